@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from inspector.formats import thinking
 from inspector.model.message import Kind, Message
+from inspector.model.providers import ignores_earlier_thinking
 from inspector.model.session import Call
 
 _OPENAI_LAPSES = re.compile(r"gpt-5(?!\.[6-9])|\bo[134]\b|codex-mini")
@@ -26,4 +26,4 @@ def reasoning_lapses(model: str, messages: Sequence[Message], calls: Sequence[Ca
             if reasoning >= max(_CLEAR_SIGNAL, added) and -0.5 < lost / reasoning < 1.5:
                 votes += 1 if lost > reasoning / 2 else -1
             reasoning = 0
-    return votes > 0 if votes else bool(_OPENAI_LAPSES.search(model)) or thinking.thinking_lapses(model)
+    return votes > 0 if votes else bool(_OPENAI_LAPSES.search(model)) or ignores_earlier_thinking(model)

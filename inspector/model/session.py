@@ -31,6 +31,12 @@ class Call(NamedTuple):
     model: str = ""
     stale: bool = False
     """The agent marked this usage as no longer describing its context."""
+    cache_write_1h: int = 0
+    """The part of `cache_write` that was cached for an hour, which costs more."""
+    fast: bool = False
+    """It was made in the provider's fast mode, which costs more."""
+    total: int = 0
+    """The input and output together, where the agent records a figure of its own for that."""
 
 
 class Action(StrEnum):

@@ -13,11 +13,11 @@ from inspector.formats.held import Held, held_row, numbered_records
 from inspector.formats.loose import Record, count, listed, mapping, mappings, string
 from inspector.formats.pairing import paired
 from inspector.formats.source import Source
-from inspector.formats.thinking import thinking_lapses
 from inspector.formats.usage import anthropic_input
 from inspector.model import tools
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
+from inspector.model.providers import ignores_earlier_thinking
 from inspector.model.session import Action, Address, Author, Call, Cut, Problem, Session, Traits
 
 _AGENTS = {"openai": "OpenAI messages", "anthropic": "Anthropic messages"}
@@ -125,7 +125,7 @@ def read(source: Source, name: str) -> Session:
             copy_lacks_cuts=True,
             edits_drop_thinking=name == "anthropic",
             thinking_outlasts_interruptions=name == "openai",
-            thinking_lapses=name == "openai" or thinking_lapses(model),
+            thinking_lapses=name == "openai" or ignores_earlier_thinking(model),
         ),
         problems=tuple(_problems(store, numbered)),
     )

@@ -15,10 +15,10 @@ from inspector.formats.marks import with_marks
 from inspector.formats.pairing import paired
 from inspector.formats.salvage import several_sessions
 from inspector.formats.source import Source
-from inspector.formats.thinking import thinking_lapses
 from inspector.model import tools
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
+from inspector.model.providers import ignores_earlier_thinking
 from inspector.model.session import Action, Address, Author, Call, Cut, Problem, Session, Traits
 
 _RESERVE = 33_000
@@ -63,7 +63,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
         traits=Traits(
             edits_drop_thinking=True,
             copy_lacks_history=True,
-            thinking_lapses=thinking_lapses(model),
+            thinking_lapses=ignores_earlier_thinking(model),
             cannot_save="Claude Code cannot resume a subagent on its own." if is_subagent else "",
             reserve=_RESERVE,
         ),

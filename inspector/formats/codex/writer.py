@@ -4,22 +4,22 @@ import re
 import uuid
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from inspector.formats import marks, records
 from inspector.formats.codex import items
-from inspector.formats.codex.folders import is_resumable_from
 from inspector.formats.codex.leaving_out import has_own_line, kept_lines
 from inspector.formats.codex.lines import CHECKPOINT, HEADER, ITEM, MARKS, Line
 from inspector.formats.codex.notes import NewRow, Notes
+from inspector.formats.codex.resume import resume_command
 from inspector.formats.codex.rows import Ref
 from inspector.formats.codex.store import Rollout
 from inspector.formats.dividers import new_cuts
-from inspector.formats.format import Output, after_copying, in_project, lines_writer, now
+from inspector.formats.format import Output, lines_writer, now
 from inspector.model.draft import Draft
 from inspector.model.message import State
 from inspector.model.tools import arguments_text
@@ -32,12 +32,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def write(draft: Draft) -> Output:
     writer, started = _Writer(draft), datetime.now()
-
-    def resume(path: Path) -> str:
-        command = in_project(draft.session.project, "codex", "resume", writer.id)
-        folder = f'"${{CODEX_HOME:-$HOME/.codex}}/sessions/{started:%Y/%m/%d}"'
-        return command if is_resumable_from(path.parent) else after_copying(path, folder, command)
-
+    resume = partial(resume_command, draft.session.project, writer.id, started)
     return Output(f"rollout-{started:%Y-%m-%dT%H-%M-%S}-{writer.id}.jsonl", lines_writer(writer.lines), resume)
 
 

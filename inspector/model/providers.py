@@ -1,0 +1,46 @@
+"""What a model's id tells of its maker's rules. Ids come bare, or as Bedrock, Vertex or a router spells them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+# A minor version is one or two digits, which tells it from the date that may follow the major one.
+_VERSION = r"(?P<major>\d)(?:[-.](?P<minor>\d\d?))?(?!\d)"
+_CLAUDE_IDS = (
+    re.compile(rf"claude-(?P<family>[a-z]+)-{_VERSION}"),
+    re.compile(rf"claude-{_VERSION}-(?P<family>[a-z]+)"),
+)
+_REFUSES_WITHOUT_THINKING = re.compile("deepseek|kimi")
+
+
+class Claude(NamedTuple):
+    family: str
+    version: tuple[int, int]
+
+
+@lru_cache(maxsize=256)
+def claude_of(model: str) -> Claude | None:
+    match = next(filter(None, (pattern.search(model[:200].lower()) for pattern in _CLAUDE_IDS)), None)
+    return Claude(match["family"], (int(match["major"]), int(match["minor"] or 0))) if match else None
+
+
+def is_claude_from(model: str, major: int, minor: int) -> bool:
+    claude = claude_of(model)
+    return claude is not None and claude.version >= (major, minor)
+
+
+def signs_history(model: str) -> bool:
+    """Whether its thinking is signed over all that precedes it, so that an edit invalidates the thinking after it."""
+    claude = claude_of(model)
+    return claude is not None and claude.version >= ((5, 1) if claude.family in ("fable", "mythos") else (5, 5))
+
+
+def needs_thinking(model: str) -> bool:
+    """Whether its provider refuses a tool call that comes back without the thinking that led to it."""
+    return bool(_REFUSES_WITHOUT_THINKING.search(model.lower()))
+
+
+def ignores_earlier_thinking(model: str) -> bool:
+    """Whether it is a Claude whose API discards the thinking of earlier turns: up to 4.5, and for Opus before that."""
+    claude = claude_of(model)
+    return claude is not None and claude.version < ((4, 5) if claude.family == "opus" else (4, 6))
