@@ -9,7 +9,9 @@ from inspector.cli.rules import add_pin_options, count, in_own_estimate, only_wi
 from inspector.compaction import clear, minicode
 from inspector.compaction.auto_snip import Safety
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.thinking import drop_thinking
 from inspector.context.view import Context
+from inspector.model.errors import EditError
 from inspector.replay.presets import preset
 
 _NARROWING = ("keep_results", "keep_tokens", "tool", "larger_than", "arguments", "images", "errors")
@@ -17,12 +19,13 @@ _NARROWING = ("keep_results", "keep_tokens", "tool", "larger_than", "arguments",
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_options(parser)
-    which = parser.add_mutually_exclusive_group(required=True)
+    which = parser.add_mutually_exclusive_group()
     add_range_option(which)
     which.add_argument("--auto", action="store_true", help="all but the newest outputs")
     which.add_argument(
         "--budget", type=token_count, metavar="CHARS", help="cut each output of more characters down to a preview"
     )
+    parser.add_argument("--thinking", action="store_true", help="drop thinking and nothing else: all, or the --range's")
     auto = parser.add_argument_group("with --auto")
     auto.add_argument("--keep-results", type=count, metavar="N", help="spare the newest N outputs (default 3)")
     auto.add_argument("--keep-tokens", type=token_count, metavar="N", help="spare the newest N tokens of output")
@@ -40,12 +43,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.thinking and (options.auto or options.budget is not None):
+        raise EditError("--thinking goes alone or with --range.")
+    if not (options.thinking or options.auto or options.range) and options.budget is None:
+        raise EditError("Say what to clear: --range, --auto, --budget or --thinking.")
     only_with(options, "auto", _NARROWING)
     only_with(options, "budget", ["preview"])
     rules = snip_rules(options)
     document = open_pinned(options)
     context, keep_names = document.context, not (options.no_names or options.leave_out)
-    if options.auto:
+    if options.thinking:
+        proposal = drop_thinking(context, rows_in(document, options.range) if options.range else None)
+    elif options.auto:
         proposal = _clear_old(context, options, rules.safety, keep_names)
     elif options.range:
         proposal = clear.clear_rows(context, rows_in(document, options.range), keep_names)

@@ -14,7 +14,7 @@ from inspector.document.document import Document
 from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import SaveError
 from inspector.model.wording import about, counted, short
-from inspector.tokens.prices import prices_for
+from inspector.tokens.prices import next_prices
 
 _ONLY_THE_WINDOW = "To export it with an edit, make that edit in the window."
 
@@ -39,7 +39,7 @@ def finish_edit(
         if missed := missed_by_saving(document.loaded):
             print(f"warning: {missed}", file=sys.stderr)
         lines = [*lines, *filter(None, [lacked_by_copy(document.session, not options.leave_out)])]
-    price = price_of(proposal, prices_for(document.session.model, proposal.after.total)) if proposal.edits else None
+    price = price_of(proposal, next_prices(document.session, proposal.after.total)) if proposal.edits else None
     if options.json:
         print_json({**_as_json(proposal, saved, price), **(keys or {})})
     else:

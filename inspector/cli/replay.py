@@ -10,6 +10,7 @@ from inspector.cli import replay_output
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json
+from inspector.document.document import Document
 from inspector.model.errors import InspectorError
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
@@ -46,14 +47,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     _check(options)
     policy, other = preset(options.preset or DEFAULT), preset(options.compare) if options.compare else None
+    document = _opened(options, options.file)
+    policy, other, subject = document.adapted(policy), other and document.adapted(other), _subject(document)
     if options.window is not None:
         policy = changed(policy, "window", options.window)
-    subject = _subject(options, options.file)
     policy, assumptions = with_assignments(policy, Assumptions(), options.set, subject.window)
     if options.print_policy:
         sys.stdout.write(policy_text(policy))
     elif options.sweep:
-        _sweep([subject, *(_subject(options, path) for path in options.more)], policy, assumptions, options)
+        _sweep([subject, *(_subject(_opened(options, path)) for path in options.more)], policy, assumptions, options)
     else:
         # Two policies can only be compared in the same window, unless the second has one of its own.
         if other and other.window is None and policy.window:
@@ -70,8 +72,11 @@ def _check(options: argparse.Namespace) -> None:
         raise InspectorError("A sweep tries one policy, so it cannot take --compare.")
 
 
-def _subject(options: argparse.Namespace, path: Path) -> Subject:
-    document = open_document(argparse.Namespace(**{**vars(options), "file": path}), everything=True)
+def _opened(options: argparse.Namespace, path: Path) -> Document:
+    return open_document(argparse.Namespace(**{**vars(options), "file": path}), everything=True)
+
+
+def _subject(document: Document) -> Subject:
     return Subject(Bench(document.loaded.ledger), document.window.size)
 
 

@@ -31,7 +31,7 @@ def as_json(subject: Subject, runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def _run_as_json(subject: Subject, run: Run) -> dict[str, Any]:
-    setting = _setting(subject, run.policy)
+    setting = _setting(subject, run.policy, run.assumptions)
     return {
         "series": run.series.tolist(),
         "events": [
@@ -77,7 +77,7 @@ def describe(subject: Subject, runs: Sequence[Run]) -> None:
     _describe_results(subject, runs)
     for note in run.policy.notes:
         say(f"Approximation: {one_line(note, 400)}")
-    _describe_footing(run.assumptions, _setting(subject, run.policy))
+    _describe_footing(run.assumptions, _setting(subject, run.policy, run.assumptions))
 
 
 def _describe_results(subject: Subject, runs: Sequence[Run]) -> None:
@@ -103,11 +103,13 @@ def _describe_footing(assumed: Assumptions, setting: AgentSetting | None) -> Non
 
 
 def sweep_as_json(sweep: Sweep, subject: Subject, policy: Policy, assumptions: Assumptions) -> dict[str, Any]:
-    setting = _recommended_setting(sweep, subject, policy)
+    setting = _recommended_setting(sweep, subject, policy, assumptions)
     return {
         "rung": sweep.rung,
         "points": sweep_points(sweep),
         "recommended": sweep.recommended,
+        "recommended_tokens": None if sweep.best is None else sweep.line(sweep.best),
+        "at_edge": sweep.at_edge,
         "flat": sweep.flat,
         "message": sweep.verdict,
         "assumptions": values_of(assumptions),
@@ -124,16 +126,17 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
         costs = sweep.costs[at]
         figures = f"{'~' + amount(costs[0]):>13}{amount(costs.min()) + ' to ' + amount(costs.max()):>22}"
         counts = f"{percent(sweep.losses[at, 0]):>16}{sweep.edits[at, 0]:>7.0f}{sweep.overflows[at].max():>11.0f}"
-        say(f"{share:>12.0%}{figures}{counts}" + "  <" * (at == sweep.best))
+        remark = "  <" if at == sweep.best else "  too low" if sweep.thrashes(at) else ""
+        say(f"{short(sweep.line(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
     say(f"\n{sweep.verdict}")
-    _describe_footing(assumptions, _recommended_setting(sweep, subject, policy))
+    _describe_footing(assumptions, _recommended_setting(sweep, subject, policy, assumptions))
 
 
-def _recommended_setting(sweep: Sweep, subject: Subject, policy: Policy) -> AgentSetting | None:
+def _recommended_setting(sweep: Sweep, subject: Subject, policy: Policy, assumed: Assumptions) -> AgentSetting | None:
     if sweep.recommended is None or sweep.rung != "compress":
         return None
-    return _setting(subject, with_trigger(policy, sweep.rung, sweep.recommended))
+    return _setting(subject, with_trigger(policy, sweep.rung, sweep.recommended), assumed)
 
 
-def _setting(subject: Subject, policy: Policy) -> AgentSetting | None:
-    return agent_setting(subject.bench.timeline.recorded.session.format, policy, subject.window)
+def _setting(subject: Subject, policy: Policy, assumptions: Assumptions) -> AgentSetting | None:
+    return agent_setting(subject.bench.timeline.recorded, policy, subject.window, assumptions)

@@ -38,6 +38,10 @@ def _parts(document: Document, options: argparse.Namespace) -> list[Part]:
     return lines
 
 
+def _compacts_at(document: Document) -> int | None:
+    return document.policy.compress.line(document.window.size) if document.policy.agent else None
+
+
 def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
     session, total, window = document.session, sum(part.tokens for part in lines), document.window
     return {
@@ -46,6 +50,7 @@ def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
         "title": document.title,
         "window": window.size,
         "window_source": window.source,
+        "compacts_at": _compacts_at(document),
         "context_tokens": total,
         "last_call_tokens": next((call.input for call in reversed(session.calls) if call.input), None),
         "peak_tokens": session.peak_tokens,
@@ -61,7 +66,9 @@ def _describe(document: Document, lines: list[Part]) -> None:
     session, total, window = document.session, sum(part.tokens for part in lines), document.window
     say(" · ".join(one_line(part) for part in (document.title, session.agent, session.model) if part))
     share = total / window.size
-    say(f"\n{about(total)} of {short(window.size)} ({share:.0%}); window {window.reason}\n")
+    say(f"\n{about(total)} of {short(window.size)} ({share:.0%}); window {window.reason}")
+    line = _compacts_at(document)
+    say(f"{session.agent} compacts at {about(line)}.\n" if line else "")
     for part in lines:
         if part.tokens:
             bar = "#" * round(_BAR * max(part.tokens, 0) / max(total, part.tokens, 1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Edit, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
 from inspector.model.wording import about, counted
 from inspector.tokens.timing import Flags
 
@@ -48,7 +48,7 @@ class Proposal:
         """The rows that it removes or clears, in reading order."""
         taken = np.zeros(len(self.after.places), dtype=np.bool_)
         for edit in self.edits:
-            if isinstance(edit, Snip | Compress | Clear):
+            if isinstance(edit, Snip | Compress | Clear | Drop):
                 taken[list(edit.rows)] = True
         return tuple(self.after.order[taken[self.after.order]].tolist())
 
@@ -69,5 +69,5 @@ class Proposal:
             return (*self.notes, "It frees nothing.") if self.rows and self.freed <= 0 else self.notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({about(tokens)})" if tokens else ""
-        thinking = f"Voids {counted(len(lost), 'later thinking block')}{size}."
+        thinking = f"Also drops {counted(len(lost), 'later thinking block')}{size}, which it makes invalid."
         return (*self.notes, thinking)

@@ -8,7 +8,7 @@ from inspector.compaction.snip import snip_selection
 from inspector.compaction.stubs import preview_of
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
-from inspector.model.edits import Clear, Edit
+from inspector.model.edits import Clear, Drop, Edit
 from inspector.model.wording import counted
 
 # What the model is told, so that it looks further down and does not run the call again.
@@ -20,7 +20,7 @@ _WHY = {
 
 
 def remedy(context: Context, findings: Sequence[Finding]) -> Proposal:
-    """Noise is snipped, an oversized output keeps a preview, and the rest is cleared."""
+    """Noise is snipped, an oversized output keeps a preview, thinking is dropped and the rest is cleared."""
     kinds = {row: finding.kind for finding in findings for row in finding.rows}
     noisy = [row for row, kind in kinds.items() if kind is FindingKind.NOISE]
     bulky = clearable(context, sorted(kinds.keys() - noisy))
@@ -30,13 +30,16 @@ def remedy(context: Context, findings: Sequence[Finding]) -> Proposal:
     snips = snip_selection(context, noisy)
 
     edits: list[Edit] = [Clear(tuple(bulky), tuple(stubs[row] for row in bulky))] if bulky else []
+    thinking = tuple(sorted(row for row, kind in kinds.items() if kind is FindingKind.OLD_THINKING))
+    edits += [Drop(thinking)] if thinking else []
     edits += snips.edits
     if not edits:
         return Proposal.nothing(context, "nothing_to_clear", "Nothing here would be made smaller by a stub.")
     deeds = [f"clear {described(context, cleared)}"] if cleared else []
     deeds += [f"cut {counted(len(previews), 'output')} to a preview"] if previews else []
     deeds += [f"snip {counted(len(noisy), 'message')}"] if snips.edits else []
-    outcome = "cleared" if bulky else "snipped"
+    deeds += [f"drop {counted(len(thinking), 'thinking block')}"] if thinking else []
+    outcome = "cleared" if bulky or thinking else "snipped"
     return Proposal(context, tuple(edits), outcome, ", ".join(deeds).capitalize(), cautions=snips.cautions)
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from inspector.context.ledger import Ledger
+from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Edit, Pin, Restore, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, Pin, Restore, Snip
 from inspector.model.message import Kind, Message, State
 from inspector.model.session import Action, Author, Cut
 from inspector.tokens.timing import Flags, Floats, Ints
@@ -36,7 +37,7 @@ def derive(
     """
     call = ledger.next_call if call is None else call
     restored = {edit.cut for edit in edits if isinstance(edit, Restore)}
-    rows = _Rows.as_recorded(ledger, call)
+    rows = _Rows.as_recorded(ledger, call, ledger.unexplained_at(call, restored))
     recorded = ledger.session.cuts
     for number, cut in enumerate(recorded):
         if cut.call <= call and number not in restored:
@@ -71,19 +72,20 @@ class _Rows:
     places: Floats
     dropped: Flags
     pinned: frozenset[int]
+    gap: Unexplained
     edits: tuple[Edit, ...] = ()
     added: list[Message] = field(default_factory=list)
     cuts: dict[int, Cut] = field(default_factory=dict)
     stubs: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    def as_recorded(cls, ledger: Ledger, call: int) -> "_Rows":
+    def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Rows":
         """Before any cut."""
         timing, sizes = ledger.counts.timing, ledger.counts.sizes
         states = np.where(timing.born > call, State.ABSENT, np.where(timing.abandoned, State.ABANDONED, State.LIVE))
         tokens = np.where((states == State.LIVE) & (timing.lapses > call), sizes, 0)
         places, dropped = np.arange(len(states), dtype=np.float64), np.zeros(len(states), dtype=np.bool_)
-        return cls(ledger, call, timing.kinds, states, sizes, tokens, places, dropped, ledger.session.pinned)
+        return cls(ledger, call, timing.kinds, states, sizes, tokens, places, dropped, ledger.session.pinned, gap)
 
     @classmethod
     def of(cls, context: Context) -> "_Rows":
@@ -91,7 +93,7 @@ class _Rows:
         dropped[context.dropped] = True
         arrays = context.kinds, context.states, context.sizes, context.tokens, context.places, dropped
         so_far = context.edits, list(context.added), dict(context.cuts), dict(context.stubs)
-        return cls(context.ledger, context.call, *arrays, context.pinned, *so_far)
+        return cls(context.ledger, context.call, *arrays, context.pinned, context.gap, *so_far)
 
     @property
     def recorded(self) -> int:
@@ -120,6 +122,7 @@ class _Rows:
             places=self.places,
             stubs=self.stubs,
             pinned=frozenset(self.pinned),
+            gap=self.gap,
             unexplained=self.unexplained(),
         )
 
@@ -148,13 +151,17 @@ class _Rows:
             self.states[cut.divider], self.tokens[cut.divider] = State.ABSENT, 0
         self._drop_thinking(after=min(cut.rows, default=self.recorded), moment=self.call)
 
-    def _edit(self, number: int, edit: Snip | Compress | Clear, moment: int, author: Author, in_force: bool) -> None:
+    def _edit(
+        self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool
+    ) -> None:
         rows = np.array(edit.rows, dtype=np.int64)
         measure = self.ledger.counts.measure
         before = self._total()
         if isinstance(edit, Clear):
             action, divider, stubs = Action.CLEAR, None, edit.stubs
             sizes = [measure(stub, Kind(self.kinds[row])) for row, stub in zip(edit.rows, stubs, strict=True)]
+        elif isinstance(edit, Drop):
+            action, divider, stubs, sizes = Action.DROP, None, (), []
         else:
             action = Action.SNIP if isinstance(edit, Snip) else Action.COMPRESS
             divider, stubs, sizes = self._add_divider(edit, rows, in_force), (), []
@@ -165,6 +172,8 @@ class _Rows:
         self.dropped[rows] = False
         cut = Cut(action, edit.rows, moment, author, divider, stubs=stubs)
         self.take(number, cut, rows, np.array(sizes, dtype=np.int64))
+        if action is Action.COMPRESS:
+            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.born, rows), moment)
         self._drop_thinking(after=self.places[rows].min(), moment=moment)
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
@@ -186,13 +195,8 @@ class _Rows:
             self.states[invalid], self.tokens[invalid], self.dropped[invalid] = State.SNIPPED, 0, True
 
     def unexplained(self) -> int:
-        gap = int(self.ledger.unexplained[self.call])
-        if gap >= 0:
-            return gap
-        # A negative gap means that the rows are overestimated, so it cannot outweigh what is left of them.
-        recorded = self.ledger.rows_measured(self.call)
-        now = int(self.tokens.sum())
-        return gap if now == recorded else max(gap, min(gap + recorded - now, -(now // 2)))
+        gap = self.gap.at(self.call)
+        return gap if gap >= 0 else bounded(gap, int(self.tokens.sum()), self.ledger.rows_measured(self.call))
 
     def _total(self) -> int:
         return int(self.tokens.sum()) + self.ledger.counts.overhead + self.unexplained()

@@ -1,10 +1,12 @@
 """What can be worked out once for a session, whatever the edits."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
 from inspector.model.session import Action, Author, Session
 from inspector.model.tools import Purpose, purpose
@@ -66,24 +68,64 @@ class Ledger:
     def unexplained(self) -> Ints:
         """At every call and the next, the reported input less the rows and the overhead. It can be negative.
 
-        A call that reported nothing inherits the figure before it, unless the agent rebuilt its context in between.
+        A call that reported nothing inherits the figure before it, less what a summary took in between.
         """
-        session = self.session
-        explained = self.by_kind.sum(axis=0) + self.counts.overhead
+        return self._unexplained[0]
+
+    def unexplained_at(self, call: int, restored: Collection[int] = ()) -> Unexplained:
+        """The same with where it came from, after the recorded summaries up to this call that are not restored."""
+        found = Unexplained.of(self._unexplained[1])
+        for moment, number in self._summaries:
+            if moment <= call and number not in restored:
+                found = self._after_summary(found, moment, number)
+        return found
+
+    @cached_property
+    def _summaries(self) -> list[tuple[int, int]]:
+        """The call and the number of each recorded summary, in order. A save that changed the rows counts as -1."""
+        saved, cuts = self.session.saved, enumerate(self.session.cuts)
+        found = [(cut.call, number) for number, cut in cuts if cut.action is Action.COMPRESS]
+        rebuilt = [(saved.call, -1)] if saved and not saved.complete else []
+        return sorted([*found, *rebuilt], key=lambda summary: summary[0])
+
+    def _after_summary(self, before: Unexplained, call: int, number: int) -> Unexplained:
+        if number < 0 or self.session.cuts[number].author is Author.AGENT:
+            return before.emptied(call - 1)
+        timing = self.counts.timing
+        return before.summarised(*calls_covered(timing.born, timing.cut_rows[number]), call - 1)
+
+    @cached_property
+    def _unexplained(self) -> tuple[Ints, Ints]:
+        """As it was, and as it would have been if summaries took none."""
+        known, gaps = self._measured_gaps()
+        newest = np.maximum.accumulate(np.where(known, np.arange(len(known)), 0))
+        changes = np.diff(gaps[newest], prepend=0)
+        state, gone = Unexplained(gaps[newest], changes), np.zeros_like(changes)
+        for call, number in self._summaries:
+            later = self._after_summary(state, call, number)
+            taken, state = later.gone - state.gone, later
+            gone[call:] += taken
+            # The next report shows the fall, which must not be taken for a change of its own.
+            if (measured := call + int(known[call:].argmax())) < len(known) and known[measured]:
+                state.by_call[measured:] += taken
+                state.unsummarised[measured] += taken
+        return state.by_call - gone, state.by_call
+
+    def _measured_gaps(self) -> tuple[Flags, Ints]:
+        """The calls whose size is known, and at those what it holds beyond the rows and the overhead."""
+        session, counts = self.session, self.counts
+        explained = self.by_kind.sum(axis=0) + counts.overhead
         inputs = np.array([*(call.input or 0 for call in session.calls), 0], dtype=np.int64)
-        gaps = np.where(self.reported, inputs - explained, 0)
-        known = self.reported.copy()
-        known[[cut.call for cut in session.cuts if cut.action is Action.COMPRESS and cut.author is Author.AGENT]] = True
+        known, gaps = self.reported.copy(), np.where(self.reported, inputs - explained, 0)
         saved = session.saved
         if saved and not saved.complete and not self.reported[saved.call]:
-            later = self.counts.timing.counted_at(saved.call)[saved.rows :]
-            gaps[saved.call] = saved.total - explained[saved.call] + self.counts.sizes[saved.rows :][later].sum()
-            rewound = self.counts.timing.abandoned[: saved.rows]
+            later = counts.timing.counted_at(saved.call)[saved.rows :]
+            gaps[saved.call] = saved.total - explained[saved.call] + counts.sizes[saved.rows :][later].sum()
+            rewound = counts.timing.abandoned[: saved.rows]
             if rewound[-1:].any():
-                gaps[saved.call] -= self.counts.sizes[: saved.rows][rewound].sum()
+                gaps[saved.call] -= counts.sizes[: saved.rows][rewound].sum()
             known[saved.call] = True
-        inherited: Ints = gaps[np.maximum.accumulate(np.where(known, np.arange(len(known)), 0))]
-        return inherited
+        return known, gaps
 
     def rows_measured(self, call: int) -> int:
         """The tokens of the rows against which this call's unexplained figure was taken."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from inspector.context.ledger import Ledger
+from inspector.context.unexplained import Unexplained
 from inspector.model.draft import Draft
 from inspector.model.edits import Edit
 from inspector.model.message import Content, Kind, Message, State
@@ -37,6 +38,8 @@ class Context:
     """Sorts rows into reading order."""
     stubs: Mapping[int, str]
     pinned: frozenset[int]
+    gap: Unexplained
+    """Where the unexplained tokens came from, which decides how many a further summary takes."""
     unexplained: int
 
     @property
@@ -145,8 +148,8 @@ class Context:
             numbers[recorded[number] if number < len(self.session.cuts) else list(cut.rows)] = number
         return numbers
 
-    def is_voided(self, row: int) -> bool:
-        """Thinking that was not itself cut, but that an edit before it made invalid."""
+    def is_dropped(self, row: int) -> bool:
+        """Whether it is thinking that left by itself: on the user's say, or because an edit made it invalid."""
         if self.kinds[row] != Kind.THINKING or self.states[row] != State.SNIPPED:
             return False
         number = self.cut_of(row)
@@ -157,10 +160,12 @@ class Context:
         cut = self.cuts[number]
         if cut.author is not Author.USER:
             return "Only your own edits can be restored."
-        if cut.action is Action.DROP:
+        if cut.action is Action.DROP and self.session.traits.edits_drop_thinking:
             return "This thinking was signed over messages that have since changed, so it cannot be sent again."
         if cut.missing or not cut.rows:
             return "These messages were left out of this file."
+        if cut.action is Action.DROP:
+            return "" if self._replies_are_sent(cut.rows) else "A later cut covers some of this thinking."
         if cut.action is Action.CLEAR:
             intact = bool((self.states[list(cut.rows)] == State.CLEARED).any())
         else:
@@ -172,6 +177,13 @@ class Context:
             if self._would_open(cut)
             else ""
         )
+
+    def _replies_are_sent(self, thinking: tuple[int, ...]) -> bool:
+        """Whether the responses that this thinking led to are all still there for it to come back to."""
+        units = self.ledger.units
+        mates = np.isin(units, units[list(thinking)]) & (self.kinds[: len(units)] != Kind.THINKING)
+        kept = self.is_sent[: len(units)] | (self.states[: len(units)] == State.ABANDONED)
+        return bool(np.isin(units[list(thinking)], units[mates]).all() and kept[mates].all())
 
     def _would_open(self, cut: Cut) -> bool:
         """Whether the first thing sent would be a reply of this cut's, because a later snip took all before it."""

@@ -13,6 +13,9 @@ from inspector.model.errors import EditError, InspectorError
 from inspector.model.message import Kind
 from inspector.model.session import Session
 from inspector.model.wording import EDITED, one_line, title_from
+from inspector.replay.policy import Policy
+from inspector.replay.presets import preset
+from inspector.replay.session_policy import session_policy
 from inspector.tokens.windows import Window, window_of
 
 
@@ -36,6 +39,7 @@ class Document:
         """Go on with better counts, or with a later reading and the steps renumbered for it."""
         was_saved = self.edits == self._saved
         self.loaded = loaded
+        self._policy: tuple[Window, Policy] | None = None
         self.done = list(self.done if done is None else done)
         self.undone = list(self.undone if undone is None else undone)
         if was_saved:
@@ -50,6 +54,17 @@ class Document:
     @property
     def window(self) -> Window:
         return window_of(self.session, self.chosen_window)
+
+    @property
+    def policy(self) -> Policy:
+        """The one that the session's own agent follows."""
+        if self._policy is None or self._policy[0] != self.window:
+            self._policy = self.window, session_policy(self.loaded.ledger, self.window)
+        return self._policy[1]
+
+    def adapted(self, policy: Policy) -> Policy:
+        """The preset of the session's own agent gets this session's line; any other policy stays as it is."""
+        return self.policy if self.policy.agent and policy == preset(self.policy.agent) else policy
 
     @property
     def edits(self) -> tuple[Edit, ...]:

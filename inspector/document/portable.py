@@ -11,7 +11,7 @@ from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.document.document import Step
-from inspector.model.edits import Clear, Compress, Edit, Pin, Restore, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, Pin, Restore, Snip
 from inspector.model.errors import EditError
 from inspector.model.session import Session
 
@@ -97,7 +97,7 @@ class Resolver:
 
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
         self._dividers += [divider] * (edit.kind in _WITH_DIVIDER)
-        self._cuts += [cut] * (edit.kind in (*_WITH_DIVIDER, "clear"))
+        self._cuts += [cut] * (edit.kind in (*_WITH_DIVIDER, "clear", "drop"))
 
     def _rows(self, edit: PortableEdit) -> tuple[int, ...]:
         return tuple(row for name in edit.rows if (row := self.row(name)) is not None)
@@ -147,13 +147,17 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
             return PortableEdit("compress", rows, [edit.summary])
         case Clear():
             return PortableEdit("clear", rows, list(edit.stubs))
+        case Drop():
+            return PortableEdit("drop", rows)
         case Pin():
             return PortableEdit("pin" if edit.pinned else "unpin", rows)
 
 
-def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear:
+def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
     if not rows or not context.is_held[list(rows)].all():
         raise EditError("The agent has taken a message out itself.")
+    if edit.kind == "drop":
+        return Drop(rows)
     if edit.kind == "clear" and len(edit.texts) == len(rows):
         return Clear(rows, tuple(edit.texts))
     if edit.kind not in _WITH_DIVIDER or len(edit.texts) != 1:

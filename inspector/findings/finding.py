@@ -11,6 +11,7 @@ class FindingKind(StrEnum):
     RETRIED = "retried"
     OVERSIZED = "oversized"
     OLD_SCREENSHOT = "old_screenshot"
+    OLD_THINKING = "old_thinking"
     NOISE = "noise"
 
 
@@ -20,6 +21,7 @@ FINDING_NAMES = {
     FindingKind.RETRIED: "Retried failures",
     FindingKind.OVERSIZED: "Oversized outputs",
     FindingKind.OLD_SCREENSHOT: "Old screenshots",
+    FindingKind.OLD_THINKING: "Old thinking",
     FindingKind.NOISE: "Noise",
 }
 

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from inspector.context.thinking import droppable_thinking
 from inspector.context.view import Context
 from inspector.findings.exchanges import Exchange, exchanges
 from inspector.findings.finding import Finding, FindingKind
@@ -23,6 +24,7 @@ _SHORTEST_REPEAT = 200
 # The agent is still working from what it saw this few calls ago.
 _RECENT_CALLS = 3
 _OLD_IMAGE_CALLS = 10
+_SMALLEST_THINKING = 1000
 
 
 def waste(context: Context, progress: Progress = no_progress) -> list[Finding]:
@@ -31,7 +33,7 @@ def waste(context: Context, progress: Progress = no_progress) -> list[Finding]:
     rules = _repeated(live), superseded_reads(live), retried_failures(live), _old_images(context), _oversized(live)
     taken = set(context.pinned)
     found = []
-    for finding in chain(*rules):
+    for finding in chain(*rules, _old_thinking(context)):
         rows = tuple(row for row in finding.rows if row not in taken and not context.message(row).standing)
         tokens = int(context.tokens[list(rows)].sum())
         if tokens >= _SMALLEST_TOKENS:
@@ -76,3 +78,10 @@ def _oversized(live: Sequence[Exchange]) -> Iterator[Finding]:
         if tokens >= OVERSIZED_TOKENS and age >= _RECENT_CALLS and not exchange.content.images:
             why = f"a long output, sent in {age:,} calls so far"
             yield Finding(FindingKind.OVERSIZED, (row,), 0, exchange.title, why)
+
+
+def _old_thinking(context: Context) -> Iterator[Finding]:
+    rows = [row for row in droppable_thinking(context) if context.tokens[row] and _age(context, row) >= _RECENT_CALLS]
+    if context.tokens[rows].sum() >= _SMALLEST_THINKING:
+        why = "what it led to is in the replies and calls that stay"
+        yield Finding(FindingKind.OLD_THINKING, tuple(rows), 0, counted(len(rows), "thinking block"), why)

@@ -15,7 +15,7 @@ from inspector.formats.loose import count, mapping
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Author, Calibration, Cut, Problem, Saved, Session
-from inspector.tokens.windows import window_of
+from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
 
 KEY = "transcriptInspector"
 """The name under which we add data to an agent's own record."""
@@ -137,13 +137,18 @@ def with_marks(session: Session, stored: Any) -> Session:
         or (cut.divider is None and not (cut.stubs and cleared.issuperset(zip(cut.rows, cut.stubs, strict=True))))
     ]
     length = rows.get(marks.last, len(messages) - 1) + 1 if marks.last else 0
+    # An agent's fork keeps our notes but not the rows that we cut, which the usage from before the save still counts.
+    complete = marks.complete and all(key in rows for cut in marks.cuts for key in cut.rows)
     saved = Saved(
-        calls_up_to(marks.last), length, marks.total, marks.overhead, Calibration(*marks.calibration), marks.complete
+        calls_up_to(marks.last), length, marks.total, marks.overhead, Calibration(*marks.calibration), complete
     )
     pinned = frozenset(rows[key] for key in marks.pinned if key in rows)
     # The replies that named the model, or proved the size of its window, may all have been cut.
     if session.model in ("", marks.model):
-        session = replace(session, model=marks.model, window=session.window or marks.window or None)
+        window = marks.window or None
+        if window and "claude" in marks.model and window > SMALL_CLAUDE_WINDOW:
+            window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
+        session = replace(session, model=marks.model, window=session.window or window)
     return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved)
 
 

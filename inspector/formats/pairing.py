@@ -14,7 +14,11 @@ def paired(messages: Sequence[Message], drop_unmatched: bool = True) -> tuple[Me
     waiting: dict[tuple[str, bool], int] = {}
     for row, message in enumerate(rows):
         if message.kind is Kind.TOOL_CALL:
-            waiting[message.tool_id, message.abandoned] = row
+            twin = waiting.get((message.tool_id, message.abandoned))
+            if drop_unmatched and twin is not None and message.response and rows[twin].response == message.response:
+                rows[row] = message._replace(abandoned=True)
+            else:
+                waiting[message.tool_id, message.abandoned] = row
         elif message.kind is Kind.TOOL_RESULT:
             call = waiting.pop((message.tool_id, message.abandoned), None)
             if call is not None:

@@ -11,6 +11,7 @@ from inspector.formats.format import Format, Listing
 from inspector.formats.source import Source
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
+from inspector.tokens.doubts import with_sound_usage
 
 # Tried in this order, and imported only when their turn comes. The looser shapes are last.
 _FORMATS = {
@@ -55,7 +56,7 @@ def read_session(
 ) -> tuple[Session, Source]:
     with _naming(address.path):
         source = Source(address.path, progress, earlier)
-        session = _recognised(source).read(source, address.session)
+        session = with_sound_usage(_recognised(source).read(source, address.session))
         source.progress = no_progress
         problems = _sorted([*source.problems, *session.problems])
         if not session.messages:

@@ -1,7 +1,7 @@
 """What a user or a policy asks for. An edit is a small value; `context.derive` gives it meaning.
 
 Each `Snip` and `Compress` adds one divider row, numbered on from the session's last row in the order of the edits.
-Each `Snip`, `Compress` and `Clear` adds one cut, numbered on from the session's recorded cuts.
+Each `Snip`, `Compress`, `Clear` and `Drop` adds one cut, numbered on from the session's recorded cuts.
 """
 
 from dataclasses import dataclass
@@ -28,6 +28,13 @@ class Clear:
 
 
 @dataclass(frozen=True, slots=True)
+class Drop:
+    """Thinking leaves with nothing in its place."""
+
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Restore:
     cut: int
 
@@ -38,4 +45,4 @@ class Pin:
     pinned: bool = True
 
 
-Edit = Snip | Compress | Clear | Restore | Pin
+Edit = Snip | Compress | Clear | Drop | Restore | Pin

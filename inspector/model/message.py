@@ -64,6 +64,8 @@ class Message(NamedTuple):
     """The agent would send it again if it were cut, so edits leave it in place."""
     abandoned: bool = False
     """In the file but never to be sent: a rewound branch, a failed request, half of a tool pair."""
+    implied: int = 0
+    """Tokens that the agent or the provider adds for it and the file lacks, such as a loaded tool's definition."""
 
 
 class Image(NamedTuple):

@@ -44,3 +44,14 @@ def ignores_earlier_thinking(model: str) -> bool:
     """Whether it is a Claude whose API discards the thinking of earlier turns: up to 4.5, and for Opus before that."""
     claude = claude_of(model)
     return claude is not None and claude.version < ((4, 5) if claude.family == "opus" else (4, 6))
+
+
+def gpt_of(model: str) -> tuple[int, int] | None:
+    """The version of a GPT model."""
+    match = re.search(rf"gpt-{_VERSION}", model[:200].lower())
+    return (int(match["major"]), int(match["minor"] or 0)) if match else None
+
+
+def has_input_limit(model: str) -> bool:
+    """Whether its maker limits the input apart from the whole window."""
+    return (gpt_of(model) or (0, 0)) >= (5, 0)

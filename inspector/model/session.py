@@ -37,6 +37,8 @@ class Call(NamedTuple):
     """It was made in the provider's fast mode, which costs more."""
     total: int = 0
     """The input and output together, where the agent records a figure of its own for that."""
+    doubted: int = 0
+    """A reported input that cannot be the size of the context. `input` is then the true figure, or unknown."""
 
 
 class Action(StrEnum):
@@ -118,10 +120,16 @@ class Traits:
     """A saved copy does not hold the messages that the agent itself has compacted away."""
     copy_lacks_cuts: bool = False
     """A saved copy has no place for what the user cut."""
+    unpairs_thinking: bool = False
+    """A copy can drop encrypted reasoning, which a provider otherwise wants back with the item that follows it."""
+    usual_overhead: int = 0
+    """The system prompt and tools to assume when no usage shows their size."""
+    window: int | None = None
+    """The window that the agent gives this model, where that is not the model's own."""
     reserve: int | None = None
-    """The agent compacts by itself this many tokens short of the window."""
-    trigger: float | None = None
-    """The agent compacts by itself at this share of the window."""
+    """The agent compacts this many tokens short of the window, where its preset has another version's rule."""
+    compacts_by: int | None = None
+    """The agent compacts at this size at the latest, however large the window."""
 
 
 class Calibration(NamedTuple):
@@ -175,6 +183,10 @@ class Session:
     model: str = ""
     window: int | None = None
     """The usable window, if the file states it."""
+    window_since: int = 0
+    """The first call that says anything about the window. A refusal outdates the larger calls before it."""
+    provider: str = ""
+    """The agent's name for whoever serves the model, where its settings go by that."""
     overhead_text: str = ""
     """The system prompt and tool definitions, where the file has them outside its rows."""
     traits: Traits = field(default_factory=Traits)

@@ -4,11 +4,19 @@ import json
 from collections.abc import Callable
 from typing import NamedTuple
 
-from inspector.replay.policy import Compressing, Policy
+from inspector.context.ledger import Ledger
+from inspector.formats.claude_code.window import RESERVE
+from inspector.model.providers import has_input_limit
+from inspector.model.session import Session
+from inspector.model.wording import one_line, short
+from inspector.replay.assumptions import Assumptions
+from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
+from inspector.replay.thrashing import lowest_safe_line
 
-# Claude Code takes its percentage of the window less the room that it holds for a reply.
-_CLAUDE_REPLY_ROOM = 20_000
+# Claude Code ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
+_CLAUDE_SMALLEST_WINDOW, _CLAUDE_REPLY_ROOM = 100_000, 20_000
+_SMALLEST_USUAL_WINDOW = 200_000
 
 
 class AgentSetting(NamedTuple):
@@ -16,59 +24,100 @@ class AgentSetting(NamedTuple):
     where: str
     text: str
     note: str = ""
+    tokens: int = 0
+    """The size at which it makes the agent compact."""
 
 
-def agent_setting(agent: str, policy: Policy, session_window: int) -> AgentSetting | None:
-    """`agent` is a format's name. Nothing if it has no such setting, or if the policy never compresses."""
-    line = policy.lines(session_window).get("compress")
-    if line is None or agent not in _SETTINGS:
+class Wanted(NamedTuple):
+    """Where a session's agent should compact."""
+
+    session: Session
+    line: int
+    window: int
+    keep_tokens: int
+    lowest_safe: int
+
+
+def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assumptions) -> AgentSetting | None:
+    """Nothing if the session's agent has no such setting, or if the policy never compresses."""
+    agent, lines = ledger.session.format, policy.lines(window)
+    if "compress" not in lines or agent not in _SETTINGS:
         return None
     # The agent takes shares and reserves of its own window, whichever one the policy was tried in.
-    setting = _SETTINGS[agent](min(line, session_window), session_window, policy.compress)
-    own = preset(agent).lines(session_window)
-    others = [
-        rung for rung, size in policy.lines(session_window).items() if rung != "compress" and own.get(rung) != size
-    ]
-    caveat = f"It sets only where to compress, while these figures also assume: {', '.join(others)}." if others else ""
-    return setting._replace(note=f"{setting.note} {caveat}".strip())
+    line, lowest = min(lines["compress"], window), lowest_safe_line(ledger.counts.overhead, policy, assumptions)
+    setting = _SETTINGS[agent](Wanted(ledger.session, line, window, policy.compress.keep_tokens, lowest))
+    if setting is None:
+        return None
+    notes = [setting.note]
+    if line < lowest:
+        notes.insert(0, f"Careful: below {short(lowest)} it would compact again and again.")
+    own = preset(agent).lines(window)
+    if others := [rung for rung, size in lines.items() if rung != "compress" and own.get(rung) != size]:
+        notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")
+    return setting._replace(note=" ".join(notes), tokens=setting.tokens or line)
 
 
-def _no_later(agent: str, line: int, window: int) -> str:
-    own = preset(agent)
-    latest = own.compress.line(window)
-    return f"{own.name} will not wait beyond its own limit of {latest:,} tokens." if line > latest else ""
+def _claude_code(wanted: Wanted) -> AgentSetting:
+    # It takes another maker's model for a Claude with the small window.
+    window = max(wanted.window if "claude" in wanted.session.model.lower() else 0, _SMALLEST_USUAL_WINDOW)
+    line = min(wanted.line, window - RESERVE)
+    setting: dict[str, object] = {"autoCompactWindow": max(line + RESERVE, _CLAUDE_SMALLEST_WINDOW)}
+    if line + RESERVE < _CLAUDE_SMALLEST_WINDOW:
+        percent = 100 * line / (_CLAUDE_SMALLEST_WINDOW - _CLAUDE_REPLY_ROOM)
+        setting["env"] = {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": f"{max(percent, 1):.3g}"}
+    small = _SMALLEST_USUAL_WINDOW - RESERVE
+    note = f"It compacts at {short(line)} with every model"
+    note += f" that has room; those with a 200k window stay at {short(small)}." if line > small else "."
+    if line < wanted.line:
+        note += " Claude Code will not wait any longer."
+    return AgentSetting("Claude Code", "~/.claude/settings.json", json.dumps(setting), note, line)
 
 
-def _claude_code(line: int, window: int, rung: Compressing) -> AgentSetting:
-    percent = min(100, max(1, round(100 * line / max(window - _CLAUDE_REPLY_ROOM, 1))))
-    text = json.dumps({"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": str(percent)}})
-    note = _no_later("claude-code", line, window) or "Its percentage is of the window less 20,000 tokens."
-    return AgentSetting("Claude Code", "~/.claude/settings.json", text, note)
+def _codex(wanted: Wanted) -> AgentSetting:
+    line = min(wanted.line, preset("codex").compress.line(wanted.window))
+    note = f"It compacts at {short(line)} with every model, or at 90% of a window that is too small for that."
+    where = "~/.codex/config.toml, above the first [section]"
+    return AgentSetting("Codex", where, f"model_auto_compact_token_limit = {line}", note, line)
 
 
-def _codex(line: int, window: int, rung: Compressing) -> AgentSetting:
-    text = f"model_auto_compact_token_limit = {line}"
-    return AgentSetting("Codex", "~/.codex/config.toml", text, _no_later("codex", line, window))
+def _pi(wanted: Wanted) -> AgentSetting | None:
+    session, reserve = wanted.session, wanted.window - wanted.line
+    sizes = {"reserveTokens": reserve, **({"keepRecentTokens": wanted.keep_tokens} if wanted.keep_tokens else {})}
+    # Only the versions that store their system prompt have settings for one model.
+    is_recent = bool(session.overhead_text)
+    is_safe_for_all = min(wanted.window, _SMALLEST_USUAL_WINDOW) - reserve >= min(wanted.lowest_safe, wanted.line)
+    if session.provider and session.model and (is_recent or not is_safe_for_all):
+        name = f"{session.provider}/{session.model}"
+        note = f"It compacts at {short(wanted.line)} with {one_line(name, 80)} only."
+        note += "" if is_recent else " Update pi first: 0.73 ignores it, and 1.10 follows it."
+        text = json.dumps({"compaction": {"modelOverrides": {name: sizes}}})
+    elif is_safe_for_all:
+        note = f"It compacts at {short(wanted.line)} here, and {short(reserve)} short of the window with every model."
+        text = json.dumps({"compaction": sizes})
+    else:
+        return None
+    return AgentSetting("pi", "~/.pi/agent/settings.json", text, note)
 
 
-def _pi(line: int, window: int, rung: Compressing) -> AgentSetting:
-    kept = {"keepRecentTokens": rung.keep_tokens} if rung.keep_tokens else {}
-    text = json.dumps({"compaction": {"reserveTokens": window - line, **kept}})
-    return AgentSetting("pi", "~/.pi/agent/settings.json", text, f"This holds for a window of {window:,} tokens.")
+def _gemini_cli(wanted: Wanted) -> AgentSetting:
+    share = round(wanted.line / wanted.window, 3)
+    note = f"It compacts at {short(wanted.line)} here, and at {share:.0%} of the window with every model."
+    text = json.dumps({"model": {"compressionThreshold": share}})
+    return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, note)
 
 
-def _gemini_cli(line: int, window: int, rung: Compressing) -> AgentSetting:
-    text = json.dumps({"model": {"compressionThreshold": round(line / window, 3)}})
-    return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text)
+def _opencode(wanted: Wanted) -> AgentSetting | None:
+    reserve = wanted.window - wanted.line
+    if not has_input_limit(wanted.session.model) or 272_000 - reserve < min(wanted.lowest_safe, wanted.line):
+        return None
+    note = (
+        f"It compacts at {short(wanted.line)} here, and {short(reserve)} short of the limit with every model that "
+        "states an input limit. OpenCode 2 names the key “buffer”, which is untried."
+    )
+    return AgentSetting("OpenCode", "opencode.json", json.dumps({"compaction": {"reserved": reserve}}), note)
 
 
-def _opencode(line: int, window: int, rung: Compressing) -> AgentSetting:
-    text = json.dumps({"compaction": {"reserved": window - line}})
-    note = "For OpenCode 1, with a model that states an input limit. OpenCode 2 names the key “buffer”."
-    return AgentSetting("OpenCode", "opencode.json", text, note)
-
-
-_SETTINGS: dict[str, Callable[[int, int, Compressing], AgentSetting]] = {
+_SETTINGS: dict[str, Callable[[Wanted], AgentSetting | None]] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "pi": _pi,

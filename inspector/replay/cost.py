@@ -11,7 +11,7 @@ from inspector.model.session import Action, Author, Session
 from inspector.replay.assumptions import Assumptions, Overrides
 from inspector.replay.run import Run
 from inspector.replay.timeline import Timeline
-from inspector.tokens.prices import MILLION, Prices, Tier, tiers_for
+from inspector.tokens.prices import MILLION, Prices, Tier, terms_of, tiers_for
 from inspector.tokens.timing import Floats, Ints
 
 
@@ -53,7 +53,8 @@ class Meter:
         self._recorded = ledger.totals[:-1].astype(np.float64)
         measured = ledger.reported[:-1]
         # Among calls that report their usage, one that reports none was refused or cut off, and cost nothing.
-        self._billed = measured if measured.any() else ~measured
+        doubted = np.array([bool(call.doubted) for call in calls], dtype=np.bool_)
+        self._billed = measured | doubted if measured.any() else ~measured
         reads = np.array([call.cache_read for call in calls], dtype=np.float64)
         writes = np.array([call.cache_write for call in calls], dtype=np.float64)
         self._reads = np.minimum(reads if measured.any() else _before(self._recorded), self._recorded)
@@ -61,8 +62,12 @@ class Meter:
         self._written_share = np.minimum(writes / missed, 1) if measured.any() else np.ones(len(calls))
         self._outputs = self._outputs_of_replies()
         self._discarded = _discarded(ledger.session)
-        models = [call.model or ledger.session.model for call in calls]
-        self._calls_of = {model: np.array([other == model for other in models]) for model in set(models)}
+        self._hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in calls], dtype=np.float64))
+        terms = [terms_of(ledger.session, call) for call in calls]
+        listed = {each: tiers_for(each) for each in set(terms)}
+        tariffs = {tiers: number for number, tiers in enumerate(set(listed.values()))}
+        numbers = np.array([tariffs[listed[each]] for each in terms])
+        self._calls_at = {tiers: numbers == number for tiers, number in tariffs.items()}
 
     def _outputs_of_replies(self) -> Floats:
         """Some agents log the output count before the reply has streamed in; then the reply's own size is nearer."""
@@ -135,22 +140,32 @@ class Meter:
     def _rates(self, calls: Ints, sizes: Floats, overrides: Overrides) -> Floats | None:
         """A line of `Prices` for each of these calls; nothing if a billed one has no price."""
         rates = np.zeros((len(calls), len(Prices._fields)))
-        for model, made in self._calls_of.items():
-            tiers = priced(model, overrides)
+        for listed, made in self._calls_at.items():
+            tiers = _overridden(listed, overrides)
             if not tiers and (made & self._billed).any():
                 return None
             for tier in tiers:
-                rates[made[calls] & (sizes > tier.above)] = tier.prices
-        return rates if self._calls_of else None
+                chosen = made[calls] & (sizes > tier.above)
+                rates[chosen] = tier.prices
+                rates[chosen, -1] += self._hour_share[calls[chosen]] * (tier.cache_write_1h - tier.prices.cache_write)
+        return rates if self._calls_at else None
 
 
-def priced(model: str, overrides: Overrides) -> tuple[Tier, ...]:
+def _overridden(tiers: tuple[Tier, ...], overrides: Overrides) -> tuple[Tier, ...]:
     """The list prices with the user's own put in. An unknown model needs at least those of input and output."""
     given = {name: rate / MILLION for name in Prices._fields if (rate := getattr(overrides, name)) is not None}
-    tiers = () if len(given) == len(Prices._fields) else tiers_for(model)
     if not tiers and given.keys() >= {"input", "output"}:
-        tiers = (Tier(0, Prices(*[given["input"]] * len(Prices._fields))),)
-    return tuple(Tier(tier.above, tier.prices._replace(**given)) for tier in tiers)
+        tiers = (Tier(0, Prices(*[given["input"]] * len(Prices._fields)), given["input"]),)
+    return tuple(
+        Tier(tier.above, tier.prices._replace(**given), given.get("cache_write", tier.cache_write_1h)) for tier in tiers
+    )
+
+
+def _hour_shares(writes: Floats, for_an_hour: Floats) -> Floats:
+    """How much of each call's writing is for an hour. One that wrote nothing would write as the one before it did."""
+    newest_writer = np.maximum.accumulate(np.where(writes > 0, np.arange(len(writes)), 0))
+    shares: Floats = np.minimum(for_an_hour / np.maximum(writes, 1), 1)[newest_writer]
+    return shares
 
 
 def _discarded(session: Session) -> Floats:

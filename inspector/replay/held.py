@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from inspector.compaction.excerpt import Excerpt
 from inspector.context.derive import divider_place
+from inspector.context.unexplained import Unexplained
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Snip
 from inspector.model.message import Kind, Message, State
@@ -131,6 +132,7 @@ class Held:
             places=_taken(self._places, numbers),
             stubs={at: self.stubs[row] for at, row in zip(cleared.tolist(), numbers[cleared].tolist(), strict=True)},
             pinned=frozenset(),
+            gap=Unexplained.of(np.array([gap])),
             unexplained=gap,
         )
 

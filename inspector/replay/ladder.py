@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from inspector.context.unexplained import bounded, calls_covered
 from inspector.model.edits import Clear, Compress, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.replay.aging import Aging
@@ -32,12 +33,12 @@ def replay(
 ) -> Run:
     assumptions = assumptions or Assumptions()
     ladder = _Ladder(timeline, policy, session_window, assumptions)
-    sizes = np.zeros(timeline.calls + 1, dtype=np.int64)
+    sizes, rereads = np.zeros((2, timeline.calls + 1), dtype=np.int64)
     for call in range(len(sizes)):
         if call % _CALLS_PER_REPORT == 0:
             progress(call / len(sizes))
-        sizes[call] = ladder.climb()
-    return Run(timeline, policy, assumptions, ladder.window or session_window, sizes, tuple(ladder.events))
+        sizes[call], rereads[call] = ladder.climb(), ladder.reread
+    return Run(timeline, policy, assumptions, ladder.window or session_window, sizes, rereads, tuple(ladder.events))
 
 
 class _Ladder:
@@ -54,12 +55,13 @@ class _Ladder:
         self._rungs = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
         self._wait_for = dict.fromkeys(lines, 0)
         self._overhead = timeline.ledger.counts.overhead
-        self._gaps: list[int] = timeline.ledger.unexplained.tolist()
-        self._summarised_to = self._gap_summarised = 0
+        self._gap = timeline.ledger.unexplained_at(0)
+        self._gaps: list[int] = self._gap.by_call.tolist()
         self._rereads: deque[tuple[int, int]] = deque()
-        self._reread = self._reread_next = 0
+        self.reread = 0
+        """The tokens that the agent is assumed to have read again, and to hold still."""
+        self._reread_next = 0
         self._earlier_thinking = 0
-        self._edited = False
 
     def climb(self) -> int:
         """Go on to the next call, and give its input."""
@@ -67,7 +69,7 @@ class _Ladder:
         held.advance()
         if self._reread_next:
             self._rereads.append((held.call, self._reread_next))
-            self._reread, self._reread_next = self._reread + self._reread_next, 0
+            self.reread, self._reread_next = self.reread + self._reread_next, 0
         if held.call == self.timeline.calls:
             return self._size()
         if self._previews:
@@ -90,11 +92,11 @@ class _Ladder:
         return size + min(self._earlier_thinking, self._held.thinking) if rung.recount_thinking else size
 
     def _size(self) -> int:
-        rows, gap = self._held.total, self._gaps[self._held.call]
-        if self._edited:
-            # A negative gap means that the rows are overestimated, so it cannot outweigh what is left of them.
-            gap = max(gap - self._gap_summarised, min(gap, 0), -(rows // 2))
-        return self._overhead + rows + gap + self._reread
+        rows, call = self._held.total, self._held.call
+        gap = self._gaps[call] - self._gap.gone
+        if gap < 0:
+            gap = bounded(gap, rows, self.timeline.ledger.rows_measured(call))
+        return self._overhead + rows + gap + self.reread
 
     def _cut_oversized(self) -> None:
         held = self._held
@@ -114,21 +116,17 @@ class _Ladder:
 
     def _compress(self) -> None:
         # Under a low line this is asked at almost every call, often with too little to take for any plan to pay.
-        most_unexplained = max(self._gaps[self._summarised_to : self._held.call + 1])
-        if self._pays(self._held.total - self.policy.compress.keep_tokens, most_unexplained, self.assumptions.summary):
+        most = self._held.total - self.policy.compress.keep_tokens + max(0, self._gap.at(self._held.call))
+        if most - self.assumptions.summary >= SMALLEST_SAVING:
             self._summarise("compress", self._planner.compress(self._size()))
 
-    def _pays(self, replaced: int, gap: int, summary: int) -> bool:
-        return replaced + max(0, gap - self._gap_summarised) - summary >= SMALLEST_SAVING
-
     def _summarise(self, rung: str, plan: Plan | None) -> None:
-        """Unexplained tokens are text that the file lacks. Those that came before the range's end go with it."""
         if plan is None:
             return
-        reach = max(self._newest_call(plan.edit.rows), self._summarised_to)
-        if self._pays(plan.replaced, self._gaps[reach], plan.summary):
-            before = self._size()
-            self._summarised_to, self._gap_summarised = reach, self._gaps[reach]
+        covered = calls_covered(self.timeline.ledger.counts.timing.born, np.array(plan.edit.rows))
+        gap = self._gap.summarised(*covered, self._held.call)
+        if plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
+            before, self._gap = self._size(), gap
             self._remove(rung, plan, before)
 
     def _remove(self, rung: str, plan: Plan, before: int) -> None:
@@ -147,8 +145,7 @@ class _Ladder:
         # What was read again is history like any other, and leaves with the rows around it.
         reached = self._newest_call(edit.rows) if self._rereads and rung != "budget" else -1
         while self._rereads and self._rereads[0][0] <= reached:
-            self._reread -= self._rereads.popleft()[1]
-        self._edited = True
+            self.reread -= self._rereads.popleft()[1]
         after = self._size()
         for name, size in self._wait_for.items():
             self._wait_for[name] = min(size, _grown(after))

@@ -61,7 +61,9 @@ class Planner:
             return plans.range_to_compress(context, self._policy.compress).rows, stand_in(self._summary), self._summary
 
         # What it keeps does not depend on where its line is.
-        return self._plan(ask, size, structs.replace(self._policy.compress, at=1.0, reserve=0), self._summary)
+        return self._plan(
+            ask, size, structs.replace(self._policy.compress, at=1.0, reserve=0, limit=None), self._summary
+        )
 
     def _plan(self, ask: Callable[[Context], _Answer], size: int, *settings: Hashable) -> Plan | None:
         numbers = self._held.numbers()

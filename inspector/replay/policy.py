@@ -28,13 +28,15 @@ class Triggered(Struct, frozen=True, forbid_unknown_fields=True):
     at: Share = 1.0
     reserve: Count = 0
     """It fires no later than this many tokens short of the window, unless that would be under half of it."""
+    limit: Count | None = None
+    """It fires at this size at the latest, however large the window."""
     turn_start: bool = False
     """It waits for the first call after the user has spoken."""
     recount_thinking: bool = False
     """It adds the thinking of earlier turns to the size once more, as Codex does."""
 
     def line(self, window: int) -> int:
-        return min(round(self.at * window), max(window - self.reserve, window // 2))
+        return min(round(self.at * window), max(window - self.reserve, window // 2), self.limit or window)
 
 
 class Snipping(Triggered, frozen=True):

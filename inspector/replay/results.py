@@ -13,6 +13,7 @@ from inspector.replay.ladder import replay
 from inspector.replay.loss import Loss, Uses
 from inspector.replay.policy import Policy
 from inspector.replay.run import Run
+from inspector.replay.thrashing import thrashes
 from inspector.replay.timeline import Timeline
 from inspector.tokens.timing import Ints
 
@@ -26,6 +27,7 @@ class Result(NamedTuple):
     other_edits: int
     charges: Charges
     loss: Loss
+    thrashes: bool = False
 
     @property
     def cost(self) -> float | None:
@@ -73,6 +75,7 @@ class Bench:
             other_edits=len(run.events) - summaries,
             charges=self._meter.replayed(run),
             loss=self._uses.loss((event.call, event.edit.rows) for event in run.events),
+            thrashes=thrashes(run),
         )
 
     def outlook(

@@ -36,6 +36,8 @@ class Run:
     """What counts as an overflow, also when the policy's own window is 0."""
     sizes: Ints
     """The input of each call, and the context after the last."""
+    rereads: Ints
+    """The part of each size that the agent is assumed to have read again."""
     events: tuple[Event, ...]
 
     @property
@@ -51,5 +53,4 @@ class Run:
         cuts = dict(context.cuts)
         for number, event in enumerate(events, len(ledger.session.cuts)):
             cuts[number] = replace(cuts[number], tokens_before=event.before, tokens_after=event.after)
-        beyond_rows = int(self.sizes[call]) - int(context.tokens.sum()) - context.overhead
-        return replace(context, cuts=cuts, unexplained=beyond_rows)
+        return replace(context, cuts=cuts, unexplained=context.unexplained + int(self.rereads[call]))

@@ -46,7 +46,7 @@ def changed(settings: Settings, name: str, value: Any) -> Settings:
 def with_trigger(policy: Policy, rung: str, share: float) -> Policy:
     """Switch a rung on and put its line exactly here. Its target, if it has one, keeps its distance below."""
     before = policy.triggered[rung]
-    fields: dict[str, Any] = {"on": True, "at": min(max(share, 0.0), 1.0), "reserve": 0}
+    fields: dict[str, Any] = {"on": True, "at": min(max(share, 0.0), 1.0), "reserve": 0, "limit": None}
     if (target := getattr(before, "target", None)) is not None:
         fields["target"] = min(max(round(fields["at"] - before.at + target, 4), 0.0), 1.0)
     return msgspec.structs.replace(policy, **{rung: msgspec.structs.replace(before, **fields)})

@@ -36,13 +36,17 @@ def sweep_points(sweep: Sweep) -> list[dict[str, float | None]]:
             figures = {name: cases[0], f"{name}_low": cases.min(), f"{name}_high": cases.max()}
             points[-1] |= {key: round(float(value), digits) for key, value in figures.items()}
         points[-1] |= {"overflows": int(sweep.overflows[at].max()), "edits": int(sweep.edits[at, 0])}
+        points[-1] |= {"tokens": sweep.line(at), "thrashes": sweep.thrashes(at)}
     return points
 
 
 def sweep_csv(sweep: Sweep) -> str:
     points = sweep_points(sweep)
-    lines = [[*point.values(), int(at == sweep.best)] for at, point in enumerate(points)]
-    return _csv([[*points[0], "recommended"], *lines])
+    for at, point in enumerate(points):
+        # Programs may read the older columns by their position.
+        later = {"tokens": point.pop("tokens"), "thrashes": int(bool(point.pop("thrashes")))}
+        point |= {"recommended": int(at == sweep.best), **later}
+    return _csv([list(points[0]), *(list(point.values()) for point in points)])
 
 
 def _rungs_by_call(run: Run) -> dict[int, list[str]]:

@@ -1,6 +1,6 @@
 """Cost and loss across the thresholds of one rung, for one session or several, and which threshold to choose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.model.errors import InspectorError, Progress, no_progress
+from inspector.model.wording import short
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.results import Bench, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
+from inspector.replay.thrashing import lowest_safe_line
 from inspector.tokens.timing import Floats
 
-SHARES = tuple(points / 100 for points in range(20, 100, 5))
+_LOWEST_SHARE, _LOWEST_LINE = 0.2, 50_000
 ALIKE = 0.05
 """Costs within this share of each other are not told apart: the assumptions are no better than that."""
 
@@ -30,6 +32,8 @@ class Sweep:
     """Its arrays have a line for each share and a column for each case of the assumptions, the expected one first."""
 
     rung: str
+    window: int
+    """The one that the shares are of."""
     shares: tuple[float, ...]
     priced: bool
     """Otherwise `costs` holds the tokens sent."""
@@ -37,12 +41,20 @@ class Sweep:
     losses: Floats
     overflows: Floats
     edits: Floats
+    thrashing: Floats
+    """In how many of the sessions the agent would compact again and again."""
+
+    def line(self, at: int) -> int:
+        return round(self.shares[at] * self.window)
+
+    def thrashes(self, at: int) -> bool:
+        return bool(self.thrashing[at, 0])
 
     @cached_property
     def safe(self) -> list[int]:
-        """The thresholds with no overflow, or else with the fewest."""
-        worst = self.overflows.max(axis=1)
-        return [int(at) for at in np.flatnonzero(worst == worst.min())]
+        """Of the thresholds that do not thrash, those with no overflow, or else with the fewest."""
+        worst = {at: self.overflows[at].max() for at in range(len(self.shares)) if not self.thrashes(at)}
+        return [at for at, overflows in worst.items() if overflows == min(worst.values())]
 
     @property
     def idle(self) -> bool:
@@ -56,7 +68,7 @@ class Sweep:
     @cached_property
     def best(self) -> int | None:
         """Averaged over the assumptions, with a point of loss weighed like 1% of cost. The latest wins a tie."""
-        if self.idle:
+        if self.idle or not self.safe:
             return None
         costs = self.costs.mean(axis=1)
         extra = costs / max(costs[self.safe].min(), 1e-12) * (not self.flat)
@@ -74,18 +86,33 @@ class Sweep:
         return None if self.best is None else self.shares[self.best]
 
     @property
+    def at_edge(self) -> bool:
+        """Whether the best is the first or last that was tried, so that a better one may lie beyond."""
+        return self.best in (0, len(self.shares) - 1)
+
+    @property
     def verdict(self) -> str:
+        if self.idle:
+            return f"The curve is flat: nothing is ever cut, even with {self.rung} at {short(self.line(0))}."
         if self.best is None:
-            return f"The curve is flat: nothing is ever cut, even with {self.rung} at {self.shares[0]:.0%}."
-        what, choice = "the cost" if self.priced else "the tokens sent", f"{self.rung} at {self.shares[self.best]:.0%}"
-        overflow = " Every threshold overflows the window." if self.overflows.max(axis=1).min() else ""
+            return "No threshold is safe: at each of them the agent would compact again and again."
+        what = "the cost" if self.priced else "the tokens sent"
+        choice = f"{self.rung} at {short(self.line(self.best))} ({self.shares[self.best]:.0%})"
         if self.flat:
             flat = f"The curve is flat: the threshold changes {what} by under {ALIKE:.0%}."
-            return f"{flat} Least is lost with {choice}.{overflow}"
+            return " ".join([flat, f"Least is lost with {choice}.", *self._caveats(self.best)])
         extra = self.costs[self.best, 0] / self.costs[self.safe, 0].min() - 1
         standing = "at the lowest" if extra < 0.005 else f"{extra:.0%} above the lowest"
         loss = f"{percent(self.losses[self.best, 0])} of what was used later would be gone"
-        return f"Recommended: {choice}. That puts {what} {standing}, and {loss}.{overflow}"
+        return " ".join([f"Recommended: {choice}. That puts {what} {standing}, and {loss}.", *self._caveats(self.best)])
+
+    def _caveats(self, best: int) -> Iterator[str]:
+        if self.at_edge:
+            yield f"It is the {'highest' if best else 'lowest'} threshold tried, so the best may lie beyond it."
+        elif self.thrashes(best - 1):
+            yield "Any lower, the agent would compact again and again."
+        if self.overflows[self.safe].max(axis=1).min():
+            yield "Every threshold overflows the window."
 
 
 def sweep(
@@ -95,21 +122,43 @@ def sweep(
     rung: str = "compress",
     progress: Progress = no_progress,
 ) -> Sweep:
-    """The sessions' figures are added up. A share is of each session's own window, unless the policy sets one."""
-    if policy.window == 0:
+    """The sessions' figures are added up.
+
+    An agent's setting is one size for all its sessions, so each is tried at the same sizes: shares of the first one's
+    window, unless the policy sets a window.
+    """
+    window = policy.window_for(subjects[0].window)
+    if not window:
         raise InspectorError("A window of 0 turns automatic compaction off, so there is no threshold to sweep.")
-    grid: list[list[tuple[Result, ...]]] = []
+    shares, grid = shares_of(window), list[list[tuple[Result, ...]]]()
 
     def report(_: float) -> None:
-        progress(len(grid) / len(SHARES))
+        progress(len(grid) / len(shares))
 
-    for share in SHARES:
-        tried = with_trigger(policy, rung, share)
-        outlooks = [bench.outlook(tried, window, assumptions, report) for bench, window in subjects]
+    for share in shares:
+        tried = [_with_line(policy, rung, share, window, policy.window_for(each.window)) for each in subjects]
+        outlooks = [
+            each.bench.outlook(one, each.window, assumptions, report) for one, each in zip(tried, subjects, strict=True)
+        ]
         grid.append(list(zip(*(outlook.cases for outlook in outlooks), strict=True)))
     priced = all(result.cost is not None for result in grid[0][0])
     figures = np.array([[_added_up(results, priced) for results in cases] for cases in grid], dtype=np.float64)
-    return Sweep(rung, SHARES, priced, *np.moveaxis(figures, 2, 0))
+    if rung != "clear":
+        overhead = max(each.bench.timeline.recorded.counts.overhead for each in subjects)
+        lowest = lowest_safe_line(overhead, policy if rung == "compress" else Policy(), assumptions)
+        figures[np.array(shares) * window < lowest, :, -1] = len(subjects)
+    return Sweep(rung, window, shares, priced, *np.moveaxis(figures, 2, 0))
+
+
+def shares_of(window: int) -> tuple[float, ...]:
+    """The thresholds that a sweep tries. In a large window they start lower."""
+    shares = (points / 100 for points in range(5, 100, 5))
+    return tuple(share for share in shares if share >= _LOWEST_SHARE or share * window >= _LOWEST_LINE)
+
+
+def _with_line(policy: Policy, rung: str, share: float, window: int, own_window: int) -> Policy:
+    """A session with too small a window for the size is compacted at the highest share that is tried."""
+    return with_trigger(policy, rung, share if own_window == window else min(share * window / own_window, 0.95))
 
 
 def _added_up(results: Sequence[Result], priced: bool) -> tuple[float, ...]:
@@ -118,4 +167,5 @@ def _added_up(results: Sequence[Result], priced: bool) -> tuple[float, ...]:
         sum(result.loss.lost for result in results) / max(1, sum(result.loss.used for result in results)),
         sum(result.overflows for result in results),
         sum(result.compactions + result.other_edits for result in results),
+        sum(result.thrashes for result in results),
     )

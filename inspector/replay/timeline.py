@@ -34,8 +34,14 @@ class _Uncompacted(Ledger):
     as_reported: Flags
 
     @cached_property
-    def unexplained(self) -> Ints:
-        return self.gaps
+    def _summaries(self) -> list[tuple[int, int]]:
+        return []
+
+    def _measured_gaps(self) -> tuple[Flags, Ints]:
+        return np.ones(len(self.gaps), dtype=np.bool_), self.gaps
+
+    def rows_measured(self, call: int) -> int:
+        return int(self.totals[call] - self.unexplained[call]) - self.counts.overhead
 
     @cached_property
     def reported(self) -> Flags:
@@ -64,7 +70,7 @@ class Timeline:
         recorded = self.recorded
         kept = tuple(cut for cut in recorded.session.cuts if not _can_be_taken_out(cut))
         session = replace(recorded.session, cuts=kept, pinned=frozenset())
-        timing = timing_of(session)
+        timing = timing_of(session, recorded.counts.timing.lapses)
         for cut in self.taken_out:
             # The summary and the context injected with it never came. What the user typed just afterwards did.
             came_with = [row for row in cut.adds if timing.kinds[row] != Kind.USER]

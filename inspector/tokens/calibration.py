@@ -1,18 +1,14 @@
 """Fit tiktoken's counts to a provider's, on the growth that the session itself reported."""
 
-import re
-
 import numpy as np
 
+from inspector.model.providers import is_claude_from
 from inspector.model.session import Calibration
 from inspector.tokens.timing import Floats
 
 # Where the fit starts, and stays when a file reports nothing. Claude's tokenizers are not public; the one that came
-# with Opus 4.7 makes about a third more tokens than the one before. The first match wins.
-_STARTING_POINTS = (
-    (r"claude-(opus-4[-.][7-9]\b|[a-z]+-[5-9]\b)", Calibration(1.55, 5.0, 30.0, 0.25)),
-    (r"claude", Calibration(1.2, 5.0, 30.0, 0.25)),
-)
+# with Opus 4.7 makes about a third more tokens than the one before.
+_OLDER_CLAUDE, _NEWER_CLAUDE = Calibration(1.2, 5.0, 30.0, 0.25), Calibration(1.55, 5.0, 30.0, 0.25)
 # How far each figure may be expected to lie from its starting point, and the range that it can never leave.
 _SPREAD = np.array([0.2, 10.0, 25.0, 0.1])
 _LOWEST = np.array([0.6, 0.0, 0.0, 0.0])
@@ -21,7 +17,9 @@ _ROUNDS = 12
 
 
 def starting_point(model: str) -> Calibration:
-    return next((start for pattern, start in _STARTING_POINTS if re.search(pattern, model.lower())), Calibration())
+    if is_claude_from(model, 4, 7):
+        return _NEWER_CLAUDE
+    return _OLDER_CLAUDE if "claude" in model.lower() else Calibration()
 
 
 def fit(features: Floats, growth: Floats, start: Calibration) -> Calibration:

@@ -10,7 +10,9 @@ from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.session import Action, Calibration, Session
 from inspector.tokens import tokenizer
+from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
+from inspector.tokens.lapses import with_silent_lapses
 from inspector.tokens.steps import Steps, steps_of
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Floats, Ints, Timing, timing_of
@@ -58,8 +60,10 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
         calibration = fit(columns[sample], (steps.growth - steps.sums(fixed))[sample], calibration)
     estimates = _with_documents_measured(steps, features @ np.array(calibration) + fixed, tally.documents)
     sizes = _reconciled(session, steps, estimates, features[:, 3] > 0)
+    timing = with_silent_lapses(session, timing, steps, sizes, tally.exact)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
-    return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), partial(_measure, calibration))
+    measure = partial(_measure, calibration, session.model)
+    return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), measure)
 
 
 def _stretch_starts(session: Session, steps: Steps) -> list[int]:
@@ -91,7 +95,7 @@ def _features(tally: Tally, timing: Timing) -> tuple[Floats, Floats]:
     session = tally.session
     hidden = np.array([message.hidden for message in session.messages], dtype=np.float64)
     hidden = np.where(hidden > 0, np.maximum(hidden - _EMPTY_SIGNATURE, 1), 0)
-    text, fixed = tally.text.copy(), tally.images.copy()
+    text, fixed = tally.text.copy(), tally.images + np.array([message.implied for message in session.messages])
     # What hidden reasoning shows is only a summary of it, and is not what the model gets.
     text[hidden > 0] = 0
     for call in session.calls:
@@ -144,12 +148,13 @@ def _overhead(
     if session.saved:
         return session.saved.overhead
     if not starts:
-        return round(tokenizer.count(session.overhead_text) * calibration.scale)
+        return max(round(tokenizer.count(session.overhead_text) * calibration.scale), session.traits.usual_overhead)
     beyond = [int(steps.inputs[step] - sizes[timing.counted_at(int(steps.calls[step]))].sum()) for step in starts]
     return min((tokens for tokens in beyond if tokens > 0), default=0)
 
 
 @lru_cache(maxsize=4096)
-def _measure(calibration: Calibration, text: str, kind: Kind) -> int:
+def _measure(calibration: Calibration, model: str, text: str, kind: Kind) -> int:
     framing = calibration.per_tool_message if kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else calibration.per_message
-    return max(1, round(tokenizer.count(text) * calibration.scale + framing))
+    text, tags = as_sent(text, model) if kind is Kind.TOOL_CALL else (text, 0)
+    return max(1, round((tokenizer.count(text) + tags) * calibration.scale + framing))

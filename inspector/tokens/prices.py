@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from inspector.model.session import Call, Session
+
 MILLION = 1_000_000
+_BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
 
 
 class Prices(NamedTuple):
@@ -23,48 +27,85 @@ class Tier(NamedTuple):
     above: int
     """These prices hold for the whole of a call whose input is larger than this."""
     prices: Prices
+    cache_write_1h: float
+    """The price of a token that is written to the cache for an hour."""
 
 
-def prices_for(model: str, context: int = 0) -> Prices | None:
-    """Today's list prices for a call with this much input, or nothing for an unknown model."""
-    tiers = tiers_for(model)
-    return next((tier.prices for tier in reversed(tiers) if context > tier.above), tiers[0].prices) if tiers else None
+class Terms(NamedTuple):
+    """What a call's prices depend on, besides its size."""
+
+    model: str
+    moment: datetime | None = None
+    """None for now. Prices change over the months, and some makers' with the hour."""
+    fast: bool = False
 
 
-@lru_cache(maxsize=256)
-def tiers_for(model: str) -> tuple[Tier, ...]:
-    """From the smallest calls up; empty for an unknown model."""
-    listed = _listed(model) if model else None
-    if listed is None or listed.input_mtok is None:
+def terms_of(session: Session, call: Call) -> Terms:
+    moment = None
+    if call.row < len(session.messages):
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(session.messages[call.row].time)
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            # No price changes within half an hour, and this way few calls need a look at the list.
+            moment = moment.replace(minute=moment.minute // 30 * 30, second=0, microsecond=0)
+    return Terms(call.model or session.model, moment, call.fast)
+
+
+def next_prices(session: Session, context: int = 0) -> Prices | None:
+    """Today's prices for the session's next call, in the mode and with the cache that its newest calls used."""
+    tiers = tiers_for(Terms(session.model, fast=bool(session.calls) and session.calls[-1].fast))
+    if not tiers:
+        return None
+    tier = next((tier for tier in reversed(tiers) if context > tier.above), tiers[0])
+    writer = next((call for call in reversed(session.calls) if call.cache_write), None)
+    for_an_hour = writer is not None and writer.cache_write_1h > writer.cache_write / 2
+    return tier.prices._replace(cache_write=tier.cache_write_1h) if for_an_hour else tier.prices
+
+
+def tiers_for(terms: Terms) -> tuple[Tier, ...]:
+    """The list prices, from the smallest calls up; empty for an unknown model."""
+    model = listed_model(terms.model)
+    listed = model and model.get_prices(terms.moment or datetime.now(UTC), {"speed": "fast"} if terms.fast else None)
+    if not listed or listed.input_mtok is None:
         return ()
     given = (listed.input_mtok, listed.output_mtok, listed.cache_read_mtok, listed.cache_write_mtok)
     rates = [listed.input_mtok if rate is None else rate for rate in given]
+    for_an_hour = listed.cache_write_1h_mtok or rates[-1]
     starts = sorted({0, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))})
-    return tuple(Tier(start, Prices(*(_rate_above(rate, start) / MILLION for rate in rates))) for start in starts)
+    return tuple(
+        Tier(start, Prices(*(_rate_above(rate, start) for rate in rates)), _rate_above(for_an_hour, start))
+        for start in starts
+    )
 
 
-def _listed(model: str) -> Any:
+@lru_cache(maxsize=256)
+def listed_model(model: str) -> Any:
+    """The price list's entry for a model, or None."""
+    if not model:
+        return None
     # Importing it takes a third of a second. It would go online only if an `UpdatePrices` were started.
     from genai_prices.data_snapshot import get_snapshot
 
     for name, provider in _spellings(model):
-        try:
-            _, found = get_snapshot().find_provider_model(name, None, provider, None)
-        except LookupError:
-            continue
-        return found.get_prices(datetime.now(UTC))
+        with suppress(LookupError):
+            return get_snapshot().find_provider_model(name, None, provider, None)[1]
     return None
 
 
 def _spellings(model: str) -> Iterator[tuple[str, str | None]]:
-    """Agents add a window, such as [1m], or put a router's name for the maker in front."""
+    """Agents add a window, such as [1m], or put a router's name for the maker in front. Clouds have their own ids."""
     name = re.sub(r"\[\w+\]$", "", model.strip()[:200])
+    bare = name.rpartition("/")[2]
+    if _BEDROCK_ID.search(bare):
+        yield bare, "aws"
+    if "@" in bare:
+        yield bare, "google"
     yield name, None
     if "/" in name:
-        yield name.rpartition("/")[2], None
+        yield bare, None
         yield name, "openrouter"
 
 
 def _rate_above(rate: Any, start: int) -> float:
     tiers = [tier.price for tier in getattr(rate, "tiers", ()) if tier.start <= start]
-    return float(tiers[-1] if tiers else getattr(rate, "base", rate))
+    return float(tiers[-1] if tiers else getattr(rate, "base", rate)) / MILLION

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector.model.errors import Progress, no_progress
+from inspector.model.message import Kind
 from inspector.model.session import Session
 from inspector.tokens import tokenizer
+from inspector.tokens.arguments import as_sent
 from inspector.tokens.documents import document_tokens
 from inspector.tokens.images import TYPICAL_TOKENS, image_tokens
 from inspector.tokens.timing import Flags, Floats
@@ -34,25 +36,31 @@ class Tally:
 
     def counting(self, rows: Iterable[int], progress: Progress = no_progress) -> "Tally":
         text, images, exact, documents = self.text.copy(), self.images.copy(), self.exact.copy(), self.documents.copy()
-        wanted = [row for row in rows if not exact[row]]
+        wanted, model = [row for row in rows if not exact[row]], self.session.model
         # A little text is counted in one go, which is quicker; a lot is never all in memory.
         waiting: dict[int, str] = {}
         at_once = text[wanted].sum() < _TOKENS_AT_ONCE
         for done, row in enumerate(wanted):
             progress(done / len(wanted))
             content = self.session.content(row)
+            sent, text[row] = content.text, 0
+            if self.session.messages[row].kind is Kind.TOOL_CALL:
+                sent, text[row] = as_sent(sent, model)
             if at_once:
-                waiting[row] = content.text
+                waiting[row] = sent
             else:
-                text[row] = tokenizer.count(content.text)
-            images[row] = sum(map(image_tokens, content.images)) + sum(map(document_tokens, content.documents))
+                text[row] = text[row] + tokenizer.count(sent)
+            pictures = sum(image_tokens(image, model) for image in content.images)
+            images[row] = pictures + sum(map(document_tokens, content.documents))
             exact[row], documents[row] = True, bool(content.documents)
-        text[list(waiting)] = tokenizer.count_each(list(waiting.values()))
+        text[list(waiting)] += tokenizer.count_each(list(waiting.values()))
         return Tally(self.session, text, images, exact, documents)
 
     def carried_to(self, session: Session) -> "Tally":
         """For a later reading of the same file: rows that are unchanged keep their counts."""
         fresh = Tally.guess(session)
+        if session.model != self.session.model:
+            return fresh
         pairs = enumerate(zip(self.session.messages, session.messages, strict=False))
         same = [row for row, (old, new) in pairs if (old.id, old.ref) == (new.id, new.ref)]
         fresh.text[same], fresh.images[same] = self.text[same], self.images[same]

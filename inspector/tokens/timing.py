@@ -31,7 +31,8 @@ class Timing:
         return (self.born <= call) & (call < self.ends)
 
 
-def timing_of(session: Session) -> Timing:
+def timing_of(session: Session, known_lapses: Ints | None = None) -> Timing:
+    """`known_lapses` are those of an earlier `Timing` of the same rows, which usage may have added to."""
     messages = session.messages
     kinds = np.array([message.kind for message in messages], dtype=np.int64)
     abandoned = np.array([message.abandoned for message in messages], dtype=np.bool_)
@@ -49,6 +50,7 @@ def timing_of(session: Session) -> Timing:
             requests = requests[before == Kind.ASSISTANT]
         thinking = np.flatnonzero(kinds == Kind.THINKING)
         lapses[thinking] = np.append(born[requests], NEVER)[np.searchsorted(requests, thinking)]
+    lapses = lapses if known_lapses is None else known_lapses
     ends = np.where(abandoned, 0, lapses)
     cut_rows = tuple(np.array(cut.rows, dtype=np.int64) for cut in session.cuts)
     for cut, rows in zip(session.cuts, cut_rows, strict=True):

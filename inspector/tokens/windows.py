@@ -4,24 +4,16 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from inspector.model.providers import claude_of, gpt_of, has_input_limit
 from inspector.model.session import Session
 from inspector.model.wording import short
+from inspector.tokens.prices import listed_model
 
 DEFAULT_WINDOW = 128_000
-
-# The usable input that agents work with, which is often less than the most a model can be asked to take.
-# The first match wins.
-_MODELS = (
-    (r"\[1m\]", 1_000_000),
-    (r"claude-(opus-4[-.][7-9]\b|[a-z]+-[5-9]\b)", 400_000),
-    (r"claude", 200_000),
-    (r"gpt-[5-9]|codex", 272_000),
-    (r"gpt-4\.1", 1_000_000),
-    (r"gpt-4o|gpt-4-turbo", 128_000),
-    (r"\bo[134]\b", 200_000),
-    (r"gemma-4", 256_000),
-    (r"gemini", 1_048_576),
-)
+SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW = 200_000, 1_000_000
+_OTHER_MODELS = (("codex", 272_000), ("gemma-4", 256_000), ("gemini", 1_048_576))
+# The price list lacks some of these makers' models, and has an outdated figure for others.
+_AT_LEAST = (("kimi|qwen|grok", 256_000), ("deepseek|glm|minimax", 200_000))
 _USUAL_SIZES = (128_000, 200_000, 272_000, 400_000, 1_000_000, 1_048_576, 2_000_000)
 
 
@@ -34,36 +26,46 @@ class Window(NamedTuple):
 
 
 def window_of(session: Session, chosen: int | None = None) -> Window:
-    return window_for(session.model, session.window, session.peak_tokens, chosen)
-
-
-@lru_cache(maxsize=256)
-def window_for(model: str, in_file: int | None, peak: int, chosen: int | None = None) -> Window:
+    """The usable window of a session: the user's figure, else the file's, the agent's or the model's."""
+    peak = session.peak_tokens
+    if session.window_since:
+        peak = max((call.input or 0 for call in session.calls[session.window_since :]), default=0)
     if chosen:
         # Someone who is moving to a smaller model means it, so they are told rather than overruled.
         doubt = f", although a call of {short(peak)} succeeded" if peak > chosen else ""
         return Window(chosen, "user", f"set by you{doubt}")
-    window = _stated(model, in_file)
+    return window_for(session.model, session.window, peak, session.traits.window)
+
+
+@lru_cache(maxsize=256)
+def window_for(model: str, in_file: int | None, peak: int, in_agent: int | None = None) -> Window:
+    if in_file:
+        window = Window(in_file, "file", "from the file")
+    elif size := in_agent or model_window(model):
+        window = Window(size, "model", "the usual for this model")
+    else:
+        window = Window(DEFAULT_WINDOW, "default", "assumed, as the model's own is not known")
     if window.size >= peak:
         return window
-    size = next((size for size in _USUAL_SIZES if size >= peak), peak)
+    sizes = (SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW) if "claude" in model.lower() else _USUAL_SIZES
+    size = next((size for size in sizes if size >= peak), peak)
     return Window(size, "usage", f"raised from {short(window.size)} because a call of {short(peak)} succeeded")
 
 
-def _stated(model: str, in_file: int | None) -> Window:
-    if in_file:
-        return Window(in_file, "file", "from the file")
-    for pattern, size in _MODELS:
-        if re.search(pattern, model.lower()):
-            return Window(size, "model", "from the model table")
-    return Window(DEFAULT_WINDOW, "default", "assumed, as the model's own is not known")
-
-
-def compaction_threshold(session: Session, window: int) -> int | None:
-    """The size at which the session's agent compacts by itself, with its default settings."""
-    traits = session.traits
-    if traits.trigger is not None:
-        return round(window * traits.trigger)
-    if traits.reserve is not None and traits.reserve < window:
-        return window - traits.reserve
-    return None
+@lru_cache(maxsize=256)
+def model_window(model: str) -> int | None:
+    """The most input that a model takes. The commonest go by rule, as the price list takes 0.4 s to import."""
+    name = model.lower()
+    if "[1m]" in name:
+        return LARGE_CLAUDE_WINDOW
+    if "claude" in name:
+        claude = claude_of(name)
+        return LARGE_CLAUDE_WINDOW if claude and claude.version >= (4, 6) else SMALL_CLAUDE_WINDOW
+    if (gpt := gpt_of(name)) and has_input_limit(name):
+        # Their listed windows include 128,000 tokens that only the reply can use.
+        return 922_000 if gpt >= (5, 4) and not re.search("mini|nano|codex", name) else 272_000
+    if size := next((size for pattern, size in _OTHER_MODELS if pattern in name), None):
+        return size
+    listed = listed_model(model)
+    least = next((size for pattern, size in _AT_LEAST if re.search(pattern, name)), 0)
+    return max((listed and listed.context_window) or 0, least) or None

@@ -7,7 +7,7 @@ from inspector.compaction.price import price_of
 from inspector.compaction.proposal import Proposal
 from inspector.document.document import Document
 from inspector.model.wording import about, counted
-from inspector.tokens.prices import Prices, prices_for
+from inspector.tokens.prices import Prices, next_prices
 from inspector.ui.jobs import Job
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, label, row, scaled, set_role
 from inspector.ui.workspace import Workspace
@@ -42,8 +42,8 @@ class PreviewBar(QFrame):
         self._refresh()
 
     def look_up_prices(self) -> None:
-        model = self._workspace.document.session.model
-        Job(self, patient=True).start(lambda _: prices_for(model), self._priced)
+        session, total = self._workspace.document.session, self._workspace.context.total
+        Job(self, patient=True).start(lambda _: next_prices(session, total), self._priced)
 
     def _priced(self, prices: Prices | None) -> None:
         self._prices = prices

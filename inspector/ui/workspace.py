@@ -11,9 +11,6 @@ from inspector.context.view import Context
 from inspector.document.document import Document, Step
 from inspector.model.errors import InspectorError
 from inspector.tokens.timing import Ints
-from inspector.tokens.windows import compaction_threshold
-
-_DEFAULT_TRIGGER = 0.8
 
 
 class Threshold(NamedTuple):
@@ -80,10 +77,9 @@ class Workspace(QObject):
     def thresholds(self) -> list[Threshold]:
         if self._thresholds is not None:
             return self._thresholds
-        session = self.document.session
-        if tokens := compaction_threshold(session, self.window):
-            return [Threshold(f"{session.agent} compacts", tokens)]
-        return [Threshold("Time to compact", round(self.window * _DEFAULT_TRIGGER))]
+        policy = self.document.policy
+        name = f"{self.document.session.agent} compacts" if policy.agent else "Time to compact"
+        return [Threshold(name, policy.compress.line(self.window))]
 
     def set_thresholds(self, thresholds: list[Threshold] | None) -> None:
         """For the gauge. None brings back the agent's own, which the chart then draws too."""

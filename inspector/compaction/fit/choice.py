@@ -11,7 +11,7 @@ from inspector.compaction.names import mentions, names_of, names_sent, worth_kee
 from inspector.compaction.snip import snip_of
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Snip
+from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.message import Kind
 
 _NAMES_PER_ROW = 8
@@ -27,6 +27,7 @@ class Choice:
     """Least missed first."""
     runs: tuple[tuple[int, ...], ...] = ()
     compressions: tuple[Compress, ...] = ()
+    thinking: tuple[int, ...] = ()
 
     @cached_property
     def snips(self) -> list[Snip]:
@@ -49,14 +50,21 @@ class Choice:
 
     @cached_property
     def stubs(self) -> dict[int, str]:
+        return stubs_for(self.context, [row for row in self.clears if row not in self.removed], removed=self.removed)
+
+    @cached_property
+    def removed(self) -> set[int]:
         cuts: list[Snip | Compress] = [*self.snips, *self.compressions]
-        removed = {row for edit in cuts for row in edit.rows}
-        return stubs_for(self.context, [row for row in self.clears if row not in removed], removed=removed)
+        return {row for edit in cuts for row in edit.rows}
+
+    @cached_property
+    def drop(self) -> Drop:
+        return Drop(tuple(row for row in self.thinking if row not in self.removed))
 
     @cached_property
     def outcome(self) -> Context:
         clear = Clear(tuple(self.stubs), tuple(self.stubs.values()))
-        return after(self.context, *merged([clear, *self.snips, *self.compressions]))
+        return after(self.context, *merged([clear, self.drop, *self.snips, *self.compressions]))
 
     @cached_property
     def total(self) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inspector.compaction.cautions import cautions
 from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Edit, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
 from inspector.model.message import Kind
 from inspector.model.wording import about, counted, short
 
@@ -24,6 +24,7 @@ class Stage(StrEnum):
     """Gentlest first."""
 
     WASTE = "waste"
+    THINKING = "thinking"
     STALE = "stale"
     SNIP = "snip"
     COMPRESS = "compress"
@@ -32,6 +33,7 @@ class Stage(StrEnum):
 
 STAGE_NAMES = {
     Stage.WASTE: "Clear repeated and superseded output",
+    Stage.THINKING: "Drop old thinking",
     Stage.STALE: "Clear stale output",
     Stage.SNIP: "Snip safe runs",
     Stage.COMPRESS: "Compress into summaries",
@@ -41,7 +43,7 @@ STAGE_NAMES = {
 
 class Step(NamedTuple):
     stage: Stage
-    edit: Clear | Snip | Compress
+    edit: Clear | Drop | Snip | Compress
     title: str
     reason: str
     saving: int
@@ -100,7 +102,7 @@ class Plan:
         if not taken:
             return Proposal.nothing(context, "no_steps", "Every step of the plan is left out.")
         what = f"{short(self.target)} in {counted(len(taken), 'step')}"
-        removed = [row for edit in taken if not isinstance(edit, Clear) for row in edit.rows]
+        removed = [row for edit in taken if isinstance(edit, Snip | Compress) for row in edit.rows]
         fitted = Proposal(context, merged(taken), "fitted", f"Fit to {what}", (), tuple(cautions(context, removed)))
         return fitted if self.size(fitted.after) <= self.target else replace(fitted, title=f"Move towards {what}")
 
@@ -108,7 +110,7 @@ class Plan:
 def merged(edits: Sequence[Edit]) -> tuple[Edit, ...]:
     """The clears become one, so that they leave one receipt."""
     cleared = sorted(pair for e in edits if isinstance(e, Clear) for pair in zip(e.rows, e.stubs, strict=True))
-    others = tuple(edit for edit in edits if not isinstance(edit, Clear))
+    others = tuple(edit for edit in edits if not isinstance(edit, Clear) and edit != Drop(()))
     if not cleared:
         return others
     return (Clear(tuple(row for row, _ in cleared), tuple(stub for _, stub in cleared)), *others)

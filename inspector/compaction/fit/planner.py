@@ -14,11 +14,13 @@ from inspector.compaction.safety import essentials, movable_rows
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
 from inspector.findings.waste import waste
-from inspector.model.edits import Clear, Compress, Snip
+from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
 from inspector.model.wording import counted, headline, one_line, speaker
 
+_THINKING_REASON = "What it led to is in the replies and calls that stay."
+_VOIDED_REASON = "This model's thinking is invalid after any edit before it."
 _SNIP_REASON = "They hold no request, file edit or error."
 _COMPRESS_REASON = "Gentler steps were not enough."
 _FOUND_AS = {FindingKind.OVERSIZED: "Oversized", FindingKind.OLD_SCREENSHOT: "An image"}
@@ -74,6 +76,10 @@ def _steps(choice: Choice, findings: Mapping[int, Finding], worth: Mapping[int, 
         elif finding and finding.keeps is not None:
             reason = f"{finding.kind.capitalize()} at row {finding.keeps + 1}, which goes too. {reason}"
         yield Step(stage, Clear((row,), (stub,)), title, reason, choice.saving(row))
+    voided = outcome.dropped[context.is_sent[outcome.dropped]].tolist()
+    if thinking := sorted({*choice.drop.rows, *voided}):
+        title, reason = counted(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
+        yield Step(Stage.THINKING, Drop(tuple(thinking)), title, reason, int(context.tokens[thinking].sum()))
     for snip in choice.snips:
         yield _range_step(context, snip)
     for compression in choice.compressions:

@@ -10,6 +10,7 @@ from inspector.compaction.compress import builtin_summary, default_budget
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.safety import Group, Protection, default_groups, protect_rows, rows_of, with_dropped_thinking
+from inspector.context.thinking import droppable_thinking
 from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
@@ -28,10 +29,12 @@ class Search:
 
     def run(self, nothing: Choice, stale: Sequence[int], in_use: Sequence[int], lossless: Collection[int]) -> Choice:
         """`stale` and `in_use` are the rows that can be cleared, least missed first."""
-        choice = self._with_clears(nothing, stale)
+        choice = self._with_clears(nothing, [row for row in stale if row in lossless])
         groups = default_groups(choice.context, self.keep_newest)
         needed = {*self.spared, *in_use, *_instructions(choice.context, rows_of(groups))}
         stages: list[Callable[[Choice], Choice]] = [
+            self._without_thinking,
+            lambda so_far: self._with_clears(so_far, [row for row in stale if row not in lossless]),
             lambda so_far: self._with_snips(so_far, groups, needed),
             lambda so_far: self._with_compressions(so_far, groups, needed, _SMALLEST_COMPRESSION),
             lambda so_far: self._with_clears(so_far, in_use),
@@ -45,6 +48,12 @@ class Search:
 
     def _with_clears(self, choice: Choice, rows: Sequence[int]) -> Choice:
         return self._fewest(len(rows), lambda count: replace(choice, clears=(*choice.clears, *rows[:count])))
+
+    def _without_thinking(self, choice: Choice) -> Choice:
+        """Oldest first."""
+        context = choice.context
+        rows = [row for row in droppable_thinking(context) if context.tokens[row] and row not in self.spared]
+        return self._fewest(len(rows), lambda count: replace(choice, thinking=tuple(rows[:count])))
 
     def _fewest(self, most: int, first: Callable[[int], Choice]) -> Choice:
         """The choice with the fewest parts that reaches the target, or else the one with all of them."""

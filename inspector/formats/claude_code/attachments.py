@@ -3,13 +3,12 @@
 from typing import Any
 
 from inspector.formats.blocks import block_content
-from inspector.formats.loose import mapping, string
+from inspector.formats.loose import mapping, mappings, string
 from inspector.model.message import Content, Image
 
 _FIELD_SENT = {
     "skill_listing": "content",
     "hook_additional_context": "content",
-    "task_reminder": "content",
     "edited_text_file": "snippet",
     "queued_command": "prompt",
     "deferred_tools_delta": "addedLines",
@@ -20,6 +19,7 @@ _FIELD_SENT = {
     "opened_file_in_ide": "filename",
     "directory": "content",
 }
+_TASK_REMINDER_TOKENS = 150
 _HOOKS_WHOSE_OUTPUT_IS_SENT = ("SessionStart", "UserPromptSubmit")
 # These belong to one moment of the conversation. The CLI never sends them again, so they leave with their range.
 _PASSING = ("edited_text_file", "queued_command", "file", "directory", "diagnostics")
@@ -35,7 +35,9 @@ def sent_content(attachment: dict[str, Any], rendered: Any) -> Content | None:
     if kind == "hook_success" and attachment.get("hookEvent") in _HOOKS_WHOSE_OUTPUT_IS_SENT:
         return block_content(attachment["content"]) if attachment.get("content") else None
     if kind == "task_reminder":
-        return block_content(attachment.get("content"))  # The reminder is sent even when there are no tasks.
+        # The reminder is sent even when there are no tasks, and gives only a line of each.
+        tasks = mappings(attachment.get("content"))
+        return Content("\n".join(f"#{task.get('id')}. [{task.get('status')}] {task.get('subject')}" for task in tasks))
     if kind == "file":
         return _mentioned_file(mapping(mapping(attachment.get("content")).get("file")))
     if kind == "nested_memory":
@@ -63,5 +65,11 @@ def is_standing(attachment: dict[str, Any]) -> bool:
 
 
 def is_typed_by_user(attachment: dict[str, Any]) -> bool:
-    """A prompt typed while the agent was busy."""
-    return attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+    """A prompt typed while the agent was busy. Hooks and finished tasks use the same queue."""
+    is_prompt = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+    return attachment.get("type") == "queued_command" and is_prompt
+
+
+def wording_tokens(attachment: dict[str, Any]) -> int:
+    """The tokens of the text that the CLI puts around the data when it sends it, where that is worth counting."""
+    return _TASK_REMINDER_TOKENS if attachment.get("type") == "task_reminder" else 0

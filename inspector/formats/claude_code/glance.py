@@ -1,6 +1,8 @@
 """What the two ends of a Claude Code file tell the session browser."""
 
+from inspector.formats import records
 from inspector.formats.blocks import block_content
+from inspector.formats.claude_code import window
 from inspector.formats.claude_code.lines import ORIGINAL, TITLES
 from inspector.formats.format import Glance, Records
 from inspector.formats.loose import mapping, mappings, string
@@ -21,9 +23,21 @@ def glance(head: Records, tail: Records) -> Glance:
             break
     opening = (mapping(record.get("record")) if record.get("type") == ORIGINAL else record for record in head)
     project = next(filter(None, (string(record.get("cwd")) for record in opening)), "")
-    return Glance(next(filter(None, titles), "") or _first_request(head), project, model, tokens)
+    return Glance(
+        next(filter(None, titles), "") or _first_request(head), project, model, tokens, _window(head, tail, model)
+    )
 
 
 def _first_request(head: Records) -> str:
     typed = (r for r in head if r.get("type") == "user" and not r.get("isMeta") and "toolUseResult" not in r)
     return title_from(block_content(mapping(record.get("message")).get("content")).text for record in typed)
+
+
+def _window(head: Records, tail: Records, model: str) -> int | None:
+    for record in reversed([*head, *tail]):
+        attachment = mapping(record.get("attachment"))
+        if attachment.get("type") == "model":
+            return window.named(attachment)[1] or window.usual(model)
+        if record.get("type") == "assistant" and (size := window.signed(records.dump(record), model)):
+            return size
+    return window.usual(model)

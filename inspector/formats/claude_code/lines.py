@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from inspector.formats import marks, records
-from inspector.formats.claude_code import attachments
+from inspector.formats.claude_code import attachments, window
 from inspector.formats.records import DamagedRecordError
 from inspector.formats.source import Place
 from inspector.formats.usage import with_usable_usage
@@ -27,12 +27,18 @@ _INJECTED = (
     *("<local-command-", "<system-reminder>", "<task-notification>", "<bash-stdout>", "<bash-stderr>"),
     *("<ide_", "<user-prompt-submit-hook>", "[Request interrupted by user"),
 )
+_TOOL_TOKENS = 1000
+"""The usual size of the definition that a `tool_reference` loads."""
 _NOTHING = Raw(b"")
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
 
 
 class _OutputDetails(Struct, gc=False):
     thinking_tokens: _Count = 0
+
+
+class _CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: _Count = 0
 
 
 class Usage(Struct, gc=False):
@@ -42,6 +48,8 @@ class Usage(Struct, gc=False):
     cache_read_input_tokens: _Count = 0
     output_tokens: _Count = 0
     output_tokens_details: _OutputDetails | None = None
+    cache_creation: _CacheWrites | None = None
+    speed: str | None = None
     iterations: "list[Usage] | None" = None
 
 
@@ -71,9 +79,12 @@ class _Body(Struct, gc=False):
     usage: Usage | None = None
 
 
-class _Ours(Struct, gc=False):
+class Ours(Struct, gc=False):
+    """What we add to a record: that it is a divider, or beside an estimate the usage that was reported."""
+
     divider: str = ""
     usage: Usage | None = None
+    overhead: _Count = 0
 
 
 class _Link(Struct, gc=False, rename="camel"):
@@ -95,7 +106,7 @@ class _Record(_Link, gc=False, rename="camel"):
     content: Raw = _NOTHING
     record: "_Record | None" = None
     after: str | None = None
-    transcript_inspector: _Ours | None = None
+    transcript_inspector: Ours | None = None
 
 
 class Node(Struct, gc=False):
@@ -114,8 +125,12 @@ class Node(Struct, gc=False):
     response: str = ""
     model: str = ""
     usage: Usage | None = None
-    reported_usage: Usage | None = None
-    """What the provider reported, where we have since written an estimate for the CLI to read."""
+    ours: Ours | None = None
+    """On a reply, it means that `usage` is our estimate, written for the CLI to read."""
+    renamed: bool = False
+    """`response` is an id of ours, as the file gives several responses the same one."""
+    window: int | None = None
+    """What the record tells of the window of `model`: its size, or 0 for the usual one."""
     standing: bool = False
     wrapped: bool = False
     """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
@@ -149,7 +164,10 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | None:
         node.wrapped, node.parent = True, record.after
         return node
     if record.uuid:
-        return _node(record, place)
+        node = _node(record, place)
+        if kind == "assistant":
+            node.window = window.refused_at(data) if record.is_api_error_message else window.signed(data, node.model)
+        return node
     if kind in ("user", "assistant"):
         raise DamagedRecordError("it is a message without an id")
     return Note(kind, place)
@@ -177,7 +195,7 @@ def _node(record: _Record, place: Place) -> Node:
     if body and record.type in ("user", "assistant"):
         if record.type == "assistant":
             node.response, node.model, node.usage = body.id or uuid, body.model or "", body.usage
-            node.reported_usage = record.transcript_inspector.usage if record.transcript_inspector else None
+            node.ours = record.transcript_inspector
         blocks = [_Block("text", body.content)] if isinstance(body.content, str) else body.content
         node.rows = tuple([_row(record, node, block, (place, index)) for index, block in enumerate(blocks)])
     elif record.type == "attachment" and record.attachment:
@@ -188,11 +206,12 @@ def _node(record: _Record, place: Place) -> Node:
 
 
 def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> Message:
-    size, images, hidden, tool_id = len(block.text), 0, 0, ""
-    if block.type == "tool_use":
+    size, images, hidden, implied, tool_id = len(block.text), 0, 0, 0, ""
+    # The provider runs some tools itself. Their calls and results are blocks of the reply.
+    if block.type.endswith("tool_use"):
         kind, size, tool_id = Kind.TOOL_CALL, len(block.input), block.id
-    elif block.type == "tool_result":
-        kind, (size, images), tool_id = Kind.TOOL_RESULT, _result_size(block.content), block.tool_use_id
+    elif block.type.endswith("tool_result"):
+        kind, (size, images, implied), tool_id = Kind.TOOL_RESULT, _result_size(block.content), block.tool_use_id
     elif block.type in ("thinking", "redacted_thinking"):
         kind, size = Kind.THINKING, len(block.thinking)
         hidden = len(block.signature) + len(block.data) if size <= len('""') else 0
@@ -216,6 +235,7 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
         "",
         False,
         failed,
+        implied,
     )
 
 
@@ -229,14 +249,16 @@ def _speaker(record: _Record, text: str) -> Kind:
     return Kind.SYSTEM if record.is_meta or text[:80].lstrip().startswith(_INJECTED) else Kind.USER
 
 
-def _result_size(content: Raw) -> tuple[int, int]:
+def _result_size(content: Raw) -> tuple[int, int, int]:
+    """Its characters, its images, and the tokens of the tools that it loads."""
     if bytes(memoryview(content)[:1]) != b"[":
-        return len(content), 0
+        return len(content), 0, 0
     try:
         parts = _PARTS.decode(content)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return len(content), 0
-    return sum(len(part.text) for part in parts), sum(part.type == "image" for part in parts)
+        return len(content), 0, 0
+    types = [part.type for part in parts]
+    return sum(len(part.text) for part in parts), types.count("image"), types.count("tool_reference") * _TOOL_TOKENS
 
 
 def _describe_attachment(node: Node, record: _Record, time: str) -> None:
@@ -244,6 +266,8 @@ def _describe_attachment(node: Node, record: _Record, time: str) -> None:
     if not isinstance(attachment, dict):
         return
     node.standing = attachments.is_standing(attachment)
+    if attachment.get("type") == "model":
+        node.model, node.window = window.named(attachment)
     content = attachments.sent_content(attachment, records.parse(bytes(record.rendered)) if record.rendered else None)
     if content is not None:
         typed = attachments.is_typed_by_user(attachment)
@@ -256,5 +280,6 @@ def _describe_attachment(node: Node, record: _Record, time: str) -> None:
             time=time,
             label="" if typed else str(attachment.get("type")).replace("_", " "),
             standing=node.standing,
+            implied=0 if record.rendered else attachments.wording_tokens(attachment),
         )
         node.rows = (row,)

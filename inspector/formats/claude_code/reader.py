@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from inspector.formats.claude_code import window
 from inspector.formats.claude_code.layout import Layout, lay_out
 from inspector.formats.claude_code.lines import MARKS, TITLES, Node, Note, Usage, parse_line
 from inspector.formats.claude_code.store import Records
@@ -18,10 +19,11 @@ from inspector.formats.source import Source
 from inspector.model import tools
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
-from inspector.model.providers import ignores_earlier_thinking
+from inspector.model.providers import claude_of, ignores_earlier_thinking, signs_history
 from inspector.model.session import Action, Address, Author, Call, Cut, Problem, Session, Traits
+from inspector.tokens.doubts import Doubt, doubting, warning
 
-_RESERVE = 33_000
+_USUAL_OVERHEAD = 27_000
 _MICROCOMPACT_STUB = "[Old tool result content cleared]"
 _SUBAGENT_TOOLS = ("Task", "Agent")
 
@@ -46,8 +48,12 @@ def read(source: Source, subagent_root: str | None) -> Session:
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
     store.live = layout.live
     rows = _Rows(layout, has_marks=MARKS in notes)
+    undone = _set_aside_undone(rows, thread)
     newest = next((store.of_node(node) for node in reversed(layout.nodes) if node.rows), {})
     model = next((call.model for call in reversed(rows.calls) if call.model), "")
+    stated, since = _window(layout, rows, model)
+    # A fork keeps none of our notes but those on its records.
+    noted = next((node.ours.overhead for node in reversed(layout.live) if node.ours and node.ours.overhead), None)
     session = Session(
         address=Address(source.path, subagent_root),
         format="claude-code",
@@ -60,16 +66,21 @@ def read(source: Source, subagent_root: str | None) -> Session:
         title=next((title for kind, key in TITLES.items() if isinstance(title := note(kind).get(key), str)), ""),
         project=_project(store, layout),
         model=model,
+        window=stated,
+        window_since=since,
         traits=Traits(
-            edits_drop_thinking=True,
+            edits_drop_thinking=signs_history(model),
             copy_lacks_history=True,
             thinking_lapses=ignores_earlier_thinking(model),
             cannot_save="Claude Code cannot resume a subagent on its own." if is_subagent else "",
-            reserve=_RESERVE,
+            usual_overhead=noted or _USUAL_OVERHEAD,
         ),
-        problems=(*thread.problems, *_other_sessions(store, layout, newest)),
+        problems=(*thread.problems, *undone, *_other_sessions(store, layout, newest)),
     )
-    return _hiding_uncovered(with_marks(session, note(MARKS) or None), layout, rows.of_node, thread)
+    session = _hiding_uncovered(with_marks(session, note(MARKS) or None), layout, rows.of_node, thread)
+    compacts_by = window.compacts_by(session.model, session.window, session.peak_tokens)
+    traits = replace(session.traits, window=window.usual(session.model), compacts_by=compacts_by)
+    return replace(session, traits=traits)
 
 
 def subagent(session: Session, row: int) -> Address | None:
@@ -108,10 +119,12 @@ class _Rows:
                 starts.setdefault(node.response, (start, node.line))
                 newest[node.response] = node
         self.calls = [
-            _call(starts[response][0], node.model, (has_marks and node.reported_usage) or node.usage)
-            for response, node in newest.items()
+            _call(starts[response][0], node.model, _reported(node, has_marks)) for response, node in newest.items()
         ]
         self._call_lines = sorted(line for _, line in starts.values())
+
+    def calls_before(self, node: Node) -> int:
+        return bisect_left(self._call_lines, node.line)
 
     def cuts(self, store: Records) -> list[Cut]:
         cuts = [
@@ -126,7 +139,7 @@ class _Rows:
             cut = Cut(
                 action=Action.COMPRESS,
                 rows=tuple(self._rows(compaction.replaced)),
-                call=bisect_left(self._call_lines, stretch.boundary.line),
+                call=self.calls_before(stretch.boundary),
                 divider=next((row for row in opening if self.messages[row].kind is Kind.SUMMARY), None),
                 adds=tuple(opening),
                 tokens_before=before if isinstance(before, int) and 0 < before < 2**40 else None,
@@ -144,8 +157,7 @@ class _Rows:
         cleared = set(map(str, listed)) if isinstance(listed, list) else set()
         earlier = enumerate(self.messages[: self.of_node[node.uuid].start])
         rows = tuple(row for row, message in earlier if message.tool_id in cleared and message.kind is Kind.TOOL_RESULT)
-        call = bisect_left(self._call_lines, node.line)
-        return Cut(Action.CLEAR, rows, call, stubs=(_MICROCOMPACT_STUB,) * len(rows), automatic=True)
+        return Cut(Action.CLEAR, rows, self.calls_before(node), stubs=(_MICROCOMPACT_STUB,) * len(rows), automatic=True)
 
     def _lone_dividers(self, known: set[int | None], store: Records) -> list[Cut]:
         """A summary or marker can outlive what it replaced, as it does in a fork."""
@@ -161,15 +173,62 @@ class _Rows:
         return cuts
 
 
-def _call(row: int, model: str, usage: Usage | None) -> Call:
-    if usage is None:
+def _reported(node: Node, has_marks: bool) -> Usage | None:
+    """In a fork of our copy, neither our estimate nor the usage beside it is a report on the rows that are left."""
+    if node.ours is None:
+        return node.usage
+    return node.ours.usage if has_marks else None
+
+
+def _call(row: int, model: str, whole: Usage | None) -> Call:
+    if whole is None:
         return Call(row, model=model)
     # The top level can be a sum over several requests.
-    usage = next((part for part in reversed(usage.iterations or ()) if part.type == "message"), usage)
+    usage = next((part for part in reversed(whole.iterations or ()) if part.type == "message"), whole)
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     reasoning = usage.output_tokens_details.thinking_tokens if usage.output_tokens_details else 0
     total = 0 if usage.input_tokens is None else usage.input_tokens + read + written
-    return Call(row, total or None, usage.output_tokens or 0, read, written, reasoning or 0, model)
+    writes = usage.cache_creation or whole.cache_creation
+    return Call(
+        row,
+        total or None,
+        usage.output_tokens or 0,
+        read,
+        written,
+        reasoning or 0,
+        model,
+        cache_write_1h=(writes and writes.ephemeral_1h_input_tokens) or 0,
+        fast=whole.speed == "fast",
+    )
+
+
+def _window(layout: Layout, rows: _Rows, model: str) -> tuple[int | None, int]:
+    """The newest evidence of this model's window, and the first call that could prove a larger one."""
+    for node in reversed([node for node in layout.nodes if node.window is not None]):
+        if node.model == "<synthetic>":
+            since = rows.calls_before(node)
+            if all(call.model == model for call in rows.calls[max(since - 1, 0) :]):
+                return node.window, since
+        elif (claude_of(node.model) or node.model) == (claude_of(model) or model) or not model:
+            return node.window or None, 0
+    return None, 0
+
+
+def _set_aside_undone(rows: _Rows, thread: Thread) -> list[Problem]:
+    """After a compaction that the chain bypasses, usage is too low until a resume sends the whole history again."""
+    undone = []
+    for boundary in thread.bypassed():
+        first = rows.calls_before(boundary)
+        reported = [(number, call.input) for number, call in enumerate(rows.calls) if call.input]
+        size = next((size for number, size in reversed(reported) if number < first), 0)
+        later = [pair for pair in reported if pair[0] >= first]
+        fall = size - later[0][1] if later else 0
+        for number, now in later if fall > 0 else ():
+            if now - size > 0.8 * fall:
+                break
+            rows.calls[number], size = doubting(rows.calls[number]), now
+            undone.append(number)
+    return [warning(Doubt.UNDONE, undone)] if undone else []
 
 
 def _project(store: Records, layout: Layout) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
+from msgspec.structs import replace
+
 from inspector.formats.claude_code.lines import Node
 from inspector.formats.loose import mapping
 from inspector.model.message import Kind
@@ -28,8 +30,9 @@ class Thread:
     def __init__(self, nodes: list[Node], load: Callable[[Node], dict[str, Any]]) -> None:
         # Where a uuid repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.uuid: node for node in nodes}
-        self.nodes = list(self.by_id.values())
         self.problems: list[Problem] = []
+        self._separate_responses()
+        self.nodes = list(self.by_id.values())
         self._load = load
         self._index = dict(zip(self.by_id, range(len(self.nodes)), strict=True))
         self._responses: dict[str, list[Node]] = defaultdict(list)
@@ -43,11 +46,42 @@ class Thread:
             for row in node.rows:
                 if row.kind is Kind.TOOL_RESULT:
                     self._results[row.tool_id].append(node)
+        self._boundaries = [node for node in self.nodes if node.subtype == "compact_boundary"]
+        self._keepers = {kept.uuid: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
+        self._left_at: dict[str, Node] = {}
+        """For a boundary on a side branch, the preserved record from which the conversation went on."""
+        self._seen: set[str] = set()
+
+    def _separate_responses(self) -> None:
+        """Some gateways give every response one id. A request in between, or another input, tells them apart."""
+        newest: dict[str, tuple[Node, int]] = {}
+        requests, previous, first = 0, "", None
+        for node in list(self.by_id.values()):
+            given = node.response
+            if given in newest:
+                other, asked = newest[given]
+                is_new = given != previous and (asked < requests or _inputs_differ(other, node))
+                if is_new or other.renamed:
+                    node = self.by_id[node.uuid] = _renamed(node, f"msg_{node.uuid}" if is_new else other.response)
+                    first = first or node
+            if given:
+                newest[given] = node, requests
+            elif node.type == "user" and node.rows and node.rows[0].kind is Kind.USER:
+                requests += 1
+            previous = given
+        if first:
+            fault = f"Line {first.line} has the id of an earlier response, as some gateways give every response one"
+            self.problems.append(Problem(first.line, f"{fault}. Claude Code merges them; a saved copy is mended."))
+
+    def bypassed(self) -> list[Node]:
+        """The compactions of this conversation that it then went on without, so that they are not in force."""
+        beside = (boundary for boundary in self._boundaries if boundary.uuid not in self._seen)
+        return [boundary for boundary in beside if str(self._load(boundary).get("logicalParentUuid")) in self._seen]
 
     def stretches(self, last_prompt: dict[str, Any], line: int) -> list[Stretch]:
         """Oldest first. `last_prompt` is the newest `last-prompt` record, which stands at `line`."""
         stretches: list[Stretch] = []
-        seen: set[str] = set()
+        seen = self._seen
         leaf = self._leaf(last_prompt, line)
         while leaf is not None:
             chain = self._chain(leaf, seen, self.problems)
@@ -89,8 +123,19 @@ class Thread:
             parent = self.by_id.get(node.parent)
             if parent is None or parent.uuid in seen:
                 parent = self._bridge(node, parent is None, seen, problems)
-            node = parent
+            node = self._summary_beside(parent, node, leaf, seen) or parent if parent else None
         return chain[::-1]
+
+    def _summary_beside(self, parent: Node, child: Node, leaf: Node, seen: set[str]) -> Node | None:
+        """The conversation can go on from a preserved record. The compaction is then on a side branch, yet in force."""
+        boundary = self._keepers.get(parent.uuid)
+        if boundary is None or boundary.uuid in seen or boundary.line > leaf.line:
+            return None
+        anchor = self.by_id.get(self._kept_by(boundary)[1])
+        if anchor is None or anchor.uuid in seen or self._keepers.get(child.uuid) is boundary:
+            return None
+        self._left_at[boundary.uuid] = parent
+        return anchor
 
     def _bridge(self, node: Node, missing: bool, seen: set[str], problems: list[Problem]) -> Node | None:
         """The running agent had what came before a broken link, so it is joined on in file order."""
@@ -154,19 +199,24 @@ class Thread:
         """Fill in what the boundary keeps, and return the last record of the stretch before it."""
         record = self._load(boundary)
         stretch.boundary, stretch.metadata = boundary, mapping(record.get("compactMetadata"))
-        listed, segment = (mapping(stretch.metadata.get(key)) for key in ("preservedMessages", "preservedSegment"))
-        uuids = listed.get("uuids")
-        if isinstance(uuids, list):
-            if all(str(uuid) in self.by_id for uuid in uuids):
-                stretch.kept = [self.by_id[str(uuid)] for uuid in uuids]
-        else:
-            stretch.kept = self._segment(str(segment.get("headUuid")), str(segment.get("tailUuid")))
-        stretch.anchor = str((listed or segment).get("anchorUuid"))
+        stretch.kept, stretch.anchor = self._kept_by(boundary)
+        if (left_at := self._left_at.get(boundary.uuid)) and left_at.uuid not in seen:
+            return left_at
         logical = self.by_id.get(str(record.get("logicalParentUuid")))
         # When a summary replaces the end, the logical parent is the last record kept, not the last one summarised.
         if logical is None or logical.uuid in seen or stretch.anchor == boundary.uuid:
             logical = self._before(self._index[boundary.uuid])
         return None if logical is None or logical.uuid in seen else logical
+
+    def _kept_by(self, boundary: Node) -> tuple[list[Node], str]:
+        """The records that a compaction preserves, and the uuid of the one that they are sent after."""
+        metadata = mapping(self._load(boundary).get("compactMetadata"))
+        listed, segment = (mapping(metadata.get(key)) for key in ("preservedMessages", "preservedSegment"))
+        uuids, anchor = listed.get("uuids"), str((listed or segment).get("anchorUuid"))
+        if not isinstance(uuids, list):
+            return self._segment(str(segment.get("headUuid")), str(segment.get("tailUuid"))), anchor
+        whole = all(str(uuid) in self.by_id for uuid in uuids)
+        return [self.by_id[str(uuid)] for uuid in uuids] if whole else [], anchor
 
     def _segment(self, head: str, tail: str) -> list[Node]:
         walked = []
@@ -182,3 +232,15 @@ class Thread:
                 return
             yield self.by_id[uuid]
             uuid = self.by_id[uuid].parent
+
+
+def _inputs_differ(one: Node, other: Node) -> bool:
+    """A line that was written while its response was still streaming may have no usage yet."""
+    usages = (usage for usage in (one.usage, other.usage) if usage)
+    parts = ((usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens) for usage in usages)
+    return len({sum(filter(None, each)) for each in parts} - {0}) > 1
+
+
+def _renamed(node: Node, response: str) -> Node:
+    rows = tuple(row._replace(response=response) for row in node.rows)
+    return replace(node, response=response, rows=rows, renamed=True)

@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,7 +60,10 @@ class _Writer:
         self.items = self._items()
         neighbour = next((self.store.of_node(node) for node in reversed(self.store.live) if node.rows), {})
         self.envelope = {key: neighbour[key] for key in _ENVELOPE if key in neighbour}
-        self.sizes = _sizes_after_responses(draft)
+        self.calls = {draft.messages[call.row].response: call for call in draft.session.calls}
+        estimated = {node.response for node in self.store.live if node.ours}
+        doubted = {response for response, call in self.calls.items() if call.doubted}
+        self.sizes = _sizes_after_responses(draft, self.calls.keys(), also=estimated | doubted)
         cleared = (draft.messages[row] for row in draft.sent if draft.states[row] is State.CLEARED)
         self.cleared_calls = {message.tool_id for message in cleared if message.kind is Kind.TOOL_CALL}
 
@@ -69,11 +72,14 @@ class _Writer:
         for item in self.items:
             line = self.store.line(item.node) if item.node else self._divider(item)
             line = records.patch(line, {"sessionId": self.id})
+            if item.node and item.node.renamed:
+                line = records.patch(line, {"message": {**records.parse(line)["message"], "id": item.node.response}})
             sent = [row for row in item.rows if draft.is_sent(row)]
             edited = any(draft.states[row] is not State.LIVE for row in item.rows)
             wrap = edited and draft.keep_removed and any(draft.states[row] is not State.ABANDONED for row in item.rows)
             written += item.rows if wrap else sent
             if wrap:
+                line = self._without_unsound_usage(line, item)
                 yield records.patch(
                     b"{}", {"type": ORIGINAL, "version": marks.VERSION, "after": parent, "record": line}
                 )
@@ -167,30 +173,37 @@ class _Writer:
         node = item.node
         if not (node and node.usage and node.response in self.sizes) or node.model == "<synthetic>":
             return line
-        record = records.parse(line)
-        reported = (record.get(marks.KEY) or {}).get("usage") or record["message"].get("usage")
+        record = records.parse(self._without_unsound_usage(line, item))
+        reported = mapping(record[marks.KEY]).get("usage") if marks.KEY in record else record["message"].get("usage")
         usage = {"input_tokens": self.sizes[node.response], "output_tokens": 0}
         usage |= {"cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
-        ours = {"version": marks.VERSION, "usage": reported}
+        ours = {"version": marks.VERSION, "usage": reported, "overhead": self.draft.overhead}
         return records.patch(line, {"message": {**record["message"], "usage": usage}, marks.KEY: ours})
+
+    def _without_unsound_usage(self, line: bytes, item: _Item) -> bytes:
+        """Usage that was set aside, or that a fork has outdated, must not pass for reported in the copy."""
+        node = item.node
+        call = self.calls.get(node.response) if node else None
+        if not (node and call) or call.input or not (call.doubted or node.ours):
+            return line
+        return records.patch(line, {marks.KEY: {"version": marks.VERSION, "usage": None}})
 
     def _unknown(self, line: bytes) -> bytes:
         return records.patch(line, {"sessionId": self.id}) if "sessionId" in records.parse(line) else line
 
 
-def _sizes_after_responses(draft: Draft) -> dict[str, int]:
+def _sizes_after_responses(draft: Draft, real: Container[str], also: Container[str]) -> dict[str, int]:
     """The context up to the end of each response since the first change, as a rewind can make any of them the newest.
 
     The CLI adds its own estimate of whatever follows.
     """
     changed = next((at for at, row in enumerate(draft.order) if row in draft.changed), len(draft.order))
     outdated = set(draft.order[changed:])
-    real = {draft.messages[call.row].response for call in draft.session.calls}
     sizes: dict[str, int] = {}
     total = draft.total
     for row in reversed(draft.sent):
         response = draft.messages[row].response
-        if response in real and (row in outdated or not sizes):
+        if response in real and (row in outdated or response in also or not sizes):
             sizes.setdefault(response, max(1, total))
         total -= draft.tokens[row]
     return sizes

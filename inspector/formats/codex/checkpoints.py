@@ -35,10 +35,13 @@ def apply_checkpoint(
     summaries = [row for row in added if rows[row].kind is Kind.SUMMARY]
     # Codex keeps no tool calls, so a history that has one and no summary is somebody's edit.
     if marks.KEY not in payload and (summaries or not any(rows[row].kind in _TOOL_KINDS for row in live)):
+        # A rollover keeps nothing but injected context. With more, the summary was taken out of a published file.
+        is_rollover = not summaries and all(rows[row].standing for row in live)
         if not summaries:
-            summaries.append(transcript.register_text(Kind.SUMMARY, "", line.time))
+            kind = Kind.SNIP_MARKER if is_rollover else Kind.SUMMARY
+            summaries.append(transcript.register_text(kind, "", line.time))
             live += summaries
-        change.action, change.divider = Action.COMPRESS, summaries[-1]
+        change.action, change.divider = Action.SNIP if is_rollover else Action.COMPRESS, summaries[-1]
     transcript.changes.append(change)
     _show_before_kept(transcript, live, known)
     transcript.go_on_with(live, set(added))

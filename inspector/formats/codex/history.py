@@ -1,19 +1,13 @@
 """Play a rollout's lines as Codex does on resuming."""
 
-import re
-
 from inspector.formats import marks
 from inspector.formats.codex.checkpoints import apply_checkpoint
-from inspector.formats.codex.lines import CHECKPOINT, ITEM, Line
+from inspector.formats.codex.lines import CHECKPOINT, EARLIER_EDIT, ITEM, Line
 from inspector.formats.codex.notes import follow_notes, usable_notes
 from inspector.formats.codex.responses import Responses
-from inspector.formats.codex.rows import UNKNOWN
 from inspector.formats.codex.store import Rollout
 from inspector.formats.codex.transcript import WRITTEN_BY_MODEL, Change, Transcript
-from inspector.formats.loose import string
 from inspector.model.message import Kind, Message
-
-_NEWEST_KNOWN = (0, 177)
 
 
 class History:
@@ -24,8 +18,6 @@ class History:
         self.window: int | None = None
         self.title = ""
         self.followed_all_notes = True
-        version = re.match(r"(\d{1,9})\.(\d{1,9})", string(rollout.header.get("cli_version")))
-        self._by_newer_codex = version is not None and tuple(map(int, version.groups())) > _NEWEST_KNOWN
         self._calls: set[str] = set()
         self._in_turn = False
         self._compacted_in_turn: Change | None = None
@@ -38,6 +30,8 @@ class History:
             self._append(line.rows[0], line.digests[0])
         elif line.type == CHECKPOINT:
             self._checkpoint(line)
+        elif line.type == EARLIER_EDIT:
+            self._earlier_edit(line)
         elif facts is None:
             return
         elif line.type in ("token_count", "token_usage_record"):
@@ -68,11 +62,9 @@ class History:
         if row.kind is Kind.TOOL_CALL:
             self._calls.add(row.tool_id)
         orphan = row.kind is Kind.TOOL_RESULT and row.tool_id not in self._calls
-        # Codex skips an item that it does not know, except in a checkpoint, from which it would send an invalid one.
-        skipped = orphan or (row.label == UNKNOWN and not self._by_newer_codex)
-        transcript.register(row._replace(id=identifier, response=response, abandoned=skipped), digest)
+        transcript.register(row._replace(id=identifier, response=response, abandoned=orphan), digest)
         transcript.order.append(identifier)
-        if not skipped:
+        if not orphan:
             transcript.live.append(identifier)
         # A compaction that the user asks for is a turn of its own.
         if self._compacted_in_turn:
@@ -101,6 +93,15 @@ class History:
             self._compacted_in_turn = change if self._in_turn else None
         self._start_afresh()
 
+    def _earlier_edit(self, line: Line) -> None:
+        """Codex skips it, and a later checkpoint of ours replaces it, so it only says where our dividers came from."""
+        notes = usable_notes(self.transcript, line, self.rollout.payload(line.place)) if self.trust_notes else None
+        if notes:
+            follow_notes(self.transcript, line, notes)
+            self._start_afresh()
+        else:
+            self.followed_all_notes = False
+
     def _start_afresh(self) -> None:
         self._calls = {self.transcript.rows[identifier].tool_id for identifier in self.transcript.live}
         self.responses.close()
@@ -108,4 +109,4 @@ class History:
 
 def _starts_turn(row: Message) -> bool:
     """Codex counts every user message that it did not inject itself."""
-    return row.kind in (Kind.USER, Kind.SNIP_MARKER) or (row.kind is Kind.SUMMARY and row.size > 0)
+    return row.kind is Kind.USER or (row.kind in (Kind.SUMMARY, Kind.SNIP_MARKER) and row.size > 0)

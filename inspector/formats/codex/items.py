@@ -17,7 +17,9 @@ ARGUMENTS = {
 }
 OUTPUTS = {"function_call_output": "output", "custom_tool_call_output": "output", "tool_search_output": "tools"}
 SUMMARIES = ("compaction", "compaction_summary", "context_compaction")
-KNOWN = ("message", "agent_message", "reasoning", "image_generation_call", *ARGUMENTS, *OUTPUTS, *SUMMARIES)
+SETTINGS = ("additional_tools", "configuration_update")
+"""Without the first, Codex sends its instructions and tools a second time."""
+KNOWN = (*SETTINGS, "message", "agent_message", "reasoning", "image_generation_call", *ARGUMENTS, *OUTPUTS, *SUMMARIES)
 BYTES_PER_TOKEN = 4
 """Codex's own estimate, by which it shortens outputs."""
 
@@ -101,6 +103,11 @@ def well_formed(item: Item) -> Item:
     if OUTPUTS.get(str(kind)) == "output" and not isinstance(item.get("output"), str | list):
         return {**item, "output": item_content(item).text}
     return {**item, "summary": item.get("summary") or []} if kind == "reasoning" else item
+
+
+def unpaired(item: Item) -> Item:
+    """The API wants an item that has an id back together with the reasoning that came with it."""
+    return {key: value for key, value in item.items() if key != "id"}
 
 
 def as_function(item: Item) -> Item:

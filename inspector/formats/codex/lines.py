@@ -17,6 +17,8 @@ HEADER = "session_meta"
 ITEM = "response_item"
 CHECKPOINT = "compacted"
 MARKS = "transcript_inspector"
+EARLIER_EDIT = "transcript_inspector_edit"
+"""A checkpoint of ours that a later one has replaced, with only the items that no other line holds."""
 _OUTPUT_TOKENS = 12_000
 _NOTHING = Raw(b"")
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
@@ -119,7 +121,7 @@ def _line(data: bytes, place: Place) -> Line:
         if (stamp := record.transcript_inspector) and stamp.id:
             row = row._replace(id=stamp.id, kind=KINDS.get(stamp.kind, row.kind))
         line.type, line.rows, line.digests = ITEM, (row,), (digest,)
-    elif record.type == CHECKPOINT:
+    elif record.type in (CHECKPOINT, EARLIER_EDIT):
         history = records.decode(_CHECKPOINT, bytes(record.payload)).replacement_history
         if history is not None:
             found = [item_row(bytes(item), Ref(place, at), line.time) for at, item in enumerate(history)]

@@ -17,10 +17,11 @@ from inspector.formats.reasoning import reasoning_lapses
 from inspector.formats.source import Source
 from inspector.model import tools
 from inspector.model.message import Kind
-from inspector.model.session import Action, Address, Cut, Session, Traits
+from inspector.model.providers import gpt_of
+from inspector.model.session import Address, Cut, Session, Traits
 
-# It compacts at 90% of the real window, and the window that it records is 95% of that.
-_TRIGGER = 0.9 / 0.95
+_USUAL_OVERHEAD = 10_600
+_USUAL_WINDOW = 258_400
 
 
 def read(source: Source, _: str | None) -> Session:
@@ -46,9 +47,11 @@ def _session(lineage: Lineage, history: History) -> Session:
     shown = [(at, response.call(row_of[response.id])) for at, response in enumerate(responses) if response.id in row_of]
     made = {at: call for at, call in shown if not messages[call.row].abandoned}
     calls = tuple(made.values())
-    compacted = max((change.responses for change in transcript.changes if change.action is Action.COMPRESS), default=0)
+    compacted = max((change.responses for change in transcript.changes if change.divider), default=0)
     rollout.usage_lines = {found.id: found.reported_at for found in responses[compacted:] if found.reported_at}
     model, thread = history.responses.model, string(header.get("id"))
+    # On newer models the instructions and tools are items, and so rows.
+    holds_prompt = any(message.label == "additional tools" for message in messages)
     return Session(
         address=Address(rollout.source.path),
         format="codex",
@@ -63,12 +66,14 @@ def _session(lineage: Lineage, history: History) -> Session:
         project=string(header.get("cwd")),
         model=model,
         window=history.window,
-        overhead_text=_overhead(header),
+        overhead_text="" if holds_prompt else _overhead(header),
         traits=Traits(
             thinking_lapses=reasoning_lapses(model, messages, calls),
             thinking_outlasts_interruptions=True,
             cannot_save=lineage.lacks and f"{lineage.lacks}, so a copy would lack its earlier messages.",
-            trigger=_TRIGGER,
+            unpairs_thinking=True,
+            usual_overhead=0 if holds_prompt else _USUAL_OVERHEAD,
+            window=_USUAL_WINDOW if gpt_of(model) else None,
         ),
         problems=tuple(lineage.problems),
     )

@@ -79,12 +79,18 @@ def item_row(data: bytes, ref: Ref, time: str) -> tuple[Message, int]:
     """With a digest of what it says."""
     item = records.decode(_ITEM, data)
     identifier, call_id = item.id or "", item.call_id or ""
+    if item.type == "function_call_output" and not call_id:
+        # This is how a thread gets a message that another delegates to it.
+        row = Message(identifier, Kind.SYSTEM, ref, len(item.output), time=time, label="delegated message")
+        return row, zlib.crc32(item.output)
     if item.type in items.OUTPUTS:
         return _result(item, ref, time), 0
     ref = ref._replace(limit=0)
-    if item.type not in items.KNOWN:
-        never_sent = item.type == "ghost_snapshot"
-        return Message(identifier, Kind.SYSTEM, ref, len(data), time=time, label=UNKNOWN, abandoned=never_sent), 0
+    if item.type in items.SETTINGS or item.type not in items.KNOWN:
+        standing = item.type in items.SETTINGS or item.role in ("developer", "system")
+        label = _label(item.type) if item.type in items.SETTINGS else UNKNOWN
+        row = Message(identifier, Kind.SYSTEM, ref, len(data), time=time, label=label, standing=standing)
+        return row._replace(abandoned=item.type == "ghost_snapshot"), text_digest(item.type)
     if item.type in items.ARGUMENTS:
         if item.type in ("function_call", "custom_tool_call") and not (item.name and call_id):
             raise DamagedRecordError("it is a tool call without a name or an id")

@@ -47,7 +47,7 @@ class Transcript:
         return identifier
 
     def register_text(self, kind: Kind, text: str, time: str, identifier: str = "") -> str:
-        label = "" if text else "summary not stored in the file"
+        label = "" if text else "summary not stored in the file" if kind is Kind.SUMMARY else "new window, no summary"
         return self.register(Message(identifier, kind, text, len(text), time=time, label=label), text_digest(text))
 
     def go_on_with(self, live: list[str], new: set[str]) -> None:

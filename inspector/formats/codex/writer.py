@@ -13,7 +13,7 @@ import msgspec
 from inspector.formats import marks, records
 from inspector.formats.codex import items
 from inspector.formats.codex.leaving_out import has_own_line, kept_lines
-from inspector.formats.codex.lines import CHECKPOINT, HEADER, ITEM, MARKS, Line
+from inspector.formats.codex.lines import CHECKPOINT, EARLIER_EDIT, HEADER, ITEM, MARKS, Line
 from inspector.formats.codex.notes import NewRow, Notes
 from inspector.formats.codex.resume import resume_command
 from inspector.formats.codex.rows import Ref
@@ -21,7 +21,7 @@ from inspector.formats.codex.store import Rollout
 from inspector.formats.dividers import new_cuts
 from inspector.formats.format import Output, lines_writer, now
 from inspector.model.draft import Draft
-from inspector.model.message import State
+from inspector.model.message import Kind, State
 from inspector.model.tools import arguments_text
 
 _INHERITANCE = ("history_base", "forked_from_ordinal_exclusive")
@@ -43,6 +43,8 @@ class _Writer:
         self.id = str(uuid.uuid4())
         self.new_ids = {row: f"edit-{uuid.uuid4()}" for row in new_cuts(draft)}
         self.written = draft.order if draft.keep_removed else draft.sent
+        unsent = (message for row, message in enumerate(draft.messages) if not draft.is_sent(row))
+        self.without_reasoning = {message.response for message in unsent if message.kind is Kind.THINKING} - {""}
         self.stubbed = {draft.messages[row].tool_id for row in draft.sent if draft.states[row] is State.CLEARED} - {""}
 
     def lines(self) -> Iterator[bytes]:
@@ -56,7 +58,8 @@ class _Writer:
         header = next((line for line in lines if line.type == HEADER), None)
         yield self._header(header)
         if draft.keep_removed:
-            yield from (self._copy(line) for line in lines if line is not header and line.type != MARKS)
+            skipped = (MARKS,) if draft.session.saved else (MARKS, EARLIER_EDIT)
+            yield from (self._copy(line) for line in lines if line is not header and line.type not in skipped)
         else:
             yield from kept_lines(draft, self.rollout, self._copy, self._item)
         yield _record(CHECKPOINT, self._checkpoint())
@@ -80,9 +83,11 @@ class _Writer:
         data = self.rollout.line(line.place)
         if line.type == ITEM and not line.time and "payload" not in records.parse(data):
             return records.patch(_record(ITEM, None), {"payload": data})
-        # Notes that could not be used were read as plain history, and the new ones build on that reading.
-        if line.type == CHECKPOINT and not self.draft.session.saved and marks.KEY in self.rollout.payload(line.place):
-            return records.patch(data, {"payload": {**self.rollout.payload(line.place), marks.KEY: None}})
+        if line.type == CHECKPOINT and marks.KEY in (payload := self.rollout.payload(line.place)):
+            if self.draft.session.saved and payload[marks.KEY]:
+                return records.patch(data, {"type": EARLIER_EDIT, "payload": _only_new_items(payload)})
+            # Notes that could not be used were read as plain history, and the new ones build on that reading.
+            return records.patch(data, {"payload": {**payload, marks.KEY: None}})
         if line.type == HEADER and (later := self.rollout.payload(line.place)).get("id") == self.draft.session.id:
             return records.patch(data, {"payload": self._renamed(later)})
         return data
@@ -94,6 +99,7 @@ class _Writer:
             return items.cleared(item or items.message(""), self.draft.stubs[row])
         if item is None:
             return items.message(message.ref)
+        item = items.unpaired(item) if message.response in self.without_reasoning else item
         return items.as_function(item) if message.tool_id in self.stubbed else item
 
     def _checkpoint(self) -> bytes:
@@ -134,6 +140,16 @@ class _Writer:
         nothing = dict.fromkeys(_USAGE, 0)
         usage = {**nothing, "total_tokens": self.draft.total}
         return {"type": "token_count", "info": {"total_token_usage": nothing, **info, "last_token_usage": usage}}
+
+
+def _only_new_items(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """Whole, each earlier checkpoint of ours would add the context to the file once more."""
+    notes, history = msgspec.convert(checkpoint[marks.KEY], Notes), []
+    for new in notes.new:
+        if new.position is not None:
+            history.append(checkpoint["replacement_history"][new.position])
+            new.position = len(history) - 1
+    return {"replacement_history": history, marks.KEY: msgspec.to_builtins(notes)}
 
 
 def _settings(lines: list[Line]) -> list[Line]:

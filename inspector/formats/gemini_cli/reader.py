@@ -18,7 +18,7 @@ from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Action, Address, Call, Cut, Session, Traits
 
 _CANNOT_SAVE = "Gemini CLI is not known to resume an edited file; export the context as API messages instead."
-_TRAITS = Traits(cannot_save=_CANNOT_SAVE, trigger=0.5)
+_TRAITS = Traits(cannot_save=_CANNOT_SAVE)
 _INJECTED = {"<session_context>": "session context", "<hook_context>": "hook context"}
 _DROPPED_ON_RESUME = ("/", "?", "<hook_context>")
 

@@ -13,7 +13,7 @@ from inspector.formats.source import Source
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Address, Call, Cut, DividerPlace, Session, Traits
 
-_TRAITS = Traits(divider_place=DividerPlace.FIRST, flat_history=True, trigger=0.85)
+_TRAITS = Traits(divider_place=DividerPlace.FIRST, flat_history=True)
 _JOINED = "they are read as one"
 
 

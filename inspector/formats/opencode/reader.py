@@ -16,9 +16,11 @@ from inspector.formats.salvage import several_sessions
 from inspector.formats.source import Source
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
+from inspector.model.providers import has_input_limit
 from inspector.model.session import Address, Call, Problem, Session, Traits
 
-_FIRST_RESERVE, _SECOND_TRIGGER = 32_000, 0.85
+_FIRST_RESERVE, _FIRST_RESERVE_OF_INPUT = 32_000, 20_000
+"""OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
 _CANNOT_SAVE = "OpenCode 2 is not known to import an edited session; export the context as API messages instead."
 
 
@@ -95,9 +97,9 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         title=string(info.get("title")),
         project=project_of(info),
         model=model,
-        traits=replace(traits, reserve=_FIRST_RESERVE)
+        traits=replace(traits, reserve=_FIRST_RESERVE_OF_INPUT if has_input_limit(model) else _FIRST_RESERVE)
         if is_first
-        else replace(traits, trigger=_SECOND_TRIGGER, cannot_save=_CANNOT_SAVE),
+        else replace(traits, cannot_save=_CANNOT_SAVE),
         problems=(*problems, *layout.problems),
     )
 

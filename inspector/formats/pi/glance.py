@@ -4,6 +4,7 @@ from inspector.formats import marks
 from inspector.formats.format import Glance, Records
 from inspector.formats.loose import Record, count, mapping, string
 from inspector.formats.pi.entries import blocks_content, blocks_of
+from inspector.formats.pi.window import usual_window
 from inspector.formats.titles import as_edited
 from inspector.formats.usage import whole_input
 from inspector.model.wording import title_from
@@ -19,10 +20,12 @@ def glance(head: Records, tail: Records) -> Glance:
     last = next((entry for entry in reversed(tail) if entry.get("type") == "compaction" or _size(entry)), {})
     name = next(names, "")
     is_copy = any(marks.KEY in entry for entry in head if entry.get("type") == "session")
+    model = next(filter(None, models), "")
     return Glance(
         title=name or (as_edited(title_from(requests)) if is_copy else title_from(requests)),
         project=next((string(entry.get("cwd")) for entry in head if entry.get("type") == "session"), ""),
-        model=next(filter(None, models), ""),
+        model=model,
+        window=usual_window(model),
         tokens=_size(last) or None,
     )
 

@@ -35,6 +35,8 @@ class Usage(Struct, gc=False, rename="camel"):
     cache_read: _Count = 0
     cache_write: _Count = 0
     reasoning: _Count = 0
+    total_tokens: _Count = 0
+    cache_write_1h: _Count = msgspec.field(default=0, name="cacheWrite1h")
 
 
 class _Block(Struct, gc=False, rename="camel"):
@@ -80,6 +82,8 @@ class _Entry(_Link, gc=False, rename="camel"):
     custom_type: str | None = None
     content: str | list[_Block] | None = None
     summary: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
     transcript_inspector: _Ours | None = None
 
 
@@ -117,6 +121,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node:
         node.name, node.model, node.usage = body.role, body.model or "", body.usage
         node.from_openclaw = body.provider == "openclaw"
     else:
+        node.model, node.usage = (entry.model or "", entry.usage) if entry.type == "usage" else ("", None)
         node.from_openclaw = entry.type == "reset" or node.name.startswith(("openclaw", "model-snapshot"))
     return node
 

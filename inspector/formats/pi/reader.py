@@ -4,19 +4,22 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
-from inspector.formats.loose import mappings, string
+from inspector.formats.loose import mapping, mappings, string
 from inspector.formats.marks import with_marks
 from inspector.formats.pi.entries import blocks_content, blocks_of, system_prompt
 from inspector.formats.pi.layout import BOUNDARIES, Thread, lay_out, thread_through
 from inspector.formats.pi.lines import MARKS, Node, Usage, parse_line
 from inspector.formats.pi.store import Entries
 from inspector.formats.pi.tree import Tree
+from inspector.formats.pi.window import usual_window
 from inspector.formats.reasoning import reasoning_lapses
 from inspector.formats.source import Source
 from inspector.model.message import Kind, Message
+from inspector.model.providers import signs_history
 from inspector.model.session import Action, Address, Call, Cut, Problem, Session, Traits
 
-_RESERVE, _OPENCLAW_RESERVE = 16_384, 20_000
+_OPENCLAW_RESERVE = 20_000
+_USUAL_OVERHEAD = 2000
 
 
 def read(source: Source, _: str | None) -> Session:
@@ -39,7 +42,8 @@ def _session(store: Entries, thread: Thread) -> Session:
     rows = _Rows(store, thread)
     header = store.of_node(tree.header)
     named = store.of_node(next((node for node in reversed(tree.nodes) if node.type == "session_info"), None))
-    model = _model(store, thread) or string(header.get("modelId"))
+    model, provider = _model(store, thread)
+    model = model or string(header.get("modelId"))
     return Session(
         address=Address(path),
         format="pi",
@@ -53,12 +57,15 @@ def _session(store: Entries, thread: Thread) -> Session:
         title=string(named.get("name")),
         project=string(header.get("cwd")),
         model=model,
+        provider=provider,
         overhead_text=system_prompt(store.of_node(node)["message"] for node in tree.path if _is_prompt(node)),
         traits=Traits(
-            edits_drop_thinking="claude" in model,
+            edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, rows.messages, rows.calls),
             thinking_outlasts_interruptions="claude" not in model,
-            reserve=_OPENCLAW_RESERVE if store.from_openclaw else _RESERVE,
+            usual_overhead=_USUAL_OVERHEAD,
+            window=usual_window(model),
+            reserve=_OPENCLAW_RESERVE if store.from_openclaw else None,
         ),
         problems=(*tree.problems, *_results_without_calls(rows.messages)),
     )
@@ -77,7 +84,9 @@ class _Rows:
             self.messages += [row._replace(abandoned=True) for row in node.rows] if abandoned else node.rows
             if _is_reply(node) and not abandoned:
                 self.calls.append(_call(self._start[node.id], node))
-            elif node.name == "assistant" and (call := _call(self._start[node.id], node)).input:
+            elif (node.name == "assistant" or node.type == "usage") and (
+                call := _call(self._start[node.id], node)
+            ).input:
                 self.discarded.append(call)
         self._thread = {node.id: node for node in thread.nodes}
         self._unsettled = list(enumerate(thread.nodes))[thread.settled :]
@@ -142,13 +151,17 @@ def _call(row: int, node: Node) -> Call:
     usage = node.usage or Usage()
     read, written = usage.cache_read or 0, usage.cache_write or 0
     total = 0 if usage.input is None else usage.input + read + written
-    return Call(row, total or None, usage.output or 0, read, written, usage.reasoning or 0, node.model)
+    call = Call(row, total or None, usage.output or 0, read, written, usage.reasoning or 0, node.model)
+    return call._replace(total=usage.total_tokens or 0, cache_write_1h=usage.cache_write_1h or 0)
 
 
-def _model(store: Entries, thread: Thread) -> str:
-    """The one that the next call would go to."""
+def _model(store: Entries, thread: Thread) -> tuple[str, str]:
+    """The model that the next call would go to, and its provider."""
     node = next((node for node in reversed(thread.nodes) if node.type == "model_change" or _is_reply(node)), None)
-    return node.model if node and node.rows else string(store.of_node(node).get("modelId"))
+    entry = store.of_node(node)
+    if node and node.rows:
+        return node.model, string(mapping(entry.get("message")).get("provider"))
+    return string(entry.get("modelId")), string(entry.get("provider"))
 
 
 def _results_without_calls(messages: list[Message]) -> Iterator[Problem]:

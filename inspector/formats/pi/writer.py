@@ -22,6 +22,7 @@ from inspector.formats.pi.store import Entries
 from inspector.formats.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import State
+from inspector.model.session import Call
 
 _SETTINGS = ("model_change", "thinking_level_change")
 _OPENCLAW_REMARK = "  # OpenClaw itself no longer resumes from JSONL files"
@@ -55,8 +56,11 @@ class _Writer:
         self.new_ids = {row: self._unused_id() for row in self.cuts}
         self.items = [item for item in self._items() if self._is_written(item)]
         sent = [item for item in self.items if self._is_sent(item)]
+        self.doubted = {draft.messages[call.row].id: call for call in draft.session.calls if call.doubted}
         self.first = sent[0] if sent else None
-        self.last_reply = next((item for item in reversed(sent) if item.node and item.node.usage), None)
+        self.last_reply = next(
+            (item for item in reversed(sent) if item.node and item.node.name == "assistant" and item.node.usage), None
+        )
 
     def lines(self) -> Iterator[bytes]:
         draft = self.draft
@@ -155,6 +159,7 @@ class _Writer:
         elif not self.draft.keep_removed and node.rows and node.name not in DIVIDERS.values():
             # An edit's diff, for one, quotes lines of the file that no kept row shows.
             line = records.dump(without_details(records.parse(line)))
+        line = self._with_sound_usage(line, self.doubted[item.id]) if item.id in self.doubted else line
         return self._with_usage(line, item) if item is self.last_reply else line
 
     def _divider(self, row: int) -> dict[str, Any]:
@@ -173,6 +178,14 @@ class _Writer:
         changed = records.dump(edited(records.parse(line), kept))
         ours = records.patch(b"{}", {"version": marks.VERSION, "original": line})
         return records.patch(changed, {marks.KEY: ours}) if draft.keep_removed else changed
+
+    def _with_sound_usage(self, line: bytes, call: Call) -> bytes:
+        """pi takes parts that exceed the window for an overflow, and compacts."""
+        message = records.parse(line)["message"]
+        size = call.input or 0
+        read = min(call.cache_read, size)
+        parts = {"input": size - read, "cacheRead": read, "cacheWrite": 0, "totalTokens": size and size + call.output}
+        return records.patch(line, {"message": {**message, "usage": {**mapping(message.get("usage")), **parts}}})
 
     def _with_usage(self, line: bytes, item: _Item) -> bytes:
         """pi trusts the newest total, and would compact a session that it still took to be full.

@@ -168,7 +168,9 @@ def _fate(context: Context, current: int) -> str:
     if state is State.LIVE:
         lapsed = not context.tokens[current]
         return "The provider ignores thinking from earlier turns, so it takes no room now." if lapsed else ""
-    if number is None or context.is_voided(current):
-        return "Not sent: an edit before it made this thinking invalid."
+    if number is None or (context.is_dropped(current) and context.session.traits.edits_drop_thinking):
+        return "Not sent: with this model, an edit makes the thinking after it invalid."
     who = receipt(context, context.cuts[number]).who
+    if context.is_dropped(current):
+        return f"Not sent: dropped {who}."
     return f"Cleared {who}." if state is State.CLEARED else f"Not sent: {state.key} {who}."

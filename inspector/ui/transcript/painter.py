@@ -104,7 +104,7 @@ class LinePainter(QStyledItemDelegate):
         self._text(painter, name_box, name, self._bold if message.kind in _SPOKEN else self._plain, colour)
 
         right = self._paint_size(painter, box, row, band if context.is_sent[row] else c.muted)
-        fate = "not sent" if state is State.ABANDONED else "voided" if context.is_voided(row) else state.key
+        fate = "not sent" if state is State.ABANDONED else "dropped" if context.is_dropped(row) else state.key
         badges = [fate] if dimmed else []
         badges += ["pinned"] if row in context.pinned else []
         for badge in (*badges, *filter(None, [self._view.note(row)])):

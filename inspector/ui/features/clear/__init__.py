@@ -1,5 +1,6 @@
 """Clear the selection, or outputs by age, tool or size; cut oversized ones to a preview."""
 
+from inspector.compaction.thinking import drop_thinking
 from inspector.ui.actions import SessionAction
 from inspector.ui.features.clear.selection import MODE, SelectionClearer
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
@@ -15,6 +16,7 @@ def install(window: MainWindow) -> None:
         SessionAction("clear-old", "Compact", "C&lear All but the Newest Outputs", _by_age, "Ctrl+Shift+L", 2),
         SessionAction("clear-tool", "Compact", "Clear by &Tool", lambda v: v.part(ClearStrip).by_tool(), (), 2),
         SessionAction("clear-size", "Compact", "Clear by Si&ze", lambda v: v.part(ClearStrip).by_size(), (), 2),
+        SessionAction("drop-thinking", "Compact", "Drop Thinkin&g", _drop_thinking, (), 2),
         SessionAction("budget", "Compact", "C&ut Oversized Outputs to a Preview", _budget, (), 2),
         SessionAction(
             "keep-names",
@@ -58,3 +60,7 @@ def _by_age(view: SessionView) -> None:
 def _budget(view: SessionView) -> None:
     strip = view.part(BudgetStrip)
     strip.open(strip.limit)
+
+
+def _drop_thinking(view: SessionView) -> None:
+    view.workspace.propose(drop_thinking(view.workspace.context))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from inspector.tokens.prices import MILLION, prices_for
+from inspector.tokens.prices import MILLION, next_prices
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.widgets import label, named
@@ -65,6 +65,6 @@ class PriceFields(QWidget):
 
     def _show_list_prices(self) -> None:
         """Only after a replay has been priced, as loading the list would stall the window."""
-        listed = self._tuning.results and prices_for(self._tuning.workspace.document.session.model)
+        listed = self._tuning.results and next_prices(self._tuning.workspace.document.session)
         for key, field in self._fields.items():
             field.setPlaceholderText(f"{getattr(listed, key) * MILLION:g}" if listed else "unknown")

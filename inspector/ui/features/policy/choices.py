@@ -8,6 +8,7 @@ from msgspec import structs
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
+from inspector.document.document import Document
 from inspector.model.errors import InspectorError
 from inspector.model.wording import one_line
 from inspector.replay.policy import Policy
@@ -25,10 +26,15 @@ class PolicyChooser(QComboBox):
     """Reads the user's folder whenever it drops down, so a file that was put there shows at once."""
 
     def __init__(
-        self, name: str, chosen: Callable[[Policy | None], object], unsaved: Mapping[str, Policy], first: str = ""
+        self,
+        name: str,
+        chosen: Callable[[Policy | None], object],
+        unsaved: Mapping[str, Policy],
+        document: Document,
+        first: str = "",
     ) -> None:
         super().__init__()
-        self._first, self._unsaved = first, unsaved
+        self._first, self._unsaved, self._document = first, unsaved, document
         self._current: Policy | None = None
         self._entries: list[Policy | Path | None] = []
         self._chosen = chosen
@@ -48,7 +54,11 @@ class PolicyChooser(QComboBox):
 
     def _fill(self) -> None:
         entries: list[Policy | Path | None] = [None] if self._first else []
-        entries += [*map(preset, preset_names()), *own_policy_files(), *self._unsaved.values()]
+        entries += [
+            *(self._document.adapted(preset(name)) for name in preset_names()),
+            *own_policy_files(),
+            *self._unsaved.values(),
+        ]
         at = next((at for at, entry in enumerate(entries) if _quietly(entry) == self._current), len(entries))
         self._entries = entries + [self._current] * (at == len(entries))
         names = [

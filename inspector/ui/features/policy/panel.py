@@ -61,7 +61,7 @@ class PolicyPanel(QWidget):
 
     def _choosing(self) -> QWidget:
         tuning = self._tuning
-        self._chooser = PolicyChooser("Preset", self._choose, self._set_aside)
+        self._chooser = PolicyChooser("Preset", self._choose, self._set_aside, tuning.workspace.document)
         self._reset = button("Reset", lambda: tuning.choose(tuning.chosen), "link")
         load = button("Load…", lambda: self._run_action("policy-load"), "link")
         save = button("Save…", lambda: self._run_action("policy-save"), "link")
@@ -96,7 +96,8 @@ class PolicyPanel(QWidget):
         return size if size < _FAR_FROM_FULL * self._tuning.window else None
 
     def _comparing(self) -> QWidget:
-        self._second = PolicyChooser("Second policy", self._tuning.compare_with, self._set_aside, first="nothing else")
+        compare, document = self._tuning.compare_with, self._tuning.workspace.document
+        self._second = PolicyChooser("Second policy", compare, self._set_aside, document, first="nothing else")
         hold = button("Hold this one", self.hold_for_comparison, "link")
         hold.setToolTip("Keep the policy as it is now beside the one that you go on to change.")
         return frame(row(label("Compare with", "muted"), self._second, hold, grow=self._second))
@@ -154,7 +155,8 @@ class PolicyPanel(QWidget):
 
 
 def setting_of(tuning: Tuning) -> AgentSetting | None:
-    return agent_setting(tuning.workspace.document.session.format, tuning.policy, tuning.workspace.window)
+    document = tuning.workspace.document
+    return agent_setting(document.loaded.ledger, tuning.policy, document.window.size, tuning.assumptions)
 
 
 def copy_setting(tuning: Tuning) -> None:

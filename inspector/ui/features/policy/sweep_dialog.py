@@ -10,11 +10,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
-from inspector.model.wording import one_line
+from inspector.model.wording import one_line, short
 from inspector.replay.policy import RUNGS
 from inspector.replay.settings import with_trigger
 from inspector.replay.spreadsheet import sweep_csv
-from inspector.replay.sweep import SHARES, Sweep, sweep
+from inspector.replay.sweep import Sweep, sweep
 from inspector.ui.features.policy.assumed import Assumed
 from inspector.ui.features.policy.picture import picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
@@ -87,7 +87,7 @@ class SweepDialog(QDialog):
             return
         rung, assumptions, sessions = self.rung, self._tuning.assumptions, self.sessions.chosen()
         # Where the swept rung's own line stands makes no difference to the sweep.
-        policy = with_trigger(self._tuning.policy, rung, SHARES[-1])
+        policy = with_trigger(self._tuning.policy, rung, 1.0)
         asked = (rung, assumptions, policy, [session.key for session in sessions])
         if asked == self._asked:
             self._redraw.start()
@@ -108,7 +108,7 @@ class SweepDialog(QDialog):
     def _take(self, swept: Sweep) -> None:
         self.sweep = swept
         self._say(swept.verdict, "heading")
-        self._use.setText("Use It" if swept.recommended is None else f"Use {swept.recommended:.0%}")
+        self._use.setText("Use It" if swept.best is None else f"Use {short(swept.line(swept.best))}")
         self._draw()
 
     def _failed(self, error: InspectorError) -> None:
@@ -134,15 +134,19 @@ class SweepDialog(QDialog):
             figure.clear()
             return figure
         line = self._tuning.lines.get(self.sweep.rung)
-        return draw_sweep(figure, self.sweep, None if line is None else line / self._tuning.window)
+        return draw_sweep(figure, self.sweep, None if line is None else line / self.sweep.window)
 
     def _clicked(self, event: Any) -> None:
         if self.sweep and event.xdata is not None:
-            self._tuning.set_trigger(self.sweep.rung, min(SHARES, key=lambda share: abs(share - event.xdata)))
+            self._use_share(self.sweep, min(self.sweep.shares, key=lambda share: abs(share - event.xdata)))
+
+    def _use_share(self, swept: Sweep, share: float) -> None:
+        """The sweep's shares are of the first ticked session's window, which may not be this one's."""
+        self._tuning.set_trigger(swept.rung, round(share * swept.window / (self._tuning.window or swept.window), 6))
 
     def _adopt(self) -> None:
         if self.sweep and self.sweep.recommended is not None:
-            self._tuning.set_trigger(self.sweep.rung, self.sweep.recommended)
+            self._use_share(self.sweep, self.sweep.recommended)
             self.accept()
 
     def _save(self) -> None:

@@ -27,9 +27,11 @@ def draw_sweep(figure: Figure, sweep: Sweep, present: float | None) -> Figure:
     below.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     below.set_ylim(0, max(below.get_ylim()[1], 0.05))
     below.xaxis.set_major_locator(MultipleLocator(0.1))
-    below.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    below.xaxis.set_major_formatter(FuncFormatter(lambda share, _: short(share * sweep.window)))
     below.set_xlim(sweep.shares[0] - _HALF_STEP, sweep.shares[-1] + _HALF_STEP)
-    below.set_xlabel(f"{sweep.rung} at this share of the window", color=c.muted, fontsize=FONT_SIZE)
+    below.set_xlabel(
+        f"{sweep.rung} at this size, in a window of {short(sweep.window)}", color=c.muted, fontsize=FONT_SIZE
+    )
     if (best := sweep.best) is not None:
         _mark(above, sweep.shares[best], sweep.costs[best, 0], f"recommended: ~{amount(sweep.costs[best, 0])}")
         _mark(below, sweep.shares[best], sweep.losses[best, 0], percent(sweep.losses[best, 0]))
@@ -49,9 +51,10 @@ def _draw(axes: Axes, sweep: Sweep, values: Floats, title: str, colour: str, pre
     axes.fill_between(sweep.shares, low, high, color=colour, alpha=0.16, linewidth=0, label="range")
     if present is not None:
         axes.axvline(present, color=c.accent, linewidth=1.1, dashes=(3, 2), label="your policy")
-    for share, overflows in zip(sweep.shares, sweep.overflows.max(axis=1), strict=True):
-        if overflows:
-            axes.axvspan(share - _HALF_STEP, share + _HALF_STEP, color=c.danger, alpha=0.14, lw=0, label="overflows")
+    for at, share in enumerate(sweep.shares):
+        if sweep.thrashes(at) or sweep.overflows[at].any():
+            shade, name = (c.muted, "compacts too often") if sweep.thrashes(at) else (c.danger, "overflows")
+            axes.axvspan(share - _HALF_STEP, share + _HALF_STEP, color=shade, alpha=0.14, lw=0, label=name)
     # From zero, so that a flat curve looks flat.
     axes.set_ylim(0, 1.2 * float(high.max()) or None)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

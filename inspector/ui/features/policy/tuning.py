@@ -11,7 +11,6 @@ from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
 from inspector.replay.policy import Policy
-from inspector.replay.presets import DEFAULT, preset, preset_names
 from inspector.replay.results import Bench, Outlook
 from inspector.replay.run import Run
 from inspector.replay.settings import changed, values_of, with_trigger
@@ -47,8 +46,7 @@ class Tuning(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.workspace = workspace
-        agent = workspace.document.session.format
-        self.chosen = self.policy = preset(agent if agent in preset_names() else DEFAULT)
+        self.chosen = self.policy = self._own = workspace.document.policy
         """`chosen` is the policy as it was before the user changed it."""
         self._announced = self.policy
         self.compared: Policy | None = None
@@ -100,11 +98,11 @@ class Tuning(QObject):
             self._session_changed()
 
     def choose(self, policy: Policy) -> None:
-        self.chosen = self.policy = policy
+        self.chosen = self.policy = self.workspace.document.adapted(policy)
         self._changed()
 
     def compare_with(self, policy: Policy | None) -> None:
-        self.compared = policy
+        self.compared = policy and self.workspace.document.adapted(policy)
         self._changed()
 
     def set(self, name: str, value: Any) -> None:
@@ -121,7 +119,10 @@ class Tuning(QObject):
             self._changed()
 
     def _session_changed(self) -> None:
-        loaded = self.workspace.document.loaded
+        loaded, own = self.workspace.document.loaded, self.workspace.document.policy
+        if self.policy == self.chosen == self._own:
+            self.chosen = self.policy = own
+        self._own = own
         if self.active and loaded is not self._read:
             self._read = loaded
             self.reading.start(lambda progress: bench_for(loaded, progress), self._ready, self._failed)

@@ -1,0 +1,39 @@
+"""Which thinking can be dropped without the provider refusing the next request."""
+
+import numpy as np
+
+from inspector.context.view import Context
+from inspector.model.message import Kind, State
+from inspector.model.providers import needs_thinking
+
+
+def why_thinking_must_stay(context: Context) -> str:
+    """A sentence, or nothing if this session's thinking can be dropped."""
+    session = context.session
+    if needs_thinking(session.model):
+        return "This model's provider refuses tool calls that come back without their thinking."
+    if "claude" in session.model.lower() or not session.model or session.traits.unpairs_thinking:
+        return ""
+    if any(context.message(row).hidden for row in _sent_thinking(context)):
+        return f"This reasoning is encrypted, and {session.agent} would send what follows it in a form that needs it."
+    return ""
+
+
+def droppable_thinking(context: Context) -> list[int]:
+    """The thinking that is sent and not pinned, less that of a response whose tool calls are still being answered."""
+    if why_thinking_must_stay(context):
+        return []
+    sent, rows = context.sent, _sent_thinking(context)
+    work = sent[(context.kinds[sent] >= Kind.ASSISTANT) & (context.kinds[sent] <= Kind.TOOL_RESULT)]
+    if len(work) and context.kinds[work[-1]] != Kind.ASSISTANT:
+        units = context.ledger.units
+        rows = [row for row in rows if units[row] != units[work[-1]]]
+    if context.session.traits.edits_drop_thinking:
+        # Dropping one invalidates all after it.
+        return [row for row in rows if row > max(context.pinned.intersection(_sent_thinking(context)), default=-1)]
+    return [row for row in rows if row not in context.pinned]
+
+
+def _sent_thinking(context: Context) -> list[int]:
+    rows: list[int] = np.flatnonzero((context.kinds == Kind.THINKING) & (context.states == State.LIVE)).tolist()
+    return rows

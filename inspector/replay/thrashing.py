@@ -1,0 +1,23 @@
+"""A line that is too near the size left by a compaction makes the agent compact again and again."""
+
+from itertools import pairwise
+
+from inspector.replay.assumptions import Assumptions
+from inspector.replay.policy import Policy
+from inspector.replay.run import Run
+
+_ROOM = 1.5
+"""A line must be this many times what a compaction leaves."""
+_FEWEST_CALLS_BETWEEN = 8
+
+
+def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
+    """For compressing, given the size of the system prompt."""
+    return round(_ROOM * (overhead + assumptions.summary + assumptions.reread + policy.compress.keep_tokens))
+
+
+def thrashes(run: Run) -> bool:
+    """Whether summaries typically came within a few calls of each other."""
+    calls = [event.call for event in run.events if event.summary]
+    pauses = sorted(later - earlier for earlier, later in pairwise(calls))
+    return len(pauses) > 1 and pauses[len(pauses) // 2] < _FEWEST_CALLS_BETWEEN

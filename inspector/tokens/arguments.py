@@ -1,0 +1,18 @@
+"""A tool call as its model gets it, which for Claude is not JSON."""
+
+from inspector.model import tools
+
+# The tags around a parameter's value, in tiktoken's tokens. Fitted on the growth of real sessions.
+_TOKENS_PER_ARGUMENT = 10
+
+
+def as_sent(text: str, model: str) -> tuple[str, int]:
+    """The text to count for a call's arguments, and the tokens of its framing.
+
+    Claude gets each value raw, so the escapes of JSON cost nothing.
+    """
+    given = tools.arguments(text) if "claude" in model.lower() else {}
+    if not given:
+        return text, 0
+    values = (value if isinstance(value, str) else tools.arguments_text(value) for value in given.values())
+    return "\n".join(values), _TOKENS_PER_ARGUMENT * len(given)
