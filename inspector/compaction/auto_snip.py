@@ -69,6 +69,11 @@ def size_under(context: Context, rules: SnipRules) -> int:
     return minicode.estimate(context) if rules.safety is Safety.MINICODE else context.total
 
 
+def size_to_fit(context: Context, rules: SnipRules = DEFAULT_RULES) -> int:
+    """What a fit holds to its target. On MiniCode's own sessions its estimate counts under any rules."""
+    return minicode.estimate(context) if rules.safety is Safety.MINICODE else minicode.size_to_fit(context)
+
+
 def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int, Protection]:
     """Why an automatic snip would spare each row that it spares."""
     grouped = {row: group.protection for group in _grouping(context, rules).groups() for row in group.rows}

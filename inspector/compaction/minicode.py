@@ -3,6 +3,7 @@
 import math
 import re
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from inspector.compaction.safety import Grouping, Protection, pin_protections, w
 from inspector.context.view import Context
 from inspector.model import tools
 from inspector.model.message import Kind, State
-from inspector.model.session import Author
+from inspector.model.session import Action, Author
 from inspector.tokens.timing import Flags, Ints
 from inspector.tokens.windows import Window
 
@@ -36,6 +37,20 @@ def usable_window(window: Window) -> int:
 
 def estimate(context: Context) -> int:
     """The newest usage that still holds, plus the estimate of what follows it."""
+    return _from_usage(context) or _from_rows(context)
+
+
+def size_to_fit(context: Context) -> int:
+    """What a target has to hold: the context's size, and for MiniCode's sessions also the size that it will act on."""
+    if not is_own(context):
+        return context.total
+    # Usage includes the system prompt. Without any, MiniCode estimates that too, from text that the log lacks.
+    return max(context.total, _from_usage(context) or _from_rows(context) + context.overhead)
+
+
+def _from_usage(context: Context) -> int | None:
+    if is_own(context) and _is_restated(context):
+        return None
     sent, calls = context.sent.tolist(), context.session.calls
     for number in reversed(np.flatnonzero(~_outdated(context)).tolist()):
         call = calls[number]
@@ -43,7 +58,37 @@ def estimate(context: Context) -> int:
             response = context.message(call.row).response
             later = [row for row in sent[sent.index(call.row) + 1 :] if context.message(row).response != response]
             return call.input + call.output + sum(row_estimate(context, row) for row in later)
-    return sum(row_estimate(context, row) for row in sent)
+    return None
+
+
+def _from_rows(context: Context) -> int:
+    return sum(row_estimate(context, row) for row in context.sent.tolist())
+
+
+def _is_restated(context: Context) -> bool:
+    """Whether saving the edits takes more than plain snips and stubs, which leaves the copy no usage that holds."""
+    recorded = len(context.session.cuts)
+    if not any(number >= recorded and cut.author is Author.USER for number, cut in context.cuts.items()):
+        return False
+    # A summary of MiniCode's own compaction is a user message; every other one has to be sent from a restatement.
+    summaries = context.sent[context.kinds[context.sent] == Kind.SUMMARY.value].tolist()
+    return (
+        len(context.dropped) > 0
+        or any(_stored(context, row).get("role") != "user" for row in summaries)
+        or any(
+            cut.action is Action.DROP
+            or (cut.action is Action.SNIP and not context.dividers.keys().isdisjoint(cut.rows))
+            for cut in context.cuts.values()
+        )
+    )
+
+
+def _stored(context: Context, row: int) -> dict[str, Any]:
+    """The row's message as MiniCode's log has it; empty for a row that has none."""
+    if row >= len(context.session.messages):
+        return {}
+    body = tools.arguments(context.session.store.raw(context.message(row))).get("message")
+    return body if isinstance(body, dict) else {}
 
 
 def _outdated(context: Context) -> Flags:
@@ -65,9 +110,9 @@ def row_estimate(context: Context, row: int) -> int:
 def _original_estimate(context: Context, row: int) -> int:
     message, text = context.message(row), context.original(row).text
     if message.kind is Kind.THINKING:
-        body = tools.arguments(context.session.store.raw(message)).get("message")
-        blocks = body.get("blocks") if isinstance(body, dict) else None
-        text = tools.arguments_text(blocks or [{"type": "thinking", "thinking": text}])
+        text = tools.arguments_text(_stored(context, row).get("blocks") or [{"type": "thinking", "thinking": text}])
+    elif message.kind in _DIVIDERS[1:] and is_own(context) and _stored(context, row).get("role") == "user":
+        return _text_estimate(text, Kind.USER)
     return _text_estimate(text, message.kind)
 
 

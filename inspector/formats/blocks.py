@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from inspector.formats.loose import string
+from inspector.formats.loose import mapping, string
 from inspector.model import tools
 from inspector.model.message import Content, Image
+
+_SHORTEST_SIGNATURE = 100
+"""Claude's are longer. Other providers of its API leave the signature empty, or put an id there."""
 
 
 def block_content(block: Any) -> Content:
@@ -38,6 +41,12 @@ def block_content(block: Any) -> Content:
             return Content(string(source.get("data")))
         case _:
             return Content(tools.arguments_text(block))
+
+
+def is_signed(block: Any) -> bool:
+    """Whether it is thinking that Claude wrote, for a file that does not name its model."""
+    kind, signature = mapping(block).get("type"), string(mapping(block).get("signature"))
+    return kind == "redacted_thinking" or (kind == "thinking" and len(signature) >= _SHORTEST_SIGNATURE)
 
 
 def cleared_block(block: dict[str, Any], stub: str) -> dict[str, Any]:

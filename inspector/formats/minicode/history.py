@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
-from inspector.formats.minicode.lines import Entry
+from inspector.formats.minicode.lines import OUR_DIVIDER, Entry
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action
+
+_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
 
 @dataclass
@@ -30,6 +32,8 @@ class History:
     live: dict[str, int] = field(default_factory=dict)
     """Each with a number by which they are sent in order."""
     removals: list[Removal] = field(default_factory=list)
+    restated: set[str] = field(default_factory=set)
+    """Those that followed a boundary of ours, and so were sent whatever the records before it say."""
     divider_lines: dict[str | None, int] = field(default_factory=dict)
     _first_places: dict[str, int] = field(default_factory=dict)
 
@@ -69,6 +73,20 @@ def without_second_copy(entries: list[Entry]) -> list[Entry]:
     return entries[:start] + entries[start + len(again) :] if has_boundary else entries
 
 
+def without_restatements(entries: list[Entry]) -> list[Entry]:
+    """Less our boundaries, and the copies after them of messages that the log already has."""
+    kept: list[Entry] = []
+    seen: set[str] = set()
+    restating = False
+    for entry in entries:
+        if entry.type == "compact_boundary":
+            restating = entry.restates
+        if not (entry.restates or (restating and entry.message and entry.id in seen)):
+            kept.append(entry)
+            seen.add(entry.id)
+    return kept
+
+
 def message_of(entry: Entry) -> Message:
     assert entry.message is not None
     return entry.message
@@ -78,13 +96,17 @@ def _add_stretch(history: History, entries: list[Entry]) -> None:
     plain = {
         entry.id: entry
         for entry in entries
-        if entry.message and entry.type not in ("snip_boundary", "context_collapse")
+        if entry.message and entry.type not in ("snip_boundary", "context_collapse", OUR_DIVIDER)
     }
     fresh = [identifier for identifier in plain if identifier not in history.shown]
     for identifier, entry in plain.items():
-        history.shown[identifier] = entry
+        history.shown[identifier] = _as_before(entry, history.shown.get(identifier))
         history.first_lines.setdefault(identifier, entry.place.line)
-    if entries and entries[0].type == "compact_boundary":
+    if entries and entries[0].restates:
+        history.restated.update(plain)
+        if dropped := [identifier for identifier in history.live if identifier not in plain]:
+            history.add(Removal(Action.DROP, dropped, None, entries[0].place.line, {}))
+    elif entries and entries[0].type == "compact_boundary":
         summary = next(iter(plain), None)
         summary = summary if summary in fresh and plain[summary].type in ("user", "summary") else None
         removed = [identifier for identifier in history.live if identifier not in plain]
@@ -105,6 +127,16 @@ def _add_stretch(history: History, entries: list[Entry]) -> None:
             if not listed:
                 _replace(history, entry, Action.SNIP, _ids(entry.details["once removed"]), in_force=False)
     _add_collapses(history, [entry for entry in entries if entry.type == "context_collapse"])
+    for entry in entries:
+        if entry.type == OUR_DIVIDER and entry.message and entry.id not in history.shown:
+            _replace(history, entry, _ACTIONS[entry.message.kind], _ids(entry.details.get("removedIds")))
+
+
+def _as_before(copy: Entry, earlier: Entry | None) -> Entry:
+    """A divider stays what it was, whatever type of record it is sent as."""
+    if earlier is None or (kind := message_of(earlier).kind) not in _ACTIONS:
+        return copy
+    return copy._replace(message=message_of(copy)._replace(kind=kind))
 
 
 def _add_collapses(history: History, collapses: list[Entry]) -> None:
@@ -120,7 +152,8 @@ def _add_collapses(history: History, collapses: list[Entry]) -> None:
 
 def _replace(history: History, divider: Entry, action: Action, removed: list[str], in_force: bool = True) -> None:
     """Show the divider after the rows that it names. One that is not in force may be ours, covered by a later cut."""
-    last = max((history.place(found) for found in removed if found in history.shown), default=None)
+    removed = [found for found in dict.fromkeys(removed) if found in history.shown]
+    last = max(map(history.place, removed), default=None)
     if last is None:
         return
     line = divider.place.line
@@ -132,7 +165,8 @@ def _replace(history: History, divider: Entry, action: Action, removed: list[str
     history.show(divider.id, last + 1)
     history.add(Removal(action, removed, divider.id, line, divider.details, in_force))
     if in_force:
-        history.live[divider.id] = min(map(history.live.pop, removed))
+        places = [history.live.pop(found) for found in removed if found in history.live]
+        history.live[divider.id] = min(places, default=len(history.live))
 
 
 def _ids(value: Any) -> list[str]:

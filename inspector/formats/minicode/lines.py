@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from inspector.formats import marks, records
-from inspector.formats.blocks import block_content
-from inspector.formats.loose import mapping
+from inspector.formats.blocks import block_content, is_signed
+from inspector.formats.loose import listed, mapping
 from inspector.formats.records import DamagedRecordError
 from inspector.formats.source import Place, Source
 from inspector.model import tools
 from inspector.model.message import Content, Kind, Message
 
+OUR_DIVIDER = "transcript_inspector_divider"
+"""A record with no `message`, which MiniCode passes over."""
+_DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _KINDS = {
     "user": Kind.USER,
     "assistant": Kind.ASSISTANT,
@@ -31,6 +34,9 @@ class Entry(NamedTuple):
     message: Message | None
     details: dict[str, Any]
     """The usage of a reply, or what a boundary, marker or collapse says about itself."""
+    restates: bool = False
+    """It is a boundary of ours, which only lists what is to be sent."""
+    signed: bool = False
 
 
 def parse_line(data: bytes, line: int, offset: int) -> Entry:
@@ -42,18 +48,22 @@ def parse_line(data: bytes, line: int, offset: int) -> Entry:
     if kind == "context_collapse":
         span = field(record, "contextCollapseSpan")
         return Entry(kind, identifier, place, _message(record, Kind.SUMMARY, identifier, place), span)
+    ours = field(record, marks.KEY)
+    divider = _DIVIDERS.get(str(ours.get("divider")))
+    if kind == OUR_DIVIDER and divider:
+        return Entry(kind, identifier, place, _message(record, divider, identifier, place), ours)
     if kind not in _KINDS:
-        return Entry(kind, identifier, place, None, field(record, "compactMetadata"))
+        restates = kind == "compact_boundary" and bool(ours)
+        return Entry(kind, identifier, place, None, field(record, "compactMetadata"), restates)
     if not isinstance(record.get("message"), dict):
         raise DamagedRecordError("its message has an unexpected shape")
     body = record["message"]
-    divider = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}.get(str(field(record, marks.KEY).get("divider")))
     message = _message(record, divider or _KINDS[kind], identifier, place)
     usage = field(body, "providerUsage")
     details = {**usage, "stale": body.get("usageStale") is True} if usage else field(record, "snipMetadata")
     if kind == "snip_boundary":
         details = {**details, "once removed": body.get("removedMessageIds")}
-    return Entry(kind, identifier, place, message, details)
+    return Entry(kind, identifier, place, message, details, signed=any(map(is_signed, listed(body.get("blocks")))))
 
 
 def field(record: dict[str, Any], key: str) -> dict[str, Any]:
@@ -80,6 +90,8 @@ def _message(record: dict[str, Any], kind: Kind, identifier: str, place: Place) 
 
 
 def _content(record: dict[str, Any]) -> Content:
+    if record.get("type") == OUR_DIVIDER:
+        return block_content(field(record, marks.KEY).get("text"))
     body = original_body(record)
     match record.get("type"):
         case "context_collapse":

@@ -37,7 +37,8 @@ def read(source: Source, _: str | None) -> Session:
         id=source.path.stem,
         title=str(named[-1].get("title") or "") if named else "",
         project=str(first.get("cwd") or ""),
-        traits=_TRAITS,
+        # The log does not name its model, and no Claude refuses a request for lack of older thinking.
+        traits=replace(_TRAITS, edits_drop_thinking=any(entry.signed for entry in entries)),
         problems=() if first.get("sessionId") == last.get("sessionId") else (several_sessions(None, _JOINED),),
     )
     return _without_idle_dividers(marks.with_marks(session, stored), history, rows)
@@ -63,8 +64,8 @@ def _calls(messages: list[Message], history: History) -> tuple[list[Call], list[
             call = calls.setdefault(message.response, Call(row))
             usage = history.shown[message.id].details
             if tokens := count(usage.get("inputTokens")):
-                output = count(usage.get("outputTokens"))
-                calls[message.response] = Call(call.row, tokens, output, stale=usage.get("stale") is True)
+                output, total = count(usage.get("outputTokens")), count(usage.get("totalTokens"))
+                calls[message.response] = Call(call.row, tokens, output, stale=usage.get("stale") is True, total=total)
     return list(calls.values()), sorted(history.first_lines[response] for response in calls)
 
 
@@ -81,7 +82,8 @@ def _cut(removal: Removal, rows: dict[str, int], call_lines: list[int]) -> Cut:
 def _without_idle_dividers(session: Session, history: History, rows: dict[str, int]) -> Session:
     """A divider that MiniCode does not apply is never sent, unless our notes say that a later cut took it."""
     taken = {row for cut in session.cuts if cut.action is not Action.CLEAR for row in cut.rows}
-    idle = {rows[removal.divider] for removal in history.removals if removal.divider and not removal.in_force} - taken
+    unapplied = {removal.divider for removal in history.removals if removal.divider and not removal.in_force}
+    idle = {rows[divider] for divider in unapplied - history.restated} - taken
     messages = (m._replace(abandoned=True) if row in idle else m for row, m in enumerate(session.messages))
     cuts = (cut for cut in session.cuts if cut.divider not in idle)
     return replace(session, messages=tuple(messages), cuts=tuple(cuts))

@@ -1,4 +1,8 @@
-"""Copy the log under a new id, and append each edit as one of MiniCode's own records."""
+"""Copy the log under a new id, and append the edits in a form that MiniCode will not undo.
+
+A snip is its own `snip_boundary`. Anything else that removes rows takes a restatement: a `compact_boundary`, then all
+that is to be sent. A `context_collapse` would not last, as a turn measures and snips the history beneath collapses.
+"""
 
 import re
 import shlex
@@ -11,12 +15,16 @@ from typing import Any
 from inspector.formats import marks, records
 from inspector.formats.dividers import divider_details, new_cuts, tokens_freed
 from inspector.formats.format import Output, after_copying, in_project, lines_writer, now
-from inspector.formats.minicode.lines import Entry, Log, field, original_body
+from inspector.formats.minicode.history import history_of, without_restatements
+from inspector.formats.minicode.lines import OUR_DIVIDER, Entry, Log, field, original_body, parse_line
 from inspector.formats.titles import copy_title
 from inspector.model import tools
 from inspector.model.draft import Draft
 from inspector.model.message import State
 from inspector.model.session import Action, Cut
+
+_NAMING_THEIR_ROWS = ("snip_boundary", "context_collapse", OUR_DIVIDER)
+"""MiniCode sends none of these where it stands in the file, and none at all once the rows that it names are gone."""
 
 
 def write(draft: Draft) -> Output:
@@ -40,58 +48,61 @@ class _Writer:
         self.new = new_cuts(draft)
         self.new_ids = {row: f"{cut.action.value}-{uuid.uuid4()}" for row, cut in self.new.items()}
         self.cuts = {cut.divider: cut for cut in draft.cuts if cut.divider is not None}
-        self.takers = {row: cut for cut in reversed(draft.cuts) for row in cut.rows}
         self.rows = {message.id: row for row, message in enumerate(draft.session.messages)}
-        self.collapses = {self.rows.get(entry.id) for entry in self.log.entries if entry.type == "context_collapse"}
-        self.collapses |= {row for row, cut in self.new.items() if cut.action is Action.COMPRESS}
-        self.markers = {self.rows.get(entry.id) for entry in self.log.entries if entry.type == "snip_boundary"}
-        self.markers |= self.new.keys() - self.collapses
         changed = [row for row in draft.changed if not draft.is_new(row)]
         self.first_change = min(changed, default=len(draft.messages))
 
     def lines(self) -> Iterator[bytes]:
         draft = self.draft
-        yield from self._whole_log() if draft.keep_removed else self._only_what_is_sent()
+        yield from self._whole_log() if draft.keep_removed else self._sent()
         written = draft.order if draft.keep_removed else draft.sent
         notes = marks.dump_marks(draft, written, self.new_ids)
         yield self._record("rename", str(uuid.uuid4()), {"title": copy_title(draft), marks.KEY: notes})
 
     def _whole_log(self) -> Iterator[bytes]:
-        for entry in self.log.entries:
-            row = self.rows.get(entry.id) if entry.message else None
-            if row is None or self.draft.states[row] is not State.ABSENT:
-                yield self._copy(entry, row)
-        for row, cut in self.new.items():
-            yield self._snip(row, cut) if cut.action is Action.SNIP else self._collapse(row, cut)
+        """An earlier restatement is left out, or the file would grow by its whole context at each save."""
+        entries = [entry for entry in without_restatements(self.log.entries) if not self._is_restored(entry)]
+        snips = [self._snip(row, cut) for row, cut in self.new.items() if cut.action is Action.SNIP]
+        for entry in entries:
+            yield self._copy(entry, stale=entry.id in self.rows and self.rows[entry.id] >= self.first_change)
+        if self._loads_as_previewed(entries, snips):
+            yield from snips
+        else:
+            yield from (self._divider(row, cut) for row, cut in self.new.items())
+            yield self._boundary()
+            yield from self._sent()
 
-    def _only_what_is_sent(self) -> Iterator[bytes]:
-        """MiniCode drops a marker or collapse whose messages are gone, so each becomes a plain message."""
-        draft = self.draft
+    def _is_restored(self, entry: Entry) -> bool:
+        row = self.rows.get(entry.id) if entry.message else None
+        return row is not None and self.draft.states[row] is State.ABSENT
+
+    def _loads_as_previewed(self, entries: list[Entry], snips: list[bytes]) -> bool:
+        """Whether MiniCode, given these and no restatement, holds exactly what is to be sent, with no collapse."""
+        line = self.log.entries[-1].place.line + 1
+        appended = [parse_line(snip, line + at, 0) for at, snip in enumerate(snips)]
+        history = history_of([entry for entry in (*entries, *appended) if entry.type != OUR_DIVIDER])
+        loaded = sorted(history.live, key=history.live.__getitem__)
+        collapsed = any(history.shown[identifier].type == "context_collapse" for identifier in loaded)
+        return not collapsed and loaded == [self._id(row) for row in self.draft.sent]
+
+    def _sent(self) -> Iterator[bytes]:
+        """Each as a record that MiniCode sends where it stands."""
         newest = {entry.id: entry for entry in self.log.entries if entry.message}
-        for row in draft.sent:
-            if row in self.cuts:
-                identifier, cut = self._id(row), self.cuts[row]
-                body = {"role": "user", "content": draft.content(row).text, "id": identifier}
-                details = divider_details(cut, [self._id(removed) for removed in cut.rows])
-                yield self._record("user", identifier, {"message": body, marks.KEY: details})
-            else:
-                yield self._copy(newest[draft.messages[row].id], row)
+        for row in self.draft.sent:
+            entry = newest.get(self._id(row))
+            if row in self.cuts and (not entry or entry.type in _NAMING_THEIR_ROWS or not self.draft.keep_removed):
+                yield self._summary(row, self.cuts[row], as_user=entry is not None and entry.type == "user")
+            elif entry:
+                yield self._copy(entry, stale=self.draft.keep_removed or row >= self.first_change)
 
-    def _copy(self, entry: Entry, row: int | None) -> bytes:
+    def _copy(self, entry: Entry, stale: bool) -> bytes:
         line = self.log.source.line_at(entry.place)
         record, draft = records.parse(line), self.draft
+        row = self.rows.get(entry.id) if entry.message else None
         changes: dict[str, Any] = {"sessionId": self.id}
         # Only the newest notes count, and older ones would name rows that may be gone.
         without = [marks.KEY] if entry.type == "rename" else []
-        if row is not None and entry.type == "context_collapse" and row in self.cuts:
-            span = field(record, "contextCollapseSpan")
-            changes["contextCollapseSpan"] = {**span, "status": self._status(row)}
-        elif row in self.markers and row in self.cuts:
-            named = field(record, "message").get("removedMessageIds") or entry.details.get("removedMessageIds")
-            if (listed := [] if self._under_a_snip(row) else named) != entry.details.get("removedMessageIds"):
-                changes["message"] = {**record["message"], "removedMessageIds": named}
-                changes["snipMetadata"] = {**field(record, "snipMetadata"), "removedMessageIds": listed}
-        elif row is not None and "message" in record:
+        if row is not None and entry.type not in _NAMING_THEIR_ROWS:
             body = original = original_body(record)
             if "original" in field(record, marks.KEY):
                 without = [marks.KEY]
@@ -103,64 +114,42 @@ class _Writer:
                 }
                 if draft.keep_removed:
                     changes[marks.KEY], without = {"version": marks.VERSION, "original": original}, []
-            if "providerUsage" in body and (row >= self.first_change or record["message"].get("usageStale")):
+            if "providerUsage" in body and (stale or record["message"].get("usageStale")):
                 body = {**body, "usageStale": True}
             if body != record["message"]:
                 changes["message"] = body
         return records.patch(line, changes, without)
 
-    def _status(self, row: int) -> str:
-        """A collapse inside a later cut is set aside, or it could win over that cut."""
-        taker = self.takers.get(row)
-        covered = taker is not None and (taker.action is Action.SNIP or taker.divider in self.collapses)
-        return "staged" if covered else "committed"
-
-    def _under_a_snip(self, row: int) -> bool:
-        """MiniCode cannot remove a marker, so one that a snip covers is made to match nothing, which drops it."""
-        taker = self.takers.get(row)
-        if taker is None or taker.divider is None:
-            return False
-        return taker.action is Action.SNIP or (taker.divider in self.collapses and self._under_a_snip(taker.divider))
-
     def _snip(self, row: int, cut: Cut) -> bytes:
-        removed = [self._id(found) for found in self._unfolded(cut, self.collapses | self.markers)]
+        removed = self._removed(cut)
         counts = {"removedMessageIds": removed, "removedCount": len(removed), "tokensFreed": tokens_freed(cut)}
         text = self.draft.original(row).text
         body = {"id": self._id(row), "role": "snip_boundary", "content": text, **counts, "timestamp": _epoch_ms()}
         metadata = {"type": "snip_boundary", **counts, "timestamp": now(), "createdAt": now()}
-        if self._under_a_snip(row):
-            metadata["removedMessageIds"] = []
         fields = {"subtype": "snip_boundary", "message": body, "snipMetadata": metadata}
         return self._record("snip_boundary", self._id(row), fields)
 
-    def _collapse(self, row: int, cut: Cut) -> bytes:
-        listed = [self._id(found) for found in self._unfolded(cut, self.collapses)]
-        span = {
-            "id": self._id(row),
-            "startMessageId": listed[0],
-            "endMessageId": listed[-1],
-            "messageIds": listed,
-            "summary": self.draft.original(row).text,
-            "tokensBefore": tokens_freed(cut) + self.draft.tokens[row],
-            "tokensAfter": self.draft.tokens[row],
-            "status": self._status(row),
-            "createdAt": _epoch_ms(),
-            "reason": "manual",
-        }
-        return self._record(
-            "context_collapse", self._id(row), {"subtype": "context_collapse", "contextCollapseSpan": span}
-        )
+    def _divider(self, row: int, cut: Cut) -> bytes:
+        """For us alone: it outlasts the restatement, and holds a divider that a later cut covers."""
+        details = {**divider_details(cut, self._removed(cut)), "text": self.draft.original(row).text}
+        return self._record(OUR_DIVIDER, self._id(row), {marks.KEY: details})
 
-    def _unfolded(self, cut: Cut, dividers: set[int | None]) -> list[int]:
-        """The cut's rows as MiniCode lists them, in the order sent. These dividers give way to what they replaced."""
-        rows: list[int] = []
-        for row in sorted(cut.rows, key=self._sent_at):
-            rows += self._unfolded(self.cuts[row], dividers) if row in dividers and row in self.cuts else [row]
-        return rows
+    def _boundary(self) -> bytes:
+        freed = sum(map(tokens_freed, self.new.values()))
+        sizes = {"trigger": "manual", "preTokens": self.draft.total + freed, "postTokens": self.draft.total}
+        fields = {"subtype": "compact_boundary", "compactMetadata": sizes, **marks.COPY_STAMP}
+        return self._record("compact_boundary", str(uuid.uuid4()), fields)
 
-    def _sent_at(self, row: int) -> int:
-        cut = self.cuts.get(row)
-        return min(map(self._sent_at, cut.rows)) if cut and cut.rows else row
+    def _summary(self, row: int, cut: Cut, as_user: bool) -> bytes:
+        """A marker is one too, since MiniCode sizes and spares the two alike. Its own summary stays a user message."""
+        body: dict[str, Any] = {"id": self._id(row), "role": "user", "content": self.draft.content(row).text}
+        if not as_user:
+            body |= {"role": "context_summary", "compressedCount": cut.count, "timestamp": _epoch_ms()}
+        fields = {"message": body, marks.KEY: divider_details(cut, self._removed(cut))}
+        return self._record("user" if as_user else "summary", self._id(row), fields)
+
+    def _removed(self, cut: Cut) -> list[str]:
+        return [self._id(row) for row in cut.rows]
 
     def _id(self, row: int) -> str:
         return self.new_ids.get(row) or self.draft.messages[row].id
