@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from inspector.cli.editing import finish_edit
 from inspector.cli.options import add_file_options, add_save_options, token_count
 from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned, share, snip_rules, usable_window
-from inspector.compaction.auto_snip import size_under
+from inspector.compaction.auto_snip import size_to_fit
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
     document = open_pinned(options)
     target = options.target.tokens + int(options.target.share * usable_window(document, rules))
     keep_newest = rules.keep_newest if options.keep_messages is None else options.keep_messages
-    plan = plan_fit(document.context, target, keep_newest, size=partial(size_under, rules=rules))
+    plan = plan_fit(document.context, target, keep_newest, size=partial(size_to_fit, rules=rules))
     if plan.steps and plan.obstacles and not options.closest:
         advice = "Add --closest to go that far, or lower --keep-messages."
         proposal = Proposal.nothing(plan.context, "target_out_of_reach", plan.shortfall)
@@ -45,6 +45,8 @@ def run(options: argparse.Namespace) -> None:
         proposal = plan.proposal(_positions(plan, options.skip))
         lines = _as_lines(plan, options.skip)
     keys, estimate = in_own_estimate(proposal, rules)
+    if not estimate and (size := plan.size(proposal.after)) != proposal.after.total:
+        estimate = [f"By {document.session.agent}'s own estimate, which the target has to hold: {about(size)}."]
     finish_edit(document, proposal, options, keys | _as_json(plan, proposal, options.skip), [*lines, *estimate])
 
 

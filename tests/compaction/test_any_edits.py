@@ -108,6 +108,6 @@ def test_a_plan_reaches_its_target_or_says_why_not(log, percent):
         context = opened(log.write(Path(folder) / "session.jsonl")).context
         target = context.total - int(context.tokens.sum()) * percent // 100
         plan = plan_fit(context, target, KEEP)
-        assert (plan.proposal().after.total <= target) == (not plan.shortfall)
+        assert (plan.size(plan.proposal().after) <= target) == (not plan.shortfall)
         rows = [row for step in plan.steps for row in step.edit.rows]
         assert len(rows) == len(set(rows))

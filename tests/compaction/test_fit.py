@@ -58,8 +58,8 @@ def test_the_files_being_changed_and_their_tests_outlast_newer_output(tmp_path):
 def test_each_stage_waits_for_the_gentler_ones(tmp_path, kind):
     document = document_of(long_session(kind), tmp_path)
     context, first_seen = document.context, []
-    least = plan_fit(context, 0).proposal().after.total
-    for target in range(context.total - 200, least, -450):
+    closest = plan_fit(context, 0)
+    for target in range(closest.size(context) - 200, closest.size(closest.proposal().after), -450):
         plan = plan_fit(context, target)
         assert plan.proposal().after.total <= target
         assert sum(step.saving for step in plan.steps) == plan.proposal().freed

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from inspector.compaction.auto_snip import DEFAULT_RULES
+from inspector.compaction.auto_snip import DEFAULT_RULES, size_to_fit
 from inspector.compaction.clear import clearable
 from inspector.compaction.facts import call_of
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.obstacles import obstacles
-from inspector.compaction.fit.plan import Plan, Size, Stage, Step, own_size
+from inspector.compaction.fit.plan import Plan, Size, Stage, Step
 from inspector.compaction.fit.search import Search
 from inspector.compaction.fit.worth import Worth, worth_of
 from inspector.compaction.safety import essentials, movable_rows
@@ -31,7 +31,7 @@ def plan_fit(
     keep_newest: int = DEFAULT_RULES.keep_newest,
     unticked: frozenset[int] = frozenset(),
     progress: Progress = no_progress,
-    size: Size = own_size,
+    size: Size = size_to_fit,
 ) -> Plan:
     """If the target is out of reach, the plan comes as close as it can. It leaves the `unticked` rows alone."""
     if size(context) <= target:

@@ -72,7 +72,7 @@ class Fitter(QObject):
 
     @property
     def can_make_up(self) -> bool:
-        return bool(self.proposal and self.proposal.after.total > self.target and self.skipped)
+        return bool(self.plan and self.proposal and self.plan.size(self.proposal.after) > self.target and self.skipped)
 
     @property
     def compressions(self) -> dict[int, Compress]:

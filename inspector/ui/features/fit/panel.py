@@ -91,8 +91,9 @@ class FitPanel(QWidget):
             return plan.shortfall, "warning"
         if not plan.steps:
             return proposal.title, "good"
-        total = proposal.after.total
-        reach = f"{about(total)} ({total / window:.0%})"
+        total = plan.size(proposal.after)
+        whose = "" if total == proposal.after.total else f" by {plan.context.session.agent}'s own estimate"
+        reach = f"{about(total)} ({total / window:.0%}){whose}"
         if total > plan.target:
             why = "Without the unticked steps" if fitter.skipped else "With your own summary"
             return f"{why} it reaches {reach}, {about(total - plan.target)} over.", "warning"
