@@ -107,7 +107,7 @@ class Ledger:
         units = []
         for row, message in enumerate(self.session.messages):
             keys = [("record", message.id), ("response", message.response), ("tool", message.tool_id)]
-            keys = [key for key in keys if key[1] and not message.abandoned]
+            keys = [key for key in (*keys, ("record", message.cut_with)) if key[1] and not message.abandoned]
             if message.kind is Kind.TOOL_CALL:
                 # Some providers number their calls afresh in each response.
                 first.pop(("tool", message.tool_id), None)

@@ -64,6 +64,8 @@ class Message(NamedTuple):
     """The agent would send it again if it were cut, so edits leave it in place."""
     abandoned: bool = False
     """In the file but never to be sent: a rewound branch, a failed request, half of a tool pair."""
+    cut_with: str = ""
+    """The id of an earlier record that the provider refuses unless this one follows it."""
 
 
 class Image(NamedTuple):
