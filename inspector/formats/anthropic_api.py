@@ -1,13 +1,21 @@
 """Anthropic's Messages API."""
 
-from inspector.formats.api_messages.envelope import envelope_of
+from inspector.formats.api_messages.envelope import envelope_of, role_of
 from inspector.formats.api_messages.reader import glance, read
 from inspector.formats.api_messages.writer import write
 from inspector.formats.format import Format
 from inspector.formats.loose import mappings, string
 from inspector.formats.source import Source
 
-_OWN_BLOCKS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "server_tool_use", "mcp_tool_use")
+_OWN_BLOCKS = (
+    "tool_use",
+    "tool_result",
+    "thinking",
+    "redacted_thinking",
+    "server_tool_use",
+    "mcp_tool_use",
+    "compaction",
+)
 
 
 def _recognises(source: Source) -> bool:
@@ -16,17 +24,21 @@ def _recognises(source: Source) -> bool:
     if envelope is None:
         return False
     request, messages = envelope.request, mappings(envelope.items)
-    if any(message.get("role") == "tool" or message.get("tool_calls") for message in messages):
+    if any(role_of(message) == "tool" or message.get("tool_calls") for message in messages):
         return False
     blocks = (block for message in messages for block in mappings(message.get("content")))
     if any(block.get("type") in _OWN_BLOCKS or "source" in block for block in blocks):
         return True
-    return not any(message.get("role") in ("system", "developer") for message in messages) and (
-        "system" in request
-        or "anthropic_version" in request
-        or any("input_schema" in tool for tool in mappings(request.get("tools")))
-        or any(string(record.get("model")).startswith("claude") for record in (request, *messages))
-    )
+    roles = [role_of(message) for message in messages]
+    if "developer" in roles:
+        return False
+    if "system" in request or "anthropic_version" in request:
+        return True
+    if any("input_schema" in tool for tool in mappings(request.get("tools"))):
+        return True
+    # Anthropic takes a system message later on, but one that opens the list is for a gateway with OpenAI's API.
+    is_claude = any(string(record.get("model")).startswith("claude") for record in (request, *messages))
+    return is_claude and roles[:1] != ["system"]
 
 
 FORMAT = Format(_recognises, lambda source, _: read(source, "anthropic"), write, glance=glance)

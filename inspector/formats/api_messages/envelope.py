@@ -12,10 +12,15 @@ _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _ITEMS = ("function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output", "reasoning")
 
 
+def role_of(message: Record) -> str:
+    """Some programs log it in capitals."""
+    return string(message.get("role")).lower()
+
+
 def is_message(value: Any) -> bool:
     record = mapping(value)
     has_body = "content" in record or "tool_calls" in record or "function_call" in record
-    return (record.get("role") in _ROLES and has_body) or record.get("type") in _ITEMS
+    return (role_of(record) in _ROLES and has_body) or record.get("type") in _ITEMS
 
 
 @dataclass(frozen=True)

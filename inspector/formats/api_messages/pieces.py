@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from inspector.formats.api_messages.dividers import divider_in
+from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.blocks import block_content, cleared_block
 from inspector.formats.loose import Record, image_at, listed, mapping, string
 from inspector.model import tools
@@ -16,6 +17,8 @@ _IMAGES = ("image_url", "input_image", "computer_screenshot")
 _ATTACHMENTS = {"file": "file", "input_file": "file", "input_audio": "audio"}
 _ARGUMENTS = {"function_call": "arguments", "custom_tool_call": "input"}
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+REASONING_KEYS = ("reasoning_content", "reasoning")
+COMPACTION = "compaction block"
 
 
 class Piece(NamedTuple):
@@ -33,7 +36,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(item: Record) -> list[Piece]:
-    role = string(item.get("role"))
+    role = role_of(item)
     if role in ("tool", "function"):
         call = string(item.get("tool_call_id")) or string(item.get("name"))
         return [Piece(Kind.TOOL_RESULT, content_of(item.get("content")), "content", tool_id=call)]
@@ -45,7 +48,7 @@ def pieces_of(item: Record) -> list[Piece]:
 def is_reply(item: Record) -> bool:
     """Whether the model wrote it."""
     kind = string(item.get("type"))
-    return item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
+    return role_of(item) == "assistant" or kind in ("reasoning", "mcp_approval_request") or kind.endswith("_call")
 
 
 def content_of(value: Any) -> Content:
@@ -85,7 +88,7 @@ def cleared(item: Record, piece: Piece, stub: str) -> Any:
 def _message(item: Record, role: str) -> Iterator[Piece]:
     kind, content = _SPEAKERS.get(role, Kind.SYSTEM), item.get("content")
     label = f"{role} message" if kind is Kind.SYSTEM else ""
-    for key in ("reasoning_content", "reasoning"):
+    for key in REASONING_KEYS:
         if string(item.get(key)):
             yield Piece(Kind.THINKING, Content(item[key]), key)
             break
@@ -121,7 +124,11 @@ def _part(value: Any, at: int, kind: Kind, label: str) -> Piece:
             return Piece(Kind.TOOL_RESULT, content, "content", at, tool_id=call, error=error)
         case name if name == "server_tool_use" or name.endswith("_tool_result"):
             # The provider ran these itself and accepts no stub for them, so they count as part of its reply.
-            return Piece(kind, content, "content", at, label=name.replace("_", " "))
+            use = string(block.get("tool_use_id") or block.get("id"))
+            return Piece(kind, content, "content", at, tool_id=use, label=name.replace("_", " "))
+        case "compaction" if summary := string(block.get("content")):
+            # One without content is a compaction that failed, which the API ignores.
+            return Piece(Kind.SUMMARY, Content(summary), "content", at, label=COMPACTION)
     return _text(kind, content, at, label)
 
 
@@ -140,6 +147,7 @@ def _item(item: Record, kind: str) -> Piece:
     if kind == "reasoning":
         return Piece(Kind.THINKING, content_of(item.get("content") or item.get("summary")), hidden=hidden)
     # A built-in tool's item, or one newer than we are. Its call id keeps it with its other half.
+    call = call or string(item.get("id" if kind == "mcp_approval_request" else "approval_request_id"))
     opaque = ["type", "id", "call_id", "status", "encrypted_content"]
     images: tuple[Image, ...] = ()
     if kind == "image_generation_call":

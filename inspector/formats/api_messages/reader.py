@@ -1,13 +1,15 @@
 """Build a `Session` from API messages."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from inspector.formats import marks
 from inspector.formats.api_messages.dividers import removed_count
-from inspector.formats.api_messages.envelope import Envelope, envelope_of, is_message
-from inspector.formats.api_messages.pieces import Piece, content_of, is_reply, pieces_of
+from inspector.formats.api_messages.envelope import Envelope, envelope_of, is_message, role_of
+from inspector.formats.api_messages.pieces import COMPACTION, Piece, content_of, is_reply, pieces_of
+from inspector.formats.blocks import is_signed
 from inspector.formats.format import Glance, Records
 from inspector.formats.held import Held, held_row, numbered_records
 from inspector.formats.loose import Record, count, listed, mapping, mappings, string
@@ -17,7 +19,7 @@ from inspector.formats.usage import anthropic_input
 from inspector.model import tools
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
-from inspector.model.providers import ignores_earlier_thinking
+from inspector.model.providers import claude_of, ignores_earlier_thinking, needs_thinking, signs_history
 from inspector.model.session import Action, Address, Author, Call, Cut, Problem, Session, Traits
 
 _AGENTS = {"openai": "OpenAI messages", "anthropic": "Anthropic messages"}
@@ -70,7 +72,7 @@ class Items(Held):
         identifier = own if own and own not in self.records else f"message-{at + 1}"
         self.records[identifier] = item
         response = self._response(at, item, identifier) if is_reply(item) else ""
-        standing = item.get("role") in ("system", "developer") and (not self.rows or self.rows[-1].standing)
+        standing = role_of(item) in ("system", "developer") and (not self.rows or self.rows[-1].standing)
         for piece in pieces:
             details = {key: getattr(piece, key) for key in ("tool", "tool_id", "error", "hidden", "label")}
             row = held_row(identifier, piece.kind, piece.content, response=response, standing=standing, **details)
@@ -88,7 +90,9 @@ class Items(Held):
 
 def _is_item(item: Record) -> bool:
     kind = string(item.get("type"))
-    return kind.endswith(("_call", "_call_output")) or kind in ("compaction", "item_reference")
+    return (
+        kind.endswith(("_call", "_call_output")) or kind.startswith("mcp_") or kind in ("compaction", "item_reference")
+    )
 
 
 def reported_call(row: int, usage: Record, model: str) -> Call:
@@ -99,7 +103,18 @@ def reported_call(row: int, usage: Record, model: str) -> Call:
     outputs = mapping(usage.get("completion_tokens_details") or usage.get("output_tokens_details"))
     output = count(usage.get("completion_tokens") or usage.get("output_tokens"))
     read = read or count(inputs.get("cached_tokens"))
-    return Call(row, whole, output, read, written, count(outputs.get("reasoning_tokens")), model)
+    return Call(
+        row=row,
+        input=whole,
+        output=output,
+        cache_read=read,
+        cache_write=written or count(inputs.get("cache_write_tokens")),
+        reasoning=count(outputs.get("reasoning_tokens")),
+        model=model,
+        cache_write_1h=count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")),
+        fast=usage.get("speed") == "fast",
+        total=count(usage.get("total_tokens")),
+    )
 
 
 def read(source: Source, name: str) -> Session:
@@ -115,7 +130,7 @@ def read(source: Source, name: str) -> Session:
         format=name,
         agent=_AGENTS[name],
         store=store,
-        messages=tuple(store.rows),
+        messages=tuple(_rows(store, name)),
         calls=tuple(store.calls),
         cuts=tuple(_dividers(store)),
         model=model,
@@ -123,9 +138,9 @@ def read(source: Source, name: str) -> Session:
         traits=Traits(
             copy_lacks_history=True,
             copy_lacks_cuts=True,
-            edits_drop_thinking=name == "anthropic",
+            edits_drop_thinking=_signs_history(store),
             thinking_outlasts_interruptions=name == "openai",
-            thinking_lapses=name == "openai" or ignores_earlier_thinking(model),
+            thinking_lapses=not needs_thinking(model) and (name == "openai" or ignores_earlier_thinking(model)),
         ),
         problems=tuple(_problems(store, numbered)),
     )
@@ -143,14 +158,38 @@ def glance(head: Records, tail: Records) -> Glance:
     return Glance(title, "", store.model, tokens)
 
 
-def _dividers(store: Items) -> list[Cut]:
-    """What they replaced is not in the file."""
-    replies = [call.row for call in store.calls]
-    return [
-        Cut(_ACTIONS[row.kind], (), bisect_left(replies, at), Author.USER, at, missing=removed_count(row.ref.text))
-        for at, row in enumerate(store.rows)
-        if row.kind in _ACTIONS
-    ]
+def _rows(store: Items, name: str) -> Iterator[Message]:
+    """Each tied to the record before it, where the API refuses that one without it."""
+    sends_thinking_as_text = needs_thinking(store.model)
+    before: Record = {}
+    previous = ""
+    for row in store.rows:
+        if row.id != previous:
+            is_instruction = name == "anthropic" and role_of(before) == "system"
+            if is_instruction or before.get("type") == "reasoning":
+                row = row._replace(cut_with=previous)
+            before, previous = {} if row.standing or row.abandoned else store.records[row.id], row.id
+        yield row._replace(hidden=0) if sends_thinking_as_text and row.size else row
+
+
+def _signs_history(store: Items) -> bool:
+    """Where no known model is named, thinking with Claude's signature goes: no Claude refuses a request for that."""
+    if claude_of(store.model) or needs_thinking(store.model):
+        return signs_history(store.model)
+    return any(is_signed(block) for item in mappings(store.envelope.items) for block in listed(item.get("content")))
+
+
+def _dividers(store: Items) -> Iterator[Cut]:
+    """What ours replaced is not in the file. The API itself drops all that precedes a compaction block."""
+    replies, start = [call.row for call in store.calls], 0
+    for at, row in enumerate(store.rows):
+        if row.label == COMPACTION:
+            taken = tuple(n for n in range(start, at) if not (store.rows[n].standing or store.rows[n].abandoned))
+            yield Cut(Action.COMPRESS, taken, max(0, bisect_right(replies, at) - 1), divider=at, automatic=True)
+            start = at
+        elif row.kind in _ACTIONS:
+            missing = removed_count(row.ref.text)
+            yield Cut(_ACTIONS[row.kind], (), bisect_left(replies, at), Author.USER, at, missing=missing)
 
 
 def _problems(store: Items, numbered: list[tuple[int, Any]]) -> list[Problem]:

@@ -7,15 +7,17 @@ from inspector.formats import marks, records
 from inspector.formats.api_messages.dividers import divider_text
 from inspector.formats.api_messages.envelope import Envelope, envelope_of
 from inspector.formats.api_messages.leaving_out import without_other_messages
-from inspector.formats.api_messages.pieces import Piece, cleared
+from inspector.formats.api_messages.pieces import REASONING_KEYS, Piece, cleared
 from inspector.formats.api_messages.reader import Items
 from inspector.formats.format import Output, lines_writer
 from inspector.formats.held import document_writer, edited_name
 from inspector.formats.loose import Record, mappings
 from inspector.model.draft import Draft
-from inspector.model.message import State
+from inspector.model.message import Kind, State
 
 _GONE = object()
+_TIED_TO_REASONING = ("message", "function_call", "custom_tool_call")
+"""With its id, the Responses API refuses one of these unless the reasoning that led to it comes too."""
 
 
 def write(draft: Draft) -> Output:
@@ -42,14 +44,31 @@ def _items(draft: Draft, store: Items) -> list[Any]:
             text = divider_text(draft.messages[row].kind, draft.content(row).text)
             dividers.setdefault(previous, []).append(_user_message(store.envelope, text))
     items: list[Any] = dividers.get(-1, [])
+    unreasoned = {
+        draft.messages[row].response
+        for at, pieces in store.pieces.items()
+        for row in pieces
+        if store.envelope.items[at].get("type") == "reasoning" and not draft.is_sent(row)
+    }
     for at, pieces in store.pieces.items():
         item = store.envelope.items[at]
         if any(map(draft.is_sent, pieces)):
-            items.append(_unmarked(_edited(draft, item, pieces)))
+            edited = _unmarked(_edited(draft, item, pieces))
+            is_tied = item.get("type") in _TIED_TO_REASONING and draft.messages[min(pieces)].response in unreasoned
+            items.append(_without_id(edited) if is_tied else edited)
         elif not pieces and draft.keep_removed:
             items.append(_unmarked(item) if isinstance(item, dict) else item)
         items += dividers.get(at, [])
     return items
+
+
+def _without_id(item: Record) -> Record:
+    """A reply's own message needs an id, so it becomes the plain kind that a caller writes."""
+    if item["type"] != "message" or "id" not in item:
+        return {key: value for key, value in item.items() if key != "id"}
+    plain = {key: value for key, value in item.items() if key not in ("id", "status")}
+    parts = mappings(item.get("content"))
+    return {**plain, "content": parts[0]["text"]} if len(parts) == 1 and "text" in parts[0] else plain
 
 
 def _user_message(envelope: Envelope, text: str) -> Record:
@@ -75,6 +94,11 @@ def _edited(draft: Draft, item: Record, pieces: dict[int, Piece]) -> Record:
             del edited[piece.key]
         else:
             edited[piece.key] = value
+        if piece.kind is Kind.THINKING and piece.key in REASONING_KEYS:
+            # Gateways store the same reasoning under several keys.
+            edited = {
+                k: v for k, v in edited.items() if k == piece.key or k not in (*REASONING_KEYS, "reasoning_details")
+            }
     return edited
 
 

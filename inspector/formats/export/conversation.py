@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from inspector.formats.api_messages.dividers import divider_text
+from inspector.formats.export.images import media_type
 from inspector.formats.export.losses import Losses
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind, Message
+from inspector.model.providers import needs_thinking
 from inspector.model.wording import about
 
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 _LONGEST_ID, _LONGEST_NAME = 40, 64
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -32,6 +33,8 @@ class Turn:
     said: list[Content] = field(default_factory=list)
     """None of them blank."""
     uses: list[ToolUse] = field(default_factory=list)
+    thinking: list[str] = field(default_factory=list)
+    """Only for a model whose provider refuses a tool call without it."""
 
 
 def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[Turn]:
@@ -65,7 +68,9 @@ class _Builder:
 
     def add(self, row: int) -> None:
         message = self.draft.messages[row]
-        if message.kind is Kind.THINKING:
+        if message.kind is Kind.THINKING and needs_thinking(self.draft.session.model):
+            self._reply(message).thinking.append(self._content(row).text)
+        elif message.kind is Kind.THINKING:
             self.losses.add("thinking block", "left out, as thinking is only valid in the request that it came from")
         elif message.kind is Kind.TOOL_CALL:
             self._add_use(row, message)
@@ -119,7 +124,7 @@ class _Builder:
     def _content(self, row: int) -> Content:
         text, images, documents = self.draft.content(row)
         self.losses.add("document", "left out", len(documents))
-        usable = tuple(image for image in images if image.base64 and image.media_type in _IMAGE_TYPES)
+        usable = tuple(image._replace(media_type=kind) for image in images if (kind := media_type(image)))
         self.losses.add(
             "image", "left out, being only linked or of a type that the API rejects", len(images) - len(usable)
         )

@@ -1,16 +1,21 @@
 """A conversation as the body of a request to each API, less the model and its settings."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from inspector.formats import records
 from inspector.formats.export.conversation import ToolUse, Turn
+from inspector.formats.export.images import longest_edge, within
 from inspector.formats.export.losses import Losses
-from inspector.formats.loose import Record
+from inspector.formats.loose import Record, mappings
 from inspector.model import tools
 from inspector.model.message import Content
 
 _OPENING = "[The conversation starts here.]"
+_NO_IMAGE = "[An image was left out here.]"
+_LARGEST_REQUEST = 31_000_000
+"""Anthropic takes 32 MB, which has to hold the caller's tools and next message too."""
 
 
 def openai_request(turns: list[Turn], losses: Losses) -> Record:
@@ -21,6 +26,8 @@ def openai_request(turns: list[Turn], losses: Losses) -> Record:
             messages += [{"role": turn.role, "content": _openai_content(content)} for content in turn.said]
             continue
         reply: Record = {"role": "assistant", "content": "\n\n".join(content.text for content in turn.said) or None}
+        if turn.thinking:
+            reply["reasoning_content"] = "\n\n".join(turn.thinking)
         if turn.uses:
             reply["tool_calls"] = [_openai_call(use, losses) for use in turn.uses]
         messages.append(reply)
@@ -33,6 +40,39 @@ def openai_request(turns: list[Turn], losses: Losses) -> Record:
 
 
 def anthropic_request(turns: list[Turn], losses: Losses) -> Record:
+    edge = longest_edge(sum(len(content.images) for turn in turns for content in _contents(turn)))
+    request = _anthropic_request([_with_images_within(turn, edge, losses) for turn in turns], losses)
+    _make_room(request, losses)
+    return request
+
+
+def _contents(turn: Turn) -> list[Content]:
+    return [*turn.said, *(use.result for use in turn.uses)]
+
+
+def _with_images_within(turn: Turn, edge: int, losses: Losses) -> Turn:
+    def fitted(content: Content) -> Content:
+        images = tuple(filter(None, (within(image, edge, losses) for image in content.images)))
+        return Content(content.text, images)
+
+    uses = [use._replace(result=fitted(use.result)) for use in turn.uses]
+    return replace(turn, said=[fitted(content) for content in turn.said], uses=uses)
+
+
+def _make_room(request: Record, losses: Losses) -> None:
+    """Leave out the oldest images until the request is small enough."""
+    excess = len(records.pretty(request).encode()) - _LARGEST_REQUEST
+    blocks = (block for message in request["messages"] for block in message["content"])
+    for block in (each for outer in blocks for each in mappings(outer.get("content")) or [outer]):
+        if excess > 0 and block["type"] == "image":
+            excess -= len(block.pop("source")["data"])
+            block.update(type="text", text=_NO_IMAGE)
+            losses.add("image", "left out, oldest first, as the API takes at most 32 MB")
+    if excess > 0:
+        losses.remark("Even without images the request is too large for the API, which takes at most 32 MB.")
+
+
+def _anthropic_request(turns: list[Turn], losses: Losses) -> Record:
     messages: list[Record] = []
 
     def say(role: str, blocks: list[Record]) -> None:
@@ -46,8 +86,12 @@ def anthropic_request(turns: list[Turn], losses: Losses) -> Record:
             losses.remark("A short user message was put first, as the API does not start with a reply.")
             say("user", _blocks(Content(_OPENING)))
         said = [block for content in turn.said for block in _blocks(content)]
-        say(turn.role, [*said, *(_tool_use(use, losses) for use in turn.uses)])
-        say("user", [_tool_result(use) for use in turn.uses])
+        thinking = [{"type": "thinking", "thinking": text, "signature": ""} for text in turn.thinking]
+        say(turn.role, [*thinking, *said, *(_tool_use(use, losses) for use in turn.uses)])
+        # A result that is flagged as a failure may hold only text.
+        moved = tuple(image for use in turn.uses if _is_flagged(use) for image in use.result.images)
+        losses.add("image", "moved from a failed tool result to just after it", len(moved))
+        say("user", [*map(_tool_result, turn.uses), *_blocks(Content("", moved))])
     if messages and messages[-1]["role"] == "assistant":
         # The API takes a last reply for the start of its own, and rejects one that ends in white space.
         messages[-1]["content"][-1]["text"] = messages[-1]["content"][-1]["text"].rstrip()
@@ -78,11 +122,16 @@ def _tool_use(use: ToolUse, losses: Losses) -> Record:
 
 def _tool_result(use: ToolUse) -> Record:
     block: Record = {"type": "tool_result", "tool_use_id": use.id}
+    if _is_flagged(use):
+        return {**block, "content": use.result.text, "is_error": True}
     if content := _blocks(use.result):
         block["content"] = content if use.result.images else use.result.text
-        # A failure without content is rejected.
-        block |= {"is_error": True} if use.failed else {}
     return block
+
+
+def _is_flagged(use: ToolUse) -> bool:
+    """A failure without text is rejected."""
+    return use.failed and bool(use.result.text.strip())
 
 
 def _input(use: ToolUse, losses: Losses) -> Record:
