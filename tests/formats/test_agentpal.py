@@ -42,9 +42,11 @@ def test_a_summary_is_shown_after_what_it_replaced_and_sent_where_it_is_stored(t
     assert starts(context)[0] == "Request2" and starts(context)[-3:] == ["Answer7", "Summary8", "Unanswered"]
 
 
-def test_only_the_newest_twenty_rows_are_sent(tmp_path):
+def test_only_the_newest_nineteen_rows_are_sent(tmp_path):
     document = opened(write_json(tmp_path / "messages.json", AgentPalLog(13).rows))
-    assert starts(document.context)[0] == "Request6" and len(document.context.sent) == 20
+    assert starts(document.context)[0] == "Answer7" and len(document.context.sent) == 19
+    # The last reply was given 20 rows, its own prompt among them.
+    assert document.context.ledger.counts.timing.counted_at(12).nonzero()[0].tolist() == list(range(5, 25))
     assert document.session.compactions == 0
 
 
@@ -118,7 +120,7 @@ def test_a_saved_session_that_agentpal_went_on_with_still_reads_right(tmp_path):
         "Summary13",
     ]
     assert later.context.state(row_with(later.context, "Answer1 ")) is State.SNIPPED
-    assert later.session.compactions == 1
+    assert later.session.compactions == 1 and later.session.cuts[-1].automatic
 
 
 def test_more_than_agentpal_reads_is_not_saved(tmp_path):
@@ -126,7 +128,7 @@ def test_more_than_agentpal_reads_is_not_saved(tmp_path):
     document.apply(snip_range(document.context, [2, 7]))
     later = opened(write_json(tmp_path / "later.json", carried_on(document, tmp_path, 8).rows))
     later.apply(restore_cut(later.context, next(n for n, cut in later.context.cuts.items() if cut.divider)))
-    with pytest.raises(SaveError, match="at most 20 messages"):
+    with pytest.raises(SaveError, match="at most 19 messages"):
         saved_and_reopened(later)
 
 

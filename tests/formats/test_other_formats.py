@@ -39,10 +39,10 @@ STORIES = {
     "chat": ("openai", chat_messages),
     "stored completion": ("openai", lambda: {"model": "gpt-5", "messages": chat_messages(), **STORED_REPLY}),
     "responses": ("openai", lambda: {"model": "gpt-5", "instructions": "Be brief.", "input": response_items()}),
-    "anthropic": ("anthropic", lambda: {"model": "claude-opus-4-6", "system": "Hi.", "messages": anthropic_messages()}),
+    "anthropic": ("anthropic", lambda: {"model": "claude-opus-5-5", "system": "Hi.", "messages": anthropic_messages()}),
     "agentpal": ("agentpal", lambda: AgentPalLog(6).compress().talk(4).compress().talk(2).rows),
     "long agentpal": ("agentpal", lambda: AgentPalLog(14).rows),
-    "opencode": ("opencode", lambda: OpenCodeLog().talk().export),
+    "opencode": ("opencode", lambda: OpenCodeLog(model="claude-opus-5-5").talk().export),
     "compacted opencode": ("opencode", lambda: OpenCodeLog(2).compact().talk().talk().compact(4).talk().export),
     "opencode 2": ("opencode", opencode_second),
     "gemini": ("gemini-cli", lambda: GeminiLog().records),
@@ -112,7 +112,7 @@ def restorable(context):
 
 
 def agentpal_sends(rows):
-    newest = sorted(rows, key=lambda row: row["created_at"])[-20:]
+    newest = sorted(rows, key=lambda row: row["created_at"])[-19:]
     kept = [r for r in newest if r["meta"].get("type") == "context_summary" or not r["meta"].get("compressed")]
     return [row["content"] for row in kept]
 

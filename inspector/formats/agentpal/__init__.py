@@ -3,6 +3,7 @@
 from inspector.formats.agentpal import tables
 from inspector.formats.agentpal.reader import read
 from inspector.formats.agentpal.writer import write
+from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.format import Format, Glance, Records
 from inspector.formats.loose import string
 from inspector.formats.source import Source
@@ -15,7 +16,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _glance(head: Records, tail: Records) -> Glance:
-    return Glance(next((string(record.get("content")) for record in head if record.get("role") == "user"), ""))
+    return Glance(next((string(record.get("content")) for record in head if role_of(record) == "user"), ""))
 
 
 # It has no usual folder: the database is wherever its server was started.

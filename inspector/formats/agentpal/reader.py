@@ -9,6 +9,7 @@ from typing import Any
 
 from inspector.formats.agentpal import rows, tables
 from inspector.formats.agentpal.tables import Stored
+from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.api_messages.pieces import content_of
 from inspector.formats.held import Held, held_row, numbered_records
 from inspector.formats.loose import Record, count, mapping, string
@@ -112,7 +113,7 @@ def _reading_order(by_id: dict[str, Record], replaced: dict[str, list[str]]) -> 
 
 
 def _message(identifier: str, record: Record) -> Message:
-    kind = _SPEAKERS.get(string(record.get("role")), Kind.SYSTEM)
+    kind = _SPEAKERS.get(role_of(record), Kind.SYSTEM)
     if rows.is_summary(record):
         kind = Kind.SNIP_MARKER if rows.note(record).get("divider") == Action.SNIP else Kind.SUMMARY
     response = identifier if kind is Kind.ASSISTANT else ""

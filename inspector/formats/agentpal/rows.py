@@ -8,6 +8,8 @@ from inspector.formats.loose import Record, mapping, string
 
 NEWEST_READ = 20
 """AgentPal reads this many rows, and only then leaves out the compressed ones."""
+NEWEST_SENT = NEWEST_READ - 1
+"""It stores the new prompt before it reads, and that is one of them."""
 SUMMARY = "context_summary"
 
 
@@ -45,7 +47,7 @@ def id_of(record: Record) -> str:
 
 def sent(stored: Sequence[Record]) -> list[int]:
     """The positions of the rows that the model gets. A summary is sent even when it is marked as compressed."""
-    newest = range(max(0, len(stored) - NEWEST_READ), len(stored))
+    newest = range(max(0, len(stored) - NEWEST_SENT), len(stored))
     return [at for at in newest if is_summary(stored[at]) or not is_compressed(stored[at])]
 
 

@@ -22,7 +22,7 @@ _SESSIONS = """
     SELECT id, model_name,
         coalesce((SELECT max(created_at) FROM memory_records WHERE session_id = s.id), updated_at) AS newest,
         (SELECT sum(length(CAST(content AS BLOB))) FROM memory_records WHERE session_id = s.id) AS size,
-        (SELECT substr(content, 1, 400) FROM memory_records WHERE session_id = s.id AND role = 'user'
+        (SELECT substr(content, 1, 400) FROM memory_records WHERE session_id = s.id AND lower(role) = 'user'
             ORDER BY created_at LIMIT 1) AS request,
         EXISTS (SELECT 1 FROM memory_records WHERE session_id = s.id AND instr(meta, ?)) AS edited
     FROM sessions AS s ORDER BY newest DESC

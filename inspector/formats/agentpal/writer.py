@@ -27,9 +27,9 @@ _ADVICE = (
 def write(draft: Draft) -> Output:
     store, address = draft.session.store, draft.session.address
     assert isinstance(store, Rows)
-    if len(draft.sent) > rows.NEWEST_READ:
+    if len(draft.sent) > rows.NEWEST_SENT:
         raise SaveError(
-            f"Nothing was saved: AgentPal sends at most {rows.NEWEST_READ} messages, and this has {len(draft.sent)}."
+            f"Nothing was saved: AgentPal sends at most {rows.NEWEST_SENT} messages, and this has {len(draft.sent)}."
         )
     records = _records(draft, store)
     if not store.in_database:
@@ -89,7 +89,7 @@ def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
     """
     order = list(by_row)
     first = next(at for at, row in enumerate(order) if draft.is_sent(row))
-    excess = max(0, len(order) - first - rows.NEWEST_READ)
+    excess = max(0, len(order) - first - rows.NEWEST_SENT)
     moved = [row for row in order[first:] if not draft.is_sent(row)][:excess]
     time = _shifted(by_row[order[first]], -1) if moved else ""
     order[first:] = [*moved, *(row for row in order[first:] if row not in moved)]
@@ -97,7 +97,7 @@ def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
     records = []
     for at, row in enumerate(order):
         record = by_row[row]
-        in_reach = at >= len(order) - rows.NEWEST_READ
+        in_reach = at >= len(order) - rows.NEWEST_SENT
         sendable = rows.is_summary(record) or not rows.is_compressed(record)
         if sendable and not draft.is_sent(row) and (in_reach or row in cut):
             record = rows.hidden(record)
