@@ -34,6 +34,7 @@ def test_a_summary_is_sent_before_the_messages_that_it_kept(tmp_path):
     assert starts(document.context) == ["What", "Summary9", "Later6", "Reply7", "Later10", "Reply11"]
     (cut,) = document.session.cuts
     assert (cut.call, cut.automatic, len(document.session.calls)) == (5, True, 6)
+    assert cut.tokens_before == document.session.calls[4].input + document.session.calls[4].output
 
 
 def test_a_failed_compaction_or_reply_changes_nothing(tmp_path):
@@ -200,3 +201,67 @@ def test_our_estimate_does_not_reopen_as_reported_usage_when_the_cut_is_left_out
     assert reopened.context.total == document.context.total
     newest = json.loads(reopened.session.address.path.read_text("utf-8"))["messages"][-1]
     assert newest["info"]["tokens"]["total"] == document.context.total
+
+
+def imported(document, tmp_path):
+    """Import keeps only these two keys."""
+    export = json.loads(save(document.loaded, document.context).address.path.read_text("utf-8"))
+    return {key: export[key] for key in ("info", "messages")}
+
+
+@pytest.mark.parametrize("noted", [True, False], ids=["noted", "saved without a note"])
+def test_our_estimate_does_not_pass_for_reported_usage_after_import(tmp_path, noted):
+    log = OpenCodeLog()
+    log.messages[-1]["parts"].append({"type": "step-finish", "tokens": log.messages[-1]["info"]["tokens"]})
+    document = snipped(read(tmp_path, log), "Request1", "Answer2")
+    export = imported(document, tmp_path)
+    for part in (part for message in export["messages"] for part in message["parts"] if not noted):
+        part.get("metadata", {}).get("transcriptInspector", {}).pop("estimate", None)
+    # A fork changes every id.
+    again = opened(write_json(tmp_path / "again.json", json.loads(json.dumps(export).replace("msg_", "msg_f"))))
+    reported = {call.input for call in document.session.calls}
+    assert {call.input for call in again.session.calls} <= reported
+    assert again.context.total == document.context.total
+    twice = opened(write_json(tmp_path / "twice.json", imported(snipped(again, "Answer3"), tmp_path)))
+    assert {call.input for call in twice.session.calls} <= reported and twice.context.total == again.context.total
+
+
+def test_usage_after_an_import_is_the_providers_again(tmp_path):
+    log = OpenCodeLog(0)
+    log.messages = imported(snipped(read(tmp_path, OpenCodeLog()), "Request1", "Answer2"), tmp_path)["messages"]
+    log.tokens = 8500
+    context = read(tmp_path, log.talk()).context
+    assert 8500 < context.session.calls[-1].input < context.total < 8700
+
+
+def test_failed_replies_are_shown_with_their_error_and_no_empty_text_is_saved(tmp_path):
+    log, empty = OpenCodeLog(2), {"type": "text", "text": ""}
+    log.reply(empty, log.tool("t", {}, "Listed"))
+    log.reply(empty, error={"name": "MessageAbortedError", "data": {"message": "stopped"}})
+    log.user({"type": "text", "text": "Again"}, empty)
+    log.reply(error={"name": "APIError", "data": {"message": "a text block is empty"}})
+    log.reply(empty)
+    document = read(tmp_path, log)
+    failures = [text for state, text in shown(document.context) if state == "abandoned" and text]
+    assert failures == ["MessageAbortedError: stopped", "APIError: a text block is empty"]
+    for keep_removed in (True, False):
+        path = saved_and_reopened(document, keep_removed=keep_removed).session.address.path
+        messages = json.loads(path.read_text("utf-8"))["messages"]
+        assert all(part["text"] for message in messages for part in message["parts"] if part["type"] == "text")
+
+
+def test_an_empty_text_between_signed_thoughts_stays(tmp_path):
+    log, thought = OpenCodeLog(1), {"type": "reasoning", "text": "So", "metadata": {"anthropic": {"signature": "s"}}}
+    log.reply(thought, {"type": "text", "text": ""}, thought, {"type": "text", "text": "Done"})
+    assert len(imported(read(tmp_path, log), tmp_path)["messages"][-1]["parts"]) == 5
+
+
+def test_a_child_session_without_its_parent_is_listed_and_opens(tmp_path):
+    path = OpenCodeLog(1).database(tmp_path / "opencode.db", parent="ses_gone")
+    assert [listing.title for listing in sessions_in(path)] == ["Shop"] == [opened(path).session.title]
+
+
+def test_the_total_that_opencode_records_is_kept(tmp_path):
+    log = OpenCodeLog(1)
+    log.messages[-1]["info"]["tokens"]["total"] = 8765
+    assert [call.total for call in read(tmp_path, log).session.calls] == [0, 8765]

@@ -25,7 +25,11 @@ def _recognises(source: Source) -> bool:
 
 
 def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    return (Path(environment.get("XDG_DATA_HOME") or home / ".local/share") / "opencode").glob("opencode*.db")
+    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local/share") / "opencode"
+    yield from folder.glob("opencode*.db")
+    # A relative name is taken from its own folder.
+    if chosen := environment.get("OPENCODE_DB"):
+        yield folder / chosen
 
 
 def _subagent(session: Session, row: int) -> Address | None:

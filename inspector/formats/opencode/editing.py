@@ -68,13 +68,15 @@ def _interruption(details: Record) -> Record:
     return {key: details[key] for key in ("interrupted", "output") if key in details and details.get("interrupted")}
 
 
-def with_usage(draft: Draft, message: Record, rows: list[int]) -> Record:
-    """OpenCode trusts the newest usage, and would compact a session that it still took to be full."""
-    reply = [row for row in rows if draft.is_sent(row) and draft.messages[row].response]
-    output = sum(draft.tokens[row] for row in reply)
-    before = max(1, draft.total - sum(draft.tokens[row] for row in draft.sent[draft.sent.index(reply[0]) :]))
-    tokens = {"total": before + output, "input": before, "output": output, "reasoning": 0}
-    return {**message, "info": {**info_of(message), "tokens": {**tokens, "cache": {"read": 0, "write": 0}}}}
+def without_empty_texts(message: Record) -> Record:
+    """Providers refuse them. Between two signed thoughts OpenCode sends one as a space, which has to stay."""
+    parts = parts_of(message)
+    signed = [
+        at for at, part in enumerate(parts) if mapping(mapping(part.get("metadata")).get("anthropic")).get("signature")
+    ]
+    between = range(signed[0], signed[-1]) if signed else ()
+    kept = [part for at, part in enumerate(parts) if part.get("type") != "text" or part.get("text") or at in between]
+    return message if len(kept) == len(parts) else {**message, "parts": kept}
 
 
 def divider_message(draft: Draft, cut: Cut, earlier: list[Record]) -> Record:

@@ -46,7 +46,8 @@ def _add_request(turn: Turn) -> None:
         if kind == "text":
             divider = _DIVIDERS.get(string(mapping(mapping(part.get("metadata")).get(marks.KEY)).get("divider")))
             speaker = divider or (Kind.SYSTEM if part.get("synthetic") else Kind.USER)
-            turn.add(speaker, Content(string(part.get("text"))), at, abandoned=bool(part.get("ignored")))
+            text = string(part.get("text"))
+            turn.add(speaker, Content(text), at, abandoned=bool(part.get("ignored")) or not text)
         elif kind == "file" and part.get("mime") not in _INLINED:
             turn.add(Kind.USER, with_files("", [part]), at)
         elif kind in _STOCK_TEXTS:
@@ -66,6 +67,7 @@ def _add_reply(turn: Turn) -> None:
     stopped = mapping(info.get("error")).get("name") == "MessageAbortedError"
     if info.get("error") and not (stopped and any(row.kind is not Kind.THINKING for row in turn.rows)):
         turn.abandon()
+        turn.add_error(mapping(info["error"]))
 
 
 def _add_result(turn: Turn, part: Record, at: int) -> None:
@@ -90,5 +92,6 @@ def _add_summary(turn: Turn, request: Turn, marker: Record) -> None:
             turn.add_reply_part(part, at)
             turn.rows[-1] = turn.rows[-1]._replace(response="")
     texts = {at: string(part.get("text")) for at, part in enumerate(parts) if part.get("type") == "text"}
+    texts = {at: text for at, text in texts.items() if text}
     turn.add(Kind.SUMMARY, Content("\n".join(texts.values())), *texts)
     turn.keeps_from, turn.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True

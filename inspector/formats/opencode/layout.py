@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from inspector.formats.opencode.turns import PRUNED, Spot, Turn
 from inspector.model.message import Kind, Message
@@ -37,13 +38,18 @@ class Layout:
             yield Cut(Action.CLEAR, tuple(pruned), call, stubs=(PRUNED,) * len(pruned), automatic=True)
 
     def dividers(self) -> Iterator[Cut]:
-        made = 0
+        made, size = 0, None
         for turn in self._turns:
             made += _is_call(turn)
+            if _is_call(turn) and turn.call and turn.call.input:
+                # The figure that OpenCode holds against its threshold.
+                size = turn.call.total or turn.call.input + turn.call.output
             own = self._sent([turn])
             if turn in self._replaced:
                 rows = self._sent(self._replaced[turn])
-                yield Cut(Action.COMPRESS, rows, made, divider=own[-1], adds=own[:-1], automatic=turn.automatic)
+                cut = Cut(Action.COMPRESS, rows, made, divider=own[-1], adds=own[:-1], automatic=turn.automatic)
+                yield replace(cut, tokens_before=size)
+                size = None
             elif own and (kind := self.rows[own[0]].kind) in _ACTIONS:
                 # One of ours. What it replaced is known only from the notes in the file that we saved.
                 yield Cut(_ACTIONS[kind], (), made, Author.USER, own[0])

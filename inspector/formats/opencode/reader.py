@@ -7,7 +7,7 @@ from typing import Any
 from inspector.formats import marks
 from inspector.formats.held import Held, numbered_records
 from inspector.formats.loose import Record, mapping, mappings, string
-from inspector.formats.opencode import first, second, tables
+from inspector.formats.opencode import estimates, first, second, tables
 from inspector.formats.opencode.layout import Layout
 from inspector.formats.opencode.turns import Spot, Turn
 from inspector.formats.pairing import paired
@@ -16,6 +16,7 @@ from inspector.formats.salvage import several_sessions
 from inspector.formats.source import Source
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
+from inspector.model.providers import needs_thinking, signs_history
 from inspector.model.session import Address, Call, Problem, Session, Traits
 
 _FIRST_RESERVE, _SECOND_TRIGGER = 32_000, 0.85
@@ -42,7 +43,7 @@ def read(source: Source, wanted: str | None) -> Session:
     messages = mappings(document["messages"])
     session = _session(source, document, _with_originals(messages, ours), problems)
     marked = marks.with_marks(session, ours.get("marks"))
-    if ours and marked.saved is None:
+    if ours and marked.saved is session.saved:
         # Without usable notes, the messages have to be taken as OpenCode takes them.
         return marks.with_marks(_session(source, document, messages, problems), ours.get("marks"))
     return marked
@@ -76,14 +77,17 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     by_id = {first.id_of(message) if is_first else string(message.get("id")): message for message in messages}
     if by_id.pop("", None) is not None:
         problems = [*problems, Problem(None, "Messages without an id were skipped.")]
-    messages = list(by_id.values())
+    messages, estimate = estimates.as_reported(list(by_id.values()))
     turns = (first if is_first else second).turns_of(messages)
     _revert(turns, mapping(info.get("revert")))
     layout = Layout(turns)
     rows, calls = _discounting_reasoning(layout.rows, layout.calls)
     model = next((call.model for call in reversed(calls) if call.model), "")
-    traits = Traits(edits_drop_thinking="claude" in model, thinking_lapses=reasoning_lapses(model, rows, calls))
-    return Session(
+    if needs_thinking(model):
+        # Its text is what the model gets, whatever signature a gateway has put beside it.
+        rows = [row._replace(hidden=0) if row.size else row for row in layout.rows]
+    traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=reasoning_lapses(model, rows, calls))
+    session = Session(
         address=Address(source.path, string(info.get("id")) if source.is_database else None),
         format="opencode",
         agent="OpenCode",
@@ -100,6 +104,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         else replace(traits, trigger=_SECOND_TRIGGER, cannot_save=_CANNOT_SAVE),
         problems=(*problems, *layout.problems),
     )
+    return estimates.with_saved_size(session, estimate) if estimate else session
 
 
 def project_of(info: Record) -> str:

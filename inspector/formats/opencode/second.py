@@ -39,6 +39,9 @@ def _add_reply(turn: Turn, message: Record) -> None:
                 Kind.TOOL_RESULT, _result(state), at, tool_id=call_id(part), error=state.get("status") != "completed"
             )
     turn.call = reported_call(message.get("tokens"), string(mapping(message.get("model")).get("id")))
+    if message.get("error"):
+        turn.call = turn.call if turn.rows else None
+        turn.add_error(mapping(message["error"]))
 
 
 def _result(state: Record) -> Content:

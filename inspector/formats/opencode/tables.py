@@ -30,14 +30,14 @@ def recognises(source: Source) -> bool:
 def sessions(source: Source) -> list[Listing]:
     """Subagents are left out; they open from their calls. A size would take reading the whole database."""
     with database.reading(source.path) as connection:
-        return [_listing(source, connection, row) for row in _sessions(connection).values() if not row.get("parent_id")]
+        known = _sessions(connection)
+        return [_listing(source, connection, known[key]) for key in _outermost(known)]
 
 
 def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
     with database.reading(source.path) as connection:
         known = _sessions(connection)
-        choices = [key for key, row in known.items() if not row.get("parent_id") or key == wanted]
-        row = known[database.chosen_session(wanted, choices)]
+        row = known[wanted if wanted in known else database.chosen_session(wanted, _outermost(known))]
         reader = _Messages(connection, row["id"])
         messages = reader.second() if row["is_second"] else reader.first()
     return {"info": _info(row), "messages": messages}, reader.problems
@@ -50,6 +50,11 @@ def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
         for row in database.select(connection, f"SELECT * FROM {table}") if present >= needed else ():
             found[str(row.get("id"))] = {**row, "id": str(row.get("id")), "is_second": table == "session_v2"}
     return dict(sorted(found.items(), key=lambda item: -count(item[1].get("time_updated"))))
+
+
+def _outermost(known: dict[str, Record]) -> list[str]:
+    """Those with no parent here to open them from."""
+    return [key for key, row in known.items() if row.get("parent_id") not in known] or list(known)
 
 
 def _listing(source: Source, connection: sqlite3.Connection, row: Record) -> Listing:

@@ -56,6 +56,13 @@ class Turn:
                 name = string(part.get("tool") or part.get("name"))
                 self.add(Kind.TOOL_CALL, arguments, at, response=self.id, tool=name, tool_id=call_id(part))
 
+    def add_error(self, error: Record) -> None:
+        """Why a reply failed. It is shown, and never sent."""
+        name = string(error.get("name") or error.get("type"))
+        message = string(mapping(error.get("data")).get("message") or error.get("message"))
+        text = ": ".join(filter(None, (name, message))) or "The request failed."
+        self.add(Kind.ASSISTANT, Content(text), label="failed reply", error=True, abandoned=True)
+
     def abandon(self, from_part: int = 0) -> None:
         spots = zip(self.rows, self.spots, strict=True)
         self.rows = [row._replace(abandoned=True) if min(at, default=0) >= from_part else row for row, (_, at) in spots]
@@ -72,7 +79,8 @@ def reported_call(tokens: Any, model: str) -> Call:
     figures, cache = mapping(tokens), mapping(mapping(tokens).get("cache"))
     read, written, reasoning = count(cache.get("read")), count(cache.get("write")), count(figures.get("reasoning"))
     whole = whole_input(figures.get("input", 0), cache.get("read"), cache.get("write"))
-    return Call(0, whole, count(figures.get("output")) + reasoning, read, written, reasoning, model)
+    output = count(figures.get("output")) + reasoning
+    return Call(0, whole, output, read, written, reasoning, model, total=count(figures.get("total")))
 
 
 def newest_call(newest_first: Iterable[Record]) -> Call:

@@ -12,7 +12,8 @@ from inspector.formats.dividers import new_cuts
 from inspector.formats.format import Output, in_project
 from inspector.formats.held import document_writer
 from inspector.formats.loose import Record, count, mapping, string
-from inspector.formats.opencode.editing import as_sent, divider_message, with_usage
+from inspector.formats.opencode.editing import as_sent, divider_message, without_empty_texts
+from inspector.formats.opencode.estimates import with_estimate, with_note
 from inspector.formats.opencode.first import id_of, info_of, parts_of
 from inspector.formats.opencode.reader import Export
 from inspector.formats.titles import copy_title
@@ -124,21 +125,24 @@ def _split(draft: Draft, items: list[_Item]) -> tuple[list[Record], list[Record]
     # OpenCode itself skips what comes before its newest summary, so that history can stay.
     history = max((at for at, item in enumerate(items) if summaries.intersection(item.rows)), default=0) - 1
     replies = [row for row in draft.sent if draft.messages[row].response]
-    messages, originals, previous = [], [], ""
+    messages, originals, previous, newest = [], [], "", None
     for at, item in enumerate(items):
         original = item.message
         message: Record | None = original
         if item.rows and not (at < history and draft.keep_removed):
             message = as_sent(draft, original, item.rows)
+        message = without_empty_texts(message) if message else None
         if message and not draft.keep_removed:
             # Only its reported usage is still to be kept, or our estimate would reopen as the provider's figure.
             original = message
         if message and replies and replies[-1] in item.rows:
-            message = with_usage(draft, message, list(item.rows))
+            message, newest = with_estimate(draft, message, list(item.rows)), item
         if message != original and (message or draft.keep_removed):
             originals.append({"after": previous, "message": original})
         messages += [message] if message else []
         previous = id_of(original)
+    if newest:
+        messages = with_note(draft, messages, newest.message, list(newest.rows))
     return _relinked(messages), originals
 
 
