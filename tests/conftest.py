@@ -11,7 +11,17 @@ settings.register_profile(
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=2000)
 settings.load_profile("seeded")
 
-_PERSONAL = ("XDG_", "CLAUDE_CONFIG", "CODEX_HOME", "PI_CODING", "GEMINI", "MINI_CODE", "ANTHROPIC", "OPENAI")
+_PERSONAL = (
+    "XDG_",
+    "CLAUDE_CONFIG",
+    "CODEX_HOME",
+    "PI_CODING",
+    "GEMINI",
+    "MINI_CODE",
+    "ANTHROPIC",
+    "OPENAI",
+    "OPENCODE",
+)
 
 
 @pytest.fixture(autouse=True)

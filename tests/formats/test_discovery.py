@@ -9,7 +9,7 @@ from tests.support.built import BUILT, edit
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.opening import ask, opened, saved_and_reopened
-from tests.support.other_logs import chat_messages, write_json
+from tests.support.other_logs import GeminiLog, OpenCodeLog, chat_messages, write_json, write_lines
 from tests.support.pi_logs import PiLog
 
 
@@ -32,6 +32,17 @@ def test_usual_folders_and_their_variables(home, tmp_path, monkeypatch):
     assert (first.agent, second.agent) == ("Claude Code", "MiniCode")
     assert (first.title[:9], first.project) == ("Request 0", "/home/dev/shop")
     assert fullness(first) == opened(claude).session.calls[-1].input / 200_000
+
+
+def test_opencodes_chosen_database_and_geminis_sandbox_folder(home, tmp_path, monkeypatch):
+    (chats := home / ".cache/.gemini/tmp/shop/chats").mkdir(parents=True)
+    write_lines(chats / "session-1.jsonl", GeminiLog().records)
+    (own := home / ".local/share/opencode").mkdir(parents=True)
+    assert [listing.agent for listing in found()] == ["Gemini CLI"]
+    for chosen, path in (("work.db", own / "work.db"), (tmp_path / "any", tmp_path / "any"), (":memory:", None)):
+        monkeypatch.setenv("OPENCODE_DB", str(chosen))
+        expected = [OpenCodeLog(1).database(path)] if path else []
+        assert [listing.address.path for listing in found() if listing.agent == "OpenCode"] == expected
 
 
 def test_an_added_folder_lists_only_sessions(tmp_path, capsys):

@@ -17,6 +17,8 @@ from inspector.model.message import Kind
 from inspector.model.session import Address, Session
 
 _PLAIN_NAME = re.compile(r"[\w-]{1,128}")
+_FOLDERS = (".gemini", ".cache/.gemini")
+"""It writes to the second when it runs in macOS's Seatbelt sandbox."""
 
 
 def _recognises(source: Source) -> bool:
@@ -28,7 +30,8 @@ def _recognises(source: Source) -> bool:
 
 def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
     """Resuming an old .json session writes a .jsonl beside it, which supersedes it."""
-    for path in (Path(environment.get("GEMINI_CLI_HOME") or home) / ".gemini").glob("tmp/*/chats/session-*.json*"):
+    root = Path(environment.get("GEMINI_CLI_HOME") or home)
+    for path in (path for folder in _FOLDERS for path in (root / folder).glob("tmp/*/chats/session-*.json*")):
         if path.suffix == ".jsonl" or (path.suffix == ".json" and not path.with_suffix(".jsonl").exists()):
             yield path
 

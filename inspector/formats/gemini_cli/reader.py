@@ -134,7 +134,9 @@ class _Rows:
             tokens = {key: count(value) for key, value in mapping(record.get("tokens")).items()}
             thinking = tokens.get("thoughts", 0)
             figures = tokens.get("input") or None, tokens.get("output", 0) + thinking, tokens.get("cached", 0)
-            self.calls.append(Call(first, *figures, reasoning=thinking, model=string(record.get("model"))))
+            # Its total also counts the prompts of built-in tools, which are neither input nor output.
+            total = max(0, tokens.get("total", 0) - tokens.get("tool", 0))
+            self.calls.append(Call(first, *figures, reasoning=thinking, model=string(record.get("model")), total=total))
             self._call_steps.append(entry.step)
 
     def _row(self, entry: Entry, kind: Kind, content: Content, unsent: bool = False, **details: object) -> None:
