@@ -10,6 +10,7 @@ import msgspec
 from inspector.formats.format import Glance, Listing, Records
 from inspector.formats.held import has_edited_name
 from inspector.formats.limits import NESTING
+from inspector.formats.lookalikes import lookalike
 from inspector.formats.records import is_too_deep
 from inspector.formats.registry import NAMES, agent_named, format_named, name_of
 from inspector.formats.source import Source
@@ -83,7 +84,10 @@ def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
         if candidate.size > reach:
             file.seek(candidate.size - reach)
             tail = _records(file.read(reach))
-        name = name or name_of(_Ends(candidate.path, head))
+        ends = _Ends(candidate.path, head)
+        if lookalike(ends):
+            return []
+        name = name or name_of(ends)
         look = format_named(name).glance if name else None
         glance = look(head, tail) if look else glance
         if candidate.size <= reach or (name and (not look or (glance.title and glance.tokens))):
@@ -98,7 +102,7 @@ def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
         return [unread(candidate, candidate.format)] if candidate.format else []
     source = Source(candidate.path)
     name = candidate.format or name_of(source)
-    if name is None:
+    if name is None or (candidate.format and lookalike(source)):
         return []
     found = format_named(name)
     if is_database:

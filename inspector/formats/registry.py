@@ -8,6 +8,7 @@ from pathlib import Path
 
 from inspector.formats import limits
 from inspector.formats.format import Format, Listing
+from inspector.formats.lookalikes import lookalike
 from inspector.formats.source import Source
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
@@ -47,6 +48,8 @@ def agent_named(name: str) -> str:
 
 
 def name_of(source: Source) -> str | None:
+    if lookalike(source):
+        return None
     return next((name for name in NAMES if format_named(name).recognises(source)), None)
 
 
@@ -80,6 +83,8 @@ def _recognised(source: Source) -> Format:
     if not source.size:
         raise ReadError("it is empty")
     found = name_of(source)
+    if found is None and (what := lookalike(source)):
+        raise ReadError(f"it is {what}, which Transcript Inspector cannot read yet")
     if found is None:
         raise ReadError("it is not a session of any agent that Transcript Inspector knows")
     return format_named(found)
