@@ -20,7 +20,7 @@ _PERSONAL = (
     "MINI_CODE",
     "ANTHROPIC",
     "OPENAI",
-    "OPENCODE",
+    "OPENCODE_DB",
 )
 
 

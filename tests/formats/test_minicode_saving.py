@@ -107,6 +107,22 @@ def test_a_summary_that_minicode_kept_through_its_own_compaction_can_be_restored
     assert sent(later.context)[1][1].startswith("Request 2")
 
 
+def test_what_minicode_cut_after_a_restatement_outlasts_another_save(tmp_path):
+    document = compressed(opened(coding_session(MiniCodeLog()).write(tmp_path / "s.jsonl")), "Request 1", "Answer 1")
+    context, log = without_thinking(document.context, live_thinking(document.context)[1:2]), MiniCodeLog()
+    log.records = records_in(save(document.loaded, context).address.path)
+    # The collapse spans the dropped thinking, m20.
+    span = {"messageIds": ["m19", "m21", "m22"], "summary": "Collapsed", "status": "committed"}
+    log.add("context_collapse", contextCollapseSpan=span)
+    log.add("snip_boundary", {"role": "snip_boundary", "content": "Cut"}, snipMetadata={"removedMessageIds": ["m27"]})
+    log.user("Later")
+    later = opened(log.write(tmp_path / "later.jsonl"))
+    assert {"What happened", "Collapsed", "Cut", "Later"} <= {text for _, text in sent(later.context)}
+    again = saved_and_reopened(later)
+    check_loads(again.session.address.path, later.context)
+    assert shown(again.context) == shown(later.context)
+
+
 def test_with_damaged_notes_a_copy_is_taken_as_minicode_takes_it(tmp_path):
     document = compressed(opened(coding_session(MiniCodeLog()).write(tmp_path / "s.jsonl")), "Request 1", "Answer 1")
     context = without_thinking(document.context, live_thinking(document.context)[:1])

@@ -41,7 +41,7 @@ def estimate(messages):
         if "providerUsage" in message and not message.get("usageStale"):
             return total + message["providerUsage"]["totalTokens"]
         text = _compact(message["blocks"]) if "blocks" in message else text_of(message)
-        total += math.ceil(len(text) / _PER_TOKEN.get(message["role"], 3.5))
+        total += math.ceil(len(text.encode("utf-16-le")) / 2 / _PER_TOKEN.get(message["role"], 3.5))
     return total
 
 

@@ -81,6 +81,9 @@ def with_saved_size(session: Session, estimate: Estimate) -> Session:
     if not rows:
         return session
     calls = sum(call.row <= rows[-1] for call in session.calls)
+    if not note.overhead and any(call.input for call in session.calls[calls:]):
+        # Newer usage gives the size, and shows the system prompt, which this note does not know.
+        return session
     end = min(rows[-1] + 1 + note.rows_after, len(session.messages))
     return replace(session, saved=Saved(calls, end, note.total, note.overhead, Calibration(*note.calibration), False))
 
