@@ -66,6 +66,8 @@ class Message(NamedTuple):
     """In the file but never to be sent: a rewound branch, a failed request, half of a tool pair."""
     implied: int = 0
     """Tokens that the agent or the provider adds for it and the file lacks, such as a loaded tool's definition."""
+    cut_with: str = ""
+    """The id of an earlier record that the provider refuses unless this one follows it."""
 
 
 class Image(NamedTuple):
