@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,4 +46,6 @@ def write_json(path: Path, value: dict[str, Any], indent: int | None = 1) -> Non
             file.write(json.dumps(value, indent=indent))
         Path(temporary).replace(path)
     finally:
-        Path(temporary).unlink(missing_ok=True)
+        # Failing to tidy up must not hide why the write failed.
+        with suppress(OSError):
+            Path(temporary).unlink()

@@ -105,7 +105,9 @@ def write_new_file(
             _share(temporary, like)
             _name(temporary, path)
         finally:
-            temporary.unlink(missing_ok=True)
+            # Failing to tidy up must neither hide why the save failed nor deny one that worked.
+            with suppress(OSError):
+                temporary.unlink()
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0) or (error.strerror or str(error)).lower()
         raise SaveError(f"Nothing was saved in {path.parent}: {cause}.") from error

@@ -4,11 +4,13 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from inspector.formats import records
 from inspector.formats.loose import Record
+from inspector.formats.open_file import open_shared
 from inspector.model.errors import ReadError
 from inspector.model.wording import counted, one_line
 
@@ -31,8 +33,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     path = path.resolve()
     before, way = path.stat(), _way_to_open(path)
     try:
-        uri = f"{path.as_uri()}?mode=ro&{way}"
-        with closing(sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+        uri = f"{uri_of(path)}?mode=ro&{way}"
+        with closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
             connection.text_factory = records.text_of
             if way == _UNLOCKED:
                 # In this mode the log's index is built in memory rather than in a file.
@@ -50,9 +52,15 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise ReadError("the database changed while it was being read; try again")
 
 
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a UNC path has to be part of the URI's path."""
+    written = path.as_posix()
+    return f"file://{'' if written.startswith('/') else '/'}{quote(os.fsencode(written))}"
+
+
 def uses_log(path: Path) -> bool:
     """Whether it is in WAL mode. Closing any handle on a file drops this process's locks on it, so ask beforehand."""
-    with path.open("rb") as file:
+    with open_shared(path) as file:
         return file.read(20)[18:] == b"\2\2"
 
 
@@ -66,7 +74,7 @@ def _way_to_open(path: Path) -> str:
 
 def _holds_a_commit(log: Path) -> bool:
     """SQLite would remove a log that holds none."""
-    with log.open("rb") as file:
+    with open_shared(log) as file:
         header = file.read(_LOG_HEADER)
         while len(frame := file.read(_FRAME_HEADER)) == _FRAME_HEADER and frame[8:16] == header[16:24]:
             if any(frame[4:8]):

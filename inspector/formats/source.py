@@ -1,22 +1,22 @@
 """An open session file, seen as numbered JSON lines. It is only ever read."""
 
 import codecs
+import io
 import os
 import stat
-import threading
-import weakref
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from inspector.formats import limits, records
+from inspector.formats import limits, open_file, records
+from inspector.formats.open_file import OpenFile
 from inspector.formats.records import DamagedRecordError
 from inspector.formats.salvage import not_utf8, records_in, salvaged
-from inspector.formats.unpacking import Unpacked, unpack
+from inspector.formats.unpacking import Unpacked, private_copy, unpack
 from inspector.model.errors import Progress, ReadError, SourceChangedError, no_progress
 from inspector.model.session import Problem
 
@@ -25,6 +25,7 @@ _CHUNK = 256 * 1024
 """Small enough to stay in the processor's cache while its lines are parsed."""
 _HEAD_RECORDS = 200
 _EDGE = 4096
+_SQLITE = b"SQLite format 3\0"
 
 
 class Place(NamedTuple):
@@ -68,26 +69,37 @@ class Source:
     def __init__(self, path: Path, progress: Progress = no_progress, earlier: "Source | None" = None) -> None:
         """With `earlier`, a reading of the same file, `scan` parses only what has been appended since."""
         self.path, self.progress = path, progress
-        self._lock = threading.Lock()
-        self._scans: dict[object, _Scan] = dict(earlier._scans) if earlier and earlier._only_grew() else {}
         self._found_rewritten = False
         if not stat.S_ISREG(path.stat().st_mode):
             raise ReadError("it is a folder" if path.is_dir() else "it is not a regular file")
-        # Held open so that the text can still be shown and saved after the file is removed or replaced.
-        original = path.open("rb")
-        weakref.finalize(self, original.close)
-        self.status = os.fstat(original.fileno())
-        self.is_database = original.read(16) == b"SQLite format 3\0"
-        if self.status.st_size > limits.FILE_BYTES and not self.is_database:
-            raise ReadError(f"it is larger than {limits.FILE_BYTES // limits.MIB // 1024} GiB")
-        self._file, self.was_array, problems = (
-            Unpacked(original, False) if self.is_database else unpack(original, progress)
-        )
+        earlier = earlier if earlier and earlier._only_grew() else None
+        with ExitStack() as closing:
+            original = closing.enter_context(open_file.open_shared(path))
+            self.status = os.fstat(original.fileno())
+            self.is_database = original.read(len(_SQLITE)) == _SQLITE
+            if self.status.st_size > limits.FILE_BYTES and not self.is_database:
+                raise ReadError(f"it is larger than {limits.FILE_BYTES // limits.MIB // 1024} GiB")
+            file, self.was_array, problems = (
+                Unpacked(original, False) if self.is_database else unpack(original, progress)
+            )
+            is_log = file is original and not self.is_database
+            # Kept, so that the text can still be shown and saved after the file is removed or replaced.
+            self._file: OpenFile
+            if not open_file.HOLDING_OBSTRUCTS or file is not original:
+                self._file = OpenFile(file)
+                if file is original:
+                    closing.pop_all()
+            elif self.is_database:
+                self._file = OpenFile(io.BytesIO(_SQLITE))
+            elif earlier and earlier._file.catch_up(original):
+                self._file = earlier._file
+            else:
+                self._file, earlier = OpenFile(private_copy(original, progress)), None
+        self._scans: dict[object, _Scan] = dict(earlier._scans) if earlier else {}
         self.problems = list(problems)
-        weakref.finalize(self, self._file.close)
-        self.size = self.status.st_size if self._file is original else self._file.seek(0, os.SEEK_END)
+        self.size = self.status.st_size if file is original else self._file.size()
         self._stamp = _stamp(path if self.is_database else None, self.status)
-        self._log_edges = self._edges(self.size) if self._file is original and not self.is_database else None
+        self._log_edges = self._edges(self.size) if is_log else None
 
     def change(self) -> Change:
         """Cheap enough to ask every second."""
@@ -99,7 +111,7 @@ class Source:
                 return Change.NONE
             if self._log_edges is None:
                 return Change.GREW
-            with self.path.open("rb") as file:
+            with open_file.open_shared(self.path) as file:
                 edges = file.read(min(self.size, _EDGE))
                 file.seek(max(0, self.size - _EDGE))
                 edges += file.read(min(self.size, _EDGE))
@@ -211,9 +223,7 @@ class Source:
         return self._read(0, min(end, _EDGE)) + self._read(max(0, end - _EDGE), min(end, _EDGE))
 
     def _read(self, offset: int, length: int) -> bytes:
-        with self._lock:
-            self._file.seek(offset)
-            return self._file.read(length)
+        return self._file.read(offset, length)
 
 
 def _record(data: bytes, line: int, offset: int) -> dict[str, Any] | None:

@@ -50,6 +50,12 @@ def unpack(file: IO[bytes], progress: Progress) -> Unpacked:
     return Unpacked(_copy((records.dump(value) + b"\n" for value in values), progress), was_array, tuple(problems))
 
 
+def private_copy(file: IO[bytes], progress: Progress) -> IO[bytes]:
+    """It has no name on disk, and goes when it is closed."""
+    file.seek(0)
+    return _copy(_chunks(file), progress)
+
+
 def _head(file: IO[bytes]) -> bytes:
     file.seek(0)
     head = file.read(_SNIFF)
