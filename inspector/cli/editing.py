@@ -79,7 +79,10 @@ def _describe(document: Document, proposal: Proposal, saved: SavedSession | None
         say(f"  Careful: it holds {', '.join(proposal.cautions)}.")
     if saved:
         say(f"\nSaved {saved.address.path}")
-        say(f"Resume it with:\n  {saved.resume}" if saved.resume else saved.advice)
+        if saved.advice:
+            say(saved.advice)
+        if saved.resume:
+            say(f"Resume it{' in PowerShell' if sys.platform == 'win32' else ''} with:\n  {saved.resume}")
     elif proposal.edits:
         cannot = document.session.traits.cannot_save
         how = f"{cannot} {_ONLY_THE_WINDOW}" if cannot else "Add --save or -o DIR to write a new session."

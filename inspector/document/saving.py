@@ -24,9 +24,11 @@ _CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is u
 class SavedSession(NamedTuple):
     address: Address
     resume: str
-    """The shell command that carries on from it; empty if there is none."""
+    """The command that carries on from it, for PowerShell on Windows; empty if there is none."""
     advice: str = ""
-    """How to carry on from it without a command."""
+    """How to carry on from it without a command, or a remark on the command."""
+    copies_first: bool = False
+    """The command begins by copying the file to the agent's own folder."""
 
 
 def missed_by_saving(loaded: Loaded) -> str:
@@ -82,8 +84,10 @@ def save(
         write_new_file(path, output.write, loaded.source.status, verify)
     except ReadError as error:
         raise SaveError(f"Nothing was saved. {error}") from error
-    resume = output.resume(path)
-    return SavedSession(Address(path, output.session), resume, "" if resume else output.advice)
+    address, resume = Address(path, output.session), output.resume(path)
+    if not resume:
+        return SavedSession(address, "", output.advice)
+    return SavedSession(address, resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
 
 
 def write_new_file(

@@ -1,6 +1,5 @@
 """What each agent's module provides, as a value named `FORMAT`."""
 
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector.formats.records import DamagedRecordError
+from inspector.formats.resuming import Resume
 from inspector.formats.source import Source
 from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
@@ -21,8 +21,8 @@ class Output(NamedTuple):
     """The file name that its agent expects."""
     write: Callable[[Path], None]
     """Fills an empty temporary file."""
-    resume: Callable[[Path], str]
-    """The shell command that carries on from the saved file, or nothing if there is none."""
+    resume: Callable[[Path], Resume | None]
+    """The command that carries on from the saved file, if there is one."""
     session: str | None = None
     """Which session of the new file it is, if the file holds several."""
     advice: str = "To carry on from it, give it to your agent or program in place of the original."
@@ -86,26 +86,6 @@ def lines_writer(lines: Callable[[], Iterable[bytes]]) -> Callable[[Path], None]
             raise SaveError(f"Nothing was saved: a record cannot be copied, as {error}.") from error
 
     return write
-
-
-def in_project(project: str, *command: str) -> str:
-    """A command line in which the session's own text can only be an argument."""
-    run = shlex.join(command)
-    if not project or not project.isprintable() or project.startswith("-"):
-        return run
-    return f"cd {shlex.quote(project)} && {run}"
-
-
-def after_copying(path: Path, folder: str, command: str) -> str:
-    """For an agent that resumes only by id, from its own folder, which is given as the shell is to read it."""
-    # Run a second time, it must not replace the session that has been continued there.
-    copy = f"test -e {folder}/{shlex.quote(path.name)} || cp {shlex.quote(str(path))} {folder}"
-    return f"mkdir -p {folder} && ({copy}) && {command}"
-
-
-def copies_first(command: str) -> bool:
-    """Whether it came from `after_copying`."""
-    return command.startswith("mkdir -p ")
 
 
 def now() -> str:

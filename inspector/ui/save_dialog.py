@@ -1,5 +1,6 @@
 """Ask where and how to save, save in the background, and show the command that resumes."""
 
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -17,7 +18,6 @@ from PySide6.QtWidgets import (
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unquoting
 from inspector.context.derive import after
 from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
-from inspector.formats.format import copies_first
 from inspector.model.errors import InspectorError, Progress
 from inspector.model.wording import about, counted, harmless
 from inspector.ui.jobs import Job
@@ -104,7 +104,7 @@ class SaveDialog(QDialog):
         self.save_button.setFocus()
 
     def _make_outcome(self) -> QWidget:
-        self.saved_to, self._how = label(role="muted", wrap=True), label("Carry on from it with:", wrap=True)
+        self.saved_to, self._how = label(role="muted", wrap=True), label(wrap=True)
         self.command = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Resume command")
         self.command.setFont(code_font(self.font()))
         self.command.setFixedHeight(self.fontMetrics().height() * 4 + 8)
@@ -162,11 +162,8 @@ class SaveDialog(QDialog):
         self.command.setPlainText(saved.resume)
         self._form.hide()
         self._outcome.show()
-        if not saved.resume:
-            self._how.setText(saved.advice)
-        elif copies_first(saved.resume):
-            agent = self._workspace.document.session.agent
-            self._how.setText(f"{agent} resumes only from its own folder. This copies it there and carries on from it:")
+        self._how.setText(_how_to_resume(saved, self._workspace.document.session.agent))
+        if saved.copies_first:
             self.command.setFixedHeight(2 * self.command.height())
         for widget in (self.command, self.copy_button):
             widget.setVisible(bool(saved.resume))
@@ -178,3 +175,12 @@ class SaveDialog(QDialog):
     def _copy(self) -> None:
         QApplication.clipboard().setText(self.command.toPlainText())
         self.copy_button.setText("Copied")
+
+
+def _how_to_resume(saved: SavedSession, agent: str) -> str:
+    if not saved.resume:
+        return saved.advice
+    where = " in PowerShell" if sys.platform == "win32" else ""
+    if saved.copies_first:
+        return f"{agent} resumes only from its own folder. This copies it there and carries on from it{where}:"
+    return f"{saved.advice} Carry on from it{where} with:".lstrip()

@@ -142,7 +142,7 @@ def test_openclaws_resets_and_bookkeeping_stay_out_of_a_copy_for_pi(tmp_path):
     assert (document.session.agent, document.session.model) == ("OpenClaw", log.model)
     saved = save(document.loaded, document.context)
     assert list(pi_would_send(records_of(saved.address.path))) == texts(document) == ["Two", "Answer Two"]
-    assert "pi --session" in saved.resume and "OpenClaw itself no longer resumes" in saved.resume
+    assert "pi --session" in saved.resume and "OpenClaw itself no longer resumes" in saved.advice
 
 
 def test_the_copy_restates_only_the_newest_total_and_leaves_other_lines_as_they_were(tmp_path):

@@ -34,11 +34,11 @@ def write(draft: Draft) -> Output:
     records = _records(draft, store)
     if not store.in_database:
         elements = [*records, *(store.others if draft.keep_removed else ())]
-        return Output(edited_name(address.path, ".json"), document_writer(lambda: elements), lambda path: "")
+        return Output(edited_name(address.path, ".json"), document_writer(lambda: elements), lambda path: None)
     copy = partial(
         tables.write_copy, address.path, session=draft.session.id, records=records, edited=bool(draft.changed)
     )
-    return Output(edited_name(address.path, ".db"), copy, lambda path: "", draft.session.id, _ADVICE)
+    return Output(edited_name(address.path, ".db"), copy, lambda path: None, draft.session.id, _ADVICE)
 
 
 def _records(draft: Draft, store: Rows) -> list[Record]:

@@ -28,8 +28,8 @@ def write(draft: Draft) -> Output:
     _mark(draft, (envelope_of([document]) if document else None) or Envelope(items))
     name = edited_name(draft.session.address.path, ".jsonl" if store.one_a_line else ".json")
     if store.one_a_line:
-        return Output(name, lines_writer(lambda: map(records.dump, items)), lambda path: "")
-    return Output(name, document_writer(lambda: document or items), lambda path: "")
+        return Output(name, lines_writer(lambda: map(records.dump, items)), lambda path: None)
+    return Output(name, document_writer(lambda: document or items), lambda path: None)
 
 
 def _items(draft: Draft, store: Items) -> list[Any]:

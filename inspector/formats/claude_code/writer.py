@@ -14,8 +14,9 @@ from inspector.formats.claude_code.leaving_out import UNSENT_HOOK_OUTPUT, withou
 from inspector.formats.claude_code.lines import CONVERSATION, MARKS, ORIGINAL, Node
 from inspector.formats.claude_code.store import Records
 from inspector.formats.dividers import divider_details, new_cuts
-from inspector.formats.format import Output, in_project, lines_writer, now
+from inspector.formats.format import Output, lines_writer, now
 from inspector.formats.loose import mapping
+from inspector.formats.resuming import Resume, in_project
 from inspector.formats.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
@@ -42,7 +43,7 @@ def write(draft: Draft) -> Output:
     writer = _Writer(draft)
     project = draft.session.project
 
-    def resume(path: Path) -> str:
+    def resume(path: Path) -> Resume:
         # By id the CLI only looks in its own project folders.
         at_home = path.parent.parent.resolve() == projects_folder(os.environ, Path.home()).resolve()
         return in_project(project, "claude", "--resume", writer.id if at_home else str(path))

@@ -4,10 +4,10 @@ from datetime import datetime
 from pathlib import Path
 
 from inspector.formats.codex.folders import is_resumable_from
-from inspector.formats.format import after_copying, in_project
+from inspector.formats.resuming import AgentFolder, Resume, after_copying, in_project
 
 
-def resume_command(project: str, thread: str, started: datetime, path: Path) -> str:
+def resume_command(project: str, thread: str, started: datetime, path: Path) -> Resume:
     command = in_project(project, "codex", "resume", thread)
-    folder = f'"${{CODEX_HOME:-$HOME/.codex}}/sessions/{started:%Y/%m/%d}"'
+    folder = AgentFolder("CODEX_HOME", ".codex", f"sessions/{started:%Y/%m/%d}")
     return command if is_resumable_from(path.parent) else after_copying(path, folder, command)

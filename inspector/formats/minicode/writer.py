@@ -1,7 +1,6 @@
 """Copy the log under a new id, and append each edit as one of MiniCode's own records."""
 
 import re
-import shlex
 import time
 import uuid
 from collections.abc import Iterator
@@ -10,8 +9,9 @@ from typing import Any
 
 from inspector.formats import marks, records
 from inspector.formats.dividers import divider_details, new_cuts, tokens_freed
-from inspector.formats.format import Output, after_copying, in_project, lines_writer, now
+from inspector.formats.format import Output, lines_writer, now
 from inspector.formats.minicode.lines import Entry, Log, field, original_body
+from inspector.formats.resuming import AgentFolder, Resume, after_copying, in_project
 from inspector.formats.titles import copy_title
 from inspector.model import tools
 from inspector.model.draft import Draft
@@ -22,12 +22,12 @@ from inspector.model.session import Action, Cut
 def write(draft: Draft) -> Output:
     writer, project = _Writer(draft), draft.session.project
 
-    def resume(path: Path) -> str:
+    def resume(path: Path) -> Resume:
         command = in_project(project, "minicode", "--resume", writer.id)
         slug = re.sub(r"[/\\:]+", "-", project).lstrip("-")
         if path.parent.parts[-2:] == ("projects", slug) or not slug.strip(".") or not slug.isprintable():
             return command
-        return after_copying(path, f'"${{MINI_CODE_HOME:-$HOME/.mini-code}}"/projects/{shlex.quote(slug)}', command)
+        return after_copying(path, AgentFolder("MINI_CODE_HOME", ".mini-code", f"projects/{slug}"), command)
 
     return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)
 

@@ -1,7 +1,6 @@
 """Write a 1.x session for `opencode import`: under new ids, and stored in the order in which it is sent."""
 
 import secrets
-import shlex
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,12 +8,13 @@ from pathlib import Path
 
 from inspector.formats import marks
 from inspector.formats.dividers import new_cuts
-from inspector.formats.format import Output, in_project
+from inspector.formats.format import Output
 from inspector.formats.held import document_writer
 from inspector.formats.loose import Record, count, mapping, string
 from inspector.formats.opencode.editing import as_sent, divider_message, with_usage
 from inspector.formats.opencode.first import id_of, info_of, parts_of
 from inspector.formats.opencode.reader import Export
+from inspector.formats.resuming import Resume, in_project
 from inspector.formats.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import State
@@ -49,9 +49,9 @@ def write(draft: Draft) -> Output:
         info.pop("summary", None)
     ours = {"version": marks.VERSION, "marks": marks.dump_marks(draft, written, row_ids), "originals": originals}
 
-    def resume(path: Path) -> str:
+    def resume(path: Path) -> Resume:
         importing = in_project(draft.session.project, "opencode", "import", str(path))
-        return f"{importing} && {shlex.join(['opencode', '--session', session])}"
+        return importing.then("opencode", "--session", session)
 
     document = {"info": info, "messages": messages, marks.KEY: ours}
     return Output(f"{session}.json", document_writer(lambda: document), resume)

@@ -13,18 +13,19 @@ from typing import Any, NamedTuple
 
 from inspector.formats import marks, records
 from inspector.formats.dividers import divider_details, new_cuts
-from inspector.formats.format import Output, in_project, lines_writer, now
+from inspector.formats.format import Output, lines_writer, now
 from inspector.formats.loose import mapping
 from inspector.formats.pi.entries import custom_message, edited, without_details
 from inspector.formats.pi.layout import BOUNDARIES
 from inspector.formats.pi.lines import DIVIDERS, MARKS, Node
 from inspector.formats.pi.store import Entries
+from inspector.formats.resuming import Resume, in_project
 from inspector.formats.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import State
 
 _SETTINGS = ("model_change", "thinking_level_change")
-_OPENCLAW_REMARK = "  # OpenClaw itself no longer resumes from JSONL files"
+_OPENCLAW_REMARK = "OpenClaw itself no longer resumes from JSONL files."
 
 
 class _Item(NamedTuple):
@@ -38,9 +39,9 @@ class _Item(NamedTuple):
 def write(draft: Draft) -> Output:
     writer = _Writer(draft)
 
-    def resume(path: Path) -> str:
+    def resume(path: Path) -> Resume:
         command = in_project(draft.session.project, "pi", "--session", str(path))
-        return command + _OPENCLAW_REMARK * writer.store.from_openclaw
+        return command.remarking(_OPENCLAW_REMARK) if writer.store.from_openclaw else command
 
     return Output(f"{re.sub('[:.]', '-', writer.time)}_{writer.id}.jsonl", lines_writer(writer.lines), resume)
 

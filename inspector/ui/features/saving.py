@@ -6,7 +6,6 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from inspector.document.saving import SavedSession
-from inspector.formats.format import copies_first
 from inspector.model.wording import counted, one_line
 from inspector.ui.actions import SessionAction
 from inspector.ui.save_dialog import SaveDialog
@@ -45,8 +44,8 @@ class _SavedCopy:
         if saved.resume:
             choices.insert(0, ("Copy the command", lambda: QApplication.clipboard().setText(saved.resume)))
         # A command that copies the file first would be cut off before the part that resumes.
-        readable = saved.resume and not copies_first(saved.resume)
-        text = f"Saved. Resume with: {saved.resume}" if readable else f"Saved as {saved.address.path}"
+        readable = saved.resume and not saved.copies_first
+        text = f"Saved. {saved.advice} Resume with: {saved.resume}" if readable else f"Saved as {saved.address.path}"
         view.banners.remove("outgrown")
         view.banners.put("saved", one_line(text, 2000), choices, warning=False)
         view.workspace.changed.emit()

@@ -1,0 +1,91 @@
+"""The command that carries on from a saved session, for a POSIX shell or for PowerShell.
+
+Text from a session is only ever a quoted argument in it.
+"""
+
+import re
+import shlex
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+_PLAIN_IN_POWERSHELL = re.compile(r"(?:--)?[A-Za-z][A-Za-z0-9_-]*")
+# PowerShell takes the typographic quotes for plain ones.
+_POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
+
+
+class AgentFolder(NamedTuple):
+    """A folder of an agent's own. The user's shell works out where it is, as the agent will run there."""
+
+    variable: str
+    """The environment variable that moves the agent's home."""
+    usual_home: str
+    """Its name in the user's home folder otherwise."""
+    inside: str
+
+
+@dataclass(frozen=True)
+class Resume:
+    project: str
+    steps: tuple[tuple[str, ...], ...]
+    """Programs with their arguments. Each runs only if the one before it worked."""
+    copy: tuple[Path, AgentFolder] | None = None
+    """A file to bring there first. Run a second time, this must not replace the session that was continued there."""
+    remark: str = ""
+    """A sentence to show beside the command. As a comment, zsh would pass it to the agent."""
+
+    def then(self, *step: str) -> "Resume":
+        return replace(self, steps=(*self.steps, step))
+
+    def remarking(self, remark: str) -> "Resume":
+        return replace(self, remark=remark)
+
+    def for_this_system(self) -> str:
+        return self.for_powershell() if sys.platform == "win32" else self.for_posix()
+
+    def for_posix(self) -> str:
+        parts = []
+        if self.copy:
+            path, (variable, usual_home, inside) = self.copy
+            folder = f'"${{{variable}:-$HOME/{usual_home}}}"/{shlex.quote(inside)}'
+            copying = f"test -e {folder}/{shlex.quote(path.name)} || cp {shlex.quote(str(path))} {folder}"
+            parts += [f"mkdir -p {folder}", f"({copying})"]
+        if self.project:
+            parts.append(f"cd {shlex.quote(self.project)}")
+        return " && ".join([*parts, *map(shlex.join, self.steps)])
+
+    def for_powershell(self) -> str:
+        """Without `&&`, which the PowerShell that comes with Windows lacks."""
+        parts = []
+        if self.copy:
+            path, (variable, usual_home, inside) = self.copy
+            home = f"$(if ($env:{variable}) {{ $env:{variable} }} else {{ Join-Path $HOME {_quoted(usual_home)} }})"
+            parts += [
+                f"$copy = Join-Path {home} {_quoted(f'{inside}/{path.name}')}",
+                "$null = New-Item -ItemType Directory -Force -Path (Split-Path $copy) -ErrorAction Stop",
+                "if (-not (Test-Path -LiteralPath $copy)) "
+                f"{{ Copy-Item -LiteralPath {_quoted(str(path))} -Destination $copy -ErrorAction Stop }}",
+            ]
+        if self.project:
+            parts.append(f"Set-Location -LiteralPath {_quoted(self.project)} -ErrorAction Stop")
+        first, *later = (" ".join(map(_quoted_if_needed, step)) for step in self.steps)
+        return "; ".join([*parts, first + "".join(f"; if ($?) {{ {step}" for step in later) + " }" * len(later)])
+
+
+def in_project(project: str, *command: str) -> Resume:
+    """A project whose name could act on a terminal, or pass for an option, is left out."""
+    return Resume(project if project.isprintable() and not project.startswith("-") else "", (command,))
+
+
+def after_copying(path: Path, folder: AgentFolder, command: Resume) -> Resume:
+    """For an agent that resumes only by id, from its own folder."""
+    return replace(command, copy=(path, folder))
+
+
+def _quoted(text: str) -> str:
+    return "'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", text) + "'"
+
+
+def _quoted_if_needed(word: str) -> str:
+    return word if _PLAIN_IN_POWERSHELL.fullmatch(word) else _quoted(word)
