@@ -30,7 +30,13 @@ _WORDS = {
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "filename", "file")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
-_PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\\n|\n|$)")
+# In an escaped patch a file's line ends as the one before it did; in a plain one, `\n` is a part of a Windows path.
+_PATCHED_FILE = re.compile(
+    r"(?:(?P<plain>^[ \t+]*+)|(?<!\\)(?P<end>\\++n))?\*\*\* (?P<verb>Add|Update|Delete) File: (?P<path>.+?)"
+    r"(?:\r?$|(?(plain)$|(?<!\\)(?:\\++r)?(?(end)(?P=end)|\\n)))",
+    re.MULTILINE,
+)
+_DOUBLED_BACKSLASH = re.compile(r"(?<=[^\\])\\{2,}|^\\{3}")
 
 
 @lru_cache(maxsize=1024)
@@ -53,9 +59,11 @@ def arguments_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def patched_paths(text: str) -> list[str]:
-    """The files named by a patch in a call's arguments, whichever tool carries it."""
-    return list(dict.fromkeys(_PATCHED_FILE.findall(text)))
+def patched_paths(text: str, only: str = "") -> list[str]:
+    """The files named by a patch in a call's arguments, whichever tool carries it. `only` is such as "Add"."""
+    matches = _PATCHED_FILE.finditer(text) if " File: " in text else ()
+    named = (match["path"] for match in matches if only in ("", match["verb"]))
+    return list(dict.fromkeys(_DOUBLED_BACKSLASH.sub(r"\\", path) for path in named))
 
 
 def paths(text: str) -> list[str]:

@@ -5,7 +5,6 @@ command or a search once printed. It goes back less the longer ago it last touch
 lines that it can also see further down.
 """
 
-import posixpath
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -14,7 +13,9 @@ from inspector.compaction.facts import call_of, failure_of, purpose_of, remember
 from inspector.compaction.names import names_of
 from inspector.context.view import Context
 from inspector.model import tools
+from inspector.model.escapes import from_json
 from inspector.model.message import Kind, State
+from inspector.model.paths import base_name
 from inspector.model.tools import Purpose
 from inspector.model.wording import counted
 
@@ -68,7 +69,7 @@ def worth_of(context: Context, rows: Sequence[int], leaving: Collection[int] = (
         files = _files(context, call)
         sort = _sort(context, row, any(_subject(path) in changed for path in files), call == newest_plan)
         age = context.call - int(born[row])
-        idle = min([age, *(context.call - touched.get(posixpath.basename(path), 0) for path in files)])
+        idle = min([age, *(context.call - touched.get(base_name(path), 0) for path in files)])
         recency = 1 / (1 + (age * idle) ** 0.5 / _HALF_WORTH_CALLS)
         share = fresh.get(row, 1.0)
         likelihood = sort.weight * recency * max(share, _REPEATED_WORTH)
@@ -101,13 +102,13 @@ def _files(context: Context, row: int) -> tuple[str, ...]:
     if context.kinds[row] != Kind.TOOL_CALL or purpose_of(context, row) not in _ON_FILES:
         return ()
     text = context.original(row).text
-    paths = tools.paths(text) or [name for name in names_of(context, row) if "." in posixpath.basename(name)]
+    paths = tools.paths(text) or [name for name in names_of(context, row) if "." in base_name(name)]
     return tuple(path.replace("\\", "/") for path in paths)
 
 
 def _subject(path: str) -> str:
     """The same for a file and its tests, which tend to change together."""
-    return _TEST_AFFIX.sub("", posixpath.basename(path).lstrip(".").partition(".")[0])
+    return _TEST_AFFIX.sub("", base_name(path).lstrip(".").partition(".")[0])
 
 
 def _last_mentions(context: Context) -> dict[str, int]:
@@ -115,7 +116,7 @@ def _last_mentions(context: Context) -> dict[str, int]:
     born = context.ledger.counts.timing.born
     spoken = (Kind.USER, Kind.ASSISTANT, Kind.TOOL_CALL)
     return {
-        posixpath.basename(name): int(born[row])
+        base_name(name): int(born[row])
         for row in context.sent.tolist()
         if context.kinds[row] in spoken
         for name in (*names_of(context, row), *_files(context, row))
@@ -140,6 +141,6 @@ def _lines(context: Context, row: int) -> dict[int, int]:
     """The length of each distinct line, by its hash."""
     text = context.original(row).text
     if context.kinds[row] == Kind.TOOL_CALL:
-        text = text.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+        text = from_json(text)
     lines = map(str.strip, _LINE_NUMBER.sub("", text).splitlines())
     return {hash(line): len(line) for line in lines if len(line) >= _SHORTEST_LINE}

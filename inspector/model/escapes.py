@@ -1,0 +1,58 @@
+r"""Tell a backslash that escapes from one that parts a Windows path: `a\nb` from `src\new.py`."""
+
+import re
+
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
+_JSON_ESCAPE = re.compile(r'\\([\\"/nrt])')
+_MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
+_RUN = re.compile(r"(?<![\w.:@$~%+\\-])[\w.:@$~%+-]*+\\[\w.:@$~%+\\-]*+")
+_SEPARATOR = re.compile(r"\\+")
+_ESCAPE = re.compile(r"\\+[nrt]?")
+_ESCAPED_LINE = re.compile(r"""["'`]|\\[nrt](?:\\[nrt](?![a-z]{2})|[ +-]|$)""")
+_ROOT = re.compile(r"(?:[A-Za-z]:|\.\.?|~|%\w+%)\\+[\w.$]{2}")
+_NO_ESCAPE = re.compile(r"\w\\+(?![nrt]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})[\w.]{2}")
+_EXTENSION = re.compile(r"\w\.[a-z][a-z0-9]{0,5}(?::[\d:]*|\.)?$")
+
+
+def from_json(text: str) -> str:
+    """JSON text with the quotes, backslashes and line breaks of its strings as they really are."""
+    return _JSON_ESCAPE.sub(lambda match: _MEANINGS.get(match[1], match[1]), text)
+
+
+def unescaped(text: str) -> str:
+    """The text with spaces for its escapes, so that the only backslashes left are those of paths."""
+    if "\\" not in text:
+        return text
+    lines = (from_json(text) if _JSON_START.match(text) else text).split("\n")
+    return "\n".join(_unescaped_line(line) if "\\" in line else line for line in lines)
+
+
+def _unescaped_line(line: str) -> str:
+    may_escape = _ESCAPED_LINE.search(line) is not None
+
+    def plain(match: re.Match[str]) -> str:
+        run = match[0]
+        if _is_path(run) or not (may_escape or _lists_files(run)):
+            return _with_single_backslashes(run)
+        return _ESCAPE.sub(" ", run)
+
+    return _RUN.sub(plain, line)
+
+
+def _is_path(run: str) -> bool:
+    if _ROOT.match(run) or _NO_ESCAPE.search(run):
+        return True
+    *folders, name = _SEPARATOR.split(run)
+    return all(len(folder) > 1 for folder in folders) and bool(_EXTENSION.search(name)) and not _lists_files(run)
+
+
+def _lists_files(run: str) -> bool:
+    r"""As `a.py\nb.py` does. A folder seldom has an extension."""
+    return any(_EXTENSION.search(part) for part in _SEPARATOR.split(run)[:-1])
+
+
+def _with_single_backslashes(path: str) -> str:
+    """Where a path's backslashes are doubled, a single one is an escape after all."""
+    if "\\\\" in path.lstrip("\\"):
+        path = re.sub(r"(?<!\\)\\[nrt]", " ", path)
+    return _SEPARATOR.sub(r"\\", path)
