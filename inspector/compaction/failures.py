@@ -15,7 +15,7 @@ _REPORT = re.compile(
     r"|(?:error|fatal|fatal error|panic|ERROR|FATAL)(?:\[\w+\])?: \S"
     r"|(?:--- | )?FAIL(?:ED)?[ :\t]|npm (?:ERR!|error)|make(?:\[\d+\])?: \*\*\*|thread '.{1,200}' panicked"
     r"|\S{1,300}[:(]\d+(?:[:,]\d+)?\)?(?::| -) (?:fatal )?error\b"
-    r"|[\w./-]{1,100}: (?:.{1,200}: )?(?:command not found|Permission denied|No such file or directory)"
+    r"|(?:[A-Za-z]:)?[\w./\\-]{1,100}: (?:.{1,200}: )?(?:command not found|Permission denied|No such file or directory)"
     r"|[= ]{0,80}(?:Tests?:? +|Test Files +)?(?:\d+ passed, )?[1-9]\d* (?:failed|failing)\b"
     r").*",
     re.MULTILINE,

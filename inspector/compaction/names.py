@@ -7,19 +7,19 @@ from functools import lru_cache
 
 from inspector.compaction.facts import remembered
 from inspector.context.view import Context
+from inspector.model.escapes import unescaped
 from inspector.model.message import Kind, State
 
-_WORD = re.compile(r"(?<![\w])[^\W\d]\w{0,120}(?:[./-]\w{1,120}){0,30}", re.ASCII)
-_NAME_LIKE = re.compile(r"[_./]|[a-z][A-Z]")
+_WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
+_NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SHORTEST, _LONGEST = 6, 160
 # Keys, hashes and encoded data: no use as a reminder, and not to be copied out of something that is being cleared.
 _OPAQUE = re.compile(r"(?:\d+[A-Za-z]+){3}|[A-Za-z0-9]{40}|^(?:[spr]k[-_]|gh[pousr]_|github_pat_|xox[a-z]-|AKIA|eyJ)")
-_ESCAPE = re.compile(r"\\[nrt]")
 
 
 def names_in(text: str) -> Counter[str]:
     """How often each occurs, in order of first appearance."""
-    words = Counter(_WORD.findall(_ESCAPE.sub(" ", text)))
+    words = Counter(_WORD.findall(unescaped(text)))
     return Counter({word: times for word, times in words.items() if _is_name(word)})
 
 
@@ -57,7 +57,7 @@ def worth_keeping(names: Counter[str], known: set[str], most: int, characters: i
     """The unknown names that fit, in their original order. Paths and names that recur go first."""
     fresh = [name for name in names if name not in known]
     kept: set[str] = set()
-    for name in sorted(fresh, key=lambda name: -(names[name] + ("/" in name))):
+    for name in sorted(fresh, key=lambda name: -(names[name] + ("/" in name or "\\" in name))):
         if len(kept) < most and len(name) < characters:
             kept.add(name)
             characters -= len(name) + 1

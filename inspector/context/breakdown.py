@@ -1,6 +1,5 @@
 """What fills a context, by kind, tool, file and message. Every view adds up to the gauge."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from inspector.context.view import Context
 from inspector.model import shell, tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
+from inspector.model.paths import joined, relative
 from inspector.model.session import Action
 from inspector.model.wording import KIND_NAMES, counted, headline, one_line, speaker
 from inspector.tokens.timing import Ints
@@ -137,9 +137,9 @@ def _file_of(context: Context, call: int) -> str:
     paths = tools.paths(request) or list(dict.fromkeys(part.path for part in shell.printed(tools.command(request))))
     if not paths:
         return ""
-    path = posixpath.normpath(posixpath.join(project, tools.folder(request), paths[0]))
+    path = joined(project, tools.folder(request), paths[0])
     more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-    return (path.removeprefix(project.rstrip("/") + "/") if project else path) + more
+    return relative(path, project) + more
 
 
 def _title(context: Context, row: int) -> str:

@@ -1,6 +1,5 @@
 """Tool calls with their results, as the model still gets them."""
 
-import posixpath
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from inspector.context.view import Context
-from inspector.model import tools
+from inspector.model import paths, tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content, Kind, State
 from inspector.model.wording import headline, one_line, speaker
@@ -87,7 +86,7 @@ class Exchange:
         return text, 0
 
     def resolved(self, path: str) -> str:
-        return posixpath.normpath(posixpath.join(self.context.session.project, self.folder, path))
+        return paths.identity(paths.joined(self.context.session.project, self.folder, path))
 
     @property
     def title(self) -> str:

@@ -1,6 +1,5 @@
 """File reads that a later read or a whole write has made needless."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from inspector.findings.exchanges import Exchange
 from inspector.findings.finding import Finding, FindingKind
 from inspector.model import shell, tools
 from inspector.model.message import State
+from inspector.model.paths import is_absolute
 from inspector.model.scripts import script_calls
 
 _LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|\| ?|: )", re.MULTILINE)
@@ -18,7 +18,6 @@ _AGENT_NOTE = re.compile(
 )
 _ENDS_EARLY = re.compile(r"Showing lines|\d+ more lines|has more lines|<persisted-output>|^HAS_MORE: yes", re.MULTILINE)
 _HAS_GAPS = re.compile(r"(?:tokens|chars|characters|lines|output|content|been|\[)\W?truncated|omitted \d+", re.I)
-_ADDED_FILE = re.compile(r"\*\*\* Add File: (.+?)(?:\\n|\n|$)")
 # Agents stop a read at about this many lines, some without saying so.
 _SILENT_LIMIT = 1900
 # A read is known by this much of its beginning and its end, as line numbers move with every edit.
@@ -64,7 +63,7 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
             return
         # A script may pass on only some of what it read.
         path, whole, pieced = parts[0].path, parts[0].whole and bool(exchange.arguments), len(parts) > 1
-        placed = posixpath.isabs(path) or bool(exchange.folder)
+        placed = is_absolute(path) or bool(exchange.folder)
     elif exchange.purpose is tools.Purpose.READ:
         # Any argument besides the path may narrow the read.
         path, whole = next(iter(tools.paths(exchange.request)), ""), len(exchange.arguments) == 1
@@ -89,7 +88,7 @@ def _written(exchange: Exchange) -> list[str]:
     if len(given) == 2 and isinstance(given.get("content"), str):
         replaces = "write" in exchange.tool.lower()
         return tools.paths(exchange.request)[:1] if replaces else []
-    return _ADDED_FILE.findall(exchange.request) if "patch" in exchange.tool.lower() else []
+    return tools.patched_paths(exchange.request, only="Add") if "patch" in exchange.tool.lower() else []
 
 
 def _supersedes(later: _Look, early: _Look) -> bool:

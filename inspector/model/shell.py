@@ -1,8 +1,9 @@
 """What a shell command does, as far as its text tells. Agents without a tool for reading files read them this way."""
 
-import posixpath
 import re
 from typing import NamedTuple
+
+from inspector.model.paths import joined
 
 _QUOTED_OR_HERE = re.compile(
     r"""'[^']*'|"[^"]*"|(?<!<)<<-? *['"]?(?P<end>\w++)['"]?(?P<line>[^\n]*+).*?(?:\n\t*(?P=end)(?=\n|\Z)|\Z)""",
@@ -19,12 +20,12 @@ _LISTERS = {"ls", "pwd", "find", "fd", "tree", "which", "file", "stat", "jq", "s
 _LISTERS |= {"git status", "git log", "git ls-files", "git rev-parse"}
 _CHANGES_FILES = re.compile(r"sed (?:.* )?(?:-[A-Za-z]*i|--in-place)|sort (?:.* )?-o|find .* -(?:delete|exec)")
 _PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)\b|\bgh pr (?:create|merge)\b")
-_NAMED_FILE = re.compile(r"(?<!\S)[\w./~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
-_WRITTEN = re.compile(r"(?<![\d&>=-])>>?\s*(?!/dev/)([\w./~@+-]*\w\.[A-Za-z]\w{0,7})(?!\S)")
+_NAMED_FILE = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
+_WRITTEN = re.compile(r"(?<![\d&>=-])>>?\s*(?!/dev/)((?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7})(?!\S)")
 
-_PATH = r"""(?P<path>[\w./@+~][\w./@+-]*|'[^'\n]+'|"[^"$`\n]+")"""
+_PATH = r"""(?P<path>(?:[A-Za-z]:)?[\w./\\@+~][\w./\\@+-]*|'[^'\n]+'|"[^"$`\n]+")"""
 _LINES = r"""(?:sed -n ['"]?\d+,(?:\d+|\$)p['"]?|(?:head|tail)(?: -n ?\+?\d+| -\d+)?)"""
-_PRINT = r"(?:cat(?: -n)?|nl(?: -ba)?)"
+_PRINT = r"(?:cat(?: -n)?|nl(?: -ba)?|Get-Content(?: -Raw)?(?: -(?:Literal)?Path)?)"
 _WHOLE = re.compile(f"{_PRINT} {_PATH}")
 _PARTS = (re.compile(f"{_LINES} {_PATH}"), re.compile(rf"{_PRINT} {_PATH} ?\| ?{_LINES}"))
 _CHANGE_OF_FOLDER = re.compile(f"cd {_PATH}")
@@ -42,9 +43,9 @@ def printed(command: str) -> list[Printed]:
     found, folder = [], ""
     for step in filter(None, map(str.strip, _IN_TURN.split(command))):
         if match := _CHANGE_OF_FOLDER.fullmatch(step):
-            folder = posixpath.join(folder, match["path"].strip("'\""))
+            folder = joined(folder, match["path"].strip("'\""))
         elif match := next(filter(None, (pattern.fullmatch(step) for pattern in (_WHOLE, *_PARTS))), None):
-            found.append(Printed(posixpath.join(folder, match["path"].strip("'\"")), match.re is _WHOLE))
+            found.append(Printed(joined(folder, match["path"].strip("'\"")), match.re is _WHOLE))
         elif not _CAPTION.fullmatch(step):
             return []
     return found

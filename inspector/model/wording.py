@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from inspector.model import tools
 from inspector.model.message import Content, Kind, Message
+from inspector.model.paths import relative
 
 KIND_NAMES = {
     Kind.SYSTEM: "Injected context",
@@ -125,4 +126,4 @@ def _subject(arguments: str, project: str) -> str:
     if not given:
         command = command.replace("\n", "; ")  # A script has a line for each call.
     subject = "  ".join(named) or command or "  ".join(words) or arguments
-    return subject.replace(project.rstrip("/") + "/", "") if len(project) > 1 else subject
+    return relative(subject, project)

@@ -8,17 +8,18 @@ from typing import NamedTuple
 from inspector.context.view import Context
 from inspector.model import shell, tools
 from inspector.model.errors import Progress, no_progress
+from inspector.model.escapes import unescaped
 from inspector.model.message import Kind
+from inspector.model.paths import base_name, relative
 from inspector.model.scripts import script_calls, script_texts
 from inspector.summaries import commands, outputs
 from inspector.summaries.sentences import clipped
-from inspector.summaries.work import relative, texts_in
+from inspector.summaries.work import texts_in
 
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _NAME = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 _TOKEN = re.compile(r"[A-Za-z0-9_.~@+/\\:-]+")
-_PATH = re.compile(r"(?!.*://)[^:]*[/\\][^:/\\]*[A-Za-z][^:/\\]*\.[A-Za-z]\w{0,7}")
-_ESCAPE, _ESCAPED_TEXT = re.compile(r"(?<!\\)\\++[nrt]"), re.compile(r'\\"|\\n(?:\\[nt]|[ +-])')
+_PATH = re.compile(r"(?!.*://)(?:[A-Za-z]:)?[^:]*[/\\][^:/\\]*[A-Za-z][^:/\\]*\.[A-Za-z]\w{0,7}")
 _LONGEST_NAME = 80
 _MOST_READ = 40_000
 # A name that was only ever in tool output is listed once it has come up this often.
@@ -34,22 +35,18 @@ class Mentions(NamedTuple):
 
     def dropped_by(self, summary: str) -> "Mentions":
         """A file counts as kept under its bare name only if no other file of the range has that name."""
-        words, tokens = set(_WORD.findall(summary)), {_bare(token) for token in _tokens(summary)}
-        sharing = Counter(map(_bare, self.files))
+        words, tokens = set(_WORD.findall(summary)), {base_name(token) for token in _tokens(summary)}
+        sharing = Counter(map(base_name, self.files))
         files = (
             path
             for path in self.files
-            if not _holds(summary, path) and not (sharing[_bare(path)] == 1 and _bare(path) in tokens)
+            if not _holds(summary, path) and not (sharing[base_name(path)] == 1 and base_name(path) in tokens)
         )
         return Mentions(tuple(files), tuple(name for name in self.names if name not in words))
 
 
 def _holds(summary: str, path: str) -> bool:
-    return path in summary and re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-])", summary, re.ASCII) is not None
-
-
-def _bare(path: str) -> str:
-    return re.split(r"[/\\]", path)[-1]
+    return path in summary and re.search(rf"(?<![\w./\\-]){re.escape(path)}(?![\w/\\-])", summary, re.ASCII) is not None
 
 
 def _tokens(text: str) -> list[str]:
@@ -74,7 +71,7 @@ def mentions(context: Context, rows: Sequence[int], progress: Progress = no_prog
         words = dict.fromkeys(_WORD.findall(_own_words(message.kind, text)))
         names.update({word: weight for word in words if _is_name(word)})
     _merge_spellings(files)
-    stems = {_bare(path).partition(".")[0] for path in files}
+    stems = {base_name(path).partition(".")[0] for path in files}
     return Mentions(
         tuple(path for path, _ in files.most_common()),
         tuple(name for name, weight in names.most_common() if weight >= _ENOUGH and name not in stems),
@@ -91,9 +88,7 @@ def _own_words(kind: Kind, text: str) -> str:
     text = text[:_MOST_READ]
     if kind is not Kind.TOOL_RESULT:
         return text
-    text = outputs.unwrapped(text)
-    # Escaped lines are told from a Windows path by what else is escaped.
-    return _ESCAPE.sub(" ", text) if _ESCAPED_TEXT.search(text) else text
+    return unescaped(outputs.unwrapped(text))
 
 
 def _is_name(word: str) -> bool:
@@ -105,12 +100,16 @@ def _merge_spellings(files: Counter[str]) -> None:
     """People write the end of a path where a tool takes all of it."""
     longer: dict[str, list[str]] = {}
     for path in sorted(files, key=len, reverse=True):
-        others = longer.setdefault(_bare(path), [])
-        whole = [other for other in others if other.endswith("/" + path.lstrip("./"))]
+        others = longer.setdefault(base_name(path), [])
+        whole = [other for other in others if _slashed(f"/{other}").endswith("/" + _slashed(path).lstrip("./"))]
         if len(whole) == 1:
             files[whole[0]] += files.pop(path)
         else:
             others.append(path)
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")
 
 
 def _paths(kind: Kind, text: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from inspector.model import shell, tools
+from inspector.model.paths import relative
 from inspector.model.tools import Purpose
 from inspector.summaries import commands, outputs
 from inspector.summaries.notes import GAP, Note, Piece, Section
@@ -38,10 +39,6 @@ class Run(NamedTuple):
             return 7.5 / (1 + age / 60)
         # A command too long to quote was a script written for one use.
         return (3.5 if f"{GAP}`" in self.line else 6.5) / (1 + age / 14)
-
-
-def relative(text: str, project: str) -> str:
-    return text.replace(project.rstrip("/") + "/", "") if len(project) > 1 else text
 
 
 class Work:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.context.breakdown import Grouping, Share
+from inspector.model.paths import base_name
 from inspector.model.wording import about
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled
@@ -87,7 +88,7 @@ class Treemap(QWidget):
         metrics = self.fontMetrics()
         if room.width() < 2 * metrics.height() or room.height() < metrics.height():
             return
-        name = share.name.rpartition("/")[2] if self._grouping is Grouping.FILE else share.name
+        name = base_name(share.name) if self._grouping is Grouping.FILE else share.name
         lines = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room.width())), about(share.tokens)]
         # A figure that is cut short would be another figure.
         lines = lines[: 1 + (metrics.horizontalAdvance(lines[1]) <= room.width())]
