@@ -4,19 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inspector.compaction.facts import purpose_of
+from inspector.compaction.facts import failure_of, purpose_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.tools import Purpose
 from inspector.model.wording import counted
-from inspector.tokens.timing import Flags
+from inspector.tokens.timing import Flags, Ints
 
 # Reading arguments is the slow part of a preview, and a range with more commands than this is a warning in itself.
 _MOST_COMMANDS_READ = 200
+_MOST_OUTPUTS_READ = 100
 
 
-def cautions(context: Context, rows: Sequence[int]) -> list[str]:
-    """Noun phrases for what the rows hold that the agent may miss."""
+def cautions(context: Context, rows: Sequence[int], hurried: bool = False) -> list[str]:
+    """Noun phrases for what the rows hold that the agent may miss.
+
+    `hurried` is for a preview that follows the mouse: it reads only so many new outputs, and says "at least".
+    """
     held = np.zeros(len(context.kinds), dtype=np.bool_)
     taken = np.fromiter(rows, np.int64, len(rows))
     held[taken] = True
@@ -29,13 +33,22 @@ def cautions(context: Context, rows: Sequence[int]) -> list[str]:
         found.append("your latest request")
     if (context.kinds[taken] == Kind.SUMMARY.value).any():
         found.append("a summary of earlier work")
-    ledger = context.ledger
-    numbers = {
-        "file edit": _file_edits(context, held),
-        "error": int(np.count_nonzero(held[: len(ledger.failed)] & ledger.failed)),
-        "pinned message": sum(bool(held[row]) for row in context.pinned),
-    }
-    return found + [counted(number, noun) for noun, number in numbers.items() if number]
+    if edits := _file_edits(context, held):
+        found.append(counted(edits, "file edit"))
+    if errors := _errors(context, np.flatnonzero(held[: len(context.ledger.failed)]), hurried):
+        found.append(errors)
+    if pinned := sum(bool(held[row]) for row in context.pinned):
+        found.append(counted(pinned, "pinned message"))
+    return found
+
+
+def _errors(context: Context, rows: Ints, hurried: bool) -> str:
+    """What the agent flagged, and the outputs that say themselves that they failed, as `failure_of` judges."""
+    flagged = context.ledger.failed[rows]
+    outputs = rows[~flagged & (context.kinds[rows] == Kind.TOOL_RESULT.value)]
+    put_off = np.flatnonzero(failure_of.unread(context, outputs))[_MOST_OUTPUTS_READ if hurried else len(outputs) :]
+    number = int(flagged.sum()) + len(failure_of.among(context, np.delete(outputs, put_off)))
+    return f"{'at least ' if len(put_off) else ''}{counted(number, 'error')}" if number else ""
 
 
 def _file_edits(context: Context, held: Flags) -> int:

@@ -50,6 +50,12 @@ class _Remembered(Generic[Fact]):
         found = dict(zip(recorded[true].tolist(), facts[numbers[true]].tolist(), strict=True))
         return found | {row: fact for row in rows[is_added].tolist() if (fact := self._work_out(context, row))}
 
+    def unread(self, context: Context, rows: Ints) -> Flags:
+        """Which of these recorded rows have yet to be worked out."""
+        ledger = context.ledger
+        known, _ = self._table(ledger.counts.tally)
+        return ~known[ledger.rows[rows] if isinstance(ledger, Excerpt) else rows]
+
     def _table(self, tally: Tally) -> tuple[Flags, NDArray[np.object_]]:
         """Which rows have been worked out, and their facts."""
         table = self._tables.get(tally)

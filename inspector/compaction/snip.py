@@ -19,22 +19,22 @@ def snip_of(rows: Sequence[int]) -> Snip:
 
 def snip_range(context: Context, selected: Sequence[int]) -> Proposal:
     """Everything from the first selected row to the last."""
-    return _snip(context, [whole_range(context, selected)])
+    return _snip(context, [whole_range(context, selected)], hurried=False)
 
 
 def snip_selection(context: Context, selected: Sequence[int] | Ints) -> Proposal:
     """Only the selected rows and what must go with them, with a marker for each run."""
-    return _snip(context, whole_ranges(context, selected))
+    return _snip(context, whole_ranges(context, selected), hurried=True)
 
 
-def _snip(context: Context, ranges: list[Range]) -> Proposal:
+def _snip(context: Context, ranges: list[Range], hurried: bool) -> Proposal:
     rows = tuple(chain.from_iterable(found.rows for found in ranges))
     together = Range(rows, sum(found.grown for found in ranges), sum(found.stays for found in ranges))
     if not rows:
         return nothing_in(context, together)
     edits = tuple(snip_of(found.rows) for found in ranges if found.rows)
     title = f"Snip {counted(len(rows), 'message')}" + (f" in {len(edits)} places" if len(edits) > 1 else "")
-    return Proposal(context, edits, "snipped", title, range_notes(together), tuple(cautions(context, rows)))
+    return Proposal(context, edits, "snipped", title, range_notes(together), tuple(cautions(context, rows, hurried)))
 
 
 def nothing_in(context: Context, chosen: Range) -> Proposal:
