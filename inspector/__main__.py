@@ -20,7 +20,11 @@ def _run() -> None:
             os._exit(status[0])
 
     atexit.register(leave)  # Registered first, so that it runs after every other exit handler.
-    status.append(main())
+    try:
+        status.append(main())
+    except SystemExit as stop:
+        # From argparse. Python's own last flush would complain of a reader that has gone.
+        status.append(int(stop.code or 0))
     sys.exit(status[0])
 
 

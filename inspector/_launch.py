@@ -14,6 +14,7 @@ def launch(arguments: Sequence[str] | None) -> int:
 
         counter.serve(tokenizer.count)
         return 0
+    _stand_in_for_closed_streams()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0] in COMMANDS:
         return run_command(arguments[0], arguments[1:])
@@ -28,3 +29,10 @@ def launch(arguments: Sequence[str] | None) -> int:
     from inspector.ui.application import run_window
 
     return run_window(options.files, options.demo, options.screenshot, options.window, options.session)
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Python gives None for a stream that the shell closed, and for all three in a windowed program on Windows."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115

@@ -7,11 +7,6 @@ import platformdirs
 
 from inspector import __version__, main
 
-# A windowed program on Windows has no streams.
-for stream in ("stdout", "stderr"):
-    if getattr(sys, stream) is None:
-        setattr(sys, stream, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
-
 # The bundle's libraries are already found. The system's programs that we start, such as fc-list, must not get them.
 if sys.platform == "linux":
     os.environ.pop("LD_LIBRARY_PATH", None)

@@ -1,6 +1,7 @@
 """The list of commands. Each module has `add_arguments(parser)` and `run(options)`, and is imported only if used."""
 
 import argparse
+import errno
 import gc
 import importlib
 import io
@@ -28,6 +29,8 @@ COMMANDS = {
     "export": ("export", "the session as Markdown, or its context as API messages"),
     "sessions": ("sessions", "the sessions in the agents' usual folders, or in a database"),
 }
+# The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
+_READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 def window_options(arguments: Sequence[str]) -> argparse.Namespace:
@@ -63,10 +66,10 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     except InspectorError as error:
         print(f"{PROGRAM}: {one_line(str(error), 2000)}", file=sys.stderr)
         return 1
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough.
-        _drop_output()
     except OSError as error:
+        if error.errno in _READER_GONE:
+            _drop_output()
+            return 0
         # Reading and saving raise errors of their own, so this is nearly always standard output on a full disk.
         print(f"{PROGRAM}: The command could not finish: {(error.strerror or str(error)).lower()}.", file=sys.stderr)
         _drop_output()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.opening import rows_in
-from inspector.cli.options import add_file_options, add_range_option, add_save_options, token_count
+from inspector.cli.options import add_file_options, add_range_option, add_save_options, positive_count, token_count
 from inspector.cli.rules import add_pin_options, count, open_pinned
 from inspector.compaction.compress import (
     KEEP_MESSAGES,
@@ -41,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     keep = f"with --auto, keep at least the newest N messages (default: {KEEP_MESSAGES})"
     parser.add_argument("--keep", type=count, metavar="N", help=keep)
     parser.add_argument("--keep-tokens", type=token_count, metavar="N", help="and at least the newest N tokens")
-    parser.add_argument("--budget", type=token_count, metavar="N", help="the most tokens that the summary should take")
+    parser.add_argument(
+        "--budget", type=positive_count, metavar="N", help="the most tokens that the summary should take"
+    )
     add_pin_options(parser)
     add_save_options(parser)
     group = parser.add_argument_group("the summary", "By default it is made here, with no model and no network.")
@@ -51,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--endpoint", metavar="URL", help="such as http://localhost:11434/v1 (default: the API's maker)")
     group.add_argument("--api", type=Api, choices=list(Api), help="what the endpoint speaks (default: openai)")
     group.add_argument("--key-env", metavar="VARIABLE", help="the environment variable that holds the endpoint's key")
-    group.add_argument("--model-window", type=token_count, metavar="N", help="a longer range is sent in parts")
+    group.add_argument("--model-window", type=positive_count, metavar="N", help="a longer range is sent in parts")
     group.add_argument("--timeout", type=_seconds, metavar="SECONDS", help=f"of silence (default: {TIMEOUT:g})")
 
 

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from inspector.cli.editing import finish_edit
-from inspector.cli.options import add_file_options, add_save_options, token_count
+from inspector.cli.options import add_file_options, add_save_options
 from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned, share, snip_rules, usable_window
 from inspector.compaction.auto_snip import size_under
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
 from inspector.model.errors import EditError
-from inspector.model.wording import about, counted, one_line
+from inspector.model.wording import about, counted, number_in, one_line
 
 
 class _Target(NamedTuple):
@@ -49,7 +49,11 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _target(text: str) -> _Target:
-    return _Target(share=share(text)) if text.endswith("%") else _Target(tokens=token_count(text))
+    if text.endswith("%"):
+        return _Target(share=share(text))
+    if (tokens := number_in(text)) is None or (tokens <= 1 and "." in text):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a size such as 90k nor a share such as 50%")
+    return _Target(tokens=tokens)
 
 
 def _numbers(text: str) -> list[int]:

@@ -15,7 +15,7 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_session_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--window", type=token_count, metavar="N", help="the usable input window, such as 200k")
+    parser.add_argument("--window", type=positive_count, metavar="N", help="the usable input window, such as 200k")
     parser.add_argument("--session", metavar="ID", help="which session of a database")
 
 
@@ -36,7 +36,14 @@ def add_range_option(parser: "argparse._ActionsContainer") -> None:
 
 def token_count(text: str) -> int:
     if (count := number_in(text)) is None:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of tokens, such as 128000 or 200k")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 128000 or 200k")
+    return count
+
+
+def positive_count(text: str) -> int:
+    """For a size of which 0 would otherwise pass for none given."""
+    if not (count := token_count(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is too small; it must be at least 1")
     return count
 
 

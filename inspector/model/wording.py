@@ -55,9 +55,20 @@ def short(tokens: float) -> str:
 
 
 def number_in(text: str) -> int | None:
-    """The other way: from 128000, 128,000, 128k or 1.5M."""
-    match = re.fullmatch(r"(\d{1,10}(?:\.\d{1,10})?) ?([km]?)", re.sub(r"[,_]", "", text.strip().lower()))
-    return round(float(match[1]) * {"": 1, "k": 1000, "m": 1_000_000}[match[2]]) if match else None
+    """The other way: from 128000, 128,000, 128k or 1.5M. Not from 0.5 or 1,5k, which would have to be guessed at."""
+    match = re.fullmatch(r"(\d{1,10})(?:\.(\d{1,10}))? ?([km]?)", ungrouped(text.strip().lower()))
+    if not match:
+        return None
+    decimals, places = match[2] or "", {"": 0, "k": 3, "m": 6}[match[3]]
+    # 128.000 is how much of the world writes 128,000.
+    if (len(decimals) == 3 and not places) or len(decimals.rstrip("0")) > places:
+        return None
+    return int(match[1] + decimals.ljust(places, "0")[:places])
+
+
+def ungrouped(text: str) -> str:
+    """Without the marks that group thousands. Any other comma stays, as it may be meant as a decimal one."""
+    return re.sub(r"(?<=\d)(?<!\b0),(?=(?:\d\d,)*\d{3}(?!\d))|_", "", text)
 
 
 def about(tokens: float, estimated: bool = True) -> str:

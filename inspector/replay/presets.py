@@ -22,7 +22,7 @@ def preset(name: str) -> Policy:
     if key in preset_names():
         return _bundled(key)
     own = {path.stem: path for path in own_policy_files()}
-    if name in own or name.endswith(".toml"):
+    if name in own or name.lower().endswith(".toml"):
         return read_policy(own.get(name, Path(name)))
     known = ", ".join([*preset_names(), *own])
     raise InspectorError(f"There is no preset named {name!r}; choose one of {known}, or give a .toml file.")
@@ -33,7 +33,7 @@ def own_policy_folder() -> Path:
 
 
 def own_policy_files() -> list[Path]:
-    return sorted(own_policy_folder().glob("*.toml"))
+    return sorted(own_policy_folder().glob("*.[tT][oO][mM][lL]"))
 
 
 @cache

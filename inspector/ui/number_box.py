@@ -5,7 +5,7 @@ import re
 from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox, QSpinBox
 
-from inspector.model.wording import number_in
+from inspector.model.wording import number_in, ungrouped
 
 _ABBREVIATED = re.compile(r"\d{1,9}(?:[.,]\d{1,3})? ?[km]", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\d{1,9}(?:[.,]\d{0,3})?")
@@ -26,24 +26,28 @@ class NumberBox(QSpinBox):
             return QValidator.State.Acceptable, text, position
         state, *_ = verdict = super().validate(text, position)
         # It may be on the way to "1.5k", or too large.
-        if (
-            not self.suffix()
-            and _UNFINISHED.fullmatch(text)
-            and (state != QValidator.State.Acceptable or verdict[1] != text)
+        # Were the point of "0.5" refused as it is typed, the digits would close up to 5.
+        typed = text.removesuffix(self.suffix())
+        if _UNFINISHED.fullmatch(typed) and (
+            state != QValidator.State.Acceptable or verdict[1] != text or ungrouped(self._with_commas(typed)).count(",")
         ):
             return QValidator.State.Intermediate, text, position
         return verdict
 
     def fixup(self, text: str) -> str:
-        digits = text.replace(self.locale().groupSeparator(), "")
-        return self.textFromValue(self._allowed(int(digits))) if digits.isdecimal() else text
+        digits = ungrouped(self._with_commas(text.removesuffix(self.suffix())))
+        return self.textFromValue(self._allowed(int(digits))) + self.suffix() if digits.isdecimal() else text
 
     def valueFromText(self, text: str) -> int:
         value = self._abbreviated(text)
         return super().valueFromText(text) if value is None else self._allowed(value)
 
+    def _with_commas(self, text: str) -> str:
+        return text.replace(self.locale().groupSeparator(), ",")
+
     def _allowed(self, value: int) -> int:
         return min(max(value, self.minimum()), self.maximum())
 
     def _abbreviated(self, text: str) -> int | None:
-        return number_in(text.replace(",", ".")) if not self.suffix() and _ABBREVIATED.fullmatch(text) else None
+        typed = text.removesuffix(self.suffix())
+        return number_in(typed.replace(",", ".")) if self.suffix() != "%" and _ABBREVIATED.fullmatch(typed) else None

@@ -41,7 +41,9 @@ def relatives(path: Path, identifier: str, ending: str = "") -> list[Path]:
         return []
     pattern, home = f"*{identifier}{ending}.jsonl*", home_of(path)
     found = list(path.parent.glob(pattern)) or list(_rollouts(home, pattern) if home else ())
-    return sorted((other for other in found if other.suffix in (".jsonl", ".zst", ".gz")), key=lambda other: other.name)
+    return sorted(
+        (other for other in found if other.suffix.lower() in (".jsonl", ".zst", ".gz")), key=lambda other: other.name
+    )
 
 
 def given_name(path: Path, thread: str) -> str:

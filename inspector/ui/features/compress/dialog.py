@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from inspector.model.wording import about, counted, one_line, short
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
 from inspector.summaries.keys import Key, environment_key
 from inspector.ui.features.compress.composer import Order
+from inspector.ui.number_box import NumberBox
 from inspector.ui.widgets import STRETCH, button, column, frame, label, menu_text, row, set_role
 
 _SERVICES = {
@@ -50,10 +51,7 @@ class ModelDialog(QDialog):
         self.service.addItems(list(_SERVICES))
         self.url = QLineEdit(placeholderText="The server's address")
         self.model = QLineEdit(placeholderText="Its name on that server")
-        self.limit = QSpinBox(suffix=" tokens")
-        self.limit.setGroupSeparatorShown(True)
-        self.limit.setRange(0, 10_000_000)
-        self.limit.setSingleStep(4096)
+        self.limit = NumberBox("Its window", 0, 10_000_000, 4096, " tokens")
         self.limit.setToolTip("A range that exceeds the model's own window is sent in parts")
         self.key = QLineEdit()
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
