@@ -136,4 +136,4 @@ def _records(data: bytes) -> Records:
 def _files_below(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS and not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if name.endswith(_ENDINGS))
+        yield from (Path(parent, name) for name in names if name.lower().endswith(_ENDINGS))

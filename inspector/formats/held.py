@@ -49,7 +49,7 @@ def document_writer(document: Callable[[], Any]) -> Callable[[Path], None]:
 
 def plain_stem(path: Path) -> str:
     """Short enough to take an ending on any file system."""
-    stem = Path(path.stem).stem if path.suffix in _PACKED else path.stem
+    stem = Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
     return stem.encode("utf-8", "replace")[:180].decode("utf-8", "ignore")
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from inspector.model.errors import InspectorError
+from inspector.model.wording import ungrouped
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import RUNGS, Policy
 from inspector.replay.policy_file import plainly
@@ -78,7 +79,7 @@ def _parsed(assignment: str) -> tuple[str, Any]:
     if not (name and equals and text):
         raise InspectorError(f"{assignment!r} is not NAME=VALUE, such as compress.at=70%.")
     value: Any = _SWITCHES.get(text, text)
-    if match := _NUMBER.fullmatch(re.sub("[,_]", "", text)):
+    if match := _NUMBER.fullmatch(ungrouped(text)):
         value = round(float(match[1]) * _UNITS[match[2]], 9)
         if match[2] == "%" and value > 1:
             raise InspectorError(f"{name} cannot be {text}: a share is at most 100%.")
