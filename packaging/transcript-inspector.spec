@@ -83,6 +83,15 @@ if sys.platform == "darwin":
         version=__version__,
         info_plist={
             "CFBundleVersion": __version__,
+            # Offered under Open With, without taking these common endings from the programs that own them.
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "Agent session",
+                    "CFBundleTypeExtensions": ["jsonl", "json", "zst", "gz", "db", "sqlite"],
+                    "CFBundleTypeRole": "Viewer",
+                    "LSHandlerRank": "Alternate",
+                }
+            ],
             "LSApplicationCategoryType": "public.app-category.developer-tools",
             "NSHighResolutionCapable": True,
             "NSRequiresAquaSystemAppearance": False,

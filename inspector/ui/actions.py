@@ -1,5 +1,6 @@
 """Each action is declared once, and that builds its menu entry, shortcut and toolbar button."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MENUS = ("&File", "&Edit", "&Compact", "&Policy", "&View", "&Help")
+# Command+M minimises a window there, and the key that a Mac calls Delete is Qt's Backspace.
+_ON_A_MAC = {"Ctrl+M": ("Ctrl+K",), "Ctrl+Shift+M": ("Ctrl+Shift+K",), "Del": ("Backspace", "Del")}
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,8 @@ class Actions:
 
 def _key_sequences(action: SessionAction | WindowAction) -> list[QKeySequence]:
     keys = action.shortcut if isinstance(action.shortcut, tuple) else (action.shortcut,)
+    if sys.platform == "darwin" and isinstance(action.shortcut, str):
+        keys = _ON_A_MAC.get(action.shortcut, keys)
     found = [QKeySequence(key) if isinstance(key, str) else QKeySequence.keyBindings(key) for key in keys]
     flat = [sequence for each in found for sequence in (each if isinstance(each, list) else [each])]
     return list({sequence.toString(): sequence for sequence in flat if not sequence.isEmpty()}.values())

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.model.session import Address
 from inspector.ui import crashes
+from inspector.ui.finder import Application
 from inspector.ui.garbage import Collector
 from inspector.ui.jobs import is_busy, note_frame, wait_for_workers
 from inspector.ui.opener import DEMO
@@ -39,12 +40,14 @@ def run_window(
 
 
 def start_window() -> tuple[QCoreApplication, MainWindow]:
-    application = QApplication.instance() or QApplication(sys.argv[:1])
+    application = QApplication.instance() or Application(sys.argv[:1])
     QApplication.setApplicationName("Transcript Inspector")
     QApplication.setDesktopFileName("transcript-inspector")
     sys.setswitchinterval(_SWITCH_INTERVAL)
     window = MainWindow()
     Collector(window)
+    if isinstance(application, Application):
+        application.file_requested.connect(lambda name: window.opener.open_files([name]))
     window.show()
     # Background work keeps out of the way of the first paint.
     note_frame()

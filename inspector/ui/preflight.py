@@ -98,6 +98,8 @@ def _make_application(options: Sequence[str], platforms: Sequence[str], quiet: b
     from PySide6.QtCore import QLoggingCategory, QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
+    from inspector.ui.finder import Application
+
     said: list[str] = []
 
     def hold(kind: QtMsgType, _: object, text: str) -> None:
@@ -115,7 +117,7 @@ def _make_application(options: Sequence[str], platforms: Sequence[str], quiet: b
     # Elsewhere Qt needs nothing from the system, and its own dialog reaches someone who has no terminal.
     if _is_linux():
         qInstallMessageHandler(hold)
-    QApplication([*sys.argv[:1], *options])
+    Application([*sys.argv[:1], *options])
     qInstallMessageHandler(None)
     if said and not quiet:
         print(*said, sep="\n", file=sys.stderr)
