@@ -49,7 +49,9 @@ class _Ladder:
         self._aging = Aging(self._held, policy.clear)
         self._planner = Planner(self._held, policy, self.window, assumptions.summary)
         self._previews = timeline.previews(policy.budget) if self.window else {}
-        steps = {"snip": self._snip, "clear": self._clear, "collapse": self._collapse, "compress": self._compress}
+        # Unbound, or the ladder would hold itself, and with it the whole session, until a full collection.
+        own = type(self)
+        steps = {"snip": own._snip, "clear": own._clear, "collapse": own._collapse, "compress": own._compress}
         lines = policy.lines(session_window)
         self._rungs = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
         self._wait_for = dict.fromkeys(lines, 0)
@@ -80,7 +82,7 @@ class _Ladder:
             if self._believed(size, rung) < line:
                 self._wait_for[name] = 0
             elif (turn_start or not rung.turn_start) and size >= self._wait_for[name]:
-                step()
+                step(self)
                 size = self._size()
                 stuck = name != "clear" and self._believed(size, rung) >= line
                 self._wait_for[name] = _grown(size) if stuck else 0
