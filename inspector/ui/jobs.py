@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -126,10 +126,10 @@ class Job(QObject):
                 progress(0.0)
             result = work(progress)
             self._send(cancelled, lambda: self._finish(done, result))
-        except BaseException as raised:
-            error = raised
+        except BaseException as error:
             handler = failed if failed and isinstance(error, InspectorError) else _raise
-            self._send(cancelled, lambda: self._finish(handler, error))
+            # Kept in a variable of this frame, the error would form a cycle that holds all that the work had read.
+            self._send(cancelled, partial(self._finish, handler, error))
         finally:
             _threads.discard(thread)
 
