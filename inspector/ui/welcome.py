@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QWidget
 
-from inspector.document.recovery_files import recovery_path
+from inspector.document.recovery_files import recovery_paths
 from inspector.model.session import Address
 from inspector.model.wording import one_line
 from inspector.storage import resource
@@ -57,7 +57,7 @@ class Welcome(QFrame):
         for address, title, agent in recent[:_RECENT_SHOWN]:
             link = button(menu_text(one_line(title, 40)), lambda address=address: self._open(address), "link")  # type: ignore[misc]
             link.setToolTip(plain_tip(str(address.path)))
-            unsaved = [label("has unsaved edits", "warning")] if recovery_path(address).exists() else []
+            unsaved = [label("has unsaved edits", "warning")] if recovery_paths(address) else []
             lines.addLayout(row(link, label(one_line(agent, 20), "muted"), *unsaved, STRETCH))
         fresh = frame(lines)
         self._layout.replaceWidget(self._recent, fresh)

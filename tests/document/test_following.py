@@ -9,6 +9,7 @@ from inspector.compaction.snip import snip_range, snip_selection
 from inspector.document import recovery
 from inspector.document.following import reload
 from inspector.document.portable import Names, portable, resolved
+from inspector.document.recovery_files import new_recovery_path
 from inspector.document.saving import missed_by_saving
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, coding_session
@@ -73,17 +74,18 @@ def test_saving_knows_that_the_agent_wrote_more(document, log):
 
 def test_kept_edits_come_back_in_a_later_reading(document, log, home):
     address = document.session.address
-    recovery.keep_edits(address, portable(document.done, Names(document.session)))
+    kept = new_recovery_path(address)
+    recovery.keep_edits(kept, address, portable(document.done, Names(document.session)))
     expected = sent(document.context)
     log.user("more")
     later = opened(log.write(document.session.address.path))
-    later.adopt(later.loaded, resolved(recovery.kept_edits(address), Names(later.session), later.loaded.ledger))
+    later.adopt(later.loaded, resolved(recovery.kept_edits(kept), Names(later.session), later.loaded.ledger))
     assert sent(later.context) == [*expected, ("user", "more")]
 
     (path,) = home.rglob("*.v1.json")
     assert json.loads(path.read_text())["version"] == 1
     path.write_text('{"version": 1, "steps": [{"title": 7}]}')
-    assert recovery.kept_edits(address) == []
+    assert recovery.kept_edits(kept) == []
 
 
 def rewound_to_turn_3(log):

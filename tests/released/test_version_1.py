@@ -10,6 +10,7 @@ import pytest
 from inspector.compaction.restore import restore_cut
 from inspector.document.portable import Names, resolved
 from inspector.document.recovery import kept_edits
+from inspector.document.recovery_files import recovery_paths
 from inspector.findings.noise.lessons import load_lessons
 from inspector.model.session import Address
 from inspector.replay.policy_file import read_policy
@@ -54,7 +55,7 @@ def test_a_saved_session_opens_whole_and_can_be_restored(name, tmp_path):
 def test_recovered_edits(tmp_path):
     put("recovery.json", state_folder() / "recovery/6ad5341928c60133671e974431fcf106.v1.json")
     document = session("claude-code", tmp_path)
-    steps = kept_edits(Address(Path("/home/dev/session.jsonl")))
+    steps = kept_edits(*recovery_paths(Address(Path("/home/dev/session.jsonl"))))
     document.replace_edits(resolved(steps, Names(document.session), document.loaded.ledger))
     assert [kind for kind, _ in sent(document.context)] == ["summary", "assistant", "user", "snip_marker", "assistant"]
 

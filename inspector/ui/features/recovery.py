@@ -1,12 +1,14 @@
 """Write down unsaved edits as they are made, and offer those that a crash left behind."""
 
+from contextlib import suppress
+
 from PySide6.QtCore import QObject
 
 from inspector.document.portable import Names, PortableStep, portable, resolved
-from inspector.document.recovery import keep_edits, kept_edits
 from inspector.model.edits import Edit
 from inspector.model.wording import counted
 from inspector.ui.jobs import Job
+from inspector.ui.recovery_file import RecoveryFile
 from inspector.ui.session_view import SessionView
 from inspector.ui.window import MainWindow
 
@@ -24,7 +26,11 @@ class Recovery(QObject):
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._document = view, view.workspace.document
-        self._offered = kept_edits(self._document.session.address)
+        self._file = RecoveryFile(self._document.session.address)
+        self._offered: list[PortableStep] = []
+        # Where nothing can be written, the first edit says so.
+        with suppress(OSError):
+            self._offered = self._file.take_over()
         self._written: tuple[Edit, ...] = ()
         self._last_names: Names | None = None
         self._job = Job(self, patient=True)
@@ -38,6 +44,7 @@ class Recovery(QObject):
         if self._written:
             self._written = ()
             self._store(self._offered)
+        self._file.release()
         self._view.main_window.opener.recent_changed.emit()
 
     def _name_rows(self) -> None:
@@ -84,6 +91,6 @@ class Recovery(QObject):
 
     def _store(self, steps: list[PortableStep]) -> None:
         try:
-            keep_edits(self._document.session.address, steps)
+            self._file.store(steps)
         except OSError as error:
             self._view.banners.put("no-recovery", f"These edits would not survive a crash: {error.strerror}.")
