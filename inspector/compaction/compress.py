@@ -83,14 +83,14 @@ def builtin_compression(context: Context, chosen: Range, budget: int | None = No
     return compress_range(context, chosen, builtin_summary(context, chosen, budget))
 
 
-def compress_range(context: Context, chosen: Range, summary: str) -> Proposal:
+def compress_range(context: Context, chosen: Range, summary: str, hurried: bool = False) -> Proposal:
     if not chosen.rows:
         return nothing_in(context, chosen)
     summary = summary.strip()
     if not summary:
         return Proposal.nothing(context, "empty_summary", "The summary is empty; to keep nothing, snip the range.")
     messages = counted(len(chosen.rows), "message")
-    edits, holds = (Compress(chosen.rows, summary),), tuple(cautions(context, chosen.rows))
+    edits, holds = (Compress(chosen.rows, summary),), tuple(cautions(context, chosen.rows, hurried))
     notes = range_notes(chosen) + _held_back_by_pin(context, chosen)
     if _sealed(context, np.array(chosen.rows)):
         notes += ("An earlier summary here is encrypted, so it cannot be folded in and what it says is lost.",)

@@ -50,7 +50,7 @@ class SummaryDialog(QDialog):
         context, text = self._context, self.editor.toPlainText()
         size = context.ledger.counts.measure(text.strip(), Kind.SUMMARY)
         self.sizes.setText(f"{about(range_tokens(context, self._chosen))} → {about(size)}")
-        alone = compress_range(context, self._chosen, text)
+        alone = compress_range(context, self._chosen, text, hurried=True)
         self.problem.setText("" if alone.edits else alone.title)
         self.problem.setVisible(not alone.edits)
         self.keep.setEnabled(bool(alone.edits))

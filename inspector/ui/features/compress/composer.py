@@ -10,6 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from inspector.compaction.compress import builtin_summary, compress_range, default_budget
+from inspector.compaction.facts import failure_of
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.model.errors import InspectorError, Progress
@@ -158,6 +159,10 @@ class Composer(QObject):
 
         def work(progress: Progress) -> tuple[str, Mentions]:
             time.sleep(_SETTLE)
+            # Worked out here, so that the preview's count of errors is whole and costs the window nothing.
+            for row in chosen.rows:
+                progress(0.0)
+                failure_of(context, row)
             return builtin_summary(context, chosen, budget, progress), mentions(context, chosen.rows, progress)
 
         def done(result: tuple[str, Mentions]) -> None:
@@ -171,7 +176,7 @@ class Composer(QObject):
         context, selection = self.workspace.context, self.workspace.selection
         if draft.text is None or (self.writing and self.writing.draft is draft):
             return Proposal.nothing(context, "waiting", f"Summarising {counted(len(draft.chosen.rows), 'message')}…")
-        proposal = compress_range(context, draft.chosen, draft.text)
+        proposal = compress_range(context, draft.chosen, draft.text, hurried=True)
         if between := int(np.isin(draft.chosen.rows, selection, invert=True).sum()) - draft.chosen.grown:
             note = f"Takes {counted(between, 'unselected message')} too, as a summary stands for one unbroken range."
             return replace(proposal, notes=(note, *proposal.notes))
