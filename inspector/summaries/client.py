@@ -1,4 +1,4 @@
-"""One streamed request to a model, through its maker's SDK. It is never retried and never follows a redirect."""
+"""One streamed request to a model, through its maker's SDK. It never follows a redirect, nor repeats a failed call."""
 
 import asyncio
 import importlib
@@ -11,12 +11,14 @@ from inspector.model.errors import InspectorError
 from inspector.model.wording import one_line
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError
 from inspector.summaries.keys import Key
+from inspector.summaries.overflow import says_too_long, was_cut_short
+from inspector.tokens import tokenizer
 
 TIMEOUT = 300.0
 _POLL = 0.1
 _COMPLETE = ("stop", "end_turn", "stop_sequence")
 _AT_LIMIT = ("length", "max_tokens", "model_context_window_exceeded")
-_TOO_LONG = re.compile(r"context.(?:size|length|window)|too long|too large|too many tokens", re.IGNORECASE)
+_ANTHROPIC_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _REASONING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _OWN_HEADERS = (
     "host",
@@ -44,6 +46,8 @@ class Request(NamedTuple):
 class _Delta(NamedTuple):
     text: str = ""
     ending: str | None = None
+    read: int = 0
+    """The tokens of the prompt, by the server's count."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,17 @@ class Client:
             raise SummaryError(f"A key is not sent unencrypted to {self.endpoint.host}; use an https address.")
         sdk = importlib.import_module(self.endpoint.api.value)
         try:
-            reply, ending = asyncio.run(self._watched(sdk, request, watch))
+            reply, ending, read = asyncio.run(self._watched(sdk, request, watch))
         except InspectorError:
             raise
         except Exception as error:
             # A server can send anything, and the SDKs pass on whatever that causes. The cause may quote the key.
             raise self._explained(sdk, error) from None
+        if read and was_cut_short(read, sent := tokenizer.count(request.instructions + request.text)):
+            raise TooLongError(
+                f"{self.endpoint.host} cut the prompt short: it read {read:,} of about {sent:,} tokens. "
+                "Give the model a larger window there."
+            )
         return self._checked(reply, ending)
 
     async def _watched(self, sdk: Any, request: Request, watch: Callable[[str], None]) -> _Delta:
@@ -79,9 +88,9 @@ class Client:
         finally:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
-        return _Delta(self._clean("".join(parts)), task.result())
+        return task.result()._replace(text=self._clean("".join(parts)))
 
-    async def _receive(self, sdk: Any, request: Request, parts: list[str]) -> str | None:
+    async def _receive(self, sdk: Any, request: Request, parts: list[str]) -> _Delta:
         # A proxy would take text that was promised to stay on this computer elsewhere.
         http = sdk.DefaultAsyncHttpxClient(
             follow_redirects=False, trust_env=not self.endpoint.local, event_hooks={"request": [self._set_headers]}
@@ -89,22 +98,22 @@ class Client:
         kind, deltas = (
             (sdk.AsyncOpenAI, _openai) if self.endpoint.api is Api.OPENAI else (sdk.AsyncAnthropic, _anthropic)
         )
-        ending, room = None, request.most_tokens * _MOST_PER_TOKEN
+        ending, read, room = None, 0, request.most_tokens * _MOST_PER_TOKEN
         async with kind(
             api_key="unused", base_url=self.endpoint.url, http_client=http, max_retries=0, timeout=self.timeout
         ) as client:
             async for delta in deltas(client, self.endpoint, request):
                 parts.append(delta.text)
-                ending = delta.ending or ending
+                ending, read = delta.ending or ending, delta.read or read
                 if (room := room - len(delta.text)) < 0:
-                    return "length"
-        return ending
+                    return _Delta(ending="length")
+        return _Delta(ending=ending, read=read)
 
     async def _set_headers(self, request: Any) -> None:
         """The SDKs add credentials and account names from the environment, whichever host they are talking to."""
         for name in [name for name in request.headers if name.lower() not in _OWN_HEADERS]:
             del request.headers[name]
-        if self.key and self.endpoint.api is Api.OPENAI:
+        if self.key and (self.endpoint.api is Api.OPENAI or self.key.is_gateway_token):
             request.headers["authorization"] = f"Bearer {self.key.secret}"
         elif self.key:
             request.headers["x-api-key"] = self.key.secret
@@ -138,6 +147,8 @@ class Client:
             return SummaryError(f"The request to {host} timed out after {self.timeout:g} seconds of silence.")
         if "RemoteProtocolError" in causes or "ReadError" in causes:
             return SummaryError(f"The reply from {host} was cut off: the connection was lost.")
+        if "ProxyError" in causes:
+            return SummaryError(f"Cannot connect to {host}: the proxy that the environment names refused.")
         if isinstance(error, sdk.APIConnectionError):
             certificate = "certificate" in str(error.__cause__).lower()
             cause = "its certificate is not trusted" if certificate else "check the address, and that the server runs"
@@ -154,31 +165,54 @@ class Client:
             return SummaryError(f"{host} {whose} ({status}).")
         if 300 <= status < 400:
             return SummaryError(f"{host} redirected the request ({status}); give the new address if you trust it.")
-        said = one_line(self._redacted(_message(error.body) or error.message), 200).rstrip(".")
-        if status == 429:
+        message = self._redacted(_message(error.body) or error.message)
+        said, too_long = one_line(message, 200).rstrip("."), says_too_long(status, message)
+        if status == 429 and not too_long:
             wait = error.response.headers.get("retry-after", "")
             advice = f"; try again in {wait} seconds" if re.fullmatch(r"\d{1,6}", wait) else ""
             return SummaryError(f"{host} is limiting requests (429: {said}){advice}.")
-        kind = TooLongError if status == 413 or _TOO_LONG.search(said) else SummaryError
+        kind = TooLongError if too_long else SummaryError
         return kind(f"{host} reported an error{'' if status == 200 else f' ({status})'}: {said}.")
 
 
 def _message(body: object) -> str:
+    if isinstance(body, list) and body:
+        return _message(body[0])  # As Gemini wraps it.
     if isinstance(body, dict):
         return _message(body.get("error") or body.get("message"))
     return body if isinstance(body, str) else ""
 
 
 async def _openai(client: Any, endpoint: Endpoint, request: Request) -> AsyncIterator[_Delta]:
-    # OpenAI's newer models refuse the older name for the limit, and many compatible servers know no other.
-    limit = "max_completion_tokens" if endpoint.url.startswith(MAKERS[Api.OPENAI]) else "max_tokens"
-    messages = [{"role": "system", "content": request.instructions}, {"role": "user", "content": request.text}]
-    stream = await client.chat.completions.create(
-        model=endpoint.model, messages=messages, stream=True, **{limit: request.most_tokens}
-    )
-    async for chunk in stream:
+    async for chunk in await _openai_stream(client, endpoint, request):
+        yield _Delta(read=_tokens(chunk.usage, "prompt_tokens"))
         for choice in chunk.choices or ():
             yield _Delta((choice.delta and choice.delta.content) or "", choice.finish_reason)
+
+
+async def _openai_stream(client: Any, endpoint: Endpoint, request: Request) -> Any:
+    """Servers differ in the fields that they take, and a gateway's address does not tell which one is behind it."""
+    from openai import BadRequestError, UnprocessableEntityError
+
+    # OpenAI's newer models, also on Azure, refuse the older name for the limit. Many other servers ignore the newer.
+    limit = "max_completion_tokens" if endpoint.url.startswith(MAKERS[Api.OPENAI]) else "max_tokens"
+    fields = {limit: request.most_tokens, "stream_options": {"include_usage": True}}
+    messages = [{"role": "system", "content": request.instructions}, {"role": "user", "content": request.text}]
+    while True:
+        try:
+            return await client.chat.completions.create(model=endpoint.model, messages=messages, stream=True, **fields)
+        except (BadRequestError, UnprocessableEntityError) as error:
+            said = str(error.body)
+            if "max_tokens" in fields and "max_completion_tokens" in said and not says_too_long(400, said):
+                fields["max_completion_tokens"] = fields.pop("max_tokens")
+            elif "stream_options" in fields and "stream_options" in said:
+                del fields["stream_options"]
+            else:
+                raise
+
+
+def _tokens(usage: Any, *names: str) -> int:
+    return sum(number for name in names if isinstance(number := getattr(usage, name, None), int))
 
 
 async def _anthropic(client: Any, endpoint: Endpoint, request: Request) -> AsyncIterator[_Delta]:
@@ -192,5 +226,7 @@ async def _anthropic(client: Any, endpoint: Endpoint, request: Request) -> Async
     async for event in stream:
         if event.type == "content_block_delta" and event.delta.type == "text_delta":
             yield _Delta(event.delta.text)
+        elif event.type == "message_start":
+            yield _Delta(read=_tokens(getattr(event.message, "usage", None), *_ANTHROPIC_INPUT))
         elif event.type == "message_delta":
-            yield _Delta(ending=event.delta.stop_reason)
+            yield _Delta(ending=event.delta.stop_reason, read=_tokens(event.usage, *_ANTHROPIC_INPUT))

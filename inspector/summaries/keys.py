@@ -8,6 +8,7 @@ from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, o
 
 SERVICE = "transcript-inspector"
 _PREFIXES = {Api.OPENAI: "OPENAI", Api.ANTHROPIC: "ANTHROPIC"}
+_GATEWAY_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class Key:
     secret: str = field(repr=False)
     source: str
     """Where it came from, for people: "OPENAI_API_KEY", "the system keyring"."""
+
+    @property
+    def is_gateway_token(self) -> bool:
+        return self.source == _GATEWAY_TOKEN
 
     def __post_init__(self) -> None:
         # The HTTP library would refuse it too, but in words that quote it.
@@ -35,12 +40,16 @@ def key_in(variable: str) -> Key:
 
 
 def environment_key(endpoint: Endpoint) -> Key | None:
-    variable = f"{_PREFIXES[endpoint.api]}_API_KEY"
+    """A gateway's token goes before a key, as in Claude Code, but never to the maker's own API."""
+    variables = [f"{_PREFIXES[endpoint.api]}_API_KEY"]
+    if endpoint.api is Api.ANTHROPIC and endpoint.origin != MAKERS[Api.ANTHROPIC]:
+        variables.insert(0, _GATEWAY_TOKEN)
     try:
         meant_for = origin_of(usual_url(endpoint.api))
     except SummaryError:
         return None
-    return key_in(variable) if meant_for == endpoint.origin and os.environ.get(variable, "").strip() else None
+    variable = next((name for name in variables if os.environ.get(name, "").strip()), None)
+    return key_in(variable) if variable and meant_for == endpoint.origin else None
 
 
 def find_key(endpoint: Endpoint) -> Key | None:
