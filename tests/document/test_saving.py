@@ -1,4 +1,5 @@
 import dataclasses
+import errno
 import os
 import shlex
 import signal
@@ -101,7 +102,6 @@ def test_a_rewritten_source_saves_nothing(document, tmp_path):
     assert visible(tmp_path) == ["original.jsonl"]
 
 
-@posix
 def test_a_removed_source_can_still_be_saved(document):
     document.session.address.path.unlink()
     assert sent(opened(*save(document.loaded, document.context).address).context) == sent(document.context)
@@ -141,3 +141,13 @@ def test_a_file_that_cannot_be_read_back_is_refused_without_naming_the_temporary
     monkeypatch.setattr(saving, "format_named", lambda _: idle)
     with pytest.raises(SaveError, match=r"could not be read back: it is empty\.$"):
         save(document.loaded, document.context)
+
+
+def test_a_failure_to_tidy_up_hides_neither_the_cause_nor_a_success(document, tmp_path, monkeypatch):
+    def fill_the_disk(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "unlink", refuse)
+    with pytest.raises(SaveError, match="the disk is full"):
+        saving.write_new_file(tmp_path / "copy", fill_the_disk, document.loaded.source.status)
+    assert save(document.loaded, document.context).address.path.exists()

@@ -29,8 +29,8 @@ def test_an_unfinished_number_leaves_the_old_one(qtbot):
     assert entered(qtbot, "en_US", "1.5", tracking=False) == 7
 
 
-def entered(qtbot, locale, typed, tracking):
-    box = NumberBox("Tokens", 7, 2_000_000)
+def entered(qtbot, locale, typed, tracking, suffix=""):
+    box = NumberBox("Tokens", 7, 2_000_000, suffix=suffix)
     qtbot.addWidget(box)
     box.setLocale(QLocale(locale))
     box.setKeyboardTracking(tracking)
@@ -38,3 +38,14 @@ def entered(qtbot, locale, typed, tracking):
     QTest.keyClicks(box, typed)
     QTest.keyClick(box, Qt.Key.Key_Return)
     return box.value()
+
+
+@pytest.mark.parametrize("suffix", ["", "%", " tokens"])
+@pytest.mark.parametrize(("locale", "typed"), [("en_US", "0.5"), ("en_US", "0,5"), ("de_DE", "0,5"), ("de_DE", "1.5")])
+def test_a_fraction_is_not_closed_up_into_another_number(qtbot, locale, typed, suffix):
+    assert entered(qtbot, locale, typed, False, suffix) == 7
+
+
+@pytest.mark.parametrize("typed", ["128k", "128,000", "128000"])
+def test_a_field_with_a_unit_takes_the_same_spellings(qtbot, typed):
+    assert entered(qtbot, "en_US", typed, False, " tokens") == 128_000

@@ -1,0 +1,69 @@
+"""Following must not pile up old readings. `tests.benchmarks.following` gives the figure."""
+
+import gc
+import threading
+import weakref
+
+import pytest
+
+from inspector.ui.features.follow import Follower
+from inspector.ui.features.policy.tuning import Tuning
+from inspector.ui.garbage import Collector
+from inspector.ui.jobs import Job, wait_for_workers
+from tests.support.following import append_request
+from tests.support.other_logs import OpenCodeLog
+
+
+@pytest.fixture
+def follow(driver, tmp_path):
+    """Appends a message and waits for the window to take it in."""
+    OpenCodeLog().database(path := tmp_path / "opencode.db")
+    view = driver.open(path)
+    driver.window.run("policy")
+    driver.window.run("follow")
+
+    def append(number):
+        append_request(path, number)
+        view.part(Follower).check()
+        driver.settle()
+        driver.qtbot.waitUntil(lambda: view.part(Tuning).settled, timeout=60_000)
+        return view.workspace.document.loaded.ledger
+
+    return append
+
+
+def test_old_readings_are_freed_without_any_collection(follow):
+    readings = [weakref.ref(follow(number).counts.tally) for number in range(6)]
+    assert [reading() for reading in readings[:4]] == [None] * 4
+
+
+def test_readings_that_a_cycle_holds_are_collected_even_when_frozen(driver, follow, monkeypatch):
+    collector, readings = Collector(driver.window), []
+    monkeypatch.setattr("inspector.ui.garbage._A_SESSION", 0)
+    try:
+        for number in range(6):
+            cycle = [follow(number)]
+            cycle.append(cycle)
+            readings.append(weakref.ref(cycle[0]))
+            collector.collect()
+        assert readings[0]() is None
+    finally:
+        gc.unfreeze()
+
+
+def test_a_cancelled_job_lets_go_of_what_it_read(driver):
+    job, started, read = Job(driver.window), threading.Event(), []
+
+    def work(progress):
+        reading = threading.Event()
+        read.append(weakref.ref(reading))
+        started.set()
+        while True:
+            progress(0)
+
+    job.start(work, print)
+    started.wait()
+    job.cancel()
+    wait_for_workers(seconds=10)
+    driver.settle()
+    assert read[0]() is None
