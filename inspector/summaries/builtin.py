@@ -10,13 +10,14 @@ from inspector.context.view import Context
 from inspector.model import tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
+from inspector.model.paths import relative
 from inspector.model.tools import Purpose
 from inspector.model.wording import counted
 from inspector.summaries.dropped import mentions
 from inspector.summaries.earlier import fold
 from inspector.summaries.notes import Note, Section, fitted
 from inspector.summaries.talk import Remark, Speaker, request_text, talk_notes
-from inspector.summaries.work import Work, plan_items, relative
+from inspector.summaries.work import Work, plan_items
 
 _NAMES_SHARE, _SMALLEST_WITH_NAMES, _RECENT_ROWS = 0.12, 800, 150
 _ASKS_THE_USER = re.compile(r"ask_?user|user_?input|^question$", re.IGNORECASE)

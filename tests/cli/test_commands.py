@@ -43,7 +43,7 @@ def test_snip_only_previews_unless_asked_to_save(path, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["stats", "absent.jsonl"], "Cannot open absent.jsonl: no such file"),
+        (["stats", "absent.jsonl"], "Cannot open absent.jsonl: " + ("" if sys.platform == "win32" else "no such file")),
         (["snip", DEMO, "--range", "5:9999"], "9,999"),
     ],
 )

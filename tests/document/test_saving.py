@@ -14,11 +14,12 @@ import pytest
 from inspector.compaction.snip import snip_range
 from inspector.document import saving
 from inspector.document.saving import save
+from inspector.formats.open_file import HOLDING_OBSTRUCTS
 from inspector.model.errors import SaveError
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, sent
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, signals or shells")
 
 
 @pytest.fixture
@@ -46,6 +47,7 @@ def test_the_copy_is_as_private_as_the_original(document, original, expected):
     assert stat.S_IMODE(save(again.loaded, again.context).address.path.stat().st_mode) == expected
 
 
+@posix
 def test_the_resume_command_keeps_text_as_text(tmp_path, home):
     log = coding_session(ClaudeLog())
     for record in log.records:
@@ -94,6 +96,7 @@ def test_a_file_that_reads_back_wrong_is_not_kept(document, tmp_path, monkeypatc
     assert [path.name for path in tmp_path.iterdir()] == ["original.jsonl"]
 
 
+@pytest.mark.skipif(HOLDING_OBSTRUCTS, reason="a private copy keeps the text as it was read")
 def test_a_rewritten_source_saves_nothing(document, tmp_path):
     path = document.session.address.path
     path.write_bytes(path.read_bytes().replace(b"Answer 7", b"Answer X"))

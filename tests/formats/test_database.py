@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -31,7 +32,7 @@ def copy_of_running(tmp_path, endings):
 
 @pytest.mark.parametrize("mode", ["WAL", "DELETE"])
 def test_nothing_is_created_beside_a_closed_database(tmp_path, mode):
-    path = AgentPalLog(2).database(tmp_path / "odd ?#% name.db", mode=mode)
+    path = AgentPalLog(2).database(tmp_path / ("odd #% name.db" if os.name == "nt" else "odd ?#% name.db"), mode=mode)
     before = state_of(tmp_path)
     with database.reading(path) as connection:
         assert "jobs" in database.tables(connection)
@@ -99,6 +100,7 @@ def test_with_several_sessions_the_error_names_the_choices(tmp_path):
     assert opened(path, "web:b").session.id == "web:b"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 def test_a_commit_to_the_log_is_noticed_through_a_link(tmp_path):
     path = AgentPalLog(2).database(tmp_path / "agentpal.db")
     (link := tmp_path / "link.db").symlink_to(path)

@@ -5,6 +5,7 @@ import pytest
 import zstandard
 
 from inspector.formats import limits
+from inspector.formats.open_file import HOLDING_OBSTRUCTS
 from inspector.formats.source import Change, Source
 from inspector.model.errors import ReadError, SourceChangedError
 from tests.support.logs import ClaudeLog, coding_session
@@ -107,6 +108,9 @@ def test_only_appended_lines_are_parsed_again(tmp_path):
 def test_a_rewritten_file_never_gives_wrong_text(clean):
     document = opened(clean)
     clean.write_bytes(clean.read_bytes().replace(b"Request 0", b"REQUEST 0") + b"\n")
-    with pytest.raises(SourceChangedError):
-        sent(document.context)
+    if HOLDING_OBSTRUCTS:
+        assert "REQUEST" not in str(sent(document.context))
+    else:
+        with pytest.raises(SourceChangedError):
+            sent(document.context)
     assert document.loaded.source.change() is Change.REWRITTEN

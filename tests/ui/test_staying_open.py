@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel, QListView, QMessageBox
 
+from inspector.formats.open_file import HOLDING_OBSTRUCTS
 from inspector.ui import crashes
 from inspector.ui.features.browser.panel import Browser
 from inspector.ui.features.follow import Follower
@@ -78,7 +79,7 @@ def test_a_rewritten_or_removed_file_is_noticed(driver, path):
     assert "rewritten" in notice(driver)
     driver.click_row(35)
     driver.settle()
-    assert "was rewritten" in driver.view.detail.text.toPlainText()
+    assert ("Hits 3" if HOLDING_OBSTRUCTS else "was rewritten") in driver.view.detail.text.toPlainText()
     path.unlink()
     assert "removed" in notice(driver)
 
