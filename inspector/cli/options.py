@@ -15,7 +15,7 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_session_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--window", type=positive_count, metavar="N", help="the usable input window, such as 200k")
+    parser.add_argument("--window", type=token_count, metavar="N", help="the usable input window, such as 200k")
     parser.add_argument("--session", metavar="ID", help="which session of a database")
 
 

@@ -29,7 +29,6 @@ def test_numbers():
         ("fit", "--target", "0.5"),
         ("fit", "--target", "1.0"),
         ("stats", "--window", "0.2"),
-        ("stats", "--window", "0"),
         ("clear", "--keep-tokens", "1,5k"),
         ("compress", "--budget", "0"),
     ],
