@@ -1,4 +1,5 @@
 import dataclasses
+import errno
 import os
 import shlex
 import signal
@@ -13,11 +14,12 @@ import pytest
 from inspector.compaction.snip import snip_range
 from inspector.document import saving
 from inspector.document.saving import save
+from inspector.formats.open_file import HOLDING_OBSTRUCTS
 from inspector.model.errors import SaveError
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, sent
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, signals or shells")
 
 
 @pytest.fixture
@@ -45,6 +47,7 @@ def test_the_copy_is_as_private_as_the_original(document, original, expected):
     assert stat.S_IMODE(save(again.loaded, again.context).address.path.stat().st_mode) == expected
 
 
+@posix
 def test_the_resume_command_keeps_text_as_text(tmp_path, home):
     log = coding_session(ClaudeLog())
     for record in log.records:
@@ -93,6 +96,7 @@ def test_a_file_that_reads_back_wrong_is_not_kept(document, tmp_path, monkeypatc
     assert [path.name for path in tmp_path.iterdir()] == ["original.jsonl"]
 
 
+@pytest.mark.skipif(HOLDING_OBSTRUCTS, reason="a private copy keeps the text as it was read")
 def test_a_rewritten_source_saves_nothing(document, tmp_path):
     path = document.session.address.path
     path.write_bytes(path.read_bytes().replace(b"Answer 7", b"Answer X"))
@@ -101,7 +105,6 @@ def test_a_rewritten_source_saves_nothing(document, tmp_path):
     assert visible(tmp_path) == ["original.jsonl"]
 
 
-@posix
 def test_a_removed_source_can_still_be_saved(document):
     document.session.address.path.unlink()
     assert sent(opened(*save(document.loaded, document.context).address).context) == sent(document.context)
@@ -141,3 +144,13 @@ def test_a_file_that_cannot_be_read_back_is_refused_without_naming_the_temporary
     monkeypatch.setattr(saving, "format_named", lambda _: idle)
     with pytest.raises(SaveError, match=r"could not be read back: it is empty\.$"):
         save(document.loaded, document.context)
+
+
+def test_a_failure_to_tidy_up_hides_neither_the_cause_nor_a_success(document, tmp_path, monkeypatch):
+    def fill_the_disk(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "unlink", refuse)
+    with pytest.raises(SaveError, match="the disk is full"):
+        saving.write_new_file(tmp_path / "copy", fill_the_disk, document.loaded.source.status)
+    assert save(document.loaded, document.context).address.path.exists()
