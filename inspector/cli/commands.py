@@ -13,7 +13,7 @@ from pathlib import Path
 from inspector import __version__
 from inspector.cli.options import add_session_options
 from inspector.model.errors import InspectorError
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 PROGRAM = "transcript-inspector"
 COMMANDS = {

@@ -21,13 +21,13 @@ from inspector.compaction.ranges import Range, whole_range
 from inspector.context.view import Context
 from inspector.model.errors import EditError
 from inspector.model.message import Kind
-from inspector.model.wording import about, counted, one_line
 from inspector.replay.presets import preset
+from inspector.summaries.by_model import Writing, write_summary
 from inspector.summaries.client import TIMEOUT, Client
 from inspector.summaries.dropped import mentions
 from inspector.summaries.endpoints import Api, Endpoint
 from inspector.summaries.keys import find_key, key_in, usual_url
-from inspector.summaries.written import Writing, write_summary
+from inspector.text.wording import format_estimate, one_line, plural
 
 _MOST_LISTED = 12
 _MODEL_FLAGS = ("api", "endpoint", "key_env", "model_window", "timeout")
@@ -86,7 +86,7 @@ def run(options: argparse.Namespace) -> None:
         "dropped_files": dropped.files,
         "dropped_names": dropped.names,
     }
-    lines = [f"The summary takes {about(size)}:", *(f"| {line}".rstrip() for line in summary.split("\n"))]
+    lines = [f"The summary takes {format_estimate(size)}:", *(f"| {line}".rstrip() for line in summary.split("\n"))]
     lines += [*_listed("file", dropped.files), *_listed("name", dropped.names)]
     finish_edit(document, proposal, options, keys, lines if proposal.edits else ())
 
@@ -122,7 +122,7 @@ def _summary(context: Context, chosen: Range, client: Client | None, options: ar
     if client is None:
         return builtin_summary(context, chosen, options.budget)
     model, destination = one_line(client.endpoint.model, 80), client.endpoint.destination
-    print(f"Sending {counted(len(chosen.rows), 'message')} to {model} at {destination}.", file=sys.stderr)
+    print(f"Sending {plural(len(chosen.rows), 'message')} to {model} at {destination}.", file=sys.stderr)
     return write_summary(context, chosen.rows, options.budget or default_budget(context, chosen), client, _reporter())
 
 
@@ -148,4 +148,4 @@ def _read(path: Path) -> str:
 
 def _listed(noun: str, items: Sequence[str]) -> list[str]:
     more = f", and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
-    return [f"It drops {counted(len(items), noun)}: {', '.join(items[:_MOST_LISTED])}{more}."] if items else []
+    return [f"It drops {plural(len(items), noun)}: {', '.join(items[:_MOST_LISTED])}{more}."] if items else []

@@ -13,7 +13,7 @@ from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unq
 from inspector.document.document import Document
 from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import SaveError
-from inspector.model.wording import about, counted, short
+from inspector.text.wording import format_estimate, format_tokens, plural
 from inspector.tokens.prices import next_prices
 
 _ONLY_THE_WINDOW = "To export it with an edit, make that edit in the window."
@@ -67,10 +67,14 @@ def _describe(document: Document, proposal: Proposal, saved: SavedSession | None
     window = document.window.size
     if proposal.edits:
         before, after = proposal.before.total, proposal.after.total
-        effect = f"frees {about(proposal.freed)}" if proposal.freed >= 0 else f"adds {about(-proposal.freed)}"
-        say(f"{proposal.title}: {effect}, {before / window:.0%} to {after / window:.0%} of {short(window)}")
+        effect = (
+            f"frees {format_estimate(proposal.freed)}"
+            if proposal.freed >= 0
+            else f"adds {format_estimate(-proposal.freed)}"
+        )
+        say(f"{proposal.title}: {effect}, {before / window:.0%} to {after / window:.0%} of {format_tokens(window)}")
         if proposal.rows:
-            say(f"  {counted(len(proposal.rows), 'row')} from {proposal.rows[0] + 1} to {proposal.rows[-1] + 1}.")
+            say(f"  {plural(len(proposal.rows), 'row')} from {proposal.rows[0] + 1} to {proposal.rows[-1] + 1}.")
     else:
         say(proposal.title)
     for line in (*lines, *proposal.remarks):

@@ -7,16 +7,16 @@ from typing import Any
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
-from inspector.compaction.remedies import remedy
+from inspector.compaction.fix_findings import remedy
 from inspector.context.view import Context
 from inspector.findings.finding import FINDING_NAMES, Finding, by_kind
 from inspector.findings.noise.bank import Bank
-from inspector.findings.noise.lessons import Lessons, load_lessons
+from inspector.findings.noise.feedback import Lessons, load_lessons
 from inspector.findings.noise.model import embedder_for
 from inspector.findings.noise.scan import noise, scan
 from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
-from inspector.model.wording import about, counted, one_line
+from inspector.text.wording import format_estimate, one_line, plural
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> None:
     elif findings:
         _describe(context, findings)
     else:
-        say(f"Nothing in this context of {about(context.total)} looks like waste or noise.")
+        say(f"Nothing in this context of {format_estimate(context.total)} looks like waste or noise.")
 
 
 def _cosine(text: str) -> float:
@@ -74,11 +74,15 @@ def _as_json(finding: Finding) -> dict[str, Any]:
 
 def _describe(context: Context, findings: list[Finding]) -> None:
     for kind, group in by_kind(findings).items():
-        say(f"{FINDING_NAMES[kind]}: {about(sum(finding.tokens for finding in group))}")
+        say(f"{FINDING_NAMES[kind]}: {format_estimate(sum(finding.tokens for finding in group))}")
         for finding in group:
             rows = one_line(", ".join(str(row + 1) for row in finding.rows), 12)
-            say(f"  {about(finding.tokens):>6}  row {rows:<12} {finding.reason}")
+            say(f"  {format_estimate(finding.tokens):>6}  row {rows:<12} {finding.reason}")
         say()
     freed = remedy(context, findings).freed
-    effect = f"would free {about(freed)} of {about(context.total)}" if freed > 0 else "would free nothing"
-    say(f"Acting on {counted(len(findings), 'finding')} {effect}, once stubs and markers are counted.")
+    effect = (
+        f"would free {format_estimate(freed)} of {format_estimate(context.total)}"
+        if freed > 0
+        else "would free nothing"
+    )
+    say(f"Acting on {plural(len(findings), 'finding')} {effect}, once stubs and markers are counted.")

@@ -13,7 +13,7 @@ from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
 from inspector.model.errors import EditError
-from inspector.model.wording import about, counted, number_in, one_line
+from inspector.text.wording import format_estimate, one_line, parse_tokens, plural
 
 
 class _Target(NamedTuple):
@@ -46,14 +46,16 @@ def run(options: argparse.Namespace) -> None:
         lines = _as_lines(plan, options.skip)
     keys, estimate = in_own_estimate(proposal, rules)
     if not estimate and (size := plan.size(proposal.after)) != proposal.after.total:
-        estimate = [f"By {document.session.agent}'s own estimate, which the target has to hold: {about(size)}."]
+        estimate = [
+            f"By {document.session.agent}'s own estimate, which the target has to hold: {format_estimate(size)}."
+        ]
     finish_edit(document, proposal, options, keys | _as_json(plan, proposal, options.skip), [*lines, *estimate])
 
 
 def _target(text: str) -> _Target:
     if text.endswith("%"):
         return _Target(share=share(text))
-    if (tokens := number_in(text)) is None or (tokens <= 1 and "." in text):
+    if (tokens := parse_tokens(text)) is None or (tokens <= 1 and "." in text):
         raise argparse.ArgumentTypeError(f"{text!r} is neither a size such as 90k nor a share such as 50%")
     return _Target(tokens=tokens)
 
@@ -65,7 +67,7 @@ def _numbers(text: str) -> list[int]:
 def _positions(plan: Plan, numbers: list[int]) -> set[int]:
     for number in numbers:
         if not 1 <= number <= len(plan.steps):
-            raise EditError(f"The plan has {counted(len(plan.steps), 'step')}, so --skip cannot name step {number}.")
+            raise EditError(f"The plan has {plural(len(plan.steps), 'step')}, so --skip cannot name step {number}.")
     return {number - 1 for number in numbers}
 
 
@@ -92,11 +94,11 @@ def _as_lines(plan: Plan, skipped: list[int]) -> list[str]:
     for stage, name in STAGE_NAMES.items():
         steps = [(number, step) for number, step in enumerate(plan.steps, 1) if step.stage is stage]
         if steps:
-            lines += ["", f"{name}: {about(sum(step.saving for n, step in steps if n not in skipped))}"]
+            lines += ["", f"{name}: {format_estimate(sum(step.saving for n, step in steps if n not in skipped))}"]
             lines += [_as_line(number, step, number in skipped) for number, step in steps]
     return [*lines, "", *filter(None, [plan.shortfall])] if lines else []
 
 
 def _as_line(number: int, step: Step, skipped: bool) -> str:
-    saving = "skipped" if skipped else about(step.saving)
+    saving = "skipped" if skipped else format_estimate(step.saving)
     return f"{number:>4} {saving:>7}  {step.where:<19}{one_line(step.title, 44):<46}{step.reason}"

@@ -7,7 +7,7 @@ from inspector.document.document import Document
 from inspector.document.loading import count_everything, load
 from inspector.model.errors import EditError
 from inspector.model.session import Address
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 
 def open_document(options: argparse.Namespace, everything: bool = False) -> Document:

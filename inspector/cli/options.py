@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from inspector.model.wording import number_in
+from inspector.text.wording import parse_tokens
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def add_range_option(parser: "argparse._ActionsContainer") -> None:
 
 
 def token_count(text: str) -> int:
-    if (count := number_in(text)) is None:
+    if (count := parse_tokens(text)) is None:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 128000 or 200k")
     return count
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from inspector.model.wording import harmless
+from inspector.text.wording import escape_controls
 
 
 def print_json(value: Any) -> None:
@@ -12,4 +12,4 @@ def print_json(value: Any) -> None:
 
 
 def say(text: str = "") -> None:
-    print(harmless(text))
+    print(escape_controls(text))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from inspector.cli.printing import say
-from inspector.model.wording import about, counted, one_line, short
 from inspector.replay.agent_settings import AgentSetting, agent_setting
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
@@ -14,6 +13,7 @@ from inspector.replay.settings import values_of, with_trigger
 from inspector.replay.spreadsheet import sweep_points
 from inspector.replay.sweep import Subject, Sweep
 from inspector.replay.table import LINES, dollars, percent
+from inspector.text.wording import format_estimate, format_tokens, one_line, plural
 
 _MOST_EVENTS_LISTED = 12
 
@@ -64,12 +64,13 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
 
 def describe(subject: Subject, runs: Sequence[Run]) -> None:
     run, ledger = runs[0], subject.bench.timeline.recorded
-    lines = [f"{rung} at {short(line)}" for rung, line in run.policy.lines(subject.window).items()]
+    lines = [f"{rung} at {format_tokens(line)}" for rung, line in run.policy.lines(subject.window).items()]
     rungs = ", ".join(["output budget"] * (run.policy.budget.on and run.policy.window != 0) + lines) or "no compaction"
-    say(f"{one_line(run.policy.name)}: {rungs}; window {short(run.window)}, {counted(ledger.next_call, 'call')}\n")
+    calls = plural(ledger.next_call, "call")
+    say(f"{one_line(run.policy.name)}: {rungs}; window {format_tokens(run.window)}, {calls}\n")
     for event in run.events[:_MOST_EVENTS_LISTED]:
-        what = f"{event.rung} {counted(len(event.edit.rows), 'message')}"
-        say(f"  call {event.call + 1:<6}{what:<26}{about(event.before)} to {about(event.after)}")
+        what = f"{event.rung} {plural(len(event.edit.rows), 'message')}"
+        say(f"  call {event.call + 1:<6}{what:<26}{format_estimate(event.before)} to {format_estimate(event.after)}")
     if len(run.events) > _MOST_EVENTS_LISTED:
         say(f"  and {len(run.events) - _MOST_EVENTS_LISTED:,} more; --csv lists them all")
     if not run.events:
@@ -95,8 +96,8 @@ def _describe_results(subject: Subject, runs: Sequence[Run]) -> None:
 
 
 def _describe_footing(assumed: Assumptions, setting: AgentSetting | None) -> None:
-    summary = f"{short(assumed.summary)} ({short(assumed.summary_low)} to {short(assumed.summary_high)})"
-    reread = f"{short(assumed.reread)} ({short(assumed.reread_low)} to {short(assumed.reread_high)})"
+    summary = "{} ({} to {})".format(*map(format_tokens, (assumed.summary, assumed.summary_low, assumed.summary_high)))
+    reread = "{} ({} to {})".format(*map(format_tokens, (assumed.reread, assumed.reread_low, assumed.reread_high)))
     say(f"Assumed: a summary takes {summary} tokens, and {reread} are read again after one.")
     if setting:
         say(f"\nFor {setting.agent}, in {setting.where}:\n  {setting.text}" + f"\n{setting.note}" * bool(setting.note))
@@ -118,7 +119,7 @@ def sweep_as_json(sweep: Sweep, subject: Subject, policy: Policy, assumptions: A
 
 
 def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: Assumptions) -> None:
-    amount = dollars if sweep.priced else short
+    amount = dollars if sweep.priced else format_tokens
     spent = "Cost" if sweep.priced else "Tokens sent"
     say(f"Policy: {one_line(policy.name)}\n")
     say(f"{sweep.rung.title() + ' at':>12}{spent:>13}{'range':>22}{'Used but gone':>16}{'Edits':>7}{'Overflows':>11}")
@@ -127,7 +128,7 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
         figures = f"{'~' + amount(costs[0]):>13}{amount(costs.min()) + ' to ' + amount(costs.max()):>22}"
         counts = f"{percent(sweep.losses[at, 0]):>16}{sweep.edits[at, 0]:>7.0f}{sweep.overflows[at].max():>11.0f}"
         remark = "  <" if at == sweep.best else "  too low" if sweep.thrashes(at) else ""
-        say(f"{short(sweep.line(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
+        say(f"{format_tokens(sweep.line(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
     say(f"\n{sweep.verdict}")
     _describe_footing(assumptions, _recommended_setting(sweep, subject, policy, assumptions))
 

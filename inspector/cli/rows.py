@@ -10,7 +10,7 @@ from inspector.cli.printing import print_json, say
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.message import State
-from inspector.model.wording import about, headline, one_line, speaker
+from inspector.text.wording import format_estimate, headline, one_line, speaker
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,5 +53,6 @@ def _as_line(context: Context, row: int, as_sent: bool, width: int) -> str:
     else:
         text = headline(message, context.content(row) if as_sent else context.original(row), context.session.project)
     mark = "" if state is State.LIVE else f"({state.key}) "
-    start = f"{row + 1:>5}  {one_line(speaker(message), 12):<12}{about(_tokens(context, row, as_sent)):>7}  {mark}"
+    size = format_estimate(_tokens(context, row, as_sent))
+    start = f"{row + 1:>5}  {one_line(speaker(message), 12):<12}{size:>7}  {mark}"
     return start + one_line(text, max(20, width - len(start)))

@@ -13,8 +13,8 @@ from inspector.compaction.pin import pin_rows
 from inspector.compaction.proposal import Proposal
 from inspector.document.document import Document
 from inspector.model.errors import EditError
-from inspector.model.wording import about
 from inspector.replay.presets import preset
+from inspector.text.wording import format_estimate
 
 
 def add_pin_options(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +56,7 @@ def in_own_estimate(proposal: Proposal, rules: SnipRules) -> tuple[dict[str, Any
     if rules.safety is not Safety.MINICODE:
         return {}, []
     before, after = minicode.estimate(proposal.before), minicode.estimate(proposal.after)
-    sizes = f"{about(before)} to {about(after)}" if proposal.edits else about(before)
+    sizes = f"{format_estimate(before)} to {format_estimate(after)}" if proposal.edits else format_estimate(before)
     return {"tokens_before": before, "tokens_after": after}, [f"By MiniCode's own estimate: {sizes}."]
 
 

@@ -11,7 +11,7 @@ from inspector.formats.discovery import listings
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
 from inspector.model.errors import ReadError
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

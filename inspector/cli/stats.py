@@ -8,7 +8,7 @@ from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.context.parts import Part, parts
 from inspector.document.document import Document
-from inspector.model.wording import about, counted, one_line, short
+from inspector.text.wording import format_estimate, format_tokens, one_line, plural
 
 _BAR = 30
 
@@ -66,14 +66,14 @@ def _describe(document: Document, lines: list[Part]) -> None:
     session, total, window = document.session, sum(part.tokens for part in lines), document.window
     say(" · ".join(one_line(part) for part in (document.title, session.agent, session.model) if part))
     share = total / window.size
-    say(f"\n{about(total)} of {short(window.size)} ({share:.0%}); window {window.reason}")
+    say(f"\n{format_estimate(total)} of {format_tokens(window.size)} ({share:.0%}); window {window.reason}")
     line = _compacts_at(document)
-    say(f"{session.agent} compacts at {about(line)}.\n" if line else "")
+    say(f"{session.agent} compacts at {format_estimate(line)}.\n" if line else "")
     for part in lines:
         if part.tokens:
             bar = "#" * round(_BAR * max(part.tokens, 0) / max(total, part.tokens, 1))
-            say(f"  {part.name:<27}{about(part.tokens):>7}  {bar}".rstrip())
-    facts = [counted(len(session.messages), "row"), counted(len(session.calls), "call")]
-    facts.append(counted(session.compactions, "compaction"))
-    facts.append(f"largest call {short(session.peak_tokens)}" if session.peak_tokens else "no usage reported")
+            say(f"  {part.name:<27}{format_estimate(part.tokens):>7}  {bar}".rstrip())
+    facts = [plural(len(session.messages), "row"), plural(len(session.calls), "call")]
+    facts.append(plural(session.compactions, "compaction"))
+    facts.append(f"largest call {format_tokens(session.peak_tokens)}" if session.peak_tokens else "no usage reported")
     say("\n" + ", ".join(facts))

@@ -12,7 +12,7 @@ from inspector.compaction.safety import Group, Grouping, Protection, default_gro
 from inspector.compaction.snip import snip_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 
 class Safety(StrEnum):
@@ -129,7 +129,7 @@ def _why_nothing(context: Context, rules: SnipRules) -> Proposal:
 
 def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | None:
     if len(rows) <= rules.keep_newest + rules.fewest_messages:
-        reason = f"the context has only {counted(len(rows), 'message')}, and the newest {rules.keep_newest} stay"
+        reason = f"the context has only {plural(len(rows), 'message')}, and the newest {rules.keep_newest} stay"
         return Proposal.nothing(context, "too_few_messages", f"Nothing safe to snip: {reason}.")
     if rules.safety is not Safety.MINICODE:
         return None
@@ -137,7 +137,7 @@ def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | 
     if middle.stop == 0:
         return Proposal.nothing(context, "no_middle_range", "Nothing safe to snip: all of it is the current turn.")
     if len(middle) < rules.fewest_messages:
-        reason = f"only {counted(len(middle), 'message')} between the start or the last cut and the current turn"
+        reason = f"only {plural(len(middle), 'message')} between the start or the last cut and the current turn"
         return Proposal.nothing(context, "candidate_range_too_small", f"Nothing safe to snip: {reason}.")
     return None
 
@@ -145,12 +145,12 @@ def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | 
 def _why_no_run(groups: Sequence[Group], rules: SnipRules) -> str:
     reasons = Counter(group.protection.label for group in groups if group.protection for _ in group.rows)
     commonest = ", ".join(f"{label} ({number:,})" for label, number in reasons.most_common(3))
-    wanted = f"{counted(rules.fewest_messages, 'message')} and {rules.fewest_tokens:,} tokens"
+    wanted = f"{plural(rules.fewest_messages, 'message')} and {rules.fewest_tokens:,} tokens"
     return f"Nothing safe to snip: no unprotected run has {wanted}." + (f" Protected: {commonest}." if reasons else "")
 
 
 def _snip(context: Context, rows: Sequence[int], excess: int, rules: SnipRules) -> Proposal:
-    title = f"Snip {counted(len(rows), 'message')}"
+    title = f"Snip {plural(len(rows), 'message')}"
     requests = int((context.kinds[list(rows)] == Kind.USER).sum())
     holds = (f"{requests:,} of your messages",) if requests else ()
     proposal = Proposal(context, (snip_of(rows),), "snipped", title, cautions=holds)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inspector.compaction.facts import failure_of, purpose_of
+from inspector.compaction.row_cache import failure_of, purpose_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
-from inspector.model.tools import Purpose
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
+from inspector.tools import Purpose
 
 # Reading arguments is the slow part of a preview, and a range with more commands than this is a warning in itself.
 _MOST_COMMANDS_READ = 200
@@ -34,11 +34,11 @@ def cautions(context: Context, rows: Sequence[int], hurried: bool = False) -> li
     if (context.kinds[taken] == Kind.SUMMARY.value).any():
         found.append("a summary of earlier work")
     if edits := _file_edits(context, held):
-        found.append(counted(edits, "file edit"))
+        found.append(plural(edits, "file edit"))
     if errors := _errors(context, np.flatnonzero(held[: len(context.ledger.failed)]), hurried):
         found.append(errors)
     if pinned := sum(bool(held[row]) for row in context.pinned):
-        found.append(counted(pinned, "pinned message"))
+        found.append(plural(pinned, "pinned message"))
     return found
 
 
@@ -48,7 +48,7 @@ def _errors(context: Context, rows: Ints, hurried: bool) -> str:
     outputs = rows[~flagged & (context.kinds[rows] == Kind.TOOL_RESULT.value)]
     put_off = np.flatnonzero(failure_of.unread(context, outputs))[_MOST_OUTPUTS_READ if hurried else len(outputs) :]
     number = int(flagged.sum()) + len(failure_of.among(context, np.delete(outputs, put_off)))
-    return f"{'at least ' if len(put_off) else ''}{counted(number, 'error')}" if number else ""
+    return f"{'at least ' if len(put_off) else ''}{plural(number, 'error')}" if number else ""
 
 
 def _file_edits(context: Context, held: Flags) -> int:

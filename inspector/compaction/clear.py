@@ -5,15 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from inspector.compaction.facts import failure_of, remembered, tool_of
 from inspector.compaction.names import names_in, names_of, names_sent, worth_keeping
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.row_cache import cached_per_row, failure_of, tool_of
 from inspector.compaction.safety import Protection, pin_protections
 from inspector.compaction.stubs import is_preview, preview_of, stub_for
 from inspector.context.view import Context
 from inspector.model.edits import Clear
 from inspector.model.message import Kind, State
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 KEEP_RESULTS = 3
 LIMIT_CHARACTERS, PREVIEW_CHARACTERS = 50_000, 2000
@@ -71,7 +71,7 @@ def cut_oversized(
         reason = f"No output{' that is not pinned' if pinned else ''} is over {limit:,} characters."
         return Proposal.nothing(context, "nothing_oversized", reason)
     stubs = tuple(preview_of(context.original(row).text, preview_characters) for row in rows)
-    title = f"Cut {counted(len(rows), 'output')} to a preview"
+    title = f"Cut {plural(len(rows), 'output')} to a preview"
     return Proposal(context, (Clear(rows, stubs),), "cleared", title, cautions=_cautions(context, rows))
 
 
@@ -88,7 +88,7 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
     ]
 
 
-@remembered
+@cached_per_row
 def bare_stub_tokens(context: Context, row: int) -> float:
     """The size of a row's stub without names; infinite for a row that cannot be cleared."""
     message = context.message(row)
@@ -133,19 +133,19 @@ def described(context: Context, rows: Sequence[int]) -> str:
     kinds = Counter(context.message(row).kind for row in rows)
     images = sum(context.message(row).images for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
     parts = [
-        counted(number, noun) for number, noun in ((kinds[Kind.TOOL_RESULT], "output"), (images, "image")) if number
+        plural(number, noun) for number, noun in ((kinds[Kind.TOOL_RESULT], "output"), (images, "image")) if number
     ]
     if kinds[Kind.TOOL_CALL]:
-        parts.append(f"the arguments of {counted(kinds[Kind.TOOL_CALL], 'call')}")
+        parts.append(f"the arguments of {plural(kinds[Kind.TOOL_CALL], 'call')}")
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
-@remembered
+@cached_per_row
 def _names_in_bare_stub(context: Context, row: int) -> tuple[str, ...]:
     return tuple(names_in(stub_for(context, row)))
 
 
-@remembered
+@cached_per_row
 def _characters(context: Context, row: int) -> int:
     return len(context.original(row).text)
 
@@ -191,4 +191,4 @@ def _cautions(context: Context, rows: Sequence[int]) -> tuple[str, ...]:
         "error": sum(bool(failure_of(context, row)) for row in rows),
         "pinned message": sum(pinned.get(row) is Protection.PINNED for row in rows),
     }
-    return tuple(counted(int(number), noun) for noun, number in numbers.items() if number)
+    return tuple(plural(int(number), noun) for noun, number in numbers.items() if number)

@@ -10,8 +10,8 @@ from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.model.wording import about, counted
 from inspector.summaries.builtin import summarise
+from inspector.text.wording import format_estimate, plural
 from inspector.tokens.timing import Flags, Ints
 
 KEEP_MESSAGES = 6
@@ -89,7 +89,7 @@ def compress_range(context: Context, chosen: Range, summary: str, hurried: bool 
     summary = summary.strip()
     if not summary:
         return Proposal.nothing(context, "empty_summary", "The summary is empty; to keep nothing, snip the range.")
-    messages = counted(len(chosen.rows), "message")
+    messages = plural(len(chosen.rows), "message")
     edits, holds = (Compress(chosen.rows, summary),), tuple(cautions(context, chosen.rows, hurried))
     notes = range_notes(chosen) + _held_back_by_pin(context, chosen)
     if _sealed(context, np.array(chosen.rows)):
@@ -98,7 +98,8 @@ def compress_range(context: Context, chosen: Range, summary: str, hurried: bool 
     size, replaced = context.ledger.counts.measure(summary, Kind.SUMMARY), range_tokens(context, chosen)
     # Thinking that any edit would drop is no merit of the summary.
     if size >= replaced or proposal.freed <= 0:
-        reason = f"A summary of {about(size)} tokens would not shrink the context: it replaces {about(replaced)}."
+        new, old = format_estimate(size), format_estimate(replaced)
+        reason = f"A summary of {new} tokens would not shrink the context: it replaces {old}."
         return Proposal.nothing(context, "summary_not_smaller", reason)
     return proposal
 
@@ -113,7 +114,7 @@ def _held_back_by_pin(context: Context, chosen: Range) -> tuple[str, ...]:
     inside = np.flatnonzero(np.isin(rows, chosen.rows))
     sides = {"starts after": np.arange(inside[0])[::-1], "ends before": np.arange(inside[-1] + 1, len(rows))}
     return tuple(
-        f"It {where} a pinned message, which leaves {about(context.tokens[rows[side]].sum())} on that side."
+        f"It {where} a pinned message, which leaves {format_estimate(context.tokens[rows[side]].sum())} on that side."
         for where, side in sides.items()
         if pinned[side[:1]].any()
     )

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from inspector.compaction.facts import remembered, tool_of
+from inspector import tools
 from inspector.compaction.ranges import is_standing
+from inspector.compaction.row_cache import cached_per_row, tool_of
 from inspector.compaction.safety import Grouping, Protection, pin_protections, whole_responses
 from inspector.context.view import Context
-from inspector.model import tools
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author
 from inspector.tokens.timing import Flags, Ints
@@ -106,7 +106,7 @@ def row_estimate(context: Context, row: int) -> int:
     return _original_estimate(context, row)
 
 
-@remembered
+@cached_per_row
 def _original_estimate(context: Context, row: int) -> int:
     message, text = context.message(row), context.original(row).text
     if message.kind is Kind.THINKING:
@@ -190,14 +190,14 @@ def _own_protections(context: Context, rows: Ints) -> dict[int, Protection | Non
     return {**dict.fromkeys(worded, Protection.ERROR_WORD), **_marked.among(context, rows)}
 
 
-@remembered
+@cached_per_row
 def _marked(context: Context, row: int) -> Protection | None:
     if _EDITING_TOOL.search(tool_of(context, row).lower()):
         return Protection.FILE_EDIT
     return Protection.FAILURE if context.message(row).error else None
 
 
-@remembered
+@cached_per_row
 def _had_error_word(context: Context, row: int) -> bool:
     return _has_error_word(context.original(row).text)
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from inspector.compaction.facts import remembered
+from inspector.compaction.row_cache import cached_per_row
 from inspector.context.view import Context
-from inspector.model.escapes import unescaped
 from inspector.model.message import Kind, State
+from inspector.tools.escapes import unescaped
 
 _WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
@@ -27,7 +27,7 @@ def _is_name(word: str) -> bool:
     return _SHORTEST <= len(word) <= _LONGEST and bool(_NAME_LIKE.search(word)) and not _OPAQUE.search(word)
 
 
-@remembered
+@cached_per_row
 def names_of(context: Context, row: int) -> Counter[str]:
     return names_in(context.original(row).text)
 

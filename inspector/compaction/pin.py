@@ -6,14 +6,14 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.edits import Pin
 from inspector.model.message import Kind
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 
 def pin_rows(context: Context, rows: Sequence[int], pinned: bool = True) -> Proposal:
     changing = tuple(row for row in pinnable(context, rows) if (row in context.pinned) != pinned)
     if not changing:
         return Proposal.nothing(context, "nothing_to_pin", f"Nothing here is left to {'pin' if pinned else 'unpin'}.")
-    title = f"{'Pin' if pinned else 'Unpin'} {counted(len(changing), 'message')}"
+    title = f"{'Pin' if pinned else 'Unpin'} {plural(len(changing), 'message')}"
     return Proposal(context, (Pin(changing, pinned),), "pinned" if pinned else "unpinned", title)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.compaction.proposal import Proposal
-from inspector.model.wording import about, counted
+from inspector.text.wording import format_estimate, plural
 from inspector.tokens.prices import Prices
 
 # As shares of the input price, for a model whose prices are not known.
@@ -25,8 +25,8 @@ class EditPrice(NamedTuple):
         if not self.rewritten:
             return "No cache to rewrite."
         money = "" if self.cost is None else " (under $0.01)" if self.cost < 0.005 else f" (~${self.cost:.2f})"
-        payoff = "" if self.calls_to_pay_off is None else f", paid off after {counted(self.calls_to_pay_off, 'call')}"
-        return f"Rewrites {about(self.rewritten)} of cache once{money}{payoff}."
+        payoff = "" if self.calls_to_pay_off is None else f", paid off after {plural(self.calls_to_pay_off, 'call')}"
+        return f"Rewrites {format_estimate(self.rewritten)} of cache once{money}{payoff}."
 
 
 def price_of(proposal: Proposal, prices: Prices | None) -> EditPrice | None:

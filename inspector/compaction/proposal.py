@@ -8,7 +8,7 @@ import numpy as np
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
-from inspector.model.wording import about, counted
+from inspector.text.wording import format_estimate, plural
 from inspector.tokens.timing import Flags
 
 
@@ -68,6 +68,6 @@ class Proposal:
         if not len(lost):
             return (*self.notes, "It frees nothing.") if self.rows and self.freed <= 0 else self.notes
         tokens = int(self.before.tokens[lost].sum())
-        size = f" ({about(tokens)})" if tokens else ""
-        thinking = f"Also drops {counted(len(lost), 'later thinking block')}{size}, which it makes invalid."
+        size = f" ({format_estimate(tokens)})" if tokens else ""
+        thinking = f"Also drops {plural(len(lost), 'later thinking block')}{size}, which it makes invalid."
         return (*self.notes, thinking)

@@ -7,13 +7,13 @@ from inspector.context.view import Context
 from inspector.model.edits import Clear, Edit, Restore
 from inspector.model.message import State
 from inspector.model.session import Author
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 
 def restore_cut(context: Context, number: int) -> Proposal:
     if reason := context.why_not_restorable(number):
         return Proposal.nothing(context, "not_restorable", reason)
-    title = f"Restore {counted(context.cuts[number].count, 'message')}"
+    title = f"Restore {plural(context.cuts[number].count, 'message')}"
     return Proposal(context, (Restore(number),), "restored", title)
 
 
@@ -27,10 +27,10 @@ def restore_cleared(context: Context, rows: Collection[int]) -> Proposal:
     rest = tuple(sorted(row for row in held if row not in wanted))
     edits: list[Edit] = [Restore(number) for number in numbers]
     edits += [Clear(rest, tuple(context.stubs[row] for row in rest))] if rest else []
-    title = f"Restore {counted(len(held) - len(rest), 'message')}"
+    title = f"Restore {plural(len(held) - len(rest), 'message')}"
     covering = [
         context.cut_of(row) for number in numbers for row in context.cuts[number].rows if not context.is_sent[row]
     ]
     covered = sum(number is not None and context.cuts[number].author is Author.USER for number in covering)
-    note = f"It also lifts the clear from {counted(covered, 'message')} inside a later cut, which stays in force."
+    note = f"It also lifts the clear from {plural(covered, 'message')} inside a later cut, which stays in force."
     return Proposal(context, tuple(edits), "restored", title, (note,) * bool(covered))

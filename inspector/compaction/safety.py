@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from inspector.compaction.facts import failure_of, purpose_of, remembered
 from inspector.compaction.ranges import is_standing, rounds, sharing
+from inspector.compaction.row_cache import cached_per_row, failure_of, purpose_of
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.model.tools import Purpose
 from inspector.tokens.timing import Ints
+from inspector.tools import Purpose
 
 
 class Protection(Enum):
@@ -159,7 +159,7 @@ def _first_request(context: Context, oldest_sent: int) -> int:
     return next((row for row in earlier if not _is_tagged(context, row)), oldest_sent)
 
 
-@remembered
+@cached_per_row
 def _is_tagged(context: Context, row: int) -> bool:
     """Agents record slash commands, their echoes and interruptions as messages from the user; those set no task."""
     text = context.original(row).text.lstrip()
@@ -186,7 +186,7 @@ def default_groups(context: Context, keep_newest: int) -> list[Group]:
     return default_grouping(context, keep_newest).groups()
 
 
-@remembered
+@cached_per_row
 def _own_protection(context: Context, row: int) -> Protection | None:
     if context.kinds[row] == Kind.TOOL_CALL and purpose_of(context, row) is Purpose.EDIT:
         return Protection.FILE_EDIT

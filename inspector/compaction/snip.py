@@ -8,13 +8,13 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, whole_range, whole_ranges
 from inspector.context.view import Context
 from inspector.model.edits import Snip
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 
 
 def snip_of(rows: Sequence[int]) -> Snip:
     """The marker quotes nothing from the rows, as they may be cut for holding a secret."""
-    return Snip(tuple(rows), f"[{counted(len(rows), 'message')} removed here to free context.]")
+    return Snip(tuple(rows), f"[{plural(len(rows), 'message')} removed here to free context.]")
 
 
 def snip_range(context: Context, selected: Sequence[int]) -> Proposal:
@@ -33,7 +33,7 @@ def _snip(context: Context, ranges: list[Range], hurried: bool) -> Proposal:
     if not rows:
         return nothing_in(context, together)
     edits = tuple(snip_of(found.rows) for found in ranges if found.rows)
-    title = f"Snip {counted(len(rows), 'message')}" + (f" in {len(edits)} places" if len(edits) > 1 else "")
+    title = f"Snip {plural(len(rows), 'message')}" + (f" in {len(edits)} places" if len(edits) > 1 else "")
     return Proposal(context, edits, "snipped", title, range_notes(together), tuple(cautions(context, rows, hurried)))
 
 
@@ -50,7 +50,7 @@ def nothing_in(context: Context, chosen: Range) -> Proposal:
 def range_notes(chosen: Range) -> tuple[str, ...]:
     notes = []
     if chosen.grown:
-        notes.append(f"Grew by {counted(chosen.grown, 'message')} to keep calls with their results.")
+        notes.append(f"Grew by {plural(chosen.grown, 'message')} to keep calls with their results.")
     if chosen.stays:
-        notes.append(f"Keeps {counted(chosen.stays, 'injected message')}, which would be sent again.")
+        notes.append(f"Keeps {plural(chosen.stays, 'injected message')}, which would be sent again.")
     return tuple(notes)

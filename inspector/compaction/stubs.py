@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from inspector.compaction.facts import failure_of, remembered
+from inspector import tools
 from inspector.compaction.names import mentions
+from inspector.compaction.row_cache import cached_per_row, failure_of
 from inspector.context.view import Context
-from inspector.model import tools
 from inspector.model.message import Kind
-from inspector.model.wording import counted, one_line
+from inspector.text.wording import one_line, plural
 
 _BULKY_VALUE = 200
 _DEEPEST = 20
@@ -25,22 +25,22 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
         return _call_stub(context.original(row).text, mentions(names), quote)
     if kind != Kind.TOOL_RESULT:
         content = context.original(row)
-        return f"{content.text}\n[Cleared {counted(len(content.images), 'image')}.]".lstrip()
+        return f"{content.text}\n[Cleared {plural(len(content.images), 'image')}.]".lstrip()
     failure = failure_of(context, row)
     failed = "" if not failure else f" It failed: {one_line(failure, 160)}" if quote else " It failed."
     return f"[Cleared {_extent(context, row)}{'; ' + why if why else ''}.{failed}{mentions(names)}]"
 
 
-@remembered
+@cached_per_row
 def _extent(context: Context, row: int) -> str:
     content = context.original(row)
     parts = [_length(content.text)] if content.text or not content.images else []
-    return " and ".join([*parts, *[counted(len(content.images), "image")] * bool(content.images)])
+    return " and ".join([*parts, *[plural(len(content.images), "image")] * bool(content.images)])
 
 
 def _length(text: str) -> str:
     lines = text.rstrip("\n").count("\n") + 1
-    return counted(lines, "line") if lines > 1 else counted(len(text), "character")
+    return plural(lines, "line") if lines > 1 else plural(len(text), "character")
 
 
 def _call_stub(text: str, mentioned: str, quote: bool) -> str:

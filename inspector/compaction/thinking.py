@@ -6,7 +6,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.thinking import droppable_thinking, why_thinking_must_stay
 from inspector.context.view import Context
 from inspector.model.edits import Drop
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 
 def drop_thinking(context: Context, among: Collection[int] | None = None) -> Proposal:
@@ -16,4 +16,4 @@ def drop_thinking(context: Context, among: Collection[int] | None = None) -> Pro
     rows = tuple(row for row in droppable_thinking(context) if among is None or row in among)
     if not rows:
         return Proposal.nothing(context, "nothing_to_clear", "There is no thinking to drop.")
-    return Proposal(context, (Drop(rows),), "cleared", f"Drop {counted(len(rows), 'thinking block')}")
+    return Proposal(context, (Drop(rows),), "cleared", f"Drop {plural(len(rows), 'thinking block')}")

@@ -7,15 +7,16 @@ from enum import StrEnum
 
 import numpy as np
 
+from inspector import tools
 from inspector.context.parts import parts
 from inspector.context.view import Context
-from inspector.model import shell, tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
-from inspector.model.paths import joined, relative
 from inspector.model.session import Action
-from inspector.model.wording import KIND_NAMES, counted, headline, one_line, speaker
+from inspector.text.wording import KIND_NAMES, headline, one_line, plural, speaker
 from inspector.tokens.timing import Ints
+from inspector.tools import shell
+from inspector.tools.paths import joined, relative
 
 HEAVIEST = 50
 
@@ -59,7 +60,7 @@ def breakdown(context: Context, grouping: Grouping, progress: Progress = no_prog
         heaviest = sorted(rows, key=lambda row: -context.tokens[row])[:HEAVIEST]
         shares = [scales.share(_title(context, row), [row]) for row in heaviest]
     if rest := sorted(set(rows).difference(*(share.rows for share in shares))):
-        shares.append(replace(scales.share(counted(len(rest), "other message"), rest), key="other"))
+        shares.append(replace(scales.share(plural(len(rest), "other message"), rest), key="other"))
     overhead, *_, unexplained = parts(context)
     shares.append(Share(overhead.name, overhead.tokens, overhead.tokens * (context.call + 1), key=overhead.key))
     shares.append(Share(unexplained.name, unexplained.tokens, None, key=unexplained.key))
@@ -134,7 +135,9 @@ def _file_of(context: Context, call: int) -> str:
     if tools.purpose(context.message(call).tool) is tools.Purpose.SEARCH:
         return ""
     request, project = context.original(call).text, context.session.project
-    paths = tools.paths(request) or list(dict.fromkeys(part.path for part in shell.printed(tools.command(request))))
+    paths = tools.files_named(request) or list(
+        dict.fromkeys(part.path for part in shell.printed(tools.command(request)))
+    )
     if not paths:
         return ""
     path = joined(project, tools.folder(request), paths[0])

@@ -9,9 +9,9 @@ import numpy as np
 from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
 from inspector.model.session import Action, Author, Session
-from inspector.model.tools import Purpose, purpose
 from inspector.tokens.counts import Counts
 from inspector.tokens.timing import Flags, Ints
+from inspector.tools import Purpose, purpose
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from inspector.context.view import Context
-from inspector.model.wording import KIND_NAMES, OVERHEAD_NAME, UNEXPLAINED_NAME
+from inspector.text.wording import KIND_NAMES, OVERHEAD_NAME, UNEXPLAINED_NAME
 
 
 class Part(NamedTuple):

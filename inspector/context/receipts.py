@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from inspector.context.view import Context
 from inspector.model.session import Action, Author, Cut
-from inspector.model.wording import about, counted
+from inspector.text.wording import format_estimate, plural
 
 _DONE = {
     Action.SNIP: "snipped",
@@ -24,7 +24,7 @@ class Receipt(NamedTuple):
 
 
 def receipt(context: Context, cut: Cut) -> Receipt:
-    what = f"{counted(cut.count, 'message') if cut.count else 'Earlier messages'} {_DONE[cut.action]}"
+    what = f"{plural(cut.count, 'message') if cut.count else 'Earlier messages'} {_DONE[cut.action]}"
     who = {
         Author.USER: "by you",
         Author.REPLAY: "by the replay",
@@ -35,13 +35,21 @@ def receipt(context: Context, cut: Cut) -> Receipt:
 
 def _sizes(context: Context, cut: Cut) -> str:
     if cut.tokens_before is not None and cut.tokens_after is not None:
-        before, after, freed = about(cut.tokens_before), about(cut.tokens_after), cut.tokens_before - cut.tokens_after
-        return f"{before} to {after}" if before != after else f"{about(abs(freed))} {'added' if freed < 0 else 'freed'}"
+        before, after, freed = (
+            format_estimate(cut.tokens_before),
+            format_estimate(cut.tokens_after),
+            cut.tokens_before - cut.tokens_after,
+        )
+        return (
+            f"{before} to {after}"
+            if before != after
+            else f"{format_estimate(abs(freed))} {'added' if freed < 0 else 'freed'}"
+        )
     # An agent's own "after" leaves out its system prompt, so the next call's input is the true figure.
     ledger = context.ledger
-    after = about(ledger.totals[cut.call], not ledger.reported[cut.call])
+    after = format_estimate(ledger.totals[cut.call], not ledger.reported[cut.call])
     if cut.tokens_before is not None:
-        return f"{about(cut.tokens_before, estimated=False)} to {after}"
+        return f"{format_estimate(cut.tokens_before, estimated=False)} to {after}"
     if cut.call == 0 or not cut.rows:
         return ""
-    return f"{about(ledger.totals[cut.call - 1], not ledger.reported[cut.call - 1])} to {after}"
+    return f"{format_estimate(ledger.totals[cut.call - 1], not ledger.reported[cut.call - 1])} to {after}"

@@ -12,7 +12,7 @@ from inspector.context.breakdown import tool_name
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.model.message import Kind, State
-from inspector.model.wording import harmless
+from inspector.text.wording import escape_controls
 
 SECONDS_PER_ROW = 2.0
 _REPEAT = regex.compile(r"([)}]?)\s*\{(\d{1,30})")
@@ -88,7 +88,7 @@ def search(context: Context, query: Query, progress: Progress = no_progress) -> 
 def _passage(text: str, start: int, end: int) -> Passage:
     end = min(end, start + _LONGEST_MATCH)
     parts = (text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER])
-    before, match, after = (harmless(_SPACES.sub(" ", part)) for part in parts)
+    before, match, after = (escape_controls(_SPACES.sub(" ", part)) for part in parts)
     return Passage("…" * (start > _BEFORE) + before.lstrip(), match, after + "…" * (end + _AFTER < len(text)))
 
 

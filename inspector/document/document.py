@@ -7,15 +7,15 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.document.loading import Loaded
-from inspector.formats.held import has_edited_name
+from inspector.formats.reading.memory_store import has_edited_name
 from inspector.model.edits import Edit
 from inspector.model.errors import EditError, InspectorError
 from inspector.model.message import Kind
 from inspector.model.session import Session
-from inspector.model.wording import EDITED, one_line, title_from
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
 from inspector.replay.session_policy import session_policy
+from inspector.text.wording import EDITED, one_line, title_from
 from inspector.tokens.windows import Window, window_of
 
 

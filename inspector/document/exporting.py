@@ -10,14 +10,14 @@ from inspector.compaction.secrets import unquoting
 from inspector.context.derive import after
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
+from inspector.conversation.losses import Losses
+from inspector.conversation.markdown import markdown
+from inspector.conversation.requests import anthropic_request, openai_request
+from inspector.conversation.turns import conversation
 from inspector.document.loading import Loaded
 from inspector.document.saving import write_new_file
-from inspector.formats import records
-from inspector.formats.export.conversation import conversation
-from inspector.formats.export.losses import Losses
-from inspector.formats.export.markdown import markdown
-from inspector.formats.export.requests import anthropic_request, openai_request
-from inspector.formats.held import plain_stem
+from inspector.files import records
+from inspector.formats.reading.memory_store import plain_stem
 from inspector.model.errors import Progress, SaveError, no_progress
 
 ENDINGS = {"markdown": ".md", "openai": ".openai.json", "anthropic": ".anthropic.json"}

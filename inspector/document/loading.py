@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from inspector.context.ledger import Ledger
+from inspector.files.source import Source
 from inspector.formats.registry import read_session
-from inspector.formats.source import Source
 from inspector.model.errors import Progress, no_progress
 from inspector.model.session import Address
 from inspector.tokens.counts import count_session

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.document.loading import Loaded, load
+from inspector.files.source import Change
 from inspector.formats.registry import format_named
-from inspector.formats.source import Change
 from inspector.model.errors import Progress, ReadError, SaveError, no_progress
 from inspector.model.message import Content, Kind
 from inspector.model.session import Action, Address, Author, Session
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 _CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is used up"}
 
@@ -47,7 +47,7 @@ def lacked_by_copy(session: Session, keep_removed: bool) -> str:
     traits, lacks = session.traits, []
     compacted = sum(len(c.rows) for c in session.cuts if c.author is Author.AGENT and c.action is Action.COMPRESS)
     if compacted and (traits.copy_lacks_history or not keep_removed):
-        lacks.append(f"The copy leaves out the {counted(compacted, 'message')} that {session.agent} has compacted.")
+        lacks.append(f"The copy leaves out the {plural(compacted, 'message')} that {session.agent} has compacted.")
     if traits.copy_lacks_cuts and keep_removed:
         lacks.append("This format has no place for what you cut, so that cannot be restored from the copy.")
     return " ".join(lacks)

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from inspector import tools
 from inspector.context.view import Context
-from inspector.model import paths, tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content, Kind, State
-from inspector.model.wording import headline, one_line, speaker
+from inspector.text.wording import headline, one_line, speaker
+from inspector.tools import paths
 
 # Codex heads an output with its timing, which differs even when the output does not.
 _ENVELOPE = re.compile(

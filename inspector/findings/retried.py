@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from inspector import tools
 from inspector.findings.exchanges import Exchange
 from inspector.findings.finding import Finding, FindingKind
-from inspector.model import tools
 from inspector.model.message import State
 
 # A refusal is filed as a failure, but it holds the user's wishes.
@@ -37,14 +37,14 @@ def _corrects(later: Exchange, failure: Exchange) -> bool:
     if failure.purpose is tools.Purpose.EDIT:
         words, again = (set(re.findall(r"\w+", _change(each))) for each in (failure, later))
         alike = len(words & again) >= _SHARED_WORDS * len(words | again)
-        return alike and tools.paths(later.request) == tools.paths(failure.request)
+        return alike and tools.files_named(later.request) == tools.files_named(failure.request)
     given = failure.arguments
     return bool(given) and not failure.command and all(later.arguments.get(key) == given[key] for key in given)
 
 
 def _change(edit: Exchange) -> str:
     """The text of an edit without its path, which any two edits of a file share."""
-    paths = tools.paths(edit.request)
+    paths = tools.files_named(edit.request)
     return " ".join(str(value) for value in edit.arguments.values() if value not in paths) or edit.request
 
 

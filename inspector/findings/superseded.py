@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from inspector import tools
 from inspector.findings.exchanges import Exchange
 from inspector.findings.finding import Finding, FindingKind
-from inspector.model import shell, tools
 from inspector.model.message import State
-from inspector.model.paths import is_absolute
-from inspector.model.scripts import script_calls
+from inspector.tools import shell
+from inspector.tools.paths import is_absolute
+from inspector.tools.scripts import script_calls
 
 _LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|\| ?|: )", re.MULTILINE)
 _AGENT_NOTE = re.compile(
@@ -66,7 +67,7 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
         placed = is_absolute(path) or bool(exchange.folder)
     elif exchange.purpose is tools.Purpose.READ:
         # Any argument besides the path may narrow the read.
-        path, whole = next(iter(tools.paths(exchange.request)), ""), len(exchange.arguments) == 1
+        path, whole = next(iter(tools.files_named(exchange.request)), ""), len(exchange.arguments) == 1
     else:
         return
     if path:
@@ -87,7 +88,7 @@ def _written(exchange: Exchange) -> list[str]:
     given = exchange.arguments
     if len(given) == 2 and isinstance(given.get("content"), str):
         replaces = "write" in exchange.tool.lower()
-        return tools.paths(exchange.request)[:1] if replaces else []
+        return tools.files_named(exchange.request)[:1] if replaces else []
     return tools.patched_paths(exchange.request, only="Add") if "patch" in exchange.tool.lower() else []
 
 

@@ -15,7 +15,7 @@ from inspector.findings.retried import retried_failures
 from inspector.findings.superseded import superseded_reads
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content, State
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 
 OVERSIZED_TOKENS = 5000
 # A stub would take the place of anything smaller, and free next to nothing.
@@ -66,7 +66,7 @@ def _old_images(context: Context) -> Iterator[Finding]:
     for row in rows:
         age, newest = _age(context, row), row == rows[-1]
         if age >= (_OLD_IMAGE_CALLS if newest else _RECENT_CALLS):
-            what = counted(context.message(row).images, "image")
+            what = plural(context.message(row).images, "image")
             newer = "" if newest else f"; the newest is row {rows[-1] + 1}"
             yield Finding(FindingKind.OLD_SCREENSHOT, (row,), 0, what, f"sent in {age:,} calls{newer}")
 
@@ -84,4 +84,4 @@ def _old_thinking(context: Context) -> Iterator[Finding]:
     rows = [row for row in droppable_thinking(context) if context.tokens[row] and _age(context, row) >= _RECENT_CALLS]
     if context.tokens[rows].sum() >= _SMALLEST_THINKING:
         why = "what it led to is in the replies and calls that stay"
-        yield Finding(FindingKind.OLD_THINKING, tuple(rows), 0, counted(len(rows), "thinking block"), why)
+        yield Finding(FindingKind.OLD_THINKING, tuple(rows), 0, plural(len(rows), "thinking block"), why)

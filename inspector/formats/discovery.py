@@ -7,17 +7,17 @@ from typing import IO, NamedTuple
 
 import msgspec
 
+from inspector.files.limits import NESTING
+from inspector.files.records import is_too_deep
+from inspector.files.source import Source
 from inspector.formats.format import Glance, Listing, Records
-from inspector.formats.held import has_edited_name
-from inspector.formats.limits import NESTING
 from inspector.formats.lookalikes import lookalike
-from inspector.formats.records import is_too_deep
+from inspector.formats.reading.memory_store import has_edited_name
 from inspector.formats.registry import NAMES, agent_named, format_named, name_of
-from inspector.formats.source import Source
-from inspector.formats.titles import as_edited
+from inspector.formats.writing.titles import as_edited
 from inspector.model.errors import InspectorError
 from inspector.model.session import Address
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 _ENDINGS = (".jsonl", ".json", ".zst", ".gz", ".db", ".sqlite")
 _SKIPPED_FOLDERS = ("node_modules", "subagents", "tool-results", "__pycache__")

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from inspector.formats.records import DamagedRecordError
-from inspector.formats.resuming import Resume
-from inspector.formats.source import Source
+from inspector.files.records import DamagedRecordError
+from inspector.files.source import Source
+from inspector.formats.writing.resuming import Resume
 from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
 from inspector.model.session import Address, Session

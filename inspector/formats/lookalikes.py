@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from inspector.formats import database
-from inspector.formats.loose import Record, mapping, string
-from inspector.formats.source import Source
+from inspector.files import database
+from inspector.files.json_values import Record, mapping, string
+from inspector.files.source import Source
 
 
 def _is_cline(record: Record) -> bool:

@@ -6,25 +6,25 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from inspector.formats import limits
+from inspector.files import limits
+from inspector.files.source import Source
 from inspector.formats.format import Format, Listing
 from inspector.formats.lookalikes import lookalike
-from inspector.formats.source import Source
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
 
 # Tried in this order, and imported only when their turn comes. The looser shapes are last.
 _FORMATS = {
-    "minicode": ("minicode", "MiniCode"),
-    "claude-code": ("claude_code", "Claude Code"),
-    "codex": ("codex", "Codex"),
-    "pi": ("pi", "pi"),
-    "gemini-cli": ("gemini_cli", "Gemini CLI"),
-    "opencode": ("opencode", "OpenCode"),
-    "agentpal": ("agentpal", "AgentPal"),
-    "anthropic": ("anthropic_api", "Anthropic messages"),
-    "openai": ("openai_api", "OpenAI messages"),
+    "minicode": ("agents.minicode", "MiniCode"),
+    "claude-code": ("agents.claude_code", "Claude Code"),
+    "codex": ("agents.codex", "Codex"),
+    "pi": ("agents.pi", "pi"),
+    "gemini-cli": ("agents.gemini_cli", "Gemini CLI"),
+    "opencode": ("agents.opencode", "OpenCode"),
+    "agentpal": ("agents.agentpal", "AgentPal"),
+    "anthropic": ("api_messages.anthropic", "Anthropic messages"),
+    "openai": ("api_messages.openai", "OpenAI messages"),
 }
 NAMES = tuple(_FORMATS)
 UNFORESEEN: tuple[type[Exception], ...] = (

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from inspector.context.ledger import Ledger
-from inspector.formats.claude_code.window import RESERVE
+from inspector.formats.agents.claude_code.window import RESERVE
 from inspector.model.providers import has_input_limit
 from inspector.model.session import Session
-from inspector.model.wording import one_line, short
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
 from inspector.replay.thrashing import lowest_safe_line
+from inspector.text.wording import format_tokens, one_line
 
 # Claude Code ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
 _CLAUDE_SMALLEST_WINDOW, _CLAUDE_REPLY_ROOM = 100_000, 20_000
@@ -50,7 +50,7 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
         return None
     notes = [setting.note]
     if line < lowest:
-        notes.insert(0, f"Careful: below {short(lowest)} it would compact again and again.")
+        notes.insert(0, f"Careful: below {format_tokens(lowest)} it would compact again and again.")
     own = preset(agent).lines(window)
     if others := [rung for rung, size in lines.items() if rung != "compress" and own.get(rung) != size]:
         notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")
@@ -66,8 +66,8 @@ def _claude_code(wanted: Wanted) -> AgentSetting:
         percent = 100 * line / (_CLAUDE_SMALLEST_WINDOW - _CLAUDE_REPLY_ROOM)
         setting["env"] = {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": f"{max(percent, 1):.3g}"}
     small = _SMALLEST_USUAL_WINDOW - RESERVE
-    note = f"It compacts at {short(line)} with every model"
-    note += f" that has room; those with a 200k window stay at {short(small)}." if line > small else "."
+    note = f"It compacts at {format_tokens(line)} with every model"
+    note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if line > small else "."
     if line < wanted.line:
         note += " Claude Code will not wait any longer."
     return AgentSetting("Claude Code", "~/.claude/settings.json", json.dumps(setting), note, line)
@@ -75,7 +75,7 @@ def _claude_code(wanted: Wanted) -> AgentSetting:
 
 def _codex(wanted: Wanted) -> AgentSetting:
     line = min(wanted.line, preset("codex").compress.line(wanted.window))
-    note = f"It compacts at {short(line)} with every model, or at 90% of a window that is too small for that."
+    note = f"It compacts at {format_tokens(line)} with every model, or at 90% of a window that is too small for that."
     where = "~/.codex/config.toml, above the first [section]"
     return AgentSetting("Codex", where, f"model_auto_compact_token_limit = {line}", note, line)
 
@@ -88,11 +88,12 @@ def _pi(wanted: Wanted) -> AgentSetting | None:
     is_safe_for_all = min(wanted.window, _SMALLEST_USUAL_WINDOW) - reserve >= min(wanted.lowest_safe, wanted.line)
     if session.provider and session.model and (is_recent or not is_safe_for_all):
         name = f"{session.provider}/{session.model}"
-        note = f"It compacts at {short(wanted.line)} with {one_line(name, 80)} only."
+        note = f"It compacts at {format_tokens(wanted.line)} with {one_line(name, 80)} only."
         note += "" if is_recent else " Update pi first: 0.73 ignores it, and 1.10 follows it."
         text = json.dumps({"compaction": {"modelOverrides": {name: sizes}}})
     elif is_safe_for_all:
-        note = f"It compacts at {short(wanted.line)} here, and {short(reserve)} short of the window with every model."
+        line, short = format_tokens(wanted.line), format_tokens(reserve)
+        note = f"It compacts at {line} here, and {short} short of the window with every model."
         text = json.dumps({"compaction": sizes})
     else:
         return None
@@ -101,7 +102,7 @@ def _pi(wanted: Wanted) -> AgentSetting | None:
 
 def _gemini_cli(wanted: Wanted) -> AgentSetting:
     share = round(wanted.line / wanted.window, 3)
-    note = f"It compacts at {short(wanted.line)} here, and at {share:.0%} of the window with every model."
+    note = f"It compacts at {format_tokens(wanted.line)} here, and at {share:.0%} of the window with every model."
     text = json.dumps({"model": {"compressionThreshold": share}})
     return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, note)
 
@@ -111,8 +112,8 @@ def _opencode(wanted: Wanted) -> AgentSetting | None:
     if not has_input_limit(wanted.session.model) or 272_000 - reserve < min(wanted.lowest_safe, wanted.line):
         return None
     note = (
-        f"It compacts at {short(wanted.line)} here, and {short(reserve)} short of the limit with every model that "
-        "states an input limit. OpenCode 2 names the key “buffer”, which is untried."
+        f"It compacts at {format_tokens(wanted.line)} here, and {format_tokens(reserve)} short of the limit with "
+        "every model that states an input limit. OpenCode 2 names the key “buffer”, which is untried."
     )
     return AgentSetting("OpenCode", "opencode.json", json.dumps({"compaction": {"reserved": reserve}}), note)
 

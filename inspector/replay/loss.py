@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from inspector import tools
 from inspector.compaction.names import names_in
-from inspector.model import tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from inspector.model.errors import InspectorError
-from inspector.model.wording import harmless
 from inspector.replay.policy import RUNGS, Policy
+from inspector.text.wording import escape_controls
 
 VERSION = 1
 _LARGEST_FILE = 100_000
@@ -55,4 +55,4 @@ def policy_text(policy: Policy) -> str:
 def _assignments(fields: dict[str, Any]) -> list[str]:
     # JSON's strings, numbers and lists are TOML's too, once the characters that TOML forbids are gone.
     values = {name: json.dumps(value, ensure_ascii=False) for name, value in fields.items() if value is not None}
-    return [f"{name} = {harmless(value)}" for name, value in values.items()]
+    return [f"{name} = {escape_controls(value)}" for name, value in values.items()]

@@ -4,9 +4,9 @@ from msgspec import structs
 
 from inspector.context.ledger import Ledger
 from inspector.model.session import Action, Author, Cut
-from inspector.model.wording import about, short
 from inspector.replay.policy import Policy
 from inspector.replay.presets import DEFAULT, preset, preset_names
+from inspector.text.wording import format_estimate, format_tokens
 from inspector.tokens.windows import Window
 
 # An agent judges by an estimate of its own, so sizes this near its line neither confirm nor contradict it.
@@ -24,10 +24,16 @@ def session_policy(ledger: Ledger, window: Window) -> Policy:
     if window.source != "user":
         if (limit := session.traits.compacts_by) and limit < rung.line(window.size):
             rung = structs.replace(rung, limit=limit)
-            notes = (f"With this model {session.agent} compacts at {short(limit)}, well short of the window.", *notes)
+            notes = (
+                f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window.",
+                *notes,
+            )
         if line := _line_shown_by(ledger, rung.line(window.size)):
             rung = structs.replace(rung, at=1.0, reserve=0, limit=line, recount_thinking=False)
-            notes = (f"The line is where {session.agent} last compacted this session by itself: {about(line)}.", *notes)
+            notes = (
+                f"The line is where {session.agent} last compacted this session by itself: {format_estimate(line)}.",
+                *notes,
+            )
     return structs.replace(policy, compress=rung, notes=notes)
 
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from inspector.model.errors import InspectorError
-from inspector.model.wording import ungrouped
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import RUNGS, Policy
 from inspector.replay.policy_file import plainly
+from inspector.text.wording import ungrouped
 
 Settings = TypeVar("Settings", Policy, Assumptions)
 

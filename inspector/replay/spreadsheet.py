@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from inspector.model.wording import harmless
 from inspector.replay.run import Run
 from inspector.replay.sweep import Sweep
+from inspector.text.wording import escape_controls
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -67,5 +67,5 @@ def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     # Where the list separator is a semicolon, a spreadsheet starts a new cell at one.
-    text = " ".join(harmless(value).replace(";", ",").split())
+    text = " ".join(escape_controls(value).replace(";", ",").split())
     return "'" + text if text.startswith(_FORMULA_STARTS) else text

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.model.errors import InspectorError, Progress, no_progress
-from inspector.model.wording import short
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.results import Bench, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
 from inspector.replay.thrashing import lowest_safe_line
+from inspector.text.wording import format_tokens
 from inspector.tokens.timing import Floats
 
 _LOWEST_SHARE, _LOWEST_LINE = 0.2, 50_000
@@ -93,11 +93,11 @@ class Sweep:
     @property
     def verdict(self) -> str:
         if self.idle:
-            return f"The curve is flat: nothing is ever cut, even with {self.rung} at {short(self.line(0))}."
+            return f"The curve is flat: nothing is ever cut, even with {self.rung} at {format_tokens(self.line(0))}."
         if self.best is None:
             return "No threshold is safe: at each of them the agent would compact again and again."
         what = "the cost" if self.priced else "the tokens sent"
-        choice = f"{self.rung} at {short(self.line(self.best))} ({self.shares[self.best]:.0%})"
+        choice = f"{self.rung} at {format_tokens(self.line(self.best))} ({self.shares[self.best]:.0%})"
         if self.flat:
             flat = f"The curve is flat: the threshold changes {what} by under {ALIKE:.0%}."
             return " ".join([flat, f"Least is lost with {choice}.", *self._caveats(self.best)])

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from inspector.model.wording import about
 from inspector.replay.results import Outlook, Result
+from inspector.text.wording import format_estimate
 
 
 class Line(NamedTuple):
@@ -49,7 +49,7 @@ def _part(name: str) -> Callable[[Outlook, bool], str]:
 
 
 def _sent(outlook: Outlook, estimated: bool) -> str:
-    return about(outlook.expected.charges.sent, estimated or bool(outlook.expected.compactions))
+    return format_estimate(outlook.expected.charges.sent, estimated or bool(outlook.expected.compactions))
 
 
 _RANGE = "From the lowest to the highest that the assumptions allow."
@@ -57,7 +57,7 @@ LINES = (
     Line(
         "Peak sent",
         "The largest input that was sent. The curve also shows the size that made a rung fire, which never was.",
-        lambda outlook, estimated: about(outlook.expected.peak, estimated),
+        lambda outlook, estimated: format_estimate(outlook.expected.peak, estimated),
     ),
     Line("Overflows", "Calls that would not have fitted the window.", _count(lambda result: result.overflows)),
     Line("Compactions", "Summaries, by collapsing or compressing.", _count(lambda result: result.compactions)),

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from inspector import tools
 from inspector.context.view import Context
-from inspector.model import tools
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.model.paths import relative
-from inspector.model.tools import Purpose
-from inspector.model.wording import counted
+from inspector.summaries.dialogue import Remark, Speaker, request_text, talk_notes
 from inspector.summaries.dropped import mentions
-from inspector.summaries.earlier import fold
 from inspector.summaries.notes import Note, Section, fitted
-from inspector.summaries.talk import Remark, Speaker, request_text, talk_notes
-from inspector.summaries.work import Work, plan_items
+from inspector.summaries.previous_summary import fold
+from inspector.summaries.tool_activity import Work, plan_items
+from inspector.text.wording import plural
+from inspector.tools import Purpose
+from inspector.tools.paths import relative
 
 _NAMES_SHARE, _SMALLEST_WITH_NAMES, _RECENT_ROWS = 0.12, 800, 150
 _ASKS_THE_USER = re.compile(r"ask_?user|user_?input|^question$", re.IGNORECASE)
@@ -25,7 +25,7 @@ _ANSWER_FRAME = re.compile(r"^User has answered your questions: | You can now co
 
 
 def header(rows: Sequence[int]) -> str:
-    return f"[Summary of {counted(len(rows), 'earlier message')}. It is a record of what happened, not a new request.]"
+    return f"[Summary of {plural(len(rows), 'earlier message')}. It is a record of what happened, not a new request.]"
 
 
 def summarise(context: Context, rows: Sequence[int], budget: int, progress: Progress = no_progress) -> str:
@@ -77,7 +77,7 @@ def _remark(context: Context, row: int) -> Remark:
     content = context.content(row)
     if context.kinds[row] == Kind.ASSISTANT:
         return Remark(Speaker.AGENT, relative(content.text, context.session.project).strip())
-    images = f" [{counted(len(content.images), 'image')}]" if content.images else ""
+    images = f" [{plural(len(content.images), 'image')}]" if content.images else ""
     return Remark(Speaker.USER, (request_text(content.text) + images).strip())
 
 
@@ -89,7 +89,7 @@ def _take_call(context: Context, row: int, remarks: list[Remark], work: Work) ->
     failed = context.message(answer).error
     # Most of a range is what these calls returned, and none of that is quoted.
     purpose = tools.purpose(tool)
-    unread = purpose in (Purpose.SEARCH, Purpose.EDIT) or (purpose is Purpose.READ and tools.paths(arguments))
+    unread = purpose in (Purpose.SEARCH, Purpose.EDIT) or (purpose is Purpose.READ and tools.files_named(arguments))
     result = "" if unread and not failed else context.content(answer).text
     plan = tools.arguments(arguments).get("plan")
     if _ASKS_THE_USER.search(tool) and not failed:

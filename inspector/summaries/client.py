@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from inspector.model.errors import InspectorError
-from inspector.model.wording import one_line
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError
 from inspector.summaries.keys import Key
 from inspector.summaries.overflow import says_too_long, was_cut_short
+from inspector.text.wording import one_line
 from inspector.tokens import tokenizer
 
 TIMEOUT = 300.0

@@ -2,8 +2,8 @@
 
 import re
 
-from inspector.model import tools
-from inspector.model.scripts import script_calls
+from inspector import tools
+from inspector.tools.scripts import script_calls
 
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;|\n)\s*")
 _PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)

@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from inspector import tools
 from inspector.context.view import Context
-from inspector.model import shell, tools
 from inspector.model.errors import Progress, no_progress
-from inspector.model.escapes import unescaped
 from inspector.model.message import Kind
-from inspector.model.paths import base_name, relative
-from inspector.model.scripts import script_calls, script_texts
 from inspector.summaries import commands, outputs
 from inspector.summaries.sentences import clipped
-from inspector.summaries.work import texts_in
+from inspector.summaries.tool_activity import texts_in
+from inspector.tools import shell
+from inspector.tools.escapes import unescaped
+from inspector.tools.paths import base_name, relative
+from inspector.tools.scripts import script_calls, script_texts
 
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _NAME = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
@@ -116,7 +117,7 @@ def _paths(kind: Kind, text: str) -> list[str]:
     """Those that a call worked on or that somebody named; not every line of a listing."""
     if kind is Kind.TOOL_CALL:
         command = commands.command_in(text)
-        return [*tools.paths(text), *shell.files_read(command), *shell.files_written(command)]
+        return [*tools.files_named(text), *shell.files_read(command), *shell.files_written(command)]
     if kind is Kind.TOOL_RESULT:
         return []
     return [token for token in _tokens(text[:_MOST_READ]) if _PATH.fullmatch(token)]

@@ -2,7 +2,7 @@
 
 import re
 
-from inspector.model import tools
+from inspector import tools
 from inspector.summaries.sentences import clipped
 
 _WRAPPING = re.compile(

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from inspector.model.wording import one_line
 from inspector.summaries.notes import GAP, Piece
+from inspector.text.wording import one_line
 
 # Sizes are in UTF-8 bytes, which follow tokens across scripts far better than characters do.
 _LONGEST_SENTENCE = 360

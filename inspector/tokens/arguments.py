@@ -1,6 +1,6 @@
 """A tool call as its model gets it, which for Claude is not JSON."""
 
-from inspector.model import tools
+from inspector import tools
 
 # The tags around a parameter's value, in tiktoken's tokens. Fitted on the growth of real sessions.
 _TOKENS_PER_ARGUMENT = 10

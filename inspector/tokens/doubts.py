@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from inspector.model.session import Call, Problem, Session
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.tokens.windows import model_window
 
 _LARGEST_WINDOW = 10_500_000
@@ -36,7 +36,7 @@ def doubting(call: Call, true_input: int | None = None) -> Call:
 
 
 def warning(doubt: Doubt, calls: Sequence[int]) -> Problem:
-    which = f"call {calls[0] + 1:,}" if len(calls) == 1 else f"{counted(len(calls), 'call')} from call {calls[0] + 1:,}"
+    which = f"call {calls[0] + 1:,}" if len(calls) == 1 else f"{plural(len(calls), 'call')} from call {calls[0] + 1:,}"
     return Problem(None, f"The usage of {which} was set aside, as {doubt.value}.")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inspector.model.providers import claude_of, gpt_of, has_input_limit
 from inspector.model.session import Session
-from inspector.model.wording import short
+from inspector.text.wording import format_tokens
 from inspector.tokens.prices import listed_model
 
 DEFAULT_WINDOW = 128_000
@@ -32,7 +32,7 @@ def window_of(session: Session, chosen: int | None = None) -> Window:
         peak = max((call.input or 0 for call in session.calls[session.window_since :]), default=0)
     if chosen:
         # Someone who is moving to a smaller model means it, so they are told rather than overruled.
-        doubt = f", although a call of {short(peak)} succeeded" if peak > chosen else ""
+        doubt = f", although a call of {format_tokens(peak)} succeeded" if peak > chosen else ""
         return Window(chosen, "user", f"set by you{doubt}")
     return window_for(session.model, session.window, peak, session.traits.window)
 
@@ -49,7 +49,9 @@ def window_for(model: str, in_file: int | None, peak: int, in_agent: int | None 
         return window
     sizes = (SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW) if "claude" in model.lower() else _USUAL_SIZES
     size = next((size for size in sizes if size >= peak), peak)
-    return Window(size, "usage", f"raised from {short(window.size)} because a call of {short(peak)} succeeded")
+    return Window(
+        size, "usage", f"raised from {format_tokens(window.size)} because a call of {format_tokens(peak)} succeeded"
+    )
 
 
 @lru_cache(maxsize=256)

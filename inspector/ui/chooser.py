@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from inspector.formats.format import Listing
 from inspector.model.session import Address
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 from inspector.ui.session_list import Sessions, list_of
 from inspector.ui.widgets import STRETCH, button, column, label, row
 

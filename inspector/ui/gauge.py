@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from inspector.model.wording import about, short
+from inspector.text.wording import format_estimate, format_tokens
 from inspector.ui.theme import colours, tinted
 from inspector.ui.widgets import plain_tip, scaled
 from inspector.ui.workspace import Workspace
@@ -37,7 +37,8 @@ class Gauge(QWidget):
     @property
     def reading(self) -> str:
         workspace = self._workspace
-        return f"{about(workspace.context.total, workspace.context.estimated)} of {short(workspace.window)}"
+        size = format_estimate(workspace.context.total, workspace.context.estimated)
+        return f"{size} of {format_tokens(workspace.window)}"
 
     @property
     def shares(self) -> str:
@@ -54,7 +55,7 @@ class Gauge(QWidget):
         return workspace.context.total, (workspace.proposal.after if workspace.proposal else workspace.context).total
 
     def _refresh(self) -> None:
-        lines = [f"{threshold.name} at {short(threshold.tokens)}" for threshold in self._workspace.thresholds]
+        lines = [f"{threshold.name} at {format_tokens(threshold.tokens)}" for threshold in self._workspace.thresholds]
         self.setToolTip(plain_tip("\n".join([*lines, "Drag along the bar to fit the context to a target."])))
         self.setAccessibleDescription(f"{self.reading}, {self.shares}")
         self.update()

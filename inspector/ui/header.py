@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from inspector.document.library import project_name
-from inspector.model.wording import one_line, short
+from inspector.text.wording import format_tokens, one_line
 from inspector.ui.gauge import Gauge
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, row, scaled
 from inspector.ui.window_dialog import WindowDialog
@@ -39,4 +39,4 @@ class Header(QFrame):
         self._facts.setText(
             "".join(f"{one_line(fact, 60)} · " for fact in (session.agent, session.model, project) if fact)
         )
-        self.window_source.setText(f"{short(window.size)} window, {window.reason}")
+        self.window_source.setText(f"{format_tokens(window.size)} window, {window.reason}")

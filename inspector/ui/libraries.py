@@ -20,14 +20,14 @@ FOR_A_SESSION = (
 )
 FOR_FEATURES = (
     "inspector.compaction.fit.planner",
-    "inspector.compaction.remedies",
+    "inspector.compaction.fix_findings",
     "inspector.context.search",
     "inspector.document.exporting",
     "inspector.document.following",
     "inspector.findings.noise.bank",
-    "inspector.replay.present",
+    "inspector.replay.apply_now",
     "inspector.replay.sweep",
-    "inspector.summaries.written",
+    "inspector.summaries.by_model",
 )
 
 

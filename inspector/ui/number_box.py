@@ -5,7 +5,7 @@ import re
 from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox, QSpinBox
 
-from inspector.model.wording import number_in, ungrouped
+from inspector.text.wording import parse_tokens, ungrouped
 
 _ABBREVIATED = re.compile(r"\d{1,9}(?:[.,]\d{1,3})? ?[km]", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\d{1,9}(?:[.,]\d{0,3})?")
@@ -50,4 +50,4 @@ class NumberBox(QSpinBox):
 
     def _abbreviated(self, text: str) -> int | None:
         typed = text.removesuffix(self.suffix())
-        return number_in(typed.replace(",", ".")) if self.suffix() != "%" and _ABBREVIATED.fullmatch(typed) else None
+        return parse_tokens(typed.replace(",", ".")) if self.suffix() != "%" and _ABBREVIATED.fullmatch(typed) else None

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from inspector.model.errors import InspectorError, Progress
 from inspector.model.session import Address
-from inspector.model.wording import one_line
 from inspector.storage import resource
+from inspector.text.wording import one_line
 from inspector.ui.jobs import note_frame
 from inspector.ui.libraries import IMPORTING, import_libraries
 from inspector.ui.welcome import LoadingPage, Recent

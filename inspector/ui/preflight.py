@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from inspector.model.errors import InspectorError
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 _WITHOUT_WINDOW = "The commands, such as `transcript-inspector stats FILE`, work without the window."
 _WITHOUT_DISPLAY = (

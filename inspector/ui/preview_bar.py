@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from inspector.compaction.price import price_of
 from inspector.compaction.proposal import Proposal
 from inspector.document.document import Document
-from inspector.model.wording import about, counted
+from inspector.text.wording import format_estimate, plural
 from inspector.tokens.prices import Prices, next_prices
 from inspector.ui.jobs import Job
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, label, row, scaled, set_role
@@ -81,7 +81,11 @@ class PreviewBar(QFrame):
         if not proposal.edits:
             return proposal.title, " ".join(proposal.notes)
         window = self._workspace.window
-        effect = f"frees {about(proposal.freed)}" if proposal.freed >= 0 else f"adds {about(-proposal.freed)}"
+        effect = (
+            f"frees {format_estimate(proposal.freed)}"
+            if proposal.freed >= 0
+            else f"adds {format_estimate(-proposal.freed)}"
+        )
         shares = f"{proposal.before.total / window:.0%} → {proposal.after.total / window:.0%}"
         return f"{proposal.title}: {effect}, {shares}", " ".join(proposal.remarks)
 
@@ -102,7 +106,8 @@ class PreviewBar(QFrame):
 def _effect(document: Document) -> str:
     before, now = document.unedited, document.context
     if now.cuts.keys() == before.cuts.keys():
-        pins = counted(len(now.pinned), "message")
+        pins = plural(len(now.pinned), "message")
         return "Your edits cancel out" if now.pinned == before.pinned else f"{pins} pinned"
     freed = before.total - now.total
-    return f"{counted(len(document.done), 'edit')} applied, {about(abs(freed))} {'freed' if freed >= 0 else 'added'}"
+    edits, size = plural(len(document.done), "edit"), format_estimate(abs(freed))
+    return f"{edits} applied, {size} freed" if freed >= 0 else f"{edits} applied, {size} added"

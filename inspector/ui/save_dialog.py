@@ -19,7 +19,7 @@ from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unq
 from inspector.context.derive import after
 from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import InspectorError, Progress
-from inspector.model.wording import about, counted, harmless
+from inspector.text.wording import escape_controls, format_estimate, plural
 from inspector.ui.jobs import Job
 from inspector.ui.opener import DEMO
 from inspector.ui.pending import pending_preview
@@ -89,8 +89,8 @@ class SaveDialog(QDialog):
 
     def _describe_edits(self) -> None:
         document = self._workspace.document
-        sizes = f"{about(document.unedited.total)} to {about(document.context.total)} tokens"
-        edits = f"{counted(len(document.done), 'edit')}, {sizes}" if document.done else "No edit has been applied"
+        sizes = f"{format_estimate(document.unedited.total)} to {format_estimate(document.context.total)} tokens"
+        edits = f"{plural(len(document.done), 'edit')}, {sizes}" if document.done else "No edit has been applied"
         lacks = lacked_by_copy(document.session, not self.leave_out.isChecked())
         self._edits.setText(f"{edits}. The original stays as it is. {lacks}".strip())
 
@@ -152,13 +152,13 @@ class SaveDialog(QDialog):
         self.save_button.setEnabled(not busy)
 
     def _failed(self, error: InspectorError) -> None:
-        self.error.setText(harmless(f"{error} Your edits are still here."))
+        self.error.setText(escape_controls(f"{error} Your edits are still here."))
         self.error.show()
         QTimer.singleShot(0, self, self._fit)
 
     def _succeeded(self, saved: SavedSession) -> None:
         self.result_of_save = saved
-        self.saved_to.setText(harmless(f"{saved.address.path.name}\nin {saved.address.path.parent}"))
+        self.saved_to.setText(escape_controls(f"{saved.address.path.name}\nin {saved.address.path.parent}"))
         self.command.setPlainText(saved.resume)
         self._form.hide()
         self._outcome.show()

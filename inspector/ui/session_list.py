@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from inspector.document.library import age, file_size, fullness, project_name
 from inspector.formats.format import Listing
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 from inspector.ui.theme import colours
 from inspector.ui.transcript.model import Index
 from inspector.ui.widgets import named, plain_tip, scaled

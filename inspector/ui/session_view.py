@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QWidget
 
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 from inspector.ui.banners import Banners
 from inspector.ui.chart.canvas import Chart
 from inspector.ui.chart.legend import Legend

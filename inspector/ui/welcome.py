@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QWidget
 
 from inspector.document.recovery_files import recovery_paths
 from inspector.model.session import Address
-from inspector.model.wording import one_line
 from inspector.storage import resource
+from inspector.text.wording import one_line
 from inspector.ui.jobs import Job
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, frame, label, menu_text, named, plain_tip, row
 

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from inspector.model.wording import harmless
+from inspector.text.wording import escape_controls
 
 W = TypeVar("W", bound=QWidget)
 STRETCH = None
@@ -133,7 +133,7 @@ def set_role(widget: QWidget, role: str) -> None:
 
 def plain_tip(text: str) -> str:
     """Qt guesses whether a tool tip is HTML, so untrusted text is escaped into some."""
-    return f"<div style='white-space:pre-wrap'>{html.escape(harmless(text))}</div>" if text else ""
+    return f"<div style='white-space:pre-wrap'>{html.escape(escape_controls(text))}</div>" if text else ""
 
 
 def menu_text(text: str) -> str:
@@ -159,7 +159,7 @@ def message_box(parent: QWidget | None, text: str, details: str = "") -> QMessag
     """Not yet shown: add buttons, then `open()` it, so that the event loop is never nested."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Transcript Inspector", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(harmless(f"{text}\n\n{details}" if details else text))
+    box.setText(escape_controls(f"{text}\n\n{details}" if details else text))
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from inspector.model.wording import EDITED, one_line
 from inspector.storage import resource
+from inspector.text.wording import EDITED, one_line
 from inspector.ui.actions import Actions
 from inspector.ui.features import Features
 from inspector.ui.jobs import cancel_jobs, note_frame

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from inspector.model.wording import short
+from inspector.text.wording import format_tokens
 from inspector.tokens.windows import window_of
 from inspector.ui.number_box import NumberBox
 from inspector.ui.widgets import STRETCH, button, column, label, row
@@ -20,7 +20,7 @@ class WindowDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.size_box = NumberBox("Window in tokens", min(workspace.window, _LARGEST), _LARGEST, 1000)
         own = window_of(workspace.document.session)
-        back = button(f"Go back to {short(own.size)}", lambda: self._choose(None), "link")
+        back = button(f"Go back to {format_tokens(own.size)}", lambda: self._choose(None), "link")
         back.setVisible(workspace.document.chosen_window is not None)
         keep = button("Set", self._set, "primary")
         self.problem = label("", "danger")

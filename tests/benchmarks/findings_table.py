@@ -8,12 +8,12 @@ Each session is taken at its largest context, which is when somebody would ask w
 import argparse
 from collections import Counter
 
-from inspector.compaction.remedies import remedy
+from inspector.compaction.fix_findings import remedy
 from inspector.context.derive import derive
 from inspector.findings.finding import FindingKind, by_kind
 from inspector.findings.noise.bank import Bank
 from inspector.findings.noise.builtin import BuiltInEmbedder
-from inspector.findings.noise.lessons import Lessons
+from inspector.findings.noise.feedback import Lessons
 from inspector.findings.noise.scan import noise, scan
 from inspector.findings.waste import waste
 from tests.support.opening import opened

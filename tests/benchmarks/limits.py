@@ -17,7 +17,7 @@ from pathlib import Path
 
 import zstandard
 
-from inspector.formats.limits import MIB
+from inspector.files.limits import MIB
 from tests.support.logs import ClaudeLog, coding_session
 
 MEMORY_CAP, SECONDS_CAP, DISK_CAP = 3072 * MIB, 60, 1024 * MIB

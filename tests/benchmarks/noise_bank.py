@@ -16,7 +16,7 @@ from pathlib import Path
 
 from inspector.document.loading import load
 from inspector.findings.noise.bank import Bank
-from inspector.findings.noise.lessons import Lessons
+from inspector.findings.noise.feedback import Lessons
 from inspector.findings.noise.model import embedder_for
 from inspector.model.session import Address
 from tests.support.samples import DATA

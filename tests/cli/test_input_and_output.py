@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from inspector import main
-from inspector.model.wording import number_in
 from inspector.replay.policy_file import policy_text
 from inspector.replay.presets import own_policy_folder, preset
+from inspector.text.wording import parse_tokens
 from tests.support.opening import DEMO
 
 PROGRAM = [sys.executable, "-m", "inspector"]
@@ -17,9 +17,9 @@ PROGRAM = [sys.executable, "-m", "inspector"]
 
 def test_numbers():
     right = {"0": 0, "1,500,000": 1_500_000, "1,28,000": 128_000, "1_000": 1000, "1.5M": 1_500_000, "2000.0": 2000}
-    assert {text: number_in(text) for text in right} == right
+    assert {text: parse_tokens(text) for text in right} == right
     assert not [
-        text for text in ("0.5", "1.5", "0,5", "0,500", "1,5k", "128.000", "1.2345k") if number_in(text) is not None
+        text for text in ("0.5", "1.5", "0,5", "0,500", "1,5k", "128.000", "1.2345k") if parse_tokens(text) is not None
     ]
 
 

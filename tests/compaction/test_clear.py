@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from inspector import tools
 from inspector.compaction.clear import clear_old, clear_rows, cut_oversized, tool_sizes
 from inspector.compaction.pin import pin_rows
-from inspector.model import tools
 from tests.support.logs import ClaudeLog, MiniCodeLog
 from tests.support.opening import DEMO, opened, saved_and_reopened, sent
 from tests.support.work import begun, document_of, finish, is_whole, read, reads, result_of, run, source, work
@@ -67,7 +67,7 @@ def test_cleared_arguments_keep_their_shape_and_their_subject(tmp_path, kind):
     note = "[Cleared 40 lines from the history.]"
     assert json.loads(written) == {"file_path": "new.py", "content": note, "force": True}
     assert json.loads(edited)["edits"][0] == {"old_string": note, "new_string": "short"}
-    assert tools.paths(patched) == ["added.py"]
+    assert tools.files_named(patched) == ["added.py"]
     assert sent(saved_and_reopened(document).context) == sent(document.context)
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from inspector.formats.resuming import AgentFolder, Resume, after_copying, in_project
+from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
 
 # The stand-in prints its folder and its arguments, and fails when it is told to.
 SHELLS = {

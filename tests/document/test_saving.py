@@ -14,7 +14,7 @@ import pytest
 from inspector.compaction.snip import snip_range
 from inspector.document import saving
 from inspector.document.saving import save
-from inspector.formats.open_file import HOLDING_OBSTRUCTS
+from inspector.files.open_file import HOLDING_OBSTRUCTS
 from inspector.model.errors import SaveError
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, sent

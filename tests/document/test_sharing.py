@@ -8,8 +8,8 @@ from pathlib import PureWindowsPath
 import pytest
 
 from inspector.document.following import reload
-from inspector.formats import database, open_file
-from inspector.formats.source import Change
+from inspector.files import database, open_file
+from inspector.files.source import Change
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, saved_and_reopened, sent
 from tests.support.other_logs import OpenCodeLog

@@ -4,11 +4,11 @@ import re
 import pytest
 
 from inspector import main
-from inspector.compaction.remedies import remedy
+from inspector.compaction.fix_findings import remedy
 from inspector.findings.noise.bank import MOST_LEARNED, Bank
 from inspector.findings.noise.builtin import BuiltInEmbedder
+from inspector.findings.noise.feedback import Lessons, lessons_path, load_lessons, save_lessons
 from inspector.findings.noise.guard import DegenerateError
-from inspector.findings.noise.lessons import Lessons, lessons_path, load_lessons, save_lessons
 from inspector.findings.noise.prototypes import prototypes
 from inspector.findings.noise.scan import noise, scan
 from inspector.model.errors import InspectorError

@@ -4,7 +4,7 @@ import pytest
 
 from inspector.findings.noise import model
 from inspector.findings.noise.bank import Bank
-from inspector.findings.noise.lessons import Lessons
+from inspector.findings.noise.feedback import Lessons
 from inspector.model.errors import CancelledError
 
 ENGLISH_ONLY = "sentence-transformers/all-MiniLM-L6-v2"

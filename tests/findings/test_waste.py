@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 
 from inspector.compaction.clear import clear_rows
-from inspector.compaction.remedies import remedy
+from inspector.compaction.fix_findings import remedy
 from inspector.context.derive import after, derive
 from inspector.findings.waste import waste
 from inspector.model.edits import Pin

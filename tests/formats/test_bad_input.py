@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 import zstandard
 
-from inspector.formats import limits
+from inspector.files import limits
 from inspector.model.errors import ReadError
 from tests.support import other_logs as other
 from tests.support.built import BUILT

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from inspector.formats.codex import FORMAT
+from inspector.formats.agents.codex import FORMAT
 from inspector.formats.format import Glance
 from inspector.model.message import Kind
 from tests.support.codex_logs import (

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from inspector.formats import database
+from inspector.files import database
+from inspector.files.source import Change
 from inspector.formats.registry import sessions_in
-from inspector.formats.source import Change
 from inspector.model.errors import ReadError
 from tests.support.opening import opened, sent
 from tests.support.other_logs import AgentPalLog

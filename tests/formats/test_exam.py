@@ -12,8 +12,8 @@ import pytest
 
 from inspector.context.parts import parts
 from inspector.document.saving import save
+from inspector.files.source import Source
 from inspector.formats.registry import NAMES, format_named, read_session, sessions_in
-from inspector.formats.source import Source
 from inspector.model.errors import SaveError
 from inspector.model.message import Kind
 from inspector.model.session import Action, Address

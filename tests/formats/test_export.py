@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from inspector import main
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
+from inspector.conversation import escaping
 from inspector.document.exporting import export
-from inspector.formats.export import escaping
 from inspector.model.edits import Clear
 from inspector.model.errors import SaveError
 from tests.support import api_rules

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from inspector.formats import registry
-from inspector.formats.claude_code import reader
+from inspector.formats.agents.claude_code import reader
 from inspector.model.errors import ReadError
 from tests.support.built import BUILT
 from tests.support.damage import damage, seeds, use

@@ -1,6 +1,6 @@
 import pytest
 
-from inspector.formats.gemini_cli import FORMAT
+from inspector.formats.agents.gemini_cli import FORMAT
 from inspector.model.message import Kind, State
 from tests.support.opening import opened, row_with, sent, shown
 from tests.support.other_logs import GeminiLog, write_json, write_lines

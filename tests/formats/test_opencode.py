@@ -7,7 +7,7 @@ import pytest
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
-from inspector.formats.opencode import FORMAT
+from inspector.formats.agents.opencode import FORMAT
 from inspector.formats.registry import sessions_in
 from inspector.model.edits import Clear
 from inspector.model.message import Kind, State

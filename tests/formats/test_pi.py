@@ -7,8 +7,8 @@ import pytest
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
+from inspector.formats.agents.pi import FORMAT
 from inspector.formats.format import Glance
-from inspector.formats.pi import FORMAT
 from tests.formats.test_codex_pi_agreement import pi_would_send, unframed
 from tests.support.codex_logs import records_of
 from tests.support.logs import OVERHEAD, coding_session, words

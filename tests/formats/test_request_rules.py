@@ -8,8 +8,8 @@ import PIL.Image
 import pytest
 
 from inspector.compaction.snip import snip_range
+from inspector.conversation import requests
 from inspector.document.exporting import export
-from inspector.formats.export import requests
 from inspector.model.message import Kind, State
 from tests.support import api_rules
 from tests.support.logs import words

@@ -4,9 +4,9 @@ import json
 import pytest
 import zstandard
 
-from inspector.formats import limits
-from inspector.formats.open_file import HOLDING_OBSTRUCTS
-from inspector.formats.source import Change, Source
+from inspector.files import limits
+from inspector.files.open_file import HOLDING_OBSTRUCTS
+from inspector.files.source import Change, Source
 from inspector.model.errors import ReadError, SourceChangedError
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, sent

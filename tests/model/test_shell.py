@@ -1,8 +1,9 @@
 import pytest
 
-from inspector.model import shell, tools
+from inspector import tools
 from inspector.model.message import Content, Kind, Message
-from inspector.model.wording import headline
+from inspector.text.wording import headline
+from inspector.tools import shell
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from inspector.cli.commands import COMMANDS
 def test_what_is_imported_by_name_is_collected(script):
     modules = set(script("contents").own_modules())
     assert {f"inspector.cli.{module}" for module, _ in COMMANDS.values()} <= modules
-    assert {"inspector", "inspector.formats.codex", "inspector.ui.features.editing"} <= modules
+    assert {"inspector", "inspector.formats.agents.codex", "inspector.ui.features.editing"} <= modules
     assert not [name for name in modules if "__" in name]
 
 

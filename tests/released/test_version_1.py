@@ -11,7 +11,7 @@ from inspector.compaction.restore import restore_cut
 from inspector.document.portable import Names, resolved
 from inspector.document.recovery import kept_edits
 from inspector.document.recovery_files import recovery_paths
-from inspector.findings.noise.lessons import load_lessons
+from inspector.findings.noise.feedback import load_lessons
 from inspector.model.session import Address
 from inspector.replay.policy_file import read_policy
 from inspector.storage import config_folder, state_folder

@@ -7,9 +7,9 @@ from msgspec import structs
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
 from inspector.replay.agent_settings import agent_setting
+from inspector.replay.apply_now import present_edits
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy_file import policy_text, read_policy
-from inspector.replay.present import present_edits
 from inspector.replay.presets import own_policy_folder, preset, preset_names
 from inspector.replay.settings import with_assignments
 from tests.support.opening import opened, saved_and_reopened, sent

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from inspector.compaction.compress import all_but_newest, compress_range
+from inspector.summaries.by_model import write_summary
 from inspector.summaries.client import Client, Request, TooLongError
 from inspector.summaries.endpoints import Api, Endpoint, SummaryError
-from inspector.summaries.written import write_summary
 from tests.support.logs import ClaudeLog
 from tests.support.opening import opened, saved_and_reopened, sent
 

@@ -10,9 +10,9 @@ from inspector import main
 from inspector.compaction.compress import all_but_newest
 from inspector.model.errors import CancelledError
 from inspector.summaries import endpoints, keys
+from inspector.summaries.by_model import passages, write_summary
 from inspector.summaries.client import Client, Request
 from inspector.summaries.endpoints import Api, Endpoint, SummaryError
-from inspector.summaries.written import passages, write_summary
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, words
 from tests.support.model_server import ModelServer

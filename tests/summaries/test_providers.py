@@ -10,10 +10,10 @@ import pytest
 
 from inspector.compaction.compress import all_but_newest
 from inspector.summaries import keys
+from inspector.summaries.by_model import write_summary
 from inspector.summaries.client import Client, Request, TooLongError
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError
 from inspector.summaries.overflow import was_cut_short
-from inspector.summaries.written import write_summary
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, words
 from tests.support.opening import opened

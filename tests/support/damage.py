@@ -12,12 +12,12 @@ from inspector.context.receipts import receipt
 from inspector.document.exporting import ENDINGS, export
 from inspector.document.library import age, fullness
 from inspector.document.saving import save
-from inspector.formats import records
+from inspector.files import records
+from inspector.files.source import Source
 from inspector.formats.discovery import Candidate, listings
 from inspector.formats.registry import format_named, sessions_in
-from inspector.formats.source import Source
 from inspector.model.errors import InspectorError
-from inspector.model.wording import headline, speaker
+from inspector.text.wording import headline, speaker
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened
 

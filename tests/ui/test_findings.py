@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QProgressDialog
 
 from inspector.findings.finding import FindingKind
 from inspector.findings.noise import model
-from inspector.findings.noise.lessons import Lessons, lessons_path, load_lessons
+from inspector.findings.noise.feedback import Lessons, lessons_path, load_lessons
 from inspector.model.message import State
 from inspector.ui.features.findings.panel import FindingsPanel
 from tests.support.driver import LEFT

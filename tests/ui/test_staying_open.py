@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel, QListView, QMessageBox
 
-from inspector.formats.open_file import HOLDING_OBSTRUCTS
+from inspector.files.open_file import HOLDING_OBSTRUCTS
 from inspector.ui import crashes
 from inspector.ui.features.browser.panel import Browser
 from inspector.ui.features.follow import Follower

@@ -10,7 +10,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
 from inspector.model.message import Kind
-from inspector.model.wording import about, counted, short
+from inspector.text.wording import format_estimate, format_tokens, plural
 
 Size = Callable[[Context], int]
 """How a context is measured against the target."""
@@ -76,8 +76,11 @@ class Plan:
         if not self.obstacles:
             return ""
         least = sum(obstacle.tokens for obstacle in self.obstacles)
-        named = ", ".join(f"{name} {about(tokens)}" for _, name, tokens in self.obstacles if tokens > least // 100)
-        return f"{short(self.target)} is out of reach; the closest is {about(least)}. What stays: {named}."
+        named = ", ".join(
+            f"{name} {format_estimate(tokens)}" for _, name, tokens in self.obstacles if tokens > least // 100
+        )
+        target, closest = format_tokens(self.target), format_estimate(least)
+        return f"{target} is out of reach; the closest is {closest}. What stays: {named}."
 
     def with_summaries(self, summaries: Mapping[int, str]) -> "Plan":
         """With the user's own text for the compressions at these positions."""
@@ -94,14 +97,16 @@ class Plan:
         """Of every step but those at the `skipped` positions."""
         context = self.context
         if self.size(context) <= self.target:
-            reason = f"At {about(self.size(context))}, the context already fits in {short(self.target)}."
+            reason = (
+                f"At {format_estimate(self.size(context))}, the context already fits in {format_tokens(self.target)}."
+            )
             return Proposal.nothing(context, "already_fits", reason)
         if not self.steps:
             return Proposal.nothing(context, "target_out_of_reach", self.shortfall)
         taken = [step.edit for at, step in enumerate(self.steps) if at not in skipped]
         if not taken:
             return Proposal.nothing(context, "no_steps", "Every step of the plan is left out.")
-        what = f"{short(self.target)} in {counted(len(taken), 'step')}"
+        what = f"{format_tokens(self.target)} in {plural(len(taken), 'step')}"
         removed = [row for edit in taken if isinstance(edit, Snip | Compress) for row in edit.rows]
         fitted = Proposal(context, merged(taken), "fitted", f"Fit to {what}", (), tuple(cautions(context, removed)))
         return fitted if self.size(fitted.after) <= self.target else replace(fitted, title=f"Move towards {what}")

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from inspector.compaction.auto_snip import DEFAULT_RULES, size_to_fit
 from inspector.compaction.clear import clearable
-from inspector.compaction.facts import call_of
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.obstacles import obstacles
 from inspector.compaction.fit.plan import Plan, Size, Stage, Step
+from inspector.compaction.fit.scoring import Worth, worth_of
 from inspector.compaction.fit.search import Search
-from inspector.compaction.fit.worth import Worth, worth_of
+from inspector.compaction.row_cache import call_of
 from inspector.compaction.safety import essentials, movable_rows
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
@@ -17,7 +17,7 @@ from inspector.findings.waste import waste
 from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
-from inspector.model.wording import counted, headline, one_line, speaker
+from inspector.text.wording import headline, one_line, plural, speaker
 
 _THINKING_REASON = "What it led to is in the replies and calls that stay."
 _VOIDED_REASON = "This model's thinking is invalid after any edit before it."
@@ -78,7 +78,7 @@ def _steps(choice: Choice, findings: Mapping[int, Finding], worth: Mapping[int, 
         yield Step(stage, Clear((row,), (stub,)), title, reason, choice.saving(row))
     voided = outcome.dropped[context.is_sent[outcome.dropped]].tolist()
     if thinking := sorted({*choice.drop.rows, *voided}):
-        title, reason = counted(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
+        title, reason = plural(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
         yield Step(Stage.THINKING, Drop(tuple(thinking)), title, reason, int(context.tokens[thinking].sum()))
     for snip in choice.snips:
         yield _range_step(context, snip)
@@ -93,7 +93,7 @@ def _range_step(context: Context, edit: Snip | Compress) -> Step:
         stage, reason = Stage.COMPRESS, _COMPRESS_REASON
         divider = context.ledger.counts.measure(edit.summary, Kind.SUMMARY)
     saving = int(context.tokens[list(edit.rows)].sum()) - divider
-    return Step(stage, edit, counted(len(edit.rows), "message"), reason, saving)
+    return Step(stage, edit, plural(len(edit.rows), "message"), reason, saving)
 
 
 def _without_subject(reason: str, title: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from inspector.findings.noise.embedder import Embedder, Vectors
 from inspector.model.errors import InspectorError, Progress, no_progress
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 ALIKE = 0.98
 _BATCH = 32

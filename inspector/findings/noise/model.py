@@ -10,7 +10,7 @@ from typing import Any
 from inspector.findings.noise.builtin import BuiltInEmbedder
 from inspector.findings.noise.embedder import Embedder, Vectors
 from inspector.model.errors import CancelledError, InspectorError, Progress, no_progress
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_MEGABYTES = 480

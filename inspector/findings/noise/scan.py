@@ -8,11 +8,11 @@ import numpy as np
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
 from inspector.findings.noise.bank import Bank, Match
-from inspector.findings.noise.lessons import Lessons
+from inspector.findings.noise.feedback import Lessons
 from inspector.findings.noise.prototypes import LONGEST
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 
 _SPOKEN = (Kind.USER, Kind.ASSISTANT)
 

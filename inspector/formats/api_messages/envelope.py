@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from inspector.formats.loose import Record, listed, mapping, mappings, string
+from inspector.files.json_values import Record, listed, mapping, mappings, string
 
 _WRAPPERS = ("request", "body", "params")
 """Logs and batch files keep the request under one of these."""

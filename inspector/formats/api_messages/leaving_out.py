@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from inspector.files.json_values import Record, listed
 from inspector.formats.api_messages.envelope import Envelope, is_message
-from inspector.formats.loose import Record, listed
 
 _REPLY = ("choices", "output", "content")
 _SENT_TOO = ("tools", "functions", "system", "instructions", "response_format", "text")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from inspector.formats.api_messages.dividers import divider_in
+from inspector import tools
+from inspector.conversation.dividers import divider_in
+from inspector.files.json_values import Record, image_at, listed, mapping, string
 from inspector.formats.api_messages.envelope import role_of
-from inspector.formats.blocks import block_content, cleared_block
-from inspector.formats.loose import Record, image_at, listed, mapping, string
-from inspector.model import tools
+from inspector.formats.reading.blocks import block_content, cleared_block
 from inspector.model.errors import SaveError
 from inspector.model.message import Content, Image, Kind
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from inspector.formats import marks
-from inspector.formats.api_messages.dividers import removed_count
+from inspector import tools
+from inspector.conversation.dividers import removed_count
+from inspector.files.json_values import Record, count, listed, mapping, mappings, string
+from inspector.files.source import Source
+from inspector.formats import edit_notes
 from inspector.formats.api_messages.envelope import Envelope, envelope_of, is_message, role_of
 from inspector.formats.api_messages.pieces import COMPACTION, Piece, content_of, is_reply, pieces_of
-from inspector.formats.blocks import is_signed
 from inspector.formats.format import Glance, Records
-from inspector.formats.held import Held, held_row, numbered_records
-from inspector.formats.loose import Record, count, listed, mapping, mappings, string
-from inspector.formats.pairing import paired
-from inspector.formats.source import Source
-from inspector.formats.usage import anthropic_input
-from inspector.model import tools
+from inspector.formats.reading.blocks import is_signed
+from inspector.formats.reading.memory_store import Held, held_row, numbered_records
+from inspector.formats.reading.pairing import paired
+from inspector.formats.reading.usage import anthropic_input
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import claude_of, ignores_earlier_thinking, needs_thinking, signs_history
@@ -144,8 +144,10 @@ def read(source: Source, name: str) -> Session:
         ),
         problems=tuple(_problems(store, numbered)),
     )
-    noted = (record[marks.KEY] for record in (envelope.document, *mappings(envelope.items)) if marks.KEY in record)
-    return marks.with_marks(session, next(noted, None))
+    noted = (
+        record[edit_notes.KEY] for record in (envelope.document, *mappings(envelope.items)) if edit_notes.KEY in record
+    )
+    return edit_notes.with_marks(session, next(noted, None))
 
 
 def glance(head: Records, tail: Records) -> Glance:
@@ -153,7 +155,9 @@ def glance(head: Records, tail: Records) -> Glance:
     title = next((row.ref.text for row in store.rows if row.kind is Kind.USER and row.size), "")
     # In a saved copy, the usage that holds our notes counts text that is gone.
     holders = (store.envelope.document, *reversed(mappings(store.envelope.items)))
-    saved = marks.saved_total(next((record for record in holders if "usage" in record or marks.KEY in record), {}))
+    saved = edit_notes.saved_total(
+        next((record for record in holders if "usage" in record or edit_notes.KEY in record), {})
+    )
     tokens = saved or next((call.input for call in reversed(store.calls) if call.input), None)
     return Glance(title, "", store.model, tokens)
 

@@ -3,15 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from inspector.formats import marks, records
-from inspector.formats.api_messages.dividers import divider_text
+from inspector.conversation.dividers import divider_text
+from inspector.files import records
+from inspector.files.json_values import Record, mappings
+from inspector.formats import edit_notes
 from inspector.formats.api_messages.envelope import Envelope, envelope_of
 from inspector.formats.api_messages.leaving_out import without_other_messages
 from inspector.formats.api_messages.pieces import REASONING_KEYS, Piece, cleared
 from inspector.formats.api_messages.reader import Items
 from inspector.formats.format import Output, lines_writer
-from inspector.formats.held import document_writer, edited_name
-from inspector.formats.loose import Record, mappings
+from inspector.formats.reading.memory_store import document_writer, edited_name
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
 
@@ -103,7 +104,7 @@ def _edited(draft: Draft, item: Record, pieces: dict[int, Piece]) -> Record:
 
 
 def _unmarked(record: Record) -> Record:
-    return {key: value for key, value in record.items() if key != marks.KEY}
+    return {key: value for key, value in record.items() if key != edit_notes.KEY}
 
 
 def _mark(draft: Draft, envelope: Envelope) -> None:
@@ -112,4 +113,4 @@ def _mark(draft: Draft, envelope: Envelope) -> None:
     holder = envelope.document if "usage" in envelope.response else holder
     if holder is not None:
         new_ids = dict(zip(draft.sent, (row.id for row in Items.of(envelope).rows), strict=False))
-        holder[marks.KEY] = marks.dump_marks(replace(draft, keep_removed=False), draft.sent, new_ids)
+        holder[edit_notes.KEY] = edit_notes.dump_marks(replace(draft, keep_removed=False), draft.sent, new_ids)

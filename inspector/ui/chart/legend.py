@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.context.parts import Part, parts
 from inspector.context.view import Context
-from inspector.model.wording import about
+from inspector.text.wording import format_estimate
 from inspector.ui.chart.readout import paint_swatch
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled
@@ -65,13 +65,13 @@ class Legend(QWidget):
             if isinstance(entry, Curve):
                 width = 2 * _INDENT + metrics.horizontalAdvance(entry.name)
             else:
-                width = _INDENT + metrics.horizontalAdvance(f"{_name(entry)} {about(entry.tokens)}")
+                width = _INDENT + metrics.horizontalAdvance(f"{_name(entry)} {format_estimate(entry.tokens)}")
             if x + width > self.width() - 4 and x > _MARGIN:
                 x, y = _MARGIN, y + height
             self._entries.append((entry, QRectF(x, y, width + 1, height)))
             x += width + _GAP
         self.setFixedHeight(y + height)
-        description = "\n".join(f"{part.name}: {about(part.tokens)}" for part in shown)
+        description = "\n".join(f"{part.name}: {format_estimate(part.tokens)}" for part in shown)
         self.setToolTip(plain_tip(f"In the next call\n{description}"))
         self.setAccessibleDescription(description)
         self.update()
@@ -92,7 +92,7 @@ def _paint_part(painter: QPainter, part: Part, place: QRectF) -> None:
     painter.setPen(QColor(c.muted))
     painter.drawText(place.adjusted(_INDENT, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, _name(part))
     painter.setPen(QColor(c.text))
-    painter.drawText(place, _RIGHT, about(part.tokens))
+    painter.drawText(place, _RIGHT, format_estimate(part.tokens))
 
 
 def _paint_curve(painter: QPainter, curve: Curve, place: QRectF) -> None:

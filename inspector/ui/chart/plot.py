@@ -11,7 +11,7 @@ from inspector.context.history import History
 from inspector.context.parts import parts
 from inspector.context.view import Context
 from inspector.model.session import Action, Author
-from inspector.model.wording import short
+from inspector.text.wording import format_tokens
 from inspector.ui.chart.thinning import thinned
 from inspector.ui.colours import Colours
 from inspector.ui.workspace import Threshold
@@ -34,7 +34,7 @@ def style_axes(axes: Axes, c: Colours) -> None:
 def style_token_axes(axes: Axes, c: Colours, next_call: int) -> None:
     style_axes(axes, c)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda tokens, _: short(tokens)))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda tokens, _: format_tokens(tokens)))
     low, high = axes.get_xlim()
     width = axes.bbox.width * 96 / axes.figure.dpi
     room = 48 / width * (high - low)
@@ -69,13 +69,13 @@ def draw_bands(axes: Axes, context: Context, history: History, right_edge: float
 def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Colours) -> None:
     ceiling = axes.get_ylim()[1]
     if window > ceiling:
-        _label(axes, f"↑ window {short(window)}", ceiling, c.muted, above=False)
+        _label(axes, f"↑ window {format_tokens(window)}", ceiling, c.muted, above=False)
     else:
         axes.axhline(window, color=c.danger, linewidth=1.1)
-        _label(axes, f"window {short(window)}", window, c.danger, above=True)
+        _label(axes, f"window {format_tokens(window)}", window, c.danger, above=True)
     for threshold in (threshold for threshold in thresholds if threshold.tokens < ceiling):
         axes.axhline(threshold.tokens, color=c.warning, linewidth=1, dashes=(1, 2.5), dash_capstyle="round")
-        text = f"{threshold.name} at {short(threshold.tokens)}"
+        text = f"{threshold.name} at {format_tokens(threshold.tokens)}"
         _label(axes, text, threshold.tokens, c.warning, above=window - threshold.tokens > 0.11 * ceiling)
 
 

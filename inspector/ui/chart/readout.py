@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 from inspector.context.history import History
 from inspector.context.parts import parts
 from inspector.context.view import Context
-from inspector.model.wording import about
+from inspector.text.wording import format_estimate
 from inspector.ui.theme import colours, tinted
 from inspector.ui.widgets import scaled
 
@@ -18,11 +18,11 @@ _PADDING, _SWATCH = 8, 8
 def lines_at(context: Context, history: History, call: int, window: int) -> list[Line]:
     total = int(history.totals[call])
     name = "Next call" if call == context.ledger.next_call else f"Call {call + 1:,}"
-    size = f"{total:,}" if history.reported[call] else about(total)
+    size = f"{total:,}" if history.reported[call] else format_estimate(total)
     lines = [("", name, f"{size} · {total / window:.0%}")]
     for part, tokens in reversed(list(zip(parts(context), history.parts[:, call].tolist(), strict=True))):
         if tokens:
-            lines.append((colours().bands[part.key], part.name, about(tokens)))
+            lines.append((colours().bands[part.key], part.name, format_estimate(tokens)))
     return lines
 
 

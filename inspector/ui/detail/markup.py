@@ -12,9 +12,9 @@ from pygments.styles import get_style_by_name
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
-from inspector.formats.records import pretty
-from inspector.model import tools
-from inspector.model.wording import harmless
+from inspector import tools
+from inspector.files.records import pretty
+from inspector.text.wording import escape_controls
 from inspector.ui.colours import Colours
 
 _NUMBERED = re.compile(r"^ *(\d+)[→\t]", re.MULTILINE)
@@ -45,12 +45,12 @@ def prose(text: str, c: Colours) -> str:
     for rule in ("fence", "code_block"):
         markdown.add_render_rule(rule, fenced)
     markdown.add_render_rule("table_open", lambda *_: '<table class="grid" border="1" cellpadding="4">')
-    return str(markdown.render(harmless(text)))
+    return str(markdown.render(escape_controls(text)))
 
 
 def output(text: str, c: Colours, path: str = "") -> str:
     """A tool's result. `path` names the file that it shows, if any."""
-    text = harmless(text)
+    text = escape_controls(text)
     numbers = _NUMBERED.findall(text)
     if path and len(numbers) > text.count("\n") / 2:
         return _listing(text, c, _lexer("", path))
@@ -63,7 +63,7 @@ def arguments(text: str, c: Colours) -> str:
     given = dict(tools.arguments(text))
     if not given:
         return block(text, c, "diff" if tools.patched_paths(text) else "")
-    path, parts = next(iter(tools.paths(text)), ""), []
+    path, parts = next(iter(tools.files_named(text)), ""), []
     for before, after in _BEFORE_AND_AFTER:
         if isinstance(given.get(before), str) and isinstance(given.get(after), str):
             old, new = given.pop(before).splitlines(), given.pop(after).splitlines()
@@ -74,18 +74,18 @@ def arguments(text: str, c: Colours) -> str:
             shown = block(value, c, language, path if key == "content" else "")
         else:
             shown = block(pretty(value), c, "json")
-        parts.append(f'<p class="muted" style="margin-bottom:0">{html.escape(harmless(key))}</p>{shown}')
+        parts.append(f'<p class="muted" style="margin-bottom:0">{html.escape(escape_controls(key))}</p>{shown}')
     return "".join(parts)
 
 
 def block(text: str, c: Colours, language: str = "", path: str = "") -> str:
-    body = _highlighted(harmless(text).rstrip("\n"), c, _lexer(language, path))
+    body = _highlighted(escape_controls(text).rstrip("\n"), c, _lexer(language, path))
     table = f'<table width="100%" cellpadding="6" bgcolor="{c.window}" style="margin-top:3px; margin-bottom:3px">'
     return f"{table}<tr><td><pre>{body}</pre></td></tr></table>"
 
 
 def note(text: str) -> str:
-    return f'<p class="muted">{html.escape(harmless(text))}</p>'
+    return f'<p class="muted">{html.escape(escape_controls(text))}</p>'
 
 
 def _listing(text: str, c: Colours, lexer: Lexer | None) -> str:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader
 
+from inspector import tools
 from inspector.context.view import Context
-from inspector.model import tools
 from inspector.model.message import Image, Kind, State
-from inspector.model.wording import about, harmless
+from inspector.text.wording import escape_controls, format_estimate
 from inspector.tokens.images import dimensions
 from inspector.ui.colours import Colours
 from inspector.ui.detail import markup
@@ -47,7 +47,7 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
     elif message.kind is Kind.TOOL_RESULT:
         parts.append(markup.output(text, c, _path_read(context, row)))
     elif message.hidden and not text.strip():
-        size = about(context.sizes[row])
+        size = format_estimate(context.sizes[row])
         parts.append(markup.note(f"The provider keeps this text hidden. It is estimated at {size} tokens."))
     else:
         parts.append(markup.output(text, c) if message.kind is Kind.SYSTEM else markup.prose(text, c))
@@ -56,7 +56,7 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
 
 def plain(text: str) -> str:
     """Bounded, and with very long lines broken, as Qt lays out a line in one piece."""
-    lines = harmless(text[:PLAIN_CHARACTERS]).split("\n")
+    lines = escape_controls(text[:PLAIN_CHARACTERS]).split("\n")
     pieces = (
         line[at : at + _LONGEST_PLAIN_LINE] for line in lines for at in range(0, len(line) or 1, _LONGEST_PLAIN_LINE)
     )
@@ -68,7 +68,7 @@ def _path_read(context: Context, row: int) -> str:
     call = context.ledger.partners.get(row)
     if call is None or tools.purpose(context.message(call).tool) is not tools.Purpose.READ:
         return ""
-    return next(iter(tools.paths(context.original(call).text)), "")
+    return next(iter(tools.files_named(context.original(call).text)), "")
 
 
 def _decoded(image: Image) -> QImage:

@@ -11,7 +11,7 @@ from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind, State
-from inspector.model.wording import about, counted, one_line, speaker
+from inspector.text.wording import format_estimate, one_line, plural, speaker
 from inspector.ui.detail import markup
 from inspector.ui.detail.page import FORMATTED_CHARACTERS, Page, page_of, plain
 from inspector.ui.detail.text_view import TextView
@@ -150,9 +150,9 @@ def _title(context: Context, current: int) -> str:
 def _facts(context: Context, current: int) -> str:
     message, recorded = context.message(current), current < len(context.session.messages)
     facts = [f"Row {current + 1:,}"] if recorded else []
-    facts.append(f"{about(context.sizes[current])} tokens")
+    facts.append(f"{format_estimate(context.sizes[current])} tokens")
     if message.images:
-        facts.append(counted(message.images, "image"))
+        facts.append(plural(message.images, "image"))
     with suppress(ValueError, OverflowError, OSError):
         facts.append(f"{datetime.fromisoformat(message.time).astimezone():%d %b %Y, %H:%M}")
     return "\n".join(filter(None, [" · ".join(facts), _fate(context, current)]))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QLi
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary
 from inspector.document.exporting import Export, export, free_path, write_export
 from inspector.model.errors import InspectorError
-from inspector.model.wording import harmless
+from inspector.text.wording import escape_controls
 from inspector.ui.actions import SessionAction
 from inspector.ui.jobs import Job
 from inspector.ui.pending import pending_preview
@@ -149,7 +149,7 @@ class ExportDialog(QDialog):
 
     def _failed(self, error: InspectorError) -> None:
         self._verdict.setVisible(self._exported is not None)
-        self.error.setText(harmless(str(error)))
+        self.error.setText(escape_controls(str(error)))
         self.error.show()
         self._fit()
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
 
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 from inspector.ui.actions import WindowAction
 from inspector.ui.opener import DEMO
 from inspector.ui.widgets import menu_text

@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.document.following import Reloaded, reload
 from inspector.document.loading import Loaded, count_everything
-from inspector.formats.source import Change
+from inspector.files.source import Change
 from inspector.model.edits import Snip
 from inspector.model.errors import InspectorError, Progress
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.ui.actions import SessionAction
 from inspector.ui.jobs import Job
 from inspector.ui.session_view import SessionView
@@ -106,7 +106,7 @@ class Follower(QObject):
         self._count()
 
     def _ask_about(self, lost: int) -> None:
-        text = f"The session has changed so that {counted(lost, 'edit')} of yours can no longer be made."
+        text = f"The session has changed so that {plural(lost, 'edit')} of yours can no longer be made."
         self._pause(f"{text} What you see is from before that.", "Reload without them", dropping_edits=True)
 
     def _failed(self, error: InspectorError) -> None:

@@ -1,7 +1,7 @@
 """Say what is wrong with a file, and what cannot be done with it, before the user starts editing."""
 
 from inspector.model.session import Problem
-from inspector.model.wording import counted, harmless
+from inspector.text.wording import escape_controls, plural
 from inspector.ui.session_view import SessionView
 from inspector.ui.widgets import message_box
 from inspector.ui.window import MainWindow
@@ -32,13 +32,13 @@ def _show_problems(view: SessionView, problems: tuple[Problem, ...]) -> None:
     if not problems:
         view.banners.remove("problems")
         return
-    more = [(f"{counted(len(problems) - 1, 'more problem')}…", lambda: _list(view, problems))] if problems[1:] else []
-    view.banners.put("problems", f"{harmless(problems[0].message)} The rest of the file is open.", more)
+    more = [(f"{plural(len(problems) - 1, 'more problem')}…", lambda: _list(view, problems))] if problems[1:] else []
+    view.banners.put("problems", f"{escape_controls(problems[0].message)} The rest of the file is open.", more)
 
 
 def _list(view: SessionView, problems: tuple[Problem, ...]) -> None:
     lines = [problem.message for problem in problems]
-    box = message_box(view, f"{counted(len(problems), 'problem')} in this file", "\n".join(lines[:8]))
+    box = message_box(view, f"{plural(len(problems), 'problem')} in this file", "\n".join(lines[:8]))
     if lines[8:]:
-        box.setDetailedText(harmless("\n".join(lines)))
+        box.setDetailedText(escape_controls("\n".join(lines)))
     box.open()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 
 from inspector.document.portable import Names, PortableStep, portable, resolved
 from inspector.model.edits import Edit
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.ui.jobs import Job
 from inspector.ui.recovery_file import RecoveryFile
 from inspector.ui.session_view import SessionView
@@ -64,7 +64,7 @@ class Recovery(QObject):
         document = self._document
         edits = document.edits if document.unsaved else ()
         if self._offered:
-            text = f"You had {counted(len(self._offered), 'unsaved edit')} when this session was last open."
+            text = f"You had {plural(len(self._offered), 'unsaved edit')} when this session was last open."
             recover = "Recover in place of the new edits" if document.done else "Recover"
             self._view.banners.put(_BANNER, text, [(recover, self._recover), ("Discard", self._discard)], dismiss=False)
         if edits != self._written:
@@ -80,7 +80,7 @@ class Recovery(QObject):
             workspace.replace_edits(steps)
         if lost:
             self._view.banners.put(
-                _BANNER, f"The session has changed, so {counted(lost, 'edit')} could not be made again."
+                _BANNER, f"The session has changed, so {plural(lost, 'edit')} could not be made again."
             )
 
     def _discard(self) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from inspector.document.saving import SavedSession
-from inspector.model.wording import counted, one_line
+from inspector.text.wording import one_line, plural
 from inspector.ui.actions import SessionAction
 from inspector.ui.save_dialog import SaveDialog
 from inspector.ui.session_view import SessionView
@@ -58,7 +58,7 @@ class _SavedCopy:
         view, document = self._view, self._view.workspace.document
         if self._messages is not None and (newer := len(document.session.messages) - self._messages) > 0:
             document.mark_saved(())
-            text = f"Your saved copy lacks the {counted(newer, 'message')} that {document.session.agent} wrote since."
+            text = f"Your saved copy lacks the {plural(newer, 'message')} that {document.session.agent} wrote since."
             view.banners.remove("saved")
             view.banners.put("outgrown", text, [("Save again", lambda: ask_to_save(view))])
 
@@ -76,7 +76,7 @@ def ask_to_save(view: SessionView) -> SaveDialog:
 
 def _ask_before_closing(view: SessionView, close: Callable[[], object]) -> bool:
     document = view.workspace.document
-    losses = [counted(len(document.done), "unsaved edit")] if document.unsaved else []
+    losses = [plural(len(document.done), "unsaved edit")] if document.unsaved else []
     losses += filter(None, (loss() for loss in view.losses))
     if not losses:
         return False

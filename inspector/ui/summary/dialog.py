@@ -11,8 +11,8 @@ from inspector.compaction.ranges import Range
 from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
-from inspector.model.wording import about, counted
 from inspector.summaries.dropped import Mentions, mentions
+from inspector.text.wording import format_estimate, plural
 from inspector.ui.jobs import Job
 from inspector.ui.summary.dropped import DroppedLists
 from inspector.ui.summary.editor import SummaryEditor
@@ -36,7 +36,7 @@ class SummaryDialog(QDialog):
         self.keep = button("Keep", self.accept, "primary")
         reset = button("Use the Built-in Summary", self._reset)
         reset.setVisible(self._earlier is not None)
-        heading = row(label(f"Summary of {counted(len(edit.rows), 'message')}", "heading"), STRETCH, self.sizes)
+        heading = row(label(f"Summary of {plural(len(edit.rows), 'message')}", "heading"), STRETCH, self.sizes)
         buttons = row(reset, STRETCH, button("Cancel", self.reject), self.keep)
         self.setLayout(column(heading, self.editor, self.problem, self.dropped, buttons, margins=16, grow=self.editor))
         self.resize(620, 520)
@@ -49,7 +49,7 @@ class SummaryDialog(QDialog):
     def _typed(self) -> None:
         context, text = self._context, self.editor.toPlainText()
         size = context.ledger.counts.measure(text.strip(), Kind.SUMMARY)
-        self.sizes.setText(f"{about(range_tokens(context, self._chosen))} → {about(size)}")
+        self.sizes.setText(f"{format_estimate(range_tokens(context, self._chosen))} → {format_estimate(size)}")
         alone = compress_range(context, self._chosen, text, hurried=True)
         self.problem.setText("" if alone.edits else alone.title)
         self.problem.setVisible(not alone.edits)

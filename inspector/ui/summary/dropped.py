@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QWidget
 
-from inspector.model.wording import counted
 from inspector.summaries.dropped import Mentions
+from inspector.text.wording import plural
 from inspector.ui.widgets import STRETCH, ElidedLabel, column, label, plain_tip, row
 
 _LINES = 5
@@ -38,7 +38,7 @@ class DroppedLists(QWidget):
         if dropped == self._shown:
             return
         self._shown = dropped
-        numbers = [counted(len(items), noun) for items, noun in zip(dropped, ("file", "name"), strict=True) if items]
+        numbers = [plural(len(items), noun) for items, noun in zip(dropped, ("file", "name"), strict=True) if items]
         self.heading.setText(f"Drops {', '.join(numbers) or 'no file or name'}")
         self._hint.setVisible(bool(numbers))
         _fill(self.files, dropped.files)

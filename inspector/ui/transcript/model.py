@@ -10,7 +10,7 @@ from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Message, State
-from inspector.model.wording import about, headline, one_line, speaker
+from inspector.text.wording import format_estimate, headline, one_line, speaker
 from inspector.tokens.timing import Flags, Ints
 from inspector.ui.jobs import Job
 from inspector.ui.workspace import Workspace
@@ -71,7 +71,7 @@ class Rows(QAbstractListModel):
         context, row = self.context, int(self.rows[index.row()])
         if row in context.dividers:
             return str(receipt(context, context.cuts[context.dividers[row]]))
-        facts = (speaker(context.message(row)), context.state(row).key, f"{about(context.sizes[row])} tokens")
+        facts = (speaker(context.message(row)), context.state(row).key, f"{format_estimate(context.sizes[row])} tokens")
         return f"{row + 1}, {', '.join(facts)}: {self.headline(row)}"
 
     def headline(self, row: int) -> str:

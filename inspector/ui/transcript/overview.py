@@ -7,8 +7,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from inspector.model.tools import Purpose
 from inspector.tokens.timing import Ints
+from inspector.tools import Purpose
 from inspector.ui.theme import colours
 from inspector.ui.transcript.view import Transcript
 

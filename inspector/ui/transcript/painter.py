@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
-from inspector.model.wording import about, speaker
+from inspector.text.wording import format_estimate, speaker
 from inspector.ui.theme import colours, tinted
 from inspector.ui.transcript.model import Index
 from inspector.ui.widgets import scaled
@@ -142,7 +142,7 @@ class LinePainter(QStyledItemDelegate):
         )
         figure = QRect(left - 6 - self._digit * 7, box.top(), self._digit * 7, box.height())
         heavy = context.is_sent[row] and tokens >= 1000
-        self._text(painter, figure, about(tokens), colour=c.text if heavy else c.muted, right=True)
+        self._text(painter, figure, format_estimate(tokens), colour=c.text if heavy else c.muted, right=True)
         return figure.left() - 2
 
     def _paint_badge(self, painter: QPainter, box: QRect, right: int, text: str) -> int:

@@ -8,7 +8,7 @@ from inspector.context.breakdown import Grouping, Share, breakdown
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError, Progress
-from inspector.model.wording import about
+from inspector.text.wording import format_estimate
 from inspector.ui.features.breakdown.table import ShareTable
 from inspector.ui.features.breakdown.treemap import Treemap
 from inspector.ui.jobs import Job
@@ -67,7 +67,7 @@ class BreakdownPanel(QFrame):
 
     def _show(self, context: Context, shares: list[Share]) -> None:
         when = "The next call" if context.call == context.ledger.next_call else f"Call {context.call + 1:,}"
-        self.title.setText(f"{when}: {about(context.total, context.estimated)} tokens")
+        self.title.setText(f"{when}: {format_estimate(context.total, context.estimated)} tokens")
         self._fill(shares, context.total)
 
     def _failed(self, error: InspectorError) -> None:

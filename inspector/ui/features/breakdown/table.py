@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from inspector.context.breakdown import Grouping, Share
-from inspector.model.wording import about, counted
+from inspector.text.wording import format_estimate, plural
 from inspector.ui.features.breakdown.treemap import colour_of
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip
@@ -22,11 +22,18 @@ class Line(QTreeWidgetItem):
     def __init__(self, share: Share, total: int, height: int) -> None:
         part = share.tokens / max(total, 1)
         percent = f"{part:.0%}" if abs(part) >= 0.005 else "<1%"
-        super().__init__([share.name, about(share.tokens), percent, about(share.carried) if share.carried else ""])
+        super().__init__(
+            [
+                share.name,
+                format_estimate(share.tokens),
+                percent,
+                format_estimate(share.carried) if share.carried else "",
+            ]
+        )
         self.share = share
         self.setIcon(NAME, _swatch(colour_of(share).name()))
         self.setSizeHint(NAME, QSize(0, height))
-        rows = f"\n{counted(len(share.rows), 'message')}" if share.rows else ""
+        rows = f"\n{plural(len(share.rows), 'message')}" if share.rows else ""
         self.setToolTip(NAME, plain_tip(share.name + rows))
         for figure in (SIZE, PERCENT, CARRIED):
             self.setTextAlignment(figure, _RIGHT)

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.context.breakdown import Grouping, Share
-from inspector.model.paths import base_name
-from inspector.model.wording import about
+from inspector.text.wording import format_estimate
+from inspector.tools.paths import base_name
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled
 
@@ -89,7 +89,10 @@ class Treemap(QWidget):
         if room.width() < 2 * metrics.height() or room.height() < metrics.height():
             return
         name = base_name(share.name) if self._grouping is Grouping.FILE else share.name
-        lines = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room.width())), about(share.tokens)]
+        lines = [
+            metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room.width())),
+            format_estimate(share.tokens),
+        ]
         # A figure that is cut short would be another figure.
         lines = lines[: 1 + (metrics.horizontalAdvance(lines[1]) <= room.width())]
         painter.setPen(_ink_on(colour_of(share)))
@@ -101,7 +104,9 @@ class Treemap(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (share := self._share_at(QPointF(event.pos()))):
-            QToolTip.showText(event.globalPos(), plain_tip(f"{share.name}\n{about(share.tokens)} tokens"), self)
+            QToolTip.showText(
+                event.globalPos(), plain_tip(f"{share.name}\n{format_estimate(share.tokens)} tokens"), self
+            )
             return True
         return super().event(event)
 

@@ -14,7 +14,7 @@ from inspector.formats.discovery import Candidate, listings, unread
 from inspector.formats.format import Listing
 from inspector.model.errors import Progress
 from inspector.model.session import Address
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.ui.jobs import Job
 from inspector.ui.session_list import ORDERS, Sessions, list_of
 from inspector.ui.settings import Settings
@@ -128,7 +128,7 @@ class Browser(QFrame):
             self.list.setCurrentIndex(self.sessions.index(at))
         self.list.doItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
-        self.status.setText("Looking…" if self._job.busy else counted(len(shown), "session"))
+        self.status.setText("Looking…" if self._job.busy else plural(len(shown), "session"))
         self._empty.setText("No session matches." if everything else _NOTHING)
         self._empty.setVisible(not shown and not self._job.busy)
 

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox
 
 from inspector.compaction import clear
-from inspector.compaction.facts import tool_of
-from inspector.model.wording import about, one_line
+from inspector.compaction.row_cache import tool_of
+from inspector.text.wording import format_estimate, one_line
 from inspector.ui.number_box import NumberBox
 from inspector.ui.planning import Planner, Strip, check_box
 from inspector.ui.widgets import STRETCH, column, label, named, row
@@ -56,7 +56,7 @@ class ClearStrip(Strip):
         self.tool.clear()
         self.tool.addItem("every tool", None)
         for tool, tokens in clear.tool_sizes(self.workspace.context).items():
-            self.tool.addItem(f"{one_line(tool.rpartition('__')[2], 30)}  {about(tokens)}", tool)
+            self.tool.addItem(f"{one_line(tool.rpartition('__')[2], 30)}  {format_estimate(tokens)}", tool)
         self.larger.setValue(larger)
         self.keep.setValue(keep)
 

@@ -10,16 +10,16 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from inspector.compaction.compress import builtin_summary, compress_range, default_budget
-from inspector.compaction.facts import failure_of
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
+from inspector.compaction.row_cache import failure_of
 from inspector.model.errors import InspectorError, Progress
-from inspector.model.wording import counted, one_line
+from inspector.summaries.by_model import Writing, write_summary
 from inspector.summaries.client import Client
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.summaries.endpoints import Endpoint, SummaryError, remember
 from inspector.summaries.keys import Key, find_key, store_key
-from inspector.summaries.written import Writing, write_summary
+from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.drafts import SummaryDraft, identity
 from inspector.ui.jobs import Job
 from inspector.ui.workspace import Workspace
@@ -175,10 +175,10 @@ class Composer(QObject):
     def _proposal(self, draft: SummaryDraft) -> Proposal:
         context, selection = self.workspace.context, self.workspace.selection
         if draft.text is None or (self.writing and self.writing.draft is draft):
-            return Proposal.nothing(context, "waiting", f"Summarising {counted(len(draft.chosen.rows), 'message')}…")
+            return Proposal.nothing(context, "waiting", f"Summarising {plural(len(draft.chosen.rows), 'message')}…")
         proposal = compress_range(context, draft.chosen, draft.text, hurried=True)
         if between := int(np.isin(draft.chosen.rows, selection, invert=True).sum()) - draft.chosen.grown:
-            note = f"Takes {counted(between, 'unselected message')} too, as a summary stands for one unbroken range."
+            note = f"Takes {plural(between, 'unselected message')} too, as a summary stands for one unbroken range."
             return replace(proposal, notes=(note, *proposal.notes))
         return proposal
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
-from inspector.model.wording import about, counted, one_line, short
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
 from inspector.summaries.keys import Key, environment_key
+from inspector.text.wording import format_estimate, format_tokens, one_line, plural
 from inspector.ui.features.compress.composer import Order
 from inspector.ui.number_box import NumberBox
 from inspector.ui.widgets import STRETCH, button, column, frame, label, menu_text, row, set_role
@@ -28,7 +28,10 @@ class ModelDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Write the summary with a model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._what, self._send = f"The text of {counted(messages, 'message')}, up to {about(tokens)} tokens,", send
+        self._what, self._send = (
+            f"The text of {plural(messages, 'message')}, up to {format_estimate(tokens)} tokens,",
+            send,
+        )
         self._origin = ""
         self.notice = label(wrap=True)
         self.notice.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
@@ -94,7 +97,7 @@ class ModelDialog(QDialog):
         except SummaryError as error:
             self._offer(str(error), "muted", "Send", enabled=False)
             return
-        self.limit.setSpecialValueText(f"Assume {short(endpoint.assumed_window)} tokens")
+        self.limit.setSpecialValueText(f"Assume {format_tokens(endpoint.assumed_window)} tokens")
         self.key.setPlaceholderText(f"From {found.source}" if found else "From the system keyring, if one is needed")
         notice = f"{self._what} will be sent to {endpoint.destination}."
         action = f"Send to {menu_text(one_line(endpoint.host, 40))}"

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from inspector.compaction.compress import range_tokens
 from inspector.model.message import Kind
-from inspector.model.wording import about, counted, one_line
+from inspector.text.wording import format_estimate, one_line, plural
 from inspector.ui.features.compress.composer import Composer, Order, Task
 from inspector.ui.features.compress.dialog import ModelDialog
 from inspector.ui.features.compress.drafts import SummaryDraft
@@ -85,7 +85,7 @@ class SummaryPanel(QWidget):
         self.problem.setVisible(bool(composer.problem))
         self.back.setVisible(composer.shelved is not None)
         if composer.shelved:
-            self.back.setText(f"Back to your summary of {counted(len(composer.shelved.ids), 'message')}")
+            self.back.setText(f"Back to your summary of {plural(len(composer.shelved.ids), 'message')}")
         self._working.setVisible(task is not None)
         if task:
             self._show_task(task)
@@ -111,11 +111,13 @@ class SummaryPanel(QWidget):
         self.editor.setPlaceholderText("Write a summary" if ready else "Summarising…")
         self.editor.setVisible(not streaming)
         self.stream.setVisible(streaming)
-        self.heading.setText(f"Summary of {counted(len(draft.chosen.rows), 'message')}")
+        self.heading.setText(f"Summary of {plural(len(draft.chosen.rows), 'message')}")
         if ready:
             size = context.ledger.counts.measure(text.strip(), Kind.SUMMARY)
             author = "edited" if draft.edited else draft.model or "built-in"
-            self.sizes.setText(f"{about(range_tokens(context, draft.chosen))} → {about(size)} · {author}")
+            self.sizes.setText(
+                f"{format_estimate(range_tokens(context, draft.chosen))} → {format_estimate(size)} · {author}"
+            )
             self.dropped.show_dropped(draft.mentions.dropped_by(text))
         else:
             self.sizes.setText("")

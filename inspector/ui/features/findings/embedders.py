@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QProgressDialog
 from inspector.findings.noise import model
 from inspector.findings.noise.builtin import BUILT_IN
 from inspector.model.errors import InspectorError
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.ui.actions import WindowAction
 from inspector.ui.features.findings.keeper import Keeper
 from inspector.ui.jobs import Job
@@ -41,7 +41,7 @@ def name_in_use(keeper: Keeper) -> str:
 
 
 def ask_to_forget(window: MainWindow, keeper: Keeper) -> None:
-    taught = counted(len(keeper.lessons.noise) + len(keeper.lessons.not_noise), "message")
+    taught = plural(len(keeper.lessons.noise) + len(keeper.lessons.not_noise), "message")
     _ask(window, f"Forget the {taught} that you marked as noise or not noise?", "", "Forget", keeper.forget)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from inspector.findings.noise.bank import Bank
-from inspector.findings.noise.lessons import Lessons, load_lessons, save_lessons
+from inspector.findings.noise.feedback import Lessons, load_lessons, save_lessons
 from inspector.findings.noise.model import embedder_for
 from inspector.model.errors import InspectorError
 from inspector.ui.jobs import Job

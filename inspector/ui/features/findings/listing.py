@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from inspector.findings.finding import FINDING_NAMES, Finding, FindingKind, by_kind
-from inspector.model.wording import about
+from inspector.text.wording import format_estimate
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled
 
@@ -24,7 +24,7 @@ class Entry(QTreeWidgetItem):
     def __init__(self, text: str, findings: Sequence[Finding]) -> None:
         super().__init__([text])
         self.findings = findings
-        self.size = about(sum(finding.tokens for finding in findings))
+        self.size = format_estimate(sum(finding.tokens for finding in findings))
         self.setToolTip(0, plain_tip(text))
         self.setData(0, Qt.ItemDataRole.AccessibleTextRole, f"{text} {self.size} tokens")
 

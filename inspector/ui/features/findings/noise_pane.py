@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton
 
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.ui.actions import Actions
 from inspector.ui.features.findings.embedders import name_in_use
 from inspector.ui.features.findings.histogram import Histogram
@@ -55,7 +55,7 @@ class NoisePane(QFrame):
         if not scores:
             return "No short message here to score"
         flagged = sum(score >= self.threshold for score in scores)
-        return f"{flagged:,} flagged of {counted(len(scores), 'message')} scored"
+        return f"{flagged:,} flagged of {plural(len(scores), 'message')} scored"
 
     def _offer_embedders(self) -> None:
         self._embedders.popup(self.embedder.mapToGlobal(self.embedder.rect().bottomLeft()))

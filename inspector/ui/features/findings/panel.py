@@ -6,14 +6,14 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
+from inspector.compaction.fix_findings import remedy
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.remedies import remedy
 from inspector.context.view import Context
 from inspector.findings.finding import Finding
 from inspector.findings.noise.scan import Scored, noise, scan
 from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
-from inspector.model.wording import about, counted
+from inspector.text.wording import format_estimate, plural
 from inspector.ui.actions import Actions
 from inspector.ui.features.findings.keeper import Keeper
 from inspector.ui.features.findings.listing import Listing
@@ -109,7 +109,7 @@ class FindingsPanel(QFrame):
         self.empty.setVisible(not findings)
         self.empty.setText("" if self._waste is None else _NOTHING)
         self.all_button.setEnabled(bool(self._waste))
-        held = f"{about(sum(finding.tokens for finding in findings))} in {counted(len(findings), 'finding')}"
+        held = f"{format_estimate(sum(finding.tokens for finding in findings))} in {plural(len(findings), 'finding')}"
         self.title.setText("Looking…" if self._waste is None else held if findings else "No findings")
 
     def _preview(self, findings: Sequence[Finding]) -> None:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QWidget
 
-from inspector.model.wording import about, counted, short
+from inspector.text.wording import format_estimate, format_tokens, plural
 from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.fit.steps import StepList
 from inspector.ui.number_box import NumberBox
@@ -68,7 +68,7 @@ class FitPanel(QWidget):
         fitter = self._fitter
         with QSignalBlocker(self.target):
             self.target.setValue(round(100 * fitter.target / fitter.workspace.window))
-        self._tokens.setText(short(fitter.target))
+        self._tokens.setText(format_tokens(fitter.target))
         text, role = self._status()
         unused = " Your own summary was for other messages, so it is not used." if fitter.has_unused_summary else ""
         self.status.setText(text + unused)
@@ -93,9 +93,9 @@ class FitPanel(QWidget):
             return proposal.title, "good"
         total = plan.size(proposal.after)
         whose = "" if total == proposal.after.total else f" by {plan.context.session.agent}'s own estimate"
-        reach = f"{about(total)} ({total / window:.0%}){whose}"
+        reach = f"{format_estimate(total)} ({total / window:.0%}){whose}"
         if total > plan.target:
             why = "Without the unticked steps" if fitter.skipped else "With your own summary"
-            return f"{why} it reaches {reach}, {about(total - plan.target)} over.", "warning"
-        around = f" It works around {counted(fitter.spared, 'message')} that you unticked." if fitter.spared else ""
+            return f"{why} it reaches {reach}, {format_estimate(total - plan.target)} over.", "warning"
+        around = f" It works around {plural(fitter.spared, 'message')} that you unticked." if fitter.spared else ""
         return " ".join([f"Reaches {reach}.{around}", *proposal.remarks]), ""

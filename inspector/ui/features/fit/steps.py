@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionV
 
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.model.edits import Compress
-from inspector.model.wording import about, counted, one_line
+from inspector.text.wording import format_estimate, one_line, plural
 from inspector.ui.theme import colours
 from inspector.ui.transcript.model import Index
 from inspector.ui.widgets import plain_tip, scaled
@@ -95,8 +95,8 @@ class StepList(QTreeWidget):
         for heading in self.headings:
             taken = [item.data(0, _POSITION) for item in _children(heading) if item.checkState(0) == _TICKED]
             some = f"{len(taken):,} of " if len(taken) < heading.childCount() else ""
-            heading.setData(0, _REASON, some + counted(heading.childCount(), "step"))
-            heading.setData(0, _SAVING, about(sum(self._steps[at].saving for at in taken)) if taken else "")
+            heading.setData(0, _REASON, some + plural(heading.childCount(), "step"))
+            heading.setData(0, _SAVING, format_estimate(sum(self._steps[at].saving for at in taken)) if taken else "")
         self.blockSignals(False)
 
     def _announce(self) -> None:
@@ -118,8 +118,8 @@ def _item(position: int, step: Step, skipped: bool) -> QTreeWidgetItem:
     summary = step.edit.summary[:_LONGEST_TIP] if isinstance(step.edit, Compress) else ""
     item.setCheckState(0, _UNTICKED if skipped else _TICKED)
     item.setToolTip(0, plain_tip(f"{step.title}\n{reason}\n\n{summary}".strip()))
-    item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, f"{reason} Frees {about(step.saving)} tokens.")
-    for role, value in ((_POSITION, position), (_REASON, reason), (_SAVING, about(step.saving))):
+    item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, f"{reason} Frees {format_estimate(step.saving)} tokens.")
+    for role, value in ((_POSITION, position), (_REASON, reason), (_SAVING, format_estimate(step.saving))):
         item.setData(0, role, value)
     return item
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from inspector.document.document import Document
 from inspector.model.errors import InspectorError
-from inspector.model.wording import one_line
 from inspector.replay.policy import Policy
 from inspector.replay.policy_file import policy_text, read_policy
 from inspector.replay.presets import own_policy_files, own_policy_folder, preset, preset_names
+from inspector.text.wording import one_line
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.saving import ask_to_save
 from inspector.ui.features.policy.tuning import Tuning

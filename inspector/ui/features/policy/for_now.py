@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from inspector.compaction.proposal import Proposal
 from inspector.context.derive import after
 from inspector.model.edits import Compress
-from inspector.replay.present import present_edits
+from inspector.replay.apply_now import present_edits
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.planning import OwnPreview
 from inspector.ui.summary.dialog import SummaryDialog

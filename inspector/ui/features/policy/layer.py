@@ -8,8 +8,8 @@ from matplotlib.text import Text
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 
-from inspector.model.wording import about, one_line, short
 from inspector.replay.run import Run
+from inspector.text.wording import format_estimate, format_tokens, one_line
 from inspector.tokens.timing import Floats
 from inspector.ui.chart.canvas import Chart
 from inspector.ui.chart.layers import Layer
@@ -86,7 +86,7 @@ class ReplayLayer(Layer):
         window, c = self._tuning.window, colours()
         if window and window != self._chart.workspace.window:
             axes.axhline(window, color=c.danger, linewidth=1.1, dashes=(4, 2))
-            text, along = f"policy's window {short(window)} ", axes.get_yaxis_transform()
+            text, along = f"policy's window {format_tokens(window)} ", axes.get_yaxis_transform()
             axes.text(1, window, text, transform=along, ha="right", va="bottom", fontsize=FONT_SIZE, color=c.danger)
 
     def _backdrop(self) -> object:
@@ -158,7 +158,7 @@ class ReplayLayer(Layer):
         if tokens is not None:
             lit = rung in (self._held, self._hovered)
             line.set(ydata=[tokens, tokens], linewidth=2 if lit else 1.1)
-            text = f" {_LOOKS[rung][1]} {rung} {tokens / self._tuning.window:.0%} · {short(tokens)} ↕ "
+            text = f" {_LOOKS[rung][1]} {rung} {tokens / self._tuning.window:.0%} · {format_tokens(tokens)} ↕ "
             tag.set(y=tokens, text=text, color=c.on_accent if lit else c.accent)
             if box := tag.get_bbox_patch():
                 box.set_facecolor(c.accent if lit else c.surface)
@@ -215,9 +215,9 @@ class ReplayLayer(Layer):
         tuning, run = self._tuning, self._tuning.run
         if not tuning.active or run is None or call >= len(run.sizes):
             return []
-        readings = [("Replayed", about(run.sizes[call]))]
-        readings += [(f"  after {e.rung}", f"from {about(e.before)}") for e in run.events if e.call == call]
+        readings = [("Replayed", format_estimate(run.sizes[call]))]
+        readings += [(f"  after {e.rung}", f"from {format_estimate(e.before)}") for e in run.events if e.call == call]
         other = tuning.compared_run
         if other:
-            readings.append((one_line(other.policy.name, 24), about(other.sizes[call])))
+            readings.append((one_line(other.policy.name, 24), format_estimate(other.sizes[call])))
         return readings

@@ -6,9 +6,9 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QScrollArea, QWidget
 
-from inspector.model.wording import one_line, short
 from inspector.replay.agent_settings import AgentSetting, agent_setting
 from inspector.replay.policy import Policy
+from inspector.text.wording import format_tokens, one_line
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.assumed import Assumed, PriceFields
 from inspector.ui.features.policy.choices import PolicyChooser
@@ -144,7 +144,7 @@ class PolicyPanel(QWidget):
         self._problem.setText(one_line(tuning.problem, 400))
         self._problem.setVisible(bool(tuning.problem))
         self._far_from_full.setVisible((size := self._small_window()) is not None)
-        self._shrink.setText(f"Try a {short(size or 0)} window")
+        self._shrink.setText(f"Try a {format_tokens(size or 0)} window")
         setting = setting_of(tuning)
         self._paste.setVisible(setting is not None)
         if setting:

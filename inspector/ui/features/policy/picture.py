@@ -12,7 +12,7 @@ from matplotlib.font_manager import fontManager, get_font
 from matplotlib.patches import Patch
 
 from inspector.context.parts import parts
-from inspector.model.wording import one_line
+from inspector.text.wording import one_line
 from inspector.ui.chart import plot
 from inspector.ui.chart.canvas import Chart
 from inspector.ui.features.policy.layer import WASH

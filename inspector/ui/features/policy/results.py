@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from inspector.model.wording import one_line
 from inspector.replay.results import Outlook
 from inspector.replay.table import LINES, Line
+from inspector.text.wording import one_line
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.theme import colours, theme
 from inspector.ui.widgets import ElidedLabel, button, label, row, scaled, set_role

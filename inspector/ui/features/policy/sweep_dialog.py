@@ -10,11 +10,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
-from inspector.model.wording import one_line, short
 from inspector.replay.policy import RUNGS
 from inspector.replay.settings import with_trigger
 from inspector.replay.spreadsheet import sweep_csv
 from inspector.replay.sweep import Sweep, sweep
+from inspector.text.wording import format_tokens, one_line
 from inspector.ui.features.policy.assumed import Assumed
 from inspector.ui.features.policy.picture import picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
@@ -108,7 +108,7 @@ class SweepDialog(QDialog):
     def _take(self, swept: Sweep) -> None:
         self.sweep = swept
         self._say(swept.verdict, "heading")
-        self._use.setText("Use It" if swept.best is None else f"Use {short(swept.line(swept.best))}")
+        self._use.setText("Use It" if swept.best is None else f"Use {format_tokens(swept.line(swept.best))}")
         self._draw()
 
     def _failed(self, error: InspectorError) -> None:

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QWidget
 from inspector.document.loading import Loaded, load
 from inspector.model.errors import Progress
 from inspector.model.session import Address
-from inspector.model.wording import one_line
 from inspector.replay.results import Bench
 from inspector.replay.sweep import Subject
+from inspector.text.wording import one_line
 from inspector.tokens.windows import window_of
 from inspector.ui.features.policy.tuning import Tuning, bench_for
 from inspector.ui.session_view import SessionView

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject
 
 from inspector.context.view import Context
-from inspector.model.wording import about, one_line
 from inspector.replay.run import Run
+from inspector.text.wording import format_estimate, one_line
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.workspace import Threshold
 
@@ -39,7 +39,8 @@ class Visits(QObject):
             return
         self._run, self._shown = run, run.context_at(run.timeline.calls if call is None else call)
         when = "after the last call" if call is None else f"at call {call + 1:,}"
-        had = f"{about(self._shown.total)}, against {about(run.timeline.recorded.totals[self._shown.call])} recorded"
+        recorded = run.timeline.recorded.totals[self._shown.call]
+        had = f"{format_estimate(self._shown.total)}, against {format_estimate(recorded)} recorded"
         self._workspace.show_context(self._shown, f"Replay {when}: {had} ({one_line(self._tuning.title, 40)})")
         # At an event its divider is the news; anywhere else, what had just come in.
         fresh = [cut.divider for cut in self._shown.cuts.values() if cut.call == call and cut.divider is not None]

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton
 
 from inspector.context.search import Hits, Query, search
 from inspector.model.errors import InspectorError
-from inspector.model.wording import counted
+from inspector.text.wording import plural
 from inspector.ui.features.search.filters import Filters
 from inspector.ui.features.search.marks import Marks
 from inspector.ui.icons import icon
@@ -143,8 +143,8 @@ class SearchBar(QFrame):
         rows, current = self.hits.rows, self._workspace.current
         if rows:
             place = f"{rows.index(current) + 1:,} of " if current in rows else ""
-            matches = f" ({counted(self.hits.matches, 'match', 'matches')})" if self.hits.matches else ""
-            self._say(f"{place}{counted(len(rows), 'hit')}{matches}")
+            matches = f" ({plural(self.hits.matches, 'match', 'matches')})" if self.hits.matches else ""
+            self._say(f"{place}{plural(len(rows), 'hit')}{matches}")
 
     def _say(self, text: str, role: str = "muted") -> None:
         self.status.setText(text)

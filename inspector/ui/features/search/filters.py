@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from inspector.context.search import Query
 from inspector.model.message import State
-from inspector.model.wording import KIND_NAMES, one_line
+from inspector.text.wording import KIND_NAMES, one_line
 from inspector.ui.widgets import menu_text
 from inspector.ui.workspace import Workspace
 

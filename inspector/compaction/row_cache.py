@@ -1,0 +1,106 @@
+"""What the planners know about a row's text. A replay asks hundreds of times, so each fact is worked out once."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector import tools
+from inspector.compaction.excerpt import Excerpt
+from inspector.compaction.failures import failure_line
+from inspector.context.view import Context
+from inspector.model.message import Kind
+from inspector.tokens.tally import Tally
+from inspector.tokens.timing import Flags, Ints
+from inspector.tools import shell
+
+Fact = TypeVar("Fact")
+
+
+class _Remembered(Generic[Fact]):
+    """Facts go by the row's number in the whole session, as an excerpt renumbers its rows."""
+
+    def __init__(self, work_out: Callable[[Context, int], Fact]) -> None:
+        self._work_out = work_out
+        self._tables: WeakKeyDictionary[Tally, tuple[Flags, NDArray[np.object_]]] = WeakKeyDictionary()
+
+    def __call__(self, context: Context, row: int) -> Fact:
+        ledger = context.ledger
+        if row >= len(ledger.session.messages):
+            return self._work_out(context, row)
+        known, facts = self._table(ledger.counts.tally)
+        number = ledger.rows[row] if isinstance(ledger, Excerpt) else row
+        if not known[number]:
+            facts[number] = self._work_out(context, row)
+            known[number] = True
+        fact: Fact = facts[number]
+        return fact
+
+    def among(self, context: Context, rows: Ints) -> dict[int, Fact]:
+        """The facts of many rows at once, less those that are false, empty or None."""
+        ledger = context.ledger
+        known, facts = self._table(ledger.counts.tally)
+        is_added = rows >= len(ledger.session.messages)
+        recorded = rows[~is_added]
+        numbers = ledger.rows[recorded] if isinstance(ledger, Excerpt) else recorded
+        for row in recorded[~known[numbers]].tolist():
+            self(context, row)
+        true = facts[numbers].nonzero()[0]
+        found = dict(zip(recorded[true].tolist(), facts[numbers[true]].tolist(), strict=True))
+        return found | {row: fact for row in rows[is_added].tolist() if (fact := self._work_out(context, row))}
+
+    def unread(self, context: Context, rows: Ints) -> Flags:
+        """Which of these recorded rows have yet to be worked out."""
+        ledger = context.ledger
+        known, _ = self._table(ledger.counts.tally)
+        return ~known[ledger.rows[rows] if isinstance(ledger, Excerpt) else rows]
+
+    def _table(self, tally: Tally) -> tuple[Flags, NDArray[np.object_]]:
+        """Which rows have been worked out, and their facts."""
+        table = self._tables.get(tally)
+        if table is None:
+            rows = len(tally.session.messages)
+            table = self._tables[tally] = np.zeros(rows, dtype=np.bool_), np.empty(rows, dtype=np.object_)
+        return table
+
+
+def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _Remembered[Fact]:
+    """For a fact about a row's original text, which no edit changes. It must not hold a row number."""
+    return _Remembered(work_out)
+
+
+def call_of(context: Context, row: int) -> int:
+    """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
+    return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT else row
+
+
+def tool_of(context: Context, row: int) -> str:
+    return context.message(call_of(context, row)).tool
+
+
+@cached_per_row
+def purpose_of(context: Context, row: int) -> tools.Purpose:
+    """Of a call or its result. A shell command counts as what it does: patching, reading or searching."""
+    call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
+    if call != row:
+        return purpose_of(context, call)
+    if purpose is not tools.Purpose.COMMAND or context.kinds[row] != Kind.TOOL_CALL:
+        return purpose
+    arguments = context.original(row).text
+    if tools.patched_paths(arguments):
+        return tools.Purpose.EDIT
+    command = tools.command(arguments)
+    if not shell.only_shows_files(command):
+        return purpose
+    return tools.Purpose.SEARCH if command.lstrip().startswith(("grep ", "rg ")) else tools.Purpose.READ
+
+
+@cached_per_row
+def failure_of(context: Context, row: int) -> str:
+    """The line in which a result says that it failed, or nothing if it did not."""
+    if context.kinds[row] != Kind.TOOL_RESULT:
+        return ""
+    quotes = purpose_of(context, row) not in (tools.Purpose.COMMAND, tools.Purpose.OTHER)
+    return failure_line(context.original(row).text, context.message(row).error, quotes)

@@ -1,0 +1,22 @@
+"""What an export could not carry over."""
+
+from collections import Counter
+
+from inspector.text.wording import plural
+
+
+class Losses:
+    def __init__(self) -> None:
+        self._numbers: Counter[tuple[str, str]] = Counter()
+        self._remarks: list[str] = []
+
+    def add(self, noun: str, fate: str, number: int = 1) -> None:
+        self._numbers[noun, fate] += number
+
+    def remark(self, sentence: str) -> None:
+        self._remarks.append(sentence)
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        numbers = self._numbers.items()
+        return (*self._remarks, *(f"{plural(n, noun)}: {fate}." for (noun, fate), n in numbers if n))

@@ -1,0 +1,150 @@
+"""A conversation as the body of a request to each API, less the model and its settings."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from inspector import tools
+from inspector.conversation.images import longest_edge, within
+from inspector.conversation.losses import Losses
+from inspector.conversation.turns import ToolUse, Turn
+from inspector.files import records
+from inspector.files.json_values import Record, mappings
+from inspector.model.message import Content
+
+_OPENING = "[The conversation starts here.]"
+_NO_IMAGE = "[An image was left out here.]"
+_LARGEST_REQUEST = 31_000_000
+"""Anthropic takes 32 MB, which has to hold the caller's tools and next message too."""
+
+
+def openai_request(turns: list[Turn], losses: Losses) -> Record:
+    """For Chat Completions."""
+    messages: list[Record] = []
+    for turn in turns:
+        if turn.role != "assistant":
+            messages += [{"role": turn.role, "content": _openai_content(content)} for content in turn.said]
+            continue
+        reply: Record = {"role": "assistant", "content": "\n\n".join(content.text for content in turn.said) or None}
+        if turn.thinking:
+            reply["reasoning_content"] = "\n\n".join(turn.thinking)
+        if turn.uses:
+            reply["tool_calls"] = [_openai_call(use, losses) for use in turn.uses]
+        messages.append(reply)
+        messages += [{"role": "tool", "tool_call_id": use.id, "content": use.result.text} for use in turn.uses]
+        losses.add("failed tool result", "not flagged, as the API has no such flag", sum(u.failed for u in turn.uses))
+        if images := tuple(image for use in turn.uses for image in use.result.images):
+            losses.add("image", "moved from a tool result to a user message after it", len(images))
+            messages.append({"role": "user", "content": _openai_content(Content("", images))})
+    return {"messages": messages}
+
+
+def anthropic_request(turns: list[Turn], losses: Losses) -> Record:
+    edge = longest_edge(sum(len(content.images) for turn in turns for content in _contents(turn)))
+    request = _anthropic_request([_with_images_within(turn, edge, losses) for turn in turns], losses)
+    _make_room(request, losses)
+    return request
+
+
+def _contents(turn: Turn) -> list[Content]:
+    return [*turn.said, *(use.result for use in turn.uses)]
+
+
+def _with_images_within(turn: Turn, edge: int, losses: Losses) -> Turn:
+    def fitted(content: Content) -> Content:
+        images = tuple(filter(None, (within(image, edge, losses) for image in content.images)))
+        return Content(content.text, images)
+
+    uses = [use._replace(result=fitted(use.result)) for use in turn.uses]
+    return replace(turn, said=[fitted(content) for content in turn.said], uses=uses)
+
+
+def _make_room(request: Record, losses: Losses) -> None:
+    """Leave out the oldest images until the request is small enough."""
+    excess = len(records.pretty(request).encode()) - _LARGEST_REQUEST
+    blocks = (block for message in request["messages"] for block in message["content"])
+    for block in (each for outer in blocks for each in mappings(outer.get("content")) or [outer]):
+        if excess > 0 and block["type"] == "image":
+            excess -= len(block.pop("source")["data"])
+            block.update(type="text", text=_NO_IMAGE)
+            losses.add("image", "left out, oldest first, as the API takes at most 32 MB")
+    if excess > 0:
+        losses.remark("Even without images the request is too large for the API, which takes at most 32 MB.")
+
+
+def _anthropic_request(turns: list[Turn], losses: Losses) -> Record:
+    messages: list[Record] = []
+
+    def say(role: str, blocks: list[Record]) -> None:
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += blocks
+        elif blocks:
+            messages.append({"role": role, "content": blocks})
+
+    for turn in (turn for turn in turns if turn.role != "system"):
+        if turn.role == "assistant" and not messages:
+            losses.remark("A short user message was put first, as the API does not start with a reply.")
+            say("user", _blocks(Content(_OPENING)))
+        said = [block for content in turn.said for block in _blocks(content)]
+        thinking = [{"type": "thinking", "thinking": text, "signature": ""} for text in turn.thinking]
+        say(turn.role, [*thinking, *said, *(_tool_use(use, losses) for use in turn.uses)])
+        # A result that is flagged as a failure may hold only text.
+        moved = tuple(image for use in turn.uses if _is_flagged(use) for image in use.result.images)
+        losses.add("image", "moved from a failed tool result to just after it", len(moved))
+        say("user", [*map(_tool_result, turn.uses), *_blocks(Content("", moved))])
+    if messages and messages[-1]["role"] == "assistant":
+        # The API takes a last reply for the start of its own, and rejects one that ends in white space.
+        messages[-1]["content"][-1]["text"] = messages[-1]["content"][-1]["text"].rstrip()
+    system = "\n\n".join(content.text for turn in turns if turn.role == "system" for content in turn.said)
+    return {**({"system": system} if system else {}), "messages": messages}
+
+
+def _openai_content(content: Content) -> str | list[Record]:
+    urls = [f"data:{image.media_type};base64,{image.base64}" for image in content.images]
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return [*_blocks(Content(content.text)), *images] if images else content.text
+
+
+def _openai_call(use: ToolUse, losses: Losses) -> Record:
+    arguments = use.arguments if _parsed(use) is not None else tools.arguments_text(_input(use, losses))
+    return {"id": use.id, "type": "function", "function": {"name": use.name, "arguments": arguments}}
+
+
+def _blocks(content: Content) -> list[Record]:
+    sources = [{"type": "base64", "media_type": image.media_type, "data": image.base64} for image in content.images]
+    text: list[Record] = [{"type": "text", "text": content.text}] if content.text.strip() else []
+    return [*text, *({"type": "image", "source": source} for source in sources)]
+
+
+def _tool_use(use: ToolUse, losses: Losses) -> Record:
+    return {"type": "tool_use", "id": use.id, "name": use.name, "input": _input(use, losses)}
+
+
+def _tool_result(use: ToolUse) -> Record:
+    block: Record = {"type": "tool_result", "tool_use_id": use.id}
+    if _is_flagged(use):
+        return {**block, "content": use.result.text, "is_error": True}
+    if content := _blocks(use.result):
+        block["content"] = content if use.result.images else use.result.text
+    return block
+
+
+def _is_flagged(use: ToolUse) -> bool:
+    """A failure without text is rejected."""
+    return use.failed and bool(use.result.text.strip())
+
+
+def _input(use: ToolUse, losses: Losses) -> Record:
+    arguments = _parsed(use)
+    losses.add("tool call", 'free-text arguments wrapped as {"input": ...}', arguments is None)
+    return {"input": use.arguments} if arguments is None else arguments
+
+
+def _parsed(use: ToolUse) -> Record | None:
+    """The arguments, if they are an object in strict JSON."""
+    try:
+        value: Any = records.parse(use.arguments.encode())
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, records.DamagedRecordError):
+        return None
+    return value if isinstance(value, dict) else None

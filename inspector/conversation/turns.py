@@ -1,0 +1,134 @@
+"""The current context, regrouped as both APIs demand: each reply whole, and followed at once by all its results."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from inspector.conversation.dividers import divider_text
+from inspector.conversation.images import media_type
+from inspector.conversation.losses import Losses
+from inspector.model.draft import Draft
+from inspector.model.errors import Progress
+from inspector.model.message import Content, Kind, Message
+from inspector.model.providers import needs_thinking
+from inspector.text.wording import format_estimate
+
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
+_LONGEST_ID, _LONGEST_NAME = 40, 64
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class ToolUse(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    result: Content
+    failed: bool
+
+
+@dataclass
+class Turn:
+    role: str
+    """`system`, `user` or `assistant`."""
+    said: list[Content] = field(default_factory=list)
+    """None of them blank."""
+    uses: list[ToolUse] = field(default_factory=list)
+    thinking: list[str] = field(default_factory=list)
+    """Only for a model whose provider refuses a tool call without it."""
+
+
+def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[Turn]:
+    builder = _Builder(draft, losses)
+    for done, row in enumerate(draft.sent):
+        progress(done / len(draft.sent))
+        builder.add(row)
+    losses.add("tool result", "left out, having no call", len(builder.unclaimed))
+    if draft.overhead:
+        losses.remark(
+            f"The agent's own system prompt and tool definitions ({format_estimate(draft.overhead)}) are not included."
+        )
+    return [turn for turn in builder.turns if turn.said or turn.uses]
+
+
+class _Builder:
+    def __init__(self, draft: Draft, losses: Losses) -> None:
+        self.draft, self.losses = draft, losses
+        self.turns: list[Turn] = []
+        self._replies: dict[str, Turn] = {}
+        self._ids: set[str] = set()
+        self._results: dict[int, int] = {}
+        self.unclaimed: list[int] = []
+        waiting: dict[str, list[int]] = {}
+        for row in draft.sent:
+            message = draft.messages[row]
+            if message.kind is Kind.TOOL_CALL:
+                waiting.setdefault(message.tool_id, []).append(row)
+            elif message.kind is Kind.TOOL_RESULT and waiting.get(message.tool_id):
+                self._results[waiting[message.tool_id].pop()] = row
+            elif message.kind is Kind.TOOL_RESULT:
+                self.unclaimed.append(row)
+
+    def add(self, row: int) -> None:
+        message = self.draft.messages[row]
+        if message.kind is Kind.THINKING and needs_thinking(self.draft.session.model):
+            self._reply(message).thinking.append(self._content(row).text)
+        elif message.kind is Kind.THINKING:
+            self.losses.add("thinking block", "left out, as thinking is only valid in the request that it came from")
+        elif message.kind is Kind.TOOL_CALL:
+            self._add_use(row, message)
+        elif message.kind is Kind.ASSISTANT:
+            content = self._content(row)
+            self.losses.add("image", "left out, as neither API takes one in a reply", len(content.images))
+            self._reply(message).said += [Content(content.text)] if content.text.strip() else []
+        elif message.kind is not Kind.TOOL_RESULT:
+            self._add_text(row, message)
+
+    def _add_text(self, row: int, message: Message) -> None:
+        content = self._content(row)
+        if message.hidden:
+            self.losses.add("encrypted message", "only the provider can read the text, so it is left out")
+        if not content.text.strip() and not content.images:
+            return
+        if message.kind in (Kind.SUMMARY, Kind.SNIP_MARKER):
+            content = content._replace(text=divider_text(message.kind, content.text))
+        opening = not self.turns or self.turns[-1].role == "system"
+        is_system = opening and message.kind is Kind.SYSTEM and not content.images
+        self.turns.append(Turn("system" if is_system else "user", [content]))
+
+    def _add_use(self, row: int, message: Message) -> None:
+        if row not in self._results:
+            self.losses.add("tool call", "left out, having no result yet")
+            return
+        result = self._results[row]
+        name = _NOT_IN_NAMES.sub("_", message.tool)[-_LONGEST_NAME:] or "tool"
+        self.losses.add("tool name", "respelled to suit the API", name != message.tool)
+        use = ToolUse(
+            self._id(message), name, self._content(row).text, self._content(result), self.draft.messages[result].error
+        )
+        self._reply(message).uses.append(use)
+
+    def _reply(self, message: Message) -> Turn:
+        """Some agents store a result between two calls of one response."""
+        turn = self._replies.get(message.response) if message.response else None
+        if turn is None:
+            turn = self._replies[message.response] = Turn("assistant")
+            self.turns.append(turn)
+        return turn
+
+    def _id(self, message: Message) -> str:
+        identifier, number = message.tool_id, len(self._ids)
+        while not 0 < len(identifier) <= _LONGEST_ID or _NOT_IN_NAMES.search(identifier) or identifier in self._ids:
+            number += 1
+            identifier = f"call_{number}"
+        self._ids.add(identifier)
+        return identifier
+
+    def _content(self, row: int) -> Content:
+        text, images, documents = self.draft.content(row)
+        self.losses.add("document", "left out", len(documents))
+        usable = tuple(image._replace(media_type=kind) for image in images if (kind := media_type(image)))
+        self.losses.add(
+            "image", "left out, being only linked or of a type that the API rejects", len(images) - len(usable)
+        )
+        # The APIs reject JSON that holds half of a surrogate pair.
+        return Content(_SURROGATE.sub("\ufffd", text), usable)

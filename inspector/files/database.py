@@ -1,0 +1,118 @@
+"""Read an agent's SQLite database without creating, changing or removing any file."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path, PurePath
+from typing import Any
+from urllib.parse import quote
+
+from inspector.files import records
+from inspector.files.json_values import Record
+from inspector.files.open_file import open_shared
+from inspector.model.errors import ReadError
+from inspector.text.wording import one_line, plural
+
+_WAIT_SECONDS = 1.0
+_IDS_NAMED = 12
+_LOG_HEADER, _FRAME_HEADER = 32, 24
+_UNLOCKED = f"vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "the database is locked by another program",
+    sqlite3.SQLITE_LOCKED: "the database is locked by another program",
+    sqlite3.SQLITE_CORRUPT: "the database is damaged or cut short",
+    sqlite3.SQLITE_NOTADB: "the database is damaged or cut short",
+    sqlite3.SQLITE_READONLY: "the database was left in mid-write, and its agent has to open it first",
+}
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """A consistent view of the database, including what is still in its write-ahead log."""
+    path = path.resolve()
+    before, way = path.stat(), _way_to_open(path)
+    try:
+        uri = f"{uri_of(path)}?mode=ro&{way}"
+        with closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+            connection.text_factory = records.text_of
+            if way == _UNLOCKED:
+                # In this mode the log's index is built in memory rather than in a file.
+                connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+            connection.execute("PRAGMA trusted_schema=OFF")
+            connection.execute("BEGIN")
+            yield connection
+    except UnicodeDecodeError as error:
+        # SQLite was quoting a damaged schema in its own error.
+        raise ReadError("its database is damaged") from error
+    except sqlite3.Error as error:
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"the database cannot be read ({error})")
+        raise ReadError(cause) from error
+    if way in (_UNLOCKED, "immutable=1") and path.stat().st_mtime_ns != before.st_mtime_ns:
+        raise ReadError("the database changed while it was being read; try again")
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a UNC path has to be part of the URI's path."""
+    written = path.as_posix()
+    return f"file://{'' if written.startswith('/') else '/'}{quote(os.fsencode(written))}"
+
+
+def uses_log(path: Path) -> bool:
+    """Whether it is in WAL mode. Closing any handle on a file drops this process's locks on it, so ask beforehand."""
+    with open_shared(path) as file:
+        return file.read(20)[18:] == b"\2\2"
+
+
+def _way_to_open(path: Path) -> str:
+    """Even read-only, SQLite creates the -wal and -shm files of a database in WAL mode, and writes to the second."""
+    log = Path(f"{path}-wal")
+    if not uses_log(path) or (log.exists() and Path(f"{path}-shm").exists()):
+        return "readonly_shm=1"
+    return _UNLOCKED if log.exists() and _holds_a_commit(log) else "immutable=1"
+
+
+def _holds_a_commit(log: Path) -> bool:
+    """SQLite would remove a log that holds none."""
+    with open_shared(log) as file:
+        header = file.read(_LOG_HEADER)
+        while len(frame := file.read(_FRAME_HEADER)) == _FRAME_HEADER and frame[8:16] == header[16:24]:
+            if any(frame[4:8]):
+                return True
+            file.seek(int.from_bytes(header[8:12]), os.SEEK_CUR)
+    return False
+
+
+def tables(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def select(connection: sqlite3.Connection, query: str, *values: Any) -> list[Record]:
+    cursor = connection.execute(query, values)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, map(_as_json_value, row), strict=True)) for row in cursor]
+
+
+def _as_json_value(value: Any) -> Any:
+    return records.text_of(value) if isinstance(value, bytes) else value
+
+
+def parsed(column: Any) -> Record | None:
+    """The object in a JSON column: an empty one for null, and None if it is damaged."""
+    try:
+        value = records.parse(column.encode()) if isinstance(column, str) else column
+    except records.DamagedRecordError:
+        return None
+    return {} if value is None else value if isinstance(value, dict) else None
+
+
+def chosen_session(wanted: str | None, ids: Sequence[str]) -> str:
+    """`ids` are the choices, newest first."""
+    if not ids:
+        raise ReadError("it holds no sessions")
+    if wanted in ids or (wanted is None and len(ids) == 1):
+        return wanted or ids[0]
+    more = f" and {len(ids) - _IDS_NAMED:,} older" if len(ids) > _IDS_NAMED else ""
+    choices = ", ".join(one_line(identifier, 130) for identifier in ids[:_IDS_NAMED]) + more
+    problem = f"it holds {plural(len(ids), 'session')}" if wanted is None else f"it has no session {one_line(wanted)}"
+    raise ReadError(f"{problem}; choose one with --session: {choices}")

@@ -1,0 +1,175 @@
+"""JSON records as bytes: parse them leniently, and change a few keys without respelling the rest."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+
+from inspector.files import limits
+from inspector.model.errors import ReadError
+
+T = TypeVar("T")
+
+# An escaped backslash or a whole pair is matched only to be skipped.
+_SURROGATE_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_BETWEEN = re.compile(r"[\s,:]*")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|([\[{])|([\]}])')
+_LONGEST_INTEGER = 400
+TOO_DEEP = f"it is nested more than {limits.NESTING} deep"
+
+
+class DamagedRecordError(ReadError):
+    """One line cannot be used. Its text says why, to follow "Line 12 was skipped: "."""
+
+
+def _integer(digits: str) -> int | float:
+    """Python refuses to convert thousands of digits. JavaScript takes them for infinity."""
+    return int(digits) if len(digits) <= _LONGEST_INTEGER else float(digits)
+
+
+DECODER = json.JSONDecoder(parse_int=_integer)
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("transcript-inspector", _as_windows_text)
+
+
+def text_of(data: bytes) -> str:
+    """UTF-8, taking stray bytes for the Windows-1252 that an editor most likely left."""
+    return data.decode("utf-8", "transcript-inspector")
+
+
+def stray_byte(data: bytes) -> int | None:
+    """The position of the first that is not UTF-8."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return None
+
+
+def parse(data: bytes) -> Any:
+    """With the standard library, which alone keeps the lone surrogates that real files have."""
+    check_size(data)
+    try:
+        value = DECODER.decode(text_of(data))
+    except RecursionError:
+        raise DamagedRecordError(TOO_DEEP) from None
+    except ValueError:
+        raise DamagedRecordError("it is not valid JSON") from None
+    if is_too_deep(value):
+        raise DamagedRecordError(TOO_DEEP)
+    return value
+
+
+def parse_to_show(data: bytes) -> Any:
+    """For a line that `decode` took, which skips over deep values. Here they give way to a note."""
+    try:
+        return parse(data)
+    except DamagedRecordError:
+        return parse(_utf8("".join(_shallow_pieces(text_of(data)))))
+
+
+def _shallow_pieces(text: str) -> Iterator[str]:
+    depth = start = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        depth += bool(token[1])
+        if depth == limits.NESTING and token[1]:
+            yield text[start : token.start()] + '"(nested too deeply to show)"'
+        elif depth == limits.NESTING and token[2]:
+            start = token.end()
+        depth -= bool(token[2])
+    yield text[start:]
+
+
+def check_size(data: bytes) -> None:
+    if len(data) > limits.VALUES and sum(map(data.count, (b",", b"[", b"{"))) > limits.VALUES:
+        raise DamagedRecordError(f"it holds more than {limits.VALUES:,} values")
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limits.NESTING):
+        if not level:
+            return False
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if type(outer) is dict else outer)
+            if type(inner) is dict or type(inner) is list
+        ]
+    return bool(level)
+
+
+def decoder_of(shape: type[T]) -> "msgspec.json.Decoder[T]":
+    """A tool that has rewritten the file may spell a count as 12.0 or "12"."""
+    return msgspec.json.Decoder(shape, strict=False)
+
+
+def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
+    """The fast way to get a few fields. Raises `msgspec.ValidationError` for valid JSON of another shape."""
+    if len(data) > limits.VALUES:
+        check_size(data)
+    try:
+        try:
+            return decoder.decode(data)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            mended = _SURROGATE_ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], text_of(data).encode())
+            return decoder.decode(mended)
+    except RecursionError:
+        raise DamagedRecordError(TOO_DEEP) from None
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        raise DamagedRecordError("it is not valid JSON") from None
+
+
+def dump(value: Any) -> bytes:
+    return _utf8(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def pretty(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def _utf8(json_text: str) -> bytes:
+    # A lone surrogate can only stand inside a string, where this spells it as JSON's own escape.
+    return json_text.encode("utf-8", "backslashreplace")
+
+
+def members(record: bytes) -> Iterator[tuple[str, bytes]]:
+    """Each top-level key of an object, with its value as the file spells it."""
+    text = text_of(record)
+    at = _skip(text, text.index("{") + 1)
+    while text[at] != "}":
+        key, at = DECODER.raw_decode(text, at)
+        start = _skip(text, at)
+        try:
+            _, end = DECODER.raw_decode(text, start)
+        except RecursionError:
+            raise DamagedRecordError(TOO_DEEP) from None
+        yield key, _utf8(text[start:end])
+        at = _skip(text, end)
+
+
+def _skip(text: str, at: int) -> int:
+    match = _BETWEEN.match(text, at)
+    return match.end() if match else at
+
+
+def patch(record: bytes, changes: Mapping[str, Any], without: Iterable[str] = ()) -> bytes:
+    """The object with some keys set or removed. A value given as bytes is taken to be JSON already."""
+    spelled = dict(members(record))
+    spelled.update({key: value if isinstance(value, bytes) else dump(value) for key, value in changes.items()})
+    for key in without:
+        spelled.pop(key, None)
+    return b"{" + b",".join(dump(key) + b":" + value for key, value in spelled.items()) + b"}"

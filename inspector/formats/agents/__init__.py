@@ -1,0 +1,1 @@
+"""One folder for each agent, with all that we know of it."""

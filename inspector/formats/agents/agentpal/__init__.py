@@ -1,0 +1,23 @@
+"""AgentPal's database, and the messages JSON that its API gives."""
+
+from inspector.files.json_values import string
+from inspector.files.source import Source
+from inspector.formats.agents.agentpal import tables
+from inspector.formats.agents.agentpal.reader import read
+from inspector.formats.agents.agentpal.writer import write
+from inspector.formats.api_messages.envelope import role_of
+from inspector.formats.format import Format, Glance, Records
+
+
+def _recognises(source: Source) -> bool:
+    if source.is_database:
+        return tables.recognises(source.path)
+    return any(record.keys() >= {"role", "content", "created_at", "meta"} for record in source.head)
+
+
+def _glance(head: Records, tail: Records) -> Glance:
+    return Glance(next((string(record.get("content")) for record in head if role_of(record) == "user"), ""))
+
+
+# It has no usual folder: the database is wherever its server was started.
+FORMAT = Format(_recognises, read, write, tables.sessions, glance=_glance)

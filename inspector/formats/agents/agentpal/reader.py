@@ -1,0 +1,170 @@
+"""Build a `Session` from AgentPal's rows: shown with each summary after what it replaced, sent as stored."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from inspector.files.json_values import Record, count, mapping, string
+from inspector.files.source import Source
+from inspector.formats.agents.agentpal import rows, tables
+from inspector.formats.agents.agentpal.tables import Stored
+from inspector.formats.api_messages.envelope import role_of
+from inspector.formats.api_messages.pieces import content_of
+from inspector.formats.edit_notes import settled, with_marks
+from inspector.formats.reading.memory_store import Held, held_row, numbered_records
+from inspector.model.message import Kind, Message
+from inspector.model.session import Action, Address, Author, Call, Cut, DividerPlace, Session, Traits
+
+_SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
+
+
+@dataclass(eq=False)
+class Rows(Held):
+    """Its records are as they were before any edit of ours, in the order stored."""
+
+    in_database: bool = False
+    others: Sequence[Any] = ()
+
+
+def read(source: Source, wanted: str | None) -> Session:
+    stored = tables.load(source, wanted) if source.is_database else _from_json(source)
+    noted = next((ours["marks"] for ours in map(rows.note, reversed(stored.records)) if "marks" in ours), None)
+    originals = stored.records if noted is None else [rows.before_our_edits(record) for record in stored.records]
+    session = with_marks(_session(source, stored, originals), noted)
+    if noted is not None and session.saved is None:
+        # Without usable notes, the rows have to be taken as AgentPal takes them.
+        originals = stored.records
+        session = with_marks(_session(source, stored, originals), noted)
+    return _without_oldest(session, [rows.id_of(record) for record in originals], rows.sent(stored.records))
+
+
+def _from_json(source: Source) -> Stored:
+    values = [value for _, value in numbered_records(source)]
+    found = {rows.id_of(value): value for value in values if "role" in mapping(value)}
+    others = [value for value in values if "role" not in mapping(value)]
+    return Stored(sorted(found.values(), key=rows.time_of), others=others)
+
+
+def _session(source: Source, stored: Stored, originals: list[Record]) -> Session:
+    by_id = {rows.id_of(record): record for record in sorted(originals, key=rows.time_of)}
+    replaced = _replaced(by_id)
+    shown = _reading_order(by_id, replaced)
+    row_of = {identifier: row for row, identifier in enumerate(shown)}
+    messages = tuple(_message(identifier, by_id[identifier]) for identifier in shown)
+    cuts, replies = [], 0
+    for identifier, record in by_id.items():
+        replies += messages[row_of[identifier]].kind is Kind.ASSISTANT
+        if rows.is_summary(record):
+            taken = tuple(row_of[older] for older in replaced[identifier])
+            cuts.append(_cut(record, row_of[identifier], taken, replies))
+    return Session(
+        address=Address(source.path, stored.id),
+        format="agentpal",
+        agent="AgentPal",
+        store=Rows(by_id, source.is_database, stored.others),
+        messages=messages,
+        calls=tuple(_calls(messages, stored)),
+        cuts=tuple(cuts),
+        id=stored.id or "",
+        model=stored.model,
+        traits=Traits(divider_place=DividerPlace.NEWEST),
+        problems=tuple(stored.problems),
+    )
+
+
+def _replaced(by_id: dict[str, Record]) -> dict[str, list[str]]:
+    """What each summary took: the oldest marked rows, by its count. Older summaries count, but are still sent."""
+    waiting: list[str] = []
+    replaced = {}
+    newest = next((key for key in reversed(by_id) if _is_agents_summary(by_id[key])), None)
+    for identifier, record in by_id.items():
+        if rows.is_summary(record):
+            number = count(rows.meta(record).get("compressed_count")) if _is_agents_summary(record) else 0
+            number = len(waiting) if identifier == newest else number
+            replaced[identifier] = [older for older in waiting[:number] if not rows.is_summary(by_id[older])]
+            del waiting[:number]
+        if rows.is_compressed(record):
+            waiting.append(identifier)
+    return replaced
+
+
+def _is_agents_summary(record: Record) -> bool:
+    return rows.is_summary(record) and "divider" not in rows.note(record)
+
+
+def _reading_order(by_id: dict[str, Record], replaced: dict[str, list[str]]) -> list[str]:
+    followers: dict[str, list[str]] = defaultdict(list)
+    for summary, taken in replaced.items():
+        anchor = rows.note(by_id[summary]).get("shownAfter", taken[-1] if taken else None)
+        if isinstance(anchor, str) and (not anchor or anchor in by_id):
+            followers[anchor].append(summary)
+    moved = {summary for summaries in followers.values() for summary in summaries}
+    stack = [*followers[""], *(identifier for identifier in by_id if identifier not in moved)][::-1]
+    shown: dict[str, None] = {}
+    while stack:
+        if (identifier := stack.pop()) not in shown:
+            shown[identifier] = None
+            stack += reversed(followers[identifier])
+    # Only damaged notes, with summaries that follow each other in a circle, leave any over.
+    return [*shown, *(identifier for identifier in by_id if identifier not in shown)]
+
+
+def _message(identifier: str, record: Record) -> Message:
+    kind = _SPEAKERS.get(role_of(record), Kind.SYSTEM)
+    if rows.is_summary(record):
+        kind = Kind.SNIP_MARKER if rows.note(record).get("divider") == Action.SNIP else Kind.SUMMARY
+    response = identifier if kind is Kind.ASSISTANT else ""
+    time = f"{rows.time_of(record)}Z" if rows.time_of(record) else ""
+    return held_row(identifier, kind, content_of(record.get("content")), response=response, time=time)
+
+
+def _cut(summary: Record, row: int, taken: tuple[int, ...], call: int) -> Cut:
+    action = Action.SNIP if rows.note(summary).get("divider") == Action.SNIP else Action.COMPRESS
+    missing = max(0, count(rows.meta(summary).get("compressed_count")) - len(taken))
+    author = Author.AGENT if _is_agents_summary(summary) else Author.USER
+    return Cut(action, taken, call, author, row, missing=missing, automatic=author is Author.AGENT)
+
+
+def _calls(messages: tuple[Message, ...], stored: Stored) -> list[Call]:
+    """A turn's first round has the context as its input. Later rounds add tool traffic that is never sent again."""
+    requests = [message.time.removesuffix("Z") for message in messages if message.kind is Kind.USER]
+    rounds: dict[int, list[Record]] = defaultdict(list)
+    for log in stored.logs:
+        rounds[bisect_right(requests, rows.time_of(log))].append(log)
+    calls, turn = [], 0
+    for row, message in enumerate(messages):
+        turn += message.kind is Kind.USER
+        if message.kind is Kind.ASSISTANT:
+            logs = (rounds.pop(turn, None) if turn else None) or [{}]
+            tokens = count(logs[0].get("input_tokens")) or None, count(logs[-1].get("output_tokens"))
+            calls.append(Call(row, *tokens, model=string(logs[0].get("model_name")) or stored.model))
+    return calls
+
+
+def _without_oldest(session: Session, stored: list[str], sent: list[int]) -> Session:
+    """Drop the rows that are too old for AgentPal to read, each from the call at which that began."""
+    row_of = {message.id: row for row, message in enumerate(session.messages)}
+    order = [row_of[identifier] for identifier in stored]
+    replies = [at for at, row in enumerate(order) if session.messages[row].kind is Kind.ASSISTANT]
+    taken = {row for cut in session.cuts if cut.action is not Action.CLEAR for row in cut.rows}
+    lost = [at for at, row in enumerate(order) if row not in taken and at not in sent]
+    drops = [
+        Cut(Action.DROP, tuple(order[at] for at in group), call, automatic=True)
+        for call, group in groupby(lost, lambda at: bisect_right(replies, at + rows.NEWEST_READ))
+    ]
+    return replace(session, cuts=settled([*_sent_as_stored(session, row_of), *drops]))
+
+
+def _sent_as_stored(session: Session, row_of: dict[str, int]) -> list[Cut]:
+    """Each summary follows the message that was the newest when it was made."""
+    assert isinstance(session.store, Rows)
+    order = [row_of[identifier] for identifier in session.store.records]
+    dividers = {cut.divider for cut in session.cuts}
+    places, previous = {}, -1
+    for at, row in enumerate(order, 1):
+        previous = previous if row in dividers else row
+        places[row] = previous + at / (len(order) + 1)
+    return [cut if cut.divider is None else replace(cut, sent_at=places[cut.divider]) for cut in session.cuts]

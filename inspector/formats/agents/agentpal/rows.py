@@ -1,0 +1,78 @@
+"""AgentPal's message rows, which are the same in its database and in the JSON that its API gives."""
+
+import hashlib
+from collections.abc import Sequence
+
+from inspector.files import records
+from inspector.files.json_values import Record, mapping, string
+from inspector.formats import edit_notes
+
+NEWEST_READ = 20
+"""AgentPal reads this many rows, and only then leaves out the compressed ones."""
+NEWEST_SENT = NEWEST_READ - 1
+"""It stores the new prompt before it reads, and that is one of them."""
+SUMMARY = "context_summary"
+
+
+def meta(record: Record) -> Record:
+    return mapping(record.get("meta"))
+
+
+def note(record: Record) -> Record:
+    """What we recorded about a row when saving it."""
+    return mapping(meta(record).get(edit_notes.KEY))
+
+
+def noting(record: Record, **facts: object) -> Record:
+    return {
+        **record,
+        "meta": {**meta(record), edit_notes.KEY: {**note(record), "version": edit_notes.VERSION, **facts}},
+    }
+
+
+def is_summary(record: Record) -> bool:
+    return meta(record).get("type") == SUMMARY
+
+
+def is_compressed(record: Record) -> bool:
+    return bool(meta(record).get("compressed"))
+
+
+def time_of(record: Record) -> str:
+    """In one spelling, so that it sorts."""
+    return string(record.get("created_at")).replace(" ", "T").removesuffix("Z").removesuffix("+00:00")
+
+
+def id_of(record: Record) -> str:
+    if isinstance(record.get("id"), str | int):
+        return str(record["id"])
+    return hashlib.sha256(records.dump([record.get("role"), time_of(record), record.get("content")])).hexdigest()[:12]
+
+
+def sent(stored: Sequence[Record]) -> list[int]:
+    """The positions of the rows that the model gets. A summary is sent even when it is marked as compressed."""
+    newest = range(max(0, len(stored) - NEWEST_SENT), len(stored))
+    return [at for at in newest if is_summary(stored[at]) or not is_compressed(stored[at])]
+
+
+def hidden(record: Record) -> Record:
+    """The row as AgentPal shows it dimmed and does not send it."""
+    changed = {**record, "meta": {**meta(record), "compressed": True}}
+    if is_summary(record):
+        del changed["meta"]["type"]
+    return noting(changed, hidden=not is_compressed(record), wasSummary=is_summary(record))
+
+
+def before_our_edits(record: Record) -> Record:
+    """Undoes our changes one by one, as AgentPal may have marked the row since."""
+    ours, restored = note(record), dict(meta(record))
+    if not ours:
+        return record
+    if ours.get("hidden"):
+        restored.pop("compressed", None)
+    if ours.get("wasSummary"):
+        restored["type"] = SUMMARY
+    restored[edit_notes.KEY] = {key: ours[key] for key in ("version", "divider", "shownAfter") if key in ours}
+    if len(restored[edit_notes.KEY]) == 1:
+        del restored[edit_notes.KEY]
+    return {**record, **{key: ours[key] for key in ("content", "created_at") if key in ours}, "meta": restored}

@@ -1,0 +1,134 @@
+"""AgentPal's database. Only `sessions`, `memory_records` and `llm_call_logs` are ever queried."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from inspector.files import database
+from inspector.files.json_values import Record, count, string
+from inspector.files.source import Source
+from inspector.formats import edit_notes
+from inspector.formats.format import Listing
+from inspector.formats.writing.titles import as_edited
+from inspector.model.errors import SaveError
+from inspector.model.session import Address, Problem
+from inspector.text.wording import one_line
+
+_TOKENS_AFTER_COMPRESSION = 3000
+_SESSIONS = """
+    SELECT id, model_name,
+        coalesce((SELECT max(created_at) FROM memory_records WHERE session_id = s.id), updated_at) AS newest,
+        (SELECT sum(length(CAST(content AS BLOB))) FROM memory_records WHERE session_id = s.id) AS size,
+        (SELECT substr(content, 1, 400) FROM memory_records WHERE session_id = s.id AND lower(role) = 'user'
+            ORDER BY created_at LIMIT 1) AS request,
+        EXISTS (SELECT 1 FROM memory_records WHERE session_id = s.id AND instr(meta, ?)) AS edited
+    FROM sessions AS s ORDER BY newest DESC
+"""
+_MESSAGES = "SELECT * FROM memory_records WHERE session_id = ? ORDER BY created_at, rowid"
+_UPDATE = "UPDATE memory_records SET content = :content, created_at = :created_at, meta = :meta WHERE id = :id"
+
+
+class Stored(NamedTuple):
+    """One session, from the database or from JSON."""
+
+    records: list[Record]
+    id: str | None = None
+    model: str = ""
+    logs: Sequence[Record] = ()
+    problems: Sequence[Problem] = ()
+    others: Sequence[Any] = ()
+    """The elements of a JSON list that are not messages."""
+
+
+def recognises(path: Path) -> bool:
+    with database.reading(path) as connection:
+        return database.tables(connection) >= {"sessions", "memory_records"}
+
+
+def sessions(source: Source) -> list[Listing]:
+    with database.reading(source.path) as connection:
+        found = database.select(connection, _SESSIONS, json.dumps(edit_notes.KEY))
+    return [
+        Listing(
+            Address(source.path, str(row["id"])),
+            "AgentPal",
+            _seconds(row["newest"]) or source.status.st_mtime,
+            count(row["size"]),
+            _title(row),
+            model=string(row["model_name"]),
+        )
+        for row in found
+        if row["size"] is not None
+    ]
+
+
+def _title(session: Record) -> str:
+    title = one_line(string(session["request"]), 100) or str(session["id"])
+    return as_edited(title) if session["edited"] else title
+
+
+def load(source: Source, wanted: str | None) -> Stored:
+    choices = {str(listing.address.session): listing for listing in sessions(source)}
+    identifier = database.chosen_session(wanted, list(choices))
+    with database.reading(source.path) as connection:
+        rows = database.select(connection, _MESSAGES, identifier)
+        logged = "llm_call_logs" in database.tables(connection)
+        query = "SELECT * FROM llm_call_logs WHERE session_id = ? ORDER BY created_at, call_round"
+        logs = database.select(connection, query, identifier) if logged else []
+    problems = [
+        Problem(None, f"The meta of message {row.get('id')} is damaged, so it is taken to be empty.")
+        for row in rows
+        if database.parsed(row.get("meta")) is None
+    ]
+    return Stored([_record(row) for row in rows], identifier, choices[identifier].model, logs, problems)
+
+
+def write_copy(original: Path, copy: Path, session: str, records: Sequence[Record], edited: bool) -> None:
+    """The whole database, with exactly these rows for the session."""
+    logged = database.uses_log(original)
+    with closing(sqlite3.connect(copy, isolation_level=None)) as target, database.reading(original) as connection:
+        try:
+            connection.backup(target)
+            _replace_rows(target, session, records, edited)
+            # Text that was deleted or overwritten would otherwise linger in unused pages.
+            target.execute("VACUUM")
+            target.execute(f"PRAGMA journal_mode={'WAL' if logged else 'DELETE'}")
+        except sqlite3.Error as error:
+            raise SaveError(f"Nothing was saved: {error}.") from error
+
+
+def _replace_rows(target: sqlite3.Connection, session: str, records: Sequence[Record], edited: bool) -> None:
+    target.execute("PRAGMA journal_mode=MEMORY")
+    target.execute("BEGIN")
+    present = {row["id"]: _record(row) for row in database.select(target, _MESSAGES, session)}
+    for record in records:
+        before = present.pop(record["id"], None)
+        if before is None:
+            names = ", ".join('"' + name.replace('"', '""') + '"' for name in record)
+            query = f"INSERT INTO memory_records ({names}) VALUES ({', '.join('?' * len(record))})"
+            target.execute(query, list(_columns(record).values()))
+        elif before != record:
+            target.execute(_UPDATE, _columns(record))
+    target.executemany("DELETE FROM memory_records WHERE id = ?", [(identifier,) for identifier in present])
+    if edited:
+        target.execute("UPDATE sessions SET context_tokens = ? WHERE id = ?", (_TOKENS_AFTER_COMPRESSION, session))
+    target.execute("COMMIT")
+
+
+def _record(row: Record) -> Record:
+    return {**row, "meta": database.parsed(row.get("meta")) or {}}
+
+
+def _columns(record: Record) -> Record:
+    content = string(record.get("content")).encode("utf-8", "replace").decode()
+    return {**record, "content": content, "meta": json.dumps(record["meta"])}
+
+
+def _seconds(time: object) -> float:
+    with suppress(ValueError):
+        return datetime.fromisoformat(string(time)).replace(tzinfo=UTC).timestamp()
+    return 0.0

@@ -1,0 +1,117 @@
+"""Record the edits as AgentPal records a compression: rows marked `compressed`, and a summary row at the end."""
+
+import uuid
+from datetime import datetime, timedelta
+from functools import partial
+
+from inspector.files.json_values import Record, string
+from inspector.formats import edit_notes
+from inspector.formats.agents.agentpal import rows, tables
+from inspector.formats.agents.agentpal.reader import Rows
+from inspector.formats.format import Output
+from inspector.formats.reading.memory_store import document_writer, edited_name
+from inspector.formats.writing.dividers import new_cuts
+from inspector.model.draft import Draft
+from inspector.model.errors import SaveError
+from inspector.model.message import Kind, State
+
+_FOR_DISPLAY = ("thinking", "tool_calls")
+_SESSION_COLUMNS = ("session_id", "user_id", "channel", "memory_type")
+
+_ADVICE = (
+    "The copy lacks whatever AgentPal has written since you opened the database. To carry on from it, stop the server, "
+    "move the original away with its -wal and -shm files, and put the copy in its place."
+)
+
+
+def write(draft: Draft) -> Output:
+    store, address = draft.session.store, draft.session.address
+    assert isinstance(store, Rows)
+    if len(draft.sent) > rows.NEWEST_SENT:
+        raise SaveError(
+            f"Nothing was saved: AgentPal sends at most {rows.NEWEST_SENT} messages, and this has {len(draft.sent)}."
+        )
+    records = _records(draft, store)
+    if not store.in_database:
+        elements = [*records, *(store.others if draft.keep_removed else ())]
+        return Output(edited_name(address.path, ".json"), document_writer(lambda: elements), lambda path: None)
+    copy = partial(
+        tables.write_copy, address.path, session=draft.session.id, records=records, edited=bool(draft.changed)
+    )
+    return Output(edited_name(address.path, ".db"), copy, lambda path: None, draft.session.id, _ADVICE)
+
+
+def _records(draft: Draft, store: Rows) -> list[Record]:
+    written = [row for row in draft.order if draft.keep_removed or draft.is_sent(row)]
+    present = {draft.messages[row].id: row for row in written if not draft.is_new(row)}
+    by_row = {
+        present[key]: _edited(draft, present[key], record) for key, record in store.records.items() if key in present
+    }
+    newest = next(reversed(store.records.values()))
+    for step, row in enumerate(filter(draft.is_new, written), 1):
+        by_row[row] = _divider(draft, row, newest, step)
+    ids = {row: rows.id_of(rows.before_our_edits(record)) for row, record in by_row.items()}
+    for previous, row in zip([None, *written], written, strict=False):
+        if draft.messages[row].kind in (Kind.SUMMARY, Kind.SNIP_MARKER):
+            by_row[row] = rows.noting(by_row[row], shownAfter="" if previous is None else ids[previous])
+    records = _within_reach(draft, by_row)
+    records[-1] = rows.noting(records[-1], marks=edit_notes.dump_marks(draft, written, ids))
+    return records
+
+
+def _edited(draft: Draft, row: int, record: Record) -> Record:
+    if not draft.keep_removed and rows.meta(record):
+        # No row shows these, and a kept reply's can quote the request that was cut.
+        record = {**record, "meta": {key: value for key, value in rows.meta(record).items() if key not in _FOR_DISPLAY}}
+    if draft.states[row] is not State.CLEARED:
+        return record
+    cleared = {**record, "content": draft.stubs[row]}
+    return rows.noting(cleared, content=record.get("content")) if draft.keep_removed else cleared
+
+
+def _divider(draft: Draft, row: int, newest: Record, step: int) -> Record:
+    cut = new_cuts(draft)[row]
+    record = {
+        **({"id": str(uuid.uuid4())} if "id" in newest else {}),
+        **{key: newest[key] for key in _SESSION_COLUMNS if key in newest},
+        "role": "assistant",
+        "content": draft.original(row).text,
+        "created_at": _shifted(newest, step),
+        "meta": {"type": rows.SUMMARY, "compressed_count": cut.count},
+    }
+    return rows.noting(record, divider=cut.action.value)
+
+
+def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
+    """Make the rows that AgentPal reads, less the compressed ones, exactly those previewed.
+
+    A new summary row would push a kept message out of its reach, so a cut row is dated back to make room.
+    """
+    order = list(by_row)
+    first = next(at for at, row in enumerate(order) if draft.is_sent(row))
+    excess = max(0, len(order) - first - rows.NEWEST_SENT)
+    moved = [row for row in order[first:] if not draft.is_sent(row)][:excess]
+    time = _shifted(by_row[order[first]], -1) if moved else ""
+    order[first:] = [*moved, *(row for row in order[first:] if row not in moved)]
+    cut = {row for cut in draft.cuts if cut.divider is not None for row in cut.rows}
+    records = []
+    for at, row in enumerate(order):
+        record = by_row[row]
+        in_reach = at >= len(order) - rows.NEWEST_SENT
+        sendable = rows.is_summary(record) or not rows.is_compressed(record)
+        if sendable and not draft.is_sent(row) and (in_reach or row in cut):
+            record = rows.hidden(record)
+        if row in moved:
+            record = rows.noting({**record, "created_at": time}, created_at=record.get("created_at"))
+        records.append(record)
+    return records
+
+
+def _shifted(record: Record, microseconds: int) -> str:
+    """The time of a row, moved a little and spelled as it was."""
+    spelled = string(record.get("created_at"))
+    try:
+        time = datetime.fromisoformat(spelled) + timedelta(microseconds=microseconds)
+    except (ValueError, OverflowError):
+        raise SaveError("Nothing was saved: AgentPal orders messages by time, and one has no valid time.") from None
+    return time.isoformat(" " if " " in spelled else "T", "microseconds")

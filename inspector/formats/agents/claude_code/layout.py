@@ -1,0 +1,82 @@
+"""Put a thread's records in reading order, with each summary after what it replaced."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from inspector.formats.agents.claude_code.lines import Node
+from inspector.formats.agents.claude_code.thread import Stretch
+from inspector.model.message import Kind
+
+
+@dataclass
+class Compaction:
+    stretch: Stretch
+    replaced: list[Node]
+
+
+@dataclass
+class Layout:
+    nodes: list[Node] = field(default_factory=list)
+    """The thread and, among it, the abandoned branches."""
+    live: list[Node] = field(default_factory=list)
+    """What no compaction has replaced, in the order sent."""
+    compactions: list[Compaction] = field(default_factory=list)
+    abandoned: set[str] = field(default_factory=set)
+
+
+def lay_out(stretches: list[Stretch], written: Mapping[str, Node], originals: list[Node]) -> Layout:
+    """`originals` are the records that our own earlier edits wrapped."""
+    layout = Layout()
+    changed = {node.uuid: node for node in originals if node.uuid in written}
+    removed: dict[str | None, list[Node]] = defaultdict(list)
+    for node in {node.uuid: node for node in originals if node.uuid not in written}.values():
+        removed[node.parent].append(node)
+    for stretch in stretches:
+        nodes = [] if layout.nodes else removed.pop(None, [])
+        for node in stretch.nodes:
+            nodes += [changed.get(node.uuid, node), *removed.pop(node.uuid, ())]
+        stretch.nodes = nodes
+        _add(layout, stretch, written)
+    _add_abandoned(layout, [*written.values(), *(node for nodes in removed.values() for node in nodes)])
+    return layout
+
+
+def _add(layout: Layout, stretch: Stretch, written: Container[str]) -> None:
+    wanted = {node.uuid for node in stretch.kept}
+    # What one of our dividers replaced stays with it, so that it can still be restored.
+    follows_divider = False
+    for node in reversed(layout.live if wanted else ()):
+        if follows_divider and node.uuid not in written:
+            wanted.add(node.uuid)
+        elif node.rows and not node.standing:
+            follows_divider = node.uuid in wanted and node.rows[0].kind in (Kind.SNIP_MARKER, Kind.SUMMARY)
+    kept = [node for node in layout.live if node.uuid in wanted]
+    if stretch.boundary is not None:
+        layout.compactions.append(Compaction(stretch, [node for node in layout.live if node.uuid not in wanted]))
+    split = next((at + 1 for at, node in enumerate(stretch.nodes) if node.uuid == stretch.anchor), len(stretch.nodes))
+    if kept:
+        at = len(layout.nodes) - 1
+        while layout.nodes[at] is not kept[0]:
+            at -= 1
+        layout.nodes[at:at] = stretch.nodes[:split]
+    layout.nodes += stretch.nodes[split:] if kept else stretch.nodes
+    layout.live = [*stretch.nodes[:split], *kept, *stretch.nodes[split:]]
+
+
+def _add_abandoned(layout: Layout, everything: list[Node]) -> None:
+    """Each goes after the thread's record that was written just before it."""
+    on_thread = {node.uuid for node in layout.nodes}
+    following: dict[str | None, list[Node]] = defaultdict(list)
+    previous = None
+    for node in sorted((node for node in everything if node.place), key=attrgetter("line")):
+        if node.uuid in on_thread:
+            previous = node.uuid
+        elif node.rows:
+            following[previous].append(node)
+            layout.abandoned.add(node.uuid)
+    if following:
+        thread, layout.nodes = layout.nodes, following[None]
+        for node in thread:
+            layout.nodes += [node, *following.get(node.uuid, ())]

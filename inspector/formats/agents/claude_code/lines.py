@@ -1,0 +1,286 @@
+"""One line of the file as a small `Node`. This runs for every line, so it decodes only what it needs."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from inspector.files import records
+from inspector.files.records import DamagedRecordError
+from inspector.files.source import Place
+from inspector.formats import edit_notes
+from inspector.formats.agents.claude_code import attachments, window
+from inspector.formats.reading.usage import with_usable_usage
+from inspector.model.message import Kind, Message
+
+MARKS = "transcript-inspector"
+ORIGINAL = "transcript-inspector-original"
+"""Wraps a record that an edit removed or changed. Having no `uuid` of its own, it is never sent."""
+CONVERSATION = frozenset({"user", "assistant", "system", "attachment", "progress"})
+TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+"""The best first."""
+_BOOKKEEPING = frozenset(
+    "mode permission-mode agent-name queue-operation cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
+    "bridge-session file-history-snapshot file-history-delta api-request api-request-shape api-request-blob "
+    "api-request-route".split()
+)
+_INJECTED = (
+    *("<local-command-", "<system-reminder>", "<task-notification>", "<bash-stdout>", "<bash-stderr>"),
+    *("<ide_", "<user-prompt-submit-hook>", "[Request interrupted by user"),
+)
+_TOOL_TOKENS = 1000
+"""The usual size of the definition that a `tool_reference` loads."""
+_NOTHING = Raw(b"")
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
+
+
+class _OutputDetails(Struct, gc=False):
+    thinking_tokens: _Count = 0
+
+
+class _CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: _Count = 0
+
+
+class Usage(Struct, gc=False):
+    type: str | None = "message"
+    input_tokens: _Count = 0
+    cache_creation_input_tokens: _Count = 0
+    cache_read_input_tokens: _Count = 0
+    output_tokens: _Count = 0
+    output_tokens_details: _OutputDetails | None = None
+    cache_creation: _CacheWrites | None = None
+    speed: str | None = None
+    iterations: "list[Usage] | None" = None
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    thinking: Raw = _NOTHING
+    signature: Raw = _NOTHING
+    data: Raw = _NOTHING
+    id: str = ""
+    name: str = ""
+    input: Raw = _NOTHING
+    tool_use_id: str = ""
+    content: Raw = _NOTHING
+    is_error: bool | None = False
+
+
+class _Part(Struct, gc=False):
+    type: str = ""
+    text: Raw = _NOTHING
+
+
+class _Body(Struct, gc=False):
+    content: str | list[_Block]
+    id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+
+
+class Ours(Struct, gc=False):
+    """What we add to a record: that it is a divider, or beside an estimate the usage that was reported."""
+
+    divider: str = ""
+    usage: Usage | None = None
+    overhead: _Count = 0
+
+
+class _Link(Struct, gc=False, rename="camel"):
+    type: str = ""
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    is_sidechain: bool | None = False
+
+
+class _Record(_Link, gc=False, rename="camel"):
+    subtype: str | None = None
+    timestamp: str | None = None
+    message: _Body | None = None
+    is_meta: bool | None = False
+    is_compact_summary: bool | None = False
+    is_api_error_message: bool | None = False
+    attachment: Raw = _NOTHING
+    rendered: Raw = _NOTHING
+    content: Raw = _NOTHING
+    record: "_Record | None" = None
+    after: str | None = None
+    transcript_inspector: Ours | None = None
+
+
+class Node(Struct, gc=False):
+    """A record that is a link in the conversation."""
+
+    uuid: str
+    parent: str | None
+    type: str
+    line: int
+    sidechain: bool
+    place: Place | None = None
+    """None for a record that is never needed again."""
+    subtype: str = ""
+    rows: tuple[Message, ...] = ()
+    """Each one's `ref` is the place, and the index of its block."""
+    response: str = ""
+    model: str = ""
+    usage: Usage | None = None
+    ours: Ours | None = None
+    """On a reply, it means that `usage` is our estimate, written for the CLI to read."""
+    renamed: bool = False
+    """`response` is an id of ours, as the file gives several responses the same one."""
+    window: int | None = None
+    """What the record tells of the window of `model`: its size, or 0 for the usual one."""
+    standing: bool = False
+    wrapped: bool = False
+    """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
+
+
+class Note(Struct, gc=False):
+    """A record outside the conversation that matters for reading or saving."""
+
+    type: str
+    place: Place
+
+
+_RECORD = records.decoder_of(_Record)
+_LINK = msgspec.json.Decoder(_Link)
+_PARTS = msgspec.json.Decoder(list[_Part])
+
+
+def parse_line(data: bytes, line: int, offset: int) -> Node | Note | None:
+    try:
+        record = records.decode(_RECORD, data)
+    except msgspec.ValidationError:
+        record = _of_another_shape(data)
+    kind = record.type
+    if kind == "progress" and record.uuid:
+        return Node(record.uuid, record.parent_uuid, kind, line, bool(record.is_sidechain))
+    if kind in _BOOKKEEPING:
+        return None
+    place = Place.of(data, line, offset)
+    if kind == ORIGINAL and record.record and record.record.uuid:
+        node = _node(record.record, place)
+        node.wrapped, node.parent = True, record.after
+        return node
+    if record.uuid:
+        node = _node(record, place)
+        if kind == "assistant":
+            node.window = window.refused_at(data) if record.is_api_error_message else window.signed(data, node.model)
+        return node
+    if kind in ("user", "assistant"):
+        raise DamagedRecordError("it is a message without an id")
+    return Note(kind, place)
+
+
+def _of_another_shape(data: bytes) -> _Record:
+    """A record type from a newer version may use our field names for anything."""
+    try:
+        link = records.decode(_LINK, data)
+    except msgspec.ValidationError:
+        raise DamagedRecordError("it is not a record") from None
+    if link.type not in ("user", "assistant", ORIGINAL):
+        return _Record(link.type, link.uuid, link.parent_uuid, link.is_sidechain)
+    try:
+        return records.decode(_RECORD, with_usable_usage(data, Usage, ("message", "record", edit_notes.KEY)))
+    except msgspec.ValidationError:
+        raise DamagedRecordError("its message has an unexpected shape") from None
+
+
+def _node(record: _Record, place: Place) -> Node:
+    uuid, time, body = record.uuid or "", record.timestamp or "", record.message
+    node = Node(
+        uuid, record.parent_uuid, record.type, place.line, bool(record.is_sidechain), place, record.subtype or ""
+    )
+    if body and record.type in ("user", "assistant"):
+        if record.type == "assistant":
+            node.response, node.model, node.usage = body.id or uuid, body.model or "", body.usage
+            node.ours = record.transcript_inspector
+        blocks = [_Block("text", body.content)] if isinstance(body.content, str) else body.content
+        node.rows = tuple([_row(record, node, block, (place, index)) for index, block in enumerate(blocks)])
+    elif record.type == "attachment" and record.attachment:
+        _describe_attachment(node, record, time)
+    elif record.type == "system" and record.subtype == "local_command":
+        node.rows = (Message(uuid, Kind.SYSTEM, (place, 0), len(record.content), time=time, label="command"),)
+    return node
+
+
+def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> Message:
+    size, images, hidden, implied, tool_id = len(block.text), 0, 0, 0, ""
+    # The provider runs some tools itself. Their calls and results are blocks of the reply.
+    if block.type.endswith("tool_use"):
+        kind, size, tool_id = Kind.TOOL_CALL, len(block.input), block.id
+    elif block.type.endswith("tool_result"):
+        kind, (size, images, implied), tool_id = Kind.TOOL_RESULT, _result_size(block.content), block.tool_use_id
+    elif block.type in ("thinking", "redacted_thinking"):
+        kind, size = Kind.THINKING, len(block.thinking)
+        hidden = len(block.signature) + len(block.data) if size <= len('""') else 0
+    else:
+        kind, images = _speaker(record, block.text), block.type == "image"
+        size += len(block.input) + len(block.content)
+    error, failed = bool(block.is_error), bool(record.is_api_error_message)
+    time = record.timestamp or ""
+    return Message(
+        node.uuid,
+        kind,
+        ref,
+        size,
+        node.response,
+        block.name,
+        tool_id,
+        error,
+        int(images),
+        hidden,
+        time,
+        "",
+        False,
+        failed,
+        implied,
+    )
+
+
+def _speaker(record: _Record, text: str) -> Kind:
+    if record.type == "assistant":
+        return Kind.ASSISTANT
+    if record.is_compact_summary:
+        return Kind.SUMMARY
+    if record.transcript_inspector and record.transcript_inspector.divider == "snip":
+        return Kind.SNIP_MARKER
+    return Kind.SYSTEM if record.is_meta or text[:80].lstrip().startswith(_INJECTED) else Kind.USER
+
+
+def _result_size(content: Raw) -> tuple[int, int, int]:
+    """Its characters, its images, and the tokens of the tools that it loads."""
+    if bytes(memoryview(content)[:1]) != b"[":
+        return len(content), 0, 0
+    try:
+        parts = _PARTS.decode(content)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return len(content), 0, 0
+    types = [part.type for part in parts]
+    return sum(len(part.text) for part in parts), types.count("image"), types.count("tool_reference") * _TOOL_TOKENS
+
+
+def _describe_attachment(node: Node, record: _Record, time: str) -> None:
+    attachment: Any = records.parse(bytes(record.attachment))
+    if not isinstance(attachment, dict):
+        return
+    node.standing = attachments.is_standing(attachment)
+    if attachment.get("type") == "model":
+        node.model, node.window = window.named(attachment)
+    content = attachments.sent_content(attachment, records.parse(bytes(record.rendered)) if record.rendered else None)
+    if content is not None:
+        typed = attachments.is_typed_by_user(attachment)
+        row = Message(
+            id=node.uuid,
+            kind=Kind.USER if typed else Kind.SYSTEM,
+            ref=(node.place, 0),
+            size=len(content.text),
+            images=len(content.images),
+            time=time,
+            label="" if typed else str(attachment.get("type")).replace("_", " "),
+            standing=node.standing,
+            implied=0 if record.rendered else attachments.wording_tokens(attachment),
+        )
+        node.rows = (row,)

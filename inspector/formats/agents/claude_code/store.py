@@ -1,0 +1,44 @@
+"""Load a row's text from its line, and remember what the writer needs."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from inspector.files import records
+from inspector.files.source import Place, Source
+from inspector.formats.agents.claude_code.attachments import sent_content
+from inspector.formats.agents.claude_code.lines import ORIGINAL, Node, Note
+from inspector.formats.reading.blocks import block_content
+from inspector.model.message import Content, Message
+
+
+@dataclass(eq=False)
+class Records:
+    source: Source
+    live: list[Node] = field(default_factory=list)
+    """The records since the last compaction, in the order sent, those that we wrapped included."""
+    unknown: list[Note] = field(default_factory=list)
+    sidechains: list[Node] = field(default_factory=list)
+    """The first record of each subagent that an old version stored in this file."""
+
+    def record(self, place: Place) -> dict[str, Any]:
+        record: dict[str, Any] = self.source.record_at(place)
+        return record["record"] if record.get("type") == ORIGINAL else record
+
+    def of_node(self, node: Node) -> dict[str, Any]:
+        return self.record(node.place) if node.place else {}
+
+    def line(self, node: Node) -> bytes:
+        assert node.place is not None
+        data = self.source.line_at(node.place)
+        return dict(records.members(data))["record"] if node.wrapped else data
+
+    def content(self, message: Message) -> Content:
+        place, index = message.ref
+        record = self.record(place)
+        if record["type"] == "attachment":
+            return sent_content(record["attachment"], record.get("rendered")) or Content("")
+        content = record.get("content") if record["type"] == "system" else record["message"]["content"]
+        return block_content(content[index] if isinstance(content, list) and record["type"] != "system" else content)
+
+    def raw(self, message: Message) -> str:
+        return records.pretty(self.record(message.ref[0]))

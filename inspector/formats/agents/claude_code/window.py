@@ -1,0 +1,46 @@
+"""The window is not stated in the file, but some records give it away."""
+
+import re
+from typing import Any
+
+from inspector.files.json_values import mapping, string
+from inspector.model.providers import Claude, claude_of, is_claude_from
+from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW
+
+RESERVE = 33_000
+"""The CLI compacts this far short of the window that it assumes."""
+# Without `[1m]`, the newer models are compacted as if their window were this.
+_DEFAULT_SHARE_OF_LARGE = 400_000
+_SIGNATURE = re.compile(rb"Co-Authored-By: Claude (\w+) (\d)(?:\.(\d\d?))? \(1M context\)", re.IGNORECASE)
+_REFUSAL = re.compile(rb"prompt is too long: \d+ tokens (?:>|\\u003e) (\d{5,8}) maximum", re.IGNORECASE)
+
+
+def named(attachment: dict[str, Any]) -> tuple[str, int]:
+    """The model of a `model` attachment, which keeps the suffix that replies lack, and its window or 0."""
+    model = string(mapping(attachment.get("identity")).get("modelId"))
+    return model.removesuffix("[1m]"), LARGE_CLAUDE_WINDOW if model.endswith("[1m]") else 0
+
+
+def signed(reply: bytes, model: str) -> int | None:
+    """The large window, if the model signs a commit as that variant of itself."""
+    signatures = _SIGNATURE.findall(reply) if b"(1M context)" in reply else ()
+    names = {Claude(name.decode().lower(), (int(major), int(minor or 0))) for name, major, minor in signatures}
+    return LARGE_CLAUDE_WINDOW if signatures and claude_of(model) in names else None
+
+
+def refused_at(error: bytes) -> int | None:
+    match = _REFUSAL.search(error)
+    return int(match[1]) if match else None
+
+
+def usual(model: str) -> int | None:
+    """The window that the CLI gives a Claude without `[1m]`, which for 4.6 is less than the model can take."""
+    if "claude" not in model.lower() or "[1m]" in model:
+        return None
+    return LARGE_CLAUDE_WINDOW if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
+
+
+def compacts_by(model: str, window: int | None, peak: int) -> int | None:
+    """Where the CLI compacts although the window is larger. It takes another maker's model for a small Claude."""
+    assumed = _DEFAULT_SHARE_OF_LARGE if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
+    return assumed - RESERVE if window is None and "[1m]" not in model and peak <= assumed else None

@@ -1,0 +1,213 @@
+"""Write the edited context as one straight chain under a new session id, which every tested version resumes."""
+
+import os
+import uuid
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.files import records
+from inspector.files.json_values import mapping
+from inspector.formats import edit_notes
+from inspector.formats.agents.claude_code.attachments import SETTINGS
+from inspector.formats.agents.claude_code.leaving_out import UNSENT_HOOK_OUTPUT, without_screen_copies
+from inspector.formats.agents.claude_code.lines import CONVERSATION, MARKS, ORIGINAL, Node
+from inspector.formats.agents.claude_code.store import Records
+from inspector.formats.format import Output, lines_writer, now
+from inspector.formats.reading.blocks import cleared_block
+from inspector.formats.writing.dividers import divider_details, new_cuts
+from inspector.formats.writing.resuming import Resume, in_project
+from inspector.formats.writing.titles import copy_title
+from inspector.model.draft import Draft
+from inspector.model.message import Kind, State
+from inspector.model.session import Action
+from inspector.text.wording import one_line
+
+_ENVELOPE = ("cwd", "version", "userType", "entrypoint", "gitBranch")
+_BOUNDARIES = ("compact_boundary", "microcompact_boundary")
+
+
+class _Item(NamedTuple):
+    """A record of the new file: one from the old file, or a new divider."""
+
+    uuid: str
+    rows: list[int]
+    node: Node | None
+
+
+def projects_folder(environment: Mapping[str, str], home: Path) -> Path:
+    return Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"
+
+
+def write(draft: Draft) -> Output:
+    writer = _Writer(draft)
+    project = draft.session.project
+
+    def resume(path: Path) -> Resume:
+        # By id the CLI only looks in its own project folders.
+        at_home = path.parent.parent.resolve() == projects_folder(os.environ, Path.home()).resolve()
+        return in_project(project, "claude", "--resume", writer.id if at_home else str(path))
+
+    return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)
+
+
+class _Writer:
+    def __init__(self, draft: Draft) -> None:
+        assert isinstance(draft.session.store, Records)
+        self.draft, self.store = draft, draft.session.store
+        self.id = str(uuid.uuid4())
+        self.cuts = new_cuts(draft)
+        self.new_ids = {row: str(uuid.uuid4()) for row in self.cuts}
+        self.items = self._items()
+        neighbour = next((self.store.of_node(node) for node in reversed(self.store.live) if node.rows), {})
+        self.envelope = {key: neighbour[key] for key in _ENVELOPE if key in neighbour}
+        self.calls = {draft.messages[call.row].response: call for call in draft.session.calls}
+        estimated = {node.response for node in self.store.live if node.ours}
+        doubted = {response for response, call in self.calls.items() if call.doubted}
+        self.sizes = _sizes_after_responses(draft, self.calls.keys(), also=estimated | doubted)
+        cleared = (draft.messages[row] for row in draft.sent if draft.states[row] is State.CLEARED)
+        self.cleared_calls = {message.tool_id for message in cleared if message.kind is Kind.TOOL_CALL}
+
+    def lines(self) -> Iterator[bytes]:
+        draft, parent, written = self.draft, None, []
+        for item in self.items:
+            line = self.store.line(item.node) if item.node else self._divider(item)
+            line = records.patch(line, {"sessionId": self.id})
+            if item.node and item.node.renamed:
+                line = records.patch(line, {"message": {**records.parse(line)["message"], "id": item.node.response}})
+            sent = [row for row in item.rows if draft.is_sent(row)]
+            edited = any(draft.states[row] is not State.LIVE for row in item.rows)
+            wrap = edited and draft.keep_removed and any(draft.states[row] is not State.ABANDONED for row in item.rows)
+            written += item.rows if wrap else sent
+            if wrap:
+                line = self._without_unsound_usage(line, item)
+                yield records.patch(
+                    b"{}", {"type": ORIGINAL, "version": edit_notes.VERSION, "after": parent, "record": line}
+                )
+            if sent or not item.rows:
+                line = self._edited(line, item) if edited else line
+                line = line if draft.keep_removed else without_screen_copies(line)
+                # The screen's copy of a result repeats its call's arguments, such as the whole of a written file.
+                repeats = any(draft.messages[row].tool_id in self.cleared_calls for row in sent)
+                without = ["toolUseResult"] if repeats else []
+                yield records.patch(self._with_usage(line, item), {"parentUuid": parent}, without)
+                parent = item.uuid
+        if draft.keep_removed:
+            yield from (self._unknown(self.store.source.line_at(note.place)) for note in self.store.unknown)
+        yield records.dump({"type": MARKS, **edit_notes.dump_marks(draft, written, self.new_ids)})
+        requests = [row for row in draft.sent if draft.messages[row].kind is Kind.USER]
+        prompt = one_line(draft.content(requests[-1]).text, 200) if requests else ""
+        yield records.dump({"type": "custom-title", "customTitle": copy_title(draft), "sessionId": self.id})
+        yield records.dump({"type": "last-prompt", "lastPrompt": prompt, "leafUuid": parent, "sessionId": self.id})
+
+    def _items(self) -> list[_Item]:
+        draft = self.draft
+        rows: dict[str, list[int]] = defaultdict(list)
+        dividers: dict[str, list[int]] = defaultdict(list)
+        live, previous = {node.uuid for node in self.store.live}, ""
+        for row in draft.order:
+            if draft.is_new(row):
+                dividers[previous].append(row)
+            elif draft.messages[row].id in live:
+                previous = draft.messages[row].id
+                rows[previous].append(row)
+        items = [_Item(self.new_ids[row], [row], None) for row in dividers.pop("", ())]
+        in_cut = False
+        for node in self.store.live:
+            if own := [row for row in rows[node.uuid] if draft.messages[row].kind is not Kind.THINKING]:
+                in_cut = in_cut if node.standing else any(draft.states[row] is not State.LIVE for row in own)
+            if rows[node.uuid] or (not node.rows and self._keeps_silent(node, in_cut)):
+                items.append(_Item(node.uuid, rows[node.uuid], node))
+            items += [_Item(self.new_ids[row], [row], None) for row in dividers.pop(node.uuid, ())]
+        return items
+
+    def _keeps_silent(self, node: Node, in_cut: bool) -> bool:
+        """For a record with nothing for the model. Hook output and recaps can quote the messages around them."""
+        if node.subtype in _BOUNDARIES or node.type in ("user", "assistant"):
+            return False
+        if node.type not in CONVERSATION:
+            return self.draft.keep_removed
+        if node.type != "attachment":
+            return self.draft.keep_removed and not in_cut
+        # The CLI may well send a kind that we do not know, so it only ever leaves with the messages around it.
+        kind = mapping(self.store.of_node(node).get("attachment")).get("type")
+        if kind in UNSENT_HOOK_OUTPUT and not self.draft.keep_removed:
+            return False
+        return not in_cut or kind in SETTINGS or (node.standing and self.draft.keep_removed)
+
+    def _divider(self, item: _Item) -> bytes:
+        cut = self.cuts[item.rows[0]]
+        removed = [self.new_ids.get(row, self.draft.messages[row].id) for row in cut.rows]
+        record = {
+            "parentUuid": None,
+            "isSidechain": False,
+            **self.envelope,
+            "type": "user",
+            "message": {"role": "user", "content": self.draft.original(item.rows[0]).text},
+            **({"isCompactSummary": True} if cut.action is Action.COMPRESS else {}),
+            "uuid": item.uuid,
+            "timestamp": now(),
+            edit_notes.KEY: divider_details(cut, removed),
+        }
+        return records.dump(record)
+
+    def _edited(self, line: bytes, item: _Item) -> bytes:
+        """The record less its removed blocks, and with stubs for its cleared ones."""
+        draft, record = self.draft, records.parse(line)
+        if "message" not in record:
+            # An attachment has no room for a stub, so it becomes the message that the CLI would have made of it.
+            message = {"role": "user", "content": draft.content(item.rows[0]).text}
+            injected = draft.messages[item.rows[0]].kind is Kind.SYSTEM
+            changes = {"type": "user", "message": message, "isMeta": injected}
+            return records.patch(line, changes, without=["attachment", "rendered", "renderedRole"])
+        content = record["message"]["content"]
+        blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+        kept = [
+            cleared_block(block, draft.stubs[row]) if draft.states[row] is State.CLEARED else block
+            for row, block in zip(item.rows, blocks, strict=True)
+            if draft.is_sent(row)
+        ]
+        return records.patch(line, {"message": {**record["message"], "content": kept}}, without=["toolUseResult"])
+
+    def _with_usage(self, line: bytes, item: _Item) -> bytes:
+        """The CLI trusts the newest usage, and would compact a session that it still took to be full."""
+        node = item.node
+        if not (node and node.usage and node.response in self.sizes) or node.model == "<synthetic>":
+            return line
+        record = records.parse(self._without_unsound_usage(line, item))
+        reported = (
+            mapping(record[edit_notes.KEY]).get("usage") if edit_notes.KEY in record else record["message"].get("usage")
+        )
+        usage = {"input_tokens": self.sizes[node.response], "output_tokens": 0}
+        usage |= {"cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
+        ours = {"version": edit_notes.VERSION, "usage": reported, "overhead": self.draft.overhead}
+        return records.patch(line, {"message": {**record["message"], "usage": usage}, edit_notes.KEY: ours})
+
+    def _without_unsound_usage(self, line: bytes, item: _Item) -> bytes:
+        """Usage that was set aside, or that a fork has outdated, must not pass for reported in the copy."""
+        node = item.node
+        call = self.calls.get(node.response) if node else None
+        if not (node and call) or call.input or not (call.doubted or node.ours):
+            return line
+        return records.patch(line, {edit_notes.KEY: {"version": edit_notes.VERSION, "usage": None}})
+
+    def _unknown(self, line: bytes) -> bytes:
+        return records.patch(line, {"sessionId": self.id}) if "sessionId" in records.parse(line) else line
+
+
+def _sizes_after_responses(draft: Draft, real: Container[str], also: Container[str]) -> dict[str, int]:
+    """The context up to the end of each response since the first change, as a rewind can make any of them the newest.
+
+    The CLI adds its own estimate of whatever follows.
+    """
+    changed = next((at for at, row in enumerate(draft.order) if row in draft.changed), len(draft.order))
+    outdated = set(draft.order[changed:])
+    sizes: dict[str, int] = {}
+    total = draft.total
+    for row in reversed(draft.sent):
+        response = draft.messages[row].response
+        if response in real and (row in outdated or response in also or not sizes):
+            sizes.setdefault(response, max(1, total))
+        total -= draft.tokens[row]
+    return sizes

@@ -1,0 +1,86 @@
+"""A checkpoint gives the whole new context. Work out from that which rows left, which stayed and which are new."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from inspector.files.json_values import string
+from inspector.formats import edit_notes
+from inspector.formats.agents.codex.lines import Line
+from inspector.formats.agents.codex.store import Rollout
+from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, Change, Transcript
+from inspector.model.message import Kind, Message
+from inspector.model.session import Action
+
+_TOOL_KINDS = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
+
+
+def apply_checkpoint(
+    transcript: Transcript, rollout: Rollout, line: Line, payload: dict[str, Any], responses: int
+) -> Change:
+    rows, before = transcript.rows, transcript.live
+    if line.rows is None:
+        live = [row for row in before if rows[row].kind is Kind.USER]
+        live.append(transcript.register_text(Kind.SUMMARY, string(payload.get("message")), line.time))
+    else:
+        matches = list(_matches(transcript, line))[::-1]
+        live = [old or transcript.register(new, digest) for old, new, digest in matches]
+        for old, new, _ in matches:
+            if old and new.tool_id and (text := rollout.content(new).text) != rollout.content(rows[old]).text:
+                transcript.changes.append(Change(Action.CLEAR, [old], responses, stubs=[text]))
+    known, kept = set(before), set(live)
+    added = [row for row in live if row not in known]
+    change = Change(Action.DROP, [row for row in before if row not in kept], responses, adds=added)
+    summaries = [row for row in added if rows[row].kind is Kind.SUMMARY]
+    # Codex keeps no tool calls, so a history that has one and no summary is somebody's edit.
+    if edit_notes.KEY not in payload and (summaries or not any(rows[row].kind in _TOOL_KINDS for row in live)):
+        # A rollover keeps nothing but injected context. With more, the summary was taken out of a published file.
+        is_rollover = not summaries and all(rows[row].standing for row in live)
+        if not summaries:
+            kind = Kind.SNIP_MARKER if is_rollover else Kind.SUMMARY
+            summaries.append(transcript.register_text(kind, "", line.time))
+            live += summaries
+        change.action, change.divider = Action.SNIP if is_rollover else Action.COMPRESS, summaries[-1]
+    transcript.changes.append(change)
+    _show_before_kept(transcript, live, known)
+    transcript.go_on_with(live, set(added))
+    return change
+
+
+def _matches(transcript: Transcript, line: Line) -> Iterator[tuple[str | None, Message, int]]:
+    """Each item with the live row that it repeats, if any. Last first, as Codex keeps the newest of equal messages."""
+    live, history = transcript.live, line.rows or ()
+    places: dict[tuple[bool, int | str], deque[int]] = defaultdict(deque)
+    for at, identifier in enumerate(live):
+        places[_likeness(transcript.rows[identifier], transcript.digests[identifier])].append(at)
+    end, opening = len(live), len(list(takewhile(lambda row: row.standing, history)))
+    for position in reversed(range(len(history))):
+        row, digest = history[position], line.digests[position]
+        candidates = places[_likeness(row, digest)]
+        while candidates and candidates[-1] >= end:
+            candidates.pop()
+        # Injected context that has moved is taken as new, or it would hide the older messages that were kept.
+        if candidates and not (row.standing and position >= opening):
+            end = candidates.pop()
+            yield live[end], row, digest
+        elif not row.abandoned:
+            yield None, row, digest
+
+
+def _likeness(row: Message, digest: int) -> tuple[bool, int | str]:
+    return row.kind in WRITTEN_BY_MODEL, row.tool_id or digest
+
+
+def _show_before_kept(transcript: Transcript, live: list[str], known: set[str]) -> None:
+    """So that reading order is also the order sent."""
+    waiting: list[str] = []
+    ahead: dict[str, list[str]] = {}
+    for identifier in live:
+        if identifier not in known:
+            waiting.append(identifier)
+        elif waiting:
+            ahead[identifier], waiting = waiting, []
+    if ahead:
+        transcript.order = [row for old in transcript.order for row in (*ahead.get(old, ()), old)]
+    transcript.order += waiting

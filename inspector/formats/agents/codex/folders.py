@@ -1,0 +1,57 @@
+"""Where Codex keeps its rollouts, and how one finds another."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from inspector.files import records
+from inspector.files.json_values import mapping, string
+from inspector.files.records import DamagedRecordError
+
+_FOLDERS = ("sessions", "archived_sessions")
+_NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([\w-]+?)(?:_[\w-]+)?\.jsonl(?:\.zst)?")
+
+
+def files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    """A revert leaves the thread's earlier file behind, so only the newest of each thread is given."""
+    paths = sorted(_rollouts(Path(environment.get("CODEX_HOME") or home / ".codex")), key=lambda path: path.name)
+    return iter({match[1]: path for path in paths if (match := _NAME.fullmatch(path.name))}.values())
+
+
+def _rollouts(home: Path, pattern: str = "rollout-*") -> Iterator[Path]:
+    return (path for folder in _FOLDERS for path in (home / folder).rglob(pattern))
+
+
+def home_of(path: Path) -> Path | None:
+    """The Codex folder that a rollout is in, if it is in one."""
+    parents = path.absolute().parents
+    dated = len(parents) > 4 and all(folder.name.isdigit() for folder in parents[:3])
+    folder = parents[3 if dated else 0]
+    return folder.parent if folder.name in _FOLDERS else None
+
+
+def is_resumable_from(folder: Path) -> bool:
+    """Anybody may call a folder `sessions`, and Codex does not look among its archived ones."""
+    return bool(re.search(r"/sessions/\d{4}/\d\d/\d\d$", folder.absolute().as_posix()))
+
+
+def relatives(path: Path, identifier: str, ending: str = "") -> list[Path]:
+    """The rollouts with this id in their names, beside `path` or in its Codex folder, oldest first."""
+    if not re.fullmatch(r"[\w-]{1,64}", identifier):
+        return []
+    pattern, home = f"*{identifier}{ending}.jsonl*", home_of(path)
+    found = list(path.parent.glob(pattern)) or list(_rollouts(home, pattern) if home else ())
+    return sorted(
+        (other for other in found if other.suffix.lower() in (".jsonl", ".zst", ".gz")), key=lambda other: other.name
+    )
+
+
+def given_name(path: Path, thread: str) -> str:
+    """What the user last called the thread."""
+    try:
+        with ((home_of(path) or path.parent) / "session_index.jsonl").open("rb") as index:
+            mentions = [line for line in index if thread and records.dump(thread) in line]
+        entry = records.parse(mentions[-1]) if mentions else None
+    except (OSError, DamagedRecordError):
+        return ""
+    return string(mapping(entry).get("thread_name"))

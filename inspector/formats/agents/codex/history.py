@@ -1,0 +1,112 @@
+"""Play a rollout's lines as Codex does on resuming."""
+
+from inspector.formats import edit_notes
+from inspector.formats.agents.codex.checkpoints import apply_checkpoint
+from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, ITEM, Line
+from inspector.formats.agents.codex.notes import follow_notes, usable_notes
+from inspector.formats.agents.codex.responses import Responses
+from inspector.formats.agents.codex.store import Rollout
+from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, Change, Transcript
+from inspector.model.message import Kind, Message
+
+
+class History:
+    def __init__(self, rollout: Rollout, trust_notes: bool) -> None:
+        """Without `trust_notes`, our own checkpoints are read like anyone else's."""
+        self.rollout, self.trust_notes = rollout, trust_notes
+        self.transcript, self.responses = Transcript(), Responses()
+        self.window: int | None = None
+        self.title = ""
+        self.followed_all_notes = True
+        self._calls: set[str] = set()
+        self._in_turn = False
+        self._compacted_in_turn: Change | None = None
+        for line in rollout.lines:
+            self._play(line)
+
+    def _play(self, line: Line) -> None:
+        facts = line.facts
+        if line.type == ITEM and line.rows:
+            self._append(line.rows[0], line.digests[0])
+        elif line.type == CHECKPOINT:
+            self._checkpoint(line)
+        elif line.type == EARLIER_EDIT:
+            self._earlier_edit(line)
+        elif facts is None:
+            return
+        elif line.type in ("token_count", "token_usage_record"):
+            self.responses.report(line)
+            self.window = (facts.info and facts.info.model_context_window) or self.window
+        elif line.type == "turn_context":
+            self.responses.close()
+            self.responses.model = facts.model or self.responses.model
+        elif line.type in ("task_started", "task_complete"):
+            self.responses.interrupt()
+            self._in_turn, self._compacted_in_turn = line.type == "task_started", None
+            self.window = facts.model_context_window or self.window
+        elif line.type == "thread_rolled_back":
+            self._roll_back(facts.num_turns or 0)
+        elif line.type == "thread_name_updated":
+            self.title = facts.thread_name or ""
+
+    def _append(self, row: Message, digest: int) -> None:
+        if row.abandoned:
+            return
+        transcript = self.transcript
+        identifier = transcript.unused_id(row.id)
+        response = self.responses.add(identifier) if row.kind in WRITTEN_BY_MODEL else ""
+        if row.kind is Kind.USER:
+            self.responses.close()
+        elif not response:
+            self.responses.interrupt()
+        if row.kind is Kind.TOOL_CALL:
+            self._calls.add(row.tool_id)
+        orphan = row.kind is Kind.TOOL_RESULT and row.tool_id not in self._calls
+        transcript.register(row._replace(id=identifier, response=response, abandoned=orphan), digest)
+        transcript.order.append(identifier)
+        if not orphan:
+            transcript.live.append(identifier)
+        # A compaction that the user asks for is a turn of its own.
+        if self._compacted_in_turn:
+            self._compacted_in_turn.automatic = True
+
+    def _roll_back(self, turns: int) -> None:
+        transcript = self.transcript
+        rows = [transcript.rows[identifier] for identifier in transcript.live]
+        starts = [at for at, row in enumerate(rows) if _starts_turn(row)]
+        if turns and starts:
+            start = starts[-min(turns, len(starts))]
+            # Changes of setting that came with the turn go with it.
+            while start > starts[0] and rows[start - 1].standing:
+                start -= 1
+            transcript.rows.update({row.id: row._replace(abandoned=True) for row in rows[start:]})
+            del transcript.live[start:]
+            self._start_afresh()
+
+    def _checkpoint(self, line: Line) -> None:
+        transcript, payload = self.transcript, self.rollout.payload(line.place)
+        if self.trust_notes and (notes := usable_notes(transcript, line, payload)):
+            follow_notes(transcript, line, notes)
+        else:
+            self.followed_all_notes = self.followed_all_notes and payload.get(edit_notes.KEY) is None
+            change = apply_checkpoint(transcript, self.rollout, line, payload, len(self.responses.all))
+            self._compacted_in_turn = change if self._in_turn else None
+        self._start_afresh()
+
+    def _earlier_edit(self, line: Line) -> None:
+        """Codex skips it, and a later checkpoint of ours replaces it, so it only says where our dividers came from."""
+        notes = usable_notes(self.transcript, line, self.rollout.payload(line.place)) if self.trust_notes else None
+        if notes:
+            follow_notes(self.transcript, line, notes)
+            self._start_afresh()
+        else:
+            self.followed_all_notes = False
+
+    def _start_afresh(self) -> None:
+        self._calls = {self.transcript.rows[identifier].tool_id for identifier in self.transcript.live}
+        self.responses.close()
+
+
+def _starts_turn(row: Message) -> bool:
+    """Codex counts every user message that it did not inject itself."""
+    return row.kind is Kind.USER or (row.kind in (Kind.SUMMARY, Kind.SNIP_MARKER) and row.size > 0)

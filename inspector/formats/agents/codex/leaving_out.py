@@ -1,0 +1,63 @@
+"""Choose the lines of a copy that holds nothing of what was cut.
+
+Codex repeats text in many kinds of record, so a line stays only if it is known to hold none but what is kept.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from inspector.files import records
+from inspector.formats import edit_notes
+from inspector.formats.agents.codex import items
+from inspector.formats.agents.codex.lines import Line
+from inspector.formats.agents.codex.rows import Ref
+from inspector.formats.agents.codex.store import Rollout
+from inspector.model.draft import Draft
+from inspector.model.message import Kind, State
+
+_SETTINGS = ("turn_context", "world_state", "thread_settings_applied", "task_started", "turn_aborted")
+_DISPLAY_COPIES = ("user_message", "agent_message", "item_completed")
+_TEXT_PARTS = ("text", "Text")
+
+
+def has_own_line(draft: Draft, row: int) -> bool:
+    ref = draft.messages[row].ref
+    return isinstance(ref, Ref) and ref.position is None
+
+
+def kept_lines(
+    draft: Draft, rollout: Rollout, load: Callable[[Line], bytes], item: Callable[[int], items.Item]
+) -> Iterator[bytes]:
+    """`load` gives a line as it would be copied, and `item` a row as it is sent."""
+    rows = {draft.messages[row].ref.place: row for row in draft.sent if has_own_line(draft, row)}
+    reports = {rollout.usage_lines.get(draft.messages[row].response) for row in rows.values()}
+    spoken = (row for row in draft.sent if draft.messages[row].kind in (Kind.USER, Kind.ASSISTANT))
+    texts = {draft.content(row).text for row in spoken}
+    for line in rollout.lines:
+        if (row := rows.get(line.place)) is not None:
+            # Ids that we made up count the items, so they would change.
+            changes: dict[str, Any] = {
+                edit_notes.KEY: {"id": draft.messages[row].id, "kind": draft.messages[row].kind.key}
+            }
+            if draft.states[row] is State.CLEARED:
+                changes["payload"] = item(row)
+            yield records.patch(load(line), changes)
+        elif line.type in _SETTINGS or line.place in reports:
+            yield load(line)
+        elif line.type == "task_complete":
+            payload = {**rollout.payload(line.place), "last_agent_message": None}
+            yield records.patch(load(line), {"payload": payload})
+        elif line.type in _DISPLAY_COPIES and _shown_text(rollout.payload(line.place)) in texts:
+            yield load(line)
+
+
+def _shown_text(event: dict[str, Any]) -> str | None:
+    """The text of a display copy that holds nothing else. Codex builds its own transcript from these."""
+    shown = event.get("item")
+    if not isinstance(shown, dict):
+        text = None if event.get("images") or event.get("local_images") else event.get("message")
+        return text if isinstance(text, str) else None
+    parts = shown.get("content") if shown.get("type") in ("UserMessage", "AgentMessage") else None
+    if isinstance(parts, list) and all(isinstance(part, dict) and part.get("type") in _TEXT_PARTS for part in parts):
+        return "\n".join(str(part.get("text")) for part in parts)
+    return None

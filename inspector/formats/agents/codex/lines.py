@@ -1,0 +1,138 @@
+"""One line of a rollout as a small `Line`. This runs for every line, so it decodes only what it needs."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from inspector.files import records
+from inspector.files.json_values import mapping
+from inspector.files.records import DamagedRecordError
+from inspector.files.source import Place
+from inspector.formats.agents.codex import items
+from inspector.formats.agents.codex.rows import Ref, item_row
+from inspector.model.message import Kind, Message
+
+HEADER = "session_meta"
+ITEM = "response_item"
+CHECKPOINT = "compacted"
+MARKS = "transcript_inspector"
+EARLIER_EDIT = "transcript_inspector_edit"
+"""A checkpoint of ours that a later one has replaced, with only the items that no other line holds."""
+_OUTPUT_TOKENS = 12_000
+_NOTHING = Raw(b"")
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
+
+
+class Usage(Struct, gc=False, frozen=True):
+    input_tokens: _Count = 0
+    cached_input_tokens: _Count = 0
+    cache_write_input_tokens: _Count = 0
+    output_tokens: _Count = 0
+    reasoning_output_tokens: _Count = 0
+
+
+class Info(Struct, gc=False):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+    model_context_window: _Count = None
+
+
+class Facts(Struct, gc=False):
+    """What we use of the records that are not items."""
+
+    type: str = ""
+    model: str | None = None
+    info: Info | None = None
+    usage: Usage | None = None
+    response_id: str | None = None
+    model_context_window: _Count = None
+    num_turns: _Count = 0
+    thread_name: str | None = None
+    event_id: str | None = None
+    agent_thread_id: str | None = None
+    full: bool | None = False
+
+
+class _Metadata(Struct, gc=False):
+    fallback_token_limit_override: _Count = None
+
+
+class _Stamp(Struct, gc=False):
+    id: str = ""
+    kind: str = ""
+
+
+class _Envelope(Struct, gc=False, rename="camel"):
+    type: str = ""
+    payload: Raw = _NOTHING
+    timestamp: str | None = None
+    ordinal: int | None = None
+    id: Any = None
+    metadata: _Metadata | None = None
+    transcript_inspector: _Stamp | None = None
+
+
+class _Checkpoint(Struct, gc=False):
+    replacement_history: list[Raw] | None = None
+
+
+class Line(Struct, gc=False):
+    type: str
+    """Of the record, or for an event its own."""
+    place: Place
+    ordinal: int | None = None
+    time: str = ""
+    facts: Facts | None = None
+    rows: tuple[Message, ...] | None = None
+    """An item's row, or those of a checkpoint's history. One without an id of its own has an empty one."""
+    digests: tuple[int, ...] = ()
+    """Of each row's text, for finding a message again in a checkpoint."""
+
+
+KINDS = {kind.key: kind for kind in Kind}
+_ENVELOPE, _FACTS = records.decoder_of(_Envelope), records.decoder_of(Facts)
+_CHECKPOINT = msgspec.json.Decoder(_Checkpoint)
+_WITH_FACTS = ("event_msg", "turn_context", "token_usage_record", "world_state")
+
+
+def parse_line(data: bytes, line: int, offset: int) -> Line:
+    place = Place.of(data, line, offset)
+    try:
+        return _line(data, place)
+    except msgspec.ValidationError:
+        record = records.parse(data)
+    if not isinstance(record, dict):
+        raise DamagedRecordError("it is not a record")
+    kind = mapping(record.get("payload")).get("type", "message") if record.get("type") == ITEM else record.get("type")
+    if kind in (CHECKPOINT, *items.KNOWN):
+        raise DamagedRecordError("its item has an unexpected shape")
+    # A record type from a newer version may use our field names for anything.
+    return Line("", place)
+
+
+def _line(data: bytes, place: Place) -> Line:
+    record = records.decode(_ENVELOPE, data)
+    line = Line(record.type, place, record.ordinal, record.timestamp or "")
+    if record.type == ITEM or (record.type in items.KNOWN and not record.payload):
+        row, digest = item_row(
+            bytes(record.payload) or data, Ref(place, None, _output_limit(record.metadata)), line.time
+        )
+        if (stamp := record.transcript_inspector) and stamp.id:
+            row = row._replace(id=stamp.id, kind=KINDS.get(stamp.kind, row.kind))
+        line.type, line.rows, line.digests = ITEM, (row,), (digest,)
+    elif record.type in (CHECKPOINT, EARLIER_EDIT):
+        history = records.decode(_CHECKPOINT, bytes(record.payload)).replacement_history
+        if history is not None:
+            found = [item_row(bytes(item), Ref(place, at), line.time) for at, item in enumerate(history)]
+            line.rows, line.digests = tuple(row for row, _ in found), tuple(digest for _, digest in found)
+    elif record.type in _WITH_FACTS and record.payload:
+        line.facts = records.decode(_FACTS, bytes(record.payload))
+        line.type = line.facts.type if record.type == "event_msg" else record.type
+    elif not record.type and record.id and not record.payload:
+        line.type = HEADER
+    return line
+
+
+def _output_limit(metadata: _Metadata | None) -> int:
+    return ((metadata and metadata.fallback_token_limit_override) or _OUTPUT_TOKENS) * items.BYTES_PER_TOKEN

@@ -1,0 +1,171 @@
+"""Copy a rollout under a new id and append a checkpoint, whose history Codex then takes for the whole context."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from itertools import count
+from typing import Any
+
+import msgspec
+
+from inspector.files import records
+from inspector.formats import edit_notes
+from inspector.formats.agents.codex import items
+from inspector.formats.agents.codex.leaving_out import has_own_line, kept_lines
+from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, HEADER, ITEM, MARKS, Line
+from inspector.formats.agents.codex.notes import NewRow, Notes
+from inspector.formats.agents.codex.resume import resume_command
+from inspector.formats.agents.codex.rows import Ref
+from inspector.formats.agents.codex.store import Rollout
+from inspector.formats.format import Output, lines_writer, now
+from inspector.formats.writing.dividers import new_cuts
+from inspector.model.draft import Draft
+from inspector.model.message import Kind, State
+from inspector.tools import arguments_text
+
+_INHERITANCE = ("history_base", "forked_from_ordinal_exclusive")
+_USAGE = ("input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens", "total_tokens")
+_ORDINAL = re.compile(rb'(\{"timestamp": ?"[^"]*", ?"ordinal": ?)\d+')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def write(draft: Draft) -> Output:
+    writer, started = _Writer(draft), datetime.now()
+    resume = partial(resume_command, draft.session.project, writer.id, started)
+    return Output(f"rollout-{started:%Y-%m-%dT%H-%M-%S}-{writer.id}.jsonl", lines_writer(writer.lines), resume)
+
+
+class _Writer:
+    def __init__(self, draft: Draft) -> None:
+        assert isinstance(draft.session.store, Rollout)
+        self.draft, self.rollout = draft, draft.session.store
+        self.id = str(uuid.uuid4())
+        self.new_ids = {row: f"edit-{uuid.uuid4()}" for row in new_cuts(draft)}
+        self.written = draft.order if draft.keep_removed else draft.sent
+        unsent = (message for row, message in enumerate(draft.messages) if not draft.is_sent(row))
+        self.without_reasoning = {message.response for message in unsent if message.kind is Kind.THINKING} - {""}
+        self.stubbed = {draft.messages[row].tool_id for row in draft.sent if draft.states[row] is State.CLEARED} - {""}
+
+    def lines(self) -> Iterator[bytes]:
+        lines = self._unnumbered()
+        if self.rollout.header.get("history_mode") != "paginated":
+            return lines
+        return map(_numbered, lines, count())
+
+    def _unnumbered(self) -> Iterator[bytes]:
+        draft, lines = self.draft, self.rollout.lines
+        header = next((line for line in lines if line.type == HEADER), None)
+        yield self._header(header)
+        if draft.keep_removed:
+            skipped = (MARKS,) if draft.session.saved else (MARKS, EARLIER_EDIT)
+            yield from (self._copy(line) for line in lines if line is not header and line.type not in skipped)
+        else:
+            yield from kept_lines(draft, self.rollout, self._copy, self._item)
+        yield _record(CHECKPOINT, self._checkpoint())
+        yield from map(self._copy, _settings(lines))
+        yield _record(MARKS, edit_notes.dump_marks(draft, self.written, self.new_ids))
+        yield _record("event_msg", self._token_count())
+
+    def _header(self, line: Line | None) -> bytes:
+        """The oldest layout lacks what later versions need to resume it."""
+        header = {key: value for key, value in self.rollout.header.items() if key not in _INHERITANCE}
+        needed = {"timestamp": now(), "cwd": "/", "originator": "codex_cli_rs", "cli_version": "0.0.0"}
+        payload = self._renamed({**header, **{key: header.get(key) or value for key, value in needed.items()}})
+        if line and "payload" in records.parse(data := self.rollout.line(line.place)):
+            return records.patch(data, {"payload": payload, **edit_notes.COPY_STAMP})
+        return records.patch(_record(HEADER, payload), edit_notes.COPY_STAMP)
+
+    def _renamed(self, header: dict[str, Any]) -> dict[str, Any]:
+        return {**header, "id": self.id, **({"session_id": self.id} if "session_id" in header else {})}
+
+    def _copy(self, line: Line) -> bytes:
+        data = self.rollout.line(line.place)
+        if line.type == ITEM and not line.time and "payload" not in records.parse(data):
+            return records.patch(_record(ITEM, None), {"payload": data})
+        if line.type == CHECKPOINT and edit_notes.KEY in (payload := self.rollout.payload(line.place)):
+            if self.draft.session.saved and payload[edit_notes.KEY]:
+                return records.patch(data, {"type": EARLIER_EDIT, "payload": _only_new_items(payload)})
+            # Notes that could not be used were read as plain history, and the new ones build on that reading.
+            return records.patch(data, {"payload": {**payload, edit_notes.KEY: None}})
+        if line.type == HEADER and (later := self.rollout.payload(line.place)).get("id") == self.draft.session.id:
+            return records.patch(data, {"payload": self._renamed(later)})
+        return data
+
+    def _item(self, row: int) -> items.Item:
+        message = self.draft.messages[row]
+        item = items.well_formed(self.rollout.item(message.ref)) if isinstance(message.ref, Ref) else None
+        if self.draft.states[row] is State.CLEARED:
+            return items.cleared(item or items.message(""), self.draft.stubs[row])
+        if item is None:
+            return items.message(message.ref)
+        item = items.unpaired(item) if message.response in self.without_reasoning else item
+        return items.as_function(item) if message.tool_id in self.stubbed else item
+
+    def _checkpoint(self) -> bytes:
+        draft = self.draft
+        # A summary that the file never stored has no item.
+        stored = [row for row in draft.sent if draft.messages[row].ref != ""]
+        absent = [message.id for row, message in enumerate(draft.session.messages) if draft.states[row] is State.ABSENT]
+        sent, new = [self._id(row) for row in draft.sent], list(self._new_rows(stored))
+        gone = absent if draft.keep_removed else []
+        notes = Notes(edit_notes.VERSION, len(self.written) - len(new) + len(gone), sent, new, gone)
+        payload = {
+            "message": "Edited with Transcript Inspector.",
+            "replacement_history": [self._item(row) for row in stored],
+            edit_notes.KEY: msgspec.to_builtins(notes),
+        }
+        # For half a surrogate pair, Codex would skip the checkpoint and send the unedited history.
+        return _SURROGATE.sub("\ufffd", arguments_text(payload)).encode()
+
+    def _id(self, row: int) -> str:
+        return self.new_ids.get(row, self.draft.messages[row].id)
+
+    def _new_rows(self, stored: list[int]) -> Iterator[NewRow]:
+        draft, previous = self.draft, None
+        positions = {row: at for at, row in enumerate(stored)}
+        for row in self.written:
+            message = draft.messages[row]
+            if not draft.is_new(row) and (draft.keep_removed or has_own_line(draft, row)):
+                previous = message.id
+            elif row in positions:
+                yield NewRow(self._id(row), message.kind.key, previous, positions[row])
+            else:
+                yield NewRow(self._id(row), message.kind.key, previous, text=message.ref)
+
+    def _token_count(self) -> dict[str, Any]:
+        """Codex trusts the newest one, and would compact a session that it still took to be full."""
+        reports = (line for line in reversed(self.rollout.lines) if line.facts and line.facts.info)
+        info: dict[str, Any] = next((self.rollout.payload(line.place)["info"] for line in reports), {})
+        nothing = dict.fromkeys(_USAGE, 0)
+        usage = {**nothing, "total_tokens": self.draft.total}
+        return {"type": "token_count", "info": {"total_token_usage": nothing, **info, "last_token_usage": usage}}
+
+
+def _only_new_items(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """Whole, each earlier checkpoint of ours would add the context to the file once more."""
+    notes, history = msgspec.convert(checkpoint[edit_notes.KEY], Notes), []
+    for new in notes.new:
+        if new.position is not None:
+            history.append(checkpoint["replacement_history"][new.position])
+            new.position = len(history) - 1
+    return {"replacement_history": history, edit_notes.KEY: msgspec.to_builtins(notes)}
+
+
+def _settings(lines: list[Line]) -> list[Line]:
+    """What the injected context was made from. Unless a checkpoint is followed by these, Codex injects it all again."""
+    states = [line for line in lines if line.type == "world_state"]
+    baseline = max((at for at, line in enumerate(states) if line.facts and line.facts.full), default=0)
+    return [*states[baseline:], *[line for line in lines if line.type == "turn_context"][-1:]]
+
+
+def _record(kind: str, payload: Any) -> bytes:
+    return records.patch(b"{}", {"timestamp": now(), "type": kind, "payload": payload})
+
+
+def _numbered(line: bytes, ordinal: int) -> bytes:
+    match = _ORDINAL.match(line)
+    if match:
+        return b"%s%d%s" % (match[1], ordinal, line[match.end() :])
+    return records.patch(line, {"ordinal": ordinal})

@@ -1,0 +1,77 @@
+"""Gemini CLI's sessions: one JSON object in older versions, a log of operations in newer ones."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from inspector import tools
+from inspector.files.json_values import count, mapping, mappings, string
+from inspector.files.source import Source
+from inspector.formats.agents.gemini_cli import parts
+from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
+from inspector.formats.format import Format, Glance, Records
+from inspector.formats.reading.memory_store import Held
+from inspector.model.errors import ReadError
+from inspector.model.message import Kind
+from inspector.model.session import Address, Session
+
+_PLAIN_NAME = re.compile(r"[\w-]{1,128}")
+_FOLDERS = (".gemini", ".cache/.gemini")
+"""It writes to the second when it runs in macOS's Seatbelt sandbox."""
+
+
+def _recognises(source: Source) -> bool:
+    return any(
+        record.keys() >= {"sessionId", "projectHash"} or (record.get("type") == "gemini" and "id" in record)
+        for record in source.head
+    )
+
+
+def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    """Resuming an old .json session writes a .jsonl beside it, which supersedes it."""
+    root = Path(environment.get("GEMINI_CLI_HOME") or home)
+    for path in (path for folder in _FOLDERS for path in (root / folder).glob("tmp/*/chats/session-*.json*")):
+        if path.suffix == ".jsonl" or (path.suffix == ".json" and not path.with_suffix(".jsonl").exists()):
+            yield path
+
+
+def _subagent(session: Session, row: int) -> Address | None:
+    """By the id that the call recorded, or else by the task that it gave."""
+    message, store = session.messages[row], session.store
+    if message.kind is not Kind.TOOL_CALL or not isinstance(store, Held) or not _PLAIN_NAME.fullmatch(session.id):
+        return None
+    files = sorted((session.address.path.parent / session.id).glob("*.json*"))
+    calls = mappings(store.records[message.id].get("toolCalls"))
+    named = [call.get("agentId") for call in calls if parts.call_id(call) == message.tool_id]
+    found = next((path for path in files if path.stem in named), None)
+    task = max(map(string, tools.arguments(session.content(row).text).values()), key=len, default="")
+    if found is None and task and tools.purpose(message.tool) is tools.Purpose.OTHER:
+        found = next((path for path in files if task in _task_of(path)), None)
+    return Address(found) if found else None
+
+
+def _task_of(path: Path) -> str:
+    with suppress(OSError, ReadError):
+        return _first_request(Source(path).head)
+    return ""
+
+
+def _messages(records: Records) -> Records:
+    return [message for record in records for message in mappings(record.get("messages")) or [record]]
+
+
+def _first_request(records: Records) -> str:
+    texts = (parts.spoken(message).text for message in _messages(records) if message.get("type") == "user")
+    return next(filter(is_request, texts), "")
+
+
+def _glance(head: Records, tail: Records) -> Glance:
+    replies = [message for message in _messages([*head, *tail]) if count(mapping(message.get("tokens")).get("input"))]
+    newest = replies[-1] if replies else {}
+    summaries = [string(mapping(record.get("$set", record)).get("summary")) for record in (*head, *tail)]
+    title = next(filter(None, reversed(summaries)), "") or _first_request(head)
+    return Glance(title, "", string(newest.get("model")), count(mapping(newest.get("tokens")).get("input")) or None)
+
+
+FORMAT = Format(_recognises, read, subagent=_subagent, files=_files, glance=_glance, project=project_of)

@@ -1,0 +1,169 @@
+"""Replay a Gemini CLI file, which is a log of operations on a list of messages, keeping what it removes."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from inspector.files.json_values import Record, listed, mapping, mappings, string
+from inspector.files.salvage import several_sessions
+from inspector.formats.agents.gemini_cli import parts
+from inspector.model.message import Content
+from inspector.model.session import Problem
+
+_SNAPSHOT = "<state_snapshot>"
+_LASTING = ("tokens", "model", "thoughts")
+"""What happened at the time, even if a later version of the message no longer says so."""
+
+
+@dataclass(eq=False)
+class Entry:
+    id: str
+    record: Record
+    step: int
+    """The operation that added it."""
+    made_by_model: bool
+    """False for the stock acknowledgement of a summary, and for a copy."""
+    rewound: bool = False
+
+
+class Compression(NamedTuple):
+    summary: Entry
+    acknowledgement: list[Entry]
+    replaced: list[Entry]
+
+
+@dataclass(eq=False)
+class Log:
+    header: Record = field(default_factory=dict)
+    shown: list[Entry] = field(default_factory=list)
+    """Every message that there ever was, in reading order."""
+    live: dict[str, Entry] = field(default_factory=dict)
+    """By the id that the file now uses, which for a copied message is not its first."""
+    compressions: list[Compression] = field(default_factory=list)
+    first_results: dict[str, Content] = field(default_factory=dict)
+    rewritten_at: dict[str, int] = field(default_factory=dict)
+    """The step at which a call's result was masked or shortened."""
+    problems: list[Problem] = field(default_factory=list)
+    step: int = 0
+    _seen: dict[str, Entry] = field(default_factory=dict)
+
+    def apply(self, line: int, record: Record) -> None:
+        if "$rewindTo" in record:
+            self._rewind(line, string(record["$rewindTo"]))
+        elif "$patch" in record:
+            self._patch(mapping(record["$patch"]))
+        elif string(record.get("id")):
+            self._put(record)
+        elif "$set" in record or "sessionId" in record:
+            values = mapping(record.get("$set", record))
+            if "$set" not in record and self.header.get("sessionId", record["sessionId"]) != record["sessionId"]:
+                self.problems.append(several_sessions(line, "they are read as one"))
+            self.header.update({key: value for key, value in values.items() if key != "messages"})
+            if isinstance(values.get("messages"), list):
+                self._replace([message for message in mappings(values["messages"]) if string(message.get("id"))])
+
+    def _put(self, record: Record) -> None:
+        self.step += 1
+        identifier = record["id"]
+        if identifier in self.live:
+            earlier = self.live[identifier].record
+            self.live[identifier].record = {**{key: earlier[key] for key in _LASTING if key in earlier}, **record}
+        elif identifier not in self._seen or self._seen[identifier].rewound:
+            entry = self._seen.get(identifier) or Entry(identifier, record, self.step, record.get("type") == "gemini")
+            if entry.rewound:
+                self.shown.remove(entry)
+            entry.record, entry.rewound = record, False
+            self.live[identifier] = self._seen[identifier] = entry
+            self.shown.append(entry)
+        for call, content, _ in (*parts.own_results(record), *parts.attached_results(record)):
+            if not call.startswith(parts.NO_ID) and self.first_results.setdefault(call, content).text != content.text:
+                self.rewritten_at.setdefault(call, self.step)
+
+    def _rewind(self, line: int, target: str) -> None:
+        ids = list(self.live)
+        if target not in ids and target in self._seen and self._seen[target].rewound:
+            return
+        if target not in ids:
+            self.problems.append(Problem(line, f"Line {line} rewinds to an unknown message, which removes them all."))
+        for identifier in ids[ids.index(target) if target in ids else 0 :]:
+            self.live.pop(identifier).rewound = True
+
+    def _patch(self, patch: Record) -> None:
+        for update in (*mappings(patch.get("updates")), patch):
+            if entry := self.live.get(string(update.get("id"))):
+                self._put({**entry.record, **_updated(entry.record, update), "id": update["id"]})
+        self._remove(set(map(string, listed(patch.get("removeIds")))))
+        self._move_to_end(list(map(string, listed(patch.get("orderIds")))))
+
+    def _replace(self, messages: list[Record]) -> None:
+        for message in messages:
+            self._put(message)
+        ids = [message["id"] for message in messages]
+        self._remove(self.live.keys() - set(ids))
+        self._move_to_end(ids)
+
+    def _move_to_end(self, ids: list[str]) -> None:
+        """Messages that are gone keep their places, and the live ones share out the others."""
+        for identifier in ids:
+            if identifier in self.live:
+                self.live[identifier] = self.live.pop(identifier)
+        if ids:
+            live, in_order = set(self.live.values()), iter(self.live.values())
+            self.shown = [next(in_order) if entry in live else entry for entry in self.shown]
+
+    def _remove(self, ids: set[str]) -> None:
+        gone = [self.live.pop(identifier) for identifier in list(self.live) if identifier in ids] if ids else []
+        if not gone:
+            return
+        newest = max(entry.step for entry in gone)
+        later = [key for key, entry in self.live.items() if entry.step > newest]
+        start = next((at for at in range(len(later)) if _opens_compression([self.live[k] for k in later[at:][:2]])), -1)
+        if start >= 0:
+            self._compress(gone, later[start:])
+        else:
+            for entry in gone:
+                entry.rewound = True
+
+    def _compress(self, gone: list[Entry], added: list[str]) -> None:
+        """Each kept message was written again under a new id. It is shown once, with its original's usage."""
+        summary, *rest = (self.live[key] for key in added)
+        acknowledgement = rest[:1] if rest and _is_unbilled_reply(rest[0]) and not parts.calls(rest[0].record) else []
+        for entry in rest:
+            entry.made_by_model &= not _is_unbilled_reply(entry)
+        for key in reversed(added[1 + len(acknowledgement) :]):
+            copy = self.live[key]
+            sign = _signature(copy.record)
+            if original := next((entry for entry in reversed(gone) if _signature(entry.record) == sign), None):
+                gone.remove(original)
+                self.shown.remove(original)
+                copy.id, copy.step, copy.made_by_model = original.id, original.step, original.made_by_model
+                copy.record = {**original.record, "content": copy.record.get("content")}
+        self.compressions.append(Compression(summary, acknowledgement, gone))
+
+
+def _updated(record: Record, update: Record) -> Record:
+    changes = {"content": update["content"]} if "content" in update else {}
+    results = {parts.call_id(call): call.get("result") for call in mappings(update.get("toolCalls"))}
+    if results:
+        changes["toolCalls"] = [
+            {**call, "result": results.get(parts.call_id(call), call.get("result"))}
+            for call in mappings(record.get("toolCalls"))
+        ]
+    return changes
+
+
+def _opens_compression(entries: list[Entry]) -> bool:
+    """No record says so: it is a user message that is a snapshot, or whose answer cost nothing."""
+    text = parts.spoken(entries[0].record).text
+    if entries[0].record.get("type") != "user" or not text or text.startswith("<session_context>"):
+        return False
+    return _SNAPSHOT in text or (len(entries) > 1 and _is_unbilled_reply(entries[1]))
+
+
+def _is_unbilled_reply(entry: Entry) -> bool:
+    return entry.record.get("type") == "gemini" and not entry.record.get("tokens") and "model" not in entry.record
+
+
+def _signature(record: Record) -> tuple[Any, ...]:
+    calls = [parts.call_id(call) for call in parts.calls(record)]
+    results = [call for call, _, _ in parts.own_results(record)]
+    return record.get("type"), parts.spoken(record).text.strip(), calls, results

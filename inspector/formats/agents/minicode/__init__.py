@@ -1,0 +1,51 @@
+"""MiniCode's session logs."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from inspector.files.json_values import count, mapping, string
+from inspector.files.source import Source
+from inspector.formats.agents.minicode.reader import read
+from inspector.formats.agents.minicode.writer import write
+from inspector.formats.edit_notes import saved_total
+from inspector.formats.format import Format, Glance, Records
+from inspector.text.wording import title_from
+
+_OWN_TYPES = ("tool_call", "tool_result", "thinking", "snip_boundary", "context_collapse", "compact_boundary", "rename")
+
+
+def _recognises(source: Source) -> bool:
+    """The envelope resembles Claude Code's, which has neither these types nor messages named after their record."""
+    logged = [record for record in source.head if "uuid" in record and "sessionId" in record]
+    if any("isSidechain" in record or "version" in record for record in logged):
+        return False
+    return any(
+        record.get("type") in _OWN_TYPES
+        or (isinstance(message := record.get("message"), dict) and message.get("id") == record["uuid"])
+        for record in logged
+    )
+
+
+def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    return Path(environment.get("MINI_CODE_HOME") or home / ".mini-code").glob("projects/*/*.jsonl")
+
+
+def _glance(head: Records, tail: Records) -> Glance:
+    titles = [string(record.get("title")) for record in tail if record.get("type") == "rename"]
+    requests = (mapping(record.get("message")).get("content") for record in head if record.get("type") == "user")
+    return Glance(
+        title=titles[-1] if titles else title_from(map(string, requests)),
+        project=next((string(record.get("cwd")) for record in head), ""),
+        tokens=_newest_size(tail),
+    )
+
+
+def _newest_size(tail: Records) -> int | None:
+    for record in reversed(tail):
+        message = mapping(record.get("message"))
+        if size := saved_total(record) or count(mapping(message.get("providerUsage")).get("inputTokens")):
+            return None if message.get("usageStale") is True else size
+    return None
+
+
+FORMAT = Format(_recognises, read, write, files=_files, glance=_glance)

@@ -1,0 +1,164 @@
+"""Copy the log under a new id, and append the edits in a form that MiniCode will not undo.
+
+A snip is its own `snip_boundary`. Anything else that removes rows takes a restatement: a `compact_boundary`, then all
+that is to be sent. A `context_collapse` would not last, as a turn measures and snips the history beneath collapses.
+"""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from inspector import tools
+from inspector.files import records
+from inspector.formats import edit_notes
+from inspector.formats.agents.minicode.history import history_of, without_restatements
+from inspector.formats.agents.minicode.lines import OUR_DIVIDER, Entry, Log, field, original_body, parse_line
+from inspector.formats.format import Output, lines_writer, now
+from inspector.formats.writing.dividers import divider_details, new_cuts, tokens_freed
+from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
+from inspector.formats.writing.titles import copy_title
+from inspector.model.draft import Draft
+from inspector.model.message import State
+from inspector.model.session import Action, Cut
+
+_NAMING_THEIR_ROWS = ("snip_boundary", "context_collapse", OUR_DIVIDER)
+"""MiniCode sends none of these where it stands in the file, and none at all once the rows that it names are gone."""
+
+
+def write(draft: Draft) -> Output:
+    writer, project = _Writer(draft), draft.session.project
+
+    def resume(path: Path) -> Resume:
+        command = in_project(project, "minicode", "--resume", writer.id)
+        slug = re.sub(r"[/\\:]+", "-", project).lstrip("-")
+        if path.parent.parts[-2:] == ("projects", slug) or not slug.strip(".") or not slug.isprintable():
+            return command
+        return after_copying(path, AgentFolder("MINI_CODE_HOME", ".mini-code", f"projects/{slug}"), command)
+
+    return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)
+
+
+class _Writer:
+    def __init__(self, draft: Draft) -> None:
+        assert isinstance(draft.session.store, Log)
+        self.draft, self.log = draft, draft.session.store
+        self.id = str(uuid.uuid4())
+        self.new = new_cuts(draft)
+        self.new_ids = {row: f"{cut.action.value}-{uuid.uuid4()}" for row, cut in self.new.items()}
+        self.cuts = {cut.divider: cut for cut in draft.cuts if cut.divider is not None}
+        self.rows = {message.id: row for row, message in enumerate(draft.session.messages)}
+        changed = [row for row in draft.changed if not draft.is_new(row)]
+        self.first_change = min(changed, default=len(draft.messages))
+
+    def lines(self) -> Iterator[bytes]:
+        draft = self.draft
+        yield from self._whole_log() if draft.keep_removed else self._sent()
+        written = draft.order if draft.keep_removed else draft.sent
+        notes = edit_notes.dump_marks(draft, written, self.new_ids)
+        yield self._record("rename", str(uuid.uuid4()), {"title": copy_title(draft), edit_notes.KEY: notes})
+
+    def _whole_log(self) -> Iterator[bytes]:
+        """An earlier restatement is left out, or the file would grow by its whole context at each save."""
+        entries = [entry for entry in without_restatements(self.log.entries) if not self._is_restored(entry)]
+        snips = [self._snip(row, cut) for row, cut in self.new.items() if cut.action is Action.SNIP]
+        for entry in entries:
+            yield self._copy(entry, stale=entry.id in self.rows and self.rows[entry.id] >= self.first_change)
+        if self._loads_as_previewed(entries, snips):
+            yield from snips
+        else:
+            yield from (self._divider(row, cut) for row, cut in self.new.items())
+            yield self._boundary()
+            yield from self._sent()
+
+    def _is_restored(self, entry: Entry) -> bool:
+        row = self.rows.get(entry.id) if entry.message else None
+        return row is not None and self.draft.states[row] is State.ABSENT
+
+    def _loads_as_previewed(self, entries: list[Entry], snips: list[bytes]) -> bool:
+        """Whether MiniCode, given these and no restatement, holds exactly what is to be sent, with no collapse."""
+        line = self.log.entries[-1].place.line + 1
+        appended = [parse_line(snip, line + at, 0) for at, snip in enumerate(snips)]
+        history = history_of([entry for entry in (*entries, *appended) if entry.type != OUR_DIVIDER])
+        loaded = sorted(history.live, key=history.live.__getitem__)
+        collapsed = any(history.shown[identifier].type == "context_collapse" for identifier in loaded)
+        return not collapsed and loaded == [self._id(row) for row in self.draft.sent]
+
+    def _sent(self) -> Iterator[bytes]:
+        """Each as a record that MiniCode sends where it stands."""
+        newest = {entry.id: entry for entry in self.log.entries if entry.message}
+        for row in self.draft.sent:
+            entry = newest.get(self._id(row))
+            if row in self.cuts and (not entry or entry.type in _NAMING_THEIR_ROWS or not self.draft.keep_removed):
+                yield self._summary(row, self.cuts[row], as_user=entry is not None and entry.type == "user")
+            elif entry:
+                yield self._copy(entry, stale=self.draft.keep_removed or row >= self.first_change)
+
+    def _copy(self, entry: Entry, stale: bool) -> bytes:
+        line = self.log.source.line_at(entry.place)
+        record, draft = records.parse(line), self.draft
+        row = self.rows.get(entry.id) if entry.message else None
+        changes: dict[str, Any] = {"sessionId": self.id}
+        # Only the newest notes count, and older ones would name rows that may be gone.
+        without = [edit_notes.KEY] if entry.type == "rename" else []
+        if row is not None and entry.type not in _NAMING_THEIR_ROWS:
+            body = original = original_body(record)
+            if "original" in field(record, edit_notes.KEY):
+                without = [edit_notes.KEY]
+            if draft.states[row] is State.CLEARED:
+                stub = draft.stubs[row]
+                body = {
+                    **body,
+                    **({"input": tools.arguments(stub)} if entry.type == "tool_call" else {"content": stub}),
+                }
+                if draft.keep_removed:
+                    changes[edit_notes.KEY], without = {"version": edit_notes.VERSION, "original": original}, []
+            if "providerUsage" in body and (stale or record["message"].get("usageStale")):
+                body = {**body, "usageStale": True}
+            if body != record["message"]:
+                changes["message"] = body
+        return records.patch(line, changes, without)
+
+    def _snip(self, row: int, cut: Cut) -> bytes:
+        removed = self._removed(cut)
+        counts = {"removedMessageIds": removed, "removedCount": len(removed), "tokensFreed": tokens_freed(cut)}
+        text = self.draft.original(row).text
+        body = {"id": self._id(row), "role": "snip_boundary", "content": text, **counts, "timestamp": _epoch_ms()}
+        metadata = {"type": "snip_boundary", **counts, "timestamp": now(), "createdAt": now()}
+        fields = {"subtype": "snip_boundary", "message": body, "snipMetadata": metadata}
+        return self._record("snip_boundary", self._id(row), fields)
+
+    def _divider(self, row: int, cut: Cut) -> bytes:
+        """For us alone: it outlasts the restatement, and holds a divider that a later cut covers."""
+        details = {**divider_details(cut, self._removed(cut)), "text": self.draft.original(row).text}
+        return self._record(OUR_DIVIDER, self._id(row), {edit_notes.KEY: details})
+
+    def _boundary(self) -> bytes:
+        freed = sum(map(tokens_freed, self.new.values()))
+        sizes = {"trigger": "manual", "preTokens": self.draft.total + freed, "postTokens": self.draft.total}
+        fields = {"subtype": "compact_boundary", "compactMetadata": sizes, **edit_notes.COPY_STAMP}
+        return self._record("compact_boundary", str(uuid.uuid4()), fields)
+
+    def _summary(self, row: int, cut: Cut, as_user: bool) -> bytes:
+        """A marker is one too, since MiniCode sizes and spares the two alike. Its own summary stays a user message."""
+        body: dict[str, Any] = {"id": self._id(row), "role": "user", "content": self.draft.content(row).text}
+        if not as_user:
+            body |= {"role": "context_summary", "compressedCount": cut.count, "timestamp": _epoch_ms()}
+        fields = {"message": body, edit_notes.KEY: divider_details(cut, self._removed(cut))}
+        return self._record("user" if as_user else "summary", self._id(row), fields)
+
+    def _removed(self, cut: Cut) -> list[str]:
+        return [self._id(row) for row in cut.rows]
+
+    def _id(self, row: int) -> str:
+        return self.new_ids.get(row) or self.draft.messages[row].id
+
+    def _record(self, kind: str, identifier: str, fields: dict[str, Any]) -> bytes:
+        envelope = {"uuid": identifier, "timestamp": now(), "sessionId": self.id, "cwd": self.draft.session.project}
+        return records.dump({"type": kind, **fields, **envelope, "parentUuid": None})
+
+
+def _epoch_ms() -> int:
+    return int(time.time() * 1000)

@@ -1,0 +1,61 @@
+"""OpenCode's exports and its database, of both generations."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from inspector.files.json_values import mapping, mappings, string
+from inspector.files.source import Source
+from inspector.formats.agents.opencode import tables
+from inspector.formats.agents.opencode.first import info_of
+from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
+from inspector.formats.agents.opencode.turns import call_id, newest_call
+from inspector.formats.agents.opencode.writer import write
+from inspector.formats.format import Format, Glance, Records
+from inspector.model.message import Kind
+from inspector.model.session import Address, Session
+
+_SESSION_ID = re.compile(r"ses_\w{1,64}")
+
+
+def _recognises(source: Source) -> bool:
+    if source.is_database:
+        return tables.recognises(source)
+    return any(is_export(record) and string(record["info"].get("id")).startswith("ses") for record in source.head)
+
+
+def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local/share") / "opencode"
+    yield from folder.glob("opencode*.db")
+    # A relative name is taken from its own folder.
+    if chosen := environment.get("OPENCODE_DB"):
+        yield folder / chosen
+
+
+def _subagent(session: Session, row: int) -> Address | None:
+    """It is a session of its own: in the same database, or exported beside this one under its id."""
+    message, store, path = session.messages[row], session.store, session.address.path
+    if message.kind is not Kind.TOOL_CALL or not isinstance(store, Export):
+        return None
+    record = store.records[message.id]
+    parts = (
+        part for part in mappings(record.get("parts") or record.get("content")) if call_id(part) == message.tool_id
+    )
+    details = mapping(mapping(next(parts, {}).get("state")).get("metadata"))
+    child = string(details.get("sessionId") or details.get("sessionID"))
+    if not _SESSION_ID.fullmatch(child):
+        return None
+    if store.in_database:
+        return Address(path, child)
+    exported = path.with_name(f"{child}.json")
+    return Address(exported) if exported.is_file() else None
+
+
+def _glance(head: Records, tail: Records) -> Glance:
+    document = next((record for record in head if is_export(record)), {})
+    call = newest_call(info_of(message) or message for message in reversed(mappings(document.get("messages"))))
+    info = info_of(document)
+    return Glance(string(info.get("title")), project_of(info), call.model, call.input)
+
+
+FORMAT = Format(_recognises, read, write, tables.sessions, _subagent, _files, _glance)

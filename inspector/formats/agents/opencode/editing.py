@@ -1,0 +1,96 @@
+"""Apply the edits to single 1.x messages."""
+
+from collections.abc import Mapping
+
+from inspector import tools
+from inspector.files.json_values import Record, count, mapping
+from inspector.formats import edit_notes
+from inspector.formats.agents.opencode.first import info_of, parts_of
+from inspector.formats.agents.opencode.turns import PRUNED
+from inspector.model.draft import Draft
+from inspector.model.message import Kind, State
+from inspector.model.session import Cut
+
+_IDS = ("id", "sessionID", "messageID")
+
+
+def as_sent(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) -> Record | None:
+    """Less its removed parts and with stubs for its cleared ones; None if nothing is left to send."""
+    if not any(map(draft.is_sent, rows)):
+        return None
+    parts = dict(enumerate(parts_of(message)))
+    for row, positions in rows.items():
+        for at in positions if draft.states[row] is not State.LIVE else ():
+            # A call and its result share a part, so the other may have taken it already.
+            if not draft.is_sent(row):
+                parts.pop(at, None)
+            elif at in parts:
+                parts[at] = _cleared(draft, row, parts[at])
+    info = info_of(message)
+    if not draft.keep_removed and info.get("role") == "user":
+        # It holds the diffs of the whole turn.
+        info = {key: value for key, value in info.items() if key != "summary"}
+    kept = [part if draft.keep_removed else _without_details(part) for part in parts.values()]
+    return {**message, "info": info, "parts": kept}
+
+
+def _without_details(part: Record) -> Record:
+    """Those of an edit hold the whole file, which no row shows."""
+    state = mapping(part.get("state"))
+    if "metadata" not in state:
+        return part
+    return {**part, "state": {**state, "metadata": _interruption(mapping(state["metadata"]))}}
+
+
+def _cleared(draft: Draft, row: int, part: Record) -> Record:
+    stub, kind, state = draft.stubs[row], draft.messages[row].kind, mapping(part.get("state"))
+    if kind not in (Kind.TOOL_CALL, Kind.TOOL_RESULT):
+        flags = {"synthetic": True} if kind is Kind.SYSTEM else {}
+        return {**{key: part[key] for key in _IDS}, "type": "text", "text": stub, **flags}
+    times = mapping(state.get("time"))
+    if stub == PRUNED and times.get("compacted") and draft.keep_removed:
+        return part
+    # The details shown on screen repeat both the output and, as a diff, the arguments.
+    state = {**state, **{key: empty for key, empty in (("metadata", {}), ("title", ""), ("raw", "")) if key in state}}
+    if kind is Kind.TOOL_CALL:
+        if state.get("status") == "error":
+            state["metadata"] = _interruption(mapping(mapping(part.get("state")).get("metadata")))
+        return {**part, "state": {**state, "input": tools.arguments(stub)}}
+    span = {"start": count(times.get("start")), "end": count(times.get("end") or times.get("start"))}
+    if state.get("status") != "completed":
+        return {**part, "state": {"status": "error", "input": state.get("input", {}), "error": stub, "time": span}}
+    state.pop("attachments", None)
+    return {**part, "state": {**state, "output": stub, "time": span}}
+
+
+def _interruption(details: Record) -> Record:
+    """The output of an interrupted tool is sent from here."""
+    return {key: details[key] for key in ("interrupted", "output") if key in details and details.get("interrupted")}
+
+
+def without_empty_texts(message: Record) -> Record:
+    """Providers refuse them. Between two signed thoughts OpenCode sends one as a space, which has to stay."""
+    parts = parts_of(message)
+    signed = [
+        at for at, part in enumerate(parts) if mapping(mapping(part.get("metadata")).get("anthropic")).get("signature")
+    ]
+    between = range(signed[0], signed[-1]) if signed else ()
+    kept = [part for at, part in enumerate(parts) if part.get("type") != "text" or part.get("text") or at in between]
+    return message if len(kept) == len(parts) else {**message, "parts": kept}
+
+
+def divider_message(draft: Draft, cut: Cut, earlier: list[Record]) -> Record:
+    """A user message, with the settings of the one before it. OpenCode does not send a part's metadata."""
+    assert cut.divider is not None
+    infos = [info_of(message) for message in reversed(earlier)]
+    like = next((info for info in infos if info.get("role") == "user"), {})
+    model = like.get("model") or {key: infos[0].get(key, "") for key in ("providerID", "modelID")}
+    info = {
+        "id": draft.messages[cut.divider].id,
+        "role": "user",
+        "time": {"created": count(mapping(infos[0].get("time")).get("created"))},
+        "agent": like.get("agent", "build"),
+        "model": model,
+    }
+    details = {edit_notes.KEY: {"version": edit_notes.VERSION, "divider": cut.action.value}}
+    return {"info": info, "parts": [{"type": "text", "text": draft.original(cut.divider).text, "metadata": details}]}

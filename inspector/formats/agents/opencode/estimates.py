@@ -1,0 +1,134 @@
+"""Our estimate in the place of the newest reply's usage, and the note that keeps it from passing for the provider's.
+
+OpenCode trusts that usage, and would compact a session that it still took to be full. Import drops our top-level notes
+but keeps the metadata of a user's text part, which is never sent. The note there names the reply by its figures, as
+a fork gives it a new id.
+"""
+
+from dataclasses import replace
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from inspector.files.json_values import Record, count, mapping, string
+from inspector.formats import edit_notes
+from inspector.formats.agents.opencode.first import id_of, info_of, parts_of
+from inspector.model.draft import Draft
+from inspector.model.session import Calibration, Saved, Session
+from inspector.tokens.calibration import starting_point
+
+_NOTE = "estimate"
+_Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+_Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+
+
+class _Note(msgspec.Struct, rename="camel"):
+    written: Record
+    reported: Record
+    rows_after: _Tokens
+    """How many rows followed the reply's message."""
+    total: _Tokens
+    overhead: _Tokens
+    calibration: tuple[_Figure, _Figure, _Figure, _Figure]
+
+
+class Estimate(NamedTuple):
+    message: str
+    note: _Note
+
+
+def with_estimate(draft: Draft, message: Record, rows: list[int]) -> Record:
+    reply = [row for row in rows if draft.is_sent(row) and draft.messages[row].response]
+    output = sum(draft.tokens[row] for row in reply)
+    before = max(1, draft.total - sum(draft.tokens[row] for row in draft.sent[draft.sent.index(reply[0]) :]))
+    return _with_tokens(message, _figures(before, output))
+
+
+def with_note(draft: Draft, messages: list[Record], original: Record, rows: list[int]) -> list[Record]:
+    """`original` is the reply that got the estimate. A copy of a session with no user's text has no place for it."""
+    written = next(info_of(message)["tokens"] for message in messages if id_of(message) == id_of(original))
+    after = len(draft.sent) - 1 - max(draft.sent.index(row) for row in rows if draft.is_sent(row))
+    reported = mapping(info_of(original).get("tokens"))
+    note = _Note(written, reported, after, draft.total, draft.overhead, draft.calibration)
+    for at, message in reversed(list(enumerate(messages))):
+        parts = parts_of(message) if info_of(message).get("role") == "user" else []
+        if (part := next((part for part in parts if part.get("type") == "text"), None)) is not None:
+            ours = {**_ours(part), "version": edit_notes.VERSION, _NOTE: msgspec.to_builtins(note)}
+            noted = {**part, "metadata": {**mapping(part.get("metadata")), edit_notes.KEY: ours}}
+            message = {**message, "parts": [noted if each is part else each for each in parts]}
+            return [*messages[:at], message, *messages[at + 1 :]]
+    return messages
+
+
+def as_reported(messages: list[Record]) -> tuple[list[Record], Estimate | None]:
+    """The messages with the provider's figures back and without our notes, and the newest estimate that they held."""
+    notes = [note for message in messages for part in parts_of(message) if (note := _note_in(part))]
+    restored, newest = [], None
+    for message in messages:
+        tokens = info_of(message).get("tokens")
+        if note := next((note for note in notes if note.written == tokens), None) or _unnoted(message):
+            message, newest = _with_tokens(message, note.reported), Estimate(id_of(message), note)
+        if any(_NOTE in _ours(part) for part in parts_of(message)):
+            message = {**message, "parts": [_without_note(part) for part in parts_of(message)]}
+        restored.append(message)
+    return restored, newest
+
+
+def with_saved_size(session: Session, estimate: Estimate) -> Session:
+    """The usage up to that reply counts text that the imported session no longer holds."""
+    note = estimate.note
+    rows = [row for row, message in enumerate(session.messages) if message.id == estimate.message]
+    if not rows:
+        return session
+    calls = sum(call.row <= rows[-1] for call in session.calls)
+    if not note.overhead and any(call.input for call in session.calls[calls:]):
+        # Newer usage gives the size, and shows the system prompt, which this note does not know.
+        return session
+    end = min(rows[-1] + 1 + note.rows_after, len(session.messages))
+    return replace(session, saved=Saved(calls, end, note.total, note.overhead, Calibration(*note.calibration), False))
+
+
+def _note_in(part: Record) -> _Note | None:
+    try:
+        return msgspec.convert(_ours(part)[_NOTE], _Note) if _NOTE in _ours(part) else None
+    except (msgspec.ValidationError, UnicodeError):
+        return None
+
+
+def _unnoted(message: Record) -> _Note | None:
+    """Copies without the note show the estimate by its shape, and by a last step that has the provider's figures."""
+    tokens = mapping(info_of(message).get("tokens"))
+    if tokens != _figures(count(tokens.get("input")), count(tokens.get("output"))):
+        return None
+    steps = [mapping(part.get("tokens")) for part in parts_of(message) if part.get("type") == "step-finish"]
+    if not steps or all(steps[-1].get(key) == tokens[key] for key in ("input", "output")):
+        return None
+    return _Note(tokens, steps[-1], 0, tokens["total"], 0, starting_point(string(info_of(message).get("modelID"))))
+
+
+def _figures(before: int, output: int) -> Record:
+    return {
+        "total": before + output,
+        "input": before,
+        "output": output,
+        "reasoning": 0,
+        "cache": {"read": 0, "write": 0},
+    }
+
+
+def _with_tokens(message: Record, tokens: Record) -> Record:
+    return {**message, "info": {**info_of(message), "tokens": tokens}}
+
+
+def _ours(part: Record) -> Record:
+    return mapping(mapping(part.get("metadata")).get(edit_notes.KEY))
+
+
+def _without_note(part: Record) -> Record:
+    if _NOTE not in _ours(part):
+        return part
+    metadata = {**part["metadata"], edit_notes.KEY: {key: value for key, value in _ours(part).items() if key != _NOTE}}
+    if "divider" not in metadata[edit_notes.KEY]:
+        del metadata[edit_notes.KEY]
+    rest = {key: value for key, value in part.items() if key != "metadata"}
+    return {**rest, "metadata": metadata} if metadata else rest

@@ -1,0 +1,134 @@
+"""Build a `Session` from an OpenCode export, or from a session of its database in that form."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+from inspector.files.json_values import Record, mapping, mappings, string
+from inspector.files.salvage import several_sessions
+from inspector.files.source import Source
+from inspector.formats import edit_notes
+from inspector.formats.agents.opencode import estimates, first, second, tables
+from inspector.formats.agents.opencode.layout import Layout
+from inspector.formats.agents.opencode.turns import Spot, Turn
+from inspector.formats.reading.memory_store import Held, numbered_records
+from inspector.formats.reading.pairing import paired
+from inspector.formats.reading.reasoning import reasoning_lapses
+from inspector.model.errors import ReadError
+from inspector.model.message import Kind, Message
+from inspector.model.providers import has_input_limit, needs_thinking, signs_history
+from inspector.model.session import Address, Call, Problem, Session, Traits
+
+_FIRST_RESERVE, _FIRST_RESERVE_OF_INPUT = 32_000, 20_000
+"""OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
+_CANNOT_SAVE = "OpenCode 2 is not known to import an edited session; export the context as API messages instead."
+
+
+@dataclass(eq=False)
+class Export(Held):
+    info: Record = field(default_factory=dict)
+    messages: list[Record] = field(default_factory=list)
+    """As they were before any edit of ours."""
+    spots: list[Spot] = field(default_factory=list)
+    """One for each row."""
+    in_database: bool = False
+
+
+def is_export(value: Any) -> bool:
+    return isinstance(mapping(value).get("info"), dict) and isinstance(mapping(value).get("messages"), list)
+
+
+def read(source: Source, wanted: str | None) -> Session:
+    document, problems = tables.load(source, wanted) if source.is_database else _document(source)
+    ours = mapping(document.get(edit_notes.KEY))
+    messages = mappings(document["messages"])
+    session = _session(source, document, _with_originals(messages, ours), problems)
+    marked = edit_notes.with_marks(session, ours.get("marks"))
+    if ours and marked.saved is session.saved:
+        # Without usable notes, the messages have to be taken as OpenCode takes them.
+        return edit_notes.with_marks(_session(source, document, messages, problems), ours.get("marks"))
+    return marked
+
+
+def _document(source: Source) -> tuple[Record, list[Problem]]:
+    documents = [value for _, value in numbered_records(source) if is_export(value)]
+    if not documents:
+        raise ReadError("it holds no messages")
+    differ = any(document != documents[0] for document in documents[1:])
+    return documents[0], [several_sessions(None, "only the first is shown")] if differ else []
+
+
+def _with_originals(messages: list[Record], ours: Record) -> list[Record]:
+    """Each stored original replaces the message with its id, or goes back in after the one that it followed."""
+    originals = mappings(ours.get("originals"))
+    by_id = {first.id_of(mapping(item.get("message"))): mapping(item.get("message")) for item in originals}
+    following = {string(item.get("after")): first.id_of(mapping(item.get("message"))) for item in originals}
+    present = {first.id_of(message) for message in messages}
+    merged = []
+    for message in (None, *messages) if originals else ():
+        identifier = "" if message is None else first.id_of(message)
+        merged += [] if message is None else [by_id.get(identifier, message)]
+        while (identifier := following.pop(identifier, "")) and identifier not in present:
+            merged.append(by_id[identifier])
+    return merged or messages
+
+
+def _session(source: Source, document: Record, messages: list[Record], problems: list[Problem]) -> Session:
+    info, is_first = document["info"], any("parts" in message for message in messages)
+    by_id = {first.id_of(message) if is_first else string(message.get("id")): message for message in messages}
+    if by_id.pop("", None) is not None:
+        problems = [*problems, Problem(None, "Messages without an id were skipped.")]
+    messages, estimate = estimates.as_reported(list(by_id.values()))
+    turns = (first if is_first else second).turns_of(messages)
+    _revert(turns, mapping(info.get("revert")))
+    layout = Layout(turns)
+    rows, calls = _discounting_reasoning(layout.rows, layout.calls)
+    model = next((call.model for call in reversed(calls) if call.model), "")
+    if needs_thinking(model):
+        # Its text is what the model gets, whatever signature a gateway has put beside it.
+        rows = [row._replace(hidden=0) if row.size else row for row in layout.rows]
+    traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=reasoning_lapses(model, rows, calls))
+    session = Session(
+        address=Address(source.path, string(info.get("id")) if source.is_database else None),
+        format="opencode",
+        agent="OpenCode",
+        store=Export({turn.id: turn.record for turn in turns}, info, messages, layout.spots, source.is_database),
+        messages=paired(rows, drop_unmatched=False),
+        calls=tuple(calls),
+        cuts=(*layout.prunings(), *layout.dividers()),
+        id=string(info.get("id")),
+        title=string(info.get("title")),
+        project=project_of(info),
+        model=model,
+        traits=replace(traits, reserve=_FIRST_RESERVE_OF_INPUT if has_input_limit(model) else _FIRST_RESERVE)
+        if is_first
+        else replace(traits, cannot_save=_CANNOT_SAVE),
+        problems=(*problems, *layout.problems),
+    )
+    return estimates.with_saved_size(session, estimate) if estimate else session
+
+
+def project_of(info: Record) -> str:
+    return string(info.get("directory") or mapping(info.get("location")).get("directory"))
+
+
+def _revert(turns: list[Turn], revert: Record) -> None:
+    """What the user has undone stays until the next prompt deletes it."""
+    start = next((at for at, turn in enumerate(turns) if revert and turn.id == revert.get("messageID")), len(turns))
+    for turn in turns[start:]:
+        ids = [part.get("id") for part in first.parts_of(turn.record)]
+        turn.abandon(ids.index(revert["partID"]) if revert.get("partID") and revert["partID"] in ids else 0)
+
+
+def _discounting_reasoning(rows: list[Message], calls: list[Call]) -> tuple[list[Message], list[Call]]:
+    """Some providers never count reasoning again. It shows within a turn, when the input grows by less than it."""
+    ignored = any(
+        0 < (later.input or 0) - call.input < call.reasoning
+        and all(row.kind is not Kind.USER for row in rows[call.row : later.row])
+        for call, later in pairwise(calls)
+        if call.input
+    )
+    if not ignored:
+        return rows, calls
+    rows = [row._replace(hidden=1) if row.kind is Kind.THINKING else row for row in rows]
+    return rows, [call._replace(reasoning=0) for call in calls]

@@ -1,0 +1,52 @@
+"""OpenCode 2.x messages: flat, each with a `type`."""
+
+from inspector.files.json_values import Record, count, mapping, mappings, string
+from inspector.formats.agents.opencode.turns import INTERRUPTED, Turn, call_id, reported_call, with_files
+from inspector.model.message import Content, Kind
+
+
+def turns_of(messages: list[Record]) -> list[Turn]:
+    return [_turn(message) for message in messages]
+
+
+def _turn(message: Record) -> Turn:
+    turn = Turn(string(message.get("id")), count(mapping(message.get("time")).get("created")), message)
+    match message.get("type"):
+        case "user":
+            turn.add(Kind.USER, with_files(string(message.get("text")), mappings(message.get("files"))))
+        case "assistant":
+            _add_reply(turn, message)
+        case "synthetic" | "system":
+            turn.add(Kind.SYSTEM, Content(string(message.get("text"))))
+        case "shell":
+            output = string(message.get("output")) or string(mapping(message.get("output")).get("output"))
+            turn.add(Kind.SYSTEM, Content(f"{string(message.get('command'))}\n{output}"), label="shell command")
+        case "compaction" if message.get("status") == "completed":
+            turn.add(Kind.SUMMARY, Content(string(message.get("summary"))))
+            turn.keeps_from = string(mapping(message.get("metadata")).get("keepID"))
+            turn.automatic = message.get("reason") == "auto"
+    return turn
+
+
+def _add_reply(turn: Turn, message: Record) -> None:
+    parts = mappings(message.get("content"))
+    for at, part in enumerate(parts):
+        turn.add_reply_part(part, at)
+    for at, part in enumerate(parts):
+        if part.get("type") == "tool":
+            state = mapping(part.get("state"))
+            turn.add(
+                Kind.TOOL_RESULT, _result(state), at, tool_id=call_id(part), error=state.get("status") != "completed"
+            )
+    turn.call = reported_call(message.get("tokens"), string(mapping(message.get("model")).get("id")))
+    if message.get("error"):
+        turn.call = turn.call if turn.rows else None
+        turn.add_error(mapping(message["error"]))
+
+
+def _result(state: Record) -> Content:
+    parts = mappings(state.get("content"))
+    texts = [string(part.get("text")) for part in parts if part.get("type") == "text"]
+    if state.get("status") != "completed":
+        texts.insert(0, string(state.get("error")) or string(mapping(state.get("error")).get("message")) or INTERRUPTED)
+    return with_files("\n".join(texts), [part for part in parts if part.get("type") != "text"])

@@ -1,0 +1,104 @@
+"""OpenCode's database, read as the export that OpenCode would make of one session.
+
+It also holds credentials, so it is never copied, and only the tables named here are queried.
+"""
+
+import sqlite3
+from collections import defaultdict
+
+from inspector.files import database
+from inspector.files.json_values import Record, count, string
+from inspector.files.source import Source
+from inspector.formats.agents.opencode.turns import newest_call
+from inspector.formats.format import Listing
+from inspector.model.session import Address, Problem
+
+_GENERATIONS = ({"session", "message", "part"}, {"session_v2", "session_message"})
+_PLAIN_COLUMNS = {"project_id": "projectID"} | {key: key for key in ("id", "slug", "directory", "path", "title")}
+_PLAIN_COLUMNS |= {"version": "version", "agent": "agent"}
+_NEWEST = {
+    False: "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 6",
+    True: "SELECT data FROM session_message WHERE session_id = ? AND type = 'assistant' ORDER BY seq DESC LIMIT 6",
+}
+
+
+def recognises(source: Source) -> bool:
+    with database.reading(source.path) as connection:
+        return any(map(database.tables(connection).issuperset, _GENERATIONS))
+
+
+def sessions(source: Source) -> list[Listing]:
+    """Subagents are left out; they open from their calls. A size would take reading the whole database."""
+    with database.reading(source.path) as connection:
+        known = _sessions(connection)
+        return [_listing(source, connection, known[key]) for key in _outermost(known)]
+
+
+def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
+    with database.reading(source.path) as connection:
+        known = _sessions(connection)
+        row = known[wanted if wanted in known else database.chosen_session(wanted, _outermost(known))]
+        reader = _Messages(connection, row["id"])
+        messages = reader.second() if row["is_second"] else reader.first()
+    return {"info": _info(row), "messages": messages}, reader.problems
+
+
+def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
+    """Newest first. 2.x copies old sessions into its own tables and leaves the old rows behind."""
+    present, found = database.tables(connection), {}
+    for table, needed in zip(("session", "session_v2"), _GENERATIONS, strict=True):
+        for row in database.select(connection, f"SELECT * FROM {table}") if present >= needed else ():
+            found[str(row.get("id"))] = {**row, "id": str(row.get("id")), "is_second": table == "session_v2"}
+    return dict(sorted(found.items(), key=lambda item: -count(item[1].get("time_updated"))))
+
+
+def _outermost(known: dict[str, Record]) -> list[str]:
+    """Those with no parent here to open them from."""
+    return [key for key, row in known.items() if row.get("parent_id") not in known] or list(known)
+
+
+def _listing(source: Source, connection: sqlite3.Connection, row: Record) -> Listing:
+    newest = (database.parsed(data) or {} for (data,) in connection.execute(_NEWEST[row["is_second"]], (row["id"],)))
+    call = newest_call(newest)
+    modified = count(row.get("time_updated")) / 1000
+    title, project = string(row.get("title")), string(row.get("directory"))
+    return Listing(Address(source.path, row["id"]), "OpenCode", modified, 0, title, project, call.model, call.input)
+
+
+def _info(row: Record) -> Record:
+    info = {key: row[column] for column, key in _PLAIN_COLUMNS.items() if row.get(column) is not None}
+    for key in ("model", "revert", "permission"):
+        # The permissions are a list, which is parsed as a member of an object.
+        if value := (database.parsed(f'{{"value":{row.get(key) or "null"}}}') or {}).get("value"):
+            info[key] = value
+    return {**info, "time": {"created": count(row.get("time_created")), "updated": count(row.get("time_updated"))}}
+
+
+class _Messages:
+    def __init__(self, connection: sqlite3.Connection, session: str) -> None:
+        self.connection, self.session = connection, session
+        self.problems: list[Problem] = []
+
+    def first(self) -> list[Record]:
+        parts: dict[str, list[Record]] = defaultdict(list)
+        for row, data in self._rows("part", "id"):
+            parts[row["message_id"]].append({**data, "sessionID": self.session, "messageID": row["message_id"]})
+        messages = self._rows("message", "time_created, id")
+        return [{"info": {**data, "sessionID": self.session}, "parts": parts[row["id"]]} for row, data in messages]
+
+    def second(self) -> list[Record]:
+        query = "SELECT 1 FROM session_part WHERE session_id = ? LIMIT 1"
+        if "session_part" in database.tables(self.connection) and database.select(self.connection, query, self.session):
+            self.problems.append(Problem(None, "Some content is in the table session_part, which is not read."))
+        return [{**data, "type": row.get("type")} for row, data in self._rows("session_message", "seq")]
+
+    def _rows(self, table: str, order: str) -> list[tuple[Record, Record]]:
+        found = []
+        query = f"SELECT * FROM {table} WHERE session_id = ? ORDER BY {order}"
+        for row in database.select(self.connection, query, self.session):
+            row = {"id": None, "message_id": None, **row}
+            if (data := database.parsed(row.pop("data", None))) is None:
+                self.problems.append(Problem(None, f"{row['id']} was skipped: it is not valid JSON."))
+            else:
+                found.append((row, {**data, "id": row["id"]}))
+        return found

@@ -1,0 +1,109 @@
+"""What the messages of both generations come down to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from inspector import tools
+from inspector.files.json_values import Record, count, image_at, iso_time, mapping, string
+from inspector.formats.reading.memory_store import held_row
+from inspector.formats.reading.usage import whole_input
+from inspector.model.message import Content, Image, Kind, Message
+from inspector.model.session import Call
+
+PRUNED = "[Old tool result content cleared]"
+INTERRUPTED = "[Tool execution was interrupted]"
+_SIGNATURES = ("reasoningEncryptedContent", "signature", "redactedData")
+
+
+class Spot(NamedTuple):
+    """Which parts of which message a row stands for."""
+
+    message: str
+    parts: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Turn:
+    """One message, or the two that make up a compaction."""
+
+    id: str
+    created: int
+    record: Any
+    rows: list[Message] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+    call: Call | None = None
+    pruned: dict[int, int] = field(default_factory=dict)
+    """When OpenCode cleared a row, by its position in `rows`."""
+    keeps_from: str | None = None
+    """For a compaction, the first message that it kept; empty if it kept none."""
+    automatic: bool = False
+
+    def add(self, kind: Kind, content: Content, *parts: int, **details: Any) -> None:
+        self.rows.append(held_row(self.id, kind, content, time=iso_time(self.created), **details))
+        self.spots.append(Spot(self.id, parts))
+
+    def add_reply_part(self, part: Record, at: int) -> None:
+        text = Content(string(part.get("text")))
+        match part.get("type"):
+            case "text" if text.text:
+                self.add(Kind.ASSISTANT, text, at, response=self.id)
+            case "reasoning":
+                hidden = _signature_length(mapping(part.get("metadata") or part.get("native")))
+                self.add(Kind.THINKING, text, at, response=self.id, hidden=hidden)
+            case "tool":
+                arguments = Content(tools.arguments_text(mapping(mapping(part.get("state")).get("input"))))
+                name = string(part.get("tool") or part.get("name"))
+                self.add(Kind.TOOL_CALL, arguments, at, response=self.id, tool=name, tool_id=call_id(part))
+
+    def add_error(self, error: Record) -> None:
+        """Why a reply failed. It is shown, and never sent."""
+        name = string(error.get("name") or error.get("type"))
+        message = string(mapping(error.get("data")).get("message") or error.get("message"))
+        text = ": ".join(filter(None, (name, message))) or "The request failed."
+        self.add(Kind.ASSISTANT, Content(text), label="failed reply", error=True, abandoned=True)
+
+    def abandon(self, from_part: int = 0) -> None:
+        spots = zip(self.rows, self.spots, strict=True)
+        self.rows = [row._replace(abandoned=True) if min(at, default=0) >= from_part else row for row, (_, at) in spots]
+        if all(row.abandoned for row in self.rows):
+            self.call, self.keeps_from = None, None
+
+
+def call_id(part: Record) -> str:
+    return string(part.get("callID") or part.get("id"))
+
+
+def reported_call(tokens: Any, model: str) -> Call:
+    """OpenCode's five figures do not overlap."""
+    figures, cache = mapping(tokens), mapping(mapping(tokens).get("cache"))
+    read, written, reasoning = count(cache.get("read")), count(cache.get("write")), count(figures.get("reasoning"))
+    whole = whole_input(figures.get("input", 0), cache.get("read"), cache.get("write"))
+    output = count(figures.get("output")) + reasoning
+    return Call(0, whole, output, read, written, reasoning, model, total=count(figures.get("total")))
+
+
+def newest_call(newest_first: Iterable[Record]) -> Call:
+    """From messages of either generation. What summarising cost is not the size of a context."""
+    calls = (
+        reported_call(data.get("tokens"), string(data.get("modelID") or mapping(data.get("model")).get("id")))
+        for data in newest_first
+        if data.get("summary") is not True and data.get("type") != "compaction"
+    )
+    return next((call for call in calls if call.input), Call(0))
+
+
+def with_files(text: str, files: list[Record]) -> Content:
+    texts, images = [text] if text else [], []
+    for file in files:
+        mime = string(file.get("mime"))
+        if mime.startswith("image/"):
+            images.append(Image(mime, string(file.get("data")) or image_at(file.get("url") or file.get("uri")).base64))
+        else:
+            texts.append(f"[{mime or 'attached'} file {string(file.get('filename') or file.get('name'))}".strip() + "]")
+    return Content("\n".join(texts), tuple(images))
+
+
+def _signature_length(metadata: Record) -> int:
+    """It is kept under the provider's name."""
+    return max(len(string(mapping(of).get(key))) for of in (metadata, *metadata.values()) for key in _SIGNATURES)

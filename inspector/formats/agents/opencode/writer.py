@@ -1,0 +1,161 @@
+"""Write a 1.x session for `opencode import`: under new ids, and stored in the order in which it is sent."""
+
+import secrets
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspector.files.json_values import Record, count, mapping, string
+from inspector.formats import edit_notes
+from inspector.formats.agents.opencode.editing import as_sent, divider_message, without_empty_texts
+from inspector.formats.agents.opencode.estimates import with_estimate, with_note
+from inspector.formats.agents.opencode.first import id_of, info_of, parts_of
+from inspector.formats.agents.opencode.reader import Export
+from inspector.formats.format import Output
+from inspector.formats.reading.memory_store import document_writer
+from inspector.formats.writing.dividers import new_cuts
+from inspector.formats.writing.resuming import Resume, in_project
+from inspector.formats.writing.titles import copy_title
+from inspector.model.draft import Draft
+from inspector.model.message import State
+from inspector.model.session import Author
+
+_NOT_INHERITED = ("parentID", "revert", "share")
+_TIMED_PREFIX = 16
+"""An id starts with its kind and twelve digits of time, by which OpenCode sorts."""
+
+
+@dataclass
+class _Item:
+    message: Record
+    rows: dict[int, tuple[int, ...]]
+    """The positions of each row's parts."""
+
+
+def write(draft: Draft) -> Output:
+    store = draft.session.store
+    assert isinstance(store, Export)
+    now = time.time_ns() // 1_000_000
+    # Session ids sort newest first.
+    session = f"ses_{~(now << 12) & (2**48 - 1):012x}{secrets.token_hex(7)}"
+    items = _items(draft, store)
+    ids = _renumber(items, session)
+    messages, originals = _split(draft, items)
+    written = [row for item in items for row in item.rows if draft.keep_removed or draft.is_sent(row)]
+    row_ids = {row: ids[draft.messages[row].id] for row in written}
+    info = {key: value for key, value in store.info.items() if key not in _NOT_INHERITED}
+    info |= {"id": session, "title": copy_title(draft), "time": {"created": now, "updated": now}}
+    if not draft.keep_removed:
+        info.pop("summary", None)
+    ours = {
+        "version": edit_notes.VERSION,
+        "marks": edit_notes.dump_marks(draft, written, row_ids),
+        "originals": originals,
+    }
+
+    def resume(path: Path) -> Resume:
+        importing = in_project(draft.session.project, "opencode", "import", str(path))
+        return importing.then("opencode", "--session", session)
+
+    document = {"info": info, "messages": messages, edit_notes.KEY: ours}
+    return Output(f"{session}.json", document_writer(lambda: document), resume)
+
+
+def _items(draft: Draft, store: Export) -> list[_Item]:
+    """In reading order. A message without rows, such as one of a newer kind, stays after its neighbour."""
+    by_id = {id_of(message): message for message in store.messages}
+    with_rows: dict[str, set[int]] = {}
+    for spot in store.spots:
+        with_rows.setdefault(spot.message, set()).update(spot.parts)
+    rows: dict[str, list[int]] = {}
+    for row in draft.order:
+        if draft.states[row] is not State.ABANDONED:
+            rows.setdefault(draft.messages[row].id if draft.is_new(row) else store.spots[row].message, []).append(row)
+    silent: dict[str, list[_Item]] = defaultdict(list)
+    previous = ""
+    for identifier, message in by_id.items():
+        previous = identifier if identifier in rows else previous
+        if identifier not in with_rows and draft.keep_removed:
+            silent[previous].append(_Item(message, {}))
+    cuts, items = new_cuts(draft), silent[""][:]
+    for identifier, own in rows.items():
+        if draft.is_new(own[0]):
+            items.append(_Item(divider_message(draft, cuts[own[0]], [item.message for item in items]), {own[0]: (0,)}))
+        else:
+            spots = {row: store.spots[row].parts for row in own}
+            items += [_without_unsent(by_id[identifier], spots, with_rows[identifier]), *silent[identifier]]
+    return items
+
+
+def _without_unsent(message: Record, rows: dict[int, tuple[int, ...]], with_rows: set[int]) -> _Item:
+    """Less the parts that were undone or are ignored, whose rows are not among `rows`."""
+    gone = with_rows.difference(*rows.values())
+    kept = {at: part for at, part in enumerate(parts_of(message)) if at not in gone}
+    moved = {old: new for new, old in enumerate(kept)}
+    return _Item({**message, "parts": list(kept.values())}, {row: tuple(moved[at] for at in rows[row]) for row in rows})
+
+
+def _renumber(items: list[_Item], session: str) -> dict[str, str]:
+    """Import skips any id that it knows. It sorts by time and then id, so neither may run backwards."""
+    times = [count(mapping(info_of(item.message).get("time")).get("created")) for item in items]
+    prefixes = [id_of(item.message)[:_TIMED_PREFIX] for item in items]
+    for at in range(1, len(items)):
+        prefixes[at] = prefixes[at] if prefixes[at].startswith("msg") else prefixes[at - 1]
+    for at in reversed(range(len(items) - 1)):
+        times[at], prefixes[at] = min(times[at : at + 2]), min(prefixes[at : at + 2])
+    ids = {id_of(item.message): _new_id(prefixes[at], at) for at, item in enumerate(items)}
+    for item, created in zip(items, times, strict=True):
+        info, identifier = dict(info_of(item.message)), ids[id_of(item.message)]
+        info |= {"id": identifier, "sessionID": session, "time": {**mapping(info.get("time")), "created": created}}
+        if "parentID" in info:
+            info["parentID"] = ids.get(string(info["parentID"]), "")
+        parts = [
+            {key: value for key, value in part.items() if key != "tail_start_id"}
+            | {"id": _new_id(f"prt{identifier[3:_TIMED_PREFIX]}", at), "sessionID": session, "messageID": identifier}
+            for at, part in enumerate(parts_of(item.message))
+        ]
+        item.message = {**item.message, "info": info, "parts": parts}
+    return ids
+
+
+def _new_id(prefix: str, position: int) -> str:
+    return f"{prefix:0<{_TIMED_PREFIX}}{position:05x}{secrets.token_hex(5)[:9]}"
+
+
+def _split(draft: Draft, items: list[_Item]) -> tuple[list[Record], list[Record]]:
+    """The messages for OpenCode, and the originals of those that differ or are missing there."""
+    summaries = {cut.divider for cut in draft.cuts if cut.author is Author.AGENT} & set(draft.sent)
+    # OpenCode itself skips what comes before its newest summary, so that history can stay.
+    history = max((at for at, item in enumerate(items) if summaries.intersection(item.rows)), default=0) - 1
+    replies = [row for row in draft.sent if draft.messages[row].response]
+    messages, originals, previous, newest = [], [], "", None
+    for at, item in enumerate(items):
+        original = item.message
+        message: Record | None = original
+        if item.rows and not (at < history and draft.keep_removed):
+            message = as_sent(draft, original, item.rows)
+        message = without_empty_texts(message) if message else None
+        if message and not draft.keep_removed:
+            # Only its reported usage is still to be kept, or our estimate would reopen as the provider's figure.
+            original = message
+        if message and replies and replies[-1] in item.rows:
+            message, newest = with_estimate(draft, message, list(item.rows)), item
+        if message != original and (message or draft.keep_removed):
+            originals.append({"after": previous, "message": original})
+        messages += [message] if message else []
+        previous = id_of(original)
+    if newest:
+        messages = with_note(draft, messages, newest.message, list(newest.rows))
+    return _relinked(messages), originals
+
+
+def _relinked(messages: list[Record]) -> list[Record]:
+    """A reply whose request was cut now answers the user message before it."""
+    present, request, linked = set(map(id_of, messages)), "", []
+    for message in messages:
+        info = info_of(message)
+        request = id_of(message) if info.get("role") == "user" else request
+        orphan = "parentID" in info and info["parentID"] not in present
+        linked.append({**message, "info": {**info, "parentID": request}} if orphan else message)
+    return linked

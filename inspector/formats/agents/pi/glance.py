@@ -1,0 +1,42 @@
+"""What a file's first and last records tell the session browser."""
+
+from inspector.files.json_values import Record, count, mapping, string
+from inspector.formats import edit_notes
+from inspector.formats.agents.pi.entries import blocks_content, blocks_of
+from inspector.formats.agents.pi.window import usual_window
+from inspector.formats.format import Glance, Records
+from inspector.formats.reading.usage import whole_input
+from inspector.formats.writing.titles import as_edited
+from inspector.text.wording import title_from
+
+
+def glance(head: Records, tail: Records) -> Glance:
+    newest = [*head, *tail][::-1]
+    names = (string(entry.get("name")) for entry in newest if entry.get("type") == "session_info")
+    opening = (mapping(entry.get("message")) for entry in head)
+    requests = (blocks_content(blocks_of(message)).text for message in opening if message.get("role") == "user")
+    models = (string(entry.get("modelId")) or string(_reply(entry).get("model")) for entry in newest)
+    # A reply from before the newest compaction, or from the start of a long file, says nothing of the size now.
+    last = next((entry for entry in reversed(tail) if entry.get("type") == "compaction" or _size(entry)), {})
+    name = next(names, "")
+    is_copy = any(edit_notes.KEY in entry for entry in head if entry.get("type") == "session")
+    model = next(filter(None, models), "")
+    return Glance(
+        title=name or (as_edited(title_from(requests)) if is_copy else title_from(requests)),
+        project=next((string(entry.get("cwd")) for entry in head if entry.get("type") == "session"), ""),
+        model=model,
+        window=usual_window(model),
+        tokens=_size(last) or None,
+    )
+
+
+def _reply(entry: Record) -> Record:
+    message = mapping(entry.get("message"))
+    real = message.get("stopReason") not in ("aborted", "error") and message.get("provider") != "openclaw"
+    return message if real and message.get("role") == "assistant" else {}
+
+
+def _size(entry: Record) -> int:
+    usage = mapping(_reply(entry).get("usage"))
+    sent = whole_input(usage.get("input", 0), usage.get("cacheRead"), usage.get("cacheWrite"))
+    return count(usage.get("totalTokens")) or (sent + count(usage.get("output")) if sent else 0)

@@ -1,0 +1,67 @@
+"""Put the entries in reading order, with each summary after what it replaced."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from inspector.files.json_values import listed, mapping
+from inspector.formats.agents.pi.lines import Node
+from inspector.formats.agents.pi.store import Entries
+from inspector.formats.agents.pi.tree import Tree, flat_id
+
+BOUNDARIES = ("compaction", "reset")
+
+
+class Thread(NamedTuple):
+    """The conversation in the order that it happened."""
+
+    nodes: list[Node]
+    settled: int = 0
+    """How many of them we wrote. These are in reading order already, and our marks say what became of them."""
+
+
+def thread_through(tree: Tree, marks: Node, stored: Any) -> Thread:
+    """What an edit removed hangs beside the path, as abandoned branches do, so our marks list those."""
+    branches = set(map(str, listed(mapping(stored).get("branches"))))
+    later = tree.path[tree.path.index(marks) :]
+    others = branches | {node.id for node in later}
+    ours = [_as_it_was(node) for node in tree.nodes[: tree.nodes.index(marks)] if node.id not in others]
+    return Thread([*ours, *later], len(ours))
+
+
+def _as_it_was(node: Node) -> Node:
+    return node if node.original_rows is None else replace(node, rows=node.original_rows)
+
+
+def lay_out(store: Entries, thread: Thread) -> list[Node]:
+    ahead = _boundaries_by_first_kept(store, thread)
+    moved = {node.id for nodes in ahead.values() for node in nodes}
+    on_thread = {node.id for node in thread.nodes}
+    # An abandoned entry goes after the thread's entry that was written just before it.
+    behind: dict[str | None, list[Node]] = defaultdict(list)
+    previous = None
+    for node in store.tree.nodes:
+        if node.id not in on_thread:
+            behind[previous].append(node)
+        elif node.id not in moved:
+            previous = node.id
+    order = behind[None]
+    for at, node in enumerate(thread.nodes):
+        order += [*ahead.get(at, ()), *([] if node.id in moved else [node]), *behind.get(node.id, ())]
+    return order
+
+
+def _boundaries_by_first_kept(store: Entries, thread: Thread) -> dict[int, list[Node]]:
+    position = {node.id: at for at, node in enumerate(thread.nodes)}
+    ahead: dict[int, list[Node]] = defaultdict(list)
+    # Only the newest decides the context, so an older one cannot be said to have taken what that keeps.
+    kept_from = len(thread.nodes)
+    for at in range(len(thread.nodes) - 1, thread.settled - 1, -1):
+        if (node := thread.nodes[at]).type in BOUNDARIES:
+            entry = store.of_node(node)
+            number = entry.get("firstKeptEntryIndex")
+            first = flat_id(number) if store.tree.is_flat and isinstance(number, int) else entry.get("firstKeptEntryId")
+            kept_from = min(kept_from, at, position.get(str(first), at))
+            ahead[kept_from].insert(0, node)
+    return ahead

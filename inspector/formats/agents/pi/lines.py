@@ -1,0 +1,190 @@
+"""One line of the file as a small `Node`. This runs for every line, so it decodes only what it needs."""
+
+from typing import Annotated, NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct
+
+from inspector.files import records
+from inspector.files.records import DamagedRecordError
+from inspector.files.source import Place
+from inspector.formats import edit_notes
+from inspector.formats.agents.pi.entries import SUMMARIES
+from inspector.formats.reading.usage import with_usable_usage
+from inspector.model.message import Kind, Message
+
+MARKS = "transcript-inspector"
+"""The `customType` of the entry that ends what we wrote."""
+DIVIDERS = {Kind.SNIP_MARKER: "transcript-inspector.snip", Kind.SUMMARY: "transcript-inspector.summary"}
+_DIVIDER_KINDS = {name: kind for kind, name in DIVIDERS.items()}
+_OPENCLAW_BOOKKEEPING = ("delivery-mirror", "gateway-injected")
+_NOTHING = Raw(b"")
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
+
+
+class Ref(NamedTuple):
+    place: Place
+    block: int | None
+    """None for a row that is its whole entry."""
+    original: bool
+    """It is in the entry as it was before our edit, which the line holds too."""
+
+
+class Usage(Struct, gc=False, rename="camel"):
+    input: _Count = 0
+    output: _Count = 0
+    cache_read: _Count = 0
+    cache_write: _Count = 0
+    reasoning: _Count = 0
+    total_tokens: _Count = 0
+    cache_write_1h: _Count = msgspec.field(default=0, name="cacheWrite1h")
+
+
+class _Block(Struct, gc=False, rename="camel"):
+    type: str = ""
+    text: Raw = _NOTHING
+    thinking: Raw = _NOTHING
+    thinking_signature: Raw = _NOTHING
+    redacted: bool | None = False
+    id: str = ""
+    name: str = ""
+    arguments: Raw = _NOTHING
+
+
+class _Body(Struct, gc=False, rename="camel"):
+    role: str
+    content: str | list[_Block] | None = None
+    api: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    stop_reason: str | None = None
+    tool_call_id: str | None = None
+    tool_name: str | None = None
+    is_error: bool | None = False
+    custom_type: str | None = None
+    output: Raw = _NOTHING
+    exclude_from_context: bool | None = False
+
+
+class _Link(Struct, gc=False, rename="camel"):
+    type: str = ""
+    id: str | None = None
+    parent_id: str | None = None
+
+
+class _Ours(Struct, gc=False):
+    original: "_Entry | None" = None
+
+
+class _Entry(_Link, gc=False, rename="camel"):
+    timestamp: str | None = None
+    message: _Body | None = None
+    custom_type: str | None = None
+    content: str | list[_Block] | None = None
+    summary: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    transcript_inspector: _Ours | None = None
+
+
+class Node(Struct, gc=False):
+    type: str
+    id: str
+    """Empty in version 1, and for a record that is no entry of the tree."""
+    parent: str | None
+    place: Place
+    name: str = ""
+    """A message's role, or a custom entry's type."""
+    rows: tuple[Message, ...] = ()
+    model: str = ""
+    usage: Usage | None = None
+    from_openclaw: bool = False
+    original_rows: tuple[Message, ...] | None = None
+    """Where we changed the entry, the rows that it had before."""
+
+
+_ENTRY = records.decoder_of(_Entry)
+_LINK = msgspec.json.Decoder(_Link)
+
+
+def parse_line(data: bytes, line: int, offset: int) -> Node:
+    place = Place.of(data, line, offset)
+    try:
+        entry = records.decode(_ENTRY, data)
+    except msgspec.ValidationError:
+        entry = _of_another_shape(data)
+    node = Node(entry.type, entry.id or "", entry.parent_id, place, entry.custom_type or "")
+    node.rows = _rows(entry, Ref(place, None, False))
+    if entry.transcript_inspector and entry.transcript_inspector.original:
+        node.original_rows = _rows(entry.transcript_inspector.original, Ref(place, None, True))
+    if entry.type == "message" and (body := entry.message):
+        node.name, node.model, node.usage = body.role, body.model or "", body.usage
+        node.from_openclaw = body.provider == "openclaw"
+    else:
+        node.model, node.usage = (entry.model or "", entry.usage) if entry.type == "usage" else ("", None)
+        node.from_openclaw = entry.type == "reset" or node.name.startswith(("openclaw", "model-snapshot"))
+    return node
+
+
+def _of_another_shape(data: bytes) -> _Entry:
+    """An entry type from a newer version may use our field names for anything."""
+    try:
+        link = records.decode(_LINK, data)
+    except msgspec.ValidationError:
+        if isinstance(records.parse(data), dict):
+            return _Entry()
+        raise DamagedRecordError("it is not a record") from None
+    if link.type not in ("message", "custom_message", *SUMMARIES):
+        return _Entry(link.type, link.id, link.parent_id)
+    try:
+        return records.decode(_ENTRY, with_usable_usage(data, Usage, ("message", edit_notes.KEY, "original")))
+    except msgspec.ValidationError:
+        raise DamagedRecordError("its message has an unexpected shape") from None
+
+
+def _rows(entry: _Entry, ref: Ref) -> tuple[Message, ...]:
+    row = Message(entry.id or "", Kind.SYSTEM, ref, 0, time=entry.timestamp or "")
+    if entry.type == "compaction" or (entry.type == "branch_summary" and entry.summary):
+        label = "" if entry.type == "compaction" else "branch summary"
+        return (row._replace(kind=Kind.SUMMARY, size=len(entry.summary or ""), label=label),)
+    if entry.type == "custom_message":
+        return _message_rows(_Body("custom", entry.content, custom_type=entry.custom_type), row)
+    return _message_rows(entry.message, row) if entry.type == "message" and entry.message else ()
+
+
+def _message_rows(body: _Body, row: Message) -> tuple[Message, ...]:
+    blocks = [_Block("text", Raw(body.content))] if isinstance(body.content, str) else body.content or []
+    match body.role:
+        case "user":
+            row = row._replace(kind=Kind.USER)
+        case "assistant":
+            bookkeeping = body.provider == "openclaw" and body.model in _OPENCLAW_BOOKKEEPING
+            unsent = bookkeeping or body.stop_reason in ("aborted", "error")
+            row = row._replace(kind=Kind.ASSISTANT, response=row.id, abandoned=unsent)
+        case "custom" | "hookMessage":
+            kind = _DIVIDER_KINDS.get(body.custom_type or "", Kind.SYSTEM)
+            row = row._replace(kind=kind, label=(body.custom_type or "") if kind is Kind.SYSTEM else "")
+        case "toolResult":
+            size, images = sum(len(block.text) for block in blocks), sum(block.type == "image" for block in blocks)
+            row = row._replace(kind=Kind.TOOL_RESULT, size=size, images=images, error=bool(body.is_error))
+            return (row._replace(tool=body.tool_name or "", tool_id=body.tool_call_id or ""),)
+        case "bashExecution":
+            unsent = bool(body.exclude_from_context)
+            return (row._replace(size=len(body.output), label="shell command", abandoned=unsent),)
+        case _:
+            return ()
+    return tuple(
+        _block_row(block, body, row._replace(ref=row.ref._replace(block=at))) for at, block in enumerate(blocks)
+    )
+
+
+def _block_row(block: _Block, body: _Body, row: Message) -> Message:
+    if block.type == "toolCall":
+        return row._replace(kind=Kind.TOOL_CALL, size=len(block.arguments), tool=block.name, tool_id=block.id)
+    if block.type == "thinking":
+        # With the Responses API the text is only a summary, and the signature is the reasoning itself.
+        opaque = block.redacted or len(block.thinking) <= len('""') or "responses" in (body.api or "")
+        hidden = len(block.thinking_signature) if opaque else 0
+        return row._replace(kind=Kind.THINKING, size=len(block.thinking), hidden=hidden)
+    return row._replace(size=len(block.text), images=int(block.type == "image"))

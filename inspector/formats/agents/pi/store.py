@@ -1,0 +1,44 @@
+"""Load a row's text from its line, and remember what the writer needs."""
+
+from dataclasses import dataclass, field
+
+from inspector.files import records
+from inspector.files.source import Source
+from inspector.formats import edit_notes
+from inspector.formats.agents.pi.entries import Entry, entry_content
+from inspector.formats.agents.pi.lines import Node, Ref
+from inspector.formats.agents.pi.tree import Tree
+from inspector.model.message import Content, Message
+
+
+@dataclass(eq=False)
+class Entries:
+    source: Source
+    tree: Tree
+    order: list[Node] = field(default_factory=list)
+    """The whole tree in reading order."""
+    branches: set[str] = field(default_factory=set)
+    """The ids of the entries on abandoned branches."""
+    from_openclaw: bool = False
+
+    def of_node(self, node: Node | None) -> Entry:
+        return self.source.record_at(node.place) if node else {}
+
+    def entry(self, ref: Ref) -> Entry:
+        entry: Entry = self.source.record_at(ref.place)
+        return entry[edit_notes.KEY]["original"] if ref.original else entry
+
+    def line(self, node: Node) -> bytes:
+        """The entry that the node's rows are from."""
+        data = self.source.line_at(node.place)
+        if node.original_rows is None:
+            return data
+        if node.rows == node.original_rows:
+            return dict(records.members(dict(records.members(data))[edit_notes.KEY]))["original"]
+        return records.patch(data, {}, without=[edit_notes.KEY])
+
+    def content(self, message: Message) -> Content:
+        return entry_content(self.entry(message.ref), message.ref.block)
+
+    def raw(self, message: Message) -> str:
+        return records.pretty(self.entry(message.ref))

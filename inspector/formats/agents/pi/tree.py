@@ -1,0 +1,71 @@
+"""The file's entries as a tree, whatever its version, and the path that pi follows through it."""
+
+from msgspec.structs import replace
+
+from inspector.files.salvage import several_sessions
+from inspector.formats.agents.pi.lines import Node
+from inspector.model.session import Problem
+
+
+class Tree:
+    def __init__(self, nodes: list[Node]) -> None:
+        self.problems: list[Problem] = []
+        self.header = next((node for node in nodes if node.type == "session"), None)
+        other = next((n for n in nodes if self.header and n.type == "session" and n.id != self.header.id), None)
+        if other:
+            self.problems.append(several_sessions(other.place.line, "the last entry decides which is the context"))
+        entries = _each_once([node for node in nodes if node.type != "session"])
+        self.is_flat = not any(node.id for node in entries if node.rows)
+        if self.is_flat:
+            entries = [_linked(node, number) for number, node in enumerate(entries, 1)]
+        self.loose = [node for node in entries if not node.id]
+        """The records that have no place in the tree."""
+        # Where an id repeats, the later line wins and the earlier keeps its place.
+        self.by_id = {node.id: node for node in entries if node.id}
+        self.nodes = list(self.by_id.values())
+        self.path = self._path(next((node for node in reversed(entries) if node.id), None))
+        for node in self.loose:
+            if node.rows:
+                self._warn(node, "was skipped: it is a message without an id")
+        if entries and not entries[-1].id:
+            self._warn(entries[-1], "has no id, so pi would resume with an empty context; a saved copy is mended")
+
+    def _warn(self, node: Node, fault: str) -> None:
+        self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}."))
+
+    def _path(self, node: Node | None) -> list[Node]:
+        path: dict[str, Node] = {}
+        written_before = dict(zip(list(self.by_id)[1:], self.nodes, strict=False))
+        while node is not None:
+            path[node.id] = node
+            parent = self.by_id.get(node.parent or "")
+            if node.parent and (parent is None or parent.id in path):
+                fault = "follows an entry that is missing" if parent is None else "is part of a loop"
+                parent = written_before.get(node.id)
+                if parent is None or parent.id in path:
+                    parent = None
+                else:
+                    # The running agent had what came before the broken link.
+                    fault += f", so it was joined to line {parent.place.line}"
+                self._warn(node, f"{fault}. pi cannot read past it; a saved copy is mended")
+            node = parent
+        return list(path.values())[::-1]
+
+
+def flat_id(number: int) -> str:
+    """Version 1 has no ids, and refers to entries by their number."""
+    return f"{number:08x}"
+
+
+def _linked(node: Node, number: int) -> Node:
+    identifier = flat_id(number)
+    rows = tuple(row._replace(id=identifier, response=identifier * (node.name == "assistant")) for row in node.rows)
+    return replace(node, id=identifier, parent=flat_id(number - 1) if number > 1 else None, rows=rows)
+
+
+def _each_once(nodes: list[Node]) -> list[Node]:
+    """Every entry has its time to the millisecond, so equal lines are one entry."""
+    first: dict[tuple[int, int, str], Node] = {}
+    for node in nodes:
+        first.setdefault((node.place.length, node.place.checksum, node.id), node)
+    return list(first.values())

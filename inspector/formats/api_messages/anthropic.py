@@ -1,0 +1,44 @@
+"""Anthropic's Messages API."""
+
+from inspector.files.json_values import mappings, string
+from inspector.files.source import Source
+from inspector.formats.api_messages.envelope import envelope_of, role_of
+from inspector.formats.api_messages.reader import glance, read
+from inspector.formats.api_messages.writer import write
+from inspector.formats.format import Format
+
+_OWN_BLOCKS = (
+    "tool_use",
+    "tool_result",
+    "thinking",
+    "redacted_thinking",
+    "server_tool_use",
+    "mcp_tool_use",
+    "compaction",
+)
+
+
+def _recognises(source: Source) -> bool:
+    """Plain text is the same in both APIs, so this takes a sign of Anthropic's and none of OpenAI's."""
+    envelope = envelope_of(source.head)
+    if envelope is None:
+        return False
+    request, messages = envelope.request, mappings(envelope.items)
+    if any(role_of(message) == "tool" or message.get("tool_calls") for message in messages):
+        return False
+    blocks = (block for message in messages for block in mappings(message.get("content")))
+    if any(block.get("type") in _OWN_BLOCKS or "source" in block for block in blocks):
+        return True
+    roles = [role_of(message) for message in messages]
+    if "developer" in roles:
+        return False
+    if "system" in request or "anthropic_version" in request:
+        return True
+    if any("input_schema" in tool for tool in mappings(request.get("tools"))):
+        return True
+    # Anthropic takes a system message later on, but one that opens the list is for a gateway with OpenAI's API.
+    is_claude = any(string(record.get("model")).startswith("claude") for record in (request, *messages))
+    return is_claude and roles[:1] != ["system"]
+
+
+FORMAT = Format(_recognises, lambda source, _: read(source, "anthropic"), write, glance=glance)

@@ -1,0 +1,14 @@
+"""OpenAI's Chat Completions messages and Responses items, and any plain list of roles and texts."""
+
+from inspector.files.source import Source
+from inspector.formats.api_messages.envelope import envelope_of
+from inspector.formats.api_messages.reader import glance, read
+from inspector.formats.api_messages.writer import write
+from inspector.formats.format import Format
+
+
+def _recognises(source: Source) -> bool:
+    return envelope_of(source.head) is not None
+
+
+FORMAT = Format(_recognises, lambda source, _: read(source, "openai"), write, glance=glance)

@@ -1,0 +1,208 @@
+"""Our own notes in a saved session: which rows the user cut, so that they reopen dimmed and can be restored.
+
+The same JSON object is stored in every format, wherever that agent ignores it. docs/saved-sessions.md describes it.
+"""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+import msgspec
+
+from inspector.files.json_values import count, mapping
+from inspector.model.draft import Draft
+from inspector.model.message import Kind, Message
+from inspector.model.session import Action, Author, Calibration, Cut, Problem, Saved, Session
+from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
+
+KEY = "transcriptInspector"
+"""The name under which we add data to an agent's own record."""
+VERSION = 1
+COPY_STAMP = {KEY: {"version": VERSION}}
+"""For a header. Once the agent has gone on, the notes are too far from either end for the session browser to see."""
+
+_RowKey = tuple[str, int]
+"""A record's id, and which of that record's rows."""
+_Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+_Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+
+
+class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
+    action: Action
+    author: Author
+    rows: list[_RowKey]
+    after: _RowKey | None = None
+    """The newest row that existed when it was made."""
+    divider: _RowKey | None = None
+    stubs: list[str] = []
+    missing: _Tokens = 0
+    tokens_before: _Tokens | None = None
+    tokens_after: _Tokens | None = None
+    automatic: bool = False
+
+
+class _Marks(msgspec.Struct, rename="camel"):
+    version: int
+    cuts: list[_Cut]
+    pinned: list[_RowKey]
+    last: _RowKey | None
+    total: _Tokens
+    overhead: _Tokens
+    calibration: tuple[_Figure, _Figure, _Figure, _Figure]
+    complete: bool
+    model: str = ""
+    window: _Tokens | None = None
+
+
+def dump_marks(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
+    """`written` lists the rows that reading the new file will give, in reading order.
+
+    `new_ids` names those whose id there is not the one that they have now, such as the draft's new dividers.
+    """
+    keys = dict(zip(written, _keys(new_ids.get(row, draft.messages[row].id) for row in written), strict=True))
+    dividers = {cut.divider for cut in draft.cuts}
+    recorded = sorted(row for row in written if row not in dividers and not draft.is_new(row))
+    calls = draft.session.calls
+
+    def newest_before(call: int) -> _RowKey | None:
+        older = bisect_right(recorded, calls[call].row - 1) if call < len(calls) else len(recorded)
+        return keys[recorded[older - 1]] if older else None
+
+    cuts = []
+    for cut in draft.cuts:
+        stubs = dict(zip(cut.rows, cut.stubs, strict=False))
+        rows = [row for row in cut.rows if row in keys]
+        if (rows and (draft.keep_removed or cut.action is not Action.CLEAR)) or cut.divider in keys:
+            cuts.append(
+                _Cut(
+                    action=cut.action,
+                    author=cut.author,
+                    rows=[keys[row] for row in rows],
+                    after=newest_before(cut.call),
+                    divider=None if cut.divider is None else keys.get(cut.divider),
+                    stubs=[stubs[row] for row in rows] if stubs else [],
+                    missing=0 if cut.action is Action.CLEAR else cut.count - len(rows),
+                    tokens_before=cut.tokens_before,
+                    tokens_after=cut.tokens_after,
+                    automatic=cut.automatic,
+                )
+            )
+    earlier = draft.session.saved
+    calls_missed_rows = any(cut.call < len(calls) and cut not in draft.cuts for cut in draft.session.cuts)
+    window = window_of(draft.session)
+    marks = _Marks(
+        version=VERSION,
+        cuts=cuts,
+        pinned=[keys[row] for row in sorted(draft.pinned) if row in keys],
+        last=keys[written[-1]] if written else None,
+        total=draft.total,
+        overhead=draft.overhead,
+        calibration=draft.calibration,
+        complete=draft.keep_removed and (earlier is None or earlier.complete) and not calls_missed_rows,
+        model=draft.session.model,
+        window=window.size if window.source in ("file", "usage") else None,
+    )
+    plain: dict[str, Any] = msgspec.to_builtins(marks)
+    return plain
+
+
+def with_marks(session: Session, stored: Any) -> Session:
+    """Add what `dump_marks` stored. A stored cut replaces the reader's own account of the same divider."""
+    if stored is None:
+        return replace(session, cuts=settled(session.cuts))
+    version = stored.get("version") if isinstance(stored, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        return _without_marks(session, "were made by a newer Transcript Inspector")
+    try:
+        marks = msgspec.convert(stored, _Marks)
+    except (msgspec.ValidationError, UnicodeError):
+        return _without_marks(session, "are damaged")
+    messages = session.messages
+    rows = {key: row for row, key in enumerate(_keys(message.id for message in messages))}
+    replies = [call.row for call in session.calls]
+
+    def calls_up_to(key: _RowKey | None) -> int:
+        return 0 if key is None else bisect_right(replies, rows.get(key, len(messages)))
+
+    ours = [_cut(cut, rows, messages, calls_up_to(cut.after)) for cut in marks.cuts]
+    known = {cut.divider: cut for cut in session.cuts if cut.divider is not None}
+    ours = [replace(cut, adds=known.pop(cut.divider).adds) if cut.divider in known else cut for cut in ours]
+    cleared = {(row, stub) for cut in ours for row, stub in zip(cut.rows, cut.stubs, strict=False)}
+    theirs = [
+        cut
+        for cut in session.cuts
+        if cut.divider in known
+        or (cut.divider is None and not (cut.stubs and cleared.issuperset(zip(cut.rows, cut.stubs, strict=True))))
+    ]
+    length = rows.get(marks.last, len(messages) - 1) + 1 if marks.last else 0
+    # An agent's fork keeps our notes but not the rows that we cut, which the usage from before the save still counts.
+    complete = marks.complete and all(key in rows for cut in marks.cuts for key in cut.rows)
+    saved = Saved(
+        calls_up_to(marks.last), length, marks.total, marks.overhead, Calibration(*marks.calibration), complete
+    )
+    pinned = frozenset(rows[key] for key in marks.pinned if key in rows)
+    # The replies that named the model, or proved the size of its window, may all have been cut.
+    if session.model in ("", marks.model):
+        window = marks.window or None
+        if window and "claude" in marks.model and window > SMALL_CLAUDE_WINDOW:
+            window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
+        session = replace(session, model=marks.model, window=session.window or window)
+    return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved)
+
+
+def saved_total(record: Mapping[str, Any]) -> int | None:
+    """The context's size when it was saved, if this record holds our notes."""
+    return count(mapping(record.get(KEY)).get("total")) or None
+
+
+def settled(cuts: Iterable[Cut]) -> tuple[Cut, ...]:
+    """In the order made, each less the rows that an earlier one had already taken."""
+    gone: set[int] = set()
+    result = []
+    for cut in sorted(cuts, key=lambda cut: cut.call):
+        if not gone.isdisjoint(cut.rows):
+            stubs = tuple(stub for row, stub in zip(cut.rows, cut.stubs, strict=False) if row not in gone)
+            cut = replace(cut, rows=tuple(row for row in cut.rows if row not in gone), stubs=stubs)
+        if cut.action is not Action.CLEAR:
+            gone.update(cut.rows)
+        if cut.rows or cut.divider is not None:
+            result.append(cut)
+    return tuple(result)
+
+
+def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], call: int) -> Cut:
+    found = [key for key in cut.rows if key in rows]
+    stubs = dict(zip(cut.rows, cut.stubs, strict=False))
+    if cut.action is Action.CLEAR:
+        found = [key for key in found if key in stubs]
+    divider = rows.get(cut.divider) if cut.divider else None
+    if divider is not None and messages[divider].kind not in (Kind.SUMMARY, Kind.SNIP_MARKER):
+        divider = None
+    return Cut(
+        action=cut.action,
+        rows=tuple(rows[key] for key in found),
+        call=call,
+        author=cut.author,
+        divider=divider,
+        stubs=tuple(stubs[key] for key in found) if cut.action is Action.CLEAR else (),
+        missing=cut.missing + len(cut.rows) - len(found),
+        tokens_before=cut.tokens_before,
+        tokens_after=cut.tokens_after,
+        automatic=cut.automatic,
+    )
+
+
+def _without_marks(session: Session, why: str) -> Session:
+    problem = Problem(None, f"The notes on your earlier edits {why}, so those edits cannot be restored.")
+    return replace(session, cuts=settled(session.cuts), problems=(*session.problems, problem))
+
+
+def _keys(ids: Iterable[str]) -> list[_RowKey]:
+    seen: Counter[str] = Counter()
+    keys = []
+    for identifier in ids:
+        keys.append((identifier, seen[identifier]))
+        seen[identifier] += 1
+    return keys

@@ -1,0 +1,60 @@
+"""Content blocks of Anthropic's Messages API, which several agents store as they are."""
+
+from typing import Any
+
+from inspector import tools
+from inspector.files.json_values import mapping, string
+from inspector.model.message import Content, Image
+
+_SHORTEST_SIGNATURE = 100
+"""Claude's are longer. Other providers of its API leave the signature empty, or put an id there."""
+
+
+def block_content(block: Any) -> Content:
+    """What the model gets from a string, one block or a list of them."""
+    if block is None or isinstance(block, str):
+        return Content(block or "")
+    if isinstance(block, list):
+        parts = [block_content(part) for part in block]
+        text = "\n".join(part.text for part in parts if part.text)
+        images = tuple(image for part in parts for image in part.images)
+        return Content(text, images, tuple(document for part in parts for document in part.documents))
+    if not isinstance(block, dict):
+        return Content(tools.arguments_text(block))
+    source = block["source"] if isinstance(block.get("source"), dict) else {}
+    match block.get("type"):
+        case "text" | "thinking" as key:
+            return Content(string(block.get(key)))
+        case "redacted_thinking":
+            return Content("")
+        case "tool_use" | "server_tool_use" | "mcp_tool_use":
+            return Content(tools.arguments_text(block.get("input", {})))
+        case "tool_result" | "mcp_tool_result":
+            return block_content(block.get("content"))
+        case "image":
+            return Content("", (Image(string(source.get("media_type")), string(source.get("data"))),))
+        case "document" if source.get("type") == "base64":
+            return Content(
+                f"[{string(source.get('media_type')) or 'binary'} document]", (), (string(source.get("data")),)
+            )
+        case "document" if source.get("type") == "text":
+            return Content(string(source.get("data")))
+        case _:
+            return Content(tools.arguments_text(block))
+
+
+def is_signed(block: Any) -> bool:
+    """Whether it is thinking that Claude wrote, for a file that does not name its model."""
+    kind, signature = mapping(block).get("type"), string(mapping(block).get("signature"))
+    return kind == "redacted_thinking" or (kind == "thinking" and len(signature) >= _SHORTEST_SIGNATURE)
+
+
+def cleared_block(block: dict[str, Any], stub: str) -> dict[str, Any]:
+    """The block with a stub for its content. It gains no key, as the API rejects those that it does not know."""
+    match block.get("type"):
+        case "tool_result" | "mcp_tool_result":
+            return {**block, "content": stub}
+        case "tool_use" | "server_tool_use" | "mcp_tool_use":
+            return {**block, "input": tools.arguments(stub)}
+        case _:
+            return {"type": "text", "text": stub}

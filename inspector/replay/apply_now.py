@@ -1,0 +1,78 @@
+"""The edits that a policy would make before the next call, for real and with real summaries."""
+
+from inspector.compaction.clear import clear_old, cut_oversized
+from inspector.compaction.compress import builtin_summary, compress_range, default_budget
+from inspector.compaction.proposal import Proposal
+from inspector.compaction.ranges import Range
+from inspector.context.view import Context
+from inspector.model.edits import Clear
+from inspector.model.errors import Progress, no_progress
+from inspector.replay import plans
+from inspector.replay.policy import Clearing, Policy
+from inspector.text.wording import format_estimate, format_tokens
+
+
+def present_edits(context: Context, policy: Policy, session_window: int, progress: Progress = no_progress) -> Proposal:
+    """One pass down the ladder, as one step. The user is about to speak, so no rung waits for a turn to start."""
+    window, lines = policy.window_for(session_window), policy.lines(session_window)
+    if not (lines or (window and policy.budget.on)):
+        return Proposal.nothing(context, "policy_off", "This policy never compacts.")
+    steps = [cut_oversized(context, policy.budget.above, policy.budget.keep)] if policy.budget.on else []
+    for rung, line in lines.items():
+        now = steps[-1].after if steps else context
+        if now.total >= line:
+            steps.append(_step(rung, now, policy, window, progress))
+    made = [step for step in steps if step.edits]
+    if not made:
+        return _why_nothing(context, lines, steps)
+    if len(made) == 1:
+        return made[0]
+    story = ", then ".join([made[0].title, *(step.title[0].lower() + step.title[1:] for step in made[1:])])
+    return Proposal(
+        before=context,
+        edits=tuple(edit for step in made for edit in step.edits),
+        outcome=made[-1].outcome,
+        title=f"Compact in {len(made)} steps",
+        # An earlier step's note that it fell short is answered by the next step.
+        notes=(f"{story}.", *made[-1].notes),
+        cautions=tuple(dict.fromkeys(caution for step in made for caution in step.cautions)),
+    )
+
+
+def _step(rung: str, context: Context, policy: Policy, window: int, progress: Progress) -> Proposal:
+    if rung == "snip":
+        return plans.snip_plan(context, window, policy.snip)
+    if rung == "clear":
+        return _clear(context, policy.clear)
+    if rung == "collapse":
+        chosen = plans.range_to_collapse(context, window, policy.collapse)
+        return _summarised(
+            context, chosen, plans.collapsed_size(context, chosen, default_budget(context, chosen)), progress
+        )
+    return _summarised(context, plans.range_to_compress(context, policy.compress), None, progress)
+
+
+def _clear(context: Context, rung: Clearing) -> Proposal:
+    proposal = clear_old(context, rung.keep_results, rung.keep_tokens, keep_names=False)
+    rows = [row for edit in proposal.edits if isinstance(edit, Clear) for row in edit.rows]
+    saving = int((context.tokens[rows] - proposal.after.tokens[rows]).sum())
+    if rows and saving < rung.least:
+        reason = (
+            f"Clearing would free {format_estimate(saving)}, and this policy waits for {format_tokens(rung.least)}."
+        )
+        return Proposal.nothing(context, "below_min_tokens", reason)
+    return proposal
+
+
+def _summarised(context: Context, chosen: Range, budget: int | None, progress: Progress) -> Proposal:
+    if not chosen.rows:
+        return Proposal.nothing(context, "nothing_to_compress", "This policy keeps every message that is left.")
+    return compress_range(context, chosen, builtin_summary(context, chosen, budget, progress))
+
+
+def _why_nothing(context: Context, lines: dict[str, int], steps: list[Proposal]) -> Proposal:
+    if lines and context.total < min(lines.values()):
+        size, start = format_estimate(context.total), format_tokens(min(lines.values()))
+        reason = f"Nothing is due: the context holds {size}, and the policy starts at {start}."
+        return Proposal.nothing(context, "below_threshold", reason)
+    return steps[-1]

@@ -1,0 +1,1 @@
+"""Private. Wording for people and, apart from it, the text that is sent to models."""

@@ -1,0 +1,95 @@
+"""What a tool call does, as far as its name and arguments tell. Agents name their tools alike."""
+
+import json
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+from inspector.tools.scripts import script_calls
+
+
+class Purpose(StrEnum):
+    READ = "read"
+    EDIT = "edit"
+    SEARCH = "search"
+    COMMAND = "command"
+    PLAN = "plan"
+    OTHER = "other"
+
+
+# In order of precedence: TodoWrite is no file edit, and neither is write_stdin.
+_WORDS = {
+    Purpose.PLAN: {"todo", "todos", "todowrite", "todoread", "plan"},
+    Purpose.COMMAND: {"bash", "shell", "exec", "command", "terminal", "stdin", "powershell"},
+    Purpose.EDIT: {"edit", "multiedit", "write", "patch", "modify", "replace"},
+    Purpose.SEARCH: {"grep", "glob", "search", "find", "ls", "list"},
+    Purpose.READ: {"read", "view", "cat"},
+}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "filename", "file")
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
+# In an escaped patch a file's line ends as the one before it did; in a plain one, `\n` is a part of a Windows path.
+_PATCHED_FILE = re.compile(
+    r"(?:(?P<plain>^[ \t+]*+)|(?<!\\)(?P<end>\\++n))?\*\*\* (?P<verb>Add|Update|Delete) File: (?P<path>.+?)"
+    r"(?:\r?$|(?(plain)$|(?<!\\)(?:\\++r)?(?(end)(?P=end)|\\n)))",
+    re.MULTILINE,
+)
+_DOUBLED_BACKSLASH = re.compile(r"(?<=[^\\])\\{2,}|^\\{3}")
+
+
+@lru_cache(maxsize=1024)
+def purpose(tool: str) -> Purpose:
+    words = {word.lower() for word in _WORD.findall(tool.rpartition("__")[2])}
+    return next((found for found, signs in _WORDS.items() if words & signs), Purpose.OTHER)
+
+
+def arguments(text: str) -> dict[str, Any]:
+    """A call's arguments, or nothing when they are free text."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def arguments_text(value: Any) -> str:
+    """The one spelling of parsed arguments that rows and stubs use."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def patched_paths(text: str, only: str = "") -> list[str]:
+    """The files named by a patch in a call's arguments, whichever tool carries it. `only` is such as "Add"."""
+    matches = _PATCHED_FILE.finditer(text) if " File: " in text else ()
+    named = (match["path"] for match in matches if only in ("", match["verb"]))
+    return list(dict.fromkeys(_DOUBLED_BACKSLASH.sub(r"\\", path) for path in named))
+
+
+def files_named(text: str) -> list[str]:
+    """The files that a call's arguments name as its subject."""
+    given = arguments(text)
+    named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str) and given[key]]
+    return named[:1] or patched_paths(text)
+
+
+def command(text: str) -> str:
+    """The shell command in a call's arguments, or nothing. A script gives a line for each tool that it calls."""
+    if calls := script_calls(text):
+        return "\n".join(_command(call.arguments) or call.tool for call in calls)
+    return _command(arguments(text))
+
+
+def folder(text: str) -> str:
+    """Where a call says that it ran, if it names one place."""
+    givens: list[Mapping[str, Any]] = [call.arguments for call in script_calls(text)] or [arguments(text)]
+    named = {next((given[key] for key in _FOLDER_KEYS if isinstance(given.get(key), str)), "") for given in givens}
+    return named.pop() if len(named) == 1 else ""
+
+
+def _command(given: Mapping[str, Any]) -> str:
+    value = given.get("command") or given.get("cmd") or ""
+    if isinstance(value, list):
+        wrapped = len(value) == 3 and value[1] in ("-c", "-lc")
+        return str(value[2]) if wrapped else " ".join(map(str, value))
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,98 @@
+"""What a shell command does, as far as its text tells. Agents without a tool for reading files read them this way."""
+
+import re
+from typing import NamedTuple
+
+from inspector.tools.paths import joined
+
+_QUOTED_OR_HERE = re.compile(
+    r"""'[^']*'|"[^"]*"|(?<!<)<<-? *['"]?(?P<end>\w++)['"]?(?P<line>[^\n]*+).*?(?:\n\t*(?P=end)(?=\n|\Z)|\Z)""",
+    re.DOTALL,
+)
+_ERRORS_REDIRECTED = re.compile(r"\d?>&\d|2> ?/dev/null")
+_STEP = re.compile(r"[;|&\n]+")
+_PROGRAM = re.compile(r"git (?:-C \S+ )?(\S+)|\S+")
+_PRINTERS = {"cat", "head", "tail", "nl", "sed", "less", "bat", "Get-Content"}
+_VIEWERS = _PRINTERS | {"grep", "rg", "awk", "cut", "sort", "uniq", "wc"}
+_VIEWERS |= {"git diff", "git show", "git blame", "git grep"}
+_PREPARATIONS = {"cd", "echo", "printf", "true"}
+_LISTERS = {"ls", "pwd", "find", "fd", "tree", "which", "file", "stat", "jq", "sleep"}
+_LISTERS |= {"git status", "git log", "git ls-files", "git rev-parse"}
+_CHANGES_FILES = re.compile(r"sed (?:.* )?(?:-[A-Za-z]*i|--in-place)|sort (?:.* )?-o|find .* -(?:delete|exec)")
+_PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)\b|\bgh pr (?:create|merge)\b")
+_NAMED_FILE = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
+_WRITTEN = re.compile(r"(?<![\d&>=-])>>?\s*(?!/dev/)((?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7})(?!\S)")
+
+_PATH = r"""(?P<path>(?:[A-Za-z]:)?[\w./\\@+~][\w./\\@+-]*|'[^'\n]+'|"[^"$`\n]+")"""
+_LINES = r"""(?:sed -n ['"]?\d+,(?:\d+|\$)p['"]?|(?:head|tail)(?: -n ?\+?\d+| -\d+)?)"""
+_PRINT = r"(?:cat(?: -n)?|nl(?: -ba)?|Get-Content(?: -Raw)?(?: -(?:Literal)?Path)?)"
+_WHOLE = re.compile(f"{_PRINT} {_PATH}")
+_PARTS = (re.compile(f"{_LINES} {_PATH}"), re.compile(rf"{_PRINT} {_PATH} ?\| ?{_LINES}"))
+_CHANGE_OF_FOLDER = re.compile(f"cd {_PATH}")
+_CAPTION = re.compile(r"(?:echo|printf)(?: [^$`<>|&]*)?")
+_IN_TURN = re.compile(r"&&|[;\n]")
+
+
+class Printed(NamedTuple):
+    path: str
+    whole: bool
+
+
+def printed(command: str) -> list[Printed]:
+    """Each file or part of one that a command prints, if it certainly does nothing else."""
+    found, folder = [], ""
+    for step in filter(None, map(str.strip, _IN_TURN.split(command))):
+        if match := _CHANGE_OF_FOLDER.fullmatch(step):
+            folder = joined(folder, match["path"].strip("'\""))
+        elif match := next(filter(None, (pattern.fullmatch(step) for pattern in (_WHOLE, *_PARTS))), None):
+            found.append(Printed(joined(folder, match["path"].strip("'\"")), match.re is _WHOLE))
+        elif not _CAPTION.fullmatch(step):
+            return []
+    return found
+
+
+def only_shows_files(command: str) -> bool:
+    """So that any talk of errors in its output is quoted."""
+    steps = _steps(command)
+    programs = set(map(_program, steps)) - _PREPARATIONS
+    return bool(programs) and programs <= _VIEWERS and not any(">" in step for step in steps)
+
+
+def only_looks(command: str) -> bool:
+    """It changes nothing and tests nothing."""
+    return set(map(_program, _steps(command))) <= _VIEWERS | _PREPARATIONS | _LISTERS and not files_written(command)
+
+
+def ends_by_showing(command: str) -> bool:
+    """Its last lines are those of some file, and say nothing of how it went."""
+    return any(files_read(step) or _program(step) in ("git diff", "git show") for step in _steps(command)[-1:])
+
+
+def publishes(command: str) -> bool:
+    """It leaves a mark that lasts, such as a commit or a branch."""
+    return _PUBLISHES.search(command) is not None
+
+
+def files_read(command: str) -> list[str]:
+    """Whatever else it does."""
+    reads = (step.partition(">")[0] for step in _steps(command) if _program(step) in _PRINTERS)
+    return [path for step in reads for path in _NAMED_FILE.findall(step)]
+
+
+def files_written(command: str) -> list[str]:
+    writes = (step for step in _steps(command) if _program(step) in ("cat", "echo", "printf"))
+    return [path for step in writes for path in _WRITTEN.findall(step)]
+
+
+def _steps(command: str) -> list[str]:
+    """Without quoted text, and without the body of a here-document."""
+    bare = _ERRORS_REDIRECTED.sub("", _QUOTED_OR_HERE.sub(lambda match: match["line"] or "''", command))
+    return [step.strip() for step in _STEP.split(bare) if step.strip()]
+
+
+def _program(step: str) -> str:
+    """With git's subcommand. A viewer that is told to change files is known by those words, and so is no viewer."""
+    if changing := _CHANGES_FILES.match(step):
+        return changing[0]
+    match = _PROGRAM.match(step)
+    return "" if match is None else f"git {match[1]}" if match[1] else match[0]
