@@ -6,9 +6,9 @@ from inspector.cli.editing import finish_edit
 from inspector.cli.opening import rows_in
 from inspector.cli.options import add_file_options, add_range_option, add_save_options, token_count
 from inspector.cli.rules import add_pin_options, count, in_own_estimate, only_with, open_pinned, snip_rules
-from inspector.compaction import clear, minicode
-from inspector.compaction.auto_snip import Safety
+from inspector.compaction import clear
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import Safety
 from inspector.compaction.thinking import drop_thinking
 from inspector.context.view import Context
 from inspector.model.errors import EditError
@@ -69,15 +69,15 @@ def _clear_old(context: Context, options: argparse.Namespace, safety: Safety, ke
     if options.preset is not None:
         policy = preset(options.preset).clear
         results, tokens = policy.keep_results, policy.keep_tokens
-    own_tools = safety is Safety.MINICODE and minicode.is_own(context)
+    own_tools = safety.cleared_tools(context)
     return clear.clear_old(
         context,
         keep_results=results if options.keep_results is None else options.keep_results,
         keep_tokens=tokens if options.keep_tokens is None else options.keep_tokens,
-        tools=options.tool or (minicode.CLEARED_TOOLS if own_tools else None),
+        tools=options.tool or own_tools,
         larger_than=options.larger_than or 0,
         arguments=bool(options.arguments),
         images=bool(options.images),
         keep_names=keep_names,
-        errors=bool(options.errors) or own_tools,
+        errors=bool(options.errors or own_tools),
     )

@@ -10,7 +10,7 @@ from inspector.text.wording import parse_tokens
 def add_file_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
-    parser.add_argument("--preset", metavar="NAME", help="an agent's policy, such as minicode")
+    parser.add_argument("--preset", metavar="NAME", help="an agent's policy, named as its format is, or a .toml file")
     add_session_options(parser)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from inspector.cli.printing import say
-from inspector.replay.agent_settings import AgentSetting, agent_setting
+from inspector.formats.format import AgentSetting
+from inspector.replay.agent_settings import agent_setting
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.results import Outlook

@@ -7,10 +7,10 @@ from typing import Any
 
 from inspector.cli.opening import open_document, rows_in
 from inspector.cli.options import row_range
-from inspector.compaction import minicode
-from inspector.compaction.auto_snip import ON_REQUEST, Safety, SnipRules
+from inspector.compaction.auto_snip import ON_REQUEST, SnipRules
 from inspector.compaction.pin import pin_rows
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import safety_named
 from inspector.document.document import Document
 from inspector.model.errors import EditError
 from inspector.replay.presets import preset
@@ -44,20 +44,20 @@ def snip_rules(options: argparse.Namespace) -> SnipRules:
     if options.preset is None:
         return ON_REQUEST
     snip = preset(options.preset).snip
-    return SnipRules(snip.at if snip.on else 0.0, snip.target, snip.keep_messages, Safety(snip.rules))
+    return SnipRules(snip.at if snip.on else 0.0, snip.target, snip.keep_messages, safety_named(snip.rules))
 
 
 def usable_window(document: Document, rules: SnipRules) -> int:
-    return minicode.usable_window(document.window) if rules.safety is Safety.MINICODE else document.window.size
+    return rules.safety.usable_window(document.window)
 
 
 def in_own_estimate(proposal: Proposal, rules: SnipRules) -> tuple[dict[str, Any], list[str]]:
     """JSON keys and lines of text for rules that count tokens in their own way."""
-    if rules.safety is not Safety.MINICODE:
+    if not rules.safety.agent:
         return {}, []
-    before, after = minicode.estimate(proposal.before), minicode.estimate(proposal.after)
+    before, after = rules.safety.size(proposal.before), rules.safety.size(proposal.after)
     sizes = f"{format_estimate(before)} to {format_estimate(after)}" if proposal.edits else format_estimate(before)
-    return {"tokens_before": before, "tokens_after": after}, [f"By MiniCode's own estimate: {sizes}."]
+    return {"tokens_before": before, "tokens_after": after}, [f"By {rules.safety.agent}'s own estimate: {sizes}."]
 
 
 def share(text: str) -> float:

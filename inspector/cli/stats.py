@@ -31,9 +31,8 @@ def _parts(document: Document, options: argparse.Namespace) -> list[Part]:
     lines = parts(document.context)
     if options.preset:
         from inspector.cli.rules import snip_rules
-        from inspector.compaction.auto_snip import size_under
 
-        if difference := size_under(document.context, snip_rules(options)) - document.context.total:
+        if difference := snip_rules(options).safety.size(document.context) - document.context.total:
             lines.append(Part("preset_estimate", "The preset's own estimate", difference))
     return lines
 

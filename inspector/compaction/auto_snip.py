@@ -3,22 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from itertools import groupby, pairwise
 
-from inspector.compaction import minicode
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.safety import Group, Grouping, Protection, default_grouping, with_dropped_thinking
+from inspector.compaction.rules import DEFAULT_SAFETY, Safety, safety_named
+from inspector.compaction.safety import Group, Grouping, Protection
 from inspector.compaction.snip import snip_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.text.wording import plural
-
-
-class Safety(StrEnum):
-    DEFAULT = "default"
-    MINICODE = "minicode"
-    """With MiniCode's own token estimate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +21,7 @@ class SnipRules:
     target: float = 0.6
     """The share to come down to. A context that is below it already loses the whole run."""
     keep_newest: int = 12
-    safety: Safety = Safety.DEFAULT
+    safety: Safety = DEFAULT_SAFETY
     fewest_messages: int = 6
     fewest_tokens: int = 2000
 
@@ -37,14 +30,13 @@ class SnipRules:
 
 
 DEFAULT_RULES = SnipRules()
-MINICODE_RULES = SnipRules(safety=Safety.MINICODE)
 ON_REQUEST = replace(DEFAULT_RULES, trigger=0.0)
 """Someone who asks for a snip wants one, however full the context is."""
 
 
 def auto_snip(context: Context, window: int, rules: SnipRules = DEFAULT_RULES, total: int | None = None) -> Proposal:
     """`total` is the size that the agent believes, where that is known better than by the rules' own estimate."""
-    total = size_under(context, rules) if total is None else total
+    total = rules.safety.size(context) if total is None else total
     if total / window < rules.trigger:
         reason = f"The context is {total / window:.0%} full, and these rules snip from {rules.trigger:.0%}."
         return Proposal.nothing(context, "below_threshold", reason)
@@ -55,28 +47,28 @@ def auto_snip(context: Context, window: int, rules: SnipRules = DEFAULT_RULES, t
 
 def rows_to_snip(context: Context, excess: int, rules: SnipRules) -> Sequence[int]:
     """The choice without its wording, for a context that is `excess` tokens over its target. It may be empty."""
-    grouping = _grouping(context, rules)
+    grouping = rules.safety.grouping(context, rules.keep_newest)
     run = None if _no_room(context, grouping.rows, rules) else _largest_run(context, grouping, rules)
     if not run:
         return ()
     rows = _start_of(context, grouping.rows, run, excess, rules)
-    if rules.safety is Safety.DEFAULT:
-        return with_dropped_thinking(context, rows)
-    return rows if _size(context, rows, rules) - minicode.MARKER_TOKENS >= rules.fewest_tokens else ()
-
-
-def size_under(context: Context, rules: SnipRules) -> int:
-    return minicode.estimate(context) if rules.safety is Safety.MINICODE else context.total
+    return rules.safety.snipped(context, rows, rules.fewest_tokens)
 
 
 def size_to_fit(context: Context, rules: SnipRules = DEFAULT_RULES) -> int:
-    """What a fit holds to its target. On MiniCode's own sessions its estimate counts under any rules."""
-    return minicode.estimate(context) if rules.safety is Safety.MINICODE else minicode.size_to_fit(context)
+    """What a fit holds to its target. On an agent's own sessions, its estimate counts under our rules too."""
+    return (
+        rules.safety.size(context) if rules.safety.agent else safety_named(context.session.format).size_to_fit(context)
+    )
 
 
 def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int, Protection]:
     """Why an automatic snip would spare each row that it spares."""
-    grouped = {row: group.protection for group in _grouping(context, rules).groups() for row in group.rows}
+    grouped = {
+        row: group.protection
+        for group in rules.safety.grouping(context, rules.keep_newest).groups()
+        for row in group.rows
+    }
     for row in context.sent.tolist():
         grouped.setdefault(row, Protection.SUMMARY if row in context.dividers else Protection.STANDING)
     return {row: reason for row, reason in grouped.items() if reason}
@@ -86,21 +78,12 @@ def safe_runs(groups: Sequence[Group]) -> list[list[Group]]:
     return [list(run) for safe, run in groupby(groups, key=lambda group: group.protection is None) if safe]
 
 
-def _grouping(context: Context, rules: SnipRules) -> Grouping:
-    group = minicode.minicode_grouping if rules.safety is Safety.MINICODE else default_grouping
-    return group(context, rules.keep_newest)
-
-
-def _size(context: Context, rows: Sequence[int], rules: SnipRules) -> int:
-    if rules.safety is Safety.MINICODE:
-        return sum(minicode.row_estimate(context, row) for row in rows)
-    return sum(map(context.tokens.item, rows))
-
-
 def _largest_run(context: Context, grouping: Grouping, rules: SnipRules) -> list[int] | None:
     """The edges of its groups, if any run is worth a snip."""
     long = [run for run in grouping.safe_runs() if run[-1] - run[0] >= rules.fewest_messages]
-    sized = [(_size(context, grouping.rows[run[0] : run[-1]], rules), run[-1] - run[0], run) for run in long]
+    sized = [
+        (rules.safety.size_of_rows(context, grouping.rows[run[0] : run[-1]]), run[-1] - run[0], run) for run in long
+    ]
     tokens, _, run = max(sized, key=lambda entry: entry[:2], default=(0, 0, None))
     return run if tokens >= rules.fewest_tokens else None
 
@@ -108,17 +91,16 @@ def _largest_run(context: Context, grouping: Grouping, rules: SnipRules) -> list
 def _start_of(context: Context, rows: list[int], run: list[int], excess: int, rules: SnipRules) -> list[int]:
     if excess <= 0 and rules.trigger <= rules.target:
         return rows[run[0] : run[-1]]
-    # MiniCode forgets its marker here, and so can fall short of its own minimum.
-    wanted = max(excess, rules.fewest_tokens) + (0 if rules.safety is Safety.MINICODE else minicode.MARKER_TOKENS)
+    wanted = max(excess, rules.fewest_tokens) + rules.safety.marker_tokens
     for start, end in pairwise(run):
-        wanted -= _size(context, rows[start:end], rules)
+        wanted -= rules.safety.size_of_rows(context, rows[start:end])
         if wanted <= 0 and end - run[0] >= rules.fewest_messages:
             return rows[run[0] : end]
     return rows[run[0] : run[-1]]
 
 
 def _why_nothing(context: Context, rules: SnipRules) -> Proposal:
-    grouping = _grouping(context, rules)
+    grouping = rules.safety.grouping(context, rules.keep_newest)
     if obstacle := _no_room(context, grouping.rows, rules):
         return obstacle
     if not _largest_run(context, grouping, rules):
@@ -131,15 +113,7 @@ def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | 
     if len(rows) <= rules.keep_newest + rules.fewest_messages:
         reason = f"the context has only {plural(len(rows), 'message')}, and the newest {rules.keep_newest} stay"
         return Proposal.nothing(context, "too_few_messages", f"Nothing safe to snip: {reason}.")
-    if rules.safety is not Safety.MINICODE:
-        return None
-    middle = minicode.middle(context, rows, rules.keep_newest)
-    if middle.stop == 0:
-        return Proposal.nothing(context, "no_middle_range", "Nothing safe to snip: all of it is the current turn.")
-    if len(middle) < rules.fewest_messages:
-        reason = f"only {plural(len(middle), 'message')} between the start or the last cut and the current turn"
-        return Proposal.nothing(context, "candidate_range_too_small", f"Nothing safe to snip: {reason}.")
-    return None
+    return rules.safety.obstacle(context, rows, rules.keep_newest, rules.fewest_messages)
 
 
 def _why_no_run(groups: Sequence[Group], rules: SnipRules) -> str:
@@ -157,6 +131,6 @@ def _snip(context: Context, rows: Sequence[int], excess: int, rules: SnipRules) 
     if excess <= 0:
         return replace(proposal, notes=(f"Under {rules.target:.0%} already, so it takes the whole safe run.",))
     # Thinking that it makes invalid may well close the gap.
-    if _size(context, rows, rules) < excess and proposal.freed < excess:
+    if rules.safety.size_of_rows(context, rows) < excess and proposal.freed < excess:
         return replace(proposal, notes=(f"No safe run is long enough to reach {rules.target:.0%}.",))
     return proposal

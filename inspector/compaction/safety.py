@@ -26,11 +26,11 @@ class Protection(Enum):
     RECENT = ("recent", "It is among the newest messages.")
     SUMMARY = ("summary", "It is all that is left of earlier messages.")
     STANDING = ("sent again", "The agent would send it again if it were cut.")
-    BEFORE_DIVIDER = ("before a cut", "MiniCode only looks after the last system message, summary or snip.")
+    BEFORE_DIVIDER = ("before a cut", "These rules only look after the last system message, summary or snip.")
     UNPAIRED = ("unpaired", "A tool call must stay with its result, which does not directly follow it.")
     FILE_EDIT = ("file edit", "It records a change to a file.")
     FAILURE = ("error", "It shows what went wrong, so that the agent does not try it again.")
-    ERROR_WORD = ("error word", "It holds a word such as “error” or “failed”, which is enough for MiniCode.")
+    ERROR_WORD = ("error word", "It holds a word such as “error” or “failed”, which is enough for these rules.")
     NEAR_FILE_EDIT = ("near an edit", "It is next to a file edit.")
     NEAR_FAILURE = ("near an error", "It is next to an error.")
 
@@ -149,21 +149,14 @@ def essentials(context: Context, rows: Sequence[int] | Ints, keep_newest: int) -
 
 
 def _first_asked(context: Context, requests: Sequence[int]) -> int:
-    return next((row for row in requests if not _is_tagged(context, row)), requests[0])
+    return next((row for row in requests if context.message(row).is_request), requests[0])
 
 
 def _first_request(context: Context, oldest_sent: int) -> int:
     """If a summary has taken it, the oldest one that is still sent is just another request."""
     summarised = (context.kinds == Kind.USER.value) & (context.states == State.COMPRESSED.value)
     earlier = summarised[:oldest_sent].nonzero()[0].tolist()
-    return next((row for row in earlier if not _is_tagged(context, row)), oldest_sent)
-
-
-@cached_per_row
-def _is_tagged(context: Context, row: int) -> bool:
-    """Agents record slash commands, their echoes and interruptions as messages from the user; those set no task."""
-    text = context.original(row).text.lstrip()
-    return text.startswith(("<command-name>", "<local-command-", "<bash-", "[Request interrupted"))
+    return next((row for row in earlier if context.message(row).is_request), oldest_sent)
 
 
 def protect_rows(groups: Iterable[Group], reasons: dict[int, Protection]) -> None:

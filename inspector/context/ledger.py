@@ -8,6 +8,7 @@ import numpy as np
 
 from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
+from inspector.model.pairing import pairs
 from inspector.model.session import Action, Author, Session
 from inspector.tokens.counts import Counts
 from inspector.tokens.timing import Flags, Ints
@@ -161,16 +162,12 @@ class Ledger:
     @cached_property
     def partners(self) -> dict[int, int]:
         """The result of each tool call, and the call of each result."""
-        calls: dict[str, int] = {}
-        partners: dict[int, int] = {}
-        for row, message in enumerate(self.session.messages):
-            if message.kind is Kind.TOOL_CALL and message.tool_id:
-                calls[message.tool_id] = row
-            elif message.kind is Kind.TOOL_RESULT and message.tool_id in calls:
-                call = calls[message.tool_id]
-                partners[row] = call
-                if call not in partners or not message.abandoned:
-                    partners[call] = row
+        messages, partners = self.session.messages, {}
+        for call, result, _ in pairs(messages):
+            if messages[call].tool_id:
+                partners[result] = call
+                if call not in partners or not messages[result].abandoned:
+                    partners[call] = result
         return partners
 
     @cached_property

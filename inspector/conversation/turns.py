@@ -10,6 +10,7 @@ from inspector.conversation.losses import Losses
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind, Message
+from inspector.model.pairing import pairs
 from inspector.model.providers import needs_thinking
 from inspector.text.wording import format_estimate
 
@@ -42,7 +43,8 @@ def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[Turn]
     for done, row in enumerate(draft.sent):
         progress(done / len(draft.sent))
         builder.add(row)
-    losses.add("tool result", "left out, having no call", len(builder.unclaimed))
+    results = sum(draft.messages[row].kind is Kind.TOOL_RESULT for row in draft.sent)
+    losses.add("tool result", "left out, having no call", results - len(builder.results))
     if draft.overhead:
         losses.remark(
             f"The agent's own system prompt and tool definitions ({format_estimate(draft.overhead)}) are not included."
@@ -56,17 +58,7 @@ class _Builder:
         self.turns: list[Turn] = []
         self._replies: dict[str, Turn] = {}
         self._ids: set[str] = set()
-        self._results: dict[int, int] = {}
-        self.unclaimed: list[int] = []
-        waiting: dict[str, list[int]] = {}
-        for row in draft.sent:
-            message = draft.messages[row]
-            if message.kind is Kind.TOOL_CALL:
-                waiting.setdefault(message.tool_id, []).append(row)
-            elif message.kind is Kind.TOOL_RESULT and waiting.get(message.tool_id):
-                self._results[waiting[message.tool_id].pop()] = row
-            elif message.kind is Kind.TOOL_RESULT:
-                self.unclaimed.append(row)
+        self.results = {call: result for call, result, is_extra in pairs(draft.messages, draft.sent) if not is_extra}
 
     def add(self, row: int) -> None:
         message = self.draft.messages[row]
@@ -96,10 +88,10 @@ class _Builder:
         self.turns.append(Turn("system" if is_system else "user", [content]))
 
     def _add_use(self, row: int, message: Message) -> None:
-        if row not in self._results:
+        if row not in self.results:
             self.losses.add("tool call", "left out, having no result yet")
             return
-        result = self._results[row]
+        result = self.results[row]
         name = _NOT_IN_NAMES.sub("_", message.tool)[-_LONGEST_NAME:] or "tool"
         self.losses.add("tool name", "respelled to suit the API", name != message.tool)
         use = ToolUse(

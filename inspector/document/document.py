@@ -7,7 +7,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.document.loading import Loaded
-from inspector.formats.reading.memory_store import has_edited_name
+from inspector.formats.writing.naming import has_edited_name
 from inspector.model.edits import Edit
 from inspector.model.errors import EditError, InspectorError
 from inspector.model.message import Kind
@@ -111,7 +111,7 @@ def _title(session: Session) -> str:
     """The agent's own title, else the first thing that the user asked."""
     requests = (row for row, message in enumerate(session.messages) if message.kind is Kind.USER and message.size)
     try:
-        title = one_line(session.title or title_from(session.content(row).text for row in requests), 100)
+        title = one_line(session.title or title_from(map(session.typed, requests)), 100)
     except InspectorError:
         title = ""
     title = title or session.address.path.name

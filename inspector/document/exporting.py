@@ -17,7 +17,7 @@ from inspector.conversation.turns import conversation
 from inspector.document.loading import Loaded
 from inspector.document.saving import write_new_file
 from inspector.files import records
-from inspector.formats.reading.memory_store import plain_stem
+from inspector.formats.writing.naming import plain_stem
 from inspector.model.errors import Progress, SaveError, no_progress
 
 ENDINGS = {"markdown": ".md", "openai": ".openai.json", "anthropic": ".anthropic.json"}

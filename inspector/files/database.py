@@ -11,7 +11,9 @@ from urllib.parse import quote
 from inspector.files import records
 from inspector.files.json_values import Record
 from inspector.files.open_file import open_shared
+from inspector.files.salvage import not_utf8
 from inspector.model.errors import ReadError
+from inspector.model.session import Problem
 from inspector.text.wording import one_line, plural
 
 _WAIT_SECONDS = 1.0
@@ -28,14 +30,20 @@ _CAUSES = {
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A consistent view of the database, including what is still in its write-ahead log."""
+def reading(path: Path, problems: list[Problem] | None = None) -> Iterator[sqlite3.Connection]:
+    """A consistent view of the database, with its write-ahead log. `problems` is told of text that is not UTF-8."""
+
+    def text_of(data: bytes) -> str:
+        if problems is not None and records.stray_byte(data) is not None:
+            problems.append(not_utf8(None))
+        return records.text_of(data)
+
     path = path.resolve()
     before, way = path.stat(), _way_to_open(path)
     try:
         uri = f"{uri_of(path)}?mode=ro&{way}"
         with closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
-            connection.text_factory = records.text_of
+            connection.text_factory = text_of
             if way == _UNLOCKED:
                 # In this mode the log's index is built in memory rather than in a file.
                 connection.execute("PRAGMA locking_mode=EXCLUSIVE")
@@ -90,11 +98,8 @@ def tables(connection: sqlite3.Connection) -> set[str]:
 def select(connection: sqlite3.Connection, query: str, *values: Any) -> list[Record]:
     cursor = connection.execute(query, values)
     names = [column[0] for column in cursor.description]
-    return [dict(zip(names, map(_as_json_value, row), strict=True)) for row in cursor]
-
-
-def _as_json_value(value: Any) -> Any:
-    return records.text_of(value) if isinstance(value, bytes) else value
+    rows = ([connection.text_factory(value) if isinstance(value, bytes) else value for value in row] for row in cursor)
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def parsed(column: Any) -> Record | None:

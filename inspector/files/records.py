@@ -1,6 +1,5 @@
 """JSON records as bytes: parse them leniently, and change a few keys without respelling the rest."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,21 +32,13 @@ def _integer(digits: str) -> int | float:
 DECODER = json.JSONDecoder(parse_int=_integer)
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("transcript-inspector", _as_windows_text)
-
-
 def text_of(data: bytes) -> str:
-    """UTF-8, taking stray bytes for the Windows-1252 that an editor most likely left."""
-    return data.decode("utf-8", "transcript-inspector")
+    """The text, with U+FFFD for bytes that are not UTF-8. A session that has any is never saved."""
+    return data.decode("utf-8", "replace")
 
 
 def stray_byte(data: bytes) -> int | None:
-    """The position of the first that is not UTF-8."""
+    """The position of the first byte that is not UTF-8, if any."""
     try:
         data.decode()
     except UnicodeDecodeError as error:

@@ -30,12 +30,14 @@ def salvaged(line: int) -> Problem:
     return Problem(line, f"Line {line} is not one JSON record. What it holds was read, but its agent may skip it.")
 
 
-def not_utf8(line: int) -> Problem:
-    return Problem(
-        line,
-        f"Line {line} is the first that is not UTF-8. Such text is read as Windows-1252; "
-        "if it looks garbled, convert the file to UTF-8 before editing it.",
-    )
+class InvalidText(Problem):
+    """Some bytes are not text in the file's encoding, so a copy would hold other text than the original."""
+
+
+def not_utf8(line: int | None) -> InvalidText:
+    fault = f"Line {line} is the first that is not UTF-8" if line else "Some text in the database is not UTF-8"
+    cause = "an editor may have saved it in another encoding, such as GBK or Windows-1252"
+    return InvalidText(line, f"{fault}: {cause}. Such bytes are shown as \ufffd, and the session cannot be saved.")
 
 
 def several_sessions(line: int | None, outcome: str) -> Problem:

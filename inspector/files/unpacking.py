@@ -1,7 +1,7 @@
 """Undo what editors, shells and archivers do to a file, so that readers only ever see UTF-8 JSON lines."""
 
 import codecs
-import re
+import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,13 +16,6 @@ from inspector.model.session import Problem
 _CHUNK = limits.MIB
 _SNIFF = 64 * 1024
 _ARCHIVES = {b"PK\3\4": "zip", b"\xfd7zXZ": "xz", b"BZh9": "bzip2", b"7z\xbc\xaf": "7z", b"Rar!": "RAR"}
-# UTF-32's mark begins with UTF-16's, so it is tried first. Without a mark, the zeros around a leading "{" tell.
-_WIDE_ENCODINGS = (
-    (re.compile(rb"\xff\xfe\0\0|\0\0\xfe\xff"), "utf-32"),
-    (re.compile(rb"\xff\xfe|\xfe\xff"), "utf-16"),
-    (re.compile(rb"[{\[\s]\0[^\0]\0"), "utf-16-le"),
-    (re.compile(rb"\0[{\[\s]\0[^\0]"), "utf-16-be"),
-)
 
 
 class Unpacked(NamedTuple):
@@ -121,8 +114,13 @@ def _decompressed(file: IO[bytes], progress: Progress) -> IO[bytes]:
 
 
 def _transcoded(file: IO[bytes], progress: Progress) -> IO[bytes]:
-    head = _head(file)
-    encoding = next((name for mark, name in _WIDE_ENCODINGS if mark.match(head)), None)
-    if encoding is None:
+    """The file as UTF-8. Half a surrogate pair becomes bytes that are not UTF-8, and gets their warning."""
+    encoding = json.detect_encoding(_head(file))
+    if encoding.startswith("utf-8"):
         return file
-    return _copy((text.encode() for text in codecs.iterdecode(_chunks(file), encoding, "replace")), progress)
+    # It is never told that the end has come, where an agent may have written half a character.
+    decode = codecs.getincrementaldecoder(encoding)("surrogatepass").decode
+    try:
+        return _copy((decode(chunk).encode("utf-8", "surrogatepass") for chunk in _chunks(file)), progress)
+    except UnicodeDecodeError:
+        raise ReadError(f"it starts like {encoding.upper()} text, but is not") from None

@@ -12,9 +12,8 @@ from inspector.files.records import is_too_deep
 from inspector.files.source import Source
 from inspector.formats.format import Glance, Listing, Records
 from inspector.formats.lookalikes import lookalike
-from inspector.formats.reading.memory_store import has_edited_name
 from inspector.formats.registry import NAMES, agent_named, format_named, name_of
-from inspector.formats.writing.titles import as_edited
+from inspector.formats.writing.naming import as_edited, has_edited_name
 from inspector.model.errors import InspectorError
 from inspector.model.session import Address
 from inspector.text.wording import one_line

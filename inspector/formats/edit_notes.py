@@ -5,13 +5,14 @@ The same JSON object is stored in every format, wherever that agent ignores it. 
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
 
 from inspector.files.json_values import count, mapping
+from inspector.formats.reading.builder import settled
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Author, Calibration, Cut, Problem, Saved, Session
@@ -57,7 +58,7 @@ class _Marks(msgspec.Struct, rename="camel"):
 
 
 def dump_marks(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
-    """`written` lists the rows that reading the new file will give, in reading order.
+    """The notes to store in a copy. `written` lists the rows that reading the new file will give, in reading order.
 
     `new_ids` names those whose id there is not the one that they have now, such as the draft's new dividers.
     """
@@ -108,17 +109,32 @@ def dump_marks(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
     return plain
 
 
-def with_marks(session: Session, stored: Any) -> Session:
-    """Add what `dump_marks` stored. A stored cut replaces the reader's own account of the same divider."""
-    if stored is None:
-        return replace(session, cuts=settled(session.cuts))
-    version = stored.get("version") if isinstance(stored, dict) else None
+def read_with_notes(stored: Any, read: Callable[[bool], Session | None]) -> Session:
+    """The session with the notes that `dump_marks` stored, or if they are unusable, as its agent would send it.
+
+    `read(True)` reads the file with our edits undone, and gives None if it cannot. `read(False)` reads it as it is.
+    """
+    why = "are damaged"
+    version = mapping(stored).get("version")
     if isinstance(version, int) and version > VERSION:
-        return _without_marks(session, "were made by a newer Transcript Inspector")
+        why = "were made by a newer Transcript Inspector"
+    elif (marks := _parsed(stored)) and (session := read(True)):
+        return _with_marks(session, marks)
+    session = read(False)
+    assert session is not None
+    problem = Problem(None, f"The notes on your earlier edits {why}, so those edits cannot be restored.")
+    return session if stored is None else replace(session, problems=(*session.problems, problem))
+
+
+def _parsed(stored: Any) -> _Marks | None:
     try:
-        marks = msgspec.convert(stored, _Marks)
+        return msgspec.convert(stored, _Marks)
     except (msgspec.ValidationError, UnicodeError):
-        return _without_marks(session, "are damaged")
+        return None
+
+
+def _with_marks(session: Session, marks: _Marks) -> Session:
+    """A stored cut replaces the reader's own account of the same divider."""
     messages = session.messages
     rows = {key: row for row, key in enumerate(_keys(message.id for message in messages))}
     replies = [call.row for call in session.calls]
@@ -157,21 +173,6 @@ def saved_total(record: Mapping[str, Any]) -> int | None:
     return count(mapping(record.get(KEY)).get("total")) or None
 
 
-def settled(cuts: Iterable[Cut]) -> tuple[Cut, ...]:
-    """In the order made, each less the rows that an earlier one had already taken."""
-    gone: set[int] = set()
-    result = []
-    for cut in sorted(cuts, key=lambda cut: cut.call):
-        if not gone.isdisjoint(cut.rows):
-            stubs = tuple(stub for row, stub in zip(cut.rows, cut.stubs, strict=False) if row not in gone)
-            cut = replace(cut, rows=tuple(row for row in cut.rows if row not in gone), stubs=stubs)
-        if cut.action is not Action.CLEAR:
-            gone.update(cut.rows)
-        if cut.rows or cut.divider is not None:
-            result.append(cut)
-    return tuple(result)
-
-
 def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], call: int) -> Cut:
     found = [key for key in cut.rows if key in rows]
     stubs = dict(zip(cut.rows, cut.stubs, strict=False))
@@ -192,11 +193,6 @@ def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], ca
         tokens_after=cut.tokens_after,
         automatic=cut.automatic,
     )
-
-
-def _without_marks(session: Session, why: str) -> Session:
-    problem = Problem(None, f"The notes on your earlier edits {why}, so those edits cannot be restored.")
-    return replace(session, cuts=settled(session.cuts), problems=(*session.problems, problem))
 
 
 def _keys(ids: Iterable[str]) -> list[_RowKey]:

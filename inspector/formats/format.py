@@ -1,32 +1,14 @@
 """What each agent's module provides, as a value named `FORMAT`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from inspector.files.records import DamagedRecordError
 from inspector.files.source import Source
-from inspector.formats.writing.resuming import Resume
+from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
-from inspector.model.errors import SaveError
 from inspector.model.session import Address, Session
-
-
-class Output(NamedTuple):
-    """A new session, ready to be written."""
-
-    name: str
-    """The file name that its agent expects."""
-    write: Callable[[Path], None]
-    """Fills an empty temporary file."""
-    resume: Callable[[Path], Resume | None]
-    """The command that carries on from the saved file, if there is one."""
-    session: str | None = None
-    """Which session of the new file it is, if the file holds several."""
-    advice: str = "To carry on from it, give it to your agent or program in place of the original."
-    """For when there is no command."""
 
 
 class Glance(NamedTuple):
@@ -77,16 +59,27 @@ class Format:
     """For an agent that keeps a session's project beside its file rather than in it."""
 
 
-def lines_writer(lines: Callable[[], Iterable[bytes]]) -> Callable[[Path], None]:
-    def write(path: Path) -> None:
-        try:
-            with path.open("wb") as file:
-                file.writelines(line + b"\n" for line in lines())
-        except DamagedRecordError as error:
-            raise SaveError(f"Nothing was saved: a record cannot be copied, as {error}.") from error
-
-    return write
+SMALLEST_USUAL_WINDOW = 200_000
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+class AgentSetting(NamedTuple):
+    """What to put in an agent's configuration. `setting(wanted)` in its folder's `setting.py` gives it."""
+
+    agent: str
+    where: str
+    text: str
+    note: str = ""
+    tokens: int = 0
+    """The size at which it makes the agent compact."""
+
+
+class Wanted(NamedTuple):
+    """Where a session's agent should compact."""
+
+    session: Session
+    line: int
+    window: int
+    keep_tokens: int
+    lowest_safe: int
+    usual_line: int
+    """Where its preset has it compact."""

@@ -4,9 +4,13 @@ import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from inspector.files import limits
+from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.format import Format, Listing
 from inspector.formats.lookalikes import lookalike
@@ -27,6 +31,7 @@ _FORMATS = {
     "openai": ("api_messages.openai", "OpenAI messages"),
 }
 NAMES = tuple(_FORMATS)
+_WOULD_BE_GARBLED = "A copy would garble the bytes that are not UTF-8. Convert the file to UTF-8, and open it again."
 UNFORESEEN: tuple[type[Exception], ...] = (
     ArithmeticError,
     AssertionError,
@@ -48,6 +53,26 @@ def agent_named(name: str) -> str:
     return _FORMATS[name][1]
 
 
+@cache
+def part_of(name: str, module: str) -> ModuleType | None:
+    """A module that a format's folder may have, and that reading does not need, such as `setting`."""
+    path = f"inspector.formats.{_FORMATS[name][0]}.{module}" if name in _FORMATS else ""
+    return importlib.import_module(path) if ".agents." in path and find_spec(path) else None
+
+
+def preset_files() -> dict[str, Path]:
+    """The policy file of each agent that has one, by the name of its format."""
+    files = {
+        name: Path(__file__).parent.joinpath(*home.split("."), "preset.toml") for name, (home, _) in _FORMATS.items()
+    }
+    return {name: path for name, path in files.items() if path.is_file()}
+
+
+def agents_with_folders() -> list[str]:
+    """The agents whose usual folders are searched, as people write their names."""
+    return sorted((agent_named(name) for name in NAMES if format_named(name).files), key=str.lower)
+
+
 def name_of(source: Source) -> str | None:
     if lookalike(source):
         return None
@@ -61,7 +86,10 @@ def read_session(
         source = Source(address.path, progress, earlier)
         session = with_sound_usage(_recognised(source).read(source, address.session))
         source.progress = no_progress
-        problems = _sorted([*source.problems, *session.problems])
+        found = [*source.problems, *session.problems]
+        if any(isinstance(problem, InvalidText) for problem in found):
+            session = replace(session, traits=replace(session.traits, cannot_save=_WOULD_BE_GARBLED))
+        problems = _sorted(found)
         if not session.messages:
             raise ReadError("it holds no messages" + (f" ({problems[0].message.rstrip('.')})" if problems else ""))
     return replace(session, problems=problems), source

@@ -31,6 +31,11 @@ class Draft:
     keep_removed: bool = True
     """False when what the user cut must be nowhere in the new file."""
 
+    @property
+    def kept(self) -> Sequence[int]:
+        """The rows that a copy may hold."""
+        return self.order if self.keep_removed else self.sent
+
     def is_new(self, row: int) -> bool:
         return row >= len(self.session.messages)
 

@@ -68,6 +68,13 @@ class Message(NamedTuple):
     """Tokens that the agent or the provider adds for it and the file lacks, such as a loaded tool's definition."""
     cut_with: str = ""
     """The id of an earlier record that the provider refuses unless this one follows it."""
+    command: bool = False
+    """The person typed it for the agent's program, as with `/model` or a shell line, so it sets the model no task."""
+
+    @property
+    def is_request(self) -> bool:
+        """Whether a person asked this of the model. Only the readers tell that from what an agent injects."""
+        return self.kind is Kind.USER and not self.command
 
 
 class Image(NamedTuple):

@@ -1,5 +1,6 @@
 """A session: the immutable record of what happened."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -19,7 +20,7 @@ class Address(NamedTuple):
 class Call(NamedTuple):
     """One request to the model. Calls are in the order made, so their rows never decrease."""
 
-    row: int
+    row: int = 0
     """The first row of its reply; the rows before it were its input."""
     input: int | None = None
     """The whole input as the provider reported it, cached tokens included."""
@@ -172,7 +173,7 @@ class Session:
     agent: str
     """The agent's name as people write it."""
     store: Store
-    messages: tuple[Message, ...]
+    messages: tuple[Message, ...] = ()
     """In reading order. A row is an index into this; people count from 1."""
     calls: tuple[Call, ...] = ()
     cuts: tuple[Cut, ...] = ()
@@ -195,9 +196,15 @@ class Session:
     problems: tuple[Problem, ...] = ()
     discarded_calls: tuple[Call, ...] = ()
     """Requests that were paid for, but whose reply is no part of the conversation: aborted, failed or rewound."""
+    as_typed: Callable[[str], str] = str.strip
+    """Gives what a person typed from the text of a `USER` row, such as `/name args` from its agent's markup."""
 
     def content(self, row: int) -> Content:
         return self.store.content(self.messages[row])
+
+    def typed(self, row: int) -> str:
+        """What the person typed in a `USER` row."""
+        return self.as_typed(self.content(row).text)
 
     @cached_property
     def peak_tokens(self) -> int:

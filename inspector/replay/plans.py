@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inspector.compaction.auto_snip import Safety, SnipRules, auto_snip, rows_to_snip
+from inspector.compaction.auto_snip import SnipRules, auto_snip, rows_to_snip
 from inspector.compaction.compress import all_but_newest
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, sharing
+from inspector.compaction.rules import safety_named
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.replay.policy import Collapsing, Compressing, Snipping
@@ -30,7 +31,7 @@ def snipped_rows(context: Context, window: int, rung: Snipping) -> Sequence[int]
 def _snip_rules(window: int, rung: Snipping) -> SnipRules:
     # The ladder has already found the line crossed, by the size that the rung before left.
     target = min(rung.target, (rung.line(window) - 1) / window)
-    return SnipRules(trigger=0.0, target=target, keep_newest=rung.keep_messages, safety=Safety(rung.rules))
+    return SnipRules(trigger=0.0, target=target, keep_newest=rung.keep_messages, safety=safety_named(rung.rules))
 
 
 def range_to_collapse(context: Context, window: int, rung: Collapsing) -> Range:

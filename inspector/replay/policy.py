@@ -1,8 +1,10 @@
 """A policy: when each rung of the ladder fires, and what it keeps. The field names are those of a policy file."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
+
+from inspector.formats.registry import part_of
 
 MOST_TOKENS = 100_000_000
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -43,7 +45,12 @@ class Snipping(Triggered, frozen=True):
     at: Share = 0.7
     target: Share = 0.6
     keep_messages: Count = 12
-    rules: Literal["default", "minicode"] = "default"
+    rules: str = "default"
+    """Ours, or the format of an agent that has safety rules of its own."""
+
+    def __post_init__(self) -> None:
+        if self.rules != "default" and not part_of(self.rules, "rules"):
+            raise ValueError(f"there are no rules named {self.rules!r}")
 
 
 class Clearing(Triggered, frozen=True):

@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from inspector.formats.registry import preset_files
 from inspector.model.errors import InspectorError
 from inspector.replay.policy import Policy
 from inspector.replay.policy_file import read_policy
@@ -13,7 +14,7 @@ DEFAULT = "default"
 
 def preset_names() -> list[str]:
     """The bundled ones, ours first."""
-    return sorted(_bundled_names(), key=lambda name: (name != DEFAULT, name))
+    return sorted(_bundled_files(), key=lambda name: (name != DEFAULT, name))
 
 
 def preset(name: str) -> Policy:
@@ -37,10 +38,10 @@ def own_policy_files() -> list[Path]:
 
 
 @cache
-def _bundled_names() -> frozenset[str]:
-    return frozenset(path.stem for path in resource("presets").glob("*.toml"))
+def _bundled_files() -> dict[str, Path]:
+    return {DEFAULT: resource("presets") / f"{DEFAULT}.toml", **preset_files()}
 
 
 @cache
 def _bundled(name: str) -> Policy:
-    return read_policy(resource("presets") / f"{name}.toml")
+    return read_policy(_bundled_files()[name])

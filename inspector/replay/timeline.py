@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.compaction.auto_snip import Safety, SnipRules, protections
+from inspector.compaction.auto_snip import SnipRules, protections
 from inspector.compaction.clear import clear_old, cut_oversized
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import safety_named
 from inspector.context.derive import derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
@@ -141,7 +142,7 @@ class Timeline:
     def read_for_snips(self, rules: str) -> None:
         """Have the planner read every row now, and not at whichever later threshold first makes a snip fire."""
         if rules not in self._read_for:
-            protections(self.whole, SnipRules(safety=Safety(rules)))
+            protections(self.whole, SnipRules(safety=safety_named(rules)))
             self._read_for.add(rules)
 
     def previews(self, budget: Budget) -> dict[int, Stub]:

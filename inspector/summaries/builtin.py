@@ -10,7 +10,7 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.summaries.dialogue import Remark, Speaker, request_text, talk_notes
+from inspector.summaries.dialogue import Remark, Speaker, talk_notes
 from inspector.summaries.dropped import mentions
 from inspector.summaries.notes import Note, Section, fitted
 from inspector.summaries.previous_summary import fold
@@ -78,7 +78,7 @@ def _remark(context: Context, row: int) -> Remark:
     if context.kinds[row] == Kind.ASSISTANT:
         return Remark(Speaker.AGENT, relative(content.text, context.session.project).strip())
     images = f" [{plural(len(content.images), 'image')}]" if content.images else ""
-    return Remark(Speaker.USER, (request_text(content.text) + images).strip())
+    return Remark(Speaker.USER, (context.session.as_typed(content.text) + images).strip())
 
 
 def _take_call(context: Context, row: int, remarks: list[Remark], work: Work) -> None:

@@ -9,9 +9,6 @@ from inspector.summaries.notes import Note, Piece, Section
 from inspector.summaries.sentences import CONSTRAINT, DECISION, Sentence, bulk, sentences, weighed
 
 _SHORT_ANSWER = 80
-_INJECTED = re.compile(r"<(system-reminder|command-message|ide_\w+|local-command-\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
-_WRAPPER = re.compile(r"</?(?:command-name|command-args|bash-input|image)\b[^<>]*>")
-_NO_REQUEST = re.compile(r"\[Request interrupted[^\]]*\]|<(?:task-notification|bash-stdout|turn_aborted)>.*", re.DOTALL)
 _CHOICE = re.compile(r"(?<![A-Za-z\d'’])([A-Fa-f]|\d{1,2})(?![A-Za-z\d'’])")
 _OPTION = re.compile(r"(?:Option )?[(（]?([A-Fa-f]|\d{1,2})\s?[.):：、）—–]")
 _QUESTION = ("?", "？", "؟")
@@ -27,14 +24,6 @@ class Remark(NamedTuple):
     text: str
     final: bool = False
     """An agent's remark that is known to be a conclusion, rather than a word between two tool calls."""
-
-
-def request_text(text: str) -> str:
-    """What the user typed, without what the agent wraps around it."""
-    typed = _WRAPPER.sub("", _INJECTED.sub("", text)).strip()
-    if "<command-name>" in text:
-        return " ".join(typed.split())
-    return "" if _NO_REQUEST.fullmatch(typed) else typed
 
 
 def talk_notes(remarks: Sequence[Remark]) -> Iterator[Note]:

@@ -38,8 +38,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 _RUN_PREAMBLE = re.compile(r".{0,2000}?^Wall time.{0,300}?^Output:\s*(?=\S)", re.DOTALL | re.MULTILINE)
 _OUTPUT_IN_JSON = re.compile(r'\{[^{}]{0,400}?"output": ?"((?:[^"\\]|\\[^u]|\\u[0-9a-fA-F]{4}){1,1000})')
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>([^<]*)")
-_SAYS_NOTHING = re.compile(r"<|/[\w:-]*$")
+_SLASH_COMMAND = re.compile(r"^/[\w:-]*(?:\s+|$)")
 _EMPHASIS = re.compile(r"\*\*|`")
 _HEADLINE_LENGTH = 240
 
@@ -96,10 +95,9 @@ def one_line(text: str, length: int = _HEADLINE_LENGTH) -> str:
 
 
 def title_from(requests: Iterable[str]) -> str:
-    """The first request that says something about the work, rather than being markup or a bare slash command."""
-    for text in requests:
-        given = _COMMAND_ARGUMENTS.search(text[:20_000])
-        if (text := (given[1] if given else text).strip()) and not _SAYS_NOTHING.match(text):
+    """The first of these typed requests that says something about the work. Of a slash command, its arguments do."""
+    for typed in requests:
+        if (text := _SLASH_COMMAND.sub("", typed.strip())) and not text.startswith(("<", "!")):
             return text
     return ""
 

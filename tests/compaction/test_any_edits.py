@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.compaction.auto_snip import MINICODE_RULES, ON_REQUEST, auto_snip, protections
+from inspector.compaction.auto_snip import ON_REQUEST, SnipRules, auto_snip, protections
 from inspector.compaction.clear import clear_old, clear_rows, cut_oversized
 from inspector.compaction.compress import builtin_compression
 from inspector.compaction.fit.planner import plan_fit
@@ -18,6 +18,7 @@ from inspector.compaction.restore import restore_cleared, restore_cut
 from inspector.compaction.safety import essentials, movable_rows
 from inspector.compaction.snip import snip_range
 from inspector.context.derive import derive
+from inspector.formats.agents.minicode.rules import RULES as MINICODE
 from inspector.model.message import Kind
 from tests.support.opening import opened, saved_and_reopened, sent
 from tests.support.strategies import logs
@@ -25,7 +26,7 @@ from tests.support.strategies import logs
 # The random sessions are short, so the rules are scaled down with them.
 KEEP = 2
 SMALL = {"trigger": 0.0, "keep_newest": KEEP, "fewest_messages": 1, "fewest_tokens": 50}
-SNIP_RULES = {"auto": replace(ON_REQUEST, **SMALL), "minicode": replace(MINICODE_RULES, **SMALL)}
+SNIP_RULES = {"auto": replace(ON_REQUEST, **SMALL), "minicode": replace(SnipRules(safety=MINICODE), **SMALL)}
 BY_HAND = ("snip", "clear", "compress", "pin", "pin", "unpin", "restore", "unclear")
 AUTOMATIC = (*SNIP_RULES, "old", "budget", "fit", "fit")
 gestures = st.lists(

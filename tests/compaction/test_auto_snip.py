@@ -3,18 +3,18 @@ from dataclasses import replace
 
 import pytest
 
-from inspector.compaction import minicode
-from inspector.compaction.auto_snip import DEFAULT_RULES, MINICODE_RULES, ON_REQUEST, auto_snip, protections
+from inspector.compaction.auto_snip import DEFAULT_RULES, ON_REQUEST, SnipRules, auto_snip, protections
 from inspector.compaction.failures import failure_line
 from inspector.compaction.pin import pin_rows
 from inspector.compaction.safety import Protection
+from inspector.formats.agents.minicode.rules import RULES as MINICODE
 from tests.support.logs import ClaudeLog, MiniCodeLog
 from tests.support.opening import opened, row_with, saved_and_reopened, sent
 from tests.support.samples import sample
 from tests.support.work import begun, document_of, edit, finish, read, reads, result_of, run, source, work
 
 ROOMY = 10**7
-ALWAYS_AS_MINICODE = replace(MINICODE_RULES, trigger=0.0)
+ALWAYS_AS_MINICODE = replace(SnipRules(safety=MINICODE), trigger=0.0)
 CODE_ABOUT_ERRORS = "def load():\n    try:\n        go()\n    except OSError as error:\n        log('failed')\n"
 
 
@@ -80,7 +80,7 @@ def test_only_our_rules_snip_source_code_that_mentions_errors(tmp_path):
     context = document_of(finish(work(begun(MiniCodeLog), *calls)), tmp_path).context
 
     assert auto_snip(context, ROOMY, ALWAYS_AS_MINICODE).outcome == "no_safe_interval"
-    assert protections(context, MINICODE_RULES)[result_of(context, "f3.py")] is Protection.ERROR_WORD
+    assert protections(context, SnipRules(safety=MINICODE))[result_of(context, "f3.py")] is Protection.ERROR_WORD
     assert result_of(context, "f3.py") in auto_snip(context, ROOMY, ON_REQUEST).rows
 
 
@@ -161,7 +161,7 @@ def test_minicodes_estimate_counts_utf16_units_by_role(tmp_path):
     log.reply("x" * 36, thinking="é", calls=[("t", {"k": "é"}, "y" * 9)])
     blocks = len('[{"type":"thinking","thinking":"é"}]')
 
-    assert minicode.estimate(document_of(log, tmp_path).context) == 20 + blocks / 3 + 11 + 4 + 5
+    assert MINICODE.size(document_of(log, tmp_path).context) == 20 + blocks / 3 + 11 + 4 + 5
 
 
 @pytest.mark.parametrize(("stale", "expected"), [(False, 9000 + 50 + 10), (True, 5 + 1 + 10)])
@@ -171,17 +171,17 @@ def test_minicodes_estimate_starts_from_usage_unless_it_is_stale(tmp_path, stale
     log.records[-1]["message"] |= {"providerUsage": {"inputTokens": 9000, "outputTokens": 50}, "usageStale": stale}
     log.user("z" * 30)
 
-    assert minicode.estimate(document_of(log, tmp_path).context) == expected
+    assert MINICODE.size(document_of(log, tmp_path).context) == expected
 
 
 def test_minicode_looks_only_after_its_last_snip_and_before_the_current_turn(tmp_path):
     document = document_of(finish(work(begun(MiniCodeLog), *reads("a", 10))), tmp_path)
     document.apply(auto_snip(document.context, ROOMY, ALWAYS_AS_MINICODE))
-    assert auto_snip(document.context, 100, replace(MINICODE_RULES, keep_newest=2)).outcome == (
+    assert auto_snip(document.context, 100, replace(SnipRules(safety=MINICODE), keep_newest=2)).outcome == (
         "candidate_range_too_small"
     )
     one_turn = document_of(work(begun(MiniCodeLog), *reads("a", 20)), tmp_path).context
-    assert auto_snip(one_turn, 100, MINICODE_RULES).outcome == "no_middle_range"
+    assert auto_snip(one_turn, 100, SnipRules(safety=MINICODE)).outcome == "no_middle_range"
     assert auto_snip(one_turn, 100, DEFAULT_RULES).outcome == "snipped"
 
 
@@ -192,8 +192,8 @@ def test_minicodes_own_figures(tmp_path):
         path.write_bytes(b"".join((table.parent / case["session"]).read_bytes().splitlines(True)[: int(case["lines"])]))
         context = opened(path).context
 
-        proposal = auto_snip(context, int(case["usable_window"]), MINICODE_RULES)
+        proposal = auto_snip(context, int(case["usable_window"]), SnipRules(safety=MINICODE))
 
-        removed = sum(minicode.row_estimate(context, row) for row in proposal.rows)
-        got = (proposal.outcome, minicode.estimate(context), removed)
+        removed = MINICODE.size_of_rows(context, proposal.rows)
+        got = (proposal.outcome, MINICODE.size(context), removed)
         assert got == (case["outcome"], int(case["total_tokens"]), int(case["removed_tokens"]))

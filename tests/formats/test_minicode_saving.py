@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.compaction import minicode
 from inspector.compaction.compress import compress_range
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
+from inspector.formats.agents.minicode.rules import RULES as MINICODE
 from tests.compaction.test_any_edits import gestures, propose
 from tests.support.dropping import live_thinking, without_thinking
 from tests.support.logs import MiniCodeLog, coding_session
@@ -66,7 +66,7 @@ def test_a_summary_follows_a_boundary_at_its_place_among_the_kept_messages(tmp_p
     assert (summary["message"]["role"], summary["message"]["compressedCount"]) == ("context_summary", 18)
     assert [record["uuid"] for record in active(path)[:10]] == [record["uuid"] for record in log.records[:10]]
     assert [message["usageStale"] for message in loaded(path) if "providerUsage" in message] == [True, True]
-    assert estimate(loaded(path)) == minicode.estimate(document.context) == minicode.estimate(reopened.context)
+    assert estimate(loaded(path)) == MINICODE.size(document.context) == MINICODE.size(reopened.context)
     assert shown(reopened.context) == shown(document.context) and reopened.session.compactions == 0
 
 

@@ -1,6 +1,6 @@
 """Build a `Session` from API messages."""
 
-from bisect import bisect_left, bisect_right
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,16 +14,17 @@ from inspector.formats.api_messages.envelope import Envelope, envelope_of, is_me
 from inspector.formats.api_messages.pieces import COMPACTION, Piece, content_of, is_reply, pieces_of
 from inspector.formats.format import Glance, Records
 from inspector.formats.reading.blocks import is_signed
+from inspector.formats.reading.builder import SessionBuilder, paired
 from inspector.formats.reading.memory_store import Held, held_row, numbered_records
-from inspector.formats.reading.pairing import paired
 from inspector.formats.reading.usage import anthropic_input
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import claude_of, ignores_earlier_thinking, needs_thinking, signs_history
-from inspector.model.session import Action, Address, Author, Call, Cut, Problem, Session, Traits
+from inspector.model.session import Action, Address, Author, Call, Problem, Session, Traits
 
+_REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
+"""What several agents add to a request, and so what a log of their traffic holds."""
 _AGENTS = {"openai": "OpenAI messages", "anthropic": "Anthropic messages"}
-_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -42,7 +43,7 @@ class Items(Held):
         for at, item in enumerate(envelope.items):
             if not store._repeats(at, mapping(item)):
                 store._add(at, mapping(item))
-        store.rows = list(paired(store.rows))
+        store.rows = list(paired(store.rows, drops_unpaired=True))
         return store
 
     @property
@@ -130,10 +131,8 @@ def read(source: Source, name: str) -> Session:
         format=name,
         agent=_AGENTS[name],
         store=store,
-        messages=tuple(_rows(store, name)),
-        calls=tuple(store.calls),
-        cuts=tuple(_dividers(store)),
         model=model,
+        as_typed=lambda text: _REMINDER.sub("", text).strip(),
         overhead_text=tools.arguments_text(definitions) if definitions else "",
         traits=Traits(
             copy_lacks_history=True,
@@ -147,7 +146,7 @@ def read(source: Source, name: str) -> Session:
     noted = (
         record[edit_notes.KEY] for record in (envelope.document, *mappings(envelope.items)) if edit_notes.KEY in record
     )
-    return edit_notes.with_marks(session, next(noted, None))
+    return edit_notes.read_with_notes(next(noted, None), lambda _: _builder(store, name).build(session))
 
 
 def glance(head: Records, tail: Records) -> Glance:
@@ -183,17 +182,22 @@ def _signs_history(store: Items) -> bool:
     return any(is_signed(block) for item in mappings(store.envelope.items) for block in listed(item.get("content")))
 
 
-def _dividers(store: Items) -> Iterator[Cut]:
-    """What ours replaced is not in the file. The API itself drops all that precedes a compaction block."""
-    replies, start = [call.row for call in store.calls], 0
+def _builder(store: Items, name: str) -> SessionBuilder:
+    """Each row is a record here and its number the clock, as a compaction block can stand inside a message."""
+    builder, start = SessionBuilder(), 0
+    for at, row in enumerate(_rows(store, name)):
+        builder.add_record(at, [row])
+    for call in store.calls:
+        builder.add_call(call.row, call._replace(row=0), call.row)
     for at, row in enumerate(store.rows):
         if row.label == COMPACTION:
-            taken = tuple(n for n in range(start, at) if not (store.rows[n].standing or store.rows[n].abandoned))
-            yield Cut(Action.COMPRESS, taken, max(0, bisect_right(replies, at) - 1), divider=at, automatic=True)
+            # The API drops all that precedes the block, before it makes the reply that holds it.
+            taken = (earlier for earlier in range(start, at) if not store.rows[earlier].standing)
+            when = max((call.row for call in store.calls if call.row <= at), default=0)
+            builder.add_cut(Action.COMPRESS, taken, when, divider=at, automatic=True)
             start = at
-        elif row.kind in _ACTIONS:
-            missing = removed_count(row.ref.text)
-            yield Cut(_ACTIONS[row.kind], (), bisect_left(replies, at), Author.USER, at, missing=missing)
+    builder.add_lone_dividers(lambda divider: (Author.USER, removed_count(divider.ref.text)))
+    return builder
 
 
 def _problems(store: Items, numbered: list[tuple[int, Any]]) -> list[Problem]:

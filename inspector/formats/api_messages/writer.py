@@ -11,8 +11,8 @@ from inspector.formats.api_messages.envelope import Envelope, envelope_of
 from inspector.formats.api_messages.leaving_out import without_other_messages
 from inspector.formats.api_messages.pieces import REASONING_KEYS, Piece, cleared
 from inspector.formats.api_messages.reader import Items
-from inspector.formats.format import Output, lines_writer
-from inspector.formats.reading.memory_store import document_writer, edited_name
+from inspector.formats.writing.naming import edited_name
+from inspector.formats.writing.output import Output, document_writer, lines_writer
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
 
@@ -31,8 +31,8 @@ def write(draft: Draft) -> Output:
     _mark(draft, (envelope_of([document]) if document else None) or Envelope(items))
     name = edited_name(draft.session.address.path, ".jsonl" if store.one_a_line else ".json")
     if store.one_a_line:
-        return Output(name, lines_writer(lambda: map(records.dump, items)), lambda path: None)
-    return Output(name, document_writer(lambda: document or items), lambda path: None)
+        return Output(name, lines_writer(lambda: map(records.dump, items)))
+    return Output(name, document_writer(lambda: document or items))
 
 
 def _items(draft: Draft, store: Items) -> list[Any]:

@@ -1,17 +1,11 @@
 """For sessions that have to be parsed whole, a JSON document or a database: the rows hold their own text."""
 
-import re
-import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from inspector.files import records
 from inspector.files.source import Source
 from inspector.model.message import Content, Kind, Message
-
-_PACKED = (".gz", ".zst")
 
 
 @dataclass(eq=False)
@@ -38,25 +32,3 @@ def numbered_records(source: Source) -> list[tuple[int, Any]]:
 
 def _numbered(data: bytes, line: int, offset: int) -> tuple[int, Any]:
     return line, records.parse(data)
-
-
-def document_writer(document: Callable[[], Any]) -> Callable[[Path], None]:
-    def write(path: Path) -> None:
-        path.write_bytes(records.pretty(document()).encode("utf-8", "backslashreplace") + b"\n")
-
-    return write
-
-
-def plain_stem(path: Path) -> str:
-    """Short enough to take an ending on any file system."""
-    stem = Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
-    return stem.encode("utf-8", "replace")[:180].decode("utf-8", "ignore")
-
-
-def has_edited_name(path: Path) -> bool:
-    return bool(re.search(r"-edited-[0-9a-f]{8}$", path.stem))
-
-
-def edited_name(original: Path, suffix: str) -> str:
-    """For formats whose files can have any name."""
-    return f"{plain_stem(original).rsplit('-edited-', 1)[0]}-edited-{uuid.uuid4().hex[:8]}{suffix}"

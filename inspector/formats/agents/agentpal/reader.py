@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -13,7 +13,8 @@ from inspector.formats.agents.agentpal import rows, tables
 from inspector.formats.agents.agentpal.tables import Stored
 from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.api_messages.pieces import content_of
-from inspector.formats.edit_notes import settled, with_marks
+from inspector.formats.edit_notes import read_with_notes
+from inspector.formats.reading.builder import SessionBuilder, settled
 from inspector.formats.reading.memory_store import Held, held_row, numbered_records
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Address, Author, Call, Cut, DividerPlace, Session, Traits
@@ -32,12 +33,9 @@ class Rows(Held):
 def read(source: Source, wanted: str | None) -> Session:
     stored = tables.load(source, wanted) if source.is_database else _from_json(source)
     noted = next((ours["marks"] for ours in map(rows.note, reversed(stored.records)) if "marks" in ours), None)
-    originals = stored.records if noted is None else [rows.before_our_edits(record) for record in stored.records]
-    session = with_marks(_session(source, stored, originals), noted)
-    if noted is not None and session.saved is None:
-        # Without usable notes, the rows have to be taken as AgentPal takes them.
-        originals = stored.records
-        session = with_marks(_session(source, stored, originals), noted)
+    unedited = stored.records if noted is None else [rows.before_our_edits(record) for record in stored.records]
+    session = read_with_notes(noted, lambda undo: _session(source, stored, unedited if undo else stored.records))
+    originals = unedited if session.saved else stored.records
     return _without_oldest(session, [rows.id_of(record) for record in originals], rows.sent(stored.records))
 
 
@@ -51,28 +49,24 @@ def _from_json(source: Source) -> Stored:
 def _session(source: Source, stored: Stored, originals: list[Record]) -> Session:
     by_id = {rows.id_of(record): record for record in sorted(originals, key=rows.time_of)}
     replaced = _replaced(by_id)
-    shown = _reading_order(by_id, replaced)
-    row_of = {identifier: row for row, identifier in enumerate(shown)}
-    messages = tuple(_message(identifier, by_id[identifier]) for identifier in shown)
-    cuts, replies = [], 0
-    for identifier, record in by_id.items():
-        replies += messages[row_of[identifier]].kind is Kind.ASSISTANT
-        if rows.is_summary(record):
-            taken = tuple(row_of[older] for older in replaced[identifier])
-            cuts.append(_cut(record, row_of[identifier], taken, replies))
-    return Session(
+    builder, positions = SessionBuilder(), {identifier: at for at, identifier in enumerate(by_id)}
+    for identifier in _reading_order(by_id, replaced):
+        builder.add_record(identifier, [_message(identifier, by_id[identifier])])
+    for reply, call in _calls(builder.messages, stored):
+        builder.add_call(reply, call, positions[reply])
+    for identifier, taken in replaced.items():
+        _add_summary(builder, by_id[identifier], taken, positions[identifier])
+    session = Session(
         address=Address(source.path, stored.id),
         format="agentpal",
         agent="AgentPal",
         store=Rows(by_id, source.is_database, stored.others),
-        messages=messages,
-        calls=tuple(_calls(messages, stored)),
-        cuts=tuple(cuts),
         id=stored.id or "",
         model=stored.model,
         traits=Traits(divider_place=DividerPlace.NEWEST),
         problems=tuple(stored.problems),
     )
+    return builder.build(session)
 
 
 def _replaced(by_id: dict[str, Record]) -> dict[str, list[str]]:
@@ -121,27 +115,29 @@ def _message(identifier: str, record: Record) -> Message:
     return held_row(identifier, kind, content_of(record.get("content")), response=response, time=time)
 
 
-def _cut(summary: Record, row: int, taken: tuple[int, ...], call: int) -> Cut:
+def _add_summary(builder: SessionBuilder, summary: Record, taken: list[str], when: int) -> None:
     action = Action.SNIP if rows.note(summary).get("divider") == Action.SNIP else Action.COMPRESS
     missing = max(0, count(rows.meta(summary).get("compressed_count")) - len(taken))
     author = Author.AGENT if _is_agents_summary(summary) else Author.USER
-    return Cut(action, taken, call, author, row, missing=missing, automatic=author is Author.AGENT)
+    automatic = author is Author.AGENT
+    builder.add_cut(
+        action, taken, when, divider=rows.id_of(summary), author=author, missing=missing, automatic=automatic
+    )
 
 
-def _calls(messages: tuple[Message, ...], stored: Stored) -> list[Call]:
-    """A turn's first round has the context as its input. Later rounds add tool traffic that is never sent again."""
+def _calls(messages: list[Message], stored: Stored) -> Iterator[tuple[str, Call]]:
+    """Each reply's id with the first round of its turn. Later rounds add tool traffic that is never sent again."""
     requests = [message.time.removesuffix("Z") for message in messages if message.kind is Kind.USER]
     rounds: dict[int, list[Record]] = defaultdict(list)
     for log in stored.logs:
         rounds[bisect_right(requests, rows.time_of(log))].append(log)
-    calls, turn = [], 0
-    for row, message in enumerate(messages):
+    turn = 0
+    for message in messages:
         turn += message.kind is Kind.USER
         if message.kind is Kind.ASSISTANT:
             logs = (rounds.pop(turn, None) if turn else None) or [{}]
             tokens = count(logs[0].get("input_tokens")) or None, count(logs[-1].get("output_tokens"))
-            calls.append(Call(row, *tokens, model=string(logs[0].get("model_name")) or stored.model))
-    return calls
+            yield message.id, Call(0, *tokens, model=string(logs[0].get("model_name")) or stored.model)
 
 
 def _without_oldest(session: Session, stored: list[str], sent: list[int]) -> Session:

@@ -13,7 +13,7 @@ from inspector.files.json_values import Record, count, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.format import Listing
-from inspector.formats.writing.titles import as_edited
+from inspector.formats.writing.naming import as_edited
 from inspector.model.errors import SaveError
 from inspector.model.session import Address, Problem
 from inspector.text.wording import one_line
@@ -74,7 +74,7 @@ def _title(session: Record) -> str:
 def load(source: Source, wanted: str | None) -> Stored:
     choices = {str(listing.address.session): listing for listing in sessions(source)}
     identifier = database.chosen_session(wanted, list(choices))
-    with database.reading(source.path) as connection:
+    with database.reading(source.path, source.problems) as connection:
         rows = database.select(connection, _MESSAGES, identifier)
         logged = "llm_call_logs" in database.tables(connection)
         query = "SELECT * FROM llm_call_logs WHERE session_id = ? ORDER BY created_at, call_round"

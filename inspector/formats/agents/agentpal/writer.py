@@ -8,9 +8,9 @@ from inspector.files.json_values import Record, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.agentpal import rows, tables
 from inspector.formats.agents.agentpal.reader import Rows
-from inspector.formats.format import Output
-from inspector.formats.reading.memory_store import document_writer, edited_name
-from inspector.formats.writing.dividers import new_cuts
+from inspector.formats.writing.naming import edited_name
+from inspector.formats.writing.output import Output, document_writer
+from inspector.formats.writing.plan import new_cuts
 from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
 from inspector.model.message import Kind, State
@@ -34,7 +34,7 @@ def write(draft: Draft) -> Output:
     records = _records(draft, store)
     if not store.in_database:
         elements = [*records, *(store.others if draft.keep_removed else ())]
-        return Output(edited_name(address.path, ".json"), document_writer(lambda: elements), lambda path: None)
+        return Output(edited_name(address.path, ".json"), document_writer(lambda: elements))
     copy = partial(
         tables.write_copy, address.path, session=draft.session.id, records=records, edited=bool(draft.changed)
     )

@@ -2,7 +2,7 @@
 
 from inspector.files import records
 from inspector.files.json_values import mapping, mappings, string
-from inspector.formats.agents.claude_code import window
+from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.lines import ORIGINAL, TITLES
 from inspector.formats.format import Glance, Records
 from inspector.formats.reading.blocks import block_content
@@ -30,7 +30,8 @@ def glance(head: Records, tail: Records) -> Glance:
 
 def _first_request(head: Records) -> str:
     typed = (r for r in head if r.get("type") == "user" and not r.get("isMeta") and "toolUseResult" not in r)
-    return title_from(block_content(mapping(record.get("message")).get("content")).text for record in typed)
+    texts = (block_content(mapping(record.get("message")).get("content")).text for record in typed)
+    return title_from(markup.as_typed(text) for text in texts if not markup.is_injected(text))
 
 
 def _window(head: Records, tail: Records, model: str) -> int | None:

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import NamedTuple
 
 from inspector.formats.agents.claude_code.lines import Node
 from inspector.formats.agents.claude_code.thread import Stretch
+from inspector.formats.reading.tree import side_branches
 from inspector.model.message import Kind
 
 
-@dataclass
-class Compaction:
+class Compaction(NamedTuple):
     stretch: Stretch
     replaced: list[Node]
 
@@ -27,16 +28,16 @@ class Layout:
 
 
 def lay_out(stretches: list[Stretch], written: Mapping[str, Node], originals: list[Node]) -> Layout:
-    """`originals` are the records that our own earlier edits wrapped."""
+    """The records in reading order. `originals` are the records that our own earlier edits wrapped."""
     layout = Layout()
-    changed = {node.uuid: node for node in originals if node.uuid in written}
+    changed = {node.id: node for node in originals if node.id in written}
     removed: dict[str | None, list[Node]] = defaultdict(list)
-    for node in {node.uuid: node for node in originals if node.uuid not in written}.values():
+    for node in {node.id: node for node in originals if node.id not in written}.values():
         removed[node.parent].append(node)
     for stretch in stretches:
         nodes = [] if layout.nodes else removed.pop(None, [])
         for node in stretch.nodes:
-            nodes += [changed.get(node.uuid, node), *removed.pop(node.uuid, ())]
+            nodes += [changed.get(node.id, node), *removed.pop(node.id, ())]
         stretch.nodes = nodes
         _add(layout, stretch, written)
     _add_abandoned(layout, [*written.values(), *(node for nodes in removed.values() for node in nodes)])
@@ -44,18 +45,18 @@ def lay_out(stretches: list[Stretch], written: Mapping[str, Node], originals: li
 
 
 def _add(layout: Layout, stretch: Stretch, written: Container[str]) -> None:
-    wanted = {node.uuid for node in stretch.kept}
+    wanted = {node.id for node in stretch.kept}
     # What one of our dividers replaced stays with it, so that it can still be restored.
     follows_divider = False
     for node in reversed(layout.live if wanted else ()):
-        if follows_divider and node.uuid not in written:
-            wanted.add(node.uuid)
+        if follows_divider and node.id not in written:
+            wanted.add(node.id)
         elif node.rows and not node.standing:
-            follows_divider = node.uuid in wanted and node.rows[0].kind in (Kind.SNIP_MARKER, Kind.SUMMARY)
-    kept = [node for node in layout.live if node.uuid in wanted]
+            follows_divider = node.id in wanted and node.rows[0].kind in (Kind.SNIP_MARKER, Kind.SUMMARY)
+    kept = [node for node in layout.live if node.id in wanted]
     if stretch.boundary is not None:
-        layout.compactions.append(Compaction(stretch, [node for node in layout.live if node.uuid not in wanted]))
-    split = next((at + 1 for at, node in enumerate(stretch.nodes) if node.uuid == stretch.anchor), len(stretch.nodes))
+        layout.compactions.append(Compaction(stretch, [node for node in layout.live if node.id not in wanted]))
+    split = next((at + 1 for at, node in enumerate(stretch.nodes) if node.id == stretch.anchor), len(stretch.nodes))
     if kept:
         at = len(layout.nodes) - 1
         while layout.nodes[at] is not kept[0]:
@@ -66,17 +67,12 @@ def _add(layout: Layout, stretch: Stretch, written: Container[str]) -> None:
 
 
 def _add_abandoned(layout: Layout, everything: list[Node]) -> None:
-    """Each goes after the thread's record that was written just before it."""
-    on_thread = {node.uuid for node in layout.nodes}
-    following: dict[str | None, list[Node]] = defaultdict(list)
-    previous = None
-    for node in sorted((node for node in everything if node.place), key=attrgetter("line")):
-        if node.uuid in on_thread:
-            previous = node.uuid
-        elif node.rows:
-            following[previous].append(node)
-            layout.abandoned.add(node.uuid)
+    """Put each abandoned record after the thread's record that was written just before it."""
+    on_thread = {node.id for node in layout.nodes}
+    shown = (node for node in everything if node.place and (node.rows or node.id in on_thread))
+    following = side_branches(sorted(shown, key=attrgetter("line")), on_thread)
+    layout.abandoned = {node.id for nodes in following.values() for node in nodes}
     if following:
         thread, layout.nodes = layout.nodes, following[None]
         for node in thread:
-            layout.nodes += [node, *following.get(node.uuid, ())]
+            layout.nodes += [node, *following.get(node.id, ())]

@@ -9,7 +9,7 @@ from inspector.files import records
 from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
-from inspector.formats.agents.claude_code import attachments, window
+from inspector.formats.agents.claude_code import attachments, markup, window
 from inspector.formats.reading.usage import with_usable_usage
 from inspector.model.message import Kind, Message
 
@@ -23,10 +23,6 @@ _BOOKKEEPING = frozenset(
     "mode permission-mode agent-name queue-operation cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
     "bridge-session file-history-snapshot file-history-delta api-request api-request-shape api-request-blob "
     "api-request-route".split()
-)
-_INJECTED = (
-    *("<local-command-", "<system-reminder>", "<task-notification>", "<bash-stdout>", "<bash-stderr>"),
-    *("<ide_", "<user-prompt-submit-hook>", "[Request interrupted by user"),
 )
 _TOOL_TOKENS = 1000
 """The usual size of the definition that a `tool_reference` loads."""
@@ -113,7 +109,7 @@ class _Record(_Link, gc=False, rename="camel"):
 class Node(Struct, gc=False):
     """A record that is a link in the conversation."""
 
-    uuid: str
+    id: str
     parent: str | None
     type: str
     line: int
@@ -166,6 +162,8 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | None:
         return node
     if record.uuid:
         node = _node(record, place)
+        if record.subtype == "compact_boundary":
+            node.parent = None  # The CLI reads no further back, whatever it names.
         if kind == "assistant":
             node.window = window.refused_at(data) if record.is_api_error_message else window.signed(data, node.model)
         return node
@@ -222,7 +220,7 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
     error, failed = bool(block.is_error), bool(record.is_api_error_message)
     time = record.timestamp or ""
     return Message(
-        node.uuid,
+        node.id,
         kind,
         ref,
         size,
@@ -237,6 +235,7 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
         False,
         failed,
         implied,
+        command=kind is Kind.USER and markup.is_command(block.text),
     )
 
 
@@ -247,7 +246,7 @@ def _speaker(record: _Record, text: str) -> Kind:
         return Kind.SUMMARY
     if record.transcript_inspector and record.transcript_inspector.divider == "snip":
         return Kind.SNIP_MARKER
-    return Kind.SYSTEM if record.is_meta or text[:80].lstrip().startswith(_INJECTED) else Kind.USER
+    return Kind.SYSTEM if record.is_meta or markup.is_injected(text) else Kind.USER
 
 
 def _result_size(content: Raw) -> tuple[int, int, int]:
@@ -273,7 +272,7 @@ def _describe_attachment(node: Node, record: _Record, time: str) -> None:
     if content is not None:
         typed = attachments.is_typed_by_user(attachment)
         row = Message(
-            id=node.uuid,
+            id=node.id,
             kind=Kind.USER if typed else Kind.SYSTEM,
             ref=(node.place, 0),
             size=len(content.text),

@@ -1,26 +1,27 @@
 """Build a `Session` from a Claude Code file."""
 
 import re
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from inspector import tools
-from inspector.files.json_values import count, mapping
+from inspector.files.json_values import count, listed, mapping
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
-from inspector.formats.agents.claude_code import window
+from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.layout import Layout, lay_out
 from inspector.formats.agents.claude_code.lines import MARKS, TITLES, Node, Note, Usage, parse_line
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.agents.claude_code.thread import Thread
-from inspector.formats.edit_notes import with_marks
-from inspector.formats.reading.pairing import paired
+from inspector.formats.edit_notes import KEY, read_with_notes
+from inspector.formats.reading.builder import SessionBuilder, abandoning_uncut
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import claude_of, ignores_earlier_thinking, signs_history
-from inspector.model.session import Action, Address, Author, Call, Cut, Problem, Session, Traits
+from inspector.model.session import Action, Address, Author, Call, Problem, Session, Traits
 from inspector.tokens.doubts import Doubt, doubting, warning
 
 _USUAL_OVERHEAD = 27_000
@@ -47,11 +48,12 @@ def read(source: Source, subagent_root: str | None) -> Session:
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
     store.live = layout.live
-    rows = _Rows(layout, has_marks=MARKS in notes)
-    undone = _set_aside_undone(rows, thread)
+    builder = _builder(layout, has_marks=MARKS in notes)
+    _add_cuts(builder, layout, store)
+    undone = _set_aside_undone(builder, thread)
     newest = next((store.of_node(node) for node in reversed(layout.nodes) if node.rows), {})
-    model = next((call.model for call in reversed(rows.calls) if call.model), "")
-    stated, since = _window(layout, rows, model)
+    model = builder.model
+    stated, since = _window(layout, builder, model)
     # A fork keeps none of our notes but those on its records.
     noted = next((node.ours.overhead for node in reversed(layout.live) if node.ours and node.ours.overhead), None)
     session = Session(
@@ -59,15 +61,13 @@ def read(source: Source, subagent_root: str | None) -> Session:
         format="claude-code",
         agent="Claude Code",
         store=store,
-        messages=paired(rows.messages),
-        calls=tuple(rows.calls),
-        cuts=tuple(rows.cuts(store)),
         id=str(newest.get("sessionId", "")),
         title=next((title for kind, key in TITLES.items() if isinstance(title := note(kind).get(key), str)), ""),
         project=_project(store, layout),
         model=model,
         window=stated,
         window_since=since,
+        as_typed=markup.as_typed,
         traits=Traits(
             edits_drop_thinking=signs_history(model),
             copy_lacks_history=True,
@@ -77,7 +77,10 @@ def read(source: Source, subagent_root: str | None) -> Session:
         ),
         problems=(*thread.problems, *undone, *_other_sessions(store, layout, newest)),
     )
-    session = _hiding_uncovered(with_marks(session, note(MARKS) or None), layout, rows.of_node, thread)
+    session = read_with_notes(note(MARKS) or None, lambda _: builder.build(session, drops_unpaired=True))
+    # The CLI never sends a record that exists only in our wrapper, even if our notes on it are lost.
+    removed = (node.id for node in layout.nodes if node.wrapped and node.id not in thread.by_id)
+    session = abandoning_uncut(session, builder.rows_of(removed))
     compacts_by = window.compacts_by(session.model, session.window, session.peak_tokens)
     traits = replace(session.traits, window=window.usual(session.model), compacts_by=compacts_by)
     return replace(session, traits=traits)
@@ -90,7 +93,7 @@ def subagent(session: Session, row: int) -> Address | None:
     prompt = tools.arguments(session.content(row).text).get("prompt")
     for root in store.sidechains:
         if root.rows and store.content(root.rows[0]).text == prompt:
-            return Address(session.address.path, root.uuid)
+            return Address(session.address.path, root.id)
     result = next((later for later in session.messages[row + 1 :] if later.tool_id == call.tool_id), None)
     details = store.record(result.ref[0]).get("toolUseResult") if result else None
     agent = str(details.get("agentId", "")) if isinstance(details, dict) else ""
@@ -103,74 +106,50 @@ def subagent(session: Session, row: int) -> Address | None:
     return Address(found) if found else None
 
 
-class _Rows:
-    def __init__(self, layout: Layout, has_marks: bool) -> None:
-        self.layout = layout
-        self.messages: list[Message] = []
-        self.of_node: dict[str, range] = {}
-        starts: dict[str, tuple[int, int]] = {}
-        newest: dict[str, Node] = {}
-        for node in layout.nodes:
-            start = len(self.messages)
-            abandoned = node.uuid in layout.abandoned
-            self.messages += [row._replace(abandoned=True) for row in node.rows] if abandoned else node.rows
-            self.of_node[node.uuid] = range(start, len(self.messages))
-            if node.response and node.rows and not abandoned and node.model != "<synthetic>":
-                starts.setdefault(node.response, (start, node.line))
-                newest[node.response] = node
-        self.calls = [
-            _call(starts[response][0], node.model, _reported(node, has_marks)) for response, node in newest.items()
-        ]
-        self._call_lines = sorted(line for _, line in starts.values())
+def _builder(layout: Layout, has_marks: bool) -> SessionBuilder:
+    builder = SessionBuilder()
+    responses: dict[str, list[Node]] = defaultdict(list)
+    for node in layout.nodes:
+        abandoned = node.id in layout.abandoned
+        builder.add_record(node.id, node.rows, abandoned)
+        if node.response and node.rows and not abandoned and node.model != "<synthetic>":
+            responses[node.response].append(node)
+    for nodes in responses.values():
+        builder.add_call(nodes[0].id, _call(nodes[-1].model, _reported(nodes[-1], has_marks)), nodes[0].line)
+    return builder
 
-    def calls_before(self, node: Node) -> int:
-        return bisect_left(self._call_lines, node.line)
 
-    def cuts(self, store: Records) -> list[Cut]:
-        cuts = [
-            self._microcompact(node, store) for node in self.layout.nodes if node.subtype == "microcompact_boundary"
-        ]
-        for compaction in self.layout.compactions:
-            stretch = compaction.stretch
-            assert stretch.boundary is not None
-            own = self._rows(stretch.nodes)
-            opening = own[: next((at for at, row in enumerate(own) if self.messages[row].response), len(own))]
-            before = stretch.metadata.get("preTokens")
-            cut = Cut(
-                action=Action.COMPRESS,
-                rows=tuple(self._rows(compaction.replaced)),
-                call=self.calls_before(stretch.boundary),
-                divider=next((row for row in opening if self.messages[row].kind is Kind.SUMMARY), None),
-                adds=tuple(opening),
-                tokens_before=before if isinstance(before, int) and 0 < before < 2**40 else None,
-                automatic=stretch.metadata.get("trigger") == "auto",
-            )
-            cuts.append(cut)
-        return cuts + self._lone_dividers({cut.divider for cut in cuts}, store)
+def _add_cuts(builder: SessionBuilder, layout: Layout, store: Records) -> None:
+    def origin(divider: Message) -> tuple[Author, int]:
+        ours = mapping(store.record(divider.ref[0]).get(KEY))
+        return Author.USER if ours.get("divider") else Author.AGENT, count(ours.get("removedCount"))
 
-    def _rows(self, nodes: list[Node]) -> list[int]:
-        return [row for node in nodes for row in self.of_node[node.uuid] if not self.messages[row].abandoned]
+    builder.add_cleared_outputs(_microcompacted(builder, layout, store))
+    for stretch, replaced in layout.compactions:
+        assert stretch.boundary is not None
+        sent = (node for node in stretch.nodes if builder.rows_of([node.id]))
+        opening = list(takewhile(lambda node: not node.response, sent))
+        before = stretch.metadata.get("preTokens")
+        builder.add_cut(
+            Action.COMPRESS,
+            (node.id for node in replaced),
+            stretch.boundary.line,
+            divider=next((node.id for node in opening if any(row.kind is Kind.SUMMARY for row in node.rows)), None),
+            adds=(node.id for node in opening),
+            tokens_before=before if isinstance(before, int) and 0 < before < 2**40 else None,
+            automatic=stretch.metadata.get("trigger") == "auto",
+        )
+    builder.add_lone_dividers(origin)
 
-    def _microcompact(self, node: Node, store: Records) -> Cut:
-        metadata = store.of_node(node).get("microcompactMetadata")
-        listed = metadata.get("compactedToolIds") if isinstance(metadata, dict) else None
-        cleared = set(map(str, listed)) if isinstance(listed, list) else set()
-        earlier = enumerate(self.messages[: self.of_node[node.uuid].start])
-        rows = tuple(row for row, message in earlier if message.tool_id in cleared and message.kind is Kind.TOOL_RESULT)
-        return Cut(Action.CLEAR, rows, self.calls_before(node), stubs=(_MICROCOMPACT_STUB,) * len(rows), automatic=True)
 
-    def _lone_dividers(self, known: set[int | None], store: Records) -> list[Cut]:
-        """A summary or marker can outlive what it replaced, as it does in a fork."""
-        replies = [call.row for call in self.calls]
-        cuts = []
-        for row, message in enumerate(self.messages):
-            if message.kind in (Kind.SUMMARY, Kind.SNIP_MARKER) and row not in known and not message.abandoned:
-                ours = mapping(store.record(message.ref[0]).get("transcriptInspector"))
-                action = Action.COMPRESS if message.kind is Kind.SUMMARY else Action.SNIP
-                author = Author.USER if ours.get("divider") else Author.AGENT
-                missing = count(ours.get("removedCount"))
-                cuts.append(Cut(action, (), bisect_left(replies, row), author, row, missing=missing))
-        return cuts
+def _microcompacted(builder: SessionBuilder, layout: Layout, store: Records) -> Iterator[tuple[int, str, int]]:
+    for at, node in enumerate(layout.nodes):
+        if node.subtype == "microcompact_boundary":
+            metadata = mapping(store.of_node(node).get("microcompactMetadata"))
+            cleared = set(map(str, listed(metadata.get("compactedToolIds"))))
+            for row in builder.rows_of(earlier.id for earlier in layout.nodes[:at]):
+                if builder.messages[row].tool_id in cleared and builder.messages[row].kind is Kind.TOOL_RESULT:
+                    yield row, _MICROCOMPACT_STUB, node.line
 
 
 def _reported(node: Node, has_marks: bool) -> Usage | None:
@@ -180,9 +159,9 @@ def _reported(node: Node, has_marks: bool) -> Usage | None:
     return node.ours.usage if has_marks else None
 
 
-def _call(row: int, model: str, whole: Usage | None) -> Call:
+def _call(model: str, whole: Usage | None) -> Call:
     if whole is None:
-        return Call(row, model=model)
+        return Call(model=model)
     # The top level can be a sum over several requests.
     usage = next((part for part in reversed(whole.iterations or ()) if part.type == "message"), whole)
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
@@ -190,7 +169,7 @@ def _call(row: int, model: str, whole: Usage | None) -> Call:
     total = 0 if usage.input_tokens is None else usage.input_tokens + read + written
     writes = usage.cache_creation or whole.cache_creation
     return Call(
-        row,
+        0,
         total or None,
         usage.output_tokens or 0,
         read,
@@ -202,31 +181,31 @@ def _call(row: int, model: str, whole: Usage | None) -> Call:
     )
 
 
-def _window(layout: Layout, rows: _Rows, model: str) -> tuple[int | None, int]:
+def _window(layout: Layout, builder: SessionBuilder, model: str) -> tuple[int | None, int]:
     """The newest evidence of this model's window, and the first call that could prove a larger one."""
     for node in reversed([node for node in layout.nodes if node.window is not None]):
         if node.model == "<synthetic>":
-            since = rows.calls_before(node)
-            if all(call.model == model for call in rows.calls[max(since - 1, 0) :]):
+            since = builder.calls_before(node.line)
+            if all(call.model == model for call in builder.calls[max(since - 1, 0) :]):
                 return node.window, since
         elif (claude_of(node.model) or node.model) == (claude_of(model) or model) or not model:
             return node.window or None, 0
     return None, 0
 
 
-def _set_aside_undone(rows: _Rows, thread: Thread) -> list[Problem]:
+def _set_aside_undone(builder: SessionBuilder, thread: Thread) -> list[Problem]:
     """After a compaction that the chain bypasses, usage is too low until a resume sends the whole history again."""
     undone = []
     for boundary in thread.bypassed():
-        first = rows.calls_before(boundary)
-        reported = [(number, call.input) for number, call in enumerate(rows.calls) if call.input]
+        first = builder.calls_before(boundary.line)
+        reported = [(number, call.input) for number, call in enumerate(builder.calls) if call.input]
         size = next((size for number, size in reversed(reported) if number < first), 0)
         later = [pair for pair in reported if pair[0] >= first]
         fall = size - later[0][1] if later else 0
         for number, now in later if fall > 0 else ():
             if now - size > 0.8 * fall:
                 break
-            rows.calls[number], size = doubting(rows.calls[number]), now
+            builder.calls[number], size = doubting(builder.calls[number]), now
             undone.append(number)
     return [warning(Doubt.UNDONE, undone)] if undone else []
 
@@ -240,26 +219,15 @@ def _project(store: Records, layout: Layout) -> str:
 def _other_sessions(store: Records, layout: Layout, newest: dict[str, Any]) -> Iterator[Problem]:
     """In files that were joined, only the last session is on the thread."""
     first = layout.nodes[0] if layout.nodes else None
-    if first and first.uuid in layout.abandoned and store.of_node(first).get("sessionId") != newest.get("sessionId"):
+    if first and first.id in layout.abandoned and store.of_node(first).get("sessionId") != newest.get("sessionId"):
         yield several_sessions(None, "only the last is the context, and the others are shown as abandoned")
 
 
 def _descendants(nodes: list[Node], root: str) -> list[Node]:
     family: dict[str, Node] = {}
     for node in nodes:
-        if node.uuid == root or node.parent in family:
-            family[node.uuid] = node
+        if node.id == root or node.parent in family:
+            family[node.id] = node
     if not family:
         raise ReadError(f"it has no subagent {root}")
     return list(family.values())
-
-
-def _hiding_uncovered(session: Session, layout: Layout, rows: dict[str, range], thread: Thread) -> Session:
-    """The CLI never sends a record that exists only in our wrapper, even if our notes on it are lost."""
-    removed = [node for node in layout.nodes if node.wrapped and node.uuid not in thread.by_id]
-    if not removed:
-        return session
-    covered = {row for cut in session.cuts if cut.action is not Action.CLEAR for row in cut.rows}
-    uncovered = {row for node in removed for row in rows[node.uuid]} - covered
-    messages = (m._replace(abandoned=True) if row in uncovered else m for row, m in enumerate(session.messages))
-    return replace(session, messages=tuple(messages))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from inspector.files.json_values import mapping
 from inspector.formats.agents.claude_code.lines import Node
+from inspector.formats.reading.tree import path_to
 from inspector.model.message import Kind
 from inspector.model.session import Problem
 
@@ -29,7 +30,7 @@ class Stretch:
 class Thread:
     def __init__(self, nodes: list[Node], load: Callable[[Node], dict[str, Any]]) -> None:
         # Where a uuid repeats, the later line wins and the earlier keeps its place.
-        self.by_id = {node.uuid: node for node in nodes}
+        self.by_id = {node.id: node for node in nodes}
         self.problems: list[Problem] = []
         self._separate_responses()
         self.nodes = list(self.by_id.values())
@@ -47,7 +48,7 @@ class Thread:
                 if row.kind is Kind.TOOL_RESULT:
                     self._results[row.tool_id].append(node)
         self._boundaries = [node for node in self.nodes if node.subtype == "compact_boundary"]
-        self._keepers = {kept.uuid: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
+        self._keepers = {kept.id: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
         self._left_at: dict[str, Node] = {}
         """For a boundary on a side branch, the preserved record from which the conversation went on."""
         self._seen: set[str] = set()
@@ -62,7 +63,7 @@ class Thread:
                 other, asked = newest[given]
                 is_new = given != previous and (asked < requests or _inputs_differ(other, node))
                 if is_new or other.renamed:
-                    node = self.by_id[node.uuid] = _renamed(node, f"msg_{node.uuid}" if is_new else other.response)
+                    node = self.by_id[node.id] = _renamed(node, f"msg_{node.id}" if is_new else other.response)
                     first = first or node
             if given:
                 newest[given] = node, requests
@@ -75,7 +76,7 @@ class Thread:
 
     def bypassed(self) -> list[Node]:
         """The compactions of this conversation that it then went on without, so that they are not in force."""
-        beside = (boundary for boundary in self._boundaries if boundary.uuid not in self._seen)
+        beside = (boundary for boundary in self._boundaries if boundary.id not in self._seen)
         return [boundary for boundary in beside if str(self._load(boundary).get("logicalParentUuid")) in self._seen]
 
     def stretches(self, last_prompt: dict[str, Any], line: int) -> list[Stretch]:
@@ -95,7 +96,7 @@ class Thread:
         named = self.by_id.get(str(last_prompt.get("leafUuid")))
         if last is None or named is None:
             return last
-        later = [node for node in self.nodes[self._index[named.uuid] :] if node.line > line]
+        later = [node for node in self.nodes[self._index[named.id] :] if node.line > line]
         if any(node.subtype == "compact_boundary" for node in later):
             return last
         if last_prompt.get("explicit") is True and not later:
@@ -103,95 +104,84 @@ class Thread:
         history: set[str] = set()
         chain = self._chain(last, history, [])
         self._with_parallel_calls(chain, history)
-        return last if named.uuid in history or self._index[named.uuid] < self._compacted_before(chain) else named
+        return last if named.id in history or self._index[named.id] < self._compacted_before(chain) else named
 
     def _compacted_before(self, chain: list[Node]) -> int:
-        return self._index[chain[0].uuid] if chain[0].subtype == "compact_boundary" else 0
+        return self._index[chain[0].id] if chain[0].subtype == "compact_boundary" else 0
 
     def _before(self, index: int) -> Node | None:
         """The record written last before this position. Progress reports trail behind, so they never count."""
         return next((self.nodes[at] for at in range(index - 1, -1, -1) if self.nodes[at].type != "progress"), None)
 
     def _chain(self, leaf: Node, seen: set[str], problems: list[Problem]) -> list[Node]:
-        chain: list[Node] = []
-        node: Node | None = leaf
-        while node is not None:
-            seen.add(node.uuid)
-            chain.append(node)
-            if node.parent is None or node.subtype == "compact_boundary":
-                break
-            parent = self.by_id.get(node.parent)
-            if parent is None or parent.uuid in seen:
-                parent = self._bridge(node, parent is None, seen, problems)
-            node = self._summary_beside(parent, node, leaf, seen) or parent if parent else None
-        return chain[::-1]
+        chain, broken = path_to(
+            leaf,
+            self.by_id,
+            lambda node: self._before(self._index[node.id]),
+            seen,
+            lambda parent, child: self._summary_beside(parent, child, leaf, seen),
+        )
+        for link in broken:
+            line = self.by_id[link.node].line
+            if link.joined_to:
+                fault = f"Line {line} {link.fault}, so it was joined to line {self.by_id[link.joined_to].line}"
+                risk = "Claude Code may lose everything before it; a saved copy is mended"
+                problems.append(Problem(line, f"{fault}. {risk}."))
+            elif link.is_loop:
+                problems.append(Problem(line, f"Line {line} {link.fault}, which was cut there."))
+        return chain
 
     def _summary_beside(self, parent: Node, child: Node, leaf: Node, seen: set[str]) -> Node | None:
         """The conversation can go on from a preserved record. The compaction is then on a side branch, yet in force."""
-        boundary = self._keepers.get(parent.uuid)
-        if boundary is None or boundary.uuid in seen or boundary.line > leaf.line:
+        boundary = self._keepers.get(parent.id)
+        if boundary is None or boundary.id in seen or boundary.line > leaf.line:
             return None
         anchor = self.by_id.get(self._kept_by(boundary)[1])
-        if anchor is None or anchor.uuid in seen or self._keepers.get(child.uuid) is boundary:
+        if anchor is None or anchor.id in seen or self._keepers.get(child.id) is boundary:
             return None
-        self._left_at[boundary.uuid] = parent
+        self._left_at[boundary.id] = parent
         return anchor
-
-    def _bridge(self, node: Node, missing: bool, seen: set[str], problems: list[Problem]) -> Node | None:
-        """The running agent had what came before a broken link, so it is joined on in file order."""
-        parent = self._before(self._index[node.uuid])
-        if parent is not None and parent.uuid in seen:
-            parent = None
-        if parent is not None:
-            fault = "follows a record that is missing" if missing else "is part of a loop"
-            risk = "Claude Code may lose everything before it; a saved copy is mended"
-            problems.append(
-                Problem(node.line, f"Line {node.line} {fault}, so it was joined to line {parent.line}. {risk}.")
-            )
-        elif not missing:
-            problems.append(Problem(node.line, f"Line {node.line} is part of a loop, which was cut there."))
-        return parent
 
     def _with_parallel_calls(self, chain: list[Node], seen: set[str]) -> list[Node]:
         """Each response in one piece with its results, including those that hang beside the chain."""
-        on_chain = {node.uuid for node in chain}
+        on_chain = {node.id for node in chain}
         placed: set[str] = set()
         ordered = []
 
         def usable(node: Node) -> bool:
-            return node.uuid not in placed and (node.uuid in on_chain or node.uuid not in seen)
+            return node.id not in placed and (node.id in on_chain or node.id not in seen)
 
         for node in chain:
-            if node.uuid in placed or node.type == "progress":
+            if node.id in placed or node.type == "progress":
                 continue
             group = self._response_with_results(node, usable, on_chain) if node.response else [node]
             if len(group) > 1 and self._attached:
-                group += self._hook_output(group, lambda found: found.uuid not in on_chain and usable(found))
+                group += self._hook_output(group, lambda found: found.id not in on_chain and usable(found))
             ordered += group
-            placed.update(member.uuid for member in group)
+            placed.update(member.id for member in group)
         seen.update(placed)
         return ordered
 
     def _response_with_results(self, first: Node, usable: Callable[[Node], bool], on_chain: set[str]) -> list[Node]:
         group: dict[str, tuple[float, Node]] = {}
         for node in filter(usable, self._responses[first.response]):
-            at = self._index[node.uuid]
-            group[node.uuid] = (at, node)
+            at = self._index[node.id]
+            group[node.id] = (at, node)
             for row in node.rows:
                 if row.kind is Kind.TOOL_CALL and (results := list(filter(usable, self._results.get(row.tool_id, ())))):
-                    result = results[0] if len(results) == 1 else max(results, key=lambda found: found.uuid in on_chain)
+                    result = results[0] if len(results) == 1 else max(results, key=lambda found: found.id in on_chain)
                     # A result is sometimes written before its call.
-                    group[result.uuid] = (max(self._index[result.uuid], at + 0.5), result)
+                    group[result.id] = (max(self._index[result.id], at + 0.5), result)
         return [node for _, node in sorted(group.values(), key=itemgetter(0))]
 
     def _hook_output(self, group: list[Node], is_free: Callable[[Node], bool]) -> list[Node]:
         """What a hook adds to a call or a result is written beside the chain, and sent all the same."""
         found: dict[str, Node] = {}
-        parents = [node for node in group if node.uuid in self._attached and any(row.tool_id for row in node.rows)]
+        parents = [node for node in group if node.id in self._attached and any(row.tool_id for row in node.rows)]
         while parents:
-            for node in self._attached.get(parents.pop().uuid, ()):
-                if node.uuid not in found and is_free(node):
-                    found[node.uuid] = node
+            for node in self._attached.get(parents.pop().id, ()):
+                if node.id not in found and is_free(node):
+                    found[node.id] = node
                     parents.append(node)
         return sorted(found.values(), key=lambda node: node.line)
 
@@ -200,13 +190,13 @@ class Thread:
         record = self._load(boundary)
         stretch.boundary, stretch.metadata = boundary, mapping(record.get("compactMetadata"))
         stretch.kept, stretch.anchor = self._kept_by(boundary)
-        if (left_at := self._left_at.get(boundary.uuid)) and left_at.uuid not in seen:
+        if (left_at := self._left_at.get(boundary.id)) and left_at.id not in seen:
             return left_at
         logical = self.by_id.get(str(record.get("logicalParentUuid")))
         # When a summary replaces the end, the logical parent is the last record kept, not the last one summarised.
-        if logical is None or logical.uuid in seen or stretch.anchor == boundary.uuid:
-            logical = self._before(self._index[boundary.uuid])
-        return None if logical is None or logical.uuid in seen else logical
+        if logical is None or logical.id in seen or stretch.anchor == boundary.id:
+            logical = self._before(self._index[boundary.id])
+        return None if logical is None or logical.id in seen else logical
 
     def _kept_by(self, boundary: Node) -> tuple[list[Node], str]:
         """The records that a compaction preserves, and the uuid of the one that they are sent after."""
@@ -222,7 +212,7 @@ class Thread:
         walked = []
         for node in self._ancestry(tail):
             walked.append(node)
-            if node.uuid == head:
+            if node.id == head:
                 return walked[::-1]
         return []
 

@@ -2,23 +2,20 @@
 
 import os
 import uuid
-from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from inspector.files import records
 from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code.attachments import SETTINGS
-from inspector.formats.agents.claude_code.leaving_out import UNSENT_HOOK_OUTPUT, without_screen_copies
 from inspector.formats.agents.claude_code.lines import CONVERSATION, MARKS, ORIGINAL, Node
 from inspector.formats.agents.claude_code.store import Records
-from inspector.formats.format import Output, lines_writer, now
 from inspector.formats.reading.blocks import cleared_block
-from inspector.formats.writing.dividers import divider_details, new_cuts
+from inspector.formats.writing.naming import copy_title
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.plan import CopyPlan, Item
 from inspector.formats.writing.resuming import Resume, in_project
-from inspector.formats.writing.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
 from inspector.model.session import Action
@@ -26,14 +23,11 @@ from inspector.text.wording import one_line
 
 _ENVELOPE = ("cwd", "version", "userType", "entrypoint", "gitBranch")
 _BOUNDARIES = ("compact_boundary", "microcompact_boundary")
-
-
-class _Item(NamedTuple):
-    """A record of the new file: one from the old file, or a new divider."""
-
-    uuid: str
-    rows: list[int]
-    node: Node | None
+_UNSENT_HOOK_OUTPUT = ("hook_success", "hook_system_message")
+"""Attachments of these types that have no row."""
+_SENT_KEYS = ("message", "attachment", "rendered", "content", "origin", edit_notes.KEY)
+_SCREEN_TEXTS = ("toolUseResult", "planContent")
+_Item = Item[Node]
 
 
 def projects_folder(environment: Mapping[str, str], home: Path) -> Path:
@@ -57,9 +51,8 @@ class _Writer:
         assert isinstance(draft.session.store, Records)
         self.draft, self.store = draft, draft.session.store
         self.id = str(uuid.uuid4())
-        self.cuts = new_cuts(draft)
-        self.new_ids = {row: str(uuid.uuid4()) for row in self.cuts}
-        self.items = self._items()
+        self.plan = CopyPlan(draft, lambda _: str(uuid.uuid4()))
+        self.items = list(self._items())
         neighbour = next((self.store.of_node(node) for node in reversed(self.store.live) if node.rows), {})
         self.envelope = {key: neighbour[key] for key in _ENVELOPE if key in neighbour}
         self.calls = {draft.messages[call.row].response: call for call in draft.session.calls}
@@ -87,43 +80,31 @@ class _Writer:
                 )
             if sent or not item.rows:
                 line = self._edited(line, item) if edited else line
-                line = line if draft.keep_removed else without_screen_copies(line)
+                line = line if draft.keep_removed else _without_screen_copies(line)
                 # The screen's copy of a result repeats its call's arguments, such as the whole of a written file.
                 repeats = any(draft.messages[row].tool_id in self.cleared_calls for row in sent)
                 without = ["toolUseResult"] if repeats else []
                 yield records.patch(self._with_usage(line, item), {"parentUuid": parent}, without)
-                parent = item.uuid
+                parent = item.id
         if draft.keep_removed:
             yield from (self._unknown(self.store.source.line_at(note.place)) for note in self.store.unknown)
-        yield records.dump({"type": MARKS, **edit_notes.dump_marks(draft, written, self.new_ids)})
+        yield records.dump({"type": MARKS, **self.plan.notes(written)})
         requests = [row for row in draft.sent if draft.messages[row].kind is Kind.USER]
         prompt = one_line(draft.content(requests[-1]).text, 200) if requests else ""
         yield records.dump({"type": "custom-title", "customTitle": copy_title(draft), "sessionId": self.id})
         yield records.dump({"type": "last-prompt", "lastPrompt": prompt, "leafUuid": parent, "sessionId": self.id})
 
-    def _items(self) -> list[_Item]:
-        draft = self.draft
-        rows: dict[str, list[int]] = defaultdict(list)
-        dividers: dict[str, list[int]] = defaultdict(list)
-        live, previous = {node.uuid for node in self.store.live}, ""
-        for row in draft.order:
-            if draft.is_new(row):
-                dividers[previous].append(row)
-            elif draft.messages[row].id in live:
-                previous = draft.messages[row].id
-                rows[previous].append(row)
-        items = [_Item(self.new_ids[row], [row], None) for row in dividers.pop("", ())]
-        in_cut = False
-        for node in self.store.live:
-            if own := [row for row in rows[node.uuid] if draft.messages[row].kind is not Kind.THINKING]:
-                in_cut = in_cut if node.standing else any(draft.states[row] is not State.LIVE for row in own)
-            if rows[node.uuid] or (not node.rows and self._keeps_silent(node, in_cut)):
-                items.append(_Item(node.uuid, rows[node.uuid], node))
-            items += [_Item(self.new_ids[row], [row], None) for row in dividers.pop(node.uuid, ())]
-        return items
+    def _items(self) -> Iterator[_Item]:
+        draft, in_cut = self.draft, False
+        for item in self.plan.items({node.id: node for node in self.store.live}):
+            node, own = item.node, [row for row in item.rows if draft.messages[row].kind is not Kind.THINKING]
+            if own and node and not node.standing:
+                in_cut = any(draft.states[row] is not State.LIVE for row in own)
+            if item.rows or (node and not node.rows and self._keeps_silent(node, in_cut)):
+                yield item
 
     def _keeps_silent(self, node: Node, in_cut: bool) -> bool:
-        """For a record with nothing for the model. Hook output and recaps can quote the messages around them."""
+        """Whether to keep a record that has no row. Hook output and recaps can quote the messages around them."""
         if node.subtype in _BOUNDARIES or node.type in ("user", "assistant"):
             return False
         if node.type not in CONVERSATION:
@@ -132,13 +113,12 @@ class _Writer:
             return self.draft.keep_removed and not in_cut
         # The CLI may well send a kind that we do not know, so it only ever leaves with the messages around it.
         kind = mapping(self.store.of_node(node).get("attachment")).get("type")
-        if kind in UNSENT_HOOK_OUTPUT and not self.draft.keep_removed:
+        if kind in _UNSENT_HOOK_OUTPUT and not self.draft.keep_removed:
             return False
         return not in_cut or kind in SETTINGS or (node.standing and self.draft.keep_removed)
 
     def _divider(self, item: _Item) -> bytes:
-        cut = self.cuts[item.rows[0]]
-        removed = [self.new_ids.get(row, self.draft.messages[row].id) for row in cut.rows]
+        cut = self.plan.new_cuts[item.rows[0]]
         record = {
             "parentUuid": None,
             "isSidechain": False,
@@ -146,9 +126,9 @@ class _Writer:
             "type": "user",
             "message": {"role": "user", "content": self.draft.original(item.rows[0]).text},
             **({"isCompactSummary": True} if cut.action is Action.COMPRESS else {}),
-            "uuid": item.uuid,
+            "uuid": item.id,
             "timestamp": now(),
-            edit_notes.KEY: divider_details(cut, removed),
+            edit_notes.KEY: self.plan.divider_details(cut),
         }
         return records.dump(record)
 
@@ -211,3 +191,11 @@ def _sizes_after_responses(draft: Draft, real: Container[str], also: Container[s
             sizes.setdefault(response, max(1, total))
         total -= draft.tokens[row]
     return sizes
+
+
+def _without_screen_copies(line: bytes) -> bytes:
+    """The record less what only the screen shows, which can quote what was cut. Any unknown structure goes."""
+    structured = (
+        key for key, value in records.members(line) if value.startswith((b"{", b"[")) and key not in _SENT_KEYS
+    )
+    return records.patch(line, {}, without=[*_SCREEN_TEXTS, *structured])

@@ -9,7 +9,7 @@ from inspector.formats.agents.codex.items import item_content
 from inspector.formats.agents.codex.lines import HEADER
 from inspector.formats.agents.codex.rows import is_typed
 from inspector.formats.format import Glance, Records
-from inspector.formats.writing.titles import as_edited
+from inspector.formats.writing.naming import as_edited
 
 
 def glance(head: Records, tail: Records) -> Glance:

@@ -65,7 +65,9 @@ class Lineage:
     def _inherited(self, parent: Source, base: dict[str, Any]) -> list[Line]:
         lines = parent.scan(parse_line)
         parent.progress = no_progress
-        self.problems += [Problem(None, f"{parent.path.name}: {problem.message}") for problem in parent.problems]
+        self.problems += [
+            each._replace(line=None, message=f"{parent.path.name}: {each.message}") for each in parent.problems
+        ]
         ordinal, offset = base.get("end_ordinal_exclusive"), base.get("end_byte_offset")
         ordinals = [line.ordinal for line in lines if line.ordinal is not None]
         # Unlike byte offsets, ordinals survive a change of line ending or encoding.

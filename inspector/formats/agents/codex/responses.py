@@ -18,10 +18,9 @@ class Response:
     usage: Usage | None = None
     reported_at: Place | None = None
 
-    def call(self, row: int) -> Call:
+    def call(self) -> Call:
         usage = self.usage or Usage()
         return Call(
-            row=row,
             input=usage.input_tokens or None,
             output=usage.output_tokens or 0,
             cache_read=usage.cached_input_tokens or 0,

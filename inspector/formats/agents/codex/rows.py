@@ -24,6 +24,7 @@ _INJECTED = re.compile(
     r"\s*<(subagent_notification|turn_aborted|user_shell_command|user_action|skill|hook_prompt|goal_context)[ >]"
 )
 _TAG = re.compile(r"\s*<([a-zA-Z_ -]{1,40})>")
+_IMAGE_TAG = re.compile(r"</?image\b[^<>]*>")
 _EXIT = re.compile(rb'(?:\\n|^")(?:Process exited with code|Exit code:) (-?\d+)|"metadata\\":\{\\"exit_code\\":(-?\d+)')
 _FAILED = re.compile(rb'(?:\[.{0,50}?"text": ?)?"(?:Script failed|apply_patch verification failed)')
 _EDGE = 400
@@ -110,6 +111,11 @@ def item_row(data: bytes, ref: Ref, time: str) -> tuple[Message, int]:
 def is_typed(text: str) -> bool:
     """For a user's message: whether a person wrote it."""
     return bool(text) and not (_STANDING.match(text) or _INJECTED.match(text) or text.startswith(_SUMMARY_START))
+
+
+def as_typed(text: str) -> str:
+    """What the person typed, less the tags that Codex puts around an attached image."""
+    return _IMAGE_TAG.sub("", text).strip()
 
 
 def text_digest(text: str) -> int:

@@ -19,8 +19,8 @@ from inspector.formats.agents.codex.notes import NewRow, Notes
 from inspector.formats.agents.codex.resume import resume_command
 from inspector.formats.agents.codex.rows import Ref
 from inspector.formats.agents.codex.store import Rollout
-from inspector.formats.format import Output, lines_writer, now
-from inspector.formats.writing.dividers import new_cuts
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.plan import CopyPlan
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
 from inspector.tools import arguments_text
@@ -42,8 +42,7 @@ class _Writer:
         assert isinstance(draft.session.store, Rollout)
         self.draft, self.rollout = draft, draft.session.store
         self.id = str(uuid.uuid4())
-        self.new_ids = {row: f"edit-{uuid.uuid4()}" for row in new_cuts(draft)}
-        self.written = draft.order if draft.keep_removed else draft.sent
+        self.plan = CopyPlan(draft, lambda _: f"edit-{uuid.uuid4()}")
         unsent = (message for row, message in enumerate(draft.messages) if not draft.is_sent(row))
         self.without_reasoning = {message.response for message in unsent if message.kind is Kind.THINKING} - {""}
         self.stubbed = {draft.messages[row].tool_id for row in draft.sent if draft.states[row] is State.CLEARED} - {""}
@@ -65,7 +64,7 @@ class _Writer:
             yield from kept_lines(draft, self.rollout, self._copy, self._item)
         yield _record(CHECKPOINT, self._checkpoint())
         yield from map(self._copy, _settings(lines))
-        yield _record(MARKS, edit_notes.dump_marks(draft, self.written, self.new_ids))
+        yield _record(MARKS, self.plan.notes(draft.kept))
         yield _record("event_msg", self._token_count())
 
     def _header(self, line: Line | None) -> bytes:
@@ -108,9 +107,9 @@ class _Writer:
         # A summary that the file never stored has no item.
         stored = [row for row in draft.sent if draft.messages[row].ref != ""]
         absent = [message.id for row, message in enumerate(draft.session.messages) if draft.states[row] is State.ABSENT]
-        sent, new = [self._id(row) for row in draft.sent], list(self._new_rows(stored))
+        sent, new = [self.plan.id_of(row) for row in draft.sent], list(self._new_rows(stored))
         gone = absent if draft.keep_removed else []
-        notes = Notes(edit_notes.VERSION, len(self.written) - len(new) + len(gone), sent, new, gone)
+        notes = Notes(edit_notes.VERSION, len(draft.kept) - len(new) + len(gone), sent, new, gone)
         payload = {
             "message": "Edited with Transcript Inspector.",
             "replacement_history": [self._item(row) for row in stored],
@@ -119,20 +118,17 @@ class _Writer:
         # For half a surrogate pair, Codex would skip the checkpoint and send the unedited history.
         return _SURROGATE.sub("\ufffd", arguments_text(payload)).encode()
 
-    def _id(self, row: int) -> str:
-        return self.new_ids.get(row, self.draft.messages[row].id)
-
     def _new_rows(self, stored: list[int]) -> Iterator[NewRow]:
         draft, previous = self.draft, None
         positions = {row: at for at, row in enumerate(stored)}
-        for row in self.written:
+        for row in draft.kept:
             message = draft.messages[row]
             if not draft.is_new(row) and (draft.keep_removed or has_own_line(draft, row)):
                 previous = message.id
             elif row in positions:
-                yield NewRow(self._id(row), message.kind.key, previous, positions[row])
+                yield NewRow(self.plan.id_of(row), message.kind.key, previous, positions[row])
             else:
-                yield NewRow(self._id(row), message.kind.key, previous, text=message.ref)
+                yield NewRow(self.plan.id_of(row), message.kind.key, previous, text=message.ref)
 
     def _token_count(self) -> dict[str, Any]:
         """Codex trusts the newest one, and would compact a session that it still took to be full."""

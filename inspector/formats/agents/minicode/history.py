@@ -5,10 +5,9 @@ from itertools import takewhile
 from typing import Any
 
 from inspector.formats.agents.minicode.lines import OUR_DIVIDER, Entry
+from inspector.formats.reading.builder import DIVIDER_ACTIONS
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action
-
-_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
 
 @dataclass
@@ -129,12 +128,12 @@ def _add_stretch(history: History, entries: list[Entry]) -> None:
     _add_collapses(history, [entry for entry in entries if entry.type == "context_collapse"])
     for entry in entries:
         if entry.type == OUR_DIVIDER and entry.message and entry.id not in history.shown:
-            _replace(history, entry, _ACTIONS[entry.message.kind], _ids(entry.details.get("removedIds")))
+            _replace(history, entry, DIVIDER_ACTIONS[entry.message.kind], _ids(entry.details.get("removedIds")))
 
 
 def _as_before(copy: Entry, earlier: Entry | None) -> Entry:
     """A divider stays what it was, whatever type of record it is sent as."""
-    if earlier is None or (kind := message_of(earlier).kind) not in _ACTIONS:
+    if earlier is None or (kind := message_of(earlier).kind) not in DIVIDER_ACTIONS:
         return copy
     return copy._replace(message=message_of(copy)._replace(kind=kind))
 

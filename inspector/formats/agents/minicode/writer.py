@@ -16,10 +16,10 @@ from inspector.files import records
 from inspector.formats import edit_notes
 from inspector.formats.agents.minicode.history import history_of, without_restatements
 from inspector.formats.agents.minicode.lines import OUR_DIVIDER, Entry, Log, field, original_body, parse_line
-from inspector.formats.format import Output, lines_writer, now
-from inspector.formats.writing.dividers import divider_details, new_cuts, tokens_freed
+from inspector.formats.writing.naming import copy_title
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.plan import CopyPlan, tokens_freed
 from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
-from inspector.formats.writing.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import State
 from inspector.model.session import Action, Cut
@@ -46,8 +46,7 @@ class _Writer:
         assert isinstance(draft.session.store, Log)
         self.draft, self.log = draft, draft.session.store
         self.id = str(uuid.uuid4())
-        self.new = new_cuts(draft)
-        self.new_ids = {row: f"{cut.action.value}-{uuid.uuid4()}" for row, cut in self.new.items()}
+        self.plan = CopyPlan(draft, lambda cut: f"{cut.action.value}-{uuid.uuid4()}")
         self.cuts = {cut.divider: cut for cut in draft.cuts if cut.divider is not None}
         self.rows = {message.id: row for row, message in enumerate(draft.session.messages)}
         changed = [row for row in draft.changed if not draft.is_new(row)]
@@ -56,20 +55,19 @@ class _Writer:
     def lines(self) -> Iterator[bytes]:
         draft = self.draft
         yield from self._whole_log() if draft.keep_removed else self._sent()
-        written = draft.order if draft.keep_removed else draft.sent
-        notes = edit_notes.dump_marks(draft, written, self.new_ids)
+        notes = self.plan.notes(draft.kept)
         yield self._record("rename", str(uuid.uuid4()), {"title": copy_title(draft), edit_notes.KEY: notes})
 
     def _whole_log(self) -> Iterator[bytes]:
         """An earlier restatement is left out, or the file would grow by its whole context at each save."""
         entries = [entry for entry in without_restatements(self.log.entries) if not self._is_restored(entry)]
-        snips = [self._snip(row, cut) for row, cut in self.new.items() if cut.action is Action.SNIP]
+        snips = [self._snip(row, cut) for row, cut in self.plan.new_cuts.items() if cut.action is Action.SNIP]
         for entry in entries:
             yield self._copy(entry, stale=entry.id in self.rows and self.rows[entry.id] >= self.first_change)
         if self._loads_as_previewed(entries, snips):
             yield from snips
         else:
-            yield from (self._divider(row, cut) for row, cut in self.new.items())
+            yield from (self._divider(row, cut) for row, cut in self.plan.new_cuts.items())
             yield self._boundary()
             yield from self._sent()
 
@@ -84,13 +82,13 @@ class _Writer:
         history = history_of([entry for entry in (*entries, *appended) if entry.type != OUR_DIVIDER])
         loaded = sorted(history.live, key=history.live.__getitem__)
         collapsed = any(history.shown[identifier].type == "context_collapse" for identifier in loaded)
-        return not collapsed and loaded == [self._id(row) for row in self.draft.sent]
+        return not collapsed and loaded == [self.plan.id_of(row) for row in self.draft.sent]
 
     def _sent(self) -> Iterator[bytes]:
         """Each as a record that MiniCode sends where it stands."""
         newest = {entry.id: entry for entry in self.log.entries if entry.message}
         for row in self.draft.sent:
-            entry = newest.get(self._id(row))
+            entry = newest.get(self.plan.id_of(row))
             if row in self.cuts and (not entry or entry.type in _NAMING_THEIR_ROWS or not self.draft.keep_removed):
                 yield self._summary(row, self.cuts[row], as_user=entry is not None and entry.type == "user")
             elif entry:
@@ -122,38 +120,38 @@ class _Writer:
         return records.patch(line, changes, without)
 
     def _snip(self, row: int, cut: Cut) -> bytes:
-        removed = self._removed(cut)
+        removed = list(map(self.plan.id_of, cut.rows))
         counts = {"removedMessageIds": removed, "removedCount": len(removed), "tokensFreed": tokens_freed(cut)}
         text = self.draft.original(row).text
-        body = {"id": self._id(row), "role": "snip_boundary", "content": text, **counts, "timestamp": _epoch_ms()}
+        body = {
+            "id": self.plan.id_of(row),
+            "role": "snip_boundary",
+            "content": text,
+            **counts,
+            "timestamp": _epoch_ms(),
+        }
         metadata = {"type": "snip_boundary", **counts, "timestamp": now(), "createdAt": now()}
         fields = {"subtype": "snip_boundary", "message": body, "snipMetadata": metadata}
-        return self._record("snip_boundary", self._id(row), fields)
+        return self._record("snip_boundary", self.plan.id_of(row), fields)
 
     def _divider(self, row: int, cut: Cut) -> bytes:
         """For us alone: it outlasts the restatement, and holds a divider that a later cut covers."""
-        details = {**divider_details(cut, self._removed(cut)), "text": self.draft.original(row).text}
-        return self._record(OUR_DIVIDER, self._id(row), {edit_notes.KEY: details})
+        details = {**self.plan.divider_details(cut), "text": self.draft.original(row).text}
+        return self._record(OUR_DIVIDER, self.plan.id_of(row), {edit_notes.KEY: details})
 
     def _boundary(self) -> bytes:
-        freed = sum(map(tokens_freed, self.new.values()))
+        freed = sum(map(tokens_freed, self.plan.new_cuts.values()))
         sizes = {"trigger": "manual", "preTokens": self.draft.total + freed, "postTokens": self.draft.total}
         fields = {"subtype": "compact_boundary", "compactMetadata": sizes, **edit_notes.COPY_STAMP}
         return self._record("compact_boundary", str(uuid.uuid4()), fields)
 
     def _summary(self, row: int, cut: Cut, as_user: bool) -> bytes:
         """A marker is one too, since MiniCode sizes and spares the two alike. Its own summary stays a user message."""
-        body: dict[str, Any] = {"id": self._id(row), "role": "user", "content": self.draft.content(row).text}
+        body: dict[str, Any] = {"id": self.plan.id_of(row), "role": "user", "content": self.draft.content(row).text}
         if not as_user:
             body |= {"role": "context_summary", "compressedCount": cut.count, "timestamp": _epoch_ms()}
-        fields = {"message": body, edit_notes.KEY: divider_details(cut, self._removed(cut))}
-        return self._record("user" if as_user else "summary", self._id(row), fields)
-
-    def _removed(self, cut: Cut) -> list[str]:
-        return [self._id(row) for row in cut.rows]
-
-    def _id(self, row: int) -> str:
-        return self.new_ids.get(row) or self.draft.messages[row].id
+        fields = {"message": body, edit_notes.KEY: self.plan.divider_details(cut)}
+        return self._record("user" if as_user else "summary", self.plan.id_of(row), fields)
 
     def _record(self, kind: str, identifier: str, fields: dict[str, Any]) -> bytes:
         envelope = {"uuid": identifier, "timestamp": now(), "sessionId": self.id, "cwd": self.draft.session.project}

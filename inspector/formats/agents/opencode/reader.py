@@ -12,7 +12,6 @@ from inspector.formats.agents.opencode import estimates, first, second, tables
 from inspector.formats.agents.opencode.layout import Layout
 from inspector.formats.agents.opencode.turns import Spot, Turn
 from inspector.formats.reading.memory_store import Held, numbered_records
-from inspector.formats.reading.pairing import paired
 from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
@@ -42,12 +41,12 @@ def read(source: Source, wanted: str | None) -> Session:
     document, problems = tables.load(source, wanted) if source.is_database else _document(source)
     ours = mapping(document.get(edit_notes.KEY))
     messages = mappings(document["messages"])
-    session = _session(source, document, _with_originals(messages, ours), problems)
-    marked = edit_notes.with_marks(session, ours.get("marks"))
-    if ours and marked.saved is session.saved:
-        # Without usable notes, the messages have to be taken as OpenCode takes them.
-        return edit_notes.with_marks(_session(source, document, messages, problems), ours.get("marks"))
-    return marked
+    return edit_notes.read_with_notes(
+        ours.get("marks"),
+        lambda undo_edits: _session(
+            source, document, _with_originals(messages, ours) if undo_edits else messages, problems
+        ),
+    )
 
 
 def _document(source: Source) -> tuple[Record, list[Problem]]:
@@ -82,20 +81,18 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     turns = (first if is_first else second).turns_of(messages)
     _revert(turns, mapping(info.get("revert")))
     layout = Layout(turns)
-    rows, calls = _discounting_reasoning(layout.rows, layout.calls)
-    model = next((call.model for call in reversed(calls) if call.model), "")
+    builder, model = layout.builder, layout.builder.model
+    rows, calls = _discounting_reasoning(builder.messages, builder.calls)
     if needs_thinking(model):
         # Its text is what the model gets, whatever signature a gateway has put beside it.
-        rows = [row._replace(hidden=0) if row.size else row for row in layout.rows]
+        rows = [row._replace(hidden=0) if row.size else row for row in builder.messages]
+    builder.messages, builder.calls = rows, calls
     traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=reasoning_lapses(model, rows, calls))
     session = Session(
         address=Address(source.path, string(info.get("id")) if source.is_database else None),
         format="opencode",
         agent="OpenCode",
         store=Export({turn.id: turn.record for turn in turns}, info, messages, layout.spots, source.is_database),
-        messages=paired(rows, drop_unmatched=False),
-        calls=tuple(calls),
-        cuts=(*layout.prunings(), *layout.dividers()),
         id=string(info.get("id")),
         title=string(info.get("title")),
         project=project_of(info),
@@ -105,6 +102,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         else replace(traits, cannot_save=_CANNOT_SAVE),
         problems=(*problems, *layout.problems),
     )
+    session = builder.build(session)
     return estimates.with_saved_size(session, estimate) if estimate else session
 
 

@@ -35,7 +35,7 @@ def sessions(source: Source) -> list[Listing]:
 
 
 def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
-    with database.reading(source.path) as connection:
+    with database.reading(source.path, source.problems) as connection:
         known = _sessions(connection)
         row = known[wanted if wanted in known else database.chosen_session(wanted, _outermost(known))]
         reader = _Messages(connection, row["id"])

@@ -12,11 +12,10 @@ from inspector.formats.agents.opencode.editing import as_sent, divider_message, 
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
 from inspector.formats.agents.opencode.first import id_of, info_of, parts_of
 from inspector.formats.agents.opencode.reader import Export
-from inspector.formats.format import Output
-from inspector.formats.reading.memory_store import document_writer
-from inspector.formats.writing.dividers import new_cuts
+from inspector.formats.writing.naming import copy_title
+from inspector.formats.writing.output import Output, document_writer
+from inspector.formats.writing.plan import new_cuts
 from inspector.formats.writing.resuming import Resume, in_project
-from inspector.formats.writing.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import State
 from inspector.model.session import Author

@@ -6,7 +6,7 @@ from inspector.formats.agents.pi.entries import blocks_content, blocks_of
 from inspector.formats.agents.pi.window import usual_window
 from inspector.formats.format import Glance, Records
 from inspector.formats.reading.usage import whole_input
-from inspector.formats.writing.titles import as_edited
+from inspector.formats.writing.naming import as_edited
 from inspector.text.wording import title_from
 
 

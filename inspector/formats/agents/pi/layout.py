@@ -1,6 +1,7 @@
 """Put the entries in reading order, with each summary after what it replaced."""
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from inspector.files.json_values import listed, mapping
 from inspector.formats.agents.pi.lines import Node
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree, flat_id
+from inspector.formats.reading.tree import side_branches
 
 BOUNDARIES = ("compaction", "reset")
 
@@ -19,6 +21,10 @@ class Thread(NamedTuple):
     nodes: list[Node]
     settled: int = 0
     """How many of them we wrote. These are in reading order already, and our marks say what became of them."""
+
+    def unsettled(self, types: Container[str]) -> list[tuple[int, Node]]:
+        """The entries of these types that pi added after ours, each with its position."""
+        return [(at, node) for at, node in enumerate(self.nodes) if at >= self.settled and node.type in types]
 
 
 def thread_through(tree: Tree, marks: Node, stored: Any) -> Thread:
@@ -37,15 +43,7 @@ def _as_it_was(node: Node) -> Node:
 def lay_out(store: Entries, thread: Thread) -> list[Node]:
     ahead = _boundaries_by_first_kept(store, thread)
     moved = {node.id for nodes in ahead.values() for node in nodes}
-    on_thread = {node.id for node in thread.nodes}
-    # An abandoned entry goes after the thread's entry that was written just before it.
-    behind: dict[str | None, list[Node]] = defaultdict(list)
-    previous = None
-    for node in store.tree.nodes:
-        if node.id not in on_thread:
-            behind[previous].append(node)
-        elif node.id not in moved:
-            previous = node.id
+    behind = side_branches((node for node in store.tree.nodes if node.id not in moved), {n.id for n in thread.nodes})
     order = behind[None]
     for at, node in enumerate(thread.nodes):
         order += [*ahead.get(at, ()), *([] if node.id in moved else [node]), *behind.get(node.id, ())]

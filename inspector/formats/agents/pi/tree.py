@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from inspector.files.salvage import several_sessions
 from inspector.formats.agents.pi.lines import Node
+from inspector.formats.reading.tree import path_to
 from inspector.model.session import Problem
 
 
@@ -23,7 +24,7 @@ class Tree:
         # Where an id repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.id: node for node in entries if node.id}
         self.nodes = list(self.by_id.values())
-        self.path = self._path(next((node for node in reversed(entries) if node.id), None))
+        self.path = next((self._path(node) for node in reversed(entries) if node.id), [])
         for node in self.loose:
             if node.rows:
                 self._warn(node, "was skipped: it is a message without an id")
@@ -33,23 +34,13 @@ class Tree:
     def _warn(self, node: Node, fault: str) -> None:
         self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}."))
 
-    def _path(self, node: Node | None) -> list[Node]:
-        path: dict[str, Node] = {}
+    def _path(self, leaf: Node) -> list[Node]:
         written_before = dict(zip(list(self.by_id)[1:], self.nodes, strict=False))
-        while node is not None:
-            path[node.id] = node
-            parent = self.by_id.get(node.parent or "")
-            if node.parent and (parent is None or parent.id in path):
-                fault = "follows an entry that is missing" if parent is None else "is part of a loop"
-                parent = written_before.get(node.id)
-                if parent is None or parent.id in path:
-                    parent = None
-                else:
-                    # The running agent had what came before the broken link.
-                    fault += f", so it was joined to line {parent.place.line}"
-                self._warn(node, f"{fault}. pi cannot read past it; a saved copy is mended")
-            node = parent
-        return list(path.values())[::-1]
+        path, broken = path_to(leaf, self.by_id, lambda node: written_before.get(node.id), set())
+        for link in broken:
+            joined = f", so it was joined to line {self.by_id[link.joined_to].place.line}" if link.joined_to else ""
+            self._warn(self.by_id[link.node], f"{link.fault}{joined}. pi cannot read past it; a saved copy is mended")
+        return path
 
 
 def flat_id(number: int) -> str:

@@ -6,10 +6,9 @@ What an edit removed hangs beside that path. This needs no `context_edit`, which
 import re
 import secrets
 import uuid
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from inspector.files import records
 from inspector.files.json_values import mapping
@@ -18,24 +17,17 @@ from inspector.formats.agents.pi.entries import custom_message, edited, without_
 from inspector.formats.agents.pi.layout import BOUNDARIES
 from inspector.formats.agents.pi.lines import DIVIDERS, MARKS, Node
 from inspector.formats.agents.pi.store import Entries
-from inspector.formats.format import Output, lines_writer, now
-from inspector.formats.writing.dividers import divider_details, new_cuts
+from inspector.formats.writing.naming import copy_title
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.plan import CopyPlan, Item
 from inspector.formats.writing.resuming import Resume, in_project
-from inspector.formats.writing.titles import copy_title
 from inspector.model.draft import Draft
 from inspector.model.message import State
 from inspector.model.session import Call
 
 _SETTINGS = ("model_change", "thinking_level_change")
 _OPENCLAW_REMARK = "OpenClaw itself no longer resumes from JSONL files."
-
-
-class _Item(NamedTuple):
-    """An entry of the new file: one from the old file, or a new divider."""
-
-    id: str
-    rows: list[int]
-    node: Node | None
+_Item = Item[Node]
 
 
 def write(draft: Draft) -> Output:
@@ -54,9 +46,8 @@ class _Writer:
         self.draft, self.store = draft, draft.session.store
         self.id, self.time = str(uuid.uuid4()), now()
         self.taken = set(self.store.tree.by_id)
-        self.cuts = new_cuts(draft)
-        self.new_ids = {row: self._unused_id() for row in self.cuts}
-        self.items = [item for item in self._items() if self._is_written(item)]
+        self.plan = CopyPlan(draft, lambda _: self._unused_id())
+        self.items = list(filter(self._is_written, self.plan.items({node.id: node for node in self.store.order})))
         sent = [item for item in self.items if self._is_sent(item)]
         self.doubted = {draft.messages[call.row].id: call for call in draft.session.calls if call.doubted}
         self.first = sent[0] if sent else None
@@ -76,7 +67,7 @@ class _Writer:
             leaf = item.id if on_path else leaf
         written = [row for item in self.items for row in item.rows if draft.keep_removed or draft.is_sent(row)]
         branches = [item.id for item in self.items if item.id in self.store.branches]
-        data = {**edit_notes.dump_marks(draft, written, self.new_ids), "branches": branches}
+        data = {**self.plan.notes(written), "branches": branches}
         closing: list[dict[str, Any]] = [
             {"type": "custom", "customType": MARKS, "data": data},
             {"type": "session_info", "name": copy_title(draft)},
@@ -97,21 +88,6 @@ class _Writer:
         version = header.get("version")
         newer = {"version": version} if isinstance(version, int) and version > 3 else {}
         return records.dump({**fresh, "cwd": "/", **header, **fresh, **newer, **edit_notes.COPY_STAMP})
-
-    def _items(self) -> Iterator[_Item]:
-        draft, previous = self.draft, ""
-        rows: dict[str, list[int]] = defaultdict(list)
-        dividers: dict[str, list[_Item]] = defaultdict(list)
-        for row in draft.order:
-            if draft.is_new(row):
-                dividers[previous].append(_Item(self.new_ids[row], [row], None))
-            else:
-                previous = draft.messages[row].id
-                rows[previous].append(row)
-        yield from dividers[""]
-        for node in self.store.order:
-            yield _Item(node.id, rows[node.id], node)
-            yield from dividers.get(node.id, ())
 
     def _is_sent(self, item: _Item) -> bool:
         return any(map(self.draft.is_sent, item.rows))
@@ -165,10 +141,9 @@ class _Writer:
         return self._with_usage(line, item) if item is self.last_reply else line
 
     def _divider(self, row: int) -> dict[str, Any]:
-        draft, cut = self.draft, self.cuts[row]
-        removed = [self.new_ids.get(taken, draft.messages[taken].id) for taken in cut.rows]
+        draft, cut = self.draft, self.plan.new_cuts[row]
         entry = custom_message(DIVIDERS[draft.messages[row].kind], draft.original(row).text)
-        return {**entry, "details": divider_details(cut, removed)}
+        return {**entry, "details": self.plan.divider_details(cut)}
 
     def _edited(self, line: bytes, item: _Item) -> bytes:
         draft = self.draft

@@ -5,15 +5,13 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
-from inspector.compaction import minicode
-from inspector.compaction.auto_snip import MINICODE_RULES, ON_REQUEST, Safety, SnipRules, auto_snip
+from inspector.compaction.auto_snip import ON_REQUEST, SnipRules, auto_snip
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import agents_safeties
 from inspector.ui.number_box import NumberBox
 from inspector.ui.planning import Planner, Strip, check_box
 from inspector.ui.widgets import STRETCH, label, named, row
 from inspector.ui.workspace import Workspace
-
-_RULES = {"Default rules": ON_REQUEST, "As MiniCode would": MINICODE_RULES}
 
 
 class AutoSnipStrip(Strip):
@@ -24,7 +22,9 @@ class AutoSnipStrip(Strip):
         self.target = NumberBox("Share of the window to come down to", round(100 * ON_REQUEST.target), 100, 5, "%")
         self.keep = NumberBox("Newest messages to keep", ON_REQUEST.keep_newest, 9999)
         self.safety = named(QComboBox(), "Safety rules")
-        self.safety.addItems(list(_RULES))
+        self.safety.addItem("Default rules", ON_REQUEST)
+        for safety in agents_safeties():
+            self.safety.addItem(f"As {safety.agent} would", SnipRules(safety=safety))
         self.why = check_box("Show why", "Label each protected message with its reason")
         settings = (label("Snip down to"), self.target, label("and keep the newest"), self.keep, self.safety)
         self.setLayout(row(*settings, STRETCH, self.why, margins=(14, 5, 12, 5)))
@@ -35,12 +35,12 @@ class AutoSnipStrip(Strip):
 
     @property
     def rules(self) -> SnipRules:
-        rules = _RULES[self.safety.currentText()]
+        rules: SnipRules = self.safety.currentData()
         return replace(rules, target=self.target.value() / 100, keep_newest=self.keep.value())
 
     def planner(self) -> Planner:
         rules, window = self.rules, self.workspace.document.window
-        size = minicode.usable_window(window) if rules.safety is Safety.MINICODE else window.size
+        size = rules.safety.usable_window(window)
         return lambda context: auto_snip(context, size, rules)
 
     def planned(self, proposal: Proposal) -> None:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QFrame, QLineEdit, QMenu
 from inspector.document.library import session_files
 from inspector.formats.discovery import Candidate, listings, unread
 from inspector.formats.format import Listing
+from inspector.formats.registry import agents_with_folders
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import plural
@@ -22,7 +23,6 @@ from inspector.ui.widgets import ElidedLabel, button, column, frame, label, menu
 
 _Found = dict[Candidate, list[Listing]]
 _BATCH_SECONDS = 0.25
-_NOTHING = "No sessions in the usual folders of Claude Code, Codex, pi, Gemini CLI, OpenCode or MiniCode."
 
 
 class Browser(QFrame):
@@ -129,7 +129,8 @@ class Browser(QFrame):
         self.list.doItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
         self.status.setText("Looking…" if self._job.busy else plural(len(shown), "session"))
-        self._empty.setText("No session matches." if everything else _NOTHING)
+        nothing = f"No sessions in the usual folders of these agents: {', '.join(agents_with_folders())}."
+        self._empty.setText("No session matches." if everything else nothing)
         self._empty.setVisible(not shown and not self._job.busy)
 
     def _open_at(self, index: QModelIndex) -> None:

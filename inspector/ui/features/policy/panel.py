@@ -6,7 +6,8 @@ from msgspec import structs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QScrollArea, QWidget
 
-from inspector.replay.agent_settings import AgentSetting, agent_setting
+from inspector.formats.format import AgentSetting
+from inspector.replay.agent_settings import agent_setting
 from inspector.replay.policy import Policy
 from inspector.text.wording import format_tokens, one_line
 from inspector.ui.features.policy import fields

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSlider, QSpinBox, QWidget
 
+from inspector.compaction.rules import agents_safeties
 from inspector.replay.policy import MOST_TOKENS, RUNGS
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.tuning import Tuning
@@ -100,12 +101,12 @@ class Rungs(QWidget):
             layout.addLayout(row(label(text), STRETCH, box))
         if rung != "budget":
             layout.addWidget(fields.switch(tuning, f"{rung}.turn_start", "Only when a turn starts"))
-        if rung == "snip":
-            layout.addWidget(fields.switch(tuning, "snip.rules", "MiniCode's safety rules", "minicode", "default"))
-        if rung == "compress":
+        for safety in agents_safeties() if rung == "snip" else ():
             layout.addWidget(
-                fields.switch(tuning, "compress.recount_thinking", "Count earlier thinking twice, like Codex")
+                fields.switch(tuning, "snip.rules", f"{safety.agent}'s safety rules", safety.name, "default")
             )
+        if rung == "compress":
+            layout.addWidget(fields.switch(tuning, "compress.recount_thinking", "Count earlier thinking twice"))
         body.setLayout(layout)
         return body
 

@@ -2,23 +2,26 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from inspector import tools
+from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import is_standing
 from inspector.compaction.row_cache import cached_per_row, tool_of
+from inspector.compaction.rules import MARKER_TOKENS, Safety
 from inspector.compaction.safety import Grouping, Protection, pin_protections, whole_responses
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author
+from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
 from inspector.tokens.windows import Window
 
-MARKER_TOKENS = 70
-CLEARED_TOOLS = ("read_file", "run_command", "search_files", "list_files", "web_fetch")
+_CLEARED_TOOLS = ("read_file", "run_command", "search_files", "list_files", "web_fetch")
 _OUTPUT_RESERVE = 8000
 _CHARACTERS_PER_TOKEN = {Kind.USER: 3.0, Kind.THINKING: 3.0, Kind.TOOL_CALL: 2.5, Kind.TOOL_RESULT: 2.0}
 _OTHER_CHARACTERS_PER_TOKEN = 3.5
@@ -30,26 +33,60 @@ _READ = np.array([kind not in (Kind.THINKING, Kind.TOOL_CALL, Kind.SYSTEM) for k
 """By kind, whether it looks for an error word."""
 
 
-def usable_window(window: Window) -> int:
-    """MiniCode holds back room for the reply from a window that it has to assume."""
-    return window.size - _OUTPUT_RESERVE if window.source == "default" else window.size
+class _MiniCode(Safety):
+    name, agent = "minicode", "MiniCode"
+    marker_tokens = 0
+    """It forgets its marker, and so can fall short of its own minimum."""
+
+    def usable_window(self, window: Window) -> int:
+        """It holds back room for the reply from a window that it has to assume."""
+        return window.size - _OUTPUT_RESERVE if window.source == "default" else window.size
+
+    def size(self, context: Context) -> int:
+        """The newest usage that still holds, plus the estimate of what follows it."""
+        return _from_usage(context) or _from_rows(context)
+
+    def size_to_fit(self, context: Context) -> int:
+        # Usage includes the system prompt. Without any, MiniCode estimates that too, from text that the log lacks.
+        return max(context.total, _from_usage(context) or _from_rows(context) + context.overhead)
+
+    def size_of_rows(self, context: Context, rows: Sequence[int]) -> int:
+        return sum(_row_estimate(context, row) for row in rows)
+
+    def grouping(self, context: Context, keep_newest: int) -> Grouping:
+        messages = _messages_of(context)
+        # Other agents cannot resume from half a response.
+        grouping = _pairs(context, messages) if _is_own(context) else whole_responses(context, messages)
+        rows = grouping.rows
+        grouping.protect(_outside(context, rows, keep_newest) | pin_protections(context))
+        grouping.protect_with_neighbours(_own_protections(context, messages))
+        kinds = context.kinds[messages].tolist()
+        for number, (start, end) in enumerate(pairwise(grouping.edges)):
+            if number not in grouping.protected and not _is_paired(kinds[start:end]):
+                grouping.protected[number] = Protection.UNPAIRED
+        return grouping
+
+    def obstacle(self, context: Context, rows: list[int], keep_newest: int, fewest_messages: int) -> Proposal | None:
+        inside = _middle(context, rows, keep_newest)
+        if inside.stop == 0:
+            return Proposal.nothing(context, "no_middle_range", "Nothing safe to snip: all of it is the current turn.")
+        if len(inside) < fewest_messages:
+            reason = f"only {plural(len(inside), 'message')} between the start or the last cut and the current turn"
+            return Proposal.nothing(context, "candidate_range_too_small", f"Nothing safe to snip: {reason}.")
+        return None
+
+    def snipped(self, context: Context, rows: Sequence[int], fewest_tokens: int) -> Sequence[int]:
+        return rows if self.size_of_rows(context, rows) - MARKER_TOKENS >= fewest_tokens else ()
+
+    def cleared_tools(self, context: Context) -> tuple[str, ...] | None:
+        return _CLEARED_TOOLS if _is_own(context) else None
 
 
-def estimate(context: Context) -> int:
-    """The newest usage that still holds, plus the estimate of what follows it."""
-    return _from_usage(context) or _from_rows(context)
-
-
-def size_to_fit(context: Context) -> int:
-    """What a target has to hold: the context's size, and for MiniCode's sessions also the size that it will act on."""
-    if not is_own(context):
-        return context.total
-    # Usage includes the system prompt. Without any, MiniCode estimates that too, from text that the log lacks.
-    return max(context.total, _from_usage(context) or _from_rows(context) + context.overhead)
+RULES = _MiniCode()
 
 
 def _from_usage(context: Context) -> int | None:
-    if is_own(context) and _is_restated(context):
+    if _is_own(context) and _is_restated(context):
         return None
     sent, calls = context.sent.tolist(), context.session.calls
     for number in reversed(np.flatnonzero(~_outdated(context)).tolist()):
@@ -57,12 +94,12 @@ def _from_usage(context: Context) -> int | None:
         if call.input and not call.stale and call.row < len(context.session.messages) and context.is_sent[call.row]:
             response = context.message(call.row).response
             later = [row for row in sent[sent.index(call.row) + 1 :] if context.message(row).response != response]
-            return call.input + call.output + sum(row_estimate(context, row) for row in later)
+            return call.input + call.output + sum(_row_estimate(context, row) for row in later)
     return None
 
 
 def _from_rows(context: Context) -> int:
-    return sum(row_estimate(context, row) for row in context.sent.tolist())
+    return sum(_row_estimate(context, row) for row in context.sent.tolist())
 
 
 def _is_restated(context: Context) -> bool:
@@ -100,7 +137,7 @@ def _outdated(context: Context) -> Flags:
     return outdated
 
 
-def row_estimate(context: Context, row: int) -> int:
+def _row_estimate(context: Context, row: int) -> int:
     if context.states[row] == State.CLEARED.value:
         return _text_estimate(context.stubs[row], context.message(row).kind)
     return _original_estimate(context, row)
@@ -111,7 +148,7 @@ def _original_estimate(context: Context, row: int) -> int:
     message, text = context.message(row), context.original(row).text
     if message.kind is Kind.THINKING:
         text = tools.arguments_text(_stored(context, row).get("blocks") or [{"type": "thinking", "thinking": text}])
-    elif message.kind in _DIVIDERS[1:] and is_own(context) and _stored(context, row).get("role") == "user":
+    elif message.kind in _DIVIDERS[1:] and _is_own(context) and _stored(context, row).get("role") == "user":
         return _text_estimate(text, Kind.USER)
     return _text_estimate(text, message.kind)
 
@@ -121,45 +158,31 @@ def _text_estimate(text: str, kind: Kind) -> int:
     return math.ceil(units / _CHARACTERS_PER_TOKEN.get(kind, _OTHER_CHARACTERS_PER_TOKEN))
 
 
-def messages_of(context: Context) -> Ints:
+def _messages_of(context: Context) -> Ints:
     """As MiniCode would hold them. It injects no context, so another agent's is passed over."""
     sent = context.sent
-    if is_own(context):
+    if _is_own(context):
         return sent
     rows: Ints = sent[~is_standing(context)[sent] | (context.kinds[sent] == Kind.SNIP_MARKER.value)]
     return rows
 
 
-def is_own(context: Context) -> bool:
+def _is_own(context: Context) -> bool:
     """Whether the agent keeps its history as MiniCode does, so that its rules can be followed to the letter."""
     return context.session.traits.flat_history
 
 
-def middle(context: Context, rows: list[int], keep_newest: int) -> range:
+def _middle(context: Context, rows: list[int], keep_newest: int) -> range:
     """The positions in `rows` where a snip may fall."""
     kinds = context.kinds[rows]
-    dividers = _DIVIDERS if is_own(context) else _DIVIDERS[1:]
+    dividers = _DIVIDERS if _is_own(context) else _DIVIDERS[1:]
     request = max((kinds == Kind.USER.value).nonzero()[0].tolist(), default=len(rows))
     end = min(max(0, len(rows) - keep_newest), request)
     return range(max((at + 1 for at, kind in enumerate(kinds[:end].tolist()) if kind in dividers), default=0), end)
 
 
-def minicode_grouping(context: Context, keep_newest: int) -> Grouping:
-    messages = messages_of(context)
-    # Other agents cannot resume from half a response.
-    grouping = _pairs(context, messages) if is_own(context) else whole_responses(context, messages)
-    rows = grouping.rows
-    grouping.protect(_outside(context, rows, keep_newest) | pin_protections(context))
-    grouping.protect_with_neighbours(_own_protections(context, messages))
-    kinds = context.kinds[messages].tolist()
-    for number, (start, end) in enumerate(pairwise(grouping.edges)):
-        if number not in grouping.protected and not _is_paired(kinds[start:end]):
-            grouping.protected[number] = Protection.UNPAIRED
-    return grouping
-
-
 def _outside(context: Context, rows: list[int], keep_newest: int) -> dict[int, Protection]:
-    inside = middle(context, rows, keep_newest)
+    inside = _middle(context, rows, keep_newest)
     found = dict.fromkeys(rows[: inside.start], Protection.BEFORE_DIVIDER)
     found |= dict.fromkeys(rows[inside.stop :], Protection.CURRENT_TURN)
     found |= dict.fromkeys(rows[max(0, len(rows) - keep_newest) :], Protection.RECENT)

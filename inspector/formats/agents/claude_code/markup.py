@@ -1,0 +1,27 @@
+"""The tags with which Claude Code sends commands, their output and its own notices as messages from the user."""
+
+import re
+
+_INJECTED = (
+    *("<local-command-", "<system-reminder>", "<task-notification>", "<agent-notification>", "<bash-stdout>"),
+    *("<bash-stderr>", "<ide_", "<user-prompt-submit-hook>", "[Request interrupted by user"),
+)
+_ADDED = re.compile(r"<(system-reminder|command-message|ide_\w+|local-command-\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+_WRAPPER = re.compile(r"</?(?:command-name|command-args|bash-input)>")
+
+
+def is_injected(text: str) -> bool:
+    return text[:80].lstrip().startswith(_INJECTED)
+
+
+def is_command(text: str) -> bool:
+    """Whether the CLI carries it out itself. A slash command that prompts the model starts with its message instead."""
+    return text[:80].lstrip().startswith(("<command-name>", "<bash-input>"))
+
+
+def as_typed(text: str) -> str:
+    """What the person typed: `/name args` for a slash command, and `!line` for a shell command."""
+    text = _ADDED.sub("", text).strip()
+    if text.startswith("<command-name>"):
+        return " ".join(_WRAPPER.sub(" ", text).split())
+    return "!" + _WRAPPER.sub("", text) if text.startswith("<bash-input>") else text
