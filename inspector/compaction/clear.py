@@ -66,7 +66,7 @@ def cut_oversized(
     live = np.flatnonzero((context.kinds == Kind.TOOL_RESULT) & (context.states == State.LIVE)).tolist()
     # A message's size is only rough, but rules most rows out without loading them.
     likely = [row for row in live if row not in pinned and context.message(row).size > limit // 4]
-    rows = tuple(row for row in likely if _characters(context, row) > limit)
+    rows = tuple(row for row in likely if context.message(row).takes_stub and _characters(context, row) > limit)
     if not rows:
         reason = f"No output{' that is not pinned' if pinned else ''} is over {limit:,} characters."
         return Proposal.nothing(context, "nothing_oversized", reason)
@@ -92,7 +92,7 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
 def bare_stub_tokens(context: Context, row: int) -> float:
     """The size of a row's stub without names; infinite for a row that cannot be cleared."""
     message = context.message(row)
-    if message.standing or not (message.images or message.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)):
+    if not message.takes_stub or not (message.images or message.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)):
         return float("inf")
     stub, content = stub_for(context, row), context.original(row)
     if not (content.images or content.documents) and len(stub) > 0.8 * len(content.text):

@@ -34,7 +34,7 @@ def waste(context: Context, progress: Progress = no_progress) -> list[Finding]:
     taken = set(context.pinned)
     found = []
     for finding in chain(*rules, _old_thinking(context)):
-        rows = tuple(row for row in finding.rows if row not in taken and not context.message(row).standing)
+        rows = tuple(row for row in finding.rows if row not in taken and context.message(row).takes_stub)
         tokens = int(context.tokens[list(rows)].sum())
         if tokens >= _SMALLEST_TOKENS:
             taken.update(rows)

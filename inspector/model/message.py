@@ -68,6 +68,12 @@ class Message(NamedTuple):
     """Tokens that the agent or the provider adds for it and the file lacks, such as a loaded tool's definition."""
     cut_with: str = ""
     """The id of an earlier record that the provider refuses unless this one follows it."""
+    by_provider: bool = False
+    """The call or result of a tool that the provider ran itself. It accepts no stub for either."""
+
+    @property
+    def takes_stub(self) -> bool:
+        return not (self.standing or self.by_provider)
 
 
 class Image(NamedTuple):

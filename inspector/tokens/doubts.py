@@ -134,9 +134,10 @@ class _Sequence:
         call = self.calls[number]
         if following is not None and self.cut_at.isdisjoint(range(number + 1, following + 1)):
             return False
-        if call.cache_read or call.cache_write:
-            return call.cache_read < 1.3 * expected and (call.input or 0) <= max(self._window(number), 1_000_000)
-        return any(self.session.content(row).documents for row in range(self.calls[sound].row, call.row))
+        if any(self.session.content(row).documents for row in range(self.calls[sound].row, call.row)):
+            return True
+        is_new = bool(call.cache_read or call.cache_write) and call.cache_read < 1.3 * expected
+        return is_new and (call.input or 0) <= max(self._window(number), 1_000_000)
 
     def _growth(self, first: int | None, last: int) -> float:
         """At most how many tokens came between two calls, or before one."""

@@ -17,6 +17,7 @@ from inspector.compaction.ranges import whole_range
 from inspector.compaction.restore import restore_cleared, restore_cut
 from inspector.compaction.safety import essentials, movable_rows
 from inspector.compaction.snip import snip_range
+from inspector.compaction.thinking import drop_thinking
 from inspector.context.derive import derive
 from inspector.model.message import Kind
 from tests.support.opening import opened, saved_and_reopened, sent
@@ -27,7 +28,7 @@ KEEP = 2
 SMALL = {"trigger": 0.0, "keep_newest": KEEP, "fewest_messages": 1, "fewest_tokens": 50}
 SNIP_RULES = {"auto": replace(ON_REQUEST, **SMALL), "minicode": replace(MINICODE_RULES, **SMALL)}
 BY_HAND = ("snip", "clear", "compress", "pin", "pin", "unpin", "restore", "unclear")
-AUTOMATIC = (*SNIP_RULES, "old", "budget", "fit", "fit")
+AUTOMATIC = (*SNIP_RULES, "old", "budget", "thinking", "fit", "fit")
 gestures = st.lists(
     st.tuples(st.sampled_from(BY_HAND + AUTOMATIC), st.integers(0, 99), st.integers(0, 99)), min_size=2, max_size=7
 )
@@ -45,6 +46,7 @@ def propose(context, name, first, second):
         return restore_cut(context, list(context.cuts)[first % len(context.cuts)])
     return {
         "old": lambda: clear_old(context, first % 3, arguments=True),
+        "thinking": lambda: drop_thinking(context, rows if second % 2 else None),
         "budget": lambda: cut_oversized(context, 500, 100),
         "snip": lambda: snip_range(context, rows),
         "compress": lambda: builtin_compression(context, whole_range(context, rows, markers=True)),

@@ -8,7 +8,7 @@ from inspector.compaction.auto_snip import DEFAULT_RULES, MINICODE_RULES, ON_REQ
 from inspector.compaction.failures import failure_line
 from inspector.compaction.pin import pin_rows
 from inspector.compaction.safety import Protection
-from tests.support.logs import ClaudeLog, MiniCodeLog
+from tests.support.logs import SIGNING, ClaudeLog, MiniCodeLog
 from tests.support.opening import opened, row_with, saved_and_reopened, sent
 from tests.support.samples import sample
 from tests.support.work import begun, document_of, edit, finish, read, reads, result_of, run, source, work
@@ -113,7 +113,7 @@ def test_a_request_after_a_summary_is_not_the_first(tmp_path):
 
 
 def test_pinned_thinking_holds_back_every_edit_that_would_void_it(tmp_path):
-    log = work(begun(), *reads("a", 12))
+    log = work(begun(lambda: ClaudeLog(SIGNING)), *reads("a", 12))
     log.reply(thinking="A key insight", calls=[read("middle.py")])
     document = document_of(finish(work(log, *reads("b", 6))), tmp_path)
     thought = row_with(document.context, "A key insight")

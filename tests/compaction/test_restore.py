@@ -6,7 +6,10 @@ from inspector.compaction.restore import restore_cleared, restore_cut
 from inspector.compaction.snip import snip_range
 from inspector.formats.registry import sessions_in
 from tests.support.built import BUILT
-from tests.support.opening import opened, saved_and_reopened, sent
+from tests.support.codex_logs import CodexLog
+from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
+from tests.support.opening import opened, row_with, saved_and_reopened, sent
+from tests.support.pi_logs import PiLog
 
 
 def built(name, folder):
@@ -45,3 +48,14 @@ def test_a_restore_says_when_it_lifts_the_clear_inside_a_later_cut(tmp_path):
     assert not restore_cleared(context, [last]).notes
     (note,) = restore_cleared(snip_range(context, [first]).after, [last]).notes
     assert "inside a later cut" in note
+
+
+@pytest.mark.parametrize("kind", [ClaudeLog, CodexLog, PiLog, MiniCodeLog])
+def test_restoring_a_snipped_last_reply_previews_the_total_that_it_had(kind, tmp_path):
+    document = opened(coding_session(kind()).write(tmp_path / "session.jsonl"))
+    whole = document.context.total
+    document.apply(snip_range(document.context, [row_with(document.context, "Answer 3")]))
+    reopened = saved_and_reopened(document)
+    (number,) = reopened.context.dividers.values()
+    reopened.apply(restore_cut(reopened.context, number))
+    assert reopened.context.total == saved_and_reopened(reopened).context.total == pytest.approx(whole, abs=2)

@@ -13,7 +13,7 @@ from inspector.compaction.snip import snip_range
 from inspector.context.receipts import receipt
 from inspector.formats.registry import format_named
 from inspector.model.message import Kind
-from tests.support.logs import ClaudeLog, coding_session, words
+from tests.support.logs import SIGNING, ClaudeLog, coding_session, words
 from tests.support.opening import DEMO, opened, row_with, saved_and_reopened, sent, shown
 from tests.support.samples import sample
 
@@ -149,14 +149,14 @@ def test_an_image_counts_by_its_area_not_its_bytes(read):
         source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(data.getvalue()).decode()}
         log = ClaudeLog()
         log.add("user", message={"role": "user", "content": [{"type": "image", "source": source}]})
-        return read(log).context.total
+        return read(log).context.tokens.sum()
 
     assert tokens((1000, 750)) == pytest.approx(1000, abs=10)
-    assert tokens((150, 100)) == pytest.approx(20, abs=10)
+    assert tokens((150, 100)) == pytest.approx(24, abs=10)
 
 
 def test_the_saved_file_is_one_chain_with_a_marker_and_a_true_usage(read):
-    document = read(coding_session(ClaudeLog()))
+    document = read(coding_session(ClaudeLog(SIGNING)))
     snip(document, "Request 1", "Answer 1")
     reopened = saved_and_reopened(document)
     chain = [record for record in records(reopened) if "uuid" in record]
@@ -198,7 +198,7 @@ def test_a_snip_reopens_dimmed_and_can_be_restored_after_the_agent_went_on(read)
 
 
 def test_a_secret_that_is_left_out_is_nowhere_in_the_file(read):
-    log = ClaudeLog()
+    log = ClaudeLog(SIGNING)
     log.user("hello")
     log.reply("hi")
     log.user("the key is SECRET")

@@ -63,15 +63,12 @@ def test_the_checkpoint_holds_nothing_that_makes_codex_skip_it_or_send_too_much(
     assert old["output"] == "old shape"
 
 
-@pytest.mark.parametrize(("version", "is_sent"), [("0.177.3", False), ("0.178.0-alpha.1", True)])
-def test_an_unknown_item_stays_in_the_file_and_is_sent_only_by_the_newer_codex_that_wrote_it(
-    version, is_sent, tmp_path
-):
-    log = CodexLog(cli_version=version)
+def test_an_unknown_item_is_carried_along(tmp_path):
+    log = CodexLog()
     plain, odd = log.item({"type": "future_item"}), log.item({"type": "future_item", "content": 7})
     records = saved_records(snipped(log, tmp_path))
     assert [record["payload"] for record in records[1:3]] == [plain, odd]
-    assert (plain in history(records)) is is_sent
+    assert plain in history(records)
 
 
 @pytest.mark.parametrize("keep_removed", [True, False])
@@ -157,3 +154,26 @@ def test_the_resume_command_brings_the_copy_to_codexs_folder_once(tmp_path, home
 def test_only_a_dated_folder_is_taken_for_codexs_own(folder, copies, tmp_path):
     document = snipped(CodexLog(), tmp_path)
     assert (" cp " in save(document.loaded, document.context, tmp_path / folder).resume) == copies
+
+
+def test_what_current_models_send_besides_messages_stays_in_a_copy(tmp_path):
+    log = CodexLog()
+    tools = log.item({"type": "additional_tools", "role": "developer", "tools": [{"name": "exec"}]})
+    delegated = log.item({"type": "function_call_output", "name": "send", "output": "A task from another thread"})
+    assert all(item in history(saved_records(snipped(log, tmp_path))) for item in (tools, delegated))
+
+
+def test_saving_again_and_again_does_not_add_the_context_each_time(tmp_path):
+    document, sizes = opened(coding_session(CodexLog(), turns=8).write(tmp_path / "s")), []
+    for turn in range(4):
+        document.apply(snip_range(document.context, [row_with(document.context, f"Answer {turn}")]))
+        document = saved_and_reopened(document)
+        sizes.append(document.session.address.path.stat().st_size)
+    assert sizes[-1] < 1.2 * sizes[0]
+
+
+def test_a_rollover_is_not_called_a_summary(tmp_path):
+    log = coding_session(CodexLog())
+    log.add("compacted", {"message": "", "replacement_history": [log.records[1]["payload"]]})
+    session = opened(log.write(tmp_path / "s")).session
+    assert session.compactions == 0 and [cut.action for cut in session.cuts] == ["snip"]

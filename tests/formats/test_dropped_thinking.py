@@ -9,10 +9,12 @@ from inspector.document.saving import save
 from inspector.model.edits import Restore
 from inspector.model.session import Action
 from tests.support import api_rules
+from tests.support.codex_logs import CodexLog
 from tests.support.dropping import live_thinking, without_thinking
-from tests.support.logs import MiniCodeLog, coding_session
+from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.opening import opened, sent
 from tests.support.other_logs import OpenCodeLog, anthropic_messages, chat_messages, response_items, write_json
+from tests.support.pi_logs import PiLog
 
 
 def opencode():
@@ -28,6 +30,9 @@ def chat():
 
 
 KEEPING = {
+    "claude-code": lambda path: coding_session(ClaudeLog()).write(path),
+    "codex": lambda path: coding_session(CodexLog()).write(path),
+    "pi": lambda path: coding_session(PiLog()).write(path),
     "minicode": lambda path: coding_session(MiniCodeLog()).write(path),
     "opencode": lambda path: write_json(path, opencode()),
 }

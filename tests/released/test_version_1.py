@@ -45,7 +45,10 @@ def test_a_saved_session_opens_whole_and_can_be_restored(name, tmp_path):
         expected["pinned"],
         expected["restorable"],
     )
-    assert context.total == pytest.approx(expected["tokens"], rel=0.02) and not document.session.problems
+    # That release left the unexplained tokens in place under a user's summary, which was wrong.
+    ours = [number for number, cut in context.cuts.items() if cut.author == "user"]
+    summarised = context.ledger.unexplained_at(context.call, ours).at(context.call) - context.gap.at(context.call)
+    assert context.total + summarised == pytest.approx(expected["tokens"], rel=0.02) and not document.session.problems
     for number in reversed(restorable):
         document.apply(restore_cut(document.context, number))
     assert sent(saved_and_reopened(document).context) == sent(document.context)

@@ -14,7 +14,7 @@ from inspector.model.session import Author
 from inspector.replay import plans
 from inspector.replay.policy import RUNGS
 from inspector.replay.timeline import Timeline
-from tests.support.logs import OVERHEAD, ClaudeLog, words
+from tests.support.logs import OVERHEAD, SIGNING, ClaudeLog, words
 from tests.support.opening import sent
 from tests.support.replaying import fired, long_log, replayed, timeline_of
 from tests.support.strategies import logs
@@ -24,7 +24,7 @@ EVERY_RUNG = ("window=60k", "budget.above=5000", "budget=on", "snip=35%", "clear
 
 @pytest.fixture(scope="module")
 def timeline(tmp_path_factory):
-    return timeline_of(long_log(150), tmp_path_factory.mktemp("long"))
+    return timeline_of(long_log(150, model=SIGNING), tmp_path_factory.mktemp("long"))
 
 
 def before_event(run, number):
@@ -34,7 +34,7 @@ def before_event(run, number):
     return derive(run.timeline.ledger, edits, run.events[number].call, Author.REPLAY, moments)
 
 
-@pytest.mark.parametrize("model", ["claude-opus-4-6", "claude-sonnet-4-5"], ids=["thinking stays", "thinking lapses"])
+@pytest.mark.parametrize("model", [SIGNING, "claude-sonnet-4-5"], ids=["thinking stays", "thinking lapses"])
 @pytest.mark.parametrize("settings", [["compress=off"], [*EVERY_RUNG, "window=0"]])
 def test_with_nothing_on_a_replay_is_the_reported_usage(tmp_path, model, settings):
     timeline = timeline_of(long_log(40, model=model), tmp_path)
@@ -71,7 +71,7 @@ def test_rungs_fire_in_order_and_every_size_is_what_derive_gives(timeline, idle)
     order = [(event.call, RUNGS.index(event.rung)) for event in run.events]
     assert order == sorted(set(order))
     for call in range(timeline.calls + 1):
-        assert OVERHEAD + run.context_at(call).tokens.sum() == pytest.approx(run.sizes[call], abs=20)
+        assert run.context_at(call).total == run.sizes[call]
 
 
 def test_the_edits_are_those_that_the_planners_propose_for_the_whole_context(timeline):
@@ -91,7 +91,7 @@ def test_the_edits_are_those_that_the_planners_propose_for_the_whole_context(tim
 
 
 def test_recorded_compactions_are_taken_out(tmp_path, timeline):
-    compacted = timeline_of(long_log(150, compacts_at=70_000), tmp_path)
+    compacted = timeline_of(long_log(150, compacts_at=70_000, model=SIGNING), tmp_path)
     assert compacted.recorded.session.compactions == 2
     run = replayed(compacted, "compress=off")
     assert run.series == pytest.approx(timeline.recorded.totals[:-1], rel=0.002)

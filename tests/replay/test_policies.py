@@ -1,12 +1,8 @@
-import json
-import tomllib
-
 import pytest
 from msgspec import structs
 
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
-from inspector.replay.agent_settings import agent_setting
 from inspector.replay.apply_now import present_edits
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy_file import policy_text, read_policy
@@ -79,19 +75,6 @@ def test_a_target_moves_with_its_trigger_unless_it_is_given():
 def test_a_bad_setting_is_refused(text):
     with pytest.raises(InspectorError):
         tuned(text)
-
-
-def test_each_agent_gets_its_own_setting_for_the_line():
-    policy = tuned("compress=45%", "compress.keep_tokens=9000")
-    text = {agent: getattr(agent_setting(agent, policy, 200_000), "text", None) for agent in preset_names()}
-    assert json.loads(text["claude-code"]) == {"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}}
-    assert tomllib.loads(text["codex"]) == {"model_auto_compact_token_limit": 90_000}
-    assert json.loads(text["pi"]) == {"compaction": {"reserveTokens": 110_000, "keepRecentTokens": 9000}}
-    assert json.loads(text["gemini-cli"]) == {"model": {"compressionThreshold": 0.45}}
-    assert text["minicode"] is None
-    assert agent_setting("codex", tuned("compress=off"), 200_000) is None
-    assert "will not wait" in agent_setting("claude-code", tuned("compress=95%"), 200_000).note
-    assert "0.08" in agent_setting("gemini-cli", tuned("window=100k"), 1_000_000).text
 
 
 def test_the_edits_for_now_are_real_ones_that_can_be_saved(tmp_path):

@@ -7,12 +7,13 @@ from inspector.model.session import Call
 from inspector.replay.assumptions import Assumptions, Overrides
 from inspector.replay.presets import preset
 from inspector.replay.results import Bench
-from inspector.replay.sweep import SHARES, Subject, Sweep, sweep
-from inspector.tokens.prices import prices_for
-from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session, words
+from inspector.replay.sweep import Subject, Sweep, sweep
+from inspector.tokens.prices import Terms, next_prices, tiers_for
+from tests.support.logs import OVERHEAD, ClaudeLog, MiniCodeLog, coding_session, words
 from tests.support.opening import opened
 from tests.support.replaying import WINDOW, long_log, replayed
 
+SHARES = (0.2, 0.4, 0.6)
 PRICES = ("price.input=4", "price.output=20", "price.cache_read=0.4", "price.cache_write=5")
 
 
@@ -37,11 +38,24 @@ def bench(tmp_path_factory):
 
 
 def test_prices_are_per_token_and_follow_the_size_of_the_call():
-    small, large = prices_for("claude-sonnet-4-5[1m]"), prices_for("anthropic/claude-sonnet-4-5", 300_000)
+    small, large = (tier.prices for tier in tiers_for(Terms("anthropic/claude-sonnet-4-5[1m]")))
     assert small.cache_read < small.input < small.cache_write < small.output < 1e-3
     assert large.input > small.input
-    assert prices_for("gpt-5").cache_write == prices_for("gpt-5").input
-    assert prices_for("") is None and prices_for("my-own-model") is None
+    assert all(tier.prices.cache_write == tier.prices.input for tier in tiers_for(Terms("gpt-5")))
+    assert not tiers_for(Terms("")) and not tiers_for(Terms("my-own-model"))
+
+
+def test_a_write_that_is_cached_for_an_hour_costs_twice_the_input(tmp_path):
+    log = with_cache(long_log(10))
+    brief = bench_of(log, tmp_path)
+    for usage in (record["message"]["usage"] for record in log.records if record["type"] == "assistant"):
+        usage["cache_creation"] = {"ephemeral_1h_input_tokens": usage["cache_creation_input_tokens"]}
+    (tmp_path / "hour").mkdir()
+    hour = bench_of(log, tmp_path / "hour")
+    writes = [each.recorded(WINDOW, Assumptions()).charges.dollars.cache_write for each in (brief, hour)]
+    assert writes[1] / writes[0] == pytest.approx(2 / 1.25)
+    prices = next_prices(hour.timeline.recorded.session)
+    assert prices.cache_write == pytest.approx(2 * prices.input)
 
 
 def test_with_nothing_on_the_cost_is_that_of_the_reported_usage(bench):
@@ -130,17 +144,17 @@ def test_a_sweep_adds_sessions_up_and_early_thresholds_lose_more(bench):
     one, two = (sweep([Subject(bench, 120_000)] * count, preset("default"), assumed) for count in (1, 2))
     assert two.costs == pytest.approx(2 * one.costs) and two.losses == pytest.approx(one.losses)
     assert one.losses[0, 0] > one.losses[-1, 0] and not one.flat
-    assert f"Recommended: compress at {one.recommended:.0%}" in one.verdict
+    assert f"Recommended: compress at {one.line(one.best) // 1000}k" in one.verdict
 
 
 def test_a_sweep_says_so_when_no_threshold_is_ever_reached(bench):
-    swept = sweep([Subject(bench, 1_000_000)], preset("default"), Assumptions())
+    swept = sweep([Subject(bench, 4_000_000)], preset("default"), Assumptions())
     assert swept.flat and swept.recommended is None and "flat" in swept.verdict
 
 
-def made_up(costs, losses, overflows=(0, 0, 0)):
-    columns = (np.array(values, dtype=float)[:, None] for values in (costs, losses, overflows, (1, 1, 1)))
-    return Sweep("compress", SHARES[:3], True, *columns)
+def made_up(costs, losses, overflows=(0, 0, 0), thrashing=(0, 0, 0)):
+    columns = (np.array(values, dtype=float)[:, None] for values in (costs, losses, overflows, (1, 1, 1), thrashing))
+    return Sweep("compress", WINDOW, SHARES, True, *columns)
 
 
 def test_the_recommendation_weighs_cost_against_loss_and_avoids_overflows():
@@ -153,4 +167,18 @@ def test_the_recommendation_weighs_cost_against_loss_and_avoids_overflows():
 
 def test_a_threshold_that_another_beats_on_both_figures_shown_is_not_recommended():
     costs, losses = np.array([[16, 5], [15, 20], [30, 30.0]]), np.array([[0.2, 0], [0.1, 0.3], [0.1, 0.3]])
-    assert Sweep("compress", SHARES[:3], True, costs, losses, np.zeros((3, 2)), np.ones((3, 2))).best == 1
+    none, some = np.zeros((3, 2)), np.ones((3, 2))
+    assert Sweep("compress", WINDOW, SHARES, True, costs, losses, none, some, none).best == 1
+
+
+def test_a_threshold_that_thrashes_is_never_recommended_and_an_edge_is_named():
+    cheapest_first = [10, 12, 15], [0.1, 0.1, 0.1]
+    assert "lowest threshold tried" in made_up(*cheapest_first).verdict
+    swept = made_up(*cheapest_first, thrashing=(1, 0, 0))
+    assert swept.best == 1 and "at 80k" in swept.verdict and "Any lower" in swept.verdict
+    assert made_up(*cheapest_first, thrashing=(1, 1, 1)).recommended is None
+
+
+def test_a_line_near_the_system_prompt_thrashes(bench):
+    swept = sweep([Subject(bench, 80_000)], preset("default"), Assumptions())
+    assert swept.line(0) < 1.5 * OVERHEAD and swept.thrashes(0) and not swept.thrashes(swept.best)

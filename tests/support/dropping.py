@@ -1,10 +1,8 @@
 """Drafts in which chosen thinking has left with no divider."""
 
-from dataclasses import replace
-
-import numpy as np
-
-from inspector.model.message import Kind, State
+from inspector.context.derive import after
+from inspector.model.edits import Drop
+from inspector.model.message import Kind
 
 
 def live_thinking(context):
@@ -12,7 +10,4 @@ def live_thinking(context):
 
 
 def without_thinking(context, rows):
-    states, tokens = context.states.copy(), context.tokens.copy()
-    states[rows], tokens[rows] = State.SNIPPED, 0
-    dropped = np.union1d(context.dropped, np.array(rows, dtype=np.int64))
-    return replace(context, states=states, tokens=tokens, dropped=dropped)
+    return after(context, Drop(tuple(rows))) if rows else context

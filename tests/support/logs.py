@@ -5,6 +5,8 @@ import json
 from inspector.tokens import tokenizer
 
 OVERHEAD = 12_000
+SIGNING = "claude-opus-5-5"
+"""A model that signs its thinking over the history, so that an edit drops all later thinking."""
 
 
 def words(label, count=60):

@@ -1,14 +1,17 @@
 """Random sessions for property tests."""
 
+from functools import partial
+
 from hypothesis import strategies as st
 
-from tests.support.logs import ClaudeLog, MiniCodeLog, words
+from tests.support.logs import SIGNING, ClaudeLog, MiniCodeLog, words
 
+_KINDS = (ClaudeLog, partial(ClaudeLog, SIGNING), MiniCodeLog)
 _TOOLS = ("Read", "Bash", "Edit", "Grep")
 
 
 @st.composite
-def logs(draw, kinds=(ClaudeLog, MiniCodeLog)):
+def logs(draw, kinds=_KINDS):
     log = draw(st.sampled_from(kinds))()
     log.user(words("First request", 10))
     newest = []

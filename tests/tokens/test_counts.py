@@ -9,7 +9,6 @@ from inspector.document.loading import count_everything, load
 from inspector.model.message import Kind
 from inspector.model.session import Address
 from inspector.tokens import tokenizer, vocabulary
-from inspector.tokens.windows import window_for
 from tests.support.logs import OVERHEAD, ClaudeLog, coding_session, words
 from tests.support.opening import DEMO, opened, row_with
 
@@ -73,25 +72,6 @@ def test_counting_old_rows_exactly_does_not_change_the_present():
     quick = load(Address(DEMO))
     assert not quick.ledger.counts.tally.exact.all()
     assert count_everything(quick).ledger.totals[-1] == pytest.approx(quick.ledger.totals[-1], abs=1)
-
-
-@pytest.mark.parametrize(
-    ("model", "in_file", "peak", "chosen", "expected"),
-    [
-        ("claude-opus-4-6", None, 1000, None, (200_000, "model")),
-        ("claude-opus-4-6", 150_000, 1000, None, (150_000, "file")),
-        ("claude-opus-4-6", 150_000, 1000, 90_000, (90_000, "user")),
-        ("claude-opus-4-7", None, 423_000, None, (1_000_000, "usage")),
-        ("gpt-5", 100_000, 3_000_000, None, (3_000_000, "usage")),
-        ("unknown", None, 0, None, (128_000, "default")),
-    ],
-)
-def test_the_window_and_its_source(model, in_file, peak, chosen, expected):
-    assert window_for(model, in_file, peak, chosen)[:2] == expected
-
-
-def test_a_chosen_window_under_a_successful_call_says_so():
-    assert "a call of 423k succeeded" in window_for("claude", None, 423_000, 200_000).reason
 
 
 def counted_with_a_part(texts):

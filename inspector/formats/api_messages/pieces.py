@@ -7,7 +7,7 @@ from inspector import tools
 from inspector.conversation.dividers import divider_in
 from inspector.files.json_values import Record, image_at, listed, mapping, string
 from inspector.formats.api_messages.envelope import role_of
-from inspector.formats.reading.blocks import block_content, cleared_block
+from inspector.formats.reading.blocks import block_content, cleared_block, is_provider_tool
 from inspector.model.errors import SaveError
 from inspector.model.message import Content, Image, Kind
 
@@ -122,7 +122,7 @@ def _part(value: Any, at: int, kind: Kind, label: str) -> Piece:
         case "tool_result" | "mcp_tool_result":
             call, error = string(block.get("tool_use_id")), block.get("is_error") is True
             return Piece(Kind.TOOL_RESULT, content, "content", at, tool_id=call, error=error)
-        case name if name == "server_tool_use" or name.endswith("_tool_result"):
+        case name if is_provider_tool(name):
             # The provider ran these itself and accepts no stub for them, so they count as part of its reply.
             use = string(block.get("tool_use_id") or block.get("id"))
             return Piece(kind, content, "content", at, tool_id=use, label=name.replace("_", " "))

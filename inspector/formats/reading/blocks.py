@@ -31,6 +31,9 @@ def block_content(block: Any) -> Content:
             return Content(tools.arguments_text(block.get("input", {})))
         case "tool_result" | "mcp_tool_result":
             return block_content(block.get("content"))
+        case str(kind) if is_provider_tool(kind):
+            result = block.get("content")
+            return Content(string(mapping(result).get("text")) or tools.arguments_text(result))
         case "image":
             return Content("", (Image(string(source.get("media_type")), string(source.get("data"))),))
         case "document" if source.get("type") == "base64":
@@ -41,6 +44,11 @@ def block_content(block: Any) -> Content:
             return Content(string(source.get("data")))
         case _:
             return Content(tools.arguments_text(block))
+
+
+def is_provider_tool(kind: str) -> bool:
+    """Whether a block of this type is the call or the result of a tool that the provider runs itself."""
+    return kind == "server_tool_use" or (kind.endswith("_tool_result") and kind != "mcp_tool_result")
 
 
 def is_signed(block: Any) -> bool:
@@ -54,7 +62,7 @@ def cleared_block(block: dict[str, Any], stub: str) -> dict[str, Any]:
     match block.get("type"):
         case "tool_result" | "mcp_tool_result":
             return {**block, "content": stub}
-        case "tool_use" | "server_tool_use" | "mcp_tool_use":
+        case "tool_use" | "mcp_tool_use":
             return {**block, "input": tools.arguments(stub)}
         case _:
             return {"type": "text", "text": stub}

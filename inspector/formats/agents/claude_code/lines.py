@@ -10,6 +10,7 @@ from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code import attachments, window
+from inspector.formats.reading.blocks import is_provider_tool
 from inspector.formats.reading.usage import with_usable_usage
 from inspector.model.message import Kind, Message
 
@@ -237,6 +238,7 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
         False,
         failed,
         implied,
+        by_provider=bool(tool_id) and is_provider_tool(block.type),
     )
 
 

@@ -1,0 +1,58 @@
+import pytest
+
+from inspector.tokens.windows import window_for, window_of
+from tests.support.logs import ClaudeLog, coding_session
+from tests.support.opening import opened
+
+
+@pytest.mark.parametrize(
+    ("model", "in_file", "peak", "expected"),
+    [
+        ("claude-sonnet-4-5", None, 1000, (200_000, "model")),
+        ("claude-opus-4-6", None, 1000, (1_000_000, "model")),
+        ("claude-opus-4-6", 150_000, 1000, (150_000, "file")),
+        ("claude-sonnet-4-5", None, 423_000, (1_000_000, "usage")),
+        ("gpt-5", 100_000, 3_000_000, (3_000_000, "usage")),
+        ("unknown", None, 0, (128_000, "default")),
+    ],
+)
+def test_the_window_and_its_source(model, in_file, peak, expected):
+    assert window_for(model, in_file, peak)[:2] == expected
+
+
+@pytest.mark.parametrize("model", ["deepseek-v4-pro", "glm-5", "kimi-k2.5", "qwen3-coder-plus", "z-ai/GLM-9"])
+def test_these_makers_never_get_the_fallback(model):
+    assert window_for(model, None, 0).size >= 200_000
+
+
+def window(log, folder):
+    return opened(log.write(folder / "session.jsonl")).window.size
+
+
+def test_a_chosen_window_under_a_successful_call_says_so(tmp_path):
+    session = opened(coding_session(ClaudeLog()).write(tmp_path / "session.jsonl")).session
+    size, source, reason = window_of(session, 10_000)
+    assert (size, source) == (10_000, "user") and "succeeded" in reason
+
+
+def test_claude_code_gives_a_model_the_large_window_only_on_evidence(tmp_path):
+    def after(evidence):
+        log = coding_session(ClaudeLog("claude-opus-4-6"), turns=1)
+        evidence(log)
+        return window(log, tmp_path)
+
+    def commit(name):
+        return lambda log: log.reply(calls=[("Bash", {"command": f"git commit -m 'Co-Authored-By: {name}'"}, "ok")])
+
+    identity = {"type": "model", "identity": {"modelId": "claude-opus-4-6[1m]"}}
+    assert after(lambda log: None) == after(commit("Claude Sonnet 4.5 (1M context)")) == 200_000
+    assert after(commit("Claude Opus 4.6 (1M context)")) == 1_000_000
+    assert after(lambda log: log.add("attachment", attachment=identity)) == 1_000_000
+
+
+def test_a_refusal_states_the_window(tmp_path):
+    log = coding_session(ClaudeLog("claude-opus-4-7"), turns=1)
+    assert window(log, tmp_path) == 1_000_000
+    text = [{"type": "text", "text": "API Error: 400 prompt is too long: 203000 tokens > 200000 maximum"}]
+    log.add("assistant", isApiErrorMessage=True, message={"id": "e", "model": "<synthetic>", "content": text})
+    assert window(log, tmp_path) == 200_000
