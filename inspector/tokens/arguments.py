@@ -2,7 +2,7 @@
 
 from inspector import tools
 
-# The tags around a parameter's value, in tiktoken's tokens. Fitted on the growth of real sessions.
+# About what an opening tag with the parameter's name and a closing tag take, in tiktoken's tokens.
 _TOKENS_PER_ARGUMENT = 10
 
 
