@@ -68,6 +68,8 @@ class Message(NamedTuple):
     """Tokens that the agent or the provider adds for it and the file lacks, such as a loaded tool's definition."""
     cut_with: str = ""
     """The id of an earlier record that the provider refuses unless this one follows it."""
+    by_provider: bool = False
+    """The call or result of a tool that the provider ran itself. It accepts no stub for either."""
     command: bool = False
     """The person typed it for the agent's program, as with `/model` or a shell line, so it sets the model no task."""
 
@@ -75,6 +77,10 @@ class Message(NamedTuple):
     def is_request(self) -> bool:
         """Whether a person asked this of the model. Only the readers tell that from what an agent injects."""
         return self.kind is Kind.USER and not self.command
+
+    @property
+    def takes_stub(self) -> bool:
+        return not (self.standing or self.by_provider)
 
 
 class Image(NamedTuple):

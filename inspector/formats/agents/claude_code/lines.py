@@ -10,6 +10,7 @@ from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code import attachments, markup, window
+from inspector.formats.reading.blocks import is_provider_tool
 from inspector.formats.reading.usage import with_usable_usage
 from inspector.model.message import Kind, Message
 
@@ -236,6 +237,7 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
         failed,
         implied,
         command=kind is Kind.USER and markup.is_command(block.text),
+        by_provider=bool(tool_id) and is_provider_tool(block.type),
     )
 
 
