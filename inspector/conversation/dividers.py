@@ -19,6 +19,6 @@ def divider_in(text: str) -> tuple[Kind, str] | None:
 
 
 def removed_count(text: str) -> int:
-    """As far as the marker says."""
+    """How many messages a marker says were removed, or 0."""
     match = _PLAIN_MARKER.fullmatch(text)
     return int(match[1].replace(",", "") or 0) if match else 0

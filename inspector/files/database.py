@@ -112,7 +112,7 @@ def parsed(column: Any) -> Record | None:
 
 
 def chosen_session(wanted: str | None, ids: Sequence[str]) -> str:
-    """`ids` are the choices, newest first."""
+    """The wanted session, or the only one. `ids` are the choices, newest first."""
     if not ids:
         raise ReadError("it holds no sessions")
     if wanted in ids or (wanted is None and len(ids) == 1):

@@ -22,7 +22,7 @@ class Document(NamedTuple):
 
 
 def document_in(file: IO[bytes], head: bytes) -> Document | None:
-    """None for JSON lines. A shell's banner or a Markdown fence around the document is skipped."""
+    """The file's document, or None for JSON lines. A shell's banner or a Markdown fence around it is skipped."""
     start = len(head) - len(head.removeprefix(codecs.BOM_UTF8).lstrip())
     opening = _OPENING.search(head[start:])
     if opening is None or not _UNFINISHED_LINE.match(head, start + opening.start()):

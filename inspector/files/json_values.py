@@ -25,7 +25,7 @@ def mappings(value: Any) -> list[Record]:
 
 
 def as_count(value: Any) -> int | None:
-    """Small enough that sums of them stay within 64 bits. A tool that has rewritten the file may have quoted it."""
+    """The value as a count, small enough that sums stay within 64 bits. Some tools write one in quotes."""
     if isinstance(value, str) and value.isdecimal() and len(value) < 20:
         value = int(value)
     return int(value) if type(value) in (int, float) and 0 <= value < 2**45 else None

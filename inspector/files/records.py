@@ -47,7 +47,7 @@ def stray_byte(data: bytes) -> int | None:
 
 
 def parse(data: bytes) -> Any:
-    """With the standard library, which alone keeps the lone surrogates that real files have."""
+    """The value, parsed by the standard library, which alone keeps the lone surrogates that real files have."""
     check_size(data)
     try:
         value = DECODER.decode(text_of(data))
@@ -61,7 +61,7 @@ def parse(data: bytes) -> Any:
 
 
 def parse_to_show(data: bytes) -> Any:
-    """For a line that `decode` took, which skips over deep values. Here they give way to a note."""
+    """The value, with a note in place of any part that is too deep. `decode` skips over those."""
     try:
         return parse(data)
     except DamagedRecordError:

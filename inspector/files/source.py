@@ -102,7 +102,7 @@ class Source:
         self._log_edges = self._edges(self.size) if is_log else None
 
     def change(self) -> Change:
-        """Cheap enough to ask every second."""
+        """What has happened to the file. It is cheap enough to ask every second."""
         try:
             status = self.path.stat()
             if self._found_rewritten:
@@ -193,7 +193,7 @@ class Source:
             offset += length + 1
 
     def line_at(self, place: Place) -> bytes:
-        """Without its line ending."""
+        """The line at this place, without its ending."""
         try:
             data = self._read(place.offset, place.length)
         except OSError as error:

@@ -44,7 +44,7 @@ def unpack(file: IO[bytes], progress: Progress) -> Unpacked:
 
 
 def private_copy(file: IO[bytes], progress: Progress) -> IO[bytes]:
-    """It has no name on disk, and goes when it is closed."""
+    """A copy that has no name on disk, and goes when it is closed."""
     file.seek(0)
     return _copy(_chunks(file), progress)
 

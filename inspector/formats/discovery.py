@@ -10,7 +10,7 @@ import msgspec
 from inspector.files.limits import NESTING
 from inspector.files.records import is_too_deep
 from inspector.files.source import Source
-from inspector.formats.format import Glance, Listing, Records
+from inspector.formats.format import Listing, Metadata, Records
 from inspector.formats.lookalikes import lookalike
 from inspector.formats.registry import NAMES, agent_named, format_named, name_of
 from inspector.formats.writing.naming import as_edited, has_edited_name
@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(environment: Mapping[str, str], home: Path | None, folders: Sequence[Path] = ()) -> list[Candidate]:
-    """Newest first. No file is opened. Without `home`, the agents' own folders are left alone."""
+    """The files that may be sessions, newest first and unopened. Without `home`, the agents' own folders are left alone."""
     found: dict[Path, str | None] = {path: None for folder in folders for path in _files_below(folder)}
     for name in NAMES:
         if home and (files := format_named(name).files):
@@ -57,7 +57,7 @@ def unread(candidate: Candidate, name: str) -> Listing:
 
 
 def listings(candidate: Candidate) -> list[Listing]:
-    """One for a session file, any number for a database, none for a file that is no session."""
+    """The sessions in a file: one, any number for a database, or none."""
     try:
         with candidate.path.open("rb") as file:
             start = file.read(64).removeprefix(b"\xef\xbb\xbf")
@@ -76,7 +76,7 @@ class _Ends(Source):
 
 
 def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
-    name, glance = candidate.format, Glance()
+    name, metadata = candidate.format, Metadata()
     for reach in _REACHES:
         file.seek(0)
         head = tail = _records(file.read(reach))
@@ -87,13 +87,13 @@ def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
         if lookalike(ends):
             return []
         name = name or name_of(ends)
-        look = format_named(name).glance if name else None
-        glance = look(head, tail) if look else glance
-        if candidate.size <= reach or (name and (not look or (glance.title and glance.tokens))):
+        look = format_named(name).read_metadata if name else None
+        metadata = look(head, tail) if look else metadata
+        if candidate.size <= reach or (name and (not look or (metadata.title and metadata.tokens))):
             break
     if name is None:
         return [] if head else None
-    return [_listing(candidate, name, glance)]
+    return [_listing(candidate, name, metadata)]
 
 
 def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
@@ -110,20 +110,20 @@ def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
             for each in (found.sessions(source) if found.sessions else ())
         ]
     tail = source.head if len(source.head) < 2 else _records(source.end(_REACHES[-1]))
-    return [_listing(candidate, name, found.glance(source.head, tail) if found.glance else Glance())]
+    return [_listing(candidate, name, found.read_metadata(source.head, tail) if found.read_metadata else Metadata())]
 
 
-def _listing(candidate: Candidate, name: str, glance: Glance) -> Listing:
+def _listing(candidate: Candidate, name: str, metadata: Metadata) -> Listing:
     # A list of messages has no room for a title of ours.
-    title = as_edited(glance.title) if has_edited_name(candidate.path) else one_line(glance.title, 120)
+    title = as_edited(metadata.title) if has_edited_name(candidate.path) else one_line(metadata.title, 120)
     title = title or candidate.path.name
     beside = format_named(name).project
-    project = glance.project or (beside(candidate.path) if beside else "")
-    return unread(candidate, name)._replace(**{**glance._asdict(), "title": title, "project": project})
+    project = metadata.project or (beside(candidate.path) if beside else "")
+    return unread(candidate, name)._replace(**{**metadata._asdict(), "title": title, "project": project})
 
 
 def _records(data: bytes) -> Records:
-    """Lines that were cut at either end do not parse, like any other damaged one."""
+    """The whole records in part of a file. Lines that were cut at either end do not parse."""
     found = []
     for line in data.removeprefix(b"\xef\xbb\xbf").split(b"\n"):
         try:

@@ -44,7 +44,7 @@ class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
     automatic: bool = False
 
 
-class _Marks(msgspec.Struct, rename="camel"):
+class _Notes(msgspec.Struct, rename="camel"):
     version: int
     cuts: list[_Cut]
     pinned: list[_RowKey]
@@ -57,7 +57,7 @@ class _Marks(msgspec.Struct, rename="camel"):
     window: _Tokens | None = None
 
 
-def dump_marks(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
+def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
     """The notes to store in a copy. `written` lists the rows that reading the new file will give, in reading order.
 
     `new_ids` names those whose id there is not the one that they have now, such as the draft's new dividers.
@@ -93,7 +93,7 @@ def dump_marks(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
     earlier = draft.session.saved
     calls_missed_rows = any(cut.call < len(calls) and cut not in draft.cuts for cut in draft.session.cuts)
     window = window_of(draft.session)
-    marks = _Marks(
+    notes = _Notes(
         version=VERSION,
         cuts=cuts,
         pinned=[keys[row] for row in sorted(draft.pinned) if row in keys],
@@ -105,12 +105,12 @@ def dump_marks(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
         model=draft.session.model,
         window=window.size if window.source in ("file", "usage") else None,
     )
-    plain: dict[str, Any] = msgspec.to_builtins(marks)
+    plain: dict[str, Any] = msgspec.to_builtins(notes)
     return plain
 
 
 def read_with_notes(stored: Any, read: Callable[[bool], Session | None]) -> Session:
-    """The session with the notes that `dump_marks` stored, or if they are unusable, as its agent would send it.
+    """The session with the notes that `dump_notes` stored, or if they are unusable, as its agent would send it.
 
     `read(True)` reads the file with our edits undone, and gives None if it cannot. `read(False)` reads it as it is.
     """
@@ -118,22 +118,22 @@ def read_with_notes(stored: Any, read: Callable[[bool], Session | None]) -> Sess
     version = mapping(stored).get("version")
     if isinstance(version, int) and version > VERSION:
         why = "were made by a newer Transcript Inspector"
-    elif (marks := _parsed(stored)) and (session := read(True)):
-        return _with_marks(session, marks)
+    elif (notes := _parsed(stored)) and (session := read(True)):
+        return _with_notes(session, notes)
     session = read(False)
     assert session is not None
     problem = Problem(None, f"The notes on your earlier edits {why}, so those edits cannot be restored.")
     return session if stored is None else replace(session, problems=(*session.problems, problem))
 
 
-def _parsed(stored: Any) -> _Marks | None:
+def _parsed(stored: Any) -> _Notes | None:
     try:
-        return msgspec.convert(stored, _Marks)
+        return msgspec.convert(stored, _Notes)
     except (msgspec.ValidationError, UnicodeError):
         return None
 
 
-def _with_marks(session: Session, marks: _Marks) -> Session:
+def _with_notes(session: Session, notes: _Notes) -> Session:
     """A stored cut replaces the reader's own account of the same divider."""
     messages = session.messages
     rows = {key: row for row, key in enumerate(_keys(message.id for message in messages))}
@@ -142,7 +142,7 @@ def _with_marks(session: Session, marks: _Marks) -> Session:
     def calls_up_to(key: _RowKey | None) -> int:
         return 0 if key is None else bisect_right(replies, rows.get(key, len(messages)))
 
-    ours = [_cut(cut, rows, messages, calls_up_to(cut.after)) for cut in marks.cuts]
+    ours = [_cut(cut, rows, messages, calls_up_to(cut.after)) for cut in notes.cuts]
     known = {cut.divider: cut for cut in session.cuts if cut.divider is not None}
     ours = [replace(cut, adds=known.pop(cut.divider).adds) if cut.divider in known else cut for cut in ours]
     cleared = {(row, stub) for cut in ours for row, stub in zip(cut.rows, cut.stubs, strict=False)}
@@ -152,19 +152,19 @@ def _with_marks(session: Session, marks: _Marks) -> Session:
         if cut.divider in known
         or (cut.divider is None and not (cut.stubs and cleared.issuperset(zip(cut.rows, cut.stubs, strict=True))))
     ]
-    length = rows.get(marks.last, len(messages) - 1) + 1 if marks.last else 0
+    length = rows.get(notes.last, len(messages) - 1) + 1 if notes.last else 0
     # An agent's fork keeps our notes but not the rows that we cut, which the usage from before the save still counts.
-    complete = marks.complete and all(key in rows for cut in marks.cuts for key in cut.rows)
+    complete = notes.complete and all(key in rows for cut in notes.cuts for key in cut.rows)
     saved = Saved(
-        calls_up_to(marks.last), length, marks.total, marks.overhead, Calibration(*marks.calibration), complete
+        calls_up_to(notes.last), length, notes.total, notes.overhead, Calibration(*notes.calibration), complete
     )
-    pinned = frozenset(rows[key] for key in marks.pinned if key in rows)
+    pinned = frozenset(rows[key] for key in notes.pinned if key in rows)
     # The replies that named the model, or proved the size of its window, may all have been cut.
-    if session.model in ("", marks.model):
-        window = marks.window or None
-        if window and "claude" in marks.model and window > SMALL_CLAUDE_WINDOW:
+    if session.model in ("", notes.model):
+        window = notes.window or None
+        if window and "claude" in notes.model and window > SMALL_CLAUDE_WINDOW:
             window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
-        session = replace(session, model=marks.model, window=session.window or window)
+        session = replace(session, model=notes.model, window=session.window or window)
     return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved)
 
 

@@ -11,7 +11,7 @@ from inspector.model.draft import Draft
 from inspector.model.session import Address, Session
 
 
-class Glance(NamedTuple):
+class Metadata(NamedTuple):
     """What the first and last few records of a file tell."""
 
     title: str = ""
@@ -53,7 +53,7 @@ class Format:
     """The session of the subagent that a tool call started."""
     files: Callable[[Mapping[str, str], Path], Iterator[Path]] | None = None
     """The files in the agent's usual folders, given the environment and the home folder."""
-    glance: Callable[[Records, Records], Glance] | None = None
+    read_metadata: Callable[[Records, Records], Metadata] | None = None
     """Takes the first and the last records, which may overlap, be few or have any shape."""
     project: Callable[[Path], str] | None = None
     """For an agent that keeps a session's project beside its file rather than in it."""

@@ -18,7 +18,8 @@ from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
 
-# Tried in this order, and imported only when their turn comes. The looser shapes are last.
+# The name of each format, its module and its agent. They are tried in this order, the looser shapes last,
+# and imported only when their turn comes.
 _FORMATS = {
     "minicode": ("agents.minicode", "MiniCode"),
     "claude-code": ("agents.claude_code", "Claude Code"),

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from inspector.formats.agents.codex import FORMAT
-from inspector.formats.format import Glance
+from inspector.formats.format import Metadata
 from inspector.model.message import Kind
 from tests.support.codex_logs import (
     PREAMBLE,
@@ -221,15 +221,15 @@ def test_the_title_is_the_newest_name_in_the_index(tmp_path):
     assert opened(two_turns(CodexLog()).write(tmp_path / "s")).title == "New"
 
 
-def test_a_glance_needs_only_the_ends_and_takes_any_shape():
+def test_the_metadata_needs_only_the_ends_and_takes_any_shape():
     log = CodexLog()
     log.item(said("user", "<environment_context>"))
     records = coding_session(log).records
-    expected = Glance(words("Request 0", 20), "/home/dev/shop", "gpt-5.6", log.context, 258_400)
-    assert FORMAT.glance(records[:8], records[-4:]) == expected
+    expected = Metadata(words("Request 0", 20), "/home/dev/shop", "gpt-5.6", log.context, 258_400)
+    assert FORMAT.read_metadata(records[:8], records[-4:]) == expected
     assert (
-        FORMAT.glance([{"payload": 7}, {"role": "user", "type": []}], [{"payload": {"info": 1, "model": 2}}])
-        == Glance()
+        FORMAT.read_metadata([{"payload": 7}, {"role": "user", "type": []}], [{"payload": {"info": 1, "model": 2}}])
+        == Metadata()
     )
 
 

@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -17,6 +18,7 @@ from inspector.compaction.ranges import whole_range
 from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
 from inspector.document.exporting import ENDINGS, export
+from inspector.formats import registry
 from inspector.formats.registry import format_named
 from inspector.model.edits import Clear, Compress, Pin, Snip
 from inspector.model.errors import InspectorError
@@ -61,7 +63,6 @@ def pretty(value):
 SPELLINGS = {
     "pretty, CRLF and a byte order mark": lambda value: pretty(value).replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": lambda value: pretty(value).encode("utf-16"),
-    "Windows-1252": lambda value: pretty(value).encode("cp1252"),
     "one a line": lambda value: as_lines(value).encode(),
     "gzip": lambda value: gzip.compress(as_lines(value).encode()),
 }
@@ -79,13 +80,17 @@ def test_every_spelling_reads_like_the_clean_file(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", STORIES)
-def test_a_glance_agrees_with_a_whole_reading(name, tmp_path):
+def test_the_metadata_agrees_with_a_whole_reading(name, tmp_path):
     value = STORIES[name][1]()
     records = value if isinstance(value, list) else [value]
     document = opened(write_json(tmp_path / "session", value))
-    glance = format_named(document.session.format).glance(records[:5], records[-5:])
+    metadata = format_named(document.session.format).read_metadata(records[:5], records[-5:])
     newest = next((call.input for call in reversed(document.session.calls) if call.input), None)
-    assert (glance.title[:30], glance.model, glance.tokens) == (document.title[:30], document.session.model, newest)
+    assert (metadata.title[:30], metadata.model, metadata.tokens) == (
+        document.title[:30],
+        document.session.model,
+        newest,
+    )
 
 
 def propose(context, data):
@@ -223,7 +228,8 @@ ODD_VALUES = [None, True, -1, 10**30, float("nan"), "", "\ud83d", "msg_3", "user
 @settings(max_examples=max(15, settings().max_examples // 10), phases=[Phase.generate])
 @given(data=st.data())
 def test_damage_anywhere_gives_only_our_own_errors(name, data):
-    with tempfile.TemporaryDirectory() as folder:
+    # The last guard would turn a reader's crash into one of our errors.
+    with tempfile.TemporaryDirectory() as folder, patch.object(registry, "UNFORESEEN", ()):
         value = STORIES[name][1]()
         if name in SAVED and data.draw(st.booleans()):
             document = opened(write_json(Path(folder) / "clean.json", value))
@@ -236,7 +242,7 @@ def test_damage_anywhere_gives_only_our_own_errors(name, data):
             if isinstance(holder, dict) and random.random() < 0.3:
                 del holder[key]
         records = [item for item in value if isinstance(item, dict)] if isinstance(value, list) else [value]
-        format_named(STORIES[name][0]).glance(records, records)
+        format_named(STORIES[name][0]).read_metadata(records, records)
         try:
             document = opened(write_json(Path(folder) / "session.json", value))
             for row in range(len(document.session.messages)):

@@ -8,7 +8,7 @@ from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
 from inspector.formats.agents.pi import FORMAT
-from inspector.formats.format import Glance
+from inspector.formats.format import Metadata
 from tests.formats.test_codex_pi_agreement import pi_would_send, unframed
 from tests.support.codex_logs import records_of
 from tests.support.logs import OVERHEAD, coding_session, words
@@ -200,13 +200,16 @@ def test_the_usual_folders_honour_the_environment(tmp_path):
     assert sorted(path.stem for path in FORMAT.files(moved, tmp_path)) == ["2", "3", "4"]
 
 
-def test_a_glance_needs_only_the_ends_and_takes_any_shape():
+def test_the_metadata_needs_only_the_ends_and_takes_any_shape():
     log = coding_session(PiLog())
     size = log.records[-1]["message"]["usage"]["totalTokens"]
     log.reply("Half a", stop="aborted")
-    assert FORMAT.glance(log.records[:4], log.records[-3:]) == Glance(
+    assert FORMAT.read_metadata(log.records[:4], log.records[-3:]) == Metadata(
         words("Request 0", 20), "/home/dev/shop", log.model, size
     )
     log.compact("So far")
-    assert FORMAT.glance(log.records[:4], log.records[-3:]).tokens is None
-    assert FORMAT.glance([{"message": 7}, {"message": {"role": "user", "content": 1}}], [{"modelId": []}]) == Glance()
+    assert FORMAT.read_metadata(log.records[:4], log.records[-3:]).tokens is None
+    assert (
+        FORMAT.read_metadata([{"message": 7}, {"message": {"role": "user", "content": 1}}], [{"modelId": []}])
+        == Metadata()
+    )

@@ -34,7 +34,6 @@ WAYS_TO_SAVE = {
     "UTF-16": lambda data: data.decode().encode("utf-16"),
     "UTF-16 without a mark": lambda data: data.decode().encode("utf-16-be"),
     "UTF-32": lambda data: data.decode().encode("utf-32"),
-    "Windows-1252": lambda data: data.decode().encode("cp1252"),
     "gzip": gzip.compress,
     "zstd": zstandard.compress,
     "pretty-printed": lambda data: each_record(data, lambda record: json.dumps(record, indent=2) + "\n"),

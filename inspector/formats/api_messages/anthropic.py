@@ -3,7 +3,7 @@
 from inspector.files.json_values import mappings, string
 from inspector.files.source import Source
 from inspector.formats.api_messages.envelope import envelope_of, role_of
-from inspector.formats.api_messages.reader import glance, read
+from inspector.formats.api_messages.reader import read, read_metadata
 from inspector.formats.api_messages.writer import write
 from inspector.formats.format import Format
 
@@ -41,4 +41,4 @@ def _recognises(source: Source) -> bool:
     return is_claude and roles[:1] != ["system"]
 
 
-FORMAT = Format(_recognises, lambda source, _: read(source, "anthropic"), write, glance=glance)
+FORMAT = Format(_recognises, lambda source, _: read(source, "anthropic"), write, read_metadata=read_metadata)

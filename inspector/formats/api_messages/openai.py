@@ -2,7 +2,7 @@
 
 from inspector.files.source import Source
 from inspector.formats.api_messages.envelope import envelope_of
-from inspector.formats.api_messages.reader import glance, read
+from inspector.formats.api_messages.reader import read, read_metadata
 from inspector.formats.api_messages.writer import write
 from inspector.formats.format import Format
 
@@ -11,4 +11,4 @@ def _recognises(source: Source) -> bool:
     return envelope_of(source.head) is not None
 
 
-FORMAT = Format(_recognises, lambda source, _: read(source, "openai"), write, glance=glance)
+FORMAT = Format(_recognises, lambda source, _: read(source, "openai"), write, read_metadata=read_metadata)

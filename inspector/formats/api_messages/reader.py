@@ -12,10 +12,10 @@ from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.api_messages.envelope import Envelope, envelope_of, is_message, role_of
 from inspector.formats.api_messages.pieces import COMPACTION, Piece, content_of, is_reply, pieces_of
-from inspector.formats.format import Glance, Records
+from inspector.formats.format import Metadata, Records
 from inspector.formats.reading.blocks import is_signed
 from inspector.formats.reading.builder import SessionBuilder, paired
-from inspector.formats.reading.memory_store import Held, held_row, numbered_records
+from inspector.formats.reading.memory_store import MemoryStore, numbered_records, row_with_text
 from inspector.formats.reading.usage import anthropic_input
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
@@ -28,7 +28,7 @@ _AGENTS = {"openai": "OpenAI messages", "anthropic": "Anthropic messages"}
 
 
 @dataclass(eq=False, kw_only=True)
-class Items(Held):
+class Items(MemoryStore):
     envelope: Envelope
     one_a_line: bool = False
     rows: list[Message] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Items(Held):
         for key in ("system", "instructions"):
             if (content := content_of(self.envelope.request.get(key))).text:
                 self.records[key] = {key: self.envelope.request[key]}
-                self.rows.append(held_row(key, Kind.SYSTEM, content, label="system prompt", standing=True))
+                self.rows.append(row_with_text(key, Kind.SYSTEM, content, label="system prompt", standing=True))
 
     def _repeats(self, at: int, item: Record) -> bool:
         """People do say the same thing twice, so only an id shows that a record was written twice."""
@@ -76,7 +76,7 @@ class Items(Held):
         standing = role_of(item) in ("system", "developer") and (not self.rows or self.rows[-1].standing)
         for piece in pieces:
             details = {key: getattr(piece, key) for key in ("tool", "tool_id", "error", "hidden", "label")}
-            row = held_row(identifier, piece.kind, piece.content, response=response, standing=standing, **details)
+            row = row_with_text(identifier, piece.kind, piece.content, response=response, standing=standing, **details)
             self.rows.append(row)
 
     def _response(self, at: int, item: Record, identifier: str) -> str:
@@ -149,7 +149,7 @@ def read(source: Source, name: str) -> Session:
     return edit_notes.read_with_notes(next(noted, None), lambda _: _builder(store, name).build(session))
 
 
-def glance(head: Records, tail: Records) -> Glance:
+def read_metadata(head: Records, tail: Records) -> Metadata:
     store = Items.of(envelope_of([*head, *tail]) or Envelope([]))
     title = next((row.ref.text for row in store.rows if row.kind is Kind.USER and row.size), "")
     # In a saved copy, the usage that holds our notes counts text that is gone.
@@ -158,7 +158,7 @@ def glance(head: Records, tail: Records) -> Glance:
         next((record for record in holders if "usage" in record or edit_notes.KEY in record), {})
     )
     tokens = saved or next((call.input for call in reversed(store.calls) if call.input), None)
-    return Glance(title, "", store.model, tokens)
+    return Metadata(title, "", store.model, tokens)
 
 
 def _rows(store: Items, name: str) -> Iterator[Message]:

@@ -8,9 +8,9 @@ from inspector.files import records
 from inspector.files.json_values import Record, mappings
 from inspector.formats import edit_notes
 from inspector.formats.api_messages.envelope import Envelope, envelope_of
-from inspector.formats.api_messages.leaving_out import without_other_messages
 from inspector.formats.api_messages.pieces import REASONING_KEYS, Piece, cleared
 from inspector.formats.api_messages.reader import Items
+from inspector.formats.api_messages.redaction import without_other_messages
 from inspector.formats.writing.naming import edited_name
 from inspector.formats.writing.output import Output, document_writer, lines_writer
 from inspector.model.draft import Draft
@@ -113,4 +113,4 @@ def _mark(draft: Draft, envelope: Envelope) -> None:
     holder = envelope.document if "usage" in envelope.response else holder
     if holder is not None:
         new_ids = dict(zip(draft.sent, (row.id for row in Items.of(envelope).rows), strict=False))
-        holder[edit_notes.KEY] = edit_notes.dump_marks(replace(draft, keep_removed=False), draft.sent, new_ids)
+        holder[edit_notes.KEY] = edit_notes.dump_notes(replace(draft, keep_removed=False), draft.sent, new_ids)

@@ -9,7 +9,7 @@ from inspector.model.message import Content, Kind, Message
 
 
 @dataclass(eq=False)
-class Held:
+class MemoryStore:
     records: dict[str, Any] = field(default_factory=dict)
     """By the id of their rows."""
 
@@ -21,12 +21,12 @@ class Held:
         return records.pretty(self.records[message.id])
 
 
-def held_row(identifier: str, kind: Kind, content: Content, **details: Any) -> Message:
+def row_with_text(identifier: str, kind: Kind, content: Content, **details: Any) -> Message:
     return Message(identifier, kind, content, len(content.text), images=len(content.images), **details)
 
 
 def numbered_records(source: Source) -> list[tuple[int, Any]]:
-    """With their line numbers. A later reading of the file shares them, so they must not be changed."""
+    """Every record with its line number. A later reading shares them, so they must not be changed."""
     return source.scan(_numbered)
 
 

@@ -14,7 +14,7 @@ _CLEAR_SIGNAL = 100
 
 
 def reasoning_lapses(model: str, messages: Sequence[Message], calls: Sequence[Call]) -> bool:
-    """Usage decides where it can: at a new request, the input either loses the turn's reasoning or keeps it."""
+    """Whether the input loses a turn's reasoning at the next request: by the usage, or else by the model."""
     votes, reasoning = 0, 0
     for call, following in pairwise(call for call in calls if call.input and call.model == model):
         reasoning += call.reasoning

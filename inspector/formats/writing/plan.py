@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from inspector.formats.edit_notes import VERSION, dump_marks
+from inspector.formats.edit_notes import VERSION, dump_notes
 from inspector.model.draft import Draft
 from inspector.model.session import Cut
 
@@ -56,7 +56,7 @@ class CopyPlan:
 
     def notes(self, written: Sequence[int]) -> dict[str, Any]:
         """Our notes for a copy that will be read as these rows."""
-        return dump_marks(self.draft, written, self.new_ids)
+        return dump_notes(self.draft, written, self.new_ids)
 
 
 def new_cuts(draft: Draft) -> dict[int, Cut]:

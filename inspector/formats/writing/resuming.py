@@ -56,7 +56,7 @@ class Resume:
         return " && ".join([*parts, *map(shlex.join, self.steps)])
 
     def for_powershell(self) -> str:
-        """Without `&&`, which the PowerShell that comes with Windows lacks."""
+        """The command without `&&`, which the PowerShell that comes with Windows lacks."""
         parts = []
         if self.copy:
             path, (variable, usual_home, inside) = self.copy
@@ -74,12 +74,12 @@ class Resume:
 
 
 def in_project(project: str, *command: str) -> Resume:
-    """A project whose name could act on a terminal, or pass for an option, is left out."""
+    """A command run in the project's folder, unless that name could act on a terminal or pass for an option."""
     return Resume(project if project.isprintable() and not project.startswith("-") else "", (command,))
 
 
 def after_copying(path: Path, folder: AgentFolder, command: Resume) -> Resume:
-    """For an agent that resumes only by id, from its own folder."""
+    """The command preceded by a copy of the file, for an agent that resumes only from its own folder."""
     return replace(command, copy=(path, folder))
 
 

@@ -6,7 +6,7 @@ from inspector.formats.agents.agentpal import tables
 from inspector.formats.agents.agentpal.reader import read
 from inspector.formats.agents.agentpal.writer import write
 from inspector.formats.api_messages.envelope import role_of
-from inspector.formats.format import Format, Glance, Records
+from inspector.formats.format import Format, Metadata, Records
 
 
 def _recognises(source: Source) -> bool:
@@ -15,9 +15,9 @@ def _recognises(source: Source) -> bool:
     return any(record.keys() >= {"role", "content", "created_at", "meta"} for record in source.head)
 
 
-def _glance(head: Records, tail: Records) -> Glance:
-    return Glance(next((string(record.get("content")) for record in head if role_of(record) == "user"), ""))
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    return Metadata(next((string(record.get("content")) for record in head if role_of(record) == "user"), ""))
 
 
 # It has no usual folder: the database is wherever its server was started.
-FORMAT = Format(_recognises, read, write, tables.sessions, glance=_glance)
+FORMAT = Format(_recognises, read, write, tables.sessions, read_metadata=_read_metadata)

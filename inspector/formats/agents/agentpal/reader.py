@@ -15,7 +15,7 @@ from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.api_messages.pieces import content_of
 from inspector.formats.edit_notes import read_with_notes
 from inspector.formats.reading.builder import SessionBuilder, settled
-from inspector.formats.reading.memory_store import Held, held_row, numbered_records
+from inspector.formats.reading.memory_store import MemoryStore, numbered_records, row_with_text
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Address, Author, Call, Cut, DividerPlace, Session, Traits
 
@@ -23,7 +23,7 @@ _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 
 
 @dataclass(eq=False)
-class Rows(Held):
+class Rows(MemoryStore):
     """Its records are as they were before any edit of ours, in the order stored."""
 
     in_database: bool = False
@@ -112,7 +112,7 @@ def _message(identifier: str, record: Record) -> Message:
         kind = Kind.SNIP_MARKER if rows.note(record).get("divider") == Action.SNIP else Kind.SUMMARY
     response = identifier if kind is Kind.ASSISTANT else ""
     time = f"{rows.time_of(record)}Z" if rows.time_of(record) else ""
-    return held_row(identifier, kind, content_of(record.get("content")), response=response, time=time)
+    return row_with_text(identifier, kind, content_of(record.get("content")), response=response, time=time)
 
 
 def _add_summary(builder: SessionBuilder, summary: Record, taken: list[str], when: int) -> None:

@@ -39,7 +39,7 @@ def is_compressed(record: Record) -> bool:
 
 
 def time_of(record: Record) -> str:
-    """In one spelling, so that it sorts."""
+    """The row's time in one spelling, so that it sorts."""
     return string(record.get("created_at")).replace(" ", "T").removesuffix("Z").removesuffix("+00:00")
 
 

@@ -55,7 +55,7 @@ def _records(draft: Draft, store: Rows) -> list[Record]:
         if draft.messages[row].kind in (Kind.SUMMARY, Kind.SNIP_MARKER):
             by_row[row] = rows.noting(by_row[row], shownAfter="" if previous is None else ids[previous])
     records = _within_reach(draft, by_row)
-    records[-1] = rows.noting(records[-1], marks=edit_notes.dump_marks(draft, written, ids))
+    records[-1] = rows.noting(records[-1], marks=edit_notes.dump_notes(draft, written, ids))
     return records
 
 

@@ -14,7 +14,7 @@ from inspector.formats.reading.blocks import is_provider_tool
 from inspector.formats.reading.usage import with_usable_usage
 from inspector.model.message import Kind, Message
 
-MARKS = "transcript-inspector"
+EDIT_NOTES = "transcript-inspector"
 ORIGINAL = "transcript-inspector-original"
 """Wraps a record that an edit removed or changed. Having no `uuid` of its own, it is never sent."""
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment", "progress"})

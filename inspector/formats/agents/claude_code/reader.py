@@ -13,7 +13,7 @@ from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.layout import Layout, lay_out
-from inspector.formats.agents.claude_code.lines import MARKS, TITLES, Node, Note, Usage, parse_line
+from inspector.formats.agents.claude_code.lines import EDIT_NOTES, TITLES, Node, Note, Usage, parse_line
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.agents.claude_code.thread import Thread
 from inspector.formats.edit_notes import KEY, read_with_notes
@@ -35,7 +35,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     every_note = [entry for entry in entries if isinstance(entry, Note)]
     notes = {entry.type: entry for entry in every_note}
     store = Records(source, sidechains=[node for node in nodes if node.sidechain and node.parent is None])
-    store.unknown = [entry for entry in every_note if entry.type not in (*TITLES, MARKS, "last-prompt")]
+    store.unknown = [entry for entry in every_note if entry.type not in (*TITLES, EDIT_NOTES, "last-prompt")]
     main = [] if subagent_root else [node for node in nodes if not node.sidechain]
     is_subagent = not any(node.rows for node in main)
     if is_subagent:
@@ -48,7 +48,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
     store.live = layout.live
-    builder = _builder(layout, has_marks=MARKS in notes)
+    builder = _builder(layout, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)
     newest = next((store.of_node(node) for node in reversed(layout.nodes) if node.rows), {})
@@ -77,7 +77,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
         ),
         problems=(*thread.problems, *undone, *_other_sessions(store, layout, newest)),
     )
-    session = read_with_notes(note(MARKS) or None, lambda _: builder.build(session, drops_unpaired=True))
+    session = read_with_notes(note(EDIT_NOTES) or None, lambda _: builder.build(session, drops_unpaired=True))
     # The CLI never sends a record that exists only in our wrapper, even if our notes on it are lost.
     removed = (node.id for node in layout.nodes if node.wrapped and node.id not in thread.by_id)
     session = abandoning_uncut(session, builder.rows_of(removed))
@@ -106,7 +106,7 @@ def subagent(session: Session, row: int) -> Address | None:
     return Address(found) if found else None
 
 
-def _builder(layout: Layout, has_marks: bool) -> SessionBuilder:
+def _builder(layout: Layout, has_notes: bool) -> SessionBuilder:
     builder = SessionBuilder()
     responses: dict[str, list[Node]] = defaultdict(list)
     for node in layout.nodes:
@@ -115,7 +115,7 @@ def _builder(layout: Layout, has_marks: bool) -> SessionBuilder:
         if node.response and node.rows and not abandoned and node.model != "<synthetic>":
             responses[node.response].append(node)
     for nodes in responses.values():
-        builder.add_call(nodes[0].id, _call(nodes[-1].model, _reported(nodes[-1], has_marks)), nodes[0].line)
+        builder.add_call(nodes[0].id, _call(nodes[-1].model, _reported(nodes[-1], has_notes)), nodes[0].line)
     return builder
 
 
@@ -152,11 +152,11 @@ def _microcompacted(builder: SessionBuilder, layout: Layout, store: Records) -> 
                     yield row, _MICROCOMPACT_STUB, node.line
 
 
-def _reported(node: Node, has_marks: bool) -> Usage | None:
+def _reported(node: Node, has_notes: bool) -> Usage | None:
     """In a fork of our copy, neither our estimate nor the usage beside it is a report on the rows that are left."""
     if node.ours is None:
         return node.usage
-    return node.ours.usage if has_marks else None
+    return node.ours.usage if has_notes else None
 
 
 def _call(model: str, whole: Usage | None) -> Call:

@@ -9,7 +9,7 @@ from inspector.files import records
 from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code.attachments import SETTINGS
-from inspector.formats.agents.claude_code.lines import CONVERSATION, MARKS, ORIGINAL, Node
+from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, Node
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.reading.blocks import cleared_block
 from inspector.formats.writing.naming import copy_title
@@ -88,7 +88,7 @@ class _Writer:
                 parent = item.id
         if draft.keep_removed:
             yield from (self._unknown(self.store.source.line_at(note.place)) for note in self.store.unknown)
-        yield records.dump({"type": MARKS, **self.plan.notes(written)})
+        yield records.dump({"type": EDIT_NOTES, **self.plan.notes(written)})
         requests = [row for row in draft.sent if draft.messages[row].kind is Kind.USER]
         prompt = one_line(draft.content(requests[-1]).text, 200) if requests else ""
         yield records.dump({"type": "custom-title", "customTitle": copy_title(draft), "sessionId": self.id})

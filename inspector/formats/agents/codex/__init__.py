@@ -2,7 +2,7 @@
 
 from inspector.files.source import Source
 from inspector.formats.agents.codex.folders import files
-from inspector.formats.agents.codex.glance import glance
+from inspector.formats.agents.codex.metadata import read_metadata
 from inspector.formats.agents.codex.reader import read, subagent
 from inspector.formats.agents.codex.writer import write
 from inspector.formats.format import Format
@@ -17,4 +17,4 @@ def _recognises(source: Source) -> bool:
     return header or any(record.get("record_type") == "state" for record in head)
 
 
-FORMAT = Format(_recognises, read, write, subagent=subagent, files=files, glance=glance)
+FORMAT = Format(_recognises, read, write, subagent=subagent, files=files, read_metadata=read_metadata)

@@ -73,7 +73,7 @@ def _likeness(row: Message, digest: int) -> tuple[bool, int | str]:
 
 
 def _show_before_kept(transcript: Transcript, live: list[str], known: set[str]) -> None:
-    """So that reading order is also the order sent."""
+    """Show each new row before the kept one that it precedes, so that reading order is the order sent."""
     waiting: list[str] = []
     ahead: dict[str, list[str]] = {}
     for identifier in live:

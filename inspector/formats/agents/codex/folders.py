@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 
 from inspector.files import records
 from inspector.files.json_values import mapping, string
 from inspector.files.records import DamagedRecordError
+from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
 
 _FOLDERS = ("sessions", "archived_sessions")
 _NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([\w-]+?)(?:_[\w-]+)?\.jsonl(?:\.zst)?")
@@ -55,3 +57,10 @@ def given_name(path: Path, thread: str) -> str:
     except (OSError, DamagedRecordError):
         return ""
     return string(mapping(entry).get("thread_name"))
+
+
+def resume_command(project: str, thread: str, started: datetime, path: Path) -> Resume:
+    """The command that carries on from a saved rollout."""
+    command = in_project(project, "codex", "resume", thread)
+    folder = AgentFolder("CODEX_HOME", ".codex", f"sessions/{started:%Y/%m/%d}")
+    return command if is_resumable_from(path.parent) else after_copying(path, folder, command)

@@ -1,9 +1,9 @@
 """Play a rollout's lines as Codex does on resuming."""
 
 from inspector.formats import edit_notes
+from inspector.formats.agents.codex.checkpoint_notes import follow_notes, usable_notes
 from inspector.formats.agents.codex.checkpoints import apply_checkpoint
 from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, ITEM, Line
-from inspector.formats.agents.codex.notes import follow_notes, usable_notes
 from inspector.formats.agents.codex.responses import Responses
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, Change, Transcript

@@ -16,7 +16,7 @@ from inspector.model.message import Kind, Message
 HEADER = "session_meta"
 ITEM = "response_item"
 CHECKPOINT = "compacted"
-MARKS = "transcript_inspector"
+EDIT_NOTES = "transcript_inspector"
 EARLIER_EDIT = "transcript_inspector_edit"
 """A checkpoint of ours that a later one has replaced, with only the items that no other line holds."""
 _OUTPUT_TOKENS = 12_000

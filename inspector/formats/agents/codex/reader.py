@@ -8,7 +8,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.codex.folders import given_name, relatives
 from inspector.formats.agents.codex.history import History
 from inspector.formats.agents.codex.lineage import Lineage
-from inspector.formats.agents.codex.lines import MARKS
+from inspector.formats.agents.codex.lines import EDIT_NOTES
 from inspector.formats.agents.codex.rows import as_typed
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.edit_notes import read_with_notes
@@ -25,7 +25,7 @@ _USUAL_WINDOW = 258_400
 def read(source: Source, _: str | None) -> Session:
     lineage = Lineage(source)
     rollout = lineage.rollout
-    stored = next((rollout.payload(line.place) for line in reversed(rollout.lines) if line.type == MARKS), None)
+    stored = next((rollout.payload(line.place) for line in reversed(rollout.lines) if line.type == EDIT_NOTES), None)
 
     def reading(undo_edits: bool) -> Session | None:
         history = History(rollout, trust_notes=undo_edits)

@@ -77,7 +77,7 @@ def _starts(raw: Raw, mark: bytes) -> bool:
 
 
 def item_row(data: bytes, ref: Ref, time: str) -> tuple[Message, int]:
-    """With a digest of what it says."""
+    """The item's row, and a digest of what it says."""
     item = records.decode(_ITEM, data)
     identifier, call_id = item.id or "", item.call_id or ""
     if item.type == "function_call_output" and not call_id:
@@ -109,7 +109,7 @@ def item_row(data: bytes, ref: Ref, time: str) -> tuple[Message, int]:
 
 
 def is_typed(text: str) -> bool:
-    """For a user's message: whether a person wrote it."""
+    """Whether a person wrote this message, which has the user's role."""
     return bool(text) and not (_STANDING.match(text) or _INJECTED.match(text) or text.startswith(_SUMMARY_START))
 
 

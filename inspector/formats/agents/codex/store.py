@@ -32,7 +32,7 @@ class Rollout:
         return mapping(record.get("payload", record))
 
     def item(self, ref: Ref) -> items.Item:
-        """As Codex loads it."""
+        """The item as Codex loads it."""
         if ref.position is None:
             item = self.payload(ref.place)
             return items.shortened(item, ref.limit) if 0 < ref.limit < ref.place.length else item

@@ -40,7 +40,7 @@ class Transcript:
         return wanted
 
     def register(self, row: Message, digest: int) -> str:
-        """It is neither shown nor sent yet."""
+        """Make a row known, neither shown nor sent yet, and return its id."""
         identifier = self.unused_id(row.id)
         self.rows[identifier] = row if row.id == identifier else row._replace(id=identifier)
         self.digests[identifier] = digest

@@ -13,10 +13,10 @@ import msgspec
 from inspector.files import records
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex import items
-from inspector.formats.agents.codex.leaving_out import has_own_line, kept_lines
-from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, HEADER, ITEM, MARKS, Line
-from inspector.formats.agents.codex.notes import NewRow, Notes
-from inspector.formats.agents.codex.resume import resume_command
+from inspector.formats.agents.codex.checkpoint_notes import NewRow, Notes
+from inspector.formats.agents.codex.folders import resume_command
+from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, EDIT_NOTES, HEADER, ITEM, Line
+from inspector.formats.agents.codex.redaction import has_own_line, kept_lines
 from inspector.formats.agents.codex.rows import Ref
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.writing.output import Output, lines_writer, now
@@ -58,13 +58,13 @@ class _Writer:
         header = next((line for line in lines if line.type == HEADER), None)
         yield self._header(header)
         if draft.keep_removed:
-            skipped = (MARKS,) if draft.session.saved else (MARKS, EARLIER_EDIT)
+            skipped = (EDIT_NOTES,) if draft.session.saved else (EDIT_NOTES, EARLIER_EDIT)
             yield from (self._copy(line) for line in lines if line is not header and line.type not in skipped)
         else:
             yield from kept_lines(draft, self.rollout, self._copy, self._item)
         yield _record(CHECKPOINT, self._checkpoint())
         yield from map(self._copy, _settings(lines))
-        yield _record(MARKS, self.plan.notes(draft.kept))
+        yield _record(EDIT_NOTES, self.plan.notes(draft.kept))
         yield _record("event_msg", self._token_count())
 
     def _header(self, line: Line | None) -> bytes:

@@ -10,8 +10,8 @@ from inspector.files.json_values import count, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
-from inspector.formats.format import Format, Glance, Records
-from inspector.formats.reading.memory_store import Held
+from inspector.formats.format import Format, Metadata, Records
+from inspector.formats.reading.memory_store import MemoryStore
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
@@ -39,7 +39,11 @@ def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
 def _subagent(session: Session, row: int) -> Address | None:
     """By the id that the call recorded, or else by the task that it gave."""
     message, store = session.messages[row], session.store
-    if message.kind is not Kind.TOOL_CALL or not isinstance(store, Held) or not _PLAIN_NAME.fullmatch(session.id):
+    if (
+        message.kind is not Kind.TOOL_CALL
+        or not isinstance(store, MemoryStore)
+        or not _PLAIN_NAME.fullmatch(session.id)
+    ):
         return None
     files = sorted((session.address.path.parent / session.id).glob("*.json*"))
     calls = mappings(store.records[message.id].get("toolCalls"))
@@ -66,12 +70,12 @@ def _first_request(records: Records) -> str:
     return next(filter(is_request, texts), "")
 
 
-def _glance(head: Records, tail: Records) -> Glance:
+def _read_metadata(head: Records, tail: Records) -> Metadata:
     replies = [message for message in _messages([*head, *tail]) if count(mapping(message.get("tokens")).get("input"))]
     newest = replies[-1] if replies else {}
     summaries = [string(mapping(record.get("$set", record)).get("summary")) for record in (*head, *tail)]
     title = next(filter(None, reversed(summaries)), "") or _first_request(head)
-    return Glance(title, "", string(newest.get("model")), count(mapping(newest.get("tokens")).get("input")) or None)
+    return Metadata(title, "", string(newest.get("model")), count(mapping(newest.get("tokens")).get("input")) or None)
 
 
-FORMAT = Format(_recognises, read, subagent=_subagent, files=_files, glance=_glance, project=project_of)
+FORMAT = Format(_recognises, read, subagent=_subagent, files=_files, read_metadata=_read_metadata, project=project_of)

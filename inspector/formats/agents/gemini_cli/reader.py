@@ -10,7 +10,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.log import Entry, Log
 from inspector.formats.reading.builder import SessionBuilder
-from inspector.formats.reading.memory_store import Held, held_row, numbered_records
+from inspector.formats.reading.memory_store import MemoryStore, numbered_records, row_with_text
 from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Action, Address, Call, Session, Traits
 
@@ -29,7 +29,7 @@ def read(source: Source, _: str | None) -> Session:
         address=Address(source.path),
         format="gemini-cli",
         agent="Gemini CLI",
-        store=Held({entry.id: entry.record for entry in log.shown}),
+        store=MemoryStore({entry.id: entry.record for entry in log.shown}),
         id=string(log.header.get("sessionId")),
         title=string(log.header.get("summary")),
         project=project_of(source.path),
@@ -122,4 +122,4 @@ def _call(reply: Record) -> Call:
 
 
 def _row(entry: Entry, kind: Kind, content: Content, **details: object) -> Message:
-    return held_row(entry.id, kind, content, time=string(entry.record.get("timestamp")), **details)
+    return row_with_text(entry.id, kind, content, time=string(entry.record.get("timestamp")), **details)

@@ -8,7 +8,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.minicode.reader import read
 from inspector.formats.agents.minicode.writer import write
 from inspector.formats.edit_notes import saved_total
-from inspector.formats.format import Format, Glance, Records
+from inspector.formats.format import Format, Metadata, Records
 from inspector.text.wording import title_from
 
 _OWN_TYPES = ("tool_call", "tool_result", "thinking", "snip_boundary", "context_collapse", "compact_boundary", "rename")
@@ -30,10 +30,10 @@ def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
     return Path(environment.get("MINI_CODE_HOME") or home / ".mini-code").glob("projects/*/*.jsonl")
 
 
-def _glance(head: Records, tail: Records) -> Glance:
+def _read_metadata(head: Records, tail: Records) -> Metadata:
     titles = [string(record.get("title")) for record in tail if record.get("type") == "rename"]
     requests = (mapping(record.get("message")).get("content") for record in head if record.get("type") == "user")
-    return Glance(
+    return Metadata(
         title=titles[-1] if titles else title_from(map(string, requests)),
         project=next((string(record.get("cwd")) for record in head), ""),
         tokens=_newest_size(tail),
@@ -48,4 +48,4 @@ def _newest_size(tail: Records) -> int | None:
     return None
 
 
-FORMAT = Format(_recognises, read, write, files=_files, glance=_glance)
+FORMAT = Format(_recognises, read, write, files=_files, read_metadata=_read_metadata)

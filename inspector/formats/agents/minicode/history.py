@@ -73,7 +73,7 @@ def without_second_copy(entries: list[Entry]) -> list[Entry]:
 
 
 def without_restatements(entries: list[Entry]) -> list[Entry]:
-    """Less our boundaries, and the copies after them of messages that the log already has."""
+    """The entries less our boundaries, and the copies after them of messages that the log already has."""
     kept: list[Entry] = []
     seen: set[str] = set()
     restating = False

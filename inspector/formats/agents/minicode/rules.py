@@ -159,7 +159,7 @@ def _text_estimate(text: str, kind: Kind) -> int:
 
 
 def _messages_of(context: Context) -> Ints:
-    """As MiniCode would hold them. It injects no context, so another agent's is passed over."""
+    """The rows as MiniCode would hold them. It injects no context, so another agent's is passed over."""
     sent = context.sent
     if _is_own(context):
         return sent

@@ -7,11 +7,11 @@ from pathlib import Path
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.opencode import tables
-from inspector.formats.agents.opencode.first import info_of
+from inspector.formats.agents.opencode.entries import call_id, newest_call
 from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
-from inspector.formats.agents.opencode.turns import call_id, newest_call
+from inspector.formats.agents.opencode.v1 import info_of
 from inspector.formats.agents.opencode.writer import write
-from inspector.formats.format import Format, Glance, Records
+from inspector.formats.format import Format, Metadata, Records
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
 
@@ -51,11 +51,11 @@ def _subagent(session: Session, row: int) -> Address | None:
     return Address(exported) if exported.is_file() else None
 
 
-def _glance(head: Records, tail: Records) -> Glance:
+def _read_metadata(head: Records, tail: Records) -> Metadata:
     document = next((record for record in head if is_export(record)), {})
     call = newest_call(info_of(message) or message for message in reversed(mappings(document.get("messages"))))
     info = info_of(document)
-    return Glance(string(info.get("title")), project_of(info), call.model, call.input)
+    return Metadata(string(info.get("title")), project_of(info), call.model, call.input)
 
 
-FORMAT = Format(_recognises, read, write, tables.sessions, _subagent, _files, _glance)
+FORMAT = Format(_recognises, read, write, tables.sessions, _subagent, _files, _read_metadata)

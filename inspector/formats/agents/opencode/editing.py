@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from inspector import tools
 from inspector.files.json_values import Record, count, mapping
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode.first import info_of, parts_of
-from inspector.formats.agents.opencode.turns import PRUNED
+from inspector.formats.agents.opencode.entries import PRUNED
+from inspector.formats.agents.opencode.v1 import info_of, parts_of
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
 from inspector.model.session import Cut
@@ -15,7 +15,7 @@ _IDS = ("id", "sessionID", "messageID")
 
 
 def as_sent(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) -> Record | None:
-    """Less its removed parts and with stubs for its cleared ones; None if nothing is left to send."""
+    """The message less its removed parts and with stubs for cleared ones; None if nothing is left to send."""
     if not any(map(draft.is_sent, rows)):
         return None
     parts = dict(enumerate(parts_of(message)))
@@ -35,7 +35,7 @@ def as_sent(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) 
 
 
 def _without_details(part: Record) -> Record:
-    """Those of an edit hold the whole file, which no row shows."""
+    """The part less its tool's details. Those of an edit hold the whole file, which no row shows."""
     state = mapping(part.get("state"))
     if "metadata" not in state:
         return part
@@ -69,7 +69,7 @@ def _interruption(details: Record) -> Record:
 
 
 def without_empty_texts(message: Record) -> Record:
-    """Providers refuse them. Between two signed thoughts OpenCode sends one as a space, which has to stay."""
+    """The message less the empty texts that providers refuse. One between two signed thoughts has to stay."""
     parts = parts_of(message)
     signed = [
         at for at, part in enumerate(parts) if mapping(mapping(part.get("metadata")).get("anthropic")).get("signature")

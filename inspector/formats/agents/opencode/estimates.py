@@ -12,7 +12,7 @@ import msgspec
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode.first import id_of, info_of, parts_of
+from inspector.formats.agents.opencode.v1 import id_of, info_of, parts_of
 from inspector.model.draft import Draft
 from inspector.model.session import Calibration, Saved, Session
 from inspector.tokens.calibration import starting_point

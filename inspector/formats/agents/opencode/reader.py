@@ -8,23 +8,23 @@ from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode import estimates, first, second, tables
+from inspector.formats.agents.opencode import estimates, tables, v1, v2
+from inspector.formats.agents.opencode.entries import Entry, Spot
 from inspector.formats.agents.opencode.layout import Layout
-from inspector.formats.agents.opencode.turns import Spot, Turn
-from inspector.formats.reading.memory_store import Held, numbered_records
+from inspector.formats.reading.memory_store import MemoryStore, numbered_records
 from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import has_input_limit, needs_thinking, signs_history
 from inspector.model.session import Address, Call, Problem, Session, Traits
 
-_FIRST_RESERVE, _FIRST_RESERVE_OF_INPUT = 32_000, 20_000
+_V1_RESERVE, _V1_RESERVE_OF_INPUT = 32_000, 20_000
 """OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
 _CANNOT_SAVE = "OpenCode 2 is not known to import an edited session; export the context as API messages instead."
 
 
 @dataclass(eq=False)
-class Export(Held):
+class Export(MemoryStore):
     info: Record = field(default_factory=dict)
     messages: list[Record] = field(default_factory=list)
     """As they were before any edit of ours."""
@@ -60,12 +60,12 @@ def _document(source: Source) -> tuple[Record, list[Problem]]:
 def _with_originals(messages: list[Record], ours: Record) -> list[Record]:
     """Each stored original replaces the message with its id, or goes back in after the one that it followed."""
     originals = mappings(ours.get("originals"))
-    by_id = {first.id_of(mapping(item.get("message"))): mapping(item.get("message")) for item in originals}
-    following = {string(item.get("after")): first.id_of(mapping(item.get("message"))) for item in originals}
-    present = {first.id_of(message) for message in messages}
+    by_id = {v1.id_of(mapping(item.get("message"))): mapping(item.get("message")) for item in originals}
+    following = {string(item.get("after")): v1.id_of(mapping(item.get("message"))) for item in originals}
+    present = {v1.id_of(message) for message in messages}
     merged = []
     for message in (None, *messages) if originals else ():
-        identifier = "" if message is None else first.id_of(message)
+        identifier = "" if message is None else v1.id_of(message)
         merged += [] if message is None else [by_id.get(identifier, message)]
         while (identifier := following.pop(identifier, "")) and identifier not in present:
             merged.append(by_id[identifier])
@@ -73,14 +73,14 @@ def _with_originals(messages: list[Record], ours: Record) -> list[Record]:
 
 
 def _session(source: Source, document: Record, messages: list[Record], problems: list[Problem]) -> Session:
-    info, is_first = document["info"], any("parts" in message for message in messages)
-    by_id = {first.id_of(message) if is_first else string(message.get("id")): message for message in messages}
+    info, is_v1 = document["info"], any("parts" in message for message in messages)
+    by_id = {v1.id_of(message) if is_v1 else string(message.get("id")): message for message in messages}
     if by_id.pop("", None) is not None:
         problems = [*problems, Problem(None, "Messages without an id were skipped.")]
     messages, estimate = estimates.as_reported(list(by_id.values()))
-    turns = (first if is_first else second).turns_of(messages)
-    _revert(turns, mapping(info.get("revert")))
-    layout = Layout(turns)
+    entries = (v1 if is_v1 else v2).entries_of(messages)
+    _revert(entries, mapping(info.get("revert")))
+    layout = Layout(entries)
     builder, model = layout.builder, layout.builder.model
     rows, calls = _discounting_reasoning(builder.messages, builder.calls)
     if needs_thinking(model):
@@ -92,13 +92,13 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         address=Address(source.path, string(info.get("id")) if source.is_database else None),
         format="opencode",
         agent="OpenCode",
-        store=Export({turn.id: turn.record for turn in turns}, info, messages, layout.spots, source.is_database),
+        store=Export({entry.id: entry.record for entry in entries}, info, messages, layout.spots, source.is_database),
         id=string(info.get("id")),
         title=string(info.get("title")),
         project=project_of(info),
         model=model,
-        traits=replace(traits, reserve=_FIRST_RESERVE_OF_INPUT if has_input_limit(model) else _FIRST_RESERVE)
-        if is_first
+        traits=replace(traits, reserve=_V1_RESERVE_OF_INPUT if has_input_limit(model) else _V1_RESERVE)
+        if is_v1
         else replace(traits, cannot_save=_CANNOT_SAVE),
         problems=(*problems, *layout.problems),
     )
@@ -110,12 +110,14 @@ def project_of(info: Record) -> str:
     return string(info.get("directory") or mapping(info.get("location")).get("directory"))
 
 
-def _revert(turns: list[Turn], revert: Record) -> None:
+def _revert(entries: list[Entry], revert: Record) -> None:
     """What the user has undone stays until the next prompt deletes it."""
-    start = next((at for at, turn in enumerate(turns) if revert and turn.id == revert.get("messageID")), len(turns))
-    for turn in turns[start:]:
-        ids = [part.get("id") for part in first.parts_of(turn.record)]
-        turn.abandon(ids.index(revert["partID"]) if revert.get("partID") and revert["partID"] in ids else 0)
+    start = next(
+        (at for at, entry in enumerate(entries) if revert and entry.id == revert.get("messageID")), len(entries)
+    )
+    for entry in entries[start:]:
+        ids = [part.get("id") for part in v1.parts_of(entry.record)]
+        entry.abandon(ids.index(revert["partID"]) if revert.get("partID") and revert["partID"] in ids else 0)
 
 
 def _discounting_reasoning(rows: list[Message], calls: list[Call]) -> tuple[list[Message], list[Call]]:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from inspector.files import database
 from inspector.files.json_values import Record, count, string
 from inspector.files.source import Source
-from inspector.formats.agents.opencode.turns import newest_call
+from inspector.formats.agents.opencode.entries import newest_call
 from inspector.formats.format import Listing
 from inspector.model.session import Address, Problem
 
@@ -39,16 +39,16 @@ def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
         known = _sessions(connection)
         row = known[wanted if wanted in known else database.chosen_session(wanted, _outermost(known))]
         reader = _Messages(connection, row["id"])
-        messages = reader.second() if row["is_second"] else reader.first()
+        messages = reader.v2() if row["is_v2"] else reader.v1()
     return {"info": _info(row), "messages": messages}, reader.problems
 
 
 def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
-    """Newest first. 2.x copies old sessions into its own tables and leaves the old rows behind."""
+    """The sessions by id, newest first. 2.x copies old sessions into its own tables and leaves the old rows behind."""
     present, found = database.tables(connection), {}
     for table, needed in zip(("session", "session_v2"), _GENERATIONS, strict=True):
         for row in database.select(connection, f"SELECT * FROM {table}") if present >= needed else ():
-            found[str(row.get("id"))] = {**row, "id": str(row.get("id")), "is_second": table == "session_v2"}
+            found[str(row.get("id"))] = {**row, "id": str(row.get("id")), "is_v2": table == "session_v2"}
     return dict(sorted(found.items(), key=lambda item: -count(item[1].get("time_updated"))))
 
 
@@ -58,7 +58,7 @@ def _outermost(known: dict[str, Record]) -> list[str]:
 
 
 def _listing(source: Source, connection: sqlite3.Connection, row: Record) -> Listing:
-    newest = (database.parsed(data) or {} for (data,) in connection.execute(_NEWEST[row["is_second"]], (row["id"],)))
+    newest = (database.parsed(data) or {} for (data,) in connection.execute(_NEWEST[row["is_v2"]], (row["id"],)))
     call = newest_call(newest)
     modified = count(row.get("time_updated")) / 1000
     title, project = string(row.get("title")), string(row.get("directory"))
@@ -79,14 +79,14 @@ class _Messages:
         self.connection, self.session = connection, session
         self.problems: list[Problem] = []
 
-    def first(self) -> list[Record]:
+    def v1(self) -> list[Record]:
         parts: dict[str, list[Record]] = defaultdict(list)
         for row, data in self._rows("part", "id"):
             parts[row["message_id"]].append({**data, "sessionID": self.session, "messageID": row["message_id"]})
         messages = self._rows("message", "time_created, id")
         return [{"info": {**data, "sessionID": self.session}, "parts": parts[row["id"]]} for row, data in messages]
 
-    def second(self) -> list[Record]:
+    def v2(self) -> list[Record]:
         query = "SELECT 1 FROM session_part WHERE session_id = ? LIMIT 1"
         if "session_part" in database.tables(self.connection) and database.select(self.connection, query, self.session):
             self.problems.append(Problem(None, "Some content is in the table session_part, which is not read."))

@@ -10,8 +10,8 @@ from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.editing import as_sent, divider_message, without_empty_texts
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
-from inspector.formats.agents.opencode.first import id_of, info_of, parts_of
 from inspector.formats.agents.opencode.reader import Export
+from inspector.formats.agents.opencode.v1 import id_of, info_of, parts_of
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, document_writer
 from inspector.formats.writing.plan import new_cuts
@@ -49,7 +49,7 @@ def write(draft: Draft) -> Output:
         info.pop("summary", None)
     ours = {
         "version": edit_notes.VERSION,
-        "marks": edit_notes.dump_marks(draft, written, row_ids),
+        "marks": edit_notes.dump_notes(draft, written, row_ids),
         "originals": originals,
     }
 
@@ -62,7 +62,7 @@ def write(draft: Draft) -> Output:
 
 
 def _items(draft: Draft, store: Export) -> list[_Item]:
-    """In reading order. A message without rows, such as one of a newer kind, stays after its neighbour."""
+    """The copy's messages in reading order. One without rows, as of a newer kind, stays after its neighbour."""
     by_id = {id_of(message): message for message in store.messages}
     with_rows: dict[str, set[int]] = {}
     for spot in store.spots:
@@ -88,7 +88,7 @@ def _items(draft: Draft, store: Export) -> list[_Item]:
 
 
 def _without_unsent(message: Record, rows: dict[int, tuple[int, ...]], with_rows: set[int]) -> _Item:
-    """Less the parts that were undone or are ignored, whose rows are not among `rows`."""
+    """The message less the parts that were undone or are ignored, whose rows are not among `rows`."""
     gone = with_rows.difference(*rows.values())
     kept = {at: part for at, part in enumerate(parts_of(message)) if at not in gone}
     moved = {old: new for new, old in enumerate(kept)}

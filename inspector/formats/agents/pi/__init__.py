@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from inspector.files.source import Source
-from inspector.formats.agents.pi.glance import glance
+from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.writer import write
 from inspector.formats.format import Format
@@ -30,4 +30,4 @@ def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
     yield from folder("OPENCLAW_STATE_DIR", home / ".openclaw").glob("agents/*/sessions/*.jsonl")
 
 
-FORMAT = Format(_recognises, read, write, files=_files, glance=glance)
+FORMAT = Format(_recognises, read, write, files=_files, read_metadata=read_metadata)

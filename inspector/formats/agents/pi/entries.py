@@ -34,7 +34,7 @@ def blocks_of(body: Entry) -> list[Any]:
 
 
 def entry_content(entry: Entry, block: int | None) -> Content:
-    """Of one block, or without one of the entry as a whole."""
+    """What the model gets from one block of an entry, or for None from all of it."""
     body = body_of(entry)
     if entry["type"] in _FRAMES:
         return Content(string(entry.get("summary")).join(_FRAMES[entry["type"]]))
@@ -75,7 +75,7 @@ def _shell_report(body: Entry) -> str:
 
 
 def edited(entry: Entry, kept: Mapping[int | None, str | None]) -> Entry:
-    """`kept` has the blocks that stay, each with its stub if it is cleared; the entry as a whole is block None."""
+    """The entry with only the `kept` blocks, each with its stub if it is cleared. Block None is the whole."""
     body = body_of(entry)
     if entry["type"] in _FRAMES or body.get("role") == "bashExecution":
         envelope = {key: entry.get(key) for key in ("id", "parentId", "timestamp")}
@@ -87,7 +87,7 @@ def edited(entry: Entry, kept: Mapping[int | None, str | None]) -> Entry:
 
 
 def without_details(entry: Entry) -> Entry:
-    """They are for display and for extensions, and are never sent."""
+    """The entry less its details, which are for display and for extensions, and are never sent."""
     return _with_body(entry, {key: value for key, value in body_of(entry).items() if key != "details"})
 
 
@@ -106,12 +106,12 @@ def _stubbed(block: Entry, stub: str | None) -> Entry:
 
 
 def custom_message(name: str, text: str) -> Entry:
-    """Unlike a summary entry, it is sent word for word and can stand anywhere."""
+    """An entry that, unlike a summary, is sent word for word and can stand anywhere."""
     return {"type": "custom_message", "customType": name, "content": text, "display": True}
 
 
 def system_prompt(messages: Iterable[Entry]) -> str:
-    """With the tool definitions. Each system message patches what the earlier ones said."""
+    """The system prompt with the tool definitions. Each system message patches what the earlier ones said."""
     texts: list[str] = []
     sections: dict[str, Any] = {}
     definitions: dict[str, Any] = {}

@@ -20,19 +20,19 @@ class Thread(NamedTuple):
 
     nodes: list[Node]
     settled: int = 0
-    """How many of them we wrote. These are in reading order already, and our marks say what became of them."""
+    """How many of them we wrote. These are in reading order already, and our notes say what became of them."""
 
     def unsettled(self, types: Container[str]) -> list[tuple[int, Node]]:
         """The entries of these types that pi added after ours, each with its position."""
         return [(at, node) for at, node in enumerate(self.nodes) if at >= self.settled and node.type in types]
 
 
-def thread_through(tree: Tree, marks: Node, stored: Any) -> Thread:
-    """What an edit removed hangs beside the path, as abandoned branches do, so our marks list those."""
+def thread_through(tree: Tree, notes: Node, stored: Any) -> Thread:
+    """What an edit removed hangs beside the path, as abandoned branches do, so our notes list those."""
     branches = set(map(str, listed(mapping(stored).get("branches"))))
-    later = tree.path[tree.path.index(marks) :]
+    later = tree.path[tree.path.index(notes) :]
     others = branches | {node.id for node in later}
-    ours = [_as_it_was(node) for node in tree.nodes[: tree.nodes.index(marks)] if node.id not in others]
+    ours = [_as_it_was(node) for node in tree.nodes[: tree.nodes.index(notes)] if node.id not in others]
     return Thread([*ours, *later], len(ours))
 
 

@@ -13,7 +13,7 @@ from inspector.formats.agents.pi.entries import SUMMARIES
 from inspector.formats.reading.usage import with_usable_usage
 from inspector.model.message import Kind, Message
 
-MARKS = "transcript-inspector"
+EDIT_NOTES = "transcript-inspector"
 """The `customType` of the entry that ends what we wrote."""
 DIVIDERS = {Kind.SNIP_MARKER: "transcript-inspector.snip", Kind.SUMMARY: "transcript-inspector.summary"}
 _DIVIDER_KINDS = {name: kind for kind, name in DIVIDERS.items()}

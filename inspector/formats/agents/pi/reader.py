@@ -7,10 +7,10 @@ from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.pi.entries import blocks_content, blocks_of, system_prompt
 from inspector.formats.agents.pi.layout import BOUNDARIES, Thread, lay_out, thread_through
-from inspector.formats.agents.pi.lines import MARKS, Node, Usage, parse_line
+from inspector.formats.agents.pi.lines import EDIT_NOTES, Node, Usage, parse_line
+from inspector.formats.agents.pi.metadata import usual_window
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree
-from inspector.formats.agents.pi.window import usual_window
 from inspector.formats.edit_notes import read_with_notes
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.reasoning import reasoning_lapses
@@ -24,7 +24,7 @@ _USUAL_OVERHEAD = 2000
 
 def read(source: Source, _: str | None) -> Session:
     tree = Tree(source.scan(parse_line))
-    ours = next((node for node in reversed(tree.path) if node.type == "custom" and node.name == MARKS), None)
+    ours = next((node for node in reversed(tree.path) if node.type == "custom" and node.name == EDIT_NOTES), None)
     stored = source.record_at(ours.place).get("data", {}) if ours else None
 
     def reading(undo_edits: bool) -> Session:

@@ -19,13 +19,13 @@ class Tree:
         self.is_flat = not any(node.id for node in entries if node.rows)
         if self.is_flat:
             entries = [_linked(node, number) for number, node in enumerate(entries, 1)]
-        self.loose = [node for node in entries if not node.id]
+        self.unlinked = [node for node in entries if not node.id]
         """The records that have no place in the tree."""
         # Where an id repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.id: node for node in entries if node.id}
         self.nodes = list(self.by_id.values())
         self.path = next((self._path(node) for node in reversed(entries) if node.id), [])
-        for node in self.loose:
+        for node in self.unlinked:
             if node.rows:
                 self._warn(node, "was skipped: it is a message without an id")
         if entries and not entries[-1].id:

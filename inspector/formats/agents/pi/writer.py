@@ -15,7 +15,7 @@ from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import custom_message, edited, without_details
 from inspector.formats.agents.pi.layout import BOUNDARIES
-from inspector.formats.agents.pi.lines import DIVIDERS, MARKS, Node
+from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, Node
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
@@ -60,7 +60,7 @@ class _Writer:
         yield self._header()
         if draft.keep_removed:
             # pi takes the last line for the leaf, so these must not be last.
-            yield from (self.store.source.line_at(node.place) for node in self.store.tree.loose if not node.rows)
+            yield from (self.store.source.line_at(node.place) for node in self.store.tree.unlinked if not node.rows)
         leaf = None
         for item, parent, on_path in self._linked():
             yield self._line(item, parent)
@@ -69,7 +69,7 @@ class _Writer:
         branches = [item.id for item in self.items if item.id in self.store.branches]
         data = {**self.plan.notes(written), "branches": branches}
         closing: list[dict[str, Any]] = [
-            {"type": "custom", "customType": MARKS, "data": data},
+            {"type": "custom", "customType": EDIT_NOTES, "data": data},
             {"type": "session_info", "name": copy_title(draft)},
         ]
         for entry in closing:
@@ -97,7 +97,7 @@ class _Writer:
         if node is None or node.rows:
             return bool(item.rows) if self.draft.keep_removed else self._is_sent(item)
         if self.draft.keep_removed:
-            return (node.type, node.name) != ("custom", MARKS)
+            return (node.type, node.name) != ("custom", EDIT_NOTES)
         # Labels and extensions' data can quote the messages around them.
         return item.id not in self.store.branches and (node.type in _SETTINGS or node.name == "system")
 
@@ -177,7 +177,7 @@ class _Writer:
 
 
 def _is_silent(item: _Item) -> bool:
-    """It adds nothing to the context and changes nothing in it."""
+    """Whether it adds nothing to the context and changes nothing in it."""
     node = item.node
     if node is None or node.rows or node.type in (*BOUNDARIES, "context_edit"):
         return False

@@ -8,11 +8,11 @@ from inspector.formats import edit_notes
 from inspector.formats.agents.codex.items import item_content
 from inspector.formats.agents.codex.lines import HEADER
 from inspector.formats.agents.codex.rows import is_typed
-from inspector.formats.format import Glance, Records
+from inspector.formats.format import Metadata, Records
 from inspector.formats.writing.naming import as_edited
 
 
-def glance(head: Records, tail: Records) -> Glance:
+def read_metadata(head: Records, tail: Records) -> Metadata:
     opening = [mapping(record.get("payload", record)) for record in head]
     newest = [mapping(record.get("payload")) for record in reversed([*head, *tail])]
     infos = [mapping(payload.get("info")) for payload in newest]
@@ -21,7 +21,7 @@ def glance(head: Records, tail: Records) -> Glance:
         item_content(item).text for item in opening if (item.get("type"), item.get("role")) == ("message", "user")
     )
     title = string(_first(newest, "thread_name")) or next(filter(is_typed, requests), "")
-    return Glance(
+    return Metadata(
         title=as_edited(title) if any(edit_notes.KEY in record for record in head[:1]) else title,
         project=string(_first(headers, "cwd")),
         model=string(_first(newest, "model")),

@@ -34,7 +34,7 @@ class Notes(msgspec.Struct):
 
 
 def usable_notes(transcript: Transcript, line: Line, payload: dict[str, Any]) -> Notes | None:
-    """None unless they fit the lines before them, which may have been damaged or removed since."""
+    """A checkpoint's notes, if they fit the lines before them, which may have been damaged or removed since."""
     try:
         notes = msgspec.convert(payload.get(edit_notes.KEY), Notes)
     except (msgspec.ValidationError, UnicodeError):
@@ -51,7 +51,7 @@ def usable_notes(transcript: Transcript, line: Line, payload: dict[str, Any]) ->
 
 
 def follow_notes(transcript: Transcript, line: Line, notes: Notes) -> None:
-    """The marks say why rows left, so only the rows themselves are dealt with here."""
+    """Put a checkpoint's new rows in their places. The edit notes say why others left."""
     known, gone = set(transcript.order), set(notes.gone)
     behind: dict[str | None, list[str]] = defaultdict(list)
     for new in notes.new:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from inspector import tools
 from inspector.files.json_values import Record, count, image_at, iso_time, mapping, string
-from inspector.formats.reading.memory_store import held_row
+from inspector.formats.reading.memory_store import row_with_text
 from inspector.formats.reading.usage import whole_input
 from inspector.model.message import Content, Image, Kind, Message
 from inspector.model.session import Call
@@ -24,7 +24,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Turn:
+class Entry:
     """One message, or the two that make up a compaction."""
 
     id: str
@@ -40,7 +40,7 @@ class Turn:
     automatic: bool = False
 
     def add(self, kind: Kind, content: Content, *parts: int, **details: Any) -> None:
-        self.rows.append(held_row(self.id, kind, content, time=iso_time(self.created), **details))
+        self.rows.append(row_with_text(self.id, kind, content, time=iso_time(self.created), **details))
         self.spots.append(Spot(self.id, parts))
 
     def add_reply_part(self, part: Record, at: int) -> None:
@@ -84,7 +84,7 @@ def reported_call(tokens: Any, model: str) -> Call:
 
 
 def newest_call(newest_first: Iterable[Record]) -> Call:
-    """From messages of either generation. What summarising cost is not the size of a context."""
+    """The newest reported call, in either version. What summarising cost is not the size of a context."""
     calls = (
         reported_call(data.get("tokens"), string(data.get("modelID") or mapping(data.get("model")).get("id")))
         for data in newest_first
@@ -105,5 +105,5 @@ def with_files(text: str, files: list[Record]) -> Content:
 
 
 def _signature_length(metadata: Record) -> int:
-    """It is kept under the provider's name."""
+    """The length of a thought's signature, which is kept under the provider's name."""
     return max(len(string(mapping(of).get(key))) for of in (metadata, *metadata.values()) for key in _SIGNATURES)

@@ -4,13 +4,13 @@ from inspector.files import records
 from inspector.files.json_values import mapping, mappings, string
 from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.lines import ORIGINAL, TITLES
-from inspector.formats.format import Glance, Records
+from inspector.formats.format import Metadata, Records
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
 from inspector.text.wording import title_from
 
 
-def glance(head: Records, tail: Records) -> Glance:
+def read_metadata(head: Records, tail: Records) -> Metadata:
     named = {string(record.get("type")): record for record in (*head, *tail)}
     titles = (string(named[kind].get(key)) for kind, key in TITLES.items() if kind in named)
     model, tokens = "", None
@@ -23,7 +23,7 @@ def glance(head: Records, tail: Records) -> Glance:
             break
     opening = (mapping(record.get("record")) if record.get("type") == ORIGINAL else record for record in head)
     project = next(filter(None, (string(record.get("cwd")) for record in opening)), "")
-    return Glance(
+    return Metadata(
         next(filter(None, titles), "") or _first_request(head), project, model, tokens, _window(head, tail, model)
     )
 

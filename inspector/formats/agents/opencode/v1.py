@@ -2,7 +2,7 @@
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode.turns import INTERRUPTED, Turn, call_id, reported_call, with_files
+from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
 from inspector.model.message import Content, Kind
 
 _STOCK_TEXTS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
@@ -23,54 +23,54 @@ def parts_of(message: Record) -> list[Record]:
     return mappings(message.get("parts"))
 
 
-def turns_of(messages: list[Record]) -> list[Turn]:
-    turns: dict[str, Turn] = {}
+def entries_of(messages: list[Record]) -> list[Entry]:
+    entries: dict[str, Entry] = {}
     for message in messages:
         info = info_of(message)
-        turn = Turn(id_of(message), count(mapping(info.get("time")).get("created")), message)
-        request = turns.get(string(info.get("parentID")))
+        entry = Entry(id_of(message), count(mapping(info.get("time")).get("created")), message)
+        request = entries.get(string(info.get("parentID")))
         marker = next((p for p in parts_of(request.record) if p.get("type") == "compaction"), None) if request else None
         if request and marker and info.get("summary") is True and info.get("finish") and not info.get("error"):
-            _add_summary(turn, turns.pop(request.id), marker)
+            _add_summary(entry, entries.pop(request.id), marker)
         elif info.get("role") == "assistant":
-            _add_reply(turn)
+            _add_reply(entry)
         elif info.get("role") == "user":
-            _add_request(turn)
-        turns[turn.id] = turn
-    return list(turns.values())
+            _add_request(entry)
+        entries[entry.id] = entry
+    return list(entries.values())
 
 
-def _add_request(turn: Turn) -> None:
-    for at, part in enumerate(parts_of(turn.record)):
+def _add_request(entry: Entry) -> None:
+    for at, part in enumerate(parts_of(entry.record)):
         kind = string(part.get("type"))
         if kind == "text":
             divider = _DIVIDERS.get(string(mapping(mapping(part.get("metadata")).get(edit_notes.KEY)).get("divider")))
             speaker = divider or (Kind.SYSTEM if part.get("synthetic") else Kind.USER)
             text = string(part.get("text"))
-            turn.add(speaker, Content(text), at, abandoned=bool(part.get("ignored")) or not text)
+            entry.add(speaker, Content(text), at, abandoned=bool(part.get("ignored")) or not text)
         elif kind == "file" and part.get("mime") not in _INLINED:
-            turn.add(Kind.USER, with_files("", [part]), at)
+            entry.add(Kind.USER, with_files("", [part]), at)
         elif kind in _STOCK_TEXTS:
-            turn.add(Kind.SYSTEM, Content(_STOCK_TEXTS[kind]), at, label=kind)
+            entry.add(Kind.SYSTEM, Content(_STOCK_TEXTS[kind]), at, label=kind)
 
 
-def _add_reply(turn: Turn) -> None:
-    info, parts = info_of(turn.record), parts_of(turn.record)
+def _add_reply(entry: Entry) -> None:
+    info, parts = info_of(entry.record), parts_of(entry.record)
     for at, part in enumerate(parts):
-        turn.add_reply_part(part, at)
+        entry.add_reply_part(part, at)
     for at, part in enumerate(parts):
         if part.get("type") == "tool":
-            _add_result(turn, part, at)
+            _add_result(entry, part, at)
     if not info.get("summary"):
-        turn.call = reported_call(info.get("tokens"), string(info.get("modelID")))
+        entry.call = reported_call(info.get("tokens"), string(info.get("modelID")))
     # A failed reply is not sent, unless the user stopped it after it had said or done something.
     stopped = mapping(info.get("error")).get("name") == "MessageAbortedError"
-    if info.get("error") and not (stopped and any(row.kind is not Kind.THINKING for row in turn.rows)):
-        turn.abandon()
-        turn.add_error(mapping(info["error"]))
+    if info.get("error") and not (stopped and any(row.kind is not Kind.THINKING for row in entry.rows)):
+        entry.abandon()
+        entry.add_error(mapping(info["error"]))
 
 
-def _add_result(turn: Turn, part: Record, at: int) -> None:
+def _add_result(entry: Entry, part: Record, at: int) -> None:
     state = mapping(part.get("state"))
     completed, details = state.get("status") == "completed", mapping(state.get("metadata"))
     if completed:
@@ -79,19 +79,19 @@ def _add_result(turn: Turn, part: Record, at: int) -> None:
         partial = string(details.get("output")) if details.get("interrupted") else ""
         content = Content(partial or string(state.get("error")) or INTERRUPTED)
     if completed and (pruned := count(mapping(state.get("time")).get("compacted"))):
-        turn.pruned[len(turn.rows)] = pruned
-    turn.add(Kind.TOOL_RESULT, content, at, tool_id=call_id(part), error=not completed)
+        entry.pruned[len(entry.rows)] = pruned
+    entry.add(Kind.TOOL_RESULT, content, at, tool_id=call_id(part), error=not completed)
 
 
-def _add_summary(turn: Turn, request: Turn, marker: Record) -> None:
+def _add_summary(entry: Entry, request: Entry, marker: Record) -> None:
     """The request's rows take the summary's id, so that neither is cut without the other."""
-    turn.rows, turn.spots = [row._replace(id=turn.id) for row in request.rows], request.spots
-    parts = parts_of(turn.record)
+    entry.rows, entry.spots = [row._replace(id=entry.id) for row in request.rows], request.spots
+    parts = parts_of(entry.record)
     for at, part in enumerate(parts):
         if part.get("type") == "reasoning":
-            turn.add_reply_part(part, at)
-            turn.rows[-1] = turn.rows[-1]._replace(response="")
+            entry.add_reply_part(part, at)
+            entry.rows[-1] = entry.rows[-1]._replace(response="")
     texts = {at: string(part.get("text")) for at, part in enumerate(parts) if part.get("type") == "text"}
     texts = {at: text for at, text in texts.items() if text}
-    turn.add(Kind.SUMMARY, Content("\n".join(texts.values())), *texts)
-    turn.keeps_from, turn.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True
+    entry.add(Kind.SUMMARY, Content("\n".join(texts.values())), *texts)
+    entry.keeps_from, entry.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True

@@ -3,14 +3,14 @@
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import blocks_content, blocks_of
-from inspector.formats.agents.pi.window import usual_window
-from inspector.formats.format import Glance, Records
+from inspector.formats.format import Metadata, Records
 from inspector.formats.reading.usage import whole_input
 from inspector.formats.writing.naming import as_edited
+from inspector.model.providers import gpt_of
 from inspector.text.wording import title_from
 
 
-def glance(head: Records, tail: Records) -> Glance:
+def read_metadata(head: Records, tail: Records) -> Metadata:
     newest = [*head, *tail][::-1]
     names = (string(entry.get("name")) for entry in newest if entry.get("type") == "session_info")
     opening = (mapping(entry.get("message")) for entry in head)
@@ -21,7 +21,7 @@ def glance(head: Records, tail: Records) -> Glance:
     name = next(names, "")
     is_copy = any(edit_notes.KEY in entry for entry in head if entry.get("type") == "session")
     model = next(filter(None, models), "")
-    return Glance(
+    return Metadata(
         title=name or (as_edited(title_from(requests)) if is_copy else title_from(requests)),
         project=next((string(entry.get("cwd")) for entry in head if entry.get("type") == "session"), ""),
         model=model,
@@ -40,3 +40,11 @@ def _size(entry: Record) -> int:
     usage = mapping(_reply(entry).get("usage"))
     sent = whole_input(usage.get("input", 0), usage.get("cacheRead"), usage.get("cacheWrite"))
     return count(usage.get("totalTokens")) or (sent + count(usage.get("output")) if sent else 0)
+
+
+def usual_window(model: str) -> int | None:
+    """The window that pi gives one of OpenAI's models, which is smaller than the model's own."""
+    gpt = gpt_of(model)
+    if gpt is None or gpt < (5, 0):
+        return None
+    return 500_000 if gpt >= (6, 1) else 272_000

@@ -1,47 +1,47 @@
 """OpenCode 2.x messages: flat, each with a `type`."""
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
-from inspector.formats.agents.opencode.turns import INTERRUPTED, Turn, call_id, reported_call, with_files
+from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
 from inspector.model.message import Content, Kind
 
 
-def turns_of(messages: list[Record]) -> list[Turn]:
+def entries_of(messages: list[Record]) -> list[Entry]:
     return [_turn(message) for message in messages]
 
 
-def _turn(message: Record) -> Turn:
-    turn = Turn(string(message.get("id")), count(mapping(message.get("time")).get("created")), message)
+def _turn(message: Record) -> Entry:
+    entry = Entry(string(message.get("id")), count(mapping(message.get("time")).get("created")), message)
     match message.get("type"):
         case "user":
-            turn.add(Kind.USER, with_files(string(message.get("text")), mappings(message.get("files"))))
+            entry.add(Kind.USER, with_files(string(message.get("text")), mappings(message.get("files"))))
         case "assistant":
-            _add_reply(turn, message)
+            _add_reply(entry, message)
         case "synthetic" | "system":
-            turn.add(Kind.SYSTEM, Content(string(message.get("text"))))
+            entry.add(Kind.SYSTEM, Content(string(message.get("text"))))
         case "shell":
             output = string(message.get("output")) or string(mapping(message.get("output")).get("output"))
-            turn.add(Kind.SYSTEM, Content(f"{string(message.get('command'))}\n{output}"), label="shell command")
+            entry.add(Kind.SYSTEM, Content(f"{string(message.get('command'))}\n{output}"), label="shell command")
         case "compaction" if message.get("status") == "completed":
-            turn.add(Kind.SUMMARY, Content(string(message.get("summary"))))
-            turn.keeps_from = string(mapping(message.get("metadata")).get("keepID"))
-            turn.automatic = message.get("reason") == "auto"
-    return turn
+            entry.add(Kind.SUMMARY, Content(string(message.get("summary"))))
+            entry.keeps_from = string(mapping(message.get("metadata")).get("keepID"))
+            entry.automatic = message.get("reason") == "auto"
+    return entry
 
 
-def _add_reply(turn: Turn, message: Record) -> None:
+def _add_reply(entry: Entry, message: Record) -> None:
     parts = mappings(message.get("content"))
     for at, part in enumerate(parts):
-        turn.add_reply_part(part, at)
+        entry.add_reply_part(part, at)
     for at, part in enumerate(parts):
         if part.get("type") == "tool":
             state = mapping(part.get("state"))
-            turn.add(
+            entry.add(
                 Kind.TOOL_RESULT, _result(state), at, tool_id=call_id(part), error=state.get("status") != "completed"
             )
-    turn.call = reported_call(message.get("tokens"), string(mapping(message.get("model")).get("id")))
+    entry.call = reported_call(message.get("tokens"), string(mapping(message.get("model")).get("id")))
     if message.get("error"):
-        turn.call = turn.call if turn.rows else None
-        turn.add_error(mapping(message["error"]))
+        entry.call = entry.call if entry.rows else None
+        entry.add_error(mapping(message["error"]))
 
 
 def _result(state: Record) -> Content:
