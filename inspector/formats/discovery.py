@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(environment: Mapping[str, str], home: Path | None, folders: Sequence[Path] = ()) -> list[Candidate]:
-    """The files that may be sessions, newest first and unopened. Without `home`, the agents' own folders are left alone."""
+    """The files that may be sessions, newest first and unopened. Without `home`, only `folders` are searched."""
     found: dict[Path, str | None] = {path: None for folder in folders for path in _files_below(folder)}
     for name in NAMES:
         if home and (files := format_named(name).files):

@@ -15,13 +15,16 @@ class Pair(NamedTuple):
 
 
 def pairs(messages: Sequence[Message], rows: Iterable[int] | None = None) -> Iterator[Pair]:
-    """Each result among the rows with the newest unanswered call of its id, as some agents use an id again."""
+    """Each result among the rows with its call. Where an id is used again, only the newest response can be meant."""
     waiting: dict[tuple[str, bool], list[int]] = defaultdict(list)
     newest: dict[str, int] = {}
     for row in range(len(messages)) if rows is None else rows:
         message = messages[row]
         if message.kind is Kind.TOOL_CALL:
-            waiting[message.tool_id, message.abandoned].append(row)
+            calls = waiting[message.tool_id, message.abandoned]
+            if calls and messages[calls[-1]].response != message.response:
+                calls.clear()
+            calls.append(row)
             newest[message.tool_id] = row
         elif message.kind is Kind.TOOL_RESULT and message.tool_id in newest:
             calls = waiting[message.tool_id, message.abandoned]

@@ -53,7 +53,7 @@ def test_an_output_is_never_cleared_before_the_call_that_asked_for_it():
 
 
 def test_a_result_answers_the_newest_unanswered_call_of_its_id():
-    assert list(pairs([RESULT, call("a"), call("b"), RESULT, RESULT, RESULT])) == [
+    assert list(pairs([RESULT, call("a"), call("a"), RESULT, RESULT, RESULT])) == [
         (2, 3, False),
         (1, 4, False),
         (2, 5, True),
