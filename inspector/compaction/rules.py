@@ -6,7 +6,7 @@ from functools import cache
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.safety import Grouping, default_grouping, with_dropped_thinking
 from inspector.context.view import Context
-from inspector.formats.registry import NAMES, part_of
+from inspector.formats.registry import NAMES, rules_module
 from inspector.tokens.windows import Window
 
 MARKER_TOKENS = 70
@@ -56,7 +56,7 @@ DEFAULT_SAFETY = Safety()
 @cache
 def safety_named(name: str) -> Safety:
     """The rules of the format of this name, or ours if it has none."""
-    module = part_of(name, "rules")
+    module = rules_module(name)
     return module.RULES if module else DEFAULT_SAFETY
 
 

@@ -26,8 +26,8 @@ COPY_STAMP = {KEY: {"version": VERSION}}
 
 _RowKey = tuple[str, int]
 """A record's id, and which of that record's rows."""
-_Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
-_Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 
 
 class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
@@ -38,9 +38,9 @@ class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
     """The newest row that existed when it was made."""
     divider: _RowKey | None = None
     stubs: list[str] = []
-    missing: _Tokens = 0
-    tokens_before: _Tokens | None = None
-    tokens_after: _Tokens | None = None
+    missing: Tokens = 0
+    tokens_before: Tokens | None = None
+    tokens_after: Tokens | None = None
     automatic: bool = False
 
 
@@ -49,12 +49,12 @@ class _Notes(msgspec.Struct, rename="camel"):
     cuts: list[_Cut]
     pinned: list[_RowKey]
     last: _RowKey | None
-    total: _Tokens
-    overhead: _Tokens
-    calibration: tuple[_Figure, _Figure, _Figure, _Figure]
+    total: Tokens
+    overhead: Tokens
+    calibration: tuple[Figure, Figure, Figure, Figure]
     complete: bool
     model: str = ""
-    window: _Tokens | None = None
+    window: Tokens | None = None
 
 
 def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:

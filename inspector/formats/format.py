@@ -10,6 +10,8 @@ from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
 from inspector.model.session import Address, Session
 
+SMALLEST_USUAL_WINDOW = 200_000
+
 
 class Metadata(NamedTuple):
     """What the first and last few records of a file tell."""
@@ -40,30 +42,8 @@ class Listing(NamedTuple):
     window: int | None = None
 
 
-@dataclass(frozen=True)
-class Format:
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source, str | None], Session]
-    """Takes the session's id, for a file that holds several."""
-    write: Callable[[Draft], Output] | None = None
-    """Without it, the sessions' `Traits.cannot_save` says why."""
-    sessions: Callable[[Source], list[Listing]] | None = None
-    """For a database: the sessions to choose from, newest first."""
-    subagent: Callable[[Session, int], Address | None] | None = None
-    """The session of the subagent that a tool call started."""
-    files: Callable[[Mapping[str, str], Path], Iterator[Path]] | None = None
-    """The files in the agent's usual folders, given the environment and the home folder."""
-    read_metadata: Callable[[Records, Records], Metadata] | None = None
-    """Takes the first and the last records, which may overlap, be few or have any shape."""
-    project: Callable[[Path], str] | None = None
-    """For an agent that keeps a session's project beside its file rather than in it."""
-
-
-SMALLEST_USUAL_WINDOW = 200_000
-
-
 class AgentSetting(NamedTuple):
-    """What to put in an agent's configuration. `setting(wanted)` in its folder's `setting.py` gives it."""
+    """What to put in an agent's configuration."""
 
     agent: str
     where: str
@@ -83,3 +63,24 @@ class Wanted(NamedTuple):
     lowest_safe: int
     usual_line: int
     """Where its preset has it compact."""
+
+
+@dataclass(frozen=True)
+class Format:
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source, str | None], Session]
+    """Takes the session's id, for a file that holds several."""
+    write: Callable[[Draft], Output] | None = None
+    """Without it, the sessions' `Traits.cannot_save` says why."""
+    sessions: Callable[[Source], list[Listing]] | None = None
+    """For a database: the sessions to choose from, newest first."""
+    subagent: Callable[[Session, int], Address | None] | None = None
+    """The session of the subagent that a tool call started."""
+    files: Callable[[Mapping[str, str], Path], Iterator[Path]] | None = None
+    """The files in the agent's usual folders, given the environment and the home folder."""
+    read_metadata: Callable[[Records, Records], Metadata] | None = None
+    """Takes the first and the last records, which may overlap, be few or have any shape."""
+    project: Callable[[Path], str] | None = None
+    """For an agent that keeps a session's project beside its file rather than in it."""
+    setting: Callable[[Wanted], AgentSetting | None] | None = None
+    """What makes the agent compact where a policy does."""

@@ -55,9 +55,9 @@ def agent_named(name: str) -> str:
 
 
 @cache
-def part_of(name: str, module: str) -> ModuleType | None:
-    """A module that a format's folder may have, and that reading does not need, such as `setting`."""
-    path = f"inspector.formats.{_FORMATS[name][0]}.{module}" if name in _FORMATS else ""
+def rules_module(name: str) -> ModuleType | None:
+    """The `rules.py` in a format's folder, if it has one. Reading a session never needs it."""
+    path = f"inspector.formats.{_FORMATS[name][0]}.rules" if name in _FORMATS else ""
     return importlib.import_module(path) if ".agents." in path and find_spec(path) else None
 
 

@@ -2,7 +2,7 @@
 
 from inspector.context.ledger import Ledger
 from inspector.formats.format import AgentSetting, Wanted
-from inspector.formats.registry import part_of
+from inspector.formats.registry import format_named
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
@@ -13,15 +13,15 @@ from inspector.text.wording import format_tokens
 def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assumptions) -> AgentSetting | None:
     """Nothing if the session's agent has no such setting, or if the policy never compresses."""
     agent, lines = ledger.session.format, policy.lines(window)
-    module = part_of(agent, "setting")
-    if "compress" not in lines or module is None:
+    setting_for = format_named(agent).setting
+    if "compress" not in lines or setting_for is None:
         return None
     # The agent takes shares and reserves of its own window, whichever one the policy was tried in.
     line, lowest = min(lines["compress"], window), lowest_safe_line(ledger.counts.overhead, policy, assumptions)
     wanted = Wanted(
         ledger.session, line, window, policy.compress.keep_tokens, lowest, preset(agent).compress.line(window)
     )
-    setting: AgentSetting | None = module.setting(wanted)
+    setting = setting_for(wanted)
     if setting is None:
         return None
     notes = [setting.note]

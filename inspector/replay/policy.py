@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from inspector.formats.registry import part_of
+from inspector.formats.registry import rules_module
 
 MOST_TOKENS = 100_000_000
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -49,7 +49,7 @@ class Snipping(Triggered, frozen=True):
     """Ours, or the format of an agent that has safety rules of its own."""
 
     def __post_init__(self) -> None:
-        if self.rules != "default" and not part_of(self.rules, "rules"):
+        if self.rules != "default" and not rules_module(self.rules):
             raise ValueError(f"there are no rules named {self.rules!r}")
 
 

@@ -112,3 +112,9 @@ def test_the_scripted_sample():
     assert (document.session.compactions, document.session.peak_tokens, len(document.session.calls)) == (1, 530_000, 7)
     assert document.context.kinds[document.context.sent[1]] == Kind.SUMMARY
     assert 11_884 < document.context.total < 12_000
+
+
+def test_the_total_leaves_out_the_prompts_of_built_in_tools(tmp_path):
+    log = GeminiLog(1)
+    messages_of(log)[-1]["tokens"] = {"input": 5400, "output": 50, "tool": 700, "total": 6150}
+    assert read(tmp_path, log).session.calls[-1].total == 5450

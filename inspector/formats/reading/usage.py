@@ -1,11 +1,13 @@
 """Usage with a figure that is no count. It is taken as not reported, and costs the message nothing."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from inspector.files import records
 from inspector.files.json_values import Record, as_count, mapping
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
 
 
 def whole_input(uncached: Any, *cached: Any) -> int | None:

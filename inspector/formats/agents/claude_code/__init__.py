@@ -1,14 +1,24 @@
 """Claude Code's session files."""
 
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from inspector.files import records
+from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
-from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL
-from inspector.formats.agents.claude_code.metadata import read_metadata
+from inspector.formats.agents.claude_code import markup, window
+from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
 from inspector.formats.agents.claude_code.reader import read, subagent
+from inspector.formats.agents.claude_code.window import RESERVE
 from inspector.formats.agents.claude_code.writer import projects_folder, write
-from inspector.formats.format import Format
+from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.reading.blocks import block_content
+from inspector.formats.reading.usage import anthropic_input
+from inspector.text.wording import format_tokens, title_from
+
+# It ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
+_SMALLEST_WINDOW, _REPLY_ROOM = 100_000, 20_000
 
 
 def _recognises(source: Source) -> bool:
@@ -24,4 +34,56 @@ def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
     return projects_folder(environment, home).glob("*/*.jsonl")
 
 
-FORMAT = Format(_recognises, read, write, subagent=subagent, files=_files, read_metadata=read_metadata)
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    named = {string(record.get("type")): record for record in (*head, *tail)}
+    titles = (string(named[kind].get(key)) for kind, key in TITLES.items() if kind in named)
+    model, tokens = "", None
+    for record in reversed(tail):
+        message = mapping(record.get("message"))
+        usage = mapping(message.get("usage"))
+        usage = next(reversed(mappings(usage.get("iterations"))), usage)
+        if not record.get("isSidechain") and (tokens := anthropic_input(usage)):
+            model = string(message.get("model"))
+            break
+    opening = (mapping(record.get("record")) if record.get("type") == ORIGINAL else record for record in head)
+    project = next(filter(None, (string(record.get("cwd")) for record in opening)), "")
+    return Metadata(
+        next(filter(None, titles), "") or _first_request(head), project, model, tokens, _window(head, tail, model)
+    )
+
+
+def _first_request(head: Records) -> str:
+    typed = (r for r in head if r.get("type") == "user" and not r.get("isMeta") and "toolUseResult" not in r)
+    texts = (block_content(mapping(record.get("message")).get("content")).text for record in typed)
+    return title_from(markup.as_typed(text) for text in texts if not markup.is_injected(text))
+
+
+def _window(head: Records, tail: Records, model: str) -> int | None:
+    for record in reversed([*head, *tail]):
+        attachment = mapping(record.get("attachment"))
+        if attachment.get("type") == "model":
+            return window.named(attachment)[1] or window.usual(model)
+        if record.get("type") == "assistant" and (size := window.signed(records.dump(record), model)):
+            return size
+    return window.usual(model)
+
+
+def _setting(wanted: Wanted) -> AgentSetting:
+    # It takes another maker's model for a Claude with the small window.
+    size = max(wanted.window if "claude" in wanted.session.model.lower() else 0, SMALLEST_USUAL_WINDOW)
+    line = min(wanted.line, size - RESERVE)
+    values: dict[str, object] = {"autoCompactWindow": max(line + RESERVE, _SMALLEST_WINDOW)}
+    if line + RESERVE < _SMALLEST_WINDOW:
+        percent = 100 * line / (_SMALLEST_WINDOW - _REPLY_ROOM)
+        values["env"] = {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": f"{max(percent, 1):.3g}"}
+    small = SMALLEST_USUAL_WINDOW - RESERVE
+    note = f"It compacts at {format_tokens(line)} with every model"
+    note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if line > small else "."
+    if line < wanted.line:
+        note += " Claude Code will not wait any longer."
+    return AgentSetting("Claude Code", "~/.claude/settings.json", json.dumps(values), note, line)
+
+
+FORMAT = Format(
+    _recognises, read, write, subagent=subagent, files=_files, read_metadata=_read_metadata, setting=_setting
+)

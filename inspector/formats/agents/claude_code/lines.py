@@ -1,6 +1,6 @@
 """One line of the file as a small `Node`. This runs for every line, so it decodes only what it needs."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -11,7 +11,7 @@ from inspector.files.source import Place
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code import attachments, markup, window
 from inspector.formats.reading.blocks import is_provider_tool
-from inspector.formats.reading.usage import with_usable_usage
+from inspector.formats.reading.usage import Count, with_usable_usage
 from inspector.model.message import Kind, Message
 
 EDIT_NOTES = "transcript-inspector"
@@ -28,23 +28,22 @@ _BOOKKEEPING = frozenset(
 _TOOL_TOKENS = 1000
 """The usual size of the definition that a `tool_reference` loads."""
 _NOTHING = Raw(b"")
-_Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
 
 
 class _OutputDetails(Struct, gc=False):
-    thinking_tokens: _Count = 0
+    thinking_tokens: Count = 0
 
 
 class _CacheWrites(Struct, gc=False):
-    ephemeral_1h_input_tokens: _Count = 0
+    ephemeral_1h_input_tokens: Count = 0
 
 
 class Usage(Struct, gc=False):
     type: str | None = "message"
-    input_tokens: _Count = 0
-    cache_creation_input_tokens: _Count = 0
-    cache_read_input_tokens: _Count = 0
-    output_tokens: _Count = 0
+    input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    output_tokens: Count = 0
     output_tokens_details: _OutputDetails | None = None
     cache_creation: _CacheWrites | None = None
     speed: str | None = None
@@ -82,7 +81,7 @@ class Ours(Struct, gc=False):
 
     divider: str = ""
     usage: Usage | None = None
-    overhead: _Count = 0
+    overhead: Count = 0
 
 
 class _Link(Struct, gc=False, rename="camel"):
@@ -218,26 +217,13 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
     else:
         kind, images = _speaker(record, block.text), block.type == "image"
         size += len(block.input) + len(block.content)
-    error, failed = bool(block.is_error), bool(record.is_api_error_message)
-    time = record.timestamp or ""
     return Message(
-        node.id,
-        kind,
-        ref,
-        size,
-        node.response,
-        block.name,
-        tool_id,
-        error,
-        int(images),
-        hidden,
-        time,
-        "",
-        False,
-        failed,
-        implied,
-        command=kind is Kind.USER and markup.is_command(block.text),
+        *(node.id, kind, ref, size, node.response, block.name, tool_id, bool(block.is_error), int(images), hidden),
+        time=record.timestamp or "",
+        abandoned=bool(record.is_api_error_message),
+        implied=implied,
         by_provider=bool(tool_id) and is_provider_tool(block.type),
+        command=kind is Kind.USER and markup.is_command(block.text),
     )
 
 

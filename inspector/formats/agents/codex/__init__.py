@@ -1,11 +1,20 @@
 """Codex's rollouts."""
 
+from collections.abc import Iterable
+from typing import Any
+
+from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
+from inspector.formats import edit_notes
 from inspector.formats.agents.codex.folders import files
-from inspector.formats.agents.codex.metadata import read_metadata
+from inspector.formats.agents.codex.items import item_content
+from inspector.formats.agents.codex.lines import HEADER
 from inspector.formats.agents.codex.reader import read, subagent
+from inspector.formats.agents.codex.rows import is_typed
 from inspector.formats.agents.codex.writer import write
-from inspector.formats.format import Format
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.writing.naming import as_edited
+from inspector.text.wording import format_tokens
 
 
 def _recognises(source: Source) -> bool:
@@ -17,4 +26,35 @@ def _recognises(source: Source) -> bool:
     return header or any(record.get("record_type") == "state" for record in head)
 
 
-FORMAT = Format(_recognises, read, write, subagent=subagent, files=files, read_metadata=read_metadata)
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    opening = [mapping(record.get("payload", record)) for record in head]
+    newest = [mapping(record.get("payload")) for record in reversed([*head, *tail])]
+    infos = [mapping(payload.get("info")) for payload in newest]
+    headers = (mapping(record.get("payload")) for record in head if record.get("type") == HEADER)
+    requests = (
+        item_content(item).text for item in opening if (item.get("type"), item.get("role")) == ("message", "user")
+    )
+    title = string(_first(newest, "thread_name")) or next(filter(is_typed, requests), "")
+    return Metadata(
+        title=as_edited(title) if any(edit_notes.KEY in record for record in head[:1]) else title,
+        project=string(_first(headers, "cwd")),
+        model=string(_first(newest, "model")),
+        tokens=count(_first((mapping(info.get("last_token_usage")) for info in infos), "total_tokens")) or None,
+        window=count(_first([*infos, *newest], "model_context_window")) or None,
+    )
+
+
+def _first(objects: Iterable[dict[str, Any]], key: str) -> Any:
+    return next((found[key] for found in objects if found.get(key)), None)
+
+
+def _setting(wanted: Wanted) -> AgentSetting:
+    line = min(wanted.line, wanted.usual_line)
+    note = f"It compacts at {format_tokens(line)} with every model, or at 90% of a window that is too small for that."
+    where = "~/.codex/config.toml, above the first [section]"
+    return AgentSetting("Codex", where, f"model_auto_compact_token_limit = {line}", note, line)
+
+
+FORMAT = Format(
+    _recognises, read, write, subagent=subagent, files=files, read_metadata=_read_metadata, setting=_setting
+)

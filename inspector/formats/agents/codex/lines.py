@@ -1,6 +1,6 @@
 """One line of a rollout as a small `Line`. This runs for every line, so it decodes only what it needs."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -11,6 +11,7 @@ from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats.agents.codex import items
 from inspector.formats.agents.codex.rows import Ref, item_row
+from inspector.formats.reading.usage import Count
 from inspector.model.message import Kind, Message
 
 HEADER = "session_meta"
@@ -21,21 +22,20 @@ EARLIER_EDIT = "transcript_inspector_edit"
 """A checkpoint of ours that a later one has replaced, with only the items that no other line holds."""
 _OUTPUT_TOKENS = 12_000
 _NOTHING = Raw(b"")
-_Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
 
 
 class Usage(Struct, gc=False, frozen=True):
-    input_tokens: _Count = 0
-    cached_input_tokens: _Count = 0
-    cache_write_input_tokens: _Count = 0
-    output_tokens: _Count = 0
-    reasoning_output_tokens: _Count = 0
+    input_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+    output_tokens: Count = 0
+    reasoning_output_tokens: Count = 0
 
 
 class Info(Struct, gc=False):
     total_token_usage: Usage | None = None
     last_token_usage: Usage | None = None
-    model_context_window: _Count = None
+    model_context_window: Count = None
 
 
 class Facts(Struct, gc=False):
@@ -46,8 +46,8 @@ class Facts(Struct, gc=False):
     info: Info | None = None
     usage: Usage | None = None
     response_id: str | None = None
-    model_context_window: _Count = None
-    num_turns: _Count = 0
+    model_context_window: Count = None
+    num_turns: Count = 0
     thread_name: str | None = None
     event_id: str | None = None
     agent_thread_id: str | None = None
@@ -55,7 +55,7 @@ class Facts(Struct, gc=False):
 
 
 class _Metadata(Struct, gc=False):
-    fallback_token_limit_override: _Count = None
+    fallback_token_limit_override: Count = None
 
 
 class _Stamp(Struct, gc=False):

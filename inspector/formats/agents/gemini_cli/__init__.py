@@ -1,5 +1,6 @@
 """Gemini CLI's sessions: one JSON object in older versions, a log of operations in newer ones."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,11 +11,12 @@ from inspector.files.json_values import count, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
-from inspector.formats.format import Format, Metadata, Records
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.reading.memory_store import MemoryStore
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
+from inspector.text.wording import format_tokens
 
 _PLAIN_NAME = re.compile(r"[\w-]{1,128}")
 _FOLDERS = (".gemini", ".cache/.gemini")
@@ -78,4 +80,19 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, "", string(newest.get("model")), count(mapping(newest.get("tokens")).get("input")) or None)
 
 
-FORMAT = Format(_recognises, read, subagent=_subagent, files=_files, read_metadata=_read_metadata, project=project_of)
+def _setting(wanted: Wanted) -> AgentSetting:
+    share = round(wanted.line / wanted.window, 3)
+    note = f"It compacts at {format_tokens(wanted.line)} here, and at {share:.0%} of the window with every model."
+    text = json.dumps({"model": {"compressionThreshold": share}})
+    return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, note)
+
+
+FORMAT = Format(
+    _recognises,
+    read,
+    subagent=_subagent,
+    files=_files,
+    read_metadata=_read_metadata,
+    project=project_of,
+    setting=_setting,
+)

@@ -1,5 +1,6 @@
 """OpenCode's exports and its database, of both generations."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,9 +12,11 @@ from inspector.formats.agents.opencode.entries import call_id, newest_call
 from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
 from inspector.formats.agents.opencode.v1 import info_of
 from inspector.formats.agents.opencode.writer import write
-from inspector.formats.format import Format, Metadata, Records
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.model.message import Kind
+from inspector.model.providers import has_input_limit
 from inspector.model.session import Address, Session
+from inspector.text.wording import format_tokens
 
 _SESSION_ID = re.compile(r"ses_\w{1,64}")
 
@@ -58,4 +61,15 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(string(info.get("title")), project_of(info), call.model, call.input)
 
 
-FORMAT = Format(_recognises, read, write, tables.sessions, _subagent, _files, _read_metadata)
+def _setting(wanted: Wanted) -> AgentSetting | None:
+    reserve = wanted.window - wanted.line
+    if not has_input_limit(wanted.session.model) or 272_000 - reserve < min(wanted.lowest_safe, wanted.line):
+        return None
+    note = (
+        f"It compacts at {format_tokens(wanted.line)} here, and {format_tokens(reserve)} short of the limit with "
+        "every model that states an input limit. OpenCode 2 names the key “buffer”, which is untried."
+    )
+    return AgentSetting("OpenCode", "opencode.json", json.dumps({"compaction": {"reserved": reserve}}), note)
+
+
+FORMAT = Format(_recognises, read, write, tables.sessions, _subagent, _files, _read_metadata, setting=_setting)

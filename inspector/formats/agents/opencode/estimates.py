@@ -6,30 +6,29 @@ a fork gives it a new id.
 """
 
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.v1 import id_of, info_of, parts_of
+from inspector.formats.edit_notes import Figure, Tokens
 from inspector.model.draft import Draft
 from inspector.model.session import Calibration, Saved, Session
 from inspector.tokens.calibration import starting_point
 
 _NOTE = "estimate"
-_Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
-_Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 
 
 class _Note(msgspec.Struct, rename="camel"):
     written: Record
     reported: Record
-    rows_after: _Tokens
+    rows_after: Tokens
     """How many rows followed the reply's message."""
-    total: _Tokens
-    overhead: _Tokens
-    calibration: tuple[_Figure, _Figure, _Figure, _Figure]
+    total: Tokens
+    overhead: Tokens
+    calibration: tuple[Figure, Figure, Figure, Figure]
 
 
 class Estimate(NamedTuple):

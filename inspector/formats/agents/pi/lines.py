@@ -1,6 +1,6 @@
 """One line of the file as a small `Node`. This runs for every line, so it decodes only what it needs."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
@@ -10,7 +10,7 @@ from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import SUMMARIES
-from inspector.formats.reading.usage import with_usable_usage
+from inspector.formats.reading.usage import Count, with_usable_usage
 from inspector.model.message import Kind, Message
 
 EDIT_NOTES = "transcript-inspector"
@@ -19,7 +19,6 @@ DIVIDERS = {Kind.SNIP_MARKER: "transcript-inspector.snip", Kind.SUMMARY: "transc
 _DIVIDER_KINDS = {name: kind for kind, name in DIVIDERS.items()}
 _OPENCLAW_BOOKKEEPING = ("delivery-mirror", "gateway-injected")
 _NOTHING = Raw(b"")
-_Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
 
 
 class Ref(NamedTuple):
@@ -31,13 +30,13 @@ class Ref(NamedTuple):
 
 
 class Usage(Struct, gc=False, rename="camel"):
-    input: _Count = 0
-    output: _Count = 0
-    cache_read: _Count = 0
-    cache_write: _Count = 0
-    reasoning: _Count = 0
-    total_tokens: _Count = 0
-    cache_write_1h: _Count = msgspec.field(default=0, name="cacheWrite1h")
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
+    reasoning: Count = 0
+    total_tokens: Count = 0
+    cache_write_1h: Count = msgspec.field(default=0, name="cacheWrite1h")
 
 
 class _Block(Struct, gc=False, rename="camel"):
