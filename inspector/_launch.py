@@ -19,14 +19,14 @@ def launch(arguments: Sequence[str] | None) -> int:
     if arguments and arguments[0] in COMMANDS:
         return run_command(arguments[0], arguments[1:])
     options = window_options(arguments)
-    from inspector.ui.preflight import start_qt
+    from inspector.ui.app.preflight import start_qt
 
     try:
         start_qt(needs_display=options.screenshot is None)
     except InspectorError as error:
         print(f"{PROGRAM}: {error}", file=sys.stderr)
         return 1
-    from inspector.ui.application import run_window
+    from inspector.ui.app.application import run_window
 
     return run_window(options.files, options.demo, options.screenshot, options.window, options.session)
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from inspector.cli.commands import COMMANDS
 from inspector.storage import resource
-from inspector.ui import preflight
+from inspector.ui.app import preflight
 
 ROOT = Path(__file__).parent.parent
 QT = Path(PySide6.__file__).parent / "Qt"
@@ -60,7 +60,7 @@ sys.exit(", ".join(name for name in ("PySide6", "matplotlib", "inspector.ui") if
 
 def test_a_normal_start_examines_nothing():
     code = """
-from inspector.ui import preflight
+from inspector.ui.app import preflight
 preflight._missing = None
 preflight.start_qt(needs_display=True)
 from PySide6.QtWidgets import QApplication

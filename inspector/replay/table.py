@@ -53,13 +53,14 @@ def _sent(outlook: Outlook, estimated: bool) -> str:
 
 
 _RANGE = "From the lowest to the highest that the assumptions allow."
+OVERFLOWS = Line("Overflows", "Calls that would not have fitted the window.", _count(lambda result: result.overflows))
 LINES = (
     Line(
         "Peak sent",
-        "The largest input that was sent. The curve also shows the size that made a rung fire, which never was.",
+        "The largest input that was sent. The curve also shows the size that set off a stage, which never was.",
         lambda outlook, estimated: format_estimate(outlook.expected.peak, estimated),
     ),
-    Line("Overflows", "Calls that would not have fitted the window.", _count(lambda result: result.overflows)),
+    OVERFLOWS,
     Line("Compactions", "Summaries, by collapsing or compressing.", _count(lambda result: result.compactions)),
     Line("Other edits", "Snips, clears and outputs cut to a preview.", _count(lambda result: result.other_edits)),
     Line("Tokens sent", "The input of all calls, summarising ones included.", _sent),
@@ -73,7 +74,7 @@ LINES = (
     Line("output", "The replies, which no policy changes.", _part("output"), True, True),
     Line("summarising", "The calls that write the summaries.", _part("summaries"), True, True),
     Line(
-        "Used but gone",
+        "Needed later but lost",
         "Of the names and lines that tool calls took from earlier messages, the share that had been cut by then. "
         "A summary may keep some of them.",
         lambda outlook, _: percent(outlook.expected.loss.share),

@@ -20,10 +20,10 @@ def measure(folder, appends=200, megabytes=20):
     from PySide6.QtCore import QEventLoop, QTimer
 
     from inspector.model.session import Address
-    from inspector.ui.application import start_window
+    from inspector.ui.app.application import start_window
     from inspector.ui.features.follow import Follower
     from inspector.ui.features.policy.tuning import Tuning
-    from inspector.ui.jobs import is_busy
+    from inspector.ui.kit.jobs import is_busy
     from tests.support.following import append_request
     from tests.support.logs import words
     from tests.support.other_logs import OpenCodeLog

@@ -23,9 +23,9 @@ from PySide6.QtWidgets import QApplication
 from inspector.model.session import Address
 from inspector.replay.presets import preset, preset_names
 from inspector.replay.settings import with_trigger
+from inspector.ui.app.application import make_window
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.jobs import is_busy, wait_for_workers
-from inspector.ui.window import MainWindow
+from inspector.ui.kit.jobs import is_busy, wait_for_workers
 from tests.support.replaying import long_log
 
 LIMITS = {500: 50, 5000: 500}
@@ -73,7 +73,7 @@ def main():
     gc.disable()  # As the application does.
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"), home))
-        window = MainWindow()
+        window = make_window()
         window.resize(1280, 800)
         window.show()
         for calls in LIMITS:

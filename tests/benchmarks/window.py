@@ -24,14 +24,14 @@ application = QApplication([]); window = Window(); window.resize(1280, 800); win
 """
 _OUR_WINDOW = """
 import os, inspector
-from inspector.ui.welcome import Welcome
-Welcome.paintEvent = lambda *_: os._exit(0)
+from inspector.ui.shell.start_page import StartPage
+StartPage.paintEvent = lambda *_: os._exit(0)
 inspector.main([])
 """
 _BARE_PARSE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 _OUR_OPEN = """
 import os, sys, time, inspector
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.window import MainWindow
 from PySide6.QtCore import QTimer
 add = MainWindow.add_session
 def added(window, view, page):
@@ -61,8 +61,8 @@ class Bench:
     def __init__(self):
         from PySide6.QtCore import Qt, QTimer
 
-        from inspector.ui.application import start_window
-        from inspector.ui.preflight import start_qt
+        from inspector.ui.app.application import start_window
+        from inspector.ui.app.preflight import start_qt
 
         start_qt(needs_display=True)
         self.application, self.window = start_window()
@@ -86,7 +86,7 @@ class Bench:
         loop.exec()
 
     def settle(self):
-        from inspector.ui.jobs import is_busy
+        from inspector.ui.kit.jobs import is_busy
 
         self.until(lambda: not is_busy(self.window))
 

@@ -16,7 +16,7 @@ from inspector.model.session import Address
 from inspector.replay.policy_file import read_policy
 from inspector.storage import config_folder, state_folder
 from inspector.summaries.endpoints import remembered
-from inspector.ui.settings import Settings
+from inspector.ui.shell.settings import Settings
 from tests.support.opening import opened, saved_and_reopened, sent
 
 FILES = Path(__file__).parent / "v1"

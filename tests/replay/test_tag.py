@@ -3,7 +3,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from inspector.ui.features.policy.tag import Tag
+from inspector.ui.features.policy.tags import Tag
 
 CHANGES = ({}, {}, {"text": "snip 65%"}, {"y": 0.2}, {"color": "red"}, {"x": -0.05}, {"y": 3}, {"visible": False})
 

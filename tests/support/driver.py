@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from inspector.model.session import Address
-from inspector.ui.jobs import is_busy
+from inspector.ui.kit.jobs import is_busy
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 
 from inspector.model.session import Address
-from inspector.ui.application import start_window
-from inspector.ui.jobs import is_busy, wait_for_workers
-from inspector.ui.save_dialog import SaveDialog
+from inspector.ui.app.application import start_window
+from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.kit.jobs import is_busy, wait_for_workers
 from tests.support.driver import Driver
 
 

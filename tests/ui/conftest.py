@@ -2,9 +2,9 @@ import gc
 
 import pytest
 
-from inspector.ui.jobs import cancel_jobs, wait_for_workers
-from inspector.ui.preflight import drop_import_hook
-from inspector.ui.window import MainWindow
+from inspector.ui.app.application import make_window
+from inspector.ui.app.preflight import drop_import_hook
+from inspector.ui.kit.jobs import cancel_jobs, wait_for_workers
 from tests.support.driver import Driver
 
 
@@ -13,7 +13,7 @@ def driver(qtbot, home):
     """The real window, empty, under a temporary home."""
     drop_import_hook()
     gc.disable()  # As the application does: a worker's thread must never be the one that destroys a widget.
-    window = MainWindow()
+    window = make_window()
     window.resize(1280, 800)
     with qtbot.waitActive(window):
         window.show()

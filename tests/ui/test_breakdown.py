@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from inspector.context.breakdown import tool_name
 from inspector.model.message import Kind
 from inspector.ui.features.breakdown.panel import BreakdownPanel
-from inspector.ui.features.breakdown.table import CARRIED
+from inspector.ui.features.breakdown.table import TOTAL_SENT
 from tests.support.driver import LEFT
 from tests.support.opening import DEMO
 
@@ -51,7 +51,7 @@ def test_the_table_sorts_by_number_with_the_rest_at_the_foot(driver, panel):
     header = panel.table.header()
     orders = []
     for _ in range(2):
-        QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(CARRIED) + 20, 8))
+        QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(TOTAL_SENT) + 20, 8))
         orders.append([line.share.carried for line in panel.table.lines if line.share.is_named])
         assert panel.table.lines[0].share.is_named and not panel.table.lines[-1].share.is_named
     assert sorted(orders) == [sorted(orders[0]), sorted(orders[0], reverse=True)]

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QApplication
 
-from inspector.ui.colours import DARK, LIGHT
+from inspector.ui.kit.colours import DARK, LIGHT
 from tests.support.logs import ClaudeLog
 from tests.support.opening import DEMO, row_with
 

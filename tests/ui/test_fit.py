@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 
 from inspector.model.edits import Compress
 from inspector.ui.features.fit.panel import FitPanel
-from inspector.ui.summary.dialog import SummaryDialog
+from inspector.ui.session.summary.dialog import SummaryDialog
 from tests.support.logs import words
 from tests.support.work import begun, finish, read, reads, work
 

@@ -9,10 +9,10 @@ from tests.support.opening import DEMO
 
 FINDER = """
 import os, sys
-from inspector.ui.preflight import start_qt
+from inspector.ui.app.preflight import start_qt
 start_qt(needs_display=False)
 from PySide6.QtGui import QFileOpenEvent
-from inspector.ui.application import start_window
+from inspector.ui.app.application import start_window
 application, window = start_window()
 application.sendEvent(application, QFileOpenEvent(sys.stdin.read()))
 print(*(page.address.path.name for page in window.pages), flush=True)

@@ -6,10 +6,10 @@ import weakref
 
 import pytest
 
+from inspector.ui.app.garbage import Collector
 from inspector.ui.features.follow import Follower
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.garbage import Collector
-from inspector.ui.jobs import Job, wait_for_workers
+from inspector.ui.kit.jobs import Job, wait_for_workers
 from tests.support.following import append_request
 from tests.support.other_logs import OpenCodeLog
 
@@ -39,7 +39,7 @@ def test_old_readings_are_freed_without_any_collection(follow):
 
 def test_readings_that_a_cycle_holds_are_collected_even_when_frozen(driver, follow, monkeypatch):
     collector, readings = Collector(driver.window), []
-    monkeypatch.setattr("inspector.ui.garbage._A_SESSION", 0)
+    monkeypatch.setattr("inspector.ui.app.garbage._A_SESSION", 0)
     try:
         for number in range(6):
             cycle = [follow(number)]

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 
-from inspector.ui.number_box import NumberBox
+from inspector.ui.kit.number_box import NumberBox
 
 
 @pytest.mark.parametrize("tracking", [False, True])

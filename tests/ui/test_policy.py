@@ -7,16 +7,16 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMessageBox, QWidget
 
 from inspector.model.message import State
 from inspector.replay.presets import own_policy_folder, preset
 from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel
-from inspector.ui.features.policy.placing import Spot, clear_places
 from inspector.ui.features.policy.sweep_dialog import SweepDialog
+from inspector.ui.features.policy.tags import Spot, clear_places
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.summary.dialog import SummaryDialog
+from inspector.ui.session.summary.dialog import SummaryDialog
 from tests.support.driver import LEFT
 from tests.support.logs import MiniCodeLog, coding_session
 from tests.support.opening import DEMO
@@ -63,7 +63,8 @@ def choose(driver, name, text):
 
 
 def cell(driver, name, column="This policy"):
-    return driver.view.part(PolicyPanel).results.cell(name, column)
+    labels = driver.view.part(PolicyPanel).results.findChildren(QLabel)
+    return next(label for label in labels if label.accessibleDescription() == f"{name}, {column.lower()}")
 
 
 def name_the_file(driver, path):
@@ -132,12 +133,12 @@ def test_a_click_shows_what_the_model_would_have_had_and_leaving_ends_the_replay
     driver.keys("Ctrl+1")
     assert tuning.active
     driver.press("Back to the session")
-    assert workspace.shown is workspace.context and not tuning.active and workspace.has_own_thresholds
+    assert workspace.shown is workspace.context and not tuning.active and workspace.shows_agent_threshold
 
 
-def test_the_edits_for_now_go_through_the_preview_bar(driver, tuning):
+def test_applying_to_the_session_goes_through_the_preview_bar(driver, tuning):
     type_into(driver, "Compress threshold in percent", "40")
-    driver.press("Preview Edits for Now")
+    driver.press("Apply to This Session…")
     driver.settle()
     before = driver.workspace.context.total
     assert driver.workspace.proposal.outcome == "compressed"
@@ -149,7 +150,7 @@ def test_the_edits_for_now_go_through_the_preview_bar(driver, tuning):
 def test_the_agents_setting_can_be_copied(driver, tuning):
     type_into(driver, "Compress threshold in percent", "45")
     driver.press("Copy", driver.view.part(PolicyPanel))
-    assert QApplication.clipboard().text() == '{"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}}'
+    assert QApplication.clipboard().text() == '{"autoCompactWindow": 123000}'  # 90k, and the 33k that it holds back.
 
 
 def test_a_policy_is_saved_listed_and_loaded_and_a_bad_file_changes_nothing(driver, tuning, tmp_path):
@@ -190,7 +191,7 @@ def test_the_sweep_follows_its_assumptions_and_sessions_and_its_recommendation_c
     name_the_file(driver, long_log(40).write(tmp_path / "other.jsonl"))
     assert (dialog.sweep.costs > alone.costs).all()
     share = dialog.sweep.recommended
-    driver.press(f"Use {share:.0%}", dialog)
+    driver.press(f"Use {round(share * 200)}k", dialog)
     assert tuning.lines == {"compress": round(share * 200_000)} and not dialog.isVisible()
 
 
@@ -219,7 +220,7 @@ def test_a_session_can_be_closed_with_a_field_half_typed(driver, tuning):
     assert not driver.window.views
 
 
-def test_edits_for_now_are_withdrawn_when_the_policy_changes(driver):
+def test_the_preview_is_withdrawn_when_the_policy_changes(driver):
     tuning = driver.open(DEMO).part(Tuning)
     tuning.set_trigger("compress", 0.5)
     driver.window.run("policy-preview")
@@ -230,8 +231,8 @@ def test_edits_for_now_are_withdrawn_when_the_policy_changes(driver):
 
 
 def test_the_tags_of_close_thresholds_keep_off_each_other(driver, tuning):
-    for rung, share in (("compress", 0.14), ("collapse", 0.15), ("snip", 0.16)):
-        tuning.set_trigger(rung, share)
+    for stage, share in (("compress", 0.14), ("collapse", 0.15), ("snip", 0.16)):
+        tuning.set_trigger(stage, share)
     rested(driver)
     driver.view.chart.draw()
     boxes = [text.get_window_extent() for text in driver.view.chart.axes.texts if "↕" in text.get_text()]
@@ -254,9 +255,9 @@ def test_a_session_far_from_full_is_offered_a_window_in_which_the_policy_acts(dr
     assert tuning.run.events and not control(driver, "Try a smaller window", panel).isVisible()
 
 
-def test_the_summary_of_the_edits_for_now_can_be_read_and_edited(driver, tuning):
+def test_the_summary_of_the_preview_can_be_read_and_edited(driver, tuning):
     type_into(driver, "Compress threshold in percent", "40")
-    driver.press("Preview Edits for Now")
+    driver.press("Apply to This Session…")
     driver.settle()
     driver.press("Edit the summary…")
     dialog = driver.dialog(SummaryDialog)
@@ -268,11 +269,11 @@ def test_the_summary_of_the_edits_for_now_can_be_read_and_edited(driver, tuning)
     assert driver.workspace.proposal.edits[0].summary == "In my own words."
     driver.click_row(3)
     assert any(loss() for loss in driver.view.losses)
-    driver.press("Preview Edits for Now")
+    driver.press("Apply to This Session…")
     driver.settle()
     driver.press("Apply")
     assert driver.workspace.context.added[0].ref == "In my own words."
-    assert control(driver, "Preview Edits for Now").isVisible()
+    assert control(driver, "Apply to This Session").isVisible()
 
 
 def test_a_tuned_policy_stays_in_the_list_when_another_is_chosen(driver, tuning):

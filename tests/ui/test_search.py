@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtTest import QTest
 
 from inspector.ui.features.search.bar import SearchBar
-from inspector.ui.theme import colours
+from inspector.ui.kit.theme import colours
 from tests.support.logs import ClaudeLog, coding_session
 
 

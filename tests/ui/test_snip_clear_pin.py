@@ -6,7 +6,7 @@ from inspector.model.message import State
 from inspector.ui.features.auto_snip.reasons import Reasons
 from inspector.ui.features.auto_snip.strip import AutoSnipStrip
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
-from inspector.ui.window_dialog import WindowDialog
+from inspector.ui.session.header import WindowDialog
 from tests.support.work import begun, edit, finish, read, reads, result_of, run, source, work
 
 

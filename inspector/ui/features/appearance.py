@@ -1,19 +1,21 @@
 """The theme, the remembered layout, and the Help menu."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 from PySide6.QtGui import QKeySequence
 
 from inspector import __version__
-from inspector.ui.actions import WindowAction
-from inspector.ui.theme import theme
-from inspector.ui.widgets import tell
+from inspector.ui.kit.theme import theme
+from inspector.ui.kit.widgets import tell
+from inspector.ui.shell.actions import WindowAction
 
 if TYPE_CHECKING:
-    from inspector.ui.session_view import SessionView
-    from inspector.ui.window import MainWindow
+    from inspector.ui.shell.session_view import SessionView
+    from inspector.ui.shell.window import MainWindow
 
+_Pixels = Annotated[int, msgspec.Meta(gt=0, lt=2**15)]
 _THEMES = {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}
 _GESTURES = """\
 On the chart
@@ -38,15 +40,13 @@ Counts use the o200k_base table of OpenAI's tiktoken (MIT licence). Built with Q
 def install(window: "MainWindow") -> None:
     window.commands.add(
         *(
-            WindowAction(
-                f"theme-{name}", "View/&Theme", text, partial(_choose, name), group=9, checked=partial(_is, name)
-            )
+            WindowAction(f"theme-{name}", "theme", text, partial(_choose, name), group=9, checked=partial(_is, name))
             for name, text in _THEMES.items()
         ),
         WindowAction(
-            "gestures", "Help", "&Mouse and Keys", lambda w: tell(w, _GESTURES), QKeySequence.StandardKey.HelpContents
+            "gestures", "help", "&Mouse and Keys", lambda w: tell(w, _GESTURES), QKeySequence.StandardKey.HelpContents
         ),
-        WindowAction("about", "Help", "&About", lambda w: tell(w, f"Transcript Inspector {__version__}", _ABOUT)),
+        WindowAction("about", "help", "&About", lambda w: tell(w, f"Transcript Inspector {__version__}", _ABOUT)),
     )
     window.on_session(_restore_layout)
     window.session_closing.connect(_remember_layout)
@@ -63,8 +63,7 @@ def _is(name: str, _: "MainWindow") -> bool:
 
 def _restore_layout(view: "SessionView") -> None:
     for name, splitter in view.splitters.items():
-        sizes = view.main_window.settings.get(f"split-{name}", list[int]())
-        if len(sizes) == splitter.count() and all(isinstance(size, int) and 0 < size < 2**15 for size in sizes):
+        if sizes := view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[_Pixels, _Pixels]):
             splitter.setSizes(sizes)
 
 

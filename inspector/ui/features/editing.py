@@ -4,22 +4,21 @@ from PySide6.QtGui import QKeySequence
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_selection
-from inspector.ui.actions import SessionAction
-from inspector.ui.session_view import SessionView, has_selection
-from inspector.ui.window import MainWindow
-from inspector.ui.workspace import Mode, Workspace
+from inspector.ui.session.workspace import Mode, Workspace
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView, has_selection
+from inspector.ui.shell.window import MainWindow
 
 _Key = QKeySequence.StandardKey
-SNIP = "Snip"
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
-        SessionAction("undo", "Edit", "&Undo", lambda v: v.workspace.undo(), _Key.Undo, 1, _can_undo, icon="undo"),
+        SessionAction("undo", "edit", "&Undo", lambda v: v.workspace.undo(), _Key.Undo, 1, _can_undo, icon="undo"),
         SessionAction(
             "redo",
-            "Edit",
+            "edit",
             "&Redo",
             lambda v: v.workspace.redo(),
             (_Key.Redo, "Ctrl+Shift+Z"),
@@ -27,27 +26,27 @@ def install(window: MainWindow) -> None:
             _can_redo,
             icon="redo",
         ),
-        SessionAction("snip", "Edit", "&Snip the Selection", _snip, "Del", 2, has_selection, on_rows=True),
+        SessionAction("snip", "edit", "&Snip the Selection", _snip, "Del", 2, has_selection, on_rows=True),
         SessionAction(
             "apply",
-            "Edit",
+            "edit",
             "&Apply the Preview",
             lambda v: v.workspace.apply(),
             ("Ctrl+Return", "Ctrl+Enter"),
             2,
             _can_apply,
         ),
-        SessionAction("cancel", "Edit", "&Cancel the Preview", _cancel, "Esc", 2, _can_cancel),
-        SessionAction("message", "View", "&Message", lambda v: v.show_panel(v.detail), "Ctrl+1", 1),
-        SessionAction("select-all", "Edit", "S&elect All", lambda v: v.transcript.selectAll(), _Key.SelectAll, 3),
+        SessionAction("cancel", "edit", "&Cancel the Preview", _cancel, "Esc", 2, _can_cancel),
+        SessionAction("message", "view", "&Message", lambda v: v.show_panel(v.detail), "Ctrl+1", 1),
+        SessionAction("select-all", "edit", "S&elect All", lambda v: v.transcript.selectAll(), _Key.SelectAll, 3),
         SessionAction(
-            "copy", "Edit", "Cop&y the Message", lambda v: v.detail.copy(), _Key.Copy, 3, _has_row, on_rows=True
+            "copy", "edit", "Cop&y the Message", lambda v: v.detail.copy(), _Key.Copy, 3, _has_row, on_rows=True
         ),
     )
 
 
 def _add_to(view: SessionView) -> None:
-    view.workspace.add_mode(Mode(SNIP, _plan_snip))
+    view.workspace.add_mode(Mode("snip", "Snip", "Snip the selected messages", _plan_snip))
 
 
 def _plan_snip(workspace: Workspace) -> Proposal | None:

@@ -10,12 +10,12 @@ from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary
 from inspector.document.exporting import Export, export, free_path, write_export
 from inspector.model.errors import InspectorError
 from inspector.text.wording import escape_controls
-from inspector.ui.actions import SessionAction
-from inspector.ui.jobs import Job
-from inspector.ui.pending import pending_preview
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import STRETCH, button, column, label, named, row
-from inspector.ui.window import MainWindow
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import STRETCH, button, column, file_dialog, label, named, row
+from inspector.ui.session.planning import pending_preview
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 _NAMES = {"markdown": "Markdown", "openai": "OpenAI messages", "anthropic": "Anthropic messages"}
 _ENTRIES = {
@@ -29,7 +29,7 @@ _FOLDER = "export_folder"
 def install(window: MainWindow) -> None:
     window.commands.add(
         *(
-            SessionAction(f"export_{kind}", "File/Export", text, partial(ask_to_export, kind=kind), group=3)
+            SessionAction(f"export_{kind}", "export", text, partial(ask_to_export, kind=kind), group=3)
             for kind, text in _ENTRIES.items()
         )
     )
@@ -70,7 +70,9 @@ class ExportDialog(QDialog):
         layout = column(
             label(self.windowTitle(), "heading", scale=1.25),
             self._about,
-            pending_preview(self._view.workspace, "exported", self._prepare),
+            pending_preview(
+                self._view.workspace, "“{title}” is only previewed, and will not be exported.", self._prepare
+            ),
             row(label("File"), self.path, button("Choose…", self._choose), margins=(0, 6, 0, 6), grow=self.path),
             self.leave_out,
             column(self._verdict, self.losses, spacing=4),
@@ -87,11 +89,12 @@ class ExportDialog(QDialog):
 
     def _scope(self) -> str:
         if self._kind != "markdown":
-            edits = ", with your edits" if self._context.edits else ""
-            return f"The context that the model gets next{edits}, as a request body."
+            if self._context.edits:
+                return "The context that the model gets next, with your edits, as a request body."
+            return "The context that the model gets next, as a request body."
         if not self.leave_out.isChecked():
             return "The whole session, to read or share. Messages that are no longer sent are marked."
-        quoting = f" {SUMMARY_MAY_QUOTE}" * has_own_summary(self._context)
+        quoting = f" {SUMMARY_MAY_QUOTE}" if has_own_summary(self._context) else ""
         return f"What the model still gets, to read or share. Your stubs quote nothing.{quoting}"
 
     def _prepare(self) -> None:
@@ -109,11 +112,10 @@ class ExportDialog(QDialog):
         self._fit()
 
     def _choose(self) -> None:
-        dialog = QFileDialog(self, "Export to", self.path.text())
+        dialog = file_dialog(self, "Export to", self.path.text(), QFileDialog.FileMode.AnyFile)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         # An export never replaces a file, so the dialog must not offer to.
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(self.path.setText)
         dialog.open()
 

@@ -9,10 +9,10 @@ from inspector.files.source import Change
 from inspector.model.edits import Snip
 from inspector.model.errors import InspectorError, Progress
 from inspector.text.wording import plural
-from inspector.ui.actions import SessionAction
-from inspector.ui.jobs import Job
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.kit.jobs import Job
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 _POLL_MILLISECONDS = 1000
 _BANNER = "file"
@@ -21,10 +21,10 @@ _BANNER = "file"
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.keep(Follower(view)))
     window.commands.add(
-        SessionAction("reload", "File", "Re&load", lambda view: view.part(Follower).reload(), "F5", 2),
+        SessionAction("reload", "file", "Re&load", lambda view: view.part(Follower).reload(), "F5", 2),
         SessionAction(
             "follow",
-            "File",
+            "file",
             "&Follow the Running Session",
             lambda view: view.part(Follower).toggle(),
             "Ctrl+T",
@@ -99,8 +99,6 @@ class Follower(QObject):
     def _adopt(self, result: Reloaded) -> None:
         self._told = Change.NONE
         self._view.banners.remove(_BANNER)
-        rows = self._view.transcript.rows
-        rows.folded = {row for row in map(result.new_row, rows.folded) if row is not None}
         self._workspace.document.adopt(result.loaded, result.done, result.undone)
         self._workspace.reloaded(result.new_row)
         self._count()

@@ -1,5 +1,7 @@
 """Get around a session: zoom, fold, jump between dividers, and open subagents."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtGui import QKeySequence
 
@@ -7,10 +9,10 @@ from inspector.formats.registry import format_named
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
 from inspector.model.session import Address
-from inspector.ui.actions import SessionAction, WindowAction
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import button
-from inspector.ui.window import MainWindow
+from inspector.ui.kit.widgets import button
+from inspector.ui.shell.actions import SessionAction, WindowAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 _ZOOM = 0.6
@@ -19,26 +21,26 @@ _ZOOM = 0.6
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
-        SessionAction("zoom-in", "View", "Zoom &In", lambda v: _zoom(v, _ZOOM), (_Key.ZoomIn, "Ctrl+="), 6),
-        SessionAction("zoom-out", "View", "Zoom &Out", lambda v: _zoom(v, 1 / _ZOOM), _Key.ZoomOut, 6),
-        SessionAction("zoom-all", "View", "Show &All Calls", lambda v: v.chart.set_zoom(), "Ctrl+0", 6),
-        SessionAction("next-divider", "View", "&Next Divider", lambda v: _step(v, 1), "Ctrl+]", 7, _has_dividers),
+        SessionAction("zoom-in", "view", "Zoom &In", lambda v: _zoom(v, _ZOOM), (_Key.ZoomIn, "Ctrl+="), 6),
+        SessionAction("zoom-out", "view", "Zoom &Out", lambda v: _zoom(v, 1 / _ZOOM), _Key.ZoomOut, 6),
+        SessionAction("zoom-all", "view", "Show &All Calls", lambda v: v.chart.set_zoom(), "Ctrl+0", 6),
+        SessionAction("next-divider", "view", "&Next Divider", lambda v: _step(v, 1), "Ctrl+]", 7, _has_dividers),
         SessionAction(
-            "previous-divider", "View", "P&revious Divider", lambda v: _step(v, -1), "Ctrl+[", 7, _has_dividers
+            "previous-divider", "view", "P&revious Divider", lambda v: _step(v, -1), "Ctrl+[", 7, _has_dividers
         ),
-        SessionAction("fold", "View", "&Hide Compressed and Snipped", _fold, "Ctrl+Shift+H", 7, _has_dividers, _folded),
+        SessionAction("fold", "view", "&Hide Compressed and Snipped", _fold, "Ctrl+Shift+H", 7, _has_dividers, _folded),
         SessionAction(
             "abandoned",
-            "View",
+            "view",
             "Show A&bandoned Branches",
             _toggle_abandoned,
             group=7,
-            checked=lambda v: v.transcript.rows.show_abandoned,
+            checked=lambda v: v.workspace.visibility.abandoned,
         ),
-        SessionAction("subagent", "View", "Open the &Subagent", _open_subagent, "", 7, _subagent, on_rows=True),
-        SessionAction("window-size", "View", "&Window Size…", lambda v: v.header.ask_for_window(), group=9),
-        WindowAction("next-tab", "View", "Next Session", lambda w: _turn(w, 1), "Ctrl+PgDown", 8, _has_tabs),
-        WindowAction("previous-tab", "View", "Previous Session", lambda w: _turn(w, -1), "Ctrl+PgUp", 8, _has_tabs),
+        SessionAction("subagent", "view", "Open the &Subagent", _open_subagent, "", 7, _subagent, on_rows=True),
+        SessionAction("window-size", "view", "&Window Size…", lambda v: v.header.ask_for_window(), group=9),
+        WindowAction("next-tab", "view", "Next Session", lambda w: _turn(w, 1), "Ctrl+PgDown", 8, _has_tabs),
+        WindowAction("previous-tab", "view", "Previous Session", lambda w: _turn(w, -1), "Ctrl+PgUp", 8, _has_tabs),
     )
 
 
@@ -70,20 +72,20 @@ def _step(view: SessionView, direction: int) -> None:
 
 def _folded(view: SessionView) -> bool:
     dividers = view.workspace.shown.dividers
-    return bool(dividers) and view.transcript.rows.folded.issuperset(dividers)
+    return bool(dividers) and view.workspace.visibility.folded.issuperset(dividers)
 
 
 def _fold(view: SessionView) -> None:
-    view.transcript.fold(set() if _folded(view) else set(view.workspace.shown.dividers))
+    view.workspace.fold(() if _folded(view) else view.workspace.shown.dividers)
 
 
 def _toggle_abandoned(view: SessionView) -> None:
-    view.transcript.rows.show_abandoned ^= True
-    view.transcript.refresh()
+    visibility = view.workspace.visibility
+    view.workspace.set_visibility(replace(visibility, abandoned=not visibility.abandoned))
 
 
 def _subagent(view: SessionView) -> Address | None:
-    """Of the current call, or of the call whose result is current."""
+    """The subagent of the current call, or of the call whose result is current."""
     context, row = view.workspace.context, view.workspace.current
     find = format_named(context.session.format).subagent
     if row is None or find is None or row >= len(context.session.messages):

@@ -2,9 +2,9 @@
 
 from inspector.model.session import Problem
 from inspector.text.wording import escape_controls, plural
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import message_box
-from inspector.ui.window import MainWindow
+from inspector.ui.kit.widgets import message_box
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
@@ -24,7 +24,7 @@ def _add_to(view: SessionView) -> None:
     view.workspace.renumbered.connect(refresh)
     refresh()
     if reason := view.workspace.document.session.traits.cannot_save:
-        export = ("Export…", lambda: view.main_window.commands.submenu("File/Export").popup(view.cursor().pos()))
+        export = ("Export…", lambda: view.main_window.commands.menus["export"].popup(view.cursor().pos()))
         view.banners.put("cannot-save", f"This session cannot be saved. {reason}", [export], warning=False)
 
 

@@ -1,15 +1,15 @@
 """Pin and unpin messages."""
 
 from inspector.compaction.pin import pin_rows, pinnable
-from inspector.ui.actions import SessionAction
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.commands.add(
-        SessionAction("pin", "Edit", "&Pin", _toggle, "Ctrl+P", 4, _can_pin, _is_pinned, on_rows=True),
-        SessionAction("unpin-all", "Edit", "Unp&in All", _unpin_all, (), 4, lambda v: v.workspace.context.pinned),
+        SessionAction("pin", "edit", "&Pin", _toggle, "Ctrl+P", 4, _can_pin, _is_pinned, on_rows=True),
+        SessionAction("unpin-all", "edit", "Unp&in All", _unpin_all, (), 4, lambda v: v.workspace.context.pinned),
     )
 
 

@@ -2,19 +2,19 @@
 
 from inspector.compaction.restore import restore_cleared, restore_cut
 from inspector.model.message import State
-from inspector.ui.actions import SessionAction
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import button
-from inspector.ui.window import MainWindow
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.widgets import button
+from inspector.ui.session.workspace import Workspace
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
-        SessionAction("restore", "Edit", "Res&tore", _restore, "Ctrl+R", 2, _can_restore, on_rows=True),
+        SessionAction("restore", "edit", "Res&tore", _restore, "Ctrl+R", 2, _can_restore, on_rows=True),
         SessionAction(
-            "restore-clear", "Edit", "Restore the &Whole Clear", _restore_cut, (), 2, _is_one_of_many, on_rows=True
+            "restore-clear", "edit", "Restore the &Whole Clear", _restore_cut, (), 2, _is_one_of_many, on_rows=True
         ),
     )
 
@@ -50,7 +50,7 @@ def _on_cleared_row(workspace: Workspace) -> bool:
 
 
 def _restore(view: SessionView) -> None:
-    """On a cleared row, that row and the others selected with it."""
+    """Restore the current row's cut or, on a cleared row, only the selected rows."""
     workspace = view.workspace
     if not _on_cleared_row(workspace):
         _restore_cut(view)

@@ -1,21 +1,21 @@
 """Snip one safe run, and show why the other messages are protected."""
 
-from inspector.ui.actions import SessionAction
 from inspector.ui.features.auto_snip.reasons import Reasons
 from inspector.ui.features.auto_snip.strip import AutoSnipStrip
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
         SessionAction(
-            "auto-snip", "Compact", "&Snip Automatically", _snip, "Ctrl+Shift+X", 1, icon="snip", short="Auto snip"
+            "auto-snip", "compact", "&Snip Automatically", _snip, "Ctrl+Shift+X", 1, icon="snip", short="Auto snip"
         ),
         SessionAction(
             "protections",
-            "Compact",
+            "compact",
             "Show Why Messages Are &Protected",
             lambda view: view.part(AutoSnipStrip).why.toggle(),
             "Ctrl+Shift+P",

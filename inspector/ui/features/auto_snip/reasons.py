@@ -4,9 +4,9 @@ from PySide6.QtCore import QObject
 
 from inspector.compaction.auto_snip import SnipRules, protections
 from inspector.compaction.safety import Protection
-from inspector.ui.jobs import Job
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import label
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import label
+from inspector.ui.shell.session_view import SessionView
 
 
 class Reasons(QObject):
@@ -23,7 +23,7 @@ class Reasons(QObject):
         view.workspace.shown_changed.connect(self._explain)
 
     def follow(self, rules: SnipRules | None) -> None:
-        """None turns the labels off."""
+        """Label the rows that these rules protect, or with None no rows."""
         self._rules, context = rules, self._view.workspace.context
         self._job.cancel()
         if self._found:

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QComboBox
 from inspector.compaction import minicode
 from inspector.compaction.auto_snip import MINICODE_RULES, ON_REQUEST, Safety, SnipRules, auto_snip
 from inspector.compaction.proposal import Proposal
-from inspector.ui.number_box import NumberBox
-from inspector.ui.planning import Planner, Strip, check_box
-from inspector.ui.widgets import STRETCH, label, named, row
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.widgets import STRETCH, check_box, named, row, sentence
+from inspector.ui.session.planning import Planner, Strip
+from inspector.ui.session.workspace import Workspace
 
 _RULES = {"Default rules": ON_REQUEST, "As MiniCode would": MINICODE_RULES}
 
@@ -26,8 +26,8 @@ class AutoSnipStrip(Strip):
         self.safety = named(QComboBox(), "Safety rules")
         self.safety.addItems(list(_RULES))
         self.why = check_box("Show why", "Label each protected message with its reason")
-        settings = (label("Snip down to"), self.target, label("and keep the newest"), self.keep, self.safety)
-        self.setLayout(row(*settings, STRETCH, self.why, margins=(14, 5, 12, 5)))
+        settings = sentence("Snip down to {share} and keep the newest {count}", share=self.target, count=self.keep)
+        self.setLayout(row(*settings, self.safety, STRETCH, self.why, margins=(14, 5, 12, 5)))
         for signal in (self.target.valueChanged, self.keep.valueChanged, self.safety.currentIndexChanged):
             signal.connect(self.replan)
         for change in (self.keep.valueChanged, self.safety.currentIndexChanged, self.why.toggled):

@@ -1,14 +1,14 @@
 """The panel that shows what fills the context."""
 
-from inspector.ui.actions import SessionAction
 from inspector.ui.features.breakdown.panel import BreakdownPanel
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.add_panel(view.keep(BreakdownPanel(view.workspace)), "Breakdown"))
-    window.commands.add(SessionAction("breakdown", "View", "Break&down", _show, "Ctrl+2", 1))
+    window.commands.add(SessionAction("breakdown", "view", "Break&down", _show, "Ctrl+2", 1))
 
 
 def _show(view: SessionView) -> None:

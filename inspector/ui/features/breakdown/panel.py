@@ -1,5 +1,7 @@
 """The breakdown of the call chosen on the chart, or else of the present."""
 
+from functools import partial
+
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame
@@ -9,12 +11,12 @@ from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError, Progress
 from inspector.text.wording import format_estimate
-from inspector.ui.features.breakdown.table import ShareTable
+from inspector.ui.features.breakdown.table import GROUPINGS, ShareTable
 from inspector.ui.features.breakdown.treemap import Treemap
-from inspector.ui.jobs import Job
-from inspector.ui.theme import theme
-from inspector.ui.widgets import ElidedLabel, button, column, row, scaled
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.theme import theme
+from inspector.ui.kit.widgets import ElidedLabel, button, column, row, scaled
+from inspector.ui.session.workspace import Workspace
 
 
 class BreakdownPanel(QFrame):
@@ -26,12 +28,12 @@ class BreakdownPanel(QFrame):
         self.title, self.picture, self.table = ElidedLabel(), Treemap(), ShareTable()
         self.title.setFont(scaled(self.font(), 1.1, bold=True))
         self.present = button("Back to now", lambda: workspace.choose_call(None), "link")
-        self.groupings = {each: button(each, lambda each=each: self._group_by(each)) for each in Grouping}  # type: ignore[misc]
+        self.groupings = {each: button(text, partial(self._group_by, each)) for each, text in GROUPINGS.items()}
         exclusive = QButtonGroup(self)
         for grouping, choice in self.groupings.items():
             choice.setCheckable(True)
             choice.setChecked(grouping is self._grouping)
-            choice.setAccessibleName(f"By {grouping.lower()}")
+            choice.setAccessibleName(f"Group by: {choice.text()}")
             exclusive.addButton(choice)
         heading = row(self.title, self.present, grow=self.title)
         top = column(heading, row(*self.groupings.values(), spacing=4), self.picture, margins=(12, 10, 12, 4))

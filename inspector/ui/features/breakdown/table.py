@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 from inspector.context.breakdown import Grouping, Share
 from inspector.text.wording import format_estimate, plural
 from inspector.ui.features.breakdown.treemap import colour_of
-from inspector.ui.theme import colours
-from inspector.ui.widgets import plain_tip
+from inspector.ui.kit.theme import colours
+from inspector.ui.kit.widgets import plain_tip
 
-NAME, SIZE, PERCENT, CARRIED = range(4)
-_FIGURES = ("Size", "Share", "Carried")
+NAME, SIZE, PERCENT, TOTAL_SENT = range(4)
+_FIGURES = ("Size", "Share", "Total sent")
+GROUPINGS = {Grouping.KIND: "Kind", Grouping.TOOL: "Tool", Grouping.FILE: "File", Grouping.MESSAGE: "Message"}
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -35,7 +36,7 @@ class Line(QTreeWidgetItem):
         self.setSizeHint(NAME, QSize(0, height))
         rows = f"\n{plural(len(share.rows), 'message')}" if share.rows else ""
         self.setToolTip(NAME, plain_tip(share.name + rows))
-        for figure in (SIZE, PERCENT, CARRIED):
+        for figure in (SIZE, PERCENT, TOTAL_SENT):
             self.setTextAlignment(figure, _RIGHT)
         if not share.is_named:
             for column in range(self.columnCount()):
@@ -51,7 +52,7 @@ class Line(QTreeWidgetItem):
             return mine.is_named == (table.header().sortIndicatorOrder() == Qt.SortOrder.AscendingOrder)
         if column == NAME:
             return mine.name.casefold() < theirs.name.casefold()
-        return (mine.carried or 0) < (theirs.carried or 0) if column == CARRIED else mine.tokens < theirs.tokens
+        return (mine.carried or 0) < (theirs.carried or 0) if column == TOTAL_SENT else mine.tokens < theirs.tokens
 
 
 class ShareTable(QTreeWidget):
@@ -66,12 +67,12 @@ class ShareTable(QTreeWidget):
         self._name_columns()
         titles, header = self.headerItem(), self.header()
         titles.setToolTip(SIZE, "The tokens that it takes up in this call.")
-        titles.setToolTip(CARRIED, "Its size times the calls that it has stayed for, this one included.")
+        titles.setToolTip(TOTAL_SENT, "Its size times the calls that it has stayed for, this one included.")
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        for figure in (SIZE, PERCENT, CARRIED):
+        for figure in (SIZE, PERCENT, TOTAL_SENT):
             titles.setTextAlignment(figure, _RIGHT)
             header.resizeSection(figure, self.fontMetrics().horizontalAdvance(_FIGURES[figure - 1]) + 34)
         self.setSortingEnabled(True)
@@ -82,7 +83,7 @@ class ShareTable(QTreeWidget):
 
     def _name_columns(self) -> None:
         arrow = "↑" if self.header().sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else "↓"
-        titles = enumerate((self._grouping.value, *_FIGURES))
+        titles = enumerate((GROUPINGS[self._grouping], *_FIGURES))
         self.setHeaderLabels([f"{arrow} {title}" if at == self.sortColumn() else title for at, title in titles])
 
     def show_shares(self, shares: Sequence[Share], total: int, grouping: Grouping) -> None:

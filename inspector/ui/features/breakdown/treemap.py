@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from inspector.context.breakdown import Grouping, Share
 from inspector.text.wording import format_estimate
 from inspector.tools.paths import base_name
-from inspector.ui.theme import colours
-from inspector.ui.widgets import plain_tip, scaled
+from inspector.ui.kit.theme import colours
+from inspector.ui.kit.widgets import plain_tip, scaled
 
 _MOST_TILES = 300
 # Above this luminance black has more contrast than white; either then has more than 4.5:1.

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
-from inspector.ui.actions import WindowAction
 from inspector.ui.features.browser.panel import Browser
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.actions import WindowAction
+from inspector.ui.shell.window import MainWindow
 
 _WIDTH = 290
 
@@ -33,7 +33,7 @@ def install(window: MainWindow) -> None:
     window.commands.add(
         WindowAction(
             "sessions",
-            "File",
+            "file",
             "Session &Browser",
             lambda _: show(dock.isHidden()),
             "Ctrl+B",
@@ -42,5 +42,5 @@ def install(window: MainWindow) -> None:
             icon="sessions",
             short="Sessions",
         ),
-        WindowAction("add-folder", "File", "&Add a Folder to the Browser…", add_folder, group=1),
+        WindowAction("add-folder", "file", "&Add a Folder to the Browser…", add_folder, group=1),
     )

@@ -7,18 +7,29 @@ from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFrame, QLineEdit, QMenu
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
-from inspector.document.library import session_files
+from inspector.document.library import fullness, session_files
 from inspector.formats.discovery import Candidate, listings, unread
 from inspector.formats.format import Listing
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import plural
-from inspector.ui.jobs import Job
-from inspector.ui.session_list import ORDERS, Sessions, list_of
-from inspector.ui.settings import Settings
-from inspector.ui.widgets import ElidedLabel, button, column, frame, label, menu_text, named, row
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import (
+    ElidedLabel,
+    ask_for_folder,
+    button,
+    column,
+    combo_box,
+    frame,
+    label,
+    menu_text,
+    named,
+    row,
+)
+from inspector.ui.shell.session_list import ORDERS, Sessions, list_of
+from inspector.ui.shell.settings import Settings
 
 _Found = dict[Candidate, list[Listing]]
 _BATCH_SECONDS = 0.25
@@ -35,9 +46,8 @@ class Browser(QFrame):
         self.setProperty("role", "surface")
         self.setMinimumWidth(240)
         self.filter = named(QLineEdit(placeholderText="Filter", clearButtonEnabled=True), "Filter the sessions")
-        self.order = named(QComboBox(), "Sort the sessions")
-        self.order.addItems(list(ORDERS))
-        self.order.setCurrentText(settings.get("browser-order", "Newest"))
+        self.order = combo_box("Sort the sessions", {key: text for key, (text, _) in ORDERS.items()})
+        self.order.setCurrentIndex(max(0, self.order.findData(settings.get("browser-order", ""))))
         self.sessions = Sessions(self)
         self.list = list_of(self.sessions)
         self.list.setFrameShape(QFrame.Shape.NoFrame)
@@ -50,24 +60,22 @@ class Browser(QFrame):
         top = row(self.filter, self.order, margins=8, spacing=6, grow=self.filter)
         self.setLayout(column(top, self._empty, self.list, frame(links, "bottom"), spacing=0, grow=self.list))
         self.filter.textChanged.connect(self._show)
-        self.order.currentTextChanged.connect(self._sort)
+        self.order.currentIndexChanged.connect(self._sort)
         self._job.busy_changed.connect(self._show)
         self.list.clicked.connect(self._open_at)
 
     @property
     def folders(self) -> list[Path]:
-        return [Path(name) for name in self._settings.get("browser-folders", list[object]()) if isinstance(name, str)]
+        return [Path(name) for name in self._settings.get_list("browser-folders", str)]
 
     def set_folders(self, folders: list[Path]) -> None:
         self._settings.set("browser-folders", list(dict.fromkeys(map(str, folders))))
         self.refresh()
 
     def ask_for_folder(self) -> None:
-        dialog = QFileDialog(self, "Add a folder of sessions", str(Path.home()))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda name: self.set_folders([*self.folders, Path(name)]))
-        dialog.open()
+        ask_for_folder(
+            self, "Add a folder of sessions", Path.home(), lambda name: self.set_folders([*self.folders, Path(name)])
+        )
 
     def refresh(self) -> None:
         """Files that have not changed since the last look are not read again."""
@@ -98,6 +106,8 @@ class Browser(QFrame):
             # A database can change in its write-ahead log alone, and only it has sessions with ids.
             fresh = file in known and not any(listing.address.session for listing in known[file])
             batch[file] = known[file] if fresh else listings(file)
+            for listing in batch[file]:
+                fullness(listing)  # It may import the price list, which would stall the painting of the list.
             if time.monotonic() - sent > _BATCH_SECONDS:
                 self._job.post(partial(self._arrived, batch))
                 batch, sent = {}, time.monotonic()
@@ -112,8 +122,8 @@ class Browser(QFrame):
         self._read.update(batch)
         self._show()
 
-    def _sort(self, order: str) -> None:
-        self._settings.set("browser-order", order)
+    def _sort(self) -> None:
+        self._settings.set("browser-order", self.order.currentData())
         self._show()
         self.list.scrollToTop()
 
@@ -121,7 +131,7 @@ class Browser(QFrame):
         current, scrolled = self.list.currentIndex(), self.list.verticalScrollBar().value()
         chosen = self.sessions.shown[current.row()].address if current.isValid() else None
         everything = [listing for found in self._found.values() for listing in found]
-        self.sessions.show(everything, self.filter.text(), self.order.currentText())
+        self.sessions.show(everything, self.filter.text(), self.order.currentData())
         shown = self.sessions.shown
         if chosen is not None:
             at = next((at for at, listing in enumerate(shown) if listing.address == chosen), -1)

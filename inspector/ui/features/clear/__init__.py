@@ -1,26 +1,26 @@
 """Clear the selection, or outputs by age, tool or size; cut oversized ones to a preview."""
 
 from inspector.compaction.thinking import drop_thinking
-from inspector.ui.actions import SessionAction
 from inspector.ui.features.clear.selection import MODE, SelectionClearer
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
-from inspector.ui.workspace import Mode
+from inspector.ui.session.workspace import Mode
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView, has_selection
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
-        SessionAction("clear", "Edit", "C&lear the Selection", _selection, "Ctrl+L", 2, _can_clear, on_rows=True),
-        SessionAction("clear-old", "Compact", "C&lear All but the Newest Outputs", _by_age, "Ctrl+Shift+L", 2),
-        SessionAction("clear-tool", "Compact", "Clear by &Tool", lambda v: v.part(ClearStrip).by_tool(), (), 2),
-        SessionAction("clear-size", "Compact", "Clear by Si&ze", lambda v: v.part(ClearStrip).by_size(), (), 2),
-        SessionAction("drop-thinking", "Compact", "Drop Thinkin&g", _drop_thinking, (), 2),
-        SessionAction("budget", "Compact", "C&ut Oversized Outputs to a Preview", _budget, (), 2),
+        SessionAction("clear", "edit", "C&lear the Selection", _selection, "Ctrl+L", 2, has_selection, on_rows=True),
+        SessionAction("clear-old", "compact", "C&lear All but the Newest Outputs", _by_age, "Ctrl+Shift+L", 2),
+        SessionAction("clear-tool", "compact", "Clear by &Tool", lambda v: v.part(ClearStrip).by_tool(), (), 2),
+        SessionAction("clear-size", "compact", "Clear by Si&ze", lambda v: v.part(ClearStrip).by_size(), (), 2),
+        SessionAction("drop-thinking", "compact", "Drop Thinkin&g", _drop_thinking, (), 2),
+        SessionAction("budget", "compact", "C&ut Oversized Outputs to a Preview", _budget, (), 2),
         SessionAction(
             "keep-names",
-            "Compact",
+            "compact",
             "&Keep Names in Stubs",
             lambda view: view.part(ClearStrip).names.toggle(),
             group=2,
@@ -35,7 +35,7 @@ def _add_to(view: SessionView) -> None:
     view.add_above_list(strip)
     view.add_above_list(view.keep(BudgetStrip(workspace)))
     clearer = SelectionClearer(workspace, strip.names.isChecked)
-    workspace.add_mode(Mode(MODE, lambda _: clearer.plan()))
+    workspace.add_mode(Mode(MODE, "Clear", "Clear the selected messages", lambda _: clearer.plan()))
 
     def follow_names() -> None:
         if workspace.mode == MODE and len(workspace.selection):
@@ -47,10 +47,6 @@ def _add_to(view: SessionView) -> None:
 
 def _selection(view: SessionView) -> None:
     view.workspace.set_mode(MODE)
-
-
-def _can_clear(view: SessionView) -> bool:
-    return view.workspace.shown is view.workspace.context and len(view.workspace.selection) > 0
 
 
 def _by_age(view: SessionView) -> None:

@@ -9,10 +9,10 @@ from inspector.compaction.names import names_sent
 from inspector.compaction.proposal import Proposal
 from inspector.model.errors import Progress
 from inspector.tokens.tally import Tally
-from inspector.ui.jobs import Job
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.session.workspace import Workspace
 
-MODE = "Clear"
+MODE = "clear"
 _MOST_AT_ONCE = 300
 
 

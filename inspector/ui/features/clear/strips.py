@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QComboBox
 from inspector.compaction import clear
 from inspector.compaction.row_cache import tool_of
 from inspector.text.wording import format_estimate, one_line
-from inspector.ui.number_box import NumberBox
-from inspector.ui.planning import Planner, Strip, check_box
-from inspector.ui.widgets import STRETCH, column, label, named, row
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, row, sentence
+from inspector.ui.session.planning import Planner, Strip
+from inspector.ui.session.workspace import Workspace
 
 _LARGE_TOKENS = 2000
 _MARGINS = (14, 5, 12, 5)
@@ -28,9 +28,14 @@ class ClearStrip(Strip):
         self.images = check_box("Your older images", "Those that you gave before your latest request")
         self.errors = check_box("Errors", "The output of calls that failed; a stub keeps the line that says so")
         self.names = check_box("Keep names in stubs", "Paths and symbols that would be nowhere else", checked=True)
-        which = (label("Clear outputs of"), self.tool, label("over"), self.larger, label("tokens, except the newest"))
+        which = sentence(
+            "Clear outputs of {tool} over {size} tokens, except the newest {count}",
+            tool=self.tool,
+            size=self.larger,
+            count=self.keep,
+        )
         extras = row(label("Also"), self.errors, self.arguments, self.images, STRETCH, self.names, spacing=16)
-        self.setLayout(column(row(*which, self.keep, STRETCH), extras, margins=_MARGINS, spacing=4))
+        self.setLayout(column(row(*which, STRETCH), extras, margins=_MARGINS, spacing=4))
         numbers = (self.tool.activated, self.larger.valueChanged, self.keep.valueChanged)
         for signal in (*numbers, self.arguments.toggled, self.images.toggled, self.errors.toggled, self.names.toggled):
             signal.connect(self.replan)
@@ -40,7 +45,7 @@ class ClearStrip(Strip):
         self.open(self.keep)
 
     def by_tool(self) -> None:
-        """That of the message being read, or else the one that holds most."""
+        """Open on the tool of the message being read, or else on the one whose outputs are largest."""
         self._fill(larger=0, keep=self.keep.value())
         workspace = self.workspace
         reading = workspace.current is not None and workspace.shown is workspace.context
@@ -79,7 +84,9 @@ class BudgetStrip(Strip):
         super().__init__(workspace, "Output budget")
         self.limit = NumberBox("Most characters in an output", clear.LIMIT_CHARACTERS, 9_999_999, 5000)
         self.preview = NumberBox("Characters in a preview", clear.PREVIEW_CHARACTERS, 999_999, 500)
-        words = (label("Cut each output over"), self.limit, label("characters to a preview of"), self.preview)
+        words = sentence(
+            "Cut each output over {most} characters to a preview of {kept}", most=self.limit, kept=self.preview
+        )
         self.setLayout(row(*words, STRETCH, margins=_MARGINS))
         self.limit.valueChanged.connect(self.replan)
         self.preview.valueChanged.connect(self.replan)

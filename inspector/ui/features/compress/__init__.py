@@ -1,23 +1,23 @@
 """Compress the selection, or all but the newest messages, into a summary that the user reads and edits first."""
 
 from inspector.compaction.compress import all_but_newest, nothing_older
-from inspector.ui.actions import SessionAction
 from inspector.ui.features.compress.composer import MODE, Composer
 from inspector.ui.features.compress.panel import SummaryPanel
-from inspector.ui.session_view import SessionView, has_selection
-from inspector.ui.window import MainWindow
-from inspector.ui.workspace import Mode
+from inspector.ui.session.workspace import Mode
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView, has_selection
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
         SessionAction(
-            "compress", "Edit", "Co&mpress the Selection", _selection, "Ctrl+M", 2, has_selection, on_rows=True
+            "compress", "edit", "Co&mpress the Selection", _selection, "Ctrl+M", 2, has_selection, on_rows=True
         ),
         SessionAction(
             "compress-older",
-            "Compact",
+            "compact",
             "Co&mpress All but the Newest",
             _older,
             "Ctrl+Shift+M",
@@ -25,9 +25,9 @@ def install(window: MainWindow) -> None:
             icon="compress",
             short="Compress",
         ),
-        SessionAction("write-summary", "Compact", "&Write the Summary with a Model…", _ask, (), 3, _can_write),
-        SessionAction("stop-summary", "Compact", "St&op the Model", _stop, (), 3, _is_writing),
-        SessionAction("show-summary", "View", "S&ummary", _show, "Ctrl+6", 2),
+        SessionAction("write-summary", "compact", "&Write the Summary with a Model…", _ask, (), 3, _can_write),
+        SessionAction("stop-summary", "compact", "St&op the Model", _stop, (), 3, _is_writing),
+        SessionAction("show-summary", "view", "S&ummary", _show, "Ctrl+6", 2),
     )
 
 
@@ -35,9 +35,9 @@ def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     composer = view.keep(Composer(workspace))
     panel = view.keep(SummaryPanel(composer))
-    workspace.add_mode(Mode(MODE, lambda _: composer.plan(), spans=True))
+    workspace.add_mode(Mode(MODE, "Compress", "Compress the selected messages", lambda _: composer.plan(), spans=True))
     view.add_panel(panel, "Summary")
-    view.losses.append(lambda: "a summary that you have not applied" if composer.has_unapplied_text else "")
+    view.losses.append(lambda: "A summary of yours is not applied." if composer.has_unapplied_text else "")
 
     def show_tab() -> None:
         wanted = workspace.mode == MODE or composer.shelved is not None

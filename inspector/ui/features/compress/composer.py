@@ -21,10 +21,10 @@ from inspector.summaries.endpoints import Endpoint, SummaryError, remember
 from inspector.summaries.keys import Key, find_key, store_key
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.drafts import SummaryDraft, identity
-from inspector.ui.jobs import Job
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.session.workspace import Workspace
 
-MODE = "Compress"
+MODE = "compress"
 # Long enough for a drag to have moved on, so that only the range where it rests is summarised.
 _SETTLE = 0.06
 
@@ -54,7 +54,7 @@ class Composer(QObject):
         super().__init__(workspace)
         self.workspace = workspace
         self.draft: SummaryDraft | None = None
-        """That of the selection."""
+        """The draft for the selected messages."""
         self.writing: Task | None = None
         self.problem = ""
         self._kept: list[SummaryDraft] = []

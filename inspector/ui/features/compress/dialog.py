@@ -1,6 +1,7 @@
 """Choose a model, and agree to send it the range."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
@@ -9,17 +10,24 @@ from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, o
 from inspector.summaries.keys import Key, environment_key
 from inspector.text.wording import format_estimate, format_tokens, one_line, plural
 from inspector.ui.features.compress.composer import Order
-from inspector.ui.number_box import NumberBox
-from inspector.ui.widgets import STRETCH, button, column, frame, label, menu_text, row, set_role
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, menu_text, row, set_role
 
-_SERVICES = {
-    "Ollama": (Api.OPENAI, "http://localhost:11434/v1"),
-    "llama.cpp": (Api.OPENAI, "http://localhost:8080/v1"),
-    "OpenAI": (Api.OPENAI, MAKERS[Api.OPENAI]),
-    "Anthropic": (Api.ANTHROPIC, MAKERS[Api.ANTHROPIC]),
-    "Another OpenAI-compatible server": (Api.OPENAI, ""),
-    "Another Anthropic-compatible server": (Api.ANTHROPIC, ""),
-}
+
+class _Service(NamedTuple):
+    label: str
+    api: Api
+    url: str = ""
+
+
+_SERVICES = (
+    _Service("Ollama", Api.OPENAI, "http://localhost:11434/v1"),
+    _Service("llama.cpp", Api.OPENAI, "http://localhost:8080/v1"),
+    _Service("OpenAI", Api.OPENAI, MAKERS[Api.OPENAI]),
+    _Service("Anthropic", Api.ANTHROPIC, MAKERS[Api.ANTHROPIC]),
+    _Service("Another OpenAI-compatible server", Api.OPENAI),
+    _Service("Another Anthropic-compatible server", Api.ANTHROPIC),
+)
 _WIDTH = 520
 
 
@@ -28,10 +36,7 @@ class ModelDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Write the summary with a model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._what, self._send = (
-            f"The text of {plural(messages, 'message')}, up to {format_estimate(tokens)} tokens,",
-            send,
-        )
+        self._messages, self._tokens, self._send = plural(messages, "message"), format_estimate(tokens), send
         self._origin = ""
         self.notice = label(wrap=True)
         self.notice.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
@@ -43,7 +48,7 @@ class ModelDialog(QDialog):
         )
         self.setMinimumWidth(_WIDTH)
         self._fill(remembered())
-        self.service.currentTextChanged.connect(self._choose_service)
+        self.service.currentIndexChanged.connect(self._choose_service)
         for signal in (self.url.textChanged, self.model.textChanged, self.key.textChanged, self.limit.valueChanged):
             signal.connect(self._refresh)
         self._refresh()
@@ -51,7 +56,7 @@ class ModelDialog(QDialog):
 
     def _form(self) -> QFormLayout:
         self.service = QComboBox()
-        self.service.addItems(list(_SERVICES))
+        self.service.addItems([service.label for service in _SERVICES])
         self.url = QLineEdit(placeholderText="The server's address")
         self.model = QLineEdit(placeholderText="Its name on that server")
         self.limit = NumberBox("Its window", 0, 10_000_000, 4096, " tokens")
@@ -69,22 +74,22 @@ class ModelDialog(QDialog):
 
     def _fill(self, last: Endpoint | None) -> None:
         if last is None:
-            self.url.setText(_SERVICES[self.service.currentText()][1])
+            self.url.setText(_SERVICES[0].url)
             return
-        fitting = (name for name, (api, url) in _SERVICES.items() if api is last.api and url in (last.url, ""))
-        self.service.setCurrentText(next(fitting))
+        fitting = (at for at, (_, api, url) in enumerate(_SERVICES) if api is last.api and url in (last.url, ""))
+        self.service.setCurrentIndex(next(fitting))
         self.url.setText(last.url)
         self.model.setText(last.model)
         self.limit.setValue(min(last.window or 0, self.limit.maximum()))
 
-    def _choose_service(self, name: str) -> None:
-        self.url.setText(_SERVICES[name][1])
+    def _choose_service(self, at: int) -> None:
+        self.url.setText(_SERVICES[at].url)
         self.model.clear()
         self.limit.setValue(0)
         self._refresh()
 
     def _order(self) -> Order:
-        api, secret = _SERVICES[self.service.currentText()][0], self.key.text().strip()
+        api, secret = _SERVICES[self.service.currentIndex()].api, self.key.text().strip()
         endpoint = Endpoint(api, self.url.text().strip(), self.model.text().strip(), self.limit.value() or None)
         return Order(endpoint, Key(secret, "the dialog") if secret else None, self.keep_key.isChecked())
 
@@ -99,7 +104,7 @@ class ModelDialog(QDialog):
             return
         self.limit.setSpecialValueText(f"Assume {format_tokens(endpoint.assumed_window)} tokens")
         self.key.setPlaceholderText(f"From {found.source}" if found else "From the system keyring, if one is needed")
-        notice = f"{self._what} will be sent to {endpoint.destination}."
+        notice = f"The text of {self._messages}, up to {self._tokens} tokens, will be sent to {endpoint.destination}."
         action = f"Send to {menu_text(one_line(endpoint.host, 40))}"
         self._offer(notice, "" if endpoint.local else "warning", action, enabled=bool(endpoint.model))
 

@@ -10,10 +10,10 @@ from inspector.text.wording import format_estimate, one_line, plural
 from inspector.ui.features.compress.composer import Composer, Order, Task
 from inspector.ui.features.compress.dialog import ModelDialog
 from inspector.ui.features.compress.drafts import SummaryDraft
-from inspector.ui.number_box import NumberBox
-from inspector.ui.summary.dropped import DroppedLists
-from inspector.ui.summary.editor import SummaryEditor
-from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, frame, label, row
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, frame, label, row
+from inspector.ui.session.summary.dropped import DroppedLists
+from inspector.ui.session.summary.editor import SummaryEditor
 
 _HINT = "Select messages in the list or on the chart. Their summary appears here, to read and edit before you apply it."
 
@@ -94,9 +94,9 @@ class SummaryPanel(QWidget):
 
     def _show_task(self, task: Task) -> None:
         state = task.state
-        part = "" if state.whole else f"Part {state.part}: "
-        doing = "is writing" if state.text else "is reading"
-        self.status.setText(f"{part}{one_line(task.endpoint.model, 40)} at {task.endpoint.host} {doing}")
+        model, host = one_line(task.endpoint.model, 40), task.endpoint.host
+        doing = f"{model} at {host} is writing" if state.text else f"{model} at {host} is reading"
+        self.status.setText(doing if state.whole else f"Part {state.part}: {doing}")
         self._bar.setRange(0, 100 if state.share else 0)
         self._bar.setValue(round(state.share * 100))
         if self.stream.toPlainText() != state.text:

@@ -3,46 +3,46 @@
 from inspector.findings.noise.prototypes import LONGEST
 from inspector.findings.noise.scan import spoken
 from inspector.model.message import Kind
-from inspector.ui.actions import SessionAction, WindowAction
 from inspector.ui.features.findings import embedders
-from inspector.ui.features.findings.keeper import Keeper
+from inspector.ui.features.findings.noise_controller import NoiseController
 from inspector.ui.features.findings.panel import FindingsPanel
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import tell
-from inspector.ui.window import MainWindow
+from inspector.ui.kit.widgets import tell
+from inspector.ui.shell.actions import SessionAction, WindowAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
-_MENU = "Compact/Noise Bank"
+_MENU = "noise"
 
 
 def install(window: MainWindow) -> None:
-    keeper = Keeper(window)
-    keeper.changed.connect(window.refresh)
-    keeper.failed.connect(lambda reason: tell(window, reason))
+    controller = NoiseController(window)
+    controller.changed.connect(window.refresh)
+    controller.failed.connect(lambda reason: tell(window, reason))
 
     def can_judge(view: SessionView) -> bool:
-        return not keeper.bank.why_off and _is_short_remark(view)
+        return not controller.bank.why_off and _is_short_remark(view)
 
     def judge(view: SessionView, is_noise: bool) -> None:
         if (row := view.workspace.current) is not None:
-            keeper.learn(spoken(view.workspace.shown, row), is_noise)
+            controller.learn(spoken(view.workspace.shown, row), is_noise)
             _show(view)
 
     window.commands.add(
-        SessionAction("findings", "View", "Findin&gs", _show, "Ctrl+3", 1),
+        SessionAction("findings", "view", "Findin&gs", _show, "Ctrl+3", 1),
         SessionAction("noise", _MENU, "This Is &Noise", lambda v: judge(v, True), "", 8, can_judge, on_rows=True),
         SessionAction("not-noise", _MENU, "No&t Noise", lambda v: judge(v, False), "", 8, can_judge, on_rows=True),
-        *embedders.actions(keeper, _MENU),
+        *embedders.actions(controller, _MENU),
         WindowAction(
             "noise-forget",
             _MENU,
             "&Forget What It Was Taught…",
-            lambda _: embedders.ask_to_forget(window, keeper),
+            lambda _: embedders.ask_to_forget(window, controller),
             group=8,
-            enabled=lambda _: keeper.lessons.noise or keeper.lessons.not_noise,
+            enabled=lambda _: controller.lessons.noise or controller.lessons.not_noise,
         ),
     )
     window.on_session(
-        lambda view: view.add_panel(view.keep(FindingsPanel(view.workspace, keeper, window.commands)), "Findings")
+        lambda view: view.add_panel(view.keep(FindingsPanel(view.workspace, controller, window.commands)), "Findings")
     )
 
 

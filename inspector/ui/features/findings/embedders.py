@@ -3,46 +3,52 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QProgressDialog
+from PySide6.QtWidgets import QMessageBox, QProgressDialog
 
 from inspector.findings.noise import model
 from inspector.findings.noise.builtin import BUILT_IN
 from inspector.model.errors import InspectorError
 from inspector.text.wording import plural
-from inspector.ui.actions import WindowAction
-from inspector.ui.features.findings.keeper import Keeper
-from inspector.ui.jobs import Job
-from inspector.ui.widgets import message_box, tell
-from inspector.ui.window import MainWindow
+from inspector.ui.features.findings.noise_controller import NoiseController
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import ask_for_folder, message_box, tell
+from inspector.ui.shell.actions import WindowAction
+from inspector.ui.shell.window import MainWindow
 
 _STEPS = 1000
 
 
-def actions(keeper: Keeper, menu: str) -> list[WindowAction]:
-    def choice(name: str, text: str, run: Callable[[MainWindow, Keeper], object]) -> WindowAction:
+def actions(controller: NoiseController, menu: str) -> list[WindowAction]:
+    def choice(name: str, text: str, run: Callable[[MainWindow, NoiseController], object]) -> WindowAction:
         return WindowAction(
-            f"embedder-{name}", menu, text, lambda w: run(w, keeper), group=8, checked=lambda _: _in_use(keeper) == name
+            f"embedder-{name}",
+            menu,
+            text,
+            lambda w: run(w, controller),
+            group=8,
+            checked=lambda _: _in_use(controller) == name,
         )
 
     return [
-        choice("built-in", "Use the &Built-in Embedder", lambda *_: keeper.use("")),
+        choice("built-in", "Use the &Built-in Embedder", lambda *_: controller.use("")),
         choice("hub", "Use the &Multilingual Model…", _from_hub),
         choice("folder", "Use a Model from a F&older…", _from_folder),
     ]
 
 
-def _in_use(keeper: Keeper) -> str:
-    return {BUILT_IN: "built-in", model.DEFAULT_MODEL: "hub"}.get(keeper.bank.embedder.name, "folder")
+def _in_use(controller: NoiseController) -> str:
+    return {BUILT_IN: "built-in", model.DEFAULT_MODEL: "hub"}.get(controller.bank.embedder.name, "folder")
 
 
-def name_in_use(keeper: Keeper) -> str:
-    return {"built-in": "Built-in embedder", "hub": "Multilingual model", "folder": "Your own model"}[_in_use(keeper)]
+def name_in_use(controller: NoiseController) -> str:
+    return {"built-in": "Built-in embedder", "hub": "Multilingual model", "folder": "Your own model"}[
+        _in_use(controller)
+    ]
 
 
-def ask_to_forget(window: MainWindow, keeper: Keeper) -> None:
-    taught = plural(len(keeper.lessons.noise) + len(keeper.lessons.not_noise), "message")
-    _ask(window, f"Forget the {taught} that you marked as noise or not noise?", "", "Forget", keeper.forget)
+def ask_to_forget(window: MainWindow, controller: NoiseController) -> None:
+    taught = plural(len(controller.lessons.noise) + len(controller.lessons.not_noise), "message")
+    _ask(window, f"Forget the {taught} that you marked as noise or not noise?", "", "Forget", controller.forget)
 
 
 def _ask(window: MainWindow, question: str, details: str, verb: str, agreed: Callable[[], object]) -> None:
@@ -52,20 +58,20 @@ def _ask(window: MainWindow, question: str, details: str, verb: str, agreed: Cal
     box.open()
 
 
-def _from_hub(window: MainWindow, keeper: Keeper) -> None:
+def _from_hub(window: MainWindow, controller: NoiseController) -> None:
     if not model.is_installed():
         tell(window, model.NEEDS_EXTRA)
     elif model.downloaded(model.DEFAULT_MODEL):
-        keeper.use(model.DEFAULT_MODEL)
+        controller.use(model.DEFAULT_MODEL)
     else:
         details = (
             f"{model.DEFAULT_MODEL} is about {model.DEFAULT_MEGABYTES} MB and comes from Hugging Face. "
             "It runs on this computer, and nothing from your sessions is sent anywhere."
         )
-        _ask(window, "Download the multilingual model?", details, "Download", lambda: _download(window, keeper))
+        _ask(window, "Download the multilingual model?", details, "Download", lambda: _download(window, controller))
 
 
-def _download(window: MainWindow, keeper: Keeper) -> None:
+def _download(window: MainWindow, controller: NoiseController) -> None:
     dialog = QProgressDialog("Downloading the multilingual model…", "Cancel", 0, _STEPS, window, autoReset=False)
     dialog.setWindowTitle("Transcript Inspector")
     job = Job(dialog)
@@ -78,16 +84,12 @@ def _download(window: MainWindow, keeper: Keeper) -> None:
     dialog.canceled.connect(job.cancel)
     dialog.rejected.connect(job.cancel)
     name = model.DEFAULT_MODEL
-    job.start(lambda progress: model.download(name, progress), lambda _: keeper.use(name), failed)
+    job.start(lambda progress: model.download(name, progress), lambda _: controller.use(name), failed)
     dialog.show()
 
 
-def _from_folder(window: MainWindow, keeper: Keeper) -> None:
+def _from_folder(window: MainWindow, controller: NoiseController) -> None:
     if not model.is_installed():
         tell(window, model.NEEDS_EXTRA)
         return
-    dialog = QFileDialog(window, "The folder of a sentence-transformers model", str(Path.home()))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(keeper.use)
-    dialog.open()
+    ask_for_folder(window, "The folder of a sentence-transformers model", Path.home(), controller.use)

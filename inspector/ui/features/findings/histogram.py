@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractSlider
 
-from inspector.ui.theme import colours, tinted
-from inspector.ui.widgets import scaled
+from inspector.ui.kit.theme import colours, tinted
+from inspector.ui.kit.widgets import scaled
 
 _BINS = 25
 _KNOB = 5

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionV
 
 from inspector.findings.finding import FINDING_NAMES, Finding, FindingKind, by_kind
 from inspector.text.wording import format_estimate
-from inspector.ui.theme import colours
-from inspector.ui.widgets import plain_tip, scaled
+from inspector.ui.kit.theme import colours
+from inspector.ui.kit.widgets import plain_tip, scaled
 
 _Index = QModelIndex | QPersistentModelIndex
 _RIGHT = Qt.AlignmentFlag.AlignRight

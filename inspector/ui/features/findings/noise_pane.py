@@ -7,17 +7,17 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton
 
 from inspector.text.wording import plural
-from inspector.ui.actions import Actions
 from inspector.ui.features.findings.embedders import name_in_use
 from inspector.ui.features.findings.histogram import Histogram
-from inspector.ui.features.findings.keeper import Keeper
-from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, label, plain_tip, row
+from inspector.ui.features.findings.noise_controller import NoiseController
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, label, plain_tip, row
+from inspector.ui.shell.actions import Actions
 
 
 class NoisePane(QFrame):
-    def __init__(self, keeper: Keeper, commands: Actions) -> None:
+    def __init__(self, controller: NoiseController, commands: Actions) -> None:
         super().__init__()
-        self._keeper = keeper
+        self._controller = controller
         self.setProperty("role", "bottom")
         self.count, self.warning = ElidedLabel(role="muted"), label(role="warning", wrap=True)
         self.histogram = Histogram()
@@ -29,27 +29,29 @@ class NoisePane(QFrame):
         heading = row(label("Noise", "heading"), self.count, grow=self.count)
         buttons = row(self.teach, self.overrule, STRETCH, self.embedder, spacing=6)
         self.setLayout(column(heading, self.warning, self.histogram, buttons, margins=(12, 8, 12, 8), spacing=4))
-        self.histogram.valueChanged.connect(lambda value: keeper.set_threshold(value / 100))
+        self.histogram.valueChanged.connect(lambda value: controller.set_threshold(value / 100))
         self.show_scores(None)
 
     @property
     def threshold(self) -> float:
         """Follows the pointer during a drag, before it is stored."""
-        return self.histogram.sliderPosition() / 100 if self.histogram.isSliderDown() else self._keeper.threshold
+        return self.histogram.sliderPosition() / 100 if self.histogram.isSliderDown() else self._controller.threshold
 
     def show_scores(self, scores: Sequence[float] | None) -> None:
-        """None while they are being worked out."""
-        keeper, off = self._keeper, self._keeper.bank.why_off
+        """Show the messages' scores, which are None while they are being worked out."""
+        controller, off = self._controller, self._controller.bank.why_off
         if not self.histogram.isSliderDown():
             with QSignalBlocker(self.histogram):
-                self.histogram.setValue(round(keeper.threshold * 100))
+                self.histogram.setValue(round(controller.threshold * 100))
         self.histogram.show_scores(scores or ())
         self.histogram.setVisible(not off)
-        self.warning.setText(f"The bank is off: it flags nothing and learns nothing. {off}" if off else keeper.problem)
+        self.warning.setText(
+            f"The bank is off: it flags nothing and learns nothing. {off}" if off else controller.problem
+        )
         self.warning.setVisible(bool(self.warning.text()))
         self.count.setText("" if off else "Scoring…" if scores is None else self._flagged(scores))
-        self.embedder.setText(name_in_use(keeper))
-        self.embedder.setToolTip(plain_tip(keeper.lessons.model))
+        self.embedder.setText(name_in_use(controller))
+        self.embedder.setToolTip(plain_tip(controller.lessons.model))
 
     def _flagged(self, scores: Sequence[float]) -> str:
         if not scores:

@@ -14,21 +14,21 @@ from inspector.findings.noise.scan import Scored, noise, scan
 from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
 from inspector.text.wording import format_estimate, plural
-from inspector.ui.actions import Actions
-from inspector.ui.features.findings.keeper import Keeper
 from inspector.ui.features.findings.listing import Listing
+from inspector.ui.features.findings.noise_controller import NoiseController
 from inspector.ui.features.findings.noise_pane import NoisePane
-from inspector.ui.jobs import Job
-from inspector.ui.widgets import ElidedLabel, button, column, frame, label, row, scaled
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, label, row, scaled
+from inspector.ui.session.workspace import Workspace
+from inspector.ui.shell.actions import Actions
 
 _NOTHING = "No repeated or oversized output, superseded read, retried failure, old screenshot or noise."
 
 
 class FindingsPanel(QFrame):
-    def __init__(self, workspace: Workspace, keeper: Keeper, commands: Actions) -> None:
+    def __init__(self, workspace: Workspace, controller: NoiseController, commands: Actions) -> None:
         super().__init__()
-        self._workspace, self._keeper, self._commands = workspace, keeper, commands
+        self._workspace, self._controller, self._commands = workspace, controller, commands
         # A model can take many seconds to load, and waste does not wait for it.
         self._waste_job, self._noise_job, self._preview_job = Job(self), Job(self), Job(self)
         self._context: Context | None = None
@@ -36,7 +36,7 @@ class FindingsPanel(QFrame):
         self._scores: dict[int, Scored] | None = None
         self._proposal: Proposal | None = None
         self.setProperty("role", "surface")
-        self.title, self.listing, self.noise = ElidedLabel(), Listing(), NoisePane(keeper, commands)
+        self.title, self.listing, self.noise = ElidedLabel(), Listing(), NoisePane(controller, commands)
         self.title.setFont(scaled(self.font(), 1.1, bold=True))
         self.all_button = button("Preview all", lambda: self._preview(self._waste or []))
         self.all_button.setToolTip("Every finding but noise, which is for you to judge.")
@@ -50,8 +50,8 @@ class FindingsPanel(QFrame):
         self.noise.histogram.sliderMoved.connect(self._show)
         workspace.changed.connect(self._refresh)
         workspace.proposal_changed.connect(self._let_go)
-        keeper.changed.connect(self._rescore)
-        keeper.threshold_changed.connect(self._show)
+        controller.changed.connect(self._rescore)
+        controller.threshold_changed.connect(self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -66,7 +66,7 @@ class FindingsPanel(QFrame):
             self._noise_job.cancel()
             self._waste_job.start(lambda progress: waste(context, progress), self._found, self._failed)
         if self._scores is None and not self._noise_job.busy:
-            bank, lessons = self._keeper.bank, self._keeper.lessons
+            bank, lessons = self._controller.bank, self._controller.lessons
             self._noise_job.start(lambda progress: scan(context, bank, lessons, progress), self._scored, self._failed)
         if not self.listing.groups:
             self._show()

@@ -1,19 +1,19 @@
 """Drag a target on the gauge, and get a plan that reaches it while losing least."""
 
-from inspector.ui.actions import SessionAction
 from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.fit.panel import FitPanel
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
-        SessionAction("fit", "Compact", "&Fit to a Target", _fit, "Ctrl+Shift+T", 4, icon="fit", short="Fit"),
+        SessionAction("fit", "compact", "&Fit to a Target", _fit, "Ctrl+Shift+T", 4, icon="fit", short="Fit"),
         SessionAction(
             "make-up",
-            "Compact",
+            "compact",
             "Make Up for U&nticked Steps",
             lambda view: view.part(Fitter).make_up(),
             group=4,
@@ -21,13 +21,13 @@ def install(window: MainWindow) -> None:
         ),
         SessionAction(
             "fit-summary",
-            "Compact",
+            "compact",
             "&Edit the Plan's Summary…",
             lambda view: view.part(FitPanel).edit_summary(),
             group=4,
             enabled=lambda view: bool(view.part(Fitter).compressions),
         ),
-        SessionAction("fit-panel", "View", "&Fit", lambda view: view.show_panel(view.part(FitPanel)), "Ctrl+4", 1),
+        SessionAction("fit-panel", "view", "&Fit", lambda view: view.show_panel(view.part(FitPanel)), "Ctrl+4", 1),
     )
 
 
@@ -36,7 +36,7 @@ def _add_to(view: SessionView) -> None:
     panel = view.keep(FitPanel(fitter))
     view.add_panel(panel, "Fit")
     view.summary_editors.append(lambda: fitter.previewing and panel.edit_summary())
-    view.losses.append(lambda: "a summary that you edited in a plan" if fitter.summaries else "")
+    view.losses.append(lambda: "The summary that you edited in a plan is not applied." if fitter.summaries else "")
 
     def aim(tokens: int) -> None:
         view.show_panel(panel)

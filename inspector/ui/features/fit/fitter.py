@@ -11,10 +11,10 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Edit, Pin
 from inspector.model.errors import InspectorError
-from inspector.ui.jobs import Job
-from inspector.ui.planning import OwnPreview
-from inspector.ui.summary.own import MessageKey, OwnSummaries, RangeKey, message_key
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.session.planning import PanelPreview
+from inspector.ui.session.summary.user_summaries import MessageKey, RangeKey, UserSummaries, message_key
+from inspector.ui.session.workspace import Workspace
 
 _USUAL_SHARE, _OF_THE_PRESENT = 0.5, 0.7
 
@@ -22,26 +22,26 @@ _USUAL_SHARE, _OF_THE_PRESENT = 0.5, 0.7
 class Fitter(QObject):
     changed = Signal()
     planned = Signal()
-    """`plan` is another one."""
+    """There is a new `plan`, or none."""
     pins_changed = Signal()
-    """That is all that made the plan out of date, so the user is likely to want it again."""
+    """Only a pin made the plan out of date, so the user is likely to want it again."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.workspace = workspace
         self.keep_newest = DEFAULT_RULES.keep_newest
         self.plan: Plan | None = None
-        """With the user's own summaries in it."""
+        """The plan, with the user's summaries in it."""
         self._found: Plan | None = None
         self.proposal: Proposal | None = None
         self.problem = ""
-        self.job, self._preview = Job(self), OwnPreview(workspace, self)
+        self.job, self._preview = Job(self), PanelPreview(workspace, self)
         self._target: int | None = None
         self._cuts = _cuts(workspace.context)
         # By message, so that they outlast a new plan and a new reading of the file.
         self._unticked: set[MessageKey] = set()
         self._spared: set[MessageKey] = set()
-        self.summaries = OwnSummaries()
+        self.summaries = UserSummaries()
         self._preview.lost.connect(self._stop)
         self._preview.outdated.connect(self._replan)
         workspace.changed.connect(self._drop_if_outdated)
@@ -76,14 +76,14 @@ class Fitter(QObject):
 
     @property
     def compressions(self) -> dict[int, Compress]:
-        """By their position in the plan."""
+        """The plan's compressions, by their position in it."""
         steps = enumerate(self.plan.steps if self.plan else ())
         return {at: step.edit for at, step in steps if isinstance(step.edit, Compress)}
 
     @property
     def has_unused_summary(self) -> bool:
-        """One that the user wrote for a range that this plan does not take."""
-        return self.plan is not None and len(self._own_summaries(self.plan)) < len(self.summaries)
+        """Whether the user wrote a summary for a range that this plan does not take."""
+        return self.plan is not None and len(self._user_summaries(self.plan)) < len(self.summaries)
 
     def rewrite(self, key: RangeKey, summary: str | None) -> None:
         if self.summaries.rewrite(key, summary) and self._found:
@@ -129,11 +129,11 @@ class Fitter(QObject):
         self.changed.emit()
 
     def _adopt(self, plan: Plan) -> None:
-        self._found, self.plan = plan, plan.with_summaries(self._own_summaries(plan))
+        self._found, self.plan = plan, plan.with_summaries(self._user_summaries(plan))
         self.planned.emit()
         self._propose()
 
-    def _own_summaries(self, plan: Plan) -> dict[int, str]:
+    def _user_summaries(self, plan: Plan) -> dict[int, str]:
         return self.summaries.among(plan.context, [step.edit for step in plan.steps])
 
     def _fail(self, error: InspectorError) -> None:

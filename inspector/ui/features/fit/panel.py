@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 from inspector.text.wording import format_estimate, format_tokens, plural
 from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.fit.steps import StepList
-from inspector.ui.number_box import NumberBox
-from inspector.ui.summary.dialog import SummaryDialog
-from inspector.ui.summary.own import range_key
-from inspector.ui.widgets import STRETCH, button, column, frame, label, row, set_role
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, row, set_role
+from inspector.ui.session.summary.dialog import SummaryDialog
+from inspector.ui.session.summary.user_summaries import UNUSED_SUMMARY, range_key
 
 _INVITATION = (
     "Choose a target here, or drag one on the gauge. The plan clears repeated and superseded output first, "
@@ -52,7 +52,7 @@ class FitPanel(QWidget):
         self._refresh()
 
     def edit_summary(self) -> bool:
-        """That of the current step, or else the first."""
+        """Open the current step's summary, or else the first. Returns whether the plan has one."""
         positions = self._fitter.compressions
         self._open_summary(self.steps.position if self.steps.position in positions else min(positions, default=-1))
         return bool(positions)
@@ -70,8 +70,7 @@ class FitPanel(QWidget):
             self.target.setValue(round(100 * fitter.target / fitter.workspace.window))
         self._tokens.setText(format_tokens(fitter.target))
         text, role = self._status()
-        unused = " Your own summary was for other messages, so it is not used." if fitter.has_unused_summary else ""
-        self.status.setText(text + unused)
+        self.status.setText(f"{text} {UNUSED_SUMMARY}" if fitter.has_unused_summary else text)
         set_role(self.status, role)
         self.plan_button.setText("Preview the plan" if fitter.plan else "Plan")
         self.plan_button.setVisible(not fitter.previewing)
@@ -92,10 +91,12 @@ class FitPanel(QWidget):
         if not plan.steps:
             return proposal.title, "good"
         total = plan.size(proposal.after)
-        whose = "" if total == proposal.after.total else f" by {plan.context.session.agent}'s own estimate"
-        reach = f"{format_estimate(total)} ({total / window:.0%}){whose}"
+        reach, over = f"{format_estimate(total)} ({total / window:.0%})", format_estimate(total - plan.target)
+        notes = [] if total == proposal.after.total else [f"That is {plan.context.session.agent}'s own estimate."]
+        if total > plan.target and fitter.skipped:
+            return " ".join([f"Without the unticked steps it reaches {reach}, {over} over.", *notes]), "warning"
         if total > plan.target:
-            why = "Without the unticked steps" if fitter.skipped else "With your own summary"
-            return f"{why} it reaches {reach}, {format_estimate(total - plan.target)} over.", "warning"
-        around = f" It works around {plural(fitter.spared, 'message')} that you unticked." if fitter.spared else ""
-        return " ".join([f"Reaches {reach}.{around}", *proposal.remarks]), ""
+            return " ".join([f"With your own summary it reaches {reach}, {over} over.", *notes]), "warning"
+        if fitter.spared:
+            notes.append(f"It works around {plural(fitter.spared, 'message')} that you unticked.")
+        return " ".join([f"Reaches {reach}.", *notes, *proposal.remarks]), ""

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionV
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.model.edits import Compress
 from inspector.text.wording import format_estimate, one_line, plural
-from inspector.ui.theme import colours
-from inspector.ui.transcript.model import Index
-from inspector.ui.widgets import plain_tip, scaled
+from inspector.ui.kit.theme import colours
+from inspector.ui.kit.widgets import plain_tip, scaled
+from inspector.ui.session.transcript.model import Index
 
-_POSITION, _REASON, _SAVING = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
+_POSITION, _REASON, _SAVING, _STAGE = (Qt.ItemDataRole.UserRole + offset for offset in range(4))
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _LONGEST_TIP = 1200
 _SHORT_STAGE = 4
@@ -43,7 +43,7 @@ class StepList(QTreeWidget):
         self.itemChanged.connect(lambda: self._settled.start())
         self.currentItemChanged.connect(self._point)
         for signal in (self.itemExpanded, self.itemCollapsed):
-            signal.connect(lambda heading: self._opened.update({heading.text(0): heading.isExpanded()}))
+            signal.connect(lambda heading: self._opened.update({heading.data(0, _STAGE): heading.isExpanded()}))
         self.itemActivated.connect(lambda: self.opened.emit(self.position))
 
     def show_plan(self, plan: Plan | None, skipped: Collection[int]) -> None:
@@ -62,6 +62,7 @@ class StepList(QTreeWidget):
             items = [_item(at, self._steps[at], at in skipped) for at in positions]
             if items:
                 heading = QTreeWidgetItem(self, [name])
+                heading.setData(0, _STAGE, stage.name)
                 heading.setFlags(heading.flags() | Qt.ItemFlag.ItemIsAutoTristate)
                 heading.setCheckState(0, _TICKED)
                 heading.addChildren(items)
@@ -70,14 +71,14 @@ class StepList(QTreeWidget):
         for heading in self.headings:
             # A long stage would push the harsher ones after it out of sight.
             usual = heading.childCount() <= _SHORT_STAGE or heading is self.headings[-1]
-            heading.setExpanded(self._opened.get(heading.text(0), usual or heading.checkState(0) != _TICKED))
+            heading.setExpanded(self._opened.get(heading.data(0, _STAGE), usual or heading.checkState(0) != _TICKED))
         self.blockSignals(False)
         self._add_up()
         self.verticalScrollBar().setValue(scrolled)
 
     @property
     def position(self) -> int:
-        """Of the current step, or -1."""
+        """The current step's place in the plan, or -1."""
         item = self.currentItem()
         return int(item.data(0, _POSITION)) if item and item.parent() else -1
 
@@ -94,8 +95,8 @@ class StepList(QTreeWidget):
         self.blockSignals(True)
         for heading in self.headings:
             taken = [item.data(0, _POSITION) for item in _children(heading) if item.checkState(0) == _TICKED]
-            some = f"{len(taken):,} of " if len(taken) < heading.childCount() else ""
-            heading.setData(0, _REASON, some + plural(heading.childCount(), "step"))
+            steps = plural(heading.childCount(), "step")
+            heading.setData(0, _REASON, f"{len(taken):,} of {steps}" if len(taken) < heading.childCount() else steps)
             heading.setData(0, _SAVING, format_estimate(sum(self._steps[at].saving for at in taken)) if taken else "")
         self.blockSignals(False)
 

@@ -6,19 +6,19 @@ from pathlib import Path
 from PySide6.QtWidgets import QSplitter
 
 from inspector.replay.spreadsheet import replay_csv
-from inspector.ui.actions import SessionAction
-from inspector.ui.chart.legend import Curve
+from inspector.ui.features.policy.apply_preview import ApplyPreview
 from inspector.ui.features.policy.choices import load_policy, save_policy
-from inspector.ui.features.policy.for_now import EditsForNow
+from inspector.ui.features.policy.event_navigation import EventNavigation
 from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel, copy_setting, setting_of
 from inspector.ui.features.policy.picture import chart_figure, picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
 from inspector.ui.features.policy.sweep_dialog import SweepDialog
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.features.policy.visits import Visits
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.session.chart.legend import Curve
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 _CHART_SHARE = 0.55
 
@@ -27,19 +27,19 @@ def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.session_closing.connect(_wind_up)
     window.commands.add(
-        SessionAction("policy", "Policy", "&Tune a Policy", _open, "", 1, icon="policy", short="Policy"),
-        SessionAction("policy-panel", "View", "&Policy", _open, "Ctrl+5", 1),
+        SessionAction("policy", "policy", "&Tune a Policy", _open, "", 1, icon="policy", short="Policy"),
+        SessionAction("policy-panel", "view", "&Policy", _open, "Ctrl+5", 1),
         _in_panel("sweep", "S&weep Thresholds…", 1, _sweep),
         _in_panel("hold", "&Hold for Comparison", 1, lambda v: v.part(PolicyPanel).hold_for_comparison()),
-        _in_panel("next", "&Next Event", 2, lambda v: v.part(Visits).step(1), _has_events, "Alt+]"),
-        _in_panel("previous", "P&revious Event", 2, lambda v: v.part(Visits).step(-1), _has_events, "Alt+["),
+        _in_panel("next", "&Next Event", 2, lambda v: v.part(EventNavigation).step(1), _has_events, "Alt+]"),
+        _in_panel("previous", "P&revious Event", 2, lambda v: v.part(EventNavigation).step(-1), _has_events, "Alt+["),
         _in_panel("end", "Context at the &End of the Replay", 2, _show_end, _has_run),
-        _in_panel("preview", "&Preview Edits for Now", 3, lambda v: v.part(EditsForNow).plan()),
+        _in_panel("preview", "&Apply to This Session…", 3, lambda v: v.part(ApplyPreview).plan()),
         _in_panel("copy", "&Copy the Agent's Setting", 3, lambda v: copy_setting(v.part(Tuning)), _has_setting),
         _in_panel("load", "&Load a Policy…", 4, lambda v: load_policy(v, v.part(Tuning))),
         _in_panel("save", "&Save the Policy…", 4, lambda v: save_policy(v, v.part(Tuning))),
-        SessionAction("export-chart", "File/Export", "&Chart as PNG or SVG…", _export_chart, group=3),
-        SessionAction("export-replay", "File/Export", "&Replay as CSV…", _export_replay, group=3, enabled=_has_run),
+        SessionAction("export-chart", "export", "&Chart as PNG or SVG…", _export_chart, group=3),
+        SessionAction("export-replay", "export", "&Replay as CSV…", _export_replay, group=3, enabled=_has_run),
     )
 
 
@@ -57,21 +57,21 @@ def _in_panel(
         _open(view)
         run(view)
 
-    return SessionAction(f"policy-{name}", "Policy", text, shown_and_run, shortcut, group, enabled)
+    return SessionAction(f"policy-{name}", "policy", text, shown_and_run, shortcut, group, enabled)
 
 
 def _add_to(view: SessionView) -> None:
     tuning = view.keep(Tuning(view.workspace))
-    visits, for_now = view.keep(Visits(tuning)), view.keep(EditsForNow(tuning, view))
-    panel = view.keep(PolicyPanel(tuning, for_now, view.main_window.run))
-    view.summary_editors.append(for_now.edit_summary)
-    view.losses.append(lambda: "a summary that you edited for a policy" if for_now.summaries else "")
+    navigation, preview = view.keep(EventNavigation(tuning)), view.keep(ApplyPreview(tuning, view))
+    panel = view.keep(PolicyPanel(tuning, preview, view.main_window.run))
+    view.summary_editors.append(preview.edit_summary)
+    view.losses.append(lambda: "The summary that you edited for a policy is not applied." if preview.summaries else "")
     view.add_panel(panel, "Policy")
     view.chart.add_layer(view.keep(ReplayLayer(view.chart, tuning)))
 
     def follow_attention() -> None:
         # The replay stays on the chart while its messages are being read in another panel.
-        tuning.set_active(view.panels.currentWidget() is panel or visits.showing)
+        tuning.set_active(view.panels.currentWidget() is panel or navigation.showing)
 
     view.panels.currentChanged.connect(follow_attention)
     view.workspace.shown_changed.connect(follow_attention)
@@ -120,14 +120,14 @@ def _sweep(view: SessionView) -> None:
     dialog = view.findChild(SweepDialog)
     if dialog is None:
         dialog = SweepDialog(view, view.part(Tuning))
-        dialog.accepted.connect(lambda: view.main_window.tabs.setCurrentWidget(view))
+        dialog.accepted.connect(lambda: view.main_window.show_page(view))
     dialog.show()
     dialog.raise_()
 
 
 def _show_end(view: SessionView) -> None:
     view.workspace.choose_call(None)
-    view.part(Visits).show(None)
+    view.part(EventNavigation).show(None)
 
 
 def _export_chart(view: SessionView) -> None:

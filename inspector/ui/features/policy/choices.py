@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from inspector.document.document import Document
@@ -17,7 +17,7 @@ from inspector.text.wording import one_line
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.saving import ask_to_save
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.widgets import tell
+from inspector.ui.kit.widgets import file_dialog, tell
 
 _KIND = "Policy (*.toml)"
 
@@ -93,9 +93,10 @@ def load_policy(parent: QWidget, tuning: Tuning) -> None:
             tell(parent, str(error))
 
     folder = own_policy_folder()
-    dialog = QFileDialog(parent, "Load a policy", str(folder if folder.is_dir() else Path.home()), _KIND)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog = file_dialog(
+        parent, "Load a policy", folder if folder.is_dir() else Path.home(), QFileDialog.FileMode.ExistingFile
+    )
+    dialog.setNameFilter(_KIND)
     dialog.fileSelected.connect(load)
     dialog.open()
 

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QToolButton, QWidget
 
 from inspector.replay.policy import MOST_TOKENS
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.number_box import NumberBox
-from inspector.ui.theme import theme
-from inspector.ui.widgets import column, named
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.theme import theme
+from inspector.ui.kit.widgets import column, named
 
 
 class _WheelGuard(QObject):

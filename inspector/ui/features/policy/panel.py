@@ -10,13 +10,13 @@ from inspector.replay.agent_settings import AgentSetting, agent_setting
 from inspector.replay.policy import Policy
 from inspector.text.wording import format_tokens, one_line
 from inspector.ui.features.policy import fields
-from inspector.ui.features.policy.assumed import Assumed, PriceFields
+from inspector.ui.features.policy.apply_preview import ApplyPreview
+from inspector.ui.features.policy.assumptions import AssumptionFields, PriceFields
 from inspector.ui.features.policy.choices import PolicyChooser
-from inspector.ui.features.policy.for_now import EditsForNow
 from inspector.ui.features.policy.results import ResultsTable
-from inspector.ui.features.policy.rungs import Rungs
+from inspector.ui.features.policy.stages import Stages
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, named, row
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, named, row
 
 _FAR_FROM_FULL, _SMALLEST_WINDOW = 0.3, 4000
 _TUNED = ", as you tuned it"
@@ -26,9 +26,9 @@ _COUNTS_TWICE = "It counts earlier thinking twice, so it can fire below the line
 class PolicyPanel(QWidget):
     """Its controls are made when it is first shown, as most sessions are opened without it."""
 
-    def __init__(self, tuning: Tuning, for_now: EditsForNow, run_action: Callable[[str], object]) -> None:
+    def __init__(self, tuning: Tuning, preview: ApplyPreview, run_action: Callable[[str], object]) -> None:
         super().__init__()
-        self._tuning, self._for_now, self._run_action = tuning, for_now, run_action
+        self._tuning, self._preview, self._run_action = tuning, preview, run_action
         self._set_aside: dict[str, Policy] = {}
         tuning.active_changed.connect(self._build)
 
@@ -46,11 +46,14 @@ class PolicyPanel(QWidget):
         self._problem, self._notes = label("", "danger", wrap=True), label("", "muted", wrap=True)
         self._twice = label(_COUNTS_TWICE, "muted", wrap=True)
         self._approximations = fields.section("Where the preset only approximates", self._notes)
-        sections = (fields.section("Assumptions", Assumed(tuning)), fields.section("Prices", PriceFields(tuning)))
+        sections = (
+            fields.section("Assumptions", AssumptionFields(tuning)),
+            fields.section("Prices", PriceFields(tuning)),
+        )
         card = frame(column(self.results, self._comparing(), margins=(10, 8, 10, 8), spacing=6), "card")
         more = column(self._approximations, *sections, spacing=2)
         remarks = (self._twice, self._problem, self._shrinking())
-        parts = (self._choosing(), Rungs(tuning), *remarks, card, more, self._pasting(), STRETCH)
+        parts = (self._choosing(), Stages(tuning), *remarks, card, more, self._pasting(), STRETCH)
         body.setLayout(column(*parts, margins=(12, 10, 12, 10)))
         scroll = named(QScrollArea(widgetResizable=True), "Policy settings")
         scroll.setFrameShape(QFrame.Shape.NoFrame)
@@ -89,7 +92,7 @@ class PolicyPanel(QWidget):
         return self._far_from_full
 
     def _small_window(self) -> int | None:
-        """One that the session just fills, if the present one leaves it a sliver with nothing to tune."""
+        """A window that the session just fills, if the present one is so large that there is nothing to tune."""
         context = self._tuning.workspace.context
         peak = int(context.ledger.totals[:-1].max(initial=context.total))
         size = max(_SMALLEST_WINDOW, round(peak, 2 - len(str(peak))))
@@ -119,16 +122,16 @@ class PolicyPanel(QWidget):
         self._tuning.reading.busy_changed.connect(reading.setVisible)
         self._tuning.reading.progressed.connect(lambda share: reading.setValue(round(100 * share)))
         sweep = button("Sweep Thresholds…", lambda: self._run_action("policy-sweep"))
-        now = button("Preview Edits for Now", lambda: self._run_action("policy-preview"))
-        now.setToolTip("What this policy would do before the next call, ready to apply to the session.")
-        summary = button("Edit the summary…", self._for_now.edit_summary)
+        now = button("Apply to This Session…", lambda: self._run_action("policy-preview"))
+        now.setToolTip("Preview what this policy would do before the next call. Nothing changes until you press Apply.")
+        summary = button("Edit the summary…", self._preview.edit_summary)
 
         def offer() -> None:
-            has_summary = self._for_now.summary_at is not None
+            has_summary = self._preview.summary_at is not None
             now.setVisible(not has_summary)
             summary.setVisible(has_summary)
 
-        for signal in (self._for_now.shown, self._for_now.lost):
+        for signal in (self._preview.shown, self._preview.lost):
             signal.connect(offer)
         summary.hide()
         return frame(column(reading, row(sweep, STRETCH, now, summary), margins=(12, 8, 12, 8), spacing=6), "bottom")

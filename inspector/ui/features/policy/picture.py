@@ -13,11 +13,11 @@ from matplotlib.patches import Patch
 
 from inspector.context.parts import parts
 from inspector.text.wording import one_line
-from inspector.ui.chart import plot
-from inspector.ui.chart.canvas import Chart
 from inspector.ui.features.policy.layer import WASH
 from inspector.ui.features.policy.saving import Makers
-from inspector.ui.theme import colours
+from inspector.ui.kit.theme import colours
+from inspector.ui.session.chart import plot
+from inspector.ui.session.chart.canvas import Chart
 
 _INCHES, _DPI = (11, 5), 160
 
@@ -43,7 +43,7 @@ def chart_figure(chart: Chart) -> Figure:
     axes.set(xlim=chart.axes.get_xlim(), ylim=chart.axes.get_ylim(), autoscale_on=False)
     plot.style_token_axes(axes, c, chart.next_call)
     plot.draw_bands(axes, workspace.context, chart.history, chart.right_edge, c)
-    plot.draw_limits(axes, workspace.window, workspace.thresholds if workspace.has_own_thresholds else [], c)
+    plot.draw_limits(axes, workspace.window, workspace.thresholds if workspace.shows_agent_threshold else [], c)
     plot.draw_cuts(axes, workspace.context, c)
     for layer in chart.layers:
         layer.build(axes)

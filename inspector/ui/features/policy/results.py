@@ -5,13 +5,14 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from inspector.replay.results import Outlook
-from inspector.replay.table import LINES, Line
+from inspector.replay.table import LINES, OVERFLOWS, Line
 from inspector.text.wording import one_line
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.theme import colours, theme
-from inspector.ui.widgets import ElidedLabel, button, label, row, scaled, set_role
+from inspector.ui.kit.theme import colours, theme
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, label, row, scaled, set_role
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+RECORDED, TRIED, COMPARED = range(3)
 _COLUMNS = ("Recorded", "This policy", "Second policy")
 
 
@@ -38,14 +39,12 @@ class ResultsTable(QWidget):
         tuning.replayed.connect(self._show_at_once)
         self._show_all()
 
-    def cell(self, name: str, column: str) -> QLabel:
-        return next(labels[1 + _COLUMNS.index(column)] for line, labels in self._rows if line.name == name)
-
     def _add_line(self, at: int, line: Line) -> list[QLabel]:
         labels = [label(text, "muted" if line.detail else "") for text in (line.name, "", "", "")]
         labels[0].setToolTip(line.explanation)
         labels[0].setIndent(12 * line.detail)
-        self._grid.addLayout(row(labels[0], *[self._itemise] * (line.name == "Cost"), None, spacing=4), at, 0)
+        links = [self._itemise] if line.needs_prices and not line.detail else []
+        self._grid.addLayout(row(labels[0], *links, STRETCH, spacing=4), at, 0)
         for place, cell in enumerate(labels[1:], 1):
             cell.setAlignment(_RIGHT)
             cell.setAccessibleDescription(f"{line.name}, {_COLUMNS[place - 1].lower()}")
@@ -60,9 +59,9 @@ class ResultsTable(QWidget):
         results, c = self._tuning.results, colours()
         outlooks = (results.recorded, results.tried, results.compared) if results else (None, None, None)
         priced = not results or results.recorded.expected.cost is not None
-        shown = (True, True, outlooks[2] is not None)
+        shown = (True, True, outlooks[COMPARED] is not None)
         if results and results.compared_run:
-            self._heads[2].setText(one_line(results.compared_run.policy.name, 40))
+            self._heads[COMPARED].setText(one_line(results.compared_run.policy.name, 40))
         for place, (head, colour) in enumerate(zip(self._heads, (c.muted, *c.series), strict=False)):
             palette = head.palette()
             palette.setColor(QPalette.ColorRole.WindowText, QColor(colour))
@@ -81,10 +80,11 @@ class ResultsTable(QWidget):
         """The expected case follows a drag; the ranges come when it rests. Until then the prices may not be loaded."""
         bench, run = self._tuning.bench, self._tuning.run
         if self._tuning.results and bench and run and run.timeline is bench.timeline:
-            self._fill(1, Outlook([bench.result(run)]))
+            self._fill(TRIED, Outlook([bench.result(run)]))
 
     def _fill(self, place: int, outlook: Outlook | None) -> None:
-        estimated = place > 0 or not self._tuning.workspace.context.ledger.reported.any()
+        estimated = place != RECORDED or not self._tuning.workspace.context.ledger.reported.any()
         for line, labels in self._rows:
             labels[place + 1].setText(line.cell(outlook, estimated) if outlook else "")
-        set_role(self.cell("Overflows", _COLUMNS[place]), "danger" if outlook and outlook.expected.overflows else "")
+            if line is OVERFLOWS:
+                set_role(labels[place + 1], "danger" if outlook and outlook.expected.overflows else "")

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import QIODevice, QSaveFile, Qt
+from PySide6.QtCore import QIODevice, QSaveFile
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from inspector.model.errors import SaveError
-from inspector.ui.widgets import tell
+from inspector.ui.kit.widgets import file_dialog, tell
 
 Makers = Mapping[str, Callable[[Path], bytes]]
 """By the name of a kind of file, such as "PNG image (*.png)"."""
@@ -25,11 +25,10 @@ def ask_to_save(
             if saved:
                 saved(Path(name))
 
-    dialog = QFileDialog(parent, title, str(suggested))
+    dialog = file_dialog(parent, title, suggested, QFileDialog.FileMode.AnyFile)
     dialog.setNameFilters(list(makers))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggested.suffix)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_suffix(kind)))
     dialog.fileSelected.connect(save)
     dialog.open()

@@ -7,7 +7,7 @@ from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QProgressBar
+from PySide6.QtWidgets import QDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
 from inspector.replay.policy import RUNGS
@@ -15,16 +15,17 @@ from inspector.replay.settings import with_trigger
 from inspector.replay.spreadsheet import sweep_csv
 from inspector.replay.sweep import Sweep, sweep
 from inspector.text.wording import format_tokens, one_line
-from inspector.ui.features.policy.assumed import Assumed
+from inspector.ui.features.policy.assumptions import AssumptionFields
 from inspector.ui.features.policy.picture import picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
+from inspector.ui.features.policy.stages import STAGE_LABELS
 from inspector.ui.features.policy.sweep_plot import draw_sweep
 from inspector.ui.features.policy.sweep_sessions import SweepSessions
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.jobs import Job
-from inspector.ui.session_view import SessionView
-from inspector.ui.theme import colours, theme
-from inspector.ui.widgets import button, column, frame, label, named, row, set_role
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.theme import colours, theme
+from inspector.ui.kit.widgets import button, column, combo_box, frame, label, named, row, set_role
+from inspector.ui.shell.session_view import SessionView
 
 _READING_SHARE = 0.3
 
@@ -43,23 +44,22 @@ class SweepDialog(QDialog):
         self.canvas.setCursor(Qt.CursorShape.PointingHandCursor)
         self.canvas.mpl_connect("button_press_event", self._clicked)
         self.sessions = SweepSessions(view)
-        self._rung = named(QComboBox(), "Rung to sweep")
-        self._rung.addItems([rung.title() for rung in reversed(RUNGS[1:])])
+        self._stage = combo_box("Stage to sweep", {stage: STAGE_LABELS[stage] for stage in reversed(RUNGS[1:])})
         self.verdict = label("", "heading", wrap=True)
         self._progress = named(QProgressBar(textVisible=False), "Sweeping")
         self._export, self._use = button("Export…", self._save), button("Use It", self._adopt, "primary")
         self._lay_out()
         self._job.progressed.connect(lambda share: self._progress.setValue(round(100 * share)))
         self._job.busy_changed.connect(self._show_busy)
-        for signal in (tuning.settings_changed, self.sessions.changed, self._rung.currentIndexChanged):
+        for signal in (tuning.settings_changed, self.sessions.changed, self._stage.currentIndexChanged):
             signal.connect(self._start)
         self._redraw = QTimer(self, singleShot=True, interval=100)
         self._redraw.timeout.connect(self._draw)
         theme().changed.connect(self._draw)
 
     @property
-    def rung(self) -> str:
-        return self._rung.currentText().lower()
+    def stage(self) -> str:
+        return str(self._stage.currentData())
 
     def _lay_out(self) -> None:
         hint = (
@@ -67,9 +67,9 @@ class SweepDialog(QDialog):
             "averaged over the whole range of assumptions."
         )
         side = column(
-            row(label("Rung", "heading"), self._rung, grow=self._rung, spacing=12),
+            row(label("Stage", "heading"), self._stage, grow=self._stage, spacing=12),
             label("Assumptions", "heading"),
-            Assumed(self._tuning),
+            AssumptionFields(self._tuning),
             self.sessions,
             label(hint, "muted", wrap=True),
             spacing=10,
@@ -85,10 +85,10 @@ class SweepDialog(QDialog):
     def _start(self) -> None:
         if not self.isVisible():
             return
-        rung, assumptions, sessions = self.rung, self._tuning.assumptions, self.sessions.chosen()
-        # Where the swept rung's own line stands makes no difference to the sweep.
-        policy = with_trigger(self._tuning.policy, rung, 1.0)
-        asked = (rung, assumptions, policy, [session.key for session in sessions])
+        stage, assumptions, sessions = self.stage, self._tuning.assumptions, self.sessions.chosen()
+        # Where the swept stage's own line stands makes no difference to the sweep.
+        policy = with_trigger(self._tuning.policy, stage, 1.0)
+        asked = (stage, assumptions, policy, [session.key for session in sessions])
         if asked == self._asked:
             self._redraw.start()
             return
@@ -99,7 +99,7 @@ class SweepDialog(QDialog):
                 raise InspectorError("Tick at least one session.")
             subjects = [session.read(lambda share: progress(share * _READING_SHARE)) for session in sessions]
             return sweep(
-                subjects, policy, assumptions, rung, lambda s: progress(_READING_SHARE + s * (1 - _READING_SHARE))
+                subjects, policy, assumptions, stage, lambda s: progress(_READING_SHARE + s * (1 - _READING_SHARE))
             )
 
         self._say("Replaying at every threshold…", "muted")

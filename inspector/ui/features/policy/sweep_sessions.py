@@ -13,8 +13,8 @@ from inspector.replay.sweep import Subject
 from inspector.text.wording import one_line
 from inspector.tokens.windows import window_of
 from inspector.ui.features.policy.tuning import Tuning, bench_for
-from inspector.ui.session_view import SessionView
-from inspector.ui.widgets import STRETCH, button, column, label, named, plain_tip, row
+from inspector.ui.kit.widgets import STRETCH, button, column, file_dialog, label, named, plain_tip, row
+from inspector.ui.shell.session_view import SessionView
 
 
 class Candidate:
@@ -83,8 +83,11 @@ class SweepSessions(QWidget):
         return self._candidates[-1]
 
     def _ask(self) -> None:
-        dialog = QFileDialog(self, "Add sessions to the sweep", str(self._candidates[0].address.path.parent))
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog = file_dialog(
+            self,
+            "Add sessions to the sweep",
+            self._candidates[0].address.path.parent,
+            QFileDialog.FileMode.ExistingFiles,
+        )
         dialog.filesSelected.connect(self.add_files)
         dialog.open()

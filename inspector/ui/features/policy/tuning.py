@@ -14,8 +14,8 @@ from inspector.replay.policy import Policy
 from inspector.replay.results import Bench, Outlook
 from inspector.replay.run import Run
 from inspector.replay.settings import changed, values_of, with_trigger
-from inspector.ui.jobs import Job
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.session.workspace import Workspace
 
 # A replay that takes longer than this runs beside the window, so that the line still follows the hand.
 _QUICK_SECONDS = 0.04
@@ -46,7 +46,7 @@ class Tuning(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.workspace = workspace
-        self.chosen = self.policy = self._own = workspace.document.policy
+        self.chosen = self.policy = self._agent_policy = workspace.document.policy
         """`chosen` is the policy as it was before the user changed it."""
         self._announced = self.policy
         self.compared: Policy | None = None
@@ -65,7 +65,7 @@ class Tuning(QObject):
 
     @property
     def title(self) -> str:
-        return self.policy.name + ("" if self.policy == self.chosen else ", edited")
+        return self.policy.name if self.policy == self.chosen else f"{self.policy.name}, edited"
 
     @property
     def window(self) -> int:
@@ -112,17 +112,17 @@ class Tuning(QObject):
             self.policy = changed(self.policy, name, value)
         self._changed()
 
-    def set_trigger(self, rung: str, share: float) -> None:
-        policy = with_trigger(self.policy, rung, share)
+    def set_trigger(self, stage: str, share: float) -> None:
+        policy = with_trigger(self.policy, stage, share)
         if policy != self.policy:
             self.policy = policy
             self._changed()
 
     def _session_changed(self) -> None:
-        loaded, own = self.workspace.document.loaded, self.workspace.document.policy
-        if self.policy == self.chosen == self._own:
-            self.chosen = self.policy = own
-        self._own = own
+        loaded, agent_policy = self.workspace.document.loaded, self.workspace.document.policy
+        if self.policy == self.chosen == self._agent_policy:
+            self.chosen = self.policy = agent_policy
+        self._agent_policy = agent_policy
         if self.active and loaded is not self._read:
             self._read = loaded
             self.reading.start(lambda progress: bench_for(loaded, progress), self._ready, self._failed)
@@ -152,22 +152,22 @@ class Tuning(QObject):
         if self.bench is None:
             return
         asked = timeline, policy, window, assumptions = self._question(self.bench)
-        # The first replay with a rung reads text that later ones remember.
-        rungs = (policy.budget, policy.snip.rules, *self.lines)
+        # The first replay with a stage reads text that later ones remember.
+        stages = (policy.budget, policy.snip.rules, *self.lines)
 
         def work(progress: Progress) -> tuple[Run, float]:
             start = time.thread_time()
             return replay(timeline, policy, window, assumptions, progress), time.thread_time() - start
 
         def done(outcome: tuple[Run, float]) -> None:
-            self.run, self._quick = outcome[0], rungs if outcome[1] < _QUICK_SECONDS else None
+            self.run, self._quick = outcome[0], stages if outcome[1] < _QUICK_SECONDS else None
             self.replayed.emit()
             if self.bench and asked != self._question(self.bench):
                 self._replay()
             else:
                 self._rest.start()
 
-        if rungs == self._quick:
+        if stages == self._quick:
             done(work(no_progress))
         else:
             self._replaying.start(work, done, self._failed)

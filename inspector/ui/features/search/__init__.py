@@ -2,10 +2,10 @@
 
 from PySide6.QtGui import QKeySequence
 
-from inspector.ui.actions import SessionAction
 from inspector.ui.features.search.bar import SearchBar
-from inspector.ui.session_view import SessionView
-from inspector.ui.window import MainWindow
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 
@@ -13,12 +13,12 @@ _Key = QKeySequence.StandardKey
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.add_above_list(view.keep(SearchBar(view))))
     window.commands.add(
-        SessionAction("find", "Edit", "&Find…", lambda v: _bar(v).open(), _Key.Find, 6, icon="search"),
-        SessionAction("find-next", "Edit", "Find &Next", lambda v: _bar(v).step(1), _Key.FindNext, 6, _has_hits),
+        SessionAction("find", "edit", "&Find…", lambda v: _bar(v).open(), _Key.Find, 6, icon="search"),
+        SessionAction("find-next", "edit", "Find &Next", lambda v: _bar(v).step(1), _Key.FindNext, 6, _has_hits),
         SessionAction(
-            "find-previous", "Edit", "Find Pre&vious", lambda v: _bar(v).step(-1), _Key.FindPrevious, 6, _has_hits
+            "find-previous", "edit", "Find Pre&vious", lambda v: _bar(v).step(-1), _Key.FindPrevious, 6, _has_hits
         ),
-        SessionAction("select-hits", "Edit", "Select the &Hits", lambda v: _bar(v).select_hits(), "", 6, _has_hits),
+        SessionAction("select-hits", "edit", "Select the &Hits", lambda v: _bar(v).select_hits(), "", 6, _has_hits),
     )
 
 

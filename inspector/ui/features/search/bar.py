@@ -13,11 +13,11 @@ from inspector.model.errors import InspectorError
 from inspector.text.wording import plural
 from inspector.ui.features.search.filters import Filters
 from inspector.ui.features.search.marks import Marks
-from inspector.ui.icons import icon
-from inspector.ui.jobs import Job
-from inspector.ui.session_view import SessionView
-from inspector.ui.theme import theme
-from inspector.ui.widgets import ElidedLabel, row, set_role
+from inspector.ui.kit.icons import icon
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.theme import theme
+from inspector.ui.kit.widgets import ElidedLabel, row, set_role
+from inspector.ui.shell.session_view import SessionView
 
 
 class SearchBar(QFrame):
@@ -79,7 +79,7 @@ class SearchBar(QFrame):
         self._view.transcript.setFocus()
 
     def step(self, direction: int) -> None:
-        """To the hit after the current row, or before it; round again at either end."""
+        """Go to the hit after the current row, or before it; round again at either end."""
         rows, places, current = self.hits.rows[::direction], self._workspace.shown.places, self._workspace.current
         if rows:
             beyond = (row for row in rows if current is None or direction * (places[row] - places[current]) > 0)
@@ -136,15 +136,14 @@ class SearchBar(QFrame):
         if self.only_hits.isChecked() and self.query:
             shown = np.zeros(len(self._workspace.shown.states), dtype=np.bool_)
             shown[list(self.hits.rows)] = True
-        if shown is not None or self._view.transcript.rows.filter is not None:
-            self._view.transcript.set_filter(shown)
+        self._workspace.set_filter("search", shown)
 
     def _count(self) -> None:
         rows, current = self.hits.rows, self._workspace.current
         if rows:
-            place = f"{rows.index(current) + 1:,} of " if current in rows else ""
-            matches = f" ({plural(self.hits.matches, 'match', 'matches')})" if self.hits.matches else ""
-            self._say(f"{place}{plural(len(rows), 'hit')}{matches}")
+            hits = plural(len(rows), "hit")
+            place = f"{rows.index(current) + 1:,} of {hits}" if current in rows else hits
+            self._say(f"{place} ({plural(self.hits.matches, 'match', 'matches')})" if self.hits.matches else place)
 
     def _say(self, text: str, role: str = "muted") -> None:
         self.status.setText(text)

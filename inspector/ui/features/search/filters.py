@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from inspector.context.search import Query
 from inspector.model.message import State
 from inspector.text.wording import KIND_NAMES, one_line
-from inspector.ui.widgets import menu_text
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.widgets import menu_text
+from inspector.ui.session.workspace import Workspace
 
+_MENUS = {"kind": ("&Kind", "Any kind"), "tool": ("&Tool", "Any tool"), "state": ("&State", "Any state")}
+"""For each field of a query: its menu's title, and the entry that lifts the filter."""
 _STATE_NAMES = {state: state.key.capitalize() for state in State if state is not State.ABSENT}
 
 
@@ -27,7 +29,7 @@ class Filters(QPushButton):
         self._names: dict[str, str] = {}
         self.setAccessibleName("Filter by kind, tool and state")
         self.choices = QMenu(self)
-        self.menus = {field: self.choices.addMenu(f"&{field.capitalize()}") for field in ("kind", "tool", "state")}
+        self.menus = {field: self.choices.addMenu(title) for field, (title, _) in _MENUS.items()}
         self.choices.aboutToShow.connect(self._list_choices)
         self.setMenu(self.choices)
 
@@ -41,7 +43,7 @@ class Filters(QPushButton):
         menu = self.menus[field]
         menu.clear()
         for value, name in {getattr(Query(), field): "", **names}.items():
-            action = menu.addAction(menu_text(name) or f"Any {field}")
+            action = menu.addAction(menu_text(name) or _MENUS[field][1])
             action.setCheckable(True)
             action.setChecked(getattr(self.query, field) == value)
             action.triggered.connect(lambda _=False, value=value, name=name: self._choose(field, value, name))

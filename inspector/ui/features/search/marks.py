@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from inspector.context.search import Query, SearchError, compiled, spans
-from inspector.ui.jobs import Job
-from inspector.ui.theme import colours
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.theme import colours
 
 _MOST_MARKS = 300
 _SECONDS = 0.5
@@ -51,7 +51,7 @@ class Marks(QObject):
 
 
 def _places(query: Query, text: str) -> list[tuple[int, int]]:
-    """In UTF-16 units, as Qt counts. The bar has already said if the pattern is wrong or slow."""
+    """The matches, in Qt's UTF-16 units. The bar has already said if the pattern is wrong or slow."""
     places, offset, position = [], 0, 0
     with suppress(SearchError, TimeoutError):
         for start, end in islice(spans(compiled(query), text, _SECONDS), _MOST_MARKS):

@@ -1,0 +1,1 @@
+"""Starts Qt and puts the window together with its features."""

@@ -1,0 +1,82 @@
+"""The preview of what the policy would do before the next call."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from inspector.compaction.proposal import Proposal
+from inspector.context.derive import after
+from inspector.model.edits import Compress
+from inspector.replay.apply_now import present_edits
+from inspector.ui.features.policy.tuning import Tuning
+from inspector.ui.session.planning import PanelPreview
+from inspector.ui.session.summary.dialog import SummaryDialog
+from inspector.ui.session.summary.user_summaries import UNUSED_SUMMARY, UserSummaries, range_key
+
+
+class ApplyPreview(PanelPreview):
+    shown = Signal()
+
+    def __init__(self, tuning: Tuning, parent: QWidget) -> None:
+        super().__init__(tuning.workspace, parent)
+        self._tuning, self._parent = tuning, parent
+        self._planned: Proposal | None = None
+        """The plan as the policy made it, with the built-in summaries."""
+        self.summaries = UserSummaries()
+        tuning.policy_changed.connect(self._withdraw)
+        tuning.workspace.changed.connect(self._drop_unusable)
+        self.outdated.connect(self._plan_again)
+        self.lost.connect(tuning.planning.cancel)
+
+    @property
+    def summary_at(self) -> int | None:
+        """The position of its last summary, which has any earlier one folded in."""
+        edits = self._planned.edits if self._planned and self.showing else ()
+        return max((at for at, edit in enumerate(edits) if isinstance(edit, Compress)), default=None)
+
+    def plan(self) -> None:
+        context, policy, window = self._workspace.context, self._tuning.policy, self._workspace.window
+        self._tuning.planning.start(lambda progress: present_edits(context, policy, window, progress), self._adopt)
+
+    def edit_summary(self) -> bool:
+        planned, at = self._planned, self.summary_at
+        if planned is None or at is None or not isinstance(builtin := planned.edits[at], Compress):
+            return False
+        context = after(planned.before, *planned.edits[:at])
+        key = range_key(context, builtin)
+
+        def rewrite(text: str | None) -> None:
+            if self.summaries.rewrite(key, text) and self._planned and self.showing:
+                self._adopt(self._planned)
+
+        edit = replace(builtin, summary=self.summaries.get(key, builtin.summary))
+        SummaryDialog(self._parent, context, edit, key in self.summaries, rewrite).open()
+        return True
+
+    def _adopt(self, planned: Proposal) -> None:
+        context = self._workspace.context
+        if not self._workspace.document.is_current(planned):
+            return
+        self._planned, own = planned, self.summaries.among(context, planned.edits)
+        edits = tuple(
+            replace(edit, summary=own[at]) if at in own and isinstance(edit, Compress) else edit
+            for at, edit in enumerate(planned.edits)
+        )
+        unused = (UNUSED_SUMMARY,) if self.summaries and not own else ()
+        self.show(replace(planned, before=context, edits=edits, notes=(*unused, *planned.notes)))
+        self.shown.emit()
+
+    def _plan_again(self) -> None:
+        self._planned = None
+        self.wait()
+        self.shown.emit()
+        self.plan()
+
+    def _drop_unusable(self) -> None:
+        self.summaries.drop_unusable(self._workspace.context)
+
+    def _withdraw(self) -> None:
+        """Cancel the preview, whose edits were another policy's."""
+        if self.showing:
+            self._workspace.cancel()

@@ -1,0 +1,98 @@
+"""Save, and ask before unsaved edits are closed."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from inspector.document.saving import SavedSession
+from inspector.text.wording import one_line, plural
+from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.kit.widgets import message_box
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
+
+_Button = QMessageBox.StandardButton
+
+
+def install(window: MainWindow) -> None:
+    key = QKeySequence.StandardKey.Save
+    window.commands.add(
+        SessionAction(
+            "save", "file", "&Save as a New Session…", ask_to_save, key, 3, _can_save, icon="save", short="Save"
+        )
+    )
+    window.close_guard = _ask_before_closing
+    window.on_session(lambda view: view.keep(_SavedCopy(view)))
+
+
+class _SavedCopy:
+    """The banner with the resume command, for as long as the copy that it resumes is up to date."""
+
+    def __init__(self, view: SessionView) -> None:
+        self._view = view
+        self._messages: int | None = None
+        """How many messages the session had when it was saved."""
+        view.workspace.renumbered.connect(lambda: self._note_growth())
+        view.workspace.changed.connect(lambda: self._note_edit())
+
+    def announce(self, saved: SavedSession) -> None:
+        view = self._view
+        self._messages = len(view.workspace.document.session.messages)
+        choices = [("Open it", lambda: view.main_window.opener.open(saved.address))]
+        if saved.resume:
+            choices.insert(0, ("Copy the command", lambda: QApplication.clipboard().setText(saved.resume)))
+        # A command that copies the file first would be cut off before the part that resumes.
+        readable = saved.resume and not saved.copies_first
+        text = f"Saved. {saved.advice} Resume with: {saved.resume}" if readable else f"Saved as {saved.address.path}"
+        view.banners.remove("outgrown")
+        view.banners.put("saved", one_line(text, 2000), choices, warning=False)
+        view.workspace.changed.emit()
+
+    def _note_edit(self) -> None:
+        if self._view.workspace.document.unsaved:
+            self._view.banners.remove("saved")
+
+    def _note_growth(self) -> None:
+        view, document = self._view, self._view.workspace.document
+        if self._messages is not None and (newer := len(document.session.messages) - self._messages) > 0:
+            document.mark_saved(())
+            text = f"Your saved copy lacks the {plural(newer, 'message')} that {document.session.agent} wrote since."
+            view.banners.remove("saved")
+            view.banners.put("outgrown", text, [("Save again", lambda: ask_to_save(view))])
+
+
+def _can_save(view: SessionView) -> bool:
+    return not view.workspace.document.session.traits.cannot_save
+
+
+def ask_to_save(view: SessionView) -> SaveDialog:
+    dialog = SaveDialog(view.workspace, view)
+    dialog.saved.connect(lambda saved: view.part(_SavedCopy).announce(saved))
+    dialog.open()
+    return dialog
+
+
+def _ask_before_closing(view: SessionView, close: Callable[[], object]) -> bool:
+    document = view.workspace.document
+    losses = [text for loss in view.losses if (text := loss())]
+    if not losses and not document.unsaved:
+        return False
+    title, edits = one_line(document.title, 60), plural(len(document.done), "unsaved edit")
+    question = f"Close “{title}” with {edits}?" if document.unsaved else f"Close “{title}”?"
+    can_save = _can_save(view) and document.unsaved
+    box = message_box(view, question, " ".join([*losses, document.session.traits.cannot_save]).strip())
+    buttons = _Button.Discard | _Button.Cancel
+    box.setStandardButtons(buttons | _Button.Save if can_save else buttons)
+    box.setDefaultButton(_Button.Save if can_save else _Button.Cancel)
+
+    def answered(answer: int) -> None:
+        if answer == _Button.Discard:
+            close()
+        elif answer == _Button.Save:
+            ask_to_save(view).accepted.connect(close)
+
+    box.finished.connect(answered)
+    box.open()
+    return True

@@ -1,0 +1,1 @@
+"""Widgets, the theme and background jobs, which know nothing of sessions."""

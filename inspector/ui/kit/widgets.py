@@ -1,0 +1,208 @@
+"""Small widgets with the application's look. Every one shows its text as plain text."""
+
+import html
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QFont, QFontDatabase, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from inspector.text.wording import escape_controls
+
+W = TypeVar("W", bound=QWidget)
+STRETCH = None
+Item = QWidget | QLayout | None
+Margins = int | tuple[int, int, int, int]
+
+
+def named(widget: W, name: str) -> W:
+    """The widget, given the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False, scale: float = 1.0) -> QLabel:
+    """A label. Roles: `muted`, `warning`, `danger`, `good`, `heading`."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    if scale != 1.0:
+        widget.setFont(scaled(widget.font(), scale))
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way when space is short, with the whole text in its tool tip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(plain_tip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+            painter.drawText(self.rect(), int(self.alignment()), text)
+
+
+class Tabs(QTabWidget):
+    """Tabs that, unlike Qt's, do not repaint the page whenever a label on it changes, as at each step of a drag."""
+
+    _needs: object = None
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            needs = (self.minimumSizeHint(), self.tabBar().sizeHint(), self.tabBar().isHidden())
+            if needs == self._needs:
+                return True
+            self._needs = needs
+        return super().event(event)
+
+
+def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    """A button. Roles: `primary`, `link`."""
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.setAccessibleName(text.replace("&", "").rstrip("…"))
+    widget.setAutoDefault(False)
+    if role == "link":
+        widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def check_box(text: str, tip: str = "", checked: bool = False) -> QCheckBox:
+    box = named(QCheckBox(text), text)
+    box.setToolTip(tip)
+    box.setChecked(checked)
+    return box
+
+
+def combo_box(name: str, labels: Mapping[str, str]) -> QComboBox:
+    """A choice among labels, whose `currentData()` is the key of the chosen one."""
+    box = named(QComboBox(), name)
+    for key, text in labels.items():
+        box.addItem(text, key)
+    return box
+
+
+def sentence(text: str, **controls: QWidget) -> list[QWidget]:
+    """The widgets of a sentence with controls in it, such as "Keep the newest {count} messages"."""
+    parts = re.split(r" ?\{(\w+)\} ?", text)
+    return [controls[part] if at % 2 else label(part) for at, part in enumerate(parts) if part]
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    """A widget that holds a layout. Roles: `surface`, `card`, `top`, `bottom`, `banner`, `notice`."""
+    widget = QFrame()
+    widget.setProperty("role", role)
+    widget.setLayout(layout)
+    return widget
+
+
+def row(*items: Item, margins: Margins = 0, spacing: int = 8, grow: Item = None) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margins, spacing, grow)
+
+
+def column(*items: Item, margins: Margins = 0, spacing: int = 8, grow: Item = None) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margins, spacing, grow)
+
+
+def _filled(layout: QBoxLayout, items: Sequence[Item], margins: Margins, spacing: int, grow: Item) -> QBoxLayout:
+    layout.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, int(item is grow))
+        else:
+            layout.addWidget(item, int(item is grow))
+    return layout
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def plain_tip(text: str) -> str:
+    """A tool tip for untrusted text, escaped because Qt guesses whether a tip is HTML."""
+    return f"<div style='white-space:pre-wrap'>{html.escape(escape_controls(text))}</div>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """The text for a menu, tab or button, where `&` would mark a mnemonic."""
+    return text.replace("&", "&&")
+
+
+def scaled(font: QFont, scale: float, bold: bool = False) -> QFont:
+    result = QFont(font)
+    result.setPointSizeF(font.pointSizeF() * scale)
+    if bold:
+        result.setWeight(QFont.Weight.DemiBold)
+    return result
+
+
+def code_font(like: QFont) -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPointSizeF(like.pointSizeF() * 0.95)
+    return font
+
+
+def message_box(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
+    """A box that is not shown yet. Add buttons and `open()` it, so that the event loop is never nested."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "Transcript Inspector", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(escape_controls(f"{text}\n\n{details}" if details else text))
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+def file_dialog(parent: QWidget, title: str, start: Path | str, mode: QFileDialog.FileMode) -> QFileDialog:
+    """A dialog that is not shown yet, and deletes itself when it is closed."""
+    dialog = QFileDialog(parent, title, str(start))
+    dialog.setFileMode(mode)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return dialog
+
+
+def ask_for_folder(parent: QWidget, title: str, start: Path | str, chosen: Callable[[str], object]) -> None:
+    dialog = file_dialog(parent, title, start, QFileDialog.FileMode.Directory)
+    dialog.fileSelected.connect(chosen)
+    dialog.open()
+
+
+def tell(parent: QWidget | None, text: str, details: str = "") -> None:
+    message_box(parent, text, details).open()

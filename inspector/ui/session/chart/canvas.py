@@ -1,0 +1,263 @@
+"""The chart widget: matplotlib's bands, layers blitted over them, and pointer feedback painted on top."""
+
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from inspector.context.history import calls_of, history, stretches_of
+from inspector.ui.kit.jobs import note_frame
+from inspector.ui.kit.theme import colours, theme, tinted
+from inspector.ui.session.chart import plot
+from inspector.ui.session.chart.layers import Layer, PreviewCurve
+from inspector.ui.session.chart.pointer import Pointer
+from inspector.ui.session.chart.readout import lines_at, paint_readout
+from inspector.ui.session.workspace import Workspace
+
+# In pixels. Fixed margins redraw in half the time of a constrained layout.
+_LEFT, _TOP, _RIGHT, _BOTTOM = 50, 12, 14, 24
+_DPI = 96
+_FEWEST_CALLS = 6
+_MOST_STRETCHES = 80
+
+
+class Chart(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.figure = Figure()
+        self.axes = self.figure.add_axes((0, 0, 1, 1))
+        # Fixed, or each draw would measure every tick to place labels that the chart does not have.
+        self.axes.set_title("", y=1)
+        for axis in (self.axes.xaxis, self.axes.yaxis):
+            axis.set_label_coords(0, 0)
+        self.preview_curve = PreviewCurve(self)
+        self.layers: list[Layer] = [self.preview_curve]
+        self.history = history(workspace.context)
+        self.zoom: tuple[float, float] | None = None
+        self._canvas: Any = FigureCanvasAgg(self.figure)
+        self._pointer = Pointer(self)
+        self._artists: list[Artist] = []
+        self._bands: Any = None
+        self._image = QImage()
+        self._built_for: object = None
+        self._layers_stale = self._preview_stale = True
+        self._on_screen: tuple[int, int] | None = None
+        self._selected: list[tuple[int, int]] = []
+        self._agent_threshold = True
+        self._build_soon = QTimer(self, singleShot=True, interval=1)
+        self._build_soon.timeout.connect(self.draw)
+        self.setAccessibleName("Context at each call")
+        self.setMouseTracking(True)
+        self.setMinimumHeight(130)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        workspace.changed.connect(self._session_changed)
+        workspace.proposal_changed.connect(self._preview_changed)
+        workspace.thresholds_changed.connect(self._thresholds_changed)
+        workspace.selection_changed.connect(self._selection_changed)
+        workspace.call_changed.connect(self.update)
+        theme().changed.connect(self.rebuild)
+
+    @property
+    def next_call(self) -> int:
+        return len(self.history.totals) - 1
+
+    @property
+    def right_edge(self) -> float:
+        """The next call gets a short plateau, or the effect of an edit would have no width."""
+        return self.next_call + 1 + max(0.5, 0.025 * self.next_call)
+
+    @property
+    def plot_area(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(_LEFT, _TOP, -_RIGHT, -_BOTTOM)
+
+    def point_of(self, call: float, tokens: float = 0) -> QPointF:
+        area, (low, high) = self.plot_area, self._x_limits()
+        y = area.bottom() - area.height() * tokens / self._ceiling()
+        return QPointF(area.left() + area.width() * (call + 1 - low) / (high - low), y)
+
+    def x_at(self, point: QPointF) -> float:
+        area, (low, high) = self.plot_area, self._x_limits()
+        return low + (high - low) * (point.x() - area.left()) / area.width()
+
+    def call_at(self, point: QPointF) -> int:
+        return min(max(round(self.x_at(point)) - 1, 0), self.next_call)
+
+    def tokens_at(self, point: QPointF) -> float:
+        area = self.plot_area
+        return self._ceiling() * (area.bottom() - point.y()) / area.height()
+
+    def add_layer(self, layer: Layer) -> None:
+        self.layers.append(layer)
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        """Draw everything again, at the next paint."""
+        self._built_for = None
+        self.update()
+
+    def redraw_layers(self) -> None:
+        self._layers_stale = True
+        self.update()
+
+    def zoom_by(self, factor: float, around: float | None = None) -> None:
+        low, high = self._x_limits()
+        around = (low + high) / 2 if around is None else around
+        factor = max(factor, _FEWEST_CALLS / (high - low))
+        self.set_zoom(around - (around - low) * factor, around + (high - around) * factor)
+
+    def pan_by(self, share: float) -> None:
+        low, high = self._x_limits()
+        self.set_zoom(low + share * (high - low), high + share * (high - low))
+
+    def set_zoom(self, low: float = 0, high: float = float("inf")) -> None:
+        span = high - low
+        low = min(max(low, 1), self.right_edge - span)
+        self.zoom = None if span >= self.right_edge - 1 else (low, low + span)
+        self.rebuild()
+
+    def show_rows_on_screen(self, first: int, last: int) -> None:
+        self._on_screen = calls_of(self.workspace.shown, first, last) if first >= 0 else None
+        self.update()
+
+    def draw(self) -> None:
+        """Bring the figure up to date. Painting does this by itself."""
+        if not self._is_built():
+            self._build()
+            self._built_for = (self.size(), self.devicePixelRatioF())
+            self.update()
+        if self._preview_stale:
+            self.preview_curve.update()
+        if self._layers_stale or self._preview_stale:
+            self._canvas.restore_region(self._bands)
+            for artist in self._artists:
+                self.axes.draw_artist(artist)
+            pixels = self._canvas.buffer_rgba()
+            drawn = QImage(pixels, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
+            # A copy in the screen's own layout, which every later paint takes as it is.
+            self._image = drawn.convertToFormat(QImage.Format.Format_RGB32)
+            self._image.setDevicePixelRatio(self.devicePixelRatioF())
+        self._layers_stale = self._preview_stale = False
+
+    def _is_built(self) -> bool:
+        return self._built_for == (self.size(), self.devicePixelRatioF())
+
+    def _x_limits(self) -> tuple[float, float]:
+        return self.zoom or (1.0, self.right_edge)
+
+    def _ceiling(self) -> float:
+        if self._built_for is not None:
+            return float(self.axes.get_ylim()[1])
+        peak = max(float(self.history.totals.max()), *(layer.ceiling() for layer in self.layers), 1)
+        window = self.workspace.window
+        # A small session in a huge window would be a sliver, so there the window is only pointed at.
+        return 1.12 * max(peak, window) if peak > 0.15 * window else 1.6 * peak
+
+    def _build(self) -> None:
+        note_frame()
+        workspace, axes, c = self.workspace, self.axes, colours()
+        width, height, area = self.width(), self.height(), self.plot_area
+        self._built_for = None
+        self.figure.set_dpi(_DPI * self.devicePixelRatioF())
+        self.figure.set_size_inches((width + 0.5) / _DPI, (height + 0.5) / _DPI)
+        for artist in [*axes.lines, *axes.collections, *axes.texts, *axes.patches, *axes.artists]:
+            artist.remove()
+        axes.set_position((_LEFT / width, _BOTTOM / height, area.width() / width, area.height() / height))
+        axes.set(xlim=self._x_limits(), ylim=(0, self._ceiling()), autoscale_on=False)
+        plot.style_token_axes(axes, c, self.next_call)
+        plot.draw_bands(axes, workspace.context, self.history, self.right_edge, c)
+        plot.draw_limits(axes, workspace.window, workspace.thresholds if workspace.shows_agent_threshold else [], c)
+        plot.draw_cuts(axes, workspace.context, c)
+        self._artists = [artist for layer in self.layers for artist in layer.build(axes)]
+        for artist in self._artists:
+            artist.set_animated(True)
+        self._canvas.draw()
+        self._bands = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._layers_stale, self._preview_stale = True, False
+
+    def _session_changed(self) -> None:
+        self.history = history(self.workspace.context)
+        self._pointer.hovered = None
+        self.set_zoom(*self.zoom or ())
+
+    def _selection_changed(self) -> None:
+        self._selected = stretches_of(self.workspace.shown, self.workspace.selection, _MOST_STRETCHES)
+        self.update()
+
+    def _preview_changed(self) -> None:
+        self._preview_stale = True
+        self.update()
+
+    def _thresholds_changed(self) -> None:
+        if self._agent_threshold != self.workspace.shows_agent_threshold:
+            self._agent_threshold = self.workspace.shows_agent_threshold
+            self.rebuild()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._is_built():
+            self.draw()
+        else:
+            # In a turn of its own, so that the rest of the window does not wait for it.
+            self._build_soon.start()
+        with QPainter(self) as painter:
+            if not self._is_built():
+                painter.fillRect(self.rect(), tinted(colours().surface, 1))
+            painter.drawImage(0, 0, self._image)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_spans(painter)
+            call = self._pointer.hovered
+            if call is not None:
+                self._paint_cursor(painter, call, colours().muted)
+                lines = lines_at(self.workspace.context, self.history, call, self.workspace.window)
+                lines[1:1] = [("", name, value) for layer in self.layers for name, value in layer.readings(call)]
+                paint_readout(painter, self.font(), lines, self.point_of(call).x(), QRectF(self.rect()))
+
+    def _paint_spans(self, painter: QPainter) -> None:
+        workspace, c = self.workspace, colours()
+        if self._on_screen:
+            span = self._span(*self._on_screen)
+            painter.fillRect(span, tinted(c.text, 0.06))
+            painter.fillRect(QRectF(span.left(), span.bottom() + 1, span.width(), 3), tinted(c.muted, 0.8))
+        painter.setPen(QPen(tinted(c.accent, 0.9), 1))
+        painter.setBrush(tinted(c.accent, 0.16))
+        for first, last in self._selected:
+            painter.drawRect(self._span(first, last))
+        if workspace.call is not None:
+            self._paint_cursor(painter, workspace.call, c.accent)
+
+    def _span(self, first: int, last: int) -> QRectF:
+        area = self.plot_area.adjusted(0, _TOP / 2 + 1, 0, 0)  # Clear of the compactions' labels.
+        left = self.point_of(first).x()
+        right = self.point_of(self.right_edge - 1 if last >= self.next_call else last).x()
+        return QRectF(left, area.top(), max(right - left, 2), area.height()).intersected(area)
+
+    def _paint_cursor(self, painter: QPainter, call: int, colour: str) -> None:
+        area, top = self.plot_area, self.point_of(call, int(self.history.totals[call]))
+        if area.left() - 1 <= top.x() <= area.right():
+            painter.setPen(QPen(tinted(colour, 1), 1.2))
+            painter.drawLine(QPointF(top.x(), area.top()), QPointF(top.x(), area.bottom()))
+            painter.setBrush(tinted(colours().surface, 1))
+            painter.drawEllipse(top, 3.5, 3.5)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pointer.press(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer.move(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._pointer.release(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.set_zoom()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._pointer.wheel(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer.hovered = None
+        self.update()

@@ -1,0 +1,139 @@
+"""Draw the bands, the window, the thresholds and the compactions with matplotlib."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from inspector.context.history import History
+from inspector.context.parts import parts
+from inspector.context.view import Context
+from inspector.model.session import Action, Author
+from inspector.text.wording import format_tokens
+from inspector.tokens.timing import Ints
+from inspector.ui.kit.colours import Colours
+from inspector.ui.session.workspace import Threshold
+
+FONT_SIZE = 8.5
+_CUT_NAMES = {Action.COMPRESS: "compacted", Action.SNIP: "snipped", Action.CLEAR: "cleared"}
+_MOST_CUT_LABELS = 5
+
+
+def style_axes(axes: Axes, c: Colours) -> None:
+    axes.figure.set_facecolor(c.surface)
+    axes.set_facecolor(c.surface)
+    for name, spine in axes.spines.items():
+        spine.set(visible=name == "bottom", color=c.border)
+    axes.tick_params(colors=c.muted, labelsize=FONT_SIZE, length=0, pad=5)
+    axes.grid(axis="y", color=c.border, linewidth=0.6, alpha=0.7)
+    axes.set_axisbelow(True)
+
+
+def style_token_axes(axes: Axes, c: Colours, next_call: int) -> None:
+    style_axes(axes, c)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda tokens, _: format_tokens(tokens)))
+    low, high = axes.get_xlim()
+    width = axes.bbox.width * 96 / axes.figure.dpi
+    room = 48 / width * (high - low)
+    # The last point is named rather than numbered, and its neighbours make room for that.
+    ticks = MaxNLocator(max(2, min(9, int(width / 90))), integer=True, steps=[1, 2, 5, 10]).tick_values(low, high)
+    numbered = [int(tick) for tick in ticks if low <= tick <= min(high, next_call + 1 - room)]
+    numbered = [1, *numbered] if low <= 1 and numbered and numbered[0] - 1 > room else numbered
+    names = {tick: f"{tick:,}" if at else f"call {tick:,}" for at, tick in enumerate(numbered)}
+    if next_call + 1 <= high:
+        names[next_call + 1] = "next"
+    axes.set_xticks(list(names), list(names.values()))
+
+
+def draw_bands(axes: Axes, context: Context, history: History, right_edge: float, c: Colours) -> None:
+    low, high = axes.get_xlim()
+    kept = thinned(history.totals, low - 1, high - 1)
+    x = kept + 1.0
+    if kept[-1] == len(history.totals) - 1:
+        kept, x = np.append(kept, kept[-1]), np.append(x, right_edge)
+    totals, bands = history.totals[kept], np.maximum(history.parts[:, kept], 0).astype(np.float64)
+    # Where the estimates exceed what was reported they are drawn to scale, so the top is always the true figure.
+    bands *= totals / np.maximum(bands.sum(axis=0), 1)
+    tops = np.cumsum(bands, axis=0)
+    for part, band, top in zip(parts(context), bands, tops, strict=True):
+        if band.any():
+            # A plain polygon draws in a quarter of the time that `fill_between` takes.
+            outline = np.column_stack([np.append(x, x[::-1]), np.append(top, (top - band)[::-1])])
+            axes.add_artist(Polygon(outline, facecolor=c.bands[part.key], linewidth=0, snap=False))
+    axes.plot(x, totals, color=c.text, linewidth=0.9, alpha=0.75)
+
+
+def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Colours) -> None:
+    ceiling = axes.get_ylim()[1]
+    if window > ceiling:
+        _label(axes, f"↑ window {format_tokens(window)}", ceiling, c.muted, above=False)
+    else:
+        axes.axhline(window, color=c.danger, linewidth=1.1)
+        _label(axes, f"window {format_tokens(window)}", window, c.danger, above=True)
+    for threshold in (threshold for threshold in thresholds if threshold.tokens < ceiling):
+        axes.axhline(threshold.tokens, color=c.warning, linewidth=1, dashes=(1, 2.5), dash_capstyle="round")
+        text = f"{threshold.name} at {format_tokens(threshold.tokens)}"
+        _label(axes, text, threshold.tokens, c.warning, above=window - threshold.tokens > 0.11 * ceiling)
+
+
+def _label(axes: Axes, text: str, tokens: float, colour: str, above: bool) -> None:
+    axes.annotate(
+        text,
+        (0, tokens),
+        (4, 2 if above else -3),
+        xycoords=("axes fraction", "data"),
+        textcoords="offset points",
+        va="bottom" if above else "top",
+        fontsize=FONT_SIZE,
+        color=colour,
+        parse_math=False,
+    )
+
+
+def draw_cuts(axes: Axes, context: Context, c: Colours) -> None:
+    """Recorded cuts only: the user's unsaved ones all take effect at the next call, and show as the dashed curve."""
+    low, high = axes.get_xlim()
+    recorded = [cut for cut in context.session.cuts if cut.action in _CUT_NAMES and low <= cut.call + 0.5 <= high]
+    cuts = {cut.call: cut for cut in sorted(recorded, key=lambda cut: cut.action is Action.COMPRESS)}
+    x, colour, along = [call + 0.5 for call in cuts], c.bands["summary"], axes.get_xaxis_transform()
+    few = len(cuts) <= _MOST_CUT_LABELS
+    if few:
+        axes.vlines(x, 0, 1, transform=along, color=colour, linewidth=1)
+    axes.plot(x, [1] * len(x), "v", transform=along, color=colour, markersize=6 if few else 3, clip_on=False)
+    previous = -np.inf
+    for call, cut in sorted(cuts.items()) if few else ():
+        share = (call + 0.5 - low) / (high - low)
+        if share - previous > 0.14 and share > 0.12:
+            text = "your edit" if cut.author is Author.USER else _CUT_NAMES[cut.action]
+            side, previous = -1 if share > 0.88 else 1, share
+            axes.annotate(
+                text,
+                (call + 0.5, 1),
+                (6 * side, 0),
+                xycoords=along,
+                textcoords="offset points",
+                ha="left" if side > 0 else "right",
+                va="center",
+                fontsize=FONT_SIZE,
+                color=colour,
+            )
+
+
+_BUCKETS = 400
+
+
+def thinned(values: Ints, low: float, high: float) -> Ints:
+    """The indexes worth drawing between two positions: all of them, or each bucket's lowest and highest."""
+    start = min(max(0, int(low) - 1), len(values) - 1)
+    end = max(min(len(values), int(high) + 2), start + 1)
+    width = (end - start) // _BUCKETS
+    if width < 3:
+        return np.arange(start, end)
+    whole = (end - start) // width * width
+    buckets = values[start : start + whole].reshape(-1, width)
+    offsets = np.arange(start, start + whole, width)
+    extremes = [offsets + buckets.argmin(axis=1), offsets + buckets.argmax(axis=1)]
+    return np.unique(np.concatenate([[start, end - 2], *extremes, np.arange(start + whole - 1, end)]))

@@ -1,0 +1,84 @@
+"""Everything that the detail pane shows of one row, prepared off the window's thread."""
+
+import base64
+from typing import NamedTuple
+
+from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
+from PySide6.QtGui import QImage, QImageReader
+
+from inspector import tools
+from inspector.context.view import Context
+from inspector.model.message import Image, Kind, State
+from inspector.text.wording import escape_controls, format_estimate
+from inspector.tokens.images import dimensions
+from inspector.ui.kit.colours import Colours
+from inspector.ui.session.detail import markup
+
+MOST_PIXELS = 50_000_000
+FORMATTED_CHARACTERS = 12_000
+"""Qt lays out formatted text on the window's thread, so more than this is shown plain."""
+PLAIN_CHARACTERS = 400_000
+_LONGEST_PLAIN_LINE = 2000
+_LARGEST_SHOWN = QSize(2000, 2000)
+_MOST_IMAGES = 20
+
+
+class Page(NamedTuple):
+    html: str
+    images: list[QImage]
+    whole: str
+    """Plain, when `html` has only the start; else empty."""
+
+
+def page_of(context: Context, row: int, c: Colours) -> Page:
+    message, content = context.message(row), context.original(row)
+    text, parts = content.text[:FORMATTED_CHARACTERS], []
+    if context.states[row] == State.CLEARED:
+        parts += [markup.note("The model now gets:"), markup.block(context.stubs[row][:FORMATTED_CHARACTERS], c)]
+        parts.append(markup.note("It used to be:"))
+    images = [image for image in map(_decoded, content.images[:_MOST_IMAGES]) if not image.isNull()]
+    parts += [f'<p><img src="image:{at}" width="{{image-width-{at}}}"></p>' for at in range(len(images))]
+    if len(images) < len(content.images):
+        parts.append(markup.note("An image is not shown: it is only linked to, damaged or too large."))
+    if not (content.text.strip() or content.images or message.hidden):
+        parts.append(markup.note("This message is empty."))
+    elif message.kind is Kind.TOOL_CALL:
+        parts.append(markup.arguments(text, c))
+    elif message.kind is Kind.TOOL_RESULT:
+        parts.append(markup.output(text, c, _path_read(context, row)))
+    elif message.hidden and not text.strip():
+        size = format_estimate(context.sizes[row])
+        parts.append(markup.note(f"The provider keeps this text hidden. It is estimated at {size} tokens."))
+    else:
+        parts.append(markup.output(text, c) if message.kind is Kind.SYSTEM else markup.prose(text, c))
+    return Page("".join(parts), images, plain(content.text) if len(content.text) > len(text) else "")
+
+
+def plain(text: str) -> str:
+    """Bounded, and with very long lines broken, as Qt lays out a line in one piece."""
+    lines = escape_controls(text[:PLAIN_CHARACTERS]).split("\n")
+    pieces = (
+        line[at : at + _LONGEST_PLAIN_LINE] for line in lines for at in range(0, len(line) or 1, _LONGEST_PLAIN_LINE)
+    )
+    more = len(text) - PLAIN_CHARACTERS
+    return "\n".join(pieces) + (f"\n\n… and {more:,} more characters, which Copy includes." if more > 0 else "")
+
+
+def _path_read(context: Context, row: int) -> str:
+    call = context.ledger.partners.get(row)
+    if call is None or tools.purpose(context.message(call).tool) is not tools.Purpose.READ:
+        return ""
+    return next(iter(tools.files_named(context.original(call).text)), "")
+
+
+def _decoded(image: Image) -> QImage:
+    """Only the raster formats that `dimensions` knows: an SVG could refer to other files."""
+    size = dimensions(image)
+    if size is None or size[0] * size[1] > MOST_PIXELS:
+        return QImage()
+    buffer = QBuffer()
+    buffer.setData(QByteArray(base64.b64decode(image.base64)))
+    reader = QImageReader(buffer)
+    if max(size) > _LARGEST_SHOWN.width():
+        reader.setScaledSize(QSize(*size).scaled(_LARGEST_SHOWN, Qt.AspectRatioMode.KeepAspectRatio))
+    return reader.read()

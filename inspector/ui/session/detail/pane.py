@@ -1,0 +1,176 @@
+"""The side pane that shows the current row in full."""
+
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QStackedWidget, QWidget
+
+from inspector.context.receipts import receipt
+from inspector.context.view import Context
+from inspector.model.errors import InspectorError
+from inspector.model.message import Kind, State
+from inspector.text.wording import format_estimate, one_line, plural, speaker
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.theme import colours, theme
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, row, scaled
+from inspector.ui.session.detail import markup
+from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, plain
+from inspector.ui.session.detail.text_view import TextView
+from inspector.ui.session.workspace import Workspace
+
+_SECONDS_IN_A_DRAG = 0.06
+
+
+class DetailPane(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._job, self._resting = Job(self), Job(self)
+        self._page: Page | None = None
+        self._stale = True
+        self.setProperty("role", "surface")
+        self.title, self.facts = ElidedLabel(), label(role="muted", wrap=True)
+        self.title.setFont(scaled(self.font(), 1.1, bold=True))
+        self.raw_button, self.copy_button = (
+            button("Raw record", self._toggle_raw, "link"),
+            button("Copy", self.copy, "link"),
+        )
+        self.showing_raw = False
+        self.text, self.plain_text = TextView(), QPlainTextEdit(readOnly=True)
+        self.plain_text.setFrameShape(QFrame.Shape.NoFrame)
+        self.text.setAccessibleName("Message text")
+        self.plain_text.setAccessibleName("Plain message text")
+        self.plain_text.setFont(code_font(self.font()))
+        self.plain_text.document().setDocumentMargin(12)
+        self._views = QStackedWidget()
+        for view in (self.text, self.plain_text):
+            view.setTabStopDistance(self.plain_text.fontMetrics().horizontalAdvance(" " * 4))
+            self._views.addWidget(view)
+        self.more_button = button("Only the start is formatted. Show all as plain text", self._show_whole, "link")
+        self._more = frame(row(STRETCH, self.more_button, STRETCH, margins=6), "bottom")
+        self._links = row(self.title, self.raw_button, self.copy_button, spacing=10, grow=self.title)
+        self._top = column(self._links, self.facts, margins=(12, 10, 12, 8), spacing=3)
+        self.setLayout(column(frame(self._top, "top"), self._views, self._more, spacing=0, grow=self._views))
+        workspace.current_changed.connect(self._follow)
+        workspace.shown_changed.connect(self._refresh)
+        theme().changed.connect(self._recolour)
+
+    def add_link(self, *links: QWidget) -> None:
+        """Under the row's facts, for something that a feature can do with the current row."""
+        self._top.addLayout(row(*links, STRETCH, spacing=14))
+
+    def copy(self) -> None:
+        context, current, raw = self._workspace.shown, self._workspace.current, self.showing_raw
+        if current is not None:
+            QApplication.clipboard().setText(_raw(context, current) if raw else context.original(current).text)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._refresh()
+
+    def _follow(self) -> None:
+        """A range being dragged passes more messages than anyone can read, and each would cost the drag a frame."""
+        if not (self._workspace.selecting and len(self._workspace.selection) > 1):
+            self._refresh()
+        elif not self._resting.busy:
+            self._resting.start(lambda _: time.sleep(_SECONDS_IN_A_DRAG), lambda _: self._refresh())
+
+    def _recolour(self) -> None:
+        self._page = None  # The same page needs another style sheet.
+        self._refresh()
+
+    def _toggle_raw(self) -> None:
+        self.showing_raw = not self.showing_raw
+        self.raw_button.setText("Formatted" if self.showing_raw else "Raw record")
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._stale = not self.isVisible()
+        if self._stale:
+            return
+        context, current, c = self._workspace.shown, self._workspace.current, colours()
+        if current is not None and context.states[current] == State.ABSENT:
+            current = None
+        for link in (self.raw_button, self.copy_button):
+            link.setEnabled(current is not None)
+        self.title.setText("No message chosen" if current is None else _title(context, current))
+        self.facts.setText("Click a row or the chart." if current is None else _facts(context, current))
+        if current is None:
+            self._job.cancel()
+            self._show(Page("", [], ""))
+        elif self.showing_raw:
+            self._job.start(lambda _: _raw_page(context, current), self._show, self._failed)
+        else:
+            self._job.start(lambda _: page_of(context, current, c), self._show, self._failed)
+
+    def _show(self, page: Page) -> None:
+        if page == self._page:
+            return
+        self._page = page
+        self._more.setVisible(bool(page.html and page.whole))
+        if page.whole and not page.html:
+            self._show_whole()
+        else:
+            self.text.show_html(page.html, page.images)
+            self._views.setCurrentWidget(self.text)
+
+    def _show_whole(self) -> None:
+        self.plain_text.setPlainText(self._page.whole if self._page else "")
+        self._views.setCurrentWidget(self.plain_text)
+        self._more.hide()
+
+    def _failed(self, error: InspectorError) -> None:
+        self._show(Page(markup.note(str(error)), [], ""))
+
+
+def _raw(context: Context, current: int) -> str:
+    if current >= len(context.session.messages):
+        raise InspectorError("This has no record yet: it is written when you save.")
+    return context.session.store.raw(context.message(current))
+
+
+def _raw_page(context: Context, current: int) -> Page:
+    text = _raw(context, current)
+    if len(text) > FORMATTED_CHARACTERS:
+        return Page("", [], plain(text))
+    return Page(markup.output(text, colours()), [], "")
+
+
+def _title(context: Context, current: int) -> str:
+    message = context.message(current)
+    if current in context.dividers:
+        return "Summary" if message.kind is Kind.SUMMARY else "Snip marker"
+    if message.kind is Kind.TOOL_RESULT:
+        return f"{'Error from' if message.error else 'Result of'} {one_line(message.tool, 80) or 'a tool'}"
+    return one_line(message.tool or message.label.capitalize(), 80) or speaker(message)
+
+
+def _facts(context: Context, current: int) -> str:
+    message, recorded = context.message(current), current < len(context.session.messages)
+    facts = [f"Row {current + 1:,}"] if recorded else []
+    facts.append(f"{format_estimate(context.sizes[current])} tokens")
+    if message.images:
+        facts.append(plural(message.images, "image"))
+    with suppress(ValueError, OverflowError, OSError):
+        facts.append(f"{datetime.fromisoformat(message.time).astimezone():%d %b %Y, %H:%M}")
+    return "\n".join(filter(None, [" · ".join(facts), _fate(context, current)]))
+
+
+def _fate(context: Context, current: int) -> str:
+    state, number = context.state(current), context.cut_of(current) if context.states[current] else None
+    if current in context.dividers:
+        facts = receipt(context, context.cuts[context.dividers[current]])
+        return f"{facts}, {facts.who}."
+    if state is State.ABANDONED:
+        return "Not sent: it is on an abandoned branch, or the agent drops it."
+    if state is State.LIVE:
+        lapsed = not context.tokens[current]
+        return "The provider ignores thinking from earlier turns, so it takes no room now." if lapsed else ""
+    if number is None or (context.is_dropped(current) and context.session.traits.edits_drop_thinking):
+        return "Not sent: with this model, an edit makes the thinking after it invalid."
+    who = receipt(context, context.cuts[number]).who
+    if context.is_dropped(current):
+        return f"Not sent: dropped {who}."
+    return f"Cleared {who}." if state is State.CLEARED else f"Not sent: {state.key} {who}."

@@ -1,0 +1,120 @@
+"""Previews that follow some controls instead of the selection, and are worked out in the background."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from inspector.compaction.proposal import Proposal
+from inspector.context.view import Context
+from inspector.model.errors import InspectorError
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, frame, row
+from inspector.ui.session.workspace import Workspace
+
+Planner = Callable[[Context], Proposal]
+
+
+class PanelPreview(QObject):
+    """Knows whether the workspace still previews what its owner proposed."""
+
+    lost = Signal()
+    """It was applied, cancelled or replaced."""
+    outdated = Signal()
+    """The file was read again while it was previewed."""
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._proposal: Proposal | None = None
+        self._renumbered = False
+        workspace.renumbered.connect(self._note_renumbering)
+        workspace.proposal_changed.connect(self._compare)
+
+    @property
+    def showing(self) -> bool:
+        return self._proposal is not None
+
+    def show(self, proposal: Proposal) -> None:
+        if self._workspace.shown is not self._workspace.context:
+            self._workspace.show_context(None)
+        self._proposal = proposal
+        self._workspace.propose(proposal)
+
+    def wait(self, text: str = "Working it out…") -> None:
+        """Holds the place meanwhile, so that it can be cancelled and no outdated preview can be applied."""
+        self.show(Proposal.nothing(self._workspace.context, "working", text))
+
+    def _note_renumbering(self) -> None:
+        self._renumbered = self.showing
+
+    def _compare(self) -> None:
+        ours, shown = self._proposal, self._workspace.proposal
+        if self._renumbered:
+            self._renumbered = False
+            self.outdated.emit()
+        elif ours and shown and shown.before is not ours.before and shown.title == ours.title:
+            # Better counts give the workspace a copy of the proposal.
+            self._proposal = shown
+        elif ours and shown is not ours:
+            self._proposal = None
+            self.lost.emit()
+
+
+class Strip(QFrame):
+    """A line of controls above the list, which is there for as long as its preview is."""
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.setProperty("role", "notice")
+        self.setAccessibleName(name)
+        self._job, self._preview = Job(self), PanelPreview(workspace, self)
+        self._preview.lost.connect(self._close)
+        self._preview.outdated.connect(self._start)
+        self.hide()
+
+    def planner(self) -> Planner:
+        """A planner with the controls' values already read, as it runs on another thread."""
+        raise NotImplementedError
+
+    def open(self, focus: QWidget) -> None:
+        self._start()
+        self.show()
+        focus.setFocus()
+
+    def replan(self) -> None:
+        if self._preview.showing:
+            self._start()
+
+    def planned(self, proposal: Proposal) -> None:
+        self._preview.show(proposal)
+
+    def _start(self) -> None:
+        planner, context = self.planner(), self.workspace.context
+        self._preview.wait()
+
+        def failed(error: InspectorError) -> None:
+            self._preview.show(Proposal.nothing(context, "failed", str(error)))
+
+        self._job.start(lambda _: planner(context), self.planned, failed)
+
+    def _close(self) -> None:
+        self._job.cancel()
+        self.hide()
+
+
+def pending_preview(workspace: Workspace, warning: str, applied: Callable[[], object]) -> QWidget:
+    """A line for a dialog that writes a file, shown if a previewed edit would not be in it. `warning` has a {title}."""
+
+    def apply() -> None:
+        workspace.apply()
+        line.hide()
+        applied()
+
+    proposal = workspace.proposal
+    text = warning.format(title=proposal.title) if proposal and proposal.edits else ""
+    line = frame(row(ElidedLabel(text, "warning"), button("Apply it first", apply, "link"), STRETCH))
+    if not text:
+        line.hide()
+    return line

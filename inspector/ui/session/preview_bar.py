@@ -1,0 +1,112 @@
+"""The bar under a session: what the previewed edit would do, and the buttons that apply or drop it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from inspector.compaction.price import price_of
+from inspector.compaction.proposal import Proposal
+from inspector.document.document import Document
+from inspector.text.wording import format_estimate, plural
+from inspector.tokens.prices import Prices, next_prices
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, label, row, scaled, set_role
+from inspector.ui.session.workspace import Workspace
+
+
+class PreviewBar(QFrame):
+    """Always the same height, so that rows never move under a dragging pointer."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._prices: Prices | None = None
+        self.setProperty("role", "bottom")
+        self.summary, self.caution, self.remarks = ElidedLabel(), ElidedLabel(role="warning"), ElidedLabel(role="muted")
+        self.price = label(role="muted")
+        self.summary.setFont(scaled(self.font(), 1.05, bold=True))
+        self.modes: dict[str, QPushButton] = {}
+        self._mode_row = row(spacing=4)
+        self.cancel_button = button("Cancel", workspace.cancel)
+        self.apply_button = button("Apply", workspace.apply, "primary")
+        self.apply_button.setMinimumWidth(84)
+        text = column(
+            row(self.summary, self.caution, STRETCH, spacing=14),
+            row(self.remarks, self.price, STRETCH, spacing=5),
+            spacing=2,
+        )
+        buttons = row(self.cancel_button, self.apply_button, spacing=6)
+        self.setLayout(row(self._mode_row, text, buttons, margins=(14, 7, 14, 7), spacing=16, grow=text))
+        for signal in (workspace.changed, workspace.proposal_changed, workspace.shown_changed):
+            signal.connect(self._refresh)
+        workspace.mode_changed.connect(self._refresh_modes)
+        self._refresh()
+
+    def look_up_prices(self) -> None:
+        session, total = self._workspace.document.session, self._workspace.context.total
+        Job(self, patient=True).start(lambda _: next_prices(session, total), self._priced)
+
+    def _priced(self, prices: Prices | None) -> None:
+        self._prices = prices
+        self._refresh()
+
+    def _refresh_modes(self) -> None:
+        workspace = self._workspace
+        for mode in (mode for mode in workspace.modes if mode.key not in self.modes):
+            self.modes[mode.key] = choice = button(mode.label, partial(workspace.set_mode, mode.key))
+            choice.setCheckable(True)
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            choice.setToolTip(mode.tip)
+            self._mode_row.addWidget(choice)
+        # A plan from elsewhere, such as a fit, is none of these.
+        by_selection = workspace.proposal is None or bool(len(workspace.selection))
+        for key, choice in self.modes.items():
+            choice.setChecked(by_selection and key == workspace.mode)
+
+    def _refresh(self) -> None:
+        proposal = self._workspace.proposal
+        summary, remarks = self._describe(proposal) if proposal else self._idle()
+        self.summary.setText(summary)
+        set_role(self.summary, "" if proposal else "muted")
+        # The price has a label of its own, so that it is the prose that gives way in a narrow window.
+        price = price_of(proposal, self._prices) if proposal and proposal.edits else None
+        self.price.setText(str(price or ""))
+        self.remarks.setText(remarks)
+        self.remarks.setVisible(bool(remarks))
+        self.caution.setText(f"⚠ Holds {', '.join(proposal.cautions)}" if proposal and proposal.cautions else "")
+        self.apply_button.setEnabled(bool(proposal and proposal.edits))
+        self.cancel_button.setEnabled(proposal is not None or bool(len(self._workspace.selection)))
+        self._refresh_modes()
+
+    def _describe(self, proposal: Proposal) -> tuple[str, str]:
+        if not proposal.edits:
+            return proposal.title, " ".join(proposal.notes)
+        window = self._workspace.window
+        size = format_estimate(abs(proposal.freed))
+        shares = f"{proposal.before.total / window:.0%} → {proposal.after.total / window:.0%}"
+        effect = "{title}: frees {size}, {shares}" if proposal.freed >= 0 else "{title}: adds {size}, {shares}"
+        return effect.format(title=proposal.title, size=size, shares=shares), " ".join(proposal.remarks)
+
+    def _idle(self) -> tuple[str, str]:
+        workspace, document = self._workspace, self._workspace.document
+        if workspace.shown is not workspace.context:
+            return "This view cannot be edited", "Go back to the session to make changes."
+        if not document.done:
+            return (
+                "Drag over the chart or the messages",
+                "You see what it frees first, and the original is never changed.",
+            )
+        next_step = "Not saved yet. Save writes a new session beside the original." if document.unsaved else "Saved."
+        next_step = document.session.traits.cannot_save or next_step
+        return _effect(document), next_step
+
+
+def _effect(document: Document) -> str:
+    before, now = document.unedited, document.context
+    if now.cuts.keys() == before.cuts.keys():
+        pins = plural(len(now.pinned), "message")
+        return "Your edits cancel out" if now.pinned == before.pinned else f"{pins} pinned"
+    freed = before.total - now.total
+    edits, size = plural(len(document.done), "edit"), format_estimate(abs(freed))
+    return f"{edits} applied, {size} freed" if freed >= 0 else f"{edits} applied, {size} added"

@@ -1,0 +1,250 @@
+"""What the widgets of one open session share: the document, the selection, the folds and the previewed edit."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from inspector.compaction.proposal import Proposal
+from inspector.context.view import Context
+from inspector.document.document import Document, Step
+from inspector.model.errors import InspectorError
+from inspector.tokens.timing import Flags, Ints
+from inspector.ui.session.visibility import Visibility
+
+
+class Threshold(NamedTuple):
+    name: str
+    tokens: int
+
+
+class Mode(NamedTuple):
+    """A thing to do with the selection, offered as a button on the preview bar."""
+
+    key: str
+    label: str
+    tip: str
+    plan: Callable[["Workspace"], Proposal | None]
+    """Called whenever the selection changes, so it must be quick. It may `propose` later, from a job."""
+    spans: bool = False
+    """It acts on everything from the first selected row to the last."""
+
+
+class Workspace(QObject):
+    changed = Signal()
+    """The edits, the counts, the window's size or the file itself."""
+    renumbered = Signal()
+    """Just before `changed`, when the file was read again, so that row numbers kept elsewhere may be wrong."""
+    applied = Signal()
+    shown_changed = Signal()
+    visibility_changed = Signal()
+    selection_changed = Signal()
+    current_changed = Signal()
+    proposal_changed = Signal()
+    mode_changed = Signal()
+    call_changed = Signal()
+    thresholds_changed = Signal()
+    reveal_requested = Signal(int)
+
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self.document = document
+        self.selection: Ints = np.zeros(0, dtype=np.int64)
+        self.current: int | None = None
+        """The row that the detail pane shows."""
+        self.visibility = Visibility()
+        self.proposal: Proposal | None = None
+        self.modes: list[Mode] = []
+        self.mode = ""
+        """The key of the chosen mode."""
+        self.call: int | None = None
+        """The call chosen on the chart; None for the present."""
+        self.caption = ""
+        self.selecting = False
+        self._other: Context | None = None
+        self._thresholds: list[Threshold] | None = None
+
+    @property
+    def context(self) -> Context:
+        """The present, with the applied edits."""
+        return self.document.context
+
+    @property
+    def shown(self) -> Context:
+        """What the transcript and the detail pane show."""
+        return self._other or self.context
+
+    @property
+    def window(self) -> int:
+        return self.document.window.size
+
+    @property
+    def thresholds(self) -> list[Threshold]:
+        if self._thresholds is not None:
+            return self._thresholds
+        policy = self.document.policy
+        name = f"{self.document.session.agent} compacts" if policy.agent else "Time to compact"
+        return [Threshold(name, policy.compress.line(self.window))]
+
+    def set_thresholds(self, thresholds: list[Threshold] | None) -> None:
+        """Mark these on the gauge. None brings back the agent's threshold, which the chart then draws too."""
+        self._thresholds = thresholds
+        self.thresholds_changed.emit()
+
+    @property
+    def shows_agent_threshold(self) -> bool:
+        return self._thresholds is None
+
+    def select(self, rows: Sequence[int] | Ints, current: int | None = None, reveal: bool = False) -> None:
+        """Select rows of `shown`, which the chosen mode previews at once."""
+        self.selection = np.asarray(rows, dtype=np.int64)
+        self.selection_changed.emit()
+        if len(self.selection):
+            self.selecting = True
+            try:
+                self.look_at(int(self.selection[0]) if current is None else current, reveal)
+            finally:
+                self.selecting = False
+        self._plan()
+
+    def select_scattered(self, rows: Sequence[int] | Ints, current: int | None = None) -> None:
+        """Select rows that a panel picked out, leaving any mode that would take everything between them."""
+        if any(mode.spans for mode in self.modes if mode.key == self.mode):
+            self.cancel()
+            self.set_mode(self.modes[0].key)
+        self.select(rows, current, reveal=True)
+
+    def look_at(self, row: int, reveal: bool = True) -> None:
+        """Show a row in the detail pane without touching the selection or the preview."""
+        if row != self.current:
+            self.current = row
+            self.current_changed.emit()
+        if reveal:
+            self.reveal_requested.emit(row)
+
+    def set_visibility(self, visibility: Visibility) -> None:
+        self.visibility = visibility
+        self.visibility_changed.emit()
+
+    def fold(self, dividers: Iterable[int]) -> None:
+        """Hide the messages of these dividers, and show those of all others."""
+        self.set_visibility(replace(self.visibility, folded=frozenset(dividers)))
+
+    def set_filter(self, key: str, shown: Flags | None) -> None:
+        """Show only the flagged rows. None lifts the filter with this key, and leaves any others."""
+        filters = {**self.visibility.filters, key: shown}
+        if shown is not None or key in self.visibility.filters:
+            kept = {name: flags for name, flags in filters.items() if flags is not None}
+            self.set_visibility(replace(self.visibility, filters=kept))
+
+    def add_mode(self, mode: Mode) -> None:
+        self.modes.append(mode)
+        self.mode = self.mode or mode.key
+        self.mode_changed.emit()
+
+    def set_mode(self, key: str) -> None:
+        self.mode = key
+        self.mode_changed.emit()
+        self._plan()
+
+    def propose(self, proposal: Proposal | None, keep_selection: bool = False) -> None:
+        """Preview an edit of `context`. One that was planned for an earlier state of it is ignored."""
+        if proposal is not None and not self.document.is_current(proposal):
+            return
+        if proposal is not None:
+            self.show_context(None)
+        if not keep_selection and len(self.selection):
+            self.selection = self.selection[:0]
+            self.selection_changed.emit()
+        self.proposal = proposal
+        self.proposal_changed.emit()
+
+    def cancel(self) -> None:
+        self.propose(None)
+
+    def apply(self, proposal: Proposal | None = None) -> None:
+        """Apply the given proposal, or else the previewed one."""
+        proposal = proposal or self.proposal
+        if proposal and proposal.edits:
+            self.document.apply(proposal)
+            self._edited()
+            if len(self.context.added) > len(proposal.before.added):
+                self.look_at(len(self.context.states) - 1)
+            self.applied.emit()
+
+    def undo(self) -> None:
+        # Undoing takes the card away, so the place is kept by the row above it.
+        if self.current is not None and self.current >= len(self.document.session.messages):
+            self.look_at(int(self.shown.places[self.current]), reveal=False)
+        self.document.undo()
+        self._edited()
+
+    def redo(self) -> None:
+        self.document.redo()
+        self._edited()
+
+    def replace_edits(self, steps: Sequence[Step]) -> None:
+        self.document.replace_edits(steps)
+        self._edited()
+
+    def set_window(self, size: int | None) -> None:
+        self.document.chosen_window = size
+        self.changed.emit()
+        self.proposal_changed.emit()
+
+    def choose_call(self, call: int | None) -> None:
+        call = None if call is None or call >= self.context.ledger.next_call else call
+        if call != self.call:
+            self.call = call
+            self.call_changed.emit()
+
+    def show_context(self, context: Context | None, caption: str = "") -> None:
+        """Put another view of this session in the transcript, such as a replayed one. It cannot be edited."""
+        if context is None and self._other is None:
+            return
+        self._other, self.caption = context, caption
+        self._forget_selection()
+        self.shown_changed.emit()
+
+    def reloaded(self, new_row: Callable[[int], int | None] | None = None) -> None:
+        """Catch up after `document.adopt`. `new_row` renumbers the selection and folds if the file was read again."""
+        if new_row is not None:
+            rows = (new_row(row) for row in self.selection.tolist()) if self._other is None else ()
+            self.selection = np.array([row for row in rows if row is not None], dtype=np.int64)
+            self.current = None if self.current is None or self._other else new_row(self.current)
+            self._other, self.caption, self.proposal = None, "", None
+            self.call = self.call if self.call is not None and self.call < self.context.ledger.next_call else None
+            self.visibility = self.visibility.renumbered(new_row)
+            self.renumbered.emit()
+        elif self.proposal is not None:
+            self.proposal = self.proposal.on(self.context)
+        self.changed.emit()
+        self.shown_changed.emit()
+        self.selection_changed.emit()
+        if self.proposal is None:
+            self._plan()
+        else:
+            self.proposal_changed.emit()
+
+    def _edited(self) -> None:
+        self._other, self.caption = None, ""
+        self._forget_selection()
+        self.changed.emit()
+        self.shown_changed.emit()
+
+    def _forget_selection(self) -> None:
+        self.selection, self.proposal = self.selection[:0], None
+        if self.current is not None and self.current >= len(self.shown.states):
+            self.current = None
+        self.selection_changed.emit()
+        self.proposal_changed.emit()
+
+    def _plan(self) -> None:
+        mode = next((mode for mode in self.modes if mode.key == self.mode), None)
+        try:
+            self.proposal = mode.plan(self) if mode and len(self.selection) and self._other is None else None
+        except InspectorError as error:
+            self.proposal = Proposal.nothing(self.context, "failed", str(error))
+        self.proposal_changed.emit()

@@ -1,0 +1,152 @@
+"""Each action is declared once, and that builds its menu entry, shortcut and toolbar button."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QToolBar
+
+from inspector.ui.kit.icons import icon
+
+if TYPE_CHECKING:
+    from inspector.ui.shell.session_view import SessionView  # noqa: F401 - named in a base class below
+    from inspector.ui.shell.window import MainWindow
+
+T = TypeVar("T")
+MENUS = {"file": "&File", "edit": "&Edit", "compact": "&Compact", "policy": "&Policy", "view": "&View", "help": "&Help"}
+SUBMENUS = {
+    "recent": ("file", "Open &Recent"),
+    "export": ("file", "Export"),
+    "noise": ("compact", "Noise Bank"),
+    "theme": ("view", "&Theme"),
+}
+"""The menu that holds each, and its title."""
+# Command+M minimises a window there, and the key that a Mac calls Delete is Qt's Backspace.
+_ON_A_MAC = {"Ctrl+M": ("Ctrl+K",), "Ctrl+Shift+M": ("Ctrl+Shift+K",), "Del": ("Backspace", "Del")}
+
+
+@dataclass(frozen=True)
+class _Action(Generic[T]):
+    name: str
+    menu: str
+    """A key of `MENUS` or `SUBMENUS`."""
+    text: str
+    run: Callable[[T], object]
+    shortcut: str | QKeySequence.StandardKey | tuple[str | QKeySequence.StandardKey, ...] = ()
+    group: int = 5
+    """Groups are ordered by number, with a line between them."""
+    enabled: Callable[[T], object] | None = None
+    checked: Callable[[T], bool] | None = None
+    icon: str = ""
+    """A name from `icons`. An action that has one is also on the toolbar."""
+    short: str = ""
+    """Its text on the toolbar, if that is shorter."""
+    on_rows: bool = False
+    """Also offered by the transcript's context menu."""
+
+    @property
+    def top_menu(self) -> str:
+        return SUBMENUS[self.menu][0] if self.menu in SUBMENUS else self.menu
+
+
+class SessionAction(_Action["SessionView"]):
+    """Acts on the session in front, and is disabled when there is none."""
+
+
+class WindowAction(_Action["MainWindow"]):
+    pass
+
+
+class Actions:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self._declared: dict[str, SessionAction | WindowAction] = {}
+        self._made: dict[str, QAction] = {}
+        self.menus: dict[str, QMenu] = {key: window.menuBar().addMenu(title) for key, title in MENUS.items()}
+        self.menus |= {key: QMenu(title, window) for key, (_, title) in SUBMENUS.items()}
+        self.toolbar = QToolBar("Toolbar", movable=False)
+        self.toolbar.setObjectName("toolbar")
+        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toolbar.setIconSize(QSize(16, 16))
+        self.toolbar.toggleViewAction().setVisible(False)
+        window.addToolBar(self.toolbar)
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._made[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._made
+
+    def add(self, *declared: SessionAction | WindowAction) -> None:
+        for action in declared:
+            made = QAction(action.text, self._window, checkable=action.checked is not None)
+            made.setShortcuts(_key_sequences(action))
+            made.setIconText(action.short or action.text.replace("&", "").rstrip("…"))
+            made.setIconVisibleInMenu(False)
+            keys = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            made.setToolTip(action.text.replace("&", "").rstrip("…") + (f" ({keys})" if keys else ""))
+            made.triggered.connect(lambda _=False, action=action: self._run(action))
+            if action.icon:
+                made.setIcon(icon(action.icon))
+            self._declared[action.name], self._made[action.name] = action, made
+        self._arrange()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Enable and tick each action as the session in front requires."""
+        view = self._window.view
+        for name, action in self._declared.items():
+            target: Any = view if isinstance(action, SessionAction) else self._window
+            self._made[name].setEnabled(target is not None and (action.enabled is None or bool(action.enabled(target))))
+            if action.checked:
+                self._made[name].setChecked(target is not None and action.checked(target))
+
+    def recolour(self) -> None:
+        for name, action in self._declared.items():
+            if action.icon:
+                self._made[name].setIcon(icon(action.icon))
+
+    def for_rows(self) -> list[QAction]:
+        return [self._made[action.name] for action in self._ordered() if action.on_rows]
+
+    def _run(self, action: SessionAction | WindowAction) -> None:
+        target: Any = self._window.view if isinstance(action, SessionAction) else self._window
+        if target is not None:
+            action.run(target)
+        self.refresh()
+
+    def _ordered(self) -> list[SessionAction | WindowAction]:
+        menus = list(self.menus)
+        return sorted(self._declared.values(), key=lambda a: (menus.index(a.top_menu), a.group))
+
+    def _arrange(self) -> None:
+        for holder in (*self.menus.values(), self.toolbar):
+            for made in holder.actions():
+                holder.removeAction(made)
+        groups: dict[str, object] = {}
+        for action in self._ordered():
+            top, made = action.top_menu, self._made[action.name]
+            if groups.setdefault(top, action.group) != action.group:
+                groups[top] = action.group
+                self.menus[top].addSeparator()
+            menu = self.menus[action.menu]
+            if action.menu != top and not menu.actions():
+                self.menus[top].addMenu(menu)
+            menu.addAction(made)
+            if action.icon:
+                if groups.setdefault("toolbar", top) != top:
+                    groups["toolbar"] = top
+                    self.toolbar.addSeparator()
+                self.toolbar.addAction(made)
+
+
+def _key_sequences(action: SessionAction | WindowAction) -> list[QKeySequence]:
+    keys = action.shortcut if isinstance(action.shortcut, tuple) else (action.shortcut,)
+    if sys.platform == "darwin" and isinstance(action.shortcut, str):
+        keys = _ON_A_MAC.get(action.shortcut, keys)
+    found = [QKeySequence(key) if isinstance(key, str) else QKeySequence.keyBindings(key) for key in keys]
+    flat = [sequence for each in found for sequence in (each if isinstance(each, list) else [each])]
+    return list({sequence.toString(): sequence for sequence in flat if not sequence.isEmpty()}.values())

@@ -1,0 +1,49 @@
+"""The slow imports, which a worker does ahead of the window's thread.
+
+None of them may import Qt. PySide sets up each class on first use, and a class that one thread is still setting up
+crashes another that uses it. So modules with widgets are only ever imported on the window's thread.
+"""
+
+import importlib
+import threading
+from functools import cache
+
+IMPORTING = threading.RLock()
+"""Two threads that import the same circle of modules can each be handed a half-made one."""
+
+FOR_A_SESSION = (
+    "inspector.compaction.price",
+    "inspector.compaction.restore",
+    "inspector.context.history",
+    "inspector.document.library",
+    "inspector.ui.session.detail.markup",
+)
+FOR_FEATURES = (
+    "inspector.compaction.fit.planner",
+    "inspector.compaction.fix_findings",
+    "inspector.context.search",
+    "inspector.document.exporting",
+    "inspector.document.following",
+    "inspector.findings.noise.bank",
+    "inspector.replay.apply_now",
+    "inspector.replay.sweep",
+    "inspector.summaries.by_model",
+)
+
+
+def import_libraries(for_features: bool = False) -> None:
+    with IMPORTING:
+        _warm_up_matplotlib()
+        for name in (*FOR_A_SESSION, *(FOR_FEATURES if for_features else ())):
+            importlib.import_module(name)
+
+
+@cache
+def _warm_up_matplotlib() -> None:
+    """Its first drawing finds the fonts and imports the rest."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    figure = Figure((1, 1))
+    figure.add_axes((0, 0, 1, 1)).annotate("window", (0, 0))
+    FigureCanvasAgg(figure).draw()  # type: ignore[no-untyped-call]

@@ -1,0 +1,177 @@
+"""Open sessions in the background, and remember which were opened."""
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QProgressBar
+
+from inspector.model.errors import InspectorError, Progress
+from inspector.model.session import Address
+from inspector.storage import resource
+from inspector.text.wording import one_line
+from inspector.ui.kit.jobs import Job, note_frame
+from inspector.ui.kit.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    file_dialog,
+    frame,
+    named,
+    row,
+    tell,
+)
+from inspector.ui.shell.libraries import IMPORTING, import_libraries
+from inspector.ui.shell.page import Page
+from inspector.ui.shell.start_page import Recent
+
+if TYPE_CHECKING:
+    from inspector.document.document import Document
+    from inspector.formats.format import Listing
+    from inspector.ui.shell.session_view import SessionView
+    from inspector.ui.shell.window import MainWindow
+
+Part = TypeVar("Part", bound=QObject)
+DEMO = Address(resource("demo.jsonl.gz"))
+_MOST_RECENT = 10
+_WIDGET_MODULES = (
+    *("session.workspace", "session.transcript.painter", "session.transcript.view"),
+    *("session.chart.canvas", "session.detail.pane", "shell.session_view"),
+)
+"""Imported one a turn, as together with building the widgets they would stall the window."""
+
+
+class LoadingPage(Page):
+    """Stands in for a session until it is read."""
+
+    def __init__(self, address: Address, cancel: Callable[["LoadingPage"], object]) -> None:
+        super().__init__()
+        self._address = address
+        self.job = Job(self)
+        self.progress = named(QProgressBar(maximum=1000, textVisible=False), "Loading progress")
+        self.cancel_button = button("Cancel", lambda: cancel(self))
+        name = ElidedLabel(f"Opening {one_line(address.path.name)}", "heading")
+        self.centre(frame(column(name, self.progress, row(STRETCH, self.cancel_button), spacing=12)))
+        self.job.progressed.connect(lambda share: self.progress.setValue(round(1000 * share)))
+
+    @property
+    def title(self) -> str:
+        return self._address.path.name
+
+    @property
+    def address(self) -> Address:
+        return self._address
+
+
+class Opener(QObject):
+    recent_changed = Signal()
+    failed = Signal(str)
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+
+    @property
+    def recent(self) -> list[Recent]:
+        return self._window.settings.get_list("recent", Recent)
+
+    def set_recent(self, recent: list[Recent]) -> None:
+        self._window.settings.set("recent", recent[:_MOST_RECENT])
+        self.recent_changed.emit()
+
+    def ask(self) -> None:
+        folder = self.recent[0].address.path.parent if self.recent else Path.home()
+        dialog = file_dialog(self._window, "Open a session", folder, QFileDialog.FileMode.ExistingFiles)
+        dialog.setNameFilters(["Sessions (*.jsonl *.json *.zst *.gz *.db *.sqlite)", "All files (*)"])
+        dialog.filesSelected.connect(self.open_files)
+        dialog.open()
+
+    def open_files(self, names: list[str]) -> None:
+        for name in names:
+            self.open(Address(Path(name)))
+
+    def open(self, address: Address, window_size: int | None = None) -> None:
+        window, address = self._window, address._replace(path=address.path.absolute())
+        if already := next((page for page in window.pages if page.address == address), None):
+            window.show_page(already)
+            return
+        page = LoadingPage(address, window.close_page)
+        window.show_page(page)
+        page.job.start(
+            lambda progress: self._prepare(page, window_size, progress),
+            lambda result: self._loaded(page, result, window_size),
+            lambda error: self._failed(page, error),
+        )
+        # Also after an unexpected error, the page must not spin for ever.
+        page.job.busy_changed.connect(lambda busy: busy or page not in window.pages or window.close_page(page))
+
+    def _prepare(self, page: LoadingPage, window_size: int | None, progress: Progress) -> "SessionView | list[Listing]":
+        """Runs on the worker, which has the window's thread build the widgets in short turns."""
+        document = _load(page.address, window_size, progress)
+        if isinstance(document, list):
+            return document
+        for module in _WIDGET_MODULES:
+            page.job.post_and_wait(partial(importlib.import_module, f"inspector.ui.{module}"), progress)
+        # The window's thread has imported these by now, so this only looks them up.
+        from inspector.ui.session.chart.canvas import Chart
+        from inspector.ui.session.transcript.view import Transcript
+        from inspector.ui.session.workspace import Workspace
+        from inspector.ui.shell.session_view import SessionView
+
+        def built(make: Callable[[], Part]) -> Part:
+            def on_the_page() -> Part:
+                note_frame()
+                part = make()
+                part.setParent(page)  # Hidden there, and deleted with it if the user cancels now.
+                return part
+
+            return page.job.post_and_wait(on_the_page, progress)
+
+        workspace = built(lambda: Workspace(document, page))
+        chart, transcript = built(lambda: Chart(workspace)), built(lambda: Transcript(workspace))
+        view = built(lambda: SessionView(workspace, chart, transcript, self._window))
+        page.job.post_and_wait(lambda: self._window.equip(view), progress)
+        return view
+
+    def _loaded(self, page: LoadingPage, result: "SessionView | list[Listing]", window_size: int | None) -> None:
+        if isinstance(result, list):
+            from inspector.ui.shell.session_list import choose_session
+
+            choose_session(self._window, result, lambda address: self.open(address, window_size))
+            return
+        self._window.add_session(result, page)
+        if page.address != DEMO:
+            others = [entry for entry in self.recent if entry.address != page.address]
+            document = result.workspace.document
+            self.set_recent(
+                [Recent(str(page.address.path), page.address.session, document.title, document.session.agent), *others]
+            )
+
+    def _failed(self, page: LoadingPage, error: InspectorError) -> None:
+        if not page.address.path.exists():
+            self.set_recent([entry for entry in self.recent if entry.address != page.address])
+        tell(self._window, str(error))
+        self.failed.emit(str(error))
+
+
+def _load(address: Address, window_size: int | None, progress: Progress) -> "Document | list[Listing]":
+    with IMPORTING:
+        from inspector.document.document import Document
+        from inspector.document.library import fullness
+        from inspector.document.loading import load
+        from inspector.formats.registry import sessions_in
+
+    if address.session is None and len(choices := sessions_in(address.path)) > 1:
+        for listing in choices:
+            fullness(listing)  # It may import the price list, which would stall the painting of the list.
+        return choices
+    loaded = load(address, progress)
+    import_libraries()
+    loaded.ledger.prepare()
+    document = Document(loaded, window_size)
+    _ = document.window, document.context.order, document.context.by_kind  # Kept, and slow for a long session.
+    return document

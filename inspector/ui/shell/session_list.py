@@ -1,0 +1,131 @@
+"""A list of sessions to choose from, for the browser and for a database that holds several."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QDialog, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from inspector.document.library import age, file_size, fullness, project_name
+from inspector.formats.format import Listing
+from inspector.model.session import Address
+from inspector.text.wording import one_line
+from inspector.ui.kit.theme import colours
+from inspector.ui.kit.widgets import STRETCH, button, column, label, named, plain_tip, row, scaled
+from inspector.ui.session.transcript.model import Index
+
+NEWEST = "Newest"
+ORDERS: dict[str, tuple[str, Callable[[Listing], Any]]] = {
+    NEWEST: ("Newest", lambda listing: -listing.modified),
+    "Fullest": ("Fullest", lambda listing: -(fullness(listing) or 0)),
+    "Largest": ("Largest", lambda listing: -listing.size),
+    "Title": ("Title", lambda listing: listing.title.casefold()),
+    "Project": ("Project", lambda listing: (project_name(listing.project).casefold(), -listing.modified)),
+    "Agent": ("Agent", lambda listing: (listing.agent.casefold(), -listing.modified)),
+}
+"""Each order's label and sort key, by the name that the settings store."""
+_NO_PARENT = QModelIndex()
+_NEARLY_FULL = 0.75
+
+
+class Sessions(QAbstractListModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.shown: list[Listing] = []
+
+    def show(self, found: Iterable[Listing], wanted: str, order: str) -> None:
+        words = wanted.casefold().split()
+        self.beginResetModel()
+        self.shown = sorted((listing for listing in found if _matches(listing, words)), key=ORDERS[order][1])
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.shown)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        listing = self.shown[index.row()]
+        if role == Qt.ItemDataRole.AccessibleTextRole:
+            return f"{listing.title}, {_facts(listing)}, {age(listing)}"
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip("\n".join(filter(None, (listing.title, listing.project, str(listing.address.path)))))
+        return None
+
+
+def _matches(listing: Listing, words: list[str]) -> bool:
+    text = " ".join((listing.title, listing.project, listing.agent, listing.model)).casefold() if words else ""
+    return all(word in text for word in words)
+
+
+def _facts(listing: Listing) -> str:
+    size_or_id = one_line(listing.address.session or file_size(listing.size), 40)
+    return " · ".join(filter(None, (one_line(project_name(listing.project), 24), listing.agent, size_or_id)))
+
+
+def list_of(sessions: Sessions) -> QListView:
+    view = named(QListView(uniformItemSizes=True), "Sessions")
+    view.setModel(sessions)
+    view.setItemDelegate(_SessionPainter(sessions))
+    view.setMouseTracking(True)
+    return view
+
+
+class _SessionPainter(QStyledItemDelegate):
+    def __init__(self, sessions: Sessions) -> None:
+        super().__init__(sessions)
+        self._sessions = sessions
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(100, 2 * option.fontMetrics.height() + 16)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        listing, c = self._sessions.shown[index.row()], colours()
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(c.selection))
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            painter.fillRect(option.rect, QColor(c.window))
+        inner, share = option.rect.adjusted(10, 6, -8, -6), fullness(listing)
+        top = QRect(inner.left(), inner.top(), inner.width(), inner.height() // 2)
+        bottom = top.translated(0, top.height() + 1)
+        painter.setFont(option.font)
+        _line(
+            painter,
+            top.adjusted(0, 0, 0 if share is None else -8, 0),
+            listing.title,
+            c.text,
+            "" if share is None else f"{share:.0%}",
+        )
+        if share is not None:
+            well = QRectF(top.right() - 3, top.top() + 3, 4, top.height() - 5)
+            painter.fillRect(well, QColor(c.border))
+            level = well.adjusted(0, well.height() * (1 - share), 0, 0)
+            painter.fillRect(level, QColor(c.bands["tool_call"] if share >= _NEARLY_FULL else c.accent))
+        painter.setFont(scaled(option.font, 0.9))
+        _line(painter, bottom, _facts(listing), c.muted, age(listing))
+        painter.restore()
+
+
+def _line(painter: QPainter, box: QRect, text: str, colour: str, end: str) -> None:
+    metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
+    painter.setPen(QColor(colour))
+    painter.drawText(box, middle | Qt.AlignmentFlag.AlignRight, end)
+    room = box.width() - metrics.horizontalAdvance(end) - 8
+    painter.drawText(box, middle, metrics.elidedText(text, Qt.TextElideMode.ElideRight, room))
+
+
+def choose_session(parent: QWidget, listings: Sequence[Listing], chosen: Callable[[Address], object]) -> None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Choose a session")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    sessions = Sessions(dialog)
+    sessions.show(listings, "", NEWEST)
+    choices = list_of(sessions)
+    choices.setCurrentIndex(sessions.index(0))
+    choices.activated.connect(dialog.accept)
+    dialog.accepted.connect(lambda: chosen(sessions.shown[choices.currentIndex().row()].address))
+    heading = label(f"{one_line(listings[0].address.path.name)} holds {len(listings):,} {listings[0].agent} sessions.")
+    buttons = row(STRETCH, button("Cancel", dialog.reject), button("Open", dialog.accept, "primary"))
+    dialog.setLayout(column(heading, choices, buttons, margins=16, spacing=10))
+    dialog.resize(560, 340)
+    dialog.open()

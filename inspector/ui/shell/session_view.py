@@ -1,0 +1,133 @@
+"""The page of one open session: its widgets, put together. Features add their own through its methods."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QWidget
+
+from inspector.model.session import Address
+from inspector.text.wording import one_line
+from inspector.ui.kit.banners import Banners
+from inspector.ui.kit.widgets import Tabs, column, frame, named, row
+from inspector.ui.session.chart.canvas import Chart
+from inspector.ui.session.chart.legend import Legend
+from inspector.ui.session.detail.pane import DetailPane
+from inspector.ui.session.header import Header
+from inspector.ui.session.preview_bar import PreviewBar
+from inspector.ui.session.transcript.overview import Overview
+from inspector.ui.session.transcript.view import Transcript
+from inspector.ui.session.workspace import Workspace
+from inspector.ui.shell.page import Page
+
+if TYPE_CHECKING:
+    from inspector.ui.shell.window import MainWindow
+
+T = TypeVar("T")
+
+
+class SessionView(Page):
+    def __init__(self, workspace: Workspace, chart: Chart, transcript: Transcript, window: "MainWindow") -> None:
+        """It is given the parts that are slow to make, so that each can have a turn of its own."""
+        super().__init__()
+        self.main_window = window
+        self.workspace = workspace
+        workspace.setParent(self)
+        self.header, self.banners, self.bar = Header(workspace), Banners(), PreviewBar(workspace)
+        self.gauge = self.header.gauge
+        self.chart, self.transcript, self.detail = chart, transcript, DetailPane(workspace)
+        self.legend = Legend(workspace)
+        self.overview = Overview(self.transcript)
+        self.panels = named(Tabs(), "Panels")
+        self.panels.setMinimumWidth(320)
+        self.panels.addTab(self.detail, "Message")
+        self.features = 0
+        """How many of the window's features have added themselves."""
+        self.losses: list[Callable[[], str]] = []
+        """Each returns a sentence if closing would lose work of the user's besides edits."""
+        self.summary_editors: list[Callable[[], bool]] = []
+        """Each opens the summary in its feature's preview, if that is showing and has one."""
+        self._parts: dict[type, Any] = {}
+
+        self._view_banner = Banners()
+        rows = row(self.transcript, self.overview, spacing=0)
+        self._list = column(self._view_banner, rows, spacing=0, grow=rows)
+        keyed = frame(column(self.legend, self.chart, spacing=0, grow=self.chart), "surface")
+        left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[250, 380], growing=1)
+        left.setMinimumWidth(480)
+        body = _splitter(Qt.Orientation.Horizontal, left, self.panels, sizes=[860, 420], growing=0)
+        self.splitters = {"chart": left, "panels": body}
+        self.setLayout(column(self.header, self.banners, body, self.bar, spacing=0, grow=body))
+        self.setFocusProxy(self.transcript)
+
+        self.transcript.rows_on_screen.connect(self.chart.show_rows_on_screen)
+        self.transcript.customContextMenuRequested.connect(self._offer_actions)
+        self.transcript.opened.connect(lambda: self.show_panel(self.detail))
+        workspace.shown_changed.connect(self._caption)
+        # A number field that kept the focus would take Undo for itself.
+        workspace.applied.connect(self.transcript.setFocus)
+
+    @property
+    def title(self) -> str:
+        return self.workspace.document.title
+
+    @property
+    def address(self) -> Address:
+        return self.workspace.document.session.address
+
+    @property
+    def unsaved(self) -> bool:
+        return self.workspace.document.unsaved
+
+    def add_panel(self, panel: QWidget, title: str) -> None:
+        """A tab beside the message. A panel should do its work only while it is visible."""
+        panel.setAccessibleName(title)
+        self.panels.addTab(panel, title)
+
+    def show_panel(self, panel: QWidget) -> None:
+        self.panels.setCurrentWidget(panel)
+
+    def add_above_list(self, widget: QWidget) -> None:
+        self._list.insertWidget(0, widget)
+
+    def announce_export(self, path: Path) -> None:
+        choices = [("Copy the path", lambda: QApplication.clipboard().setText(str(path)))]
+        self.banners.put("exported", one_line(f"Exported as {path}", 2000), choices, warning=False)
+
+    def keep(self, part: T) -> T:
+        """Hold a feature's object for this session, so that its actions can find it again with `part`."""
+        self._parts[type(part)] = part
+        return part
+
+    def part(self, kind: type[T]) -> T:
+        found: T = self._parts[kind]
+        return found
+
+    def _caption(self) -> None:
+        workspace = self.workspace
+        if workspace.shown is workspace.context:
+            self._view_banner.remove("view")
+        elif self._view_banner.texts.get("view") != workspace.caption:
+            back = ("Back to the session", lambda: workspace.show_context(None))
+            self._view_banner.put("view", workspace.caption, [back], warning=False, dismiss=False)
+
+    def _offer_actions(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([action for action in self.main_window.commands.for_rows() if action.isEnabled()])
+        menu.popup(self.cursor().pos())
+
+
+def has_selection(view: SessionView) -> bool:
+    """Whether rows are selected that can be edited, which those of a replay cannot."""
+    return bool(len(view.workspace.selection)) and view.workspace.shown is view.workspace.context
+
+
+def _splitter(orientation: Qt.Orientation, *widgets: QWidget, sizes: list[int], growing: int) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
+    for widget in widgets:
+        splitter.addWidget(widget)
+    splitter.setStretchFactor(growing, 1)
+    splitter.setSizes(sizes)
+    return splitter

@@ -1,0 +1,80 @@
+"""Keys, names, size and contrast, with every feature installed."""
+
+import re
+from collections import Counter
+
+import pytest
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollBar,
+    QTabBar,
+    QTextEdit,
+    QWidget,
+)
+
+from inspector.ui.kit.colours import DARK, LIGHT
+from tests.support.opening import DEMO
+
+_CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QTextEdit)
+
+
+def each_panel(driver):
+    view = driver.open(DEMO)
+    for action in ("sessions", "find"):
+        driver.window.run(action)
+    for at in range(view.panels.count()):
+        view.panels.setCurrentIndex(at)
+        driver.settle()
+        yield view.panels.tabText(at)
+
+
+def luminance(colour):
+    parts = [
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in QColor(colour).getRgbF()[:3]
+    ]
+    return 0.2126 * parts[0] + 0.7152 * parts[1] + 0.0722 * parts[2]
+
+
+def test_no_two_actions_share_a_shortcut_or_a_mnemonic(driver):
+    driver.open(DEMO)
+    keys = Counter(key.toString() for action in driver.window.findChildren(QAction) for key in action.shortcuts())
+    assert len(keys) > 30 and [key for key, count in keys.items() if count > 1] == []
+    for name, menu in driver.window.commands.menus.items():
+        letters = Counter(
+            match[1].lower() for action in menu.actions() if (match := re.search(r"&(\w)", action.text()))
+        )
+        assert (name, [letter for letter, count in letters.items() if count > 1]) == (name, [])
+
+
+def test_every_control_has_a_name(driver):
+    def is_part_of_another(widget):
+        return isinstance(widget, QScrollBar | QHeaderView) or isinstance(widget.parent(), (*_CONTROLS, QTabBar))
+
+    for panel in each_panel(driver):
+        shown = [w for w in driver.window.findChildren(QWidget) if w.isVisible() and not is_part_of_another(w)]
+        controls = [widget for widget in shown if isinstance(widget, (*_CONTROLS, QPlainTextEdit))]
+        nameless = [w for w in controls if not (w.accessibleName() or (isinstance(w, QAbstractButton) and w.text()))]
+        assert len(controls) > 15 and (panel, nameless) == (panel, [])
+
+
+def test_it_fits_a_1280_by_720_screen(driver):
+    for panel in each_panel(driver):
+        size = driver.window.minimumSizeHint()
+        assert size.width() <= 1280 and size.height() <= 660, panel
+
+
+@pytest.mark.parametrize("c", [LIGHT, DARK], ids=["light", "dark"])
+def test_text_keeps_its_contrast_on_every_background(c):
+    backgrounds = (c.window, c.surface, c.raised, c.selection, c.spoken, c.preview, c.warning_surface)
+    pairs = [(text, back) for text in (c.text, c.muted, c.accent, c.warning, c.danger, c.good) for back in backgrounds]
+    for pair in [*pairs, (c.on_accent, c.accent)]:
+        darker, lighter = sorted(map(luminance, pair))
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair
