@@ -12,7 +12,7 @@ from tests.support.work import begun, run, source, work
 
 
 def choose(driver, text):
-    entries = driver.window.commands.menus["File/Export"].actions()
+    entries = driver.window.commands.menus["export"].actions()
     next(entry for entry in entries if text in entry.text()).trigger()
     driver.settle()
     return driver.dialog(ExportDialog)

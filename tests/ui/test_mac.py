@@ -4,7 +4,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-from inspector.ui import actions
+from inspector.ui.shell import actions
 from tests.support.opening import DEMO
 
 FINDER = """

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMes
 
 from inspector.model.message import State
 from inspector.replay.presets import own_policy_folder, preset
+from inspector.text.wording import format_tokens
 from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel
 from inspector.ui.features.policy.sweep_dialog import SweepDialog
@@ -20,6 +21,7 @@ from inspector.ui.session.summary.dialog import SummaryDialog
 from tests.support.driver import LEFT
 from tests.support.logs import MiniCodeLog, coding_session
 from tests.support.opening import DEMO
+from tests.support.other_logs import OpenCodeLog, write_json
 from tests.support.replaying import fired, long_log
 
 
@@ -283,3 +285,25 @@ def test_a_tuned_policy_stays_in_the_list_when_another_is_chosen(driver, tuning)
     box = control(driver, "Preset")
     box.activated.emit(box.findText("Claude Code, as you tuned it"))
     assert tuning.lines == {"compress": 80_000}
+
+
+@pytest.mark.parametrize("agent", ["OpenCode", "Claude Code"])
+def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, agent):
+    if agent == "OpenCode":
+        view = driver.open(write_json(tmp_path / "session.json", OpenCodeLog(model="claude-sonnet-4-5").export))
+    else:
+        view = driver.open(long_log(70, compacts_at=60_000).write(tmp_path / "session.jsonl"))
+    ((name, line),), window = view.workspace.thresholds, view.workspace.window
+    assert name == f"{agent} compacts" and line == pytest.approx(168_000 if agent == "OpenCode" else 61_000, abs=2000)
+    size, percent = format_tokens(line), round(100 * line / window)
+    assert f"{name} at {size}" in view.gauge.toolTip()
+    assert f"{name} at {size}" in [text.get_text() for text in view.chart.axes.texts]
+
+    driver.keys("Ctrl+5")
+    for _ in ("as it opens", "after choosing the agent's preset again"):
+        assert rested(driver).lines["compress"] == line and f"Compress at {size}" in view.gauge.toolTip()
+        assert control(driver, "Compress threshold in percent").value() == percent
+        assert any(f"compress {percent}% · {size}" in text.get_text() for text in view.chart.axes.texts)
+        box = control(driver, "Preset")
+        for text in ("Codex", agent):
+            box.activated.emit(box.findText(text))

@@ -86,4 +86,4 @@ def test_closing_asks_about_a_typed_summary(driver, path):
     driver.settle()
     QTest.keyClicks(view.part(SummaryPanel).editor, "Mine. ")
     driver.keys("Ctrl+W")
-    assert "a summary that you have not applied" in driver.dialog(QMessageBox).text()
+    assert "A summary of yours is not applied." in driver.dialog(QMessageBox).text()

@@ -2,11 +2,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from inspector.model.message import State
+from inspector.model.message import Kind, State
 from inspector.ui.features.auto_snip.reasons import Reasons
 from inspector.ui.features.auto_snip.strip import AutoSnipStrip
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
 from inspector.ui.session.header import WindowDialog
+from tests.support.logs import ClaudeLog, coding_session
 from tests.support.work import begun, edit, finish, read, reads, result_of, run, source, work
 
 
@@ -172,3 +173,17 @@ def test_a_number_can_be_typed_as_the_window_writes_it(driver, view):
     run_action(driver, "window-size")
     driver.press("Go back to 200k", driver.dialog(WindowDialog))
     assert driver.workspace.document.window.source == "model"
+
+
+def test_drop_thinking_previews_and_then_takes_only_thinking(driver, tmp_path):
+    workspace = driver.open(coding_session(ClaudeLog()).write(tmp_path / "session.jsonl")).workspace
+    before = workspace.context
+    thinking = {row for row in before.sent.tolist() if before.kinds[row] == Kind.THINKING}
+    run_action(driver, "drop-thinking")
+    assert driver.view.bar.summary.text().startswith(f"Drop {len(thinking)} thinking blocks: frees ~")
+    assert not workspace.document.done
+    driver.press("Apply")
+    assert set(before.sent.tolist()) - set(workspace.context.sent.tolist()) == thinking
+    run_action(driver, "drop-thinking")
+    assert driver.view.bar.summary.text() == "There is no thinking to drop."
+    assert not driver.view.bar.apply_button.isEnabled()

@@ -22,7 +22,7 @@ from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, label, 
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.actions import Actions
 
-_NOTHING = "No repeated or oversized output, superseded read, retried failure, old screenshot or noise."
+_NOTHING = "No repeated or oversized output, superseded read, retried failure, old thinking or screenshot, or noise."
 
 
 class FindingsPanel(QFrame):

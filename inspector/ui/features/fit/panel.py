@@ -13,7 +13,7 @@ from inspector.ui.session.summary.user_summaries import UNUSED_SUMMARY, range_ke
 
 _INVITATION = (
     "Choose a target here, or drag one on the gauge. The plan clears repeated and superseded output first, "
-    "then stale output, then snips, then compresses. Nothing changes until you apply it."
+    "then old thinking and stale output, then snips, then compresses. Nothing changes until you apply it."
 )
 
 
