@@ -135,3 +135,12 @@ def test_undo_leaves_even_lines_and_keeps_the_place(driver, path):
     driver.keys("Ctrl+Z")
     assert len({transcript.rowHeight(line) for line in range(transcript.rows.rowCount())}) == 1
     assert driver.workspace.current == 18
+
+
+def test_a_plan_that_arrives_after_another_edit_is_not_previewed(driver, path):
+    workspace = driver.open(path).workspace
+    driver.select_rows(10, 18)
+    late = workspace.proposal
+    driver.press("Apply")
+    workspace.propose(late)
+    assert workspace.proposal is None

@@ -101,3 +101,16 @@ def test_saving_says_what_only_the_original_keeps(driver, log, tmp_path):
     driver.keys("Ctrl+S")
     texts = [label.text() for label in driver.dialog(SaveDialog).findChildren(QLabel)]
     assert any("that Claude Code has compacted" in text for text in texts)
+
+
+def test_following_waits_while_a_plan_is_previewed(driver, log, path):
+    driver.keys("Ctrl+T")
+    driver.window.run("clear-old")
+    driver.settle()
+    session, proposal = driver.workspace.document.session, driver.workspace.proposal
+    log.user("more")
+    log.write(path)
+    assert "has written more" in notice(driver)
+    assert proposal.edits and driver.workspace.document.session is session
+    driver.press("Cancel")
+    assert not notice(driver) and sent(driver.workspace.context)[-1][1] == "more"

@@ -290,7 +290,7 @@ def test_a_tuned_policy_stays_in_the_list_when_another_is_chosen(driver, tuning)
 @pytest.mark.parametrize("agent", ["OpenCode", "Claude Code"])
 def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, agent):
     if agent == "OpenCode":
-        view = driver.open(write_json(tmp_path / "session.json", OpenCodeLog(model="claude-sonnet-4-5").export))
+        view = driver.open(write_json(tmp_path / "session.json", OpenCodeLog(200, model="claude-sonnet-4-5").export))
     else:
         view = driver.open(long_log(70, compacts_at=60_000).write(tmp_path / "session.jsonl"))
     ((name, line),), window = view.workspace.thresholds, view.workspace.window
@@ -307,3 +307,10 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
         box = control(driver, "Preset")
         for text in ("Codex", agent):
             box.activated.emit(box.findText(text))
+
+
+def test_rows_of_a_replay_can_be_selected_but_not_edited(driver, tuning):
+    driver.window.run("policy-end")
+    driver.select_rows(10, 18)
+    assert len(driver.workspace.selection) == 9 and driver.workspace.proposal is None
+    assert not driver.window.commands["snip"].isEnabled()
