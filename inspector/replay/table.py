@@ -65,7 +65,10 @@ LINES = (
     Line("Other edits", "Snips, clears and outputs cut to a preview.", _count(lambda result: result.other_edits)),
     Line("Tokens sent", "The input of all calls, summarising ones included.", _sent),
     Line(
-        "Cost", "At the list prices of the day, or yours.", lambda outlook, _: "~" + dollars(outlook.expected.cost or 0), True
+        "Cost",
+        "At the list prices of the day, or yours.",
+        lambda outlook, _: "~" + dollars(outlook.expected.cost or 0),
+        True,
     ),
     Line("range", _RANGE, _span(lambda result: result.cost or 0, dollars), True, True),
     Line("cache reads", "Input that was read from the prompt cache.", _part("cache_read"), True, True),

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 from PySide6.QtGui import QKeySequence
 
 from inspector import __version__
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from inspector.ui.shell.session_view import SessionView
     from inspector.ui.shell.window import MainWindow
 
-_Pixels = Annotated[int, msgspec.Meta(gt=0, lt=2**15)]
 _THEMES = {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}
 _GESTURES = """\
 On the chart
@@ -62,8 +60,11 @@ def _is(name: str, _: "MainWindow") -> bool:
 
 
 def _restore_layout(view: "SessionView") -> None:
+    from msgspec import Meta
+
+    pixels = Annotated[int, Meta(gt=0, lt=2**15)]
     for name, splitter in view.splitters.items():
-        if sizes := view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[_Pixels, _Pixels]):
+        if sizes := view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[pixels, pixels]):
             splitter.setSizes(sizes)
 
 

@@ -3,15 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QFileDialog, QLineEdit, QProgressBar
+from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QProgressBar
 
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary
 from inspector.document.exporting import Export, export, free_path, write_export
 from inspector.model.errors import InspectorError
 from inspector.text.wording import escape_controls
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import STRETCH, button, column, file_dialog, label, named, row
+from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, file_dialog, label, named, row
 from inspector.ui.session.planning import pending_preview
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
@@ -39,15 +38,13 @@ def ask_to_export(view: SessionView, kind: str) -> None:
     ExportDialog(view, kind).open()
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     def __init__(self, view: SessionView, kind: str) -> None:
-        super().__init__(view)
+        super().__init__(view, f"Export as {_NAMES[kind]}")
         self._view, self._kind, self._job = view, kind, Job(self)
         self._settings, document = view.main_window.settings, view.workspace.document
         self._loaded, self._title = document.loaded, document.title
         self._exported: Export | None = None
-        self.setWindowTitle(f"Export as {_NAMES[kind]}")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(620)
         self._lay_out()
         self.finished.connect(self._job.cancel)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QFont, QFontDatabase, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
     QComboBox,
+    QDialog,
     QFileDialog,
     QFrame,
     QHBoxLayout,
@@ -179,6 +180,25 @@ def code_font(like: QFont) -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setPointSizeF(like.pointSizeF() * 0.95)
     return font
+
+
+def draw_elided(painter: QPainter, box: QRect, text: str, font: QFont, colour: str, right: bool = False) -> int:
+    """Paint one line, cut short to fit its box. Returns the width that it took."""
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    # No glyph is narrower than three pixels, so laying out more than this would be wasted.
+    fitted = painter.fontMetrics().elidedText(text[: box.width() // 3 + 2], Qt.TextElideMode.ElideRight, box.width())
+    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+    return painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, fitted).width()
+
+
+class Dialog(QDialog):
+    """A dialog that deletes itself when it is closed."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
 
 def message_box(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:

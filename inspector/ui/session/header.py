@@ -1,13 +1,13 @@
 """The top of a session: what it is, and how full."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from inspector.document.library import project_name
 from inspector.text.wording import format_tokens, one_line
 from inspector.tokens.windows import window_of
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, label, row, scaled
+from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, button, column, label, row, scaled
 from inspector.ui.session.gauge import Gauge
 from inspector.ui.session.workspace import Workspace
 
@@ -46,12 +46,10 @@ class Header(QFrame):
 _SMALLEST, _LARGEST = 1000, 100_000_000
 
 
-class WindowDialog(QDialog):
+class WindowDialog(Dialog):
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Window size")
         self._workspace = workspace
-        self.setWindowTitle("Window size")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.size_box = NumberBox("Window in tokens", min(workspace.window, _LARGEST), _LARGEST, 1000)
         own = window_of(workspace.document.session)
         back = button(f"Go back to {format_tokens(own.size)}", lambda: self._choose(None), "link")

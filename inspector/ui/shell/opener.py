@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -80,7 +81,7 @@ class Opener(QObject):
         return self._window.settings.get_list("recent", Recent)
 
     def set_recent(self, recent: list[Recent]) -> None:
-        self._window.settings.set("recent", recent[:_MOST_RECENT])
+        self._window.settings.set("recent", [asdict(entry) for entry in recent[:_MOST_RECENT]])
         self.recent_changed.emit()
 
     def ask(self) -> None:

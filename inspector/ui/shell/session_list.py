@@ -5,14 +5,14 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QDialog, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from inspector.document.library import age, file_size, fullness, project_name
 from inspector.formats.format import Listing
 from inspector.model.session import Address
 from inspector.text.wording import one_line
 from inspector.ui.kit.theme import colours
-from inspector.ui.kit.widgets import STRETCH, button, column, label, named, plain_tip, row, scaled
+from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, draw_elided, label, named, plain_tip, row, scaled
 from inspector.ui.session.transcript.model import Index
 
 NEWEST = "Newest"
@@ -89,13 +89,8 @@ class _SessionPainter(QStyledItemDelegate):
         top = QRect(inner.left(), inner.top(), inner.width(), inner.height() // 2)
         bottom = top.translated(0, top.height() + 1)
         painter.setFont(option.font)
-        _line(
-            painter,
-            top.adjusted(0, 0, 0 if share is None else -8, 0),
-            listing.title,
-            c.text,
-            "" if share is None else f"{share:.0%}",
-        )
+        percent, well_room = ("", 0) if share is None else (f"{share:.0%}", 8)
+        _line(painter, top.adjusted(0, 0, -well_room, 0), listing.title, c.text, percent)
         if share is not None:
             well = QRectF(top.right() - 3, top.top() + 3, 4, top.height() - 5)
             painter.fillRect(well, QColor(c.border))
@@ -107,17 +102,12 @@ class _SessionPainter(QStyledItemDelegate):
 
 
 def _line(painter: QPainter, box: QRect, text: str, colour: str, end: str) -> None:
-    metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
-    painter.setPen(QColor(colour))
-    painter.drawText(box, middle | Qt.AlignmentFlag.AlignRight, end)
-    room = box.width() - metrics.horizontalAdvance(end) - 8
-    painter.drawText(box, middle, metrics.elidedText(text, Qt.TextElideMode.ElideRight, room))
+    taken = draw_elided(painter, box, end, painter.font(), colour, right=True)
+    draw_elided(painter, box.adjusted(0, 0, -taken - 8, 0), text, painter.font(), colour)
 
 
 def choose_session(parent: QWidget, listings: Sequence[Listing], chosen: Callable[[Address], object]) -> None:
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("Choose a session")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog = Dialog(parent, "Choose a session")
     sessions = Sessions(dialog)
     sessions.show(listings, "", NEWEST)
     choices = list_of(sessions)

@@ -1,10 +1,10 @@
 """The page that the window shows when nothing else is open."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import msgspec
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -27,7 +27,8 @@ from inspector.ui.shell.page import Page
 _RECENT_SHOWN = 5
 
 
-class Recent(msgspec.Struct):
+@dataclass(frozen=True)
+class Recent:
     """A session that was opened, as the settings store it."""
 
     path: str

@@ -35,7 +35,7 @@ class AutoSnipStrip(Strip):
 
     @property
     def rules(self) -> SnipRules:
-        rules = _RULES[self.safety.currentText()]
+        rules = list(_RULES.values())[self.safety.currentIndex()]
         return replace(rules, target=self.target.value() / 100, keep_newest=self.keep.value())
 
     def planner(self) -> Planner:

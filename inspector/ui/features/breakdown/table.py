@@ -23,14 +23,8 @@ class Line(QTreeWidgetItem):
     def __init__(self, share: Share, total: int, height: int) -> None:
         part = share.tokens / max(total, 1)
         percent = f"{part:.0%}" if abs(part) >= 0.005 else "<1%"
-        super().__init__(
-            [
-                share.name,
-                format_estimate(share.tokens),
-                percent,
-                format_estimate(share.carried) if share.carried else "",
-            ]
-        )
+        total_sent = format_estimate(share.carried) if share.carried else ""
+        super().__init__([share.name, format_estimate(share.tokens), percent, total_sent])
         self.share = share
         self.setIcon(NAME, _swatch(colour_of(share).name()))
         self.setSizeHint(NAME, QSize(0, height))

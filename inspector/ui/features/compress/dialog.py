@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
 from inspector.summaries.keys import Key, environment_key
 from inspector.text.wording import format_estimate, format_tokens, one_line, plural
 from inspector.ui.features.compress.composer import Order
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, menu_text, row, set_role
+from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, frame, label, menu_text, row, set_role
 
 
 class _Service(NamedTuple):
@@ -31,11 +30,9 @@ _SERVICES = (
 _WIDTH = 520
 
 
-class ModelDialog(QDialog):
+class ModelDialog(Dialog):
     def __init__(self, parent: QWidget, messages: int, tokens: int, send: Callable[[Order], object]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Write the summary with a model")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Write the summary with a model")
         self._messages, self._tokens, self._send = plural(messages, "message"), format_estimate(tokens), send
         self._origin = ""
         self.notice = label(wrap=True)

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator
 
 from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.model.edits import Compress
 from inspector.text.wording import format_estimate, one_line, plural
 from inspector.ui.kit.theme import colours
-from inspector.ui.kit.widgets import plain_tip, scaled
+from inspector.ui.kit.widgets import draw_elided, plain_tip, scaled
 from inspector.ui.session.transcript.model import Index
 
 _POSITION, _REASON, _SAVING, _STAGE = (Qt.ItemDataRole.UserRole + offset for offset in range(4))
@@ -146,23 +146,7 @@ class _StepPainter(QStyledItemDelegate):
         painter.setPen(QColor(c.muted))
         tick = style.subElementRect(QStyle.SubElement.SE_ItemViewItemCheckIndicator, bare, option.widget)
         painter.drawRect(tick.adjusted(0, 0, -1, -1))
-        taken = _draw(painter, top, index.data(_SAVING), font, colour, Qt.AlignmentFlag.AlignRight)
-        _draw(painter, top.adjusted(0, 0, -taken - 10, 0), index.data(), font, colour)
-        _draw(painter, top.translated(0, top.height()), index.data(_REASON), scaled(option.font, 0.88), c.muted)
+        taken = draw_elided(painter, top, index.data(_SAVING) or "", font, colour, right=True)
+        draw_elided(painter, top.adjusted(0, 0, -taken - 10, 0), index.data(), font, colour)
+        draw_elided(painter, top.translated(0, top.height()), index.data(_REASON), scaled(option.font, 0.88), c.muted)
         painter.restore()
-
-
-def _draw(
-    painter: QPainter,
-    box: QRect,
-    text: str,
-    font: QFont,
-    colour: str,
-    side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
-) -> int:
-    """Returns the width used."""
-    painter.setFont(font)
-    painter.setPen(QColor(colour))
-    fitted = painter.fontMetrics().elidedText(text or "", Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, fitted)
-    return painter.fontMetrics().horizontalAdvance(fitted)

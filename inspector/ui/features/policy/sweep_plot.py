@@ -69,5 +69,5 @@ def _mark(axes: Axes, share: float, value: float, text: str) -> None:
     side = "right" if share > 0.85 else "left" if share < 0.3 else "center"
     # Below the curve where there is room, as the cost rises from here and its axis starts at zero.
     offset = (0, -20 if value > 0.3 * axes.get_ylim()[1] else 11)
-    style = {"color": c.text, "fontsize": FONT_SIZE + 0.5, "bbox": {"color": c.surface, "alpha": 0.8, "pad": 1}}
-    axes.annotate(text, (share, value), offset, textcoords="offset points", ha=side, **style)
+    note = axes.annotate(text, (share, value), offset, textcoords="offset points", ha=side, color=c.text)
+    note.set(fontsize=FONT_SIZE + 0.5, bbox={"color": c.surface, "alpha": 0.8, "pad": 1})

@@ -11,8 +11,6 @@ from matplotlib.text import Text
 from inspector.tokens.timing import Floats
 
 _MARGIN = 2
-
-
 _HEIGHT, _GAP, _STEP = 20, 6, 8
 _NOT_WORTH_MOVING = 12
 

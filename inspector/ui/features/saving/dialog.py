@@ -3,11 +3,10 @@
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
-    QDialog,
     QLineEdit,
     QPlainTextEdit,
     QProgressBar,
@@ -20,7 +19,18 @@ from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_sa
 from inspector.model.errors import InspectorError, Progress
 from inspector.text.wording import escape_controls, format_estimate, plural
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import STRETCH, ask_for_folder, button, code_font, column, frame, label, named, row
+from inspector.ui.kit.widgets import (
+    STRETCH,
+    Dialog,
+    ask_for_folder,
+    button,
+    code_font,
+    column,
+    frame,
+    label,
+    named,
+    row,
+)
 from inspector.ui.session.planning import pending_preview
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.opener import DEMO
@@ -31,16 +41,14 @@ _SECRET = (
 )
 
 
-class SaveDialog(QDialog):
+class SaveDialog(Dialog):
     saved = Signal(object)
 
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Save a new session")
         self._workspace = workspace
         self._job = Job(self)
         self.result_of_save: SavedSession | None = None
-        self.setWindowTitle("Save a new session")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(600)
         self._form, self._outcome = self._make_form(), self._make_outcome()
         self._outcome.hide()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from inspector.compaction.compress import compress_range, range_tokens
 from inspector.compaction.ranges import Range
@@ -14,19 +14,17 @@ from inspector.model.message import Kind
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.text.wording import format_estimate, plural
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import STRETCH, button, column, label, row
+from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, label, row
 from inspector.ui.session.summary.dropped import DroppedLists
 from inspector.ui.session.summary.editor import SummaryEditor
 
 
-class SummaryDialog(QDialog):
+class SummaryDialog(Dialog):
     def __init__(
         self, parent: QWidget, context: Context, edit: Compress, by_user: bool, rewrite: Callable[[str | None], object]
     ) -> None:
         """`rewrite` gets each usable text, and None for the built-in one."""
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Summary in the Plan")
+        super().__init__(parent, "Summary in the Plan")
         self._rewrite, self._context, self._chosen = rewrite, context, Range(edit.rows, 0, 0)
         self._mentions: Mentions | None = None
         self.editor, self.dropped = SummaryEditor("Summary"), DroppedLists()

@@ -12,15 +12,13 @@ from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
 from inspector.text.wording import format_estimate, speaker
 from inspector.ui.kit.theme import colours, tinted
-from inspector.ui.kit.widgets import scaled
+from inspector.ui.kit.widgets import draw_elided, scaled
 from inspector.ui.session.transcript.model import Index
 
 if TYPE_CHECKING:
     from inspector.context.search import Passage
     from inspector.ui.session.transcript.view import Transcript
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _BAR_WIDTH, _GAP = 48, 10
 _KEPT_PICTURES = 120
 _SPOKEN = (Kind.USER, Kind.ASSISTANT)
@@ -194,10 +192,4 @@ class LinePainter(QStyledItemDelegate):
     def _text(
         self, painter: QPainter, box: QRect, text: str, font: QFont | None = None, colour: str = "", right: bool = False
     ) -> None:
-        painter.setFont(font or self._small)
-        painter.setPen(QColor(colour or colours().muted))
-        # No glyph is narrower than three pixels, so laying out more than this would be wasted.
-        fitted = painter.fontMetrics().elidedText(
-            text[: box.width() // 3 + 2], Qt.TextElideMode.ElideRight, box.width()
-        )
-        painter.drawText(box, _RIGHT if right else _LEFT, fitted)
+        draw_elided(painter, box, text, font or self._small, colour or colours().muted, right)
