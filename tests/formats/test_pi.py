@@ -9,7 +9,7 @@ from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
 from inspector.formats.agents.pi import FORMAT
 from inspector.formats.format import Metadata
-from tests.formats.test_codex_pi_agreement import pi_would_send, unframed
+from tests.formats.test_codex_and_pi_copies import pi_would_send, unframed
 from tests.support.codex_logs import records_of
 from tests.support.logs import OVERHEAD, coding_session, words
 from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
