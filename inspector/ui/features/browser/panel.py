@@ -139,8 +139,12 @@ class Browser(QFrame):
         self.list.doItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
         self.status.setText("Looking…" if self._job.busy else plural(len(shown), "session"))
-        nothing = f"No sessions in the usual folders of these agents: {', '.join(agents_with_folders())}."
-        self._empty.setText("No session matches." if everything else nothing)
+        if everything:
+            self._empty.setText("No session matches.")
+        elif not self._job.busy:  # The job imports the readers, which would stall the window here.
+            self._empty.setText(
+                f"No sessions in the usual folders of these agents: {', '.join(agents_with_folders())}."
+            )
         self._empty.setVisible(not shown and not self._job.busy)
 
     def _open_at(self, index: QModelIndex) -> None:
