@@ -27,7 +27,8 @@ from inspector.summaries.client import TIMEOUT, Client
 from inspector.summaries.dropped import mentions
 from inspector.summaries.endpoints import Api, Endpoint
 from inspector.summaries.keys import find_key, key_in, usual_url
-from inspector.text.wording import format_estimate, one_line, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 
 _MOST_LISTED = 12
 _MODEL_FLAGS = ("api", "endpoint", "key_env", "model_window", "timeout")

@@ -13,7 +13,8 @@ from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unq
 from inspector.document.document import Document
 from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import SaveError
-from inspector.text.wording import format_estimate, format_tokens, plural
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import plural
 from inspector.tokens.prices import next_prices
 
 _ONLY_THE_WINDOW = "To export it with an edit, make that edit in the window."

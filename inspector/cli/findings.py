@@ -16,7 +16,8 @@ from inspector.findings.noise.model import embedder_for
 from inspector.findings.noise.scan import noise, scan
 from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
-from inspector.text.wording import format_estimate, one_line, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

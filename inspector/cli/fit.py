@@ -3,22 +3,18 @@
 import argparse
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.options import add_file_options, add_save_options
-from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned, share, snip_rules, usable_window
+from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned, snip_rules, usable_window
 from inspector.compaction.auto_snip import size_to_fit
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
 from inspector.model.errors import EditError
-from inspector.text.wording import format_estimate, one_line, parse_tokens, plural
-
-
-class _Target(NamedTuple):
-    tokens: int = 0
-    share: float = 0.0
+from inspector.text.numbers import Size, format_estimate, parse_size
+from inspector.text.wording import one_line, plural
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     rules = snip_rules(options)
     document = open_pinned(options)
-    target = options.target.tokens + int(options.target.share * usable_window(document, rules))
+    target = options.target.within(usable_window(document, rules))
     keep_newest = rules.keep_newest if options.keep_messages is None else options.keep_messages
     plan = plan_fit(document.context, target, keep_newest, size=partial(size_to_fit, rules=rules))
     if plan.steps and plan.obstacles and not options.closest:
@@ -52,12 +48,10 @@ def run(options: argparse.Namespace) -> None:
     finish_edit(document, proposal, options, keys | _as_json(plan, proposal, options.skip), [*lines, *estimate])
 
 
-def _target(text: str) -> _Target:
-    if text.endswith("%"):
-        return _Target(share=share(text))
-    if (tokens := parse_tokens(text)) is None or (tokens <= 1 and "." in text):
+def _target(text: str) -> Size:
+    if (size := parse_size(text)) is None:
         raise argparse.ArgumentTypeError(f"{text!r} is neither a size such as 90k nor a share such as 50%")
-    return _Target(tokens=tokens)
+    return size
 
 
 def _numbers(text: str) -> list[int]:

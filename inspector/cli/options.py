@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from inspector.text.wording import parse_tokens
+from inspector.text.numbers import parse_tokens
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,8 @@ from inspector.replay.settings import values_of, with_trigger
 from inspector.replay.spreadsheet import sweep_points
 from inspector.replay.sweep import Subject, Sweep
 from inspector.replay.table import LINES, dollars, percent
-from inspector.text.wording import format_estimate, format_tokens, one_line, plural
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import one_line, plural
 
 _MOST_EVENTS_LISTED = 12
 

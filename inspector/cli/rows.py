@@ -10,7 +10,9 @@ from inspector.cli.printing import print_json, say
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.message import State
-from inspector.text.wording import format_estimate, headline, one_line, speaker
+from inspector.text.headlines import headline, speaker
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

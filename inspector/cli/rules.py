@@ -14,7 +14,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.document.document import Document
 from inspector.model.errors import EditError
 from inspector.replay.presets import preset
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate, parse_share
 
 
 def add_pin_options(parser: argparse.ArgumentParser) -> None:
@@ -61,10 +61,9 @@ def in_own_estimate(proposal: Proposal, rules: SnipRules) -> tuple[dict[str, Any
 
 
 def share(text: str) -> float:
-    match = re.fullmatch(r"(\d{1,3}(?:\.\d+)?)%", text)
-    if not match or float(match[1]) > 100:
+    if (value := parse_share(text)) is None:
         raise argparse.ArgumentTypeError(f"{text!r} is not a share of the window, such as 60%")
-    return float(match[1]) / 100
+    return value
 
 
 def count(text: str) -> int:

@@ -8,7 +8,8 @@ from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.context.parts import Part, parts
 from inspector.document.document import Document
-from inspector.text.wording import format_estimate, format_tokens, one_line, plural
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import one_line, plural
 
 _BAR = 30
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from inspector.compaction import minicode
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.safety import Group, Grouping, Protection, default_grouping, with_dropped_thinking
+from inspector.compaction.safety import Grouping, Protection, default_grouping, with_dropped_thinking
 from inspector.compaction.snip import snip_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
@@ -76,14 +76,11 @@ def size_to_fit(context: Context, rules: SnipRules = DEFAULT_RULES) -> int:
 
 def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int, Protection]:
     """Why an automatic snip would spare each row that it spares."""
-    grouped = {row: group.protection for group in _grouping(context, rules).groups() for row in group.rows}
-    for row in context.sent.tolist():
-        grouped.setdefault(row, Protection.SUMMARY if row in context.dividers else Protection.STANDING)
-    return {row: reason for row, reason in grouped.items() if reason}
-
-
-def safe_runs(groups: Sequence[Group]) -> list[list[Group]]:
-    return [list(run) for safe, run in groupby(groups, key=lambda group: group.protection is None) if safe]
+    grouping = _grouping(context, rules)
+    passed_over = sorted(set(context.sent.tolist()).difference(grouping.rows))
+    return grouping.reasons() | {
+        row: Protection.SUMMARY if row in context.dividers else Protection.STANDING for row in passed_over
+    }
 
 
 def _grouping(context: Context, rules: SnipRules) -> Grouping:
@@ -122,7 +119,7 @@ def _why_nothing(context: Context, rules: SnipRules) -> Proposal:
     if obstacle := _no_room(context, grouping.rows, rules):
         return obstacle
     if not _largest_run(context, grouping, rules):
-        return Proposal.nothing(context, "no_safe_interval", _why_no_run(grouping.groups(), rules))
+        return Proposal.nothing(context, "no_safe_interval", _why_no_run(grouping, rules))
     reason = f"Nothing worth snipping: the safe run would free under {rules.fewest_tokens:,} tokens."
     return Proposal.nothing(context, "below_min_tokens", reason)
 
@@ -142,8 +139,8 @@ def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | 
     return None
 
 
-def _why_no_run(groups: Sequence[Group], rules: SnipRules) -> str:
-    reasons = Counter(group.protection.label for group in groups if group.protection for _ in group.rows)
+def _why_no_run(grouping: Grouping, rules: SnipRules) -> str:
+    reasons = Counter(reason.label for reason in grouping.reasons().values())
     commonest = ", ".join(f"{label} ({number:,})" for label, number in reasons.most_common(3))
     wanted = f"{plural(rules.fewest_messages, 'message')} and {rules.fewest_tokens:,} tokens"
     return f"Nothing safe to snip: no unprotected run has {wanted}." + (f" Protected: {commonest}." if reasons else "")

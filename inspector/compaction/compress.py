@@ -11,7 +11,8 @@ from inspector.model.edits import Compress
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries.builtin import summarise
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
 
 KEEP_MESSAGES = 6

@@ -2,12 +2,8 @@
 
 import re
 
-# How shells report a status. It stands before the output or after it, never within.
-_STATUS = re.compile(
-    r"^(?:(?:Process|Command) exited with code|(?:Error: )?Exit [Cc]ode:?) -?[1-9]\d*.*|\"exit_code\": ?-?[1-9]\d*",
-    re.MULTILINE,
-)
-_STATUS_REACH = 300
+from inspector.tools.output import bad_status
+
 # How programs report a failure: from the start of a line, where quoted code has a number, a sign or an indent.
 _REPORT = re.compile(
     r"^(?:"
@@ -24,8 +20,11 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def failure_line(text: str, flagged: bool, quotes: bool) -> str:
-    """`flagged` is the agent's own verdict; `quotes` says that the tool's job is to show other text."""
-    status = _STATUS.search(text[:_STATUS_REACH]) or _STATUS.search(text, max(0, len(text) - _STATUS_REACH))
+    """The line of an output that says that it failed, or nothing.
+
+    `flagged` is the agent's own verdict; `quotes` says that the tool's job is to show other text.
+    """
+    status = bad_status(text)
     report = _REPORT.search(_COLOUR.sub("", text)) if flagged or status or not quotes else None
     if found := report or status:
         return found[0].strip()

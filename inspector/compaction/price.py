@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.compaction.proposal import Proposal
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.tokens.prices import Prices
 
 # As shares of the input price, for a model whose prices are not known.

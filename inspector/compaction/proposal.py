@@ -8,7 +8,8 @@ import numpy as np
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
 
 

@@ -1,7 +1,6 @@
 """Which messages an automatic snip must leave alone, and why."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from itertools import pairwise
 
@@ -38,18 +37,6 @@ class Protection(Enum):
         self.label, self.sentence = label, sentence
 
 
-@dataclass(slots=True)
-class Group:
-    """Rows that are snipped together or not at all."""
-
-    rows: list[int]
-    protection: Protection | None = None
-
-    def protect(self, reason: Protection) -> None:
-        """The first reason given is the one shown."""
-        self.protection = self.protection or reason
-
-
 class Grouping:
     """Rows divided into numbered groups. A replay asks for hundreds of these, so it makes no object for each group."""
 
@@ -82,9 +69,14 @@ class Grouping:
         barriers = [-1, *sorted(self.protected), len(self.edges) - 1]
         return [self.edges[before + 1 : after + 1] for before, after in pairwise(barriers) if after > before + 1]
 
-    def groups(self) -> list[Group]:
-        spans = enumerate(pairwise(self.edges))
-        return [Group(self.rows[start:end], self.protected.get(number)) for number, (start, end) in spans]
+    def groups(self, edges: Sequence[int] | None = None) -> list[list[int]]:
+        """The rows of each group, or of each group in one run."""
+        return [self.rows[start:end] for start, end in pairwise(edges or self.edges)]
+
+    def reasons(self) -> dict[int, Protection]:
+        """Why each protected row is protected, in reading order."""
+        numbered = zip(self.rows, self._numbers.tolist(), strict=True)
+        return {row: self.protected[number] for row, number in numbered if number in self.protected}
 
     def _by_group(self, reasons: Mapping[int, Protection | None]) -> dict[int, Protection]:
         """The reason of each group's first row that has one, from the last group to the first."""
@@ -108,10 +100,6 @@ def _movable(context: Context) -> Ints:
 def whole_responses(context: Context, rows: Ints) -> Grouping:
     """Each group is a response with all its results and whatever lies between them, or a message by itself."""
     return Grouping(context, rows, rounds(context, rows))
-
-
-def rows_of(groups: Iterable[Group]) -> list[int]:
-    return [row for group in groups for row in group.rows]
 
 
 def with_dropped_thinking(context: Context, rows: Sequence[int]) -> tuple[int, ...]:
@@ -166,13 +154,6 @@ def _is_tagged(context: Context, row: int) -> bool:
     return text.startswith(("<command-name>", "<local-command-", "<bash-", "[Request interrupted"))
 
 
-def protect_rows(groups: Iterable[Group], reasons: dict[int, Protection]) -> None:
-    for group in groups:
-        for row in group.rows:
-            if row in reasons:
-                group.protect(reasons[row])
-
-
 def default_grouping(context: Context, keep_newest: int) -> Grouping:
     rows = _movable(context)
     grouping, kinds = whole_responses(context, rows), context.kinds[rows]
@@ -180,10 +161,6 @@ def default_grouping(context: Context, keep_newest: int) -> Grouping:
     grouping.protect(summaries | essentials(context, rows, keep_newest))
     grouping.protect_with_neighbours(_own_protection.among(context, rows))
     return grouping
-
-
-def default_groups(context: Context, keep_newest: int) -> list[Group]:
-    return default_grouping(context, keep_newest).groups()
 
 
 @cached_per_row

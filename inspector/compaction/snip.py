@@ -8,13 +8,14 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, whole_range, whole_ranges
 from inspector.context.view import Context
 from inspector.model.edits import Snip
+from inspector.text import for_models
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 
 
 def snip_of(rows: Sequence[int]) -> Snip:
     """The marker quotes nothing from the rows, as they may be cut for holding a secret."""
-    return Snip(tuple(rows), f"[{plural(len(rows), 'message')} removed here to free context.]")
+    return Snip(tuple(rows), for_models.SNIP_MARKER.format(messages=plural(len(rows), "message")))
 
 
 def snip_range(context: Context, selected: Sequence[int]) -> Proposal:

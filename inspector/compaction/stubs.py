@@ -8,11 +8,11 @@ from inspector.compaction.names import mentions
 from inspector.compaction.row_cache import cached_per_row, failure_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
+from inspector.text import for_models
 from inspector.text.wording import one_line, plural
 
 _BULKY_VALUE = 200
 _DEEPEST = 20
-_PREVIEW_MARK = "[Cut to a preview: "
 # They say what the call was about, and are what a later call would be matched against.
 _SUBJECT_KEYS = ("command", "cmd")
 _SUBJECT_START = 120
@@ -25,17 +25,21 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
         return _call_stub(context.original(row).text, mentions(names), quote)
     if kind != Kind.TOOL_RESULT:
         content = context.original(row)
-        return f"{content.text}\n[Cleared {plural(len(content.images), 'image')}.]".lstrip()
+        note = for_models.CLEARED.format(what=plural(len(content.images), "image"), details="")
+        return f"{content.text}\n{note}".lstrip()
     failure = failure_of(context, row)
-    failed = "" if not failure else f" It failed: {one_line(failure, 160)}" if quote else " It failed."
-    return f"[Cleared {_extent(context, row)}{'; ' + why if why else ''}.{failed}{mentions(names)}]"
+    failed = for_models.FAILED_WITH.format(line=one_line(failure, 160)) if quote else for_models.FAILED
+    what = f"{_extent(context, row)}; {why}" if why else _extent(context, row)
+    return for_models.CLEARED.format(what=what, details=(failed if failure else "") + mentions(names))
 
 
 @cached_per_row
 def _extent(context: Context, row: int) -> str:
     content = context.original(row)
     parts = [_length(content.text)] if content.text or not content.images else []
-    return " and ".join([*parts, *[plural(len(content.images), "image")] * bool(content.images)])
+    if content.images:
+        parts.append(plural(len(content.images), "image"))
+    return " and ".join(parts)
 
 
 def _length(text: str) -> str:
@@ -64,13 +68,14 @@ def _call_stub(text: str, mentioned: str, quote: bool) -> str:
     def note(value: str, key: str) -> str:
         files = "".join(f"\n*** Update File: {path}\n" for path in tools.patched_paths(value))
         start = value[:_SUBJECT_START] + "… " if quote and key in _SUBJECT_KEYS and not files else ""
-        return f"{start}[Cleared {_length(value)} from the history.{files}{pending.pop() if pending else ''}]"
+        details = files + (pending.pop() if pending else "")
+        return start + for_models.CLEARED_ARGUMENT.format(what=_length(value), details=details)
 
     return tools.arguments_text(shortened(tools.arguments(text) or {"input": text}, "", 0))
 
 
 def _more(like: Any, number: int) -> Any:
-    text = f"[Cleared {number:,} more from the history.]"
+    text = for_models.CLEARED_ARGUMENT.format(what=f"{number:,} more", details="")
     return {"cleared": text} if isinstance(like, dict) else text
 
 
@@ -79,7 +84,7 @@ def preview_of(text: str, characters: int) -> str:
     head, tail = text[: characters - characters // 4], text[len(text) - characters // 4 :]
     head, tail = _whole_lines(head, head.rfind("\n"), tail, tail.find("\n"))
     left_out = len(text) - len(head) - len(tail)
-    return f"{head}\n{_PREVIEW_MARK}{left_out:,} of {len(text):,} characters left out here.]\n{tail}".strip("\n")
+    return for_models.PREVIEW.format(head=head, left_out=left_out, whole=len(text), tail=tail).strip("\n")
 
 
 def _whole_lines(head: str, last_break: int, tail: str, first_break: int) -> tuple[str, str]:
@@ -90,4 +95,4 @@ def _whole_lines(head: str, last_break: int, tail: str, first_break: int) -> tup
 
 
 def is_preview(stub: str) -> bool:
-    return _PREVIEW_MARK in stub
+    return for_models.PREVIEW_MARK in stub

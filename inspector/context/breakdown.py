@@ -13,7 +13,8 @@ from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
 from inspector.model.session import Action
-from inspector.text.wording import KIND_NAMES, headline, one_line, plural, speaker
+from inspector.text.headlines import headline, speaker
+from inspector.text.wording import KIND_NAMES, one_line, plural
 from inspector.tokens.timing import Ints
 from inspector.tools import shell
 from inspector.tools.paths import joined, relative

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from inspector.context.view import Context
 from inspector.model.session import Action, Author, Cut
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 
 _DONE = {
     Action.SNIP: "snipped",

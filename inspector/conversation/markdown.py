@@ -10,7 +10,9 @@ from inspector.files.json_values import Record
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind, State
-from inspector.text.wording import format_estimate, plural, speaker
+from inspector.text.headlines import speaker
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 
 _AS_CODE = (Kind.SYSTEM, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _MARKS = {

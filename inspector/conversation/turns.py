@@ -11,7 +11,7 @@ from inspector.model.draft import Draft
 from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind, Message
 from inspector.model.providers import needs_thinking
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 _LONGEST_ID, _LONGEST_NAME = 40, 64

@@ -1,6 +1,5 @@
 """Tool calls with their results, as the model still gets them."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,16 +10,10 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content, Kind, State
-from inspector.text.wording import headline, one_line, speaker
+from inspector.text.headlines import headline, speaker
+from inspector.text.wording import one_line
 from inspector.tools import paths
-
-# Codex heads an output with its timing, which differs even when the output does not.
-_ENVELOPE = re.compile(
-    r"(?:(?:Command|Chunk ID|Wall time|Exit code|Process|Script|Original token count|Total output lines)\b.*\n){1,8}"
-    r"Output:\n"
-)
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
-_UNFINISHED = re.compile(r"^(?:Process|Script|Command) running (?:with|in background)|^Command timed out", re.MULTILINE)
+from inspector.tools.output import Unwrapped, is_unfinished, unwrap
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +31,7 @@ class Exchange:
         return tools.purpose(self.tool)
 
     @property
-    def turn(self) -> int:
+    def first_call(self) -> int:
         """The first model call that saw it. Calls made side by side share one."""
         return int(self.context.ledger.counts.timing.born[self.call])
 
@@ -64,27 +57,19 @@ class Exchange:
 
     @property
     def output(self) -> str:
-        return self._unwrapped[0]
+        return self._unwrapped.text
 
     @property
     def failed(self) -> bool:
-        return self.context.message(self.result).error or self._unwrapped[1] != 0
+        return self.context.message(self.result).error or self._unwrapped.failed
 
     @property
     def succeeded(self) -> bool:
-        return not self.failed and not _UNFINISHED.search(self.content.text, 0, 2000)
+        return not self.failed and not is_unfinished(self.content.text)
 
     @cached_property
-    def _unwrapped(self) -> tuple[str, int]:
-        text = self.content.text
-        if envelope := _ENVELOPE.match(text):
-            code = _EXIT_CODE.search(envelope[0])
-            return text[envelope.end() :], int(code[1]) if code else 0
-        if text.startswith('{"output":'):
-            wrapped = tools.arguments(text)
-            if isinstance(wrapped.get("output"), str) and isinstance(wrapped.get("metadata"), dict):
-                return wrapped["output"], int(bool(wrapped["metadata"].get("exit_code")))
-        return text, 0
+    def _unwrapped(self) -> Unwrapped:
+        return unwrap(self.content.text)
 
     def resolved(self, path: str) -> str:
         return paths.identity(paths.joined(self.context.session.project, self.folder, path))

@@ -32,7 +32,7 @@ def retried_failures(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
 
 def _corrects(later: Exchange, failure: Exchange) -> bool:
     """A changed command is another question, so only edits and calls that lacked an argument count."""
-    if later.tool != failure.tool or not later.succeeded or not 0 < later.turn - failure.turn <= _SOON:
+    if later.tool != failure.tool or not later.succeeded or not 0 < later.first_call - failure.first_call <= _SOON:
         return False
     if failure.purpose is tools.Purpose.EDIT:
         words, again = (set(re.findall(r"\w+", _change(each))) for each in (failure, later))

@@ -10,10 +10,10 @@ from inspector.findings.exchanges import Exchange
 from inspector.findings.finding import Finding, FindingKind
 from inspector.model.message import State
 from inspector.tools import shell
+from inspector.tools.output import LINE_NUMBER
 from inspector.tools.paths import is_absolute
 from inspector.tools.scripts import script_calls
 
-_LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|\| ?|: )", re.MULTILINE)
 _AGENT_NOTE = re.compile(
     r"<system-reminder>.{0,2000}?</system-reminder>|^\[(?:Showing lines|\d+ more lines).*?\]$", re.DOTALL | re.MULTILINE
 )
@@ -72,7 +72,7 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
         return
     if path:
         output = exchange.output
-        lines = _LINE_NUMBER.sub("", _AGENT_NOTE.sub("", output)).splitlines()
+        lines = LINE_NUMBER.sub("", _AGENT_NOTE.sub("", output)).splitlines()
         whole = whole and len(lines) < _SILENT_LIMIT and not _ENDS_EARLY.search(output)
         text = "\n".join(filter(None, map(str.strip, lines)))
         gaps = pieced or bool(_HAS_GAPS.search(output))

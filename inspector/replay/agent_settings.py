@@ -12,7 +12,8 @@ from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
 from inspector.replay.thrashing import lowest_safe_line
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 
 # Claude Code ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
 _CLAUDE_SMALLEST_WINDOW, _CLAUDE_REPLY_ROOM = 100_000, 20_000

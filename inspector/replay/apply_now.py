@@ -9,7 +9,7 @@ from inspector.model.edits import Clear
 from inspector.model.errors import Progress, no_progress
 from inspector.replay import plans
 from inspector.replay.policy import Clearing, Policy
-from inspector.text.wording import format_estimate, format_tokens
+from inspector.text.numbers import format_estimate, format_tokens
 
 
 def present_edits(context: Context, policy: Policy, session_window: int, progress: Progress = no_progress) -> Proposal:

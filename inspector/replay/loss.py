@@ -4,7 +4,6 @@ A use is a name (a path or a symbol) or a whole line in a tool call that some ea
 lost if every such message had been cut by then. No summary or preview gets credit, so this is an upper bound.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,9 +14,9 @@ from inspector.compaction.names import names_in
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline
+from inspector.tools.output import LINE_NUMBER
 
 _SHORTEST_LINE = 30
-_LINE_NUMBER = re.compile(r"^\s*\d+[→\t:]", re.MULTILINE)
 _NO_SUPPLIERS = (Kind.THINKING, Kind.SUMMARY, Kind.SNIP_MARKER)
 
 
@@ -79,7 +78,7 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
 
 
 def _pieces(text: str) -> set[str]:
-    lines = map(str.strip, _LINE_NUMBER.sub("", text).split("\n"))
+    lines = map(str.strip, LINE_NUMBER.sub("", text).split("\n"))
     return {*names_in(text), *(line for line in lines if len(line) >= _SHORTEST_LINE)}
 
 

@@ -1,15 +1,15 @@
 """A policy as a TOML file that people can read, edit and pass on."""
 
-import json
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import tomli_w
 
 from inspector.model.errors import InspectorError
-from inspector.replay.policy import RUNGS, Policy
+from inspector.replay.policy import Policy
 from inspector.text.wording import escape_controls
 
 VERSION = 1
@@ -43,16 +43,12 @@ def plainly(error: msgspec.ValidationError) -> str:
 
 
 def policy_text(policy: Policy) -> str:
-    fields = {"version": VERSION, **msgspec.to_builtins(policy)}
-    tables = {name: fields.pop(name) for name in RUNGS}
-    lines = ["# A compaction policy for Transcript Inspector. `at` and `target` are shares of the window."]
-    lines += _assignments(fields)
-    for name, table in tables.items():
-        lines += ["", f"[{name}]", *_assignments(table)]
-    return "\n".join(lines) + "\n"
+    heading = "# A compaction policy for Transcript Inspector. `at` and `target` are shares of the window.\n"
+    fields = _without_none({"version": VERSION, **msgspec.to_builtins(policy)})
+    return heading + escape_controls(tomli_w.dumps(fields))
 
 
-def _assignments(fields: dict[str, Any]) -> list[str]:
-    # JSON's strings, numbers and lists are TOML's too, once the characters that TOML forbids are gone.
-    values = {name: json.dumps(value, ensure_ascii=False) for name, value in fields.items() if value is not None}
-    return [f"{name} = {escape_controls(value)}" for name, value in values.items()]
+def _without_none(table: dict[str, Any]) -> dict[str, Any]:
+    """The table with its unset values left out, as TOML has no null."""
+    given = {name: value for name, value in table.items() if value is not None}
+    return {name: _without_none(value) if isinstance(value, dict) else value for name, value in given.items()}

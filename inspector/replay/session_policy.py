@@ -6,7 +6,7 @@ from inspector.context.ledger import Ledger
 from inspector.model.session import Action, Author, Cut
 from inspector.replay.policy import Policy
 from inspector.replay.presets import DEFAULT, preset, preset_names
-from inspector.text.wording import format_estimate, format_tokens
+from inspector.text.numbers import format_estimate, format_tokens
 from inspector.tokens.windows import Window
 
 # An agent judges by an estimate of its own, so sizes this near its line neither confirm nor contradict it.

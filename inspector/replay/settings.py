@@ -1,6 +1,5 @@
 """Change one setting of a policy or of the assumptions by its name, as `--set` and the window's fields do."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -11,14 +10,13 @@ from inspector.model.errors import InspectorError
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import RUNGS, Policy
 from inspector.replay.policy_file import plainly
-from inspector.text.wording import ungrouped
+from inspector.text.numbers import parse_size, ungrouped
 
 Settings = TypeVar("Settings", Policy, Assumptions)
 
 _NOT_SETTINGS = ("name", "agent", "notes")
 _SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
-_NUMBER = re.compile(r"\$?(\d{1,12}(?:\.\d*)?|\.\d+)([km%]?)")
-_UNITS = {"": 1, "k": 1000, "m": 1_000_000, "%": 0.01}
+_DECIMAL = re.compile(r"\d{1,12}(?:\.\d*)?|\.\d+")
 
 
 def values_of(settings: Policy | Assumptions) -> dict[str, Any]:
@@ -78,15 +76,21 @@ def _parsed(assignment: str) -> tuple[str, Any]:
     name, equals, text = (part.strip().lower() for part in assignment.partition("="))
     if not (name and equals and text):
         raise InspectorError(f"{assignment!r} is not NAME=VALUE, such as compress.at=70%.")
-    value: Any = _SWITCHES.get(text, text)
-    if match := _NUMBER.fullmatch(ungrouped(text)):
-        value = round(float(match[1]) * _UNITS[match[2]], 9)
-        if match[2] == "%" and value > 1:
-            raise InspectorError(f"{name} cannot be {text}: a share is at most 100%.")
-        value = int(value) if value == math.floor(value) else value
+    number = _number(text.removeprefix("$"))
+    if number is None and text.endswith("%"):
+        raise InspectorError(f"{name} cannot be {text}: a share is at most 100%.")
+    value = _SWITCHES.get(text, text) if number is None else int(number) if number % 1 == 0 else number
     if name in RUNGS:
         name += ".on" if isinstance(value, bool) else ".above" if name == "budget" else ".at"
     return name, value
+
+
+def _number(text: str) -> float | None:
+    """A plain decimal, as a price is, or else a count or a share."""
+    if _DECIMAL.fullmatch(plain := ungrouped(text)):
+        return float(plain)
+    size = parse_size(text)
+    return None if size is None else size.tokens or size.share
 
 
 def _share(name: str, value: Any, window: int) -> float:

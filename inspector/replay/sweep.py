@@ -14,7 +14,7 @@ from inspector.replay.results import Bench, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
 from inspector.replay.thrashing import lowest_safe_line
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Floats
 
 _LOWEST_SHARE, _LOWEST_LINE = 0.2, 50_000

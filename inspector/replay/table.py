@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from inspector.replay.results import Outlook, Result
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 
 
 class Line(NamedTuple):

@@ -9,11 +9,12 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.summaries import commands, outputs
+from inspector.summaries import commands
 from inspector.summaries.sentences import clipped
 from inspector.summaries.tool_activity import texts_in
 from inspector.tools import shell
 from inspector.tools.escapes import unescaped
+from inspector.tools.output import from_json_fields
 from inspector.tools.paths import base_name, relative
 from inspector.tools.scripts import script_calls, script_texts
 
@@ -89,7 +90,7 @@ def _own_words(kind: Kind, text: str) -> str:
     text = text[:_MOST_READ]
     if kind is not Kind.TOOL_RESULT:
         return text
-    return unescaped(outputs.unwrapped(text))
+    return unescaped(from_json_fields(text))
 
 
 def _is_name(word: str) -> bool:

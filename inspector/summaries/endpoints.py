@@ -6,6 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
+import msgspec
+
 from inspector.model.errors import InspectorError
 from inspector.storage import config_folder, read_json, write_json
 
@@ -97,11 +99,8 @@ def _settings_path() -> Path:
 
 def remembered() -> Endpoint | None:
     stored = read_json(_settings_path())
-    url, model, window = stored.get("url"), stored.get("model"), stored.get("window")
-    if stored.get("version") != VERSION or not isinstance(url, str) or not isinstance(model, str):
-        return None
     try:
-        return Endpoint(Api(stored.get("api", "")), url, model, window if isinstance(window, int) else None)
+        return msgspec.convert(stored, Endpoint) if stored.get("version") == VERSION else None
     except (ValueError, SummaryError):
         return None
 

@@ -10,6 +10,7 @@ from inspector.summaries.dialogue import merits_of
 from inspector.summaries.notes import GAP, Note, Piece, Section
 from inspector.summaries.sentences import clipped, sentences, weighed
 from inspector.tools import Purpose, shell
+from inspector.tools.output import starts_with_wrapper
 from inspector.tools.paths import relative
 
 _DEFINED = re.compile(
@@ -154,7 +155,7 @@ class Work:
 
 def _is_report(result: str, asked: bool) -> bool:
     """An answer to a prompt, or other prose; not data, a page's outline or a program's output."""
-    if len(result) < _SHORTEST_REPORT or result.lstrip().startswith(("{", "[")) or outputs.is_output(result):
+    if len(result) < _SHORTEST_REPORT or result.lstrip().startswith(("{", "[")) or starts_with_wrapper(result):
         return False
     return asked or len(_FULL_STOP.findall(result[:_SAMPLE])) >= 2
 

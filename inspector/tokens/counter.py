@@ -1,12 +1,13 @@
 """tiktoken in a process of its own, for the window.
 
 Building the encoding holds Python's lock for a sixth of a second, which no thread can hide. Out here it freezes
-nothing, and is done on another core while the file is being read.
+nothing, and is done on another core while the file is being read. It is not started by `multiprocessing`, which
+would run the caller's script again, and with it a second window if that script calls `inspector.main` unguarded.
 """
 
 import os
+import pickle
 import signal
-import struct
 import subprocess
 import sys
 import threading
@@ -16,7 +17,6 @@ from pathlib import Path
 
 SERVE = "TRANSCRIPT_INSPECTOR_COUNTER"
 """In the environment, it makes the program serve counts. A desktop bundle has no other way to run Python."""
-_NUMBER = struct.Struct("<I")
 
 
 class Counter:
@@ -29,17 +29,16 @@ class Counter:
             self._process = _launch()
 
     def count(self, piece: str) -> int | None:
-        """None once the process has failed; the caller then counts for itself."""
-        data = piece.encode()
+        """The tokens in a piece of text. None once the process has failed; the caller then counts for itself."""
         with self._lock:
             process = self._process
             if process is None or process.stdin is None or process.stdout is None:
                 return None
             try:
-                process.stdin.write(_NUMBER.pack(len(data)) + data)
+                pickle.dump(piece, process.stdin)
                 process.stdin.flush()
-                return int(_NUMBER.unpack(process.stdout.read(_NUMBER.size))[0])
-            except (OSError, struct.error):
+                return int(pickle.load(process.stdout))
+            except (OSError, EOFError, pickle.UnpicklingError):
                 self._stop(process)
                 return None
 
@@ -74,7 +73,7 @@ def serve(count: Callable[[str], int]) -> None:
     # Ctrl+C in a terminal reaches this process too, while the window may still be asking about unsaved edits.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     count("ready")
-    requests, answers = sys.stdin.buffer, sys.stdout.buffer
-    while len(header := requests.read(_NUMBER.size)) == _NUMBER.size:
-        answers.write(_NUMBER.pack(count(requests.read(_NUMBER.unpack(header)[0]).decode())))
-        answers.flush()
+    with suppress(EOFError):
+        while True:
+            pickle.dump(count(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            sys.stdout.buffer.flush()

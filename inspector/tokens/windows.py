@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inspector.model.providers import claude_of, gpt_of, has_input_limit
 from inspector.model.session import Session
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.tokens.prices import listed_model
 
 DEFAULT_WINDOW = 128_000

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from inspector.text.wording import format_estimate, format_tokens
+from inspector.text.numbers import format_estimate, format_tokens
 from inspector.ui.theme import colours, tinted
 from inspector.ui.widgets import plain_tip, scaled
 from inspector.ui.workspace import Workspace

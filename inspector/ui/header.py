@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from inspector.document.library import project_name
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 from inspector.ui.gauge import Gauge
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, row, scaled
 from inspector.ui.window_dialog import WindowDialog

@@ -5,7 +5,7 @@ import re
 from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox, QSpinBox
 
-from inspector.text.wording import parse_tokens, ungrouped
+from inspector.text.numbers import parse_tokens, ungrouped
 
 _ABBREVIATED = re.compile(r"\d{1,9}(?:[.,]\d{1,3})? ?[km]", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\d{1,9}(?:[.,]\d{0,3})?")

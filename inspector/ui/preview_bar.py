@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from inspector.compaction.price import price_of
 from inspector.compaction.proposal import Proposal
 from inspector.document.document import Document
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.tokens.prices import Prices, next_prices
 from inspector.ui.jobs import Job
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, column, label, row, scaled, set_role

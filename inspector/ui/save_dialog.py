@@ -19,7 +19,8 @@ from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unq
 from inspector.context.derive import after
 from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import InspectorError, Progress
-from inspector.text.wording import escape_controls, format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import escape_controls, plural
 from inspector.ui.jobs import Job
 from inspector.ui.opener import DEMO
 from inspector.ui.pending import pending_preview

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.tokens.windows import window_of
 from inspector.ui.number_box import NumberBox
 from inspector.ui.widgets import STRETCH, button, column, label, row

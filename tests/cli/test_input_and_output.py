@@ -9,7 +9,7 @@ import pytest
 from inspector import main
 from inspector.replay.policy_file import policy_text
 from inspector.replay.presets import own_policy_folder, preset
-from inspector.text.wording import parse_tokens
+from inspector.text.numbers import parse_tokens
 from tests.support.opening import DEMO
 
 PROGRAM = [sys.executable, "-m", "inspector"]

@@ -2,7 +2,7 @@ import pytest
 
 from inspector import tools
 from inspector.model.message import Content, Kind, Message
-from inspector.text.wording import headline
+from inspector.text.headlines import headline
 from inspector.tools import shell
 
 

@@ -17,7 +17,7 @@ from inspector.files.source import Source
 from inspector.formats.discovery import Candidate, listings
 from inspector.formats.registry import format_named, sessions_in
 from inspector.model.errors import InspectorError
-from inspector.text.wording import headline, speaker
+from inspector.text.headlines import headline, speaker
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened
 

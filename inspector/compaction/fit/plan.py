@@ -10,7 +10,8 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
 from inspector.model.message import Kind
-from inspector.text.wording import format_estimate, format_tokens, plural
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import plural
 
 Size = Callable[[Context], int]
 """How a context is measured against the target."""

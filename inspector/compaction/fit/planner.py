@@ -17,7 +17,8 @@ from inspector.findings.waste import waste
 from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
-from inspector.text.wording import headline, one_line, plural, speaker
+from inspector.text.headlines import headline, speaker
+from inspector.text.wording import one_line, plural
 
 _THINKING_REASON = "What it led to is in the replies and calls that stay."
 _VOIDED_REASON = "This model's thinking is invalid after any edit before it."

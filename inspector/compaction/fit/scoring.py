@@ -17,6 +17,7 @@ from inspector.model.message import Kind, State
 from inspector.text.wording import plural
 from inspector.tools import Purpose
 from inspector.tools.escapes import from_json
+from inspector.tools.output import LINE_NUMBER
 from inspector.tools.paths import base_name
 
 
@@ -43,7 +44,7 @@ _SIZE_POWER = 0.2
 _REPEATED_WORTH = 0.05
 _SHORTEST_LINE = 12
 _TEST_AFFIX = re.compile(r"^tests?_|[_-](?:tests?|spec)$|Tests?$")
-_LINE_NUMBER = re.compile(r"^[ \t]*(?:\d+[→\t:|]|[+-])", re.MULTILINE)
+_LINE_PREFIX = re.compile(rf"{LINE_NUMBER.pattern}|^[ \t]*[+-]", re.MULTILINE)
 
 
 class Worth(NamedTuple):
@@ -142,5 +143,5 @@ def _lines(context: Context, row: int) -> dict[int, int]:
     text = context.original(row).text
     if context.kinds[row] == Kind.TOOL_CALL:
         text = from_json(text)
-    lines = map(str.strip, _LINE_NUMBER.sub("", text).splitlines())
+    lines = map(str.strip, _LINE_PREFIX.sub("", text).splitlines())
     return {hash(line): len(line) for line in lines if len(line) >= _SHORTEST_LINE}

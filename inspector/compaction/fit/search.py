@@ -1,15 +1,14 @@
 """Go through the stages, gentlest first, and take from each only as much as the target needs."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
 
-from inspector.compaction.auto_snip import safe_runs
 from inspector.compaction.compress import builtin_summary, default_budget
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.safety import Group, Protection, default_groups, protect_rows, rows_of, with_dropped_thinking
+from inspector.compaction.safety import Grouping, Protection, default_grouping, with_dropped_thinking
 from inspector.context.thinking import droppable_thinking
 from inspector.context.view import Context
 from inspector.model.edits import Compress
@@ -30,12 +29,13 @@ class Search:
     def run(self, nothing: Choice, stale: Sequence[int], in_use: Sequence[int], lossless: Collection[int]) -> Choice:
         """`stale` and `in_use` are the rows that can be cleared, least missed first."""
         choice = self._with_clears(nothing, [row for row in stale if row in lossless])
-        groups = default_groups(choice.context, self.keep_newest)
-        needed = {*self.spared, *in_use, *_instructions(choice.context, rows_of(groups))}
+        grouping = default_grouping(choice.context, self.keep_newest)
+        groups = grouping.groups()
+        needed = {*self.spared, *in_use, *_instructions(choice.context, grouping.rows)}
         stages: list[Callable[[Choice], Choice]] = [
             self._without_thinking,
             lambda so_far: self._with_clears(so_far, [row for row in stale if row not in lossless]),
-            lambda so_far: self._with_snips(so_far, groups, needed),
+            lambda so_far: self._with_snips(so_far, grouping, needed),
             lambda so_far: self._with_compressions(so_far, groups, needed, _SMALLEST_COMPRESSION),
             lambda so_far: self._with_clears(so_far, in_use),
             # With nothing left to spare, a few long summaries do better than many short ones.
@@ -68,32 +68,32 @@ class Search:
                 low = middle
         return best
 
-    def _with_snips(self, choice: Choice, groups: Sequence[Group], needed: Collection[int]) -> Choice:
+    def _with_snips(self, choice: Choice, grouping: Grouping, needed: Collection[int]) -> Choice:
         """Oldest first. No summary makes up for a snip, so it takes no request, nor the reply that one answers."""
         context, tokens = choice.context, choice.outcome.tokens
-        rows = [row for row in rows_of(groups) if context.kinds[row] != Kind.SYSTEM]
+        rows = [row for row in grouping.rows if context.kinds[row] != Kind.SYSTEM]
         talk = [row for pair in pairwise(rows) if context.kinds[pair[1]] == Kind.USER for row in pair]
-        protect_rows(groups, dict.fromkeys([*talk, *needed], Protection.PINNED))
-        runs = [run for run in safe_runs(groups) if tokens[rows_of(run)].sum() >= _SMALLEST_SNIP]
-        numbered = [(number, group) for number, run in enumerate(runs) for group in run]
+        grouping.protect(dict.fromkeys([*talk, *needed], Protection.PINNED))
+        runs = [run for run in grouping.safe_runs() if tokens[grouping.rows[run[0] : run[-1]]].sum() >= _SMALLEST_SNIP]
+        numbered = [(number, group) for number, run in enumerate(runs) for group in grouping.groups(run)]
 
         def first(count: int) -> Choice:
             taken = ([group for _, group in run] for _, run in groupby(numbered[:count], key=lambda pair: pair[0]))
-            return replace(choice, runs=tuple(with_dropped_thinking(context, rows_of(run)) for run in taken))
+            return replace(choice, runs=tuple(with_dropped_thinking(context, _rows_of(run)) for run in taken))
 
         return self._fewest(len(numbered), first)
 
     def _with_compressions(
-        self, choice: Choice, groups: Sequence[Group], spared: Collection[int], least: int
+        self, choice: Choice, groups: Sequence[list[int]], spared: Collection[int], least: int
     ) -> Choice:
         """Oldest first. A summary can stand for file edits, errors, requests and earlier summaries too."""
-        for barred, run in groupby(groups, key=lambda group: any(row in spared for row in group.rows)):
+        for barred, run in groupby(groups, key=lambda group: any(row in spared for row in group)):
             stretch = list(run)
-            if not barred and choice.total > self.target and choice.outcome.tokens[rows_of(stretch)].sum() >= least:
+            if not barred and choice.total > self.target and choice.outcome.tokens[_rows_of(stretch)].sum() >= least:
                 choice = self._with_compression(choice, stretch)
         return choice
 
-    def _with_compression(self, choice: Choice, stretch: Sequence[Group]) -> Choice:
+    def _with_compression(self, choice: Choice, stretch: Sequence[list[int]]) -> Choice:
         first = partial(self._compressed, choice, stretch)
         best = self._fewest(len(stretch), first)
         if best.total > self.target:
@@ -101,10 +101,10 @@ class Search:
             best = tighter if tighter.total <= self.target else best
         return best if best.total < choice.total else choice
 
-    def _compressed(self, choice: Choice, stretch: Sequence[Group], count: int, shorter_by: int = 0) -> Choice:
+    def _compressed(self, choice: Choice, stretch: Sequence[list[int]], count: int, shorter_by: int = 0) -> Choice:
         self.check()
         context = choice.context
-        chosen = whole_range(context, rows_of(stretch[:count]), markers=True)
+        chosen = whole_range(context, _rows_of(stretch[:count]), markers=True)
         budget = default_budget(context, chosen)
         summary = builtin_summary(context, chosen, budget)
         if shorter_by:
@@ -130,6 +130,10 @@ class Search:
                 return trial
             del back[len(back) // 2 :]
         return choice
+
+
+def _rows_of(groups: Iterable[list[int]]) -> list[int]:
+    return [row for group in groups for row in group]
 
 
 def _instructions(context: Context, rows: Sequence[int]) -> list[int]:

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from inspector.model.errors import InspectorError
 from inspector.storage import config_folder, write_json
@@ -34,11 +35,11 @@ def load_lessons() -> Lessons:
         stored = json.loads(path.read_bytes())
         if stored["version"] != _VERSION:
             raise InspectorError(f"{path} is from another version, so it is neither used nor changed.")
-        thresholds = {name: float(value) for name, value in stored["thresholds"].items() if 0 < value <= 1}
-        return Lessons(_texts(stored["noise"]), _texts(stored["not_noise"]), thresholds, *_texts([stored["model"]]))
+        lessons = msgspec.convert(stored, Lessons)
+        return replace(lessons, thresholds={name: at for name, at in lessons.thresholds.items() if 0 < at <= 1})
     except FileNotFoundError:
         return Lessons()
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InspectorError(
             f"{path} cannot be read, so nothing is remembered until it is mended or removed."
         ) from error
@@ -50,9 +51,3 @@ def save_lessons(lessons: Lessons) -> None:
         write_json(lessons_path(), {"version": _VERSION, **asdict(lessons)})
     except OSError as error:
         raise InspectorError(f"Cannot write {lessons_path()}: {error.strerror}.") from error
-
-
-def _texts(values: Any) -> tuple[str, ...]:
-    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
-        raise TypeError
-    return tuple(values)

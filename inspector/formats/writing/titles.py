@@ -2,7 +2,8 @@
 
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
-from inspector.text.wording import EDITED, one_line, title_from
+from inspector.text.headlines import title_from
+from inspector.text.wording import EDITED, one_line
 
 # Lists cut a title short at its end, which is where the difference is.
 _LENGTH = 50

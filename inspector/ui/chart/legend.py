@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.context.parts import Part, parts
 from inspector.context.view import Context
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 from inspector.ui.chart.readout import paint_swatch
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled

@@ -11,7 +11,7 @@ from inspector.context.history import History
 from inspector.context.parts import parts
 from inspector.context.view import Context
 from inspector.model.session import Action, Author
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.ui.chart.thinning import thinned
 from inspector.ui.colours import Colours
 from inspector.ui.workspace import Threshold

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 from inspector.context.history import History
 from inspector.context.parts import parts
 from inspector.context.view import Context
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 from inspector.ui.theme import colours, tinted
 from inspector.ui.widgets import scaled
 

@@ -9,7 +9,8 @@ from PySide6.QtGui import QImage, QImageReader
 from inspector import tools
 from inspector.context.view import Context
 from inspector.model.message import Image, Kind, State
-from inspector.text.wording import escape_controls, format_estimate
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import escape_controls
 from inspector.tokens.images import dimensions
 from inspector.ui.colours import Colours
 from inspector.ui.detail import markup

@@ -11,7 +11,9 @@ from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind, State
-from inspector.text.wording import format_estimate, one_line, plural, speaker
+from inspector.text.headlines import speaker
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 from inspector.ui.detail import markup
 from inspector.ui.detail.page import FORMATTED_CHARACTERS, Page, page_of, plain
 from inspector.ui.detail.text_view import TextView

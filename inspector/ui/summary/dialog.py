@@ -12,7 +12,8 @@ from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.summaries.dropped import Mentions, mentions
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.ui.jobs import Job
 from inspector.ui.summary.dropped import DroppedLists
 from inspector.ui.summary.editor import SummaryEditor

@@ -10,7 +10,9 @@ from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Message, State
-from inspector.text.wording import format_estimate, headline, one_line, speaker
+from inspector.text.headlines import headline, speaker
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
 from inspector.tokens.timing import Flags, Ints
 from inspector.ui.jobs import Job
 from inspector.ui.workspace import Workspace

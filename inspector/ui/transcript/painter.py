@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
-from inspector.text.wording import format_estimate, speaker
+from inspector.text.headlines import speaker
+from inspector.text.numbers import format_estimate
 from inspector.ui.theme import colours, tinted
 from inspector.ui.transcript.model import Index
 from inspector.ui.widgets import scaled

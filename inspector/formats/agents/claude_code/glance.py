@@ -7,7 +7,7 @@ from inspector.formats.agents.claude_code.lines import ORIGINAL, TITLES
 from inspector.formats.format import Glance, Records
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
-from inspector.text.wording import title_from
+from inspector.text.headlines import title_from
 
 
 def glance(head: Records, tail: Records) -> Glance:

@@ -9,7 +9,7 @@ from inspector.formats.agents.minicode.reader import read
 from inspector.formats.agents.minicode.writer import write
 from inspector.formats.edit_notes import saved_total
 from inspector.formats.format import Format, Glance, Records
-from inspector.text.wording import title_from
+from inspector.text.headlines import title_from
 
 _OWN_TYPES = ("tool_call", "tool_result", "thinking", "snip_boundary", "context_collapse", "compact_boundary", "rename")
 

@@ -7,7 +7,7 @@ from inspector.formats.agents.pi.window import usual_window
 from inspector.formats.format import Glance, Records
 from inspector.formats.reading.usage import whole_input
 from inspector.formats.writing.titles import as_edited
-from inspector.text.wording import title_from
+from inspector.text.headlines import title_from
 
 
 def glance(head: Records, tail: Records) -> Glance:

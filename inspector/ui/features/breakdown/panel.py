@@ -8,7 +8,7 @@ from inspector.context.breakdown import Grouping, Share, breakdown
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError, Progress
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 from inspector.ui.features.breakdown.table import ShareTable
 from inspector.ui.features.breakdown.treemap import Treemap
 from inspector.ui.jobs import Job

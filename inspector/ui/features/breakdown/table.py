@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from inspector.context.breakdown import Grouping, Share
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.ui.features.breakdown.treemap import colour_of
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip

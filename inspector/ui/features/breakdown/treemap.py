@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.context.breakdown import Grouping, Share
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 from inspector.tools.paths import base_name
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled

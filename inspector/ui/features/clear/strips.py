@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QComboBox
 
 from inspector.compaction import clear
 from inspector.compaction.row_cache import tool_of
-from inspector.text.wording import format_estimate, one_line
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
 from inspector.ui.number_box import NumberBox
 from inspector.ui.planning import Planner, Strip, check_box
 from inspector.ui.widgets import STRETCH, column, label, named, row

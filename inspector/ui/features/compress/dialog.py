@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineE
 
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
 from inspector.summaries.keys import Key, environment_key
-from inspector.text.wording import format_estimate, format_tokens, one_line, plural
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.composer import Order
 from inspector.ui.number_box import NumberBox
 from inspector.ui.widgets import STRETCH, button, column, frame, label, menu_text, row, set_role

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from inspector.compaction.compress import range_tokens
 from inspector.model.message import Kind
-from inspector.text.wording import format_estimate, one_line, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.composer import Composer, Order, Task
 from inspector.ui.features.compress.dialog import ModelDialog
 from inspector.ui.features.compress.drafts import SummaryDraft

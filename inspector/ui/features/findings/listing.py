@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from inspector.findings.finding import FINDING_NAMES, Finding, FindingKind, by_kind
-from inspector.text.wording import format_estimate
+from inspector.text.numbers import format_estimate
 from inspector.ui.theme import colours
 from inspector.ui.widgets import plain_tip, scaled
 

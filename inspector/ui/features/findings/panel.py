@@ -13,7 +13,8 @@ from inspector.findings.finding import Finding
 from inspector.findings.noise.scan import Scored, noise, scan
 from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
-from inspector.text.wording import format_estimate, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
 from inspector.ui.actions import Actions
 from inspector.ui.features.findings.keeper import Keeper
 from inspector.ui.features.findings.listing import Listing

@@ -3,7 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QWidget
 
-from inspector.text.wording import format_estimate, format_tokens, plural
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import plural
 from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.fit.steps import StepList
 from inspector.ui.number_box import NumberBox

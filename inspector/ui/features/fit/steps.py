@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionV
 
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.model.edits import Compress
-from inspector.text.wording import format_estimate, one_line, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 from inspector.ui.theme import colours
 from inspector.ui.transcript.model import Index
 from inspector.ui.widgets import plain_tip, scaled

@@ -9,7 +9,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 
 from inspector.replay.run import Run
-from inspector.text.wording import format_estimate, format_tokens, one_line
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import one_line
 from inspector.tokens.timing import Floats
 from inspector.ui.chart.canvas import Chart
 from inspector.ui.chart.layers import Layer

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QScrollArea, Q
 
 from inspector.replay.agent_settings import AgentSetting, agent_setting
 from inspector.replay.policy import Policy
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.assumed import Assumed, PriceFields
 from inspector.ui.features.policy.choices import PolicyChooser

@@ -14,7 +14,8 @@ from inspector.replay.policy import RUNGS
 from inspector.replay.settings import with_trigger
 from inspector.replay.spreadsheet import sweep_csv
 from inspector.replay.sweep import Sweep, sweep
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 from inspector.ui.features.policy.assumed import Assumed
 from inspector.ui.features.policy.picture import picture_makers
 from inspector.ui.features.policy.saving import ask_to_save

@@ -6,7 +6,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, Perce
 
 from inspector.replay.sweep import Sweep
 from inspector.replay.table import dollars, percent
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Floats
 from inspector.ui.chart.plot import FONT_SIZE, style_axes
 from inspector.ui.theme import colours

@@ -4,7 +4,8 @@ from PySide6.QtCore import QObject
 
 from inspector.context.view import Context
 from inspector.replay.run import Run
-from inspector.text.wording import format_estimate, one_line
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.workspace import Threshold
 

@@ -1,0 +1,66 @@
+"""A row or a session in one line."""
+
+import re
+from collections.abc import Iterable
+
+from inspector import tools
+from inspector.model.message import Content, Kind, Message
+from inspector.text.wording import one_line, plural
+from inspector.tools import output
+from inspector.tools.paths import relative
+
+_SPEAKERS = {
+    Kind.SYSTEM: "Context",
+    Kind.USER: "You",
+    Kind.ASSISTANT: "Agent",
+    Kind.THINKING: "Thinking",
+    Kind.TOOL_CALL: "Tool",
+    Kind.TOOL_RESULT: "Result",
+    Kind.SUMMARY: "Summary",
+    Kind.SNIP_MARKER: "Snip",
+}
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>([^<]*)")
+_SAYS_NOTHING = re.compile(r"<|/[\w:-]*$")
+_EMPHASIS = re.compile(r"\*\*|`")
+_MOST_READ = 2000
+
+
+def title_from(requests: Iterable[str]) -> str:
+    """The first request that says something about the work, rather than being markup or a bare slash command."""
+    for text in requests:
+        given = _COMMAND_ARGUMENTS.search(text[:20_000])
+        if (text := (given[1] if given else text).strip()) and not _SAYS_NOTHING.match(text):
+            return text
+    return ""
+
+
+def speaker(message: Message) -> str:
+    if message.kind is Kind.TOOL_CALL and message.tool:
+        return one_line(message.tool.rpartition("__")[2], 40)
+    return _SPEAKERS[message.kind]
+
+
+def headline(message: Message, content: Content, project: str = "") -> str:
+    """One line that tells a row from its neighbours."""
+    text = _subject(content.text, project) if message.kind is Kind.TOOL_CALL else content.text
+    if message.kind is Kind.TOOL_RESULT:
+        text = output.opening(text)
+    if message.kind in (Kind.ASSISTANT, Kind.THINKING):
+        text = _EMPHASIS.sub("", text.lstrip()[:_MOST_READ])
+    parts = [f"{message.label}:"] if message.label else []
+    if content.images:
+        parts.append(f"[{plural(len(content.images), 'image')}]")
+    parts.append(one_line(text) or ("" if content.images else "(hidden)" if message.hidden else "(empty)"))
+    return one_line(" ".join(parts))
+
+
+def _subject(arguments: str, project: str) -> str:
+    given = tools.arguments(arguments)
+    words = [value for value in given.values() if isinstance(value, str)]
+    pattern = given.get("pattern")
+    named = ([pattern] if isinstance(pattern, str) else []) + tools.files_named(arguments)
+    command = tools.command(arguments)
+    if not given:
+        command = command.replace("\n", "; ")  # A script has a line for each call.
+    subject = "  ".join(named) or command or "  ".join(words) or arguments
+    return relative(subject, project)

@@ -1,0 +1,70 @@
+"""What tools put around an output: a header about the run, a JSON object, an exit status, line numbers."""
+
+import re
+from typing import NamedTuple
+
+from inspector.tools import arguments
+
+_HEADER = (
+    r"(?:Exit code|Command:|Command exited|Chunk ID|Wall time|Process (?:exited|running)|Original token"
+    r"|Script (?:compl|runn|fail|termin)|Total output lines)"
+)
+_WHOLE_HEADER = re.compile(rf"(?:Command: (?s:.{{0,2000}}?)\n)??(?:{_HEADER}.*\n){{1,8}}Output:\n")
+_WRAPPER_LINE = re.compile(rf"{_HEADER}|Output:|Shell cwd|hint:|\(\w+ completed with no output|\(no output")
+_BEGINS_AS_JSON = re.compile(rf"(?:(?:{_WRAPPER_LINE.pattern}).*\n|\n){{0,10}}[\[{{]")
+_OUTPUT_FIELD = re.compile(r'"output": ?"(?:[^"\\]|\\.)*+"')
+_FIELD_START = re.compile(r'\{[^{}]{0,400}?("output": ?"(?:[^"\\]|\\[^u]|\\u[0-9a-fA-F]{4}){1,1000})')
+_BAD_STATUS = re.compile(
+    r"^(?:(?:Process|Command) exited with code|(?:Error: )?Exit [Cc]ode:?) -?[1-9]\d*.*|\"exit_code\": ?-?[1-9]\d*",
+    re.MULTILINE,
+)
+_STATUS_REACH = 300
+_UNFINISHED = re.compile(r"^(?:Process|Script|Command) running (?:with|in background)|^Command timed out", re.MULTILINE)
+# A digit after the colon makes it a time of day.
+LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
+
+
+class Unwrapped(NamedTuple):
+    text: str
+    failed: bool
+    """Whether the wrapper gave an exit status other than 0."""
+
+
+def unwrap(output: str) -> Unwrapped:
+    """The output without its wrapper, whose timing differs even between runs that print the same."""
+    if header := _WHOLE_HEADER.match(output):
+        return Unwrapped(output[header.end() :], _BAD_STATUS.search(header[0]) is not None)
+    if output.startswith('{"output":'):
+        fields = arguments(output)
+        if isinstance(fields.get("output"), str) and isinstance(fields.get("metadata"), dict):
+            return Unwrapped(fields["output"], bool(fields["metadata"].get("exit_code")))
+    return Unwrapped(output, False)
+
+
+def opening(output: str) -> str:
+    """The start of what the program printed, or the wrapper if it printed nothing. The rest is never parsed."""
+    if header := _WHOLE_HEADER.match(output):
+        output = output[header.end() :].lstrip() or output
+    if field := _FIELD_START.match(output):
+        output = arguments(f'{{{field[1]}"}}').get("output", output)
+    return LINE_NUMBER.sub("", output[:2000]) if LINE_NUMBER.match(output) else output
+
+
+def from_json_fields(output: str) -> str:
+    """What the programs printed, where a script hands over several outputs inside JSON."""
+    fields = _OUTPUT_FIELD.findall(output) if _BEGINS_AS_JSON.match(output) else ()
+    return "\n".join(arguments(f"{{{field}}}").get("output", "") for field in fields) if fields else output
+
+
+def starts_with_wrapper(text: str) -> bool:
+    """Whether the first line is the tool's own, which shows that a program ran."""
+    return _WRAPPER_LINE.match(text) is not None
+
+
+def bad_status(output: str) -> re.Match[str] | None:
+    """The line with an exit status other than 0. It stands before the output or after it, never within."""
+    return _BAD_STATUS.search(output[:_STATUS_REACH]) or _BAD_STATUS.search(output, max(0, len(output) - _STATUS_REACH))
+
+
+def is_unfinished(output: str) -> bool:
+    return _UNFINISHED.search(output, 0, 2000) is not None
