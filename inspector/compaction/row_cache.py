@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector import tools
-from inspector.compaction.excerpt import Excerpt
 from inspector.compaction.failures import failure_line
+from inspector.context.excerpt import Excerpt
+from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.tokens.tally import Tally
@@ -19,7 +20,7 @@ from inspector.tools import shell
 Fact = TypeVar("Fact")
 
 
-class _Remembered(Generic[Fact]):
+class _RowCache(Generic[Fact]):
     """Facts go by the row's number in the whole session, as an excerpt renumbers its rows."""
 
     def __init__(self, work_out: Callable[[Context, int], Fact]) -> None:
@@ -30,7 +31,7 @@ class _Remembered(Generic[Fact]):
         ledger = context.ledger
         if row >= len(ledger.session.messages):
             return self._work_out(context, row)
-        known, facts = self._table(ledger.counts.tally)
+        known, facts = self._table(ledger)
         number = ledger.rows[row] if isinstance(ledger, Excerpt) else row
         if not known[number]:
             facts[number] = self._work_out(context, row)
@@ -41,7 +42,7 @@ class _Remembered(Generic[Fact]):
     def among(self, context: Context, rows: Ints) -> dict[int, Fact]:
         """The facts of many rows at once, less those that are false, empty or None."""
         ledger = context.ledger
-        known, facts = self._table(ledger.counts.tally)
+        known, facts = self._table(ledger)
         is_added = rows >= len(ledger.session.messages)
         recorded = rows[~is_added]
         numbers = ledger.rows[recorded] if isinstance(ledger, Excerpt) else recorded
@@ -54,11 +55,12 @@ class _Remembered(Generic[Fact]):
     def unread(self, context: Context, rows: Ints) -> Flags:
         """Which of these recorded rows have yet to be worked out."""
         ledger = context.ledger
-        known, _ = self._table(ledger.counts.tally)
+        known, _ = self._table(ledger)
         return ~known[ledger.rows[rows] if isinstance(ledger, Excerpt) else rows]
 
-    def _table(self, tally: Tally) -> tuple[Flags, NDArray[np.object_]]:
+    def _table(self, ledger: Ledger) -> tuple[Flags, NDArray[np.object_]]:
         """Which rows have been worked out, and their facts."""
+        tally = (ledger.whole if isinstance(ledger, Excerpt) else ledger).counts.tally
         table = self._tables.get(tally)
         if table is None:
             rows = len(tally.session.messages)
@@ -66,9 +68,9 @@ class _Remembered(Generic[Fact]):
         return table
 
 
-def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _Remembered[Fact]:
+def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
     """For a fact about a row's original text, which no edit changes. It must not hold a row number."""
-    return _Remembered(work_out)
+    return _RowCache(work_out)
 
 
 def call_of(context: Context, row: int) -> int:

@@ -54,9 +54,13 @@ def after(context: Context, *edits: Edit) -> Context:
     return _Rows.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
 
 
-def divider_place(last_replaced: float, number: int) -> float:
-    """Just after the last row that it replaces, and after any earlier divider there. `number` counts from 1."""
-    return int(last_replaced) + 1 - 1 / (number + 1)
+def divider_for(edit: Snip | Compress, last_replaced: float, number: int) -> tuple[Message, float]:
+    """The row that stands for an edit, and its place in reading order. `number` counts dividers from 1.
+
+    It comes just after the last row that it replaces, and after any earlier divider there.
+    """
+    kind, text = (Kind.SNIP_MARKER, edit.note) if isinstance(edit, Snip) else (Kind.SUMMARY, edit.summary)
+    return Message(f"edit-{number}", kind, text, len(text)), int(last_replaced) + 1 - 1 / (number + 1)
 
 
 @dataclass
@@ -178,11 +182,10 @@ class _Rows:
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
-        kind, text = (Kind.SNIP_MARKER, edit.note) if isinstance(edit, Snip) else (Kind.SUMMARY, edit.summary)
         row = self.recorded + len(self.added)
-        self.added.append(Message(f"edit-{len(self.added) + 1}", kind, text, len(text)))
-        self.places[row] = divider_place(self.places[rows].max(), len(self.added))
-        self.kinds[row], self.sizes[row] = kind, self.ledger.counts.measure(text, kind)
+        divider, self.places[row] = divider_for(edit, self.places[rows].max(), len(self.added) + 1)
+        self.added.append(divider)
+        self.kinds[row], self.sizes[row] = divider.kind, self.ledger.counts.measure(divider.ref, divider.kind)
         if in_force:
             self.states[row], self.tokens[row] = State.LIVE, self.sizes[row]
         return row

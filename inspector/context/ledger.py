@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
@@ -172,6 +173,11 @@ class Ledger:
                 if call not in partners or not message.abandoned:
                     partners[call] = row
         return partners
+
+    @cached_property
+    def message_array(self) -> NDArray[np.object_]:
+        """The session's rows as an array, from which many can be taken at once."""
+        return np.fromiter(self.session.messages, dtype=np.object_)
 
     @cached_property
     def standing(self) -> Flags:

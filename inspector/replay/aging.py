@@ -3,17 +3,17 @@
 from collections import deque
 from collections.abc import Iterable
 
+from inspector.context.incremental import IncrementalContext, Stub
 from inspector.model.message import Kind
-from inspector.replay.held import Held
 from inspector.replay.policy import Clearing
-from inspector.replay.timeline import Stub
+from inspector.replay.timeline import Timeline
 
 _RESULT = int(Kind.TOOL_RESULT)
 
 
 class Aging:
-    def __init__(self, held: Held, rung: Clearing) -> None:
-        self._held, self._rung = held, rung
+    def __init__(self, timeline: Timeline, context: IncrementalContext, rung: Clearing) -> None:
+        self._timeline, self._context, self._rung = timeline, context, rung
         self.start_over()
 
     def start_over(self) -> None:
@@ -26,23 +26,23 @@ class Aging:
 
     def take_due(self) -> dict[int, Stub]:
         """The outputs to clear now: none until together they free the least that the rung asks for."""
-        self._admit(self._held.rows[self._seen :])
-        self._seen = len(self._held.rows)
+        self._admit(self._context.rows[self._seen :])
+        self._seen = len(self._context.rows)
         if self._saving < self._rung.least:
             return {}
         due, self._due, self._saving = self._due, {}, 0
-        return {row: stub for row, stub in due.items() if self._held.is_sent(row)}
+        return {row: stub for row, stub in due.items() if self._context.is_sent(row)}
 
     def _admit(self, rows: Iterable[int]) -> None:
-        held, rung, young = self._held, self._rung, self._young
+        context, rung, young = self._context, self._rung, self._young
         for row in rows:
-            if held.kinds[row] == _RESULT and held.is_sent(row):
+            if context.kinds[row] == _RESULT and context.is_sent(row):
                 young.append(row)
-                self._young_tokens += held.tokens[row]
+                self._young_tokens += context.tokens[row]
         while len(young) > rung.keep_results and self._young_tokens > rung.keep_tokens:
             row = young.popleft()
-            self._young_tokens -= held.tokens[row]
-            stub = held.timeline.stubs.get(row)
-            if stub and stub.tokens < held.tokens[row]:
+            self._young_tokens -= context.tokens[row]
+            stub = self._timeline.stubs.get(row)
+            if stub and stub.tokens < context.tokens[row]:
                 self._due[row] = stub
-                self._saving += held.tokens[row] - stub.tokens
+                self._saving += context.tokens[row] - stub.tokens

@@ -4,17 +4,17 @@ from collections import deque
 
 import numpy as np
 
+from inspector.context.incremental import IncrementalContext, Stub
 from inspector.context.unexplained import bounded, calls_covered
 from inspector.model.edits import Clear, Compress, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.replay.aging import Aging
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.held import Held
 from inspector.replay.planner import Plan, Planner
 from inspector.replay.plans import SMALLEST_SAVING
 from inspector.replay.policy import Policy, Triggered
 from inspector.replay.run import Event, Run
-from inspector.replay.timeline import Stub, Timeline
+from inspector.replay.timeline import Timeline
 
 # A planner that could not get below its line is asked again once the context has grown by this share,
 # and by enough to be worth an edit.
@@ -46,9 +46,9 @@ class _Ladder:
         self.timeline, self.policy, self.assumptions = timeline, policy, assumptions
         self.window = policy.window_for(session_window)
         self.events: list[Event] = []
-        self._held = Held(timeline)
-        self._aging = Aging(self._held, policy.clear)
-        self._planner = Planner(self._held, policy, self.window, assumptions.summary)
+        self._context = IncrementalContext(timeline.ledger)
+        self._aging = Aging(timeline, self._context, policy.clear)
+        self._planner = Planner(timeline, self._context, policy, self.window, assumptions.summary)
         self._previews = timeline.previews(policy.budget) if self.window else {}
         # Unbound, or the ladder would hold itself, and with it the whole session, until a full collection.
         own = type(self)
@@ -67,18 +67,18 @@ class _Ladder:
 
     def climb(self) -> int:
         """Go on to the next call, and give its input."""
-        held = self._held
-        held.advance()
+        context = self._context
+        context.advance(self.timeline.arrivals[context.call + 1], self.timeline.departures[context.call + 1])
         if self._reread_next:
-            self._rereads.append((held.call, self._reread_next))
+            self._rereads.append((context.call, self._reread_next))
             self.reread, self._reread_next = self.reread + self._reread_next, 0
-        if held.call == self.timeline.calls:
+        if context.call == self.timeline.calls:
             return self._size()
         if self._previews:
             self._cut_oversized()
-        turn_start = self.timeline.turn_starts[held.call]
+        turn_start = self.timeline.turn_starts[context.call]
         if turn_start:
-            self._earlier_thinking = held.thinking
+            self._earlier_thinking = context.thinking
         size = self._size()
         for name, rung, line, step in self._rungs:
             if self._believed(size, rung) < line:
@@ -91,18 +91,18 @@ class _Ladder:
         return size
 
     def _believed(self, size: int, rung: Triggered) -> int:
-        return size + min(self._earlier_thinking, self._held.thinking) if rung.recount_thinking else size
+        return size + min(self._earlier_thinking, self._context.thinking) if rung.recount_thinking else size
 
     def _size(self) -> int:
-        rows, call = self._held.total, self._held.call
+        rows, call = self._context.total, self._context.call
         gap = self._gaps[call] - self._gap.gone
         if gap < 0:
             gap = bounded(gap, rows, self.timeline.ledger.rows_measured(call))
         return self._overhead + rows + gap + self.reread
 
     def _cut_oversized(self) -> None:
-        held = self._held
-        new = [row for row in self.timeline.arrivals[held.call] if row in self._previews]
+        context = self._context
+        new = [row for row in self.timeline.arrivals[context.call] if row in self._previews]
         self._replace_by_stubs("budget", {row: self._previews[row] for row in new})
 
     def _clear(self) -> None:
@@ -118,7 +118,7 @@ class _Ladder:
 
     def _compress(self) -> None:
         # Under a low line this is asked at almost every call, often with too little to take for any plan to pay.
-        most = self._held.total - self.policy.compress.keep_tokens + max(0, self._gap.at(self._held.call))
+        most = self._context.total - self.policy.compress.keep_tokens + max(0, self._gap.at(self._context.call))
         if most - self.assumptions.summary >= SMALLEST_SAVING:
             self._summarise("compress", self._planner.compress(self._size()))
 
@@ -126,21 +126,21 @@ class _Ladder:
         if plan is None:
             return
         covered = calls_covered(self.timeline.ledger.counts.timing.born, np.array(plan.edit.rows))
-        gap = self._gap.summarised(*covered, self._held.call)
+        gap = self._gap.summarised(*covered, self._context.call)
         if plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
             before, self._gap = self._size(), gap
             self._remove(rung, plan, before)
 
     def _remove(self, rung: str, plan: Plan, before: int) -> None:
-        self._held.replace(plan.edit)
+        self._context.replace(plan.edit)
         self._aging.start_over()
         self._record(rung, plan.edit, before, plan.intact, plan.summary)
 
     def _replace_by_stubs(self, rung: str, stubs: dict[int, Stub]) -> None:
         if stubs:
             before = self._size()
-            intact = before - self._held.tokens_from(min(stubs))
-            self._held.clear(stubs)
+            intact = before - self._context.tokens_from(min(stubs))
+            self._context.clear(stubs)
             self._record(rung, Clear(tuple(stubs), tuple(stub.text for stub in stubs.values())), before, intact)
 
     def _record(self, rung: str, edit: Snip | Compress | Clear, before: int, intact: int, summary: int = 0) -> None:
@@ -151,7 +151,7 @@ class _Ladder:
         after = self._size()
         for name, size in self._wait_for.items():
             self._wait_for[name] = min(size, _grown(after))
-        self.events.append(Event(self._held.call, rung, edit, before, after, intact, summary))
+        self.events.append(Event(self._context.call, rung, edit, before, after, intact, summary))
         lost = max(0, before - after + summary)
         share = min(1.0, lost / max(1, before - self._overhead))
         self._reread_next += round(min(self.assumptions.reread * share, _MOST_REREAD * lost))

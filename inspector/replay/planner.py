@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import structs
 
 from inspector.compaction.snip import snip_of
+from inspector.context.incremental import IncrementalContext
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Snip
 from inspector.replay import plans
 from inspector.replay.assumptions import stand_in
-from inspector.replay.held import Held
 from inspector.replay.policy import Policy
 from inspector.replay.timeline import Timeline
 from inspector.tokens.timing import Ints
@@ -35,11 +35,13 @@ _remembered: WeakKeyDictionary[Timeline, dict[Hashable, Plan | None]] = WeakKeyD
 
 
 class Planner:
-    def __init__(self, held: Held, policy: Policy, window: int, summary: int) -> None:
-        self._held, self._policy, self._window, self._summary = held, policy, window, summary
-        self._known = _remembered.setdefault(held.timeline, {})
+    def __init__(
+        self, timeline: Timeline, context: IncrementalContext, policy: Policy, window: int, summary: int
+    ) -> None:
+        self._context, self._policy, self._window, self._summary = context, policy, window, summary
+        self._known = _remembered.setdefault(timeline, {})
         if window and policy.snip.on:
-            held.timeline.read_for_snips(policy.snip.rules)
+            timeline.read_for_snips(policy.snip.rules)
 
     def snip(self, size: int) -> Plan | None:
         def ask(context: Context) -> _Answer:
@@ -66,14 +68,14 @@ class Planner:
         )
 
     def _plan(self, ask: Callable[[Context], _Answer], size: int, *settings: Hashable) -> Plan | None:
-        numbers = self._held.numbers()
-        key = (self._held.fingerprint(numbers), *settings)
+        numbers = self._context.numbers()
+        key = (self._context.fingerprint(numbers), *settings)
         try:
             return self._known[key]
         except KeyError:
             if len(self._known) >= _MOST_REMEMBERED:
                 self._known.clear()
-        context = self._held.excerpt(numbers, size)
+        context = self._context.excerpt(numbers, size)
         plan = self._known[key] = _in_session(context, numbers, *ask(context))
         return plan
 

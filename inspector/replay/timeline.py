@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inspector.compaction.auto_snip import Safety, SnipRules, protections
 from inspector.compaction.clear import clear_old, cut_oversized
 from inspector.compaction.proposal import Proposal
 from inspector.context.derive import derive
+from inspector.context.incremental import Stub
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.edits import Clear
@@ -21,11 +20,6 @@ from inspector.replay.policy import Budget
 from inspector.tokens.timing import Flags, Ints, timing_of
 
 _REMEMBERED_BUDGETS = 8
-
-
-class Stub(NamedTuple):
-    text: str
-    tokens: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +117,6 @@ class Timeline:
     def turn_starts(self) -> list[bool]:
         kinds = self.ledger.counts.timing.kinds.tolist()
         return [any(kinds[row] == Kind.USER for row in rows) for rows in self.arrivals]
-
-    @cached_property
-    def messages(self) -> NDArray[np.object_]:
-        """As an array, from which many can be taken at once."""
-        return np.fromiter(self.ledger.session.messages, dtype=np.object_)
 
     @cached_property
     def whole(self) -> Context:

@@ -47,7 +47,9 @@ def opening(output: str) -> str:
         output = output[header.end() :].lstrip() or output
     if field := _FIELD_START.match(output):
         output = arguments(f'{{{field[1]}"}}').get("output", output)
-    return LINE_NUMBER.sub("", output[:2000]) if LINE_NUMBER.match(output) else output
+    # A search's numbers, which end in a colon, say where it found something; those of a file's listing say nothing.
+    numbered = LINE_NUMBER.match(output)
+    return LINE_NUMBER.sub("", output[:2000]) if numbered and numbered[0][-1] in "→\t" else output
 
 
 def from_json_fields(output: str) -> str:

@@ -1,31 +1,38 @@
-"""The rows that a replayed agent holds at the call that it has reached.
+"""`derive` in incremental form, for a replay: no step costs more than the rows that are still in the context.
 
-This is `derive` in incremental form: no step here costs more than the rows that are still held.
+Both must give the same rows and the same total at every call.
 """
 
 from array import array
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.compaction.excerpt import Excerpt
-from inspector.context.derive import divider_place
+from inspector.context.derive import divider_for
+from inspector.context.excerpt import Excerpt
+from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Snip
 from inspector.model.message import Kind, Message, State
-from inspector.replay.timeline import Stub, Timeline
 from inspector.tokens.timing import Ints
 
 _LIVE, _CLEARED, _DROPPED, _GONE = map(int, (State.LIVE, State.CLEARED, State.SNIPPED, State.ABSENT))
 _THINKING = int(Kind.THINKING)
 
 
-class Held:
-    def __init__(self, timeline: Timeline) -> None:
-        self.timeline, self.ledger = timeline, timeline.ledger
+class Stub(NamedTuple):
+    text: str
+    tokens: int
+
+
+class IncrementalContext:
+    """The context at the call that a replay has reached. Rows keep the numbers that they have in the session."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
         self.call = -1
         self.rows = array("q")
         self.total = 0
@@ -45,17 +52,17 @@ class Held:
         self._first_requests: list[int] = []
         """They stay among `rows` once summarised, or a snip would take a later request for the first."""
 
-    def advance(self) -> None:
-        """Take in the rows of the next call."""
+    def advance(self, arrivals: Sequence[int], departures: Sequence[int]) -> None:
+        """Go on to the next call, at which these rows first count, and these no longer do."""
         self.call += 1
-        arrivals, tokens = self.timeline.arrivals[self.call], self.tokens
+        tokens = self.tokens
         self.rows.extend(arrivals)
         for row in arrivals:
             self.total += tokens[row]
             if self.kinds[row] == _THINKING:
                 self._signed.append(row)
                 self.thinking += tokens[row]
-        for row in self.timeline.departures[self.call]:
+        for row in departures:
             lapsed = self.ledger.counts.timing.lapses[row] <= self.call
             self._set(row, self.states[row] if lapsed else _GONE, 0)
 
@@ -66,21 +73,21 @@ class Held:
         self._drop_thinking(after=min(stubs))
 
     def replace(self, edit: Snip | Compress) -> None:
-        kind, text = (Kind.SNIP_MARKER, edit.note) if isinstance(edit, Snip) else (Kind.SUMMARY, edit.summary)
         places = [self._places[row] for row in edit.rows]
         for row in edit.rows:
             self._set(row, _GONE, 0)
-        if kind is Kind.SUMMARY and not self._first_requests:
+        if isinstance(edit, Compress) and not self._first_requests:
             self._first_requests = [row for row in edit.rows if self.kinds[row] == Kind.USER]
             for row in self._first_requests:
                 self.states[row] = State.COMPRESSED
         self._drop_thinking(after=min(places))
-        divider, number = len(self.kinds), len(self._dividers) + 1
-        self._dividers[divider] = Message(f"edit-{number}", kind, text, len(text))
-        self._places.append(divider_place(max(places), number))
-        self.kinds.append(kind)
+        message, place = divider_for(edit, max(places), len(self._dividers) + 1)
+        divider = len(self.kinds)
+        self._dividers[divider] = message
+        self._places.append(place)
+        self.kinds.append(message.kind)
         self.states.append(_LIVE)
-        self.tokens.append(self.ledger.counts.measure(text, kind))
+        self.tokens.append(self.ledger.counts.measure(message.ref, message.kind))
         self.total += self.tokens[divider]
         rows = np.array(self.rows)
         self.rows = array("q", rows[_taken(self.states, rows) != _GONE].tobytes())
@@ -99,11 +106,11 @@ class Held:
         return tokens
 
     def numbers(self) -> Ints:
-        """The rows that are held: the session's in order, then the dividers."""
+        """The rows in the context: the session's in order, then the dividers."""
         rows = np.array(self.rows)
         rows.sort()
-        held: Ints = rows[_taken(self.states, rows) != _GONE]
-        return held
+        present: Ints = rows[_taken(self.states, rows) != _GONE]
+        return present
 
     def fingerprint(self, numbers: Ints) -> int:
         """Equal in any two replays of a session that hold the same at the same call."""
@@ -113,13 +120,11 @@ class Held:
     def excerpt(self, numbers: Ints, size: int) -> Context:
         """A context for the planners with only these rows."""
         rows = numbers[: numbers.searchsorted(self._recorded)]
-        messages = tuple(self.timeline.messages[rows].tolist())
-        session = replace(self.ledger.session, messages=messages, calls=(), cuts=())
         states, tokens = _taken(self.states, numbers), _taken(self.tokens, numbers)
         cleared = (states == _CLEARED).nonzero()[0]
         gap = size - self.total - self.ledger.counts.overhead
         return Context(
-            ledger=Excerpt(session, self.ledger.counts, self.ledger, rows, size, gap),
+            ledger=Excerpt.of(self.ledger, rows, self.call, size, gap),
             edits=(),
             call=0,
             added=tuple([self._dividers[row] for row in numbers[len(rows) :].tolist()]),
