@@ -57,7 +57,8 @@ class Counter:
 def _launch() -> "subprocess.Popen[bytes]":
     command = [sys.executable]
     if not getattr(sys, "frozen", False):
-        command += ["-P", "-c", "import sys; sys.path.append(sys.argv[1]); import inspector; inspector.main()"]
+        # First on the path, so that it is this copy of the package that answers and not another that is installed.
+        command += ["-P", "-c", "import sys; sys.path.insert(0, sys.argv[1]); import inspector; inspector.main()"]
         command.append(str(Path(__file__).parents[2]))
     return subprocess.Popen(
         command,
