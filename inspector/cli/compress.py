@@ -94,8 +94,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _to_keep(options: argparse.Namespace) -> tuple[int, int]:
     """Messages and tokens: as given, or else as the preset keeps them."""
-    rung = preset(options.preset).compress if options.preset else None
-    messages, tokens = (rung.keep_messages, rung.keep_tokens) if rung else (KEEP_MESSAGES, 0)
+    stage = preset(options.preset).compress if options.preset else None
+    messages, tokens = (stage.keep_messages, stage.keep_tokens) if stage else (KEEP_MESSAGES, 0)
     return (
         messages if options.keep is None else options.keep,
         tokens if options.keep_tokens is None else options.keep_tokens,

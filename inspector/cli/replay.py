@@ -14,10 +14,10 @@ from inspector.document.document import Document
 from inspector.model.errors import InspectorError
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
-from inspector.replay.policy import RUNGS, Policy
+from inspector.replay.policy import STAGES, Policy
 from inspector.replay.policy_file import policy_text
 from inspector.replay.presets import DEFAULT, preset, preset_names
-from inspector.replay.results import Bench
+from inspector.replay.results import ReplayEvaluator
 from inspector.replay.settings import changed, values_of, with_assignments
 from inspector.replay.spreadsheet import replay_csv, sweep_csv
 from inspector.replay.sweep import Subject, sweep
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--compare", metavar="NAME", help="a second preset or policy file, shown beside the first")
     parser.add_argument(
-        "--sweep", nargs="?", const="compress", choices=RUNGS[1:], help="try every threshold of a rung (compress)"
+        "--sweep", nargs="?", const="compress", choices=STAGES[1:], help="try every threshold of a stage (compress)"
     )
     parser.add_argument("--csv", action="store_true", help="print CSV: a line for each call, or for each threshold")
     parser.add_argument("--print-policy", action="store_true", help="print the policy as a file to keep or share")
@@ -77,11 +77,11 @@ def _opened(options: argparse.Namespace, path: Path) -> Document:
 
 
 def _subject(document: Document) -> Subject:
-    return Subject(Bench(document.loaded.ledger), document.window.size)
+    return Subject(ReplayEvaluator(document.loaded.ledger), document.window.size)
 
 
 def _replay(subject: Subject, policies: list[Policy], assumptions: Assumptions, options: argparse.Namespace) -> None:
-    runs = [replay(subject.bench.timeline, policy, subject.window, assumptions) for policy in policies]
+    runs = [replay(subject.evaluator.timeline, policy, subject.window, assumptions) for policy in policies]
     if options.csv:
         sys.stdout.write(replay_csv(*runs))
     elif options.json:

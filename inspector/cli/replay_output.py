@@ -21,8 +21,8 @@ _MOST_EVENTS_LISTED = 12
 
 def as_json(subject: Subject, runs: Sequence[Run]) -> dict[str, Any]:
     first, *others = (_run_as_json(subject, run) for run in runs)
-    recorded = Outlook([subject.bench.recorded(runs[0].window, runs[0].assumptions)])
-    series = subject.bench.timeline.recorded.totals[:-1].tolist()
+    recorded = Outlook([subject.evaluator.recorded(runs[0].window, runs[0].assumptions)])
+    series = subject.evaluator.timeline.recorded.totals[:-1].tolist()
     return {
         **first,
         "assumptions": values_of(runs[0].assumptions),
@@ -36,10 +36,10 @@ def _run_as_json(subject: Subject, run: Run) -> dict[str, Any]:
     return {
         "series": run.series.tolist(),
         "events": [
-            {"call": event.call + 1, "kind": event.rung, "tokens_before": event.before, "tokens_after": event.after}
+            {"call": event.call + 1, "kind": event.stage, "tokens_before": event.before, "tokens_after": event.after}
             for event in run.events
         ],
-        **_figures(subject.bench.outlook(run.policy, subject.window, run.assumptions)),
+        **_figures(subject.evaluator.outlook(run.policy, subject.window, run.assumptions)),
         "window": run.window,
         "policy": {"name": run.policy.name, "notes": list(run.policy.notes), **values_of(run.policy)},
         "agent_setting": setting._asdict() if setting else None,
@@ -64,18 +64,18 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
 
 
 def describe(subject: Subject, runs: Sequence[Run]) -> None:
-    run, ledger = runs[0], subject.bench.timeline.recorded
-    lines = [f"{rung} at {format_tokens(line)}" for rung, line in run.policy.lines(subject.window).items()]
-    rungs = ", ".join(["output budget"] * (run.policy.budget.on and run.policy.window != 0) + lines) or "no compaction"
+    run, ledger = runs[0], subject.evaluator.timeline.recorded
+    lines = [f"{stage} at {format_tokens(line)}" for stage, line in run.policy.lines(subject.window).items()]
+    stages = ", ".join(["output budget"] * (run.policy.budget.on and run.policy.window != 0) + lines) or "no compaction"
     calls = plural(ledger.next_call, "call")
-    say(f"{one_line(run.policy.name)}: {rungs}; window {format_tokens(run.window)}, {calls}\n")
+    say(f"{one_line(run.policy.name)}: {stages}; window {format_tokens(run.window)}, {calls}\n")
     for event in run.events[:_MOST_EVENTS_LISTED]:
-        what = f"{event.rung} {plural(len(event.edit.rows), 'message')}"
+        what = f"{event.stage} {plural(len(event.edit.rows), 'message')}"
         say(f"  call {event.call + 1:<6}{what:<26}{format_estimate(event.before)} to {format_estimate(event.after)}")
     if len(run.events) > _MOST_EVENTS_LISTED:
         say(f"  and {len(run.events) - _MOST_EVENTS_LISTED:,} more; --csv lists them all")
     if not run.events:
-        say("  No rung fires.")
+        say("  No stage fires.")
     _describe_results(subject, runs)
     for note in run.policy.notes:
         say(f"Approximation: {one_line(note, 400)}")
@@ -83,9 +83,9 @@ def describe(subject: Subject, runs: Sequence[Run]) -> None:
 
 
 def _describe_results(subject: Subject, runs: Sequence[Run]) -> None:
-    bench, ledger = subject.bench, subject.bench.timeline.recorded
-    columns = [(Outlook([bench.recorded(runs[0].window, runs[0].assumptions)]), not ledger.reported.any())]
-    columns += [(bench.outlook(run.policy, subject.window, run.assumptions), True) for run in runs]
+    evaluator, ledger = subject.evaluator, subject.evaluator.timeline.recorded
+    columns = [(Outlook([evaluator.recorded(runs[0].window, runs[0].assumptions)]), not ledger.reported.any())]
+    columns += [(evaluator.outlook(run.policy, subject.window, run.assumptions), True) for run in runs]
     names = ["Recorded", *(one_line(run.policy.name, 16) for run in runs)]
     say("\n" + " " * 18 + "".join(f"{name:>18}" for name in names))
     priced = columns[0][0].expected.cost is not None
@@ -107,7 +107,7 @@ def _describe_footing(assumed: Assumptions, setting: AgentSetting | None) -> Non
 def sweep_as_json(sweep: Sweep, subject: Subject, policy: Policy, assumptions: Assumptions) -> dict[str, Any]:
     setting = _recommended_setting(sweep, subject, policy, assumptions)
     return {
-        "rung": sweep.rung,
+        "rung": sweep.stage,
         "points": sweep_points(sweep),
         "recommended": sweep.recommended,
         "recommended_tokens": None if sweep.best is None else sweep.line(sweep.best),
@@ -123,7 +123,9 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
     amount = dollars if sweep.priced else format_tokens
     spent = "Cost" if sweep.priced else "Tokens sent"
     say(f"Policy: {one_line(policy.name)}\n")
-    say(f"{sweep.rung.title() + ' at':>12}{spent:>13}{'range':>22}{'Used but gone':>16}{'Edits':>7}{'Overflows':>11}")
+    say(
+        f"{sweep.stage.title() + ' at':>12}{spent:>13}{'range':>22}{'Needed but lost':>16}{'Edits':>7}{'Overflows':>11}"
+    )
     for at, share in enumerate(sweep.shares):
         costs = sweep.costs[at]
         figures = f"{'~' + amount(costs[0]):>13}{amount(costs.min()) + ' to ' + amount(costs.max()):>22}"
@@ -135,10 +137,10 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
 
 
 def _recommended_setting(sweep: Sweep, subject: Subject, policy: Policy, assumed: Assumptions) -> AgentSetting | None:
-    if sweep.recommended is None or sweep.rung != "compress":
+    if sweep.recommended is None or sweep.stage != "compress":
         return None
-    return _setting(subject, with_trigger(policy, sweep.rung, sweep.recommended), assumed)
+    return _setting(subject, with_trigger(policy, sweep.stage, sweep.recommended), assumed)
 
 
 def _setting(subject: Subject, policy: Policy, assumptions: Assumptions) -> AgentSetting | None:
-    return agent_setting(subject.bench.timeline.recorded, policy, subject.window, assumptions)
+    return agent_setting(subject.evaluator.timeline.recorded, policy, subject.window, assumptions)

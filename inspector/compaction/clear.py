@@ -185,9 +185,11 @@ def _proposal(context: Context, rows: Sequence[int], keep_names: bool, otherwise
 
 
 def _cautions(context: Context, rows: Sequence[int]) -> tuple[str, ...]:
-    born, pinned = context.ledger.counts.timing.born, pin_protections(context)
+    first_call, pinned = context.ledger.counts.timing.first_call, pin_protections(context)
     numbers = {
-        "unread output": sum(born[row] >= context.call and context.kinds[row] == Kind.TOOL_RESULT for row in rows),
+        "unread output": sum(
+            first_call[row] >= context.call and context.kinds[row] == Kind.TOOL_RESULT for row in rows
+        ),
         "error": sum(bool(failure_of(context, row)) for row in rows),
         "pinned message": sum(pinned.get(row) is Protection.PINNED for row in rows),
     }

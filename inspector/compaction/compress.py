@@ -24,7 +24,7 @@ _FRAME = 40
 
 def all_but_newest(context: Context, keep_messages: int = KEEP_MESSAGES, keep_tokens: int = 0) -> Range:
     """The largest run of whole tool rounds that avoids pinned rows and leaves at least this much after it."""
-    rows = context.held
+    rows = context.cuttable
     standing, kinds = is_standing(context)[rows], context.kinds[rows]
     movable = context.is_sent[rows] & ~standing
     tokens = context.tokens[rows] * movable
@@ -109,7 +109,7 @@ def _held_back_by_pin(context: Context, chosen: Range) -> tuple[str, ...]:
     """A summary stands for one unbroken range, so a small pin can keep much else out of it."""
     if not context.pinned:
         return ()
-    rows = context.held
+    rows = context.cuttable
     rows = rows[~is_standing(context)[rows]]
     pinned = sharing(rounds(context, rows), np.isin(rows, list(context.pinned)))
     inside = np.flatnonzero(np.isin(rows, chosen.rows))

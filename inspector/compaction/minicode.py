@@ -93,10 +93,10 @@ def _stored(context: Context, row: int) -> dict[str, Any]:
 
 def _outdated(context: Context) -> Flags:
     """For each call, whether its usage counts text that one of our edits, saved or not, has since taken."""
-    born, outdated = context.ledger.counts.timing.born, np.zeros(context.call, dtype=np.bool_)
+    first_call, outdated = context.ledger.counts.timing.first_call, np.zeros(context.call, dtype=np.bool_)
     for cut in context.cuts.values():
-        if cut.author is not Author.AGENT and (first := min(cut.rows, default=cut.divider or 0)) < len(born):
-            outdated[int(born[first]) if cut.rows else 0 : cut.call] = True
+        if cut.author is not Author.AGENT and (first := min(cut.rows, default=cut.divider or 0)) < len(first_call):
+            outdated[int(first_call[first]) if cut.rows else 0 : cut.call] = True
     return outdated
 
 

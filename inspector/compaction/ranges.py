@@ -68,12 +68,12 @@ def sharing(labels: Ints, chosen: Ints | Flags) -> Flags:
 def _held_rounds(context: Context) -> Ints:
     """Kept, as every step of a drag asks about the same context."""
     if context not in _ROUNDS:
-        _ROUNDS[context] = rounds(context, context.held)
+        _ROUNDS[context] = rounds(context, context.cuttable)
     return _ROUNDS[context]
 
 
 def _grown(context: Context, asked: Flags, markers: bool) -> list[Range]:
-    rows = context.held
+    rows = context.cuttable
     standing = is_standing(context)[rows]
     stays = standing | ((context.kinds[rows] == Kind.SNIP_MARKER) & (not markers))
     inside = sharing(_held_rounds(context), asked[rows])

@@ -70,8 +70,8 @@ def breakdown(context: Context, grouping: Grouping, progress: Progress = no_prog
 
 def carried(context: Context) -> Ints:
     """For each row that is sent, the tokens that it has put into all calls so far, this one included."""
-    born = np.append(context.ledger.counts.timing.born, np.full(len(context.added), context.call))
-    since, size, paid = born.astype(np.int64), context.sizes.copy(), np.zeros_like(context.sizes)
+    first_call = np.append(context.ledger.counts.timing.first_call, np.full(len(context.added), context.call))
+    since, size, paid = first_call.astype(np.int64), context.sizes.copy(), np.zeros_like(context.sizes)
     recorded = context.session.cuts
     for number, cut in enumerate(recorded):
         # A clear that has since been restored still made the calls in between cheaper.

@@ -86,7 +86,9 @@ class _Rows:
     def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Rows":
         """Before any cut."""
         timing, sizes = ledger.counts.timing, ledger.counts.sizes
-        states = np.where(timing.born > call, State.ABSENT, np.where(timing.abandoned, State.ABANDONED, State.LIVE))
+        states = np.where(
+            timing.first_call > call, State.ABSENT, np.where(timing.abandoned, State.ABANDONED, State.LIVE)
+        )
         tokens = np.where((states == State.LIVE) & (timing.lapses > call), sizes, 0)
         places, dropped = np.arange(len(states), dtype=np.float64), np.zeros(len(states), dtype=np.bool_)
         return cls(ledger, call, timing.kinds, states, sizes, tokens, places, dropped, ledger.session.pinned, gap)
@@ -177,7 +179,7 @@ class _Rows:
         cut = Cut(action, edit.rows, moment, author, divider, stubs=stubs)
         self.take(number, cut, rows, np.array(sizes, dtype=np.int64))
         if action is Action.COMPRESS:
-            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.born, rows), moment)
+            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.first_call, rows), moment)
         self._drop_thinking(after=self.places[rows].min(), moment=moment)
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
@@ -194,7 +196,7 @@ class _Rows:
         if self.ledger.session.traits.edits_drop_thinking:
             invalid = (self.kinds == Kind.THINKING) & (self.states == State.LIVE) & (self.places >= after)
             if moment < self.call:
-                invalid[: self.recorded] &= self.ledger.counts.timing.born <= moment
+                invalid[: self.recorded] &= self.ledger.counts.timing.first_call <= moment
             self.states[invalid], self.tokens[invalid], self.dropped[invalid] = State.SNIPPED, 0, True
 
     def unexplained(self) -> int:

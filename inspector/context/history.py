@@ -32,20 +32,20 @@ def without_edited_rows(unedited: Context, edited: Context) -> tuple[int, Ints] 
     rows = np.flatnonzero(change)
     if not len(rows):
         return None
-    born = ledger.counts.timing.born[np.minimum(edited.places[rows].astype(np.int64), count - 1)]
+    first_call = ledger.counts.timing.first_call[np.minimum(edited.places[rows].astype(np.int64), count - 1)]
     # Rows that a recorded cut had already taken were in the recorded curve until then.
     last_cut = max((cut.call for cut in ledger.session.cuts), default=0)
-    born = np.where(change[rows] > 0, np.maximum(born, last_cut), born)
-    curve = ledger.totals + np.cumsum(np.bincount(born, change[rows], ledger.next_call + 1)).astype(np.int64)
+    first_call = np.where(change[rows] > 0, np.maximum(first_call, last_cut), first_call)
+    curve = ledger.totals + np.cumsum(np.bincount(first_call, change[rows], ledger.next_call + 1)).astype(np.int64)
     curve[-1] = edited.total
-    first = max(int(born.min()) - 1, 0)
+    first = max(int(first_call.min()) - 1, 0)
     return first, curve[first:]
 
 
 def calls_of(context: Context, first_row: int, last_row: int) -> tuple[int, int]:
     """The calls between which the context grew by these rows."""
-    born = context.ledger.counts.timing.born
-    first, last = (int(born[min(int(context.places[row]), len(born) - 1)]) for row in (first_row, last_row))
+    first_call = context.ledger.counts.timing.first_call
+    first, last = (int(first_call[min(int(context.places[row]), len(first_call) - 1)]) for row in (first_row, last_row))
     return max(min(first, last) - 1, 0), max(first, last)
 
 
@@ -53,11 +53,11 @@ def stretches_of(context: Context, rows: Ints, most: int) -> list[tuple[int, int
     """As `calls_of`, for scattered rows. Beyond `most` stretches, those with the narrowest gaps are joined."""
     if not len(rows):
         return []
-    born = context.ledger.counts.timing.born
-    added = rows[rows >= len(born)]
-    rows = np.append(rows[rows < len(born)], context.places[added].astype(np.int64)) if len(added) else rows
+    first_call = context.ledger.counts.timing.first_call
+    added = rows[rows >= len(first_call)]
+    rows = np.append(rows[rows < len(first_call)], context.places[added].astype(np.int64)) if len(added) else rows
     grew = np.zeros(context.ledger.next_call + 1, dtype=np.bool_)
-    grew[born.take(rows, mode="clip")] = True
+    grew[first_call.take(rows, mode="clip")] = True
     calls = np.flatnonzero(grew)
     gaps = np.diff(calls)
     breaks = np.flatnonzero(gaps > 1)

@@ -54,10 +54,10 @@ class Ledger:
             np.add.at(changes, (timing.kinds[rows], until), -tokens)
 
         current = self.counts.sizes.copy()
-        carry(np.arange(len(current)), timing.born, current)
+        carry(np.arange(len(current)), timing.first_call, current)
         for cut, rows, stubs in zip(self.session.cuts, timing.cut_rows, self.stub_sizes, strict=True):
             if cut.action is Action.CLEAR:
-                carry(rows, np.maximum(timing.born[rows], cut.call), stubs - current[rows])
+                carry(rows, np.maximum(timing.first_call[rows], cut.call), stubs - current[rows])
                 current[rows] = stubs
         return np.cumsum(changes[:, :calls], axis=1)
 
@@ -93,7 +93,7 @@ class Ledger:
         if number < 0 or self.session.cuts[number].author is Author.AGENT:
             return before.emptied(call - 1)
         timing = self.counts.timing
-        return before.summarised(*calls_covered(timing.born, timing.cut_rows[number]), call - 1)
+        return before.summarised(*calls_covered(timing.first_call, timing.cut_rows[number]), call - 1)
 
     @cached_property
     def _unexplained(self) -> tuple[Ints, Ints]:

@@ -47,7 +47,7 @@ def bounded(unexplained: int, rows: int, rows_measured: int) -> int:
     return max(unexplained, min(unexplained + rows_measured - rows, -(rows // 2))) if unexplained < 0 else unexplained
 
 
-def calls_covered(born: Ints, rows: Ints) -> tuple[int, int]:
+def calls_covered(first_call: Ints, rows: Ints) -> tuple[int, int]:
     """The first and last call at which these rows entered the context. Dividers that edits added do not count."""
-    calls = born[rows[rows < len(born)]]
+    calls = first_call[rows[rows < len(first_call)]]
     return (int(calls.min()), int(calls.max())) if len(calls) else (0, -1)

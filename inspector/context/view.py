@@ -76,16 +76,16 @@ class Context:
         return present
 
     @cached_property
-    def is_held(self) -> Flags:
+    def is_cuttable(self) -> Flags:
         """What is sent, and the thinking that edits have dropped from it."""
         held = self.is_sent.copy()
         held[self.dropped] = True
         return held
 
     @cached_property
-    def held(self) -> Ints:
+    def cuttable(self) -> Ints:
         """Those rows, in reading order."""
-        rows: Ints = self.order[self.is_held[self.order]]
+        rows: Ints = self.order[self.is_cuttable[self.order]]
         return rows
 
     @cached_property

@@ -154,7 +154,7 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
 
 
 def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
-    if not rows or not context.is_held[list(rows)].all():
+    if not rows or not context.is_cuttable[list(rows)].all():
         raise EditError("The agent has taken a message out itself.")
     if edit.kind == "drop":
         return Drop(rows)
@@ -164,7 +164,7 @@ def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | 
         raise EditError("This edit is damaged.")
     # The newest response may have got its results since, and they have to go with it.
     units = context.ledger.units
-    late = np.isin(units, units[[row for row in rows if row < len(units)]]) & context.is_held[: len(units)]
+    late = np.isin(units, units[[row for row in rows if row < len(units)]]) & context.is_cuttable[: len(units)]
     whole = (*rows, *sorted(set(np.flatnonzero(late & ~context.ledger.standing).tolist()).difference(rows)))
     if edit.kind == "compress":
         return Compress(whole, edit.texts[0])

@@ -33,7 +33,7 @@ class Exchange:
     @property
     def first_call(self) -> int:
         """The first model call that saw it. Calls made side by side share one."""
-        return int(self.context.ledger.counts.timing.born[self.call])
+        return int(self.context.ledger.counts.timing.first_call[self.call])
 
     @cached_property
     def request(self) -> str:

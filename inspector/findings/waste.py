@@ -58,7 +58,7 @@ def _repeated(live: Sequence[Exchange]) -> Iterator[Finding]:
 
 def _age(context: Context, row: int) -> int:
     """How many calls have carried the row."""
-    return context.call - int(context.ledger.counts.timing.born[row])
+    return context.call - int(context.ledger.counts.timing.first_call[row])
 
 
 def _old_images(context: Context) -> Iterator[Finding]:

@@ -53,7 +53,7 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
     if line < lowest:
         notes.insert(0, f"Careful: below {format_tokens(lowest)} it would compact again and again.")
     own = preset(agent).lines(window)
-    if others := [rung for rung, size in lines.items() if rung != "compress" and own.get(rung) != size]:
+    if others := [stage for stage, size in lines.items() if stage != "compress" and own.get(stage) != size]:
         notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")
     return setting._replace(note=" ".join(notes), tokens=setting.tokens or line)
 

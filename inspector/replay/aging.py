@@ -12,8 +12,8 @@ _RESULT = int(Kind.TOOL_RESULT)
 
 
 class Aging:
-    def __init__(self, timeline: Timeline, context: IncrementalContext, rung: Clearing) -> None:
-        self._timeline, self._context, self._rung = timeline, context, rung
+    def __init__(self, timeline: Timeline, context: IncrementalContext, stage: Clearing) -> None:
+        self._timeline, self._context, self._stage = timeline, context, stage
         self.start_over()
 
     def start_over(self) -> None:
@@ -25,21 +25,21 @@ class Aging:
         self._saving = 0
 
     def take_due(self) -> dict[int, Stub]:
-        """The outputs to clear now: none until together they free the least that the rung asks for."""
+        """The outputs to clear now: none until together they free the least that the stage asks for."""
         self._admit(self._context.rows[self._seen :])
         self._seen = len(self._context.rows)
-        if self._saving < self._rung.least:
+        if self._saving < self._stage.least:
             return {}
         due, self._due, self._saving = self._due, {}, 0
         return {row: stub for row, stub in due.items() if self._context.is_sent(row)}
 
     def _admit(self, rows: Iterable[int]) -> None:
-        context, rung, young = self._context, self._rung, self._young
+        context, stage, young = self._context, self._stage, self._young
         for row in rows:
             if context.kinds[row] == _RESULT and context.is_sent(row):
                 young.append(row)
                 self._young_tokens += context.tokens[row]
-        while len(young) > rung.keep_results and self._young_tokens > rung.keep_tokens:
+        while len(young) > stage.keep_results and self._young_tokens > stage.keep_tokens:
             row = young.popleft()
             self._young_tokens -= context.tokens[row]
             stub = self._timeline.stubs.get(row)

@@ -13,15 +13,15 @@ from inspector.text.numbers import format_estimate, format_tokens
 
 
 def present_edits(context: Context, policy: Policy, session_window: int, progress: Progress = no_progress) -> Proposal:
-    """One pass down the ladder, as one step. The user is about to speak, so no rung waits for a turn to start."""
+    """One pass down the ladder, as one step. The user is about to speak, so no stage waits for a turn to start."""
     window, lines = policy.window_for(session_window), policy.lines(session_window)
     if not (lines or (window and policy.budget.on)):
         return Proposal.nothing(context, "policy_off", "This policy never compacts.")
     steps = [cut_oversized(context, policy.budget.above, policy.budget.keep)] if policy.budget.on else []
-    for rung, line in lines.items():
+    for stage, line in lines.items():
         now = steps[-1].after if steps else context
         if now.total >= line:
-            steps.append(_step(rung, now, policy, window, progress))
+            steps.append(_step(stage, now, policy, window, progress))
     made = [step for step in steps if step.edits]
     if not made:
         return _why_nothing(context, lines, steps)
@@ -39,12 +39,12 @@ def present_edits(context: Context, policy: Policy, session_window: int, progres
     )
 
 
-def _step(rung: str, context: Context, policy: Policy, window: int, progress: Progress) -> Proposal:
-    if rung == "snip":
+def _step(stage: str, context: Context, policy: Policy, window: int, progress: Progress) -> Proposal:
+    if stage == "snip":
         return plans.snip_plan(context, window, policy.snip)
-    if rung == "clear":
+    if stage == "clear":
         return _clear(context, policy.clear)
-    if rung == "collapse":
+    if stage == "collapse":
         chosen = plans.range_to_collapse(context, window, policy.collapse)
         return _summarised(
             context, chosen, plans.collapsed_size(context, chosen, default_budget(context, chosen)), progress
@@ -52,13 +52,13 @@ def _step(rung: str, context: Context, policy: Policy, window: int, progress: Pr
     return _summarised(context, plans.range_to_compress(context, policy.compress), None, progress)
 
 
-def _clear(context: Context, rung: Clearing) -> Proposal:
-    proposal = clear_old(context, rung.keep_results, rung.keep_tokens, keep_names=False)
+def _clear(context: Context, stage: Clearing) -> Proposal:
+    proposal = clear_old(context, stage.keep_results, stage.keep_tokens, keep_names=False)
     rows = [row for edit in proposal.edits if isinstance(edit, Clear) for row in edit.rows]
     saving = int((context.tokens[rows] - proposal.after.tokens[rows]).sum())
-    if rows and saving < rung.least:
+    if rows and saving < stage.least:
         reason = (
-            f"Clearing would free {format_estimate(saving)}, and this policy waits for {format_tokens(rung.least)}."
+            f"Clearing would free {format_estimate(saving)}, and this policy waits for {format_tokens(stage.least)}."
         )
         return Proposal.nothing(context, "below_min_tokens", reason)
     return proposal

@@ -1,4 +1,4 @@
-"""The replay itself: before each call the rungs run in order, each on the size that the one before left."""
+"""The replay itself: before each call the stages run in order, each on the size that the one before left."""
 
 from collections import deque
 
@@ -54,7 +54,7 @@ class _Ladder:
         own = type(self)
         steps = {"snip": own._snip, "clear": own._clear, "collapse": own._collapse, "compress": own._compress}
         lines = policy.lines(session_window)
-        self._rungs = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
+        self._stages = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
         self._wait_for = dict.fromkeys(lines, 0)
         self._overhead = timeline.ledger.counts.overhead
         self._gap = timeline.ledger.unexplained_at(0)
@@ -80,18 +80,18 @@ class _Ladder:
         if turn_start:
             self._earlier_thinking = context.thinking
         size = self._size()
-        for name, rung, line, step in self._rungs:
-            if self._believed(size, rung) < line:
+        for name, stage, line, step in self._stages:
+            if self._believed(size, stage) < line:
                 self._wait_for[name] = 0
-            elif (turn_start or not rung.turn_start) and size >= self._wait_for[name]:
+            elif (turn_start or not stage.turn_start) and size >= self._wait_for[name]:
                 step(self)
                 size = self._size()
-                stuck = name != "clear" and self._believed(size, rung) >= line
+                stuck = name != "clear" and self._believed(size, stage) >= line
                 self._wait_for[name] = _grown(size) if stuck else 0
         return size
 
-    def _believed(self, size: int, rung: Triggered) -> int:
-        return size + min(self._earlier_thinking, self._context.thinking) if rung.recount_thinking else size
+    def _believed(self, size: int, stage: Triggered) -> int:
+        return size + min(self._earlier_thinking, self._context.thinking) if stage.recount_thinking else size
 
     def _size(self) -> int:
         rows, call = self._context.total, self._context.call
@@ -122,43 +122,43 @@ class _Ladder:
         if most - self.assumptions.summary >= SMALLEST_SAVING:
             self._summarise("compress", self._planner.compress(self._size()))
 
-    def _summarise(self, rung: str, plan: Plan | None) -> None:
+    def _summarise(self, stage: str, plan: Plan | None) -> None:
         if plan is None:
             return
-        covered = calls_covered(self.timeline.ledger.counts.timing.born, np.array(plan.edit.rows))
+        covered = calls_covered(self.timeline.ledger.counts.timing.first_call, np.array(plan.edit.rows))
         gap = self._gap.summarised(*covered, self._context.call)
         if plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
             before, self._gap = self._size(), gap
-            self._remove(rung, plan, before)
+            self._remove(stage, plan, before)
 
-    def _remove(self, rung: str, plan: Plan, before: int) -> None:
+    def _remove(self, stage: str, plan: Plan, before: int) -> None:
         self._context.replace(plan.edit)
         self._aging.start_over()
-        self._record(rung, plan.edit, before, plan.intact, plan.summary)
+        self._record(stage, plan.edit, before, plan.intact, plan.summary)
 
-    def _replace_by_stubs(self, rung: str, stubs: dict[int, Stub]) -> None:
+    def _replace_by_stubs(self, stage: str, stubs: dict[int, Stub]) -> None:
         if stubs:
             before = self._size()
             intact = before - self._context.tokens_from(min(stubs))
             self._context.clear(stubs)
-            self._record(rung, Clear(tuple(stubs), tuple(stub.text for stub in stubs.values())), before, intact)
+            self._record(stage, Clear(tuple(stubs), tuple(stub.text for stub in stubs.values())), before, intact)
 
-    def _record(self, rung: str, edit: Snip | Compress | Clear, before: int, intact: int, summary: int = 0) -> None:
+    def _record(self, stage: str, edit: Snip | Compress | Clear, before: int, intact: int, summary: int = 0) -> None:
         # What was read again is history like any other, and leaves with the rows around it.
-        reached = self._newest_call(edit.rows) if self._rereads and rung != "budget" else -1
+        reached = self._newest_call(edit.rows) if self._rereads and stage != "budget" else -1
         while self._rereads and self._rereads[0][0] <= reached:
             self.reread -= self._rereads.popleft()[1]
         after = self._size()
         for name, size in self._wait_for.items():
             self._wait_for[name] = min(size, _grown(after))
-        self.events.append(Event(self._context.call, rung, edit, before, after, intact, summary))
+        self.events.append(Event(self._context.call, stage, edit, before, after, intact, summary))
         lost = max(0, before - after + summary)
         share = min(1.0, lost / max(1, before - self._overhead))
         self._reread_next += round(min(self.assumptions.reread * share, _MOST_REREAD * lost))
 
     def _newest_call(self, rows: tuple[int, ...]) -> int:
-        born = self.timeline.ledger.counts.timing.born
-        return next((born.item(row) for row in reversed(rows) if row < len(born)), 0)
+        first_call = self.timeline.ledger.counts.timing.first_call
+        return next((first_call.item(row) for row in reversed(rows) if row < len(first_call)), 0)
 
 
 def _grown(size: int) -> int:

@@ -36,13 +36,13 @@ class Uses:
         self._rows = len(timeline.ledger.session.messages)
         # Pieces and calls share one sort key: a piece's number times `_span`, plus a call.
         self._span = span = timeline.calls + 2
-        born = timeline.ledger.counts.timing.born
+        first_call = timeline.ledger.counts.timing.first_call
         supplies, uses = (np.array(pairs, dtype=np.int64).reshape(-1, 2) for pairs in _occurrences(timeline, progress))
-        keys = supplies[:, 0] * span + born[supplies[:, 1]]
+        keys = supplies[:, 0] * span + first_call[supplies[:, 1]]
         order = np.argsort(keys, kind="stable")
         keys, supplies = keys[order], supplies[order]
         self._suppliers, self._offsets = supplies[:, 1], supplies[:, 0] * span
-        used = np.unique(uses[:, 0] * span + born[uses[:, 1]] - 1)
+        used = np.unique(uses[:, 0] * span + first_call[uses[:, 1]] - 1)
         newest = np.searchsorted(keys, used, side="right") - 1
         supplied = (newest >= 0) & (keys[newest] // span == used // span)
         self._used, self._newest = used[supplied], newest[supplied]

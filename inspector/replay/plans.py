@@ -1,4 +1,4 @@
-"""What each rung asks of the planners. The replay and the edits for the present moment both go through here."""
+"""What each stage asks of the planners. The replay and the edits for the present moment both go through here."""
 
 from collections.abc import Sequence
 
@@ -17,27 +17,27 @@ SMALLEST_SAVING = 2000
 _COLLAPSED_SHARE, _SMALLEST_COLLAPSED = 0.15, 128
 
 
-def snip_plan(context: Context, window: int, rung: Snipping) -> Proposal:
-    return auto_snip(context, window, _snip_rules(window, rung), context.total)
+def snip_plan(context: Context, window: int, stage: Snipping) -> Proposal:
+    return auto_snip(context, window, _snip_rules(window, stage), context.total)
 
 
-def snipped_rows(context: Context, window: int, rung: Snipping) -> Sequence[int]:
+def snipped_rows(context: Context, window: int, stage: Snipping) -> Sequence[int]:
     """Those of `snip_plan`."""
-    rules = _snip_rules(window, rung)
+    rules = _snip_rules(window, stage)
     return rows_to_snip(context, rules.excess(context.total, window), rules)
 
 
-def _snip_rules(window: int, rung: Snipping) -> SnipRules:
-    # The ladder has already found the line crossed, by the size that the rung before left.
-    target = min(rung.target, (rung.line(window) - 1) / window)
-    return SnipRules(trigger=0.0, target=target, keep_newest=rung.keep_messages, safety=Safety(rung.rules))
+def _snip_rules(window: int, stage: Snipping) -> SnipRules:
+    # The ladder has already found the line crossed, by the size that the stage before left.
+    target = min(stage.target, (stage.line(window) - 1) / window)
+    return SnipRules(trigger=0.0, target=target, keep_newest=stage.keep_messages, safety=Safety(stage.rules))
 
 
-def range_to_collapse(context: Context, window: int, rung: Collapsing) -> Range:
+def range_to_collapse(context: Context, window: int, stage: Collapsing) -> Range:
     """The oldest messages, as many as bring the context down to the target."""
-    excess = context.total - min(rung.target * window, rung.line(window))
+    excess = context.total - min(stage.target * window, stage.line(window))
     wanted = max(excess, 2 * SMALLEST_SAVING) / (1 - _COLLAPSED_SHARE)
-    return all_but_newest(context, rung.keep_messages, max(0, round(_movable_tokens(context) - wanted)))
+    return all_but_newest(context, stage.keep_messages, max(0, round(_movable_tokens(context) - wanted)))
 
 
 def collapsed_size(context: Context, chosen: Range, largest: int) -> int:
@@ -47,12 +47,12 @@ def collapsed_size(context: Context, chosen: Range, largest: int) -> int:
     return min(largest, max(_SMALLEST_COLLAPSED, round(size)))
 
 
-def range_to_compress(context: Context, rung: Compressing) -> Range:
-    share = round(rung.keep_share * _movable_tokens(context)) if rung.keep_share else 0
-    chosen = all_but_newest(context, rung.keep_messages, max(rung.keep_tokens, share))
-    if not rung.keep_requests:
+def range_to_compress(context: Context, stage: Compressing) -> Range:
+    share = round(stage.keep_share * _movable_tokens(context)) if stage.keep_share else 0
+    chosen = all_but_newest(context, stage.keep_messages, max(stage.keep_tokens, share))
+    if not stage.keep_requests:
         return chosen
-    spared = _newest_requests(context, chosen, rung.keep_requests)
+    spared = _newest_requests(context, chosen, stage.keep_requests)
     return chosen._replace(rows=tuple(row for row in chosen.rows if row not in spared))
 
 

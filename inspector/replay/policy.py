@@ -1,4 +1,4 @@
-"""A policy: when each rung of the ladder fires, and what it keeps. The field names are those of a policy file."""
+"""A policy: when each stage of the ladder fires, and what it keeps. The field names are those of a policy file."""
 
 from typing import Annotated, Literal
 
@@ -8,7 +8,7 @@ MOST_TOKENS = 100_000_000
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
 
-RUNGS = ("budget", "snip", "clear", "collapse", "compress")
+STAGES = ("budget", "snip", "clear", "collapse", "compress")
 """In the order that they run before each call."""
 
 
@@ -22,7 +22,7 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Triggered(Struct, frozen=True, forbid_unknown_fields=True):
-    """A rung that fires when the context reaches a line."""
+    """A stage that fires when the context reaches a line."""
 
     on: bool = False
     at: Share = 1.0
@@ -94,6 +94,6 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
         return session_window if self.window is None else self.window
 
     def lines(self, session_window: int) -> dict[str, int]:
-        """The size at which each rung that is switched on fires."""
+        """The size at which each stage that is switched on fires."""
         window = self.window_for(session_window)
-        return {name: rung.line(window) for name, rung in self.triggered.items() if rung.on and window}
+        return {name: stage.line(window) for name, stage in self.triggered.items() if stage.on and window}

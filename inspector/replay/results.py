@@ -48,7 +48,7 @@ class Outlook(NamedTuple):
         return min(figures), max(figures)
 
 
-class Bench:
+class ReplayEvaluator:
     """One session, read and ready to be replayed. Building it is slow; any thread may use it afterwards."""
 
     def __init__(self, ledger: Ledger, progress: Progress = no_progress) -> None:

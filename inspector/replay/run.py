@@ -14,10 +14,10 @@ from inspector.tokens.timing import Ints
 
 
 class Event(NamedTuple):
-    """A rung fired, just before a call."""
+    """A stage fired, just before a call."""
 
     call: int
-    rung: str
+    stage: str
     edit: Snip | Compress | Clear
     before: int
     after: int

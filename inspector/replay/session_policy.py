@@ -17,24 +17,24 @@ def session_policy(ledger: Ledger, window: Window) -> Policy:
     """The agent's preset, with the line of this version and model, or the one at which this session was compacted."""
     session = ledger.session
     policy = preset(session.format if session.format in preset_names() else DEFAULT)
-    rung, notes = policy.compress, policy.notes
+    stage, notes = policy.compress, policy.notes
     if session.traits.reserve is not None:
-        rung = structs.replace(rung, at=1.0, reserve=session.traits.reserve)
+        stage = structs.replace(stage, at=1.0, reserve=session.traits.reserve)
     # Someone who sets another window is asking about another model.
     if window.source != "user":
-        if (limit := session.traits.compacts_by) and limit < rung.line(window.size):
-            rung = structs.replace(rung, limit=limit)
+        if (limit := session.traits.compacts_by) and limit < stage.line(window.size):
+            stage = structs.replace(stage, limit=limit)
             notes = (
                 f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window.",
                 *notes,
             )
-        if line := _line_shown_by(ledger, rung.line(window.size)):
-            rung = structs.replace(rung, at=1.0, reserve=0, limit=line, recount_thinking=False)
+        if line := _line_shown_by(ledger, stage.line(window.size)):
+            stage = structs.replace(stage, at=1.0, reserve=0, limit=line, recount_thinking=False)
             notes = (
                 f"The line is where {session.agent} last compacted this session by itself: {format_estimate(line)}.",
                 *notes,
             )
-    return structs.replace(policy, compress=rung, notes=notes)
+    return structs.replace(policy, compress=stage, notes=notes)
 
 
 def _line_shown_by(ledger: Ledger, usual: int) -> int | None:
@@ -47,7 +47,7 @@ def _line_shown_by(ledger: Ledger, usual: int) -> int | None:
     if not passed:
         return None
     timing = ledger.counts.timing
-    arrived = (timing.born == cut.call) & ~timing.abandoned
+    arrived = (timing.first_call == cut.call) & ~timing.abandoned
     arrived[[*cut.adds, *([] if cut.divider is None else [cut.divider])]] = False
     fired = cut.tokens_before or passed + int(ledger.counts.sizes[arrived].sum())
     passed_since = max((call.input or 0 for call in session.calls[cut.call :]), default=0)

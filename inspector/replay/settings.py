@@ -8,7 +8,7 @@ import msgspec
 
 from inspector.model.errors import InspectorError
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.policy import RUNGS, Policy
+from inspector.replay.policy import STAGES, Policy
 from inspector.replay.policy_file import plainly
 from inspector.text.numbers import parse_size, ungrouped
 
@@ -42,19 +42,19 @@ def changed(settings: Settings, name: str, value: Any) -> Settings:
         ) from error
 
 
-def with_trigger(policy: Policy, rung: str, share: float) -> Policy:
-    """Switch a rung on and put its line exactly here. Its target, if it has one, keeps its distance below."""
-    before = policy.triggered[rung]
+def with_trigger(policy: Policy, stage: str, share: float) -> Policy:
+    """Switch a stage on and put its line exactly here. Its target, if it has one, keeps its distance below."""
+    before = policy.triggered[stage]
     fields: dict[str, Any] = {"on": True, "at": min(max(share, 0.0), 1.0), "reserve": 0, "limit": None}
     if (target := getattr(before, "target", None)) is not None:
         fields["target"] = min(max(round(fields["at"] - before.at + target, 4), 0.0), 1.0)
-    return msgspec.structs.replace(policy, **{rung: msgspec.structs.replace(before, **fields)})
+    return msgspec.structs.replace(policy, **{stage: msgspec.structs.replace(before, **fields)})
 
 
 def with_assignments(
     policy: Policy, assumptions: Assumptions, assignments: Sequence[str], session_window: int
 ) -> tuple[Policy, Assumptions]:
-    """Each is NAME=VALUE. Setting a rung's trigger switches the rung on."""
+    """Each is NAME=VALUE. Setting a stage's trigger switches the stage on."""
     pairs = [_parsed(assignment) for assignment in assignments]
     # A trigger in tokens needs the window, and a target must not be moved by a trigger that is given after it.
     for name, value in sorted(pairs, key=lambda pair: (pair[0] != "window", not pair[0].endswith(".at"))):
@@ -65,8 +65,8 @@ def with_assignments(
             raise InspectorError(f"There is no setting named {name!r}; choose from {known}.")
         elif name.endswith((".at", ".target")):
             share = _share(name, value, policy.window_for(session_window) or session_window)
-            rung, _, field = name.partition(".")
-            policy = with_trigger(policy, rung, share) if field == "at" else changed(policy, name, share)
+            stage, _, field = name.partition(".")
+            policy = with_trigger(policy, stage, share) if field == "at" else changed(policy, name, share)
         else:
             policy = changed(policy, name, value)
     return policy, assumptions
@@ -80,7 +80,7 @@ def _parsed(assignment: str) -> tuple[str, Any]:
     if number is None and text.endswith("%"):
         raise InspectorError(f"{name} cannot be {text}: a share is at most 100%.")
     value = _SWITCHES.get(text, text) if number is None else int(number) if number % 1 == 0 else number
-    if name in RUNGS:
+    if name in STAGES:
         name += ".on" if isinstance(value, bool) else ".above" if name == "budget" else ".at"
     return name, value
 

@@ -17,13 +17,13 @@ def replay_csv(run: Run, other: Run | None = None) -> str:
     runs = [run] if other is None else [run, other]
     header = ["call", "time", "model", "recorded_tokens", "tokens", "events"]
     header += ["compared_tokens", "compared_events"] * (other is not None)
-    fired = [_rungs_by_call(each) for each in runs]
+    fired = [_stages_by_call(each) for each in runs]
     lines: list[list[object]] = []
     for number, call in enumerate(ledger.session.calls):
         time = ledger.session.messages[call.row].time if call.row < len(ledger.session.messages) else ""
         lines.append([number + 1, time, call.model, int(ledger.totals[number])])
-        for each, rungs in zip(runs, fired, strict=True):
-            lines[-1] += [int(each.sizes[number]), " ".join(rungs.get(number, ()))]
+        for each, stages in zip(runs, fired, strict=True):
+            lines[-1] += [int(each.sizes[number]), " ".join(stages.get(number, ()))]
     return _csv([header, *lines])
 
 
@@ -49,11 +49,11 @@ def sweep_csv(sweep: Sweep) -> str:
     return _csv([list(points[0]), *(list(point.values()) for point in points)])
 
 
-def _rungs_by_call(run: Run) -> dict[int, list[str]]:
-    rungs: dict[int, list[str]] = {}
+def _stages_by_call(run: Run) -> dict[int, list[str]]:
+    stages: dict[int, list[str]] = {}
     for event in run.events:
-        rungs.setdefault(event.call, []).append(event.rung)
-    return rungs
+        stages.setdefault(event.call, []).append(event.stage)
+    return stages
 
 
 def _csv(lines: Iterable[Sequence[object]]) -> str:

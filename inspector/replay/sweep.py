@@ -1,4 +1,4 @@
-"""Cost and loss across the thresholds of one rung, for one session or several, and which threshold to choose."""
+"""Cost and loss across the thresholds of one stage, for one session or several, and which threshold to choose."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
-from inspector.replay.results import Bench, Result
+from inspector.replay.results import ReplayEvaluator, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
 from inspector.replay.thrashing import lowest_safe_line
@@ -23,7 +23,7 @@ ALIKE = 0.05
 
 
 class Subject(NamedTuple):
-    bench: Bench
+    evaluator: ReplayEvaluator
     window: int
 
 
@@ -31,7 +31,7 @@ class Subject(NamedTuple):
 class Sweep:
     """Its arrays have a line for each share and a column for each case of the assumptions, the expected one first."""
 
-    rung: str
+    stage: str
     window: int
     """The one that the shares are of."""
     shares: tuple[float, ...]
@@ -93,11 +93,11 @@ class Sweep:
     @property
     def verdict(self) -> str:
         if self.idle:
-            return f"The curve is flat: nothing is ever cut, even with {self.rung} at {format_tokens(self.line(0))}."
+            return f"The curve is flat: nothing is ever cut, even with {self.stage} at {format_tokens(self.line(0))}."
         if self.best is None:
             return "No threshold is safe: at each of them the agent would compact again and again."
         what = "the cost" if self.priced else "the tokens sent"
-        choice = f"{self.rung} at {format_tokens(self.line(self.best))} ({self.shares[self.best]:.0%})"
+        choice = f"{self.stage} at {format_tokens(self.line(self.best))} ({self.shares[self.best]:.0%})"
         if self.flat:
             flat = f"The curve is flat: the threshold changes {what} by under {ALIKE:.0%}."
             return " ".join([flat, f"Least is lost with {choice}.", *self._caveats(self.best)])
@@ -119,7 +119,7 @@ def sweep(
     subjects: Sequence[Subject],
     policy: Policy,
     assumptions: Assumptions,
-    rung: str = "compress",
+    stage: str = "compress",
     progress: Progress = no_progress,
 ) -> Sweep:
     """The sessions' figures are added up.
@@ -136,18 +136,19 @@ def sweep(
         progress(len(grid) / len(shares))
 
     for share in shares:
-        tried = [_with_line(policy, rung, share, window, policy.window_for(each.window)) for each in subjects]
+        tried = [_with_line(policy, stage, share, window, policy.window_for(each.window)) for each in subjects]
         outlooks = [
-            each.bench.outlook(one, each.window, assumptions, report) for one, each in zip(tried, subjects, strict=True)
+            each.evaluator.outlook(one, each.window, assumptions, report)
+            for one, each in zip(tried, subjects, strict=True)
         ]
         grid.append(list(zip(*(outlook.cases for outlook in outlooks), strict=True)))
     priced = all(result.cost is not None for result in grid[0][0])
     figures = np.array([[_added_up(results, priced) for results in cases] for cases in grid], dtype=np.float64)
-    if rung != "clear":
-        overhead = max(each.bench.timeline.recorded.counts.overhead for each in subjects)
-        lowest = lowest_safe_line(overhead, policy if rung == "compress" else Policy(), assumptions)
+    if stage != "clear":
+        overhead = max(each.evaluator.timeline.recorded.counts.overhead for each in subjects)
+        lowest = lowest_safe_line(overhead, policy if stage == "compress" else Policy(), assumptions)
         figures[np.array(shares) * window < lowest, :, -1] = len(subjects)
-    return Sweep(rung, window, shares, priced, *np.moveaxis(figures, 2, 0))
+    return Sweep(stage, window, shares, priced, *np.moveaxis(figures, 2, 0))
 
 
 def shares_of(window: int) -> tuple[float, ...]:
@@ -156,9 +157,9 @@ def shares_of(window: int) -> tuple[float, ...]:
     return tuple(share for share in shares if share >= _LOWEST_SHARE or share * window >= _LOWEST_LINE)
 
 
-def _with_line(policy: Policy, rung: str, share: float, window: int, own_window: int) -> Policy:
+def _with_line(policy: Policy, stage: str, share: float, window: int, own_window: int) -> Policy:
     """A session with too small a window for the size is compacted at the highest share that is tried."""
-    return with_trigger(policy, rung, share if own_window == window else min(share * window / own_window, 0.95))
+    return with_trigger(policy, stage, share if own_window == window else min(share * window / own_window, 0.95))
 
 
 def _added_up(results: Sequence[Result], priced: bool) -> tuple[float, ...]:

@@ -56,7 +56,7 @@ _RANGE = "From the lowest to the highest that the assumptions allow."
 LINES = (
     Line(
         "Peak sent",
-        "The largest input that was sent. The curve also shows the size that made a rung fire, which never was.",
+        "The largest input that was sent. The curve also shows the size that made a stage fire, which never was.",
         lambda outlook, estimated: format_estimate(outlook.expected.peak, estimated),
     ),
     Line("Overflows", "Calls that would not have fitted the window.", _count(lambda result: result.overflows)),
@@ -64,7 +64,10 @@ LINES = (
     Line("Other edits", "Snips, clears and outputs cut to a preview.", _count(lambda result: result.other_edits)),
     Line("Tokens sent", "The input of all calls, summarising ones included.", _sent),
     Line(
-        "Cost", "At the list prices of the day, or yours.", lambda outlook, _: "~" + dollars(outlook.expected.cost or 0), True
+        "Cost",
+        "At the list prices of the day, or yours.",
+        lambda outlook, _: "~" + dollars(outlook.expected.cost or 0),
+        True,
     ),
     Line("range", _RANGE, _span(lambda result: result.cost or 0, dollars), True, True),
     Line("cache reads", "Input that was read from the prompt cache.", _part("cache_read"), True, True),
@@ -73,7 +76,7 @@ LINES = (
     Line("output", "The replies, which no policy changes.", _part("output"), True, True),
     Line("summarising", "The calls that write the summaries.", _part("summaries"), True, True),
     Line(
-        "Used but gone",
+        "Needed but lost",
         "Of the names and lines that tool calls took from earlier messages, the share that had been cut by then. "
         "A summary may keep some of them.",
         lambda outlook, _: percent(outlook.expected.loss.share),

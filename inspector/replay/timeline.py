@@ -68,7 +68,7 @@ class Timeline:
         for cut in self.taken_out:
             # The summary and the context injected with it never came. What the user typed just afterwards did.
             came_with = [row for row in cut.adds if timing.kinds[row] != Kind.USER]
-            timing.born[came_with if cut.divider is None else [*came_with, cut.divider]] = self.calls + 1
+            timing.first_call[came_with if cut.divider is None else [*came_with, cut.divider]] = self.calls + 1
 
         def measure(text: str, kind: Kind) -> int:
             return (kind is Kind.SUMMARY and assumed_size(text)) or recorded.counts.measure(text, kind)
@@ -98,13 +98,13 @@ class Timeline:
     def arrivals(self) -> list[list[int]]:
         """The rows that each call is the first to hold."""
         timing = self.ledger.counts.timing
-        return self._by_call(np.where(timing.abandoned, self.calls + 1, timing.born))
+        return self._by_call(np.where(timing.abandoned, self.calls + 1, timing.first_call))
 
     @cached_property
     def departures(self) -> list[list[int]]:
         """The rows that stop counting at each call whatever the policy, such as thinking that lapses."""
         timing = self.ledger.counts.timing
-        return self._by_call(np.where(timing.abandoned, self.calls + 1, np.maximum(timing.ends, timing.born)))
+        return self._by_call(np.where(timing.abandoned, self.calls + 1, np.maximum(timing.ends, timing.first_call)))
 
     def _by_call(self, calls: Ints) -> list[list[int]]:
         rows: list[list[int]] = [[] for _ in range(self.calls + 1)]

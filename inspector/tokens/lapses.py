@@ -23,7 +23,7 @@ def with_silent_lapses(session: Session, timing: Timing, steps: Steps, sizes: In
         came_back = (missing[step + 1 : step + 2] <= -fall / 2).any()
         live = thinking & timing.counted_at(call)
         # The newest reply's thinking may have stayed, or have gone with the rest.
-        rows = min((live, live & (timing.born < call)), key=lambda rows: abs(sizes[rows].sum() - fall))
+        rows = min((live, live & (timing.first_call < call)), key=lambda rows: abs(sizes[rows].sum() - fall))
         if fall >= _SMALLEST_FALL and abs(sizes[rows].sum() - fall) <= _TOLERANCE * fall and not came_back:
             timing = timing_of(session, np.where(rows, call, timing.lapses))
     return timing

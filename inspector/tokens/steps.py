@@ -34,9 +34,9 @@ def steps_of(session: Session, timing: Timing) -> Steps:
     models = [call.model for _, call in reported]
     growth = np.diff(inputs, prepend=0)
     clean = np.array([*(a == b for a, b in zip([None, *models], models, strict=False)), False], dtype=np.bool_)
-    lapsed = timing.lapses[(timing.lapses != NEVER) & (timing.lapses > timing.born)]
+    lapsed = timing.lapses[(timing.lapses != NEVER) & (timing.lapses > timing.first_call)]
     clean[np.searchsorted(calls, [*lapsed, *(cut.call for cut in session.cuts)])] = False
     if session.saved and not session.saved.complete:
         clean[: np.searchsorted(calls, session.saved.call)] = False
-    of_row = np.searchsorted(calls, timing.born)
-    return Steps(calls, inputs, growth, clean[:-1] & (growth > 0), of_row, timing.ends > timing.born)
+    of_row = np.searchsorted(calls, timing.first_call)
+    return Steps(calls, inputs, growth, clean[:-1] & (growth > 0), of_row, timing.ends > timing.first_call)

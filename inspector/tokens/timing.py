@@ -18,7 +18,7 @@ NEVER = np.iinfo(np.int32).max
 class Timing:
     kinds: Ints
     abandoned: Flags
-    born: Ints
+    first_call: Ints
     """The first call whose input held the row."""
     lapses: Ints
     """The first call at which the provider ignored the row although the agent sent it, or `NEVER`."""
@@ -28,7 +28,7 @@ class Timing:
     """The rows of each recorded cut."""
 
     def counted_at(self, call: int) -> Flags:
-        return (self.born <= call) & (call < self.ends)
+        return (self.first_call <= call) & (call < self.ends)
 
 
 def timing_of(session: Session, known_lapses: Ints | None = None) -> Timing:
@@ -37,7 +37,7 @@ def timing_of(session: Session, known_lapses: Ints | None = None) -> Timing:
     kinds = np.array([message.kind for message in messages], dtype=np.int64)
     abandoned = np.array([message.abandoned for message in messages], dtype=np.bool_)
     replies = np.array([call.row for call in session.calls], dtype=np.int64)
-    born = np.searchsorted(replies, np.arange(len(messages)), side="right")
+    first_call = np.searchsorted(replies, np.arange(len(messages)), side="right")
     lapses = np.full(len(messages), NEVER, dtype=np.int64)
     if session.traits.thinking_lapses:
         requests = np.flatnonzero((kinds == Kind.USER) & ~abandoned)
@@ -49,12 +49,12 @@ def timing_of(session: Session, known_lapses: Ints | None = None) -> Timing:
             before = np.append(kinds[work], Kind.ASSISTANT)[np.searchsorted(work, requests) - 1]
             requests = requests[before == Kind.ASSISTANT]
         thinking = np.flatnonzero(kinds == Kind.THINKING)
-        lapses[thinking] = np.append(born[requests], NEVER)[np.searchsorted(requests, thinking)]
+        lapses[thinking] = np.append(first_call[requests], NEVER)[np.searchsorted(requests, thinking)]
     lapses = lapses if known_lapses is None else known_lapses
     ends = np.where(abandoned, 0, lapses)
     cut_rows = tuple(np.array(cut.rows, dtype=np.int64) for cut in session.cuts)
     for cut, rows in zip(session.cuts, cut_rows, strict=True):
-        born[[*cut.adds, *([] if cut.divider is None else [cut.divider])]] = cut.call
+        first_call[[*cut.adds, *([] if cut.divider is None else [cut.divider])]] = cut.call
         if cut.action is not Action.CLEAR:
             ends[rows] = np.minimum(ends[rows], cut.call)
-    return Timing(kinds, abandoned, born, lapses, ends, cut_rows)
+    return Timing(kinds, abandoned, first_call, lapses, ends, cut_rows)

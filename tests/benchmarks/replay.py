@@ -33,7 +33,7 @@ MOST_GROWTH = 15
 PERCENTS = range(95, 20, -5)
 DRAGS = [
     *((name, "compress") for name in preset_names()),
-    *(("default", rung) for rung in ("collapse", "clear", "snip")),
+    *(("default", stage) for stage in ("collapse", "clear", "snip")),
 ]
 
 
@@ -46,10 +46,10 @@ def wait_until(condition):
         QApplication.processEvents()
 
 
-def drag(view, name, rung):
+def drag(view, name, stage):
     """The milliseconds of each move."""
     chart, tuning = view.chart, view.part(Tuning)
-    tuning.choose(with_trigger(preset(name), rung, 1.0))
+    tuning.choose(with_trigger(preset(name), stage, 1.0))
     wait_until(lambda: tuning.settled and not is_busy(view))
 
     def point(percent):
@@ -61,7 +61,7 @@ def drag(view, name, rung):
     for percent in PERCENTS:
         start = time.process_time()
         QTest.mouseMove(chart, point(percent))
-        assert abs(100 * tuning.policy.triggered[rung].at - percent) < 1.5
+        assert abs(100 * tuning.policy.triggered[stage].at - percent) < 1.5
         wait_until(lambda: tuning.run.policy == tuning.policy)
         times.append(1000 * (time.process_time() - start))
     QTest.mouseRelease(chart, Qt.MouseButton.LeftButton, pos=point(PERCENTS[-1]))

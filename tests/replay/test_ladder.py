@@ -12,14 +12,14 @@ from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
 from inspector.model.session import Author
 from inspector.replay import plans
-from inspector.replay.policy import RUNGS
+from inspector.replay.policy import STAGES
 from inspector.replay.timeline import Timeline
 from tests.support.logs import OVERHEAD, SIGNING, ClaudeLog, words
 from tests.support.opening import sent
 from tests.support.replaying import fired, long_log, replayed, timeline_of
 from tests.support.strategies import logs
 
-EVERY_RUNG = ("window=60k", "budget.above=5000", "budget=on", "snip=35%", "clear=40%", "collapse=44%", "compress=47%")
+EVERY_STAGE = ("window=60k", "budget.above=5000", "budget=on", "snip=35%", "clear=40%", "collapse=44%", "compress=47%")
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def before_event(run, number):
 
 
 @pytest.mark.parametrize("model", [SIGNING, "claude-sonnet-4-5"], ids=["thinking stays", "thinking lapses"])
-@pytest.mark.parametrize("settings", [["compress=off"], [*EVERY_RUNG, "window=0"]])
+@pytest.mark.parametrize("settings", [["compress=off"], [*EVERY_STAGE, "window=0"]])
 def test_with_nothing_on_a_replay_is_the_reported_usage(tmp_path, model, settings):
     timeline = timeline_of(long_log(40, model=model), tmp_path)
     run = replayed(timeline, *settings)
@@ -58,34 +58,34 @@ def test_compress_fires_at_the_first_call_that_reaches_the_line_and_keeps_the_ne
     assert not run.context_at(first.call - 1).cuts
 
 
-def test_each_rung_sees_the_size_that_the_one_before_left(timeline):
+def test_each_stage_sees_the_size_that_the_one_before_left(timeline):
     run = replayed(timeline, "clear=50k", "compress=50k", "reread=0")
     assert fired(run, "clear")[0] == fired(replayed(timeline, "compress=50k"), "compress")[0]
     assert fired(run, "clear")[0] not in fired(run, "compress")
 
 
 @pytest.mark.parametrize("idle", ["collapse", "compress"])
-def test_rungs_fire_in_order_and_every_size_is_what_derive_gives(timeline, idle):
-    run = replayed(timeline, *EVERY_RUNG, "reread=0", "summary=1000", f"{idle}=99%")
-    assert {event.rung for event in run.events} == set(RUNGS) - {idle}
-    order = [(event.call, RUNGS.index(event.rung)) for event in run.events]
+def test_stages_fire_in_order_and_every_size_is_what_derive_gives(timeline, idle):
+    run = replayed(timeline, *EVERY_STAGE, "reread=0", "summary=1000", f"{idle}=99%")
+    assert {event.stage for event in run.events} == set(STAGES) - {idle}
+    order = [(event.call, STAGES.index(event.stage)) for event in run.events]
     assert order == sorted(set(order))
     for call in range(timeline.calls + 1):
         assert run.context_at(call).total == run.sizes[call]
 
 
 def test_the_edits_are_those_that_the_planners_propose_for_the_whole_context(timeline):
-    run = replayed(timeline, *EVERY_RUNG, "reread=0", "clear.least=0", "clear.keep_tokens=9k", "summary=1000")
+    run = replayed(timeline, *EVERY_STAGE, "reread=0", "clear.least=0", "clear.keep_tokens=9k", "summary=1000")
     policy = run.policy
     for number, event in enumerate(run.events):
         context = before_event(run, number)
-        if event.rung == "snip":
+        if event.stage == "snip":
             assert plans.snip_plan(context, 60_000, policy.snip).edits == (event.edit,)
-        elif event.rung == "clear":
+        elif event.stage == "clear":
             assert clear_old(context, keep_tokens=9000, keep_names=False).edits == (event.edit,)
-        elif event.rung == "collapse":
+        elif event.stage == "collapse":
             assert plans.range_to_collapse(context, 60_000, policy.collapse).rows == event.edit.rows
-        elif event.rung == "compress":
+        elif event.stage == "compress":
             assert plans.range_to_compress(context, policy.compress).rows == event.edit.rows
     assert len(fired(run, "clear")) > 5 and fired(run, "snip") and fired(run, "collapse")
 
@@ -125,13 +125,13 @@ def test_history_that_the_file_lacks_is_summarised_with_the_rest(tmp_path):
     assert run.series[3:].max() < OVERHEAD + 5000
 
 
-def test_a_rung_that_was_stuck_above_its_line_goes_on_after_another_has_made_room(timeline):
+def test_a_stage_that_was_stuck_above_its_line_goes_on_after_another_has_made_room(timeline):
     run = replayed(timeline, "snip=10k", "snip.keep_messages=40", "compress=60k", "reread=0")
     after_compress = [event for event in run.events if event.call > fired(run, "compress")[0]]
-    assert min(event.before for event in after_compress if event.rung == "snip") < 50_000
+    assert min(event.before for event in after_compress if event.stage == "snip") < 50_000
 
 
-def test_a_rung_can_wait_for_a_turn_to_start(timeline):
+def test_a_stage_can_wait_for_a_turn_to_start(timeline):
     assert any(call % 10 for call in fired(replayed(timeline, "compress=50k"), "compress"))
     calls = fired(replayed(timeline, "compress=50k", "compress.turn_start=on"), "compress")
     assert calls and not any(call % 10 for call in calls)
@@ -163,16 +163,16 @@ def test_the_budget_cuts_an_output_before_the_model_ever_gets_it(tmp_path):
     assert "Cut to a preview" in sent(run.context_at(1))[-1][1]
 
 
-@given(logs(), st.sets(st.sampled_from(RUNGS[1:])), st.integers(0, 8), st.booleans())
-def test_any_replay_agrees_with_derive_and_never_parts_a_call_from_its_result(log, rungs, keep, lapses):
+@given(logs(), st.sets(st.sampled_from(STAGES[1:])), st.integers(0, 8), st.booleans())
+def test_any_replay_agrees_with_derive_and_never_parts_a_call_from_its_result(log, stages, keep, lapses):
     for record in log.records if lapses else ():
         if "model" in record.get("message", {}):
             record["message"]["model"] = "claude-sonnet-4-5"
     with tempfile.TemporaryDirectory() as folder:
         timeline = timeline_of(log, Path(folder))
-        keeps = [f"{rung}.keep_messages={keep}" for rung in ("snip", "collapse", "compress")]
+        keeps = [f"{stage}.keep_messages={keep}" for stage in ("snip", "collapse", "compress")]
         settings = ["compress=off", "clear.least=0", f"clear.keep_results={keep}", "summary=200", *keeps]
-        run = replayed(timeline, *settings, "reread=0", *(f"{rung}.on=on" for rung in rungs), window=4000)
+        run = replayed(timeline, *settings, "reread=0", *(f"{stage}.on=on" for stage in stages), window=4000)
         gaps = timeline.ledger.unexplained
         for call in range(timeline.calls + 1):
             context = run.context_at(call)
@@ -184,5 +184,5 @@ def test_any_replay_agrees_with_derive_and_never_parts_a_call_from_its_result(lo
 
 def test_a_replay_does_not_depend_on_those_that_went_before(timeline):
     for line in range(30, 60, 3):
-        settings = (*EVERY_RUNG, f"compress={line}%", f"summary={line * 50}")
+        settings = (*EVERY_STAGE, f"compress={line}%", f"summary={line * 50}")
         assert replayed(timeline, *settings).events == replayed(Timeline(timeline.recorded), *settings).events

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from inspector.replay.results import Bench
+from inspector.replay.results import ReplayEvaluator
 from inspector.replay.timeline import Timeline
 from tests.support.opening import opened
 from tests.support.replaying import replayed
@@ -20,7 +20,7 @@ COMPACTED = {
 }
 
 
-def test_with_every_rung_off_a_replay_equals_the_reported_usage():
+def test_with_every_stage_off_a_replay_equals_the_reported_usage():
     with sample("real/expected.tsv").open(encoding="utf-8") as file:
         listed = list(csv.DictReader(file, delimiter="\t"))
     names = [entry["file"] for entry in listed if entry["peak_tokens"] and entry["compactions"] == "0"]
@@ -45,6 +45,6 @@ def test_the_replayed_cost_is_the_one_that_pi_recorded():
     path = sample("real/pi/large-session.jsonl")
     messages = (json.loads(line).get("message", {}) for line in path.read_text(encoding="utf-8").split("\n") if line)
     paid = sum(message["usage"]["cost"]["total"] for message in messages if "usage" in message)
-    bench = Bench(opened(path).loaded.ledger)
+    evaluator = ReplayEvaluator(opened(path).loaded.ledger)
     prices = ("price.input=3", "price.output=15", "price.cache_read=0.3", "price.cache_write=3.75")
-    assert bench.result(replayed(bench.timeline, "compress=off", *prices)).cost == pytest.approx(paid, rel=0.02)
+    assert evaluator.result(replayed(evaluator.timeline, "compress=off", *prices)).cost == pytest.approx(paid, rel=0.02)

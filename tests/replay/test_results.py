@@ -6,7 +6,7 @@ import pytest
 from inspector.model.session import Call
 from inspector.replay.assumptions import Assumptions, Overrides
 from inspector.replay.presets import preset
-from inspector.replay.results import Bench
+from inspector.replay.results import ReplayEvaluator
 from inspector.replay.sweep import Subject, Sweep, sweep
 from inspector.tokens.prices import Terms, next_prices, tiers_for
 from tests.support.logs import OVERHEAD, ClaudeLog, MiniCodeLog, coding_session, words
@@ -17,8 +17,8 @@ SHARES = (0.2, 0.4, 0.6)
 PRICES = ("price.input=4", "price.output=20", "price.cache_read=0.4", "price.cache_write=5")
 
 
-def bench_of(log, folder):
-    return Bench(opened(log.write(folder / "session.jsonl")).loaded.ledger)
+def evaluator_of(log, folder):
+    return ReplayEvaluator(opened(log.write(folder / "session.jsonl")).loaded.ledger)
 
 
 def with_cache(log, cold=()):
@@ -33,8 +33,8 @@ def with_cache(log, cold=()):
 
 
 @pytest.fixture(scope="module")
-def bench(tmp_path_factory):
-    return bench_of(with_cache(long_log(120), cold=[100]), tmp_path_factory.mktemp("long"))
+def evaluator(tmp_path_factory):
+    return evaluator_of(with_cache(long_log(120), cold=[100]), tmp_path_factory.mktemp("long"))
 
 
 def test_prices_are_per_token_and_follow_the_size_of_the_call():
@@ -47,30 +47,30 @@ def test_prices_are_per_token_and_follow_the_size_of_the_call():
 
 def test_a_write_that_is_cached_for_an_hour_costs_twice_the_input(tmp_path):
     log = with_cache(long_log(10))
-    brief = bench_of(log, tmp_path)
+    brief = evaluator_of(log, tmp_path)
     for usage in (record["message"]["usage"] for record in log.records if record["type"] == "assistant"):
         usage["cache_creation"] = {"ephemeral_1h_input_tokens": usage["cache_creation_input_tokens"]}
     (tmp_path / "hour").mkdir()
-    hour = bench_of(log, tmp_path / "hour")
+    hour = evaluator_of(log, tmp_path / "hour")
     writes = [each.recorded(WINDOW, Assumptions()).charges.dollars.cache_write for each in (brief, hour)]
     assert writes[1] / writes[0] == pytest.approx(2 / 1.25)
     prices = next_prices(hour.timeline.recorded.session)
     assert prices.cache_write == pytest.approx(2 * prices.input)
 
 
-def test_with_nothing_on_the_cost_is_that_of_the_reported_usage(bench):
-    run = replayed(bench.timeline, "compress=off", *PRICES)
-    calls = bench.timeline.recorded.session.calls
+def test_with_nothing_on_the_cost_is_that_of_the_reported_usage(evaluator):
+    run = replayed(evaluator.timeline, "compress=off", *PRICES)
+    calls = evaluator.timeline.recorded.session.calls
     expected = sum(0.4 * call.cache_read + 5 * call.cache_write + 20 * call.output for call in calls) / 1e6
-    assert bench.result(run).cost == pytest.approx(expected)
-    assert bench.recorded(WINDOW, run.assumptions).cost == pytest.approx(expected)
-    assert bench.result(run).charges.sent == sum(call.input for call in calls)
+    assert evaluator.result(run).cost == pytest.approx(expected)
+    assert evaluator.recorded(WINDOW, run.assumptions).cost == pytest.approx(expected)
+    assert evaluator.result(run).charges.sent == sum(call.input for call in calls)
 
 
-def test_a_summary_is_paid_for_and_voids_the_cache_and_a_cold_call_stays_cold(bench):
-    run = replayed(bench.timeline, "compress=90k", "reread=0", *PRICES)
+def test_a_summary_is_paid_for_and_voids_the_cache_and_a_cold_call_stays_cold(evaluator):
+    run = replayed(evaluator.timeline, "compress=90k", "reread=0", *PRICES)
     (event,) = run.events
-    sizes, bill = run.series, bench.result(run).charges.dollars
+    sizes, bill = run.series, evaluator.result(run).charges.dollars
     reads = np.append(0, sizes[:-1])
     reads[event.call], reads[100] = event.intact, 0
     assert event.call < 100 and event.intact < 13_000
@@ -78,27 +78,27 @@ def test_a_summary_is_paid_for_and_voids_the_cache_and_a_cold_call_stays_cold(be
     assert bill.cache_write == pytest.approx(5 * (sizes - reads).sum() / 1e6)
     warm = sizes[event.call - 1]
     assert bill.summaries == pytest.approx((0.4 * warm + 4 * (event.before - warm) + 20 * 4000) / 1e6)
-    apart = bench.result(replayed(bench.timeline, "compress=90k", "reread=0", "summary_cached=off", *PRICES))
+    apart = evaluator.result(replayed(evaluator.timeline, "compress=90k", "reread=0", "summary_cached=off", *PRICES))
     assert apart.charges.dollars.summaries == pytest.approx((4 * (event.before - event.after) + 24 * 4000) / 1e6)
 
 
 def test_the_cache_miss_of_a_recorded_compaction_is_taken_out_with_it(tmp_path):
     log = long_log(60, compacts_at=50_000)
-    call = bench_of(log, tmp_path).timeline.taken_out[0].call
-    compacted = bench_of(with_cache(log, cold=[call]), tmp_path)
+    call = evaluator_of(log, tmp_path).timeline.taken_out[0].call
+    compacted = evaluator_of(with_cache(log, cold=[call]), tmp_path)
     run = replayed(compacted.timeline, "compress=off")
     assert compacted.result(run).charges.tokens.cache_read == pytest.approx(run.series[:-1].sum())
     assert compacted.result(run).charges.dollars.summaries == 0
     assert compacted.recorded(WINDOW, Assumptions()).charges.dollars.summaries > 0
 
 
-def test_a_request_that_was_aborted_is_paid_for_too(bench):
-    ledger = bench.timeline.recorded
+def test_a_request_that_was_aborted_is_paid_for_too(evaluator):
+    ledger = evaluator.timeline.recorded
     aborted = Call(ledger.session.calls[110].row, 100_000, output=10, cache_write=100_000)
-    more = Bench(replace(ledger, session=replace(ledger.session, discarded_calls=(aborted,))))
+    more = ReplayEvaluator(replace(ledger, session=replace(ledger.session, discarded_calls=(aborted,))))
 
     def extra(*settings):
-        costs = [each.result(replayed(each.timeline, *settings, *PRICES)).cost for each in (more, bench)]
+        costs = [each.result(replayed(each.timeline, *settings, *PRICES)).cost for each in (more, evaluator)]
         return costs[0] - costs[1]
 
     assert extra("compress=off") == pytest.approx(0.5002)
@@ -106,7 +106,7 @@ def test_a_request_that_was_aborted_is_paid_for_too(bench):
 
 
 def test_an_unknown_model_has_tokens_only_until_it_is_given_prices(tmp_path):
-    unknown = bench_of(coding_session(MiniCodeLog()), tmp_path)
+    unknown = evaluator_of(coding_session(MiniCodeLog()), tmp_path)
     result = unknown.recorded(WINDOW, Assumptions())
     assert result.cost is None and result.charges.sent > 0
     assert unknown.recorded(WINDOW, Assumptions(price=Overrides(input=1))).cost is None
@@ -114,9 +114,9 @@ def test_an_unknown_model_has_tokens_only_until_it_is_given_prices(tmp_path):
     assert given.cost == pytest.approx(result.charges.sent / 1e6)
 
 
-def test_overflows_are_counted_against_the_window_even_when_compaction_is_off(bench):
-    result = bench.result(replayed(bench.timeline, "window=0", window=100_000))
-    assert result.overflows == (bench.timeline.recorded.totals[:-1] > 100_000).sum() > 0
+def test_overflows_are_counted_against_the_window_even_when_compaction_is_off(evaluator):
+    result = evaluator.result(replayed(evaluator.timeline, "window=0", window=100_000))
+    assert result.overflows == (evaluator.timeline.recorded.totals[:-1] > 100_000).sum() > 0
 
 
 def test_a_use_is_lost_only_when_every_message_that_supplied_it_is_gone(tmp_path):
@@ -127,28 +127,28 @@ def test_a_use_is_lost_only_when_every_message_that_supplied_it_is_gone(tmp_path
     log.reply(calls=[("Read", {"file_path": "src/entry_point.py"}, source)])
     log.reply("I need kept_helper.", calls=[("Bash", {"command": "ls"}, words("listing", 400))])
     log.reply(calls=[("Edit", {"old": f"  {line}\n", "new": "old_helper, kept_helper, brand_new_name"}, "ok")])
-    bench = bench_of(log, tmp_path)
+    evaluator = evaluator_of(log, tmp_path)
     clearing = ("compress=off", "clear=0%", "clear.least=0")
-    assert bench.result(replayed(bench.timeline, *clearing, "clear.keep_results=1")).loss == (2, 4)
-    assert bench.result(replayed(bench.timeline, *clearing, "clear.keep_results=2")).loss == (0, 4)
+    assert evaluator.result(replayed(evaluator.timeline, *clearing, "clear.keep_results=1")).loss == (2, 4)
+    assert evaluator.result(replayed(evaluator.timeline, *clearing, "clear.keep_results=2")).loss == (0, 4)
 
 
-def test_results_are_a_range_over_the_assumptions(bench):
-    outlook = bench.outlook(preset("default"), 60_000, Assumptions())
+def test_results_are_a_range_over_the_assumptions(evaluator):
+    outlook = evaluator.outlook(preset("default"), 60_000, Assumptions())
     low, high = outlook.span(lambda result: result.cost)
     assert len(outlook.cases) == 5 and low < outlook.expected.cost < high
 
 
-def test_a_sweep_adds_sessions_up_and_early_thresholds_lose_more(bench):
+def test_a_sweep_adds_sessions_up_and_early_thresholds_lose_more(evaluator):
     assumed = Assumptions(summary_low=4000, summary_high=4000, reread_low=10_000)
-    one, two = (sweep([Subject(bench, 120_000)] * count, preset("default"), assumed) for count in (1, 2))
+    one, two = (sweep([Subject(evaluator, 120_000)] * count, preset("default"), assumed) for count in (1, 2))
     assert two.costs == pytest.approx(2 * one.costs) and two.losses == pytest.approx(one.losses)
     assert one.losses[0, 0] > one.losses[-1, 0] and not one.flat
     assert f"Recommended: compress at {one.line(one.best) // 1000}k" in one.verdict
 
 
-def test_a_sweep_says_so_when_no_threshold_is_ever_reached(bench):
-    swept = sweep([Subject(bench, 4_000_000)], preset("default"), Assumptions())
+def test_a_sweep_says_so_when_no_threshold_is_ever_reached(evaluator):
+    swept = sweep([Subject(evaluator, 4_000_000)], preset("default"), Assumptions())
     assert swept.flat and swept.recommended is None and "flat" in swept.verdict
 
 
@@ -179,6 +179,6 @@ def test_a_threshold_that_thrashes_is_never_recommended_and_an_edge_is_named():
     assert made_up(*cheapest_first, thrashing=(1, 1, 1)).recommended is None
 
 
-def test_a_line_near_the_system_prompt_thrashes(bench):
-    swept = sweep([Subject(bench, 80_000)], preset("default"), Assumptions())
+def test_a_line_near_the_system_prompt_thrashes(evaluator):
+    swept = sweep([Subject(evaluator, 80_000)], preset("default"), Assumptions())
     assert swept.line(0) < 1.5 * OVERHEAD and swept.thrashes(0) and not swept.thrashes(swept.best)

@@ -41,5 +41,5 @@ def replayed(timeline, *assignments, name="default", window=WINDOW):
     return replay(timeline, policy, window, assumptions)
 
 
-def fired(run, rung):
-    return [event.call for event in run.events if event.rung == rung]
+def fired(run, stage):
+    return [event.call for event in run.events if event.stage == stage]

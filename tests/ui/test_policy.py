@@ -230,8 +230,8 @@ def test_edits_for_now_are_withdrawn_when_the_policy_changes(driver):
 
 
 def test_the_tags_of_close_thresholds_keep_off_each_other(driver, tuning):
-    for rung, share in (("compress", 0.14), ("collapse", 0.15), ("snip", 0.16)):
-        tuning.set_trigger(rung, share)
+    for stage, share in (("compress", 0.14), ("collapse", 0.15), ("snip", 0.16)):
+        tuning.set_trigger(stage, share)
     rested(driver)
     driver.view.chart.draw()
     boxes = [text.get_window_extent() for text in driver.view.chart.axes.texts if "↕" in text.get_text()]

@@ -56,7 +56,7 @@ class Worth(NamedTuple):
 
 def worth_of(context: Context, rows: Sequence[int], leaving: Collection[int] = ()) -> dict[int, Worth]:
     """Lines that come again only in the `leaving` rows do not count as repeated."""
-    born = context.ledger.counts.timing.born
+    first_call = context.ledger.counts.timing.first_call
     calls = [row for row in context.sent.tolist() if context.kinds[row] == Kind.TOOL_CALL]
     touched = _last_mentions(context)
     changed = {
@@ -69,7 +69,7 @@ def worth_of(context: Context, rows: Sequence[int], leaving: Collection[int] = (
         call = call_of(context, row)
         files = _files(context, call)
         sort = _sort(context, row, any(_subject(path) in changed for path in files), call == newest_plan)
-        age = context.call - int(born[row])
+        age = context.call - int(first_call[row])
         idle = min([age, *(context.call - touched.get(base_name(path), 0) for path in files)])
         recency = 1 / (1 + (age * idle) ** 0.5 / _HALF_WORTH_CALLS)
         share = fresh.get(row, 1.0)
@@ -114,10 +114,10 @@ def _subject(path: str) -> str:
 
 def _last_mentions(context: Context) -> dict[str, int]:
     """For each file name, the last call at which the user or the agent brought it up."""
-    born = context.ledger.counts.timing.born
+    first_call = context.ledger.counts.timing.first_call
     spoken = (Kind.USER, Kind.ASSISTANT, Kind.TOOL_CALL)
     return {
-        base_name(name): int(born[row])
+        base_name(name): int(first_call[row])
         for row in context.sent.tolist()
         if context.kinds[row] in spoken
         for name in (*names_of(context, row), *_files(context, row))

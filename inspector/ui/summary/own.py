@@ -38,6 +38,6 @@ class OwnSummaries(dict[RangeKey, str]):
 
     def drop_unusable(self, context: Context) -> None:
         """Those whose messages have left the context, as they do when the summary is applied."""
-        present = {message_key(context, row) for row in context.held.tolist()} if self else set()
+        present = {message_key(context, row) for row in context.cuttable.tolist()} if self else set()
         for key in [key for key in self if not key <= present]:
             del self[key]

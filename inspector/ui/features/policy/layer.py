@@ -21,7 +21,7 @@ from inspector.ui.features.policy.tag import Tag
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.theme import colours
 
-# For each rung: its marker, the same as a character, and where along the axis its tag starts out.
+# For each stage: its marker, the same as a character, and where along the axis its tag starts out.
 _LOOKS = {
     "budget": ("^", "▲", 0.0),
     "snip": ("s", "■", 0.43),
@@ -43,7 +43,7 @@ class ReplayLayer(Layer):
         self._held: str | None = None
         self._hovered: str | None = None
         self._grip = 0.0
-        self._along = {rung: along for rung, (_, _, along) in _LOOKS.items()}
+        self._along = {stage: along for stage, (_, _, along) in _LOOKS.items()}
         self._built_for: object = None
         tuning.active_changed.connect(chart.rebuild)
         tuning.settings_changed.connect(self._refresh_lines)
@@ -68,15 +68,15 @@ class ReplayLayer(Layer):
         (self._other,) = axes.plot([], [], color=c.series[1], linewidth=1.5, dashes=(4, 1.6))
         (self._halo,) = axes.plot([], [], color=c.surface, linewidth=4, alpha=0.8)
         (self.curve,) = axes.plot([], [], color=c.series[0], linewidth=2)
-        for rung, (marker, _, _) in _LOOKS.items():
-            (self.markers[rung],) = axes.plot([], [], marker, color=c.series[0], markeredgecolor=c.surface)
-            if rung != "budget":
+        for stage, (marker, _, _) in _LOOKS.items():
+            (self.markers[stage],) = axes.plot([], [], marker, color=c.series[0], markeredgecolor=c.surface)
+            if stage != "budget":
                 tag = Tag(
-                    self._along[rung], 0, "", transform=axes.get_yaxis_transform(), va="center", fontsize=FONT_SIZE
+                    self._along[stage], 0, "", transform=axes.get_yaxis_transform(), va="center", fontsize=FONT_SIZE
                 )
                 tag.set(zorder=5, bbox={"boxstyle": "round,pad=0.25,rounding_size=0.6", "edgecolor": c.accent})
                 axes.add_artist(tag).set_clip_on(False)
-                self._lines[rung] = axes.axhline(0, color=c.accent), tag
+                self._lines[stage] = axes.axhline(0, color=c.accent), tag
         self._update_curves()
         self._update_lines()
         self._place_tags()
@@ -126,12 +126,14 @@ class ReplayLayer(Layer):
         if self._tuning.run:
             curves.append((np.interp(across, *self._points(self._tuning.run)) * per_token, 4.0))
         spots = {
-            rung: Spot(self._along[rung] * width, self._lines[rung][1].get_window_extent().width / scale, y * per_token)
-            for rung, y in reversed(self._tuning.lines.items())
+            stage: Spot(
+                self._along[stage] * width, self._lines[stage][1].get_window_extent().width / scale, y * per_token
+            )
+            for stage, y in reversed(self._tuning.lines.items())
         }
-        for rung, left in clear_places(spots, curves, width).items():
-            self._along[rung] = left / width
-            self._lines[rung][1].set_x(left / width)
+        for stage, left in clear_places(spots, curves, width).items():
+            self._along[stage] = left / width
+            self._lines[stage][1].set_x(left / width)
 
     def _update_curves(self) -> None:
         tuning, run = self._tuning, self._tuning.run
@@ -140,32 +142,32 @@ class ReplayLayer(Layer):
             line.set_data(*self._points(shown))
             line.set_label(f"Replay: {one_line(name, 40)}" if name else "_")
         self._halo.set_data(*self.curve.get_data())
-        for rung, marker in self.markers.items():
-            events = [event for event in run.events if event.rung == rung] if run else []
+        for stage, marker in self.markers.items():
+            events = [event for event in run.events if event.stage == stage] if run else []
             large = len(events) <= _MOST_LARGE_MARKERS
             marker.set_data([event.call + 1 for event in events], [event.before for event in events])
-            size = (9 if rung == "compress" else 6.5) if large else 3.5
+            size = (9 if stage == "compress" else 6.5) if large else 3.5
             marker.set(visible=bool(events), markersize=size, markeredgewidth=0.8 * large)
 
     def _update_lines(self) -> None:
         lines = self._tuning.lines
-        for rung in self._lines:
-            self._update_line(rung, lines.get(rung))
+        for stage in self._lines:
+            self._update_line(stage, lines.get(stage))
 
-    def _update_line(self, rung: str, tokens: int | None) -> None:
-        (line, tag), c = self._lines[rung], colours()
+    def _update_line(self, stage: str, tokens: int | None) -> None:
+        (line, tag), c = self._lines[stage], colours()
         line.set_visible(tokens is not None)
         tag.set_visible(tokens is not None)
         if tokens is not None:
-            lit = rung in (self._held, self._hovered)
+            lit = stage in (self._held, self._hovered)
             line.set(ydata=[tokens, tokens], linewidth=2 if lit else 1.1)
-            text = f" {_LOOKS[rung][1]} {rung} {tokens / self._tuning.window:.0%} · {format_tokens(tokens)} ↕ "
+            text = f" {_LOOKS[stage][1]} {stage} {tokens / self._tuning.window:.0%} · {format_tokens(tokens)} ↕ "
             tag.set(y=tokens, text=text, color=c.on_accent if lit else c.accent)
             if box := tag.get_bbox_patch():
                 box.set_facecolor(c.accent if lit else c.surface)
 
     def _points(self, run: Run | None) -> tuple[Floats, Floats]:
-        """The curve rises to the size at which a rung fired, and drops from there to what the call got."""
+        """The curve rises to the size at which a stage fired, and drops from there to what the call got."""
         if run is None:
             return np.zeros(0), np.zeros(0)
         low, high = self._axes.get_xlim()
@@ -176,28 +178,30 @@ class ReplayLayer(Layer):
         order = np.argsort(x, kind="stable")
         return np.append(x[order], self._chart.right_edge), np.append(y[order], run.sizes[-1])
 
-    def _rung_at(self, point: QPointF) -> str | None:
+    def _stage_at(self, point: QPointF) -> str | None:
         chart, lines = self._chart, self._tuning.lines
         if not self._lines or not chart.plot_area.adjusted(0, -_REACH, 0, _REACH).contains(point):
             return None
-        distances = {rung: abs(chart.point_of(0, tokens).y() - point.y()) for rung, tokens in lines.items()}
-        for rung, distance in distances.items():
-            tag = self._lines[rung][1].get_window_extent()
+        distances = {stage: abs(chart.point_of(0, tokens).y() - point.y()) for stage, tokens in lines.items()}
+        for stage, distance in distances.items():
+            tag = self._lines[stage][1].get_window_extent()
             if distance <= _TAG_REACH and tag.x0 <= point.x() * chart.devicePixelRatioF() <= tag.x1:
-                return rung
-        return min((rung for rung in distances if distances[rung] <= _REACH), key=distances.__getitem__, default=None)
+                return stage
+        return min(
+            (stage for stage in distances if distances[stage] <= _REACH), key=distances.__getitem__, default=None
+        )
 
     def hover(self, event: QMouseEvent) -> bool:
-        rung = self._rung_at(event.position())
-        if rung != self._hovered:
-            self._hovered = rung
+        stage = self._stage_at(event.position())
+        if stage != self._hovered:
+            self._hovered = stage
             self._refresh_lines()
-        if rung:
+        if stage:
             self._chart.setCursor(Qt.CursorShape.SizeVerCursor)
-        return rung is not None
+        return stage is not None
 
     def press(self, event: QMouseEvent) -> bool:
-        self._held = self._rung_at(event.position())
+        self._held = self._stage_at(event.position())
         if self._held:
             self._grip = self._tuning.lines[self._held] - self._chart.tokens_at(event.position())
             self._refresh_lines()
@@ -217,7 +221,7 @@ class ReplayLayer(Layer):
         if not tuning.active or run is None or call >= len(run.sizes):
             return []
         readings = [("Replayed", format_estimate(run.sizes[call]))]
-        readings += [(f"  after {e.rung}", f"from {format_estimate(e.before)}") for e in run.events if e.call == call]
+        readings += [(f"  after {e.stage}", f"from {format_estimate(e.before)}") for e in run.events if e.call == call]
         other = tuning.compared_run
         if other:
             readings.append((one_line(other.policy.name, 24), format_estimate(other.sizes[call])))

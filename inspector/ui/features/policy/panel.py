@@ -15,7 +15,7 @@ from inspector.ui.features.policy.assumed import Assumed, PriceFields
 from inspector.ui.features.policy.choices import PolicyChooser
 from inspector.ui.features.policy.for_now import EditsForNow
 from inspector.ui.features.policy.results import ResultsTable
-from inspector.ui.features.policy.rungs import Rungs
+from inspector.ui.features.policy.rungs import Stages
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, named, row
 
@@ -51,7 +51,7 @@ class PolicyPanel(QWidget):
         card = frame(column(self.results, self._comparing(), margins=(10, 8, 10, 8), spacing=6), "card")
         more = column(self._approximations, *sections, spacing=2)
         remarks = (self._twice, self._problem, self._shrinking())
-        parts = (self._choosing(), Rungs(tuning), *remarks, card, more, self._pasting(), STRETCH)
+        parts = (self._choosing(), Stages(tuning), *remarks, card, more, self._pasting(), STRETCH)
         body.setLayout(column(*parts, margins=(12, 10, 12, 10)))
         scroll = named(QScrollArea(widgetResizable=True), "Policy settings")
         scroll.setFrameShape(QFrame.Shape.NoFrame)

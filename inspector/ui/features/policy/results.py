@@ -79,9 +79,9 @@ class ResultsTable(QWidget):
 
     def _show_at_once(self) -> None:
         """The expected case follows a drag; the ranges come when it rests. Until then the prices may not be loaded."""
-        bench, run = self._tuning.bench, self._tuning.run
-        if self._tuning.results and bench and run and run.timeline is bench.timeline:
-            self._fill(1, Outlook([bench.result(run)]))
+        evaluator, run = self._tuning.evaluator, self._tuning.run
+        if self._tuning.results and evaluator and run and run.timeline is evaluator.timeline:
+            self._fill(1, Outlook([evaluator.result(run)]))
 
     def _fill(self, place: int, outlook: Outlook | None) -> None:
         estimated = place > 0 or not self._tuning.workspace.context.ledger.reported.any()

@@ -1,11 +1,11 @@
-"""The ladder's controls: for each rung a switch, a trigger, and behind an arrow what it keeps."""
+"""The ladder's controls: for each stage a switch, a trigger, and behind an arrow what it keeps."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSlider, QSpinBox, QWidget
 
-from inspector.replay.policy import MOST_TOKENS, RUNGS
+from inspector.replay.policy import MOST_TOKENS, STAGES
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.theme import colours
@@ -36,7 +36,7 @@ _KEEPS = {
 }
 
 
-class Rungs(QWidget):
+class Stages(QWidget):
     def __init__(self, tuning: Tuning) -> None:
         super().__init__()
         self._tuning = tuning
@@ -45,16 +45,16 @@ class Rungs(QWidget):
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(1, 1)
-        for at, rung in enumerate(RUNGS):
-            self._add_rung(2 * at, rung)
-        self._add_window(2 * len(RUNGS))
+        for at, stage in enumerate(STAGES):
+            self._add_stage(2 * at, stage)
+        self._add_window(2 * len(STAGES))
 
-    def _add_rung(self, line: int, rung: str) -> None:
-        name = "Output budget" if rung == "budget" else rung.title()
-        switch, keeps = fields.switch(self._tuning, f"{rung}.on", name), self._keeps(rung)
-        switch.setToolTip(_PURPOSES[rung])
+    def _add_stage(self, line: int, stage: str) -> None:
+        name = "Output budget" if stage == "budget" else stage.title()
+        switch, keeps = fields.switch(self._tuning, f"{stage}.on", name), self._keeps(stage)
+        switch.setToolTip(_PURPOSES[stage])
         self._grid.addWidget(switch, line, 0)
-        self._grid.addLayout(self._limit() if rung == "budget" else self._trigger(rung), line, 1)
+        self._grid.addLayout(self._limit() if stage == "budget" else self._trigger(stage), line, 1)
         self._grid.addWidget(fields.disclosure(f"What {name.lower()} keeps", keeps), line, 2)
         self._grid.addWidget(keeps, line + 1, 0, 1, 2)
 
@@ -64,16 +64,16 @@ class Rungs(QWidget):
         fields.follow(tuning, box, lambda: box.setEnabled(tuning.policy.budget.on and bool(tuning.window)))
         return row(STRETCH, label("limit in characters", "muted"), box)
 
-    def _trigger(self, rung: str) -> QLayout:
+    def _trigger(self, stage: str) -> QLayout:
         tuning = self._tuning
-        slider = named(QSlider(Qt.Orientation.Horizontal), f"{rung.title()} threshold")
+        slider = named(QSlider(Qt.Orientation.Horizontal), f"{stage.title()} threshold")
         slider.setMaximum(100)
         slider.setPageStep(5)
-        box = fields.spin_box(f"{rung.title()} threshold in percent", 100, 1, "%")
+        box = fields.spin_box(f"{stage.title()} threshold in percent", 100, 1, "%")
         fields.guard_wheel(slider)
 
         def show(control: QSlider | QSpinBox) -> None:
-            settings, window = tuning.policy.triggered[rung], tuning.window
+            settings, window = tuning.policy.triggered[stage], tuning.window
             percent = round(100 * (settings.line(window) / window if window else settings.at))
             control.setEnabled(bool(window))
             _dim(control, not (settings.on and window))
@@ -81,15 +81,15 @@ class Rungs(QWidget):
                 control.setValue(percent)
 
         for control in (slider, box):
-            control.valueChanged.connect(lambda percent: tuning.set_trigger(rung, percent / 100))
+            control.valueChanged.connect(lambda percent: tuning.set_trigger(stage, percent / 100))
             fields.follow(tuning, control, partial(show, control))
         return row(slider, box, grow=slider)
 
-    def _keeps(self, rung: str) -> QWidget:
+    def _keeps(self, stage: str) -> QWidget:
         tuning, body = self._tuning, QWidget(self)
-        layout = column(label(_PURPOSES[rung], "muted", wrap=True), margins=(20, 0, 0, 8), spacing=3)
-        for field, text in _KEEPS[rung].items():
-            setting, name = f"{rung}.{field}", f"{rung.title()}: {text.lower()}"
+        layout = column(label(_PURPOSES[stage], "muted", wrap=True), margins=(20, 0, 0, 8), spacing=3)
+        for field, text in _KEEPS[stage].items():
+            setting, name = f"{stage}.{field}", f"{stage.title()}: {text.lower()}"
             step = 1 if field in ("keep_messages", "keep_results") else 1000
             is_share = field in ("target", "keep_share")
             box = (
@@ -98,11 +98,11 @@ class Rungs(QWidget):
                 else fields.number_field(tuning, setting, name, step)
             )
             layout.addLayout(row(label(text), STRETCH, box))
-        if rung != "budget":
-            layout.addWidget(fields.switch(tuning, f"{rung}.turn_start", "Only when a turn starts"))
-        if rung == "snip":
+        if stage != "budget":
+            layout.addWidget(fields.switch(tuning, f"{stage}.turn_start", "Only when a turn starts"))
+        if stage == "snip":
             layout.addWidget(fields.switch(tuning, "snip.rules", "MiniCode's safety rules", "minicode", "default"))
-        if rung == "compress":
+        if stage == "compress":
             layout.addWidget(
                 fields.switch(tuning, "compress.recount_thinking", "Count earlier thinking twice, like Codex")
             )
@@ -128,7 +128,7 @@ class Rungs(QWidget):
 
 
 def _dim(control: QSlider | QSpinBox, off: bool) -> None:
-    """The trigger of a rung that is off stays within reach, and moving it switches the rung on."""
+    """The trigger of a stage that is off stays within reach, and moving it switches the stage on."""
     c = colours()
     groove = f"selection-background-color: {c.border}; accent-color: {c.border};"
     sheet = f"QSlider {{ {groove} }} QSpinBox {{ color: {c.muted}; }}"

@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
-from inspector.replay.policy import RUNGS
+from inspector.replay.policy import STAGES
 from inspector.replay.settings import with_trigger
 from inspector.replay.spreadsheet import sweep_csv
 from inspector.replay.sweep import Sweep, sweep
@@ -44,23 +44,23 @@ class SweepDialog(QDialog):
         self.canvas.setCursor(Qt.CursorShape.PointingHandCursor)
         self.canvas.mpl_connect("button_press_event", self._clicked)
         self.sessions = SweepSessions(view)
-        self._rung = named(QComboBox(), "Rung to sweep")
-        self._rung.addItems([rung.title() for rung in reversed(RUNGS[1:])])
+        self._stage = named(QComboBox(), "Stage to sweep")
+        self._stage.addItems([stage.title() for stage in reversed(STAGES[1:])])
         self.verdict = label("", "heading", wrap=True)
         self._progress = named(QProgressBar(textVisible=False), "Sweeping")
         self._export, self._use = button("Export…", self._save), button("Use It", self._adopt, "primary")
         self._lay_out()
         self._job.progressed.connect(lambda share: self._progress.setValue(round(100 * share)))
         self._job.busy_changed.connect(self._show_busy)
-        for signal in (tuning.settings_changed, self.sessions.changed, self._rung.currentIndexChanged):
+        for signal in (tuning.settings_changed, self.sessions.changed, self._stage.currentIndexChanged):
             signal.connect(self._start)
         self._redraw = QTimer(self, singleShot=True, interval=100)
         self._redraw.timeout.connect(self._draw)
         theme().changed.connect(self._draw)
 
     @property
-    def rung(self) -> str:
-        return self._rung.currentText().lower()
+    def stage(self) -> str:
+        return self._stage.currentText().lower()
 
     def _lay_out(self) -> None:
         hint = (
@@ -68,7 +68,7 @@ class SweepDialog(QDialog):
             "averaged over the whole range of assumptions."
         )
         side = column(
-            row(label("Rung", "heading"), self._rung, grow=self._rung, spacing=12),
+            row(label("Stage", "heading"), self._stage, grow=self._stage, spacing=12),
             label("Assumptions", "heading"),
             Assumed(self._tuning),
             self.sessions,
@@ -86,10 +86,10 @@ class SweepDialog(QDialog):
     def _start(self) -> None:
         if not self.isVisible():
             return
-        rung, assumptions, sessions = self.rung, self._tuning.assumptions, self.sessions.chosen()
-        # Where the swept rung's own line stands makes no difference to the sweep.
-        policy = with_trigger(self._tuning.policy, rung, 1.0)
-        asked = (rung, assumptions, policy, [session.key for session in sessions])
+        stage, assumptions, sessions = self.stage, self._tuning.assumptions, self.sessions.chosen()
+        # Where the swept stage's own line stands makes no difference to the sweep.
+        policy = with_trigger(self._tuning.policy, stage, 1.0)
+        asked = (stage, assumptions, policy, [session.key for session in sessions])
         if asked == self._asked:
             self._redraw.start()
             return
@@ -100,7 +100,7 @@ class SweepDialog(QDialog):
                 raise InspectorError("Tick at least one session.")
             subjects = [session.read(lambda share: progress(share * _READING_SHARE)) for session in sessions]
             return sweep(
-                subjects, policy, assumptions, rung, lambda s: progress(_READING_SHARE + s * (1 - _READING_SHARE))
+                subjects, policy, assumptions, stage, lambda s: progress(_READING_SHARE + s * (1 - _READING_SHARE))
             )
 
         self._say("Replaying at every threshold…", "muted")
@@ -134,7 +134,7 @@ class SweepDialog(QDialog):
         if self.sweep is None:
             figure.clear()
             return figure
-        line = self._tuning.lines.get(self.sweep.rung)
+        line = self._tuning.lines.get(self.sweep.stage)
         return draw_sweep(figure, self.sweep, None if line is None else line / self.sweep.window)
 
     def _clicked(self, event: Any) -> None:
@@ -143,7 +143,7 @@ class SweepDialog(QDialog):
 
     def _use_share(self, swept: Sweep, share: float) -> None:
         """The sweep's shares are of the first ticked session's window, which may not be this one's."""
-        self._tuning.set_trigger(swept.rung, round(share * swept.window / (self._tuning.window or swept.window), 6))
+        self._tuning.set_trigger(swept.stage, round(share * swept.window / (self._tuning.window or swept.window), 6))
 
     def _adopt(self) -> None:
         if self.sweep and self.sweep.recommended is not None:

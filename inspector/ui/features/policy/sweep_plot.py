@@ -22,7 +22,7 @@ def draw_sweep(figure: Figure, sweep: Sweep, present: float | None) -> Figure:
     figure.subplots_adjust(left=0.1, right=0.975, top=0.93, bottom=0.11, hspace=0.24)
     amount = dollars if sweep.priced else format_tokens
     _draw(above, sweep, sweep.costs, "Cost" if sweep.priced else "Tokens sent", c.series[0], present)
-    _draw(below, sweep, sweep.losses, "Used later, but gone", c.series[2], present)
+    _draw(below, sweep, sweep.losses, "Needed later but lost", c.series[2], present)
     above.yaxis.set_major_formatter(FuncFormatter(lambda value, _: amount(value).removesuffix(".00")))
     below.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     below.set_ylim(0, max(below.get_ylim()[1], 0.05))
@@ -30,7 +30,7 @@ def draw_sweep(figure: Figure, sweep: Sweep, present: float | None) -> Figure:
     below.xaxis.set_major_formatter(FuncFormatter(lambda share, _: format_tokens(share * sweep.window)))
     below.set_xlim(sweep.shares[0] - _HALF_STEP, sweep.shares[-1] + _HALF_STEP)
     below.set_xlabel(
-        f"{sweep.rung} at this size, in a window of {format_tokens(sweep.window)}", color=c.muted, fontsize=FONT_SIZE
+        f"{sweep.stage} at this size, in a window of {format_tokens(sweep.window)}", color=c.muted, fontsize=FONT_SIZE
     )
     if (best := sweep.best) is not None:
         _mark(above, sweep.shares[best], sweep.costs[best, 0], f"recommended: ~{amount(sweep.costs[best, 0])}")

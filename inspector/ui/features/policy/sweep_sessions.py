@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QWidget
 from inspector.document.loading import Loaded, load
 from inspector.model.errors import Progress
 from inspector.model.session import Address
-from inspector.replay.results import Bench
+from inspector.replay.results import ReplayEvaluator
 from inspector.replay.sweep import Subject
 from inspector.text.wording import one_line
 from inspector.tokens.windows import window_of
-from inspector.ui.features.policy.tuning import Tuning, bench_for
+from inspector.ui.features.policy.tuning import Tuning, evaluator_for
 from inspector.ui.session_view import SessionView
 from inspector.ui.widgets import STRETCH, button, column, label, named, plain_tip, row
 
@@ -24,15 +24,17 @@ class Candidate:
         self.address = address
         self.loaded: Loaded | None = None
         self.window: int | None = None
-        self.bench: Bench | None = None
+        self.evaluator: ReplayEvaluator | None = None
 
     @property
     def key(self) -> object:
         return self.address, self.window, id(self.loaded)
 
     def read(self, progress: Progress) -> Subject:
-        bench = self.bench = self.bench or bench_for(self.loaded or load(self.address, progress), progress)
-        return Subject(bench, window_of(bench.timeline.recorded.session, self.window).size)
+        evaluator = self.evaluator = self.evaluator or evaluator_for(
+            self.loaded or load(self.address, progress), progress
+        )
+        return Subject(evaluator, window_of(evaluator.timeline.recorded.session, self.window).size)
 
 
 class SweepSessions(QWidget):
@@ -68,9 +70,9 @@ class SweepSessions(QWidget):
         candidate = self._listed(document.session.address, document.title, ticked=view is self._view)
         candidate.window = document.chosen_window
         if candidate.loaded is not document.loaded:
-            ready = view.part(Tuning).bench
+            ready = view.part(Tuning).evaluator
             fits = ready and ready.timeline.recorded.session is document.session
-            candidate.loaded, candidate.bench = document.loaded, ready if fits else None
+            candidate.loaded, candidate.evaluator = document.loaded, ready if fits else None
 
     def _listed(self, address: Address, title: str, ticked: bool) -> Candidate:
         if known := next((candidate for candidate in self._candidates if candidate.address == address), None):

@@ -11,7 +11,7 @@ from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
 from inspector.replay.policy import Policy
-from inspector.replay.results import Bench, Outlook
+from inspector.replay.results import Outlook, ReplayEvaluator
 from inspector.replay.run import Run
 from inspector.replay.settings import changed, values_of, with_trigger
 from inspector.ui.jobs import Job
@@ -29,9 +29,9 @@ class Results(NamedTuple):
     compared_run: Run | None
 
 
-def bench_for(loaded: Loaded, progress: Progress) -> Bench:
+def evaluator_for(loaded: Loaded, progress: Progress) -> ReplayEvaluator:
     counted = count_everything(loaded, lambda share: progress(share / 2))
-    return Bench(counted.ledger, lambda share: progress(0.5 + share / 2))
+    return ReplayEvaluator(counted.ledger, lambda share: progress(0.5 + share / 2))
 
 
 class Tuning(QObject):
@@ -52,7 +52,7 @@ class Tuning(QObject):
         self.compared: Policy | None = None
         self.assumptions = Assumptions()
         self.active = False
-        self.bench: Bench | None = None
+        self.evaluator: ReplayEvaluator | None = None
         self.run: Run | None = None
         self.results: Results | None = None
         self.problem = ""
@@ -112,8 +112,8 @@ class Tuning(QObject):
             self.policy = changed(self.policy, name, value)
         self._changed()
 
-    def set_trigger(self, rung: str, share: float) -> None:
-        policy = with_trigger(self.policy, rung, share)
+    def set_trigger(self, stage: str, share: float) -> None:
+        policy = with_trigger(self.policy, stage, share)
         if policy != self.policy:
             self.policy = policy
             self._changed()
@@ -125,11 +125,11 @@ class Tuning(QObject):
         self._own = own
         if self.active and loaded is not self._read:
             self._read = loaded
-            self.reading.start(lambda progress: bench_for(loaded, progress), self._ready, self._failed)
+            self.reading.start(lambda progress: evaluator_for(loaded, progress), self._ready, self._failed)
         self._changed()
 
-    def _ready(self, bench: Bench) -> None:
-        self.bench, self.problem, self._quick = bench, "", None
+    def _ready(self, evaluator: ReplayEvaluator) -> None:
+        self.evaluator, self.problem, self._quick = evaluator, "", None
         self._changed()
 
     def _failed(self, error: InspectorError) -> None:
@@ -149,46 +149,46 @@ class Tuning(QObject):
             self._replay()
 
     def _replay(self) -> None:
-        if self.bench is None:
+        if self.evaluator is None:
             return
-        asked = timeline, policy, window, assumptions = self._question(self.bench)
-        # The first replay with a rung reads text that later ones remember.
-        rungs = (policy.budget, policy.snip.rules, *self.lines)
+        asked = timeline, policy, window, assumptions = self._question(self.evaluator)
+        # The first replay with a stage reads text that later ones remember.
+        stages = (policy.budget, policy.snip.rules, *self.lines)
 
         def work(progress: Progress) -> tuple[Run, float]:
             start = time.thread_time()
             return replay(timeline, policy, window, assumptions, progress), time.thread_time() - start
 
         def done(outcome: tuple[Run, float]) -> None:
-            self.run, self._quick = outcome[0], rungs if outcome[1] < _QUICK_SECONDS else None
+            self.run, self._quick = outcome[0], stages if outcome[1] < _QUICK_SECONDS else None
             self.replayed.emit()
-            if self.bench and asked != self._question(self.bench):
+            if self.evaluator and asked != self._question(self.evaluator):
                 self._replay()
             else:
                 self._rest.start()
 
-        if rungs == self._quick:
+        if stages == self._quick:
             done(work(no_progress))
         else:
             self._replaying.start(work, done, self._failed)
 
-    def _question(self, bench: Bench) -> Any:
-        return bench.timeline, self.policy, self.workspace.window, self.assumptions
+    def _question(self, evaluator: ReplayEvaluator) -> Any:
+        return evaluator.timeline, self.policy, self.workspace.window, self.assumptions
 
     def _judge(self) -> None:
-        bench, policy, other, assumptions = self.bench, self.policy, self.compared, self.assumptions
+        evaluator, policy, other, assumptions = self.evaluator, self.policy, self.compared, self.assumptions
         window = self.window or self.workspace.window
-        if bench is None or self._replaying.busy or not self.active:
+        if evaluator is None or self._replaying.busy or not self.active:
             return
         if other and other.window is None:
             other = structs.replace(other, window=window)
 
         def work(progress: Progress) -> Results:
             return Results(
-                Outlook([bench.recorded(window, assumptions)]),
-                bench.outlook(policy, window, assumptions, progress),
-                bench.outlook(other, window, assumptions, progress) if other else None,
-                replay(bench.timeline, other, window, assumptions, progress) if other else None,
+                Outlook([evaluator.recorded(window, assumptions)]),
+                evaluator.outlook(policy, window, assumptions, progress),
+                evaluator.outlook(other, window, assumptions, progress) if other else None,
+                replay(evaluator.timeline, other, window, assumptions, progress) if other else None,
             )
 
         self._judging.start(work, self._take, self._failed)

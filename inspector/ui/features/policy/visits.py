@@ -26,7 +26,7 @@ class Visits(QObject):
         return self._shown is not None
 
     def step(self, direction: int) -> None:
-        """To the next or the previous call at which a rung fired, going round at the ends."""
+        """To the next or the previous call at which a stage fired, going round at the ends."""
         run, now = self._tuning.run, self._workspace.call
         calls = sorted({event.call for event in run.events}, reverse=direction < 0) if run else []
         if calls:
@@ -62,6 +62,6 @@ class Visits(QObject):
             self._workspace.choose_call(None)
 
     def _mark_gauge(self) -> None:
-        lines = [Threshold(rung.title(), tokens) for rung, tokens in self._tuning.lines.items()]
+        lines = [Threshold(stage.title(), tokens) for stage, tokens in self._tuning.lines.items()]
         if self._tuning.active or not self._workspace.has_own_thresholds:
             self._workspace.set_thresholds(lines if self._tuning.active else None)
