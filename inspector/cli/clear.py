@@ -8,8 +8,8 @@ from inspector.cli.options import add_file_options, add_range_option, add_save_o
 from inspector.cli.rules import add_pin_options, count, in_own_estimate, only_with, open_pinned, snip_rules
 from inspector.compaction import clear, minicode
 from inspector.compaction.auto_snip import Safety
+from inspector.compaction.clear import drop_thinking
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.thinking import drop_thinking
 from inspector.context.view import Context
 from inspector.model.errors import EditError
 from inspector.replay.presets import preset

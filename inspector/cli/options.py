@@ -41,7 +41,7 @@ def token_count(text: str) -> int:
 
 
 def positive_count(text: str) -> int:
-    """For a size of which 0 would otherwise pass for none given."""
+    """A token count of at least 1, for a flag where 0 would pass for none given."""
     if not (count := token_count(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is too small; it must be at least 1")
     return count

@@ -66,7 +66,9 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
 def describe(subject: Subject, runs: Sequence[Run]) -> None:
     run, ledger = runs[0], subject.evaluator.timeline.recorded
     lines = [f"{stage} at {format_tokens(line)}" for stage, line in run.policy.lines(subject.window).items()]
-    stages = ", ".join(["output budget"] * (run.policy.budget.on and run.policy.window != 0) + lines) or "no compaction"
+    if run.policy.budget.on and run.policy.window != 0:
+        lines.insert(0, "output budget")
+    stages = ", ".join(lines) or "no compaction"
     calls = plural(ledger.next_call, "call")
     say(f"{one_line(run.policy.name)}: {stages}; window {format_tokens(run.window)}, {calls}\n")
     for event in run.events[:_MOST_EVENTS_LISTED]:

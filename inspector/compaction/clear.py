@@ -10,8 +10,9 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.row_cache import cached_per_row, failure_of, tool_of
 from inspector.compaction.safety import Protection, pin_protections
 from inspector.compaction.stubs import is_preview, preview_of, stub_for
+from inspector.context.thinking import droppable_thinking, why_thinking_must_stay
 from inspector.context.view import Context
-from inspector.model.edits import Clear
+from inspector.model.edits import Clear, Drop
 from inspector.model.message import Kind, State
 from inspector.text.wording import plural
 
@@ -76,7 +77,7 @@ def cut_oversized(
 
 
 def clearable(context: Context, rows: Sequence[int]) -> list[int]:
-    """Those that a stub would make smaller."""
+    """The rows that a stub would make smaller."""
     return [
         row
         for row in rows
@@ -159,7 +160,7 @@ def _results(context: Context, tools: Collection[str] | None) -> list[int]:
 
 
 def _pictures(context: Context, before: int) -> list[int]:
-    """Those that the user gave, up to the latest request: the agent may be working from that one's."""
+    """The rows with the user's images, up to the latest request: the agent may be working from that one's."""
     requests = np.flatnonzero((context.kinds == Kind.USER) & context.is_sent).tolist()
     latest = context.message(requests[-1]).id if requests else ""
     return [
@@ -194,3 +195,13 @@ def _cautions(context: Context, rows: Sequence[int]) -> tuple[str, ...]:
         "pinned message": sum(pinned.get(row) is Protection.PINNED for row in rows),
     }
     return tuple(plural(int(number), noun) for noun, number in numbers.items() if number)
+
+
+def drop_thinking(context: Context, among: Collection[int] | None = None) -> Proposal:
+    """A proposal to drop all thinking that can go, or only what is among these rows."""
+    if reason := why_thinking_must_stay(context):
+        return Proposal.nothing(context, "thinking_needed", reason)
+    rows = tuple(row for row in droppable_thinking(context) if among is None or row in among)
+    if not rows:
+        return Proposal.nothing(context, "nothing_to_clear", "There is no thinking to drop.")
+    return Proposal(context, (Drop(rows),), "cleared", f"Drop {plural(len(rows), 'thinking block')}")

@@ -42,7 +42,7 @@ def whole_ranges(context: Context, selected: Sequence[int] | Ints) -> list[Range
 
 
 def is_standing(context: Context) -> Flags:
-    """For every row, the dividers that edits added included."""
+    """Whether the agent would send each row again if it were cut. The dividers that edits added have an entry too."""
     return np.concatenate((context.ledger.standing, np.zeros(len(context.added), dtype=np.bool_)))
 
 

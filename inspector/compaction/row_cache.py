@@ -69,7 +69,7 @@ class _RowCache(Generic[Fact]):
 
 
 def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
-    """For a fact about a row's original text, which no edit changes. It must not hold a row number."""
+    """Cache a fact about a row's original text, which no edit changes. It must not hold a row number."""
     return _RowCache(work_out)
 
 
@@ -84,7 +84,7 @@ def tool_of(context: Context, row: int) -> str:
 
 @cached_per_row
 def purpose_of(context: Context, row: int) -> tools.Purpose:
-    """Of a call or its result. A shell command counts as what it does: patching, reading or searching."""
+    """What a tool call, or the call behind a result, is for. A shell command may patch, read or search."""
     call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
     if call != row:
         return purpose_of(context, call)

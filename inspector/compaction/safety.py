@@ -141,7 +141,7 @@ def _first_asked(context: Context, requests: Sequence[int]) -> int:
 
 
 def _first_request(context: Context, oldest_sent: int) -> int:
-    """If a summary has taken it, the oldest one that is still sent is just another request."""
+    """The row of the session's first request, even if a summary has taken it."""
     summarised = (context.kinds == Kind.USER.value) & (context.states == State.COMPRESSED.value)
     earlier = summarised[:oldest_sent].nonzero()[0].tolist()
     return next((row for row in earlier if not _is_tagged(context, row)), oldest_sent)

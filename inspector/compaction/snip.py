@@ -14,7 +14,7 @@ from inspector.tokens.timing import Ints
 
 
 def snip_of(rows: Sequence[int]) -> Snip:
-    """The marker quotes nothing from the rows, as they may be cut for holding a secret."""
+    """A snip of these rows. Its marker quotes nothing from them, as they may be cut for holding a secret."""
     return Snip(tuple(rows), for_models.SNIP_MARKER.format(messages=plural(len(rows), "message")))
 
 

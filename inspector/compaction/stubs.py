@@ -19,7 +19,7 @@ _SUBJECT_START = 120
 
 
 def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool = True, why: str = "") -> str:
-    """Without `quote` and `names`, a result's stub holds nothing of its text."""
+    """The text that stands in for a cleared row. Without `quote` and `names` it holds nothing of a result."""
     kind = context.kinds[row]
     if kind == Kind.TOOL_CALL:
         return _call_stub(context.original(row).text, mentions(names), quote)

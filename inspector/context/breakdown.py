@@ -84,7 +84,7 @@ def carried(context: Context) -> Ints:
 
 
 def tool_name(context: Context, row: int) -> str:
-    """Of a call or a result."""
+    """The name of the tool behind a call or a result."""
     call = context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT else row
     return context.message(call).tool
 

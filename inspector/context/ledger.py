@@ -32,7 +32,7 @@ class Ledger:
 
     @cached_property
     def stub_sizes(self) -> tuple[Ints, ...]:
-        """For each recorded cut; empty unless it is a clear."""
+        """The tokens of each recorded cut's stubs; empty unless it is a clear."""
         messages, measure = self.session.messages, self.counts.measure
         return tuple(
             np.array(
@@ -74,7 +74,7 @@ class Ledger:
         return self._unexplained[0]
 
     def unexplained_at(self, call: int, restored: Collection[int] = ()) -> Unexplained:
-        """The same with where it came from, after the recorded summaries up to this call that are not restored."""
+        """The unexplained tokens by origin, after the recorded summaries up to this call that are not restored."""
         found = Unexplained.of(self._unexplained[1])
         for moment, number in self._summaries:
             if moment <= call and number not in restored:

@@ -25,13 +25,13 @@ class Context:
     """The call whose input this is: `ledger.next_call` for the present."""
     added: tuple[Message, ...]
     cuts: Mapping[int, Cut]
-    """Those in force, by the number that `Restore` takes."""
+    """The cuts in force, by the number that `Restore` takes."""
     dropped: Ints
     """Thinking that the edits made invalid."""
     kinds: Ints
     states: Ints
     sizes: Ints
-    """Of each row in full."""
+    """The tokens of each row in full."""
     tokens: Ints
     """What each row adds to this call: its size, its stub's size, or 0."""
     places: Floats
@@ -77,14 +77,14 @@ class Context:
 
     @cached_property
     def is_cuttable(self) -> Flags:
-        """What is sent, and the thinking that edits have dropped from it."""
+        """Whether a cut can take each row: it is sent, or is thinking that an edit dropped."""
         held = self.is_sent.copy()
         held[self.dropped] = True
         return held
 
     @cached_property
     def cuttable(self) -> Ints:
-        """Those rows, in reading order."""
+        """The rows that a cut can take, in reading order."""
         rows: Ints = self.order[self.is_cuttable[self.order]]
         return rows
 
@@ -127,7 +127,7 @@ class Context:
         return self.session.content(row) if row < len(self.session.messages) else Content(self.message(row).ref)
 
     def content(self, row: int) -> Content:
-        """As the model gets it."""
+        """The row's text as the model gets it: its stub, if it has been cleared."""
         return Content(self.stubs[row]) if self.states[row] == State.CLEARED else self.original(row)
 
     def cut_of(self, row: int) -> int | None:

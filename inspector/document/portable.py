@@ -55,7 +55,7 @@ def portable(steps: Sequence[Step], names: Names) -> list[PortableStep]:
 
 
 def resolved(steps: Sequence[PortableStep], names: Names, ledger: Ledger) -> list[Step]:
-    """Those of the steps that still mean the same in this reading."""
+    """The steps that still mean the same in this reading."""
     return Resolver(names, ledger).resolve(steps)
 
 
@@ -96,8 +96,10 @@ class Resolver:
         return Step(step.title, context.edits[known:])
 
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
-        self._dividers += [divider] * (edit.kind in _WITH_DIVIDER)
-        self._cuts += [cut] * (edit.kind in (*_WITH_DIVIDER, "clear", "drop"))
+        if edit.kind in _WITH_DIVIDER:
+            self._dividers.append(divider)
+        if edit.kind in (*_WITH_DIVIDER, "clear", "drop"):
+            self._cuts.append(cut)
 
     def _rows(self, edit: PortableEdit) -> tuple[int, ...]:
         return tuple(row for name in edit.rows if (row := self.row(name)) is not None)

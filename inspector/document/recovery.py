@@ -11,7 +11,7 @@ from inspector.storage import read_json, write_json
 
 
 def keep_edits(path: Path, address: Address, steps: list[PortableStep]) -> None:
-    """With no steps, the file is removed."""
+    """Write the unsaved steps to a recovery file. With no steps, the file is removed."""
     if steps:
         whole = {"version": VERSION, "path": str(address.path), "session": address.session}
         write_json(path, {**whole, "steps": msgspec.to_builtins(steps)}, indent=None)

@@ -82,7 +82,7 @@ class Exchange:
 
 
 def exchanges(context: Context, progress: Progress = no_progress) -> list[Exchange]:
-    """Those whose result is sent in full, oldest first."""
+    """The exchanges whose result is sent in full, oldest first."""
     partners = context.ledger.partners
     results = np.flatnonzero((context.kinds == Kind.TOOL_RESULT) & (context.states == State.LIVE)).tolist()
     found = [Exchange(context, partners[row], row) for row in results if row in partners]

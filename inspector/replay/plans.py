@@ -22,7 +22,7 @@ def snip_plan(context: Context, window: int, stage: Snipping) -> Proposal:
 
 
 def snipped_rows(context: Context, window: int, stage: Snipping) -> Sequence[int]:
-    """Those of `snip_plan`."""
+    """The rows that `snip_plan` would take, without the cost of wording a proposal."""
     rules = _snip_rules(window, stage)
     return rows_to_snip(context, rules.excess(context.total, window), rules)
 

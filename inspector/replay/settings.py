@@ -20,7 +20,7 @@ _DECIMAL = re.compile(r"\d{1,12}(?:\.\d*)?|\.\d+")
 
 
 def values_of(settings: Policy | Assumptions) -> dict[str, Any]:
-    """By names such as `compress.at`."""
+    """Every setting's value, by names such as `compress.at`."""
     values = {}
     for name, value in msgspec.to_builtins(settings).items():
         if isinstance(value, dict):

@@ -16,7 +16,8 @@ def replay_csv(run: Run, other: Run | None = None) -> str:
     ledger = run.timeline.recorded
     runs = [run] if other is None else [run, other]
     header = ["call", "time", "model", "recorded_tokens", "tokens", "events"]
-    header += ["compared_tokens", "compared_events"] * (other is not None)
+    if other is not None:
+        header += ["compared_tokens", "compared_events"]
     fired = [_stages_by_call(each) for each in runs]
     lines: list[list[object]] = []
     for number, call in enumerate(ledger.session.calls):

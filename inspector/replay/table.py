@@ -18,7 +18,7 @@ class Line(NamedTuple):
 
     @property
     def part(self) -> bool:
-        """Of the cost."""
+        """Whether this line is one part of the cost."""
         return self.detail and self.name != "range"
 
 

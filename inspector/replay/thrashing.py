@@ -12,7 +12,7 @@ _FEWEST_CALLS_BETWEEN = 8
 
 
 def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
-    """For compressing, given the size of the system prompt."""
+    """The lowest threshold at which compressing does not thrash, given the size of the system prompt."""
     return round(_ROOM * (overhead + assumptions.summary + assumptions.reread + policy.compress.keep_tokens))
 
 

@@ -36,7 +36,7 @@ def script_calls(script: str) -> list[ScriptCall]:
 
 
 def script_texts(script: str) -> list[str]:
-    """Its strings, such as commands and patches, without the code around them."""
+    """A script's strings, such as commands and patches, without the code around them."""
     return [_unquoted(literal) for literal in re.findall(_STRING, script[: 2 * _MOST_READ], re.DOTALL)]
 
 

@@ -52,29 +52,29 @@ def printed(command: str) -> list[Printed]:
 
 
 def only_shows_files(command: str) -> bool:
-    """So that any talk of errors in its output is quoted."""
+    """Whether it only shows files, so that any talk of errors in its output is quoted."""
     steps = _steps(command)
     programs = set(map(_program, steps)) - _PREPARATIONS
     return bool(programs) and programs <= _VIEWERS and not any(">" in step for step in steps)
 
 
 def only_looks(command: str) -> bool:
-    """It changes nothing and tests nothing."""
+    """Whether it changes nothing and tests nothing."""
     return set(map(_program, _steps(command))) <= _VIEWERS | _PREPARATIONS | _LISTERS and not files_written(command)
 
 
 def ends_by_showing(command: str) -> bool:
-    """Its last lines are those of some file, and say nothing of how it went."""
+    """Whether its last lines are those of some file, and so say nothing of how it went."""
     return any(files_read(step) or _program(step) in ("git diff", "git show") for step in _steps(command)[-1:])
 
 
 def publishes(command: str) -> bool:
-    """It leaves a mark that lasts, such as a commit or a branch."""
+    """Whether it leaves a mark that lasts, such as a commit or a branch."""
     return _PUBLISHES.search(command) is not None
 
 
 def files_read(command: str) -> list[str]:
-    """Whatever else it does."""
+    """The files that a command prints, whatever else it does."""
     reads = (step.partition(">")[0] for step in _steps(command) if _program(step) in _PRINTERS)
     return [path for step in reads for path in _NAMED_FILE.findall(step)]
 
@@ -85,7 +85,7 @@ def files_written(command: str) -> list[str]:
 
 
 def _steps(command: str) -> list[str]:
-    """Without quoted text, and without the body of a here-document."""
+    """The simple commands in a command line, without quoted text or the body of a here-document."""
     bare = _ERRORS_REDIRECTED.sub("", _QUOTED_OR_HERE.sub(lambda match: match["line"] or "''", command))
     return [step.strip() for step in _STEP.split(bare) if step.strip()]
 

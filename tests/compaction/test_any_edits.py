@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.compaction.auto_snip import MINICODE_RULES, ON_REQUEST, auto_snip, protections
-from inspector.compaction.clear import clear_old, clear_rows, cut_oversized
+from inspector.compaction.clear import clear_old, clear_rows, cut_oversized, drop_thinking
 from inspector.compaction.compress import builtin_compression
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.pin import pin_rows
@@ -17,7 +17,6 @@ from inspector.compaction.ranges import whole_range
 from inspector.compaction.restore import restore_cleared, restore_cut
 from inspector.compaction.safety import essentials, movable_rows
 from inspector.compaction.snip import snip_range
-from inspector.compaction.thinking import drop_thinking
 from inspector.context.derive import derive
 from inspector.model.message import Kind
 from tests.support.opening import opened, saved_and_reopened, sent

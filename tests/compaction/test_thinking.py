@@ -2,9 +2,9 @@
 
 import pytest
 
+from inspector.compaction.clear import drop_thinking
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.pin import pin_rows
-from inspector.compaction.thinking import drop_thinking
 from inspector.findings.waste import waste
 from inspector.model.edits import Drop
 from inspector.model.message import Kind

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from inspector.compaction.clear import clear_old
 from inspector.context.derive import derive
+from inspector.context.excerpt import Excerpt
 from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
 from inspector.model.session import Author
@@ -186,3 +187,23 @@ def test_a_replay_does_not_depend_on_those_that_went_before(timeline):
     for line in range(30, 60, 3):
         settings = (*EVERY_STAGE, f"compress={line}%", f"summary={line * 50}")
         assert replayed(timeline, *settings).events == replayed(Timeline(timeline.recorded), *settings).events
+
+
+def test_overestimated_rows_cannot_take_a_replay_below_its_system_prompt(tmp_path):
+    log = long_log(60)
+    log.context -= 30_000  # The provider counts far less than the rows explain.
+    for number in range(40):
+        log.reply(f"Step {number}", calls=[("Bash", {"command": "ls"}, "a.py")])
+    timeline = timeline_of(log, tmp_path)
+    assert timeline.ledger.unexplained[-1] < -20_000
+    run = replayed(timeline, "compress=off", "clear=10%", "clear.least=0", "reread=0")
+    assert run.series.min() > timeline.ledger.counts.overhead
+    assert run.sizes.tolist() == [run.context_at(call).total for call in range(timeline.calls + 1)]
+
+
+def test_an_excerpt_renumbers_its_counts_with_its_rows(timeline):
+    whole, rows = timeline.ledger, np.array([5, 40, 41])
+    counts = Excerpt.of(whole, rows, timeline.calls, 0, 0).counts
+    assert counts.sizes.tolist() == whole.counts.sizes[rows].tolist()
+    assert counts.timing.kinds.tolist() == [whole.session.messages[row].kind for row in rows]
+    assert counts.tally.text.tolist() == whole.counts.tally.text[rows].tolist()

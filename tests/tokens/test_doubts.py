@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
+from inspector.compaction.clear import drop_thinking
 from inspector.compaction.snip import snip_range
-from inspector.compaction.thinking import drop_thinking
 from inspector.model.message import Kind
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import opened, row_with, saved_and_reopened

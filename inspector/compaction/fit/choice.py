@@ -38,7 +38,7 @@ class Choice:
         return [self._snip(rows, known) for rows in reversed(runs)][::-1]
 
     def _snip(self, rows: list[int], known: set[str]) -> Snip:
-        """Its marker keeps names, as a stub does."""
+        """A snip of these rows, whose marker keeps names, as a stub does."""
         held: Counter[str] = Counter()
         for row in rows:
             if self.context.kinds[row] not in (Kind.THINKING, Kind.SYSTEM):
@@ -71,5 +71,5 @@ class Choice:
         return self.size(self.outcome)
 
     def saving(self, row: int) -> int:
-        """Of one clear."""
+        """The tokens that clearing this row frees."""
         return int(self.context.tokens[row] - self.outcome.tokens[row])

@@ -84,7 +84,7 @@ class Plan:
         return f"{target} is out of reach; the closest is {closest}. What stays: {named}."
 
     def with_summaries(self, summaries: Mapping[int, str]) -> "Plan":
-        """With the user's own text for the compressions at these positions."""
+        """The plan with the user's own text for the compressions at these positions."""
         steps, measure = list(self.steps), self.context.ledger.counts.measure
         for at, summary in summaries.items():
             if isinstance(edit := steps[at].edit, Compress):
@@ -95,7 +95,7 @@ class Plan:
         return replace(self, steps=tuple(steps), obstacles=()) if summaries else self
 
     def proposal(self, skipped: Collection[int] = ()) -> Proposal:
-        """Of every step but those at the `skipped` positions."""
+        """A proposal of every step but those at the `skipped` positions."""
         context = self.context
         if self.size(context) <= self.target:
             reason = (

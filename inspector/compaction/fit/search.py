@@ -50,7 +50,7 @@ class Search:
         return self._fewest(len(rows), lambda count: replace(choice, clears=(*choice.clears, *rows[:count])))
 
     def _without_thinking(self, choice: Choice) -> Choice:
-        """Oldest first."""
+        """The choice with as much thinking dropped as the target needs, oldest first."""
         context = choice.context
         rows = [row for row in droppable_thinking(context) if context.tokens[row] and row not in self.spared]
         return self._fewest(len(rows), lambda count: replace(choice, thinking=tuple(rows[:count])))

@@ -1,6 +1,6 @@
 """Clear the selection, or outputs by age, tool or size; cut oversized ones to a preview."""
 
-from inspector.compaction.thinking import drop_thinking
+from inspector.compaction.clear import drop_thinking
 from inspector.ui.actions import SessionAction
 from inspector.ui.features.clear.selection import MODE, SelectionClearer
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
