@@ -181,3 +181,9 @@ def test_precision_and_recall_on_the_held_out_set(bank, with_real_sessions):
     flags = noise_bank.flagged(bank.judge(list(labels), NONE), bank.threshold(NONE))
     precision, recall = noise_bank.precision_and_recall(labels, flags)
     assert len(labels) >= 200 and precision >= 0.95 and recall >= 0.6
+
+
+def test_a_stored_threshold_that_no_cosine_could_have_is_passed_over():
+    lessons_path().parent.mkdir(parents=True)
+    lessons_path().write_text(json.dumps({"version": 1, "thresholds": {"low": 0, "sound": 0.8, "high": 80}}))
+    assert load_lessons().thresholds == {"sound": 0.8}

@@ -207,3 +207,9 @@ def test_an_excerpt_renumbers_its_counts_with_its_rows(timeline):
     assert counts.sizes.tolist() == whole.counts.sizes[rows].tolist()
     assert counts.timing.kinds.tolist() == [whole.session.messages[row].kind for row in rows]
     assert counts.tally.text.tolist() == whole.counts.tally.text[rows].tolist()
+
+
+def test_the_agent_reads_again_at_most_half_of_what_it_lost(timeline):
+    run = replayed(timeline, "window=60k", "compress=70%", "reread=500k")
+    first = run.events[0]
+    assert run.rereads[first.call + 1] == round((first.before - first.after + first.summary) / 2)
