@@ -23,6 +23,7 @@ def names_in(text: str) -> Counter[str]:
     return Counter({word: times for word, times in words.items() if _is_name(word)})
 
 
+@lru_cache(maxsize=1 << 16)
 def _is_name(word: str) -> bool:
     return _SHORTEST <= len(word) <= _LONGEST and bool(_NAME_LIKE.search(word)) and not _OPAQUE.search(word)
 

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from inspector.context.ledger import Ledger
+from inspector.model.session import Session
+from inspector.tokens.counts import Counts
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import NEVER, Flags, Ints, Timing
 
@@ -23,14 +25,8 @@ class Excerpt(Ledger):
     @classmethod
     def of(cls, whole: Ledger, rows: Ints, call: int, size: int, gap: int) -> "Excerpt":
         """These rows as they are at `call`, where the context has `size` tokens, `gap` of them unexplained."""
-        counts, old = whole.counts, whole.counts.tally
         session = replace(whole.session, messages=tuple(whole.message_array[rows].tolist()), calls=(), cuts=())
-        tally = Tally(session, old.text[rows], old.images[rows], old.exact[rows], old.documents[rows])
-        lapses, first = np.where(counts.timing.lapses[rows] <= call, 0, NEVER), np.zeros(len(rows), dtype=np.int64)
-        timing = Timing(counts.timing.kinds[rows], counts.timing.abandoned[rows], first, lapses, lapses, ())
-        return cls(
-            session, replace(counts, tally=tally, timing=timing, sizes=counts.sizes[rows]), whole, rows, size, gap
-        )
+        return cls(session, _Renumbered(whole.counts, session, rows, call), whole, rows, size, gap)
 
     @cached_property
     def totals(self) -> Ints:
@@ -50,3 +46,26 @@ class Excerpt(Ledger):
     @cached_property
     def standing(self) -> Flags:
         return self.whole.standing[self.rows]
+
+
+class _Renumbered(Counts):
+    """An excerpt's counts. Those by row are made when asked for, as a replay makes many excerpts and seldom asks."""
+
+    def __init__(self, whole: Counts, session: Session, rows: Ints, call: int) -> None:
+        self._whole, self._session, self._rows, self._call = whole, session, rows, call
+        vars(self).update({name: vars(whole)[name] for name in ("calibration", "overhead", "measured", "measure")})
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return self._whole.sizes[self._rows]
+
+    @cached_property
+    def tally(self) -> Tally:
+        whole, rows = self._whole.tally, self._rows
+        return Tally(self._session, whole.text[rows], whole.images[rows], whole.exact[rows], whole.documents[rows])
+
+    @cached_property
+    def timing(self) -> Timing:
+        whole, rows = self._whole.timing, self._rows
+        lapses = np.where(whole.lapses[rows] <= self._call, 0, NEVER)
+        return Timing(whole.kinds[rows], whole.abandoned[rows], np.zeros_like(rows), lapses, lapses, ())

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from inspector.findings.noise.embedder import Embedder, Vectors
 from inspector.findings.noise.feedback import Lessons
-from inspector.findings.noise.guard import DegenerateError, Guarded
+from inspector.findings.noise.guard import DegenerateError, Embedder, Guarded, Vectors
 from inspector.findings.noise.prototypes import LONGEST, clauses, has_particulars, is_testable, prototypes
 from inspector.model.errors import InspectorError, Progress, no_progress
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from inspector.findings.noise.embedder import Vectors
+from inspector.findings.noise.guard import Vectors
 from inspector.storage import resource
 
 BUILT_IN = "built-in"

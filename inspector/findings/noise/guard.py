@@ -2,17 +2,31 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from inspector.findings.noise.embedder import Embedder, Vectors
 from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.text.wording import one_line
 
 ALIKE = 0.98
 _BATCH = 32
 _MOST_KEPT = 20_000
+
+
+Vectors = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    name: str
+    """The user's threshold is remembered under it."""
+    threshold: float
+    """Cosines of different embedders are not comparable, so each brings its own default."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One line for each text, of any length."""
+        ...
 
 
 class DegenerateError(InspectorError):

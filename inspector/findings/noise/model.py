@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from inspector.findings.noise.builtin import BuiltInEmbedder
-from inspector.findings.noise.embedder import Embedder, Vectors
+from inspector.findings.noise.guard import Embedder, Vectors
 from inspector.model.errors import CancelledError, InspectorError, Progress, no_progress
 from inspector.text.wording import one_line
 
