@@ -126,12 +126,12 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
     spent = "Cost" if sweep.priced else "Tokens sent"
     say(f"Policy: {one_line(policy.name)}\n")
     say(
-        f"{sweep.stage.title() + ' at':>12}{spent:>13}{'range':>22}{'Needed but lost':>16}{'Edits':>7}{'Overflows':>11}"
+        f"{sweep.stage.title() + ' at':>12}{spent:>13}{'range':>22}{'Needed later but lost':>23}{'Edits':>7}{'Overflows':>11}"
     )
     for at, share in enumerate(sweep.shares):
         costs = sweep.costs[at]
         figures = f"{'~' + amount(costs[0]):>13}{amount(costs.min()) + ' to ' + amount(costs.max()):>22}"
-        counts = f"{percent(sweep.losses[at, 0]):>16}{sweep.edits[at, 0]:>7.0f}{sweep.overflows[at].max():>11.0f}"
+        counts = f"{percent(sweep.losses[at, 0]):>23}{sweep.edits[at, 0]:>7.0f}{sweep.overflows[at].max():>11.0f}"
         remark = "  <" if at == sweep.best else "  too low" if sweep.thrashes(at) else ""
         say(f"{format_tokens(sweep.line(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
     say(f"\n{sweep.verdict}")

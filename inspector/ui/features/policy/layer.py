@@ -12,14 +12,13 @@ from inspector.replay.run import Run
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line
 from inspector.tokens.timing import Floats
-from inspector.ui.chart.canvas import Chart
-from inspector.ui.chart.layers import Layer
-from inspector.ui.chart.plot import FONT_SIZE
-from inspector.ui.chart.thinning import thinned
-from inspector.ui.features.policy.placing import Spot, clear_places
-from inspector.ui.features.policy.tag import Tag
+from inspector.ui.features.policy.stages import STAGE_LABELS
+from inspector.ui.features.policy.tags import Spot, Tag, clear_places
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.theme import colours
+from inspector.ui.kit.theme import colours
+from inspector.ui.session.chart.canvas import Chart
+from inspector.ui.session.chart.layers import Layer
+from inspector.ui.session.chart.plot import FONT_SIZE, thinned
 
 # For each stage: its marker, the same as a character, and where along the axis its tag starts out.
 _LOOKS = {
@@ -64,7 +63,7 @@ class ReplayLayer(Layer):
             return []
         self._axes = axes
         axes.axhspan(*axes.get_ylim(), color=c.surface, alpha=WASH, linewidth=0, zorder=1.2)
-        self._draw_own_window(axes)
+        self._draw_policy_window(axes)
         (self._other,) = axes.plot([], [], color=c.series[1], linewidth=1.5, dashes=(4, 1.6))
         (self._halo,) = axes.plot([], [], color=c.surface, linewidth=4, alpha=0.8)
         (self.curve,) = axes.plot([], [], color=c.series[0], linewidth=2)
@@ -83,7 +82,7 @@ class ReplayLayer(Layer):
         lines, tags = zip(*self._lines.values(), strict=True)
         return [*lines, self._other, self._halo, self.curve, *self.markers.values(), *tags]
 
-    def _draw_own_window(self, axes: Axes) -> None:
+    def _draw_policy_window(self, axes: Axes) -> None:
         window, c = self._tuning.window, colours()
         if window and window != self._chart.workspace.window:
             axes.axhline(window, color=c.danger, linewidth=1.1, dashes=(4, 2))
@@ -161,7 +160,8 @@ class ReplayLayer(Layer):
         if tokens is not None:
             lit = stage in (self._held, self._hovered)
             line.set(ydata=[tokens, tokens], linewidth=2 if lit else 1.1)
-            text = f" {_LOOKS[stage][1]} {stage} {tokens / self._tuning.window:.0%} · {format_tokens(tokens)} ↕ "
+            name, share = STAGE_LABELS[stage].lower(), tokens / self._tuning.window
+            text = f" {_LOOKS[stage][1]} {name} {share:.0%} · {format_tokens(tokens)} ↕ "
             tag.set(y=tokens, text=text, color=c.on_accent if lit else c.accent)
             if box := tag.get_bbox_patch():
                 box.set_facecolor(c.accent if lit else c.surface)
@@ -221,7 +221,11 @@ class ReplayLayer(Layer):
         if not tuning.active or run is None or call >= len(run.sizes):
             return []
         readings = [("Replayed", format_estimate(run.sizes[call]))]
-        readings += [(f"  after {e.stage}", f"from {format_estimate(e.before)}") for e in run.events if e.call == call]
+        readings += [
+            (f"  after {STAGE_LABELS[e.stage].lower()}", f"from {format_estimate(e.before)}")
+            for e in run.events
+            if e.call == call
+        ]
         other = tuning.compared_run
         if other:
             readings.append((one_line(other.policy.name, 24), format_estimate(other.sizes[call])))

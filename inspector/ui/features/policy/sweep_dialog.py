@@ -7,7 +7,7 @@ from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QProgressBar
+from PySide6.QtWidgets import QDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
 from inspector.replay.policy import STAGES
@@ -16,16 +16,17 @@ from inspector.replay.spreadsheet import sweep_csv
 from inspector.replay.sweep import Sweep, sweep
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
-from inspector.ui.features.policy.assumed import Assumed
+from inspector.ui.features.policy.assumptions import AssumptionFields
 from inspector.ui.features.policy.picture import picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
+from inspector.ui.features.policy.stages import STAGE_LABELS
 from inspector.ui.features.policy.sweep_plot import draw_sweep
 from inspector.ui.features.policy.sweep_sessions import SweepSessions
 from inspector.ui.features.policy.tuning import Tuning
-from inspector.ui.jobs import Job
-from inspector.ui.session_view import SessionView
-from inspector.ui.theme import colours, theme
-from inspector.ui.widgets import button, column, frame, label, named, row, set_role
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.theme import colours, theme
+from inspector.ui.kit.widgets import button, column, combo_box, frame, label, named, row, set_role
+from inspector.ui.shell.session_view import SessionView
 
 _READING_SHARE = 0.3
 
@@ -44,8 +45,7 @@ class SweepDialog(QDialog):
         self.canvas.setCursor(Qt.CursorShape.PointingHandCursor)
         self.canvas.mpl_connect("button_press_event", self._clicked)
         self.sessions = SweepSessions(view)
-        self._stage = named(QComboBox(), "Stage to sweep")
-        self._stage.addItems([stage.title() for stage in reversed(STAGES[1:])])
+        self._stage = combo_box("Stage to sweep", {stage: STAGE_LABELS[stage] for stage in reversed(STAGES[1:])})
         self.verdict = label("", "heading", wrap=True)
         self._progress = named(QProgressBar(textVisible=False), "Sweeping")
         self._export, self._use = button("Export…", self._save), button("Use It", self._adopt, "primary")
@@ -60,7 +60,7 @@ class SweepDialog(QDialog):
 
     @property
     def stage(self) -> str:
-        return self._stage.currentText().lower()
+        return str(self._stage.currentData())
 
     def _lay_out(self) -> None:
         hint = (
@@ -70,7 +70,7 @@ class SweepDialog(QDialog):
         side = column(
             row(label("Stage", "heading"), self._stage, grow=self._stage, spacing=12),
             label("Assumptions", "heading"),
-            Assumed(self._tuning),
+            AssumptionFields(self._tuning),
             self.sessions,
             label(hint, "muted", wrap=True),
             spacing=10,

@@ -14,8 +14,8 @@ from inspector.replay.policy import Policy
 from inspector.replay.results import Outlook, ReplayEvaluator
 from inspector.replay.run import Run
 from inspector.replay.settings import changed, values_of, with_trigger
-from inspector.ui.jobs import Job
-from inspector.ui.workspace import Workspace
+from inspector.ui.kit.jobs import Job
+from inspector.ui.session.workspace import Workspace
 
 # A replay that takes longer than this runs beside the window, so that the line still follows the hand.
 _QUICK_SECONDS = 0.04
@@ -46,7 +46,7 @@ class Tuning(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.workspace = workspace
-        self.chosen = self.policy = self._own = workspace.document.policy
+        self.chosen = self.policy = self._agent_policy = workspace.document.policy
         """`chosen` is the policy as it was before the user changed it."""
         self._announced = self.policy
         self.compared: Policy | None = None
@@ -65,7 +65,7 @@ class Tuning(QObject):
 
     @property
     def title(self) -> str:
-        return self.policy.name + ("" if self.policy == self.chosen else ", edited")
+        return self.policy.name if self.policy == self.chosen else f"{self.policy.name}, edited"
 
     @property
     def window(self) -> int:
@@ -119,10 +119,10 @@ class Tuning(QObject):
             self._changed()
 
     def _session_changed(self) -> None:
-        loaded, own = self.workspace.document.loaded, self.workspace.document.policy
-        if self.policy == self.chosen == self._own:
-            self.chosen = self.policy = own
-        self._own = own
+        loaded, agent_policy = self.workspace.document.loaded, self.workspace.document.policy
+        if self.policy == self.chosen == self._agent_policy:
+            self.chosen = self.policy = agent_policy
+        self._agent_policy = agent_policy
         if self.active and loaded is not self._read:
             self._read = loaded
             self.reading.start(lambda progress: evaluator_for(loaded, progress), self._ready, self._failed)
