@@ -7,9 +7,9 @@ from inspector.cli.opening import rows_in
 from inspector.cli.options import add_file_options, add_range_option, add_save_options, token_count
 from inspector.cli.rules import add_pin_options, count, in_own_estimate, only_with, open_pinned, snip_rules
 from inspector.compaction import clear
+from inspector.compaction.clear import drop_thinking
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import Safety
-from inspector.compaction.thinking import drop_thinking
 from inspector.context.view import Context
 from inspector.model.errors import EditError
 from inspector.replay.presets import preset

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import DEFAULT_SAFETY, Safety, safety_named
-from inspector.compaction.safety import Group, Grouping, Protection
+from inspector.compaction.safety import Grouping, Protection
 from inspector.compaction.snip import snip_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
@@ -64,18 +64,11 @@ def size_to_fit(context: Context, rules: SnipRules = DEFAULT_RULES) -> int:
 
 def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int, Protection]:
     """Why an automatic snip would spare each row that it spares."""
-    grouped = {
-        row: group.protection
-        for group in rules.safety.grouping(context, rules.keep_newest).groups()
-        for row in group.rows
+    grouping = rules.safety.grouping(context, rules.keep_newest)
+    passed_over = sorted(set(context.sent.tolist()).difference(grouping.rows))
+    return grouping.reasons() | {
+        row: Protection.SUMMARY if row in context.dividers else Protection.STANDING for row in passed_over
     }
-    for row in context.sent.tolist():
-        grouped.setdefault(row, Protection.SUMMARY if row in context.dividers else Protection.STANDING)
-    return {row: reason for row, reason in grouped.items() if reason}
-
-
-def safe_runs(groups: Sequence[Group]) -> list[list[Group]]:
-    return [list(run) for safe, run in groupby(groups, key=lambda group: group.protection is None) if safe]
 
 
 def _largest_run(context: Context, grouping: Grouping, rules: SnipRules) -> list[int] | None:
@@ -104,7 +97,7 @@ def _why_nothing(context: Context, rules: SnipRules) -> Proposal:
     if obstacle := _no_room(context, grouping.rows, rules):
         return obstacle
     if not _largest_run(context, grouping, rules):
-        return Proposal.nothing(context, "no_safe_interval", _why_no_run(grouping.groups(), rules))
+        return Proposal.nothing(context, "no_safe_interval", _why_no_run(grouping, rules))
     reason = f"Nothing worth snipping: the safe run would free under {rules.fewest_tokens:,} tokens."
     return Proposal.nothing(context, "below_min_tokens", reason)
 
@@ -116,8 +109,8 @@ def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | 
     return rules.safety.obstacle(context, rows, rules.keep_newest, rules.fewest_messages)
 
 
-def _why_no_run(groups: Sequence[Group], rules: SnipRules) -> str:
-    reasons = Counter(group.protection.label for group in groups if group.protection for _ in group.rows)
+def _why_no_run(grouping: Grouping, rules: SnipRules) -> str:
+    reasons = Counter(reason.label for reason in grouping.reasons().values())
     commonest = ", ".join(f"{label} ({number:,})" for label, number in reasons.most_common(3))
     wanted = f"{plural(rules.fewest_messages, 'message')} and {rules.fewest_tokens:,} tokens"
     return f"Nothing safe to snip: no unprotected run has {wanted}." + (f" Protected: {commonest}." if reasons else "")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
@@ -32,7 +33,7 @@ class Ledger:
 
     @cached_property
     def stub_sizes(self) -> tuple[Ints, ...]:
-        """For each recorded cut; empty unless it is a clear."""
+        """The tokens of each recorded cut's stubs; empty unless it is a clear."""
         messages, measure = self.session.messages, self.counts.measure
         return tuple(
             np.array(
@@ -54,10 +55,10 @@ class Ledger:
             np.add.at(changes, (timing.kinds[rows], until), -tokens)
 
         current = self.counts.sizes.copy()
-        carry(np.arange(len(current)), timing.born, current)
+        carry(np.arange(len(current)), timing.first_call, current)
         for cut, rows, stubs in zip(self.session.cuts, timing.cut_rows, self.stub_sizes, strict=True):
             if cut.action is Action.CLEAR:
-                carry(rows, np.maximum(timing.born[rows], cut.call), stubs - current[rows])
+                carry(rows, np.maximum(timing.first_call[rows], cut.call), stubs - current[rows])
                 current[rows] = stubs
         return np.cumsum(changes[:, :calls], axis=1)
 
@@ -74,7 +75,7 @@ class Ledger:
         return self._unexplained[0]
 
     def unexplained_at(self, call: int, restored: Collection[int] = ()) -> Unexplained:
-        """The same with where it came from, after the recorded summaries up to this call that are not restored."""
+        """The unexplained tokens by origin, after the recorded summaries up to this call that are not restored."""
         found = Unexplained.of(self._unexplained[1])
         for moment, number in self._summaries:
             if moment <= call and number not in restored:
@@ -93,7 +94,7 @@ class Ledger:
         if number < 0 or self.session.cuts[number].author is Author.AGENT:
             return before.emptied(call - 1)
         timing = self.counts.timing
-        return before.summarised(*calls_covered(timing.born, timing.cut_rows[number]), call - 1)
+        return before.summarised(*calls_covered(timing.first_call, timing.cut_rows[number]), call - 1)
 
     @cached_property
     def _unexplained(self) -> tuple[Ints, Ints]:
@@ -169,6 +170,11 @@ class Ledger:
                 if call not in partners or not messages[result].abandoned:
                     partners[call] = result
         return partners
+
+    @cached_property
+    def message_array(self) -> NDArray[np.object_]:
+        """The session's rows as an array, from which many can be taken at once."""
+        return np.fromiter(self.session.messages, dtype=np.object_)
 
     @cached_property
     def standing(self) -> Flags:

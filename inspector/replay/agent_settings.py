@@ -7,7 +7,7 @@ from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
 from inspector.replay.thrashing import lowest_safe_line
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 
 
 def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assumptions) -> AgentSetting | None:
@@ -28,6 +28,6 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
     if line < lowest:
         notes.insert(0, f"Careful: below {format_tokens(lowest)} it would compact again and again.")
     own = preset(agent).lines(window)
-    if others := [rung for rung, size in lines.items() if rung != "compress" and own.get(rung) != size]:
+    if others := [stage for stage, size in lines.items() if stage != "compress" and own.get(stage) != size]:
         notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")
     return setting._replace(note=" ".join(notes), tokens=setting.tokens or line)

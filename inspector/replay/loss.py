@@ -4,7 +4,6 @@ A use is a name (a path or a symbol) or a whole line in a tool call that some ea
 lost if every such message had been cut by then. No summary or preview gets credit, so this is an upper bound.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,9 +14,9 @@ from inspector.compaction.names import names_in
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline
+from inspector.tools.output import LINE_NUMBER
 
 _SHORTEST_LINE = 30
-_LINE_NUMBER = re.compile(r"^\s*\d+[→\t:]", re.MULTILINE)
 _NO_SUPPLIERS = (Kind.THINKING, Kind.SUMMARY, Kind.SNIP_MARKER)
 
 
@@ -37,13 +36,13 @@ class Uses:
         self._rows = len(timeline.ledger.session.messages)
         # Pieces and calls share one sort key: a piece's number times `_span`, plus a call.
         self._span = span = timeline.calls + 2
-        born = timeline.ledger.counts.timing.born
+        first_call = timeline.ledger.counts.timing.first_call
         supplies, uses = (np.array(pairs, dtype=np.int64).reshape(-1, 2) for pairs in _occurrences(timeline, progress))
-        keys = supplies[:, 0] * span + born[supplies[:, 1]]
+        keys = supplies[:, 0] * span + first_call[supplies[:, 1]]
         order = np.argsort(keys, kind="stable")
         keys, supplies = keys[order], supplies[order]
         self._suppliers, self._offsets = supplies[:, 1], supplies[:, 0] * span
-        used = np.unique(uses[:, 0] * span + born[uses[:, 1]] - 1)
+        used = np.unique(uses[:, 0] * span + first_call[uses[:, 1]] - 1)
         newest = np.searchsorted(keys, used, side="right") - 1
         supplied = (newest >= 0) & (keys[newest] // span == used // span)
         self._used, self._newest = used[supplied], newest[supplied]
@@ -79,7 +78,7 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
 
 
 def _pieces(text: str) -> set[str]:
-    lines = map(str.strip, _LINE_NUMBER.sub("", text).split("\n"))
+    lines = map(str.strip, LINE_NUMBER.sub("", text).split("\n"))
     return {*names_in(text), *(line for line in lines if len(line) >= _SHORTEST_LINE)}
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMes
 
 from inspector.model.message import State
 from inspector.replay.presets import own_policy_folder, preset
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel
 from inspector.ui.features.policy.sweep_dialog import SweepDialog

@@ -16,7 +16,7 @@ from inspector.formats.reading.memory_store import MemoryStore
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 
 _PLAIN_NAME = re.compile(r"[\w-]{1,128}")
 _FOLDERS = (".gemini", ".cache/.gemini")

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionV
 
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
 from inspector.model.edits import Compress
-from inspector.text.wording import format_estimate, one_line, plural
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import draw_elided, plain_tip, scaled
 from inspector.ui.session.transcript.model import Index

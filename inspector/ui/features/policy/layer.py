@@ -9,7 +9,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 
 from inspector.replay.run import Run
-from inspector.text.wording import format_estimate, format_tokens, one_line
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.wording import one_line
 from inspector.tokens.timing import Floats
 from inspector.ui.features.policy.stages import STAGE_LABELS
 from inspector.ui.features.policy.tags import Spot, Tag, clear_places
@@ -141,7 +142,7 @@ class ReplayLayer(Layer):
             line.set_label(f"Replay: {one_line(name, 40)}" if name else "_")
         self._halo.set_data(*self.curve.get_data())
         for stage, marker in self.markers.items():
-            events = [event for event in run.events if event.rung == stage] if run else []
+            events = [event for event in run.events if event.stage == stage] if run else []
             large = len(events) <= _MOST_LARGE_MARKERS
             marker.set_data([event.call + 1 for event in events], [event.before for event in events])
             size = (9 if stage == "compress" else 6.5) if large else 3.5
@@ -221,7 +222,7 @@ class ReplayLayer(Layer):
             return []
         readings = [("Replayed", format_estimate(run.sizes[call]))]
         readings += [
-            (f"  after {STAGE_LABELS[e.rung].lower()}", f"from {format_estimate(e.before)}")
+            (f"  after {STAGE_LABELS[e.stage].lower()}", f"from {format_estimate(e.before)}")
             for e in run.events
             if e.call == call
         ]

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSlider, QSpinBox, QWidget
 
 from inspector.compaction.rules import agents_safeties
-from inspector.replay.policy import MOST_TOKENS, RUNGS
+from inspector.replay.policy import MOST_TOKENS, STAGES
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.theme import colours
@@ -53,9 +53,9 @@ class Stages(QWidget):
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(1, 1)
-        for at, stage in enumerate(RUNGS):
+        for at, stage in enumerate(STAGES):
             self._add_stage(2 * at, stage)
-        self._add_window(2 * len(RUNGS))
+        self._add_window(2 * len(STAGES))
 
     def _add_stage(self, line: int, stage: str) -> None:
         name = STAGE_LABELS[stage]

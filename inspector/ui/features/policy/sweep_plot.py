@@ -6,7 +6,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, Perce
 
 from inspector.replay.sweep import Sweep
 from inspector.replay.table import dollars, percent
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Floats
 from inspector.ui.features.policy.stages import STAGE_LABELS
 from inspector.ui.kit.theme import colours
@@ -31,7 +31,7 @@ def draw_sweep(figure: Figure, sweep: Sweep, present: float | None) -> Figure:
     below.xaxis.set_major_formatter(FuncFormatter(lambda share, _: format_tokens(share * sweep.window)))
     below.set_xlim(sweep.shares[0] - _HALF_STEP, sweep.shares[-1] + _HALF_STEP)
     below.set_xlabel(
-        f"{STAGE_LABELS[sweep.rung]} at this size, in a window of {format_tokens(sweep.window)}",
+        f"{STAGE_LABELS[sweep.stage]} at this size, in a window of {format_tokens(sweep.window)}",
         color=c.muted,
         fontsize=FONT_SIZE,
     )

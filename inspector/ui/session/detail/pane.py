@@ -11,7 +11,9 @@ from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind, State
-from inspector.text.wording import format_estimate, one_line, plural, speaker
+from inspector.text.headlines import speaker
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import colours, theme
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, row, scaled

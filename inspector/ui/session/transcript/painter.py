@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
-from inspector.text.wording import format_estimate, speaker
+from inspector.text.headlines import speaker
+from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import draw_elided, scaled
 from inspector.ui.session.transcript.model import Index
