@@ -18,6 +18,7 @@ from inspector.text.wording import one_line
 PROGRAM = "transcript-inspector"
 COMMANDS = {
     "stats": ("stats", "how full the context is, and with what"),
+    "turns": ("turns", "each request, with its work and its answer"),
     "list": ("rows", "every row, in reading order"),
     "context": ("rows", "only the rows that the model gets next, in the order sent"),
     "snip": ("snip", "remove a range of messages"),

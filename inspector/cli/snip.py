@@ -17,8 +17,11 @@ from inspector.cli.rules import (
     usable_window,
 )
 from inspector.compaction.auto_snip import SnipRules, auto_snip, protections
+from inspector.compaction.ranges import span
 from inspector.compaction.safety import Protection
 from inspector.compaction.snip import snip_range
+from inspector.compaction.work import drop_old_work, drop_work
+from inspector.model.errors import EditError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group(required=True)
     add_range_option(which)
     which.add_argument("--auto", action="store_true", help="one safe run from the middle of the history")
+    which.add_argument("--keep-turns", type=count, metavar="N", help="with --work-only: all but the newest N turns")
+    parser.add_argument("--work-only", action="store_true", help="keep the requests and each turn's final answer")
     auto = parser.add_argument_group("with --auto")
     auto.add_argument("--trigger", type=share, metavar="P%", help="do nothing unless the context is this full")
     auto.add_argument("--target", type=share, metavar="P%", help="stop on coming down to this share of the window")
@@ -37,11 +42,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     only_with(options, "auto", ["trigger", "target", "keep_messages"])
+    if options.work_only and options.auto:
+        raise EditError("--work-only goes with --range or --keep-turns.")
+    if options.keep_turns is not None and not options.work_only:
+        raise EditError("--keep-turns goes with --work-only.")
     rules = _rules(options)
     document = open_pinned(options)
     context = document.context
     if options.auto:
         proposal = auto_snip(context, usable_window(document, rules), rules)
+    elif options.keep_turns is not None:
+        proposal = drop_old_work(context, options.keep_turns)
+    elif options.work_only:
+        proposal = drop_work(context, span(context, rows_in(document, options.range)))
     else:
         proposal = snip_range(context, rows_in(document, options.range))
     keys, lines = in_own_estimate(proposal, rules)

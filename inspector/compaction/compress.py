@@ -16,7 +16,7 @@ from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
 
 KEEP_MESSAGES = 6
-_NO_RANGE = Range((), 0, 0)
+_NO_RANGE = Range()
 _SMALLEST_BUDGET, _LARGEST_BUDGET = 400, 8000
 _FRAME = 40
 """Room for a summary's first line and a heading."""
@@ -40,7 +40,7 @@ def all_but_newest(context: Context, keep_messages: int = KEEP_MESSAGES, keep_to
     if not len(fresh):
         return _NO_RANGE
     best = free & (runs == fresh[np.bincount(runs, weights=tokens * free)[fresh].argmax()])
-    return Range(tuple(rows[best & ~standing].tolist()), 0, int(np.count_nonzero(best & standing)))
+    return Range(tuple(rows[best & ~standing].tolist()), stays=int(np.count_nonzero(best & standing)))
 
 
 def _sealed(context: Context, rows: Ints) -> list[int]:
@@ -92,10 +92,10 @@ def compress_range(context: Context, chosen: Range, summary: str, hurried: bool 
         return Proposal.nothing(context, "empty_summary", "The summary is empty; to keep nothing, snip the range.")
     messages = plural(len(chosen.rows), "message")
     edits, holds = (Compress(chosen.rows, summary),), tuple(cautions(context, chosen.rows, hurried))
-    notes = range_notes(chosen) + _held_back_by_pin(context, chosen)
+    notes = range_notes(context, chosen) + _held_back_by_pin(context, chosen)
     if _sealed(context, np.array(chosen.rows)):
         notes += ("An earlier summary here is encrypted, so it cannot be folded in and what it says is lost.",)
-    proposal = Proposal(context, edits, "compressed", f"Compress {messages}", notes, holds)
+    proposal = Proposal(context, edits, "compressed", f"Compress {messages}", notes, holds, chosen.added)
     size, replaced = context.ledger.counts.measure(summary, Kind.SUMMARY), range_tokens(context, chosen)
     # Thinking that any edit would drop is no merit of the summary.
     if size >= replaced or proposal.freed <= 0:

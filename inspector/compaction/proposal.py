@@ -26,6 +26,8 @@ class Proposal:
     """Sentences worth reading before it is applied."""
     cautions: tuple[str, ...] = ()
     """Noun phrases for what it removes that the agent may miss."""
+    added: tuple[int, ...] = ()
+    """The rows that it takes although they were not selected."""
 
     @classmethod
     def nothing(cls, context: Context, outcome: str, reason: str) -> "Proposal":

@@ -1,6 +1,7 @@
 """Turn a rough selection into ranges that can be cut without breaking the conversation."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,31 +15,65 @@ _ROUNDS: WeakKeyDictionary[Context, Ints] = WeakKeyDictionary()
 
 
 class Range(NamedTuple):
-    rows: tuple[int, ...]
+    rows: tuple[int, ...] = ()
     """The rows to remove, in reading order."""
-    grown: int
-    """How many of them lie outside the selection."""
-    stays: int
+    added: tuple[int, ...] = ()
+    """Those of them that were not selected."""
+    stays: int = 0
     """How many rows within it stay, because the agent would only send them again."""
+    thinking: tuple[int, ...] = ()
+    """Selected thinking that is not among `rows`, as the reply that it led to stays."""
 
 
 def whole_range(context: Context, selected: Sequence[int], markers: bool = False) -> Range:
-    """Everything sent from the first selected row to the last, grown to whole responses with their results.
+    """Everything sent from the first selected row to the last, grown as `whole_ranges` grows it."""
+    return joined(whole_ranges(context, span(context, selected), markers))
 
-    Earlier snip markers stay unless `markers` is set, so that each snip can be restored on its own.
+
+def span(context: Context, selected: Sequence[int]) -> Ints:
+    """Every row from the first selected one to the last, in reading order."""
+    chosen = context.places[np.asarray(selected, dtype=np.int64)]
+    return np.flatnonzero((context.places >= chosen.min(initial=np.inf)) & (context.places <= chosen.max(initial=-1)))
+
+
+def joined(ranges: Sequence[Range]) -> Range:
+    return Range(
+        rows=tuple(row for found in ranges for row in found.rows),
+        added=tuple(row for found in ranges for row in found.added),
+        stays=sum(found.stays for found in ranges),
+        thinking=tuple(row for found in ranges for row in found.thinking),
+    )
+
+
+def whole_ranges(context: Context, selected: Sequence[int] | Ints, markers: bool = False) -> list[Range]:
+    """One for each unbroken run of a selection, grown to whole responses with their results.
+
+    What a person or the agent said is never added: it stays, with its thinking, while the calls beside it go. Earlier
+    snip markers stay unless `markers` is set, so that each snip can be restored on its own.
     """
-    if not len(selected):
-        return Range((), 0, 0)
-    chosen = context.places[np.asarray(selected)]
-    ranges = _grown(context, (context.places >= chosen.min()) & (context.places <= chosen.max()), markers)
-    return ranges[0] if ranges else Range((), 0, 0)
-
-
-def whole_ranges(context: Context, selected: Sequence[int] | Ints) -> list[Range]:
-    """One for each unbroken run of a scattered selection. What lies between the runs stays."""
+    rows, numbers = context.cuttable, _cuttable_rounds(context)
     asked = np.zeros(len(context.places), dtype=np.bool_)
     asked[np.asarray(selected, dtype=np.int64)] = True
-    return _grown(context, asked, markers=False)
+    asked, kinds, standing = asked[rows], context.kinds[rows], is_standing(context)[rows]
+    touched, thinking = sharing(numbers, asked), kinds == Kind.THINKING
+    spared = touched & ~asked & ((kinds == Kind.USER) | (kinds == Kind.ASSISTANT))
+    # A tool that the provider ran can be filed as a part of its reply.
+    spared[spared] = [not context.message(row).tool_id for row in rows[spared].tolist()]
+    in_part = sharing(numbers, spared)
+    taken = np.where(in_part, sharing(numbers, asked & ~thinking) & ~spared & ~thinking, touched)
+    taken &= ~standing & ((kinds != Kind.SNIP_MARKER) | markers)
+    # A marker stands for one run, and keeps two replies that stay from becoming neighbours.
+    opens_round = np.diff(numbers, prepend=-1) > 0
+    starts = np.flatnonzero(opens_round & (~touched | in_part | np.append(True, ~touched | spared)[:-1]))
+    runs = zip(starts.tolist(), [*starts[1:].tolist(), len(rows)], strict=False)
+    ranges = []
+    for start, end in compress(runs, touched[starts].tolist()):
+        run = slice(start, end)
+        own, gone = rows[run], taken[run] & context.is_sent[rows[run][taken[run]]].any()
+        parts = (own[gone], own[gone & ~asked[run]], own[in_part[run] & asked[run] & thinking[run]])
+        cut, added, left = (tuple(part.tolist()) for part in parts)
+        ranges.append(Range(cut, added, int(standing[run].sum()), left))
+    return ranges
 
 
 def is_standing(context: Context) -> Flags:
@@ -65,22 +100,8 @@ def sharing(labels: Ints, chosen: Ints | Flags) -> Flags:
     return marked[labels]
 
 
-def _held_rounds(context: Context) -> Ints:
+def _cuttable_rounds(context: Context) -> Ints:
     """Kept, as every step of a drag asks about the same context."""
     if context not in _ROUNDS:
         _ROUNDS[context] = rounds(context, context.cuttable)
     return _ROUNDS[context]
-
-
-def _grown(context: Context, asked: Flags, markers: bool) -> list[Range]:
-    rows = context.cuttable
-    standing = is_standing(context)[rows]
-    stays = standing | ((context.kinds[rows] == Kind.SNIP_MARKER) & (not markers))
-    inside = sharing(_held_rounds(context), asked[rows])
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).tolist()
-    ranges = []
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
-        taken = rows[start:end][~stays[start:end]]
-        taken = taken if context.is_sent[taken].any() else taken[:0]
-        ranges.append(Range(tuple(taken.tolist()), int((~asked[taken]).sum()), int(standing[start:end].sum())))
-    return ranges

@@ -1,11 +1,11 @@
 """Snip a range that a person chose."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from inspector.compaction.cautions import cautions
+from inspector.compaction.clear import drop_thinking
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.ranges import Range, whole_range, whole_ranges
+from inspector.compaction.ranges import Range, joined, span, whole_ranges
 from inspector.context.view import Context
 from inspector.model.edits import Snip
 from inspector.text import for_models
@@ -20,7 +20,7 @@ def snip_of(rows: Sequence[int]) -> Snip:
 
 def snip_range(context: Context, selected: Sequence[int]) -> Proposal:
     """Everything from the first selected row to the last."""
-    return _snip(context, [whole_range(context, selected)], hurried=False)
+    return _snip(context, whole_ranges(context, span(context, selected)), hurried=False)
 
 
 def snip_selection(context: Context, selected: Sequence[int] | Ints) -> Proposal:
@@ -29,13 +29,13 @@ def snip_selection(context: Context, selected: Sequence[int] | Ints) -> Proposal
 
 
 def _snip(context: Context, ranges: list[Range], hurried: bool) -> Proposal:
-    rows = tuple(chain.from_iterable(found.rows for found in ranges))
-    together = Range(rows, sum(found.grown for found in ranges), sum(found.stays for found in ranges))
-    if not rows:
-        return nothing_in(context, together)
-    edits = tuple(snip_of(found.rows) for found in ranges if found.rows)
-    title = f"Snip {plural(len(rows), 'message')}" + (f" in {len(edits)} places" if len(edits) > 1 else "")
-    return Proposal(context, edits, "snipped", title, range_notes(together), tuple(cautions(context, rows, hurried)))
+    whole, snips = joined(ranges), [snip_of(found.rows) for found in ranges if found.rows]
+    thinking = drop_thinking(context, whole.thinking) if whole.thinking else None
+    if not snips:
+        return thinking or nothing_in(context, whole)
+    title = f"Snip {plural(len(whole.rows), 'message')}" + (f" in {len(snips)} places" if len(snips) > 1 else "")
+    edits, holds = (*snips, *(thinking.edits if thinking else ())), tuple(cautions(context, whole.rows, hurried))
+    return Proposal(context, edits, "snipped", title, range_notes(context, whole), holds, whole.added)
 
 
 def nothing_in(context: Context, chosen: Range) -> Proposal:
@@ -48,10 +48,14 @@ def nothing_in(context: Context, chosen: Range) -> Proposal:
     )
 
 
-def range_notes(chosen: Range) -> tuple[str, ...]:
-    notes = []
-    if chosen.grown:
-        notes.append(f"Grew by {plural(chosen.grown, 'message')} to keep calls with their results.")
+def range_notes(context: Context, chosen: Range) -> tuple[str, ...]:
+    """Sentences on how the range differs from the selection."""
+    notes, added, partners = [], set(chosen.added), context.ledger.partners
+    halves = sum(partners.get(row, row) not in added for row in added)
+    if halves:
+        notes.append(f"Adds {plural(halves, 'message')} to keep calls with their results.")
+    if len(added) > halves:
+        notes.append(f"Adds {plural(len(added) - halves, 'message')} that cannot be sent without the others.")
     if chosen.stays:
         notes.append(f"Keeps {plural(chosen.stays, 'injected message')}, which would be sent again.")
     return tuple(notes)

@@ -185,12 +185,19 @@ class _Rows:
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
         row = self.recorded + len(self.added)
-        divider, self.places[row] = divider_for(edit, self.places[rows].max(), len(self.added) + 1)
+        divider, self.places[row] = divider_for(edit, self._end_of_record(rows), len(self.added) + 1)
         self.added.append(divider)
         self.kinds[row], self.sizes[row] = divider.kind, self.ledger.counts.measure(divider.ref, divider.kind)
         if in_force:
             self.states[row], self.tokens[row] = State.LIVE, self.sizes[row]
         return row
+
+    def _end_of_record(self, rows: Ints) -> float:
+        """The place of the last of these rows, or of its record's last row, as no file has room inside a record."""
+        messages, last = self.ledger.session.messages, int(rows[self.places[rows].argmax()])
+        while last + 1 < len(messages) and messages[last + 1].id == messages[last].id:
+            last += 1
+        return float(self.places[last])
 
     def _drop_thinking(self, after: float, moment: int) -> None:
         if self.ledger.session.traits.edits_drop_thinking:

@@ -21,7 +21,10 @@ def over(context, first, last=None):
 def test_a_range_grows_to_whole_responses_and_says_so(document):
     proposal = over(document.context, "Hits 1")
     assert [document.context.message(row).kind.key for row in proposal.rows] == ["tool_call"] * 2 + ["tool_result"] * 2
-    assert proposal.notes == ("Grew by 3 messages to keep calls with their results.",)
+    assert proposal.notes == (
+        "Adds 1 message to keep calls with their results.",
+        "Adds 2 messages that cannot be sent without the others.",
+    )
 
 
 def test_the_saving_is_net_of_the_marker(document):

@@ -177,7 +177,7 @@ class Composer(QObject):
         if draft.text is None or (self.writing and self.writing.draft is draft):
             return Proposal.nothing(context, "waiting", f"Summarising {plural(len(draft.chosen.rows), 'message')}…")
         proposal = compress_range(context, draft.chosen, draft.text, hurried=True)
-        if between := int(np.isin(draft.chosen.rows, selection, invert=True).sum()) - draft.chosen.grown:
+        if between := int(np.isin(draft.chosen.rows, selection, invert=True).sum()) - len(draft.chosen.added):
             note = f"Takes {plural(between, 'unselected message')} too, as a summary stands for one unbroken range."
             return replace(proposal, notes=(note, *proposal.notes))
         return proposal

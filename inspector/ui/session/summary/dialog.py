@@ -26,7 +26,7 @@ class SummaryDialog(Dialog):
     ) -> None:
         """`rewrite` gets each usable text, and None for the built-in one."""
         super().__init__(parent, "Summary in the Plan")
-        self._rewrite, self._context, self._chosen = rewrite, context, Range(edit.rows, 0, 0)
+        self._rewrite, self._context, self._chosen = rewrite, context, Range(edit.rows)
         self._mentions: Mentions | None = None
         self.editor, self.dropped = SummaryEditor("Summary"), DroppedLists()
         self.editor.setPlainText(edit.summary)

@@ -1,0 +1,105 @@
+"""Drop the work of some turns, and keep what was asked and what was answered."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from inspector import tools
+from inspector.compaction.clear import drop_thinking
+from inspector.compaction.proposal import Proposal
+from inspector.compaction.ranges import Range, joined, sharing, whole_ranges
+from inspector.compaction.row_cache import cached_per_row, failure_of, purpose_of
+from inspector.compaction.safety import pin_protections
+from inspector.context.turns import turns_of
+from inspector.context.view import Context
+from inspector.model.edits import Snip
+from inspector.model.message import Kind
+from inspector.text import for_models
+from inspector.text.wording import one_line, plural
+from inspector.tokens.timing import Flags, Ints
+from inspector.tools import paths, shell
+
+_MOST_FILES_NAMED = 12
+
+
+def drop_work(context: Context, rows: Sequence[int] | Ints) -> Proposal:
+    """Of these rows, all but the requests, the answers and what is pinned. A note stands for each run that goes."""
+    ranges = work_in(context, rows)
+    snips = [work_snip(context, found) for found in ranges if _calls(context, found.rows)]
+    # Thinking alone needs no note.
+    idle = [row for found in ranges if not _calls(context, found.rows) for row in found.rows]
+    thinking = drop_thinking(context, {*joined(ranges).thinking, *idle})
+    if not snips and not thinking.edits:
+        return Proposal.nothing(context, "no_work", "There is no work left to drop here.")
+    proposal = Proposal(context, (*snips, *thinking.edits), "snipped", "")
+    turns = turns_of(context.ledger)
+    numbers = np.unique(turns.numbers(context)[list(proposal.rows)]).tolist()
+    unfinished = numbers[-1] == len(turns) - 1 and not turns[-1].answer
+    cautions = ("work that is not finished",) if unfinished else ()
+    return Proposal(
+        context, proposal.edits, "snipped", f"Drop the work of {plural(len(numbers), 'turn')}", (), cautions
+    )
+
+
+def drop_old_work(context: Context, keep_turns: int) -> Proposal:
+    """Of all but the newest turns."""
+    turns = turns_of(context.ledger)
+    return drop_work(context, np.flatnonzero(turns.numbers(context) < len(turns) - keep_turns))
+
+
+def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
+    """Each unbroken run of work among these rows."""
+    chosen = np.zeros(len(context.kinds), dtype=np.bool_)
+    chosen[np.asarray(rows, dtype=np.int64)] = True
+    return whole_ranges(context, np.flatnonzero(chosen & _is_work(context)))
+
+
+def work_snip(context: Context, work: Range) -> Snip:
+    changed = files_changed(context, work.rows)
+    names = [one_line(path, 120) for path in changed[:_MOST_FILES_NAMED]]
+    if len(changed) > len(names):
+        names.append(f"and {len(changed) - len(names)} more")
+    files = for_models.FILES_CHANGED.format(files=", ".join(names)) if names else ""
+    calls = plural(len(_calls(context, work.rows)), "tool call")
+    return Snip(work.rows, for_models.WORK_MARKER.format(calls=calls, files=files))
+
+
+def files_changed(context: Context, rows: Iterable[int]) -> list[str]:
+    """By the calls among these rows that did not fail, relative to the project."""
+    partners, project = context.ledger.partners, context.session.project
+    calls = (row for row in _calls(context, rows) if _written_by(context, row))
+    worked = (row for row in calls if not failure_of(context, partners.get(row, row)))
+    return list(dict.fromkeys(paths.relative(path, project) for row in worked for path in _written_by(context, row)))
+
+
+def _calls(context: Context, rows: Iterable[int]) -> list[int]:
+    return [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
+
+
+@cached_per_row
+def _written_by(context: Context, row: int) -> list[str]:
+    if purpose_of(context, row) is tools.Purpose.EDIT:
+        return tools.files_named(context.original(row).text)
+    if purpose_of(context, row) is tools.Purpose.COMMAND:
+        return shell.files_written(tools.command(context.original(row).text))
+    return []
+
+
+def _is_work(context: Context) -> Flags:
+    """For every row. A reply that calls no tool is an answer, also where the agent then went on by itself."""
+    ledger = context.ledger
+    kinds, units = context.kinds[: len(ledger.units)], ledger.units
+    rows, calls = np.arange(len(units)), np.flatnonzero(kinds == Kind.TOOL_CALL)
+    last_call = np.full(len(units), -1)
+    last_call[units[calls]] = calls
+    is_work = (kinds >= Kind.THINKING) & (kinds <= Kind.TOOL_RESULT) | (kinds == Kind.ASSISTANT) & (
+        rows < last_call[units]
+    )
+    # What is injected with a request, such as the text of a slash command, is part of the request.
+    newest = np.maximum.accumulate(np.where(kinds == Kind.SYSTEM, 0, rows))
+    is_work |= (kinds == Kind.SYSTEM) & is_work[newest]
+    pinned = np.array([row for row in pin_protections(context) if row < len(units)], dtype=np.int64)
+    is_work &= ~sharing(units, pinned)
+    found: Flags = context.kinds == Kind.SNIP_MARKER
+    found[: len(units)] |= is_work
+    return found

@@ -1,0 +1,115 @@
+"""A session as people think of it: each request, with the work and the answer that follow it."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from inspector.context.ledger import Ledger
+from inspector.context.view import Context
+from inspector.model.message import Kind
+from inspector.model.session import Session
+from inspector.text.headlines import title_from
+from inspector.tokens.timing import Flags, Ints
+from inspector.tools import Purpose, purpose
+
+# A turn of more than twice this many rows divides into steps of about this many to twice as many.
+_STEP_ROWS = 40
+_SHORTEST_PROGRESS = 30
+_TURNS: WeakKeyDictionary[Ledger, "Turns"] = WeakKeyDictionary()
+
+
+class Turn(NamedTuple):
+    """Its rows are the session's own, whatever became of them."""
+
+    rows: range
+    request: tuple[int, ...]
+    """What the person said. Empty for whatever precedes the first request."""
+    answer: tuple[int, ...]
+    """The agent's last words. Empty if it was interrupted, or is still at work."""
+
+
+class Turns:
+    """Where a session's turns lie, which no edit changes. `turns_of` gives it."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        timing, self._session = ledger.counts.timing, ledger.session
+        self._kinds, self._units = np.where(timing.abandoned, Kind.SYSTEM, timing.kinds), ledger.units
+        self._talk = np.flatnonzero((self._kinds != Kind.SYSTEM) & (self._kinds != Kind.THINKING))
+        asked = self._kinds[self._talk] == Kind.USER
+        openings = self._talk[asked & ~np.append(False, asked)[:-1]]
+        self.starts: Ints = np.union1d(openings[self._is_free[openings]], np.arange(min(1, len(self._kinds))))
+        """The first row of each turn."""
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, number: int) -> Turn:
+        start, number = int(self.starts[number]), number % len(self)
+        end = int(self.starts[number + 1]) if number + 1 < len(self) else len(self._kinds)
+        talk = self._talk[slice(*np.searchsorted(self._talk, (start, end)))]
+        kinds = self._kinds[talk]
+        request = talk[np.logical_and.accumulate(kinds == Kind.USER)]
+        written = talk[(kinds >= Kind.ASSISTANT) & (kinds <= Kind.TOOL_RESULT)][::-1]
+        is_last_reply = (self._kinds[written] == Kind.ASSISTANT) & (self._units[written] == self._units[written[:1]])
+        answer = written[np.logical_and.accumulate(is_last_reply)][::-1]
+        return Turn(range(start, end), tuple(request.tolist()), tuple(answer.tolist()))
+
+    def numbers(self, context: Context) -> Ints:
+        """For every row of a context, its turn. A divider that an edit added is in the turn where it is shown."""
+        return np.searchsorted(self.starts, context.places, side="right") - 1
+
+    def tokens(self, context: Context) -> Ints:
+        """What each turn adds to the context."""
+        return np.bincount(self.numbers(context), context.tokens, minlength=len(self)).astype(np.int64)
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The rows at which long turns divide: the agent's progress messages and plan steps."""
+        edges = pairwise([*self.starts.tolist(), len(self._kinds)])
+        long = ((start, end) for start, end in edges if end - start > 2 * _STEP_ROWS)
+        return np.array([row for start, end in long for row in self._divided(start, end)], dtype=np.int64)
+
+    @cached_property
+    def _is_free(self) -> Flags:
+        """Whether a turn or a step can start at each row without parting a call from its result."""
+        rows = np.arange(len(self._units))
+        is_free: Flags = np.minimum.accumulate(self._units[::-1])[::-1] >= rows
+        return is_free
+
+    def _divided(self, start: int, end: int) -> list[int]:
+        weights: dict[int, float] = {}
+        for row in range(start + _STEP_ROWS, end - _STEP_ROWS // 2):
+            message, first = self._session.messages[row], int(self._units[row])
+            if self._kinds[row] == Kind.TOOL_CALL and purpose(message.tool) is Purpose.PLAN:
+                weights[first] = np.inf
+            elif self._kinds[row] == Kind.ASSISTANT and message.size >= _SHORTEST_PROGRESS:
+                weights[first] = max(message.size, weights.get(first, 0))
+        marks, found = np.array([row for row in sorted(weights) if self._is_free[row]], dtype=np.int64), [start]
+        while len(marks := marks[np.searchsorted(marks, found[-1] + _STEP_ROWS) :]):
+            near = marks[: max(1, int(np.searchsorted(marks, found[-1] + 2 * _STEP_ROWS)))]
+            found.append(max(near.tolist(), key=weights.__getitem__))
+        return found[1:]
+
+
+def turns_of(ledger: Ledger) -> Turns:
+    if ledger not in _TURNS:
+        _TURNS[ledger] = Turns(ledger)
+    return _TURNS[ledger]
+
+
+def request_text(session: Session, turn: Turn) -> str:
+    """All that the person typed, with slash commands as commands."""
+    return "\n\n".join(filter(None, map(session.typed, turn.request)))
+
+
+def request_title(session: Session, turn: Turn) -> str:
+    """The part of a request that says most about the work."""
+    typed = [text for text in map(session.typed, turn.request) if text]
+    return next((text for text in typed if title_from([text])), "") or " ".join(typed)
+
+
+def answer_text(session: Session, turn: Turn) -> str:
+    return "\n\n".join(session.content(row).text for row in turn.answer)
