@@ -125,9 +125,8 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
     amount = dollars if sweep.priced else format_tokens
     spent = "Cost" if sweep.priced else "Tokens sent"
     say(f"Policy: {one_line(policy.name)}\n")
-    say(
-        f"{sweep.stage.title() + ' at':>12}{spent:>13}{'range':>22}{'Needed later but lost':>23}{'Edits':>7}{'Overflows':>11}"
-    )
+    heads = f"{sweep.stage.title() + ' at':>12}{spent:>13}{'range':>22}"
+    say(f"{heads}{'Needed later but lost':>23}{'Edits':>7}{'Overflows':>11}")
     for at, share in enumerate(sweep.shares):
         costs = sweep.costs[at]
         figures = f"{'~' + amount(costs[0]):>13}{amount(costs.min()) + ' to ' + amount(costs.max()):>22}"
