@@ -13,7 +13,8 @@ from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
 from inspector.model.session import Action
-from inspector.text.wording import KIND_NAMES, headline, one_line, plural, speaker
+from inspector.text.headlines import headline, speaker
+from inspector.text.wording import KIND_NAMES, one_line, plural
 from inspector.tokens.timing import Ints
 from inspector.tools import shell
 from inspector.tools.paths import joined, relative
@@ -69,8 +70,8 @@ def breakdown(context: Context, grouping: Grouping, progress: Progress = no_prog
 
 def carried(context: Context) -> Ints:
     """For each row that is sent, the tokens that it has put into all calls so far, this one included."""
-    born = np.append(context.ledger.counts.timing.born, np.full(len(context.added), context.call))
-    since, size, paid = born.astype(np.int64), context.sizes.copy(), np.zeros_like(context.sizes)
+    first_call = np.append(context.ledger.counts.timing.first_call, np.full(len(context.added), context.call))
+    since, size, paid = first_call.astype(np.int64), context.sizes.copy(), np.zeros_like(context.sizes)
     recorded = context.session.cuts
     for number, cut in enumerate(recorded):
         # A clear that has since been restored still made the calls in between cheaper.
@@ -83,7 +84,7 @@ def carried(context: Context) -> Ints:
 
 
 def tool_name(context: Context, row: int) -> str:
-    """Of a call or a result."""
+    """The name of the tool behind a call or a result."""
     call = context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT else row
     return context.message(call).tool
 

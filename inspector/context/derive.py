@@ -54,9 +54,13 @@ def after(context: Context, *edits: Edit) -> Context:
     return _Rows.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
 
 
-def divider_place(last_replaced: float, number: int) -> float:
-    """Just after the last row that it replaces, and after any earlier divider there. `number` counts from 1."""
-    return int(last_replaced) + 1 - 1 / (number + 1)
+def divider_for(edit: Snip | Compress, last_replaced: float, number: int) -> tuple[Message, float]:
+    """The row that stands for an edit, and its place in reading order. `number` counts dividers from 1.
+
+    It comes just after the last row that it replaces, and after any earlier divider there.
+    """
+    kind, text = (Kind.SNIP_MARKER, edit.note) if isinstance(edit, Snip) else (Kind.SUMMARY, edit.summary)
+    return Message(f"edit-{number}", kind, text, len(text)), int(last_replaced) + 1 - 1 / (number + 1)
 
 
 @dataclass
@@ -82,7 +86,9 @@ class _Rows:
     def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Rows":
         """Before any cut."""
         timing, sizes = ledger.counts.timing, ledger.counts.sizes
-        states = np.where(timing.born > call, State.ABSENT, np.where(timing.abandoned, State.ABANDONED, State.LIVE))
+        states = np.where(
+            timing.first_call > call, State.ABSENT, np.where(timing.abandoned, State.ABANDONED, State.LIVE)
+        )
         tokens = np.where((states == State.LIVE) & (timing.lapses > call), sizes, 0)
         places, dropped = np.arange(len(states), dtype=np.float64), np.zeros(len(states), dtype=np.bool_)
         return cls(ledger, call, timing.kinds, states, sizes, tokens, places, dropped, ledger.session.pinned, gap)
@@ -173,16 +179,15 @@ class _Rows:
         cut = Cut(action, edit.rows, moment, author, divider, stubs=stubs)
         self.take(number, cut, rows, np.array(sizes, dtype=np.int64))
         if action is Action.COMPRESS:
-            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.born, rows), moment)
+            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.first_call, rows), moment)
         self._drop_thinking(after=self.places[rows].min(), moment=moment)
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
-        kind, text = (Kind.SNIP_MARKER, edit.note) if isinstance(edit, Snip) else (Kind.SUMMARY, edit.summary)
         row = self.recorded + len(self.added)
-        self.added.append(Message(f"edit-{len(self.added) + 1}", kind, text, len(text)))
-        self.places[row] = divider_place(self.places[rows].max(), len(self.added))
-        self.kinds[row], self.sizes[row] = kind, self.ledger.counts.measure(text, kind)
+        divider, self.places[row] = divider_for(edit, self.places[rows].max(), len(self.added) + 1)
+        self.added.append(divider)
+        self.kinds[row], self.sizes[row] = divider.kind, self.ledger.counts.measure(divider.ref, divider.kind)
         if in_force:
             self.states[row], self.tokens[row] = State.LIVE, self.sizes[row]
         return row
@@ -191,7 +196,7 @@ class _Rows:
         if self.ledger.session.traits.edits_drop_thinking:
             invalid = (self.kinds == Kind.THINKING) & (self.states == State.LIVE) & (self.places >= after)
             if moment < self.call:
-                invalid[: self.recorded] &= self.ledger.counts.timing.born <= moment
+                invalid[: self.recorded] &= self.ledger.counts.timing.first_call <= moment
             self.states[invalid], self.tokens[invalid], self.dropped[invalid] = State.SNIPPED, 0, True
 
     def unexplained(self) -> int:

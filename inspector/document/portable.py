@@ -55,7 +55,7 @@ def portable(steps: Sequence[Step], names: Names) -> list[PortableStep]:
 
 
 def resolved(steps: Sequence[PortableStep], names: Names, ledger: Ledger) -> list[Step]:
-    """Those of the steps that still mean the same in this reading."""
+    """The steps that still mean the same in this reading."""
     return Resolver(names, ledger).resolve(steps)
 
 
@@ -96,8 +96,10 @@ class Resolver:
         return Step(step.title, context.edits[known:])
 
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
-        self._dividers += [divider] * (edit.kind in _WITH_DIVIDER)
-        self._cuts += [cut] * (edit.kind in (*_WITH_DIVIDER, "clear", "drop"))
+        if edit.kind in _WITH_DIVIDER:
+            self._dividers.append(divider)
+        if edit.kind in (*_WITH_DIVIDER, "clear", "drop"):
+            self._cuts.append(cut)
 
     def _rows(self, edit: PortableEdit) -> tuple[int, ...]:
         return tuple(row for name in edit.rows if (row := self.row(name)) is not None)
@@ -154,7 +156,7 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
 
 
 def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
-    if not rows or not context.is_held[list(rows)].all():
+    if not rows or not context.is_cuttable[list(rows)].all():
         raise EditError("The agent has taken a message out itself.")
     if edit.kind == "drop":
         return Drop(rows)
@@ -164,7 +166,7 @@ def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | 
         raise EditError("This edit is damaged.")
     # The newest response may have got its results since, and they have to go with it.
     units = context.ledger.units
-    late = np.isin(units, units[[row for row in rows if row < len(units)]]) & context.is_held[: len(units)]
+    late = np.isin(units, units[[row for row in rows if row < len(units)]]) & context.is_cuttable[: len(units)]
     whole = (*rows, *sorted(set(np.flatnonzero(late & ~context.ledger.standing).tolist()).difference(rows)))
     if edit.kind == "compress":
         return Compress(whole, edit.texts[0])

@@ -1,6 +1,5 @@
 """Change one setting of a policy or of the assumptions by its name, as `--set` and the window's fields do."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -9,20 +8,19 @@ import msgspec
 
 from inspector.model.errors import InspectorError
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.policy import RUNGS, Policy
+from inspector.replay.policy import STAGES, Policy
 from inspector.replay.policy_file import plainly
-from inspector.text.wording import ungrouped
+from inspector.text.numbers import parse_size, ungrouped
 
 Settings = TypeVar("Settings", Policy, Assumptions)
 
 _NOT_SETTINGS = ("name", "agent", "notes")
 _SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
-_NUMBER = re.compile(r"\$?(\d{1,12}(?:\.\d*)?|\.\d+)([km%]?)")
-_UNITS = {"": 1, "k": 1000, "m": 1_000_000, "%": 0.01}
+_DECIMAL = re.compile(r"\d{1,12}(?:\.\d*)?|\.\d+")
 
 
 def values_of(settings: Policy | Assumptions) -> dict[str, Any]:
-    """By names such as `compress.at`."""
+    """Every setting's value, by names such as `compress.at`."""
     values = {}
     for name, value in msgspec.to_builtins(settings).items():
         if isinstance(value, dict):
@@ -44,19 +42,19 @@ def changed(settings: Settings, name: str, value: Any) -> Settings:
         ) from error
 
 
-def with_trigger(policy: Policy, rung: str, share: float) -> Policy:
-    """Switch a rung on and put its line exactly here. Its target, if it has one, keeps its distance below."""
-    before = policy.triggered[rung]
+def with_trigger(policy: Policy, stage: str, share: float) -> Policy:
+    """Switch a stage on and put its line exactly here. Its target, if it has one, keeps its distance below."""
+    before = policy.triggered[stage]
     fields: dict[str, Any] = {"on": True, "at": min(max(share, 0.0), 1.0), "reserve": 0, "limit": None}
     if (target := getattr(before, "target", None)) is not None:
         fields["target"] = min(max(round(fields["at"] - before.at + target, 4), 0.0), 1.0)
-    return msgspec.structs.replace(policy, **{rung: msgspec.structs.replace(before, **fields)})
+    return msgspec.structs.replace(policy, **{stage: msgspec.structs.replace(before, **fields)})
 
 
 def with_assignments(
     policy: Policy, assumptions: Assumptions, assignments: Sequence[str], session_window: int
 ) -> tuple[Policy, Assumptions]:
-    """Each is NAME=VALUE. Setting a rung's trigger switches the rung on."""
+    """Each is NAME=VALUE. Setting a stage's trigger switches the stage on."""
     pairs = [_parsed(assignment) for assignment in assignments]
     # A trigger in tokens needs the window, and a target must not be moved by a trigger that is given after it.
     for name, value in sorted(pairs, key=lambda pair: (pair[0] != "window", not pair[0].endswith(".at"))):
@@ -67,8 +65,8 @@ def with_assignments(
             raise InspectorError(f"There is no setting named {name!r}; choose from {known}.")
         elif name.endswith((".at", ".target")):
             share = _share(name, value, policy.window_for(session_window) or session_window)
-            rung, _, field = name.partition(".")
-            policy = with_trigger(policy, rung, share) if field == "at" else changed(policy, name, share)
+            stage, _, field = name.partition(".")
+            policy = with_trigger(policy, stage, share) if field == "at" else changed(policy, name, share)
         else:
             policy = changed(policy, name, value)
     return policy, assumptions
@@ -78,15 +76,21 @@ def _parsed(assignment: str) -> tuple[str, Any]:
     name, equals, text = (part.strip().lower() for part in assignment.partition("="))
     if not (name and equals and text):
         raise InspectorError(f"{assignment!r} is not NAME=VALUE, such as compress.at=70%.")
-    value: Any = _SWITCHES.get(text, text)
-    if match := _NUMBER.fullmatch(ungrouped(text)):
-        value = round(float(match[1]) * _UNITS[match[2]], 9)
-        if match[2] == "%" and value > 1:
-            raise InspectorError(f"{name} cannot be {text}: a share is at most 100%.")
-        value = int(value) if value == math.floor(value) else value
-    if name in RUNGS:
+    number = _number(text.removeprefix("$"))
+    if number is None and text.endswith("%"):
+        raise InspectorError(f"{name} cannot be {text}: a share is at most 100%.")
+    value = _SWITCHES.get(text, text) if number is None else int(number) if number % 1 == 0 else number
+    if name in STAGES:
         name += ".on" if isinstance(value, bool) else ".above" if name == "budget" else ".at"
     return name, value
+
+
+def _number(text: str) -> float | None:
+    """A plain decimal, as a price is, or else a count or a share."""
+    if _DECIMAL.fullmatch(plain := ungrouped(text)):
+        return float(plain)
+    size = parse_size(text)
+    return None if size is None else size.tokens or size.share
 
 
 def _share(name: str, value: Any, window: int) -> float:

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inspector.compaction.auto_snip import SnipRules, protections
 from inspector.compaction.clear import clear_old, cut_oversized
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import safety_named
 from inspector.context.derive import derive
+from inspector.context.incremental import Stub
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.edits import Clear
@@ -22,11 +21,6 @@ from inspector.replay.policy import Budget
 from inspector.tokens.timing import Flags, Ints, timing_of
 
 _REMEMBERED_BUDGETS = 8
-
-
-class Stub(NamedTuple):
-    text: str
-    tokens: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +69,7 @@ class Timeline:
         for cut in self.taken_out:
             # The summary and the context injected with it never came. What the user typed just afterwards did.
             came_with = [row for row in cut.adds if timing.kinds[row] != Kind.USER]
-            timing.born[came_with if cut.divider is None else [*came_with, cut.divider]] = self.calls + 1
+            timing.first_call[came_with if cut.divider is None else [*came_with, cut.divider]] = self.calls + 1
 
         def measure(text: str, kind: Kind) -> int:
             return (kind is Kind.SUMMARY and assumed_size(text)) or recorded.counts.measure(text, kind)
@@ -105,13 +99,13 @@ class Timeline:
     def arrivals(self) -> list[list[int]]:
         """The rows that each call is the first to hold."""
         timing = self.ledger.counts.timing
-        return self._by_call(np.where(timing.abandoned, self.calls + 1, timing.born))
+        return self._by_call(np.where(timing.abandoned, self.calls + 1, timing.first_call))
 
     @cached_property
     def departures(self) -> list[list[int]]:
         """The rows that stop counting at each call whatever the policy, such as thinking that lapses."""
         timing = self.ledger.counts.timing
-        return self._by_call(np.where(timing.abandoned, self.calls + 1, np.maximum(timing.ends, timing.born)))
+        return self._by_call(np.where(timing.abandoned, self.calls + 1, np.maximum(timing.ends, timing.first_call)))
 
     def _by_call(self, calls: Ints) -> list[list[int]]:
         rows: list[list[int]] = [[] for _ in range(self.calls + 1)]
@@ -124,11 +118,6 @@ class Timeline:
     def turn_starts(self) -> list[bool]:
         kinds = self.ledger.counts.timing.kinds.tolist()
         return [any(kinds[row] == Kind.USER for row in rows) for rows in self.arrivals]
-
-    @cached_property
-    def messages(self) -> NDArray[np.object_]:
-        """As an array, from which many can be taken at once."""
-        return np.fromiter(self.ledger.session.messages, dtype=np.object_)
 
     @cached_property
     def whole(self) -> Context:

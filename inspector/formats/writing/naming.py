@@ -6,7 +6,8 @@ from pathlib import Path
 
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
-from inspector.text.wording import EDITED, one_line, title_from
+from inspector.text.headlines import title_from
+from inspector.text.wording import EDITED, one_line
 
 _PACKED = (".gz", ".zst")
 # Lists cut a title short at its end, which is where the difference is.

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from inspector.document.library import project_name
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 from inspector.tokens.windows import window_of
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, button, column, label, row, scaled

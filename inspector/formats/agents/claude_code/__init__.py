@@ -15,7 +15,8 @@ from inspector.formats.agents.claude_code.writer import projects_folder, write
 from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
-from inspector.text.wording import format_tokens, title_from
+from inspector.text.headlines import title_from
+from inspector.text.numbers import format_tokens
 
 # It ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
 _SMALLEST_WINDOW, _REPLY_ROOM = 100_000, 20_000

@@ -14,7 +14,7 @@ from inspector.formats.agents.codex.rows import is_typed
 from inspector.formats.agents.codex.writer import write
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.writing.naming import as_edited
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 
 
 def _recognises(source: Source) -> bool:

@@ -16,7 +16,7 @@ from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wa
 from inspector.model.message import Kind
 from inspector.model.providers import has_input_limit
 from inspector.model.session import Address, Session
-from inspector.text.wording import format_tokens
+from inspector.text.numbers import format_tokens
 
 _SESSION_ID = re.compile(r"ses_\w{1,64}")
 

@@ -9,7 +9,8 @@ from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.writer import write
 from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Wanted
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 
 
 def _recognises(source: Source) -> bool:

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QComboBox
 
 from inspector.compaction import clear
 from inspector.compaction.row_cache import tool_of
-from inspector.text.wording import format_estimate, one_line
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, row, sentence
 from inspector.ui.session.planning import Planner, Strip

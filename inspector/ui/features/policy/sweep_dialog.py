@@ -10,11 +10,12 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
-from inspector.replay.policy import RUNGS
+from inspector.replay.policy import STAGES
 from inspector.replay.settings import with_trigger
 from inspector.replay.spreadsheet import sweep_csv
 from inspector.replay.sweep import Sweep, sweep
-from inspector.text.wording import format_tokens, one_line
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import one_line
 from inspector.ui.features.policy.assumptions import AssumptionFields
 from inspector.ui.features.policy.picture import picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
@@ -44,7 +45,7 @@ class SweepDialog(QDialog):
         self.canvas.setCursor(Qt.CursorShape.PointingHandCursor)
         self.canvas.mpl_connect("button_press_event", self._clicked)
         self.sessions = SweepSessions(view)
-        self._stage = combo_box("Stage to sweep", {stage: STAGE_LABELS[stage] for stage in reversed(RUNGS[1:])})
+        self._stage = combo_box("Stage to sweep", {stage: STAGE_LABELS[stage] for stage in reversed(STAGES[1:])})
         self.verdict = label("", "heading", wrap=True)
         self._progress = named(QProgressBar(textVisible=False), "Sweeping")
         self._export, self._use = button("Export…", self._save), button("Use It", self._adopt, "primary")
@@ -133,7 +134,7 @@ class SweepDialog(QDialog):
         if self.sweep is None:
             figure.clear()
             return figure
-        line = self._tuning.lines.get(self.sweep.rung)
+        line = self._tuning.lines.get(self.sweep.stage)
         return draw_sweep(figure, self.sweep, None if line is None else line / self.sweep.window)
 
     def _clicked(self, event: Any) -> None:
@@ -142,7 +143,7 @@ class SweepDialog(QDialog):
 
     def _use_share(self, swept: Sweep, share: float) -> None:
         """The sweep's shares are of the first ticked session's window, which may not be this one's."""
-        self._tuning.set_trigger(swept.rung, round(share * swept.window / (self._tuning.window or swept.window), 6))
+        self._tuning.set_trigger(swept.stage, round(share * swept.window / (self._tuning.window or swept.window), 6))
 
     def _adopt(self) -> None:
         if self.sweep and self.sweep.recommended is not None:
