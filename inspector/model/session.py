@@ -90,6 +90,21 @@ class Problem(NamedTuple):
 
     line: int | None
     message: str
+    kind: str = ""
+    """For a fault that any saved copy mends, the name under which `doctor` lists it, such as "broken_chain"."""
+    record: str = ""
+    """The id of the record that has such a fault."""
+    refused: bool = False
+    """The provider refuses the file's next request for it."""
+
+
+class Failure(NamedTuple):
+    """A request that got an error for an answer."""
+
+    message: str
+    """In the provider's own words."""
+    row: int = 0
+    """How many rows precede it."""
 
 
 class DividerPlace(StrEnum):
@@ -117,6 +132,10 @@ class Traits:
     """Every message stands alone, so the agent can resume from part of a response."""
     cannot_save: str = ""
     """Why an edited copy cannot be written, as a sentence; empty when it can."""
+    brings_back: bool = False
+    """Its writer makes the agent send rows that the agent itself had compacted or cleared."""
+    renames_calls: bool = False
+    """The agent silently drops a tool call whose id repeats, so its writer gives such calls sound ids."""
     copy_lacks_history: bool = False
     """A saved copy does not hold the messages that the agent itself has compacted away."""
     copy_lacks_cuts: bool = False
@@ -196,6 +215,8 @@ class Session:
     problems: tuple[Problem, ...] = ()
     discarded_calls: tuple[Call, ...] = ()
     """Requests that were paid for, but whose reply is no part of the conversation: aborted, failed or rewound."""
+    failures: tuple[Failure, ...] = ()
+    """The requests that have failed since the last reply or compaction, oldest first."""
     as_typed: Callable[[str], str] = str.strip
     """Gives what a person typed from the text of a `USER` row, such as `/name args` from its agent's markup."""
 

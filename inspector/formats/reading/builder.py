@@ -8,7 +8,7 @@ from typing import Any
 
 from inspector.model.message import Kind, Message
 from inspector.model.pairing import pairs
-from inspector.model.session import Action, Author, Call, Cut, Session
+from inspector.model.session import Action, Author, Call, Cut, Failure, Session
 
 DIVIDER_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
@@ -27,6 +27,8 @@ class SessionBuilder:
         self._cuts: list[Cut] = []
         self._records: dict[Hashable, range] = {}
         self._moments: list[int] = []
+        self._failures: list[tuple[int, Failure]] = []
+        self._compacted = 0
 
     def add_record(self, record: Hashable, rows: Iterable[Message], abandoned: bool = False) -> range:
         """Add a record's rows, and return their numbers."""
@@ -45,6 +47,10 @@ class SessionBuilder:
         if call.input:
             self._discarded.append(call._replace(row=self._records[reply].start))
 
+    def add_failure(self, message: str, when: int) -> None:
+        """Add a request that failed after the records added so far. One that the user stopped is no failure."""
+        self._failures.append((when, Failure(message.strip() or "The request failed.", len(self.messages))))
+
     def add_cut(
         self,
         action: Action,
@@ -61,6 +67,8 @@ class SessionBuilder:
 
     def add_cut_of_rows(self, action: Action, rows: Iterable[int], when: int, **details: Any) -> None:
         self._cuts.append(Cut(action, tuple(rows), self.calls_before(when), **details))
+        if action is Action.COMPRESS:
+            self._compacted = max(self._compacted, when)
 
     def add_cleared_outputs(self, outputs: Iterable[tuple[int, str, int]]) -> None:
         """Add what the agent cleared by itself, each as its row, its stub and when. A cut is those of one call."""
@@ -96,7 +104,10 @@ class SessionBuilder:
         """The session with the rows, calls and cuts added. `drops_unpaired` is as for `paired`."""
         messages, discarded = paired(self.messages, drops_unpaired), tuple(self._discarded)
         cuts = settled(self._cuts)
-        return replace(session, messages=messages, calls=tuple(self.calls), cuts=cuts, discarded_calls=discarded)
+        since = max([self._compacted, *(moment + 1 for moment in self._moments[-1:])])
+        failures = tuple(failure for when, failure in self._failures if when >= since)
+        calls = tuple(self.calls)
+        return replace(session, messages=messages, calls=calls, cuts=cuts, discarded_calls=discarded, failures=failures)
 
 
 def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, ...]:
