@@ -181,6 +181,11 @@ class Ledger:
         return np.array([message.standing for message in self.session.messages], dtype=np.bool_)
 
     @cached_property
+    def blank(self) -> Flags:
+        """Whether each row has nothing to read, like thinking that the provider hides."""
+        return np.array([not (message.size or message.images) for message in self.session.messages], dtype=np.bool_)
+
+    @cached_property
     def failed(self) -> Flags:
         return np.array([message.error for message in self.session.messages], dtype=np.bool_)
 

@@ -11,7 +11,8 @@ from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.session import Session
-from inspector.text.headlines import title_from
+from inspector.text.headlines import headline, title_from
+from inspector.text.wording import one_line
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import Purpose, purpose
 
@@ -98,6 +99,19 @@ def turns_of(ledger: Ledger) -> Turns:
     if ledger not in _TURNS:
         _TURNS[ledger] = Turns(ledger)
     return _TURNS[ledger]
+
+
+def turn_at(ledger: Ledger, row: int) -> Turn:
+    turns = turns_of(ledger)
+    return turns[int(np.searchsorted(turns.starts, row, side="right")) - 1]
+
+
+def turn_title(session: Session, turn: Turn) -> str:
+    """Its request in one line."""
+    if not turn.request:
+        return "Before the first request"
+    first = turn.request[0]
+    return one_line(request_title(session, turn)) or headline(session.messages[first], session.content(first))
 
 
 def request_text(session: Session, turn: Turn) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from inspector.context.turns import turns_of
 from inspector.document.document import Step
 from inspector.document.loading import Loaded, load
 from inspector.document.portable import Names, Resolver, portable
@@ -27,6 +28,7 @@ def reload(earlier: Loaded, done: Sequence[Step], undone: Sequence[Step], progre
     session = earlier.ledger.session
     loaded = load(session.address, progress, earlier)
     loaded.ledger.prepare()
+    _ = turns_of(loaded.ledger).steps
     old_names, resolver = Names(session), Resolver(Names(loaded.ledger.session), loaded.ledger)
     applied = resolver.resolve(portable(done, old_names))
     redoable = resolver.resolve(portable(undone[::-1], old_names))

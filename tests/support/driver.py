@@ -23,9 +23,13 @@ class Driver:
     def workspace(self):
         return self.view.workspace
 
-    def open(self, path, session=None):
+    def open(self, path, session=None, shown_as="messages"):
+        """Most tests work on rows, so the flat list is chosen unless `shown_as` is None."""
         self.window.opener.open(Address(path, session))
         self.settle()
+        if self.view and shown_as and self.view.shown_as != shown_as:
+            self.view.show_as(shown_as)
+            self.settle()
         return self.view
 
     def settle(self):

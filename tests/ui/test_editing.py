@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.ui.features.saving.dialog import SaveDialog
 from inspector.ui.session.chart.readout import lines_at
-from inspector.ui.session.transcript.painter import Link
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import DEMO, opened, row_with, sent
@@ -28,7 +27,8 @@ def saved_with_the_dialog(driver):
 
 def click_link(driver, divider, name):
     transcript = driver.view.transcript
-    place = transcript.itemDelegate().links(driver.box_of(divider), divider)[name]
+    links = transcript.itemDelegate().links(driver.box_of(divider), int(transcript.rows.lines[divider]))
+    (place,) = (place for link, place in links.items() if link.label == name)
     QTest.mouseClick(transcript.viewport(), LEFT, pos=place.center())
 
 
@@ -58,7 +58,7 @@ def test_drag_over_the_chart_apply_save_reopen_and_restore(driver, path):
     driver.settle()
     context = driver.workspace.context
     assert context.state(row_with(context, "Source 1")).key == "snipped"
-    click_link(driver, next(iter(context.dividers)), Link.RESTORE)
+    click_link(driver, next(iter(context.dividers)), "Restore")
     assert driver.workspace.context.state(row_with(context, "Source 1")).key == "live"
 
 
@@ -102,7 +102,7 @@ def test_the_demo_has_a_divider_that_opens_and_folds(driver):
     assert "messages compressed into a summary, 168k to" in view.detail.facts.text()
     assert "Constraints" in view.detail.text.toPlainText() and driver.workspace.proposal is None
     lines = view.transcript.rows.rowCount()
-    click_link(driver, divider, Link.HIDE)
+    click_link(driver, divider, "Hide")
     assert view.transcript.rows.rowCount() == lines - context.cuts[0].count
     driver.keys("Space")
     assert view.transcript.rows.rowCount() == lines

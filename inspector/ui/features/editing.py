@@ -50,14 +50,16 @@ def _add_to(view: SessionView) -> None:
 
 
 def _plan_snip(workspace: Workspace) -> Proposal | None:
-    selection, context = workspace.selection, workspace.context
-    if len(selection) == 1 and int(selection[0]) in context.dividers:
-        return None  # A click on a card is a wish to read it.
-    return snip_selection(context, selection)
+    return snip_selection(workspace.context, workspace.selection)
 
 
 def _snip(view: SessionView) -> None:
-    view.workspace.apply(snip_selection(view.workspace.context, view.workspace.selection))
+    """Nothing is cut unseen: a snip that is not being previewed yet is only previewed."""
+    workspace = view.workspace
+    if workspace.armed and workspace.mode == "snip":
+        workspace.apply(snip_selection(workspace.context, workspace.selection))
+    else:
+        workspace.set_mode("snip")
 
 
 def _cancel(view: SessionView) -> None:

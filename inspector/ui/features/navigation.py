@@ -1,6 +1,7 @@
 """Get around a session: zoom, fold, jump between dividers, and open subagents."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QKeySequence
@@ -10,17 +11,27 @@ from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
 from inspector.model.session import Address
 from inspector.ui.kit.widgets import button
+from inspector.ui.session.outline import Level
 from inspector.ui.shell.actions import SessionAction, WindowAction
 from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 _ZOOM = 0.6
+_VIEWS = {"turns": ("Turns", "Alt+1"), "messages": ("Messages", "Alt+2")}
 
 
 def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
+        *(
+            SessionAction(
+                f"as-{key}", "view", text, partial(_show_as, key), keys, 0, checked=partial(_is_shown_as, key)
+            )
+            for key, (text, keys) in _VIEWS.items()
+        ),
+        SessionAction("next-turn", "view", "Next T&urn", lambda v: _step_turn(v, 1), "Alt+Down", 7),
+        SessionAction("previous-turn", "view", "Pre&vious Turn", lambda v: _step_turn(v, -1), "Alt+Up", 7),
         SessionAction("zoom-in", "view", "Zoom &In", lambda v: _zoom(v, _ZOOM), (_Key.ZoomIn, "Ctrl+="), 6),
         SessionAction("zoom-out", "view", "Zoom &Out", lambda v: _zoom(v, 1 / _ZOOM), _Key.ZoomOut, 6),
         SessionAction("zoom-all", "view", "Show &All Calls", lambda v: v.chart.set_zoom(), "Ctrl+0", 6),
@@ -51,7 +62,32 @@ def _add_to(view: SessionView) -> None:
     view.workspace.current_changed.connect(lambda: link.setVisible(_subagent(view) is not None))
     context = view.workspace.context
     replies = context.order[(context.is_sent & (context.kinds == Kind.ASSISTANT))[context.order]]
-    view.workspace.look_at(int((replies if len(replies) else context.order)[-1]), reveal=False)
+    view.workspace.look_at_line(int((replies if len(replies) else context.order)[-1]), reveal=False)
+
+
+def _show_as(key: str, view: SessionView) -> None:
+    view.show_as(key)
+
+
+def _is_shown_as(key: str, view: SessionView) -> bool:
+    return view.shown_as == key
+
+
+def _step_turn(view: SessionView, direction: int) -> None:
+    """Go to the start of the next turn that is listed, or back to the nearest start above."""
+    workspace, outline = view.workspace, view.workspace.outline
+    places = outline.context.places[outline.rows]
+    numbers = np.searchsorted(outline.turns.starts, places, side="right")
+    starts = np.flatnonzero(
+        outline.levels == Level.TURN if workspace.visibility.by_turn else np.diff(numbers, prepend=0)
+    )
+    beyond = starts[direction * (starts - view.transcript.current_line) > 0]
+    if len(beyond):
+        line = int(beyond[0 if direction > 0 else -1])
+        if workspace.armed:
+            workspace.look_at(int(outline.rows[line]), span=outline.span(line))
+        else:
+            view.transcript.select_line(line)
 
 
 def _zoom(view: SessionView, factor: float) -> None:

@@ -99,6 +99,11 @@ def _style_sheet(c: Colours) -> str:
     QPushButton[role="link"] {{ background: none; border: 1px solid transparent; color: {c.accent}; padding: 0 2px; }}
     QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ text-decoration: underline; }}
     QPushButton[role="link"]:disabled {{ color: {faint}; }}
+    QFrame[role="switch"] {{ background: {c.raised}; border: 1px solid {c.border}; border-radius: 7px; }}
+    QPushButton[role="segment"] {{ background: none; border-color: transparent; color: {c.muted}; padding: 3px 11px; }}
+    QPushButton[role="segment"]:hover {{ color: {c.text}; }}
+    QPushButton[role="segment"]:checked {{ background: {c.surface}; border-color: {c.border}; color: {c.text}; }}
+    QPushButton[role="segment"]:focus {{ border-color: {c.accent}; }}
     QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
     QCheckBox::indicator, QMenu::indicator {{
         background: {c.surface}; border: 1px solid {faint}; border-radius: 3px; width: 12px; height: 12px;

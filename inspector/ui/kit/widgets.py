@@ -3,10 +3,11 @@
 import html
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -99,6 +100,27 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
         widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+class Switch(QWidget):
+    """A few joined buttons, of which one is down."""
+
+    chosen = Signal(str)
+
+    def __init__(self, name: str, labels: Mapping[str, str]) -> None:
+        super().__init__()
+        self.buttons = {key: button(text, partial(self.chosen.emit, key), "segment") for key, text in labels.items()}
+        for at, each in enumerate(self.buttons.values()):
+            each.setCheckable(True)
+            each.setAutoExclusive(True)
+            each.setChecked(at == 0)
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            each.setAccessibleName(f"{name}: {each.text()}")
+        self.setLayout(row(frame(row(*self.buttons.values(), margins=2, spacing=0), "switch")))
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def show_choice(self, key: str) -> None:
+        self.buttons[key].setChecked(True)
 
 
 def check_box(text: str, tip: str = "", checked: bool = False) -> QCheckBox:

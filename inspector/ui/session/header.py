@@ -8,9 +8,11 @@ from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
 from inspector.tokens.windows import window_of
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, button, column, label, row, scaled
+from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, Switch, button, column, label, row, scaled
 from inspector.ui.session.gauge import Gauge
 from inspector.ui.session.workspace import Workspace
+
+_VIEWS = {"turns": "Turns", "messages": "Messages"}
 
 
 class Header(QFrame):
@@ -26,7 +28,8 @@ class Header(QFrame):
         self.window_source.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.gauge = Gauge(workspace)
         names = column(self._title, row(self._facts, self.window_source, STRETCH, spacing=2), spacing=2)
-        self.setLayout(row(names, self.gauge, margins=(14, 6, 14, 6), spacing=28, grow=names))
+        self.views = Switch("View", _VIEWS)
+        self.setLayout(row(names, self.views, self.gauge, margins=(14, 6, 14, 6), spacing=28, grow=names))
         workspace.changed.connect(self._refresh)
         self._refresh()
 

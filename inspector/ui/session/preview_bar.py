@@ -61,7 +61,7 @@ class PreviewBar(QFrame):
             choice.setToolTip(mode.tip)
             self._mode_row.addWidget(choice)
         # A plan from elsewhere, such as a fit, is none of these.
-        by_selection = workspace.proposal is None or bool(len(workspace.selection))
+        by_selection = workspace.armed or (workspace.proposal is None and not len(workspace.selection))
         for key, choice in self.modes.items():
             choice.setChecked(by_selection and key == workspace.mode)
 
@@ -77,7 +77,7 @@ class PreviewBar(QFrame):
         self.remarks.setVisible(bool(remarks))
         self.caution.setText(f"⚠ Holds {', '.join(proposal.cautions)}" if proposal and proposal.cautions else "")
         self.apply_button.setEnabled(bool(proposal and proposal.edits))
-        self.cancel_button.setEnabled(proposal is not None or bool(len(self._workspace.selection)))
+        self.cancel_button.setEnabled(proposal is not None or self._workspace.armed)
         self._refresh_modes()
 
     def _describe(self, proposal: Proposal) -> tuple[str, str]:

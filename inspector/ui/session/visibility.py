@@ -5,9 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import State
 from inspector.tokens.timing import Flags, Ints
+
+_FEW_TURNS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,19 @@ class Visibility:
     """Whether abandoned branches are shown."""
     filters: Mapping[str, Flags] = field(default_factory=dict)
     """Each feature's flags for the rows that may show. Rows beyond the end of its flags are shown."""
+    by_turn: bool = True
+    """Whether the list is an outline of turns, or flat."""
+    open_turns: frozenset[int] = frozenset()
+    open_steps: frozenset[int] = frozenset()
+    """The first rows of the turns and the steps that are unfolded."""
+
+    @classmethod
+    def at_first(cls, context: Context) -> "Visibility":
+        """Folded, except that where the turns are few, long ones show their steps and a lone one its rows."""
+        turns = turns_of(context.ledger)
+        long = turns.starts[np.searchsorted(turns.starts, turns.steps, side="right") - 1]
+        opened = turns.starts if len(turns) == 1 else long if len(turns) <= _FEW_TURNS else long[:0]
+        return cls(open_turns=frozenset(opened.tolist()))
 
     def rows(self, context: Context) -> Ints:
         """The rows that are shown, in the list's order."""
@@ -36,4 +52,8 @@ class Visibility:
 
     def renumbered(self, new_row: Callable[[int], int | None]) -> "Visibility":
         """The same folds in a new reading of the file. Each filter's owner works its own out again."""
-        return replace(self, folded=frozenset(row for row in map(new_row, self.folded) if row is not None))
+        folded, turns, steps = (
+            frozenset(row for row in map(new_row, rows) if row is not None)
+            for rows in (self.folded, self.open_turns, self.open_steps)
+        )
+        return replace(self, folded=folded, open_turns=turns, open_steps=steps)

@@ -8,10 +8,12 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from inspector.compaction.proposal import Proposal
+from inspector.context.turns import turn_at
 from inspector.context.view import Context
 from inspector.document.document import Document, Step
 from inspector.model.errors import InspectorError
 from inspector.tokens.timing import Flags, Ints
+from inspector.ui.session.outline import Outline
 from inspector.ui.session.visibility import Visibility
 
 
@@ -30,6 +32,8 @@ class Mode(NamedTuple):
     """Called whenever the selection changes, so it must be quick. It may `propose` later, from a job."""
     spans: bool = False
     """It acts on everything from the first selected row to the last."""
+    for_turns: bool = False
+    """It is what a selection in the outline previews, until the user chooses another."""
 
 
 class Workspace(QObject):
@@ -52,18 +56,22 @@ class Workspace(QObject):
         super().__init__(parent)
         self.document = document
         self.selection: Ints = np.zeros(0, dtype=np.int64)
+        self.armed = False
+        """Whether the selection is previewed. One that was only clicked, to read it, is not."""
         self.current: int | None = None
         """The row that the detail pane shows."""
-        self.visibility = Visibility()
+        self.current_span: range | None = None
+        """The turn or step that it shows instead, of which `current` is the first row."""
+        self.visibility = Visibility.at_first(document.context)
         self.proposal: Proposal | None = None
         self.modes: list[Mode] = []
-        self.mode = ""
-        """The key of the chosen mode."""
+        self._chosen_mode = ""
         self.call: int | None = None
         """The call chosen on the chart; None for the present."""
         self.caption = ""
         self.selecting = False
         self._other: Context | None = None
+        self._outline: Outline | None = None
         self._thresholds: list[Threshold] | None = None
 
     @property
@@ -75,6 +83,20 @@ class Workspace(QObject):
     def shown(self) -> Context:
         """What the transcript and the detail pane show."""
         return self._other or self.context
+
+    @property
+    def outline(self) -> Outline:
+        """The lines in which the list has `shown`."""
+        known = self._outline
+        if known is None or known.context is not self.shown or known.visibility is not self.visibility:
+            known = self._outline = Outline(self.shown, self.visibility)
+        return known
+
+    @property
+    def mode(self) -> str:
+        """The key of the mode that previews a selection."""
+        usual = (mode.key for mode in self.modes if mode.for_turns == self.visibility.by_turn)
+        return self._chosen_mode or next(usual, "")
 
     @property
     def window(self) -> int:
@@ -97,32 +119,60 @@ class Workspace(QObject):
     def shows_agent_threshold(self) -> bool:
         return self._thresholds is None
 
-    def select(self, rows: Sequence[int] | Ints, current: int | None = None, reveal: bool = False) -> None:
-        """Select rows of `shown`, which the chosen mode previews at once."""
+    def select(
+        self,
+        rows: Sequence[int] | Ints,
+        current: int | None = None,
+        reveal: bool = False,
+        span: range | None = None,
+        arm: bool = True,
+    ) -> None:
+        """Select rows of `shown`, which the mode previews at once. Without `arm`, a panel's preview stays instead."""
         self.selection = np.asarray(rows, dtype=np.int64)
+        replan, self.armed = arm or self.armed, arm and bool(len(self.selection))
         self.selection_changed.emit()
         if len(self.selection):
             self.selecting = True
             try:
-                self.look_at(int(self.selection[0]) if current is None else current, reveal)
+                self.look_at(int(self.selection[0]) if current is None else current, reveal, span)
             finally:
                 self.selecting = False
-        self._plan()
+        if replan:
+            self._plan()
+        else:
+            self.proposal_changed.emit()
 
     def select_scattered(self, rows: Sequence[int] | Ints, current: int | None = None) -> None:
         """Select rows that a panel picked out, leaving any mode that would take everything between them."""
         if any(mode.spans for mode in self.modes if mode.key == self.mode):
             self.cancel()
-            self.set_mode(self.modes[0].key)
+            self.set_mode("")
         self.select(rows, current, reveal=True)
 
-    def look_at(self, row: int, reveal: bool = True) -> None:
+    def look_at(self, row: int, reveal: bool = True, span: range | None = None) -> None:
         """Show a row in the detail pane without touching the selection or the preview."""
-        if row != self.current:
-            self.current = row
+        if (row, span) != (self.current, self.current_span):
+            self.current, self.current_span = row, span
             self.current_changed.emit()
         if reveal:
             self.reveal_requested.emit(row)
+
+    def look_at_line(self, row: int, reveal: bool = True) -> None:
+        """Show the line that holds a row: the row, or the turn or step that it is folded into."""
+        outline = self.outline
+        line = outline.line_of(row)
+        span = outline.span(line) if line >= 0 else None
+        self.look_at(int(outline.rows[line]) if span else row, reveal, span)
+
+    def list_by_turn(self, by_turn: bool) -> None:
+        """Show the outline or the flat list. What is being previewed stays."""
+        self._chosen_mode = self.mode if self.armed else ""
+        self.set_visibility(replace(self.visibility, by_turn=by_turn))
+        self.mode_changed.emit()
+        if self.current is not None:
+            span = self.current_span
+            answer = turn_at(self.shown.ledger, span.start).answer if span and not by_turn else ()
+            self.look_at_line(answer[-1] if span and answer and answer[-1] in span else self.current)
 
     def set_visibility(self, visibility: Visibility) -> None:
         self.visibility = visibility
@@ -141,11 +191,11 @@ class Workspace(QObject):
 
     def add_mode(self, mode: Mode) -> None:
         self.modes.append(mode)
-        self.mode = self.mode or mode.key
         self.mode_changed.emit()
 
     def set_mode(self, key: str) -> None:
-        self.mode = key
+        """Choose what to do with the selection, and preview it."""
+        self._chosen_mode, self.armed = key, bool(len(self.selection))
         self.mode_changed.emit()
         self._plan()
 
@@ -156,9 +206,9 @@ class Workspace(QObject):
         if proposal is not None:
             self.show_context(None)
         if not keep_selection and len(self.selection):
-            self.selection = self.selection[:0]
+            self.selection, self.armed = self.selection[:0], False
             self.selection_changed.emit()
-        self.proposal = proposal
+        self.proposal, self.armed = proposal, bool(len(self.selection))
         self.proposal_changed.emit()
 
     def cancel(self) -> None:
@@ -171,7 +221,7 @@ class Workspace(QObject):
             self.document.apply(proposal)
             self._edited()
             if len(self.context.added) > len(proposal.before.added):
-                self.look_at(len(self.context.states) - 1)
+                self.look_at_line(len(self.context.states) - 1)
             self.applied.emit()
 
     def undo(self) -> None:
@@ -210,10 +260,12 @@ class Workspace(QObject):
 
     def reloaded(self, new_row: Callable[[int], int | None] | None = None) -> None:
         """Catch up after `document.adopt`. `new_row` renumbers the selection and folds if the file was read again."""
+        on_heading = self.current_span is not None
         if new_row is not None:
             rows = (new_row(row) for row in self.selection.tolist()) if self._other is None else ()
             self.selection = np.array([row for row in rows if row is not None], dtype=np.int64)
             self.current = None if self.current is None or self._other else new_row(self.current)
+            self.current_span = None
             self._other, self.caption, self.proposal = None, "", None
             self.call = self.call if self.call is not None and self.call < self.context.ledger.next_call else None
             self.visibility = self.visibility.renumbered(new_row)
@@ -223,6 +275,8 @@ class Workspace(QObject):
         self.changed.emit()
         self.shown_changed.emit()
         self.selection_changed.emit()
+        if new_row is not None and on_heading and self.current is not None:
+            self.look_at_line(self.current, reveal=False)
         if self.proposal is None:
             self._plan()
         else:
@@ -235,7 +289,7 @@ class Workspace(QObject):
         self.shown_changed.emit()
 
     def _forget_selection(self) -> None:
-        self.selection, self.proposal = self.selection[:0], None
+        self.selection, self.proposal, self.armed = self.selection[:0], None, False
         if self.current is not None and self.current >= len(self.shown.states):
             self.current = None
         self.selection_changed.emit()
@@ -243,8 +297,9 @@ class Workspace(QObject):
 
     def _plan(self) -> None:
         mode = next((mode for mode in self.modes if mode.key == self.mode), None)
+        is_wanted = self.armed and len(self.selection) and self._other is None
         try:
-            self.proposal = mode.plan(self) if mode and len(self.selection) and self._other is None else None
+            self.proposal = mode.plan(self) if mode and is_wanted else None
         except InspectorError as error:
             self.proposal = Proposal.nothing(self.context, "failed", str(error))
         self.proposal_changed.emit()

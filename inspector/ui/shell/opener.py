@@ -161,6 +161,7 @@ class Opener(QObject):
 
 def _load(address: Address, window_size: int | None, progress: Progress) -> "Document | list[Listing]":
     with IMPORTING:
+        from inspector.context.turns import turns_of
         from inspector.document.document import Document
         from inspector.document.library import fullness
         from inspector.document.loading import load
@@ -173,6 +174,7 @@ def _load(address: Address, window_size: int | None, progress: Progress) -> "Doc
     loaded = load(address, progress)
     import_libraries()
     loaded.ledger.prepare()
+    _ = turns_of(loaded.ledger).steps
     document = Document(loaded, window_size)
     _ = document.window, document.context.order, document.context.by_kind  # Kept, and slow for a long session.
     return document

@@ -54,7 +54,7 @@ class SessionView(Page):
         rows = row(self.transcript, self.overview, spacing=0)
         self._list = column(self._view_banner, rows, spacing=0, grow=rows)
         keyed = frame(column(self.legend, self.chart, spacing=0, grow=self.chart), "surface")
-        left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[250, 380], growing=1)
+        left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[165, 365], growing=1)
         left.setMinimumWidth(480)
         body = _splitter(Qt.Orientation.Horizontal, left, self.panels, sizes=[860, 420], growing=0)
         self.splitters = {"chart": left, "panels": body}
@@ -65,6 +65,7 @@ class SessionView(Page):
         self.transcript.customContextMenuRequested.connect(self._offer_actions)
         self.transcript.opened.connect(lambda: self.show_panel(self.detail))
         workspace.shown_changed.connect(self._caption)
+        self.header.views.chosen.connect(self.show_as)
         # A number field that kept the focus would take Undo for itself.
         workspace.applied.connect(self.transcript.setFocus)
 
@@ -87,6 +88,17 @@ class SessionView(Page):
 
     def show_panel(self, panel: QWidget) -> None:
         self.panels.setCurrentWidget(panel)
+
+    @property
+    def shown_as(self) -> str:
+        return "turns" if self.workspace.visibility.by_turn else "messages"
+
+    def show_as(self, key: str) -> None:
+        """Show the session as `turns` or as `messages`."""
+        self.workspace.list_by_turn(key == "turns")
+        self.header.views.show_choice(key)
+        self.transcript.setFocus()
+        self.main_window.refresh()
 
     def add_above_list(self, widget: QWidget) -> None:
         self._list.insertWidget(0, widget)

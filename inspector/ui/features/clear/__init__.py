@@ -38,7 +38,7 @@ def _add_to(view: SessionView) -> None:
     workspace.add_mode(Mode(MODE, "Clear", "Clear the selected messages", lambda _: clearer.plan()))
 
     def follow_names() -> None:
-        if workspace.mode == MODE and len(workspace.selection):
+        if workspace.mode == MODE and workspace.armed:
             workspace.set_mode(MODE)
         view.main_window.refresh()
 

@@ -29,8 +29,6 @@ class SelectionClearer(QObject):
         workspace = self._workspace
         context, rows, keep_names = workspace.context, workspace.selection.tolist(), self._keep_names()
         self._job.cancel()
-        if len(rows) == 1 and rows[0] in context.dividers:
-            return None
         if self._read is context.ledger.counts.tally and len(rows) <= _MOST_AT_ONCE:
             return clear_rows(context, rows, keep_names)
         waiting = Proposal.nothing(context, "working", "Working it out…")

@@ -67,7 +67,8 @@ class Pointer:
         workspace = self._chart.workspace
         rows = rows_between(workspace.shown, min(start, end), max(start, end))
         # The list follows the moving end, so the user sees where the range will stop.
-        workspace.select(rows, int(rows[-1 if end > start else 0]) if len(rows) else None, reveal=True)
+        current = int(rows[-1 if end > start else 0]) if len(rows) else None
+        workspace.select(workspace.outline.whole_lines(rows), current, reveal=True)
 
     def _jump(self, call: int) -> None:
         workspace = self._chart.workspace
@@ -75,4 +76,4 @@ class Pointer:
         shown = workspace.shown
         rows = rows_between(shown, call, shown.ledger.next_call)
         if len(shown.order):
-            workspace.look_at(int(rows[0] if len(rows) else shown.order[-1]))
+            workspace.look_at_line(int(rows[0] if len(rows) else shown.order[-1]))

@@ -18,6 +18,7 @@ from inspector.text.wording import escape_controls
 from inspector.ui.kit.colours import Colours
 
 _NUMBERED = re.compile(r"^ *(\d+)[→\t]", re.MULTILINE)
+_SLASH_COMMAND = re.compile(r"(?:\A|(?<=\n\n))/[\w:-]+(?=\s|\Z)")
 _BEFORE_AND_AFTER = (("old_string", "new_string"), ("oldString", "newString"), ("oldText", "newText"))
 # Lexers are regular expressions, and some crawl on a minified line.
 _LONGEST_HIGHLIGHTED_LINE = 1000
@@ -82,6 +83,13 @@ def block(text: str, c: Colours, language: str = "", path: str = "") -> str:
     body = _highlighted(escape_controls(text).rstrip("\n"), c, _lexer(language, path))
     table = f'<table width="100%" cellpadding="6" bgcolor="{c.window}" style="margin-top:3px; margin-bottom:3px">'
     return f"{table}<tr><td><pre>{body}</pre></td></tr></table>"
+
+
+def request(text: str, c: Colours) -> str:
+    """What a person typed, as they typed it, with a slash command set off."""
+    body = _SLASH_COMMAND.sub(r"<code><b>\g<0></b></code>", html.escape(escape_controls(text)))
+    table = f'<table width="100%" cellpadding="8" bgcolor="{c.spoken}">'
+    return f'{table}<tr><td style="white-space:pre-wrap">{body}</td></tr></table>'
 
 
 def note(text: str) -> str:

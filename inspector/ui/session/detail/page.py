@@ -7,13 +7,16 @@ from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader
 
 from inspector import tools
+from inspector.context.turns import answer_text, request_text
 from inspector.context.view import Context
+from inspector.model.errors import Progress
 from inspector.model.message import Image, Kind, State
 from inspector.text.numbers import format_estimate
-from inspector.text.wording import escape_controls
+from inspector.text.wording import escape_controls, plural
 from inspector.tokens.images import dimensions
 from inspector.ui.kit.colours import Colours
 from inspector.ui.session.detail import markup
+from inspector.ui.session.turn_facts import whole_turn, work_of
 
 MOST_PIXELS = 50_000_000
 FORMATTED_CHARACTERS = 12_000
@@ -22,6 +25,7 @@ PLAIN_CHARACTERS = 400_000
 _LONGEST_PLAIN_LINE = 2000
 _LARGEST_SHOWN = QSize(2000, 2000)
 _MOST_IMAGES = 20
+_LONGEST_REQUEST = 600
 
 
 class Page(NamedTuple):
@@ -53,6 +57,31 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
     else:
         parts.append(markup.output(text, c) if message.kind is Kind.SYSTEM else markup.prose(text, c))
     return Page("".join(parts), images, plain(content.text) if len(content.text) > len(text) else "")
+
+
+def page_of_span(context: Context, span: range, c: Colours, progress: Progress) -> Page:
+    """A turn's request, work and answer; or a step's work, and what the agent said on the way."""
+    request, answer = _said(context, span)
+    work, half = work_of(context, span, progress), FORMATTED_CHARACTERS // 2
+    done = [plural(count, noun) for count, noun in ((work.calls, "tool call"), (work.errors, "error")) if count]
+    done += [f"changed {', '.join(work.files)}"] if work.files else []
+    asked = request if len(request) <= _LONGEST_REQUEST else request[:_LONGEST_REQUEST] + "…"
+    parts = [markup.request(asked, c) if request else "", markup.note(" · ".join(done)[:half]) if done else ""]
+    parts.append(markup.prose(answer[:FORMATTED_CHARACTERS], c) if answer else markup.note("No final answer."))
+    is_whole = asked == request and len(answer) <= FORMATTED_CHARACTERS
+    return Page("".join(parts), [], "" if is_whole else plain(words_of_span(context, span)))
+
+
+def words_of_span(context: Context, span: range) -> str:
+    return "\n\n".join(filter(None, _said(context, span)))
+
+
+def _said(context: Context, span: range) -> tuple[str, str]:
+    """By the person, and by the agent."""
+    session = context.session
+    if turn := whole_turn(context, span):
+        return request_text(session, turn), answer_text(session, turn)
+    return "", "\n\n".join(session.content(row).text for row in span if context.kinds[row] == Kind.ASSISTANT)
 
 
 def plain(text: str) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QStackedWidg
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
-from inspector.model.message import Kind, State
+from inspector.model.message import Kind, Message, State
 from inspector.text.headlines import speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
@@ -18,8 +18,9 @@ from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import colours, theme
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, row, scaled
 from inspector.ui.session.detail import markup
-from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, plain
+from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, page_of_span, plain, words_of_span
 from inspector.ui.session.detail.text_view import TextView
+from inspector.ui.session.turn_facts import whole_turn
 from inspector.ui.session.workspace import Workspace
 
 _SECONDS_IN_A_DRAG = 0.06
@@ -65,7 +66,9 @@ class DetailPane(QFrame):
 
     def copy(self) -> None:
         context, current, raw = self._workspace.shown, self._workspace.current, self.showing_raw
-        if current is not None:
+        if self._workspace.current_span:
+            QApplication.clipboard().setText(words_of_span(context, self._workspace.current_span))
+        elif current is not None:
             QApplication.clipboard().setText(_raw(context, current) if raw else context.original(current).text)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -95,8 +98,13 @@ class DetailPane(QFrame):
         context, current, c = self._workspace.shown, self._workspace.current, colours()
         if current is not None and context.states[current] == State.ABSENT:
             current = None
+        span = self._workspace.current_span if current is not None else None
+        self.raw_button.setVisible(span is None)
         for link in (self.raw_button, self.copy_button):
             link.setEnabled(current is not None)
+        if span:
+            self._show_span(context, span)
+            return
         self.title.setText("No message chosen" if current is None else _title(context, current))
         self.facts.setText("Click a row or the chart." if current is None else _facts(context, current))
         if current is None:
@@ -106,6 +114,15 @@ class DetailPane(QFrame):
             self._job.start(lambda _: _raw_page(context, current), self._show, self._failed)
         else:
             self._job.start(lambda _: page_of(context, current, c), self._show, self._failed)
+
+    def _show_span(self, context: Context, span: range) -> None:
+        outline, c = self._workspace.outline, colours()
+        number, tokens = outline.turn_number(span.start) + 1, int(context.tokens[outline.rows_in(span)].sum())
+        self.title.setText(f"Turn {number:,}" if whole_turn(context, span) else f"A step of turn {number:,}")
+        size = f"{format_estimate(tokens)} tokens" if tokens else "No longer sent"
+        facts = (f"Rows {span.start + 1:,} to {span.stop:,}", size, _time(context.message(span.start)))
+        self.facts.setText(" · ".join(filter(None, facts)))
+        self._job.start(lambda progress: page_of_span(context, span, c, progress), self._show, self._failed)
 
     def _show(self, page: Page) -> None:
         if page == self._page:
@@ -155,9 +172,13 @@ def _facts(context: Context, current: int) -> str:
     facts.append(f"{format_estimate(context.sizes[current])} tokens")
     if message.images:
         facts.append(plural(message.images, "image"))
+    return "\n".join(filter(None, [" · ".join(filter(None, [*facts, _time(message)])), _fate(context, current)]))
+
+
+def _time(message: Message) -> str:
     with suppress(ValueError, OverflowError, OSError):
-        facts.append(f"{datetime.fromisoformat(message.time).astimezone():%d %b %Y, %H:%M}")
-    return "\n".join(filter(None, [" · ".join(facts), _fate(context, current)]))
+        return f"{datetime.fromisoformat(message.time).astimezone():%d %b %Y, %H:%M}"
+    return ""
 
 
 def _fate(context: Context, current: int) -> str:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from inspector.tokens.timing import Ints
 from inspector.tools import Purpose
 from inspector.ui.kit.theme import colours
+from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.view import Transcript
 
 _WIDTH = 14
@@ -36,10 +37,16 @@ class Overview(QWidget):
     def _marks(self) -> list[tuple[Ints, str, int, int]]:
         """Rows, a colour, and the left and width of their lane."""
         context, c = self._transcript.rows.context, colours()
+        outline, dividers = self._transcript.rows.outline, np.array(list(context.dividers), dtype=np.int64)
         return [
             (np.flatnonzero(context.ledger.failed), c.danger, 1, 4),
             (context.ledger.calls_for[Purpose.EDIT], c.bands["tool_call"], 5, 4),
-            (np.array(list(context.dividers), dtype=np.int64), c.bands["summary"], 1, _WIDTH),
+            (
+                dividers[outline.levels[outline.lines[dividers]] == Level.ROW] if len(outline) else dividers,
+                c.bands["summary"],
+                1,
+                _WIDTH,
+            ),
             (self.hits, c.accent, 9, 5),
         ]
 

@@ -1,24 +1,38 @@
 """The list itself: selection and scrolling. A table, as only that resets at once with 100,000 lines."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from inspector.compaction.restore import restore_cut
-from inspector.tokens.timing import Flags
 from inspector.ui.kit.jobs import note_frame
+from inspector.ui.session.outline import Level
+from inspector.ui.session.transcript.headings import ARROW_WIDTH
 from inspector.ui.session.transcript.model import Index, Rows
-from inspector.ui.session.transcript.painter import LinePainter, Link
+from inspector.ui.session.transcript.painter import LinePainter
+from inspector.ui.session.transcript.preview import Preview
 from inspector.ui.session.workspace import Workspace
 
 if TYPE_CHECKING:
     from inspector.context.search import Passage
 
 _Flag = QItemSelectionModel.SelectionFlag
+_EXTENDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+class Link(NamedTuple):
+    """A clickable word on a divider's card or on a turn. Both functions are given the divider, or the turn's first row."""
+
+    label: str
+    applies: Callable[[int], object]
+    """Asked while painting, so it must be quick."""
+    run: Callable[[int], object]
 
 
 class Transcript(QTableView):
@@ -27,27 +41,35 @@ class Transcript(QTableView):
     opened = Signal()
     """The user asked to read the current row."""
     lines_changed = Signal()
+    passages_changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
         self.rows = Rows(workspace)
         self._painter = LinePainter(self)
-        self._previewed: Flags = np.zeros(0, dtype=np.bool_)
+        self.preview = Preview(self.rows.outline, None)
+        self.current_line = self._hovered = -1
+        self.divider_links = [
+            Link("Show", lambda row: row in workspace.visibility.folded and self._has_rows(row), self.toggle_fold),
+            Link("Hide", lambda row: row not in workspace.visibility.folded and self._has_rows(row), self.toggle_fold),
+            Link("Restore", self._can_restore, self._restore),
+        ]
+        """From right to left. Features add their own."""
+        self.turn_links: list[Link] = []
+        """Shown on the turn under the pointer."""
         self._notes: Callable[[int], str] | None = None
         self.passages: Mapping[int, Passage] = {}
-        self._syncing = self._on_link = False
-        self._cards: set[int] = set()
+        self._syncing = self._on_link = self._deliberate = False
         self._configure()
-        self._size_dividers()
+        self._size_lines()
         self.selectionModel().selectionChanged.connect(self._user_selected)
         self.verticalScrollBar().valueChanged.connect(self._announce_rows)
-        self.rows.headline_arrived.connect(self.viewport().update)
-        self.doubleClicked.connect(self.opened)
+        self.rows.text_arrived.connect(self.viewport().update)
         workspace.shown_changed.connect(self.refresh)
         workspace.visibility_changed.connect(self.refresh)
         workspace.selection_changed.connect(self._show_selection)
-        workspace.current_changed.connect(self.viewport().update)
+        workspace.current_changed.connect(self._show_current)
         workspace.proposal_changed.connect(self._show_preview)
         workspace.reveal_requested.connect(self.reveal)
         QTimer.singleShot(0, self, self.scrollToBottom)
@@ -66,7 +88,6 @@ class Transcript(QTableView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.hide()
             header.setHighlightSections(False)
@@ -81,13 +102,20 @@ class Transcript(QTableView):
     def set_passages(self, passages: Mapping[int, "Passage"]) -> None:
         """Matches to show in their rows' lines."""
         self.passages = passages
+        self.passages_changed.emit()
         self.viewport().update()
 
     def note(self, row: int) -> str:
         return self._notes(row) if self._notes and self.workspace.shown is self.workspace.context else ""
 
     def is_previewed(self, row: int) -> bool:
-        return row < len(self._previewed) and bool(self._previewed[row])
+        return row < len(self.preview.touched) and bool(self.preview.touched[row])
+
+    def links_on(self, line: int) -> list[Link]:
+        row, level = int(self.rows.rows[line]), self.rows.outline.levels[line]
+        if level == Level.ROW and row in self.rows.context.dividers:
+            return [link for link in self.divider_links if link.applies(row)]
+        return [link for link in self.turn_links if level == Level.TURN and line == self._hovered and link.applies(row)]
 
     def toggle_fold(self, divider: int) -> None:
         """The card stays where it is on screen, and the messages above it come and go."""
@@ -95,67 +123,122 @@ class Transcript(QTableView):
         self.workspace.fold(self.workspace.visibility.folded ^ {divider})
         self.verticalScrollBar().setValue(int(self.rows.lines[divider]) - above)
 
+    def toggle_heading(self, line: int) -> None:
+        """Unfold a turn or a step, or fold it. It moves up only if what it holds would not be seen."""
+        outline, visibility, top = self.rows.outline, self.workspace.visibility, self.rowAt(0)
+        if (span := outline.span(line)) is None:
+            return
+        if outline.levels[line] == Level.TURN:
+            self.workspace.set_visibility(replace(visibility, open_turns=visibility.open_turns ^ {span.start}))
+        else:
+            self.workspace.set_visibility(replace(visibility, open_steps=visibility.open_steps ^ {span.start}))
+        self.verticalScrollBar().setValue(top)
+        self.scrollTo(self.rows.index(int(self.rows.lines[outline.rows_in(span)].max())))
+        self.scrollTo(self.rows.index(line))
+
+    def select_line(self, line: int, arm: bool = False) -> None:
+        """As a click does."""
+        outline = self.rows.outline
+        rows = outline.rows_of(np.array([line]))
+        self.workspace.select(rows, int(outline.rows[line]), reveal=True, span=outline.span(line), arm=arm)
+
     def refresh(self) -> None:
         rows, bar = self.rows, self.verticalScrollBar()
         at_end = bar.value() == bar.maximum()
         top = rows.context.places[rows.rows[bar.value()]] if bar.value() < len(rows.rows) else 0
         self._syncing = True
         rows.refresh()
-        self._syncing = False
-        self._size_dividers()
+        self._syncing, self._hovered = False, -1
+        self._show_preview()
+        self._size_lines()
         self.updateGeometries()
-        bar.setValue(bar.maximum() if at_end else int(np.searchsorted(rows.context.places[rows.rows], top)))
+        bar.setValue(bar.maximum() if at_end else rows.outline.nearest_line(top))
         self._show_selection()
+        self._show_current()
         self._announce_rows()
         self.lines_changed.emit()
 
     def reveal(self, row: int) -> None:
-        rows = self.rows
+        """Scroll to the line that holds a row. Its turn stays folded."""
+        rows, workspace = self.rows, self.workspace
         if row >= len(rows.lines):
             return
         if rows.lines[row] < 0:
-            self.workspace.set_visibility(self.workspace.visibility.revealing(rows.context, row))
-        line = int(rows.lines[row])
-        if line < 0:
-            line = min(
-                int(np.searchsorted(rows.context.places[rows.rows], rows.context.places[row])), len(rows.rows) - 1
-            )
-        index = rows.index(line)
+            workspace.set_visibility(workspace.visibility.revealing(rows.context, row))
+        line = rows.outline.line_of(row, workspace.current_span if row == workspace.current else None)
+        index = rows.index(line if line >= 0 else rows.outline.nearest_line(rows.context.places[row]))
         if not self.viewport().rect().contains(self.visualRect(index)):
             self.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
-        self.selectionModel().setCurrentIndex(index, _Flag.NoUpdate)
 
-    def _size_dividers(self) -> None:
-        """A table keeps each line's height when its model is reset."""
-        usual = self.verticalHeader().defaultSectionSize()
-        cards = set(self.rows.lines[list(self.rows.context.dividers)].tolist()) - {-1}
-        for line in self._cards | cards:
-            self.setRowHeight(line, usual + 16 if line in cards else usual)
-        self._cards = cards
+    def _has_rows(self, divider: int) -> bool:
+        return bool(self.rows.context.cuts[self.rows.context.dividers[divider]].rows)
+
+    def _can_restore(self, divider: int) -> bool:
+        context = self.rows.context
+        return context is self.workspace.context and not context.why_not_restorable(context.dividers[divider])
+
+    def _restore(self, divider: int) -> None:
+        context = self.workspace.context
+        self.workspace.apply(restore_cut(context, context.dividers[divider]))
+
+    def _size_lines(self) -> None:
+        """The commonest height is the table's default, as each of the others has to be set."""
+        outline, header, text = self.rows.outline, self.verticalHeader(), self.fontMetrics().height()
+        heights = np.array([2 * text + 14, text + 12, text + 8])[outline.levels]
+        cards = outline.lines[list(outline.context.dividers)]
+        cards = cards[cards >= 0]
+        heights[cards[outline.levels[cards] == Level.ROW]] = text + 24
+        usual = int(np.bincount(heights, minlength=1).argmax()) or text
+        header.setUpdatesEnabled(False)
+        # A table keeps each line's height when its model is reset, until the default changes.
+        for height in (usual + 1, usual):
+            header.setDefaultSectionSize(height)
+        for line in np.flatnonzero(heights != usual).tolist():
+            header.resizeSection(line, int(heights[line]))
+        header.setUpdatesEnabled(True)
 
     def _user_selected(self) -> None:
         if self._syncing:
             return
-        spans = [self.rows.rows[span.top() : span.bottom() + 1] for span in self.selectionModel().selection().toList()]
-        line = self.currentIndex().row()
+        outline, line = self.rows.outline, self.currentIndex().row()
+        spans = [np.arange(span.top(), span.bottom() + 1) for span in self.selectionModel().selection().toList()]
+        lines = np.concatenate(spans) if spans else outline.rows[:0]
+        self._deliberate |= len(lines) > 1
+        current, span = (int(outline.rows[line]), outline.span(line)) if line >= 0 else (None, None)
         self._syncing = True
         try:
-            rows = spans[0] if len(spans) == 1 else np.concatenate(spans) if spans else self.rows.rows[:0]
-            self.workspace.select(rows, int(self.rows.rows[line]) if line >= 0 else None)
+            self.workspace.select(outline.rows_of(lines), current, span=span, arm=self._deliberate)
         finally:
             self._syncing = False
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and self.hasFocus() and not self._syncing and len(self.workspace.selection):
-            self.workspace.look_at(int(self.rows.rows[current.row()]), reveal=False)
+            line = current.row()
+            self.workspace.look_at(int(self.rows.rows[line]), reveal=False, span=self.rows.outline.span(line))
+
+    def _show_current(self) -> None:
+        """The keyboard goes on from the outlined line."""
+        row, index = self.workspace.current, self.currentIndex()
+        self.current_line = -1 if row is None else self.rows.outline.line_of(row, self.workspace.current_span)
+        if self.current_line >= 0 and self.current_line != index.row() and not self._syncing:
+            self._syncing = True
+            self.setAutoScroll(False)
+            self.selectionModel().setCurrentIndex(self.rows.index(self.current_line), _Flag.NoUpdate)
+            self.setAutoScroll(True)
+            self._syncing = False
+        self.viewport().update()
 
     def _show_selection(self) -> None:
         if self._syncing:
             return
         rows = self.workspace.selection
-        lines = self.rows.lines[rows[rows < len(self.rows.lines)]]
-        lines = np.sort(lines[lines >= 0])
+        chosen = np.zeros(len(self.rows.lines), dtype=np.bool_)
+        chosen[rows[rows < len(chosen)]] = True
+        lines = np.flatnonzero(self.rows.outline.holding(chosen))
+        # A turn that was only clicked and then unfolded does not light up all its rows.
+        if (span := self.workspace.current_span) and len(lines) > 1 and not self.workspace.armed:
+            lines = np.array([self.rows.outline.line_of(int(rows[0]), span)])
         selection = QItemSelection()
         for run in np.split(lines, np.flatnonzero(np.diff(lines) > 1) + 1) if len(lines) else ():
             selection.select(self.rows.index(int(run[0])), self.rows.index(int(run[-1])))
@@ -165,57 +248,102 @@ class Transcript(QTableView):
 
     def _show_preview(self) -> None:
         note_frame()
-        proposal = self.workspace.proposal
-        self._previewed = proposal.touched if proposal else self._previewed[:0]
+        self.preview = Preview(self.rows.outline, self.workspace.proposal)
         self.viewport().update()
 
     def _announce_rows(self) -> None:
         note_frame()
-        rows, first, last = self.rows.rows, self.rowAt(0), self.rowAt(self.viewport().height() - 1)
-        if self.rows.context is self.workspace.shown:
-            self.rows_on_screen.emit(*((int(rows[first]), int(rows[last])) if first >= 0 else (-1, -1)))
+        outline, first, last = self.rows.outline, self.rowAt(0), self.rowAt(self.viewport().height() - 1)
+        if outline.context is not self.workspace.shown:
+            return
+        if first < 0:
+            self.rows_on_screen.emit(-1, -1)
+            return
+        span = None if outline.is_unfolded(last) else outline.span(last)
+        self.rows_on_screen.emit(int(outline.rows[first]), span[-1] if span else int(outline.rows[last]))
 
-    def _link_at(self, point: QPoint) -> tuple[Link, int] | None:
+    def _target_at(self, point: QPoint) -> Callable[[], object] | None:
+        """What a click here does instead of selecting."""
         index = self.indexAt(point)
-        row = int(self.rows.rows[index.row()]) if index.isValid() else -1
-        links = self._painter.links(self.visualRect(index), row) if row in self.rows.context.dividers else {}
-        return next(((link, row) for link, place in links.items() if place.contains(point)), None)
+        if (line := index.row()) < 0:
+            return None
+        for link, place in self._painter.links(self.visualRect(index), line).items():
+            if place.contains(point):
+                return partial(link.run, int(self.rows.rows[line]))
+        level = self.rows.outline.levels[line]
+        on_arrow = level != Level.ROW and point.x() < ARROW_WIDTH + (16 if level == Level.STEP else -4)
+        return partial(self.toggle_heading, line) if on_arrow else None
+
+    def _hover(self, line: int) -> None:
+        if line != self._hovered:
+            self._hovered = line
+            self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        link = self._link_at(event.position().toPoint()) if event.button() == Qt.MouseButton.LeftButton else None
-        self._on_link = link is not None
-        if link is None:
-            super().mousePressEvent(event)
-        elif link[0] is Link.RESTORE:
-            context = self.workspace.context
-            self.workspace.apply(restore_cut(context, context.dividers[link[1]]))
-        else:
-            self.toggle_fold(link[1])
+        point, is_left = event.position().toPoint(), event.button() == Qt.MouseButton.LeftButton
+        self._hover(self.rowAt(point.y()))
+        self._deliberate = bool(event.modifiers() & _EXTENDING)
+        target = self._target_at(point) if is_left and not self._deliberate else None
+        self._on_link = target is not None
+        if target:
+            target()
+            return
+        super().mousePressEvent(event)
+        # Qt says nothing when the click leaves the same line selected.
+        if self._deliberate and not self.workspace.armed:
+            self._user_selected()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self._on_link:
+            super().mouseReleaseEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if not self._on_link:
-            super().mouseDoubleClickEvent(event)
+        line = self.rowAt(event.position().toPoint().y())
+        if self._on_link or line < 0:
+            return
+        self._on_link = True
+        if self.rows.outline.span(line):
+            self.toggle_heading(line)
+        else:
+            self.opened.emit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        pressed = bool(event.buttons())
-        over_link = not pressed and self._link_at(event.position().toPoint())
+        pressed, point = bool(event.buttons()), event.position().toPoint()
+        self._hover(-1 if pressed else self.rowAt(point.y()))
+        over_link = not pressed and self._target_at(point)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if over_link else Qt.CursorShape.ArrowCursor)
         if pressed and not self._on_link:
             super().mouseMoveEvent(event)
 
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(-1)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        row = self.workspace.current
-        if event.key() == Qt.Key.Key_Space and row is not None and row in self.rows.context.dividers:
-            self.toggle_fold(row)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        key, line, outline = event.key(), self.current_line, self.rows.outline
+        self._deliberate = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier) or key == Qt.Key.Key_Space
+        is_plain = line >= 0 and not event.modifiers() & _EXTENDING
+        if is_plain and key == Qt.Key.Key_Space and outline.span(line):
+            self.toggle_heading(line)
+        elif is_plain and key == Qt.Key.Key_Space and int(outline.rows[line]) in outline.context.dividers:
+            self.toggle_fold(int(outline.rows[line]))
+        elif is_plain and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._go_sideways(line, deeper=key == Qt.Key.Key_Right)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit()
-        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
+        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
             # In a table these move along the line unless Control is held.
-            super().keyPressEvent(
-                QKeyEvent(event.type(), event.key(), event.modifiers() | Qt.KeyboardModifier.ControlModifier)
-            )
+            super().keyPressEvent(QKeyEvent(event.type(), key, event.modifiers() | Qt.KeyboardModifier.ControlModifier))
         else:
             super().keyPressEvent(event)
+
+    def _go_sideways(self, line: int, deeper: bool) -> None:
+        """As in a tree: Right unfolds, and Left folds or goes up to the heading."""
+        outline = self.rows.outline
+        if outline.span(line) and outline.is_unfolded(line) != deeper:
+            self.toggle_heading(line)
+            self.scrollTo(self.rows.index(self.current_line))
+        elif not deeper and (above := outline.heading_above(line)) is not None:
+            self.select_line(above)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would ask every line for its text."""

@@ -1,0 +1,27 @@
+"""The to-do list in a call of a planning tool."""
+
+from typing import NamedTuple
+
+from inspector.tools import arguments
+
+_TEXT_KEYS = ("content", "step", "description", "subject", "text", "title")
+
+
+class Item(NamedTuple):
+    text: str
+    status: str
+    """As the agent wrote it, such as `pending`, `in_progress` or `completed`."""
+
+
+def plan_items(text: str) -> list[Item]:
+    """Empty unless the arguments hold a list in which every entry has a text and a status."""
+    for entries in arguments(text).values():
+        if isinstance(entries, list) and (items := [item for item in map(_item, entries) if item]):
+            return items if len(items) == len(entries) else []
+    return []
+
+
+def _item(entry: object) -> Item | None:
+    if not isinstance(entry, dict) or not isinstance(entry.get("status"), str):
+        return None
+    return next((Item(entry[key], entry["status"]) for key in _TEXT_KEYS if isinstance(entry.get(key), str)), None)

@@ -1,0 +1,99 @@
+"""Drop the work of the selected turns, or of all but the newest."""
+
+from functools import partial
+
+from inspector.compaction.proposal import Proposal
+from inspector.compaction.work import drop_old_work, drop_work
+from inspector.context.turns import turn_at
+from inspector.model.message import Kind
+from inspector.ui.kit.number_box import NumberBox
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, row, sentence
+from inspector.ui.session.planning import Planner, Strip
+from inspector.ui.session.transcript.view import Link
+from inspector.ui.session.workspace import Mode, Workspace
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
+
+_MODE = "work"
+_KEEP_TURNS = 2
+_WHAT_STAYS = "Requests and final answers stay word for word."
+
+
+def install(window: MainWindow) -> None:
+    window.on_session(_add_to)
+    window.commands.add(
+        SessionAction("drop-work", "edit", "&Drop the Work", _drop_chosen, "Ctrl+D", 2, _can_drop, on_rows=True),
+        SessionAction(
+            "drop-old-work",
+            "compact",
+            "&Drop the Work of All but the Newest Turns",
+            _drop_old,
+            "Ctrl+Shift+D",
+            1,
+            icon="work",
+            short="Drop old work",
+        ),
+    )
+
+
+class OldWorkStrip(Strip):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Drop old work")
+        self.keep = NumberBox("Newest turns to leave whole", _KEEP_TURNS, 9999)
+        words = sentence("Drop the work of all but the newest {count} turns.", count=self.keep)
+        self.setLayout(row(*words, ElidedLabel(_WHAT_STAYS, "muted"), STRETCH, margins=(14, 5, 12, 5)))
+        self.keep.valueChanged.connect(self.replan)
+
+    def planner(self) -> Planner:
+        return partial(drop_old_work, keep_turns=self.keep.value())
+
+
+def _add_to(view: SessionView) -> None:
+    workspace = view.workspace
+    workspace.add_mode(
+        Mode(_MODE, "Drop work", f"Drop the tool calls and thinking. {_WHAT_STAYS}", _plan, for_turns=True)
+    )
+    view.add_above_list(view.keep(OldWorkStrip(workspace)))
+    view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
+
+
+def _plan(workspace: Workspace) -> Proposal:
+    return drop_work(workspace.context, workspace.selection)
+
+
+def _has_work(workspace: Workspace, row: int) -> bool:
+    context = workspace.context
+    if workspace.shown is not context or workspace.proposal is not None:
+        return False
+    rows = workspace.outline.rows_in(turn_at(context.ledger, int(context.places[row])).rows)
+    kinds = context.kinds[rows[context.is_sent[rows]]]
+    return bool(((kinds == Kind.TOOL_CALL) | (kinds == Kind.THINKING)).any())
+
+
+def _drop_turn(view: SessionView, row: int) -> None:
+    """Preview it for the whole turn that a row is in."""
+    workspace = view.workspace
+    span = turn_at(workspace.context.ledger, int(workspace.context.places[row])).rows
+    rows = workspace.outline.rows_in(span)
+    workspace.select(rows, int(rows[0]) if len(rows) else None, span=span, arm=False)
+    workspace.set_mode(_MODE)
+
+
+def _can_drop(view: SessionView) -> bool:
+    workspace = view.workspace
+    return workspace.shown is workspace.context and (workspace.armed or workspace.current is not None)
+
+
+def _drop_chosen(view: SessionView) -> None:
+    """Of what was selected on purpose, a step included, or else of the turn that is being read."""
+    workspace = view.workspace
+    if workspace.armed or (workspace.current_span and workspace.current in workspace.selection):
+        workspace.set_mode(_MODE)
+    elif workspace.current is not None:
+        _drop_turn(view, workspace.current)
+
+
+def _drop_old(view: SessionView) -> None:
+    strip = view.part(OldWorkStrip)
+    strip.open(strip.keep)

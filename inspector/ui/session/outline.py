@@ -1,0 +1,172 @@
+"""The lines of the list: turns, the steps of long ones, and the rows of those that are unfolded."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from inspector.context.turns import turns_of
+from inspector.context.view import Context
+from inspector.model.message import Kind, State
+from inspector.tokens.timing import Flags, Ints
+from inspector.tools import Purpose
+from inspector.ui.session.visibility import Visibility
+
+_LARGEST_STOCK_RESULT = 300
+
+
+class Level(IntEnum):
+    TURN = 0
+    STEP = 1
+    ROW = 2
+
+
+class Outline:
+    """A line is a position in the list; a row is the session's own number, which folding and filters never change.
+
+    A line above rows, for a turn or a step, is a heading.
+    """
+
+    def __init__(self, context: Context, visibility: Visibility) -> None:
+        self.context, self.visibility, self.turns = context, visibility, turns_of(context.ledger)
+        self._order = order = visibility.rows(context)
+        self.rows: Ints = order
+        """For each line its row, or a heading's first."""
+        self.levels: Ints = np.full(len(order), Level.ROW.value)
+        self.lines: Ints = np.full(len(context.states), -1, dtype=np.int64)
+        """For each row the line that shows it, or that it is folded into. -1 if it is hidden."""
+        self.lines[order] = np.arange(len(order))
+        self._members, self._places, self._starts = order, context.places[order], self.turns.starts
+        if visibility.by_turn and len(order):
+            self._fold()
+        self.tokens: Ints = np.bincount(
+            self.lines[order], np.where(context.is_sent, context.tokens, 0)[order], len(self.rows)
+        ).astype(np.int64)
+        """What the rows that each line shows or holds add to the context."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def span(self, line: int) -> range | None:
+        """The session's rows that a heading stands for. None for any other line."""
+        if self.levels[line] == Level.ROW:
+            return None
+        starts = self.turns.starts if self.levels[line] == Level.TURN else self._starts
+        after = int(np.searchsorted(starts, self.context.places[self.rows[line]], side="right"))
+        end = int(starts[after]) if after < len(starts) else len(self.context.session.messages)
+        return range(int(starts[after - 1]), end)
+
+    def rows_in(self, span: range) -> Ints:
+        """Those that are listed, with the markers among them. A card is a line of its own."""
+        return self._members[slice(*np.searchsorted(self._places, (span.start, span.stop)))]
+
+    def turn_number(self, row: int) -> int:
+        return int(np.searchsorted(self.turns.starts, self.context.places[row], side="right")) - 1
+
+    def is_unfolded(self, line: int) -> bool:
+        span = self.span(line)
+        unfolded = self.visibility.open_turns if self.levels[line] == Level.TURN else self.visibility.open_steps
+        return span is not None and (span.start in unfolded or bool(self.visibility.filters))
+
+    def heading_above(self, line: int) -> int | None:
+        """The heading that a line is under."""
+        above = np.flatnonzero(self.levels[:line] < self.levels[line])
+        span = self.span(int(above[-1])) if len(above) else None
+        return int(above[-1]) if span and int(self.context.places[self.rows[line]]) in span else None
+
+    def line_of(self, row: int, span: range | None = None) -> int:
+        """The line that holds a row or, given a span, the heading for that. -1 if the row is hidden."""
+        line = int(self.lines[row]) if row < len(self.lines) else -1
+        while span and line >= 0 and self.span(line) != span and (above := self.heading_above(line)) is not None:
+            line = above
+        return line
+
+    def nearest_line(self, place: float) -> int:
+        return min(int(np.searchsorted(self.context.places[self.rows], place)), len(self) - 1)
+
+    def rows_of(self, lines: Ints) -> Ints:
+        """What selecting these lines selects. An unfolded heading stands for its rows unless some of them are picked."""
+        if not self.visibility.by_turn:
+            return self.rows[lines]
+        chosen = np.zeros(len(self), dtype=np.bool_)
+        chosen[lines] = True
+        last_picked = chosen & ~np.append(chosen[1:], False) & (self.levels != Level.ROW)
+        for line in np.flatnonzero(last_picked).tolist():
+            if span := self.span(line):
+                under = self.lines[self.rows_in(span)]
+                chosen[under] |= not chosen[under].any()
+        rows: Ints = self._order[chosen[self.lines[self._order]]]
+        return rows
+
+    def whole_lines(self, rows: Ints) -> Ints:
+        """These rows, and all that are folded into the same lines."""
+        lines = self.lines[rows]
+        return self.rows_of(lines[lines >= 0]) if self.visibility.by_turn else rows
+
+    def holding(self, flags: Flags) -> Flags:
+        """For each line, whether a flagged row is shown by it or folded into it."""
+        found = np.zeros(len(self) + 1, dtype=np.bool_)
+        found[self.lines[: len(flags)][flags[: len(self.lines)]]] = True
+        return found[:-1]
+
+    def _fold(self) -> None:
+        context, order, turns, visibility = self.context, self._order, self.turns, self.visibility
+        places, filtered = self._places, bool(visibility.filters)
+        is_card = self._cards()[order]
+        members = np.flatnonzero(~is_card)
+        self._members, self._places = order[members], places[members]
+        turn = np.searchsorted(turns.starts, places, side="right") - 1
+        is_long = np.zeros(len(turns), dtype=np.bool_)
+        is_long[np.searchsorted(turns.starts, turns.steps, side="right") - 1] = not filtered
+        is_long = is_long[turn]
+        # A step ends at a card too, so that what is dimmed and what is sent do not share one.
+        after_cards = places[is_card & is_long].astype(np.int64) + 1
+        self._starts = np.union1d(turns.starts, np.append(turns.steps, after_cards))
+        step = np.searchsorted(self._starts, places, side="right") - 1
+
+        in_open_turn = np.isin(turns.starts, list(visibility.open_turns))[turn] | filtered
+        is_open = in_open_turn & (~is_long | np.isin(self._starts, list(visibility.open_steps))[step])
+        hosts = order if filtered or not is_open.any() else _hosts(context)[order]
+        is_guest = is_open & (hosts != order) & (self.lines[hosts] >= 0)
+        turn_heads = members[np.diff(turn[members], prepend=-1) > 0]
+        step_heads = members[(np.diff(step[members], prepend=-1) > 0) & (is_long & in_open_turn)[members]]
+        own = np.flatnonzero(is_card | is_open & ~is_guest)
+
+        keys = np.sort(np.concatenate((3 * turn_heads, 3 * step_heads + Level.STEP, 3 * own + Level.ROW)))
+        self.rows, self.levels = order[keys // 3], keys % 3
+        headings = np.zeros(len(order), dtype=np.int64)
+        for level, heads in ((Level.TURN, turn_heads), (Level.STEP, step_heads)):
+            headings[heads] = np.flatnonzero(self.levels == level)
+        self.lines[order] = np.maximum.accumulate(headings)
+        self.lines[order[own]] = np.flatnonzero(self.levels == Level.ROW)
+        self.lines[order[is_guest]] = self.lines[hosts[is_guest]]
+
+    def _cards(self) -> Flags:
+        """The dividers that show between folded turns: summaries, and snips that took a request."""
+        context = self.context
+        cards = np.zeros(len(context.kinds), dtype=np.bool_)
+        dividers = np.array(list(context.dividers), dtype=np.int64)
+        cuts = (context.cuts[number] for number in context.dividers.values())
+        firsts = np.array([cut.rows[0] if cut.rows else cut.divider for cut in cuts], dtype=np.int64)
+        starts = self.turns.starts[np.searchsorted(self.turns.starts, context.places[dividers], side="right") - 1]
+        cards[dividers] = (context.kinds[dividers] == Kind.SUMMARY) | (context.places[firsts] <= starts)
+        return cards
+
+
+def _hosts(context: Context) -> Ints:
+    """For each row, the row whose line it shares: its own, unless it has nothing to say."""
+    ledger, hosts = context.ledger, np.arange(len(context.kinds))
+    kinds, states = context.kinds[: len(ledger.units)], context.states
+    for call in np.append(ledger.calls_for[Purpose.EDIT], ledger.calls_for[Purpose.PLAN]).tolist():
+        hosts[ledger.partners.get(call, call)] = call
+    hosts = np.where((context.sizes <= _LARGEST_STOCK_RESULT) & (states == states[hosts]), hosts, np.arange(len(hosts)))
+    for result in np.flatnonzero(ledger.blank & (kinds == Kind.TOOL_RESULT)).tolist():
+        hosts[result] = ledger.partners.get(result, result)
+    hosts[np.flatnonzero(ledger.failed)] = np.flatnonzero(ledger.failed)
+    # Thinking that the provider hides goes with what it led to.
+    silent = ledger.blank & (kinds == Kind.THINKING)
+    thinking, others = np.flatnonzero(silent), np.flatnonzero(~silent)
+    if len(others):
+        following = others.take(np.searchsorted(others, thinking), mode="clip")
+        together = (ledger.units[following] == ledger.units[thinking]) & (states[following] != State.ABANDONED)
+        hosts[thinking[together]] = hosts[following[together]]
+    return hosts

@@ -1,0 +1,53 @@
+"""What the lines of the list are drawn with: fonts, shared columns, badges and search matches."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+
+from inspector.ui.kit.theme import colours
+from inspector.ui.kit.widgets import draw_elided, scaled
+
+if TYPE_CHECKING:
+    from inspector.context.search import Passage
+
+GAP = 10
+
+
+class Pens:
+    def __init__(self, font: QFont) -> None:
+        self.plain, self.bold, self.small = font, scaled(font, 1, True), scaled(font, 0.88)
+        self.italic = QFont(font)
+        self.italic.setItalic(True)
+        self.digit = QFontMetrics(self.small).horizontalAdvance("0")
+
+    def text(
+        self, painter: QPainter, box: QRect, text: str, font: QFont | None = None, colour: str = "", right: bool = False
+    ) -> int:
+        """Returns the width that it took."""
+        return draw_elided(painter, box, text, font or self.small, colour or colours().muted, right)
+
+    def badge(self, painter: QPainter, box: QRect, right: int, text: str) -> int:
+        """Returns where the space to its left ends."""
+        width = min(QFontMetrics(self.small).horizontalAdvance(text) + 14, box.width() // 3)
+        height = QFontMetrics(self.small).height() + 2
+        pill = QRect(right - width, box.top() + (box.height() - height) // 2, width, height)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours().raised))
+        painter.drawRoundedRect(pill, height / 2, height / 2)
+        self.text(painter, pill.adjusted(7, 0, -4, 0), text)
+        return pill.left() - 6
+
+    def passage(self, painter: QPainter, box: QRect, passage: "Passage", font: QFont, colour: str) -> None:
+        metrics, c = QFontMetrics(font), colours()
+        # In a narrow list the words before the match give way to it.
+        room = max(box.width() // 4, box.width() - metrics.horizontalAdvance(passage.match + "……"))
+        before = metrics.elidedText(passage.before, Qt.TextElideMode.ElideLeft, room)
+        self.text(painter, box, before, font, colour)
+        rest = box.adjusted(metrics.horizontalAdvance(before), 0, 0, 0)
+        width, height = min(metrics.horizontalAdvance(passage.match) + 1, rest.width()), metrics.height() + 2
+        painter.fillRect(
+            QRect(rest.left(), rest.top() + (rest.height() - height) // 2, width, height), QColor(c.accent)
+        )
+        self.text(painter, rest, passage.match, font, c.on_accent)
+        self.text(painter, rest.adjusted(width, 0, 0, 0), passage.after, font, colour)

@@ -1,0 +1,65 @@
+"""What is said of a turn or a step: its words, and what its work came to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.compaction.row_cache import failure_of
+from inspector.compaction.work import files_changed
+from inspector.context.turns import Turn, turn_at
+from inspector.context.view import Context
+from inspector.model.errors import Progress, no_progress
+from inspector.model.message import Kind
+from inspector.text.headlines import headline
+from inspector.text.wording import plural
+from inspector.tools import Purpose, purpose
+from inspector.tools.plans import plan_items
+
+_STEP_OPENING = 12
+
+
+class Work(NamedTuple):
+    calls: int
+    files: tuple[str, ...] = ()
+    errors: int = 0
+
+    @property
+    def done(self) -> str:
+        counts = ((self.calls, "tool call"), (len(self.files), "file"))
+        return " · ".join(plural(count, noun) for count, noun in counts if count)
+
+
+def count_calls(context: Context, span: range) -> int:
+    return int((context.ledger.counts.timing.kinds[span.start : span.stop] == Kind.TOOL_CALL).sum())
+
+
+def work_of(context: Context, span: range, progress: Progress = no_progress) -> Work:
+    """It reads every call and result, so it belongs on a worker's thread."""
+    rows = np.arange(span.start, span.stop)
+    rows, errors = rows[~context.ledger.counts.timing.abandoned[rows]], 0
+    for row in rows.tolist():
+        progress(0)
+        errors += bool(failure_of(context, row))
+    return Work(count_calls(context, span), tuple(files_changed(context, rows.tolist())), errors)
+
+
+def whole_turn(context: Context, span: range) -> Turn | None:
+    """The turn that these rows are. None if they are only a step of one."""
+    turn = turn_at(context.ledger, span.start)
+    return turn if turn.rows == span else None
+
+
+def step_title(context: Context, span: range) -> str:
+    """The agent's first words in it, or the item of its plan that it turned to, or else its first call."""
+    session = context.session
+    rows = [row for row in span[:_STEP_OPENING] if context.kinds[row] in (Kind.ASSISTANT, Kind.TOOL_CALL)]
+    for row in rows:
+        message = session.messages[row]
+        if message.kind is Kind.ASSISTANT and message.size:
+            return headline(message, session.content(row))
+        if purpose(message.tool) is Purpose.PLAN and (
+            begun := [item.text for item in plan_items(session.content(row).text) if item.status == "in_progress"]
+        ):
+            return begun[0]
+    row = rows[0] if rows else span.start
+    return headline(session.messages[row], session.content(row), session.project)
