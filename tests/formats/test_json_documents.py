@@ -181,7 +181,10 @@ def test_any_edits_are_saved_as_previewed_and_suit_the_agent(name, data):
             keep = data.draw(st.sampled_from([True, True, False]))
             reopened = saved_and_reopened(document, keep_removed=keep)
             assert sent(reopened.context) == sent(document.context)
-            assert reopened.context.total == pytest.approx(document.context.total, rel=0.02, abs=5)
+            # A copy that lacks a cut answer and request cannot show that they made earlier reasoning lapse.
+            revived = max(0, reopened.context.by_kind[Kind.THINKING] - document.context.by_kind[Kind.THINKING])
+            revived *= name == "responses"
+            assert reopened.context.total - revived == pytest.approx(document.context.total, rel=0.02, abs=5)
             assert not reopened.session.problems
             check_for_its_agent(name, reopened.session.address.path, reopened.context)
             if keep and document.session.format in ("agentpal", "opencode"):
