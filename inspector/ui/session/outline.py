@@ -1,5 +1,6 @@
 """The lines of the list: turns, the steps of long ones, and the rows of those that are unfolded."""
 
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
@@ -67,6 +68,14 @@ class Outline:
         unfolded = self.visibility.open_turns if self.levels[line] == Level.TURN else self.visibility.open_steps
         return span is not None and (span.start in unfolded or bool(self.visibility.filters))
 
+    def toggled(self, line: int) -> Visibility:
+        """The folds, with this heading unfolded if it was folded and the other way round."""
+        span, visibility = self.span(line), self.visibility
+        first = {span.start} if span else set()
+        if self.levels[line] == Level.TURN:
+            return replace(visibility, open_turns=visibility.open_turns ^ first)
+        return replace(visibility, open_steps=visibility.open_steps ^ first)
+
     def heading_above(self, line: int) -> int | None:
         """The heading that a line is under."""
         above = np.flatnonzero(self.levels[:line] < self.levels[line])
@@ -84,7 +93,7 @@ class Outline:
         return min(int(np.searchsorted(self.context.places[self.rows], place)), len(self) - 1)
 
     def rows_of(self, lines: Ints) -> Ints:
-        """What selecting these lines selects. An unfolded heading stands for its rows unless some of them are picked."""
+        """What selecting these lines selects. An unfolded heading stands for its rows unless some are picked."""
         if not self.visibility.by_turn:
             return self.rows[lines]
         chosen = np.zeros(len(self), dtype=np.bool_)

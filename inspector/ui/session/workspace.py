@@ -164,6 +164,14 @@ class Workspace(QObject):
         span = outline.span(line) if line >= 0 else None
         self.look_at(int(outline.rows[line]) if span else row, reveal, span)
 
+    def unfold_to(self, row: int) -> None:
+        """Show a row on a line of its own, unfolding whatever holds it."""
+        self.set_visibility(self.visibility.revealing(self.shown, row))
+        for _ in ("turn", "step"):
+            if (line := self.outline.line_of(row)) >= 0 and self.outline.span(line):
+                self.set_visibility(self.outline.toggled(line))
+        self.look_at(row)
+
     def list_by_turn(self, by_turn: bool) -> None:
         """Show the outline or the flat list. What is being previewed stays."""
         self._chosen_mode = self.mode if self.armed else ""

@@ -1,7 +1,6 @@
 """The list itself: selection and scrolling. A table, as only that resets at once with 100,000 lines."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,7 +26,7 @@ _EXTENDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModi
 
 
 class Link(NamedTuple):
-    """A clickable word on a divider's card or on a turn. Both functions are given the divider, or the turn's first row."""
+    """A clickable word on a card or a turn. Both functions are given the divider, or the turn's first row."""
 
     label: str
     applies: Callable[[int], object]
@@ -125,13 +124,10 @@ class Transcript(QTableView):
 
     def toggle_heading(self, line: int) -> None:
         """Unfold a turn or a step, or fold it. It moves up only if what it holds would not be seen."""
-        outline, visibility, top = self.rows.outline, self.workspace.visibility, self.rowAt(0)
+        outline, top = self.rows.outline, self.rowAt(0)
         if (span := outline.span(line)) is None:
             return
-        if outline.levels[line] == Level.TURN:
-            self.workspace.set_visibility(replace(visibility, open_turns=visibility.open_turns ^ {span.start}))
-        else:
-            self.workspace.set_visibility(replace(visibility, open_steps=visibility.open_steps ^ {span.start}))
+        self.workspace.set_visibility(outline.toggled(line))
         self.verticalScrollBar().setValue(top)
         self.scrollTo(self.rows.index(int(self.rows.lines[outline.rows_in(span)].max())))
         self.scrollTo(self.rows.index(line))
