@@ -27,6 +27,7 @@ COMMANDS = {
     "fit": ("fit", "reach a target size while losing least"),
     "findings": ("findings", "noise and waste"),
     "replay": ("replay", "the session under another policy"),
+    "convert": ("convert", "the context as a new session of another agent"),
     "export": ("export", "the session as Markdown, or its context as API messages"),
     "sessions": ("sessions", "the sessions in the agents' usual folders, or in a database"),
 }

@@ -17,7 +17,9 @@ from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import plural
 from inspector.tokens.prices import next_prices
 
-_ONLY_THE_WINDOW = "To export it with an edit, make that edit in the window."
+_CONTINUE_ELSEWHERE = (
+    "`convert` continues it in another agent; to take an edit along, use File > Continue In in the window."
+)
 
 
 def finish_edit(
@@ -35,7 +37,7 @@ def finish_edit(
             print(f"warning: {SUMMARY_MAY_QUOTE}", file=sys.stderr)
     if proposal.edits and (options.save or options.output):
         if cannot := document.session.traits.cannot_save:
-            raise SaveError(f"{cannot} {_ONLY_THE_WINDOW}")
+            raise SaveError(f"{cannot} {_CONTINUE_ELSEWHERE}")
         saved = save(document.loaded, proposal.after, options.output, keep_removed=not options.leave_out)
         if missed := missed_by_saving(document.loaded):
             print(f"warning: {missed}", file=sys.stderr)
@@ -83,12 +85,16 @@ def _describe(document: Document, proposal: Proposal, saved: SavedSession | None
     if proposal.cautions:
         say(f"  Careful: it holds {', '.join(proposal.cautions)}.")
     if saved:
-        say(f"\nSaved {saved.address.path}")
-        if saved.advice:
-            say(saved.advice)
-        if saved.resume:
-            say(f"Resume it{' in PowerShell' if sys.platform == 'win32' else ''} with:\n  {saved.resume}")
+        say_saved(saved)
     elif proposal.edits:
         cannot = document.session.traits.cannot_save
-        how = f"{cannot} {_ONLY_THE_WINDOW}" if cannot else "Add --save or -o DIR to write a new session."
+        how = f"{cannot} {_CONTINUE_ELSEWHERE}" if cannot else "Add --save or -o DIR to write a new session."
         say(f"\nThis is a preview. {how}")
+
+
+def say_saved(saved: SavedSession) -> None:
+    say(f"\nSaved {saved.address.path}")
+    if saved.advice:
+        say(saved.advice)
+    if saved.resume:
+        say(f"Resume it{' in PowerShell' if sys.platform == 'win32' else ''} with:\n  {saved.resume}")

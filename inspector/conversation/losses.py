@@ -7,11 +7,11 @@ from inspector.text.wording import plural
 
 class Losses:
     def __init__(self) -> None:
-        self._numbers: Counter[tuple[str, str]] = Counter()
+        self._numbers: Counter[tuple[str, str, str]] = Counter()
         self._remarks: list[str] = []
 
-    def add(self, noun: str, fate: str, number: int = 1) -> None:
-        self._numbers[noun, fate] += number
+    def add(self, noun: str, fate: str, number: int = 1, several: str = "") -> None:
+        self._numbers[noun, several, fate] += number
 
     def remark(self, sentence: str) -> None:
         self._remarks.append(sentence)
@@ -19,4 +19,4 @@ class Losses:
     @property
     def sentences(self) -> tuple[str, ...]:
         numbers = self._numbers.items()
-        return (*self._remarks, *(f"{plural(n, noun)}: {fate}." for (noun, fate), n in numbers if n))
+        return (*self._remarks, *(f"{plural(n, noun, several)}: {fate}." for (noun, several, fate), n in numbers if n))

@@ -1,9 +1,5 @@
 """A conversation as the body of a request to each API, less the model and its settings."""
 
-import json
-from dataclasses import replace
-from typing import Any
-
 from inspector import tools
 from inspector.conversation.images import longest_edge, within
 from inspector.conversation.losses import Losses
@@ -12,9 +8,10 @@ from inspector.files import records
 from inspector.files.json_values import Record, mappings
 from inspector.model.message import Content
 
+WRAPPED = 'free-text arguments wrapped as {"input": ...}'
 _OPENING = "[The conversation starts here.]"
-_NO_IMAGE = "[An image was left out here.]"
-_LARGEST_REQUEST = 31_000_000
+NO_IMAGE = "[An image was left out here.]"
+LARGEST_REQUEST = 31_000_000
 """Anthropic takes 32 MB, which has to hold the caller's tools and next message too."""
 
 
@@ -40,33 +37,29 @@ def openai_request(turns: list[Turn], losses: Losses) -> Record:
 
 
 def anthropic_request(turns: list[Turn], losses: Losses) -> Record:
-    edge = longest_edge(sum(len(content.images) for turn in turns for content in _contents(turn)))
-    request = _anthropic_request([_with_images_within(turn, edge, losses) for turn in turns], losses)
+    request = _anthropic_request(with_images_scaled(turns, losses), losses)
     _make_room(request, losses)
     return request
 
 
-def _contents(turn: Turn) -> list[Content]:
-    return [*turn.said, *(use.result for use in turn.uses)]
+def with_images_scaled(turns: list[Turn], losses: Losses) -> list[Turn]:
+    """The turns with no image larger than Anthropic takes."""
+    edge = longest_edge(sum(len(content.images) for turn in turns for content in turn.contents))
 
-
-def _with_images_within(turn: Turn, edge: int, losses: Losses) -> Turn:
     def fitted(content: Content) -> Content:
-        images = tuple(filter(None, (within(image, edge, losses) for image in content.images)))
-        return Content(content.text, images)
+        return Content(content.text, tuple(filter(None, (within(image, edge, losses) for image in content.images))))
 
-    uses = [use._replace(result=fitted(use.result)) for use in turn.uses]
-    return replace(turn, said=[fitted(content) for content in turn.said], uses=uses)
+    return [turn.mapped(fitted) for turn in turns]
 
 
 def _make_room(request: Record, losses: Losses) -> None:
     """Leave out the oldest images until the request is small enough."""
-    excess = len(records.pretty(request).encode()) - _LARGEST_REQUEST
+    excess = len(records.pretty(request).encode()) - LARGEST_REQUEST
     blocks = (block for message in request["messages"] for block in message["content"])
     for block in (each for outer in blocks for each in mappings(outer.get("content")) or [outer]):
         if excess > 0 and block["type"] == "image":
             excess -= len(block.pop("source")["data"])
-            block.update(type="text", text=_NO_IMAGE)
+            block.update(type="text", text=NO_IMAGE)
             losses.add("image", "left out, oldest first, as the API takes at most 32 MB")
     if excess > 0:
         losses.remark("Even without images the request is too large for the API, which takes at most 32 MB.")
@@ -84,14 +77,14 @@ def _anthropic_request(turns: list[Turn], losses: Losses) -> Record:
     for turn in (turn for turn in turns if turn.role != "system"):
         if turn.role == "assistant" and not messages:
             losses.remark("A short user message was put first, as the API does not start with a reply.")
-            say("user", _blocks(Content(_OPENING)))
-        said = [block for content in turn.said for block in _blocks(content)]
+            say("user", anthropic_blocks(Content(_OPENING)))
+        said = [block for content in turn.said for block in anthropic_blocks(content)]
         thinking = [{"type": "thinking", "thinking": text, "signature": ""} for text in turn.thinking]
         say(turn.role, [*thinking, *said, *(_tool_use(use, losses) for use in turn.uses)])
         # A result that is flagged as a failure may hold only text.
         moved = tuple(image for use in turn.uses if _is_flagged(use) for image in use.result.images)
         losses.add("image", "moved from a failed tool result to just after it", len(moved))
-        say("user", [*map(_tool_result, turn.uses), *_blocks(Content("", moved))])
+        say("user", [*map(_tool_result, turn.uses), *anthropic_blocks(Content("", moved))])
     if messages and messages[-1]["role"] == "assistant":
         # The API takes a last reply for the start of its own, and rejects one that ends in white space.
         messages[-1]["content"][-1]["text"] = messages[-1]["content"][-1]["text"].rstrip()
@@ -102,15 +95,15 @@ def _anthropic_request(turns: list[Turn], losses: Losses) -> Record:
 def _openai_content(content: Content) -> str | list[Record]:
     urls = [f"data:{image.media_type};base64,{image.base64}" for image in content.images]
     images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-    return [*_blocks(Content(content.text)), *images] if images else content.text
+    return [*anthropic_blocks(Content(content.text)), *images] if images else content.text
 
 
 def _openai_call(use: ToolUse, losses: Losses) -> Record:
-    arguments = use.arguments if _parsed(use) is not None else tools.arguments_text(_input(use, losses))
+    arguments = use.arguments if use.parsed is not None else tools.arguments_text(_input(use, losses))
     return {"id": use.id, "type": "function", "function": {"name": use.name, "arguments": arguments}}
 
 
-def _blocks(content: Content) -> list[Record]:
+def anthropic_blocks(content: Content) -> list[Record]:
     sources = [{"type": "base64", "media_type": image.media_type, "data": image.base64} for image in content.images]
     text: list[Record] = [{"type": "text", "text": content.text}] if content.text.strip() else []
     return [*text, *({"type": "image", "source": source} for source in sources)]
@@ -124,7 +117,7 @@ def _tool_result(use: ToolUse) -> Record:
     block: Record = {"type": "tool_result", "tool_use_id": use.id}
     if _is_flagged(use):
         return {**block, "content": use.result.text, "is_error": True}
-    if content := _blocks(use.result):
+    if content := anthropic_blocks(use.result):
         block["content"] = content if use.result.images else use.result.text
     return block
 
@@ -135,16 +128,5 @@ def _is_flagged(use: ToolUse) -> bool:
 
 
 def _input(use: ToolUse, losses: Losses) -> Record:
-    arguments = _parsed(use)
-    losses.add("tool call", 'free-text arguments wrapped as {"input": ...}', arguments is None)
-    return {"input": use.arguments} if arguments is None else arguments
-
-
-def _parsed(use: ToolUse) -> Record | None:
-    """The arguments, if they are an object in strict JSON."""
-    try:
-        value: Any = records.parse(use.arguments.encode())
-        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
-    except (ValueError, records.DamagedRecordError):
-        return None
-    return value if isinstance(value, dict) else None
+    losses.add("tool call", WRAPPED, use.parsed is None)
+    return use.input

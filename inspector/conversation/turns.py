@@ -1,12 +1,16 @@
 """The current context, regrouped as both APIs demand: each reply whole, and followed at once by all its results."""
 
+import json
 import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from inspector.conversation.dividers import divider_text
 from inspector.conversation.images import media_type
 from inspector.conversation.losses import Losses
+from inspector.files import records
+from inspector.files.json_values import Record
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind, Message
@@ -26,6 +30,22 @@ class ToolUse(NamedTuple):
     result: Content
     failed: bool
 
+    @property
+    def parsed(self) -> Record | None:
+        """The arguments, if they are an object in strict JSON."""
+        try:
+            value: Any = records.parse(self.arguments.encode())
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+        except (ValueError, records.DamagedRecordError):
+            return None
+        return value if isinstance(value, dict) else None
+
+    @property
+    def input(self) -> Record:
+        """The arguments as an object, which free text is wrapped in."""
+        arguments = self.parsed
+        return {"input": self.arguments} if arguments is None else arguments
+
 
 @dataclass
 class Turn:
@@ -37,32 +57,65 @@ class Turn:
     thinking: list[str] = field(default_factory=list)
     """Only for a model whose provider refuses a tool call without it."""
 
+    @property
+    def contents(self) -> list[Content]:
+        return [*self.said, *(use.result for use in self.uses)]
+
+    def mapped(self, change: Callable[[Content], Content]) -> "Turn":
+        uses = [use._replace(result=change(use.result)) for use in self.uses]
+        return replace(self, said=[change(content) for content in self.said], uses=uses)
+
 
 def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[Turn]:
-    builder = _Builder(draft, losses)
-    for done, row in enumerate(draft.sent):
-        progress(done / len(draft.sent))
-        builder.add(row)
-    results = sum(draft.messages[row].kind is Kind.TOOL_RESULT for row in draft.sent)
-    losses.add("tool result", "left out, having no call", results - len(builder.results))
+    turns = regrouped(draft.messages, draft.sent, draft.content, losses, progress, needs_thinking(draft.session.model))
     if draft.overhead:
         losses.remark(
             f"The agent's own system prompt and tool definitions ({format_estimate(draft.overhead)}) are not included."
         )
+    return turns
+
+
+def regrouped(
+    messages: Sequence[Message],
+    rows: Sequence[int],
+    read: Callable[[int], Content],
+    losses: Losses,
+    progress: Progress,
+    with_thinking: bool = False,
+) -> list[Turn]:
+    """The turns that these rows make."""
+    builder = _Builder(messages, rows, read, losses, with_thinking)
+    for done, row in enumerate(rows):
+        progress(done / len(rows))
+        builder.add(row)
+    results = sum(messages[row].kind is Kind.TOOL_RESULT for row in rows)
+    losses.add("tool result", "left out, having no call", results - len(builder.results))
     return [turn for turn in builder.turns if turn.said or turn.uses]
 
 
+def valid_text(text: str) -> str:
+    """The text without halves of surrogate pairs, for which the APIs reject a request."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
 class _Builder:
-    def __init__(self, draft: Draft, losses: Losses) -> None:
-        self.draft, self.losses = draft, losses
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        rows: Sequence[int],
+        read: Callable[[int], Content],
+        losses: Losses,
+        with_thinking: bool,
+    ) -> None:
+        self.messages, self.read, self.losses, self.with_thinking = messages, read, losses, with_thinking
         self.turns: list[Turn] = []
         self._replies: dict[str, Turn] = {}
         self._ids: set[str] = set()
-        self.results = {call: result for call, result, is_extra in pairs(draft.messages, draft.sent) if not is_extra}
+        self.results = {call: result for call, result, is_extra in pairs(messages, rows) if not is_extra}
 
     def add(self, row: int) -> None:
-        message = self.draft.messages[row]
-        if message.kind is Kind.THINKING and needs_thinking(self.draft.session.model):
+        message = self.messages[row]
+        if message.kind is Kind.THINKING and self.with_thinking:
             self._reply(message).thinking.append(self._content(row).text)
         elif message.kind is Kind.THINKING:
             self.losses.add("thinking block", "left out, as thinking is only valid in the request that it came from")
@@ -95,7 +148,7 @@ class _Builder:
         name = _NOT_IN_NAMES.sub("_", message.tool)[-_LONGEST_NAME:] or "tool"
         self.losses.add("tool name", "respelled to suit the API", name != message.tool)
         use = ToolUse(
-            self._id(message), name, self._content(row).text, self._content(result), self.draft.messages[result].error
+            self._id(message), name, self._content(row).text, self._content(result), self.messages[result].error
         )
         self._reply(message).uses.append(use)
 
@@ -116,11 +169,10 @@ class _Builder:
         return identifier
 
     def _content(self, row: int) -> Content:
-        text, images, documents = self.draft.content(row)
+        text, images, documents = self.read(row)
         self.losses.add("document", "left out", len(documents))
         usable = tuple(image._replace(media_type=kind) for image in images if (kind := media_type(image)))
         self.losses.add(
             "image", "left out, being only linked or of a type that the API rejects", len(images) - len(usable)
         )
-        # The APIs reject JSON that holds half of a surrogate pair.
-        return Content(_SURROGATE.sub("\ufffd", text), usable)
+        return Content(valid_text(text), usable)

@@ -8,6 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from inspector.files import limits
 from inspector.files.salvage import InvalidText
@@ -17,6 +18,9 @@ from inspector.formats.lookalikes import lookalike
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
+
+if TYPE_CHECKING:
+    from inspector.formats.writing.target import Target
 
 # The name of each format, its module and its agent. They are tried in this order, the looser shapes last,
 # and imported only when their turn comes.
@@ -59,6 +63,15 @@ def rules_module(name: str) -> ModuleType | None:
     """The `rules.py` in a format's folder, if it has one. Reading a session never needs it."""
     path = f"inspector.formats.{_FORMATS[name][0]}.rules" if name in _FORMATS else ""
     return importlib.import_module(path) if ".agents." in path and find_spec(path) else None
+
+
+@cache
+def targets() -> "dict[str, Target]":
+    """The agents that a session can be continued in, by the name of their format: those with a `create.py`."""
+    paths = {
+        name: f"inspector.formats.{home}.create" for name, (home, _) in _FORMATS.items() if home.startswith("agents.")
+    }
+    return {name: importlib.import_module(path).TARGET for name, path in paths.items() if find_spec(path)}
 
 
 def preset_files() -> dict[str, Path]:

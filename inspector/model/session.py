@@ -125,6 +125,8 @@ class Traits:
     """A copy can drop encrypted reasoning, which a provider otherwise wants back with the item that follows it."""
     usual_overhead: int = 0
     """The system prompt and tools to assume when no usage shows their size."""
+    usual_model: str = ""
+    """The model whose tokens to count in when the file names none."""
     window: int | None = None
     """The window that the agent gives this model, where that is not the model's own."""
     reserve: int | None = None
@@ -198,6 +200,10 @@ class Session:
     """Requests that were paid for, but whose reply is no part of the conversation: aborted, failed or rewound."""
     as_typed: Callable[[str], str] = str.strip
     """Gives what a person typed from the text of a `USER` row, such as `/name args` from its agent's markup."""
+
+    @property
+    def counted_model(self) -> str:
+        return self.model or self.traits.usual_model
 
     def content(self, row: int) -> Content:
         return self.store.content(self.messages[row])

@@ -34,3 +34,11 @@ FAILED = " It failed."
 FAILED_WITH = " It failed: {line}"
 PREVIEW_MARK = "[Cut to a preview: "
 PREVIEW = "{head}\n" + PREVIEW_MARK + "{left_out:,} of {whole:,} characters left out here.]\n{tail}"
+
+HANDOVER_MARK = "[This conversation began in another agent, "
+HANDOVER = HANDOVER_MARK + (
+    "{agent}. The earlier tool calls were that agent's, and its tools may not exist here: use only the tools that you "
+    "have now.]"
+)
+INJECTED = "[Added by {agent}]\n\n{text}"
+EMPTY_RESULT = "[No output]"

@@ -54,7 +54,7 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
 
     features, fixed = _features(tally, timing)
     saved = session.saved
-    calibration = saved.calibration if saved else starting_point(session.model)
+    calibration = saved.calibration if saved else starting_point(session.counted_model)
     if not saved or len(session.calls) > saved.call:
         columns = np.column_stack([steps.sums(column) for column in features.T])
         calibration = fit(columns[sample], (steps.growth - steps.sums(fixed))[sample], calibration)
@@ -62,7 +62,7 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     sizes = _reconciled(session, steps, estimates, features[:, 3] > 0)
     timing = with_silent_lapses(session, timing, steps, sizes, tally.exact)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
-    measure = partial(_measure, calibration, session.model)
+    measure = partial(_measure, calibration, session.counted_model)
     return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), measure)
 
 

@@ -36,7 +36,7 @@ class Tally:
 
     def counting(self, rows: Iterable[int], progress: Progress = no_progress) -> "Tally":
         text, images, exact, documents = self.text.copy(), self.images.copy(), self.exact.copy(), self.documents.copy()
-        wanted, model = [row for row in rows if not exact[row]], self.session.model
+        wanted, model = [row for row in rows if not exact[row]], self.session.counted_model
         # A little text is counted in one go, which is quicker; a lot is never all in memory.
         waiting: dict[int, str] = {}
         at_once = text[wanted].sum() < _TOKENS_AT_ONCE
@@ -59,7 +59,7 @@ class Tally:
     def carried_to(self, session: Session) -> "Tally":
         """For a later reading of the same file: rows that are unchanged keep their counts."""
         fresh = Tally.guess(session)
-        if session.model != self.session.model:
+        if session.counted_model != self.session.counted_model:
             return fresh
         pairs = enumerate(zip(self.session.messages, session.messages, strict=False))
         same = [row for row, (old, new) in pairs if (old.id, old.ref) == (new.id, new.ref)]

@@ -5,7 +5,7 @@ AT_START = [f"{__name__}.{name}" for name in ("files", "appearance")]
 LATER = [
     f"{__name__}.{name}"
     for name in (
-        *("browser", "saving", "export", "editing", "restoring", "pin", "search"),
+        *("browser", "saving", "continuing", "export", "editing", "restoring", "pin", "search"),
         *("clear", "compress", "auto_snip", "breakdown", "findings", "fit", "policy"),
         *("navigation", "notices", "follow", "recovery"),
     )

@@ -24,8 +24,12 @@ def _add_to(view: SessionView) -> None:
     view.workspace.renumbered.connect(refresh)
     refresh()
     if reason := view.workspace.document.session.traits.cannot_save:
-        export = ("Export…", lambda: view.main_window.commands.menus["export"].popup(view.cursor().pos()))
-        view.banners.put("cannot-save", f"This session cannot be saved. {reason}", [export], warning=False)
+        menus = view.main_window.commands.menus
+        choices = [
+            ("Continue in…", lambda: menus["continue"].popup(view.cursor().pos())),
+            ("Export…", lambda: menus["export"].popup(view.cursor().pos())),
+        ]
+        view.banners.put("cannot-save", f"This session cannot be saved. {reason}", choices, warning=False)
 
 
 def _show_problems(view: SessionView, problems: tuple[Problem, ...]) -> None:

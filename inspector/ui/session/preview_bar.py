@@ -99,7 +99,8 @@ class PreviewBar(QFrame):
                 "You see what it frees first, and the original is never changed.",
             )
         next_step = "Not saved yet. Save writes a new session beside the original." if document.unsaved else "Saved."
-        next_step = document.session.traits.cannot_save or next_step
+        if document.session.traits.cannot_save:
+            next_step = "This session cannot be saved. File > Continue In takes your edits to another agent."
         return _effect(document), next_step
 
 

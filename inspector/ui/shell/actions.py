@@ -19,6 +19,7 @@ T = TypeVar("T")
 MENUS = {"file": "&File", "edit": "&Edit", "compact": "&Compact", "policy": "&Policy", "view": "&View", "help": "&Help"}
 SUBMENUS = {
     "recent": ("file", "Open &Recent"),
+    "continue": ("file", "Co&ntinue In"),
     "export": ("file", "Export"),
     "noise": ("compact", "Noise Bank"),
     "theme": ("view", "&Theme"),

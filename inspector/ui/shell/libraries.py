@@ -22,6 +22,7 @@ FOR_FEATURES = (
     "inspector.compaction.fit.planner",
     "inspector.compaction.fix_findings",
     "inspector.context.search",
+    "inspector.document.continuing",
     "inspector.document.exporting",
     "inspector.document.following",
     "inspector.findings.noise.bank",

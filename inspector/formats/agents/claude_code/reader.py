@@ -74,6 +74,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
             thinking_lapses=ignores_earlier_thinking(model),
             cannot_save="Claude Code cannot resume a subagent on its own." if is_subagent else "",
             usual_overhead=noted or _USUAL_OVERHEAD,
+            usual_model=window.DEFAULT_MODEL,
         ),
         problems=(*thread.problems, *undone, *_other_sessions(store, layout, newest)),
     )
@@ -81,8 +82,8 @@ def read(source: Source, subagent_root: str | None) -> Session:
     # The CLI never sends a record that exists only in our wrapper, even if our notes on it are lost.
     removed = (node.id for node in layout.nodes if node.wrapped and node.id not in thread.by_id)
     session = abandoning_uncut(session, builder.rows_of(removed))
-    compacts_by = window.compacts_by(session.model, session.window, session.peak_tokens)
-    traits = replace(session.traits, window=window.usual(session.model), compacts_by=compacts_by)
+    compacts_by = window.compacts_by(session.counted_model, session.window, session.peak_tokens)
+    traits = replace(session.traits, window=window.usual(session.counted_model), compacts_by=compacts_by)
     return replace(session, traits=traits)
 
 

@@ -9,6 +9,8 @@ from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW
 
 RESERVE = 33_000
 """The CLI compacts this far short of the window that it assumes."""
+DEFAULT_MODEL = "claude-opus-5-6"
+"""What 2.1.358 resumes a session with when nobody has chosen a model."""
 # Without `[1m]`, the newer models are compacted as if their window were this.
 _DEFAULT_SHARE_OF_LARGE = 400_000
 _SIGNATURE = re.compile(rb"Co-Authored-By: Claude (\w+) (\d)(?:\.(\d\d?))? \(1M context\)", re.IGNORECASE)

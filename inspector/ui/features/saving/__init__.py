@@ -82,7 +82,9 @@ def _ask_before_closing(view: SessionView, close: Callable[[], object]) -> bool:
     title, edits = one_line(document.title, 60), plural(len(document.done), "unsaved edit")
     question = f"Close “{title}” with {edits}?" if document.unsaved else f"Close “{title}”?"
     can_save = _can_save(view) and document.unsaved
-    box = message_box(view, question, " ".join([*losses, document.session.traits.cannot_save]).strip())
+    if cannot := document.session.traits.cannot_save:
+        losses.append(f"{cannot} File > Continue In takes your edits to another agent.")
+    box = message_box(view, question, " ".join(losses))
     buttons = _Button.Discard | _Button.Cancel
     box.setStandardButtons(buttons | _Button.Save if can_save else buttons)
     box.setDefaultButton(_Button.Save if can_save else _Button.Cancel)

@@ -1,0 +1,110 @@
+"""A context as the turns that any agent can carry on from."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count, groupby
+
+from inspector.conversation.losses import Losses
+from inspector.conversation.requests import LARGEST_REQUEST, NO_IMAGE, WRAPPED, with_images_scaled
+from inspector.conversation.turns import Turn, regrouped
+from inspector.model.draft import Draft
+from inspector.model.errors import Progress
+from inspector.model.message import Content, Kind
+from inspector.text.for_models import EMPTY_RESULT, HANDOVER, HANDOVER_MARK, INJECTED
+
+
+def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, progress: Progress) -> list[Turn]:
+    """A `system` turn with our note, then the conversation. `summaries` has our text for rows that cannot be read."""
+    messages, agent = list(draft.messages), draft.session.agent
+    rows = _carried_rows(draft, losses)
+    for row in rows:
+        if messages[row].kind is Kind.SYSTEM:
+            messages[row] = messages[row]._replace(kind=Kind.USER)
+        elif messages[row].kind is Kind.SUMMARY and (messages[row].hidden or row in summaries):
+            messages[row] = messages[row]._replace(hidden=0)
+            fate = "replaced by our own summary of the earlier messages" if row in summaries else "left out"
+            losses.add("encrypted summary", f"{fate}, as only the provider can read it", several="encrypted summaries")
+
+    def read(row: int) -> Content:
+        content, message = Content(summaries[row]) if row in summaries else draft.content(row), draft.messages[row]
+        if message.kind is Kind.SYSTEM and content.text.strip():
+            return content._replace(text=INJECTED.format(agent=agent, text=content.text))
+        return content._replace(text=draft.session.as_typed(content.text)) if message.command else content
+
+    turns = with_images_scaled(regrouped(messages, rows, read, losses, progress), losses)
+    turns = _with_fresh_calls(_with_replies_joined(_within_a_request(turns, losses)))
+    losses.add("tool call", WRAPPED, sum(use.parsed is None for turn in turns for use in turn.uses))
+    return [Turn("system", [Content(HANDOVER.format(agent=agent))]), *turns] if turns else []
+
+
+def _carried_rows(draft: Draft, losses: Losses) -> list[int]:
+    """The rows sent, less thinking and the injected context that the conversation makes sense without."""
+    messages, carried = draft.messages, []
+    thinking = sum(messages[row].kind is Kind.THINKING for row in draft.sent)
+    losses.add("thinking block", "left out, as only the model that wrote it can use it", thinking)
+    rows = [row for row in draft.sent if messages[row].kind is not Kind.THINKING and not _is_our_note(draft, row)]
+    runs = [list(run) for _, run in groupby(rows, lambda row: messages[row].kind is Kind.SYSTEM)]
+    for before, run, following in zip([[], *runs], runs, [*runs[1:], []], strict=False):
+        if messages[run[0]].kind is not Kind.SYSTEM:
+            carried += run
+        elif _is_part_of_the_talk(draft, before[-1] if before else None, following[0] if following else None):
+            carried += [row for row in run if not messages[row].standing]
+    fate = "left out; the new agent adds its own"
+    losses.add("piece of injected context", fate, len(rows) - len(carried), several="pieces of injected context")
+    return carried
+
+
+def _is_our_note(draft: Draft, row: int) -> bool:
+    """Whether it is the note of an earlier handover, which the new one replaces."""
+    return row in draft.sent[:5] and draft.content(row).text.startswith(HANDOVER_MARK)
+
+
+def _is_part_of_the_talk(draft: Draft, before: int | None, following: int | None) -> bool:
+    """Whether what was injected between these rows is a command's text or output, or all that a reply answers."""
+    if before is None:
+        return False
+    if draft.messages[before].kind is Kind.USER:
+        return draft.session.as_typed(draft.content(before).text).startswith(("/", "!", "$"))
+    is_answered = following is not None and draft.messages[following].kind in (Kind.ASSISTANT, Kind.TOOL_CALL)
+    return is_answered and draft.messages[before].kind is Kind.ASSISTANT
+
+
+def _within_a_request(turns: list[Turn], losses: Losses) -> list[Turn]:
+    """Leave out the oldest images of a conversation that would be refused for its bytes."""
+    contents = [content for turn in turns for content in turn.contents]
+    excess = sum(len(image.base64) for content in contents for image in content.images) - LARGEST_REQUEST
+    excess += sum(len(content.text.encode()) for content in contents)
+
+    def lighter(content: Content) -> Content:
+        nonlocal excess
+        if excess <= 0 or not content.images:
+            return content
+        excess -= sum(len(image.base64) for image in content.images)
+        losses.add("image", "left out, oldest first, as a request takes at most 32 MB", len(content.images))
+        return Content(f"{content.text}\n{NO_IMAGE}".lstrip())
+
+    return [turn.mapped(lighter) for turn in turns]
+
+
+def _with_replies_joined(turns: list[Turn]) -> list[Turn]:
+    """Give each reply one text, and join two with nothing left between them, which some providers refuse."""
+    joined: list[Turn] = []
+    for turn in turns:
+        if turn.role == "assistant":
+            follows_text = bool(joined) and joined[-1].role == "assistant" and not joined[-1].uses
+            texts = [content.text for content in (*(joined.pop().said if follows_text else ()), *turn.said)]
+            joined.append(replace(turn, said=[Content("\n\n".join(texts))] if texts else []))
+        elif said := [content for content in turn.said if content.text.strip() or content.images]:
+            joined.append(replace(turn, said=said))
+    return joined
+
+
+def _with_fresh_calls(turns: list[Turn]) -> list[Turn]:
+    """Give each call an id that no provider takes for its own, and each result some text."""
+    ids = (f"call_{secrets.token_hex(4)}_{number}" for number in count(1))
+
+    def spoken(content: Content) -> Content:
+        return content if content.text.strip() else content._replace(text="" if content.images else EMPTY_RESULT)
+
+    return [replace(turn, uses=[use._replace(id=next(ids)) for use in turn.uses]).mapped(spoken) for turn in turns]

@@ -1,0 +1,106 @@
+"""Write another agent's conversation as a new rollout."""
+
+import os
+import tomllib
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from inspector import tools
+from inspector.conversation.losses import Losses
+from inspector.conversation.turns import ToolUse, Turn
+from inspector.files import records
+from inspector.files.json_values import string
+from inspector.formats.agents.codex.folders import resume_command
+from inspector.formats.agents.codex.items import Item, message, shortened
+from inspector.formats.agents.codex.lines import HEADER, ITEM
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.target import NewSession, Target
+from inspector.model.message import Content
+
+_EVENT = "event_msg"
+_USUAL_WINDOW = 258_400
+# In bytes: the longest output that Codex loads whole, and room for the words that stand for its middle.
+_LONGEST_OUTPUT, _ELLIPSIS = 48_000, 100
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _provider() -> str:
+    """The user's provider, as Codex refuses to resume a thread with another."""
+    try:
+        settings = tomllib.loads((_home() / "config.toml").read_text("utf-8-sig"))
+    except (OSError, ValueError):
+        settings = {}
+    return string(settings.get("model_provider")) or "openai"
+
+
+def _create(new: NewSession) -> Output:
+    thread, started = str(uuid.uuid4()), datetime.now()
+
+    def lines() -> Iterator[bytes]:
+        for kind, payload in _records(new, thread):
+            yield records.dump({"timestamp": now(), "type": kind, "payload": payload})
+
+    name = f"rollout-{started:%Y-%m-%dT%H-%M-%S}-{thread}.jsonl"
+    return Output(name, lines_writer(lines), partial(resume_command, new.project, thread, started))
+
+
+def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
+    origin = {"originator": "transcript-inspector", "cli_version": "0.0.0", "source": "cli"}
+    yield HEADER, {"id": thread, "timestamp": now(), "cwd": new.project, **origin, "model_provider": _provider()}
+    for turn in new.turns:
+        yield from _turn_records(turn)
+    # Codex judges by this total whether to compact. With no input in it, nobody takes it for a call that was made.
+    usage = dict.fromkeys(("input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens"), 0)
+    info = {
+        "total_token_usage": {**usage, "total_tokens": 0},
+        "last_token_usage": {**usage, "total_tokens": new.tokens},
+        "model_context_window": _USUAL_WINDOW,
+    }
+    yield _EVENT, {"type": "token_count", "info": info}
+
+
+def _turn_records(turn: Turn) -> Iterator[tuple[str, Item]]:
+    """The items that the model gets, and the events from which Codex shows them and lists the thread."""
+    for content in turn.said:
+        if turn.role == "system":
+            yield ITEM, message(content.text, "developer")
+        elif turn.role == "user":
+            yield ITEM, {"type": "message", "role": "user", "content": _parts(content)}
+            yield _EVENT, {"type": "user_message", "message": content.text}
+        else:
+            yield _EVENT, {"type": "agent_message", "message": content.text}
+            yield ITEM, message(content.text, "assistant")
+    for use in turn.uses:
+        arguments = tools.arguments_text(use.input)
+        yield ITEM, {"type": "function_call", "call_id": use.id, "name": use.name, "arguments": arguments}
+    for use in turn.uses:
+        output = _parts(use.result) if use.result.images else use.result.text
+        yield ITEM, {"type": "function_call_output", "call_id": use.id, "output": output}
+
+
+def _parts(content: Content) -> list[Item]:
+    urls = (f"data:{image.media_type};base64,{image.base64}" for image in content.images)
+    images = [{"type": "input_image", "image_url": url} for url in urls]
+    return [{"type": "input_text", "text": content.text}, *images] if content.text else images
+
+
+def _adapted(turns: list[Turn], losses: Losses) -> list[Turn]:
+    def as_loaded(use: ToolUse) -> ToolUse:
+        text = use.result.text
+        losses.add("failed tool result", "not flagged, as Codex has no such flag", use.failed)
+        if len(text.encode()) > _LONGEST_OUTPUT:
+            losses.add("tool result", f"cut in the middle, as Codex sends at most {_LONGEST_OUTPUT:,} bytes of one")
+            text = shortened({"output": text}, _LONGEST_OUTPUT - _ELLIPSIS)["output"]
+        return use._replace(result=use.result._replace(text=text), failed=False)
+
+    return [replace(turn, uses=[as_loaded(use) for use in turn.uses]) for turn in turns]
+
+
+TARGET = Target(_create, lambda _: _home() / f"sessions/{datetime.now():%Y/%m/%d}", _adapted)
