@@ -103,7 +103,7 @@ class Sweep:
             return " ".join([flat, f"Least is lost with {choice}.", *self._caveats(self.best)])
         extra = self.costs[self.best, 0] / self.costs[self.safe, 0].min() - 1
         standing = "at the lowest" if extra < 0.005 else f"{extra:.0%} above the lowest"
-        loss = f"{percent(self.losses[self.best, 0])} of what was used later would be gone"
+        loss = f"{percent(self.losses[self.best, 0])} of what was needed later would be lost"
         return " ".join([f"Recommended: {choice}. That puts {what} {standing}, and {loss}.", *self._caveats(self.best)])
 
     def _caveats(self, best: int) -> Iterator[str]:

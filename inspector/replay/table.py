@@ -15,11 +15,8 @@ class Line(NamedTuple):
     needs_prices: bool = False
     detail: bool = False
     """It belongs to the line above."""
-
-    @property
-    def part(self) -> bool:
-        """Of the cost."""
-        return self.detail and self.name != "range"
+    part: bool = False
+    """It is one part of the cost."""
 
 
 def dollars(amount: float) -> str:
@@ -44,8 +41,11 @@ def _count(figure: Callable[[Result], int]) -> Callable[[Outlook, bool], str]:
     return lambda outlook, _: f"{figure(outlook.expected):,}"
 
 
-def _part(name: str) -> Callable[[Outlook, bool], str]:
-    return lambda outlook, _: "~" + dollars(getattr(outlook.expected.charges.dollars, name, 0))
+def _part(name: str, explanation: str, charge: str) -> Line:
+    def cell(outlook: Outlook, _: bool) -> str:
+        return "~" + dollars(getattr(outlook.expected.charges.dollars, charge, 0))
+
+    return Line(name, explanation, cell, needs_prices=True, detail=True, part=True)
 
 
 def _sent(outlook: Outlook, estimated: bool) -> str:
@@ -71,11 +71,11 @@ LINES = (
         True,
     ),
     Line("range", _RANGE, _span(lambda result: result.cost or 0, dollars), True, True),
-    Line("cache reads", "Input that was read from the prompt cache.", _part("cache_read"), True, True),
-    Line("cache writes", "Input that was written to the prompt cache.", _part("cache_write"), True, True),
-    Line("other input", "Input that the cache played no part in.", _part("input"), True, True),
-    Line("output", "The replies, which no policy changes.", _part("output"), True, True),
-    Line("summarising", "The calls that write the summaries.", _part("summaries"), True, True),
+    _part("cache reads", "Input that was read from the prompt cache.", "cache_read"),
+    _part("cache writes", "Input that was written to the prompt cache.", "cache_write"),
+    _part("other input", "Input that the cache played no part in.", "input"),
+    _part("output", "The replies, which no policy changes.", "output"),
+    _part("summarising", "The calls that write the summaries.", "summaries"),
     Line(
         "Needed later but lost",
         "Of the names and lines that tool calls took from earlier messages, the share that had been cut by then. "
