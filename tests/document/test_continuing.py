@@ -5,6 +5,7 @@ import io
 import json
 import os
 import subprocess
+from operator import itemgetter
 from pathlib import Path
 
 import PIL.Image
@@ -89,7 +90,9 @@ def test_a_round_through_every_agent_changes_nothing_more_and_keeps_one_note(tmp
     for to in ("codex", "pi", "claude-code"):
         document = continued(document, to, tmp_path)[1]
         assert images(document) == [picture("red"), picture("blue")]
-    assert sent(document.context)[1:] == [row for row in sent(original.context) if row[0] not in ("system", "thinking")]
+    # The original has a result between two calls of one reply, so only each kind keeps its order.
+    carried = [row for row in sent(original.context) if row[0] not in ("system", "thinking")]
+    assert sorted(sent(document.context)[1:], key=itemgetter(0)) == sorted(carried, key=itemgetter(0))
     assert all_text(document).count(HANDOVER_MARK) == 1 and document.title.count("From ") == 1
 
 

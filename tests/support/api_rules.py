@@ -49,7 +49,7 @@ def check_responses(items):
         [i["call_id"] for i in items if i.get("type") == f"function_call{end}"] for end in ("", "_output")
     )
     assert sorted(calls) == sorted(outputs)
-    for item, following in zip(items, [*items[1:], {}], strict=True):
+    for item, following in zip(items, [*items, {}][1:], strict=True):
         if item.get("type") == "reasoning":
             assert following.get("type") == "function_call" or following.get("role") == "assistant"
 
