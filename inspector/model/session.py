@@ -144,6 +144,8 @@ class Traits:
     """A copy can drop encrypted reasoning, which a provider otherwise wants back with the item that follows it."""
     usual_overhead: int = 0
     """The system prompt and tools to assume when no usage shows their size."""
+    usual_model: str = ""
+    """The model whose tokens to count in when the file names none."""
     window: int | None = None
     """The window that the agent gives this model, where that is not the model's own."""
     reserve: int | None = None
@@ -219,6 +221,10 @@ class Session:
     """The requests that have failed since the last reply or compaction, oldest first."""
     as_typed: Callable[[str], str] = str.strip
     """Gives what a person typed from the text of a `USER` row, such as `/name args` from its agent's markup."""
+
+    @property
+    def counted_model(self) -> str:
+        return self.model or self.traits.usual_model
 
     def content(self, row: int) -> Content:
         return self.store.content(self.messages[row])

@@ -76,6 +76,10 @@ class Driver:
         self.click_row(first)
         self.click_row(last, Qt.KeyboardModifier.ShiftModifier)
 
+    def pick_row(self, row):
+        """Select one row on purpose, which previews an edit as a plain click does not."""
+        self.select_rows(row, row)
+
     def drag_calls(self, first, last):
         chart = self.view.chart
         self.drag(chart, *(chart.point_of(call, 1000).toPoint() for call in (first, last)))

@@ -56,6 +56,7 @@ def test_drag_over_the_chart_apply_save_reopen_and_restore(driver, path):
 
     driver.press("Open it")
     driver.settle()
+    driver.press("Messages")
     context = driver.workspace.context
     assert context.state(row_with(context, "Source 1")).key == "snipped"
     click_link(driver, next(iter(context.dividers)), "Restore")
@@ -67,7 +68,7 @@ def test_select_snip_undo_and_redo_by_keyboard(driver, path):
     start = sent(driver.workspace.context)
     for keys in ("Home", "Down", "Shift+Down", "Shift+Down"):
         driver.keys(keys)
-    assert "Grew by 1 message" in view.bar.remarks.text()
+    assert "Adds 1 message to keep calls with their results" in view.bar.remarks.text()
     assert view.bar.caution.text() == "⚠ Holds your first request"
     driver.keys("Esc")
     assert driver.workspace.proposal is None and not view.transcript.selectedIndexes()
@@ -95,6 +96,7 @@ def test_dragging_in_the_list_previews_before_the_button_is_released(driver, pat
 def test_the_demo_has_a_divider_that_opens_and_folds(driver):
     driver.press("Try the demo")
     driver.settle()
+    driver.press("Messages")
     view, context = driver.view, driver.workspace.context
     (divider,) = context.dividers
     driver.click_row(divider)

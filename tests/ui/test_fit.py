@@ -84,6 +84,8 @@ def test_the_plan_waits_while_a_message_is_read(driver, panel):
     planned = driver.workspace.proposal.edits
 
     driver.click_row(2)
+    assert driver.workspace.proposal.edits == planned
+    driver.pick_row(2)
     assert driver.workspace.proposal.edits != planned and driver.view.gauge.target is None
     driver.press("Preview the plan")
 

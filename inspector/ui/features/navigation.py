@@ -30,7 +30,7 @@ def install(window: MainWindow) -> None:
             )
             for key, (text, keys) in _VIEWS.items()
         ),
-        SessionAction("next-turn", "view", "Next T&urn", lambda v: _step_turn(v, 1), "Alt+Down", 7),
+        SessionAction("next-turn", "view", "Ne&xt Turn", lambda v: _step_turn(v, 1), "Alt+Down", 7),
         SessionAction("previous-turn", "view", "Pre&vious Turn", lambda v: _step_turn(v, -1), "Alt+Up", 7),
         SessionAction("zoom-in", "view", "Zoom &In", lambda v: _zoom(v, _ZOOM), (_Key.ZoomIn, "Ctrl+="), 6),
         SessionAction("zoom-out", "view", "Zoom &Out", lambda v: _zoom(v, 1 / _ZOOM), _Key.ZoomOut, 6),

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
 
 from inspector.context.receipts import receipt
@@ -91,10 +92,14 @@ class Rows(QAbstractListModel):
         self.refresh()
 
     def refresh(self) -> None:
+        # A table keeps each line's height through a reset, unless the model has been empty in between.
+        self.beginResetModel()
+        self.rows: Ints = np.zeros(0, dtype=np.int64)
+        self.endResetModel()
         self.beginResetModel()
         self.outline = outline = self._workspace.outline
         self.context: Context = outline.context
-        self.rows: Ints = outline.rows
+        self.rows = outline.rows
         self.lines: Ints = outline.lines
         # Turns keep their scale through an edit, so that their bars are seen to shrink.
         unedited = self._workspace.document.unedited

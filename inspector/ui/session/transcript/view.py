@@ -186,9 +186,7 @@ class Transcript(QTableView):
         heights[cards[outline.levels[cards] == Level.ROW]] = text + 24
         usual = int(np.bincount(heights, minlength=1).argmax()) or text
         header.setUpdatesEnabled(False)
-        # A table keeps each line's height when its model is reset, until the default changes.
-        for height in (usual + 1, usual):
-            header.setDefaultSectionSize(height)
+        header.setDefaultSectionSize(usual)
         for line in np.flatnonzero(heights != usual).tolist():
             header.resizeSection(line, int(heights[line]))
         header.setUpdatesEnabled(True)
