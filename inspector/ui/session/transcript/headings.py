@@ -70,7 +70,9 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
         title_gone=gone or (level is Level.TURN and bool(turn.request) and not context.is_sent[turn.request[-1]]),
         answer_gone=not (turn.answer and context.is_sent[turn.answer[0]]),
         badges=tuple(filter(None, (*badges, plural(len(hits), "hit") if hits else ""))),
-        passage=view.passages[next((hit for hit in hits if hit == current), hits[0])] if hits and not unfolded else None,
+        passage=view.passages[next((hit for hit in hits if hit == current), hits[0])]
+        if hits and not unfolded
+        else None,
     )
 
 
