@@ -24,7 +24,7 @@ from inspector.model.edits import Clear, Compress, Pin, Snip
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
 from tests.support import api_rules
-from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, saved_and_reopened, sent, shown
 from tests.support.other_logs import (
     AgentPalLog,
     GeminiLog,
@@ -203,15 +203,6 @@ def test_what_is_left_out_is_nowhere_in_the_file(name, tmp_path):
         document.apply(Proposal(document.context, (Clear(tuple(results), ("[cleared]",)),), "", ""))
     saved = saved_and_reopened(document, keep_removed=False).session.address.path.read_text("utf-8")
     assert [secret for secret in secrets if secret in saved] == []
-
-
-@pytest.mark.parametrize("name", ["opencode 2", "gemini"])
-def test_a_format_that_cannot_be_saved_points_to_export(name, tmp_path):
-    document = opened(write_json(tmp_path / "session.json", STORIES[name][1]()))
-    document.apply(snip_range(document.context, [row_with(document.context, "Done" if "2" in name else "Answer1")]))
-    with pytest.raises(InspectorError, match=r"is not known to .*; export"):
-        saved_and_reopened(document)
-    assert [path.name for path in tmp_path.iterdir()] == ["session.json"]
 
 
 def places(value):

@@ -177,7 +177,6 @@ def test_the_sample_databases_read_like_their_exports(tmp_path):
     migrated = from_dump(tmp_path, "db-2.2-migrated")
     new, old = (opened(*listing.address) for listing in sessions_in(migrated))
     assert shown(new.context) == shown(opened(sample("scripted/opencode/export-2.2.json")).context)
-    assert old.session.traits.cannot_save
     assert [call.input for call in old.session.calls] == [call.input for call in first.session.calls]
     with closing(sqlite3.connect(migrated)) as connection, connection:
         connection.execute("INSERT INTO session_part VALUES ('m', ?, 0, 'text', NULL, 0, 0, '{}')", (new.session.id,))

@@ -37,6 +37,7 @@ BUILT = {
     "opencode/export": lambda path: other.write_json(path, other.OpenCodeLog().compact().talk().export),
     "opencode/database": lambda path: other.OpenCodeLog().database(path),
     "opencode/second": lambda path: other.write_json(path, other.opencode_second()),
+    "opencode/second-story": lambda path: other.write_json(path, other.opencode_second_story()),
     "agentpal/messages": lambda path: other.write_json(path, other.AgentPalLog(6).compress().talk(2).rows),
     "agentpal/database": lambda path: other.AgentPalLog(6).compress().talk(2).database(path),
     "openai/chat": lambda path: other.write_json(path, other.chat_messages()),

@@ -243,3 +243,30 @@ def opencode_second():
     ]
     info = {"id": "ses_second", "title": "Two", "location": {"directory": "/home/dev/two"}}
     return {"info": info, "messages": [{"id": f"msg_{at}", **message} for at, message in enumerate(messages)]}
+
+
+def opencode_second_story():
+    """Complete enough for OpenCode 2 to import."""
+    time, messages = {"created": 1_798_000_000_000}, []
+
+    def reply(*content):
+        tokens = {"input": 3000 + 150 * len(messages), "output": 30, "reasoning": 0, "cache": {"read": 0, "write": 0}}
+        details = {"agent": "build", "model": {"id": "mock-1", "providerID": "mock"}, "finish": "stop", "cost": 0}
+        messages.append({"type": "assistant", "content": list(content), "tokens": tokens, **details})
+
+    def tool(call, arguments, output):
+        state = {"status": "completed", "input": arguments, "content": [{"type": "text", "text": output}]}
+        return {"type": "tool", "id": call, "name": "read", "state": {**state, "metadata": {"o": output}}, "time": time}
+
+    for request, thinking, calls, answer in story():
+        messages.append({"type": "user", "text": request, "files": []})
+        thought = {"type": "reasoning", "text": thinking, "native": {"reasoningField": "reasoning_content"}}
+        reply(thought, {"type": "text", "text": f"Reading for {thinking[-1]}"}, *(tool(*call) for call in calls))
+        reply({"type": "text", "text": answer})
+        messages.append({"type": "idle", "outcome": "succeeded"})
+    totals = {"cost": 0, "tokens": messages[-2]["tokens"], "time": {**time, "updated": time["created"]}}
+    info = {"id": "ses_story", "projectID": "p", "title": "Two", "location": {"directory": "/home/dev/two"}, **totals}
+    return {
+        "info": info,
+        "messages": [{"id": f"msg_{at:04}", "time": time, **each} for at, each in enumerate(messages)],
+    }

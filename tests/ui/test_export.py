@@ -23,7 +23,7 @@ def snip(driver, text):
     driver.workspace.apply(snip_range(context, [row_with(context, text)]))
 
 
-def test_a_session_that_cannot_be_saved_is_exported_with_its_edits(driver, tmp_path, home):
+def test_a_session_is_exported_with_its_edits(driver, tmp_path, home):
     driver.open(write_lines(tmp_path / "session.jsonl", GeminiLog().records))
     snip(driver, "Answer1")
     dialog = choose(driver, "OpenAI")

@@ -11,7 +11,10 @@ from inspector.files.json_values import count, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
+from inspector.formats.agents.gemini_cli.writer import write
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.originals import size_if_just_saved
+from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
@@ -49,7 +52,7 @@ def _subagent(session: Session, row: int) -> Address | None:
         return None
     files = sorted((session.address.path.parent / session.id).glob("*.json*"))
     calls = mappings(store.records[message.id].get("toolCalls"))
-    named = [call.get("agentId") for call in calls if parts.call_id(call) == message.tool_id]
+    named = [call.get("agentId") for call in calls if call_id(call) == message.tool_id]
     found = next((path for path in files if path.stem in named), None)
     task = max(map(string, tools.arguments(session.content(row).text).values()), key=len, default="")
     if found is None and task and tools.purpose(message.tool) is tools.Purpose.OTHER:
@@ -77,7 +80,8 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     newest = replies[-1] if replies else {}
     summaries = [string(mapping(record.get("$set", record)).get("summary")) for record in (*head, *tail)]
     title = next(filter(None, reversed(summaries)), "") or _first_request(head)
-    return Metadata(title, "", string(newest.get("model")), count(mapping(newest.get("tokens")).get("input")) or None)
+    reported = count(mapping(newest.get("tokens")).get("input")) or None
+    return Metadata(title, "", string(newest.get("model")), size_if_just_saved(tail) or reported)
 
 
 def _setting(wanted: Wanted) -> AgentSetting:
@@ -90,6 +94,7 @@ def _setting(wanted: Wanted) -> AgentSetting:
 FORMAT = Format(
     _recognises,
     read,
+    write,
     subagent=_subagent,
     files=_files,
     read_metadata=_read_metadata,

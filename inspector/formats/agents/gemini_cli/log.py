@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from inspector.files.json_values import Record, listed, mapping, mappings, string
 from inspector.files.salvage import several_sessions
+from inspector.formats import edit_notes
 from inspector.formats.agents.gemini_cli import parts
+from inspector.formats.reading.gemini_parts import NO_ID, call_id
 from inspector.model.message import Content
 from inspector.model.session import Problem
 
 _SNAPSHOT = "<state_snapshot>"
-_LASTING = ("tokens", "model", "thoughts")
+_LASTING = ("tokens", "model", "thoughts", edit_notes.KEY)
 """What happened at the time, even if a later version of the message no longer says so."""
 
 
@@ -43,6 +45,8 @@ class Log:
     rewritten_at: dict[str, int] = field(default_factory=dict)
     """The step at which a call's result was masked or shortened."""
     problems: list[Problem] = field(default_factory=list)
+    unknown: list[Record] = field(default_factory=list)
+    """The records that are no operation that we know."""
     step: int = 0
     _seen: dict[str, Entry] = field(default_factory=dict)
 
@@ -60,6 +64,8 @@ class Log:
             self.header.update({key: value for key, value in values.items() if key != "messages"})
             if isinstance(values.get("messages"), list):
                 self._replace([message for message in mappings(values["messages"]) if string(message.get("id"))])
+        elif record and edit_notes.KEY not in record:
+            self.unknown.append(record)
 
     def _put(self, record: Record) -> None:
         self.step += 1
@@ -68,14 +74,14 @@ class Log:
             earlier = self.live[identifier].record
             self.live[identifier].record = {**{key: earlier[key] for key in _LASTING if key in earlier}, **record}
         elif identifier not in self._seen or self._seen[identifier].rewound:
-            entry = self._seen.get(identifier) or Entry(identifier, record, self.step, record.get("type") == "gemini")
+            entry = self._seen.get(identifier) or Entry(identifier, record, self.step, _is_reply(record))
             if entry.rewound:
                 self.shown.remove(entry)
             entry.record, entry.rewound = record, False
             self.live[identifier] = self._seen[identifier] = entry
             self.shown.append(entry)
         for call, content, _ in (*parts.own_results(record), *parts.attached_results(record)):
-            if not call.startswith(parts.NO_ID) and self.first_results.setdefault(call, content).text != content.text:
+            if not call.startswith(NO_ID) and self.first_results.setdefault(call, content).text != content.text:
                 self.rewritten_at.setdefault(call, self.step)
 
     def _rewind(self, line: int, target: str) -> None:
@@ -142,10 +148,10 @@ class Log:
 
 def _updated(record: Record, update: Record) -> Record:
     changes = {"content": update["content"]} if "content" in update else {}
-    results = {parts.call_id(call): call.get("result") for call in mappings(update.get("toolCalls"))}
+    results = {call_id(call): call.get("result") for call in mappings(update.get("toolCalls"))}
     if results:
         changes["toolCalls"] = [
-            {**call, "result": results.get(parts.call_id(call), call.get("result"))}
+            {**call, "result": results.get(call_id(call), call.get("result"))}
             for call in mappings(record.get("toolCalls"))
         ]
     return changes
@@ -159,11 +165,16 @@ def _opens_compression(entries: list[Entry]) -> bool:
     return _SNAPSHOT in text or (len(entries) > 1 and _is_unbilled_reply(entries[1]))
 
 
+def _is_reply(record: Record) -> bool:
+    """Our copies mark the stock replies, which no compression tells apart there."""
+    return record.get("type") == "gemini" and edit_notes.KEY not in record
+
+
 def _is_unbilled_reply(entry: Entry) -> bool:
     return entry.record.get("type") == "gemini" and not entry.record.get("tokens") and "model" not in entry.record
 
 
 def _signature(record: Record) -> tuple[Any, ...]:
-    calls = [parts.call_id(call) for call in parts.calls(record)]
+    calls = [call_id(call) for call in parts.calls(record)]
     results = [call for call, _, _ in parts.own_results(record)]
     return record.get("type"), parts.spoken(record).text.strip(), calls, results

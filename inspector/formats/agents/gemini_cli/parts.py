@@ -1,38 +1,13 @@
 """The parts of a Gemini CLI message. Calls, results and thoughts can each be stored in two places."""
 
-from typing import Any
-
-from inspector import tools
-from inspector.files.json_values import Record, listed, mapping, mappings, string
-from inspector.model.message import Content, Image
-
-NO_ID = "name:"
-"""Starts the id of a call that has none of its own, which other calls of that tool then share."""
-
-
-def parts_of(content: Any) -> list[Record]:
-    values = content if isinstance(content, list) else [content]
-    return [{"text": part} if isinstance(part, str) else mapping(part) for part in values if part]
-
-
-def content_of(parts: list[Record]) -> Content:
-    texts, images = [], []
-    for part in parts:
-        data = mapping(part.get("inlineData") or part.get("fileData"))
-        if string(data.get("mimeType")).startswith("image/"):
-            images.append(Image(data["mimeType"], string(data.get("data"))))
-        elif data:
-            texts.append(f"[{string(data.get('mimeType')) or 'binary'} file]")
-        elif string(part.get("text")):
-            texts.append(part["text"])
-    return Content("\n".join(texts), tuple(images))
+from inspector.files.json_values import Record, mapping, mappings, string
+from inspector.formats.reading.gemini_parts import call_id, content_of, parts_of, result_of
+from inspector.model.message import Content
 
 
 def spoken(record: Record) -> Content:
     """What a message says, apart from its thoughts and whatever follows a tool's result."""
-    parts = parts_of(record.get("content"))
-    end = next((at for at, part in enumerate(parts) if "functionResponse" in part), len(parts))
-    return content_of([part for part in parts[:end] if not part.get("thought")])
+    return content_of([part for part in grouped(parts_of(record.get("content")))[0] if not part.get("thought")])
 
 
 def thoughts(record: Record) -> list[str]:
@@ -44,10 +19,6 @@ def thoughts(record: Record) -> list[str]:
 def calls(record: Record) -> list[Record]:
     inline = [mapping(part["functionCall"]) for part in parts_of(record.get("content")) if "functionCall" in part]
     return inline or mappings(record.get("toolCalls"))
-
-
-def call_id(call_or_response: Record) -> str:
-    return string(call_or_response.get("id")) or NO_ID + string(call_or_response.get("name"))
 
 
 def own_results(record: Record) -> list[tuple[str, Content, bool]]:
@@ -65,14 +36,11 @@ def attached_results(record: Record) -> list[tuple[str, Content, bool]]:
     return found
 
 
-def _results(parts: list[Record]) -> list[tuple[str, Content, bool]]:
+def grouped(parts: list[Record]) -> list[list[Record]]:
+    """What comes before any result, then each result with the parts that follow it."""
     starts = [at for at, part in enumerate(parts) if "functionResponse" in part]
-    found = []
-    for start, end in zip(starts, [*starts[1:], len(parts)], strict=False):
-        result = mapping(parts[start]["functionResponse"])
-        response = mapping(result.get("response"))
-        only = next(iter(response.values())) if len(response) == 1 else response
-        text = only if isinstance(only, str) else tools.arguments_text(only)
-        files = [*mappings(listed(result.get("parts"))), *parts[start + 1 : end]]
-        found.append((call_id(result), content_of([{"text": text}, *files]), "error" in response))
-    return found
+    return [parts[start:end] for start, end in zip([0, *starts], [*starts, len(parts)], strict=True)]
+
+
+def _results(parts: list[Record]) -> list[tuple[str, Content, bool]]:
+    return [result_of(*group) for group in grouped(parts)[1:]]

@@ -2,39 +2,65 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from inspector import tools
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
+from inspector.formats import edit_notes
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.log import Entry, Log
+from inspector.formats.originals import marked_divider, marked_origin, originals_in, read_with_originals
 from inspector.formats.reading.builder import SessionBuilder
+from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore, numbered_records, row_with_text
 from inspector.model.message import Content, Kind, Message
-from inspector.model.session import Action, Address, Call, Session, Traits
+from inspector.model.session import Action, Address, Call, Session
 
-_CANNOT_SAVE = "Gemini CLI is not known to resume an edited file; export the context as API messages instead."
-_TRAITS = Traits(cannot_save=_CANNOT_SAVE)
 _INJECTED = {"<session_context>": "session context", "<hook_context>": "hook context"}
-_DROPPED_ON_RESUME = ("/", "?", "<hook_context>")
+DROPPED_ON_RESUME = ("/", "?", "<hook_context>")
+
+
+@dataclass(eq=False)
+class Replayed(MemoryStore):
+    log: Log = field(default_factory=Log)
 
 
 def read(source: Source, _: str | None) -> Session:
-    log = Log()
-    for line, record in numbered_records(source):
-        log.apply(line, mapping(record))
-    builder = _Rows(log).builder
+    numbered = [(line, mapping(record)) for line, record in numbered_records(source)]
+    lines, records = {id(record): line for line, record in numbered}, [record for _, record in numbered]
+    ours = next((record[edit_notes.KEY] for record in reversed(records) if record.keys() == {edit_notes.KEY}), None)
+
+    def replayed(merged: list[Record]) -> Session:
+        log = Log()
+        for record in merged:
+            log.apply(lines.get(id(record), 0), record)
+        # Resuming patches a message as we edited it, while our notes are about what it was before.
+        originals = {_id_of(record): record for record in originals_in(ours)} if merged is not records else {}
+        for entry in log.shown:
+            entry.record = originals.get(entry.id, entry.record)
+        return _session(source, log)
+
+    return read_with_originals(records, ours, _id_of, replayed)
+
+
+def _id_of(record: Record) -> str:
+    return string(record.get("id"))
+
+
+def _session(source: Source, log: Log) -> Session:
+    builder, store = _Rows(log).builder, Replayed({entry.id: entry.record for entry in log.shown}, log)
+    builder.add_lone_dividers(lambda message: marked_origin(store.records[message.id]))
     session = Session(
         address=Address(source.path),
         format="gemini-cli",
         agent="Gemini CLI",
-        store=MemoryStore({entry.id: entry.record for entry in log.shown}),
+        store=store,
         id=string(log.header.get("sessionId")),
         title=string(log.header.get("summary")),
         project=project_of(source.path),
         model=builder.model,
-        traits=_TRAITS,
         problems=tuple(log.problems),
     )
     return builder.build(session, drops_unpaired=True)
@@ -50,7 +76,7 @@ def project_of(path: Path) -> str:
 
 
 def is_request(text: str) -> bool:
-    return bool(text) and not text.startswith((*_INJECTED, *_DROPPED_ON_RESUME))
+    return bool(text) and not text.startswith((*_INJECTED, *DROPPED_ON_RESUME))
 
 
 class _Rows:
@@ -90,9 +116,11 @@ class _Rows:
         if not any(content):
             return
         label = next((name for tag, name in _INJECTED.items() if content.text.startswith(tag)), "")
-        unsent = content.text.startswith(_DROPPED_ON_RESUME)
+        unsent = content.text.startswith(DROPPED_ON_RESUME)
         if entry in self._summaries:
             yield _row(entry, Kind.SUMMARY, content)
+        elif divider := marked_divider(entry.record):
+            yield _row(entry, divider, content, abandoned=unsent)
         elif kind != "user":
             yield _row(entry, Kind.SYSTEM, content, abandoned=True, label=kind)
         elif label:
@@ -109,7 +137,7 @@ def _reply_rows(entry: Entry) -> Iterator[Message]:
         yield _row(entry, Kind.ASSISTANT, content, response=entry.id)
     for call in parts.calls(entry.record):
         arguments, tool = Content(tools.arguments_text(call.get("args", {}))), string(call.get("name"))
-        yield _row(entry, Kind.TOOL_CALL, arguments, response=entry.id, tool=tool, tool_id=parts.call_id(call))
+        yield _row(entry, Kind.TOOL_CALL, arguments, response=entry.id, tool=tool, tool_id=call_id(call))
 
 
 def _call(reply: Record) -> Call:

@@ -10,6 +10,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.entries import call_id, newest_call
 from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
+from inspector.formats.agents.opencode.spread import is_spread
 from inspector.formats.agents.opencode.v1 import info_of
 from inspector.formats.agents.opencode.writer import write
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
@@ -24,7 +25,9 @@ _SESSION_ID = re.compile(r"ses_\w{1,64}")
 def _recognises(source: Source) -> bool:
     if source.is_database:
         return tables.recognises(source)
-    return any(is_export(record) and string(record["info"].get("id")).startswith("ses") for record in source.head)
+    return is_spread(source.head) or any(
+        is_export(record) and string(record["info"].get("id")).startswith("ses") for record in source.head
+    )
 
 
 def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
@@ -56,6 +59,7 @@ def _subagent(session: Session, row: int) -> Address | None:
 
 def _read_metadata(head: Records, tail: Records) -> Metadata:
     document = next((record for record in head if is_export(record)), {})
+    document = {"info": head[0], "messages": tail} if is_spread(head) else document
     call = newest_call(info_of(message) or message for message in reversed(mappings(document.get("messages"))))
     info = info_of(document)
     return Metadata(string(info.get("title")), project_of(info), call.model, call.input)

@@ -9,7 +9,7 @@ from inspector.files.json_values import Record, count, image_at, iso_time, mappi
 from inspector.formats.reading.memory_store import row_with_text
 from inspector.formats.reading.usage import whole_input
 from inspector.model.message import Content, Image, Kind, Message
-from inspector.model.session import Call
+from inspector.model.session import Author, Call
 
 PRUNED = "[Old tool result content cleared]"
 INTERRUPTED = "[Tool execution was interrupted]"
@@ -38,6 +38,8 @@ class Entry:
     keeps_from: str | None = None
     """For a compaction, the first message that it kept; empty if it kept none."""
     automatic: bool = False
+    author: Author = Author.USER
+    """For a divider that we wrote as a user's message, who made its cut."""
 
     def add(self, kind: Kind, content: Content, *parts: int, **details: Any) -> None:
         self.rows.append(row_with_text(self.id, kind, content, time=iso_time(self.created), **details))

@@ -37,23 +37,40 @@ class Estimate(NamedTuple):
 
 
 def with_estimate(draft: Draft, message: Record, rows: list[int]) -> Record:
+    return _with_tokens(message, _estimated(draft, rows))
+
+
+def with_estimate_v2(draft: Draft, message: Record, rows: list[int]) -> Record:
+    """In 2.x a reply has metadata of its own, which takes the note."""
+    written = {key: value for key, value in _estimated(draft, rows).items() if key != "total"}
+    return {**_with_note(message, _note(draft, written, mapping(message.get("tokens")), rows)), "tokens": written}
+
+
+def _estimated(draft: Draft, rows: list[int]) -> Record:
     reply = [row for row in rows if draft.is_sent(row) and draft.messages[row].response]
     output = sum(draft.tokens[row] for row in reply)
     before = max(1, draft.total - sum(draft.tokens[row] for row in draft.sent[draft.sent.index(reply[0]) :]))
-    return _with_tokens(message, _figures(before, output))
+    return _figures(before, output)
+
+
+def _note(draft: Draft, written: Record, reported: Record, rows: list[int]) -> _Note:
+    after = len(draft.sent) - 1 - max(draft.sent.index(row) for row in rows if draft.is_sent(row))
+    return _Note(written, reported, after, draft.total, draft.overhead, draft.calibration)
+
+
+def _with_note(holder: Record, note: _Note) -> Record:
+    ours = {**_ours(holder), "version": edit_notes.VERSION, _NOTE: msgspec.to_builtins(note)}
+    return {**holder, "metadata": {**mapping(holder.get("metadata")), edit_notes.KEY: ours}}
 
 
 def with_note(draft: Draft, messages: list[Record], original: Record, rows: list[int]) -> list[Record]:
     """`original` is the reply that got the estimate. A copy of a session with no user's text has no place for it."""
     written = next(info_of(message)["tokens"] for message in messages if id_of(message) == id_of(original))
-    after = len(draft.sent) - 1 - max(draft.sent.index(row) for row in rows if draft.is_sent(row))
-    reported = mapping(info_of(original).get("tokens"))
-    note = _Note(written, reported, after, draft.total, draft.overhead, draft.calibration)
+    note = _note(draft, written, mapping(info_of(original).get("tokens")), rows)
     for at, message in reversed(list(enumerate(messages))):
         parts = parts_of(message) if info_of(message).get("role") == "user" else []
         if (part := next((part for part in parts if part.get("type") == "text"), None)) is not None:
-            ours = {**_ours(part), "version": edit_notes.VERSION, _NOTE: msgspec.to_builtins(note)}
-            noted = {**part, "metadata": {**mapping(part.get("metadata")), edit_notes.KEY: ours}}
+            noted = _with_note(part, note)
             message = {**message, "parts": [noted if each is part else each for each in parts]}
             return [*messages[:at], message, *messages[at + 1 :]]
     return messages
@@ -69,6 +86,16 @@ def as_reported(messages: list[Record]) -> tuple[list[Record], Estimate | None]:
             message, newest = _with_tokens(message, note.reported), Estimate(id_of(message), note)
         if any(_NOTE in _ours(part) for part in parts_of(message)):
             message = {**message, "parts": [_without_note(part) for part in parts_of(message)]}
+        restored.append(message)
+    return restored, newest
+
+
+def as_reported_v2(messages: list[Record]) -> tuple[list[Record], Estimate | None]:
+    restored, newest = [], None
+    for message in messages:
+        if note := _note_in(message):
+            message = {**_without_note(message), "tokens": note.reported}
+            newest = Estimate(string(message.get("id")), note)
         restored.append(message)
     return restored, newest
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from inspector.formats.agents.opencode.entries import PRUNED, Entry, Spot
 from inspector.formats.reading.builder import DIVIDER_ACTIONS, SessionBuilder
-from inspector.model.session import Action, Author, Problem
+from inspector.model.session import Action, Problem
 
 
 class Layout:
@@ -17,7 +17,8 @@ class Layout:
         # The builder's clock is the position among the stored messages, so the time of a pruning becomes one too.
         positions, times = {entry: at for at, entry in enumerate(entries)}, sorted(entry.created for entry in entries)
         pruned = []
-        for entry in self._in_order_sent():
+        self.order = self._in_order_sent()
+        for entry in self.order:
             rows = self.builder.add_record(entry, entry.rows)
             if entry.call and entry.rows:
                 self.builder.add_call(entry, entry.call, positions[entry])
@@ -40,7 +41,7 @@ class Layout:
                 size = None
             elif own and (action := DIVIDER_ACTIONS.get(self.builder.messages[own[0]].kind)):
                 # One of ours. What it replaced is known only from the notes in the file that we saved.
-                self.builder.add_cut(action, (), at, divider=entry, author=Author.USER)
+                self.builder.add_cut(action, (), at, divider=entry, author=entry.author)
 
     def _in_order_sent(self) -> list[Entry]:
         past: list[Entry] = []

@@ -8,9 +8,10 @@ from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode import estimates, tables, v1, v2
+from inspector.formats.agents.opencode import estimates, spread, tables, v1, v2
 from inspector.formats.agents.opencode.entries import Entry, Spot
 from inspector.formats.agents.opencode.layout import Layout
+from inspector.formats.originals import read_with_originals
 from inspector.formats.reading.memory_store import MemoryStore, numbered_records
 from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.errors import ReadError
@@ -20,7 +21,6 @@ from inspector.model.session import Address, Call, Problem, Session, Traits
 
 _V1_RESERVE, _V1_RESERVE_OF_INPUT = 32_000, 20_000
 """OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
-_CANNOT_SAVE = "OpenCode 2 is not known to import an edited session; export the context as API messages instead."
 
 
 @dataclass(eq=False)
@@ -31,6 +31,9 @@ class Export(MemoryStore):
     spots: list[Spot] = field(default_factory=list)
     """One for each row."""
     in_database: bool = False
+    is_v1: bool = True
+    unknown: Record = field(default_factory=dict)
+    """The export's other members, which a copy sets aside."""
 
 
 def is_export(value: Any) -> bool:
@@ -39,17 +42,17 @@ def is_export(value: Any) -> bool:
 
 def read(source: Source, wanted: str | None) -> Session:
     document, problems = tables.load(source, wanted) if source.is_database else _document(source)
-    ours = mapping(document.get(edit_notes.KEY))
-    messages = mappings(document["messages"])
-    return edit_notes.read_with_notes(
-        ours.get("marks"),
-        lambda undo_edits: _session(
-            source, document, _with_originals(messages, ours) if undo_edits else messages, problems
-        ),
-    )
+    messages, ours = mappings(document["messages"]), document.get(edit_notes.KEY)
+    return read_with_originals(messages, ours, _id_of, lambda merged: _session(source, document, merged, problems))
+
+
+def _id_of(message: Record) -> str:
+    return v1.id_of(message) or string(message.get("id"))
 
 
 def _document(source: Source) -> tuple[Record, list[Problem]]:
+    if spread.is_spread(source.head) and (document := spread.read(source)):
+        return document, []
     documents = [value for _, value in numbered_records(source) if is_export(value)]
     if not documents:
         raise ReadError("it holds no messages")
@@ -57,27 +60,12 @@ def _document(source: Source) -> tuple[Record, list[Problem]]:
     return documents[0], [several_sessions(None, "only the first is shown")] if differ else []
 
 
-def _with_originals(messages: list[Record], ours: Record) -> list[Record]:
-    """Each stored original replaces the message with its id, or goes back in after the one that it followed."""
-    originals = mappings(ours.get("originals"))
-    by_id = {v1.id_of(mapping(item.get("message"))): mapping(item.get("message")) for item in originals}
-    following = {string(item.get("after")): v1.id_of(mapping(item.get("message"))) for item in originals}
-    present = {v1.id_of(message) for message in messages}
-    merged = []
-    for message in (None, *messages) if originals else ():
-        identifier = "" if message is None else v1.id_of(message)
-        merged += [] if message is None else [by_id.get(identifier, message)]
-        while (identifier := following.pop(identifier, "")) and identifier not in present:
-            merged.append(by_id[identifier])
-    return merged or messages
-
-
 def _session(source: Source, document: Record, messages: list[Record], problems: list[Problem]) -> Session:
     info, is_v1 = document["info"], any("parts" in message for message in messages)
     by_id = {v1.id_of(message) if is_v1 else string(message.get("id")): message for message in messages}
     if by_id.pop("", None) is not None:
         problems = [*problems, Problem(None, "Messages without an id were skipped.")]
-    messages, estimate = estimates.as_reported(list(by_id.values()))
+    messages, estimate = (estimates.as_reported if is_v1 else estimates.as_reported_v2)(list(by_id.values()))
     entries = (v1 if is_v1 else v2).entries_of(messages)
     _revert(entries, mapping(info.get("revert")))
     layout = Layout(entries)
@@ -88,18 +76,22 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         rows = [row._replace(hidden=0) if row.size else row for row in builder.messages]
     builder.messages, builder.calls = rows, calls
     traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=reasoning_lapses(model, rows, calls))
+    records = {entry.id: entry.record for entry in layout.order}
+    store = Export(records, info, messages, layout.spots, source.is_database, is_v1)
+    store.unknown |= mapping(mapping(document.get(edit_notes.KEY)).get("unknown"))
+    store.unknown |= {key: document[key] for key in document if key not in ("info", "messages", edit_notes.KEY)}
     session = Session(
         address=Address(source.path, string(info.get("id")) if source.is_database else None),
         format="opencode",
         agent="OpenCode",
-        store=Export({entry.id: entry.record for entry in entries}, info, messages, layout.spots, source.is_database),
+        store=store,
         id=string(info.get("id")),
         title=string(info.get("title")),
         project=project_of(info),
         model=model,
         traits=replace(traits, reserve=_V1_RESERVE_OF_INPUT if has_input_limit(model) else _V1_RESERVE)
         if is_v1
-        else replace(traits, cannot_save=_CANNOT_SAVE),
+        else traits,
         problems=(*problems, *layout.problems),
     )
     session = builder.build(session)

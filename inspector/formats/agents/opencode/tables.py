@@ -40,7 +40,7 @@ def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
         row = known[wanted if wanted in known else database.chosen_session(wanted, _outermost(known))]
         reader = _Messages(connection, row["id"])
         messages = reader.v2() if row["is_v2"] else reader.v1()
-    return {"info": _info(row), "messages": messages}, reader.problems
+    return {"info": _info_v2(row) if row["is_v2"] else _info(row), "messages": messages}, reader.problems
 
 
 def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
@@ -72,6 +72,15 @@ def _info(row: Record) -> Record:
         if value := (database.parsed(f'{{"value":{row.get(key) or "null"}}}') or {}).get("value"):
             info[key] = value
     return {**info, "time": {"created": count(row.get("time_created")), "updated": count(row.get("time_updated"))}}
+
+
+def _info_v2(row: Record) -> Record:
+    """Import insists on the totals, and on `location` in place of `directory`."""
+    info = {key: value for key, value in _info(row).items() if key not in ("slug", "directory", "path", "version")}
+    figures = {key: count(row.get(f"tokens_{key}")) for key in ("input", "output", "reasoning")}
+    cache = {key: count(row.get(f"tokens_cache_{key}")) for key in ("read", "write")}
+    totals = {"cost": row.get("cost") or 0, "tokens": {**figures, "cache": cache}}
+    return {**info, **totals, "location": {"directory": string(row.get("directory"))}}
 
 
 class _Messages:

@@ -2,6 +2,7 @@
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
+from inspector.formats.originals import marked_divider, marked_origin
 from inspector.model.message import Content, Kind
 
 
@@ -12,6 +13,9 @@ def entries_of(messages: list[Record]) -> list[Entry]:
 def _turn(message: Record) -> Entry:
     entry = Entry(string(message.get("id")), count(mapping(message.get("time")).get("created")), message)
     match message.get("type"):
+        case "user" if divider := marked_divider(message.get("metadata")):
+            entry.add(divider, Content(string(message.get("text"))))
+            entry.author, _ = marked_origin(message["metadata"])
         case "user":
             entry.add(Kind.USER, with_files(string(message.get("text")), mappings(message.get("files"))))
         case "assistant":

@@ -1,4 +1,4 @@
-"""Write a 1.x session for `opencode import`: under new ids, and stored in the order in which it is sent."""
+"""Write a session for OpenCode to import: under new ids, and stored in the order in which it is sent."""
 
 import secrets
 import time
@@ -11,9 +11,12 @@ from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.editing import as_sent, divider_message, without_empty_texts
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
 from inspector.formats.agents.opencode.reader import Export
+from inspector.formats.agents.opencode.spread import export_writer
 from inspector.formats.agents.opencode.v1 import id_of, info_of, parts_of
+from inspector.formats.agents.opencode.v2_copy import copy_v2
+from inspector.formats.writing.flat_copy import FlatCopy
 from inspector.formats.writing.naming import copy_title
-from inspector.formats.writing.output import Output, document_writer
+from inspector.formats.writing.output import Output
 from inspector.formats.writing.plan import new_cuts
 from inspector.formats.writing.resuming import Resume, in_project
 from inspector.model.draft import Draft
@@ -38,27 +41,31 @@ def write(draft: Draft) -> Output:
     now = time.time_ns() // 1_000_000
     # Session ids sort newest first.
     session = f"ses_{~(now << 12) & (2**48 - 1):012x}{secrets.token_hex(7)}"
-    items = _items(draft, store)
-    ids = _renumber(items, session)
-    messages, originals = _split(draft, items)
-    written = [row for item in items for row in item.rows if draft.keep_removed or draft.is_sent(row)]
-    row_ids = {row: ids[draft.messages[row].id] for row in written}
+    messages, ours = _copy(draft, store, session) if store.is_v1 else copy_v2(draft, store, now)
     info = {key: value for key, value in store.info.items() if key not in _NOT_INHERITED}
     info |= {"id": session, "title": copy_title(draft), "time": {"created": now, "updated": now}}
     if not draft.keep_removed:
         info.pop("summary", None)
-    ours = {
-        "version": edit_notes.VERSION,
-        "marks": edit_notes.dump_notes(draft, written, row_ids),
-        "originals": originals,
-    }
+    elif store.unknown:
+        ours["unknown"] = store.unknown
 
     def resume(path: Path) -> Resume:
-        importing = in_project(draft.session.project, "opencode", "import", str(path))
-        return importing.then("opencode", "--session", session)
+        importing = ("import",) if store.is_v1 else ("session", "import")
+        command = in_project(draft.session.project, "opencode", *importing, str(path))
+        command = command.then("opencode", "--session", session)
+        return command if store.is_v1 else command.remarking("This file is for OpenCode 2.")
 
-    document = {"info": info, "messages": messages, edit_notes.KEY: ours}
-    return Output(f"{session}.json", document_writer(lambda: document), resume)
+    size = sum(draft.messages[row].size for row in draft.kept)
+    return Output(f"{session}.json", export_writer(info, messages, ours, size), resume)
+
+
+def _copy(draft: Draft, store: Export, session: str) -> FlatCopy:
+    items = _items(draft, store)
+    ids = _renumber(items, session)
+    messages, originals = _split(draft, items)
+    written = [row for item in items for row in item.rows if draft.keep_removed or draft.is_sent(row)]
+    notes = edit_notes.dump_notes(draft, written, {row: ids[draft.messages[row].id] for row in written})
+    return FlatCopy(messages, {"version": edit_notes.VERSION, "marks": notes, "originals": originals})
 
 
 def _items(draft: Draft, store: Export) -> list[_Item]:

@@ -1,0 +1,64 @@
+"""A large export, laid out so that it is one JSON document to OpenCode and a message a line to us.
+
+Parsing a document whole takes several times its size in memory, and every save is read back.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from inspector.files import records
+from inspector.files.json_values import Record, mapping, string
+from inspector.files.salvage import not_utf8
+from inspector.files.source import Source
+from inspector.formats import edit_notes
+from inspector.formats.writing.output import document_writer, lines_writer
+from inspector.model.errors import ReadError
+
+LARGE = 4 * 1024 * 1024
+"""In characters of text. A smaller export is indented as OpenCode's own are."""
+# Each of these lines leads to the values on the lines after it.
+_INFO, _MESSAGES, _END = b'{"info":', b',"messages":[', b"]}}"
+_NOTES = f'],"{edit_notes.KEY}":{{"version":{edit_notes.VERSION},"marks":'.encode()
+_UNKNOWN, _ORIGINALS = b',"unknown":', b',"originals":['
+_FRAME = (_INFO, _MESSAGES, _NOTES, _UNKNOWN, _ORIGINALS, _END)
+
+
+def export_writer(info: Record, messages: list[Record], ours: Record, size: int) -> Callable[[Path], None]:
+    if size < LARGE:
+        return document_writer(lambda: {"info": info, "messages": messages, edit_notes.KEY: ours})
+
+    def lines() -> Iterator[bytes]:
+        sections = [info], messages, [ours["marks"]], [ours.get("unknown", {})], ours["originals"], []
+        for opening, values in zip(_FRAME, sections, strict=True):
+            yield opening
+            for at, value in enumerate(values):
+                yield (b",\n" if at else b"") + records.dump(value)
+
+    return lines_writer(lines)
+
+
+def is_spread(head: list[Record]) -> bool:
+    """The first line that parses by itself is then the session's `info`."""
+    return bool(head) and string(head[0].get("id")).startswith("ses_") and head[0].keys() >= {"title", "time"}
+
+
+def read(source: Source) -> Record | None:
+    """The export, or None if the file has another layout after all."""
+    sections: dict[bytes, list[Record]] = {}
+    values: list[Record] = []
+    for data, line, _ in source.lines():
+        if (data := data.strip()) in _FRAME:
+            values = sections.setdefault(data, [])
+        elif _INFO not in sections:
+            return None
+        elif data != b",":
+            try:
+                values.append(mapping(records.parse(data)))
+            except records.DamagedRecordError:
+                raise ReadError(f"its JSON is damaged or cut short at line {line}") from None
+            if not data.isascii() and records.stray_byte(data) is not None:
+                source.problems.append(not_utf8(line))
+    if len(sections) < len(_FRAME) or not all(sections[single] for single in (_INFO, _NOTES, _UNKNOWN)):
+        raise ReadError("its JSON is damaged or cut short")
+    ours = {"marks": sections[_NOTES][0], "unknown": sections[_UNKNOWN][0], "originals": sections[_ORIGINALS]}
+    return {"info": sections[_INFO][0], "messages": sections[_MESSAGES], edit_notes.KEY: ours}

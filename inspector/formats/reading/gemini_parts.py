@@ -1,0 +1,57 @@
+"""The parts of a message in Google's Gemini API, which several agents store as they are."""
+
+from typing import Any
+
+from inspector import tools
+from inspector.files.json_values import Record, mapping, mappings, string
+from inspector.model.message import Content, Image
+
+NO_ID = "name:"
+"""Starts the id of a call that has none of its own, which other calls of that tool then share."""
+
+
+def parts_of(content: Any) -> list[Record]:
+    values = content if isinstance(content, list) else [content]
+    return [{"text": part} if isinstance(part, str) else mapping(part) for part in values if part]
+
+
+def content_of(parts: list[Record]) -> Content:
+    texts, images = [], []
+    for part in parts:
+        data = mapping(part.get("inlineData") or part.get("fileData"))
+        if string(data.get("mimeType")).startswith("image/"):
+            images.append(Image(data["mimeType"], string(data.get("data"))))
+        elif data:
+            texts.append(f"[{string(data.get('mimeType')) or 'binary'} file]")
+        elif string(part.get("text")):
+            texts.append(part["text"])
+    return Content("\n".join(texts), tuple(images))
+
+
+def call_id(call_or_response: Record) -> str:
+    return string(call_or_response.get("id")) or NO_ID + string(call_or_response.get("name"))
+
+
+def result_of(part: Record, *following: Record) -> tuple[str, Content, bool]:
+    """A result's call id, its content with the parts that belong to it, and whether it is a failure."""
+    result = mapping(part["functionResponse"])
+    response = mapping(result.get("response"))
+    only = next(iter(response.values())) if len(response) == 1 else response
+    text = only if isinstance(only, str) else tools.arguments_text(only)
+    content = content_of([{"text": text}, *mappings(result.get("parts")), *following])
+    return call_id(result), content, "error" in response
+
+
+def result_part(call_or_response: Record, text: str, failed: bool) -> Record:
+    """A result that holds only this text."""
+    names = {key: call_or_response[key] for key in ("id", "name") if key in call_or_response}
+    return {"functionResponse": {**names, "response": {"error" if failed else "output": text}}}
+
+
+def cleared_part(part: Record, stub: str, failed: bool = False) -> Record:
+    """The part with a stub for its content. A call keeps its signature, without which Gemini refuses it."""
+    if "functionResponse" in part:
+        return result_part(mapping(part["functionResponse"]), stub, failed)
+    if "functionCall" in part:
+        return {**part, "functionCall": {**mapping(part["functionCall"]), "args": tools.arguments(stub)}}
+    return {"text": stub, **({"thought": True} if part.get("thought") else {})}
