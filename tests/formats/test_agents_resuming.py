@@ -15,9 +15,11 @@ import pytest
 from inspector import tools
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import compress_range
+from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
+from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.model.session import Author
 from tests.support.built import BUILT
@@ -25,7 +27,9 @@ from tests.support.opening import opened, row_with, sent
 from tests.support.samples import SHARED
 
 PROBE = "RESUME-PROBE"
-ROLES = {"system": "user", "summary": "user", "snip_marker": "user"}
+ROLES = {"system": "user", "summary": "user", "snip_marker": "user", "thinking": "assistant"}
+# Each test starts without the variables that are named after an agent.
+PROGRAMS = {name: value for name, value in os.environ.items() if name.endswith("_BIN")}
 
 
 class Agent(NamedTuple):
@@ -37,7 +41,9 @@ class Agent(NamedTuple):
     continued: str
     """Where it leaves the session, below its home."""
     injected: str = "(?!)"
-    """How the texts begin that it adds to every request."""
+    """The texts that it adds to every request."""
+    summary_role: str = "user"
+    """Who speaks its own summary."""
 
 
 DATABASE = ".local/share/opencode/opencode.db"
@@ -48,10 +54,15 @@ AGENTS = {
         "gemini-cli/built",
         ["data/scripted/gemini-cli/*.jsonl", "data/real/gemini-cli/*.json"],
         ".gemini/tmp/project/chats/*.jsonl",
-        "<session_context>",
+        "<session_context>.*?</session_context>",
     ),
     "OpenCode 1": Agent(
-        "opencode.sh", "OPENCODE_BIN", "", ["data/real/opencode/*.json", "data/scripted/opencode/*-tail.json"], DATABASE
+        "opencode.sh",
+        "OPENCODE_BIN",
+        "",
+        ["data/real/opencode/*.json", "data/scripted/opencode/*-tail.json"],
+        DATABASE,
+        summary_role="assistant",
     ),
     "OpenCode 2": Agent(
         "opencode.sh", "OPENCODE2_BIN", "opencode/second-story", ["data/scripted/opencode/*2.2*"], DATABASE
@@ -61,7 +72,7 @@ AGENTS = {
 
 def resume(agent, path, folder):
     """What the agent sent before the new prompt, and its home folder afterwards."""
-    script, program = SHARED / "resume" / agent.script, os.environ.get(agent.variable)
+    script, program = SHARED / "resume" / agent.script, PROGRAMS.get(agent.variable)
     if not script.exists() or not program:
         pytest.skip(f"needs ../shared/resume and {agent.variable}")
     programs = os.pathsep.join(filter(None, (os.environ.get("NODE24"), os.environ["PATH"])))
@@ -70,12 +81,20 @@ def resume(agent, path, folder):
     home = Path(shutil.move(re.findall(r"^kept (.+)$", done.stderr, re.MULTILINE)[0], folder / "home"))
     assert done.returncode == 0 and "requests: 1 " in done.stderr, done.stderr
     pieces = [piece for message in json.loads(done.stdout) for piece in pieces_of(message)]
-    assert PROBE in pieces.pop()[1]
-    return without_injected(agent, pieces), home
+    assert pieces[-1][1].endswith(PROBE)
+    return joined(agent, [*pieces[:-1], ("user", pieces[-1][1].removesuffix(PROBE))]), home
 
 
-def without_injected(agent, pieces):
-    return [(kind, text) for kind, text in pieces if kind != "user" or not re.match(agent.injected, text)]
+def joined(agent, pieces):
+    """Agents join neighbouring texts of one role, each in its own way. Tool calls and results stay exact."""
+    result = []
+    for kind, text in pieces:
+        role = ROLES.get(kind, kind)
+        if role.startswith("tool"):
+            result.append((role, text))
+        elif text := "".join(re.sub(agent.injected, "", text, flags=re.DOTALL).split()):
+            result.append((role, result.pop()[1] + text if result and result[-1][0] == role else text))
+    return result
 
 
 def pieces_of(message):
@@ -98,7 +117,9 @@ def pieces_of(message):
 
 
 def promised(agent, context):
-    return without_injected(agent, [(ROLES.get(kind, kind), text) for kind, text in sent(context)])
+    own = {cut.divider for cut in context.cuts.values() if cut.author is Author.AGENT}
+    pieces = zip(context.sent.tolist(), sent(context), strict=True)
+    return joined(agent, [(agent.summary_role if row in own else kind, text) for row, (kind, text) in pieces])
 
 
 def edit_story(document):
@@ -122,7 +143,8 @@ def edit_sample(document):
         document.apply(proposal)
     if replies := rows(Kind.ASSISTANT)[-2:-1]:
         document.apply(snip_range(document.context, replies))
-    document.apply(compress_range(document.context, whole_range(document.context, rows(Kind.USER)[-1:]), "In short."))
+    last = whole_range(document.context, rows(Kind.USER)[-1:]).rows
+    document.apply(Proposal(document.context, (Compress(last, "In short."),), "", ""))
 
 
 def check(agent, document, folder, keep_removed=True):
@@ -133,7 +155,9 @@ def check(agent, document, folder, keep_removed=True):
         # The scripts bring only the agent's own files along.
         shutil.copy(notes, next(home.glob(agent.continued)).parent)
     continued = opened(next(home.glob(agent.continued)))
-    assert promised(agent, continued.context)[: len(request)] == request
+    *whole, (role, last) = request
+    again = promised(agent, continued.context)
+    assert again[: len(whole)] == whole and again[len(whole)][0] == role and again[len(whole)][1].startswith(last)
     assert not continued.session.problems
     reported = {call.input for call in document.session.calls}
     assert {call.input for call in continued.session.calls[:-1]} <= reported, "our estimate passes for usage"

@@ -32,6 +32,7 @@ from tests.support.other_logs import (
     anthropic_messages,
     chat_messages,
     opencode_second,
+    opencode_second_story,
     response_items,
     write_json,
 )
@@ -47,9 +48,9 @@ STORIES = {
     "opencode": ("opencode", lambda: OpenCodeLog(model="claude-opus-5-5").talk().export),
     "compacted opencode": ("opencode", lambda: OpenCodeLog(2).compact().talk().talk().compact(4).talk().export),
     "opencode 2": ("opencode", opencode_second),
+    "opencode 2 story": ("opencode", opencode_second_story),
     "gemini": ("gemini-cli", lambda: GeminiLog().records),
 }
-SAVED = [name for name in STORIES if name not in ("opencode 2", "gemini")]
 
 
 def as_lines(value):
@@ -142,6 +143,8 @@ def opencode_sends(messages):
 
 
 def check_for_its_agent(name, path, context):
+    if name in ("gemini", "opencode 2", "opencode 2 story"):
+        return  # The agents themselves judge these, in test_agents_resuming.py.
     texts = [text for _, text in sent(context)]
     if path.suffix == ".db":
         with closing(sqlite3.connect(path)) as connection:
@@ -164,7 +167,7 @@ def check_for_its_agent(name, path, context):
             assert agentpal_sends(saved) == texts
 
 
-@pytest.mark.parametrize("name", [*SAVED, "agentpal database"])
+@pytest.mark.parametrize("name", [*STORIES, "agentpal database"])
 @settings(max_examples=max(10, settings().max_examples // 20), phases=[Phase.generate])
 @given(data=st.data())
 def test_any_edits_are_saved_as_previewed_and_suit_the_agent(name, data):
@@ -187,7 +190,7 @@ def test_any_edits_are_saved_as_previewed_and_suit_the_agent(name, data):
             assert reopened.context.total - revived == pytest.approx(document.context.total, rel=0.02, abs=5)
             assert not reopened.session.problems
             check_for_its_agent(name, reopened.session.address.path, reopened.context)
-            if keep and document.session.format in ("agentpal", "opencode"):
+            if keep and document.session.format in ("agentpal", "opencode", "gemini-cli"):
                 assert shown(reopened.context) == shown(document.context)
                 assert restorable(reopened.context) == restorable(document.context)
                 assert len(reopened.context.pinned) == len(document.context.pinned & set(document.context.order))
@@ -195,7 +198,7 @@ def test_any_edits_are_saved_as_previewed_and_suit_the_agent(name, data):
         assert path.read_bytes() == original
 
 
-@pytest.mark.parametrize("name", [name for name in SAVED if "agentpal" not in name])
+@pytest.mark.parametrize("name", [name for name in STORIES if "agentpal" not in name and name != "opencode 2"])
 def test_what_is_left_out_is_nowhere_in_the_file(name, tmp_path):
     document = opened(write_json(tmp_path / "session.json", STORIES[name][1]()))
     rows = [row for row in document.context.sent.tolist() if document.context.message(row).size > 60]
@@ -225,7 +228,7 @@ def test_damage_anywhere_gives_only_our_own_errors(name, data):
     # The last guard would turn a reader's crash into one of our errors.
     with tempfile.TemporaryDirectory() as folder, patch.object(registry, "UNFORESEEN", ()):
         value = STORIES[name][1]()
-        if name in SAVED and data.draw(st.booleans()):
+        if data.draw(st.booleans()):
             document = opened(write_json(Path(folder) / "clean.json", value))
             document.apply(snip_range(document.context, [document.context.sent[-3]]))
             value = json.loads(saved_and_reopened(document).session.address.path.read_text("utf-8"))

@@ -19,6 +19,7 @@ from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Action, Address, Call, Session
 
 _INJECTED = {"<session_context>": "session context", "<hook_context>": "hook context"}
+_FAILED = "[API Error:"
 DROPPED_ON_RESUME = ("/", "?", "<hook_context>")
 
 
@@ -107,6 +108,12 @@ class _Rows:
             rows.append(_row(entry, Kind.TOOL_RESULT, content, tool_id=call, error=failed))
         numbers = self.builder.add_record(entry, rows, abandoned=entry.rewound)
         self._cleared += [(numbers[at], stub, step) for at, (stub, step) in stubs.items()]
+        if (
+            record.get("type") == "error"
+            and not entry.rewound
+            and (text := parts.spoken(record).text).startswith(_FAILED)
+        ):
+            self.builder.add_failure(text.removeprefix(_FAILED).removesuffix("]"), entry.step)
         first = next((at for at, row in enumerate(rows) if row.response), None)
         if entry.made_by_model and not entry.rewound and first is not None:
             self.builder.add_call(entry, _call(record)._replace(row=first), entry.step)

@@ -38,6 +38,8 @@ class Entry:
     keeps_from: str | None = None
     """For a compaction, the first message that it kept; empty if it kept none."""
     automatic: bool = False
+    failure: str = ""
+    """The error that its request got, unless the user stopped it."""
     author: Author = Author.USER
     """For a divider that we wrote as a user's message, who made its cut."""
 
@@ -64,6 +66,7 @@ class Entry:
         message = string(mapping(error.get("data")).get("message") or error.get("message"))
         text = ": ".join(filter(None, (name, message))) or "The request failed."
         self.add(Kind.ASSISTANT, Content(text), label="failed reply", error=True, abandoned=True)
+        self.failure = "" if "abort" in name.lower() else message or text
 
     def abandon(self, from_part: int = 0) -> None:
         spots = zip(self.rows, self.spots, strict=True)

@@ -22,6 +22,8 @@ class Layout:
             rows = self.builder.add_record(entry, entry.rows)
             if entry.call and entry.rows:
                 self.builder.add_call(entry, entry.call, positions[entry])
+            if entry.failure:
+                self.builder.add_failure(entry.failure, positions[entry] + bool(entry.call))
             self.spots += entry.spots
             pruned += [(rows[at], PRUNED, bisect_left(times, time)) for at, time in entry.pruned.items()]
         self.builder.add_cleared_outputs(pruned)

@@ -28,6 +28,7 @@ def export_writer(info: Record, messages: list[Record], ours: Record, size: int)
         return document_writer(lambda: {"info": info, "messages": messages, edit_notes.KEY: ours})
 
     def lines() -> Iterator[bytes]:
+        sections: tuple[list[Record], ...]
         sections = [info], messages, [ours["marks"]], [ours.get("unknown", {})], ours["originals"], []
         for opening, values in zip(_FRAME, sections, strict=True):
             yield opening

@@ -30,6 +30,8 @@ def copy_v2(draft: Draft, store: Export, now: int) -> FlatCopy:
         if message.get("type") != "assistant":
             return _cleared_text(message, fates[0].stub) if fates[0].stub else message
         message = _reply(draft, store, message, fates)
+        # Import skips a reply that never finished.
+        message["time"] = {"completed": now, **mapping(message["time"])}
         rows = [fate.row for fate in fates]
         return with_estimate_v2(draft, message, rows) if newest in rows else message
 
