@@ -118,3 +118,12 @@ def test_the_total_leaves_out_the_prompts_of_built_in_tools(tmp_path):
     log = GeminiLog(1)
     messages_of(log)[-1]["tokens"] = {"input": 5400, "output": 50, "tool": 700, "total": 6150}
     assert read(tmp_path, log).session.calls[-1].total == 5450
+
+
+def test_a_failed_request_is_reported(tmp_path):
+    errors = [
+        {"id": f"e{at}", "type": "error", "content": text}
+        for at, text in enumerate(["[API Error: Too long]", "No such command"])
+    ]
+    session = opened(write_lines(tmp_path / "session", [*GeminiLog().records, *errors])).session
+    assert [failure.message for failure in session.failures] == ["Too long"]

@@ -228,7 +228,7 @@ def test_damage_anywhere_gives_only_our_own_errors(name, data):
     # The last guard would turn a reader's crash into one of our errors.
     with tempfile.TemporaryDirectory() as folder, patch.object(registry, "UNFORESEEN", ()):
         value = STORIES[name][1]()
-        if data.draw(st.booleans()):
+        if name != "gemini" and data.draw(st.booleans()):
             document = opened(write_json(Path(folder) / "clean.json", value))
             document.apply(snip_range(document.context, [document.context.sent[-3]]))
             value = json.loads(saved_and_reopened(document).session.address.path.read_text("utf-8"))

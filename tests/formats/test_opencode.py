@@ -7,10 +7,12 @@ import pytest
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
-from inspector.formats.agents.opencode import FORMAT
+from inspector.formats.agents.opencode import FORMAT, spread
 from inspector.formats.registry import sessions_in
 from inspector.model.edits import Clear
+from inspector.model.errors import ReadError, SaveError
 from inspector.model.message import Kind, State
+from tests.support.built import edit
 from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
 from tests.support.other_logs import PNG, OpenCodeLog, opencode_second, write_json
 from tests.support.samples import sample
@@ -264,3 +266,33 @@ def test_the_total_that_opencode_records_is_kept(tmp_path):
     log = OpenCodeLog(1)
     log.messages[-1]["info"]["tokens"]["total"] = 8765
     assert [call.total for call in read(tmp_path, log).session.calls] == [0, 8765]
+
+
+def test_a_large_copy_is_one_json_document_that_reads_like_a_small_one(tmp_path, monkeypatch):
+    document = opened(write_json(tmp_path / "export.json", OpenCodeLog().compact().talk().talk().export))
+    edit(document)
+    small = saved_and_reopened(document)
+    monkeypatch.setattr(spread, "LARGE", 0)
+    large = saved_and_reopened(document)
+    assert shown(large.context) == shown(small.context) == shown(document.context)
+    path, text = large.session.address.path, large.session.address.path.read_text("utf-8")
+    assert text.startswith('{"info":\n') and json.loads(text).keys() == {"info", "messages", "transcriptInspector"}
+    path.write_text(text[: len(text) // 2], "utf-8")
+    with pytest.raises(ReadError, match="damaged or cut short"):
+        opened(path)
+
+
+def test_reading_a_large_copy_back_still_notices_a_wrong_text(tmp_path, monkeypatch):
+    document = opened(write_json(tmp_path / "export.json", OpenCodeLog().export))
+    monkeypatch.setattr(spread, "LARGE", 0)
+    monkeypatch.setattr(spread.records, "dump", lambda value: json.dumps(value).replace("Answer3", "Wrong").encode())
+    with pytest.raises(SaveError, match="not the one previewed"):
+        saved_and_reopened(document)
+
+
+@pytest.mark.parametrize(("name", "failures"), [("APIError", ["Too long"]), ("MessageAbortedError", [])])
+def test_a_failed_request_is_reported_until_a_reply_follows(name, failures, tmp_path):
+    log = OpenCodeLog(1)
+    log.reply(error={"name": name, "data": {"message": "Too long"}})
+    assert [each.message for each in opened(write_json(tmp_path / "a", log.export)).session.failures] == failures
+    assert not opened(write_json(tmp_path / "b", log.talk().export)).session.failures

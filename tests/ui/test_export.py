@@ -59,7 +59,9 @@ def test_an_existing_file_is_refused_and_the_dialog_stays(driver, tmp_path):
 
 
 def test_a_previewed_edit_is_named_and_can_be_applied_first(driver, tmp_path, home):
-    driver.open(write_lines(tmp_path / "session.jsonl", GeminiLog().records))
+    # Not being UTF-8, it cannot be saved, so exporting it counts for that.
+    (path := tmp_path / "session.json").write_text(json.dumps(anthropic_messages(), ensure_ascii=False), "latin-1")
+    driver.open(path)
     driver.click_row(row_with(driver.workspace.context, "Answer1"))
     dialog = choose(driver, "OpenAI")
     driver.press("Apply it first", dialog)

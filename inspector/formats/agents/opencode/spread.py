@@ -4,7 +4,9 @@ Parsing a document whole takes several times its size in memory, and every save 
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from inspector.files import records
 from inspector.files.json_values import Record, mapping, string
@@ -23,13 +25,24 @@ _UNKNOWN, _ORIGINALS = b',"unknown":', b',"originals":['
 _FRAME = (_INFO, _MESSAGES, _NOTES, _UNKNOWN, _ORIGINALS, _END)
 
 
+class _Written(list[Record]):
+    """The values of an export that is being saved, in the order of their lines."""
+
+
+_BEING_SAVED: WeakValueDictionary[str, _Written] = WeakValueDictionary()
+"""By the session's id. Reading back takes these for the lines that equal them, so that no text is held twice."""
+
+
 def export_writer(info: Record, messages: list[Record], ours: Record, size: int) -> Callable[[Path], None]:
     if size < LARGE:
         return document_writer(lambda: {"info": info, "messages": messages, edit_notes.KEY: ours})
 
+    sections: tuple[list[Record], ...]
+    sections = [info], messages, [ours["marks"]], [ours.get("unknown", {})], ours["originals"], []
+    written = _Written(chain(*sections))
+
     def lines() -> Iterator[bytes]:
-        sections: tuple[list[Record], ...]
-        sections = [info], messages, [ours["marks"]], [ours.get("unknown", {})], ours["originals"], []
+        _BEING_SAVED[info["id"]] = written
         for opening, values in zip(_FRAME, sections, strict=True):
             yield opening
             for at, value in enumerate(values):
@@ -47,6 +60,7 @@ def read(source: Source) -> Record | None:
     """The export, or None if the file has another layout after all."""
     sections: dict[bytes, list[Record]] = {}
     values: list[Record] = []
+    written = iter(_BEING_SAVED.get(string(source.head[0].get("id")), ()))
     for data, line, _ in source.lines():
         if (data := data.strip()) in _FRAME:
             values = sections.setdefault(data, [])
@@ -54,9 +68,11 @@ def read(source: Source) -> Record | None:
             return None
         elif data != b",":
             try:
-                values.append(mapping(records.parse(data)))
+                value = mapping(records.parse(data))
             except records.DamagedRecordError:
                 raise ReadError(f"its JSON is damaged or cut short at line {line}") from None
+            known = next(written, value)
+            values.append(known if known == value else value)
             if not data.isascii() and records.stray_byte(data) is not None:
                 source.problems.append(not_utf8(line))
     if len(sections) < len(_FRAME) or not all(sections[single] for single in (_INFO, _NOTES, _UNKNOWN)):
