@@ -70,7 +70,7 @@ def _as_json(plan: Plan, proposal: Proposal, skipped: list[int]) -> dict[str, An
         {
             "n": number,
             "kind": step.stage.value,
-            "rows": [row + 1 for row in step.edit.rows],
+            "rows": [row + 1 for row in step.rows],
             "tokens": step.saving,
             "title": step.title,
             "reason": step.reason,

@@ -1,33 +1,68 @@
 """Divide a long output into runs of whole lines, so that some can be cleared while the others stay."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Collection
+from itertools import groupby, pairwise
 
-from inspector.tools.escapes import from_json
-from inspector.tools.output import LINE_NUMBER
+from inspector.compaction.row_cache import cached_per_row
+from inspector.context.view import Context
+from inspector.model.message import Kind
+from inspector.text import for_models
 
-_USUAL, _LONGEST = 800, 1600
+_USUAL_CHARACTERS = 800
 _MOST_BLOCKS = 60
-_SHORTEST_LINE = 12
-_LINE_PREFIX = re.compile(rf"{LINE_NUMBER.pattern}|^[ \t]*[+-]", re.MULTILINE)
-_LINE_END = re.compile(r"\n|(?<!\\)\\n")
-_BLANK_LINE = re.compile(r"\n(?:[ \t]*\d+[→\t|:])?[ \t\r]*\n|(?<!\\)\\n\\n")
+_BLANK_LINE = re.compile(r"\n(?:[ \t]*\d+[→\t|:])?[ \t\r]*\n")
+_LINE_END = re.compile(r"\n")
+_ESCAPED_LINE_END = re.compile(r"(?<!\\)\\n(?:\\n)*")
+_GAP = re.compile(rf"\n?{re.escape(for_models.GAP_MARK)}.*\]\n?")
 
 
 def block_edges(text: str) -> list[int]:
     """Where each block starts, and the end of the text. A block ends at a blank line where one is near."""
-    scale = max(1, len(text) // (_USUAL * _MOST_BLOCKS))
-    usual, longest, edges = _USUAL * scale, _LONGEST * scale, [0]
-    while len(text) - edges[-1] > longest:
-        start = edges[-1]
-        end = _BLANK_LINE.search(text, start + usual * 3 // 4, start + longest) or _LINE_END.search(text, start + usual)
+    usual, edges = max(_USUAL_CHARACTERS, len(text) // _MOST_BLOCKS), [0]
+    while len(text) - edges[-1] > 2 * usual:
+        start, reach = edges[-1], edges[-1] + 2 * usual
+        end = (
+            _BLANK_LINE.search(text, start + usual * 3 // 4, reach)
+            or _LINE_END.search(text, start + usual, reach)
+            # A line this long may be a whole output inside JSON.
+            or _ESCAPED_LINE_END.search(text, start + usual, reach)
+            or _LINE_END.search(text, reach)
+        )
         if end is None or len(text) - end.end() < usual // 2:
             break
         edges.append(end.end())
     return [*edges, len(text)]
 
 
-def distinct_lines(text: str, escaped: bool) -> dict[int, int]:
-    """The length of each distinct line, by its hash. Indents, line numbers and a diff's signs do not count."""
-    lines = map(str.strip, _LINE_PREFIX.sub("", from_json(text) if escaped else text).splitlines())
-    return {hash(line): len(line) for line in lines if len(line) >= _SHORTEST_LINE}
+@cached_per_row
+def edges_of(context: Context, row: int) -> list[int]:
+    """The edges of a row's blocks. Only an output that is all text has more than one block."""
+    content = context.original(row)
+    is_text = context.kinds[row] == Kind.TOOL_RESULT and not (content.images or content.documents)
+    return block_edges(content.text) if is_text else [0, len(content.text)]
+
+
+def blocks_of(context: Context, row: int) -> list[str]:
+    text = context.original(row).text
+    return [text[start:end] for start, end in pairwise(edges_of(context, row))]
+
+
+def blocks_in_stub(context: Context, row: int) -> list[int]:
+    """The blocks that an earlier clear in part has left. None for any other stub."""
+    stub, at, kept = context.stubs[row], 0, []
+    if for_models.GAP_MARK not in stub:
+        return []
+    for number, block in enumerate(blocks_of(context, row)):
+        if stub.startswith(block, at):
+            kept.append(number)
+            at += len(block)
+        elif gap := _GAP.match(stub, at):
+            at = gap.end()
+    return kept if at == len(stub) else []
+
+
+def gaps_between(kept: Collection[int], blocks: int) -> list[range]:
+    """Each unbroken run of the blocks that are not kept."""
+    runs = (list(run) for stays, run in groupby(range(blocks), key=kept.__contains__) if not stays)
+    return [range(run[0], run[-1] + 1) for run in runs]

@@ -5,11 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from inspector.compaction.names import names_in, names_of, names_sent, worth_keeping
+from inspector.compaction.blocks import edges_of, gaps_between
+from inspector.compaction.names import names_by_block, names_in, names_of, names_sent, together, worth_keeping
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.row_cache import cached_per_row, failure_of, tool_of
 from inspector.compaction.safety import Protection, pin_protections
-from inspector.compaction.stubs import is_preview, preview_of, stub_for
+from inspector.compaction.stubs import keeps_part, preview_of, stub_for, stub_with_gaps
 from inspector.context.thinking import droppable_thinking, why_thinking_must_stay
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Drop
@@ -83,7 +84,7 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
         for row in rows
         if (
             context.states[row] == State.LIVE
-            or (context.states[row] == State.CLEARED and is_preview(context.stubs[row]))
+            or (context.states[row] == State.CLEARED and keeps_part(context.stubs[row]))
         )
         and context.tokens[row] - bare_stub_tokens(context, row) >= _SMALLEST_SAVING
     ]
@@ -102,22 +103,44 @@ def bare_stub_tokens(context: Context, row: int) -> float:
 
 
 def stubs_for(
-    context: Context, rows: Sequence[int], reasons: Mapping[int, str] | None = None, removed: Collection[int] = ()
+    context: Context,
+    rows: Sequence[int],
+    reasons: Mapping[int, str] | None = None,
+    removed: Collection[int] = (),
+    kept: Mapping[int, Collection[int]] | None = None,
 ) -> dict[int, str]:
     """Each name that would otherwise leave the context is kept once, in the newest stub that has room for it.
 
-    `removed` rows are leaving at the same time, so the names in them do not count as staying.
+    `removed` rows are leaving at the same time, so the names in them do not count as staying. `kept` gives the blocks
+    that stay of the rows that are only cleared in part.
     """
-    known = names_sent(context, without=[*rows, *removed])
-    known.update(*(_names_in_bare_stub(context, row) for row in rows))
+    known, kept = names_sent(context, without=[*rows, *removed]), kept or {}
+    for row in rows:
+        if row in kept:
+            known.update(*map(names_by_block(context, row).__getitem__, kept[row]))
+        else:
+            known.update(_names_in_bare_stub(context, row))
+
+    def reminders(row: int, names: Counter[str], characters: int) -> list[str]:
+        room = round(_NAMES_SHARE * characters)
+        if context.states[row] == State.CLEARED and row not in kept:
+            room = min(room, len(context.stubs[row]) // 4)
+        found = worth_keeping(names, known, _MOST_NAMES, room)
+        known.update(found)
+        return found
+
     stubs = {}
     for row in sorted(rows, reverse=True):
-        room = round(_NAMES_SHARE * _characters(context, row))
-        if context.states[row] == State.CLEARED:
-            room = min(room, len(context.stubs[row]) // 4)
-        names = worth_keeping(names_of(context, row), known, _MOST_NAMES, room)
-        stubs[row] = stub_for(context, row, names, why=(reasons or {}).get(row, ""))
-        known.update(names)
+        if row in kept:
+            edges, by_block = edges_of(context, row), names_by_block(context, row)
+            gaps = {
+                gap: reminders(row, together(by_block[gap.start : gap.stop]), edges[gap.stop] - edges[gap.start])
+                for gap in gaps_between(kept[row], len(by_block))
+            }
+            stubs[row] = stub_with_gaps(context, row, gaps)
+        else:
+            names = reminders(row, names_of(context, row), _characters(context, row))
+            stubs[row] = stub_for(context, row, names, why=(reasons or {}).get(row, ""))
     return stubs
 
 

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
+from inspector.compaction.blocks import blocks_of
 from inspector.compaction.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.tools.escapes import unescaped
+from inspector.tools.escapes import from_json, starts_as_json, unescaped
 
 _WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
@@ -29,8 +31,19 @@ def _is_name(word: str) -> bool:
 
 
 @cached_per_row
+def names_by_block(context: Context, row: int) -> tuple[Counter[str], ...]:
+    first, *others = blocks_of(context, row)
+    # Only the first block shows that the text is JSON.
+    return tuple(map(names_in, [first, *(map(from_json, others) if starts_as_json(first) else others)]))
+
+
+@cached_per_row
 def names_of(context: Context, row: int) -> Counter[str]:
-    return names_in(context.original(row).text)
+    return together(names_by_block(context, row))
+
+
+def together(counts: Sequence[Counter[str]]) -> Counter[str]:
+    return counts[0] if len(counts) == 1 else Counter(chain.from_iterable(each.elements() for each in counts))
 
 
 def names_sent(context: Context, without: Iterable[int]) -> set[str]:

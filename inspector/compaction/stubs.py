@@ -1,9 +1,11 @@
 """The short texts that stand in for cleared rows."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspector import tools
+from inspector.compaction.blocks import edges_of
 from inspector.compaction.names import mentions
 from inspector.compaction.row_cache import cached_per_row, failure_of
 from inspector.context.view import Context
@@ -16,6 +18,7 @@ _DEEPEST = 20
 # They say what the call was about, and are what a later call would be matched against.
 _SUBJECT_KEYS = ("command", "cmd")
 _SUBJECT_START = 120
+_LISTED_NUMBER = re.compile(r"^[ \t]*(\d{1,9})[→\t|:]", re.MULTILINE)
 
 
 def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool = True, why: str = "") -> str:
@@ -94,5 +97,33 @@ def _whole_lines(head: str, last_break: int, tail: str, first_break: int) -> tup
     )
 
 
-def is_preview(stub: str) -> bool:
-    return for_models.PREVIEW_MARK in stub
+def stub_with_gaps(context: Context, row: int, gaps: Mapping[range, Sequence[str]]) -> str:
+    """An output with a note in place of each of these runs of blocks. The note keeps the names given for its run."""
+    text, edges = context.original(row).text, edges_of(context, row)
+    failure = failure_of(context, row)
+    failed = for_models.FAILED_WITH.format(line=one_line(failure, 160)) if failure else ""
+    parts, kept_from = [], 0
+    for gap, names in gaps.items():
+        start, end = edges[gap.start], edges[gap.stop]
+        kept = text[kept_from:start]
+        note = for_models.GAP.format(what=_place(text, start, end), details=failed + mentions(names))
+        parts += [kept, "\n" if kept and not kept.endswith("\n") else "", note, "\n" if end < len(text) else ""]
+        kept_from, failed = end, ""
+    return "".join([*parts, text[kept_from:]])
+
+
+def _place(text: str, start: int, end: int) -> str:
+    """Which lines these are, by the file's own numbers where the output has them."""
+    if text[start - 1 : start] not in ("", "\n") or (end < len(text) and text[end - 1] != "\n"):
+        return plural(end - start, "character")
+    numbers = _LISTED_NUMBER.findall(text, start, end)
+    lines = text.count("\n", start, end - 1) + 1
+    if 2 * len(numbers) > lines and int(numbers[-1]) - int(numbers[0]) == len(numbers) - 1:
+        return for_models.NUMBERED_LINES.format(first=numbers[0], last=numbers[-1])
+    first = text.count("\n", 0, start) + 1
+    return for_models.LINES_OF_OUTPUT.format(first=first, last=first + lines - 1)
+
+
+def keeps_part(stub: str) -> bool:
+    """Whether a stub still holds some of its output, so that there is more to clear."""
+    return for_models.PREVIEW_MARK in stub or for_models.GAP_MARK in stub

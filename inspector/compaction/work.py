@@ -47,6 +47,13 @@ def drop_old_work(context: Context, keep_turns: int) -> Proposal:
     return drop_work(context, np.flatnonzero(turns.numbers(context) < len(turns) - keep_turns))
 
 
+def finished_turns(context: Context) -> set[int]:
+    """The numbers of the turns before the newest whose answer is still sent, and so can speak for their work."""
+    turns = turns_of(context.ledger)
+    *earlier, _ = np.unique(turns.numbers(context)[context.sent]).tolist() or [0]
+    return {number for number in earlier if context.is_sent[list(turns[number].answer)].any()}
+
+
 def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
     """Each unbroken run of work among these rows."""
     chosen = np.zeros(len(context.kinds), dtype=np.bool_)

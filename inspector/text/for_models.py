@@ -42,3 +42,7 @@ HANDOVER = HANDOVER_MARK + (
 )
 INJECTED = "[Added by {agent}]\n\n{text}"
 EMPTY_RESULT = "[No output]"
+GAP_MARK = "[Cleared here: "
+GAP = GAP_MARK + "{what}.{details}]"
+NUMBERED_LINES = "lines {first} to {last}"
+LINES_OF_OUTPUT = "lines {first} to {last} of this output"

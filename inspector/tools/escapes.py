@@ -14,6 +14,10 @@ _NO_ESCAPE = re.compile(r"\w\\+(?![nrt]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})[\w.]{2}
 _EXTENSION = re.compile(r"\w\.[a-z][a-z0-9]{0,5}(?::[\d:]*|\.)?$")
 
 
+def starts_as_json(text: str) -> bool:
+    return _JSON_START.match(text) is not None
+
+
 def from_json(text: str) -> str:
     """JSON text with the quotes, backslashes and line breaks of its strings as they really are."""
     return _JSON_ESCAPE.sub(lambda match: _MEANINGS.get(match[1], match[1]), text)
@@ -23,7 +27,7 @@ def unescaped(text: str) -> str:
     """The text with spaces for its escapes, so that the only backslashes left are those of paths."""
     if "\\" not in text:
         return text
-    lines = (from_json(text) if _JSON_START.match(text) else text).split("\n")
+    lines = (from_json(text) if starts_as_json(text) else text).split("\n")
     return "\n".join(_unescaped_line(line) if "\\" in line else line for line in lines)
 
 

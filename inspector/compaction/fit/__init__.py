@@ -1,1 +1,1 @@
-"""Private. Reach a target size while losing least: waste first, then stale output, then snips, then compression."""
+"""Private. Reach a target size while losing least: waste first, then stale output, finished work and summaries."""

@@ -1,14 +1,18 @@
 """One candidate answer while a plan is being searched for."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 from inspector.compaction.clear import stubs_for
+from inspector.compaction.fit.need import Piece
 from inspector.compaction.fit.plan import Size, merged
-from inspector.compaction.names import mentions, names_of, names_sent, worth_keeping
+from inspector.compaction.fit.ranking import Ranking
+from inspector.compaction.names import mentions, names_by_block, names_of, names_sent, together, worth_keeping
+from inspector.compaction.ranges import Range
 from inspector.compaction.snip import snip_of
+from inspector.compaction.work import work_snip
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Snip
@@ -23,39 +27,59 @@ class Choice:
 
     context: Context
     size: Size
-    clears: tuple[int, ...] = ()
+    ranking: Ranking
+    clears: tuple[Piece, ...] = ()
     """Least missed first."""
+    work: tuple[tuple[int, ...], ...] = ()
+    """Runs of the work of finished turns."""
     runs: tuple[tuple[int, ...], ...] = ()
+    """Other runs to snip."""
     compressions: tuple[Compress, ...] = ()
     thinking: tuple[int, ...] = ()
 
     @cached_property
-    def snips(self) -> list[Snip]:
-        compressed = {row for edit in self.compressions for row in edit.rows}
-        left = ([row for row in run if row not in compressed] for run in self.runs)
-        runs = [rows for rows in left if rows]
-        known = names_sent(self.context, without=[*self.clears, *compressed, *chain(*runs)]) if runs else set()
-        return [self._snip(rows, known) for rows in reversed(runs)][::-1]
+    def removed(self) -> set[int]:
+        return set(chain(*self.work, *self.runs, *(edit.rows for edit in self.compressions)))
 
-    def _snip(self, rows: list[int], known: set[str]) -> Snip:
-        """A snip of these rows, whose marker keeps names, as a stub does."""
-        held: Counter[str] = Counter()
-        for row in rows:
-            if self.context.kinds[row] not in (Kind.THINKING, Kind.SYSTEM):
-                held.update(names_of(self.context, row))
-        names = worth_keeping(held, known, _NAMES_PER_ROW * len(rows))
-        known.update(names)
-        plain = snip_of(rows)
-        return replace(plain, note=f"{plain.note.removesuffix(']')}{mentions(names)}]")
+    @cached_property
+    def cleared(self) -> dict[int, set[int]]:
+        """The blocks that go, of each row that is not removed."""
+        blocks = defaultdict(set)
+        for piece in self.clears:
+            if piece.row not in self.removed:
+                blocks[piece.row].add(piece.block)
+        return dict(blocks)
+
+    @cached_property
+    def kept(self) -> dict[int, set[int]]:
+        """The blocks that stay, of each row that is cleared in part."""
+        sent = self.ranking.blocks
+        return {row: set(sent[row]) - gone for row, gone in self.cleared.items() if len(gone) < len(sent[row])}
 
     @cached_property
     def stubs(self) -> dict[int, str]:
-        return stubs_for(self.context, [row for row in self.clears if row not in self.removed], removed=self.removed)
+        return stubs_for(self.context, list(self.cleared), removed=self.removed, kept=self.kept)
 
     @cached_property
-    def removed(self) -> set[int]:
-        cuts: list[Snip | Compress] = [*self.snips, *self.compressions]
-        return {row for edit in cuts for row in edit.rows}
+    def snips(self) -> list[Snip]:
+        """In reading order. Their markers keep names, as stubs do."""
+        context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
+        plain = []
+        for run in sorted([*self.work, *self.runs]):
+            if rows := tuple(row for row in run if row not in compressed):
+                plain.append(work_snip(context, Range(rows)) if run in self.work else snip_of(rows))
+        if not plain:
+            return []
+        known = names_sent(context, without=[*self.cleared, *self.removed])
+        known.update(*(names_by_block(context, row)[block] for row, kept in self.kept.items() for block in kept))
+        return [self._with_names(snip, known) for snip in reversed(plain)][::-1]
+
+    def _with_names(self, snip: Snip, known: set[str]) -> Snip:
+        rows = [row for row in snip.rows if self.context.kinds[row] not in (Kind.THINKING, Kind.SYSTEM)]
+        held = together([names_of(self.context, row) for row in rows])
+        names = worth_keeping(held, known, _NAMES_PER_ROW * len(snip.rows))
+        known.update(names)
+        return replace(snip, note=f"{snip.note.removesuffix(']')}{mentions(names)}]")
 
     @cached_property
     def drop(self) -> Drop:
@@ -69,7 +93,3 @@ class Choice:
     @cached_property
     def total(self) -> int:
         return self.size(self.outcome)
-
-    def saving(self, row: int) -> int:
-        """The tokens that clearing this row frees."""
-        return int(self.context.tokens[row] - self.outcome.tokens[row])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from inspector.compaction.cautions import cautions
@@ -27,6 +28,7 @@ class Stage(StrEnum):
     WASTE = "waste"
     THINKING = "thinking"
     STALE = "stale"
+    WORK = "work"
     SNIP = "snip"
     COMPRESS = "compress"
     IN_USE = "in_use"
@@ -36,6 +38,7 @@ STAGE_NAMES = {
     Stage.WASTE: "Clear repeated and superseded output",
     Stage.THINKING: "Drop old thinking",
     Stage.STALE: "Clear stale output",
+    Stage.WORK: "Drop the work of finished turns",
     Stage.SNIP: "Snip safe runs",
     Stage.COMPRESS: "Compress into summaries",
     Stage.IN_USE: "Clear output still in use",
@@ -44,16 +47,24 @@ STAGE_NAMES = {
 
 class Step(NamedTuple):
     stage: Stage
-    edit: Clear | Drop | Snip | Compress
+    edits: tuple[Clear | Drop | Snip | Compress, ...]
     title: str
     reason: str
     saving: int
-    """Net of its stub, marker or summary, and without the thinking that it makes invalid elsewhere."""
+    """Net of its stubs, markers or summary. The steps of a plan add up to what it frees."""
+
+    @property
+    def rows(self) -> list[int]:
+        return sorted(row for edit in self.edits for row in edit.rows)
+
+    @property
+    def compression(self) -> Compress | None:
+        return self.edits[0] if isinstance(self.edits[0], Compress) else None
 
     @property
     def where(self) -> str:
-        first, last = self.edit.rows[0] + 1, self.edit.rows[-1] + 1
-        return f"Row {first}" if first == last else f"Rows {first} to {last}"
+        rows = self.rows
+        return f"Row {rows[0] + 1}" if len(rows) == 1 else f"Rows {rows[0] + 1} to {rows[-1] + 1}"
 
 
 class Obstacle(NamedTuple):
@@ -87,10 +98,10 @@ class Plan:
         """The plan with the user's own text for the compressions at these positions."""
         steps, measure = list(self.steps), self.context.ledger.counts.measure
         for at, summary in summaries.items():
-            if isinstance(edit := steps[at].edit, Compress):
+            if edit := steps[at].compression:
                 saving = steps[at].saving + measure(edit.summary, Kind.SUMMARY) - measure(summary, Kind.SUMMARY)
                 reason = "With your own summary."
-                steps[at] = steps[at]._replace(edit=replace(edit, summary=summary), reason=reason, saving=saving)
+                steps[at] = steps[at]._replace(edits=(replace(edit, summary=summary),), reason=reason, saving=saving)
         # What stands in the way was measured with the built-in text.
         return replace(self, steps=tuple(steps), obstacles=()) if summaries else self
 
@@ -104,10 +115,11 @@ class Plan:
             return Proposal.nothing(context, "already_fits", reason)
         if not self.steps:
             return Proposal.nothing(context, "target_out_of_reach", self.shortfall)
-        taken = [step.edit for at, step in enumerate(self.steps) if at not in skipped]
+        steps = [step for at, step in enumerate(self.steps) if at not in skipped]
+        taken = [edit for step in steps for edit in step.edits]
         if not taken:
             return Proposal.nothing(context, "no_steps", "Every step of the plan is left out.")
-        what = f"{format_tokens(self.target)} in {plural(len(taken), 'step')}"
+        what = f"{format_tokens(self.target)} in {plural(len(steps), 'step')}"
         removed = [row for edit in taken if isinstance(edit, Snip | Compress) for row in edit.rows]
         fitted = Proposal(context, merged(taken), "fitted", f"Fit to {what}", (), tuple(cautions(context, removed)))
         return fitted if self.size(fitted.after) <= self.target else replace(fitted, title=f"Move towards {what}")
@@ -120,3 +132,9 @@ def merged(edits: Sequence[Edit]) -> tuple[Edit, ...]:
     if not cleared:
         return others
     return (Clear(tuple(row for row, _ in cleared), tuple(stub for _, stub in cleared)), *others)
+
+
+def shared_out(total: int, shares: Sequence[int]) -> list[int]:
+    """Whole numbers in proportion to `shares` that add up to `total`."""
+    sums = list(accumulate((max(share, 1) for share in shares), initial=0))
+    return [total * upper // sums[-1] - total * lower // sums[-1] for lower, upper in pairwise(sums)]

@@ -1,15 +1,21 @@
 """Go through the stages, gentlest first, and take from each only as much as the target needs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
+
+import numpy as np
 
 from inspector.compaction.compress import builtin_summary, default_budget
 from inspector.compaction.fit.choice import Choice
+from inspector.compaction.fit.need import Piece
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.safety import Grouping, Protection, default_grouping, with_dropped_thinking
+from inspector.compaction.work import finished_turns, work_in
 from inspector.context.thinking import droppable_thinking
+from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
@@ -19,6 +25,9 @@ _SMALLEST_SNIP = 300
 _SMALLEST_COMPRESSION = 2000
 _SMALLEST_SUMMARY = 150
 _LONGEST_REMINDER = 500
+_CLOSE_SHARE = 0.002
+"""A total this little under the target is not worth another trial."""
+_AIMED_TRIALS = 5
 
 
 class Search:
@@ -26,54 +35,79 @@ class Search:
         """`spared` rows are never touched. `check` raises to stop the work."""
         self.target, self.keep_newest, self.spared, self.check = target, keep_newest, spared, check
 
-    def run(self, nothing: Choice, stale: Sequence[int], in_use: Sequence[int], lossless: Collection[int]) -> Choice:
-        """`stale` and `in_use` are the rows that can be cleared, least missed first."""
-        choice = self._with_clears(nothing, [row for row in stale if row in lossless])
-        grouping = default_grouping(choice.context, self.keep_newest)
+    def run(self, nothing: Choice) -> Choice:
+        context, ranking = nothing.context, nothing.ranking
+        choice = self._with_clears(nothing, ranking.wasted)
+        grouping = default_grouping(context, self.keep_newest)
         groups = grouping.groups()
-        needed = {*self.spared, *in_use, *_instructions(choice.context, grouping.rows)}
+        needed = {*self.spared, *(piece.row for piece in ranking.in_use), *_instructions(context, grouping.rows)}
         stages: list[Callable[[Choice], Choice]] = [
             self._without_thinking,
-            lambda so_far: self._with_clears(so_far, [row for row in stale if row not in lossless]),
+            lambda so_far: self._with_clears(so_far, ranking.stale),
+            lambda so_far: self._without_work(so_far, groups, needed),
             lambda so_far: self._with_snips(so_far, grouping, needed),
             lambda so_far: self._with_compressions(so_far, groups, needed, _SMALLEST_COMPRESSION),
-            lambda so_far: self._with_clears(so_far, in_use),
+            lambda so_far: self._with_clears(so_far, ranking.in_use),
             # With nothing left to spare, a few long summaries do better than many short ones.
             lambda so_far: self._with_compressions(replace(so_far, compressions=()), groups, self.spared, 0),
         ]
         for stage in stages:
             if choice.total > self.target:
                 choice = min(choice, stage(choice), key=lambda trial: trial.total)
-        return self._given_back(choice, lossless)
+        return self._given_back(choice)
 
-    def _with_clears(self, choice: Choice, rows: Sequence[int]) -> Choice:
-        return self._fewest(len(rows), lambda count: replace(choice, clears=(*choice.clears, *rows[:count])))
+    def _with_clears(self, choice: Choice, pieces: Sequence[Piece]) -> Choice:
+        savings = [choice.ranking.savings[piece] for piece in pieces]
+        return self._fewest(choice, savings, lambda count: replace(choice, clears=(*choice.clears, *pieces[:count])))
 
     def _without_thinking(self, choice: Choice) -> Choice:
         """The choice with as much thinking dropped as the target needs, oldest first."""
         context = choice.context
         rows = [row for row in droppable_thinking(context) if context.tokens[row] and row not in self.spared]
-        return self._fewest(len(rows), lambda count: replace(choice, thinking=tuple(rows[:count])))
+        savings = context.tokens[rows].tolist()
+        return self._fewest(choice, savings, lambda count: replace(choice, thinking=tuple(rows[:count])))
 
-    def _fewest(self, most: int, first: Callable[[int], Choice]) -> Choice:
-        """The choice with the fewest parts that reaches the target, or else the one with all of them."""
-        best, low, high = first(most), 0, most
-        while best.total <= self.target and high - low > 1:
+    def _fewest(self, start: Choice, savings: Sequence[float], first: Callable[[int], Choice]) -> Choice:
+        """The choice with about the fewest parts that reaches the target, or else the one with all of them.
+
+        Each trial counts all its stubs, so the rough `savings` of the parts aim it. Where they mislead, it bisects.
+        """
+        sums, close = np.cumsum([0, *savings]), self.target * _CLOSE_SHARE
+        too_few, enough, best = 0, len(savings) + 1, None
+        count, trial, trials = 0, start, 0
+        while enough - too_few > 1:
             self.check()
-            middle = (low + high) // 2
-            trial = first(middle)
-            if trial.total <= self.target:
-                best, high = trial, middle
+            aimed = int(np.searchsorted(sums, sums[count] + trial.total - self.target + close / 2))
+            count = min(max(aimed, too_few + 1), enough - 1) if trials < _AIMED_TRIALS else (too_few + enough) // 2
+            trial, trials = first(count), trials + 1
+            if trial.total > self.target:
+                too_few = count
+            elif self.target - trial.total <= close:
+                return trial
             else:
-                low = middle
-        return best
+                best, enough = trial, count
+        return best or trial
+
+    def _without_work(self, choice: Choice, groups: Sequence[list[int]], needed: Collection[int]) -> Choice:
+        """The choice without the work of as many finished turns as the target needs, oldest first."""
+        context, tokens = choice.context, choice.outcome.tokens
+        numbers, finished = turns_of(context.ledger).numbers(context), finished_turns(context)
+        free = _rows_of(group for group in groups if not any(row in needed for row in group))
+        by_turn = defaultdict(list)
+        for found in work_in(context, [row for row in free if numbers[row] in finished]):
+            rows = list(found.rows)
+            if (context.kinds[rows] == Kind.TOOL_CALL).any() and tokens[rows].sum() >= _SMALLEST_SNIP:
+                by_turn[numbers[rows[0]]].append(found.rows)
+        turns = list(by_turn.values())
+        savings = [int(tokens[_rows_of(runs)].sum()) for runs in turns]
+        return self._fewest(choice, savings, lambda count: replace(choice, work=tuple(chain(*turns[:count]))))
 
     def _with_snips(self, choice: Choice, grouping: Grouping, needed: Collection[int]) -> Choice:
         """Oldest first. No summary makes up for a snip, so it takes no request, nor the reply that one answers."""
         context, tokens = choice.context, choice.outcome.tokens
         rows = [row for row in grouping.rows if context.kinds[row] != Kind.SYSTEM]
         talk = [row for pair in pairwise(rows) if context.kinds[pair[1]] == Kind.USER for row in pair]
-        grouping.protect(dict.fromkeys([*talk, *needed], Protection.PINNED))
+        grouping.protect(dict.fromkeys([*talk, *needed, *choice.removed], Protection.PINNED))
         runs = [run for run in grouping.safe_runs() if tokens[grouping.rows[run[0] : run[-1]]].sum() >= _SMALLEST_SNIP]
         numbered = [(number, group) for number, run in enumerate(runs) for group in grouping.groups(run)]
 
@@ -81,7 +115,7 @@ class Search:
             taken = ([group for _, group in run] for _, run in groupby(numbered[:count], key=lambda pair: pair[0]))
             return replace(choice, runs=tuple(with_dropped_thinking(context, _rows_of(run)) for run in taken))
 
-        return self._fewest(len(numbered), first)
+        return self._fewest(choice, [int(tokens[group].sum()) for _, group in numbered], first)
 
     def _with_compressions(
         self, choice: Choice, groups: Sequence[list[int]], spared: Collection[int], least: int
@@ -95,7 +129,7 @@ class Search:
 
     def _with_compression(self, choice: Choice, stretch: Sequence[list[int]]) -> Choice:
         first = partial(self._compressed, choice, stretch)
-        best = self._fewest(len(stretch), first)
+        best = self._fewest(choice, [int(choice.outcome.tokens[group].sum()) for group in stretch], first)
         if best.total > self.target:
             tighter = first(len(stretch), shorter_by=best.total - self.target)
             best = tighter if tighter.total <= self.target else best
@@ -114,25 +148,28 @@ class Search:
             return choice
         return replace(choice, compressions=(*choice.compressions, Compress(chosen.rows, summary.strip())))
 
-    def _given_back(self, choice: Choice, lossless: Collection[int]) -> Choice:
-        """The last step usually overshoots, which leaves room to keep what would be missed most after all."""
-        slack = self.target - choice.total
-        back = []
+    def _given_back(self, choice: Choice) -> Choice:
+        """The last step can overshoot, which leaves room to keep what would be missed most after all."""
+        slack, back = float(self.target - choice.total), []
+        if slack <= self.target * _CLOSE_SHARE:
+            return choice
         # The earliest clear may be what frees the thinking after it.
-        earliest = min(choice.stubs, default=None)
-        for row in reversed(choice.clears):
-            if row in choice.stubs and row not in lossless and row != earliest and choice.saving(row) <= slack:
-                back.append(row)
-                slack -= choice.saving(row)
+        earliest = min(choice.cleared, default=None)
+        for piece in reversed(choice.clears[len(choice.ranking.wasted) :]):
+            if piece.row in choice.cleared and piece.row != earliest and choice.ranking.savings[piece] <= slack:
+                back.append(piece)
+                slack -= choice.ranking.savings[piece]
         while back:
-            trial = replace(choice, clears=tuple(row for row in choice.clears if row not in back))
+            self.check()
+            kept = set(back)
+            trial = replace(choice, clears=tuple(piece for piece in choice.clears if piece not in kept))
             if trial.total <= self.target:
                 return trial
-            del back[len(back) // 2 :]
+            del back[len(back) * 2 // 3 :]
         return choice
 
 
-def _rows_of(groups: Iterable[list[int]]) -> list[int]:
+def _rows_of(groups: Iterable[Sequence[int]]) -> list[int]:
     return [row for group in groups for row in group]
 
 

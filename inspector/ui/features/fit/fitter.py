@@ -78,7 +78,7 @@ class Fitter(QObject):
     def compressions(self) -> dict[int, Compress]:
         """The plan's compressions, by their position in it."""
         steps = enumerate(self.plan.steps if self.plan else ())
-        return {at: step.edit for at, step in steps if isinstance(step.edit, Compress)}
+        return {at: step.compression for at, step in steps if step.compression}
 
     @property
     def has_unused_summary(self) -> bool:
@@ -121,11 +121,12 @@ class Fitter(QObject):
     def _replan(self) -> None:
         context, keep_newest = self.workspace.context, self.keep_newest
         self._target = target = self.target
-        rows = context.sent.tolist() if self._spared else []
-        spared = frozenset(row for row in rows if message_key(context, row) in self._spared)
+        spared, apart = _rows(context, self._spared), _rows(context, self._unticked)
         self.proposal, self.problem = None, ""
         self._preview.wait("Planning…")
-        self.job.start(lambda told: plan_fit(context, target, keep_newest, spared, told), self._adopt, self._fail)
+        self.job.start(
+            lambda told: plan_fit(context, target, keep_newest, spared, told, apart=apart), self._adopt, self._fail
+        )
         self.changed.emit()
 
     def _adopt(self, plan: Plan) -> None:
@@ -134,7 +135,7 @@ class Fitter(QObject):
         self._propose()
 
     def _user_summaries(self, plan: Plan) -> dict[int, str]:
-        return self.summaries.among(plan.context, [step.edit for step in plan.steps])
+        return self.summaries.among(plan.context, [step.edits[0] for step in plan.steps])
 
     def _fail(self, error: InspectorError) -> None:
         self.problem = str(error)
@@ -176,5 +177,9 @@ def _cuts(context: Context) -> list[Edit]:
     return [edit for edit in context.edits if not isinstance(edit, Pin)]
 
 
+def _rows(context: Context, keys: set[MessageKey]) -> frozenset[int]:
+    return frozenset(row for row in (context.sent.tolist() if keys else ()) if message_key(context, row) in keys)
+
+
 def _keys(context: Context, step: Step) -> set[MessageKey]:
-    return {message_key(context, row) for row in step.edit.rows}
+    return {message_key(context, row) for row in step.rows}

@@ -7,7 +7,6 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
-from inspector.model.edits import Compress
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 from inspector.ui.kit.theme import colours
@@ -50,7 +49,7 @@ class StepList(QTreeWidget):
     def show_plan(self, plan: Plan | None, skipped: Collection[int]) -> None:
         self._settled.stop()
         # Another text for a summary leaves the same steps, and the user's place among them.
-        same = plan is not None and [s.edit.rows for s in plan.steps] == [s.edit.rows for s in self._steps]
+        same = plan is not None and [s.rows for s in plan.steps] == [s.rows for s in self._steps]
         current, scrolled = (self.position, self.verticalScrollBar().value()) if same else (-1, 0)
         self.blockSignals(True)
         self.clear()
@@ -107,7 +106,7 @@ class StepList(QTreeWidget):
 
     def _point(self, item: QTreeWidgetItem | None) -> None:
         if item is not None and item.parent() is not None:
-            self.pointed.emit(self._steps[item.data(0, _POSITION)].edit.rows[0])
+            self.pointed.emit(self._steps[item.data(0, _POSITION)].rows[0])
 
 
 def _children(parent: QTreeWidgetItem) -> Iterator[QTreeWidgetItem]:
@@ -117,7 +116,7 @@ def _children(parent: QTreeWidgetItem) -> Iterator[QTreeWidgetItem]:
 def _item(position: int, step: Step, skipped: bool) -> QTreeWidgetItem:
     item = QTreeWidgetItem([step.title])
     reason = one_line(f"{step.where} · {step.reason}")
-    summary = step.edit.summary[:_LONGEST_TIP] if isinstance(step.edit, Compress) else ""
+    summary = step.compression.summary[:_LONGEST_TIP] if step.compression else ""
     item.setCheckState(0, _UNTICKED if skipped else _TICKED)
     item.setToolTip(0, plain_tip(f"{step.title}\n{reason}\n\n{summary}".strip()))
     item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, f"{reason} Frees {format_estimate(step.saving)} tokens.")

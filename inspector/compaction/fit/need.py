@@ -1,0 +1,180 @@
+"""The chance that the agent will need a line again: a logistic model, whose weights are in `resources/`."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from math import log, log1p
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector import tools
+from inspector.compaction.blocks import blocks_in_stub, blocks_of, edges_of
+from inspector.compaction.names import names_by_block, names_of
+from inspector.compaction.row_cache import cached_per_row, call_of, purpose_of
+from inspector.context.view import Context
+from inspector.model.errors import Progress, no_progress
+from inspector.model.message import Kind, State
+from inspector.storage import resource
+from inspector.tokens.timing import Floats, Ints
+from inspector.tools import Purpose, shell
+from inspector.tools.escapes import from_json
+from inspector.tools.output import LINE_NUMBER
+
+WEIGHTS_FILE = "fit-weights.toml"
+_SHORTEST_LINE, _USUAL_LINE, _USUAL_TOKENS = 12, 40, 1000
+_HALF_MENTION_CALLS = 20
+_SPOKEN = (Kind.USER, Kind.ASSISTANT, Kind.SUMMARY)
+
+
+class Source(StrEnum):
+    """Where a line comes from. Each has a weight of its own."""
+
+    FILE = "file"
+    SEARCH = "search"
+    PRINTOUT = "printout"
+    REPORT = "report"
+    CHANGE = "change"
+    COMMAND = "command"
+    REQUEST = "request"
+    TALK = "talk"
+
+
+PIECE_FEATURES = ("age", "requests", "mentions", "size", "shared")
+LINE_FEATURES = ("copies", "length")
+
+
+class Piece(NamedTuple):
+    """What can be cleared by itself: one block of a long output, or all of any other row."""
+
+    row: int
+    block: int
+    tokens: float
+    source: Source
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """A context's text as pieces and distinct lines. A copy is one line in one piece, and they are in piece order."""
+
+    pieces: list[Piece]
+    piece_features: Floats
+    piece_of_copy: Ints
+    line_of_copy: Ints
+    hashes: Ints
+    lengths: Ints
+    copies: Ints
+    """How many each line has."""
+
+    @property
+    def line_features(self) -> Floats:
+        return np.log(np.column_stack([self.copies, self.lengths / _USUAL_LINE]))
+
+    def chances(self) -> tuple[Floats, Floats]:
+        """The chance of being needed, for a usual line of each piece and for each line."""
+        weight = weights()
+        by_piece = self.piece_features @ [weight[name] for name in PIECE_FEATURES]
+        by_piece += [weight[piece.source] for piece in self.pieces]
+        by_line = self.line_features @ [weight[name] for name in LINE_FEATURES]
+        by_copy = _logistic(by_piece[self.piece_of_copy] + by_line[self.line_of_copy])
+        return _logistic(by_piece), np.bincount(self.line_of_copy, by_copy) / self.copies
+
+
+@cache
+def weights() -> dict[str, float]:
+    return dict(tomllib.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))["weights"])
+
+
+def lines_of(context: Context, progress: Progress = no_progress) -> Lines:
+    """Of all that is sent but thinking, which seldom survives an edit."""
+    rows = [row for row in context.sent.tolist() if context.kinds[row] != Kind.THINKING]
+    born, mentioned = _first_calls(context), _mentioned(context, rows)
+    asked = np.cumsum([context.message(row).is_request for row in rows]).tolist()
+    pieces, features, held = [], [], [np.zeros((0, 2), dtype=np.int64)]
+    for at, row in enumerate(rows):
+        progress(at / len(rows))
+        age, requests = log1p(context.call - born[row]), log1p(asked[-1] - asked[at])
+        size = log((1 + context.sizes[row]) / _USUAL_TOKENS)
+        for piece, lines in _pieces(context, row):
+            names = names_by_block(context, row)[piece.block]
+            mentions = log1p(sum(mentioned[name] for name in names if name in mentioned))
+            pieces.append(piece)
+            features.append((age, requests, mentions, size))
+            held.append(lines)
+    every, sizes = np.concatenate(held), np.array([len(lines) for lines in held[1:]], dtype=np.int64)
+    piece_of_copy = np.repeat(np.arange(len(pieces)), sizes)
+    hashes, first, line_of_copy, copies = np.unique(every[:, 0], True, True, True)
+    shared = np.bincount(piece_of_copy, copies[line_of_copy] > 1, len(pieces)) / (sizes + 1)
+    columns = np.column_stack([np.reshape(features, (-1, len(PIECE_FEATURES) - 1)), shared])
+    return Lines(pieces, columns, piece_of_copy, line_of_copy, hashes, every[first, 1], copies)
+
+
+def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
+    """The length of each distinct line, by its hash. Indents, line numbers and a diff's signs do not count."""
+    if is_call or text.count("\\n") > text.count("\n"):
+        text = from_json(text)
+    lines = [line.lstrip(" \t+-").rstrip() for line in LINE_NUMBER.sub("", text).split("\n")]
+    return {hash(line): len(line) for line in lines if len(line) >= _SHORTEST_LINE}
+
+
+@cached_per_row
+def source_of(context: Context, row: int) -> Source:
+    kind, purpose = context.kinds[row], purpose_of(context, row)
+    if kind == Kind.TOOL_CALL:
+        if purpose in (Purpose.PLAN, Purpose.OTHER):
+            return Source.REQUEST
+        return Source.CHANGE if purpose is Purpose.EDIT else Source.COMMAND
+    if kind != Kind.TOOL_RESULT:
+        return Source.TALK
+    if purpose is Purpose.COMMAND:
+        shows_files = shell.files_read(tools.command(context.original(call_of(context, row)).text))
+        return Source.FILE if shows_files else Source.PRINTOUT
+    if purpose in (Purpose.READ, Purpose.EDIT):
+        return Source.FILE
+    return Source.SEARCH if purpose is Purpose.SEARCH else Source.REPORT
+
+
+def _pieces(context: Context, row: int) -> Iterator[tuple[Piece, Ints]]:
+    """Each piece that is still sent of a row, with its lines."""
+    source, tokens, edges = source_of(context, row), int(context.tokens[row]), edges_of(context, row)
+    blocks = range(len(edges) - 1) if context.states[row] == State.LIVE else blocks_in_stub(context, row)
+    if not blocks:
+        yield Piece(row, 0, tokens, source), _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL)
+        return
+    characters = [max(1, edges[block + 1] - edges[block]) for block in blocks]
+    lines, per_character = _lines_by_block(context, row), tokens / sum(characters)
+    for block, size in zip(blocks, characters, strict=True):
+        yield Piece(row, block, size * per_character, source), lines[block]
+
+
+@cached_per_row
+def _lines_by_block(context: Context, row: int) -> tuple[Ints, ...]:
+    return tuple(_as_array(block, context.kinds[row] == Kind.TOOL_CALL) for block in blocks_of(context, row))
+
+
+def _as_array(text: str, is_call: bool) -> Ints:
+    lines = distinct_lines(text, is_call)
+    return np.array([list(lines), list(lines.values())], dtype=np.int64).T
+
+
+def _first_calls(context: Context) -> list[int]:
+    """For each row, the first call that carried it. The next call is the first for a divider that an edit added."""
+    return [*context.ledger.counts.timing.first_call.tolist(), *[context.call] * len(context.added)]
+
+
+def _mentioned(context: Context, rows: list[int]) -> dict[str, float]:
+    """The names in what was said or planned, each from 1 down to 0 by how long ago that last was."""
+    born = _first_calls(context)
+    return {
+        name: 1 / (1 + (context.call - born[row]) / _HALF_MENTION_CALLS)
+        for row in rows
+        if context.kinds[row] in _SPOKEN or purpose_of(context, row) is Purpose.PLAN
+        for name in names_of(context, row)
+    }
+
+
+def _logistic(odds: Floats) -> Floats:
+    chances: Floats = 1 / (1 + np.exp(-odds))
+    return chances

@@ -1,0 +1,131 @@
+"""The order in which to clear: least expected loss for each token freed. It does not depend on the target."""
+
+import heapq
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from inspector.compaction.clear import bare_stub_tokens, clearable
+from inspector.compaction.fit.need import Lines, Piece, lines_of
+from inspector.compaction.row_cache import call_of, purpose_of, tool_of
+from inspector.context.view import Context
+from inspector.findings.finding import Finding
+from inspector.findings.waste import waste
+from inspector.model.errors import Progress
+from inspector.model.message import Kind
+from inspector.tools import Purpose
+
+_CHARACTERS_PER_TOKEN = 4
+_IN_USE = 0.02 * _CHARACTERS_PER_TOKEN
+"""Above this many needed characters for each token, the agent is likely to fetch the text again."""
+_SPARE_COPY = 0.02
+"""What a copy counts for while another stays, so that the older of two goes first."""
+_GAP_TOKENS = 6
+# The names that a stub keeps take about this share of what it replaces.
+_KEPT_SHARE = 0.05
+_FINDING_SHARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Each list is least missed first."""
+
+    wasted: list[Piece]
+    """A finding names a later row that stands in for these."""
+    stale: list[Piece]
+    in_use: list[Piece]
+    savings: Mapping[Piece, float]
+    """Roughly what clearing each piece frees."""
+    blocks: Mapping[int, list[int]]
+    """The blocks that are now sent of each row that can be cleared."""
+    findings: Mapping[int, Finding]
+
+
+_LATEST: WeakKeyDictionary[Context, tuple[list[int], Ranking]] = WeakKeyDictionary()
+
+
+def ranking_of(context: Context, rows: list[int], progress: Progress) -> Ranking:
+    """The ranking of what can be cleared among these rows. It is kept, as every step of a drag asks for the same."""
+    latest = _LATEST.get(context)
+    if latest is None or latest[0] != rows:
+        latest = _LATEST[context] = rows, _ranked(context, rows, progress)
+    return latest[1]
+
+
+def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Ranking:
+    found = waste(context, lambda share: progress(share * _FINDING_SHARE))
+    findings = {row: finding for finding in found for row in finding.rows}
+    lines = lines_of(context, lambda share: progress(_FINDING_SHARE + share * (1 - _FINDING_SHARE)))
+    pieces, blocks = lines.pieces, dict[int, list[int]]({row: [] for row in clearable(context, rows)})
+    candidates = [at for at, piece in enumerate(pieces) if piece.row in blocks]
+    for at in candidates:
+        blocks[pieces[at].row].append(pieces[at].block)
+    savings = {pieces[at]: _saving(context, pieces[at], len(blocks[pieces[at].row])) for at in candidates}
+    lossless = {row for row in blocks if row in findings and findings[row].keeps is not None}
+    old_plans, plans = _plans(context)
+    # The model only knows what gets quoted. A plan is followed, until a newer one replaces it.
+    fixed = dict.fromkeys(plans, np.inf) | dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
+    order = list(_cheapest_first(context, lines, candidates, savings, fixed))
+    return Ranking(
+        wasted=[piece for piece, cost in order if cost < 0],
+        stale=[piece for piece, cost in order if 0 <= cost < _IN_USE],
+        in_use=[piece for piece, cost in order if cost >= _IN_USE],
+        savings=savings,
+        blocks=blocks,
+        findings=findings,
+    )
+
+
+def _saving(context: Context, piece: Piece, pieces_in_row: int) -> float:
+    stub = bare_stub_tokens(context, piece.row) if pieces_in_row == 1 else _GAP_TOKENS
+    return max(1.0, piece.tokens * (1 - _KEPT_SHARE) - stub)
+
+
+def _plans(context: Context) -> tuple[list[int], list[int]]:
+    """The rows of the plans that a later call of the same tool has replaced, and of those that stand."""
+    traffic = context.sent[np.isin(context.kinds[context.sent], (Kind.TOOL_CALL, Kind.TOOL_RESULT))].tolist()
+    rows = [row for row in traffic if purpose_of(context, row) is Purpose.PLAN]
+    newest = set({tool_of(context, row): call_of(context, row) for row in rows}.values())
+    standing = [row for row in rows if call_of(context, row) in newest]
+    return [row for row in rows if row not in standing], standing
+
+
+def _cheapest_first(
+    context: Context,
+    lines: Lines,
+    candidates: Collection[int],
+    savings: Mapping[Piece, float],
+    fixed: Mapping[int, float],
+) -> Iterator[tuple[Piece, float]]:
+    """Each piece, with the needed characters that it is expected to lose for each token. `fixed` gives some by row.
+
+    A line is lost only with its last copy, so a cost can rise as other pieces go. It is checked again when it comes up.
+    """
+    by_piece, by_line = lines.chances()
+    worth, left = by_line * lines.lengths, lines.copies.copy()
+    held = np.split(lines.line_of_copy, np.searchsorted(lines.piece_of_copy, np.arange(1, len(lines.pieces))))
+
+    def cost(at: int) -> float:
+        piece, own = lines.pieces[at], held[at]
+        if piece.row in fixed:
+            return fixed[piece.row]
+        if context.message(piece.row).images:
+            return _picture_cost(context, piece.row, float(by_piece[at]))
+        return float(worth[own] @ np.where(left[own] == 1, 1, _SPARE_COPY)) / savings[piece]
+
+    queue = sorted((cost(at), at) for at in candidates)
+    while queue:
+        _, at = heapq.heappop(queue)
+        now = cost(at)
+        if queue and (now, at) > queue[0]:
+            heapq.heappush(queue, (now, at))
+        else:
+            left[held[at]] -= 1
+            yield lines.pieces[at], now
+
+
+def _picture_cost(context: Context, row: int, chance: float) -> float:
+    """A picture counts as text of its size. One that the user gave cannot be fetched again, so it is held longer."""
+    return max(chance * _CHARACTERS_PER_TOKEN, _IN_USE if context.kinds[row] == Kind.USER else 0)

@@ -1,0 +1,195 @@
+"""Word a choice as a few steps that add up to its saving: the largest subjects by name, and the rest by their kind."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from inspector import tools
+from inspector.compaction.clear import described
+from inspector.compaction.fit.choice import Choice
+from inspector.compaction.fit.need import Source, source_of
+from inspector.compaction.fit.plan import Stage, Step, shared_out
+from inspector.compaction.row_cache import cached_per_row, call_of
+from inspector.context.turns import request_title, turns_of
+from inspector.context.view import Context
+from inspector.model.edits import Clear, Drop, Snip
+from inspector.model.message import Kind, State
+from inspector.text.headlines import headline, speaker
+from inspector.text.wording import one_line, plural
+from inspector.tools import paths, shell
+
+_MOST_NAMED = 5
+_SMALLEST_SHARE = 0.02
+"""Of the plan's saving. Anything smaller joins a step with others."""
+_LONGEST_TITLE = 120
+
+
+class _Family(NamedTuple):
+    title: str
+    reason: str
+
+
+_FAMILIES = {
+    Source.FILE: _Family("Files that were read", "Files can be read again."),
+    Source.SEARCH: _Family("Search results", "Searches can be run again."),
+    Source.PRINTOUT: _Family("What commands printed", "Printouts are seldom needed again."),
+    Source.REPORT: _Family("Answers of other tools", "The agent has read this."),
+    Source.CHANGE: _Family("Text of file changes", "Changes are in their files."),
+    Source.COMMAND: _Family("Long commands", "This has been run."),
+    Source.REQUEST: _Family("Arguments of other tools", "The tool has answered."),
+    Source.TALK: _Family("Images", "The agent has seen this."),
+}
+_SMALLER = _Family("Smaller outputs and arguments", "")
+_TURNS = _Family("Work of other turns", "Requests and answers stay.")
+_RUNS = _Family("Other runs", "They hold no request, file edit or error.")
+_WASTE_REASON = "Each is repeated, read again or retried further down."
+_THINKING_REASON = "What it led to is in the replies and calls that stay."
+_VOIDED_REASON = "This model's thinking is invalid after any edit before it."
+_COMPRESS_REASON = "Gentler steps were not enough."
+
+
+class _Part(NamedTuple):
+    """One cleared row or one snip."""
+
+    edit: Clear | Snip
+    saving: int
+    subject: str | int
+    """A file, or else the number of its call, turn or run."""
+    family: _Family
+
+
+def steps_of(choice: Choice, apart: Collection[int]) -> tuple[Step, ...]:
+    """No step mixes cleared rows or snips that are `apart` with others."""
+    context, outcome = choice.context, choice.outcome
+    freed, measure = context.total - outcome.total, context.ledger.counts.measure
+    parts: dict[tuple[Stage, bool], list[_Part]] = defaultdict(list)
+    for stage, part in (*_clears(choice), *_snips(choice)):
+        parts[stage, any(row in apart for row in part.edit.rows)].append(part)
+    steps = [
+        _step(choice, stage, group, family)
+        for (stage, _), among in parts.items()
+        for group, family in _grouped(among, freed * _SMALLEST_SHARE)
+    ]
+    voided = outcome.dropped[context.is_sent[outcome.dropped]].tolist()
+    if thinking := sorted({*choice.drop.rows, *voided}):
+        title, reason = plural(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
+        steps.append(Step(Stage.THINKING, (Drop(tuple(thinking)),), title, reason, int(context.tokens[thinking].sum())))
+    for edit in choice.compressions:
+        saving = int(context.tokens[list(edit.rows)].sum()) - measure(edit.summary, Kind.SUMMARY)
+        steps.append(Step(Stage.COMPRESS, (edit,), plural(len(edit.rows), "message"), _COMPRESS_REASON, saving))
+    return tuple(_adding_up(sorted(steps, key=lambda step: list(Stage).index(step.stage)), freed))
+
+
+def _adding_up(steps: list[Step], freed: int) -> list[Step]:
+    """Tokens that the file does not explain can leave too: with a summary if there is one, or else with every cut."""
+    takers = [at for at, step in enumerate(steps) if step.compression] or range(len(steps))
+    extras = shared_out(freed - sum(step.saving for step in steps), [steps[at].saving for at in takers])
+    extra = dict(zip(takers, extras, strict=True))
+    return [step._replace(saving=step.saving + extra.get(at, 0)) for at, step in enumerate(steps)]
+
+
+def _clears(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
+    context, outcome, ranking = choice.context, choice.outcome, choice.ranking
+    in_use = {piece.row for piece in set(ranking.in_use).intersection(choice.clears)}
+    for row, stub in sorted(choice.stubs.items()):
+        stage = Stage.IN_USE if row in in_use else Stage.STALE
+        # It is only waste while the row that stands in for it stays whole.
+        keeps = ranking.findings[row].keeps if row in ranking.findings else None
+        if keeps is not None and outcome.states[keeps] == State.LIVE:
+            stage = Stage.WASTE
+        call, saving = call_of(context, row), int(context.tokens[row] - outcome.tokens[row])
+        subject = _file_of(context, call) or call
+        yield stage, _Part(Clear((row,), (stub,)), saving, subject, _FAMILIES[source_of(context, row)])
+
+
+def _snips(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
+    context, work = choice.context, {row for run in choice.work for row in run}
+    turns = turns_of(context.ledger).numbers(context)
+    for number, snip in enumerate(choice.snips):
+        saving = int(context.tokens[list(snip.rows)].sum()) - context.ledger.counts.measure(snip.note, Kind.SNIP_MARKER)
+        if snip.rows[0] in work:
+            yield Stage.WORK, _Part(snip, saving, int(turns[snip.rows[0]]), _TURNS)
+        else:
+            yield Stage.SNIP, _Part(snip, saving, number, _RUNS)
+
+
+def _grouped(parts: Sequence[_Part], least: float) -> list[tuple[list[_Part], _Family | None]]:
+    """Groups of one subject, largest first, and then those of one family."""
+    by_subject = _gathered(parts, [part.subject for part in parts])
+    named = [group for group in by_subject[:_MOST_NAMED] if _saving(group) >= least]
+    rest = [part for group in by_subject[len(named) :] for part in group]
+    by_family = _gathered(rest, [part.family for part in rest])
+    small = [group for group in by_family if _saving(group) < least]
+    groups: list[tuple[list[_Part], _Family | None]] = [(group, None) for group in named]
+    if len(small) > 1:
+        pooled = ([part for group in small for part in group], _SMALLER)
+        return [*groups, *((group, group[0].family) for group in by_family[: -len(small)]), pooled]
+    return [*groups, *((group, group[0].family) for group in by_family)]
+
+
+def _gathered(parts: Sequence[_Part], keys: Sequence[Hashable]) -> list[list[_Part]]:
+    groups = defaultdict(list)
+    for part, key in zip(parts, keys, strict=True):
+        groups[key].append(part)
+    return sorted(groups.values(), key=_saving, reverse=True)
+
+
+def _saving(parts: Sequence[_Part]) -> int:
+    return sum(part.saving for part in parts)
+
+
+def _step(choice: Choice, stage: Stage, parts: Sequence[_Part], family: _Family | None) -> Step:
+    context, first = choice.context, parts[0]
+    rows, subjects = sorted(row for part in parts for row in part.edit.rows), len({part.subject for part in parts})
+    if stage is Stage.WORK:
+        title = _request(context, int(first.subject)) if subjects == 1 else plural(subjects, "smaller turn")
+        reason = f"{plural(int((context.kinds[rows] == Kind.TOOL_CALL).sum()), 'tool call')}. {_TURNS.reason}"
+    elif stage is Stage.SNIP:
+        title = plural(len(rows), "message") + (f" in {subjects:,} places" if subjects > 1 else "")
+        reason = _RUNS.reason
+    else:
+        title = family.title if family and subjects > 1 else _subject(context, rows, first.subject)
+        reason = _why_cleared(choice, stage, rows, {part.family for part in parts})
+    return Step(stage, tuple(part.edit for part in parts), one_line(title, _LONGEST_TITLE), reason, _saving(parts))
+
+
+def _why_cleared(choice: Choice, stage: Stage, rows: Sequence[int], families: set[_Family]) -> str:
+    context = choice.context
+    what = described(context, rows)
+    what = what[:1].upper() + what[1:]
+    if stage is Stage.WASTE:
+        why = choice.ranking.findings[rows[0]].why
+        return f"{what}. {_WASTE_REASON}" if len(rows) > 1 else f"{why[:1].upper()}{why[1:]}."
+    ages = context.call - context.ledger.counts.timing.first_call[list(rows)]
+    age = plural(int(ages.max()), "call") if ages.min() == ages.max() else f"{ages.min():,} to {ages.max():,} calls"
+    in_part = sum(row in choice.kept for row in rows)
+    if len(rows) == 1:
+        sentences = ["Only in part." if in_part else "", f"{age} old."]
+    else:
+        sentences = [f"{what}, {in_part:,} only in part." if in_part else f"{what}.", f"{age} old."]
+    if stage is Stage.STALE and len(families) == 1:
+        sentences.append(next(iter(families)).reason)
+    return " ".join(filter(None, sentences))
+
+
+def _request(context: Context, turn: int) -> str:
+    return request_title(context.session, turns_of(context.ledger)[turn]) or "Before the first request"
+
+
+def _subject(context: Context, rows: Sequence[int], subject: str | int) -> str:
+    if isinstance(subject, str) and len(rows) > 1:
+        return subject
+    call = call_of(context, rows[-1])
+    message = context.message(call)
+    what = f"{speaker(message)} {headline(message, context.original(call), context.session.project)}"
+    return f"Arguments of {what}" if context.kinds[rows[-1]] == Kind.TOOL_CALL else what
+
+
+@cached_per_row
+def _file_of(context: Context, call: int) -> str:
+    """The one file that a call reads or changes, if there is just one."""
+    if context.kinds[call] != Kind.TOOL_CALL:
+        return ""
+    text = context.original(call).text
+    files = set(tools.files_named(text) or shell.files_read(tools.command(text)))
+    return paths.relative(files.pop(), context.session.project) if len(files) == 1 else ""
