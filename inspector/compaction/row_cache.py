@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector import tools
-from inspector.compaction.failures import failure_line
 from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
@@ -16,6 +15,7 @@ from inspector.model.message import Kind
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import shell
+from inspector.tools.failures import failure_line
 
 Fact = TypeVar("Fact")
 

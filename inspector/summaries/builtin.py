@@ -1,8 +1,8 @@
 """The summariser that needs no model and no network. It quotes and lists; it never paraphrases."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,99 +10,173 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.summaries.dialogue import Remark, Speaker, talk_notes
-from inspector.summaries.dropped import mentions
-from inspector.summaries.notes import Note, Section, fitted
-from inspector.summaries.previous_summary import fold
-from inspector.summaries.tool_activity import Work, plan_items
-from inspector.text.wording import plural
-from inspector.tools import Purpose
-from inspector.tools.paths import relative
+from inspector.summaries import layout
+from inspector.summaries.dialogue import Remark, Role, in_order_sent, remarks_in, said
+from inspector.summaries.shortening import fits, shortened
+from inspector.summaries.tool_activity import Topic, Work, plan_items
+from inspector.text.wording import one_line
 
-_NAMES_SHARE, _SMALLEST_WITH_NAMES, _RECENT_ROWS = 0.12, 800, 150
-_ASKS_THE_USER = re.compile(r"ask_?user|user_?input|^question$", re.IGNORECASE)
-_ANSWER_FRAME = re.compile(r"^User has answered your questions: | You can now continue with .*$")
-
-
-def header(rows: Sequence[int]) -> str:
-    return f"[Summary of {plural(len(rows), 'earlier message')}. It is a record of what happened, not a new request.]"
+_NEWEST_ANSWERS, _NEWEST_COMMANDS, _LAST_CALLS = 3, 5, 3
+_OPENING = 120
+"""Tokens for the start of an older remark, which every one gets before any gets more."""
+_LEAST_ROOM = 8
 
 
 def summarise(context: Context, rows: Sequence[int], budget: int, progress: Progress = no_progress) -> str:
-    """Reads the rows as the model gets them, so that nothing cleared comes back. Empty if nothing fits."""
-    remarks: list[Remark] = []
-    earlier: list[Note] = []
-    work = Work(context.session.project)
-    for done, row in enumerate(in_order_sent(context, rows)):
-        progress(done / len(rows))
-        kind = context.kinds[row]
-        if kind == Kind.SUMMARY:
-            earlier += fold(context.content(row).text, remarks, work)
-        elif kind == Kind.TOOL_CALL:
-            _take_call(context, row, remarks, work)
-        elif kind in (Kind.USER, Kind.ASSISTANT) and (remark := _remark(context, row)).text:
-            remarks.append(remark)
-    if work.tasks and _planned_later(context, rows):
-        work.tasks.clear()
-    notes = [*earlier, *talk_notes(remarks), *work.notes()]
+    """The conversation and then the state of the work, in at most `budget` tokens. Empty if nothing fits."""
+    remarks, work = _read(context, in_order_sent(context, rows), progress)
     measure = context.ledger.counts.measure
-
-    def size(text: str) -> int:
-        return measure(text, Kind.SUMMARY)
-
-    for_names = round(budget * _NAMES_SHARE) if budget >= _SMALLEST_WITH_NAMES else 0
-    text = fitted(header(rows), notes, budget - for_names, size)
-    if text == header(rows):
-        return ""
-    names = mentions(context, rows[-_RECENT_ROWS:]).dropped_by(text).names if for_names else ()
-    return _with_names(text, names, min(budget, size(text) + for_names), size)
-
-
-def _with_names(text: str, names: Sequence[str], budget: int, size: Callable[[str], int]) -> str:
-    """The agent is likely to need again the names that it used last, and they let it search for the rest."""
-
-    def longer(count: int) -> str:
-        return f"{text}\n\n## {Section.NAMES}\n- {', '.join(names[:count])}" if count else text
-
-    counts = range(1, min(len(names), budget) + 1)
-    return longer(bisect_right(counts, budget, key=lambda count: size(longer(count))))
+    framing = measure("", Kind.SUMMARY)
+    room = budget - measure(f"{layout.header(rows)}\n\n{layout.STATE}", Kind.SUMMARY)
+    while room > 0:
+        page = _Page(remarks, work, room, lambda text: measure(text, Kind.SUMMARY) - framing + 1)
+        _fill(page, remarks, room)
+        progress(1.0)
+        if not page.parts:
+            break
+        text = "\n\n".join([layout.header(rows), *page.parts])
+        # The parts were measured one by one, and each was rounded.
+        if (excess := measure(text, Kind.SUMMARY) - budget) <= 0:
+            return text
+        room -= page.room + excess
+    return ""
 
 
-def in_order_sent(context: Context, rows: Sequence[int]) -> list[int]:
-    chosen: list[int] = context.sent[np.isin(context.sent, rows)].tolist()
-    return chosen
+def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
+    """Each step takes what it can of the room that is left, so their order says what matters most."""
+
+    def newest(*roles: Role) -> list[int]:
+        return [at for at in reversed(range(len(remarks))) if remarks[at].role in roles]
+
+    requests, answers, findings = newest(Role.REQUEST), newest(Role.ANSWER), newest(Role.FINDING)
+    requests = requests[:1] + requests[-1:] + requests[1:-1]
+    since_answer = [at for at in findings if at > max(answers, default=-1)]
+    latest = answers[:_NEWEST_ANSWERS]
+    # What no summary can do without.
+    page.quote(requests[:2], room // 8)
+    page.itemise([Topic.NEXT, Topic.OPEN, Topic.FAILURE, Topic.CHANGED], room // 10)
+    page.quote(newest(Role.SUMMARY), room // 4)
+    page.quote(latest[:1], room // 8)
+    page.quote(requests, _OPENING)
+    page.quote(latest + since_answer[:1], room // 12)
+    page.itemise([Topic.COMMANDS, Topic.PUBLISHED, Topic.READ, Topic.DONE], room // 25)
+    # Word for word, where a text is short enough. A pasted log is not.
+    page.quote(requests, room // 4, whole=True)
+    page.quote(latest, room // 2, whole=True)
+    page.quote(requests, room // 2, whole=True)
+    page.quote(requests[:1], room // 4)
+    page.quote(latest, room)
+    # Older and longer things.
+    page.quote(since_answer[:_NEWEST_ANSWERS], room // 8)
+    page.quote(newest(Role.SUMMARY), room // 2)
+    page.itemise([Topic.OPEN, Topic.CHANGED], room // 5)
+    page.quote(answers, _OPENING)
+    page.quote(requests, room // 3)
+    page.quote(newest(Role.ANSWER, Role.SUMMARY), room)
+    page.itemise(Topic, room // 5)
+    page.quote(findings + newest(Role.ASIDE, Role.REPORT), room // 8)
+    page.quote(newest(*Role), room // 2)
 
 
-def _remark(context: Context, row: int) -> Remark:
-    content = context.content(row)
-    if context.kinds[row] == Kind.ASSISTANT:
-        return Remark(Speaker.AGENT, relative(content.text, context.session.project).strip())
-    images = f" [{plural(len(content.images), 'image')}]" if content.images else ""
-    return Remark(Speaker.USER, (context.session.as_typed(content.text) + images).strip())
+class _Page:
+    """How much of each remark and list is kept so far, and the room that is left."""
+
+    def __init__(self, remarks: Sequence[Remark], work: Work, room: int, size: Callable[[str], int]) -> None:
+        self._remarks, self._work, self.room, self._size = remarks, work, room, size
+        self._texts: dict[int | Topic, str] = {}
+        self._sizes: dict[int | Topic, int] = {}
+        self._whole: set[int] = set()
+
+    @property
+    def parts(self) -> list[str]:
+        talk = [self._texts[at] for at in range(len(self._remarks)) if at in self._texts]
+        state = [self._texts[topic] for topic in Topic if topic in self._texts]
+        return [*talk, "\n".join([layout.STATE, "\n\n".join(state)])] if state else talk
+
+    def quote(self, places: Iterable[int], most: int, whole: bool = False) -> None:
+        """Let each of these remarks grow to `most` tokens; with `whole`, only those that then lose nothing."""
+        for at in places:
+            if at not in self._whole and (limit := self._limit(at, most)):
+                self._quote(at, limit, whole)
+
+    def itemise(self, topics: Iterable[Topic], most: int) -> None:
+        """Let each of these lists grow to `most` tokens, or to one item if that is more."""
+        for topic in topics:
+            if self._work.items[topic] and self.room >= _LEAST_ROOM:
+                self._list(topic, most)
+
+    def _limit(self, key: int | Topic, most: int) -> int:
+        taken = self._sizes.get(key, 0)
+        return min(most, taken + self.room) if self.room >= _LEAST_ROOM and most > taken else 0
+
+    def _quote(self, at: int, limit: int, whole: bool) -> None:
+        role, full = self._remarks[at]
+
+        def size(text: str) -> int:
+            return self._size(layout.quoted(role, text))
+
+        text = full if fits(full, limit, size) else "" if whole else shortened(full, limit, size)
+        if text:
+            self._keep(at, layout.quoted(role, text))
+        if text == full:
+            self._whole.add(at)
+
+    def _list(self, topic: Topic, most: int) -> None:
+        items, limit = list(self._work.items[topic].items()), self._limit(topic, most)
+
+        def written(count: int) -> str:
+            return layout.listed(topic, items[:count] if topic is Topic.OPEN else items[-count:], len(items) - count)
+
+        counts = range(1, min(len(items), limit) + 1)
+        self._keep(topic, written(bisect_right(counts, limit, key=lambda count: self._size(written(count))) or 1))
+
+    def _keep(self, key: int | Topic, text: str) -> None:
+        size, taken = self._size(text), self._sizes.get(key, 0)
+        if 0 <= size - taken <= self.room:
+            self._texts[key], self._sizes[key] = text, size
+            self.room -= size - taken
 
 
-def _take_call(context: Context, row: int, remarks: list[Remark], work: Work) -> None:
-    tool, arguments = context.message(row).tool, context.content(row).text
-    answer = context.ledger.partners.get(row)
-    if answer is None or not context.is_sent[answer]:
-        return
-    failed = context.message(answer).error
-    # Most of a range is what these calls returned, and none of that is quoted.
-    purpose = tools.purpose(tool)
-    unread = purpose in (Purpose.SEARCH, Purpose.EDIT) or (purpose is Purpose.READ and tools.files_named(arguments))
-    result = "" if unread and not failed else context.content(answer).text
-    plan = tools.arguments(arguments).get("plan")
-    if _ASKS_THE_USER.search(tool) and not failed:
-        remarks.append(Remark(Speaker.USER, _ANSWER_FRAME.sub("", result)))
-    elif isinstance(plan, str) and not failed:
-        remarks.append(Remark(Speaker.AGENT, plan, final=True))
-    else:
-        work.add(tool, arguments, result, failed)
+def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[Remark], Work]:
+    work, remarks = Work(context.session.project), []
+    for remark in remarks_in(context, rows):
+        remarks += layout.read_back(remark.text, work) if remark.role is Role.SUMMARY else [remark]
+    for done, row in enumerate(rows):
+        progress(done / len(rows))
+        if context.kinds[row] == Kind.TOOL_CALL:
+            work.add(context, row)
+    items = work.items
+    items[Topic.READ] = {path: "" for path in items[Topic.READ] if path not in items[Topic.CHANGED]}
+    items[Topic.COMMANDS] = dict(list(items[Topic.COMMANDS].items())[-_NEWEST_COMMANDS:])
+    if items[Topic.OPEN] and _is_planned_later(context, rows):
+        items[Topic.OPEN], items[Topic.DONE] = {}, {}
+    if talk := [row for row in rows if Kind.USER <= context.kinds[row] <= Kind.TOOL_CALL]:
+        items[Topic.NEXT] = dict.fromkeys(_last_steps(context, talk, work), "")
+    # An agent that repeats itself word for word is giving a stock notice.
+    last = {remark: at for at, remark in enumerate(remarks) if remark.role not in (Role.REQUEST, Role.ANSWER)}
+    return [remark for at, remark in enumerate(remarks) if remark.text and last.get(remark, at) == at], work
 
 
-def _planned_later(context: Context, rows: Sequence[int]) -> bool:
+def _last_steps(context: Context, talk: list[int], work: Work) -> list[str]:
+    """What the agent was about to do, unless it had answered."""
+    turn = list(takewhile(lambda row: context.kinds[row] != Kind.USER, reversed(talk)))
+    turn = [row for row in turn if context.kinds[row] != Kind.THINKING]
+    if not turn:
+        return ["The last request has no answer yet."] if context.message(talk[-1]).is_request else []
+    calls = list(takewhile(lambda row: context.kinds[row] == Kind.TOOL_CALL, turn))
+    if not calls:
+        return []
+    made = [work.described(context.message(row).tool, context.content(row).text) for row in calls[:_LAST_CALLS]]
+    words = [said(context, row).rpartition("\n\n")[2] for row in turn[len(calls) : len(calls) + 1]]
+    return [
+        f"Its last calls: {'; '.join(reversed(made))}",
+        *(f"Its last words: {one_line(text, 600)}" for text in words),
+    ]
+
+
+def _is_planned_later(context: Context, rows: Sequence[int]) -> bool:
     """A newer plan stays in the context, so this range's would only contradict it."""
     later = context.is_sent & (context.kinds == Kind.TOOL_CALL) & (context.places > context.places[list(rows)].max())
     calls = np.flatnonzero(later).tolist()
-    plans = (row for row in calls if tools.purpose(context.message(row).tool) is Purpose.PLAN)
+    plans = (row for row in calls if tools.purpose(context.message(row).tool) is tools.Purpose.PLAN)
     return any(plan_items(tools.arguments(context.content(row).text)) is not None for row in plans)

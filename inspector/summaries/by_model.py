@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from inspector.context.view import Context
 from inspector.model.message import Kind
-from inspector.summaries.builtin import header, in_order_sent
 from inspector.summaries.client import Client, Request, TooLongError
+from inspector.summaries.dialogue import in_order_sent
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
-from inspector.summaries.notes import Section
+from inspector.summaries.layout import header
 from inspector.text import for_models
 from inspector.text.wording import escape_controls, plural
 from inspector.tokens import tokenizer
 
-_HEADINGS = (Section.TALK, Section.CHANGED, Section.READ, Section.COMMANDS, Section.OPEN)
 _LONGEST_TOOL_TEXT = 3000
 # The model's tokenizer is not ours, and often needs more tokens for the same text.
 _SAFETY = 0.75
@@ -83,10 +82,7 @@ def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
 def _next_request(waiting: deque[str], summary: str, budget: int, window: int) -> tuple[Request, list[str]]:
     """Takes from `waiting` as much as fits beside the instructions, the summary so far and the reply."""
     most = min(window // 4, 2 * budget + _REASONING_ROOM, _MOST_OUTPUT)
-    headings = "\n".join(f"## {section}" for section in _HEADINGS)
-    instructions = for_models.SUMMARY_INSTRUCTIONS.format(
-        headings=headings, words=round(min(budget, most * 0.6) * _WORDS_PER_TOKEN)
-    )
+    instructions = for_models.SUMMARY_INSTRUCTIONS.format(words=round(min(budget, most * 0.6) * _WORDS_PER_TOKEN))
     opening = for_models.SUMMARY_SO_FAR.format(summary=summary) if summary else ""
     closing = for_models.EXTEND_SUMMARY if summary else for_models.WRITE_SUMMARY
     room = math.floor((window - most) * _SAFETY) - tokenizer.count(instructions + opening + closing)

@@ -9,9 +9,8 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.summaries import commands
-from inspector.summaries.sentences import clipped
-from inspector.summaries.tool_activity import texts_in
+from inspector.summaries.tool_activity import command_in, texts_in
+from inspector.text.wording import one_line
 from inspector.tools import shell
 from inspector.tools.escapes import unescaped
 from inspector.tools.output import from_json_fields
@@ -69,7 +68,7 @@ def mentions(context: Context, rows: Sequence[int], progress: Progress = no_prog
         paths = [] if tools.purpose(message.tool) is tools.Purpose.SEARCH else _paths(message.kind, text)
         if message.kind is Kind.TOOL_CALL:
             weight *= 2 if tools.purpose(message.tool) is tools.Purpose.EDIT else 1
-        files.update({clipped(relative(path, context.session.project), 240): weight for path in paths})
+        files.update({one_line(relative(path, context.session.project), 240): weight for path in paths})
         words = dict.fromkeys(_WORD.findall(_own_words(message.kind, text)))
         names.update({word: weight for word in words if _is_name(word)})
     _merge_spellings(files)
@@ -117,7 +116,7 @@ def _slashed(path: str) -> str:
 def _paths(kind: Kind, text: str) -> list[str]:
     """Those that a call worked on or that somebody named; not every line of a listing."""
     if kind is Kind.TOOL_CALL:
-        command = commands.command_in(text)
+        command = command_in(text)
         return [*tools.files_named(text), *shell.files_read(command), *shell.files_written(command)]
     if kind is Kind.TOOL_RESULT:
         return []

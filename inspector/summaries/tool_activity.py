@@ -1,163 +1,166 @@
-"""What the tool calls of a range did: files, commands, failures and the state of the plan."""
+"""Where the tool calls of a range left the work: what is done, what failed last and what is open."""
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from enum import StrEnum
+from typing import Any
 
 from inspector import tools
-from inspector.summaries import commands, outputs
-from inspector.summaries.dialogue import merits_of
-from inspector.summaries.notes import GAP, Note, Piece, Section
-from inspector.summaries.sentences import clipped, sentences, weighed
+from inspector.context.view import Context
+from inspector.text.wording import one_line
 from inspector.tools import Purpose, shell
-from inspector.tools.output import starts_with_wrapper
+from inspector.tools.failures import failure_line
+from inspector.tools.output import from_json_fields, is_unfinished, starts_with_wrapper
 from inspector.tools.paths import relative
+from inspector.tools.scripts import script_calls
 
 _DEFINED = re.compile(
-    r"\b(?:def|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,}) ?[({<:si]"
+    r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,}) ?[({<:si]"
 )
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
 _TASK_NUMBER = re.compile(r"#(\w+)")
-_CLOSED = ("completed", "cancelled", "deleted", "done")
-_MOST_NAMES = 6
-_SHORTEST_REPORT, _SAMPLE = 200, 6000
-_FULL_STOP = re.compile(r"[^\W\d][.!?](?:\s|$)|[。！？।]")
-_T = TypeVar("_T")
+_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;|\n)\s*")
+_PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)
+_VERDICT = re.compile(r"^\[\S+ (?:\(\S+\) )?[0-9a-f]{7,}\] |\b\d+ (?:passed|failed|issues|failures)|^https?://\S+$")
+_MARKUP = re.compile(r"</?tool_use_error>|\x1b\[[\d;]*m")
+_MOST_NAMES, _MOST_READ = 6, 4000
 
 
-class Run(NamedTuple):
-    line: str
-    failed: bool
-    routine: bool = False
-    """It only looked at something, or was a slip in using a tool."""
+class Topic(StrEnum):
+    """In the order written. A later summary recognises these labels when it folds this one in."""
 
-    def weight(self, age: int) -> float:
-        if self.routine:
-            return 2.3 / (1 + age / 14)
-        if self.failed:
-            return 8 / (1 + age / 14)
-        if shell.publishes(self.line):
-            return 7.5 / (1 + age / 60)
-        # A command too long to quote was a script written for one use.
-        return (3.5 if f"{GAP}`" in self.line else 6.5) / (1 + age / 14)
+    READ = "Files read:"
+    CHANGED = "Files changed:"
+    DONE = "Done in the plan:"
+    PUBLISHED = "Commits and branches:"
+    COMMANDS = "Latest commands:"
+    FAILURE = "Failed last:"
+    OPEN = "Still open in the plan:"
+    NEXT = "It stopped in the middle of a turn:"
 
 
 class Work:
-    """Each mapping is in the order last touched, so that the newest is last."""
+    """The items of each topic, by their subject and with the newest last."""
 
     def __init__(self, project: str) -> None:
-        self.project = project
-        self.changed: dict[str, list[str]] = {}
-        self.read: dict[str, None] = {}
-        self.runs: dict[str, Run] = {}
-        self.reports: list[tuple[str, str]] = []
-        self.tasks: dict[str, tuple[str, str]] = {}
-        """The text and status of each item of the plan."""
+        self._project = project
+        self.items: dict[Topic, dict[str, str]] = {topic: {} for topic in Topic}
 
-    def add(self, tool: str, arguments: str, result: str, failed: bool) -> None:
-        purpose, given = tools.purpose(tool), tools.arguments(arguments)
-        paths = tools.files_named(arguments)
+    def note(self, topic: Topic, subject: str, remark: str = "") -> None:
+        self.items[topic].pop(subject, None)
+        self.items[topic][subject] = remark
+
+    def add(self, context: Context, call: int) -> None:
+        result = context.ledger.partners.get(call)
+        if result is None or not context.is_sent[result]:
+            return
+        tool, arguments = context.message(call).tool, context.content(call).text
+        purpose, failed = tools.purpose(tool), context.message(result).error
         if purpose is Purpose.EDIT or (purpose is Purpose.COMMAND and tools.patched_paths(arguments)):
-            self._edit(tool, arguments, paths, result, failed)
+            self._edit(arguments, _gist(context.content(result).text) if failed else None)
         elif purpose is Purpose.COMMAND:
-            self._command(commands.command_in(arguments), result, failed)
-        elif failed:
-            self._slip(tool, paths, result)
-        elif purpose is Purpose.READ and paths:
-            self.note_read(paths)
-        elif not self._plan(given, result) and purpose in (Purpose.OTHER, Purpose.READ):
-            self._report(tool, given, result)
+            self._command(command_in(arguments), context, result)
+        elif purpose is Purpose.READ and not failed:
+            self._files(Topic.READ, tools.files_named(arguments))
+        elif purpose is not Purpose.SEARCH and not failed:
+            self._plan(tools.arguments(arguments), context, result)
 
-    def note_changed(self, path: str, names: Iterable[str] = ()) -> None:
-        path = self._shown(path)
-        self.changed[path] = list(dict.fromkeys([*self.changed.pop(path, ()), *names]))
-
-    def note_read(self, paths: Iterable[str]) -> None:
-        for path in map(self._shown, paths):
-            self.read.pop(path, None)
-            self.read[path] = None
-
-    def note_run(self, subject: str, run: Run) -> None:
-        earlier = self.runs.pop(subject, None)
-        if earlier and earlier.failed and not run.failed:
-            run = run._replace(line=run.line.replace(f"{subject} ran", f"{subject} failed at first, then ran", 1))
-        self.runs[subject] = run
+    def described(self, tool: str, arguments: str) -> str:
+        """A call in a few words."""
+        given = tools.arguments(arguments)
+        named = (given[key] for key in ("pattern", "query", "url", "description") if isinstance(given.get(key), str))
+        subject = next(named, "") if tools.purpose(tool) is not Purpose.COMMAND else ""
+        subject = subject or " ".join(tools.files_named(arguments)) or _as_one_line(command_in(arguments))
+        return f"{one_line(tool.rpartition('__')[2], 60)} `{self._shown(subject, 160)}`".removesuffix(" ``")
 
     def _shown(self, text: str, most: int = 240) -> str:
-        return clipped(relative(text[: most * 8], self.project), most)
+        return one_line(relative(text[: most * 8], self._project), most)
 
-    def _edit(self, tool: str, arguments: str, paths: list[str], result: str, failed: bool) -> None:
-        if failed:
-            self._slip(tool, paths, result)
+    def _files(self, topic: Topic, paths: Iterable[str], names: Iterable[str] = ()) -> None:
+        for path in map(self._shown, paths):
+            known = self.items[topic].get(path, "").removeprefix("defines ").split(", ")
+            listed = ", ".join(list(dict.fromkeys(filter(None, [*known, *names])))[-_MOST_NAMES:])
+            self.note(topic, path, listed and f"defines {listed}")
+
+    def _edit(self, arguments: str, failure: str | None) -> None:
+        paths = tools.files_named(arguments)
+        subject = f"The edit of {self._shown(', '.join(paths))}"
+        if failure is not None:
+            self.items[Topic.FAILURE] = {subject: self._shown(failure)}
             return
-        self.runs.pop(self._subject(tool, paths), None)
-        names = _newly_defined(arguments) if len(paths) == 1 else []
-        for path in paths:
-            self.note_changed(path, () if path.endswith((".md", ".txt", ".rst")) else names)
+        self.items[Topic.FAILURE].pop(subject, None)
+        is_code = len(paths) == 1 and not paths[0].endswith((".md", ".txt", ".rst"))
+        self._files(Topic.CHANGED, paths, _newly_defined(arguments) if is_code else ())
 
-    def _subject(self, tool: str, paths: list[str]) -> str:
-        return f"`{self._shown(' '.join([tool.rpartition('__')[2], *paths]))}`"
-
-    def _slip(self, tool: str, paths: list[str], result: str) -> None:
-        subject, routine = self._subject(tool, paths), tools.purpose(tool) is not Purpose.EDIT
-        self.note_run(subject, Run(f"{subject} failed: {self._shown(outputs.gist(result, True))}", True, routine))
-
-    def _command(self, command: str, result: str, failed: bool) -> None:
+    def _command(self, command: str, context: Context, result: int) -> None:
         if not command:
             return
-        looks = shell.only_looks(command)
+        failed = context.message(result).error
         if not failed:
-            self.note_read(shell.files_read(command))
-            for path in shell.files_written(command):
-                self.note_changed(path)
-        subject = f"`{self._shown(commands.as_one_line(command), 160)}`"
-        if failed or not looks or subject in self.runs:
-            gist = self._shown(outputs.gist(result, failed)) if failed or not shell.ends_by_showing(command) else ""
-            line = f"{subject} {'failed' if failed else 'ran'}" + (f": {gist}" if gist else "")
-            self.note_run(subject, Run(line, failed, looks))
+            self._files(Topic.READ, shell.files_read(command))
+            self._files(Topic.CHANGED, shell.files_written(command))
+        if shell.only_looks(command):
+            return
+        output = context.content(result).text
+        if len(output) > 2 * _MOST_READ:
+            output = f"{output[:_MOST_READ]}\n{output[-_MOST_READ:]}"
+        subject = f"`{self._shown(_as_one_line(command), 160)}`"
+        if failure_line(output, failed, quotes=shell.ends_by_showing(command)):
+            cause = self._shown(_gist(output, failed=True))
+            self.items[Topic.FAILURE] = {subject: cause}
+            self.note(Topic.COMMANDS, subject, "failed")
+            return
+        self.items[Topic.FAILURE].pop(subject, None)
+        outcome = "" if shell.ends_by_showing(command) else self._shown(_gist(output), 120)
+        outcome = "had not finished" if is_unfinished(output) else outcome
+        if shell.publishes(command):
+            self.items[Topic.COMMANDS].pop(subject, None)
+        self.note(Topic.PUBLISHED if shell.publishes(command) else Topic.COMMANDS, subject, outcome)
 
-    def _plan(self, given: dict[str, Any], result: str) -> bool:
-        """Whether the call was about the plan, which agents either rewrite whole or keep item by item."""
+    def _plan(self, given: dict[str, Any], context: Context, result: int) -> None:
+        """Agents either rewrite their plan whole or keep it item by item."""
         if (items := plan_items(given)) is not None:
-            self.tasks = {str(at): item for at, item in enumerate(items)}
-        elif "subject" in given and "taskId" not in given and (number := _TASK_NUMBER.search(result[:40])):
-            self.tasks[number[1]] = (f"#{number[1]} {given['subject']}", "pending")
-        elif "taskId" in given:
-            if task := self.tasks.get(str(given["taskId"])):
-                self.tasks[str(given["taskId"])] = (task[0], str(given.get("status", task[1])))
+            self.items[Topic.DONE], self.items[Topic.OPEN] = {}, {}
+            for text, status in items:
+                self._task(self._shown(text), status)
+        elif "taskId" in given and "status" in given:
+            tasks = [*self.items[Topic.OPEN], *self.items[Topic.DONE]]
+            for task in (task for task in tasks if task.startswith(f"#{given['taskId']} ")):
+                self._task(task, str(given["status"]))
+        elif "subject" in given and (number := _TASK_NUMBER.search(context.content(result).text[:40])):
+            self._task(self._shown(f"#{number[1]} {given['subject']}"), "pending")
+
+    def _task(self, text: str, status: str) -> None:
+        self.items[Topic.DONE].pop(text, None)
+        if status in ("completed", "done", "cancelled", "deleted"):
+            self.items[Topic.OPEN].pop(text, None)
         else:
-            return False
-        return True
-
-    def _report(self, tool: str, given: dict[str, Any], result: str) -> None:
-        if _is_report(result, asked="prompt" in given):
-            subject = next((given[key] for key in ("description", "query", "url", "prompt") if key in given), "")
-            name = tool.rpartition("__")[2]
-            self.reports.append((self._shown(f"{name} {subject}", 100) + ": ", result))
-
-    def notes(self) -> Iterator[Note]:
-        for age, (path, names) in _aged(self.changed.items()):
-            weight = 8.8 / (1 + age / 25)
-            defined = [Piece(f"(defines {', '.join(names[-_MOST_NAMES:])})", weight / 2)] if names else []
-            yield Note(Section.CHANGED, "", [Piece(path, weight), *defined], gaps=False)
-        for age, path in _aged(path for path in self.read if path not in self.changed):
-            yield Note(Section.READ, "", [Piece(path, 6.8 / (1 + age / 10))])
-        for age, run in _aged(self.runs.values()):
-            yield Note(Section.COMMANDS, "", [Piece(run.line, run.weight(age))])
-        for age, (lead, text) in _aged(self.reports):
-            found = sentences(relative(text, self.project))
-            yield Note(Section.REPORTS, lead, weighed(found, merits_of(found), 4 / (1 + age / 12), half=400))
-        still_open = [task for task in self.tasks.values() if task[1] not in _CLOSED]
-        for at, (text, status) in enumerate(still_open):
-            state = " (in progress)" if status == "in_progress" else ""
-            yield Note(Section.OPEN, "", [Piece(clipped(text) + state, 9.2 / (1 + at / 20))])
+            self.items[Topic.OPEN][text] = "in progress" if status == "in_progress" else ""
+        if status in ("completed", "done"):
+            self.note(Topic.DONE, text)
 
 
-def _is_report(result: str, asked: bool) -> bool:
-    """An answer to a prompt, or other prose; not data, a page's outline or a program's output."""
-    if len(result) < _SHORTEST_REPORT or result.lstrip().startswith(("{", "[")) or starts_with_wrapper(result):
-        return False
-    return asked or len(_FULL_STOP.findall(result[:_SAMPLE])) >= 2
+def command_in(arguments: str) -> str:
+    """A call's shell command, without the plumbing that differs between runs of it."""
+    other_tools = {call.tool for call in script_calls(arguments)}
+    lines = (line for line in tools.command(arguments).strip()[:_MOST_READ].split("\n") if line not in other_tools)
+    return _PLUMBING.sub("", _CHANGE_OF_FOLDER.sub("", "\n".join(lines)))
+
+
+def _as_one_line(command: str) -> str:
+    """A commit message comes straight after its flag, where there is room to see it."""
+    joined = re.sub(r"""\\\n|(?<=")\$\(cat <<'?\w+'?\n""", "", command)
+    return re.sub(r"(?<=[^\s|&;{(])[ \t]*\n", "; ", joined)
+
+
+def _gist(output: str, failed: bool = False) -> str:
+    """The line of an output that best says how it went, and never a piece of data."""
+    lines = (line.strip("= \t") for line in _MARKUP.sub("", from_json_fields(output)).splitlines())
+    prose = [line for line in lines if re.search(r"\w", line) and not starts_with_wrapper(line)]
+    prose = [line for line in prose if not line.startswith(("{", "[{", '["', '"'))]
+    if failed and (cause := failure_line("\n".join(prose), flagged=False, quotes=False)):
+        return cause
+    return ([line for line in prose if _VERDICT.search(line)] or prose or [""])[-1]
 
 
 def texts_in(value: Any, key: str = "", depth: int = 4) -> Iterator[tuple[str, str]]:
@@ -189,8 +192,3 @@ def plan_items(given: dict[str, Any]) -> list[tuple[str, str]] | None:
         for item in items
         if isinstance(item, dict)
     ]
-
-
-def _aged(items: Iterable[_T]) -> Iterator[tuple[int, _T]]:
-    listed = list(items)
-    return zip(range(len(listed) - 1, -1, -1), listed, strict=True)

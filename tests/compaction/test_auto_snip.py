@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from inspector.compaction.auto_snip import DEFAULT_RULES, ON_REQUEST, SnipRules, auto_snip, protections
-from inspector.compaction.failures import failure_line
 from inspector.compaction.pin import pin_rows
 from inspector.compaction.safety import Protection
 from inspector.formats.agents.minicode.rules import RULES as MINICODE
+from inspector.tools.failures import failure_line
 from tests.support.logs import SIGNING, ClaudeLog, MiniCodeLog
 from tests.support.opening import opened, row_with, saved_and_reopened, sent
 from tests.support.samples import sample

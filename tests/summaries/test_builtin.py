@@ -3,6 +3,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from inspector.summaries.sentences import sentences
 
 from inspector.compaction.compress import all_but_newest, builtin_compression, builtin_summary, compress_range
 from inspector.compaction.proposal import Proposal
@@ -11,7 +12,6 @@ from inspector.model.edits import Clear
 from inspector.model.message import Kind
 from inspector.summaries import commands
 from inspector.summaries.dropped import Mentions, mentions
-from inspector.summaries.sentences import sentences
 from inspector.tools import shell
 from tests.support.logs import ClaudeLog, words
 from tests.support.opening import opened, row_with

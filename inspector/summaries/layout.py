@@ -1,0 +1,70 @@
+"""How a built-in summary is written, and read back when a later one takes it in."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from inspector.summaries.dialogue import Remark, Role
+from inspector.summaries.tool_activity import Topic, Work
+from inspector.text.wording import plural
+
+STATE = "[Where things stood at the end]"
+LABELS = {
+    Role.REQUEST: "[User]",
+    Role.ANSWER: "[Agent]",
+    Role.FINDING: "[Agent, while working]",
+    Role.ASIDE: "[Agent, while working]",
+    Role.REPORT: "[A subagent's report]",
+    Role.SUMMARY: "[Earlier summary]",
+}
+_ROLES = {label: role for role, label in LABELS.items()}
+_LABEL = re.compile(f"^({'|'.join(map(re.escape, [*_ROLES, STATE]))})$", re.MULTILINE)
+_ARROW = " → "
+_MORE = re.compile(r"- and [\d,]+ more")
+# What agents put around a summary says nothing about the work.
+_FRAME = re.compile(
+    r"^Analysis:$(?s:.*?)^Summary:$|<analysis>(?s:.*?)</analysis>|</?summary>|^(?:\[Summary of |Summary:$"
+    r"|This session is being continued|Please continue the conversation|Continue the conversation from"
+    r"|If you need specific details|Another language model|The conversation history before).*",
+    re.MULTILINE,
+)
+
+
+def header(rows: Sequence[int]) -> str:
+    return f"[Summary of {plural(len(rows), 'earlier message')}. It is a record of what happened, not a new request.]"
+
+
+def quoted(role: Role, text: str) -> str:
+    """A line of the text that looks like a label is indented, so that nothing can pose as the user."""
+    return LABELS[role] + "\n" + _LABEL.sub(r" \1", text)
+
+
+def listed(topic: Topic, items: Iterable[tuple[str, str]], left_out: int) -> str:
+    lines = [f"- {subject}{_ARROW}{remark}" if remark else f"- {subject}" for subject, remark in items]
+    return "\n".join(
+        [topic, *lines, *([f"- and {left_out:,} more"] if left_out and topic is not Topic.COMMANDS else [])]
+    )
+
+
+def read_back(summary: str, work: Work) -> Iterator[Remark]:
+    """Ours gives its remarks again and its lists to `work`, so summaries never nest. Any other is one remark."""
+    opening, *parts = _LABEL.split(summary)
+    yield Remark(Role.SUMMARY, _FRAME.sub("", opening).strip("\n"))
+    for label, text in zip(parts[::2], parts[1::2], strict=True):
+        if label == STATE:
+            yield Remark(Role.SUMMARY, "\n".join(_take_lists(text, work)).strip())
+        else:
+            yield Remark(_ROLES[label], text.strip())
+
+
+def _take_lists(text: str, work: Work) -> Iterator[str]:
+    """Gives the other lines, which the user added."""
+    topic = None
+    for line in text.splitlines():
+        if line in work.items:
+            topic = Topic(line)
+        elif not topic or not line.startswith("- "):
+            topic = None
+            yield line
+        elif not _MORE.fullmatch(line):
+            subject, _, remark = line[2:].partition(_ARROW)
+            work.note(topic, subject, remark)

@@ -1,0 +1,145 @@
+"""Shorten Markdown or plain text by whole paragraphs and list items, so that its outline stays."""
+
+import re
+import sys
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from inspector.text.for_models import GAP
+
+# Sizes are in UTF-8 bytes, which follow tokens across scripts far better than characters do.
+_LONGEST_BLOCK = 700
+_MOST_BYTES_PER_TOKEN = 8
+_CODE_COST = 4
+"""Code can be read again from its file, so it waits for several times its size in prose."""
+_FADING, _ENDING = 8, 800
+_TITLE_DEPTH, _TEXT_DEPTH = 7, 8
+"""Below the six levels of heading come a line in bold, and then text by its indent."""
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})(?!.*`)")
+_HEADING = re.compile(r"(#{1,6}) |\*\*(?:(?!\*\*).)+\*\*[:：]?\s*$")
+_ITEM = re.compile(r"\s*(?:[-*+] |[•・]|\**\w{1,2}[.)]\** |\d{1,2}[、．）])")
+_LEADS_IN = re.compile(r"[:：]\**\s*\Z")
+_BREAKS = tuple(map(re.compile, (r"(?<=\n)", r"(?<=[^\d\s][.!?؟।] )(?![a-z])|(?<=[。！？])(?![」』）”])", r"(?<= )")))
+
+
+@dataclass
+class _Block:
+    text: str
+    depth: int
+    """A block belongs to the nearest earlier one that is less deep."""
+    is_code: bool = False
+    parent: "_Block | None" = None
+    rank: int = 0
+    """How much of its section must be kept before it is."""
+
+
+def bulk(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def fits(text: str, most: int, size: Callable[[str], int]) -> bool:
+    """A text that is plainly too long is not counted."""
+    return len(text) <= most * _MOST_BYTES_PER_TOKEN and size(text) <= most
+
+
+def shortened(text: str, most: int, size: Callable[[str], int]) -> str:
+    """The start of every section, and the end, in at most `most` tokens. Empty if not even the opening fits."""
+    blocks = list(_blocks(text))
+    _rank(blocks)
+    _tie(blocks)
+    ranks = sorted({block.rank for block in blocks if block.rank <= most * _MOST_BYTES_PER_TOKEN * _CODE_COST})
+    fitting = bisect_right(ranks, False, key=lambda rank: not fits(_up_to(blocks, rank), most, size))
+    return _up_to(blocks, ranks[fitting - 1]) if fitting else ""
+
+
+def _up_to(blocks: list[_Block], rank: int) -> str:
+    text = ""
+    for is_kept, run in groupby(blocks, lambda block: block.rank <= rank):
+        whole = "".join(block.text for block in run)
+        indent, spacing = whole[: len(whole) - len(whole.lstrip(" "))], whole[len(whole.rstrip()) :]
+        text += whole if is_kept else indent + GAP + spacing
+    return text.rstrip()
+
+
+def _rank(blocks: list[_Block]) -> None:
+    """By the bytes that its section holds up to its end, so that all sections grow together."""
+    parents, said, offset = [_Block("", 0)], [0], 0
+    length = sum(bulk(block.text) for block in blocks)
+    for block in blocks:
+        while parents[-1].depth >= block.depth:
+            parents.pop()
+            said.pop()
+        block.parent, size = parents[-1], bulk(block.text)
+        if block.depth >= _TITLE_DEPTH and not block.is_code:
+            said[-1] += size
+        block.rank = block.parent.rank + said[-1] + (_CODE_COST * size if block.is_code else 0)
+        if block.parent.depth == _TITLE_DEPTH:
+            # Of a series of titled points, the first are kept whole and the last by their titles.
+            block.rank += offset // _FADING
+        parents.append(block)
+        said.append(0)
+        offset += size
+        # What someone asks, offers or will do next comes last.
+        if (rest := length - offset + size) <= _ENDING and block.depth >= _TEXT_DEPTH and not block.is_code:
+            block.rank = min(block.rank, rest // 4)
+    if prose := [block for block in blocks if block.depth >= _TEXT_DEPTH and not block.is_code]:
+        prose[0].rank = 0
+
+
+def _tie(blocks: list[_Block]) -> None:
+    """No block stays without those that it is under, and no heading or line that ends in a colon stays alone."""
+    for block, following in pairwise(blocks):
+        if following.parent is block and (block.depth < _TITLE_DEPTH or _LEADS_IN.search(block.text)):
+            block.rank = sys.maxsize
+    for block in reversed(blocks):
+        if block.parent:
+            block.parent.rank = min(block.parent.rank, block.rank)
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    """Joined, they give the text back."""
+    for paragraph in _paragraphs(text):
+        indent = len(paragraph) - len(paragraph.lstrip(" "))
+        if _FENCE.match(paragraph):
+            yield _Block(paragraph, _TEXT_DEPTH + indent + 1, is_code=True)
+        elif (heading := _HEADING.match(paragraph)) and bulk(paragraph) < _LONGEST_BLOCK:
+            yield _Block(paragraph, len(heading[1]) if heading[1] else _TITLE_DEPTH)
+        else:
+            depth = _TEXT_DEPTH + indent + bool(_ITEM.match(paragraph) or paragraph.startswith("|"))
+            yield from (_Block(part, depth) for part in _parts(paragraph))
+
+
+def _paragraphs(text: str) -> Iterator[str]:
+    """Also each heading, list item and fenced block, with the blank lines that follow it."""
+    lines: list[str] = []
+    fence, is_closed = "", False
+    for line in text.splitlines(keepends=True):
+        opening = _FENCE.match(line)
+        if fence:
+            fence = "" if line.strip().startswith(fence) else fence
+        elif not any(map(str.isalnum, line)) and not opening and not line.startswith("|"):
+            is_closed = is_closed or line.strip() in ("", "---")
+        else:
+            heading = _HEADING.match(line)
+            if lines and (is_closed or opening or heading or _ITEM.match(line)):
+                yield "".join(lines)
+                lines = []
+            fence, is_closed = opening[1] if opening else "", bool(opening or heading)
+        lines.append(line)
+    yield "".join(lines)
+
+
+def _parts(paragraph: str, level: int = 0) -> Iterator[str]:
+    """One that is too long to keep or drop whole divides at lines, or else at sentences, or else at spaces."""
+    if bulk(paragraph) <= _LONGEST_BLOCK or level == len(_BREAKS):
+        yield paragraph
+        return
+    part = ""
+    for piece in _BREAKS[level].split(paragraph):
+        if bulk(part) + bulk(piece) > _LONGEST_BLOCK // 2 and part.strip() and piece.strip():
+            yield from _parts(part, level + 1)
+            part = ""
+        part += piece
+    yield from _parts(part, level + 1)
