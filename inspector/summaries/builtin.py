@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -12,11 +12,15 @@ from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries import layout
 from inspector.summaries.dialogue import Remark, Role, in_order_sent, remarks_in, said
-from inspector.summaries.shortening import fits, shortened
-from inspector.summaries.tool_activity import Topic, Work, plan_items
+from inspector.summaries.shortening import fits, shortened, start_of_code
+from inspector.summaries.tool_activity import NEWEST_COMMANDS, Topic, Work, plan_items, written_by
 from inspector.text.wording import one_line
 
-_NEWEST_ANSWERS, _NEWEST_COMMANDS, _LAST_CALLS = 3, 5, 3
+_NEWEST_ANSWERS, _LAST_CALLS, _LAST_EDITS = 3, 3, 6
+_IN_HAND = 60
+"""An edit among this many last rows is work in hand, whose text the next edit is likely to need."""
+_SHORT_REPLY = 40
+"""Characters of a request such as "yes" or "go with B", which means nothing without the answer before it."""
 _OPENING = 120
 """Tokens for the start of an older remark, which every one gets before any gets more."""
 _LEAST_ROOM = 8
@@ -52,6 +56,9 @@ def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
     requests = requests[:1] + requests[-1:] + requests[1:-1]
     since_answer = [at for at in findings if at > max(answers, default=-1)]
     latest = answers[:_NEWEST_ANSWERS]
+    replies = {at for at in requests if len(remarks[at].text) <= _SHORT_REPLY}
+    questions = [at for at in answers if at + 1 in replies and remarks[at].text.endswith(("?", "？"))]
+    edits = newest(Role.EDIT)
     # What no summary can do without.
     page.quote(requests[:2], room // 8)
     page.itemise([Topic.NEXT, Topic.OPEN, Topic.FAILURE, Topic.CHANGED], room // 10)
@@ -62,10 +69,13 @@ def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
     page.itemise([Topic.COMMANDS, Topic.PUBLISHED, Topic.READ, Topic.DONE], room // 25)
     # Word for word, where a text is short enough. A pasted log is not.
     page.quote(requests, room // 4, whole=True)
+    page.quote(edits[:1], room // 8)
     page.quote(latest, room // 2, whole=True)
     page.quote(requests, room // 2, whole=True)
     page.quote(requests[:1], room // 4)
     page.quote(latest, room)
+    page.quote(questions, _OPENING)
+    page.quote(edits[1:], room // 30)
     # Older and longer things.
     page.quote(since_answer[:_NEWEST_ANSWERS], room // 8)
     page.quote(newest(Role.SUMMARY), room // 2)
@@ -115,7 +125,8 @@ class _Page:
         def size(text: str) -> int:
             return self._size(layout.quoted(role, text))
 
-        text = full if fits(full, limit, size) else "" if whole else shortened(full, limit, size)
+        shorten = start_of_code if role is Role.EDIT else shortened
+        text = full if fits(full, limit, size) else "" if whole else shorten(full, limit, size)
         if text:
             self._keep(at, layout.quoted(role, text))
         if text == full:
@@ -145,9 +156,13 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
         progress(done / len(rows))
         if context.kinds[row] == Kind.TOOL_CALL:
             work.add(context, row)
+    calls = (row for row in reversed(rows[-_IN_HAND:]) if context.kinds[row] == Kind.TOOL_CALL)
+    if edits := list(islice(filter(None, (written_by(context, row) for row in calls)), _LAST_EDITS)):
+        remarks = [remark for remark in remarks if remark.role is not Role.EDIT]
+        remarks += [Remark(Role.EDIT, text) for text in reversed(edits)]
     items = work.items
     items[Topic.READ] = {path: "" for path in items[Topic.READ] if path not in items[Topic.CHANGED]}
-    items[Topic.COMMANDS] = dict(list(items[Topic.COMMANDS].items())[-_NEWEST_COMMANDS:])
+    items[Topic.COMMANDS] = dict(list(items[Topic.COMMANDS].items())[-NEWEST_COMMANDS:])
     if items[Topic.OPEN] and _is_planned_later(context, rows):
         items[Topic.OPEN], items[Topic.DONE] = {}, {}
     if talk := [row for row in rows if Kind.USER <= context.kinds[row] <= Kind.TOOL_CALL]:

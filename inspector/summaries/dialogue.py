@@ -13,11 +13,12 @@ from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.summaries.shortening import bulk
-from inspector.text.wording import escape_controls, plural
+from inspector.text.wording import escape_controls, one_line, plural
+from inspector.tools.output import declined_with, users_answer
 from inspector.tools.paths import relative
 
 _ASKS_THE_USER = re.compile(r"ask_?user|user_?input|^question$", re.IGNORECASE)
-_ANSWER_FRAME = re.compile(r"^User has answered your questions: | You can now continue with .*$")
+_NO_ANSWER = re.compile(r"No response requested\.|\(no content\)")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _LINK_TO_FILE = re.compile(r"\[([^\[\]]{1,200})\]\((?!\w+://)([^()\s]*[./][^()\s]*)\)")
 # The last sentence before a tool call only announces it if it ends in a colon.
@@ -36,6 +37,8 @@ class Role(Enum):
     REPORT = auto()
     """By a subagent."""
     SUMMARY = auto()
+    EDIT = auto()
+    """A file's path, and on the next lines what one of the last edits wrote there."""
 
 
 class Remark(NamedTuple):
@@ -58,7 +61,7 @@ def remarks_in(context: Context, rows: Sequence[int]) -> Iterator[Remark]:
 
 
 def _turn(context: Context, rows: list[int], answer: tuple[int, ...]) -> Iterator[Remark]:
-    is_answered = bool(answer) and answer[-1] in rows
+    answer = tuple(row for row in answer if row in rows and not _NO_ANSWER.fullmatch(context.content(row).text))
     is_heard = any(Kind.ASSISTANT <= context.kinds[row] <= Kind.TOOL_CALL for row in rows)
     for row in rows:
         kind = context.kinds[row]
@@ -72,8 +75,8 @@ def _turn(context: Context, rows: list[int], answer: tuple[int, ...]) -> Iterato
             yield Remark(Role.ANSWER, said(context, row))
         elif kind == Kind.ASSISTANT and context.message(row).size * 3 >= _SHORTEST_FINDING:
             text = _ANNOUNCEMENT.sub("", said(context, row))
-            if bulk(text) >= _SHORTEST_FINDING * (2 if is_answered else 1):
-                yield Remark(Role.ASIDE if is_answered else Role.FINDING, text)
+            if bulk(text) >= _SHORTEST_FINDING * (2 if answer else 1):
+                yield Remark(Role.ASIDE if answer else Role.FINDING, text)
         elif kind == Kind.TOOL_CALL:
             yield from _through_tool(context, row)
 
@@ -95,15 +98,19 @@ def said(context: Context, row: int) -> str:
 
 
 def _through_tool(context: Context, row: int) -> Iterator[Remark]:
-    """A question to the user, a plan that was accepted and a subagent's report all come as tool calls."""
+    """The user's words on refusing a call or to a question, an accepted plan, or a subagent's report."""
     tool, result = context.message(row).tool, context.ledger.partners.get(row)
-    if tools.purpose(tool) not in (tools.Purpose.OTHER, tools.Purpose.PLAN):
+    if result is None or not context.is_sent[result]:
         return
-    if result is None or not context.is_sent[result] or context.message(result).error:
+    if context.message(result).error:
+        if reason := declined_with(context.content(result).text):
+            yield Remark(Role.REQUEST, f"(Refusing a call of {one_line(tool, 60)}) {reason}")
+        return
+    if tools.purpose(tool) not in (tools.Purpose.OTHER, tools.Purpose.PLAN):
         return
     given, text = tools.arguments(context.content(row).text), context.content(result).text
     if _ASKS_THE_USER.search(tool):
-        yield Remark(Role.REQUEST, _ANSWER_FRAME.sub("", text))
+        yield Remark(Role.REQUEST, users_answer(text))
     elif isinstance(given.get("plan"), str):
         yield Remark(Role.ANSWER, given["plan"])
     elif "prompt" in given and bulk(text) >= _SHORTEST_REPORT and not text.lstrip().startswith(("{", "[", "<")):

@@ -15,6 +15,7 @@ LABELS = {
     Role.ASIDE: "[Agent, while working]",
     Role.REPORT: "[A subagent's report]",
     Role.SUMMARY: "[Earlier summary]",
+    Role.EDIT: "[One of the last edits]",
 }
 _ROLES = {label: role for role, label in LABELS.items()}
 _LABEL = re.compile(f"^({'|'.join(map(re.escape, [*_ROLES, STATE]))})$", re.MULTILINE)

@@ -14,6 +14,7 @@ _LONGEST_BLOCK = 700
 _MOST_BYTES_PER_TOKEN = 8
 _CODE_COST = 4
 """Code can be read again from its file, so it waits for several times its size in prose."""
+_FEWEST_LINES = 4
 _FADING, _ENDING = 8, 800
 _TITLE_DEPTH, _TEXT_DEPTH = 7, 8
 """Below the six levels of heading come a line in bold, and then text by its indent."""
@@ -52,6 +53,18 @@ def shortened(text: str, most: int, size: Callable[[str], int]) -> str:
     ranks = sorted({block.rank for block in blocks if block.rank <= most * _MOST_BYTES_PER_TOKEN * _CODE_COST})
     fitting = bisect_right(ranks, False, key=lambda rank: not fits(_up_to(blocks, rank), most, size))
     return _up_to(blocks, ranks[fitting - 1]) if fitting else ""
+
+
+def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
+    """As many of the first lines as fit, ending at a blank line if one is near. Empty if too few fit to tell much."""
+    lines = text[: most * _MOST_BYTES_PER_TOKEN].split("\n")[:-1]
+
+    def up_to(end: int) -> str:
+        return "\n".join([*lines[:end], GAP])
+
+    end = bisect_right(range(1, len(lines) + 1), most, key=lambda end: size(up_to(end)))
+    end = next((at for at in range(end - 1, end * 2 // 3, -1) if not lines[at].strip()), end)
+    return up_to(end) if end >= _FEWEST_LINES else ""
 
 
 def _up_to(blocks: list[_Block], rank: int) -> str:

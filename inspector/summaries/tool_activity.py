@@ -7,22 +7,25 @@ from typing import Any
 
 from inspector import tools
 from inspector.context.view import Context
-from inspector.text.wording import one_line
+from inspector.text.for_models import GAP
+from inspector.text.wording import escape_controls, one_line
 from inspector.tools import Purpose, shell
 from inspector.tools.failures import failure_line
-from inspector.tools.output import from_json_fields, is_unfinished, starts_with_wrapper
+from inspector.tools.output import declined_with, from_json_fields, is_unfinished, starts_with_wrapper
 from inspector.tools.paths import relative
-from inspector.tools.scripts import script_calls
+from inspector.tools.scripts import script_calls, script_texts
 
 _DEFINED = re.compile(
     r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,}) ?[({<:si]"
 )
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
+_NEW_KEYS = ("new_string", "newString", "newText", "new_text", "new_str", "replace", "content", "file_text")
 _TASK_NUMBER = re.compile(r"#(\w+)")
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;|\n)\s*")
 _PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)
 _VERDICT = re.compile(r"^\[\S+ (?:\(\S+\) )?[0-9a-f]{7,}\] |\b\d+ (?:passed|failed|issues|failures)|^https?://\S+$")
 _MARKUP = re.compile(r"</?tool_use_error>|\x1b\[[\d;]*m")
+NEWEST_COMMANDS = 5
 _MOST_NAMES, _MOST_READ = 6, 4000
 
 
@@ -45,6 +48,8 @@ class Work:
     def __init__(self, project: str) -> None:
         self._project = project
         self.items: dict[Topic, dict[str, str]] = {topic: {} for topic in Topic}
+        self._since_failure = 0
+        """Commands run since then. A failure that the agent has long moved on from is not the present state."""
 
     def note(self, topic: Topic, subject: str, remark: str = "") -> None:
         self.items[topic].pop(subject, None)
@@ -56,7 +61,9 @@ class Work:
             return
         tool, arguments = context.message(call).tool, context.content(call).text
         purpose, failed = tools.purpose(tool), context.message(result).error
-        if purpose is Purpose.EDIT or (purpose is Purpose.COMMAND and tools.patched_paths(arguments)):
+        if failed and declined_with(context.content(result).text) is not None:
+            return
+        if _is_edit(purpose, arguments):
             self._edit(arguments, _gist(context.content(result).text) if failed else None)
         elif purpose is Purpose.COMMAND:
             self._command(command_in(arguments), context, result)
@@ -82,11 +89,14 @@ class Work:
             listed = ", ".join(list(dict.fromkeys(filter(None, [*known, *names])))[-_MOST_NAMES:])
             self.note(topic, path, listed and f"defines {listed}")
 
+    def _fail(self, subject: str, cause: str) -> None:
+        self.items[Topic.FAILURE], self._since_failure = {subject: self._shown(cause)}, 0
+
     def _edit(self, arguments: str, failure: str | None) -> None:
         paths = tools.files_named(arguments)
         subject = f"The edit of {self._shown(', '.join(paths))}"
         if failure is not None:
-            self.items[Topic.FAILURE] = {subject: self._shown(failure)}
+            self._fail(subject, failure)
             return
         self.items[Topic.FAILURE].pop(subject, None)
         is_code = len(paths) == 1 and not paths[0].endswith((".md", ".txt", ".rst"))
@@ -101,13 +111,15 @@ class Work:
             self._files(Topic.CHANGED, shell.files_written(command))
         if shell.only_looks(command):
             return
+        self._since_failure += 1
+        if self._since_failure > NEWEST_COMMANDS:
+            self.items[Topic.FAILURE] = {}
         output = context.content(result).text
         if len(output) > 2 * _MOST_READ:
             output = f"{output[:_MOST_READ]}\n{output[-_MOST_READ:]}"
         subject = f"`{self._shown(_as_one_line(command), 160)}`"
         if failure_line(output, failed, quotes=shell.ends_by_showing(command)):
-            cause = self._shown(_gist(output, failed=True))
-            self.items[Topic.FAILURE] = {subject: cause}
+            self._fail(subject, _gist(output, failed=True))
             self.note(Topic.COMMANDS, subject, "failed")
             return
         self.items[Topic.FAILURE].pop(subject, None)
@@ -140,10 +152,26 @@ class Work:
             self.note(Topic.DONE, text)
 
 
+def _is_edit(purpose: Purpose, arguments: str) -> bool:
+    return purpose is Purpose.EDIT or (purpose is Purpose.COMMAND and bool(tools.patched_paths(arguments)))
+
+
+def written_by(context: Context, call: int) -> str:
+    """The path of an edit that went through, as the next edit must spell it, and under that the text that it wrote."""
+    result, arguments = context.ledger.partners.get(call), context.content(call).text
+    if result is None or not context.is_sent[result] or context.message(result).error:
+        return ""
+    if not _is_edit(tools.purpose(context.message(call).tool), arguments):
+        return ""
+    paths, new = tools.files_named(arguments), _old_and_new(arguments)[1].strip("\n")
+    return escape_controls(f"{one_line(', '.join(paths), 400)}\n{new}").rstrip() if paths and new.strip() else ""
+
+
 def command_in(arguments: str) -> str:
     """A call's shell command, without the plumbing that differs between runs of it."""
     other_tools = {call.tool for call in script_calls(arguments)}
-    lines = (line for line in tools.command(arguments).strip()[:_MOST_READ].split("\n") if line not in other_tools)
+    lines = tools.command(arguments).strip()[:_MOST_READ].split("\n")
+    lines = [line for line in lines if line not in other_tools and not line.startswith("# ")]
     return _PLUMBING.sub("", _CHANGE_OF_FOLDER.sub("", "\n".join(lines)))
 
 
@@ -172,12 +200,22 @@ def texts_in(value: Any, key: str = "", depth: int = 4) -> Iterator[tuple[str, s
             yield from texts_in(item, name, depth - 1)
 
 
-def _newly_defined(arguments: str) -> list[str]:
-    texts = list(texts_in(tools.arguments(arguments))) or [("", arguments)]
-    old = "\n".join(text for key, text in texts if key in _OLD_KEYS)
-    new = "\n".join(text for key, text in texts if key not in _OLD_KEYS)
+def _old_and_new(arguments: str) -> tuple[str, str]:
+    """The text that an edit took out, and the text that it put in. Of a patch, the latter keeps its signs."""
+    texts = list(texts_in(tools.arguments(arguments))) or [("", text) for text in script_texts(arguments)]
     if tools.patched_paths(arguments):
-        old, new = ("\n".join(re.findall(rf"^[{sign}].*", new, re.MULTILINE)) for sign in "-+")
+        patch = "\n".join(text for _, text in texts) or arguments
+        patch = patch if "\n*** " in patch else arguments
+        old, new = ("\n".join(re.findall(rf"^{start}.*", patch, re.MULTILINE)) for start in ("-", r"(?:\+|@@)"))
+        return old, re.sub(r"(?m)^@@.*", GAP, new).removeprefix(GAP)
+    return (
+        "\n".join(text for key, text in texts if key in _OLD_KEYS),
+        f"\n{GAP}\n".join(text for key, text in texts if key in _NEW_KEYS),
+    )
+
+
+def _newly_defined(arguments: str) -> list[str]:
+    old, new = _old_and_new(arguments)
     known = set(_DEFINED.findall(old))
     return [name for name in _DEFINED.findall(new) if name not in known]
 

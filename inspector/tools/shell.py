@@ -19,7 +19,7 @@ _PREPARATIONS = {"cd", "echo", "printf", "true"}
 _LISTERS = {"ls", "pwd", "find", "fd", "tree", "which", "file", "stat", "jq", "sleep"}
 _LISTERS |= {"git status", "git log", "git ls-files", "git rev-parse"}
 _CHANGES_FILES = re.compile(r"sed (?:.* )?(?:-[A-Za-z]*i|--in-place)|sort (?:.* )?-o|find .* -(?:delete|exec)")
-_PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)\b|\bgh pr (?:create|merge)\b")
+_PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)(?![\w-])|\bgh pr (?:create|merge)\b")
 _NAMED_FILE = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
 _WRITTEN = re.compile(r"(?<![\d&>=-])>>?\s*(?!/dev/)((?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7})(?!\S)")
 
