@@ -78,12 +78,6 @@ def builtin_summary(
     return summarise(context, chosen.rows, default_budget(context, chosen) if budget is None else budget, progress)
 
 
-def builtin_compression(context: Context, chosen: Range, budget: int | None = None) -> Proposal:
-    if not chosen.rows:
-        return nothing_in(context, chosen)
-    return compress_range(context, chosen, builtin_summary(context, chosen, budget))
-
-
 def compress_range(context: Context, chosen: Range, summary: str, hurried: bool = False) -> Proposal:
     if not chosen.rows:
         return nothing_in(context, chosen)

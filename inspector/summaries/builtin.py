@@ -69,6 +69,7 @@ def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
     page.itemise([Topic.COMMANDS, Topic.PUBLISHED, Topic.READ, Topic.DONE], room // 25)
     # Word for word, where a text is short enough. A pasted log is not.
     page.quote(requests, room // 4, whole=True)
+    page.quote(questions[:_NEWEST_ANSWERS], _OPENING)
     page.quote(edits[:1], room // 8)
     page.quote(latest, room // 2, whole=True)
     page.quote(requests, room // 2, whole=True)
@@ -86,6 +87,7 @@ def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
     page.itemise(Topic, room // 5)
     page.quote(findings + newest(Role.ASIDE, Role.REPORT), room // 8)
     page.quote(newest(*Role), room // 2)
+    page.quote(requests, room)
 
 
 class _Page:
@@ -149,7 +151,8 @@ class _Page:
 
 
 def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[Remark], Work]:
-    work, remarks = Work(context.session.project), []
+    work = Work(context.session.project)
+    remarks: list[Remark] = []
     for remark in remarks_in(context, rows):
         remarks += layout.read_back(remark.text, work) if remark.role is Role.SUMMARY else [remark]
     for done, row in enumerate(rows):

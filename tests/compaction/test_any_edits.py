@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from inspector.compaction.auto_snip import ON_REQUEST, SnipRules, auto_snip, protections
 from inspector.compaction.clear import clear_old, clear_rows, cut_oversized, drop_thinking
-from inspector.compaction.compress import builtin_compression
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.pin import pin_rows
 from inspector.compaction.ranges import whole_range
@@ -20,7 +19,7 @@ from inspector.compaction.snip import snip_range
 from inspector.context.derive import derive
 from inspector.formats.agents.minicode.rules import RULES as MINICODE
 from inspector.model.message import Kind
-from tests.support.opening import opened, saved_and_reopened, sent
+from tests.support.opening import builtin_compression, opened, saved_and_reopened, sent
 from tests.support.strategies import logs
 
 # The random sessions are short, so the rules are scaled down with them.

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector import main
-from inspector.compaction.compress import all_but_newest, builtin_compression, compress_range
+from inspector.compaction.compress import all_but_newest, compress_range
 from inspector.compaction.ranges import whole_range
 from inspector.context.derive import after, derive
 from inspector.model.edits import Pin
 from inspector.model.message import State
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session, words
-from tests.support.opening import ask, opened, row_with, saved_and_reopened, sent
+from tests.support.opening import ask, builtin_compression, opened, row_with, saved_and_reopened, sent
 from tests.support.strategies import logs
 
 

@@ -82,7 +82,7 @@ def test_a_summary_names_files_from_the_projects_folder(tmp_path):
     context = session(tmp_path, read(FILES[1], words("Test", 2000)), edit(FILES[0]))
     chosen = all_but_newest(context, 0)
     summary, found = builtin_summary(context, chosen, 500), mentions(context, chosen.rows)
-    assert r"src\routes.py" in summary and "C:" not in summary
+    assert r"- src\routes.py" in summary and "C:" not in summary.partition("[Where things stood")[2]
     assert set(found.files) == {r"src\routes.py", r"tests\test_parser.py"} and not found.dropped_by(summary).files
 
 

@@ -1,6 +1,7 @@
 import json
 
 from inspector import main
+from inspector.compaction.compress import builtin_summary, compress_range
 from inspector.document.document import Document
 from inspector.document.loading import count_everything, load
 from inspector.document.saving import save
@@ -16,6 +17,10 @@ def opened(path, session=None, window=None):
 
 def saved_and_reopened(document, folder=None, keep_removed=True):
     return opened(*save(document.loaded, document.context, folder, keep_removed).address)
+
+
+def builtin_compression(context, chosen, budget=None):
+    return compress_range(context, chosen, builtin_summary(context, chosen, budget) if chosen.rows else "")
 
 
 def sent(context):

@@ -6,13 +6,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from inspector.compaction.clear import clear_rows
-from inspector.compaction.compress import builtin_compression
 from inspector.compaction.ranges import whole_range
 from inspector.ui.features.compress.panel import SummaryPanel
 from inspector.ui.features.saving.dialog import SaveDialog
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, coding_session, words
-from tests.support.opening import opened, row_with, sent
+from tests.support.opening import builtin_compression, opened, row_with, sent
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import re
 from PySide6.QtGui import QFont, QSyntaxHighlighter, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
-_HEADING = re.compile("#.*|- (?:User|Agent):")
+_HEADING = re.compile(r"#.*|\[[A-Z][^\]]*\]$")
 _ALSO = "Also relevant: "
 
 
