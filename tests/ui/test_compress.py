@@ -103,7 +103,7 @@ def test_a_smaller_budget_drops_files_and_one_can_be_put_back(driver, panel):
 def test_a_stray_click_or_escape_does_not_lose_what_was_typed(driver, panel):
     type_at_end(driver, panel, " Mine.")
     mine, count = previewed(driver), len(driver.workspace.proposal.rows)
-    driver.click_row(row_with(driver.workspace.context, "Source 1"))
+    driver.pick_row(row_with(driver.workspace.context, "Source 1"))
     driver.settle()
     assert "Mine." not in panel.editor.toPlainText()
     driver.keys("Esc")
@@ -166,7 +166,7 @@ def test_stopping_hangs_up_and_changes_nothing(driver, panel, server, how):
 def test_a_reply_goes_to_the_range_that_was_sent_even_if_the_selection_has_moved(driver, panel, server):
     server.answer = pausing
     send(driver, server)
-    driver.click_row(row_with(driver.workspace.context, "Source 1"))
+    driver.pick_row(row_with(driver.workspace.context, "Source 1"))
     server.released.set()
     driver.settle()
     assert "a shop" not in previewed(driver)
