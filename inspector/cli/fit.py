@@ -9,7 +9,7 @@ from inspector.cli.editing import finish_edit
 from inspector.cli.options import add_file_options, add_save_options
 from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned, snip_rules, usable_window
 from inspector.compaction.auto_snip import size_to_fit
-from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
+from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step, shared_out
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
 from inspector.model.errors import EditError
@@ -41,6 +41,10 @@ def run(options: argparse.Namespace) -> None:
         proposal = plan.proposal(_positions(plan, options.skip))
         lines = _as_lines(plan, options.skip)
     keys, estimate = in_own_estimate(proposal, rules)
+    if "tokens_before" in keys and not options.skip:
+        # The steps have to add up in the measure that the JSON gives.
+        savings = shared_out(keys["tokens_before"] - keys["tokens_after"], [step.saving for step in plan.steps])
+        plan = replace(plan, steps=tuple(s._replace(saving=n) for s, n in zip(plan.steps, savings, strict=True)))
     if not estimate and (size := plan.size(proposal.after)) != proposal.after.total:
         estimate = [
             f"By {document.session.agent}'s own estimate, which the target has to hold: {format_estimate(size)}."

@@ -39,7 +39,7 @@ def block_edges(text: str) -> list[int]:
 def edges_of(context: Context, row: int) -> list[int]:
     """The edges of a row's blocks. Only an output that is all text has more than one block."""
     content = context.original(row)
-    is_text = context.kinds[row] == Kind.TOOL_RESULT and not (content.images or content.documents)
+    is_text = context.message(row).kind is Kind.TOOL_RESULT and not (content.images or content.documents)
     return block_edges(content.text) if is_text else [0, len(content.text)]
 
 

@@ -83,8 +83,7 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
         row
         for row in rows
         if (
-            context.states[row] == State.LIVE
-            or (context.states[row] == State.CLEARED and keeps_part(context.stubs[row]))
+            context.state(row) is State.LIVE or (context.state(row) is State.CLEARED and keeps_part(context.stubs[row]))
         )
         and context.tokens[row] - bare_stub_tokens(context, row) >= _SMALLEST_SAVING
     ]
@@ -123,7 +122,7 @@ def stubs_for(
 
     def reminders(row: int, names: Counter[str], characters: int) -> list[str]:
         room = round(_NAMES_SHARE * characters)
-        if context.states[row] == State.CLEARED and row not in kept:
+        if context.state(row) is State.CLEARED and row not in kept:
             room = min(room, len(context.stubs[row]) // 4)
         found = worth_keeping(names, known, _MOST_NAMES, room)
         known.update(found)

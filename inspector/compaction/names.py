@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 
+import numpy as np
+
 from inspector.compaction.blocks import blocks_of
 from inspector.compaction.row_cache import cached_per_row
 from inspector.context.view import Context
@@ -48,14 +50,11 @@ def together(counts: Sequence[Counter[str]]) -> Counter[str]:
 
 def names_sent(context: Context, without: Iterable[int]) -> set[str]:
     """What the model would still see if these rows went. Thinking is left out, as it seldom survives an edit."""
-    gone = set(without)
-    known: set[str] = set()
-    for row in context.sent.tolist():
-        if row not in gone and context.kinds[row] != Kind.THINKING:
-            known.update(
-                _in_stub(context.stubs[row]) if context.states[row] == State.CLEARED else names_of(context, row)
-            )
-    return known
+    staying = context.is_sent & (context.kinds != Kind.THINKING)
+    staying[list(without)] = False
+    cleared = context.states == State.CLEARED
+    stubs = (_in_stub(context.stubs[row]) for row in np.flatnonzero(staying & cleared).tolist())
+    return set().union(*names_of.among(context, np.flatnonzero(staying & ~cleared)).values(), *stubs)
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 """What the planners know about a row's text. A replay asks hundreds of times, so each fact is worked out once."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ from inspector import tools
 from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
-from inspector.model.message import Kind
+from inspector.model.message import Content, Kind
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import shell
@@ -68,6 +69,21 @@ class _RowCache(Generic[Fact]):
         return table
 
 
+@dataclass(frozen=True, eq=False)
+class _ContextInMemory(Context):
+    contents: dict[int, Content] = field(default_factory=dict)
+
+    def original(self, row: int) -> Content:
+        if row not in self.contents:
+            self.contents[row] = super().original(row)
+        return self.contents[row]
+
+
+def in_memory(context: Context) -> Context:
+    """The same context, holding each text that it has loaded, for a planner that reads them all many times."""
+    return _ContextInMemory(**{each.name: getattr(context, each.name) for each in fields(Context)})
+
+
 def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
     """Cache a fact about a row's original text, which no edit changes. It must not hold a row number."""
     return _RowCache(work_out)
@@ -75,7 +91,7 @@ def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
 
 def call_of(context: Context, row: int) -> int:
     """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
-    return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT else row
+    return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT.value else row
 
 
 def tool_of(context: Context, row: int) -> str:

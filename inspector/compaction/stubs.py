@@ -23,7 +23,7 @@ _LISTED_NUMBER = re.compile(r"^[ \t]*(\d{1,9})[→\t|:]", re.MULTILINE)
 
 def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool = True, why: str = "") -> str:
     """The text that stands in for a cleared row. Without `quote` and `names` it holds nothing of a result."""
-    kind = context.kinds[row]
+    kind = context.message(row).kind
     if kind == Kind.TOOL_CALL:
         return _call_stub(context.original(row).text, mentions(names), quote)
     if kind != Kind.TOOL_RESULT:

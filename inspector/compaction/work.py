@@ -80,7 +80,7 @@ def files_changed(context: Context, rows: Iterable[int]) -> list[str]:
 
 
 def _calls(context: Context, rows: Iterable[int]) -> list[int]:
-    return [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
+    return [row for row in rows if context.message(row).kind is Kind.TOOL_CALL]
 
 
 @cached_per_row

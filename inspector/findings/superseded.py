@@ -18,7 +18,7 @@ _AGENT_NOTE = re.compile(
     r"<system-reminder>.{0,2000}?</system-reminder>|^\[(?:Showing lines|\d+ more lines).*?\]$", re.DOTALL | re.MULTILINE
 )
 _ENDS_EARLY = re.compile(r"Showing lines|\d+ more lines|has more lines|<persisted-output>|^HAS_MORE: yes", re.MULTILINE)
-_HAS_GAPS = re.compile(r"(?:tokens|chars|characters|lines|output|content|been|\[)\W?truncated|omitted \d+", re.I)
+_HAS_GAPS = re.compile(r"(?:tokens|chars|characters|lines|output|content|been|\[)\W?truncated|omitted \d+")
 # Agents stop a read at about this many lines, some without saying so.
 _SILENT_LIMIT = 1900
 # A read is known by this much of its beginning and its end, as line numbers move with every edit.
@@ -75,8 +75,14 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
         lines = LINE_NUMBER.sub("", _AGENT_NOTE.sub("", output)).splitlines()
         whole = whole and len(lines) < _SILENT_LIMIT and not _ENDS_EARLY.search(output)
         text = "\n".join(filter(None, map(str.strip, lines)))
-        gaps = pieced or bool(_HAS_GAPS.search(output))
+        gaps = pieced or _has_gaps(output)
         yield path, _Look(exchange, text, frozenset(text.splitlines()), whole, gaps=gaps, placed=placed)
+
+
+def _has_gaps(output: str) -> bool:
+    """The plain searches come first, as the pattern is slow on a whole context."""
+    lower = output.lower()
+    return ("truncated" in lower or "omitted" in lower) and _HAS_GAPS.search(lower) is not None
 
 
 def _written(exchange: Exchange) -> list[str]:

@@ -3,9 +3,9 @@
 usage: python -m tests.benchmarks.fitting CORPUS [--left-out WEIGHTS.json] [--counts OUT.json]
 
 Each stretch of at least 30 calls between compactions is stopped at five points, and its thinking and a share of its
-messages' tokens are freed. A name or a line is needed if a tool call among the next 100 messages uses it before anything
-else supplies it again. The yardstick frees as many characters by emptying the oldest outputs, then the oldest calls.
-With --left-out, which `fit_weights` writes, each session is planned with weights that never saw its repository.
+messages' tokens are freed. A name or a line is needed if a tool call among the next 100 messages uses it before
+anything else supplies it again. The yardstick frees as many characters by emptying the oldest outputs, then the oldest
+calls. With --left-out, which `fit_weights` writes, each session is planned with weights that never saw its repository.
 """
 
 import argparse

@@ -46,6 +46,7 @@ def test_the_minicode_preset_brings_its_threshold_and_estimate(capsys, path):
     assert theirs["outcome"] == "below_threshold"
     assert fitted["tokens_before"] == theirs["tokens_before"] != ours["tokens_before"]
     assert fitted["tokens_after"] <= fitted["target"]
+    assert sum(step["tokens"] for step in fitted["steps"]) == fitted["tokens_before"] - fitted["tokens_after"]
 
 
 def test_why_lists_the_protected_rows(capsys, path):

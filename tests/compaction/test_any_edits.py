@@ -110,5 +110,6 @@ def test_a_plan_reaches_its_target_or_says_why_not(log, percent):
         target = context.total - int(context.tokens.sum()) * percent // 100
         plan = plan_fit(context, target, KEEP)
         assert (plan.size(plan.proposal().after) <= target) == (not plan.shortfall)
-        rows = [row for step in plan.steps for row in step.edit.rows]
+        rows = [row for step in plan.steps for row in step.rows]
         assert len(rows) == len(set(rows))
+        assert sum(step.saving for step in plan.steps) == plan.proposal().freed

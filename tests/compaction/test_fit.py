@@ -33,7 +33,7 @@ def test_repeated_output_goes_before_older_output(tmp_path):
 
     (step,) = freeing(context, 300).steps
 
-    assert (step.stage, step.edit.rows) == (Stage.WASTE, (result_of(context, "x.py"),))
+    assert (step.stage, step.rows) == (Stage.WASTE, [result_of(context, "x.py")])
     assert "comes again" in step.reason
 
 
@@ -42,16 +42,67 @@ def test_a_copy_is_not_called_repeated_when_the_other_copy_goes_too(tmp_path):
 
     plan = freeing(context, int(1.5 * context.tokens[result_of(context, "x.py")]))
 
-    assert [step.stage for step in plan.steps] == [Stage.STALE] * 2
-    assert not any("again" in step.reason for step in plan.steps)
+    assert [step.stage for step in plan.steps] == [Stage.STALE]
+    assert plan.steps[0].title == "x.py" and "comes again" not in plan.steps[0].reason
 
 
-def test_the_files_being_changed_and_their_tests_outlast_newer_output(tmp_path):
-    calls = [read("src/cart.py"), read("tests/test_cart.py"), read("src/other.py"), run("make"), edit("src/cart.py")]
+def test_printouts_go_before_files_and_old_files_before_new(tmp_path):
+    calls = [read("old.py"), *(run(f"probe {number}", "fine") for number in range(9)), read("new.py"), run("make")]
     context = document_of(finish(work(begun(), *calls)), tmp_path).context
 
     assert freeing(context, 300).proposal().rows == (result_of(context, "make"),)
-    assert freeing(context, 1100).proposal().rows == (result_of(context, "other.py"), result_of(context, "make"))
+    assert freeing(context, 800).proposal().rows == (result_of(context, "old.py"), result_of(context, "make"))
+
+
+def test_of_two_outputs_with_the_same_lines_one_goes_first_and_the_other_last(tmp_path):
+    lines = source("shared", 30).split("\n")
+    calls = [run("one", "\n".join(lines)), run("two", "\n".join(reversed(lines))), run("other", source("own", 30))]
+    context = document_of(finish(work(begun(), *calls)), tmp_path).context
+    one, two, other = (result_of(context, name) for name in ("one", "two", "other"))
+
+    first, second = (set(freeing(context, int(n * context.tokens[one])).proposal().rows) for n in (0.5, 1.5))
+
+    assert first in ({one}, {two}) and second == {*first, other}
+
+
+def test_the_newest_plan_outlasts_other_arguments_and_an_old_one_does_not(tmp_path):
+    plans = [("TodoWrite", {"todos": [{"content": source(label, 20)}]}, "Noted.") for label in ("then", "now")]
+    context = document_of(finish(work(begun(), *plans, run("make"), *reads("a", 2))), tmp_path).context
+    old, new = (result_of(context, label) - 1 for label in ("then", "now"))
+
+    assert freeing(context, 100).proposal().rows == (old,)
+    assert new not in freeing(context, 1600).proposal().rows
+
+
+def test_the_work_of_finished_turns_goes_and_their_words_stay(tmp_path):
+    log = begun()
+    for number in range(3):
+        log.reply(words(f"Musing {number}", 400), calls=[edit(f"part{number}.py")])
+        if number != 1:
+            log.reply(f"Answer {number}")
+        log.user(f"Request {number + 1}")
+    context = document_of(finish(log), tmp_path).context
+    musing = int(context.tokens[row_with(context, "Musing 0")])
+
+    plan = freeing(context, int(1.5 * musing))
+
+    text = " ".join(text for _, text in sent(plan.proposal().after))
+    assert sorted((step.stage, step.title) for step in plan.steps) == [
+        (Stage.WORK, "First request"),
+        (Stage.WORK, "Request 2"),
+    ]
+    assert all(kept in text for kept in ("Answer 0", "Answer 2", "Request 1", "Musing 1", "Files changed: part0.py"))
+
+
+def test_many_small_clears_make_a_few_steps(tmp_path):
+    small = [call for n in range(40) for call in (read(f"s{n}.py", source(n, 8)), run(f"c{n}", source(f"c{n}", 8)))]
+    calls = [read("big.py", source("big", 90)), read("big.py", source("more", 90)), *small]
+    context = document_of(finish(work(begun(), *calls)), tmp_path).context
+
+    plan = freeing(context, 9000)
+
+    assert {step.title for step in plan.steps} == {"big.py", "Files that were read", "What commands printed"}
+    assert sum(step.saving for step in plan.steps) == plan.proposal().freed
 
 
 @pytest.mark.parametrize("kind", [ClaudeLog, MiniCodeLog])
@@ -65,7 +116,7 @@ def test_each_stage_waits_for_the_gentler_ones(tmp_path, kind):
         assert sum(step.saving for step in plan.steps) == plan.proposal().freed
         first_seen += [stage for stage in stages(plan) if stage not in first_seen]
 
-    assert first_seen[:4] == [Stage.WASTE, Stage.STALE, Stage.SNIP, Stage.COMPRESS]
+    assert first_seen[:4] == [Stage.WASTE, Stage.STALE, Stage.WORK, Stage.COMPRESS]
     document.apply(plan.proposal())
     assert sent(saved_and_reopened(document).context) == sent(document.context)
 
@@ -74,18 +125,18 @@ def test_unticking_a_step_gives_back_its_saving(tmp_path):
     context = document_of(long_session(), tmp_path).context
     plan = freeing(context, 4500)
 
-    assert Stage.SNIP in stages(plan)
+    assert Stage.WORK in stages(plan)
     for at, step in enumerate(plan.steps):
         without = plan.proposal({at})
         assert without.freed == plan.proposal().freed - step.saving
-        assert all(is_whole(without.after, row) for row in step.edit.rows)
+        assert all(is_whole(without.after, row) for row in step.rows)
     assert plan.proposal(range(len(plan.steps))).outcome == "no_steps"
 
 
 def test_a_plan_can_work_around_what_was_unticked(tmp_path):
     context = document_of(finish(work(begun(), *reads("a", 6))), tmp_path).context
     target = context.total - 1200
-    kept = frozenset(plan_fit(context, target).steps[0].edit.rows)
+    kept = frozenset(plan_fit(context, target).steps[0].rows)
 
     proposal = plan_fit(context, target, unticked=kept).proposal()
 
@@ -111,7 +162,7 @@ def test_a_snip_takes_no_request_and_keeps_names(tmp_path):
     log = begun()
     for number in range(3):
         log.reply(words(f"Musing about unique_name{number}", 300), calls=[run(f"probe {number}", "fine")])
-        log.reply(f"Question {number}?")
+        log.reply(f"Question {number}?", calls=[run(f"wait {number}", "stopped")])
         log.user(f"Answer {number}")
     context = document_of(finish(log), tmp_path).context
 

@@ -25,9 +25,8 @@ _NAMES_PER_ROW = 8
 class Choice:
     """Where they overlap, a compression takes the place of a snip, and either that of a clear."""
 
-    context: Context
-    size: Size
     ranking: Ranking
+    size: Size
     clears: tuple[Piece, ...] = ()
     """Least missed first."""
     work: tuple[tuple[int, ...], ...] = ()
@@ -36,6 +35,10 @@ class Choice:
     """Other runs to snip."""
     compressions: tuple[Compress, ...] = ()
     thinking: tuple[int, ...] = ()
+
+    @property
+    def context(self) -> Context:
+        return self.ranking.context
 
     @cached_property
     def removed(self) -> set[int]:
@@ -64,10 +67,10 @@ class Choice:
     def snips(self) -> list[Snip]:
         """In reading order. Their markers keep names, as stubs do."""
         context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
-        plain = []
+        plain, work = [], set(self.work)
         for run in sorted([*self.work, *self.runs]):
             if rows := tuple(row for row in run if row not in compressed):
-                plain.append(work_snip(context, Range(rows)) if run in self.work else snip_of(rows))
+                plain.append(work_snip(context, Range(rows)) if run in work else snip_of(rows))
         if not plain:
             return []
         known = names_sent(context, without=[*self.cleared, *self.removed])
@@ -75,7 +78,7 @@ class Choice:
         return [self._with_names(snip, known) for snip in reversed(plain)][::-1]
 
     def _with_names(self, snip: Snip, known: set[str]) -> Snip:
-        rows = [row for row in snip.rows if self.context.kinds[row] not in (Kind.THINKING, Kind.SYSTEM)]
+        rows = [row for row in snip.rows if self.context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
         held = together([names_of(self.context, row) for row in rows])
         names = worth_keeping(held, known, _NAMES_PER_ROW * len(snip.rows))
         known.update(names)

@@ -70,7 +70,7 @@ class Lines:
 
     @property
     def line_features(self) -> Floats:
-        return np.log(np.column_stack([self.copies, self.lengths / _USUAL_LINE]))
+        return np.column_stack([np.log(self.copies), np.log(self.lengths / _USUAL_LINE)])
 
     def chances(self) -> tuple[Floats, Floats]:
         """The chance of being needed, for a usual line of each piece and for each line."""
@@ -89,17 +89,16 @@ def weights() -> dict[str, float]:
 
 def lines_of(context: Context, progress: Progress = no_progress) -> Lines:
     """Of all that is sent but thinking, which seldom survives an edit."""
-    rows = [row for row in context.sent.tolist() if context.kinds[row] != Kind.THINKING]
+    rows = context.sent[context.kinds[context.sent] != Kind.THINKING].tolist()
     born, mentioned = _first_calls(context), _mentioned(context, rows)
     asked = np.cumsum([context.message(row).is_request for row in rows]).tolist()
     pieces, features, held = [], [], [np.zeros((0, 2), dtype=np.int64)]
     for at, row in enumerate(rows):
         progress(at / len(rows))
         age, requests = log1p(context.call - born[row]), log1p(asked[-1] - asked[at])
-        size = log((1 + context.sizes[row]) / _USUAL_TOKENS)
+        size, names = log((1 + context.sizes[row]) / _USUAL_TOKENS), names_by_block(context, row)
         for piece, lines in _pieces(context, row):
-            names = names_by_block(context, row)[piece.block]
-            mentions = log1p(sum(mentioned[name] for name in names if name in mentioned))
+            mentions = log1p(sum(filter(None, map(mentioned.get, names[piece.block]))))
             pieces.append(piece)
             features.append((age, requests, mentions, size))
             held.append(lines)
@@ -121,7 +120,7 @@ def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
 
 @cached_per_row
 def source_of(context: Context, row: int) -> Source:
-    kind, purpose = context.kinds[row], purpose_of(context, row)
+    kind, purpose = context.message(row).kind, purpose_of(context, row)
     if kind == Kind.TOOL_CALL:
         if purpose in (Purpose.PLAN, Purpose.OTHER):
             return Source.REQUEST
@@ -139,7 +138,7 @@ def source_of(context: Context, row: int) -> Source:
 def _pieces(context: Context, row: int) -> Iterator[tuple[Piece, Ints]]:
     """Each piece that is still sent of a row, with its lines."""
     source, tokens, edges = source_of(context, row), int(context.tokens[row]), edges_of(context, row)
-    blocks = range(len(edges) - 1) if context.states[row] == State.LIVE else blocks_in_stub(context, row)
+    blocks = range(len(edges) - 1) if context.state(row) is State.LIVE else blocks_in_stub(context, row)
     if not blocks:
         yield Piece(row, 0, tokens, source), _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL)
         return
@@ -151,7 +150,8 @@ def _pieces(context: Context, row: int) -> Iterator[tuple[Piece, Ints]]:
 
 @cached_per_row
 def _lines_by_block(context: Context, row: int) -> tuple[Ints, ...]:
-    return tuple(_as_array(block, context.kinds[row] == Kind.TOOL_CALL) for block in blocks_of(context, row))
+    is_call = context.message(row).kind is Kind.TOOL_CALL
+    return tuple(_as_array(block, is_call) for block in blocks_of(context, row))
 
 
 def _as_array(text: str, is_call: bool) -> Ints:
@@ -170,7 +170,7 @@ def _mentioned(context: Context, rows: list[int]) -> dict[str, float]:
     return {
         name: 1 / (1 + (context.call - born[row]) / _HALF_MENTION_CALLS)
         for row in rows
-        if context.kinds[row] in _SPOKEN or purpose_of(context, row) is Purpose.PLAN
+        if context.message(row).kind in _SPOKEN or purpose_of(context, row) is Purpose.PLAN
         for name in names_of(context, row)
     }
 

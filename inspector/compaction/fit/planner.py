@@ -34,6 +34,6 @@ def plan_fit(
     spared = unticked | protected.keys()
     free = [row for row in rows if row not in spared]
     ranking = ranking_of(context, free, lambda share: progress(share * _RANKING_SHARE))
-    choice = Search(target, keep_newest, spared, lambda: progress(_RANKING_SHARE)).run(Choice(context, size, ranking))
+    choice = Search(target, keep_newest, spared, lambda: progress(_RANKING_SHARE)).run(Choice(ranking, size))
     in_the_way = obstacles(choice.outcome, choice.total, protected, unticked) if choice.total > target else ()
     return Plan(context, target, steps_of(choice, apart), size, in_the_way)

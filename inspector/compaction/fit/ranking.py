@@ -9,7 +9,7 @@ import numpy as np
 
 from inspector.compaction.clear import bare_stub_tokens, clearable
 from inspector.compaction.fit.need import Lines, Piece, lines_of
-from inspector.compaction.row_cache import call_of, purpose_of, tool_of
+from inspector.compaction.row_cache import call_of, in_memory, purpose_of, tool_of
 from inspector.context.view import Context
 from inspector.findings.finding import Finding
 from inspector.findings.waste import waste
@@ -32,6 +32,8 @@ _FINDING_SHARE = 0.3
 class Ranking:
     """Each list is least missed first."""
 
+    context: Context
+    """A copy that holds its texts."""
     wasted: list[Piece]
     """A finding names a later row that stands in for these."""
     stale: list[Piece]
@@ -50,7 +52,7 @@ def ranking_of(context: Context, rows: list[int], progress: Progress) -> Ranking
     """The ranking of what can be cleared among these rows. It is kept, as every step of a drag asks for the same."""
     latest = _LATEST.get(context)
     if latest is None or latest[0] != rows:
-        latest = _LATEST[context] = rows, _ranked(context, rows, progress)
+        latest = _LATEST[context] = rows, _ranked(in_memory(context), rows, progress)
     return latest[1]
 
 
@@ -69,6 +71,7 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
     fixed = dict.fromkeys(plans, np.inf) | dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
     order = list(_cheapest_first(context, lines, candidates, savings, fixed))
     return Ranking(
+        context=context,
         wasted=[piece for piece, cost in order if cost < 0],
         stale=[piece for piece, cost in order if 0 <= cost < _IN_USE],
         in_use=[piece for piece, cost in order if cost >= _IN_USE],
@@ -89,7 +92,7 @@ def _plans(context: Context) -> tuple[list[int], list[int]]:
     rows = [row for row in traffic if purpose_of(context, row) is Purpose.PLAN]
     newest = set({tool_of(context, row): call_of(context, row) for row in rows}.values())
     standing = [row for row in rows if call_of(context, row) in newest]
-    return [row for row in rows if row not in standing], standing
+    return [row for row in rows if call_of(context, row) not in newest], standing
 
 
 def _cheapest_first(

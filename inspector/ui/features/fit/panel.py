@@ -13,8 +13,8 @@ from inspector.ui.session.summary.dialog import SummaryDialog
 from inspector.ui.session.summary.user_summaries import UNUSED_SUMMARY, range_key
 
 _INVITATION = (
-    "Choose a target here, or drag one on the gauge. The plan clears repeated and superseded output first, "
-    "then old thinking and stale output, then snips, then compresses. Nothing changes until you apply it."
+    "Choose a target here, or drag one on the gauge. The plan clears what the agent is least likely to need, then "
+    "drops the work of finished turns, and summarises last. Nothing changes until you apply it."
 )
 
 
