@@ -14,6 +14,11 @@ def launch(arguments: Sequence[str] | None) -> int:
 
         counter.serve(tokenizer.count)
         return 0
+    if os.environ.get("TRANSCRIPT_INSPECTOR_WORKER"):
+        from inspector.library import workers
+
+        workers.serve()
+        return 0
     _stand_in_for_closed_streams()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0] in COMMANDS:

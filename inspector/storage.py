@@ -28,6 +28,12 @@ def state_folder() -> Path:
     return platformdirs.user_state_path(_NAME, appauthor=False)
 
 
+def cache_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path(_NAME, appauthor=False)
+
+
 def read_json(path: Path) -> dict[str, Any]:
     """A stored object, or an empty one when the file is absent or damaged."""
     try:
@@ -38,12 +44,16 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, value: dict[str, Any], indent: int | None = 1) -> None:
-    """Replace a stored object in one step, readable only by the user."""
+    write_whole(path, json.dumps(value, indent=indent).encode())
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace a stored file in one step, readable only by the user."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(json.dumps(value, indent=indent))
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
         Path(temporary).replace(path)
     finally:
         # Failing to tidy up must not hide why the write failed.

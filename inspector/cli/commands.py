@@ -29,6 +29,8 @@ COMMANDS = {
     "replay": ("replay", "the session under another policy"),
     "export": ("export", "the session as Markdown, or its context as API messages"),
     "sessions": ("sessions", "the sessions in the agents' usual folders, or in a database"),
+    "report": ("report", "tokens and cost over many sessions, and where to compact"),
+    "search": ("search", "the messages of every session that hold a text"),
 }
 # The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)

@@ -14,6 +14,12 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     add_session_options(parser)
 
 
+def add_place_options(parser: argparse.ArgumentParser) -> None:
+    where = "a folder, file or database, instead of the agents' usual folders"
+    parser.add_argument("places", nargs="*", type=Path, metavar="PLACE", help=where)
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
 def add_session_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--window", type=token_count, metavar="N", help="the usable input window, such as 200k")
     parser.add_argument("--session", metavar="ID", help="which session of a database")

@@ -1,8 +1,12 @@
 """Output that is safe whatever a transcript holds."""
 
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from inspector.model.errors import Progress
 from inspector.text.wording import escape_controls
 
 
@@ -13,3 +17,21 @@ def print_json(value: Any) -> None:
 
 def say(text: str = "") -> None:
     print(escape_controls(text))
+
+
+@contextmanager
+def progress_line(doing: str) -> Iterator[Progress]:
+    """Shows how far the work is, on a terminal, and wipes that afterwards."""
+    shown = ""
+
+    def show(share: float) -> None:
+        nonlocal shown
+        if (text := f"{doing}… {share:4.0%}") != shown and sys.stderr.isatty():
+            shown = text
+            print(text, end="\r", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if shown:
+            print(" " * len(shown), end="\r", file=sys.stderr, flush=True)

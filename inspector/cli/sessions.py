@@ -2,25 +2,29 @@
 
 import argparse
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
+from inspector.cli.options import add_place_options
 from inspector.cli.printing import print_json, say
-from inspector.document.library import age, file_size, fullness, project_name, session_files
-from inspector.formats.discovery import listings
+from inspector.document.library import age, file_size, fullness, project_name
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
-from inspector.model.errors import ReadError
+from inspector.library.collection import named_places
+from inspector.library.titles import listed
 from inspector.text.wording import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("places", nargs="*", type=Path, metavar="PLACE", help="only this folder or database")
-    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+    add_place_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    found = sorted(_found(options.places), key=lambda listing: -listing.modified)
+    found = []
+    for file in named_places(options.places):
+        # A database that was asked for by name says why it cannot be read.
+        named = any(file.path == place.absolute() for place in options.places)
+        found += (sessions_in(file.path) if named else []) or listed(file)
+    found.sort(key=lambda listing: -listing.modified)
     if options.json:
         print_json([_as_json(listing) for listing in found])
         return
@@ -35,17 +39,6 @@ def run(options: argparse.Namespace) -> None:
         )
     if not found:
         say("No sessions found.")
-
-
-def _found(places: list[Path]) -> list[Listing]:
-    places = [place.absolute() for place in places]
-    if missing := next((place for place in places if not place.exists()), None):
-        raise ReadError(f"Cannot open {missing.name}: no such file or directory.")
-    files = session_files([place for place in places if place.is_dir()], usual=not places)
-    return [
-        *(listing for file in files for listing in listings(file)),
-        *(s for place in places for s in sessions_in(place)),
-    ]
 
 
 def _as_json(listing: Listing) -> dict[str, Any]:

@@ -126,16 +126,15 @@ def _files(context: Context, rows: Sequence[int], progress: Progress) -> dict[in
     names = {}
     for done, call in enumerate(calls):
         progress(done / len(calls))
-        names[call] = _file_of(context, call)
+        names[call] = file_of(context.message(call).tool, context.original(call).text, context.session.project)
     partners = context.ledger.partners
     return {row: names.get(row) or names.get(partners.get(row, row), "") for row in rows}
 
 
-def _file_of(context: Context, call: int) -> str:
+def file_of(tool: str, request: str, project: str) -> str:
     """The path of a search is only where it looked. A patch or a read of several files is a line of its own."""
-    if tools.purpose(context.message(call).tool) is tools.Purpose.SEARCH:
+    if tools.purpose(tool) is tools.Purpose.SEARCH:
         return ""
-    request, project = context.original(call).text, context.session.project
     paths = tools.files_named(request) or list(
         dict.fromkeys(part.path for part in shell.printed(tools.command(request)))
     )

@@ -192,6 +192,12 @@ class Source:
                 yield data, line, offset
             offset += length + 1
 
+    def blocks(self, overlap: int) -> Iterator[bytes]:
+        """The text as it stands, in pieces that each begin with the end of the one before."""
+        for offset in range(0, self.size, _CHUNK):
+            self.progress(offset / self.size)
+            yield self._read(offset, _CHUNK + overlap)
+
     def line_at(self, place: Place) -> bytes:
         """The line at this place, without its ending."""
         try:

@@ -21,6 +21,10 @@ def format_tokens(tokens: float) -> str:
         return str(round(tokens))
     if size < 999_500:
         return f"{tokens / 1000:.{1 if size < 9950 else 0}f}".removesuffix(".0") + "k"
+    if size >= 999_500_000:
+        return f"{tokens / 1e9:.2f}".rstrip("0").rstrip(".") + "B"
+    if size >= 99_950_000:
+        return f"{tokens / 1e6:.0f}M"
     return f"{tokens / 1e6:.2f}".rstrip("0").rstrip(".") + "M"
 
 

@@ -26,7 +26,7 @@ class Counter:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
-            self._process = _launch()
+            self._process = start_helper(SERVE)
 
     def count(self, piece: str) -> int | None:
         """The tokens in a piece of text. None once the process has failed; the caller then counts for itself."""
@@ -54,7 +54,8 @@ class Counter:
             pass
 
 
-def _launch() -> "subprocess.Popen[bytes]":
+def start_helper(role: str) -> "subprocess.Popen[bytes]":
+    """This program once more, with pipes, and with `role` in its environment to tell it what to serve."""
     command = [sys.executable]
     if not getattr(sys, "frozen", False):
         # First on the path, so that it is this copy of the package that answers and not another that is installed.
@@ -65,7 +66,7 @@ def _launch() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, SERVE: "1"},
+        env={**os.environ, role: "1"},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 

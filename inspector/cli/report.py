@@ -1,0 +1,147 @@
+"""`report`: where the tokens and the money went over many sessions, and which threshold suits them."""
+
+import argparse
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from inspector.cli.options import add_place_options, positive_count
+from inspector.cli.printing import print_json, progress_line, say
+from inspector.document.library import age, fullness
+from inspector.library.collection import items_in, named_places
+from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
+from inspector.library.wording import caveats, money, totals, what_it_was
+from inspector.model.session import Address
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
+
+if TYPE_CHECKING:
+    from inspector.library.thresholds import Advice
+
+_SHOWN, _IN_JSON = 6, 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_place_options(parser)
+    parser.add_argument("--days", type=positive_count, default=0, metavar="N", help="only the last N days")
+    parser.add_argument("--project", default="", metavar="NAME", help="only this project, by its folder")
+    parser.add_argument("--agent", default="", metavar="NAME", help="only this agent, such as codex")
+    parser.add_argument("--threshold", action="store_true", help="replay the sessions, and recommend where to compact")
+
+
+def run(options: argparse.Namespace) -> None:
+    scope, advice = Scope(options.days, options.project, options.agent), None
+    with progress_line("Reading") as progress:
+        overview = overview_of(items_in(named_places(options.places)), scope, progress)
+    if options.threshold:
+        from inspector.library.thresholds import advise
+
+        with progress_line("Replaying") as progress:
+            advice = advise(overview.sessions, progress)
+    if options.json:
+        print_json(_as_json(overview, advice))
+        return
+    if overview.sessions:
+        _print(overview)
+        _print_advice(advice)
+    else:
+        say("No sessions found.")
+    if overview.unreadable:
+        say("\nCould not be read")
+    for address, cause in overview.unreadable:
+        say(f"  {_place(address)}: {cause}")
+
+
+def _print(overview: Overview) -> None:
+    say("\n".join([totals(overview), *caveats(overview), "\nRecent"]))
+    for listing in (entry.listing() for entry in overview.sessions[::-1][:_SHOWN]):
+        full = "" if (share := fullness(listing)) is None else f"{share:.0%} full"
+        say(f"  {age(listing):>6}  {full:>9}  {listing.agent:<12} {one_line(listing.title, 60)}")
+
+    def line(tokens: float, cost: float, name: str) -> None:
+        price = money(cost) if overview.total.cost else ""
+        say(f"  {overview.weight(tokens, cost):>4.0%} {price:>9} {format_estimate(tokens):>8}  {one_line(name, 90)}")
+
+    for heading, shares in _groups(overview).items() if overview.total.tokens else ():
+        say(f"\nBy {heading}")
+        for share in overview.ranked(shares, _SHOWN):
+            line(share.tokens, share.cost, share.name + (f" ({share.project})" if share.project else ""))
+    if overview.causes:
+        say("\nLargest single causes")
+    for cause in overview.causes[:_SHOWN]:
+        line(cause.tokens, cause.cost, what_it_was(cause))
+        say(f"{'':27}row {cause.row + 1} of {_place(overview.sessions[cause.session].item.address)}")
+
+
+def _print_advice(advice: "list[Advice] | None") -> None:
+    say("\nAdd --threshold to learn where to compact." if advice is None else "\nWhere to compact")
+    for each in advice or ():
+        say(f"  {each.subject}: {each.headline}. {each.reason}")
+        if setting := each.setting:
+            say(f"    In {setting.where}:\n      {setting.text}\n    {setting.note}")
+
+
+def _groups(overview: Overview) -> dict[str, Iterable[Share]]:
+    groups = {"part": overview.parts, "project": overview.projects, "tool": overview.tools}
+    return {**{name: shares.values() for name, shares in groups.items()}, "file": overview.files.values()}
+
+
+def _place(address: Address) -> str:
+    return str(address.path) + (f" --session {address.session}" if address.session else "")
+
+
+def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any]:
+    def amounts(tokens: float, cost: float) -> dict[str, Any]:
+        return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
+
+    def shares(found: Iterable[Share], key: str = "") -> list[dict[str, Any]]:
+        return [
+            {"name": each.name, **({key: each.project} if key else {}), **amounts(each.tokens, each.cost)}
+            for each in overview.ranked(found, _IN_JSON)
+        ]
+
+    return {
+        "sessions": len(overview.sessions),
+        "calls": overview.calls,
+        "input_tokens": round(overview.total.tokens),
+        "output_tokens": overview.output_tokens,
+        "cost": amounts(0, overview.total.cost)["cost"],
+        "repeated_calls": overview.repeated_calls,
+        "unmeasured_calls": overview.unmeasured_calls,
+        "unpriced_tokens": overview.unpriced_tokens,
+        "recent": [_entry(entry) for entry in overview.sessions[::-1][:_SHOWN]],
+        "parts": {key: amounts(share.tokens, share.cost) for key, share in overview.parts.items()},
+        "projects": shares(overview.projects.values()),
+        "tools": shares(overview.tools.values()),
+        "files": shares(overview.files.values(), "project"),
+        "causes": [
+            {"what": what_it_was(cause), **_address(overview.sessions[cause.session].item.address)}
+            | {"row": cause.row + 1, **amounts(cause.tokens, cause.cost)}
+            for cause in overview.causes
+        ],
+        "thresholds": None if advice is None else [_advice(each) for each in advice],
+        "unreadable": [{**_address(address), "cause": cause} for address, cause in overview.unreadable],
+    }
+
+
+def _address(address: Address) -> dict[str, Any]:
+    return {"path": str(address.path), "session": address.session}
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    facts = {"agent": entry.agent, "title": entry.listing().title, "recorded_tokens": entry.tokens}
+    return {**_address(entry.item.address), **facts, "window": entry.window}
+
+
+def _advice(advice: "Advice") -> dict[str, Any]:
+    return {
+        "agent": advice.agent,
+        "window": advice.window,
+        "sessions": len(advice.sessions),
+        "verdict": advice.verdict,
+        "message": f"{advice.headline}. {advice.reason}",
+        "habit_tokens": advice.habit or None,
+        "recommended_tokens": advice.line,
+        "gain": advice.gain and dict(zip(("expected", "low", "high"), advice.gain, strict=True)),
+        "loss": advice.losses and dict(zip(("now", "recommended"), advice.losses, strict=True)),
+        "agent_setting": advice.setting and advice.setting._asdict(),
+    }

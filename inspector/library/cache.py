@@ -1,0 +1,63 @@
+"""Figures that were slow to work out, in a file for each. Losing or damaging one only costs the time to redo it."""
+
+import hashlib
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from inspector import __version__
+from inspector.model.session import Address
+from inspector.storage import cache_folder, write_whole
+
+T = TypeVar("T")
+VERSION = 1
+MOST_BYTES = 128 * 1024 * 1024
+_BLOCK = 4096
+
+
+class Cache(Generic[T]):
+    """One kind of value for each session. A `stamp` is whatever changes when the session does."""
+
+    def __init__(self, kind: type[T]) -> None:
+        self._name, self._decoder = kind.__name__.lower(), msgspec.msgpack.Decoder(kind)
+        self._folder = _folder()
+
+    def get(self, address: Address, stamp: object) -> T | None:
+        try:
+            # zlib's own checksum tells a damaged file.
+            data, heading = zlib.decompress(self._path(address).read_bytes()), _heading(stamp)
+            return self._decoder.decode(data[len(heading) :]) if data.startswith(heading) else None
+        except (OSError, zlib.error, msgspec.DecodeError):
+            return None
+
+    def put(self, address: Address, stamp: object, value: T) -> None:
+        # A name with half a surrogate pair cannot be encoded, and is read from the session each time.
+        with suppress(OSError, UnicodeError):
+            write_whole(self._path(address), zlib.compress(_heading(stamp) + msgspec.msgpack.encode(value), 1))
+
+    def _path(self, address: Address) -> Path:
+        digest = hashlib.sha256(ascii((str(address.path), address.session)).encode()).hexdigest()[:32]
+        return self._folder / f"{digest}.{self._name}"
+
+
+def prune() -> None:
+    """Remove the files that were written longest ago, until the rest fit the limit."""
+    with suppress(OSError), os.scandir(_folder()) as entries:
+        room = MOST_BYTES
+        for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime):
+            room -= -(-entry.stat().st_size // _BLOCK) * _BLOCK
+            if room < 0:
+                Path(entry).unlink(missing_ok=True)
+
+
+def _folder() -> Path:
+    return cache_folder() / "library"
+
+
+def _heading(stamp: object) -> bytes:
+    """Another release may read or count differently, so it starts afresh."""
+    return ascii((VERSION, __version__, stamp)).encode() + b"\n"

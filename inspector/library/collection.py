@@ -1,0 +1,121 @@
+"""Which sessions there are, and a figure for each of them: from the cache, or else from a worker."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from inspector.formats.discovery import Candidate, candidates
+from inspector.formats.format import Listing
+from inspector.formats.registry import sessions_in
+from inspector.library import workers
+from inspector.library.cache import Cache, prune
+from inspector.library.titles import listed
+from inspector.library.workers import Failure
+from inspector.model.errors import Progress, ReadError, no_progress
+from inspector.model.session import Address
+
+T = TypeVar("T")
+_USUAL_SIZE = 500_000
+"""Of a session in a database that does not say."""
+
+
+class Item(NamedTuple):
+    """A session, or a file that may be one."""
+
+    file: Candidate
+    listing: Listing | None = None
+    """Only for a session in a database."""
+
+    @property
+    def address(self) -> Address:
+        return self.listing.address if self.listing else Address(self.file.path)
+
+    @property
+    def modified(self) -> float:
+        return (self.listing or self.file).modified
+
+    @property
+    def size(self) -> int:
+        return (self.listing or self.file).size or _USUAL_SIZE
+
+    @property
+    def stamp(self) -> object:
+        """What changes when the session does. A database's own time would outdate all its sessions at once."""
+        return self.modified, self.size, self.listing and self.listing.tokens
+
+    def titled(self) -> Listing | None:
+        """What a list shows of it. This reads the file, as no title is kept."""
+        return self.listing or next(iter(listed(self.file)), None)
+
+
+class Unreadable(NamedTuple):
+    address: Address
+    cause: str
+
+    @classmethod
+    def of(cls, address: Address, error: str) -> "Unreadable":
+        cause = error.removeprefix(f"Cannot open {address.path.name}: ")
+        return cls(address, cause[:1].upper() + cause[1:])
+
+
+def named_places(places: Sequence[Path]) -> list[Candidate]:
+    """The files of these places, as a command is given them. None means the agents' usual folders."""
+    if missing := next((place for place in places if not place.exists()), None):
+        raise ReadError(f"Cannot open {missing.name}: no such file or directory.")
+    return files_in([place.absolute() for place in places], usual=not places)
+
+
+def files_in(places: Sequence[Path], usual: bool = True) -> list[Candidate]:
+    """The files that may be sessions, newest first. A place is a folder or a file."""
+    found = {file.path: file for file in candidates(os.environ, Path.home() if usual else None, places)}
+    for place in places:
+        with suppress(OSError):
+            if place not in found and place.is_file():
+                found[place] = Candidate(place, None, place.stat().st_mtime, place.stat().st_size)
+    return sorted(found.values(), key=lambda file: -file.modified)
+
+
+def items_in(files: Iterable[Candidate], progress: Progress = no_progress) -> list[Item]:
+    """The sessions in these files, newest first. One that cannot be listed is kept, to fail with its cause later."""
+    items = []
+    for file in files:
+        progress(0.0)
+        try:
+            inside = sessions_in(file.path)
+        except ReadError:
+            inside = []
+        items += [Item(file, listing) for listing in inside] or [Item(file)]
+    return sorted(items, key=lambda item: (-item.modified, str(item.address)))
+
+
+def figured(
+    items: Sequence[Item], kind: type[T], work: Callable[[Address, Progress], T], progress: Progress, effort: float = 1
+) -> Generator[tuple[Item, T | Unreadable], None, None]:
+    """Each item with its value, one at a time. `effort` is the time that `work` takes, as a multiple of reading."""
+    cache, missing, done = Cache(kind), {}, 0
+
+    def report(_: float) -> None:
+        progress(done / len(items))
+
+    for item in items:
+        progress(0.0)
+        if cache.get(item.address, item.stamp) is None:
+            missing[item.address] = item.size
+    try:
+        with closing(workers.each(work, list(missing), effort * sum(missing.values()), report)) as results:
+            for done, item in enumerate(items):
+                progress(done / len(items))
+                if item.address in missing:
+                    value = next(results)
+                    if not isinstance(value, Failure):
+                        cache.put(item.address, item.stamp, value)
+                elif (known := cache.get(item.address, item.stamp)) is not None:
+                    value = known
+                else:
+                    (value,) = workers.each(work, [item.address], 0, report)
+                yield item, Unreadable.of(item.address, value.cause) if isinstance(value, Failure) else value
+    finally:
+        if missing:
+            prune()

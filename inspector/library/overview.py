@@ -1,0 +1,242 @@
+"""Add up many sessions: where the tokens and the money went, and the sessions behind each figure."""
+
+import heapq
+import time
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.document.library import project_name
+from inspector.formats.format import Listing
+from inspector.library.collection import Item, Unreadable, figured
+from inspector.library.figures import CALL, ROW, Figures
+from inspector.model.errors import Progress, no_progress
+from inspector.model.message import Kind
+from inspector.model.session import Address
+from inspector.text.wording import OVERHEAD_NAME
+from inspector.tokens.timing import Flags
+
+PARTS = {
+    "tools": "Tool calls and results",
+    "conversation": "Conversation",
+    "system": OVERHEAD_NAME,
+    "output": "The model's output",
+    "cache_misses": "Cache misses",
+    "compactions": "Compactions",
+}
+"""Their costs add up to the whole. Of their tokens, the first three add up to the input."""
+_CAUSES = 20
+_MOST_FILES = 4000
+"""Beyond this the lighter half is forgotten, so that memory stays level."""
+_MOSTLY = 0.9
+_MOST_RECENT_KEYS = 20_000
+
+
+class Scope(NamedTuple):
+    """Which calls count. A project is the name of its folder, in any letter case, or its whole path."""
+
+    days: int = 0
+    project: str = ""
+    agent: str = ""
+
+    def takes(self, figures: Figures) -> bool:
+        projects = ("", figures.project.casefold(), project_name(figures.project).casefold())
+        agent = self.agent.casefold().replace("-", " ")
+        return self.project.casefold() in projects and agent in ("", figures.agent.casefold())
+
+    @property
+    def since(self) -> float:
+        return time.time() - self.days * 86400 if self.days else 0.0
+
+
+class Entry(NamedTuple):
+    """A session that counts."""
+
+    item: Item
+    agent: str
+    project: str
+    model: str
+    window: int
+    tokens: int | None
+    peak: int
+    own: float
+    """The share of its input that no older file holds."""
+
+    def listing(self) -> Listing:
+        """What a list shows of it. This reads its title from the file."""
+        item, titled = self.item, self.item.titled()
+        title = titled.title if titled else item.address.path.name
+        facts = self.project, self.model, self.tokens, self.window
+        return Listing(item.address, self.agent, item.modified, titled.size if titled else item.size, title, *facts)
+
+
+@dataclass(slots=True)
+class Share:
+    name: str
+    project: str = ""
+    tokens: float = 0.0
+    cost: float = 0.0
+    _by_session: "array[float]" = field(default_factory=lambda: array("d"))
+
+    def add(self, session: int, tokens: float, cost: float, row: int = -1) -> None:
+        if tokens or cost:
+            self.tokens, self.cost = self.tokens + tokens, self.cost + cost
+            self._by_session.extend((session, tokens, cost, row))
+
+    def behind(self) -> list[tuple[int, float, float, int | None]]:
+        """Each session's number in `Overview.sessions`, its tokens, its cost, and its heaviest row if there is one."""
+        lines = np.array(self._by_session).reshape(-1, 4).tolist()
+        return [(int(session), tokens, cost, None if row < 0 else int(row)) for session, tokens, cost, row in lines]
+
+
+class Cause(NamedTuple):
+    """One row that was sent again and again, or one call that missed the cache."""
+
+    cost: float
+    tokens: float
+    session: int
+    row: int
+    kind: Kind | None
+    """None for a cache miss."""
+    name: str
+    size: int
+    calls: int
+
+
+@dataclass
+class Overview:
+    sessions: list[Entry] = field(default_factory=list)
+    """The oldest first."""
+    unreadable: list[Unreadable] = field(default_factory=list)
+    all_projects: set[str] = field(default_factory=set)
+    all_agents: set[str] = field(default_factory=set)
+    calls: int = 0
+    repeated_calls: int = 0
+    unmeasured_calls: int = 0
+    output_tokens: int = 0
+    unpriced_tokens: int = 0
+    total: Share = field(default_factory=lambda: Share("All"))
+    parts: dict[str, Share] = field(default_factory=lambda: {key: Share(name) for key, name in PARTS.items()})
+    projects: dict[str, Share] = field(default_factory=dict)
+    tools: dict[str, Share] = field(default_factory=dict)
+    files: dict[tuple[str, str], Share] = field(default_factory=dict)
+    _causes: list[Cause] = field(default_factory=list)
+
+    @property
+    def priced(self) -> bool:
+        """Whether enough has a price for things to be weighed by cost rather than by tokens."""
+        return self.total.cost > 0 and self.unpriced_tokens <= (1 - _MOSTLY) * self.total.tokens
+
+    def weight(self, tokens: float, cost: float) -> float:
+        """As a share of everything."""
+        return cost / self.total.cost if self.priced else tokens / max(self.total.tokens, 1)
+
+    def ranked(self, shares: Iterable[Share], most: int | None = None) -> list[Share]:
+        weighed = (share for share in shares if self.weight(share.tokens, share.cost))
+        return sorted(weighed, key=lambda share: -self.weight(share.tokens, share.cost))[:most]
+
+    @property
+    def causes(self) -> list[Cause]:
+        return sorted(self._causes, key=lambda cause: -self.weight(cause.tokens, cause.cost))[:_CAUSES]
+
+    def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
+        session, counted = len(self.sessions), calls[new & recent]
+        own = calls["input"][new].sum() / calls["input"].sum() if calls["input"].any() else 1.0
+        facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
+        self.sessions.append(Entry(item, *facts, float(own)))
+        self.calls += len(counted)
+        self.repeated_calls += int((recent & ~new).sum())
+        self.unmeasured_calls += int((counted["input"] == 0).sum())
+        self.output_tokens += int(counted["output"].sum())
+        self.unpriced_tokens += int(counted["input"][~counted["priced"]].sum())
+        project = project_name(figures.project)
+        for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
+            share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
+        self._add_parts(session, counted, self._add_rows(session, figures, calls, new & recent))
+
+    def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
+        """Returns the tokens and the cost of all tools together."""
+        rows, project = np.frombuffer(figures.rows, ROW), project_name(figures.project)
+        measured = counted & (calls["input"] > 0)
+        running = np.cumsum(np.pad(np.array([measured, measured * calls["rate"]]), ((0, 0), (1, 0))), axis=1)
+        tokens, costs = amounts = (running[:, rows["end"]] - running[:, rows["first"]]) * rows["tokens"]
+        heaviest_last = np.argsort(tokens, kind="stable")
+        for column in ("tool", "file"):
+            sums = [np.bincount(rows[column], amount, len(figures.names)).tolist() for amount in amounts]
+            heaviest = dict(zip(*(rows[key][heaviest_last].tolist() for key in (column, "row")), strict=True))
+            for number in heaviest.keys() - {0}:
+                name = figures.names[number]
+                if column == "tool":
+                    share = self.tools.get(name) or self.tools.setdefault(name, Share(name))
+                else:
+                    key = project, name
+                    share = self.files.get(key) or self.files.setdefault(key, Share(name, project))
+                share.add(session, sums[0][number], sums[1][number], heaviest[number])
+        if len(self.files) > _MOST_FILES:
+            self.files = dict(heapq.nlargest(_MOST_FILES // 2, self.files.items(), key=lambda pair: pair[1].tokens))
+        for at in {*heaviest_last[-_CAUSES:].tolist(), *np.argsort(costs)[-_CAUSES:].tolist()}:
+            row, kind, size, _, _, tool, file = rows[at].tolist()
+            name, sent = f"{figures.names[tool]} {figures.names[file]}".strip(), float(tokens[at])
+            self._causes.append(Cause(float(costs[at]), sent, session, row, Kind(kind), name, size, int(sent // size)))
+        of_tools: NDArray[np.float64] = amounts[:, np.isin(rows["kind"], (Kind.TOOL_CALL, Kind.TOOL_RESULT))].sum(1)
+        return of_tools
+
+    def _add_parts(self, session: int, calls: NDArray[Any], tools: NDArray[np.float64]) -> None:
+        whole, system = (np.array([calls[key].sum(), calls[key] @ calls["rate"]]) for key in ("input", "system"))
+        tools = np.minimum(tools, whole - system)
+        for key, amounts in (("tools", tools), ("system", system), ("conversation", whole - system - tools)):
+            self.parts[key].add(session, *amounts.tolist())
+        for key, column in (("output", "output"), ("cache_misses", "missed"), ("compactions", "compacting")):
+            row = int(calls["row"][calls[column].argmax()]) if len(calls) and key != "output" else -1
+            self.parts[key].add(session, float(calls[column].sum()), float(calls[f"{column}_cost"].sum()), row)
+        for cost, missed, row in calls[calls["missed"] > 0][["missed_cost", "missed", "row"]].tolist():
+            self._causes.append(Cause(cost, missed, session, row, None, "", int(missed), 1))
+        orders = (lambda cause: cause.cost, lambda cause: cause.tokens)
+        kept = (cause for order in orders for cause in heapq.nlargest(_CAUSES, self._causes, key=order))
+        self._causes = list(dict.fromkeys(cause for cause in kept if cause.tokens))
+
+
+def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_progress) -> Overview:
+    """`items` come newest first. A call that several files hold counts in the oldest of them."""
+    overview, seen, since = Overview(), _Seen(), scope.since
+    for item, figures in figured([each for each in items if each.modified >= since][::-1], Figures, _measure, progress):
+        if isinstance(figures, Unreadable):
+            overview.unreadable.append(figures)
+            continue
+        calls = np.frombuffer(figures.calls, CALL)
+        new, recent = seen.take(calls["keys"]), np.where(calls["time"] > 0, calls["time"], item.modified) >= since
+        overview.all_projects.add(project_name(figures.project))
+        overview.all_agents.add(figures.agent)
+        if scope.takes(figures) and (recent.any() or not len(calls)):
+            overview.add(item, figures, calls, new, recent)
+    return overview
+
+
+def _measure(address: Address, progress: Progress) -> Figures:
+    from inspector.library.measuring import measure  # A report from the cache needs none of what this imports.
+
+    return measure(address, progress)
+
+
+class _Seen:
+    """The keys of the calls so far, at eight bytes each: a set of them would take ten times that."""
+
+    def __init__(self) -> None:
+        self._sorted = np.zeros(1, dtype=np.uint64)
+        self._recent: set[int] = set()
+
+    def take(self, keys: NDArray[np.uint64]) -> Flags:
+        """Which calls are new. All are known from now on."""
+        flat = keys.ravel().tolist()
+        known = self._sorted[np.searchsorted(self._sorted, keys, side="right") - 1] == keys
+        known |= np.array([key in self._recent for key in flat], dtype=np.bool_).reshape(keys.shape)
+        self._recent.update(flat)
+        if len(self._recent) > _MOST_RECENT_KEYS:
+            self._sorted = np.append(self._sorted, np.fromiter(self._recent, np.uint64))
+            self._sorted.sort(kind="stable")
+            self._recent = set()
+        return ~(known[:, 0] | known[:, 1])

@@ -1,0 +1,149 @@
+"""One piece of work for each session, on all cores. The processes are started as `tokens.counter` starts its own."""
+
+import math
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from queue import SimpleQueue
+from subprocess import Popen
+from typing import Any, NamedTuple, TypeVar
+
+from inspector.model.errors import CancelledError, InspectorError, Progress
+from inspector.tokens.counter import start_helper
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+SERVE = "TRANSCRIPT_INSPECTOR_WORKER"
+BYTES_PER_WORKER = 48_000_000
+"""Reading less than this takes about as long as starting a process for it."""
+_AHEAD = 16
+"""How many results may wait for each worker, which is what keeps memory level."""
+_BEAT = 0.05
+
+
+class Failure(NamedTuple):
+    cause: str
+
+
+def each(
+    work: Callable[[Task, Progress], Result], tasks: Sequence[Task], weight: float, progress: Progress
+) -> Generator[Result | Failure, None, None]:
+    """The results in the order of the tasks. `weight` is the work as bytes to read. Closing this ends the workers."""
+    if weight < BYTES_PER_WORKER:
+        for done, task in enumerate(tasks):
+            yield _attempt(work, task, lambda share: progress((done + share) / len(tasks)))  # noqa: B023
+        return
+    queue: SimpleQueue[tuple[object, Future[Any]] | None] = SimpleQueue()
+    workers = [_Worker(queue) for _ in range(min(_cores(), len(tasks), math.ceil(weight / BYTES_PER_WORKER)))]
+    waiting: deque[Future[Any]] = deque()
+    try:
+        for done in range(len(tasks)):
+            for task in tasks[done + len(waiting) : done + _AHEAD * len(workers)]:
+                waiting.append(Future())
+                queue.put(((work, task), waiting[-1]))
+            progress(done / len(tasks))
+            while not wait([waiting[0]], _BEAT).done:
+                progress(done / len(tasks))
+            yield waiting.popleft().result()
+    finally:
+        for worker in workers:
+            worker.stop()
+            queue.put(None)
+        for worker in workers:
+            worker.join()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _attempt(work: Callable[[Task, Progress], Result], task: Task, progress: Progress) -> Result | Failure:
+    try:
+        return work(task, progress)
+    except CancelledError:
+        raise
+    except InspectorError as error:
+        return Failure(str(error))
+    except Exception as error:
+        # One session must not stop the others. The error's text may quote it, so only its type is named.
+        return Failure(f"Transcript Inspector failed on it ({type(error).__name__}).")
+
+
+class _Worker(threading.Thread):
+    """Hands tasks to a process, and starts another if that one dies, as it may of a session too large for memory."""
+
+    def __init__(self, queue: "SimpleQueue[tuple[object, Future[Any]] | None]") -> None:
+        super().__init__(daemon=True)
+        self._queue, self._lock, self._stopped = queue, threading.Lock(), False
+        self._process: Popen[bytes] | None = None
+        self.start()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            if self._process:
+                self._process.kill()
+
+    def run(self) -> None:
+        while item := self._queue.get():
+            request, outcome = item
+            try:
+                outcome.set_result(self._ask(request))
+            except Exception:
+                self._discard()
+                outcome.set_result(Failure("The process that was reading it ended."))
+        self._discard()
+
+    def _ask(self, request: object) -> object:
+        with self._lock:
+            if self._stopped:
+                return None
+            process = self._process = self._process or start_helper(SERVE)
+        assert process.stdin and process.stdout
+        pickle.dump(request, process.stdin)
+        process.stdin.flush()
+        while not (answer := pickle.load(process.stdout)):
+            pass
+        return answer[0]
+
+    def _discard(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+        if process:
+            process.kill()
+            with suppress(OSError), process:
+                pass
+
+
+def serve() -> None:
+    """Do what arrives on standard input until that closes. Ctrl+C is left to the parent, which ends its workers."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)
+    last_beat = time.monotonic()
+
+    def send(answer: tuple[object, ...]) -> None:
+        try:
+            sys.stdout.buffer.write(pickle.dumps(answer))
+            sys.stdout.buffer.flush()
+        except OSError:
+            os._exit(0)
+
+    def beat(_: float) -> None:
+        """Writing fails once the parent is gone, so a crash leaves no process at work."""
+        nonlocal last_beat
+        if time.monotonic() - last_beat > 10 * _BEAT:
+            last_beat = time.monotonic()
+            send(())
+
+    with suppress(EOFError):
+        while True:
+            work, task = pickle.load(sys.stdin.buffer)
+            send((_attempt(work, task, beat),))
