@@ -10,10 +10,12 @@ CALL = np.dtype(
         *((name, "<f8") for name in ("cost", "rate", "output_cost", "missed_cost", "compacting_cost")),
         ("row", "<i4"),
         ("priced", "?"),
+        ("by_subagent", "?"),
     ]
 )
 """A call. It is a repeat of another if either of its `keys` is. `rate` is the price of a token that it carried, less
-what cache misses and compactions added. `cost` includes the summarising call before it, which is an estimate."""
+what cache misses and compactions added. `cost` includes the summarising call before it, which is an estimate.
+A subagent's call has the row of the tool call that started it."""
 ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "end", "tool", "file")])
 """A row that calls `first` up to `end` carried. `tool` and `file` count among `Figures.names`; 0 is none."""
 

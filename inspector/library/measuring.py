@@ -1,6 +1,7 @@
 """Work out a session's `Figures`. Rows are sized from their length and the reported growth, without a tokenizer."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector import tools
 from inspector.context.breakdown import file_of
-from inspector.formats.registry import read_session
+from inspector.formats.registry import format_named, read_session
 from inspector.library.figures import CALL, ROW, Figures
-from inspector.model.errors import Progress
+from inspector.model.errors import Progress, ReadError
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.model.session import Action, Address, Author, Call, Session
@@ -31,13 +33,31 @@ _tiers_for = lru_cache(maxsize=4096)(tiers_for)
 
 def measure(address: Address, progress: Progress) -> Figures:
     session, _ = read_session(address, progress)
-    guess = Tally.guess(session)
-    counts = count_session(replace(guess, exact=~guess.exact))
-    names = {"": 0}
+    counts, names = _counts(session), {"": 0}
+    calls = np.concatenate([_calls(session, counts), *_subagents_calls(session, {address}, progress)])
     rows = _rows(session, counts, names, progress)
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
-    return Figures(*facts, list(names), _calls(session, counts).tobytes(), rows.tobytes())
+    return Figures(*facts, list(names), calls.tobytes(), rows.tobytes())
+
+
+def _counts(session: Session) -> Counts:
+    guess = Tally.guess(session)
+    return count_session(replace(guess, exact=~guess.exact))
+
+
+def _subagents_calls(session: Session, seen: set[Address], progress: Progress) -> Iterator[NDArray[Any]]:
+    """They are paid for too, and most agents keep them where no list of sessions looks."""
+    subagent = format_named(session.format).subagent
+    for row, message in enumerate(session.messages if subagent else ()):
+        if subagent and message.kind is Kind.TOOL_CALL and tools.purpose(message.tool) is tools.Purpose.OTHER:
+            with suppress(ReadError):
+                if (address := subagent(session, row)) and address not in seen:
+                    seen.add(address)
+                    child, _ = read_session(address, lambda _: progress(1.0))
+                    for calls in (_calls(child, _counts(child)), *_subagents_calls(child, seen, progress)):
+                        calls["row"], calls["by_subagent"] = row, True
+                        yield calls
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:
@@ -77,7 +97,8 @@ def _calls(session: Session, counts: Counts) -> NDArray[Any]:
         tokens = size, output, min(counts.overhead, size), missed, compacting
         costs = paid + output * prices.output + summarising, (paid - extra) / max(size, 1), output * prices.output
         extras = (extra, summarising) if missed else (0, extra + summarising)
-        lines.append((_keys(call, response, time, session), moment, *tokens, *costs, *extras, call.row, any(prices)))
+        keys = _keys(call, response, time, session)
+        lines.append((keys, moment, *tokens, *costs, *extras, call.row, any(prices), False))
     return np.array(lines, dtype=CALL)
 
 

@@ -24,11 +24,12 @@ PARTS = {
     "tools": "Tool calls and results",
     "conversation": "Conversation",
     "system": OVERHEAD_NAME,
+    "subagents": "Subagents",
     "output": "The model's output",
     "cache_misses": "Cache misses",
     "compactions": "Compactions",
 }
-"""Their costs add up to the whole. Of their tokens, the first three add up to the input."""
+"""Their costs add up to the whole. Of their tokens, the first four add up to the input."""
 _CAUSES = 20
 _MOST_FILES = 4000
 """Beyond this the lighter half is forgotten, so that memory stays level."""
@@ -43,10 +44,10 @@ class Scope(NamedTuple):
     project: str = ""
     agent: str = ""
 
-    def takes(self, figures: Figures) -> bool:
-        projects = ("", figures.project.casefold(), project_name(figures.project).casefold())
+    def takes(self, session: Figures | Listing) -> bool:
+        projects = ("", session.project.casefold(), project_name(session.project).casefold())
         agent = self.agent.casefold().replace("-", " ")
-        return self.project.casefold() in projects and agent in ("", figures.agent.casefold())
+        return self.project.casefold() in projects and agent in ("", session.agent.casefold())
 
     @property
     def since(self) -> float:
@@ -145,18 +146,22 @@ class Overview:
 
     def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
         session, counted = len(self.sessions), calls[new & recent]
-        own = calls["input"][new].sum() / calls["input"].sum() if calls["input"].any() else 1.0
+        sizes = calls["input"] * ~calls["by_subagent"]
+        own = sizes[new].sum() / sizes.sum() if sizes.any() else 1.0
         facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
         self.sessions.append(Entry(item, *facts, float(own)))
         self.calls += len(counted)
-        self.repeated_calls += int((recent & ~new).sum())
+        self.repeated_calls += int((recent & ~new & ~calls["by_subagent"]).sum())
         self.unmeasured_calls += int((counted["input"] == 0).sum())
         self.output_tokens += int(counted["output"].sum())
         self.unpriced_tokens += int(counted["input"][~counted["priced"]].sum())
         project = project_name(figures.project)
         for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
             share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
-        self._add_parts(session, counted, self._add_rows(session, figures, calls, new & recent))
+        self._add_parts(session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, new & recent))
+        if len(theirs := counted[counted["by_subagent"]]):
+            row = int(np.bincount(theirs["row"], theirs["input"]).argmax())
+            self.parts["subagents"].add(session, float(theirs["input"].sum()), float(theirs["cost"].sum()), row)
 
     def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
         """Returns the tokens and the cost of all tools together."""

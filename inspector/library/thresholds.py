@@ -27,9 +27,10 @@ from inspector.tokens.timing import Floats
 from inspector.tokens.windows import window_of
 
 FEWEST_SESSIONS = 8
-_EFFORT = 12
+MOST_SESSIONS = 100
+"""More than the newest hundred would take long to replay, and say little more."""
+_EFFORT = 6
 _RESAMPLES = 400
-_MOST_THRASHING = 0.1
 COST, SENT, LOST, USED, OVERFLOWS, THRASHES = range(6)
 
 
@@ -72,14 +73,14 @@ class Advice(NamedTuple):
     def reason(self) -> str:
         count = plural(len(self.sessions), "long session")
         if self.verdict == "too_few":
-            return f"It has {count}, and advice takes {FEWEST_SESSIONS}."
+            return f"{count.capitalize()} so far; advice takes {FEWEST_SESSIONS}."
         if not (self.gain and self.losses):
             return f"On {count}, no other threshold saves clearly more than it loses."
-        (expected, low, high), (now, then) = self.gain, map(percent, self.losses)
+        (_, low, high), (now, then) = self.gain, map(percent, self.losses)
         what = "the cost" if self.priced else "the tokens sent"
         return (
-            f"Saves about {expected:.0%} of {what} ({low:.0%} to {high:.0%}) against {format_tokens(self.habit)} now, "
-            f"on {count}. Needed later but lost: {then}, against {now}."
+            f"Would have saved {low:.0%} to {high:.0%} of {what} of {count}, against {format_tokens(self.habit)} now. "
+            f"Summaries would replace {then} of what the agent needed later, against {now}."
         )
 
 
@@ -93,11 +94,12 @@ def advise(entries: Sequence[Entry], progress: Progress = no_progress) -> list[A
 def curves_of(entries: Sequence[Entry], progress: Progress) -> dict[tuple[str, int], list[tuple[Entry, Curve]]]:
     """By agent and window. A copy that mostly repeats another session is no further evidence."""
     groups: dict[tuple[str, int], list[tuple[Entry, Curve]]] = defaultdict(list)
-    long = {}
+    chosen: dict[tuple[str, int], list[Entry]] = defaultdict(list)
     for entry in entries:
         groups.setdefault((entry.agent, entry.window), [])
         if entry.own >= 0.5 and entry.peak >= shares_of(entry.window)[0] * entry.window:
-            long[entry.item] = entry
+            chosen[entry.agent, entry.window].append(entry)
+    long = {entry.item: entry for group in chosen.values() for entry in group[-MOST_SESSIONS:]}
     for item, curve in figured(list(long), Curve, _replayed, progress, _EFFORT):
         entry = long[item]
         if not isinstance(curve, Unreadable) and len(curve.settings) == len(shares_of(entry.window)):
@@ -107,14 +109,19 @@ def curves_of(entries: Sequence[Entry], progress: Progress) -> dict[tuple[str, i
 
 def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]]) -> Advice:
     """A point of loss weighs like 1% of cost, as in a sweep. The gain must hold in 95% of resamples of the sessions."""
+    # Tokens sent are a poor stand-in for cost, as most are read from the cache, so a few without a price are left out.
+    with_price = [(entry, curve) for entry, curve in curves if curve.figures[0][0][COST] >= 0]
+    curves = with_price if len(with_price) >= FEWEST_SESSIONS else curves
     advice = Advice(agent, window, [entry for entry, _ in curves], "too_few")
     if len(curves) < FEWEST_SESSIONS:
         return advice
     figures, priced = figures_of([curve for _, curve in curves])
     total = figures.sum(axis=0)
     advice = advice._replace(verdict="no_gain", habit=int(np.median([curve.habit for _, curve in curves])))
-    calm = total[:-1, 0, THRASHES] <= _MOST_THRASHING * len(curves)
-    safe = calm & (total[:-1, :, OVERFLOWS].max(axis=1) <= total[-1, :, OVERFLOWS].max())
+    lines, settings = [round(share * window) for share in shares_of(window)], curves[-1][1].settings
+    settable = [not setting or setting.tokens >= line * (1 - ALIKE) for line, setting in zip(lines, settings, strict=True)]
+    calm = total[:-1, 0, THRASHES] == 0
+    safe = calm & settable & (total[:-1, :, OVERFLOWS].max(axis=1) <= total[-1, :, OVERFLOWS].max())
     gains, extra_losses = against_habit(total)
     best = int(np.where(safe, (gains - extra_losses).mean(axis=-1), -np.inf).argmax())
     draws = np.random.default_rng(0).multinomial(len(curves), [1 / len(curves)] * len(curves), _RESAMPLES)
@@ -126,11 +133,11 @@ def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]]) 
     now, then = (total[[-1, best], 0, LOST] / max(total[-1, 0, USED], 1)).tolist()
     return advice._replace(
         verdict="change",
-        line=round(shares_of(window)[best] * window),
+        line=lines[best],
         gain=(float(gains[best, 0]), low, high),
         losses=(now, then),
         priced=priced,
-        setting=curves[-1][1].settings[best],
+        setting=settings[best],
     )
 
 

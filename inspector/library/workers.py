@@ -1,6 +1,6 @@
 """One piece of work for each session, on all cores. The processes are started as `tokens.counter` starts its own."""
 
-import math
+import gc
 import os
 import pickle
 import signal
@@ -21,8 +21,8 @@ from inspector.tokens.counter import start_helper
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 SERVE = "TRANSCRIPT_INSPECTOR_WORKER"
-BYTES_PER_WORKER = 48_000_000
-"""Reading less than this takes about as long as starting a process for it."""
+WORTH_A_PROCESS = 32_000_000
+"""Reading this many bytes takes about as long as starting a process, so each one is given twice as many."""
 _AHEAD = 16
 """How many results may wait for each worker, which is what keeps memory level."""
 _BEAT = 0.05
@@ -32,22 +32,29 @@ class Failure(NamedTuple):
     cause: str
 
 
+class _Request(NamedTuple):
+    work: Callable[[Any, Progress], Any]
+    task: Any
+    outcome: Future[Any]
+
+
 def each(
     work: Callable[[Task, Progress], Result], tasks: Sequence[Task], weight: float, progress: Progress
 ) -> Generator[Result | Failure, None, None]:
     """The results in the order of the tasks. `weight` is the work as bytes to read. Closing this ends the workers."""
-    if weight < BYTES_PER_WORKER:
+    if weight < WORTH_A_PROCESS:
         for done, task in enumerate(tasks):
             yield _attempt(work, task, lambda share: progress((done + share) / len(tasks)))  # noqa: B023
         return
-    queue: SimpleQueue[tuple[object, Future[Any]] | None] = SimpleQueue()
-    workers = [_Worker(queue) for _ in range(min(_cores(), len(tasks), math.ceil(weight / BYTES_PER_WORKER)))]
+    queue: SimpleQueue[_Request | None] = SimpleQueue()
+    wanted = max(1, round(weight / (2 * WORTH_A_PROCESS)))
+    workers = [_Worker(queue) for _ in range(min(wanted, _cores(), len(tasks)))]
     waiting: deque[Future[Any]] = deque()
     try:
         for done in range(len(tasks)):
             for task in tasks[done + len(waiting) : done + _AHEAD * len(workers)]:
                 waiting.append(Future())
-                queue.put(((work, task), waiting[-1]))
+                queue.put(_Request(work, task, waiting[-1]))
             progress(done / len(tasks))
             while not wait([waiting[0]], _BEAT).done:
                 progress(done / len(tasks))
@@ -79,10 +86,11 @@ def _attempt(work: Callable[[Task, Progress], Result], task: Task, progress: Pro
 class _Worker(threading.Thread):
     """Hands tasks to a process, and starts another if that one dies, as it may of a session too large for memory."""
 
-    def __init__(self, queue: "SimpleQueue[tuple[object, Future[Any]] | None]") -> None:
+    def __init__(self, queue: SimpleQueue[_Request | None]) -> None:
         super().__init__(daemon=True)
         self._queue, self._lock, self._stopped = queue, threading.Lock(), False
         self._process: Popen[bytes] | None = None
+        self._has_answered = False
         self.start()
 
     def stop(self) -> None:
@@ -92,14 +100,21 @@ class _Worker(threading.Thread):
                 self._process.kill()
 
     def run(self) -> None:
-        while item := self._queue.get():
-            request, outcome = item
+        while request := self._queue.get():
+            work, task, outcome = request
             try:
-                outcome.set_result(self._ask(request))
+                outcome.set_result(self._ask((work, task)))
             except Exception:
                 self._discard()
-                outcome.set_result(Failure("The process that was reading it ended."))
+                with suppress(CancelledError):
+                    # Where no process can be started, the work is only slower.
+                    ended = Failure("The process that was reading it ended.")
+                    outcome.set_result(ended if self._has_answered else _attempt(work, task, self._check))
         self._discard()
+
+    def _check(self, _: float) -> None:
+        if self._stopped:
+            raise CancelledError("Cancelled.")
 
     def _ask(self, request: object) -> object:
         with self._lock:
@@ -110,7 +125,7 @@ class _Worker(threading.Thread):
         pickle.dump(request, process.stdin)
         process.stdin.flush()
         while not (answer := pickle.load(process.stdout)):
-            pass
+            self._has_answered = True
         return answer[0]
 
     def _discard(self) -> None:
@@ -143,7 +158,10 @@ def serve() -> None:
             last_beat = time.monotonic()
             send(())
 
+    send(())
+    gc.disable()  # One collection after each session does, where many during it would take a sixth of the time.
     with suppress(EOFError):
         while True:
             work, task = pickle.load(sys.stdin.buffer)
             send((_attempt(work, task, beat),))
+            gc.collect(0)

@@ -19,15 +19,21 @@ from inspector.model.session import Address, Problem
 from inspector.text.wording import one_line
 
 _TOKENS_AFTER_COMPRESSION = 3000
+# Each table is read once for all sessions, so that a missing index costs little.
 _SESSIONS = """
-    SELECT id, model_name,
-        coalesce((SELECT max(created_at) FROM memory_records WHERE session_id = s.id), updated_at) AS newest,
-        (SELECT sum(length(CAST(content AS BLOB))) FROM memory_records WHERE session_id = s.id) AS size,
-        (SELECT substr(content, 1, 400) FROM memory_records WHERE session_id = s.id AND lower(role) = 'user'
-            ORDER BY created_at LIMIT 1) AS request,
-        EXISTS (SELECT 1 FROM memory_records WHERE session_id = s.id AND instr(meta, ?)) AS edited
-    FROM sessions AS s ORDER BY newest DESC
+    SELECT id, model_name, coalesce(newest, updated_at) AS newest, size, request, edited FROM sessions
+    JOIN (
+        SELECT session_id AS owner, max(created_at) AS newest, sum(length(CAST(content AS BLOB))) AS size,
+            max(instr(meta, ?)) AS edited
+        FROM memory_records GROUP BY session_id
+    ) ON owner = id
+    LEFT JOIN (
+        SELECT session_id AS asker, min(created_at), substr(content, 1, 400) AS request
+        FROM memory_records WHERE lower(role) = 'user' GROUP BY session_id
+    ) ON asker = id
+    ORDER BY newest DESC
 """
+_MODELS = "SELECT id, model_name FROM sessions"
 _MESSAGES = "SELECT * FROM memory_records WHERE session_id = ? ORDER BY created_at, rowid"
 _UPDATE = "UPDATE memory_records SET content = :content, created_at = :created_at, meta = :meta WHERE id = :id"
 
@@ -72,8 +78,12 @@ def _title(session: Record) -> str:
 
 
 def load(source: Source, wanted: str | None) -> Stored:
-    choices = {str(listing.address.session): listing for listing in sessions(source)}
-    identifier = database.chosen_session(wanted, list(choices))
+    with database.reading(source.path) as connection:
+        models = {str(row["id"]): row["model_name"] for row in database.select(connection, _MODELS)}
+    if wanted is not None and wanted in models:
+        identifier = wanted
+    else:
+        identifier = database.chosen_session(wanted, [str(each.address.session) for each in sessions(source)])
     with database.reading(source.path, source.problems) as connection:
         rows = database.select(connection, _MESSAGES, identifier)
         logged = "llm_call_logs" in database.tables(connection)
@@ -84,7 +94,7 @@ def load(source: Source, wanted: str | None) -> Stored:
         for row in rows
         if database.parsed(row.get("meta")) is None
     ]
-    return Stored([_record(row) for row in rows], identifier, choices[identifier].model, logs, problems)
+    return Stored([_record(row) for row in rows], identifier, string(models.get(identifier)), logs, problems)
 
 
 def write_copy(original: Path, copy: Path, session: str, records: Sequence[Record], edited: bool) -> None:

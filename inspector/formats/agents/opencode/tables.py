@@ -16,10 +16,16 @@ from inspector.model.session import Address, Problem
 _GENERATIONS = ({"session", "message", "part"}, {"session_v2", "session_message"})
 _PLAIN_COLUMNS = {"project_id": "projectID"} | {key: key for key in ("id", "slug", "directory", "path", "title")}
 _PLAIN_COLUMNS |= {"version": "version", "agent": "agent"}
-_NEWEST = {
-    False: "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 6",
-    True: "SELECT data FROM session_message WHERE session_id = ? AND type = 'assistant' ORDER BY seq DESC LIMIT 6",
+_MESSAGES = {
+    False: ("message", "", "time_created DESC, id DESC"),
+    True: ("session_message", "WHERE type = 'assistant'", "seq DESC"),
 }
+# One pass for all sessions: a query for each would read the whole table each time, if it has no index.
+_NEWEST = """
+    SELECT session_id, place FROM (
+        SELECT session_id, rowid AS place, row_number() OVER (PARTITION BY session_id ORDER BY {2}) AS age FROM {0} {1}
+    ) WHERE age <= 6 ORDER BY age
+"""
 
 
 def recognises(source: Source) -> bool:
@@ -31,7 +37,12 @@ def sessions(source: Source) -> list[Listing]:
     """Subagents are left out; they open from their calls. A size would take reading the whole database."""
     with database.reading(source.path) as connection:
         known = _sessions(connection)
-        return [_listing(source, connection, known[key]) for key in _outermost(known)]
+        places: dict[tuple[bool, str], list[int]] = defaultdict(list)
+        for is_v2 in {row["is_v2"] for row in known.values()}:
+            for session, place in connection.execute(_NEWEST.format(*_MESSAGES[is_v2])):
+                places[is_v2, str(session)].append(place)
+        rows = (known[key] for key in _outermost(known))
+        return [_listing(source, connection, row, places[row["is_v2"], row["id"]]) for row in rows]
 
 
 def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
@@ -57,8 +68,9 @@ def _outermost(known: dict[str, Record]) -> list[str]:
     return [key for key, row in known.items() if row.get("parent_id") not in known] or list(known)
 
 
-def _listing(source: Source, connection: sqlite3.Connection, row: Record) -> Listing:
-    newest = (database.parsed(data) or {} for (data,) in connection.execute(_NEWEST[row["is_v2"]], (row["id"],)))
+def _listing(source: Source, connection: sqlite3.Connection, row: Record, places: list[int]) -> Listing:
+    query = f"SELECT data FROM {_MESSAGES[row['is_v2']][0]} WHERE rowid = ?"
+    newest = (database.parsed(data) or {} for place in places for (data,) in connection.execute(query, (place,)))
     call = newest_call(newest)
     modified = count(row.get("time_updated")) / 1000
     title, project = string(row.get("title")), string(row.get("directory"))
