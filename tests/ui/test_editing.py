@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.ui.features.saving.dialog import SaveDialog
 from inspector.ui.session.chart.readout import lines_at
-from inspector.ui.session.transcript.painter import Link
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import DEMO, opened, row_with, sent
@@ -28,7 +27,8 @@ def saved_with_the_dialog(driver):
 
 def click_link(driver, divider, name):
     transcript = driver.view.transcript
-    place = transcript.itemDelegate().links(driver.box_of(divider), divider)[name]
+    links = transcript.itemDelegate().links(driver.box_of(divider), int(transcript.rows.lines[divider]))
+    (place,) = (place for link, place in links.items() if link.label == name)
     QTest.mouseClick(transcript.viewport(), LEFT, pos=place.center())
 
 
@@ -56,9 +56,10 @@ def test_drag_over_the_chart_apply_save_reopen_and_restore(driver, path):
 
     driver.press("Open it")
     driver.settle()
+    driver.press("Messages")
     context = driver.workspace.context
     assert context.state(row_with(context, "Source 1")).key == "snipped"
-    click_link(driver, next(iter(context.dividers)), Link.RESTORE)
+    click_link(driver, next(iter(context.dividers)), "Restore")
     assert driver.workspace.context.state(row_with(context, "Source 1")).key == "live"
 
 
@@ -67,7 +68,7 @@ def test_select_snip_undo_and_redo_by_keyboard(driver, path):
     start = sent(driver.workspace.context)
     for keys in ("Home", "Down", "Shift+Down", "Shift+Down"):
         driver.keys(keys)
-    assert "Grew by 1 message" in view.bar.remarks.text()
+    assert "Adds 1 message to keep calls with their results" in view.bar.remarks.text()
     assert view.bar.caution.text() == "⚠ Holds your first request"
     driver.keys("Esc")
     assert driver.workspace.proposal is None and not view.transcript.selectedIndexes()
@@ -95,6 +96,7 @@ def test_dragging_in_the_list_previews_before_the_button_is_released(driver, pat
 def test_the_demo_has_a_divider_that_opens_and_folds(driver):
     driver.press("Try the demo")
     driver.settle()
+    driver.press("Messages")
     view, context = driver.view, driver.workspace.context
     (divider,) = context.dividers
     driver.click_row(divider)
@@ -102,7 +104,7 @@ def test_the_demo_has_a_divider_that_opens_and_folds(driver):
     assert "messages compressed into a summary, 168k to" in view.detail.facts.text()
     assert "Constraints" in view.detail.text.toPlainText() and driver.workspace.proposal is None
     lines = view.transcript.rows.rowCount()
-    click_link(driver, divider, Link.HIDE)
+    click_link(driver, divider, "Hide")
     assert view.transcript.rows.rowCount() == lines - context.cuts[0].count
     driver.keys("Space")
     assert view.transcript.rows.rowCount() == lines
