@@ -9,9 +9,8 @@ from inspector.cli.printing import print_json, progress_line, say
 from inspector.document.library import age, fullness
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
-from inspector.library.wording import caveats, money, totals, what_it_was
+from inspector.library.wording import caveats, money, roughly, share_of, totals, what_it_was
 from inspector.model.session import Address
-from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 
 if TYPE_CHECKING:
@@ -54,12 +53,12 @@ def run(options: argparse.Namespace) -> None:
 def _print(overview: Overview) -> None:
     say("\n".join([totals(overview), *caveats(overview), "\nRecent"]))
     for listing in (entry.listing() for entry in overview.sessions[::-1][:_SHOWN]):
-        full = "" if (share := fullness(listing)) is None else f"{share:.0%} full"
+        full = "" if (level := fullness(listing)) is None else f"{level:.0%} full"
         say(f"  {age(listing):>6}  {full:>9}  {listing.agent:<12} {one_line(listing.title, 60)}")
 
     def line(tokens: float, cost: float, name: str) -> None:
         price = money(cost) if overview.total.cost else ""
-        say(f"  {overview.weight(tokens, cost):>4.0%} {price:>9} {format_estimate(tokens):>8}  {one_line(name, 90)}")
+        say(f"  {share_of(overview.weight(tokens, cost)):>4} {price:>9} {roughly(tokens):>8}  {one_line(name, 90)}")
 
     for heading, shares in _groups(overview).items() if overview.total.tokens else ():
         say(f"\nBy {heading}")
@@ -81,7 +80,7 @@ def _print_advice(advice: "list[Advice] | None") -> None:
 
 
 def _groups(overview: Overview) -> dict[str, Iterable[Share]]:
-    groups = {"part": overview.parts, "project": overview.projects, "tool": overview.tools}
+    groups = {"part": overview.split(), "project": overview.projects, "tool": overview.tools}
     return {**{name: shares.values() for name, shares in groups.items()}, "file": overview.files.values()}
 
 

@@ -1,12 +1,12 @@
 """Which sessions there are, and a figure for each of them: from the cache, or else from a worker."""
 
-import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from inspector.formats.discovery import Candidate, candidates
+from inspector.document.library import session_files
+from inspector.formats.discovery import Candidate
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
 from inspector.library import workers
@@ -69,7 +69,7 @@ def named_places(places: Sequence[Path]) -> list[Candidate]:
 
 def files_in(places: Sequence[Path], usual: bool = True) -> list[Candidate]:
     """The files that may be sessions, newest first. A place is a folder or a file."""
-    found = {file.path: file for file in candidates(os.environ, Path.home() if usual else None, places)}
+    found = {file.path: file for file in session_files(places, usual)}
     for place in places:
         with suppress(OSError):
             if place not in found and place.is_file():

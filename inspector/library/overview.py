@@ -115,6 +115,8 @@ class Overview:
     unreadable: list[Unreadable] = field(default_factory=list)
     all_projects: set[str] = field(default_factory=set)
     all_agents: set[str] = field(default_factory=set)
+    has_older: bool = False
+    """Whether there are files from before the period, which were not read."""
     calls: int = 0
     repeated_calls: int = 0
     unmeasured_calls: int = 0
@@ -135,6 +137,11 @@ class Overview:
     def weight(self, tokens: float, cost: float) -> float:
         """As a share of everything."""
         return cost / self.total.cost if self.priced else tokens / max(self.total.tokens, 1)
+
+    def split(self) -> dict[str, Share]:
+        """The parts that add up to the whole. The last three only have a share of the cost, not of the input."""
+        keys = list(PARTS) if self.priced else list(PARTS)[:-3]
+        return {key: part for key in keys if self.weight((part := self.parts[key]).tokens, part.cost) > 0}
 
     def ranked(self, shares: Iterable[Share], most: int | None = None) -> list[Share]:
         weighed = (share for share in shares if self.weight(share.tokens, share.cost))
@@ -158,7 +165,9 @@ class Overview:
         project = project_name(figures.project)
         for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
             share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
-        self._add_parts(session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, new & recent))
+        self._add_parts(
+            session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, new & recent)
+        )
         if len(theirs := counted[counted["by_subagent"]]):
             row = int(np.bincount(theirs["row"], theirs["input"]).argmax())
             self.parts["subagents"].add(session, float(theirs["input"].sum()), float(theirs["cost"].sum()), row)
@@ -207,7 +216,8 @@ class Overview:
 
 def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_progress) -> Overview:
     """`items` come newest first. A call that several files hold counts in the oldest of them."""
-    overview, seen, since = Overview(), _Seen(), scope.since
+    seen, since = _Seen(), scope.since
+    overview = Overview(has_older=any(item.modified < since for item in items))
     for item, figures in figured([each for each in items if each.modified >= since][::-1], Figures, _measure, progress):
         if isinstance(figures, Unreadable):
             overview.unreadable.append(figures)
@@ -244,4 +254,5 @@ class _Seen:
             self._sorted = np.append(self._sorted, np.fromiter(self._recent, np.uint64))
             self._sorted.sort(kind="stable")
             self._recent = set()
-        return ~(known[:, 0] | known[:, 1])
+        new: Flags = ~(known[:, 0] | known[:, 1])
+        return new

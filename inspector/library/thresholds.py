@@ -1,7 +1,7 @@
 """Which threshold suits all of a user's sessions, for each agent and window."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +58,8 @@ class Advice(NamedTuple):
     """The share of what was needed later that would be gone: now, and at the line."""
     priced: bool = True
     setting: AgentSetting | None = None
+    costs: Mapping[int, float] = {}
+    """At each safe threshold, as a multiple of the present cost."""
 
     @property
     def subject(self) -> str:
@@ -79,8 +81,8 @@ class Advice(NamedTuple):
         (_, low, high), (now, then) = self.gain, map(percent, self.losses)
         what = "the cost" if self.priced else "the tokens sent"
         return (
-            f"Would have saved {low:.0%} to {high:.0%} of {what} of {count}, against {format_tokens(self.habit)} now. "
-            f"Summaries would replace {then} of what the agent needed later, against {now}."
+            f"Saves {low:.0%} to {high:.0%} of {what} against your {format_tokens(self.habit)}, judged on {count}. "
+            f"Needed later but lost: up to {then}, now {now}."
         )
 
 
@@ -119,10 +121,14 @@ def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]]) 
     total = figures.sum(axis=0)
     advice = advice._replace(verdict="no_gain", habit=int(np.median([curve.habit for _, curve in curves])))
     lines, settings = [round(share * window) for share in shares_of(window)], curves[-1][1].settings
-    settable = [not setting or setting.tokens >= line * (1 - ALIKE) for line, setting in zip(lines, settings, strict=True)]
+    settable = [
+        not setting or setting.tokens >= line * (1 - ALIKE) for line, setting in zip(lines, settings, strict=True)
+    ]
     calm = total[:-1, 0, THRASHES] == 0
     safe = calm & settable & (total[:-1, :, OVERFLOWS].max(axis=1) <= total[-1, :, OVERFLOWS].max())
     gains, extra_losses = against_habit(total)
+    costs = {line: 1 - float(gains[at, 0]) for at, line in enumerate(lines) if safe[at]}
+    advice = advice._replace(priced=priced, costs=costs)
     best = int(np.where(safe, (gains - extra_losses).mean(axis=-1), -np.inf).argmax())
     draws = np.random.default_rng(0).multinomial(len(curves), [1 / len(curves)] * len(curves), _RESAMPLES)
     drawn_gains, drawn_losses = against_habit(np.tensordot(draws, figures[:, [best, -1]], axes=1))
@@ -136,7 +142,6 @@ def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]]) 
         line=lines[best],
         gain=(float(gains[best, 0]), low, high),
         losses=(now, then),
-        priced=priced,
         setting=settings[best],
     )
 

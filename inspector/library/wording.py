@@ -1,5 +1,6 @@
 """The overview in words, the same in the window and the terminal."""
 
+from inspector.document.library import project_name
 from inspector.library.overview import Cause, Overview
 from inspector.model.message import Kind
 from inspector.text.numbers import format_estimate, format_tokens
@@ -15,7 +16,19 @@ _ROWS = {
 
 
 def money(amount: float) -> str:
-    return f"~${amount:,.0f}" if amount >= 99.5 else f"~${amount:.2f}"
+    return f"~${amount:,.0f}" if amount >= 9.995 else f"~${amount:.2f}"
+
+
+def roughly(tokens: float) -> str:
+    return format_estimate(float(f"{tokens:.2g}"))
+
+
+def share_of(weight: float) -> str:
+    return "<1%" if 0 < weight < 0.005 else f"{weight:.0%}"
+
+
+def amounts(tokens: float, cost: float) -> str:
+    return f"{roughly(tokens)} tokens" + (f", {money(cost)}" if cost else "")
 
 
 def totals(overview: Overview) -> str:
@@ -30,11 +43,23 @@ def totals(overview: Overview) -> str:
 def caveats(overview: Overview) -> list[str]:
     """What the totals leave out."""
     notes = (
-        (overview.repeated_calls, "Calls that a fork or a copy repeats, counted once: {:,}."),
-        (overview.unmeasured_calls, "Calls that report no usage: {:,}."),
-        (overview.unpriced_tokens, "Tokens of models with no known price: {:,}."),
+        (
+            overview.repeated_calls,
+            f"Counted once: {plural(overview.repeated_calls, 'call')} repeated in a fork or copy.",
+        ),
+        (overview.unmeasured_calls, f"No usage is recorded for {plural(overview.unmeasured_calls, 'call')}."),
+        (overview.unpriced_tokens, f"No price is known for {format_tokens(overview.unpriced_tokens)} tokens."),
     )
-    return [text.format(count) for count, text in notes if count]
+    return [text for count, text in notes if count]
+
+
+def short_cause(cause: Cause) -> str:
+    """As `what_it_was`, for a narrow place."""
+    if cause.kind is None:
+        return f"Cache miss on {format_tokens(cause.size)}"
+    tool, _, path = cause.name.partition(" ")
+    name = project_name(path) or tool or _ROWS.get(cause.kind, "A tool's result")
+    return f"{name}, sent {cause.calls:,}×"
 
 
 def what_it_was(cause: Cause) -> str:

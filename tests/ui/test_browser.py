@@ -22,7 +22,7 @@ def test_the_browser_filters_sorts_and_opens(driver, home):
     for folder, log in ((".claude", coding_session(ClaudeLog())), (".mini-code", coding_session(MiniCodeLog(), 9))):
         (home / folder / "projects/p").mkdir(parents=True)
         log.write(home / folder / "projects/p/s.jsonl")
-    driver.press("Find my sessions")
+    driver.window.run("sessions")
     driver.settle()
     browser = driver.window.findChild(Browser)
     browser.order.setCurrentText("Fullest")
@@ -49,7 +49,7 @@ def test_the_price_list_is_not_first_read_on_the_windows_thread(driver, home, mo
     monkeypatch.setattr(windows, "listed_model", lambda _: threads.append(threading.current_thread()))
     (home / ".claude/projects/p").mkdir(parents=True)
     coding_session(ClaudeLog("a-model-that-no-rule-knows")).write(home / ".claude/projects/p/s.jsonl")
-    driver.press("Find my sessions")
+    driver.window.run("sessions")
     driver.settle()
     driver.window.grab()
     assert threads and threading.main_thread() not in threads

@@ -181,6 +181,7 @@ class ContinueDialog(Dialog):
 
     def _written(self, saved: SavedSession) -> None:
         view, path = self._view, saved.address.path
+        view.main_window.places.add_saved(path)
         self.saved_to.setText(escape_controls(f"Written and verified: {path.name}\nin {path.parent}"))
         self.command.setPlainText(saved.resume)
         self._form.hide()

@@ -95,16 +95,19 @@ class Opener(QObject):
         for name in names:
             self.open(Address(Path(name)))
 
-    def open(self, address: Address, window_size: int | None = None) -> None:
+    def open(self, address: Address, window_size: int | None = None, row: int | None = None) -> None:
+        """With `row`, the session opens at that row."""
         window, address = self._window, address._replace(path=address.path.absolute())
         if already := next((page for page in window.pages if page.address == address), None):
             window.show_page(already)
+            if window.view:
+                _look_at(window.view, row)
             return
         page = LoadingPage(address, window.close_page)
         window.show_page(page)
         page.job.start(
             lambda progress: self._prepare(page, window_size, progress),
-            lambda result: self._loaded(page, result, window_size),
+            lambda result: self._loaded(page, result, window_size, row),
             lambda error: self._failed(page, error),
         )
         # Also after an unexpected error, the page must not spin for ever.
@@ -138,13 +141,16 @@ class Opener(QObject):
         page.job.post_and_wait(lambda: self._window.equip(view), progress)
         return view
 
-    def _loaded(self, page: LoadingPage, result: "SessionView | list[Listing]", window_size: int | None) -> None:
+    def _loaded(
+        self, page: LoadingPage, result: "SessionView | list[Listing]", window_size: int | None, row: int | None
+    ) -> None:
         if isinstance(result, list):
             from inspector.ui.shell.session_list import choose_session
 
             choose_session(self._window, result, lambda address: self.open(address, window_size))
             return
         self._window.add_session(result, page)
+        _look_at(result, row)
         if page.address != DEMO:
             others = [entry for entry in self.recent if entry.address != page.address]
             document = result.workspace.document
@@ -157,6 +163,13 @@ class Opener(QObject):
             self.set_recent([entry for entry in self.recent if entry.address != page.address])
         tell(self._window, str(error))
         self.failed.emit(str(error))
+
+
+def _look_at(view: "SessionView", row: int | None) -> None:
+    """The file may have changed since the row was found in it."""
+    if row is not None and (rows := len(view.workspace.shown.session.messages)):
+        view.workspace.look_at(min(row, rows - 1))
+        view.show_panel(view.detail)
 
 
 def _load(address: Address, window_size: int | None, progress: Progress) -> "Document | list[Listing]":

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from inspector.document.library import age, file_size, fullness, project_name
 from inspector.formats.format import Listing
 from inspector.model.session import Address
-from inspector.text.wording import one_line
+from inspector.text.wording import EDITED, one_line
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, draw_elided, label, named, plain_tip, row, scaled
 from inspector.ui.session.transcript.model import Index
@@ -26,7 +26,7 @@ ORDERS: dict[str, tuple[str, Callable[[Listing], Any]]] = {
 }
 """Each order's label and sort key, by the name that the settings store."""
 _NO_PARENT = QModelIndex()
-_NEARLY_FULL = 0.75
+NEARLY_FULL = 0.75
 
 
 class Sessions(QAbstractListModel):
@@ -90,12 +90,16 @@ class _SessionPainter(QStyledItemDelegate):
         bottom = top.translated(0, top.height() + 1)
         painter.setFont(option.font)
         percent, well_room = ("", 0) if share is None else (f"{share:.0%}", 8)
-        _line(painter, top.adjusted(0, 0, -well_room, 0), listing.title, c.text, percent)
+        # A long title is cut at its end, which is where a saved copy differs from its original.
+        title, left = listing.title.removesuffix(EDITED), 0
+        if title != listing.title:
+            left = draw_elided(painter, top, "Edited", option.font, c.warning) + 6
+        _line(painter, top.adjusted(left, 0, -well_room, 0), title, c.text, percent)
         if share is not None:
             well = QRectF(top.right() - 3, top.top() + 3, 4, top.height() - 5)
             painter.fillRect(well, QColor(c.border))
             level = well.adjusted(0, well.height() * (1 - share), 0, 0)
-            painter.fillRect(level, QColor(c.bands["tool_call"] if share >= _NEARLY_FULL else c.accent))
+            painter.fillRect(level, QColor(c.bands["tool_call"] if share >= NEARLY_FULL else c.accent))
         painter.setFont(scaled(option.font, 0.9))
         _line(painter, bottom, _facts(listing), c.muted, age(listing))
         painter.restore()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QIcon, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
 from inspector.document.recovery_files import recovery_paths
@@ -42,30 +43,66 @@ class Recent:
 
 
 class StartPage(Page):
+    """A welcome, until the overview of the user's sessions takes its place."""
+
+    appeared = Signal()
+    """It has been painted, for the first time since it was shown."""
+
     def __init__(self, run: Callable[[str], object], open_address: Callable[[Address], object]) -> None:
         super().__init__()
         self._open = open_address
-        self.has_recent = False
+        self.has_recent = self._is_new = False
+        self.stays = False
+        """Whether it keeps its tab when a session opens."""
+        self._overview: QWidget | None = None
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icon.png"))).pixmap(64, 64))
         pitch = "See what fills your agent's context, cut what it no longer needs, and save a session that resumes."
         words = column(label("Transcript Inspector", "heading", scale=1.9), label(pitch, "muted", wrap=True), spacing=4)
         self.open_button = button("Open a session…", lambda: run("open"), "primary")
-        self.browse_button = button("Find my sessions", lambda: run("sessions"))
+        self.browse_button = button("Add a folder…", lambda: run("add-folder"))
         self.demo_button = button("Try the demo", lambda: run("demo"))
-        self._recent = QWidget()
+        self._recent, self._unreadable = QWidget(), label(role="warning", wrap=True)
+        self._unreadable.hide()
         self._layout = column(
             row(logo, words, spacing=18, grow=words),
             row(self.open_button, self.browse_button, self.demo_button, STRETCH, margins=(0, 12, 0, 0)),
             label("Or drop a file here. Your original is never changed.", "muted"),
+            self._unreadable,
             self._recent,
             spacing=12,
         )
-        self.centre(frame(self._layout))
+        self.welcome = Page()
+        self.welcome.centre(frame(self._layout))
+        self._both = column(self.welcome)
+        self.setLayout(self._both)
 
     @property
     def title(self) -> str:
-        return "Start"
+        return "All sessions" if self.welcome.isHidden() else "Start"
+
+    def add_overview(self, overview: QWidget) -> None:
+        self._overview = overview
+        overview.hide()
+        self._both.addWidget(overview)
+
+    def show_overview(self, shown: bool) -> None:
+        self.welcome.setHidden(shown)
+        if self._overview:
+            self._overview.setVisible(shown)
+
+    def show_unreadable(self, files: Sequence[str]) -> None:
+        """For someone none of whose sessions could be read."""
+        self._unreadable.setText("\n".join(one_line(f"Could not read {file}", 300) for file in files[:_RECENT_SHOWN]))
+        self._unreadable.setVisible(bool(files))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._is_new = self._is_new or not event.spontaneous()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._is_new:
+            self._is_new = False
+            self.appeared.emit()
 
     def show_recent(self, recent: Sequence[Recent]) -> None:
         self.has_recent = bool(recent)

@@ -16,6 +16,7 @@ from inspector.ui.shell.actions import Actions
 from inspector.ui.shell.installer import Features
 from inspector.ui.shell.opener import Opener
 from inspector.ui.shell.page import Page
+from inspector.ui.shell.places import Places
 from inspector.ui.shell.settings import Settings
 from inspector.ui.shell.start_page import StartPage
 
@@ -46,7 +47,7 @@ class MainWindow(QMainWindow):
         self.tabs.setAccessibleName("Open sessions")
         self.commands = Actions(self)
         self.start_page = StartPage(self.run, lambda address: self.opener.open(address))
-        self.opener = Opener(self)
+        self.opener, self.places = Opener(self), Places(self.settings, self)
         self.tabs.addTab(self.start_page, "")
         self.setCentralWidget(self.tabs)
         self.setWindowIcon(QIcon(str(resource("icon.png"))))
@@ -91,7 +92,7 @@ class MainWindow(QMainWindow):
         if page not in self.pages:
             self.tabs.addTab(page, "")
         self.tabs.setCurrentWidget(page)
-        if was_empty and page is not self.start_page:
+        if was_empty and page is not self.start_page and not self.start_page.stays:
             self._remove(self.start_page)
 
     def run(self, action: str) -> None:

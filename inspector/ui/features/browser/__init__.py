@@ -11,7 +11,7 @@ _WIDTH = 290
 
 
 def install(window: MainWindow) -> None:
-    dock, browser = QDockWidget("Sessions"), Browser(window.settings, window.opener.open)
+    dock, browser = QDockWidget("Sessions"), Browser(window.settings, window.places, window.opener.open)
     dock.setObjectName("sessions")
     dock.setTitleBarWidget(QWidget())
     dock.setWidget(browser)
@@ -27,7 +27,8 @@ def install(window: MainWindow) -> None:
             browser.filter.setFocus()
 
     def add_folder(_: MainWindow) -> None:
-        show(True)
+        if not window.start_page.isVisible():
+            show(True)
         browser.ask_for_folder()
 
     window.commands.add(
@@ -42,5 +43,5 @@ def install(window: MainWindow) -> None:
             icon="sessions",
             short="Sessions",
         ),
-        WindowAction("add-folder", "file", "&Add a Folder to the Browser…", add_folder, group=1),
+        WindowAction("add-folder", "file", "&Add a Folder of Sessions…", add_folder, group=1),
     )

@@ -9,10 +9,12 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
-from inspector.document.library import fullness, session_files
-from inspector.formats.discovery import Candidate, listings, unread
+from inspector.document.library import fullness
+from inspector.formats.discovery import Candidate, unread
 from inspector.formats.format import Listing
 from inspector.formats.registry import agents_with_folders
+from inspector.library.collection import files_in
+from inspector.library.titles import listed
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import plural
@@ -29,6 +31,7 @@ from inspector.ui.kit.widgets import (
     named,
     row,
 )
+from inspector.ui.shell.places import Places
 from inspector.ui.shell.session_list import ORDERS, Sessions, list_of
 from inspector.ui.shell.settings import Settings
 
@@ -37,9 +40,9 @@ _BATCH_SECONDS = 0.25
 
 
 class Browser(QFrame):
-    def __init__(self, settings: Settings, open_address: Callable[[Address], object]) -> None:
+    def __init__(self, settings: Settings, places: Places, open_address: Callable[[Address], object]) -> None:
         super().__init__()
-        self._settings, self._open = settings, open_address
+        self._settings, self._places, self._open = settings, places, open_address
         self._job = Job(self)
         self._found: _Found = {}
         self._read: _Found = {}
@@ -63,23 +66,17 @@ class Browser(QFrame):
         self.order.currentIndexChanged.connect(self._sort)
         self._job.busy_changed.connect(self._show)
         self.list.clicked.connect(self._open_at)
-
-    @property
-    def folders(self) -> list[Path]:
-        return [Path(name) for name in self._settings.get_list("browser-folders", str)]
-
-    def set_folders(self, folders: list[Path]) -> None:
-        self._settings.set("browser-folders", list(dict.fromkeys(map(str, folders))))
-        self.refresh()
+        places.changed.connect(lambda: self.refresh() if self.isVisible() else None)
 
     def ask_for_folder(self) -> None:
-        ask_for_folder(
-            self, "Add a folder of sessions", Path.home(), lambda name: self.set_folders([*self.folders, Path(name)])
-        )
+        def add(name: str) -> None:
+            self._places.set_folders([*self._places.folders, Path(name)])
+
+        ask_for_folder(self.window(), "Add a folder of sessions", Path.home(), add)
 
     def refresh(self) -> None:
         """Files that have not changed since the last look are not read again."""
-        self._job.start(partial(self._search, self.folders, dict(self._read)), self._arrived)
+        self._job.start(partial(self._search, self._places.all, dict(self._read)), self._arrived)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -95,8 +92,8 @@ class Browser(QFrame):
         else:
             super().keyPressEvent(event)
 
-    def _search(self, folders: list[Path], known: _Found, progress: Progress) -> _Found:
-        files = session_files(folders)
+    def _search(self, places: list[Path], known: _Found, progress: Progress) -> _Found:
+        files = files_in(places)
         named_only = {file: known.get(file) or ([unread(file, file.format)] if file.format else []) for file in files}
         self._job.post(partial(self._replace, named_only))
         batch: _Found = {}
@@ -105,7 +102,7 @@ class Browser(QFrame):
             progress(done / len(files))
             # A database can change in its write-ahead log alone, and only it has sessions with ids.
             fresh = file in known and not any(listing.address.session for listing in known[file])
-            batch[file] = known[file] if fresh else listings(file)
+            batch[file] = known[file] if fresh else listed(file)
             for listing in batch[file]:
                 fullness(listing)  # It may import the price list, which would stall the painting of the list.
             if time.monotonic() - sent > _BATCH_SECONDS:
@@ -155,7 +152,7 @@ class Browser(QFrame):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Add a Folder…", self.ask_for_folder)
-        for folder in self.folders:
-            others = [other for other in self.folders if other != folder]
-            menu.addAction(menu_text(f"Stop Listing {folder}"), partial(self.set_folders, others))
+        for folder in self._places.folders:
+            others = [other for other in self._places.folders if other != folder]
+            menu.addAction(menu_text(f"Stop Listing {folder}"), partial(self._places.set_folders, others))
         menu.popup(self._folders_button.mapToGlobal(self._folders_button.rect().bottomLeft()))

@@ -40,6 +40,7 @@ class _SavedCopy:
     def announce(self, saved: SavedSession) -> None:
         view = self._view
         self._messages = len(view.workspace.document.session.messages)
+        view.main_window.places.add_saved(saved.address.path)
         choices = [("Open it", lambda: view.main_window.opener.open(saved.address))]
         if saved.resume:
             choices.insert(0, ("Copy the command", lambda: QApplication.clipboard().setText(saved.resume)))

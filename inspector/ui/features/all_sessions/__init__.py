@@ -1,0 +1,66 @@
+"""All sessions: the start page as an overview, and a search of every session.
+
+This module is imported before the empty window shows, so everything else waits until that has been painted.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+
+from inspector.ui.kit.jobs import Job
+from inspector.ui.shell.actions import WindowAction
+from inspector.ui.shell.libraries import IMPORTING
+
+if TYPE_CHECKING:
+    from inspector.ui.features.all_sessions.page import AllSessions
+    from inspector.ui.shell.window import MainWindow
+
+
+def install(window: "MainWindow") -> None:
+    loader = _Loader(window)
+    window.commands.add(
+        WindowAction("all-sessions", "file", "A&ll Sessions", lambda w: w.show_page(w.start_page), "Ctrl+Shift+A", 1),
+        WindowAction("search-all", "edit", "Search All Sessions…", lambda _: loader.search(), "Ctrl+Shift+F", 6),
+    )
+
+
+class _Loader(QObject):
+    """Builds the overview when the start page is first seen, and brings it up to date at each later sight."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window.start_page)
+        self._window, self._job, self._wants_search = window, Job(self), False
+        self._page: AllSessions | None = None
+        # Whoever had sessions last time should not see the welcome flash by.
+        window.start_page.welcome.setHidden(window.settings.get("has-sessions", False))
+        window.start_page.appeared.connect(lambda: QTimer.singleShot(0, self, self._look))
+        window.places.changed.connect(lambda: self._look(again=True))
+
+    def search(self) -> None:
+        self._window.show_page(self._window.start_page)
+        self._wants_search = self._page is None
+        if self._page:
+            self._page.focus_search()
+
+    def _look(self, again: bool = False) -> None:
+        if not self._window.start_page.isVisible():
+            return
+        if self._page is None:
+            self._job.start(lambda _: _import_library(), self._build)
+        elif again or not self._page.reading.job.busy:
+            self._page.refresh()
+
+    def _build(self, _: None) -> None:
+        from inspector.ui.features.all_sessions.page import AllSessions
+
+        self._page = AllSessions(self._window)
+        if self._wants_search:
+            self._page.focus_search()
+        self._page.refresh()
+
+
+def _import_library() -> None:
+    with IMPORTING:
+        for name in ("measuring", "search", "wording"):
+            importlib.import_module(f"inspector.library.{name}")

@@ -1,0 +1,182 @@
+"""The one kind of list on the page: a name, a figure and a bar on each line, and a click leads on."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from inspector.ui.kit.theme import colours, tinted
+from inspector.ui.kit.widgets import draw_elided, named, plain_tip, scaled
+
+Index = QModelIndex | QPersistentModelIndex
+_NO_PARENT = QModelIndex()
+_WIDE, _GAUGE, _PAD = 520, 64, 8
+_FEWEST = 4
+
+
+class Line(NamedTuple):
+    text: str
+    run: Callable[[], object] | None = None
+    note: str = ""
+    value: str = ""
+    share: float | None = None
+    """The length of its bar."""
+    band: str = ""
+    """The colour of its bar, as a key of `Colours.bands`; the accent if empty."""
+    tip: str = ""
+    tag: str = ""
+    """A word that is never cut off, such as the mark of a saved copy."""
+    lead: str = ""
+    """Makes it a passage under the line above, and says whose."""
+    match: tuple[int, int] = (0, 0)
+    heading: bool = False
+
+
+class _Model(QAbstractListModel):
+    lines: Sequence[Line] = ()
+
+    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        line = self.lines[index.row()]
+        if role == Qt.ItemDataRole.AccessibleTextRole:
+            return ", ".join(filter(None, (line.lead, line.text, line.tag, line.note, line.value)))
+        return plain_tip(line.tip) if role == Qt.ItemDataRole.ToolTipRole else None
+
+
+class Lines(QListView):
+    def __init__(self, name: str, scrolls: bool = False) -> None:
+        """Unless it `scrolls`, it shows as many of its lines as it has room for."""
+        super().__init__(uniformItemSizes=True)
+        self.setMouseTracking(True)
+        self._model, self._scrolls = _Model(self), scrolls
+        self._all: Sequence[Line] = ()
+        self._step = self.fontMetrics().height() + 14
+        named(self, name).setModel(self._model)
+        self.setItemDelegate(_Painter(self, self._step))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.clicked.connect(self._follow)
+        self.entered.connect(self._point_at)
+
+    @property
+    def lines(self) -> Sequence[Line]:
+        return self._model.lines
+
+    def show_lines(self, lines: Sequence[Line]) -> None:
+        self._all = lines
+        self._model.beginResetModel()
+        self._model.lines = lines if self._scrolls else lines[: max(_FEWEST, self.height() // self._step)]
+        self._model.endResetModel()
+
+    def insert(self, at: int, lines: Sequence[Line]) -> None:
+        """The lines on screen and the keyboard's place stay where they are."""
+        if lines:
+            self._model.beginInsertRows(_NO_PARENT, at, at + len(lines) - 1)
+            self._model.lines = [*self.lines[:at], *lines, *self.lines[at:]]
+            self._model.endInsertRows()
+
+    def unfold(self, lines: Sequence[Line]) -> None:
+        """Put these in place of the line that was just chosen."""
+        at = self.currentIndex().row()
+        self._model.lines = [*self.lines[:at], lines[0], *self.lines[at + 1 :]]
+        self.insert(at + 1, lines[1:])
+        self.viewport().update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(160, _FEWEST * self._step)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if not self._scrolls:
+            self.show_lines(self._all)
+        super().resizeEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.viewport().update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._follow(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _follow(self, index: QModelIndex) -> None:
+        if index.isValid() and (run := self.lines[index.row()].run):
+            run()
+
+    def _point_at(self, index: QModelIndex) -> None:
+        shapes = Qt.CursorShape
+        self.viewport().setCursor(shapes.PointingHandCursor if self.lines[index.row()].run else shapes.ArrowCursor)
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, view: Lines, height: int) -> None:
+        super().__init__(view)
+        self._view, self._height = view, height
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(100, self._height)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        line, c, font = self._view.lines[index.row()], colours(), option.font
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            _fill(painter, QRectF(option.rect), QColor(c.selection), 4)
+        elif option.state & QStyle.StateFlag.State_MouseOver and line.run:
+            _fill(painter, QRectF(option.rect), QColor(c.window), 4)
+        if line.heading and index.row():
+            painter.fillRect(option.rect.adjusted(_PAD, 0, -_PAD, 1 - option.rect.height()), QColor(c.border))
+        box, small = option.rect.adjusted(_PAD, 0, -_PAD, 0), scaled(font, 0.92)
+        wide, colour = box.width() > _WIDE, QColor(c.bands.get(line.band, c.accent))
+        if line.share is not None and not wide:
+            behind = QRectF(option.rect).adjusted(2, 2, -2, -2)
+            behind.setWidth(behind.width() * min(line.share, 1))
+            _fill(painter, behind, tinted(colour.name(), 0.13), 4)
+        taken = draw_elided(painter, box, line.value, font, c.text, right=True)
+        if line.share is not None:
+            # Figures of any length leave the bars and notes of a list in line.
+            taken = max(taken, option.fontMetrics.horizontalAdvance("100% full" if wide else "~$0.00"))
+        box.adjust(0, 0, -taken - _PAD * bool(taken), 0)
+        if line.share is not None and wide:
+            _bar(painter, QRectF(box.right() - _GAUGE, box.center().y() - 2, _GAUGE, 6), line.share, colour)
+            box.adjust(0, 0, -_GAUGE - 2 * _PAD, 0)
+        if wide or option.fontMetrics.horizontalAdvance(line.text + line.tag + line.note) < box.width():
+            room = box.adjusted(box.width() * 3 // 5 if wide else 0, 0, 0, 0)
+            box.adjust(0, 0, -draw_elided(painter, room, line.note, small, c.muted, right=True) - _PAD, 0)
+        if line.lead:
+            lead = QRect(box.left() + 2 * _PAD, box.top(), 9 * option.fontMetrics.height(), box.height())
+            draw_elided(painter, lead, line.lead, small, c.muted)
+            box.setLeft(lead.right() + _PAD)
+        self._words(painter, box, line, option)
+        painter.restore()
+
+    def _words(self, painter: QPainter, box: QRect, line: Line, option: QStyleOptionViewItem) -> None:
+        c, font, (start, end) = colours(), scaled(option.font, 1, bold=line.heading), line.match
+        if end > start:
+            left, right = (option.fontMetrics.horizontalAdvance(line.text[:at]) for at in (start, end))
+            marked = QRectF(box.left() + left - 1, box.top() + 5, right - left + 2, box.height() - 10)
+            _fill(painter, marked.intersected(QRectF(box.adjusted(-1, 0, 0, 0))), tinted(c.bands["tool_call"], 0.4), 2)
+        room = option.fontMetrics.horizontalAdvance(line.tag) + 2 * _PAD if line.tag else 0
+        taken = draw_elided(painter, box.adjusted(0, 0, -room, 0), line.text, font, c.text)
+        draw_elided(painter, box.adjusted(taken + _PAD, 0, 0, 0), line.tag, scaled(option.font, 0.92), c.warning)
+
+
+def _bar(painter: QPainter, box: QRectF, share: float, colour: QColor) -> None:
+    _fill(painter, box, QColor(colours().raised), box.height() / 2)
+    if share > 0:
+        box.setWidth(max(box.height(), box.width() * min(share, 1)))
+        _fill(painter, box, colour, box.height() / 2)
+
+
+def _fill(painter: QPainter, box: QRectF, colour: QColor, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(box, radius, radius)

@@ -1,0 +1,177 @@
+"""The start page of someone who has sessions: the choice of which count, the search, and what is shown of them."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QScrollArea, QStackedWidget, QWidget
+
+from inspector.document.library import fullness
+from inspector.formats.format import Listing
+from inspector.library.collection import files_in, items_in
+from inspector.library.overview import Overview, Scope, overview_of
+from inspector.library.wording import totals
+from inspector.model.errors import Progress
+from inspector.model.session import Address
+from inspector.text.wording import one_line
+from inspector.ui.features.all_sessions.parts import Activity
+from inspector.ui.features.all_sessions.pictures import MOST_LINES, Pictures
+from inspector.ui.features.all_sessions.results import Results
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, label, named, row
+from inspector.ui.shell.window import MainWindow
+
+_PERIODS = {"0": "All time", "1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
+_TYPING_MILLISECONDS = 500
+_FIRST_LOOK = 60
+"""So many of the newest files are looked at for the recent list, before the figures are worked out."""
+
+
+class AllSessions(QWidget):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window.start_page)
+        self._window = window
+        self.period = combo_box("Period", _PERIODS)
+        self.period.setCurrentIndex(max(0, self.period.findData(window.settings.get("overview-period", ""))))
+        self.project, self.agent = combo_box("Project", {"": "All projects"}), combo_box("Agent", {"": "All agents"})
+        self.search = named(QLineEdit(placeholderText="Search every session", clearButtonEnabled=True), "Search")
+        self.search.setMinimumWidth(170)
+        self.search.setMaximumWidth(280)
+        self._carry_on = button("Read the rest", self.refresh, "link")
+        self._carry_on.hide()
+        self.totals, self.reading = ElidedLabel(role="muted"), Activity("Reading", self._carry_on.show)
+        self.totals.hide()
+        self.results = Results(self._open, self.back)
+        self.pictures = Pictures(window, self._open, lambda *what: self._show_results().show_lines(*what))
+        self._scrolled = QScrollArea(widgetResizable=True)
+        self._scrolled.setFrameShape(QFrame.Shape.NoFrame)
+        self._scrolled.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scrolled.setWidget(self.pictures)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._scrolled)
+        self._stack.addWidget(self.results)
+        status = row(self.totals, self.reading, self._carry_on, STRETCH, spacing=14)
+        title = column(label("All sessions", "heading", scale=1.5), status, spacing=0)
+        header = row(title, self.period, self.project, self.agent, self.search)
+        header.setStretchFactor(title, 2)
+        header.setStretchFactor(self.search, 1)
+        self.setLayout(column(header, self._stack, margins=(16, 10, 16, 8), spacing=10, grow=self._stack))
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._search)
+        self.search.textChanged.connect(lambda text: self._typing.start() if text else self.back())
+        self.search.returnPressed.connect(self._search)
+        for box in (self.period, self.project, self.agent):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(9)
+            box.currentIndexChanged.connect(self._choose)
+        window.start_page.add_overview(self)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(int(self.period.currentData()), self.project.currentData(), self.agent.currentData())
+
+    def refresh(self) -> None:
+        self._carry_on.hide()
+        first = not self.pictures.recent.lines
+        self.reading.job.start(partial(self._read, self._window.places.all, self.scope, first), self._arrived)
+
+    def focus_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def back(self) -> None:
+        self._typing.stop()
+        self.results.looking.job.cancel()
+        self.search.clear()
+        self._stack.setCurrentWidget(self._scrolled)
+        self.search.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that the search field and the lists have no use for."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.back()
+        elif event.key() == Qt.Key.Key_Down and self.search.hasFocus():
+            (self.results.list if self.results.isVisible() else self.pictures.recent).setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _read(
+        self, places: Sequence[Path], scope: Scope, first: bool, progress: Progress
+    ) -> tuple[Overview, list[Listing]]:
+        items = items_in(files_in(places), progress)
+        if first:
+            newest = (item.titled() for item in items[:_FIRST_LOOK] if item.modified >= scope.since)
+            if recent := _ready(each for each in newest if each and scope.takes(each)):
+                self.reading.job.post(partial(self._show_recent, recent))
+        overview = overview_of(items, scope, progress)
+        return overview, _ready(entry.listing() for entry in reversed(overview.sessions))
+
+    def _show_recent(self, recent: list[Listing]) -> None:
+        self.pictures.show_recent(recent)
+        self._set_shown(True)
+
+    def _arrived(self, found: tuple[Overview, list[Listing]]) -> None:
+        overview, recent = found
+        self.totals.setText(totals(overview) if overview.sessions else "No session fits this choice.")
+        self.totals.show()
+        _offer(self.project, overview.all_projects)
+        _offer(self.agent, overview.all_agents)
+        self.pictures.show_recent(recent)
+        self.pictures.show_overview(overview)
+        self._window.start_page.show_unreadable([f"{each.address.path}: {each.cause}" for each in overview.unreadable])
+        self._set_shown(bool(overview.all_agents or overview.has_older))
+
+    def _set_shown(self, shown: bool) -> None:
+        window, focus = self._window, self._window.focusWidget()
+        takes_focus = self.isHidden() and (focus in (None, window.tabs) or window.start_page.isAncestorOf(focus))
+        window.start_page.show_overview(shown)
+        if window.settings.get("has-sessions", False) != shown:
+            window.settings.set("has-sessions", shown)
+        if shown and takes_focus and self.isVisible():
+            self.search.setFocus()
+        window.refresh()
+
+    def _choose(self) -> None:
+        self._window.settings.set("overview-period", self.period.currentData())
+        self.refresh()
+        self._search()
+
+    def _search(self) -> None:
+        self._typing.stop()
+        if text := self.search.text().strip():
+            self._show_results().search(text, self._window.places.all, self.scope)
+        else:
+            self._stack.setCurrentWidget(self._scrolled)
+
+    def _show_results(self) -> Results:
+        self._stack.setCurrentWidget(self.results)
+        return self.results
+
+    def _open(self, address: Address, at: int | None) -> None:
+        # Someone who is working through a list wants to come back to it.
+        self._window.start_page.stays = self.results.isVisible()
+        self._window.opener.open(address, row=at)
+        self._window.start_page.stays = False
+
+
+def _ready(listings: Iterable[Listing]) -> list[Listing]:
+    found = list(islice(listings, MOST_LINES))
+    for listing in found:
+        fullness(listing)  # It may import the price list, which would stall the window.
+    return found
+
+
+def _offer(box: QComboBox, names: set[str]) -> None:
+    """The choice that was made stays, also when the period holds nothing of it."""
+    chosen = box.currentData()
+    wanted = sorted({*names, chosen} - {""}, key=str.casefold)
+    if wanted != [box.itemData(at) for at in range(1, box.count())]:
+        with QSignalBlocker(box):
+            while box.count() > 1:
+                box.removeItem(1)
+            for name in wanted:
+                box.addItem(one_line(name, 60), name)
+            box.setCurrentIndex(box.findData(chosen))
+        box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 30)

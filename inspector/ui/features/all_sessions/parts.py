@@ -1,0 +1,43 @@
+"""The pieces that the page is made of: a card, work under way, and a line for a session."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame, QLayout, QProgressBar, QWidget
+
+from inspector.document.library import age, project_name
+from inspector.formats.format import Listing
+from inspector.text.wording import EDITED, one_line
+from inspector.ui.features.all_sessions.lines import Line
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, named, row
+
+
+def card(heading: str | QWidget, content: QWidget | QLayout, *beside: QWidget) -> QFrame:
+    title = row(
+        label(heading, "heading") if isinstance(heading, str) else heading, STRETCH, *beside, margins=(8, 0, 8, 0)
+    )
+    return frame(column(title, content, margins=(8, 10, 8, 6), spacing=4, grow=content), "card")
+
+
+class Activity(QWidget):
+    """A job with its progress and its Cancel, in sight only while it runs."""
+
+    def __init__(self, doing: str, cancelled: Callable[[], object]) -> None:
+        super().__init__()
+        self.job = Job(self)
+        bar = named(QProgressBar(maximum=1000, textVisible=False), doing)
+        bar.setFixedWidth(90)
+        cancel = button("Cancel", self.job.cancel, "link")
+        cancel.clicked.connect(lambda: cancelled())
+        self.setLayout(row(label(f"{doing}…", "muted"), bar, cancel))
+        self.job.progressed.connect(lambda share: bar.setValue(round(1000 * share)))
+        self.job.busy_changed.connect(self.setVisible)
+        self.job.busy_changed.connect(lambda: bar.setValue(0))
+        self.hide()
+
+
+def session_line(listing: Listing, run: Callable[[], object]) -> Line:
+    title = listing.title.removesuffix(EDITED)
+    note = " · ".join(filter(None, (one_line(project_name(listing.project), 20), listing.agent, age(listing))))
+    tip = f"{listing.title}\n{listing.address.path}"
+    return Line(one_line(title), run, note, tip=tip, tag="edited" if title != listing.title else "")

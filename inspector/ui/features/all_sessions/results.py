@@ -1,0 +1,104 @@
+"""The list that takes the overview's place: the hits of a search, or the sessions behind a figure."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from inspector.library.collection import Unreadable, files_in, items_in
+from inspector.library.overview import Scope
+from inspector.library.search import Hit, Match, search_all
+from inspector.model.errors import Progress
+from inspector.model.session import Address
+from inspector.text.wording import one_line, plural
+from inspector.ui.features.all_sessions.lines import Line, Lines
+from inspector.ui.features.all_sessions.parts import Activity, card, session_line
+from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, row
+
+Open = Callable[[Address, int | None], object]
+_FIRST_MATCHES = 3
+
+
+class Results(QWidget):
+    def __init__(self, open_at: Open, back: Callable[[], object]) -> None:
+        super().__init__()
+        self._open = open_at
+        self._hits, self._unreadable = 0, list[Unreadable]()
+        self.heading, self.status = ElidedLabel(role="heading"), ElidedLabel(role="muted")
+        self.list = Lines("Results", scrolls=True)
+        self.looking = Activity("Looking", lambda: self._count("Stopped. So far it was found in {}."))
+        title = frame(row(button("‹ Overview", back, "link"), self.heading, self.status, spacing=12))
+        self.setLayout(column(card(title, self.list, self.looking)))
+
+    def show_lines(self, heading: str, status: str, make: Callable[[Progress], Sequence[Line]]) -> None:
+        """`make` runs in the background, as titles are read from the files."""
+        self._begin(heading, status)
+        self.looking.job.start(make, self._listed)
+
+    def search(self, text: str, places: Sequence[Path], scope: Scope) -> None:
+        self._begin(f"“{one_line(text, 60)}”", "")
+        job = self.looking.job
+
+        def work(progress: Progress) -> None:
+            items = [item for item in items_in(files_in(places), progress) if item.modified >= scope.since]
+            with closing(search_all(items, text, progress)) as found:
+                for each in found:
+                    if isinstance(each, Unreadable) or scope.takes(each.listing):
+                        job.post(partial(self._arrived, each))
+
+        job.start(work, lambda _: self._searched(scope))
+
+    def _begin(self, heading: str, status: str) -> None:
+        self._hits, self._unreadable = 0, []
+        self.heading.setText(heading)
+        self.status.setText(status)
+        self.list.show_lines([])
+
+    def _listed(self, lines: Sequence[Line]) -> None:
+        self.list.show_lines(lines)
+        self.list.setFocus()
+
+    def _arrived(self, found: Hit | Unreadable) -> None:
+        if isinstance(found, Unreadable):
+            self._unreadable.append(found)
+            return
+        self._hits += 1
+        self._count("Found in {}.")
+        address = found.listing.address
+        passages = [self._passage(address, match) for match in found.matches]
+        if unquoted := found.rows[len(passages) :]:
+            more = f"and {plural(len(unquoted), 'more message')}: open the session to find them"
+            passages.append(Line(more, partial(self._open, address, unquoted[0]), lead=" "))
+        if len(passages) > _FIRST_MATCHES + 1:
+            unfold = partial(self.list.unfold, passages[_FIRST_MATCHES:])
+            passages[_FIRST_MATCHES:] = [Line("", unfold, lead=f"Show {len(found.rows) - _FIRST_MATCHES:,} more…")]
+        title = session_line(found.listing, partial(self._open, address, found.rows[0]))._replace(heading=True)
+        self.list.insert(len(self.list.lines), [title, *passages])
+
+    def _passage(self, address: Address, match: Match) -> Line:
+        return Line(
+            match.before + match.text + match.after,
+            partial(self._open, address, match.row),
+            note="no longer in context" if match.gone else "",
+            tip=f"Row {match.row + 1:,}",
+            lead=one_line(match.speaker, 40),
+            match=(len(match.before), len(match.before + match.text)),
+        )
+
+    def _searched(self, scope: Scope) -> None:
+        if not self._hits:
+            narrowed = "No session of this period, project and agent holds that text."
+            self.status.setText("No session holds that text." if scope == Scope() else narrowed)
+        if self._unreadable:
+            lines = [Line("Could not be searched", heading=True), *map(unreadable_line, self._unreadable)]
+            self.list.insert(len(self.list.lines), lines)
+
+    def _count(self, sentence: str) -> None:
+        self.status.setText(sentence.format(plural(self._hits, "session")))
+
+
+def unreadable_line(file: Unreadable) -> Line:
+    name = " ".join(filter(None, (file.address.path.name, file.address.session)))
+    return Line(one_line(f"{name}: {file.cause}", 400), tip=f"{file.address.path}\n{file.cause}")
