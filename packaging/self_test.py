@@ -18,6 +18,7 @@ from PIL import Image, ImageChops
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT))
 from inspector.cli.commands import COMMANDS  # noqa: E402
+from inspector.library.workers import WORTH_A_PROCESS  # noqa: E402
 from tests.support.model_server import ModelServer  # noqa: E402
 
 _PASSED_ON = ("PATH", "LANG", "SYSTEMROOT", "WINDIR", "TEMP", "TMP", "TMPDIR")
@@ -111,6 +112,20 @@ def edits(user: User) -> None:
         require(reopened and reopened < edit["tokens_before"], f"{name} saves a smaller session")
 
 
+def sums_up(user: User) -> None:
+    """Enough sessions for the work to go to processes of their own."""
+    (folder := user.home / "many").mkdir()
+    demo = (user.home / _DEMO).read_bytes()
+    copies = 2 * WORTH_A_PROCESS // len(demo) + 1
+    for number in range(copies):
+        (folder / f"{number}.jsonl").write_bytes(demo)
+    one, many = user.ask("report", _DEMO), user.ask("report", "many", "--threshold")
+    require(many["sessions"] == copies and not many["unreadable"], "report reads every session")
+    require(many["input_tokens"] == one["input_tokens"] > 0 and many["cost"], "report counts a repeated call once")
+    request = next(row["text"] for row in user.ask("list", _DEMO) if row["kind"] == "user")
+    require(len(user.ask("search", request[:30].upper(), "many")) == copies, "search finds a request")
+
+
 def summarises(user: User) -> None:
     for api in ("openai", "anthropic"):
         with ModelServer() as server:
@@ -125,7 +140,7 @@ def main() -> None:
     program = parser.parse_args().program.absolute()
     with tempfile.TemporaryDirectory() as home:
         user = User(program, Path(home))
-        for part in (draws, counts, edits, summarises):
+        for part in (draws, counts, edits, sums_up, summarises):
             part(user)
         require(user.used >= set(COMMANDS), "every command was run")
 

@@ -23,6 +23,7 @@ from inspector.tools.output import from_json_fields, unwrap
 
 PASSAGES = 50
 """So many of a session's rows come with the words around the match."""
+_SPOKEN = (Kind.USER, Kind.ASSISTANT)
 _BEFORE, _AFTER = 36, 160
 _SPELT_OTHERWISE = re.compile(r"[\x00-\x1f\"\\/,:{}\[\]]\s*")
 """What JSON escapes, and its own punctuation, which is spaced at will."""
@@ -46,6 +47,7 @@ class Hit(NamedTuple):
     listing: Listing
     rows: list[int]
     matches: list[Match]
+    """What the person and the agent said comes first, as a word in a tool's output is less often the one meant."""
 
 
 def search_all(
@@ -73,19 +75,19 @@ def _search(wanted: str, item: Item, progress: Progress) -> Hit | None:
         return None
     session, _ = read_session(item.address, progress)
     gone = {row for cut in session.cuts for row in cut.rows}
-    rows, matches = [], list[Match]()
-    for row, message in enumerate(session.messages):
+    found = {}
+    for row in range(len(session.messages)):
         progress(1.0)
-        said = _said(session, row)
-        if (at := folded(said).find(wanted)) >= 0:
-            rows.append(row)
-            if len(matches) < PASSAGES:
-                words = _passage(said, at, at + len(wanted))
-                matches.append(Match(row, speaker(message), message.abandoned or row in gone, *words))
-    if not rows:
+        if (at := folded(_said(session, row)).find(wanted)) >= 0:
+            found[row] = at
+    if not found:
         return None
+    matches = []
+    for row in sorted(found, key=lambda row: session.messages[row].kind not in _SPOKEN)[:PASSAGES]:
+        message, words = session.messages[row], _passage(_said(session, row), found[row], found[row] + len(wanted))
+        matches.append(Match(row, speaker(message), message.abandoned or row in gone, *words))
     named = Listing(item.address, session.agent, item.modified, item.size, session.title or item.address.path.name)
-    return Hit((item.titled() or named)._replace(project=session.project), rows, matches)
+    return Hit((item.titled() or named)._replace(project=session.project), list(found), matches)
 
 
 def _said(session: Session, row: int) -> str:

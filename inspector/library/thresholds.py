@@ -82,7 +82,7 @@ class Advice(NamedTuple):
         what = "the cost" if self.priced else "the tokens sent"
         return (
             f"Saves {low:.0%} to {high:.0%} of {what} against your {format_tokens(self.habit)}, judged on {count}. "
-            f"Needed later but lost: up to {then}, now {now}."
+            f"Of what the agent needed later, up to {then} is lost (now {now})."
         )
 
 

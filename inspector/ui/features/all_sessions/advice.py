@@ -51,7 +51,7 @@ class AdviceCard(QWidget):
         self._evidence = button(
             "Show the sessions", lambda: show_sessions(self._chosen.subject, self._chosen.sessions[::-1]), "link"
         )
-        pasted = column(row(self.setting, self._copy, grow=self.setting), self._where, spacing=2)
+        pasted = column(row(self.setting, self._copy, grow=self.setting), self._where, margins=(0, 4, 0, 0), spacing=2)
         self._paste, self._curve = frame(pasted), CostCurve()
         top = row(self.headline, STRETCH, self._evidence)
         body = column(

@@ -46,8 +46,8 @@ class Pictures(QWidget):
             lists.addWidget(card(each.accessibleName(), each), 1)
         self._spending = frame(column(card(self._went, self.split), lists, spacing=10, grow=lists))
         layout = column(top, self._spending, row(self.caveats, self._unreadable, grow=self.caveats), spacing=10)
-        layout.setStretch(0, 8)
-        layout.setStretch(1, 9)
+        layout.setStretch(0, 10)
+        layout.setStretch(1, 11)
         self.setLayout(layout)
         for widget in (self.advice, self._spending):
             # The recent sessions come first, and must not move when the rest arrives.

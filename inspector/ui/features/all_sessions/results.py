@@ -68,13 +68,13 @@ class Results(QWidget):
         self._count("Found in {}.")
         address = found.listing.address
         passages = [self._passage(address, match) for match in found.matches]
-        if unquoted := found.rows[len(passages) :]:
+        if unquoted := sorted({*found.rows} - {match.row for match in found.matches}):
             more = f"and {plural(len(unquoted), 'more message')}: open the session to find them"
             passages.append(Line(more, partial(self._open, address, unquoted[0]), lead=" "))
         if len(passages) > _FIRST_MATCHES + 1:
             unfold = partial(self.list.unfold, passages[_FIRST_MATCHES:])
             passages[_FIRST_MATCHES:] = [Line("", unfold, lead=f"Show {len(found.rows) - _FIRST_MATCHES:,} more…")]
-        title = session_line(found.listing, partial(self._open, address, found.rows[0]))._replace(heading=True)
+        title = session_line(found.listing, partial(self._open, address, found.matches[0].row))._replace(heading=True)
         self.list.insert(len(self.list.lines), [title, *passages])
 
     def _passage(self, address: Address, match: Match) -> Line:
