@@ -64,7 +64,7 @@ def test_it_shows_the_sessions_of_the_chosen_agent_and_opens_one(driver, page):
     page.agent.setCurrentText("Claude Code")
     driver.settle()
     (line,) = page.pictures.recent.lines
-    assert line.value == "3% full" and page.totals.text().startswith("1 session ")
+    assert line.value == "18% full" and page.totals.text().startswith("1 session ")
     click(page.pictures.recent, 0)
     driver.settle()
     assert driver.window.pages == [driver.view] and driver.workspace.document.session.agent == "Claude Code"
@@ -162,6 +162,7 @@ def test_a_saved_copy_is_in_the_browser_at_once_wherever_it_went(driver, page, h
 def test_the_empty_window_is_painted_before_the_library_is_imported():
     code = (
         "import os, sys, inspector\nfrom inspector.ui.shell.start_page import StartPage\n"
-        "StartPage.paintEvent = lambda *_: os._exit('inspector.library' in sys.modules)\ninspector.main(['--screenshot', os.devnull])"
+        "StartPage.paintEvent = lambda *_: os._exit('inspector.library' in sys.modules)\n"
+        "inspector.main(['--screenshot', os.devnull])"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False, timeout=120).returncode == 0

@@ -62,7 +62,8 @@ def _add_to(view: SessionView) -> None:
     view.workspace.current_changed.connect(lambda: link.setVisible(_subagent(view) is not None))
     context = view.workspace.context
     replies = context.order[(context.is_sent & (context.kinds == Kind.ASSISTANT))[context.order]]
-    view.workspace.look_at_line(int((replies if len(replies) else context.order)[-1]), reveal=False)
+    if view.workspace.current is None:  # It may have been opened at a row.
+        view.workspace.look_at_line(int((replies if len(replies) else context.order)[-1]), reveal=False)
 
 
 def _show_as(key: str, view: SessionView) -> None:

@@ -168,7 +168,7 @@ class Opener(QObject):
 def _look_at(view: "SessionView", row: int | None) -> None:
     """The file may have changed since the row was found in it."""
     if row is not None and (rows := len(view.workspace.shown.session.messages)):
-        view.workspace.look_at(min(row, rows - 1))
+        view.workspace.unfold_to(min(row, rows - 1))
         view.show_panel(view.detail)
 
 
