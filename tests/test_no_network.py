@@ -20,6 +20,7 @@ OPTIONS = {
     "compress": ["--auto", "--save"],
     "fit": ["--target", "10%", "--closest", "--save"],
     "export": ["--as", "markdown"],
+    "report": ["--threshold"],
 }
 
 
@@ -44,7 +45,8 @@ def watched(tmp_path):
 def test_no_command_touches_the_network(watched, tmp_path, command):
     demo = shutil.copy(DEMO, tmp_path)
     subject = tmp_path if command == "sessions" else demo
-    output, events = watched("-m", "inspector", command, subject, *OPTIONS.get(command, ()))
+    words = [command, "the"] if command == "search" else [command]
+    output, events = watched("-m", "inspector", *words, subject, *OPTIONS.get(command, ()))
     assert output and events == []
 
 

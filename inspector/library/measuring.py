@@ -97,19 +97,16 @@ def _calls(session: Session, counts: Counts) -> NDArray[Any]:
         tokens = size, output, min(counts.overhead, size), missed, compacting
         costs = paid + output * prices.output + summarising, (paid - extra) / max(size, 1), output * prices.output
         extras = (extra, summarising) if missed else (0, extra + summarising)
-        keys = _keys(call, response, time, reply.size if reply else 0, session)
+        keys = _keys(call, response, time, session)
         lines.append((keys, moment, *tokens, *costs, *extras, call.row, any(prices), False))
     return np.array(lines, dtype=CALL)
 
 
-def _keys(call: Call, response: str, time: str, length: int, session: Session) -> tuple[int, ...]:
-    """A copy may give a reply a new id, or a new time, but not both. Without usage only the two together will do.
-
-    In a file without times, the length of the reply stands in.
-    """
+def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, ...]:
+    """A copy may give a reply a new id, or a new time, but not both. Without usage only the two together will do."""
     usage = call.input, call.output, call.cache_read, call.cache_write
     alone = response, time or str(session.address)
-    marks = ((response, usage), (time or length, usage)) if call.input else (alone, alone)
+    marks = ((response, usage), (time or response, usage)) if call.input else (alone, alone)
     return tuple(int.from_bytes(hashlib.blake2b(ascii(mark).encode(), digest_size=8).digest()) for mark in marks)
 
 

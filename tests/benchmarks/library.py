@@ -57,7 +57,9 @@ def unindexed_opencode(path, count):
                 ("message", "id, ?1, time_created, data"),
             ):
                 first = "1" if table == "session" else "12"
-                connection.execute(f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE rowid <= {first}", (f"s{number}",))
+                connection.execute(
+                    f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE rowid <= {first}", (f"s{number}",)
+                )
     return path
 
 

@@ -81,7 +81,8 @@ def test_a_fork_adds_only_its_own_calls(tmp_path):
     assert (found.total.tokens, found.calls, found.repeated_calls) == (reported(fork), 13, 12)
 
 
-@pytest.mark.parametrize("name", BUILT)
+# That one has no times, as no real export does, and its copy gets new ids: nothing is left to know a call by.
+@pytest.mark.parametrize("name", [name for name in BUILT if name != "opencode/second"])
 def test_our_own_copy_adds_nothing_and_is_told_from_its_original(name, tmp_path):
     BUILT[name](path := tmp_path / "s.json")
     os.utime(path, (1e9, 1e9))

@@ -36,7 +36,7 @@ def test_a_bad_value_does_not_lose_the_others(home, request):
     assert colours() is DARK and [entry.path for entry in driver.window.opener.recent] == ["/work/a.jsonl"]
     assert min(driver.open(DEMO).splitters["panels"].sizes()) > 400
     browser = driver.window.findChild(Browser)
-    assert browser.folders == [home] and browser.order.currentText() == "Newest"
+    assert browser.window().places.folders == [home] and browser.order.currentText() == "Newest"
 
 
 def test_saving_a_setting_keeps_what_another_window_stored(home):

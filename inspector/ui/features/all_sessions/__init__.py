@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def install(window: "MainWindow") -> None:
     loader = _Loader(window)
     window.commands.add(
-        WindowAction("all-sessions", "file", "A&ll Sessions", lambda w: w.show_page(w.start_page), "Ctrl+Shift+A", 1),
+        WindowAction("all-sessions", "file", "All S&essions", lambda w: w.show_page(w.start_page), "Ctrl+Shift+A", 1),
         WindowAction("search-all", "edit", "Search All Sessions…", lambda _: loader.search(), "Ctrl+Shift+F", 6),
     )
 
