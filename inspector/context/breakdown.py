@@ -1,4 +1,4 @@
-"""What fills a context, by kind, tool, file and message. Every view adds up to the gauge."""
+"""What fills a context, by kind, turn, tool, file and message. Every view adds up to the gauge."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 
 from inspector import tools
 from inspector.context.parts import parts
+from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
@@ -24,6 +25,7 @@ HEAVIEST = 50
 
 class Grouping(StrEnum):
     KIND = "Kind"
+    TURN = "Turn"
     TOOL = "Tool"
     FILE = "File"
     MESSAGE = "Message"
@@ -53,6 +55,8 @@ def breakdown(context: Context, grouping: Grouping, progress: Progress = no_prog
     rows = np.flatnonzero(context.tokens).tolist()
     if grouping is Grouping.KIND:
         shares = scales.grouped({row: KIND_NAMES[Kind(context.kinds[row])] for row in rows})
+    elif grouping is Grouping.TURN:
+        shares = _by_turn(scales, rows, progress)
     elif grouping is Grouping.TOOL:
         shares = _by_tool(scales, rows)
     elif grouping is Grouping.FILE:
@@ -108,6 +112,18 @@ class _Scales:
 
 def _heaviest_first(shares: Iterable[Share]) -> list[Share]:
     return sorted(shares, key=lambda share: -share.tokens)
+
+
+def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[Share]:
+    """A summary stands for many turns, so it is a line of its own."""
+    context, turns = scales.context, turns_of(scales.context.ledger)
+    numbers, titles, names = turns.numbers(context).tolist(), {}, {}
+    for row in rows:
+        if (number := numbers[row]) not in titles:
+            progress(number / len(turns))
+            titles[number] = f"{number + 1:,}. {turn_title(context.session, turns[number])}"
+        names[row] = KIND_NAMES[Kind.SUMMARY] if context.kinds[row] == Kind.SUMMARY else titles[number]
+    return scales.grouped(names)
 
 
 def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[Share]:

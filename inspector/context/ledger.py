@@ -172,6 +172,13 @@ class Ledger:
         return partners
 
     @cached_property
+    def call_of(self) -> Ints:
+        """For each result the row of its call, and for any other row itself."""
+        rows = np.arange(len(self.session.messages))
+        rows[list(self.partners)] = list(self.partners.values())
+        return np.minimum(rows, np.arange(len(rows)))
+
+    @cached_property
     def message_array(self) -> NDArray[np.object_]:
         """The session's rows as an array, from which many can be taken at once."""
         return np.fromiter(self.session.messages, dtype=np.object_)

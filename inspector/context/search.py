@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from inspector.context.breakdown import tool_name
@@ -31,12 +32,13 @@ class Query:
     """When empty, every row that passes the filters is a hit."""
     is_pattern: bool = False
     match_case: bool = False
-    kind: Kind | None = None
+    kinds: frozenset[Kind] = frozenset()
+    """Empty for any kind."""
     tool: str = ""
     state: State | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.text or self.tool) or self.kind is not None or self.state is not None
+        return bool(self.text or self.tool or self.kinds) or self.state is not None
 
 
 class Passage(NamedTuple):
@@ -64,8 +66,8 @@ class Hits(NamedTuple):
 def search(context: Context, query: Query, progress: Progress = no_progress) -> Hits:
     """A cleared row is searched by the text that it had."""
     order = context.order
-    if query.kind is not None:
-        order = order[context.kinds[order] == query.kind]
+    if query.kinds:
+        order = order[np.isin(context.kinds[order], list(query.kinds))]
     if query.state is not None:
         order = order[context.states[order] == query.state]
     rows = [row for row in order.tolist() if not query.tool or tool_name(context, row) == query.tool]

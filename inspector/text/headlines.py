@@ -20,7 +20,7 @@ _SPEAKERS = {
     Kind.SNIP_MARKER: "Snip",
 }
 _SLASH_COMMAND = re.compile(r"^/[\w:-]*(?:\s+|$)")
-_EMPHASIS = re.compile(r"\*\*|`")
+_MARKDOWN = re.compile(r"\*\*|`|^#{1,6} |\[([^][\n]{1,200})\]\([^()\s]{1,300}\)", re.MULTILINE)
 _MOST_READ = 2000
 
 
@@ -44,7 +44,7 @@ def headline(message: Message, content: Content, project: str = "") -> str:
     if message.kind is Kind.TOOL_RESULT:
         text = output.opening(text)
     if message.kind in (Kind.ASSISTANT, Kind.THINKING):
-        text = _EMPHASIS.sub("", text.lstrip()[:_MOST_READ])
+        text = _MARKDOWN.sub(r"\1", text.lstrip()[:_MOST_READ])
     parts = [f"{message.label}:"] if message.label else []
     if content.images:
         parts.append(f"[{plural(len(content.images), 'image')}]")

@@ -27,7 +27,7 @@ def context(tmp_path):
         (Query("a.b", is_pattern=True), (0, 4), 2),
         (Query("^needle", is_pattern=True), (2,), 1),
         (Query("q*", is_pattern=True), (), 0),
-        (Query("needle", kind=Kind.USER), (0,), 1),
+        (Query("needle", kinds=frozenset({Kind.USER})), (0,), 1),
         (Query("needle", tool="Grep"), (1, 2), 3),
         (Query("needle", state=State.LIVE), (0, 1), 2),
         (Query(state=State.CLEARED), (2,), 0),

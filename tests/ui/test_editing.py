@@ -50,11 +50,10 @@ def test_drag_over_the_chart_apply_save_reopen_and_restore(driver, path):
     dialog = saved_with_the_dialog(driver)
     saved = dialog.result_of_save.address
     assert dialog.command.toPlainText().replace("'", "").endswith(f"claude --resume {saved.path}")
-    driver.press("Done", dialog)
-    assert not driver.window.isWindowModified() and path.read_bytes() == original
+    assert not view.banners.texts and not driver.window.isWindowModified() and path.read_bytes() == original
     assert sent(opened(saved.path).context) == sent(proposal.after)
 
-    driver.press("Open it")
+    driver.press("Open it", dialog)
     driver.settle()
     driver.press("Messages")
     context = driver.workspace.context

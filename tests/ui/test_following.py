@@ -83,14 +83,14 @@ def test_a_saved_copy_that_the_session_has_outgrown_is_no_longer_offered(driver,
     banners = driver.view.banners.texts
     driver.keys("F5")
     driver.settle()
-    assert "saved" in banners and not driver.workspace.document.unsaved
+    assert not banners and driver.window.commands["copy-resume"].isEnabled() and not driver.workspace.document.unsaved
 
     log.user("more")
     log.reply("and more")
     log.write(path)
     driver.keys("F5")
     driver.settle()
-    assert "saved" not in banners and "lacks the 2 messages" in banners["outgrown"]
+    assert not driver.window.commands["copy-resume"].isEnabled() and "lacks the 2 messages" in banners["outgrown"]
     assert driver.workspace.document.unsaved and "Not saved" in driver.view.bar.remarks.text()
 
 

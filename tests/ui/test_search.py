@@ -62,7 +62,7 @@ def test_a_match_is_painted_in_its_row_until_the_bar_is_closed(driver, bar):
 def test_filters_narrow_the_list_until_the_bar_is_closed(driver, bar):
     everything = len(driver.view.transcript.rows.rows)
     choose(driver, bar, "tool", "Grep")
-    choose(driver, bar, "kind", "Tool results")
+    choose(driver, bar, "kinds", "Tool results")
     bar.only_hits.click()
     assert driver.view.transcript.rows.rows.tolist() == list(bar.hits.rows) and len(bar.hits.rows) == 4
     driver.keys("Esc")

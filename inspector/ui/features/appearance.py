@@ -21,8 +21,11 @@ On the chart
     The wheel zooms, a right-button drag pans, a double click shows all.
 
 In the list
-    Drag, or Shift with the arrow keys, to select. Ctrl adds single rows.
-    Enter reads the message. Space folds a divider's messages away.
+    A click only reads. Drag, or use Shift or Ctrl, to select and preview.
+    Right and Left unfold and fold a turn. Space folds a divider's messages away.
+
+In the reading view
+    Right and Left go from block to block, and Enter unfolds one.
 
 On the gauge
     Drag to the size that you want, for a plan that reaches it.
@@ -69,6 +72,6 @@ def _restore_layout(view: "SessionView") -> None:
 
 
 def _remember_layout(view: "SessionView") -> None:
-    if view.isVisible():
+    if view.isVisible() and view.shown_as != "reading":
         for name, splitter in view.splitters.items():
             view.main_window.settings.set(f"split-{name}", splitter.sizes())

@@ -18,7 +18,7 @@ from inspector.ui.shell.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 _ZOOM = 0.6
-_VIEWS = {"turns": ("Turns", "Alt+1"), "messages": ("Messages", "Alt+2")}
+_VIEWS = {"turns": ("Turns", "Alt+1"), "messages": ("Messages", "Alt+2"), "reading": ("Read", "Alt+3")}
 
 
 def install(window: MainWindow) -> None:

@@ -1,13 +1,15 @@
 """Drop the work of the selected turns, or of all but the newest."""
 
+from dataclasses import replace
 from functools import partial
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.work import drop_old_work, drop_work
 from inspector.context.turns import turn_at
+from inspector.model.edits import Restore
 from inspector.model.message import Kind
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, ElidedLabel, row, sentence
+from inspector.ui.kit.widgets import STRETCH, row, sentence
 from inspector.ui.session.planning import Planner, Strip
 from inspector.ui.session.transcript.view import Link
 from inspector.ui.session.workspace import Mode, Workspace
@@ -24,6 +26,16 @@ def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
         SessionAction("drop-work", "edit", "&Drop the Work", _drop_chosen, "Ctrl+D", 2, _can_drop, on_rows=True),
+        SessionAction(
+            "restore-work",
+            "edit",
+            "Restore the Turn's Work",
+            lambda view: _restore_turn(view.workspace, view.workspace.current),
+            "Ctrl+Alt+D",
+            2,
+            lambda view: _cuts_in_turn(view.workspace, view.workspace.current),
+            on_rows=True,
+        ),
         SessionAction(
             "drop-old-work",
             "compact",
@@ -42,11 +54,12 @@ class OldWorkStrip(Strip):
         super().__init__(workspace, "Drop old work")
         self.keep = NumberBox("Newest turns to leave whole", _KEEP_TURNS, 9999)
         words = sentence("Drop the work of all but the newest {count} turns.", count=self.keep)
-        self.setLayout(row(*words, ElidedLabel(_WHAT_STAYS, "muted"), STRETCH, margins=(14, 5, 12, 5)))
+        self.setLayout(row(*words, STRETCH, margins=(14, 5, 12, 5)))
         self.keep.valueChanged.connect(self.replan)
 
     def planner(self) -> Planner:
-        return partial(drop_old_work, keep_turns=self.keep.value())
+        keep = self.keep.value()
+        return lambda context: _explained(drop_old_work(context, keep))
 
 
 def _add_to(view: SessionView) -> None:
@@ -56,10 +69,33 @@ def _add_to(view: SessionView) -> None:
     )
     view.add_above_list(view.keep(OldWorkStrip(workspace)))
     view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
+    view.transcript.turn_links.append(
+        Link("Restore", partial(_cuts_in_turn, workspace), partial(_restore_turn, workspace))
+    )
 
 
 def _plan(workspace: Workspace) -> Proposal:
-    return drop_work(workspace.context, workspace.selection)
+    return _explained(drop_work(workspace.context, workspace.selection))
+
+
+def _explained(proposal: Proposal) -> Proposal:
+    return replace(proposal, notes=(_WHAT_STAYS, *proposal.notes)) if proposal.edits else proposal
+
+
+def _cuts_in_turn(workspace: Workspace, row: int | None) -> list[int]:
+    """The user's snips that can be restored, and whose cards are folded into this row's turn."""
+    context = workspace.context
+    if row is None or workspace.shown is not context:
+        return []
+    rows = workspace.outline.rows_in(turn_at(context.ledger, int(context.places[row])).rows)
+    markers = rows[(context.kinds[rows] == Kind.SNIP_MARKER) & context.is_sent[rows]].tolist()
+    cuts = (context.dividers[marker] for marker in markers if marker in context.dividers)
+    return [number for number in cuts if not context.why_not_restorable(number)]
+
+
+def _restore_turn(workspace: Workspace, row: int | None) -> None:
+    edits = tuple(Restore(number) for number in _cuts_in_turn(workspace, row))
+    workspace.apply(Proposal(workspace.context, edits, "restored", "Restore the work of 1 turn"))
 
 
 def _has_work(workspace: Workspace, row: int) -> bool:

@@ -29,6 +29,9 @@ class Colours:
     warning_surface: str
     danger: str
     good: str
+    added: str
+    removed: str
+    """Behind the lines of a diff."""
     bands: Mapping[str, str]
     """By `Kind.key`, with `overhead` and `unexplained`."""
     series: tuple[str, ...]
@@ -53,6 +56,8 @@ LIGHT = Colours(
     warning_surface="#fdf3df",
     danger="#b3261e",
     good="#116b46",
+    added="#dcf3e4",
+    removed="#fbe3e1",
     bands={
         "overhead": "#9aa3b2",
         "system": "#c9ced8",
@@ -86,6 +91,8 @@ DARK = Colours(
     warning_surface="#362d1b",
     danger="#ff9c92",
     good="#66d1a2",
+    added="#1b352b",
+    removed="#3f2428",
     bands={
         "overhead": "#5d6677",
         "system": "#8790a1",

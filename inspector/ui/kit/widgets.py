@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QTabWidget,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -121,6 +122,23 @@ class Switch(QWidget):
 
     def show_choice(self, key: str) -> None:
         self.buttons[key].setChecked(True)
+
+
+def disclosure(name: str, body: QWidget, text: str = "") -> QToolButton:
+    """Shows and hides `body`, which starts hidden."""
+    opener = named(QToolButton(), name)
+    opener.setCheckable(True)
+    opener.setToolTip("" if text else name)
+    opener.setStyleSheet("QToolButton { padding: 2px; } QToolButton:checked:!hover:!focus { background: none; }")
+    opener.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def show(opened: bool) -> None:
+        opener.setText(f"{'▾' if opened else '▸'} {text}".strip())
+        body.setVisible(opened)
+
+    opener.toggled.connect(show)
+    show(False)
+    return opener
 
 
 def check_box(text: str, tip: str = "", checked: bool = False) -> QCheckBox:

@@ -12,7 +12,7 @@ from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, Switch, butto
 from inspector.ui.session.gauge import Gauge
 from inspector.ui.session.workspace import Workspace
 
-_VIEWS = {"turns": "Turns", "messages": "Messages"}
+_VIEWS = {"turns": "Turns", "messages": "Messages", "reading": "Read"}
 
 
 class Header(QFrame):

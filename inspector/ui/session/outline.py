@@ -164,13 +164,13 @@ class Outline:
 def _hosts(context: Context) -> Ints:
     """For each row, the row whose line it shares: its own, unless it has nothing to say."""
     ledger, hosts = context.ledger, np.arange(len(context.kinds))
-    kinds, states = context.kinds[: len(ledger.units)], context.states
-    for call in np.append(ledger.calls_for[Purpose.EDIT], ledger.calls_for[Purpose.PLAN]).tolist():
-        hosts[ledger.partners.get(call, call)] = call
-    hosts = np.where((context.sizes <= _LARGEST_STOCK_RESULT) & (states == states[hosts]), hosts, np.arange(len(hosts)))
-    for result in np.flatnonzero(ledger.blank & (kinds == Kind.TOOL_RESULT)).tolist():
-        hosts[result] = ledger.partners.get(result, result)
-    hosts[np.flatnonzero(ledger.failed)] = np.flatnonzero(ledger.failed)
+    calls = ledger.call_of
+    kinds, states, sizes = (column[: len(calls)] for column in (context.kinds, context.states, context.sizes))
+    confirms = np.zeros(len(calls), dtype=np.bool_)
+    confirms[np.append(ledger.calls_for[Purpose.EDIT], ledger.calls_for[Purpose.PLAN])] = True
+    is_stock = ledger.blank | confirms[calls] & (sizes <= _LARGEST_STOCK_RESULT)
+    results = np.flatnonzero(is_stock & ~ledger.failed & (states == states[calls]))
+    hosts[results] = calls[results]
     # Thinking that the provider hides goes with what it led to.
     silent = ledger.blank & (kinds == Kind.THINKING)
     thinking, others = np.flatnonzero(silent), np.flatnonzero(~silent)

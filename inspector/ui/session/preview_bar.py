@@ -3,7 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
 
 from inspector.compaction.price import price_of
 from inspector.compaction.proposal import Proposal
@@ -12,31 +13,31 @@ from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.prices import Prices, next_prices
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, label, row, scaled, set_role
+from inspector.ui.kit.widgets import button, column, frame, label, row, scaled, set_role
 from inspector.ui.session.workspace import Workspace
+
+_GAP = 12
+_SAVED = "Saved. The File menu has the command that resumes it."
 
 
 class PreviewBar(QFrame):
-    """Always the same height, so that rows never move under a dragging pointer."""
+    """Two lines high, so that the list stays still. It grows rather than cut off the result or a warning."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._prices: Prices | None = None
         self.setProperty("role", "bottom")
-        self.summary, self.caution, self.remarks = ElidedLabel(), ElidedLabel(role="warning"), ElidedLabel(role="muted")
-        self.price = label(role="muted")
+        self.summary, self.caution, self.remarks = label(), label(role="warning"), label(role="muted")
         self.summary.setFont(scaled(self.font(), 1.05, bold=True))
         self.modes: dict[str, QPushButton] = {}
         self._mode_row = row(spacing=4)
         self.cancel_button = button("Cancel", workspace.cancel)
         self.apply_button = button("Apply", workspace.apply, "primary")
         self.apply_button.setMinimumWidth(84)
-        text = column(
-            row(self.summary, self.caution, STRETCH, spacing=14),
-            row(self.remarks, self.price, STRETCH, spacing=5),
-            spacing=2,
-        )
+        self._details = row(self.caution, self.remarks, spacing=0, grow=self.remarks)
+        self._text = text = frame(column(self.summary, self._details, spacing=2))
+        text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         buttons = row(self.cancel_button, self.apply_button, spacing=6)
         self.setLayout(row(self._mode_row, text, buttons, margins=(14, 7, 14, 7), spacing=16, grow=text))
         for signal in (workspace.changed, workspace.proposal_changed, workspace.shown_changed):
@@ -70,15 +71,33 @@ class PreviewBar(QFrame):
         summary, remarks = self._describe(proposal) if proposal else self._idle()
         self.summary.setText(summary)
         set_role(self.summary, "" if proposal else "muted")
-        # The price has a label of its own, so that it is the prose that gives way in a narrow window.
         price = price_of(proposal, self._prices) if proposal and proposal.edits else None
-        self.price.setText(str(price or ""))
+        self.setToolTip(str(price or ""))
         self.remarks.setText(remarks)
-        self.remarks.setVisible(bool(remarks))
         self.caution.setText(f"⚠ Holds {', '.join(proposal.cautions)}" if proposal and proposal.cautions else "")
+        self._wrap()
         self.apply_button.setEnabled(bool(proposal and proposal.edits))
         self.cancel_button.setEnabled(proposal is not None or self._workspace.armed)
         self._refresh_modes()
+
+    def _wrap(self) -> None:
+        """Only a label that needs to wraps, as Qt lays out the whole window again for each one that may."""
+        room, labels = self._text.width(), (self.summary, self.caution, self.remarks)
+        widths = [each.fontMetrics().horizontalAdvance(each.text()) for each in labels]
+        for each, width in zip(labels, widths, strict=True):
+            if each.wordWrap() != (wraps := width > room and self.isVisible()):
+                each.setWordWrap(wraps)
+        stacked = all(widths[1:]) and sum(widths[1:]) + _GAP > room
+        self._details.setDirection(QBoxLayout.Direction.TopToBottom if stacked else QBoxLayout.Direction.LeftToRight)
+        self._details.setSpacing(2 if stacked else _GAP)
+        self.caution.setVisible(bool(widths[1]))
+        self.remarks.setVisible(bool(widths[2]) or not widths[1])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._wrap()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._wrap()
 
     def _describe(self, proposal: Proposal) -> tuple[str, str]:
         if not proposal.edits:
@@ -95,10 +114,10 @@ class PreviewBar(QFrame):
             return "This view cannot be edited", "Go back to the session to make changes."
         if not document.done:
             return (
-                "Drag over the chart or the messages",
-                "You see what it frees first, and the original is never changed.",
+                "Select turns or messages to cut",
+                "Drag over the chart or the list. You see what it frees first, and the original is never changed.",
             )
-        next_step = "Not saved yet. Save writes a new session beside the original." if document.unsaved else "Saved."
+        next_step = "Not saved yet. Save writes a new session beside the original." if document.unsaved else _SAVED
         if document.session.traits.cannot_save:
             next_step = "This session cannot be saved. File > Continue In takes your edits to another agent."
         return _effect(document), next_step

@@ -51,9 +51,10 @@ class SessionView(Page):
         self._parts: dict[type, Any] = {}
 
         self._view_banner = Banners()
-        rows = row(self.transcript, self.overview, spacing=0)
+        self._rows = rows = frame(row(self.transcript, self.overview, spacing=0))
+        self._reading_page: QWidget | None = None
         self._list = column(self._view_banner, rows, spacing=0, grow=rows)
-        keyed = frame(column(self.legend, self.chart, spacing=0, grow=self.chart), "surface")
+        self._keyed = keyed = frame(column(self.legend, self.chart, spacing=0, grow=self.chart), "surface")
         left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[165, 365], growing=1)
         left.setMinimumWidth(480)
         body = _splitter(Qt.Orientation.Horizontal, left, self.panels, sizes=[860, 420], growing=0)
@@ -62,12 +63,12 @@ class SessionView(Page):
         self.setFocusProxy(self.transcript)
 
         self.transcript.rows_on_screen.connect(self.chart.show_rows_on_screen)
-        self.transcript.customContextMenuRequested.connect(self._offer_actions)
+        self.transcript.customContextMenuRequested.connect(self.offer_actions)
         self.transcript.opened.connect(lambda: self.show_panel(self.detail))
         workspace.shown_changed.connect(self._caption)
         self.header.views.chosen.connect(self.show_as)
         # A number field that kept the focus would take Undo for itself.
-        workspace.applied.connect(self.transcript.setFocus)
+        workspace.applied.connect(self.setFocus)
 
     @property
     def title(self) -> str:
@@ -88,16 +89,30 @@ class SessionView(Page):
 
     def show_panel(self, panel: QWidget) -> None:
         self.panels.setCurrentWidget(panel)
+        self.panels.show()
+
+    def set_reading_page(self, page: QWidget) -> None:
+        """What takes the place of the chart, the list and the panels while the session is shown as `reading`."""
+        self._reading_page = page
+        page.hide()
+        self._list.addWidget(page, 1)
 
     @property
     def shown_as(self) -> str:
-        return "turns" if self.workspace.visibility.by_turn else "messages"
+        return "reading" if self._rows.isHidden() else "turns" if self.workspace.visibility.by_turn else "messages"
 
     def show_as(self, key: str) -> None:
-        """Show the session as `turns` or as `messages`."""
-        self.workspace.list_by_turn(key == "turns")
-        self.header.views.show_choice(key)
-        self.transcript.setFocus()
+        """Show the session as `turns`, as `messages` or for `reading`."""
+        page = self._reading_page if key == "reading" else None
+        for widget in (self._rows, self._keyed, self.panels):
+            widget.setVisible(page is None)
+        if self._reading_page:
+            self._reading_page.setVisible(page is not None)
+        if key != "reading":
+            self.workspace.list_by_turn(key == "turns")
+        self.header.views.show_choice(self.shown_as)
+        self.setFocusProxy(page or self.transcript)
+        self.setFocus()
         self.main_window.refresh()
 
     def add_above_list(self, widget: QWidget) -> None:
@@ -124,7 +139,8 @@ class SessionView(Page):
             back = ("Back to the session", lambda: workspace.show_context(None))
             self._view_banner.put("view", workspace.caption, [back], warning=False, dismiss=False)
 
-    def _offer_actions(self) -> None:
+    def offer_actions(self) -> None:
+        """A menu, at the pointer, of what can be done with the current row or the selection."""
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([action for action in self.main_window.commands.for_rows() if action.isEnabled()])

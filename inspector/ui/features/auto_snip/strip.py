@@ -1,6 +1,7 @@
 """The settings of an automatic snip."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QComboBox
 from inspector.compaction.auto_snip import ON_REQUEST, SnipRules, auto_snip
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import agents_safeties
+from inspector.context.view import Context
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, check_box, named, row, sentence
 from inspector.ui.session.planning import Planner, Strip
@@ -41,9 +43,19 @@ class AutoSnipStrip(Strip):
     def planner(self) -> Planner:
         rules, window = self.rules, self.workspace.document.window
         size = rules.safety.usable_window(window)
-        return lambda context: auto_snip(context, size, rules)
+        return partial(_snip_down, window=size, rules=rules)
 
     def planned(self, proposal: Proposal) -> None:
         super().planned(proposal)
         if proposal.rows:
             self.workspace.look_at(proposal.rows[0])
+
+
+def _snip_down(context: Context, window: int, rules: SnipRules) -> Proposal:
+    """The strip promises a target, so below it there is nothing to do."""
+    size = rules.safety.size(context)
+    if rules.excess(size, window) > 0:
+        return auto_snip(context, window, rules)
+    title = f"Nothing to snip: at {size / window:.0%} it is within {rules.target:.0%} already"
+    counted = (f"That is by {rules.safety.agent}'s count.",) if rules.safety.agent else ()
+    return Proposal(context, (), "below_threshold", title, (*counted, "Lower the target to snip."))

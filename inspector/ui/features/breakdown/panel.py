@@ -1,10 +1,9 @@
 """The breakdown of the call chosen on the chart, or else of the present."""
 
-from functools import partial
-
+import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QFrame
+from PySide6.QtWidgets import QFrame
 
 from inspector.context.breakdown import Grouping, Share, breakdown
 from inspector.context.derive import derive
@@ -15,7 +14,7 @@ from inspector.ui.features.breakdown.table import GROUPINGS, ShareTable
 from inspector.ui.features.breakdown.treemap import Treemap
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import theme
-from inspector.ui.kit.widgets import ElidedLabel, button, column, row, scaled
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, Switch, button, column, row, scaled
 from inspector.ui.session.workspace import Workspace
 
 
@@ -24,19 +23,15 @@ class BreakdownPanel(QFrame):
         super().__init__()
         self._workspace, self._job = workspace, Job(self)
         self._grouping, self._stale, self._selecting = Grouping.KIND, True, False
+        self._is_new = True
         self.setProperty("role", "surface")
         self.title, self.picture, self.table = ElidedLabel(), Treemap(), ShareTable()
         self.title.setFont(scaled(self.font(), 1.1, bold=True))
         self.present = button("Back to now", lambda: workspace.choose_call(None), "link")
-        self.groupings = {each: button(text, partial(self._group_by, each)) for each, text in GROUPINGS.items()}
-        exclusive = QButtonGroup(self)
-        for grouping, choice in self.groupings.items():
-            choice.setCheckable(True)
-            choice.setChecked(grouping is self._grouping)
-            choice.setAccessibleName(f"Group by: {choice.text()}")
-            exclusive.addButton(choice)
+        self.switch = Switch("Group by", {each.value: text for each, text in GROUPINGS.items()})
+        self.switch.chosen.connect(lambda key: self._group_by(Grouping(key)))
         heading = row(self.title, self.present, grow=self.title)
-        top = column(heading, row(*self.groupings.values(), spacing=4), self.picture, margins=(12, 10, 12, 4))
+        top = column(heading, row(self.switch, STRETCH), self.picture, margins=(12, 10, 12, 4))
         self.setLayout(column(top, row(self.table, margins=(6, 0, 6, 0)), spacing=0))
         self.picture.chosen.connect(self.table.choose)
         self.table.itemSelectionChanged.connect(self._select)
@@ -45,11 +40,16 @@ class BreakdownPanel(QFrame):
             signal.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._stale:
+        workspace = self._workspace
+        if self._is_new and workspace.visibility.by_turn and len(workspace.outline.turns) > 1:
+            self._group_by(Grouping.TURN)
+        elif self._stale:
             self._refresh()
+        self._is_new = False
 
     def _group_by(self, grouping: Grouping) -> None:
         self._grouping = grouping
+        self.switch.show_choice(grouping)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -91,7 +91,11 @@ class BreakdownPanel(QFrame):
         rows = sorted({row for share in chosen for row in share.rows})
         self._selecting = True
         try:
-            self._workspace.select_scattered(rows, max(rows, key=sizes.__getitem__, default=None))
+            if self._grouping is Grouping.TURN and rows:
+                self._workspace.select(self._workspace.outline.whole_lines(np.array(rows)), arm=len(chosen) > 1)
+                self._workspace.look_at_line(rows[0])
+            else:
+                self._workspace.select_scattered(rows, max(rows, key=sizes.__getitem__, default=None))
         finally:
             self._selecting = False
 

@@ -16,7 +16,13 @@ from inspector.ui.kit.widgets import plain_tip
 
 NAME, SIZE, PERCENT, TOTAL_SENT = range(4)
 _FIGURES = ("Size", "Share", "Total sent")
-GROUPINGS = {Grouping.KIND: "Kind", Grouping.TOOL: "Tool", Grouping.FILE: "File", Grouping.MESSAGE: "Message"}
+GROUPINGS = {
+    Grouping.KIND: "Kind",
+    Grouping.TURN: "Turn",
+    Grouping.TOOL: "Tool",
+    Grouping.FILE: "File",
+    Grouping.MESSAGE: "Message",
+}
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -87,6 +93,7 @@ class ShareTable(QTreeWidget):
         self._grouping = grouping
         self._name_columns()
         self.setTextElideMode(Qt.TextElideMode.ElideLeft if grouping is Grouping.FILE else Qt.TextElideMode.ElideRight)
+        self.setColumnHidden(TOTAL_SENT, grouping is Grouping.TURN)  # A request needs the room.
         self.setRootIsDecorated(any(share.children for share in shares))
         self.addTopLevelItems([Line(share, total, self.fontMetrics().height() + 8) for share in shares])
         self.doItemsLayout()

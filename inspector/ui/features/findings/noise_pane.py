@@ -10,7 +10,7 @@ from inspector.text.wording import plural
 from inspector.ui.features.findings.embedders import name_in_use
 from inspector.ui.features.findings.histogram import Histogram
 from inspector.ui.features.findings.noise_controller import NoiseController
-from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, label, plain_tip, row
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, disclosure, frame, label, plain_tip, row
 from inspector.ui.shell.actions import Actions
 
 
@@ -26,9 +26,11 @@ class NoisePane(QFrame):
         self.embedder = button("Embedder", self._offer_embedders, "link")
         self._embedders = QMenu(self)
         self._embedders.addActions([commands[f"embedder-{name}"] for name in ("built-in", "hub", "folder")])
-        heading = row(label("Noise", "heading"), self.count, grow=self.count)
         buttons = row(self.teach, self.overrule, STRETCH, self.embedder, spacing=6)
-        self.setLayout(column(heading, self.warning, self.histogram, buttons, margins=(12, 8, 12, 8), spacing=4))
+        body = frame(column(self.warning, self.histogram, buttons, margins=(2, 0, 0, 4), spacing=4))
+        self.opener, self._called_for = disclosure("Noise controls", body, "Noise"), False
+        heading = row(self.opener, self.count, grow=self.count)
+        self.setLayout(column(heading, body, margins=(10, 4, 12, 4), spacing=4))
         self.histogram.valueChanged.connect(lambda value: controller.set_threshold(value / 100))
         self.show_scores(None)
 
@@ -50,6 +52,11 @@ class NoisePane(QFrame):
         )
         self.warning.setVisible(bool(self.warning.text()))
         self.count.setText("" if off else "Scoring…" if scores is None else self._flagged(scores))
+        has_news = bool(self.warning.text()) or any(score >= self.threshold for score in scores or ())
+        # Only once, so that it stays shut if the user shuts it.
+        if has_news and not self._called_for:
+            self._called_for = True
+            self.opener.setChecked(True)
         self.embedder.setText(name_in_use(controller))
         self.embedder.setToolTip(plain_tip(controller.lessons.model))
 

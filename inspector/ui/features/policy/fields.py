@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from inspector.replay.policy import MOST_TOKENS
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.theme import theme
-from inspector.ui.kit.widgets import column, named
+from inspector.ui.kit.widgets import column, disclosure, named
 
 
 class _WheelGuard(QObject):
@@ -83,23 +83,6 @@ def switch(tuning: Tuning, setting: str, text: str, on: object = True, off: obje
     box.toggled.connect(lambda checked: tuning.set(setting, on if checked else off))
     follow(tuning, box, lambda: box.setChecked(tuning.value(setting) == on))
     return box
-
-
-def disclosure(name: str, body: QWidget, text: str = "") -> QToolButton:
-    """Shows and hides `body`, which starts hidden."""
-    opener = named(QToolButton(), name)
-    opener.setCheckable(True)
-    opener.setToolTip("" if text else name)
-    opener.setStyleSheet("QToolButton { padding: 2px; } QToolButton:checked:!hover:!focus { background: none; }")
-    opener.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-
-    def show(opened: bool) -> None:
-        opener.setText(f"{'▾' if opened else '▸'} {text}".strip())
-        body.setVisible(opened)
-
-    opener.toggled.connect(show)
-    show(False)
-    return opener
 
 
 def section(title: str, body: QWidget) -> QWidget:

@@ -10,7 +10,7 @@ from inspector.replay.policy import MOST_TOKENS, STAGES
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.theme import colours
-from inspector.ui.kit.widgets import STRETCH, ElidedLabel, column, label, named, plain_tip, row
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, column, disclosure, frame, label, named, plain_tip, row
 
 STAGE_LABELS = {
     "budget": "Output budget",
@@ -48,23 +48,38 @@ class Stages(QWidget):
     def __init__(self, tuning: Tuning) -> None:
         super().__init__()
         self._tuning = tuning
-        self._grid = grid = QGridLayout(self)
+        usable = {"compress", *(stage for stage in STAGES if getattr(tuning.workspace.document.policy, stage).on)}
+        others = [stage for stage in STAGES if stage not in usable]
+        usual, advanced = (self._grid_of(stages) for stages in ([each for each in STAGES if each in usable], others))
+        self._add_window(usual)
+        body = frame(advanced)
+        self.advanced = disclosure("Advanced stages", body, "Advanced")
+        self.advanced.setToolTip(plain_tip(f"Stages that {tuning.workspace.document.session.agent} does not have"))
+        self.setLayout(column(usual, row(self.advanced, STRETCH), body, spacing=3))
+        self.advanced.setVisible(bool(others))
+
+        def show_those_in_use() -> None:
+            if any(tuning.value(f"{stage}.on") for stage in others):
+                self.advanced.setChecked(True)
+
+        fields.follow(tuning, self, show_those_in_use)
+
+    def _grid_of(self, stages: list[str]) -> QGridLayout:
+        grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(1, 1)
-        for at, stage in enumerate(STAGES):
-            self._add_stage(2 * at, stage)
-        self._add_window(2 * len(STAGES))
-
-    def _add_stage(self, line: int, stage: str) -> None:
-        name = STAGE_LABELS[stage]
-        switch, keeps = fields.switch(self._tuning, f"{stage}.on", name), self._keeps(stage)
-        switch.setToolTip(_PURPOSES[stage])
-        self._grid.addWidget(switch, line, 0)
-        self._grid.addLayout(self._limit() if stage == "budget" else self._trigger(stage), line, 1)
-        self._grid.addWidget(fields.disclosure(f"{name}: what it keeps", keeps), line, 2)
-        self._grid.addWidget(keeps, line + 1, 0, 1, 2)
+        grid.setColumnMinimumWidth(0, max(map(self.fontMetrics().horizontalAdvance, STAGE_LABELS.values())) + 24)
+        for at, stage in enumerate(stages):
+            name = STAGE_LABELS[stage]
+            switch, keeps = fields.switch(self._tuning, f"{stage}.on", name), self._keeps(stage)
+            switch.setToolTip(_PURPOSES[stage])
+            grid.addWidget(switch, 2 * at, 0)
+            grid.addLayout(self._limit() if stage == "budget" else self._trigger(stage), 2 * at, 1)
+            grid.addWidget(disclosure(f"{name}: what it keeps", keeps), 2 * at, 2)
+            grid.addWidget(keeps, 2 * at + 1, 0, 1, 2)
+        return grid
 
     def _limit(self) -> QLayout:
         tuning = self._tuning
@@ -117,8 +132,8 @@ class Stages(QWidget):
         body.setLayout(layout)
         return body
 
-    def _add_window(self, line: int) -> None:
-        tuning, source = self._tuning, ElidedLabel("", "muted")
+    def _add_window(self, grid: QGridLayout) -> None:
+        tuning, source, line = self._tuning, ElidedLabel("", "muted"), grid.rowCount()
         box = fields.spin_box("Window in tokens", MOST_TOKENS, 10_000)
         box.setToolTip(plain_tip("The window that the thresholds are shares of. 0 turns automatic compaction off."))
         box.valueChanged.connect(lambda size: tuning.set("window", None if size == tuning.workspace.window else size))
@@ -131,8 +146,8 @@ class Stages(QWidget):
         fields.follow(tuning, box, show)
         name = label("Window")
         name.setIndent(20)
-        self._grid.addWidget(name, line, 0)
-        self._grid.addLayout(row(STRETCH, source, box), line, 1)
+        grid.addWidget(name, line, 0)
+        grid.addLayout(row(STRETCH, source, box), line, 1)
 
 
 def _dim(control: QSlider | QSpinBox, off: bool) -> None:

@@ -18,48 +18,49 @@ _Button = QMessageBox.StandardButton
 
 def install(window: MainWindow) -> None:
     key = QKeySequence.StandardKey.Save
+    window.on_session(lambda view: view.keep(_SavedCopy(view)))
     window.commands.add(
         SessionAction(
             "save", "file", "&Save as a New Session…", ask_to_save, key, 3, _can_save, icon="save", short="Save"
-        )
+        ),
+        SessionAction(
+            "copy-resume",
+            "file",
+            "Copy the Resume Command",
+            lambda view: QApplication.clipboard().setText(view.part(_SavedCopy).resume),
+            group=3,
+            enabled=lambda view: view.part(_SavedCopy).resume,
+        ),
     )
     window.close_guard = _ask_before_closing
-    window.on_session(lambda view: view.keep(_SavedCopy(view)))
 
 
 class _SavedCopy:
-    """The banner with the resume command, for as long as the copy that it resumes is up to date."""
+    """Keeps the resume command for as long as the copy that it resumes is up to date, and says when it is not."""
 
     def __init__(self, view: SessionView) -> None:
-        self._view = view
+        self._view, self._resume = view, ""
         self._messages: int | None = None
         """How many messages the session had when it was saved."""
         view.workspace.renumbered.connect(lambda: self._note_growth())
-        view.workspace.changed.connect(lambda: self._note_edit())
 
     def announce(self, saved: SavedSession) -> None:
         view = self._view
         self._messages = len(view.workspace.document.session.messages)
-        choices = [("Open it", lambda: view.main_window.opener.open(saved.address))]
-        if saved.resume:
-            choices.insert(0, ("Copy the command", lambda: QApplication.clipboard().setText(saved.resume)))
-        # A command that copies the file first would be cut off before the part that resumes.
-        readable = saved.resume and not saved.copies_first
-        text = f"Saved. {saved.advice} Resume with: {saved.resume}" if readable else f"Saved as {saved.address.path}"
+        self._resume = saved.resume
         view.banners.remove("outgrown")
-        view.banners.put("saved", one_line(text, 2000), choices, warning=False)
         view.workspace.changed.emit()
 
-    def _note_edit(self) -> None:
-        if self._view.workspace.document.unsaved:
-            self._view.banners.remove("saved")
+    @property
+    def resume(self) -> str:
+        return "" if self._view.workspace.document.unsaved else self._resume
 
     def _note_growth(self) -> None:
         view, document = self._view, self._view.workspace.document
         if self._messages is not None and (newer := len(document.session.messages) - self._messages) > 0:
             document.mark_saved(())
             text = f"Your saved copy lacks the {plural(newer, 'message')} that {document.session.agent} wrote since."
-            view.banners.remove("saved")
+            self._resume = ""
             view.banners.put("outgrown", text, [("Save again", lambda: ask_to_save(view))])
 
 
@@ -70,6 +71,7 @@ def _can_save(view: SessionView) -> bool:
 def ask_to_save(view: SessionView) -> SaveDialog:
     dialog = SaveDialog(view.workspace, view)
     dialog.saved.connect(lambda saved: view.part(_SavedCopy).announce(saved))
+    dialog.opening.connect(view.main_window.opener.open)
     dialog.open()
     return dialog
 

@@ -44,6 +44,8 @@ _SECRET = (
 
 class SaveDialog(Dialog):
     saved = Signal(object)
+    opening = Signal(object)
+    """The user wants the new session, at this address, in a tab."""
 
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
         super().__init__(parent, "Save a new session")
@@ -124,7 +126,7 @@ class SaveDialog(Dialog):
             button("Copy the command", self._copy),
             button("Done", self.accept, "primary"),
         )
-        buttons = row(self.copy_button, STRETCH, self.done_button, margins=(0, 8, 0, 0))
+        buttons = row(self.copy_button, button("Open it", self._open), STRETCH, self.done_button, margins=(0, 8, 0, 0))
         heading = label("Saved and verified", "heading", scale=1.25)
         return frame(column(heading, self.saved_to, self._how, self.command, STRETCH, buttons))
 
@@ -179,6 +181,11 @@ class SaveDialog(Dialog):
         self.done_button.setFocus()
         QTimer.singleShot(0, self, self._fit)
         self.saved.emit(saved)
+
+    def _open(self) -> None:
+        if self.result_of_save:
+            self.opening.emit(self.result_of_save.address)
+        self.accept()
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self.command.toPlainText())

@@ -76,7 +76,7 @@ class SearchBar(QFrame):
     def close_search(self) -> None:
         self.hide()
         self._search(jump=False)
-        self._view.transcript.setFocus()
+        self._view.setFocus()
 
     def step(self, direction: int) -> None:
         """Go to the hit after the current row, or before it; round again at either end."""

@@ -8,12 +8,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from inspector.context.search import Query
-from inspector.model.message import State
+from inspector.model.message import Kind, State
 from inspector.text.wording import KIND_NAMES, one_line
 from inspector.ui.kit.widgets import menu_text
 from inspector.ui.session.workspace import Workspace
 
-_MENUS = {"kind": ("&Kind", "Any kind"), "tool": ("&Tool", "Any tool"), "state": ("&State", "Any state")}
+_MENUS = {"kinds": ("&Kind", "Any kind"), "tool": ("&Tool", "Any tool"), "state": ("&State", "Any state")}
 """For each field of a query: its menu's title, and the entry that lifts the filter."""
 _STATE_NAMES = {state: state.key.capitalize() for state in State if state is not State.ABSENT}
 
@@ -35,7 +35,7 @@ class Filters(QPushButton):
 
     def _list_choices(self) -> None:
         tools = sorted({message.tool for message in self._workspace.shown.session.messages} - {""}, key=str.casefold)
-        self._list("kind", KIND_NAMES)
+        self._list("kinds", KIND_NAMES)
         self._list("tool", {tool: one_line(tool.removeprefix("mcp__").replace("__", ": "), 50) for tool in tools})
         self._list("state", _STATE_NAMES)
 
@@ -45,10 +45,13 @@ class Filters(QPushButton):
         for value, name in {getattr(Query(), field): "", **names}.items():
             action = menu.addAction(menu_text(name) or _MENUS[field][1])
             action.setCheckable(True)
-            action.setChecked(getattr(self.query, field) == value)
+            action.setChecked(getattr(self.query, field) == value or (field == "kinds" and value in self.query.kinds))
             action.triggered.connect(lambda _=False, value=value, name=name: self._choose(field, value, name))
 
     def _choose(self, field: str, value: Any, name: str) -> None:
+        if isinstance(value, Kind):
+            value = self.query.kinds ^ {value}
+            name = ", ".join(KIND_NAMES[kind] for kind in sorted(value))
         self.query = replace(self.query, **{field: value})
         self._names[field] = name
         self.setText(menu_text(one_line(", ".join(filter(None, self._names.values())), 24)) or "Filter")

@@ -15,7 +15,7 @@ from inspector.ui.kit.theme import colours, theme, tinted
 from inspector.ui.session.chart import plot
 from inspector.ui.session.chart.layers import Layer, PreviewCurve
 from inspector.ui.session.chart.pointer import Pointer
-from inspector.ui.session.chart.readout import lines_at, paint_readout
+from inspector.ui.session.chart.readout import lines_at, paint_readout, request_at
 from inspector.ui.session.workspace import Workspace
 
 # In pixels. Fixed margins redraw in half the time of a constrained layout.
@@ -23,6 +23,7 @@ _LEFT, _TOP, _RIGHT, _BOTTOM = 50, 12, 14, 24
 _DPI = 96
 _FEWEST_CALLS = 6
 _MOST_STRETCHES = 80
+_NEAR_THE_LINE = 0.6
 
 
 class Chart(QWidget):
@@ -153,9 +154,10 @@ class Chart(QWidget):
         if self._built_for is not None:
             return float(self.axes.get_ylim()[1])
         peak = max(float(self.history.totals.max()), *(layer.ceiling() for layer in self.layers), 1)
-        window = self.workspace.window
-        # A small session in a huge window would be a sliver, so there the window is only pointed at.
-        return 1.12 * max(peak, window) if peak > 0.15 * window else 1.6 * peak
+        workspace = self.workspace
+        line = min([workspace.window, *(each.tokens for each in workspace.thresholds if each.tokens)])
+        # Far below the line where it would be compacted, a session would be a sliver, so the line is only pointed at.
+        return 1.12 * max(peak, workspace.window) if peak > _NEAR_THE_LINE * line else 1.15 * peak
 
     def _build(self) -> None:
         note_frame()
@@ -170,6 +172,7 @@ class Chart(QWidget):
         axes.set(xlim=self._x_limits(), ylim=(0, self._ceiling()), autoscale_on=False)
         plot.style_token_axes(axes, c, self.next_call)
         plot.draw_bands(axes, workspace.context, self.history, self.right_edge, c)
+        plot.draw_turns(axes, workspace.context, self.history, c)
         plot.draw_limits(axes, workspace.window, workspace.thresholds if workspace.shows_agent_threshold else [], c)
         plot.draw_cuts(axes, workspace.context, c)
         self._artists = [artist for layer in self.layers for artist in layer.build(axes)]
@@ -214,14 +217,15 @@ class Chart(QWidget):
                 self._paint_cursor(painter, call, colours().muted)
                 lines = lines_at(self.workspace.context, self.history, call, self.workspace.window)
                 lines[1:1] = [("", name, value) for layer in self.layers for name, value in layer.readings(call)]
-                paint_readout(painter, self.font(), lines, self.point_of(call).x(), QRectF(self.rect()))
+                request = request_at(self.workspace.context, call)
+                paint_readout(painter, self.font(), request, lines, self.point_of(call).x(), QRectF(self.rect()))
 
     def _paint_spans(self, painter: QPainter) -> None:
         workspace, c = self.workspace, colours()
         if self._on_screen:
             span = self._span(*self._on_screen)
             painter.fillRect(span, tinted(c.text, 0.06))
-            painter.fillRect(QRectF(span.left(), span.bottom() + 1, span.width(), 3), tinted(c.muted, 0.8))
+            painter.fillRect(QRectF(span.left(), span.bottom() + 1, span.width(), 4), tinted(c.muted, 0.35))
         painter.setPen(QPen(tinted(c.accent, 0.9), 1))
         painter.setBrush(tinted(c.accent, 0.16))
         for first, last in self._selected:

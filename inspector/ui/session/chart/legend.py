@@ -11,19 +11,9 @@ from inspector.context.view import Context
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import plain_tip, scaled
-from inspector.ui.session.chart.readout import paint_swatch
+from inspector.ui.session.chart.readout import paint_swatch, short_name
 from inspector.ui.session.workspace import Workspace
 
-_SHORT_NAMES = {
-    "overhead": "System + tools",
-    "system": "Injected",
-    "user": "You",
-    "tool_call": "Calls",
-    "tool_result": "Results",
-    "summary": "Summary",
-    "snip_marker": "Markers",
-    "unexplained": "Unexplained",
-}
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _THINNEST = 0.005
 _MARGIN, _GAP, _INDENT = 14, 12, 12
@@ -65,7 +55,7 @@ class Legend(QWidget):
             if isinstance(entry, Curve):
                 width = 2 * _INDENT + metrics.horizontalAdvance(entry.name)
             else:
-                width = _INDENT + metrics.horizontalAdvance(f"{_name(entry)} {format_estimate(entry.tokens)}")
+                width = _INDENT + metrics.horizontalAdvance(f"{short_name(entry)} {format_estimate(entry.tokens)}")
             if x + width > self.width() - 4 and x > _MARGIN:
                 x, y = _MARGIN, y + height
             self._entries.append((entry, QRectF(x, y, width + 1, height)))
@@ -90,7 +80,7 @@ def _paint_part(painter: QPainter, part: Part, place: QRectF) -> None:
     c = colours()
     paint_swatch(painter, QPointF(place.left(), place.center().y()), c.bands[part.key])
     painter.setPen(QColor(c.muted))
-    painter.drawText(place.adjusted(_INDENT, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, _name(part))
+    painter.drawText(place.adjusted(_INDENT, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, short_name(part))
     painter.setPen(QColor(c.text))
     painter.drawText(place, _RIGHT, format_estimate(part.tokens))
 
@@ -104,10 +94,6 @@ def _paint_curve(painter: QPainter, curve: Curve, place: QRectF) -> None:
     painter.drawLine(QPointF(place.left(), y), QPointF(place.left() + 2 * _INDENT - 6, y))
     painter.setPen(QColor(c.text))
     painter.drawText(place, _RIGHT, curve.name)
-
-
-def _name(part: Part) -> str:
-    return _SHORT_NAMES.get(part.key, part.name)
 
 
 def _is_visible(part: Part, context: Context) -> bool:

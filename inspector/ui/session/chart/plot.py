@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.markers import TICKDOWN
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from inspector.context.history import History
 from inspector.context.parts import parts
+from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.session import Action, Author
 from inspector.text.numbers import format_tokens
@@ -19,6 +21,8 @@ from inspector.ui.session.workspace import Threshold
 FONT_SIZE = 8.5
 _CUT_NAMES = {Action.COMPRESS: "compacted", Action.SNIP: "snipped", Action.CLEAR: "cleared"}
 _MOST_CUT_LABELS = 5
+# In pixels.
+_ROOM_FOR_A_SEAM, _ROOM_FOR_A_TICK = 10, 3
 
 
 def style_axes(axes: Axes, c: Colours) -> None:
@@ -66,10 +70,23 @@ def draw_bands(axes: Axes, context: Context, history: History, right_edge: float
     axes.plot(x, totals, color=c.text, linewidth=0.9, alpha=0.75)
 
 
+def draw_turns(axes: Axes, context: Context, history: History, c: Colours) -> None:
+    """A tick where each turn starts, and while they are few a seam up through the bands."""
+    low, high = axes.get_xlim()
+    calls = np.unique(context.ledger.counts.timing.first_call[turns_of(context.ledger).starts[1:]])
+    calls = calls[(calls >= low) & (calls <= high)]
+    pixels = axes.bbox.width * 96 / axes.figure.dpi
+    if len(calls) * _ROOM_FOR_A_SEAM <= pixels:
+        axes.vlines(calls, 0, history.totals[calls - 1], color=c.surface, linewidth=0.7, alpha=0.4)
+    apart = calls[np.unique((calls * pixels / (high - low)) // _ROOM_FOR_A_TICK, return_index=True)[1]]
+    axes.plot(apart, np.zeros(len(apart)), linestyle="", marker=TICKDOWN, markersize=2.5, color=c.muted, clip_on=False)
+
+
 def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Colours) -> None:
     ceiling = axes.get_ylim()[1]
     if window > ceiling:
-        _label(axes, f"↑ window {format_tokens(window)}", ceiling, c.muted, above=False)
+        beyond = [f"{each.name} at {format_tokens(each.tokens)}" for each in thresholds if each.tokens >= ceiling]
+        _label(axes, "↑ " + " · ".join([*beyond, f"window {format_tokens(window)}"]), ceiling, c.muted, above=False)
     else:
         axes.axhline(window, color=c.danger, linewidth=1.1)
         _label(axes, f"window {format_tokens(window)}", window, c.danger, above=True)

@@ -1,18 +1,38 @@
 """The card that follows the pointer with the values at one call."""
 
+from contextlib import suppress
+
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from inspector.context.history import History
-from inspector.context.parts import parts
+from inspector.context.parts import Part, parts
+from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
+from inspector.model.errors import InspectorError
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours, tinted
-from inspector.ui.kit.widgets import scaled
+from inspector.ui.kit.widgets import draw_elided, scaled
 
 Line = tuple[str, str, str]
 """A swatch colour (or nothing), a name and a value."""
 _PADDING, _SWATCH = 8, 8
+_LONGEST_READ = 300_000
+_SHORT_NAMES = {
+    "overhead": "System + tools",
+    "system": "Injected",
+    "user": "You",
+    "tool_call": "Calls",
+    "tool_result": "Results",
+    "summary": "Summary",
+    "snip_marker": "Markers",
+    "unexplained": "Unexplained",
+}
+
+
+def short_name(part: Part) -> str:
+    return _SHORT_NAMES.get(part.key, part.name)
 
 
 def lines_at(context: Context, history: History, call: int, window: int) -> list[Line]:
@@ -22,25 +42,44 @@ def lines_at(context: Context, history: History, call: int, window: int) -> list
     lines = [("", name, f"{size} · {total / window:.0%}")]
     for part, tokens in reversed(list(zip(parts(context), history.parts[:, call].tolist(), strict=True))):
         if tokens:
-            lines.append((colours().bands[part.key], part.name, format_estimate(tokens)))
+            lines.append((colours().bands[part.key], short_name(part), format_estimate(tokens)))
     return lines
 
 
-def paint_readout(painter: QPainter, font: QFont, lines: list[Line], x: float, within: QRectF) -> None:
+def request_at(context: Context, call: int) -> str:
+    """The turn that a call was made in, by its number and its request."""
+    session, turns = context.session, turns_of(context.ledger)
+    newest = (session.calls[call].row if call < len(session.calls) else len(session.messages)) - 1
+    number = max(int(np.searchsorted(turns.starts, newest, side="right")), 1)
+    turn, title = turns[number - 1], ""
+    if all(session.messages[row].size < _LONGEST_READ and not session.messages[row].images for row in turn.request):
+        with suppress(InspectorError):
+            title = turn_title(session, turn)
+    return f"Turn {number:,}: {title}" if title else f"Turn {number:,}"
+
+
+def paint_readout(painter: QPainter, font: QFont, request: str, lines: list[Line], x: float, within: QRectF) -> None:
+    """The request and the total head the card, and the other lines fill two columns below."""
     c, font = colours(), scaled(font, 0.92)
     metrics = QFontMetricsF(scaled(font, 1, bold=True))
-    step = min(metrics.height() + 1, (within.height() - 2 * _PADDING - 4) / len(lines))
-    width = max(metrics.horizontalAdvance(name + value) for _, name, value in lines) + 2 * _PADDING + 30
-    left = x + 14 if x + 14 + width < within.right() else x - 14 - width
-    card = QRectF(left, within.top() + 2, width, step * len(lines) + 2 * _PADDING)
+    depth = len(lines) // 2
+    step = min(metrics.height() + 1, (within.height() - 2 * _PADDING - 4) / (depth + 2))
+    column = max(metrics.horizontalAdvance(name + value) for _, name, value in lines) + 16
+    width = 2 * column + 4 * _PADDING
+    left = x + 14 if x + 14 + width < within.right() else max(x - 14 - width, within.left())
+    card = QRectF(left, within.top() + 2, width, step * (depth + 2) + 2 * _PADDING)
     painter.setPen(QColor(c.border))
     painter.setBrush(tinted(c.surface, 0.96))
     painter.drawRoundedRect(card, 6, 6)
-    for at, (swatch, name, value) in enumerate(lines):
-        line = QRectF(card.left() + _PADDING, card.top() + _PADDING + at * step, width - 2 * _PADDING, step)
+    top = QRectF(card.left() + _PADDING, card.top() + _PADDING, width - 2 * _PADDING, step)
+    draw_elided(painter, top.toRect(), request, scaled(font, 1, bold=True), c.text)
+    draw_elided(painter, top.translated(0, step).toRect(), ": ".join(lines[0][1:]), font, c.muted)
+    painter.setFont(font)
+    for at, (swatch, name, value) in enumerate(lines[1:]):
+        across, down = divmod(at, depth)
+        line = QRectF(top.left() + across * (column + 2 * _PADDING), top.top() + (down + 2) * step, column, step)
         if swatch:
             paint_swatch(painter, QPointF(line.left(), line.center().y()), swatch)
-        painter.setFont(scaled(font, 1, bold=at == 0))
         painter.setPen(QColor(c.text))
         centred = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
         painter.drawText(line.adjusted(_SWATCH + 6 if swatch else 0, 0, 0, 0), centred, name)

@@ -1,8 +1,9 @@
 """A message as HTML for Qt's text view. The text is untrusted: its own HTML, links and images stay text."""
 
-import difflib
 import html
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -14,12 +15,16 @@ from pygments.util import ClassNotFound
 
 from inspector import tools
 from inspector.files.records import pretty
-from inspector.text.wording import escape_controls
+from inspector.text.wording import escape_controls, plural
+from inspector.tools.changes import GAP, Change, changes
+from inspector.tools.paths import relative
+from inspector.tools.plans import Item, plan_items
 from inspector.ui.kit.colours import Colours
 
 _NUMBERED = re.compile(r"^ *(\d+)[→\t]", re.MULTILINE)
 _SLASH_COMMAND = re.compile(r"(?:\A|(?<=\n\n))/[\w:-]+(?=\s|\Z)")
-_BEFORE_AND_AFTER = (("old_string", "new_string"), ("oldString", "newString"), ("oldText", "newText"))
+_TICKS = {"completed": "☑", "in_progress": "▶", "cancelled": "☒"}
+_LONGEST_DIFF, _LONGEST_DIFF_LINE = 400, 400
 # Lexers are regular expressions, and some crawl on a minified line.
 _LONGEST_HIGHLIGHTED_LINE = 1000
 
@@ -29,24 +34,37 @@ def style_sheet(c: Colours, code_family: str) -> str:
     pre {{ white-space: pre-wrap; font-family: "{code_family}"; margin: 0; }}
     code {{ font-family: "{code_family}"; background-color: {c.raised}; }}
     p, ul, ol {{ margin-top: 6px; margin-bottom: 6px; }}
+    p, li {{ line-height: 115%; }}
     h1, h2 {{ font-size: large; }}
     h3, h4, h5, h6 {{ font-size: medium; }}
     blockquote, .muted {{ color: {c.muted}; }}
+    a {{ text-decoration: none; }}
+    a.link {{ color: {c.accent}; }}
     table.grid {{ border-collapse: collapse; border-color: {c.border}; border-style: solid; }}
     """
 
 
+def escaped(words: str) -> str:
+    return html.escape(escape_controls(words))
+
+
 def prose(text: str, c: Colours) -> str:
+    return str(_markdown().render(escape_controls(text), {"colours": c}))
+
+
+@lru_cache(maxsize=1)
+def _markdown() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
     markdown.disable(["image", "link", "autolink", "reference"])
 
-    def fenced(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
-        return block(tokens[at].content, c, language=(tokens[at].info.split() or [""])[0])
+    def fenced(_renderer: Any, tokens: Any, at: int, _options: Any, given: Any) -> str:
+        return block(tokens[at].content, given["colours"], language=(tokens[at].info.split() or [""])[0])
 
     for rule in ("fence", "code_block"):
         markdown.add_render_rule(rule, fenced)
     markdown.add_render_rule("table_open", lambda *_: '<table class="grid" border="1" cellpadding="4">')
-    return str(markdown.render(escape_controls(text)))
+    markdown.render("a *b*")  # Its rules are compiled on first use, which two threads must not do at once.
+    return markdown
 
 
 def output(text: str, c: Colours, path: str = "") -> str:
@@ -59,41 +77,78 @@ def output(text: str, c: Colours, path: str = "") -> str:
     return f"<pre>{_highlighted(text, c, _lexer(language, path))}</pre>"
 
 
+def action(tool: str, text: str, c: Colours, project: str) -> str:
+    """An edit as a diff, or a plan as a checklist. Empty for any other call."""
+    if tools.purpose(tool) is tools.Purpose.PLAN and (items := plan_items(text)):
+        return checklist(items, c)
+    found = changes(tool, text)
+    return "".join(diff(change, c, project, max(_LONGEST_DIFF // len(found), 5)) for change in found[:_LONGEST_DIFF])
+
+
+def diff(change: Change, c: Colours, project: str, most: int, more: str = "") -> str:
+    """The first `most` lines of a change, under the name of its file. `more` is our own link to the rest."""
+    counts = ((c.good, "+", change.count_of("+")), (c.danger, "\N{MINUS SIGN}", change.count_of("-")))
+    size = " ".join(f'<span style="color:{colour}">{sign}{count:,}</span>' for colour, sign, count in counts if count)
+    title = f"<b>{escaped(relative(change.path, project))}</b>&nbsp; {'deleted' if change.deletes_file else size}"
+    grounds, lines = {"+": c.added, "-": c.removed}, []
+    for line in change.lines[:most]:
+        shown = escaped(line[:_LONGEST_DIFF_LINE]) + ("…" if line[_LONGEST_DIFF_LINE:] else "")
+        if line.startswith(GAP):
+            lines.append(f'<pre class="muted">⋯{shown.removeprefix(GAP)}</pre>')
+        else:
+            lines.append(
+                f'<pre style="background-color:{grounds.get(line[:1], c.window)}">{shown[:1]} {shown[1:]}</pre>'
+            )
+    if len(change.lines) > most:
+        rest = f"⋯ {plural(len(change.lines) - most, 'more line')}"
+        lines.append(f'<pre><a href="{more}" class="link">{rest}</a></pre>' if more else f"<pre>{rest}</pre>")
+    return _panel(f'<p style="margin-top:0; margin-bottom:4px">{title}</p>{"".join(lines)}', c)
+
+
+def checklist(items: Sequence[Item], c: Colours) -> str:
+    looks = {"completed": f"color:{c.muted}", "cancelled": f"color:{c.muted}", "in_progress": "font-weight:600"}
+    lines = (
+        f'<span style="{looks.get(item.status, "")}">{_TICKS.get(item.status, "☐")}&nbsp; {escaped(item.text)}</span>'
+        for item in items
+    )
+    return _panel("<br>".join(lines), c)
+
+
 def arguments(text: str, c: Colours) -> str:
-    """A tool call: each argument by name, and a replacement as a diff."""
-    given = dict(tools.arguments(text))
+    """A tool call: each argument by name."""
+    given = tools.arguments(text)
     if not given:
-        return block(text, c, "diff" if tools.patched_paths(text) else "")
+        return block(text, c)
     path, parts = next(iter(tools.files_named(text)), ""), []
-    for before, after in _BEFORE_AND_AFTER:
-        if isinstance(given.get(before), str) and isinstance(given.get(after), str):
-            old, new = given.pop(before).splitlines(), given.pop(after).splitlines()
-            given["change"] = "\n".join(list(difflib.unified_diff(old, new, n=len(old), lineterm=""))[3:])
     for key, value in given.items():
-        language = {"change": "diff", "command": "bash", "cmd": "bash"}.get(key, "")
+        language = "bash" if key in ("command", "cmd") else ""
         if isinstance(value, str):
             shown = block(value, c, language, path if key == "content" else "")
         else:
             shown = block(pretty(value), c, "json")
-        parts.append(f'<p class="muted" style="margin-bottom:0">{html.escape(escape_controls(key))}</p>{shown}')
+        parts.append(f'<p class="muted" style="margin-bottom:0">{escaped(key)}</p>{shown}')
     return "".join(parts)
 
 
 def block(text: str, c: Colours, language: str = "", path: str = "") -> str:
     body = _highlighted(escape_controls(text).rstrip("\n"), c, _lexer(language, path))
+    return _panel(f"<pre>{body}</pre>", c)
+
+
+def _panel(body: str, c: Colours) -> str:
     table = f'<table width="100%" cellpadding="6" bgcolor="{c.window}" style="margin-top:3px; margin-bottom:3px">'
-    return f"{table}<tr><td><pre>{body}</pre></td></tr></table>"
+    return f"{table}<tr><td>{body}</td></tr></table>"
 
 
 def request(text: str, c: Colours) -> str:
     """What a person typed, as they typed it, with a slash command set off."""
-    body = _SLASH_COMMAND.sub(r"<code><b>\g<0></b></code>", html.escape(escape_controls(text)))
+    body = _SLASH_COMMAND.sub(r"<code><b>\g<0></b></code>", escaped(text))
     table = f'<table width="100%" cellpadding="8" bgcolor="{c.spoken}">'
     return f'{table}<tr><td style="white-space:pre-wrap">{body}</td></tr></table>'
 
 
 def note(text: str) -> str:
-    return f'<p class="muted">{html.escape(escape_controls(text))}</p>'
+    return f'<p class="muted">{escaped(text)}</p>'
 
 
 def _listing(text: str, c: Colours, lexer: Lexer | None) -> str:

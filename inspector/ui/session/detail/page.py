@@ -1,6 +1,8 @@
 """Everything that the detail pane shows of one row, prepared off the window's thread."""
 
 import base64
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
@@ -26,6 +28,7 @@ _LONGEST_PLAIN_LINE = 2000
 _LARGEST_SHOWN = QSize(2000, 2000)
 _MOST_IMAGES = 20
 _LONGEST_REQUEST = 600
+_PATCH = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
 
 
 class Page(NamedTuple):
@@ -41,14 +44,15 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
     if context.states[row] == State.CLEARED:
         parts += [markup.note("The model now gets:"), markup.block(context.stubs[row][:FORMATTED_CHARACTERS], c)]
         parts.append(markup.note("It used to be:"))
-    images = [image for image in map(_decoded, content.images[:_MOST_IMAGES]) if not image.isNull()]
-    parts += [f'<p><img src="image:{at}" width="{{image-width-{at}}}"></p>' for at in range(len(images))]
-    if len(images) < len(content.images):
-        parts.append(markup.note("An image is not shown: it is only linked to, damaged or too large."))
+    shown = pictures(content.images)
+    parts.append(shown.html)
     if not (content.text.strip() or content.images or message.hidden):
         parts.append(markup.note("This message is empty."))
     elif message.kind is Kind.TOOL_CALL:
-        parts.append(markup.arguments(text, c))
+        action = markup.action(message.tool, content.text, c, context.session.project)
+        # A script may do more than apply its patch.
+        is_all = action and tools.purpose(message.tool) is not tools.Purpose.COMMAND
+        parts += [action, "" if is_all else markup.arguments(_without_patches(text) if action else text, c)]
     elif message.kind is Kind.TOOL_RESULT:
         parts.append(markup.output(text, c, _path_read(context, row)))
     elif message.hidden and not text.strip():
@@ -56,7 +60,19 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
         parts.append(markup.note(f"The provider keeps this text hidden. It is estimated at {size} tokens."))
     else:
         parts.append(markup.output(text, c) if message.kind is Kind.SYSTEM else markup.prose(text, c))
-    return Page("".join(parts), images, plain(content.text) if len(content.text) > len(text) else "")
+    return Page("".join(parts), shown.images, plain(content.text) if len(content.text) > len(text) else "")
+
+
+def pictures(given: Sequence[Image]) -> Page:
+    images = [image for image in map(_decoded, given[:_MOST_IMAGES]) if not image.isNull()]
+    parts = [f'<p><img src="image:{at}" width="{{image-width-{at}}}"></p>' for at in range(len(images))]
+    if len(images) < len(given):
+        parts.append(markup.note("An image is not shown: it is only linked to, damaged or too large."))
+    return Page("".join(parts), images, "")
+
+
+def _without_patches(text: str) -> str:
+    return _PATCH.sub("(the patch above)", text)
 
 
 def page_of_span(context: Context, span: range, c: Colours, progress: Progress) -> Page:

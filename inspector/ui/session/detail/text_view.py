@@ -13,10 +13,24 @@ from inspector.ui.session.detail.markup import style_sheet
 _MARGIN = 12
 
 
-class _SealedDocument(QTextDocument):
-    def __init__(self, parent: QTextBrowser) -> None:
+class SealedDocument(QTextDocument):
+    def __init__(self, parent: QTextBrowser | None = None) -> None:
         super().__init__(parent)
         self.images: dict[str, QImage] = {}
+        self.setIndentWidth(18)
+        self.setUndoRedoEnabled(False)
+
+    def prepare(self, html: str, images: list[QImage], room: int, ratio: float) -> str:
+        """Empty it and hand it the images, at most `room` wide. Returns the HTML to set, with their widths in it."""
+        self.clear()
+        self.images = {}
+        for at, image in enumerate(images):
+            width = min(image.width(), room)
+            smooth = image.scaledToWidth(round(width * ratio), Qt.TransformationMode.SmoothTransformation)
+            self.images[f"image:{at}"] = smooth
+            html = html.replace(f'"{{image-width-{at}}}"', f'"{width}"')
+        self.setDefaultStyleSheet(style_sheet(colours(), code_font(self.defaultFont()).family()))
+        return html
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         # Given nothing, Qt would go on to try the name as a local file.
@@ -28,22 +42,13 @@ class _SealedDocument(QTextDocument):
 class TextView(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
-        self._document = _SealedDocument(self)
+        self._document = SealedDocument(self)
         self._document.setDocumentMargin(_MARGIN)
-        self._document.setIndentWidth(18)
         self.setDocument(self._document)
         self.setOpenLinks(False)
         self.setFrameShape(QFrame.Shape.NoFrame)
 
     def show_html(self, html: str, images: list[QImage] | None = None) -> None:
         """`html` comes from `markup`, which escapes all session text."""
-        ratio, room = self.devicePixelRatioF(), max(50, self.width() - 2 * _MARGIN - 14)
-        self._document.clear()
-        self._document.images = {}
-        for at, image in enumerate(images or ()):
-            width = min(image.width(), room)
-            smooth = image.scaledToWidth(round(width * ratio), Qt.TransformationMode.SmoothTransformation)
-            self._document.images[f"image:{at}"] = smooth
-            html = html.replace(f'"{{image-width-{at}}}"', f'"{width}"')
-        self._document.setDefaultStyleSheet(style_sheet(colours(), code_font(self.font()).family()))
-        self.setHtml(html)
+        room = max(50, self.width() - 2 * _MARGIN - 14)
+        self.setHtml(self._document.prepare(html, images or [], room, self.devicePixelRatioF()))

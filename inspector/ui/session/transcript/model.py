@@ -1,81 +1,29 @@
 """The lines of the list, and their one-line texts."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 
 from inspector.context.receipts import receipt
 from inspector.context.turns import turn_at, turn_title
 from inspector.context.view import Context
-from inspector.model.errors import InspectorError, Progress, no_progress
+from inspector.model.errors import Progress
 from inspector.model.message import Message, State
 from inspector.text.headlines import headline, speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 from inspector.tokens.timing import Ints
-from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.readings import Readings
 from inspector.ui.session.outline import Level
 from inspector.ui.session.turn_facts import Work, count_calls, step_title, work_of
 from inspector.ui.session.workspace import Workspace
 
-T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 _NO_PARENT = QModelIndex()
-_MOST_CACHED, _MOST_WANTED = 5000, 60
 _LOADS_AT_ONCE = 300_000
 """A row with more characters than this, or with an image, is read in the background."""
-
-
-class _Readings(QObject, Generic[T]):
-    """What was read from the file for the lines, at once or in the background. The latest wish is served first."""
-
-    arrived = Signal()
-
-    def __init__(self, parent: QObject, failed: Callable[[InspectorError], T], patient: bool = False) -> None:
-        super().__init__(parent)
-        self._failed, self._job = failed, Job(self, patient)
-        self._known: OrderedDict[Hashable, T] = OrderedDict()
-        self._wanted: OrderedDict[Hashable, Callable[[Progress], T]] = OrderedDict()
-
-    def get(self, key: Hashable, read: Callable[[Progress], T], at_once: bool) -> T | None:
-        if key not in self._known and at_once:
-            self._remember(key, self._read(read, no_progress))
-        elif key not in self._known:
-            self._wanted[key] = read
-            if len(self._wanted) > _MOST_WANTED:
-                self._wanted.popitem(last=False)
-            self._read_next()
-        return self._known.get(key)
-
-    def forget(self) -> None:
-        self._job.cancel()
-        self._known.clear()
-        self._wanted.clear()
-
-    def _read(self, read: Callable[[Progress], T], progress: Progress) -> T:
-        try:
-            return read(progress)
-        except InspectorError as error:
-            return self._failed(error)
-
-    def _remember(self, key: Hashable, value: T) -> None:
-        self._known[key] = value
-        if len(self._known) > _MOST_CACHED:
-            self._known.popitem(last=False)
-
-    def _read_next(self) -> None:
-        if self._wanted and not self._job.busy:
-            key, read = next(reversed(self._wanted.items()))
-            self._job.start(lambda progress: self._read(read, progress), lambda value: self._arrive(key, value))
-
-    def _arrive(self, key: Hashable, value: T) -> None:
-        self._wanted.pop(key, None)
-        self._remember(key, value)
-        self.arrived.emit()
-        self._read_next()
 
 
 class Rows(QAbstractListModel):
@@ -84,8 +32,8 @@ class Rows(QAbstractListModel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self._texts = _Readings[str](self, lambda error: one_line(f"({error})"))
-        self._work = _Readings[Work](self, lambda _: Work(0), patient=True)
+        self._texts = Readings[str](self, lambda error: one_line(f"({error})"))
+        self._work = Readings[Work](self, lambda _: Work(0), patient=True)
         for readings in (self._texts, self._work):
             readings.arrived.connect(self.text_arrived)
             workspace.renumbered.connect(readings.forget)

@@ -346,6 +346,7 @@ class Transcript(QTableView):
         bar = self.verticalScrollBar()
         at_end = bar.maximum() == bar.value()
         super().resizeEvent(event)
-        if at_end:
+        # The bar below can grow during a drag, which must not move the lines under the pointer.
+        if at_end and self.state() != QAbstractItemView.State.DragSelectingState:
             bar.setValue(bar.maximum())
         self._announce_rows()
