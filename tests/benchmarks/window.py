@@ -116,25 +116,40 @@ def frames(path):
     bench.until(lambda: "follow" in bench.window.commands)  # It is what starts the counting of old rows.
     bench.report_stall("loading")
     view = bench.window.view
-    rows, bar = view.transcript.rows, view.transcript.verticalScrollBar()
-    count = rows.rowCount()
-    print(f"{count:,} rows, {len(view.workspace.context.sent):,} of them in the context")
+    context, rows, bar = view.workspace.context, view.transcript.rows, view.transcript.verticalScrollBar()
+    print(f"{len(context.order):,} rows in {rows.rowCount():,} lines, {len(context.sent):,} rows in the context")
 
     def select(first, last):
         flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
         view.transcript.selectionModel().select(QItemSelection(rows.index(first), rows.index(last)), flag)
         bar.setValue(last - 5)
 
-    for when in ("while counting", "afterwards"):
-        bench.frames(f"scrolling {when}", [partial(bar.setValue, count // 2 + 3 * step) for step in range(100)])
-        bench.frames(f"jumping {when}", [partial(bar.setValue, step * count // 101) for step in range(100)])
-        bench.frames(f"selecting {when}", [partial(select, count - 150, count - 149 + step) for step in range(100)])
-        bench.frames(f"selecting widely {when}", [partial(select, step, count - 99 + step) for step in range(40)])
+    for shown_as in ("turns", "turns", "messages"):
+        bench.frames(f"showing {shown_as}", [partial(view.show_as, shown_as)])
+        count = rows.rowCount()
+        bench.frames("  scrolling", [partial(bar.setValue, count // 2 + 3 * step) for step in range(100)])
+        bench.frames("  jumping", [partial(bar.setValue, step * count // 101) for step in range(100)])
+        reach = 100 if shown_as == "messages" else 20
+        bench.frames("  selecting", [partial(select, count - 1 - step, count - 1) for step in range(1, reach)])
+        bench.frames("  selecting widely", [partial(select, step, count - 41 + step) for step in range(40)])
+        if shown_as == "turns":
+            bench.frames("  unfolding, folding", [partial(view.transcript.toggle_heading, count // 2)] * 20)
         bench.settle()
-        bench.report_stall("until settled")
-    for step in (view.workspace.apply, view.workspace.undo):
-        bench.frames(step.__name__, [step])
+        bench.report_stall("  until settled")  # The first time round, old rows are still being counted.
+        for step in (view.workspace.apply, view.workspace.undo):
+            bench.frames(f"  {step.__name__}", [step])
+            bench.settle()
+
+    from inspector.ui.features.reading import ReadingPage
+
+    page = view.part(ReadingPage)
+    reader, bar = page.reader, page.reader.verticalScrollBar()
+    for step in (partial(view.show_as, "reading"), page.as_sent.toggle):
+        bench.frames("reading as sent" if view.shown_as == "reading" else "reading", [step])
         bench.settle()
+        bench.report_stall("  until settled")
+        bench.frames("  jumping", [partial(bar.setValue, step * bar.maximum() // 101) for step in range(100)])
+        bench.frames("  scrolling", [partial(reader.scroll_by, -60)] * 100)
 
 
 def browser():

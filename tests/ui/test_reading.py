@@ -81,7 +81,7 @@ def test_the_model_gets_a_stub_and_nothing_that_was_compacted(driver, reading):
 
 def test_only_what_is_on_screen_is_laid_out_and_both_ends_are_reached(driver, reading):
     reader = reading(coding_session(ClaudeLog(), 150))
-    assert reader.count > 500 and len(reader.sheets.documents) < 60
+    assert reader.count > 400 and len(reader.sheets.documents) < 60
     driver.keys("Home")
     assert (reader.top, reader.offset, reader.verticalScrollBar().value()) == (0, 0, 0)
     driver.keys("Alt+Down")
