@@ -6,8 +6,10 @@ from functools import partial
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.work import drop_old_work, drop_work
 from inspector.context.turns import turn_at
+from inspector.context.view import Context
 from inspector.model.edits import Restore
 from inspector.model.message import Kind
+from inspector.text.wording import plural
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, row, sentence
 from inspector.ui.session.planning import Planner, Strip
@@ -58,8 +60,7 @@ class OldWorkStrip(Strip):
         self.keep.valueChanged.connect(self.replan)
 
     def planner(self) -> Planner:
-        keep = self.keep.value()
-        return lambda context: _explained(drop_old_work(context, keep))
+        return partial(_plan_old, keep=self.keep.value())
 
 
 def _add_to(view: SessionView) -> None:
@@ -76,6 +77,14 @@ def _add_to(view: SessionView) -> None:
 
 def _plan(workspace: Workspace) -> Proposal:
     return _explained(drop_work(workspace.context, workspace.selection))
+
+
+def _plan_old(context: Context, keep: int) -> Proposal:
+    proposal = drop_old_work(context, keep)
+    if not proposal.edits and keep and drop_old_work(context, 0).edits:
+        title = f"All the work that is left is in the newest {plural(keep, 'turn')}"
+        return replace(proposal, title=title, notes=("Keep fewer, or select the steps of a long turn.",))
+    return _explained(proposal)
 
 
 def _explained(proposal: Proposal) -> Proposal:

@@ -112,6 +112,8 @@ class PreviewBar(QFrame):
         workspace, document = self._workspace, self._workspace.document
         if workspace.shown is not workspace.context:
             return "This view cannot be edited", "Go back to the session to make changes."
+        if len(workspace.selection) and not workspace.armed and not document.done:
+            return "Choose a cut to preview it", "Shift or Ctrl with a click selects more."
         if not document.done:
             return (
                 "Select turns or messages to cut",

@@ -222,7 +222,7 @@ class Chart(QWidget):
 
     def _paint_spans(self, painter: QPainter) -> None:
         workspace, c = self.workspace, colours()
-        if self._on_screen:
+        if self._on_screen and self._on_screen != (0, self.next_call):
             span = self._span(*self._on_screen)
             painter.fillRect(span, tinted(c.text, 0.06))
             painter.fillRect(QRectF(span.left(), span.bottom() + 1, span.width(), 4), tinted(c.muted, 0.35))

@@ -22,7 +22,7 @@ FONT_SIZE = 8.5
 _CUT_NAMES = {Action.COMPRESS: "compacted", Action.SNIP: "snipped", Action.CLEAR: "cleared"}
 _MOST_CUT_LABELS = 5
 # In pixels.
-_ROOM_FOR_A_SEAM, _ROOM_FOR_A_TICK = 10, 3
+_ROOM_FOR_A_SEAM, _ROOM_FOR_A_TICK = 14, 3
 
 
 def style_axes(axes: Axes, c: Colours) -> None:

@@ -16,6 +16,7 @@ from inspector.model.message import Image, Kind, State
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import escape_controls, plural
 from inspector.tokens.images import dimensions
+from inspector.tools.paths import base_name
 from inspector.ui.kit.colours import Colours
 from inspector.ui.session.detail import markup
 from inspector.ui.session.turn_facts import whole_turn, work_of
@@ -80,7 +81,7 @@ def page_of_span(context: Context, span: range, c: Colours, progress: Progress) 
     request, answer = _said(context, span)
     work, half = work_of(context, span, progress), FORMATTED_CHARACTERS // 2
     done = [plural(count, noun) for count, noun in ((work.calls, "tool call"), (work.errors, "error")) if count]
-    done += [f"changed {', '.join(work.files)}"] if work.files else []
+    done += [f"changed {', '.join(map(base_name, work.files))}"] if work.files else []
     asked = request if len(request) <= _LONGEST_REQUEST else request[:_LONGEST_REQUEST] + "…"
     parts = [markup.request(asked, c) if request else "", markup.note(" · ".join(done)[:half]) if done else ""]
     parts.append(markup.prose(answer[:FORMATTED_CHARACTERS], c) if answer else markup.note("No final answer."))

@@ -50,10 +50,12 @@ class Rows(QAbstractListModel):
         self.rows = outline.rows
         self.lines: Ints = outline.lines
         # Turns keep their scale through an edit, so that their bars are seen to shrink.
-        unedited = self._workspace.document.unedited
+        turn = int(outline.turns.tokens(self._workspace.document.unedited).max(initial=1))
+        step = int(outline.tokens[outline.levels == Level.STEP].max(initial=1))
         self.largest = {
-            Level.TURN: int(outline.turns.tokens(unedited).max(initial=1)),
-            Level.STEP: int(outline.tokens[outline.levels == Level.STEP].max(initial=1)),
+            Level.TURN: turn,
+            # Steps share it, so that they are seen to add up, unless there are so many that none would show.
+            Level.STEP: min(turn, 3 * step),
             Level.ROW: int(self.context.sizes.max(initial=1)),
         }
         """What fills a bar."""
