@@ -124,7 +124,7 @@ def _divider(context: Context, block: Block, c: Colours) -> str:
     body = markup.prose(text[:_MOST_CHARACTERS], c) or markup.note("The provider keeps this summary hidden.")
     body += _whole_link(row) if len(text) > _MOST_CHARACTERS else ""
     line = f'<p><a href="{FOLD}" style="color:{c.text}">{"▾" if is_open else "▸"} {title}</a></p>'
-    border = f'border="1" cellpadding="8" style="border-collapse:collapse; border-color:{c.bands["summary"]}"'
+    border = f'class="grid" border="1" cellpadding="8" style="border-color:{c.bands["summary"]}"'
     return f'<table width="100%" {border}><tr><td>{line}{body if is_open else ""}</td></tr></table>'
 
 

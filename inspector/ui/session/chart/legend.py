@@ -50,7 +50,9 @@ class Legend(QWidget):
         x, y, height = _MARGIN, 6, metrics.height() + 2
         self._entries = []
         # A band too thin to see needs no key; the tool tip still lists it.
-        entries: list[Part | Curve] = [*self._curves, *(part for part in shown if _is_visible(part, context))]
+        unedited = self._workspace.document.unedited
+        drawn = {part.key for each in (context, unedited) for part in parts(each) if _is_visible(part, each)}
+        entries: list[Part | Curve] = [*self._curves, *(part for part in parts(context) if part.key in drawn)]
         for entry in entries:
             if isinstance(entry, Curve):
                 width = 2 * _INDENT + metrics.horizontalAdvance(entry.name)

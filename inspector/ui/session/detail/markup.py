@@ -23,6 +23,7 @@ from inspector.ui.kit.colours import Colours
 
 _NUMBERED = re.compile(r"^ *(\d+)[→\t]", re.MULTILINE)
 _SLASH_COMMAND = re.compile(r"(?:\A|(?<=\n\n))/[\w:-]+(?=\s|\Z)")
+_LINK_ADDRESS = re.compile(r"(?<=\])\([^\s()]{1,500}\)")
 _TICKS = {"completed": "☑", "in_progress": "▶", "cancelled": "☒"}
 _LONGEST_DIFF, _LONGEST_DIFF_LINE = 400, 400
 # Lexers are regular expressions, and some crawl on a minified line.
@@ -60,6 +61,10 @@ def _markdown() -> MarkdownIt:
     def fenced(_renderer: Any, tokens: Any, at: int, _options: Any, given: Any) -> str:
         return block(tokens[at].content, given["colours"], language=(tokens[at].info.split() or [""])[0])
 
+    def words(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
+        return _LINK_ADDRESS.sub(r'<small class="muted">\g<0></small>', html.escape(tokens[at].content))
+
+    markdown.add_render_rule("text", words)
     for rule in ("fence", "code_block"):
         markdown.add_render_rule(rule, fenced)
     markdown.add_render_rule("table_open", lambda *_: '<table class="grid" border="1" cellpadding="4">')

@@ -56,6 +56,8 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     fate = context.state(int(said[-1])).key if gone and len(said) else _partial_fate(view, said)
     badges = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
     after = _tokens_after(view, span, rows)
+    by_agent = (context.kinds[said] == Kind.ASSISTANT) | (context.kinds[said] == Kind.TOOL_CALL)
+    quoted = list(turn.request[-1:]) if level is Level.TURN else said[by_agent][:1].tolist()
     return Heading(
         level=level,
         number=outline.turn_number(span.start) + 1,
@@ -67,7 +69,7 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
         size=int(context.sizes[said].sum()),
         after=None if after == tokens.sum() else after,
         gone=gone,
-        title_gone=gone or (level is Level.TURN and bool(turn.request) and not context.is_sent[turn.request[-1]]),
+        title_gone=gone or not context.is_sent[quoted].all(),
         answer_gone=not (turn.answer and context.is_sent[turn.answer[0]]),
         badges=tuple(filter(None, (*badges, plural(len(hits), "hit") if hits else ""))),
         passage=view.passages[next((hit for hit in hits if hit == current), hits[0])]
@@ -152,7 +154,8 @@ def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
         figure += f" → {format_estimate(heading.after) if heading.after else 0}"
     heavy = not heading.gone and tokens >= 0.4 * largest
     room = QRect(0, box.top(), left - 8, box.height())
-    width = pens.text(painter, room, figure, pens.bold if heavy else pens.plain, c.text if heavy else c.muted, True)
+    font = pens.struck if heading.gone else pens.bold if heavy else pens.plain
+    width = pens.text(painter, room, figure, font, c.text if heavy else c.muted, right=True)
     return room.right() - max(width + GAP, pens.digit * 8)
 
 

@@ -51,7 +51,8 @@ class Rows(QAbstractListModel):
         self.lines: Ints = outline.lines
         # Turns keep their scale through an edit, so that their bars are seen to shrink.
         turn = int(outline.turns.tokens(self._workspace.document.unedited).max(initial=1))
-        step = int(outline.tokens[outline.levels == Level.STEP].max(initial=1))
+        sizes = np.bincount(outline.lines + 1, self.context.sizes, len(outline) + 1)[1:]
+        step = int(sizes[outline.levels == Level.STEP].max(initial=1))
         self.largest = {
             Level.TURN: turn,
             # Steps share it, so that they are seen to add up, unless there are so many that none would show.

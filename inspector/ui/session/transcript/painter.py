@@ -22,7 +22,7 @@ from inspector.ui.session.transcript.preview import Tint
 if TYPE_CHECKING:
     from inspector.ui.session.transcript.view import Link, Transcript
 
-_FLAT_BAR_WIDTH = 48
+_FLAT_BAR_WIDTH, _HATCH_WIDTH = 48, 12
 _KEPT_PICTURES = 120
 _SPOKEN = (Kind.USER, Kind.ASSISTANT)
 
@@ -65,8 +65,8 @@ class LinePainter(QStyledItemDelegate):
         for link, place in links.items():
             self._pens.text(painter, place.adjusted(0, 0, -1, 0), link.label, self._pens.plain, c.accent, right=True)
         if tint is Tint.ADDED:
-            margin = QRect(box.left(), box.top(), ARROW_WIDTH - 4, box.height())
-            painter.fillRect(margin, QBrush(tinted(c.warning, 0.4), Qt.BrushStyle.BDiagPattern))
+            margin = QRect(box.left(), box.top(), _HATCH_WIDTH, box.height())
+            painter.fillRect(margin, QBrush(tinted(c.warning, 0.7), Qt.BrushStyle.BDiagPattern))
         if selected:
             painter.fillRect(QRect(box.left(), box.top(), 3, box.height()), QColor(c.accent))
         if line == view.current_line and (span or row not in context.dividers):

@@ -17,7 +17,8 @@ GAP = 10
 class Pens:
     def __init__(self, font: QFont) -> None:
         self.plain, self.bold, self.small = font, scaled(font, 1, True), scaled(font, 0.88)
-        self.italic = QFont(font)
+        self.italic, self.struck = QFont(font), QFont(font)
+        self.struck.setStrikeOut(True)
         self.italic.setItalic(True)
         self.digit = QFontMetrics(self.small).horizontalAdvance("0")
 
