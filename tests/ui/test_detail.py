@@ -46,7 +46,7 @@ def test_markdown_code_and_the_raw_record(driver, tmp_path):
     document = detail.text.document()
     assert "**" not in document.toPlainText() and document.find("so").charFormat().fontWeight() > 400
     assert document.find("return").charFormat().foreground() != document.find("Make").charFormat().foreground()
-    assert " a\n-b\n+c" in read(driver, 1).text.toPlainText()
+    assert "  a\n- b\n+ c" in read(driver, 1).text.toPlainText()
     driver.press("Raw record")
     driver.settle()
     assert '"parentUuid"' in detail.text.toPlainText()

@@ -84,6 +84,7 @@ def test_only_what_is_on_screen_is_laid_out_and_both_ends_are_reached(driver, re
     assert reader.count > 400 and len(reader.sheets.documents) < 60
     driver.keys("Home")
     assert (reader.top, reader.offset, reader.verticalScrollBar().value()) == (0, 0, 0)
+    driver.keys("Alt+Down")  # From the context that precedes the first request.
     driver.keys("Alt+Down")
     assert texts(driver, reader)[reader.top].startswith("Request 1")
     reader.verticalScrollBar().setValue(reader.verticalScrollBar().maximum())
