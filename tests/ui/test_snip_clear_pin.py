@@ -33,7 +33,7 @@ def test_an_automatic_snip_is_previewed_applied_and_undone(driver, view):
     before = driver.workspace.context.total
 
     driver.keys("Ctrl+Shift+X")
-    driver.settle()
+    type_number(driver, view.part(AutoSnipStrip).target, 1)
     assert view.bar.summary.text().startswith("Snip 18 messages") and view.part(AutoSnipStrip).isVisible()
     driver.press("Apply")
 
@@ -44,6 +44,7 @@ def test_an_automatic_snip_is_previewed_applied_and_undone(driver, view):
 
 def test_nothing_safe_to_snip_says_why(driver, view):
     run_action(driver, "auto-snip")
+    type_number(driver, view.part(AutoSnipStrip).target, 1)
     type_number(driver, view.part(AutoSnipStrip).keep, 99)
 
     assert "the newest 99 stay" in view.bar.summary.text()
@@ -120,6 +121,7 @@ def test_the_output_budget(driver, view):
 def test_one_strip_gives_way_to_another_and_to_a_selection(driver, view):
     driver.window.commands["clear-old"].trigger()
     run_action(driver, "auto-snip")
+    type_number(driver, view.part(AutoSnipStrip).target, 1)
     assert view.part(AutoSnipStrip).isVisible() and not view.part(ClearStrip).isVisible()
     assert driver.workspace.proposal.outcome == "snipped"
 

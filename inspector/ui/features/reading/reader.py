@@ -1,6 +1,5 @@
 """What the mouse and the keys do in the reading view."""
 
-
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import (
     QContextMenuEvent,
