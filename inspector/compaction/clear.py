@@ -27,8 +27,12 @@ def clear_rows(context: Context, rows: Sequence[int], keep_names: bool = True) -
     """What a person selected, pinned or not. A selected call stands for its result too."""
     partners = context.ledger.partners
     results = [partners[row] for row in rows if context.kinds[row] == Kind.TOOL_CALL and row in partners]
-    chosen = clearable(context, sorted({*rows, *results}))
-    return _proposal(context, chosen, keep_names, "Nothing in this range has an output, image or argument to clear.")
+    selected = sorted({*rows, *results})
+    # An image or a PDF can be why requests are refused, however little it weighs.
+    chosen = sorted({*clearable(context, selected), *(row for row in selected if _has_attachment(context, row))})
+    return _proposal(
+        context, chosen, keep_names, "Nothing in this range has an output, image, PDF or argument to clear."
+    )
 
 
 def clear_old(
@@ -89,6 +93,17 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
     ]
 
 
+def _has_attachment(context: Context, row: int) -> bool:
+    if context.states[row] != State.LIVE or not context.message(row).takes_stub:
+        return False
+    return bool(context.message(row).images or _documents(context, row))
+
+
+def _documents(context: Context, row: int) -> int:
+    known = context.ledger.counts.tally.documents
+    return len(context.original(row).documents) if row < len(known) and known[row] else 0
+
+
 @cached_per_row
 def bare_stub_tokens(context: Context, row: int) -> float:
     """The size of a row's stub without names; infinite for a row that cannot be cleared."""
@@ -133,9 +148,9 @@ def described(context: Context, rows: Sequence[int]) -> str:
     """ "12 outputs, 2 images and the arguments of 3 calls"."""
     kinds = Counter(context.message(row).kind for row in rows)
     images = sum(context.message(row).images for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
-    parts = [
-        plural(number, noun) for number, noun in ((kinds[Kind.TOOL_RESULT], "output"), (images, "image")) if number
-    ]
+    documents = sum(_documents(context, row) for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
+    numbers = {"output": kinds[Kind.TOOL_RESULT], "image": images, "PDF": documents}
+    parts = [plural(number, noun) for noun, number in numbers.items() if number]
     if kinds[Kind.TOOL_CALL]:
         parts.append(f"the arguments of {plural(kinds[Kind.TOOL_CALL], 'call')}")
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, ReplaceImage, Snip
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
@@ -62,6 +62,9 @@ class Proposal:
         differs: Flags = (self.before.states != self.after.states[:count]) | (
             self.before.tokens != self.after.tokens[:count]
         )
+        for edit in self.edits:
+            if isinstance(edit, ReplaceImage):
+                differs[list(edit.rows)] = True
         return differs
 
     @cached_property

@@ -7,7 +7,7 @@ from inspector import tools
 from inspector.compaction.names import mentions
 from inspector.compaction.row_cache import cached_per_row, failure_of
 from inspector.context.view import Context
-from inspector.model.message import Kind
+from inspector.model.message import Content, Kind
 from inspector.text import for_models
 from inspector.text.wording import one_line, plural
 
@@ -25,7 +25,7 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
         return _call_stub(context.original(row).text, mentions(names), quote)
     if kind != Kind.TOOL_RESULT:
         content = context.original(row)
-        note = for_models.CLEARED.format(what=plural(len(content.images), "image"), details="")
+        note = for_models.CLEARED.format(what=" and ".join(_attachments(content)), details="")
         return f"{content.text}\n{note}".lstrip()
     failure = failure_of(context, row)
     failed = for_models.FAILED_WITH.format(line=one_line(failure, 160)) if quote else for_models.FAILED
@@ -37,9 +37,12 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
 def _extent(context: Context, row: int) -> str:
     content = context.original(row)
     parts = [_length(content.text)] if content.text or not content.images else []
-    if content.images:
-        parts.append(plural(len(content.images), "image"))
-    return " and ".join(parts)
+    return " and ".join([*parts, *_attachments(content)])
+
+
+def _attachments(content: Content) -> list[str]:
+    numbers = {"image": len(content.images), "PDF": len(content.documents)}
+    return [plural(number, noun) for noun, number in numbers.items() if number]
 
 
 def _length(text: str) -> str:

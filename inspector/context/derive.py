@@ -11,7 +11,7 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Drop, Edit, Pin, Restore, Snip
+from inspector.model.edits import CUTTING, Clear, Compress, Drop, Edit, Pin, ReplaceImage, Restore, Snip
 from inspector.model.message import Kind, Message, State
 from inspector.model.session import Action, Author, Cut
 from inspector.tokens.timing import Flags, Floats, Ints
@@ -107,11 +107,13 @@ class _Rows:
 
     def edited(self, edits: Sequence[Edit], moments: Sequence[int], author: Author, restored: set[int]) -> Context:
         self._extend(sum(isinstance(edit, Snip | Compress) for edit in edits))
-        number = len(self.ledger.session.cuts) + sum(not isinstance(edit, Pin | Restore) for edit in self.edits)
+        number = len(self.ledger.session.cuts) + sum(isinstance(edit, CUTTING) for edit in self.edits)
         for edit, moment in zip(edits, moments, strict=True):
             if isinstance(edit, Pin):
                 self.pinned = self.pinned.union(edit.rows) if edit.pinned else self.pinned.difference(edit.rows)
-            elif not isinstance(edit, Restore):
+            elif isinstance(edit, ReplaceImage):
+                self._replace_image(edit, moment)
+            elif isinstance(edit, CUTTING):
                 self._edit(number, edit, moment, author, in_force=number not in restored)
                 number += 1
         return Context(
@@ -182,6 +184,13 @@ class _Rows:
             self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.first_call, rows), moment)
         self._drop_thinking(after=self.places[rows].min(), moment=moment)
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
+
+    def _replace_image(self, edit: ReplaceImage, moment: int) -> None:
+        for row in edit.rows:
+            self.sizes[row] = max(1, self.sizes[row] - edit.freed)
+            if self.states[row] == State.LIVE:
+                self.tokens[row] = self.sizes[row]
+        self._drop_thinking(after=self.places[list(edit.rows)].min(), moment=moment)
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
         row = self.recorded + len(self.added)

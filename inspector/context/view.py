@@ -9,8 +9,8 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained
 from inspector.model.draft import Draft
-from inspector.model.edits import Edit
-from inspector.model.message import Content, Kind, Message, State
+from inspector.model.edits import Edit, ReplaceImage
+from inspector.model.message import Content, Image, Kind, Message, State
 from inspector.model.session import Action, Author, Cut, DividerPlace, Session
 from inspector.tokens.timing import Flags, Floats, Ints
 
@@ -128,7 +128,18 @@ class Context:
 
     def content(self, row: int) -> Content:
         """The row's text as the model gets it: its stub, if it has been cleared."""
-        return Content(self.stubs[row]) if self.states[row] == State.CLEARED else self.original(row)
+        if self.states[row] == State.CLEARED:
+            return Content(self.stubs[row])
+        return self.original(row).with_images(self.images)
+
+    @cached_property
+    def images(self) -> dict[str, Image]:
+        """The images that edits put in place of the file's, by the digest of those."""
+        return {edit.digest: edit.image for edit in self.edits if isinstance(edit, ReplaceImage)}
+
+    @cached_property
+    def rows_with_new_images(self) -> list[int]:
+        return sorted({row for edit in self.edits if isinstance(edit, ReplaceImage) for row in edit.rows})
 
     def cut_of(self, row: int) -> int | None:
         """The number of the cut that a row stands for, or else of the newest one that took or cleared it."""
@@ -160,6 +171,8 @@ class Context:
         cut = self.cuts[number]
         if cut.author is not Author.USER:
             return "Only your own edits can be restored."
+        if cut.action is Action.DROP and (self.kinds[list(cut.rows)] != Kind.THINKING).any():
+            return "The doctor took this out, as the provider refuses it."
         if cut.action is Action.DROP and self.session.traits.edits_drop_thinking:
             return "This thinking was signed over messages that have since changed, so it cannot be sent again."
         if cut.missing or not cut.rows:
@@ -211,10 +224,11 @@ class Context:
             sent=self.sent.tolist(),
             stubs=self.stubs,
             cuts=cuts,
-            changed=frozenset([*differs, *restubbed, *new]),
+            changed=frozenset([*differs, *restubbed, *new, *self.rows_with_new_images]),
             pinned=self.pinned,
             total=self.total,
             overhead=self.overhead,
             calibration=self.ledger.counts.calibration,
             keep_removed=keep_removed,
+            images=self.images,
         )

@@ -1,5 +1,6 @@
 """Edits that name rows by their records rather than their numbers, so that they outlive one reading of a file."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,8 +12,9 @@ from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.document.document import Step
-from inspector.model.edits import Clear, Compress, Drop, Edit, Pin, Restore, Snip
+from inspector.model.edits import CUTTING, Clear, Compress, Drop, Edit, Pin, ReplaceImage, Restore, Snip
 from inspector.model.errors import EditError
+from inspector.model.message import Image
 from inspector.model.session import Session
 
 RowName = tuple[str, int, int]
@@ -83,7 +85,7 @@ class Resolver:
         try:
             for edit in step.edits:
                 made = self._edit(edit, context)
-                number = len(context.session.cuts) + sum(not isinstance(e, Pin | Restore) for e in context.edits)
+                number = len(context.session.cuts) + sum(isinstance(e, CUTTING) for e in context.edits)
                 self._number(edit, len(context.states), number)
                 context = after(context, made)
         except EditError:
@@ -112,6 +114,8 @@ class Resolver:
             return Pin(rows, edit.kind == "pin")
         if edit.kind == "restore":
             return self._restore(edit, rows, context)
+        if edit.kind == "image":
+            return _new_image(edit, rows, context)
         made = _cut(edit, rows, context)
         if isinstance(made, Snip | Compress):
             # It was made around a gap. With those rows back, the session could begin with a reply.
@@ -151,8 +155,19 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
             return PortableEdit("clear", rows, list(edit.stubs))
         case Drop():
             return PortableEdit("drop", rows)
+        case ReplaceImage():
+            return PortableEdit("image", rows, [edit.digest, *edit.image, str(edit.freed)])
         case Pin():
             return PortableEdit("pin" if edit.pinned else "unpin", rows)
+
+
+def _new_image(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> ReplaceImage:
+    if not rows or len(edit.texts) != 4 or not re.fullmatch(r"-?[0-9]{1,9}", edit.texts[3]):
+        raise EditError("This edit is damaged.")
+    digest, media_type, data, freed = edit.texts
+    if not all(any(image.digest == digest for image in context.original(row).images) for row in rows):
+        raise EditError("An image is gone.")
+    return ReplaceImage(rows, digest, Image(media_type, data), int(freed))
 
 
 def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:

@@ -13,6 +13,7 @@ from inspector.context.view import Context
 from inspector.document.loading import Loaded, load
 from inspector.files.source import Change
 from inspector.formats.registry import format_named
+from inspector.formats.writing.mending import replace_images
 from inspector.model.errors import Progress, ReadError, SaveError, no_progress
 from inspector.model.message import Content, Kind
 from inspector.model.session import Action, Address, Author, Session
@@ -67,6 +68,11 @@ def save(
         raise SaveError(session.traits.cannot_save)
     folder = (folder or session.address.path.parent).absolute()
 
+    def write(temporary: Path) -> None:
+        output.write(temporary)
+        if context.images:
+            replace_images(temporary, context.images)
+
     def verify(temporary: Path) -> None:
         try:
             reopened = derive(load(Address(temporary, output.session), progress).ledger)
@@ -81,7 +87,7 @@ def save(
     try:
         output = writer(context.draft(derive(context.ledger), keep_removed))
         path = folder / output.name
-        write_new_file(path, output.write, loaded.source.status, verify)
+        write_new_file(path, write, loaded.source.status, verify)
     except ReadError as error:
         raise SaveError(f"Nothing was saved. {error}") from error
     address, resume = Address(path, output.session), output.resume(path)

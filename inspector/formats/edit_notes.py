@@ -15,7 +15,7 @@ from inspector.files.json_values import count, mapping
 from inspector.formats.reading.builder import settled
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, Message
-from inspector.model.session import Action, Author, Calibration, Cut, Problem, Saved, Session
+from inspector.model.session import Action, Author, Calibration, Cut, Failure, Problem, Saved, Session
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
 
 KEY = "transcriptInspector"
@@ -55,6 +55,7 @@ class _Notes(msgspec.Struct, rename="camel"):
     complete: bool
     model: str = ""
     window: Tokens | None = None
+    failures: list[str] = []
 
 
 def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
@@ -104,7 +105,9 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
         complete=draft.keep_removed and (earlier is None or earlier.complete) and not calls_missed_rows,
         model=draft.session.model,
         window=window.size if window.source in ("file", "usage") else None,
+        failures=list(draft.failures),
     )
+    notes.complete &= not draft.images
     plain: dict[str, Any] = msgspec.to_builtins(notes)
     return plain
 
@@ -165,7 +168,10 @@ def _with_notes(session: Session, notes: _Notes) -> Session:
         if window and "claude" in notes.model and window > SMALL_CLAUDE_WINDOW:
             window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
         session = replace(session, model=notes.model, window=session.window or window)
-    return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved)
+    # Failures from before the save count only if it left their cause in, and no request has succeeded since.
+    carried = [Failure(message, length) for message in notes.failures] if len(replies) == saved.call else []
+    failures = (*carried, *(failure for failure in session.failures if failure.row > length))
+    return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved, failures=failures)
 
 
 def saved_total(record: Mapping[str, Any]) -> int | None:

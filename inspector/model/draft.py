@@ -1,9 +1,9 @@
 """An edited session in the plain form that writers and exporters take."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from inspector.model.message import Content, Message, State
+from inspector.model.message import Content, Image, Message, State
 from inspector.model.session import Calibration, Cut, Session
 
 
@@ -30,6 +30,12 @@ class Draft:
     calibration: Calibration
     keep_removed: bool = True
     """False when what the user cut must be nowhere in the new file."""
+    images: Mapping[str, Image] = field(default_factory=dict)
+    """The replacements for images, by digest. They are put in after the writer has finished."""
+    call_ids: Mapping[int, str] = field(default_factory=dict)
+    """New ids for the rows of tool calls and results, where `Traits.renames_calls` says that the writer gives them."""
+    failures: Sequence[str] = ()
+    """The errors of the last requests, if the copy still has their cause."""
 
     @property
     def kept(self) -> Sequence[int]:
@@ -47,4 +53,6 @@ class Draft:
 
     def content(self, row: int) -> Content:
         """As the model gets it."""
-        return Content(self.stubs[row]) if self.states[row] is State.CLEARED else self.original(row)
+        if self.states[row] is State.CLEARED:
+            return Content(self.stubs[row])
+        return self.original(row).with_images(self.images)

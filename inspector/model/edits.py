@@ -6,6 +6,8 @@ Each `Snip`, `Compress`, `Clear` and `Drop` adds one cut, numbered on from the s
 
 from dataclasses import dataclass
 
+from inspector.model.message import Image
+
 
 @dataclass(frozen=True, slots=True)
 class Snip:
@@ -29,7 +31,7 @@ class Clear:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
-    """Thinking leaves with nothing in its place."""
+    """Thinking, or a row that the provider refuses, leaves with nothing in its place."""
 
     rows: tuple[int, ...]
 
@@ -45,4 +47,19 @@ class Pin:
     pinned: bool = True
 
 
-Edit = Snip | Compress | Clear | Drop | Restore | Pin
+@dataclass(frozen=True, slots=True)
+class ReplaceImage:
+    """An image is relabelled, shrunk or converted, wherever the session has it."""
+
+    rows: tuple[int, ...]
+    """Those that hold it, each as often as it does."""
+    digest: str
+    """Of the image in the file."""
+    image: Image
+    freed: int
+    """The tokens that the new one costs less."""
+
+
+Edit = Snip | Compress | Clear | Drop | Restore | Pin | ReplaceImage
+CUTTING = (Snip, Compress, Clear, Drop)
+"""The edits that add a cut."""

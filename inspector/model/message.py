@@ -1,5 +1,7 @@
 """One row of a transcript."""
 
+import hashlib
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -88,6 +90,10 @@ class Image(NamedTuple):
     base64: str
     """Empty for an image that the file only links to. Links are never followed."""
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.base64.encode("ascii", "replace")).hexdigest()[:32]
+
 
 class Content(NamedTuple):
     text: str
@@ -95,3 +101,9 @@ class Content(NamedTuple):
     images: tuple[Image, ...] = ()
     documents: tuple[str, ...] = ()
     """PDFs, in base64."""
+
+    def with_images(self, replacements: Mapping[str, Image]) -> "Content":
+        """With other images in place of those whose digests these are."""
+        if not (replacements and self.images):
+            return self
+        return self._replace(images=tuple(replacements.get(image.digest, image) for image in self.images))

@@ -135,7 +135,11 @@ class Traits:
     brings_back: bool = False
     """Its writer makes the agent send rows that the agent itself had compacted or cleared."""
     renames_calls: bool = False
-    """The agent silently drops a tool call whose id repeats, so its writer gives such calls sound ids."""
+    """Its writer gives tool calls the ids in `Draft.call_ids`."""
+    drops_repeated_calls: bool = False
+    """The agent silently leaves out a tool call whose id an earlier one has."""
+    request_to: str = ""
+    """For a file that is itself a request, which no agent tidies before sending: "anthropic" or "openai"."""
     copy_lacks_history: bool = False
     """A saved copy does not hold the messages that the agent itself has compacted away."""
     copy_lacks_cuts: bool = False

@@ -74,6 +74,8 @@ class Envelope:
             document["response"] = _without_reply(self.response)
         elif reply:
             document = _without_reply(document)
+        # The error answered the request as it was.
+        document.pop("response" if mapping(document.get("response")).get("error") else "error", None)
         request = {**(document[self.wrapper] if self.wrapper else document), self.key: items}
         if self.key == "output" and items != self.items:
             # The SDKs' copy of the text of those items.

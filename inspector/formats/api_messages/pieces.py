@@ -55,7 +55,8 @@ def content_of(value: Any) -> Content:
     if isinstance(value, list):
         parts = [content_of(part) for part in value]
         text = "\n".join(part.text for part in parts if part.text)
-        return Content(text, tuple(image for part in parts for image in part.images))
+        images = tuple(image for part in parts for image in part.images)
+        return Content(text, images, tuple(document for part in parts for document in part.documents))
     part = mapping(value)
     kind = string(part.get("type"))
     if kind in _TEXTS or kind == "refusal":
@@ -64,7 +65,9 @@ def content_of(value: Any) -> Content:
         return Content("", (_image(part),))
     if kind in _ATTACHMENTS:
         name = string(part.get("filename") or mapping(part.get("file")).get("filename"))
-        return Content(f"[{_ATTACHMENTS[kind]} {name}]" if name else f"[{_ATTACHMENTS[kind]}]")
+        file = image_at(part.get("file_data") or mapping(part.get("file")).get("file_data"))
+        documents = (file.base64,) if file.media_type == "application/pdf" else ()
+        return Content(f"[{_ATTACHMENTS[kind]} {name}]" if name else f"[{_ATTACHMENTS[kind]}]", (), documents)
     return block_content(value)
 
 

@@ -137,6 +137,8 @@ def read(source: Source, name: str) -> Session:
         traits=Traits(
             copy_lacks_history=True,
             copy_lacks_cuts=True,
+            renames_calls=True,
+            request_to=name,
             edits_drop_thinking=_signs_history(store),
             thinking_outlasts_interruptions=name == "openai",
             thinking_lapses=not needs_thinking(model) and (name == "openai" or ignores_earlier_thinking(model)),
@@ -196,6 +198,8 @@ def _builder(store: Items, name: str) -> SessionBuilder:
             when = max((call.row for call in store.calls if call.row <= at), default=0)
             builder.add_cut(Action.COMPRESS, taken, when, divider=at, automatic=True)
             start = at
+    if error := store.envelope.response.get("error"):
+        builder.add_failure(string(error) or string(mapping(error).get("message")), len(store.rows))
     builder.add_lone_dividers(lambda divider: (Author.USER, removed_count(divider.ref.text)))
     return builder
 
@@ -214,5 +218,6 @@ def _problems(store: Items, numbered: list[tuple[int, Any]]) -> list[Problem]:
             problems.append(Problem(line, f"Message {at + 1} has a role that neither API knows, and is not counted."))
         for row in (store.rows[row] for row in pieces if store.rows[row].abandoned):
             fault = "a tool call without its result" if row.kind is Kind.TOOL_CALL else "a tool result without its call"
-            problems.append(Problem(line, f"Message {at + 1} holds {fault}, which the API rejects; it is left out."))
+            message = f"Message {at + 1} holds {fault}, which the API rejects; it is left out."
+            problems.append(Problem(line, message, "unpaired_call", row.id, refused=True))
     return problems

@@ -11,6 +11,7 @@ from inspector.formats.api_messages.envelope import Envelope, envelope_of
 from inspector.formats.api_messages.pieces import REASONING_KEYS, Piece, cleared
 from inspector.formats.api_messages.reader import Items
 from inspector.formats.api_messages.redaction import without_other_messages
+from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import edited_name
 from inspector.formats.writing.output import Output, document_writer, lines_writer
 from inspector.model.draft import Draft
@@ -81,6 +82,8 @@ def _user_message(envelope: Envelope, text: str) -> Record:
 
 
 def _edited(draft: Draft, item: Record, pieces: dict[int, Piece]) -> Record:
+    for row, piece in ((row, piece) for row, piece in pieces.items() if row in draft.call_ids):
+        item = with_call_ids(item, {piece.part: draft.call_ids[row]}, piece.key)
     edited = dict(item)
     # From the end, so that removing an element does not move those still to be done.
     for row, piece in reversed(pieces.items()):

@@ -129,6 +129,8 @@ class Node(Struct, gc=False):
     window: int | None = None
     """What the record tells of the window of `model`: its size, or 0 for the usual one."""
     standing: bool = False
+    failed: bool = False
+    """It is no reply, but the error that a request got."""
     wrapped: bool = False
     """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
 
@@ -165,6 +167,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | None:
         if record.subtype == "compact_boundary":
             node.parent = None  # The CLI reads no further back, whatever it names.
         if kind == "assistant":
+            node.failed = bool(record.is_api_error_message)
             node.window = window.refused_at(data) if record.is_api_error_message else window.signed(data, node.model)
         return node
     if kind in ("user", "assistant"):

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from inspector import tools
-from inspector.files.json_values import count, listed, mapping
+from inspector.files.json_values import count, listed, mapping, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
@@ -26,6 +26,7 @@ from inspector.tokens.doubts import Doubt, doubting, warning
 
 _USUAL_OVERHEAD = 27_000
 _MICROCOMPACT_STUB = "[Old tool result content cleared]"
+_STOPPED = re.compile(r"Request was aborted|^No response requested")
 _SUBAGENT_TOOLS = ("Task", "Agent")
 
 
@@ -48,7 +49,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
     store.live = layout.live
-    builder = _builder(layout, has_notes=EDIT_NOTES in notes)
+    builder = _builder(layout, store, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)
     newest = next((store.of_node(node) for node in reversed(layout.nodes) if node.rows), {})
@@ -71,6 +72,8 @@ def read(source: Source, subagent_root: str | None) -> Session:
         traits=Traits(
             edits_drop_thinking=signs_history(model),
             copy_lacks_history=True,
+            renames_calls=True,
+            drops_repeated_calls=True,
             thinking_lapses=ignores_earlier_thinking(model),
             cannot_save="Claude Code cannot resume a subagent on its own." if is_subagent else "",
             usual_overhead=noted or _USUAL_OVERHEAD,
@@ -107,17 +110,26 @@ def subagent(session: Session, row: int) -> Address | None:
     return Address(found) if found else None
 
 
-def _builder(layout: Layout, has_notes: bool) -> SessionBuilder:
+def _builder(layout: Layout, store: Records, has_notes: bool) -> SessionBuilder:
     builder = SessionBuilder()
     responses: dict[str, list[Node]] = defaultdict(list)
     for node in layout.nodes:
         abandoned = node.id in layout.abandoned
         builder.add_record(node.id, node.rows, abandoned)
-        if node.response and node.rows and not abandoned and node.model != "<synthetic>":
+        if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
+            builder.add_failure(error, node.line)
+        if node.response and node.rows and not abandoned and not node.failed and node.model != "<synthetic>":
             responses[node.response].append(node)
     for nodes in responses.values():
         builder.add_call(nodes[0].id, _call(nodes[-1].model, _reported(nodes[-1], has_notes)), nodes[0].line)
     return builder
+
+
+def _error(store: Records, node: Node) -> str:
+    """The CLI words some errors itself, and then keeps the provider's words beside its own."""
+    text = " ".join(store.content(row).text for row in node.rows)
+    details = string(store.of_node(node).get("errorDetails"))
+    return text if details in text else f"{text} {details}"
 
 
 def _add_cuts(builder: SessionBuilder, layout: Layout, store: Records) -> None:

@@ -72,7 +72,8 @@ class Thread:
             previous = given
         if first:
             fault = f"Line {first.line} has the id of an earlier response, as some gateways give every response one"
-            self.problems.append(Problem(first.line, f"{fault}. Claude Code merges them; a saved copy is mended."))
+            message = f"{fault}. Claude Code merges them; a saved copy is mended."
+            self.problems.append(Problem(first.line, message, "repeated_id", first.id))
 
     def bypassed(self) -> list[Node]:
         """The compactions of this conversation that it then went on without, so that they are not in force."""
@@ -126,9 +127,11 @@ class Thread:
             if link.joined_to:
                 fault = f"Line {line} {link.fault}, so it was joined to line {self.by_id[link.joined_to].line}"
                 risk = "Claude Code may lose everything before it; a saved copy is mended"
-                problems.append(Problem(line, f"{fault}. {risk}."))
+                problems.append(Problem(line, f"{fault}. {risk}.", "broken_chain", link.node))
             elif link.is_loop:
-                problems.append(Problem(line, f"Line {line} {link.fault}, which was cut there."))
+                problems.append(
+                    Problem(line, f"Line {line} {link.fault}, which was cut there.", "broken_chain", link.node)
+                )
         return chain
 
     def _summary_beside(self, parent: Node, child: Node, leaf: Node, seen: set[str]) -> Node | None:

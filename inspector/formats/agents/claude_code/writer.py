@@ -12,6 +12,7 @@ from inspector.formats.agents.claude_code.attachments import SETTINGS
 from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, Node
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.reading.blocks import cleared_block
+from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan, Item
@@ -69,6 +70,8 @@ class _Writer:
             line = records.patch(line, {"sessionId": self.id})
             if item.node and item.node.renamed:
                 line = records.patch(line, {"message": {**records.parse(line)["message"], "id": item.node.response}})
+            if ids := {draft.messages[row].ref[1]: draft.call_ids[row] for row in item.rows if row in draft.call_ids}:
+                line = records.patch(line, {"message": with_call_ids(records.parse(line)["message"], ids)})
             sent = [row for row in item.rows if draft.is_sent(row)]
             edited = any(draft.states[row] is not State.LIVE for row in item.rows)
             wrap = edited and draft.keep_removed and any(draft.states[row] is not State.ABANDONED for row in item.rows)

@@ -1,5 +1,6 @@
 """Play a rollout's lines as Codex does on resuming."""
 
+from inspector.files.json_values import mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.checkpoint_notes import follow_notes, usable_notes
 from inspector.formats.agents.codex.checkpoints import apply_checkpoint
@@ -18,6 +19,9 @@ class History:
         self.window: int | None = None
         self.title = ""
         self.followed_all_notes = True
+        self.failures: list[tuple[str, int]] = []
+        """Each error since the history was last replaced, with the number of responses before it."""
+        self._failed_in_turn = False
         self._calls: set[str] = set()
         self._in_turn = False
         self._compacted_in_turn: Change | None = None
@@ -42,12 +46,22 @@ class History:
             self.responses.model = facts.model or self.responses.model
         elif line.type in ("task_started", "task_complete"):
             self.responses.interrupt()
+            if facts.error and not self._failed_in_turn:
+                self._fail(string(facts.error) or string(mapping(facts.error).get("message")))
+            self._failed_in_turn = False
             self._in_turn, self._compacted_in_turn = line.type == "task_started", None
             self.window = facts.model_context_window or self.window
+        elif line.type == "error":
+            self._fail(string(self.rollout.payload(line.place).get("message")))
         elif line.type == "thread_rolled_back":
             self._roll_back(facts.num_turns or 0)
         elif line.type == "thread_name_updated":
             self.title = facts.thread_name or ""
+
+    def _fail(self, message: str) -> None:
+        """Depending on the version, an error is an event of its own, a part of the turn's end, or both."""
+        self.failures.append((message, len(self.responses.all)))
+        self._failed_in_turn = True
 
     def _append(self, row: Message, digest: int) -> None:
         if row.abandoned:
@@ -103,6 +117,7 @@ class History:
             self.followed_all_notes = False
 
     def _start_afresh(self) -> None:
+        self.failures.clear()
         self._calls = {self.transcript.rows[identifier].tool_id for identifier in self.transcript.live}
         self.responses.close()
 

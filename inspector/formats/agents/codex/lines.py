@@ -52,6 +52,7 @@ class Facts(Struct, gc=False):
     event_id: str | None = None
     agent_thread_id: str | None = None
     full: bool | None = False
+    error: Any = None
 
 
 class _Metadata(Struct, gc=False):

@@ -59,6 +59,7 @@ def _session(lineage: Lineage, history: History) -> Session:
             thinking_outlasts_interruptions=True,
             cannot_save=lineage.lacks and f"{lineage.lacks}, so a copy would lack its earlier messages.",
             unpairs_thinking=True,
+            renames_calls=True,
             usual_overhead=0 if holds_prompt else _USUAL_OVERHEAD,
             window=_USUAL_WINDOW if gpt_of(model) else None,
         ),
@@ -76,6 +77,8 @@ def _builder(history: History) -> SessionBuilder:
             builder.add_call(response.id, response.call(), at)
         elif response.id in shown:
             builder.add_discarded_call(response.id, response.call())
+    for message, when in history.failures:
+        builder.add_failure(message, when)
     for change in transcript.changes:
         builder.add_cut(
             change.action,

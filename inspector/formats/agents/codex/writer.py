@@ -46,6 +46,8 @@ class _Writer:
         unsent = (message for row, message in enumerate(draft.messages) if not draft.is_sent(row))
         self.without_reasoning = {message.response for message in unsent if message.kind is Kind.THINKING} - {""}
         self.stubbed = {draft.messages[row].tool_id for row in draft.sent if draft.states[row] is State.CLEARED} - {""}
+        renamed = ((draft.messages[row].ref, call_id) for row, call_id in draft.call_ids.items())
+        self.call_ids = {ref.place: call_id for ref, call_id in renamed if ref.position is None}
 
     def lines(self) -> Iterator[bytes]:
         lines = self._unnumbered()
@@ -81,6 +83,9 @@ class _Writer:
 
     def _copy(self, line: Line) -> bytes:
         data = self.rollout.line(line.place)
+        if line.place in self.call_ids:
+            payload = {**self.rollout.payload(line.place), "call_id": self.call_ids[line.place]}
+            return records.patch(data if line.time else _record(ITEM, None), {"payload": payload})
         if line.type == ITEM and not line.time and "payload" not in records.parse(data):
             return records.patch(_record(ITEM, None), {"payload": data})
         if line.type == CHECKPOINT and edit_notes.KEY in (payload := self.rollout.payload(line.place)):
@@ -95,6 +100,8 @@ class _Writer:
     def _item(self, row: int) -> items.Item:
         message = self.draft.messages[row]
         item = items.well_formed(self.rollout.item(message.ref)) if isinstance(message.ref, Ref) else None
+        if item and row in self.draft.call_ids:
+            item = {**item, "call_id": self.draft.call_ids[row]}
         if self.draft.states[row] is State.CLEARED:
             return items.cleared(item or items.message(""), self.draft.stubs[row])
         if item is None:

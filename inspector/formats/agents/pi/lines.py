@@ -99,6 +99,8 @@ class Node(Struct, gc=False):
     model: str = ""
     usage: Usage | None = None
     from_openclaw: bool = False
+    failed: bool = False
+    """It is a reply that ended in an error."""
     original_rows: tuple[Message, ...] | None = None
     """Where we changed the entry, the rows that it had before."""
 
@@ -119,7 +121,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node:
         node.original_rows = _rows(entry.transcript_inspector.original, Ref(place, None, True))
     if entry.type == "message" and (body := entry.message):
         node.name, node.model, node.usage = body.role, body.model or "", body.usage
-        node.from_openclaw = body.provider == "openclaw"
+        node.from_openclaw, node.failed = body.provider == "openclaw", body.stop_reason == "error"
     else:
         node.model, node.usage = (entry.model or "", entry.usage) if entry.type == "usage" else ("", None)
         node.from_openclaw = entry.type == "reset" or node.name.startswith(("openclaw", "model-snapshot"))

@@ -61,6 +61,7 @@ def _session(store: Entries, thread: Thread) -> Session:
             edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
             thinking_outlasts_interruptions="claude" not in model,
+            renames_calls=True,
             usual_overhead=_USUAL_OVERHEAD,
             window=usual_window(model),
             reserve=_OPENCLAW_RESERVE if store.from_openclaw else None,
@@ -79,6 +80,8 @@ def _builder(store: Entries, thread: Thread) -> SessionBuilder:
             builder.add_call(node.id, _call(node), positions[node.id])
         elif node.name == "assistant" or node.type == "usage":
             builder.add_discarded_call(node.id, _call(node))
+        if node.failed and node.id in positions:
+            builder.add_failure(string(store.of_node(node)["message"].get("errorMessage")), positions[node.id])
     return builder
 
 

@@ -7,6 +7,8 @@ from inspector.formats.agents.pi.lines import Node
 from inspector.formats.reading.tree import path_to
 from inspector.model.session import Problem
 
+_BROKEN = "broken_chain"
+
 
 class Tree:
     def __init__(self, nodes: list[Node]) -> None:
@@ -29,17 +31,20 @@ class Tree:
             if node.rows:
                 self._warn(node, "was skipped: it is a message without an id")
         if entries and not entries[-1].id:
-            self._warn(entries[-1], "has no id, so pi would resume with an empty context; a saved copy is mended")
+            self._warn(
+                entries[-1], "has no id, so pi would resume with an empty context; a saved copy is mended", _BROKEN
+            )
 
-    def _warn(self, node: Node, fault: str) -> None:
-        self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}."))
+    def _warn(self, node: Node, fault: str, kind: str = "") -> None:
+        self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}.", kind, node.id))
 
     def _path(self, leaf: Node) -> list[Node]:
         written_before = dict(zip(list(self.by_id)[1:], self.nodes, strict=False))
         path, broken = path_to(leaf, self.by_id, lambda node: written_before.get(node.id), set())
         for link in broken:
             joined = f", so it was joined to line {self.by_id[link.joined_to].place.line}" if link.joined_to else ""
-            self._warn(self.by_id[link.node], f"{link.fault}{joined}. pi cannot read past it; a saved copy is mended")
+            fault = f"{link.fault}{joined}. pi cannot read past it; a saved copy is mended"
+            self._warn(self.by_id[link.node], fault, _BROKEN)
         return path
 
 

@@ -17,6 +17,7 @@ from inspector.formats.agents.pi.entries import custom_message, edited, without_
 from inspector.formats.agents.pi.layout import BOUNDARIES
 from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, Node
 from inspector.formats.agents.pi.store import Entries
+from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan, Item
@@ -126,6 +127,9 @@ class _Writer:
         line = self.store.line(node)
         if self.store.tree.is_flat or node.parent != parent or node.original_rows is not None:
             line = records.patch(line, link)
+        messages, call_ids = self.draft.messages, self.draft.call_ids
+        if ids := {messages[row].ref.block: call_ids[row] for row in item.rows if row in call_ids}:
+            line = records.patch(line, {"message": with_call_ids(records.parse(line)["message"], ids)})
         if node.name == "hookMessage":
             line = records.patch(line, {"message": {**records.parse(line)["message"], "role": "custom"}})
         if node.type == "compaction" and item.id not in self.store.branches:
