@@ -23,9 +23,13 @@ class Driver:
     def workspace(self):
         return self.view.workspace
 
-    def open(self, path, session=None):
+    def open(self, path, session=None, shown_as="messages"):
+        """Most tests work on rows, so the flat list is chosen unless `shown_as` is None."""
         self.window.opener.open(Address(path, session))
         self.settle()
+        if self.view and shown_as and self.view.shown_as != shown_as:
+            self.view.show_as(shown_as)
+            self.settle()
         return self.view
 
     def settle(self):
@@ -71,6 +75,10 @@ class Driver:
     def select_rows(self, first, last):
         self.click_row(first)
         self.click_row(last, Qt.KeyboardModifier.ShiftModifier)
+
+    def pick_row(self, row):
+        """Select one row on purpose, which previews an edit as a plain click does not."""
+        self.select_rows(row, row)
 
     def drag_calls(self, first, last):
         chart = self.view.chart

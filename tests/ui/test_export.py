@@ -23,7 +23,7 @@ def snip(driver, text):
     driver.workspace.apply(snip_range(context, [row_with(context, text)]))
 
 
-def test_a_session_that_cannot_be_saved_is_exported_with_its_edits(driver, tmp_path, home):
+def test_a_session_is_exported_with_its_edits(driver, tmp_path, home):
     driver.open(write_lines(tmp_path / "session.jsonl", GeminiLog().records))
     snip(driver, "Answer1")
     dialog = choose(driver, "OpenAI")
@@ -59,8 +59,10 @@ def test_an_existing_file_is_refused_and_the_dialog_stays(driver, tmp_path):
 
 
 def test_a_previewed_edit_is_named_and_can_be_applied_first(driver, tmp_path, home):
-    driver.open(write_lines(tmp_path / "session.jsonl", GeminiLog().records))
-    driver.click_row(row_with(driver.workspace.context, "Answer1"))
+    # Not being UTF-8, it cannot be saved, so exporting it counts for that.
+    (path := tmp_path / "session.json").write_text(json.dumps(anthropic_messages(), ensure_ascii=False), "latin-1")
+    driver.open(path)
+    driver.pick_row(row_with(driver.workspace.context, "Answer1"))
     dialog = choose(driver, "OpenAI")
     driver.press("Apply it first", dialog)
     driver.settle()
