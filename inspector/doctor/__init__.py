@@ -1,0 +1,1 @@
+"""Private. Why a provider would refuse a context, and the smallest repair."""

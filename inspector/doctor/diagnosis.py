@@ -1,0 +1,124 @@
+"""Run every check on a context, and propose the repairs as one edit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from inspector.compaction.proposal import Proposal
+from inspector.context.derive import after
+from inspector.context.view import Context
+from inspector.doctor import calls, images, pairing, parts, size, thinking
+from inspector.doctor.errors import outside_cause
+from inspector.doctor.exam import Exam, Fault
+from inspector.text.wording import plural
+
+# In the order of their repairs. Those that free room come last, as the others may have freed enough.
+_CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
+    pairing.faults_of_the_file,
+    pairing.unpaired_calls,
+    pairing.unsound_ids,
+    calls.tool_name_faults,
+    calls.stale_references,
+    calls.argument_faults,
+    parts.errors_with_images,
+    images.image_faults,
+    parts.pdf_faults,
+    parts.empty_parts,
+    parts.half_characters,
+    parts.stray_system_messages,
+    thinking.thinking_faults,
+    thinking.reasoning_faults,
+    size.oversized_request,
+    size.long_prompt,
+)
+UNKNOWN = "unknown"
+"""The kind of fault that stands for an error whose cause was not found."""
+
+
+class Verdict(StrEnum):
+    HEALTHY = "healthy"
+    FLAWED = "flawed"
+    """It has faults, but none that stops it."""
+    STUCK = "stuck"
+    MENDED = "mended"
+    """The edits have taken out what stopped it."""
+    OUTSIDE = "outside"
+    """Its requests fail for a reason that is not in the session."""
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    context: Context
+    faults: tuple[Fault, ...]
+    verdict: Verdict
+    summary: str
+    """The verdict as a sentence."""
+
+    @property
+    def left_in_a_copy(self) -> list[Fault]:
+        """What would still be refused, or could be, if this context were saved."""
+        return [fault for fault in self.faults if (fault.blocks or fault.kind == UNKNOWN) and not fault.by_saving]
+
+    @property
+    def call_ids(self) -> dict[int, str]:
+        return {row: call_id for fault in self.faults for row, call_id in fault.call_ids.items()}
+
+    def proposal(self, skipped: Sequence[Fault] = ()) -> Proposal:
+        """Every repair but those of the `skipped` faults."""
+        context, mended = self.context, 0
+        for fault in self.faults:
+            if fault.repair and fault not in skipped and (edits := fault.repair(context)):
+                context, mended = after(context, *edits), mended + 1
+        if mended:
+            edits = context.edits[len(self.context.edits) :]
+            return Proposal(self.context, edits, "mended", f"Mend {plural(mended, 'problem')}")
+        if any(fault.by_saving for fault in self.faults):
+            return Proposal.nothing(context, "mended_by_saving", "No edit is needed: a saved copy is mended.")
+        return Proposal.nothing(context, "nothing_to_mend", "There is nothing to mend.")
+
+
+def diagnose(context: Context, compacts_at: int | None = None) -> Diagnosis:
+    """A repair of a long prompt stays below `compacts_at`, so that the agent does not summarise it at once."""
+    exam = Exam(context, compacts_at)
+    faults = _faults(exam)
+    if any(fault.blocks for fault in faults):
+        return Diagnosis(context, faults, Verdict.STUCK, "The next request would be refused.")
+    if exam.refusals and context.edits and any(fault.blocks for fault in _faults(exam.unedited)):
+        return Diagnosis(context, faults, Verdict.MENDED, "Your edits take out what was refused.")
+    if exam.refusals:
+        summary = "The cause was not found: the context breaks none of the rules that we know."
+        return Diagnosis(context, (*faults, _unknown(exam)), Verdict.UNKNOWN, summary)
+    if failures := context.session.failures:
+        cause = outside_cause(failures[-1].message)
+        summary = f"The error is about {cause}, so no edit will help. Nothing in the context would be refused."
+        return Diagnosis(context, faults, Verdict.OUTSIDE, summary)
+    if faults:
+        return Diagnosis(context, faults, Verdict.FLAWED, "Nothing would be refused, but something is amiss.")
+    return Diagnosis(context, faults, Verdict.HEALTHY, "No problem found: nothing in the context would be refused.")
+
+
+def _faults(exam: Exam) -> tuple[Fault, ...]:
+    return tuple(fault for check in _CHECKS for fault in check(exam))
+
+
+def _unknown(exam: Exam) -> Fault:
+    """It blocks once the same context has been refused twice."""
+    new = [row for row in exam.rows if row not in exam.accepted] if exam.accepted else []
+    remedy = "Try snipping these rows, which came after the last request that worked." if new else "Try a snip."
+    blocks = len(exam.session.failures) > 1 and not exam.context.edits
+    return Fault(UNKNOWN, new, "The cause of the last error was not found, so it may come again.", remedy, blocks)
+
+
+def where(fault: Fault) -> str:
+    """ "Row 7", "Rows 7, 12 and 30" or "Rows 7, 12, 30 and 4 more"; nothing for a fault without rows."""
+    numbers = [f"{row + 1}" for row in fault.rows[:3]]
+    if len(fault.rows) > 3:
+        return f"Rows {', '.join(numbers)} and {len(fault.rows) - 3:,} more"
+    if len(numbers) > 1:
+        return f"Rows {', '.join(numbers[:-1])} and {numbers[-1]}"
+    return f"Row {numbers[0]}" if numbers else ""
+
+
+def described(fault: Fault) -> str:
+    return f"{where(fault)}: {fault.message}" if fault.rows and fault.kind != UNKNOWN else fault.message

@@ -1,0 +1,73 @@
+"""What a provider's error complains of. The file alone cannot show a foreign signature or a tool that is gone."""
+
+import re
+from enum import Enum
+
+from inspector.summaries.overflow import says_too_long
+
+
+class Complaint(Enum):
+    """Each with the wordings of it, as providers, gateways and the agents themselves put it."""
+
+    IMAGE_COUNT = r"too (?:many|much) (?:total )?(?:images|media)|(?:number of|at most \d+|maximum of \d+) images?"
+    IMAGE = r"(?<![a-z])images?(?![a-z])|media.type"
+    PDF = r"\bpdf|document\.source|file_data|document has no pages|file you uploaded"
+    THINKING = r"signature|thinking.{0,60}(?:cannot be modified|invalid|required|must)|invalid.{0,40}thinking"
+    REASONING = r"encrypted.content|decrypt|\brs_\w+|'reasoning'|reasoning item|\.content'?: array too long"
+    TOOL_REFERENCE = r"tool.reference"
+    ARGUMENTS = r"arguments|property.name|tool_?use\.input|input\[\d+\]\.input"
+    TOOL_NAME = r"(?:tool_?use|function|input\[\d+\])\.name"
+    CALL_ID = r"ids? must be unique|duplicate.{0,40}id|tool_?use(?:\.|_)?id: string|call_id'?: (?:string|empty)"
+    PAIRING = (
+        r"tool_?result|tool use concurrency|no tool (?:output|call) found|tool.call.ids?\b|role '?tool|"
+        r"function.(?:call|response) (?:turn|parts)"
+    )
+    ERROR_RESULT = r"is_error"
+    EMPTY = r"empty|non-whitespace|\bblank\b"
+    ENCODING = r"surrogate"
+    SYSTEM_MESSAGE = r"role.{0,20}system|system.{0,20}(?:role|message)"
+    BYTES = r"\b413\b|(?:request|payload|entity|body).{0,12}too.large|request exceeds the maximum (?:allowed )?size"
+    TOKENS = r"context.(?:length|window).exceeded|ran out of room|context overflow"
+
+
+# These can speak of sizes and tokens, yet waiting or paying mends them.
+_ALLOWANCE = r"\b429\b|rate.limit|per min|quota|usage limit|hit your .{0,20}limit|limit reached\W+resets|extra usage"
+_OUTSIDE = {
+    "a rate or usage limit": _ALLOWANCE + r"|credit|billing|balance|\b402\b",
+    "the sign-in or the key": r"\b40[13]\b|log ?in|sign.?in|authenticat|unauthori|api.key|oauth|forbidden|disabled",
+    "the provider's content filter": r"content.filter|usage policy|flagged|safety",
+    "the choice of model": r"\b404\b|model.{0,60}(?:not found|not exist|not supported|not available)",
+    "the length of the reply": r"output token maximum",
+    "the connection or the provider's servers": (
+        r"\b5\d\d\b|overloaded|server.error|internal|unavailable|capacity|high demand|timed? ?out|connect|socket|"
+        r"network|terminated|fetch failed|stream|certificate"
+    ),
+}
+
+
+def complaints_in(error: str) -> set[Complaint]:
+    if re.search(_ALLOWANCE, error, re.IGNORECASE):
+        return set()
+    found = {complaint for complaint in Complaint if re.search(complaint.value, error, re.IGNORECASE)}
+    if found & {Complaint.IMAGE_COUNT, Complaint.BYTES, Complaint.ERROR_RESULT}:
+        # Such errors mention images in passing.
+        found -= {Complaint.IMAGE, Complaint.PDF}
+    if found & {Complaint.IMAGE, Complaint.PDF, Complaint.ERROR_RESULT, Complaint.TOOL_REFERENCE, Complaint.CALL_ID}:
+        # The path to a block inside a result says nothing of its pairing.
+        found.discard(Complaint.PAIRING)
+    if not found and says_too_long(400, error):
+        found.add(Complaint.TOKENS)
+    # A dropped connection can be worded with any of our looser words, but it is never a refusal.
+    return set() if outside_cause(error) and not _is_refusal(error) and found <= _LOOSE else found
+
+
+_LOOSE = {Complaint.EMPTY, Complaint.THINKING, Complaint.REASONING, Complaint.ARGUMENTS, Complaint.SYSTEM_MESSAGE}
+
+
+def _is_refusal(error: str) -> bool:
+    return re.search(r"\b4(?:00|13|22)\b|invalid|\brs_", error, re.IGNORECASE) is not None
+
+
+def outside_cause(error: str) -> str:
+    """What the error is about, as a noun phrase, if that is nothing that a session holds."""
+    return next((cause for cause, wording in _OUTSIDE.items() if re.search(wording, error, re.IGNORECASE)), "")

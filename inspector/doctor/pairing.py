@@ -1,0 +1,115 @@
+"""Tool calls without their results, results without their calls, and ids that repeat or are malformed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
+from inspector.doctor.errors import Complaint
+from inspector.doctor.exam import Exam, Fault
+from inspector.doctor.repairs import dropping, dropping_pairs
+from inspector.model.message import Kind
+from inspector.model.pairing import pairs
+from inspector.text.wording import plural
+
+_SOUND_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+"""What every provider takes. Most take more, so only an error makes another id a fault."""
+_KEPT_OF_ID = 28
+_BY_SAVING = "A saved copy is mended."
+
+
+def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
+    """What the reader has set right already. The agent, which reads the file itself, has not."""
+    by_kind = defaultdict(list)
+    for problem in exam.session.problems:
+        by_kind[problem.kind].append(problem)
+    by_kind.pop("", None)
+    for kind, problems in by_kind.items():
+        records = {problem.record for problem in problems}
+        rows = [row for row, message in enumerate(exam.session.messages) if message.id in records]
+        complaints = (Complaint.EMPTY,) if kind == "empty_part" else (Complaint.PAIRING, Complaint.CALL_ID)
+        blocks = any(problem.refused for problem in problems) or exam.suspects(*complaints)
+        message = re.sub(r"; a saved copy is mended\.$", ".", problems[0].message)
+        more = f" The file has {plural(len(problems) - 1, 'more such place')}." if problems[1:] else ""
+        yield Fault(kind, rows, message + more, _BY_SAVING, blocks, by_saving=True)
+
+
+def unpaired_calls(exam: Exam) -> Iterator[Fault]:
+    context = exam.context
+    messages = (*exam.session.messages, *context.added)
+    answers = {call: result for call, result, is_extra in pairs(messages, exam.rows) if not is_extra}
+    answered = set(answers.values())
+    alone = (row for row in exam.of_kind(Kind.TOOL_RESULT) if row not in answered and messages[row].tool_id)
+    if orphans := [row for row in alone if exam.refuses([row], Complaint.PAIRING)]:
+        message = f"No call is sent for {plural(len(orphans), 'tool result')}."
+        yield Fault("unpaired_call", orphans, message, "Leave out each such result.", repair=dropping(orphans))
+    if not exam.complains(Complaint.PAIRING):
+        return
+    # Agents make up a missing result and put a late one in its place, so these count only if an error names them.
+    words = set(exam.said(Complaint.PAIRING, r"[\w|:-]+"))
+    named = {message.tool_id for message in messages if words.intersection(message.tool_id.split("|"))}
+    calls = [row for row in exam.of_kind(Kind.TOOL_CALL) if messages[row].tool_id]
+    astray = [row for row in calls if row not in answers or _is_late(exam, row, answers[row])]
+    if astray and (not (named or orphans) or any(messages[row].tool_id in named for row in astray)):
+        message = f"No result follows {plural(len(astray), 'tool call')} in time."
+        yield Fault("unpaired_call", astray, message, "Leave out each such call.", repair=dropping_pairs(context, astray))
+    sent = {messages[row].tool_id for row in exam.unedited.rows}
+    halves = (row for row, message in enumerate(messages) if message.abandoned and message.tool_id)
+    unsent = [row for row in halves if messages[row].tool_id in named - sent]
+    if unsent and not any(problem.kind == "unpaired_call" for problem in exam.session.problems):
+        message = "The error names a tool call of which the conversation has only one half."
+        yield Fault("unpaired_call", unsent, message, _BY_SAVING, by_saving=True)
+
+
+def _is_late(exam: Exam, call: int, result: int) -> bool:
+    """Whether the user or another response comes between them."""
+    start, end = exam.rows.index(call), exam.rows.index(result)
+    response, between = exam.message(call).response, map(exam.message, exam.rows[start:end])
+    return any(message.kind is Kind.USER or message.response not in ("", response) for message in between)
+
+
+def unsound_ids(exam: Exam) -> Iterator[Fault]:
+    by_id: dict[str, list[int]] = defaultdict(list)
+    for row in exam.of_kind(Kind.TOOL_CALL):
+        by_id[exam.message(row).tool_id].append(row)
+    by_id.pop("", None)
+    traits, repeated = exam.session.traits, [rows for rows in by_id.values() if rows[1:]]
+    is_strict = exam.for_claude or exam.complains(Complaint.CALL_ID)
+    refused = is_strict and any(exam.refuses(rows, Complaint.CALL_ID, Complaint.PAIRING) for rows in repeated)
+    later = sorted(row for rows in repeated for row in rows[1:])
+    if later and (refused or traits.drops_repeated_calls):
+        message = f"The id of an earlier call is used again by {plural(len(later), 'tool call')}."
+        if traits.drops_repeated_calls:
+            message += f" {exam.session.agent} silently leaves out each such call, with its result."
+            refused = exam.complains(Complaint.CALL_ID, Complaint.PAIRING)
+        yield _renaming(exam, "repeated_id", later, message, refused)
+    if exam.said(Complaint.CALL_ID, "pattern|too long|at most|length"):
+        rows = sorted(rows[0] for name, rows in by_id.items() if not _SOUND_ID.fullmatch(name))
+        if rows := sorted({*rows, *(row for first in rows for row in by_id[exam.message(first).tool_id])}):
+            message = f"The provider does not take the id of {plural(len(rows), 'tool call')}."
+            yield _renaming(exam, "malformed_id", rows, message, blocks=True)
+
+
+def _renaming(exam: Exam, kind: str, calls: list[int], message: str, blocks: bool) -> Fault:
+    if not exam.session.traits.renames_calls:
+        return Fault(kind, calls, message, "Leave out each such call.", blocks, dropping_pairs(exam.context, calls))
+    taken, results, ids = {message.tool_id for message in exam.session.messages}, _results_in_order(exam), {}
+    for call in calls:
+        stem = re.sub(r"[^A-Za-z0-9_-]", "_", exam.message(call).tool_id)[:_KEPT_OF_ID]
+        ids[call] = next(name for more in count() if (name := f"{stem}_{call + 1}_{more}") not in taken)
+        if call in results:
+            ids[results[call]] = ids[call]
+    return Fault(kind, calls, message, "A saved copy gives each a new id.", blocks, by_saving=True, call_ids=ids)
+
+
+def _results_in_order(exam: Exam) -> dict[int, int]:
+    """Each call's result. Where one response uses an id twice, the first result is the first call's."""
+    groups = defaultdict(list)
+    for pair in pairs((*exam.session.messages, *exam.context.added), exam.rows):
+        if not pair.is_extra:
+            groups[exam.message(pair.call).response, exam.message(pair.call).tool_id].append(pair)
+    return {
+        call: result
+        for group in groups.values()
+        for call, result in zip(sorted(pair.call for pair in group), (pair.result for pair in group), strict=True)
+    }

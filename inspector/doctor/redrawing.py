@@ -1,0 +1,72 @@
+"""Decode an image, and encode one that a provider takes."""
+
+import base64
+import io
+import warnings
+from typing import TYPE_CHECKING
+
+from inspector.model.message import Image
+from inspector.text import for_models
+from inspector.tokens.images import FORMATS
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+_READABLE = (*FORMATS, "BMP", "TIFF", "AVIF")
+_JPEG_QUALITY = 85
+_SMALLER_BY = 0.8
+
+
+def decoded(image: Image) -> "PIL.Image.Image | None":
+    """All its pixels, which shows a file that was cut short."""
+    import PIL.Image
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            PIL.Image.init()
+            formats = [name for name in _READABLE if name in PIL.Image.OPEN]
+            picture = PIL.Image.open(io.BytesIO(base64.b64decode(image.base64)), formats=formats)
+            picture.load()
+    except (OSError, ValueError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
+        return None
+    return picture
+
+
+def redrawn(image: Image, edge: int, length: int) -> Image | None:
+    """At most `edge` pixels a side and `length` characters of base64. It loses detail only as far as it has to."""
+    import PIL.ImageOps
+
+    if (picture := decoded(image)) is None:
+        return None
+    kind = "JPEG" if picture.format == "JPEG" else "PNG"
+    picture = PIL.ImageOps.exif_transpose(picture)
+    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    while True:
+        picture.thumbnail((edge, edge))
+        result = _encoded(picture, kind)
+        if len(result.base64) <= length or max(picture.size) == 1:
+            return result
+        if kind == "JPEG":
+            edge = max(1, int(max(picture.size) * _SMALLER_BY))
+        kind = "JPEG"
+
+
+def placeholder() -> Image:
+    """Takes the place of a broken image among sound ones, which a stub would all take."""
+    import PIL.Image
+    import PIL.ImageDraw
+
+    picture = PIL.Image.new("RGB", (360, 32), "white")
+    PIL.ImageDraw.Draw(picture).text((8, 10), for_models.REFUSED.format(what="an image"), fill="black")
+    return _encoded(picture, "PNG")
+
+
+def _encoded(picture: "PIL.Image.Image", kind: str) -> Image:
+    import PIL.Image
+
+    if kind == "JPEG" and picture.mode == "RGBA":
+        picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    data = io.BytesIO()
+    picture.save(data, kind, quality=_JPEG_QUALITY)
+    return Image(f"image/{kind.lower()}", base64.b64encode(data.getvalue()).decode())

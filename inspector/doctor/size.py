@@ -1,0 +1,122 @@
+"""A request of too many bytes, and a prompt of too many tokens."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from inspector.compaction.clear import bare_stub_tokens, clearable
+from inspector.compaction.fit.planner import plan_fit
+from inspector.context.derive import after
+from inspector.context.view import Context
+from inspector.doctor.errors import Complaint
+from inspector.doctor.exam import Exam, Fault, live
+from inspector.doctor.repairs import clearing, without_attachments
+from inspector.model.edits import Clear, Drop, Edit
+from inspector.model.message import Content, Kind
+from inspector.text.numbers import format_estimate, format_tokens
+from inspector.tokens.windows import window_of
+
+_MEGABYTE = 2**20
+_CLAUDES_BYTES = 32_000_000
+_ROOM = 0.8
+"""A repair comes down to this share of a limit, so that the session can go on for a while."""
+_BELOW_THE_LINE = 0.95
+_LEAST_EXCESS = 0.05
+"""Of a refused prompt, where the error gives no figures."""
+_SMALLEST_WINDOW = 4000
+_WORTH_CLEARING = 2000
+"""In bytes."""
+
+
+def oversized_request(exam: Exam) -> Iterator[Fault]:
+    limit = _CLAUDES_BYTES if exam.for_claude else None
+    if exam.complains(Complaint.BYTES):
+        refused = sum(_bytes(exam.unedited.content(row)) for row in exam.unedited.rows)
+        stated = [int(size) * 1_000_000 for size in exam.said(Complaint.BYTES, r"\b([1-9]\d{0,2}) ?Mi?B")]
+        limit = min(stated, default=limit)
+        # A gateway has a limit of its own, and seldom says what it is.
+        limit = limit if limit and limit < refused else int(refused * _ROOM)
+    sizes = {row: _bytes(exam.content(row)) for row in exam.rows} if limit else {}
+    if not limit or (total := sum(sizes.values())) <= limit or not exam.refuses(exam.rows, Complaint.BYTES):
+        return
+    bulky = [row for row in exam.still_live(exam.rows) if sizes[row] > _WORTH_CLEARING and exam.message(row).takes_stub]
+    # A tool's picture can be taken again, and the user's cannot.
+    media = [row for row in bulky if exam.content(row).images or exam.content(row).documents]
+    media.sort(key=lambda row: exam.context.kinds[row] == Kind.USER)
+    texts = sorted(clearable(exam.context, [row for row in bulky if row not in media]), key=lambda row: -sizes[row])
+    rows = _enough([*media, *texts], sizes.__getitem__, total - limit * _ROOM)
+    pictures, outputs = without_attachments(set(rows) & set(media)), clearing(set(rows) - set(media))
+    yield Fault(
+        "oversized_request",
+        sorted(rows),
+        f"The request is {total / _MEGABYTE:,.1f} MB, which is more than the provider takes.",
+        "Clear the oldest images and PDFs." if set(rows) <= set(media) else "Clear the largest outputs and any images.",
+        repair=lambda context: [*pictures(context), *outputs(context)],
+    )
+
+
+def _bytes(content: Content) -> int:
+    text = len(content.text.encode("utf-8", "replace"))
+    return text + sum(len(image.base64) for image in content.images) + sum(map(len, content.documents))
+
+
+def _enough(rows: Sequence[int], size: Callable[[int], float], wanted: float) -> list[int]:
+    """The first of these rows, as many as it takes to free that much."""
+    taken = []
+    for row in rows:
+        if wanted <= 0:
+            break
+        taken.append(row)
+        wanted -= size(row)
+    return taken
+
+
+def long_prompt(exam: Exam) -> Iterator[Fault]:
+    context, window = exam.context, window_of(exam.session)
+    if exam.complains(Complaint.TOKENS):
+        most = _most_tokens(exam, window.size)
+        message = f"The prompt is too long: the provider takes {format_estimate(most)} of it at most."
+    elif context.total > window.size and window.source != "default":
+        # Our count is an estimate and the agent compacts by itself, so this alone stops no session.
+        message = f"At {format_estimate(context.total)}, the context is over the window of {format_tokens(window.size)}."
+        yield Fault("too_long", (), message, "Fit can bring it down.", blocks=context.total > exam.unedited.context.total)
+        return
+    else:
+        return
+    if context.total > most:
+        target = int(min(most * _ROOM, (exam.compacts_at or most) * _BELOW_THE_LINE))
+        largest = sorted(exam.rows, key=lambda row: -context.tokens[row])[:3]
+        message += f" It is {format_estimate(context.total)}, and these are its largest rows."
+        remedy = f"Clear outputs down to {format_tokens(target)}. If that is not enough, Fit can summarise."
+        yield Fault("too_long", sorted(largest), message, remedy, repair=lambda context: _cleared_to(context, target))
+
+
+def _most_tokens(exam: Exam, window: int) -> int:
+    """In our own count, which the error's figures show to be off by as much as it is."""
+    refused = exam.unedited.context.total
+    for error in exam.said(Complaint.TOKENS, r"(?s).+"):
+        added = exam.said(Complaint.TOKENS, r"(\d{1,9}) \+ (\d{1,9}) > (\d{1,9})")
+        if added:
+            given, reply, limit = map(int, added[0])
+            return refused - max(1, given + reply - limit)
+        figures = sorted(_figures(error), reverse=True)
+        if len(figures) > 1:
+            return min(figures[1], refused * figures[1] // figures[0])
+        window = min([window, *figures])
+    return min(window, int(refused * (1 - _LEAST_EXCESS)))
+
+
+def _figures(error: str) -> set[int]:
+    words = (word.strip(".,:;()[]'\"").replace(",", "") for word in error.split())
+    return {int(word) for word in words if word.isascii() and word.isdigit() and len(word) < 9} - set(
+        range(_SMALLEST_WINDOW)
+    )
+
+
+def _cleared_to(context: Context, target: int) -> list[Edit]:
+    """Fit's steps that keep every word, and then the largest outputs, however new: one of those often did it."""
+    plan = plan_fit(context, target)
+    wordy = [at for at, step in enumerate(plan.steps) if not isinstance(step.edit, Clear | Drop)]
+    edits = plan.proposal(wordy).edits
+    rest = after(context, *edits)
+    rows = sorted(clearable(rest, live(rest, set(rest.sent.tolist()) - rest.pinned)), key=lambda row: -rest.tokens[row])
+    largest = _enough(rows, lambda row: rest.tokens[row] - bare_stub_tokens(rest, row), rest.total - target)
+    return [*edits, *clearing(largest)(rest)]
