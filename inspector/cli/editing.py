@@ -11,7 +11,7 @@ from inspector.compaction.price import EditPrice, price_of
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unquoting
 from inspector.document.document import Document
-from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
+from inspector.document.saving import STILL_REFUSED, SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import SaveError
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import plural
@@ -28,14 +28,15 @@ def finish_edit(
     options: argparse.Namespace,
     keys: Mapping[str, Any] | None = None,
     lines: Sequence[str] = (),
+    without_edits: bool = False,
 ) -> None:
-    """`keys` and `lines` are what this command adds to the JSON and to the text."""
+    """`keys` and `lines` are what this command adds to the JSON and to the text. `without_edits` saves even so."""
     saved = None
     if proposal.edits and options.leave_out:
         proposal = replace(proposal, edits=(*proposal.edits, *unquoting(proposal.after)))
         if has_own_summary(proposal.after):
             print(f"warning: {SUMMARY_MAY_QUOTE}", file=sys.stderr)
-    if proposal.edits and (options.save or options.output):
+    if (proposal.edits or without_edits) and (options.save or options.output):
         if cannot := document.session.traits.cannot_save:
             raise SaveError(f"{cannot} {_CONTINUE_ELSEWHERE}")
         saved = save(document.loaded, proposal.after, options.output, keep_removed=not options.leave_out)
@@ -47,6 +48,8 @@ def finish_edit(
         print_json({**_as_json(proposal, saved, price), **(keys or {})})
     else:
         _describe(document, proposal, saved, [*lines, *([str(price)] if price else [])])
+        if without_edits and not (saved or proposal.edits):
+            say(document.session.traits.cannot_save or "Add --save or -o DIR to write it.")
 
 
 def _as_json(proposal: Proposal, saved: SavedSession | None, price: EditPrice | None) -> dict[str, Any]:
@@ -61,6 +64,7 @@ def _as_json(proposal: Proposal, saved: SavedSession | None, price: EditPrice | 
         "cautions": list(proposal.cautions),
         "cache_rewrite": price
         and {"tokens": price.rewritten, "cost": price.cost, "calls_to_pay_off": price.calls_to_pay_off},
+        "still_refused": list(saved.refused) if saved else [],
         "saved_to": str(saved.address.path) if saved else None,
         "resume": (saved.resume or None) if saved else None,
     }
@@ -94,6 +98,8 @@ def _describe(document: Document, proposal: Proposal, saved: SavedSession | None
 
 def say_saved(saved: SavedSession) -> None:
     say(f"\nSaved {saved.address.path}")
+    if saved.refused:
+        say("\n  ".join([STILL_REFUSED, *saved.refused, "`doctor` proposes a repair."]))
     if saved.advice:
         say(saved.advice)
     if saved.resume:

@@ -7,6 +7,7 @@ from inspector.document.document import Document
 from inspector.document.loading import count_everything, load
 from inspector.model.errors import EditError
 from inspector.model.session import Address
+from inspector.text.failures import failed_requests
 from inspector.text.wording import one_line
 
 
@@ -22,7 +23,10 @@ def open_document(options: argparse.Namespace, everything: bool = False) -> Docu
     document = Document(count_everything(loaded) if everything else loaded, options.window)
     if not (options.json and options.command == "stats"):
         for problem in document.session.problems:
-            print(f"warning: {one_line(problem.message, 400)}", file=sys.stderr)
+            if not (problem.kind and options.command == "doctor"):
+                print(f"warning: {one_line(problem.message, 400)}", file=sys.stderr)
+    if options.command not in ("stats", "doctor") and (failed := failed_requests(document.session)):
+        print(f"warning: {failed} `doctor` looks for the cause.", file=sys.stderr)
     return document
 
 

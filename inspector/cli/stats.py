@@ -8,6 +8,7 @@ from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.context.parts import Part, parts
 from inspector.document.document import Document
+from inspector.text.failures import failed_requests
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line, plural
 
@@ -38,10 +39,6 @@ def _parts(document: Document, options: argparse.Namespace) -> list[Part]:
     return lines
 
 
-def _compacts_at(document: Document) -> int | None:
-    return document.policy.compress.line(document.window.size) if document.policy.agent else None
-
-
 def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
     session, total, window = document.session, sum(part.tokens for part in lines), document.window
     return {
@@ -50,7 +47,7 @@ def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
         "title": document.title,
         "window": window.size,
         "window_source": window.source,
-        "compacts_at": _compacts_at(document),
+        "compacts_at": document.compacts_at,
         "context_tokens": total,
         "last_call_tokens": next((call.input for call in reversed(session.calls) if call.input), None),
         "peak_tokens": session.peak_tokens,
@@ -58,6 +55,7 @@ def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
         "rows": len(session.messages),
         "calls": len(session.calls),
         "parts": {part.key: part.tokens for part in lines},
+        "failures": [failure.message for failure in session.failures],
         "warnings": [{"line": problem.line, "message": problem.message} for problem in session.problems],
     }
 
@@ -65,9 +63,11 @@ def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
 def _describe(document: Document, lines: list[Part]) -> None:
     session, total, window = document.session, sum(part.tokens for part in lines), document.window
     say(" · ".join(one_line(part) for part in (document.title, session.agent, session.model) if part))
+    if failed := failed_requests(session):
+        say(f"\n{failed}\n`doctor` looks for the cause.")
     share = total / window.size
     say(f"\n{format_estimate(total)} of {format_tokens(window.size)} ({share:.0%}); window {window.reason}")
-    line = _compacts_at(document)
+    line = document.compacts_at
     say(f"{session.agent} compacts at {format_estimate(line)}.\n" if line else "")
     for part in lines:
         if part.tokens:

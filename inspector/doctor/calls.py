@@ -92,7 +92,9 @@ def stale_references(exam: Exam) -> Iterator[Fault]:
 
         return _REFERENCE.sub(note, context.content(row).text)
 
-    found = {row: list(filter(is_gone, _REFERENCE.findall(exam.content(row).text))) for row in exam.still_live(exam.rows)}
+    found = {
+        row: list(filter(is_gone, _REFERENCE.findall(exam.content(row).text))) for row in exam.still_live(exam.rows)
+    }
     if rows := [row for row, names in found.items() if names and exam.message(row).tool_id]:
         # The provider takes no stub for a search that it ran itself.
         fixed = [row for row in rows if exam.message(row).by_provider or exam.message(row).kind is not Kind.TOOL_RESULT]

@@ -52,7 +52,9 @@ def unpaired_calls(exam: Exam) -> Iterator[Fault]:
     astray = [row for row in calls if row not in answers or _is_late(exam, row, answers[row])]
     if astray and (not (named or orphans) or any(messages[row].tool_id in named for row in astray)):
         message = f"No result follows {plural(len(astray), 'tool call')} in time."
-        yield Fault("unpaired_call", astray, message, "Leave out each such call.", repair=dropping_pairs(context, astray))
+        yield Fault(
+            "unpaired_call", astray, message, "Leave out each such call.", repair=dropping_pairs(context, astray)
+        )
     sent = {messages[row].tool_id for row in exam.unedited.rows}
     halves = (row for row, message in enumerate(messages) if message.abandoned and message.tool_id)
     unsent = [row for row in halves if messages[row].tool_id in named - sent]

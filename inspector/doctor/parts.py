@@ -60,7 +60,7 @@ def empty_parts(exam: Exam) -> Iterator[Fault]:
     any_result = any_result and bool(exam.said(Complaint.EMPTY, "tool|output"))
     if rows := [row for row in empty(Kind.TOOL_RESULT) if any_result or exam.message(row).error]:
         message = f"There is no text in {plural(len(rows), 'tool result')}."
-        repair = rewording(rows, lambda context, row: for_models.NO_OUTPUT)
+        repair = rewording(rows, lambda context, row: for_models.EMPTY_RESULT)
         yield Fault("empty_part", rows, message, "Say that there was no output.", repair=repair)
 
 
@@ -85,7 +85,8 @@ def half_characters(exam: Exam) -> Iterator[Fault]:
     if rows := [row for row in exam.rows if _HALF_CHARACTER.search(exam.content(row).text)]:
         thinking = [row for row in rows if exam.context.kinds[row] == Kind.THINKING]
         others = rewording(
-            set(rows).difference(thinking), lambda context, row: _HALF_CHARACTER.sub("\ufffd", context.content(row).text)
+            set(rows).difference(thinking),
+            lambda context, row: _HALF_CHARACTER.sub("\ufffd", context.content(row).text),
         )
         yield Fault(
             "broken_text",
@@ -102,7 +103,9 @@ def stray_system_messages(exam: Exam) -> Iterator[Fault]:
         return
     is_system = {row: exam.message(row).label == "system message" for row in exam.rows}
     neighbours = zip(exam.rows, exam.rows[1:], strict=False)
-    stray = (row for row, later in neighbours if is_system[row] and not (is_system[later] or exam.message(later).response))
+    stray = (
+        row for row, later in neighbours if is_system[row] and not (is_system[later] or exam.message(later).response)
+    )
     if rows := [row for row in stray if exam.refuses([row], Complaint.SYSTEM_MESSAGE)]:
         message = "A system message neither comes just before a reply nor ends the list."
         yield Fault("stray_system_message", rows, message, "Move its text into the request's system prompt.")

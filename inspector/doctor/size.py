@@ -76,8 +76,12 @@ def long_prompt(exam: Exam) -> Iterator[Fault]:
         message = f"The prompt is too long: the provider takes {format_estimate(most)} of it at most."
     elif context.total > window.size and window.source != "default":
         # Our count is an estimate and the agent compacts by itself, so this alone stops no session.
-        message = f"At {format_estimate(context.total)}, the context is over the window of {format_tokens(window.size)}."
-        yield Fault("too_long", (), message, "Fit can bring it down.", blocks=context.total > exam.unedited.context.total)
+        message = (
+            f"At {format_estimate(context.total)}, the context is over the window of {format_tokens(window.size)}."
+        )
+        yield Fault(
+            "too_long", (), message, "Fit can bring it down.", blocks=context.total > exam.unedited.context.total
+        )
         return
     else:
         return

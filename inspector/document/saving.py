@@ -5,11 +5,13 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from inspector.context.derive import derive
 from inspector.context.view import Context
+from inspector.doctor.diagnosis import described, diagnose
 from inspector.document.loading import Loaded, load
 from inspector.files.source import Change
 from inspector.formats.registry import format_named
@@ -20,6 +22,7 @@ from inspector.model.session import Action, Address, Author, Session
 from inspector.text.wording import plural
 
 _CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is used up"}
+STILL_REFUSED = "The provider may still refuse this session:"
 
 
 class SavedSession(NamedTuple):
@@ -30,6 +33,8 @@ class SavedSession(NamedTuple):
     """How to carry on from it without a command, or a remark on the command."""
     copies_first: bool = False
     """The command begins by copying the file to the agent's own folder."""
+    refused: tuple[str, ...] = ()
+    """A sentence for each thing in it that the provider would refuse."""
 
 
 def missed_by_saving(loaded: Loaded) -> str:
@@ -85,15 +90,22 @@ def save(
             raise SaveError("Nothing was saved: read back, the new session was not the one previewed.")
 
     try:
-        output = writer(context.draft(derive(context.ledger), keep_removed))
+        diagnosis, draft = diagnose(context), context.draft(derive(context.ledger), keep_removed)
+        # An error is evidence for as long as its cause is there. It can quote what is being left out, though.
+        is_stuck = keep_removed and any(fault.blocks for fault in diagnosis.left_in_a_copy)
+        failures = [failure.message for failure in session.failures] if is_stuck else []
+        output = writer(replace(draft, call_ids=diagnosis.call_ids, failures=failures))
         path = folder / output.name
         write_new_file(path, write, loaded.source.status, verify)
     except ReadError as error:
         raise SaveError(f"Nothing was saved. {error}") from error
     address, resume = Address(path, output.session), output.resume(path)
+    refused = tuple(map(described, diagnosis.left_in_a_copy))
     if not resume:
-        return SavedSession(address, "", output.advice)
-    return SavedSession(address, resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
+        return SavedSession(address, "", output.advice, refused=refused)
+    return SavedSession(
+        address, resume.for_this_system(), resume.remark, copies_first=resume.copy is not None, refused=refused
+    )
 
 
 def write_new_file(

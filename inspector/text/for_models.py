@@ -42,3 +42,7 @@ HANDOVER = HANDOVER_MARK + (
 )
 INJECTED = "[Added by {agent}]\n\n{text}"
 EMPTY_RESULT = "[No output]"
+
+REFUSED = "[Removed {what} here, so that the provider accepts the request.]"
+TOOL_GONE = "[The tool {name} is no longer available.]"
+TOOL_UNLOADED = "[Search for the tool {name} again to use it.]"

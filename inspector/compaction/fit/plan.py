@@ -101,6 +101,8 @@ class Plan:
             reason = (
                 f"At {format_estimate(self.size(context))}, the context already fits in {format_tokens(self.target)}."
             )
+            if context.session.failures:
+                reason += " Yet its last request failed; the doctor looks for the cause."
             return Proposal.nothing(context, "already_fits", reason)
         if not self.steps:
             return Proposal.nothing(context, "target_out_of_reach", self.shortfall)

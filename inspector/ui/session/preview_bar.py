@@ -106,7 +106,7 @@ class PreviewBar(QFrame):
 
 def _effect(document: Document) -> str:
     before, now = document.unedited, document.context
-    if now.cuts.keys() == before.cuts.keys():
+    if now.cuts.keys() == before.cuts.keys() and not now.images:
         pins = plural(len(now.pinned), "message")
         return "Your edits cancel out" if now.pinned == before.pinned else f"{pins} pinned"
     freed = before.total - now.total

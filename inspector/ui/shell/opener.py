@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part", bound=QObject)
 DEMO = Address(resource("demo.jsonl.gz"))
+STUCK_DEMO = Address(resource("stuck-demo.jsonl.gz"))
+DEMOS = (DEMO, STUCK_DEMO)
 _MOST_RECENT = 10
 _WIDGET_MODULES = (
     *("session.workspace", "session.transcript.painter", "session.transcript.view"),
@@ -145,7 +147,7 @@ class Opener(QObject):
             choose_session(self._window, result, lambda address: self.open(address, window_size))
             return
         self._window.add_session(result, page)
-        if page.address != DEMO:
+        if page.address not in DEMOS:
             others = [entry for entry in self.recent if entry.address != page.address]
             document = result.workspace.document
             self.set_recent(

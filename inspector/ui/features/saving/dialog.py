@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unquoting
 from inspector.context.derive import after
-from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
+from inspector.document.saving import STILL_REFUSED, SavedSession, lacked_by_copy, missed_by_saving, save
 from inspector.model.errors import InspectorError, Progress
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import escape_controls, plural
@@ -34,7 +34,7 @@ from inspector.ui.kit.widgets import (
 )
 from inspector.ui.session.planning import pending_preview
 from inspector.ui.session.workspace import Workspace
-from inspector.ui.shell.opener import DEMO
+from inspector.ui.shell.opener import DEMOS
 
 _SECRET = (
     "For cutting a secret. The messages cannot then be restored from the new file, and stubs quote nothing. "
@@ -68,7 +68,7 @@ class SaveDialog(Dialog):
     def _make_form(self) -> QWidget:
         document = self._workspace.document
         address = document.session.address
-        self.folder = named(QLineEdit(str(Path.home() if address == DEMO else address.path.parent)), "Folder")
+        self.folder = named(QLineEdit(str(Path.home() if address in DEMOS else address.path.parent)), "Folder")
         self.leave_out = named(QCheckBox("&Leave what I cut out of the file altogether"), "Leave out what I cut")
         newer = missed_by_saving(document.loaded)
         self.warning, self.error = label(newer, "warning", wrap=True), label(role="danger", wrap=True)
@@ -117,6 +117,7 @@ class SaveDialog(Dialog):
 
     def _make_outcome(self) -> QWidget:
         self.saved_to, self._how = label(role="muted", wrap=True), label(wrap=True)
+        self.refused = label(role="warning", wrap=True)
         self.command = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Resume command")
         self.command.setFont(code_font(self.font()))
         self.command.setFixedHeight(self.fontMetrics().height() * 4 + 8)
@@ -126,7 +127,7 @@ class SaveDialog(Dialog):
         )
         buttons = row(self.copy_button, STRETCH, self.done_button, margins=(0, 8, 0, 0))
         heading = label("Saved and verified", "heading", scale=1.25)
-        return frame(column(heading, self.saved_to, self._how, self.command, STRETCH, buttons))
+        return frame(column(heading, self.saved_to, self.refused, self._how, self.command, STRETCH, buttons))
 
     def _choose(self) -> None:
         ask_for_folder(self, "Save in", self.folder.text(), self.folder.setText)
@@ -168,6 +169,9 @@ class SaveDialog(Dialog):
         self.result_of_save = saved
         self.saved_to.setText(escape_controls(f"{saved.address.path.name}\nin {saved.address.path.parent}"))
         self.command.setPlainText(saved.resume)
+        advice = "Edit > Run the Doctor proposes a repair."
+        self.refused.setText(escape_controls("\n".join([STILL_REFUSED, *saved.refused, advice])))
+        self.refused.setVisible(bool(saved.refused))
         self._form.hide()
         self._outcome.show()
         self._how.setText(_how_to_resume(saved, self._workspace.document.session.agent))
