@@ -16,6 +16,7 @@ from inspector.text.wording import plural
 _CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
     pairing.faults_of_the_file,
     pairing.unpaired_calls,
+    pairing.unsent_halves,
     pairing.unsound_ids,
     calls.tool_name_faults,
     calls.stale_references,

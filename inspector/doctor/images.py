@@ -20,7 +20,7 @@ from inspector.tokens.images import dimensions, image_tokens
 _MEGABYTE = 2**20
 _USUAL_BYTES, _USUAL_COUNT = 5 * _MEGABYTE, 100
 """Assumed only when an error complains of an image's size, or of their number, without giving the limit."""
-_SMALLEST_LIMIT = 10_000
+_SMALLEST_LIMIT, _NO_LIMIT = 10_000, 2**40
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
 
 
@@ -93,17 +93,18 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
 
     limits = [f"{edge:,} px" if edge < _NO_LIMIT else "", f"{length / _MEGABYTE:.3g} MB" if length < _NO_LIMIT else ""]
     limit = " and ".join(filter(None, limits))
-    among = f", which is the limit with {len(everything):,} images" if edge < longest_edge(0) else ""
+    among = (
+        f" for a request with {len(everything):,} of them"
+        if edge == longest_edge(len(everything)) < longest_edge(0)
+        else ""
+    )
     yield from fault("invalid_image", "invalid", "{images} cannot be decoded.", "Leave a note in its place.", removing)
     foreign = "The provider does not take the format of {images}."
     yield from fault("invalid_image", "foreign", foreign, "Convert to PNG.", redrawing)
-    oversized = f"The provider takes at most {limit}{among}. Larger than that: {{images}}."
+    oversized = f"The limit of {limit}{among} is exceeded by {{images}}."
     yield from fault("oversized_image", "oversized", oversized, "Shrink to fit.", redrawing)
-    mislabelled = "The label of {images} names another format than the bytes have."
+    mislabelled = "The stated format of {images} is not the real one."
     yield from fault("mislabelled_image", "mislabelled", mislabelled, "Correct the label.", relabelling)
-
-
-_NO_LIMIT = 2**40
 
 
 def _limits(exam: Exam, count: int) -> tuple[int, int]:
@@ -128,7 +129,8 @@ def _replacing(rows: Collection[int], digests: set[str], new: Callable[[Image], 
         for held in (held for images in by_row.values() for held in images if held.digest in digests):
             holders[held.digest].append(held)
         edits: list[Edit] = []
-        hopeless, model = set(), context.session.counted_model
+        hopeless: set[int] = set()
+        model = context.session.counted_model
         for digest, places in holders.items():
             old, where = places[0].image, tuple(held.row for held in places)
             has_company = any(other.digest not in digests for row in where for other in by_row[row])

@@ -15,6 +15,7 @@ from inspector.text.wording import plural
 _SOUND_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 """What every provider takes. Most take more, so only an error makes another id a fault."""
 _KEPT_OF_ID = 28
+_ABOUT_CALLS = (Complaint.PAIRING, Complaint.CALL_ID)
 _BY_SAVING = "A saved copy is mended."
 
 
@@ -27,7 +28,7 @@ def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
     for kind, problems in by_kind.items():
         records = {problem.record for problem in problems}
         rows = [row for row, message in enumerate(exam.session.messages) if message.id in records]
-        complaints = (Complaint.EMPTY,) if kind == "empty_part" else (Complaint.PAIRING, Complaint.CALL_ID)
+        complaints = (Complaint.EMPTY,) if kind == "empty_part" else _ABOUT_CALLS
         blocks = any(problem.refused for problem in problems) or exam.suspects(*complaints)
         message = re.sub(r"; a saved copy is mended\.$", ".", problems[0].message)
         more = f" The file has {plural(len(problems) - 1, 'more such place')}." if problems[1:] else ""
@@ -45,9 +46,8 @@ def unpaired_calls(exam: Exam) -> Iterator[Fault]:
         yield Fault("unpaired_call", orphans, message, "Leave out each such result.", repair=dropping(orphans))
     if not exam.complains(Complaint.PAIRING):
         return
-    # Agents make up a missing result and put a late one in its place, so these count only if an error names them.
-    words = set(exam.said(Complaint.PAIRING, r"[\w|:-]+"))
-    named = {message.tool_id for message in messages if words.intersection(message.tool_id.split("|"))}
+    # Agents make up a missing result and put a late one in its place, so these count only given an error.
+    named = _named_ids(exam)
     calls = [row for row in exam.of_kind(Kind.TOOL_CALL) if messages[row].tool_id]
     astray = [row for row in calls if row not in answers or _is_late(exam, row, answers[row])]
     if astray and (not (named or orphans) or any(messages[row].tool_id in named for row in astray)):
@@ -55,12 +55,34 @@ def unpaired_calls(exam: Exam) -> Iterator[Fault]:
         yield Fault(
             "unpaired_call", astray, message, "Leave out each such call.", repair=dropping_pairs(context, astray)
         )
-    sent = {messages[row].tool_id for row in exam.unedited.rows}
-    halves = (row for row, message in enumerate(messages) if message.abandoned and message.tool_id)
-    unsent = [row for row in halves if messages[row].tool_id in named - sent]
-    if unsent and not any(problem.kind == "unpaired_call" for problem in exam.session.problems):
-        message = "The error names a tool call of which the conversation has only one half."
-        yield Fault("unpaired_call", unsent, message, _BY_SAVING, by_saving=True)
+
+
+def _named_ids(exam: Exam) -> set[str]:
+    """The ids of the calls that an error names. Some agents join two ids with a bar."""
+    words = {word for complaint in _ABOUT_CALLS for word in exam.said(complaint, r"[\w-]+(?::\d+)?")}
+    return {message.tool_id for message in exam.session.messages if words.intersection(message.tool_id.split("|"))}
+
+
+def unsent_halves(exam: Exam) -> Iterator[Fault]:
+    """What we take the agent to leave out by itself. An error shows that its version does not, but a copy does."""
+    if not exam.complains(*_ABOUT_CALLS) or any(problem.kind == "unpaired_call" for problem in exam.session.problems):
+        return
+    messages, named, sent = exam.session.messages, _named_ids(exam), exam.unedited.rows
+    sent_ids, halves = {messages[row].tool_id for row in sent}, {(row.tool_id, row.kind) for row in messages}
+    since = range(min(sent, default=0), len(messages))
+    unsent = {row: messages[row].tool_id for row in since if messages[row].abandoned and messages[row].tool_id}
+    unsent = {row: name for row, name in unsent.items() if name in named or not named}
+    if repeats := [row for row, name in unsent.items() if name in sent_ids]:
+        message = "A tool call or its result is in the file twice, or in a reply that failed."
+        yield Fault("repeated_id", repeats, message, _BY_SAVING, by_saving=True)
+    alone = [
+        row
+        for row, name in unsent.items()
+        if name not in sent_ids and (named or not {(name, Kind.TOOL_CALL), (name, Kind.TOOL_RESULT)} <= halves)
+    ]
+    if alone:
+        message = "The conversation has a tool call without its result, or a result without its call."
+        yield Fault("unpaired_call", alone, message, _BY_SAVING, by_saving=True)
 
 
 def _is_late(exam: Exam, call: int, result: int) -> bool:
@@ -77,17 +99,16 @@ def unsound_ids(exam: Exam) -> Iterator[Fault]:
     by_id.pop("", None)
     traits, repeated = exam.session.traits, [rows for rows in by_id.values() if rows[1:]]
     is_strict = exam.for_claude or exam.complains(Complaint.CALL_ID)
-    refused = is_strict and any(exam.refuses(rows, Complaint.CALL_ID, Complaint.PAIRING) for rows in repeated)
+    refused = is_strict and any(exam.refuses(rows, *_ABOUT_CALLS) for rows in repeated)
     later = sorted(row for rows in repeated for row in rows[1:])
     if later and (refused or traits.drops_repeated_calls):
         message = f"The id of an earlier call is used again by {plural(len(later), 'tool call')}."
         if traits.drops_repeated_calls:
             message += f" {exam.session.agent} silently leaves out each such call, with its result."
-            refused = exam.complains(Complaint.CALL_ID, Complaint.PAIRING)
+            refused = exam.complains(*_ABOUT_CALLS)
         yield _renaming(exam, "repeated_id", later, message, refused)
     if exam.said(Complaint.CALL_ID, "pattern|too long|at most|length"):
-        rows = sorted(rows[0] for name, rows in by_id.items() if not _SOUND_ID.fullmatch(name))
-        if rows := sorted({*rows, *(row for first in rows for row in by_id[exam.message(first).tool_id])}):
+        if rows := sorted(row for name, calls in by_id.items() if not _SOUND_ID.fullmatch(name) for row in calls):
             message = f"The provider does not take the id of {plural(len(rows), 'tool call')}."
             yield _renaming(exam, "malformed_id", rows, message, blocks=True)
 

@@ -14,8 +14,8 @@ from inspector.model.message import Content, Kind
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.tokens.windows import window_of
 
-_MEGABYTE = 2**20
-_CLAUDES_BYTES = 32_000_000
+_MEGABYTE = 1_000_000
+_CLAUDES_BYTES = 32 * _MEGABYTE
 _ROOM = 0.8
 """A repair comes down to this share of a limit, so that the session can go on for a while."""
 _BELOW_THE_LINE = 0.95
@@ -30,7 +30,7 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
     limit = _CLAUDES_BYTES if exam.for_claude else None
     if exam.complains(Complaint.BYTES):
         refused = sum(_bytes(exam.unedited.content(row)) for row in exam.unedited.rows)
-        stated = [int(size) * 1_000_000 for size in exam.said(Complaint.BYTES, r"\b([1-9]\d{0,2}) ?Mi?B")]
+        stated = [int(size) * _MEGABYTE for size in exam.said(Complaint.BYTES, r"\b([1-9]\d{0,2}) ?Mi?B")]
         limit = min(stated, default=limit)
         # A gateway has a limit of its own, and seldom says what it is.
         limit = limit if limit and limit < refused else int(refused * _ROOM)
@@ -89,7 +89,7 @@ def long_prompt(exam: Exam) -> Iterator[Fault]:
         target = int(min(most * _ROOM, (exam.compacts_at or most) * _BELOW_THE_LINE))
         largest = sorted(exam.rows, key=lambda row: -context.tokens[row])[:3]
         message += f" It is {format_estimate(context.total)}, and these are its largest rows."
-        remedy = f"Clear outputs down to {format_tokens(target)}. If that is not enough, Fit can summarise."
+        remedy = f"Clear outputs, aiming for {format_tokens(target)}. If that is not enough, Fit can summarise."
         yield Fault("too_long", sorted(largest), message, remedy, repair=lambda context: _cleared_to(context, target))
 
 

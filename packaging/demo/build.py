@@ -3,7 +3,7 @@
 `story.txt` is the script and `project.txt` the code base that it works on. In the script each step is a
 `%% verb argument` line with its text below. A tool call ends the model's response, unless the next call
 starts with `+` (parallel, fanned out) or `&` (parallel, interleaved). `Bash!` is a command that fails, and
-`$TIME` the time of day.
+`$TIME` the time of day. `stuck.txt` is the script of `stuck-demo.jsonl.gz`, for the doctor to mend.
 """
 
 import base64
@@ -16,7 +16,7 @@ from recorder import SESSION_ID, Json, Recorder, Response, ToolCall
 from screenshots import dashboard
 from tides import utc
 
-TARGET = Path(__file__).resolve().parents[2] / "resources" / "demo.jsonl.gz"
+RESOURCES = Path(__file__).resolve().parents[2] / "resources"
 TITLE = "Speed up the tide import and find the missing hour"
 
 
@@ -27,8 +27,8 @@ class Story:
         self.response = Response()
         self.last_prompt = ""
 
-    def play(self) -> list[Json]:
-        for heading, body in sections("story.txt"):
+    def play(self, script: str, title: str) -> list[Json]:
+        for heading, body in sections(script):
             verb, _, argument = heading.partition(" ")
             if verb[0] not in "+&" and (self.response.calls or not (verb == "say" or verb[0].isupper())):
                 self.flush()
@@ -41,7 +41,7 @@ class Story:
         self.flush()
         return [
             *self.main.records,
-            {"type": "custom-title", "customTitle": TITLE, "sessionId": SESSION_ID},
+            {"type": "custom-title", "customTitle": title, "sessionId": SESSION_ID},
             {
                 "type": "last-prompt",
                 "lastPrompt": self.last_prompt,
@@ -75,6 +75,11 @@ class Story:
                 )
             case "compact":
                 recorder.compact(body, int(argument))
+            case "mislabel":
+                recorder.records[-1]["message"]["content"][0]["content"][0]["source"]["media_type"] = argument
+            case "fail":
+                message = {"role": "assistant", "model": "<synthetic>", "content": [{"type": "text", "text": body}]}
+                recorder.add("assistant", message={**message, "id": recorder.uuid()}, isApiErrorMessage=True)
             case "pause":
                 recorder.wait(60 * int(argument))
             case "mark":
@@ -136,10 +141,15 @@ class Story:
 
 
 def main() -> None:
-    lines = (json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in Story().play())
-    with TARGET.open("wb") as file, gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
+    write(RESOURCES / "demo.jsonl.gz", Story().play("story.txt", TITLE))
+    write(RESOURCES / "stuck-demo.jsonl.gz", Story().play("stuck.txt", "Find the holes in the tide chart"))
+
+
+def write(target: Path, records: list[Json]) -> None:
+    lines = (json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n" for record in records)
+    with target.open("wb") as file, gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
         packed.write("".join(lines).encode())
-    print(f"{TARGET}: {TARGET.stat().st_size:,} bytes")
+    print(f"{target}: {target.stat().st_size:,} bytes")
 
 
 if __name__ == "__main__":

@@ -16,16 +16,18 @@ def parts_of(content: Any) -> list[Record]:
 
 
 def content_of(parts: list[Record]) -> Content:
-    texts, images = [], []
+    texts, images, documents = [], [], []
     for part in parts:
         data = mapping(part.get("inlineData") or part.get("fileData"))
         if string(data.get("mimeType")).startswith("image/"):
             images.append(Image(data["mimeType"], string(data.get("data"))))
         elif data:
             texts.append(f"[{string(data.get('mimeType')) or 'binary'} file]")
+            if data.get("mimeType") == "application/pdf" and string(data.get("data")):
+                documents.append(data["data"])
         elif string(part.get("text")):
             texts.append(part["text"])
-    return Content("\n".join(texts), tuple(images))
+    return Content("\n".join(texts), tuple(images), tuple(documents))
 
 
 def call_id(call_or_response: Record) -> str:

@@ -90,8 +90,9 @@ def _times(record: Record | None) -> Record:
 
 
 def _fate(draft: Draft, row: int) -> Fate:
-    state = draft.states[row]
-    stays = draft.is_sent(row) or (state is State.ABANDONED and draft.keep_removed)
+    # Not every version of an agent leaves out half a tool pair by itself.
+    state, is_half_a_pair = draft.states[row], bool(draft.messages[row].tool_id)
+    stays = draft.is_sent(row) or (state is State.ABANDONED and draft.keep_removed and not is_half_a_pair)
     return Fate(row, draft.messages[row], stays, draft.stubs[row] if state is State.CLEARED else "")
 
 

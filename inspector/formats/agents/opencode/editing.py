@@ -68,17 +68,6 @@ def _interruption(details: Record) -> Record:
     return {key: details[key] for key in ("interrupted", "output") if key in details and details.get("interrupted")}
 
 
-def without_empty_texts(message: Record) -> Record:
-    """The message less the empty texts that providers refuse. One between two signed thoughts has to stay."""
-    parts = parts_of(message)
-    signed = [
-        at for at, part in enumerate(parts) if mapping(mapping(part.get("metadata")).get("anthropic")).get("signature")
-    ]
-    between = range(signed[0], signed[-1]) if signed else ()
-    kept = [part for at, part in enumerate(parts) if part.get("type") != "text" or part.get("text") or at in between]
-    return message if len(kept) == len(parts) else {**message, "parts": kept}
-
-
 def divider_message(draft: Draft, cut: Cut, earlier: list[Record]) -> Record:
     """A user message, with the settings of the one before it. OpenCode does not send a part's metadata."""
     assert cut.divider is not None

@@ -99,14 +99,16 @@ def newest_call(newest_first: Iterable[Record]) -> Call:
 
 
 def with_files(text: str, files: list[Record]) -> Content:
-    texts, images = [text] if text else [], []
+    texts, images, documents = [text] if text else [], [], []
     for file in files:
         mime = string(file.get("mime"))
+        data = string(file.get("data")) or image_at(file.get("url") or file.get("uri")).base64
+        documents += [data] if data and mime == "application/pdf" else []
         if mime.startswith("image/"):
-            images.append(Image(mime, string(file.get("data")) or image_at(file.get("url") or file.get("uri")).base64))
+            images.append(Image(mime, data))
         else:
             texts.append(f"[{mime or 'attached'} file {string(file.get('filename') or file.get('name'))}".strip() + "]")
-    return Content("\n".join(texts), tuple(images))
+    return Content("\n".join(texts), tuple(images), tuple(documents))
 
 
 def _signature_length(metadata: Record) -> int:

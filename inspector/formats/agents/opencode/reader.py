@@ -1,5 +1,7 @@
 """Build a `Session` from an OpenCode export, or from a session of its database in that form."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -19,6 +21,7 @@ from inspector.model.message import Kind, Message
 from inspector.model.providers import has_input_limit, needs_thinking, signs_history
 from inspector.model.session import Address, Call, Problem, Session, Traits
 
+_COMPLAINS_OF_EMPTY_TEXT = re.compile("empty|blank|whitespace", re.IGNORECASE)
 _V1_RESERVE, _V1_RESERVE_OF_INPUT = 32_000, 20_000
 """OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
 
@@ -43,7 +46,17 @@ def is_export(value: Any) -> bool:
 def read(source: Source, wanted: str | None) -> Session:
     document, problems = tables.load(source, wanted) if source.is_database else _document(source)
     messages, ours = mappings(document["messages"]), document.get(edit_notes.KEY)
-    return read_with_originals(messages, ours, _id_of, lambda merged: _session(source, document, merged, problems))
+    session = read_with_originals(messages, ours, _id_of, lambda merged: _session(source, document, merged, problems))
+    return replace(session, problems=(*session.problems, *_empty_texts(session, messages)))
+
+
+def _empty_texts(session: Session, messages: list[Record]) -> Iterator[Problem]:
+    """They have no row. Many sessions have them and go on, so they matter only once a provider has complained."""
+    if any(_COMPLAINS_OF_EMPTY_TEXT.search(failure.message) for failure in session.failures):
+        for message in messages:
+            if v1.without_empty_texts(message) is not message:
+                fault = "A message has an empty text part, which the provider refuses; a saved copy is mended."
+                yield Problem(None, fault, "empty_part", v1.id_of(message), refused=True)
 
 
 def _id_of(message: Record) -> str:

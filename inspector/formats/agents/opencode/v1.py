@@ -23,6 +23,17 @@ def parts_of(message: Record) -> list[Record]:
     return mappings(message.get("parts"))
 
 
+def without_empty_texts(message: Record) -> Record:
+    """The message less the empty texts that providers refuse. One between two signed thoughts has to stay."""
+    parts = parts_of(message)
+    signed = [
+        at for at, part in enumerate(parts) if mapping(mapping(part.get("metadata")).get("anthropic")).get("signature")
+    ]
+    between = range(signed[0], signed[-1]) if signed else ()
+    kept = [part for at, part in enumerate(parts) if part.get("type") != "text" or part.get("text") or at in between]
+    return message if len(kept) == len(parts) else {**message, "parts": kept}
+
+
 def entries_of(messages: list[Record]) -> list[Entry]:
     entries: dict[str, Entry] = {}
     for message in messages:
