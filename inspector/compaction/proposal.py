@@ -72,7 +72,8 @@ class Proposal:
         """The notes, and the side effects that follow from the agent's rules."""
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]
         if not len(lost):
-            return (*self.notes, "It frees nothing.") if self.rows and self.freed <= 0 else self.notes
+            is_in_vain = self.rows and self.freed <= 0 and self.outcome != "mended"
+            return (*self.notes, "It frees nothing.") if is_in_vain else self.notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({format_estimate(tokens)})" if tokens else ""
         thinking = f"Also drops {plural(len(lost), 'later thinking block')}{size}, which it makes invalid."

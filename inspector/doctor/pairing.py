@@ -72,8 +72,9 @@ def unsent_halves(exam: Exam) -> Iterator[Fault]:
     since = range(min(sent, default=0), len(messages))
     unsent = {row: messages[row].tool_id for row in since if messages[row].abandoned and messages[row].tool_id}
     unsent = {row: name for row, name in unsent.items() if name in named or not named}
-    if repeats := [row for row, name in unsent.items() if name in sent_ids]:
-        message = "A tool call or its result is in the file twice, or in a reply that failed."
+    sent_halves = {(messages[row].tool_id, messages[row].kind) for row in sent}
+    if repeats := [row for row, name in unsent.items() if (name, messages[row].kind) in sent_halves]:
+        message = "A tool call or its result is in the file twice."
         yield Fault("repeated_id", repeats, message, _BY_SAVING, by_saving=True)
     alone = [
         row
@@ -107,10 +108,10 @@ def unsound_ids(exam: Exam) -> Iterator[Fault]:
             message += f" {exam.session.agent} silently leaves out each such call, with its result."
             refused = exam.complains(*_ABOUT_CALLS)
         yield _renaming(exam, "repeated_id", later, message, refused)
-    if exam.said(Complaint.CALL_ID, "pattern|too long|at most|length"):
-        if rows := sorted(row for name, calls in by_id.items() if not _SOUND_ID.fullmatch(name) for row in calls):
-            message = f"The provider does not take the id of {plural(len(rows), 'tool call')}."
-            yield _renaming(exam, "malformed_id", rows, message, blocks=True)
+    odd = sorted(row for name, calls in by_id.items() if not _SOUND_ID.fullmatch(name) for row in calls)
+    if odd and exam.said(Complaint.CALL_ID, "pattern|too long|at most|length"):
+        message = f"The provider does not take the id of {plural(len(odd), 'tool call')}."
+        yield _renaming(exam, "malformed_id", odd, message, blocks=True)
 
 
 def _renaming(exam: Exam, kind: str, calls: list[int], message: str, blocks: bool) -> Fault:

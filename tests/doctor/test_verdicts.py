@@ -1,0 +1,96 @@
+"""No alarm on a healthy session, and no cause made up for a failing one."""
+
+import pytest
+
+from inspector.doctor.diagnosis import diagnose
+from inspector.doctor.errors import Complaint, complaints_in, outside_cause
+from inspector.document.saving import save
+from inspector.model.message import Image
+from inspector.text.failures import failed_requests
+from tests.support.built import BUILT
+from tests.support.opening import opened
+from tests.support.stuck import EVERY_FORMAT, Claude, Codex, Pi, picture
+
+every_format = pytest.mark.parametrize("log", EVERY_FORMAT)
+
+
+def diagnosed(log, folder):
+    return diagnose(opened(log.write(folder)).context)
+
+
+@pytest.mark.parametrize("name", BUILT)
+def test_a_healthy_session_gets_no_alarm(name, tmp_path):
+    BUILT[name](tmp_path / "session")
+    assert diagnose(opened(tmp_path / "session").context).verdict == "healthy"
+
+
+@every_format
+def test_what_the_provider_went_on_from_is_no_fault(log, tmp_path):
+    log = log().ask("Look", Image("image/png", "UkVEQUNURUQ=")).fail("Could not process image").ask("Again").answer()
+    diagnosis = diagnosed(log, tmp_path)
+    assert diagnosis.verdict == "healthy" and not diagnosis.context.session.failures
+
+
+@every_format
+def test_a_limit_or_an_outage_is_reported_and_blames_no_row(log, tmp_path):
+    diagnosis = diagnosed(log().ask("Look", picture()).fail("529 Overloaded"), tmp_path)
+    assert diagnosis.verdict == "outside" and not diagnosis.faults
+    assert "529 Overloaded" in failed_requests(diagnosis.context.session)
+
+
+def test_an_unknown_cause_is_called_that_and_blocks_once_it_repeats(tmp_path):
+    log = Claude().ask("Go").fail("400 Something odd")
+    assert [(fault.kind, fault.blocks) for fault in diagnosed(log, tmp_path).faults] == [("unknown", False)]
+    document = opened(log.ask("Again").fail("400 Something odd").write(tmp_path))
+    diagnosis = diagnose(document.context)
+    assert diagnosis.faults[0].blocks and "not found" in diagnosis.summary and not diagnosis.proposal().edits
+    assert "not found" in save(document.loaded, document.context).refused[0]
+
+
+@pytest.mark.parametrize("log", [Claude, Pi, Codex])
+def test_a_compaction_ends_the_failures_before_it(log, tmp_path):
+    log = log().ask("Go").fail("prompt is too long")
+    log.log.compact("The work so far")
+    assert diagnosed(log, tmp_path).verdict == "healthy"
+
+
+@pytest.mark.parametrize("log", [Pi, Codex])
+def test_a_mended_copy_reports_only_its_own_failures(log, tmp_path):
+    log = log().ask("Look", picture()).fail("Could not process image")
+    document = opened(log.write(tmp_path))
+    document.apply(diagnose(document.context).proposal())
+    log.log.resume(save(document.loaded, document.context).address.path)
+    session = diagnosed(log.ask("Again").fail("500"), tmp_path).context.session
+    assert [failure.message for failure in session.failures] == ["500"]
+
+
+def test_an_error_that_codex_records_twice_is_one_failure_in_the_providers_words(tmp_path):
+    log, error = Codex().ask("Go"), '{\n "error": {"message": "It \\"broke\\".", "code": null}\n}'
+    log.log.event("error", message=error)
+    session = diagnosed(log.fail(error), tmp_path).context.session
+    assert failed_requests(session) == 'The last request failed: “It "broke".”'
+
+
+@pytest.mark.parametrize(
+    ("error", "complaint"),
+    [
+        ("messages.3.content.0.tool_result.content.1.image.source.base64: image exceeds 5 MB maximum", "IMAGE"),
+        ("messages.2: `tool_use` ids were found without `tool_result` blocks immediately after: toolu_1", "PAIRING"),
+        ("API Error: 400 due to tool use concurrency issues. Run /rewind", "PAIRING"),
+        ("Please ensure that function response turn comes immediately after a function call turn", "PAIRING"),
+        ("`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified", "THINKING"),
+        ("Item with id 'rs_0a1' not found. Items are not persisted when `store` is set to false.", "REASONING"),
+        ("A maximum of 100 PDF pages may be provided.", "PDF"),
+        ('413 {"error":{"type":"request_too_large","message":"Request exceeds the maximum size"}}', "BYTES"),
+        ("This model's maximum context length is 128000 tokens. However, you requested 130000 tokens.", "TOKENS"),
+        ("input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000", "TOKENS"),
+        ("stream disconnected before completion: Your input exceeds the context window of this model", "TOKENS"),
+        ("429 Request too large for gpt-5 on tokens per min (TPM): Limit 30000", None),
+        ("Login expired · Please run /login", None),
+        ("Model stream ended with empty response text.", None),
+        ("400 Output blocked by content filtering policy", None),
+    ],
+)
+def test_what_an_error_complains_of(error, complaint):
+    assert complaints_in(error) == ({Complaint[complaint]} if complaint else set())
+    assert complaint or outside_cause(error)
