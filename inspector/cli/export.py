@@ -9,6 +9,7 @@ from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.document.exporting import ENDINGS, export, free_path, write_export
+from inspector.model.errors import no_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,13 +30,13 @@ def run(options: argparse.Namespace) -> None:
     if path:
         write_export(document.loaded, exported, path)
     if options.json:
-        text, saved_to = (None, str(path)) if path else (exported.text, None)
+        text, saved_to = (None, str(path)) if path else (exported.text(), None)
         print_json({"as": options.kind, "saved_to": saved_to, "text": text, "losses": list(exported.losses)})
         return
     if path:
         say(f"Exported {path}")
     else:
         # As UTF-8 whatever the terminal's encoding, since it is usually on its way to a file.
-        sys.stdout.buffer.write(exported.text.encode())
+        sys.stdout.buffer.writelines(map(str.encode, exported.pieces(no_progress)))
     if exported.losses:
         print("Not carried over as it was:", *exported.losses, sep="\n  ", file=sys.stderr)

@@ -9,7 +9,7 @@ from inspector.files import records
 from inspector.files.json_values import Record
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
-from inspector.model.message import Content, Kind, State
+from inspector.model.message import Content, Kind, Message, State
 from inspector.text.headlines import speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
@@ -23,31 +23,50 @@ _MARKS = {
 }
 
 
-def markdown(draft: Draft, title: str, receipts: Mapping[int, str], losses: Losses, progress: Progress) -> str:
-    """`receipts` has what each divider row says."""
-    session = draft.session
-    rows = [row for row in draft.order if draft.keep_removed or draft.is_sent(row)]
+def markdown(draft: Draft, title: str, receipts: Mapping[int, str], progress: Progress) -> Iterator[str]:
+    """The document in pieces, so that a long one is never held whole. `receipts` has what each divider row says."""
+    session, rows = draft.session, _rows(draft)
     facts = [inline(fact) for fact in (session.agent, session.model, session.project) if fact]
     facts += [plural(len(rows), "message"), f"{format_estimate(draft.total)} tokens in the context".replace("~", "\\~")]
-    blocks = [f"# {inline(title)}", " · ".join(facts)]
+    yield f"# {inline(title)}\n\n{' · '.join(facts)}\n"
     for done, row in enumerate(rows):
         progress(done / len(rows))
-        blocks += _row(draft, row, receipts.get(row, ""), losses)
-    return "\n\n".join(blocks) + "\n"
+        yield from (f"\n{block}\n" for block in _row(draft, row, receipts.get(row, "")))
 
 
-def _row(draft: Draft, row: int, receipt: str, losses: Losses) -> Iterator[str]:
+def markdown_losses(draft: Draft) -> Losses:
+    losses = Losses()
+    for row in _rows(draft):
+        if (images := draft.messages[row].images) and _shows_original(draft, row):
+            losses.add("image", "only mentioned, not shown", images)
+        if _is_encrypted(draft.messages[row]):
+            losses.add("encrypted message", "only the provider can read the text")
+    return losses
+
+
+def _rows(draft: Draft) -> list[int]:
+    return [row for row in draft.order if draft.keep_removed or draft.is_sent(row)]
+
+
+def _shows_original(draft: Draft, row: int) -> bool:
+    return draft.keep_removed or draft.states[row] is not State.CLEARED
+
+
+def _is_encrypted(message: Message) -> bool:
+    return bool(message.hidden) and not message.size
+
+
+def _row(draft: Draft, row: int, receipt: str) -> Iterator[str]:
     message, state = draft.messages[row], draft.states[row]
     if receipt:
         yield f"---\n\n**{inline(receipt)}**"
     yield _heading(draft, row)
-    if draft.keep_removed or state is not State.CLEARED:
-        yield from _body(draft.original(row), message.kind, losses)
+    if _shows_original(draft, row):
+        yield from _body(draft.original(row), message.kind)
     if state is State.CLEARED:
         yield "*The model gets this instead:*"
         yield code(draft.stubs[row])
-    if message.hidden and not message.size:
-        losses.add("encrypted message", "only the provider can read the text")
+    if _is_encrypted(message):
         yield "*Encrypted.*"
     if receipt:
         yield "---"
@@ -65,13 +84,12 @@ def _heading(draft: Draft, row: int) -> str:
     return f"{level} {number}{inline(name)}" + (f" *({'; '.join(notes)})*" if notes else "")
 
 
-def _body(content: Content, kind: Kind, losses: Losses) -> Iterator[str]:
+def _body(content: Content, kind: Kind) -> Iterator[str]:
     if kind is Kind.TOOL_CALL and (arguments := tools.arguments(content.text)):
         yield from _arguments(arguments)
     elif content.text.strip():
         yield code(content.text) if kind in _AS_CODE else prose(content.text)
     if content.images:
-        losses.add("image", "only mentioned, not shown", len(content.images))
         yield f"*{plural(len(content.images), 'image')}, not included.*"
 
 

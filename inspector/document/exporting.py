@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from inspector.context.derive import after
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.conversation.losses import Losses
-from inspector.conversation.markdown import markdown
+from inspector.conversation.markdown import markdown, markdown_losses
 from inspector.conversation.requests import anthropic_request, openai_request
 from inspector.conversation.turns import conversation
 from inspector.document.loading import Loaded
@@ -28,9 +30,13 @@ _UNESCAPED_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Export(NamedTuple):
-    text: str
+    pieces: Callable[[Progress], Iterable[str]]
+    """Its text. That of Markdown is read from the session as it is asked for."""
     losses: tuple[str, ...]
     """Sentences on what it could not carry over."""
+
+    def text(self, progress: Progress = no_progress) -> str:
+        return "".join(self.pieces(progress))
 
 
 def export(
@@ -39,25 +45,27 @@ def export(
     """Markdown has every row unless `keep_removed` is off; API messages only ever have what is sent."""
     if not keep_removed:
         context = after(context, *unquoting(context))
-    draft, losses = context.draft(context, keep_removed), Losses()
+    draft = context.draft(context, keep_removed)
     if kind == "markdown":
         receipts = {row: receipt(context, context.cuts[number]) for row, number in context.dividers.items()}
         # The title may quote what was cut.
         heading = title if keep_removed else f"{context.session.agent} session"
-        text = markdown(draft, heading, {row: f"{it}, {it.who}" for row, it in receipts.items()}, losses, progress)
-        return Export(text, losses.sentences)
+        pieces = partial(markdown, draft, heading, {row: f"{it}, {it.who}" for row, it in receipts.items()})
+        return Export(pieces, markdown_losses(draft).sentences)
+    losses = Losses()
     request = _REQUESTS[kind](conversation(draft, losses, progress), losses)
     if not request["messages"]:
         raise SaveError("Nothing was exported: the context holds no message that the API would take.")
     text = _UNESCAPED_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", records.pretty(request))
-    return Export(text + "\n", losses.sentences)
+    return Export(lambda _: (text, "\n"), losses.sentences)
 
 
-def write_export(loaded: Loaded, exported: Export, path: Path) -> None:
+def write_export(loaded: Loaded, exported: Export, path: Path, progress: Progress = no_progress) -> None:
     """Readable by no more people than the session is."""
 
     def write(temporary: Path) -> None:
-        temporary.write_bytes(exported.text.encode())
+        with temporary.open("wb") as file:
+            file.writelines(map(str.encode, exported.pieces(progress)))
 
     write_new_file(path.absolute(), write, loaded.source.status)
 

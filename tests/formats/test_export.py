@@ -52,7 +52,7 @@ def tokens_of(markdown):
 
 def requested(document, api):
     exported = export(document.context, api, document.title)
-    request = json.loads(exported.text)
+    request = json.loads(exported.text())
     CHECKS[api](request["messages"])
     return request, " ".join(exported.losses)
 
@@ -83,11 +83,11 @@ def edited(tmp_path):
 def test_markdown_marks_dimmed_rows_and_dividers(tmp_path):
     document = edited(tmp_path)
     exported = export(document.context, "markdown", document.title)
-    html = RENDERER.render(exported.text)
+    html = RENDERER.render(exported.text())
     assert "<h2>2 · You <em>(snipped, no longer sent)</em></h2>" in html and "Result of read <em>(cleared)</em>" in html
     assert "<strong>6 messages snipped, ~" in html and "Output10" in html and "[gone]" in html
     assert exported.losses == ("1 image: only mentioned, not shown.",)
-    bare = export(document.context, "markdown", document.title, keep_removed=False).text
+    bare = export(document.context, "markdown", document.title, keep_removed=False).text()
     assert "Request0" not in bare and "Output10" not in bare and "Output11" in bare
 
 
@@ -135,7 +135,7 @@ def test_markdown_shows_an_argument_of_several_lines_as_lines(tmp_path):
     log = ClaudeLog()
     log.user("Go")
     log.reply(calls=[("Write", {"file_path": "a.py", "content": "one\ntwo"}, "Done")])
-    text = export(opened(log.write(tmp_path / "session.jsonl")).context, "markdown", "").text
+    text = export(opened(log.write(tmp_path / "session.jsonl")).context, "markdown", "").text()
     assert '"file_path": "a.py"' in text and "Argument content:\n\n```\none\ntwo\n```" in text
 
 

@@ -251,7 +251,7 @@ def test_damage_anywhere_gives_only_our_own_errors(name, data):
             for row in range(len(document.session.messages)):
                 document.session.store.raw(document.session.messages[row])
             for kind in ENDINGS:
-                export(document.context, kind, document.title).text.encode()
+                export(document.context, kind, document.title).text().encode()
             if len(document.context.sent) and (proposal := propose(document.context, data)).edits:
                 document.apply(proposal)
             saved_and_reopened(document)

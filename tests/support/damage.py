@@ -164,7 +164,7 @@ def use(path, folder, random):
         with suppress(InspectorError):
             save(document.loaded, document.context, folder, random.random() < 0.6).address.path.unlink()
         with suppress(InspectorError):
-            export(document.context, random.choice(list(ENDINGS)), document.title).text.encode()
+            export(document.context, random.choice(list(ENDINGS)), document.title).text().encode()
     return len(documents)
 
 

@@ -43,6 +43,7 @@ def test_markdown_can_be_copied_without_what_was_cut(driver, tmp_path):
     QTest.keyClicks(dialog.leave_out, " ")
     driver.settle()
     driver.press("Copy", dialog)
+    driver.settle()
     assert "Answer2" in QApplication.clipboard().text() and "Answer1" not in QApplication.clipboard().text()
 
 
@@ -79,4 +80,5 @@ def test_stubs_quote_nothing_when_what_was_cut_is_left_out(driver, tmp_path):
     dialog.leave_out.setChecked(True)
     driver.settle()
     driver.press("Copy", dialog)
+    driver.settle()
     assert "Cleared" in QApplication.clipboard().text() and "swordfish" not in QApplication.clipboard().text()

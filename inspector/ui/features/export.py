@@ -124,7 +124,7 @@ class ExportDialog(Dialog):
             self._failed(InspectorError(f"There is no folder {path.parent}."))
         elif exported is not None:
             self.error.hide()
-            self._job.start(lambda _: write_export(loaded, exported, path), lambda _: self._written(path), self._failed)
+            self._job.start(partial(write_export, loaded, exported, path), lambda _: self._written(path), self._failed)
 
     def _written(self, path: Path) -> None:
         self._settings.set(_FOLDER, str(path.parent))
@@ -137,9 +137,12 @@ class ExportDialog(Dialog):
 
     def _copy(self) -> None:
         if self._exported is not None:
-            QApplication.clipboard().setText(self._exported.text)
-            self._view.banners.put("exported", f"Copied as {_NAMES[self._kind]}.", warning=False)
-            self.accept()
+            self._job.start(self._exported.text, self._copied, self._failed)
+
+    def _copied(self, text: str) -> None:
+        QApplication.clipboard().setText(text)
+        self._view.banners.put("exported", f"Copied as {_NAMES[self._kind]}.", warning=False)
+        self.accept()
 
     def _set_busy(self, busy: bool) -> None:
         self._progress.setVisible(busy)
