@@ -21,10 +21,9 @@ def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, prog
     for row in rows:
         if messages[row].kind is Kind.SYSTEM:
             messages[row] = messages[row]._replace(kind=Kind.USER)
-        elif messages[row].kind is Kind.SUMMARY and (messages[row].hidden or row in summaries):
+        elif messages[row].kind is Kind.SUMMARY and (messages[row].hidden or not draft.content(row).text.strip()):
+            _note_unreadable(bool(messages[row].hidden), row in summaries, losses)
             messages[row] = messages[row]._replace(hidden=0)
-            fate = "replaced by our own summary of the earlier messages" if row in summaries else "left out"
-            losses.add("encrypted summary", f"{fate}, as only the provider can read it", several="encrypted summaries")
 
     def read(row: int) -> Content:
         content, message = Content(summaries[row]) if row in summaries else draft.content(row), draft.messages[row]
@@ -36,6 +35,12 @@ def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, prog
     turns = _with_fresh_calls(_with_replies_joined(_within_a_request(turns, losses)))
     losses.add("tool call", WRAPPED, sum(use.parsed is None for turn in turns for use in turn.uses))
     return [Turn("system", [Content(HANDOVER.format(agent=agent))]), *turns] if turns else []
+
+
+def _note_unreadable(is_encrypted: bool, is_replaced: bool, losses: Losses) -> None:
+    kind, why = ("encrypted", "only the provider can read it") if is_encrypted else ("missing", "the file lacks its text")
+    fate = "replaced by our own summary of the earlier messages" if is_replaced else "left out"
+    losses.add(f"{kind} summary", f"{fate}, as {why}", several=f"{kind} summaries")
 
 
 def _carried_rows(draft: Draft, losses: Losses) -> list[int]:

@@ -32,7 +32,7 @@ from inspector.text.wording import EDITED, one_line
 
 # A fit leaves this much of the way to the agent's own compaction used, so that there is room to work.
 _FITTED_SHARE, _FITTING_ROUNDS = 0.8, 3
-_EARLIER_ORIGIN = re.compile(r"^From [\w ]{1,20}: ")
+_EARLIER_ORIGIN = re.compile(r"^From [\w .()-]{1,40}: ")
 
 
 class Choices(NamedTuple):

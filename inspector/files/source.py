@@ -1,6 +1,7 @@
 """An open session file, seen as numbered JSON lines. It is only ever read."""
 
 import codecs
+import copy
 import io
 import os
 import stat
@@ -100,6 +101,12 @@ class Source:
         self.size = self.status.st_size if file is original else self._file.size()
         self._stamp = _stamp(path if self.is_database else None, self.status)
         self._log_edges = self._edges(self.size) if is_log else None
+
+    def with_lines(self, data: bytes) -> "Source":
+        """For a database whose rows are the records of a log: a source of these lines, which stay in memory."""
+        log = copy.copy(self)
+        log._file, log.size, log._scans, log.problems = OpenFile(io.BytesIO(data)), len(data), {}, []
+        return log
 
     def change(self) -> Change:
         """What has happened to the file. It is cheap enough to ask every second."""

@@ -116,7 +116,8 @@ def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
 def _listing(candidate: Candidate, name: str, metadata: Metadata) -> Listing:
     # A list of messages has no room for a title of ours.
     title = as_edited(metadata.title) if has_edited_name(candidate.path) else one_line(metadata.title, 120)
-    title = title or candidate.path.name
+    by_place = format_named(name).title
+    title = (by_place and one_line(by_place(candidate.path), 120)) or title or candidate.path.name
     beside = format_named(name).project
     project = metadata.project or (beside(candidate.path) if beside else "")
     return unread(candidate, name)._replace(**{**metadata._asdict(), "title": title, "project": project})

@@ -82,5 +82,7 @@ class Format:
     """Takes the first and the last records, which may overlap, be few or have any shape."""
     project: Callable[[Path], str] | None = None
     """For an agent that keeps a session's project beside its file rather than in it."""
+    title: Callable[[Path], str] | None = None
+    """For files that only their folder tells apart. It gives nothing for one that has been renamed."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""

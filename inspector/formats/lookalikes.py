@@ -27,24 +27,13 @@ def _is_copilot(record: Record) -> bool:
     return record.get("type") == "session.start" and "sessionId" in mapping(record.get("data"))
 
 
-def _is_atif(record: Record) -> bool:
-    version = string(record.get("schema_version"))
-    return "steps" in record and (version.startswith("ATIF-") or (bool(version) and "agent" in record))
-
-
 _BY_RECORD: dict[str, Callable[[Record], bool]] = {
     "a Cline session": _is_cline,
     "a Qwen Code session": _is_qwen_code,
     "a Copilot CLI session": _is_copilot,
-    "an ATIF trajectory": _is_atif,
 }
-_BY_TABLES = {"an OpenClaw database": {"session_nodes", "transcript_events"}}
 
 
 def lookalike(source: Source) -> str:
     """What the file is, such as "a Cline session"; empty unless it is one of these."""
-    if source.is_database:
-        with database.reading(source.path) as connection:
-            tables = database.tables(connection)
-        return next((name for name, needed in _BY_TABLES.items() if tables >= needed), "")
     return next((name for name, is_one in _BY_RECORD.items() if any(map(is_one, source.head))), "")

@@ -32,6 +32,8 @@ _FORMATS = {
     "gemini-cli": ("agents.gemini_cli", "Gemini CLI"),
     "opencode": ("agents.opencode", "OpenCode"),
     "agentpal": ("agents.agentpal", "AgentPal"),
+    "openclaw": ("agents.openclaw", "OpenClaw"),
+    "atif": ("agents.atif", "ATIF"),
     "anthropic": ("api_messages.anthropic", "Anthropic messages"),
     "openai": ("api_messages.openai", "OpenAI messages"),
 }

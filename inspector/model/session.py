@@ -148,6 +148,8 @@ class Traits:
     """The model whose tokens to count in when the file names none."""
     window: int | None = None
     """The window that the agent gives this model, where that is not the model's own."""
+    preset: str = ""
+    """For a format that records other agents' runs: the preset of the agent that ran, if there is one of that name."""
     reserve: int | None = None
     """The agent compacts this many tokens short of the window, where its preset has another version's rule."""
     compacts_by: int | None = None

@@ -16,7 +16,7 @@ _NEAR, _FAR = 0.02, 0.1
 def session_policy(ledger: Ledger, window: Window) -> Policy:
     """The agent's preset, with the line of this version and model, or the one at which this session was compacted."""
     session = ledger.session
-    policy = preset(session.format if session.format in preset_names() else DEFAULT)
+    policy = preset(next(name for name in (session.traits.preset, session.format, DEFAULT) if name in preset_names()))
     stage, notes = policy.compress, policy.notes
     if session.traits.reserve is not None:
         stage = structs.replace(stage, at=1.0, reserve=session.traits.reserve)

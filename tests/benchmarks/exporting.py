@@ -14,7 +14,9 @@ from tests.support.samples import DATA
 
 BAR_MIB = 250
 HERE = Path(__file__).resolve().parents[2]
-SESSIONS = {"short rows": ["--rows", "44500"]} | ({"real text": ["--megabytes", "37"]} if DATA.exists() else {})
+SESSIONS = {"long outputs": ["--outputs", "36"], "short rows": ["--rows", "44500"]}
+if DATA.exists():
+    SESSIONS["copies of a real session"] = ["--megabytes", "37"]
 
 
 def measure(checkout, session):

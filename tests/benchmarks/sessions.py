@@ -2,6 +2,7 @@
 
 python -m tests.benchmarks.sessions OUT.jsonl --rows 100000      short rows, compacted whenever the window fills
 python -m tests.benchmarks.sessions OUT.jsonl --megabytes 100    copies of a real session, from ../shared/data
+python -m tests.benchmarks.sessions OUT.jsonl --outputs 37       that many megabytes, nearly all of them tool output
 """
 
 import argparse
@@ -27,6 +28,19 @@ def of_rows(path, rows):
     log.write(path)
 
 
+def of_outputs(path, megabytes):
+    log = ClaudeLog("claude-opus-4-7")
+    for turn in range(megabytes * 25):
+        if log.context > 950_000:
+            log.compact(words(f"Summary {turn}", 2000))
+        # One such character makes Python hold a whole text in four bytes a letter.
+        output = "".join(f"{turn}.{line:03} 🎉 tests/test_part.py passed\n" for line in range(1000))
+        log.user(words(f"Request {turn}", 12))
+        log.reply(calls=[("Bash", {"command": "pytest -v"}, output)])
+    lines = ({key: value for key, value in record.items() if key != "toolUseResult"} for record in log.records)
+    path.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), "utf-8")
+
+
 def of_size(path, megabytes):
     text = (DATA / "real/claude-code/v2.1.39-subagents.jsonl").read_text(encoding="utf-8").rstrip("\n")
     leaf, copy = None, 0
@@ -48,8 +62,11 @@ if __name__ == "__main__":
     size = parser.add_mutually_exclusive_group(required=True)
     size.add_argument("--rows", type=int)
     size.add_argument("--megabytes", type=int)
+    size.add_argument("--outputs", type=int)
     options = parser.parse_args()
     if options.rows:
         of_rows(options.out, options.rows)
+    elif options.outputs:
+        of_outputs(options.out, options.outputs)
     else:
         of_size(options.out, options.megabytes)

@@ -11,9 +11,11 @@ from inspector.formats import registry
 
 PACKAGE = Path(inspector.__file__).parent
 AGENTS = sorted(path.parent.name for path in PACKAGE.glob("formats/agents/*/__init__.py"))
-# A file, the text in it that may hold an agent's name, and why.
+# A file or folder, the text in it that may hold an agent's name, and why.
 EXCEPTIONS = [
     ("formats/registry.py", ".*", "each format's one line"),
+    ("formats/agents/pi/", "(?i)openclaw", "OpenClaw's earlier logs are pi's, and have been released as that format"),
+    ("formats/agents/openclaw/", "pi", "its database holds pi's entries"),
     ("formats/reading/reasoning.py", "codex-mini", "a model of OpenAI's, which any agent may use"),
     ("tokens/windows.py", "codex", "OpenAI's gpt-5-codex models, which any agent may use"),
 ]
@@ -35,11 +37,12 @@ def mentions(agent, source, allowed="(?!)"):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_no_code_outside_its_folder_names_an_agent(agent):
-    allowed, found = {file: text for file, text, _ in EXCEPTIONS}, {}
+    found = {}
     for path in PACKAGE.rglob("*.py"):
         file, source = path.relative_to(PACKAGE).as_posix(), path.read_text("utf-8")
         is_suspect = agent.partition("_")[0] in source.lower() and not file.startswith(f"formats/agents/{agent}/")
-        if is_suspect and (words := mentions(agent, source, allowed.get(file, "(?!)"))):
+        allowed = next((text for start, text, _ in EXCEPTIONS if file.startswith(start)), "(?!)")
+        if is_suspect and (words := mentions(agent, source, allowed)):
             found[file] = words
     assert found == {}
 

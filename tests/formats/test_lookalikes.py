@@ -18,7 +18,6 @@ RECORDS = [
     ("a Cline session", {"session_id": "1_a", "messages_path": "1_a.messages.json"}),
     ("a Qwen Code session", {**QWEN, "message": {"role": "user", "parts": [{"text": "Hello"}]}}),
     ("a Copilot CLI session", {"type": "session.start", "data": {"sessionId": "s"}, "id": "e", "parentId": None}),
-    ("an ATIF trajectory", {"schema_version": "ATIF-v1.7", "steps": [{"source": "user", "message": "Hello"}]}),
 ]
 
 
@@ -37,12 +36,6 @@ def test_a_file_that_only_resembles_a_format_is_refused_by_name_and_not_listed(t
         check_refused(path, what)
 
 
-def test_so_is_openclaws_database(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "agent.sqlite")) as connection:
-        connection.executescript("CREATE TABLE session_nodes (a); CREATE TABLE transcript_events (a);")
-    check_refused(tmp_path / "agent.sqlite", "an OpenClaw database")
-
-
 def test_a_log_that_merely_names_its_session_is_still_read(tmp_path):
     log = {"sessionId": "s", "agent": "mine", "messages": anthropic_messages()}
     assert opened(write_json(tmp_path / "log.json", log)).session.format == "anthropic"
@@ -54,8 +47,6 @@ def test_a_log_that_merely_names_its_session_is_still_read(tmp_path):
         ("cline/**/*.json", "a Cline session"),
         ("qwen-code/*.jsonl", "a Qwen Code session"),
         ("copilot-cli/*.jsonl", "a Copilot CLI session"),
-        ("atif/**/*.json", "an ATIF trajectory"),
-        ("openclaw-sqlite/*.sqlite", "an OpenClaw database"),
     ],
 )
 def test_the_samples_are_refused_by_name(files, what):

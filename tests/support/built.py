@@ -5,10 +5,11 @@ import shutil
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
 from tests.support import other_logs as other
+from tests.support.atif_logs import AtifLog
 from tests.support.codex_logs import BareCodexLog, CodexLog, EarlyCodexLog, LegacyCodexLog
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.opening import DEMO
-from tests.support.pi_logs import FlatPiLog, PiLog
+from tests.support.pi_logs import FlatPiLog, OpenClawLog, PiLog
 
 
 def compacted(kind):
@@ -39,6 +40,8 @@ BUILT = {
     "opencode/second": lambda path: other.write_json(path, other.opencode_second()),
     "agentpal/messages": lambda path: other.write_json(path, other.AgentPalLog(6).compress().talk(2).rows),
     "agentpal/database": lambda path: other.AgentPalLog(6).compress().talk(2).database(path),
+    "openclaw/database": compacted(OpenClawLog),
+    "atif/inferred": compacted(AtifLog),
     "openai/chat": lambda path: other.write_json(path, other.chat_messages()),
     "openai/responses": lambda path: other.write_lines(path, other.response_items()),
     "anthropic/built": lambda path: other.write_json(path, other.anthropic_messages()),

@@ -1,6 +1,10 @@
 """Small sessions, written the way pi writes them."""
 
 import json
+import sqlite3
+from contextlib import closing
+
+import zstandard
 
 from inspector.tokens import tokenizer
 from tests.support.codex_logs import records_of
@@ -72,3 +76,41 @@ class PiLog(Log):
 
 class FlatPiLog(PiLog):
     version = 1
+
+
+class OpenClawLog(PiLog):
+    version = 4
+    SECRET = "sk-never-to-be-read"
+    _TABLES = """
+        CREATE TABLE IF NOT EXISTS session_nodes (session_key PRIMARY KEY, current_session_id, entry_json, label);
+        CREATE TABLE IF NOT EXISTS session_windows (session_id PRIMARY KEY, session_key, updated_at, agent_harness_id);
+        CREATE TABLE IF NOT EXISTS transcript_events
+            (session_id, seq, event_json, event_zstd, PRIMARY KEY (session_id, seq));
+        CREATE TABLE IF NOT EXISTS session_transcript_cold_archives (session_id, archive_name);
+        CREATE TABLE IF NOT EXISTS auth_profile_store (store_json);
+    """
+
+    def prune(self, *marks, frozen=()):
+        data = {"prunedToolResults": list(marks), "frozenToolResults": list(frozen)}
+        self.add("custom", customType="openclaw.cache-ttl", data=data)
+
+    def compact(self, summary, kept=()):
+        self.prune({"key": "tool:toolu_3_0:1767261600000", "mode": "hard", "placeholder": "[Cleared]"})
+        self.add("leaf", targetId=self.leaf)
+        super().compact(summary, kept)
+
+    def write(self, path, name="one", key="agent:main:main", window=200_000, harness="openclaw"):
+        """Add it to the database, as the newest session of its conversation."""
+        texts = [json.dumps(record) for record in self.records]
+        cells = [(text, None) if len(text) < 1024 else (None, zstandard.compress(text.encode())) for text in texts]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path)) as connection, connection:
+            connection.executescript(self._TABLES)
+            time = 1767261600000 + connection.execute("SELECT count(*) FROM session_windows").fetchone()[0]
+            entry = json.dumps({"contextTokens": window})
+            connection.execute("REPLACE INTO session_nodes VALUES (?, ?, ?, NULL)", (key, name, entry))
+            connection.execute("INSERT INTO session_windows VALUES (?, ?, ?, ?)", (name, key, time, harness))
+            connection.execute("INSERT INTO auth_profile_store VALUES (?)", (self.SECRET,))
+            rows = [(name, seq, *cell) for seq, cell in enumerate(cells)]
+            connection.executemany("INSERT INTO transcript_events VALUES (?, ?, ?, ?)", rows)
+        return path

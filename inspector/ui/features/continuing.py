@@ -80,7 +80,7 @@ class ContinueDialog(Dialog):
         self.window_box.setKeyboardTracking(False)
         self.window_box.setToolTip(f"The usable window of the model that you use in {agent}, such as 200k")
         self.fit = check_box("&Fit it first, losing least", "Your session here is not edited")
-        self.summarise = check_box("Put our own &summary in place of the encrypted one", checked=True)
+        self.summarise = check_box("Put our own &summary in place of the one that cannot be read", checked=True)
         self._basis, self._verdict = label(role="muted", wrap=True), label("Checking what goes along…")
         self.too_large, self.warning = label(role="warning", wrap=True), label(role="warning", wrap=True)
         self.fitted, self.losses = label(role="muted", wrap=True), label(role="muted", wrap=True)

@@ -35,6 +35,7 @@ class Usage(Struct, gc=False, rename="camel"):
     cache_read: Count = 0
     cache_write: Count = 0
     reasoning: Count = 0
+    reasoning_tokens: Count = 0
     total_tokens: Count = 0
     cache_write_1h: Count = msgspec.field(default=0, name="cacheWrite1h")
 
@@ -84,6 +85,9 @@ class _Entry(_Link, gc=False, rename="camel"):
     summary: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    target_id: str | None = None
+    append_parent_id: str | None = None
+    append_mode: str | None = None
     transcript_inspector: _Ours | None = None
 
 
@@ -101,6 +105,10 @@ class Node(Struct, gc=False):
     from_openclaw: bool = False
     original_rows: tuple[Message, ...] | None = None
     """Where we changed the entry, the rows that it had before."""
+    target: str | None = None
+    append_to: str | None = None
+    """For a `leaf` entry: the new end of the path, and the entry that the next one will name as its parent."""
+    is_side: bool = False
 
 
 _ENTRY = records.decoder_of(_Entry)
@@ -115,6 +123,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node:
         entry = _of_another_shape(data)
     node = Node(entry.type, entry.id or "", entry.parent_id, place, entry.custom_type or "")
     node.rows = _rows(entry, Ref(place, None, False))
+    node.target, node.append_to, node.is_side = entry.target_id, entry.append_parent_id, entry.append_mode == "side"
     if entry.transcript_inspector and entry.transcript_inspector.original:
         node.original_rows = _rows(entry.transcript_inspector.original, Ref(place, None, True))
     if entry.type == "message" and (body := entry.message):
@@ -122,7 +131,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node:
         node.from_openclaw = body.provider == "openclaw"
     else:
         node.model, node.usage = (entry.model or "", entry.usage) if entry.type == "usage" else ("", None)
-        node.from_openclaw = entry.type == "reset" or node.name.startswith(("openclaw", "model-snapshot"))
+        node.from_openclaw = entry.type in ("reset", "leaf") or node.name.startswith(("openclaw", "model-snapshot"))
     return node
 
 
@@ -134,7 +143,7 @@ def _of_another_shape(data: bytes) -> _Entry:
         if isinstance(records.parse(data), dict):
             return _Entry()
         raise DamagedRecordError("it is not a record") from None
-    if link.type not in ("message", "custom_message", *SUMMARIES):
+    if link.type not in ("message", "custom_message", "leaf", *SUMMARIES):
         return _Entry(link.type, link.id, link.parent_id)
     try:
         return records.decode(_ENTRY, with_usable_usage(data, Usage, ("message", edit_notes.KEY, "original")))

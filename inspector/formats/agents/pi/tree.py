@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from inspector.files.salvage import several_sessions
+from inspector.formats.agents.pi.leaves import follow_leaves
 from inspector.formats.agents.pi.lines import Node
 from inspector.formats.reading.tree import path_to
 from inspector.model.session import Problem
@@ -19,12 +20,16 @@ class Tree:
         self.is_flat = not any(node.id for node in entries if node.rows)
         if self.is_flat:
             entries = [_linked(node, number) for number, node in enumerate(entries, 1)]
+        self.has_leaves = any(node.type == "leaf" or node.is_side for node in entries)
+        leaf = next((node.id for node in reversed(entries) if node.id), None)
+        if self.has_leaves:
+            entries, leaf = follow_leaves(entries)
         self.unlinked = [node for node in entries if not node.id]
         """The records that have no place in the tree."""
         # Where an id repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.id: node for node in entries if node.id}
         self.nodes = list(self.by_id.values())
-        self.path = next((self._path(node) for node in reversed(entries) if node.id), [])
+        self.path = self._path(self.by_id[leaf]) if leaf else []
         for node in self.unlinked:
             if node.rows:
                 self._warn(node, "was skipped: it is a message without an id")

@@ -126,6 +126,9 @@ class _Writer:
         line = self.store.line(node)
         if self.store.tree.is_flat or node.parent != parent or node.original_rows is not None:
             line = records.patch(line, link)
+        if self.store.tree.has_leaves:
+            # pi knows neither `leaf` entries nor side entries, so the links alone must say what they did.
+            line = records.patch(line, link, without=["appendMode"])
         if node.name == "hookMessage":
             line = records.patch(line, {"message": {**records.parse(line)["message"], "role": "custom"}})
         if node.type == "compaction" and item.id not in self.store.branches:

@@ -1,0 +1,60 @@
+"""Trajectories in ATIF, the record that Harbor and others keep of an agent's run."""
+
+from collections.abc import Iterator
+
+from inspector.files.json_values import Record, count, mapping, mappings, string
+from inspector.formats.agents.atif.reader import Steps, is_trajectory, project_of, read, trial_title
+from inspector.formats.agents.atif.steps import is_subagents, is_terminus, parts_content, results_of
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.model.message import Kind
+from inspector.model.session import Address, Session
+from inspector.text.headlines import title_from
+from inspector.text.numbers import format_tokens
+
+
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    trajectory = next(filter(is_trajectory, head), {})
+    steps = [step for step in mappings(trajectory.get("steps")) if not is_subagents(step)]
+    requests = (parts_content(step.get("message")).text for step in steps if step.get("source") == "user")
+    single = (step for step in reversed(steps) if count(step.get("llm_call_count")) <= 1)
+    sizes = (count(mapping(step.get("metrics")).get("prompt_tokens")) for step in single)
+    model = string(mapping(trajectory.get("agent")).get("model_name"))
+    return Metadata(title_from(requests), project_of(trajectory), model, next(filter(None, sizes), None))
+
+
+def _subagent(session: Session, row: int) -> Address | None:
+    """It is inside the same file, or in one beside it. No other path is followed."""
+    message, store, path = session.messages[row], session.store, session.address.path
+    if message.kind is not Kind.TOOL_CALL or not isinstance(store, Steps):
+        return None
+    for reference in _references(store.records[message.id], message.tool_id):
+        if (embedded := string(reference.get("trajectory_id"))) in store.embedded:
+            return Address(path, embedded)
+        name = string(reference.get("trajectory_path"))
+        if beside := next((other for other in path.parent.glob("*.json") if other.name == name), None):
+            return Address(beside)
+    return None
+
+
+def _references(step: Record, call: str) -> Iterator[Record]:
+    for result in results_of(step):
+        if result.get("source_call_id") in (call, None):
+            yield from mappings(result.get("subagent_trajectory_ref"))
+
+
+def _setting(wanted: Wanted) -> AgentSetting | None:
+    if not is_terminus(wanted.session.agent):
+        return None
+    text = f"--agent-kwarg proactive_summarization_threshold={wanted.window - wanted.line}"
+    note = f"It compacts at {format_tokens(wanted.line)} with this window. This is from Harbor's code, and untried."
+    return AgentSetting("Terminus 2", "the command `harbor run`", text, note)
+
+
+FORMAT = Format(
+    lambda source: any(map(is_trajectory, source.head)),
+    read,
+    subagent=_subagent,
+    read_metadata=_read_metadata,
+    title=trial_title,
+    setting=_setting,
+)

@@ -1,0 +1,44 @@
+"""Where the context was replaced by a summary. Most writers do not say, so it is inferred from the usage."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from inspector.files.json_values import Record
+from inspector.formats.agents.atif.steps import marks_compaction, parts_content
+
+# Dropped thinking and cleared outputs lower the input too, but seldom this far. A long message in the user's role
+# just then is the summary, and makes a smaller fall enough.
+_LEFT_WITH_SUMMARY, _LEFT_WITHOUT, _SMALLEST_FALL, _SHORTEST_SUMMARY = 0.8, 0.5, 5000, 1000
+
+
+class Compaction(NamedTuple):
+    at: int
+    """The position of the first step that it did not replace."""
+    has_summary: bool
+    """That step is its summary."""
+    is_inferred: bool
+
+
+def compactions(steps: Sequence[Record], inputs: dict[int, int]) -> dict[int, Compaction]:
+    """By position. `inputs` has the reported size at each position that has one, in order."""
+    marked = [at for at, step in enumerate(steps[:-1], 1) if marks_compaction(step)]
+    found = [Compaction(at, steps[at].get("source") == "user", is_inferred=False) for at in marked]
+    return {each.at: each for each in (*found, *_inferred(steps, inputs))}
+
+
+def _inferred(steps: Sequence[Record], inputs: dict[int, int]) -> Iterator[Compaction]:
+    positions, sizes = list(inputs), list(inputs.values())
+    for number in range(1, len(sizes)):
+        between = range(positions[number - 1] + 1, positions[number])
+        if any(marks_compaction(steps[at]) for at in between):
+            continue
+        # One odd figure on either side, such as a sum or a small side request, is no change of the context.
+        before, after = min(sizes[max(0, number - 2) : number]), max(sizes[number : number + 2])
+        summary = next((at for at in between if _could_be_summary(steps[at])), None)
+        left = _LEFT_WITHOUT if summary is None else _LEFT_WITH_SUMMARY
+        if after <= min(before * left, before - _SMALLEST_FALL):
+            yield Compaction(between.start if summary is None else summary, summary is not None, is_inferred=True)
+
+
+def _could_be_summary(step: Record) -> bool:
+    return step.get("source") == "user" and len(parts_content(step.get("message")).text) >= _SHORTEST_SUMMARY

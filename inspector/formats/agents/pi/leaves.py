@@ -1,0 +1,32 @@
+"""OpenClaw's additions to the tree: a `leaf` entry moves its end, and a side entry is written without becoming it."""
+
+from msgspec.structs import replace
+
+from inspector.formats.agents.pi.lines import Node
+
+
+def follow_leaves(entries: list[Node]) -> tuple[list[Node], str | None]:
+    """The entries less the `leaf` ones, each with the parent that it really continues, and the id of the path's end."""
+    kept: list[Node] = []
+    stands_for: dict[str | None, str | None] = {None: None}
+    since_reset: set[str | None] = set()
+    leaf = newest = None
+    for node in entries:
+        if node.type == "leaf":
+            # One that points back past a reset is ignored, as is one that points at nothing.
+            if node.target in stands_for and (not since_reset or stands_for[node.target] in since_reset):
+                leaf = stands_for[node.target]
+                newest = node.append_to or node.target
+            stands_for[node.id] = leaf
+            continue
+        if node.id:
+            parent = stands_for.get(node.parent, node.parent)
+            is_astray = node.parent == newest or (bool(since_reset) and parent not in since_reset)
+            node = replace(node, parent=leaf if is_astray and not node.is_side else parent)
+            if node.type == "reset" or node.parent in since_reset:
+                since_reset = {node.id} if node.type == "reset" else since_reset
+                since_reset.add(node.id)
+            stands_for[node.id] = newest = node.id
+            leaf = leaf if node.is_side else node.id
+        kept.append(node)
+    return kept, leaf
