@@ -38,7 +38,9 @@ def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, prog
 
 
 def _note_unreadable(is_encrypted: bool, is_replaced: bool, losses: Losses) -> None:
-    kind, why = ("encrypted", "only the provider can read it") if is_encrypted else ("missing", "the file lacks its text")
+    kind, why = (
+        ("encrypted", "only the provider can read it") if is_encrypted else ("missing", "the file lacks its text")
+    )
     fate = "replaced by our own summary of the earlier messages" if is_replaced else "left out"
     losses.add(f"{kind} summary", f"{fate}, as {why}", several=f"{kind} summaries")
 

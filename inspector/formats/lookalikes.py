@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from inspector.files import database
-from inspector.files.json_values import Record, mapping, string
+from inspector.files.json_values import Record, mapping
 from inspector.files.source import Source
 
 

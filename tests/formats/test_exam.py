@@ -19,14 +19,19 @@ from inspector.model.message import Kind
 from inspector.model.session import Action, Address
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened, saved_and_reopened, sent
-from tests.support.samples import DATA
+from tests.support.samples import DATA, SHARED
 
-FOLDERS = {"openclaw": "pi", "plain": "openai"}
+FOLDERS = {"openclaw": "pi", "openclaw-sqlite": "openclaw", "plain": "openai"}
 NO_SESSIONS = (".tsv", ".txt", ".meta.json", ".context.json", "session_index.jsonl")
 SAMPLES = sorted(
     path.relative_to(DATA).as_posix()
     for path in DATA.glob("*/*/**/*")
     if path.is_file() and not path.name.endswith(NO_SESSIONS)
+)
+SAMPLES += sorted(
+    f"../samples/{path.relative_to(SHARED / 'samples').as_posix()}"
+    for pattern in ("atif/**/*.json", "openclaw-sqlite/*.sqlite")
+    for path in (SHARED / "samples").glob(pattern)
 )
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
 UNKNOWN = {"type": "not-invented-yet", "note": "from a newer version"}
@@ -65,8 +70,9 @@ def candidate(request, tmp_path_factory):
         # A fork finds its parent by name.
         for parent in (DATA / name).parent.glob("rollout-*"):
             shutil.copyfile(parent, path.with_name(parent.name))
-    folder = name.split("/")[name not in BUILT]
-    return Candidate(FOLDERS.get(folder, folder), path, [row.address.session for row in sessions_in(path)] or [None])
+    folder = name.removeprefix("../").split("/")[name not in BUILT]
+    format = folder if name in BUILT else FOLDERS.get(folder, folder)
+    return Candidate(format, path, [row.address.session for row in sessions_in(path)] or [None])
 
 
 @pytest.fixture(scope="module")

@@ -118,7 +118,12 @@ def test_pruned_results_are_sent_as_the_newest_list_says(tmp_path):
     log.prune({"key": keys[0], "mode": "soft"}, hard, frozen=[{"key": keys[2], "texts": ["Short"]}])
     document = opened(talk(log, "Last").write(tmp_path / "a.sqlite"))
     soft, *others = [text for kind, text in sent(document.context) if kind == "tool_result"]
-    assert soft.startswith(f"{output[:1500]}\n...\n{output[-1500:]}\n") and others == ["[Gone]", "Short", output, output]
+    assert soft.startswith(f"{output[:1500]}\n...\n{output[-1500:]}\n") and others == [
+        "[Gone]",
+        "Short",
+        output,
+        output,
+    ]
     assert [(cut.call, len(cut.rows)) for cut in document.session.cuts] == [(1, 2), (2, 2)]
 
 

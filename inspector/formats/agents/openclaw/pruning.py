@@ -19,14 +19,17 @@ _TRIMMED = "{}\n...\n{}\n\n[Tool result trimmed: kept first 1500 chars and last 
 
 def pruned(session: Session) -> Iterator[Cut]:
     """A cut for each list that shortened something more."""
-    store, results = session.store, _Results(session)
+    store = session.store
     assert isinstance(store, Entries)
+    results = _Results(session, store)
     replies = {session.messages[call.row].id: made for made, call in enumerate(session.calls, 1)}
     changes: dict[int, list[tuple[int, str]]] = defaultdict(list)
     calls, newest = 0, set[int]()
     for node in store.tree.path:
         calls = replies.get(node.id, calls)
-        if (node.type, node.name) == _LIST and "prunedToolResults" in (data := mapping(store.of_node(node).get("data"))):
+        if (node.type, node.name) == _LIST and "prunedToolResults" in (
+            data := mapping(store.of_node(node).get("data"))
+        ):
             stubs = dict(results.stubs(data))
             newest = set(stubs)
             for row, stub in stubs.items():
@@ -43,8 +46,8 @@ def pruned(session: Session) -> Iterator[Cut]:
 
 
 class _Results:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, store: Entries) -> None:
+        self._session, self._store = session, store
         self._rows: dict[str, list[int]] = defaultdict(list)
         self._known: dict[str, tuple[int, str] | None] = {}
         for row, message in enumerate(session.messages):
@@ -73,8 +76,7 @@ class _Results:
         return (row, stub) if stub and Content(stub) != content else None
 
     def _time(self, row: int) -> str:
-        assert isinstance(store := self._session.store, Entries)
-        return str(store.entry(self._session.messages[row].ref)["message"].get("timestamp"))
+        return str(self._store.entry(self._session.messages[row].ref)["message"].get("timestamp"))
 
 
 def _plain(call: str) -> str:

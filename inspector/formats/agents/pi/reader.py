@@ -136,7 +136,9 @@ def _call(node: Node) -> Call:
     usage = node.usage or Usage()
     read, written = usage.cache_read or 0, usage.cache_write or 0
     total = 0 if usage.input is None else usage.input + read + written
-    call = Call(0, total or None, usage.output or 0, read, written, usage.reasoning or usage.reasoning_tokens or 0, node.model)
+    call = Call(
+        0, total or None, usage.output or 0, read, written, usage.reasoning or usage.reasoning_tokens or 0, node.model
+    )
     return call._replace(total=usage.total_tokens or 0, cache_write_1h=usage.cache_write_1h or 0)
 
 
