@@ -123,7 +123,7 @@ def test_one_strip_gives_way_to_another_and_to_a_selection(driver, view):
     assert view.part(AutoSnipStrip).isVisible() and not view.part(ClearStrip).isVisible()
     assert driver.workspace.proposal.outcome == "snipped"
 
-    driver.click_row(3)
+    driver.pick_row(3)
     assert not view.part(AutoSnipStrip).isVisible()
 
 
