@@ -94,6 +94,20 @@ def test_loose_results_find_their_calls_and_display_copies_are_not_counted(tmp_p
     assert document.session.messages[-1].error
 
 
+def test_what_an_agent_injects_in_the_users_role_is_no_request(tmp_path):
+    log = AtifLog("codex")
+    log.user("# AGENTS.md instructions for /shop")
+    document = opened(talk(log, "Mend the cart").write(tmp_path / "a.json"))
+    assert sent(document.context)[0][0] == "system" and document.title == "Mend the cart"
+
+
+@pytest.mark.parametrize("spell", [str, float])
+def test_a_steps_id_is_kept_however_it_is_spelled_and_a_repeated_step_counts_once(spell, tmp_path):
+    log = talk(AtifLog(), "Task")
+    log.steps[:] = [{**step, "step_id": spell(step["step_id"])} for step in log.steps * 2]
+    assert [message.id for message in opened(log.write(tmp_path / "a.json")).session.messages] == ["1", "2"]
+
+
 def test_a_failed_request_is_reported_and_not_sent(tmp_path):
     log = talk(AtifLog("claude-code"), "Task")
     log.add("agent", "Prompt is too long", model_name="<synthetic>")

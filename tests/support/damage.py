@@ -121,10 +121,12 @@ def _mutate(values, random):
 
 
 def _database(path, random):
-    with closing(sqlite3.connect(path)) as connection, connection:
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        # A real schema's checks would turn the damage away.
+        connection.executescript("PRAGMA synchronous=OFF; PRAGMA ignore_check_constraints=ON")
         tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         for _ in range(random.choice((1, 2, 6, 20))):
-            with suppress(sqlite3.Error, OverflowError, UnicodeEncodeError):
+            with suppress(sqlite3.Error, OverflowError, RecursionError, UnicodeEncodeError):
                 _change_row(connection, random.choice(tables), random)
 
 

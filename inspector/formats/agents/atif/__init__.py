@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats.agents.atif.reader import Steps, is_trajectory, project_of, read, trial_title
-from inspector.formats.agents.atif.steps import is_subagents, is_terminus, parts_content, results_of
+from inspector.formats.agents.atif.steps import is_injected, is_subagents, is_terminus, parts_content, results_of
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
@@ -15,7 +15,8 @@ from inspector.text.numbers import format_tokens
 def _read_metadata(head: Records, tail: Records) -> Metadata:
     trajectory = next(filter(is_trajectory, head), {})
     steps = [step for step in mappings(trajectory.get("steps")) if not is_subagents(step)]
-    requests = (parts_content(step.get("message")).text for step in steps if step.get("source") == "user")
+    typed = (step for step in steps if step.get("source") == "user" and not is_injected(step))
+    requests = (parts_content(step.get("message")).text for step in typed)
     single = (step for step in reversed(steps) if count(step.get("llm_call_count")) <= 1)
     sizes = (count(mapping(step.get("metrics")).get("prompt_tokens")) for step in single)
     model = string(mapping(trajectory.get("agent")).get("model_name"))

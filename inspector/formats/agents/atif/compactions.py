@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from inspector.files.json_values import Record
-from inspector.formats.agents.atif.steps import marks_compaction, parts_content
+from inspector.formats.agents.atif.steps import is_injected, marks_compaction, parts_content
 
 # Dropped thinking and cleared outputs lower the input too, but seldom this far. A long message in the user's role
 # just then is the summary, and makes a smaller fall enough.
@@ -41,4 +41,5 @@ def _inferred(steps: Sequence[Record], inputs: dict[int, int]) -> Iterator[Compa
 
 
 def _could_be_summary(step: Record) -> bool:
-    return step.get("source") == "user" and len(parts_content(step.get("message")).text) >= _SHORTEST_SUMMARY
+    is_long = len(parts_content(step.get("message")).text) >= _SHORTEST_SUMMARY
+    return step.get("source") == "user" and is_long and not is_injected(step)

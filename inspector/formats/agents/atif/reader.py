@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from inspector import tools
-from inspector.files.json_values import Record, listed, mapping, mappings, string
+from inspector.files.json_values import Record, as_count, listed, mapping, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.atif.compactions import Compaction, compactions
 from inspector.formats.agents.atif.steps import (
     call_of,
+    is_injected,
     is_subagents,
     is_terminus,
     marks_compaction,
@@ -33,8 +34,8 @@ _TRIAL_FILE = re.compile(r"trajectory(?:\.(.+))?\.json(?:\.gz|\.zst)?")
 _AGENT_NAME = re.compile(r"[\w .-]{1,30}")
 # For training, and often most of the file.
 _BULK = ("prompt_token_ids", "completion_token_ids", "logprobs")
-# Claude Code's name for a reply that it wrote itself, and its words for a request that failed.
-_NO_MODEL, _ERROR = "<synthetic>", re.compile(r"API Error|Prompt is too long|Request too large|.*\blimit\b")
+# Claude Code's name for a reply that it wrote itself, and the only such reply that reports no failure.
+_NO_MODEL, _NO_FAILURE = "<synthetic>", "No response requested."
 
 
 @dataclass(eq=False)
@@ -123,7 +124,7 @@ class _Reader:
                 continue
             metrics = {key: value for key, value in mapping(step.get("metrics")).items() if key not in _BULK}
             step = {**step, "metrics": metrics} if metrics else step
-            name = str(step["step_id"]) if type(step.get("step_id")) is int else ""
+            name = "" if (given := as_count(step.get("step_id"))) is None else str(given)
             if named.get(name) != step:
                 named[name if name and name not in named else f"#{number}"] = step
         return named
@@ -144,7 +145,7 @@ class _Reader:
             builder.add_discarded_call(name, call_of(step, self.model))
         elif _is_call(step):
             builder.add_call(name, call_of(step, self.model), at)
-        elif is_made_up and _ERROR.match(text := parts_content(step.get("message")).text):
+        elif is_made_up and (text := parts_content(step.get("message")).text) not in ("", _NO_FAILURE):
             builder.add_failure(text, at)
         for result, row in result_rows(name, step, [row.tool_id for row in rows if row.kind is Kind.TOOL_CALL]):
             self._add_row(result, row, unsent)
@@ -160,7 +161,7 @@ class _Reader:
         if step["source"] == "agent":
             return reply_rows(name, step)
         if step["source"] == "user":
-            return said_rows(name, step, Kind.USER)
+            return said_rows(name, step, Kind.SYSTEM if is_injected(step) else Kind.USER)
         is_prompt = self._positions.get(name) == 0
         return said_rows(name, step, Kind.SYSTEM, standing=is_prompt, label="system prompt" if is_prompt else "note")
 
@@ -169,7 +170,7 @@ class _Reader:
         messages, start = self.builder.messages, int(is_terminus(self.agent))
         for compaction, divider in self._cuts:
             rows = [row for row in range(start, divider) if not (messages[row].standing or messages[row].abandoned)]
-            self.builder.add_cut_of_rows(Action.COMPRESS, rows, compaction.at, divider=divider)
+            self.builder.add_cut_of_rows(Action.COMPRESS, rows, compaction.at, divider=divider, automatic=True)
             start = divider
         if inferred := sum(compaction.is_inferred for compaction, _ in self._cuts):
             what = f"Falls in the usage were taken for {plural(inferred, 'compaction')} that the file does not mark."

@@ -1,5 +1,6 @@
 """The rows and the usage of one step."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,16 @@ from inspector.formats.reading.memory_store import row_with_text
 from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Call
 from inspector.tokens.doubts import doubting
+
+# Converters give the user's role to all that an agent sends in it. These are Claude Code's and Codex's own messages.
+_INJECTED = re.compile(
+    r"<(task-notification|system-reminder|local-command-\w+|bash-std\w+|environment_context|turn_aborted"
+    r"|recommended_plugins|user_instructions)>|# AGENTS\.md instructions|\[Request interrupted|Base directory for this"
+)
+
+
+def is_injected(step: Record) -> bool:
+    return bool(_INJECTED.match(parts_content(step.get("message")).text))
 
 
 def is_terminus(agent: str) -> bool:
@@ -37,7 +48,7 @@ def marks_compaction(step: Record) -> bool:
 def parts_content(value: Any) -> Content:
     """Images and sounds are given by path or address, and are never loaded."""
     if not isinstance(value, list):
-        return Content(value or "" if value is None or isinstance(value, str) else tools.arguments_text(value))
+        return Content("" if value is None else _part_text(value))
     sources = (mapping(part.get("source")) for part in mappings(value) if part.get("type") == "image")
     images = tuple(image_at(source.get("path")) for source in sources)
     return Content("\n".join(filter(None, map(_part_text, value))), images)
@@ -52,7 +63,7 @@ def _part_text(part: Any) -> str:
         case "audio":
             return "[audio]"
         case _:
-            return string(part) or tools.arguments_text(part)
+            return part if isinstance(part, str) else tools.arguments_text(part)
 
 
 def said_rows(name: str, step: Record, kind: Kind, **details: Any) -> Iterator[Message]:
@@ -100,7 +111,7 @@ def call_of(step: Record, model: str) -> Call:
     metrics = mapping(step.get("metrics"))
     extra, total = mapping(metrics.get("extra")), count(metrics.get("prompt_tokens"))
     read = min(total, count(metrics.get("cached_tokens")))
-    written = min(total - read, count(extra.get("cache_creation_input_tokens")))
+    written = min(total - read, count(extra.get("cache_creation_input_tokens") or extra.get("cache_write_input_tokens")))
     call = Call(
         input=total or None,
         output=count(metrics.get("completion_tokens")),
@@ -108,6 +119,7 @@ def call_of(step: Record, model: str) -> Call:
         cache_write=written,
         reasoning=count(extra.get("reasoning_output_tokens")),
         model=string(step.get("model_name")) or model,
+        fast=extra.get("speed") == "fast",
         cache_write_1h=min(written, count(mapping(extra.get("cache_creation")).get("ephemeral_1h_input_tokens"))),
     )
     # The sum of several calls is what they cost, but not the size of a context.
