@@ -55,7 +55,7 @@ def test_an_added_folder_lists_only_sessions(tmp_path, capsys):
     ]
 
 
-SAVABLE = [name for name in BUILT if name != "claude-code/demo"]
+SAVABLE = [name for name in BUILT if name not in ("claude-code/demo", "openclaw/database", "atif/inferred")]
 
 
 @pytest.mark.parametrize("keep_removed", [True, False])

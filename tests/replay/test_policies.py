@@ -21,6 +21,7 @@ def test_the_presets_fire_where_their_agents_do():
     lines = {name: preset(name).lines(windows.get(name, 200_000))["compress"] for name in preset_names()}
     assert lines == {
         **{"default": 102_400, "agentpal": 160_000, "claude-code": 167_000, "codex": 244_800},
+        **{"atif": 192_000, "openclaw": 180_000},
         **{"gemini-cli": 524_288, "minicode": 170_000, "opencode": 170_000, "pi": 183_616},
     }
     assert preset("default").compress.keep_messages == 6

@@ -111,7 +111,9 @@ def call_of(step: Record, model: str) -> Call:
     metrics = mapping(step.get("metrics"))
     extra, total = mapping(metrics.get("extra")), count(metrics.get("prompt_tokens"))
     read = min(total, count(metrics.get("cached_tokens")))
-    written = min(total - read, count(extra.get("cache_creation_input_tokens") or extra.get("cache_write_input_tokens")))
+    written = min(
+        total - read, count(extra.get("cache_creation_input_tokens") or extra.get("cache_write_input_tokens"))
+    )
     call = Call(
         input=total or None,
         output=count(metrics.get("completion_tokens")),
