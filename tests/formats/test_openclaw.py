@@ -127,6 +127,15 @@ def test_pruned_results_are_sent_as_the_newest_list_says(tmp_path):
     assert [(cut.call, len(cut.rows)) for cut in document.session.cuts] == [(1, 2), (2, 2)]
 
 
+def test_a_failed_request_is_reported(tmp_path, capsys):
+    log = talk(OpenClawLog(), "First")
+    log.user("Second")
+    log.message("assistant", content=[], stopReason="error", errorMessage="prompt is too long")
+    path = log.write(tmp_path / "a.sqlite")
+    assert [failure.message for failure in opened(path).session.failures] == ["prompt is too long"]
+    assert ask(capsys, "doctor", path)["problems"]
+
+
 def test_a_damaged_entry_costs_only_itself_and_a_mirror_says_so(tmp_path):
     path = talk(OpenClawLog(), "First", words("Long", 400), "Last").write(tmp_path / "a.sqlite", harness="codex")
     run(path, "UPDATE transcript_events SET event_zstd = substr(event_zstd, 1, 20) WHERE seq = 3")
