@@ -38,6 +38,7 @@ class User:
         self.environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         self.environment |= dict.fromkeys(_HOMES, str(home))
         self.environment["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
+        self.environment["TRANSCRIPT_INSPECTOR_AGENT_PATH"] = ""
         (home / _DEMO).write_bytes(gzip.decompress((ROOT / "resources" / "demo.jsonl.gz").read_bytes()))
 
     def run(self, *arguments: str, status: int = 0, under: tuple[str, ...] = ()) -> str:

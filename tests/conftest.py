@@ -4,6 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# No test, nor any process that one starts, may find an agent that is installed on this machine. A test that needs one
+# names the folder of its own.
+os.environ["TRANSCRIPT_INSPECTOR_AGENT_PATH"] = ""
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

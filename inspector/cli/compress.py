@@ -27,11 +27,12 @@ from inspector.summaries.client import TIMEOUT, Client
 from inspector.summaries.dropped import mentions
 from inspector.summaries.endpoints import Api, Endpoint
 from inspector.summaries.keys import find_key, key_in, usual_url
+from inspector.summaries.own_agent import SEARCH_PATH, USUAL_WINDOW, OwnAgent, installed, supported
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 
 _MOST_LISTED = 12
-_MODEL_FLAGS = ("api", "endpoint", "key_env", "model_window", "timeout")
+_SERVER_FLAGS, _MODEL_FLAGS = ("api", "endpoint", "key_env"), ("model", "model_window", "timeout", "focus")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the summary", "By default it is made here, with no model and no network.")
     author = group.add_mutually_exclusive_group()
     author.add_argument("--summary-file", type=Path, metavar="FILE", help="use this text; - is standard input")
-    author.add_argument("--model", metavar="NAME", help="send the range to this model; needs --endpoint or --api")
+    author.add_argument("--agent", metavar="NAME", help="have your own agent write it; the name of its format")
+    group.add_argument(
+        "--model", metavar="NAME", help="send the range to this model; needs --endpoint, --api or --agent"
+    )
+    group.add_argument("--focus", metavar="TEXT", help="what a model or an agent should give most room to")
     group.add_argument("--endpoint", metavar="URL", help="such as http://localhost:11434/v1 (default: the API's maker)")
     group.add_argument("--api", type=Api, choices=list(Api), help="what the endpoint speaks (default: openai)")
     group.add_argument("--key-env", metavar="VARIABLE", help="the environment variable that holds the endpoint's key")
@@ -102,11 +107,16 @@ def _to_keep(options: argparse.Namespace) -> tuple[int, int]:
     )
 
 
-def _client(options: argparse.Namespace) -> Client | None:
+def _client(options: argparse.Namespace) -> Client | OwnAgent | None:
     """Only the command line itself says where text goes: never a stored setting, and never a default."""
+    if options.summary_file:
+        _refuse(options, (*_SERVER_FLAGS, *_MODEL_FLAGS), "{flag} does not go with --summary-file.")
+    if options.agent is not None:
+        _refuse(options, _SERVER_FLAGS, "{flag} does not go with --agent, which uses its own login and server.")
+        return _own_agent(options)
     if not options.model:
-        if given := [flag for flag in _MODEL_FLAGS if getattr(options, flag) is not None]:
-            raise EditError(f"--{given[0].replace('_', '-')} needs --model.")
+        _refuse(options, _SERVER_FLAGS, "{flag} needs --model.")
+        _refuse(options, _MODEL_FLAGS, "{flag} needs --model or --agent.")
         return None
     if not (options.endpoint or options.api):
         raise EditError("Say where --model runs: --endpoint URL, --api openai or --api anthropic.")
@@ -117,14 +127,32 @@ def _client(options: argparse.Namespace) -> Client | None:
     )
 
 
-def _summary(context: Context, chosen: Range, client: Client | None, options: argparse.Namespace) -> str:
+def _refuse(options: argparse.Namespace, flags: Sequence[str], reason: str) -> None:
+    if given := [flag for flag in flags if getattr(options, flag) is not None]:
+        raise EditError(reason.format(flag=f"--{given[0].replace('_', '-')}"))
+
+
+def _own_agent(options: argparse.Namespace) -> OwnAgent:
+    if options.agent not in supported():
+        raise EditError(f"--agent takes one of these, which can be run without tools: {', '.join(supported())}.")
+    if (agent := installed().get(options.agent)) is None:
+        program = supported()[options.agent].program
+        raise EditError(f"Cannot find the program `{program}`. Install it, or name its folder in {SEARCH_PATH}.")
+    return OwnAgent(agent, options.model or "", options.model_window or USUAL_WINDOW, options.timeout or TIMEOUT)
+
+
+def _summary(context: Context, chosen: Range, client: Client | OwnAgent | None, options: argparse.Namespace) -> str:
     if options.summary_file:
         return _read(options.summary_file)
     if client is None:
         return builtin_summary(context, chosen, options.budget)
-    model, destination = one_line(client.endpoint.model, 80), client.endpoint.destination
-    print(f"Sending {plural(len(chosen.rows), 'message')} to {model} at {destination}.", file=sys.stderr)
-    return write_summary(context, chosen.rows, options.budget or default_budget(context, chosen), client, _reporter())
+    if isinstance(client, OwnAgent):
+        where = f"your {client.agent.name} ({client.agent.path})"
+    else:
+        where = f"{one_line(client.endpoint.model, 80)} at {client.endpoint.destination}"
+    print(f"Sending {plural(len(chosen.rows), 'message')} to {where}.", file=sys.stderr)
+    budget = options.budget or default_budget(context, chosen)
+    return write_summary(context, chosen.rows, budget, client, _reporter(), options.focus or "")
 
 
 def _reporter() -> Callable[[Writing], None]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector.files.source import Source
+from inspector.formats.headless import Headless
 from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
 from inspector.model.session import Address, Session
@@ -84,3 +85,5 @@ class Format:
     """For an agent that keeps a session's project beside its file rather than in it."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
+    headless: Headless | None = None
+    """How its program writes a summary, if it can be run without tools."""

@@ -3,11 +3,11 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from inspector.context.view import Context
 from inspector.model.message import Kind
-from inspector.summaries.client import Client, Request, TooLongError
+from inspector.summaries.client import Request, TooLongError
 from inspector.summaries.dialogue import in_order_sent
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
 from inspector.summaries.layout import header
@@ -23,6 +23,15 @@ _WORDS_PER_TOKEN = 0.5
 _REASONING_ROOM, _MOST_OUTPUT = 4000, 16_000
 
 
+class Model(Protocol):
+    """A server's `Client`, or the user's `OwnAgent`."""
+
+    @property
+    def window(self) -> int: ...
+
+    def ask(self, request: Request, watch: Callable[[str], None]) -> str: ...
+
+
 class Writing(NamedTuple):
     """How far a model has got."""
 
@@ -35,20 +44,20 @@ class Writing(NamedTuple):
 
 
 def write_summary(
-    context: Context, rows: Sequence[int], budget: int, client: Client, watch: Callable[[Writing], None]
+    context: Context, rows: Sequence[int], budget: int, model: Model, watch: Callable[[Writing], None], focus: str = ""
 ) -> str:
     """`watch` raises to stop the work. Any failure raises, so a summary of only some parts is never returned."""
     waiting = deque(passages(context, rows))
     if not waiting:
         raise SummaryError("This range holds no text for a model to summarise.")
-    window, length = client.endpoint.window or client.endpoint.assumed_window, sum(map(len, waiting))
+    window, length = model.window, sum(map(len, waiting))
     summary, number = "", 1
     while waiting:
         done = 1 - sum(map(len, waiting)) / length
-        request, taken = _next_request(waiting, summary, budget, window)
+        request, taken = _next_request(waiting, summary, budget, window, focus)
         state = Writing(number, done, number == 1 and not waiting, "")
         try:
-            summary = client.ask(request, _telling(watch, state))
+            summary = model.ask(request, _telling(watch, state))
             number += 1
         except TooLongError:
             window = min(window, round((tokenizer.count(request.text) + request.most_tokens) / _SAFETY)) // 2
@@ -79,10 +88,12 @@ def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
         yield escape_controls(f"[{label}]\n{text}")
 
 
-def _next_request(waiting: deque[str], summary: str, budget: int, window: int) -> tuple[Request, list[str]]:
+def _next_request(waiting: deque[str], summary: str, budget: int, window: int, focus: str) -> tuple[Request, list[str]]:
     """Takes from `waiting` as much as fits beside the instructions, the summary so far and the reply."""
     most = min(window // 4, 2 * budget + _REASONING_ROOM, _MOST_OUTPUT)
     instructions = for_models.SUMMARY_INSTRUCTIONS.format(words=round(min(budget, most * 0.6) * _WORDS_PER_TOKEN))
+    if focus.strip():
+        instructions += for_models.FOCUS.format(focus=escape_controls(focus).strip())
     opening = for_models.SUMMARY_SO_FAR.format(summary=summary) if summary else ""
     closing = for_models.EXTEND_SUMMARY if summary else for_models.WRITE_SUMMARY
     room = math.floor((window - most) * _SAFETY) - tokenizer.count(instructions + opening + closing)

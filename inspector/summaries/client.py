@@ -57,6 +57,10 @@ class Client:
     timeout: float = TIMEOUT
     """Seconds of silence after which to give up."""
 
+    @property
+    def window(self) -> int:
+        return self.endpoint.window or self.endpoint.assumed_window
+
     def ask(self, request: Request, watch: Callable[[str], None]) -> str:
         """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
         if self.key and self.endpoint.exposed:

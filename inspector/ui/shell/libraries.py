@@ -29,6 +29,7 @@ FOR_FEATURES = (
     "inspector.replay.apply_now",
     "inspector.replay.sweep",
     "inspector.summaries.by_model",
+    "inspector.summaries.own_agent",
 )
 
 

@@ -8,6 +8,7 @@ from inspector.files import records
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
+from inspector.formats.agents.claude_code.headless import HEADLESS
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
 from inspector.formats.agents.claude_code.reader import read, subagent
 from inspector.formats.agents.claude_code.window import RESERVE
@@ -86,5 +87,12 @@ def _setting(wanted: Wanted) -> AgentSetting:
 
 
 FORMAT = Format(
-    _recognises, read, write, subagent=subagent, files=_files, read_metadata=_read_metadata, setting=_setting
+    _recognises,
+    read,
+    write,
+    subagent=subagent,
+    files=_files,
+    read_metadata=_read_metadata,
+    setting=_setting,
+    headless=HEADLESS,
 )

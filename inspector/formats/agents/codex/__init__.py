@@ -7,6 +7,7 @@ from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.folders import files
+from inspector.formats.agents.codex.headless import HEADLESS
 from inspector.formats.agents.codex.items import item_content
 from inspector.formats.agents.codex.lines import HEADER
 from inspector.formats.agents.codex.reader import read, subagent
@@ -56,5 +57,12 @@ def _setting(wanted: Wanted) -> AgentSetting:
 
 
 FORMAT = Format(
-    _recognises, read, write, subagent=subagent, files=files, read_metadata=_read_metadata, setting=_setting
+    _recognises,
+    read,
+    write,
+    subagent=subagent,
+    files=files,
+    read_metadata=_read_metadata,
+    setting=_setting,
+    headless=HEADLESS,
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from inspector.files.source import Source
+from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.writer import write
@@ -53,4 +54,6 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("pi", "~/.pi/agent/settings.json", text, note)
 
 
-FORMAT = Format(_recognises, read, write, files=_files, read_metadata=read_metadata, setting=_setting)
+FORMAT = Format(
+    _recognises, read, write, files=_files, read_metadata=read_metadata, setting=_setting, headless=HEADLESS
+)

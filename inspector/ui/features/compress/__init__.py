@@ -34,7 +34,7 @@ def install(window: MainWindow) -> None:
 def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     composer = view.keep(Composer(workspace))
-    panel = view.keep(SummaryPanel(composer))
+    panel = view.keep(SummaryPanel(composer, view.main_window.settings))
     workspace.add_mode(Mode(MODE, "Compress", "Compress the selected messages", lambda _: composer.plan(), spans=True))
     view.add_panel(panel, "Summary")
     view.losses.append(lambda: "A summary of yours is not applied." if composer.has_unapplied_text else "")

@@ -19,6 +19,7 @@ from inspector.summaries.client import Client
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.summaries.endpoints import Endpoint, SummaryError, remember
 from inspector.summaries.keys import Key, find_key, store_key
+from inspector.summaries.own_agent import OwnAgent
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.drafts import SummaryDraft, identity
 from inspector.ui.kit.jobs import Job
@@ -32,14 +33,19 @@ _SETTLE = 0.06
 class Order(NamedTuple):
     """What the user agreed to send the range to."""
 
-    endpoint: Endpoint
-    key: Key | None
-    keep_key: bool
+    to: Endpoint | OwnAgent
+    focus: str = ""
+    key: Key | None = None
+    keep_key: bool = False
+
+    @property
+    def author(self) -> str:
+        return self.to.agent.name if isinstance(self.to, OwnAgent) else one_line(self.to.model, 60)
 
 
 class Task(NamedTuple):
     draft: SummaryDraft
-    endpoint: Endpoint
+    order: Order
     state: Writing
 
 
@@ -129,30 +135,29 @@ class Composer(QObject):
                 progress(state.share)
                 self._model.post(partial(self._streamed, state))
 
-            self._remember(order)
-            return write_summary(
-                context, rows, budget, Client(order.endpoint, order.key or find_key(order.endpoint)), watch
-            )
+            model = order.to if isinstance(order.to, OwnAgent) else self._client(order.to, order)
+            return write_summary(context, rows, budget, model, watch, order.focus)
 
         self._builtin.cancel()
-        self._model.start(work, partial(self._written, draft, order.endpoint.model), self._failed)
-        self.writing, self.problem = Task(draft, order.endpoint, Writing(1, 0, True, "")), ""
+        self._model.start(work, partial(self._written, draft, order.author), self._failed)
+        self.writing, self.problem = Task(draft, order, Writing(1, 0, True, "")), ""
         self._keep(draft)
         self._preview()
 
     def stop(self) -> None:
         self._model.cancel()
 
-    def _remember(self, order: Order) -> None:
-        """On the worker's thread, as a keyring can wait for its password. Neither failure stops the summary."""
-        steps = [partial(remember, order.endpoint)]
+    def _client(self, endpoint: Endpoint, order: Order) -> Client:
+        """On the worker's thread, as a keyring can wait for its password. Failing to remember stops nothing."""
+        steps = [partial(remember, endpoint)]
         if order.key and order.keep_key:
-            steps.append(partial(store_key, order.endpoint, order.key))
+            steps.append(partial(store_key, endpoint, order.key))
         for step in steps:
             try:
                 step()
             except SummaryError as error:
                 self._model.post(partial(self._tell, str(error)))
+        return Client(endpoint, order.key or find_key(endpoint))
 
     def _summarise(self, draft: SummaryDraft) -> None:
         context, chosen, budget = self.workspace.context, draft.chosen, draft.budget
@@ -218,7 +223,7 @@ class Composer(QObject):
             self.changed.emit()
 
     def _written(self, draft: SummaryDraft, model: str, text: str) -> None:
-        draft.text, draft.model, draft.edited = text, one_line(model, 60), False
+        draft.text, draft.model, draft.edited = text, model, False
 
     def _model_ended(self, busy: bool) -> None:
         if not busy and self.writing:

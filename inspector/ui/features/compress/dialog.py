@@ -1,17 +1,18 @@
-"""Choose a model, and agree to send it the range."""
+"""Choose the user's own agent or a model, and agree to send it the range."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
 from inspector.summaries.keys import Key, environment_key
+from inspector.summaries.own_agent import Installed, OwnAgent
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.composer import Order
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, frame, label, menu_text, row, set_role
+from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, frame, label, menu_text, plain_tip, row, set_role
 
 
 class _Service(NamedTuple):
@@ -32,8 +33,11 @@ _WIDTH = 520
 
 
 class ModelDialog(Dialog):
-    def __init__(self, parent: QWidget, messages: int, tokens: int, send: Callable[[Order], object]) -> None:
+    def __init__(
+        self, parent: QWidget, messages: int, tokens: int, agents: Sequence[Installed], send: Callable[[Order], object]
+    ) -> None:
         super().__init__(parent, "Write the summary with a model")
+        self._choices: list[Installed | _Service] = [*agents, *_SERVICES]
         self._messages, self._tokens, self._send = plural(messages, "message"), format_estimate(tokens), send
         self._origin = ""
         self.notice = label(wrap=True)
@@ -45,61 +49,88 @@ class ModelDialog(Dialog):
             column(self._form(), frame(row(self.notice, margins=10), "card"), buttons, margins=18, spacing=14)
         )
         self.setMinimumWidth(_WIDTH)
-        self._fill(remembered())
         self.service.currentIndexChanged.connect(self._choose_service)
         for signal in (self.url.textChanged, self.model.textChanged, self.key.textChanged, self.limit.valueChanged):
             signal.connect(self._refresh)
-        self._refresh()
-        self.model.setFocus()
+
+    def start_with(self, agent: Installed | None, focus: str) -> None:
+        """Without an agent, the server that was used last."""
+        last = remembered()
+        fitting = (one for one in _SERVICES if last is None or (one.api is last.api and one.url in (last.url, "")))
+        self.service.setCurrentIndex(self._choices.index(agent or next(fitting)))
+        self._choose_service()
+        if last and not agent:
+            self.url.setText(last.url)
+            self.model.setText(last.model)
+            self.limit.setValue(min(last.window or 0, self.limit.maximum()))
+        self.focus.setText(focus)
+        (self.focus if agent else self.model).setFocus()
+
+    @property
+    def _chosen(self) -> Installed | _Service:
+        return self._choices[self.service.currentIndex()]
 
     def _form(self) -> QFormLayout:
         self.service = QComboBox()
-        self.service.addItems([service.label for service in _SERVICES])
+        self.service.addItems([f"My {one.name}" if isinstance(one, Installed) else one.label for one in self._choices])
+        self.focus = QLineEdit(placeholderText="Optional, such as “the database changes”")
         self.url = QLineEdit(placeholderText="The server's address")
-        self.model = QLineEdit(placeholderText="Its name on that server")
+        self.model = QLineEdit()
         self.limit = NumberBox("Its window", 0, 10_000_000, 4096, " tokens")
         self.limit.setToolTip("A range that exceeds the model's own window is sent in parts")
         self.key = QLineEdit()
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.keep_key = QCheckBox("Keep it in the system keyring")
-        form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
-        names = ("&Service", "&Endpoint", "&Model", "Its &window", "&Key", "")
-        fields = (self.service, self.url, self.model, self.limit, self.key, self.keep_key)
+        self._fields = form = QFormLayout(horizontalSpacing=12, verticalSpacing=8)
+        names = ("Written &by", "&Endpoint", "&Model", "Its &window", "&Key", "", "&Focus on")
+        fields = (self.service, self.url, self.model, self.limit, self.key, self.keep_key, self.focus)
         for name, field in zip(names, fields, strict=True):
             field.setAccessibleName(name.replace("&", "") or self.keep_key.text())
             form.addRow(name, field)
         return form
 
-    def _fill(self, last: Endpoint | None) -> None:
-        if last is None:
-            self.url.setText(_SERVICES[0].url)
-            return
-        fitting = (at for at, (_, api, url) in enumerate(_SERVICES) if api is last.api and url in (last.url, ""))
-        self.service.setCurrentIndex(next(fitting))
-        self.url.setText(last.url)
-        self.model.setText(last.model)
-        self.limit.setValue(min(last.window or 0, self.limit.maximum()))
-
-    def _choose_service(self, at: int) -> None:
-        self.url.setText(_SERVICES[at].url)
+    def _choose_service(self) -> None:
+        chosen = self._chosen
+        is_server = isinstance(chosen, _Service)
+        for field in (self.url, self.limit, self.key, self.keep_key):
+            self._fields.setRowVisible(field, is_server)
+        self.url.setText(chosen.url if isinstance(chosen, _Service) else "")
         self.model.clear()
+        self.model.setPlaceholderText("Its name on that server" if is_server else "The one that it is set to use")
         self.limit.setValue(0)
         self._refresh()
+        self.adjustSize()
 
     def _order(self) -> Order:
-        api, secret = _SERVICES[self.service.currentIndex()].api, self.key.text().strip()
-        endpoint = Endpoint(api, self.url.text().strip(), self.model.text().strip(), self.limit.value() or None)
-        return Order(endpoint, Key(secret, "the dialog") if secret else None, self.keep_key.isChecked())
+        chosen, model, secret = self._chosen, self.model.text().strip(), self.key.text().strip()
+        if isinstance(chosen, Installed):
+            return Order(OwnAgent(chosen, model), self.focus.text())
+        endpoint = Endpoint(chosen.api, self.url.text().strip(), model, self.limit.value() or None)
+        key = Key(secret, "the dialog") if secret else None
+        return Order(endpoint, self.focus.text(), key, self.keep_key.isChecked())
 
     def _refresh(self) -> None:
         self._forget_key_of_another_host()
         self.keep_key.setEnabled(bool(self.key.text()))
         try:
-            endpoint = self._order().endpoint
-            found = environment_key(endpoint)
+            to = self._order().to
+            if isinstance(to, OwnAgent):
+                self._offer_agent(to.agent)
+            else:
+                self._offer_server(to)
         except SummaryError as error:
             self._offer(str(error), "muted", "Send", enabled=False)
-            return
+
+    def _offer_agent(self, agent: Installed) -> None:
+        notice = (
+            f"{agent.name} will send the text of {self._messages}, up to {self._tokens} tokens, to its model. "
+            "That counts as usage, like any request. It runs with no tools and saves no session."
+        )
+        self._offer(notice, "", f"Write it with my {agent.name}", enabled=True)
+        self.send_button.setToolTip(plain_tip(agent.path))
+
+    def _offer_server(self, endpoint: Endpoint) -> None:
+        found = environment_key(endpoint)
         self.limit.setSpecialValueText(f"Assume {format_tokens(endpoint.assumed_window)} tokens")
         self.key.setPlaceholderText(f"From {found.source}" if found else "From the system keyring, if one is needed")
         notice = f"The text of {self._messages}, up to {self._tokens} tokens, will be sent to {endpoint.destination}."
@@ -119,6 +150,7 @@ class ModelDialog(Dialog):
         self.notice.setText(notice)
         set_role(self.notice, role)
         self.send_button.setText(action)
+        self.send_button.setToolTip("")
         self.send_button.setEnabled(enabled)
 
     def _accept(self) -> None:

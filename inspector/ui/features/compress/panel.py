@@ -1,11 +1,13 @@
 """The side panel in which the summary is read and edited."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QShowEvent, QTextCursor
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from inspector.compaction.compress import range_tokens
 from inspector.model.message import Kind
+from inspector.summaries.endpoints import remembered
+from inspector.summaries.own_agent import Installed, OwnAgent, installed
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.composer import Composer, Order, Task
@@ -15,14 +17,17 @@ from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, frame, label, row
 from inspector.ui.session.summary.dropped import DroppedLists
 from inspector.ui.session.summary.editor import SummaryEditor
+from inspector.ui.shell.settings import Settings
 
+_AUTHOR, _A_SERVER = "summary_author", "server"
 _HINT = "Select messages in the list or on the chart. Their summary appears here, to read and edit before you apply it."
 
 
 class SummaryPanel(QWidget):
-    def __init__(self, composer: Composer) -> None:
+    def __init__(self, composer: Composer, settings: Settings) -> None:
         super().__init__()
-        self._composer = composer
+        self._composer, self._settings = composer, settings
+        self._focus = ""
         self._draft: SummaryDraft | None = None
         self._text = self._in_editor = ""
         """The draft's text, and the same as the editor gives it back, which changes some spaces."""
@@ -74,9 +79,29 @@ class SummaryPanel(QWidget):
         def send(order: Order) -> None:
             # The user agreed to send this range, and no other.
             if composer.draft is draft:
+                self._settings.set(_AUTHOR, order.to.agent.key if isinstance(order.to, OwnAgent) else _A_SERVER)
+                self._focus = order.focus
+                self._name_author()
                 composer.write(order)
 
-        ModelDialog(self, len(draft.chosen.rows), range_tokens(composer.workspace.context, draft.chosen), send).open()
+        agents, tokens = installed(), range_tokens(composer.workspace.context, draft.chosen)
+        dialog = ModelDialog(self, len(draft.chosen.rows), tokens, list(agents.values()), send)
+        dialog.start_with(self._usual_agent(agents), self._focus)
+        dialog.open()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._name_author()
+        super().showEvent(event)
+
+    def _name_author(self) -> None:
+        agent = self._usual_agent(installed())
+        self.model_button.setText(f"Write with my {agent.name}…" if agent else "Write with a model…")
+
+    def _usual_agent(self, agents: dict[str, Installed]) -> Installed | None:
+        """The one used last, unless that was a server; or else the session's own, whose provider has seen its text."""
+        last = self._settings.get(_AUTHOR, _A_SERVER if remembered() else "")
+        choices = (last, self._composer.workspace.context.session.format, *agents)
+        return None if last == _A_SERVER else next((agents[key] for key in choices if key in agents), None)
 
     def _refresh(self) -> None:
         composer, draft, task = self._composer, self._composer.draft, self._composer.writing
@@ -95,8 +120,9 @@ class SummaryPanel(QWidget):
 
     def _show_task(self, task: Task) -> None:
         state = task.state
-        model, host = one_line(task.endpoint.model, 40), task.endpoint.host
-        doing = f"{model} at {host} is writing" if state.text else f"{model} at {host} is reading"
+        to, author = task.order.to, one_line(task.order.author, 40)
+        who = author if isinstance(to, OwnAgent) else f"{author} at {to.host}"
+        doing = f"{who} is writing" if state.text else f"{who} is reading"
         self.status.setText(doing if state.whole else f"Part {state.part}: {doing}")
         self._bar.setRange(0, 100 if state.share else 0)
         self._bar.setValue(round(state.share * 100))

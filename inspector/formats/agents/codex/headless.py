@@ -1,0 +1,70 @@
+"""`codex exec`. No one switch turns its tools off: they come from features, MCP servers and its catalogue of models."""
+
+import json
+from typing import Any
+
+from inspector.files.json_values import mapping, mappings, string
+from inspector.formats.headless import Headless, Reply, Setup
+from inspector.text.for_models import SUMMARISER
+
+_FEATURES = (
+    *("apps", "artifact", "browser_use", "code_mode", "code_mode_only", "computer_use", "context_management"),
+    *("current_time_reminder", "daemon_auto_start", "deferred_executor", "goals", "hooks", "image_generation"),
+    *("js_repl", "memories", "multi_agent", "multi_agent_v2", "plugins", "request_permissions_tool"),
+    *("shell_snapshot", "shell_tool", "sleep_tool", "standalone_web_search", "token_budget", "tool_suggest"),
+    *("unbounded_connection_retries", "unified_exec", "view_image"),
+)
+_SETTINGS = (
+    *(f"features.{name}=false" for name in _FEATURES),
+    *("web_search=disabled", "tools.update_plan.enabled=false", "tools.experimental_request_user_input.enabled=false"),
+    *("notify=[]", "skills.include_instructions=false", "approval_policy=never"),
+)
+_WITHOUT_TOOLS: dict[str, object] = {
+    "shell_type": "disabled",
+    "apply_patch_tool_type": None,
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+_HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
+
+
+def _arguments(setup: Setup) -> list[str]:
+    """The user's configuration is overridden rather than ignored, as it says where their text may go."""
+    settings = _as_flags(*_SETTINGS)
+    models = mappings(mapping(json.loads(setup.output_of("debug", "models", *settings))).get("models"))
+    servers = json.loads(setup.output_of("mcp", "list", "--json", *settings))
+    if not models or not isinstance(servers, list):
+        raise ValueError("no list of models or of MCP servers")
+    catalogue, instructions = setup.folder / "models.json", setup.folder / "instructions.md"
+    catalogue.write_text(json.dumps({"models": [model | _WITHOUT_TOOLS for model in models]}), encoding="utf-8")
+    instructions.write_text(SUMMARISER, encoding="utf-8")
+    names = (json.dumps(string(server.get("name")), ensure_ascii=False) for server in mappings(servers))
+    stopped = ",".join(f"{name}={{enabled=false}}" for name in names)
+    return [
+        *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", *settings),
+        *_as_flags(f"model_catalog_json={catalogue}", f"model_instructions_file={instructions}"),
+        *_as_flags(f"mcp_servers={{{stopped}}}"),
+    ]
+
+
+def _as_flags(*settings: str) -> list[str]:
+    return [word for setting in settings for word in ("-c", setting)]
+
+
+def _after_event(reply: Reply, event: dict[str, Any]) -> Reply:
+    item = mapping(event.get("item"))
+    match event.get("type"):
+        case "item.started" | "item.completed" if item.get("type") not in _HARMLESS_ITEMS:
+            return reply._replace(wants_tool=True)
+        case "item.completed" if item.get("type") == "agent_message":
+            return reply._replace(text=string(item.get("text")))
+        case "turn.completed":
+            return Reply(reply.text, is_complete=True)
+        case "error" | "turn.failed":
+            return Reply(problem=string(mapping(event.get("error", event)).get("message")))
+    return reply
+
+
+HEADLESS = Headless("codex", _arguments, _after_event)

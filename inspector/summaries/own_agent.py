@@ -1,0 +1,157 @@
+"""The user's own agent as the model that writes a summary. It needs no key of ours, as it has its own login."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from inspector import tools
+from inspector.formats import registry
+from inspector.formats.headless import Headless, Reply
+from inspector.summaries.client import TIMEOUT, Request, TooLongError
+from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
+from inspector.summaries.overflow import says_too_long
+from inspector.summaries.processes import started
+from inspector.text.wording import one_line
+
+SEARCH_PATH = "TRANSCRIPT_INSPECTOR_AGENT_PATH"
+"""If this is set, agents are looked for in its folders and nowhere else. Empty, none is ever found."""
+USUAL_WINDOW = 200_000
+# A program that is started from the desktop often lacks the shell's PATH.
+_USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
+# It becomes an argument, which on Windows may pass through a batch file.
+_MODEL_NAME = re.compile(r"\w[\w./:@\[\]-]*")
+
+
+class Installed(NamedTuple):
+    key: str
+    """The name of its format."""
+    name: str
+    path: str
+    headless: Headless
+
+
+def supported() -> dict[str, Headless]:
+    """The agents that can be run without tools, by the names of their formats."""
+    return {key: headless for key in registry.NAMES if (headless := registry.format_named(key).headless)}
+
+
+def installed() -> dict[str, Installed]:
+    """Nothing is run to find them."""
+    return {
+        key: Installed(key, registry.agent_named(key), path, headless)
+        for key, headless in supported().items()
+        if (path := _find(headless.program))
+    }
+
+
+def _find(program: str) -> str | None:
+    """Never in the current folder, which may be anyone's project."""
+    usual = [*os.get_exec_path(), *map(os.path.expanduser, _USUAL_FOLDERS)]
+    folders = os.environ[SEARCH_PATH].split(os.pathsep) if SEARCH_PATH in os.environ else usual
+    endings = (".exe", ".cmd") if os.name == "nt" else ("",)
+    paths = (Path(folder, program + ending) for folder in folders for ending in endings)
+    return next((str(path) for path in paths if path.is_absolute() and shutil.which(path)), None)
+
+
+@dataclass(frozen=True)
+class OwnAgent:
+    agent: Installed
+    model: str = ""
+    """Empty for the one that it is set to use."""
+    window: int = USUAL_WINDOW
+    timeout: float = TIMEOUT
+    """Seconds of silence after which to give up."""
+
+    def __post_init__(self) -> None:
+        if self.model and not _MODEL_NAME.fullmatch(self.model):
+            raise SummaryError(f"“{one_line(self.model, 40)}” is not the name of a model.")
+        if self.window < SMALLEST_WINDOW:
+            raise SummaryError(f"The model's window must be at least {SMALLEST_WINDOW:,} tokens.")
+
+    def ask(self, request: Request, watch: Callable[[str], None]) -> str:
+        """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
+        try:
+            with TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
+                return _Run(self, Path(folder), watch).answer(f"{request.instructions}\n\n{request.text}")
+        except OSError as error:
+            cause = (error.strerror or str(error)).lower()
+            raise SummaryError(f"Cannot run {self.agent.path}: {cause}.") from error
+
+
+class _Run:
+    """One prompt, and the questions that prepare for it."""
+
+    def __init__(self, asked: OwnAgent, folder: Path, watch: Callable[[str], None]) -> None:
+        self._asked, self._name, self.folder, self._watch = asked, asked.agent.name, folder, watch
+        self._empty = folder / "empty"
+        self._empty.mkdir()
+        self._reply, self._status, self._complaints = Reply(), 0, ""
+
+    def output_of(self, *arguments: str) -> str:
+        output = "".join(self._lines(arguments))
+        if self._status:
+            raise self._failure()
+        return output if output.strip() else self._complaints
+
+    def answer(self, prompt: str) -> str:
+        headless, model = self._asked.agent.headless, self._asked.model
+        try:
+            arguments = [*headless.arguments(self), *(("--model", model) if model else ())]
+        except ValueError as error:
+            raise SummaryError(f"{self._asked.agent.path} cannot be run without tools. Update {self._name}.") from error
+        with closing(self._lines(arguments, prompt)) as lines:
+            for line in lines:
+                self._reply = headless.after_event(self._reply, tools.arguments(line))
+                self._stop_if_lost()
+        if not self._reply.is_complete:
+            raise self._failure()
+        if not self._reply.text.strip():
+            raise SummaryError(f"The reply from {self._name} was empty.")
+        return self._reply.text.strip()
+
+    def _stop_if_lost(self) -> None:
+        """Left to itself an agent carries on from these, and its last reply is then not the whole summary."""
+        if self._reply.wants_tool:
+            raise SummaryError(f"{self._name} asked for a tool instead of writing a summary, and was stopped.")
+        if self._reply.is_cut_off:
+            raise SummaryError(f"The reply from {self._name} was cut off at its length limit.")
+        # Its words come without their status, and talk of tokens under a rate limit is not about the window.
+        if says_too_long(429 if re.search(r"\b429\b|rate.limit", self._reply.problem) else 400, self._reply.problem):
+            raise TooLongError(str(self._failure()))
+
+    def _lines(self, arguments: Sequence[str], text: str = "") -> Generator[str, None, None]:
+        agent, heard = self._asked.agent, time.monotonic()
+        # A script that starts an agent needs the interpreter that was installed beside it.
+        path = os.pathsep.join([*os.get_exec_path(), str(Path(agent.path).parent)])
+        environment = {**os.environ, "PATH": path, "PWD": str(self._empty), **agent.headless.environment}
+        self._watch("")
+        with started([agent.path, *arguments], self._empty, environment, text) as running:
+            for line in running.lines():
+                if line:
+                    heard = time.monotonic()
+                    yield line
+                elif time.monotonic() - heard > self._asked.timeout:
+                    last = f" It last reported: {_sentence(self._reply.problem)}" if self._reply.problem else ""
+                    raise SummaryError(
+                        f"{self._name} was stopped after {self._asked.timeout:g} seconds of silence.{last}"
+                    )
+                self._watch(self._reply.text)
+            self._status, self._complaints = running.status or 0, running.complaints()
+
+    def _failure(self) -> SummaryError:
+        lines = [line for line in self._complaints.splitlines() if line.strip() and not line.startswith("WARNING")]
+        errors = [line for line in lines if line.lower().startswith("error")]
+        if cause := self._reply.problem or " ".join(errors or lines):
+            return SummaryError(f"{self._name} reported: {_sentence(cause)}")
+        return SummaryError(f"{self._name} ended with status {self._status} before its reply was complete.")
+
+
+def _sentence(text: str) -> str:
+    return one_line(text, 300).rstrip(".") + "."

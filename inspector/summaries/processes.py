@@ -1,0 +1,90 @@
+"""Run another program, so that it can be stopped at any moment with all that it has started."""
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+_POLL = 0.1
+_MOST_COMPLAINT = 20_000
+
+
+class Running:
+    def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
+        self._process, self._errors = process, errors
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def lines(self) -> Iterator[str]:
+        """Its output until it ends. While it is silent an empty string comes several times a second."""
+        while True:
+            try:
+                line = self._lines.get(timeout=_POLL)
+            except queue.Empty:
+                yield ""
+                continue
+            if not line:
+                break
+            yield line.decode(errors="replace")
+        while self.status is None:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_POLL)
+            yield ""
+
+    @property
+    def status(self) -> int | None:
+        return self._process.poll()
+
+    def complaints(self) -> str:
+        """Its standard error, once it has ended."""
+        self._errors.seek(0)
+        return self._errors.read(_MOST_COMPLAINT).decode(errors="replace")
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as output:
+            for line in output:
+                self._lines.put(line)
+        self._lines.put(b"")
+
+
+@contextmanager
+def started(command: Sequence[str], folder: Path, environment: Mapping[str, str], text: str) -> Iterator[Running]:
+    """`text` is its standard input. Leaving the block ends it."""
+    with TemporaryFile() as given, TemporaryFile() as errors:
+        given.write(text.encode(errors="replace"))
+        given.seek(0)
+        process = subprocess.Popen(
+            command,
+            stdin=given,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            cwd=folder,
+            env=environment,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        try:
+            yield Running(process, errors)
+        finally:
+            if process.poll() is None:
+                _end(process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """With its children, as an installed command is often only a script that starts the real one."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+            subprocess.run(command, capture_output=True, check=False, creationflags=subprocess.CREATE_NO_WINDOW)
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
