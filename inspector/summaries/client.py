@@ -169,7 +169,7 @@ class Client:
             return SummaryError(f"{host} {whose} ({status}).")
         if 300 <= status < 400:
             return SummaryError(f"{host} redirected the request ({status}); give the new address if you trust it.")
-        message = self._redacted(_message(error.body) or error.message)
+        message = self._redacted(message_in(error.body) or error.message)
         said, too_long = one_line(message, 200).rstrip("."), says_too_long(status, message)
         if status == 429 and not too_long:
             wait = error.response.headers.get("retry-after", "")
@@ -179,11 +179,11 @@ class Client:
         return kind(f"{host} reported an error{'' if status == 200 else f' ({status})'}: {said}.")
 
 
-def _message(body: object) -> str:
+def message_in(body: object) -> str:
     if isinstance(body, list) and body:
-        return _message(body[0])  # As Gemini wraps it.
+        return message_in(body[0])  # As Gemini wraps it.
     if isinstance(body, dict):
-        return _message(body.get("error") or body.get("message"))
+        return message_in(body.get("error") or body.get("message"))
     return body if isinstance(body, str) else ""
 
 

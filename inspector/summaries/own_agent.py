@@ -14,7 +14,7 @@ from typing import NamedTuple
 from inspector import tools
 from inspector.formats import registry
 from inspector.formats.headless import Headless, Reply
-from inspector.summaries.client import TIMEOUT, Request, TooLongError
+from inspector.summaries.client import TIMEOUT, Request, TooLongError, message_in
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
 from inspector.summaries.overflow import says_too_long
 from inspector.summaries.processes import started
@@ -154,4 +154,8 @@ class _Run:
 
 
 def _sentence(text: str) -> str:
+    """An agent may pass on a server's JSON whole."""
+    before, brace, rest = text.partition("{")
+    if message := message_in(tools.arguments(brace + rest)):
+        text = before + message
     return one_line(text, 300).rstrip(".") + "."

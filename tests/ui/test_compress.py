@@ -1,12 +1,14 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
 
 from inspector.document.loading import load
 from inspector.model.message import State
 from inspector.summaries.endpoints import Api, Endpoint, remember, remembered
 from inspector.ui.features.compress.dialog import ModelDialog
 from inspector.ui.features.compress.panel import SummaryPanel
+from tests.support.fake_agent import FakeAgent
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.model_server import ModelServer
 from tests.support.opening import row_with, sent
@@ -196,3 +198,56 @@ def test_the_bar_says_what_a_pin_keeps_out_of_the_summary(driver, panel):
     driver.keys("Ctrl+Shift+M")
     driver.settle()
     assert "It starts after a pinned message, which leaves ~" in driver.view.bar.remarks.text()
+
+
+def test_there_is_one_compress_button_and_with_no_selection_it_takes_all_but_the_newest(driver, panel):
+    older = driver.workspace.proposal.rows
+    driver.press("Cancel")
+    buttons = driver.window.findChildren(QAbstractButton)
+    assert sum(button.isVisible() and button.text() == "Compress" for button in buttons) == 1
+    driver.press("Compress")
+    driver.settle()
+    assert driver.workspace.proposal.rows == older and panel.isVisible()
+
+
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    return FakeAgent(tmp_path, monkeypatch)
+
+
+def test_the_users_own_agent_writes_it_with_a_focus_once_they_agree(agent, driver, panel):
+    driver.press("Write with my Claude Code…")
+    dialog = driver.dialog(ModelDialog)
+    assert "no tools" in dialog.notice.text() and not dialog.key.isVisible() and not agent.runs
+    QTest.keyClicks(dialog.focus, "the heron")
+    driver.press("Write it with my Claude Code", dialog)
+    driver.settle()
+    assert previewed(driver).endswith("The user wants a shop.") and "Claude Code" in panel.sizes.text()
+    assert "the heron" in agent.runs[0]["prompt"] and remembered() is None
+
+
+def test_the_last_choice_between_agent_and_server_comes_first(agent, server, driver, panel):
+    driver.press("Write with a model…")
+    dialog = driver.dialog(ModelDialog)
+    assert dialog.url.text() == server.url()
+    dialog.service.setCurrentText("My Claude Code")
+    agent.does("finish('Usage limit reached', True)")
+    builtin = previewed(driver)
+    driver.press("Write it with my Claude Code", dialog)
+    driver.settle()
+    assert panel.problem.text() == "Claude Code reported: Usage limit reached. The summary is unchanged."
+    assert previewed(driver) == builtin and not server.requests
+    driver.press("Write with my Claude Code…")
+    dialog = driver.dialog(ModelDialog)
+    dialog.service.setCurrentText("Another OpenAI-compatible server")
+    assert (dialog.url.text(), dialog.model.text()) == (server.url(), "small")
+
+
+@pytest.mark.parametrize("how", ["Stop", "Cancel", "close"])
+def test_stopping_ends_the_agent(agent, driver, panel, how):
+    agent.does("hang()")
+    driver.press("Write with my Claude Code…")
+    driver.press("Write it with my Claude Code", driver.dialog(ModelDialog))
+    driver.qtbot.waitUntil(lambda: panel.status.text() == "Claude Code is writing", timeout=60_000)
+    driver.window.close_page(driver.view) if how == "close" else driver.press(how)
+    assert agent.has_ended()

@@ -21,9 +21,7 @@ def install(window: MainWindow) -> None:
             "Co&mpress All but the Newest",
             _older,
             "Ctrl+Shift+M",
-            3,
-            icon="compress",
-            short="Compress",
+            3
         ),
         SessionAction("write-summary", "compact", "&Write the Summary with a Model…", _ask, (), 3, _can_write),
         SessionAction("stop-summary", "compact", "St&op the Model", _stop, (), 3, _is_writing),
@@ -35,7 +33,9 @@ def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     composer = view.keep(Composer(workspace))
     panel = view.keep(SummaryPanel(composer, view.main_window.settings))
-    workspace.add_mode(Mode(MODE, "Compress", "Compress the selected messages", lambda _: composer.plan(), spans=True))
+    tip = "Compress the selected messages or, if none are selected, all but the newest"
+    workspace.add_mode(Mode(MODE, "Compress", tip, lambda _: composer.plan(), spans=True))
+    view.bar.modes[MODE].clicked.connect(lambda: None if has_selection(view) else _older(view))
     view.add_panel(panel, "Summary")
     view.losses.append(lambda: "A summary of yours is not applied." if composer.has_unapplied_text else "")
 

@@ -32,6 +32,10 @@ _SERVICES = (
 _WIDTH = 520
 
 
+def _service_of(last: Endpoint | None) -> _Service:
+    return next(one for one in _SERVICES if last is None or (one.api is last.api and one.url in (last.url, "")))
+
+
 class ModelDialog(Dialog):
     def __init__(
         self, parent: QWidget, messages: int, tokens: int, agents: Sequence[Installed], send: Callable[[Order], object]
@@ -39,7 +43,7 @@ class ModelDialog(Dialog):
         super().__init__(parent, "Write the summary with a model")
         self._choices: list[Installed | _Service] = [*agents, *_SERVICES]
         self._messages, self._tokens, self._send = plural(messages, "message"), format_estimate(tokens), send
-        self._origin = ""
+        self._origin, self._last = "", remembered()
         self.notice = label(wrap=True)
         self.notice.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.send_button = button("Send", self._accept, "primary")
@@ -55,14 +59,8 @@ class ModelDialog(Dialog):
 
     def start_with(self, agent: Installed | None, focus: str) -> None:
         """Without an agent, the server that was used last."""
-        last = remembered()
-        fitting = (one for one in _SERVICES if last is None or (one.api is last.api and one.url in (last.url, "")))
-        self.service.setCurrentIndex(self._choices.index(agent or next(fitting)))
+        self.service.setCurrentIndex(self._choices.index(agent or _service_of(self._last)))
         self._choose_service()
-        if last and not agent:
-            self.url.setText(last.url)
-            self.model.setText(last.model)
-            self.limit.setValue(min(last.window or 0, self.limit.maximum()))
         self.focus.setText(focus)
         (self.focus if agent else self.model).setFocus()
 
@@ -98,6 +96,10 @@ class ModelDialog(Dialog):
         self.model.clear()
         self.model.setPlaceholderText("Its name on that server" if is_server else "The one that it is set to use")
         self.limit.setValue(0)
+        if self._last and chosen is _service_of(self._last):
+            self.url.setText(self._last.url)
+            self.model.setText(self._last.model)
+            self.limit.setValue(min(self._last.window or 0, self.limit.maximum()))
         self._refresh()
         self.adjustSize()
 
