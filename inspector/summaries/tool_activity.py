@@ -39,7 +39,7 @@ class Topic(StrEnum):
     COMMANDS = "Latest commands:"
     FAILURE = "Failed last:"
     OPEN = "Still open in the plan:"
-    NEXT = "It stopped in the middle of a turn:"
+    NEXT = "In the middle of a turn:"
 
 
 class Work:

@@ -33,7 +33,7 @@ class Refusal(http.server.BaseHTTPRequestHandler):
         self.send_response(429)
         self.send_header("x-should-retry", "false")
         self.end_headers()
-        self.wfile.write(b'{"type": "error", "error": {"type": "usage_limit_reached", "message": "No usage limit left"}}')
+        self.wfile.write(b'{"error": {"type": "usage_limit_reached", "message": "No usage limit left"}}')
     def log_message(self, *_): pass
 http.server.HTTPServer(("127.0.0.1", 8099), Refusal).serve_forever()
 """
@@ -122,7 +122,12 @@ class Trial:
 
     @property
     def tools_offered(self):
-        return [tool for body in self.requests for part in (body, *body.get("input", ())) for tool in part.get("tools") or ()]
+        return [
+            tool
+            for body in self.requests
+            for part in (body, *body.get("input", ()))
+            for tool in part.get("tools") or ()
+        ]
 
 
 @pytest.fixture(params=AGENTS)

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -57,8 +58,7 @@ def _is_running(pid):
     try:
         os.kill(pid, 0)
         # In a container nothing may reap an orphan.
-        with open(f"/proc/{pid}/stat") as stat:
-            return ") Z " not in stat.read()
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
     except ProcessLookupError:
         return False
     except FileNotFoundError:

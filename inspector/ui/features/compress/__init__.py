@@ -15,14 +15,7 @@ def install(window: MainWindow) -> None:
         SessionAction(
             "compress", "edit", "Co&mpress the Selection", _selection, "Ctrl+M", 2, has_selection, on_rows=True
         ),
-        SessionAction(
-            "compress-older",
-            "compact",
-            "Co&mpress All but the Newest",
-            _older,
-            "Ctrl+Shift+M",
-            3
-        ),
+        SessionAction("compress-older", "compact", "Co&mpress All but the Newest", _older, "Ctrl+Shift+M", 3),
         SessionAction("write-summary", "compact", "&Write the Summary with a Model…", _ask, (), 3, _can_write),
         SessionAction("stop-summary", "compact", "St&op the Model", _stop, (), 3, _is_writing),
         SessionAction("show-summary", "view", "S&ummary", _show, "Ctrl+6", 2),
