@@ -83,7 +83,10 @@ def measure(path, at_compactions, seconds):
         wanted, quotes = needed(context, chosen), said(context, chosen)
         other = own or newest_text(context, chosen, ledger.counts.measure(summary, Kind.SUMMARY))
         for who, text in (("all", ""), ("ours", summary), ("yardstick", other)):
-            missing = (*([quote for quote in kind if quote not in flat(text)] for kind in quotes), *wanted.dropped_by(text))
+            missing = (
+                *([quote for quote in kind if quote not in flat(text)] for kind in quotes),
+                *wanted.dropped_by(text),
+            )
             for noun, items in zip(("requests", "answers", *Mentions._fields), missing, strict=True):
                 counts[noun, who] += len(items)
     return counts
