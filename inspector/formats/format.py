@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector.files.source import Source
+from inspector.formats.headless import Headless
 from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
 from inspector.model.session import Address, Session
@@ -86,3 +87,5 @@ class Format:
     """For files that only their folder tells apart. It gives nothing for one that has been renamed."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
+    headless: Headless | None = None
+    """How its program writes a summary, if it can be run without tools."""
