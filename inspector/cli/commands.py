@@ -25,11 +25,14 @@ COMMANDS = {
     "clear": ("clear", "replace tool outputs, images and bulky arguments by stubs"),
     "compress": ("compress", "replace a range of messages by a summary"),
     "fit": ("fit", "reach a target size while losing least"),
+    "doctor": ("doctor", "why the agent cannot carry on, and a mended copy"),
     "findings": ("findings", "noise and waste"),
     "replay": ("replay", "the session under another policy"),
     "convert": ("convert", "the context as a new session of another agent"),
     "export": ("export", "the session as Markdown, or its context as API messages"),
     "sessions": ("sessions", "the sessions in the agents' usual folders, or in a database"),
+    "report": ("report", "tokens and cost over many sessions, and where to compact"),
+    "search": ("search", "the messages of every session that hold a text"),
 }
 # The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)

@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, ReplaceImage, Snip
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
@@ -62,6 +62,9 @@ class Proposal:
         differs: Flags = (self.before.states != self.after.states[:count]) | (
             self.before.tokens != self.after.tokens[:count]
         )
+        for edit in self.edits:
+            if isinstance(edit, ReplaceImage):
+                differs[list(edit.rows)] = True
         return differs
 
     @cached_property
@@ -69,7 +72,8 @@ class Proposal:
         """The notes, and the side effects that follow from the agent's rules."""
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]
         if not len(lost):
-            return (*self.notes, "It frees nothing.") if self.rows and self.freed <= 0 else self.notes
+            is_in_vain = self.rows and self.freed <= 0 and self.outcome != "mended"
+            return (*self.notes, "It frees nothing.") if is_in_vain else self.notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({format_estimate(tokens)})" if tokens else ""
         thinking = f"Also drops {plural(len(lost), 'later thinking block')}{size}, which it makes invalid."

@@ -97,7 +97,7 @@ def test_the_plan_is_readable(capsys, path):
     assert main(["fit", str(path), "--target", "5k"]) == 0
 
     text = capsys.readouterr().out
-    assert "Clear stale output: ~" in text and "Bash env" in text and "calls old." in text
+    assert "Clear stale output: ~" in text and "Files that were read" in text and "calls old." in text
 
 
 @pytest.mark.parametrize(

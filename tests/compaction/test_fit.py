@@ -99,7 +99,7 @@ def test_many_small_clears_make_a_few_steps(tmp_path):
     calls = [read("big.py", source("big", 90)), read("big.py", source("more", 90)), *small]
     context = document_of(finish(work(begun(), *calls)), tmp_path).context
 
-    plan = freeing(context, 9000)
+    plan = freeing(context, 11_000)
 
     assert {step.title for step in plan.steps} == {"big.py", "Files that were read", "What commands printed"}
     assert sum(step.saving for step in plan.steps) == plan.proposal().freed
@@ -116,14 +116,14 @@ def test_each_stage_waits_for_the_gentler_ones(tmp_path, kind):
         assert sum(step.saving for step in plan.steps) == plan.proposal().freed
         first_seen += [stage for stage in stages(plan) if stage not in first_seen]
 
-    assert first_seen[:4] == [Stage.WASTE, Stage.STALE, Stage.WORK, Stage.COMPRESS]
+    assert first_seen[:5] == [Stage.WASTE, Stage.STALE, Stage.WORK, Stage.SNIP, Stage.COMPRESS]
     document.apply(plan.proposal())
     assert sent(saved_and_reopened(document).context) == sent(document.context)
 
 
 def test_unticking_a_step_gives_back_its_saving(tmp_path):
     context = document_of(long_session(), tmp_path).context
-    plan = freeing(context, 4500)
+    plan = freeing(context, 7000)
 
     assert Stage.WORK in stages(plan)
     for at, step in enumerate(plan.steps):

@@ -10,23 +10,35 @@ from typing import NamedTuple
 
 import pytest
 
+from inspector.compaction.blocks import edges_of
+from inspector.compaction.clear import stubs_for
+from inspector.compaction.proposal import Proposal
+from inspector.compaction.restore import restore_cleared
+from inspector.compaction.stubs import keeps_part
 from inspector.context.parts import parts
 from inspector.document.saving import save
 from inspector.files.source import Source
 from inspector.formats.registry import NAMES, format_named, read_session, sessions_in
+from inspector.model.edits import Clear
 from inspector.model.errors import SaveError
-from inspector.model.message import Kind
+from inspector.model.message import Kind, State
 from inspector.model.session import Action, Address
+from inspector.text.for_models import GAP
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened, saved_and_reopened, sent
-from tests.support.samples import DATA
+from tests.support.samples import DATA, SHARED
 
-FOLDERS = {"openclaw": "pi", "plain": "openai"}
+FOLDERS = {"openclaw": "pi", "openclaw-sqlite": "openclaw", "plain": "openai"}
 NO_SESSIONS = (".tsv", ".txt", ".meta.json", ".context.json", "session_index.jsonl")
 SAMPLES = sorted(
     path.relative_to(DATA).as_posix()
     for path in DATA.glob("*/*/**/*")
     if path.is_file() and not path.name.endswith(NO_SESSIONS)
+)
+SAMPLES += sorted(
+    f"../samples/{path.relative_to(SHARED / 'samples').as_posix()}"
+    for pattern in ("atif/**/*.json", "openclaw-sqlite/*.sqlite")
+    for path in (SHARED / "samples").glob(pattern)
 )
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
 UNKNOWN = {"type": "not-invented-yet", "note": "from a newer version"}
@@ -65,8 +77,9 @@ def candidate(request, tmp_path_factory):
         # A fork finds its parent by name.
         for parent in (DATA / name).parent.glob("rollout-*"):
             shutil.copyfile(parent, path.with_name(parent.name))
-    folder = name.split("/")[name not in BUILT]
-    return Candidate(FOLDERS.get(folder, folder), path, [row.address.session for row in sessions_in(path)] or [None])
+    folder = name.removeprefix("../").split("/")[name not in BUILT]
+    format = folder if name in BUILT else FOLDERS.get(folder, folder)
+    return Candidate(format, path, [row.address.session for row in sessions_in(path)] or [None])
 
 
 @pytest.fixture(scope="module")
@@ -200,3 +213,27 @@ def test_it_is_saved_as_previewed_or_says_why_not(candidate, documents, tmp_path
         if (session.format, candidate.is_database) != ("opencode", True):  # Of its database, only the session leaves.
             assert UNKNOWN["note"].encode() in reopened.session.address.path.read_bytes()
     assert path.read_bytes() == original
+
+
+def test_outputs_cleared_in_part_reopen_and_are_restored(candidate, documents, tmp_path):
+    if documents[0].session.traits.cannot_save:
+        pytest.skip("it cannot be saved")
+    document = opened(candidate.path, documents[0].session.address.session)
+    context, whole = document.context, sent(document.context)
+    live = [row for row in context.sent.tolist() if context.state(row) is State.LIVE]
+    rows = [row for row in live if context.kinds[row] == Kind.TOOL_RESULT and context.message(row).takes_stub]
+    if not rows:
+        pytest.skip("no output is sent")
+    # A short output is one block, so it gets a gap after it.
+    kept = {row: range(0, len(edges_of(context, row)) - 1, 2) for row in rows}
+    gapped = stubs_for(context, rows, kept=kept).items()
+    stubs = {
+        row: stub if keeps_part(stub) else f"{stub}\n{GAP.format(what='more', details='')}" for row, stub in gapped
+    }
+    document.apply(Proposal(context, (Clear(tuple(stubs), tuple(stubs.values())),), "cleared", ""))
+
+    reopened = saved_and_reopened(document, tmp_path).context
+
+    assert sent(reopened) == sent(document.context)
+    restored = sent(restore_cleared(reopened, list(reopened.stubs)).after)
+    assert [row for row in restored if row[0] == "tool_result"] == [row for row in whole if row[0] == "tool_result"]

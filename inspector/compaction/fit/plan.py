@@ -105,6 +105,12 @@ class Plan:
         # What stands in the way was measured with the built-in text.
         return replace(self, steps=tuple(steps), obstacles=()) if summaries else self
 
+    def in_own_size(self) -> "Plan":
+        """The plan with savings that add up by its `size`, for a report that gives the totals in that measure."""
+        freed = self.size(self.context) - self.size(self.proposal().after)
+        savings = zip(self.steps, shared_out(freed, [step.saving for step in self.steps]), strict=True)
+        return replace(self, steps=tuple(step._replace(saving=saving) for step, saving in savings))
+
     def proposal(self, skipped: Collection[int] = ()) -> Proposal:
         """A proposal of every step but those at the `skipped` positions."""
         context = self.context
@@ -112,6 +118,8 @@ class Plan:
             reason = (
                 f"At {format_estimate(self.size(context))}, the context already fits in {format_tokens(self.target)}."
             )
+            if context.session.failures:
+                reason += " Yet its last request failed; the doctor looks for the cause."
             return Proposal.nothing(context, "already_fits", reason)
         if not self.steps:
             return Proposal.nothing(context, "target_out_of_reach", self.shortfall)

@@ -61,6 +61,7 @@ def _session(store: Entries, thread: Thread) -> Session:
             edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
             thinking_outlasts_interruptions="claude" not in model,
+            renames_calls=True,
             usual_overhead=_USUAL_OVERHEAD,
             window=usual_window(model),
             reserve=_OPENCLAW_RESERVE if store.from_openclaw else None,
@@ -79,6 +80,8 @@ def _builder(store: Entries, thread: Thread) -> SessionBuilder:
             builder.add_call(node.id, _call(node), positions[node.id])
         elif node.name == "assistant" or node.type == "usage":
             builder.add_discarded_call(node.id, _call(node))
+        if node.failed and node.id in positions:
+            builder.add_failure(string(store.of_node(node)["message"].get("errorMessage")), positions[node.id])
     return builder
 
 
@@ -136,7 +139,9 @@ def _call(node: Node) -> Call:
     usage = node.usage or Usage()
     read, written = usage.cache_read or 0, usage.cache_write or 0
     total = 0 if usage.input is None else usage.input + read + written
-    call = Call(0, total or None, usage.output or 0, read, written, usage.reasoning or 0, node.model)
+    call = Call(
+        0, total or None, usage.output or 0, read, written, usage.reasoning or usage.reasoning_tokens or 0, node.model
+    )
     return call._replace(total=usage.total_tokens or 0, cache_write_1h=usage.cache_write_1h or 0)
 
 
