@@ -118,7 +118,7 @@ def _figures(error: str) -> set[int]:
 def _cleared_to(context: Context, target: int) -> list[Edit]:
     """Fit's steps that keep every word, and then the largest outputs, however new: one of those often did it."""
     plan = plan_fit(context, target)
-    wordy = [at for at, step in enumerate(plan.steps) if not isinstance(step.edit, Clear | Drop)]
+    wordy = [at for at, step in enumerate(plan.steps) if not isinstance(step.edits[0], Clear | Drop)]
     edits = plan.proposal(wordy).edits
     rest = after(context, *edits)
     rows = sorted(clearable(rest, live(rest, set(rest.sent.tolist()) - rest.pinned)), key=lambda row: -rest.tokens[row])

@@ -235,5 +235,7 @@ def test_outputs_cleared_in_part_reopen_and_are_restored(candidate, documents, t
     reopened = saved_and_reopened(document, tmp_path).context
 
     assert sent(reopened) == sent(document.context)
+    if candidate.format in ("openai", "anthropic"):
+        return  # A bare list of messages has no place for what was cleared.
     restored = sent(restore_cleared(reopened, list(reopened.stubs)).after)
     assert [row for row in restored if row[0] == "tool_result"] == [row for row in whole if row[0] == "tool_result"]
