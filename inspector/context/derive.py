@@ -11,10 +11,10 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Drop, Edit, Pin, Restore, Snip
+from inspector.model.edits import BringBack, Clear, Compress, Cutting, Drop, Edit, Mark, Pin, Restore, Rewind, Snip
 from inspector.model.message import Kind, Message, State
 from inspector.model.session import Action, Author, Cut
-from inspector.tokens.timing import Flags, Floats, Ints
+from inspector.tokens.timing import NEVER, Flags, Floats, Ints
 
 _STATE_AFTER = {
     Action.SNIP: State.SNIPPED,
@@ -43,7 +43,7 @@ def derive(
         if cut.call <= call and number not in restored:
             rows.take(number, cut, ledger.counts.timing.cut_rows[number], ledger.stub_sizes[number])
     for number in sorted(number for number in restored if number < len(recorded)):
-        rows.bring_back(recorded[number])
+        rows.restore(recorded[number])
     return rows.edited(edits, made_at or [call] * len(edits), author, restored)
 
 
@@ -107,10 +107,12 @@ class _Rows:
 
     def edited(self, edits: Sequence[Edit], moments: Sequence[int], author: Author, restored: set[int]) -> Context:
         self._extend(sum(isinstance(edit, Snip | Compress) for edit in edits))
-        number = len(self.ledger.session.cuts) + sum(not isinstance(edit, Pin | Restore) for edit in self.edits)
+        number = len(self.ledger.session.cuts) + sum(isinstance(edit, Cutting) for edit in self.edits)
         for edit, moment in zip(edits, moments, strict=True):
             if isinstance(edit, Pin):
                 self.pinned = self.pinned.union(edit.rows) if edit.pinned else self.pinned.difference(edit.rows)
+            elif isinstance(edit, BringBack):
+                self._bring_back(edit, moment)
             elif not isinstance(edit, Restore):
                 self._edit(number, edit, moment, author, in_force=number not in restored)
                 number += 1
@@ -151,15 +153,31 @@ class _Rows:
         else:
             self.tokens[rows] = 0
 
-    def bring_back(self, cut: Cut) -> None:
+    def restore(self, cut: Cut) -> None:
         """A recorded cut is restored by never taking its rows; this deals with what else follows from that."""
         if cut.divider is not None:
             self.states[cut.divider], self.tokens[cut.divider] = State.ABSENT, 0
         self._drop_thinking(after=min(cut.rows, default=self.recorded), moment=self.call)
 
-    def _edit(
-        self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool
-    ) -> None:
+    def _bring_back(self, edit: BringBack, moment: int) -> None:
+        cut, wanted = self.cuts.get(edit.cut), set(edit.rows)
+        if cut is None:
+            return  # It has been restored whole since.
+        stubs = tuple(stub for row, stub in zip(cut.rows, cut.stubs, strict=False) if row not in wanted)
+        self.cuts[edit.cut] = replace(cut, rows=tuple(row for row in cut.rows if row not in wanted), stubs=stubs)
+        rows = np.array([row for row in cut.rows if row in wanted], dtype=np.int64)
+        if cut.action is Action.CLEAR:
+            rows = rows[self.states[rows] == State.CLEARED]
+        lapses = np.append(self.ledger.counts.timing.lapses, NEVER).take(rows, mode="clip")
+        self.states[rows], self.tokens[rows] = State.LIVE, np.where(lapses > self.call, self.sizes[rows], 0)
+        # Any other clear of these rows is still in force.
+        cleared = {row: stub for each in self.cuts.values() for row, stub in zip(each.rows, each.stubs, strict=False)}
+        for row in cleared.keys() & rows.tolist():
+            self.states[row], self.stubs[row] = State.CLEARED, cleared[row]
+            self.tokens[row] = self.ledger.counts.measure(cleared[row], Kind(self.kinds[row]))
+        self._drop_thinking(after=self.places[rows].min(initial=np.inf), moment=moment)
+
+    def _edit(self, number: int, edit: Cutting, moment: int, author: Author, in_force: bool) -> None:
         rows = np.array(edit.rows, dtype=np.int64)
         measure = self.ledger.counts.measure
         before = self._total()
@@ -179,13 +197,24 @@ class _Rows:
         cut = Cut(action, edit.rows, moment, author, divider, stubs=stubs)
         self.take(number, cut, rows, np.array(sizes, dtype=np.int64))
         if action is Action.COMPRESS:
-            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.first_call, rows), moment)
-        self._drop_thinking(after=self.places[rows].min(), moment=moment)
+            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing, rows), moment)
+        if isinstance(edit, Rewind):
+            self._rewind_gap(moment)
+        self._drop_thinking(after=edit.before if isinstance(edit, Mark) else self.places[rows].min(), moment=moment)
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
+
+    def _rewind_gap(self, moment: int) -> None:
+        """Go back to the unexplained tokens of the call that wrote the newest row left."""
+        ledger, saved = self.ledger, self.ledger.session.saved
+        left = ledger.counts.timing.first_call[self.states[: self.recorded] <= State.CLEARED]
+        call = max(int(left.max(initial=0)) - 1, 0)
+        if not saved or saved.complete or call >= saved.call:
+            self.gap = self.gap.rewound(call, int(ledger.unexplained[call]), moment)
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
         row = self.recorded + len(self.added)
-        divider, self.places[row] = divider_for(edit, self._end_of_record(rows), len(self.added) + 1)
+        follows = edit.before - 1 if isinstance(edit, Mark) else self._end_of_record(rows)
+        divider, self.places[row] = divider_for(edit, follows, len(self.added) + 1)
         self.added.append(divider)
         self.kinds[row], self.sizes[row] = divider.kind, self.ledger.counts.measure(divider.ref, divider.kind)
         if in_force:

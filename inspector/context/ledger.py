@@ -94,7 +94,7 @@ class Ledger:
         if number < 0 or self.session.cuts[number].author is Author.AGENT:
             return before.emptied(call - 1)
         timing = self.counts.timing
-        return before.summarised(*calls_covered(timing.first_call, timing.cut_rows[number]), call - 1)
+        return before.summarised(*calls_covered(timing, timing.cut_rows[number]), call - 1)
 
     @cached_property
     def _unexplained(self) -> tuple[Ints, Ints]:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from inspector.context.view import Context
+from inspector.model.message import Kind
 from inspector.model.session import Action, Author, Cut
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
@@ -31,6 +32,13 @@ def receipt(context: Context, cut: Cut) -> Receipt:
         Author.REPLAY: "by the replay",
         Author.AGENT: f"by {context.session.agent}" + (", automatically" if cut.automatic else ""),
     }
+    if context.is_undone(cut):
+        what = "Summary taken out again" if cut.action is Action.COMPRESS else "Marker taken out again"
+        return Receipt(what, "", who[Author.USER])
+    if cut.author is Author.USER and cut.action is Action.SNIP and not cut.count:
+        return Receipt("Marker before messages that were brought back", "", who[cut.author])
+    if cut.author is Author.USER and [context.kinds[row] for row in cut.rows[:2]] == [Kind.SUMMARY]:
+        what = "Summary rewritten"
     return Receipt(what, _sizes(context, cut), who[cut.author])
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.tokens.timing import Ints
+from inspector.model.message import Kind
+from inspector.tokens.timing import Ints, Timing
 
 
 class Unexplained(NamedTuple):
@@ -36,6 +37,10 @@ class Unexplained(NamedTuple):
         """After the context of `call` was rebuilt from nothing."""
         return self._without(slice(0, call + 1), self.at(call))
 
+    def rewound(self, to: int, tokens: int, call: int) -> "Unexplained":
+        """After the context of `call` went back to that of the call `to`, which had `tokens`."""
+        return self._without(slice(to + 1, None), self.at(call) - tokens)
+
     def _without(self, calls: slice, tokens: int) -> "Unexplained":
         unsummarised = self.unsummarised.copy()
         unsummarised[calls] = 0
@@ -47,7 +52,10 @@ def bounded(unexplained: int, rows: int, rows_measured: int) -> int:
     return max(unexplained, min(unexplained + rows_measured - rows, -(rows // 2))) if unexplained < 0 else unexplained
 
 
-def calls_covered(first_call: Ints, rows: Ints) -> tuple[int, int]:
+def calls_covered(timing: Timing, rows: Ints) -> tuple[int, int]:
     """The first and last call at which these rows entered the context. Dividers that edits added do not count."""
-    calls = first_call[rows[rows < len(first_call)]]
-    return (int(calls.min()), int(calls.max())) if len(calls) else (0, -1)
+    recorded = rows[rows < len(timing.first_call)]
+    if (timing.kinds[recorded] == Kind.SUMMARY).all():
+        return 0, -1  # Rewording a summary takes nothing that came along with it.
+    calls = timing.first_call[recorded]
+    return int(calls.min()), int(calls.max())

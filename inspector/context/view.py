@@ -9,7 +9,7 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained
 from inspector.model.draft import Draft
-from inspector.model.edits import Edit
+from inspector.model.edits import BringBack, Edit, Rewind
 from inspector.model.message import Content, Kind, Message, State
 from inspector.model.session import Action, Author, Cut, DividerPlace, Session
 from inspector.tokens.timing import Flags, Floats, Ints
@@ -134,8 +134,17 @@ class Context:
         """The number of the cut that a row stands for, or else of the newest one that took or cleared it."""
         if row in self.dividers:
             return self.dividers[row]
+        return self.taken_by(row)
+
+    def taken_by(self, row: int) -> int | None:
+        """The number of the newest cut that took or cleared a row, be it a divider or not."""
         number = int(self._newest_cut[row])
         return None if number < 0 else number
+
+    def is_undone(self, cut: Cut) -> bool:
+        """Whether its divider was dropped, as the rows that it stood for have come back or the session was rewound."""
+        number = None if cut.divider is None else self.taken_by(cut.divider)
+        return number is not None and self.cuts[number].action is Action.DROP
 
     def cleared_by(self, number: int) -> Ints:
         """The rows that are sent with this cut's stub."""
@@ -145,7 +154,8 @@ class Context:
     def _newest_cut(self) -> Ints:
         numbers, recorded = np.full(len(self.states), -1, dtype=np.int64), self.ledger.counts.timing.cut_rows
         for number, cut in self.cuts.items():
-            numbers[recorded[number] if number < len(self.session.cuts) else list(cut.rows)] = number
+            as_recorded = number < len(recorded) and cut is self.session.cuts[number]
+            numbers[recorded[number] if as_recorded else list(cut.rows)] = number
         return numbers
 
     def is_dropped(self, row: int) -> bool:
@@ -160,6 +170,10 @@ class Context:
         cut = self.cuts[number]
         if cut.author is not Author.USER:
             return "Only your own edits can be restored."
+        if cut.action is Action.DROP and (self.kinds[list(cut.rows)] != Kind.THINKING).any():
+            return "These messages cannot be restored as a whole; select some and bring them back."
+        if not cut.count:
+            return "This stands for no messages."
         if cut.action is Action.DROP and self.session.traits.edits_drop_thinking:
             return "This thinking was signed over messages that have since changed, so it cannot be sent again."
         if cut.missing or not cut.rows:
@@ -217,4 +231,5 @@ class Context:
             overhead=self.overhead,
             calibration=self.ledger.counts.calibration,
             keep_removed=keep_removed,
+            outdates_usage=any(isinstance(edit, BringBack | Rewind) for edit in self.edits),
         )

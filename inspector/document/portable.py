@@ -11,13 +11,13 @@ from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.document.document import Step
-from inspector.model.edits import Clear, Compress, Drop, Edit, Pin, Restore, Snip
+from inspector.model.edits import BringBack, Clear, Compress, Cutting, Drop, Edit, Mark, Pin, Restore, Rewind, Snip
 from inspector.model.errors import EditError
 from inspector.model.session import Session
 
 RowName = tuple[str, int, int]
 """A record's id, which of its rows, and its length. An unsaved divider has no id, and its number among those."""
-_WITH_DIVIDER = ("snip", "compress")
+_WITH_DIVIDER = ("snip", "compress", "mark")
 
 
 class PortableEdit(msgspec.Struct, omit_defaults=True):
@@ -25,7 +25,7 @@ class PortableEdit(msgspec.Struct, omit_defaults=True):
     rows: list[RowName] = []
     texts: list[str] = []
     cut: int | None = None
-    """For a restore of an unsaved cut, its number among those. A recorded one is named by its `rows`."""
+    """For an edit that lifts an unsaved cut, its number among those. A recorded one is named by its `rows`."""
 
 
 class PortableStep(msgspec.Struct):
@@ -83,7 +83,7 @@ class Resolver:
         try:
             for edit in step.edits:
                 made = self._edit(edit, context)
-                number = len(context.session.cuts) + sum(not isinstance(e, Pin | Restore) for e in context.edits)
+                number = len(context.session.cuts) + sum(isinstance(each, Cutting) for each in context.edits)
                 self._number(edit, len(context.states), number)
                 context = after(context, made)
         except EditError:
@@ -98,7 +98,7 @@ class Resolver:
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
         if edit.kind in _WITH_DIVIDER:
             self._dividers.append(divider)
-        if edit.kind in (*_WITH_DIVIDER, "clear", "drop"):
+        if edit.kind in (*_WITH_DIVIDER, "clear", "drop", "rewind"):
             self._cuts.append(cut)
 
     def _rows(self, edit: PortableEdit) -> tuple[int, ...]:
@@ -112,6 +112,10 @@ class Resolver:
             return Pin(rows, edit.kind == "pin")
         if edit.kind == "restore":
             return self._restore(edit, rows, context)
+        if edit.kind == "bring_back":
+            return self._bring_back(edit, rows, context)
+        if edit.kind == "mark" and len(rows) == len(edit.texts) == 1:
+            return Mark((), edit.texts[0], before=rows[0])
         made = _cut(edit, rows, context)
         if isinstance(made, Snip | Compress):
             # It was made around a gap. With those rows back, the session could begin with a reply.
@@ -127,10 +131,20 @@ class Resolver:
             same = (at for at, cut in recorded if (cut.rows, [cut.action]) == (rows, edit.texts) and at in context.cuts)
             number = next(same, None)
         else:
-            number = self._cuts[edit.cut] if 0 <= edit.cut < len(self._cuts) else None
+            number = self._unsaved_cut(edit.cut)
         if number is None or number not in context.cuts or context.why_not_restorable(number):
             raise EditError("The cut is gone.")
         return Restore(number)
+
+    def _bring_back(self, edit: PortableEdit, rows: tuple[int, ...], context: Context) -> BringBack:
+        alike = [at for at, cut in context.cuts.items() if [cut.action] == edit.texts]
+        for number in reversed(alike) if edit.cut is None else [self._unsaved_cut(edit.cut)]:
+            if number is not None and number in context.cuts and set(context.cuts[number].rows).issuperset(rows):
+                return BringBack(number, rows)
+        raise EditError("The cut is gone.")
+
+    def _unsaved_cut(self, old_number: int) -> int | None:
+        return self._cuts[old_number] if 0 <= old_number < len(self._cuts) else None
 
 
 def _portable(edit: Edit, names: Names) -> PortableEdit:
@@ -143,6 +157,14 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
         )
     rows = [names.name(row) for row in edit.rows]
     match edit:
+        case BringBack() if edit.cut >= len(names.session.cuts):
+            return PortableEdit("bring_back", rows, cut=edit.cut - len(names.session.cuts))
+        case BringBack():
+            return PortableEdit("bring_back", rows, [names.session.cuts[edit.cut].action])
+        case Mark():
+            return PortableEdit("mark", [names.name(edit.before)], [edit.note])
+        case Rewind():
+            return PortableEdit("rewind", rows)
         case Snip():
             return PortableEdit("snip", rows, [edit.note])
         case Compress():
@@ -155,11 +177,15 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
             return PortableEdit("pin" if edit.pinned else "unpin", rows)
 
 
-def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
+def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Cutting:
     if not rows or not context.is_cuttable[list(rows)].all():
         raise EditError("The agent has taken a message out itself.")
     if edit.kind == "drop":
         return Drop(rows)
+    if edit.kind == "rewind":
+        # Whatever the agent has written since is after the chosen turn too.
+        since = context.cuttable[context.places[context.cuttable] > context.places[list(rows)].max()]
+        return Rewind((*rows, *since.tolist()))
     if edit.kind == "clear" and len(edit.texts) == len(rows):
         return Clear(rows, tuple(edit.texts))
     if edit.kind not in _WITH_DIVIDER or len(edit.texts) != 1:

@@ -42,6 +42,7 @@ class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
     tokens_before: Tokens | None = None
     tokens_after: Tokens | None = None
     automatic: bool = False
+    adds: list[_RowKey] = []
 
 
 class _Notes(msgspec.Struct, rename="camel"):
@@ -88,10 +89,12 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
                     tokens_before=cut.tokens_before,
                     tokens_after=cut.tokens_after,
                     automatic=cut.automatic,
+                    adds=[keys[row] for row in cut.adds if row in keys],
                 )
             )
     earlier = draft.session.saved
     calls_missed_rows = any(cut.call < len(calls) and cut not in draft.cuts for cut in draft.session.cuts)
+    outdated = calls_missed_rows or draft.outdates_usage
     window = window_of(draft.session)
     notes = _Notes(
         version=VERSION,
@@ -101,7 +104,7 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
         total=draft.total,
         overhead=draft.overhead,
         calibration=draft.calibration,
-        complete=draft.keep_removed and (earlier is None or earlier.complete) and not calls_missed_rows,
+        complete=draft.keep_removed and (earlier is None or earlier.complete) and not outdated,
         model=draft.session.model,
         window=window.size if window.source in ("file", "usage") else None,
     )
@@ -144,7 +147,9 @@ def _with_notes(session: Session, notes: _Notes) -> Session:
 
     ours = [_cut(cut, rows, messages, calls_up_to(cut.after)) for cut in notes.cuts]
     known = {cut.divider: cut for cut in session.cuts if cut.divider is not None}
-    ours = [replace(cut, adds=known.pop(cut.divider).adds) if cut.divider in known else cut for cut in ours]
+    for at, cut in enumerate(ours):
+        if (own := known.pop(cut.divider, None) if cut.divider is not None else None) and own.adds:
+            ours[at] = replace(cut, adds=own.adds)
     cleared = {(row, stub) for cut in ours for row, stub in zip(cut.rows, cut.stubs, strict=False)}
     theirs = [
         cut
@@ -187,6 +192,7 @@ def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], ca
         call=call,
         author=cut.author,
         divider=divider,
+        adds=tuple(rows[key] for key in cut.adds if key in rows),
         stubs=tuple(stubs[key] for key in found) if cut.action is Action.CLEAR else (),
         missing=cut.missing + len(cut.rows) - len(found),
         tokens_before=cut.tokens_before,

@@ -30,6 +30,8 @@ class Draft:
     calibration: Calibration
     keep_removed: bool = True
     """False when what the user cut must be nowhere in the new file."""
+    outdates_usage: bool = False
+    """Rows were brought back or the end was rewound, so the usage in the file does not lead to `total`."""
 
     @property
     def kept(self) -> Sequence[int]:

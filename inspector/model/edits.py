@@ -15,6 +15,14 @@ class Snip:
 
 
 @dataclass(frozen=True, slots=True)
+class Mark(Snip):
+    """A marker that takes no rows. It keeps a reply that was brought back from opening a session or joining another."""
+
+    before: int
+    """The recorded row that it precedes."""
+
+
+@dataclass(frozen=True, slots=True)
 class Compress:
     rows: tuple[int, ...]
     summary: str
@@ -29,8 +37,21 @@ class Clear:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
-    """Thinking leaves with nothing in its place."""
+    """Rows leave with nothing in their place: thinking, or a divider that no longer stands for anything."""
 
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Rewind(Drop):
+    """The end of the conversation leaves, and with it the unexplained tokens that appeared there."""
+
+
+@dataclass(frozen=True, slots=True)
+class BringBack:
+    """Some rows leave a cut, whoever made it. The cut stays in force for its other rows, and so does its divider."""
+
+    cut: int
     rows: tuple[int, ...]
 
 
@@ -45,4 +66,6 @@ class Pin:
     pinned: bool = True
 
 
-Edit = Snip | Compress | Clear | Drop | Restore | Pin
+Cutting = Snip | Compress | Clear | Drop
+"""The edits that add a cut."""
+Edit = Cutting | Restore | BringBack | Pin

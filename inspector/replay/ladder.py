@@ -125,7 +125,7 @@ class _Ladder:
     def _summarise(self, stage: str, plan: Plan | None) -> None:
         if plan is None:
             return
-        covered = calls_covered(self.timeline.ledger.counts.timing.first_call, np.array(plan.edit.rows))
+        covered = calls_covered(self.timeline.ledger.counts.timing, np.array(plan.edit.rows))
         gap = self._gap.summarised(*covered, self._context.call)
         if plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
             before, self._gap = self._size(), gap

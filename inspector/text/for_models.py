@@ -26,6 +26,7 @@ EXTEND_SUMMARY = "Write one summary of both the summary so far and the transcrip
 SHORTENED = "{head}\n[{characters:,} characters left out]\n{tail}"
 
 SNIP_MARKER = "[{messages} removed here to free context.]"
+GAP_MARKER = "[Earlier messages are left out here.]"
 WORK_MARKER = "[The work is removed here to free context: {calls}.{files}]"
 FILES_CHANGED = " Files changed: {files}."
 CLEARED = "[Cleared {what}.{details}]"

@@ -63,7 +63,7 @@ def _session(source: Source, stored: Stored, originals: list[Record]) -> Session
         store=Rows(by_id, source.is_database, stored.others),
         id=stored.id or "",
         model=stored.model,
-        traits=Traits(divider_place=DividerPlace.NEWEST),
+        traits=Traits(divider_place=DividerPlace.NEWEST, brings_back=True),
         problems=tuple(stored.problems),
     )
     return builder.build(session)

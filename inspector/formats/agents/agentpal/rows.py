@@ -63,6 +63,12 @@ def hidden(record: Record) -> Record:
     return noting(changed, hidden=not is_compressed(record), wasSummary=is_summary(record))
 
 
+def unhidden(record: Record) -> Record:
+    """A row that AgentPal had compressed, as it sends it again."""
+    kept = {key: value for key, value in meta(record).items() if key != "compressed"}
+    return noting({**record, "meta": kept}, unhidden=True)
+
+
 def before_our_edits(record: Record) -> Record:
     """Undoes our changes one by one, as AgentPal may have marked the row since."""
     ours, restored = note(record), dict(meta(record))
@@ -70,6 +76,8 @@ def before_our_edits(record: Record) -> Record:
         return record
     if ours.get("hidden"):
         restored.pop("compressed", None)
+    if ours.get("unhidden"):
+        restored["compressed"] = True
     if ours.get("wasSummary"):
         restored["type"] = SUMMARY
     restored[edit_notes.KEY] = {key: ours[key] for key in ("version", "divider", "shownAfter") if key in ours}

@@ -101,6 +101,8 @@ def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
         sendable = rows.is_summary(record) or not rows.is_compressed(record)
         if sendable and not draft.is_sent(row) and (in_reach or row in cut):
             record = rows.hidden(record)
+        elif not sendable and draft.is_sent(row):
+            record = rows.unhidden(record)
         if row in moved:
             record = rows.noting({**record, "created_at": time}, created_at=record.get("created_at"))
         records.append(record)

@@ -47,7 +47,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     thread = Thread([node for node in main if not node.wrapped], store.of_node)
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
-    store.live = layout.live
+    store.live, store.thread = layout.live, [node for node in layout.nodes if node.id not in layout.abandoned]
     builder = _builder(layout, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)
@@ -70,7 +70,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
         as_typed=markup.as_typed,
         traits=Traits(
             edits_drop_thinking=signs_history(model),
-            copy_lacks_history=True,
+            brings_back=True,
             thinking_lapses=ignores_earlier_thinking(model),
             cannot_save="Claude Code cannot resume a subagent on its own." if is_subagent else "",
             usual_overhead=noted or _USUAL_OVERHEAD,

@@ -16,6 +16,8 @@ class Records:
     source: Source
     live: list[Node] = field(default_factory=list)
     """The records since the last compaction, in the order sent, those that we wrapped included."""
+    thread: list[Node] = field(default_factory=list)
+    """The same with what the compactions replaced, in reading order."""
     unknown: list[Note] = field(default_factory=list)
     sidechains: list[Node] = field(default_factory=list)
     """The first record of each subagent that an old version stored in this file."""

@@ -63,4 +63,6 @@ def follow_notes(transcript: Transcript, line: Line, notes: Notes) -> None:
         behind[new.after if new.after in known else None].append(new.id)
     order = [*behind[None], *(row for old in transcript.order for row in (old, *behind.get(old, ())))]
     transcript.order = [row for row in order if row not in gone]
+    # They also say which rows an earlier checkpoint still keeps out, and only a divider ties that to its account.
+    transcript.changes = [change for change in transcript.changes if change.divider]
     transcript.go_on_with(list(notes.sent), {new.id for new in notes.new})

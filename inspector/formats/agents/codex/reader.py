@@ -58,6 +58,7 @@ def _session(lineage: Lineage, history: History) -> Session:
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
             thinking_outlasts_interruptions=True,
             cannot_save=lineage.lacks and f"{lineage.lacks}, so a copy would lack its earlier messages.",
+            brings_back=True,
             unpairs_thinking=True,
             usual_overhead=0 if holds_prompt else _USUAL_OVERHEAD,
             window=_USUAL_WINDOW if gpt_of(model) else None,

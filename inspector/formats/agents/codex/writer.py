@@ -63,9 +63,17 @@ class _Writer:
         else:
             yield from kept_lines(draft, self.rollout, self._copy, self._item)
         yield _record(CHECKPOINT, self._checkpoint())
-        yield from map(self._copy, _settings(lines))
+        yield from map(self._copy, _settings(self._up_to_newest_sent(lines)))
         yield _record(EDIT_NOTES, self.plan.notes(draft.kept))
         yield _record("event_msg", self._token_count())
+
+    def _up_to_newest_sent(self, lines: list[Line]) -> list[Line]:
+        """A rewind takes the context that was injected after it, so Codex must not take that for sent."""
+        draft = self.draft
+        if not any(draft.messages[row].standing and draft.states[row] is State.SNIPPED for row in draft.order):
+            return lines
+        sent = {ref.place for row in draft.sent if isinstance(ref := draft.messages[row].ref, Ref)}
+        return lines[: max((at + 1 for at, line in enumerate(lines) if line.place in sent), default=0)]
 
     def _header(self, line: Line | None) -> bytes:
         """The oldest layout lacks what later versions need to resume it."""

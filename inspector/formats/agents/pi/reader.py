@@ -61,6 +61,7 @@ def _session(store: Entries, thread: Thread) -> Session:
             edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
             thinking_outlasts_interruptions="claude" not in model,
+            brings_back=True,
             usual_overhead=_USUAL_OVERHEAD,
             window=usual_window(model),
             reserve=_OPENCLAW_RESERVE if store.from_openclaw else None,

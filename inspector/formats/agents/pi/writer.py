@@ -13,7 +13,7 @@ from typing import Any
 from inspector.files import records
 from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
-from inspector.formats.agents.pi.entries import custom_message, edited, without_details
+from inspector.formats.agents.pi.entries import Entry, custom_message, edited, without_details
 from inspector.formats.agents.pi.layout import BOUNDARIES
 from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, Node
 from inspector.formats.agents.pi.store import Entries
@@ -22,7 +22,7 @@ from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan, Item
 from inspector.formats.writing.resuming import Resume, in_project
 from inspector.model.draft import Draft
-from inspector.model.message import State
+from inspector.model.message import Kind, State
 from inspector.model.session import Call
 
 _SETTINGS = ("model_change", "thinking_level_change")
@@ -105,7 +105,7 @@ class _Writer:
         """Each item with its new parent, and whether it is on the path."""
         written = {item.id for item in self.items}
         # What stands before pi's own summary is not sent, so it can stay where extensions look for it.
-        summarised = bool(self.first and self.first.node and self.first.node.type == "compaction")
+        summarised = bool(self.first and self.first.node and self._is_compaction(self.first.node))
         leaf = previous = None
         for item in self.items:
             summarised = summarised and item is not self.first
@@ -128,12 +128,16 @@ class _Writer:
             line = records.patch(line, link)
         if node.name == "hookMessage":
             line = records.patch(line, {"message": {**records.parse(line)["message"], "role": "custom"}})
-        if node.type == "compaction" and item.id not in self.store.branches:
+        is_compaction = self._is_compaction(node) and item.id not in self.store.branches
+        if is_compaction:
             # It now stands ahead of what it kept. Naming itself, it keeps nothing that is before it.
-            first = self.first.id if self.first and self._is_sent(item) else item.id
-            line = records.patch(line, {"firstKeptEntryId": first}, without=["firstKeptEntryIndex"])
+            line = records.patch(line, {"firstKeptEntryId": item.id}, without=["firstKeptEntryIndex"])
         if self._is_sent(item) and any(self.draft.states[row] is not State.LIVE for row in item.rows):
             line = self._edited(line, item)
+        elif is_compaction and self._is_sent(item) and item is not self.first:
+            # pi would send its own kind of summary first, ahead of the older messages that were brought back.
+            summary = custom_message(DIVIDERS[Kind.SUMMARY], self.draft.original(item.rows[0]).text)
+            line = self._in_place_of(line, {**summary, **link, "timestamp": records.parse(line).get("timestamp")})
         elif not self.draft.keep_removed and node.rows and node.name not in DIVIDERS.values():
             # An edit's diff, for one, quotes lines of the file that no kept row shows.
             line = records.dump(without_details(records.parse(line)))
@@ -152,9 +156,18 @@ class _Writer:
             for row in item.rows
             if draft.is_sent(row)
         }
-        changed = records.dump(edited(records.parse(line), kept))
+        return self._in_place_of(line, edited(records.parse(line), kept))
+
+    def _in_place_of(self, line: bytes, entry: Entry) -> bytes:
+        changed = records.dump(entry)
         ours = records.patch(b"{}", {"version": edit_notes.VERSION, "original": line})
-        return records.patch(changed, {edit_notes.KEY: ours}) if draft.keep_removed else changed
+        return records.patch(changed, {edit_notes.KEY: ours}) if self.draft.keep_removed else changed
+
+    def _is_compaction(self, node: Node) -> bool:
+        """Whether it is pi's own summary, or was before we changed it."""
+        if node.original_rows and node.rows[0].kind is Kind.SUMMARY:
+            return self.store.entry(node.rows[0].ref).get("type") == "compaction"
+        return node.type == "compaction"
 
     def _with_sound_usage(self, line: bytes, call: Call) -> bytes:
         """pi takes parts that exceed the window for an overflow, and compacts."""

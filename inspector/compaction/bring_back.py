@@ -1,0 +1,171 @@
+"""Bring chosen rows back into the context, beside the summary that took their place."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from inspector.compaction.proposal import Proposal
+from inspector.context.derive import after
+from inspector.context.view import Context
+from inspector.model.edits import BringBack, Drop, Edit, Mark
+from inspector.model.message import Kind, Message, State
+from inspector.model.providers import needs_thinking
+from inspector.model.session import Action, Author, DividerPlace, Session
+from inspector.text import for_models
+from inspector.text.wording import plural
+from inspector.tokens.timing import Ints
+
+_BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
+_GONE = (State.COMPRESSED, State.SNIPPED)
+
+
+def why_nothing_comes_back(session: Session) -> str:
+    """A sentence, or nothing if a copy of this session can send again what its agent took out."""
+    traits = session.traits
+    if traits.brings_back and not traits.cannot_save:
+        return ""
+    return traits.cannot_save or f"We know no way to make {session.agent} send again what it has compacted."
+
+
+def can_come_back(context: Context, row: int) -> bool:
+    """Whether a cut took the row, or the agent cleared it. What the agent has injected afresh is not wanted twice."""
+    number = context.taken_by(row)
+    if number is None or context.message(row).standing:
+        return False
+    cut = context.cuts[number]
+    if cut.action is Action.CLEAR:
+        return cut.author is Author.AGENT and context.states[row] == State.CLEARED
+    if context.kinds[row] == Kind.THINKING:
+        return not context.session.traits.edits_drop_thinking
+    return not (row in context.dividers and cut.action is Action.DROP)
+
+
+def bring_back(context: Context, selected: Sequence[int] | Ints) -> Proposal:
+    """The selected rows that are out of the context or that the agent cleared, with what each cannot be sent without."""
+    chosen = [row for row in np.asarray(selected, dtype=np.int64).tolist() if can_come_back(context, row)]
+    if not chosen:
+        return _nothing_among(context, selected)
+    if reason := why_nothing_comes_back(context.session):
+        return Proposal.nothing(context, "cannot_bring_back", reason)
+    rows = sendable(context, _with_what_they_need(context, chosen))
+    if not rows:
+        reason = "These cannot be sent again, as the file lacks the call, result or reply that goes with them."
+        return Proposal.nothing(context, "cannot_bring_back", reason)
+    added = tuple(sorted(set(rows).difference(chosen)))
+    notes = (f"Adds {plural(len(added), 'message')} that cannot be parted from them.",) if added else ()
+    edits = with_markers(context, [*returning(context, rows), *_unclearing(context, rows)])
+    return Proposal(context, edits, "restored", f"Bring back {plural(len(rows), 'message')}", notes, added=added)
+
+
+def _nothing_among(context: Context, selected: Sequence[int] | Ints) -> Proposal:
+    states = context.states[np.asarray(selected, dtype=np.int64)]
+    if np.isin(states, _GONE).any():
+        reason = "Only injected context or signed thinking is missing here, and neither can be sent again."
+    elif (states == State.ABANDONED).any():
+        reason = "What is missing here was never part of this conversation: it was rewound, or its request failed."
+    else:
+        reason = f"{context.session.agent} has taken none of these out, so there is nothing to bring back."
+    return Proposal.nothing(context, "nothing_to_bring_back", reason)
+
+
+def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
+    """A call needs its result, and a request its images. Some responses can only be sent whole."""
+    session, partners, rows = context.session, context.ledger.partners, set(chosen)
+    for unit in _units_of(context, [row for row in chosen if context.states[row] in _GONE]):
+        messages = [session.messages[row] for row in unit]
+        picked = [row for row in unit if row in rows]
+        if any(context.kinds[row] in (Kind.USER, Kind.THINKING) for row in picked) or _is_inseparable(session, messages):
+            rows.update(row for row in unit if context.states[row] in _GONE and can_come_back(context, row))
+        rows.update(partners[row] for row in picked if row in partners and context.states[partners[row]] in _GONE)
+    return rows
+
+
+def _is_inseparable(session: Session, unit: Sequence[Message]) -> bool:
+    if any(message.cut_with or message.by_provider for message in unit):
+        return True
+    thinking = [message for message in unit if message.kind is Kind.THINKING]
+    is_paired = "claude" not in session.model.lower() and not session.traits.unpairs_thinking
+    return any(needs_thinking(session.model) or (message.hidden and is_paired) for message in thinking)
+
+
+def _units_of(context: Context, rows: Iterable[int]) -> Iterable[list[int]]:
+    """The recorded rows of each response, with its results, or other record that holds one of these rows."""
+    units = context.ledger.units
+    members: dict[int, list[int]] = defaultdict(list)
+    touched = np.isin(units, units[[row for row in rows if row < len(units)]]) & ~context.ledger.counts.timing.abandoned
+    for row in np.flatnonzero(touched).tolist():
+        members[int(units[row])].append(row)
+    return members.values()
+
+
+def sendable(context: Context, wanted: Iterable[int]) -> list[int]:
+    """The rows in reading order, less half a tool pair, signed thinking, and thinking whose response is not whole."""
+    rows, partners = set(wanted), context.ledger.partners
+
+    def is_there(row: int | None) -> bool:
+        return row is not None and (row in rows or bool(context.is_sent[row]))
+
+    for unit in _units_of(context, rows):
+        rows -= {row for row in unit if context.message(row).tool_id and not is_there(partners.get(row))}
+        thinking = {row for row in unit if context.kinds[row] == Kind.THINKING}
+        reply = [row for row in unit if row not in thinking]
+        if context.session.traits.edits_drop_thinking or not reply or not all(map(is_there, reply)):
+            rows -= thinking
+    return sorted(rows, key=context.places.__getitem__)
+
+
+def returning(context: Context, rows: Iterable[int]) -> list[BringBack]:
+    """An edit for each cut that removed some of these rows."""
+    by_cut: dict[int, list[int]] = defaultdict(list)
+    for row in rows:
+        if context.states[row] in _GONE and (number := context.taken_by(row)) is not None:
+            by_cut[number].append(row)
+    return [BringBack(number, tuple(taken)) for number, taken in by_cut.items()]
+
+
+def _unclearing(context: Context, rows: Sequence[int]) -> Iterator[BringBack]:
+    wanted = set(rows)
+    for number, cut in context.cuts.items():
+        is_agents = cut.action is Action.CLEAR and cut.author is Author.AGENT
+        if is_agents and (cleared := tuple(row for row in cut.rows if row in wanted)):
+            yield BringBack(number, cleared)
+
+
+def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """The edits, then a marker for each gap that they open before a reply, less the markers of gaps that they close."""
+    if context.session.traits.divider_place is not DividerPlace.AS_SHOWN:
+        return tuple(edits)  # Such an agent would not send a marker where it stands.
+    now = after(context, *edits)
+    is_new = now.is_sent[: len(context.states)] & ~context.is_sent
+    spoken = now.order[(now.kinds[now.order] != Kind.SYSTEM) & (now.states[now.order] != State.ABANDONED)].tolist()
+    talk = [row for row in spoken if now.is_sent[row] or not (now.kinds[row] == Kind.THINKING or _is_mark(now, row))]
+    marks: list[Edit] = []
+    needless = []
+    previous: int | None = None
+    for before, row in pairwise([None, *talk]):
+        if not now.is_sent[row]:
+            continue
+        follows_gap = before != previous
+        if not follows_gap and _is_mark(now, row):
+            needless.append(row)
+        elif follows_gap and _needs_marker(now, previous, row) and (is_new[row] or (previous and is_new[previous])):
+            marks.append(Mark((), for_models.GAP_MARKER, before=int(now.ledger.units[row])))
+        previous = row
+    return (*edits, *marks, *([Drop(tuple(needless))] if needless else []))
+
+
+def _is_mark(context: Context, row: int) -> bool:
+    cut = context.cuts[context.dividers[row]] if row in context.dividers else None
+    return cut is not None and cut.action is Action.SNIP and cut.author is Author.USER and not cut.count
+
+
+def _needs_marker(context: Context, previous: int | None, row: int) -> bool:
+    """Whether `row` begins a reply that nothing in the user's role leads up to."""
+    if context.kinds[row] not in _BY_MODEL:
+        return False
+    if previous is None:
+        return True
+    units = context.ledger.units
+    return context.kinds[previous] in (*_BY_MODEL, Kind.TOOL_RESULT) and bool(units[previous] != units[row])

@@ -1,0 +1,157 @@
+"""Undo or reword one of the agent's compactions, or go back to the context as it was after a turn."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from inspector.compaction.bring_back import returning, sendable, why_nothing_comes_back, with_markers
+from inspector.compaction.proposal import Proposal
+from inspector.context.derive import after
+from inspector.context.turns import turns_of
+from inspector.context.view import Context
+from inspector.model.edits import BringBack, Compress, Drop, Edit, Rewind
+from inspector.model.message import Kind
+from inspector.model.session import Action, Author, Cut, Session
+from inspector.text.wording import plural
+
+_NOT_IN_FILE = "This file no longer holds the messages that the summary replaced."
+
+
+def compactions(session: Session) -> list[int]:
+    """The numbers of the cuts that are the agent's own summaries, oldest first."""
+    return [number for number, cut in enumerate(session.cuts) if _is_compaction(cut)]
+
+
+def _is_compaction(cut: Cut) -> bool:
+    return cut.action is Action.COMPRESS and cut.author is Author.AGENT
+
+
+def _is_rewording(context: Context, cut: Cut) -> bool:
+    return cut.action is Action.COMPRESS and len(cut.rows) == 1 and context.kinds[cut.rows[0]] == Kind.SUMMARY
+
+
+def _chain(context: Context, number: int) -> list[int]:
+    """A cut, the one that took its divider, and so on up to one whose divider nothing took."""
+    chain = [number]
+    while (divider := context.cuts[chain[-1]].divider) is not None:
+        if (later := context.taken_by(divider)) is None or context.is_sent[divider] or later in chain:
+            break
+        chain.append(later)
+    return chain
+
+
+def why_not_undoable(context: Context, number: int) -> str:
+    """A sentence, or nothing if this compaction can be undone."""
+    cuts = [context.cuts[each] for each in _chain(context, number)]
+    if any(map(context.is_undone, cuts)):
+        return "This summary has been taken out already."
+    if any(cut.missing or not context.session.cuts[number].rows for cut in cuts):
+        return _NOT_IN_FILE
+    if not all(_is_compaction(cut) or _is_rewording(context, cut) for cut in cuts):
+        return "A later cut covers this summary. Restore that first."
+    return why_nothing_comes_back(context.session)
+
+
+def undo_compaction(context: Context, number: int) -> Proposal:
+    """Send what a summary replaced instead of it. Later summaries rest on it, so they are undone with it."""
+    if reason := why_not_undoable(context, number):
+        return Proposal.nothing(context, "cannot_undo", reason)
+    cuts = [context.cuts[each] for each in _chain(context, number)]
+    summaries = tuple(cut.divider for cut in cuts if cut.divider is not None)
+    # The agent has injected its standing context afresh.
+    rows = sendable(context, (row for cut in cuts for row in cut.rows if not context.message(row).standing))
+    edits = with_markers(context, [*returning(context, rows), *([Drop(summaries)] if summaries else [])])
+    later = sum(map(_is_compaction, cuts)) - 1
+    notes = (f"Also undoes {plural(later, 'later compaction')}, which rested on this one.",) if later else ()
+    count = plural(len(set(rows).difference(summaries)), "message")
+    return Proposal(context, edits, "restored", f"Undo this compaction, bringing back {count}", notes)
+
+
+def summary_row(context: Context, number: int) -> int | None:
+    """The row that is sent for a compaction: its summary, or the user's rewording of that."""
+    first, *later = (context.cuts[each] for each in _chain(context, number))
+    row = (later[-1] if later else first).divider
+    is_sent = row is not None and context.is_sent[row]
+    return row if is_sent and all(_is_rewording(context, cut) for cut in later) else None
+
+
+def why_unreadable(context: Context, row: int | None) -> str:
+    """A sentence, or nothing if this row is a summary in plain text."""
+    if row is not None and context.message(row).hidden:
+        return "This summary is encrypted"
+    return "" if row is not None and context.message(row).size else "The file does not hold this summary's text"
+
+
+def why_not_editable(context: Context, number: int) -> str:
+    if reason := why_unreadable(context, context.cuts[number].divider):
+        return f"{reason}, so it cannot be edited."
+    return "This summary is no longer sent." if summary_row(context, number) is None else ""
+
+
+def edit_summary(context: Context, number: int, text: str) -> Proposal:
+    if reason := why_not_editable(context, number):
+        return Proposal.nothing(context, "cannot_edit", reason)
+    row = summary_row(context, number)
+    assert row is not None
+    if not text.strip():
+        return Proposal.nothing(context, "empty_summary", "A summary cannot be empty.")
+    if text.strip() == context.content(row).text.strip():
+        return Proposal.nothing(context, "unchanged", "The summary is unchanged.")
+    return Proposal(context, (Compress((row,), text),), "compressed", f"Edit {context.session.agent}'s summary")
+
+
+def continue_from(context: Context, turn: int) -> Proposal:
+    """End the session with this turn, and lift whatever the agent has done to its context since."""
+    rows = turns_of(context.ledger)[turn].rows
+    since = {number: cut for number, cut in context.cuts.items() if _is_later(context.session, cut, rows)}
+    late = _later_rows(context, rows.stop, since.values())
+    if late is None:
+        return Proposal.nothing(context, "inside_a_cut", "A cut of yours reaches past this turn. Restore that first.")
+    if any(cut.missing or (_is_compaction(cut) and not cut.rows and cut.divider in late) for cut in since.values()):
+        return Proposal.nothing(context, "cannot_bring_back", _NOT_IN_FILE)
+    earlier = {number: [row for row in cut.rows if row not in late] for number, cut in since.items()}
+    clears = {number for number, cut in since.items() if cut.action is Action.CLEAR}
+    back = sendable(context, (row for number in earlier.keys() - clears for row in earlier[number]))
+    edits: list[Edit] = [*returning(context, back)]
+    edits += [BringBack(number, tuple(earlier[number])) for number in sorted(clears) if earlier[number]]
+    if edits and (reason := why_nothing_comes_back(context.session)):
+        return Proposal.nothing(context, "cannot_bring_back", reason)
+    leaving = tuple(row for row in context.cuttable.tolist() if row in late)
+    if not context.is_sent[list(leaving)].any():
+        return Proposal.nothing(context, "already_the_end", "The session ends with this turn already.")
+    edits.append(Rewind(leaving))
+    then = after(context, *edits)
+    if not (then.is_sent & (then.kinds != Kind.SYSTEM)).any():
+        return Proposal.nothing(context, "nothing_left", "No message would be left to continue from.")
+    undone = sum(map(_is_compaction, since.values()))
+    notes = [f"Goes back before {plural(undone, 'compaction')}."] if undone else []
+    notes.append("Files that the agent changed later stay as they are now.")
+    return Proposal(context, with_markers(context, edits), "restored", f"Continue from turn {turn + 1:,}", tuple(notes))
+
+
+def _is_later(session: Session, cut: Cut, turn: range) -> bool:
+    """Whether the agent made this cut after the turn's last reply, or if it has none, after its rows."""
+    replies = [call.row for call in session.calls]
+    before, made = np.searchsorted(replies, (turn.start, turn.stop)).tolist()
+    if cut.author is not Author.AGENT or cut.call != made:
+        return cut.author is Author.AGENT and cut.call > made
+    return before < made or cut.divider is None or cut.divider >= turn.stop
+
+
+def _later_rows(context: Context, end: int, since: Iterable[Cut]) -> set[int] | None:
+    """The rows that did not exist yet, wherever they are shown. None if a divider of the user's stands for both kinds."""
+    late = set(np.flatnonzero(context.places >= end).tolist())
+    for cut in since:
+        # A request that came with a compaction is shown where it belongs.
+        late.update(row for row in cut.adds if context.kinds[row] != Kind.USER)
+        late.update([] if cut.divider is None else [cut.divider])
+    for cut in context.cuts.values():
+        if cut.author is Author.AGENT or cut.divider is None or context.is_undone(cut):
+            continue
+        if not cut.rows and not cut.missing and context.places[cut.divider] > end - 1:
+            late.add(cut.divider)
+        elif not late.isdisjoint(cut.rows):
+            if not late.issuperset(cut.rows):
+                return None
+            late.add(cut.divider)
+    return late
