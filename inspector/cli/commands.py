@@ -25,6 +25,7 @@ COMMANDS = {
     "clear": ("clear", "replace tool outputs, images and bulky arguments by stubs"),
     "compress": ("compress", "replace a range of messages by a summary"),
     "fit": ("fit", "reach a target size while losing least"),
+    "restore": ("restore", "bring back what the agent compacted, or go back to an earlier turn"),
     "findings": ("findings", "noise and waste"),
     "replay": ("replay", "the session under another policy"),
     "convert": ("convert", "the context as a new session of another agent"),

@@ -119,7 +119,7 @@ def _client(options: argparse.Namespace) -> Client | None:
 
 def _summary(context: Context, chosen: Range, client: Client | None, options: argparse.Namespace) -> str:
     if options.summary_file:
-        return _read(options.summary_file)
+        return read_summary(options.summary_file)
     if client is None:
         return builtin_summary(context, chosen, options.budget)
     model, destination = one_line(client.endpoint.model, 80), client.endpoint.destination
@@ -138,7 +138,7 @@ def _reporter() -> Callable[[Writing], None]:
     return report
 
 
-def _read(path: Path) -> str:
+def read_summary(path: Path) -> str:
     try:
         return (sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()).decode("utf-8-sig")
     except OSError as error:

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from inspector.compaction.proposal import Proposal
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import BringBack, Drop, Edit, Mark
+from inspector.model.edits import BringBack, Drop, Edit, Mark, Restore
 from inspector.model.message import Kind, Message, State
 from inspector.model.providers import needs_thinking
 from inspector.model.session import Action, Author, DividerPlace, Session
@@ -43,7 +42,7 @@ def can_come_back(context: Context, row: int) -> bool:
 
 
 def bring_back(context: Context, selected: Sequence[int] | Ints) -> Proposal:
-    """The selected rows that are out of the context or that the agent cleared, with what each cannot be sent without."""
+    """The selected rows that a cut took or the agent cleared, with what they cannot be sent without."""
     chosen = [row for row in np.asarray(selected, dtype=np.int64).tolist() if can_come_back(context, row)]
     if not chosen:
         return _nothing_among(context, selected)
@@ -55,7 +54,8 @@ def bring_back(context: Context, selected: Sequence[int] | Ints) -> Proposal:
         return Proposal.nothing(context, "cannot_bring_back", reason)
     added = tuple(sorted(set(rows).difference(chosen)))
     notes = (f"Adds {plural(len(added), 'message')} that cannot be parted from them.",) if added else ()
-    edits = with_markers(context, [*returning(context, rows), *_unclearing(context, rows)])
+    lifted = (_restoring_if_whole(context, edit) for edit in returning(context, rows))
+    edits = with_markers(context, [*lifted, *_unclearing(context, rows)])
     return Proposal(context, edits, "restored", f"Bring back {plural(len(rows), 'message')}", notes, added=added)
 
 
@@ -76,7 +76,9 @@ def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
     for unit in _units_of(context, [row for row in chosen if context.states[row] in _GONE]):
         messages = [session.messages[row] for row in unit]
         picked = [row for row in unit if row in rows]
-        if any(context.kinds[row] in (Kind.USER, Kind.THINKING) for row in picked) or _is_inseparable(session, messages):
+        if any(context.kinds[row] in (Kind.USER, Kind.THINKING) for row in picked) or _is_inseparable(
+            session, messages
+        ):
             rows.update(row for row in unit if context.states[row] in _GONE and can_come_back(context, row))
         rows.update(partners[row] for row in picked if row in partners and context.states[partners[row]] in _GONE)
     return rows
@@ -125,6 +127,12 @@ def returning(context: Context, rows: Iterable[int]) -> list[BringBack]:
     return [BringBack(number, tuple(taken)) for number, taken in by_cut.items()]
 
 
+def _restoring_if_whole(context: Context, edit: BringBack) -> BringBack | Restore:
+    """A cut of the user's that would be left with nothing is restored, so that its divider goes too."""
+    is_whole = len(edit.rows) == len(context.cuts[edit.cut].rows) and not context.why_not_restorable(edit.cut)
+    return Restore(edit.cut) if is_whole else edit
+
+
 def _unclearing(context: Context, rows: Sequence[int]) -> Iterator[BringBack]:
     wanted = set(rows)
     for number, cut in context.cuts.items():
@@ -144,7 +152,7 @@ def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
     marks: list[Edit] = []
     needless = []
     previous: int | None = None
-    for before, row in pairwise([None, *talk]):
+    for before, row in zip([None, *talk], talk, strict=False):
         if not now.is_sent[row]:
             continue
         follows_gap = before != previous

@@ -15,6 +15,12 @@ from inspector.model.session import Action, Author, Cut, Session
 from inspector.text.wording import plural
 
 _NOT_IN_FILE = "This file no longer holds the messages that the summary replaced."
+_SHARE_OF_LINE = 0.75
+
+
+def room_below(line: int) -> int:
+    """A size to fit to that leaves the agent room to work before it compacts again at `line`."""
+    return int(round(line * _SHARE_OF_LINE, -3)) or line
 
 
 def compactions(session: Session) -> list[int]:
@@ -139,7 +145,7 @@ def _is_later(session: Session, cut: Cut, turn: range) -> bool:
 
 
 def _later_rows(context: Context, end: int, since: Iterable[Cut]) -> set[int] | None:
-    """The rows that did not exist yet, wherever they are shown. None if a divider of the user's stands for both kinds."""
+    """The rows that did not exist yet, wherever they are shown. None if a user's cut takes both kinds."""
     late = set(np.flatnonzero(context.places >= end).tolist())
     for cut in since:
         # A request that came with a compaction is shown where it belongs.

@@ -56,6 +56,12 @@ class Proposal:
         return tuple(self.after.order[taken[self.after.order]].tolist())
 
     @cached_property
+    def returned(self) -> tuple[int, ...]:
+        """The rows that it sends again, or in full again, in reading order."""
+        order, after = self.before.order, self.after
+        return tuple(order[(after.states[order] < self.before.states[order]) & after.is_sent[order]].tolist())
+
+    @cached_property
     def touched(self) -> Flags:
         """For each row as it is now, whether it would be sent differently."""
         count = len(self.before.states)

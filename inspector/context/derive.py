@@ -16,6 +16,8 @@ from inspector.model.message import Kind, Message, State
 from inspector.model.session import Action, Author, Cut
 from inspector.tokens.timing import NEVER, Flags, Floats, Ints
 
+_LONGEST_RESPONSE = 500
+"""In rows, with its results. It only bounds a search."""
 _STATE_AFTER = {
     Action.SNIP: State.SNIPPED,
     Action.DROP: State.SNIPPED,
@@ -224,6 +226,11 @@ class _Rows:
     def _end_of_record(self, rows: Ints) -> float:
         """The place of the last of these rows, or of its record's last row, as no file has room inside a record."""
         messages, last = self.ledger.session.messages, int(rows[self.places[rows].argmax()])
+        if last < len(messages):
+            # The other results of its response may yet be brought back, and nothing may part them from their calls.
+            units, near = self.ledger.units, slice(last, min(last + _LONGEST_RESPONSE, len(messages)))
+            results = (units[near] == units[last]) & (self.kinds[near] == Kind.TOOL_RESULT)
+            last += int(np.flatnonzero(results).max(initial=0))
         while last + 1 < len(messages) and messages[last + 1].id == messages[last].id:
             last += 1
         return float(self.places[last])

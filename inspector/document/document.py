@@ -63,6 +63,11 @@ class Document:
             self._policy = self.window, session_policy(self.loaded.ledger, self.window)
         return self._policy[1]
 
+    @property
+    def compacts_at(self) -> int:
+        """The size at which the agent would compact by itself."""
+        return self.policy.lines(self.window.size).get("compress", self.window.size)
+
     def adapted(self, policy: Policy) -> Policy:
         """The preset of the session's own agent gets this session's line; any other policy stays as it is."""
         return self.policy if self.policy.agent and policy == preset(self.policy.agent) else policy

@@ -13,7 +13,8 @@ from inspector.context.view import Context
 from inspector.document.document import Step
 from inspector.model.edits import BringBack, Clear, Compress, Cutting, Drop, Edit, Mark, Pin, Restore, Rewind, Snip
 from inspector.model.errors import EditError
-from inspector.model.session import Session
+from inspector.model.message import Kind
+from inspector.model.session import Cut, Session
 
 RowName = tuple[str, int, int]
 """A record's id, which of its rows, and its length. An unsaved divider has no id, and its number among those."""
@@ -116,6 +117,8 @@ class Resolver:
             return self._bring_back(edit, rows, context)
         if edit.kind == "mark" and len(rows) == len(edit.texts) == 1:
             return Mark((), edit.texts[0], before=rows[0])
+        if edit.kind == "rewind" and rows:
+            return _rewind(rows[:-1], rows[-1], context)
         made = _cut(edit, rows, context)
         if isinstance(made, Snip | Compress):
             # It was made around a gap. With those rows back, the session could begin with a reply.
@@ -128,8 +131,8 @@ class Resolver:
     def _restore(self, edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Restore:
         if edit.cut is None:
             recorded = enumerate(context.session.cuts)
-            same = (at for at, cut in recorded if (cut.rows, [cut.action]) == (rows, edit.texts) and at in context.cuts)
-            number = next(same, None)
+            same = (at for at, cut in recorded if cut.rows == rows and edit.texts in ([cut.action], _likeness(cut)))
+            number = next((at for at in same if at in context.cuts), None)
         else:
             number = self._unsaved_cut(edit.cut)
         if number is None or number not in context.cuts or context.why_not_restorable(number):
@@ -147,14 +150,18 @@ class Resolver:
         return self._cuts[old_number] if 0 <= old_number < len(self._cuts) else None
 
 
+def _likeness(cut: Cut) -> list[str]:
+    """What tells a recorded cut from another of the same rows."""
+    return [cut.action, *cut.stubs[:1]]
+
+
 def _portable(edit: Edit, names: Names) -> PortableEdit:
     if isinstance(edit, Restore):
         recorded = names.session.cuts
         if edit.cut >= len(recorded):
             return PortableEdit("restore", cut=edit.cut - len(recorded))
-        return PortableEdit(
-            "restore", [names.name(row) for row in recorded[edit.cut].rows], [recorded[edit.cut].action]
-        )
+        cut = recorded[edit.cut]
+        return PortableEdit("restore", [names.name(row) for row in cut.rows], _likeness(cut))
     rows = [names.name(row) for row in edit.rows]
     match edit:
         case BringBack() if edit.cut >= len(names.session.cuts):
@@ -164,7 +171,7 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
         case Mark():
             return PortableEdit("mark", [names.name(edit.before)], [edit.note])
         case Rewind():
-            return PortableEdit("rewind", rows)
+            return PortableEdit("rewind", [*rows, names.name(len(names.session.messages) - 1)])
         case Snip():
             return PortableEdit("snip", rows, [edit.note])
         case Compress():
@@ -177,15 +184,22 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
             return PortableEdit("pin" if edit.pinned else "unpin", rows)
 
 
-def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Cutting:
+def _require_cuttable(rows: tuple[int, ...], context: Context) -> None:
     if not rows or not context.is_cuttable[list(rows)].all():
         raise EditError("The agent has taken a message out itself.")
+
+
+def _rewind(rows: tuple[int, ...], newest: int, context: Context) -> Rewind:
+    """Whatever the agent has written since the row `newest` is after the chosen turn too."""
+    _require_cuttable(rows, context)
+    since = (row for row in context.cuttable.tolist() if newest < row < len(context.session.messages))
+    return Rewind((*rows, *since))
+
+
+def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Cutting:
+    _require_cuttable(rows, context)
     if edit.kind == "drop":
         return Drop(rows)
-    if edit.kind == "rewind":
-        # Whatever the agent has written since is after the chosen turn too.
-        since = context.cuttable[context.places[context.cuttable] > context.places[list(rows)].max()]
-        return Rewind((*rows, *since.tolist()))
     if edit.kind == "clear" and len(edit.texts) == len(rows):
         return Clear(rows, tuple(edit.texts))
     if edit.kind not in _WITH_DIVIDER or len(edit.texts) != 1:
@@ -193,7 +207,8 @@ def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Cutting
     # The newest response may have got its results since, and they have to go with it.
     units = context.ledger.units
     late = np.isin(units, units[[row for row in rows if row < len(units)]]) & context.is_cuttable[: len(units)]
-    whole = (*rows, *sorted(set(np.flatnonzero(late & ~context.ledger.standing).tolist()).difference(rows)))
+    late &= np.isin(context.kinds[: len(units)], (Kind.TOOL_CALL, Kind.TOOL_RESULT))
+    whole = (*rows, *sorted(set(np.flatnonzero(late).tolist()).difference(rows)))
     if edit.kind == "compress":
         return Compress(whole, edit.texts[0])
     return Snip(rows, edit.texts[0]) if whole == rows else snip_of(whole)

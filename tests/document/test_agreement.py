@@ -1,26 +1,46 @@
 """Whatever the session and the edits: the preview, the applied edit and the reopened file agree."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector.compaction.bring_back import bring_back
+from inspector.compaction.going_back import compactions, continue_from, edit_summary, undo_compaction
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
+from inspector.context.turns import turns_of
+from inspector.document.portable import Names, portable, resolved
 from inspector.model.edits import Clear, Compress
 from inspector.model.message import Kind
+from tests.support.codex_logs import CodexLog
+from tests.support.logs import SIGNING, ClaudeLog, MiniCodeLog
 from tests.support.opening import opened, saved_and_reopened, sent, shown
+from tests.support.pi_logs import PiLog
 from tests.support.strategies import logs
 
+CUTTING = ("snip", "snip", "compress", "clear", "restore")
+RETURNING = ("bring back", "bring back", "bring back", "undo", "reword", "continue")
 
-def propose(context, data):
+
+def propose(context, data, gestures):
     order = context.order.tolist()
     rows = data.draw(st.lists(st.sampled_from(order), min_size=1, max_size=2))
-    match data.draw(st.sampled_from(["snip", "snip", "compress", "clear", "restore"])):
+    summaries = compactions(context.session)
+    match data.draw(st.sampled_from(gestures)):
+        case "bring back" if gone := [row for row in order if context.states[row]]:
+            return bring_back(context, data.draw(st.lists(st.sampled_from(gone), min_size=1, max_size=3)))
+        case "undo" if summaries:
+            return undo_compaction(context, data.draw(st.sampled_from(summaries)))
+        case "reword" if summaries:
+            return edit_summary(context, summaries[-1], f"Reworded {len(context.edits)}")
+        case "continue":
+            return continue_from(context, data.draw(st.integers(0, len(turns_of(context.ledger)) - 1)))
         case "compress" if chosen := whole_range(context, rows, markers=True).rows:
             return Proposal(
                 context, (Compress(chosen, f"Summary of {len(chosen)} from {chosen[0]}"),), "compressed", ""
@@ -39,15 +59,24 @@ def unpaired(context):
     return calls ^ results
 
 
-def edit_at_random(document, data):
+def parted_by_a_divider(context):
+    waiting = set()
+    for message in map(context.message, context.sent.tolist()):
+        if waiting and message.kind in (Kind.SUMMARY, Kind.SNIP_MARKER):
+            return True
+        waiting ^= {message.tool_id} - {""}
+    return False
+
+
+def edit_at_random(document, data, gestures=CUTTING):
     start = (shown(document.context), document.context.total)
     starts_with_a_request = next(kind for kind, _ in sent(document.context) if kind != "system") == "user"
     for _ in range(data.draw(st.integers(1, 5))):
-        proposal = propose(document.context, data)
+        proposal = propose(document.context, data, gestures)
         if proposal.edits:
             document.apply(proposal)
             assert (sent(document.context), document.context.total) == (sent(proposal.after), proposal.after.total)
-            assert not unpaired(document.context)
+            assert not unpaired(document.context) and not parted_by_a_divider(document.context)
             opening = next(kind for kind, _ in sent(document.context) if kind != "system")
             assert opening in ("user", "summary", "snip_marker") or not starts_with_a_request
     end, steps = (shown(document.context), document.context.total), len(document.done)
@@ -61,12 +90,24 @@ def edit_at_random(document, data):
 
 @given(logs(), st.data())
 def test_preview_apply_and_reopen_agree_and_undo_returns_to_the_start(log, data):
+    check_agreement(log, data, CUTTING)
+
+
+@pytest.mark.parametrize("kind", [ClaudeLog, partial(ClaudeLog, SIGNING), MiniCodeLog, CodexLog, PiLog])
+@given(st.data())
+def test_they_also_agree_when_messages_come_back(kind, data):
+    check_agreement(data.draw(logs([kind], compacted=True)), data, (*CUTTING[1:], *RETURNING))
+
+
+def check_agreement(log, data, gestures):
     with tempfile.TemporaryDirectory() as folder:
         path = log.write(Path(folder) / "session.jsonl")
         original = path.read_bytes()
         document = opened(path)
         for _generation in range(2):
-            edit_at_random(document, data)
+            edit_at_random(document, data, gestures)
+            names = Names(document.session)
+            assert resolved(portable(document.done, names), names, document.loaded.ledger) == document.done
             keep = data.draw(st.sampled_from([True, True, False]))
             reopened = saved_and_reopened(document, keep_removed=keep)
             assert sent(reopened.context) == sent(document.context)

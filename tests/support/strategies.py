@@ -11,12 +11,15 @@ _TOOLS = ("Read", "Bash", "Edit", "Grep")
 
 
 @st.composite
-def logs(draw, kinds=_KINDS):
+def logs(draw, kinds=_KINDS, compacted=False):
     log = draw(st.sampled_from(kinds))()
     log.user(words("First request", 10))
     newest = []
     events = st.sampled_from(["user", "text", "tools", "tools", "tools", "attachment", "compact"])
-    for number, event in enumerate(draw(st.lists(events, min_size=3, max_size=16))):
+    story = draw(st.lists(events, min_size=3, max_size=16))
+    if compacted:
+        story.insert(draw(st.integers(2, len(story))), "compact")
+    for number, event in enumerate(story):
         text = words(f"{event} {number}", draw(st.sampled_from([5, 80, 400])))
         if event in ("user", "attachment"):
             getattr(log, event)(text)
