@@ -26,6 +26,7 @@ COMMANDS = {
     "compress": ("compress", "replace a range of messages by a summary"),
     "fit": ("fit", "reach a target size while losing least"),
     "restore": ("restore", "bring back what the agent compacted, or go back to an earlier turn"),
+    "doctor": ("doctor", "why the agent cannot carry on, and a mended copy"),
     "findings": ("findings", "noise and waste"),
     "replay": ("replay", "the session under another policy"),
     "convert": ("convert", "the context as a new session of another agent"),

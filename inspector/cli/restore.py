@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
         raise EditError("--summary-file goes with --compaction.")
     document = open_document(options, everything=True)
     proposal, lines = _proposal(document, options), []
-    line = document.compacts_at
+    line = document.compacts_at or document.window.size
     if proposal.edits and proposal.after.total > line and options.fit:
         proposal = _fitted(proposal, room_below(line))
     elif proposal.edits and proposal.after.total > line:

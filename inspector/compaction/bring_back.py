@@ -85,6 +85,8 @@ def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
 
 
 def _is_inseparable(session: Session, unit: Sequence[Message]) -> bool:
+    if session.traits.divider_place is DividerPlace.FIRST:
+        return True  # The summary would move to the first row left out, which may be between a call and its result.
     if any(message.cut_with or message.by_provider for message in unit):
         return True
     thinking = [message for message in unit if message.kind is Kind.THINKING]

@@ -11,9 +11,9 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
-from inspector.model.edits import BringBack, Clear, Compress, Cutting, Drop, Edit, Mark, Pin, Restore, Rewind, Snip
+from inspector.model.edits import CUTTING, BringBack, Clear, Compress, Drop, Edit, Mark, Pin, ReplaceImage, Restore, Rewind, Snip
 from inspector.model.message import Kind, Message, State
-from inspector.model.session import Action, Author, Cut
+from inspector.model.session import Action, Author, Cut, DividerPlace
 from inspector.tokens.timing import NEVER, Flags, Floats, Ints
 
 _LONGEST_RESPONSE = 500
@@ -109,13 +109,15 @@ class _Rows:
 
     def edited(self, edits: Sequence[Edit], moments: Sequence[int], author: Author, restored: set[int]) -> Context:
         self._extend(sum(isinstance(edit, Snip | Compress) for edit in edits))
-        number = len(self.ledger.session.cuts) + sum(isinstance(edit, Cutting) for edit in self.edits)
+        number = len(self.ledger.session.cuts) + sum(isinstance(edit, CUTTING) for edit in self.edits)
         for edit, moment in zip(edits, moments, strict=True):
             if isinstance(edit, Pin):
                 self.pinned = self.pinned.union(edit.rows) if edit.pinned else self.pinned.difference(edit.rows)
+            elif isinstance(edit, ReplaceImage):
+                self._replace_image(edit, moment)
             elif isinstance(edit, BringBack):
                 self._bring_back(edit, moment)
-            elif not isinstance(edit, Restore):
+            elif isinstance(edit, CUTTING):
                 self._edit(number, edit, moment, author, in_force=number not in restored)
                 number += 1
         return Context(
@@ -179,7 +181,7 @@ class _Rows:
             self.tokens[row] = self.ledger.counts.measure(cleared[row], Kind(self.kinds[row]))
         self._drop_thinking(after=self.places[rows].min(initial=np.inf), moment=moment)
 
-    def _edit(self, number: int, edit: Cutting, moment: int, author: Author, in_force: bool) -> None:
+    def _edit(self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool) -> None:
         rows = np.array(edit.rows, dtype=np.int64)
         measure = self.ledger.counts.measure
         before = self._total()
@@ -212,6 +214,12 @@ class _Rows:
         call = max(int(left.max(initial=0)) - 1, 0)
         if not saved or saved.complete or call >= saved.call:
             self.gap = self.gap.rewound(call, int(ledger.unexplained[call]), moment)
+    def _replace_image(self, edit: ReplaceImage, moment: int) -> None:
+        for row in edit.rows:
+            self.sizes[row] = max(1, self.sizes[row] - edit.freed)
+            if self.states[row] == State.LIVE:
+                self.tokens[row] = self.sizes[row]
+        self._drop_thinking(after=self.places[list(edit.rows)].min(), moment=moment)
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
         row = self.recorded + len(self.added)
@@ -226,7 +234,7 @@ class _Rows:
     def _end_of_record(self, rows: Ints) -> float:
         """The place of the last of these rows, or of its record's last row, as no file has room inside a record."""
         messages, last = self.ledger.session.messages, int(rows[self.places[rows].argmax()])
-        if last < len(messages):
+        if last < len(messages) and self.ledger.session.traits.divider_place is DividerPlace.AS_SHOWN:
             # The other results of its response may yet be brought back, and nothing may part them from their calls.
             units, near = self.ledger.units, slice(last, min(last + _LONGEST_RESPONSE, len(messages)))
             results = (units[near] == units[last]) & (self.kinds[near] == Kind.TOOL_RESULT)

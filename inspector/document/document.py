@@ -64,9 +64,9 @@ class Document:
         return self._policy[1]
 
     @property
-    def compacts_at(self) -> int:
-        """The size at which the agent would compact by itself."""
-        return self.policy.lines(self.window.size).get("compress", self.window.size)
+    def compacts_at(self) -> int | None:
+        """The size at which the session's own agent compacts, if it has one."""
+        return self.policy.compress.line(self.window.size) if self.policy.agent else None
 
     def adapted(self, policy: Policy) -> Policy:
         """The preset of the session's own agent gets this session's line; any other policy stays as it is."""

@@ -6,6 +6,8 @@ Each `Snip`, `Compress`, `Clear` and `Drop` adds one cut, numbered on from the s
 
 from dataclasses import dataclass
 
+from inspector.model.message import Image
+
 
 @dataclass(frozen=True, slots=True)
 class Snip:
@@ -37,7 +39,7 @@ class Clear:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
-    """Rows leave with nothing in their place: thinking, or a divider that no longer stands for anything."""
+    """Rows leave with nothing in their place: thinking, what the provider refuses, or a divider no longer needed."""
 
     rows: tuple[int, ...]
 
@@ -66,6 +68,19 @@ class Pin:
     pinned: bool = True
 
 
-Cutting = Snip | Compress | Clear | Drop
+@dataclass(frozen=True, slots=True)
+class ReplaceImage:
+    """An image is relabelled, shrunk or converted, wherever the session has it."""
+
+    rows: tuple[int, ...]
+    """Those that hold it, each as often as it does."""
+    digest: str
+    """Of the image in the file."""
+    image: Image
+    freed: int
+    """The tokens that the new one costs less."""
+
+
+Edit = Snip | Compress | Clear | Drop | Restore | BringBack | Pin | ReplaceImage
+CUTTING = (Snip, Compress, Clear, Drop)
 """The edits that add a cut."""
-Edit = Cutting | Restore | BringBack | Pin

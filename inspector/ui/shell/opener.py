@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part", bound=QObject)
 DEMO = Address(resource("demo.jsonl.gz"))
+STUCK_DEMO = Address(resource("stuck-demo.jsonl.gz"))
+DEMOS = (DEMO, STUCK_DEMO)
 _MOST_RECENT = 10
 _WIDGET_MODULES = (
     *("session.workspace", "session.transcript.painter", "session.transcript.view"),
@@ -145,7 +147,7 @@ class Opener(QObject):
             choose_session(self._window, result, lambda address: self.open(address, window_size))
             return
         self._window.add_session(result, page)
-        if page.address != DEMO:
+        if page.address not in DEMOS:
             others = [entry for entry in self.recent if entry.address != page.address]
             document = result.workspace.document
             self.set_recent(
@@ -161,6 +163,7 @@ class Opener(QObject):
 
 def _load(address: Address, window_size: int | None, progress: Progress) -> "Document | list[Listing]":
     with IMPORTING:
+        from inspector.context.turns import turns_of
         from inspector.document.document import Document
         from inspector.document.library import fullness
         from inspector.document.loading import load
@@ -173,6 +176,7 @@ def _load(address: Address, window_size: int | None, progress: Progress) -> "Doc
     loaded = load(address, progress)
     import_libraries()
     loaded.ledger.prepare()
+    _ = turns_of(loaded.ledger).steps
     document = Document(loaded, window_size)
     _ = document.window, document.context.order, document.context.by_kind  # Kept, and slow for a long session.
     return document

@@ -62,6 +62,7 @@ def _session(store: Entries, thread: Thread) -> Session:
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
             thinking_outlasts_interruptions="claude" not in model,
             brings_back=True,
+            renames_calls=True,
             usual_overhead=_USUAL_OVERHEAD,
             window=usual_window(model),
             reserve=_OPENCLAW_RESERVE if store.from_openclaw else None,
@@ -80,6 +81,8 @@ def _builder(store: Entries, thread: Thread) -> SessionBuilder:
             builder.add_call(node.id, _call(node), positions[node.id])
         elif node.name == "assistant" or node.type == "usage":
             builder.add_discarded_call(node.id, _call(node))
+        if node.failed and node.id in positions:
+            builder.add_failure(string(store.of_node(node)["message"].get("errorMessage")), positions[node.id])
     return builder
 
 
