@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector.files.source import Source
+from inspector.formats.headless import Headless
 from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
 from inspector.model.session import Address, Session
@@ -82,5 +83,9 @@ class Format:
     """Takes the first and the last records, which may overlap, be few or have any shape."""
     project: Callable[[Path], str] | None = None
     """For an agent that keeps a session's project beside its file rather than in it."""
+    title: Callable[[Path], str] | None = None
+    """For files that only their folder tells apart. It gives nothing for one that has been renamed."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
+    headless: Headless | None = None
+    """How its program writes a summary, if it can be run without tools."""

@@ -127,6 +127,9 @@ class _Writer:
         line = self.store.line(node)
         if self.store.tree.is_flat or node.parent != parent or node.original_rows is not None:
             line = records.patch(line, link)
+        if self.store.tree.has_leaves:
+            # pi knows neither `leaf` entries nor side entries, so the links alone must say what they did.
+            line = records.patch(line, link, without=["appendMode"])
         messages, call_ids = self.draft.messages, self.draft.call_ids
         if ids := {messages[row].ref.block: call_ids[row] for row in item.rows if row in call_ids}:
             line = records.patch(line, {"message": with_call_ids(records.parse(line)["message"], ids)})
