@@ -11,7 +11,20 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
-from inspector.model.edits import CUTTING, BringBack, Clear, Compress, Drop, Edit, Mark, Pin, ReplaceImage, Restore, Rewind, Snip
+from inspector.model.edits import (
+    CUTTING,
+    BringBack,
+    Clear,
+    Compress,
+    Drop,
+    Edit,
+    Mark,
+    Pin,
+    ReplaceImage,
+    Restore,
+    Rewind,
+    Snip,
+)
 from inspector.model.message import Kind, Message, State
 from inspector.model.session import Action, Author, Cut, DividerPlace
 from inspector.tokens.timing import NEVER, Flags, Floats, Ints
@@ -181,7 +194,9 @@ class _Rows:
             self.tokens[row] = self.ledger.counts.measure(cleared[row], Kind(self.kinds[row]))
         self._drop_thinking(after=self.places[rows].min(initial=np.inf), moment=moment)
 
-    def _edit(self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool) -> None:
+    def _edit(
+        self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool
+    ) -> None:
         rows = np.array(edit.rows, dtype=np.int64)
         measure = self.ledger.counts.measure
         before = self._total()
@@ -214,6 +229,7 @@ class _Rows:
         call = max(int(left.max(initial=0)) - 1, 0)
         if not saved or saved.complete or call >= saved.call:
             self.gap = self.gap.rewound(call, int(ledger.unexplained[call]), moment)
+
     def _replace_image(self, edit: ReplaceImage, moment: int) -> None:
         for row in edit.rows:
             self.sizes[row] = max(1, self.sizes[row] - edit.freed)

@@ -12,7 +12,20 @@ from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.document.document import Step
-from inspector.model.edits import CUTTING, BringBack, Clear, Compress, Drop, Edit, Mark, Pin, ReplaceImage, Restore, Rewind, Snip
+from inspector.model.edits import (
+    CUTTING,
+    BringBack,
+    Clear,
+    Compress,
+    Drop,
+    Edit,
+    Mark,
+    Pin,
+    ReplaceImage,
+    Restore,
+    Rewind,
+    Snip,
+)
 from inspector.model.errors import EditError
 from inspector.model.message import Image, Kind
 from inspector.model.session import Cut, Session
