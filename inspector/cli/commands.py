@@ -32,6 +32,8 @@ COMMANDS = {
     "convert": ("convert", "the context as a new session of another agent"),
     "export": ("export", "the session as Markdown, or its context as API messages"),
     "sessions": ("sessions", "the sessions in the agents' usual folders, or in a database"),
+    "report": ("report", "tokens and cost over many sessions, and where to compact"),
+    "search": ("search", "the messages of every session that hold a text"),
 }
 # The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
