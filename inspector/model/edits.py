@@ -17,6 +17,14 @@ class Snip:
 
 
 @dataclass(frozen=True, slots=True)
+class Mark(Snip):
+    """A marker that takes no rows. It keeps a reply that was brought back from opening a session or joining another."""
+
+    before: int
+    """The recorded row that it precedes."""
+
+
+@dataclass(frozen=True, slots=True)
 class Compress:
     rows: tuple[int, ...]
     summary: str
@@ -31,8 +39,21 @@ class Clear:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
-    """Thinking, or a row that the provider refuses, leaves with nothing in its place."""
+    """Rows leave with nothing in their place: thinking, what the provider refuses, or a divider no longer needed."""
 
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Rewind(Drop):
+    """The end of the conversation leaves, and with it the unexplained tokens that appeared there."""
+
+
+@dataclass(frozen=True, slots=True)
+class BringBack:
+    """Some rows leave a cut, whoever made it. The cut stays in force for its other rows, and so does its divider."""
+
+    cut: int
     rows: tuple[int, ...]
 
 
@@ -60,6 +81,6 @@ class ReplaceImage:
     """The tokens that the new one costs less."""
 
 
-Edit = Snip | Compress | Clear | Drop | Restore | Pin | ReplaceImage
+Edit = Snip | Compress | Clear | Drop | Restore | BringBack | Pin | ReplaceImage
 CUTTING = (Snip, Compress, Clear, Drop)
 """The edits that add a cut."""
