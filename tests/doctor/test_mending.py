@@ -242,7 +242,14 @@ def test_references_to_a_server_that_is_gone_become_text(tmp_path):
 
 @pytest.mark.parametrize("log", [Claude, Pi, OpenCode, Anthropic])
 def test_an_empty_text_is_left_out(log, tmp_path):
-    log = log().ask("Go").answer(" ").answer().ask("Again").fail("400 text content blocks must contain non-whitespace text")
+    log = (
+        log()
+        .ask("Go")
+        .answer(" ")
+        .answer()
+        .ask("Again")
+        .fail("400 text content blocks must contain non-whitespace text")
+    )
     assert all(content.text.strip() for content in contents(mended(log.write(tmp_path), "empty_part")[1]))
 
 
