@@ -42,7 +42,7 @@ class Verdict(StrEnum):
     """It has faults, but none that stops it."""
     STUCK = "stuck"
     MENDED = "mended"
-    """The edits have taken out what stopped it."""
+    """The edits have mended what stopped it."""
     OUTSIDE = "outside"
     """Its requests fail for a reason that is not in the session."""
     UNKNOWN = "unknown"
@@ -82,24 +82,24 @@ class Diagnosis:
 def diagnose(context: Context, compacts_at: int | None = None) -> Diagnosis:
     """A repair of a long prompt stays below `compacts_at`, so that the agent does not summarise it at once."""
     exam = Exam(context, compacts_at)
-    faults = _faults(exam)
+    faults = faults_in(exam)
     if any(fault.blocks for fault in faults):
         return Diagnosis(context, faults, Verdict.STUCK, "The next request would be refused.")
-    if exam.refusals and context.edits and any(fault.blocks for fault in _faults(exam.unedited)):
-        return Diagnosis(context, faults, Verdict.MENDED, "Your edits take out what was refused.")
+    if exam.refusals and context.edits and any(fault.blocks for fault in faults_in(exam.unedited)):
+        return Diagnosis(context, faults, Verdict.MENDED, "Your edits mend what was refused.")
     if exam.refusals:
         summary = "The cause was not found: the context breaks none of the rules that we know."
         return Diagnosis(context, (*faults, _unknown(exam)), Verdict.UNKNOWN, summary)
     if failures := context.session.failures:
         cause = outside_cause(failures[-1].message)
-        summary = f"The error is about {cause}, so no edit will help. Nothing in the context would be refused."
+        summary = f"The error is about {cause}, so no edit will help."
         return Diagnosis(context, faults, Verdict.OUTSIDE, summary)
     if faults:
-        return Diagnosis(context, faults, Verdict.FLAWED, "Nothing would be refused, but something is amiss.")
-    return Diagnosis(context, faults, Verdict.HEALTHY, "No problem found: nothing in the context would be refused.")
+        return Diagnosis(context, faults, Verdict.FLAWED, "The session can go on, but it has a flaw.")
+    return Diagnosis(context, faults, Verdict.HEALTHY, "No problem found: the context breaks no rule that we know.")
 
 
-def _faults(exam: Exam) -> tuple[Fault, ...]:
+def faults_in(exam: Exam) -> tuple[Fault, ...]:
     return tuple(fault for check in _CHECKS for fault in check(exam))
 
 

@@ -80,6 +80,7 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
         if rows := sorted({held.row for held in found[name]}):
             text = message.format(images=plural(len(found[name]), "image"))
             blocks = name != "mislabelled" or exam.refuses(rows, Complaint.IMAGE)
+            text += "" if blocks else " The provider has accepted it so far."
             yield Fault(kind, rows, text, remedy, blocks, repair({held.digest for held in found[name]}))
 
     def redrawing(digests: set[str]) -> Repair:
@@ -103,7 +104,7 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
     yield from fault("invalid_image", "foreign", foreign, "Convert to PNG.", redrawing)
     oversized = f"The limit of {limit}{among} is exceeded by {{images}}."
     yield from fault("oversized_image", "oversized", oversized, "Shrink to fit.", redrawing)
-    mislabelled = "The stated format of {images} is not the real one."
+    mislabelled = "The wrong format is stated for {images}, as when a PNG is labelled JPEG."
     yield from fault("mislabelled_image", "mislabelled", mislabelled, "Correct the label.", relabelling)
 
 

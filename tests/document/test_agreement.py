@@ -1,6 +1,7 @@
 """Whatever the session and the edits: the preview, the applied edit and the reopened file agree."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,13 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
+from inspector.doctor.diagnosis import diagnose
 from inspector.model.edits import Clear, Compress
-from inspector.model.message import Kind
+from inspector.model.message import Image, Kind
+from tests.support.logs import SIGNING, words
 from tests.support.opening import opened, saved_and_reopened, sent, shown
 from tests.support.strategies import logs
+from tests.support.stuck import Claude, Codex, OpenCode, Pi, picture
 
 
 def propose(context, data):
@@ -76,6 +80,44 @@ def test_preview_apply_and_reopen_agree_and_undo_returns_to_the_start(log, data)
                 assert restorable(reopened.context) == restorable(document.context)
             document = reopened
         assert path.read_bytes() == original
+
+
+_FILES = (picture(), picture(label="image/jpeg", shade=1), picture((8100, 400)), Image("image/png", "bm90IG9uZQ=="))
+_STEPS = st.one_of(st.lists(st.sampled_from(_FILES), max_size=3), st.sampled_from(["same", "other:1", "answer"]))
+_ERRORS = ("Could not process image", "tool_use ids must be unique", "Invalid signature", "prompt is too long")
+
+
+@given(
+    st.sampled_from([Claude, partial(Claude, SIGNING), Pi, Codex, OpenCode]), st.lists(_STEPS, max_size=6), st.data()
+)
+def test_the_doctors_repairs_agree_too_among_other_edits(kind, steps, data):
+    log = kind()
+    for at, step in enumerate(steps):
+        if isinstance(step, list):
+            log.ask(f"Look {at}", *step)
+        else:
+            log.answer() if step == "answer" else log.call({"at": at}, words(f"Result {at}"), step)
+    log.ask("Again").fail(data.draw(st.sampled_from(_ERRORS)))
+    with tempfile.TemporaryDirectory() as folder:
+        document = opened(log.write(Path(folder)))
+        for _generation in range(2):
+            for mends in data.draw(st.permutations([True, False, False])):
+                proposal = diagnose(document.context).proposal() if mends else propose(document.context, data)
+                if proposal.edits:
+                    document.apply(proposal)
+                    document.undo()
+                    assert whole(document.context) == whole(proposal.before)
+                    document.redo()
+                    assert whole(document.context) == whole(proposal.after)
+            reopened = saved_and_reopened(document, keep_removed=data.draw(st.sampled_from([True, True, False])))
+            assert whole(reopened.context)[0] == whole(document.context)[0]
+            assert reopened.context.total == pytest.approx(document.context.total, rel=0.005, abs=5)
+            document = reopened
+
+
+def whole(context):
+    """What the model gets, images included, and its size."""
+    return [context.content(row) for row in context.sent.tolist()], context.total
 
 
 def restorable(context):

@@ -1,0 +1,80 @@
+"""The real agents resume a mended copy, with a request that obeys the rules. Needs ../shared/resume."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from inspector.doctor.diagnosis import diagnose
+from inspector.document.saving import save
+from tests.support import api_rules
+from tests.support.opening import opened
+from tests.support.samples import SHARED
+from tests.support.stuck import Claude, Codex, Gemini, OpenCode, Pi, pdf, picture
+
+# Each test starts without the variables that are named after an agent.
+PROGRAMS = {name: value for name, value in os.environ.items() if name.endswith("_BIN")}
+WRONG, WIDE = picture(label="image/jpeg"), picture((8100, 300))
+
+
+def request_after_mending(log, folder, script, variable):
+    if not (SHARED / "resume").is_dir() or variable not in PROGRAMS:
+        pytest.skip(f"needs ../shared/resume and {variable}")
+    document = opened(log.write(folder))
+    document.apply(diagnose(document.context).proposal())
+    copy = save(document.loaded, document.context).address.path
+    done = subprocess.run([SHARED / "resume" / script, copy], env=os.environ | PROGRAMS, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert all(text in done.stdout for text in ("Request", "Answer", "Look", "Again"))
+    return done.stdout
+
+
+def with_repeated_ids(log):
+    log.call({"n": 1}, "First", "same").call({"n": 2}, "Second", "same")
+    return log.fail("400 tool_use ids must be unique").ask("Again")
+
+
+def test_claude_code(tmp_path):
+    log = with_repeated_ids(Claude().ask("Look", WRONG, WIDE, pdf(b"text")))
+    log.fail("400 The PDF specified was not valid.").fail("Could not process image").fail("Invalid signature")
+    request = request_after_mending(log, tmp_path, "claude-code.sh", "CLAUDE_BIN")
+    api_rules.check_anthropic(messages := json.loads(request))
+    blocks = [block for message in messages for block in message["content"] if isinstance(block, dict)]
+    assert [block["source"]["media_type"] for block in blocks if "source" in block] == ["image/png"] * 2
+    assert WRONG.base64 in request and WIDE.base64 not in request and '"thinking"' not in request
+    assert "First" in request and "Second" in request
+
+
+def test_codex(tmp_path):
+    log = with_repeated_ids(Codex().ask("Look", picture(kind="BMP")))
+    log.fail("invalid_encrypted_content").fail("You uploaded an unsupported image.")
+    request = request_after_mending(log, tmp_path, "codex.sh", "CODEX_BIN")
+    items = [item for item in json.loads(request) if item["type"].startswith(("function_call", "reasoning"))]
+    api_rules.check_responses([{key: item[key] for key in item if not key.startswith("internal")} for item in items])
+    assert request.count('"same"') == 2 and "Second" in request
+    assert "data:image/png" in request and "encrypted_content" not in request
+
+
+def test_pi(tmp_path):
+    log = Pi().ask("Look").call({}, "Orphan")
+    log.log.records[-2]["message"]["stopReason"] = "aborted"
+    request = request_after_mending(
+        with_repeated_ids(log.ask("On")).fail("unexpected tool_result"), tmp_path, "pi.sh", "PI_BIN"
+    )
+    api_rules.check_chat(json.loads(request))
+    assert request.count('"same"') == 2 and "Second" in request and "Orphan" not in request
+
+
+def test_gemini_cli(tmp_path):
+    log = Gemini().ask("Look", WRONG, pdf(b"text")).ask("Look here", picture(kind="BMP")).ask("Again")
+    log.fail("Provided image is not valid.").fail("The document has no pages.")
+    request = request_after_mending(log, tmp_path, "gemini-cli.sh", "GEMINI_BIN")
+    assert '"image/png"' in request and "image/bmp" not in request and "application/pdf" not in request
+
+
+def test_opencode(tmp_path):
+    log = with_repeated_ids(OpenCode().ask("Look", WRONG, pdf(b"text"))).fail("The PDF specified was not valid.")
+    request = request_after_mending(log, tmp_path, "opencode.sh", "OPENCODE_BIN")
+    api_rules.check_chat(json.loads(request))
+    assert request.count('"same"') == 2 and "Removed a PDF" in request
