@@ -15,16 +15,7 @@ def install(window: MainWindow) -> None:
         SessionAction(
             "compress", "edit", "Co&mpress the Selection", _selection, "Ctrl+M", 2, has_selection, on_rows=True
         ),
-        SessionAction(
-            "compress-older",
-            "compact",
-            "Co&mpress All but the Newest",
-            _older,
-            "Ctrl+Shift+M",
-            3,
-            icon="compress",
-            short="Compress",
-        ),
+        SessionAction("compress-older", "compact", "Co&mpress All but the Newest", _older, "Ctrl+Shift+M", 3),
         SessionAction("write-summary", "compact", "&Write the Summary with a Model…", _ask, (), 3, _can_write),
         SessionAction("stop-summary", "compact", "St&op the Model", _stop, (), 3, _is_writing),
         SessionAction("show-summary", "view", "S&ummary", _show, "Ctrl+6", 2),
@@ -34,8 +25,10 @@ def install(window: MainWindow) -> None:
 def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     composer = view.keep(Composer(workspace))
-    panel = view.keep(SummaryPanel(composer))
-    workspace.add_mode(Mode(MODE, "Compress", "Compress the selected messages", lambda _: composer.plan(), spans=True))
+    panel = view.keep(SummaryPanel(composer, view.main_window.settings))
+    tip = "Compress the selected messages or, if none are selected, all but the newest"
+    workspace.add_mode(Mode(MODE, "Compress", tip, lambda _: composer.plan(), spans=True))
+    view.bar.modes[MODE].clicked.connect(lambda: None if has_selection(view) else _older(view))
     view.add_panel(panel, "Summary")
     view.losses.append(lambda: "A summary of yours is not applied." if composer.has_unapplied_text else "")
 

@@ -48,6 +48,7 @@ class _SavedCopy:
         view = self._view
         self._messages = len(view.workspace.document.session.messages)
         self._resume = saved.resume
+        view.main_window.places.add_saved(saved.address.path)
         view.banners.remove("outgrown")
         view.workspace.changed.emit()
 
