@@ -72,7 +72,7 @@ def _as_json(proposal: Proposal, saved: SavedSession | None, price: EditPrice | 
 
 def _describe(document: Document, proposal: Proposal, saved: SavedSession | None, lines: Sequence[str]) -> None:
     window = document.window.size
-    if proposal.edits:
+    if proposal.edits and (proposal.freed or proposal.outcome != "mended"):
         before, after = proposal.before.total, proposal.after.total
         effect = (
             f"frees {format_estimate(proposal.freed)}"

@@ -25,7 +25,7 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
         return _call_stub(context.original(row).text, mentions(names), quote)
     if kind != Kind.TOOL_RESULT:
         content = context.original(row)
-        note = for_models.CLEARED.format(what=" and ".join(_attachments(content)), details="")
+        note = for_models.CLEARED.format(what=" and ".join(attachments(content)), details="")
         return f"{content.text}\n{note}".lstrip()
     failure = failure_of(context, row)
     failed = for_models.FAILED_WITH.format(line=one_line(failure, 160)) if quote else for_models.FAILED
@@ -37,10 +37,10 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
 def _extent(context: Context, row: int) -> str:
     content = context.original(row)
     parts = [_length(content.text)] if content.text or not content.images else []
-    return " and ".join([*parts, *_attachments(content)])
+    return " and ".join([*parts, *attachments(content)])
 
 
-def _attachments(content: Content) -> list[str]:
+def attachments(content: Content) -> list[str]:
     numbers = {"image": len(content.images), "PDF": len(content.documents)}
     return [plural(number, noun) for noun, number in numbers.items() if number]
 
@@ -60,7 +60,7 @@ def _call_stub(text: str, mentioned: str, quote: bool) -> str:
         if depth > _DEEPEST:
             return None
         if isinstance(value, dict):
-            return {name: shortened(item, name, depth + 1) for name, item in value.items()}
+            return {name[:_BULKY_VALUE]: shortened(item, name, depth + 1) for name, item in value.items()}
         if isinstance(value, list):
             # A command's words belong together; of any other long list, the first item shows the shape.
             whole = key in _SUBJECT_KEYS or len(tools.arguments_text(value)) <= 2 * _BULKY_VALUE

@@ -10,7 +10,7 @@ class Complaint(Enum):
     """Each with the wordings of it, as providers, gateways and the agents themselves put it."""
 
     IMAGE_COUNT = r"too (?:many|much) (?:total )?(?:images|media)|(?:number of|at most \d+|maximum of \d+) images?"
-    IMAGE = r"(?<![a-z])images?(?![a-z])|media.type"
+    IMAGE = r"(?<![a-z])images?(?![a-z]|.gen)|media.type"
     PDF = r"\bpdf|document\.source|file_data|document has no pages|file you uploaded"
     THINKING = r"signature|thinking.{0,60}(?:cannot be modified|invalid|required|must)|invalid.{0,40}thinking"
     REASONING = r"encrypted.content|decrypt|\brs_\w+|'reasoning'|reasoning item|\.content'?: array too long"
@@ -43,10 +43,14 @@ _OUTSIDE = {
         r"network|terminated|fetch failed|stream|certificate"
     ),
 }
+_LOOSE = {Complaint.EMPTY, Complaint.THINKING, Complaint.REASONING, Complaint.ARGUMENTS, Complaint.SYSTEM_MESSAGE}
+_INNER_NUMBER = re.compile(r"(?<=[.,\[])\d+")
+"""As in `messages.429.content` or `201,413 tokens`, where it would pass for a status code."""
 
 
 def complaints_in(error: str) -> set[Complaint]:
-    if re.search(_ALLOWANCE, error, re.IGNORECASE):
+    error = _INNER_NUMBER.sub("0", error)
+    if re.search(rf"{_ALLOWANCE}|\b40[13]\b", error, re.IGNORECASE):
         return set()
     found = {complaint for complaint in Complaint if re.search(complaint.value, error, re.IGNORECASE)}
     if found & {Complaint.IMAGE_COUNT, Complaint.BYTES, Complaint.ERROR_RESULT}:
@@ -61,13 +65,11 @@ def complaints_in(error: str) -> set[Complaint]:
     return set() if outside_cause(error) and not _is_refusal(error) and found <= _LOOSE else found
 
 
-_LOOSE = {Complaint.EMPTY, Complaint.THINKING, Complaint.REASONING, Complaint.ARGUMENTS, Complaint.SYSTEM_MESSAGE}
-
-
 def _is_refusal(error: str) -> bool:
     return re.search(r"\b4(?:00|13|22)\b|invalid|\brs_", error, re.IGNORECASE) is not None
 
 
 def outside_cause(error: str) -> str:
     """What the error is about, as a noun phrase, if that is nothing that a session holds."""
+    error = _INNER_NUMBER.sub("0", error)
     return next((cause for cause, wording in _OUTSIDE.items() if re.search(wording, error, re.IGNORECASE)), "")

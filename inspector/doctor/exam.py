@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from inspector.context.derive import derive
 from inspector.context.view import Context
@@ -14,7 +14,7 @@ from inspector.model.providers import gpt_of
 
 Repair = Callable[[Context], Sequence[Edit]]
 """Is given the context as the repairs before it have left it."""
-_LONGEST_ERROR = 4000
+_LONGEST_ERROR, _ROWS_IN_MEMORY = 4000, 4000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Exam:
     def __init__(self, context: Context, compacts_at: int | None = None) -> None:
         self.context, self.session, self.compacts_at = context, context.session, compacts_at
         self.rows: list[int] = context.sent.tolist()
-        self._contents: dict[int, Content] = {}
+        self.content = lru_cache(_ROWS_IN_MEMORY)(context.content)
         errors = dict.fromkeys(failure.message[:_LONGEST_ERROR] for failure in reversed(self.session.failures))
         self._errors = {error: complaints_in(error) for error in errors}
         self.refusals = [error for error, found in self._errors.items() if found or not outside_cause(error)]
@@ -78,11 +78,6 @@ class Exam:
     def refuses(self, rows: Iterable[int], *complaints: Complaint) -> bool:
         """Whether a rule that these rows break counts. What the provider has answered since outweighs any rule."""
         return self.suspects(*complaints) or not self.accepted.issuperset(rows)
-
-    def content(self, row: int) -> Content:
-        if row not in self._contents:
-            self._contents[row] = self.context.content(row)
-        return self._contents[row]
 
     def message(self, row: int) -> Message:
         return self.context.message(row)

@@ -24,7 +24,9 @@ def pdf_faults(exam: Exam) -> Iterator[Fault]:
         rows = exam.still_live(locked or failed.newest_or_all(holders))
         message = "A PDF is protected by a password." if locked else "The provider refuses a PDF."
     if rows:
-        yield Fault("bad_pdf", rows, message, "Leave a note in its place.", repair=without_attachments(rows))
+        is_alone = all(len(exam.content(row).documents + exam.content(row).images) == 1 for row in rows)
+        remedy = "Leave a note in its place." if is_alone else "Leave a note for it and the files attached with it."
+        yield Fault("bad_pdf", rows, message, remedy, repair=without_attachments(rows))
 
 
 def _broken_pdfs(exam: Exam) -> list[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from inspector.compaction.clear import stubs_for
+from inspector.compaction.stubs import attachments
 from inspector.context.view import Context
 from inspector.doctor.exam import Repair, live
 from inspector.model.edits import Clear, Drop, Edit
@@ -36,7 +37,7 @@ def without_attachments(rows: Collection[int]) -> Repair:
 
     def text(context: Context, row: int) -> str:
         content = context.content(row)
-        note = for_models.REFUSED.format(what="an image" if content.images else "a PDF")
+        note = for_models.REFUSED.format(what=" and ".join(attachments(content)))
         return f"{content.text}\n{note}".lstrip()
 
     return rewording(rows, text)

@@ -1,4 +1,4 @@
-"""Thinking and reasoning that another provider or account wrote. Only an error can show that."""
+"""Thinking and reasoning that another provider or account wrote. Mostly it takes an error to show that."""
 
 import re
 from bisect import bisect_right
@@ -14,6 +14,7 @@ from inspector.model.message import Kind
 from inspector.text import for_models
 from inspector.text.wording import plural
 
+_SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]')
 _FULL_SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]{100}')
 """In a record as JSON. Other makers' gateways leave it empty, or put an id there."""
 _REMEDY = "Drop it; the replies and calls that it led to stay."
@@ -21,6 +22,7 @@ _REMEDY = "Drop it; the replies and calls that it led to stay."
 
 def thinking_faults(exam: Exam) -> Iterator[Fault]:
     if not exam.complains(Complaint.THINKING):
+        yield from _never_signed(exam)
         return
     failed = exam.unedited
     if exam.said(Complaint.THINKING, r"(?:missing|lacks).{0,30}(?:signature|reasoning)|passed back"):
@@ -36,6 +38,15 @@ def thinking_faults(exam: Exam) -> Iterator[Fault]:
             else f"The provider no longer accepts {blocks}, as after a change of account or of earlier messages."
         )
         yield Fault("foreign_thinking", rows, message, _REMEDY, repair=dropping(rows))
+
+
+def _never_signed(exam: Exam) -> Iterator[Fault]:
+    """Agents leave out another model's thinking by themselves, so this takes a request or an unexplained error."""
+    if exam.for_claude and (exam.session.traits.request_to == "anthropic" or exam.suspects()):
+        doubted = (row for row in exam.of_kind(Kind.THINKING) if exam.refuses([row]))
+        if rows := [row for row in doubted if not _SIGNATURE.search(exam.session.store.raw(exam.message(row)))]:
+            message = f"There is no signature on {plural(len(rows), 'thinking block')}, which Claude needs."
+            yield Fault("foreign_thinking", rows, message, _REMEDY, repair=dropping(rows))
 
 
 def _is_claudes(exam: Exam, row: int) -> bool:

@@ -276,7 +276,8 @@ def test_a_long_prompt_loses_the_output_that_did_it(log, error, tmp_path):
 
 def test_a_request_is_judged_by_the_rules_alone(tmp_path):
     log = Anthropic().ask("Look", picture(label="image/gif")).call({}, "One", "twice").call({}, "Two", "twice").ask(" ")
-    _, copy = mended(log.write(tmp_path), "repeated_id", "mislabelled_image", "empty_part")
+    log.messages[1]["content"][0]["signature"] = ""
+    _, copy = mended(log.write(tmp_path), "repeated_id", "mislabelled_image", "empty_part", "foreign_thinking")
     api_rules.check_anthropic(json.loads(copy.session.address.path.read_text())["request"]["messages"])
 
 

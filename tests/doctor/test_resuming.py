@@ -24,7 +24,8 @@ def request_after_mending(log, folder, script, variable):
     document = opened(log.write(folder))
     document.apply(diagnose(document.context).proposal())
     copy = save(document.loaded, document.context).address.path
-    done = subprocess.run([SHARED / "resume" / script, copy], env=os.environ | PROGRAMS, capture_output=True, text=True)
+    programs = {**PROGRAMS, "PATH": os.pathsep.join(filter(None, (os.environ.get("NODE24"), os.environ["PATH"])))}
+    done = subprocess.run([SHARED / "resume" / script, copy], env=os.environ | programs, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all(text in done.stdout for text in ("Request", "Answer", "Look", "Again"))
     return done.stdout
@@ -67,14 +68,20 @@ def test_pi(tmp_path):
 
 
 def test_gemini_cli(tmp_path):
-    log = Gemini().ask("Look", WRONG, pdf(b"text")).ask("Look here", picture(kind="BMP")).ask("Again")
+    log = Gemini().ask("Look", pdf(b"text")).ask("Look here", picture(kind="BMP")).ask("Again")
     log.fail("Provided image is not valid.").fail("The document has no pages.")
     request = request_after_mending(log, tmp_path, "gemini-cli.sh", "GEMINI_BIN")
-    assert '"image/png"' in request and "image/bmp" not in request and "application/pdf" not in request
+    assert '"image/png"' in request and "image/bmp" not in request and pdf(b"text").base64 not in request
 
 
 def test_opencode(tmp_path):
     log = with_repeated_ids(OpenCode().ask("Look", WRONG, pdf(b"text"))).fail("The PDF specified was not valid.")
+    log.log.info["version"] = "1.19.5"
+    for message in log.log.messages:
+        if message["info"]["role"] == "assistant":
+            message["info"] |= {"agent": "build", "mode": "build", "path": {"cwd": "/", "root": "/"}, "cost": 0}
+        for part in message["parts"]:
+            part |= {"time": {"start": 1, "end": 2}} if part["type"] == "reasoning" else {}
     request = request_after_mending(log, tmp_path, "opencode.sh", "OPENCODE_BIN")
     api_rules.check_chat(json.loads(request))
-    assert request.count('"same"') == 2 and "Removed a PDF" in request
+    assert request.count('"same"') == 2 and "Removed 1 PDF" in request

@@ -86,6 +86,8 @@ def test_an_error_that_codex_records_twice_is_one_failure_in_the_providers_words
         ("input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000", "TOKENS"),
         ("stream disconnected before completion: Your input exceeds the context window of this model", "TOKENS"),
         ("429 Request too large for gpt-5 on tokens per min (TPM): Limit 30000", None),
+        ("400 messages.429.content.413: Invalid `signature` in `thinking` block", "THINKING"),
+        ("403 InvalidSignatureException: The request signature does not match", None),
         ("Login expired · Please run /login", None),
         ("Model stream ended with empty response text.", None),
         ("400 Output blocked by content filtering policy", None),

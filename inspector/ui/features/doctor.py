@@ -125,7 +125,8 @@ class Doctor(QFrame):
         is_mended = diagnosis is not None and diagnosis.verdict is Verdict.MENDED
         text = failed_requests(document.session)
         if is_mended:
-            text = "Your edits mend what was refused. Save a new session to carry on." if document.unsaved else ""
+            next_step = document.session.traits.cannot_save or "Save a new session to carry on."
+            text = f"Your edits mend what was refused. {next_step}" if document.unsaved else ""
         if text == self._told:
             return
         self._told = text

@@ -100,8 +100,8 @@ class PreviewBar(QFrame):
         self._wrap()
 
     def _describe(self, proposal: Proposal) -> tuple[str, str]:
-        if not proposal.edits:
-            return proposal.title, " ".join(proposal.notes)
+        if not proposal.edits or (proposal.outcome == "mended" and not proposal.freed):
+            return proposal.title, " ".join(proposal.remarks)
         window = self._workspace.window
         size = format_estimate(abs(proposal.freed))
         shares = f"{proposal.before.total / window:.0%} → {proposal.after.total / window:.0%}"
