@@ -9,7 +9,7 @@ from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.doctor.errors import Complaint, complaints_in, outside_cause
 from inspector.model.edits import Edit
-from inspector.model.message import Content, Kind, Message, State
+from inspector.model.message import Kind, Message, State
 from inspector.model.providers import gpt_of
 
 Repair = Callable[[Context], Sequence[Edit]]
