@@ -1,5 +1,6 @@
 """A request of too many bytes, and a prompt of too many tokens."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from inspector.compaction.clear import bare_stub_tokens, clearable
@@ -22,6 +23,7 @@ _BELOW_THE_LINE = 0.95
 _LEAST_EXCESS = 0.05
 """Of a refused prompt, where the error gives no figures."""
 _SMALLEST_WINDOW = 4000
+_FIGURE = re.compile(r"(?<![\w,-])\d{1,3}(?:,?\d{3}){1,2}(?![\w-])")
 _WORTH_CLEARING = 2000
 """In bytes."""
 
@@ -71,48 +73,33 @@ def _enough(rows: Sequence[int], size: Callable[[int], float], wanted: float) ->
 
 def long_prompt(exam: Exam) -> Iterator[Fault]:
     context, window = exam.context, window_of(exam.session)
-    if exam.complains(Complaint.TOKENS):
-        most = _most_tokens(exam, window.size)
-        message = f"The prompt is too long: the provider takes {format_estimate(most)} of it at most."
-    elif context.total > window.size and window.source != "default":
-        # Our count is an estimate and the agent compacts by itself, so this alone stops no session.
-        message = (
-            f"At {format_estimate(context.total)}, the context is over the window of {format_tokens(window.size)}."
-        )
-        yield Fault(
-            "too_long", (), message, "Fit can bring it down.", blocks=context.total > exam.unedited.context.total
-        )
-        return
-    else:
-        return
-    if context.total > most:
+    size = format_estimate(context.total)
+    if not exam.complains(Complaint.TOKENS):
+        if context.total > window.size and window.source != "default":
+            # Our count is an estimate and the agent compacts by itself, so only an edit's growth counts as a refusal.
+            message = f"At {size}, the context is over the window of {format_tokens(window.size)}."
+            has_grown = context.total > exam.unedited.context.total
+            yield Fault("too_long", (), message, "Fit can bring it down.", blocks=has_grown)
+    elif context.total > (most := _most_tokens(exam, window.size)):
         target = int(min(most * _ROOM, (exam.compacts_at or most) * _BELOW_THE_LINE))
         largest = sorted(exam.rows, key=lambda row: -context.tokens[row])[:3]
-        message += f" It is {format_estimate(context.total)}, and these are its largest rows."
+        message = f"At {size}, the prompt is too long. These are its largest rows."
         remedy = f"Clear outputs, aiming for {format_tokens(target)}. If that is not enough, Fit can summarise."
         yield Fault("too_long", sorted(largest), message, remedy, repair=lambda context: _cleared_to(context, target))
 
 
 def _most_tokens(exam: Exam, window: int) -> int:
-    """In our own count, which the error's figures show to be off by as much as it is."""
+    """The largest context that would pass, in our own count, which the error's figures put to scale."""
     refused = exam.unedited.context.total
-    for error in exam.said(Complaint.TOKENS, r"(?s).+"):
-        added = exam.said(Complaint.TOKENS, r"(\d{1,9}) \+ (\d{1,9}) > (\d{1,9})")
-        if added:
-            given, reply, limit = map(int, added[0])
-            return refused - max(1, given + reply - limit)
-        figures = sorted(_figures(error), reverse=True)
-        if len(figures) > 1:
-            return min(figures[1], refused * figures[1] // figures[0])
-        window = min([window, *figures])
-    return min(window, int(refused * (1 - _LEAST_EXCESS)))
-
-
-def _figures(error: str) -> set[int]:
-    words = (word.strip(".,:;()[]'\"").replace(",", "") for word in error.split())
-    return {int(word) for word in words if word.isascii() and word.isdigit() and len(word) < 9} - set(
-        range(_SMALLEST_WINDOW)
-    )
+    if sums := exam.said(Complaint.TOKENS, r"(\d{1,9}) \+ (\d{1,9}) > (\d{1,9})"):
+        given, reply, limit = map(int, sums[0])
+        return max(0, refused - max(1, given + reply - limit))
+    newest = exam.said(Complaint.TOKENS, r"(?s).+")[0]
+    numbers = {int(figure.replace(",", "")) for figure in _FIGURE.findall(newest)}
+    figures = sorted((number for number in numbers if number >= _SMALLEST_WINDOW), reverse=True)
+    if len(figures) > 1:
+        return min(figures[1], refused * figures[1] // figures[0])
+    return min(window, *figures, int(refused * (1 - _LEAST_EXCESS)))
 
 
 def _cleared_to(context: Context, target: int) -> list[Edit]:
