@@ -33,11 +33,11 @@ _FAMILIES = {
     Source.FILE: _Family("Files that were read", "Files can be read again."),
     Source.SEARCH: _Family("Search results", "Searches can be run again."),
     Source.PRINTOUT: _Family("What commands printed", "Printouts are seldom needed again."),
-    Source.REPORT: _Family("Answers of other tools", "The agent has read this."),
+    Source.REPORT: _Family("Answers of other tools", "Answers have been read."),
     Source.CHANGE: _Family("Text of file changes", "Changes are in their files."),
-    Source.COMMAND: _Family("Long commands", "This has been run."),
-    Source.REQUEST: _Family("Arguments of other tools", "The tool has answered."),
-    Source.TALK: _Family("Images", "The agent has seen this."),
+    Source.COMMAND: _Family("Long commands", "Commands have been run."),
+    Source.REQUEST: _Family("Arguments of other tools", "Calls have been answered."),
+    Source.TALK: _Family("Images", "Images have been seen."),
 }
 _SMALLER = _Family("Smaller outputs and arguments", "")
 _TURNS = _Family("Work of other turns", "Requests and answers stay.")
@@ -178,7 +178,9 @@ def _request(context: Context, turn: int) -> str:
 
 def _subject(context: Context, rows: Sequence[int], subject: str | int) -> str:
     if isinstance(subject, str) and len(rows) > 1:
-        return subject
+        # The name comes first, as the end of a long title is cut off.
+        folder, _, name = subject.replace("\\", "/").rpartition("/")
+        return f"{name} in {folder}" if folder else subject
     call = call_of(context, rows[-1])
     message = context.message(call)
     what = f"{speaker(message)} {headline(message, context.original(call), context.session.project)}"
