@@ -95,13 +95,16 @@ class Bench:
         self.stall = 0.0
 
     def frames(self, name, steps):
-        times = []
+        """CPU time is that of the window's thread, which other work on the machine hardly changes."""
+        times, used = [], []
         for step in steps:
-            start = time.perf_counter()
+            start, used_before = time.perf_counter(), time.thread_time()
             step()
             self.application.processEvents()
             times.append(1000 * (time.perf_counter() - start))
-        print(f"{name}: median {median(times):.1f} ms, longest {max(times):.0f} ms")
+            used.append(1000 * (time.thread_time() - used_before))
+        wall, cpu = (f"median {median(each):.1f} ms, longest {max(each):.0f} ms" for each in (times, used))
+        print(f"{name}: {wall}; CPU {cpu}")
         self.stall = 0.0
 
 
