@@ -11,11 +11,26 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
-from inspector.model.edits import CUTTING, Clear, Compress, Drop, Edit, Pin, ReplaceImage, Restore, Snip
+from inspector.model.edits import (
+    CUTTING,
+    BringBack,
+    Clear,
+    Compress,
+    Drop,
+    Edit,
+    Mark,
+    Pin,
+    ReplaceImage,
+    Restore,
+    Rewind,
+    Snip,
+)
 from inspector.model.message import Kind, Message, State
-from inspector.model.session import Action, Author, Cut
-from inspector.tokens.timing import Flags, Floats, Ints
+from inspector.model.session import Action, Author, Cut, DividerPlace
+from inspector.tokens.timing import NEVER, Flags, Floats, Ints
 
+_LONGEST_RESPONSE = 500
+"""In rows, with its results. It only bounds a search."""
 _STATE_AFTER = {
     Action.SNIP: State.SNIPPED,
     Action.DROP: State.SNIPPED,
@@ -43,7 +58,7 @@ def derive(
         if cut.call <= call and number not in restored:
             rows.take(number, cut, ledger.counts.timing.cut_rows[number], ledger.stub_sizes[number])
     for number in sorted(number for number in restored if number < len(recorded)):
-        rows.bring_back(recorded[number])
+        rows.restore(recorded[number])
     return rows.edited(edits, made_at or [call] * len(edits), author, restored)
 
 
@@ -113,6 +128,8 @@ class _Rows:
                 self.pinned = self.pinned.union(edit.rows) if edit.pinned else self.pinned.difference(edit.rows)
             elif isinstance(edit, ReplaceImage):
                 self._replace_image(edit, moment)
+            elif isinstance(edit, BringBack):
+                self._bring_back(edit, moment)
             elif isinstance(edit, CUTTING):
                 self._edit(number, edit, moment, author, in_force=number not in restored)
                 number += 1
@@ -153,11 +170,29 @@ class _Rows:
         else:
             self.tokens[rows] = 0
 
-    def bring_back(self, cut: Cut) -> None:
+    def restore(self, cut: Cut) -> None:
         """A recorded cut is restored by never taking its rows; this deals with what else follows from that."""
         if cut.divider is not None:
             self.states[cut.divider], self.tokens[cut.divider] = State.ABSENT, 0
         self._drop_thinking(after=min(cut.rows, default=self.recorded), moment=self.call)
+
+    def _bring_back(self, edit: BringBack, moment: int) -> None:
+        cut, wanted = self.cuts.get(edit.cut), set(edit.rows)
+        if cut is None:
+            return  # It has been restored whole since.
+        stubs = tuple(stub for row, stub in zip(cut.rows, cut.stubs, strict=False) if row not in wanted)
+        self.cuts[edit.cut] = replace(cut, rows=tuple(row for row in cut.rows if row not in wanted), stubs=stubs)
+        rows = np.array([row for row in cut.rows if row in wanted], dtype=np.int64)
+        if cut.action is Action.CLEAR:
+            rows = rows[self.states[rows] == State.CLEARED]
+        lapses = np.append(self.ledger.counts.timing.lapses, NEVER).take(rows, mode="clip")
+        self.states[rows], self.tokens[rows] = State.LIVE, np.where(lapses > self.call, self.sizes[rows], 0)
+        # Any other clear of these rows is still in force.
+        cleared = {row: stub for each in self.cuts.values() for row, stub in zip(each.rows, each.stubs, strict=False)}
+        for row in cleared.keys() & rows.tolist():
+            self.states[row], self.stubs[row] = State.CLEARED, cleared[row]
+            self.tokens[row] = self.ledger.counts.measure(cleared[row], Kind(self.kinds[row]))
+        self._drop_thinking(after=self.places[rows].min(initial=np.inf), moment=moment)
 
     def _edit(
         self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool
@@ -181,9 +216,19 @@ class _Rows:
         cut = Cut(action, edit.rows, moment, author, divider, stubs=stubs)
         self.take(number, cut, rows, np.array(sizes, dtype=np.int64))
         if action is Action.COMPRESS:
-            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing.first_call, rows), moment)
-        self._drop_thinking(after=self.places[rows].min(), moment=moment)
+            self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing, rows), moment)
+        if isinstance(edit, Rewind):
+            self._rewind_gap(moment)
+        self._drop_thinking(after=edit.before if isinstance(edit, Mark) else self.places[rows].min(), moment=moment)
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
+
+    def _rewind_gap(self, moment: int) -> None:
+        """Go back to the unexplained tokens of the call that wrote the newest row left."""
+        ledger, saved = self.ledger, self.ledger.session.saved
+        left = ledger.counts.timing.first_call[self.states[: self.recorded] <= State.CLEARED]
+        call = max(int(left.max(initial=0)) - 1, 0)
+        if not saved or saved.complete or call >= saved.call:
+            self.gap = self.gap.rewound(call, int(ledger.unexplained[call]), moment)
 
     def _replace_image(self, edit: ReplaceImage, moment: int) -> None:
         for row in edit.rows:
@@ -194,7 +239,8 @@ class _Rows:
 
     def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
         row = self.recorded + len(self.added)
-        divider, self.places[row] = divider_for(edit, self._end_of_record(rows), len(self.added) + 1)
+        follows = edit.before - 1 if isinstance(edit, Mark) else self._end_of_record(rows)
+        divider, self.places[row] = divider_for(edit, follows, len(self.added) + 1)
         self.added.append(divider)
         self.kinds[row], self.sizes[row] = divider.kind, self.ledger.counts.measure(divider.ref, divider.kind)
         if in_force:
@@ -204,6 +250,11 @@ class _Rows:
     def _end_of_record(self, rows: Ints) -> float:
         """The place of the last of these rows, or of its record's last row, as no file has room inside a record."""
         messages, last = self.ledger.session.messages, int(rows[self.places[rows].argmax()])
+        if last < len(messages) and self.ledger.session.traits.divider_place is DividerPlace.AS_SHOWN:
+            # The other results of its response may yet be brought back, and nothing may part them from their calls.
+            units, near = self.ledger.units, slice(last, min(last + _LONGEST_RESPONSE, len(messages)))
+            results = (units[near] == units[last]) & (self.kinds[near] == Kind.TOOL_RESULT)
+            last += int(np.flatnonzero(results).max(initial=0))
         while last + 1 < len(messages) and messages[last + 1].id == messages[last].id:
             last += 1
         return float(self.places[last])
