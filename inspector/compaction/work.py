@@ -1,6 +1,7 @@
 """Drop the work of some turns, and keep what was asked and what was answered."""
 
 from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from inspector.compaction.row_cache import cached_per_row, failure_of, purpose_o
 from inspector.compaction.safety import pin_protections
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
-from inspector.model.edits import Snip
+from inspector.model.edits import Drop, Snip
+from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.text import for_models
 from inspector.text.wording import one_line, plural
@@ -20,25 +22,29 @@ from inspector.tokens.timing import Flags, Ints
 from inspector.tools import paths, shell
 
 _MOST_FILES_NAMED = 12
+_WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
+"""Kept, as every step of a drag asks about the same context."""
 
 
-def drop_work(context: Context, rows: Sequence[int] | Ints) -> Proposal:
+def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress = no_progress) -> Proposal:
     """Of these rows, all but the requests, the answers and what is pinned. A note stands for each run that goes."""
     ranges = work_in(context, rows)
-    snips = [work_snip(context, found) for found in ranges if _calls(context, found.rows)]
-    # Thinking alone needs no note.
-    idle = [row for found in ranges if not _calls(context, found.rows) for row in found.rows]
-    thinking = drop_thinking(context, {*joined(ranges).thinking, *idle})
-    if not snips and not thinking.edits:
+    snips, idle = [], set(joined(ranges).thinking)
+    for done, found in enumerate(ranges):
+        progress(done / len(ranges))
+        if _calls(context, found.rows):
+            snips.append(work_snip(context, found))
+        else:
+            idle.update(found.rows)  # Thinking alone needs no note.
+    edits = (*snips, *(drop_thinking(context, idle).edits if idle else ()))
+    if not edits:
         return Proposal.nothing(context, "no_work", "There is no work left to drop here.")
-    proposal = Proposal(context, (*snips, *thinking.edits), "snipped", "")
     turns = turns_of(context.ledger)
-    numbers = np.unique(turns.numbers(context)[list(proposal.rows)]).tolist()
+    places = context.places[[row for edit in edits if isinstance(edit, Snip | Drop) for row in edit.rows]]
+    numbers = np.unique(turns.starts.searchsorted(places, side="right") - 1).tolist()
     unfinished = numbers[-1] == len(turns) - 1 and not turns[-1].answer
     cautions = ("work that is not finished",) if unfinished else ()
-    return Proposal(
-        context, proposal.edits, "snipped", f"Drop the work of {plural(len(numbers), 'turn')}", (), cautions
-    )
+    return Proposal(context, edits, "snipped", f"Drop the work of {plural(len(numbers), 'turn')}", (), cautions)
 
 
 def drop_old_work(context: Context, keep_turns: int) -> Proposal:
@@ -51,7 +57,9 @@ def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
     """Each unbroken run of work among these rows."""
     chosen = np.zeros(len(context.kinds), dtype=np.bool_)
     chosen[np.asarray(rows, dtype=np.int64)] = True
-    return whole_ranges(context, np.flatnonzero(chosen & _is_work(context)))
+    if context not in _WORK:
+        _WORK[context] = _is_work(context)
+    return whole_ranges(context, np.flatnonzero(chosen & _WORK[context]))
 
 
 def work_snip(context: Context, work: Range) -> Snip:
@@ -73,7 +81,7 @@ def files_changed(context: Context, rows: Iterable[int]) -> list[str]:
 
 
 def _calls(context: Context, rows: Iterable[int]) -> list[int]:
-    return [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
+    return [row for row in rows if context.message(row).kind is Kind.TOOL_CALL]
 
 
 @cached_per_row

@@ -43,11 +43,17 @@ class Turns:
         openings = self._talk[asked & ~np.append(False, asked)[:-1]]
         self.starts: Ints = np.union1d(openings[self._is_free[openings]], np.arange(min(1, len(self._kinds))))
         """The first row of each turn."""
+        self._found: dict[int, Turn] = {}
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def __getitem__(self, number: int) -> Turn:
+        if number not in self._found:
+            self._found[number] = self._find(number)
+        return self._found[number]
+
+    def _find(self, number: int) -> Turn:
         start, number = int(self.starts[number]), number % len(self)
         end = int(self.starts[number + 1]) if number + 1 < len(self) else len(self._kinds)
         talk = self._talk[slice(*np.searchsorted(self._talk, (start, end)))]

@@ -17,7 +17,7 @@ from inspector.ui.session.transcript.headings import heading_at
 from inspector.ui.session.transcript.preview import Tint
 from tests.support.codex_logs import CodexLog
 from tests.support.driver import LEFT
-from tests.support.logs import ClaudeLog, words
+from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import opened, row_with, sent
 from tests.support.work import edit, read, run, source, work
 
@@ -245,3 +245,15 @@ def test_the_bar_grows_rather_than_cut_off_a_warning(driver, tmp_path):
     for text in (bar.summary, bar.caution):
         needs = text.fontMetrics().boundingRect(text.rect(), Qt.TextFlag.TextWordWrap, text.text())
         assert needs.height() <= text.height() and text.visibleRegion().boundingRect() == text.rect()
+
+
+def test_many_turns_are_planned_in_the_background_unless_cancelled(driver, tmp_path):
+    driver.open(coding_session(ClaudeLog(), 60).write(tmp_path / "session.jsonl"), shown_as=None)
+    driver.keys("Ctrl+A")
+    assert driver.workspace.proposal.outcome == "working"
+    driver.keys("Esc")
+    driver.settle()
+    assert driver.workspace.proposal is None
+    driver.keys("Ctrl+A")
+    driver.settle()
+    assert driver.workspace.proposal.title == "Drop the work of 60 turns" and len(driver.workspace.selection)

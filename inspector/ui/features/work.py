@@ -8,8 +8,10 @@ from inspector.compaction.work import drop_old_work, drop_work
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
 from inspector.model.edits import Restore
+from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.text.wording import plural
+from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, row, sentence
 from inspector.ui.session.planning import Planner, Strip
@@ -21,6 +23,7 @@ from inspector.ui.shell.window import MainWindow
 
 _MODE = "work"
 _KEEP_TURNS = 2
+_TURNS_AT_ONCE, _ROWS_AT_ONCE = 50, 1500
 _WHAT_STAYS = "Requests and final answers stay word for word."
 
 
@@ -65,9 +68,8 @@ class OldWorkStrip(Strip):
 
 def _add_to(view: SessionView) -> None:
     workspace = view.workspace
-    workspace.add_mode(
-        Mode(_MODE, "Drop work", f"Drop the tool calls and thinking. {_WHAT_STAYS}", _plan, for_turns=True)
-    )
+    plan, tip = partial(_plan, Job(view, patient=True)), f"Drop the tool calls and thinking. {_WHAT_STAYS}"
+    workspace.add_mode(Mode(_MODE, "Drop work", tip, plan, for_turns=True))
     view.add_above_list(view.keep(OldWorkStrip(workspace)))
     view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
     view.transcript.turn_links.append(
@@ -75,8 +77,25 @@ def _add_to(view: SessionView) -> None:
     )
 
 
-def _plan(workspace: Workspace) -> Proposal:
-    return _explained(drop_work(workspace.context, workspace.selection))
+def _plan(job: Job, workspace: Workspace) -> Proposal:
+    """A large selection is planned in the background, once the pointer rests."""
+    context, selection = workspace.context, workspace.selection
+    kinds = context.kinds[selection[context.is_sent[selection]]]
+    job.cancel()
+    if len(kinds) <= _ROWS_AT_ONCE and (kinds == Kind.USER).sum() <= _TURNS_AT_ONCE:
+        return _explained(drop_work(context, selection))
+
+    def work(progress: Progress) -> Proposal:
+        proposal = _explained(drop_work(context, selection, progress))
+        _ = proposal.touched  # Derived here, rather than on the window's thread.
+        return proposal
+
+    def show(proposal: Proposal) -> None:
+        if workspace.selection is selection and workspace.armed and workspace.mode == _MODE:
+            workspace.propose(proposal.on(workspace.context), keep_selection=True)
+
+    job.start(work, show, lambda error: show(Proposal.nothing(context, "failed", str(error))))
+    return Proposal.nothing(context, "working", "Working it out…")
 
 
 def _plan_old(context: Context, keep: int) -> Proposal:

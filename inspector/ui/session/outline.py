@@ -49,23 +49,24 @@ class Outline:
 
     def span(self, line: int) -> range | None:
         """The session's rows that a heading stands for. None for any other line."""
-        if self.levels[line] == Level.ROW:
+        if (level := int(self.levels[line])) == Level.ROW:
             return None
-        starts = self.turns.starts if self.levels[line] == Level.TURN else self._starts
-        after = int(np.searchsorted(starts, self.context.places[self.rows[line]], side="right"))
+        starts = self.turns.starts if level == Level.TURN else self._starts
+        # A whole number, or numpy would convert every start to compare it.
+        after = int(starts.searchsorted(int(self.context.places[self.rows[line]]), side="right"))
         end = int(starts[after]) if after < len(starts) else len(self.context.session.messages)
         return range(int(starts[after - 1]), end)
 
     def rows_in(self, span: range) -> Ints:
         """Those that are listed, with the markers among them. A card is a line of its own."""
-        return self._members[slice(*np.searchsorted(self._places, (span.start, span.stop)))]
+        return self._members[slice(*self._places.searchsorted((span.start, span.stop)))]
 
     def turn_number(self, row: int) -> int:
-        return int(np.searchsorted(self.turns.starts, self.context.places[row], side="right")) - 1
+        return int(self.turns.starts.searchsorted(int(self.context.places[row]), side="right")) - 1
 
     def is_unfolded(self, line: int) -> bool:
         span = self.span(line)
-        unfolded = self.visibility.open_turns if self.levels[line] == Level.TURN else self.visibility.open_steps
+        unfolded = self.visibility.open_turns if int(self.levels[line]) == Level.TURN else self.visibility.open_steps
         return span is not None and (span.start in unfolded or bool(self.visibility.filters))
 
     def toggled(self, line: int) -> Visibility:

@@ -70,12 +70,12 @@ class Blocks:
     def rows_of(self, block: int) -> tuple[int, ...]:
         """A run's rows or one row, with the results of the calls among them."""
         start = int(self._places[block])
-        is_run = self.shapes[block] == Shape.RUN
+        is_run = int(self.shapes[block]) == Shape.RUN
         end = int(self._run_ends[np.searchsorted(self._run_ends, start, side="right")]) if is_run else start + 1
         partners, rows = self.context.ledger.partners, []
         for row in self._own[start:end].tolist():
             rows.append(row)
-            if self.context.kinds[row] == Kind.TOOL_CALL and row in partners and self._listed[partners[row]]:
+            if partners.get(row, row) > row and self._listed[partners[row]]:
                 rows.append(partners[row])
         return tuple(rows)
 

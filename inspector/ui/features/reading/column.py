@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect, Signal
+from PySide6.QtCore import QPoint, QRect, QTimer, Signal
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
+    QHideEvent,
     QPainter,
     QPaintEvent,
     QPalette,
+    QResizeEvent,
     QShowEvent,
     QTextCursor,
     QTextDocument,
@@ -38,6 +40,16 @@ class Selected(NamedTuple):
     end: int
 
 
+class _Slot(NamedTuple):
+    """A block, and what follows from its place in the column."""
+
+    block: Block
+    turn: int
+    """The turn that it begins, counted from 1, or 0."""
+    above: int
+    indent: int
+
+
 class Column(Scroller):
     rebuilt = Signal()
 
@@ -50,8 +62,12 @@ class Column(Scroller):
         self._open_rows: set[int] = set()
         self._selected: Selected | None = None
         self._outlined: int | None = None
+        self._slots: dict[int, _Slot] = {}
+        self._heights: dict[int, int] = {}
+        self._left, self._width = _MARGIN, _WIDEST
+        self._resting = QTimer(self, singleShot=True, interval=150)
         self.blocks = Blocks(view.workspace.shown, self._patches, (), self._patches)
-        self.sheets = Sheets(self, scaled(self.font(), 1.1))
+        self.sheets, self._small = Sheets(self, scaled(self.font(), 1.1)), scaled(self.font(), 0.9)
         self.setAccessibleName("Conversation")
         self.viewport().setMouseTracking(True)
         workspace = self._workspace
@@ -63,28 +79,32 @@ class Column(Scroller):
         view.transcript.passages_changed.connect(self.viewport().update)
         theme().changed.connect(self._recolour)
         self.sheets.arrived.connect(self.settle)
-        self.scrolled.connect(self._follow)
+        self.scrolled.connect(self._resting.start)
+        self._resting.timeout.connect(self._follow)
 
     def show_as_sent(self, as_sent: bool) -> None:
         self._as_sent = as_sent
         self._rebuild()
 
     def block(self, number: int) -> Block:
-        shape, row = Shape(self.blocks.shapes[number]), int(self.blocks.rows[number])
-        unfolded = row in (self._open_runs if shape is Shape.RUN else self._open_rows)
-        return Block(shape, self.blocks.rows_of(number), unfolded, self._as_sent)
+        return self._slot(number).block
 
     def sheet(self, number: int) -> QTextDocument | None:
-        return self.sheets.get(self.blocks.context, self.block(number), self._column(number).width())
+        slot = self._slot(number)
+        return self.sheets.get(self.blocks.context, slot.block, self._width - slot.indent)
 
     def height_of(self, block: int) -> int:
-        sheet = self.sheet(block)
-        height = round(sheet.size().height()) if sheet else 2 * self.fontMetrics().height()
-        return self._space_above(block) + height + (_GAP_BEFORE_A_TURN if block == self.count - 1 else _GAP)
+        if block not in self._heights:
+            margins = self._slot(block).above + (_GAP_BEFORE_A_TURN if block == self.count - 1 else _GAP)
+            if (sheet := self.sheet(block)) is None:
+                return margins + 2 * self.fontMetrics().height()
+            self._heights[block] = margins + round(sheet.size().height())
+        return self._heights[block]
 
     def origin(self, placed: Placed) -> QPoint:
         """Where a block's text starts."""
-        return QPoint(self._column(placed.block).left(), placed.top + self._space_above(placed.block))
+        slot = self._slot(placed.block)
+        return QPoint(self._left + slot.indent, placed.top + slot.above)
 
     def toggle(self, number: int) -> None:
         block = self.block(number)
@@ -95,25 +115,24 @@ class Column(Scroller):
         self._outlined = outlined
         self.go_to(number, -max(y, 0))
 
-    def _column(self, number: int) -> QRect:
+    def _slot(self, number: int) -> _Slot:
+        if number not in self._slots:
+            blocks, starts = self.blocks, turns_of(self.blocks.context.ledger).starts
+            shape, row = Shape(blocks.shapes[number]), int(blocks.rows[number])
+            unfolded = row in (self._open_runs if shape is Shape.RUN else self._open_rows)
+            block = Block(shape, blocks.rows_of(number), unfolded, self._as_sent)
+            count = int(starts.searchsorted(row, side="right"))
+            turn = count if starts[count - 1] == row and blocks.context.message(row).kind is Kind.USER else 0
+            above = _GAP_BEFORE_A_TURN if turn or not number else _GAP
+            self._slots[number] = _Slot(block, 0, 0, _INDENT) if shape is Shape.ITEM else _Slot(block, turn, above, 0)
+        return self._slots[number]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
         room = self.viewport().width()
-        width = max(min(_WIDEST, room - _MARGIN - 24), 200)
-        indent = _INDENT if self.blocks.shapes[number] == Shape.ITEM else 0
-        return QRect(max(_MARGIN, (room - width) // 2) + indent, 0, width - indent, 0)
-
-    def _space_above(self, number: int) -> int:
-        if self.blocks.shapes[number] == Shape.ITEM:
-            return 0
-        return _GAP_BEFORE_A_TURN if not number or self._turn_begun(number) else _GAP
-
-    def _turn_begun(self, number: int) -> int:
-        """Counted from 1, or 0 if the block begins none."""
-        context, row = self.blocks.context, int(self.blocks.rows[number])
-        if context.kinds[row] != Kind.USER:
-            return 0
-        starts = turns_of(context.ledger).starts
-        count = int(np.searchsorted(starts, row, side="right"))
-        return count if starts[count - 1] == row else 0
+        self._width = max(min(_WIDEST, room - _MARGIN - 24), 200)
+        self._left = max(_MARGIN, (room - self._width) // 2)
+        self._heights.clear()
+        super().resizeEvent(event)
 
     def _rebuild(self) -> None:
         if not self.isVisible():
@@ -130,7 +149,7 @@ class Column(Scroller):
         if context is not before.context:
             self.sheets.forget()
             self._selected = None
-        self._outlined = None
+        self._outlined, self._slots, self._heights = None, {}, {}
         self.blocks = Blocks(context, order, self._open_runs, self._patches)
         self.set_lines(self.blocks.lines)
         self._keep_place(before)
@@ -187,12 +206,14 @@ class Column(Scroller):
 
     def _follow(self) -> None:
         """The current row stays on screen, so that Next Turn and the other views go on from here."""
+        self._resting.stop()
         row, numbers = self._workspace.current, [placed.block for placed in self.on_screen()]
         if numbers and (row is None or row >= len(self.blocks.of_row) or self.blocks.of_row[row] not in numbers):
             self._make_current(numbers[min(bool(self.offset), len(numbers) - 1)])
 
     def _make_current(self, number: int) -> None:
         workspace = self._workspace
+        self._resting.stop()
         # What was last clicked in the list is out of sight here, and must not be what an action takes.
         if len(workspace.selection) and not workspace.armed:
             workspace.select((), arm=False)
@@ -206,6 +227,9 @@ class Column(Scroller):
             if self._workspace.current is not None:
                 self._reveal(self._workspace.current)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._resting.stop()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), QColor(colours().surface))
@@ -217,25 +241,25 @@ class Column(Scroller):
     def _paint_margin(self, painter: QPainter, placed: Placed) -> None:
         """The turn's number, and a rule beside what is no longer sent or what the preview would take."""
         c, context, number = colours(), self.blocks.context, placed.block
-        rows, y = self.blocks.rows_of(number), self.origin(placed).y()
-        left = self._column(number).left() - (_INDENT if self.blocks.shapes[number] == Shape.ITEM else 0)
-        fate = self._fate(number)
-        words = [f"Turn {turn:,}"] if (turn := self._turn_begun(number)) else []
+        slot, y, left, fate = self._slot(number), self.origin(placed).y(), self._left, self._fate(number)
+        rows, turn = slot.block.rows, slot.turn
+        words = [f"Turn {turn:,}"] if turn else []
         if fate:
             colour = tinted(c.warning, 0.8) if context.is_sent[rows[0]] else tinted(c.muted, 0.35)
             painter.fillRect(QRect(left - 12, placed.top, 3, placed.height), colour)
             words += [fate] if turn or number == self.top or fate != self._fate(number - 1) else []
-        font, line = scaled(self.font(), 0.9), self.fontMetrics().height()
-        y = max(y + (11 if turn else 1), min(4, placed.top + placed.height - line) if not turn else y)
+        font, line = self._small, self.fontMetrics().height()
+        # A turn's number is level with its request, and a word for a long block stays in sight.
+        y = y + 11 if turn else max(y + 1, min(4, placed.top + placed.height - line))
         for at, word in enumerate(words):
             draw_elided(painter, QRect(0, y + at * line, left - 18, line), word, font, c.muted, right=True)
         if number == self._outlined and self.hasFocus():
             painter.setPen(tinted(c.accent, 0.9))
             top, bottom = self.origin(placed).y() - 2, placed.top + placed.height - 2
-            painter.drawRect(QRect(QPoint(left - 5, top), QPoint(self._column(number).right() + 4, bottom)))
+            painter.drawRect(QRect(QPoint(left - 5, top), QPoint(left + self._width + 4, bottom)))
 
     def _fate(self, number: int) -> str:
-        context, rows = self.blocks.context, self.blocks.rows_of(number)
+        context, rows = self.blocks.context, self.block(number).rows
         if not context.is_sent[rows[0]]:
             return "not sent" if context.state(rows[0]) is State.ABANDONED else context.state(rows[0]).key
         is_previewed = not self._as_sent and any(map(self._view.transcript.is_previewed, rows))

@@ -59,8 +59,11 @@ class Reader(Column):
         return self._marked(selected.block, sheet)[0].selection().toPlainText()
 
     def event(self, event: QEvent) -> bool:
-        # With text selected, Copy takes that rather than the whole message.
         is_offered = event.type() == QEvent.Type.ShortcutOverride
+        # A shortcut acts on the current row, which must first catch up with the scrolling.
+        if is_offered and self._resting.isActive():
+            self._follow()
+        # With text selected, Copy takes that rather than the whole message.
         if is_offered and isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
             event.setAccepted(bool(self._selected_text()))
             return event.isAccepted()

@@ -57,9 +57,8 @@ class Scroller(QAbstractScrollArea):
         """Put the point `offset` pixels below a block's top at the top of the view, as far as the ends allow."""
         note_frame()
         self._place(min(block, self.count), offset)
-        bottom = max((placed.top + placed.height for placed in self.on_screen()), default=0)
-        last = max((placed.block for placed in self.on_screen()), default=self.count - 1)
-        self._at_end = last == self.count - 1 and bottom <= self.viewport().height()
+        *_, last = Placed(self.count - 1, 0, 0), *self.on_screen()
+        self._at_end = last.block == self.count - 1 and last.top + last.height <= self.viewport().height()
         if self._at_end:
             self._place(self.count, -self.viewport().height())
         if move_bar:

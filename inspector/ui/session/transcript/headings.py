@@ -55,7 +55,6 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     unfolded, current = outline.is_unfolded(line), view.workspace.current
     fate = context.state(int(said[-1])).key if gone and len(said) else _partial_fate(view, said)
     badges = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
-    after = _tokens_after(view, span, rows)
     by_agent = (context.kinds[said] == Kind.ASSISTANT) | (context.kinds[said] == Kind.TOOL_CALL)
     quoted = list(turn.request[-1:]) if level is Level.TURN else said[by_agent][:1].tolist()
     return Heading(
@@ -67,7 +66,7 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
         work=model.work(span),
         by_kind=tuple(np.bincount(context.kinds[rows], tokens, len(Kind)).astype(np.int64).tolist()),
         size=int(context.sizes[said].sum()),
-        after=None if after == tokens.sum() else after,
+        after=tokens_after(view, span),
         gone=gone,
         title_gone=gone or not context.is_sent[quoted].all(),
         answer_gone=not (turn.answer and context.is_sent[turn.answer[0]]),
@@ -89,13 +88,15 @@ def _partial_fate(view: "Transcript", rows: Ints) -> str:
     return next((f"partly {state.key}" for state in fates), "")
 
 
-def _tokens_after(view: "Transcript", span: range, rows: Ints) -> int | None:
+def tokens_after(view: "Transcript", span: range) -> int | None:
+    """What the preview would leave of these rows. None if it leaves them as they are."""
     proposal = view.workspace.proposal
-    if not (proposal and proposal.edits and proposal.before is view.rows.context):
+    if not (proposal and proposal.before is view.rows.context and proposal.touched[span.start : span.stop].any()):
         return None
     after, new = proposal.after, slice(len(proposal.before.tokens), None)
-    markers = (after.places[new] >= span.start) & (after.places[new] < span.stop) & (after.kinds[new] != Kind.SUMMARY)
-    return int(after.tokens[rows].sum() + after.tokens[new][markers].sum())
+    places = after.places[new]
+    markers = (places >= span.start) & (places < span.stop) & (after.kinds[new] != Kind.SUMMARY.value)
+    return int(after.tokens[view.rows.outline.rows_in(span)].sum() + after.tokens[new][markers].sum())
 
 
 def halves(box: QRect) -> tuple[QRect, QRect]:

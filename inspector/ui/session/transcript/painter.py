@@ -14,7 +14,15 @@ from inspector.text.headlines import speaker
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
-from inspector.ui.session.transcript.headings import ARROW_WIDTH, BAR_WIDTH, halves, heading_at, paint_heading
+from inspector.ui.session.transcript.headings import (
+    ARROW_WIDTH,
+    BAR_WIDTH,
+    Heading,
+    halves,
+    heading_at,
+    paint_heading,
+    tokens_after,
+)
 from inspector.ui.session.transcript.model import Index
 from inspector.ui.session.transcript.pens import GAP, Pens
 from inspector.ui.session.transcript.preview import Tint
@@ -32,19 +40,22 @@ class LinePainter(QStyledItemDelegate):
         super().__init__(view)
         self._view, self._pens = view, Pens(view.font())
         self._pictures: dict[object, QPixmap] = {}
+        self._headings: dict[int, Heading] = {}
         view.rows.modelReset.connect(self._pictures.clear)
+        for signal in (view.rows.modelReset, view.rows.text_arrived, view.passages_changed):
+            signal.connect(self._headings.clear)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, c, line, box = self._view, colours(), index.row(), option.rect
         context, row, span = view.rows.context, int(view.rows.rows[line]), view.rows.outline.span(line)
         selected, tint = bool(option.state & QStyle.StateFlag.State_Selected), view.preview.tint(line)
         outline = view.rows.outline
-        asks = outline.is_unfolded(line) if outline.visibility.by_turn else context.kinds[row] == Kind.USER
+        asks = outline.is_unfolded(line) if outline.visibility.by_turn else context.message(row).kind is Kind.USER
         plain = c.selection if selected else c.spoken if asks and context.is_sent[row] else c.surface
         background, links = c.preview if tint is Tint.CHOSEN else plain, self.links(box, line)
         painter.save()
         if span:
-            heading, largest = heading_at(view, line, span), view.rows.largest[Level(outline.levels[line])]
+            heading, largest = self._heading(line, span), view.rows.largest[Level(outline.levels[line])]
             room = sum(place.width() for place in links.values())
             self._paint_kept(
                 painter,
@@ -75,6 +86,13 @@ class LinePainter(QStyledItemDelegate):
             painter.drawRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5))
         painter.restore()
 
+    def _heading(self, line: int, span: range) -> Heading:
+        """Kept, but for what the preview leaves. One with a search hit shows the current hit, so it is not."""
+        if line not in self._headings or self._headings[line].passage:
+            self._headings[line] = heading_at(self._view, line, span)
+            return self._headings[line]
+        return self._headings[line]._replace(after=tokens_after(self._view, span))
+
     def _paint_kept(
         self, painter: QPainter, box: QRect, key: object, background: str, paint: Callable[[QPainter, QRect], None]
     ) -> None:
@@ -94,7 +112,7 @@ class LinePainter(QStyledItemDelegate):
     def links(self, box: QRect, line: int) -> dict["Link", QRect]:
         """Where each of a line's links is."""
         found, metrics = {}, QFontMetrics(self._pens.plain)
-        is_turn = self._view.rows.outline.levels[line] == Level.TURN
+        is_turn = int(self._view.rows.outline.levels[line]) == Level.TURN
         box, right = (halves(box)[1], box.right() - GAP) if is_turn else (box, box.right() - 2 * GAP)
         for link in self._view.links_on(line):
             # Hide is as wide as Show, so that nothing moves under the pointer.

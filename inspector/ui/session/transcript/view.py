@@ -111,7 +111,7 @@ class Transcript(QTableView):
         return row < len(self.preview.touched) and bool(self.preview.touched[row])
 
     def links_on(self, line: int) -> list[Link]:
-        row, level = int(self.rows.rows[line]), self.rows.outline.levels[line]
+        row, level = int(self.rows.rows[line]), int(self.rows.outline.levels[line])
         if level == Level.ROW and row in self.rows.context.dividers:
             return [link for link in self.divider_links if link.applies(row)]
         return [link for link in self.turn_links if level == Level.TURN and line == self._hovered and link.applies(row)]
