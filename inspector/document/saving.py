@@ -2,9 +2,10 @@
 
 import errno
 import os
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from inspector.model.session import Action, Address, Author, Session
 from inspector.text.wording import plural
 
 _CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is used up"}
+# No agent lists such a name, should a crash leave one behind.
+_HIDDEN_PREFIX, _HIDDEN_SUFFIX = ".transcript-inspector-", ".tmp"
 
 
 class SavedSession(NamedTuple):
@@ -53,6 +56,12 @@ def lacked_by_copy(session: Session, keep_removed: bool) -> str:
     return " ".join(lacks)
 
 
+def usual_folder(session: Session) -> Path:
+    """Where a copy is beside the original."""
+    folder = session.address.path.absolute().parent
+    return folder.parent if session.traits.in_own_folder else folder
+
+
 def save(
     loaded: Loaded,
     context: Context,
@@ -65,7 +74,7 @@ def save(
     writer = format_named(session.format).write
     if writer is None or session.traits.cannot_save:
         raise SaveError(session.traits.cannot_save)
-    folder = (folder or session.address.path.parent).absolute()
+    folder = (folder or usual_folder(session)).absolute()
 
     def verify(temporary: Path) -> None:
         try:
@@ -80,8 +89,12 @@ def save(
 
     try:
         output = writer(context.draft(derive(context.ledger), keep_removed))
-        path = folder / output.name
-        write_new_file(path, output.write, loaded.source.status, verify)
+        path = folder / output.folder / output.name
+        if output.folder:
+            files = {output.name: output.write, **output.companions(path)}
+            write_new_folder(path, files, loaded.source.status, verify)
+        else:
+            write_new_file(path, output.write, loaded.source.status, verify)
     except ReadError as error:
         raise SaveError(f"Nothing was saved. {error}") from error
     address, resume = Address(path, output.session), output.resume(path)
@@ -94,16 +107,12 @@ def write_new_file(
     path: Path, write: Callable[[Path], None], like: os.stat_result, verify: Callable[[Path], None] | None = None
 ) -> None:
     """All or nothing, never over another file, and never readable by more people than the file of `like`."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # No agent lists a hidden .tmp file, should a crash leave this one behind.
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".transcript-inspector-", suffix=".tmp")
+    with _saving_in(path.parent):
+        descriptor, name = tempfile.mkstemp(_HIDDEN_SUFFIX, _HIDDEN_PREFIX, path.parent)
         os.close(descriptor)
         temporary = Path(name)
         try:
-            write(temporary)
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
+            _fill(temporary, write)
             if verify:
                 verify(temporary)
             _share(temporary, like)
@@ -112,9 +121,42 @@ def write_new_file(
             # Failing to tidy up must neither hide why the save failed nor deny one that worked.
             with suppress(OSError):
                 temporary.unlink()
+
+
+def write_new_folder(
+    path: Path, files: Mapping[str, Callable[[Path], None]], like: os.stat_result, verify: Callable[[Path], None]
+) -> None:
+    """As `write_new_file`, for the folder of `path` with all of its files. Only the user can look into it."""
+    folder = path.parent
+    with _saving_in(folder.parent):
+        temporary = Path(tempfile.mkdtemp(_HIDDEN_SUFFIX, _HIDDEN_PREFIX, folder.parent))
+        try:
+            for name, write in files.items():
+                _fill(temporary / name, write)
+                _share(temporary / name, like)
+            verify(temporary / path.name)
+            # A rename can replace an empty folder, but never one with anything in it.
+            if os.path.lexists(folder):
+                raise SaveError(f"Nothing was saved in {folder.parent}: {folder.name} exists already.")
+            temporary.rename(folder)
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+
+
+@contextmanager
+def _saving_in(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0) or (error.strerror or str(error)).lower()
-        raise SaveError(f"Nothing was saved in {path.parent}: {cause}.") from error
+        raise SaveError(f"Nothing was saved in {folder}: {cause}.") from error
+
+
+def _fill(path: Path, write: Callable[[Path], None]) -> None:
+    write(path)
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def _share(temporary: Path, like: os.stat_result) -> None:

@@ -87,6 +87,8 @@ def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
         if lookalike(ends):
             return []
         name = name or name_of(ends)
+        if name and _only_accompanies(name, ends):
+            return []
         look = format_named(name).read_metadata if name else None
         metadata = look(head, tail) if look else metadata
         if candidate.size <= reach or (name and (not look or (metadata.title and metadata.tokens))):
@@ -101,7 +103,7 @@ def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
         return [unread(candidate, candidate.format)] if candidate.format else []
     source = Source(candidate.path)
     name = candidate.format or name_of(source)
-    if name is None or (candidate.format and lookalike(source)):
+    if name is None or _only_accompanies(name, source) or (candidate.format and lookalike(source)):
         return []
     found = format_named(name)
     if is_database:
@@ -113,13 +115,18 @@ def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
     return [_listing(candidate, name, found.read_metadata(source.head, tail) if found.read_metadata else Metadata())]
 
 
+def _only_accompanies(name: str, source: Source) -> bool:
+    main_file = format_named(name).main_file
+    return bool(main_file and main_file(source))
+
+
 def _listing(candidate: Candidate, name: str, metadata: Metadata) -> Listing:
+    if beside := format_named(name).metadata_beside:
+        metadata = beside(candidate.path, metadata)
     # A list of messages has no room for a title of ours.
     title = as_edited(metadata.title) if has_edited_name(candidate.path) else one_line(metadata.title, 120)
     title = title or candidate.path.name
-    beside = format_named(name).project
-    project = metadata.project or (beside(candidate.path) if beside else "")
-    return unread(candidate, name)._replace(**{**metadata._asdict(), "title": title, "project": project})
+    return unread(candidate, name)._replace(**{**metadata._asdict(), "title": title})
 
 
 def _records(data: bytes) -> Records:

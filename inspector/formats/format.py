@@ -80,7 +80,9 @@ class Format:
     """The files in the agent's usual folders, given the environment and the home folder."""
     read_metadata: Callable[[Records, Records], Metadata] | None = None
     """Takes the first and the last records, which may overlap, be few or have any shape."""
-    project: Callable[[Path], str] | None = None
-    """For an agent that keeps a session's project beside its file rather than in it."""
+    metadata_beside: Callable[[Path, Metadata], Metadata] | None = None
+    """Adds what the agent keeps beside a session's file rather than in it."""
+    main_file: Callable[[Source], Path | None] | None = None
+    """For a file that only accompanies a session, the one to open instead. Such a file is not listed."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""

@@ -1,14 +1,23 @@
 """What a flat copy sets aside: the records that the user cut or changed, kept where the agent never reads them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from inspector.files.json_values import Record, mapping, mappings, string
+from inspector.files import limits, records
+from inspector.files.json_values import Record, count, mapping, mappings, string
+from inspector.files.source import Source
 from inspector.formats import edit_notes
+from inspector.formats.reading.memory_store import numbered_records
+from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Author, Session
 
+_DAMAGED: Record = {"marks": {}}
 _DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
+NOTES_FILE = "transcript-inspector.notes"
+"""In a session's own folder, for an agent that would refuse or lose our notes in its file. They are JSON lines."""
 
 
 def read_with_originals(
@@ -45,6 +54,29 @@ def size_if_just_saved(tail: list[Record]) -> int | None:
     """The context's size, if the last of a log's records holds our notes. The usage before it is outdated."""
     notes = mapping(tail[-1].get(edit_notes.KEY)).get("marks") if tail else None
     return edit_notes.saved_total({edit_notes.KEY: notes})
+
+
+def notes_beside(path: Path, session: str) -> Record | None:
+    """What we set aside in the `NOTES_FILE` of this session, if it has one."""
+    if not (file := path.with_name(NOTES_FILE)).is_file():
+        return None
+    try:
+        source = Source(file)
+        header, *originals = [mapping(record) for _, record in numbered_records(source)] or [{}]
+    except (OSError, ReadError):
+        return _DAMAGED
+    if source.problems or header.get("originals") != len(originals):
+        return _DAMAGED
+    return {**header, "originals": originals} if header.get("session") == session else None
+
+
+def listing_beside(path: Path) -> tuple[str, int | None]:
+    """The title in a `NOTES_FILE`, and the context's size unless the agent has gone on since."""
+    with suppress(OSError, ReadError), path.with_name(NOTES_FILE).open("rb") as file:
+        header = mapping(records.parse(file.readline(limits.LINE_BYTES)))
+        is_current = header.get("bytes") == path.stat().st_size
+        return string(header.get("title")), count(mapping(header.get("marks")).get("total")) * is_current or None
+    return "", None
 
 
 def divider_mark(kind: Kind, author: Author) -> Record:

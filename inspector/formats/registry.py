@@ -26,11 +26,14 @@ if TYPE_CHECKING:
 # and imported only when their turn comes.
 _FORMATS = {
     "minicode": ("agents.minicode", "MiniCode"),
+    "qwen-code": ("agents.qwen_code", "Qwen Code"),
     "claude-code": ("agents.claude_code", "Claude Code"),
     "codex": ("agents.codex", "Codex"),
     "pi": ("agents.pi", "pi"),
     "gemini-cli": ("agents.gemini_cli", "Gemini CLI"),
     "opencode": ("agents.opencode", "OpenCode"),
+    "copilot-cli": ("agents.copilot_cli", "Copilot CLI"),
+    "cline": ("agents.cline", "Cline"),
     "agentpal": ("agents.agentpal", "AgentPal"),
     "anthropic": ("api_messages.anthropic", "Anthropic messages"),
     "openai": ("api_messages.openai", "OpenAI messages"),
@@ -98,7 +101,10 @@ def read_session(
 ) -> tuple[Session, Source]:
     with _naming(address.path):
         source = Source(address.path, progress, earlier)
-        session = with_sound_usage(_recognised(source).read(source, address.session))
+        reader = _recognised(source)
+        if reader.main_file and (main := reader.main_file(source)):
+            source = Source(main, progress)
+        session = with_sound_usage(reader.read(source, address.session))
         source.progress = no_progress
         found = [*source.problems, *session.problems]
         if any(isinstance(problem, InvalidText) for problem in found):

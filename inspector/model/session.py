@@ -140,6 +140,8 @@ class Traits:
     """A saved copy does not hold the messages that the agent itself has compacted away."""
     copy_lacks_cuts: bool = False
     """A saved copy has no place for what the user cut."""
+    in_own_folder: bool = False
+    """Its files have a folder to themselves, so a copy belongs beside that folder."""
     unpairs_thinking: bool = False
     """A copy can drop encrypted reasoning, which a provider otherwise wants back with the item that follows it."""
     usual_overhead: int = 0

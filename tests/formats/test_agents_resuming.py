@@ -19,6 +19,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
+from inspector.formats.originals import NOTES_FILE
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.model.session import Author
@@ -66,6 +67,29 @@ AGENTS = {
     ),
     "OpenCode 2": Agent(
         "opencode.sh", "OPENCODE2_BIN", "opencode/second-story", ["data/scripted/opencode/*2.2*"], DATABASE
+    ),
+    "Qwen Code": Agent(
+        "qwen-code.sh",
+        "QWEN_BIN",
+        "qwen-code/built",
+        ["samples/qwen-code/*"],
+        ".qwen/projects/*/chats/*.jsonl",
+        "<system-reminder>.*?</system-reminder>",
+    ),
+    "Copilot CLI": Agent(
+        "copilot-cli.sh",
+        "COPILOT_BIN",
+        "copilot-cli/built",
+        ["samples/copilot-cli/*"],
+        ".copilot/session-state/*/events.jsonl",
+        "<current_datetime>[^<]*</current_datetime>",
+    ),
+    "Cline": Agent(
+        "cline.sh",
+        "CLINE_BIN",
+        "cline/built",
+        ["samples/cline/**/*.messages.json"],
+        ".cline/data/sessions/*/*.messages.json",
     ),
 }
 
@@ -151,7 +175,7 @@ def check(agent, document, folder, keep_removed=True):
     copy = save(document.loaded, document.context, folder / "copy", keep_removed).address.path
     request, home = resume(agent, copy, folder)
     assert request == promised(agent, document.context)
-    for notes in copy.parent.glob("transcript-inspector.json"):
+    for notes in copy.parent.glob(NOTES_FILE):
         # The scripts bring only the agent's own files along.
         shutil.copy(notes, next(home.glob(agent.continued)).parent)
     continued = opened(next(home.glob(agent.continued)))

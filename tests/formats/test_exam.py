@@ -19,7 +19,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Action, Address
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened, saved_and_reopened, sent
-from tests.support.samples import DATA
+from tests.support.samples import DATA, SHARED
 
 FOLDERS = {"openclaw": "pi", "plain": "openai"}
 NO_SESSIONS = (".tsv", ".txt", ".meta.json", ".context.json", "session_index.jsonl")
@@ -27,6 +27,11 @@ SAMPLES = sorted(
     path.relative_to(DATA).as_posix()
     for path in DATA.glob("*/*/**/*")
     if path.is_file() and not path.name.endswith(NO_SESSIONS)
+)
+SAMPLES += sorted(
+    f"../samples/{path.relative_to(SHARED / 'samples').as_posix()}"
+    for pattern in ("qwen-code/*", "copilot-cli/*", "cline/**/*.messages.json")
+    for path in (SHARED / "samples").glob(pattern)
 )
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
 UNKNOWN = {"type": "not-invented-yet", "note": "from a newer version"}
@@ -62,10 +67,10 @@ def candidate(request, tmp_path_factory):
             connection.executescript((DATA / name).read_text("utf-8"))
     else:
         shutil.copyfile(DATA / name, path)
-        # A fork finds its parent by name.
-        for parent in (DATA / name).parent.glob("rollout-*"):
+        # A fork finds its parent by name, and Cline's messages their companions.
+        for parent in (*(DATA / name).parent.glob("rollout-*"), *(DATA / name).parent.glob("*.compaction.json")):
             shutil.copyfile(parent, path.with_name(parent.name))
-    folder = name.split("/")[name not in BUILT]
+    folder = name.removeprefix("../").split("/")[name not in BUILT]
     return Candidate(FOLDERS.get(folder, folder), path, [row.address.session for row in sessions_in(path)] or [None])
 
 

@@ -11,13 +11,7 @@ from tests.support.opening import opened
 from tests.support.other_logs import anthropic_messages, write_json
 from tests.support.samples import SHARED
 
-QWEN = {"uuid": "u", "parentUuid": None, "sessionId": "s", "type": "user", "cwd": "/", "version": "0.24.4"}
 RECORDS = [
-    ("a Cline session", {"updated_at": "", "agent": "lead", "sessionId": "1_a", "messages": anthropic_messages()}),
-    ("a Cline session", {"source_message_count": 21, "messages": anthropic_messages()}),
-    ("a Cline session", {"session_id": "1_a", "messages_path": "1_a.messages.json"}),
-    ("a Qwen Code session", {**QWEN, "message": {"role": "user", "parts": [{"text": "Hello"}]}}),
-    ("a Copilot CLI session", {"type": "session.start", "data": {"sessionId": "s"}, "id": "e", "parentId": None}),
     ("an ATIF trajectory", {"schema_version": "ATIF-v1.7", "steps": [{"source": "user", "message": "Hello"}]}),
 ]
 
@@ -51,9 +45,6 @@ def test_a_log_that_merely_names_its_session_is_still_read(tmp_path):
 @pytest.mark.parametrize(
     ("files", "what"),
     [
-        ("cline/**/*.json", "a Cline session"),
-        ("qwen-code/*.jsonl", "a Qwen Code session"),
-        ("copilot-cli/*.jsonl", "a Copilot CLI session"),
         ("atif/**/*.json", "an ATIF trajectory"),
         ("openclaw-sqlite/*.sqlite", "an OpenClaw database"),
     ],

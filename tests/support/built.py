@@ -8,6 +8,7 @@ from tests.support import other_logs as other
 from tests.support.codex_logs import BareCodexLog, CodexLog, EarlyCodexLog, LegacyCodexLog
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.opening import DEMO
+from tests.support.part_logs import ClineLog, CopilotLog, QwenLog
 from tests.support.pi_logs import FlatPiLog, PiLog
 
 
@@ -38,6 +39,12 @@ BUILT = {
     "opencode/database": lambda path: other.OpenCodeLog().database(path),
     "opencode/second": lambda path: other.write_json(path, other.opencode_second()),
     "opencode/second-story": lambda path: other.write_json(path, other.opencode_second_story()),
+    "qwen-code/built": lambda path: QwenLog().write(path),
+    "qwen-code/compacted": lambda path: QwenLog(2).compact().talk().talk().write(path),
+    "copilot-cli/built": lambda path: CopilotLog().write(path),
+    "copilot-cli/compacted": lambda path: CopilotLog(2).compact().talk().talk().write(path),
+    "cline/built": lambda path: ClineLog().write(path),
+    "cline/compacted": lambda path: ClineLog(2).compact().talk().talk().write(path),
     "agentpal/messages": lambda path: other.write_json(path, other.AgentPalLog(6).compress().talk(2).rows),
     "agentpal/database": lambda path: other.AgentPalLog(6).compress().talk(2).database(path),
     "openai/chat": lambda path: other.write_json(path, other.chat_messages()),

@@ -2,11 +2,15 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from inspector.files.json_values import Record, string
+from inspector.files.records import dump
 from inspector.formats import edit_notes
 from inspector.formats.originals import divider_mark
+from inspector.formats.reading.pieces import Piece
+from inspector.formats.writing.output import lines_writer
 from inspector.formats.writing.plan import CopyPlan
 from inspector.model.draft import Draft
 from inspector.model.message import Message, State
@@ -68,6 +72,17 @@ def flat_copy(
     return FlatCopy(sent, {"version": edit_notes.VERSION, "marks": notes, "originals": originals})
 
 
+def notes_writer(copy: FlatCopy, session: str, title: str, beside: str) -> Callable[[Path], None]:
+    """Fills the `NOTES_FILE` beside the session's file of this name."""
+
+    def write(path: Path) -> None:
+        originals, size = copy.ours["originals"], path.with_name(beside).stat().st_size
+        header = {**copy.ours, "originals": len(originals), "session": session, "title": title, "bytes": size}
+        lines_writer(lambda: map(dump, [header, *originals]))(path)
+
+    return write
+
+
 def edited_parts(
     parts: Iterable[P], has_row: Callable[[P], object], fates: Sequence[Fate], cleared: Callable[[P, Fate], P]
 ) -> list[P]:
@@ -78,6 +93,14 @@ def edited_parts(
         if fate is None or fate.stays:
             kept.append(cleared(part, fate) if fate and fate.stub else part)
     return kept
+
+
+def edited_pieces(
+    pieces: Sequence[Piece], fates: Sequence[Fate], cleared: Callable[[Record, Fate], Record]
+) -> list[Record]:
+    """The parts of the rows that stay. `cleared` makes the one that holds a stub from a row's first."""
+    staying = [(piece.parts, fate) for piece, fate in zip(pieces, fates, strict=True) if fate.stays]
+    return [part for parts, fate in staying for part in ([cleared(parts[0], fate)] if fate.stub else parts)]
 
 
 def only(record: Record, *keys: str) -> Record:

@@ -1,6 +1,6 @@
 """What a writer returns, and the ways to fill its file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +24,10 @@ class Output(NamedTuple):
     """Which session of the new file it is, if the file holds several."""
     advice: str = "To carry on from it, give it to your agent or program in place of the original."
     """For when there is no command."""
+    folder: str = ""
+    """The name of a new folder to hold it, for an agent that gives each session its own."""
+    companions: Callable[[Path], Mapping[str, Callable[[Path], None]]] = lambda path: {}
+    """The other files of that folder by name, given the path that the session will have. They are written after it."""
 
 
 def document_writer(document: Callable[[], Any]) -> Callable[[Path], None]:

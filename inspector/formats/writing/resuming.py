@@ -31,7 +31,7 @@ class Resume:
     steps: tuple[tuple[str, ...], ...]
     """Programs with their arguments. Each runs only if the one before it worked."""
     copy: tuple[Path, AgentFolder] | None = None
-    """A file to bring there first. Run a second time, this must not replace the session that was continued there."""
+    """A file or folder to bring there first. Run a second time, this must not replace the session that was continued there."""
     remark: str = ""
     """A sentence to show beside the command. As a comment, zsh would pass it to the agent."""
 
@@ -49,7 +49,8 @@ class Resume:
         if self.copy:
             path, (variable, usual_home, inside) = self.copy
             folder = f'"${{{variable}:-$HOME/{usual_home}}}"/{shlex.quote(inside)}'
-            copying = f"test -e {folder}/{shlex.quote(path.name)} || cp {shlex.quote(str(path))} {folder}"
+            program = "cp -R" if path.is_dir() else "cp"
+            copying = f"test -e {folder}/{shlex.quote(path.name)} || {program} {shlex.quote(str(path))} {folder}"
             parts += [f"mkdir -p {folder}", f"({copying})"]
         if self.project:
             parts.append(f"cd {shlex.quote(self.project)}")
@@ -61,11 +62,12 @@ class Resume:
         if self.copy:
             path, (variable, usual_home, inside) = self.copy
             home = f"$(if ($env:{variable}) {{ $env:{variable} }} else {{ Join-Path $HOME {_quoted(usual_home)} }})"
+            program = "Copy-Item -Recurse" if path.is_dir() else "Copy-Item"
             parts += [
                 f"$copy = Join-Path {home} {_quoted(f'{inside}/{path.name}')}",
                 "$null = New-Item -ItemType Directory -Force -Path (Split-Path $copy) -ErrorAction Stop",
                 "if (-not (Test-Path -LiteralPath $copy)) "
-                f"{{ Copy-Item -LiteralPath {_quoted(str(path))} -Destination $copy -ErrorAction Stop }}",
+                f"{{ {program} -LiteralPath {_quoted(str(path))} -Destination $copy -ErrorAction Stop }}",
             ]
         if self.project:
             parts.append(f"Set-Location -LiteralPath {_quoted(self.project)} -ErrorAction Stop")
@@ -81,6 +83,13 @@ def in_project(project: str, *command: str) -> Resume:
 def after_copying(path: Path, folder: AgentFolder, command: Resume) -> Resume:
     """The command preceded by a copy of the file, for an agent that resumes only from its own folder."""
     return replace(command, copy=(path, folder))
+
+
+def folder_resumed(path: Path, original: Path, folder: AgentFolder, command: Resume) -> Resume:
+    """The same for a session with a folder to itself, unless that was saved among the agent's own."""
+    among = path.parent.parent
+    is_there = among == original.absolute().parent.parent and among.match(folder.inside)
+    return command if is_there else after_copying(path.parent, folder, command)
 
 
 def _quoted(text: str) -> str:

@@ -98,6 +98,6 @@ FORMAT = Format(
     subagent=_subagent,
     files=_files,
     read_metadata=_read_metadata,
-    project=project_of,
+    metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),
     setting=_setting,
 )

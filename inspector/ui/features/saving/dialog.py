@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unquoting
 from inspector.context.derive import after
-from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save
+from inspector.document.saving import SavedSession, lacked_by_copy, missed_by_saving, save, usual_folder
 from inspector.model.errors import InspectorError, Progress
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import escape_controls, plural
@@ -68,7 +68,9 @@ class SaveDialog(Dialog):
     def _make_form(self) -> QWidget:
         document = self._workspace.document
         address = document.session.address
-        self.folder = named(QLineEdit(str(Path.home() if address == DEMO else address.path.parent)), "Folder")
+        self.folder = named(
+            QLineEdit(str(Path.home() if address == DEMO else usual_folder(document.session))), "Folder"
+        )
         self.leave_out = named(QCheckBox("&Leave what I cut out of the file altogether"), "Leave out what I cut")
         newer = missed_by_saving(document.loaded)
         self.warning, self.error = label(newer, "warning", wrap=True), label(role="danger", wrap=True)

@@ -1,0 +1,107 @@
+"""Cline's sessions: a folder each, with the messages, a manifest and perhaps a compaction file."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from inspector import tools
+from inspector.files.json_values import Record, mappings, string
+from inspector.files.source import Source
+from inspector.formats.agents.cline.blocks import metadata_of, pieces
+from inspector.formats.agents.cline.reader import (
+    MANIFEST,
+    MESSAGES,
+    document_at,
+    file_of,
+    is_messages,
+    project_in,
+    read,
+    reported_call,
+)
+from inspector.formats.agents.cline.writer import write
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.originals import listing_beside
+from inspector.model.errors import ReadError
+from inspector.model.message import Kind
+from inspector.model.session import Address, Call, Session
+from inspector.text.headlines import title_from
+from inspector.text.numbers import format_tokens
+
+_COMPACTS_AT = 0.81
+
+
+def _is_companion(record: Record) -> bool:
+    return record.keys() >= {"source_message_count", "messages"} or record.keys() >= {"session_id", "messages_path"}
+
+
+def _recognises(source: Source) -> bool:
+    return any(is_messages(record) or _is_companion(record) for record in source.head)
+
+
+def _main_file(source: Source) -> Path | None:
+    record = next(filter(_is_companion, source.head), None)
+    if record is None:
+        return None
+    session = record.get("session_id") or record.get("conversation_id") or source.path.name.partition(".")[0]
+    if path := file_of(session, MESSAGES, source.path):
+        return path
+    raise ReadError(f"it only accompanies a Cline session, whose {MESSAGES} file is not beside it")
+
+
+def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    data = environment.get("CLINE_DATA_DIR") or Path(environment.get("CLINE_DIR") or home / ".cline") / "data"
+    paths = Path(environment.get("CLINE_SESSION_DATA_DIR") or Path(data) / "sessions").glob(f"*/*{MESSAGES}")
+    return (path for path in paths if path.name == path.parent.name + MESSAGES)
+
+
+def _subagent(session: Session, row: int) -> Address | None:
+    """Its messages are in the session's folder, and open with the task that the call gave."""
+    message, own = session.messages[row], session.address.path
+    if message.kind is not Kind.TOOL_CALL or not session.traits.in_own_folder:
+        return None
+    task = string(tools.arguments(session.content(row).text).get("task")).strip()
+    others = sorted(path for path in own.parent.glob(f"*{MESSAGES}") if task and path != own)
+    return next((Address(path) for path in others if task == next(_requests(document_at(path)), "")), None)
+
+
+def _requests(document: Record) -> Iterator[str]:
+    every = (piece for message in mappings(document.get("messages")) for piece in pieces(message))
+    return (piece.content.text for piece in every if piece.kind is Kind.USER)
+
+
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    document = next(filter(is_messages, head), {})
+    calls = map(reported_call, reversed(mappings(document.get("messages"))))
+    call = next((call for call in calls if call.input), Call())
+    return Metadata(title_from(_requests(document)), project_in(document), call.model, call.input)
+
+
+def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
+    if not (manifest := document_at(file_of(path.name.removesuffix(MESSAGES), MANIFEST, path))):
+        return metadata
+    title, project = string(metadata_of(manifest).get("title")), string(manifest.get("cwd"))
+    tokens = listing_beside(path)[1] or metadata.tokens
+    return metadata._replace(title=title or metadata.title, project=project or metadata.project, tokens=tokens)
+
+
+def _setting(wanted: Wanted) -> AgentSetting:
+    window = min(round(wanted.line / _COMPACTS_AT), wanted.window)
+    line = round(window * _COMPACTS_AT)
+    note = (
+        f"It compacts at {format_tokens(line)} by its own estimate of three characters to a token, which is usually "
+        f"sooner, as it then takes the window to be {format_tokens(window)}."
+    )
+    where = "your provider's “settings” in ~/.cline/data/settings/providers.json"
+    return AgentSetting("Cline", where, f'"contextWindow": {window}', note, line)
+
+
+FORMAT = Format(
+    _recognises,
+    read,
+    write,
+    subagent=_subagent,
+    files=_files,
+    read_metadata=_read_metadata,
+    metadata_beside=_metadata_beside,
+    main_file=_main_file,
+    setting=_setting,
+)

@@ -1,0 +1,74 @@
+"""GitHub Copilot CLI's sessions: a folder each, with a log of events."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from inspector.files.json_values import count, string
+from inspector.files.source import Source
+from inspector.formats.agents.copilot_cli.events import data_of, is_typed
+from inspector.formats.agents.copilot_cli.reader import OWN_PROVIDER, Log, project_of, read, title_beside
+from inspector.formats.agents.copilot_cli.usage import reported_call, usage_in
+from inspector.formats.agents.copilot_cli.writer import LOG, write
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.originals import listing_beside
+from inspector.model.message import Kind
+from inspector.model.session import Address, Session
+from inspector.text.headlines import title_from
+from inspector.text.numbers import format_tokens
+
+_COMPACTS_AT = 0.8
+
+
+def _recognises(source: Source) -> bool:
+    return any(event.get("type") == "session.start" and "sessionId" in data_of(event) for event in source.head)
+
+
+def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    """Early releases gave a session no folder."""
+    folder = Path(environment.get("COPILOT_HOME") or home / ".copilot") / "session-state"
+    yield from folder.glob(f"[!.]*/{LOG}")
+    yield from folder.glob("*.jsonl")
+
+
+def _subagent(session: Session, row: int) -> Address | None:
+    message, store = session.messages[row], session.store
+    started = isinstance(store, Log) and message.tool_id in store.history.owners.values()
+    return Address(session.address.path, message.tool_id) if started and message.kind is Kind.TOOL_CALL else None
+
+
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    own = [event for event in (*head, *tail) if not event.get("agentId")]
+    usage = next(filter(None, map(usage_in, reversed(own))), {})
+    call, title = reported_call(usage), title_from(string(data_of(e).get("content")) for e in own if is_typed(e))
+    project = next(filter(None, map(project_of, head)), "")
+    return Metadata(title, project, call.model, call.input, count(usage.get("maxPromptTokens")) or None)
+
+
+def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
+    if path.name != LOG:
+        return metadata
+    return metadata._replace(
+        title=title_beside(path) or metadata.title, tokens=listing_beside(path)[1] or metadata.tokens
+    )
+
+
+def _setting(wanted: Wanted) -> AgentSetting | None:
+    """There is none for GitHub's own models."""
+    if wanted.session.provider != OWN_PROVIDER:
+        return None
+    window = min(round(wanted.line / _COMPACTS_AT), wanted.window)
+    line = round(window * _COMPACTS_AT)
+    note = f"It takes that for the window, and compacts at {format_tokens(line)} by its own estimate."
+    return AgentSetting("Copilot CLI", "its environment", f"COPILOT_PROVIDER_MAX_PROMPT_TOKENS={window}", note, line)
+
+
+FORMAT = Format(
+    _recognises,
+    read,
+    write,
+    subagent=_subagent,
+    files=_files,
+    read_metadata=_read_metadata,
+    metadata_beside=_metadata_beside,
+    setting=_setting,
+)

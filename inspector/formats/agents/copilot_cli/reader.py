@@ -1,0 +1,114 @@
+"""Build a `Session` from a Copilot CLI log, or from one of the subagents in it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from inspector.files import records
+from inspector.files.json_values import Record, count, mapping, string
+from inspector.files.source import Source
+from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, mark_of, pieces
+from inspector.formats.agents.copilot_cli.history import History
+from inspector.formats.agents.copilot_cli.usage import Usage
+from inspector.formats.originals import listing_beside, marked_origin, notes_beside, read_with_originals
+from inspector.formats.reading.builder import SessionBuilder
+from inspector.formats.reading.memory_store import MemoryStore
+from inspector.formats.reading.pieces import rows_of
+from inspector.model.errors import ReadError
+from inspector.model.session import Address, Session, Traits
+
+OWN_PROVIDER = "byok"
+WORKSPACE = "workspace.yaml"
+
+
+@dataclass(eq=False, kw_only=True)
+class Log(MemoryStore):
+    history: History
+    referred: dict[str, Record]
+
+
+def read(source: Source, subagent: str | None) -> Session:
+    history = History(source)
+    ours = None if subagent else notes_beside(source.path, session_of(history.start))
+    return read_with_originals(history.events, ours, id_of, partial(_session, source, history, subagent))
+
+
+def session_of(start: Record) -> str:
+    return string(data_of(start).get("sessionId"))
+
+
+def project_of(start: Record) -> str:
+    return string(mapping(data_of(start).get("context")).get("cwd"))
+
+
+def title_beside(path: Path) -> str:
+    """The name in the workspace file, unless that is more than a line of YAML."""
+    with suppress(OSError, ReadError), path.with_name(WORKSPACE).open("rb") as file:
+        if match := re.search(rb"^name: ([^|>\r\n][^\r\n]*)", file.read(65_536), re.MULTILINE):
+            name = records.text_of(match[1])
+            if name.startswith("'"):
+                return name[1:-1].replace("''", "'")
+            return string(records.parse(match[1])) if name.startswith('"') else name
+    return listing_beside(path)[0]
+
+
+def _session(source: Source, history: History, subagent: str | None, events: list[Record]) -> Session:
+    referred = {key_of(event): data_of(event) for event in events if key_of(event)}
+    store = Log({id_of(event): event for event in events}, history=history, referred=referred)
+    identifier = session_of(history.start)
+    builder, usage = SessionBuilder(), Usage(source.path, "" if subagent else identifier)
+    calls: set[str] = set()
+    typed: dict[str, str] = {}
+    response = prompt = ""
+    overhead = 0
+    for key, event in store.records.items():
+        usage.note(event)
+        if history.owners.get(key) != subagent:
+            continue
+        data, kind, line = data_of(event), event.get("type"), history.lines.get(key, 0)
+        is_reply = kind == "assistant.message"
+        response = key if is_reply and not count(data.get("chunkIndex")) else response
+        rows = list(rows_of(key, pieces(event, referred), string(event.get("timestamp")), calls, response))
+        builder.add_record(key, rows)
+        if is_reply and response == key and rows:
+            builder.add_call(key, usage.call_of(event), line)
+        elif kind == "user.message" and "transformedContent" in data:
+            typed[string(data["transformedContent"])] = string(data.get("content"))
+        elif kind == "system.message" and data.get("role") == "system":
+            prompt = string(data.get("content"))
+        elif kind == "session.error":
+            builder.add_failure(string(data.get("message")), line)
+        elif kind == "session.shutdown":
+            overhead = count(data.get("systemTokens")) + count(data.get("toolDefinitionsTokens"))
+    for compaction in () if subagent else history.compactions:
+        compaction.add_to(builder)
+    builder.add_lone_dividers(lambda message: marked_origin(mark_of(store.records[message.id])))
+    is_alone = source.path.absolute().parent.name == identifier
+    session = Session(
+        address=Address(source.path, subagent),
+        format="copilot-cli",
+        agent="Copilot CLI",
+        store=store,
+        id=identifier,
+        title=title_beside(source.path) if is_alone and not subagent else "",
+        project=project_of(history.start),
+        model=builder.model or string(data_of(history.start).get("selectedModel")),
+        window=count(usage.newest.get("maxPromptTokens")) or None,
+        provider=OWN_PROVIDER if usage.newest.get("isByok") else "",
+        overhead_text=prompt,
+        as_typed=partial(_as_typed, typed),
+        traits=Traits(
+            cannot_save="Copilot CLI cannot resume a subagent on its own." if subagent else "",
+            brings_back=True,
+            in_own_folder=is_alone,
+            usual_overhead=overhead,
+        ),
+        problems=tuple(history.problems),
+    )
+    return builder.build(session)
+
+
+def _as_typed(typed: dict[str, str], text: str) -> str:
+    return typed.get(text, text).strip()

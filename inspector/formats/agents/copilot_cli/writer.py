@@ -1,0 +1,101 @@
+"""Write a Copilot CLI session as a new folder. Its log gains no field or event of ours, which older releases refuse."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from inspector import tools
+from inspector.files import records
+from inspector.files.json_values import Record, mapping, mappings
+from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, references, user_event
+from inspector.formats.agents.copilot_cli.reader import WORKSPACE, Log
+from inspector.formats.agents.copilot_cli.usage import usage_in
+from inspector.formats.originals import NOTES_FILE
+from inspector.formats.writing.flat_copy import Fate, edited_parts, flat_copy, notes_writer, only
+from inspector.formats.writing.naming import copy_title
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.resuming import AgentFolder, Resume, folder_resumed, in_project
+from inspector.model.draft import Draft
+from inspector.model.message import Kind
+
+LOG = "events.jsonl"
+_FOLDER = AgentFolder("COPILOT_HOME", ".copilot", "session-state")
+_SIGNED = ("reasoningOpaque", "encryptedContent", "reasoningBlocks")
+"""Bound to the old session and to its history."""
+_OF_REPLY = ("messageId", "model", "apiCallId", "chunkIndex", "chunkCount", "outputTokens", "phase", "turnId")
+_OF_RESULT = ("toolCallId", "success", "isUserRequested", "shellExecution", "turnId")
+
+
+def write(draft: Draft) -> Output:
+    store = draft.session.store
+    assert isinstance(store, Log)
+    session, time, title = str(uuid.uuid4()), now(), copy_title(draft)
+    whole = {draft.messages[row].id for row in draft.sent if draft.content(row) == draft.original(row)}
+    wanted = {key for identifier in whole for key in references(store.records.get(identifier, {}))}
+
+    def edited(event: Record, fates: list[Fate]) -> Record | None:
+        if draft.keep_removed and all(fate.stays and not fate.stub for fate in fates):
+            return event
+        if not fates:
+            is_needed = key_of(event) in wanted if key_of(event) else usage_in(event)
+            return event if is_needed or event.get("type") == "session.model_change" else None
+        if event["type"] == "assistant.message":
+            return {**event, "data": _reply(data_of(event), fates)}
+        if fates[0].stub and fates[0].message.kind is not Kind.TOOL_RESULT:
+            source = {"source": "system"} if fates[0].message.kind is Kind.SYSTEM else {}
+            return {**event, "type": "user.message", "data": {"content": fates[0].stub, **source}}
+        return {**event, "data": _result(data_of(event), fates[0])} if event["type"].startswith("tool.") else event
+
+    copy = flat_copy(draft, store.records, divider=user_event, edited=edited, renewed=_unsigned)
+    start = {"type": "session.start", "id": str(uuid.uuid4()), **store.history.start}
+    start["data"] = {**data_of(start), "sessionId": session}
+
+    def lines() -> Iterator[bytes]:
+        parent = None
+        for event in (start, *copy.records):
+            line = records.dump({**event, "timestamp": event.get("timestamp") or time, "parentId": parent})
+            yield line.replace("\u2028".encode(), rb"\u2028").replace("\u2029".encode(), rb"\u2029")
+            parent = id_of(event)
+
+    def companions(_: Path) -> dict[str, Callable[[Path], None]]:
+        about = {"id": session, "cwd": draft.session.project, "name": title, "user_named": True, "summary_count": 0}
+        about |= {"created_at": time, "updated_at": time}
+        # JSON's values are YAML's too.
+        yaml = [
+            f"{key}: {json.dumps(value, ensure_ascii=False)}".encode("utf-8", "replace") for key, value in about.items()
+        ]
+        return {WORKSPACE: lines_writer(lambda: yaml), NOTES_FILE: notes_writer(copy, session, title, LOG)}
+
+    def resume(path: Path) -> Resume:
+        command = in_project(draft.session.project, "copilot", f"--resume={session}")
+        return folder_resumed(path, draft.session.address.path, _FOLDER, command)
+
+    return Output(LOG, lines_writer(lines), resume, folder=session, companions=companions)
+
+
+def _unsigned(event: Record) -> Record:
+    data = data_of(event)
+    return (
+        {**event, "data": only(data, *(key for key in data if key not in _SIGNED))} if data.keys() & _SIGNED else event
+    )
+
+
+def _reply(data: Record, fates: list[Fate]) -> Record:
+    said = next((fate for fate in fates if fate.message.kind is Kind.ASSISTANT and fate.stays), None)
+    calls = edited_parts(
+        [only(call, "toolCallId", "name", "arguments", "type") for call in mappings(data.get("toolRequests"))],
+        lambda call: True,
+        [fate for fate in fates if fate.message.kind is Kind.TOOL_CALL],
+        lambda call, fate: {**call, "arguments": tools.arguments(fate.stub) or fate.stub},
+    )
+    return {**only(data, *_OF_REPLY), "content": (said.stub or data["content"]) if said else "", "toolRequests": calls}
+
+
+def _result(data: Record, fate: Fate) -> Record:
+    """Less the copies for the screen. Of a failure, the model gets the error."""
+    result, error = mapping(data.get("result")), mapping(data.get("error"))
+    if fate.message.error and (message := fate.stub or error.get("message")):
+        return {**only(data, *_OF_RESULT), "error": {**only(error, "code"), "message": message}}
+    result = {"content": fate.stub} if fate.stub else {"content": "", **only(result, "content", "binaryResultsForLlm")}
+    return {**only(data, *_OF_RESULT, *(() if fate.stub else ("error",))), "result": result}

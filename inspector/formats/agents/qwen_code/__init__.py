@@ -1,0 +1,73 @@
+"""Qwen Code's sessions: Claude Code's envelope around the parts of Gemini's API."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from inspector.files.json_values import count, mapping, string
+from inspector.files.source import Source
+from inspector.formats import edit_notes
+from inspector.formats.agents.qwen_code.parts import payload, pieces
+from inspector.formats.agents.qwen_code.reader import newest, read, reported_call, title_in
+from inspector.formats.agents.qwen_code.writer import write
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.model.errors import ReadError
+from inspector.model.message import Kind
+from inspector.model.session import Address, Call, Session
+from inspector.text.headlines import title_from
+from inspector.text.numbers import format_tokens
+
+_RESERVE = 33_000
+
+
+def _recognises(source: Source) -> bool:
+    messages = (mapping(record.get("message")) for record in source.head if record.keys() >= {"uuid", "sessionId"})
+    return any("parts" in message and "content" not in message for message in messages)
+
+
+def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    root = Path(environment.get("QWEN_RUNTIME_DIR") or environment.get("QWEN_HOME") or home / ".qwen")
+    for pattern in ("projects/*/chats/*.jsonl", "projects/*/chats/archive/*.jsonl"):
+        yield from (path for path in root.glob(pattern) if "." not in path.stem)
+
+
+def _subagent(session: Session, row: int) -> Address | None:
+    message = session.messages[row]
+    if message.kind is not Kind.TOOL_CALL or not re.fullmatch(r"[\w-]{1,128}", session.id):
+        return None
+    for about in (session.address.path.absolute().parent.parent / "subagents" / session.id).glob("agent-*.meta.json"):
+        path = about.with_name(about.name.replace(".meta.json", ".jsonl"))
+        with suppress(OSError, ReadError):
+            if any(record.get("toolUseId") == message.tool_id for record in Source(about).head) and path.is_file():
+                return Address(path)
+    return None
+
+
+def _read_metadata(head: Records, tail: Records) -> Metadata:
+    call = next((call for call in map(reported_call, reversed(tail)) if call.input), Call())
+    sizes = (
+        edit_notes.saved_total(record)
+        or reported_call(record).input
+        or count(mapping(payload(record).get("info")).get("newTokenCount"))
+        for record in reversed(tail)
+    )
+    requests = (piece.content.text for record in head for piece in pieces(record) if piece.kind is Kind.USER)
+    title, project = title_in([*head, *tail]) or title_from(requests), string(newest(head[::-1], "cwd"))
+    window = count(newest([*head, *tail], "contextWindowSize")) or None
+    return Metadata(title, project, call.model, next(filter(None, sizes), None), window)
+
+
+def _setting(wanted: Wanted) -> AgentSetting:
+    line = min(wanted.line, wanted.window - _RESERVE) if wanted.window > _RESERVE else wanted.line
+    share = round(line / wanted.window, 3)
+    note = f"It compacts at {format_tokens(line)} here, and at {share:.0%} of the window with every model."
+    note += " Qwen Code will not wait any longer." if line < wanted.line else ""
+    text = json.dumps({"context": {"autoCompactThreshold": share}})
+    return AgentSetting("Qwen Code", "~/.qwen/settings.json", text, note, line)
+
+
+FORMAT = Format(
+    _recognises, read, write, subagent=_subagent, files=_files, read_metadata=_read_metadata, setting=_setting
+)

@@ -1,0 +1,65 @@
+"""The rows of one Qwen Code record."""
+
+from inspector import tools
+from inspector.files.json_values import Record, mapping, string
+from inspector.formats.originals import marked_divider
+from inspector.formats.reading.gemini_parts import call_id, content_of, parts_of, result_of
+from inspector.formats.reading.pieces import Piece
+from inspector.model.message import Content, Kind
+
+REMINDER = "<system-reminder>"
+_TYPED = ("", "mid_turn_user_message", "realtime_message")
+
+
+def id_of(record: Record) -> str:
+    return string(record.get("uuid"))
+
+
+def payload(record: Record) -> Record:
+    return mapping(record.get("systemPayload"))
+
+
+def parts_in(record: Record) -> list[Record]:
+    is_message = record.get("type") in ("user", "assistant", "tool_result") and id_of(record)
+    return parts_of(mapping(record.get("message")).get("parts")) if is_message else []
+
+
+def pieces(record: Record) -> list[Piece]:
+    """Neighbouring texts are one row, and whatever follows a tool's result belongs to that."""
+    groups: list[list[Record]] = []
+    for part in parts_in(record):
+        shape, before = _shape(part), _shape(groups[-1][0]) if groups else ""
+        if (shape == before == "thought") or (shape == "text" and before in ("text", "functionResponse")):
+            groups[-1].append(part)
+        else:
+            groups.append([part])
+    return [_piece(record, group) for group in groups]
+
+
+def user_record(identifier: str, text: str, mark: Record) -> Record:
+    return {"uuid": identifier, "type": "user", "message": {"role": "user", "parts": [{"text": text}]}, **mark}
+
+
+def _shape(part: Record) -> str:
+    return next((key for key in ("functionCall", "functionResponse", "thought") if part.get(key)), "text")
+
+
+def _piece(record: Record, group: list[Record]) -> Piece:
+    match _shape(group[0]):
+        case "functionCall":
+            call = mapping(group[0]["functionCall"])
+            details = {"tool": string(call.get("name")), "tool_id": call_id(call)}
+            return Piece(Kind.TOOL_CALL, Content(tools.arguments_text(call.get("args", {}))), group, details)
+        case "functionResponse":
+            identifier, content, failed = result_of(*group)
+            return Piece(Kind.TOOL_RESULT, content, group, {"tool_id": identifier, "error": failed})
+        case "thought":
+            return Piece(Kind.THINKING, content_of(group), group, {})
+    subtype = string(record.get("subtype"))
+    if record["type"] == "assistant":
+        return Piece(Kind.ASSISTANT, content_of(group), group, {})
+    if divider := marked_divider(record):
+        return Piece(divider, content_of(group), group, {})
+    if record["type"] == "user" and subtype in _TYPED and record.get("provenance") != "system":
+        return Piece(Kind.USER, content_of(group), group, {})
+    return Piece(Kind.SYSTEM, content_of(group), group, {"label": subtype.replace("_", " ")})

@@ -1,0 +1,83 @@
+"""Write a Qwen Code session as one chain of the messages that are sent."""
+
+import re
+import sys
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from inspector.files import records
+from inspector.files.json_values import Record, mapping, string
+from inspector.formats import edit_notes
+from inspector.formats.agents.qwen_code.parts import id_of, pieces, user_record
+from inspector.formats.agents.qwen_code.reader import Chat, newest
+from inspector.formats.reading.gemini_parts import cleared_part
+from inspector.formats.writing.flat_copy import Fate, edited_pieces, flat_copy, only
+from inspector.formats.writing.naming import copy_title
+from inspector.formats.writing.output import Output, lines_writer, now
+from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
+from inspector.model.draft import Draft
+
+_ESSENTIAL = ("uuid", "timestamp", "type", "subtype", "provenance", "model", "usageMetadata", "contextWindowSize")
+
+
+def write(draft: Draft) -> Output:
+    store = draft.session.store
+    assert isinstance(store, Chat)
+    session, project, history = str(uuid.uuid4()), draft.session.project, store.history
+    version = string(newest(list(store.records.values()), "version"))
+    envelope = {"timestamp": now(), "cwd": project, "version": version}
+
+    def edited(record: Record, fates: list[Fate]) -> Record | None:
+        if not fates:
+            return record if draft.keep_removed else None
+        if draft.keep_removed and all(fate.stays and not fate.stub for fate in fates):
+            return record
+        parts = edited_pieces(
+            pieces(record), fates, lambda part, fate: cleared_part(part, fate.stub, fate.message.error)
+        )
+        message = {**mapping(record.get("message")), "parts": parts}
+        # The rest is for the screen, and repeats the text.
+        outcome = (
+            {"toolCallResult": only(mapping(record["toolCallResult"]), "callId", "status")}
+            if "toolCallResult" in record
+            else {}
+        )
+        return {**only(record, *_ESSENTIAL), "message": message, **outcome}
+
+    untitled = {key: record for key, record in store.records.items() if record.get("subtype") != "custom_title"}
+    copy = flat_copy(draft, untitled, divider=user_record, edited=edited, id_key="uuid")
+    # A compression without a history changes only the size that Qwen Code believes, or it would compact on resuming.
+    before = next((call.input for call in reversed(draft.session.calls) if call.input), draft.total)
+    info = {"originalTokenCount": before, "newTokenCount": draft.total, "newTokenCountIsEstimated": True}
+    size = _system("chat_compression", info={**info, "compressionStatus": 1}) | {edit_notes.KEY: copy.ours}
+    title = _system("custom_title", customTitle=copy_title(draft), titleSource="manual")
+    # The title comes last, as lists read only a file's end.
+    title |= {edit_notes.KEY: {"version": edit_notes.VERSION, "total": draft.total}}
+
+    def lines() -> Iterator[Record]:
+        parent = None
+        for record in (*copy.records, size, title):
+            lacking = {key: value for key, value in envelope.items() if not record.get(key)}
+            yield {**record, **lacking, "parentUuid": parent, "sessionId": session}
+            parent = parent if id_of(record) in history.branches else id_of(record)
+            if record is size and draft.keep_removed:
+                yield from (
+                    {**each, "sessionId": session} if "sessionId" in each else each for each in history.unlinked
+                )
+
+    def resume(path: Path) -> Resume:
+        command = in_project(project, "qwen", "--resume", session)
+        name = re.sub("[^a-zA-Z0-9]", "-", project.lower() if sys.platform == "win32" else project)
+        is_there = (
+            path.parts[-4:-1] == ("projects", name, "chats")
+            and path.parent == draft.session.address.path.absolute().parent
+        )
+        folder = AgentFolder("QWEN_HOME", ".qwen", f"projects/{name}/chats")
+        return command if is_there else after_copying(path, folder, command)
+
+    return Output(f"{session}.jsonl", lines_writer(lambda: map(records.dump, lines())), resume)
+
+
+def _system(subtype: str, **payload: object) -> Record:
+    return {"uuid": str(uuid.uuid4()), "type": "system", "subtype": subtype, "systemPayload": payload}
