@@ -1,149 +1,30 @@
 """The real agents resume what we save, and send what `context` promised. Needs ../shared/resume."""
 
-import json
-import os
-import re
+import hashlib
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
-from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
-from inspector import tools
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
+from inspector.formats.format import Wanted
 from inspector.formats.originals import NOTES_FILE
-from inspector.model.edits import Compress
+from inspector.formats.registry import format_named
+from inspector.model.edits import Compress, Restore
 from inspector.model.message import Kind
 from inspector.model.session import Author
+from tests.support.agents import AGENTS, DATABASE, promised, resume, run
 from tests.support.built import BUILT
 from tests.support.opening import opened, row_with, sent
+from tests.support.other_logs import GeminiLog, write_lines
+from tests.support.part_logs import ClineLog, CopilotLog, QwenLog
 from tests.support.samples import SHARED
-
-PROBE = "RESUME-PROBE"
-ROLES = {"system": "user", "summary": "user", "snip_marker": "user", "thinking": "assistant"}
-# Each test starts without the variables that are named after an agent.
-PROGRAMS = {name: value for name, value in os.environ.items() if name.endswith("_BIN")}
-
-
-class Agent(NamedTuple):
-    script: str
-    variable: str
-    built: str
-    samples: list
-    """Files that the agent wrote itself, below ../shared."""
-    continued: str
-    """Where it leaves the session, below its home."""
-    injected: str = "(?!)"
-    """The texts that it adds to every request."""
-    summary_role: str = "user"
-    """Who speaks its own summary."""
-
-
-DATABASE = ".local/share/opencode/opencode.db"
-AGENTS = {
-    "Gemini CLI": Agent(
-        "gemini-cli.sh",
-        "GEMINI_BIN",
-        "gemini-cli/built",
-        ["data/scripted/gemini-cli/*.jsonl", "data/real/gemini-cli/*.json"],
-        ".gemini/tmp/project/chats/*.jsonl",
-        "<session_context>.*?</session_context>",
-    ),
-    "OpenCode 1": Agent(
-        "opencode.sh",
-        "OPENCODE_BIN",
-        "",
-        ["data/real/opencode/*.json", "data/scripted/opencode/*-tail.json"],
-        DATABASE,
-        summary_role="assistant",
-    ),
-    "OpenCode 2": Agent(
-        "opencode.sh", "OPENCODE2_BIN", "opencode/second-story", ["data/scripted/opencode/*2.2*"], DATABASE
-    ),
-    "Qwen Code": Agent(
-        "qwen-code.sh",
-        "QWEN_BIN",
-        "qwen-code/built",
-        ["samples/qwen-code/*"],
-        ".qwen/projects/*/chats/*.jsonl",
-        "<system-reminder>.*?</system-reminder>",
-    ),
-    "Copilot CLI": Agent(
-        "copilot-cli.sh",
-        "COPILOT_BIN",
-        "copilot-cli/built",
-        ["samples/copilot-cli/*"],
-        ".copilot/session-state/*/events.jsonl",
-        "<current_datetime>[^<]*</current_datetime>",
-    ),
-    "Cline": Agent(
-        "cline.sh",
-        "CLINE_BIN",
-        "cline/built",
-        ["samples/cline/**/*.messages.json"],
-        ".cline/data/sessions/*/*.messages.json",
-    ),
-}
-
-
-def resume(agent, path, folder):
-    """What the agent sent before the new prompt, and its home folder afterwards."""
-    script, program = SHARED / "resume" / agent.script, PROGRAMS.get(agent.variable)
-    if not script.exists() or not program:
-        pytest.skip(f"needs ../shared/resume and {agent.variable}")
-    programs = os.pathsep.join(filter(None, (os.environ.get("NODE24"), os.environ["PATH"])))
-    environment = {**os.environ, "KEEP": "1", "PATH": programs, agent.variable.replace("2", ""): program}
-    done = subprocess.run(["bash", script, path], capture_output=True, text=True, timeout=400, env=environment)
-    home = Path(shutil.move(re.findall(r"^kept (.+)$", done.stderr, re.MULTILINE)[0], folder / "home"))
-    assert done.returncode == 0 and "requests: 1 " in done.stderr, done.stderr
-    pieces = [piece for message in json.loads(done.stdout) for piece in pieces_of(message)]
-    assert pieces[-1][1].endswith(PROBE)
-    return joined(agent, [*pieces[:-1], ("user", pieces[-1][1].removesuffix(PROBE))]), home
-
-
-def joined(agent, pieces):
-    """Agents join neighbouring texts of one role, each in its own way. Tool calls and results stay exact."""
-    result = []
-    for kind, text in pieces:
-        role = ROLES.get(kind, kind)
-        if role.startswith("tool"):
-            result.append((role, text))
-        elif text := "".join(re.sub(agent.injected, "", text, flags=re.DOTALL).split()):
-            result.append((role, result.pop()[1] + text if result and result[-1][0] == role else text))
-    return result
-
-
-def pieces_of(message):
-    """A message of Chat Completions or of Gemini's API, as (kind, text)."""
-    role = {"model": "assistant", "tool": "tool_result"}.get(message["role"], message["role"])
-    if role == "system":
-        return
-    if message.get("reasoning_content"):
-        yield "thinking", message["reasoning_content"]
-    content = message.get("parts") or message.get("content") or []
-    for part in [{"text": content}] if isinstance(content, str) else content:
-        if "functionCall" in part:
-            yield "tool_call", tools.arguments_text(part["functionCall"]["args"])
-        elif "functionResponse" in part:
-            yield "tool_result", *part["functionResponse"]["response"].values()
-        elif part.get("text"):
-            yield "thinking" if part.get("thought") else role, part["text"]
-    for call in message.get("tool_calls") or ():
-        yield "tool_call", tools.arguments_text(json.loads(call["function"]["arguments"]))
-
-
-def promised(agent, context):
-    own = {cut.divider for cut in context.cuts.values() if cut.author is Author.AGENT}
-    pieces = zip(context.sent.tolist(), sent(context), strict=True)
-    return joined(agent, [(agent.summary_role if row in own else kind, text) for row, (kind, text) in pieces])
 
 
 def edit_story(document):
@@ -158,16 +39,16 @@ def edit_story(document):
 
 
 def edit_sample(document):
-    """Clear every output that is worth it, snip the last reply but one, and summarise the last request."""
+    """Clear every output that is worth it, snip the last reply but one, and summarise the last request or summary."""
 
-    def rows(kind):
-        return [row for row in document.context.sent.tolist() if document.context.kinds[row] == kind]
+    def rows(*kinds):
+        return [row for row in document.context.sent.tolist() if document.context.kinds[row] in kinds]
 
     if (proposal := clear_rows(document.context, rows(Kind.TOOL_RESULT))).edits:
         document.apply(proposal)
     if replies := rows(Kind.ASSISTANT)[-2:-1]:
         document.apply(snip_range(document.context, replies))
-    last = whole_range(document.context, rows(Kind.USER)[-1:]).rows
+    last = whole_range(document.context, rows(Kind.USER, Kind.SUMMARY)[-1:]).rows
     document.apply(Proposal(document.context, (Compress(last, "In short."),), "", ""))
 
 
@@ -182,7 +63,7 @@ def check(agent, document, folder, keep_removed=True):
     *whole, (role, last) = request
     again = promised(agent, continued.context)
     assert again[: len(whole)] == whole and again[len(whole)][0] == role and again[len(whole)][1].startswith(last)
-    assert not continued.session.problems
+    assert len(continued.session.problems) <= len(document.session.problems)
     reported = {call.input for call in document.session.calls}
     assert {call.input for call in continued.session.calls[:-1]} <= reported, "our estimate passes for usage"
     return continued
@@ -216,3 +97,113 @@ def test_so_are_edits_of_what_the_agent_wrote_itself(name, pattern, tmp_path):
             document = opened(path)
         edit_sample(document)
         check(AGENTS[name], document, folder)
+
+
+def odd_qwen_code():
+    log = QwenLog(2).compact().user("/stats")
+    log.system("slash_command", phase="result", rawCommand="/stats", outputHistoryItems=[{"type": "assistant"}])
+    leaf = log.records[-1]["uuid"]
+    log.user("Rewound").reply("Rewound reply").system("rewind").records[-1]["parentUuid"] = leaf
+    log.user("Spoken", subtype="realtime_message").user("A task ended", subtype="notification", provenance="system")
+    return log.reply("Noted").user("Meanwhile", subtype="mid_turn_user_message").talk()
+
+
+def odd_copilot_cli():
+    log = CopilotLog(1).add("session.context_cleared", messagesCleared=5).talk().compact().talk().compact()
+    log.user("Two\u2028lines").reply("First chunk", chunkIndex=0, chunkCount=2)
+    call = {"toolCallId": "task", "name": "task", "arguments": {}, "type": "function"}
+    chunk = {"apiCallId": log.records[-1]["data"]["apiCallId"], "chunkIndex": 1, "chunkCount": 2}
+    log.add("assistant.message", messageId="m", content="Second chunk", toolRequests=[call], **chunk)
+    log.add("assistant.message", "helper", messageId="n", content="A subagent's")
+    log.add("tool.execution_complete", toolCallId="task", success=False, error={"message": "It failed"})
+    log.add("tool.execution_complete", toolCallId="unknown", success=True, result={"content": "Without a call"})
+    log.add("skill.invoked", name="pdf", path="/pdf/SKILL.md", content="How to read a PDF")
+    reference = "sha256:" + hashlib.sha256(b"How to read a PDF").hexdigest()
+    log.add("skill.context_delivered_ref", contentId=reference, prefix="<skill>", suffix="</skill>", source="skill-pdf")
+    log.add("session.mode_notice_delivered", mode="plan", content="Now in plan mode")
+    log.reply("Done").add(
+        "system.notification", content="A shell ended", kind={"type": "shell_completed", "shellId": "1"}
+    )
+    log.add("tool.user_requested", toolCallId="own", toolName="local_shell", arguments={"command": "ls"})
+    log.add("tool.execution_complete", toolCallId="own", success=True, isUserRequested=True, result={"content": "a.py"})
+    return log.talk()
+
+
+def odd_cline():
+    log = ClineLog(1).user("With a file", {"type": "file", "path": "a.py", "content": "print()\n" * 7000})
+    log.reply("Seen").records[-1]["metrics"]["cost"] = 0.00001
+    log.add("assistant", {"type": "text", "text": "Refused"}, metadata={"displayOnly": True, "displayRole": "error"})
+    log.user("Again").reply("", calls=(calls := [("long", {}, "é🙂\n" * 3000)])).results(calls).reply("Read")
+    return log.compact().user("And this", {"type": "file", "path": "b.py", "content": "pass\n" * 11000}).talk()
+
+
+ODD = {"Qwen Code": odd_qwen_code, "Copilot CLI": odd_copilot_cli, "Cline": odd_cline}
+
+
+def written(log, folder):
+    """Under the name that Cline's script needs."""
+    return log.write(folder / f"{getattr(log, 'id', 'session')}.messages.json")
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_rare_records_are_read_as_the_agent_sends_them(name, tmp_path):
+    path = written(ODD[name](), tmp_path)
+    assert resume(AGENTS[name], path, tmp_path)[0] == promised(AGENTS[name], opened(path).context)
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_what_the_agent_compacted_can_be_brought_back(name, tmp_path):
+    document = opened(written(ODD[name](), tmp_path))
+    undone = [number for number, cut in document.context.cuts.items() if cut.author is Author.AGENT]
+    document.apply(Proposal(document.context, tuple(map(Restore, undone)), "", ""))
+    assert "Output00" in str(sent(document.context)) and "The work so far" not in str(sent(document.context))
+    check(AGENTS[name], document, tmp_path)
+
+
+REFUSING = """        self.send_response(400)
+        reply, kind = json.dumps({"error": {"message": "Refused by the test", "code": 400}}), "application/json"
+"""
+
+
+@pytest.mark.parametrize("name", [*ODD, "OpenCode 2"])
+def test_a_request_that_the_agent_saw_fail_is_reported(name, tmp_path):
+    agent, path = AGENTS[name], tmp_path / f"{ClineLog().id}.messages.json"
+    BUILT[agent.built](path)
+    _, home = run(agent, path, tmp_path, {"mock_llm.py": ("        self.send_response(200)\n", REFUSING)})
+    failures = opened(next(home.glob(agent.continued))).session.failures
+    assert failures and "Refused by the test" in failures[-1].message
+
+
+def long_session(name, folder):
+    """Of about 45,000 tokens, as reported and by any estimate."""
+    if name == "Gemini CLI":
+        records = GeminiLog().records
+        records.append({"id": "long", "type": "user", "content": [{"text": "some plain words " * 8000}]})
+        records.append({"id": "reply", "type": "gemini", "content": "Yes", "tokens": {"input": 45_000}})
+        return write_lines(folder / "session.jsonl", records)
+    log = {"Qwen Code": QwenLog, "Copilot CLI": CopilotLog, "Cline": ClineLog}[name](0)
+    for turn in range(20):
+        log.user(f"Request {turn}").reply("one two six ten " * 400)
+    return written(log, folder)
+
+
+# Where each script takes a setting.
+SETTINGS = {
+    "Gemini CLI": lambda text: ('{"security"', f'{text[:-1]}, "security"'),
+    "Qwen Code": lambda text: ('{"security"', f'{text[:-1]}, "security"'),
+    "Copilot CLI": lambda text: ("COPILOT_PROVIDER_MAX_PROMPT_TOKENS=200000", text),
+    "Cline": lambda text: (
+        '"$PYTHON" "$here',
+        f"""sed -i 's/"settings": *{{/&{text},/' .cline/data/settings/providers.json\n"$PYTHON" "$here""",
+    ),
+}
+
+
+@pytest.mark.parametrize(("line", "compacts"), [(35_000, True), (55_000, False)])
+@pytest.mark.parametrize("name", SETTINGS)
+def test_the_setting_moves_where_the_agent_compacts(name, line, compacts, tmp_path):
+    agent, session = AGENTS[name], opened(path := long_session(name, tmp_path)).session
+    window = 1_048_576 if name == "Gemini CLI" else 200_000
+    setting = format_named(session.format).setting(Wanted(session, line, window, 0, 0, window))
+    done, _ = run(agent, path, tmp_path, {agent.script: SETTINGS[name](setting.text)})
+    assert done.returncode == 0 and ("requests: 1 " not in done.stderr) == compacts, done.stderr

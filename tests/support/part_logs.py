@@ -84,7 +84,7 @@ class QwenLog(Log):
 
 
 class CopilotLog(Log):
-    def add(self, kind, agent=None, **data):
+    def add(self, kind, agent=None, /, **data):
         parent = self.records[-1]["id"] if self.records else None
         event = {"type": kind, "data": data, "id": self.next_id(), "timestamp": TIME, "parentId": parent}
         self.records.append(event | ({"agentId": agent} if agent else {}))
@@ -174,7 +174,8 @@ class ClineLog(Log):
             "conversation_id": self.id,
             "messages": [summary, *self.records[-kept:]],
         }
-        self.state |= {"source_message_count": len(self.records), "source_prefix_hash": prefix_hash(self.records)}
+        covered = [message for message in self.records if "displayOnly" not in message.get("metadata", ())]
+        self.state |= {"source_message_count": len(covered), "source_prefix_hash": prefix_hash(covered)}
         self.tokens = 8600
         return self
 

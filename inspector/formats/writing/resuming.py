@@ -31,7 +31,7 @@ class Resume:
     steps: tuple[tuple[str, ...], ...]
     """Programs with their arguments. Each runs only if the one before it worked."""
     copy: tuple[Path, AgentFolder] | None = None
-    """A file or folder to bring there first. Run a second time, this must not replace the session that was continued there."""
+    """A file or folder to bring there first. Run again, this must not replace the session continued there."""
     remark: str = ""
     """A sentence to show beside the command. As a comment, zsh would pass it to the agent."""
 
