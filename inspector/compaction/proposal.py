@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
+from inspector.model.edits import Clear, Compress, Drop, Edit, ReplaceImage, Snip
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
@@ -56,12 +56,21 @@ class Proposal:
         return tuple(self.after.order[taken[self.after.order]].tolist())
 
     @cached_property
+    def returned(self) -> tuple[int, ...]:
+        """The rows that it sends again, or in full again, in reading order."""
+        order, after = self.before.order, self.after
+        return tuple(order[(after.states[order] < self.before.states[order]) & after.is_sent[order]].tolist())
+
+    @cached_property
     def touched(self) -> Flags:
         """For each row as it is now, whether it would be sent differently."""
         count = len(self.before.states)
         differs: Flags = (self.before.states != self.after.states[:count]) | (
             self.before.tokens != self.after.tokens[:count]
         )
+        for edit in self.edits:
+            if isinstance(edit, ReplaceImage):
+                differs[list(edit.rows)] = True
         return differs
 
     @cached_property
@@ -69,7 +78,8 @@ class Proposal:
         """The notes, and the side effects that follow from the agent's rules."""
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]
         if not len(lost):
-            return (*self.notes, "It frees nothing.") if self.rows and self.freed <= 0 else self.notes
+            is_in_vain = self.rows and self.freed <= 0 and self.outcome != "mended"
+            return (*self.notes, "It frees nothing.") if is_in_vain else self.notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({format_estimate(tokens)})" if tokens else ""
         thinking = f"Also drops {plural(len(lost), 'later thinking block')}{size}, which it makes invalid."

@@ -94,7 +94,7 @@ class Ledger:
         if number < 0 or self.session.cuts[number].author is Author.AGENT:
             return before.emptied(call - 1)
         timing = self.counts.timing
-        return before.summarised(*calls_covered(timing.first_call, timing.cut_rows[number]), call - 1)
+        return before.summarised(*calls_covered(timing, timing.cut_rows[number]), call - 1)
 
     @cached_property
     def _unexplained(self) -> tuple[Ints, Ints]:
@@ -170,6 +170,13 @@ class Ledger:
                 if call not in partners or not messages[result].abandoned:
                     partners[call] = result
         return partners
+
+    @cached_property
+    def call_of(self) -> Ints:
+        """For each result the row of its call, and for any other row itself."""
+        rows = np.arange(len(self.session.messages))
+        rows[list(self.partners)] = list(self.partners.values())
+        return np.minimum(rows, np.arange(len(rows)))
 
     @cached_property
     def message_array(self) -> NDArray[np.object_]:

@@ -1,6 +1,7 @@
 """An open session file, seen as numbered JSON lines. It is only ever read."""
 
 import codecs
+import copy
 import io
 import os
 import stat
@@ -101,6 +102,12 @@ class Source:
         self._stamp = _stamp(path if self.is_database else None, self.status)
         self._log_edges = self._edges(self.size) if is_log else None
 
+    def with_lines(self, data: bytes) -> "Source":
+        """For a database whose rows are the records of a log: a source of these lines, which stay in memory."""
+        log = copy.copy(self)
+        log._file, log.size, log._scans, log.problems = OpenFile(io.BytesIO(data)), len(data), {}, []
+        return log
+
     def change(self) -> Change:
         """What has happened to the file. It is cheap enough to ask every second."""
         try:
@@ -191,6 +198,12 @@ class Source:
             if not data.isspace():
                 yield data, line, offset
             offset += length + 1
+
+    def blocks(self, overlap: int) -> Iterator[bytes]:
+        """The text as it stands, in pieces that each begin with the end of the one before."""
+        for offset in range(0, self.size, _CHUNK):
+            self.progress(offset / self.size)
+            yield self._read(offset, _CHUNK + overlap)
 
     def line_at(self, place: Place) -> bytes:
         """The line at this place, without its ending."""

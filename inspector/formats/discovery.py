@@ -11,7 +11,6 @@ from inspector.files.limits import NESTING
 from inspector.files.records import is_too_deep
 from inspector.files.source import Source
 from inspector.formats.format import Listing, Metadata, Records
-from inspector.formats.lookalikes import lookalike
 from inspector.formats.registry import NAMES, agent_named, format_named, name_of
 from inspector.formats.writing.naming import as_edited, has_edited_name
 from inspector.model.errors import InspectorError
@@ -84,8 +83,6 @@ def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
             file.seek(candidate.size - reach)
             tail = _records(file.read(reach))
         ends = _Ends(candidate.path, head)
-        if lookalike(ends):
-            return []
         name = name or name_of(ends)
         if name and _only_accompanies(name, ends):
             return []
@@ -103,7 +100,7 @@ def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
         return [unread(candidate, candidate.format)] if candidate.format else []
     source = Source(candidate.path)
     name = candidate.format or name_of(source)
-    if name is None or _only_accompanies(name, source) or (candidate.format and lookalike(source)):
+    if name is None or _only_accompanies(name, source):
         return []
     found = format_named(name)
     if is_database:

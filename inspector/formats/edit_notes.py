@@ -15,7 +15,7 @@ from inspector.files.json_values import count, mapping
 from inspector.formats.reading.builder import settled
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, Message
-from inspector.model.session import Action, Author, Calibration, Cut, Problem, Saved, Session
+from inspector.model.session import Action, Author, Calibration, Cut, Failure, Problem, Saved, Session
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
 
 KEY = "transcriptInspector"
@@ -42,6 +42,7 @@ class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
     tokens_before: Tokens | None = None
     tokens_after: Tokens | None = None
     automatic: bool = False
+    adds: list[_RowKey] = []
 
 
 class _Notes(msgspec.Struct, rename="camel"):
@@ -55,6 +56,7 @@ class _Notes(msgspec.Struct, rename="camel"):
     complete: bool
     model: str = ""
     window: Tokens | None = None
+    failures: list[str] = []
 
 
 def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
@@ -88,10 +90,12 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
                     tokens_before=cut.tokens_before,
                     tokens_after=cut.tokens_after,
                     automatic=cut.automatic,
+                    adds=[keys[row] for row in cut.adds if row in keys],
                 )
             )
     earlier = draft.session.saved
     calls_missed_rows = any(cut.call < len(calls) and cut not in draft.cuts for cut in draft.session.cuts)
+    outdated = calls_missed_rows or draft.outdates_usage
     window = window_of(draft.session)
     notes = _Notes(
         version=VERSION,
@@ -101,10 +105,12 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
         total=draft.total,
         overhead=draft.overhead,
         calibration=draft.calibration,
-        complete=draft.keep_removed and (earlier is None or earlier.complete) and not calls_missed_rows,
+        complete=draft.keep_removed and (earlier is None or earlier.complete) and not outdated,
         model=draft.session.model,
         window=window.size if window.source in ("file", "usage") else None,
+        failures=list(draft.failures),
     )
+    notes.complete &= not draft.images
     plain: dict[str, Any] = msgspec.to_builtins(notes)
     return plain
 
@@ -144,7 +150,9 @@ def _with_notes(session: Session, notes: _Notes) -> Session:
 
     ours = [_cut(cut, rows, messages, calls_up_to(cut.after)) for cut in notes.cuts]
     known = {cut.divider: cut for cut in session.cuts if cut.divider is not None}
-    ours = [replace(cut, adds=known.pop(cut.divider).adds) if cut.divider in known else cut for cut in ours]
+    for at, cut in enumerate(ours):
+        if (own := known.pop(cut.divider, None) if cut.divider is not None else None) and own.adds:
+            ours[at] = replace(cut, adds=own.adds)
     cleared = {(row, stub) for cut in ours for row, stub in zip(cut.rows, cut.stubs, strict=False)}
     theirs = [
         cut
@@ -165,7 +173,10 @@ def _with_notes(session: Session, notes: _Notes) -> Session:
         if window and "claude" in notes.model and window > SMALL_CLAUDE_WINDOW:
             window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
         session = replace(session, model=notes.model, window=session.window or window)
-    return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved)
+    # Failures from before the save count only if it left their cause in, and no request has succeeded since.
+    carried = [Failure(message, length) for message in notes.failures] if len(replies) == saved.call else []
+    failures = (*carried, *(failure for failure in session.failures if failure.row > length))
+    return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved, failures=failures)
 
 
 def saved_total(record: Mapping[str, Any]) -> int | None:
@@ -187,6 +198,7 @@ def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], ca
         call=call,
         author=cut.author,
         divider=divider,
+        adds=tuple(rows[key] for key in cut.adds if key in rows),
         stubs=tuple(stubs[key] for key in found) if cut.action is Action.CLEAR else (),
         missing=cut.missing + len(cut.rows) - len(found),
         tokens_before=cut.tokens_before,

@@ -14,7 +14,6 @@ from inspector.files import limits
 from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.format import Format, Listing
-from inspector.formats.lookalikes import lookalike
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
@@ -35,6 +34,8 @@ _FORMATS = {
     "copilot-cli": ("agents.copilot_cli", "Copilot CLI"),
     "cline": ("agents.cline", "Cline"),
     "agentpal": ("agents.agentpal", "AgentPal"),
+    "openclaw": ("agents.openclaw", "OpenClaw"),
+    "atif": ("agents.atif", "ATIF"),
     "anthropic": ("api_messages.anthropic", "Anthropic messages"),
     "openai": ("api_messages.openai", "OpenAI messages"),
 }
@@ -91,8 +92,6 @@ def agents_with_folders() -> list[str]:
 
 
 def name_of(source: Source) -> str | None:
-    if lookalike(source):
-        return None
     return next((name for name in NAMES if format_named(name).recognises(source)), None)
 
 
@@ -132,8 +131,6 @@ def _recognised(source: Source) -> Format:
     if not source.size:
         raise ReadError("it is empty")
     found = name_of(source)
-    if found is None and (what := lookalike(source)):
-        raise ReadError(f"it is {what}, which Transcript Inspector cannot read yet")
     if found is None:
         raise ReadError("it is not a session of any agent that Transcript Inspector knows")
     return format_named(found)

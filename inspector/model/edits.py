@@ -6,12 +6,22 @@ Each `Snip`, `Compress`, `Clear` and `Drop` adds one cut, numbered on from the s
 
 from dataclasses import dataclass
 
+from inspector.model.message import Image
+
 
 @dataclass(frozen=True, slots=True)
 class Snip:
     rows: tuple[int, ...]
     note: str
     """The marker that the model gets in their place."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark(Snip):
+    """A marker that takes no rows. It keeps a reply that was brought back from opening a session or joining another."""
+
+    before: int
+    """The recorded row that it precedes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +39,21 @@ class Clear:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
-    """Thinking leaves with nothing in its place."""
+    """Rows leave with nothing in their place: thinking, what the provider refuses, or a divider no longer needed."""
 
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Rewind(Drop):
+    """The end of the conversation leaves, and with it the unexplained tokens that appeared there."""
+
+
+@dataclass(frozen=True, slots=True)
+class BringBack:
+    """Some rows leave a cut, whoever made it. The cut stays in force for its other rows, and so does its divider."""
+
+    cut: int
     rows: tuple[int, ...]
 
 
@@ -45,4 +68,19 @@ class Pin:
     pinned: bool = True
 
 
-Edit = Snip | Compress | Clear | Drop | Restore | Pin
+@dataclass(frozen=True, slots=True)
+class ReplaceImage:
+    """An image is relabelled, shrunk or converted, wherever the session has it."""
+
+    rows: tuple[int, ...]
+    """Those that hold it, each as often as it does."""
+    digest: str
+    """Of the image in the file."""
+    image: Image
+    freed: int
+    """The tokens that the new one costs less."""
+
+
+Edit = Snip | Compress | Clear | Drop | Restore | BringBack | Pin | ReplaceImage
+CUTTING = (Snip, Compress, Clear, Drop)
+"""The edits that add a cut."""

@@ -135,7 +135,11 @@ class Traits:
     brings_back: bool = False
     """Its writer makes the agent send rows that the agent itself had compacted or cleared."""
     renames_calls: bool = False
-    """The agent silently drops a tool call whose id repeats, so its writer gives such calls sound ids."""
+    """Its writer gives tool calls the ids in `Draft.call_ids`."""
+    drops_repeated_calls: bool = False
+    """The agent silently leaves out a tool call whose id an earlier one has."""
+    request_to: str = ""
+    """For a file that is itself a request, which no agent tidies before sending: "anthropic" or "openai"."""
     copy_lacks_history: bool = False
     """A saved copy does not hold the messages that the agent itself has compacted away."""
     copy_lacks_cuts: bool = False
@@ -150,6 +154,8 @@ class Traits:
     """The model whose tokens to count in when the file names none."""
     window: int | None = None
     """The window that the agent gives this model, where that is not the model's own."""
+    preset: str = ""
+    """For a format that records other agents' runs: the preset of the agent that ran, if there is one of that name."""
     reserve: int | None = None
     """The agent compacts this many tokens short of the window, where its preset has another version's rule."""
     compacts_by: int | None = None

@@ -1,12 +1,12 @@
 """The real agents resume what we save, and send what `context` promised. Needs ../shared/resume."""
 
-import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from inspector.compaction.bring_back import bring_back
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
@@ -16,14 +16,14 @@ from inspector.document.saving import save
 from inspector.formats.format import Wanted
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.registry import format_named
-from inspector.model.edits import Compress, Restore
+from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.model.session import Author
 from tests.support.agents import AGENTS, DATABASE, promised, resume, run
 from tests.support.built import BUILT
 from tests.support.opening import opened, row_with, sent
 from tests.support.other_logs import GeminiLog, write_lines
-from tests.support.part_logs import ClineLog, CopilotLog, QwenLog
+from tests.support.part_logs import ODD, ClineLog, CopilotLog, QwenLog
 from tests.support.samples import SHARED
 
 
@@ -99,47 +99,6 @@ def test_so_are_edits_of_what_the_agent_wrote_itself(name, pattern, tmp_path):
         check(AGENTS[name], document, folder)
 
 
-def odd_qwen_code():
-    log = QwenLog(2).compact().user("/stats")
-    log.system("slash_command", phase="result", rawCommand="/stats", outputHistoryItems=[{"type": "assistant"}])
-    leaf = log.records[-1]["uuid"]
-    log.user("Rewound").reply("Rewound reply").system("rewind").records[-1]["parentUuid"] = leaf
-    log.user("Spoken", subtype="realtime_message").user("A task ended", subtype="notification", provenance="system")
-    return log.reply("Noted").user("Meanwhile", subtype="mid_turn_user_message").talk()
-
-
-def odd_copilot_cli():
-    log = CopilotLog(1).add("session.context_cleared", messagesCleared=5).talk().compact().talk().compact()
-    log.user("Two\u2028lines").reply("First chunk", chunkIndex=0, chunkCount=2)
-    call = {"toolCallId": "task", "name": "task", "arguments": {}, "type": "function"}
-    chunk = {"apiCallId": log.records[-1]["data"]["apiCallId"], "chunkIndex": 1, "chunkCount": 2}
-    log.add("assistant.message", messageId="m", content="Second chunk", toolRequests=[call], **chunk)
-    log.add("assistant.message", "helper", messageId="n", content="A subagent's")
-    log.add("tool.execution_complete", toolCallId="task", success=False, error={"message": "It failed"})
-    log.add("tool.execution_complete", toolCallId="unknown", success=True, result={"content": "Without a call"})
-    log.add("skill.invoked", name="pdf", path="/pdf/SKILL.md", content="How to read a PDF")
-    reference = "sha256:" + hashlib.sha256(b"How to read a PDF").hexdigest()
-    log.add("skill.context_delivered_ref", contentId=reference, prefix="<skill>", suffix="</skill>", source="skill-pdf")
-    log.add("session.mode_notice_delivered", mode="plan", content="Now in plan mode")
-    log.reply("Done").add(
-        "system.notification", content="A shell ended", kind={"type": "shell_completed", "shellId": "1"}
-    )
-    log.add("tool.user_requested", toolCallId="own", toolName="local_shell", arguments={"command": "ls"})
-    log.add("tool.execution_complete", toolCallId="own", success=True, isUserRequested=True, result={"content": "a.py"})
-    return log.talk()
-
-
-def odd_cline():
-    log = ClineLog(1).user("With a file", {"type": "file", "path": "a.py", "content": "print()\n" * 7000})
-    log.reply("Seen").records[-1]["metrics"]["cost"] = 0.00001
-    log.add("assistant", {"type": "text", "text": "Refused"}, metadata={"displayOnly": True, "displayRole": "error"})
-    log.user("Again").reply("", calls=(calls := [("long", {}, "é🙂\n" * 3000)])).results(calls).reply("Read")
-    return log.compact().user("And this", {"type": "file", "path": "b.py", "content": "pass\n" * 11000}).talk()
-
-
-ODD = {"Qwen Code": odd_qwen_code, "Copilot CLI": odd_copilot_cli, "Cline": odd_cline}
-
-
 def written(log, folder):
     """Under the name that Cline's script needs."""
     return log.write(folder / f"{getattr(log, 'id', 'session')}.messages.json")
@@ -154,9 +113,8 @@ def test_rare_records_are_read_as_the_agent_sends_them(name, tmp_path):
 @pytest.mark.parametrize("name", ODD)
 def test_what_the_agent_compacted_can_be_brought_back(name, tmp_path):
     document = opened(written(ODD[name](), tmp_path))
-    undone = [number for number, cut in document.context.cuts.items() if cut.author is Author.AGENT]
-    document.apply(Proposal(document.context, tuple(map(Restore, undone)), "", ""))
-    assert "Output00" in str(sent(document.context)) and "The work so far" not in str(sent(document.context))
+    document.apply(bring_back(document.context, [row_with(document.context, "Output00")]))
+    assert "Output00" in str(sent(document.context)) and "The work so far" in str(sent(document.context))
     check(AGENTS[name], document, tmp_path)
 
 

@@ -21,7 +21,7 @@ from tests.support.built import BUILT, edit
 from tests.support.opening import opened, saved_and_reopened, sent
 from tests.support.samples import DATA, SHARED
 
-FOLDERS = {"openclaw": "pi", "plain": "openai"}
+FOLDERS = {"openclaw": "pi", "openclaw-sqlite": "openclaw", "plain": "openai"}
 NO_SESSIONS = (".tsv", ".txt", ".meta.json", ".context.json", "session_index.jsonl")
 SAMPLES = sorted(
     path.relative_to(DATA).as_posix()
@@ -30,7 +30,13 @@ SAMPLES = sorted(
 )
 SAMPLES += sorted(
     f"../samples/{path.relative_to(SHARED / 'samples').as_posix()}"
-    for pattern in ("qwen-code/*", "copilot-cli/*", "cline/**/*.messages.json")
+    for pattern in (
+        "atif/**/*.json",
+        "openclaw-sqlite/*.sqlite",
+        "qwen-code/*",
+        "copilot-cli/*",
+        "cline/**/*.messages.json",
+    )
     for path in (SHARED / "samples").glob(pattern)
 )
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
@@ -71,7 +77,8 @@ def candidate(request, tmp_path_factory):
         for parent in (*(DATA / name).parent.glob("rollout-*"), *(DATA / name).parent.glob("*.compaction.json")):
             shutil.copyfile(parent, path.with_name(parent.name))
     folder = name.removeprefix("../").split("/")[name not in BUILT]
-    return Candidate(FOLDERS.get(folder, folder), path, [row.address.session for row in sessions_in(path)] or [None])
+    format = folder if name in BUILT else FOLDERS.get(folder, folder)
+    return Candidate(format, path, [row.address.session for row in sessions_in(path)] or [None])
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,12 @@ import shutil
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
 from tests.support import other_logs as other
+from tests.support.atif_logs import AtifLog
 from tests.support.codex_logs import BareCodexLog, CodexLog, EarlyCodexLog, LegacyCodexLog
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.opening import DEMO
 from tests.support.part_logs import ClineLog, CopilotLog, QwenLog
-from tests.support.pi_logs import FlatPiLog, PiLog
+from tests.support.pi_logs import FlatPiLog, OpenClawLog, PiLog
 
 
 def compacted(kind):
@@ -47,6 +48,8 @@ BUILT = {
     "cline/compacted": lambda path: ClineLog(2).compact().talk().talk().write(path),
     "agentpal/messages": lambda path: other.write_json(path, other.AgentPalLog(6).compress().talk(2).rows),
     "agentpal/database": lambda path: other.AgentPalLog(6).compress().talk(2).database(path),
+    "openclaw/database": compacted(OpenClawLog),
+    "atif/inferred": compacted(AtifLog),
     "openai/chat": lambda path: other.write_json(path, other.chat_messages()),
     "openai/responses": lambda path: other.write_lines(path, other.response_items()),
     "anthropic/built": lambda path: other.write_json(path, other.anthropic_messages()),

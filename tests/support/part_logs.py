@@ -1,5 +1,6 @@
 """The story of `other_logs` as Qwen Code, Copilot CLI and Cline write it, complete enough for each to resume."""
 
+import hashlib
 import json
 import uuid
 
@@ -196,3 +197,45 @@ class ClineLog(Log):
         document = {"version": 1, "updated_at": TIME, "agent": "lead", "sessionId": self.id, "messages": self.records}
         path.write_text(json.dumps(document, indent=2), "utf-8")
         return path
+
+
+def odd_qwen_code():
+    log = QwenLog(2).compact().user("/stats")
+    log.system("slash_command", phase="result", rawCommand="/stats", outputHistoryItems=[{"type": "assistant"}])
+    leaf = log.records[-1]["uuid"]
+    log.user("Rewound").reply("Rewound reply").system("rewind").records[-1]["parentUuid"] = leaf
+    log.user("Spoken", subtype="realtime_message").user("A task ended", subtype="notification", provenance="system")
+    return log.reply("Noted").user("Meanwhile", subtype="mid_turn_user_message").talk()
+
+
+def odd_copilot_cli():
+    log = CopilotLog(1).add("session.context_cleared", messagesCleared=5).talk().compact().talk().compact()
+    log.user("Two\u2028lines").reply("First chunk", chunkIndex=0, chunkCount=2)
+    call = {"toolCallId": "task", "name": "task", "arguments": {}, "type": "function"}
+    chunk = {"apiCallId": log.records[-1]["data"]["apiCallId"], "chunkIndex": 1, "chunkCount": 2}
+    log.add("assistant.message", messageId="m", content="Second chunk", toolRequests=[call], **chunk)
+    log.add("assistant.message", "helper", messageId="n", content="A subagent's")
+    log.add("tool.execution_complete", toolCallId="task", success=False, error={"message": "It failed"})
+    log.add("tool.execution_complete", toolCallId="unknown", success=True, result={"content": "Without a call"})
+    log.add("skill.invoked", name="pdf", path="/pdf/SKILL.md", content="How to read a PDF")
+    reference = "sha256:" + hashlib.sha256(b"How to read a PDF").hexdigest()
+    log.add("skill.context_delivered_ref", contentId=reference, prefix="<skill>", suffix="</skill>", source="skill-pdf")
+    log.add("session.mode_notice_delivered", mode="plan", content="Now in plan mode")
+    log.reply("Done").add(
+        "system.notification", content="A shell ended", kind={"type": "shell_completed", "shellId": "1"}
+    )
+    log.add("tool.user_requested", toolCallId="own", toolName="local_shell", arguments={"command": "ls"})
+    log.add("tool.execution_complete", toolCallId="own", success=True, isUserRequested=True, result={"content": "a.py"})
+    return log.talk()
+
+
+def odd_cline():
+    log = ClineLog(1).user("With a file", {"type": "file", "path": "a.py", "content": "print()\n" * 7000})
+    log.reply("Seen").records[-1]["metrics"]["cost"] = 0.00001
+    log.add("assistant", {"type": "text", "text": "Refused"}, metadata={"displayOnly": True, "displayRole": "error"})
+    log.user("Again").reply("", calls=(calls := [("long", {}, "é🙂\n" * 3000)])).results(calls).reply("Read")
+    return log.compact().user("And this", {"type": "file", "path": "b.py", "content": "pass\n" * 11000}).talk()
+
+
+ODD = {"Qwen Code": odd_qwen_code, "Copilot CLI": odd_copilot_cli, "Cline": odd_cline}
+"""Compacted sessions with the rarer records."""

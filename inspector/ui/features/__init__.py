@@ -1,13 +1,13 @@
 """Each feature is a module with `install(window)`, which declares its actions and adds its widgets to sessions."""
 
-AT_START = [f"{__name__}.{name}" for name in ("files", "appearance")]
+AT_START = [f"{__name__}.{name}" for name in ("files", "appearance", "all_sessions")]
 """The features that are light enough to import before the empty window shows."""
 LATER = [
     f"{__name__}.{name}"
     for name in (
         *("browser", "saving", "continuing", "export", "work", "editing", "restoring", "pin", "search"),
         *("clear", "compress", "auto_snip", "breakdown", "findings", "fit", "policy"),
-        *("navigation", "notices", "follow", "recovery"),
+        *("navigation", "reading", "notices", "doctor", "follow", "recovery"),
     )
 ]
 """The other features, in the order of their menu entries, modes and panels."""

@@ -1,4 +1,7 @@
-"""Write the edited context as one straight chain under a new session id, which every tested version resumes."""
+"""Write the edited context as one straight chain under a new session id, which every tested version resumes.
+
+What is not sent, the history that the CLI had compacted included, stands beside that chain in records that it skips.
+"""
 
 import os
 import uuid
@@ -12,6 +15,7 @@ from inspector.formats.agents.claude_code.attachments import SETTINGS
 from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, Node
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.reading.blocks import cleared_block
+from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan, Item
@@ -56,7 +60,7 @@ class _Writer:
         neighbour = next((self.store.of_node(node) for node in reversed(self.store.live) if node.rows), {})
         self.envelope = {key: neighbour[key] for key in _ENVELOPE if key in neighbour}
         self.calls = {draft.messages[call.row].response: call for call in draft.session.calls}
-        estimated = {node.response for node in self.store.live if node.ours}
+        estimated = {node.response for node in self.store.thread if node.ours}
         doubted = {response for response, call in self.calls.items() if call.doubted}
         self.sizes = _sizes_after_responses(draft, self.calls.keys(), also=estimated | doubted)
         cleared = (draft.messages[row] for row in draft.sent if draft.states[row] is State.CLEARED)
@@ -69,6 +73,8 @@ class _Writer:
             line = records.patch(line, {"sessionId": self.id})
             if item.node and item.node.renamed:
                 line = records.patch(line, {"message": {**records.parse(line)["message"], "id": item.node.response}})
+            if ids := {draft.messages[row].ref[1]: draft.call_ids[row] for row in item.rows if row in draft.call_ids}:
+                line = records.patch(line, {"message": with_call_ids(records.parse(line)["message"], ids)})
             sent = [row for row in item.rows if draft.is_sent(row)]
             edited = any(draft.states[row] is not State.LIVE for row in item.rows)
             wrap = edited and draft.keep_removed and any(draft.states[row] is not State.ABANDONED for row in item.rows)
@@ -95,10 +101,10 @@ class _Writer:
         yield records.dump({"type": "last-prompt", "lastPrompt": prompt, "leafUuid": parent, "sessionId": self.id})
 
     def _items(self) -> Iterator[_Item]:
-        draft, in_cut = self.draft, False
-        for item in self.plan.items({node.id: node for node in self.store.live}):
+        draft, in_cut, live = self.draft, False, {node.id for node in self.store.live}
+        for item in self.plan.items({node.id: node for node in self.store.thread if node.rows or node.id in live}):
             node, own = item.node, [row for row in item.rows if draft.messages[row].kind is not Kind.THINKING]
-            if own and node and not node.standing:
+            if own and node and not node.standing and node.id in live:
                 in_cut = any(draft.states[row] is not State.LIVE for row in own)
             if item.rows or (node and not node.rows and self._keeps_silent(node, in_cut)):
                 yield item

@@ -46,6 +46,8 @@ class _Writer:
         unsent = (message for row, message in enumerate(draft.messages) if not draft.is_sent(row))
         self.without_reasoning = {message.response for message in unsent if message.kind is Kind.THINKING} - {""}
         self.stubbed = {draft.messages[row].tool_id for row in draft.sent if draft.states[row] is State.CLEARED} - {""}
+        renamed = ((draft.messages[row].ref, call_id) for row, call_id in draft.call_ids.items())
+        self.call_ids = {ref.place: call_id for ref, call_id in renamed if ref.position is None}
 
     def lines(self) -> Iterator[bytes]:
         lines = self._unnumbered()
@@ -63,9 +65,17 @@ class _Writer:
         else:
             yield from kept_lines(draft, self.rollout, self._copy, self._item)
         yield _record(CHECKPOINT, self._checkpoint())
-        yield from map(self._copy, _settings(lines))
+        yield from map(self._copy, _settings(self._up_to_newest_sent(lines)))
         yield _record(EDIT_NOTES, self.plan.notes(draft.kept))
         yield _record("event_msg", self._token_count())
+
+    def _up_to_newest_sent(self, lines: list[Line]) -> list[Line]:
+        """A rewind takes the context that was injected after it, so Codex must not take that for sent."""
+        draft = self.draft
+        if not any(draft.messages[row].standing and draft.states[row] is State.SNIPPED for row in draft.order):
+            return lines
+        sent = {ref.place for row in draft.sent if isinstance(ref := draft.messages[row].ref, Ref)}
+        return lines[: max((at + 1 for at, line in enumerate(lines) if line.place in sent), default=0)]
 
     def _header(self, line: Line | None) -> bytes:
         """The oldest layout lacks what later versions need to resume it."""
@@ -81,6 +91,9 @@ class _Writer:
 
     def _copy(self, line: Line) -> bytes:
         data = self.rollout.line(line.place)
+        if line.place in self.call_ids:
+            payload = {**self.rollout.payload(line.place), "call_id": self.call_ids[line.place]}
+            return records.patch(data if line.time else _record(ITEM, None), {"payload": payload})
         if line.type == ITEM and not line.time and "payload" not in records.parse(data):
             return records.patch(_record(ITEM, None), {"payload": data})
         if line.type == CHECKPOINT and edit_notes.KEY in (payload := self.rollout.payload(line.place)):
@@ -95,6 +108,8 @@ class _Writer:
     def _item(self, row: int) -> items.Item:
         message = self.draft.messages[row]
         item = items.well_formed(self.rollout.item(message.ref)) if isinstance(message.ref, Ref) else None
+        if item and row in self.draft.call_ids:
+            item = {**item, "call_id": self.draft.call_ids[row]}
         if self.draft.states[row] is State.CLEARED:
             return items.cleared(item or items.message(""), self.draft.stubs[row])
         if item is None:

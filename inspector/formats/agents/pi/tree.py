@@ -3,9 +3,12 @@
 from msgspec.structs import replace
 
 from inspector.files.salvage import several_sessions
+from inspector.formats.agents.pi.leaves import follow_leaves
 from inspector.formats.agents.pi.lines import Node
 from inspector.formats.reading.tree import path_to
 from inspector.model.session import Problem
+
+_BROKEN = "broken_chain"
 
 
 class Tree:
@@ -19,27 +22,34 @@ class Tree:
         self.is_flat = not any(node.id for node in entries if node.rows)
         if self.is_flat:
             entries = [_linked(node, number) for number, node in enumerate(entries, 1)]
+        self.has_leaves = any(node.type == "leaf" or node.is_side for node in entries)
+        leaf = next((node.id for node in reversed(entries) if node.id), None)
+        if self.has_leaves:
+            entries, leaf = follow_leaves(entries)
         self.unlinked = [node for node in entries if not node.id]
         """The records that have no place in the tree."""
         # Where an id repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.id: node for node in entries if node.id}
         self.nodes = list(self.by_id.values())
-        self.path = next((self._path(node) for node in reversed(entries) if node.id), [])
+        self.path = self._path(self.by_id[leaf]) if leaf else []
         for node in self.unlinked:
             if node.rows:
                 self._warn(node, "was skipped: it is a message without an id")
         if entries and not entries[-1].id:
-            self._warn(entries[-1], "has no id, so pi would resume with an empty context; a saved copy is mended")
+            self._warn(
+                entries[-1], "has no id, so pi would resume with an empty context; a saved copy is mended", _BROKEN
+            )
 
-    def _warn(self, node: Node, fault: str) -> None:
-        self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}."))
+    def _warn(self, node: Node, fault: str, kind: str = "") -> None:
+        self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}.", kind, node.id))
 
     def _path(self, leaf: Node) -> list[Node]:
         written_before = dict(zip(list(self.by_id)[1:], self.nodes, strict=False))
         path, broken = path_to(leaf, self.by_id, lambda node: written_before.get(node.id), set())
         for link in broken:
             joined = f", so it was joined to line {self.by_id[link.joined_to].place.line}" if link.joined_to else ""
-            self._warn(self.by_id[link.node], f"{link.fault}{joined}. pi cannot read past it; a saved copy is mended")
+            fault = f"{link.fault}{joined}. pi cannot read past it; a saved copy is mended"
+            self._warn(self.by_id[link.node], fault, _BROKEN)
         return path
 
 
