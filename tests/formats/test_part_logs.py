@@ -103,7 +103,7 @@ def test_any_edits_are_saved_as_previewed(name, data):
 def test_what_is_left_out_is_in_none_of_the_files(name, home, tmp_path):
     document = opened(at_home(LOGS[name]().compact().talk(), home) if name == "Cline" else at_home(LOGS[name](), home))
     document.apply(Proposal(document.context, (Clear((row_with(document.context, "Output30"),), ("[gone]",)),), "", ""))
-    document.apply(snip_range(document.context, [row_with(document.context, text) for text in ("Answer3",)]))
+    document.apply(snip_range(document.context, [row_with(document.context, "Answer3")]))
     if name != "Cline":
         document.apply(snip_range(document.context, [row_with(document.context, "Request0")]))
     save(document.loaded, document.context, tmp_path, keep_removed=False)
@@ -223,7 +223,8 @@ def test_copilots_images_are_kept_only_with_their_message(tmp_path):
         "A dot"
     ).talk()
     document = opened(log.write(tmp_path / "session"))
-    assert document.context.content(row := row_with(document.context, "Look")).images[0].base64 == PNG
+    row = row_with(document.context, "Look")
+    assert document.context.content(row).images[0].base64 == PNG
     assert PNG in saved_and_reopened(document, keep_removed=False).session.address.path.read_text("utf-8")
     document.apply(snip_range(document.context, [row]))
     assert PNG not in saved_and_reopened(document, keep_removed=False).session.address.path.read_text("utf-8")
