@@ -161,9 +161,16 @@ def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
         if not follows_gap and _is_mark(now, row):
             needless.append(row)
         elif follows_gap and _needs_marker(now, previous, row) and (is_new[row] or (previous and is_new[previous])):
-            marks.append(Mark((), for_models.GAP_MARKER, before=int(now.ledger.units[row])))
+            marks.append(Mark((), for_models.GAP_MARKER, before=_start_of_record(now, int(now.ledger.units[row]))))
         previous = row
     return (*edits, *marks, *([Drop(tuple(needless))] if needless else []))
+
+
+def _start_of_record(context: Context, row: int) -> int:
+    """No file has room for a marker inside a record, which may open with thinking that is never sent."""
+    while row and context.message(row - 1).id == context.message(row).id:
+        row -= 1
+    return row
 
 
 def _is_mark(context: Context, row: int) -> bool:

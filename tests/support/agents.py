@@ -70,7 +70,7 @@ AGENTS = {
         "copilot-cli/built",
         ["samples/copilot-cli/*"],
         ".copilot/session-state/*/events.jsonl",
-        "<current_datetime>[^<]*</current_datetime>",
+        r"<(current_datetime|mode_changed_notice)>[^<]*</\1>",
     ),
     "Cline": Agent(
         "cline.sh",

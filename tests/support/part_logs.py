@@ -230,7 +230,11 @@ def odd_copilot_cli():
 
 
 def odd_cline():
-    log = ClineLog(1).user("With a file", {"type": "file", "path": "a.py", "content": "print()\n" * 7000})
+    log = ClineLog(0).user("Request0")
+    # Its own files have one result in a message, and its compaction files fit only such.
+    for call in next(story())[2]:
+        log.reply("", calls=[call]).results([call])
+    log.reply("Answer0").user("With a file", {"type": "file", "path": "a.py", "content": "print()\n" * 7000})
     log.reply("Seen").records[-1]["metrics"]["cost"] = 0.00001
     log.add("assistant", {"type": "text", "text": "Refused"}, metadata={"displayOnly": True, "displayRole": "error"})
     log.user("Again").reply("", calls=(calls := [("long", {}, "é🙂\n" * 3000)])).results(calls).reply("Read")
