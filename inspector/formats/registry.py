@@ -14,7 +14,6 @@ from inspector.files import limits
 from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.format import Format, Listing
-from inspector.formats.lookalikes import lookalike
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
@@ -26,11 +25,14 @@ if TYPE_CHECKING:
 # and imported only when their turn comes.
 _FORMATS = {
     "minicode": ("agents.minicode", "MiniCode"),
+    "qwen-code": ("agents.qwen_code", "Qwen Code"),
     "claude-code": ("agents.claude_code", "Claude Code"),
     "codex": ("agents.codex", "Codex"),
     "pi": ("agents.pi", "pi"),
     "gemini-cli": ("agents.gemini_cli", "Gemini CLI"),
     "opencode": ("agents.opencode", "OpenCode"),
+    "copilot-cli": ("agents.copilot_cli", "Copilot CLI"),
+    "cline": ("agents.cline", "Cline"),
     "agentpal": ("agents.agentpal", "AgentPal"),
     "openclaw": ("agents.openclaw", "OpenClaw"),
     "atif": ("agents.atif", "ATIF"),
@@ -90,8 +92,6 @@ def agents_with_folders() -> list[str]:
 
 
 def name_of(source: Source) -> str | None:
-    if lookalike(source):
-        return None
     return next((name for name in NAMES if format_named(name).recognises(source)), None)
 
 
@@ -100,7 +100,10 @@ def read_session(
 ) -> tuple[Session, Source]:
     with _naming(address.path):
         source = Source(address.path, progress, earlier)
-        session = with_sound_usage(_recognised(source).read(source, address.session))
+        reader = _recognised(source)
+        if reader.main_file and (main := reader.main_file(source)):
+            source = Source(main, progress)
+        session = with_sound_usage(reader.read(source, address.session))
         source.progress = no_progress
         found = [*source.problems, *session.problems]
         if any(isinstance(problem, InvalidText) for problem in found):
@@ -128,8 +131,6 @@ def _recognised(source: Source) -> Format:
     if not source.size:
         raise ReadError("it is empty")
     found = name_of(source)
-    if found is None and (what := lookalike(source)):
-        raise ReadError(f"it is {what}, which Transcript Inspector cannot read yet")
     if found is None:
         raise ReadError("it is not a session of any agent that Transcript Inspector knows")
     return format_named(found)

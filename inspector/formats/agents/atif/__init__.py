@@ -56,6 +56,6 @@ FORMAT = Format(
     read,
     subagent=_subagent,
     read_metadata=_read_metadata,
-    title=trial_title,
+    metadata_beside=lambda path, metadata: metadata._replace(title=trial_title(path) or metadata.title),
     setting=_setting,
 )
