@@ -37,7 +37,13 @@ SAMPLES = sorted(
 )
 SAMPLES += sorted(
     f"../samples/{path.relative_to(SHARED / 'samples').as_posix()}"
-    for pattern in ("atif/**/*.json", "openclaw-sqlite/*.sqlite")
+    for pattern in (
+        "atif/**/*.json",
+        "openclaw-sqlite/*.sqlite",
+        "qwen-code/*",
+        "copilot-cli/*",
+        "cline/**/*.messages.json",
+    )
     for path in (SHARED / "samples").glob(pattern)
 )
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
@@ -74,8 +80,8 @@ def candidate(request, tmp_path_factory):
             connection.executescript((DATA / name).read_text("utf-8"))
     else:
         shutil.copyfile(DATA / name, path)
-        # A fork finds its parent by name.
-        for parent in (DATA / name).parent.glob("rollout-*"):
+        # A fork finds its parent by name, and Cline's messages their companions.
+        for parent in (*(DATA / name).parent.glob("rollout-*"), *(DATA / name).parent.glob("*.compaction.json")):
             shutil.copyfile(parent, path.with_name(parent.name))
     folder = name.removeprefix("../").split("/")[name not in BUILT]
     format = folder if name in BUILT else FOLDERS.get(folder, folder)
