@@ -49,7 +49,7 @@ def blocks_of(context: Context, row: int) -> list[str]:
 
 
 def blocks_in_stub(context: Context, row: int) -> list[int]:
-    """The blocks that an earlier clear in part has left. None for any other stub."""
+    """The blocks that an earlier clear in part has left. Any other stub has left none."""
     stub, at, kept = context.stubs[row], 0, []
     if for_models.GAP_MARK not in stub:
         return []

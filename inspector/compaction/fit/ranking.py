@@ -23,6 +23,7 @@ _IN_USE = 0.02 * _CHARACTERS_PER_TOKEN
 _SPARE_COPY = 0.02
 """What a copy counts for while another stays, so that the older of two goes first."""
 _GAP_TOKENS = 6
+_GIVEN_PICTURE_CALLS = 80
 # The names that a stub keeps take about this share of what it replaces.
 _KEPT_SHARE = 0.05
 _FINDING_SHARE = 0.3
@@ -131,4 +132,6 @@ def _cheapest_first(
 
 def _picture_cost(context: Context, row: int, chance: float) -> float:
     """A picture counts as text of its size. One that the user gave cannot be fetched again, so it is held longer."""
-    return max(chance * _CHARACTERS_PER_TOKEN, _IN_USE if context.kinds[row] == Kind.USER else 0)
+    age = context.call - context.ledger.counts.timing.first_call[row]
+    is_held = context.kinds[row] == Kind.USER and age <= _GIVEN_PICTURE_CALLS
+    return max(chance * _CHARACTERS_PER_TOKEN, _IN_USE if is_held else 0)
