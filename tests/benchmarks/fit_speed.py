@@ -40,20 +40,21 @@ def drag(path):
     for name in ("first drag", "second drag"):
         bench.stall, frames = 0.0, []
         for step in range(100):
-            started = time.perf_counter()
+            started, used = time.perf_counter(), time.thread_time()
             view.gauge.target_moved.emit(total * (180 - step) // 200)
             bench.application.processEvents()
-            frames.append(time.perf_counter() - started)
             bench.until(lambda due=started + _MOVE_SECONDS: time.perf_counter() > due)
+            frames.append(time.thread_time() - used)
         released = time.perf_counter()
         bench.settle()
-        print(f"{name}: median {1000 * median(frames):.1f} ms, plan {time.perf_counter() - released:.2f} s after it")
+        print(f"{name}: the window's CPU a move: median {1000 * median(frames):.1f} ms, most {1000 * max(frames):.0f}")
+        print(f"{name}: the plan came {time.perf_counter() - released:.2f} s after it")
         bench.report_stall(name)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        kept = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY", "PATH") if name in os.environ}
+        kept = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY", "PATH", "LANG") if name in os.environ}
         os.environ.clear()
         os.environ.update(kept, HOME=home, USERPROFILE=home, OPENBLAS_NUM_THREADS="1")
         match sys.argv[1:]:
