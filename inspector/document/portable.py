@@ -12,14 +12,27 @@ from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.document.document import Step
-from inspector.model.edits import CUTTING, Clear, Compress, Drop, Edit, Pin, ReplaceImage, Restore, Snip
+from inspector.model.edits import (
+    CUTTING,
+    BringBack,
+    Clear,
+    Compress,
+    Drop,
+    Edit,
+    Mark,
+    Pin,
+    ReplaceImage,
+    Restore,
+    Rewind,
+    Snip,
+)
 from inspector.model.errors import EditError
-from inspector.model.message import Image
-from inspector.model.session import Session
+from inspector.model.message import Image, Kind
+from inspector.model.session import Cut, Session
 
 RowName = tuple[str, int, int]
 """A record's id, which of its rows, and its length. An unsaved divider has no id, and its number among those."""
-_WITH_DIVIDER = ("snip", "compress")
+_WITH_DIVIDER = ("snip", "compress", "mark")
 
 
 class PortableEdit(msgspec.Struct, omit_defaults=True):
@@ -27,7 +40,7 @@ class PortableEdit(msgspec.Struct, omit_defaults=True):
     rows: list[RowName] = []
     texts: list[str] = []
     cut: int | None = None
-    """For a restore of an unsaved cut, its number among those. A recorded one is named by its `rows`."""
+    """For an edit that lifts an unsaved cut, its number among those. A recorded one is named by its `rows`."""
 
 
 class PortableStep(msgspec.Struct):
@@ -100,7 +113,7 @@ class Resolver:
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
         if edit.kind in _WITH_DIVIDER:
             self._dividers.append(divider)
-        if edit.kind in (*_WITH_DIVIDER, "clear", "drop"):
+        if edit.kind in (*_WITH_DIVIDER, "clear", "drop", "rewind"):
             self._cuts.append(cut)
 
     def _rows(self, edit: PortableEdit) -> tuple[int, ...]:
@@ -114,6 +127,12 @@ class Resolver:
             return Pin(rows, edit.kind == "pin")
         if edit.kind == "restore":
             return self._restore(edit, rows, context)
+        if edit.kind == "bring_back":
+            return self._bring_back(edit, rows, context)
+        if edit.kind == "mark" and len(rows) == len(edit.texts) == 1:
+            return Mark((), edit.texts[0], before=rows[0])
+        if edit.kind == "rewind" and rows:
+            return _rewind(rows[:-1], rows[-1], context)
         if edit.kind == "image":
             return _new_image(edit, rows, context)
         made = _cut(edit, rows, context)
@@ -128,13 +147,28 @@ class Resolver:
     def _restore(self, edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Restore:
         if edit.cut is None:
             recorded = enumerate(context.session.cuts)
-            same = (at for at, cut in recorded if (cut.rows, [cut.action]) == (rows, edit.texts) and at in context.cuts)
-            number = next(same, None)
+            same = (at for at, cut in recorded if cut.rows == rows and edit.texts in ([cut.action], _likeness(cut)))
+            number = next((at for at in same if at in context.cuts), None)
         else:
-            number = self._cuts[edit.cut] if 0 <= edit.cut < len(self._cuts) else None
+            number = self._unsaved_cut(edit.cut)
         if number is None or number not in context.cuts or context.why_not_restorable(number):
             raise EditError("The cut is gone.")
         return Restore(number)
+
+    def _bring_back(self, edit: PortableEdit, rows: tuple[int, ...], context: Context) -> BringBack:
+        alike = [at for at, cut in context.cuts.items() if [cut.action] == edit.texts]
+        for number in reversed(alike) if edit.cut is None else [self._unsaved_cut(edit.cut)]:
+            if number is not None and number in context.cuts and set(context.cuts[number].rows).issuperset(rows):
+                return BringBack(number, rows)
+        raise EditError("The cut is gone.")
+
+    def _unsaved_cut(self, old_number: int) -> int | None:
+        return self._cuts[old_number] if 0 <= old_number < len(self._cuts) else None
+
+
+def _likeness(cut: Cut) -> list[str]:
+    """What tells a recorded cut from another of the same rows."""
+    return [cut.action, *cut.stubs[:1]]
 
 
 def _portable(edit: Edit, names: Names) -> PortableEdit:
@@ -142,11 +176,18 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
         recorded = names.session.cuts
         if edit.cut >= len(recorded):
             return PortableEdit("restore", cut=edit.cut - len(recorded))
-        return PortableEdit(
-            "restore", [names.name(row) for row in recorded[edit.cut].rows], [recorded[edit.cut].action]
-        )
+        cut = recorded[edit.cut]
+        return PortableEdit("restore", [names.name(row) for row in cut.rows], _likeness(cut))
     rows = [names.name(row) for row in edit.rows]
     match edit:
+        case BringBack() if edit.cut >= len(names.session.cuts):
+            return PortableEdit("bring_back", rows, cut=edit.cut - len(names.session.cuts))
+        case BringBack():
+            return PortableEdit("bring_back", rows, [names.session.cuts[edit.cut].action])
+        case Mark():
+            return PortableEdit("mark", [names.name(edit.before)], [edit.note])
+        case Rewind():
+            return PortableEdit("rewind", [*rows, names.name(len(names.session.messages) - 1)])
         case Snip():
             return PortableEdit("snip", rows, [edit.note])
         case Compress():
@@ -170,9 +211,20 @@ def _new_image(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> R
     return ReplaceImage(rows, digest, Image(media_type, data), int(freed))
 
 
-def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
+def _require_cuttable(rows: tuple[int, ...], context: Context) -> None:
     if not rows or not context.is_cuttable[list(rows)].all():
         raise EditError("The agent has taken a message out itself.")
+
+
+def _rewind(rows: tuple[int, ...], newest: int, context: Context) -> Rewind:
+    """Whatever the agent has written since the row `newest` is after the chosen turn too."""
+    _require_cuttable(rows, context)
+    since = (row for row in context.cuttable.tolist() if newest < row < len(context.session.messages))
+    return Rewind((*rows, *since))
+
+
+def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
+    _require_cuttable(rows, context)
     if edit.kind == "drop":
         return Drop(rows)
     if edit.kind == "clear" and len(edit.texts) == len(rows):
@@ -182,7 +234,8 @@ def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | 
     # The newest response may have got its results since, and they have to go with it.
     units = context.ledger.units
     late = np.isin(units, units[[row for row in rows if row < len(units)]]) & context.is_cuttable[: len(units)]
-    whole = (*rows, *sorted(set(np.flatnonzero(late & ~context.ledger.standing).tolist()).difference(rows)))
+    late &= np.isin(context.kinds[: len(units)], (Kind.TOOL_CALL, Kind.TOOL_RESULT))
+    whole = (*rows, *sorted(set(np.flatnonzero(late).tolist()).difference(rows)))
     if edit.kind == "compress":
         return Compress(whole, edit.texts[0])
     return Snip(rows, edit.texts[0]) if whole == rows else snip_of(whole)

@@ -36,6 +36,8 @@ class Draft:
     """New ids for the rows of tool calls and results, where `Traits.renames_calls` says that the writer gives them."""
     failures: Sequence[str] = ()
     """The errors of the last requests, if the copy still has their cause."""
+    outdates_usage: bool = False
+    """Rows were brought back or the end was rewound, so the usage in the file does not lead to `total`."""
 
     @property
     def kept(self) -> Sequence[int]:
