@@ -41,6 +41,8 @@ def run(options: argparse.Namespace) -> None:
         proposal = plan.proposal(_positions(plan, options.skip))
         lines = _as_lines(plan, options.skip)
     keys, estimate = in_own_estimate(proposal, rules)
+    if estimate:
+        plan = plan.in_own_size()
     if not estimate and (size := plan.size(proposal.after)) != proposal.after.total:
         estimate = [
             f"By {document.session.agent}'s own estimate, which the target has to hold: {format_estimate(size)}."
@@ -70,7 +72,7 @@ def _as_json(plan: Plan, proposal: Proposal, skipped: list[int]) -> dict[str, An
         {
             "n": number,
             "kind": step.stage.value,
-            "rows": [row + 1 for row in step.edit.rows],
+            "rows": [row + 1 for row in step.rows],
             "tokens": step.saving,
             "title": step.title,
             "reason": step.reason,

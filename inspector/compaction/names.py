@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
+import numpy as np
+
+from inspector.compaction.blocks import blocks_of
 from inspector.compaction.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.tools.escapes import unescaped
+from inspector.tools.escapes import from_json, starts_as_json, unescaped
 
 _WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
@@ -29,20 +33,28 @@ def _is_name(word: str) -> bool:
 
 
 @cached_per_row
+def names_by_block(context: Context, row: int) -> tuple[Counter[str], ...]:
+    first, *others = blocks_of(context, row)
+    # Only the first block shows that the text is JSON.
+    return tuple(map(names_in, [first, *(map(from_json, others) if starts_as_json(first) else others)]))
+
+
+@cached_per_row
 def names_of(context: Context, row: int) -> Counter[str]:
-    return names_in(context.original(row).text)
+    return together(names_by_block(context, row))
+
+
+def together(counts: Sequence[Counter[str]]) -> Counter[str]:
+    return counts[0] if len(counts) == 1 else Counter(chain.from_iterable(each.elements() for each in counts))
 
 
 def names_sent(context: Context, without: Iterable[int]) -> set[str]:
     """What the model would still see if these rows went. Thinking is left out, as it seldom survives an edit."""
-    gone = set(without)
-    known: set[str] = set()
-    for row in context.sent.tolist():
-        if row not in gone and context.kinds[row] != Kind.THINKING:
-            known.update(
-                _in_stub(context.stubs[row]) if context.states[row] == State.CLEARED else names_of(context, row)
-            )
-    return known
+    staying = context.is_sent & (context.kinds != Kind.THINKING)
+    staying[list(without)] = False
+    cleared = context.states == State.CLEARED
+    stubs = (_in_stub(context.stubs[row]) for row in np.flatnonzero(staying & cleared).tolist())
+    return set().union(*names_of.among(context, np.flatnonzero(staying & ~cleared)).values(), *stubs)
 
 
 @lru_cache(maxsize=4096)
