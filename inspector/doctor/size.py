@@ -45,11 +45,15 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
     media.sort(key=lambda row: exam.context.kinds[row] == Kind.USER)
     texts = sorted(clearable(exam.context, [row for row in bulky if row not in media]), key=lambda row: -sizes[row])
     rows = _enough([*media, *texts], sizes.__getitem__, total - limit * _ROOM)
+    message = f"The request is {total / _MEGABYTE:,.2f} MB, which is more than the provider takes."
+    if not rows:
+        yield Fault("oversized_request", (), message, "There is nothing bulky to clear, but Fit can summarise.")
+        return
     pictures, outputs = without_attachments(set(rows) & set(media)), clearing(set(rows) - set(media))
     yield Fault(
         "oversized_request",
         sorted(rows),
-        f"The request is {total / _MEGABYTE:,.1f} MB, which is more than the provider takes.",
+        message,
         "Clear the oldest images and PDFs." if set(rows) <= set(media) else "Clear the largest outputs and any images.",
         repair=lambda context: [*pictures(context), *outputs(context)],
     )
