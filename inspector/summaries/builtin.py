@@ -1,6 +1,7 @@
 """The summariser that needs no model and no network. It quotes and lists; it never paraphrases."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, takewhile
 
@@ -12,6 +13,7 @@ from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries import layout
 from inspector.summaries.dialogue import Remark, Role, in_order_sent, remarks_in, said
+from inspector.summaries.dropped import names_in
 from inspector.summaries.shortening import fits, shortened, start_of_code
 from inspector.summaries.tool_activity import NEWEST_COMMANDS, Topic, Work, plan_items, written_by
 from inspector.text.wording import one_line
@@ -23,6 +25,7 @@ _SHORT_REPLY = 40
 """Characters of a request such as "yes" or "go with B", which means nothing without the answer before it."""
 _OPENING = 120
 """Tokens for the start of an older remark, which every one gets before any gets more."""
+_NAMES_PER_FILE, _ROOM_FOR_NAMES = 12, 250
 _LEAST_ROOM = 8
 
 
@@ -34,7 +37,7 @@ def summarise(context: Context, rows: Sequence[int], budget: int, progress: Prog
     room = budget - measure(f"{layout.header(rows)}\n\n{layout.STATE}", Kind.SUMMARY)
     while room > 0:
         page = _Page(remarks, work, room, lambda text: measure(text, Kind.SUMMARY) - framing + 1)
-        _fill(page, remarks, room)
+        _fill(page, remarks, work, room)
         progress(1.0)
         if not page.parts:
             break
@@ -46,7 +49,7 @@ def summarise(context: Context, rows: Sequence[int], budget: int, progress: Prog
     return ""
 
 
-def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
+def _fill(page: "_Page", remarks: Sequence[Remark], work: Work, room: int) -> None:
     """Each step takes what it can of the room that is left, so their order says what matters most."""
 
     def newest(*roles: Role) -> list[int]:
@@ -73,6 +76,9 @@ def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
     page.quote(edits[:1], room // 8)
     page.quote(latest, room // 2, whole=True)
     page.quote(requests, room // 2, whole=True)
+    # Which names are lacking shows only once the rest is chosen, so their room is set aside.
+    for_names = min(room // 16, _ROOM_FOR_NAMES, page.room)
+    page.room -= for_names
     page.quote(requests[:1], room // 4)
     page.quote(latest, room)
     page.quote(questions, _OPENING)
@@ -84,10 +90,13 @@ def _fill(page: "_Page", remarks: Sequence[Remark], room: int) -> None:
     page.quote(answers, _OPENING)
     page.quote(requests, room // 3)
     page.quote(newest(Role.ANSWER, Role.SUMMARY), room)
-    page.itemise(Topic, room // 5)
+    page.itemise([topic for topic in Topic if topic is not Topic.NAMES], room // 5)
     page.quote(findings + newest(Role.ASIDE, Role.REPORT), room // 8)
     page.quote(newest(*Role), room // 2)
-    page.quote(requests, room)
+    page.room += for_names
+    work.items[Topic.NAMES] = _other_names(work, "\n".join(page.parts))
+    page.itemise([Topic.NAMES], for_names)
+    page.quote(newest(Role.REQUEST, Role.ANSWER), room)
 
 
 class _Page:
@@ -159,6 +168,8 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
         progress(done / len(rows))
         if context.kinds[row] == Kind.TOOL_CALL:
             work.add(context, row)
+        elif context.kinds[row] == Kind.USER:
+            work.start_turn()
     calls = (row for row in reversed(rows[-_IN_HAND:]) if context.kinds[row] == Kind.TOOL_CALL)
     if edits := list(islice(filter(None, (written_by(context, row) for row in calls)), _LAST_EDITS)):
         remarks = [remark for remark in remarks if remark.role is not Role.EDIT]
@@ -175,6 +186,19 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
     return [remark for at, remark in enumerate(remarks) if remark.text and last.get(remark, at) == at], work
 
 
+def _other_names(work: Work, summary: str) -> dict[str, str]:
+    """For each file, the names that its newest edits used most and the summary lacks. The newest file is last."""
+    files: dict[str, Counter[str]] = {}
+    for age, (path, text) in enumerate(reversed(work.written)):
+        files.setdefault(path, Counter()).update(dict.fromkeys(names_in(text), len(work.written) - age))
+    listed: dict[str, str] = {}
+    for path, counts in files.items():
+        lacking = (name for name, _ in counts.most_common() if name not in summary)
+        if names := ", ".join(islice(lacking, _NAMES_PER_FILE)):
+            listed[path], summary = names, f"{summary} {names}"
+    return dict(reversed(listed.items()))
+
+
 def _last_steps(context: Context, talk: list[int], work: Work) -> list[str]:
     """What the agent was about to do, unless it had answered."""
     turn = list(takewhile(lambda row: context.kinds[row] != Kind.USER, reversed(talk)))
@@ -186,10 +210,8 @@ def _last_steps(context: Context, talk: list[int], work: Work) -> list[str]:
         return []
     made = [work.described(context.message(row).tool, context.content(row).text) for row in calls[:_LAST_CALLS]]
     words = [said(context, row).rpartition("\n\n")[2] for row in turn[len(calls) : len(calls) + 1]]
-    return [
-        f"Its last calls: {'; '.join(reversed(made))}",
-        *(f"Its last words: {one_line(text, 600)}" for text in words),
-    ]
+    steps = {"Its last calls": "; ".join(filter(None, reversed(made))), "Its last words": one_line("".join(words), 600)}
+    return [f"{name}: {text}" for name, text in steps.items() if text]
 
 
 def _is_planned_later(context: Context, rows: Sequence[int]) -> bool:

@@ -18,6 +18,7 @@ from inspector.tools.paths import base_name, relative
 from inspector.tools.scripts import script_calls, script_texts
 
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_QUALIFIED = re.compile(rf"{_WORD.pattern}(?:\.{_WORD.pattern}){{0,2}}")
 _NAME = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 _TOKEN = re.compile(r"[A-Za-z0-9_.~@+/\\:-]+")
 _PATH = re.compile(r"(?!.*://)(?:[A-Za-z]:)?[^:]*[/\\][^:/\\]*[A-Za-z][^:/\\]*\.[A-Za-z]\w{0,7}")
@@ -90,6 +91,12 @@ def _own_words(kind: Kind, text: str) -> str:
     if kind is not Kind.TOOL_RESULT:
         return text
     return unescaped(from_json_fields(text))
+
+
+def names_in(text: str) -> list[str]:
+    """Each once, a member with its owner."""
+    words = dict.fromkeys(_QUALIFIED.findall(text[:_MOST_READ]))
+    return [word for word in words if _is_name(word.rpartition(".")[2])]
 
 
 def _is_name(word: str) -> bool:

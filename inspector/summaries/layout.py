@@ -42,7 +42,11 @@ def quoted(role: Role, text: str) -> str:
 def listed(topic: Topic, items: Iterable[tuple[str, str]], left_out: int) -> str:
     lines = [f"- {subject}{_ARROW}{remark}" if remark else f"- {subject}" for subject, remark in items]
     return "\n".join(
-        [topic, *lines, *([f"- and {left_out:,} more"] if left_out and topic is not Topic.COMMANDS else [])]
+        [
+            topic,
+            *lines,
+            *([f"- and {left_out:,} more"] if left_out and topic not in (Topic.COMMANDS, Topic.NAMES) else []),
+        ]
     )
 
 

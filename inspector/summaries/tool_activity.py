@@ -1,6 +1,7 @@
 """Where the tool calls of a range left the work: what is done, what failed last and what is open."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any
@@ -12,11 +13,12 @@ from inspector.text.wording import escape_controls, one_line
 from inspector.tools import Purpose, shell
 from inspector.tools.failures import failure_line
 from inspector.tools.output import declined_with, from_json_fields, is_unfinished, starts_with_wrapper
-from inspector.tools.paths import relative
+from inspector.tools.paths import base_name, relative
 from inspector.tools.scripts import script_calls, script_texts
 
 _DEFINED = re.compile(
-    r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,}) ?[({<:si]"
+    r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,})"
+    r"(?: ?[({<:=]| (?:struct|interface|extends|implements)\b)"
 )
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
 _NEW_KEYS = ("new_string", "newString", "newText", "new_text", "new_str", "replace", "content", "file_text")
@@ -26,7 +28,7 @@ _PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&)
 _VERDICT = re.compile(r"^\[\S+ (?:\(\S+\) )?[0-9a-f]{7,}\] |\b\d+ (?:passed|failed|issues|failures)|^https?://\S+$")
 _MARKUP = re.compile(r"</?tool_use_error>|\x1b\[[\d;]*m")
 NEWEST_COMMANDS = 5
-_MOST_NAMES, _MOST_READ = 6, 4000
+_MOST_NAMES, _MOST_EDITS, _MOST_READ = 6, 30, 4000
 
 
 class Topic(StrEnum):
@@ -34,6 +36,7 @@ class Topic(StrEnum):
 
     READ = "Files read:"
     CHANGED = "Files changed:"
+    NAMES = "Other names in the edits of:"
     DONE = "Done in the plan:"
     PUBLISHED = "Commits and branches:"
     COMMANDS = "Latest commands:"
@@ -48,8 +51,10 @@ class Work:
     def __init__(self, project: str) -> None:
         self._project = project
         self.items: dict[Topic, dict[str, str]] = {topic: {} for topic in Topic}
+        self.written: deque[tuple[str, str]] = deque(maxlen=_MOST_EDITS)
+        """The path and the new text of the newest edits."""
         self._since_failure = 0
-        """Commands run since then. A failure that the agent has long moved on from is not the present state."""
+        """Commands run since the last failure."""
 
     def note(self, topic: Topic, subject: str, remark: str = "") -> None:
         self.items[topic].pop(subject, None)
@@ -72,13 +77,18 @@ class Work:
         elif purpose is not Purpose.SEARCH and not failed:
             self._plan(tools.arguments(arguments), context, result)
 
+    def start_turn(self) -> None:
+        """A failure that the agent worked on from, in a turn that is over, is not the present state."""
+        if self._since_failure:
+            self.items[Topic.FAILURE] = {}
+
     def described(self, tool: str, arguments: str) -> str:
-        """A call in a few words."""
+        """A call in a few words. Empty for one that names nothing, such as a wait."""
         given = tools.arguments(arguments)
         named = (given[key] for key in ("pattern", "query", "url", "description") if isinstance(given.get(key), str))
         subject = next(named, "") if tools.purpose(tool) is not Purpose.COMMAND else ""
         subject = subject or " ".join(tools.files_named(arguments)) or _as_one_line(command_in(arguments))
-        return f"{one_line(tool.rpartition('__')[2], 60)} `{self._shown(subject, 160)}`".removesuffix(" ``")
+        return f"{one_line(tool.rpartition('__')[2], 60)} `{self._shown(subject, 160)}`" if subject else ""
 
     def _shown(self, text: str, most: int = 240) -> str:
         return one_line(relative(text[: most * 8], self._project), most)
@@ -100,7 +110,9 @@ class Work:
             return
         self.items[Topic.FAILURE].pop(subject, None)
         is_code = len(paths) == 1 and not paths[0].endswith((".md", ".txt", ".rst"))
-        self._files(Topic.CHANGED, paths, _newly_defined(arguments) if is_code else ())
+        old, new = _old_and_new(arguments)
+        self._files(Topic.CHANGED, paths, _newly_defined(old, new) if is_code else ())
+        self.written.append((self._shown(", ".join(map(base_name, paths))), new))
 
     def _command(self, command: str, context: Context, result: int) -> None:
         if not command:
@@ -214,8 +226,7 @@ def _old_and_new(arguments: str) -> tuple[str, str]:
     )
 
 
-def _newly_defined(arguments: str) -> list[str]:
-    old, new = _old_and_new(arguments)
+def _newly_defined(old: str, new: str) -> list[str]:
     known = set(_DEFINED.findall(old))
     return [name for name in _DEFINED.findall(new) if name not in known]
 

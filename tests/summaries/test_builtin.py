@@ -306,3 +306,20 @@ def test_names_come_from_what_was_run_and_printed_and_not_from_its_wrapping(tmp_
     (tmp_path / "items.json").write_text(json.dumps(items))
     context = opened(tmp_path / "items.json").context
     assert set(mentions(context, context.sent.tolist()).names) == {"first_name", "secondName", "thirdName"}
+
+
+def test_a_few_names_of_the_newest_edits_stand_with_their_file(summary_of):
+    log = shop()
+    code = [*(f"step({n})" for n in range(300)), "cart.roundHalfEven(sk_live_4f9a77b2c1)", "apply_discount()"]
+    code += [f"rate_{n}" for n in range(50)]
+    log.reply(calls=[("Write", {"file_path": "src/tax.py", "content": "\n".join(code)}, "ok")])
+    (line,) = section(summary_of(log, 1500), "Other names in the edits of")
+    assert line.startswith("- tax.py → cart.roundHalfEven, rate_0") and line.count(",") == 11
+
+
+def test_a_failure_of_a_finished_turn_goes_only_if_work_followed_it(summary_of):
+    for commands, stays in (([], True), (["mypy src"], False)):
+        log = shop()
+        log.reply("Done.", calls=[("Bash", {"command": command}, "Success") for command in commands])
+        log.user("Next, the tax.")
+        assert ("Failed last" in summary_of(log)) is stays

@@ -1,4 +1,12 @@
-"""Against a real llama.cpp server, which docs/summaries.md tells how to start. It proves the protocol, not quality."""
+"""Against a real llama.cpp server. It proves the protocol, not quality, and takes about three minutes.
+
+    pip install gguf safetensors ml_dtypes huggingface_hub
+    hf download HuggingFaceTB/SmolLM2-135M-Instruct --include "*.json" --include model.safetensors \\
+        --local-dir smollm
+    python tests/summaries/smollm_to_gguf.py smollm smollm.gguf
+    llama-server -m smollm.gguf --host 127.0.0.1 --port 8080 -t 1 -c 4096 -np 1 --temp 0 --repeat-penalty 1.3 &
+    INSPECTOR_LLAMA_URL=http://127.0.0.1:8080 pytest tests/summaries/test_llama_cpp.py
+"""
 
 import os
 
