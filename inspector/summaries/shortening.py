@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from inspector.text.for_models import GAP
+from inspector.text.for_models import OMISSION
 
 # Sizes are in UTF-8 bytes, which follow tokens across scripts far better than characters do.
 _LONGEST_BLOCK = 700
@@ -60,7 +60,7 @@ def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
     lines = text[: most * _MOST_BYTES_PER_TOKEN].split("\n")[:-1]
 
     def up_to(end: int) -> str:
-        return "\n".join([*lines[:end], GAP])
+        return "\n".join([*lines[:end], OMISSION])
 
     end = bisect_right(range(1, len(lines) + 1), most, key=lambda end: size(up_to(end)))
     end = next((at for at in range(end - 1, end * 2 // 3, -1) if not lines[at].strip()), end)
@@ -72,7 +72,7 @@ def _up_to(blocks: list[_Block], rank: int) -> str:
     for is_kept, run in groupby(blocks, lambda block: block.rank <= rank):
         whole = "".join(block.text for block in run)
         indent, spacing = whole[: len(whole) - len(whole.lstrip(" "))], whole[len(whole.rstrip()) :]
-        text += whole if is_kept else indent + GAP + spacing
+        text += whole if is_kept else indent + OMISSION + spacing
     return text.rstrip()
 
 

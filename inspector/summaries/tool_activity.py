@@ -8,7 +8,7 @@ from typing import Any
 
 from inspector import tools
 from inspector.context.view import Context
-from inspector.text.for_models import GAP
+from inspector.text.for_models import OMISSION
 from inspector.text.wording import escape_controls, one_line
 from inspector.tools import Purpose, shell
 from inspector.tools.failures import failure_line
@@ -219,10 +219,10 @@ def _old_and_new(arguments: str) -> tuple[str, str]:
         patch = "\n".join(text for _, text in texts) or arguments
         patch = patch if "\n*** " in patch else arguments
         old, new = ("\n".join(re.findall(rf"^{start}.*", patch, re.MULTILINE)) for start in ("-", r"(?:\+|@@)"))
-        return old, re.sub(r"(?m)^@@.*", GAP, new).removeprefix(GAP)
+        return old, re.sub(r"(?m)^@@.*", OMISSION, new).removeprefix(OMISSION)
     return (
         "\n".join(text for key, text in texts if key in _OLD_KEYS),
-        f"\n{GAP}\n".join(text for key, text in texts if key in _NEW_KEYS),
+        f"\n{OMISSION}\n".join(text for key, text in texts if key in _NEW_KEYS),
     )
 
 

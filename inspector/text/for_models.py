@@ -29,7 +29,7 @@ SUMMARY_SO_FAR = "<summary_so_far>\n{summary}\n</summary_so_far>\n\n"
 WRITE_SUMMARY = "Write the summary."
 EXTEND_SUMMARY = "Write one summary of both the summary so far and the transcript."
 FOCUS = "\nThe user wants the summary to focus on this: {focus}"
-GAP = "[…]"
+OMISSION = "[…]"
 SHORTENED = "{head}\n[{characters:,} characters left out]\n{tail}"
 
 SNIP_MARKER = "[{messages} removed here to free context.]"
