@@ -25,6 +25,7 @@ COMMANDS = {
     "clear": ("clear", "replace tool outputs, images and bulky arguments by stubs"),
     "compress": ("compress", "replace a range of messages by a summary"),
     "fit": ("fit", "reach a target size while losing least"),
+    "lost": ("lost", "what the agent's own summaries left out"),
     "restore": ("restore", "bring back what the agent compacted, or go back to an earlier turn"),
     "doctor": ("doctor", "why the agent cannot carry on, and a mended copy"),
     "findings": ("findings", "noise and waste"),

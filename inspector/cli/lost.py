@@ -1,0 +1,62 @@
+"""`lost`: what the agent's own summaries left out."""
+
+import argparse
+import shutil
+import sys
+from typing import Any
+
+from inspector.cli.opening import open_document
+from inspector.cli.options import add_file_options
+from inspector.cli.printing import print_json, say
+from inspector.compaction.bring_back import why_nothing_comes_back
+from inspector.compaction.going_back import compactions
+from inspector.compaction.lost import what_was_lost, why_not_compared
+from inspector.compaction.lost.item import LOST_NAMES, Lost
+from inspector.context.receipts import receipt
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
+
+_ROWS_NAMED = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    context = open_document(options, everything=True).context
+    items, numbers, remark = what_was_lost(context), compactions(context.session), why_not_compared(context)
+    if options.json:
+        if remark and items:
+            print(f"warning: {remark}", file=sys.stderr)
+        print_json([_as_json(item, numbers.index(item.cut) + 1) for item in items])
+        return
+    width = max(40, shutil.get_terminal_size((140, 24)).columns - 26)
+    for nth, number in reversed(list(enumerate(numbers, 1))):
+        say(f"Compaction {nth}: {receipt(context, context.cuts[number])}")
+        own = [item for item in items if item.cut == number]
+        for item in own:
+            say(f"  {LOST_NAMES[item.kind]:<14}{format_estimate(item.tokens):>7}  {one_line(item.title, width)}")
+            say(f"{'':25}{_where(item)}. {item.reason}")
+        say("" if own or not context.cuts[number].rows else "  Nothing of weight seems to be missing.\n")
+    advice = why_nothing_comes_back(context.session) or "Bring rows back with `restore FILE --range A:B`."
+    for line in filter(None, (remark, advice if items else "")):
+        say(line)
+
+
+def _where(item: Lost) -> str:
+    numbers = ", ".join(str(row + 1) for row in item.rows[:_ROWS_NAMED])
+    more = f" and {len(item.rows) - _ROWS_NAMED:,} more" if len(item.rows) > _ROWS_NAMED else ""
+    return f"{'Rows' if len(item.rows) > 1 else 'Row'} {numbers}{more}"
+
+
+def _as_json(item: Lost, compaction: int) -> dict[str, Any]:
+    return {
+        "compaction": compaction,
+        "kind": item.kind.value,
+        "rows": [row + 1 for row in item.rows],
+        "tokens": item.tokens,
+        "title": item.title,
+        "reason": item.reason,
+        "refetch_tokens": item.cost,
+    }

@@ -1,0 +1,82 @@
+"""Outputs that a compaction took and that the agent then had to fetch again."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from inspector import tools
+from inspector.compaction.lost.item import Lost, LostKind
+from inspector.compaction.row_cache import call_of, purpose_of, tool_of
+from inspector.context.view import Context
+from inspector.model.message import Kind
+from inspector.model.session import Action
+from inspector.text.headlines import headline
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line
+from inspector.tools import paths, shell
+from inspector.tools.output import unwrap
+
+_SHORTEST_LINE = 20
+_SAME_SHARE = 0.6
+_SMALLEST_OUTPUT, _SMALLEST_COST = 100, 500
+
+
+def refetched(context: Context, number: int, rows: Sequence[int]) -> Iterator[Lost]:
+    """An item for each file or tool. Its cost counts only the lines that came again, and each of them once."""
+    sources = {line: row for row in rows if _only_fetches(context, row) for line in _lines(context, row)}
+    earlier: dict[str, set[int]] = defaultdict(set)
+    later: dict[str, list[int]] = defaultdict(list)
+    costs: Counter[str] = Counter()
+    for row, is_kept in _sent_until_next_summary(context, number) if sources else ():
+        lines = _lines(context, row) if is_kept or _only_fetches(context, row) else []
+        again = Counter(sources.pop(line) for line in lines if line in sources)
+        if not is_kept and again and again.total() >= _SAME_SHARE * len(lines):
+            source = again.most_common(1)[0][0]
+            subject = _subject(context, source)
+            earlier[subject].add(source)
+            later[subject].append(row)
+            costs[subject] += round(int(context.sizes[row]) * again.total() / len(lines))
+    for subject, cost in costs.items():
+        if cost >= _SMALLEST_COST:
+            taken = tuple(sorted(earlier[subject]))
+            reason = f"The agent spent {format_estimate(cost)} on fetching it again, from row {later[subject][0] + 1:,}."
+            size, weight = int(context.sizes[list(taken)].sum()), math.log10(cost / 100)
+            yield Lost(number, LostKind.REFETCHED, taken, size, subject, reason, weight, cost)
+
+
+def _sent_until_next_summary(context: Context, number: int) -> Iterator[tuple[int, bool]]:
+    """The rows that the compaction kept or added, then those that came after it; each with whether it was kept."""
+    timing, cuts = context.ledger.counts.timing, context.session.cuts
+    call = cuts[number].call
+    end = next((cut.call for cut in cuts[number + 1 :] if cut.action is Action.COMPRESS), context.ledger.next_call)
+    yield from ((row, True) for row in np.flatnonzero(timing.counted_at(call)).tolist())
+    came = (timing.first_call > call) & (timing.first_call <= end) & ~timing.abandoned
+    yield from ((row, False) for row in np.flatnonzero(came).tolist())
+
+
+def _only_fetches(context: Context, row: int) -> bool:
+    """Running the tests again is new work, whatever they print."""
+    if context.kinds[row] != Kind.TOOL_RESULT or context.sizes[row] < _SMALLEST_OUTPUT or context.message(row).error:
+        return False
+    purpose = purpose_of(context, row)
+    if purpose is tools.Purpose.COMMAND:
+        return shell.only_looks(tools.command(context.original(call_of(context, row)).text))
+    return purpose not in (tools.Purpose.EDIT, tools.Purpose.PLAN)
+
+
+def _lines(context: Context, row: int) -> list[str]:
+    """Without their numbers, which an edit above them changes."""
+    lines = (line.lstrip(" \t0123456789→:|-").rstrip() for line in unwrap(context.original(row).text).text.split("\n"))
+    return list(dict.fromkeys(line for line in lines if len(line) >= _SHORTEST_LINE))
+
+
+def _subject(context: Context, result: int) -> str:
+    call, project = call_of(context, result), context.session.project
+    text = context.original(call).text
+    if files := tools.files_named(text) or shell.files_read(tools.command(text)):
+        return one_line(paths.relative(files[0], project))
+    if purpose_of(context, result) is tools.Purpose.OTHER:
+        return one_line(f"Results of {tool_of(context, result)}")
+    return one_line(headline(context.message(call), context.original(call), project))
