@@ -17,6 +17,7 @@ from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 
 _BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
+_NEVER_ALONE = (Kind.USER, Kind.THINKING, Kind.SUMMARY)
 _GONE = (State.COMPRESSED, State.SNIPPED)
 
 
@@ -76,7 +77,7 @@ def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
     for unit in _units_of(context, [row for row in chosen if context.states[row] in _GONE]):
         messages = [session.messages[row] for row in unit]
         picked = [row for row in unit if row in rows]
-        if any(context.kinds[row] in (Kind.USER, Kind.THINKING) for row in picked) or _is_inseparable(
+        if any(context.kinds[row] in _NEVER_ALONE for row in picked) or _is_inseparable(
             session, messages
         ):
             rows.update(row for row in unit if context.states[row] in _GONE and can_come_back(context, row))

@@ -32,8 +32,10 @@ def _is_compaction(cut: Cut) -> bool:
     return cut.action is Action.COMPRESS and cut.author is Author.AGENT
 
 
-def _is_rewording(context: Context, cut: Cut) -> bool:
-    return cut.action is Action.COMPRESS and len(cut.rows) == 1 and context.kinds[cut.rows[0]] == Kind.SUMMARY
+def _with_its_record(context: Context, divider: int) -> tuple[int, ...]:
+    """A summary's record can also hold the question that it answers, which must not be left behind."""
+    units = context.ledger.units
+    return tuple(np.flatnonzero(units == units[divider]).tolist()) if divider < len(units) else (divider,)
 
 
 def _chain(context: Context, number: int) -> list[int]:
@@ -53,7 +55,7 @@ def why_not_undoable(context: Context, number: int) -> str:
         return "This summary has been taken out already."
     if any(cut.missing or not context.session.cuts[number].rows for cut in cuts):
         return _NOT_IN_FILE
-    if not all(_is_compaction(cut) or _is_rewording(context, cut) for cut in cuts):
+    if not all(_is_compaction(cut) or context.is_rewording(cut) for cut in cuts):
         return "A later cut covers this summary. Restore that first."
     return why_nothing_comes_back(context.session)
 
@@ -63,10 +65,11 @@ def undo_compaction(context: Context, number: int) -> Proposal:
     if reason := why_not_undoable(context, number):
         return Proposal.nothing(context, "cannot_undo", reason)
     cuts = [context.cuts[each] for each in _chain(context, number)]
-    summaries = tuple(cut.divider for cut in cuts if cut.divider is not None)
+    summaries = [row for cut in cuts if cut.divider is not None for row in _with_its_record(context, cut.divider)]
     # The agent has injected its standing context afresh.
     rows = sendable(context, (row for cut in cuts for row in cut.rows if not context.message(row).standing))
-    edits = with_markers(context, [*returning(context, rows), *([Drop(summaries)] if summaries else [])])
+    leaving = tuple(row for row in summaries if context.is_cuttable[row] or row in rows)
+    edits = with_markers(context, [*returning(context, rows), *([Drop(leaving)] if leaving else [])])
     later = sum(map(_is_compaction, cuts)) - 1
     notes = (f"Also undoes {plural(later, 'later compaction')}, which rested on this one.",) if later else ()
     count = plural(len(set(rows).difference(summaries)), "message")
@@ -78,7 +81,7 @@ def summary_row(context: Context, number: int) -> int | None:
     first, *later = (context.cuts[each] for each in _chain(context, number))
     row = (later[-1] if later else first).divider
     is_sent = row is not None and context.is_sent[row]
-    return row if is_sent and all(_is_rewording(context, cut) for cut in later) else None
+    return row if is_sent and all(map(context.is_rewording, later)) else None
 
 
 def why_unreadable(context: Context, row: int | None) -> str:
@@ -103,7 +106,8 @@ def edit_summary(context: Context, number: int, text: str) -> Proposal:
         return Proposal.nothing(context, "empty_summary", "A summary cannot be empty.")
     if text.strip() == context.content(row).text.strip():
         return Proposal.nothing(context, "unchanged", "The summary is unchanged.")
-    return Proposal(context, (Compress((row,), text),), "compressed", f"Edit {context.session.agent}'s summary")
+    rows = tuple(each for each in _with_its_record(context, row) if context.is_cuttable[each])
+    return Proposal(context, (Compress(rows, text),), "compressed", f"Edit {context.session.agent}'s summary")
 
 
 def continue_from(context: Context, turn: int) -> Proposal:

@@ -78,7 +78,7 @@ class Proposal:
         """The notes, and the side effects that follow from the agent's rules."""
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]
         if not len(lost):
-            is_in_vain = self.rows and self.freed <= 0 and self.outcome != "mended"
+            is_in_vain = self.rows and self.freed <= 0 and self.outcome not in ("mended", "restored")
             return (*self.notes, "It frees nothing.") if is_in_vain else self.notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({format_estimate(tokens)})" if tokens else ""

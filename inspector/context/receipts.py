@@ -33,12 +33,12 @@ def receipt(context: Context, cut: Cut) -> Receipt:
         Author.AGENT: f"by {context.session.agent}" + (", automatically" if cut.automatic else ""),
     }
     if context.is_undone(cut):
-        what = "Summary taken out again" if cut.action is Action.COMPRESS else "Marker taken out again"
+        what = "Compaction undone" if cut.action is Action.COMPRESS else "Marker taken out"
         return Receipt(what, "", who[Author.USER])
     if cut.author is Author.USER and cut.action is Action.SNIP and not cut.count:
         return Receipt("Marker before messages that were brought back", "", who[cut.author])
-    if cut.author is Author.USER and [context.kinds[row] for row in cut.rows[:2]] == [Kind.SUMMARY]:
-        what = "Summary rewritten"
+    if context.is_rewording(cut):
+        what = "Summary edited"
     return Receipt(what, _sizes(context, cut), who[cut.author])
 
 

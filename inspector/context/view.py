@@ -157,6 +157,13 @@ class Context:
         number = None if cut.divider is None else self.taken_by(cut.divider)
         return number is not None and self.cuts[number].action is Action.DROP
 
+    def is_rewording(self, cut: Cut) -> bool:
+        """Whether it is a summary of the user's that replaces only the record of another summary."""
+        if cut.action is not Action.COMPRESS or cut.author is not Author.USER or not cut.rows:
+            return False
+        last = self.message(cut.rows[-1])
+        return last.kind is Kind.SUMMARY and self.message(cut.rows[0]).id == last.id
+
     def cleared_by(self, number: int) -> Ints:
         """The rows that are sent with this cut's stub."""
         return np.flatnonzero((self.states == State.CLEARED.value) & (self._newest_cut == number))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from inspector.model.message import Content, Image, Message, State
-from inspector.model.session import Calibration, Cut, Session
+from inspector.model.session import Author, Calibration, Cut, Session
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,11 @@ class Draft:
     def kept(self) -> Sequence[int]:
         """The rows that a copy may hold."""
         return self.order if self.keep_removed else self.sent
+
+    @cached_property
+    def cleared_by_agent(self) -> frozenset[int]:
+        """The rows that the agent cleared and that have not been brought back."""
+        return frozenset(row for cut in self.cuts if cut.stubs and cut.author is Author.AGENT for row in cut.rows)
 
     def is_new(self, row: int) -> bool:
         return row >= len(self.session.messages)

@@ -41,8 +41,10 @@ def refetched(context: Context, number: int, rows: Sequence[int]) -> Iterator[Lo
     for subject, cost in costs.items():
         if cost >= _SMALLEST_COST:
             taken = tuple(sorted(earlier[subject]))
-            reason = f"The agent spent {format_estimate(cost)} on fetching it again, from row {later[subject][0] + 1:,}."
-            size, weight = int(context.sizes[list(taken)].sum()), math.log10(cost / 100)
+            reason = (
+                f"The agent spent {format_estimate(cost)} on fetching it again, from row {later[subject][0] + 1:,}."
+            )
+            size, weight = int(context.sizes[list(taken)].sum()), math.log10(cost / 200)
             yield Lost(number, LostKind.REFETCHED, taken, size, subject, reason, weight, cost)
 
 

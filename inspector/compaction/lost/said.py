@@ -17,15 +17,16 @@ from inspector.tools.paths import base_name, is_absolute
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _RULE = re.compile(
-    r"\b(?:never|always|must(?:n't)?|(?<!I )(?:do not|don'?t)|avoid|make sure|from now on|prefer|shouldn'?t|should not)\b"
-    r"|不要|必须|务必|必ず|ないで|禁止",
+    r"\b(?:never|always|must(?:n't)?|(?<!I )(?:do not|don'?t)|avoid|make sure|from now on|prefer)\b"
+    r"|\bshould(?:n'?t| not)\b|不要|必须|务必|必ず|ないで|禁止",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
-    r"\b(?:again|earlier|previous(?:ly)?|remember|remind|recap|you (?:said|mentioned|listed|suggested|found|proposed))\b"
-    r"|之前|刚才|先ほど|さっき",
+    r"\b(?:again|earlier|previous(?:ly)?|remember|remind|recap)\b"
+    r"|\byou (?:said|mentioned|listed|suggested|found|proposed)\b|之前|刚才|先ほど|さっき",
     re.IGNORECASE,
 )
+_MARKUP = re.compile(r"^#+ |\*\*|`", re.MULTILINE)
 _FEWEST_TERMS, _FEWEST_OF_A_RULE = 5, 3
 _LONGEST_RULE = 300
 _SMALLEST_ANSWER = 150
@@ -79,7 +80,7 @@ def lost_answers(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lo
         weight = share * (0.5 + _newness(context, answer[0], remains.call)) * _substance(size * share)
         if answer in asked_for:
             reason, weight = f"You seem to come back to it at row {asked_for[answer] + 1:,}. {reason}", weight + 1.5
-        yield Lost(cut, LostKind.ANSWER, answer, size, one_line(text.lstrip("#* \n")), reason, weight)
+        yield Lost(cut, LostKind.ANSWER, answer, size, one_line(_MARKUP.sub("", text[:2000])), reason, weight)
 
 
 def _answers(context: Context, rows: Sequence[int]) -> Iterator[tuple[tuple[int, ...], str]]:
@@ -95,7 +96,9 @@ def _answers(context: Context, rows: Sequence[int]) -> Iterator[tuple[tuple[int,
                 yield (row,), plan
 
 
-def _asked_for_again(remains: Remains, cut: int, answers: dict[tuple[int, ...], set[str]]) -> dict[tuple[int, ...], int]:
+def _asked_for_again(
+    remains: Remains, cut: int, answers: dict[tuple[int, ...], set[str]]
+) -> dict[tuple[int, ...], int]:
     """The answers that a later request points back to, each with the first such request."""
     found: dict[tuple[int, ...], int] = {}
     for row in remains.requests_after(remains.context.cuts[cut].call) if answers else ():

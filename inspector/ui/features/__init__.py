@@ -6,7 +6,7 @@ LATER = [
     f"{__name__}.{name}"
     for name in (
         *("browser", "saving", "continuing", "export", "work", "editing", "restoring", "pin", "search"),
-        *("clear", "compress", "auto_snip", "breakdown", "findings", "fit", "policy"),
+        *("clear", "compress", "auto_snip", "breakdown", "findings", "fit", "lost", "policy"),
         *("navigation", "reading", "notices", "doctor", "follow", "recovery"),
     )
 ]

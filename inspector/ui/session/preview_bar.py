@@ -63,6 +63,7 @@ class PreviewBar(QFrame):
             self._mode_row.addWidget(choice)
         # A plan from elsewhere, such as a fit, is none of these.
         by_selection = workspace.armed or (workspace.proposal is None and not len(workspace.selection))
+        by_selection &= workspace.proposal is None or workspace.proposal.outcome != "restored"
         for key, choice in self.modes.items():
             choice.setChecked(by_selection and key == workspace.mode)
 

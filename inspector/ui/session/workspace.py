@@ -65,6 +65,8 @@ class Workspace(QObject):
         self.visibility = Visibility.at_first(document.context)
         self.proposal: Proposal | None = None
         self.modes: list[Mode] = []
+        self.plan_for_removed: Callable[[Workspace], Proposal] | None = None
+        """Takes the mode's place for a selection of which nothing is sent."""
         self._chosen_mode = ""
         self.call: int | None = None
         """The call chosen on the chart; None for the present."""
@@ -306,8 +308,11 @@ class Workspace(QObject):
     def _plan(self) -> None:
         mode = next((mode for mode in self.modes if mode.key == self.mode), None)
         is_wanted = self.armed and len(self.selection) and self._other is None
+        plan = mode and mode.plan
+        if is_wanted and not self.context.is_cuttable[self.selection].any():
+            plan = self.plan_for_removed or plan
         try:
-            self.proposal = mode.plan(self) if mode and is_wanted else None
+            self.proposal = plan(self) if plan and is_wanted else None
         except InspectorError as error:
             self.proposal = Proposal.nothing(self.context, "failed", str(error))
         self.proposal_changed.emit()

@@ -6,10 +6,11 @@ from inspector import tools
 from inspector.files.json_values import Record, count, mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.entries import PRUNED
-from inspector.formats.agents.opencode.v1 import info_of, parts_of
+from inspector.formats.agents.opencode.v1 import STOCK_TEXTS, info_of, parts_of
+from inspector.formats.originals import divider_mark
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
-from inspector.model.session import Cut
+from inspector.model.session import Author, Cut
 
 _IDS = ("id", "sessionID", "messageID")
 
@@ -32,6 +33,32 @@ def as_sent(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) 
         info = {key: value for key, value in info.items() if key != "summary"}
     kept = [part if draft.keep_removed else _without_details(part) for part in parts.values()]
     return {**message, "info": info, "parts": kept}
+
+
+def unpruned(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) -> Record:
+    """The message less the mark on each pruned output that has been brought back."""
+    parts = parts_of(message)
+    for row, positions in rows.items():
+        for at in positions if draft.messages[row].kind is Kind.TOOL_RESULT else ():
+            state = mapping(parts[at].get("state"))
+            if mapping(state.get("time")).get("compacted") and row not in draft.cleared_by_agent:
+                times = {key: value for key, value in state["time"].items() if key != "compacted"}
+                parts[at] = {**parts[at], "state": {**state, "time": times}}
+    return message if parts == parts_of(message) else {**message, "parts": parts}
+
+
+def as_plain_message(message: Record) -> Record:
+    """Either half of a compaction as OpenCode words it, so that it is sent the same and hides nothing before it."""
+    info = info_of(message)
+    if info.get("role") == "assistant" and info.get("summary") is True:
+        mark = divider_mark(Kind.SUMMARY, Author.AGENT)
+        return {**message, "info": {key: value for key, value in info.items() if key != "summary"} | mark}
+    question = {"type": "text", "text": STOCK_TEXTS["compaction"], "synthetic": True}
+    parts = [
+        {key: part[key] for key in _IDS} | question if part.get("type") == "compaction" else part
+        for part in parts_of(message)
+    ]
+    return {**message, "parts": parts}
 
 
 def _without_details(part: Record) -> Record:

@@ -88,7 +88,8 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         # Its text is what the model gets, whatever signature a gateway has put beside it.
         rows = [row._replace(hidden=0) if row.size else row for row in builder.messages]
     builder.messages, builder.calls = rows, calls
-    traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=reasoning_lapses(model, rows, calls))
+    lapses = reasoning_lapses(model, rows, calls)
+    traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=lapses, brings_back=True)
     records = {entry.id: entry.record for entry in layout.order}
     store = Export(records, info, messages, layout.spots, source.is_database, is_v1)
     store.unknown |= mapping(mapping(document.get(edit_notes.KEY)).get("unknown"))

@@ -3,9 +3,10 @@
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
+from inspector.formats.originals import marked_divider
 from inspector.model.message import Content, Kind
 
-_STOCK_TEXTS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
+STOCK_TEXTS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
 _DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _INLINED = ("text/plain", "application/x-directory")
 """OpenCode puts such a file's content in a text part of its own."""
@@ -43,6 +44,8 @@ def entries_of(messages: list[Record]) -> list[Entry]:
         marker = next((p for p in parts_of(request.record) if p.get("type") == "compaction"), None) if request else None
         if request and marker and info.get("summary") is True and info.get("finish") and not info.get("error"):
             _add_summary(entry, entries.pop(request.id), marker)
+        elif marked_divider(info):
+            _add_summary_parts(entry)
         elif info.get("role") == "assistant":
             _add_reply(entry)
         elif info.get("role") == "user":
@@ -61,8 +64,8 @@ def _add_request(entry: Entry) -> None:
             entry.add(speaker, Content(text), at, abandoned=bool(part.get("ignored")) or not text)
         elif kind == "file" and part.get("mime") not in _INLINED:
             entry.add(Kind.USER, with_files("", [part]), at)
-        elif kind in _STOCK_TEXTS:
-            entry.add(Kind.SYSTEM, Content(_STOCK_TEXTS[kind]), at, label=kind)
+        elif kind in STOCK_TEXTS:
+            entry.add(Kind.SYSTEM, Content(STOCK_TEXTS[kind]), at, label=kind)
 
 
 def _add_reply(entry: Entry) -> None:
@@ -97,6 +100,11 @@ def _add_result(entry: Entry, part: Record, at: int) -> None:
 def _add_summary(entry: Entry, request: Entry, marker: Record) -> None:
     """The request's rows take the summary's id, so that neither is cut without the other."""
     entry.rows, entry.spots = [row._replace(id=entry.id) for row in request.rows], request.spots
+    entry.keeps_from, entry.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True
+    _add_summary_parts(entry)
+
+
+def _add_summary_parts(entry: Entry) -> None:
     parts = parts_of(entry.record)
     for at, part in enumerate(parts):
         if part.get("type") == "reasoning":
@@ -105,4 +113,3 @@ def _add_summary(entry: Entry, request: Entry, marker: Record) -> None:
     texts = {at: string(part.get("text")) for at, part in enumerate(parts) if part.get("type") == "text"}
     texts = {at: text for at, text in texts.items() if text}
     entry.add(Kind.SUMMARY, Content("\n".join(texts.values())), *texts)
-    entry.keeps_from, entry.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True

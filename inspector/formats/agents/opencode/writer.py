@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode.editing import as_sent, divider_message
+from inspector.formats.agents.opencode.editing import as_plain_message, as_sent, divider_message, unpruned
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
 from inspector.formats.agents.opencode.reader import Export
 from inspector.formats.agents.opencode.spread import export_writer
@@ -134,13 +134,16 @@ def _split(draft: Draft, items: list[_Item]) -> tuple[list[Record], list[Record]
     summaries = {cut.divider for cut in draft.cuts if cut.author is Author.AGENT} & set(draft.sent)
     # OpenCode itself skips what comes before its newest summary, so that history can stay.
     history = max((at for at, item in enumerate(items) if summaries.intersection(item.rows)), default=0) - 1
+    # Unless some of that history has been brought back. Its summaries then have to become ordinary messages.
+    is_plain = any(draft.is_sent(row) for item in items[: max(history, 0)] for row in item.rows)
     replies = [row for row in draft.sent if draft.messages[row].response]
     messages, originals, previous, newest = [], [], "", None
     for at, item in enumerate(items):
-        original = item.message
+        original = unpruned(draft, item.message, item.rows)
         message: Record | None = original
-        if item.rows and not (at < history and draft.keep_removed):
+        if item.rows and (is_plain or not (at < history and draft.keep_removed)):
             message = as_sent(draft, original, item.rows)
+            message = as_plain_message(message) if message and is_plain else message
         message = without_empty_texts(message) if message else None
         if message and not draft.keep_removed:
             # Only its reported usage is still to be kept, or our estimate would reopen as the provider's figure.

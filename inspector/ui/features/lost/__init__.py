@@ -1,0 +1,109 @@
+"""What a compaction lost, and the ways to get it back: single rows, the whole compaction, or an earlier turn."""
+
+from functools import partial
+
+from inspector.ui.features.lost.panel import LostPanel
+from inspector.ui.features.lost.returns import Returns
+from inspector.ui.kit.widgets import button
+from inspector.ui.session.transcript.view import Link
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.session_view import SessionView
+from inspector.ui.shell.window import MainWindow
+
+
+def install(window: MainWindow) -> None:
+    window.on_session(_add_to)
+    window.commands.add(
+        SessionAction(
+            "bring-back", "edit", "&Bring Back", _bring_back, "Ctrl+Shift+R", 2, _can_bring_back, on_rows=True
+        ),
+        SessionAction("continue-from", "edit", "C&ontinue from Here", _continue, (), 2, _can_continue, on_rows=True),
+        SessionAction("lost", "compact", "What Was Lost", _show_lost, (), 6, _has_compaction),
+        SessionAction("edit-summary", "compact", "Edit the Agent's Summary…", _edit_summary, (), 6, _has_compaction),
+        SessionAction("undo-compaction", "compact", "Undo the Agent's Compaction", _undo, (), 6, _has_compaction),
+    )
+
+
+def _add_to(view: SessionView) -> None:
+    workspace, returns = view.workspace, view.keep(Returns(view))
+    panel = view.keep(LostPanel(view, returns))
+    workspace.plan_for_removed = returns.plan_selection
+    view.transcript.divider_links.append(
+        Link(
+            "What was lost",
+            lambda row: returns.compaction_at(row) is not None,
+            lambda row: panel.open(returns.compaction_at(row)),
+        )
+    )
+    view.transcript.turn_links.append(Link("Bring back", returns.was_compacted, returns.bring_back_turn))
+    links = {
+        button("Bring back", partial(_bring_back, view), "link"): _was_taken_by_agent,
+        button("What was lost", partial(_show_lost, view), "link"): _is_on_summary,
+        button("Continue from here", partial(_continue, view), "link"): _is_on_earlier_turn,
+    }
+
+    def refresh() -> None:
+        for link, applies in links.items():
+            link.setVisible(applies(view))
+
+    view.detail.add_link(*links)
+    for signal in (workspace.current_changed, workspace.shown_changed):
+        signal.connect(refresh)
+    refresh()
+
+
+def _compaction(view: SessionView) -> int | None:
+    return view.part(Returns).current_compaction
+
+
+def _has_compaction(view: SessionView) -> bool:
+    return _compaction(view) is not None
+
+
+def _show_lost(view: SessionView) -> None:
+    view.part(LostPanel).open(_compaction(view))
+
+
+def _edit_summary(view: SessionView) -> None:
+    if (number := _compaction(view)) is not None:
+        view.part(Returns).edit_summary(number)
+
+
+def _undo(view: SessionView) -> None:
+    if (number := _compaction(view)) is not None:
+        view.part(Returns).undo_compaction(number)
+
+
+def _bring_back(view: SessionView) -> None:
+    returns = view.part(Returns)
+    returns.bring_back(returns.chosen_rows())
+
+
+def _can_bring_back(view: SessionView) -> bool:
+    returns = view.part(Returns)
+    return returns.any_can_come_back(returns.chosen_rows())
+
+
+def _was_taken_by_agent(view: SessionView) -> bool:
+    """The user's own cuts have Restore in this place."""
+    returns = view.part(Returns)
+    return returns.any_can_come_back(returns.chosen_rows(), by_agent=True)
+
+
+def _is_on_summary(view: SessionView) -> bool:
+    row = view.workspace.current
+    return row is not None and not view.workspace.current_span and view.part(Returns).compaction_at(row) is not None
+
+
+def _continue(view: SessionView) -> None:
+    if view.workspace.current is not None:
+        view.part(Returns).continue_from(view.workspace.current)
+
+
+def _can_continue(view: SessionView) -> bool:
+    return view.workspace.current is not None and view.workspace.shown is view.workspace.context
+
+
+def _is_on_earlier_turn(view: SessionView) -> bool:
+    span = view.workspace.current_span
+    return _can_continue(view) and span is not None and span.stop < len(view.workspace.context.session.messages)

@@ -1,0 +1,121 @@
+"""Previews of the edits that put things back. One that would not fit goes on to Fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from inspector.compaction import going_back
+from inspector.compaction.bring_back import bring_back, can_come_back
+from inspector.compaction.proposal import Proposal
+from inspector.context.turns import turn_at, turns_of
+from inspector.model.edits import Edit
+from inspector.model.message import State
+from inspector.model.session import Author
+from inspector.text.numbers import format_tokens
+from inspector.tokens.timing import Ints
+from inspector.ui.features.lost.dialog import RewordDialog
+from inspector.ui.session.workspace import Workspace
+from inspector.ui.shell.session_view import SessionView
+
+
+class Returns(QObject):
+    def __init__(self, view: SessionView) -> None:
+        super().__init__(view)
+        self._view, self._workspace = view, view.workspace
+        self._too_large: tuple[Edit, ...] = ()
+        view.workspace.applied.connect(self._fit_if_too_large)
+
+    def compaction_at(self, row: int) -> int | None:
+        """The agent's compaction of which this row is the summary, or the user's rewording of that."""
+        context = self._workspace.context
+        if self._workspace.shown is not context or row not in context.dividers:
+            return None
+        for number in going_back.compactions(context.session):
+            cut = context.cuts[number]
+            if row in (cut.divider, going_back.summary_row(context, number)) and not context.is_undone(cut):
+                return number
+        return None
+
+    @property
+    def current_compaction(self) -> int | None:
+        """The one whose summary is being read, or else the newest that is in force."""
+        context, row = self._workspace.context, self._workspace.current
+        if row is not None and (number := self.compaction_at(row)) is not None:
+            return number
+        newest_first = reversed(going_back.compactions(context.session))
+        return next((number for number in newest_first if not context.is_undone(context.cuts[number])), None)
+
+    def chosen_rows(self) -> Ints:
+        """The selection, or else the row or turn that is being read."""
+        workspace, row = self._workspace, self._workspace.current
+        if row is None or workspace.shown is not workspace.context:
+            return workspace.selection[:0]
+        if workspace.armed or row in workspace.selection:
+            return workspace.selection
+        return np.array(workspace.current_span or [row], dtype=np.int64)
+
+    def any_can_come_back(self, rows: Ints, by_agent: bool = False) -> bool:
+        context = self._workspace.context
+        states = context.states[rows]
+        return any(
+            can_come_back(context, row) and (not by_agent or self._is_agents(context.taken_by(row)))
+            for row in rows[(states > State.LIVE) & (states < State.ABANDONED)].tolist()
+        )
+
+    def _is_agents(self, number: int | None) -> bool:
+        return number is not None and self._workspace.context.cuts[number].author is Author.AGENT
+
+    def was_compacted(self, row: int) -> bool:
+        """Whether the agent took any of this row's turn."""
+        workspace = self._workspace
+        is_idle = workspace.shown is workspace.context and workspace.proposal is None
+        return is_idle and self.any_can_come_back(self._turn_of(row), by_agent=True)
+
+    def bring_back_turn(self, row: int) -> None:
+        self.bring_back(self._turn_of(row))
+
+    def _turn_of(self, row: int) -> Ints:
+        context = self._workspace.context
+        return np.array(turn_at(context.ledger, int(context.places[row])).rows, dtype=np.int64)
+
+    def plan_selection(self, workspace: Workspace) -> Proposal:
+        return self._checked(bring_back(workspace.context, workspace.selection))
+
+    def bring_back(self, rows: Sequence[int] | Ints) -> None:
+        self._propose(bring_back(self._workspace.context, rows))
+
+    def undo_compaction(self, number: int) -> None:
+        self._propose(going_back.undo_compaction(self._workspace.context, number))
+
+    def continue_from(self, row: int) -> None:
+        context = self._workspace.context
+        self._propose(going_back.continue_from(context, int(turns_of(context.ledger).numbers(context)[row])))
+
+    def edit_summary(self, number: int) -> None:
+        context = self._workspace.context
+        if reason := going_back.why_not_editable(context, number):
+            self._workspace.propose(Proposal.nothing(context, "cannot_edit", reason))
+        else:
+            RewordDialog(self._view, self._workspace, number).open()
+
+    def _propose(self, proposal: Proposal) -> None:
+        self._workspace.propose(self._checked(proposal))
+
+    @property
+    def _line(self) -> int:
+        return self._workspace.document.compacts_at or self._workspace.window
+
+    def _checked(self, proposal: Proposal) -> Proposal:
+        self._too_large = ()
+        if not proposal.edits or proposal.after.total <= self._line:
+            return proposal
+        self._too_large = proposal.after.edits
+        agent, line = proposal.before.session.agent, format_tokens(self._line)
+        return replace(proposal, notes=(f"{agent} compacts above {line}, so Apply goes on to Fit.", *proposal.notes))
+
+    def _fit_if_too_large(self) -> None:
+        edits, self._too_large = self._too_large, ()
+        if edits and edits == self._workspace.context.edits:
+            self._view.gauge.target_chosen.emit(going_back.room_below(self._line))

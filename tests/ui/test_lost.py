@@ -1,0 +1,75 @@
+from PySide6.QtWidgets import QPushButton
+
+from inspector.compaction.going_back import compactions
+from inspector.compaction.lost.item import LostKind
+from inspector.model.message import State
+from inspector.ui.features.fit.fitter import Fitter
+from inspector.ui.features.lost.dialog import RewordDialog
+from inspector.ui.features.lost.panel import LostPanel
+from tests.support.opening import DEMO, sent
+
+
+def lost_panel(driver):
+    view = driver.open(DEMO)
+    context = driver.workspace.context
+    divider = context.cuts[compactions(context.session)[0]].divider
+    links = view.transcript.links_on(int(view.transcript.rows.lines[divider]))
+    next(link for link in links if link.label == "What was lost").run(divider)
+    driver.settle()
+    return view.part(LostPanel)
+
+
+def test_a_lost_answer_is_previewed_brought_back_and_undone(driver):
+    panel, before = lost_panel(driver), sent(driver.workspace.context)
+    offered = [item for item in panel.items if item.kind is not LostKind.REFETCHED]
+    at, answer = next((at, item) for at, item in enumerate(offered) if item.kind is LostKind.ANSWER)
+
+    [link for link in panel.findChildren(QPushButton) if link.text() == "Bring back"][at].click()
+    assert driver.view.bar.summary.text().startswith("Bring back 1 message: adds ~")
+    assert sent(driver.workspace.context) == before
+    driver.press("Apply")
+    driver.settle()
+
+    assert driver.workspace.context.state(answer.rows[0]) is State.LIVE
+    assert answer.rows not in [item.rows for item in panel.items]
+    driver.keys("Ctrl+Z")
+    assert sent(driver.workspace.context) == before
+
+
+def test_selecting_dimmed_rows_previews_bringing_them_back(driver):
+    driver.open(DEMO)
+    driver.select_rows(40, 41)
+    assert {40, 41} <= set(driver.workspace.proposal.returned)
+    assert not any(mode.isChecked() for mode in driver.view.bar.modes.values())
+
+
+def test_an_undone_compaction_that_does_not_fit_goes_on_to_fit(driver):
+    panel = lost_panel(driver)
+    driver.press("Undo This Compaction", panel)
+    assert "goes on to Fit" in driver.view.bar.remarks.text()
+    driver.press("Apply")
+    driver.settle()
+    assert driver.view.part(Fitter).previewing
+    driver.press("Apply")
+    assert driver.workspace.context.total < driver.workspace.document.compacts_at
+
+
+def test_the_summary_can_be_reworded_and_still_leads_to_what_was_lost(driver):
+    panel = lost_panel(driver)
+    driver.press("Edit the Summary…", panel)
+    dialog = driver.dialog(RewordDialog)
+    assert not dialog.apply_button.isEnabled()
+    dialog.editor.appendPlainText("Never touch the exports.")
+    driver.press("Apply", dialog)
+    driver.settle()
+    (summary,) = [text for kind, text in sent(driver.workspace.context) if kind == "summary"]
+    assert summary.endswith("Never touch the exports.") and panel.items
+
+
+def test_continuing_from_a_turn_before_the_compaction(driver):
+    driver.open(DEMO)
+    driver.click_row(41)
+    driver.window.commands["continue-from"].trigger()
+    driver.press("Apply")
+    context = driver.workspace.context
+    assert context.sent[-1] == 41 and "summary" not in dict(sent(context))
