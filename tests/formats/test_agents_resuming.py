@@ -24,6 +24,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Author
 from tests.support.built import BUILT
 from tests.support.opening import opened, row_with, sent
+from tests.support.returning import WAYS
 from tests.support.samples import SHARED
 
 PROBE = "RESUME-PROBE"
@@ -192,3 +193,22 @@ def test_so_are_edits_of_what_the_agent_wrote_itself(name, pattern, tmp_path):
             document = opened(path)
         edit_sample(document)
         check(AGENTS[name], document, folder)
+
+
+COMPACTED = {
+    "Gemini CLI": "data/scripted/gemini-cli/*.jsonl",
+    "OpenCode 1": "data/scripted/opencode/*-tail.json",
+    "OpenCode 2": "data/scripted/opencode/*2.2*.json",
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", COMPACTED)
+def test_what_the_agent_compacted_is_sent_again(name, way, tmp_path):
+    documents = (opened(path) for path in sorted(SHARED.glob(COMPACTED[name])))
+    document = next((document for document in documents if document.session.compactions), None)
+    if document is None:
+        pytest.skip("the sample sessions in ../shared are absent")
+    document.apply(WAYS[way](document.context))
+    copy = save(document.loaded, document.context, tmp_path / "copy").address.path
+    assert resume(AGENTS[name], copy, tmp_path)[0] == promised(AGENTS[name], document.context)

@@ -13,6 +13,7 @@ from tests.support.codex_logs import BareCodexLog, CodexLog, LegacyCodexLog
 from tests.support.logs import coding_session, words
 from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
 from tests.support.pi_logs import FlatPiLog, PiLog
+from tests.support.returning import WAYS
 from tests.support.samples import SHARED
 
 NEARLY_FULL = {"codex": 248_000, "pi": 186_000}
@@ -78,3 +79,15 @@ def test_the_agent_sends_the_edited_context_in_order_and_does_not_compact(kind, 
         document.apply(clear_rows(document.context, rows("SawGamma"), keep_names=False))
         document.apply(snip_range(document.context, rows("Summary")))
         assert_sends_the_context(document, keep_removed)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("kind", [CodexLog, PiLog])
+def test_what_the_agent_compacted_is_sent_again_in_order(kind, way, tmp_path):
+    log = coding_session(kind("gpt-5.5"), turns=2)
+    log.compact(words("Summary"), log.reply("Kept"))
+    log.user("Go on")
+    log.reply("Went on")
+    document = opened(log.write(tmp_path / "original.jsonl"))
+    document.apply(WAYS[way](document.context))
+    assert_sends_the_context(document, keep_removed=True)

@@ -19,6 +19,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Action, Address
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened, saved_and_reopened, sent
+from tests.support.returning import WAYS
 from tests.support.samples import DATA, SHARED
 
 FOLDERS = {"openclaw": "pi", "openclaw-sqlite": "openclaw", "plain": "openai"}
@@ -206,3 +207,17 @@ def test_it_is_saved_as_previewed_or_says_why_not(candidate, documents, tmp_path
         if (session.format, candidate.is_database) != ("opencode", True):  # Of its database, only the session leaves.
             assert UNKNOWN["note"].encode() in reopened.session.address.path.read_bytes()
     assert path.read_bytes() == original
+
+
+def test_what_the_agent_took_comes_back_as_previewed_or_it_says_why_not(documents, tmp_path):
+    for original in (document for document in documents if document.session.cuts):
+        for name, way in WAYS.items():
+            if not original.session.compactions and name in ("undo", "reword"):
+                continue
+            proposal = way(original.context)
+            assert proposal.edits or proposal.title.endswith("."), name
+            for keep_removed in (True, False) if proposal.edits and not original.session.traits.cannot_save else ():
+                saved = save(original.loaded, proposal.after, tmp_path / f"{name}-{keep_removed}-{id(original)}", keep_removed)
+                reopened = opened(*saved.address)
+                assert reopened.context.total == pytest.approx(proposal.after.total, rel=0.02, abs=5), name
+                assert not set(saved.refused) and len(reopened.session.problems) <= len(original.session.problems), name

@@ -16,7 +16,7 @@ from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore, numbered_records, row_with_text
 from inspector.model.message import Content, Kind, Message
-from inspector.model.session import Action, Address, Call, Session
+from inspector.model.session import Action, Address, Call, Session, Traits
 
 _INJECTED = {"<session_context>": "session context", "<hook_context>": "hook context"}
 _FAILED = "[API Error:"
@@ -57,6 +57,7 @@ def _session(source: Source, log: Log) -> Session:
         address=Address(source.path),
         format="gemini-cli",
         agent="Gemini CLI",
+        traits=Traits(brings_back=True),
         store=store,
         id=string(log.header.get("sessionId")),
         title=string(log.header.get("summary")),

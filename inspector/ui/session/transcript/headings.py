@@ -81,7 +81,7 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
 def _partial_fate(view: "Transcript", rows: Ints) -> str:
     context = view.rows.context
     kinds, states = context.kinds[rows], context.states[rows]
-    calls, others = states[kinds == Kind.TOOL_CALL], states[kinds != Kind.THINKING]
+    calls, others = states[kinds == Kind.TOOL_CALL], states[(kinds != Kind.THINKING) & (kinds != Kind.SYSTEM)]
     spoken = states[kinds == Kind.USER]
     if len(calls) and (calls == State.SNIPPED).all() and (spoken == State.LIVE).all():
         return "work dropped"
@@ -149,12 +149,13 @@ def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
     for kind, part in zip(Kind, heading.by_kind, strict=True):
         bar = QRectF(bar.right(), bar.top(), part * scale, thickness)
         painter.fillRect(bar, QColor(c.bands[kind.key]))
-    figure = format_estimate(heading.size if heading.gone else tokens)
+    comes_back = heading.gone and bool(heading.after)
+    figure = "0" if comes_back else format_estimate(heading.size if heading.gone else tokens)
     if heading.after is not None:
         figure += f" → {format_estimate(heading.after) if heading.after else 0}"
     heavy = not heading.gone and tokens >= 0.4 * largest
     room = QRect(0, box.top(), left - 8, box.height())
-    font = pens.struck if heading.gone else pens.bold if heavy else pens.plain
+    font = pens.struck if heading.gone and not comes_back else pens.bold if heavy else pens.plain
     width = pens.text(painter, room, figure, font, c.text if heavy else c.muted, right=True)
     return room.right() - max(width + GAP, pens.digit * 8)
 
