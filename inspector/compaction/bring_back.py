@@ -77,9 +77,7 @@ def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
     for unit in _units_of(context, [row for row in chosen if context.states[row] in _GONE]):
         messages = [session.messages[row] for row in unit]
         picked = [row for row in unit if row in rows]
-        if any(context.kinds[row] in _NEVER_ALONE for row in picked) or _is_inseparable(
-            session, messages
-        ):
+        if any(context.kinds[row] in _NEVER_ALONE for row in picked) or _is_inseparable(session, messages):
             rows.update(row for row in unit if context.states[row] in _GONE and can_come_back(context, row))
         rows.update(partners[row] for row in picked if row in partners and context.states[partners[row]] in _GONE)
     return rows

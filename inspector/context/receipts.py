@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from inspector.context.view import Context
-from inspector.model.message import Kind
 from inspector.model.session import Action, Author, Cut
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural

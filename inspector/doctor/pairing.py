@@ -14,6 +14,7 @@ from inspector.text.wording import plural
 
 _SOUND_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 """What every provider takes. Most take more, so only an error makes another id a fault."""
+_LIKE_AN_ID = re.compile(r"(?:call|toolu|srvtoolu|fc)_(?!id)\w")
 _KEPT_OF_ID = 28
 _ABOUT_CALLS = (Complaint.PAIRING, Complaint.CALL_ID)
 _BY_SAVING = "A saved copy is mended."
@@ -58,9 +59,10 @@ def unpaired_calls(exam: Exam) -> Iterator[Fault]:
 
 
 def _named_ids(exam: Exam) -> set[str]:
-    """The ids of the calls that an error names. Some agents join two ids with a bar."""
+    """The ids that an error names, whether or not a call has them. Some agents join two ids with a bar."""
     words = {word for complaint in _ABOUT_CALLS for word in exam.said(complaint, r"[\w-]+(?::\d+)?")}
-    return {message.tool_id for message in exam.session.messages if words.intersection(message.tool_id.split("|"))}
+    known = {message.tool_id for message in exam.session.messages if words.intersection(message.tool_id.split("|"))}
+    return known or set(filter(_LIKE_AN_ID.match, words))
 
 
 def unsent_halves(exam: Exam) -> Iterator[Fault]:

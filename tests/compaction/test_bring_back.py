@@ -42,7 +42,11 @@ def test_a_result_brings_its_call_and_a_marker_but_not_its_neighbour(tmp_path):
     context = document_of(ClaudeLog(), tmp_path).context
     after = bring_back(context, [row_with(context, "Text of b.py")]).after
     new = [pair for pair in sent(after) if pair not in sent(context)]
-    assert new == [("snip_marker", GAP_MARKER), ("tool_call", '{"file_path":"b.py"}'), ("tool_result", words("Text of b.py"))]
+    assert new == [
+        ("snip_marker", GAP_MARKER),
+        ("tool_call", '{"file_path":"b.py"}'),
+        ("tool_result", words("Text of b.py")),
+    ]
 
 
 def test_a_marker_goes_once_its_gap_is_closed(tmp_path):
@@ -71,7 +75,9 @@ def test_undoing_the_older_compaction_undoes_the_newer_one_too(kind, tmp_path):
     assert "First summary" in summary
     proposal = undo_compaction(edit_summary(context, newer, "Reworded").after, older)
     assert texts(proposal.after, "summary", "snip_marker") == [] and "1 later compaction" in proposal.notes[0]
-    assert len(texts(proposal.after, "tool_result")) == sum(m.kind.key == "tool_result" for m in context.session.messages)
+    assert len(texts(proposal.after, "tool_result")) == sum(
+        m.kind.key == "tool_result" for m in context.session.messages
+    )
     assert undo_compaction(proposal.after, newer).outcome == "cannot_undo"
 
 

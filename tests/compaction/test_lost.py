@@ -32,7 +32,7 @@ def lost_in(log, folder):
 
 def test_each_kind_of_loss_is_found_and_the_one_asked_for_leads(tmp_path):
     context, lost = lost_in(story(ClaudeLog(), "We talked."), tmp_path)
-    assert list(lost)[0] == "answer" and lost["answer"].rows == (row_with(context, "defect0"),)
+    assert next(iter(lost)) == "answer" and lost["answer"].rows == (row_with(context, "defect0"),)
     assert f"row {row_with(context, 'findings again') + 1}" in lost["answer"].reason
     assert (lost["rule"].title, lost["files"].title) == (RULE, "billing.py")
     # Running the tests again is no fetching.

@@ -64,6 +64,13 @@ def test_a_mended_copy_reports_only_its_own_failures(log, tmp_path):
     assert [failure.message for failure in session.failures] == ["500"]
 
 
+def test_a_call_is_not_blamed_for_an_error_about_another(tmp_path):
+    log = Codex().ask("Go")
+    log.log.item({"type": "function_call", "name": "Read", "arguments": "{}", "call_id": "call_stopped"})
+    log.ask("Again").fail("No tool output found for function call call_elsewhere.")
+    assert diagnosed(log, tmp_path).verdict == "unknown"
+
+
 def test_an_error_that_codex_records_twice_is_one_failure_in_the_providers_words(tmp_path):
     log, error = Codex().ask("Go"), '{\n "error": {"message": "It \\"broke\\".", "code": null}\n}'
     log.log.event("error", message=error)
@@ -86,6 +93,8 @@ def test_an_error_that_codex_records_twice_is_one_failure_in_the_providers_words
         ("input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000", "TOKENS"),
         ("stream disconnected before completion: Your input exceeds the context window of this model", "TOKENS"),
         ("429 Request too large for gpt-5 on tokens per min (TPM): Limit 30000", None),
+        ("400 messages.429.content.413: Invalid `signature` in `thinking` block", "THINKING"),
+        ("403 InvalidSignatureException: The request signature does not match", None),
         ("Login expired · Please run /login", None),
         ("Model stream ended with empty response text.", None),
         ("400 Output blocked by content filtering policy", None),
