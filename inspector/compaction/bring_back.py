@@ -160,9 +160,17 @@ def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
         if not follows_gap and _is_mark(now, row):
             needless.append(row)
         elif follows_gap and _needs_marker(now, previous, row) and (is_new[row] or (previous and is_new[previous])):
-            marks.append(Mark((), for_models.GAP_MARKER, before=int(now.ledger.units[row])))
+            marks.append(Mark((), for_models.GAP_MARKER, before=_start_of_response(now, row)))
         previous = row
     return (*edits, *marks, *([Drop(tuple(needless))] if needless else []))
+
+
+def _start_of_response(context: Context, row: int) -> int:
+    """Its record may begin with rows that are never sent, and no file has room inside a record."""
+    messages, first = context.session.messages, int(context.ledger.units[row])
+    while first and messages[first - 1].id == messages[first].id:
+        first -= 1
+    return first
 
 
 def _is_mark(context: Context, row: int) -> bool:

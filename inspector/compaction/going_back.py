@@ -66,6 +66,8 @@ def undo_compaction(context: Context, number: int) -> Proposal:
         return Proposal.nothing(context, "cannot_undo", reason)
     cuts = [context.cuts[each] for each in _chain(context, number)]
     summaries = [row for cut in cuts if cut.divider is not None for row in _with_its_record(context, cut.divider)]
+    # Some agents follow a summary with a stock reply to it.
+    summaries += [row for cut in cuts for row in cut.adds if row - 1 == cut.divider and context.kinds[row] == Kind.ASSISTANT]
     # The agent has injected its standing context afresh.
     rows = sendable(context, (row for cut in cuts for row in cut.rows if not context.message(row).standing))
     leaving = tuple(row for row in summaries if context.is_cuttable[row] or row in rows)

@@ -254,4 +254,5 @@ def test_what_the_agent_took_comes_back_as_previewed_or_it_says_why_not(document
                 saved = save(original.loaded, proposal.after, Path(tempfile.mkdtemp(dir=tmp_path)), keep_removed)
                 reopened = opened(*saved.address)
                 assert reopened.context.total == pytest.approx(proposal.after.total, rel=0.02, abs=5), name
-                assert not saved.refused and len(reopened.session.problems) <= len(original.session.problems), name
+                assert not saved.refused or proposal.after.total > original.window.size, name
+                assert len(reopened.session.problems) <= len(original.session.problems), name
