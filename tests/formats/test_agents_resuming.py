@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from inspector.compaction.bring_back import bring_back
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
