@@ -17,6 +17,7 @@ from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 
 _BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
+_NEVER_ALONE = (Kind.USER, Kind.THINKING, Kind.SUMMARY)
 _GONE = (State.COMPRESSED, State.SNIPPED)
 
 
@@ -76,9 +77,7 @@ def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
     for unit in _units_of(context, [row for row in chosen if context.states[row] in _GONE]):
         messages = [session.messages[row] for row in unit]
         picked = [row for row in unit if row in rows]
-        if any(context.kinds[row] in (Kind.USER, Kind.THINKING) for row in picked) or _is_inseparable(
-            session, messages
-        ):
+        if any(context.kinds[row] in _NEVER_ALONE for row in picked) or _is_inseparable(session, messages):
             rows.update(row for row in unit if context.states[row] in _GONE and can_come_back(context, row))
         rows.update(partners[row] for row in picked if row in partners and context.states[partners[row]] in _GONE)
     return rows
@@ -161,9 +160,16 @@ def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
         if not follows_gap and _is_mark(now, row):
             needless.append(row)
         elif follows_gap and _needs_marker(now, previous, row) and (is_new[row] or (previous and is_new[previous])):
-            marks.append(Mark((), for_models.GAP_MARKER, before=int(now.ledger.units[row])))
+            marks.append(Mark((), for_models.GAP_MARKER, before=_start_of_record(now, int(now.ledger.units[row]))))
         previous = row
     return (*edits, *marks, *([Drop(tuple(needless))] if needless else []))
+
+
+def _start_of_record(context: Context, row: int) -> int:
+    """No file has room for a marker inside a record, which may open with thinking that is never sent."""
+    while row and context.message(row - 1).id == context.message(row).id:
+        row -= 1
+    return row
 
 
 def _is_mark(context: Context, row: int) -> bool:
