@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from inspector.compaction.bring_back import bring_back
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
@@ -24,6 +23,7 @@ from tests.support.built import BUILT
 from tests.support.opening import opened, row_with, sent
 from tests.support.other_logs import GeminiLog, write_lines
 from tests.support.part_logs import ODD, ClineLog, CopilotLog, QwenLog
+from tests.support.returning import WAYS
 from tests.support.samples import SHARED
 
 
@@ -110,11 +110,13 @@ def test_rare_records_are_read_as_the_agent_sends_them(name, tmp_path):
     assert resume(AGENTS[name], path, tmp_path)[0] == promised(AGENTS[name], opened(path).context)
 
 
+@pytest.mark.parametrize("way", ["rows", "undo", "continue"])
 @pytest.mark.parametrize("name", ODD)
-def test_what_the_agent_compacted_can_be_brought_back(name, tmp_path):
+def test_what_the_agent_compacted_can_be_brought_back(name, way, tmp_path):
     document = opened(written(ODD[name](), tmp_path))
-    document.apply(bring_back(document.context, [row_with(document.context, "Output00")]))
-    assert "Output00" in str(sent(document.context)) and "The work so far" in str(sent(document.context))
+    document.apply(WAYS[way](document.context))
+    assert "Output00" in str(sent(document.context))
+    assert ("The work so far" in str(sent(document.context))) == (way == "rows")
     check(AGENTS[name], document, tmp_path)
 
 
@@ -165,3 +167,22 @@ def test_the_setting_moves_where_the_agent_compacts(name, line, compacts, tmp_pa
     setting = format_named(session.format).setting(Wanted(session, line, window, 0, 0, window))
     done, _ = run(agent, path, tmp_path, {agent.script: SETTINGS[name](setting.text)})
     assert done.returncode == 0 and ("requests: 1 " not in done.stderr) == compacts, done.stderr
+
+
+COMPACTED = {
+    "Gemini CLI": "data/scripted/gemini-cli/*.jsonl",
+    "OpenCode 1": "data/scripted/opencode/*-tail.json",
+    "OpenCode 2": "data/scripted/opencode/*2.2*.json",
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", COMPACTED)
+def test_what_the_agent_compacted_is_sent_again(name, way, tmp_path):
+    documents = (opened(path) for path in sorted(SHARED.glob(COMPACTED[name])))
+    document = next((document for document in documents if document.session.compactions), None)
+    if document is None:
+        pytest.skip("the sample sessions in ../shared are absent")
+    document.apply(WAYS[way](document.context))
+    copy = save(document.loaded, document.context, tmp_path / "copy").address.path
+    assert resume(AGENTS[name], copy, tmp_path)[0] == promised(AGENTS[name], document.context)
