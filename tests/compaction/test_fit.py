@@ -185,3 +185,7 @@ def test_planning_can_be_stopped(tmp_path):
 
     with pytest.raises(CancelledError):
         plan_fit(document_of(long_session(), tmp_path).context, 0, progress=stop)
+
+
+def test_a_session_without_tool_work_has_no_steps(tmp_path):
+    assert plan_fit(document_of(begun(), tmp_path).context, 0).proposal().outcome == "target_out_of_reach"

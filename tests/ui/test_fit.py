@@ -92,6 +92,14 @@ def test_the_plan_waits_while_a_message_is_read(driver, panel):
     assert driver.workspace.proposal.edits == planned
 
 
+def test_a_target_moved_during_the_first_plan_is_the_one_planned(driver, panel):
+    for percent in (70, 65, 55):
+        panel.target.setValue(percent)
+    driver.settle()
+
+    assert 0.5 * WINDOW < driver.workspace.proposal.after.total <= 0.55 * WINDOW
+
+
 def test_cancelling_stops_the_planning(driver, panel):
     driver.keys("Ctrl+Shift+T")
     driver.keys("Esc")

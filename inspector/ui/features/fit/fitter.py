@@ -94,6 +94,10 @@ class Fitter(QObject):
             return
         if tokens == self._target and self.plan:
             self._propose()
+        elif self.job.busy and self._found is None:
+            # The first plan ranks the whole context, which every later one uses, so a drag lets it finish.
+            self._target = tokens
+            self.changed.emit()
         else:
             self._target = tokens
             self._replan()
@@ -130,7 +134,11 @@ class Fitter(QObject):
         self.changed.emit()
 
     def _adopt(self, plan: Plan) -> None:
-        self._found, self.plan = plan, plan.with_summaries(self._user_summaries(plan))
+        self._found = plan
+        if plan.target != self._target:
+            self._replan()
+            return
+        self.plan = plan.with_summaries(self._user_summaries(plan))
         self.planned.emit()
         self._propose()
 
