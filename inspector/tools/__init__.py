@@ -22,8 +22,8 @@ class Purpose(StrEnum):
 # In order of precedence: TodoWrite is no file edit, and neither is write_stdin.
 _WORDS = {
     Purpose.PLAN: {"todo", "todos", "todowrite", "todoread", "plan"},
-    Purpose.COMMAND: {"bash", "shell", "exec", "command", "terminal", "stdin", "powershell"},
-    Purpose.EDIT: {"edit", "multiedit", "write", "patch", "modify", "replace"},
+    Purpose.COMMAND: {"bash", "shell", "exec", "command", "commands", "terminal", "stdin", "powershell"},
+    Purpose.EDIT: {"edit", "editor", "multiedit", "write", "patch", "modify", "replace"},
     Purpose.SEARCH: {"grep", "glob", "search", "find", "ls", "list"},
     Purpose.READ: {"read", "view", "cat"},
 }
@@ -88,6 +88,8 @@ def folder(text: str) -> str:
 
 
 def _command(given: Mapping[str, Any]) -> str:
+    if isinstance(several := given.get("commands"), list):
+        return "\n".join(each for each in several if isinstance(each, str))
     value = given.get("command") or given.get("cmd") or ""
     if isinstance(value, list):
         wrapped = len(value) == 3 and value[1] in ("-c", "-lc")

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from inspector import tools
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
 from inspector.doctor.diagnosis import diagnose
@@ -29,6 +30,7 @@ from tests.support.built import edit
 from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
 from tests.support.other_logs import PNG, anthropic_messages, write_json
 from tests.support.part_logs import ODD, PROJECT, SESSION, TIME, ClineLog, CopilotLog, QwenLog
+from tests.support.returning import WAYS
 
 LOGS = {"Qwen Code": QwenLog, "Copilot CLI": CopilotLog, "Cline": ClineLog}
 IN_FOLDERS = ["Copilot CLI", "Cline"]
@@ -97,6 +99,14 @@ def test_any_edits_are_saved_as_previewed(name, data):
                 assert shown(reopened.context) == shown(document.context)
                 assert restorable(reopened.context) == restorable(document.context)
             document = reopened
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", ODD)
+def test_what_the_agent_compacted_can_be_put_back_and_saved(name, way, home):
+    document = opened(at_home(ODD[name](), home))
+    document.apply(WAYS[way](document.context))
+    assert shown(saved_and_reopened(document).context) == shown(document.context)
 
 
 @pytest.mark.parametrize("name", LOGS)
@@ -277,6 +287,11 @@ def test_clines_images_and_subagents(home):
     session = opened(path).session
     assert (session.messages[0].kind, session.messages[0].images) == (Kind.USER, 1)
     assert subagent_of(session, "spawn").session.traits.cannot_save and list(listed(home)) == [path]
+
+
+def test_clines_tools_are_understood():
+    assert (tools.purpose("run_commands"), tools.purpose("editor")) == (tools.Purpose.COMMAND, tools.Purpose.EDIT)
+    assert tools.command('{"commands": ["cd a", "ls"]}') == "cd a\nls"
 
 
 def test_a_log_that_merely_names_its_session_is_not_clines(tmp_path):

@@ -43,8 +43,8 @@ def applied(state: Record, start: list[Record]) -> tuple[list[Record], Compactio
         for at, message in enumerate(new)
     ]
     summary = next((message for message in new if metadata_of(message).get("kind") == "compaction_summary"), {})
-    adds, before = [id_of(each) for each in new if each is not summary], count(metadata_of(summary).get("tokensBefore"))
-    compaction = Compaction(0, [*map(id_of, replaced)], id_of(summary) or None, adds, tokens_before=before or None)
+    adds = [id_of(each) for each in new if each is not summary]
+    compaction = Compaction(0, [*map(id_of, replaced)], id_of(summary) or None, adds)
     return [*replaced, *new, *reversed(kept)], compaction
 
 

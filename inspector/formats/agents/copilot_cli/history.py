@@ -4,7 +4,7 @@ import hashlib
 import uuid
 
 from inspector.files import records
-from inspector.files.json_values import Record, count, mappings, string
+from inspector.files.json_values import Record, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, is_typed, user_event
@@ -72,8 +72,9 @@ class History:
         requests = "".join(f"<user_message>\n{text}\n</user_message>\n" for text in self._requests)
         text = _OPENING + _REQUESTS + requests + _SUMMARY.format(string(data.get("summaryContent")))
         summary = user_event(id_of(event), text, divider_mark(Kind.SUMMARY, Author.AGENT))
-        automatic, before = data.get("trigger") != "manual", count(data.get("preCompactionTokens")) or None
-        self.compactions.append(Compaction(line, self._ids(end), id_of(event), (), automatic, before))
+        self.compactions.append(
+            Compaction(line, self._ids(end), id_of(event), automatic=data.get("trigger") != "manual")
+        )
         self.events.insert(end, {**summary, "timestamp": event.get("timestamp")})
         self._live, self._compacting = end, None
 

@@ -197,5 +197,5 @@ def _messages(node: _Node, history: list[Record], parts: list[tuple[int, int, Re
 
 def _could_be_summary(record: Record) -> bool:
     parts = parts_in(record)
-    is_text = record["type"] == "user" and all(part.keys() == {"text"} for part in parts)
+    is_text = record["type"] == "user" and all("text" in part for part in parts)
     return is_text and not content_of(parts).text.startswith(REMINDER)
