@@ -111,6 +111,15 @@ def test_rare_records_are_read_as_the_agent_sends_them(name, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["rows", "undo", "continue"])
+@pytest.mark.parametrize("name", ODD)
+def test_what_the_agent_compacted_can_be_brought_back(name, way, tmp_path):
+    document = opened(written(ODD[name](), tmp_path))
+    document.apply(WAYS[way](document.context))
+    assert "Output00" in str(sent(document.context))
+    assert ("The work so far" in str(sent(document.context))) == (way == "rows")
+    check(AGENTS[name], document, tmp_path)
+
+
 def test_copilot_takes_the_workspace_file_of_a_copy(tmp_path):
     document = opened(CopilotLog().write(tmp_path / "session"))
     copy = save(document.loaded, document.context).address.path
@@ -176,9 +185,6 @@ COMPACTED = {
     "Gemini CLI": "data/scripted/gemini-cli/*.jsonl",
     "OpenCode 1": "data/scripted/opencode/*-tail.json",
     "OpenCode 2": "data/scripted/opencode/*2.2*.json",
-    "Qwen Code": "samples/qwen-code/*",
-    "Copilot CLI": "samples/copilot-cli/*",
-    "Cline": "samples/cline/*/*.messages.json",
 }
 
 
