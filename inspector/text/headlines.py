@@ -20,7 +20,7 @@ _SPEAKERS = {
     Kind.SNIP_MARKER: "Snip",
 }
 _SLASH_COMMAND = re.compile(r"^/[\w:-]*(?:\s+|$)")
-_MARKDOWN = re.compile(r"\*\*|`|^#{1,6} |^\|[-:| ]+$|\[([^][\n]{1,200})\]\([^()\s]{1,300}\)", re.MULTILINE)
+_MARKDOWN = re.compile(r"\*\*|^```\w*$|`|^#{1,6} |^\|[-:| ]+$|\[([^][\n]{1,200})\]\([^()\s]{1,300}\)", re.MULTILINE)
 _MOST_READ = 2000
 
 

@@ -93,6 +93,17 @@ def test_only_what_is_on_screen_is_laid_out_and_both_ends_are_reached(driver, re
     assert (last.block, last.top + last.height) == (reader.count - 1, reader.viewport().height())
 
 
+def test_it_stays_at_the_end_of_a_session_that_grows(driver, reading, tmp_path):
+    reader = reading(log := coding_session(ClaudeLog(), 12))
+    driver.keys("End")
+    log.user("One more thing")
+    log.write(tmp_path / "session.jsonl")
+    driver.keys("F5")
+    driver.settle()
+    *_, last = reader.on_screen()
+    assert texts(driver, reader)[last.block] == "One more thing"
+
+
 def test_a_search_hit_is_unfolded_and_dragged_text_is_copied(driver, reading):
     reader = reading(work(begun(), run("ls", "a-needle"), run("pwd")))
     driver.keys("Ctrl+F")

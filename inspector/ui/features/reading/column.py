@@ -167,6 +167,9 @@ class Column(Scroller):
         if self.top >= len(before) or not self.count:
             self.go_to(0)
             return
+        if self._at_end and self.top:
+            self.go_to(self.count)
+            return
         row, shape = int(before.rows[self.top]), before.shapes[self.top]
         same = np.flatnonzero((self.blocks.rows == row) & (self.blocks.shapes == shape))
         if len(same) and row < len(before.context.session.messages):
@@ -185,6 +188,11 @@ class Column(Scroller):
         self._patches = np.intersect1d(self._patches, np.flatnonzero(calls))
         self._searched = False
         self._job.cancel()
+        if not self.isVisible():
+            # Or the file's earlier reading would stay in memory until this view is next shown.
+            self.blocks = Blocks(self._workspace.shown, self._patches[:0], (), self._patches)
+            self.set_lines(self.blocks.lines)
+            self.sheets.forget()
 
     def _recolour(self) -> None:
         self.sheets.forget()
