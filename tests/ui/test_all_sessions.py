@@ -115,6 +115,12 @@ def test_many_hits_unfold(driver, page):
     assert len(page.results.list.lines) == 1 + 13
 
 
+def test_a_search_that_was_stopped_says_so(driver, page):
+    QTest.keyClicks(page.search, "Answer\r")
+    driver.press("Cancel", page.results)
+    assert page.results.status.text().startswith("Stopped")
+
+
 def test_reading_can_be_cancelled_and_taken_up_again(driver, page, home, monkeypatch):
     def endless(address, progress):
         while True:

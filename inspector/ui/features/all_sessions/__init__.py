@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.jobs import Job, note_frame
 from inspector.ui.shell.actions import WindowAction
 from inspector.ui.shell.libraries import IMPORTING
 
@@ -47,6 +47,7 @@ class _Loader(QObject):
         if not self._window.start_page.isVisible():
             return
         if self._page is None:
+            note_frame()  # Holds back the slower imports of the other features, so that these come first.
             self._job.start(lambda _: _import_library(), self._build)
         elif again or not self._page.reading.job.busy:
             self._page.refresh()

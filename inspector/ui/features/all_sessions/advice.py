@@ -66,6 +66,7 @@ class AdviceCard(QWidget):
         )
         self.setLayout(column(card("Where to compact", body, self.replaying, self.subjects)))
         self.subjects.currentIndexChanged.connect(self._show)
+        self.subjects.textActivated.connect(partial(settings.set, "advice-subject"))
         self.replaying.job.busy_changed.connect(self._show)
         self._show()
 
@@ -91,6 +92,7 @@ class AdviceCard(QWidget):
         self.subjects.clear()
         self._advice = advice
         self.subjects.addItems([each.subject for each in advice])
+        self.subjects.setCurrentText(self._settings.get("advice-subject", ""))
         self._show()
 
     def _show(self) -> None:

@@ -14,6 +14,7 @@ from inspector.formats.format import Listing
 from inspector.library.collection import files_in, items_in
 from inspector.library.overview import Overview, Scope, overview_of
 from inspector.library.wording import totals
+from inspector.library.workers import WORTH_A_PROCESS
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line
@@ -52,6 +53,7 @@ class AllSessions(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(self._scrolled)
         self._stack.addWidget(self.results)
+        self._stack.currentChanged.connect(self._keep_tab)
         status = row(self.totals, self.reading, self._carry_on, STRETCH, spacing=14)
         title = column(label("All sessions", "heading", scale=1.5), status, spacing=0)
         header = row(title, self.period, self.project, self.agent, self.search)
@@ -103,7 +105,9 @@ class AllSessions(QWidget):
         items = items_in(files_in(places), progress)
         if first:
             newest = (item.titled() for item in items[:_FIRST_LOOK] if item.modified >= scope.since)
-            if recent := _ready(each for each in newest if each and scope.takes(each)):
+            recent = _ready(each for each in newest if each and scope.takes(each))
+            # Long work needs its progress and its Cancel in sight.
+            if recent or sum(item.size for item in items) > WORTH_A_PROCESS:
                 self.reading.job.post(partial(self._show_recent, recent))
         overview = overview_of(items, scope, progress)
         return overview, _ready(entry.listing() for entry in reversed(overview.sessions))
@@ -149,11 +153,12 @@ class AllSessions(QWidget):
         self._stack.setCurrentWidget(self.results)
         return self.results
 
+    def _keep_tab(self) -> None:
+        """Someone who is working through a list wants to come back to it."""
+        self._window.start_page.stays = self._stack.currentWidget() is self.results
+
     def _open(self, address: Address, at: int | None) -> None:
-        # Someone who is working through a list wants to come back to it.
-        self._window.start_page.stays = self.results.isVisible()
         self._window.opener.open(address, row=at)
-        self._window.start_page.stays = False
 
 
 def _ready(listings: Iterable[Listing]) -> list[Listing]:

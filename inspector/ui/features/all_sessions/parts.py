@@ -22,7 +22,7 @@ def card(heading: str | QWidget, content: QWidget | QLayout, *beside: QWidget) -
 class Activity(QWidget):
     """A job with its progress and its Cancel, in sight only while it runs."""
 
-    def __init__(self, doing: str, cancelled: Callable[[], object]) -> None:
+    def __init__(self, doing: str, cancelled: Callable[[], object] = lambda: None) -> None:
         super().__init__()
         self.job = Job(self)
         bar = named(QProgressBar(maximum=1000, textVisible=False), doing)

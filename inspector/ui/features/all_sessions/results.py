@@ -28,7 +28,9 @@ class Results(QWidget):
         self._hits, self._unreadable = 0, list[Unreadable]()
         self.heading, self.status = ElidedLabel(role="heading"), ElidedLabel(role="muted")
         self.list = Lines("Results", scrolls=True)
-        self.looking = Activity("Looking", lambda: self._count("Stopped. So far it was found in {}."))
+        self.looking = Activity("Looking")
+        self._searching = False
+        self.looking.job.busy_changed.connect(self._note_stop)
         title = frame(row(button("‹ Overview", back, "link"), self.heading, self.status, spacing=12))
         self.setLayout(column(card(title, self.list, self.looking)))
 
@@ -49,9 +51,16 @@ class Results(QWidget):
                         job.post(partial(self._arrived, each))
 
         job.start(work, lambda _: self._searched(scope))
+        self._searching = True
+
+    def _note_stop(self) -> None:
+        """Whether by Cancel or by closing the tab, hits must not pass for all there are."""
+        if self._searching:
+            self._searching = False
+            self._count("Stopped. So far it was found in {}.")
 
     def _begin(self, heading: str, status: str) -> None:
-        self._hits, self._unreadable = 0, []
+        self._hits, self._unreadable, self._searching = 0, [], False
         self.heading.setText(heading)
         self.status.setText(status)
         self.list.show_lines([])
@@ -88,6 +97,7 @@ class Results(QWidget):
         )
 
     def _searched(self, scope: Scope) -> None:
+        self._searching = False
         if not self._hits:
             narrowed = "No session of this period, project and agent holds that text."
             self.status.setText("No session holds that text." if scope == Scope() else narrowed)
