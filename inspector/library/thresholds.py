@@ -75,7 +75,7 @@ class Advice(NamedTuple):
     def reason(self) -> str:
         count = plural(len(self.sessions), "long session")
         if self.verdict == "too_few":
-            return f"{count.capitalize()} so far; advice takes {FEWEST_SESSIONS}."
+            return f"Advice takes {FEWEST_SESSIONS} long sessions, and so far you have {len(self.sessions) or 'none'}."
         if not (self.gain and self.losses):
             return f"On {count}, no other threshold saves clearly more than it loses."
         (_, low, high), (now, then) = self.gain, map(percent, self.losses)
@@ -87,10 +87,11 @@ class Advice(NamedTuple):
 
 
 def advise(entries: Sequence[Entry], progress: Progress = no_progress) -> list[Advice]:
-    """The advice that rests on the most sessions comes first."""
+    """The advice that rests on the most sessions comes first. A window with no long session is left out."""
     groups = curves_of(entries, progress)
     advice = (advice_from(*key, groups[key]) for key in groups)
-    return sorted(advice, key=lambda each: (each.verdict == "too_few", -len(each.sessions), each.subject))
+    ranked = sorted(advice, key=lambda each: (each.verdict == "too_few", -len(each.sessions), each.subject))
+    return [each for each in ranked if each.sessions] or ranked[:1]
 
 
 def curves_of(entries: Sequence[Entry], progress: Progress) -> dict[tuple[str, int], list[tuple[Entry, Curve]]]:

@@ -49,7 +49,8 @@ class SweepSessions(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemChanged.connect(self.changed)
         heading = row(label("Sessions", "heading"), STRETCH, button("Add files…", self._ask, "link"))
-        self.setLayout(column(heading, self.list, spacing=4))
+        everything = button("Get advice from all your sessions", self._show_all, "link")
+        self.setLayout(column(heading, self.list, row(everything, STRETCH), spacing=4))
 
     def chosen(self) -> list[Candidate]:
         self._follow(self._view)
@@ -64,6 +65,10 @@ class SweepSessions(QWidget):
         for path in map(Path, names):
             self._listed(Address(path.absolute()), path.name, ticked=True)
         self.changed.emit()
+
+    def _show_all(self) -> None:
+        self.window().close()
+        self._view.main_window.run("all-sessions")
 
     def _follow(self, view: SessionView) -> None:
         document = view.workspace.document
