@@ -9,7 +9,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from inspector.document.recovery_files import recovery_paths
 from inspector.model.session import Address
 from inspector.storage import resource
 from inspector.text.wording import one_line
@@ -40,6 +39,12 @@ class Recent:
     @property
     def address(self) -> Address:
         return Address(Path(self.path), self.session)
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        from inspector.document.recovery_files import recovery_paths  # Here, as the empty window need not wait for it.
+
+        return bool(recovery_paths(self.address))
 
 
 class StartPage(Page):
@@ -111,7 +116,7 @@ class StartPage(Page):
             address = entry.address
             link = button(menu_text(one_line(entry.title, 40)), partial(self._open, address), "link")
             link.setToolTip(plain_tip(str(address.path)))
-            unsaved = [label("has unsaved edits", "warning")] if recovery_paths(address) else []
+            unsaved = [label("has unsaved edits", "warning")] if entry.has_unsaved_edits else []
             lines.addLayout(row(link, label(one_line(entry.agent, 20), "muted"), *unsaved, STRETCH))
         fresh = frame(lines)
         self._layout.replaceWidget(self._recent, fresh)

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from inspector.document.library import fullness, project_name
-from inspector.document.recovery_files import recovery_paths
 from inspector.formats.format import Listing
 from inspector.library.overview import Entry, Overview, Share
 from inspector.library.wording import amounts, caveats, money, roughly, short_cause, what_it_was
@@ -58,7 +57,7 @@ class Pictures(QWidget):
 
     def show_recent(self, listings: Sequence[Listing]) -> None:
         """Sessions with unsaved edits come first, wherever they are."""
-        unsaved = {each.address: each for each in self._window.opener.recent if recovery_paths(each.address)}
+        unsaved = {each.address: each for each in self._window.opener.recent if each.has_unsaved_edits}
         lines = [
             Line(one_line(each.title), partial(self._open, address, None), each.agent, tag="has unsaved edits")
             for address, each in unsaved.items()
