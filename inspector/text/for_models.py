@@ -50,6 +50,10 @@ HANDOVER = HANDOVER_MARK + (
 )
 INJECTED = "[Added by {agent}]\n\n{text}"
 EMPTY_RESULT = "[No output]"
+GAP_MARK = "[Cleared here: "
+GAP = GAP_MARK + "{what}.{details}]"
+NUMBERED_LINES = "lines {first} to {last}"
+LINES_OF_OUTPUT = "lines {first} to {last} of this output"
 
 REFUSED = "[Removed {what} here, so that the provider accepts the request.]"
 TOOL_GONE = "[The tool {name} is no longer available.]"

@@ -38,7 +38,7 @@ def test_it_is_a_finding_and_a_listed_step(tmp_path):
     (finding,) = waste(context)
     assert finding.kind == "old_thinking" and set(context.kinds[list(finding.rows)]) == {Kind.THINKING}
     plan = plan_fit(context, context.total - 2000, 4)
-    assert not plan.shortfall and {type(step.edit) for step in plan.steps} == {Drop}
+    assert not plan.shortfall and {type(step.edits[0]) for step in plan.steps} == {Drop}
 
 
 def test_the_command_saves_what_it_previewed(tmp_path, capsys):
