@@ -144,7 +144,7 @@ def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home, mon
         log.reply("more " * (900 if turn < 100 else 1))
     write(home, ".claude", log)
     card = looked_again(driver).pictures.advice
-    assert card.headline.isHidden()
+    assert not card.headline.isVisible()
     driver.press("Recommend a threshold")
     driver.settle()
     driver.press("Copy", card)

@@ -42,7 +42,7 @@ class AdviceCard(QWidget):
         self._advice: list[Advice] = []
         self.replaying = Activity("Replaying", partial(self._set_wanted, False))
         self.subjects = named(QComboBox(), "Agent and window")
-        self.headline, self.reason = label(role="heading", scale=1.35), label(_OFFER, "muted", wrap=True)
+        self.headline, self.reason = label(role="heading", scale=1.35), label(role="muted", wrap=True)
         self.setting, self._where = label(wrap=True), ElidedLabel(role="muted")
         self.setting.setFont(code_font(self.font()))
         self.setting.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -54,16 +54,11 @@ class AdviceCard(QWidget):
         pasted = column(row(self.setting, self._copy, grow=self.setting), self._where, margins=(0, 4, 0, 0), spacing=2)
         self._paste, self._curve = frame(pasted), CostCurve()
         top = row(self.headline, STRETCH, self._evidence)
-        body = column(
-            top,
-            self.reason,
-            row(self._ask, STRETCH),
-            self._curve,
-            self._paste,
-            margins=(8, 0, 8, 4),
-            spacing=4,
-            grow=self._curve,
-        )
+        self._answer = frame(column(top, self.reason, self._curve, self._paste, spacing=4, grow=self._curve))
+        offer = label(_OFFER, "muted", wrap=True)
+        offer.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._offer = frame(column(STRETCH, offer, row(STRETCH, self._ask, STRETCH), STRETCH, margins=(30, 0, 30, 12), spacing=12))
+        body = column(self._offer, self._answer, margins=(8, 0, 8, 4))
         self.setLayout(column(card("Where to compact", body, self.replaying, self.subjects)))
         self.subjects.currentIndexChanged.connect(self._show)
         self.subjects.textActivated.connect(partial(settings.set, "advice-subject"))
@@ -98,14 +93,15 @@ class AdviceCard(QWidget):
     def _show(self) -> None:
         advice = self._chosen if self._advice and self.subjects.count() else None
         setting = advice.setting if advice else None
-        self._ask.setVisible(not advice and not self.replaying.job.busy)
-        for widget in (self.subjects, self.headline):
+        self._ask.setEnabled(not self.replaying.job.busy)
+        self._offer.setHidden(bool(advice))
+        for widget in (self.subjects, self._answer):
             widget.setVisible(bool(advice))
         self._evidence.setVisible(bool(advice and advice.sessions))
         self._curve.show_advice(advice)
         self._paste.setVisible(bool(setting))
         self.headline.setText(advice.headline if advice else "")
-        self.reason.setText(advice.reason if advice else _OFFER)
+        self.reason.setText(advice.reason if advice else "")
         if setting:
             self.setting.setText(setting.text)
             self._where.setText(f"In {setting.where}. {setting.note}")

@@ -106,8 +106,12 @@ class Pictures(QWidget):
         ranked, lines = self._overview.ranked(shares, MOST_LINES), []
         names = [name(share.name) for share in ranked]
         for share, text in zip(ranked, names, strict=True):
-            whose = f" ({share.project})" if share.project and names.count(text) > 1 else ""
-            line = Line(one_line(text + whose), partial(self._show_behind, share))
+            namesakes = [other.project for other, same in zip(ranked, names, strict=True) if same == text]
+            if namesakes.count(share.project) > 1:
+                text = "/".join(share.name.replace("\\", "/").split("/")[-2:])
+            elif len(namesakes) > 1:
+                text = f"{text} ({share.project})"
+            line = Line(one_line(text), partial(self._show_behind, share))
             tip = "\n".join(filter(None, (share.name, share.project, amounts(share.tokens, share.cost))))
             lines.append(self._weighed(line, share.tokens, share.cost, ranked[0].tokens, ranked[0].cost, tip))
         return lines
