@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from inspector.model.session import Action, Address
 from inspector.text.for_models import GAP
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened, saved_and_reopened, sent
+from tests.support.returning import WAYS
 from tests.support.samples import DATA, SHARED
 
 FOLDERS = {"openclaw": "pi", "openclaw-sqlite": "openclaw", "plain": "openai"}
@@ -245,3 +247,18 @@ def test_outputs_cleared_in_part_reopen_and_are_restored(candidate, documents, t
         return  # A bare list of messages has no place for what was cleared.
     restored = sent(restore_cleared(reopened, list(reopened.stubs)).after)
     assert [row for row in restored if row[0] == "tool_result"] == [row for row in whole if row[0] == "tool_result"]
+
+
+def test_what_the_agent_took_comes_back_as_previewed_or_it_says_why_not(documents, tmp_path):
+    for original in (document for document in documents if document.session.cuts):
+        for name, way in WAYS.items():
+            if not original.session.compactions and name in ("undo", "reword"):
+                continue
+            proposal = way(original.context)
+            assert proposal.edits or proposal.title.endswith("."), name
+            for keep_removed in (True, False) if proposal.edits and not original.session.traits.cannot_save else ():
+                saved = save(original.loaded, proposal.after, Path(tempfile.mkdtemp(dir=tmp_path)), keep_removed)
+                reopened = opened(*saved.address)
+                assert reopened.context.total == pytest.approx(proposal.after.total, rel=0.02, abs=5), name
+                assert not saved.refused or proposal.after.total > original.window.size, name
+                assert len(reopened.session.problems) <= len(original.session.problems), name
