@@ -31,3 +31,7 @@ class Figures(Struct, array_like=True):
     names: list[str]
     calls: bytes
     rows: bytes
+
+
+COMPANION = Figures("", "", "", 0, None, 0, [], b"", b"")
+"""Of a file that only accompanies a session, which counts under its own."""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from inspector import tools
 from inspector.context.breakdown import file_of
 from inspector.formats.registry import format_named, read_session
-from inspector.library.figures import CALL, ROW, Figures
+from inspector.library.figures import CALL, COMPANION, ROW, Figures
 from inspector.model.errors import Progress, ReadError
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
@@ -32,7 +32,9 @@ _tiers_for = lru_cache(maxsize=4096)(tiers_for)
 
 
 def measure(address: Address, progress: Progress) -> Figures:
-    session, _ = read_session(address, progress)
+    session, source = read_session(address, progress)
+    if source.path != address.path:
+        return COMPANION
     counts, names = _counts(session), {"": 0}
     calls = np.concatenate([_calls(session, counts), *_subagents_calls(session, {address}, progress)])
     rows = _rows(session, counts, names, progress)

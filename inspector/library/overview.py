@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from inspector.document.library import project_name
 from inspector.formats.format import Listing
 from inspector.library.collection import Item, Unreadable, figured
-from inspector.library.figures import CALL, ROW, Figures
+from inspector.library.figures import CALL, COMPANION, ROW, Figures
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.session import Address
@@ -71,7 +71,8 @@ class Entry(NamedTuple):
         """What a list shows of it. This reads its title from the file."""
         item, titled = self.item, self.item.titled()
         title = titled.title if titled else item.address.path.name
-        facts = self.project, self.model, self.tokens, self.window
+        # The browser's figure, which for a saved copy is its size after the edit.
+        facts = self.project, self.model, (titled and titled.tokens) or self.tokens, self.window
         return Listing(item.address, self.agent, item.modified, titled.size if titled else item.size, title, *facts)
 
 
@@ -221,6 +222,8 @@ def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_pro
     for item, figures in figured([each for each in items if each.modified >= since][::-1], Figures, _measure, progress):
         if isinstance(figures, Unreadable):
             overview.unreadable.append(figures)
+            continue
+        if figures == COMPANION:
             continue
         calls = np.frombuffer(figures.calls, CALL)
         new, recent = seen.take(calls["keys"]), np.where(calls["time"] > 0, calls["time"], item.modified) >= since

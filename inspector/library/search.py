@@ -73,7 +73,9 @@ def folded(text: str) -> str:
 def _search(wanted: str, item: Item, progress: Progress) -> Hit | None:
     if not _may_hold(item, wanted, progress):
         return None
-    session, _ = read_session(item.address, progress)
+    session, source = read_session(item.address, progress)
+    if source.path != item.address.path:  # It only accompanies a session, which is searched under its own name.
+        return None
     gone = {row for cut in session.cuts for row in cut.rows}
     found = {}
     for row in range(len(session.messages)):

@@ -86,7 +86,7 @@ def test_a_fork_adds_only_its_own_calls(tmp_path):
 def test_our_own_copy_adds_nothing_and_is_told_from_its_original(name, tmp_path):
     BUILT[name](path := tmp_path / "s.json")
     os.utime(path, (1e9, 1e9))
-    before, document = overview(tmp_path), opened(path)
+    before, document = overview(path), opened(path)
     assert len(before.sessions) == 1 and not before.unreadable
     if not document.session.traits.cannot_save:
         edit(document)
@@ -102,6 +102,12 @@ def test_a_subagents_calls_count_with_the_session_that_started_it():
     theirs = sum(map(reported, path.with_suffix("").glob("subagents/*.jsonl")))
     found = overview(path)
     assert theirs and (found.parts["subagents"].tokens, found.total.tokens) == (theirs, theirs + reported(path))
+
+
+def test_files_that_only_accompany_a_session_are_no_sessions():
+    messages = sample("../samples/cline/v3.0.76-compact/1798212055137_qkcpe.messages.json")
+    found = overview(messages.parent)
+    assert [entry.item.address.path.name for entry in found.sessions] == [messages.name] and not found.unreadable
 
 
 def test_a_period_counts_calls_by_their_own_time(tmp_path):

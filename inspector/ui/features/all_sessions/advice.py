@@ -57,7 +57,9 @@ class AdviceCard(QWidget):
         self._answer = frame(column(top, self.reason, self._curve, self._paste, spacing=4, grow=self._curve))
         offer = label(_OFFER, "muted", wrap=True)
         offer.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._offer = frame(column(STRETCH, offer, row(STRETCH, self._ask, STRETCH), STRETCH, margins=(30, 0, 30, 12), spacing=12))
+        self._offer = frame(
+            column(STRETCH, offer, row(STRETCH, self._ask, STRETCH), STRETCH, margins=(30, 0, 30, 12), spacing=12)
+        )
         body = column(self._offer, self._answer, margins=(8, 0, 8, 4))
         self.setLayout(column(card("Where to compact", body, self.replaying, self.subjects)))
         self.subjects.currentIndexChanged.connect(self._show)
