@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_place_options(parser)
     parser.add_argument("--days", type=positive_count, default=0, metavar="N", help="only the last N days")
     parser.add_argument("--project", default="", metavar="NAME", help="only this project, by its folder")
-    parser.add_argument("--agent", default="", metavar="NAME", help="only this agent, such as codex")
+    parser.add_argument("--agent", default="", metavar="NAME", help="only this agent, as the list of sessions names it")
     parser.add_argument("--threshold", action="store_true", help="replay the sessions, and recommend where to compact")
 
 
