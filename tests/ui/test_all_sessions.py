@@ -115,6 +115,12 @@ def test_many_hits_unfold(driver, page):
     assert len(page.results.list.lines) == 1 + 13
 
 
+def test_a_search_that_was_stopped_says_so(driver, page):
+    QTest.keyClicks(page.search, "Answer\r")
+    driver.press("Cancel", page.results)
+    assert page.results.status.text().startswith("Stopped")
+
+
 def test_reading_can_be_cancelled_and_taken_up_again(driver, page, home, monkeypatch):
     def endless(address, progress):
         while True:
@@ -138,7 +144,7 @@ def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home, mon
         log.reply("more " * (900 if turn < 100 else 1))
     write(home, ".claude", log)
     card = looked_again(driver).pictures.advice
-    assert card.headline.isHidden()
+    assert not card.headline.isVisible()
     driver.press("Recommend a threshold")
     driver.settle()
     driver.press("Copy", card)
