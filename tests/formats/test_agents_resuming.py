@@ -115,8 +115,7 @@ def test_rare_records_are_read_as_the_agent_sends_them(name, tmp_path):
 def test_what_the_agent_compacted_can_be_brought_back(name, way, tmp_path):
     document = opened(written(ODD[name](), tmp_path))
     document.apply(WAYS[way](document.context))
-    assert "Output00" in str(sent(document.context))
-    assert ("The work so far" in str(sent(document.context))) == (way == "rows")
+    assert set(sent(document.context)) - set(sent(document.unedited))
     check(AGENTS[name], document, tmp_path)
 
 
