@@ -21,6 +21,7 @@ ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "en
 
 
 class Figures(Struct, array_like=True):
+    format: str
     agent: str
     project: str
     model: str
@@ -33,5 +34,5 @@ class Figures(Struct, array_like=True):
     rows: bytes
 
 
-COMPANION = Figures("", "", "", 0, None, 0, [], b"", b"")
+COMPANION = Figures("", "", "", "", 0, None, 0, [], b"", b"")
 """Of a file that only accompanies a session, which counts under its own."""

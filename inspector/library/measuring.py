@@ -40,7 +40,7 @@ def measure(address: Address, progress: Progress) -> Figures:
     rows = _rows(session, counts, names, progress)
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
-    return Figures(*facts, list(names), calls.tobytes(), rows.tobytes())
+    return Figures(session.format, *facts, list(names), calls.tobytes(), rows.tobytes())
 
 
 def _counts(session: Session) -> Counts:

@@ -157,7 +157,9 @@ class Overview:
         sizes = calls["input"] * ~calls["by_subagent"]
         own = sizes[new].sum() / sizes.sum() if sizes.any() else 1.0
         facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
-        self.sessions.append(Entry(item, *facts, float(own)))
+        # With its format known, reading its title need not try every other format first.
+        known = item._replace(file=item.file._replace(format=figures.format))
+        self.sessions.append(Entry(known, *facts, float(own)))
         self.calls += len(counted)
         self.repeated_calls += int((recent & ~new & ~calls["by_subagent"]).sum())
         self.unmeasured_calls += int((counted["input"] == 0).sum())
