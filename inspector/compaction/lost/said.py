@@ -17,8 +17,8 @@ from inspector.tools.paths import base_name, is_absolute
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _RULE = re.compile(
-    r"\b(?:never|always|must(?:n't)?|(?<!I )(?:do not|don'?t)|avoid|make sure|from now on|prefer)\b"
-    r"|\bshould(?:n'?t| not)\b|不要|必须|务必|必ず|ないで|禁止",
+    r"(?:^\W*|[,;:] |\b(?:please|and|but|we|you) )(?:never|always|must|do not|don'?t|avoid|should(?:n'?t| not))\b"
+    r"|\b(?:make sure|from now on|prefer)\b|不要|必须|务必|必ず|ないで|禁止",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
@@ -31,7 +31,9 @@ _FEWEST_TERMS, _FEWEST_OF_A_RULE = 5, 3
 _LONGEST_RULE = 300
 _SMALLEST_ANSWER = 150
 # A summary rewords, so a text counts as lost only when this share of what it says is missing.
-_LOST_SHARE = 0.45
+_LOST_SHARE, _LOST_SHARE_IF_MISSED = 0.6, 0.4
+# What follows this much of a request is mostly a pasted log, which no summary should keep.
+_OPENING = 500
 _FILES_NAMED = 4
 
 
@@ -40,12 +42,12 @@ def lost_requests(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[L
     for row, text in _words_of_the_user(context, rows):
         size, newness = int(context.sizes[row]), _newness(context, row, remains.call)
         rule = max(_rules_in(text), key=lambda sentence: remains.missing(terms(sentence)), default="")
-        words = terms(text)
+        words = terms(text[:_OPENING])
         if rule and (share := remains.missing(terms(rule))) >= _LOST_SHARE:
             reason = "It reads like a rule, and nothing that was kept repeats it."
             yield Lost(cut, LostKind.RULE, (row,), size, one_line(rule), reason, 1 + share * (0.5 + newness))
         elif len(words) >= _FEWEST_TERMS and (share := remains.missing(words)) >= _LOST_SHARE:
-            weight = share * (0.5 + newness) * _substance(size * share)
+            weight = share * (0.5 + newness) * _substance(min(size, _OPENING) * share)
             yield Lost(cut, LostKind.REQUEST, (row,), size, one_line(text), _how_much(remains, share), weight)
 
 
@@ -74,7 +76,8 @@ def lost_answers(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lo
     asked_for = _asked_for_again(remains, cut, words)
     for answer, text in answers.items():
         size, share = int(context.sizes[list(answer)].sum()), remains.missing(words[answer])
-        if share < _LOST_SHARE or (size < _SMALLEST_ANSWER and answer not in asked_for):
+        is_lost = share >= _LOST_SHARE and size >= _SMALLEST_ANSWER
+        if not (is_lost or (answer in asked_for and share >= _LOST_SHARE_IF_MISSED)):
             continue
         reason = _how_much(remains, share)
         weight = share * (0.5 + _newness(context, answer[0], remains.call)) * _substance(size * share)
