@@ -42,7 +42,7 @@ def finish_edit(
         saved = save(document.loaded, proposal.after, options.output, keep_removed=not options.leave_out)
         if missed := missed_by_saving(document.loaded):
             print(f"warning: {missed}", file=sys.stderr)
-        lines = [*lines, *filter(None, [lacked_by_copy(document.session, not options.leave_out)])]
+        lines = [*lines, *filter(None, [lacked_by_copy(proposal.after, not options.leave_out)])]
     price = price_of(proposal, next_prices(document.session, proposal.after.total)) if proposal.edits else None
     if options.json:
         print_json({**_as_json(proposal, saved, price), **(keys or {})})

@@ -37,9 +37,18 @@ def can_come_back(context: Context, row: int) -> bool:
     cut = context.cuts[number]
     if cut.action is Action.CLEAR:
         return cut.author is Author.AGENT and context.states[row] == State.CLEARED
+    if _is_only_restored_whole(context, number):
+        return False
     if context.kinds[row] == Kind.THINKING:
         return not context.session.traits.edits_drop_thinking
     return not (row in context.dividers and cut.action is Action.DROP)
+
+
+def _is_only_restored_whole(context: Context, number: int | None) -> bool:
+    """Some agents place a divider by the rows that it names, so taking rows out of the user's cut would move it."""
+    if number is None or context.session.traits.divider_place is DividerPlace.AS_SHOWN:
+        return False
+    return context.cuts[number].author is Author.USER and context.cuts[number].divider is not None
 
 
 def bring_back(context: Context, selected: Sequence[int] | Ints) -> Proposal:
@@ -61,8 +70,11 @@ def bring_back(context: Context, selected: Sequence[int] | Ints) -> Proposal:
 
 
 def _nothing_among(context: Context, selected: Sequence[int] | Ints) -> Proposal:
-    states = context.states[np.asarray(selected, dtype=np.int64)]
-    if np.isin(states, _GONE).any():
+    rows = np.asarray(selected, dtype=np.int64)
+    states = context.states[rows]
+    if any(_is_only_restored_whole(context, context.taken_by(row)) for row in rows.tolist()):
+        reason = f"In a session of {context.session.agent}'s, a cut of yours can only be restored as a whole."
+    elif np.isin(states, _GONE).any():
         reason = "Only injected context or signed thinking is missing here, and neither can be sent again."
     elif (states == State.ABANDONED).any():
         reason = "What is missing here was never part of this conversation: it was rewound, or its request failed."

@@ -52,10 +52,11 @@ def missed_by_saving(loaded: Loaded) -> str:
     return ""
 
 
-def lacked_by_copy(session: Session, keep_removed: bool) -> str:
+def lacked_by_copy(context: Context, keep_removed: bool) -> str:
     """Sentences on what the user might expect in the new file and will not find, or nothing."""
+    session, cuts = context.session, context.cuts.values()
     traits, lacks = session.traits, []
-    compacted = sum(len(c.rows) for c in session.cuts if c.author is Author.AGENT and c.action is Action.COMPRESS)
+    compacted = sum(len(c.rows) for c in cuts if c.author is Author.AGENT and c.action is Action.COMPRESS)
     if compacted and (traits.copy_lacks_history or not keep_removed):
         lacks.append(f"The copy leaves out the {plural(compacted, 'message')} that {session.agent} has compacted.")
     if traits.copy_lacks_cuts and keep_removed:

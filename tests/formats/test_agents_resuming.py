@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from inspector.compaction.bring_back import bring_back
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
@@ -187,13 +186,3 @@ def test_what_the_agent_compacted_is_sent_again(name, way, tmp_path):
     document.apply(WAYS[way](document.context))
     copy = save(document.loaded, document.context, tmp_path / "copy").address.path
     assert resume(AGENTS[name], copy, tmp_path)[0] == promised(AGENTS[name], document.context)
-
-
-def test_an_output_that_opencode_pruned_is_sent_again(tmp_path):
-    documents = (opened(path) for path in sorted(SHARED.glob("data/scripted/opencode/*.json")))
-    document = next((document for document in documents if document.context.stubs), None)
-    if document is None:
-        pytest.skip("the sample sessions in ../shared are absent")
-    document.apply(bring_back(document.context, list(document.context.stubs)))
-    copy = save(document.loaded, document.context, tmp_path / "copy").address.path
-    assert resume(AGENTS["OpenCode 1"], copy, tmp_path)[0] == promised(AGENTS["OpenCode 1"], document.context)

@@ -250,7 +250,7 @@ def test_outputs_cleared_in_part_reopen_and_are_restored(candidate, documents, t
 
 
 def test_what_the_agent_took_comes_back_as_previewed_or_it_says_why_not(documents, tmp_path):
-    for original in (document for document in documents if document.session.cuts):
+    for original in documents:
         for name, way in WAYS.items():
             if not original.session.compactions and name in ("undo", "reword"):
                 continue

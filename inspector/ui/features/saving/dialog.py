@@ -106,7 +106,7 @@ class SaveDialog(Dialog):
             if document.done
             else "No edit has been applied."
         )
-        lacks = lacked_by_copy(document.session, not self.leave_out.isChecked())
+        lacks = lacked_by_copy(document.context, not self.leave_out.isChecked())
         self._edits.setText(f"{edits} The original stays as it is. {lacks}".strip())
 
     def _describe_leaving_out(self, leaving_out: bool) -> None:
