@@ -161,6 +161,8 @@ def _with_notes(session: Session, notes: _Notes) -> Session:
         or (cut.divider is None and not (cut.stubs and cleared.issuperset(zip(cut.rows, cut.stubs, strict=True))))
     ]
     length = rows.get(notes.last, len(messages) - 1) + 1 if notes.last else 0
+    # A reader may show a divider later than we did.
+    length = max([length, *(cut.divider + 1 for cut in ours if cut.divider is not None)])
     # An agent's fork keeps our notes but not the rows that we cut, which the usage from before the save still counts.
     complete = notes.complete and all(key in rows for cut in notes.cuts for key in cut.rows)
     saved = Saved(

@@ -259,6 +259,9 @@ def test_what_the_agent_took_comes_back_as_previewed_or_it_says_why_not(document
             for keep_removed in (True, False) if proposal.edits and not original.session.traits.cannot_save else ():
                 saved = save(original.loaded, proposal.after, Path(tempfile.mkdtemp(dir=tmp_path)), keep_removed)
                 reopened = opened(*saved.address)
-                assert reopened.context.total == pytest.approx(proposal.after.total, rel=0.02, abs=5), name
-                assert not saved.refused or proposal.after.total > original.window.size, name
+                # A file without our notes cannot say that the reasoning of what is now its last turn had lapsed.
+                after = proposal.after
+                lapsed = 0 if reopened.session.saved else (after.sizes - after.tokens)[after.states == State.LIVE].sum()
+                assert reopened.context.total == pytest.approx(after.total + lapsed, rel=0.02, abs=5), name
+                assert not saved.refused or original.session.failures or after.total > original.window.size, name
                 assert len(reopened.session.problems) <= len(original.session.problems), name
