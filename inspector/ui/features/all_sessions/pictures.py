@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from inspector.document.library import fullness, project_name
-from inspector.document.recovery_files import recovery_paths
 from inspector.formats.format import Listing
 from inspector.library.overview import Entry, Overview, Share
 from inspector.library.wording import amounts, caveats, money, roughly, short_cause, what_it_was
@@ -58,7 +57,7 @@ class Pictures(QWidget):
 
     def show_recent(self, listings: Sequence[Listing]) -> None:
         """Sessions with unsaved edits come first, wherever they are."""
-        unsaved = {each.address: each for each in self._window.opener.recent if recovery_paths(each.address)}
+        unsaved = {each.address: each for each in self._window.opener.recent if each.has_unsaved_edits}
         lines = [
             Line(one_line(each.title), partial(self._open, address, None), each.agent, tag="has unsaved edits")
             for address, each in unsaved.items()
@@ -107,8 +106,12 @@ class Pictures(QWidget):
         ranked, lines = self._overview.ranked(shares, MOST_LINES), []
         names = [name(share.name) for share in ranked]
         for share, text in zip(ranked, names, strict=True):
-            whose = f" ({share.project})" if share.project and names.count(text) > 1 else ""
-            line = Line(one_line(text + whose), partial(self._show_behind, share))
+            namesakes = [other.project for other, same in zip(ranked, names, strict=True) if same == text]
+            if namesakes.count(share.project) > 1:
+                text = "/".join(share.name.replace("\\", "/").split("/")[-2:])
+            elif len(namesakes) > 1:
+                text = f"{text} ({share.project})"
+            line = Line(one_line(text), partial(self._show_behind, share))
             tip = "\n".join(filter(None, (share.name, share.project, amounts(share.tokens, share.cost))))
             lines.append(self._weighed(line, share.tokens, share.cost, ranked[0].tokens, ranked[0].cost, tip))
         return lines
