@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from inspector import tools
 from inspector.context.breakdown import file_of
 from inspector.formats.registry import format_named, read_session
-from inspector.library.figures import CALL, ROW, Figures
+from inspector.library.figures import CALL, COMPANION, ROW, Figures
 from inspector.model.errors import Progress, ReadError
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
@@ -32,13 +32,15 @@ _tiers_for = lru_cache(maxsize=4096)(tiers_for)
 
 
 def measure(address: Address, progress: Progress) -> Figures:
-    session, _ = read_session(address, progress)
+    session, source = read_session(address, progress)
+    if source.path != address.path:
+        return COMPANION
     counts, names = _counts(session), {"": 0}
     calls = np.concatenate([_calls(session, counts), *_subagents_calls(session, {address}, progress)])
     rows = _rows(session, counts, names, progress)
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
-    return Figures(*facts, list(names), calls.tobytes(), rows.tobytes())
+    return Figures(session.format, *facts, list(names), calls.tobytes(), rows.tobytes())
 
 
 def _counts(session: Session) -> Counts:
