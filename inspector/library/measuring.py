@@ -28,6 +28,7 @@ _SMALLEST_MISS = 2048
 """Providers cache in blocks, so the end of a prompt is often paid for twice without anything being amiss."""
 _HEAVY = 2000
 _LONGEST_NAME = 200
+_OF_NO_FILE = (tools.Purpose.SEARCH, tools.Purpose.PLAN)
 _tiers_for = lru_cache(maxsize=4096)(tiers_for)
 
 
@@ -149,7 +150,7 @@ def _rows(session: Session, counts: Counts, names: dict[str, int], progress: Pro
         progress(1.0)
         call = call_of.get(row, row)
         tool = messages[call].tool
-        if call not in files and messages[call].kind is Kind.TOOL_CALL:
+        if call not in files and messages[call].kind is Kind.TOOL_CALL and tools.purpose(tool) not in _OF_NO_FILE:
             files[call] = file_of(tool, session.content(call).text, session.project)
         numbers = (names.setdefault(_name(name), len(names)) for name in (tool, files.get(call, "")))
         lines.append((row, messages[row].kind, counts.sizes[row], timing.first_call[row], ends[row], *numbers))

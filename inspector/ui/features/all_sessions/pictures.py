@@ -72,7 +72,7 @@ class Pictures(QWidget):
         self.split.show_overview(overview)
         self.projects.show_lines(self._share_lines(overview.projects.values()))
         self.tools.show_lines(self._share_lines(overview.tools.values()))
-        self.files.show_lines(self._share_lines(overview.files.values(), _file_name))
+        self.files.show_lines(self._share_lines(overview.files.values(), project_name))
         causes = overview.causes[:MOST_LINES]
         lines = []
         for cause in causes:
@@ -148,8 +148,3 @@ class Pictures(QWidget):
     def _show_unreadable(self) -> None:
         lines = [unreadable_line(file) for file in self._overview.unreadable]
         self._show_lines("Could not be read", "These count in no figure.", lambda _: lines)
-
-
-def _file_name(path: str) -> str:
-    """A card is too narrow for folders. Several files, as of one patch, keep their whole line."""
-    return path if ", " in path else project_name(path)
