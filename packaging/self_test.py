@@ -23,7 +23,7 @@ from tests.support.model_server import ModelServer  # noqa: E402
 
 _PASSED_ON = ("PATH", "LANG", "SYSTEMROOT", "WINDIR", "TEMP", "TMP", "TMPDIR")
 _HOMES = ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "WIN_PD_OVERRIDE_APPDATA")
-_DEMO = "demo.jsonl"
+_DEMO, _STUCK = "demo.jsonl", "stuck-demo.jsonl"
 
 
 def require(holds: object, what: str) -> None:
@@ -40,7 +40,8 @@ class User:
         self.environment |= dict.fromkeys(_HOMES, str(home))
         self.environment["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         self.environment["TRANSCRIPT_INSPECTOR_AGENT_PATH"] = ""
-        (home / _DEMO).write_bytes(gzip.decompress((ROOT / "resources" / "demo.jsonl.gz").read_bytes()))
+        for name in (_DEMO, _STUCK):
+            (home / name).write_bytes(gzip.decompress((ROOT / "resources" / f"{name}.gz").read_bytes()))
 
     def run(self, *arguments: str, status: int = 0, under: tuple[str, ...] = ()) -> str:
         """What it printed: the output, or the complaint if it was meant to fail."""
@@ -95,6 +96,7 @@ def counts(user: User) -> None:
     require(stats["format"] == "claude-code" and not stats["warnings"], "stats reads the demo")
     require(0 < sum(row["tokens"] for row in sent) <= stats["context_tokens"] < stats["window"], "context is counted")
     require(len(user.ask("list", _DEMO)) == stats["rows"] > len(sent), "list gives every row")
+    require(user.ask("turns", _DEMO)[-1]["last"] == stats["rows"], "turns reach the last row")
     require(user.ask("findings", _DEMO), "findings finds waste")
     require(user.ask("replay", _DEMO, "--preset", "codex")["series"], "replay runs under a preset")
     require(user.ask("sessions", "."), "sessions finds the demo")
@@ -111,6 +113,21 @@ def edits(user: User) -> None:
         edit = user.ask(name, _DEMO, *how, "-o", name)
         reopened = edit["saved_to"] and user.ask("stats", edit["saved_to"])["context_tokens"]
         require(reopened and reopened < edit["tokens_before"], f"{name} saves a smaller session")
+
+
+def puts_back(user: User) -> None:
+    row = user.ask("lost", _DEMO)[0]["rows"][0]
+    edit = user.ask("restore", _DEMO, "--range", f"{row}:{row}", "--save")
+    require(user.ask("stats", edit["saved_to"])["context_tokens"] > edit["tokens_before"], "what was lost comes back")
+    mended = user.ask("doctor", _STUCK, "--save")
+    verdicts = mended["verdict"], user.ask("doctor", mended["saved_to"])["verdict"]
+    require(verdicts == ("stuck", "healthy"), "doctor mends a stuck session")
+
+
+def converts(user: User) -> None:
+    for agent in ("claude-code", "codex", "pi"):
+        new = user.ask("convert", _DEMO, "--to", agent, "--save")["saved_to"]
+        require(user.ask("stats", new)["format"] == agent, f"convert writes a session of {agent}")
 
 
 def sums_up(user: User) -> None:
@@ -141,7 +158,7 @@ def main() -> None:
     program = parser.parse_args().program.absolute()
     with tempfile.TemporaryDirectory() as home:
         user = User(program, Path(home))
-        for part in (draws, counts, edits, sums_up, summarises):
+        for part in (draws, counts, edits, puts_back, converts, sums_up, summarises):
             part(user)
         require(user.used >= set(COMMANDS), "every command was run")
 

@@ -19,6 +19,8 @@ OPTIONS = {
     "clear": ["--auto", "--save"],
     "compress": ["--auto", "--save"],
     "fit": ["--target", "10%", "--closest", "--save"],
+    "restore": ["--compaction", "1", "--fit", "--save"],
+    "convert": ["--to", "codex", "--save"],
     "export": ["--as", "markdown"],
     "report": ["--threshold"],
 }
