@@ -66,6 +66,7 @@ def _as_json(document: Document, handover: Handover, saved: SavedSession | None)
         "cache_rewrite": None,
         "saved_to": str(saved.address.path) if saved else None,
         "resume": saved.resume if saved else None,
+        "still_refused": list(saved.refused) if saved else [],
     }
 
 

@@ -94,17 +94,14 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
 
     limits = [f"{edge:,} px" if edge < _NO_LIMIT else "", f"{length / _MEGABYTE:.3g} MB" if length < _NO_LIMIT else ""]
     limit = " and ".join(filter(None, limits))
-    among = (
-        f" for a request with {len(everything):,} of them"
-        if edge == longest_edge(len(everything)) < longest_edge(0)
-        else ""
-    )
+    is_crowded = edge == longest_edge(len(everything)) < longest_edge(0)
+    among = f" in a request with {len(everything):,} images" if is_crowded else ""
     yield from fault("invalid_image", "invalid", "{images} cannot be decoded.", "Leave a note in its place.", removing)
     foreign = "The provider does not take the format of {images}."
     yield from fault("invalid_image", "foreign", foreign, "Convert to PNG.", redrawing)
-    oversized = f"The limit of {limit}{among} is exceeded by {{images}}."
+    oversized = f"Too large: {{images}}. The limit is {limit}{among}."
     yield from fault("oversized_image", "oversized", oversized, "Shrink to fit.", redrawing)
-    mislabelled = "The wrong format is stated for {images}, as when a PNG is labelled JPEG."
+    mislabelled = "Labelled with the wrong format, such as JPEG for a PNG: {images}."
     yield from fault("mislabelled_image", "mislabelled", mislabelled, "Correct the label.", relabelling)
 
 

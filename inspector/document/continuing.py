@@ -18,6 +18,7 @@ from inspector.context.view import Context
 from inspector.conversation.handover import handed_over
 from inspector.conversation.losses import Losses
 from inspector.conversation.turns import Turn, valid_text
+from inspector.doctor.diagnosis import described, diagnose
 from inspector.document.document import Document
 from inspector.document.loading import Loaded, load
 from inspector.document.saving import SavedSession, write_new_file
@@ -134,14 +135,17 @@ def write(
     title = f"From {source}: {one_line(_EARLIER_ORIGIN.sub('', title).removesuffix(EDITED), 60)}"
     output = target.create(NewSession(handover.turns, title, valid_text(project), handover.tokens))
     path = (folder or target.folder(project)).absolute() / output.name
+    refused: list[str] = []
 
     def verify(temporary: Path) -> None:
-        _read_back(temporary, handover.choices.to, handover.turns, progress)
+        arrived = _read_back(temporary, handover.choices.to, handover.turns, progress)
+        refused.extend(map(described, diagnose(derive(arrived.ledger)).left_in_a_copy))
 
     write_new_file(path, output.write, original.source.status, verify)
     resume = output.resume(path)
     assert resume is not None
-    return SavedSession(Address(path), resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
+    saved = SavedSession(Address(path), resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
+    return saved._replace(refused=tuple(refused))
 
 
 def _tried(context: Context, choices: Choices, summaries: Mapping[int, str], progress: Progress) -> Handover:

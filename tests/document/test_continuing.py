@@ -72,6 +72,7 @@ def test_every_format_converts_with_its_pending_edits(name, to, tmp_path):
     handover, new = continued(document, to, tmp_path / "new")
     assert (new.session.format, new.context.total, new.session.problems) == (to, handover.tokens, ())
     assert new.policy.compress.line(new.window.size) == handover.line
+    assert new.title.startswith(f"From {document.session.agent}: ")
     text, at = all_text(new), 0
     assert text.startswith(HANDOVER_MARK + document.session.agent)
     for row in document.context.sent.tolist():
@@ -198,6 +199,13 @@ def test_save_puts_it_where_the_agent_looks_and_never_replaces_a_file(to, tmp_pa
     assert found == {Path(answer["saved_to"]) for answer in answers} and len(found) == 2
     assert found == {path for path in home.rglob("*") if path.is_file() and path.suffix in (".jsonl", ".tmp")}
     assert "cp " not in answers[0]["resume"] and opened(found.pop()).session.project == str(tmp_path.resolve())
+
+
+def test_what_the_new_agents_provider_may_refuse_is_said(tmp_path, capsys):
+    cut_short = base64.b64encode(base64.b64decode(picture("red", (400, 300)))[:60]).decode()
+    path = write_json(tmp_path / "log.json", [{"role": "user", "content": [image_block(cut_short)]}])
+    [refused] = ask(capsys, "convert", path, "--to", "claude-code", "-o", tmp_path)["still_refused"]
+    assert "cannot be decoded" in refused
 
 
 def test_the_thread_has_the_users_own_provider(tmp_path, home):

@@ -53,7 +53,7 @@ def test_a_repair_can_be_left_out_and_the_save_then_says_so(driver, tmp_path):
     driver.settle()
     assert "request failed" in driver.view.banners.texts["failures"]
     driver.keys("Ctrl+S")
-    assert "wrong format is stated for 1 image" in save(driver).refused.text()
+    assert "wrong format, such as JPEG for a PNG: 1 image" in save(driver).refused.text()
 
 
 def test_a_copy_is_mended_with_no_edit(driver, tmp_path):

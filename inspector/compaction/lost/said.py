@@ -123,7 +123,7 @@ def changed_files(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[L
         calls, names = tuple(sorted(set(unnamed.values()))), list(map(base_name, unnamed))
         more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
         title = one_line(", ".join(names[:_FILES_NAMED]) + more)
-        reason = f"Nothing that was kept names {len(unnamed):,} of the {plural(len(last), 'file')} changed."
+        reason = f"No longer mentioned: {len(unnamed):,} of the {plural(len(last), 'file')} changed."
         weight = (0.5 + len(unnamed) / len(last)) * (1 if remains.is_readable else 0.4)
         yield Lost(cut, LostKind.FILES, calls, int(context.sizes[list(calls)].sum()), title, reason, weight)
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QPlainTextEdit, QProgressBar, QWidget
 
 from inspector.document.continuing import Choices, Handover, missing_project, prepare, usual_project, write
-from inspector.document.saving import SavedSession, missed_by_saving
+from inspector.document.saving import STILL_REFUSED, SavedSession, missed_by_saving
 from inspector.formats.registry import agent_named, targets
 from inspector.model.errors import InspectorError
 from inspector.text.wording import escape_controls, one_line
@@ -114,7 +114,7 @@ class ContinueDialog(Dialog):
         return form
 
     def _make_outcome(self) -> QWidget:
-        self.saved_to = label(role="muted", wrap=True)
+        self.saved_to, self.refused = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.command = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Resume command")
         self.command.setFont(code_font(self.font()))
         self.command.setFixedHeight(self.fontMetrics().height() * 4 + 8)
@@ -122,7 +122,7 @@ class ContinueDialog(Dialog):
         heading = label(f"Ready for {agent_named(self._to)}", "heading", scale=1.25)
         buttons = row(STRETCH, button("Done", self.accept), self._copy_button, margins=(0, 8, 0, 0))
         how = label("Carry on in PowerShell with:" if sys.platform == "win32" else "Carry on with:")
-        return frame(column(heading, self.saved_to, how, self.command, STRETCH, buttons))
+        return frame(column(heading, self.saved_to, self.refused, how, self.command, STRETCH, buttons))
 
     def _set_window(self, size: int) -> None:
         self._window = size
@@ -184,6 +184,9 @@ class ContinueDialog(Dialog):
         view.main_window.places.add_saved(path)
         self.saved_to.setText(escape_controls(f"Written and verified: {path.name}\nin {path.parent}"))
         self.command.setPlainText(saved.resume)
+        advice = "Open it, and choose Edit > Run the Doctor."
+        self.refused.setText(escape_controls("\n".join([STILL_REFUSED, *saved.refused, advice])))
+        self.refused.setVisible(bool(saved.refused))
         self._form.hide()
         self._outcome.show()
         self._copy_button.setDefault(True)

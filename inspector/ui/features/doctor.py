@@ -13,8 +13,8 @@ from inspector.text.wording import escape_controls
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, check_box, column, frame, label, row
 from inspector.ui.session.planning import PanelPreview
-from inspector.ui.shell.actions import SessionAction, WindowAction
-from inspector.ui.shell.opener import DEMO, STUCK_DEMO
+from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.opener import DEMO
 from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
@@ -23,10 +23,7 @@ _BANNER = "failures"
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.keep(Doctor(view)))
-    window.commands.add(
-        SessionAction("doctor", "edit", "Run the Doctor", lambda view: view.part(Doctor).open(), (), 4),
-        WindowAction("stuck-demo", "file", "Open the Stuck Demo", lambda w: w.opener.open(STUCK_DEMO), group=1),
-    )
+    window.commands.add(SessionAction("doctor", "edit", "Run the Doctor", lambda view: view.part(Doctor).open(), (), 4))
 
 
 class Doctor(QFrame):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from inspector.text.wording import one_line
 from inspector.ui.kit.widgets import menu_text
 from inspector.ui.shell.actions import WindowAction
-from inspector.ui.shell.opener import DEMO
+from inspector.ui.shell.opener import DEMO, STUCK_DEMO
 
 if TYPE_CHECKING:
     from inspector.ui.shell.window import MainWindow
@@ -27,6 +27,7 @@ def install(window: "MainWindow") -> None:
             enabled=lambda w: w.start_page.has_recent,
         ),
         WindowAction("demo", "file", "Open the &Demo", lambda w: w.opener.open(DEMO), group=1),
+        WindowAction("stuck-demo", "file", "Open the Stuck Demo", lambda w: w.opener.open(STUCK_DEMO), group=1),
         WindowAction(
             "close",
             "file",

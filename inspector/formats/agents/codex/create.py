@@ -56,6 +56,7 @@ def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
     yield HEADER, {"id": thread, "timestamp": now(), "cwd": new.project, **origin, "model_provider": _provider()}
     for turn in new.turns:
         yield from _turn_records(turn)
+    yield _EVENT, {"type": "thread_name_updated", "thread_id": thread, "thread_name": new.title}
     # Codex judges by this total whether to compact. With no input in it, nobody takes it for a call that was made.
     usage = dict.fromkeys(("input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens"), 0)
     info = {
