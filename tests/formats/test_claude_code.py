@@ -143,14 +143,16 @@ def test_the_last_iteration_is_the_size_of_a_call(read):
 
 
 def test_an_image_counts_by_its_area_not_its_bytes(read):
-    def tokens(size):
+    def tokens(size, model="claude-opus-4-6"):
         data = io.BytesIO()
         PIL.Image.new("RGB", size).save(data, "PNG")
         source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(data.getvalue()).decode()}
-        log = ClaudeLog()
+        log = ClaudeLog(model)
         log.add("user", message={"role": "user", "content": [{"type": "image", "source": source}]})
-        return read(log).context.tokens.sum()
+        log.reply("Seen")
+        return read(log).context.tokens[0]
 
+    assert tokens((1000, 750), "claude-opus-4-7") == pytest.approx(36 * 27, abs=10)
     assert tokens((1000, 750)) == pytest.approx(1000, abs=10)
     assert tokens((150, 100)) == pytest.approx(24, abs=10)
 

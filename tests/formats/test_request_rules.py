@@ -54,7 +54,7 @@ def copies_after_each_snip(tmp_path, request, key="messages"):
 
 def exported(tmp_path, request, api="anthropic"):
     made = export(opened(write_json(tmp_path / "request.json", request)).context, api, "")
-    messages = json.loads(made.text)["messages"]
+    messages = json.loads(made.text())["messages"]
     return messages, " ".join(made.losses)
 
 
@@ -202,7 +202,7 @@ def test_a_request_that_is_too_large_loses_its_oldest_images(tmp_path, monkeypat
     image = picture()
     image["source"]["data"] = base64.b64encode(base64.b64decode(PNG) + bytes(30_000)).decode()
     request = claude(user("a"), reply([use("t")]), user([result("t", [image])]), reply("b"), user([image, image]))
-    monkeypatch.setattr(requests, "_LARGEST_REQUEST", 50_000)
+    monkeypatch.setattr(requests, "LARGEST_REQUEST", 50_000)
     messages, losses = exported(tmp_path, request)
     api_rules.check_anthropic(messages)
     assert len(json.dumps(messages)) < 50_000 and messages[-1]["content"][-1] == image

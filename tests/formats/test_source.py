@@ -75,7 +75,9 @@ def test_a_line_over_the_limit_is_skipped_with_a_warning(clean, monkeypatch):
     clean.write_bytes(b"".join([*lines[:3], b'{"x":"' + b"a" * 3 * limits.MIB + b'"}\n', *lines[3:]]))
     document = opened(clean)
     assert sent(document.context) == expected
-    assert document.session.problems == ((4, "Line 4 was skipped: it is longer than 2 MiB."),)
+    assert [problem[:2] for problem in document.session.problems] == [
+        (4, "Line 4 was skipped: it is longer than 2 MiB.")
+    ]
 
 
 def test_a_compression_bomb_is_refused(tmp_path, monkeypatch):

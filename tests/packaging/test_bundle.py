@@ -51,6 +51,6 @@ def test_a_wheel_with_too_little_or_too_much_is_refused(script, tmp_path):
         for name in ("inspector/__init__.py", "tests/conftest.py", "a.dist-info/METADATA"):
             wheel.writestr(name, "")
     faults = script("check_wheel").wheel_faults(tmp_path / "a.whl")
-    assert [fault for fault in faults if "holds" in fault] == ["the wheel holds tests/conftest.py"]
+    assert [fault for fault in faults if " holds " in fault] == ["the wheel holds tests/conftest.py"]
     assert "the wheel lacks inspector/resources/CREDITS.md" in faults
     assert "the wheel lacks inspector/__init__.py" not in faults

@@ -99,8 +99,11 @@ def test_saving_says_what_only_the_original_keeps(driver, log, tmp_path):
     log.user("more")
     driver.open(log.write(tmp_path / "s.jsonl"))
     driver.keys("Ctrl+S")
-    texts = [label.text() for label in driver.dialog(SaveDialog).findChildren(QLabel)]
-    assert any("that Claude Code has compacted" in text for text in texts)
+    dialog = driver.dialog(SaveDialog)
+    for leave_out in (False, True):
+        dialog.leave_out.setChecked(leave_out)
+        texts = [label.text() for label in dialog.findChildren(QLabel)]
+        assert any("that Claude Code has compacted" in text for text in texts) == leave_out
 
 
 def test_following_waits_while_a_plan_is_previewed(driver, log, path):

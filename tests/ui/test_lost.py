@@ -26,7 +26,7 @@ def test_a_lost_answer_is_previewed_brought_back_and_undone(driver):
 
     [link for link in panel.findChildren(QPushButton) if link.text() == "Bring back"][at].click()
     assert driver.view.bar.summary.text().startswith("Bring back 1 message: adds ~")
-    assert sent(driver.workspace.context) == before
+    assert sent(driver.workspace.context) == before and driver.workspace.current == answer.rows[0]
     driver.press("Apply")
     driver.settle()
 

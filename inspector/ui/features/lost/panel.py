@@ -108,11 +108,15 @@ class LostPanel(QWidget):
         links = [button(where, partial(self._next_row, item), "link")]
         # What the agent fetched again is in the context, and newer.
         if can_come_back and item.kind is not LostKind.REFETCHED:
-            links.append(button("Bring back", partial(self._returns.bring_back, item.rows), "link"))
+            links.append(button("Bring back", partial(self._bring_back, item), "link"))
         title, reason = ElidedLabel(item.title), label(item.reason, "muted", wrap=True)
         return frame(
             column(row(kind, STRETCH, *links, spacing=12), title, reason, margins=(10, 6, 10, 8), spacing=2), "card"
         )
+
+    def _bring_back(self, item: Lost) -> None:
+        self._workspace.unfold_to(item.rows[0])
+        self._returns.bring_back(item.rows)
 
     def _next_row(self, item: Lost) -> None:
         current = self._workspace.current
