@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -47,8 +48,11 @@ def stray_byte(data: bytes) -> int | None:
 
 
 def parse(data: bytes) -> Any:
-    """The value, parsed by the standard library, which alone keeps the lone surrogates that real files have."""
+    """The value. What `msgspec` refuses goes to the standard library, which keeps the lone surrogates of real files."""
     check_size(data)
+    if data.count(b"{") + data.count(b"[") <= limits.NESTING:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            return msgspec.json.decode(data)
     try:
         value = DECODER.decode(text_of(data))
     except RecursionError:

@@ -13,8 +13,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import msgspec
-
 from inspector.files import limits, open_file, records
 from inspector.files.open_file import OpenFile
 from inspector.files.records import DamagedRecordError
@@ -27,7 +25,6 @@ T = TypeVar("T")
 _CHUNK = 256 * 1024
 """Small enough to stay in the processor's cache while its lines are parsed."""
 _HEAD_RECORDS = 200
-_QUICK = msgspec.json.Decoder(dict[str, Any])
 _EDGE = 4096
 _SQLITE = b"SQLite format 3\0"
 
@@ -140,7 +137,7 @@ class Source:
         for data, line, offset in () if self.is_database else self.lines(end=2 * limits.LINE_BYTES):
             too_long = too_long or (0 if data else line)
             with suppress(DamagedRecordError):
-                found += _entries(_record if line == 1 else _quick_record, data, line, offset)
+                found += _entries(_record, data, line, offset)
             if len(found) >= _HEAD_RECORDS or line >= 10 * _HEAD_RECORDS:
                 break
         if too_long and not found:
@@ -245,14 +242,6 @@ class Source:
 def _record(data: bytes, line: int, offset: int) -> dict[str, Any] | None:
     record = records.parse(data)
     return record if isinstance(record, dict) else None
-
-
-def _quick_record(data: bytes, line: int, offset: int) -> dict[str, Any] | None:
-    """For a log's later lines, which are only looked at here and parsed again when they are read."""
-    if len(data) <= limits.VALUES and data.count(b"{") + data.count(b"[") <= limits.NESTING:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            return _QUICK.decode(data)
-    return _record(data, line, offset)
 
 
 def _entries(parser: Parser[T], data: bytes, line: int, offset: int) -> list[T]:

@@ -25,7 +25,7 @@ class ScriptCall(NamedTuple):
 
 def script_calls(script: str) -> list[ScriptCall]:
     calls: list[ScriptCall] = []
-    if _CALL.search(script, 0, _MOST_READ) and not script.startswith(("{", "*** Begin Patch")):
+    if not script.startswith(("{", "*** Begin Patch")) and _CALL.search(script, 0, _MOST_READ):
         for token in _TOKEN.finditer(script, 0, _MOST_READ):
             tool, key, quoted_key, value = token.groups()
             if tool:

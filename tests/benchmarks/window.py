@@ -169,12 +169,15 @@ def browser():
     bench.window.features.install_now()
     from inspector.ui.features.browser.panel import Browser
 
-    sessions, start = bench.window.findChild(Browser).sessions, time.perf_counter()
+    panel = bench.window.findChild(Browser)
+    sessions, start = panel.sessions, time.perf_counter()
     bench.window.run("sessions")
     bench.until(lambda: len(sessions.shown) == 2000)
     print(f"2,000 sessions of {len(data) // 1000} kB listed after {time.perf_counter() - start:.2f} s")
-    bench.settle()
+    bench.until(lambda: panel.status.text() == "2,000 sessions")
     print(f"all with title and size after {time.perf_counter() - start:.2f} s")
+    bench.settle()
+    print(f"summed up on the start page after {time.perf_counter() - start:.2f} s")
 
 
 if __name__ == "__main__":
