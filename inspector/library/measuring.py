@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -120,8 +120,8 @@ def _prices(session: Session, call: Call) -> Prices:
         return Prices(0, 0, 0, 0)
     tier = next(tier for tier in reversed(tiers) if (call.input or 0) > tier.above)
     for_an_hour = min(call.cache_write_1h / max(call.cache_write, 1), 1)
-    write = tier.prices.cache_write
-    return tier.prices._replace(cache_write=write + for_an_hour * (tier.cache_write_1h - write))
+    *others, write = tier.prices
+    return Prices._make([*others, write + for_an_hour * (tier.cache_write_1h - write)])
 
 
 def _fresh_rate(call: Call, prices: Prices) -> float:
@@ -144,17 +144,19 @@ def _rows(session: Session, counts: Counts, names: dict[str, int], progress: Pro
         ends[rows] = np.minimum(ends[rows], cut.call)
     call_of = {result: call for call, result, _ in pairs(messages)}
     of_tools = (timing.kinds == Kind.TOOL_CALL) | (timing.kinds == Kind.TOOL_RESULT)
-    files: dict[int, str] = {}
-    lines = []
-    for row in np.flatnonzero((timing.first_call < ends) & (of_tools | (counts.sizes >= _HEAVY))).tolist():
+
+    @cache
+    def tool_and_file(call: int) -> list[int]:
         progress(1.0)
-        call = call_of.get(row, row)
-        tool = messages[call].tool
-        if call not in files and messages[call].kind is Kind.TOOL_CALL and tools.purpose(tool) not in _OF_NO_FILE:
-            files[call] = file_of(tool, session.content(call).text, session.project)
-        numbers = (names.setdefault(_name(name), len(names)) for name in (tool, files.get(call, "")))
-        lines.append((row, messages[row].kind, counts.sizes[row], timing.first_call[row], ends[row], *numbers))
-    return np.array(lines, dtype=ROW)
+        tool, file = messages[call].tool, ""
+        if messages[call].kind is Kind.TOOL_CALL and tools.purpose(tool) not in _OF_NO_FILE:
+            file = file_of(tool, session.content(call).text, session.project)
+        return [names.setdefault(_name(name), len(names)) for name in (tool, file)]
+
+    rows = np.flatnonzero((timing.first_call < ends) & (of_tools | (counts.sizes >= _HEAVY)))
+    named = np.array([tool_and_file(call_of.get(row, row)) for row in rows.tolist()], dtype=np.int32).reshape(-1, 2)
+    columns = rows, timing.kinds[rows], counts.sizes[rows], timing.first_call[rows], ends[rows], *named.T
+    return np.rec.fromarrays(list(columns), dtype=ROW)
 
 
 def _name(name: str) -> str:
