@@ -166,6 +166,25 @@ def test_the_work_of_one_turn_is_dropped_and_restored_from_its_line(driver, view
     assert sent(driver.workspace.context) == before
 
 
+def test_the_blank_text_that_opens_a_reply_titles_neither_a_step_nor_an_answer(driver, tmp_path):
+    def reply(text, **more):
+        log.reply("\n\n")
+        blank, start = log.records[-1]["message"], len(log.records)
+        log.reply(text, thinking="Let me see.", **more)
+        blank["id"] = log.records[start]["message"]["id"]
+
+    log = ClaudeLog()
+    log.user("Port everything")
+    for step in range(2):
+        reply(f"Now I am porting module number {step} of the shop.", calls=[run(f"ls {step}", "ok")])
+        work(log, *(run(f"make {step} {at}", f"built {step}-{at}.") for at in range(25)))
+    reply("All is ported.")
+    driver.open(log.write(tmp_path / "session.jsonl"), shown_as=None)
+    turn, *steps = headings(driver)
+    assert [step.title for step in steps] == [f"Now I am porting module number {step} of the shop." for step in (0, 1)]
+    assert turn.answer == "All is ported."
+
+
 def test_a_long_run_opens_on_its_steps_and_unfolds_to_a_row(driver, tmp_path):
     log = ClaudeLog()
     log.user("Port everything")

@@ -10,12 +10,14 @@ from inspector.context.turns import Turn, turn_at
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
+from inspector.model.session import Session
 from inspector.text.headlines import headline
 from inspector.text.wording import plural
 from inspector.tools import Purpose, purpose
 from inspector.tools.plans import plan_items
 
 _STEP_OPENING = 12
+_LONGEST_BLANK = 30
 
 
 class Work(NamedTuple):
@@ -49,13 +51,20 @@ def whole_turn(context: Context, span: range) -> Turn | None:
     return turn if turn.rows == span else None
 
 
+def is_blank(session: Session, row: int) -> bool:
+    """Some models open a reply with a text of nothing but line breaks."""
+    message = session.messages[row]
+    return message.kind is Kind.ASSISTANT and message.size <= _LONGEST_BLANK and not session.content(row).text.strip()
+
+
 def step_title(context: Context, span: range) -> str:
     """The agent's first words in it, or the item of its plan that it turned to, or else its first call."""
     session = context.session
-    rows = [row for row in span[:_STEP_OPENING] if context.kinds[row] in (Kind.ASSISTANT, Kind.TOOL_CALL)]
+    by_agent = (row for row in span[:_STEP_OPENING] if context.kinds[row] in (Kind.ASSISTANT, Kind.TOOL_CALL))
+    rows = [row for row in by_agent if not is_blank(session, row)]
     for row in rows:
         message = session.messages[row]
-        if message.kind is Kind.ASSISTANT and message.size:
+        if message.kind is Kind.ASSISTANT:
             return headline(message, session.content(row))
         if purpose(message.tool) is Purpose.PLAN and (
             begun := [item.text for item in plan_items(session.content(row).text) if item.status == "in_progress"]

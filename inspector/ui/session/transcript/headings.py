@@ -14,7 +14,7 @@ from inspector.tokens.timing import Ints
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.pens import GAP, Pens
-from inspector.ui.session.turn_facts import Work
+from inspector.ui.session.turn_facts import Work, is_blank
 
 if TYPE_CHECKING:
     from inspector.context.search import Passage
@@ -57,19 +57,20 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     badges = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
     by_agent = (context.kinds[said] == Kind.ASSISTANT) | (context.kinds[said] == Kind.TOOL_CALL)
     quoted = list(turn.request[-1:]) if level is Level.TURN else said[by_agent][:1].tolist()
+    answer = next((row for row in turn.answer if not is_blank(context.session, row)), None)
     return Heading(
         level=level,
         number=outline.turn_number(span.start) + 1,
         unfolded=unfolded,
         title=model.title(span, level),
-        answer="" if level is Level.STEP else model.headline(turn.answer[0]) if turn.answer else "",
+        answer="" if level is Level.STEP or answer is None else model.headline(answer),
         work=model.work(span),
         by_kind=tuple(np.bincount(context.kinds[rows], tokens, len(Kind)).astype(np.int64).tolist()),
         size=int(context.sizes[said].sum()),
         after=tokens_after(view, span),
         gone=gone,
         title_gone=gone or not context.is_sent[quoted].all(),
-        answer_gone=not (turn.answer and context.is_sent[turn.answer[0]]),
+        answer_gone=answer is None or not context.is_sent[answer],
         badges=tuple(filter(None, (*badges, plural(len(hits), "hit") if hits else ""))),
         passage=view.passages[next((hit for hit in hits if hit == current), hits[0])]
         if hits and not unfolded
