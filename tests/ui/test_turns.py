@@ -185,6 +185,13 @@ def test_the_blank_text_that_opens_a_reply_titles_neither_a_step_nor_an_answer(d
     assert turn.answer == "All is ported."
 
 
+def test_turns_are_still_shown_when_the_file_is_overwritten(driver, view, path):
+    answers = [f"Answer {turn}" for turn in range(TURNS)]
+    assert [heading.answer for heading in headings(driver)] == answers
+    path.write_bytes(b" " * path.stat().st_size)
+    assert [heading.answer for heading in headings(driver)] == answers
+
+
 def test_a_long_run_opens_on_its_steps_and_unfolds_to_a_row(driver, tmp_path):
     log = ClaudeLog()
     log.user("Port everything")

@@ -14,7 +14,7 @@ from inspector.tokens.timing import Ints
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.pens import GAP, Pens
-from inspector.ui.session.turn_facts import Work, is_blank
+from inspector.ui.session.turn_facts import Work
 
 if TYPE_CHECKING:
     from inspector.context.search import Passage
@@ -57,7 +57,7 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     badges = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
     by_agent = (context.kinds[said] == Kind.ASSISTANT) | (context.kinds[said] == Kind.TOOL_CALL)
     quoted = list(turn.request[-1:]) if level is Level.TURN else said[by_agent][:1].tolist()
-    answer = next((row for row in turn.answer if not is_blank(context.session, row)), None)
+    answer = next((row for row in turn.answer if not model.is_blank(row)), None)
     return Heading(
         level=level,
         number=outline.turn_number(span.start) + 1,

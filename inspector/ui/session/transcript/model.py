@@ -17,7 +17,7 @@ from inspector.text.wording import one_line
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.readings import Readings
 from inspector.ui.session.outline import Level
-from inspector.ui.session.turn_facts import Work, count_calls, step_title, work_of
+from inspector.ui.session.turn_facts import Work, count_calls, is_blank, step_title, work_of
 from inspector.ui.session.workspace import Workspace
 
 Index = QModelIndex | QPersistentModelIndex
@@ -34,7 +34,9 @@ class Rows(QAbstractListModel):
         self._workspace = workspace
         self._texts = Readings[str](self, lambda error: one_line(f"({error})"))
         self._work = Readings[Work](self, lambda _: Work(0), patient=True)
-        for readings in (self._texts, self._work):
+        # A row that cannot be read is not blank: its headline gives the cause.
+        self._blanks = Readings[bool](self, lambda _: False)
+        for readings in (self._texts, self._work, self._blanks):
             readings.arrived.connect(self.text_arrived)
             workspace.renumbered.connect(readings.forget)
         self.refresh()
@@ -86,6 +88,9 @@ class Rows(QAbstractListModel):
         if context.states[row] == State.CLEARED or row >= len(session.messages):
             return headline(message, context.content(row), session.project)
         return self._text(row, lambda _: headline(message, session.content(row), session.project), _is_light(message))
+
+    def is_blank(self, row: int) -> bool:
+        return bool(self._blanks.get(row, lambda _: is_blank(self.context.session, row), at_once=True))
 
     def title(self, span: range, level: Level) -> str:
         context = self.context
