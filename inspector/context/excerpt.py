@@ -47,6 +47,10 @@ class Excerpt(Ledger):
     def standing(self) -> Flags:
         return self.whole.standing[self.rows]
 
+    @cached_property
+    def by_user(self) -> Flags:
+        return self.whole.by_user[self.rows]
+
 
 class _Renumbered(Counts):
     """An excerpt's counts. Those by row are made when asked for, as a replay makes many excerpts and seldom asks."""

@@ -188,6 +188,12 @@ class Ledger:
         return np.array([message.standing for message in self.session.messages], dtype=np.bool_)
 
     @cached_property
+    def by_user(self) -> Flags:
+        """Whether a person speaks in each row: a `USER` row, or a tool result that holds their words."""
+        spoken = [message.kind is Kind.USER or message.holds_users_words for message in self.session.messages]
+        return np.array(spoken, dtype=np.bool_)
+
+    @cached_property
     def blank(self) -> Flags:
         """Whether each row has nothing to read, like thinking that the provider hides."""
         return np.array([not (message.size or message.images) for message in self.session.messages], dtype=np.bool_)

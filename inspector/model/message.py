@@ -74,6 +74,8 @@ class Message(NamedTuple):
     """The call or result of a tool that the provider ran itself. It accepts no stub for either."""
     command: bool = False
     """The person typed it for the agent's program, as with `/model` or a shell line, so it sets the model no task."""
+    holds_users_words: bool = False
+    """It is a tool result in which a person said something, such as an answer or the reason for refusing the call."""
 
     @property
     def is_request(self) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from inspector.model.message import Content, Message
+from inspector.model.message import Content, Kind, Message
 
 
 class Address(NamedTuple):
@@ -229,6 +229,8 @@ class Session:
     """The requests that have failed since the last reply or compaction, oldest first."""
     as_typed: Callable[[str], str] = str.strip
     """Gives what a person typed from the text of a `USER` row, such as `/name args` from its agent's markup."""
+    said_in_result: Callable[[str, str, str], str] = lambda tool, arguments, output: output
+    """Gives what a person said in a tool result, from the tool's name, the call's arguments and the result's text."""
 
     @property
     def counted_model(self) -> str:
@@ -238,8 +240,13 @@ class Session:
         return self.store.content(self.messages[row])
 
     def typed(self, row: int) -> str:
-        """What the person typed in a `USER` row."""
-        return self.as_typed(self.content(row).text)
+        """What the person typed in a `USER` row, or said in a result that `holds_users_words`."""
+        message, text = self.messages[row], self.content(row).text
+        if message.kind is not Kind.TOOL_RESULT:
+            return self.as_typed(text)
+        calls = (earlier for earlier in range(row - 1, -1, -1) if self.messages[earlier].kind is Kind.TOOL_CALL)
+        call = next((call for call in calls if self.messages[call].tool_id == message.tool_id), None)
+        return self.said_in_result(message.tool, "" if call is None else self.content(call).text, text)
 
     @cached_property
     def peak_tokens(self) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.summaries.client import Request, TooLongError
-from inspector.summaries.dialogue import in_order_sent
+from inspector.summaries.dialogue import in_order_sent, said_in_result
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
 from inspector.summaries.layout import header
 from inspector.text import for_models
@@ -72,7 +72,10 @@ def _telling(watch: Callable[[Writing], None], state: Writing) -> Callable[[str]
 
 
 def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
-    """All that is sent to the model: no images, thinking or injected context, and only the ends of long tool text."""
+    """All that is sent to the model: no images, thinking or injected context, and only the ends of long tool text.
+
+    What a person said inside a result follows it in full, as the user's, so that the model knows who said it.
+    """
     for row in in_order_sent(context, rows):
         message = context.message(row)
         if message.kind not in for_models.ROLES:
@@ -86,6 +89,8 @@ def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
             filter(None, (for_models.ROLES[message.kind], message.tool, "(failed)" * message.error, images))
         )
         yield escape_controls(f"[{label}]\n{text}")
+        if words := said_in_result(context, row):
+            yield escape_controls(f"[{for_models.ROLES[Kind.USER]}]\n{words}")
 
 
 def _next_request(waiting: deque[str], summary: str, budget: int, window: int, focus: str) -> tuple[Request, list[str]]:

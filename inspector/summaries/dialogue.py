@@ -14,10 +14,9 @@ from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.summaries.shortening import bulk
 from inspector.text.wording import escape_controls, one_line, plural
-from inspector.tools.output import declined_with, users_answer
 from inspector.tools.paths import relative
+from inspector.tools.users_words import is_refusal
 
-_ASKS_THE_USER = re.compile(r"ask_?user|user_?input|^question$", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"No response requested\.|\(no content\)")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _LINK_TO_FILE = re.compile(r"\[([^\[\]]{1,200})\]\((?!\w+://)([^()\s]*[./][^()\s]*)\)")
@@ -79,6 +78,8 @@ def _turn(context: Context, rows: list[int], answer: tuple[int, ...]) -> Iterato
                 yield Remark(Role.ASIDE if answer else Role.FINDING, text)
         elif kind == Kind.TOOL_CALL:
             yield from _through_tool(context, row)
+        elif words := said_in_result(context, row):
+            yield Remark(Role.REQUEST, words)
 
 
 def _typed(context: Context, row: int) -> str:
@@ -97,21 +98,24 @@ def said(context: Context, row: int) -> str:
     return _LINK_TO_FILE.sub(shorter, context.content(row).text).strip()
 
 
+def said_in_result(context: Context, row: int) -> str:
+    """What the person said in this row, if it is a tool result that is not cleared. A refusal names its tool."""
+    if not context.message(row).holds_users_words or row in context.stubs:
+        return ""
+    tool, output = context.message(row).tool, context.content(row).text
+    words = context.session.said_in_result(tool, context.content(int(context.ledger.call_of[row])).text, output)
+    return f"(Refusing a call of {one_line(tool, 60)}) {words}" if words and is_refusal(output) else words
+
+
 def _through_tool(context: Context, row: int) -> Iterator[Remark]:
-    """The user's words on refusing a call or to a question, an accepted plan, or a subagent's report."""
+    """An accepted plan, or a subagent's report."""
     tool, result = context.message(row).tool, context.ledger.partners.get(row)
-    if result is None or not context.is_sent[result]:
-        return
-    if context.message(result).error:
-        if reason := declined_with(context.content(result).text):
-            yield Remark(Role.REQUEST, f"(Refusing a call of {one_line(tool, 60)}) {reason}")
+    if result is None or not context.is_sent[result] or context.message(result).error:
         return
     if tools.purpose(tool) not in (tools.Purpose.OTHER, tools.Purpose.PLAN):
         return
     given, text = tools.arguments(context.content(row).text), context.content(result).text
-    if _ASKS_THE_USER.search(tool):
-        yield Remark(Role.REQUEST, users_answer(text))
-    elif isinstance(given.get("plan"), str):
+    if isinstance(given.get("plan"), str):
         yield Remark(Role.ANSWER, given["plan"])
     elif "prompt" in given and bulk(text) >= _SHORTEST_REPORT and not text.lstrip().startswith(("{", "[", "<")):
         yield Remark(Role.REPORT, relative(text, context.session.project))

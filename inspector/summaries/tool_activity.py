@@ -12,9 +12,10 @@ from inspector.text.for_models import OMISSION
 from inspector.text.wording import escape_controls, one_line
 from inspector.tools import Purpose, shell
 from inspector.tools.failures import failure_line
-from inspector.tools.output import declined_with, from_json_fields, is_unfinished, starts_with_wrapper
+from inspector.tools.output import from_json_fields, is_unfinished, starts_with_wrapper
 from inspector.tools.paths import base_name, relative
 from inspector.tools.scripts import script_calls, script_texts
+from inspector.tools.users_words import is_refusal
 
 _DEFINED = re.compile(
     r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,})"
@@ -66,7 +67,7 @@ class Work:
             return
         tool, arguments = context.message(call).tool, context.content(call).text
         purpose, failed = tools.purpose(tool), context.message(result).error
-        if failed and declined_with(context.content(result).text) is not None:
+        if failed and is_refusal(context.content(result).text):
             return
         if _is_edit(purpose, arguments):
             self._edit(arguments, _gist(context.content(result).text) if failed else None)

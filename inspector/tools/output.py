@@ -20,8 +20,6 @@ _BAD_STATUS = re.compile(
 )
 _STATUS_REACH = 300
 _UNFINISHED = re.compile(r"^(?:Process|Script|Command) running (?:with|in background)|^Command timed out", re.MULTILINE)
-_DECLINED = re.compile(r"The user doesn't want to (?:.*?the user said:\s((?s:.*)))?")
-_ANSWER_FRAME = re.compile(r"^User has answered your questions: | You can now continue with .*$")
 # A digit after the colon makes it a time of day.
 LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
 
@@ -68,17 +66,6 @@ def starts_with_wrapper(text: str) -> bool:
 def bad_status(output: str) -> re.Match[str] | None:
     """The line with an exit status other than 0. It stands before the output or after it, never within."""
     return _BAD_STATUS.search(output[:_STATUS_REACH]) or _BAD_STATUS.search(output, max(0, len(output) - _STATUS_REACH))
-
-
-def declined_with(output: str) -> str | None:
-    """What the user said on refusing a tool call, which may be nothing. None if the call was not refused."""
-    declined = _DECLINED.match(output)
-    return (declined[1] or "") if declined else None
-
-
-def users_answer(output: str) -> str:
-    """The result of a tool that asks the user, without its wrapper."""
-    return _ANSWER_FRAME.sub("", output)
 
 
 def is_unfinished(output: str) -> bool:

@@ -12,7 +12,6 @@ from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.text.wording import one_line, plural
-from inspector.tools.output import declined_with
 from inspector.tools.paths import base_name, is_absolute
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
@@ -52,13 +51,11 @@ def lost_requests(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[L
 
 
 def _words_of_the_user(context: Context, rows: Sequence[int]) -> Iterator[tuple[int, str]]:
-    """The requests, and the reasons given for refusing a tool call."""
+    """The requests, and what the person said inside tool results."""
     for row in rows:
         message = context.message(row)
-        if message.is_request:
+        if message.is_request or message.holds_users_words:
             yield row, context.session.typed(row)
-        elif message.error and (reason := declined_with(context.original(row).text)):
-            yield row, reason
 
 
 def _rules_in(text: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from inspector.model.message import Kind, Message
 from inspector.model.pairing import pairs
 from inspector.model.session import Action, Author, Call, Cut, Failure, Session
+from inspector.tools.users_words import asks_the_user, users_words
 
 DIVIDER_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
@@ -107,7 +108,19 @@ class SessionBuilder:
         since = max([self._compacted, *(moment + 1 for moment in self._moments[-1:])])
         failures = tuple(failure for when, failure in self._failures if when >= since)
         calls = tuple(self.calls)
-        return replace(session, messages=messages, calls=calls, cuts=cuts, discarded_calls=discarded, failures=failures)
+        built = replace(
+            session, messages=messages, calls=calls, cuts=cuts, discarded_calls=discarded, failures=failures
+        )
+        return _with_users_words(built)
+
+
+def _with_users_words(session: Session) -> Session:
+    """The session with the results in which a person speaks marked. Only the few results that may be such are read."""
+    session, rows = replace(session, said_in_result=users_words), list(session.messages)
+    for row, message in enumerate(rows):
+        if message.kind is Kind.TOOL_RESULT and (message.error or asks_the_user(message.tool)):
+            rows[row] = message._replace(holds_users_words=bool(session.typed(row)))
+    return replace(session, messages=tuple(rows))
 
 
 def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, ...]:
