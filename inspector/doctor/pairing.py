@@ -8,6 +8,7 @@ from itertools import count
 from inspector.doctor.errors import Complaint
 from inspector.doctor.exam import Exam, Fault
 from inspector.doctor.repairs import dropping, dropping_pairs
+from inspector.formats.registry import format_named
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.text.wording import plural
@@ -100,13 +101,14 @@ def unsound_ids(exam: Exam) -> Iterator[Fault]:
     for row in exam.of_kind(Kind.TOOL_CALL):
         by_id[exam.message(row).tool_id].append(row)
     by_id.pop("", None)
-    traits, repeated = exam.session.traits, [rows for rows in by_id.values() if rows[1:]]
+    repeated = [rows for rows in by_id.values() if rows[1:]]
+    are_dropped = format_named(exam.session.format).drops_repeated_calls
     is_strict = exam.for_claude or exam.complains(Complaint.CALL_ID)
     refused = is_strict and any(exam.refuses(rows, *_ABOUT_CALLS) for rows in repeated)
     later = sorted(row for rows in repeated for row in rows[1:])
-    if later and (refused or traits.drops_repeated_calls):
+    if later and (refused or are_dropped):
         message = f"The id of an earlier call is used again by {plural(len(later), 'tool call')}."
-        if traits.drops_repeated_calls:
+        if are_dropped:
             message += f" {exam.session.agent} silently leaves out each such call, with its result."
             refused = exam.complains(*_ABOUT_CALLS)
         yield _renaming(exam, "repeated_id", later, message, refused)

@@ -55,11 +55,11 @@ def missed_by_saving(loaded: Loaded) -> str:
 def lacked_by_copy(context: Context, keep_removed: bool) -> str:
     """Sentences on what the user might expect in the new file and will not find, or nothing."""
     session, cuts = context.session, context.cuts.values()
-    traits, lacks = session.traits, []
+    is_context_only, lacks = format_named(session.format).copy_is_context_only, []
     compacted = sum(len(c.rows) for c in cuts if c.author is Author.AGENT and c.action is Action.COMPRESS)
-    if compacted and (traits.copy_lacks_history or not keep_removed):
+    if compacted and (is_context_only or not keep_removed):
         lacks.append(f"The copy leaves out the {plural(compacted, 'message')} that {session.agent} has compacted.")
-    if traits.copy_lacks_cuts and keep_removed:
+    if is_context_only and keep_removed:
         lacks.append("This format has no place for what you cut, so that cannot be restored from the copy.")
     return " ".join(lacks)
 

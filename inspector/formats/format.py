@@ -85,6 +85,14 @@ class Format:
     """Adds what the agent keeps beside a session's file rather than in it."""
     main_file: Callable[[Source], Path | None] | None = None
     """For a file that only accompanies a session, the one to open instead. Such a file is not listed."""
+    copy_is_context_only: bool = False
+    """A saved copy holds only what is sent: it has no place for compacted history, or for what the user cut."""
+    drops_repeated_calls: bool = False
+    """The agent silently leaves out a tool call whose id an earlier one has."""
+    run_by: Callable[[Session], str] | None = None
+    """For a format that records other agents' runs, it names the agent that ran, as that agent's preset is named."""
+    compacts_by: Callable[[Session], int | None] | None = None
+    """It gives the size at which the agent compacts this session at the latest, however large the window."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
     headless: Headless | None = None

@@ -119,7 +119,10 @@ class DividerPlace(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Traits:
-    """How an agent treats a session, so that nothing outside `formats` needs to ask which agent it is."""
+    """Traits say how an agent treats a session, so that nothing outside `formats` asks which agent it is.
+
+    What only one agent does belongs in its `Format`, unless a layer that cannot import `formats` has to know it.
+    """
 
     edits_drop_thinking: bool = False
     """Thinking is signed over everything before it, so an edit takes all later thinking with it."""
@@ -128,22 +131,14 @@ class Traits:
     thinking_outlasts_interruptions: bool = False
     """A request that follows a tool result, rather than a finished answer, does not make it lapse."""
     divider_place: DividerPlace = DividerPlace.AS_SHOWN
-    flat_history: bool = False
-    """Every message stands alone, so the agent can resume from part of a response."""
     cannot_save: str = ""
     """Why an edited copy cannot be written, as a sentence; empty when it can."""
     brings_back: bool = False
     """Its writer makes the agent send rows that the agent itself had compacted or cleared."""
     renames_calls: bool = False
     """Its writer gives tool calls the ids in `Draft.call_ids`."""
-    drops_repeated_calls: bool = False
-    """The agent silently leaves out a tool call whose id an earlier one has."""
     request_to: str = ""
     """For a file that is itself a request, which no agent tidies before sending: "anthropic" or "openai"."""
-    copy_lacks_history: bool = False
-    """A saved copy does not hold the messages that the agent itself has compacted away."""
-    copy_lacks_cuts: bool = False
-    """A saved copy has no place for what the user cut."""
     in_own_folder: bool = False
     """Its files have a folder to themselves, so a copy belongs beside that folder."""
     unpairs_thinking: bool = False
@@ -154,12 +149,8 @@ class Traits:
     """The model whose tokens to count in when the file names none."""
     window: int | None = None
     """The window that the agent gives this model, where that is not the model's own."""
-    preset: str = ""
-    """For a format that records other agents' runs: the preset of the agent that ran, if there is one of that name."""
     reserve: int | None = None
     """The agent compacts this many tokens short of the window, where its preset has another version's rule."""
-    compacts_by: int | None = None
-    """The agent compacts at this size at the latest, however large the window."""
 
 
 class Calibration(NamedTuple):

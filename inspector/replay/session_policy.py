@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from inspector.context.ledger import Ledger
+from inspector.formats.registry import format_named
 from inspector.model.session import Action, Author, Cut
 from inspector.replay.policy import Policy
 from inspector.replay.presets import DEFAULT, preset, preset_names
@@ -16,13 +17,16 @@ _NEAR, _FAR = 0.02, 0.1
 def session_policy(ledger: Ledger, window: Window) -> Policy:
     """The agent's preset, with the line of this version and model, or the one at which this session was compacted."""
     session = ledger.session
-    policy = preset(next(name for name in (session.traits.preset, session.format, DEFAULT) if name in preset_names()))
+    its_format = format_named(session.format)
+    run_by = its_format.run_by(session) if its_format.run_by else ""
+    policy = preset(next(name for name in (run_by, session.format, DEFAULT) if name in preset_names()))
     stage, notes = policy.compress, policy.notes
     if session.traits.reserve is not None:
         stage = structs.replace(stage, at=1.0, reserve=session.traits.reserve)
     # Someone who sets another window is asking about another model.
     if window.source != "user":
-        if (limit := session.traits.compacts_by) and limit < stage.line(window.size):
+        limit = its_format.compacts_by(session) if its_format.compacts_by else None
+        if limit and limit < stage.line(window.size):
             stage = structs.replace(stage, limit=limit)
             notes = (
                 f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window.",

@@ -7,7 +7,7 @@ from inspector.compaction.snip import snip_range
 from inspector.context.derive import derive
 from inspector.context.turns import turns_of
 from inspector.document.following import reload
-from inspector.model.message import State
+from inspector.model.message import Kind, State
 from inspector.text.for_models import GAP_MARKER
 from tests.support.built import BUILT
 from tests.support.codex_logs import CodexLog
@@ -47,6 +47,44 @@ def test_a_result_brings_its_call_and_a_marker_but_not_its_neighbour(tmp_path):
         ("tool_call", '{"file_path":"b.py"}'),
         ("tool_result", words("Text of b.py")),
     ]
+
+
+def assert_pairs_are_whole(context):
+    messages = [context.message(row) for row in context.sent.tolist()]
+    calls, results = (
+        sorted(m.tool_id for m in messages if m.kind is kind) for kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)
+    )
+    assert calls == results
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("half", [Kind.TOOL_CALL, Kind.TOOL_RESULT])
+def test_either_half_of_a_tool_pair_brings_the_other_back(kind, half, tmp_path):
+    context = document_of(kind(), tmp_path).context
+    result = row_with(context, "Text of b.py")
+    pair = {Kind.TOOL_CALL: context.ledger.partners[result], Kind.TOOL_RESULT: result}
+    after = bring_back(context, [pair[half]]).after
+    assert after.is_sent[list(pair.values())].all()
+    assert_pairs_are_whole(after)
+
+
+def test_a_tool_call_never_comes_back_when_the_file_lacks_its_result(tmp_path):
+    path = twice_compacted(CodexLog()).write(tmp_path / "session.jsonl")
+    lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
+    path.write_text("".join(line for line in lines if "Text of b.py" not in line), encoding="utf-8")
+    context = opened(path).context
+    (half,) = (
+        row for row, m in enumerate(context.session.messages) if m.tool_id and row not in context.ledger.partners
+    )
+    assert not bring_back(context, [half]).edits
+    answer = row_with(context, "Answer in between")
+    for proposal in (
+        bring_back(context, range(answer + 1)),
+        undo_compaction(context, compactions(context.session)[1]),
+        continue_from(context, int(turns_of(context.ledger).numbers(context)[answer])),
+    ):
+        assert proposal.after.is_sent[row_with(context, "Text of a.py")] and not proposal.after.is_sent[half]
+        assert_pairs_are_whole(proposal.after)
 
 
 def test_a_marker_goes_once_its_gap_is_closed(tmp_path):

@@ -41,4 +41,10 @@ def _recognises(source: Source) -> bool:
     return is_claude and roles[:1] != ["system"]
 
 
-FORMAT = Format(_recognises, lambda source, _: read(source, "anthropic"), write, read_metadata=read_metadata)
+FORMAT = Format(
+    _recognises,
+    lambda source, _: read(source, "anthropic"),
+    write,
+    read_metadata=read_metadata,
+    copy_is_context_only=True,
+)

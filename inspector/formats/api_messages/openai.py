@@ -11,4 +11,6 @@ def _recognises(source: Source) -> bool:
     return envelope_of(source.head) is not None
 
 
-FORMAT = Format(_recognises, lambda source, _: read(source, "openai"), write, read_metadata=read_metadata)
+FORMAT = Format(
+    _recognises, lambda source, _: read(source, "openai"), write, read_metadata=read_metadata, copy_is_context_only=True
+)

@@ -135,8 +135,6 @@ def read(source: Source, name: str) -> Session:
         as_typed=lambda text: _REMINDER.sub("", text).strip(),
         overhead_text=tools.arguments_text(definitions) if definitions else "",
         traits=Traits(
-            copy_lacks_history=True,
-            copy_lacks_cuts=True,
             renames_calls=True,
             request_to=name,
             edits_drop_thinking=_signs_history(store),

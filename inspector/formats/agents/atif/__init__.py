@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
-from inspector.formats.agents.atif.reader import Steps, is_trajectory, project_of, read, trial_title
+from inspector.formats.agents.atif.reader import Steps, is_trajectory, project_of, read, run_by, trial_title
 from inspector.formats.agents.atif.steps import is_injected, is_subagents, is_terminus, parts_content, results_of
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.model.message import Kind
@@ -57,5 +57,6 @@ FORMAT = Format(
     subagent=_subagent,
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(title=trial_title(path) or metadata.title),
+    run_by=run_by,
     setting=_setting,
 )

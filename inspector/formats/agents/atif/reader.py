@@ -29,6 +29,7 @@ from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Action, Address, Problem, Session, Traits
 from inspector.text.wording import one_line, plural
 
+_AFTER_NAME = " (ATIF)"
 _CANNOT_SAVE = "A trajectory is the record of a run, which its agent does not resume from."
 _TRIAL_FILE = re.compile(r"trajectory(?:\.(.+))?\.json(?:\.gz|\.zst)?")
 _AGENT_NAME = re.compile(r"[\w .-]{1,30}")
@@ -52,6 +53,11 @@ def is_trajectory(record: Record) -> bool:
 def project_of(trajectory: Record) -> str:
     extra = mapping(mapping(trajectory.get("agent")).get("extra"))
     return string(extra.get("cwd")) or min(map(string, listed(extra.get("cwds"))), key=len, default="")
+
+
+def run_by(session: Session) -> str:
+    """Give the name of the agent whose run the trajectory records."""
+    return session.agent.removesuffix(_AFTER_NAME)
 
 
 def trial_title(path: Path) -> str:
@@ -79,14 +85,14 @@ def read(source: Source, wanted: str | None) -> Session:
     session = Session(
         address=Address(source.path, wanted),
         format="atif",
-        agent=f"{name} (ATIF)" if name else "ATIF",
+        agent=name + _AFTER_NAME if name else "ATIF",
         store=reader.store,
         id=wanted or string(trajectory.get("session_id")),
         title="" if wanted else trial_title(source.path),
         project=project_of(trajectory),
         model=model,
         overhead_text="\n".join(map(tools.arguments_text, listed(agent.get("tool_definitions")))),
-        traits=Traits(cannot_save=_CANNOT_SAVE, thinking_lapses=lapses, preset=name),
+        traits=Traits(cannot_save=_CANNOT_SAVE, thinking_lapses=lapses),
         problems=tuple(problems),
     )
     return builder.build(session)

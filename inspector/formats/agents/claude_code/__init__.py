@@ -93,6 +93,8 @@ FORMAT = Format(
     subagent=subagent,
     files=_files,
     read_metadata=_read_metadata,
+    drops_repeated_calls=True,
+    compacts_by=window.compacts_by,
     setting=_setting,
     headless=HEADLESS,
 )

@@ -73,7 +73,6 @@ def read(source: Source, subagent_root: str | None) -> Session:
             edits_drop_thinking=signs_history(model),
             brings_back=True,
             renames_calls=True,
-            drops_repeated_calls=True,
             thinking_lapses=ignores_earlier_thinking(model),
             cannot_save="Claude Code cannot resume a subagent on its own." if is_subagent else "",
             usual_overhead=noted or _USUAL_OVERHEAD,
@@ -85,9 +84,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     # The CLI never sends a record that exists only in our wrapper, even if our notes on it are lost.
     removed = (node.id for node in layout.nodes if node.wrapped and node.id not in thread.by_id)
     session = abandoning_uncut(session, builder.rows_of(removed))
-    compacts_by = window.compacts_by(session.counted_model, session.window, session.peak_tokens)
-    traits = replace(session.traits, window=window.usual(session.counted_model), compacts_by=compacts_by)
-    return replace(session, traits=traits)
+    return replace(session, traits=replace(session.traits, window=window.usual(session.counted_model)))
 
 
 def subagent(session: Session, row: int) -> Address | None:

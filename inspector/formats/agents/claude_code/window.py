@@ -5,6 +5,7 @@ from typing import Any
 
 from inspector.files.json_values import mapping, string
 from inspector.model.providers import Claude, claude_of, is_claude_from
+from inspector.model.session import Session
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW
 
 RESERVE = 33_000
@@ -42,7 +43,9 @@ def usual(model: str) -> int | None:
     return LARGE_CLAUDE_WINDOW if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
 
 
-def compacts_by(model: str, window: int | None, peak: int) -> int | None:
+def compacts_by(session: Session) -> int | None:
     """Where the CLI compacts although the window is larger. It takes another maker's model for a small Claude."""
+    model = session.counted_model
     assumed = _DEFAULT_SHARE_OF_LARGE if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
-    return assumed - RESERVE if window is None and "[1m]" not in model and peak <= assumed else None
+    has_more_room = session.window is not None or "[1m]" in model or session.peak_tokens > assumed
+    return None if has_more_room else assumed - RESERVE

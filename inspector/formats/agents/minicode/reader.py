@@ -12,7 +12,7 @@ from inspector.formats.reading.builder import SessionBuilder, abandoning_uncut
 from inspector.model.message import Kind, Message
 from inspector.model.session import Address, Call, DividerPlace, Session, Traits
 
-_TRAITS = Traits(divider_place=DividerPlace.FIRST, flat_history=True, brings_back=True)
+_TRAITS = Traits(divider_place=DividerPlace.FIRST, brings_back=True)
 _JOINED = "they are read as one"
 
 

@@ -168,8 +168,8 @@ def _messages_of(context: Context) -> Ints:
 
 
 def _is_own(context: Context) -> bool:
-    """Whether the agent keeps its history as MiniCode does, so that its rules can be followed to the letter."""
-    return context.session.traits.flat_history
+    """Whether the session is MiniCode's, in which every message stands alone and its rules hold to the letter."""
+    return context.session.format == RULES.name
 
 
 def _middle(context: Context, rows: list[int], keep_newest: int) -> range:
