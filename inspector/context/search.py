@@ -1,29 +1,16 @@
-"""Search the full text of every row. A pattern is given only so much time, and other threads run meanwhile."""
+"""Search the rows of one context. A pattern is given only so much time, and other threads run meanwhile."""
 
-import math
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from inspector.context.breakdown import tool_name
+from inspector.context.matching import Matcher, Passage, SearchError
 from inspector.context.view import Context
-from inspector.model.errors import InspectorError, Progress, no_progress
+from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
-from inspector.text.wording import escape_controls
-
-SECONDS_PER_ROW = 2.0
-_REPEAT = regex.compile(r"([)}]?)\s*\{(\d{1,30})")
-_MOST_REPEATS = 100_000
-_BEFORE, _LONGEST_MATCH, _AFTER = 28, 120, 120
-_SPACES = regex.compile(r"\s+")
-
-
-class SearchError(InspectorError):
-    """The pattern is wrong, or too slow."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +27,8 @@ class Query:
     def __bool__(self) -> bool:
         return bool(self.text or self.tool or self.kinds) or self.state is not None
 
-
-class Passage(NamedTuple):
-    """A match with the words around it, each part safe to show on one line."""
-
-    before: str
-    match: str
-    after: str
-
-    def within(self, headline: str) -> "Passage":
-        """The row's usual line if that shows the match early on, as it reads better than raw text; else this one."""
-        before, match, after = headline.partition(self.match) if self.match else ("", "", "")
-        return Passage(before, match, after) if match and len(before) <= 2 * _BEFORE else self
+    def matcher(self) -> Matcher:
+        return Matcher(self.text, self.is_pattern, self.match_case)
 
 
 class Hits(NamedTuple):
@@ -73,49 +50,14 @@ def search(context: Context, query: Query, progress: Progress = no_progress) -> 
     rows = [row for row in order.tolist() if not query.tool or tool_name(context, row) == query.tool]
     if not query.text:
         return Hits(tuple(rows))
-    pattern, matches, passages = compiled(query), 0, {}
+    matcher, matches, passages = query.matcher(), 0, {}
     for done, row in enumerate(rows):
         progress(done / len(rows))
-        text = context.original(row).text
         try:
-            found = spans(pattern, text, SECONDS_PER_ROW)
-            if first := next(found, None):
-                passages[row] = _passage(text, *first)
-                matches += 1 + sum(1 for _ in found)
+            found = matcher.in_row(context.message(row).kind, context.original(row).text)
         except (TimeoutError, MemoryError) as error:
             raise SearchError(f"This pattern is too slow: it was stopped at row {row + 1:,}.") from error
+        if found:
+            passages[row] = found.first
+            matches += found.matches
     return Hits(tuple(passages), matches, passages)
-
-
-def _passage(text: str, start: int, end: int) -> Passage:
-    end = min(end, start + _LONGEST_MATCH)
-    parts = (text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER])
-    before, match, after = (escape_controls(_SPACES.sub(" ", part)) for part in parts)
-    return Passage("…" * (start > _BEFORE) + before.lstrip(), match, after + "…" * (end + _AFTER < len(text)))
-
-
-def spans(pattern: regex.Pattern[str], text: str, seconds: float) -> Iterator[tuple[int, int]]:
-    """The matches that are not empty. Raises `TimeoutError`."""
-    deadline = time.monotonic() + seconds
-    for match in pattern.finditer(text, concurrent=True, timeout=seconds):
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        if match.end() > match.start():
-            yield match.span()
-
-
-def compiled(query: Query) -> regex.Pattern[str]:
-    if query.is_pattern and _repeats(query.text) > _MOST_REPEATS:
-        raise SearchError("This pattern repeats too many times.")
-    flags = regex.MULTILINE | (0 if query.match_case else regex.IGNORECASE)
-    try:
-        return regex.compile(query.text if query.is_pattern else regex.escape(query.text), flags)
-    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise SearchError(f"This is not a pattern: {error}.") from error
-
-
-def _repeats(pattern: str) -> int:
-    """At most how far compiling, which cannot be stopped, would unroll the counted repeats."""
-    counts = [(bool(group), max(int(count), 1)) for group, count in _REPEAT.findall(pattern)]
-    innermost = max((count for group, count in counts if not group), default=1)
-    return innermost * math.prod(count for group, count in counts if group)

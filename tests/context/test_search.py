@@ -1,8 +1,13 @@
+import json
+
 import pytest
 
 from inspector.compaction.clear import clear_rows
-from inspector.context import search as searching
-from inspector.context.search import Passage, Query, SearchError, search
+from inspector.context import matching
+from inspector.context.matching import Matcher, Passage, SearchError
+from inspector.context.search import Query, search
+from inspector.library.collection import items_in, named_places
+from inspector.library.search import search_all
 from inspector.model.message import Kind, State
 from tests.support.logs import ClaudeLog, words
 from tests.support.opening import opened
@@ -25,7 +30,7 @@ def context(tmp_path):
         (Query("(a.b"), (0,), 1),
         (Query("针"), (0,), 1),
         (Query("a.b", is_pattern=True), (0, 4), 2),
-        (Query("^needle", is_pattern=True), (2,), 1),
+        (Query("^needle", is_pattern=True), (1, 2), 2),
         (Query("q*", is_pattern=True), (), 0),
         (Query("needle", kinds=frozenset({Kind.USER})), (0,), 1),
         (Query("needle", tool="Grep"), (1, 2), 3),
@@ -64,6 +69,39 @@ def test_a_bad_pattern_gets_a_sentence(context, pattern):
 
 
 def test_a_slow_pattern_is_stopped(context, monkeypatch):
-    monkeypatch.setattr(searching, "SECONDS_PER_ROW", 0.2)
+    monkeypatch.setattr(matching, "SECONDS_PER_TEXT", 0.2)
     with pytest.raises(SearchError, match=r"too slow.*row 5"):
         search(context, Query(r"(x|xx)+\d", is_pattern=True))
+
+
+SAID = 'git commit -m "fix the cart" in C:\\new\\shop, die Straße 🚀'
+
+
+@pytest.mark.parametrize("wanted", ['"fix the cart"', "c:\\new\\shop", 'CART" in', "STRASSE 🚀"])
+def test_find_and_the_search_of_all_sessions_see_through_escapes_alike(tmp_path, wanted):
+    log = ClaudeLog()
+    log.user(SAID)
+    log.reply(calls=[("Bash", {"command": SAID}, json.dumps({"ran": SAID}))])
+    log.reply(calls=[("exec", {"code": f"tools.run({json.dumps(SAID)})"}, json.dumps([json.dumps([SAID])]))])
+    log.reply(calls=[("Save", {"files": {SAID: "text"}}, "Saved")])
+    hits = search(opened(log.write(tmp_path / "s.jsonl")).context, Query(wanted))
+    (everywhere,) = search_all(items_in(named_places([tmp_path])), wanted)
+    assert list(hits.rows) == everywhere.rows == [0, 1, 2, 3, 4, 5] and hits.matches == 6
+    assert {passage.match for passage in hits.passages.values()} == {match.text for match in everywhere.matches}
+    assert all(passage.match in SAID for passage in hits.passages.values())
+
+
+@pytest.mark.parametrize(
+    ("matcher", "shown", "marked"),
+    [
+        (Matcher('"a"'), r'x\n\"A\" and "a"', [r"\"A\"", '"a"']),
+        (Matcher(r"C:\new"), r'{"path": "C:\\new"}', [r"C:\\new"]),
+        (Matcher(r"C:\\new"), r'{"path": "C:\\new"}', [r"C:\\new"]),
+        (Matcher('"a"'), r"\"say \\\"a\\\"\"", [r"\\\"a\\\""]),
+        (Matcher("🚀 é"), r"go \ud83d\ude80 \u00c9!", [r"\ud83d\ude80 \u00c9"]),
+        (Matcher("strasse in"), "ßİ i\u0307 Straße İn ß", ["Straße İn"]),
+        (Matcher('"\\w+"$', is_pattern=True), r"one \"two\"\nthree", [r"\"two\""]),
+    ],
+)
+def test_a_match_is_marked_where_the_text_on_screen_spells_it(matcher, shown, marked):
+    assert [shown[start:end] for start, end in matcher.spans(shown, 1)] == marked

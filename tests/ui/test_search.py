@@ -47,6 +47,22 @@ def test_matches_are_marked_in_the_message(driver, bar):
     assert len(driver.view.detail.text.extraSelections()) == 1
 
 
+def test_quotes_and_backslashes_in_a_call_are_found_and_marked(driver, tmp_path):
+    log = ClaudeLog()
+    log.user("Commit it")
+    log.reply(calls=[("Bash", {"command": 'cd C:\\work && git commit -m "fix"'}, '{"folder": "C:\\\\work"}')])
+    driver.open(log.write(tmp_path / "quotes.jsonl"))
+    driver.keys("Ctrl+F")
+    bar, marked = driver.view.part(SearchBar), []
+    for wanted, row in (('"fix"', 1), ("C:\\work", 1), ("C:\\work", 2)):
+        look_for(driver, bar, wanted)
+        assert row in bar.hits.rows
+        driver.workspace.look_at(row)
+        driver.settle()
+        marked += [mark.cursor.selectedText() for mark in driver.view.detail.text.extraSelections()]
+    assert marked == ['"fix"', "C:\\work", "C:\\\\work"]
+
+
 def test_a_match_is_painted_in_its_row_until_the_bar_is_closed(driver, bar):
     def marked_pixels():
         line = driver.view.transcript.viewport().grab(driver.box_of(row).adjusted(6, 4, -120, -4)).toImage()

@@ -1,13 +1,13 @@
 """Mark the matches in the message that is being read."""
 
 from contextlib import suppress
-from itertools import islice
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from inspector.context.search import Query, SearchError, compiled, spans
+from inspector.context.matching import SearchError
+from inspector.context.search import Query
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import colours
 
@@ -54,7 +54,7 @@ def _places(query: Query, text: str) -> list[tuple[int, int]]:
     """The matches, in Qt's UTF-16 units. The bar has already said if the pattern is wrong or slow."""
     places, offset, position = [], 0, 0
     with suppress(SearchError, TimeoutError):
-        for start, end in islice(spans(compiled(query), text, _SECONDS), _MOST_MARKS):
+        for start, end in query.matcher().spans(text, _SECONDS)[:_MOST_MARKS]:
             first = position + _units(text[offset:start])
             offset, position = end, first + _units(text[start:end])
             places.append((first, position))

@@ -17,7 +17,7 @@ from inspector.ui.session.transcript.pens import GAP, Pens
 from inspector.ui.session.turn_facts import Work
 
 if TYPE_CHECKING:
-    from inspector.context.search import Passage
+    from inspector.context.matching import Passage
     from inspector.ui.session.transcript.view import Transcript
 
 BAR_WIDTH = 110

@@ -9,7 +9,7 @@ from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import draw_elided, scaled
 
 if TYPE_CHECKING:
-    from inspector.context.search import Passage
+    from inspector.context.matching import Passage
 
 GAP = 10
 

@@ -19,7 +19,7 @@ from inspector.ui.session.transcript.preview import Preview
 from inspector.ui.session.workspace import Workspace
 
 if TYPE_CHECKING:
-    from inspector.context.search import Passage
+    from inspector.context.matching import Passage
 
 _Flag = QItemSelectionModel.SelectionFlag
 _EXTENDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier

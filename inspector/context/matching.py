@@ -1,0 +1,197 @@
+"""The one rule of searching: what text a row is searched by, and what matches in it.
+
+Find in the window, its highlighting and the search of all sessions all use this, so they agree.
+"""
+
+import json
+import math
+import re
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import regex
+
+from inspector import tools
+from inspector.model.errors import InspectorError
+from inspector.model.message import Kind
+from inspector.text.wording import escape_controls
+from inspector.tools.escapes import starts_as_json
+from inspector.tools.output import unwrap
+
+Span = tuple[int, int]
+
+SECONDS_PER_TEXT = 2.0
+_REPEAT = re.compile(r"([)}]?)\s*\{(\d{1,30})")
+_MOST_REPEATS = 100_000
+_BEFORE, _LONGEST_MATCH, _AFTER = 28, 120, 160
+_SPACES = re.compile(r"\s+")
+_ESCAPE = re.compile(r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\\/"'`nrt])""")
+_MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
+_MOST_ESCAPINGS = 2
+"""A script's string inside JSON is escaped twice."""
+
+
+class SearchError(InspectorError):
+    """The pattern is wrong, or too slow."""
+
+
+class Passage(NamedTuple):
+    """A match with the words around it, each part safe to show on one line."""
+
+    before: str
+    match: str
+    after: str
+
+    def within(self, headline: str) -> "Passage":
+        """The row's usual line if that shows the match early on, as it reads better than raw text; else this one."""
+        before, match, after = headline.partition(self.match) if self.match else ("", "", "")
+        return Passage(before, match, after) if match and len(before) <= 2 * _BEFORE else self
+
+
+class Found(NamedTuple):
+    matches: int
+    first: Passage
+
+
+class Matcher:
+    """Finds one text or pattern, both in a text as it stands and with that text's escapes undone.
+
+    Scripts and JSON write a quote or a backslash with a backslash before it, and a person types it without.
+    """
+
+    def __init__(self, wanted: str, is_pattern: bool = False, match_case: bool = False) -> None:
+        self._pattern = _compiled(wanted, match_case) if is_pattern else None
+        self._match_case = match_case
+        self._wanted = wanted if match_case else folded(wanted)
+
+    def in_row(self, kind: Kind, text: str) -> Found | None:
+        """How often a row matches, and where first. Raises `TimeoutError` if the pattern is too slow."""
+        reading, spans = self._best(searched_text(kind, text), SECONDS_PER_TEXT)
+        return Found(len(spans), _passage(reading.text, *spans[0])) if spans else None
+
+    def spans(self, shown: str, seconds: float) -> list[Span]:
+        """Where a text that is on screen matches. Raises `TimeoutError` if the pattern is too slow."""
+        reading, spans = self._best(shown, seconds)
+        return [reading.in_original(span) for span in spans]
+
+    def _best(self, text: str, seconds: float) -> tuple["_Reading", list[Span]]:
+        """The reading that matches most often. Among equals, JSON reads best unescaped and other text as it is."""
+        readings = [_Reading(text)]
+        while len(readings) <= _MOST_ESCAPINGS and _ESCAPE.search(readings[-1].text):
+            readings.append(readings[-1].respelt(_ESCAPE, _meaning))
+        if len(readings) > 1 and (starts_as_json(text) or starts_as_json(unwrap(text).text)):
+            readings[:2] = readings[1], readings[0]
+        found = [(reading, list(self._spans(reading.text, seconds))) for reading in readings]
+        return max(found, key=lambda pair: len(pair[1]))
+
+    def _spans(self, text: str, seconds: float) -> Iterator[Span]:
+        if self._pattern:
+            deadline = time.monotonic() + seconds
+            for match in self._pattern.finditer(text, concurrent=True, timeout=seconds):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if match.end() > match.start():
+                    yield match.span()
+        elif self._wanted and self._wanted in (compared := text if self._match_case else folded(text)):
+            aligned = _Reading(text) if self._match_case else _aligned_with_folded(text)
+            for literal in re.finditer(re.escape(self._wanted), compared):
+                yield aligned.in_original(literal.span())
+
+
+def searched_text(kind: Kind, text: str) -> str:
+    """A tool call is searched by the values of its arguments, without their names. Any other row is searched whole."""
+    if kind is Kind.TOOL_CALL and (arguments := tools.arguments(text)):
+        return "\n".join(_values(arguments))
+    return text
+
+
+def folded(text: str) -> str:
+    """The text without letter case. Turkish pairs its four i's otherwise than other languages, so all are one."""
+    return text.lower() if text.isascii() else text.casefold().replace("\u0307", "").replace("ı", "i")
+
+
+def _values(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if not key.replace("-", "_").isidentifier():  # A path or a question is no argument's name.
+                yield key
+            yield from _values(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _values(inner)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A text that may have been made by respelling parts of another, and knows where its places were in that one."""
+
+    text: str
+    source: "_Reading | None" = None
+    parts: re.Pattern[str] = _ESCAPE
+    respell: Callable[[str], str] = str
+
+    def respelt(self, parts: re.Pattern[str], respell: Callable[[str], str]) -> "_Reading":
+        return _Reading(parts.sub(lambda part: respell(part[0]), self.text), self, parts, respell)
+
+    def in_original(self, span: Span) -> Span:
+        """The span in the first text of all. One that ends inside a respelt part takes the whole part."""
+        if self.source is None:
+            return span
+        return self.source.in_original((self._source_of(span[0])[0], self._source_of(span[1] - 1)[1]))
+
+    def _source_of(self, place: int) -> Span:
+        """What became the character at this place."""
+        start, end, source_start, source_end = self._changes[bisect_right(self._changes, place, key=itemgetter(0)) - 1]
+        if start <= place < end:
+            return source_start, source_end
+        return source_end + place - end, source_end + place - end + 1
+
+    @cached_property
+    def _changes(self) -> list[tuple[int, int, int, int]]:
+        """The start and end of each respelt part, here and in the source."""
+        changes = [(0, 0, 0, 0)]
+        for part in self.parts.finditer(self.source.text if self.source else ""):
+            _, end, _, source_end = changes[-1]
+            start = end + part.start() - source_end
+            changes.append((start, start + len(self.respell(part[0])), *part.span()))
+        return changes
+
+
+def _aligned_with_folded(text: str) -> _Reading:
+    """A reading whose places are those of `folded(text)`, where a letter may have become two, or none."""
+    uneven = "" if text.isascii() else "".join(letter for letter in set(text) if len(folded(letter)) != 1)
+    return _Reading(text).respelt(re.compile(f"[{uneven}]"), folded) if uneven else _Reading(text)
+
+
+def _meaning(escape: str) -> str:
+    return str(json.loads(f'"{escape}"')) if escape[1] == "u" else _MEANINGS.get(escape[1], escape[1])
+
+
+def _passage(text: str, start: int, end: int) -> Passage:
+    end = min(end, start + _LONGEST_MATCH)
+    parts = (text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER])
+    before, match, after = (escape_controls(_SPACES.sub(" ", part)) for part in parts)
+    return Passage("…" * (start > _BEFORE) + before.lstrip(), match, after.rstrip() + "…" * (end + _AFTER < len(text)))
+
+
+def _compiled(pattern: str, match_case: bool) -> regex.Pattern[str]:
+    if _repeats(pattern) > _MOST_REPEATS:
+        raise SearchError("This pattern repeats too many times.")
+    try:
+        return regex.compile(pattern, regex.MULTILINE | (0 if match_case else regex.IGNORECASE))
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        raise SearchError(f"This is not a pattern: {error}.") from error
+
+
+def _repeats(pattern: str) -> int:
+    """At most how far compiling, which cannot be stopped, would unroll the counted repeats."""
+    counts = [(bool(group), max(int(count), 1)) for group, count in _REPEAT.findall(pattern)]
+    innermost = max((count for group, count in counts if not group), default=1)
+    return innermost * math.prod(count for group, count in counts if group)
