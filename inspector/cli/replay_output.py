@@ -1,6 +1,7 @@
 """What `replay` prints, for scripts and for people."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from inspector.cli.printing import say
@@ -13,8 +14,8 @@ from inspector.replay.run import Run
 from inspector.replay.settings import values_of, with_trigger
 from inspector.replay.spreadsheet import sweep_points
 from inspector.replay.sweep import Subject, Sweep
-from inspector.replay.table import LINES, dollars, percent
-from inspector.text.numbers import format_estimate, format_tokens
+from inspector.replay.table import LINES, percent
+from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import one_line, plural
 
 _MOST_EVENTS_LISTED = 12
@@ -123,7 +124,7 @@ def sweep_as_json(sweep: Sweep, subject: Subject, policy: Policy, assumptions: A
 
 
 def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: Assumptions) -> None:
-    amount = dollars if sweep.priced else format_tokens
+    amount = partial(format_money, estimated=False) if sweep.priced else format_tokens
     spent = "Cost" if sweep.priced else "Tokens sent"
     say(f"Policy: {one_line(policy.name)}\n")
     heading = f"{sweep.stage.title()} at"

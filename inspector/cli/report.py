@@ -9,8 +9,9 @@ from inspector.cli.printing import print_json, progress_line, say
 from inspector.document.library import age, fullness
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
-from inspector.library.wording import caveats, money, roughly, share_of, totals, what_it_was
+from inspector.library.wording import caveats, roughly, share_of, totals, what_it_was
 from inspector.model.session import Address
+from inspector.text.numbers import format_money
 from inspector.text.wording import one_line
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def _print(overview: Overview) -> None:
         say(f"  {age(listing):>6}  {full:>9}  {listing.agent:<12} {one_line(listing.title, 60)}")
 
     def line(tokens: float, cost: float, name: str) -> None:
-        price = money(cost) if overview.total.cost else ""
+        price = format_money(cost) if overview.total.cost else ""
         say(f"  {share_of(overview.weight(tokens, cost)):>4} {price:>9} {roughly(tokens):>8}  {one_line(name, 90)}")
 
     for heading, shares in _groups(overview).items() if overview.total.tokens else ():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.compaction.proposal import Proposal
-from inspector.text.numbers import format_estimate
+from inspector.text.numbers import format_estimate, format_money
 from inspector.text.wording import plural
 from inspector.tokens.prices import Prices
 
@@ -25,7 +25,7 @@ class EditPrice(NamedTuple):
     def __str__(self) -> str:
         if not self.rewritten:
             return "No cache to rewrite."
-        money = "" if self.cost is None else " (under $0.01)" if self.cost < 0.005 else f" (~${self.cost:.2f})"
+        money = "" if self.cost is None else f" ({format_money(self.cost)})"
         payoff = "" if self.calls_to_pay_off is None else f", paid off after {plural(self.calls_to_pay_off, 'call')}"
         return f"Rewrites {format_estimate(self.rewritten)} of cache once{money}{payoff}."
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,21 @@ from inspector.library.figures import CALL, COMPANION, ROW, Figures
 from inspector.model.errors import Progress, ReadError
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
-from inspector.model.session import Action, Address, Author, Call, Session
+from inspector.model.session import Address, Call, Session
 from inspector.tokens.counts import Counts, count_session
-from inspector.tokens.prices import Prices, terms_of, tiers_for
+from inspector.tokens.spending import (
+    CACHE_READ,
+    CACHE_WRITE,
+    INPUT,
+    OUTPUT,
+    Spending,
+    newest_known,
+    previous,
+    sent,
+    summarising_usage,
+)
 from inspector.tokens.tally import Tally
+from inspector.tokens.timing import Floats
 from inspector.tokens.windows import window_of
 
 _SMALLEST_MISS = 2048
@@ -29,7 +40,6 @@ _SMALLEST_MISS = 2048
 _HEAVY = 2000
 _LONGEST_NAME = 200
 _OF_NO_FILE = (tools.Purpose.SEARCH, tools.Purpose.PLAN)
-_tiers_for = lru_cache(maxsize=4096)(tiers_for)
 
 
 def measure(address: Address, progress: Progress) -> Figures:
@@ -64,45 +74,54 @@ def _subagents_calls(session: Session, seen: set[Address], progress: Progress) -
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:
-    """The session's calls in order, and then those that were paid for and discarded."""
-    replies: dict[str, int] = {}
-    for message, size in zip(session.messages, counts.sizes.tolist(), strict=True):
-        if message.response and message.kind is not Kind.TOOL_RESULT:
-            replies[message.response] = replies.get(message.response, 0) + size
-    summaries = {
-        cut.call: 0 if cut.divider is None else int(counts.sizes[cut.divider])
-        for cut in session.cuts
-        if cut.action is Action.COMPRESS and cut.author is Author.AGENT
-    }
-    cuts = sorted(cut.call for cut in session.cuts)
-    caches = any(call.cache_read for call in session.calls)
-    lines, previous, written, moment = [], 0, None, 0.0
-    for number, call in enumerate((*session.calls, *session.discarded_calls)):
+    """The session's calls in order, and then the other ones that it paid for."""
+    spending, own = Spending(session, counts.sizes), len(session.calls)
+    calls = np.zeros(len(spending.calls), dtype=CALL)
+    rates = spending.rates(np.arange(len(calls)), spending.sizes)
+    calls["priced"], rates = ~np.isnan(rates[:, INPUT]), np.nan_to_num(rates)
+    costs = spending.usage * rates
+    calls["input"], calls["output"] = spending.sizes, spending.usage[:, OUTPUT]
+    calls["system"] = np.minimum(spending.sizes, [counts.overhead * call.requests for call in spending.calls])
+    calls["cost"], calls["output_cost"] = costs.sum(axis=1), costs[:, OUTPUT]
+    calls["row"] = [call.row for call in spending.calls]
+    _add_cache_misses(calls[:own], session, spending, rates[:own])
+    calls["rate"] = (sent(costs) - calls["missed_cost"] - calls["compacting_cost"]) / np.maximum(spending.sizes, 1)
+    _add_summaries(calls[:own], spending)
+    moments, keys = [], []
+    for call in spending.calls:
         reply = session.messages[call.row] if call.row < len(session.messages) else None
         response, time = (reply.response or reply.id, reply.time) if reply else ("", "")
-        moment, size, kept = _seconds(time) or moment, call.input or 0, number < len(session.calls)
-        written = summaries.get(number, written) if kept else None
-        # Some agents log the output count before the reply has streamed in; then the reply's own size is nearer.
-        output = own if size and kept and call.output < (own := replies.get(response, 0)) / 2 else call.output
-        prices, unread = _prices(session, call), max(0, size - call.cache_read)
-        fresh = _fresh_rate(call, prices)
-        again = max(0, min(previous, size) - call.cache_read) if caches and kept else 0
-        again = again if again >= _SMALLEST_MISS else 0
-        missed, compacting, summarising = again, 0, 0.0
-        if size:
-            if cuts and cuts[0] <= number:
-                missed, compacting, cuts = 0, again, [cut for cut in cuts if cut > number]
-            if written is not None:
-                compacting += previous + written
-                summarising = previous * (prices.cache_read if caches else prices.input) + written * prices.output
-            previous, written = size, None
-        paid, extra = unread * fresh + (size - unread) * prices.cache_read, again * max(0, fresh - prices.cache_read)
-        tokens = size, output, min(counts.overhead, size), missed, compacting
-        costs = paid + output * prices.output + summarising, (paid - extra) / max(size, 1), output * prices.output
-        extras = (extra, summarising) if missed else (0, extra + summarising)
-        keys = _keys(call, response, time, session)
-        lines.append((keys, moment, *tokens, *costs, *extras, call.row, any(prices), False))
-    return np.array(lines, dtype=CALL)
+        moments.append(_seconds(time))
+        keys.append(_keys(call, response, time, session))
+    calls["time"], calls["keys"] = newest_known(np.array(moments)), np.array(keys, dtype=np.uint64).reshape(-1, 2)
+    return calls
+
+
+def _add_cache_misses(calls: NDArray[Any], session: Session, spending: Spending, rates: Floats) -> None:
+    """Fill in what each call paid for again although the call before had sent it. After a cut that is no miss."""
+    sizes, reads = np.array([call.input or 0.0 for call in session.calls]), spending.usage[: len(calls), CACHE_READ]
+    again = np.minimum(previous(newest_known(sizes)), sizes) - reads
+    again[(again < _SMALLEST_MISS) | (not spending.caches)] = 0
+    written = spending.written_share[: len(calls)]
+    fresh_rate = written * rates[:, CACHE_WRITE] + (1 - written) * rates[:, INPUT]
+    extra = again * np.maximum(fresh_rate - rates[:, CACHE_READ], 0)
+    measured = np.append(np.flatnonzero(sizes), len(calls))
+    first_after_cuts = measured[np.searchsorted(measured[:-1], [cut.call for cut in session.cuts])]
+    follows_cut = np.isin(np.arange(len(calls)), first_after_cuts)
+    for column, chosen in (("missed", ~follows_cut), ("compacting", follows_cut)):
+        calls[column], calls[f"{column}_cost"] = again * chosen, extra * chosen
+
+
+def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:
+    """Put the estimate of each summarising call on the call that follows it."""
+    sizes = np.array([call.input or 0.0 for call in spending.calls[: len(calls)]])
+    if sizes.any():
+        cached = previous(newest_known(sizes)) * spending.caches
+        following, usage = summarising_usage(spending.summaries(sizes), cached)
+        costs = np.nansum(usage * spending.rates(following, sent(usage)), axis=1)
+        np.add.at(calls["compacting"], following, usage.sum(axis=1))
+        for column in ("cost", "compacting_cost"):
+            np.add.at(calls[column], following, costs)
 
 
 def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, ...]:
@@ -111,23 +130,6 @@ def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, 
     alone = response, time or str(session.address)
     marks = ((response, usage), (time or response, usage)) if call.input else (alone, alone)
     return tuple(int.from_bytes(hashlib.blake2b(ascii(mark).encode(), digest_size=8).digest()) for mark in marks)
-
-
-def _prices(session: Session, call: Call) -> Prices:
-    """All 0 for a model that the price list lacks."""
-    tiers = _tiers_for(terms_of(session, call)) if call.input else ()
-    if not tiers:
-        return Prices(0, 0, 0, 0)
-    tier = next(tier for tier in reversed(tiers) if (call.input or 0) > tier.above)
-    for_an_hour = min(call.cache_write_1h / max(call.cache_write, 1), 1)
-    *others, write = tier.prices
-    return Prices._make([*others, write + for_an_hour * (tier.cache_write_1h - write)])
-
-
-def _fresh_rate(call: Call, prices: Prices) -> float:
-    """The price of a token that was not read from the cache."""
-    written = min(call.cache_write / max((call.input or 0) - call.cache_read, 1), 1)
-    return written * prices.cache_write + (1 - written) * prices.input
 
 
 def _seconds(time: str) -> float:

@@ -3,7 +3,7 @@
 from inspector.document.library import project_name
 from inspector.library.overview import Cause, Overview
 from inspector.model.message import Kind
-from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import plural
 
 _ROWS = {
@@ -15,10 +15,6 @@ _ROWS = {
 }
 
 
-def money(amount: float) -> str:
-    return f"~${amount:,.0f}" if amount >= 9.995 else f"~${amount:.2f}"
-
-
 def roughly(tokens: float) -> str:
     return format_estimate(float(f"{tokens:.2g}"))
 
@@ -28,7 +24,7 @@ def share_of(weight: float) -> str:
 
 
 def amounts(tokens: float, cost: float) -> str:
-    return f"{roughly(tokens)} tokens" + (f", {money(cost)}" if cost else "")
+    return f"{roughly(tokens)} tokens" + (f", {format_money(cost)}" if cost else "")
 
 
 def totals(overview: Overview) -> str:
@@ -36,7 +32,7 @@ def totals(overview: Overview) -> str:
     if overview.total.tokens:
         facts.append(f"{format_tokens(overview.total.tokens)} tokens sent")
     if overview.total.cost:
-        facts.append(f"{money(overview.total.cost)} at list prices")
+        facts.append(f"{format_money(overview.total.cost)} at list prices")
     return " · ".join(facts)
 
 

@@ -34,12 +34,14 @@ class Call(NamedTuple):
     """The agent marked this usage as no longer describing its context."""
     cache_write_1h: int = 0
     """The part of `cache_write` that was cached for an hour, which costs more."""
-    fast: bool = False
-    """It was made in the provider's fast mode, which costs more."""
+    service: str = ""
+    """The provider's name for a class of service with prices of its own, such as "fast", "priority" or "flex"."""
     total: int = 0
     """The input and output together, where the agent records a figure of its own for that."""
     doubted: int = 0
     """A reported input that cannot be the size of the context. `input` is then the true figure, or unknown."""
+    requests: int = 1
+    """How many requests these figures are the sum of, where a file has only their total."""
 
 
 class Action(StrEnum):
@@ -215,7 +217,8 @@ class Session:
     saved: Saved | None = None
     problems: tuple[Problem, ...] = ()
     discarded_calls: tuple[Call, ...] = ()
-    """Requests that were paid for, but whose reply is no part of the conversation: aborted, failed or rewound."""
+    """Requests that were paid for, but whose reply is no part of the conversation: aborted, failed, rewound,
+    or made on the side, as an advisor's is. A total that stands for calls without usage of their own is here too."""
     failures: tuple[Failure, ...] = ()
     """The requests that have failed since the last reply or compaction, oldest first."""
     as_typed: Callable[[str], str] = str.strip

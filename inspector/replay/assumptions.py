@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, structs
 
 from inspector.replay.policy import MOST_TOKENS, Count
+from inspector.tokens.spending import USUAL_SUMMARY
 
 Size = Annotated[int, Meta(ge=1, le=MOST_TOKENS)]
 Price = Annotated[float, Meta(ge=0, le=1_000_000)]
@@ -23,7 +24,7 @@ class Overrides(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Assumptions(Struct, frozen=True, forbid_unknown_fields=True):
-    summary: Size = 4_000
+    summary: Size = USUAL_SUMMARY
     """The tokens of a summary."""
     summary_low: Size = 2_000
     summary_high: Size = 8_000

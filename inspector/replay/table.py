@@ -1,10 +1,11 @@
 """The table of results in words, the same in the window and the terminal."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from inspector.replay.results import Outlook, Result
-from inspector.text.numbers import format_estimate
+from inspector.text.numbers import format_estimate, format_money
 
 
 class Line(NamedTuple):
@@ -17,10 +18,6 @@ class Line(NamedTuple):
     """It belongs to the line above."""
     part: bool = False
     """It is one part of the cost."""
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.0f}" if amount >= 1000 else f"${amount:.2f}"
 
 
 def percent(share: float) -> str:
@@ -43,7 +40,7 @@ def _count(figure: Callable[[Result], int]) -> Callable[[Outlook, bool], str]:
 
 def _part(name: str, explanation: str, charge: str) -> Line:
     def cell(outlook: Outlook, _: bool) -> str:
-        return "~" + dollars(getattr(outlook.expected.charges.dollars, charge, 0))
+        return format_money(getattr(outlook.expected.charges.dollars, charge, 0))
 
     return Line(name, explanation, cell, needs_prices=True, detail=True, part=True)
 
@@ -67,10 +64,10 @@ LINES = (
     Line(
         "Cost",
         "At the list prices of the day, or yours.",
-        lambda outlook, _: "~" + dollars(outlook.expected.cost or 0),
+        lambda outlook, _: format_money(outlook.expected.cost or 0),
         True,
     ),
-    Line("range", _RANGE, _span(lambda result: result.cost or 0, dollars), True, True),
+    Line("range", _RANGE, _span(lambda result: result.cost or 0, partial(format_money, estimated=False)), True, True),
     _part("cache reads", "Input that was read from the prompt cache.", "cache_read"),
     _part("cache writes", "Input that was written to the prompt cache.", "cache_write"),
     _part("other input", "Input that the cache played no part in.", "input"),

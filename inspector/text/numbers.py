@@ -1,4 +1,4 @@
-"""Token counts and shares, as people read and type them."""
+"""Token counts, shares and money, as people read and type them."""
 
 import re
 from typing import NamedTuple
@@ -31,6 +31,13 @@ def format_tokens(tokens: float) -> str:
 def format_estimate(tokens: float, estimated: bool = True) -> str:
     """A count with a tilde before it, unless it is a reported figure."""
     return ("~" if estimated else "") + format_tokens(tokens)
+
+
+def format_money(dollars: float, estimated: bool = True) -> str:
+    """An amount of US dollars: <$0.01, ~$0.42, ~$12.30, ~$1,204. Only a scale or a range goes without the tilde."""
+    if 0 < dollars < 0.005:
+        return "<$0.01"
+    return ("~" if estimated else "") + (f"${dollars:,.0f}" if dollars >= 99.995 else f"${dollars:.2f}")
 
 
 def parse_tokens(text: str) -> int | None:

@@ -10,7 +10,7 @@ from inspector.model.session import Call, Problem, Session
 from inspector.text.wording import plural
 from inspector.tokens.windows import model_window
 
-_LARGEST_WINDOW = 10_500_000
+LARGEST_WINDOW = 10_500_000
 _SMALLEST_WINDOW = 200_000
 _LARGEST_OVERHEAD = 100_000
 # A sum over two calls is nearly twice one of them.
@@ -102,7 +102,7 @@ class _Sequence:
 
     def _doubt(self, sound: int | None, number: int, following: int | None) -> Doubt | None:
         size = self.calls[number].input or 0
-        if size > _LARGEST_WINDOW:
+        if size > LARGEST_WINDOW:
             return Doubt.BEYOND
         if sound is None:
             if size <= _SMALLEST_WINDOW or size <= self._window(number):
@@ -120,7 +120,7 @@ class _Sequence:
         return None if self._could_have_grown(sound, number, following, expected) else Doubt.SUMMED
 
     def _window(self, number: int) -> int:
-        return self.session.window or model_window(self.calls[number].model or self.session.model) or _LARGEST_WINDOW
+        return self.session.window or model_window(self.calls[number].model or self.session.model) or LARGEST_WINDOW
 
     def _lasts(self, number: int, following: int | None, expected: float) -> bool:
         """Whether the next call went on from this size, as it does when tools were loaded that the file lacks."""

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from inspector.model.providers import Claude, claude_of
 from inspector.model.session import Call, Session
 
 MILLION = 1_000_000
 _BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
+_FASTER_SERVICES = ("fast", "priority", "ultrafast")
+FASTER_COSTS = 2
+"""No listed faster service costs less than this many times the standard one, so an unlisted one is priced so."""
 
 
 class Prices(NamedTuple):
@@ -30,6 +34,11 @@ class Tier(NamedTuple):
     cache_write_1h: float
     """The price of a token that is written to the cache for an hour."""
 
+    def scaled(self, above: int, inputs: float, output: float) -> "Tier":
+        """A tier whose prices of input, cached or not, and of output are these multiples of this one's."""
+        prices = Prices._make(price * inputs for price in self.prices)._replace(output=self.prices.output * output)
+        return Tier(above, prices, self.cache_write_1h * inputs)
+
 
 class Terms(NamedTuple):
     """What a call's prices depend on, besides its size."""
@@ -37,7 +46,7 @@ class Terms(NamedTuple):
     model: str
     moment: datetime | None = None
     """None for now. Prices change over the months, and some makers' with the hour."""
-    fast: bool = False
+    service: str = ""
 
 
 def terms_of(session: Session, call: Call) -> Terms:
@@ -48,12 +57,12 @@ def terms_of(session: Session, call: Call) -> Terms:
             moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
             # No price changes within half an hour, and this way few calls need a look at the list.
             moment = moment.replace(minute=moment.minute // 30 * 30, second=0, microsecond=0)
-    return Terms(call.model or session.model, moment, call.fast)
+    return Terms(call.model or session.model, moment, call.service)
 
 
 def next_prices(session: Session, context: int = 0) -> Prices | None:
     """Today's prices for the session's next call, in the mode and with the cache that its newest calls used."""
-    tiers = tiers_for(Terms(session.model, fast=bool(session.calls) and session.calls[-1].fast))
+    tiers = tiers_for(Terms(session.model, service=session.calls[-1].service if session.calls else ""))
     if not tiers:
         return None
     tier = next((tier for tier in reversed(tiers) if context > tier.above), tiers[0])
@@ -62,11 +71,38 @@ def next_prices(session: Session, context: int = 0) -> Prices | None:
     return tier.prices._replace(cache_write=tier.cache_write_1h) if for_an_hour else tier.prices
 
 
+@lru_cache(maxsize=4096)
 def tiers_for(terms: Terms) -> tuple[Tier, ...]:
     """The list prices, from the smallest calls up; empty for an unknown model."""
     model = listed_model(terms.model)
-    listed = model and model.get_prices(terms.moment or datetime.now(UTC), {"speed": "fast"} if terms.fast else None)
-    if not listed or listed.input_mtok is None:
+    if not model:
+        return ()
+    moment = terms.moment or datetime.now(UTC)
+    if variants := _variants(model, terms.service):
+        # The list dates a service from when it learnt of it, so an earlier call takes its first price.
+        starts = [getattr(variant.constraint, "start_date", date.min) for variant in variants]
+        moment = max(moment, datetime.combine(min(starts), time.min, UTC))
+    tiers = _tiers(model.get_prices(moment, variants[0].when if variants else None))
+    if len(tiers) == 1 and claude_of(terms.model) == Claude("sonnet", (4, 0)):
+        tiers += (tiers[0].scaled(200_000, inputs=2, output=1.5),)  # The list lacks its long-context prices.
+    if is_guessed(terms):
+        return tuple(tier.scaled(tier.above, FASTER_COSTS, FASTER_COSTS) for tier in tiers)
+    return tiers
+
+
+def is_guessed(terms: Terms) -> bool:
+    """Whether these are the terms of a faster service that the list has no price for, though it has the model."""
+    model = terms.service in _FASTER_SERVICES and listed_model(terms.model)
+    return bool(model) and not _variants(model, terms.service)
+
+
+def _variants(model: Any, service: str) -> list[Any]:
+    asked = ({"speed": service}, {"service_tier": service})
+    return [variant for variant in model.price_variants or () if variant.when in asked]
+
+
+def _tiers(listed: Any) -> tuple[Tier, ...]:
+    if listed.input_mtok is None:
         return ()
     given = (listed.input_mtok, listed.output_mtok, listed.cache_read_mtok, listed.cache_write_mtok)
     rates = [listed.input_mtok if rate is None else rate for rate in given]

@@ -130,11 +130,11 @@ def test_usage_keeps_what_its_price_depends_on(tmp_path):
 
     cached = {"cache_creation_input_tokens": 900, "cache_creation": {"ephemeral_1h_input_tokens": 600}}
     found = call({"input_tokens": 100, "speed": "fast", **cached})
-    assert (found.input, found.cache_write, found.cache_write_1h, found.fast) == (1000, 900, 600, True)
+    assert (found.input, found.cache_write, found.cache_write_1h, found.service) == (1000, 900, 600, "fast")
     for name in ("prompt", "input"):
         usage = {f"{name}_tokens": 1000, f"{name}_tokens_details": {"cache_write_tokens": 700}, "total_tokens": 1009}
         found = call(usage)
-        assert (found.input, found.cache_write, found.total, found.fast) == (1000, 700, 1009, False)
+        assert (found.input, found.cache_write, found.total, found.service) == (1000, 700, 1009, "")
 
 
 @pytest.mark.parametrize(

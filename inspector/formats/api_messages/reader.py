@@ -113,7 +113,7 @@ def reported_call(row: int, usage: Record, model: str) -> Call:
         reasoning=count(outputs.get("reasoning_tokens")),
         model=model,
         cache_write_1h=count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")),
-        fast=usage.get("speed") == "fast",
+        service="fast" if usage.get("speed") == "fast" else "",
         total=count(usage.get("total_tokens")),
     )
 

@@ -121,7 +121,7 @@ def call_of(step: Record, model: str) -> Call:
         cache_write=written,
         reasoning=count(extra.get("reasoning_output_tokens")),
         model=string(step.get("model_name")) or model,
-        fast=extra.get("speed") == "fast",
+        service="fast" if extra.get("speed") == "fast" else "",
         cache_write_1h=min(written, count(mapping(extra.get("cache_creation")).get("ephemeral_1h_input_tokens"))),
     )
     # The sum of several calls is what they cost, but not the size of a context.

@@ -187,7 +187,7 @@ def _call(model: str, whole: Usage | None) -> Call:
         reasoning or 0,
         model,
         cache_write_1h=(writes and writes.ephemeral_1h_input_tokens) or 0,
-        fast=whole.speed == "fast",
+        service="fast" if whole.speed == "fast" else "",
     )
 
 

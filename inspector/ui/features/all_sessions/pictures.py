@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from inspector.document.library import fullness, project_name
 from inspector.formats.format import Listing
 from inspector.library.overview import Entry, Overview, Share
-from inspector.library.wording import amounts, caveats, money, roughly, short_cause, what_it_was
+from inspector.library.wording import amounts, caveats, roughly, short_cause, what_it_was
 from inspector.model.errors import Progress
-from inspector.text.numbers import format_tokens
+from inspector.text.numbers import format_money, format_tokens
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.all_sessions.advice import AdviceCard
 from inspector.ui.features.all_sessions.lines import Line, Lines
@@ -120,7 +120,7 @@ class Pictures(QWidget):
         weight = self._overview.weight
         line = line._replace(share=weight(tokens, cost) / (weight(most_tokens, most_cost) or 1), tip=tip)
         if self._overview.priced:
-            return line._replace(value=money(cost), note=line.note or roughly(tokens))
+            return line._replace(value=format_money(cost), note=line.note or roughly(tokens))
         return line._replace(value=roughly(tokens))
 
     def _show_behind(self, share: Share) -> None:

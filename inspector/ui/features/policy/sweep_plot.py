@@ -1,12 +1,14 @@
 """Draw a sweep: cost above, loss below, each as its expected line within the range of the assumptions."""
 
+from functools import partial
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, PercentFormatter
 
 from inspector.replay.sweep import Sweep
-from inspector.replay.table import dollars, percent
-from inspector.text.numbers import format_tokens
+from inspector.replay.table import percent
+from inspector.text.numbers import format_money, format_tokens
 from inspector.tokens.timing import Floats
 from inspector.ui.features.policy.stages import STAGE_LABELS
 from inspector.ui.kit.theme import colours
@@ -21,7 +23,7 @@ def draw_sweep(figure: Figure, sweep: Sweep, present: float | None) -> Figure:
     figure.clear()
     above, below = figure.subplots(2, sharex=True)
     figure.subplots_adjust(left=0.1, right=0.975, top=0.93, bottom=0.11, hspace=0.24)
-    amount = dollars if sweep.priced else format_tokens
+    amount = partial(format_money, estimated=False) if sweep.priced else format_tokens
     _draw(above, sweep, sweep.costs, "Cost" if sweep.priced else "Tokens sent", c.series[0], present)
     _draw(below, sweep, sweep.losses, "Needed later but lost", c.series[2], present)
     above.yaxis.set_major_formatter(FuncFormatter(lambda value, _: amount(value).removesuffix(".00")))

@@ -1,0 +1,152 @@
+"""What a session's recorded calls used and cost. The report and the replay both take their figures from here."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.model.message import Kind
+from inspector.model.session import Action, Author, Call, Session
+from inspector.tokens.doubts import LARGEST_WINDOW
+from inspector.tokens.prices import MILLION, Prices, Tier, terms_of, tiers_for
+from inspector.tokens.timing import Flags, Floats, Ints
+
+USUAL_SUMMARY = 4_000
+"""The tokens to assume for a summary whose text is not known."""
+INPUT, OUTPUT, CACHE_READ, CACHE_WRITE = range(len(Prices._fields))
+"""The columns of a table of usage or of rates. `INPUT` is only the input that the cache played no part in."""
+
+OwnPrices = Mapping[str, float | None]
+"""The user's prices in US dollars for a million tokens, by the fields of `Prices`."""
+
+
+class Summarising(NamedTuple):
+    """A call that writes a summary. Agents leave its usage out of their files, so it is estimated."""
+
+    call: int
+    """The number of the call that follows it."""
+    before: int
+    replaced: int
+    written: int
+
+
+class Spending:
+    """Each table has a line for every entry of `calls`: first the session's own, then the other ones it paid for."""
+
+    def __init__(self, session: Session, row_sizes: Ints) -> None:
+        self._session, self._row_sizes = session, row_sizes
+        self.calls = (*session.calls, *session.discarded_calls)
+        reported = [(_paid_input(call), call.output, call.cache_read, call.cache_write) for call in self.calls]
+        self.sizes, outputs, reads, writes = np.array(reported, dtype=np.float64).reshape(-1, 4).T
+        self.measured: Flags = self.sizes > 0
+        reads = np.minimum(reads, self.sizes)
+        self.caches = bool(reads.any())
+        self.written_share: Floats = np.minimum(writes / np.maximum(self.sizes - reads, 1), 1)
+        """Of the input that was not read from the cache, the share that was written to it."""
+        replies = self._reply_sizes()
+        # Some agents log the output count before the reply has streamed in; then the reply's own size is nearer.
+        self.outputs: Floats = np.where(outputs < replies / 2, replies, outputs)
+        self.usage: Floats = usage_table(self.sizes, reads, self.written_share, self.outputs) * self.measured[:, None]
+        """Among calls that report their usage, one that reports none was refused or cut off, and cost nothing."""
+        self.added_output: Floats = (self.outputs - outputs) * self.measured
+        self._hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in self.calls]))
+        terms = [terms_of(session, call) for call in self.calls]
+        listed = {each: tiers_for(each) for each in set(terms)}
+        tariffs = {tiers: number for number, tiers in enumerate(set(listed.values()))}
+        self._tariffs, self._tariff_of = list(tariffs), np.array([tariffs[listed[each]] for each in terms])
+        self._requests = np.array([max(call.requests, 1) for call in self.calls])
+
+    def _reply_sizes(self) -> Floats:
+        """The size of the rows that each of the session's own calls wrote, and 0 for the other calls."""
+        messages, sizes = self._session.messages, dict[str, int]()
+        for message, size in zip(messages, self._row_sizes.tolist(), strict=True):
+            if message.response and message.kind is not Kind.TOOL_RESULT:
+                sizes[message.response] = sizes.get(message.response, 0) + size
+        replies = np.zeros(len(self.calls))
+        for number, call in enumerate(self._session.calls):
+            if call.row < len(messages):
+                replies[number] = sizes.get(messages[call.row].response, 0)
+        return replies
+
+    def nearest_calls(self) -> Ints:
+        """For each line, the session's own call that it is, or else the one that came next."""
+        rows = [call.row for call in self._session.calls]
+        others = (min(bisect_left(rows, call.row), len(rows) - 1) for call in self._session.discarded_calls)
+        return np.array([*range(len(rows)), *others], dtype=np.int64)
+
+    def rates(self, lines: Ints, sizes: Floats, own: OwnPrices | None = None) -> Floats:
+        """The `Prices` of these lines if their inputs had these sizes. They are NaN for a model without a price."""
+        rates = np.full((len(lines), len(Prices._fields)), np.nan)
+        for number, listed in enumerate(self._tariffs):
+            for tier in _overridden(listed, own or {}):
+                is_above = sizes / self._requests[lines] > tier.above if tier.above else True
+                chosen = (self._tariff_of[lines] == number) & is_above
+                rates[chosen] = tier.prices
+                surcharge = tier.cache_write_1h - tier.prices.cache_write
+                rates[chosen, CACHE_WRITE] += self._hour_share[lines[chosen]] * surcharge
+        return rates
+
+    def summaries(self, sizes: Floats, unknown: int = USUAL_SUMMARY) -> list[Summarising]:
+        """The agent's own compactions. `sizes` are the inputs of the session's calls, with 0 for an unknown one."""
+        found, known = [], newest_known(sizes)
+        for cut in self._session.cuts:
+            # A summary of rows that the file lacks was paid for in the session that has them.
+            if cut.action is Action.COMPRESS and cut.author is Author.AGENT and cut.rows and 0 < cut.call < len(sizes):
+                written = unknown if cut.divider is None else int(self._row_sizes[cut.divider])
+                before = cut.tokens_before or int(known[cut.call - 1])
+                found.append(Summarising(cut.call, before, int(self._row_sizes[list(cut.rows)].sum()), written))
+        return found
+
+
+def summarising_usage(summaries: Sequence[Summarising], cached: Floats, sends_all: bool = True) -> tuple[Ints, Floats]:
+    """The call that each summary came before, and its usage. `cached` is what the cache held before each call.
+
+    Unless `sends_all`, a summariser gets only what it replaces, and so cannot read the cache.
+    """
+    calls, before, replaced, written = np.array(summaries, dtype=np.int64).reshape(-1, 4).T
+    asked = (before if sends_all else replaced).astype(np.float64)
+    reads = np.minimum(cached[calls], asked) if sends_all else np.zeros(len(calls))
+    return calls, usage_table(asked, reads, np.zeros(len(calls)), written.astype(np.float64))
+
+
+def usage_table(sizes: Floats, reads: Floats, written_share: Floats, outputs: Floats) -> Floats:
+    writes = (sizes - reads) * written_share
+    return np.column_stack([sizes - reads - writes, outputs, reads, writes])
+
+
+def sent(usage: Floats) -> Floats:
+    """The whole input of each line of a table of usage."""
+    return usage[:, INPUT] + usage[:, CACHE_READ] + usage[:, CACHE_WRITE]
+
+
+def previous(sizes: Floats) -> Floats:
+    """For each call, the figure of the one before it."""
+    return np.append(0.0, sizes)[:-1]
+
+
+def newest_known(values: Floats) -> Floats:
+    """The values, with each 0 replaced by the last other value before it."""
+    return values[np.maximum.accumulate(np.where(values > 0, np.arange(len(values)), 0))]
+
+
+def _paid_input(call: Call) -> int:
+    """Usage that cannot be the size of one context, such as a sum over several requests, was still paid for."""
+    return call.input or (call.doubted if call.doubted <= LARGEST_WINDOW else 0)
+
+
+def _overridden(tiers: tuple[Tier, ...], own: OwnPrices) -> tuple[Tier, ...]:
+    """The list prices with the user's own put in. An unknown model needs at least those of input and output."""
+    given = {name: rate / MILLION for name, rate in own.items() if rate is not None}
+    if not tiers and given.keys() >= {"input", "output"}:
+        tiers = (Tier(0, Prices(*[given["input"]] * len(Prices._fields)), given["input"]),)
+    return tuple(
+        Tier(tier.above, tier.prices._replace(**given), given.get("cache_write", tier.cache_write_1h)) for tier in tiers
+    )
+
+
+def _hour_shares(writes: Floats, for_an_hour: Floats) -> Floats:
+    """How much of each call's writing is for an hour. One that wrote nothing would write as the one before it did."""
+    newest_writer = np.maximum.accumulate(np.where(writes > 0, np.arange(len(writes)), 0))
+    shares: Floats = np.minimum(for_an_hour / np.maximum(writes, 1), 1)[newest_writer]
+    return shares
