@@ -11,6 +11,7 @@ from inspector.compaction.safety import Grouping, Protection
 from inspector.compaction.snip import snip_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
+from inspector.model.session import Intent
 from inspector.text.wording import plural
 
 
@@ -120,7 +121,7 @@ def _snip(context: Context, rows: Sequence[int], excess: int, rules: SnipRules) 
     title = f"Snip {plural(len(rows), 'message')}"
     requests = int((context.kinds[list(rows)] == Kind.USER).sum())
     holds = (f"{requests:,} of your messages",) if requests else ()
-    proposal = Proposal(context, (snip_of(rows),), "snipped", title, cautions=holds)
+    proposal = Proposal(context, (snip_of(rows, Intent.SPACE),), "snipped", title, cautions=holds)
     if excess <= 0:
         return replace(proposal, notes=(f"Under {rules.target:.0%} already, so it takes the whole safe run.",))
     # Thinking that it makes invalid may well close the gap.

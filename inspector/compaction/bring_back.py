@@ -11,7 +11,7 @@ from inspector.context.view import Context
 from inspector.model.edits import BringBack, Drop, Edit, Mark, Restore
 from inspector.model.message import Kind, Message, State
 from inspector.model.providers import needs_thinking
-from inspector.model.session import Action, Author, DividerPlace, Session
+from inspector.model.session import Action, Author, DividerPlace, Intent, Session
 from inspector.text import for_models
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
@@ -172,7 +172,7 @@ def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
         if not follows_gap and _is_mark(now, row):
             needless.append(row)
         elif follows_gap and _needs_marker(now, previous, row) and (is_new[row] or (previous and is_new[previous])):
-            marks.append(Mark((), for_models.GAP_MARKER, before=_start_of_record(now, int(now.ledger.units[row]))))
+            marks.append(Mark(for_models.GAP_MARKER, before=_start_of_record(now, int(now.ledger.units[row]))))
         previous = row
     return (*edits, *marks, *([Drop(tuple(needless))] if needless else []))
 
@@ -186,7 +186,7 @@ def _start_of_record(context: Context, row: int) -> int:
 
 def _is_mark(context: Context, row: int) -> bool:
     cut = context.cuts[context.dividers[row]] if row in context.dividers else None
-    return cut is not None and cut.action is Action.SNIP and cut.author is Author.USER and not cut.count
+    return cut is not None and cut.intent is Intent.GAP
 
 
 def _needs_marker(context: Context, previous: int | None, row: int) -> bool:

@@ -11,7 +11,7 @@ from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.edits import BringBack, Compress, Drop, Edit, Rewind
 from inspector.model.message import Kind
-from inspector.model.session import Action, Author, Cut, Session
+from inspector.model.session import Action, Author, Cut, Intent, Session
 from inspector.text.wording import plural
 
 _NOT_IN_FILE = "This file no longer holds the messages that the summary replaced."
@@ -55,7 +55,7 @@ def why_not_undoable(context: Context, number: int) -> str:
         return "This summary has been taken out already."
     if any(cut.missing or not context.session.cuts[number].rows for cut in cuts):
         return _NOT_IN_FILE
-    if not all(_is_compaction(cut) or context.is_rewording(cut) for cut in cuts):
+    if not all(_is_compaction(cut) or cut.intent is Intent.REWORD for cut in cuts):
         return "A later cut covers this summary. Restore that first."
     return why_nothing_comes_back(context.session)
 
@@ -85,7 +85,7 @@ def summary_row(context: Context, number: int) -> int | None:
     first, *later = (context.cuts[each] for each in _chain(context, number))
     row = (later[-1] if later else first).divider
     is_sent = row is not None and context.is_sent[row]
-    return row if is_sent and all(map(context.is_rewording, later)) else None
+    return row if is_sent and all(cut.intent is Intent.REWORD for cut in later) else None
 
 
 def why_unreadable(context: Context, row: int | None) -> str:
@@ -111,7 +111,9 @@ def edit_summary(context: Context, number: int, text: str) -> Proposal:
     if text.strip() == context.content(row).text.strip():
         return Proposal.nothing(context, "unchanged", "The summary is unchanged.")
     rows = tuple(each for each in _with_its_record(context, row) if context.is_cuttable[each])
-    return Proposal(context, (Compress(rows, text),), "compressed", f"Edit {context.session.agent}'s summary")
+    return Proposal(
+        context, (Compress(rows, text, Intent.REWORD),), "compressed", f"Edit {context.session.agent}'s summary"
+    )
 
 
 def continue_from(context: Context, turn: int) -> Proposal:

@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Compress, Drop, Edit, ReplaceImage, Snip
+from inspector.model.edits import CUTTING, Edit, Mask, ReplaceImage
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
@@ -51,7 +51,7 @@ class Proposal:
         """The rows that it removes or clears, in reading order."""
         taken = np.zeros(len(self.after.places), dtype=np.bool_)
         for edit in self.edits:
-            if isinstance(edit, Snip | Compress | Clear | Drop):
+            if isinstance(edit, CUTTING):
                 taken[list(edit.rows)] = True
         return tuple(self.after.order[taken[self.after.order]].tolist())
 
@@ -69,8 +69,8 @@ class Proposal:
             self.before.tokens != self.after.tokens[:count]
         )
         for edit in self.edits:
-            if isinstance(edit, ReplaceImage):
-                differs[list(edit.rows)] = True
+            if isinstance(edit, ReplaceImage | Mask):
+                differs[[row for row in edit.rows if row < count]] = True
         return differs
 
     @cached_property
@@ -78,7 +78,7 @@ class Proposal:
         """The notes, and the side effects that follow from the agent's rules."""
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]
         if not len(lost):
-            is_in_vain = self.rows and self.freed <= 0 and self.outcome not in ("mended", "restored")
+            is_in_vain = self.rows and self.freed <= 0 and self.outcome not in ("mended", "restored", "redacted")
             return (*self.notes, "It frees nothing.") if is_in_vain else self.notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({format_estimate(tokens)})" if tokens else ""

@@ -13,16 +13,19 @@ from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
 from inspector.model.edits import (
     CUTTING,
+    DIVIDING,
     BringBack,
     Clear,
     Compress,
-    Drop,
+    Cutting,
     Edit,
     Mark,
+    Mask,
     Pin,
     ReplaceImage,
     Restore,
     Rewind,
+    Reword,
     Snip,
 )
 from inspector.model.message import Kind, Message, State
@@ -69,12 +72,12 @@ def after(context: Context, *edits: Edit) -> Context:
     return _Rows.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
 
 
-def divider_for(edit: Snip | Compress, last_replaced: float, number: int) -> tuple[Message, float]:
+def divider_for(edit: Snip | Mark | Compress, last_replaced: float, number: int) -> tuple[Message, float]:
     """The row that stands for an edit, and its place in reading order. `number` counts dividers from 1.
 
     It comes just after the last row that it replaces, and after any earlier divider there.
     """
-    kind, text = (Kind.SNIP_MARKER, edit.note) if isinstance(edit, Snip) else (Kind.SUMMARY, edit.summary)
+    kind, text = (Kind.SUMMARY, edit.summary) if isinstance(edit, Compress) else (Kind.SNIP_MARKER, edit.note)
     return Message(f"edit-{number}", kind, text, len(text)), int(last_replaced) + 1 - 1 / (number + 1)
 
 
@@ -121,13 +124,15 @@ class _Rows:
         return len(self.ledger.session.messages)
 
     def edited(self, edits: Sequence[Edit], moments: Sequence[int], author: Author, restored: set[int]) -> Context:
-        self._extend(sum(isinstance(edit, Snip | Compress) for edit in edits))
+        self._extend(sum(isinstance(edit, DIVIDING) for edit in edits))
         number = len(self.ledger.session.cuts) + sum(isinstance(edit, CUTTING) for edit in self.edits)
         for edit, moment in zip(edits, moments, strict=True):
             if isinstance(edit, Pin):
                 self.pinned = self.pinned.union(edit.rows) if edit.pinned else self.pinned.difference(edit.rows)
             elif isinstance(edit, ReplaceImage):
                 self._replace_image(edit, moment)
+            elif isinstance(edit, Mask):
+                self._mask(edit, moment)
             elif isinstance(edit, BringBack):
                 self._bring_back(edit, moment)
             elif isinstance(edit, CUTTING):
@@ -191,31 +196,23 @@ class _Rows:
         cleared = {row: stub for each in self.cuts.values() for row, stub in zip(each.rows, each.stubs, strict=False)}
         for row in cleared.keys() & rows.tolist():
             self.states[row], self.stubs[row] = State.CLEARED, cleared[row]
-            self.tokens[row] = self.ledger.counts.measure(cleared[row], Kind(self.kinds[row]))
+            self.tokens[row] = self.ledger.measure(cleared[row], Kind(self.kinds[row]))
         self._drop_thinking(after=self.places[rows].min(initial=np.inf), moment=moment)
 
-    def _edit(
-        self, number: int, edit: Snip | Compress | Clear | Drop, moment: int, author: Author, in_force: bool
-    ) -> None:
+    def _edit(self, number: int, edit: Cutting, moment: int, author: Author, in_force: bool) -> None:
         rows = np.array(edit.rows, dtype=np.int64)
-        measure = self.ledger.counts.measure
         before = self._total()
-        if isinstance(edit, Clear):
-            action, divider, stubs = Action.CLEAR, None, edit.stubs
-            sizes = [measure(stub, Kind(self.kinds[row])) for row, stub in zip(edit.rows, stubs, strict=True)]
-        elif isinstance(edit, Drop):
-            action, divider, stubs, sizes = Action.DROP, None, (), []
-        else:
-            action = Action.SNIP if isinstance(edit, Snip) else Action.COMPRESS
-            divider, stubs, sizes = self._add_divider(edit, rows, in_force), (), []
+        stubs = edit.stubs if isinstance(edit, Clear | Reword) else ()
+        sizes = [self.ledger.measure(stub, Kind(self.kinds[row])) for row, stub in zip(edit.rows, stubs, strict=False)]
+        divider = self._add_divider(edit, rows, in_force) if isinstance(edit, DIVIDING) else None
         if not in_force:
             return
         # Thinking inside the range belongs to this cut, even if an earlier edit had already cost it.
         self.states[rows[self.dropped[rows]]] = State.LIVE
         self.dropped[rows] = False
-        cut = Cut(action, edit.rows, moment, author, divider, stubs=stubs)
+        cut = Cut(edit.action, edit.rows, moment, author, divider, stubs=stubs, intent=edit.intent)
         self.take(number, cut, rows, np.array(sizes, dtype=np.int64))
-        if action is Action.COMPRESS:
+        if isinstance(edit, Compress):
             self.gap = self.gap.summarised(*calls_covered(self.ledger.counts.timing, rows), moment)
         if isinstance(edit, Rewind):
             self._rewind_gap(moment)
@@ -237,12 +234,20 @@ class _Rows:
                 self.tokens[row] = self.sizes[row]
         self._drop_thinking(after=self.places[list(edit.rows)].min(), moment=moment)
 
-    def _add_divider(self, edit: Snip | Compress, rows: Ints, in_force: bool) -> int:
+    def _mask(self, edit: Mask, moment: int) -> None:
+        changed = [(row, freed) for row, freed in zip(edit.rows, edit.freed, strict=True) if self.tokens[row]]
+        for row, freed in changed:
+            self.tokens[row] = max(1, self.tokens[row] - freed)
+            if self.states[row] == State.LIVE:
+                self.sizes[row] = self.tokens[row]
+        self._drop_thinking(after=self.places[[row for row, _ in changed]].min(initial=np.inf), moment=moment)
+
+    def _add_divider(self, edit: Snip | Mark | Compress, rows: Ints, in_force: bool) -> int:
         row = self.recorded + len(self.added)
         follows = edit.before - 1 if isinstance(edit, Mark) else self._end_of_record(rows)
         divider, self.places[row] = divider_for(edit, follows, len(self.added) + 1)
         self.added.append(divider)
-        self.kinds[row], self.sizes[row] = divider.kind, self.ledger.counts.measure(divider.ref, divider.kind)
+        self.kinds[row], self.sizes[row] = divider.kind, self.ledger.measure(divider.ref, divider.kind)
         if in_force:
             self.states[row], self.tokens[row] = State.LIVE, self.sizes[row]
         return row

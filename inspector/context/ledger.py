@@ -11,9 +11,12 @@ from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.model.session import Action, Author, Session
+from inspector.text.for_models import FOLDER_UNNAMED
 from inspector.tokens.counts import Counts
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import Purpose, purpose
+
+_LONG_NAME = "2027-01-02T03-04-05-678Z_1a2b3c4d-5e6f-7a8b-9c0d-1e2f3a4b5c6d.cut"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,12 @@ class Ledger:
         for name, member in vars(Ledger).items():
             if isinstance(member, cached_property):
                 getattr(self, name)
+
+    def measure(self, text: str, kind: Kind) -> int:
+        """The tokens of a text that an edit adds. A folder that only saving can name counts as a long path."""
+        if FOLDER_UNNAMED in text:
+            text = text.replace(FOLDER_UNNAMED, str(self.session.address.path.absolute().with_name(_LONG_NAME)))
+        return self.counts.measure(text, kind)
 
     @cached_property
     def stub_sizes(self) -> tuple[Ints, ...]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from inspector.context.view import Context
-from inspector.model.session import Action, Author, Cut
+from inspector.model.session import Action, Author, Cut, Intent
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 
@@ -34,10 +34,12 @@ def receipt(context: Context, cut: Cut) -> Receipt:
     if context.is_undone(cut):
         what = "Compaction undone" if cut.action is Action.COMPRESS else "Marker taken out"
         return Receipt(what, "", who[Author.USER])
-    if cut.author is Author.USER and cut.action is Action.SNIP and not cut.count:
+    if cut.intent is Intent.GAP:
         return Receipt("Marker before messages that were brought back", "", who[cut.author])
-    if context.is_rewording(cut):
+    if cut.intent is Intent.REWORD:
         what = "Summary edited"
+    elif cut.intent is Intent.REPAIR:
+        what = f"{plural(cut.count, 'message')} mended"
     return Receipt(what, _sizes(context, cut), who[cut.author])
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained
 from inspector.model.draft import Draft
-from inspector.model.edits import BringBack, Edit, ReplaceImage, Rewind
+from inspector.model.edits import BringBack, Edit, Mask, ReplaceImage, Rewind
+from inspector.model.masking import Masks, masked
 from inspector.model.message import Content, Image, Kind, Message, State
 from inspector.model.session import Action, Author, Cut, DividerPlace, Session
 from inspector.tokens.timing import Flags, Floats, Ints
@@ -127,10 +128,14 @@ class Context:
         return self.session.content(row) if row < len(self.session.messages) else Content(self.message(row).ref)
 
     def content(self, row: int) -> Content:
-        """The row's text as the model gets it: its stub, if it has been cleared."""
-        if self.states[row] == State.CLEARED:
-            return Content(self.stubs[row])
-        return self.original(row).with_images(self.images)
+        """The row's text as the model gets it: its stub if it has been cleared, and without what has been masked."""
+        is_cleared = self.states[row] == State.CLEARED
+        content = Content(self.stubs[row]) if is_cleared else self.original(row).with_images(self.images)
+        return content._replace(text=masked(content.text, self.masks)) if self.masks else content
+
+    @cached_property
+    def masks(self) -> tuple[Masks, ...]:
+        return tuple(edit.masks for edit in self.edits if isinstance(edit, Mask))
 
     @cached_property
     def images(self) -> dict[str, Image]:
@@ -138,8 +143,9 @@ class Context:
         return {edit.digest: edit.image for edit in self.edits if isinstance(edit, ReplaceImage)}
 
     @cached_property
-    def rows_with_new_images(self) -> list[int]:
-        return sorted({row for edit in self.edits if isinstance(edit, ReplaceImage) for row in edit.rows})
+    def rewritten_rows(self) -> list[int]:
+        """The rows that keep their state, but are sent with another image or with something masked."""
+        return sorted({row for edit in self.edits if isinstance(edit, ReplaceImage | Mask) for row in edit.rows})
 
     def cut_of(self, row: int) -> int | None:
         """The number of the cut that a row stands for, or else of the newest one that took or cleared it."""
@@ -156,13 +162,6 @@ class Context:
         """Whether its divider was dropped, as the rows that it stood for have come back or the session was rewound."""
         number = None if cut.divider is None else self.taken_by(cut.divider)
         return number is not None and self.cuts[number].action is Action.DROP
-
-    def is_rewording(self, cut: Cut) -> bool:
-        """Whether it is a summary of the user's that replaces only the record of another summary."""
-        if cut.action is not Action.COMPRESS or cut.author is not Author.USER or not cut.rows:
-            return False
-        last = self.message(cut.rows[-1])
-        return last.kind is Kind.SUMMARY and self.message(cut.rows[0]).id == last.id
 
     def cleared_by(self, number: int) -> Ints:
         """The rows that are sent with this cut's stub."""
@@ -243,12 +242,13 @@ class Context:
             sent=self.sent.tolist(),
             stubs=self.stubs,
             cuts=cuts,
-            changed=frozenset([*differs, *restubbed, *new, *self.rows_with_new_images]),
+            changed=frozenset([*differs, *restubbed, *new, *self.rewritten_rows]),
             pinned=self.pinned,
             total=self.total,
             overhead=self.overhead,
             calibration=self.ledger.counts.calibration,
             keep_removed=keep_removed,
             images=self.images,
-            outdates_usage=any(isinstance(edit, BringBack | Rewind) for edit in self.edits),
+            masks=self.masks,
+            outdates_usage=any(isinstance(edit, BringBack | Rewind | Mask) for edit in self.edits),
         )

@@ -6,7 +6,7 @@ from inspector.compaction.clear import stubs_for
 from inspector.compaction.stubs import attachments
 from inspector.context.view import Context
 from inspector.doctor.exam import Repair, live
-from inspector.model.edits import Clear, Drop, Edit
+from inspector.model.edits import Clear, Drop, Edit, Reword
 from inspector.model.message import Kind
 from inspector.text import for_models
 
@@ -27,7 +27,7 @@ def rewording(rows: Collection[int], text: Callable[[Context, int], str]) -> Rep
 
     def repair(context: Context) -> list[Edit]:
         chosen = sorted(row for row in set(rows) if context.is_sent[row] and context.message(row).takes_stub)
-        return [Clear(tuple(chosen), tuple(text(context, row) for row in chosen))] if chosen else []
+        return [Reword(tuple(chosen), tuple(text(context, row) for row in chosen))] if chosen else []
 
     return repair
 

@@ -11,6 +11,7 @@ from inspector.doctor.exam import Exam, Fault
 from inspector.doctor.repairs import dropping
 from inspector.model.edits import Compress, Edit
 from inspector.model.message import Kind
+from inspector.model.session import Intent
 from inspector.text import for_models
 from inspector.text.wording import plural
 
@@ -85,4 +86,5 @@ def reasoning_faults(exam: Exam) -> Iterator[Fault]:
 
 def _summarised_afresh(context: Context, rows: list[int]) -> list[Edit]:
     texts = stand_ins(context)
-    return [Compress((row,), texts.get(row, for_models.REFUSED.format(what="an encrypted summary"))) for row in rows]
+    refused = for_models.REFUSED.format(what="an encrypted summary")
+    return [Compress((row,), texts.get(row, refused), Intent.REWORD) for row in rows]

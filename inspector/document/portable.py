@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import msgspec
 import numpy as np
 
+from inspector.compaction.redact import mask_of
 from inspector.compaction.snip import snip_of
 from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
@@ -20,15 +22,18 @@ from inspector.model.edits import (
     Drop,
     Edit,
     Mark,
+    Mask,
     Pin,
     ReplaceImage,
     Restore,
     Rewind,
+    Reword,
     Snip,
 )
 from inspector.model.errors import EditError
+from inspector.model.masking import Masks
 from inspector.model.message import Image, Kind
-from inspector.model.session import Cut, Session
+from inspector.model.session import Cut, Intent, Session
 
 RowName = tuple[str, int, int]
 """A record's id, which of its rows, and its length. An unsaved divider has no id, and its number among those."""
@@ -41,6 +46,7 @@ class PortableEdit(msgspec.Struct, omit_defaults=True):
     texts: list[str] = []
     cut: int | None = None
     """For an edit that lifts an unsaved cut, its number among those. A recorded one is named by its `rows`."""
+    intent: Intent | None = None
 
 
 class PortableStep(msgspec.Struct):
@@ -113,7 +119,7 @@ class Resolver:
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
         if edit.kind in _WITH_DIVIDER:
             self._dividers.append(divider)
-        if edit.kind in (*_WITH_DIVIDER, "clear", "drop", "rewind"):
+        if edit.kind in (*_WITH_DIVIDER, "clear", "reword", "drop", "rewind"):
             self._cuts.append(cut)
 
     def _rows(self, edit: PortableEdit) -> tuple[int, ...]:
@@ -130,11 +136,13 @@ class Resolver:
         if edit.kind == "bring_back":
             return self._bring_back(edit, rows, context)
         if edit.kind == "mark" and len(rows) == len(edit.texts) == 1:
-            return Mark((), edit.texts[0], before=rows[0])
+            return Mark(edit.texts[0], before=rows[0])
         if edit.kind == "rewind" and rows:
             return _rewind(rows[:-1], rows[-1], context)
         if edit.kind == "image":
             return _new_image(edit, rows, context)
+        if edit.kind == "mask":
+            return _mask(edit, rows, context)
         made = _cut(edit, rows, context)
         if isinstance(made, Snip | Compress):
             # It was made around a gap. With those rows back, the session could begin with a reply.
@@ -178,6 +186,8 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
             return PortableEdit("restore", cut=edit.cut - len(recorded))
         cut = recorded[edit.cut]
         return PortableEdit("restore", [names.name(row) for row in cut.rows], _likeness(cut))
+    if isinstance(edit, Mask):
+        return _portable_mask(edit, names)
     rows = [names.name(row) for row in edit.rows]
     match edit:
         case BringBack() if edit.cut >= len(names.session.cuts):
@@ -189,17 +199,47 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
         case Rewind():
             return PortableEdit("rewind", [*rows, names.name(len(names.session.messages) - 1)])
         case Snip():
-            return PortableEdit("snip", rows, [edit.note])
+            return PortableEdit("snip", rows, [edit.note], intent=edit.intent)
         case Compress():
-            return PortableEdit("compress", rows, [edit.summary])
+            return PortableEdit("compress", rows, [edit.summary], intent=edit.intent)
         case Clear():
             return PortableEdit("clear", rows, list(edit.stubs))
+        case Reword():
+            return PortableEdit("reword", rows, list(edit.stubs))
         case Drop():
             return PortableEdit("drop", rows)
         case ReplaceImage():
             return PortableEdit("image", rows, [edit.digest, *edit.image, str(edit.freed)])
         case Pin():
             return PortableEdit("pin" if edit.pinned else "unpin", rows)
+
+
+def _portable_mask(edit: Mask, names: Names) -> PortableEdit:
+    """Each secret is given by its place in a row, so that a recovery file does not become one more copy of it.
+
+    The texts are those places, as "start:end", and then the secrets that no row holds.
+    """
+    session, waiting = names.session, list(edit.masks.secrets)
+    rows, places = [], []
+    recorded = range(len(session.messages))
+    for row in chain((row for row in edit.rows if row in recorded), recorded):
+        if not waiting:
+            break
+        text = session.content(row).text
+        for secret in [secret for secret in waiting if secret in text]:
+            waiting.remove(secret)
+            rows.append(names.name(row))
+            places.append(f"{text.index(secret)}:{text.index(secret) + len(secret)}")
+    return PortableEdit("mask", rows, [*places, *waiting])
+
+
+def _mask(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Mask:
+    places = [re.fullmatch(r"(\d{1,12}):(\d{1,12})", text) for text in edit.texts[: len(rows)]]
+    found = [context.original(row).text[int(at[1]) : int(at[2])] for row, at in zip(rows, places, strict=False) if at]
+    secrets = (*found, *edit.texts[len(rows) :])
+    if len(found) != len(rows) or not all(secrets):
+        raise EditError("This edit is damaged.")
+    return mask_of(context, Masks(secrets))
 
 
 def _new_image(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> ReplaceImage:
@@ -223,12 +263,12 @@ def _rewind(rows: tuple[int, ...], newest: int, context: Context) -> Rewind:
     return Rewind((*rows, *since))
 
 
-def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Drop:
+def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | Compress | Clear | Reword | Drop:
     _require_cuttable(rows, context)
     if edit.kind == "drop":
         return Drop(rows)
-    if edit.kind == "clear" and len(edit.texts) == len(rows):
-        return Clear(rows, tuple(edit.texts))
+    if edit.kind in ("clear", "reword") and len(edit.texts) == len(rows):
+        return (Clear if edit.kind == "clear" else Reword)(rows, tuple(edit.texts))
     if edit.kind not in _WITH_DIVIDER or len(edit.texts) != 1:
         raise EditError("This edit is damaged.")
     # The newest response may have got its results since, and they have to go with it.
@@ -237,5 +277,6 @@ def _cut(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Snip | 
     late &= np.isin(context.kinds[: len(units)], (Kind.TOOL_CALL, Kind.TOOL_RESULT))
     whole = (*rows, *sorted(set(np.flatnonzero(late).tolist()).difference(rows)))
     if edit.kind == "compress":
-        return Compress(whole, edit.texts[0])
-    return Snip(rows, edit.texts[0]) if whole == rows else snip_of(whole)
+        return Compress(whole, edit.texts[0], edit.intent or Intent.FORGET)
+    intent = edit.intent or Intent.FORGET
+    return Snip(rows, edit.texts[0], intent) if whole == rows else snip_of(whole, intent)

@@ -15,7 +15,8 @@ from inspector.files.json_values import count, mapping
 from inspector.formats.reading.builder import settled
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, Message
-from inspector.model.session import Action, Author, Calibration, Cut, Failure, Problem, Saved, Session
+from inspector.model.session import Action, Author, Calibration, Cut, Failure, Intent, Problem, Saved, Session
+from inspector.text import for_models
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
 
 KEY = "transcriptInspector"
@@ -43,6 +44,8 @@ class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
     tokens_after: Tokens | None = None
     automatic: bool = False
     adds: list[_RowKey] = []
+    intent: Intent | None = None
+    """The first releases did not store it."""
 
 
 class _Notes(msgspec.Struct, rename="camel"):
@@ -90,6 +93,7 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
                     tokens_before=cut.tokens_before,
                     tokens_after=cut.tokens_after,
                     automatic=cut.automatic,
+                    intent=cut.intent if cut.author is Author.USER else None,
                     adds=[keys[row] for row in cut.adds if row in keys],
                 )
             )
@@ -206,7 +210,21 @@ def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], ca
         tokens_before=cut.tokens_before,
         tokens_after=cut.tokens_after,
         automatic=cut.automatic,
+        intent=cut.intent or _likely_intent(cut, [messages[rows[key]] for key in found]),
     )
+
+
+def _likely_intent(cut: _Cut, taken: Sequence[Message]) -> Intent:
+    """What a cut that was stored without its intent was for. If in doubt, the user wanted its rows forgotten."""
+    if cut.author is not Author.USER:
+        return Intent.FORGET
+    if cut.action is Action.SNIP and not (cut.rows or cut.missing):
+        return Intent.GAP
+    if cut.action is Action.COMPRESS and taken and taken[-1].kind is Kind.SUMMARY and taken[0].id == taken[-1].id:
+        return Intent.REWORD
+    if cut.stubs and not any(mark in stub for stub in cut.stubs for mark in for_models.STUB_MARKS):
+        return Intent.REPAIR
+    return Intent.FORGET
 
 
 def _keys(ids: Iterable[str]) -> list[_RowKey]:

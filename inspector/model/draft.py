@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from inspector.model.masking import Masks, masked
 from inspector.model.message import Content, Image, Message, State
 from inspector.model.session import Author, Calibration, Cut, Session
 
@@ -33,6 +34,8 @@ class Draft:
     """False when what the user cut must be nowhere in the new file."""
     images: Mapping[str, Image] = field(default_factory=dict)
     """The replacements for images, by digest. They are put in after the writer has finished."""
+    masks: Sequence[Masks] = ()
+    """What is replaced in every text, in this order. That is done to the whole file after the writer has finished."""
     call_ids: Mapping[int, str] = field(default_factory=dict)
     """New ids for the rows of tool calls and results, where `Traits.renames_calls` says that the writer gives them."""
     failures: Sequence[str] = ()
@@ -57,10 +60,14 @@ class Draft:
         return self.states[row] <= State.CLEARED
 
     def original(self, row: int) -> Content:
-        return Content(self.messages[row].ref) if self.is_new(row) else self.session.content(row)
+        content = Content(self.messages[row].ref) if self.is_new(row) else self.session.content(row)
+        return content._replace(text=self.masked(content.text)) if self.masks else content
+
+    def masked(self, text: str) -> str:
+        return masked(text, self.masks)
 
     def content(self, row: int) -> Content:
         """As the model gets it."""
         if self.states[row] is State.CLEARED:
-            return Content(self.stubs[row])
+            return Content(self.masked(self.stubs[row]))
         return self.original(row).with_images(self.images)

@@ -52,6 +52,21 @@ class Action(StrEnum):
     """Rows that left with no divider, such as thinking that an earlier edit made invalid."""
 
 
+class Intent(StrEnum):
+    """Why one of the user's cuts was made."""
+
+    FORGET = "forget"
+    """A person chose these rows to be rid of them, so they are never offered to the model again."""
+    SPACE = "space"
+    """The cut only saves space, so the model may read the rows back from a file."""
+    REPAIR = "repair"
+    """The rows are sent in other words, because the provider refused them."""
+    REWORD = "reword"
+    """A summary got new words."""
+    GAP = "gap"
+    """It takes no rows, and only marks a gap before rows that were brought back."""
+
+
 class Author(StrEnum):
     AGENT = "agent"
     USER = "user"
@@ -81,6 +96,7 @@ class Cut:
     """The agent did it on reaching its threshold."""
     sent_at: float | None = None
     """Where among the rows the divider is sent, for a file that records this."""
+    intent: Intent = Intent.FORGET
 
     @property
     def count(self) -> int:

@@ -24,7 +24,7 @@ def copy_title(draft: Draft) -> str:
     """The copy's title, from the agent's title or else the first request. Either may quote what is being left out."""
     read = draft.original if draft.keep_removed else draft.content
     requests = (draft.session.as_typed(read(row).text) for row in draft.kept if draft.messages[row].kind is Kind.USER)
-    given = draft.session.title if draft.keep_removed else ""
+    given = draft.masked(draft.session.title) if draft.keep_removed else ""
     return as_edited(given or title_from(requests) or "Session")
 
 
