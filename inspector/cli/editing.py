@@ -9,6 +9,7 @@ from typing import Any
 from inspector.cli.printing import print_json, say
 from inspector.compaction.price import EditPrice, price_of
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import agents_warning
 from inspector.compaction.secrets import SUMMARY_MAY_QUOTE, has_own_summary, unquoting
 from inspector.document.document import Document
 from inspector.document.saving import STILL_REFUSED, SavedSession, lacked_by_copy, missed_by_saving, save
@@ -45,14 +46,16 @@ def finish_edit(
         lines = [*lines, *filter(None, [lacked_by_copy(proposal.after, not options.leave_out)])]
     price = price_of(proposal, next_prices(document.session, proposal.after.total)) if proposal.edits else None
     if options.json:
-        print_json({**_as_json(proposal, saved, price), **(keys or {})})
+        print_json({**_as_json(document, proposal, saved, price), **(keys or {})})
     else:
         _describe(document, proposal, saved, [*lines, *([str(price)] if price else [])])
         if without_edits and not (saved or proposal.edits):
             say(document.session.traits.cannot_save or "Add --save or -o DIR to write it.")
 
 
-def _as_json(proposal: Proposal, saved: SavedSession | None, price: EditPrice | None) -> dict[str, Any]:
+def _as_json(
+    document: Document, proposal: Proposal, saved: SavedSession | None, price: EditPrice | None
+) -> dict[str, Any]:
     return {
         "outcome": proposal.outcome,
         "message": proposal.title,
@@ -60,7 +63,7 @@ def _as_json(proposal: Proposal, saved: SavedSession | None, price: EditPrice | 
         "rows": [row + 1 for row in proposal.rows],
         "tokens_before": proposal.before.total,
         "tokens_after": proposal.after.total,
-        "notes": list(proposal.remarks),
+        "notes": [*proposal.remarks, *filter(None, [agents_warning(proposal, document.window)])],
         "cautions": list(proposal.cautions),
         "cache_rewrite": price
         and {"tokens": price.rewritten, "cost": price.cost, "calls_to_pay_off": price.calls_to_pay_off},
@@ -88,6 +91,8 @@ def _describe(document: Document, proposal: Proposal, saved: SavedSession | None
         say(f"  {line}")
     if proposal.cautions:
         say(f"  Careful: it holds {', '.join(proposal.cautions)}.")
+    if warning := agents_warning(proposal, document.window):
+        say(f"  Careful! {warning}")
     if saved:
         say_saved(saved)
     elif proposal.edits:

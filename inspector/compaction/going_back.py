@@ -1,11 +1,13 @@
 """Undo or reword one of the agent's compactions, or go back to the context as it was after a turn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from inspector.compaction.bring_back import returning, sendable, why_nothing_comes_back, with_markers
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import safety_named
 from inspector.context.derive import after
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
@@ -52,6 +54,8 @@ def why_not_undoable(context: Context, number: int) -> str:
     """A sentence, or nothing if this compaction can be undone."""
     cuts = [context.cuts[each] for each in _chain(context, number)]
     if any(map(context.is_undone, cuts)):
+        if cuts[-1].author is Author.AGENT and cuts[-1].action is Action.DROP:
+            return f"{context.session.agent} no longer sends this summary, so there is nothing to undo."
         return "This summary has been taken out already."
     if any(cut.missing or not context.session.cuts[number].rows for cut in cuts):
         return _NOT_IN_FILE
@@ -76,8 +80,25 @@ def undo_compaction(context: Context, number: int) -> Proposal:
     edits = with_markers(context, [*returning(context, rows), *([Drop(leaving)] if leaving else [])])
     later = sum(map(_is_compaction, cuts)) - 1
     notes = (f"Also undoes {plural(later, 'later compaction')}, which rested on this one.",) if later else ()
-    count = plural(len(set(rows).difference(summaries)), "message")
-    return Proposal(context, edits, "restored", f"Undo this compaction, bringing back {count}", notes)
+    too_old = _out_of_reach(context, edits)
+    count = plural(len(set(rows).difference(summaries, too_old)), "message")
+    return _without(
+        too_old, Proposal(context, edits, "restored", f"Undo this compaction, bringing back {count}", notes)
+    )
+
+
+def _out_of_reach(context: Context, edits: Sequence[Edit]) -> tuple[int, ...]:
+    """Find the rows that would be too old after these edits, for an agent that sends only its newest messages."""
+    most = safety_named(context.session.format).most_messages
+    return tuple(after(context, *edits).sent[:-most].tolist()) if most else ()
+
+
+def _without(too_old: tuple[int, ...], proposal: Proposal) -> Proposal:
+    if not too_old:
+        return proposal
+    agent = proposal.before.session.agent
+    note = f"It leaves out the oldest {plural(len(too_old), 'message')}, which {agent} would not send."
+    return replace(proposal, edits=(*proposal.edits, Drop(too_old)), notes=(*proposal.notes, note))
 
 
 def summary_row(context: Context, number: int) -> int | None:
@@ -142,7 +163,10 @@ def continue_from(context: Context, turn: int) -> Proposal:
     undone = sum(map(_is_compaction, since.values()))
     notes = [f"Goes back before {plural(undone, 'compaction')}."] if undone else []
     notes.append("Files that the agent changed later stay as they are now.")
-    return Proposal(context, with_markers(context, edits), "restored", f"Continue from turn {turn + 1:,}", tuple(notes))
+    proposal = Proposal(
+        context, with_markers(context, edits), "restored", f"Continue from turn {turn + 1:,}", tuple(notes)
+    )
+    return _without(_out_of_reach(context, proposal.edits), proposal)
 
 
 def _is_later(session: Session, cut: Cut, turn: range) -> bool:

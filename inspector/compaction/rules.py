@@ -20,6 +20,12 @@ class Safety:
     agent = ""
     marker_tokens = MARKER_TOKENS
     """How much more a snip takes, to make up for its marker."""
+    most_messages: int | None = None
+    """The agent sends no more than this many of its newest messages."""
+
+    def warning(self, proposal: Proposal, window: Window) -> str:
+        """Say what the agent will do of its own accord to the edited session, if that may surprise the user."""
+        return ""
 
     def usable_window(self, window: Window) -> int:
         return window.size
@@ -58,6 +64,11 @@ def safety_named(name: str) -> Safety:
     """The rules of the format of this name, or ours if it has none."""
     module = rules_module(name)
     return module.RULES if module else DEFAULT_SAFETY
+
+
+def agents_warning(proposal: Proposal, window: Window) -> str:
+    """Give the sentences that a preview shows on what the session's agent will do after this edit, if any."""
+    return safety_named(proposal.before.session.format).warning(proposal, window) if proposal.edits else ""
 
 
 def agents_safeties() -> list[Safety]:

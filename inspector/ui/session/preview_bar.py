@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
 
 from inspector.compaction.price import price_of
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.rules import agents_warning
 from inspector.document.document import Document
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
@@ -75,11 +76,16 @@ class PreviewBar(QFrame):
         price = price_of(proposal, self._prices) if proposal and proposal.edits else None
         self.setToolTip(str(price or ""))
         self.remarks.setText(remarks)
-        self.caution.setText(f"⚠ Holds {', '.join(proposal.cautions)}" if proposal and proposal.cautions else "")
+        self.caution.setText(self._careful(proposal) if proposal else "")
         self._wrap()
         self.apply_button.setEnabled(bool(proposal and proposal.edits))
         self.cancel_button.setEnabled(proposal is not None or self._workspace.armed)
         self._refresh_modes()
+
+    def _careful(self, proposal: Proposal) -> str:
+        holds = f"Holds {', '.join(proposal.cautions)}" if proposal.cautions else ""
+        warning = agents_warning(proposal, self._workspace.document.window)
+        return "  ".join(f"⚠ {text}" for text in (holds, warning) if text)
 
     def _wrap(self) -> None:
         """Only a label that needs to wraps, as Qt lays out the whole window again for each one that may."""

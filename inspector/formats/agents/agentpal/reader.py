@@ -4,10 +4,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from typing import Any
 
-from inspector.files.json_values import Record, count, mapping, string
+from inspector.files.json_values import Record, count, image_at, mapping, string
 from inspector.files.source import Source
 from inspector.formats.agents.agentpal import rows, tables
 from inspector.formats.agents.agentpal.tables import Stored
@@ -19,6 +20,8 @@ from inspector.formats.reading.memory_store import MemoryStore, numbered_records
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Address, Author, Call, Cut, DividerPlace, Session, Traits
 
+WINDOW = 128_000
+"""AgentPal's window is a setting of its own, whatever the model, and this is its default."""
 _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 
 
@@ -34,9 +37,37 @@ def read(source: Source, wanted: str | None) -> Session:
     stored = tables.load(source, wanted) if source.is_database else _from_json(source)
     noted = next((ours["marks"] for ours in map(rows.note, reversed(stored.records)) if "marks" in ours), None)
     unedited = stored.records if noted is None else [rows.before_our_edits(record) for record in stored.records]
-    session = read_with_notes(noted, lambda undo: _session(source, stored, unedited if undo else stored.records))
-    originals = unedited if session.saved else stored.records
-    return _without_oldest(session, [rows.id_of(record) for record in originals], rows.sent(stored.records))
+    without_notes = cache(lambda undo: _session(source, stored, unedited if undo else stored.records))
+    session = read_with_notes(noted, without_notes)
+    ids = [rows.id_of(record) for record in (unedited if session.saved else stored.records)]
+    if session.saved:
+        marked = {
+            identifier for identifier, record in zip(ids, stored.records, strict=True) if rows.is_compressed(record)
+        }
+        session = _compressed_again(_whole_where_the_file_is(session, without_notes(True)), marked)
+    return _without_oldest(session, ids, rows.sent(stored.records))
+
+
+def _whole_where_the_file_is(session: Session, without_notes: Session) -> Session:
+    """The notes in an older copy can call a summary that was counted, but is still sent, a missing message."""
+    whole = {cut.divider for cut in without_notes.cuts if cut.automatic and not cut.missing}
+    cuts = (replace(cut, missing=0) if cut.rows and cut.divider in whole else cut for cut in session.cuts)
+    return replace(session, cuts=tuple(cuts))
+
+
+def _compressed_again(session: Session, marked: set[str]) -> Session:
+    """Give AgentPal's newest summary the rows that the user had brought back, and that it has marked once more."""
+    taken = {row for cut in session.cuts if cut.action is not Action.CLEAR for row in cut.rows}
+    again = [
+        row
+        for row, message in enumerate(session.messages)
+        if message.id in marked and row not in taken and message.kind not in (Kind.SUMMARY, Kind.SNIP_MARKER)
+    ]
+    newest = next((cut for cut in reversed(session.cuts) if cut.automatic and cut.action is Action.COMPRESS), None)
+    if not (again and newest and newest.missing):
+        return session
+    whole = replace(newest, rows=tuple(sorted([*again, *newest.rows])), missing=max(0, newest.missing - len(again)))
+    return replace(session, cuts=tuple(whole if cut is newest else cut for cut in session.cuts))
 
 
 def _from_json(source: Source) -> Stored:
@@ -48,14 +79,17 @@ def _from_json(source: Source) -> Stored:
 
 def _session(source: Source, stored: Stored, originals: list[Record]) -> Session:
     by_id = {rows.id_of(record): record for record in sorted(originals, key=rows.time_of)}
-    replaced = _replaced(by_id)
+    counted = _counted(by_id)
+    replaced = {key: [older for older in ids if not rows.is_summary(by_id[older])] for key, ids in counted.items()}
     builder, positions = SessionBuilder(), {identifier: at for at, identifier in enumerate(by_id)}
     for identifier in _reading_order(by_id, replaced):
         builder.add_record(identifier, [_message(identifier, by_id[identifier])])
-    for reply, call in _calls(builder.messages, stored):
-        builder.add_call(reply, call, positions[reply])
+    for reply, (first, *later) in _calls(builder.messages, stored):
+        builder.add_call(reply, first, positions[reply])
+        for call in later:
+            builder.add_discarded_call(reply, call)
     for identifier, taken in replaced.items():
-        _add_summary(builder, by_id[identifier], taken, positions[identifier])
+        _add_summary(builder, by_id[identifier], taken, len(counted[identifier]), positions[identifier])
     session = Session(
         address=Address(source.path, stored.id),
         format="agentpal",
@@ -63,26 +97,26 @@ def _session(source: Source, stored: Stored, originals: list[Record]) -> Session
         store=Rows(by_id, source.is_database, stored.others),
         id=stored.id or "",
         model=stored.model,
-        traits=Traits(divider_place=DividerPlace.NEWEST, brings_back=True),
+        traits=Traits(divider_place=DividerPlace.NEWEST, brings_back=True, window=WINDOW),
         problems=tuple(stored.problems),
     )
     return builder.build(session)
 
 
-def _replaced(by_id: dict[str, Record]) -> dict[str, list[str]]:
-    """What each summary took: the oldest marked rows, by its count. Older summaries count, but are still sent."""
+def _counted(by_id: dict[str, Record]) -> dict[str, list[str]]:
+    """Find the rows that each summary counts, the oldest marked ones. Older summaries count, but are still sent."""
     waiting: list[str] = []
-    replaced = {}
+    counted = {}
     newest = next((key for key in reversed(by_id) if _is_agents_summary(by_id[key])), None)
     for identifier, record in by_id.items():
         if rows.is_summary(record):
             number = count(rows.meta(record).get("compressed_count")) if _is_agents_summary(record) else 0
             number = len(waiting) if identifier == newest else number
-            replaced[identifier] = [older for older in waiting[:number] if not rows.is_summary(by_id[older])]
+            counted[identifier] = waiting[:number]
             del waiting[:number]
         if rows.is_compressed(record):
             waiting.append(identifier)
-    return replaced
+    return counted
 
 
 def _is_agents_summary(record: Record) -> bool:
@@ -112,12 +146,14 @@ def _message(identifier: str, record: Record) -> Message:
         kind = Kind.SNIP_MARKER if rows.note(record).get("divider") == Action.SNIP else Kind.SUMMARY
     response = identifier if kind is Kind.ASSISTANT else ""
     time = f"{rows.time_of(record)}Z" if rows.time_of(record) else ""
-    return row_with_text(identifier, kind, content_of(record.get("content")), response=response, time=time)
+    content = content_of(record.get("content"))
+    content = content._replace(images=(*content.images, *map(image_at, rows.image_urls(record))))
+    return row_with_text(identifier, kind, content, response=response, time=time)
 
 
-def _add_summary(builder: SessionBuilder, summary: Record, taken: list[str], when: int) -> None:
+def _add_summary(builder: SessionBuilder, summary: Record, taken: list[str], found: int, when: int) -> None:
     action = Action.SNIP if rows.note(summary).get("divider") == Action.SNIP else Action.COMPRESS
-    missing = max(0, count(rows.meta(summary).get("compressed_count")) - len(taken))
+    missing = max(0, count(rows.meta(summary).get("compressed_count")) - found)
     author = Author.AGENT if _is_agents_summary(summary) else Author.USER
     automatic = author is Author.AGENT
     builder.add_cut(
@@ -125,8 +161,11 @@ def _add_summary(builder: SessionBuilder, summary: Record, taken: list[str], whe
     )
 
 
-def _calls(messages: list[Message], stored: Stored) -> Iterator[tuple[str, Call]]:
-    """Each reply's id with the first round of its turn. Later rounds add tool traffic that is never sent again."""
+def _calls(messages: list[Message], stored: Stored) -> Iterator[tuple[str, list[Call]]]:
+    """Give each reply's id with the rounds of its turn. Later rounds add tool traffic that is never sent again.
+
+    The first stands for the reply, so it trades its output for that of the last round, which wrote the reply.
+    """
     requests = [message.time.removesuffix("Z") for message in messages if message.kind is Kind.USER]
     rounds: dict[int, list[Record]] = defaultdict(list)
     for log in stored.logs:
@@ -136,8 +175,11 @@ def _calls(messages: list[Message], stored: Stored) -> Iterator[tuple[str, Call]
         turn += message.kind is Kind.USER
         if message.kind is Kind.ASSISTANT:
             logs = (rounds.pop(turn, None) if turn else None) or [{}]
-            tokens = count(logs[0].get("input_tokens")) or None, count(logs[-1].get("output_tokens"))
-            yield message.id, Call(0, *tokens, model=string(logs[0].get("model_name")) or stored.model)
+            outputs = [count(log.get("output_tokens")) for log in logs]
+            outputs[0], outputs[-1] = outputs[-1], outputs[0]
+            model = string(logs[0].get("model_name")) or stored.model
+            inputs = [count(log.get("input_tokens")) or None for log in logs]
+            yield message.id, [Call(0, *tokens, model=model) for tokens in zip(inputs, outputs, strict=True)]
 
 
 def _without_oldest(session: Session, stored: list[str], sent: list[int]) -> Session:

@@ -2,16 +2,20 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 from inspector.files import records
-from inspector.files.json_values import Record, mapping, string
+from inspector.files.json_values import Record, listed, mapping, string
 from inspector.formats import edit_notes
+from inspector.formats.api_messages.envelope import role_of
 
 NEWEST_READ = 20
 """AgentPal reads this many rows, and only then leaves out the compressed ones."""
 NEWEST_SENT = NEWEST_READ - 1
 """It stores the new prompt before it reads, and that is one of them."""
 SUMMARY = "context_summary"
+IMAGES = "images"
+"""This key of a request's `meta` lists the URLs of its images, which are sent again with every turn."""
 
 
 def meta(record: Record) -> Record:
@@ -36,6 +40,10 @@ def is_summary(record: Record) -> bool:
 
 def is_compressed(record: Record) -> bool:
     return bool(meta(record).get("compressed"))
+
+
+def image_urls(record: Record) -> list[Any]:
+    return listed(meta(record).get(IMAGES)) if role_of(record) == "user" else []
 
 
 def time_of(record: Record) -> str:
@@ -80,6 +88,8 @@ def before_our_edits(record: Record) -> Record:
         restored["compressed"] = True
     if ours.get("wasSummary"):
         restored["type"] = SUMMARY
+    if IMAGES in ours:
+        restored[IMAGES] = ours[IMAGES]
     restored[edit_notes.KEY] = {key: ours[key] for key in ("version", "divider", "shownAfter") if key in ours}
     if len(restored[edit_notes.KEY]) == 1:
         del restored[edit_notes.KEY]

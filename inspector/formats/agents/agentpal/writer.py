@@ -4,7 +4,7 @@ import uuid
 from datetime import datetime, timedelta
 from functools import partial
 
-from inspector.files.json_values import Record, string
+from inspector.files.json_values import Record, image_at, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.agentpal import rows, tables
 from inspector.formats.agents.agentpal.reader import Rows
@@ -63,10 +63,20 @@ def _edited(draft: Draft, row: int, record: Record) -> Record:
     if not draft.keep_removed and rows.meta(record):
         # No row shows these, and a kept reply's can quote the request that was cut.
         record = {**record, "meta": {key: value for key, value in rows.meta(record).items() if key not in _FOR_DISPLAY}}
+    if draft.images and (urls := rows.image_urls(record)):
+        record = {**record, "meta": {**rows.meta(record), rows.IMAGES: [_mended(draft, url) for url in urls]}}
     if draft.states[row] is not State.CLEARED:
         return record
-    cleared = {**record, "content": draft.stubs[row]}
-    return rows.noting(cleared, content=record.get("content")) if draft.keep_removed else cleared
+    cleared, removed = {**record, "content": draft.stubs[row]}, {"content": record.get("content")}
+    if urls := rows.image_urls(record):
+        cleared["meta"] = {key: value for key, value in rows.meta(record).items() if key != rows.IMAGES}
+        removed[rows.IMAGES] = urls
+    return rows.noting(cleared, **removed) if draft.keep_removed else cleared
+
+
+def _mended(draft: Draft, url: object) -> object:
+    new = draft.images.get(image_at(url).digest)
+    return f"data:{new.media_type};base64,{new.base64}" if new else url
 
 
 def _divider(draft: Draft, row: int, newest: Record, step: int) -> Record:
@@ -85,14 +95,14 @@ def _divider(draft: Draft, row: int, newest: Record, step: int) -> Record:
 def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
     """Make the rows that AgentPal reads, less the compressed ones, exactly those previewed.
 
-    A new summary row would push a kept message out of its reach, so a cut row is dated back to make room.
+    A cut row takes up one of the places that AgentPal reads, and so pushes a kept one out of its reach sooner.
+    Every cut row is therefore dated back to before the first row that is sent.
     """
     order = list(by_row)
     first = next(at for at, row in enumerate(order) if draft.is_sent(row))
-    excess = max(0, len(order) - first - rows.NEWEST_SENT)
-    moved = [row for row in order[first:] if not draft.is_sent(row)][:excess]
-    time = _shifted(by_row[order[first]], -1) if moved else ""
-    order[first:] = [*moved, *(row for row in order[first:] if row not in moved)]
+    moved = [row for row in order[first:] if not draft.is_sent(row)]
+    times = {row: _shifted(by_row[order[first]], at - len(moved)) for at, row in enumerate(moved)}
+    order[first:] = [*moved, *(row for row in order[first:] if row not in times)]
     cut = {row for cut in draft.cuts if cut.divider is not None for row in cut.rows}
     records = []
     for at, row in enumerate(order):
@@ -103,8 +113,8 @@ def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
             record = rows.hidden(record)
         elif not sendable and draft.is_sent(row):
             record = rows.unhidden(record)
-        if row in moved:
-            record = rows.noting({**record, "created_at": time}, created_at=record.get("created_at"))
+        if row in times:
+            record = rows.noting({**record, "created_at": times[row]}, created_at=record.get("created_at"))
         records.append(record)
     return records
 

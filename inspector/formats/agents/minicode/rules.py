@@ -17,11 +17,13 @@ from inspector.compaction.safety import Grouping, Protection, pin_protections, w
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author
+from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
 from inspector.tokens.windows import Window
 
 _CLEARED_TOOLS = ("read_file", "run_command", "search_files", "list_files", "web_fetch")
+_CLEARS_AT, _OUTPUTS_KEPT = 0.5, 3
 _OUTPUT_RESERVE = 8000
 _CHARACTERS_PER_TOKEN = {Kind.USER: 3.0, Kind.THINKING: 3.0, Kind.TOOL_CALL: 2.5, Kind.TOOL_RESULT: 2.0}
 _OTHER_CHARACTERS_PER_TOKEN = 3.5
@@ -38,6 +40,19 @@ class _MiniCode(Safety):
     marker_tokens = 0
     """It forgets its marker, and so can fall short of its own minimum."""
 
+    def warning(self, proposal: Proposal, window: Window) -> str:
+        """MiniCode clears old outputs without a word, and by an estimate that runs well above ours."""
+        context, usable = proposal.after, self.usable_window(window)
+        size = _believed(context)
+        if size < _CLEARS_AT * usable:
+            return ""
+        results = context.sent[context.kinds[context.sent] == Kind.TOOL_RESULT.value].tolist()
+        old = [row for row in results if tool_of(context, row) in _CLEARED_TOOLS][:-_OUTPUTS_KEPT]
+        doomed = sum(context.state(row) is State.LIVE for row in old)
+        fullness = f"By its own estimate MiniCode will be {size / usable:.0%} full ({format_estimate(size)})."
+        effect = f"the next request loses {plural(doomed, 'output')}" if doomed else "new ones will not last"
+        return f"{fullness} From {_CLEARS_AT:.0%} it clears old outputs, so {effect}."
+
     def usable_window(self, window: Window) -> int:
         """It holds back room for the reply from a window that it has to assume."""
         return window.size - _OUTPUT_RESERVE if window.source == "default" else window.size
@@ -47,8 +62,7 @@ class _MiniCode(Safety):
         return _from_usage(context) or _from_rows(context)
 
     def size_to_fit(self, context: Context) -> int:
-        # Usage includes the system prompt. Without any, MiniCode estimates that too, from text that the log lacks.
-        return max(context.total, _from_usage(context) or _from_rows(context) + context.overhead)
+        return max(context.total, _believed(context))
 
     def size_of_rows(self, context: Context, rows: Sequence[int]) -> int:
         return sum(_row_estimate(context, row) for row in rows)
@@ -83,6 +97,11 @@ class _MiniCode(Safety):
 
 
 RULES = _MiniCode()
+
+
+def _believed(context: Context) -> int:
+    """Usage includes the system prompt. Without any, MiniCode estimates that too, from text that the log lacks."""
+    return _from_usage(context) or _from_rows(context) + context.overhead
 
 
 def _from_usage(context: Context) -> int | None:
