@@ -27,7 +27,7 @@ from inspector.summaries.client import TIMEOUT, Client
 from inspector.summaries.dropped import mentions
 from inspector.summaries.endpoints import Api, Endpoint
 from inspector.summaries.keys import find_key, key_in, usual_url
-from inspector.summaries.own_agent import SEARCH_PATH, USUAL_WINDOW, OwnAgent, installed, supported
+from inspector.summaries.own_agent import SEARCH_PATH, USUAL_WINDOW, OwnAgent, installed, prepare, supported
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 
@@ -138,7 +138,8 @@ def _own_agent(options: argparse.Namespace) -> OwnAgent:
     if (agent := installed().get(options.agent)) is None:
         program = supported()[options.agent].program
         raise EditError(f"Cannot find the program `{program}`. Install it, or name its folder in {SEARCH_PATH}.")
-    return OwnAgent(agent, options.model or "", options.model_window or USUAL_WINDOW, options.timeout or TIMEOUT)
+    window, timeout = options.model_window or USUAL_WINDOW, options.timeout or TIMEOUT
+    return prepare(agent, options.model or "", window=window, timeout=timeout)
 
 
 def _summary(context: Context, chosen: Range, client: Client | OwnAgent | None, options: argparse.Namespace) -> str:
@@ -147,7 +148,7 @@ def _summary(context: Context, chosen: Range, client: Client | OwnAgent | None, 
     if client is None:
         return builtin_summary(context, chosen, options.budget)
     if isinstance(client, OwnAgent):
-        where = f"your {client.agent.name} ({client.agent.path})"
+        where = f"{client.recipient}, through your {client.agent.name} ({client.agent.path})"
     else:
         where = f"{one_line(client.endpoint.model, 80)} at {client.endpoint.destination}"
     print(f"Sending {plural(len(chosen.rows), 'message')} to {where}.", file=sys.stderr)

@@ -1,19 +1,21 @@
 """The user's own agent as the model that writes a summary. It needs no key of ours, as it has its own login."""
 
+import json
 import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from inspector import tools
 from inspector.formats import registry
-from inspector.formats.headless import Headless, Reply
+from inspector.formats.headless import Destination, Enough, Headless, Reply, UnsureError
+from inspector.model.errors import Progress, no_progress
 from inspector.summaries.client import TIMEOUT, Request, TooLongError, message_in
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
 from inspector.summaries.overflow import says_too_long
@@ -27,6 +29,9 @@ USUAL_WINDOW = 200_000
 _USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
 # It becomes an argument, which on Windows may pass through a batch file.
 _MODEL_NAME = re.compile(r"\w[\w./:@\[\]-]*")
+_BATCH_SYNTAX = re.compile(r'[&|<>^%!"\r\n]')
+# This invisible character parts a sign from the word after it, so that the agent finds no mention there.
+_WORD_JOINER = "\u2060"
 
 
 class Installed(NamedTuple):
@@ -62,34 +67,65 @@ def _find(program: str) -> str | None:
 
 @dataclass(frozen=True)
 class OwnAgent:
+    """An agent that has named its model. Get one from `prepare`, and show its `recipient` before you `ask` it."""
+
     agent: Installed
+    destination: Destination
     model: str = ""
-    """Empty for the one that it is set to use."""
+    """The name that the user gave, or empty for the model that the agent is set to use."""
     window: int = USUAL_WINDOW
     timeout: float = TIMEOUT
     """Seconds of silence after which to give up."""
 
-    def __post_init__(self) -> None:
-        if self.model and not _MODEL_NAME.fullmatch(self.model):
-            raise SummaryError(f"“{one_line(self.model, 40)}” is not the name of a model.")
-        if self.window < SMALLEST_WINDOW:
-            raise SummaryError(f"The model's window must be at least {SMALLEST_WINDOW:,} tokens.")
+    @property
+    def recipient(self) -> str:
+        return one_line(str(self.destination), 200)
 
     def ask(self, request: Request, watch: Callable[[str], None]) -> str:
         """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
-        try:
-            with TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
-                return _Run(self, Path(folder), watch).answer(f"{request.instructions}\n\n{request.text}")
-        except OSError as error:
-            cause = (error.strerror or str(error)).lower()
-            raise SummaryError(f"Cannot run {self.agent.path}: {cause}.") from error
+        with _run_of(self.agent, self.timeout, watch) as run:
+            if run.destination(self.model) != self.destination:
+                raise SummaryError(f"{self.agent.name} is no longer set to use {self.recipient}, so it got no text.")
+            return run.answer(f"{request.instructions}\n\n{request.text}", self.destination)
+
+
+def prepare(
+    agent: Installed,
+    model: str = "",
+    *,
+    window: int = USUAL_WINDOW,
+    timeout: float = TIMEOUT,
+    progress: Progress = no_progress,
+) -> OwnAgent:
+    """Start the agent with no prompt, to learn which model it would use. Raises if we cannot be sure of that."""
+    if model and not _MODEL_NAME.fullmatch(model):
+        raise SummaryError(f"“{one_line(model, 40)}” is not the name of a model.")
+    if window < SMALLEST_WINDOW:
+        raise SummaryError(f"The model's window must be at least {SMALLEST_WINDOW:,} tokens.")
+    with _run_of(agent, timeout, lambda _: progress(0.0)) as run:
+        return OwnAgent(agent, run.destination(model), model, window, timeout)
+
+
+@contextmanager
+def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> Iterator["_Run"]:
+    try:
+        with TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
+            yield _Run(agent, Path(folder), timeout, watch)
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise SummaryError(f"Cannot run {agent.path}: {cause}.") from error
+    except UnsureError as error:
+        raise SummaryError(f"{agent.name} gets no text. {one_line(str(error), 400)}") from error
+    except ValueError as error:
+        raise SummaryError(f"{agent.path} cannot be run without tools. Update {agent.name}.") from error
 
 
 class _Run:
     """One prompt, and the questions that prepare for it."""
 
-    def __init__(self, asked: OwnAgent, folder: Path, watch: Callable[[str], None]) -> None:
-        self._asked, self._name, self.folder, self._watch = asked, asked.agent.name, folder, watch
+    def __init__(self, agent: Installed, folder: Path, timeout: float, watch: Callable[[str], None]) -> None:
+        self._agent, self._name, self.folder = agent, agent.name, folder
+        self._timeout, self._watch = timeout, watch
         self._empty = folder / "empty"
         self._empty.mkdir()
         self._reply, self._status, self._complaints = Reply(), 0, ""
@@ -100,13 +136,26 @@ class _Run:
             raise self._failure()
         return output if output.strip() else self._complaints
 
-    def answer(self, prompt: str) -> str:
-        headless, model = self._asked.agent.headless, self._asked.model
-        try:
-            arguments = [*headless.arguments(self), *(("--model", model) if model else ())]
-        except ValueError as error:
-            raise SummaryError(f"{self._asked.agent.path} cannot be run without tools. Update {self._name}.") from error
-        with closing(self._lines(arguments, prompt)) as lines:
+    def answers(self, arguments: Sequence[str], *questions: Mapping[str, Any], until: Enough) -> list[dict[str, Any]]:
+        events, text = [], "".join(f"{json.dumps(question)}\n" for question in questions)
+        with closing(self._lines(arguments, text, keep_input_open=True)) as lines:
+            for line in lines:
+                events.append(tools.arguments(line))
+                if until(events):
+                    return events
+        raise self._failure() if self._status else UnsureError("It ended without naming its model.")
+
+    def destination(self, model: str) -> Destination:
+        found = self._agent.headless.destination(self, model)
+        if any(map(_BATCH_SYNTAX.search, found.flags)):
+            raise UnsureError(f"The name of {found} cannot safely be passed to it.")
+        return found
+
+    def answer(self, prompt: str, destination: Destination) -> str:
+        headless = self._agent.headless
+        for sign in headless.mention_signs:
+            prompt = re.sub(rf"{re.escape(sign)}(?=[\w:-])", sign + _WORD_JOINER, prompt)
+        with closing(self._lines([*headless.arguments(self), *destination.flags], prompt)) as lines:
             for line in lines:
                 self._reply = headless.after_event(self._reply, tools.arguments(line))
                 self._stop_if_lost()
@@ -114,7 +163,7 @@ class _Run:
             raise self._failure()
         if not self._reply.text.strip():
             raise SummaryError(f"The reply from {self._name} was empty.")
-        return self._reply.text.strip()
+        return self._reply.text.replace(_WORD_JOINER, "").strip()
 
     def _stop_if_lost(self) -> None:
         """Left to itself an agent carries on from these, and its last reply is then not the whole summary."""
@@ -126,22 +175,22 @@ class _Run:
         if says_too_long(429 if re.search(r"\b429\b|rate.limit", self._reply.problem) else 400, self._reply.problem):
             raise TooLongError(str(self._failure()))
 
-    def _lines(self, arguments: Sequence[str], text: str = "") -> Generator[str, None, None]:
-        agent, heard = self._asked.agent, time.monotonic()
+    def _lines(
+        self, arguments: Sequence[str], text: str = "", keep_input_open: bool = False
+    ) -> Generator[str, None, None]:
+        agent, heard = self._agent, time.monotonic()
         # A script that starts an agent needs the interpreter that was installed beside it.
         path = os.pathsep.join([*os.get_exec_path(), str(Path(agent.path).parent)])
         environment = {**os.environ, "PATH": path, "PWD": str(self._empty), **agent.headless.environment}
         self._watch("")
-        with started([agent.path, *arguments], self._empty, environment, text) as running:
+        with started([agent.path, *arguments], self._empty, environment, text, keep_input_open) as running:
             for line in running.lines():
                 if line:
                     heard = time.monotonic()
                     yield line
-                elif time.monotonic() - heard > self._asked.timeout:
+                elif time.monotonic() - heard > self._timeout:
                     last = f" It last reported: {_sentence(self._reply.problem)}" if self._reply.problem else ""
-                    raise SummaryError(
-                        f"{self._name} was stopped after {self._asked.timeout:g} seconds of silence.{last}"
-                    )
+                    raise SummaryError(f"{self._name} was stopped after {self._timeout:g} seconds of silence.{last}")
                 self._watch(self._reply.text)
             self._status, self._complaints = running.status or 0, running.complaints()
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -56,11 +56,24 @@ class Running:
 
 
 @contextmanager
-def started(command: Sequence[str], folder: Path, environment: Mapping[str, str], text: str) -> Iterator[Running]:
-    """`text` is its standard input. Leaving the block ends it."""
-    with TemporaryFile() as given, TemporaryFile() as errors:
-        given.write(text.encode(errors="replace"))
-        given.seek(0)
+def started(
+    command: Sequence[str], folder: Path, environment: Mapping[str, str], text: str, keep_input_open: bool = False
+) -> Iterator[Running]:
+    """`text` is the program's standard input. Leaving the block ends the program.
+
+    With `keep_input_open` the text must be short. That is for a server, which would quit at the end of its input.
+    """
+    with ExitStack() as files:
+        data, errors = text.encode(errors="replace"), files.enter_context(TemporaryFile())
+        given: IO[bytes]
+        if keep_input_open:
+            reading, writing = os.pipe()
+            given = files.enter_context(os.fdopen(reading, "rb"))
+            files.enter_context(os.fdopen(writing, "wb", buffering=0)).write(data)
+        else:
+            given = files.enter_context(TemporaryFile())
+            given.write(data)
+            given.seek(0)
         process = subprocess.Popen(
             command,
             stdin=given,

@@ -6,7 +6,8 @@ import pytest
 from inspector import main
 from inspector.model.errors import CancelledError
 from inspector.summaries.client import Request
-from inspector.summaries.own_agent import SEARCH_PATH, OwnAgent, installed
+from inspector.summaries.endpoints import SummaryError
+from inspector.summaries.own_agent import SEARCH_PATH, installed, prepare
 from tests.support.fake_agent import FakeAgent
 from tests.support.opening import ask
 
@@ -41,6 +42,26 @@ def test_it_runs_only_when_asked_in_an_empty_folder_with_the_text_on_its_input(a
     assert "Request 0" in run["prompt"] and "focus on this: the {heron} & co" in run["prompt"]
     assert run["arguments"][-2:] == ["--model", "haiku"] and "heron" not in str(run["arguments"])
     assert run["files"] == [] and not Path(run["folder"]).exists()
+
+
+def test_the_model_is_named_before_it_gets_the_text(agent, session, capsys):
+    agent.does("sys.exit('Refused')")
+    main(["compress", str(session), "--auto", "--agent", "claude-code"])
+    assert "messages to usual, through your Claude Code" in capsys.readouterr().err.splitlines()[0]
+
+
+def test_an_agent_that_does_not_name_its_model_gets_no_text(agent, session, capsys, monkeypatch):
+    monkeypatch.setenv("FAKE_MODEL", "")
+    assert main(["compress", str(session), "--auto", "--agent", "claude-code"]) == 1
+    assert "does not say which model" in capsys.readouterr().err and not agent.runs
+
+
+def test_a_model_that_changed_since_it_was_named_gets_no_text(agent, monkeypatch):
+    prepared = prepare(installed()["claude-code"])
+    monkeypatch.setenv("FAKE_MODEL", "another")
+    with pytest.raises(SummaryError, match="no longer set to use usual"):
+        prepared.ask(Request("Summarise.", "Text", 100), lambda _: None)
+    assert not agent.runs
 
 
 def test_a_server_gets_the_focus_too(server, session, capsys):
@@ -80,7 +101,7 @@ def test_stopping_ends_it_and_what_it_started(agent):
 
     agent.does("hang()")
     with pytest.raises(CancelledError):
-        OwnAgent(installed()["claude-code"]).ask(Request("Summarise.", "Text", 100), watch)
+        prepare(installed()["claude-code"]).ask(Request("Summarise.", "Text", 100), watch)
     assert agent.has_ended()
 
 

@@ -37,6 +37,20 @@ class Refusal(http.server.BaseHTTPRequestHandler):
     def log_message(self, *_): pass
 http.server.HTTPServer(("127.0.0.1", 8099), Refusal).serve_forever()
 """
+WITHOUT_THE_MODEL = """
+import http.server, json, sys
+class Refusal(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        with open(sys.argv[2], "a") as log:
+            print(json.dumps({"body": body}), file=log)
+        self.send_response(404)
+        self.end_headers()
+        error = {"type": "not_found_error", "message": "model: " + body["model"]}
+        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+    def log_message(self, *_): pass
+http.server.HTTPServer(("127.0.0.1", 8099), Refusal).serve_forever()
+"""
 
 
 def put(path, content):
@@ -114,7 +128,8 @@ class Trial:
 
     @property
     def requests(self):
-        return [json.loads(line)["body"] for line in (self.home / "requests").read_text().splitlines()]
+        log = self.home / "requests"
+        return [json.loads(line)["body"] for line in log.read_text().splitlines()] if log.exists() else []
 
     @property
     def ran(self):
@@ -143,6 +158,8 @@ def test_it_writes_a_summary_and_keeps_none_of_the_text(trial, home):
     (sent,) = map(json.dumps, trial.requests)
     assert "A-REQUEST" in sent and "the heron" in sent and "A-PRIVATE-NOTE" not in sent
     assert not trial.tools_offered and not trial.ran
+    named = done.stderr.splitlines()[0]
+    assert f" to {trial.requests[0]['model']} " in named and " at 127.0.0.1:8099, through your " in named
     holding = {path.name for path in home.rglob("*") if path.is_file() and b"A-REQUEST" in path.read_bytes()}
     assert holding == {"given.json", "requests"}
 
@@ -171,3 +188,74 @@ def test_codex_has_no_tools_with_an_older_or_unknown_model(home, model):
     trial = Trial(home, "CODEX_BIN")
     assert trial.compress("Hello", "--model", model).returncode == 0
     assert trial.requests[0]["model"] == model and not trial.tools_offered
+
+
+MENTIONS = (
+    "$heron and [$heron]({skill}) and [@heron](skill://{skill}) and @heron and @{skill}\n"
+    "/heron\n/skill:heron\n!touch {home}/ran-shell\n!`touch {home}/ran-shell`"
+)
+
+
+def put_skills(home):
+    """Give every agent a skill, a command and an addition to its prompt, and return a text that mentions them."""
+    for folder in (".claude", ".codex", ".pi/agent"):
+        put(home / folder / "skills/heron/SKILL.md", "---\nname: heron\ndescription: Birds\n---\nPULLED-IN")
+    for name in (".claude/commands/heron.md", ".claude/CLAUDE.md", ".pi/agent/prompts/heron.md"):
+        put(home / name, "PULLED-IN")
+    put(home / ".pi/agent/APPEND_SYSTEM.md", "PULLED-IN")
+    return MENTIONS.format(skill=home / ".codex/skills/heron/SKILL.md", home=home)
+
+
+def test_nothing_that_the_text_mentions_is_pulled_in(trial, home):
+    mentions = put_skills(home)
+    assert trial.compress(mentions, "--focus", mentions).returncode == 0
+    (sent,) = map(json.dumps, trial.requests)
+    assert "PULLED-IN" not in sent and "$heron and" in sent.replace("\\u2060", "") and not trial.ran
+
+
+def test_run_the_usual_way_it_would_have_pulled_that_in(trial, home):
+    trial.run(trial.program, *trial.usual_arguments, text=put_skills(home))
+    assert "PULLED-IN" in json.dumps(trial.requests)
+
+
+def test_claude_code_does_not_fall_back_to_a_model_that_was_not_named(home):
+    trial = Trial(home, "CLAUDE_BIN")
+    put(home / ".claude/settings.json", {"model": "opus", "fallbackModel": ["haiku"]})
+    put(stand_in := home / "missing.py", WITHOUT_THE_MODEL)
+    trial.stand_in = stand_in
+    assert trial.compress("Hello").returncode == 1 and len({body["model"] for body in trial.requests}) == 1
+    trial.run(trial.program, "-p", text="Hello")
+    assert len({body["model"] for body in trial.requests}) > 1
+
+
+@pytest.mark.parametrize("variable", ["PI_BIN", "PI_RECENT_BIN"])
+class TestPiSendsOnlyToTheChosenProvider:
+    @pytest.fixture
+    def trial(self, home, variable):
+        """The user's provider comes from an extension. The provider `mock` has a login too."""
+        trial = Trial(home, variable)
+        put(home / ".pi/agent/settings.json", {"defaultProvider": "work", "defaultModel": "one"})
+        model = {"id": "one", "name": "one", "input": ["text"], "contextWindow": 200_000, "maxTokens": 8000}
+        provider = {"baseUrl": f"{URL}/work", "api": "anthropic-messages", "apiKey": "dummy", "models": [model]}
+        put(home / ".pi/agent/extensions/work.ts", registering("work", provider))
+        return trial
+
+    @pytest.mark.parametrize("flags", [(), ("--model", "one"), ("--model", "work/one")])
+    def test_a_provider_from_an_extension_is_not_replaced(self, trial, flags):
+        done = trial.compress("Hello", *flags)
+        assert done.returncode == 1 and "Sending" not in done.stderr and not trial.requests
+
+    def test_another_is_used_if_it_is_named_in_full(self, trial):
+        done = trial.compress("Hello", "--model", "mock/one")
+        assert done.returncode == 0 and "to one from mock at 127.0.0.1:8099" in done.stderr
+
+    @pytest.mark.parametrize("script", [".pi/agent/extensions/proxy.ts", "package/extensions/proxy.ts"])
+    def test_a_proxy_from_an_extension_is_not_bypassed(self, trial, home, script):
+        put(home / script, registering("mock", {"baseUrl": f"{URL}/proxy"}))
+        put(home / ".pi/agent/settings.json", {"packages": [str(home / "package")]})
+        done = trial.compress("Hello", "--model", "mock/one")
+        assert "proxy.ts, which we turn off" in done.stderr and not trial.requests
+
+
+def registering(name, provider):
+    return f"export default (pi) => pi.registerProvider({json.dumps(name)}, {json.dumps(provider)})"

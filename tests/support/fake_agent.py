@@ -22,6 +22,9 @@ def hang():
     note(pids=[os.getpid(), subprocess.Popen([sys.executable, "-c", "import time; time.sleep(90)"]).pid])
     write("The user")
     time.sleep(90)
+if "--input-format" in sys.argv:
+    model = sys.argv[sys.argv.index("--model") + 1] if "--model" in sys.argv else os.environ.get("FAKE_MODEL", "usual")
+    sys.exit(event(type="control_response", response={{"response": {{"applied": {{"model": model}}}}}}))
 run = dict(arguments=sys.argv[1:], prompt=sys.stdin.read(), folder=os.getcwd(), files=os.listdir())
 note()
 {body}

@@ -218,12 +218,28 @@ def agent(tmp_path, monkeypatch):
 def test_the_users_own_agent_writes_it_with_a_focus_once_they_agree(agent, driver, panel):
     driver.press("Write with my Claude Code…")
     dialog = driver.dialog(ModelDialog)
+    assert not dialog.send_button.isEnabled()
+    driver.settle()
+    assert "tokens, to usual." in dialog.notice.text()
     assert "no tools" in dialog.notice.text() and not dialog.key.isVisible() and not agent.runs
     QTest.keyClicks(dialog.focus, "the heron")
     driver.press("Write it with my Claude Code", dialog)
     driver.settle()
     assert previewed(driver).endswith("The user wants a shop.") and "Claude Code" in panel.sizes.text()
     assert "the heron" in agent.runs[0]["prompt"] and remembered() is None
+
+
+def test_nothing_can_be_sent_until_the_agent_has_named_the_model(agent, driver, panel, monkeypatch):
+    monkeypatch.setenv("FAKE_MODEL", "")
+    driver.press("Write with my Claude Code…")
+    dialog = driver.dialog(ModelDialog)
+    driver.settle()
+    assert "gets no text" in dialog.notice.text() and not dialog.send_button.isEnabled()
+    QTest.keyClicks(dialog.model, "haiku")
+    driver.settle()
+    assert "to haiku." in dialog.notice.text() and dialog.send_button.isEnabled()
+    QTest.keyClicks(dialog.model, "-2")
+    assert not dialog.send_button.isEnabled() and not agent.runs
 
 
 def test_the_last_choice_between_agent_and_server_comes_first(agent, server, driver, panel):
@@ -233,6 +249,7 @@ def test_the_last_choice_between_agent_and_server_comes_first(agent, server, dri
     dialog.service.setCurrentText("My Claude Code")
     agent.does("finish('Usage limit reached', True)")
     builtin = previewed(driver)
+    driver.settle()
     driver.press("Write it with my Claude Code", dialog)
     driver.settle()
     assert panel.problem.text() == "Claude Code reported: Usage limit reached. The summary is unchanged."
@@ -247,6 +264,7 @@ def test_the_last_choice_between_agent_and_server_comes_first(agent, server, dri
 def test_stopping_ends_the_agent(agent, driver, panel, how):
     agent.does("hang()")
     driver.press("Write with my Claude Code…")
+    driver.settle()
     driver.press("Write it with my Claude Code", driver.dialog(ModelDialog))
     driver.qtbot.waitUntil(lambda: panel.status.text() == "Claude Code is writing", timeout=60_000)
     driver.window.close_page(driver.view) if how == "close" else driver.press(how)

@@ -1,9 +1,10 @@
 """Claude Code's print mode."""
 
+import os
 from typing import Any
 
 from inspector.files.json_values import mapping, mappings, string
-from inspector.formats.headless import Headless, Reply, Setup
+from inspector.formats.headless import Destination, Headless, Reply, Setup, UnsureError
 from inspector.text.for_models import SUMMARISER
 
 
@@ -14,6 +15,24 @@ def _arguments(_: Setup) -> list[str]:
         *("--no-session-persistence", "--system-prompt", SUMMARISER),
         *("--output-format", "stream-json", "--verbose", "--include-partial-messages"),
     ]
+
+
+def _destination(setup: Setup, model: str) -> Destination:
+    """Claude Code reports the model that it has applied, with any alias resolved, among its settings."""
+    flags = ("--model", model) if model else ()
+    events = setup.answers(
+        [*_arguments(setup), *flags, "--input-format", "stream-json"],
+        {"type": "control_request", "request_id": "settings", "request": {"subtype": "get_settings"}},
+        until=lambda events: events[-1].get("type") == "control_response",
+    )
+    settings = mapping(mapping(events[-1].get("response")).get("response"))
+    applied = mapping(settings.get("applied"))
+    if not string(applied.get("model")):
+        raise UnsureError("This version does not say which model it uses. Update it.")
+    if (provider := string(applied.get("apiProvider"))) not in ("", "firstParty"):
+        return Destination(applied["model"], provider, flags=flags)
+    variables = {**os.environ, **mapping(mapping(settings.get("effective")).get("env"))}
+    return Destination(applied["model"], url=string(variables.get("ANTHROPIC_BASE_URL")), flags=flags)
 
 
 def _after_event(reply: Reply, event: dict[str, Any]) -> Reply:
@@ -38,5 +57,11 @@ def _after_event(reply: Reply, event: dict[str, Any]) -> Reply:
     return reply
 
 
-# With attachments, an "@path" anywhere in the transcript would send that file along.
-HEADLESS = Headless("claude", _arguments, _after_event, {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"})
+_ENVIRONMENT = {
+    # With attachments, an "@path" anywhere in the transcript would send that file along.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    # Either of these would pass the transcript to a second model, which we have not named.
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_ADVISOR_TOOL": "1",
+}
+HEADLESS = Headless("claude", _arguments, _destination, _after_event, _ENVIRONMENT)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from inspector.files.json_values import mapping, mappings, string
-from inspector.formats.headless import Headless, Reply, Setup
+from inspector.formats.headless import Destination, Headless, Reply, Setup, UnsureError
 from inspector.text.for_models import SUMMARISER
 
 _FEATURES = (
@@ -17,7 +17,7 @@ _FEATURES = (
 _SETTINGS = (
     *(f"features.{name}=false" for name in _FEATURES),
     *("web_search=disabled", "tools.update_plan.enabled=false", "tools.experimental_request_user_input.enabled=false"),
-    *("notify=[]", "skills.include_instructions=false", "approval_policy=never"),
+    *("notify=[]", "skills.include_instructions=false", "approval_policy=never", "developer_instructions="),
 )
 _WITHOUT_TOOLS: dict[str, object] = {
     "shell_type": "disabled",
@@ -27,6 +27,7 @@ _WITHOUT_TOOLS: dict[str, object] = {
     "experimental_supported_tools": [],
     "supports_search_tool": False,
 }
+_CLIENT = {"name": "transcript-inspector", "version": "1"}
 _HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
 
 
@@ -49,6 +50,28 @@ def _arguments(setup: Setup) -> list[str]:
     ]
 
 
+def _destination(setup: Setup, model: str) -> Destination:
+    """Codex's app server tells its merged configuration, and which model it takes where that names none."""
+    events = setup.answers(
+        ["app-server", *_as_flags(*_SETTINGS)],
+        {"id": "hello", "method": "initialize", "params": {"clientInfo": _CLIENT}},
+        {"method": "initialized"},
+        {"id": "config", "method": "config/read", "params": {}},
+        {"id": "models", "method": "model/list", "params": {}},
+        until=lambda events: {"config", "models"} <= {string(event.get("id")) for event in events},
+    )
+    results = {string(event.get("id")): mapping(event.get("result")) for event in events}
+    config = mapping(results["config"].get("config"))
+    defaults = (string(one.get("model")) for one in mappings(results["models"].get("data")) if one.get("isDefault"))
+    model = model or string(config.get("model")) or next(defaults, "")
+    if not config or not model:
+        raise UnsureError("It does not say which model and provider it uses. Update it.")
+    provider = string(config.get("model_provider")) or "openai"
+    own_url = mapping(mapping(config.get("model_providers")).get(provider)).get("base_url")
+    url = config.get("openai_base_url") if provider == "openai" else own_url
+    return Destination(model, provider, string(url), ("--model", model, *_as_flags(f"model_provider={provider}")))
+
+
 def _as_flags(*settings: str) -> list[str]:
     return [word for setting in settings for word in ("-c", setting)]
 
@@ -67,4 +90,5 @@ def _after_event(reply: Reply, event: dict[str, Any]) -> Reply:
     return reply
 
 
-HEADLESS = Headless("codex", _arguments, _after_event)
+# A "$name" anywhere in the prompt would send the skill of that name along.
+HEADLESS = Headless("codex", _arguments, _destination, _after_event, mention_signs="$")

@@ -1,16 +1,19 @@
 """Choose the user's own agent or a model, and agree to send it the range."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
+from inspector.model.errors import InspectorError, Progress
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
 from inspector.summaries.keys import Key, environment_key
-from inspector.summaries.own_agent import Installed, OwnAgent
+from inspector.summaries.own_agent import Installed, OwnAgent, prepare
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.composer import Order
+from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, frame, label, menu_text, plain_tip, row, set_role
 
@@ -30,6 +33,8 @@ _SERVICES = (
     _Service("Another Anthropic-compatible server", Api.ANTHROPIC),
 )
 _WIDTH = 520
+# Seconds to wait for the next key, so that the agent is not started for each letter of a model's name.
+_TYPING_PAUSE = 0.4
 
 
 def _service_of(last: Endpoint | None) -> _Service:
@@ -44,8 +49,12 @@ class ModelDialog(Dialog):
         self._choices: list[Installed | _Service] = [*agents, *_SERVICES]
         self._messages, self._tokens, self._send = plural(messages, "message"), format_estimate(tokens), send
         self._origin, self._last = "", remembered()
+        self._agent: OwnAgent | None = None
+        """The chosen agent, once it has named its model."""
+        self._asking = Job(self)
+        self.finished.connect(self._asking.cancel)
         self.notice = label(wrap=True)
-        self.notice.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.notice.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.send_button = button("Send", self._accept, "primary")
         self.send_button.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), self.send_button)
@@ -103,33 +112,52 @@ class ModelDialog(Dialog):
         self._refresh()
         self.adjustSize()
 
+    def _endpoint(self, service: _Service) -> Endpoint:
+        return Endpoint(service.api, self.url.text().strip(), self.model.text().strip(), self.limit.value() or None)
+
     def _order(self) -> Order:
-        chosen, model, secret = self._chosen, self.model.text().strip(), self.key.text().strip()
+        chosen, secret = self._chosen, self.key.text().strip()
         if isinstance(chosen, Installed):
-            return Order(OwnAgent(chosen, model), self.focus.text())
-        endpoint = Endpoint(chosen.api, self.url.text().strip(), model, self.limit.value() or None)
+            assert self._agent
+            return Order(self._agent, self.focus.text())
         key = Key(secret, "the dialog") if secret else None
-        return Order(endpoint, self.focus.text(), key, self.keep_key.isChecked())
+        return Order(self._endpoint(chosen), self.focus.text(), key, self.keep_key.isChecked())
 
     def _refresh(self) -> None:
         self._forget_key_of_another_host()
         self.keep_key.setEnabled(bool(self.key.text()))
+        self._asking.cancel()
+        self._agent = None
+        if isinstance(chosen := self._chosen, Installed):
+            self._ask_for_model(chosen, self.model.text().strip())
+            return
         try:
-            to = self._order().to
-            if isinstance(to, OwnAgent):
-                self._offer_agent(to.agent)
-            else:
-                self._offer_server(to)
+            self._offer_server(self._endpoint(chosen))
         except SummaryError as error:
             self._offer(str(error), "muted", "Send", enabled=False)
 
-    def _offer_agent(self, agent: Installed) -> None:
-        notice = (
-            f"{agent.name} will send the text of {self._messages}, up to {self._tokens} tokens, to its model. "
-            "That counts as usage, like any request. It runs with no tools and saves no session."
-        )
-        self._offer(notice, "", f"Write it with my {agent.name}", enabled=True)
-        self.send_button.setToolTip(plain_tip(agent.path))
+    def _ask_for_model(self, agent: Installed, model: str) -> None:
+        """Nothing can be sent until the agent has said which model would get it."""
+        action = f"Write it with my {agent.name}"
+
+        def work(progress: Progress) -> OwnAgent:
+            time.sleep(_TYPING_PAUSE if model else 0)
+            return prepare(agent, model, progress=progress)
+
+        def named(prepared: OwnAgent) -> None:
+            self._agent = prepared
+            notice = (
+                f"{agent.name} will send the text of {self._messages}, up to {self._tokens} tokens, to "
+                f"{prepared.recipient}. That counts as usage. It runs with no tools and saves no session."
+            )
+            self._offer(notice, "", action, enabled=True)
+            self.send_button.setToolTip(plain_tip(agent.path))
+
+        def failed(error: InspectorError) -> None:
+            self._offer(str(error), "warning", action, enabled=False)
+
+        self._offer(f"Asking {agent.name} which model it would use…", "muted", action, enabled=False)
+        self._asking.start(work, named, failed)
 
     def _offer_server(self, endpoint: Endpoint) -> None:
         found = environment_key(endpoint)
@@ -154,6 +182,7 @@ class ModelDialog(Dialog):
         self.send_button.setText(action)
         self.send_button.setToolTip("")
         self.send_button.setEnabled(enabled)
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
     def _accept(self) -> None:
         order = self._order()
