@@ -11,7 +11,7 @@ from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.compaction.row_cache import failure_of
 from inspector.compaction.work import files_changed
-from inspector.context.turns import Turn, answer_text, request_text, turns_of
+from inspector.context.turns import Turn, answer_text, interjection_texts, request_text, turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.text.numbers import format_estimate
@@ -36,16 +36,19 @@ def run(options: argparse.Namespace) -> None:
         say(f"{turn['n']:>4} {rows:>13} {size:>7}  {one_line(turn['request'], width) or '(before the first request)'}")
         counts = {"tool call": turn["tool_calls"], "changed file": len(turn["files_changed"]), "error": turn["errors"]}
         work = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
-        for line in filter(None, (work, turn["answer"] and f"> {turn['answer']}")):
+        said = (f"You, at row {each['n']}: {each['text']}" for each in turn["interjections"])
+        for line in filter(None, (work, *said, turn["answer"] and f"> {turn['answer']}")):
             say(f"{'':28}{one_line(line, width)}")
 
 
 def _facts(context: Context, turn: Turn) -> dict[str, Any]:
     rows, steps = np.arange(turn.rows.start, turn.rows.stop), turns_of(context.ledger).steps
+    said = interjection_texts(context.session, turn)
     return {
         "first": turn.rows.start + 1,
         "last": turn.rows.stop,
         "request": request_text(context.session, turn),
+        "interjections": [{"n": row + 1, "text": text} for row, text in said.items()],
         "answer": answer_text(context.session, turn),
         "tool_calls": int((context.kinds[rows] == Kind.TOOL_CALL).sum()),
         "files_changed": files_changed(context, turn.rows),

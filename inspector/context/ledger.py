@@ -203,6 +203,17 @@ class Ledger:
         return np.array(spoken, dtype=np.bool_)
 
     @cached_property
+    def heard_once(self) -> dict[int, int]:
+        """Each row that is `heard_once`, with the row that it came with. It is shown and summarised when that is."""
+        found, before = {}, 0
+        for row, message in enumerate(self.session.messages):
+            if message.heard_once:
+                found[row] = before
+            elif not message.abandoned:
+                before = row
+        return found
+
+    @cached_property
     def blank(self) -> Flags:
         """Whether each row has nothing to read, like thinking that the provider hides."""
         return np.array([not (message.size or message.images) for message in self.session.messages], dtype=np.bool_)

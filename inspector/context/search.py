@@ -41,10 +41,13 @@ class Hits(NamedTuple):
 
 
 def search(context: Context, query: Query, progress: Progress = no_progress) -> Hits:
-    """A cleared row is searched by the text that it had."""
+    """A cleared row is searched by the text that it had. The user's messages include their words in results."""
     order = context.order
     if query.kinds:
-        order = order[np.isin(context.kinds[order], list(query.kinds))]
+        wanted = np.isin(context.kinds, list(query.kinds))
+        if Kind.USER in query.kinds:
+            wanted[np.flatnonzero(context.ledger.by_user)] = True
+        order = order[wanted[order]]
     if query.state is not None:
         order = order[context.states[order] == query.state]
     rows = [row for row in order.tolist() if not query.tool or tool_name(context, row) == query.tool]
@@ -53,8 +56,11 @@ def search(context: Context, query: Query, progress: Progress = no_progress) -> 
     matcher, matches, passages = query.matcher(), 0, {}
     for done, row in enumerate(rows):
         progress(done / len(rows))
+        kind, text = context.message(row).kind, context.original(row).text
+        if query.kinds and kind not in query.kinds:
+            kind, text = Kind.USER, context.session.typed(row)
         try:
-            found = matcher.in_row(context.message(row).kind, context.original(row).text)
+            found = matcher.in_row(kind, text)
         except (TimeoutError, MemoryError) as error:
             raise SearchError(f"This pattern is too slow: it was stopped at row {row + 1:,}.") from error
         if found:

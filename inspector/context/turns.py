@@ -30,6 +30,8 @@ class Turn(NamedTuple):
     """What the person said. Empty for whatever precedes the first request."""
     answer: tuple[int, ...]
     """The agent's last words. Empty if it was interrupted, or is still at work."""
+    interjections: tuple[int, ...] = ()
+    """The rows in which the person spoke during the work: answers, refusals, and words typed in mid-turn."""
 
 
 class Turns:
@@ -39,6 +41,8 @@ class Turns:
         timing, self._session = ledger.counts.timing, ledger.session
         self._kinds, self._units = np.where(timing.abandoned, Kind.SYSTEM, timing.kinds), ledger.units
         self._talk = np.flatnonzero((self._kinds != Kind.SYSTEM) & (self._kinds != Kind.THINKING))
+        self._by_user = ledger.by_user & ~timing.abandoned
+        self._by_user[list(ledger.heard_once)] = True
         asked = self._kinds[self._talk] == Kind.USER
         openings = self._talk[asked & ~np.append(False, asked)[:-1]]
         self.starts: Ints = np.union1d(openings[self._is_free[openings]], np.arange(min(1, len(self._kinds))))
@@ -62,7 +66,8 @@ class Turns:
         written = talk[(kinds >= Kind.ASSISTANT) & (kinds <= Kind.TOOL_RESULT)][::-1]
         is_last_reply = (self._kinds[written] == Kind.ASSISTANT) & (self._units[written] == self._units[written[:1]])
         answer = written[np.logical_and.accumulate(is_last_reply)][::-1]
-        return Turn(range(start, end), tuple(request.tolist()), tuple(answer.tolist()))
+        later = np.setdiff1d(start + np.flatnonzero(self._by_user[start:end]), request, assume_unique=True)
+        return Turn(range(start, end), tuple(request.tolist()), tuple(answer.tolist()), tuple(later.tolist()))
 
     def numbers(self, context: Context) -> Ints:
         """For every row of a context, its turn. A divider that an edit added is in the turn where it is shown."""
@@ -123,6 +128,11 @@ def turn_title(session: Session, turn: Turn) -> str:
 def request_text(session: Session, turn: Turn) -> str:
     """All that the person typed, with slash commands as commands."""
     return "\n\n".join(filter(None, map(session.typed, turn.request)))
+
+
+def interjection_texts(session: Session, turn: Turn) -> dict[int, str]:
+    """What the person said during the work, by row."""
+    return {row: text for row in turn.interjections if (text := session.typed(row))}
 
 
 def request_title(session: Session, turn: Turn) -> str:

@@ -15,7 +15,7 @@ from inspector.library import workers
 from inspector.library.collection import Item, Unreadable
 from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.model.message import Kind
-from inspector.text.headlines import speaker
+from inspector.text.headlines import shown_speaker
 
 PASSAGES = 50
 """So many of a session's rows come with the words around the match."""
@@ -75,9 +75,9 @@ def _search(wanted: str, item: Item, progress: Progress) -> Hit | None:
     if not found:
         return None
     matches = []
-    for row in sorted(found, key=lambda row: session.messages[row].kind not in _SPOKEN)[:PASSAGES]:
+    for row in sorted(found, key=lambda row: session.messages[row].shown_kind not in _SPOKEN)[:PASSAGES]:
         message = session.messages[row]
-        matches.append(Match(row, speaker(message), message.abandoned or row in gone, *found[row]))
+        matches.append(Match(row, shown_speaker(message), message.abandoned or row in gone, *found[row]))
     named = Listing(item.address, session.agent, item.modified, item.size, session.title or item.address.path.name)
     return Hit((item.titled() or named)._replace(project=session.project), list(found), matches)
 

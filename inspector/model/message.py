@@ -76,11 +76,18 @@ class Message(NamedTuple):
     """The person typed it for the agent's program, as with `/model` or a shell line, so it sets the model no task."""
     holds_users_words: bool = False
     """It is a tool result in which a person said something, such as an answer or the reason for refusing the call."""
+    heard_once: bool = False
+    """A person typed it in mid-turn and the model read it then. It is `abandoned`, as a resumed agent omits it."""
 
     @property
     def is_request(self) -> bool:
         """Whether a person asked this of the model. Only the readers tell that from what an agent injects."""
         return self.kind is Kind.USER and not self.command
+
+    @property
+    def shown_kind(self) -> Kind:
+        """The kind that a reader takes the row for: a result in which a person speaks counts as the user's."""
+        return Kind.USER if self.holds_users_words else self.kind
 
     @property
     def takes_stub(self) -> bool:

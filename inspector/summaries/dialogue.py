@@ -1,6 +1,7 @@
 """What was said in a range, turn by turn: requests, answers, what the agent found on the way, and earlier summaries."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import groupby
@@ -46,8 +47,12 @@ class Remark(NamedTuple):
 
 
 def in_order_sent(context: Context, rows: Sequence[int]) -> list[int]:
-    chosen: list[int] = context.sent[np.isin(context.sent, rows)].tolist()
-    return chosen
+    """The rows that are sent, each followed by any words typed in mid-turn that the model read with it."""
+    typed: dict[int, list[int]] = defaultdict(list)
+    for row, before in context.ledger.heard_once.items():
+        typed[before].append(row)
+    chosen = context.sent[np.isin(context.sent, rows)].tolist()
+    return [each for row in chosen for each in (row, *typed.get(row, ()))]
 
 
 def remarks_in(context: Context, rows: Sequence[int]) -> Iterator[Remark]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from inspector import tools
 from inspector.model.message import Content, Kind, Message
+from inspector.model.session import Session
 from inspector.text.wording import one_line, plural
 from inspector.tools import output
 from inspector.tools.paths import relative
@@ -38,6 +39,11 @@ def speaker(message: Message) -> str:
     return _SPEAKERS[message.kind]
 
 
+def shown_speaker(message: Message) -> str:
+    """The speaker in a list of rows, where a result that holds the user's words is theirs."""
+    return _SPEAKERS[Kind.USER] if message.holds_users_words else speaker(message)
+
+
 def headline(message: Message, content: Content, project: str = "") -> str:
     """One line that tells a row from its neighbours."""
     text = _subject(content.text, project) if message.kind is Kind.TOOL_CALL else content.text
@@ -50,6 +56,14 @@ def headline(message: Message, content: Content, project: str = "") -> str:
         parts.append(f"[{plural(len(content.images), 'image')}]")
     parts.append(one_line(text) or ("" if content.images else "(hidden)" if message.hidden else "(empty)"))
     return one_line(" ".join(parts))
+
+
+def row_headline(session: Session, row: int) -> str:
+    """The line for a recorded row. A result in which a person speaks is told by their words."""
+    message = session.messages[row]
+    if message.holds_users_words:
+        return one_line(session.typed(row))
+    return headline(message, session.content(row), session.project)
 
 
 def _subject(arguments: str, project: str) -> str:

@@ -12,6 +12,7 @@ from inspector.ui.features.reading import ReadingPage
 from inspector.ui.features.saving.dialog import SaveDialog
 from inspector.ui.features.search.bar import SearchBar
 from inspector.ui.session.chart.readout import request_at
+from inspector.ui.session.detail.page import words_of_span
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.headings import heading_at
 from inspector.ui.session.transcript.preview import Tint
@@ -283,3 +284,26 @@ def test_many_turns_are_planned_in_the_background_unless_cancelled(driver, tmp_p
     driver.keys("Ctrl+A")
     driver.settle()
     assert driver.workspace.proposal.title == "Drop the work of 60 turns" and len(driver.workspace.selection)
+
+
+def test_what_the_user_said_during_the_work_is_shown_as_theirs(driver, tmp_path):
+    log = five_turns(ClaudeLog())
+    log.user("Add refunds")
+    log.reply(calls=[("ask_user", {"question": "Which database?"}, "User responded: The replica")])
+    log.records += [
+        {"type": "queue-operation", "operation": name, "content": "Use tabs"} for name in ("enqueue", "remove")
+    ]
+    log.reply("Done")
+    view = driver.open(log.write(tmp_path / "session.jsonl"), shown_as=None)
+    assert headings(driver)[-1].badges == ("+2 from you",)
+    answer, typed = (row_with(driver.workspace.context, text) for text in ("The replica", "Use tabs"))
+    context, span = driver.workspace.context, driver.workspace.current_span
+    assert words_of_span(context, span) == "Add refunds\n\n(Asked: Which database?) The replica\n\nUse tabs\n\nDone"
+    view.show_as("messages")
+    rows = view.transcript.rows
+    spoken = [
+        rows.data(rows.index(int(rows.lines[row])), Qt.ItemDataRole.AccessibleTextRole) for row in (answer, typed)
+    ]
+    assert ", You, live," in spoken[0]
+    assert spoken[0].endswith(": (Asked: Which database?) The replica")
+    assert ", You, abandoned," in spoken[1]

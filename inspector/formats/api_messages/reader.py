@@ -21,6 +21,7 @@ from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import claude_of, ignores_earlier_thinking, needs_thinking, signs_history
 from inspector.model.session import Action, Address, Author, Call, Problem, Session, Traits
+from inspector.tools.users_words import without_mid_turn_frame
 
 _REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
 """What several agents add to a request, and so what a log of their traffic holds."""
@@ -132,7 +133,7 @@ def read(source: Source, name: str) -> Session:
         agent=_AGENTS[name],
         store=store,
         model=model,
-        as_typed=lambda text: _REMINDER.sub("", text).strip(),
+        as_typed=lambda text: _REMINDER.sub("", without_mid_turn_frame(text)).strip(),
         overhead_text=tools.arguments_text(definitions) if definitions else "",
         traits=Traits(
             renames_calls=True,

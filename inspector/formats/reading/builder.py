@@ -9,7 +9,7 @@ from typing import Any
 from inspector.model.message import Kind, Message
 from inspector.model.pairing import pairs
 from inspector.model.session import Action, Author, Call, Cut, Failure, Session
-from inspector.tools.users_words import asks_the_user, users_words
+from inspector.tools.users_words import may_hold_words, users_words
 
 DIVIDER_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
@@ -115,12 +115,19 @@ class SessionBuilder:
 
 
 def _with_users_words(session: Session) -> Session:
-    """The session with the results in which a person speaks marked. Only the few results that may be such are read."""
-    session, rows = replace(session, said_in_result=users_words), list(session.messages)
+    """The session with its answers and refusals marked. Only the few results that may be such are read.
+
+    A reader marks the others in which a person speaks, such as one whose whole text its file calls the user's.
+    """
+    rows, strict = list(session.messages), replace(session, said_in_result=users_words)
     for row, message in enumerate(rows):
-        if message.kind is Kind.TOOL_RESULT and (message.error or asks_the_user(message.tool)):
-            rows[row] = message._replace(holds_users_words=bool(session.typed(row)))
-    return replace(session, messages=tuple(rows))
+        if message.kind is Kind.TOOL_RESULT and may_hold_words(message.tool, message.error) and strict.typed(row):
+            rows[row] = message._replace(holds_users_words=True)
+    return replace(session, messages=tuple(rows), said_in_result=_words_or_whole)
+
+
+def _words_or_whole(tool: str, arguments: str, output: str) -> str:
+    return users_words(tool, arguments, output) or output.strip()
 
 
 def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, ...]:

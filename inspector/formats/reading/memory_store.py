@@ -6,6 +6,7 @@ from typing import Any
 from inspector.files import records
 from inspector.files.source import Source
 from inspector.model.message import Content, Kind, Message
+from inspector.tools.users_words import typed_in_mid_turn
 
 
 @dataclass(eq=False)
@@ -22,6 +23,8 @@ class MemoryStore:
 
 
 def row_with_text(identifier: str, kind: Kind, content: Content, **details: Any) -> Message:
+    if kind is Kind.TOOL_RESULT and typed_in_mid_turn(content.text):
+        details["holds_users_words"] = True
     return Message(identifier, kind, content, len(content.text), images=len(content.images), **details)
 
 

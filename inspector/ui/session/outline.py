@@ -170,7 +170,7 @@ def _hosts(context: Context) -> Ints:
     confirms = np.zeros(len(calls), dtype=np.bool_)
     confirms[np.append(ledger.calls_for[Purpose.EDIT], ledger.calls_for[Purpose.PLAN])] = True
     is_stock = ledger.blank | confirms[calls] & (sizes <= _LARGEST_STOCK_RESULT)
-    results = np.flatnonzero(is_stock & ~ledger.failed & (states == states[calls]))
+    results = np.flatnonzero(is_stock & ~ledger.failed & ~ledger.by_user & (states == states[calls]))
     hosts[results] = calls[results]
     # Thinking that the provider hides goes with what it led to.
     silent = ledger.blank & (kinds == Kind.THINKING)

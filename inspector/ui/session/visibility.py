@@ -38,14 +38,17 @@ class Visibility:
     def rows(self, context: Context) -> Ints:
         """The rows that are shown, in the list's order."""
         shown: Flags = (context.states != State.ABANDONED) | self.abandoned
-        for flags in self.filters.values():
-            shown[: len(flags)] &= flags[: len(shown)]
         for divider in self.folded & context.dividers.keys():
             shown[np.array(context.cuts[context.dividers[divider]].rows, dtype=np.int64)] = False
+        for row, before in context.ledger.heard_once.items():
+            shown[row] = shown[before]
+        for flags in self.filters.values():
+            shown[: len(flags)] &= flags[: len(shown)]
         return context.order[shown[context.order]]
 
     def revealing(self, context: Context, row: int) -> "Visibility":
         """The same, with whatever fold hides this row opened. Filters stay."""
+        row = context.ledger.heard_once.get(row, row)
         cut = context.cut_of(row)
         folded = self.folded if cut is None else self.folded - {context.cuts[cut].divider}
         return replace(self, folded=folded, abandoned=self.abandoned or context.state(row) is State.ABANDONED)

@@ -10,18 +10,20 @@ from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code import attachments, markup, window
-from inspector.formats.reading.blocks import is_provider_tool
+from inspector.formats.reading.blocks import block_content, is_provider_tool
 from inspector.formats.reading.usage import Count, with_usable_usage
 from inspector.model.message import Kind, Message
+from inspector.tools.users_words import typed_in_mid_turn
 
 EDIT_NOTES = "transcript-inspector"
 ORIGINAL = "transcript-inspector-original"
 """Wraps a record that an edit removed or changed. Having no `uuid` of its own, it is never sent."""
+QUEUE_OPERATION = "queue-operation"
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment", "progress"})
 TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 """The best first."""
 _BOOKKEEPING = frozenset(
-    "mode permission-mode agent-name queue-operation cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
+    "mode permission-mode agent-name cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
     "bridge-session file-history-snapshot file-history-delta api-request api-request-shape api-request-blob "
     "api-request-route".split()
 )
@@ -103,6 +105,7 @@ class _Record(_Link, gc=False, rename="camel"):
     content: Raw = _NOTHING
     record: "_Record | None" = None
     after: str | None = None
+    operation: str | None = None
     transcript_inspector: Ours | None = None
 
 
@@ -142,12 +145,22 @@ class Note(Struct, gc=False):
     place: Place
 
 
+class QueueOperation(Struct, gc=False):
+    """A message entered or left the queue in which it waits while the agent is busy."""
+
+    name: str
+    text: str
+    images: int
+    time: str
+    place: Place
+
+
 _RECORD = records.decoder_of(_Record)
 _LINK = msgspec.json.Decoder(_Link)
 _PARTS = msgspec.json.Decoder(list[_Part])
 
 
-def parse_line(data: bytes, line: int, offset: int) -> Node | Note | None:
+def parse_line(data: bytes, line: int, offset: int) -> Node | Note | QueueOperation | None:
     try:
         record = records.decode(_RECORD, data)
     except msgspec.ValidationError:
@@ -158,6 +171,9 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | None:
     if kind in _BOOKKEEPING:
         return None
     place = Place.of(data, line, offset)
+    if kind == QUEUE_OPERATION:
+        text, images, _ = block_content(records.parse(bytes(record.content)) if record.content else None)
+        return QueueOperation(record.operation or "", text, len(images), record.timestamp or "", place)
     if kind == ORIGINAL and record.record and record.record.uuid:
         node = _node(record.record, place)
         node.wrapped, node.parent = True, record.after
@@ -227,7 +243,15 @@ def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> 
         implied=implied,
         by_provider=bool(tool_id) and is_provider_tool(block.type),
         command=kind is Kind.USER and markup.is_command(block.text),
+        holds_users_words=kind is Kind.TOOL_RESULT and _ends_with_typed_words(block.content),
     )
+
+
+def _ends_with_typed_words(content: Raw) -> bool:
+    """Whether a result carries words typed in mid-turn. Only one that ends with a reminder is looked through."""
+    if b"</system-reminder>" not in bytes(memoryview(content)[-48:]) or b"The user sent " not in bytes(content):
+        return False
+    return bool(typed_in_mid_turn(block_content(records.parse(bytes(content))).text))
 
 
 def _speaker(record: _Record, text: str) -> Kind:

@@ -2,6 +2,8 @@
 
 import re
 
+from inspector.tools.users_words import without_mid_turn_frame
+
 _INJECTED = (
     *("<local-command-", "<system-reminder>", "<task-notification>", "<agent-notification>", "<bash-stdout>"),
     *("<bash-stderr>", "<ide_", "<user-prompt-submit-hook>", "[Request interrupted by user"),
@@ -21,7 +23,7 @@ def is_command(text: str) -> bool:
 
 def as_typed(text: str) -> str:
     """What the person typed: `/name args` for a slash command, and `!line` for a shell command."""
-    text = _ADDED.sub("", text).strip()
+    text = _ADDED.sub("", without_mid_turn_frame(text)).strip()
     if text.startswith("<command-name>"):
         return " ".join(_WRAPPER.sub(" ", text).split())
     return "!" + _WRAPPER.sub("", text) if text.startswith("<bash-input>") else text

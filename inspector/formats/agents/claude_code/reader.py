@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -14,6 +14,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.layout import Layout, lay_out
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, TITLES, Node, Note, Usage, parse_line
+from inspector.formats.agents.claude_code.queue import only_in_queue
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.agents.claude_code.thread import Thread
 from inspector.formats.edit_notes import KEY, read_with_notes
@@ -49,7 +50,8 @@ def read(source: Source, subagent_root: str | None) -> Session:
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
     store.live, store.thread = layout.live, [node for node in layout.nodes if node.id not in layout.abandoned]
-    builder = _builder(layout, store, has_notes=EDIT_NOTES in notes)
+    queued = {} if is_subagent else only_in_queue(entries, lambda row: store.content(row).text)
+    builder = _builder(layout, store, queued, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)
     newest = next((store.of_node(node) for node in reversed(layout.nodes) if node.rows), {})
@@ -107,11 +109,13 @@ def subagent(session: Session, row: int) -> Address | None:
     return Address(found) if found else None
 
 
-def _builder(layout: Layout, store: Records, has_notes: bool) -> SessionBuilder:
+def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]], has_notes: bool) -> SessionBuilder:
     builder = SessionBuilder()
     responses: dict[str, list[Node]] = defaultdict(list)
     for node in layout.nodes:
         abandoned = node.id in layout.abandoned
+        for row in queued.get(node.id, ()):
+            builder.add_record(row.id, [row._replace(heard_once=not abandoned)])
         builder.add_record(node.id, node.rows, abandoned)
         if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
             builder.add_failure(error, node.line)

@@ -6,7 +6,7 @@ from typing import Any
 from inspector.files import records
 from inspector.files.source import Place, Source
 from inspector.formats.agents.claude_code.attachments import sent_content
-from inspector.formats.agents.claude_code.lines import ORIGINAL, Node, Note
+from inspector.formats.agents.claude_code.lines import ORIGINAL, QUEUE_OPERATION, Node, Note
 from inspector.formats.reading.blocks import block_content
 from inspector.model.message import Content, Message
 
@@ -39,8 +39,10 @@ class Records:
         record = self.record(place)
         if record["type"] == "attachment":
             return sent_content(record["attachment"], record.get("rendered")) or Content("")
-        content = record.get("content") if record["type"] == "system" else record["message"]["content"]
-        return block_content(content[index] if isinstance(content, list) and record["type"] != "system" else content)
+        if record["type"] in ("system", QUEUE_OPERATION):
+            return block_content(record.get("content"))
+        content = record["message"]["content"]
+        return block_content(content[index] if isinstance(content, list) else content)
 
     def raw(self, message: Message) -> str:
         return records.pretty(self.record(message.ref[0]))

@@ -17,6 +17,7 @@ from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore, numbered_records, row_with_text
 from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Action, Address, Call, Session, Traits
+from inspector.tools.users_words import without_mid_turn_frame
 
 _INJECTED = {"<session_context>": "session context", "<hook_context>": "hook context"}
 _FAILED = "[API Error:"
@@ -57,6 +58,7 @@ def _session(source: Source, log: Log) -> Session:
         address=Address(source.path),
         format="gemini-cli",
         agent="Gemini CLI",
+        as_typed=without_mid_turn_frame,
         traits=Traits(brings_back=True),
         store=store,
         id=string(log.header.get("sessionId")),

@@ -39,9 +39,8 @@ def _add_reply(entry: Entry, message: Record) -> None:
     for at, part in enumerate(parts):
         if part.get("type") == "tool":
             state = mapping(part.get("state"))
-            entry.add(
-                Kind.TOOL_RESULT, _result(state), at, tool_id=call_id(part), error=state.get("status") != "completed"
-            )
+            details = {"error": state.get("status") != "completed", "holds_users_words": _is_feedback(state)}
+            entry.add(Kind.TOOL_RESULT, _result(state), at, tool_id=call_id(part), **details)
     entry.call = reported_call(message.get("tokens"), string(mapping(message.get("model")).get("id")))
     if message.get("error"):
         entry.call = entry.call if entry.rows else None
@@ -54,3 +53,10 @@ def _result(state: Record) -> Content:
     if state.get("status") != "completed":
         texts.insert(0, string(state.get("error")) or string(mapping(state.get("error")).get("message")) or INTERRUPTED)
     return with_files("\n".join(texts), [part for part in parts if part.get("type") != "text"])
+
+
+def _is_feedback(state: Record) -> bool:
+    """Whether the error is just what the user typed on refusing. One that a rule caused has the same type."""
+    error = mapping(state.get("error"))
+    message = string(error.get("message")).strip()
+    return error.get("type") == "permission.rejected" and bool(message) and not message.startswith("Permission denied")

@@ -15,6 +15,7 @@ from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.message import Kind
 from inspector.model.providers import signs_history
 from inspector.model.session import Action, Address, Call, Session, Traits
+from inspector.tools.users_words import without_mid_turn_frame
 
 _MAIN_PROMPT = "########"
 """In the id of a request of the conversation itself, as opposed to a side query."""
@@ -76,6 +77,7 @@ def _session(source: Source, history: History, records: list[Record]) -> Session
         project=string(newest(on_path[::-1], "cwd")),
         model=model,
         window=count(newest(on_path, "contextWindowSize")) or None,
+        as_typed=without_mid_turn_frame,
         traits=Traits(
             edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),

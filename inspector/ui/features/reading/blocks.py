@@ -37,11 +37,14 @@ class Blocks:
         actions = np.concatenate((ledger.calls_for[tools.Purpose.EDIT], ledger.calls_for[tools.Purpose.PLAN], patches))
         shapes[actions[np.isin(context.states[actions], (State.LIVE, State.COMPRESSED))]] = Shape.ACTION
         shapes[(kinds == Kind.USER) | (kinds == Kind.ASSISTANT)] = Shape.WORDS
+        spoken = np.flatnonzero(ledger.by_user & (context.states[: len(ledger.by_user)] != State.CLEARED))
+        shapes[spoken] = Shape.WORDS
         shapes[(kinds == Kind.SUMMARY) | (kinds == Kind.SNIP_MARKER)] = Shape.DIVIDER
         listed = np.zeros(len(kinds), dtype=np.bool_)
         listed[order] = True
         hosts = np.arange(len(kinds))
         hosts[: len(ledger.call_of)] = np.where(listed[ledger.call_of], ledger.call_of, hosts[: len(ledger.call_of)])
+        hosts[spoken] = spoken
         own = order[hosts[order] == order]
 
         in_run, sent = shapes[own] == Shape.ITEM, context.is_sent[own]
@@ -56,7 +59,9 @@ class Blocks:
         """For each row the block that shows it or folds it, or -1."""
         self.of_row[own] = np.searchsorted(keys, 2 * np.arange(len(own)) + 1, side="right") - 1
         self.of_row[order] = self.of_row[hosts[order]]
-        self._own, self._listed, self._places = own, listed, keys // 2
+        self._own, self._places = own, keys // 2
+        self._is_guest = listed & (hosts != np.arange(len(kinds)))
+        """Whether each row is a result that is shown with its call."""
         self._run_ends = np.append(np.flatnonzero(starts_run | ~in_run), len(own))
 
         sizes = np.minimum(context.sizes[self.rows] * 4 // _CHARACTERS_IN_A_LINE, 200)
@@ -75,7 +80,7 @@ class Blocks:
         partners, rows = self.context.ledger.partners, []
         for row in self._own[start:end].tolist():
             rows.append(row)
-            if partners.get(row, row) > row and self._listed[partners[row]]:
+            if partners.get(row, row) > row and self._is_guest[partners[row]]:
                 rows.append(partners[row])
         return tuple(rows)
 

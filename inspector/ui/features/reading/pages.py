@@ -9,6 +9,7 @@ from inspector.compaction.row_cache import failure_of
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
+from inspector.summaries.dialogue import said_in_result
 from inspector.text.headlines import headline, speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
@@ -96,8 +97,12 @@ def _action(context: Context, block: Block, c: Colours) -> str:
 
 def _words(context: Context, block: Block, c: Colours) -> Page:
     row = block.rows[0]
-    content, asks = context.content(row), context.kinds[row] == Kind.USER
-    typed = (context.session.as_typed(content.text) if asks else "") or content.text
+    content, message = context.content(row), context.message(row)
+    asks = message.shown_kind is Kind.USER
+    if message.holds_users_words:
+        typed = said_in_result(context, row)
+    else:
+        typed = (context.session.as_typed(content.text) if asks else "") or content.text
     text = content.text if block.as_sent and block.unfolded else typed
     folded = _FOLDED_REQUEST if asks and not block.as_sent else _FOLDED_CHARACTERS
     shown = text[: _MOST_CHARACTERS if block.unfolded else folded]
@@ -105,6 +110,8 @@ def _words(context: Context, block: Block, c: Colours) -> Page:
     images = pictures(content.images)
     if block.unfolded:
         more = (_whole_link(row) if shown != text else "") + _link(FOLD, "Show less")
+    elif message.holds_users_words and not block.as_sent:
+        more = _whole_link(row)
     elif block.as_sent and typed.strip() != content.text.strip():
         more = _link(FOLD, "Show exactly what is sent")
     else:

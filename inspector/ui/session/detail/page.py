@@ -9,7 +9,7 @@ from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader
 
 from inspector import tools
-from inspector.context.turns import answer_text, request_text
+from inspector.context.turns import answer_text, interjection_texts, request_text, turn_at
 from inspector.context.view import Context
 from inspector.model.errors import Progress
 from inspector.model.message import Image, Kind, State
@@ -28,7 +28,7 @@ PLAIN_CHARACTERS = 400_000
 _LONGEST_PLAIN_LINE = 2000
 _LARGEST_SHOWN = QSize(2000, 2000)
 _MOST_IMAGES = 20
-_LONGEST_REQUEST = 600
+_LONGEST_REQUEST, _MOST_INTERJECTIONS = 600, 12
 _PATCH = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
 
 
@@ -47,6 +47,11 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
         parts.append(markup.note("It used to be:"))
     shown = pictures(content.images)
     parts.append(shown.html)
+    if message.holds_users_words:
+        parts.append(markup.request(context.session.typed(row)[:FORMATTED_CHARACTERS], c))
+        parts.append(markup.note("You said this inside a tool's result:"))
+    elif message.heard_once:
+        parts.append(markup.note("You typed this in mid-turn. The model read it then, but a resumed agent omits it."))
     if not (content.text.strip() or content.images or message.hidden):
         parts.append(markup.note("This message is empty."))
     elif message.kind is Kind.TOOL_CALL:
@@ -78,14 +83,17 @@ def _without_patches(text: str) -> str:
 
 def page_of_span(context: Context, span: range, c: Colours, progress: Progress) -> Page:
     """A turn's request, work and answer; or a step's work, and what the agent said on the way."""
-    request, answer = _said(context, span)
+    request, *later, answer = _said(context, span)
     work, half = work_of(context, span, progress), FORMATTED_CHARACTERS // 2
     done = [plural(count, noun) for count, noun in ((work.calls, "tool call"), (work.errors, "error")) if count]
     done += [f"changed {', '.join(map(base_name, work.files))}"] if work.files else []
-    asked = request if len(request) <= _LONGEST_REQUEST else request[:_LONGEST_REQUEST] + "…"
-    parts = [markup.request(asked, c) if request else "", markup.note(" · ".join(done)[:half]) if done else ""]
+    spoken = [request, *later]
+    short = [text if len(text) <= _LONGEST_REQUEST else text[:_LONGEST_REQUEST] + "…" for text in spoken]
+    short = short[: 1 + _MOST_INTERJECTIONS]
+    parts = [markup.request(text, c) for text in short if text]
+    parts.append(markup.note(" · ".join(done)[:half]) if done else "")
     parts.append(markup.prose(answer[:FORMATTED_CHARACTERS], c) if answer else markup.note("No final answer."))
-    is_whole = asked == request and len(answer) <= FORMATTED_CHARACTERS
+    is_whole = short == spoken and len(answer) <= FORMATTED_CHARACTERS
     return Page("".join(parts), [], "" if is_whole else plain(words_of_span(context, span)))
 
 
@@ -93,12 +101,14 @@ def words_of_span(context: Context, span: range) -> str:
     return "\n\n".join(filter(None, _said(context, span)))
 
 
-def _said(context: Context, span: range) -> tuple[str, str]:
-    """By the person, and by the agent."""
+def _said(context: Context, span: range) -> list[str]:
+    """The request, whatever the person said during the work, and last the agent's words."""
     session = context.session
+    during = interjection_texts(session, turn_at(context.ledger, span.start))
+    later = [text for row, text in during.items() if row in span]
     if turn := whole_turn(context, span):
-        return request_text(session, turn), answer_text(session, turn)
-    return "", "\n\n".join(session.content(row).text for row in span if context.kinds[row] == Kind.ASSISTANT)
+        return [request_text(session, turn), *later, answer_text(session, turn)]
+    return ["", *later, "\n\n".join(session.content(row).text for row in span if context.kinds[row] == Kind.ASSISTANT)]
 
 
 def plain(text: str) -> str:

@@ -50,11 +50,14 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     model, outline = view.rows, view.rows.outline
     context, level, rows = model.context, Level(outline.levels[line]), outline.rows_in(span)
     turn, said = turn_at(context.ledger, span.start), rows[context.kinds[rows] != Kind.SNIP_MARKER]
+    said = said[~np.isin(said, list(context.ledger.heard_once))] if context.ledger.heard_once else said
     gone, tokens = not context.is_sent[said].any(), context.tokens[rows]
     hits = [row for row in rows.tolist() if row in view.passages] if view.passages else []
     unfolded, current = outline.is_unfolded(line), view.workspace.current
     fate = context.state(int(said[-1])).key if gone and len(said) else _partial_fate(view, said)
-    badges = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
+    badges: tuple[str, ...] = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
+    if spoke := sum(row in span for row in turn.interjections):
+        badges += (f"+{spoke} from you",)
     by_agent = (context.kinds[said] == Kind.ASSISTANT) | (context.kinds[said] == Kind.TOOL_CALL)
     quoted = list(turn.request[-1:]) if level is Level.TURN else said[by_agent][:1].tolist()
     answer = next((row for row in turn.answer if not model.is_blank(row)), None)

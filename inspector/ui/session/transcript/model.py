@@ -11,7 +11,7 @@ from inspector.context.turns import turn_at, turn_title
 from inspector.context.view import Context
 from inspector.model.errors import Progress
 from inspector.model.message import Message, State
-from inspector.text.headlines import headline, speaker
+from inspector.text.headlines import headline, row_headline, shown_speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 from inspector.tokens.timing import Ints
@@ -79,7 +79,11 @@ class Rows(QAbstractListModel):
             return f"{name}, {fold}, {size} tokens: {self.title(span, Level(outline.levels[line]))}"
         if row in context.dividers:
             return str(receipt(context, context.cuts[context.dividers[row]]))
-        facts = (speaker(context.message(row)), context.state(row).key, f"{format_estimate(context.sizes[row])} tokens")
+        facts = (
+            shown_speaker(context.message(row)),
+            context.state(row).key,
+            f"{format_estimate(context.sizes[row])} tokens",
+        )
         return f"{row + 1}, {', '.join(facts)}: {self.headline(row)}"
 
     def headline(self, row: int) -> str:
@@ -87,7 +91,7 @@ class Rows(QAbstractListModel):
         message, session = context.message(row), context.session
         if context.states[row] == State.CLEARED or row >= len(session.messages):
             return headline(message, context.content(row), session.project)
-        return self._text(row, lambda _: headline(message, session.content(row), session.project), _is_light(message))
+        return self._text(row, lambda _: row_headline(session, row), _is_light(message))
 
     def is_blank(self, row: int) -> bool:
         return bool(self._blanks.get(row, lambda _: is_blank(self.context.session, row), at_once=True))

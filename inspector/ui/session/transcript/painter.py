@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from inspector.context.receipts import receipt
 from inspector.model.message import Kind, State
-from inspector.text.headlines import speaker
+from inspector.text.headlines import shown_speaker
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
@@ -50,7 +50,7 @@ class LinePainter(QStyledItemDelegate):
         context, row, span = view.rows.context, int(view.rows.rows[line]), view.rows.outline.span(line)
         selected, tint = bool(option.state & QStyle.StateFlag.State_Selected), view.preview.tint(line)
         outline = view.rows.outline
-        asks = outline.is_unfolded(line) if outline.visibility.by_turn else context.message(row).kind is Kind.USER
+        asks = outline.is_unfolded(line) if outline.visibility.by_turn else context.message(row).shown_kind is Kind.USER
         plain = c.selection if selected else c.spoken if asks and context.is_sent[row] else c.surface
         background, links = c.preview if tint is Tint.CHOSEN else plain, self.links(box, line)
         painter.save()
@@ -125,7 +125,8 @@ class LinePainter(QStyledItemDelegate):
         rows, c, pens = self._view.rows, colours(), self._pens
         context, row = rows.context, int(rows.rows[line])
         message, state = context.message(row), context.state(row)
-        dimmed, band = state is not State.LIVE, c.bands[message.kind.key]
+        kind = message.shown_kind
+        dimmed, band = state is not State.LIVE, c.bands[kind.key]
         x = box.left() + 8 + pens.digit * max(3, len(str(len(context.states))))
         x = max(x, ARROW_WIDTH - 8) if rows.outline.visibility.by_turn else x
         pens.text(painter, QRect(box.left(), box.top(), x - box.left(), box.height()), str(row + 1), right=True)
@@ -135,19 +136,22 @@ class LinePainter(QStyledItemDelegate):
         painter.drawEllipse(QPointF(x + 13, box.center().y() + 1), 3.2, 3.2)
 
         name_box = QRect(x + 23, box.top(), pens.digit * (15 if box.width() > 700 else 12), box.height())
-        is_result = message.kind is Kind.TOOL_RESULT
-        name = ("↳ failed" if message.error else "↳ result") if is_result else speaker(message)
-        quiet = dimmed or message.kind not in (*_SPOKEN, Kind.TOOL_CALL)
-        colour = c.danger if message.error else c.muted if quiet else c.accent if message.kind is Kind.USER else c.text
-        pens.text(painter, name_box, name, pens.bold if message.kind in _SPOKEN else pens.plain, colour)
+        is_result = kind is Kind.TOOL_RESULT
+        name = ("↳ failed" if message.error else "↳ result") if is_result else shown_speaker(message)
+        name = f"↳ {name}" if message.holds_users_words else name
+        quiet = dimmed or kind not in (*_SPOKEN, Kind.TOOL_CALL)
+        colour = (
+            c.danger if is_result and message.error else c.muted if quiet else c.accent if kind is Kind.USER else c.text
+        )
+        pens.text(painter, name_box, name, pens.bold if kind in _SPOKEN else pens.plain, colour)
 
         right = self._paint_size(painter, box, line, band if context.is_sent[row] else c.muted)
         fate = "not sent" if state is State.ABANDONED else "dropped" if context.is_dropped(row) else state.key
         for badge in filter(None, (fate if dimmed else "", "pinned" if row in context.pinned else "", note)):
             right = pens.badge(painter, box, right, badge)
-        font = pens.italic if dimmed else pens.bold if message.kind is Kind.USER else pens.plain
+        font = pens.italic if dimmed else pens.bold if kind is Kind.USER else pens.plain
         text_box = QRect(name_box.right() + 6, box.top(), right - name_box.right() - 6, box.height())
-        colour = c.text if message.kind in _SPOKEN and not dimmed else c.muted
+        colour = c.text if kind in _SPOKEN and not dimmed else c.muted
         if passage := self._view.passages.get(row):
             pens.passage(painter, text_box, passage.within(rows.headline(row)), font, colour)
         else:

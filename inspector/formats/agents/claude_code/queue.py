@@ -1,0 +1,81 @@
+"""Words typed while the agent worked, which older versions keep only in the log of their queue.
+
+The model read them at the time, but the CLI does not send them again on resuming.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from inspector.formats.agents.claude_code import markup
+from inspector.formats.agents.claude_code.lines import Node, QueueOperation
+from inspector.model.message import Kind, Message
+
+_NOT_FOR_THE_MODEL = re.compile(r'/[\w:-]+\s*\Z|\{"task_id"|<(?:[a-z]+-)+(?:notification|message)\b')
+"""A bare command, or a notice that a task or another agent put in the same queue."""
+
+
+class _Typed(NamedTuple):
+    text: str
+    row: Message
+
+
+def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) -> dict[str, list[Message]]:
+    """The rows for what no record of the conversation holds, by the id of the record that each precedes."""
+    queue = _Queue(text_of)
+    for entry in entries:
+        if isinstance(entry, QueueOperation):
+            queue.operate(entry)
+        elif isinstance(entry, Node) and entry.rows and not entry.sidechain:
+            queue.note(entry)
+    return queue.placed
+
+
+class _Queue:
+    """Follows the queue. Most operations do not name their message, and a queue is lost when the CLI exits."""
+
+    def __init__(self, text_of: Callable[[Message], str]) -> None:
+        self._text_of = text_of
+        self._waiting: list[_Typed] = []
+        self._taken: list[_Typed] = []
+        """Handed to the model in mid-turn, which has not replied yet."""
+        self.placed: dict[str, list[Message]] = {}
+
+    def operate(self, operation: QueueOperation) -> None:
+        text = operation.text.strip()
+        if operation.name == "enqueue":
+            if text and not markup.is_injected(text) and not _NOT_FOR_THE_MODEL.match(text):
+                self._waiting.append(_Typed(text, _row(operation)))
+        elif operation.name in ("remove", "popAll"):
+            named = [typed for typed in self._waiting if text in ("", typed.text)]
+            self._waiting = [typed for typed in self._waiting if typed not in named]
+            # The person takes a message back with `popAll`, to edit it or to drop it.
+            self._taken += named if operation.name == "remove" else []
+
+    def note(self, node: Node) -> None:
+        if not (self._waiting or self._taken):
+            return
+        if said := "\n".join(self._text_of(row) for row in node.rows if row.kind is Kind.USER):
+            self._recorded(said, is_new_turn=node.type == "user" and node.rows[0].kind is Kind.USER)
+        if self._taken and node.response:
+            self.placed[node.id], self._taken = [typed.row for typed in self._taken], []
+
+    def _recorded(self, said: str, is_new_turn: bool) -> None:
+        """Forget the messages that a record holds. A new request that holds none shows that the queue was lost."""
+        lines = f"\n{markup.as_typed(said)}\n"
+        held = [typed for typed in (*self._taken, *self._waiting) if f"\n{typed.text}\n" in lines]
+        self._taken = [typed for typed in self._taken if typed not in held]
+        self._waiting = [] if is_new_turn and not held else [typed for typed in self._waiting if typed not in held]
+
+
+def _row(operation: QueueOperation) -> Message:
+    return Message(
+        id=f"queued-{operation.place.line}",
+        kind=Kind.USER,
+        ref=(operation.place, 0),
+        size=len(operation.text),
+        images=operation.images,
+        time=operation.time,
+        abandoned=True,
+        heard_once=True,
+    )
