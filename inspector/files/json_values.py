@@ -1,5 +1,6 @@
 """Take a value from JSON that nobody has validated. One of the wrong type counts as absent."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -46,3 +47,11 @@ def image_at(url: Any) -> Image:
     """The image in a data URL. Any other URL gives one without data."""
     head, _, data = string(url).partition(";base64,")
     return Image(head.removeprefix("data:"), data) if head.startswith("data:") and data else Image("", "")
+
+
+def seconds_of(value: Any) -> float:
+    """The moment in an ISO 8601 text, as seconds since 1970, or 0. One without a zone is taken for UTC."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(string(value))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return 0.0

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from inspector import tools
 from inspector.context.breakdown import file_of
+from inspector.files.json_values import seconds_of
 from inspector.formats.registry import format_named, read_session
 from inspector.library.figures import CALL, COMPANION, ROW, Figures
 from inspector.model.errors import Progress, ReadError
@@ -91,7 +91,7 @@ def _calls(session: Session, counts: Counts) -> NDArray[Any]:
     for call in spending.calls:
         reply = session.messages[call.row] if call.row < len(session.messages) else None
         response, time = (reply.response or reply.id, reply.time) if reply else ("", "")
-        moments.append(_seconds(time))
+        moments.append(seconds_of(time))
         keys.append(_keys(call, response, time, session))
     calls["time"], calls["keys"] = newest_known(np.array(moments)), np.array(keys, dtype=np.uint64).reshape(-1, 2)
     return calls
@@ -130,13 +130,6 @@ def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, 
     alone = response, time or str(session.address)
     marks = ((response, usage), (time or response, usage)) if call.input else (alone, alone)
     return tuple(int.from_bytes(hashlib.blake2b(ascii(mark).encode(), digest_size=8).digest()) for mark in marks)
-
-
-def _seconds(time: str) -> float:
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(time)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return 0.0
 
 
 def _rows(session: Session, counts: Counts, names: dict[str, int], progress: Progress) -> NDArray[Any]:

@@ -41,7 +41,13 @@ class Call(NamedTuple):
     doubted: int = 0
     """A reported input that cannot be the size of the context. `input` is then the true figure, or unknown."""
     requests: int = 1
-    """How many requests these figures are the sum of, where a file has only their total."""
+    """How many requests these figures are the sum of, or 0 for a call that is counted in such a sum."""
+    is_total: bool = False
+    """It is the usage of a whole run of the agent, for a file that has none for each call."""
+    inherited: bool = False
+    """It was made in another session, whose history this file repeats without the time of that call."""
+    key: str = ""
+    """With its usage, what tells it from other calls in any file, for a format whose replies have no lasting id."""
 
 
 class Action(StrEnum):

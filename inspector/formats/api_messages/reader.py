@@ -34,6 +34,8 @@ class Items(MemoryStore):
     one_a_line: bool = False
     rows: list[Message] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    side_calls: list[Call] = field(default_factory=list)
+    """The other requests that a reply was paid with, such as an advisor's."""
     pieces: dict[int, dict[int, Piece]] = field(default_factory=dict)
     """For each item that is no repeat, by its position: its pieces, by their rows."""
 
@@ -86,7 +88,14 @@ class Items(MemoryStore):
         if self.rows and self.rows[-1].response and "usage" not in stored:
             return self.rows[-1].response
         model = string(stored.get("model")) or string(self.envelope.request.get("model"))
-        self.calls.append(reported_call(len(self.rows), mapping(stored.get("usage")), model))
+        usage = mapping(stored.get("usage"))
+        # The top level can be a sum over several requests, of which the last message holds the context.
+        parts = mappings(usage.get("iterations"))
+        last = next((part for part in reversed(parts) if part.get("type") == "message"), None)
+        self.calls.append(reported_call(len(self.rows), {**usage, **(last or {})}, model))
+        # A compaction's request is estimated with the summary, as in every format.
+        for part in (part for part in parts if last and part is not last and part.get("type") != "compaction"):
+            self.side_calls.append(reported_call(len(self.rows), part, string(part.get("model")) or model))
         return identifier
 
 
@@ -190,6 +199,8 @@ def _builder(store: Items, name: str) -> SessionBuilder:
         builder.add_record(at, [row])
     for call in store.calls:
         builder.add_call(call.row, call._replace(row=0), call.row)
+    for call in store.side_calls:
+        builder.add_discarded_call(call.row, call)
     for at, row in enumerate(store.rows):
         if row.label == COMPACTION:
             # The API drops all that precedes the block, before it makes the reply that holds it.

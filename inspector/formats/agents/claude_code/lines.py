@@ -49,6 +49,7 @@ class Usage(Struct, gc=False):
     output_tokens_details: _OutputDetails | None = None
     cache_creation: _CacheWrites | None = None
     speed: str | None = None
+    model: str | None = None
     iterations: "list[Usage] | None" = None
 
 

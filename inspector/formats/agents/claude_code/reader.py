@@ -112,6 +112,7 @@ def subagent(session: Session, row: int) -> Address | None:
 def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]], has_notes: bool) -> SessionBuilder:
     builder = SessionBuilder()
     responses: dict[str, list[Node]] = defaultdict(list)
+    rewound: dict[str, list[Node]] = defaultdict(list)
     for node in layout.nodes:
         abandoned = node.id in layout.abandoned
         for row in queued.get(node.id, ()):
@@ -119,10 +120,16 @@ def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]]
         builder.add_record(node.id, node.rows, abandoned)
         if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
             builder.add_failure(error, node.line)
-        if node.response and node.rows and not abandoned and not node.failed and node.model != "<synthetic>":
-            responses[node.response].append(node)
+        if node.response and node.rows and not node.failed and node.model != "<synthetic>":
+            (rewound if abandoned else responses)[node.response].append(node)
     for nodes in responses.values():
-        builder.add_call(nodes[0].id, _call(nodes[-1].model, _reported(nodes[-1], has_notes)), nodes[0].line)
+        call, *others = _calls(nodes[-1].model, _reported(nodes[-1], has_notes))
+        builder.add_call(nodes[0].id, call, nodes[0].line)
+        for other in others:
+            builder.add_discarded_call(nodes[0].id, other)
+    for nodes in (nodes for response, nodes in rewound.items() if response not in responses):
+        for call in _calls(nodes[-1].model, _reported(nodes[-1], has_notes)):
+            builder.add_discarded_call(nodes[0].id, call)
     return builder
 
 
@@ -173,11 +180,20 @@ def _reported(node: Node, has_notes: bool) -> Usage | None:
     return node.ours.usage if has_notes else None
 
 
-def _call(model: str, whole: Usage | None) -> Call:
+def _calls(model: str, whole: Usage | None) -> list[Call]:
+    """The request that holds the context, and then the others that the reply was paid with, such as an advisor's."""
     if whole is None:
-        return Call(model=model)
+        return [Call(model=model, inherited=not model)]  # A converted session's replies name no model.
     # The top level can be a sum over several requests.
-    usage = next((part for part in reversed(whole.iterations or ()) if part.type == "message"), whole)
+    parts = whole.iterations or []
+    last = next((part for part in reversed(parts) if part.type == "message"), None)
+    if last is None:
+        return [_call(model, whole, whole)]
+    others = (_call(part.model or model, part, part if part.model else whole) for part in parts if part is not last)
+    return [_call(model, last, whole), *others]
+
+
+def _call(model: str, usage: Usage, whole: Usage) -> Call:
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     reasoning = usage.output_tokens_details.thinking_tokens if usage.output_tokens_details else 0
     total = 0 if usage.input_tokens is None else usage.input_tokens + read + written

@@ -16,7 +16,7 @@ from inspector.files import records
 from inspector.files.json_values import string
 from inspector.formats.agents.codex.folders import resume_command
 from inspector.formats.agents.codex.items import Item, message, shortened
-from inspector.formats.agents.codex.lines import HEADER, ITEM
+from inspector.formats.agents.codex.lines import HEADER, ITEM, ORIGINATOR
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.target import NewSession, Target
 from inspector.model.message import Content
@@ -52,7 +52,7 @@ def _create(new: NewSession) -> Output:
 
 
 def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
-    origin = {"originator": "transcript-inspector", "cli_version": "0.0.0", "source": "cli"}
+    origin = {"originator": ORIGINATOR, "cli_version": "0.0.0", "source": "cli"}
     yield HEADER, {"id": thread, "timestamp": now(), "cwd": new.project, **origin, "model_provider": _provider()}
     for turn in new.turns:
         yield from _turn_records(turn)

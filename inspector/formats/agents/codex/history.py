@@ -41,7 +41,10 @@ class History:
         elif line.type in ("token_count", "token_usage_record"):
             self.responses.report(line)
             self.window = (facts.info and facts.info.model_context_window) or self.window
+        elif facts.thread_settings:
+            self.responses.service = facts.thread_settings.service_tier or ""
         elif line.type == "turn_context":
+            self.responses.turn = string(facts.turn_id)
             self.responses.close()
             self.responses.model = facts.model or self.responses.model
         elif line.type in ("task_started", "task_complete"):
@@ -68,7 +71,7 @@ class History:
             return
         transcript = self.transcript
         identifier = transcript.unused_id(row.id)
-        response = self.responses.add(identifier) if row.kind in WRITTEN_BY_MODEL else ""
+        response = self.responses.add(identifier, row.tool_id or str(digest)) if row.kind in WRITTEN_BY_MODEL else ""
         if row.kind is Kind.USER:
             self.responses.close()
         elif not response:

@@ -17,6 +17,8 @@ from inspector.model.message import Kind, Message
 HEADER = "session_meta"
 ITEM = "response_item"
 CHECKPOINT = "compacted"
+ORIGINATOR = "transcript-inspector"
+"""In the header of a rollout that we converted from another agent's session."""
 EDIT_NOTES = "transcript_inspector"
 EARLIER_EDIT = "transcript_inspector_edit"
 """A checkpoint of ours that a later one has replaced, with only the items that no other line holds."""
@@ -38,6 +40,10 @@ class Info(Struct, gc=False):
     model_context_window: Count = None
 
 
+class _Settings(Struct, gc=False):
+    service_tier: str | None = None
+
+
 class Facts(Struct, gc=False):
     """What we use of the records that are not items."""
 
@@ -53,6 +59,8 @@ class Facts(Struct, gc=False):
     agent_thread_id: str | None = None
     full: bool | None = False
     error: Any = None
+    turn_id: Any = None
+    thread_settings: _Settings | None = None
 
 
 class _Metadata(Struct, gc=False):

@@ -1,14 +1,15 @@
 """Build a `Session` from a rollout."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from inspector import tools
-from inspector.files.json_values import mapping, string
+from inspector.files.json_values import mapping, seconds_of, string
 from inspector.files.source import Source
 from inspector.formats.agents.codex.folders import given_name, relatives
 from inspector.formats.agents.codex.history import History
 from inspector.formats.agents.codex.lineage import Lineage
-from inspector.formats.agents.codex.lines import EDIT_NOTES
+from inspector.formats.agents.codex.lines import EDIT_NOTES, HEADER, ORIGINATOR
 from inspector.formats.agents.codex.rows import as_typed
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.edit_notes import read_with_notes
@@ -16,8 +17,9 @@ from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.message import Kind
 from inspector.model.providers import gpt_of
-from inspector.model.session import Address, Session, Traits
+from inspector.model.session import Address, Call, Session, Traits
 
+_SECONDS_TO_COPY = 1
 _USUAL_OVERHEAD = 10_600
 _USUAL_WINDOW = 258_400
 
@@ -37,6 +39,7 @@ def read(source: Source, _: str | None) -> Session:
 def _session(lineage: Lineage, history: History) -> Session:
     rollout, header, transcript = lineage.rollout, lineage.rollout.header, history.transcript
     builder, responses = _builder(history), history.responses.all
+    builder.calls = list(_with_inherited(builder, rollout))
     compacted = max((change.responses for change in transcript.changes if change.divider), default=0)
     rollout.usage_lines = {found.id: found.reported_at for found in responses[compacted:] if found.reported_at}
     model, thread = history.responses.model, string(header.get("id"))
@@ -91,6 +94,19 @@ def _builder(history: History) -> SessionBuilder:
             automatic=change.automatic,
         )
     return builder
+
+
+def _with_inherited(builder: SessionBuilder, rollout: Rollout) -> Iterator[Call]:
+    """The calls, with those marked that a fork copied from its parent, or that we converted from another agent.
+
+    A fork writes all that it copies at the moment that it starts.
+    """
+    is_converted, started = rollout.header.get("originator") == ORIGINATOR, 0.0
+    if rollout.header.get("forked_from_id"):
+        started = seconds_of(next((line.time for line in rollout.lines if line.type == HEADER), ""))
+    for call in builder.calls:
+        is_copied = started and abs(seconds_of(builder.messages[call.row].time) - started) < _SECONDS_TO_COPY
+        yield call._replace(inherited=True) if is_copied or (is_converted and not call.model) else call
 
 
 def _overhead(header: dict[str, Any]) -> str:

@@ -15,6 +15,8 @@ class Response:
     id: str
     """That of its first row."""
     model: str
+    service: str
+    key: str
     usage: Usage | None = None
     reported_at: Place | None = None
 
@@ -27,23 +29,27 @@ class Response:
             cache_write=usage.cache_write_input_tokens or 0,
             reasoning=usage.reasoning_output_tokens or 0,
             model=self.model,
+            service=self.service,
+            key=self.key,
         )
 
 
 class Responses:
     def __init__(self) -> None:
         self.all: list[Response] = []
-        self.model = ""
+        self.model = self.service = self.turn = ""
         self._growing = False
         self._awaits_report = False
         self._early: tuple[Usage, Place] | None = None
         self._counted: set[object] = set()
         self._recorded: Usage | None = None
 
-    def add(self, row_id: str) -> str:
-        """Take an item that the model wrote, and return the id of its response."""
+    def add(self, row_id: str, says: str) -> str:
+        """Take an item that the model wrote, and return the id of its response. `says` stands for its content."""
         if not self._growing:
-            self.all.append(Response(row_id, self.model, *self._early or ()))
+            # A spawned thread repeats its parent's calls with new times, but with the same turns and texts.
+            key = self.turn or says
+            self.all.append(Response(row_id, self.model, self.service, key, *self._early or ()))
             self._growing, self._awaits_report, self._early = True, True, None
         return self.all[-1].id
 

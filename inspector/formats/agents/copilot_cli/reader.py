@@ -11,6 +11,7 @@ from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, mark_of, pieces
 from inspector.formats.agents.copilot_cli.history import History
+from inspector.formats.agents.copilot_cli.totals import with_totals
 from inspector.formats.agents.copilot_cli.usage import Usage
 from inspector.formats.originals import listing_beside, marked_origin, notes_beside, read_with_originals
 from inspector.formats.reading.builder import SessionBuilder
@@ -107,7 +108,7 @@ def _session(source: Source, history: History, subagent: str | None, events: lis
         ),
         problems=tuple(history.problems),
     )
-    return builder.build(session)
+    return with_totals(builder.build(session), events)
 
 
 def _as_typed(typed: dict[str, str], text: str) -> str:

@@ -1,12 +1,11 @@
 """The usage of each reply: from the event before it, or for older logs from the index beside the sessions."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 from inspector.files import database
-from inspector.files.json_values import Record, count, mapping, string
+from inspector.files.json_values import Record, count, mapping, seconds_of, string
 from inspector.formats.agents.copilot_cli.events import data_of
 from inspector.model.errors import ReadError
 from inspector.model.session import Call
@@ -39,7 +38,7 @@ class Usage:
     def call_of(self, reply: Record) -> Call:
         data = data_of(reply)
         usage = self._waiting.pop(string(data.get("apiCallId")), None) or self._indexed(
-            _seconds(reply.get("timestamp"))
+            seconds_of(reply.get("timestamp"))
         )
         self.newest = usage or self.newest
         return reported_call({"outputTokens": data.get("outputTokens"), "model": data.get("model"), **usage})
@@ -59,12 +58,5 @@ class Usage:
                 with database.reading(self._index) as connection:
                     rows = connection.execute(_INDEXED, (ascii(self._session)[1:-1],)).fetchall()
                 names = [f"{name}Tokens" for name in _FIGURES]
-                return [(_seconds(time), dict(zip(names, figures, strict=True))) for *figures, time in rows]
+                return [(seconds_of(time), dict(zip(names, figures, strict=True))) for *figures, time in rows]
         return []
-
-
-def _seconds(time: object) -> float:
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(string(time))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return 0

@@ -120,6 +120,8 @@ class _Rows:
         first = next((at for at, row in enumerate(rows) if row.response), None)
         if entry.made_by_model and not entry.rewound and first is not None:
             self.builder.add_call(entry, _call(record)._replace(row=first), entry.step)
+        elif entry.made_by_model and rows:
+            self.builder.add_discarded_call(entry, _call(record))
 
     def _text_rows(self, entry: Entry) -> Iterator[Message]:
         content, kind = parts.spoken(entry.record), string(entry.record.get("type"))

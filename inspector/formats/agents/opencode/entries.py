@@ -37,6 +37,8 @@ class Entry:
     """When OpenCode cleared a row, by its position in `rows`."""
     keeps_from: str | None = None
     """For a compaction, the first message that it kept; empty if it kept none."""
+    discarded_call: Call | None = None
+    """The request that was paid for, if its reply was undone or failed."""
     automatic: bool = False
     failure: str = ""
     """The error that its request got, unless the user stopped it."""
@@ -72,7 +74,7 @@ class Entry:
         spots = zip(self.rows, self.spots, strict=True)
         self.rows = [row._replace(abandoned=True) if min(at, default=0) >= from_part else row for row, (_, at) in spots]
         if all(row.abandoned for row in self.rows):
-            self.call, self.keeps_from = None, None
+            self.discarded_call, self.call, self.keeps_from = self.discarded_call or self.call, None, None
 
 
 def call_id(part: Record) -> str:

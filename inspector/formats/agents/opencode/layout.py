@@ -22,6 +22,8 @@ class Layout:
             rows = self.builder.add_record(entry, entry.rows)
             if entry.call and entry.rows:
                 self.builder.add_call(entry, entry.call, positions[entry])
+            elif entry.discarded_call and entry.rows:
+                self.builder.add_discarded_call(entry, entry.discarded_call)
             if entry.failure:
                 self.builder.add_failure(entry.failure, positions[entry] + bool(entry.call))
             self.spots += entry.spots

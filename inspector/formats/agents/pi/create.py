@@ -10,14 +10,14 @@ from pathlib import Path
 
 from inspector.conversation.turns import Turn
 from inspector.files import records
-from inspector.formats.agents.pi.entries import Entry, custom_message
+from inspector.formats.agents.pi.entries import IMPORTED, Entry, custom_message
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.resuming import in_project
 from inspector.formats.writing.target import NewSession, Target
 from inspector.model.message import Content
 
 # pi knows no such model, so it says so once and takes the user's default.
-_IMPORTED = dict.fromkeys(("api", "provider", "model"), "imported")
+_IMPORTED = dict.fromkeys(("api", "provider", "model"), IMPORTED)
 _NOTHING = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)
 _USAGE = {**_NOTHING, "totalTokens": 0, "cost": {**_NOTHING, "total": 0}}
 

@@ -8,6 +8,8 @@ from inspector.files.json_values import listed, mapping, mappings, string
 from inspector.model.message import Content, Image
 
 Entry = dict[str, Any]
+IMPORTED = "imported"
+"""The model and provider of a reply that we converted from another agent's session."""
 
 # What pi puts around a summary when it sends it.
 _FRAMES = {

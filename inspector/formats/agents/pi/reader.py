@@ -5,7 +5,7 @@ from typing import Any
 
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
-from inspector.formats.agents.pi.entries import blocks_content, blocks_of, system_prompt
+from inspector.formats.agents.pi.entries import IMPORTED, blocks_content, blocks_of, system_prompt
 from inspector.formats.agents.pi.layout import BOUNDARIES, Thread, lay_out, thread_through
 from inspector.formats.agents.pi.lines import EDIT_NOTES, Node, Usage, parse_line
 from inspector.formats.agents.pi.metadata import usual_window
@@ -143,7 +143,8 @@ def _call(node: Node) -> Call:
     call = Call(
         0, total or None, usage.output or 0, read, written, usage.reasoning or usage.reasoning_tokens or 0, node.model
     )
-    return call._replace(total=usage.total_tokens or 0, cache_write_1h=usage.cache_write_1h or 0)
+    call = call._replace(total=usage.total_tokens or 0, cache_write_1h=usage.cache_write_1h or 0)
+    return call._replace(inherited=True) if node.model == IMPORTED else call
 
 
 def _model(store: Entries, thread: Thread) -> tuple[str, str]:
