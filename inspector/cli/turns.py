@@ -9,8 +9,7 @@ import numpy as np
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
-from inspector.compaction.row_cache import failure_of
-from inspector.compaction.work import files_changed
+from inspector.context.deeds import failure_of, files_of
 from inspector.context.turns import Turn, answer_text, interjection_texts, request_text, turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
@@ -51,7 +50,7 @@ def _facts(context: Context, turn: Turn) -> dict[str, Any]:
         "interjections": [{"n": row + 1, "text": text} for row, text in said.items()],
         "answer": answer_text(context.session, turn),
         "tool_calls": int((context.kinds[rows] == Kind.TOOL_CALL).sum()),
-        "files_changed": files_changed(context, turn.rows),
+        "files_changed": list(files_of(context, turn.rows).touched),
         "errors": len(failure_of.among(context, rows)),
         "steps": [row + 1 for row in steps.tolist() if row in turn.rows],
     }

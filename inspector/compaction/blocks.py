@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import groupby, pairwise
 
-from inspector.compaction.row_cache import cached_per_row
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.text import for_models

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inspector.compaction.row_cache import failure_of, purpose_of
+from inspector.context.deeds import failure_of, purpose_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.text.wording import plural

@@ -6,15 +6,17 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from inspector.compaction.blocks import edges_of, gaps_between
-from inspector.compaction.names import names_by_block, names_in, names_of, names_sent, together, worth_keeping
+from inspector.compaction.names import names_by_block, names_of, names_sent, together, worth_keeping
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.row_cache import cached_per_row, failure_of, tool_of
 from inspector.compaction.safety import Protection, pin_protections
 from inspector.compaction.stubs import keeps_part, preview_of, stub_for, stub_with_gaps
+from inspector.context.deeds import failure_of, tool_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.thinking import droppable_thinking, why_thinking_must_stay
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Drop
 from inspector.model.message import Kind, State
+from inspector.text.names import names_in
 from inspector.text.wording import plural
 
 KEEP_RESULTS = 3

@@ -1,6 +1,5 @@
 """The paths and symbols in a row, and which of them nothing else in the context would still tell the agent."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -9,27 +8,11 @@ from itertools import chain
 import numpy as np
 
 from inspector.compaction.blocks import blocks_of
-from inspector.compaction.row_cache import cached_per_row
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.tools.escapes import from_json, starts_as_json, unescaped
-
-_WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
-_NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
-_SHORTEST, _LONGEST = 6, 160
-# Keys, hashes and encoded data: no use as a reminder, and not to be copied out of something that is being cleared.
-_OPAQUE = re.compile(r"(?:\d+[A-Za-z]+){3}|[A-Za-z0-9]{40}|^(?:[spr]k[-_]|gh[pousr]_|github_pat_|xox[a-z]-|AKIA|eyJ)")
-
-
-def names_in(text: str) -> Counter[str]:
-    """How often each occurs, in order of first appearance."""
-    words = Counter(_WORD.findall(unescaped(text)))
-    return Counter({word: times for word, times in words.items() if _is_name(word)})
-
-
-@lru_cache(maxsize=1 << 16)
-def _is_name(word: str) -> bool:
-    return _SHORTEST <= len(word) <= _LONGEST and bool(_NAME_LIKE.search(word)) and not _OPAQUE.search(word)
+from inspector.text.names import names_in
+from inspector.tools.escapes import from_json, starts_as_json
 
 
 @cached_per_row

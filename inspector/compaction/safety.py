@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from inspector.compaction.ranges import is_standing, rounds, sharing
-from inspector.compaction.row_cache import cached_per_row, failure_of, purpose_of
+from inspector.context.deeds import failure_of, purpose_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.tokens.timing import Ints

@@ -7,7 +7,8 @@ from typing import Any
 from inspector import tools
 from inspector.compaction.blocks import edges_of
 from inspector.compaction.names import mentions
-from inspector.compaction.row_cache import cached_per_row, failure_of
+from inspector.context.deeds import failure_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Content, Kind
 from inspector.text import for_models

@@ -5,12 +5,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from inspector import tools
 from inspector.compaction.clear import drop_thinking
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, joined, sharing, whole_ranges
-from inspector.compaction.row_cache import cached_per_row, failure_of, purpose_of
 from inspector.compaction.safety import pin_protections
+from inspector.context.deeds import files_of
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.edits import Drop, Snip
@@ -19,7 +18,6 @@ from inspector.model.message import Kind
 from inspector.text import for_models
 from inspector.text.wording import one_line, plural
 from inspector.tokens.timing import Flags, Ints
-from inspector.tools import paths, shell
 
 _MOST_FILES_NAMED = 12
 _WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
@@ -70,34 +68,21 @@ def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
 
 
 def work_snip(context: Context, work: Range) -> Snip:
-    changed = files_changed(context, work.rows)
-    names = [one_line(path, 120) for path in changed[:_MOST_FILES_NAMED]]
-    if len(changed) > len(names):
-        names.append(f"and {len(changed) - len(names)} more")
-    files = for_models.FILES_CHANGED.format(files=", ".join(names)) if names else ""
+    changed, removed = files_of(context, work.rows)
+    files = _named(for_models.FILES_CHANGED, changed) + _named(for_models.FILES_REMOVED, removed)
     calls = plural(len(_calls(context, work.rows)), "tool call")
     return Snip(work.rows, for_models.WORK_MARKER.format(calls=calls, files=files))
 
 
-def files_changed(context: Context, rows: Iterable[int]) -> list[str]:
-    """By the calls among these rows that did not fail, relative to the project."""
-    partners, project = context.ledger.partners, context.session.project
-    calls = (row for row in _calls(context, rows) if _written_by(context, row))
-    worked = (row for row in calls if not failure_of(context, partners.get(row, row)))
-    return list(dict.fromkeys(paths.relative(path, project) for row in worked for path in _written_by(context, row)))
+def _named(sentence: str, files: Sequence[str]) -> str:
+    names = [one_line(path, 120) for path in files[:_MOST_FILES_NAMED]]
+    if len(files) > len(names):
+        names.append(f"and {len(files) - len(names)} more")
+    return sentence.format(files=", ".join(names)) if names else ""
 
 
 def _calls(context: Context, rows: Iterable[int]) -> list[int]:
     return [row for row in rows if context.message(row).kind is Kind.TOOL_CALL]
-
-
-@cached_per_row
-def _written_by(context: Context, row: int) -> list[str]:
-    if purpose_of(context, row) is tools.Purpose.EDIT:
-        return tools.files_named(context.original(row).text)
-    if purpose_of(context, row) is tools.Purpose.COMMAND:
-        return shell.files_written(tools.command(context.original(row).text))
-    return []
 
 
 def _is_work(context: Context) -> Flags:

@@ -8,6 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from inspector import tools
+from inspector.context.deeds import call_of, tool_of
 from inspector.context.parts import parts
 from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
@@ -87,12 +88,6 @@ def carried(context: Context) -> Ints:
     return np.where(context.tokens > 0, paid + size * (context.call - since) + context.tokens, 0)
 
 
-def tool_name(context: Context, row: int) -> str:
-    """The name of the tool behind a call or a result."""
-    call = context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT else row
-    return context.message(call).tool
-
-
 class _Scales:
     def __init__(self, context: Context) -> None:
         self.context, self.carried = context, carried(context)
@@ -129,7 +124,7 @@ def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[S
 def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[Share]:
     servers: dict[str, dict[int, str]] = defaultdict(dict)
     for row in rows:
-        server, _, tool = tool_name(scales.context, row).removeprefix("mcp__").rpartition("__")
+        server, _, tool = tool_of(scales.context, row).removeprefix("mcp__").rpartition("__")
         servers[server][row] = tool
     shares = scales.grouped(servers.pop("", {}))
     for server, names in servers.items():
@@ -163,7 +158,7 @@ def file_of(tool: str, request: str, project: str) -> str:
 
 def _title(context: Context, row: int) -> str:
     """A result is known by its call."""
-    named = context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT else row
+    named = call_of(context, row)
     message = context.message(named)
     cleared = " (cleared)" if context.states[row] == State.CLEARED else ""
     return (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.context.breakdown import tool_name
+from inspector.context.deeds import tool_of
 from inspector.context.matching import Matcher, Passage, SearchError
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
@@ -50,7 +50,7 @@ def search(context: Context, query: Query, progress: Progress = no_progress) -> 
         order = order[wanted[order]]
     if query.state is not None:
         order = order[context.states[order] == query.state]
-    rows = [row for row in order.tolist() if not query.tool or tool_name(context, row) == query.tool]
+    rows = [row for row in order.tolist() if not query.tool or tool_of(context, row) == query.tool]
     if not query.text:
         return Hits(tuple(rows))
     matcher, matches, passages = query.matcher(), 0, {}

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from inspector import tools
+from inspector.context.deeds import Status, outcome_of, title_of
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content, Kind, State
-from inspector.text.headlines import headline, speaker
 from inspector.text.wording import one_line
 from inspector.tools import paths
-from inspector.tools.output import Unwrapped, is_unfinished, unwrap
+from inspector.tools.output import unwrap
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,30 +55,29 @@ class Exchange:
     def content(self) -> Content:
         return self.context.original(self.result)
 
-    @property
+    @cached_property
     def output(self) -> str:
-        return self._unwrapped.text
+        return unwrap(self.content.text).text
+
+    @cached_property
+    def status(self) -> Status:
+        """How it ended, perhaps in a later poll."""
+        return outcome_of(self.context, self.call).status
 
     @property
     def failed(self) -> bool:
-        return self.context.message(self.result).error or self._unwrapped.failed
+        return self.status is Status.FAILED
 
     @property
     def succeeded(self) -> bool:
-        return not self.failed and not is_unfinished(self.content.text)
-
-    @cached_property
-    def _unwrapped(self) -> Unwrapped:
-        return unwrap(self.content.text)
+        return self.status is Status.SUCCEEDED
 
     def resolved(self, path: str) -> str:
         return paths.identity(paths.joined(self.context.session.project, self.folder, path))
 
     @property
     def title(self) -> str:
-        message = self.context.message(self.call)
-        subject = headline(message, Content(self.request), self.context.session.project)
-        return one_line(f"{speaker(message)} {subject}", 80)
+        return one_line(title_of(self.context, self.call), 80)
 
 
 def exchanges(context: Context, progress: Progress = no_progress) -> list[Exchange]:

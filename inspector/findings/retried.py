@@ -8,8 +8,6 @@ from inspector.findings.exchanges import Exchange
 from inspector.findings.finding import Finding, FindingKind
 from inspector.model.message import State
 
-# A refusal is filed as a failure, but it holds the user's wishes.
-_REFUSED = re.compile(r"\buser\b.{0,40}\b(?:want|reject|den[iy]|declin|said|cancel)|\bby (?:the )?user\b", re.I)
 # A corrected call follows closely; anything later that only looks alike is other work.
 _SOON = 4
 _SHARED_WORDS = 0.6
@@ -24,7 +22,7 @@ def retried_failures(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
         key = (attempt.tool, attempt.folder, (attempt.command if attempt.arguments else "") or attempt.request)
         if attempt.succeeded:
             next_success[key] = attempt
-        elif attempt.failed and not _REFUSED.search(attempt.output, 0, 400):
+        elif attempt.failed:
             corrected = (later for later in exchanges[at + 1 : at + 30] if _corrects(later, attempt))
             if retry := next(corrected, None) or next_success.get(key):
                 yield _finding(attempt, retry)

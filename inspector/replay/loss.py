@@ -4,19 +4,18 @@ A use is a name (a path or a symbol) or a whole line in a tool call that some ea
 lost if every such message had been cut by then. No summary or preview gets credit, so this is an upper bound.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from inspector import tools
-from inspector.compaction.names import names_in
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline
-from inspector.tools.output import LINE_NUMBER
+from inspector.text.lines import lines_in
+from inspector.text.names import names_in
 
-_SHORTEST_LINE = 30
 _NO_SUPPLIERS = (Kind.THINKING, Kind.SUMMARY, Kind.SNIP_MARKER)
 
 
@@ -68,7 +67,7 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
         progress(done / len(rows))
         text = session.content(row).text
         if session.messages[row].kind is Kind.TOOL_CALL:
-            pieces = _pieces("\n".join(_strings(tools.arguments(text))) or text)
+            pieces = _pieces("\n".join(value for _, value in tools.strings_in(tools.arguments(text))) or text)
             found = [(numbers.setdefault(piece, len(numbers)), row) for piece in pieces]
             uses += found
         else:
@@ -78,15 +77,4 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
 
 
 def _pieces(text: str) -> set[str]:
-    lines = map(str.strip, LINE_NUMBER.sub("", text).split("\n"))
-    return {*names_in(text), *(line for line in lines if len(line) >= _SHORTEST_LINE)}
-
-
-def _strings(arguments: Any) -> Iterator[str]:
-    pending = [arguments]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list):
-            pending += value.values() if isinstance(value, dict) else value
+    return {*names_in(text), *lines_in(text)}

@@ -8,14 +8,15 @@ from itertools import islice, takewhile
 import numpy as np
 
 from inspector import tools
+from inspector.context.deeds import title_of
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries import layout
 from inspector.summaries.dialogue import Remark, Role, in_order_sent, remarks_in, said
-from inspector.summaries.dropped import names_in
 from inspector.summaries.shortening import fits, shortened, start_of_code
 from inspector.summaries.tool_activity import NEWEST_COMMANDS, Topic, Work, plan_items, written_by
+from inspector.text.names import symbols_in
 from inspector.text.wording import one_line
 
 _NEWEST_ANSWERS, _LAST_CALLS, _LAST_EDITS = 3, 3, 6
@@ -180,7 +181,7 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
     if items[Topic.OPEN] and _is_planned_later(context, rows):
         items[Topic.OPEN], items[Topic.DONE] = {}, {}
     if talk := [row for row in rows if Kind.USER <= context.kinds[row] <= Kind.TOOL_CALL]:
-        items[Topic.NEXT] = dict.fromkeys(_last_steps(context, talk, work), "")
+        items[Topic.NEXT] = dict.fromkeys(_last_steps(context, talk), "")
     # An agent that repeats itself word for word is giving a stock notice.
     last = {remark: at for at, remark in enumerate(remarks) if remark.role not in (Role.REQUEST, Role.ANSWER)}
     return [remark for at, remark in enumerate(remarks) if remark.text and last.get(remark, at) == at], work
@@ -190,7 +191,7 @@ def _other_names(work: Work, summary: str) -> dict[str, str]:
     """For each file, the names that its newest edits used most and the summary lacks. The newest file is last."""
     files: dict[str, Counter[str]] = {}
     for age, (path, text) in enumerate(reversed(work.written)):
-        files.setdefault(path, Counter()).update(dict.fromkeys(names_in(text), len(work.written) - age))
+        files.setdefault(path, Counter()).update(dict.fromkeys(symbols_in(text), len(work.written) - age))
     listed: dict[str, str] = {}
     for path, counts in files.items():
         lacking = (name for name, _ in counts.most_common() if name not in summary)
@@ -199,7 +200,7 @@ def _other_names(work: Work, summary: str) -> dict[str, str]:
     return dict(reversed(listed.items()))
 
 
-def _last_steps(context: Context, talk: list[int], work: Work) -> list[str]:
+def _last_steps(context: Context, talk: list[int]) -> list[str]:
     """What the agent was about to do, unless it had answered."""
     turn = list(takewhile(lambda row: context.kinds[row] != Kind.USER, reversed(talk)))
     turn = [row for row in turn if context.kinds[row] != Kind.THINKING]
@@ -208,7 +209,7 @@ def _last_steps(context: Context, talk: list[int], work: Work) -> list[str]:
     calls = list(takewhile(lambda row: context.kinds[row] == Kind.TOOL_CALL, turn))
     if not calls:
         return []
-    made = [work.described(context.message(row).tool, context.content(row).text) for row in calls[:_LAST_CALLS]]
+    made = [title_of(context, row) for row in calls[:_LAST_CALLS]]
     words = [said(context, row).rpartition("\n\n")[2] for row in turn[len(calls) : len(calls) + 1]]
     steps = {"Its last calls": "; ".join(filter(None, reversed(made))), "Its last words": one_line("".join(words), 600)}
     return [f"{name}: {text}" for name, text in steps.items() if text]

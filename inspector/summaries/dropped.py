@@ -9,20 +9,16 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.summaries.tool_activity import command_in, texts_in
+from inspector.text.names import symbols_in
 from inspector.text.wording import one_line
 from inspector.tools import shell
-from inspector.tools.escapes import unescaped
 from inspector.tools.output import from_json_fields
 from inspector.tools.paths import base_name, relative
 from inspector.tools.scripts import script_calls, script_texts
 
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_QUALIFIED = re.compile(rf"{_WORD.pattern}(?:\.{_WORD.pattern}){{0,2}}")
-_NAME = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 _TOKEN = re.compile(r"[A-Za-z0-9_.~@+/\\:-]+")
 _PATH = re.compile(r"(?!.*://)(?:[A-Za-z]:)?[^:]*[/\\][^:/\\]*[A-Za-z][^:/\\]*\.[A-Za-z]\w{0,7}")
-_LONGEST_NAME = 80
 _MOST_READ = 40_000
 # A name that was only ever in tool output is listed once it has come up this often.
 _ENOUGH = 3
@@ -70,8 +66,7 @@ def mentions(context: Context, rows: Sequence[int], progress: Progress = no_prog
         if message.kind is Kind.TOOL_CALL:
             weight *= 2 if tools.purpose(message.tool) is tools.Purpose.EDIT else 1
         files.update({one_line(relative(path, context.session.project), 240): weight for path in paths})
-        words = dict.fromkeys(_WORD.findall(_own_words(message.kind, text)))
-        names.update({word: weight for word in words if _is_name(word)})
+        names.update({symbol.rpartition(".")[2]: weight for symbol in symbols_in(_own_words(message.kind, text))})
     _merge_spellings(files)
     stems = {base_name(path).partition(".")[0] for path in files}
     return Mentions(
@@ -86,22 +81,11 @@ def _own_words(kind: Kind, text: str) -> str:
         if script_calls(text):
             text = "\n".join(script_texts(text))
         elif given := tools.arguments(text):
-            text = "\n".join(value for key, value in texts_in(given) if key != "status")
+            text = "\n".join(value for key, value in tools.strings_in(given) if key != "status")
     text = text[:_MOST_READ]
     if kind is not Kind.TOOL_RESULT:
         return text
-    return unescaped(from_json_fields(text))
-
-
-def names_in(text: str) -> list[str]:
-    """Each once, a member with its owner."""
-    words = dict.fromkeys(_QUALIFIED.findall(text[:_MOST_READ]))
-    return [word for word in words if _is_name(word.rpartition(".")[2])]
-
-
-def _is_name(word: str) -> bool:
-    """A word with many digits is a hash or a key."""
-    return 4 < len(word) <= _LONGEST_NAME and _NAME.search(word) is not None and sum(map(str.isdigit, word)) < 4
+    return from_json_fields(text)
 
 
 def _merge_spellings(files: Counter[str]) -> None:
@@ -123,7 +107,7 @@ def _slashed(path: str) -> str:
 def _paths(kind: Kind, text: str) -> list[str]:
     """Those that a call worked on or that somebody named; not every line of a listing."""
     if kind is Kind.TOOL_CALL:
-        command = command_in(text)
+        command = shell.essence(tools.shell_command(text))
         return [*tools.files_named(text), *shell.files_read(command), *shell.files_written(command)]
     if kind is Kind.TOOL_RESULT:
         return []

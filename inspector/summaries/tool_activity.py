@@ -2,19 +2,20 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any
 
 from inspector import tools
+from inspector.context.deeds import Status, outcome_of
 from inspector.context.view import Context
 from inspector.text.for_models import OMISSION
 from inspector.text.wording import escape_controls, one_line
 from inspector.tools import Purpose, shell
 from inspector.tools.failures import failure_line
-from inspector.tools.output import from_json_fields, is_unfinished, starts_with_wrapper
+from inspector.tools.output import from_json_fields, starts_with_wrapper
 from inspector.tools.paths import base_name, relative
-from inspector.tools.scripts import script_calls, script_texts
+from inspector.tools.scripts import script_texts
 from inspector.tools.users_words import is_refusal
 
 _DEFINED = re.compile(
@@ -24,8 +25,6 @@ _DEFINED = re.compile(
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
 _NEW_KEYS = ("new_string", "newString", "newText", "new_text", "new_str", "replace", "content", "file_text")
 _TASK_NUMBER = re.compile(r"#(\w+)")
-_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;|\n)\s*")
-_PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)
 _VERDICT = re.compile(r"^\[\S+ (?:\(\S+\) )?[0-9a-f]{7,}\] |\b\d+ (?:passed|failed|issues|failures)|^https?://\S+$")
 _MARKUP = re.compile(r"</?tool_use_error>|\x1b\[[\d;]*m")
 NEWEST_COMMANDS = 5
@@ -72,7 +71,7 @@ class Work:
         if _is_edit(purpose, arguments):
             self._edit(arguments, _gist(context.content(result).text) if failed else None)
         elif purpose is Purpose.COMMAND:
-            self._command(command_in(arguments), context, result)
+            self._command(shell.essence(tools.shell_command(arguments)), context, result)
         elif purpose is Purpose.READ and not failed:
             self._files(Topic.READ, tools.files_named(arguments))
         elif purpose is not Purpose.SEARCH and not failed:
@@ -82,14 +81,6 @@ class Work:
         """A failure that the agent worked on from, in a turn that is over, is not the present state."""
         if self._since_failure:
             self.items[Topic.FAILURE] = {}
-
-    def described(self, tool: str, arguments: str) -> str:
-        """A call in a few words. Empty for one that names nothing, such as a wait."""
-        given = tools.arguments(arguments)
-        named = (given[key] for key in ("pattern", "query", "url", "description") if isinstance(given.get(key), str))
-        subject = next(named, "") if tools.purpose(tool) is not Purpose.COMMAND else ""
-        subject = subject or " ".join(tools.files_named(arguments)) or _as_one_line(command_in(arguments))
-        return f"{one_line(tool.rpartition('__')[2], 60)} `{self._shown(subject, 160)}`" if subject else ""
 
     def _shown(self, text: str, most: int = 240) -> str:
         return one_line(relative(text[: most * 8], self._project), most)
@@ -127,17 +118,19 @@ class Work:
         self._since_failure += 1
         if self._since_failure > NEWEST_COMMANDS:
             self.items[Topic.FAILURE] = {}
-        output = context.content(result).text
+        ending = outcome_of(context, result)
+        last = result if ending.row is None or not context.is_sent[ending.row] else ending.row
+        output, failed = context.content(last).text, context.message(last).error
         if len(output) > 2 * _MOST_READ:
             output = f"{output[:_MOST_READ]}\n{output[-_MOST_READ:]}"
-        subject = f"`{self._shown(_as_one_line(command), 160)}`"
+        subject = f"`{self._shown(shell.as_one_line(command), 160)}`"
         if failure_line(output, failed, quotes=shell.ends_by_showing(command)):
             self._fail(subject, _gist(output, failed=True))
             self.note(Topic.COMMANDS, subject, "failed")
             return
         self.items[Topic.FAILURE].pop(subject, None)
         outcome = "" if shell.ends_by_showing(command) else self._shown(_gist(output), 120)
-        outcome = "had not finished" if is_unfinished(output) else outcome
+        outcome = "had not finished" if ending.status is Status.RUNNING else outcome
         if shell.publishes(command):
             self.items[Topic.COMMANDS].pop(subject, None)
         self.note(Topic.PUBLISHED if shell.publishes(command) else Topic.COMMANDS, subject, outcome)
@@ -180,20 +173,6 @@ def written_by(context: Context, call: int) -> str:
     return escape_controls(f"{one_line(', '.join(paths), 400)}\n{new}").rstrip() if paths and new.strip() else ""
 
 
-def command_in(arguments: str) -> str:
-    """A call's shell command, without the plumbing that differs between runs of it."""
-    other_tools = {call.tool for call in script_calls(arguments)}
-    lines = tools.command(arguments).strip()[:_MOST_READ].split("\n")
-    lines = [line for line in lines if line not in other_tools and not line.startswith("# ")]
-    return _PLUMBING.sub("", _CHANGE_OF_FOLDER.sub("", "\n".join(lines)))
-
-
-def _as_one_line(command: str) -> str:
-    """A commit message comes straight after its flag, where there is room to see it."""
-    joined = re.sub(r"""\\\n|(?<=")\$\(cat <<'?\w+'?\n""", "", command)
-    return re.sub(r"(?<=[^\s|&;{(])[ \t]*\n", "; ", joined)
-
-
 def _gist(output: str, failed: bool = False) -> str:
     """The line of an output that best says how it went, and never a piece of data."""
     lines = (line.strip("= \t") for line in _MARKUP.sub("", from_json_fields(output)).splitlines())
@@ -204,18 +183,9 @@ def _gist(output: str, failed: bool = False) -> str:
     return ([line for line in prose if _VERDICT.search(line)] or prose or [""])[-1]
 
 
-def texts_in(value: Any, key: str = "", depth: int = 4) -> Iterator[tuple[str, str]]:
-    """Each string in a call's arguments, with its key."""
-    if isinstance(value, str):
-        yield key, value
-    elif depth and isinstance(value, dict | list):
-        for name, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
-            yield from texts_in(item, name, depth - 1)
-
-
 def _old_and_new(arguments: str) -> tuple[str, str]:
     """The text that an edit took out, and the text that it put in. Of a patch, the latter keeps its signs."""
-    texts = list(texts_in(tools.arguments(arguments))) or [("", text) for text in script_texts(arguments)]
+    texts = list(tools.strings_in(tools.arguments(arguments))) or [("", text) for text in script_texts(arguments)]
     if tools.patched_paths(arguments):
         patch = "\n".join(text for _, text in texts) or arguments
         patch = patch if "\n*** " in patch else arguments

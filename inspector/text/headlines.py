@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
+from typing import Any
 
 from inspector import tools
 from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Session
 from inspector.text.wording import one_line, plural
-from inspector.tools import output
+from inspector.tools import Purpose, output, shell
+from inspector.tools.changes import holds_patch
+from inspector.tools.effects import effects
 from inspector.tools.paths import relative
+from inspector.tools.plans import plan_items
+from inspector.tools.running import Poll, poll_in
 
 _SPEAKERS = {
     Kind.SYSTEM: "Context",
@@ -23,6 +29,8 @@ _SPEAKERS = {
 _SLASH_COMMAND = re.compile(r"^/[\w:-]*(?:\s+|$)")
 _MARKDOWN = re.compile(r"\*\*|^```\w*$|`|^#{1,6} |^\|[-:| ]+$|\[([^][\n]{1,200})\]\([^()\s]{1,300}\)", re.MULTILINE)
 _MOST_READ = 2000
+_VERBS = {Purpose.READ: "Read", Purpose.EDIT: "Edit", Purpose.SEARCH: "Search for", Purpose.PLAN: "Plan:"}
+_LONGEST_SUBJECT = 100
 
 
 def title_from(requests: Iterable[str]) -> str:
@@ -46,7 +54,7 @@ def shown_speaker(message: Message) -> str:
 
 def headline(message: Message, content: Content, project: str = "") -> str:
     """One line that tells a row from its neighbours."""
-    text = _subject(content.text, project) if message.kind is Kind.TOOL_CALL else content.text
+    text = _subject(message.tool, content.text, project) if message.kind is Kind.TOOL_CALL else content.text
     if message.kind is Kind.TOOL_RESULT:
         text = output.opening(text)
     if message.kind in (Kind.ASSISTANT, Kind.THINKING):
@@ -66,13 +74,55 @@ def row_headline(session: Session, row: int) -> str:
     return headline(message, session.content(row), session.project)
 
 
-def _subject(arguments: str, project: str) -> str:
+def call_title(tool: str, arguments: str, project: str = "") -> str:
+    """What a tool call does, in a few words that stand alone, such as "Edit api.py" or "Run `make test`"."""
+    if poll := poll_in(tool, arguments):
+        return poll_title(poll)
+    purpose = Purpose.EDIT if holds_patch(tool, arguments) else tools.purpose(tool)
+    if purpose is Purpose.COMMAND and (command := shell.essence(tools.shell_command(arguments))):
+        return f"Run {_as_code(command, project)}"
+    name, subject = one_line(tool.rpartition("__")[2], 40) or "a tool", _subject(tool, arguments, project)
+    subject = one_line(subject, _LONGEST_SUBJECT)
+    if purpose is Purpose.EDIT and (found := effects(tool, arguments)) and all(effect.removes for effect in found):
+        return f"Remove {subject}"
+    if purpose is Purpose.EDIT and "write" in tools.words_of(tool) and subject:
+        return f"Write {subject}"
+    # A tool of a server that is called `list_issues` or `read_page` is best known by that name.
+    if purpose in _VERBS and subject and "__" not in tool and not tools.words_of(tool) & {"ls", "list"}:
+        return f"{_VERBS[purpose]} {subject}"
+    return f"Use {name}: {subject}" if subject else f"Use {name}"
+
+
+def poll_title(poll: Poll, command: str = "", project: str = "") -> str:
+    """What a poll does to this command. Without the command, it can only speak of a task."""
+    verb = "Stop" if poll.stops else "Type into" if poll.typed else "Wait for"
+    command = shell.essence(command)
+    return f"{verb} {_as_code(command, project) if command else 'a running task'}"
+
+
+def _as_code(command: str, project: str) -> str:
+    return f"`{one_line(relative(shell.as_one_line(command), project), _LONGEST_SUBJECT)}`"
+
+
+def _subject(tool: str, arguments: str, project: str) -> str:
+    """What a call is about, without the name of its tool."""
+    if poll := poll_in(tool, arguments):
+        return poll_title(poll)
+    if items := plan_items(arguments):
+        begun = [item.text for item in items if item.status == "in_progress"]
+        return begun[0] if begun else f"{sum(item.is_done for item in items)} of {plural(len(items), 'step')} done"
     given = tools.arguments(arguments)
-    words = [value for value in given.values() if isinstance(value, str)]
-    pattern = given.get("pattern")
-    named = ([pattern] if isinstance(pattern, str) else []) + tools.files_named(arguments)
-    command = tools.command(arguments)
-    if not given:
-        command = command.replace("\n", "; ")  # A script has a line for each call.
-    subject = "  ".join(named) or command or "  ".join(words) or arguments
-    return relative(subject, project)
+    pattern, files = given.get("pattern"), tools.files_named(arguments)
+    if named := ([pattern] if isinstance(pattern, str) else []) + files:
+        return relative("  ".join(named), project)
+    if command := tools.command(arguments):
+        return relative(command if given else command.replace("\n", "; "), project)
+    return relative(_in_words(given) if given else "" if arguments.strip() == "{}" else arguments, project)
+
+
+def _in_words(given: dict[str, Any]) -> str:
+    """A call's texts, the outermost first. If it has none, its numbers and switches with their names."""
+    texts = [value for value in given.values() if isinstance(value, str) and value]
+    texts = texts or [value for _, value in islice(tools.strings_in(given), 20) if value]
+    settings = (f"{key.replace('_', ' ')} {value}" for key, value in given.items() if isinstance(value, int | float))
+    return "  ".join(texts) or ", ".join(settings)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
@@ -27,12 +27,14 @@ _WORDS = {
     Purpose.SEARCH: {"grep", "glob", "search", "find", "ls", "list"},
     Purpose.READ: {"read", "view", "cat"},
 }
+REMOVING_WORDS = {"delete", "remove"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "filename", "file")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
 # In an escaped patch a file's line ends as the one before it did; in a plain one, `\n` is a part of a Windows path.
 _PATCHED_FILE = re.compile(
-    r"(?:(?P<plain>^[ \t+]*+)|(?<!\\)(?P<end>\\++n))?\*\*\* (?P<verb>Add|Update|Delete) File: (?P<path>.+?)"
+    r"(?:(?P<plain>^[ \t+]*+)|(?<!\\)(?P<end>\\++n))?\*\*\* (?P<verb>Add|Update|Delete|Move) (?:File|to): "
+    r"(?P<path>.+?)"
     r"(?:\r?$|(?(plain)$|(?<!\\)(?:\\++r)?(?(end)(?P=end)|\\n)))",
     re.MULTILINE,
 )
@@ -40,8 +42,16 @@ _DOUBLED_BACKSLASH = re.compile(r"(?<=[^\\])\\{2,}|^\\{3}")
 
 
 @lru_cache(maxsize=1024)
+def words_of(tool: str) -> frozenset[str]:
+    """The words of a tool's name in lower case, without the name of its server."""
+    return frozenset(word.lower() for word in _WORD.findall(tool.rpartition("__")[2]))
+
+
+@lru_cache(maxsize=1024)
 def purpose(tool: str) -> Purpose:
-    words = {word.lower() for word in _WORD.findall(tool.rpartition("__")[2])}
+    words = words_of(tool)
+    if words & REMOVING_WORDS and "file" in words:
+        return Purpose.EDIT
     return next((found for found, signs in _WORDS.items() if words & signs), Purpose.OTHER)
 
 
@@ -54,6 +64,19 @@ def arguments(text: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def strings_in(value: Any) -> Iterator[tuple[str, str]]:
+    """Each string in a call's parsed arguments, in order and at any depth, with the key that it stands under."""
+    pending = [("", value)]
+    while pending:
+        key, item = pending.pop()
+        if isinstance(item, str):
+            yield key, item
+        elif isinstance(item, dict):
+            pending += reversed(item.items())
+        elif isinstance(item, list):
+            pending += ((key, each) for each in reversed(item))
+
+
 def arguments_text(value: Any) -> str:
     """The one spelling of parsed arguments that rows and stubs use."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
@@ -61,9 +84,13 @@ def arguments_text(value: Any) -> str:
 
 def patched_paths(text: str, only: str = "") -> list[str]:
     """The files named by a patch in a call's arguments, whichever tool carries it. `only` is such as "Add"."""
+    return list(dict.fromkeys(path for verb, path in patch_headings(text) if only in ("", verb)))
+
+
+def patch_headings(text: str) -> list[tuple[str, str]]:
+    """The verb and the path of each heading of a patch. A "Move" gives the new path of the file before it."""
     matches = _PATCHED_FILE.finditer(text) if " File: " in text else ()
-    named = (match["path"] for match in matches if only in ("", match["verb"]))
-    return list(dict.fromkeys(_DOUBLED_BACKSLASH.sub(r"\\", path) for path in named))
+    return [(match["verb"], _DOUBLED_BACKSLASH.sub(r"\\", match["path"])) for match in matches]
 
 
 def files_named(text: str) -> list[str]:
@@ -78,6 +105,12 @@ def command(text: str) -> str:
     if calls := script_calls(text):
         return "\n".join(_command(call.arguments) or call.tool for call in calls)
     return _command(arguments(text))
+
+
+def shell_command(text: str) -> str:
+    """The same as `command`, but of a script's calls only those that start a command give a line."""
+    givens: list[Mapping[str, Any]] = [call.arguments for call in script_calls(text)] or [arguments(text)]
+    return "\n".join(filter(None, map(_command, givens))).strip()
 
 
 def folder(text: str) -> str:

@@ -15,11 +15,13 @@ _BEGINS_AS_JSON = re.compile(rf"(?:(?:{_WRAPPER_LINE.pattern}).*\n|\n){{0,10}}[\
 _OUTPUT_FIELD = re.compile(r'"output": ?"(?:[^"\\]|\\.)*+"')
 _FIELD_START = re.compile(r'\{[^{}]{0,400}?("output": ?"(?:[^"\\]|\\[^u]|\\u[0-9a-fA-F]{4}){1,1000})')
 _BAD_STATUS = re.compile(
-    r"^(?:(?:Process|Command) exited with code|(?:Error: )?Exit [Cc]ode:?) -?[1-9]\d*.*|\"exit_code\": ?-?[1-9]\d*",
+    r"^(?:(?:Process|Command) exited with code|(?:Error: )?Exit [Cc]ode:?) -?[1-9]\d*.*|\"exit_code\": ?-?[1-9]\d*"
+    r"|^<exit_code>-?[1-9]\d*</exit_code>|(?<=^<summary>).* failed with exit code \d+|^<status>failed</status>"
+    r"|^<(?:shellId: \S+ completed|exited) with exit code -?[1-9]\d*>",
     re.MULTILINE,
 )
-_STATUS_REACH = 300
-_UNFINISHED = re.compile(r"^(?:Process|Script|Command) running (?:with|in background)|^Command timed out", re.MULTILINE)
+_STATUS_REACH = 500
+_USERS_SHELL = re.compile(r"\s*(?:<bash-std(?:out|err)>|<user_shell_command|I ran the following shell command:\n```)")
 # A digit after the colon makes it a time of day.
 LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
 
@@ -68,5 +70,6 @@ def bad_status(output: str) -> re.Match[str] | None:
     return _BAD_STATUS.search(output[:_STATUS_REACH]) or _BAD_STATUS.search(output, max(0, len(output) - _STATUS_REACH))
 
 
-def is_unfinished(output: str) -> bool:
-    return _UNFINISHED.search(output, 0, 2000) is not None
+def is_users_shell_report(text: str) -> bool:
+    """Whether a message is an agent's report of a shell command that the user ran, with its output."""
+    return _USERS_SHELL.match(text) is not None

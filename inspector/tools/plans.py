@@ -12,6 +12,10 @@ class Item(NamedTuple):
     status: str
     """As the agent wrote it, such as `pending`, `in_progress` or `completed`."""
 
+    @property
+    def is_done(self) -> bool:
+        return self.status in ("completed", "done")
+
 
 def plan_items(text: str) -> list[Item]:
     """Empty unless the arguments hold a list in which every entry has a text and a status."""

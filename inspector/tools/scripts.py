@@ -10,7 +10,8 @@ _STRING = (
 )
 # Strings are matched whole even where they are no field, so that nothing inside one is taken for code.
 _TOKEN = re.compile(
-    rf"""{_CALL.pattern}|(?:\b(\w{{1,40}})|"(\w{{1,40}})")\s*:\s*({_STRING})(?=\s*[,}}])|{_STRING}""", re.DOTALL
+    rf"""{_CALL.pattern}|(?:\b(\w{{1,40}})|"(\w{{1,40}})")\s*:\s*({_STRING}|\d+)(?=\s*[,}}])|{_STRING}""",
+    re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "\n": ""}
@@ -20,7 +21,7 @@ _MOST_READ = 20_000
 class ScriptCall(NamedTuple):
     tool: str
     arguments: dict[str, str]
-    """Those that are written out as text."""
+    """Those that are written out as text or as a whole number."""
 
 
 def script_calls(script: str) -> list[ScriptCall]:
@@ -31,7 +32,7 @@ def script_calls(script: str) -> list[ScriptCall]:
             if tool:
                 calls.append(ScriptCall(tool, {}))
             elif value and calls:
-                calls[-1].arguments.setdefault(key or quoted_key, _unquoted(value))
+                calls[-1].arguments.setdefault(key or quoted_key, value if value.isdigit() else _unquoted(value))
     return calls
 
 

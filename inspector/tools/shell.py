@@ -21,7 +21,15 @@ _LISTERS |= {"git status", "git log", "git ls-files", "git rev-parse"}
 _CHANGES_FILES = re.compile(r"sed (?:.* )?(?:-[A-Za-z]*i|--in-place)|sort (?:.* )?-o|find .* -(?:delete|exec)")
 _PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)(?![\w-])|\bgh pr (?:create|merge)\b")
 _NAMED_FILE = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
-_WRITTEN = re.compile(r"(?<![\d&>=-])>>?\s*(?!/dev/)((?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7})(?!\S)")
+WRITERS = {"cat", "echo", "printf"}
+"""The programs whose redirected output is a file that the agent wrote, and not a log."""
+_TOKEN = re.compile(
+    r"""(?P<comment>\#[^\n]*)|(?P<end>[;|\n()]|&(?!>))|(?P<redirect>[\d&]?[<>]+&?)"""
+    r"""|(?P<word>(?:\$\([^()]*\)|'[^']*'|"(?:[^"\\]|\\.)*+"|\\[ ;()]|[^\s;|&()<>])++)""",
+    re.DOTALL,
+)
+_QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\([ ;()])""", re.DOTALL)
+_BEFORE_A_PROGRAM = re.compile(r"\w+=.*|sudo|env|time|nohup|command|then|else|do|if|\{|!", re.DOTALL)
 
 _PATH = r"""(?P<path>(?:[A-Za-z]:)?[\w./\\@+~][\w./\\@+-]*|'[^'\n]+'|"[^"$`\n]+")"""
 _LINES = r"""(?:sed -n ['"]?\d+,(?:\d+|\$)p['"]?|(?:head|tail)(?: -n ?\+?\d+| -\d+)?)"""
@@ -30,12 +38,54 @@ _WHOLE = re.compile(f"{_PRINT} {_PATH}")
 _PARTS = (re.compile(f"{_LINES} {_PATH}"), re.compile(rf"{_PRINT} {_PATH} ?\| ?{_LINES}"))
 _CHANGE_OF_FOLDER = re.compile(f"cd {_PATH}")
 _CAPTION = re.compile(r"(?:echo|printf)(?: [^$`<>|&]*)?")
+_LEADING_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;|\n)\s*")
+_PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)
+_MOST_READ = 4000
 _IN_TURN = re.compile(r"&&|[;\n]")
 
 
 class Printed(NamedTuple):
     path: str
     whole: bool
+
+
+class SimpleCommand(NamedTuple):
+    program: str
+    """With its subcommand, for git."""
+    words: list[str]
+    """The program's arguments, without their quotes."""
+    writes_to: list[str]
+    has_input: bool
+    """It reads a here-document, or what one of the `WRITERS` prints."""
+
+
+def simple_commands(command: str) -> list[SimpleCommand]:
+    """The programs that a command line runs, in order. The body of a here-document is not read."""
+    text = _QUOTED_OR_HERE.sub(lambda match: f"<<end{match['line']}" if match["end"] else match[0], command)
+    found: list[SimpleCommand] = []
+    words: list[str] = []
+    writes_to: list[str] = []
+    redirect, has_input = "", False
+    for token in _TOKEN.finditer(text.replace("\\\n", " ") + "\n"):
+        word = _QUOTING.sub(lambda quoted: "".join(quoted.groups("")), token["word"] or "")
+        if token["redirect"]:
+            redirect, has_input = token[0], has_input or token[0].startswith("<<")
+        elif token["word"] and redirect:
+            writes_to += [word] if redirect in (">", ">>") and not word.startswith("/dev/") else []
+            redirect = ""
+        elif token["word"] and (words or not _BEFORE_A_PROGRAM.fullmatch(word)):
+            words.append(word)
+        elif token["end"] and words:
+            found.append(_simple_command(words, writes_to, has_input))
+            has_input = token[0] == "|" and words[0] in WRITERS
+            words, writes_to = [], []
+    return found
+
+
+def _simple_command(words: list[str], writes_to: list[str], has_input: bool) -> SimpleCommand:
+    if words[0] == "git" and words[1:2] and not words[1].startswith("-"):
+        return SimpleCommand(f"git {words[1]}", words[2:], writes_to, has_input)
+    return SimpleCommand(words[0].removeprefix("/usr").removeprefix("/bin/"), words[1:], writes_to, has_input)
 
 
 def printed(command: str) -> list[Printed]:
@@ -49,6 +99,18 @@ def printed(command: str) -> list[Printed]:
         elif not _CAPTION.fullmatch(step):
             return []
     return found
+
+
+def essence(command: str) -> str:
+    """A command without its comments, and without the plumbing that differs between two runs of it."""
+    lines = (line for line in command.strip()[:_MOST_READ].split("\n") if not line.startswith("# "))
+    return _PLUMBING.sub("", _LEADING_CHANGE_OF_FOLDER.sub("", "\n".join(lines)))
+
+
+def as_one_line(command: str) -> str:
+    """The command on one line. A commit message comes straight after its flag, where there is room to see it."""
+    joined = re.sub(r"""\\\n|(?<=")\$\(cat <<'?\w+'?\n""", "", command)
+    return re.sub(r"(?<=[^\s|&;{(])[ \t]*\n", "; ", joined)
 
 
 def only_shows_files(command: str) -> bool:
@@ -80,8 +142,8 @@ def files_read(command: str) -> list[str]:
 
 
 def files_written(command: str) -> list[str]:
-    writes = (step for step in _steps(command) if _program(step) in ("cat", "echo", "printf"))
-    return [path for step in writes for path in _WRITTEN.findall(step)]
+    steps = simple_commands(command) if ">" in command else []
+    return [path for step in steps if step.program in WRITERS for path in step.writes_to]
 
 
 def _steps(command: str) -> list[str]:

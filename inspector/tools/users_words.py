@@ -27,6 +27,7 @@ _REFUSALS = [
         r"The user rejected fetching \S+: (?P<words>.*)",
         r"Plan (?:rejected|not approved)\. User feedback:\s(?P<words>.*?)"
         r"(?:\n\n(?:The plan is stored at: |Please update the plan based on ).*)?\Z",
+        r"(?:Permission (?:to|for) [^\n]{1,200} denied|[\w ]{0,30}(?:rejected|aborted) by (?:the )?user)(?P<words>)",
         r"Edit denied: [^\n]*(?:\nUser guidance: (?P<words>.*))?",
         r"(?:The user denied|User denied|This tool call was rejected by the user)"
         r"(?:.{0,300}?<feedback>(?P<words>.*)</feedback>)?",

@@ -7,11 +7,11 @@ import pytest
 from inspector import tools
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import all_but_newest, builtin_summary
-from inspector.compaction.names import names_in
 from inspector.context.breakdown import Grouping, breakdown
 from inspector.findings.exchanges import exchanges
 from inspector.findings.superseded import superseded_reads
 from inspector.summaries.dropped import mentions
+from inspector.text.names import names_in
 from inspector.tools import paths, shell
 from tests.support.logs import ClaudeLog, words
 from tests.support.work import document_of, edit, read, result_of, run, source, work

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector import tools
 from inspector.compaction.compress import all_but_newest, builtin_summary, compress_range
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.model.edits import Clear
 from inspector.model.message import Kind
 from inspector.summaries.dropped import Mentions, mentions
-from inspector.summaries.tool_activity import command_in
 from inspector.tools import shell
 from tests.support.logs import ClaudeLog, words
 from tests.support.opening import builtin_compression, opened, row_with
@@ -76,7 +76,7 @@ def test_an_unfinished_turn_says_what_was_about_to_happen(summary_of):
     log.user("Add tax.")
     assert summary_of(log).endswith("The last request has no answer yet.")
     log.reply("Next I check the rates:", calls=[("Grep", {"pattern": "VAT"}, OUTPUT)])
-    assert summary_of(log).endswith("- Its last calls: Grep `VAT`\n- Its last words: Next I check the rates:")
+    assert summary_of(log).endswith("- Its last calls: Search for VAT\n- Its last words: Next I check the rates:")
 
 
 def test_a_failure_that_the_agent_has_long_left_behind_is_not_the_present_state(summary_of):
@@ -275,7 +275,7 @@ def test_any_text_gives_a_harmless_summary_within_budget(tmp_path_factory, text,
 
 
 def test_files_that_the_shell_reads_and_writes():
-    command = command_in("await tools.exec_command({cmd: \"cd /x && sed -n '1,9p' src/a.py | rg 'b.c|d'\"})")
+    command = tools.shell_command("await tools.exec_command({cmd: \"cd /x && sed -n '1,9p' src/a.py | rg 'b.c|d'\"})")
     assert shell.files_read(command) == ["src/a.py"] and shell.only_looks(command)
     writing = "cat > notes/b.md <<'EOF'\ncat fake.py\nEOF"
     assert (shell.files_written(writing), shell.files_read(writing)) == (["notes/b.md"], [])

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from inspector.context.breakdown import tool_name
+from inspector.context.deeds import tool_of
 from inspector.model.message import Kind
 from inspector.ui.features.breakdown.panel import BreakdownPanel
 from inspector.ui.features.breakdown.table import TOTAL_SENT
@@ -29,7 +29,7 @@ def test_a_click_on_a_tool_selects_its_rows_and_the_edit_shows_in_the_table(driv
     assert before == driver.workspace.context.total
     QTest.mouseClick(panel.table.viewport(), LEFT, pos=panel.table.visualItemRect(line).center())
     selected = driver.workspace.selection.tolist()
-    assert {tool_name(driver.workspace.context, row) for row in selected} == {line.share.name}
+    assert {tool_of(driver.workspace.context, row) for row in selected} == {line.share.name}
     driver.press("Apply")
     driver.settle()
     assert total(panel) == driver.workspace.context.total < before

@@ -10,21 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector import tools
 from inspector.compaction.blocks import blocks_in_stub, blocks_of, edges_of
 from inspector.compaction.names import names_by_block, names_of
-from inspector.compaction.row_cache import cached_per_row, call_of, purpose_of
+from inspector.context.deeds import command_of, purpose_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
 from inspector.storage import resource
+from inspector.text.lines import lines_in
 from inspector.tokens.timing import Floats, Ints
 from inspector.tools import Purpose, shell
-from inspector.tools.escapes import from_json
-from inspector.tools.output import LINE_NUMBER
 
 WEIGHTS_FILE = "fit-weights.toml"
-_SHORTEST_LINE, _USUAL_LINE, _USUAL_TOKENS = 12, 40, 1000
+_USUAL_LINE, _USUAL_TOKENS = 40, 1000
 _HALF_MENTION_CALLS = 20
 _SPOKEN = (Kind.USER, Kind.ASSISTANT, Kind.SUMMARY)
 
@@ -111,11 +110,8 @@ def lines_of(context: Context, progress: Progress = no_progress) -> Lines:
 
 
 def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
-    """The length of each distinct line, by its hash. Indents, line numbers and a diff's signs do not count."""
-    if is_call or text.count("\\n") > text.count("\n"):
-        text = from_json(text)
-    lines = [line.lstrip(" \t+-").rstrip() for line in LINE_NUMBER.sub("", text).split("\n")]
-    return {hash(line): len(line) for line in lines if len(line) >= _SHORTEST_LINE}
+    """The length of each distinct line, by its hash."""
+    return {hash(line): len(line) for line in lines_in(text, is_call)}
 
 
 @cached_per_row
@@ -128,7 +124,7 @@ def source_of(context: Context, row: int) -> Source:
     if kind != Kind.TOOL_RESULT:
         return Source.TALK
     if purpose is Purpose.COMMAND:
-        shows_files = shell.files_read(tools.command(context.original(call_of(context, row)).text))
+        shows_files = shell.files_read(command_of(context, row))
         return Source.FILE if shows_files else Source.PRINTOUT
     if purpose in (Purpose.READ, Purpose.EDIT):
         return Source.FILE

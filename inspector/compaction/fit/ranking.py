@@ -9,7 +9,8 @@ import numpy as np
 
 from inspector.compaction.clear import bare_stub_tokens, clearable
 from inspector.compaction.fit.need import Lines, Piece, lines_of
-from inspector.compaction.row_cache import call_of, in_memory, purpose_of, tool_of
+from inspector.context.deeds import call_of, purpose_of, tool_of
+from inspector.context.row_cache import in_memory
 from inspector.context.view import Context
 from inspector.findings.finding import Finding
 from inspector.findings.waste import waste

@@ -9,7 +9,8 @@ from inspector.compaction.clear import described
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.need import Source, source_of
 from inspector.compaction.fit.plan import Stage, Step, shared_out
-from inspector.compaction.row_cache import cached_per_row, call_of
+from inspector.context.deeds import call_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.turns import request_title, turns_of
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Drop, Snip

@@ -8,17 +8,17 @@ import numpy as np
 
 from inspector import tools
 from inspector.compaction.lost.item import Lost, LostKind
-from inspector.compaction.row_cache import call_of, purpose_of, tool_of
+from inspector.context.deeds import call_of, command_of, purpose_of, tool_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.session import Action
 from inspector.text.headlines import headline
+from inspector.text.lines import lines_in
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 from inspector.tools import paths, shell
 from inspector.tools.output import unwrap
 
-_SHORTEST_LINE = 20
 _SAME_SHARE = 0.6
 _SMALLEST_OUTPUT, _SMALLEST_COST = 100, 500
 
@@ -64,14 +64,12 @@ def _only_fetches(context: Context, row: int) -> bool:
         return False
     purpose = purpose_of(context, row)
     if purpose is tools.Purpose.COMMAND:
-        return shell.only_looks(tools.command(context.original(call_of(context, row)).text))
+        return shell.only_looks(command_of(context, row))
     return purpose not in (tools.Purpose.EDIT, tools.Purpose.PLAN)
 
 
 def _lines(context: Context, row: int) -> list[str]:
-    """Without their numbers, which an edit above them changes."""
-    lines = (line.lstrip(" \t0123456789→:|-").rstrip() for line in unwrap(context.original(row).text).text.split("\n"))
-    return list(dict.fromkeys(line for line in lines if len(line) >= _SHORTEST_LINE))
+    return lines_in(unwrap(context.original(row).text).text)
 
 
 def _subject(context: Context, result: int) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from inspector import tools
 from inspector.compaction.lost.item import Lost, LostKind
 from inspector.compaction.lost.remains import Remains, terms
-from inspector.compaction.work import files_changed
+from inspector.context.deeds import files_of
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
@@ -114,7 +114,7 @@ def _asked_for_again(
 def changed_files(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lost]:
     """One item for the project's files that were changed and are named nowhere, with the last change to each."""
     context = remains.context
-    last = {path: row for row in rows for path in files_changed(context, [row]) if not is_absolute(path)}
+    last = {path: row for row in rows for path in files_of(context, [row]).changed if not is_absolute(path)}
     unnamed = {path: row for path, row in reversed(last.items()) if base_name(path) not in remains.text}
     if unnamed:
         calls, names = tuple(sorted(set(unnamed.values()))), list(map(base_name, unnamed))

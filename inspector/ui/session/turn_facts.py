@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.compaction.row_cache import failure_of
-from inspector.compaction.work import files_changed
+from inspector.context.deeds import failure_of, files_of, title_of
 from inspector.context.turns import Turn, turn_at
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
@@ -42,7 +41,7 @@ def work_of(context: Context, span: range, progress: Progress = no_progress) -> 
     for row in rows.tolist():
         progress(0)
         errors += bool(failure_of(context, row))
-    return Work(count_calls(context, span), tuple(files_changed(context, rows.tolist())), errors)
+    return Work(count_calls(context, span), files_of(context, rows.tolist()).touched, errors)
 
 
 def whole_turn(context: Context, span: range) -> Turn | None:
@@ -70,5 +69,6 @@ def step_title(context: Context, span: range) -> str:
             begun := [item.text for item in plan_items(session.content(row).text) if item.status == "in_progress"]
         ):
             return begun[0]
-    row = rows[0] if rows else span.start
-    return headline(session.messages[row], session.content(row), session.project)
+    if rows:
+        return title_of(context, rows[0])
+    return headline(session.messages[span.start], session.content(span.start), session.project)

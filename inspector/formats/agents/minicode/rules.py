@@ -11,9 +11,10 @@ import numpy as np
 from inspector import tools
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import is_standing
-from inspector.compaction.row_cache import cached_per_row, tool_of
 from inspector.compaction.rules import MARKER_TOKENS, Safety
 from inspector.compaction.safety import Grouping, Protection, pin_protections, whole_responses
+from inspector.context.deeds import tool_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox
 
 from inspector.compaction import clear
-from inspector.compaction.row_cache import tool_of
+from inspector.context.deeds import tool_of
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 from inspector.ui.kit.number_box import NumberBox

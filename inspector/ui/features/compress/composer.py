@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from inspector.compaction.compress import builtin_summary, compress_range, default_budget
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.row_cache import failure_of
+from inspector.context.deeds import failure_of
 from inspector.model.errors import InspectorError, Progress
 from inspector.summaries.by_model import Writing, write_summary
 from inspector.summaries.client import Client

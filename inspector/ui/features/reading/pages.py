@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QImage
 
-from inspector.compaction.row_cache import failure_of
+from inspector.context.deeds import failure_of
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.message import Kind, State

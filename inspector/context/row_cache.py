@@ -1,4 +1,4 @@
-"""What the planners know about a row's text. A replay asks hundreds of times, so each fact is worked out once."""
+"""What is known about a row's text. A replay asks hundreds of times, so each fact is worked out once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -8,15 +8,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector import tools
 from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
-from inspector.model.message import Content, Kind
+from inspector.model.message import Content
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Ints
-from inspector.tools import shell
-from inspector.tools.failures import failure_line
 
 Fact = TypeVar("Fact")
 
@@ -87,38 +84,3 @@ def in_memory(context: Context) -> Context:
 def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
     """Cache a fact about a row's original text, which no edit changes. It must not hold a row number."""
     return _RowCache(work_out)
-
-
-def call_of(context: Context, row: int) -> int:
-    """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
-    return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT.value else row
-
-
-def tool_of(context: Context, row: int) -> str:
-    return context.message(call_of(context, row)).tool
-
-
-@cached_per_row
-def purpose_of(context: Context, row: int) -> tools.Purpose:
-    """What a tool call, or the call behind a result, is for. A shell command may patch, read or search."""
-    call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
-    if call != row:
-        return purpose_of(context, call)
-    if purpose is not tools.Purpose.COMMAND or context.kinds[row] != Kind.TOOL_CALL:
-        return purpose
-    arguments = context.original(row).text
-    if tools.patched_paths(arguments):
-        return tools.Purpose.EDIT
-    command = tools.command(arguments)
-    if not shell.only_shows_files(command):
-        return purpose
-    return tools.Purpose.SEARCH if command.lstrip().startswith(("grep ", "rg ")) else tools.Purpose.READ
-
-
-@cached_per_row
-def failure_of(context: Context, row: int) -> str:
-    """The line in which a result says that it failed, or nothing if it did not."""
-    if context.kinds[row] != Kind.TOOL_RESULT:
-        return ""
-    quotes = purpose_of(context, row) not in (tools.Purpose.COMMAND, tools.Purpose.OTHER)
-    return failure_line(context.original(row).text, context.message(row).error, quotes)

@@ -1,0 +1,301 @@
+"""What each tool call did, and how it ended. Findings, summaries, the planners and the window all ask here.
+
+Every function takes the row of a call or of its result, and reads the original text, which no edit changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from inspector import tools
+from inspector.context.ledger import Ledger
+from inspector.context.row_cache import cached_per_row
+from inspector.context.view import Context
+from inspector.model.message import Kind, State
+from inspector.text.headlines import call_title, poll_title
+from inspector.tools import Purpose, running, shell
+from inspector.tools.effects import Effect, effects, last_of_each
+from inspector.tools.failures import failure_line
+from inspector.tools.output import bad_status, is_users_shell_report
+from inspector.tools.paths import base_name, relative
+from inspector.tools.users_words import is_refusal
+
+_MOST_ROWS_TO_A_POLL = 2000
+_STARTERS: WeakKeyDictionary[Ledger, dict[int, int | None]] = WeakKeyDictionary()
+_REPORTS: WeakKeyDictionary[Ledger, dict[int, list[int]]] = WeakKeyDictionary()
+
+
+class Status(StrEnum):
+    SUCCEEDED = "succeeded"
+    """Nothing says that it failed."""
+    FAILED = "failed"
+    REFUSED = "refused"
+    """The user, or a rule of theirs, did not let it run."""
+    RUNNING = "running"
+    """The newest word of it is that it goes on."""
+    STOPPED = "stopped"
+    """The agent or the user ended it before it was done."""
+    UNANSWERED = "unanswered"
+    """The call has no result."""
+
+
+class Outcome(NamedTuple):
+    status: Status
+    line: str = ""
+    """For a failure, the line of the output that says so. It may hold a secret."""
+    row: int | None = None
+    """The row that says how it ended: the call's own result, or that of a later poll, or a notice."""
+
+
+class Files(NamedTuple):
+    """Paths relative to the project. A file is listed by the last thing that was done to it."""
+
+    changed: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    @property
+    def touched(self) -> tuple[str, ...]:
+        return (*self.changed, *self.removed)
+
+
+class Deed(NamedTuple):
+    call: int
+    purpose: Purpose
+    title: str
+    command: str
+    files: Files
+    outcome: Outcome
+    polls: int | None
+    """For a poll, the row of the call that started its command."""
+
+
+def deed_of(context: Context, row: int) -> Deed:
+    """All that is known about a call. The functions below give its parts more cheaply."""
+    call = call_of(context, row)
+    return Deed(
+        call=call,
+        purpose=purpose_of(context, call),
+        title=title_of(context, call),
+        command=command_of(context, call),
+        files=files_of(context, [call]),
+        outcome=outcome_of(context, call),
+        polls=started_by(context, call),
+    )
+
+
+def call_of(context: Context, row: int) -> int:
+    """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
+    return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT.value else row
+
+
+def result_of(context: Context, row: int) -> int | None:
+    """The result of a call, or None if it has none. A result stands for itself."""
+    return row if context.kinds[row] == Kind.TOOL_RESULT.value else context.ledger.partners.get(row)
+
+
+def tool_of(context: Context, row: int) -> str:
+    return context.message(call_of(context, row)).tool
+
+
+def title_of(context: Context, row: int) -> str:
+    """What a call did, in a few words such as "Edit api.py". A poll names the command that it waits for."""
+    call = call_of(context, row)
+    if (starter := started_by(context, call)) is not None and (poll := _poll_of(context, call)):
+        return poll_title(poll, command_of(context, starter), context.session.project)
+    text = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL else ""
+    return call_title(tool_of(context, call), text, context.session.project)
+
+
+@cached_per_row
+def command_of(context: Context, row: int) -> str:
+    """The shell command that a call starts, or nothing. A script gives a line for each of its commands."""
+    call = call_of(context, row)
+    if context.kinds[call] != Kind.TOOL_CALL or tools.purpose(tool_of(context, call)) is not Purpose.COMMAND:
+        return ""
+    return tools.shell_command(context.original(call).text)
+
+
+@cached_per_row
+def purpose_of(context: Context, row: int) -> Purpose:
+    """What a tool call, or the call behind a result, is for. A shell command may patch, read or search."""
+    call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
+    if call != row:
+        return purpose_of(context, call)
+    if purpose is not Purpose.COMMAND or context.kinds[row] != Kind.TOOL_CALL:
+        return purpose
+    if tools.patched_paths(context.original(row).text):
+        return Purpose.EDIT
+    command = command_of(context, row)
+    if not shell.only_shows_files(command):
+        return purpose
+    return Purpose.SEARCH if command.startswith(("grep ", "rg ")) else Purpose.READ
+
+
+@cached_per_row
+def failure_of(context: Context, row: int) -> str:
+    """The line in which this very result says that it failed, or nothing. `outcome_of` also follows the polls."""
+    if context.kinds[row] != Kind.TOOL_RESULT:
+        return ""
+    quotes = purpose_of(context, row) not in (Purpose.COMMAND, Purpose.OTHER)
+    return failure_line(context.original(row).text, context.message(row).error, quotes)
+
+
+def outcome_of(context: Context, row: int, before: int | None = None) -> Outcome:
+    """How a call ended. A command that outlasted its call, and each of its polls, has the outcome of the last poll.
+
+    With `before`, what is reported at that row or later is not yet known.
+    """
+    call = call_of(context, row)
+    starter = started_by(context, call)
+    result = result_of(context, call if starter is None else starter)
+    if result is None:
+        return Outcome(Status.UNANSWERED)
+    if _left_running(context, result):
+        return _outcome_of_polls(context, result, before)
+    if _is_refused(context, result):
+        return Outcome(Status.REFUSED, row=result)
+    failure = failure_of(context, result)
+    return Outcome(Status.FAILED if failure else Status.SUCCEEDED, failure, result)
+
+
+def files_of(context: Context, rows: Iterable[int]) -> Files:
+    """The files that the calls among these rows changed and removed, less what a failure or a refusal prevented."""
+    calls = (row for row in rows if context.kinds[row] == Kind.TOOL_CALL.value)
+    project = context.session.project
+    had = (
+        effect._replace(path=relative(effect.path, project)) for call in calls for effect in _effects_had(context, call)
+    )
+    removed = last_of_each(had)
+    return Files(tuple(path for path in removed if not removed[path]), tuple(path for path in removed if removed[path]))
+
+
+@cached_per_row
+def is_users_output(context: Context, row: int) -> bool:
+    """Whether a row holds the output of a shell command that the user ran. It is no request, whatever its kind."""
+    message = context.message(row)
+    if message.kind not in (Kind.USER, Kind.SYSTEM) or message.standing:
+        return False
+    return message.label == "shell command" or is_users_shell_report(context.original(row).text)
+
+
+def started_by(context: Context, row: int) -> int | None:
+    """For a poll, or a notice that a command has ended, the call that started the command. Otherwise None."""
+    known = _STARTERS.setdefault(context.ledger, {})
+    chain, at = [], call_of(context, row)
+    while at not in known and (earlier := _named_the_handle(context, at)) is not None:
+        chain.append(at)
+        at = earlier
+    starter = known.setdefault(at, None)
+    known.update(dict.fromkeys(chain, at if starter is None else starter))
+    return known[call_of(context, row)]
+
+
+def reports_on(context: Context, row: int) -> list[int]:
+    """The later rows that say how a call's command goes on: the results of its polls, and the notice of its end."""
+    ledger = context.ledger
+    if ledger not in _REPORTS:
+        reports: dict[int, list[int]] = defaultdict(list)
+        kinds = np.where(ledger.counts.timing.abandoned, Kind.THINKING, ledger.counts.timing.kinds)
+        for later in _handle_asked_for.among(
+            context, np.flatnonzero((kinds == Kind.TOOL_CALL) | (kinds == Kind.SYSTEM))
+        ):
+            starter = started_by(context, later)
+            report = later if kinds[later] == Kind.SYSTEM else result_of(context, later)
+            if starter is not None and report is not None:
+                reports[starter].append(report)
+        _REPORTS[ledger] = reports
+    return [
+        report for report in _REPORTS[ledger].get(call_of(context, row), ()) if context.states[report] != State.ABSENT
+    ]
+
+
+def _outcome_of_polls(context: Context, result: int, before: int | None) -> Outcome:
+    pending, last, is_stopped = set(_left_running(context, result)), result, False
+    failures = [(failure_of(context, result), result)]
+    for report in reports_on(context, result):
+        if before is not None and report >= before:
+            break
+        text, call = context.original(report).text, call_of(context, report)
+        # A poll that failed by itself, such as one of a closed input, says nothing about the command.
+        if context.message(report).error and not bad_status(text) and not text.startswith("Script failed"):
+            continue
+        poll = _poll_of(context, call)
+        is_stopped = is_stopped or running.says_stopped(text) or bool(pending and poll and poll.stops)
+        if not running.says_still_running(text):
+            pending.discard(_handle_asked_for(context, call))
+        pending.update(_left_running(context, report))
+        failures.append((failure_of(context, report) or failure_line(text, flagged=False, quotes=True), report))
+        last = report
+    if pending or is_stopped:
+        return Outcome(Status.RUNNING if pending else Status.STOPPED, row=last)
+    named = [(line, row) for line, row in failures if line]
+    # A program's own line says more than its exit status, even if an earlier poll caught it.
+    line, row = next((each for each in named if not bad_status(each[0])), named[-1] if named else ("", last))
+    return Outcome(Status.FAILED if line else Status.SUCCEEDED, line, row)
+
+
+def _named_the_handle(context: Context, row: int) -> int | None:
+    """The newest call before a poll or a notice whose result gave its handle. Handles are used again, in time."""
+    handle = _handle_asked_for(context, row)
+    recorded = min(row, len(context.session.messages))
+    for earlier in range(recorded - 1, max(-1, recorded - _MOST_ROWS_TO_A_POLL), -1) if handle else ():
+        if context.kinds[earlier] == Kind.TOOL_RESULT.value and handle in _left_running(context, earlier):
+            return call_of(context, earlier)
+    return None
+
+
+@cached_per_row
+def _handle_asked_for(context: Context, row: int) -> str:
+    if context.kinds[row] == Kind.SYSTEM and not context.message(row).standing:
+        return running.handle_in_notice(context.original(row).text)
+    poll = _poll_of(context, row)
+    return poll.handle if poll else ""
+
+
+@cached_per_row
+def _poll_of(context: Context, row: int) -> running.Poll | None:
+    message = context.message(row)
+    if message.kind is not Kind.TOOL_CALL or not running.may_poll(message.tool):
+        return None
+    return running.poll_in(message.tool, context.original(row).text)
+
+
+@cached_per_row
+def _left_running(context: Context, row: int) -> tuple[str, ...]:
+    if context.kinds[row] != Kind.TOOL_RESULT or not running.may_poll(tool_of(context, row)):
+        return ()
+    return running.handles_left_running(context.original(row).text)
+
+
+@cached_per_row
+def _is_refused(context: Context, result: int) -> bool:
+    message = context.message(result)
+    return (message.error or message.holds_users_words) and is_refusal(context.original(result).text)
+
+
+@cached_per_row
+def _effects_meant(context: Context, call: int) -> list[Effect]:
+    tool = tool_of(context, call)
+    may_change = tools.purpose(tool) in (Purpose.EDIT, Purpose.COMMAND)
+    return effects(tool, context.original(call).text) if may_change else []
+
+
+def _effects_had(context: Context, call: int) -> list[Effect]:
+    meant = _effects_meant(context, call)
+    if not meant:
+        return []
+    outcome = outcome_of(context, call)
+    if outcome.status is Status.FAILED:
+        return [effect for effect in meant if effect.comes_first and not _is_blamed(effect, outcome.line)]
+    return [] if outcome.status is Status.REFUSED else meant
+
+
+def _is_blamed(effect: Effect, failure: str) -> bool:
+    """Whether the failure is that of the step itself, as in "rm: old.go: No such file or directory"."""
+    return failure.startswith(("rm:", "mv:", "cp:", "sed:", "cd:", "fatal:", "<tool_use_error>")) or (
+        base_name(effect.path) in failure and any(words in failure for words in ("No such file", "denied"))
+    )

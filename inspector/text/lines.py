@@ -1,0 +1,15 @@
+"""The lines by which one text is found again in another, such as a line of a file in a later edit."""
+
+from inspector.tools.escapes import from_json
+from inspector.tools.output import LINE_NUMBER
+
+SHORTEST_LINE = 30
+"""A shorter line, such as `return nil, err`, is written from habit and shows no need of an earlier one."""
+
+
+def lines_in(text: str, is_call: bool = False) -> list[str]:
+    """Each distinct line that is long enough, without its indent, its number or a diff's sign."""
+    if is_call or text.count("\\n") > text.count("\n"):
+        text = from_json(text)
+    lines = (line.lstrip(" \t+-").rstrip() for line in LINE_NUMBER.sub("", text).split("\n"))
+    return list(dict.fromkeys(line for line in lines if len(line) >= SHORTEST_LINE))

@@ -1,0 +1,59 @@
+"""What a name is: a path or a symbol, which a stub or a summary may keep. A value is none, as it may be a secret."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from inspector.text.randomness import looks_random
+from inspector.tools.escapes import unescaped
+
+_WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
+_NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
+_SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
+_SHORTEST, _LONGEST = 6, 160
+_STARTS_AS_A_KEY = re.compile(r"[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ")
+_QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
+# In `total = compute_total(basket)` it is code that follows, and its function is no value.
+_CALL = r" [&*!]?[A-Za-z_][\w.:]*+(?:\(.{0,200}[(){},;]|\(|\{)\r?$"
+_ASSIGNED = re.compile(rf"=(?!{_CALL})[ \t]*+(?:{_QUOTED}\S*|[^\s=]\S*)", re.MULTILINE)
+_SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credential|cookie"
+_HINT_OF_A_SECRET = re.compile(f"{_SECRET_WORDS}|bearer|://")
+_LABELLED_AS_SECRET = re.compile(
+    # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
+    rf"""(?P<label>(?:{_SECRET_WORDS})(?:\w{{0,20}}|-\w{{1,20}}))["'`*]{{0,2}}(?:[ \t]*(?::=?|=>?)|>)[ \t]*+"""
+    rf"(?!\d+[,}}])(?:{_QUOTED}\S*|[^\n]{{1,80}}\S*)"
+    # `--password …`, "the token is …" and `Bearer …`.
+    rf"|(?:-(?:{_SECRET_WORDS})|\b(?:{_SECRET_WORDS}) is:?|\bbearer)[ \t]+(?:{_QUOTED}|\S+)"
+    # `postgres://user:…@host`.
+    r"|://[^\s/]{1,200}@",
+    re.IGNORECASE,
+)
+
+
+def names_in(text: str) -> Counter[str]:
+    """How often each name occurs, in order of first appearance."""
+    words = Counter(_WORD.findall(without_values(unescaped(text))))
+    return Counter({word: times for word, times in words.items() if is_name(word)})
+
+
+def symbols_in(text: str) -> list[str]:
+    """The names that are symbols of code, each once. A member comes with its owner, as in `self.base_price`."""
+    names = (name for name in names_in(text) if not set(name) & set("/\\-"))
+    return [name for name in names if _SYMBOL_LIKE.search(name.rpartition(".")[2])]
+
+
+@lru_cache(maxsize=1 << 16)
+def is_name(word: str) -> bool:
+    """Whether a word has the shape of a path or a symbol, and not that of a key, a hash or a password."""
+    if not (_SHORTEST <= len(word) <= _LONGEST and _NAME_LIKE.search(word)):
+        return False
+    return not (_STARTS_AS_A_KEY.match(word) or looks_random(word))
+
+
+def without_values(text: str) -> str:
+    """The text less whatever stands after `=`, or after a word such as "password:", or for the user in an address."""
+    lines = (
+        _LABELLED_AS_SECRET.sub(r"\g<label> ", line) if _HINT_OF_A_SECRET.search(line.lower()) else line
+        for line in text.split("\n")
+    )
+    return _ASSIGNED.sub(" ", "\n".join(lines))
