@@ -37,6 +37,7 @@ def _run_as_json(subject: Subject, run: Run) -> dict[str, Any]:
     setting = _setting(subject, run.policy, run.assumptions)
     return {
         "series": run.series.tolist(),
+        "running_sum": run.running_sum.reached[:-1].tolist() if run.running_sum else None,
         "events": [
             {"call": event.call + 1, "kind": event.stage, "tokens_before": event.before, "tokens_after": event.after}
             for event in run.events
@@ -68,6 +69,8 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
 def describe(subject: Subject, runs: Sequence[Run]) -> None:
     run, ledger = runs[0], subject.evaluator.timeline.recorded
     lines = [f"{stage} at {format_tokens(line)}" for stage, line in run.policy.lines(subject.window).items()]
+    if run.running_sum:
+        lines[-1] += " in the running sum"
     if run.policy.budget.on and run.policy.window != 0:
         lines.insert(0, "output budget")
     stages = ", ".join(lines) or "no compaction"

@@ -8,6 +8,7 @@ from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.context.parts import Part, parts
 from inspector.document.document import Document
+from inspector.replay.running_sum import present_sum
 from inspector.text.failures import failed_requests
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line, plural
@@ -39,6 +40,11 @@ def _parts(document: Document, options: argparse.Namespace) -> list[Part]:
     return lines
 
 
+def _running_sum(document: Document) -> int | None:
+    stage = document.policy.compress
+    return present_sum(document.context, stage).now if stage.running_sum else None
+
+
 def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
     session, total, window = document.session, sum(part.tokens for part in lines), document.window
     return {
@@ -48,6 +54,7 @@ def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
         "window": window.size,
         "window_source": window.source,
         "compacts_at": document.compacts_at,
+        "running_sum": _running_sum(document),
         "context_tokens": total,
         "last_call_tokens": next((call.input for call in reversed(session.calls) if call.input), None),
         "peak_tokens": session.peak_tokens,
@@ -68,7 +75,11 @@ def _describe(document: Document, lines: list[Part]) -> None:
     share = total / window.size
     say(f"\n{format_estimate(total)} of {format_tokens(window.size)} ({share:.0%}); window {window.reason}")
     line = document.compacts_at
-    say(f"{session.agent} compacts at {format_estimate(line)}.\n" if line else "")
+    if line and (running_sum := _running_sum(document)) is not None:
+        when = f"when the tokens of its calls add up to {format_tokens(line)}"
+        say(f"{session.agent} compacts {when}. That running sum is {format_estimate(running_sum)} now.\n")
+    else:
+        say(f"{session.agent} compacts at {format_estimate(line)}.\n" if line else "")
     for part in lines:
         if part.tokens:
             bar = "#" * round(_BAR * max(part.tokens, 0) / max(total, part.tokens, 1))

@@ -9,6 +9,7 @@ from inspector.model.edits import Clear
 from inspector.model.errors import Progress, no_progress
 from inspector.replay import plans
 from inspector.replay.policy import Clearing, Policy
+from inspector.replay.running_sum import present_sum
 from inspector.text.numbers import format_estimate, format_tokens
 
 
@@ -18,13 +19,15 @@ def present_edits(context: Context, policy: Policy, session_window: int, progres
     if not (lines or (window and policy.budget.on)):
         return Proposal.nothing(context, "policy_off", "This policy never compacts.")
     steps = [cut_oversized(context, policy.budget.above, policy.budget.keep)] if policy.budget.on else []
+    adds_up = policy.compress.running_sum and "compress" in lines
+    running_sum = present_sum(context, policy.compress).now if adds_up else None
     for stage, line in lines.items():
         now = steps[-1].after if steps else context
-        if now.total >= line:
+        if (running_sum if stage == "compress" and running_sum is not None else now.total) >= line:
             steps.append(_step(stage, now, policy, window, progress))
     made = [step for step in steps if step.edits]
     if not made:
-        return _why_nothing(context, lines, steps)
+        return _why_nothing(context, lines, steps, running_sum)
     if len(made) == 1:
         return made[0]
     story = ", then ".join([made[0].title, *(step.title[0].lower() + step.title[1:] for step in made[1:])])
@@ -70,8 +73,12 @@ def _summarised(context: Context, chosen: Range, budget: int | None, progress: P
     return compress_range(context, chosen, builtin_summary(context, chosen, budget, progress))
 
 
-def _why_nothing(context: Context, lines: dict[str, int], steps: list[Proposal]) -> Proposal:
-    if lines and context.total < min(lines.values()):
+def _why_nothing(context: Context, lines: dict[str, int], steps: list[Proposal], running_sum: int | None) -> Proposal:
+    if running_sum is not None and running_sum < lines["compress"] and not steps:
+        size, start = format_estimate(running_sum), format_tokens(lines["compress"])
+        reason = f"Nothing is due: the running sum is {size}, and the policy compresses at {start}."
+        return Proposal.nothing(context, "below_threshold", reason)
+    if running_sum is None and lines and context.total < min(lines.values()):
         size, start = format_estimate(context.total), format_tokens(min(lines.values()))
         reason = f"Nothing is due: the context holds {size}, and the policy starts at {start}."
         return Proposal.nothing(context, "below_threshold", reason)

@@ -14,6 +14,7 @@ from inspector.replay.planner import Plan, Planner
 from inspector.replay.plans import SMALLEST_SAVING
 from inspector.replay.policy import Policy, Triggered
 from inspector.replay.run import Event, Run
+from inspector.replay.running_sum import RunningSum, Spending
 from inspector.replay.timeline import Timeline
 
 # A planner that could not get below its line is asked again once the context has grown by this share,
@@ -38,7 +39,8 @@ def replay(
         if call % _CALLS_PER_REPORT == 0:
             progress(call / len(sizes))
         sizes[call], rereads[call] = ladder.climb(), ladder.reread
-    return Run(timeline, policy, assumptions, ladder.window or session_window, sizes, rereads, tuple(ladder.events))
+    window = ladder.window or session_window
+    return Run(timeline, policy, assumptions, window, sizes, rereads, tuple(ladder.events), ladder.running_sum)
 
 
 class _Ladder:
@@ -48,12 +50,17 @@ class _Ladder:
         self.events: list[Event] = []
         self._context = IncrementalContext(timeline.ledger)
         self._aging = Aging(timeline, self._context, policy.clear)
-        self._planner = Planner(timeline, self._context, policy, self.window, assumptions.summary)
+        self._summary = min(assumptions.summary, policy.compress.longest_summary or assumptions.summary)
+        self._planner = Planner(timeline, self._context, policy, self.window, self._summary)
         self._previews = timeline.previews(policy.budget) if self.window else {}
         # Unbound, or the ladder would hold itself, and with it the whole session, until a full collection.
         own = type(self)
         steps = {"snip": own._snip, "clear": own._clear, "collapse": own._collapse, "compress": own._compress}
         lines = policy.lines(session_window)
+        self.running_sum: RunningSum | None = None
+        if policy.compress.running_sum and "compress" in lines:
+            self.running_sum = RunningSum(*np.zeros((2, timeline.calls + 1), dtype=np.int64))
+            self._spending, self._sum_line = Spending(timeline.recorded), lines.pop("compress")
         self._stages = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
         self._wait_for = dict.fromkeys(lines, 0)
         self._overhead = timeline.ledger.counts.overhead
@@ -88,6 +95,18 @@ class _Ladder:
                 size = self._size()
                 stuck = name != "clear" and self._believed(size, stage) >= line
                 self._wait_for[name] = _grown(size) if stuck else 0
+        return size if self.running_sum is None else self._add_up(self.running_sum, turn_start)
+
+    def _add_up(self, running_sum: RunningSum, turn_start: bool) -> int:
+        """Compress if the sum is at its line, however little that saves. Then add this call, and give its input."""
+        call, stage = self._context.call, self.policy.compress
+        is_due = running_sum.reached[call] >= self._sum_line and (turn_start or not stage.turn_start)
+        if is_due and (plan := self._planner.compress(self._size())):
+            self._summarise("compress", plan, whatever_it_saves=True)
+            running_sum.carried[call] = stage.sum_restarts_at
+        size = self._size()
+        total = running_sum.carried[call] + self._spending.of(call, size)
+        running_sum.reached[call + 1] = running_sum.carried[call + 1] = total
         return size
 
     def _believed(self, size: int, stage: Triggered) -> int:
@@ -119,15 +138,15 @@ class _Ladder:
     def _compress(self) -> None:
         # Under a low line this is asked at almost every call, often with too little to take for any plan to pay.
         most = self._context.total - self.policy.compress.keep_tokens + max(0, self._gap.at(self._context.call))
-        if most - self.assumptions.summary >= SMALLEST_SAVING:
+        if most - self._summary >= SMALLEST_SAVING:
             self._summarise("compress", self._planner.compress(self._size()))
 
-    def _summarise(self, stage: str, plan: Plan | None) -> None:
+    def _summarise(self, stage: str, plan: Plan | None, whatever_it_saves: bool = False) -> None:
         if plan is None:
             return
         covered = calls_covered(self.timeline.ledger.counts.timing, np.array(plan.edit.rows))
         gap = self._gap.summarised(*covered, self._context.call)
-        if plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
+        if whatever_it_saves or plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
             before, self._gap = self._size(), gap
             self._remove(stage, plan, before)
 

@@ -77,6 +77,12 @@ class Compressing(Triggered, frozen=True):
     keep_share: Share = 0.0
     keep_requests: Count = 0
     """The user's own earlier messages stay too, newest first, up to this many tokens."""
+    running_sum: bool = False
+    """Its line is for the input and output of all calls since it last fired, and not for the context's size."""
+    sum_restarts_at: Count = 0
+    """The running sum starts again from this figure."""
+    longest_summary: Annotated[int, Meta(ge=1, le=MOST_TOKENS)] | None = None
+    """A replay assumes no more tokens than this for a summary, where the agent asks for a short one."""
 
 
 class Policy(Struct, frozen=True, forbid_unknown_fields=True):

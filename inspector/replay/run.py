@@ -9,6 +9,7 @@ from inspector.model.edits import Clear, Compress, Snip
 from inspector.model.session import Author
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
+from inspector.replay.running_sum import RunningSum
 from inspector.replay.timeline import Timeline
 from inspector.tokens.timing import Ints
 
@@ -39,6 +40,8 @@ class Run:
     rereads: Ints
     """The part of each size that the agent is assumed to have read again."""
     events: tuple[Event, ...]
+    running_sum: RunningSum | None = None
+    """This is what the trigger read, for a policy that compresses on a running sum."""
 
     @property
     def series(self) -> Ints:

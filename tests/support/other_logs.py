@@ -115,6 +115,26 @@ class AgentPalLog:
         return path
 
 
+def agentpal_at_work(path, turns, window=128_000):
+    """Write a database as AgentPal's own rule would, and give its `context_tokens` before each turn's check."""
+    log, calls, total, sums = AgentPalLog(), [], 0, []
+    for turn in range(turns):
+        size = 5000 + 40 * sum(not row["meta"].get("compressed") for row in log.rows[-19:])
+        log.talk(1)
+        # Every third turn uses a tool, and so takes a second round.
+        for number, tokens in enumerate([size, size + 2500] if turn % 3 == 2 else [size], 1):
+            calls.append((number, tokens, 50 * number, log.rows[-1]["created_at"]))
+            total += tokens + 50 * number
+        sums.append(total)
+        if total >= 0.8 * window:
+            log.compress()
+            total = 3000
+    with closing(sqlite3.connect(log.database(path))) as connection, connection:
+        connection.executemany("INSERT INTO llm_call_logs VALUES ('web:one', 'qwen-max', ?, ?, ?, ?)", calls)
+        connection.execute("UPDATE sessions SET context_tokens = ?", (total,))
+    return sums
+
+
 class GeminiLog:
     def __init__(self, turns=3):
         self.records = [{"sessionId": "abc-123", "projectHash": "0" * 64, "kind": "main"}]

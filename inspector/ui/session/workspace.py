@@ -110,6 +110,8 @@ class Workspace(QObject):
             return self._thresholds
         policy = self.document.policy
         name = f"{self.document.session.agent} compacts" if policy.agent else "Time to compact"
+        if policy.compress.running_sum:
+            name += " with its running sum"
         return [Threshold(name, policy.compress.line(self.window))]
 
     def set_thresholds(self, thresholds: list[Threshold] | None) -> None:

@@ -3,10 +3,13 @@
 from inspector.files.json_values import string
 from inspector.files.source import Source
 from inspector.formats.agents.agentpal import tables
-from inspector.formats.agents.agentpal.reader import read
+from inspector.formats.agents.agentpal.reader import WINDOW, read
 from inspector.formats.agents.agentpal.writer import write
 from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.format import Format, Metadata, Records
+
+_LINE = round(0.8 * WINDOW)
+"""A call that succeeds beyond AgentPal's window shows a larger model, but does not move its line."""
 
 
 def _recognises(source: Source) -> bool:
@@ -20,4 +23,4 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
 
 
 # It has no usual folder: the database is wherever its server was started.
-FORMAT = Format(_recognises, read, write, tables.sessions, read_metadata=_read_metadata)
+FORMAT = Format(_recognises, read, write, tables.sessions, read_metadata=_read_metadata, compacts_by=lambda _: _LINE)

@@ -19,6 +19,7 @@ from inspector.ui.kit.theme import colours
 from inspector.ui.session.chart.canvas import Chart
 from inspector.ui.session.chart.layers import Layer
 from inspector.ui.session.chart.plot import FONT_SIZE, thinned
+from inspector.ui.session.chart.sum_curve import SumCurve
 
 # For each stage: its marker, the same as a character, and where along the axis its tag starts out.
 _LOOKS = {
@@ -54,7 +55,8 @@ class ReplayLayer(Layer):
         if not tuning.active:
             return 0
         runs = (tuning.run, tuning.compared_run)
-        return max([tuning.window, *(float(run.sizes.max()) for run in runs if run)])
+        sums = [float(tuning.run.running_sum.reached.max())] if tuning.run and tuning.run.running_sum else []
+        return max([tuning.window, *sums, *(float(run.sizes.max()) for run in runs if run)])
 
     def build(self, axes: Axes) -> list[Artist]:
         self.markers, self._lines, c = {}, {}, colours()
@@ -67,6 +69,7 @@ class ReplayLayer(Layer):
         (self._other,) = axes.plot([], [], color=c.series[1], linewidth=1.5, dashes=(4, 1.6))
         (self._halo,) = axes.plot([], [], color=c.surface, linewidth=4, alpha=0.8)
         (self.curve,) = axes.plot([], [], color=c.series[0], linewidth=2)
+        self.sum_curve = SumCurve(axes, c.accent, first_x=1)
         for stage, (marker, _, _) in _LOOKS.items():
             (self.markers[stage],) = axes.plot([], [], marker, color=c.series[0], markeredgecolor=c.surface)
             if stage != "budget":
@@ -80,7 +83,7 @@ class ReplayLayer(Layer):
         self._update_lines()
         self._place_tags()
         lines, tags = zip(*self._lines.values(), strict=True)
-        return [*lines, self._other, self._halo, self.curve, *self.markers.values(), *tags]
+        return [*lines, *self.sum_curve.artists, self._other, self._halo, self.curve, *self.markers.values(), *tags]
 
     def _draw_policy_window(self, axes: Axes) -> None:
         window, c = self._tuning.window, colours()
@@ -141,6 +144,7 @@ class ReplayLayer(Layer):
             line.set_data(*self._points(shown))
             line.set_label(f"Replay: {one_line(name, 40)}" if name else "_")
         self._halo.set_data(*self.curve.get_data())
+        self.sum_curve.show(run.running_sum if run else None)
         for stage, marker in self.markers.items():
             events = [event for event in run.events if event.stage == stage] if run else []
             large = len(events) <= _MOST_LARGE_MARKERS
@@ -221,6 +225,8 @@ class ReplayLayer(Layer):
         if not tuning.active or run is None or call >= len(run.sizes):
             return []
         readings = [("Replayed", format_estimate(run.sizes[call]))]
+        if run.running_sum:
+            readings.append(("Running sum", format_estimate(run.running_sum.carried[call])))
         readings += [
             (f"  after {STAGE_LABELS[e.stage].lower()}", f"from {format_estimate(e.before)}")
             for e in run.events

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QScrollArea, Q
 from inspector.formats.format import AgentSetting
 from inspector.replay.agent_settings import agent_setting
 from inspector.replay.policy import Policy
+from inspector.replay.running_sum import recorded_sum
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
 from inspector.ui.features.policy import fields
@@ -23,6 +24,7 @@ from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, co
 _FAR_FROM_FULL, _SMALLEST_WINDOW = 0.3, 4000
 _TUNED = ", as you tuned it"
 _COUNTS_TWICE = "It counts earlier thinking twice, so it can fire below the line."
+_ADDS_UP = "Its line is for the running sum of all calls since the last compression, not for the context's size."
 
 
 class PolicyPanel(QWidget):
@@ -46,7 +48,7 @@ class PolicyPanel(QWidget):
         tuning, body = self._tuning, QWidget()
         self.results = ResultsTable(tuning)
         self._problem, self._notes = label("", "danger", wrap=True), label("", "muted", wrap=True)
-        self._twice = label(_COUNTS_TWICE, "muted", wrap=True)
+        self._trigger_note = label("", "muted", wrap=True)
         self._approximations = fields.section("Where the preset only approximates", self._notes)
         sections = (
             fields.section("Assumptions", AssumptionFields(tuning)),
@@ -54,7 +56,7 @@ class PolicyPanel(QWidget):
         )
         card = frame(column(self.results, self._comparing(), margins=(10, 8, 10, 8), spacing=6), "card")
         more = column(self._approximations, *sections, spacing=2)
-        remarks = (self._twice, self._problem, self._shrinking())
+        remarks = (self._trigger_note, self._problem, self._shrinking())
         parts = (self._choosing(), Stages(tuning), *remarks, card, more, self._pasting(), STRETCH)
         body.setLayout(column(*parts, margins=(12, 10, 12, 10)))
         scroll = named(QScrollArea(widgetResizable=True), "Policy settings")
@@ -97,6 +99,8 @@ class PolicyPanel(QWidget):
         """A window that the session just fills, if the present one is so large that there is nothing to tune."""
         context = self._tuning.workspace.context
         peak = int(context.ledger.totals[:-1].max(initial=context.total))
+        if self._tuning.policy.compress.running_sum:
+            peak = int(recorded_sum(context.ledger, self._tuning.policy.compress).reached.max())
         size = max(_SMALLEST_WINDOW, round(peak, 2 - len(str(peak))))
         return size if size < _FAR_FROM_FULL * self._tuning.window else None
 
@@ -145,7 +149,9 @@ class PolicyPanel(QWidget):
         self._reset.setEnabled(tuning.policy != tuning.chosen)
         self._notes.setText("\n".join(f"• {one_line(note, 400)}" for note in tuning.policy.notes))
         self._approximations.setVisible(bool(tuning.policy.notes))
-        self._twice.setVisible(tuning.policy.compress.on and tuning.policy.compress.recount_thinking)
+        compress = tuning.policy.compress
+        self._trigger_note.setText(_ADDS_UP if compress.running_sum else _COUNTS_TWICE)
+        self._trigger_note.setVisible(compress.on and (compress.running_sum or compress.recount_thinking))
         self._problem.setText(one_line(tuning.problem, 400))
         self._problem.setVisible(bool(tuning.problem))
         self._far_from_full.setVisible((size := self._small_window()) is not None)

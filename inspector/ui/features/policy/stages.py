@@ -129,6 +129,7 @@ class Stages(QWidget):
             )
         if stage == "compress":
             layout.addWidget(fields.switch(tuning, "compress.recount_thinking", "Count earlier thinking twice"))
+            layout.addWidget(fields.switch(tuning, "compress.running_sum", "Fire on a running sum of all calls"))
         body.setLayout(layout)
         return body
 

@@ -16,6 +16,7 @@ from inspector.ui.session.chart import plot
 from inspector.ui.session.chart.layers import Layer, PreviewCurve
 from inspector.ui.session.chart.pointer import Pointer
 from inspector.ui.session.chart.readout import lines_at, paint_readout, request_at
+from inspector.ui.session.chart.sum_curve import AgentsSum
 from inspector.ui.session.workspace import Workspace
 
 # In pixels. Fixed margins redraw in half the time of a constrained layout.
@@ -37,7 +38,8 @@ class Chart(QWidget):
         for axis in (self.axes.xaxis, self.axes.yaxis):
             axis.set_label_coords(0, 0)
         self.preview_curve = PreviewCurve(self)
-        self.layers: list[Layer] = [self.preview_curve]
+        self.agents_sum = AgentsSum(workspace)
+        self.layers: list[Layer] = [self.agents_sum, self.preview_curve]
         self.history = history(workspace.context)
         self.zoom: tuple[float, float] | None = None
         self._canvas: Any = FigureCanvasAgg(self.figure)
