@@ -307,3 +307,39 @@ def test_what_the_user_said_during_the_work_is_shown_as_theirs(driver, tmp_path)
     assert ", You, live," in spoken[0]
     assert spoken[0].endswith(": (Asked: Which database?) The replica")
     assert ", You, abandoned," in spoken[1]
+
+
+@pytest.mark.parametrize(
+    ("keys", "turn"), [("Home", 0), ("End", 4), ("Ctrl+Home", 0), ("Ctrl+End", 4), ("Ctrl+Down", 3), ("Alt+Up", 1)]
+)
+def test_del_snips_the_turn_that_a_key_moved_the_cursor_to(driver, view, keys, turn):
+    driver.click_row(request_row(driver, 2))
+    for key in (keys, "Del", "Del"):
+        driver.keys(key)
+    assert [at for at in range(TURNS) if not driver.workspace.context.is_sent[request_row(driver, at)]] == [turn]
+
+
+def test_shift_and_end_select_to_the_end(driver, view):
+    driver.click_row(request_row(driver, 3))
+    driver.keys("Shift+End")
+    assert driver.workspace.selection.tolist() == list(
+        range(request_row(driver, 3), len(driver.workspace.context.kinds))
+    )
+
+
+@pytest.mark.parametrize("previewed", [False, True])
+def test_a_jump_to_a_search_hit_gives_up_the_selection(driver, view, previewed):
+    (driver.pick_row if previewed else driver.click_row)(request_row(driver, 0))
+    driver.keys("Ctrl+F")
+    QTest.keyClicks(view.findChild(SearchBar).field, "Answer 4")
+    driver.qtbot.waitUntil(lambda: driver.workspace.current == row_with(driver.workspace.context, "Answer 4"))
+    assert (len(driver.workspace.selection), driver.workspace.proposal) == (0, None)
+
+
+def test_del_first_returns_to_a_previewed_snip_that_the_cursor_has_left(driver, view):
+    driver.click_row(request_row(driver, 1))
+    for keys in ("Del", "Ctrl+Down", "Ctrl+Down", "Del"):
+        driver.keys(keys)
+    assert (driver.workspace.current, driver.workspace.document.done) == (request_row(driver, 1), [])
+    driver.keys("Del")
+    assert not driver.workspace.context.is_sent[request_row(driver, 1)]

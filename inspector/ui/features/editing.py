@@ -54,12 +54,18 @@ def _plan_snip(workspace: Workspace) -> Proposal | None:
 
 
 def _snip(view: SessionView) -> None:
-    """Nothing is cut unseen: a snip that is not being previewed yet is only previewed."""
+    """Nothing is cut unseen: a snip is first previewed, with the cursor in the selection and on the screen."""
     workspace = view.workspace
-    if workspace.armed and workspace.mode == "snip":
+    current = workspace.current
+    is_at_selection = current is not None and current in workspace.selection
+    if workspace.armed and workspace.mode == "snip" and is_at_selection:
         workspace.apply(snip_selection(workspace.context, workspace.selection))
-    else:
-        workspace.set_mode("snip")
+        return
+    workspace.set_mode("snip")
+    if current is not None and is_at_selection:
+        workspace.look_at(current, span=workspace.current_span)
+    elif len(workspace.selection):
+        workspace.look_at_line(int(workspace.selection[0]), keep_selection=True)
 
 
 def _cancel(view: SessionView) -> None:

@@ -84,11 +84,7 @@ def _step_turn(view: SessionView, direction: int) -> None:
     )
     beyond = starts[direction * (starts - view.transcript.current_line) > 0]
     if len(beyond):
-        line = int(beyond[0 if direction > 0 else -1])
-        if workspace.armed:
-            workspace.look_at(int(outline.rows[line]), span=outline.span(line))
-        else:
-            view.transcript.select_line(line)
+        view.transcript.select_line(int(beyond[0 if direction > 0 else -1]))
 
 
 def _zoom(view: SessionView, factor: float) -> None:

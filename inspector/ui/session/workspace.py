@@ -138,7 +138,7 @@ class Workspace(QObject):
         if len(self.selection):
             self.selecting = True
             try:
-                self.look_at(int(self.selection[0]) if current is None else current, reveal, span)
+                self.look_at(int(self.selection[0]) if current is None else current, reveal, span, keep_selection=True)
             finally:
                 self.selecting = False
         if replan:
@@ -153,20 +153,26 @@ class Workspace(QObject):
             self.set_mode("")
         self.select(rows, current, reveal=True)
 
-    def look_at(self, row: int, reveal: bool = True, span: range | None = None) -> None:
-        """Show a row in the detail pane without touching the selection or the preview."""
+    def look_at(self, row: int, reveal: bool = True, span: range | None = None, keep_selection: bool = False) -> None:
+        """Move the cursor to a row, and show that in the detail pane.
+
+        A selection that the cursor leaves is given up with its preview, or the next key would cut rows out of sight.
+        A panel's preview, which has no selection, stays.
+        """
+        if len(self.selection) and not keep_selection and row not in self.selection:
+            self.select((), arm=False)
         if (row, span) != (self.current, self.current_span):
             self.current, self.current_span = row, span
             self.current_changed.emit()
         if reveal:
             self.reveal_requested.emit(row)
 
-    def look_at_line(self, row: int, reveal: bool = True) -> None:
+    def look_at_line(self, row: int, reveal: bool = True, keep_selection: bool = False) -> None:
         """Show the line that holds a row: the row, or the turn or step that it is folded into."""
         outline = self.outline
         line = outline.line_of(row)
         span = outline.span(line) if line >= 0 else None
-        self.look_at(int(outline.rows[line]) if span else row, reveal, span)
+        self.look_at(int(outline.rows[line]) if span else row, reveal, span, keep_selection)
 
     def unfold_to(self, row: int) -> None:
         """Show a row on a line of its own, unfolding whatever holds it."""
@@ -184,7 +190,9 @@ class Workspace(QObject):
         if self.current is not None:
             span = self.current_span
             answer = turn_at(self.shown.ledger, span.start).answer if span and not by_turn else ()
-            self.look_at_line(answer[-1] if span and answer and answer[-1] in span else self.current)
+            self.look_at_line(
+                answer[-1] if span and answer and answer[-1] in span else self.current, keep_selection=True
+            )
 
     def set_visibility(self, visibility: Visibility) -> None:
         self.visibility = visibility
@@ -288,7 +296,7 @@ class Workspace(QObject):
         self.shown_changed.emit()
         self.selection_changed.emit()
         if new_row is not None and on_heading and self.current is not None:
-            self.look_at_line(self.current, reveal=False)
+            self.look_at_line(self.current, reveal=False, keep_selection=True)
         if self.proposal is None:
             self._plan()
         else:

@@ -227,7 +227,8 @@ class Column(Scroller):
             workspace.select((), arm=False)
         row = int(self.blocks.rows[number])
         # A marker that is only previewed is no row of the session yet.
-        workspace.look_at(row if row < len(workspace.shown.states) else int(self.blocks.context.places[row]), False)
+        row = row if row < len(workspace.shown.states) else int(self.blocks.context.places[row])
+        workspace.look_at(row, reveal=False, keep_selection=True)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():

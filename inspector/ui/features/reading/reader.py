@@ -49,7 +49,7 @@ class Reader(Column):
 
     def _show_in_panel(self, row: int) -> None:
         if row < len(self._workspace.shown.states):
-            self._workspace.look_at(row, reveal=False)
+            self._workspace.look_at(row, reveal=False, keep_selection=self._workspace.armed)
             self._view.show_panel(self._view.detail)
 
     def _selected_text(self) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
@@ -22,7 +22,10 @@ if TYPE_CHECKING:
     from inspector.context.matching import Passage
 
 _Flag = QItemSelectionModel.SelectionFlag
-_EXTENDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_CONTROL = Qt.KeyboardModifier.ControlModifier
+_EXTENDING = Qt.KeyboardModifier.ShiftModifier | _CONTROL
+_JUMPS = (Qt.Key.Key_Home, Qt.Key.Key_End, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+_STEPS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
 class Link(NamedTuple):
@@ -208,8 +211,9 @@ class Transcript(QTableView):
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and self.hasFocus() and not self._syncing and len(self.workspace.selection):
-            line = current.row()
-            self.workspace.look_at(int(self.rows.rows[line]), reveal=False, span=self.rows.outline.span(line))
+            # Qt moves its cursor before it changes the selection.
+            row, span = int(self.rows.rows[current.row()]), self.rows.outline.span(current.row())
+            self.workspace.look_at(row, reveal=False, span=span, keep_selection=True)
 
     def _show_current(self) -> None:
         """The keyboard goes on from the outlined line."""
@@ -324,11 +328,16 @@ class Transcript(QTableView):
             self._go_sideways(line, deeper=key == Qt.Key.Key_Right)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit()
-        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            # In a table these move along the line unless Control is held.
-            super().keyPressEvent(QKeyEvent(event.type(), key, event.modifiers() | Qt.KeyboardModifier.ControlModifier))
+        elif key in _JUMPS or (key in _STEPS and not self.workspace.armed):
+            # With Control, Qt moves only the cursor. That is of use just for adding a nearby line to a preview.
+            super().keyPressEvent(QKeyEvent(event.type(), key, event.modifiers() & ~_CONTROL))
         else:
             super().keyPressEvent(event)
+
+    def moveCursor(self, action: QAbstractItemView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """In a table, Home and End move along the line unless Control is held."""
+        to_an_end = action in (QAbstractItemView.CursorAction.MoveHome, QAbstractItemView.CursorAction.MoveEnd)
+        return super().moveCursor(action, modifiers | _CONTROL if to_an_end else modifiers)
 
     def _go_sideways(self, line: int, deeper: bool) -> None:
         """As in a tree: Right unfolds, and Left folds or goes up to the heading."""
