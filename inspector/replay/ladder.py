@@ -40,7 +40,8 @@ def replay(
             progress(call / len(sizes))
         sizes[call], rereads[call] = ladder.climb(), ladder.reread
     window = ladder.window or session_window
-    return Run(timeline, policy, assumptions, window, sizes, rereads, tuple(ladder.events), ladder.running_sum)
+    events = tuple(ladder.events)
+    return Run(timeline, policy, assumptions, window, sizes, rereads, events, ladder.reached_a_line, ladder.running_sum)
 
 
 class _Ladder:
@@ -48,6 +49,7 @@ class _Ladder:
         self.timeline, self.policy, self.assumptions = timeline, policy, assumptions
         self.window = policy.window_for(session_window)
         self.events: list[Event] = []
+        self.reached_a_line = False
         self._context = IncrementalContext(timeline.ledger)
         self._aging = Aging(timeline, self._context, policy.clear)
         self._summary = min(assumptions.summary, policy.compress.longest_summary or assumptions.summary)
@@ -91,6 +93,7 @@ class _Ladder:
             if self._believed(size, stage) < line:
                 self._wait_for[name] = 0
             elif (turn_start or not stage.turn_start) and size >= self._wait_for[name]:
+                self.reached_a_line = True
                 step(self)
                 size = self._size()
                 stuck = name != "clear" and self._believed(size, stage) >= line

@@ -81,14 +81,16 @@ class ReplayEvaluator:
     def outlook(
         self, policy: Policy, window: int, assumptions: Assumptions, progress: Progress = no_progress
     ) -> Outlook:
+        """The outlook has exactly one result for each case of the assumptions."""
         cases, results = assumptions.cases(), list[Result]()
         for case in cases:
             run = replay(
                 self.timeline, policy, window, case, lambda share: progress((len(results) + share) / len(cases))
             )
             results.append(self.result(run))
-            if not run.events:
-                return Outlook(results * len(cases))
+            if not run.reached_a_line:
+                # The assumptions play no part until a line is reached, so every case would run as this one did.
+                return Outlook([results[-1]] * len(cases))
         return Outlook(results)
 
 

@@ -40,6 +40,8 @@ class Run:
     rereads: Ints
     """The part of each size that the agent is assumed to have read again."""
     events: tuple[Event, ...]
+    reached_a_line: bool
+    """A stage reached its line. It may still have made no event, if its cut would not have paid."""
     running_sum: RunningSum | None = None
     """This is what the trigger read, for a policy that compresses on a running sum."""
 

@@ -5,8 +5,10 @@ import pytest
 
 from inspector.model.session import Call
 from inspector.replay.assumptions import Assumptions, Overrides
+from inspector.replay.ladder import replay
 from inspector.replay.presets import preset
 from inspector.replay.results import ReplayEvaluator
+from inspector.replay.settings import with_assignments
 from inspector.replay.sweep import Subject, Sweep, sweep
 from inspector.tokens.prices import Terms, next_prices, tiers_for
 from tests.support.logs import OVERHEAD, ClaudeLog, MiniCodeLog, coding_session, words
@@ -182,3 +184,16 @@ def test_a_threshold_that_thrashes_is_never_recommended_and_an_edge_is_named():
 def test_a_line_near_the_system_prompt_thrashes(evaluator):
     swept = sweep([Subject(evaluator, 80_000)], preset("default"), Assumptions())
     assert swept.line(0) < 1.5 * OVERHEAD and swept.thrashes(0) and not swept.thrashes(swept.best)
+
+
+@pytest.mark.parametrize("summary", [2_000, 20_000], ids=["the expected case compacts", "only a corner compacts"])
+def test_each_case_has_its_own_result_when_only_some_have_an_event(tmp_path, summary):
+    evaluator = evaluator_of(long_log(12), tmp_path)
+    line = int(evaluator.timeline.recorded.totals[-2])
+    policy, assumptions = with_assignments(
+        preset("default"), Assumptions(summary=summary, summary_high=20_000), [f"compress={line}"], WINDOW
+    )
+    alone = [evaluator.result(replay(evaluator.timeline, policy, WINDOW, case)) for case in assumptions.cases()]
+    assert {result.compactions for result in alone} == {0, 1}
+    assert list(evaluator.outlook(policy, WINDOW, assumptions).cases) == alone
+    assert sweep([Subject(evaluator, line * 2)], policy, assumptions).costs.shape[1] == len(alone)
