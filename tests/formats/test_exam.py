@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from inspector.compaction.blocks import edges_of
@@ -49,6 +50,13 @@ SAMPLES += sorted(
     for path in (SHARED / "samples").glob(pattern)
 )
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
+MOST_UNEXPLAINED = 0.15
+ROWS_CANNOT_EXPLAIN = {
+    "atif/inferred": "its usage is made up to show a drop, and not from its text",
+    "../samples/atif/openhands-v1.5.json": "its usage is far less than its own text",
+    "../samples/atif/terminus-v1.7-continued/trajectory.cont-1.json": "its usage is less than its own text",
+    "real/claude-code/v2.1.14-microcompact.jsonl": "its first calls hold a history that the file lacks",
+}
 UNKNOWN = {"type": "not-invented-yet", "note": "from a newer version"}
 
 
@@ -57,6 +65,7 @@ class Candidate(NamedTuple):
     path: Path
     """A copy under a name that tells nothing."""
     sessions: list
+    name: str
 
     @property
     def is_database(self):
@@ -87,7 +96,7 @@ def candidate(request, tmp_path_factory):
             shutil.copyfile(parent, path.with_name(parent.name))
     folder = name.removeprefix("../").split("/")[name not in BUILT]
     format = folder if name in BUILT else FOLDERS.get(folder, folder)
-    return Candidate(format, path, [row.address.session for row in sessions_in(path)] or [None])
+    return Candidate(format, path, [row.address.session for row in sessions_in(path)] or [None], name)
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +141,15 @@ def test_the_parts_add_up_to_what_was_reported(documents):
         assert context.tokens[context.sent].sum() == context.tokens.sum()
         for number, call in enumerate(document.session.calls):
             assert not call.input or ledger.totals[number] == call.input
+
+
+def test_the_rows_explain_most_of_what_was_reported(candidate, documents):
+    """The parts always add up, because the last of them is whatever is left. That remainder has to be small."""
+    if candidate.name in ROWS_CANNOT_EXPLAIN:
+        pytest.skip(ROWS_CANNOT_EXPLAIN[candidate.name])
+    for ledger in (document.loaded.ledger for document in documents):
+        shares = np.abs(ledger.unexplained[ledger.reported]) / ledger.totals[ledger.reported]
+        assert not len(shares) or np.median(shares) <= MOST_UNEXPLAINED
 
 
 def test_no_result_is_sent_without_its_call(documents):

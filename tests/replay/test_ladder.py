@@ -42,6 +42,11 @@ def test_with_nothing_on_a_replay_is_the_reported_usage(tmp_path, model, setting
     run = replayed(timeline, *settings)
     assert run.series.tolist() == [call.input for call in timeline.recorded.session.calls]
     assert not run.events
+    # A replay carries each call's unexplained tokens along, so the series alone would match whatever the rows counted.
+    for call in range(0, len(run.series), 5):
+        context = run.context_at(call)
+        assert abs(context.unexplained) <= 0.05 * context.total
+        assert context.overhead == pytest.approx(OVERHEAD, rel=0.02)
 
 
 def test_compress_fires_at_the_first_call_that_reaches_the_line_and_keeps_the_newest(timeline):

@@ -1,6 +1,7 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 
 from inspector.replay.results import ReplayEvaluator
@@ -25,10 +26,14 @@ def test_with_every_stage_off_a_replay_equals_the_reported_usage():
         listed = list(csv.DictReader(file, delimiter="\t"))
     names = [entry["file"] for entry in listed if entry["peak_tokens"] and entry["compactions"] == "0"]
     assert names
+    shares = []
     for name in names:
         ledger = opened(sample(f"real/{name}")).loaded.ledger
         series = replayed(Timeline(ledger), "compress=off").series[ledger.reported[:-1]]
         assert series.tolist() == [call.input for call in ledger.session.calls if call.input], name
+        shares += (abs(ledger.unexplained) / ledger.totals)[ledger.reported].tolist()
+    # The series holds the unexplained tokens too, so only their share shows whether the rows are counted well.
+    assert np.median(shares) <= 0.01 and max(shares) <= 0.1
 
 
 @pytest.mark.parametrize("name", COMPACTED)
