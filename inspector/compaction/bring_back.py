@@ -10,7 +10,7 @@ from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import BringBack, Drop, Edit, Mark, Restore
 from inspector.model.message import Kind, Message, State
-from inspector.model.providers import needs_thinking
+from inspector.model.providers import is_claude, needs_thinking
 from inspector.model.session import Action, Author, DividerPlace, Intent, Session
 from inspector.text import for_models
 from inspector.text.wording import plural
@@ -101,7 +101,7 @@ def _is_inseparable(session: Session, unit: Sequence[Message]) -> bool:
     if any(message.cut_with or message.by_provider for message in unit):
         return True
     thinking = [message for message in unit if message.kind is Kind.THINKING]
-    is_paired = "claude" not in session.model.lower() and not session.traits.unpairs_thinking
+    is_paired = not is_claude(session.model) and not session.traits.unpairs_thinking
     return any(needs_thinking(session.model) or (message.hidden and is_paired) for message in thinking)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.model.providers import needs_thinking
+from inspector.model.providers import is_claude, needs_thinking
 
 
 def why_thinking_must_stay(context: Context) -> str:
@@ -12,7 +12,7 @@ def why_thinking_must_stay(context: Context) -> str:
     session = context.session
     if needs_thinking(session.model):
         return "This model's provider refuses tool calls that come back without their thinking."
-    if "claude" in session.model.lower() or not session.model or session.traits.unpairs_thinking:
+    if is_claude(session.model) or not session.model or session.traits.unpairs_thinking:
         return ""
     if any(context.message(row).hidden for row in _sent_thinking(context)):
         return f"This reasoning is encrypted, and {session.agent} would send what follows it in a form that needs it."

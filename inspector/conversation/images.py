@@ -1,15 +1,23 @@
-"""Make images acceptable: labelled as what their bytes are, and within Anthropic's limits."""
+"""Make images acceptable: labelled as what their bytes are, and within a provider's limits."""
 
 import base64
 import io
+import math
 import warnings
+from typing import TYPE_CHECKING
 
 from inspector.conversation.losses import Losses
 from inspector.model.message import Image
+from inspector.text import for_models
 from inspector.tokens.images import FORMATS, dimensions
 
+if TYPE_CHECKING:
+    import PIL.Image
+
 _OPENINGS = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
-_LONGEST_EDGE, _LONGEST_EDGE_AMONG_MANY, _MANY = 8000, 2000, 20
+_READABLE = (*FORMATS, "BMP", "TIFF", "AVIF")
+_JPEG_QUALITY = 85
+_SMALLER_BY = 0.8
 
 
 def media_type(image: Image) -> str:
@@ -23,32 +31,67 @@ def media_type(image: Image) -> str:
     return next((name for opening, name in _OPENINGS.items() if start.startswith(opening)), "")
 
 
-def longest_edge(images: int) -> int:
-    """In pixels, for a request to Anthropic with this many."""
-    return _LONGEST_EDGE_AMONG_MANY if images > _MANY else _LONGEST_EDGE
-
-
 def within(image: Image, edge: int, losses: Losses) -> Image | None:
-    """Scaled down if it has to be; None if it cannot be decoded."""
+    """The image, scaled down if it has to be, or None if it cannot be decoded."""
     size = dimensions(image)
     if size and max(size) <= edge:
         return image
-    scaled = _scaled(image, edge) if size else None
+    scaled = redrawn(image, edge) if size else None
     fate = f"scaled down to {edge:,} px, the most that the API takes" if scaled else "left out, as it cannot be decoded"
     losses.add("image", fate)
     return scaled
 
 
-def _scaled(image: Image, edge: int) -> Image | None:
+def decoded(image: Image) -> "PIL.Image.Image | None":
+    """All its pixels, which shows a file that was cut short."""
     import PIL.Image
 
-    kind, data = "JPEG" if image.media_type == "image/jpeg" else "PNG", io.BytesIO()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            picture = PIL.Image.open(io.BytesIO(base64.b64decode(image.base64)), formats=FORMATS)
-            picture.thumbnail((edge, edge))
-            picture.save(data, kind)
-    except (OSError, ValueError, SyntaxError):
+            PIL.Image.init()
+            formats = [name for name in _READABLE if name in PIL.Image.OPEN]
+            picture = PIL.Image.open(io.BytesIO(base64.b64decode(image.base64)), formats=formats)
+            picture.load()
+    except (OSError, ValueError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
         return None
+    return picture
+
+
+def redrawn(image: Image, edge: int, length: float = math.inf) -> Image | None:
+    """At most `edge` pixels a side and `length` characters of base64. It loses detail only as far as it has to."""
+    import PIL.ImageOps
+
+    if (picture := decoded(image)) is None:
+        return None
+    kind = "JPEG" if picture.format == "JPEG" else "PNG"
+    picture = PIL.ImageOps.exif_transpose(picture)
+    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    while True:
+        picture.thumbnail((edge, edge))
+        result = _encoded(picture, kind)
+        if len(result.base64) <= length or max(picture.size) == 1:
+            return result
+        if kind == "JPEG":
+            edge = max(1, int(max(picture.size) * _SMALLER_BY))
+        kind = "JPEG"
+
+
+def placeholder() -> Image:
+    """Takes the place of a broken image among sound ones, which a stub would all take."""
+    import PIL.Image
+    import PIL.ImageDraw
+
+    picture = PIL.Image.new("RGB", (360, 32), "white")
+    PIL.ImageDraw.Draw(picture).text((8, 10), for_models.REFUSED.format(what="an image"), fill="black")
+    return _encoded(picture, "PNG")
+
+
+def _encoded(picture: "PIL.Image.Image", kind: str) -> Image:
+    import PIL.Image
+
+    if kind == "JPEG" and picture.mode == "RGBA":
+        picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    data = io.BytesIO()
+    picture.save(data, kind, quality=_JPEG_QUALITY)
     return Image(f"image/{kind.lower()}", base64.b64encode(data.getvalue()).decode())

@@ -1,18 +1,19 @@
 """A conversation as the body of a request to each API, less the model and its settings."""
 
 from inspector import tools
-from inspector.conversation.images import longest_edge, within
+from inspector.conversation.images import within
 from inspector.conversation.losses import Losses
 from inspector.conversation.turns import ToolUse, Turn
 from inspector.files import records
 from inspector.files.json_values import Record, mappings
 from inspector.model.message import Content
+from inspector.model.providers import CLAUDES_REQUEST_BYTES, claudes_longest_edge
 
 WRAPPED = 'free-text arguments wrapped as {"input": ...}'
 _OPENING = "[The conversation starts here.]"
 NO_IMAGE = "[An image was left out here.]"
-LARGEST_REQUEST = 31_000_000
-"""Anthropic takes 32 MB, which has to hold the caller's tools and next message too."""
+LARGEST_REQUEST = CLAUDES_REQUEST_BYTES - 1_000_000
+"""The provider's limit has to hold the caller's tools and next message too."""
 
 
 def openai_request(turns: list[Turn], losses: Losses) -> Record:
@@ -44,7 +45,7 @@ def anthropic_request(turns: list[Turn], losses: Losses) -> Record:
 
 def with_images_scaled(turns: list[Turn], losses: Losses) -> list[Turn]:
     """The turns with no image larger than Anthropic takes."""
-    edge = longest_edge(sum(len(content.images) for turn in turns for content in turn.contents))
+    edge = claudes_longest_edge(sum(len(content.images) for turn in turns for content in turn.contents))
 
     def fitted(content: Content) -> Content:
         return Content(content.text, tuple(filter(None, (within(image, edge, losses) for image in content.images))))

@@ -10,7 +10,7 @@ from inspector.context.view import Context
 from inspector.doctor.errors import Complaint, complaints_in, outside_cause
 from inspector.model.edits import Edit
 from inspector.model.message import Kind, Message, State
-from inspector.model.providers import gpt_of
+from inspector.model.providers import gpt_of, is_claude
 
 Repair = Callable[[Context], Sequence[Edit]]
 """Is given the context as the repairs before it have left it."""
@@ -46,7 +46,7 @@ class Exam:
         self.refusals = [error for error, found in self._errors.items() if found or not outside_cause(error)]
         """The errors that could be about the context, newest first."""
         api, model = self.session.traits.request_to, self.session.counted_model.lower()
-        self.for_claude = "claude" in model or (api == "anthropic" and not model)
+        self.for_claude = is_claude(model) or (api == "anthropic" and not model)
         self.for_gpt = gpt_of(model) is not None or (api == "openai" and not model)
 
     @cached_property

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.conversation.images import longest_edge, media_type
+from inspector.conversation.images import decoded, media_type, placeholder, redrawn
 from inspector.doctor.errors import Complaint
 from inspector.doctor.exam import Exam, Fault, Repair, live
-from inspector.doctor.redrawing import decoded, placeholder, redrawn
 from inspector.doctor.repairs import without_attachments
 from inspector.model.edits import Edit, ReplaceImage
 from inspector.model.message import Image, Kind
+from inspector.model.providers import claudes_longest_edge
 from inspector.text.wording import plural
 from inspector.tokens.images import dimensions, image_tokens
 
@@ -94,7 +94,7 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
 
     limits = [f"{edge:,} px" if edge < _NO_LIMIT else "", f"{length / _MEGABYTE:.3g} MB" if length < _NO_LIMIT else ""]
     limit = " and ".join(filter(None, limits))
-    is_crowded = edge == longest_edge(len(everything)) < longest_edge(0)
+    is_crowded = edge == claudes_longest_edge(len(everything)) < claudes_longest_edge(0)
     among = f" in a request with {len(everything):,} images" if is_crowded else ""
     yield from fault("invalid_image", "invalid", "{images} cannot be decoded.", "Leave a note in its place.", removing)
     foreign = "The provider does not take the format of {images}."
@@ -108,10 +108,10 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
 def _limits(exam: Exam, count: int) -> tuple[int, int]:
     """The longest edge in pixels, and the longest base64."""
     edges = [int(edge) for edge in exam.said(Complaint.IMAGE, r"\b([1-9]\d{2,4}) ?(?:px|pixels)")]
-    if exam.said(Complaint.IMAGE, "many.image") and longest_edge(count) == longest_edge(0):
+    if exam.said(Complaint.IMAGE, "many.image") and claudes_longest_edge(count) == claudes_longest_edge(0):
         edges = []  # Edits have left too few images for that limit to hold.
     is_about_edges = exam.for_claude or exam.said(Complaint.IMAGE, "dimension")
-    edge = min([*edges, longest_edge(count) if is_about_edges else _NO_LIMIT])
+    edge = min([*edges, claudes_longest_edge(count) if is_about_edges else _NO_LIMIT])
     lengths = [int(size) for size in exam.said(Complaint.IMAGE, r"> ?(\d{1,12}) bytes")]
     lengths += [int(float(size) * _MEGABYTE) for size in exam.said(Complaint.IMAGE, r"(\d{1,3}(?:\.\d+)?) ?MB")]
     usual = _USUAL_BYTES if exam.said(Complaint.IMAGE, "too large|too big") else _NO_LIMIT

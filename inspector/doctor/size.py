@@ -12,11 +12,11 @@ from inspector.doctor.exam import Exam, Fault, live
 from inspector.doctor.repairs import clearing, without_attachments
 from inspector.model.edits import Clear, Drop, Edit
 from inspector.model.message import Content, Kind
+from inspector.model.providers import CLAUDES_REQUEST_BYTES
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.tokens.windows import window_of
 
 _MEGABYTE = 1_000_000
-_CLAUDES_BYTES = 32 * _MEGABYTE
 _ROOM = 0.8
 """A repair comes down to this share of a limit, so that the session can go on for a while."""
 _BELOW_THE_LINE = 0.95
@@ -29,7 +29,7 @@ _WORTH_CLEARING = 2000
 
 
 def oversized_request(exam: Exam) -> Iterator[Fault]:
-    limit = _CLAUDES_BYTES if exam.for_claude else None
+    limit = CLAUDES_REQUEST_BYTES if exam.for_claude else None
     if exam.complains(Complaint.BYTES):
         refused = sum(_bytes(exam.unedited.content(row)) for row in exam.unedited.rows)
         stated = [int(size) * _MEGABYTE for size in exam.said(Complaint.BYTES, r"\b([1-9]\d{0,2}) ?Mi?B")]

@@ -11,6 +11,7 @@ from inspector.doctor.exam import Exam, Fault
 from inspector.doctor.repairs import dropping
 from inspector.model.edits import Compress, Edit
 from inspector.model.message import Kind
+from inspector.model.providers import is_claude
 from inspector.model.session import Intent
 from inspector.text import for_models
 from inspector.text.wording import plural
@@ -54,7 +55,7 @@ def _is_claudes(exam: Exam, row: int) -> bool:
     session = exam.session
     call = bisect_right(session.calls, row, key=lambda call: call.row) - 1
     model = session.calls[call].model.lower() if call >= 0 else ""
-    return ("claude" in model or not model) and bool(_FULL_SIGNATURE.search(session.store.raw(exam.message(row))))
+    return (is_claude(model) or not model) and bool(_FULL_SIGNATURE.search(session.store.raw(exam.message(row))))
 
 
 def reasoning_faults(exam: Exam) -> Iterator[Fault]:

@@ -15,6 +15,7 @@ from inspector.files.json_values import count, mapping
 from inspector.formats.reading.builder import settled
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, Message
+from inspector.model.providers import is_claude
 from inspector.model.session import Action, Author, Calibration, Cut, Failure, Intent, Problem, Saved, Session
 from inspector.text import for_models
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
@@ -176,7 +177,7 @@ def _with_notes(session: Session, notes: _Notes) -> Session:
     # The replies that named the model, or proved the size of its window, may all have been cut.
     if session.model in ("", notes.model):
         window = notes.window or None
-        if window and "claude" in notes.model and window > SMALL_CLAUDE_WINDOW:
+        if window and is_claude(notes.model) and window > SMALL_CLAUDE_WINDOW:
             window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
         session = replace(session, model=notes.model, window=session.window or window)
     # Failures from before the save count only if it left their cause in, and no request has succeeded since.

@@ -12,14 +12,22 @@ _CLAUDE_IDS = (
 )
 _REFUSES_WITHOUT_THINKING = re.compile("deepseek|kimi")
 
+CLAUDES_REQUEST_BYTES = 32_000_000
+_LONGEST_EDGE, _LONGEST_EDGE_AMONG_MANY, _MANY_IMAGES = 8000, 2000, 20
+
 
 class Claude(NamedTuple):
     family: str
     version: tuple[int, int]
 
 
+def is_claude(model: str) -> bool:
+    return "claude" in model.lower()
+
+
 @lru_cache(maxsize=256)
 def claude_of(model: str) -> Claude | None:
+    """The family and version of a Claude model, if its id gives them."""
     match = next(filter(None, (pattern.search(model[:200].lower()) for pattern in _CLAUDE_IDS)), None)
     return Claude(match["family"], (int(match["major"]), int(match["minor"] or 0))) if match else None
 
@@ -44,6 +52,11 @@ def ignores_earlier_thinking(model: str) -> bool:
     """Whether it is a Claude whose API discards the thinking of earlier turns: up to 4.5, and for Opus before that."""
     claude = claude_of(model)
     return claude is not None and claude.version < ((4, 5) if claude.family == "opus" else (4, 6))
+
+
+def claudes_longest_edge(images: int) -> int:
+    """The most pixels that Claude takes along an image's edge, in a request with this many images."""
+    return _LONGEST_EDGE_AMONG_MANY if images > _MANY_IMAGES else _LONGEST_EDGE
 
 
 def gpt_of(model: str) -> tuple[int, int] | None:

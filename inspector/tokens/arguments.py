@@ -1,6 +1,7 @@
 """A tool call as its model gets it, which for Claude is not JSON."""
 
 from inspector import tools
+from inspector.model.providers import is_claude
 
 # About what an opening tag with the parameter's name and a closing tag take, in tiktoken's tokens.
 _TOKENS_PER_ARGUMENT = 10
@@ -11,7 +12,7 @@ def as_sent(text: str, model: str) -> tuple[str, int]:
 
     Claude gets each value raw, so the escapes of JSON cost nothing.
     """
-    given = tools.arguments(text) if "claude" in model.lower() else {}
+    given = tools.arguments(text) if is_claude(model) else {}
     if not given:
         return text, 0
     values = (value if isinstance(value, str) else tools.arguments_text(value) for value in given.values())

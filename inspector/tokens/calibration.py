@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inspector.model.providers import is_claude_from
+from inspector.model.providers import is_claude, is_claude_from
 from inspector.model.session import Calibration
 from inspector.tokens.timing import Floats
 
@@ -19,7 +19,7 @@ _ROUNDS = 12
 def starting_point(model: str) -> Calibration:
     if is_claude_from(model, 4, 7):
         return _NEWER_CLAUDE
-    return _OLDER_CLAUDE if "claude" in model.lower() else Calibration()
+    return _OLDER_CLAUDE if is_claude(model) else Calibration()
 
 
 def fit(features: Floats, growth: Floats, start: Calibration) -> Calibration:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from inspector.model.providers import claude_of, gpt_of, has_input_limit
+from inspector.model.providers import claude_of, gpt_of, has_input_limit, is_claude
 from inspector.model.session import Session
 from inspector.text.numbers import format_tokens
 from inspector.tokens.prices import listed_model
@@ -47,7 +47,7 @@ def window_for(model: str, in_file: int | None, peak: int, in_agent: int | None 
         window = Window(DEFAULT_WINDOW, "default", "assumed, as the model's own is not known")
     if window.size >= peak:
         return window
-    sizes = (SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW) if "claude" in model.lower() else _USUAL_SIZES
+    sizes = (SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW) if is_claude(model) else _USUAL_SIZES
     size = next((size for size in sizes if size >= peak), peak)
     return Window(
         size, "usage", f"raised from {format_tokens(window.size)} because a call of {format_tokens(peak)} succeeded"
@@ -60,7 +60,7 @@ def model_window(model: str) -> int | None:
     name = model.lower()
     if "[1m]" in name:
         return LARGE_CLAUDE_WINDOW
-    if "claude" in name:
+    if is_claude(name):
         claude = claude_of(name)
         return LARGE_CLAUDE_WINDOW if claude and claude.version >= (4, 6) else SMALL_CLAUDE_WINDOW
     if (gpt := gpt_of(name)) and has_input_limit(name):

@@ -16,6 +16,7 @@ from inspector.formats.agents.claude_code.writer import projects_folder, write
 from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
+from inspector.model.providers import is_claude
 from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
 
@@ -72,7 +73,7 @@ def _window(head: Records, tail: Records, model: str) -> int | None:
 
 def _setting(wanted: Wanted) -> AgentSetting:
     # It takes another maker's model for a Claude with the small window.
-    size = max(wanted.window if "claude" in wanted.session.model.lower() else 0, SMALLEST_USUAL_WINDOW)
+    size = max(wanted.window if is_claude(wanted.session.model) else 0, SMALLEST_USUAL_WINDOW)
     line = min(wanted.line, size - RESERVE)
     values: dict[str, object] = {"autoCompactWindow": max(line + RESERVE, _SMALLEST_WINDOW)}
     if line + RESERVE < _SMALLEST_WINDOW:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from inspector.files.json_values import mapping, string
-from inspector.model.providers import Claude, claude_of, is_claude_from
+from inspector.model.providers import Claude, claude_of, is_claude, is_claude_from
 from inspector.model.session import Session
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW
 
@@ -38,7 +38,7 @@ def refused_at(error: bytes) -> int | None:
 
 def usual(model: str) -> int | None:
     """The window that the CLI gives a Claude without `[1m]`, which for 4.6 is less than the model can take."""
-    if "claude" not in model.lower() or "[1m]" in model:
+    if not is_claude(model) or "[1m]" in model:
         return None
     return LARGE_CLAUDE_WINDOW if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
 

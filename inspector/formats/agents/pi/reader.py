@@ -15,7 +15,7 @@ from inspector.formats.edit_notes import read_with_notes
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.message import Kind, Message
-from inspector.model.providers import signs_history
+from inspector.model.providers import is_claude, signs_history
 from inspector.model.session import Action, Address, Call, Problem, Session, Traits
 
 _OPENCLAW_RESERVE = 20_000
@@ -60,7 +60,7 @@ def _session(store: Entries, thread: Thread) -> Session:
         traits=Traits(
             edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
-            thinking_outlasts_interruptions="claude" not in model,
+            thinking_outlasts_interruptions=not is_claude(model),
             brings_back=True,
             renames_calls=True,
             usual_overhead=_USUAL_OVERHEAD,
