@@ -104,6 +104,7 @@ class _Ladder:
         """Compress if the sum is at its line, however little that saves. Then add this call, and give its input."""
         call, stage = self._context.call, self.policy.compress
         is_due = running_sum.reached[call] >= self._sum_line and (turn_start or not stage.turn_start)
+        self.reached_a_line |= bool(is_due)
         if is_due and (plan := self._planner.compress(self._size())):
             self._summarise("compress", plan, whatever_it_saves=True)
             running_sum.carried[call] = stage.sum_restarts_at
