@@ -6,7 +6,8 @@ Prototypes, lexicon, rules and thresholds are chosen on the development set. Who
 held-out set's mistakes must write a new held-out set.
 
 A message is noise when it is nothing but a greeting, thanks, a farewell, a courtesy, an open offer of help, or a
-general question about the assistant's memory or its denial. A decision, a request or a fact makes it "keep".
+question about what the assistant remembers of the user, or its denial. A decision, a request, a fact or a question
+about the work makes it "keep". The set held-out-memory is mostly of such questions, and of traditional Chinese.
 """
 
 import argparse
@@ -61,12 +62,12 @@ def precision_and_recall(labels, flags):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--set", default="held-out", choices=["held-out", "development"])
+    parser.add_argument("--set", default="held-out", choices=["held-out", "held-out-memory", "development"])
     parser.add_argument("--model", default="")
     parser.add_argument("--sweep", action="store_true")
     parser.add_argument("--mistakes", action="store_true")
     options = parser.parse_args()
-    from_sessions = real(options.set)
+    from_sessions = real(options.set) if (SETS / f"{options.set}-real.tsv").exists() else {}
     labels = written(options.set) | from_sessions
     bank = Bank(embedder_for(options.model))
     matches = bank.judge(list(labels), Lessons())

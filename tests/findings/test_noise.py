@@ -53,6 +53,41 @@ def test_decisions_and_requests_are_not(bank, text):
     assert not bank.why_off
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Can you recall my preferences?",
+        "Hi! Do you recall which city I grew up in?",
+        "Still remember my hometown?",
+        "I have no information about your tastes.",
+        "你还记得我喜欢什么吗",
+        "你還記得我喜歡什麼嗎",
+        "對不起，我不記得了",
+    ],
+)
+def test_a_question_about_memory_is_noise_with_an_object_from_the_users_life(bank, text):
+    assert bank.flags(text, NONE)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do you remember my favourite linter?",
+        "Do you remember the colours we discussed?",
+        "Do you remember where we were?",
+        "Do you remember that I like tea?",
+        "Do you remember my preferences? Use them.",
+        "Remember my preferences.",
+        "Can you remember my name for later?",
+        "I can't remember my address.",
+        "你还记得我喜欢猫吗",
+        "你還記得我的分支嗎",
+    ],
+)
+def test_the_work_a_fact_or_a_request_keeps_such_a_question_from_being_noise(bank, text):
+    assert not bank.flags(text, NONE)
+
+
 def test_the_threshold_is_the_users_for_each_embedder(bank):
     assert bank.flags("Howdy partner", Lessons(thresholds={"built-in": 0.5}))
     assert not bank.flags("Howdy partner", Lessons(thresholds={"another": 0.5}))
@@ -164,12 +199,13 @@ def test_a_damaged_or_newer_file_is_left_as_it_is(stored, chat, capsys):
     assert len(json.loads(printed.out)) == 3 and "noise.json" in printed.err
 
 
-def test_the_held_out_texts_were_not_there_to_choose_from():
+@pytest.mark.parametrize("name", ["held-out", "held-out-memory"])
+def test_the_held_out_texts_were_not_there_to_choose_from(name):
     def bare(texts):
         return {re.sub(r"\W", "", text.casefold()) for text in texts}
 
     chosen_from = [*noise_bank.written("development"), *prototypes().noise, *prototypes().substance]
-    assert not bare(noise_bank.written("held-out")) & bare(chosen_from)
+    assert not bare(noise_bank.written(name)) & bare(chosen_from)
 
 
 @pytest.mark.parametrize("with_real_sessions", [False, True])
@@ -181,6 +217,13 @@ def test_precision_and_recall_on_the_held_out_set(bank, with_real_sessions):
     flags = noise_bank.flagged(bank.judge(list(labels), NONE), bank.threshold(NONE))
     precision, recall = noise_bank.precision_and_recall(labels, flags)
     assert len(labels) >= 200 and precision >= 0.95 and recall >= 0.6
+
+
+def test_precision_and_recall_on_the_held_out_questions_about_memory(bank):
+    labels = noise_bank.written("held-out-memory")
+    flags = noise_bank.flagged(bank.judge(list(labels), NONE), bank.threshold(NONE))
+    precision, recall = noise_bank.precision_and_recall(labels, flags)
+    assert precision >= 0.98 and recall >= 0.85
 
 
 def test_a_stored_threshold_that_no_cosine_could_have_is_passed_over():

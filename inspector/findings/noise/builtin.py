@@ -6,28 +6,18 @@ pull a text away from every greeting.
 """
 
 import json
-import re
-import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from inspector.findings.noise.guard import Vectors
+from inspector.findings.noise.words import split, tokens
 from inspector.storage import resource
 
 BUILT_IN = "built-in"
 _HASHED = 512
 _LIGHT, _UNKNOWN = 0.15, 1.6
-_LONGEST_PHRASE = 8
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
-
-
-def _tokens(text: str) -> tuple[str, ...]:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "").replace("'", "")
-    return tuple(_TOKEN.findall(_DRAWN_OUT.sub(r"\1", plain)))
 
 
 class BuiltInEmbedder:
@@ -37,14 +27,14 @@ class BuiltInEmbedder:
     def __init__(self) -> None:
         lexicon = json.loads(resource("noise/lexicon.json").read_bytes())
         self._meanings = len(lexicon["meanings"])
-        self._phrases: dict[tuple[str, ...], int | None] = dict.fromkeys(map(_tokens, lexicon["light"].split("|")))
+        self._phrases: dict[tuple[str, ...], int | None] = dict.fromkeys(map(tokens, lexicon["light"].split("|")))
         for dimension, phrases in enumerate(lexicon["meanings"].values()):
-            self._phrases.update(dict.fromkeys(map(_tokens, phrases.split("|")), dimension))
+            self._phrases.update(dict.fromkeys(map(tokens, phrases.split("|")), dimension))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         vectors = np.zeros((len(texts), _HASHED + self._meanings), dtype=np.float32)
         for vector, text in zip(vectors, texts, strict=True):
-            for phrase in self._split(_tokens(text) or (text,)):
+            for phrase in split(tokens(text) or (text,), self._phrases):
                 word = " ".join(phrase)
                 if phrase not in self._phrases:
                     _hash(vector, word, _UNKNOWN)
@@ -53,15 +43,6 @@ class BuiltInEmbedder:
                 else:
                     vector[_HASHED + dimension] = 1
         return vectors
-
-    def _split(self, tokens: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-        """Into the longest phrases of the lexicon, and single tokens."""
-        at = 0
-        while at < len(tokens):
-            longest_first = (tokens[at : at + length] for length in range(_LONGEST_PHRASE, 1, -1))
-            phrase = next((phrase for phrase in longest_first if phrase in self._phrases), tokens[at : at + 1])
-            yield phrase
-            at += len(phrase)
 
 
 def _hash(vector: Vectors, word: str, weight: float) -> None:

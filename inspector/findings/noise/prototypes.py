@@ -5,6 +5,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from inspector.findings.noise.memory import prototype_of
+from inspector.findings.noise.words import Phrase, tokens
 from inspector.storage import resource
 
 LONGEST = 300
@@ -18,7 +20,7 @@ class Prototypes(NamedTuple):
     noise: tuple[str, ...]
     substance: tuple[str, ...]
     """Decisions and requests that are as short and as polite as noise."""
-    asides: frozenset[str]
+    asides: frozenset[Phrase]
     """Interjections and forms of address, which say nothing either way."""
 
 
@@ -28,7 +30,7 @@ def prototypes() -> Prototypes:
     noise, substance = (
         tuple(text for texts in stored[side].values() for text in texts.split("|")) for side in ("noise", "substance")
     )
-    return Prototypes(noise, substance, frozenset(stored["asides"].split("|")))
+    return Prototypes(noise, substance, frozenset(map(tokens, stored["asides"].split("|"))))
 
 
 def is_testable(text: str) -> bool:
@@ -40,6 +42,8 @@ def has_particulars(text: str) -> bool:
 
 
 def clauses(text: str) -> list[str]:
+    """Give the clauses that say something. One that is about memory comes as the prototype that it stands for."""
     parts = (" ".join(part.split()) for part in _CLAUSE_END.split(_DECORATION.sub(" ", text)))
     worded = [part for part in parts if any(map(str.isalpha, part))]
-    return [part for part in worded if part.casefold() not in prototypes().asides] or [text]
+    said = [part for part in worded if tokens(part) not in prototypes().asides] or [text]
+    return [prototype_of(part, has_question_mark=f"{part}?" in text or f"{part}？" in text) or part for part in said]
