@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from inspector.cli.options import add_place_options, positive_count
@@ -53,7 +54,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _print(overview: Overview) -> None:
     say("\n".join([totals(overview), *caveats(overview), "\nRecent"]))
-    for listing in (entry.listing() for entry in overview.sessions[::-1][:_SHOWN]):
+    for listing in (entry.listing() for entry in overview.newest_first[:_SHOWN]):
         full = "" if (level := fullness(listing)) is None else f"{level:.0%} full"
         say(f"  {age(listing):>6}  {full:>9}  {listing.agent:<12} {one_line(listing.title, 60)}")
 
@@ -100,7 +101,8 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         ]
 
     return {
-        "sessions": len(overview.sessions),
+        "sessions": len(overview.sessions) - overview.copies,
+        "copies": overview.copies,
         "calls": overview.calls,
         "input_tokens": round(overview.total.tokens),
         "output_tokens": overview.output_tokens,
@@ -108,7 +110,9 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         "repeated_calls": overview.repeated_calls,
         "unmeasured_calls": overview.unmeasured_calls,
         "unpriced_tokens": overview.unpriced_tokens,
-        "recent": [_entry(entry) for entry in overview.sessions[::-1][:_SHOWN]],
+        "adjustments": {name: round(value, 4) for name, value in asdict(overview.adjustments).items()},
+        "notes": caveats(overview),
+        "recent": [_entry(entry) for entry in overview.newest_first[:_SHOWN]],
         "parts": {key: amounts(share.tokens, share.cost) for key, share in overview.parts.items()},
         "projects": shares(overview.projects.values()),
         "tools": shares(overview.tools.values()),

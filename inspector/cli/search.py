@@ -6,6 +6,7 @@ from contextlib import closing
 
 from inspector.cli.options import add_place_options
 from inspector.cli.printing import print_json, say
+from inspector.cli.sessions import warn_unreadable
 from inspector.document.library import age, project_name
 from inspector.library.collection import Unreadable, items_in, named_places
 from inspector.library.search import Hit, search_all
@@ -20,33 +21,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    found = []
+    found, unreadable = [], 0
     with closing(search_all(items_in(named_places(options.places)), options.text)) as hits:
         for hit in hits:
             if isinstance(hit, Unreadable):
-                print(one_line(f"warning: {hit.address.path}: {hit.cause}", 600), file=sys.stderr)
+                warn_unreadable(hit)
+                unreadable += 1
                 continue
             path, session = hit.listing.address
             rows = [row + 1 for row in hit.rows]
-            found.append({"path": str(path), "session": session, "rows": rows, "title": hit.listing.title})
+            parent = hit.subagent_of and {"path": str(hit.subagent_of.path), "session": hit.subagent_of.session}
+            found.append(
+                {"path": str(path), "session": session, "rows": rows, "title": hit.listing.title, "subagent_of": parent}
+            )
             if not options.json:
                 _print(hit)
     if options.json:
         print_json(found)
+    elif found:
+        say(f"Found in {plural(len(found), 'session')}.")
     else:
-        say(f"Found in {plural(len(found), 'session')}." if found else "No session holds that text.")
+        say("No session that could be read holds that text." if unreadable else "No session holds that text.")
 
 
 def _print(hit: Hit) -> None:
     listing = hit.listing
-    say(
-        " · ".join(
-            filter(None, (one_line(listing.title, 60), project_name(listing.project), listing.agent, age(listing)))
-        )
-    )
+    agent = f"{listing.agent} subagent" if hit.subagent_of else listing.agent
+    say(" · ".join(filter(None, (one_line(listing.title, 60), project_name(listing.project), agent, age(listing)))))
     say(str(listing.address.path) + (f" --session {listing.address.session}" if listing.address.session else ""))
     for match in hit.matches[:_SHOWN]:
-        who = match.speaker + (" (out of context)" if match.gone else "")
+        who = match.speaker + (
+            " (saved output)" if match.in_saved_output else " (out of context)" if match.gone else ""
+        )
         say(f"  {match.row + 1:>5}  {one_line(f'{who}: {match.before}{match.text}{match.after}', 110)}")
     if len(hit.rows) > _SHOWN:
         say(f"{'':9}and {plural(len(hit.rows) - _SHOWN, 'more row')}")

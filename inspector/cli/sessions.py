@@ -1,6 +1,7 @@
 """`sessions`: what is in the agents' usual folders, in other folders, or in a database."""
 
 import argparse
+import sys
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,8 +10,9 @@ from inspector.cli.printing import print_json, say
 from inspector.document.library import age, file_size, fullness, project_name
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
-from inspector.library.collection import named_places
+from inspector.library.collection import Unreadable, named_places
 from inspector.library.titles import listed
+from inspector.model.session import Address
 from inspector.text.wording import one_line
 
 
@@ -19,14 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    found = []
+    found, subagents = [], {}
     for file in named_places(options.places):
+        subagents[file.path] = [str(subagent.path) for subagent in file.subagents]
+        if file.fault:
+            warn_unreadable(Unreadable(Address(file.path), file.fault))
+            continue
         # A database that was asked for by name says why it cannot be read.
         named = any(file.path == place.absolute() for place in options.places)
         found += (sessions_in(file.path) if named else []) or listed(file)
     found.sort(key=lambda listing: -listing.modified)
     if options.json:
-        print_json([_as_json(listing) for listing in found])
+        print_json([{**_as_json(listing), "subagents": subagents[listing.address.path]} for listing in found])
         return
     for listing in found:
         share = fullness(listing)
@@ -39,6 +45,10 @@ def run(options: argparse.Namespace) -> None:
         )
     if not found:
         say("No sessions found.")
+
+
+def warn_unreadable(file: Unreadable) -> None:
+    print(one_line(f"warning: {file.address.path}: {file.cause}", 600), file=sys.stderr)
 
 
 def _as_json(listing: Listing) -> dict[str, Any]:

@@ -1,19 +1,24 @@
 """The sessions on this computer."""
 
-import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from inspector.formats.discovery import Candidate, candidates
+from inspector.formats.folders import Folders
 from inspector.formats.format import Listing
 from inspector.tokens.windows import window_for
 
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "min"))
 
 
-def session_files(folders: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
-    return candidates(os.environ, Path.home() if usual else None, folders)
+def session_files(places: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
+    """The files that may be sessions, newest first. A place is a folder or a file, and may be an agent's project."""
+    projects = list(places)
+    with suppress(OSError):  # The current folder may have been deleted.
+        projects.append(Path.cwd())
+    return candidates(Folders.of_user(projects), places, usual)
 
 
 def fullness(listing: Listing) -> float | None:

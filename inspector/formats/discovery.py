@@ -1,7 +1,10 @@
 """Find sessions in the agents' usual folders and in the user's own, reading only the two ends of each file."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+import stat
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -10,6 +13,7 @@ import msgspec
 from inspector.files.limits import NESTING
 from inspector.files.records import is_too_deep
 from inspector.files.source import Source
+from inspector.formats.folders import Folders
 from inspector.formats.format import Listing, Metadata, Records
 from inspector.formats.registry import NAMES, agent_named, format_named, name_of
 from inspector.formats.writing.naming import as_edited, has_edited_name
@@ -17,8 +21,10 @@ from inspector.model.errors import InspectorError
 from inspector.model.session import Address
 from inspector.text.wording import one_line
 
-_ENDINGS = (".jsonl", ".json", ".zst", ".gz", ".db", ".sqlite")
-_SKIPPED_FOLDERS = ("node_modules", "subagents", "tool-results", "__pycache__")
+_NAME = re.compile(r".*\.(?:jsonl?|zst|gz|db|sqlite|jsonl\.(?:reset|deleted)\..+)", re.IGNORECASE | re.DOTALL)
+_SUBAGENTS_NAME = re.compile(r"agent-.*\.jsonl")
+"""The other files in a folder of subagents are notes on them."""
+_SKIPPED_FOLDERS = ("node_modules", "tool-results", "__pycache__")
 # Most files tell enough in their first few records; one with a long preamble or a huge last output gets a second look.
 _REACHES = (24 * 1024, 512 * 1024)
 _LARGEST_UNPACKED = 8 * 1024 * 1024
@@ -31,23 +37,56 @@ class Candidate(NamedTuple):
     """Known when the file is in an agent's own folder."""
     modified: float
     size: int
+    subagents: "tuple[Candidate, ...]" = ()
+    """The files of its subagents, which are not listed on their own."""
+    identity: object = None
+    """What is the same for every path that leads to this file."""
+    fault: str = ""
+    """For a folder or file that could not be looked at, why not."""
 
 
-def candidates(environment: Mapping[str, str], home: Path | None, folders: Sequence[Path] = ()) -> list[Candidate]:
-    """The files that may be sessions, newest first and unopened. Without `home`, only `folders` are searched."""
-    found: dict[Path, str | None] = {path: None for folder in folders for path in _files_below(folder)}
-    for name in NAMES:
-        if home and (files := format_named(name).files):
-            found.update(dict.fromkeys(files(environment, home), name))
-    listed = []
+def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
+    """The files that may be sessions, newest first and unopened, and then whatever could not be looked at.
+
+    A place is a folder or a file. With `usual`, the agents' own folders are searched too.
+    """
+    found: dict[Path, str | None] = {path: None for place in places for path in _files_at(place, folders)}
+    for name in NAMES if usual else ():
+        if files := format_named(name).files:
+            found.update(dict.fromkeys(files(folders), name))
+    distinct: dict[object, Candidate] = {}
     for path, format_name in found.items():
-        try:
-            status = path.stat()
-        except OSError:
-            continue
-        if status.st_size:
-            listed.append(Candidate(path, format_name, status.st_mtime, status.st_size))
-    return sorted(listed, key=lambda candidate: -candidate.modified)
+        # A folder that was moved often leaves a link behind.
+        if (candidate := _candidate(path, format_name, folders)) and candidate.identity not in distinct:
+            distinct[candidate.identity] = _with_subagents(candidate, folders)
+    claimed = {subagent.identity for candidate in distinct.values() for subagent in candidate.subagents}
+    listed = sorted(
+        (each for each in distinct.values() if each.identity not in claimed), key=lambda each: -each.modified
+    )
+    faults = {path: f"{error.strerror or error}." for path, error in folders.unreadable.items()}
+    return [*listed, *(Candidate(path, None, time.time(), 0, fault=fault) for path, fault in faults.items())]
+
+
+def _candidate(path: Path, format_name: str | None, folders: Folders) -> Candidate | None:
+    try:
+        status = path.stat()
+    except OSError as error:
+        folders.note(path, error)
+        return None
+    if not (stat.S_ISREG(status.st_mode) and status.st_size):
+        return None
+    # Some file systems do not number their files.
+    identity = (status.st_dev, status.st_ino, path.name) if status.st_ino else path
+    return Candidate(path, format_name, status.st_mtime, status.st_size, identity=identity)
+
+
+def _with_subagents(candidate: Candidate, folders: Folders) -> Candidate:
+    """A file in a folder of the user's has no known format yet, so each format is asked."""
+    found: dict[Path, Candidate | None] = {}
+    for name in [candidate.format] if candidate.format else NAMES:
+        if subagent_files := format_named(name).subagent_files:
+            found.update((path, _candidate(path, name, folders)) for path in subagent_files(candidate.path, folders))
+    return candidate._replace(subagents=tuple(filter(None, found.values())))
 
 
 def unread(candidate: Candidate, name: str) -> Listing:
@@ -57,6 +96,8 @@ def unread(candidate: Candidate, name: str) -> Listing:
 
 def listings(candidate: Candidate) -> list[Listing]:
     """The sessions in a file: one, any number for a database, or none."""
+    if candidate.fault:
+        return []
     try:
         with candidate.path.open("rb") as file:
             start = file.read(64).removeprefix(b"\xef\xbb\xbf")
@@ -140,7 +181,13 @@ def _records(data: bytes) -> Records:
     return found
 
 
-def _files_below(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS and not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if name.lower().endswith(_ENDINGS))
+def _files_at(place: Path, folders: Folders) -> Iterator[Path]:
+    waiting = [(place, _NAME)]
+    if os.path.isfile(place):  # noqa: PTH113 - a Path raises for one in a folder that cannot be read
+        yield place
+    while waiting:
+        folder, wanted = waiting.pop()
+        yield from (folder / name for name in folders.entries(folder) if wanted.fullmatch(name))
+        for name in folders.subfolders(folder):
+            if name not in _SKIPPED_FOLDERS and not name.startswith("."):
+                waiting.append((folder / name, _SUBAGENTS_NAME if name == "subagents" else wanted))

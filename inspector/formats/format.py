@@ -1,11 +1,12 @@
 """What each agent's module provides, as a value named `FORMAT`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector.files.source import Source
+from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
 from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
@@ -77,8 +78,16 @@ class Format:
     """For a database: the sessions to choose from, newest first."""
     subagent: Callable[[Session, int], Address | None] | None = None
     """The session of the subagent that a tool call started."""
-    files: Callable[[Mapping[str, str], Path], Iterator[Path]] | None = None
-    """The files in the agent's usual folders, given the environment and the home folder."""
+    subagent_files: Callable[[Path, Folders], Iterable[Path]] | None = None
+    """The files of a session's subagents, found from its path. It may be given the path of any other file."""
+    subagents_inside: Callable[[Session], Iterable[str]] | None = None
+    """The ids by which `read` gives the subagents that are stored in the session's own file."""
+    output_folders: Callable[[Path, Folders], Iterable[Path]] | None = None
+    """Where the agent saves the outputs that were too long to send. It may be given the path of any other file."""
+    has_text_elsewhere: Callable[[Source], bool] | None = None
+    """Whether `read` may take some rows from another file. It may be given any other file."""
+    files: Callable[[Folders], Iterable[Path]] | None = None
+    """The files in the agent's usual folders, those of subagents included."""
     read_metadata: Callable[[Records, Records], Metadata] | None = None
     """Takes the first and the last records, which may overlap, be few or have any shape."""
     metadata_beside: Callable[[Path, Metadata], Metadata] | None = None

@@ -2,19 +2,21 @@
 
 import hashlib
 import os
+import sys
 import zlib
 from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
 
-from inspector import __version__
+import inspector
 from inspector.model.session import Address
 from inspector.storage import cache_folder, write_whole
 
 T = TypeVar("T")
-VERSION = 1
 MOST_BYTES = 128 * 1024 * 1024
 _BLOCK = 4096
 
@@ -59,5 +61,25 @@ def _folder() -> Path:
 
 
 def _heading(stamp: object) -> bytes:
-    """Another release may read or count differently, so it starts afresh."""
-    return ascii((VERSION, __version__, stamp)).encode() + b"\n"
+    return ascii((edition(), stamp)).encode() + b"\n"
+
+
+@cache
+def edition() -> str:
+    """A digest of our code and of the price list. Any change to either may change a figure, so it starts afresh."""
+    digest = hashlib.sha256()
+    for path in _program_files():
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:32]
+
+
+def _program_files() -> list[Path]:
+    """The desktop bundle has all its modules inside its executable. Finding the price list does not import it."""
+    package, prices = Path(inspector.__file__).parent, find_spec("genai_prices")
+    assert prices and prices.origin
+    modules = (
+        [Path(sys.executable)]
+        if getattr(sys, "frozen", False)
+        else [*package.rglob("[!.]*.py"), *Path(prices.origin).parent.glob("*.py")]
+    )
+    return sorted([*modules, *package.rglob("[!.]*.toml")])

@@ -1,7 +1,7 @@
 """Which sessions there are, and a figure for each of them: from the cache, or else from a worker."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -37,6 +37,16 @@ class Item(NamedTuple):
         return (self.listing or self.file).modified
 
     @property
+    def subagents(self) -> "list[Item]":
+        """Those that have files of their own."""
+        return [Item(file) for file in self.file.subagents]
+
+    @property
+    def last_active(self) -> float:
+        """A subagent may have worked on after the session's own file last changed."""
+        return max([self.modified, *(file.modified for file in self.file.subagents)])
+
+    @property
     def size(self) -> int:
         return (self.listing or self.file).size or _USUAL_SIZE
 
@@ -62,19 +72,14 @@ class Unreadable(NamedTuple):
 
 def named_places(places: Sequence[Path]) -> list[Candidate]:
     """The files of these places, as a command is given them. None means the agents' usual folders."""
-    if missing := next((place for place in places if not place.exists()), None):
-        raise ReadError(f"Cannot open {missing.name}: no such file or directory.")
-    return files_in([place.absolute() for place in places], usual=not places)
-
-
-def files_in(places: Sequence[Path], usual: bool = True) -> list[Candidate]:
-    """The files that may be sessions, newest first. A place is a folder or a file."""
-    found = {file.path: file for file in session_files(places, usual)}
     for place in places:
-        with suppress(OSError):
-            if place not in found and place.is_file():
-                found[place] = Candidate(place, None, place.stat().st_mtime, place.stat().st_size)
-    return sorted(found.values(), key=lambda file: -file.modified)
+        try:
+            place.stat()
+        except FileNotFoundError:
+            raise ReadError(f"Cannot open {place.name}: no such file or directory.") from None
+        except OSError:
+            continue  # It is named later, with the others that cannot be read.
+    return session_files([place.absolute() for place in places], usual=not places)
 
 
 def items_in(files: Iterable[Candidate], progress: Progress = no_progress) -> list[Item]:
@@ -83,7 +88,7 @@ def items_in(files: Iterable[Candidate], progress: Progress = no_progress) -> li
     for file in files:
         progress(0.0)
         try:
-            inside = sessions_in(file.path)
+            inside = [] if file.fault else sessions_in(file.path)
         except ReadError:
             inside = []
         items += [Item(file, listing) for listing in inside] or [Item(file)]
@@ -101,13 +106,15 @@ def figured(
 
     for item in items:
         progress(0.0)
-        if cache.get(item.address, item.stamp) is None:
+        if not item.file.fault and cache.get(item.address, item.stamp) is None:
             missing[item.address] = item.size
     try:
         with closing(workers.each(work, list(missing), effort * sum(missing.values()), report)) as results:
             for done, item in enumerate(items):
                 progress(done / len(items))
-                if item.address in missing:
+                if item.file.fault:
+                    value: T | Failure = Failure(item.file.fault)
+                elif item.address in missing:
                     value = next(results)
                     if not isinstance(value, Failure):
                         cache.put(item.address, item.stamp, value)

@@ -8,14 +8,15 @@ CALL = np.dtype(
         ("keys", "<u8", (2,)),
         *((name, "<f8") for name in ("time", "input", "output", "system", "missed", "compacting")),
         *((name, "<f8") for name in ("cost", "rate", "output_cost", "missed_cost", "compacting_cost")),
-        ("row", "<i4"),
-        ("priced", "?"),
+        *((name, "<f4") for name in ("added_output", "summary_cost")),
+        *((name, "<i4") for name in ("row", "requests", "summaries")),
+        *((name, "?") for name in ("priced", "price_guessed", "input_corrected", "doubted", "aside", "is_total")),
         ("by_subagent", "?"),
     ]
 )
 """A call. It is a repeat of another if either of its `keys` is. `rate` is the price of a token that it carried, less
-what cache misses and compactions added. `cost` includes the summarising call before it, which is an estimate.
-A subagent's call has the row of the tool call that started it."""
+what cache misses and compactions added. `cost` includes the summarising calls before it, which are an estimate.
+`requests` is how many it counts as. A subagent's call has the row of the tool call that started it, or -1."""
 ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "end", "tool", "file")])
 """A row that calls `first` up to `end` carried. `tool` and `file` count among `Figures.names`; 0 is none."""
 
@@ -32,6 +33,14 @@ class Figures(Struct, array_like=True):
     names: list[str]
     calls: bytes
     rows: bytes
+    subagents: list[bytes] = []
+    """The calls of each subagent that is stored in the same file."""
+    started: list[tuple[bytes, int]] = []
+    """The file of each other subagent that a tool call started, as the system encodes its path, and that call's row."""
+    inherits: bool = False
+    """It repeats calls that were made in another session."""
+    is_copy: bool = False
+    """We saved it, as an edited copy or for another agent."""
 
 
 COMPANION = Figures("", "", "", "", 0, None, 0, [], b"", b"")

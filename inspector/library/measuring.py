@@ -1,8 +1,7 @@
 """Work out a session's `Figures`. Rows are sized from their length and the reported growth, without a tokenizer."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import suppress
+import os
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -13,13 +12,17 @@ from numpy.typing import NDArray
 from inspector import tools
 from inspector.context.breakdown import file_of
 from inspector.files.json_values import seconds_of
-from inspector.formats.registry import format_named, read_session
+from inspector.formats.registry import read_session
+from inspector.formats.subagents import started_by_calls, stored_inside
+from inspector.formats.writing.naming import has_edited_name
 from inspector.library.figures import CALL, COMPANION, ROW, Figures
-from inspector.model.errors import Progress, ReadError
+from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.model.session import Address, Call, Session
+from inspector.text.wording import EDITED
 from inspector.tokens.counts import Counts, count_session
+from inspector.tokens.prices import is_guessed, terms_of
 from inspector.tokens.spending import (
     CACHE_READ,
     CACHE_WRITE,
@@ -37,6 +40,8 @@ from inspector.tokens.windows import window_of
 
 _SMALLEST_MISS = 2048
 """Providers cache in blocks, so the end of a prompt is often paid for twice without anything being amiss."""
+_LONG_AGO = 1.0
+"""The time of a call that a file repeats without saying when it was made. No period but all time takes it."""
 _HEAVY = 2000
 _LONGEST_NAME = 200
 _OF_NO_FILE = (tools.Purpose.SEARCH, tools.Purpose.PLAN)
@@ -47,30 +52,32 @@ def measure(address: Address, progress: Progress) -> Figures:
     if source.path != address.path:
         return COMPANION
     counts, names = _counts(session), {"": 0}
-    calls = np.concatenate([_calls(session, counts), *_subagents_calls(session, {address}, progress)])
-    rows = _rows(session, counts, names, progress)
+    calls, rows = _calls(session, counts), _rows(session, counts, names, progress)
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
-    return Figures(session.format, *facts, list(names), calls.tobytes(), rows.tobytes())
+    figures = Figures(session.format, *facts, list(names), calls.tobytes(), rows.tobytes())
+    started = started_by_calls(session)
+    for subagent in stored_inside(session, source, progress):
+        theirs = _calls(subagent, _counts(subagent))
+        theirs["row"] = started.get(subagent.address, -1)
+        figures.subagents.append(theirs.tobytes())
+    figures.started = [(os.fsencode(path), row) for (path, _), row in started.items() if path != address.path]
+    is_converted = any(call.inherited and not call.input for call in session.calls[:1])
+    figures.is_copy = bool(_copied_rows(session)) or is_converted or session.title.endswith(EDITED)
+    figures.inherits = figures.is_copy or any(call.inherited for call in session.calls)
+    return figures
+
+
+def _copied_rows(session: Session) -> int:
+    """How many of its rows we copied from another session. A list of messages has no notes, and no agent adds to it."""
+    if session.saved:
+        return session.saved.rows
+    return len(session.messages) if has_edited_name(session.address.path) else 0
 
 
 def _counts(session: Session) -> Counts:
     guess = Tally.guess(session)
     return count_session(replace(guess, exact=~guess.exact))
-
-
-def _subagents_calls(session: Session, seen: set[Address], progress: Progress) -> Iterator[NDArray[Any]]:
-    """They are paid for too, and most agents keep them where no list of sessions looks."""
-    subagent = format_named(session.format).subagent
-    for row, message in enumerate(session.messages if subagent else ()):
-        if subagent and message.kind is Kind.TOOL_CALL and tools.purpose(message.tool) is tools.Purpose.OTHER:
-            with suppress(ReadError):
-                if (address := subagent(session, row)) and address not in seen:
-                    seen.add(address)
-                    child, _ = read_session(address, lambda _: progress(1.0))
-                    for calls in (_calls(child, _counts(child)), *_subagents_calls(child, seen, progress)):
-                        calls["row"], calls["by_subagent"] = row, True
-                        yield calls
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:
@@ -87,14 +94,36 @@ def _calls(session: Session, counts: Counts) -> NDArray[Any]:
     _add_cache_misses(calls[:own], session, spending, rates[:own])
     calls["rate"] = (sent(costs) - calls["missed_cost"] - calls["compacting_cost"]) / np.maximum(spending.sizes, 1)
     _add_summaries(calls[:own], spending)
+    _add_identities(calls, session, spending)
+    _add_remarks(calls, session, spending)
+    return calls
+
+
+def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -> None:
+    """Fill in when each call was made, and what tells it from the calls in other files."""
     moments, keys = [], []
     for call in spending.calls:
         reply = session.messages[call.row] if call.row < len(session.messages) else None
         response, time = (reply.response or reply.id, reply.time) if reply else ("", "")
-        moments.append(seconds_of(time))
-        keys.append(_keys(call, response, time, session))
+        moments.append(_LONG_AGO if call.inherited else seconds_of(time))
+        keys.append(_keys(call, call.key if call.key and call.input else response, time, session))
     calls["time"], calls["keys"] = newest_known(np.array(moments)), np.array(keys, dtype=np.uint64).reshape(-1, 2)
-    return calls
+
+
+def _add_remarks(calls: NDArray[Any], session: Session, spending: Spending) -> None:
+    """Fill in how each call counts, and where its figures are not simply the reported ones."""
+    copied_rows = _copied_rows(session)
+    calls["added_output"] = spending.added_output
+    calls["aside"][len(session.calls) :] = True
+    calls["is_total"] = [call.is_total for call in spending.calls]
+    calls["input_corrected"] = [bool(call.doubted and call.input) for call in spending.calls]
+    calls["doubted"] = spending.measured & np.array([not call.input for call in spending.calls], dtype=np.bool_)
+    calls["price_guessed"] = [bool(call.service) and is_guessed(terms_of(session, call)) for call in spending.calls]
+    # Without usage of its own, a call that was copied from elsewhere cannot be recognised there, so it never counts.
+    calls["requests"] = [
+        0 if (call.inherited or call.row < copied_rows) and (call.is_total or not measured) else call.requests
+        for call, measured in zip(spending.calls, spending.measured.tolist(), strict=True)
+    ]
 
 
 def _add_cache_misses(calls: NDArray[Any], session: Session, spending: Spending, rates: Floats) -> None:
@@ -120,7 +149,8 @@ def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:
         following, usage = summarising_usage(spending.summaries(sizes), cached)
         costs = np.nansum(usage * spending.rates(following, sent(usage)), axis=1)
         np.add.at(calls["compacting"], following, usage.sum(axis=1))
-        for column in ("cost", "compacting_cost"):
+        np.add.at(calls["summaries"], following, 1)
+        for column in ("cost", "compacting_cost", "summary_cost"):
             np.add.at(calls[column], following, costs)
 
 

@@ -1,16 +1,20 @@
 """Add up many sessions: where the tokens and the money went, and the sessions behind each figure."""
 
 import heapq
+import os
 import time
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.document.library import project_name
+from inspector.document.library import project_name, session_files
 from inspector.formats.format import Listing
 from inspector.library.collection import Item, Unreadable, figured
 from inspector.library.figures import CALL, COMPANION, ROW, Figures
@@ -55,7 +59,7 @@ class Scope(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A session that counts."""
+    """A session that is listed."""
 
     item: Item
     agent: str
@@ -66,6 +70,8 @@ class Entry(NamedTuple):
     peak: int
     own: float
     """The share of its input that no older file holds."""
+    is_copy: bool = False
+    """It is a copy of ours in which the agent has made no call, so it is listed, but is no further session."""
 
     def listing(self) -> Listing:
         """What a list shows of it. This reads its title from the file."""
@@ -110,9 +116,37 @@ class Cause(NamedTuple):
 
 
 @dataclass
+class Adjustments:
+    """Where the totals are not just the sum of each reply's reported usage. Other tools may differ by these."""
+
+    corrected_outputs: int = 0
+    """The calls whose output count was logged before the reply was complete."""
+    added_output_tokens: int = 0
+    corrected_inputs: int = 0
+    summaries: int = 0
+    summaries_cost: float = 0.0
+    calls_aside: int = 0
+    """The calls that were paid for, but are no part of a conversation."""
+    calls_in_totals: int = 0
+    doubted_calls: int = 0
+    guessed_prices: int = 0
+
+    def add(self, calls: NDArray[Any]) -> None:
+        self.corrected_outputs += int((calls["added_output"] > 0).sum())
+        self.added_output_tokens += int(calls["added_output"].sum(dtype=np.float64))
+        self.corrected_inputs += int(calls["input_corrected"].sum())
+        self.summaries += int(calls["summaries"].sum())
+        self.summaries_cost += float(calls["summary_cost"].sum(dtype=np.float64))
+        self.calls_aside += int((calls["aside"] & ~calls["is_total"]).sum())
+        self.calls_in_totals += int(calls["requests"][calls["is_total"]].sum())
+        self.doubted_calls += int(calls["doubted"].sum())
+        self.guessed_prices += int(calls["price_guessed"].sum())
+
+
+@dataclass
 class Overview:
     sessions: list[Entry] = field(default_factory=list)
-    """The oldest first."""
+    """In the order counted, which `Share` and `Cause` number them by."""
     unreadable: list[Unreadable] = field(default_factory=list)
     all_projects: set[str] = field(default_factory=set)
     all_agents: set[str] = field(default_factory=set)
@@ -123,12 +157,21 @@ class Overview:
     unmeasured_calls: int = 0
     output_tokens: int = 0
     unpriced_tokens: int = 0
+    adjustments: Adjustments = field(default_factory=Adjustments)
     total: Share = field(default_factory=lambda: Share("All"))
     parts: dict[str, Share] = field(default_factory=lambda: {key: Share(name) for key, name in PARTS.items()})
     projects: dict[str, Share] = field(default_factory=dict)
     tools: dict[str, Share] = field(default_factory=dict)
     files: dict[tuple[str, str], Share] = field(default_factory=dict)
     _causes: list[Cause] = field(default_factory=list)
+
+    @property
+    def newest_first(self) -> list[Entry]:
+        return sorted(self.sessions, key=lambda entry: entry.item.modified)[::-1]
+
+    @property
+    def copies(self) -> int:
+        return sum(entry.is_copy for entry in self.sessions)
 
     @property
     def priced(self) -> bool:
@@ -153,26 +196,27 @@ class Overview:
         return sorted(self._causes, key=lambda cause: -self.weight(cause.tokens, cause.cost))[:_CAUSES]
 
     def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
-        session, counted = len(self.sessions), calls[new & recent]
+        counts = calls["requests"] > 0
+        session, chosen = len(self.sessions), counts & new & recent
+        counted, is_copy = calls[chosen], figures.is_copy and not (counts & new).any()
         sizes = calls["input"] * ~calls["by_subagent"]
         own = sizes[new].sum() / sizes.sum() if sizes.any() else 1.0
         facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
         # With its format known, reading its title need not try every other format first.
         known = item._replace(file=item.file._replace(format=figures.format))
-        self.sessions.append(Entry(known, *facts, float(own)))
-        self.calls += len(counted)
-        self.repeated_calls += int((recent & ~new & ~calls["by_subagent"]).sum())
+        self.sessions.append(Entry(known, *facts, float(own), is_copy))
+        self.calls += int(counted["requests"].sum())
+        self.adjustments.add(counted)
+        self.repeated_calls += int((counts & recent & ~new & ~calls["by_subagent"]).sum())
         self.unmeasured_calls += int((counted["input"] == 0).sum())
         self.output_tokens += int(counted["output"].sum())
         self.unpriced_tokens += int(counted["input"][~counted["priced"]].sum())
         project = project_name(figures.project)
         for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
             share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
-        self._add_parts(
-            session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, new & recent)
-        )
+        self._add_parts(session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, chosen))
         if len(theirs := counted[counted["by_subagent"]]):
-            row = int(np.bincount(theirs["row"], theirs["input"]).argmax())
+            row = int(np.bincount(theirs["row"] + 1, theirs["input"]).argmax()) - 1
             self.parts["subagents"].add(session, float(theirs["input"].sum()), float(theirs["cost"].sum()), row)
 
     def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
@@ -218,22 +262,81 @@ class Overview:
 
 
 def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_progress) -> Overview:
-    """`items` come newest first. A call that several files hold counts in the oldest of them."""
+    """`items` come newest first. A call that several files hold counts where it was made, or else in the oldest."""
     seen, since = _Seen(), scope.since
-    overview = Overview(has_older=any(item.modified < since for item in items))
-    for item, figures in figured([each for each in items if each.modified >= since][::-1], Figures, _measure, progress):
-        if isinstance(figures, Unreadable):
-            overview.unreadable.append(figures)
-            continue
-        if figures == COMPANION:
-            continue
-        calls = np.frombuffer(figures.calls, CALL)
-        new, recent = seen.take(calls["keys"]), np.where(calls["time"] > 0, calls["time"], item.modified) >= since
+    overview = Overview(has_older=any(item.last_active < since for item in items))
+    for item, figures, subagents in _originals_first(_families(items, since, overview.unreadable, progress)):
+        parts = [np.frombuffer(figures.calls, CALL), *subagents]
+        calls, new = np.concatenate(parts), np.concatenate([seen.take(part["keys"]) for part in parts])
+        calls["by_subagent"][len(parts[0]) :] = True
+        recent = np.where(calls["time"] > 0, calls["time"], item.modified) >= since
         overview.all_projects.add(project_name(figures.project))
         overview.all_agents.add(figures.agent)
-        if scope.takes(figures) and (recent.any() or not len(calls)):
+        # A copy may be new although none of its calls is.
+        if scope.takes(figures) and (recent.any() or not len(calls) or figures.is_copy):
             overview.add(item, figures, calls, new, recent)
     return overview
+
+
+class _Family(NamedTuple):
+    item: Item
+    figures: Figures
+    subagents: list[NDArray[Any]]
+    """The calls of each of its subagents."""
+
+
+def _families(
+    items: Sequence[Item], since: float, unreadable: list[Unreadable], progress: Progress
+) -> Iterator[_Family]:
+    """The sessions that were active in the period, oldest first. What cannot be read is added to `unreadable`."""
+    chosen = [item for item in reversed(items) if item.last_active >= since]
+    known = {member.file.path for item in items for member in (item, *item.subagents)}
+    members = [member for item in chosen for member in (item, *item.subagents)]
+
+    def readable(results: Iterable[tuple[Item, Figures | Unreadable]]) -> Iterator[tuple[Item, Figures]]:
+        for item, figures in results:
+            if isinstance(figures, Unreadable):
+                unreadable.append(figures)
+            elif figures != COMPANION:
+                yield item, figures
+
+    with closing(figured(members, Figures, _measure, progress)) as results:
+        for item in chosen:
+            found = list(readable(islice(results, 1 + len(item.subagents))))
+            # An agent may list its subagents as sessions. Where only their parent was asked for, they count with it.
+            for _, figures in found:
+                others = [path for path in _started(figures) if path not in known]
+                known.update(others)
+                if files := session_files(others, usual=False) if others else ():
+                    found += readable(figured([*map(Item, files)], Figures, _measure, lambda _: progress(1.0)))
+            if found:
+                yield _family(found)
+
+
+def _family(members: list[tuple[Item, Figures]]) -> _Family:
+    """The first leads the others. That is a subagent only if the session's own file cannot be read."""
+    (item, figures), *subagents = members
+    rows, theirs = _started(figures), [np.frombuffer(calls, CALL) for calls in figures.subagents]
+    for subagent, own in subagents:
+        for calls in (own.calls, *own.subagents):
+            theirs.append(np.frombuffer(calls, CALL).copy())
+            theirs[-1]["row"] = rows.get(subagent.file.path, -1)
+    return _Family(item, figures, theirs)
+
+
+def _started(figures: Figures) -> dict[Path, int]:
+    return {Path(os.fsdecode(path)): row for path, row in figures.started}
+
+
+def _originals_first(families: Iterable[_Family]) -> Iterator[_Family]:
+    """An original that went on is newer than its copy or its spawned thread, but the calls they share are its own."""
+    heirs = []
+    for family in families:
+        if family.figures.inherits:
+            heirs.append(family)
+        else:
+            yield family
+    yield from heirs
 
 
 def _measure(address: Address, progress: Progress) -> Figures:

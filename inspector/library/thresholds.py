@@ -98,9 +98,9 @@ def curves_of(entries: Sequence[Entry], progress: Progress) -> dict[tuple[str, i
     """By agent and window. A copy that mostly repeats another session is no further evidence."""
     groups: dict[tuple[str, int], list[tuple[Entry, Curve]]] = defaultdict(list)
     chosen: dict[tuple[str, int], list[Entry]] = defaultdict(list)
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: entry.item.modified):
         groups.setdefault((entry.agent, entry.window), [])
-        if entry.own >= 0.5 and entry.peak >= shares_of(entry.window)[0] * entry.window:
+        if not entry.is_copy and entry.own >= 0.5 and entry.peak >= shares_of(entry.window)[0] * entry.window:
             chosen[entry.agent, entry.window].append(entry)
     long = {entry.item: entry for group in chosen.values() for entry in group[-MOST_SESSIONS:]}
     for item, curve in figured(list(long), Curve, _replayed, progress, _EFFORT):

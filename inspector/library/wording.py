@@ -5,6 +5,7 @@ from inspector.library.overview import Cause, Overview
 from inspector.model.message import Kind
 from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import plural
+from inspector.tokens.prices import FASTER_COSTS
 
 _ROWS = {
     Kind.SYSTEM: "Injected context",
@@ -28,7 +29,7 @@ def amounts(tokens: float, cost: float) -> str:
 
 
 def totals(overview: Overview) -> str:
-    facts = [plural(len(overview.sessions), "session"), plural(overview.calls, "call")]
+    facts = [plural(len(overview.sessions) - overview.copies, "session"), plural(overview.calls, "call")]
     if overview.total.tokens:
         facts.append(f"{format_tokens(overview.total.tokens)} tokens sent")
     if overview.total.cost:
@@ -37,16 +38,36 @@ def totals(overview: Overview) -> str:
 
 
 def caveats(overview: Overview) -> list[str]:
-    """What the totals leave out."""
+    """What was corrected, estimated or left out, each in a sentence that begins with which of these it is."""
+    made = overview.adjustments
+    added = f"{format_estimate(made.added_output_tokens)} output tokens"
+    summaries = f", {format_money(made.summaries_cost)}" if made.summaries_cost else ""
     notes = (
+        (made.corrected_outputs, "call", f"Corrected: {added} were added to {{}} logged before the reply ended."),
+        (made.corrected_inputs, "call", "Corrected: the input of {}, whose reported parts add up to too much."),
         (
-            overview.repeated_calls,
-            f"Counted once: {plural(overview.repeated_calls, 'call')} repeated in a fork or copy.",
+            made.summaries,
+            "summarising call",
+            f"Estimated: {{}}{summaries}, which is in the cost, but not in the calls or tokens.",
         ),
-        (overview.unmeasured_calls, f"No usage is recorded for {plural(overview.unmeasured_calls, 'call')}."),
-        (overview.unpriced_tokens, f"No price is known for {format_tokens(overview.unpriced_tokens)} tokens."),
+        (
+            made.guessed_prices,
+            "call",
+            f"Estimated: {{}} in a faster service with no listed price, at {FASTER_COSTS} times the usual.",
+        ),
+        (made.calls_aside, "call", "Included: {} outside the conversation, such as a rewound reply or an advisor's."),
+        (made.calls_in_totals, "call", "Included: {} with only a total for the whole run."),
+        (made.doubted_calls, "call", "Included as reported: {} whose usage cannot be the size of one context."),
+        (overview.repeated_calls, "call", "Counted once: {} repeated in a fork or copy."),
+        (overview.copies, "saved session", "Not counted: {} in which the agent has not gone on."),
+        (overview.unmeasured_calls, "call", "Not counted: the tokens of {} with no recorded usage."),
     )
-    return [text for count, text in notes if count]
+    sentences = [sentence.format(plural(count, noun)) for count, noun, sentence in notes if count]
+    if overview.unpriced_tokens:
+        sentences.append(
+            f"Not counted: the cost of {format_tokens(overview.unpriced_tokens)} tokens with no known price."
+        )
+    return sentences
 
 
 def short_cause(cause: Cause) -> str:

@@ -14,6 +14,7 @@ import pytest
 from inspector import main
 from inspector.document.continuing import Choices, prepare, write
 from inspector.formats import registry
+from inspector.formats.folders import Folders
 from inspector.formats.writing.output import lines_writer
 from inspector.model.errors import SaveError
 from inspector.text.for_models import EMPTY_RESULT, HANDOVER_MARK
@@ -195,7 +196,7 @@ def test_one_that_is_too_large_says_so_and_can_be_fitted(to, tmp_path, capsys):
 def test_save_puts_it_where_the_agent_looks_and_never_replaces_a_file(to, tmp_path, home, capsys):
     original = coding_session(ClaudeLog()).write(tmp_path / "original.jsonl")
     answers = [ask(capsys, "convert", original, "--to", to, "--save", "--project", tmp_path) for _ in range(2)]
-    found = set(registry.format_named(to).files({}, home))
+    found = set(registry.format_named(to).files(Folders({}, home)))
     assert found == {Path(answer["saved_to"]) for answer in answers} and len(found) == 2
     assert found == {path for path in home.rglob("*") if path.is_file() and path.suffix in (".jsonl", ".tmp")}
     assert "cp " not in answers[0]["resume"] and opened(found.pop()).session.project == str(tmp_path.resolve())

@@ -4,6 +4,7 @@ import pytest
 
 from inspector.document.continuing import Choices, prepare
 from inspector.formats.discovery import candidates, listings
+from inspector.formats.folders import Folders
 from inspector.formats.registry import format_named
 from inspector.model.session import Address
 from tests.support.atif_logs import AtifLog
@@ -131,7 +132,9 @@ def test_a_subagent_opens_from_inside_the_file_or_beside_it_and_nowhere_else(tmp
 
 def test_it_is_listed_under_its_trial_with_the_line_and_setting_of_its_agent(tmp_path, capsys):
     path = talk(AtifLog("terminus-2"), "Task").write(tmp_path / "job/fix-git__a1/agent/trajectory.json")
-    (listing,) = [each for file in candidates({}, None, [tmp_path]) for each in listings(file)]
+    (listing,) = [
+        each for file in candidates(Folders({}, tmp_path), [tmp_path], usual=False) for each in listings(file)
+    ]
     assert (listing.title, listing.agent, listing.model) == (opened(path).title, "ATIF", "gpt-4o")
     assert listing.title == "fix-git__a1" and ask(capsys, "stats", path)["compacts_at"] == 120_000
     assert "threshold=28000" in str(ask(capsys, "replay", path, "--set", "compress.reserve=28000")["agent_setting"])

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from inspector.formats.agents.codex import FORMAT
+from inspector.formats.folders import Folders
 from inspector.formats.format import Metadata
 from inspector.model.message import Kind
 from tests.support.codex_logs import (
@@ -199,8 +200,8 @@ def test_the_usual_folders_give_only_the_newest_file_of_a_reverted_thread(tmp_pa
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     live = {tmp_path / ".codex" / name for name in names[1:3]}
-    assert set(FORMAT.files({}, tmp_path)) == live
-    assert set(FORMAT.files({"CODEX_HOME": str(tmp_path / ".codex")}, tmp_path / "other")) == live
+    assert set(FORMAT.files(Folders({}, tmp_path))) == live
+    assert set(FORMAT.files(Folders({"CODEX_HOME": str(tmp_path / ".codex")}, tmp_path / "other"))) == live
 
 
 @pytest.mark.parametrize("by_event", [False, True])

@@ -1,6 +1,7 @@
 import pytest
 
 from inspector.formats.agents.gemini_cli import FORMAT
+from inspector.formats.folders import Folders
 from inspector.model.message import Kind, State
 from tests.support.opening import opened, row_with, sent, shown
 from tests.support.other_logs import GeminiLog, write_json, write_lines
@@ -98,7 +99,8 @@ def test_files_project_and_subagent(tmp_path):
     paths = [write_lines(chats / name, log.records) for name in ("session-1.jsonl", "session-2.json", "session-1.json")]
     write_lines(chats / "abc-123/0.jsonl", GeminiLog(1).records)
     helper = write_lines(chats / "abc-123/1.jsonl", child.records)
-    assert sorted(FORMAT.files({"GEMINI_CLI_HOME": str(tmp_path)}, tmp_path / "elsewhere")) == paths[:2]
+    found = FORMAT.files(Folders({"GEMINI_CLI_HOME": str(tmp_path)}, tmp_path / "elsewhere"))
+    assert sorted(path for path in found if path.parent.name == "chats") == paths[:2]
     session = opened(paths[0]).session
     assert (session.project, FORMAT.subagent(session, 0), FORMAT.subagent(session, 1).path) == (
         "/home/dev/shop",

@@ -7,6 +7,7 @@ import pytest
 
 from inspector import main
 from inspector.formats.discovery import candidates, listings
+from inspector.formats.folders import Folders
 from inspector.model.errors import ReadError
 from tests.support.logs import coding_session, words
 from tests.support.opening import ask, opened, saved_and_reopened, sent
@@ -51,7 +52,7 @@ def test_every_profile_is_found_and_a_session_opens_by_id_or_key(home):
     path = home / ".openclaw-work/agents/main/agent/openclaw-agent.sqlite"
     talk(OpenClawLog(), "Earlier").write(path, "old")
     talk(OpenClawLog(), "Now").write(path, "new", window=32_000)
-    found = [each for file in candidates({}, home) for each in listings(file)]
+    found = [each for file in candidates(Folders({}, home)) for each in listings(file)]
     assert [(each.address.session, each.title, each.window) for each in found] == [
         ("new", "Now", 32_000),
         ("old", "Earlier", None),
@@ -59,7 +60,7 @@ def test_every_profile_is_found_and_a_session_opens_by_id_or_key(home):
     assert requests(opened(path, "old")) == ["Earlier"]
     document = opened(path, "agent:main:main")
     assert requests(document) == ["Now"] and document.policy.compress.line(document.window.size) == 24_000
-    assert candidates({"OPENCLAW_STATE_DIR": str(home / "elsewhere")}, home) == []
+    assert candidates(Folders({"OPENCLAW_STATE_DIR": str(home / "elsewhere")}, home)) == []
 
 
 def rewound(log):

@@ -8,6 +8,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
 from inspector.formats.agents.opencode import FORMAT, spread
+from inspector.formats.folders import Folders
 from inspector.formats.registry import sessions_in
 from inspector.model.edits import Clear
 from inspector.model.errors import ReadError, SaveError
@@ -147,7 +148,7 @@ def test_a_subagent_opens_from_its_call_and_is_not_listed(tmp_path):
     child.messages = json.loads(json.dumps(child.messages).replace("ses_story", "ses_child"))
     (tmp_path / "opencode").mkdir()
     path = child.database(log.database(tmp_path / "opencode/opencode.db"), parent="ses_story")
-    assert list(FORMAT.files({"XDG_DATA_HOME": str(tmp_path)}, tmp_path / "elsewhere")) == [path]
+    assert list(FORMAT.files(Folders({"XDG_DATA_HOME": str(tmp_path)}, tmp_path / "elsewhere"))) == [path]
     (listing,) = sessions_in(path)
     assert (listing.title, listing.project, listing.tokens) == (
         "Shop",

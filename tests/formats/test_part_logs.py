@@ -20,6 +20,7 @@ from inspector.doctor.diagnosis import diagnose
 from inspector.document import saving
 from inspector.document.saving import save
 from inspector.formats.discovery import candidates, listings
+from inspector.formats.folders import Folders
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.registry import format_named
 from inspector.model.edits import Clear
@@ -49,7 +50,11 @@ def at_home(log, home):
 
 
 def listed(home, folders=()):
-    return {each.address.path: each for file in candidates({}, home, folders) for each in listings(file)}
+    return {
+        each.address.path: each
+        for file in candidates(Folders({}, home), folders, usual=not folders)
+        for each in listings(file)
+    }
 
 
 def subagent_of(session, call):
@@ -63,7 +68,7 @@ def test_the_browser_finds_a_session_and_its_copy_once_each(name, home):
     edit(document)
     saved = save(document.loaded, document.context)
     assert not saved.copies_first
-    for found in (listed(home), listed(None, list(home.glob(".*")))):
+    for found in (listed(home), listed(home, list(home.glob(".*")))):
         assert found.keys() == {path, saved.address.path}
         original, copy = found[path], found[saved.address.path]
         assert (original.agent, original.project, original.model) == (name, PROJECT, "mock-1")

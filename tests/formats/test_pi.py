@@ -8,6 +8,7 @@ from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
 from inspector.document.saving import save
 from inspector.formats.agents.pi import FORMAT
+from inspector.formats.folders import Folders
 from inspector.formats.format import Metadata
 from tests.formats.test_codex_and_pi_copies import pi_would_send, unframed
 from tests.support.codex_logs import records_of
@@ -196,8 +197,8 @@ def test_the_usual_folders_honour_the_environment(tmp_path):
         path.parent.mkdir(parents=True)
         path.touch()
     moved = {"PI_CODING_AGENT_DIR": "~/x", "PI_CODING_AGENT_SESSION_DIR": str(tmp_path / "y")}
-    assert sorted(path.stem for path in FORMAT.files({}, tmp_path)) == ["1", "2"]
-    assert sorted(path.stem for path in FORMAT.files(moved, tmp_path)) == ["2", "3", "4"]
+    assert sorted(path.stem for path in FORMAT.files(Folders({}, tmp_path))) == ["1", "2"]
+    assert sorted(path.stem for path in FORMAT.files(Folders(moved, tmp_path))) == ["2", "3", "4"]
 
 
 def test_the_metadata_needs_only_the_ends_and_takes_any_shape():

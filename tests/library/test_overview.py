@@ -5,23 +5,28 @@ import os
 import shutil
 import time
 import zlib
+from copy import deepcopy
+from types import SimpleNamespace
 
 import pytest
 
+from inspector import main
 from inspector.document.saving import save
-from inspector.formats.registry import read_session
+from inspector.formats.registry import read_session, targets
 from inspector.library import cache, measuring
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Scope, overview_of
 from inspector.library.titles import listed
+from inspector.library.wording import caveats
 from inspector.model.session import Address
 from inspector.storage import cache_folder
 from inspector.text.wording import EDITED
 from tests.support import other_logs
 from tests.support.built import BUILT, edit
-from tests.support.codex_logs import CodexLog
+from tests.support.codex_logs import THREAD, CodexLog, LegacyCodexLog
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import opened
+from tests.support.pi_logs import PiLog
 from tests.support.samples import sample
 
 
@@ -83,18 +88,89 @@ def test_a_fork_adds_only_its_own_calls(tmp_path):
 
 # That one has no times, as no real export does, and its copy gets new ids: nothing is left to know a call by.
 @pytest.mark.parametrize("name", [name for name in BUILT if name != "opencode/second"])
-def test_our_own_copy_adds_nothing_and_is_told_from_its_original(name, tmp_path):
+@pytest.mark.parametrize("keep_removed", [True, False])
+def test_our_own_copy_adds_nothing_and_is_told_from_its_original(name, keep_removed, tmp_path):
     BUILT[name](path := tmp_path / "s.json")
-    os.utime(path, (1e9, 1e9))
     before, document = overview(path), opened(path)
     assert len(before.sessions) == 1 and not before.unreadable
     if not document.session.traits.cannot_save:
         edit(document)
-        copy = save(document.loaded, document.context).address
+        copy = save(document.loaded, document.context, keep_removed=keep_removed).address
+        os.utime(copy.path, (1e9, 1e9))  # The original may have gone on since.
         after = overview(path, copy.path)
-        assert (len(after.sessions), after.total.tokens) == (2, before.total.tokens)
-        marked = {entry.item.address.path: entry.listing().title.endswith(EDITED) for entry in after.sessions}
-        assert marked == {path: False, copy.path: True}
+        assert (after.calls, after.total.tokens, after.total.cost) == (
+            before.calls,
+            before.total.tokens,
+            before.total.cost,
+        )
+        marked = {
+            each.item.address.path: (each.listing().title.endswith(EDITED), each.is_copy) for each in after.sessions
+        }
+        assert marked == {path: (False, False), copy.path: (True, True)}
+
+
+@pytest.mark.parametrize("to", targets())
+def test_a_conversion_is_no_further_session_and_makes_no_calls(to, tmp_path, capsys):
+    path = coding_session(ClaudeLog()).write(tmp_path / "s.jsonl")
+    assert main(["convert", str(path), "--to", to, "-o", str(tmp_path)]) == 0
+    found = overview(tmp_path)
+    assert (len(found.sessions), found.copies, found.calls, found.unmeasured_calls) == (2, 1, 12, 0)
+
+
+def test_a_copy_that_went_on_is_a_session_with_only_its_new_calls(tmp_path):
+    edit(document := opened(coding_session(PiLog()).write(tmp_path / "s.jsonl")))
+    log = PiLog().resume(copy := save(document.loaded, document.context).address.path)
+    log.user("Go on")
+    log.reply("Done")
+    log.write(copy)
+    assert (overview(tmp_path).copies, overview(tmp_path).calls) == (0, 13)
+
+
+def test_a_spawned_thread_adds_only_its_own_calls_though_it_gives_its_parents_new_times(tmp_path):
+    parent = coding_session(LegacyCodexLog())
+    now = time.time()
+    for number in (1, 2):
+        child = deepcopy(parent)
+        header = {"type": "session_meta", "payload": {"id": f"child-{number}", "forked_from_id": THREAD}}
+        child.records = [header, *child.records]
+        inherited = len(child.records)
+        child.user("Your part")
+        child.reply(f"Part {number}")  # Both report the same usage.
+        for at, record in enumerate(child.records):
+            moment = now - 100 * number + (10 if at >= inherited else 0)
+            record["timestamp"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+        child.write(tmp_path / f"child-{number}.jsonl")
+    path = parent.write(tmp_path / "parent.jsonl")
+    found = overview(tmp_path)
+    assert found.calls == 14 and [entry.own for entry in found.sessions if entry.item.address.path == path] == [1]
+    os.utime(path, (1e9, 1e9))
+    assert overview(tmp_path, days=1).calls == 2
+
+
+def test_it_says_what_it_corrected_and_estimated(tmp_path):
+    log = coding_session(ClaudeLog())
+    log.compact("The work so far")
+    log.reply("Done")
+    found = overview(log.write(tmp_path / "s.jsonl"))
+    made = found.adjustments
+    assert (made.summaries, found.output_tokens - made.added_output_tokens) == (1, 13) and made.summaries_cost > 0
+    assert [sentence.partition(":")[0] for sentence in caveats(found)] == ["Corrected", "Estimated"]
+
+
+def test_the_cache_starts_afresh_when_our_code_or_the_price_list_changes(tmp_path, monkeypatch):
+    code, prices, program = (tmp_path / name for name in ("inspector/deep/reader.py", "prices/data.py", "program"))
+    for path in (code, prices, program):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("x = 1")
+    monkeypatch.setattr("inspector.__file__", str(tmp_path / "inspector/__init__.py"))
+    monkeypatch.setattr(cache, "find_spec", lambda _: SimpleNamespace(origin=str(prices.with_name("__init__.py"))))
+    monkeypatch.setattr("sys.executable", str(program))
+    for path, frozen in ((code, False), (prices, False), (program, True)):
+        monkeypatch.setattr("sys.frozen", frozen, raising=False)
+        before = cache.edition.__wrapped__()
+        assert cache.edition.__wrapped__() == before
+        path.write_text("x = 2")
+        assert cache.edition.__wrapped__() != before
 
 
 def test_a_subagents_calls_count_with_the_session_that_started_it():
@@ -141,7 +217,7 @@ def test_the_cache_spares_reading_until_the_file_changes(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(measuring, "read_session")
         assert overview(tmp_path) == first
-        patch.setattr(cache, "VERSION", cache.VERSION + 1)
+        patch.setattr(cache, "edition", lambda: "another")
         assert overview(tmp_path).unreadable
     log.reply("One more")
     assert overview(log.write(tmp_path / "s.jsonl")).calls == first.calls + 1
@@ -183,8 +259,6 @@ def test_the_cache_holds_no_words_not_even_a_title(tmp_path):
 
 
 def test_report_prints_for_people_and_for_scripts(tmp_path, capsys):
-    from inspector import main
-
     path = coding_session(ClaudeLog()).write(tmp_path / "s.jsonl")
     (tmp_path / "notes.json").write_text("[1]")
     assert main(["report", str(tmp_path), "--threshold"]) == 0

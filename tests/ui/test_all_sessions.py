@@ -6,7 +6,7 @@ import sys
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
 from inspector.compaction.snip import snip_range
 from inspector.library import measuring, thresholds
@@ -16,6 +16,7 @@ from inspector.ui.features.browser.panel import Browser
 from inspector.ui.features.saving.dialog import SaveDialog
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
+from tests.support.refusing import refuse
 
 
 def write(home, folder, log, name="s"):
@@ -77,7 +78,7 @@ def test_each_picture_leads_to_its_sessions_and_their_heaviest_row(driver, page)
     driver.settle()
     assert page.results.heading.text() == "Tool calls and results" and len(page.results.list.lines) == 1
     driver.keys("Esc")
-    driver.press("1 file could not be read")
+    driver.press("1 file or folder could not be read")
     driver.settle()
     assert page.results.list.lines[0].text.startswith("broken.jsonl: It is not a session")
     driver.press("‹ Overview")
@@ -172,3 +173,33 @@ def test_the_empty_window_is_painted_before_the_library_is_imported():
         "inspector.main(['--screenshot', os.devnull])"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False, timeout=120).returncode == 0
+
+
+def test_a_folder_that_cannot_be_read_is_named_and_stops_nothing(driver, page, home, monkeypatch):
+    refuse(monkeypatch, home / ".mini-code/projects")
+    page = looked_again(driver)
+    assert page.totals.text().startswith("1 session ")
+    driver.press("2 files or folders could not be read")
+    driver.settle()
+    assert f"{home / '.mini-code/projects'}: Permission denied." in [line.text for line in page.results.list.lines]
+    driver.window.run("sessions")
+    driver.settle()
+    browser = driver.window.findChild(Browser)
+    assert browser.sessions.shown and ".mini-code" in browser.unreadable.text() and browser.unreadable.isVisible()
+
+
+def test_a_subagent_that_no_call_names_is_found_by_search_and_from_its_session(driver, page, home):
+    log, path = ClaudeLog(), home / ".claude/projects/p/s/subagents/workflows/run/agent-1.jsonl"
+    log.user("Review the haystack", isSidechain=True)
+    path.parent.mkdir(parents=True)
+    log.write(path)
+    page.search.setText("haystack")
+    page.search.returnPressed.emit()
+    driver.settle()
+    assert "subagent" in page.results.list.lines[0].note
+    driver.open(home / ".claude/projects/p/s.jsonl")
+    driver.window.run("subagents")
+    driver.settle()
+    driver.window.findChild(QDialog).accept()
+    driver.settle()
+    assert driver.workspace.context.session.address.path == path

@@ -7,7 +7,7 @@ LATER = [
     for name in (
         *("browser", "saving", "continuing", "export", "work", "editing", "restoring", "pin", "search"),
         *("clear", "compress", "auto_snip", "breakdown", "findings", "fit", "lost", "policy"),
-        *("navigation", "reading", "notices", "doctor", "follow", "recovery"),
+        *("navigation", "subagents", "reading", "notices", "doctor", "follow", "recovery"),
     )
 ]
 """The other features, in the order of their menu entries, modes and panels."""

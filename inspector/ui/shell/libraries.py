@@ -26,6 +26,7 @@ FOR_FEATURES = (
     "inspector.document.exporting",
     "inspector.document.following",
     "inspector.findings.noise.bank",
+    "inspector.formats.subagents",
     "inspector.library.collection",
     "inspector.replay.apply_now",
     "inspector.replay.sweep",

@@ -110,7 +110,10 @@ def _line(painter: QPainter, box: QRect, text: str, colour: str, end: str) -> No
     draw_elided(painter, box.adjusted(0, 0, -taken - 8, 0), text, painter.font(), colour)
 
 
-def choose_session(parent: QWidget, listings: Sequence[Listing], chosen: Callable[[Address], object]) -> None:
+def choose_session(
+    parent: QWidget, listings: Sequence[Listing], chosen: Callable[[Address], object], heading: str = ""
+) -> None:
+    """Without a heading, the sessions are taken for all those of one database."""
     dialog = Dialog(parent, "Choose a session")
     sessions = Sessions(dialog)
     sessions.show(listings, "", NEWEST)
@@ -118,8 +121,10 @@ def choose_session(parent: QWidget, listings: Sequence[Listing], chosen: Callabl
     choices.setCurrentIndex(sessions.index(0))
     choices.activated.connect(dialog.accept)
     dialog.accepted.connect(lambda: chosen(sessions.shown[choices.currentIndex().row()].address))
-    heading = label(f"{one_line(listings[0].address.path.name)} holds {len(listings):,} {listings[0].agent} sessions.")
+    heading = heading or (
+        f"{one_line(listings[0].address.path.name)} holds {len(listings):,} {listings[0].agent} sessions."
+    )
     buttons = row(STRETCH, button("Cancel", dialog.reject), button("Open", dialog.accept, "primary"))
-    dialog.setLayout(column(heading, choices, buttons, margins=16, spacing=10))
+    dialog.setLayout(column(label(heading), choices, buttons, margins=16, spacing=10))
     dialog.resize(560, 340)
     dialog.open()

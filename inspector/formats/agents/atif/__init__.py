@@ -37,6 +37,10 @@ def _subagent(session: Session, row: int) -> Address | None:
     return None
 
 
+def _subagents_inside(session: Session) -> list[str]:
+    return sorted(session.store.embedded) if isinstance(session.store, Steps) else []
+
+
 def _references(step: Record, call: str) -> Iterator[Record]:
     for result in results_of(step):
         if result.get("source_call_id") in (call, None):
@@ -55,6 +59,7 @@ FORMAT = Format(
     lambda source: any(map(is_trajectory, source.head)),
     read,
     subagent=_subagent,
+    subagents_inside=_subagents_inside,
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(title=trial_title(path) or metadata.title),
     run_by=run_by,

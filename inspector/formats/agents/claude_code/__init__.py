@@ -1,18 +1,16 @@
 """Claude Code's session files."""
 
 import json
-from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from inspector.files import records
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
-from inspector.formats.agents.claude_code import markup, window
+from inspector.formats.agents.claude_code import folders, markup, window
 from inspector.formats.agents.claude_code.headless import HEADLESS
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
-from inspector.formats.agents.claude_code.reader import read, subagent
+from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
 from inspector.formats.agents.claude_code.window import RESERVE
-from inspector.formats.agents.claude_code.writer import projects_folder, write
+from inspector.formats.agents.claude_code.writer import write
 from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
@@ -31,10 +29,6 @@ def _recognises(source: Source) -> bool:
         and record.get("type") in ("user", "assistant", "system", "attachment")
         for record in source.head
     ) or any(record.get("type") in ("file-history-snapshot", EDIT_NOTES, ORIGINAL) for record in source.head)
-
-
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    return projects_folder(environment, home).glob("*/*.jsonl")
 
 
 def _read_metadata(head: Records, tail: Records) -> Metadata:
@@ -92,7 +86,10 @@ FORMAT = Format(
     read,
     write,
     subagent=subagent,
-    files=_files,
+    subagent_files=folders.subagent_files,
+    subagents_inside=subagents_inside,
+    output_folders=folders.output_folders,
+    files=folders.files,
     read_metadata=_read_metadata,
     drops_repeated_calls=True,
     compacts_by=window.compacts_by,

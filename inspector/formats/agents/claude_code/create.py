@@ -12,7 +12,8 @@ from inspector.conversation.requests import anthropic_blocks
 from inspector.conversation.turns import ToolUse, Turn
 from inspector.files import records
 from inspector.files.json_values import Record
-from inspector.formats.agents.claude_code.writer import projects_folder
+from inspector.formats.agents.claude_code.folders import projects_folder
+from inspector.formats.folders import Folders
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.resuming import Resume, in_project
 from inspector.formats.writing.target import NewSession, Target
@@ -28,7 +29,7 @@ def _slug(project: str) -> str:
 
 def _folder(project: str) -> Path:
     name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME") or _slug(project)[:_LONGEST_SLUG]
-    return projects_folder(os.environ, Path.home()) / name
+    return projects_folder(Folders.of_user()) / name
 
 
 def _create(new: NewSession) -> Output:

@@ -12,12 +12,14 @@ from inspector.files.json_values import count, listed, mapping, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
+from inspector.formats.agents.claude_code.folders import subagent_files
 from inspector.formats.agents.claude_code.layout import Layout, lay_out
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, TITLES, Node, Note, Usage, parse_line
 from inspector.formats.agents.claude_code.queue import only_in_queue
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.agents.claude_code.thread import Thread
 from inspector.formats.edit_notes import KEY, read_with_notes
+from inspector.formats.folders import Folders
 from inspector.formats.reading.builder import SessionBuilder, abandoning_uncut
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
@@ -102,11 +104,23 @@ def subagent(session: Session, row: int) -> Address | None:
     agent = str(details.get("agentId", "")) if isinstance(details, dict) else ""
     path = session.address.path
     if not re.fullmatch(r"[\w-]{1,128}", agent):
-        return None
+        # One that is still running, or was interrupted, is named only by the notes beside its file.
+        folders = Folders.of_user()
+        files = subagent_files(path, folders)
+        noted = (
+            each for each in files if folders.settings(each.with_suffix(".meta.json")).get("toolUseId") == call.tool_id
+        )
+        return next(map(Address, noted), None)
     # A saved copy's subagents are still in the folder of the session that ran them.
     pattern = f"*/subagents/agent-{agent}.jsonl"
     found = next(path.parent.glob(pattern), None) or next(path.parent.glob(f"agent-{agent}.jsonl"), None)
     return Address(found) if found else None
+
+
+def subagents_inside(session: Session) -> list[str]:
+    """A subagent's own file also begins with a side chain, which is then the session itself."""
+    store, shown = session.store, {message.id for message in session.messages}
+    return [root.id for root in store.sidechains if root.id not in shown] if isinstance(store, Records) else []
 
 
 def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]], has_notes: bool) -> SessionBuilder:

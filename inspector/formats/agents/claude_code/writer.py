@@ -3,17 +3,18 @@
 What is not sent, the history that the CLI had compacted included, stands beside that chain in records that it skips.
 """
 
-import os
 import uuid
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from inspector.files import records
 from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code.attachments import SETTINGS
+from inspector.formats.agents.claude_code.folders import projects_folder
 from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, Node
 from inspector.formats.agents.claude_code.store import Records
+from inspector.formats.folders import Folders
 from inspector.formats.reading.blocks import cleared_block
 from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
@@ -34,17 +35,13 @@ _SCREEN_TEXTS = ("toolUseResult", "planContent")
 _Item = Item[Node]
 
 
-def projects_folder(environment: Mapping[str, str], home: Path) -> Path:
-    return Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"
-
-
 def write(draft: Draft) -> Output:
     writer = _Writer(draft)
     project = draft.session.project
 
     def resume(path: Path) -> Resume:
         # By id the CLI only looks in its own project folders.
-        at_home = path.parent.parent.resolve() == projects_folder(os.environ, Path.home()).resolve()
+        at_home = path.parent.parent.resolve() == projects_folder(Folders.of_user()).resolve()
         return in_project(project, "claude", "--resume", writer.id if at_home else str(path))
 
     return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)

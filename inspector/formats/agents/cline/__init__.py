@@ -1,6 +1,7 @@
 """Cline's sessions: a folder each, with the messages, a manifest and perhaps a compaction file."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from inspector import tools
@@ -8,6 +9,7 @@ from inspector.files.json_values import Record, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.cline.blocks import metadata_of, pieces
 from inspector.formats.agents.cline.reader import (
+    COMPACTION,
     MANIFEST,
     MESSAGES,
     document_at,
@@ -18,6 +20,7 @@ from inspector.formats.agents.cline.reader import (
     reported_call,
 )
 from inspector.formats.agents.cline.writer import write
+from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import listing_beside
 from inspector.model.errors import ReadError
@@ -27,6 +30,7 @@ from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
 
 _COMPACTS_AT = 0.81
+_SESSION_ID = re.compile(rb'"sessionId":\s*"([\w-]+)"')
 
 
 def _is_companion(record: Record) -> bool:
@@ -47,10 +51,23 @@ def _main_file(source: Source) -> Path | None:
     raise ReadError(f"it only accompanies a Cline session, whose {MESSAGES} file is not beside it")
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    data = environment.get("CLINE_DATA_DIR") or Path(environment.get("CLINE_DIR") or home / ".cline") / "data"
-    paths = Path(environment.get("CLINE_SESSION_DATA_DIR") or Path(data) / "sessions").glob(f"*/*{MESSAGES}")
-    return (path for path in paths if path.name == path.parent.name + MESSAGES)
+def _files(folders: Folders) -> Iterator[Path]:
+    for home in folders.homes:
+        data = folders.variable("CLINE_DATA_DIR") or (folders.variable("CLINE_DIR") or home / ".cline") / "data"
+        yield from folders.glob(folders.variable("CLINE_SESSION_DATA_DIR") or data / "sessions", f"[!.]*/*{MESSAGES}")
+
+
+def _subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
+    """Subagents and teammates have their messages in the folder of the session that leads them."""
+    if path.name == path.parent.name + MESSAGES:
+        yield from (other for other in folders.glob(path.parent, f"*{MESSAGES}") if other != path)
+
+
+def _has_compaction(source: Source) -> bool:
+    """The summary is in a file named after the session's id, which is also near the start of its messages."""
+    named = _SESSION_ID.search(next(source.blocks(0), b"")) if ".json" in source.path.suffixes else None
+    names = (source.path.name.removesuffix(MESSAGES), named and named[1].decode())
+    return any(file_of(name, COMPACTION, source.path) for name in names)
 
 
 def _subagent(session: Session, row: int) -> Address | None:
@@ -99,6 +116,8 @@ FORMAT = Format(
     read,
     write,
     subagent=_subagent,
+    subagent_files=_subagent_files,
+    has_text_elsewhere=_has_compaction,
     files=_files,
     read_metadata=_read_metadata,
     metadata_beside=_metadata_beside,

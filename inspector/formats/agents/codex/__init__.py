@@ -1,5 +1,6 @@
 """Codex's rollouts."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +18,8 @@ from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wa
 from inspector.formats.writing.naming import as_edited
 from inspector.text.numbers import format_tokens
 
+_HISTORY_BASE = re.compile(rb'"history_base": ?\{')
+
 
 def _recognises(source: Source) -> bool:
     head = source.head
@@ -25,6 +28,11 @@ def _recognises(source: Source) -> bool:
     # The oldest layout is bare Responses items under a header of its own.
     header = bool(head) and {"id", "timestamp"} <= head[0].keys() <= {"id", "timestamp", "instructions", "git"}
     return header or any(record.get("record_type") == "state" for record in head)
+
+
+def _continues_another(source: Source) -> bool:
+    """A fork or a reverted thread names the file with its earlier messages in its header."""
+    return bool(_HISTORY_BASE.search(next(source.blocks(0), b"")))
 
 
 def _read_metadata(head: Records, tail: Records) -> Metadata:
@@ -61,6 +69,7 @@ FORMAT = Format(
     read,
     write,
     subagent=subagent,
+    has_text_elsewhere=_continues_another,
     files=files,
     read_metadata=_read_metadata,
     setting=_setting,

@@ -1,27 +1,29 @@
 """Where Codex keeps its rollouts, and how one finds another."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
 from inspector.files import records
 from inspector.files.json_values import mapping, string
 from inspector.files.records import DamagedRecordError
+from inspector.formats.folders import Folders
 from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
 
 _FOLDERS = ("sessions", "archived_sessions")
 _NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([\w-]+?)(?:_[\w-]+)?\.jsonl(?:\.zst)?")
 
 
-def files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+def files(folders: Folders) -> Iterator[Path]:
     """A revert leaves the thread's earlier file behind, so only the newest of each thread is given."""
-    paths = sorted(_rollouts(Path(environment.get("CODEX_HOME") or home / ".codex")), key=lambda path: path.name)
+    home = folders.variable("CODEX_HOME") or folders.home / ".codex"
+    paths = sorted(_rollouts(folders, home, "rollout-*"), key=lambda path: path.name)
     return iter({match[1]: path for path in paths if (match := _NAME.fullmatch(path.name))}.values())
 
 
-def _rollouts(home: Path, pattern: str = "rollout-*") -> Iterator[Path]:
-    return (path for folder in _FOLDERS for path in (home / folder).rglob(pattern))
+def _rollouts(folders: Folders, home: Path, pattern: str) -> Iterator[Path]:
+    return (path for folder in _FOLDERS for path in folders.glob(home / folder, f"**/{pattern}"))
 
 
 def home_of(path: Path) -> Path | None:
@@ -42,7 +44,7 @@ def relatives(path: Path, identifier: str, ending: str = "") -> list[Path]:
     if not re.fullmatch(r"[\w-]{1,64}", identifier):
         return []
     pattern, home = f"*{identifier}{ending}.jsonl*", home_of(path)
-    found = list(path.parent.glob(pattern)) or list(_rollouts(home, pattern) if home else ())
+    found = list(path.parent.glob(pattern)) or list(_rollouts(Folders.of_user(), home, pattern) if home else ())
     return sorted(
         (other for other in found if other.suffix.lower() in (".jsonl", ".zst", ".gz")), key=lambda other: other.name
     )

@@ -1,6 +1,6 @@
 """GitHub Copilot CLI's sessions: a folder each, with a log of events."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from inspector.files.json_values import count, string
@@ -9,6 +9,7 @@ from inspector.formats.agents.copilot_cli.events import data_of, is_typed
 from inspector.formats.agents.copilot_cli.reader import OWN_PROVIDER, Log, project_of, read, title_beside
 from inspector.formats.agents.copilot_cli.usage import reported_call, usage_in
 from inspector.formats.agents.copilot_cli.writer import LOG, write
+from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import listing_beside
 from inspector.model.message import Kind
@@ -23,11 +24,15 @@ def _recognises(source: Source) -> bool:
     return any(event.get("type") == "session.start" and "sessionId" in data_of(event) for event in source.head)
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+def _files(folders: Folders) -> Iterator[Path]:
     """Early releases gave a session no folder."""
-    folder = Path(environment.get("COPILOT_HOME") or home / ".copilot") / "session-state"
-    yield from folder.glob(f"[!.]*/{LOG}")
-    yield from folder.glob("*.jsonl")
+    folder = (folders.variable("COPILOT_HOME") or folders.home / ".copilot") / "session-state"
+    yield from folders.glob(folder, f"[!.]*/{LOG}")
+    yield from folders.glob(folder, "*.jsonl")
+
+
+def _subagents_inside(session: Session) -> list[str]:
+    return list(dict.fromkeys(session.store.history.owners.values())) if isinstance(session.store, Log) else []
 
 
 def _subagent(session: Session, row: int) -> Address | None:
@@ -67,6 +72,7 @@ FORMAT = Format(
     read,
     write,
     subagent=_subagent,
+    subagents_inside=_subagents_inside,
     files=_files,
     read_metadata=_read_metadata,
     metadata_beside=_metadata_beside,

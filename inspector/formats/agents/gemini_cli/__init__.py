@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
 from inspector.formats.agents.gemini_cli.writer import write
+from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import size_if_just_saved
 from inspector.formats.reading.gemini_parts import call_id
@@ -21,6 +22,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Address, Session
 from inspector.text.numbers import format_tokens
 
+_SESSION_NAME = re.compile(r"session-.*-(\w{8})\.jsonl?")
 _PLAIN_NAME = re.compile(r"[\w-]{1,128}")
 _FOLDERS = (".gemini", ".cache/.gemini")
 """It writes to the second when it runs in macOS's Seatbelt sandbox."""
@@ -33,12 +35,32 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+def _files(folders: Folders) -> Iterator[Path]:
+    root = folders.variable("GEMINI_CLI_HOME") or folders.home
+    for folder in _FOLDERS:
+        for pattern in ("session-*.json*", "*/*.json*"):
+            yield from _current(folders.glob(root / folder, f"tmp/*/chats/{pattern}"))
+
+
+def _current(paths: Iterable[Path]) -> list[Path]:
     """Resuming an old .json session writes a .jsonl beside it, which supersedes it."""
-    root = Path(environment.get("GEMINI_CLI_HOME") or home)
-    for path in (path for folder in _FOLDERS for path in (root / folder).glob("tmp/*/chats/session-*.json*")):
-        if path.suffix == ".jsonl" or (path.suffix == ".json" and not path.with_suffix(".jsonl").exists()):
-            yield path
+    found = set(paths)
+    superseded = {path.with_suffix(".json") for path in found if path.suffix == ".jsonl"}
+    return sorted(path for path in found - superseded if path.suffix in (".jsonl", ".json"))
+
+
+def _subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
+    """They are in a folder named after the session's id, of which its own name has the start."""
+    if named := _SESSION_NAME.fullmatch(path.name):
+        for name in folders.once(Folders.subfolders, path.parent):
+            if name.startswith(named[1]):
+                yield from _current(folders.glob(path.parent / name, "*.json*"))
+
+
+def _output_folders(path: Path, folders: Folders) -> Iterator[Path]:
+    for chats in (folder for folder in path.parents[:2] if folder.name == "chats"):
+        outputs = chats.parent / "tool-outputs"
+        yield from (outputs, *(outputs / name for name in folders.subfolders(outputs)))
 
 
 def _subagent(session: Session, row: int) -> Address | None:
@@ -96,6 +118,8 @@ FORMAT = Format(
     read,
     write,
     subagent=_subagent,
+    subagent_files=_subagent_files,
+    output_folders=_output_folders,
     files=_files,
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),

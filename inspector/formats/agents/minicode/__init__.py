@@ -1,6 +1,6 @@
 """MiniCode's session logs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from inspector.files.json_values import count, mapping, string
@@ -8,6 +8,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.minicode.reader import read
 from inspector.formats.agents.minicode.writer import write
 from inspector.formats.edit_notes import saved_total
+from inspector.formats.folders import Folders
 from inspector.formats.format import Format, Metadata, Records
 from inspector.text.headlines import title_from
 
@@ -26,8 +27,8 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    return Path(environment.get("MINI_CODE_HOME") or home / ".mini-code").glob("projects/*/*.jsonl")
+def _files(folders: Folders) -> Iterator[Path]:
+    return folders.glob(folders.variable("MINI_CODE_HOME") or folders.home / ".mini-code", "projects/*/*.jsonl")
 
 
 def _read_metadata(head: Records, tail: Records) -> Metadata:

@@ -1,14 +1,16 @@
 """OpenClaw's database. OpenClaw is built on pi and stores pi's entries, so pi's reader does most of the work."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from inspector.files.source import Source
 from inspector.formats.agents.openclaw import tables
 from inspector.formats.agents.openclaw.pruning import pruned
+from inspector.formats.agents.pi.folders import openclaw_folders
 from inspector.formats.agents.pi.reader import read as read_entries
+from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Wanted
 from inspector.formats.reading.builder import settled
 from inspector.model.session import Address, Problem, Session
@@ -54,15 +56,9 @@ def _reworded(problem: Problem) -> Problem:
     return problem if problem.line is None else Problem(None, message.replace("Line", "Entry").replace("line", "entry"))
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    def folder(variable: str) -> Path | None:
-        given = environment.get(variable)
-        return None if not given else home / given[2:] if given.startswith("~/") else Path(given)
-
-    base, chosen = folder("OPENCLAW_HOME") or home, folder("OPENCLAW_STATE_DIR")
-    # A profile has a folder of its own.
-    for state in [chosen] if chosen else [base / ".openclaw", *base.glob(".openclaw-*")]:
-        yield from state.glob("agents/*/agent/openclaw-agent.sqlite")
+def _files(folders: Folders) -> Iterator[Path]:
+    for state in openclaw_folders(folders):
+        yield from folders.glob(state, "agents/*/agent/openclaw-agent.sqlite")
 
 
 def _setting(wanted: Wanted) -> AgentSetting | None:

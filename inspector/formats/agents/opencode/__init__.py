@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from inspector.files.json_values import mapping, mappings, string
@@ -13,6 +13,7 @@ from inspector.formats.agents.opencode.reader import Export, is_export, project_
 from inspector.formats.agents.opencode.spread import is_spread
 from inspector.formats.agents.opencode.v1 import info_of
 from inspector.formats.agents.opencode.writer import write
+from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.model.message import Kind
 from inspector.model.providers import has_input_limit
@@ -30,12 +31,21 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    folder = Path(environment.get("XDG_DATA_HOME") or home / ".local/share") / "opencode"
-    yield from folder.glob("opencode*.db")
+def _files(folders: Folders) -> Iterator[Path]:
+    folder = (folders.variable("XDG_DATA_HOME") or folders.home / ".local/share") / "opencode"
+    yield from folders.glob(folder, "opencode*.db")
     # A relative name is taken from its own folder.
-    if chosen := environment.get("OPENCODE_DB"):
+    if (chosen := folders.environment.get("OPENCODE_DB")) and chosen != ":memory:":
         yield folder / chosen
+
+
+def _subagents_inside(session: Session) -> list[str]:
+    path, name = session.address
+    return tables.children(path, name) if name else []
+
+
+def _output_folders(path: Path, _: Folders) -> list[Path]:
+    return [path.parent / "tool-output"] if path.suffix == ".db" else []
 
 
 def _subagent(session: Session, row: int) -> Address | None:
@@ -76,4 +86,15 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("OpenCode", "opencode.json", json.dumps({"compaction": {"reserved": reserve}}), note)
 
 
-FORMAT = Format(_recognises, read, write, tables.sessions, _subagent, _files, _read_metadata, setting=_setting)
+FORMAT = Format(
+    _recognises,
+    read,
+    write,
+    tables.sessions,
+    _subagent,
+    subagents_inside=_subagents_inside,
+    output_folders=_output_folders,
+    files=_files,
+    read_metadata=_read_metadata,
+    setting=_setting,
+)

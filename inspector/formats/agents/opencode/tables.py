@@ -5,6 +5,7 @@ It also holds credentials, so it is never copied, and only the tables named here
 
 import sqlite3
 from collections import defaultdict
+from pathlib import Path
 
 from inspector.files import database
 from inspector.files.json_values import Record, count, string
@@ -34,15 +35,22 @@ def recognises(source: Source) -> bool:
 
 
 def sessions(source: Source) -> list[Listing]:
-    """Subagents are left out; they open from their calls. A size would take reading the whole database."""
+    """Subagents are left out; they open from their sessions. A size would take reading the whole database."""
     with database.reading(source.path) as connection:
         known = _sessions(connection)
         places: dict[tuple[bool, str], list[int]] = defaultdict(list)
         for is_v2 in {row["is_v2"] for row in known.values()}:
             for session, place in connection.execute(_NEWEST.format(*_MESSAGES[is_v2])):
                 places[is_v2, str(session)].append(place)
+        _date_by_subagents(known)
         rows = (known[key] for key in _outermost(known))
         return [_listing(source, connection, row, places[row["is_v2"], row["id"]]) for row in rows]
+
+
+def children(path: Path, parent: str) -> list[str]:
+    """The sessions of the subagents that this one started."""
+    with database.reading(path) as connection:
+        return [key for key, row in _sessions(connection).items() if row.get("parent_id") == parent]
 
 
 def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
@@ -61,6 +69,14 @@ def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
         for row in database.select(connection, f"SELECT * FROM {table}") if present >= needed else ():
             found[str(row.get("id"))] = {**row, "id": str(row.get("id")), "is_v2": table == "session_v2"}
     return dict(sorted(found.items(), key=lambda item: -count(item[1].get("time_updated"))))
+
+
+def _date_by_subagents(known: dict[str, Record]) -> None:
+    """Give each session the time of the newest change to it or to a subagent, which may work on without it."""
+    for row in known.values():
+        time = count(row.get("time_updated"))
+        while (parent := known.get(string(row.get("parent_id")))) and count(parent.get("time_updated")) < time:
+            parent["time_updated"], row = time, parent
 
 
 def _outermost(known: dict[str, Record]) -> list[str]:

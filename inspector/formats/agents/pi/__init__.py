@@ -1,10 +1,9 @@
 """The sessions of pi, and those that OpenClaw kept in the same form."""
 
 import json
-from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from inspector.files.source import Source
+from inspector.formats.agents.pi.folders import files
 from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
@@ -20,18 +19,6 @@ def _recognises(source: Source) -> bool:
         or (record.get("type") == "message" and "parentId" in record and isinstance(record.get("message"), dict))
         for record in source.head
     )
-
-
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    def folder(variable: str, usual: Path) -> Path:
-        given = environment.get(variable)
-        return usual if not given else home / given[2:] if given.startswith("~/") else Path(given)
-
-    usual = folder("PI_CODING_AGENT_DIR", home / ".pi/agent") / "sessions"
-    for sessions in dict.fromkeys((usual, folder("PI_CODING_AGENT_SESSION_DIR", usual))):
-        yield from sessions.glob("*.jsonl")
-        yield from sessions.glob("*/*.jsonl")
-    yield from folder("OPENCLAW_STATE_DIR", home / ".openclaw").glob("agents/*/sessions/*.jsonl")
 
 
 def _setting(wanted: Wanted) -> AgentSetting | None:
@@ -54,6 +41,4 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("pi", "~/.pi/agent/settings.json", text, note)
 
 
-FORMAT = Format(
-    _recognises, read, write, files=_files, read_metadata=read_metadata, setting=_setting, headless=HEADLESS
-)
+FORMAT = Format(_recognises, read, write, files=files, read_metadata=read_metadata, setting=_setting, headless=HEADLESS)

@@ -1,16 +1,16 @@
 """Write another agent's conversation as a new session of version 3."""
 
-import os
 import re
 import secrets
 import time
 import uuid
 from collections.abc import Iterator
-from pathlib import Path
 
 from inspector.conversation.turns import Turn
 from inspector.files import records
 from inspector.formats.agents.pi.entries import IMPORTED, Entry, custom_message
+from inspector.formats.agents.pi.folders import folder_for
+from inspector.formats.folders import Folders
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.resuming import in_project
 from inspector.formats.writing.target import NewSession, Target
@@ -20,13 +20,6 @@ from inspector.model.message import Content
 _IMPORTED = dict.fromkeys(("api", "provider", "model"), IMPORTED)
 _NOTHING = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0)
 _USAGE = {**_NOTHING, "totalTokens": 0, "cost": {**_NOTHING, "total": 0}}
-
-
-def _folder(project: str) -> Path:
-    if sessions := os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
-        return Path(sessions).expanduser()
-    name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
-    return Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser() / "sessions" / f"--{name}--"
 
 
 def _create(new: NewSession) -> Output:
@@ -72,4 +65,4 @@ def _blocks(content: Content) -> list[Entry]:
     return [{"type": "text", "text": content.text}, *images] if content.text else images
 
 
-TARGET = Target(_create, _folder)
+TARGET = Target(_create, lambda project: folder_for(project, Folders.of_user()))

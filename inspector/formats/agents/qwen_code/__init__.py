@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
+from inspector.formats.agents.qwen_code import folders
 from inspector.formats.agents.qwen_code.parts import payload, pieces
 from inspector.formats.agents.qwen_code.reader import newest, read, reported_call, title_in
 from inspector.formats.agents.qwen_code.writer import write
@@ -27,17 +26,12 @@ def _recognises(source: Source) -> bool:
     return any("parts" in message and "content" not in message for message in messages)
 
 
-def _files(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
-    root = Path(environment.get("QWEN_RUNTIME_DIR") or environment.get("QWEN_HOME") or home / ".qwen")
-    for pattern in ("projects/*/chats/*.jsonl", "projects/*/chats/archive/*.jsonl"):
-        yield from (path for path in root.glob(pattern) if "." not in path.stem)
-
-
 def _subagent(session: Session, row: int) -> Address | None:
     message = session.messages[row]
     if message.kind is not Kind.TOOL_CALL or not re.fullmatch(r"[\w-]{1,128}", session.id):
         return None
-    for about in (session.address.path.absolute().parent.parent / "subagents" / session.id).glob("agent-*.meta.json"):
+    project = folders.project_folder(session.address.path) or session.address.path.absolute().parent.parent
+    for about in (project / "subagents" / session.id).glob("agent-*.meta.json"):
         path = about.with_name(about.name.replace(".meta.json", ".jsonl"))
         with suppress(OSError, ReadError):
             if any(record.get("toolUseId") == message.tool_id for record in Source(about).head) and path.is_file():
@@ -69,5 +63,13 @@ def _setting(wanted: Wanted) -> AgentSetting:
 
 
 FORMAT = Format(
-    _recognises, read, write, subagent=_subagent, files=_files, read_metadata=_read_metadata, setting=_setting
+    _recognises,
+    read,
+    write,
+    subagent=_subagent,
+    subagent_files=folders.subagent_files,
+    output_folders=folders.output_folders,
+    files=folders.files,
+    read_metadata=_read_metadata,
+    setting=_setting,
 )

@@ -9,9 +9,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QScrollArea, QStackedWidget, QWidget
 
-from inspector.document.library import fullness
+from inspector.document.library import fullness, session_files
 from inspector.formats.format import Listing
-from inspector.library.collection import files_in, items_in
+from inspector.library.collection import items_in
 from inspector.library.overview import Overview, Scope, overview_of
 from inspector.library.wording import totals
 from inspector.library.workers import WORTH_A_PROCESS
@@ -102,7 +102,7 @@ class AllSessions(QWidget):
     def _read(
         self, places: Sequence[Path], scope: Scope, first: bool, progress: Progress
     ) -> tuple[Overview, list[Listing]]:
-        items = items_in(files_in(places), progress)
+        items = items_in(session_files(places), progress)
         if first:
             newest = (item.titled() for item in items[:_FIRST_LOOK] if item.modified >= scope.since)
             recent = _ready(each for each in newest if each and scope.takes(each))
@@ -110,7 +110,7 @@ class AllSessions(QWidget):
             if recent or sum(item.size for item in items) > WORTH_A_PROCESS:
                 self.reading.job.post(partial(self._show_recent, recent))
         overview = overview_of(items, scope, progress)
-        return overview, _ready(entry.listing() for entry in reversed(overview.sessions))
+        return overview, _ready(entry.listing() for entry in overview.newest_first)
 
     def _show_recent(self, recent: list[Listing]) -> None:
         self.pictures.show_recent(recent)

@@ -17,7 +17,7 @@ from inspector.ui.features.all_sessions.lines import Line, Lines
 from inspector.ui.features.all_sessions.parts import card, session_line
 from inspector.ui.features.all_sessions.results import Open, unreadable_line
 from inspector.ui.features.all_sessions.split import Split
-from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, label, row
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, row
 from inspector.ui.shell.session_list import NEARLY_FULL
 from inspector.ui.shell.window import MainWindow
 
@@ -35,7 +35,8 @@ class Pictures(QWidget):
         self.split, self._went = Split(self._show_behind), label(role="heading")
         self.projects, self.tools, self.files = Lines("Projects"), Lines("Tools"), Lines("Files")
         self.causes = Lines("Largest single causes")
-        self.caveats = ElidedLabel(role="muted")
+        self._caveats = button("", self._show_caveats, "link")
+        self._caveats.hide()
         self._unreadable = button("", self._show_unreadable, "link")
         self._unreadable.hide()
         top, lists = row(spacing=10), row(spacing=10)
@@ -44,7 +45,7 @@ class Pictures(QWidget):
         for each in (self.projects, self.tools, self.files, self.causes):
             lists.addWidget(card(each.accessibleName(), each), 1)
         self._spending = frame(column(card(self._went, self.split), lists, spacing=10, grow=lists))
-        layout = column(top, self._spending, row(self.caveats, self._unreadable, grow=self.caveats), spacing=10)
+        layout = column(top, self._spending, row(self._caveats, STRETCH, self._unreadable), spacing=10)
         layout.setStretch(0, 10)
         layout.setStretch(1, 11)
         self.setLayout(layout)
@@ -85,8 +86,13 @@ class Pictures(QWidget):
             tip = f"{what_it_was(cause)}\n{project_name(entry.project)}\n{amounts(cause.tokens, cause.cost)}"
             lines.append(self._weighed(line, cause.tokens, cause.cost, causes[0].tokens, causes[0].cost, tip))
         self.causes.show_lines(lines)
-        self.caveats.setText(" ".join(caveats(overview)))
-        self._unreadable.setText(f"{plural(len(overview.unreadable), 'file')} could not be read")
+        self._caveats.setText(
+            f"{plural(len(caveats(overview)), 'note')} on what was corrected, estimated or not counted"
+        )
+        self._caveats.setVisible(bool(caveats(overview)))
+        self._unreadable.setText(
+            f"{plural(len(overview.unreadable), 'file or folder', 'files or folders')} could not be read"
+        )
         self._unreadable.setVisible(bool(overview.unreadable))
         self.advice.rest_on(overview.sessions)
 
@@ -144,6 +150,10 @@ class Pictures(QWidget):
     def _show_sessions(self, heading: str, entries: Sequence[Entry]) -> None:
         status = f"The advice rests on {plural(len(entries), 'session')}."
         self._show_lines(heading, status, lambda _: [self._with_fullness(entry.listing()) for entry in entries])
+
+    def _show_caveats(self) -> None:
+        lines = [Line(sentence, tip=sentence) for sentence in caveats(self._overview)]
+        self._show_lines("How this was counted", "Other tools may count these otherwise.", lambda _: lines)
 
     def _show_unreadable(self) -> None:
         lines = [unreadable_line(file) for file in self._overview.unreadable]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from inspector.library.collection import Unreadable, files_in, items_in
+from inspector.document.library import session_files
+from inspector.library.collection import Unreadable, items_in
 from inspector.library.overview import Scope
 from inspector.library.search import Hit, Match, search_all
 from inspector.model.errors import Progress
@@ -44,7 +45,7 @@ class Results(QWidget):
         job = self.looking.job
 
         def work(progress: Progress) -> None:
-            items = [item for item in items_in(files_in(places), progress) if item.modified >= scope.since]
+            items = [item for item in items_in(session_files(places), progress) if item.last_active >= scope.since]
             with closing(search_all(items, text, progress)) as found:
                 for each in found:
                     if isinstance(each, Unreadable) or scope.takes(each.listing):
@@ -83,14 +84,16 @@ class Results(QWidget):
         if len(passages) > _FIRST_MATCHES + 1:
             unfold = partial(self.list.unfold, passages[_FIRST_MATCHES:])
             passages[_FIRST_MATCHES:] = [Line("", unfold, lead=f"Show {len(found.rows) - _FIRST_MATCHES:,} more…")]
-        title = session_line(found.listing, partial(self._open, address, found.matches[0].row))._replace(heading=True)
+        agent = f"{found.listing.agent} subagent" if found.subagent_of else found.listing.agent
+        listing = found.listing._replace(agent=agent)
+        title = session_line(listing, partial(self._open, address, found.matches[0].row))._replace(heading=True)
         self.list.insert(len(self.list.lines), [title, *passages])
 
     def _passage(self, address: Address, match: Match) -> Line:
         return Line(
             match.before + match.text + match.after,
             partial(self._open, address, match.row),
-            note="no longer in context" if match.gone else "",
+            note="in the saved output" if match.in_saved_output else "no longer in context" if match.gone else "",
             tip=f"Row {match.row + 1:,}",
             lead=one_line(match.speaker, 40),
             match=(len(match.before), len(match.before + match.text)),
@@ -100,7 +103,10 @@ class Results(QWidget):
         self._searching = False
         if not self._hits:
             narrowed = "No session of this period, project and agent holds that text."
-            self.status.setText("No session holds that text." if scope == Scope() else narrowed)
+            whole = (
+                "No session that could be read holds that text." if self._unreadable else "No session holds that text."
+            )
+            self.status.setText(whole if scope == Scope() else narrowed)
         if self._unreadable:
             lines = [Line("Could not be searched", heading=True), *map(unreadable_line, self._unreadable)]
             self.list.insert(len(self.list.lines), lines)
@@ -110,5 +116,10 @@ class Results(QWidget):
 
 
 def unreadable_line(file: Unreadable) -> Line:
-    name = " ".join(filter(None, (file.address.path.name, file.address.session)))
+    name = " ".join(filter(None, (_name(file.address.path), file.address.session)))
     return Line(one_line(f"{name}: {file.cause}", 400), tip=f"{file.address.path}\n{file.cause}")
+
+
+def _name(path: Path) -> str:
+    """Many agents have a folder called `sessions`, so a folder is given by its whole path."""
+    return path.name if path.suffix else str(path)

@@ -9,15 +9,14 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
-from inspector.document.library import fullness
+from inspector.document.library import fullness, session_files
 from inspector.formats.discovery import Candidate, unread
 from inspector.formats.format import Listing
 from inspector.formats.registry import agents_with_folders
-from inspector.library.collection import files_in
 from inspector.library.titles import listed
 from inspector.model.errors import Progress
 from inspector.model.session import Address
-from inspector.text.wording import plural
+from inspector.text.wording import one_line, plural
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import (
     ElidedLabel,
@@ -36,6 +35,7 @@ from inspector.ui.shell.session_list import ORDERS, Sessions, list_of
 from inspector.ui.shell.settings import Settings
 
 _Found = dict[Candidate, list[Listing]]
+_FAULTS_SHOWN = 3
 _BATCH_SECONDS = 0.25
 
 
@@ -55,13 +55,18 @@ class Browser(QFrame):
         self.list = list_of(self.sessions)
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.status, self._empty = ElidedLabel(role="muted"), label(role="muted", wrap=True)
-        self._empty.setContentsMargins(12, 4, 12, 4)
+        self.unreadable = label(role="warning", wrap=True)
+        self.unreadable.hide()
+        for note in (self._empty, self.unreadable):
+            note.setContentsMargins(12, 4, 12, 4)
         self._folders_button = button("Folders…", self._offer_folders, "link")
         links = row(
             self.status, button("Refresh", self.refresh, "link"), self._folders_button, margins=8, grow=self.status
         )
         top = row(self.filter, self.order, margins=8, spacing=6, grow=self.filter)
-        self.setLayout(column(top, self._empty, self.list, frame(links, "bottom"), spacing=0, grow=self.list))
+        self.setLayout(
+            column(top, self._empty, self.list, self.unreadable, frame(links, "bottom"), spacing=0, grow=self.list)
+        )
         self.filter.textChanged.connect(self._show)
         self.order.currentIndexChanged.connect(self._sort)
         self._job.busy_changed.connect(self._show)
@@ -93,7 +98,7 @@ class Browser(QFrame):
             super().keyPressEvent(event)
 
     def _search(self, places: list[Path], known: _Found, progress: Progress) -> _Found:
-        files = files_in(places)
+        files = session_files(places)
         named_only = {file: known.get(file) or ([unread(file, file.format)] if file.format else []) for file in files}
         self._job.post(partial(self._replace, named_only))
         batch: _Found = {}
@@ -112,6 +117,10 @@ class Browser(QFrame):
 
     def _replace(self, found: _Found) -> None:
         self._found, self._read = found, {}
+        faults = [f"Could not read {file.path}: {file.fault}" for file in found if file.fault]
+        more = [f"And {len(faults) - _FAULTS_SHOWN:,} more."] if len(faults) > _FAULTS_SHOWN else []
+        self.unreadable.setText("\n".join([*(one_line(fault, 200) for fault in faults[:_FAULTS_SHOWN]), *more]))
+        self.unreadable.setVisible(bool(faults))
         self._show()
 
     def _arrived(self, batch: _Found) -> None:

@@ -1,0 +1,55 @@
+"""Where Claude Code keeps its sessions, their subagents and their oversized outputs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from inspector.formats.folders import Folders
+
+_SESSION_ID = re.compile(rb'"sessionId": ?"([\w-]+)"')
+_REACH = 64 * 1024
+
+
+def projects_folder(folders: Folders) -> Path:
+    return (folders.variable("CLAUDE_CONFIG_DIR") or folders.home / ".claude") / "projects"
+
+
+def files(folders: Folders) -> Iterator[Path]:
+    for project in folders.glob(projects_folder(folders), "*"):
+        yield from folders.glob(project, "*.jsonl")
+        for session in folders.subfolders(project):
+            yield from _subagents_in(project / session, folders)
+
+
+def subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
+    yield from _subagents_in(_own_folder(path), folders)
+    yield from (other for other in folders.once(_older_subagents, path.parent).get(path.stem, ()) if other != path)
+
+
+def output_folders(path: Path, _: Folders) -> list[Path]:
+    """A subagent's outputs are with those of the session that started it."""
+    session = next((folder.parent for folder in path.parents[:3] if folder.name == "subagents"), _own_folder(path))
+    return [session / "tool-results"]
+
+
+def _own_folder(path: Path) -> Path:
+    return path.parent / (path.name.partition(".")[0] or path.name)
+
+
+def _subagents_in(session: Path, folders: Folders) -> Iterator[Path]:
+    """A workflow's agents are in a folder for each run, with a journal that is no conversation."""
+    return (path for path in folders.glob(session, "subagents/**/*.jsonl") if path.name != "journal.jsonl")
+
+
+def _older_subagents(folders: Folders, project: Path) -> dict[str, list[Path]]:
+    """Those that version 2.0 stored among the sessions, by the id of the session that started them."""
+    found = defaultdict(list)
+    for path in folders.glob(project, "agent-*.jsonl"):
+        with suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    if match := _SESSION_ID.search(file.read(_REACH)):
+                        found[match[1].decode()].append(path)
+    return found

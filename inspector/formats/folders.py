@@ -1,0 +1,104 @@
+"""Look into the folders that hold sessions. One that cannot be read is noted and passed over."""
+
+import errno
+import fnmatch
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from inspector.files.json_values import Record, mapping
+
+T = TypeVar("T")
+_LARGEST_SETTINGS = 1024 * 1024
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+
+
+class Folders:
+    """One look at the disk. Each folder is listed once, so a later look needs a new object."""
+
+    def __init__(self, environment: Mapping[str, str], home: Path, projects: Sequence[Path] = ()) -> None:
+        self.environment, self.home = environment, home
+        self.projects = projects
+        """The folders in which an agent may have been started, for a setting that depends on that."""
+        self.unreadable: dict[Path, OSError] = {}
+        self._listed: dict[Path, dict[str, os.DirEntry[str]]] = {}
+        self._results: dict[tuple[object, Path], Any] = {}
+
+    @classmethod
+    def of_user(cls, projects: Sequence[Path] = ()) -> "Folders":
+        return cls(os.environ, Path.home(), projects)
+
+    @property
+    def homes(self) -> list[Path]:
+        """For an agent that prefers `HOME`, which on Windows may be set and differ from the user's profile."""
+        return list(dict.fromkeys((self.variable("HOME") or self.home, self.home)))
+
+    def variable(self, name: str) -> Path | None:
+        """The folder that an environment variable names."""
+        return self.expanded(self.environment.get(name, ""))
+
+    def expanded(self, text: str) -> Path | None:
+        """The path in a variable or a setting, where `~` is the home folder. It may be relative."""
+        if not (text := text.strip()) or "\0" in text:
+            return None
+        return self.home.joinpath(*re.split(r"[/\\]+", text)[1:]) if re.match(r"~(?:[/\\]|$)", text) else Path(text)
+
+    def in_project(self, text: str, project: Path | None) -> Path | None:
+        """The path in a setting, where a relative one is inside the project, and so unknown without one."""
+        path = self.expanded(text)
+        if path is None or path.is_absolute():
+            return path
+        return project / path if project else None
+
+    def settings(self, path: Path) -> Record:
+        """A file of JSON, which may have comments. It is empty if the file is absent or damaged."""
+        with suppress(OSError, ValueError, RecursionError):
+            if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
+                text = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", path.read_text("utf-8-sig"))
+                return mapping(json.loads(text))
+        return {}
+
+    def glob(self, folder: Path, pattern: str) -> Iterator[Path]:
+        """As `Path.glob`, which would skip an unreadable folder in silence, or fail on it."""
+        part, _, rest = pattern.partition("/")
+        if part == "**":
+            yield from self.glob(folder, rest)
+            for name in self.subfolders(folder):
+                yield from self.glob(folder / name, pattern)
+        elif rest and not any(sign in part for sign in "*?["):
+            yield from self.glob(folder / part, rest)
+        else:
+            for name in fnmatch.filter(self.entries(folder), part):
+                yield from self.glob(folder / name, rest) if rest else (folder / name,)
+
+    def subfolders(self, folder: Path) -> list[str]:
+        """The names of the folders in one, less links, which could lead round in a circle."""
+        return [name for name, entry in self.entries(folder).items() if entry.is_dir(follow_symlinks=False)]
+
+    def entries(self, folder: Path) -> dict[str, os.DirEntry[str]]:
+        if folder not in self._listed:
+            self._listed[folder] = {}
+            try:
+                with os.scandir(folder) as found:
+                    self._listed[folder] = dict(sorted((entry.name, entry) for entry in found))
+            except OSError as error:
+                self.note(folder, error)
+        return self._listed[folder]
+
+    def note(self, path: Path, error: OSError) -> None:
+        """Remember why a path cannot be read, unless it is simply not there."""
+        if not isinstance(error, FileNotFoundError | NotADirectoryError) and error.errno != errno.ENAMETOOLONG:
+            # The fault may be that of a folder on the way, which is then named once for all below it.
+            reachable = next((each for each in (path, *path.parents) if os.path.lexists(each)), path)
+            self.unreadable.setdefault(reachable, error)
+
+    def once(self, work: Callable[["Folders", Path], T], folder: Path) -> T:
+        """The result of some work on a folder, which all the sessions in that folder share."""
+        if (work, folder) not in self._results:
+            self._results[work, folder] = work(self, folder)
+        result: T = self._results[work, folder]
+        return result
