@@ -94,11 +94,20 @@ def _out_of_reach(context: Context, edits: Sequence[Edit]) -> tuple[int, ...]:
 
 
 def _without(too_old: tuple[int, ...], proposal: Proposal) -> Proposal:
+    """Leave these rows where they are instead of bringing them back, and say so."""
     if not too_old:
         return proposal
     agent = proposal.before.session.agent
     note = f"It leaves out the oldest {plural(len(too_old), 'message')}, which {agent} would not send."
-    return replace(proposal, edits=(*proposal.edits, Drop(too_old)), notes=(*proposal.notes, note))
+    edits = [
+        replace(edit, rows=tuple(row for row in edit.rows if row not in too_old))
+        if isinstance(edit, BringBack)
+        else edit
+        for edit in proposal.edits
+    ]
+    if pushed_out := tuple(row for row in too_old if proposal.before.is_sent[row]):
+        edits.append(Drop(pushed_out))
+    return replace(proposal, edits=tuple(edits), notes=(*proposal.notes, note))
 
 
 def summary_row(context: Context, number: int) -> int | None:
@@ -144,7 +153,9 @@ def continue_from(context: Context, turn: int) -> Proposal:
     late = _later_rows(context, rows.stop, since.values())
     if late is None:
         return Proposal.nothing(context, "inside_a_cut", "A cut of yours reaches past this turn. Restore that first.")
-    if any(cut.missing or (_is_compaction(cut) and not cut.rows and cut.divider in late) for cut in since.values()):
+    # A compaction with no rows never had any in this file, unless they have been brought back.
+    lone = [cut for cut in since.values() if _is_compaction(cut) and not cut.rows and not context.is_undone(cut)]
+    if any(cut.missing for cut in since.values()) or any(cut.divider in late for cut in lone):
         return Proposal.nothing(context, "cannot_bring_back", _NOT_IN_FILE)
     earlier = {number: [row for row in cut.rows if row not in late] for number, cut in since.items()}
     clears = {number for number, cut in since.items() if cut.action is Action.CLEAR}

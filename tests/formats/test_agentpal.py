@@ -1,4 +1,5 @@
 import json
+import random
 import sqlite3
 from contextlib import closing
 
@@ -262,3 +263,26 @@ def test_the_window_is_agentpals_own_whatever_the_model(tmp_path):
     path = AgentPalLog(2).database(tmp_path / "agentpal.db")
     query(path, "UPDATE sessions SET model_name = 'gemini-2.5-pro'")
     assert (opened(path).window.size, opened(path).compacts_at) == (128_000, 102_400)
+
+
+def test_turns_that_were_left_behind_never_reach_agentpals_next_summary(tmp_path):
+    document = document_of(AgentPalLog(20), tmp_path)
+    document.apply(continue_from(document.context, 14))
+    unmarked = [row["content"] for row in carried_on(document, tmp_path, 0).rows if not row["meta"].get("compressed")]
+    assert [text.split()[0] for text in unmarked] == [row["content"].split()[0] for row in AgentPalLog(15).rows]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_going_back_keeps_working_while_agentpal_goes_on_with_each_copy(seed, tmp_path):
+    chance, log = random.Random(seed), AgentPalLog(6).compress()
+    for generation in range(3):
+        log.talk(chance.randint(4, 8)).compress().talk(1)
+        document = document_of(log, tmp_path, f"{generation}.json")
+        context = document.context
+        assert starts(context) == agentpal_sends(log.rows) and not any(cut.missing for cut in context.session.cuts)
+        undoing = undo_compaction(context, compactions(context.session)[-1])
+        continuing = continue_from(context, chance.randrange(len(turns_of(context.ledger)) - 1))
+        assert undoing.edits and "no longer holds" not in continuing.title
+        document.apply(chance.choice([each for each in (undoing, continuing) if each.edits]))
+        log = carried_on(document, tmp_path, 0)
+        assert agentpal_sends(log.rows) == starts(document.context)

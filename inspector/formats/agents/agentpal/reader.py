@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from inspector.files.json_values import Record, count, image_at, mapping, string
@@ -41,10 +41,8 @@ def read(source: Source, wanted: str | None) -> Session:
     session = read_with_notes(noted, without_notes)
     ids = [rows.id_of(record) for record in (unedited if session.saved else stored.records)]
     if session.saved:
-        marked = {
-            identifier for identifier, record in zip(ids, stored.records, strict=True) if rows.is_compressed(record)
-        }
-        session = _compressed_again(_whole_where_the_file_is(session, without_notes(True)), marked)
+        session = _whole_where_the_file_is(session, without_notes(True))
+        session = _compressed_since_saving(session, dict(zip(ids, stored.records, strict=True)))
     return _without_oldest(session, ids, rows.sent(stored.records))
 
 
@@ -55,19 +53,21 @@ def _whole_where_the_file_is(session: Session, without_notes: Session) -> Sessio
     return replace(session, cuts=tuple(cuts))
 
 
-def _compressed_again(session: Session, marked: set[str]) -> Session:
-    """Give AgentPal's newest summary the rows that the user had brought back, and that it has marked once more."""
-    taken = {row for cut in session.cuts if cut.action is not Action.CLEAR for row in cut.rows}
-    again = [
-        row
-        for row, message in enumerate(session.messages)
-        if message.id in marked and row not in taken and message.kind not in (Kind.SUMMARY, Kind.SNIP_MARKER)
-    ]
-    newest = next((cut for cut in reversed(session.cuts) if cut.automatic and cut.action is Action.COMPRESS), None)
-    if not (again and newest and newest.missing):
-        return session
-    whole = replace(newest, rows=tuple(sorted([*again, *newest.rows])), missing=max(0, newest.missing - len(again)))
-    return replace(session, cuts=tuple(whole if cut is newest else cut for cut in session.cuts))
+def _compressed_since_saving(session: Session, stored: dict[str, Record]) -> Session:
+    """Mend the summaries that AgentPal added to a copy. They counted its rows as saved, and not as they first were.
+
+    So none of their rows is missing, and the newest takes those that the user brought back and AgentPal marked again.
+    """
+    since = set(takewhile(lambda key: "marks" not in rows.note(stored[key]), reversed(stored)))
+    cuts, messages = list(session.cuts), session.messages
+    added = [at for at, cut in enumerate(cuts) if cut.divider is not None and messages[cut.divider].id in since]
+    taken = {row for cut in cuts if cut.action is not Action.CLEAR for row in cut.rows}
+    marked = {key for key, record in stored.items() if rows.is_compressed(record) and not rows.is_summary(record)}
+    again = [row for row, message in enumerate(messages) if message.id in marked and row not in taken]
+    for at in added:
+        gained = again if at == added[-1] else []
+        cuts[at] = replace(cuts[at], rows=tuple(sorted([*gained, *cuts[at].rows])), missing=0)
+    return replace(session, cuts=tuple(cuts))
 
 
 def _from_json(source: Source) -> Stored:

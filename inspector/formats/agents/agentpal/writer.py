@@ -14,6 +14,7 @@ from inspector.formats.writing.plan import new_cuts
 from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
 from inspector.model.message import Kind, State
+from inspector.model.session import Author
 
 _FOR_DISPLAY = ("thinking", "tool_calls")
 _SESSION_COLUMNS = ("session_id", "user_id", "channel", "memory_type")
@@ -103,7 +104,8 @@ def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
     moved = [row for row in order[first:] if not draft.is_sent(row)]
     times = {row: _shifted(by_row[order[first]], at - len(moved)) for at, row in enumerate(moved)}
     order[first:] = [*moved, *(row for row in order[first:] if row not in times)]
-    cut = {row for cut in draft.cuts if cut.divider is not None for row in cut.rows}
+    # AgentPal's next summary is of every unmarked row, however old, so what the user took out must be marked.
+    cut = {row for cut in draft.cuts if cut.divider is not None or cut.author is Author.USER for row in cut.rows}
     records = []
     for at, row in enumerate(order):
         record = by_row[row]
