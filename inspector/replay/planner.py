@@ -11,6 +11,7 @@ from inspector.compaction.snip import snip_of
 from inspector.context.incremental import IncrementalContext
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Snip
+from inspector.model.session import Intent
 from inspector.replay import plans
 from inspector.replay.assumptions import stand_in
 from inspector.replay.policy import Policy
@@ -85,6 +86,6 @@ def _in_session(context: Context, numbers: Ints, rows: Sequence[int], text: str,
         return None
     taken = np.array(rows)
     renumbered = tuple(numbers[taken].tolist())
-    edit = Compress(renumbered, text) if summary else Snip(renumbered, text)
+    edit = Compress(renumbered, text) if summary else Snip(renumbered, text, Intent.SPACE)
     before = context.tokens[context.places < context.places[rows[0]]]
     return Plan(edit, int(context.tokens[taken].sum()), context.overhead + int(before.sum()), summary)
