@@ -42,7 +42,7 @@ def window_for(model: str, in_file: int | None, peak: int, in_agent: int | None 
     if in_file:
         window = Window(in_file, "file", "from the file")
     elif size := in_agent or model_window(model):
-        window = Window(size, "model", "the usual for this model")
+        window = Window(size, "model", "the usual in this agent" if in_agent else "the usual for this model")
     else:
         window = Window(DEFAULT_WINDOW, "default", "assumed, as the model's own is not known")
     if window.size >= peak:
