@@ -7,6 +7,7 @@ from typing import Any
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
+from inspector.context.deeds import poll_headline
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.message import State
@@ -53,7 +54,8 @@ def _as_line(context: Context, row: int, as_sent: bool, width: int) -> str:
     if row in context.dividers:
         text = f"== {receipt(context, context.cuts[context.dividers[row]])} =="
     else:
-        text = headline(message, context.content(row) if as_sent else context.original(row), context.session.project)
+        content = context.content(row) if as_sent else context.original(row)
+        text = poll_headline(context, row) or headline(message, content, context.session.project)
     mark = "" if state is State.LIVE else f"({state.key}) "
     size = format_estimate(_tokens(context, row, as_sent))
     start = f"{row + 1:>5}  {one_line(speaker(message), 12):<12}{size:>7}  {mark}"

@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from inspector import tools
-from inspector.context.deeds import call_of, tool_of
+from inspector.context.deeds import call_of, poll_headline, tool_of
 from inspector.context.parts import parts
 from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
@@ -161,6 +161,5 @@ def _title(context: Context, row: int) -> str:
     named = call_of(context, row)
     message = context.message(named)
     cleared = " (cleared)" if context.states[row] == State.CLEARED else ""
-    return (
-        f"{row + 1} {speaker(message)}{cleared}: {headline(message, context.original(named), context.session.project)}"
-    )
+    line = poll_headline(context, named) or headline(message, context.original(named), context.session.project)
+    return f"{row + 1} {speaker(message)}{cleared}: {line}"

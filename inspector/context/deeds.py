@@ -3,7 +3,6 @@
 Every function takes the row of a call or of its result, and reads the original text, which no edit changes.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -17,16 +16,16 @@ from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.text.headlines import call_title, poll_title
+from inspector.text.wording import one_line
 from inspector.tools import Purpose, running, shell
 from inspector.tools.effects import Effect, effects, last_of_each
 from inspector.tools.failures import failure_line
-from inspector.tools.output import bad_status, is_users_shell_report
+from inspector.tools.output import bad_status, command_in_users_report, exited_well, is_users_shell_report
 from inspector.tools.paths import base_name, relative
 from inspector.tools.users_words import is_refusal
 
 _MOST_ROWS_TO_A_POLL = 2000
 _STARTERS: WeakKeyDictionary[Ledger, dict[int, int | None]] = WeakKeyDictionary()
-_REPORTS: WeakKeyDictionary[Ledger, dict[int, list[int]]] = WeakKeyDictionary()
 
 
 class Status(StrEnum):
@@ -101,6 +100,11 @@ def tool_of(context: Context, row: int) -> str:
     return context.message(call_of(context, row)).tool
 
 
+def poll_headline(context: Context, row: int) -> str:
+    """For the call of a poll, a line that names its command. For any other row, nothing."""
+    return title_of(context, row) if _poll_of(context, row) else ""
+
+
 def title_of(context: Context, row: int) -> str:
     """What a call did, in a few words such as "Edit api.py". A poll names the command that it waits for."""
     call = call_of(context, row)
@@ -140,8 +144,9 @@ def failure_of(context: Context, row: int) -> str:
     """The line in which this very result says that it failed, or nothing. `outcome_of` also follows the polls."""
     if context.kinds[row] != Kind.TOOL_RESULT:
         return ""
-    quotes = purpose_of(context, row) not in (Purpose.COMMAND, Purpose.OTHER)
-    return failure_line(context.original(row).text, context.message(row).error, quotes)
+    text, command = context.original(row).text, command_of(context, row)
+    quotes = purpose_of(context, row) not in (Purpose.COMMAND, Purpose.OTHER) or _is_vouched_for(command, text)
+    return failure_line(text, context.message(row).error, quotes)
 
 
 def outcome_of(context: Context, row: int, before: int | None = None) -> Outcome:
@@ -182,6 +187,26 @@ def is_users_output(context: Context, row: int) -> bool:
     return message.label == "shell command" or is_users_shell_report(context.original(row).text)
 
 
+def users_command(context: Context, row: int) -> str:
+    """The shell command whose output `is_users_output` found in this row, or nothing if the session lacks it."""
+    text = context.original(row).text
+    if context.message(row).label == "shell command":
+        return command_in_users_report(text) or text.partition("\n")[0]
+    typed = context.session.typed(row - 1) if row and context.message(row - 1).command else ""
+    return command_in_users_report(text) or (typed[1:] if typed.startswith("!") else "")
+
+
+def ending_in_words(context: Context, row: int) -> str:
+    """For a command that outlasted its call, or a poll of one, a sentence on how it ended. Otherwise nothing."""
+    result, starter = result_of(context, row), started_by(context, row)
+    if result is None or (starter is None and not _left_running(context, result)):
+        return ""
+    status, line, last = outcome_of(context, row)
+    subject = "The command" if starter is None else f"The command of row {starter + 1:,}"
+    ending = "was still running" if status is Status.RUNNING else "was stopped" if status is Status.STOPPED else status
+    return f"{subject} {ending} at row {(last or result) + 1:,}" + (f": {one_line(line, 160)}" if line else ".")
+
+
 def started_by(context: Context, row: int) -> int | None:
     """For a poll, or a notice that a command has ended, the call that started the command. Otherwise None."""
     known = _STARTERS.setdefault(context.ledger, {})
@@ -196,21 +221,22 @@ def started_by(context: Context, row: int) -> int | None:
 
 def reports_on(context: Context, row: int) -> list[int]:
     """The later rows that say how a call's command goes on: the results of its polls, and the notice of its end."""
-    ledger = context.ledger
-    if ledger not in _REPORTS:
-        reports: dict[int, list[int]] = defaultdict(list)
-        kinds = np.where(ledger.counts.timing.abandoned, Kind.THINKING, ledger.counts.timing.kinds)
-        for later in _handle_asked_for.among(
-            context, np.flatnonzero((kinds == Kind.TOOL_CALL) | (kinds == Kind.SYSTEM))
-        ):
-            starter = started_by(context, later)
-            report = later if kinds[later] == Kind.SYSTEM else result_of(context, later)
-            if starter is not None and report is not None:
-                reports[starter].append(report)
-        _REPORTS[ledger] = reports
-    return [
-        report for report in _REPORTS[ledger].get(call_of(context, row), ()) if context.states[report] != State.ABSENT
-    ]
+    call, timing, reports = call_of(context, row), context.ledger.counts.timing, list[int]()
+    start = call + 1
+    while start < (end := min(max([call, *reports[-1:]]) + _MOST_ROWS_TO_A_POLL, len(timing.kinds))):
+        kinds, present = timing.kinds[start:end], context.states[start:end] < State.ABANDONED
+        askers = start + np.flatnonzero(((kinds == Kind.TOOL_CALL) | (kinds == Kind.SYSTEM)) & present)
+        for later in _handle_asked_for.among(context, askers):
+            report = later if context.kinds[later] == Kind.SYSTEM else result_of(context, later)
+            if report is not None and started_by(context, later) == call:
+                reports.append(report)
+        start = end
+    return reports
+
+
+def _is_vouched_for(command: str, output: str) -> bool:
+    """Whether the exit status shows that a command worked, so that any error in its output was only logged."""
+    return bool(command) and exited_well(output) and not shell.hides_status(command)
 
 
 def _outcome_of_polls(context: Context, result: int, before: int | None) -> Outcome:
@@ -232,6 +258,8 @@ def _outcome_of_polls(context: Context, result: int, before: int | None) -> Outc
         last = report
     if pending or is_stopped:
         return Outcome(Status.RUNNING if pending else Status.STOPPED, row=last)
+    if _is_vouched_for(command_of(context, result), context.original(last).text):
+        return Outcome(Status.SUCCEEDED, row=last)
     named = [(line, row) for line, row in failures if line]
     # A program's own line says more than its exit status, even if an earlier poll caught it.
     line, row = next((each for each in named if not bad_status(each[0])), named[-1] if named else ("", last))

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from inspector.context.deeds import is_users_output, users_command
 from inspector.context.thinking import droppable_thinking
 from inspector.context.view import Context
 from inspector.findings.exchanges import Exchange, exchanges
@@ -14,8 +15,8 @@ from inspector.findings.finding import Finding, FindingKind
 from inspector.findings.retried import retried_failures
 from inspector.findings.superseded import superseded_reads
 from inspector.model.errors import Progress, no_progress
-from inspector.model.message import Content, State
-from inspector.text.wording import plural
+from inspector.model.message import Content, Kind, State
+from inspector.text.wording import one_line, plural
 
 OVERSIZED_TOKENS = 5000
 # A stub would take the place of anything smaller, and free next to nothing.
@@ -33,7 +34,7 @@ def waste(context: Context, progress: Progress = no_progress) -> list[Finding]:
     rules = _repeated(live), superseded_reads(live), retried_failures(live), _old_images(context), _oversized(live)
     taken = set(context.pinned)
     found = []
-    for finding in chain(*rules, _old_thinking(context)):
+    for finding in chain(*rules, _users_long_outputs(context), _old_thinking(context)):
         rows = tuple(row for row in finding.rows if row not in taken and context.message(row).takes_stub)
         tokens = int(context.tokens[list(rows)].sum())
         if tokens >= _SMALLEST_TOKENS:
@@ -78,6 +79,16 @@ def _oversized(live: Sequence[Exchange]) -> Iterator[Finding]:
         if tokens >= OVERSIZED_TOKENS and age >= _RECENT_CALLS and not exchange.content.images:
             why = f"a long output, sent in {age:,} calls so far"
             yield Finding(FindingKind.OVERSIZED, (row,), 0, exchange.title, why)
+
+
+def _users_long_outputs(context: Context) -> Iterator[Finding]:
+    """The agent did not ask for these, so even the newest is named."""
+    may_be_output = (context.kinds <= Kind.USER) & (context.states == State.LIVE)
+    for row in np.flatnonzero(may_be_output & (context.tokens >= OVERSIZED_TOKENS)).tolist():
+        if is_users_output(context, row):
+            command = one_line(users_command(context, row), 60)
+            subject = f"Your command `{command}`" if command else "A command that you ran"
+            yield Finding(FindingKind.OVERSIZED, (row,), 0, subject, "a long output, which is sent with every call")
 
 
 def _old_thinking(context: Context) -> Iterator[Finding]:

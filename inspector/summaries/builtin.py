@@ -13,15 +13,17 @@ from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries import layout
-from inspector.summaries.dialogue import Remark, Role, in_order_sent, remarks_in, said
+from inspector.summaries.dialogue import CARRIED_OUT, Remark, Role, in_order_sent, remarks_in, said, tells_of_setback
 from inspector.summaries.shortening import fits, shortened, start_of_code
-from inspector.summaries.tool_activity import NEWEST_COMMANDS, Topic, Work, plan_items, written_by
-from inspector.text.names import symbols_in
+from inspector.summaries.tool_activity import Topic, Work, rewrites_plan, written_by
+from inspector.text.names import names_in, symbols_in
 from inspector.text.wording import one_line
+from inspector.tools.paths import relative
 
-_NEWEST_ANSWERS, _LAST_CALLS, _LAST_EDITS = 3, 3, 6
-_IN_HAND = 60
+_NEWEST_ANSWERS, _LAST_CALLS, _LAST_EDITS, _EARLIER_EDITS = 3, 3, 6, 18
+_IN_HAND = 150
 """An edit among this many last rows is work in hand, whose text the next edit is likely to need."""
+_NEWEST_SETBACKS, _REQUESTS_IN_A_TASK = 4, 8
 _SHORT_REPLY = 40
 """Characters of a request such as "yes" or "go with B", which means nothing without the answer before it."""
 _OPENING = 120
@@ -54,11 +56,17 @@ def _fill(page: "_Page", remarks: Sequence[Remark], work: Work, room: int) -> No
     """Each step takes what it can of the room that is left, so their order says what matters most."""
 
     def newest(*roles: Role) -> list[int]:
-        return [at for at in reversed(range(len(remarks))) if remarks[at].role in roles]
+        places = reversed(range(len(remarks)))
+        return [at for at in places if remarks[at].role in roles and at not in done and at not in left_out]
 
+    done = [at for at, remark in enumerate(remarks) if remark.text.startswith(CARRIED_OUT)]
+    left_out = {at for at, remark in enumerate(remarks) if remark.text == layout.LEFT_OUT}
     requests, answers, findings = newest(Role.REQUEST), newest(Role.ANSWER), newest(Role.FINDING)
+    # The brief of an older task is worth less than the answers that have come since.
+    briefs = [at for at in newest(Role.BRIEF)[:1] if sum(request > at for request in requests) <= _REQUESTS_IN_A_TASK]
     requests = requests[:1] + requests[-1:] + requests[1:-1]
     since_answer = [at for at in findings if at > max(answers, default=-1)]
+    setbacks = [at for at in newest(Role.FINDING, Role.ASIDE) if tells_of_setback(remarks[at].text)]
     latest = answers[:_NEWEST_ANSWERS]
     replies = {at for at in requests if len(remarks[at].text) <= _SHORT_REPLY}
     questions = [at for at in answers if at + 1 in replies and remarks[at].text.endswith(("?", "？"))]
@@ -68,36 +76,46 @@ def _fill(page: "_Page", remarks: Sequence[Remark], work: Work, room: int) -> No
     page.itemise([Topic.NEXT, Topic.OPEN, Topic.FAILURE, Topic.CHANGED], room // 10)
     page.quote(newest(Role.SUMMARY), room // 4)
     page.quote(latest[:1], room // 8)
-    page.quote(requests, _OPENING)
+    page.quote(requests + done[::-1], _OPENING)
     page.quote(latest + since_answer[:1], room // 12)
-    page.itemise([Topic.COMMANDS, Topic.PUBLISHED, Topic.READ, Topic.DONE], room // 25)
+    page.itemise([Topic.JOBS], room // 14)
+    page.itemise([Topic.DETOURS, Topic.REMOVED, Topic.PUBLISHED, Topic.COMMANDS], room // 25)
+    page.itemise([Topic.READ, Topic.UNTRACKED, Topic.DONE], room // 50)
     # Word for word, where a text is short enough. A pasted log is not.
     page.quote(requests, room // 4, whole=True)
     page.quote(questions[:_NEWEST_ANSWERS], _OPENING)
-    page.quote(edits[:1], room // 8)
+    page.quote(edits[:1], room // 12)
     page.quote(latest, room // 2, whole=True)
     page.quote(requests, room // 2, whole=True)
     # Which names are lacking shows only once the rest is chosen, so their room is set aside.
     for_names = min(room // 16, _ROOM_FOR_NAMES, page.room)
     page.room -= for_names
     page.quote(requests[:1], room // 4)
+    page.quote(briefs, room // 6)
+    page.quote(setbacks[:_NEWEST_SETBACKS], _OPENING)
     page.quote(latest, room)
     page.quote(questions, _OPENING)
-    page.quote(edits[1:], room // 30)
+    page.quote(edits[1:_LAST_EDITS], room // 30)
     # Older and longer things.
     page.quote(since_answer[:_NEWEST_ANSWERS], room // 8)
     page.quote(newest(Role.SUMMARY), room // 2)
-    page.itemise([Topic.OPEN, Topic.CHANGED], room // 5)
+    page.itemise([Topic.OPEN, Topic.CHANGED, Topic.JOBS], room // 5)
     page.quote(answers, _OPENING)
     page.quote(requests, room // 3)
+    page.quote(setbacks[: 3 * _NEWEST_SETBACKS], _OPENING)
     page.quote(newest(Role.ANSWER, Role.SUMMARY), room)
-    page.itemise([topic for topic in Topic if topic is not Topic.NAMES], room // 5)
+    page.itemise([topic for topic in Topic if topic not in (Topic.NAMES, Topic.READ)], room // 10)
+    page.quote(briefs, room // 3)
+    page.quote(edits, room // 40)
+    page.itemise([Topic.READ], room // 20)
+    page.quote(setbacks + newest(Role.REPORT, Role.BRIEF)[:2], room // 8)
     page.quote(findings + newest(Role.ASIDE, Role.REPORT), room // 8)
     page.quote(newest(*Role), room // 2)
+    page.itemise([topic for topic in Topic if topic is not Topic.NAMES], room // 5)
     page.room += for_names
     work.items[Topic.NAMES] = _other_names(work, "\n".join(page.parts))
-    page.itemise([Topic.NAMES], for_names)
-    page.quote(newest(Role.REQUEST, Role.ANSWER), room)
+    page.itemise([Topic.NAMES], max(for_names, page.room // 2))
+    page.quote(newest(Role.REQUEST, Role.ANSWER) + done + briefs + newest(*Role), room)
 
 
 class _Page:
@@ -108,6 +126,7 @@ class _Page:
         self._texts: dict[int | Topic, str] = {}
         self._sizes: dict[int | Topic, int] = {}
         self._whole: set[int] = set()
+        self._answers = _answers_by_request(remarks)
 
     @property
     def parts(self) -> list[str]:
@@ -139,10 +158,22 @@ class _Page:
 
         shorten = start_of_code if role is Role.EDIT else shortened
         text = full if fits(full, limit, size) else "" if whole else shorten(full, limit, size)
-        if text:
+        if text and self._has_room_for_answer(at, size(text)):
             self._keep(at, layout.quoted(role, text))
-        if text == full:
-            self._whole.add(at)
+            if text == full:
+                self._whole.add(at)
+
+    def _has_room_for_answer(self, at: int, size: int) -> bool:
+        """A request that is quoted alone would look unanswered, so a note holds the place of its answer."""
+        answer = self._answers.get(at)
+        if answer is None or answer in self._texts:
+            return True
+        notes = (layout.quoted(Role.ANSWER, text) for text in (layout.LEFT_OUT, self._remarks[answer].text))
+        note = min(notes, key=len)
+        if size + self._size(note) > self.room:
+            return False
+        self._keep(answer, note)
+        return True
 
     def _list(self, topic: Topic, most: int) -> None:
         items, limit = list(self._work.items[topic].items()), self._limit(topic, most)
@@ -155,9 +186,20 @@ class _Page:
 
     def _keep(self, key: int | Topic, text: str) -> None:
         size, taken = self._size(text), self._sizes.get(key, 0)
-        if 0 <= size - taken <= self.room:
+        if size - taken <= self.room and (size >= taken or self._texts[key].endswith(layout.LEFT_OUT)):
             self._texts[key], self._sizes[key] = text, size
             self.room -= size - taken
+
+
+def _answers_by_request(remarks: Sequence[Remark]) -> dict[int, int]:
+    """For each request that was answered before the next one, the place of its last answer."""
+    answers, request = {}, None
+    for at, remark in enumerate(remarks):
+        if remark.role is Role.REQUEST:
+            request = at
+        elif remark.role is Role.ANSWER and request is not None:
+            answers[request] = at
+    return answers
 
 
 def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[Remark], Work]:
@@ -171,13 +213,11 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
             work.add(context, row)
         elif context.kinds[row] == Kind.USER:
             work.start_turn()
-    calls = (row for row in reversed(rows[-_IN_HAND:]) if context.kinds[row] == Kind.TOOL_CALL)
-    if edits := list(islice(filter(None, (written_by(context, row) for row in calls)), _LAST_EDITS)):
+    if edits := _last_edits(context, rows, work):
         remarks = [remark for remark in remarks if remark.role is not Role.EDIT]
         remarks += [Remark(Role.EDIT, text) for text in reversed(edits)]
+    work.finish()
     items = work.items
-    items[Topic.READ] = {path: "" for path in items[Topic.READ] if path not in items[Topic.CHANGED]}
-    items[Topic.COMMANDS] = dict(list(items[Topic.COMMANDS].items())[-NEWEST_COMMANDS:])
     if items[Topic.OPEN] and _is_planned_later(context, rows):
         items[Topic.OPEN], items[Topic.DONE] = {}, {}
     if talk := [row for row in rows if Kind.USER <= context.kinds[row] <= Kind.TOOL_CALL]:
@@ -187,17 +227,34 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
     return [remark for at, remark in enumerate(remarks) if remark.text and last.get(remark, at) == at], work
 
 
+def _last_edits(context: Context, rows: Sequence[int], work: Work) -> list[str]:
+    """The newest first, each with its path above its text. Files that got the same text share one."""
+    paths: dict[str, list[str]] = {}
+    for row in reversed(rows[-_IN_HAND:]):
+        if context.kinds[row] == Kind.TOOL_CALL and (edit := written_by(context, row)):
+            path, text = edit
+            if relative(path, context.session.project) not in work.items[Topic.REMOVED]:
+                paths.setdefault(text, []).append(path)
+    edits = [f"{', '.join(dict.fromkeys(each))}\n{text}" for text, each in paths.items()]
+    return edits[: _LAST_EDITS + _EARLIER_EDITS]
+
+
 def _other_names(work: Work, summary: str) -> dict[str, str]:
     """For each file, the names that its newest edits used most and the summary lacks. The newest file is last."""
     files: dict[str, Counter[str]] = {}
     for age, (path, text) in enumerate(reversed(work.written)):
-        files.setdefault(path, Counter()).update(dict.fromkeys(symbols_in(text), len(work.written) - age))
+        files.setdefault(path, Counter()).update(dict.fromkeys(_names_to_keep(text), len(work.written) - age))
     listed: dict[str, str] = {}
     for path, counts in files.items():
         lacking = (name for name, _ in counts.most_common() if name not in summary)
         if names := ", ".join(islice(lacking, _NAMES_PER_FILE)):
             listed[path], summary = names, f"{summary} {names}"
     return dict(reversed(listed.items()))
+
+
+def _names_to_keep(text: str) -> list[str]:
+    """The symbols of a text, and the paths that it refers to."""
+    return [*symbols_in(text), *(name for name in names_in(text) if "/" in name)]
 
 
 def _last_steps(context: Context, talk: list[int]) -> list[str]:
@@ -220,4 +277,4 @@ def _is_planned_later(context: Context, rows: Sequence[int]) -> bool:
     later = context.is_sent & (context.kinds == Kind.TOOL_CALL) & (context.places > context.places[list(rows)].max())
     calls = np.flatnonzero(later).tolist()
     plans = (row for row in calls if tools.purpose(context.message(row).tool) is tools.Purpose.PLAN)
-    return any(plan_items(tools.arguments(context.content(row).text)) is not None for row in plans)
+    return any(rewrites_plan(context.content(row).text) for row in plans)

@@ -8,17 +8,20 @@ from inspector.summaries.tool_activity import Topic, Work
 from inspector.text.wording import plural
 
 STATE = "[Where things stood at the end]"
+LEFT_OUT = "[Answer left out]"
 LABELS = {
     Role.REQUEST: "[User]",
     Role.ANSWER: "[Agent]",
     Role.FINDING: "[Agent, while working]",
     Role.ASIDE: "[Agent, while working]",
     Role.REPORT: "[A subagent's report]",
+    Role.BRIEF: "[What the agent read for this request]",
     Role.SUMMARY: "[Earlier summary]",
     Role.EDIT: "[One of the last edits]",
 }
 _ROLES = {label: role for role, label in LABELS.items()}
 _LABEL = re.compile(f"^({'|'.join(map(re.escape, [*_ROLES, STATE]))})$", re.MULTILINE)
+_UNCOUNTED = (Topic.COMMANDS, Topic.JOBS, Topic.DETOURS, Topic.NAMES)
 _ARROW = " → "
 _MORE = re.compile(r"- and [\d,]+ more")
 # What agents put around a summary says nothing about the work.
@@ -45,7 +48,7 @@ def listed(topic: Topic, items: Iterable[tuple[str, str]], left_out: int) -> str
         [
             topic,
             *lines,
-            *([f"- and {left_out:,} more"] if left_out and topic not in (Topic.COMMANDS, Topic.NAMES) else []),
+            *([f"- and {left_out:,} more"] if left_out and topic not in _UNCOUNTED else []),
         ]
     )
 

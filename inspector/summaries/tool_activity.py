@@ -7,16 +7,17 @@ from enum import StrEnum
 from typing import Any
 
 from inspector import tools
-from inspector.context.deeds import Status, outcome_of
+from inspector.context.deeds import Status, files_of, outcome_of, purpose_of
 from inspector.context.view import Context
+from inspector.model.message import State
+from inspector.summaries.commands import Runs, cause_in, quoted, run_of
 from inspector.text.for_models import OMISSION
-from inspector.text.wording import escape_controls, one_line
+from inspector.text.wording import escape_controls, one_line, plural
 from inspector.tools import Purpose, shell
-from inspector.tools.failures import failure_line
-from inspector.tools.output import from_json_fields, starts_with_wrapper
-from inspector.tools.paths import base_name, relative
+from inspector.tools.output import from_json_fields
+from inspector.tools.paths import base_name, is_absolute, joined
+from inspector.tools.plans import Item, plan_items
 from inspector.tools.scripts import script_texts
-from inspector.tools.users_words import is_refusal
 
 _DEFINED = re.compile(
     r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,})"
@@ -25,10 +26,11 @@ _DEFINED = re.compile(
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
 _NEW_KEYS = ("new_string", "newString", "newText", "new_text", "new_str", "replace", "content", "file_text")
 _TASK_NUMBER = re.compile(r"#(\w+)")
-_VERDICT = re.compile(r"^\[\S+ (?:\(\S+\) )?[0-9a-f]{7,}\] |\b\d+ (?:passed|failed|issues|failures)|^https?://\S+$")
-_MARKUP = re.compile(r"</?tool_use_error>|\x1b\[[\d;]*m")
-NEWEST_COMMANDS = 5
-_MOST_NAMES, _MOST_EDITS, _MOST_READ = 6, 30, 4000
+_MOST_NAMES, _MOST_EDITS, _MOST_DONE = 10, 30, 4
+_PROSE_FILES = (".md", ".txt", ".rst")
+_SHORT_STATUS = re.compile(r"git status(?: -[\w=-]+)* (?:-s|--short|--porcelain)[\w= -]*(?:$|[;&\n])")
+_UNTRACKED = re.compile(r"^\?\? (.+)", re.MULTILINE)
+_COMMANDS_AFTER_A_FAILED_EDIT = 5
 
 
 class Topic(StrEnum):
@@ -36,9 +38,13 @@ class Topic(StrEnum):
 
     READ = "Files read:"
     CHANGED = "Files changed:"
+    REMOVED = "Files removed:"
+    UNTRACKED = "Not tracked by git when last checked:"
     NAMES = "Other names in the edits of:"
     DONE = "Done in the plan:"
     PUBLISHED = "Commits and branches:"
+    DETOURS = "Commands that failed, and what worked instead:"
+    JOBS = "Last builds, tests and servers:"
     COMMANDS = "Latest commands:"
     FAILURE = "Failed last:"
     OPEN = "Still open in the plan:"
@@ -46,15 +52,18 @@ class Topic(StrEnum):
 
 
 class Work:
-    """The items of each topic, by their subject and with the newest last."""
+    """The items of each topic, by their subject and with the newest last. `finish` completes them."""
 
     def __init__(self, project: str) -> None:
         self._project = project
         self.items: dict[Topic, dict[str, str]] = {topic: {} for topic in Topic}
         self.written: deque[tuple[str, str]] = deque(maxlen=_MOST_EDITS)
         """The path and the new text of the newest edits."""
+        self._runs, self._edits = Runs(), 0
+        self._failed_paths: set[str] = set()
+        """The files of the edit that failed last, until one of them is edited."""
         self._since_failure = 0
-        """Commands run since the last failure."""
+        """How many commands have run since the failure that `items` holds."""
 
     def note(self, topic: Topic, subject: str, remark: str = "") -> None:
         self.items[topic].pop(subject, None)
@@ -64,123 +73,159 @@ class Work:
         result = context.ledger.partners.get(call)
         if result is None or not context.is_sent[result]:
             return
-        tool, arguments = context.message(call).tool, context.content(call).text
-        purpose, failed = tools.purpose(tool), context.message(result).error
-        if failed and is_refusal(context.content(result).text):
+        status, arguments = outcome_of(context, call).status, context.content(call).text
+        if status is Status.REFUSED:
             return
-        if _is_edit(purpose, arguments):
-            self._edit(arguments, _gist(context.content(result).text) if failed else None)
+        purpose, failed = tools.purpose(context.message(call).tool), status is Status.FAILED
+        if context.states[call] == State.LIVE or purpose_of(context, call) is Purpose.EDIT:
+            self._touch(context, call)
+        if purpose_of(context, call) is Purpose.EDIT:
+            self._edit(arguments, cause_in(context.content(result).text) if failed else None)
         elif purpose is Purpose.COMMAND:
-            self._command(shell.essence(tools.shell_command(arguments)), context, result)
+            self._command(context, call, failed)
         elif purpose is Purpose.READ and not failed:
             self._files(Topic.READ, tools.files_named(arguments))
         elif purpose is not Purpose.SEARCH and not failed:
-            self._plan(tools.arguments(arguments), context, result)
+            self._plan(arguments, context.content(result).text)
 
     def start_turn(self) -> None:
         """A failure that the agent worked on from, in a turn that is over, is not the present state."""
+        self._runs.start_turn()
         if self._since_failure:
             self.items[Topic.FAILURE] = {}
 
-    def _shown(self, text: str, most: int = 240) -> str:
-        return one_line(relative(text[: most * 8], self._project), most)
+    def finish(self) -> None:
+        """Add what the commands came to, and take out what another list or a later event has made needless."""
+        items, runs = self.items, self._runs
+        of_commands = {
+            Topic.PUBLISHED: runs.published(),
+            Topic.DETOURS: runs.detours(),
+            Topic.JOBS: runs.jobs(self._edits),
+            Topic.COMMANDS: runs.others(),
+            Topic.FAILURE: runs.failure(self._edits),
+        }
+        for topic, found in of_commands.items():
+            for subject, remark in found:
+                self.note(topic, subject, remark)
+        read = [path for path in items[Topic.READ] if path not in items[Topic.CHANGED]]
+        # A list that is too long keeps its end, which is the place for the project's own files.
+        items[Topic.READ] = dict.fromkeys(sorted(read, key=lambda path: not is_absolute(path)), "")
+        own = [*items[Topic.CHANGED], *items[Topic.REMOVED]]
+        others = (path for path in items[Topic.UNTRACKED] if not any(f"{each}/".startswith(path) for each in own))
+        items[Topic.UNTRACKED] = dict.fromkeys(others, "")
+        if len(items[Topic.DONE]) > _MOST_DONE and not items[Topic.OPEN]:
+            items[Topic.DONE] = {f"All {plural(len(items[Topic.DONE]), 'step')} are done.": ""}
+
+    def _shown(self, text: str) -> str:
+        return quoted(text, self._project)
+
+    def _touch(self, context: Context, call: int) -> None:
+        changed, removed = files_of(context, [call])
+        for path in map(self._shown, removed):
+            for topic in (Topic.READ, Topic.CHANGED):
+                others = self.items[topic].items()
+                self.items[topic] = {each: names for each, names in others if not f"{each}/".startswith(f"{path}/")}
+            if not is_absolute(path):
+                self.note(Topic.REMOVED, path)
+        self._files(Topic.CHANGED, changed)
+        self._edits += any(not is_absolute(path) and not path.endswith(_PROSE_FILES) for path in changed)
 
     def _files(self, topic: Topic, paths: Iterable[str], names: Iterable[str] = ()) -> None:
         for path in map(self._shown, paths):
             known = self.items[topic].get(path, "").removeprefix("defines ").split(", ")
             listed = ", ".join(list(dict.fromkeys(filter(None, [*known, *names])))[-_MOST_NAMES:])
             self.note(topic, path, listed and f"defines {listed}")
-
-    def _fail(self, subject: str, cause: str) -> None:
-        self.items[Topic.FAILURE], self._since_failure = {subject: self._shown(cause)}, 0
+            if topic is Topic.CHANGED:
+                self.items[Topic.REMOVED].pop(path, None)
 
     def _edit(self, arguments: str, failure: str | None) -> None:
-        paths = tools.files_named(arguments)
-        subject = f"The edit of {self._shown(', '.join(paths))}"
+        paths = [self._shown(path) for path in tools.files_named(arguments)]
         if failure is not None:
-            self._fail(subject, failure)
+            self.items[Topic.FAILURE] = {f"The edit of {self._shown(', '.join(paths))}": self._shown(failure)}
+            self._failed_paths, self._since_failure = set(paths), 0
             return
-        self.items[Topic.FAILURE].pop(subject, None)
-        is_code = len(paths) == 1 and not paths[0].endswith((".md", ".txt", ".rst"))
+        if self._failed_paths.intersection(paths):
+            self.items[Topic.FAILURE], self._failed_paths = {}, set()
         old, new = _old_and_new(arguments)
-        self._files(Topic.CHANGED, paths, _newly_defined(old, new) if is_code else ())
-        self.written.append((self._shown(", ".join(map(base_name, paths))), new))
+        paths = [path for path in paths if path in self.items[Topic.CHANGED]]
+        if len(paths) == 1 and not paths[0].endswith(_PROSE_FILES):
+            self._files(Topic.CHANGED, paths, _newly_defined(old, new))
+        if paths:
+            self.written.append((self._shown(", ".join(map(base_name, paths))), new))
 
-    def _command(self, command: str, context: Context, result: int) -> None:
-        if not command:
-            return
-        failed = context.message(result).error
+    def _command(self, context: Context, call: int, failed: bool) -> None:
+        text, output = context.content(call).text, context.content(context.ledger.partners[call]).text
+        command = tools.shell_command(text)
         if not failed:
             self._files(Topic.READ, shell.files_read(command))
-            self._files(Topic.CHANGED, shell.files_written(command))
-        if shell.only_looks(command):
+            self._git(command, tools.folder(text), output)
+        if (run := run_of(context, call, self._edits)) is None:
             return
+        self._runs.add(run)
         self._since_failure += 1
-        if self._since_failure > NEWEST_COMMANDS:
-            self.items[Topic.FAILURE] = {}
-        ending = outcome_of(context, result)
-        last = result if ending.row is None or not context.is_sent[ending.row] else ending.row
-        output, failed = context.content(last).text, context.message(last).error
-        if len(output) > 2 * _MOST_READ:
-            output = f"{output[:_MOST_READ]}\n{output[-_MOST_READ:]}"
-        subject = f"`{self._shown(shell.as_one_line(command), 160)}`"
-        if failure_line(output, failed, quotes=shell.ends_by_showing(command)):
-            self._fail(subject, _gist(output, failed=True))
-            self.note(Topic.COMMANDS, subject, "failed")
-            return
-        self.items[Topic.FAILURE].pop(subject, None)
-        outcome = "" if shell.ends_by_showing(command) else self._shown(_gist(output), 120)
-        outcome = "had not finished" if ending.status is Status.RUNNING else outcome
-        if shell.publishes(command):
-            self.items[Topic.COMMANDS].pop(subject, None)
-        self.note(Topic.PUBLISHED if shell.publishes(command) else Topic.COMMANDS, subject, outcome)
+        if self._since_failure > _COMMANDS_AFTER_A_FAILED_EDIT:
+            self.items[Topic.FAILURE], self.items[Topic.COMMANDS] = {}, {}
+        # What an earlier summary says of the same command or job is out of date.
+        for topic in (Topic.JOBS, Topic.COMMANDS, Topic.FAILURE):
+            self.items[topic] = {
+                subject: remark for subject, remark in self.items[topic].items() if not run.outdates(subject)
+            }
 
-    def _plan(self, given: dict[str, Any], context: Context, result: int) -> None:
+    def _git(self, command: str, folder: str, output: str) -> None:
+        """Untracked files that the agent did not make are the ones that it must keep out of a commit."""
+        if joined(self._project, folder, shell.first_folder(command)) != joined(self._project):
+            return
+        if _SHORT_STATUS.search(command):
+            paths = _UNTRACKED.findall(from_json_fields(output))
+            self.items[Topic.UNTRACKED] = dict.fromkeys(map(self._shown, paths), "")
+        elif "git add" in command:
+            words = set(command.split())
+            takes_all = bool(words & {".", "-A", "--all"})
+            left = (path for path in self.items[Topic.UNTRACKED] if not {path, path.rstrip("/")} & words)
+            self.items[Topic.UNTRACKED] = {} if takes_all else dict.fromkeys(left, "")
+
+    def _plan(self, arguments: str, answer: str) -> None:
         """Agents either rewrite their plan whole or keep it item by item."""
-        if (items := plan_items(given)) is not None:
+        given: dict[str, Any] = tools.arguments(arguments)
+        if rewrites_plan(arguments):
             self.items[Topic.DONE], self.items[Topic.OPEN] = {}, {}
-            for text, status in items:
-                self._task(self._shown(text), status)
+            for item in plan_items(arguments):
+                self._task(item._replace(text=self._shown(item.text)))
         elif "taskId" in given and "status" in given:
             tasks = [*self.items[Topic.OPEN], *self.items[Topic.DONE]]
             for task in (task for task in tasks if task.startswith(f"#{given['taskId']} ")):
-                self._task(task, str(given["status"]))
-        elif "subject" in given and (number := _TASK_NUMBER.search(context.content(result).text[:40])):
-            self._task(self._shown(f"#{number[1]} {given['subject']}"), "pending")
+                self._task(Item(task, str(given["status"])))
+        elif "subject" in given and (number := _TASK_NUMBER.search(answer[:40])):
+            if not self.items[Topic.OPEN]:
+                self.items[Topic.DONE] = {}  # A task that follows a finished plan starts another.
+            self._task(Item(self._shown(f"#{number[1]} {given['subject']}"), "pending"))
 
-    def _task(self, text: str, status: str) -> None:
-        self.items[Topic.DONE].pop(text, None)
-        if status in ("completed", "done", "cancelled", "deleted"):
-            self.items[Topic.OPEN].pop(text, None)
+    def _task(self, item: Item) -> None:
+        self.items[Topic.DONE].pop(item.text, None)
+        if item.is_done or item.status in ("cancelled", "deleted"):
+            self.items[Topic.OPEN].pop(item.text, None)
         else:
-            self.items[Topic.OPEN][text] = "in progress" if status == "in_progress" else ""
-        if status in ("completed", "done"):
-            self.note(Topic.DONE, text)
+            self.items[Topic.OPEN][item.text] = "in progress" if item.status == "in_progress" else ""
+        if item.is_done:
+            self.note(Topic.DONE, item.text)
 
 
-def _is_edit(purpose: Purpose, arguments: str) -> bool:
-    return purpose is Purpose.EDIT or (purpose is Purpose.COMMAND and bool(tools.patched_paths(arguments)))
+def rewrites_plan(arguments: str) -> bool:
+    """Whether a call gives the whole to-do list anew, which may be an empty one."""
+    given = tools.arguments(arguments)
+    return isinstance(given.get("todos", given.get("plan")), list)
 
 
-def written_by(context: Context, call: int) -> str:
-    """The path of an edit that went through, as the next edit must spell it, and under that the text that it wrote."""
-    result, arguments = context.ledger.partners.get(call), context.content(call).text
-    if result is None or not context.is_sent[result] or context.message(result).error:
-        return ""
-    if not _is_edit(tools.purpose(context.message(call).tool), arguments):
-        return ""
+def written_by(context: Context, call: int) -> tuple[str, str] | None:
+    """The path of an edit that went through, as the next edit must spell it, and the text that it wrote."""
+    result = context.ledger.partners.get(call)
+    if result is None or not context.is_sent[result] or purpose_of(context, call) is not Purpose.EDIT:
+        return None
+    arguments = context.content(call).text
     paths, new = tools.files_named(arguments), _old_and_new(arguments)[1].strip("\n")
-    return escape_controls(f"{one_line(', '.join(paths), 400)}\n{new}").rstrip() if paths and new.strip() else ""
-
-
-def _gist(output: str, failed: bool = False) -> str:
-    """The line of an output that best says how it went, and never a piece of data."""
-    lines = (line.strip("= \t") for line in _MARKUP.sub("", from_json_fields(output)).splitlines())
-    prose = [line for line in lines if re.search(r"\w", line) and not starts_with_wrapper(line)]
-    prose = [line for line in prose if not line.startswith(("{", "[{", '["', '"'))]
-    if failed and (cause := failure_line("\n".join(prose), flagged=False, quotes=False)):
-        return cause
-    return ([line for line in prose if _VERDICT.search(line)] or prose or [""])[-1]
+    if not (paths and new.strip()) or outcome_of(context, call).status is not Status.SUCCEEDED:
+        return None
+    return one_line(", ".join(paths), 400), escape_controls(new).rstrip()
 
 
 def _old_and_new(arguments: str) -> tuple[str, str]:
@@ -190,7 +235,7 @@ def _old_and_new(arguments: str) -> tuple[str, str]:
         patch = "\n".join(text for _, text in texts) or arguments
         patch = patch if "\n*** " in patch else arguments
         old, new = ("\n".join(re.findall(rf"^{start}.*", patch, re.MULTILINE)) for start in ("-", r"(?:\+|@@)"))
-        return old, re.sub(r"(?m)^@@.*", OMISSION, new).removeprefix(OMISSION)
+        return old, re.sub(r"(?m)^@@.*(?:\n@@.*)*", OMISSION, new).removeprefix(OMISSION)
     return (
         "\n".join(text for key, text in texts if key in _OLD_KEYS),
         f"\n{OMISSION}\n".join(text for key, text in texts if key in _NEW_KEYS),
@@ -200,15 +245,3 @@ def _old_and_new(arguments: str) -> tuple[str, str]:
 def _newly_defined(old: str, new: str) -> list[str]:
     known = set(_DEFINED.findall(old))
     return [name for name in _DEFINED.findall(new) if name not in known]
-
-
-def plan_items(given: dict[str, Any]) -> list[tuple[str, str]] | None:
-    """The text and status of each item, if these arguments rewrite the whole plan."""
-    items = given.get("todos", given.get("plan"))
-    if not isinstance(items, list):
-        return None
-    return [
-        (str(item.get("content") or item.get("step") or item.get("description") or ""), str(item.get("status")))
-        for item in items
-        if isinstance(item, dict)
-    ]

@@ -28,6 +28,13 @@ _LABELLED_AS_SECRET = re.compile(
     r"|://[^\s/]{1,200}@",
     re.IGNORECASE,
 )
+_SETTING = re.compile(
+    rf"(?:(?P<label>(?:{_SECRET_WORDS})s?(?:[_-]\w{{1,20}})?=|--[\w-]{{0,20}}(?:password|token|secret|key) (?!-)"
+    rf"""|bearer |(?:password|secret|token|api.?key)"?: ?)|=)(?P<value>{_QUOTED}|[^\s"'=;&]+)""",
+    re.IGNORECASE,
+)
+_USER_IN_ADDRESS = re.compile(r"://[^\s/:]{1,100}:[^\s/]{1,200}@")
+_SHORTEST_KEY = 12
 
 
 def names_in(text: str) -> Counter[str]:
@@ -57,3 +64,15 @@ def without_values(text: str) -> str:
         for line in text.split("\n")
     )
     return _ASSIGNED.sub(" ", "\n".join(lines))
+
+
+def without_secrets(text: str) -> str:
+    """A command or a line of output with its other values, but none that is labelled as a secret or looks like one."""
+
+    def masked(setting: re.Match[str]) -> str:
+        value = setting["value"].strip("'\"")
+        is_drawn = len(value) >= _SHORTEST_KEY and not value.startswith(("/", ".", "~")) and looks_random(value)
+        is_secret = setting["label"] or is_drawn or _STARTS_AS_A_KEY.match(value)
+        return setting[0] if value.startswith("$") or not is_secret else setting[0].removesuffix(setting["value"]) + "…"
+
+    return _USER_IN_ADDRESS.sub("://…@", _SETTING.sub(masked, text))

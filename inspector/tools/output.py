@@ -20,8 +20,14 @@ _BAD_STATUS = re.compile(
     r"|^<(?:shellId: \S+ completed|exited) with exit code -?[1-9]\d*>",
     re.MULTILINE,
 )
+_GOOD_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) 0$", re.MULTILINE)
 _STATUS_REACH = 500
 _USERS_SHELL = re.compile(r"\s*(?:<bash-std(?:out|err)>|<user_shell_command|I ran the following shell command:\n```)")
+_USERS_COMMAND = re.compile(
+    r"\ARan `(.*?)`\n|\A\s*<user_shell_command.{0,200}?(?:<command>(.*?)</command>|^Command:\n(.*?)\n\nOutput:)"
+    r"|\AI ran the following shell command:\n```sh\n(.*?)\n```",
+    re.DOTALL | re.MULTILINE,
+)
 # A digit after the colon makes it a time of day.
 LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
 
@@ -70,6 +76,18 @@ def bad_status(output: str) -> re.Match[str] | None:
     return _BAD_STATUS.search(output[:_STATUS_REACH]) or _BAD_STATUS.search(output, max(0, len(output) - _STATUS_REACH))
 
 
+def exited_well(output: str) -> bool:
+    """Whether the header before an output gives an exit status of 0."""
+    header = _WHOLE_HEADER.match(output)
+    return header is not None and _GOOD_STATUS.search(header[0]) is not None
+
+
 def is_users_shell_report(text: str) -> bool:
     """Whether a message is an agent's report of a shell command that the user ran, with its output."""
     return _USERS_SHELL.match(text) is not None
+
+
+def command_in_users_report(text: str) -> str:
+    """The command in an agent's report of one that the user ran, where the report holds it."""
+    found = _USERS_COMMAND.search(text, 0, 2000)
+    return "".join(found.groups("")).strip() if found else ""

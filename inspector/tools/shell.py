@@ -38,7 +38,7 @@ _WHOLE = re.compile(f"{_PRINT} {_PATH}")
 _PARTS = (re.compile(f"{_LINES} {_PATH}"), re.compile(rf"{_PRINT} {_PATH} ?\| ?{_LINES}"))
 _CHANGE_OF_FOLDER = re.compile(f"cd {_PATH}")
 _CAPTION = re.compile(r"(?:echo|printf)(?: [^$`<>|&]*)?")
-_LEADING_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;|\n)\s*")
+_LEADING_CHANGE_OF_FOLDER = re.compile(r"^cd (\S+) *(?:&&|;|\n)\s*")
 _PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)
 _MOST_READ = 4000
 _IN_TURN = re.compile(r"&&|[;\n]")
@@ -107,10 +107,23 @@ def essence(command: str) -> str:
     return _PLUMBING.sub("", _LEADING_CHANGE_OF_FOLDER.sub("", "\n".join(lines)))
 
 
+def first_folder(command: str) -> str:
+    """The folder that a command changes to before all else, which `essence` leaves out."""
+    change = _LEADING_CHANGE_OF_FOLDER.match(command.strip())
+    return change[1].strip("'\"") if change else ""
+
+
 def as_one_line(command: str) -> str:
     """The command on one line. A commit message comes straight after its flag, where there is room to see it."""
     joined = re.sub(r"""\\\n|(?<=")\$\(cat <<'?\w+'?\n""", "", command)
+    joined = _QUOTED_OR_HERE.sub(lambda match: f"<<…{match['line']}" if _writes_a_file(match) else match[0], joined)
     return re.sub(r"(?<=[^\s|&;{(])[ \t]*\n", "; ", joined)
+
+
+def _writes_a_file(match: re.Match[str]) -> bool:
+    """Whether this is a here-document that only fills a file, and so would hide the commands after it."""
+    before = match.string[match.string.rfind("\n", 0, match.start()) + 1 : match.start()]
+    return bool(match["end"]) and "cat " in before and ">" in before + match["line"]
 
 
 def only_shows_files(command: str) -> bool:
@@ -128,6 +141,11 @@ def only_looks(command: str) -> bool:
 def ends_by_showing(command: str) -> bool:
     """Whether its last lines are those of some file, and so say nothing of how it went."""
     return any(files_read(step) or _program(step) in ("git diff", "git show") for step in _steps(command)[-1:])
+
+
+def hides_status(command: str) -> bool:
+    """Whether one of its programs can fail while the command as a whole exits with 0."""
+    return re.search(r"[|;\n]|(?<![&>])&(?![&>])", _QUOTED_OR_HERE.sub("", command.strip())) is not None
 
 
 def publishes(command: str) -> bool:

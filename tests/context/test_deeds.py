@@ -5,11 +5,22 @@ import json
 import pytest
 
 from inspector.compaction.work import drop_old_work
-from inspector.context.deeds import Files, Status, deed_of, files_of, is_users_output, outcome_of, title_of
+from inspector.context.deeds import (
+    Files,
+    Status,
+    deed_of,
+    ending_in_words,
+    files_of,
+    is_users_output,
+    outcome_of,
+    poll_headline,
+    title_of,
+)
+from inspector.findings.waste import waste
 from inspector.model.message import Kind
 from inspector.text.headlines import call_title
 from tests.support.codex_logs import CodexLog
-from tests.support.work import begun, document_of, edit, run, work
+from tests.support.work import begun, document_of, edit, run, source, work
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
@@ -205,3 +216,29 @@ def test_the_output_of_a_command_that_the_user_ran(tmp_path, text, expected):
     log = begun()
     log.user(text)
     assert is_users_output(document_of(log, tmp_path).context, 1) is expected
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["<bash-input>find .</bash-input>", "<bash-stdout>{}</bash-stdout><bash-stderr></bash-stderr>"],
+        ["<user_shell_command>\n<command>\nfind .\n</command>\n<result>\n{}\n</result>\n</user_shell_command>"],
+        ["<user_shell_command_output>\nThe user executed a command.\n\nCommand:\nfind .\n\nOutput:\n{}"],
+        ["I ran the following shell command:\n```sh\nfind .\n```\n\nThis produced the following result:\n{}"],
+    ],
+)
+def test_findings_name_a_long_output_of_the_users_even_if_it_is_the_newest_row(tmp_path, messages):
+    log = begun()
+    for text in messages:
+        log.user(text.format(source("path", 600)))
+    (finding,) = waste(document_of(log, tmp_path).context)
+    assert (finding.rows, finding.subject) == ((len(messages),), "Your command `find .`")
+
+
+def test_the_window_is_told_how_a_polled_command_ended(tmp_path):
+    log = work(begun(CodexLog), start("make", 7), poll(7, "exited with code 2", "make: *** no rule\n"), start("ls", 8))
+    context, (make, wait, other) = calls_in(log, tmp_path)
+    assert ending_in_words(context, make) == "The command failed at row 5: make: *** no rule"
+    assert ending_in_words(context, wait).startswith("The command of row 2 failed at row 5")
+    assert ending_in_words(context, other + 1) == "The command was still running at row 7."
+    assert [poll_headline(context, row) for row in (0, make, wait)] == ["", "", "Wait for `make`"]

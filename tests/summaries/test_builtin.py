@@ -16,6 +16,7 @@ from tests.support.logs import ClaudeLog, words
 from tests.support.opening import builtin_compression, opened, row_with
 
 OUTPUT = words("Listing", 900)
+JOBS = "Last builds, tests and servers"
 
 
 @pytest.fixture
@@ -65,8 +66,8 @@ def test_it_keeps_the_conversation_and_ends_with_the_state_of_the_work(summary_o
     assert "[One of the last edits]\n/home/dev/shop/src/cart.py\ndef apply_discount(cart):" in summary
     assert section(summary, "Files changed") == ["- src/cart.py → defines apply_discount"]
     assert section(summary, "Files read") == ["- src/prices.py"]
-    assert section(summary, "Latest commands") == ["- `pytest` → 4 passed", "- `mypy .` → failed"]
-    assert section(summary, "Failed last") == ["- `mypy .` → cart.py:3: error: no attribute"]
+    assert section(summary, JOBS) == ["- `pytest` → 4 passed", "- `mypy .` → failed: cart.py:3: error: no attribute"]
+    assert section(summary, "Failed last") == ["- The edit of locked.py → Permission denied"]
     assert section(summary, "Done in the plan") == ["- Discounts"]
     assert summary.endswith("Still open in the plan:\n- Receipts → in progress")
 
@@ -116,7 +117,7 @@ def test_the_newest_answers_stay_whole_and_every_request_stays(summary_of):
     for n, answer in enumerate(answers):
         log.user(f"Please do step {n}, and mind the tests.")
         log.reply(answer)
-    summary = summary_of(log, 1600)
+    summary = summary_of(log, 1800)
     assert all(f"Please do step {n}, and mind the tests." in summary for n in range(20))
     assert all(answer in summary for answer in answers[-3:]) and answers[0] not in summary
 
@@ -221,7 +222,7 @@ def test_our_own_summary_is_folded_in_section_by_section_with_the_users_addition
     for once in ("[Summary of", "Files changed", "Never change the public API", "Now add tax", "heron", "Receipts"):
         assert summary.count(once) == 1
     assert "- src/cart.py → defines apply_discount, add_tax" in summary
-    assert "`mypy .` → Success" in summary and "no attribute" not in summary
+    assert "`mypy .` → succeeded" in summary and "no attribute" not in summary
 
 
 def test_an_agents_summary_is_folded_in_without_its_frame(summary_of):
@@ -238,7 +239,7 @@ def test_an_agents_summary_is_folded_in_without_its_frame(summary_of):
 
 def test_what_the_user_cleared_does_not_come_back(tmp_path):
     log = shop()
-    log.reply(calls=[("Bash", {"command": "printenv"}, "TOKEN=hunter_two_secret", True)])
+    log.reply(calls=[("Bash", {"command": "./login"}, "No account for hunter_two_secret", True)])
     document = opened(log.write(tmp_path / "session.jsonl"))
     chosen = all_but_newest(document.context, 0)
     assert "hunter_two" in builtin_summary(document.context, chosen)
@@ -318,8 +319,9 @@ def test_a_few_names_of_the_newest_edits_stand_with_their_file(summary_of):
 
 
 def test_a_failure_of_a_finished_turn_goes_only_if_work_followed_it(summary_of):
-    for commands, stays in (([], True), (["mypy src"], False)):
+    for commands, stays in (([], True), (["./notify"], False)):
         log = shop()
+        log.reply(calls=[("Bash", {"command": "./deploy"}, "No such host", True)])
         log.reply("Done.", calls=[("Bash", {"command": command}, "Success") for command in commands])
         log.user("Next, the tax.")
-        assert ("Failed last" in summary_of(log)) is stays
+        assert ("./deploy" in summary_of(log)) is stays

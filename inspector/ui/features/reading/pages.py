@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QImage
 
-from inspector.context.deeds import failure_of
+from inspector.context.deeds import failure_of, poll_headline
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
@@ -61,7 +61,7 @@ def _run(context: Context, block: Block) -> str:
 
 def _item(context: Context, block: Block, c: Colours) -> Page:
     row, message = block.rows[0], context.message(block.rows[0])
-    subject = headline(message, context.content(row), context.session.project)
+    subject = poll_headline(context, row) or headline(message, context.content(row), context.session.project)
     subject = subject if len(subject) <= _LONGEST_SUBJECT else subject[:_LONGEST_SUBJECT] + "…"
     line = _fold_line(context, block, f"<b>{markup.escaped(speaker(message))}</b>&nbsp; {markup.escaped(subject)}")
     parts = [line]

@@ -7,6 +7,7 @@ from datetime import datetime
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QStackedWidget, QWidget
 
+from inspector.context.deeds import ending_in_words
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
@@ -172,7 +173,8 @@ def _facts(context: Context, current: int) -> str:
     facts.append(f"{format_estimate(context.sizes[current])} tokens")
     if message.images:
         facts.append(plural(message.images, "image"))
-    return "\n".join(filter(None, [" · ".join(filter(None, [*facts, _time(message)])), _fate(context, current)]))
+    lines = [" · ".join(filter(None, [*facts, _time(message)])), ending_in_words(context, current)]
+    return "\n".join(filter(None, [*lines, _fate(context, current)]))
 
 
 def _time(message: Message) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 
+from inspector.context.deeds import poll_headline
 from inspector.context.receipts import receipt
 from inspector.context.turns import turn_at, turn_title
 from inspector.context.view import Context
@@ -91,7 +92,7 @@ class Rows(QAbstractListModel):
         message, session = context.message(row), context.session
         if context.states[row] == State.CLEARED or row >= len(session.messages):
             return headline(message, context.content(row), session.project)
-        return self._text(row, lambda _: row_headline(session, row), _is_light(message))
+        return self._text(row, lambda _: poll_headline(context, row) or row_headline(session, row), _is_light(message))
 
     def is_blank(self, row: int) -> bool:
         return bool(self._blanks.get(row, lambda _: is_blank(self.context.session, row), at_once=True))
