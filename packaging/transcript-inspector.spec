@@ -12,6 +12,7 @@ sys.path[:0] = [SPECPATH, str(Path(SPECPATH).parent)]
 import contents
 import icons
 from inspector import __version__
+from inspector.library import cache
 
 ROOT = contents.ROOT
 NAME, TITLE = "transcript-inspector", "Transcript Inspector"
@@ -40,11 +41,13 @@ def program(name, **options):
 dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
 metadata = {each for line in dependencies for each in copy_metadata(Requirement(line).name, recursive=True)}
 presets = [(str(path), str(path.parent.relative_to(ROOT))) for path in ROOT.glob("inspector/**/preset.toml")]
+edition = Path(workpath) / cache.EDITION_FILE
+edition.write_text(cache.edition(), "ascii")
 
 analysis = Analysis(
     [str(ROOT / "packaging" / "entry.py")],
     pathex=[str(ROOT)],
-    datas=[(str(ROOT / "resources"), "inspector/resources"), *presets, *sorted(metadata)],
+    datas=[(str(ROOT / "resources"), "inspector/resources"), (str(edition), "inspector"), *presets, *sorted(metadata)],
     hiddenimports=[*contents.own_modules(), *contents.MODEL_CLIENTS],
     excludes=contents.UNWANTED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["QtAgg", "Agg", "SVG"]}},

@@ -5,6 +5,7 @@ import re
 import stat
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -81,12 +82,23 @@ def _candidate(path: Path, format_name: str | None, folders: Folders) -> Candida
 
 
 def _with_subagents(candidate: Candidate, folders: Folders) -> Candidate:
-    """A file in a folder of the user's has no known format yet, so each format is asked."""
     found: dict[Path, Candidate | None] = {}
-    for name in [candidate.format] if candidate.format else NAMES:
+    for name in possible_formats(candidate):
         if subagent_files := format_named(name).subagent_files:
             found.update((path, _candidate(path, name, folders)) for path in subagent_files(candidate.path, folders))
     return candidate._replace(subagents=tuple(filter(None, found.values())))
+
+
+def possible_formats(candidate: Candidate) -> Sequence[str]:
+    """The file's format, if its folder or its first records tell. Otherwise all of them, which are slow to import."""
+    if candidate.format:
+        return [candidate.format]
+    with suppress(OSError, InspectorError), candidate.path.open("rb") as file:
+        for reach in _REACHES if file.read(2) == b'{"' else ():
+            file.seek(0)
+            if name := name_of(_Ends(candidate.path, _records(file.read(reach)))):
+                return [name]
+    return NAMES
 
 
 def unread(candidate: Candidate, name: str) -> Listing:

@@ -17,6 +17,7 @@ from inspector.model.session import Address
 from inspector.storage import cache_folder, write_whole
 
 T = TypeVar("T")
+EDITION_FILE = "edition.txt"
 MOST_BYTES = 128 * 1024 * 1024
 _BLOCK = 4096
 
@@ -66,20 +67,16 @@ def _heading(stamp: object) -> bytes:
 
 @cache
 def edition() -> str:
-    """A digest of our code and of the price list. Any change to either may change a figure, so it starts afresh."""
-    digest = hashlib.sha256()
-    for path in _program_files():
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:32]
+    """A digest of our code and of the price list. Any change to either may change a figure, so it starts afresh.
 
-
-def _program_files() -> list[Path]:
-    """The desktop bundle has all its modules inside its executable. Finding the price list does not import it."""
-    package, prices = Path(inspector.__file__).parent, find_spec("genai_prices")
+    The desktop bundle has no source files, so it carries the digest of those that it was built from.
+    """
+    package, digest = Path(inspector.__file__).parent, hashlib.sha256()
+    if getattr(sys, "frozen", False):
+        return (package / EDITION_FILE).read_text("ascii")
+    prices = find_spec("genai_prices")  # This does not import it, which is slow.
     assert prices and prices.origin
-    modules = (
-        [Path(sys.executable)]
-        if getattr(sys, "frozen", False)
-        else [*package.rglob("[!.]*.py"), *Path(prices.origin).parent.glob("*.py")]
-    )
-    return sorted([*modules, *package.rglob("[!.]*.toml")])
+    for folder in (package, Path(prices.origin).parent):
+        for path in sorted(path for path in folder.rglob("[!.]*") if path.suffix in (".py", ".toml")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:32]

@@ -158,19 +158,16 @@ def test_it_says_what_it_corrected_and_estimated(tmp_path):
 
 
 def test_the_cache_starts_afresh_when_our_code_or_the_price_list_changes(tmp_path, monkeypatch):
-    code, prices, program = (tmp_path / name for name in ("inspector/deep/reader.py", "prices/data.py", "program"))
-    for path in (code, prices, program):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("x = 1")
+    code, prices = tmp_path / "inspector/deep/reader.py", tmp_path / "prices/data.py"
     monkeypatch.setattr("inspector.__file__", str(tmp_path / "inspector/__init__.py"))
     monkeypatch.setattr(cache, "find_spec", lambda _: SimpleNamespace(origin=str(prices.with_name("__init__.py"))))
-    monkeypatch.setattr("sys.executable", str(program))
-    for path, frozen in ((code, False), (prices, False), (program, True)):
-        monkeypatch.setattr("sys.frozen", frozen, raising=False)
-        before = cache.edition.__wrapped__()
-        assert cache.edition.__wrapped__() == before
-        path.write_text("x = 2")
-        assert cache.edition.__wrapped__() != before
+    editions = []
+    for text in ("x = 1", "x = 2"):
+        for path in (code, prices):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+            editions.append(cache.edition.__wrapped__())
+    assert len(set(editions)) == 4 and cache.edition.__wrapped__() == editions[-1]
 
 
 def test_a_subagents_calls_count_with_the_session_that_started_it():
