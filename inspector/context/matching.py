@@ -12,9 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, NamedTuple
-
-import regex
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from inspector import tools
 from inspector.model.errors import InspectorError
@@ -22,6 +20,9 @@ from inspector.model.message import Kind
 from inspector.text.wording import escape_controls
 from inspector.tools.escapes import starts_as_json
 from inspector.tools.output import unwrap
+
+if TYPE_CHECKING:
+    import regex
 
 Span = tuple[int, int]
 
@@ -181,7 +182,9 @@ def _passage(text: str, start: int, end: int) -> Passage:
     return Passage("…" * (start > _BEFORE) + before.lstrip(), match, after.rstrip() + "…" * (end + _AFTER < len(text)))
 
 
-def _compiled(pattern: str, match_case: bool) -> regex.Pattern[str]:
+def _compiled(pattern: str, match_case: bool) -> "regex.Pattern[str]":
+    import regex  # Unlike `re` it can be stopped, but only a pattern is worth the time to import it.
+
     if _repeats(pattern) > _MOST_REPEATS:
         raise SearchError("This pattern repeats too many times.")
     try:

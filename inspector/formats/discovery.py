@@ -44,10 +44,15 @@ class Candidate(NamedTuple):
     """What is the same for every path that leads to this file."""
     fault: str = ""
     """For a folder or file that could not be looked at, why not."""
+    likely_format: str | None = None
+
+    @property
+    def possible_formats(self) -> Sequence[str]:
+        return [name] if (name := self.format or self.likely_format) else NAMES
 
 
 def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
-    """The files that may be sessions, newest first and unopened, and then whatever could not be looked at.
+    """The files that may be sessions, newest first, and then whatever could not be looked at.
 
     A place is a folder or a file. With `usual`, the agents' own folders are searched too.
     """
@@ -82,23 +87,25 @@ def _candidate(path: Path, format_name: str | None, folders: Folders) -> Candida
 
 
 def _with_subagents(candidate: Candidate, folders: Folders) -> Candidate:
+    candidate = candidate._replace(likely_format=candidate.format or _likely_format(candidate.path))
     found: dict[Path, Candidate | None] = {}
-    for name in possible_formats(candidate):
+    for name in candidate.possible_formats:
         if subagent_files := format_named(name).subagent_files:
             found.update((path, _candidate(path, name, folders)) for path in subagent_files(candidate.path, folders))
     return candidate._replace(subagents=tuple(filter(None, found.values())))
 
 
-def possible_formats(candidate: Candidate) -> Sequence[str]:
-    """The file's format, if its folder or its first records tell. Otherwise all of them, which are slow to import."""
-    if candidate.format:
-        return [candidate.format]
-    with suppress(OSError, InspectorError), candidate.path.open("rb") as file:
-        for reach in _REACHES if file.read(2) == b'{"' else ():
-            file.seek(0)
-            if name := name_of(_Ends(candidate.path, _records(file.read(reach)))):
-                return [name]
-    return NAMES
+def _likely_format(path: Path) -> str | None:
+    """What a log's records tell, up to its first message. To ask every format instead would mean importing them all."""
+    with suppress(OSError, InspectorError), path.open("rb") as file:
+        if file.peek(2).startswith(b'{"'):
+            start = bytearray()
+            while len(start) < _REACHES[-1] and (line := file.readline(_REACHES[-1])):
+                start += line
+                if b'"role"' in line:
+                    break
+            return name_of(_Ends(path, _records(bytes(start))))
+    return None
 
 
 def unread(candidate: Candidate, name: str) -> Listing:

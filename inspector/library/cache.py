@@ -76,7 +76,8 @@ def edition() -> str:
         return (package / EDITION_FILE).read_text("ascii")
     prices = find_spec("genai_prices")  # This does not import it, which is slow.
     assert prices and prices.origin
-    for folder in (package, Path(prices.origin).parent):
-        for path in sorted(path for path in folder.rglob("[!.]*") if path.suffix in (".py", ".toml")):
-            digest.update(path.read_bytes())
+    for root in (package, Path(prices.origin).parent):
+        for folder, _, names in sorted(os.walk(root)):
+            for name in sorted(name for name in names if name.endswith((".py", ".toml")) and name[0] != "."):
+                digest.update(Path(folder, name).read_bytes())
     return digest.hexdigest()[:32]

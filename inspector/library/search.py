@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from inspector.context.matching import Matcher, Passage, folded
 from inspector.files.source import Source
-from inspector.formats.discovery import possible_formats
 from inspector.formats.folders import Folders
 from inspector.formats.format import Format, Listing
 from inspector.formats.originals import NOTES_FILE
@@ -84,7 +83,7 @@ def _search(wanted: _Wanted, item: Item, progress: Progress) -> list[Hit]:
     """The hits in a session and in the subagents that are stored inside it."""
     if item.file.fault:
         raise ReadError(item.file.fault)
-    formats = [format_named(name) for name in possible_formats(item.file)]
+    formats = [format_named(name) for name in item.file.possible_formats]
     outputs, folders = dict[str, Passage](), Folders.of_user()
     for find in filter(None, (each.output_folders for each in formats)):
         for folder in find(item.address.path, folders):
