@@ -106,7 +106,7 @@ def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -
         reply = session.messages[call.row] if call.row < len(session.messages) else None
         response, time = (reply.response or reply.id, reply.time) if reply else ("", "")
         moments.append(_LONG_AGO if call.inherited else seconds_of(time))
-        keys.append(_keys(call, call.key if call.key and call.input else response, time, session))
+        keys.append(_keys(call, response, time, session))
     calls["time"], calls["keys"] = newest_known(np.array(moments)), np.array(keys, dtype=np.uint64).reshape(-1, 2)
 
 
@@ -158,7 +158,9 @@ def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, 
     """A copy may give a reply a new id, or a new time, but not both. Without usage only the two together will do."""
     usage = call.input, call.output, call.cache_read, call.cache_write
     alone = response, time or str(session.address)
-    marks = ((response, usage), (time or response, usage)) if call.input else (alone, alone)
+    # Parallel subagents can be alike in time and usage, so a key of the format's own is the only one taken.
+    known_by = (call.key, call.key) if call.key else (response, time or response)
+    marks = [(each, usage) if call.input else alone for each in known_by]
     return tuple(int.from_bytes(hashlib.blake2b(ascii(mark).encode(), digest_size=8).digest()) for mark in marks)
 
 

@@ -47,7 +47,7 @@ class Call(NamedTuple):
     inherited: bool = False
     """It was made in another session, whose history this file repeats without the time of that call."""
     key: str = ""
-    """With its usage, what tells it from other calls in any file, for a format whose replies have no lasting id."""
+    """With its usage, what tells it from other calls in any file, where the format has something that lasts."""
 
 
 class Action(StrEnum):

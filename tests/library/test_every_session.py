@@ -176,6 +176,12 @@ def test_a_subagent_counts_without_what_it_repeats_and_without_its_session(home,
     assert ask("report")["input_tokens"] == whole
 
 
+def test_parallel_subagents_that_are_alike_in_time_and_usage_all_count(home, ask):
+    parent, child = FAMILIES["workflow"](home)
+    child.path.with_name("agent-2.jsonl").write_bytes(child.path.read_bytes().replace(b'"msg_', b'"msg_other'))
+    assert ask("report")["input_tokens"] == sent(*parent) + 2 * sent(*child)
+
+
 def test_an_interrupted_subagent_opens_from_its_call(home):
     parent, child = FAMILIES["interrupted"](home)
     log = ClaudeLog()
