@@ -22,7 +22,7 @@ def open_document(options: argparse.Namespace, everything: bool = False) -> Docu
     loaded = load(Address(options.file, options.session))
     document = Document(count_everything(loaded) if everything else loaded, options.window)
     if not (options.json and options.command == "stats"):
-        for problem in document.session.problems:
+        for problem in document.context.ledger.warnings:
             if not (problem.kind and options.command == "doctor"):
                 print(f"warning: {one_line(problem.message, 400)}", file=sys.stderr)
     if options.command not in ("stats", "doctor") and (failed := failed_requests(document.session)):

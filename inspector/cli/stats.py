@@ -63,7 +63,9 @@ def _as_json(document: Document, lines: list[Part]) -> dict[str, Any]:
         "calls": len(session.calls),
         "parts": {part.key: part.tokens for part in lines},
         "failures": [failure.message for failure in session.failures],
-        "warnings": [{"line": problem.line, "message": problem.message} for problem in session.problems],
+        "warnings": [
+            {"line": problem.line, "message": problem.message} for problem in document.context.ledger.warnings
+        ],
     }
 
 

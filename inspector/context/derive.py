@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from inspector.context.ledger import Ledger
+from inspector.context.reopened import reopened_reasoning
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
 from inspector.model.edits import (
@@ -126,6 +127,7 @@ class _Rows:
     def edited(self, edits: Sequence[Edit], moments: Sequence[int], author: Author, restored: set[int]) -> Context:
         self._extend(sum(isinstance(edit, DIVIDING) for edit in edits))
         number = len(self.ledger.session.cuts) + sum(isinstance(edit, CUTTING) for edit in self.edits)
+        self._count_reopened_reasoning()
         for edit, moment in zip(edits, moments, strict=True):
             if isinstance(edit, Pin):
                 self.pinned = self.pinned.union(edit.rows) if edit.pinned else self.pinned.difference(edit.rows)
@@ -135,6 +137,7 @@ class _Rows:
                 self._mask(edit, moment)
             elif isinstance(edit, BringBack):
                 self._bring_back(edit, moment)
+                self._count_reopened_reasoning()
             elif isinstance(edit, CUTTING):
                 self._edit(number, edit, moment, author, in_force=number not in restored)
                 number += 1
@@ -217,6 +220,7 @@ class _Rows:
         if isinstance(edit, Rewind):
             self._rewind_gap(moment)
         self._drop_thinking(after=edit.before if isinstance(edit, Mark) else self.places[rows].min(), moment=moment)
+        self._count_reopened_reasoning()
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
     def _rewind_gap(self, moment: int) -> None:
@@ -270,6 +274,15 @@ class _Rows:
             if moment < self.call:
                 invalid[: self.recorded] &= self.ledger.counts.timing.first_call <= moment
             self.states[invalid], self.tokens[invalid], self.dropped[invalid] = State.SNIPPED, 0, True
+
+    def _count_reopened_reasoning(self) -> None:
+        traits = self.ledger.session.traits
+        if traits.thinking_lapses and traits.thinking_outlasts_interruptions:
+            reopened = reopened_reasoning(
+                self.ledger, self.call, self.cuts.values(), self.kinds, self.states, self.places
+            )
+            lapsed = np.flatnonzero(self.ledger.counts.timing.lapses <= self.call)
+            self.tokens[lapsed] = np.where(reopened[lapsed], self.sizes[lapsed], 0)
 
     def unexplained(self) -> int:
         gap = self.gap.at(self.call)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from inspector.context.unexplained import Unexplained, calls_covered
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
-from inspector.model.session import Action, Author, Session
+from inspector.model.session import Action, Author, Problem, Session
 from inspector.text.for_models import FOLDER_UNNAMED
 from inspector.tokens.counts import Counts
 from inspector.tokens.timing import Flags, Ints
@@ -27,6 +27,11 @@ class Ledger:
     @property
     def next_call(self) -> int:
         return len(self.session.calls)
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        """What reading the file and counting it found wrong."""
+        return (*self.session.problems, self.counts.warning) if self.counts.warning else self.session.problems
 
     def prepare(self) -> None:
         """Work everything out now, on a worker's thread, rather than when the window first asks."""

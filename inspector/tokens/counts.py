@@ -8,7 +8,7 @@ import numpy as np
 
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.model.session import Action, Calibration, Session
+from inspector.model.session import Action, Calibration, Problem, Session
 from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
@@ -16,6 +16,7 @@ from inspector.tokens.lapses import with_silent_lapses
 from inspector.tokens.steps import Steps, steps_of
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Floats, Ints, Timing, timing_of
+from inspector.tokens.trimming import Fitted, fitted_to_input
 
 _FEWEST_STEPS = 40
 # No window holds this much, so it only limits files that never say what left the context.
@@ -32,13 +33,15 @@ class Counts:
     timing: Timing
     calibration: Calibration
     sizes: Ints
-    """Of each row in full."""
+    """Of each row before any cut."""
     overhead: int
     """The system prompt and tools."""
     measured: int
     """How many steps of reported usage the calibration rests on."""
     measure: Callable[[str, Kind], int]
     """The size of a row that is not in the file: a stub, a marker or a summary."""
+    warning: Problem | None = None
+    """It says that the rows were counted as shortened, because they far exceed the reported input."""
 
 
 def count_session(tally: Tally, progress: Progress = no_progress, everything: bool = False) -> Counts:
@@ -63,7 +66,8 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     timing = with_silent_lapses(session, timing, steps, sizes, tally.exact)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
     measure = partial(_measure, calibration, session.counted_model)
-    return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), measure)
+    sizes, overhead, warning = fitted_to_input(session, timing, steps, Fitted(sizes, overhead), measure)
+    return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), measure, warning)
 
 
 def _stretch_starts(session: Session, steps: Steps) -> list[int]:

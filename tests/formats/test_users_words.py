@@ -138,6 +138,7 @@ def attached(log):
     ("steps", "said"),
     [
         (["enqueue Use tabs", "remove", attached], ["Use tabs"]),
+        (["enqueue Use tabs", "remove Use tabs", lambda log: log.reply(calls=[read("b.py")]), attached], ["Use tabs"]),
         (["enqueue Use tabs", attached, "remove Use tabs"], ["Use tabs"]),
         (
             ["enqueue Use tabs", "dequeue", lambda log: log.user("Use tabs"), "enqueue <task-notification>", "remove"],

@@ -199,8 +199,10 @@ def test_overestimated_rows_cannot_take_a_replay_below_its_system_prompt(tmp_pat
     log.context -= 30_000  # The provider counts far less than the rows explain.
     for number in range(40):
         log.reply(f"Step {number}", calls=[("Bash", {"command": "ls"}, "a.py")])
+    log.context += 30_000  # It does so only for a while, or the rows would be counted as trimmed.
+    log.reply("Done")
     timeline = timeline_of(log, tmp_path)
-    assert timeline.ledger.unexplained[-1] < -20_000
+    assert timeline.ledger.unexplained[-3] < -20_000
     run = replayed(timeline, "compress=off", "clear=10%", "clear.least=0", "reread=0")
     assert run.series.min() > timeline.ledger.counts.overhead
     assert run.sizes.tolist() == [run.context_at(call).total for call in range(timeline.calls + 1)]

@@ -1,4 +1,5 @@
 import inspect
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Address
 from inspector.tokens import tokenizer, vocabulary
 from tests.support.logs import OVERHEAD, ClaudeLog, coding_session, words
-from tests.support.opening import DEMO, opened, row_with
+from tests.support.opening import DEMO, ask, opened, row_with
 
 
 def test_the_bundled_encoding_is_tiktokens_own(monkeypatch):
@@ -92,3 +93,41 @@ def test_a_part_of_the_vocabulary_counts_a_session_like_the_whole():
     session = opened(DEMO).session
     counted_with_a_part([session.content(row).text for row in range(len(session.messages))])
     assert vocabulary.ranks_for("some 缓存".encode()).items() < vocabulary.all_ranks().items()
+
+
+def trimmed_later(tokens=None):
+    """A session whose input falls, with no record, by the size of its one large output or by this many tokens."""
+    log = ClaudeLog()
+    for name, length in (("Small", 3000), ("Large", 9000), ("Middle", 5000)):
+        log.user(f"Read {name}")
+        before = log.context
+        log.reply(calls=[("Read", {"file_path": name}, words(name.upper(), length))])
+        large = log.context - before - 500 if name == "Large" else 0
+        tokens = tokens or large
+        log.reply("Read.")
+    log.user("Next")
+    log.context -= tokens
+    log.reply(calls=[("Read", {"file_path": "new"}, words("NEW", 2000))])
+    log.reply("Done.")
+    return log
+
+
+def test_an_output_that_was_trimmed_without_a_record_frees_only_what_is_left_of_it(tmp_path, capsys):
+    log = trimmed_later()
+    document = opened(path := log.write(tmp_path / "s.jsonl"))
+    context, row = document.context, row_with(document.context, "LARGE")
+    assert (context.unexplained, context.total) == (0, pytest.approx(log.context, abs=20))
+    assert context.sizes[row] == pytest.approx(500, abs=150)
+    assert f"row {row + 1} was probably shortened" in ask(capsys, "stats", path)["warnings"][0]["message"]
+    middle = ask(capsys, "clear", path, "--range", "{0}:{0}".format(row_with(context, "MIDDLE") + 1), "-o", tmp_path)
+    assert middle["tokens_before"] - middle["tokens_after"] > 0.9 * 1.3 * tokenizer.count(words("MIDDLE", 5000))
+    assert opened(Path(middle["saved_to"])).context.total == middle["tokens_after"]
+
+
+@pytest.mark.parametrize(("fall", "warns"), [(600, False), (25_000, True)])
+def test_any_fall_is_shared_among_the_rows_and_only_a_large_one_is_told(tmp_path, fall, warns):
+    log = trimmed_later(fall)
+    context = opened(log.write(tmp_path / "s.jsonl")).context
+    assert (context.unexplained, context.total) == (0, pytest.approx(log.context, abs=20))
+    assert context.sizes[row_with(context, "NEW")] == pytest.approx(1.3 * tokenizer.count(words("NEW", 2000)), rel=0.05)
+    assert bool(context.ledger.warnings) == warns

@@ -16,7 +16,7 @@ def _add_to(view: SessionView) -> None:
 
     def refresh() -> None:
         nonlocal told
-        problems = view.workspace.document.session.problems
+        problems = view.workspace.context.ledger.warnings
         if problems != told:
             told = problems
             _show_problems(view, problems)

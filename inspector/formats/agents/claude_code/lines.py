@@ -107,6 +107,7 @@ class _Record(_Link, gc=False, rename="camel"):
     record: "_Record | None" = None
     after: str | None = None
     operation: str | None = None
+    copy_of: Any = None
     transcript_inspector: Ours | None = None
 
 
@@ -135,6 +136,8 @@ class Node(Struct, gc=False):
     standing: bool = False
     failed: bool = False
     """It is no reply, but the error that a request got."""
+    is_copy: bool = False
+    """A plugin that compacted the session kept this record, so the CLI wrote it again. It was no request."""
     wrapped: bool = False
     """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
 
@@ -211,6 +214,7 @@ def _node(record: _Record, place: Place) -> Node:
     node = Node(
         uuid, record.parent_uuid, record.type, place.line, bool(record.is_sidechain), place, record.subtype or ""
     )
+    node.is_copy = bool(record.copy_of)
     if body and record.type in ("user", "assistant"):
         if record.type == "assistant":
             node.response, node.model, node.usage = body.id or uuid, body.model or "", body.usage

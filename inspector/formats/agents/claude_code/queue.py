@@ -28,7 +28,7 @@ def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) 
             queue.operate(entry)
         elif isinstance(entry, Node) and entry.rows and not entry.sidechain:
             queue.note(entry)
-    return queue.placed
+    return {record: [typed.row for typed in messages] for record, messages in queue.placed.items()}
 
 
 class _Queue:
@@ -39,7 +39,10 @@ class _Queue:
         self._waiting: list[_Typed] = []
         self._taken: list[_Typed] = []
         """Handed to the model in mid-turn, which has not replied yet."""
-        self.placed: dict[str, list[Message]] = {}
+        self.placed: dict[str, list[_Typed]] = {}
+        """What the model has replied to, by the id of that reply."""
+        self._newest: list[_Typed] = []
+        """The last list of `placed`, until the turn ends. Newer versions may yet write a record of these messages."""
 
     def operate(self, operation: QueueOperation) -> None:
         text = operation.text.strip()
@@ -53,17 +56,22 @@ class _Queue:
             self._taken += named if operation.name == "remove" else []
 
     def note(self, node: Node) -> None:
-        if not (self._waiting or self._taken):
+        if not (self._waiting or self._taken or self._newest):
             return
         if said := "\n".join(self._text_of(row) for row in node.rows if row.kind is Kind.USER):
             self._recorded(said, is_new_turn=node.type == "user" and node.rows[0].kind is Kind.USER)
         if self._taken and node.response:
-            self.placed[node.id], self._taken = [typed.row for typed in self._taken], []
+            self.placed[node.id] = self._newest = self._taken
+            self._taken = []
 
     def _recorded(self, said: str, is_new_turn: bool) -> None:
         """Forget the messages that a record holds. A new request that holds none shows that the queue was lost."""
         lines = f"\n{markup.as_typed(said)}\n"
         held = [typed for typed in (*self._taken, *self._waiting) if f"\n{typed.text}\n" in lines]
+        if is_new_turn:
+            self._newest = []
+        elif not held:
+            self._newest[:] = [typed for typed in self._newest if f"\n{typed.text}\n" not in lines]
         self._taken = [typed for typed in self._taken if typed not in held]
         self._waiting = [] if is_new_turn and not held else [typed for typed in self._waiting if typed not in held]
 

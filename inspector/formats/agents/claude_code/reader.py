@@ -134,7 +134,7 @@ def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]]
         builder.add_record(node.id, node.rows, abandoned)
         if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
             builder.add_failure(error, node.line)
-        if node.response and node.rows and not node.failed and node.model != "<synthetic>":
+        if node.response and node.rows and not (node.failed or node.is_copy) and node.model != "<synthetic>":
             (rewound if abandoned else responses)[node.response].append(node)
     for nodes in responses.values():
         call, *others = _calls(nodes[-1].model, _reported(nodes[-1], has_notes))

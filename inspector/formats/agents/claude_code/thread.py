@@ -33,6 +33,7 @@ class Thread:
         self.by_id = {node.id: node for node in nodes}
         self.problems: list[Problem] = []
         self._separate_responses()
+        self._detach_copies()
         self.nodes = list(self.by_id.values())
         self._load = load
         self._index = dict(zip(self.by_id, range(len(self.nodes)), strict=True))
@@ -58,7 +59,7 @@ class Thread:
         newest: dict[str, tuple[Node, int]] = {}
         requests, previous, first = 0, "", None
         for node in list(self.by_id.values()):
-            given = node.response
+            given = "" if node.is_copy else node.response
             if given in newest:
                 other, asked = newest[given]
                 is_new = given != previous and (asked < requests or _inputs_differ(other, node))
@@ -74,6 +75,22 @@ class Thread:
             fault = f"Line {first.line} has the id of an earlier response, as some gateways give every response one"
             message = f"{fault}. Claude Code merges them; a saved copy is mended."
             self.problems.append(Problem(first.line, message, "repeated_id", first.id))
+
+    def _detach_copies(self) -> None:
+        """After a plugin's compaction the kept records are written again, in the order sent, and still name old ones.
+
+        A result names its call above the boundary as its parent, and a reply has the id of its original.
+        """
+        boundary, previous = 0, ""
+        for node in list(self.by_id.values()):
+            if node.subtype == "compact_boundary":
+                boundary = node.line
+            elif node.is_copy and boundary:
+                parent = self.by_id.get(node.parent or "")
+                if parent is None or parent.line < boundary:
+                    node = replace(node, parent=previous)
+                self.by_id[node.id] = _renamed(node, f"{node.response}_{boundary}") if node.response else node
+            previous = node.id
 
     def bypassed(self) -> list[Node]:
         """The compactions of this conversation that it then went on without, so that they are not in force."""

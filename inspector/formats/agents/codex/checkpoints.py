@@ -17,14 +17,15 @@ _TOOL_KINDS = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 
 
 def apply_checkpoint(
-    transcript: Transcript, rollout: Rollout, line: Line, payload: dict[str, Any], responses: int
+    transcript: Transcript, rollout: Rollout, line: Line, payload: dict[str, Any], responses: int, by_text: bool
 ) -> Change:
+    """With `by_text`, a summary is taken for any earlier one that has the same text or ciphertext."""
     rows, before = transcript.rows, transcript.live
     if line.rows is None:
         live = [row for row in before if rows[row].kind is Kind.USER]
         live.append(transcript.register_text(Kind.SUMMARY, string(payload.get("message")), line.time))
     else:
-        matches = list(_matches(transcript, line))[::-1]
+        matches = list(_matches(transcript, line, by_text or edit_notes.KEY in payload))[::-1]
         live = [old or transcript.register(new, digest) for old, new, digest in matches]
         for old, new, _ in matches:
             if old and new.tool_id and (text := rollout.content(new).text) != rollout.content(rows[old]).text:
@@ -48,7 +49,7 @@ def apply_checkpoint(
     return change
 
 
-def _matches(transcript: Transcript, line: Line) -> Iterator[tuple[str | None, Message, int]]:
+def _matches(transcript: Transcript, line: Line, by_text: bool) -> Iterator[tuple[str | None, Message, int]]:
     """Each item with the live row that it repeats, if any. Last first, as Codex keeps the newest of equal messages."""
     live, history = transcript.live, line.rows or ()
     places: dict[tuple[bool, int | str], deque[int]] = defaultdict(deque)
@@ -60,6 +61,10 @@ def _matches(transcript: Transcript, line: Line) -> Iterator[tuple[str | None, M
         candidates = places[_likeness(row, digest)]
         while candidates and candidates[-1] >= end:
             candidates.pop()
+        if row.kind is Kind.SUMMARY and not by_text:
+            # Two summaries read alike once their ciphertext is redacted. Codex puts the new one last.
+            is_last = position == len(history) - 1
+            candidates = deque(at for at in candidates if (live[at] == row.id if row.id else not is_last))
         # Injected context that has moved is taken as new, or it would hide the older messages that were kept.
         if candidates and not (row.standing and position >= opening):
             end = candidates.pop()

@@ -12,9 +12,9 @@ from inspector.model.message import Kind, Message
 
 
 class History:
-    def __init__(self, rollout: Rollout, trust_notes: bool) -> None:
-        """Without `trust_notes`, our own checkpoints are read like anyone else's."""
-        self.rollout, self.trust_notes = rollout, trust_notes
+    def __init__(self, rollout: Rollout, trust_notes: bool, by_text: bool = False) -> None:
+        """Without `trust_notes`, our own checkpoints are read like anyone else's. See `apply_checkpoint` too."""
+        self.rollout, self.trust_notes, self._by_text = rollout, trust_notes, by_text
         self.transcript, self.responses = Transcript(), Responses()
         self.window: int | None = None
         self.title = ""
@@ -106,7 +106,7 @@ class History:
             follow_notes(transcript, line, notes)
         else:
             self.followed_all_notes = self.followed_all_notes and payload.get(edit_notes.KEY) is None
-            change = apply_checkpoint(transcript, self.rollout, line, payload, len(self.responses.all))
+            change = apply_checkpoint(transcript, self.rollout, line, payload, len(self.responses.all), self._by_text)
             self._compacted_in_turn = change if self._in_turn else None
         self._start_afresh()
 

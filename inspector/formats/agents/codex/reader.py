@@ -31,6 +31,9 @@ def read(source: Source, _: str | None) -> Session:
 
     def reading(undo_edits: bool) -> Session | None:
         history = History(rollout, trust_notes=undo_edits)
+        if undo_edits and not history.followed_all_notes:
+            # The notes count rows, and those in an older copy count two summaries that read alike as one.
+            history = History(rollout, trust_notes=True, by_text=True)
         return _session(lineage, history) if history.followed_all_notes or not undo_edits else None
 
     return read_with_notes(stored, reading)

@@ -7,6 +7,7 @@ from inspector.files.json_values import count, string
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, is_typed
 from inspector.formats.agents.copilot_cli.reader import OWN_PROVIDER, Log, project_of, read, title_beside
+from inspector.formats.agents.copilot_cli.setup import Setup
 from inspector.formats.agents.copilot_cli.usage import reported_call, usage_in
 from inspector.formats.agents.copilot_cli.writer import LOG, write
 from inspector.formats.folders import Folders
@@ -46,7 +47,12 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     usage = next(filter(None, map(usage_in, reversed(own))), {})
     call, title = reported_call(usage), title_from(string(data_of(e).get("content")) for e in own if is_typed(e))
     project = next(filter(None, map(project_of, head)), "")
-    return Metadata(title, project, call.model, call.input, count(usage.get("maxPromptTokens")) or None)
+    setup = Setup()
+    for event in own:
+        setup.note(event)
+    model = call.model or setup.model
+    window = count(usage.get("maxPromptTokens")) or setup.window or setup.usual_window(model)
+    return Metadata(title, project, model, call.input, window)
 
 
 def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:

@@ -28,6 +28,8 @@ class History:
         self.owners: dict[str, str] = {}
         """For each event of a subagent, the tool call that started it."""
         self.compactions: list[Compaction] = []
+        self.unlisted: list[Record] = []
+        """The events that are not among `events`, but state the model or its window: starts and compactions."""
         self.problems: list[Problem] = []
         self._live = 0
         self._compacting: int | None = None
@@ -50,8 +52,10 @@ class History:
             if self.start:
                 self.problems.append(several_sessions(line, "they are read as one"))
             self.start = self.start or event
+            self.unlisted.append(event)
         elif kind == "session.compaction_start":
             self._compacting = len(self.events)
+            self.unlisted.append(event)
         elif kind == "session.compaction_complete" and data.get("success") is True:
             self._compact(line, event)
         elif kind == "session.context_cleared":
@@ -75,6 +79,7 @@ class History:
         self.compactions.append(
             Compaction(line, self._ids(end), id_of(event), automatic=data.get("trigger") != "manual")
         )
+        self.unlisted.append(event)
         self.events.insert(end, {**summary, "timestamp": event.get("timestamp")})
         self._live, self._compacting = end, None
 

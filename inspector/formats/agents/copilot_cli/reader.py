@@ -1,6 +1,7 @@
 """Build a `Session` from a Copilot CLI log, or from one of the subagents in it."""
 
 import re
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, mark_of, pieces
 from inspector.formats.agents.copilot_cli.history import History
+from inspector.formats.agents.copilot_cli.setup import Setup
 from inspector.formats.agents.copilot_cli.totals import with_totals
 from inspector.formats.agents.copilot_cli.usage import Usage
 from inspector.formats.originals import listing_beside, marked_origin, notes_beside, read_with_originals
@@ -62,31 +64,34 @@ def _session(source: Source, history: History, subagent: str | None, events: lis
     builder, usage = SessionBuilder(), Usage(source.path, "" if subagent else identifier)
     calls: set[str] = set()
     typed: dict[str, str] = {}
-    response = prompt = ""
-    overhead = 0
+    response, setup = "", Setup()
+    unlisted = deque(() if subagent else history.unlisted)
     for key, event in store.records.items():
         usage.note(event)
         if history.owners.get(key) != subagent:
             continue
         data, kind, line = data_of(event), event.get("type"), history.lines.get(key, 0)
+        while unlisted and history.lines[id_of(unlisted[0])] <= line:
+            setup.note(unlisted.popleft())
+        setup.note(event)
         is_reply = kind == "assistant.message"
         response = key if is_reply and not count(data.get("chunkIndex")) else response
         rows = list(rows_of(key, pieces(event, referred), string(event.get("timestamp")), calls, response))
         builder.add_record(key, rows)
         if is_reply and response == key and rows:
-            builder.add_call(key, usage.call_of(event), line)
+            call = usage.call_of(event)
+            builder.add_call(key, call._replace(model=call.model or setup.model), line)
         elif kind == "user.message" and "transformedContent" in data:
             typed[string(data["transformedContent"])] = string(data.get("content"))
-        elif kind == "system.message" and data.get("role") == "system":
-            prompt = string(data.get("content"))
         elif kind == "session.error":
             builder.add_failure(string(data.get("message")), line)
-        elif kind == "session.shutdown":
-            overhead = count(data.get("systemTokens")) + count(data.get("toolDefinitionsTokens"))
+    for event in unlisted:
+        setup.note(event)
     for compaction in () if subagent else history.compactions:
         compaction.add_to(builder)
     builder.add_lone_dividers(lambda message: marked_origin(mark_of(store.records[message.id])))
     is_alone = source.path.absolute().parent.name == identifier
+    model = builder.model or setup.model or string(data_of(history.start).get("selectedModel"))
     session = Session(
         address=Address(source.path, subagent),
         format="copilot-cli",
@@ -95,16 +100,17 @@ def _session(source: Source, history: History, subagent: str | None, events: lis
         id=identifier,
         title=title_beside(source.path) if is_alone and not subagent else "",
         project=project_of(history.start),
-        model=builder.model or string(data_of(history.start).get("selectedModel")),
-        window=count(usage.newest.get("maxPromptTokens")) or None,
+        model=model,
+        window=count(usage.newest.get("maxPromptTokens")) or setup.window,
         provider=OWN_PROVIDER if usage.newest.get("isByok") else "",
-        overhead_text=prompt,
+        overhead_text=setup.prompt,
         as_typed=partial(_as_typed, typed),
         traits=Traits(
             cannot_save="Copilot CLI cannot resume a subagent on its own." if subagent else "",
             brings_back=True,
             in_own_folder=is_alone,
-            usual_overhead=overhead,
+            usual_overhead=setup.overhead,
+            window=setup.usual_window(model),
         ),
         problems=tuple(history.problems),
     )

@@ -1,6 +1,7 @@
 """Write a Copilot CLI session as a new folder. Its log gains no field or event of ours, which older releases refuse."""
 
 import json
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,8 +19,10 @@ from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.resuming import AgentFolder, Resume, folder_resumed, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
+from inspector.model.session import Author
 
 LOG = "events.jsonl"
+_PLAN = "plan.md"
 _FOLDER = AgentFolder("COPILOT_HOME", ".copilot", "session-state")
 _SIGNED = ("reasoningOpaque", "encryptedContent", "reasoningBlocks")
 """Bound to the old session and to its history."""
@@ -65,13 +68,29 @@ def write(draft: Draft) -> Output:
         yaml = [
             f"{key}: {json.dumps(value, ensure_ascii=False)}".encode("utf-8", "replace") for key, value in about.items()
         ]
-        return {WORKSPACE: lines_writer(lambda: yaml), NOTES_FILE: notes_writer(copy, session, title, LOG)}
+        notes = notes_writer(copy, session, title, LOG)
+        return {WORKSPACE: lines_writer(lambda: yaml), NOTES_FILE: notes, **_plan(draft)}
 
     def resume(path: Path) -> Resume:
         command = in_project(draft.session.project, "copilot", f"--resume={session}")
         return folder_resumed(path, draft.session.address.path, _FOLDER, command)
 
     return Output(LOG, lines_writer(lines), resume, folder=session, companions=companions)
+
+
+def _plan(draft: Draft) -> dict[str, Callable[[Path], None]]:
+    """The plan that the agent keeps beside its log, unless the copy is to leave out a call that names it."""
+    plan = draft.session.address.path.with_name(_PLAN)
+    if not draft.session.traits.in_own_folder or plan.is_symlink() or not plan.is_file():
+        return {}
+    cuts = () if draft.keep_removed else (cut for cut in draft.cuts if cut.author is Author.USER)
+    calls = (row for cut in cuts for row in cut.rows if draft.messages[row].kind is Kind.TOOL_CALL)
+    is_left_out = any(_PLAN in draft.original(row).text for row in calls)
+
+    def copy(path: Path) -> None:
+        shutil.copyfile(plan, path)
+
+    return {} if is_left_out else {_PLAN: copy}
 
 
 def _unsigned(event: Record) -> Record:

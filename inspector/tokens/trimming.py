@@ -1,0 +1,116 @@
+"""Fit the rows into the newest reported input, where they add up to more.
+
+An agent or its provider can shorten old outputs and leave no record of it. Counted in full, such rows would promise
+savings that the reported context does not hold. A small excess is only the error of our counts.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.model.message import Kind
+from inspector.model.session import Action, Problem, Session
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import plural
+from inspector.tokens.calibration import starting_point
+from inspector.tokens.steps import Steps
+from inspector.tokens.timing import Flags, Floats, Ints, Timing
+
+_SMALLEST_FALL, _SHARE_OF_INPUT = 4000, 0.05
+"""A fall is taken for trimming if it is at least this many tokens, and this share of the input."""
+_LEAST_SHARE_LEFT = 0.02
+_TOLERANCE = 0.1
+
+
+class Fitted(NamedTuple):
+    sizes: Ints
+    overhead: int
+    warning: Problem | None = None
+
+
+class _Measured(NamedTuple):
+    """The calls whose size is known, the newest last."""
+
+    calls: Ints
+    inputs: Ints
+    same_scale: Flags
+    """Whether each was made with a model whose tokens are the size of those of the one before."""
+
+
+def fitted_to_input(
+    session: Session, timing: Timing, steps: Steps, counted: Fitted, measure: Callable[[str, Kind], int]
+) -> Fitted:
+    """The sizes and the overhead, reduced until they add up to no more than the newest known size."""
+    measured, present = _measured(session, timing, steps)
+    if not len(measured.calls):
+        return counted
+    sizes, whole = np.where(present, counted.sizes, 0).astype(np.float64), present.copy()
+    for cut in session.cuts:
+        if cut.action is Action.CLEAR and cut.call <= measured.calls[-1]:
+            for row, stub in zip(cut.rows, cut.stubs, strict=False):
+                sizes[row], whole[row] = measure(stub, session.messages[row].kind) if present[row] else 0, False
+    arrivals = np.searchsorted(measured.calls, timing.first_call)
+    by_call = np.cumsum(np.bincount(arrivals, sizes, len(measured.calls)))[: len(measured.calls)]
+    excess = by_call + counted.overhead - measured.inputs
+    if excess[-1] <= 0:
+        return counted
+
+    # An excess that went away again was not of these rows as they are now.
+    falls = np.diff(np.maximum(np.minimum.accumulate(excess[::-1])[::-1], 0), prepend=0)
+    is_far = (falls >= np.maximum(_SMALLEST_FALL, _SHARE_OF_INPUT * measured.inputs)) & measured.same_scale
+    left, least = sizes.copy(), np.where(whole, np.maximum(sizes * _LEAST_SHARE_LEFT, 1), sizes)
+    outputs = whole & (timing.kinds == Kind.TOOL_RESULT)
+    for step in np.flatnonzero(is_far).tolist():
+        _take(left, least, _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step]), falls[step])
+    trimmed = np.flatnonzero(left < sizes)
+    _take(left, least, whole, excess[-1] - (sizes - left).sum())
+    # Rounding the running sum keeps the total whole.
+    taken = np.diff(np.round(np.cumsum(sizes - left)), prepend=0).astype(np.int64)
+    overhead = max(0, counted.overhead - (round(excess[-1]) - int(taken.sum())))
+    far = round(falls[is_far].sum())
+    return Fitted(counted.sizes - taken, overhead, _warning(trimmed, far) if far else None)
+
+
+def _measured(session: Session, timing: Timing, steps: Steps) -> tuple[_Measured, Flags]:
+    """The known sizes, and the rows of the newest. Usage from before a copy that changed the rows is not of them."""
+    saved, calls, inputs = session.saved, steps.calls, steps.inputs
+    if saved and not saved.complete:
+        calls, inputs = calls[calls >= saved.call], inputs[calls >= saved.call]
+        if not len(calls):
+            present = timing.counted_at(saved.call) & (np.arange(len(timing.kinds)) < saved.rows)
+            return _Measured(np.array([saved.call]), np.array([saved.total]), np.array([True])), present
+    models = [session.calls[call].model for call in calls.tolist()]
+    usual = {model: starting_point(model).scale for model in set(models)}
+    scales = np.array([usual[model] for model in models])
+    same_scale = np.append(True, scales[1:] == scales[:-1])
+    return _Measured(calls, inputs, same_scale), timing.counted_at(int(calls.max(initial=0)))
+
+
+def _suspects(sizes: Floats, outputs: Flags, new: Flags, fall: float) -> Flags:
+    """The outputs that a fall was taken from: those that had just come, or one of its size, or else all of them."""
+    if sizes[outputs & new].sum() >= fall:
+        return outputs & new
+    alike = outputs & (sizes >= fall) & (sizes <= (1 + _TOLERANCE) * fall)
+    return alike if alike.sum() == 1 else outputs
+
+
+def _take(sizes: Floats, least: Floats, rows: Flags, tokens: float) -> None:
+    """Take the tokens from these rows, from each by its size, as far as `least` allows."""
+    spare = np.where(rows, sizes - least, 0)
+    sizes -= spare * min(1.0, tokens / max(spare.sum(), 1))
+
+
+def _warning(rows: Ints, tokens: int) -> Problem:
+    if len(rows) == 1:
+        which = f"The output in row {rows[0] + 1:,} was"
+    elif len(rows):
+        which = f"Some of {plural(len(rows), 'output')} in rows {rows[0] + 1:,} to {rows[-1] + 1:,} were"
+    else:
+        which = "Earlier messages were"
+    size = format_estimate(tokens)
+    return Problem(
+        None,
+        f"The messages are {size} tokens more than the reported input. {which} probably shortened without a record. "
+        f"Sizes and savings follow the report, but a resumed agent may send that {size} again unless you cut it.",
+    )
