@@ -34,8 +34,8 @@ class _Measured(NamedTuple):
 
     calls: Ints
     inputs: Ints
-    same_scale: Flags
-    """Whether each was made with a model whose tokens are the size of those of the one before."""
+    rescaled: Floats
+    """For each, the share by which its model counts the same text as fewer tokens than the model before."""
 
 
 def fitted_to_input(
@@ -58,13 +58,20 @@ def fitted_to_input(
 
     # An excess that went away again was not of these rows as they are now.
     falls = np.diff(np.maximum(np.minimum.accumulate(excess[::-1])[::-1], 0), prepend=0)
-    is_far = (falls >= np.maximum(_SMALLEST_FALL, _SHARE_OF_INPUT * measured.inputs)) & measured.same_scale
+    falls -= measured.rescaled * (by_call + counted.overhead)
+    is_far = falls >= np.maximum(_SMALLEST_FALL, _SHARE_OF_INPUT * measured.inputs)
     left, least = sizes.copy(), np.where(whole, np.maximum(sizes * _LEAST_SHARE_LEFT, 1), sizes)
     outputs = whole & (timing.kinds == Kind.TOOL_RESULT)
-    for step in np.flatnonzero(is_far).tolist():
-        _take(left, least, _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step]), falls[step])
-    trimmed = np.flatnonzero(left < sizes)
-    _take(left, least, whole, excess[-1] - (sizes - left).sum())
+    if counted.overhead >= measured.inputs[-1]:
+        # The system prompt and tools have shrunk too, by how much is not known, so all parts give the same share.
+        _take(left, least, whole, excess[-1] * by_call[-1] / (by_call[-1] + counted.overhead))
+        trimmed = np.zeros(0, dtype=np.int64)
+    else:
+        for step in np.flatnonzero(is_far).tolist():
+            suspects = _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step])
+            _take(left, least, suspects, falls[step])
+        trimmed = np.flatnonzero(left < sizes)
+        _take(left, least, whole, excess[-1] - (sizes - left).sum())
     # Rounding the running sum keeps the total whole.
     taken = np.diff(np.round(np.cumsum(sizes - left)), prepend=0).astype(np.int64)
     overhead = max(0, counted.overhead - (round(excess[-1]) - int(taken.sum())))
@@ -79,12 +86,12 @@ def _measured(session: Session, timing: Timing, steps: Steps) -> tuple[_Measured
         calls, inputs = calls[calls >= saved.call], inputs[calls >= saved.call]
         if not len(calls):
             present = timing.counted_at(saved.call) & (np.arange(len(timing.kinds)) < saved.rows)
-            return _Measured(np.array([saved.call]), np.array([saved.total]), np.array([True])), present
+            return _Measured(np.array([saved.call]), np.array([saved.total]), np.zeros(1)), present
     models = [session.calls[call].model for call in calls.tolist()]
     usual = {model: starting_point(model).scale for model in set(models)}
     scales = np.array([usual[model] for model in models])
-    same_scale = np.append(True, scales[1:] == scales[:-1])
-    return _Measured(calls, inputs, same_scale), timing.counted_at(int(calls.max(initial=0)))
+    rescaled = np.append(0.0, np.maximum(1 - scales[1:] / scales[:-1], 0))
+    return _Measured(calls, inputs, rescaled), timing.counted_at(int(calls.max(initial=0)))
 
 
 def _suspects(sizes: Floats, outputs: Flags, new: Flags, fall: float) -> Flags:

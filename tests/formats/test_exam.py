@@ -52,6 +52,7 @@ SAMPLES += sorted(
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
 MOST_UNEXPLAINED = 0.15
 ROWS_CANNOT_EXPLAIN = {
+    "../samples/cline/sidebar.messages.json": "its rows are scaled to its last call, a quarter of the one before",
     "atif/inferred": "its usage is made up to show a drop, and not from its text",
     "../samples/atif/openhands-v1.5.json": "its usage is far less than its own text",
     "../samples/atif/terminus-v1.7-continued/trajectory.cont-1.json": "its usage is less than its own text",

@@ -145,6 +145,8 @@ def attached(log):
             ["Use tabs"],
         ),
         (["enqueue Use tbas", "popAll Use tbas", "enqueue Use tabs", "remove"], ["Use tabs"]),
+        (["enqueue Add refunds", "dequeue", "enqueue Use tabs", "remove"], ["Use tabs"]),
+        (["enqueue One", "enqueue Two", "dequeue", lambda log: log.user("One"), "remove"], ["One", "Two"]),
         (["enqueue One", "enqueue Two", "remove", "remove"], ["One", "Two"]),
         (['enqueue {"task_id":"b1"}', "enqueue /config", "enqueue <agent-notification>", "remove"], []),
         (["enqueue Lost at exit", lambda log: log.user("Next"), "enqueue Use tabs", "remove"], ["Next", "Use tabs"]),

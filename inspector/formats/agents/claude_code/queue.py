@@ -36,7 +36,11 @@ class _Queue:
 
     def __init__(self, text_of: Callable[[Message], str]) -> None:
         self._text_of = text_of
+        self._seen: set[tuple[str, str, str]] = set()
+        """The operations so far, as some files repeat their lines."""
         self._waiting: list[_Typed] = []
+        self._starts_turn = False
+        """Whether the next request comes out of the queue."""
         self._taken: list[_Typed] = []
         """Handed to the model in mid-turn, which has not replied yet."""
         self.placed: dict[str, list[_Typed]] = {}
@@ -46,9 +50,15 @@ class _Queue:
 
     def operate(self, operation: QueueOperation) -> None:
         text = operation.text.strip()
+        if operation.time and (operation.name, operation.time, text) in self._seen:
+            return
+        self._seen.add((operation.name, operation.time, text))
         if operation.name == "enqueue":
             if text and not markup.is_injected(text) and not _NOT_FOR_THE_MODEL.match(text):
                 self._waiting.append(_Typed(text, _row(operation)))
+        elif operation.name == "dequeue":
+            # The oldest message starts a turn, and so gets a record of its own.
+            self._waiting, self._starts_turn = self._waiting[1:], True
         elif operation.name in ("remove", "popAll"):
             named = [typed for typed in self._waiting if text in ("", typed.text)]
             self._waiting = [typed for typed in self._waiting if typed not in named]
@@ -56,6 +66,7 @@ class _Queue:
             self._taken += named if operation.name == "remove" else []
 
     def note(self, node: Node) -> None:
+        self._starts_turn &= not node.response
         if not (self._waiting or self._taken or self._newest):
             return
         if said := "\n".join(self._text_of(row) for row in node.rows if row.kind is Kind.USER):
@@ -65,7 +76,7 @@ class _Queue:
             self._taken = []
 
     def _recorded(self, said: str, is_new_turn: bool) -> None:
-        """Forget the messages that a record holds. A new request that holds none shows that the queue was lost."""
+        """Forget the messages that a record holds. A request from outside the queue shows that it was lost."""
         lines = f"\n{markup.as_typed(said)}\n"
         held = [typed for typed in (*self._taken, *self._waiting) if f"\n{typed.text}\n" in lines]
         if is_new_turn:
@@ -73,7 +84,8 @@ class _Queue:
         elif not held:
             self._newest[:] = [typed for typed in self._newest if f"\n{typed.text}\n" not in lines]
         self._taken = [typed for typed in self._taken if typed not in held]
-        self._waiting = [] if is_new_turn and not held else [typed for typed in self._waiting if typed not in held]
+        is_lost = is_new_turn and not (held or self._starts_turn)
+        self._waiting = [] if is_lost else [typed for typed in self._waiting if typed not in held]
 
 
 def _row(operation: QueueOperation) -> Message:
