@@ -52,6 +52,9 @@ def fitted_to_input(
                 sizes[row], whole[row] = measure(stub, session.messages[row].kind) if present[row] else 0, False
     arrivals = np.searchsorted(measured.calls, timing.first_call)
     by_call = np.cumsum(np.bincount(arrivals, sizes, len(measured.calls)))[: len(measured.calls)]
+    if counted.overhead >= (newest := measured.inputs[-1]) > 0:
+        # The system prompt and tools have shrunk too, by how much is not known, so they give their share.
+        counted = counted._replace(overhead=int(counted.overhead * newest / (by_call[-1] + counted.overhead)))
     excess = by_call + counted.overhead - measured.inputs
     if excess[-1] <= 0:
         return counted
@@ -62,16 +65,10 @@ def fitted_to_input(
     is_far = falls >= np.maximum(_SMALLEST_FALL, _SHARE_OF_INPUT * measured.inputs)
     left, least = sizes.copy(), np.where(whole, np.maximum(sizes * _LEAST_SHARE_LEFT, 1), sizes)
     outputs = whole & (timing.kinds == Kind.TOOL_RESULT)
-    if counted.overhead >= measured.inputs[-1]:
-        # The system prompt and tools have shrunk too, by how much is not known, so all parts give the same share.
-        _take(left, least, whole, excess[-1] * by_call[-1] / (by_call[-1] + counted.overhead))
-        trimmed = np.zeros(0, dtype=np.int64)
-    else:
-        for step in np.flatnonzero(is_far).tolist():
-            suspects = _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step])
-            _take(left, least, suspects, falls[step])
-        trimmed = np.flatnonzero(left < sizes)
-        _take(left, least, whole, excess[-1] - (sizes - left).sum())
+    for step in np.flatnonzero(is_far).tolist():
+        _take(left, least, _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step]), falls[step])
+    trimmed = np.flatnonzero(left < sizes)
+    _take(left, least, whole, excess[-1] - (sizes - left).sum())
     # Rounding the running sum keeps the total whole.
     taken = np.diff(np.round(np.cumsum(sizes - left)), prepend=0).astype(np.int64)
     overhead = max(0, counted.overhead - (round(excess[-1]) - int(taken.sum())))

@@ -37,7 +37,8 @@ def _show_problems(view: SessionView, problems: tuple[Problem, ...]) -> None:
         view.banners.remove("problems")
         return
     more = [(f"{plural(len(problems) - 1, 'more problem')}…", lambda: _list(view, problems))] if problems[1:] else []
-    view.banners.put("problems", f"{escape_controls(problems[0].message)} The rest of the file is open.", more)
+    rest = "" if problems[0].line is None else " The rest of the file is open."
+    view.banners.put("problems", escape_controls(problems[0].message) + rest, more)
 
 
 def _list(view: SessionView, problems: tuple[Problem, ...]) -> None:

@@ -26,6 +26,8 @@ FOLD, WHOLE = "fold", "whole"
 _FOLDED_CHARACTERS, _FOLDED_REQUEST, _MOST_CHARACTERS = FORMATTED_CHARACTERS, 1500, 40_000
 _FOLDED_DIFF, _LONGEST_DIFF, _MOST_FILES = 10, 400, 20
 _MOST_TOOLS, _LONGEST_SUBJECT = 4, 95
+_LONGEST_FRAME = 500
+"""A result with more characters than this around the user's words holds an output too."""
 
 
 class Block(NamedTuple):
@@ -110,7 +112,7 @@ def _words(context: Context, block: Block, c: Colours) -> Page:
     images = pictures(content.images)
     if block.unfolded:
         more = (_whole_link(row) if shown != text else "") + _link(FOLD, "Show less")
-    elif message.holds_users_words and not block.as_sent:
+    elif message.holds_users_words and not block.as_sent and len(content.text) > len(typed) + _LONGEST_FRAME:
         more = _whole_link(row)
     elif block.as_sent and typed.strip() != content.text.strip():
         more = _link(FOLD, "Show exactly what is sent")
