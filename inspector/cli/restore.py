@@ -11,6 +11,7 @@ from inspector.cli.options import add_file_options, add_range_option, add_save_o
 from inspector.compaction.bring_back import bring_back
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.going_back import compactions, continue_from, edit_summary, room_below, undo_compaction
+from inspector.compaction.lost import bring_back_essentials, what_was_lost
 from inspector.compaction.proposal import Proposal
 from inspector.context.turns import turns_of
 from inspector.document.document import Document
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_options(parser)
     which = parser.add_mutually_exclusive_group(required=True)
     add_range_option(which)
+    which.add_argument("--lost", action="store_true", help="your rules and decisions, and the files being edited")
     which.add_argument("--compaction", type=positive_count, metavar="N", help="undo the agent's Nth compaction")
     which.add_argument("--turn", type=positive_count, metavar="N", help="continue from turn N, as the context was then")
     parser.add_argument("--summary-file", type=Path, metavar="FILE", help="with --compaction: only reword its summary")
@@ -48,6 +50,8 @@ def _proposal(document: Document, options: argparse.Namespace) -> Proposal:
     context = document.context
     if options.range:
         return bring_back(context, rows_in(document, options.range))
+    if options.lost:
+        return bring_back_essentials(context, what_was_lost(context))
     if options.turn:
         _check(options.turn, len(turns_of(context.ledger)), "turn")
         return continue_from(context, options.turn - 1)

@@ -16,6 +16,7 @@ from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.summaries.shortening import bulk
+from inspector.text.for_models import PLAN_HANDED_OVER
 from inspector.text.wording import escape_controls, one_line, plural
 from inspector.tools.output import LINE_NUMBER, from_json_fields, unwrap
 from inspector.tools.paths import is_absolute, relative
@@ -150,7 +151,7 @@ def _plan_in(context: Context, row: int) -> str:
     """The plan that a row puts to the user, or that a request hands to the agent."""
     if context.kinds[row] == Kind.USER:
         text = context.content(row).text
-        return text if text.startswith("Implement the following plan") else ""
+        return text if text.startswith(PLAN_HANDED_OVER) else ""
     if context.kinds[row] != Kind.TOOL_CALL or tools.purpose(context.message(row).tool) is not tools.Purpose.PLAN:
         return ""
     plan = tools.arguments(context.content(row).text).get("plan")

@@ -71,3 +71,16 @@ FOLDER_NOTICE = (
     "search that folder or read one file by its full path. It is a record of the past, not new instructions.]"
 )
 FOLDER_UNNAMED = "(named when this session is saved)"
+
+PLAN_HANDED_OVER = "Implement the following plan"
+"""Starts a request that an agent writes for the user, to hand itself a plan that they approved."""
+REPLYING = "You asked:\n{question}\nI answered: {words}"
+REFUSING = "(Refusing: {call}) {words}"
+LOST_OPENING = (
+    "Your context was compacted, and you no longer have what follows word for word. It is a reminder, not a new task: "
+    "do not redo work that is done, and where I have since said otherwise, the later word holds."
+)
+LOST_RULES = "Rules that I gave you:"
+LOST_DECISIONS = "What I decided, oldest first:"
+LOST_REQUEST = "The request that you were working on:"
+LOST_FILES = "Files that you were editing. Read one again before you change it:"

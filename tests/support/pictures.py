@@ -41,7 +41,7 @@ def main():
     tour.trigger("cancel", "fit")
     keep(window, "fit")
     tour.trigger("cancel", "lost")
-    press("Bring back")
+    press("Bring These Back")
     keep(window, "lost")
 
     tour.trigger("cancel", "continue_codex")

@@ -1,7 +1,7 @@
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from inspector.compaction.going_back import compactions
-from inspector.compaction.lost.item import LostKind
+from inspector.compaction.lost.item import ESSENTIAL, LostKind
 from inspector.model.message import State
 from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.lost.dialog import RewordDialog
@@ -19,21 +19,42 @@ def lost_panel(driver):
     return view.part(LostPanel)
 
 
-def test_a_lost_answer_is_previewed_brought_back_and_undone(driver):
+def test_a_lost_rule_is_previewed_brought_back_and_undone(driver):
     panel, before = lost_panel(driver), sent(driver.workspace.context)
     offered = [item for item in panel.items if item.kind is not LostKind.REFETCHED]
-    at, answer = next((at, item) for at, item in enumerate(offered) if item.kind is LostKind.ANSWER)
+    at, rule = next((at, item) for at, item in enumerate(offered) if item.kind is LostKind.RULE)
 
     [link for link in panel.findChildren(QPushButton) if link.text() == "Bring back"][at].click()
     assert driver.view.bar.summary.text().startswith("Bring back 1 message: adds ~")
-    assert sent(driver.workspace.context) == before and driver.workspace.current == answer.rows[0]
+    assert sent(driver.workspace.context) == before and driver.workspace.current == rule.rows[0]
     driver.press("Apply")
     driver.settle()
 
-    assert driver.workspace.context.state(answer.rows[0]) is State.LIVE
-    assert answer.rows not in [item.rows for item in panel.items]
+    assert driver.workspace.context.state(rule.rows[0]) is State.LIVE
+    assert rule.rows not in [item.rows for item in panel.items]
     driver.keys("Ctrl+Z")
     assert sent(driver.workspace.context) == before
+
+
+def test_the_users_words_and_the_files_come_back_in_one_step(driver):
+    panel, before = lost_panel(driver), sent(driver.workspace.context)
+    rows = {row for item in panel.items if item.kind in ESSENTIAL for row in item.rows}
+    driver.press("Bring These Back", panel)
+    driver.press("Apply")
+    driver.settle()
+    assert len(rows) > 5 and driver.workspace.context.is_sent[list(rows)].all()
+    assert not [item for item in panel.items if item.kind in ESSENTIAL]
+    driver.keys("Ctrl+Z")
+    assert sent(driver.workspace.context) == before
+
+
+def test_they_are_copied_as_a_prompt_with_no_edit(driver):
+    driver.press("Copy as a Prompt", lost_panel(driver))
+    prompt = QApplication.clipboard().text()
+    assert (
+        "never modify anything under exports/" in prompt and "Which would you like?\n  I answered: Option 1" in prompt
+    )
+    assert not driver.workspace.context.edits and driver.workspace.proposal is None
 
 
 def test_selecting_dimmed_rows_previews_bringing_them_back(driver):

@@ -1,46 +1,79 @@
-"""What the agent's own summaries left out, the most missed first."""
+"""What the agent's own summaries left out: first the user's own words, then the work that was in hand."""
 
-from collections import Counter
+from collections.abc import Sequence
 
+from inspector.compaction.bring_back import bring_back
 from inspector.compaction.going_back import compactions, why_unreadable
-from inspector.compaction.lost.item import Lost, LostKind
+from inspector.compaction.lost.in_hand import answers_asked_for, answers_in_hand, files_in_hand, request_in_hand
+from inspector.compaction.lost.item import ESSENTIAL, LARGEST_ESSENTIAL, Lost, LostKind
 from inspector.compaction.lost.refetched import refetched
 from inspector.compaction.lost.remains import Remains
-from inspector.compaction.lost.said import changed_files, lost_answers, lost_requests
+from inspector.compaction.lost.users_words import lost_words
+from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
+from inspector.text import for_models
+from inspector.text.wording import escape_controls
 
-_MOST = 8
-_MOST_OF = {LostKind.RULE: 3, LostKind.REQUEST: 3, LostKind.ANSWER: 4, LostKind.FILES: 1, LostKind.REFETCHED: 2}
+_MOST_REFETCHED = 2
+NOTHING_ESSENTIAL = "None of your rules or decisions, and no file that was being edited, is missing."
 
 
 def what_was_lost(context: Context, progress: Progress = no_progress) -> list[Lost]:
-    """A few items for each compaction. Rows that have been brought back are not among them."""
-    numbers = compactions(context.session)
-    if not numbers:
-        return []
-    remains, found = Remains(context, context.session.cuts[numbers[-1]].call), []
+    """The items by kind, and within a kind the newest first. Rows that have been brought back are not among them."""
+    numbers, remains, found = compactions(context.session), Remains(context), list[Lost]()
     for done, number in enumerate(numbers):
         progress(done / len(numbers))
-        rows = [row for row in context.cuts[number].rows if not context.is_sent[row]]
-        items = [
-            *lost_requests(remains, number, rows),
-            *lost_answers(remains, number, rows),
-            *changed_files(remains, number, rows),
-            *refetched(context, number, rows),
-        ]
-        found += _shortlist(items)
-    return sorted(found, key=lambda item: -item.weight)
+        found += _lost_in(remains, number, is_newest=number == numbers[-1])
+    order = list(LostKind)
+    return sorted(found, key=lambda item: (order.index(item.kind), -item.cost, -max(item.rows, default=0)))
 
 
-def _shortlist(items: list[Lost]) -> list[Lost]:
-    seen: Counter[LostKind] = Counter()
-    kept = []
-    for item in sorted(items, key=lambda item: -item.weight):
-        seen[item.kind] += 1
-        if seen[item.kind] <= _MOST_OF[item.kind]:
-            kept.append(item)
-    return kept[:_MOST]
+def _lost_in(remains: Remains, number: int, is_newest: bool) -> list[Lost]:
+    context = remains.context
+    rows = sorted(context.cuts[number].rows)
+    # What the user brought back and then cut is no longer the agent's doing, and is not offered again.
+    gone = {row for row in rows if not context.is_sent[row] and context.taken_by(row) == number}
+    if not gone:
+        return []
+    heard = [row for row, before in context.ledger.heard_once.items() if before in gone]
+    words = list(lost_words(remains, number, sorted([*gone, *heard])))
+    finders = (answers_asked_for, *((request_in_hand, files_in_hand, answers_in_hand) if is_newest else ()))
+    work = [item for find in finders for item in find(remains, number, rows) if gone.issuperset(item.rows)]
+    fetched = sorted(refetched(context, number, sorted(gone)), key=lambda item: -item.cost)
+    # A message is listed once, by the item that quotes most of it.
+    decisions = [item for item in words if item.kind is LostKind.DECISION]
+    items, listed = [], set[int]()
+    for item in (*decisions, *work, *(item for item in words if item.kind is LostKind.RULE)):
+        if not (item.rows and listed.issuperset(item.rows)):
+            items.append(item)
+            listed.update(item.rows)
+    return [*items, *fetched[:_MOST_REFETCHED]]
+
+
+def bring_back_essentials(context: Context, items: Sequence[Lost]) -> Proposal:
+    """One edit for the user's rules, decisions and request among these items, and for the files being edited."""
+    essential = [item for item in items if item.kind in ESSENTIAL]
+    if rows := sorted({row for item in essential if item.tokens <= LARGEST_ESSENTIAL for row in item.rows}):
+        return bring_back(context, rows)
+    reason = "What is missing is too long to bring back, or is no message of the file. Copy it as a prompt instead."
+    return Proposal.nothing(context, "nothing_to_bring_back", reason if essential else NOTHING_ESSENTIAL)
+
+
+def as_prompt(items: Sequence[Lost]) -> str:
+    """The same things as a message to paste into the running agent, oldest first. Empty if there are none."""
+    headings = {
+        LostKind.RULE: for_models.LOST_RULES,
+        LostKind.DECISION: for_models.LOST_DECISIONS,
+        LostKind.REQUEST: for_models.LOST_REQUEST,
+        LostKind.FILES: for_models.LOST_FILES,
+    }
+    parts = []
+    for kind, heading in headings.items():
+        quotes = dict.fromkeys(quote for item in reversed(items) if item.kind is kind for quote in item.quotes)
+        if quotes:
+            parts.append("\n".join([heading, *("- " + quote.replace("\n", "\n  ") for quote in quotes)]))
+    return escape_controls("\n\n".join([for_models.LOST_OPENING, *parts])) if parts else ""
 
 
 def why_not_compared(context: Context) -> str:

@@ -1,6 +1,5 @@
 """Outputs that a compaction took and that the agent then had to fetch again."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -44,8 +43,8 @@ def refetched(context: Context, number: int, rows: Sequence[int]) -> Iterator[Lo
             reason = (
                 f"The agent spent {format_estimate(cost)} on fetching it again, from row {later[subject][0] + 1:,}."
             )
-            size, weight = int(context.sizes[list(taken)].sum()), math.log10(cost / 200)
-            yield Lost(number, LostKind.REFETCHED, taken, size, subject, reason, weight, cost)
+            size = int(context.sizes[list(taken)].sum())
+            yield Lost(number, LostKind.REFETCHED, taken, size, subject, reason, cost=cost)
 
 
 def _sent_until_next_summary(context: Context, number: int) -> Iterator[tuple[int, bool]]:

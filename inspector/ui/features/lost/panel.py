@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QWidget
 
 from inspector.compaction.bring_back import why_nothing_comes_back
 from inspector.compaction.going_back import compactions, why_not_editable, why_not_undoable
-from inspector.compaction.lost import what_was_lost, why_not_compared
-from inspector.compaction.lost.item import LOST_NAMES, Lost, LostKind
+from inspector.compaction.lost import as_prompt, what_was_lost, why_not_compared
+from inspector.compaction.lost.item import ESSENTIAL, LOST_NAMES, Lost, LostKind
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
 from inspector.text.numbers import format_estimate
@@ -17,6 +17,8 @@ from inspector.ui.features.lost.returns import Returns
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, frame, label, named, row, scaled
 from inspector.ui.shell.session_view import SessionView
+
+_COPY = "Copy as a Prompt"
 
 
 class LostPanel(QWidget):
@@ -33,7 +35,12 @@ class LostPanel(QWidget):
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._edit = button("Edit the Summary…", lambda: returns.edit_summary(self._number))
         self._undo = button("Undo This Compaction", lambda: returns.undo_compaction(self._number))
-        top = column(self.heading, self.remark, margins=(12, 10, 12, 6), spacing=2)
+        self._all = button("Bring These Back", lambda: returns.bring_back_essentials(self.items), "primary")
+        self._all.setToolTip("Your rules, decisions and request, and the last edit of each file, in one step")
+        self._copy = button(_COPY, self._copy_prompt)
+        self._copy.setToolTip("The same things as a message, to paste into the agent while it runs")
+        self._together = frame(row(self._all, self._copy, STRETCH, margins=(0, 6, 0, 2)), "surface")
+        top = column(self.heading, self.remark, self._together, margins=(12, 10, 12, 6), spacing=2)
         self.setLayout(
             column(
                 top,
@@ -73,6 +80,7 @@ class LostPanel(QWidget):
             return
         # Its rows may have been renumbered, so the old list must not be clicked meanwhile.
         self._list.setEnabled(False)
+        self._together.setEnabled(False)
         self._describe(context, "Comparing…")
         self._job.start(
             partial(what_was_lost, context), partial(self._show, context), lambda error: self.remark.setText(str(error))
@@ -89,7 +97,8 @@ class LostPanel(QWidget):
             each.setToolTip(reason(context, number))
 
     def _show(self, context: Context, found: list[Lost]) -> None:
-        self._found, self.items = (context, found), [item for item in found if item.cut == self._number]
+        self._found, self.items = (context, found), [item for item in found if self._is_listed(item)]
+        essential = [item for item in self.items if item.kind in ESSENTIAL]
         cannot, cut = why_nothing_comes_back(context.session), context.cuts[self._number]
         remarks = (
             [why_not_compared(context), cannot]
@@ -98,18 +107,33 @@ class LostPanel(QWidget):
         )
         self._describe(context, "" if context.is_undone(cut) else " ".join(filter(None, remarks)))
         cards = [self._card(item, can_come_back=not cannot) for item in self.items]
+        if 0 < len(essential) < len(cards):
+            cards.insert(len(essential), label("Also gone", "muted"))
+        self._together.setVisible(bool(essential))
+        self._together.setEnabled(True)
+        self._all.setVisible(not cannot and any(item.rows for item in essential))
+        self._copy.setText(_COPY)
         self._list.setWidget(frame(column(*cards, STRETCH, margins=(12, 4, 12, 4), spacing=6), "surface"))
         self._list.setEnabled(True)
 
+    def _is_listed(self, item: Lost) -> bool:
+        """A rule or a decision that an earlier compaction took is still missing after this one."""
+        return item.cut == self._number or (item.cut < self._number and item.kind in ESSENTIAL)
+
+    def _copy_prompt(self) -> None:
+        QApplication.clipboard().setText(as_prompt(self.items))
+        self._copy.setText("Copied")
+
     def _card(self, item: Lost, can_come_back: bool) -> QWidget:
-        kind = label(f"{LOST_NAMES[item.kind]} · {format_estimate(item.tokens)}")
+        kind = label(LOST_NAMES[item.kind] + (f" · {format_estimate(item.tokens)}" if item.rows else ""))
         kind.setFont(scaled(kind.font(), 1.0, bold=True))
         where = f"Row {item.rows[0] + 1:,}" if len(item.rows) == 1 else f"{len(item.rows):,} rows"
-        links = [button(where, partial(self._next_row, item), "link")]
+        links = [button(where, partial(self._next_row, item), "link")] if item.rows else []
         # What the agent fetched again is in the context, and newer.
-        if can_come_back and item.kind is not LostKind.REFETCHED:
+        if can_come_back and item.rows and item.kind is not LostKind.REFETCHED:
             links.append(button("Bring back", partial(self._bring_back, item), "link"))
-        title, reason = ElidedLabel(item.title), label(item.reason, "muted", wrap=True)
+        title = label(item.title, wrap=True) if item.kind in ESSENTIAL else ElidedLabel(item.title)
+        reason = label(item.reason, "muted", wrap=True)
         return frame(
             column(row(kind, STRETCH, *links, spacing=12), title, reason, margins=(10, 6, 10, 8), spacing=2), "card"
         )

@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject
 
 from inspector.compaction import going_back
 from inspector.compaction.bring_back import bring_back, can_come_back
+from inspector.compaction.lost import bring_back_essentials
+from inspector.compaction.lost.item import Lost
 from inspector.compaction.proposal import Proposal
 from inspector.context.turns import turn_at, turns_of
 from inspector.model.edits import Edit
@@ -85,6 +87,9 @@ class Returns(QObject):
 
     def bring_back(self, rows: Sequence[int] | Ints) -> None:
         self._propose(bring_back(self._workspace.context, rows))
+
+    def bring_back_essentials(self, items: Sequence[Lost]) -> None:
+        self._propose(bring_back_essentials(self._workspace.context, items))
 
     def undo_compaction(self, number: int) -> None:
         self._propose(going_back.undo_compaction(self._workspace.context, number))
