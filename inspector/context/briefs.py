@@ -17,6 +17,8 @@ _POINTER = re.compile(
     re.ASCII,
 )
 _ABOUT_A_TICKET = re.compile(r"issue|ticket|discussion|\bpr view|pull", re.IGNORECASE)
+_NO_BRIEFS = ("README.", "CHANGELOG.", "CLAUDE.", "AGENTS.", "REQUIREMENTS.TXT")
+"""A request that names one of these asks for a change to it."""
 _LONGEST_POINTING_REQUEST = 1500
 """A longer request is its own brief."""
 _ROWS_TO_FETCH_IT, _SMALLEST_BRIEF = 40, 300
@@ -55,8 +57,9 @@ def _fetches(context: Context, result: int, pointers: Sequence[re.Match[str]]) -
 def _names(pointer: re.Match[str], files: Sequence[str], asked: str) -> bool:
     """Whether a call that reads these files, and whose name and arguments are `asked`, fetches what is pointed to."""
     if pointer["document"]:
-        return any(path.endswith(pointer["document"]) for path in files)
+        is_read = any(path.endswith(pointer["document"]) for path in files)
+        return is_read and not pointer["document"].upper().startswith(_NO_BRIEFS)
     page = pointer["page"] or ""
     if number := pointer["number"] or next((each["number"] for each in _POINTER.finditer(page) if each["number"]), ""):
         return bool(re.search(rf"\b{number}\b", asked) and _ABOUT_A_TICKET.search(asked))
-    return (pointer["ticket"] or page) in asked
+    return (pointer["ticket"] or f"://{page}") in asked

@@ -222,13 +222,17 @@ def started_by(context: Context, row: int) -> int | None:
 def reports_on(context: Context, row: int) -> list[int]:
     """The later rows that say how a call's command goes on: the results of its polls, and the notice of its end."""
     call, timing, reports = call_of(context, row), context.ledger.counts.timing, list[int]()
-    start = call + 1
+    start, own = call + 1, set(_left_running(context, result_of(context, call) or call))
     while start < (end := min(max([call, *reports[-1:]]) + _MOST_ROWS_TO_A_POLL, len(timing.kinds))):
         kinds, present = timing.kinds[start:end], context.states[start:end] < State.ABANDONED
         askers = start + np.flatnonzero(((kinds == Kind.TOOL_CALL) | (kinds == Kind.SYSTEM)) & present)
-        for later in _handle_asked_for.among(context, askers):
+        for later, handles in _handles_asked_for.among(context, askers).items():
             report = later if context.kinds[later] == Kind.SYSTEM else result_of(context, later)
-            if report is not None and started_by(context, later) == call:
+            if report is None:
+                continue
+            # A poll of several commands at once does not say which of them failed, so that is put down to the first.
+            is_shared = bool(own.intersection(handles[1:])) and not failure_of(context, report)
+            if is_shared or started_by(context, later) == call:
                 reports.append(report)
         start = end
     return reports
@@ -252,7 +256,7 @@ def _outcome_of_polls(context: Context, result: int, before: int | None) -> Outc
         poll = _poll_of(context, call)
         is_stopped = is_stopped or running.says_stopped(text) or bool(pending and poll and poll.stops)
         if not running.says_still_running(text):
-            pending.discard(_handle_asked_for(context, call))
+            pending.difference_update(_handles_asked_for(context, call))
         pending.update(_left_running(context, report))
         failures.append((failure_of(context, report) or failure_line(text, flagged=False, quotes=True), report))
         last = report
@@ -268,7 +272,7 @@ def _outcome_of_polls(context: Context, result: int, before: int | None) -> Outc
 
 def _named_the_handle(context: Context, row: int) -> int | None:
     """The newest call before a poll or a notice whose result gave its handle. Handles are used again, in time."""
-    handle = _handle_asked_for(context, row)
+    handle = next(iter(_handles_asked_for(context, row)), "")
     recorded = min(row, len(context.session.messages))
     for earlier in range(recorded - 1, max(-1, recorded - _MOST_ROWS_TO_A_POLL), -1) if handle else ():
         if context.kinds[earlier] == Kind.TOOL_RESULT.value and handle in _left_running(context, earlier):
@@ -277,11 +281,11 @@ def _named_the_handle(context: Context, row: int) -> int | None:
 
 
 @cached_per_row
-def _handle_asked_for(context: Context, row: int) -> str:
+def _handles_asked_for(context: Context, row: int) -> tuple[str, ...]:
     if context.kinds[row] == Kind.SYSTEM and not context.message(row).standing:
-        return running.handle_in_notice(context.original(row).text)
+        return running.handles_in_notice(context.original(row).text)
     poll = _poll_of(context, row)
-    return poll.handle if poll else ""
+    return poll.handles if poll else ()
 
 
 @cached_per_row

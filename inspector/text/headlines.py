@@ -14,7 +14,7 @@ from inspector.tools.changes import holds_patch
 from inspector.tools.effects import effects
 from inspector.tools.paths import relative
 from inspector.tools.plans import plan_items
-from inspector.tools.running import Poll, poll_in
+from inspector.tools.running import Poll, handles_left_running, poll_in
 
 _SPEAKERS = {
     Kind.SYSTEM: "Context",
@@ -56,7 +56,7 @@ def headline(message: Message, content: Content, project: str = "") -> str:
     """One line that tells a row from its neighbours."""
     text = _subject(message.tool, content.text, project) if message.kind is Kind.TOOL_CALL else content.text
     if message.kind is Kind.TOOL_RESULT:
-        text = output.opening(text)
+        text = output.opening(text) or _in_place_of_output(text)
     if message.kind in (Kind.ASSISTANT, Kind.THINKING):
         text = _MARKDOWN.sub(r"\1", text.lstrip()[:_MOST_READ])
     parts = [f"{message.label}:"] if message.label else []
@@ -64,6 +64,15 @@ def headline(message: Message, content: Content, project: str = "") -> str:
         parts.append(f"[{plural(len(content.images), 'image')}]")
     parts.append(one_line(text) or ("" if content.images else "(hidden)" if message.hidden else "(empty)"))
     return one_line(" ".join(parts))
+
+
+def _in_place_of_output(wrapper: str) -> str:
+    """What the wrapper says of a command that printed nothing."""
+    if handles_left_running(wrapper):
+        return "(still running, with no output)"
+    if status := output.bad_status(wrapper):
+        return f"(no output) {status[0]}"
+    return "(no output)" if wrapper.strip() else ""
 
 
 def row_headline(session: Session, row: int) -> str:

@@ -60,7 +60,7 @@ def _of_command(command: str, folder: str) -> Iterator[Effect]:
     first_risk = next(risky, 0)
     for at, (step, found) in enumerate(zip(steps, per_step, strict=True)):
         if step.program == "cd":
-            folder = joined(folder, step.words[0]) if step.words else "~"
+            folder = joined(folder, step.words[0]) if step.words else "~/"
         for path, removes in found:
             # The value of a variable, or of another command, is not in the text.
             if path and not set(whole := joined(folder, path)) & set("$`{"):

@@ -13,7 +13,7 @@ _WHOLE_HEADER = re.compile(rf"(?:Command: (?s:.{{0,2000}}?)\n)??(?:{_HEADER}.*\n
 _WRAPPER_LINE = re.compile(rf"{_HEADER}|Output:|Shell cwd|hint:|\(\w+ completed with no output|\(no output")
 _BEGINS_AS_JSON = re.compile(rf"(?:(?:{_WRAPPER_LINE.pattern}).*\n|\n){{0,10}}[\[{{]")
 _OUTPUT_FIELD = re.compile(r'"output": ?"(?:[^"\\]|\\.)*+"')
-_FIELD_START = re.compile(r'\{[^{}]{0,400}?("output": ?"(?:[^"\\]|\\[^u]|\\u[0-9a-fA-F]{4}){1,1000})')
+_FIELD_START = re.compile(r'\{[^{}]{0,400}?("output": ?"(?:[^"\\]|\\[^u]|\\u[0-9a-fA-F]{4}){0,1000})')
 _BAD_STATUS = re.compile(
     r"^(?:(?:Process|Command) exited with code|(?:Error: )?Exit [Cc]ode:?) -?[1-9]\d*.*|\"exit_code\": ?-?[1-9]\d*"
     r"|^<exit_code>-?[1-9]\d*</exit_code>|(?<=^<summary>).* failed with exit code \d+|^<status>failed</status>"
@@ -50,9 +50,9 @@ def unwrap(output: str) -> Unwrapped:
 
 
 def opening(output: str) -> str:
-    """The start of what the program printed, or the wrapper if it printed nothing. The rest is never parsed."""
+    """The start of what the program printed, which may be nothing. The rest is never parsed."""
     if header := _WHOLE_HEADER.match(output):
-        output = output[header.end() :].lstrip() or output
+        output = output[header.end() :].lstrip()
     if field := _FIELD_START.match(output):
         output = arguments(f'{{{field[1]}"}}').get("output", output)
     # A search's numbers, which end in a colon, say where it found something; those of a file's listing say nothing.

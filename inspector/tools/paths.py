@@ -6,10 +6,12 @@ import re
 from functools import lru_cache
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\\w")
+_HOME = re.compile(r"^/(?:Users|home)/[^/]+/(?=.)")
 
 
 def is_absolute(path: str) -> bool:
-    return path.startswith("/") or _WINDOWS_ROOT.match(path) is not None
+    """Whether the path is the same from any folder, as one in the home folder is too."""
+    return path.startswith(("/", "~/")) or _WINDOWS_ROOT.match(path) is not None
 
 
 def joined(*parts: str) -> str:
@@ -40,6 +42,7 @@ def relative(text: str, project: str) -> str:
 @lru_cache(maxsize=64)
 def _folder_pattern(project: str) -> re.Pattern[str]:
     if not _WINDOWS_ROOT.match(project):
-        return re.compile(r"(?<![\w.])" + re.escape(project.rstrip("/") + "/"))
+        folder = project.rstrip("/") + "/"
+        return re.compile(rf"(?<![\w.])(?:{re.escape(folder)}|{re.escape(_HOME.sub('~/', folder))})")
     names = re.split(r"[\\/]+", project.rstrip("\\/"))
     return re.compile(r"(?<![\w.\\/])" + "".join(re.escape(name) + r"[\\/]++" for name in names), re.IGNORECASE)

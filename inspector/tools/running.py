@@ -32,7 +32,8 @@ _SCRIPT_REPORT = "Script completed\n"
 class Poll(NamedTuple):
     """A call that waits for a running command, types into it or stops it."""
 
-    handle: str
+    handles: tuple[str, ...]
+    """A script can poll several commands at once."""
     typed: str = ""
     stops: bool = False
 
@@ -42,8 +43,9 @@ def poll_in(tool: str, text: str) -> Poll | None:
     if not may_poll(tool):
         return None
     if calls := script_calls(text):
-        polls = [_poll(call.tool, call.arguments) for call in calls]
-        return polls[0] if all(polls) else None
+        polls = [poll for call in calls if (poll := _poll(call.tool, call.arguments))]
+        handles = tuple(handle for poll in polls for handle in poll.handles)
+        return polls[0]._replace(handles=handles) if len(polls) == len(calls) else None
     return _poll(tool, tools.arguments(text))
 
 
@@ -59,7 +61,7 @@ def _poll(tool: str, given: Mapping[str, Any]) -> Poll | None:
     typed = str(given.get("chars") or given.get("input") or given.get("data") or "")
     is_told_to_stop = given.get("action") == "kill" or given.get("terminate") is True or typed in _INTERRUPTS
     stops = is_told_to_stop or bool(tools.words_of(tool) & _STOPPING_WORDS)
-    return Poll(f"{_CELL if key == 'cell_id' else ''}{given[key]}", "" if stops else typed, stops)
+    return Poll((f"{_CELL if key == 'cell_id' else ''}{given[key]}",), "" if stops else typed, stops)
 
 
 def handles_left_running(output: str) -> tuple[str, ...]:
@@ -82,7 +84,7 @@ def says_stopped(output: str) -> bool:
     return _STOPPED.search(output, 0, 2000) is not None
 
 
-def handle_in_notice(text: str) -> str:
+def handles_in_notice(text: str) -> tuple[str, ...]:
     """The handle of the command whose end an agent announces in this injected text, or nothing."""
     notice = _NOTICE.search(text, 0, 2000)
-    return notice[1] if notice else ""
+    return (notice[1],) if notice else ()

@@ -82,6 +82,14 @@ def test_a_command_inside_a_script_is_followed_through_both_kinds_of_poll(tmp_pa
     assert [title_of(context, call) for call in calls] == ["Run `cargo test`", *["Wait for `cargo test`"] * 2]
 
 
+def test_a_script_that_polls_two_commands_ends_both(tmp_path):
+    done = "Script completed\nWall time 1 seconds\nOutput:\n\n"
+    starts = [("exec", f'tools.exec_command({{cmd: "make {n}"}})', f"{done}SESSION_ID={n}") for n in (1, 2)]
+    both = "[tools.write_stdin({session_id: 1}), tools.write_stdin({session_id: 2})]"
+    context, calls = calls_in(work(begun(CodexLog), *starts, ("exec", both, f"{done}ok")), tmp_path)
+    assert {outcome_of(context, call).status for call in calls} == {Status.SUCCEEDED}
+
+
 @pytest.mark.parametrize(
     ("status", "said", "expected"),
     [
@@ -148,6 +156,7 @@ def test_a_command_that_prints_a_wrapper_is_not_running(tmp_path):
         ("rm a.txt; echo new > a.txt", ["a.txt"], []),
         ("echo x > tmp/a.txt && rm -r tmp", [], ["tmp"]),
         ('git rm --cached a; echo "rm b"; rm "$FILE"; docker rm box; make > log.txt # rm c', [], []),
+        ("cd ~/shop/src && rm a.py ~/b.py", [], ["src/a.py", "~/b.py"]),
         ("cd $(mktemp -d) && rm a.txt", [], []),
     ],
 )

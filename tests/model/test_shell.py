@@ -53,7 +53,8 @@ def test_a_script_is_known_by_the_tools_that_it_calls(script, command, folder):
     [
         (Kind.TOOL_CALL, 'const r = await tools.exec_command({cmd: "go test ./..."});', "go test ./..."),
         (Kind.TOOL_RESULT, '{\n "exit_code": 0,\n "output": "ok\\n\\u00e9' + "x" * 5000 + '"}', "ok éxxx"),
-        (Kind.TOOL_RESULT, '{"exit_code": 0, "output": ""}', '{"exit_code": 0'),
+        (Kind.TOOL_RESULT, '{"exit_code": 0, "output": ""}', "(no output)"),
+        (Kind.TOOL_RESULT, "Chunk ID: a\nProcess running with session ID 7\nOutput:\n", "(still running"),
     ],
 )
 def test_a_line_shows_what_was_run_and_printed_rather_than_its_wrapping(kind, text, line):

@@ -39,7 +39,8 @@ class LostPanel(QWidget):
         self._all.setToolTip("Your rules, decisions and request, and the last edit of each file, in one step")
         self._copy = button(_COPY, self._copy_prompt)
         self._copy.setToolTip("The same things as a message, to paste into the agent while it runs")
-        self._together = frame(row(self._all, self._copy, STRETCH, margins=(0, 6, 0, 2)), "surface")
+        self._together = QWidget()
+        self._together.setLayout(row(self._all, self._copy, STRETCH, margins=(0, 6, 0, 2)))
         top = column(self.heading, self.remark, self._together, margins=(12, 10, 12, 6), spacing=2)
         self.setLayout(
             column(

@@ -15,6 +15,7 @@ from inspector.model.message import Kind, Message, State
 from inspector.text.headlines import speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
+from inspector.ui.kit.colours import Colours
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import colours, theme
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, row, scaled
@@ -114,7 +115,7 @@ class DetailPane(QFrame):
         elif self.showing_raw:
             self._job.start(lambda _: _raw_page(context, current), self._show, self._failed)
         else:
-            self._job.start(lambda _: page_of(context, current, c), self._show, self._failed)
+            self._job.start(lambda _: _page_with_ending(context, current, c), self._show, self._failed)
 
     def _show_span(self, context: Context, span: range) -> None:
         outline, c = self._workspace.outline, colours()
@@ -151,6 +152,12 @@ def _raw(context: Context, current: int) -> str:
     return context.session.store.raw(context.message(current))
 
 
+def _page_with_ending(context: Context, current: int, c: Colours) -> Page:
+    """A command that outlasted its call, and each of its polls, opens with how it ended."""
+    page, ending = page_of(context, current, c), ending_in_words(context, current)
+    return page._replace(html=markup.note(ending) + page.html) if ending and page.html else page
+
+
 def _raw_page(context: Context, current: int) -> Page:
     text = _raw(context, current)
     if len(text) > FORMATTED_CHARACTERS:
@@ -173,8 +180,7 @@ def _facts(context: Context, current: int) -> str:
     facts.append(f"{format_estimate(context.sizes[current])} tokens")
     if message.images:
         facts.append(plural(message.images, "image"))
-    lines = [" · ".join(filter(None, [*facts, _time(message)])), ending_in_words(context, current)]
-    return "\n".join(filter(None, [*lines, _fate(context, current)]))
+    return "\n".join(filter(None, [" · ".join(filter(None, [*facts, _time(message)])), _fate(context, current)]))
 
 
 def _time(message: Message) -> str:
