@@ -22,6 +22,7 @@ OPTIONS = {
     "restore": ["--compaction", "1", "--fit", "--save"],
     "convert": ["--to", "codex", "--save"],
     "export": ["--as", "markdown"],
+    "redact": ["--text", "tide", "--save"],
     "report": ["--threshold"],
 }
 
@@ -48,7 +49,9 @@ def test_no_command_touches_the_network(watched, tmp_path, command):
     demo = shutil.copy(DEMO, tmp_path)
     subject = tmp_path if command == "sessions" else demo
     words = [command, "the"] if command == "search" else [command]
-    output, events = watched("-m", "inspector", *words, subject, *OPTIONS.get(command, ()))
+    output, events = watched(
+        "-m", "inspector", *words, *([] if command == "tidy" else [subject]), *OPTIONS.get(command, ())
+    )
     assert output and events == []
 
 

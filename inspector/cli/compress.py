@@ -3,26 +3,22 @@
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.opening import rows_in
 from inspector.cli.options import add_file_options, add_range_option, add_save_options, positive_count, token_count
 from inspector.cli.rules import add_pin_options, count, open_pinned
-from inspector.compaction.compress import (
-    KEEP_MESSAGES,
-    all_but_newest,
-    builtin_summary,
-    compress_range,
-    default_budget,
-    nothing_older,
-)
-from inspector.compaction.ranges import Range, whole_range
 from inspector.context.view import Context
 from inspector.model.errors import EditError
 from inspector.model.message import Kind
-from inspector.replay.presets import preset
-from inspector.summaries.by_model import Writing, write_summary
+from inspector.operations import requests
+from inspector.operations.plan import plan, range_of
+from inspector.operations.queries import KEEP_MESSAGES
+from inspector.operations.results import Range
+from inspector.operations.summarising import builtin_summary, default_budget, masking_remark, summary_by_model
+from inspector.summaries.by_model import Writing
 from inspector.summaries.client import TIMEOUT, Client
 from inspector.summaries.dropped import mentions
 from inspector.summaries.endpoints import Api, Endpoint
@@ -77,13 +73,15 @@ def run(options: argparse.Namespace) -> None:
         raise EditError("--keep and --keep-tokens go with --auto, not with --range.")
     client = _client(options)
     document = open_pinned(options)
-    context = document.context
+    snapshot, context = document.snapshot, document.context
+    request: requests.CompressOld | requests.CompressRows
     if options.auto:
-        chosen = all_but_newest(context, *_to_keep(options))
+        request = requests.CompressOld(options.preset, options.keep, options.keep_tokens)
     else:
-        chosen = whole_range(context, rows_in(document, options.range), markers=True)
+        request = requests.CompressRows(rows_in(document, options.range))
+    chosen = range_of(request, context)
     summary = _summary(context, chosen, client, options).strip() if chosen.rows else ""
-    proposal = nothing_older(context) if options.auto and not chosen.rows else compress_range(context, chosen, summary)
+    proposal = plan(replace(request, summary=summary), snapshot)
     dropped = mentions(context, proposal.rows).dropped_by(summary)
     size = context.ledger.counts.measure(summary, Kind.SUMMARY) if summary else 0
     keys = {
@@ -94,17 +92,7 @@ def run(options: argparse.Namespace) -> None:
     }
     lines = [f"The summary takes {format_estimate(size)}:", *(f"| {line}".rstrip() for line in summary.split("\n"))]
     lines += [*_listed("file", dropped.files), *_listed("name", dropped.names)]
-    finish_edit(document, proposal, options, keys, lines if proposal.edits else ())
-
-
-def _to_keep(options: argparse.Namespace) -> tuple[int, int]:
-    """Messages and tokens: as given, or else as the preset keeps them."""
-    stage = preset(options.preset).compress if options.preset else None
-    messages, tokens = (stage.keep_messages, stage.keep_tokens) if stage else (KEEP_MESSAGES, 0)
-    return (
-        messages if options.keep is None else options.keep,
-        tokens if options.keep_tokens is None else options.keep_tokens,
-    )
+    finish_edit(snapshot, proposal, options, keys, lines if proposal.edits else ())
 
 
 def _client(options: argparse.Namespace) -> Client | OwnAgent | None:
@@ -151,9 +139,10 @@ def _summary(context: Context, chosen: Range, client: Client | OwnAgent | None, 
         where = f"{client.recipient}, through your {client.agent.name} ({client.agent.path})"
     else:
         where = f"{one_line(client.endpoint.model, 80)} at {client.endpoint.destination}"
-    print(f"Sending {plural(len(chosen.rows), 'message')} to {where}.", file=sys.stderr)
+    sending = f"Sending {plural(len(chosen.rows), 'message')} to {where}. {masking_remark(context, chosen)}"
+    print(sending.rstrip(), file=sys.stderr)
     budget = options.budget or default_budget(context, chosen)
-    return write_summary(context, chosen.rows, budget, client, _reporter(), options.focus or "")
+    return summary_by_model(context, chosen, budget, client, _reporter(), options.focus or "")
 
 
 def _reporter() -> Callable[[Writing], None]:

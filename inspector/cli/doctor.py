@@ -7,8 +7,8 @@ from inspector.cli.editing import finish_edit
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options, add_save_options
 from inspector.cli.printing import say
-from inspector.doctor.diagnosis import Diagnosis, diagnose, where
-from inspector.doctor.exam import Fault
+from inspector.operations.plan import examine, repairs
+from inspector.operations.results import Diagnosis, Fault, where
 from inspector.text.failures import failed_requests
 
 
@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     document = open_document(options)
-    diagnosis = diagnose(document.context, document.compacts_at)
-    proposal = diagnosis.proposal()
+    diagnosis = examine(document.snapshot)
+    proposal = repairs(diagnosis)
     needs_a_copy = any(fault.by_saving for fault in diagnosis.faults)
     if not options.json:
         _describe(diagnosis)
@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> None:
         "failures": [failure.message for failure in document.session.failures],
         "problems": [_as_json(fault) for fault in diagnosis.faults],
     }
-    finish_edit(document, proposal, options, keys, without_edits=needs_a_copy)
+    finish_edit(document.snapshot, proposal, options, keys, without_edits=needs_a_copy)
 
 
 def _as_json(fault: Fault) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`findings`: noise and waste."""
+"""`findings`: secrets, waste and noise."""
 
 import argparse
 import sys
@@ -7,15 +7,17 @@ from typing import Any
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
-from inspector.compaction.fix_findings import remedy
 from inspector.context.view import Context
-from inspector.findings.finding import FINDING_NAMES, Finding, by_kind
+from inspector.document.document import Snapshot
+from inspector.findings.finding import FINDING_NAMES, Finding, FindingKind, by_kind
 from inspector.findings.noise.bank import Bank
 from inspector.findings.noise.feedback import Lessons, load_lessons
 from inspector.findings.noise.model import embedder_for
 from inspector.findings.noise.scan import noise, scan
-from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.queries import secret_findings, waste
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 
@@ -28,14 +30,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    context = open_document(options).context
-    findings = waste(context) + _noise(context, options.noise_threshold)
+    snapshot = open_document(options).snapshot
+    context = snapshot.context
+    findings = secret_findings(context) + waste(context) + _noise(context, options.noise_threshold)
     if options.json:
         print_json([_as_json(finding) for finding in findings])
     elif findings:
-        _describe(context, findings)
+        _describe(snapshot, findings)
     else:
-        say(f"Nothing in this context of {format_estimate(context.total)} looks like waste or noise.")
+        say(f"Nothing in this context of {format_estimate(context.total)} looks like a secret, waste or noise.")
 
 
 def _cosine(text: str) -> float:
@@ -73,14 +76,17 @@ def _as_json(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _describe(context: Context, findings: list[Finding]) -> None:
+def _describe(snapshot: Snapshot, findings: list[Finding]) -> None:
     for kind, group in by_kind(findings).items():
-        say(f"{FINDING_NAMES[kind]}: {format_estimate(sum(finding.tokens for finding in group))}")
+        is_secret = kind is FindingKind.SECRET
+        say(f"{FINDING_NAMES[kind]}: {len(group) if is_secret else format_estimate(sum(it.tokens for it in group))}")
         for finding in group:
             rows = one_line(", ".join(str(row + 1) for row in finding.rows), 12)
-            say(f"  {format_estimate(finding.tokens):>6}  row {rows:<12} {finding.reason}")
+            say(f"  {'' if is_secret else format_estimate(finding.tokens):>6}  row {rows:<12} {finding.reason}")
         say()
-    freed = remedy(context, findings).freed
+    if not (findings := [finding for finding in findings if finding.kind is not FindingKind.SECRET]):
+        return
+    context, freed = snapshot.context, plan(requests.Remedy(findings), snapshot).freed
     effect = (
         f"would free {format_estimate(freed)} of {format_estimate(context.total)}"
         if freed > 0

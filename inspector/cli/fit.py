@@ -2,17 +2,15 @@
 
 import argparse
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.options import add_file_options, add_save_options
-from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned, snip_rules, usable_window
-from inspector.compaction.auto_snip import size_to_fit
-from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
-from inspector.compaction.fit.planner import plan_fit
-from inspector.compaction.proposal import Proposal
+from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned
 from inspector.model.errors import EditError
+from inspector.operations import requests
+from inspector.operations.plan import steps_to_fit
+from inspector.operations.results import STAGE_NAMES, Plan, Proposal, Step
 from inspector.text.numbers import Size, format_estimate, parse_size
 from inspector.text.wording import one_line, plural
 
@@ -28,11 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    rules = snip_rules(options)
-    document = open_pinned(options)
-    target = options.target.within(usable_window(document, rules))
-    keep_newest = rules.keep_newest if options.keep_messages is None else options.keep_messages
-    plan = plan_fit(document.context, target, keep_newest, size=partial(size_to_fit, rules=rules))
+    snapshot = open_pinned(options).snapshot
+    plan = steps_to_fit(requests.Fit(options.target, options.preset, options.keep_messages), snapshot)
     if plan.steps and plan.obstacles and not options.closest:
         advice = "Add --closest to go that far, or lower --keep-messages."
         proposal = Proposal.nothing(plan.context, "target_out_of_reach", plan.shortfall)
@@ -40,14 +35,14 @@ def run(options: argparse.Namespace) -> None:
     else:
         proposal = plan.proposal(_positions(plan, options.skip))
         lines = _as_lines(plan, options.skip)
-    keys, estimate = in_own_estimate(proposal, rules)
+    keys, estimate = in_own_estimate(proposal, options.preset)
     if estimate:
         plan = plan.in_own_size()
     if not estimate and (size := plan.size(proposal.after)) != proposal.after.total:
         estimate = [
-            f"By {document.session.agent}'s own estimate, which the target has to hold: {format_estimate(size)}."
+            f"By {plan.context.session.agent}'s own estimate, which the target has to hold: {format_estimate(size)}."
         ]
-    finish_edit(document, proposal, options, keys | _as_json(plan, proposal, options.skip), [*lines, *estimate])
+    finish_edit(snapshot, proposal, options, keys | _as_json(plan, proposal, options.skip), [*lines, *estimate])
 
 
 def _target(text: str) -> Size:

@@ -8,11 +8,16 @@ from typing import Any
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
-from inspector.compaction.bring_back import why_nothing_comes_back
-from inspector.compaction.going_back import compactions
-from inspector.compaction.lost import NOTHING_ESSENTIAL, as_prompt, what_was_lost, why_not_compared
-from inspector.compaction.lost.item import ESSENTIAL, LOST_NAMES, Lost
 from inspector.context.receipts import receipt
+from inspector.operations.queries import (
+    NOTHING_ESSENTIAL,
+    as_prompt,
+    compactions,
+    what_was_lost,
+    why_not_compared,
+    why_nothing_comes_back,
+)
+from inspector.operations.results import ESSENTIAL, LOST_NAMES, Lost
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 

@@ -30,8 +30,14 @@ def add_save_options(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--save", action="store_true", help="write a new session beside the original")
     where.add_argument("-o", "--output", type=Path, metavar="DIR", help="write a new session into this folder")
     parser.add_argument(
-        "--leave-out", action="store_true", help="keep no copy of what was cut in the new file, as for a secret"
+        "--leave-out", action="store_true", help="keep nothing of what was cut in the new file or beside it"
     )
+
+
+def add_safety_options(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that let out what otherwise never leaves the agent's own format."""
+    parser.add_argument("--include-cut", action="store_true", help="let it hold or quote the text that you cut")
+    parser.add_argument("--keep-secrets", action="store_true", help="do not mask the keys and passwords that are found")
 
 
 def add_range_option(parser: "argparse._ActionsContainer") -> None:

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from msgspec import structs
+
 from inspector.model.errors import Progress
 from inspector.text.wording import escape_controls
 
 
 def print_json(value: Any) -> None:
     """In ASCII, which carries lone surrogates and shows terminal escapes as text."""
-    print(json.dumps(value, indent=1))
+    print(json.dumps(value, indent=1, default=structs.asdict))
 
 
 def say(text: str = "") -> None:

@@ -1,21 +1,18 @@
 """`restore`: bring rows back, undo or reword a compaction, or go back to the end of a turn."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from inspector.cli.compress import read_summary
 from inspector.cli.editing import finish_edit
 from inspector.cli.opening import open_document, rows_in
 from inspector.cli.options import add_file_options, add_range_option, add_save_options, positive_count
-from inspector.compaction.bring_back import bring_back
-from inspector.compaction.fit.planner import plan_fit
-from inspector.compaction.going_back import compactions, continue_from, edit_summary, room_below, undo_compaction
-from inspector.compaction.lost import bring_back_essentials, what_was_lost
-from inspector.compaction.proposal import Proposal
 from inspector.context.turns import turns_of
 from inspector.document.document import Document
 from inspector.model.errors import EditError
+from inspector.operations import requests
+from inspector.operations.plan import plan, target_if_too_large
+from inspector.operations.queries import compactions
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import plural
 
@@ -36,39 +33,29 @@ def run(options: argparse.Namespace) -> None:
     if options.summary_file and not options.compaction:
         raise EditError("--summary-file goes with --compaction.")
     document = open_document(options, everything=True)
-    proposal, lines = _proposal(document, options), []
-    line = document.compacts_at or document.window.size
-    if proposal.edits and proposal.after.total > line and options.fit:
-        proposal = _fitted(proposal, room_below(line))
-    elif proposal.edits and proposal.after.total > line:
-        lines.append(f"{document.session.agent} compacts above {format_tokens(line)}. Add --fit to get below that.")
-    returned = [row + 1 for row in proposal.returned]
-    finish_edit(document, proposal, options, {"restored_rows": returned}, lines)
+    snapshot, lines = document.snapshot, []
+    proposal = plan(_request(document, options), snapshot)
+    if not options.fit and target_if_too_large(proposal, snapshot):
+        largest = format_tokens(snapshot.largest)
+        lines.append(f"{document.session.agent} compacts above {largest}. Add --fit to get below that.")
+    finish_edit(snapshot, proposal, options, {"restored_rows": [row + 1 for row in proposal.returned]}, lines)
 
 
-def _proposal(document: Document, options: argparse.Namespace) -> Proposal:
-    context = document.context
+def _request(document: Document, options: argparse.Namespace) -> requests.Request:
     if options.range:
-        return bring_back(context, rows_in(document, options.range))
+        return requests.BringBackRows(rows_in(document, options.range), options.fit)
     if options.lost:
-        return bring_back_essentials(context, what_was_lost(context))
+        return requests.BringBackLost(then_fit=options.fit)
     if options.turn:
-        _check(options.turn, len(turns_of(context.ledger)), "turn")
-        return continue_from(context, options.turn - 1)
+        _check(options.turn, len(turns_of(document.context.ledger)), "turn")
+        return requests.ContinueFrom(options.turn - 1, options.fit)
     numbers = compactions(document.session)
     _check(options.compaction, len(numbers), "compaction")
     if options.summary_file:
-        return edit_summary(context, numbers[options.compaction - 1], read_summary(options.summary_file))
-    return undo_compaction(context, numbers[options.compaction - 1])
+        return requests.RewordSummary(numbers[options.compaction - 1], read_summary(options.summary_file))
+    return requests.UndoCompaction(numbers[options.compaction - 1], options.fit)
 
 
 def _check(number: int, count: int, noun: str) -> None:
     if number > count:
         raise EditError(f"This session has {plural(count, noun)}, so there is no {noun} {number:,}.")
-
-
-def _fitted(proposal: Proposal, target: int) -> Proposal:
-    plan = plan_fit(proposal.after, target)
-    fitting = plan.proposal()
-    notes = (*proposal.notes, f"Then: {fitting.title.removesuffix('.')}.", *filter(None, [plan.shortfall]))
-    return replace(proposal, edits=(*proposal.edits, *fitting.edits), notes=notes)

@@ -1,4 +1,4 @@
-"""What `--preset` and the other settings mean to `snip`, `clear` and `fit`."""
+"""The flags that `snip`, `clear`, `compress` and `fit` share."""
 
 import argparse
 import re
@@ -7,13 +7,12 @@ from typing import Any
 
 from inspector.cli.opening import open_document, rows_in
 from inspector.cli.options import row_range
-from inspector.compaction.auto_snip import ON_REQUEST, SnipRules
-from inspector.compaction.pin import pin_rows
-from inspector.compaction.proposal import Proposal
-from inspector.compaction.rules import safety_named
 from inspector.document.document import Document
 from inspector.model.errors import EditError
-from inspector.replay.presets import preset
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.queries import safety_of
+from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate, parse_share
 
 
@@ -27,7 +26,7 @@ def open_pinned(options: argparse.Namespace) -> Document:
     document = open_document(options)
     for ranges, pinned in ((options.unpin, False), (options.pin, True)):
         rows = [row for numbers in ranges for row in rows_in(document, numbers)]
-        if (proposal := pin_rows(document.context, rows, pinned)).edits:
+        if (proposal := plan(requests.PinRows(rows, pinned), document.snapshot)).edits:
             document.apply(proposal)
     return document
 
@@ -39,25 +38,14 @@ def only_with(options: argparse.Namespace, flag: str, dependents: Sequence[str])
         raise EditError(f"--{given[0].replace('_', '-')} only goes with --{flag}.")
 
 
-def snip_rules(options: argparse.Namespace) -> SnipRules:
-    """A preset that never snips has no threshold to wait for."""
-    if options.preset is None:
-        return ON_REQUEST
-    snip = preset(options.preset).snip
-    return SnipRules(snip.at if snip.on else 0.0, snip.target, snip.keep_messages, safety_named(snip.rules))
-
-
-def usable_window(document: Document, rules: SnipRules) -> int:
-    return rules.safety.usable_window(document.window)
-
-
-def in_own_estimate(proposal: Proposal, rules: SnipRules) -> tuple[dict[str, Any], list[str]]:
-    """JSON keys and lines of text for rules that count tokens in their own way."""
-    if not rules.safety.agent:
+def in_own_estimate(proposal: Proposal, preset: str | None) -> tuple[dict[str, Any], list[str]]:
+    """JSON keys and lines of text for a preset that counts tokens in its own way."""
+    safety = safety_of(preset)
+    if not safety.agent:
         return {}, []
-    before, after = rules.safety.size(proposal.before), rules.safety.size(proposal.after)
+    before, after = safety.size(proposal.before), safety.size(proposal.after)
     sizes = f"{format_estimate(before)} to {format_estimate(after)}" if proposal.edits else format_estimate(before)
-    return {"tokens_before": before, "tokens_after": after}, [f"By {rules.safety.agent}'s own estimate: {sizes}."]
+    return {"tokens_before": before, "tokens_after": after}, [f"By {safety.agent}'s own estimate: {sizes}."]
 
 
 def share(text: str) -> float:

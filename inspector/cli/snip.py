@@ -1,7 +1,6 @@
 """`snip`: remove a range of messages, or one that is safe to lose."""
 
 import argparse
-from dataclasses import replace
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.opening import rows_in
@@ -13,15 +12,12 @@ from inspector.cli.rules import (
     only_with,
     open_pinned,
     share,
-    snip_rules,
-    usable_window,
 )
-from inspector.compaction.auto_snip import SnipRules, auto_snip, protections
-from inspector.compaction.ranges import span
-from inspector.compaction.safety import Protection
-from inspector.compaction.snip import snip_range
-from inspector.compaction.work import drop_old_work, drop_work
 from inspector.model.errors import EditError
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.queries import protected_rows
+from inspector.operations.results import Protection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,28 +42,24 @@ def run(options: argparse.Namespace) -> None:
         raise EditError("--work-only goes with --range or --keep-turns.")
     if options.keep_turns is not None and not options.work_only:
         raise EditError("--keep-turns goes with --work-only.")
-    rules = _rules(options)
     document = open_pinned(options)
-    context = document.context
+    snapshot = document.snapshot
+    automatic = requests.AutoSnip(options.preset, options.trigger, options.target, options.keep_messages)
     if options.auto:
-        proposal = auto_snip(context, usable_window(document, rules), rules)
+        request: requests.Request = automatic
     elif options.keep_turns is not None:
-        proposal = drop_old_work(context, options.keep_turns)
+        request = requests.DropOldWork(options.keep_turns)
     elif options.work_only:
-        proposal = drop_work(context, span(context, rows_in(document, options.range)))
+        request = requests.DropWork(rows_in(document, options.range), and_between=True)
     else:
-        proposal = snip_range(context, rows_in(document, options.range))
-    keys, lines = in_own_estimate(proposal, rules)
+        request = requests.SnipRows(rows_in(document, options.range), and_between=True)
+    proposal = plan(request, snapshot)
+    keys, lines = in_own_estimate(proposal, options.preset)
     if options.why:
-        spans = _spans(protections(context, rules))
+        spans = _spans(protected_rows(automatic, snapshot.context))
         keys["protected"] = [{"rows": rows, "reason": reason.name.lower()} for rows, reason in spans]
         lines += [f"{_numbers(rows):>11}  {reason.sentence}" for rows, reason in spans]
-    finish_edit(document, proposal, options, keys, lines)
-
-
-def _rules(options: argparse.Namespace) -> SnipRules:
-    given = {"trigger": options.trigger, "target": options.target, "keep_newest": options.keep_messages}
-    return replace(snip_rules(options), **{name: value for name, value in given.items() if value is not None})
+    finish_edit(snapshot, proposal, options, keys, lines)
 
 
 def _spans(reasons: dict[int, Protection]) -> list[tuple[list[int], Protection]]:

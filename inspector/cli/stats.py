@@ -33,9 +33,9 @@ def _parts(document: Document, options: argparse.Namespace) -> list[Part]:
     """With a preset that counts in its own way, a last part brings the sum to that count."""
     lines = parts(document.context)
     if options.preset:
-        from inspector.cli.rules import snip_rules
+        from inspector.operations.queries import safety_of
 
-        if difference := snip_rules(options).safety.size(document.context) - document.context.total:
+        if difference := safety_of(options.preset).size(document.context) - document.context.total:
             lines.append(Part("preset_estimate", "The preset's own estimate", difference))
     return lines
 

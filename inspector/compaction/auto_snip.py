@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
+
+from inspector.compaction.call_notes import snip_of
+from inspector.compaction.cautions import answers_among
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import DEFAULT_SAFETY, Safety, safety_named
 from inspector.compaction.safety import Grouping, Protection
-from inspector.compaction.snip import snip_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.session import Intent
@@ -119,7 +122,7 @@ def _why_no_run(grouping: Grouping, rules: SnipRules) -> str:
 
 def _snip(context: Context, rows: Sequence[int], excess: int, rules: SnipRules) -> Proposal:
     title = f"Snip {plural(len(rows), 'message')}"
-    requests = int((context.kinds[list(rows)] == Kind.USER).sum())
+    requests = int((context.kinds[list(rows)] == Kind.USER).sum()) + answers_among(context, np.array(rows))
     holds = (f"{requests:,} of your messages",) if requests else ()
     proposal = Proposal(context, (snip_of(rows, Intent.SPACE),), "snipped", title, cautions=holds)
     if excess <= 0:

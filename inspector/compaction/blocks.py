@@ -8,6 +8,7 @@ from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.text import for_models
+from inspector.text.pointers import without_pointers
 
 _USUAL_CHARACTERS = 800
 _MOST_BLOCKS = 60
@@ -50,7 +51,7 @@ def blocks_of(context: Context, row: int) -> list[str]:
 
 def blocks_in_stub(context: Context, row: int) -> list[int]:
     """The blocks that an earlier clear in part has left. Any other stub has left none."""
-    stub, at, kept = context.stubs[row], 0, []
+    stub, at, kept = without_pointers(context.stubs[row]), 0, []
     if for_models.GAP_MARK not in stub:
         return []
     for number, block in enumerate(blocks_of(context, row)):

@@ -31,6 +31,8 @@ def cautions(context: Context, rows: Sequence[int], hurried: bool = False) -> li
     left = requests[context.is_sent[requests]]
     if len(left) and left[-1] != requests[0] and held[left[-1]]:
         found.append("your latest request")
+    if answers := answers_among(context, taken):
+        found.append(f"{answers:,} of your answers to the agent")
     if (context.kinds[taken] == Kind.SUMMARY.value).any():
         found.append("a summary of earlier work")
     if edits := _file_edits(context, held):
@@ -40,6 +42,11 @@ def cautions(context: Context, rows: Sequence[int], hurried: bool = False) -> li
     if pinned := sum(bool(held[row]) for row in context.pinned):
         found.append(plural(pinned, "pinned message"))
     return found
+
+
+def answers_among(context: Context, rows: Ints) -> int:
+    """How many of these rows are tool results in which a person speaks."""
+    return int(context.ledger.by_user[rows[context.kinds[rows] == Kind.TOOL_RESULT.value]].sum())
 
 
 def _errors(context: Context, rows: Ints, hurried: bool) -> str:

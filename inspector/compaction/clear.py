@@ -1,11 +1,13 @@
-"""Replace tool outputs, images and bulky call arguments by stubs. Every call stays, and so does its result."""
+"""Replace tool outputs and images by stubs. A call with bulky arguments goes whole, and leaves a note."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from inspector.compaction.blocks import edges_of, gaps_between
+from inspector.compaction.call_notes import bulky_calls, snip_of, without_calls
 from inspector.compaction.names import names_by_block, names_of, names_sent, together, worth_keeping
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.safety import Protection, pin_protections
@@ -33,9 +35,11 @@ def clear_rows(context: Context, rows: Sequence[int], keep_names: bool = True) -
     selected = sorted({*rows, *results})
     # An image or a PDF can be why requests are refused, however little it weighs.
     chosen = sorted({*clearable(context, selected), *(row for row in selected if _has_attachment(context, row))})
-    return _proposal(
-        context, chosen, keep_names, "Nothing in this range has an output, image, PDF or argument to clear."
-    )
+    nothing = "Nothing in this range has an output, image, PDF or argument to clear."
+    proposal = _proposal(context, chosen, bulky_calls(context, selected), keep_names, nothing)
+    added = tuple(sorted(set(proposal.rows).difference(selected, (partners.get(row) for row in selected))))
+    notes = (f"Adds {plural(len(added), 'message')} that cannot be sent without those calls.",) if added else ()
+    return replace(proposal, notes=notes, added=added)
 
 
 def clear_old(
@@ -51,19 +55,20 @@ def clear_old(
 ) -> Proposal:
     """The results of `tools` (of all, by default), less the newest `keep_results` and `keep_tokens` of them.
 
-    `arguments` adds the bulky arguments of their calls, and `images` the pictures in older messages.
+    `arguments` removes those of their calls that have bulky arguments, and `images` the pictures in older messages.
     """
     results = _results(context, tools)
     newer = np.cumsum(context.tokens[results][::-1])[::-1]
     count = max(0, min(len(results) - keep_results, int((newer > keep_tokens).sum())))
     rows = [row for row in results[:count] if errors or not failure_of(context, row)]
+    pinned, partners, calls = pin_protections(context), context.ledger.partners, []
     if arguments:
-        rows += [context.ledger.partners[row] for row in rows if row in context.ledger.partners]
+        large = [partners[row] for row in rows if row in partners and context.tokens[partners[row]] > larger_than]
+        calls = bulky_calls(context, large, spared={*_results(context, None)}.difference(rows).union(pinned))
     if images:
         rows += _pictures(context, before=results[count] if count < len(results) else len(context.kinds))
-    pinned = pin_protections(context)
     chosen = clearable(context, sorted(row for row in rows if row not in pinned and context.tokens[row] > larger_than))
-    return _proposal(context, chosen, keep_names, _why_none(len(results), count, larger_than))
+    return _proposal(context, chosen, calls, keep_names, _why_none(len(results), count, larger_than))
 
 
 def cut_oversized(
@@ -74,7 +79,7 @@ def cut_oversized(
     live = np.flatnonzero((context.kinds == Kind.TOOL_RESULT) & (context.states == State.LIVE)).tolist()
     # A message's size is only rough, but rules most rows out without loading them.
     likely = [row for row in live if row not in pinned and context.message(row).size > limit // 4]
-    rows = tuple(row for row in likely if context.message(row).takes_stub and _characters(context, row) > limit)
+    rows = tuple(row for row in likely if _is_output(context, row) and _characters(context, row) > limit)
     if not rows:
         reason = f"No output{' that is not pinned' if pinned else ''} is over {limit:,} characters."
         return Proposal.nothing(context, "nothing_oversized", reason)
@@ -95,8 +100,14 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
     ]
 
 
+def _is_output(context: Context, row: int) -> bool:
+    """Whether a stub may stand for the row. What a person said inside a tool's result is no output."""
+    message = context.message(row)
+    return message.takes_stub and not message.holds_users_words
+
+
 def _has_attachment(context: Context, row: int) -> bool:
-    if context.states[row] != State.LIVE or not context.message(row).takes_stub:
+    if context.states[row] != State.LIVE or not _is_output(context, row):
         return False
     return bool(context.message(row).images or _documents(context, row))
 
@@ -110,7 +121,7 @@ def _documents(context: Context, row: int) -> int:
 def bare_stub_tokens(context: Context, row: int) -> float:
     """The size of a row's stub without names; infinite for a row that cannot be cleared."""
     message = context.message(row)
-    if not message.takes_stub or not (message.images or message.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)):
+    if not _is_output(context, row) or not (message.images or message.kind is Kind.TOOL_RESULT):
         return float("inf")
     stub, content = stub_for(context, row), context.original(row)
     if not (content.images or content.documents) and len(stub) > 0.8 * len(content.text):
@@ -169,14 +180,20 @@ def tool_sizes(context: Context) -> dict[str, int]:
 
 
 def described(context: Context, rows: Sequence[int]) -> str:
-    """ "12 outputs, 2 images and the arguments of 3 calls"."""
-    kinds = Counter(context.message(row).kind for row in rows)
+    """These rows in words, such as "12 outputs, 2 images and 3 bulky calls". A result counts with its call."""
+    partners, among = context.ledger.partners, set(rows)
+    kinds = Counter(
+        context.message(row).kind for row in rows if partners.get(row, row) >= row or partners[row] not in among
+    )
     images = sum(context.message(row).images for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
     documents = sum(_documents(context, row) for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
-    numbers = {"output": kinds[Kind.TOOL_RESULT], "image": images, "PDF": documents}
+    numbers = {
+        "output": kinds[Kind.TOOL_RESULT],
+        "image": images,
+        "PDF": documents,
+        "bulky call": kinds[Kind.TOOL_CALL],
+    }
     parts = [plural(number, noun) for noun, number in numbers.items() if number]
-    if kinds[Kind.TOOL_CALL]:
-        parts.append(f"the arguments of {plural(kinds[Kind.TOOL_CALL], 'call')}")
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
@@ -216,12 +233,23 @@ def _why_none(results: int, old: int, larger_than: int) -> str:
     return f"Nothing to clear: what is left is cleared already, protected or {size}."
 
 
-def _proposal(context: Context, rows: Sequence[int], keep_names: bool, otherwise: str) -> Proposal:
-    if not rows:
+def _proposal(
+    context: Context, rows: Sequence[int], calls: Sequence[int], keep_names: bool, otherwise: str
+) -> Proposal:
+    snips = without_calls(context, calls) if calls else []
+    removed = {row for snip in snips for row in snip.rows}
+    rows = [row for row in rows if row not in removed]
+    if not (rows or snips):
         return Proposal.nothing(context, "nothing_to_clear", otherwise)
-    stubs = stubs_for(context, rows) if keep_names else {row: stub_for(context, row, quote=False) for row in rows}
-    edit = Clear(tuple(rows), tuple(stubs[row] for row in rows))
-    return Proposal(context, (edit,), "cleared", f"Clear {described(context, rows)}", cautions=_cautions(context, rows))
+    if keep_names:
+        stubs = stubs_for(context, rows, removed=removed)
+    else:
+        stubs = {row: stub_for(context, row, quote=False) for row in rows}
+        snips = [snip_of(snip.rows, snip.intent) for snip in snips]
+    clears = [Clear(tuple(rows), tuple(stubs[row] for row in rows))] if rows else []
+    taken = [*rows, *(row for row in sorted(removed) if context.message(row).tool_id)]
+    title = f"Clear {described(context, taken)}"
+    return Proposal(context, (*clears, *snips), "cleared", title, cautions=_cautions(context, taken))
 
 
 def _cautions(context: Context, rows: Sequence[int]) -> tuple[str, ...]:

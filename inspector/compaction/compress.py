@@ -7,11 +7,13 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, is_standing, rounds, sharing
 from inspector.compaction.snip import nothing_in, range_notes
 from inspector.context.view import Context
+from inspector.findings.secrets.found import masks_for, secrets_among
 from inspector.model.edits import Compress
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries.builtin import summarise
 from inspector.text.numbers import format_estimate
+from inspector.text.pointers import without_pointers
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
 
@@ -75,7 +77,9 @@ def default_budget(context: Context, chosen: Range) -> int:
 def builtin_summary(
     context: Context, chosen: Range, budget: int | None = None, progress: Progress = no_progress
 ) -> str:
-    return summarise(context, chosen.rows, default_budget(context, chosen) if budget is None else budget, progress)
+    """A summary that needs no model. It holds no secret of its rows, and none of their pointers to saved text."""
+    summary = summarise(context, chosen.rows, default_budget(context, chosen) if budget is None else budget, progress)
+    return masks_for(secrets_among(context, chosen.rows)).applied(without_pointers(summary))
 
 
 def compress_range(context: Context, chosen: Range, summary: str, hurried: bool = False) -> Proposal:

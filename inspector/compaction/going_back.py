@@ -17,12 +17,6 @@ from inspector.model.session import Action, Author, Cut, Intent, Session
 from inspector.text.wording import plural
 
 _NOT_IN_FILE = "This file no longer holds the messages that the summary replaced."
-_SHARE_OF_LINE = 0.75
-
-
-def room_below(line: int) -> int:
-    """A size to fit to that leaves the agent room to work before it compacts again at `line`."""
-    return int(round(line * _SHARE_OF_LINE, -3)) or line
 
 
 def compactions(session: Session) -> list[int]:

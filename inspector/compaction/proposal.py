@@ -7,7 +7,8 @@ import numpy as np
 
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.model.edits import CUTTING, Edit, Mask, ReplaceImage
+from inspector.model.edits import CUTTING, Compress, Edit, Mask, ReplaceImage
+from inspector.model.masking import REDACTED
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
@@ -76,11 +77,13 @@ class Proposal:
     @cached_property
     def remarks(self) -> tuple[str, ...]:
         """The notes, and the side effects that follow from the agent's rules."""
+        is_masked = any(isinstance(edit, Compress) and REDACTED in edit.summary for edit in self.edits)
+        notes = (*self.notes, f"Secrets in the summary are masked as {REDACTED}.") if is_masked else self.notes
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]
         if not len(lost):
             is_in_vain = self.rows and self.freed <= 0 and self.outcome not in ("mended", "restored", "redacted")
-            return (*self.notes, "It frees nothing.") if is_in_vain else self.notes
+            return (*notes, "It frees nothing.") if is_in_vain else notes
         tokens = int(self.before.tokens[lost].sum())
         size = f" ({format_estimate(tokens)})" if tokens else ""
         thinking = f"Also drops {plural(len(lost), 'later thinking block')}{size}, which it makes invalid."
-        return (*self.notes, thinking)
+        return (*notes, thinking)

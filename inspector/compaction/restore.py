@@ -1,20 +1,20 @@
 """Bring back what one of the user's own edits took."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Edit, Restore
+from inspector.model.edits import Clear, Edit, Restore, Reword
 from inspector.model.message import State
-from inspector.model.session import Author
+from inspector.model.session import Author, Intent
 from inspector.text.wording import plural
 
 
-def restore_cut(context: Context, number: int) -> Proposal:
-    if reason := context.why_not_restorable(number):
+def restore_cuts(context: Context, numbers: Sequence[int]) -> Proposal:
+    if reason := next(filter(None, map(context.why_not_restorable, numbers)), ""):
         return Proposal.nothing(context, "not_restorable", reason)
-    title = f"Restore {plural(context.cuts[number].count, 'message')}"
-    return Proposal(context, (Restore(number),), "restored", title)
+    title = f"Restore {plural(sum(context.cuts[number].count for number in numbers), 'message')}"
+    return Proposal(context, tuple(map(Restore, numbers)), "restored", title)
 
 
 def restore_cleared(context: Context, rows: Collection[int]) -> Proposal:
@@ -26,7 +26,11 @@ def restore_cleared(context: Context, rows: Collection[int]) -> Proposal:
     held = [row for number in numbers for row in context.cleared_by(number).tolist()]
     rest = tuple(sorted(row for row in held if row not in wanted))
     edits: list[Edit] = [Restore(number) for number in numbers]
-    edits += [Clear(rest, tuple(context.stubs[row] for row in rest))] if rest else []
+    repairs = (context.cuts[number] for number in numbers if context.cuts[number].intent is Intent.REPAIR)
+    repaired = {row for cut in repairs for row in cut.rows}
+    for kind in (Clear, Reword):
+        if again := tuple(row for row in rest if (row in repaired) == (kind is Reword)):
+            edits.append(kind(again, tuple(context.stubs[row] for row in again)))
     title = f"Restore {plural(len(held) - len(rest), 'message')}"
     covering = [
         context.cut_of(row) for number in numbers for row in context.cuts[number].rows if not context.is_sent[row]

@@ -22,6 +22,7 @@ class Protection(Enum):
     BEFORE_PINNED_THINKING = ("before a pin", "An edit here would invalidate thinking that you pinned.")
     FIRST_REQUEST = ("first request", "It is your first request, which sets the task.")
     LATEST_REQUEST = ("latest request", "It is your latest request.")
+    USERS_WORDS = ("your words", "You answered a question of the agent's here, or said why you refused a call.")
     CURRENT_TURN = ("current turn", "It follows your latest request.")
     RECENT = ("recent", "It is among the newest messages.")
     SUMMARY = ("summary", "It is all that is left of earlier messages.")
@@ -152,7 +153,9 @@ def default_grouping(context: Context, keep_newest: int) -> Grouping:
     rows = _movable(context)
     grouping, kinds = whole_responses(context, rows), context.kinds[rows]
     summaries = dict.fromkeys(rows[kinds == Kind.SUMMARY.value].tolist(), Protection.SUMMARY)
-    grouping.protect(summaries | essentials(context, rows, keep_newest))
+    results = rows[kinds == Kind.TOOL_RESULT.value]
+    answers = dict.fromkeys(results[context.ledger.by_user[results]].tolist(), Protection.USERS_WORDS)
+    grouping.protect(summaries | answers | essentials(context, rows, keep_newest))
     grouping.protect_with_neighbours(_own_protection.among(context, rows))
     return grouping
 

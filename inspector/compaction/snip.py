@@ -2,21 +2,14 @@
 
 from collections.abc import Sequence
 
+from inspector.compaction.call_notes import snip_of
 from inspector.compaction.cautions import cautions
 from inspector.compaction.clear import drop_thinking
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, joined, span, whole_ranges
 from inspector.context.view import Context
-from inspector.model.edits import Snip
-from inspector.model.session import Intent
-from inspector.text import for_models
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
-
-
-def snip_of(rows: Sequence[int], intent: Intent = Intent.FORGET) -> Snip:
-    """A snip of these rows. Its marker quotes nothing from them, as they may be cut for holding a secret."""
-    return Snip(tuple(rows), for_models.SNIP_MARKER.format(messages=plural(len(rows), "message")), intent)
 
 
 def snip_range(context: Context, selected: Sequence[int]) -> Proposal:

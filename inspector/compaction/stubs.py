@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from inspector import tools
 from inspector.compaction.blocks import edges_of
 from inspector.compaction.names import mentions
 from inspector.context.deeds import failure_of
@@ -12,27 +10,23 @@ from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Content, Kind
 from inspector.text import for_models
+from inspector.text.names import quotable
 from inspector.text.wording import one_line, plural
 
-_BULKY_VALUE = 200
-_DEEPEST = 20
-# They say what the call was about, and are what a later call would be matched against.
-_SUBJECT_KEYS = ("command", "cmd")
-_SUBJECT_START = 120
+_QUOTES_IN_A_GAP = re.compile(rf"^({re.escape(for_models.GAP_MARK)}[^.\n]*\.).+\]$", re.MULTILINE)
+_QUOTES_IN_AN_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*?(\[Cleared [^.\]"]* from the history\.)(?:[^"\\]|\\.)*\]"')
 _LISTED_NUMBER = re.compile(r"^[ \t]*(\d{1,9})[→\t|:]", re.MULTILINE)
 
 
 def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool = True, why: str = "") -> str:
     """The text that stands in for a cleared row. Without `quote` and `names` it holds nothing of a result."""
     kind = context.message(row).kind
-    if kind == Kind.TOOL_CALL:
-        return _call_stub(context.original(row).text, mentions(names), quote)
     if kind != Kind.TOOL_RESULT:
         content = context.original(row)
         note = for_models.CLEARED.format(what=" and ".join(attachments(content)), details="")
         return f"{content.text}\n{note}".lstrip()
     failure = failure_of(context, row)
-    failed = for_models.FAILED_WITH.format(line=one_line(failure, 160)) if quote else for_models.FAILED
+    failed = for_models.FAILED_WITH.format(line=one_line(quotable(failure), 160)) if quote else for_models.FAILED
     what = f"{_extent(context, row)}; {why}" if why else _extent(context, row)
     return for_models.CLEARED.format(what=what, details=(failed if failure else "") + mentions(names))
 
@@ -54,36 +48,19 @@ def _length(text: str) -> str:
     return plural(lines, "line") if lines > 1 else plural(len(text), "character")
 
 
-def _call_stub(text: str, mentioned: str, quote: bool) -> str:
-    """The same keys with their bulky values replaced, so that the call still fits its tool."""
-    pending = [mentioned]
-
-    def shortened(value: Any, key: str, depth: int) -> Any:
-        if isinstance(value, str):
-            return note(value, key) if len(value) > _BULKY_VALUE else value
-        if depth > _DEEPEST:
-            return None
-        if isinstance(value, dict):
-            return {name[:_BULKY_VALUE]: shortened(item, name, depth + 1) for name, item in value.items()}
-        if isinstance(value, list):
-            # A command's words belong together; of any other long list, the first item shows the shape.
-            whole = key in _SUBJECT_KEYS or len(tools.arguments_text(value)) <= 2 * _BULKY_VALUE
-            items = [shortened(item, key, depth + 1) for item in (value if whole else value[:1])]
-            return items if whole or len(value) == 1 else [*items, _more(items[0], len(value) - 1)]
-        return value
-
-    def note(value: str, key: str) -> str:
-        files = "".join(f"\n*** Update File: {path}\n" for path in tools.patched_paths(value))
-        start = value[:_SUBJECT_START] + "… " if quote and key in _SUBJECT_KEYS and not files else ""
-        details = files + (pending.pop() if pending else "")
-        return start + for_models.CLEARED_ARGUMENT.format(what=_length(value), details=details)
-
-    return tools.arguments_text(shortened(tools.arguments(text) or {"input": text}, "", 0))
+def stub_without_quotes(context: Context, row: int) -> str:
+    """A cleared row's stub, less the names and the error that it quotes. Any part of the output that it keeps stays."""
+    stub = context.stubs[row]
+    if keeps_part(stub):
+        return _QUOTES_IN_A_GAP.sub(r"\1]", stub)
+    return bare_stub(context, row)
 
 
-def _more(like: Any, number: int) -> Any:
-    text = for_models.CLEARED_ARGUMENT.format(what=f"{number:,} more", details="")
-    return {"cleared": text} if isinstance(like, dict) else text
+def bare_stub(context: Context, row: int) -> str:
+    """A stub for a cleared row that holds nothing of it. Earlier releases cleared the arguments of calls too."""
+    if context.kinds[row] == Kind.TOOL_CALL:
+        return _QUOTES_IN_AN_ARGUMENT.sub(r'"\1]"', context.stubs[row])
+    return stub_for(context, row, quote=False)
 
 
 def preview_of(text: str, characters: int) -> str:
@@ -105,7 +82,7 @@ def stub_with_gaps(context: Context, row: int, gaps: Mapping[range, Sequence[str
     """An output with a note in place of each of these runs of blocks. The note keeps the names given for its run."""
     text, edges = context.original(row).text, edges_of(context, row)
     failure = failure_of(context, row)
-    failed = for_models.FAILED_WITH.format(line=one_line(failure, 160)) if failure else ""
+    failed = for_models.FAILED_WITH.format(line=one_line(quotable(failure), 160)) if failure else ""
     parts, kept_from = [], 0
     for gap, names in gaps.items():
         start, end = edges[gap.start], edges[gap.stop]

@@ -1,37 +1,40 @@
 """Drop the work of some turns, and keep what was asked and what was answered."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from inspector.compaction.call_notes import noted
 from inspector.compaction.clear import drop_thinking
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, joined, sharing, whole_ranges
 from inspector.compaction.safety import pin_protections
-from inspector.context.deeds import files_of
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.edits import Drop, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.text import for_models
-from inspector.text.wording import one_line, plural
+from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
 
-_MOST_FILES_NAMED = 12
+_WHAT_STAYS = "Requests and final answers stay word for word."
+_LITTLE_OF_THE_WORK = 0.2
+_SHORTEST_REPORT = 60
+"""A message between calls that has fewer tokens only announces the next call."""
 _WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
 """Kept, as every step of a drag asks about the same context."""
 
 
 def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress = no_progress) -> Proposal:
-    """Of these rows, all but the requests, the answers and what is pinned. A note stands for each run that goes."""
+    """Of these rows, all but the user's words, the answers and what is pinned. A note stands for each run that goes."""
     ranges = work_in(context, rows)
     snips, idle = [], set(joined(ranges).thinking)
     for done, found in enumerate(ranges):
         progress(done / len(ranges))
         if _calls(context, found.rows):
-            snips.append(work_snip(context, found))
+            snips.append(noted(context, found.rows))
         else:
             idle.update(found.rows)  # Thinking alone needs no note.
     edits = (*snips, *(drop_thinking(context, idle).edits if idle else ()))
@@ -42,13 +45,40 @@ def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress =
     numbers = np.unique(turns.starts.searchsorted(places, side="right") - 1).tolist()
     unfinished = numbers[-1] == len(turns) - 1 and not turns[-1].answer
     cautions = ("work that is not finished",) if unfinished else ()
-    return Proposal(context, edits, "snipped", f"Drop the work of {plural(len(numbers), 'turn')}", (), cautions)
+    title = f"Drop the work of {plural(len(numbers), 'turn')}"
+    return Proposal(context, edits, "snipped", title, (_WHAT_STAYS,), cautions)
 
 
 def drop_old_work(context: Context, keep_turns: int) -> Proposal:
-    """Of all but the newest turns."""
+    """Drop the work of all but the newest turns. If those hold nearly all of it, their steps count as turns."""
     turns = turns_of(context.ledger)
-    return drop_work(context, np.flatnonzero(turns.numbers(context) < len(turns) - keep_turns))
+    is_old = turns.numbers(context) < len(turns) - keep_turns
+    work = context.tokens * _work_of(context)
+    if keep_turns and work[is_old].sum() < _LITTLE_OF_THE_WORK * work.sum():
+        in_steps = work_of_finished_steps(context, keep_turns) & ~is_old
+        if (proposal := drop_work(context, np.flatnonzero(is_old | in_steps))).edits and work[in_steps].any():
+            steps = plural(len(np.unique(turns.steps.searchsorted(context.places[in_steps], side="right"))), "step")
+            note = (
+                f"Nearly all the work is in the newest turns, so the newest {plural(keep_turns, 'step')} stay instead."
+            )
+            return replace(proposal, title=f"Drop the work of {steps}", notes=(note, *proposal.notes), cautions=())
+    proposal = drop_work(context, np.flatnonzero(is_old))
+    if not proposal.edits and keep_turns and work.any():
+        title = f"All the work that is left is in the newest {plural(keep_turns, 'turn')}"
+        return replace(proposal, title=title, notes=("Keep fewer, or select the steps of a long turn.",))
+    return proposal
+
+
+def work_of_finished_steps(context: Context, keep_steps: int) -> Flags:
+    """The rows of long turns before their newest steps. What the agent reported on the way stays, as no answer may."""
+    turns = turns_of(context.ledger)
+    starts = np.union1d(turns.starts, turns.steps)
+    in_long_turn = np.isin(turns.numbers(context), turns.starts.searchsorted(turns.steps, side="right") - 1)
+    is_finished = context.places < (starts[-keep_steps] if keep_steps <= len(starts) else 0)
+    opens_step = np.isin(np.append(context.ledger.units, [-1] * len(context.added)), turns.steps)
+    is_report = (context.kinds == Kind.ASSISTANT) & (opens_step | (context.sizes >= _SHORTEST_REPORT))
+    found: Flags = in_long_turn & is_finished & ~is_report
+    return found
 
 
 def finished_turns(context: Context) -> set[int]:
@@ -62,23 +92,13 @@ def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
     """Each unbroken run of work among these rows."""
     chosen = np.zeros(len(context.kinds), dtype=np.bool_)
     chosen[np.asarray(rows, dtype=np.int64)] = True
+    return whole_ranges(context, np.flatnonzero(chosen & _work_of(context)))
+
+
+def _work_of(context: Context) -> Flags:
     if context not in _WORK:
         _WORK[context] = _is_work(context)
-    return whole_ranges(context, np.flatnonzero(chosen & _WORK[context]))
-
-
-def work_snip(context: Context, work: Range) -> Snip:
-    changed, removed = files_of(context, work.rows)
-    files = _named(for_models.FILES_CHANGED, changed) + _named(for_models.FILES_REMOVED, removed)
-    calls = plural(len(_calls(context, work.rows)), "tool call")
-    return Snip(work.rows, for_models.WORK_MARKER.format(calls=calls, files=files))
-
-
-def _named(sentence: str, files: Sequence[str]) -> str:
-    names = [one_line(path, 120) for path in files[:_MOST_FILES_NAMED]]
-    if len(files) > len(names):
-        names.append(f"and {len(files) - len(names)} more")
-    return sentence.format(files=", ".join(names)) if names else ""
+    return _WORK[context]
 
 
 def _calls(context: Context, rows: Iterable[int]) -> list[int]:
@@ -99,7 +119,8 @@ def _is_work(context: Context) -> Flags:
     newest = np.maximum.accumulate(np.where(kinds == Kind.SYSTEM, 0, rows))
     is_work |= (kinds == Kind.SYSTEM) & is_work[newest]
     pinned = np.array([row for row in pin_protections(context) if row < len(units)], dtype=np.int64)
-    is_work &= ~sharing(units, pinned)
+    # An answer to the agent's question is the user's, and means nothing without the call that asked it.
+    is_work &= ~(sharing(units, pinned) | sharing(units, ledger.by_user & (kinds == Kind.TOOL_RESULT)))
     found: Flags = context.kinds == Kind.SNIP_MARKER
     found[: len(units)] |= is_work
     return found

@@ -250,5 +250,6 @@ class Context:
             keep_removed=keep_removed,
             images=self.images,
             masks=self.masks,
-            outdates_usage=any(isinstance(edit, BringBack | Rewind | Mask) for edit in self.edits),
+            outdates_usage=any(isinstance(edit, BringBack | Rewind) for edit in self.edits)
+            or any(masks.secrets for masks in self.masks),
         )

@@ -1,6 +1,7 @@
 """The whole session as a document to read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from inspector import tools
 from inspector.conversation.escaping import code, inline, prose
@@ -23,53 +24,52 @@ _MARKS = {
 }
 
 
-def markdown(draft: Draft, title: str, receipts: Mapping[int, str], progress: Progress) -> Iterator[str]:
-    """The document in pieces, so that a long one is never held whole. `receipts` has what each divider row says."""
-    session, rows = draft.session, _rows(draft)
-    facts = [inline(fact) for fact in (session.agent, session.model, session.project) if fact]
-    facts += [plural(len(rows), "message"), f"{format_estimate(draft.total)} tokens in the context".replace("~", "\\~")]
-    yield f"# {inline(title)}\n\n{' · '.join(facts)}\n"
-    for done, row in enumerate(rows):
-        progress(done / len(rows))
-        yield from (f"\n{block}\n" for block in _row(draft, row, receipts.get(row, "")))
+@dataclass(frozen=True, eq=False)
+class Pages:
+    """What the document shows of a session."""
 
+    draft: Draft
+    rows: Sequence[int]
+    as_stubs: Container[int]
+    """The cleared rows of which it shows only the stub, and not the original text."""
+    receipts: Mapping[int, str]
+    """What each divider row says."""
 
-def markdown_losses(draft: Draft) -> Losses:
-    losses = Losses()
-    for row in _rows(draft):
-        if (images := draft.messages[row].images) and _shows_original(draft, row):
-            losses.add("image", "only mentioned, not shown", images)
-        if _is_encrypted(draft.messages[row]):
-            losses.add("encrypted message", "only the provider can read the text")
-    return losses
+    def markdown(self, title: str, progress: Progress) -> Iterator[str]:
+        """The document in pieces, so that a long one is never held whole."""
+        session, total = self.draft.session, format_estimate(self.draft.total).replace("~", "\\~")
+        facts = [inline(fact) for fact in (session.agent, session.model, session.project) if fact]
+        facts += [plural(len(self.rows), "message"), f"{total} tokens in the context"]
+        yield f"# {inline(title)}\n\n{' · '.join(facts)}\n"
+        for done, row in enumerate(self.rows):
+            progress(done / len(self.rows))
+            yield from (f"\n{block}\n" for block in self._row(row))
 
+    def note_losses(self, losses: Losses) -> None:
+        for row in self.rows:
+            if (images := self.draft.messages[row].images) and row not in self.as_stubs:
+                losses.add("image", "only mentioned, not shown", images)
+            if _is_encrypted(self.draft.messages[row]):
+                losses.add("encrypted message", "only the provider can read the text")
 
-def _rows(draft: Draft) -> list[int]:
-    return [row for row in draft.order if draft.keep_removed or draft.is_sent(row)]
-
-
-def _shows_original(draft: Draft, row: int) -> bool:
-    return draft.keep_removed or draft.states[row] is not State.CLEARED
+    def _row(self, row: int) -> Iterator[str]:
+        draft, message = self.draft, self.draft.messages[row]
+        if receipt := self.receipts.get(row):
+            yield f"---\n\n**{inline(receipt)}**"
+        yield _heading(draft, row)
+        if row not in self.as_stubs:
+            yield from _body(draft.original(row), message.kind)
+        if draft.states[row] is State.CLEARED or row in self.as_stubs:
+            yield "*The model gets this instead:*"
+            yield code(draft.masked(draft.stubs[row]))
+        if _is_encrypted(message):
+            yield "*Encrypted.*"
+        if receipt:
+            yield "---"
 
 
 def _is_encrypted(message: Message) -> bool:
     return bool(message.hidden) and not message.size
-
-
-def _row(draft: Draft, row: int, receipt: str) -> Iterator[str]:
-    message, state = draft.messages[row], draft.states[row]
-    if receipt:
-        yield f"---\n\n**{inline(receipt)}**"
-    yield _heading(draft, row)
-    if _shows_original(draft, row):
-        yield from _body(draft.original(row), message.kind)
-    if state is State.CLEARED:
-        yield "*The model gets this instead:*"
-        yield code(draft.stubs[row])
-    if _is_encrypted(message):
-        yield "*Encrypted.*"
-    if receipt:
-        yield "---"
 
 
 def _heading(draft: Draft, row: int) -> str:

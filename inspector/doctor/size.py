@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from inspector.compaction.clear import bare_stub_tokens, clearable
-from inspector.compaction.fit.planner import plan_fit
+from inspector.compaction.fit.planner import plan_fit, room_below
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.doctor.errors import Complaint
@@ -19,7 +19,6 @@ from inspector.tokens.windows import window_of
 _MEGABYTE = 1_000_000
 _ROOM = 0.8
 """A repair comes down to this share of a limit, so that the session can go on for a while."""
-_BELOW_THE_LINE = 0.95
 _LEAST_EXCESS = 0.05
 """Of a refused prompt, where the error gives no figures."""
 _SMALLEST_WINDOW = 4000
@@ -85,7 +84,7 @@ def long_prompt(exam: Exam) -> Iterator[Fault]:
             has_grown = context.total > exam.unedited.context.total
             yield Fault("too_long", (), message, "Fit can bring it down.", blocks=has_grown)
     elif context.total > (most := _most_tokens(exam, window.size)):
-        target = int(min(most * _ROOM, (exam.compacts_at or most) * _BELOW_THE_LINE))
+        target = room_below(min(most, exam.compacts_at or most))
         largest = sorted(exam.rows, key=lambda row: -context.tokens[row])[:3]
         message = f"At {size}, the prompt is too long. These are its largest rows."
         remedy = f"Clear outputs, aiming for {format_tokens(target)}. If that is not enough, Fit can summarise."

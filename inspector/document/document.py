@@ -7,6 +7,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.document.loading import Loaded
+from inspector.files.source import Change
 from inspector.formats.writing.naming import has_edited_name
 from inspector.model.edits import Edit
 from inspector.model.errors import EditError, InspectorError
@@ -25,6 +26,36 @@ class Step(NamedTuple):
 
     title: str
     edits: tuple[Edit, ...]
+
+
+class Snapshot(NamedTuple):
+    """A document as it is at one moment. It never changes, so a worker's thread can use it."""
+
+    loaded: Loaded
+    context: Context
+    window: Window
+    compacts_at: int | None
+    title: str
+
+    @property
+    def largest(self) -> int:
+        """The largest size with which the agent goes on as it is."""
+        return self.compacts_at or self.window.size
+
+    def after(self, proposal: Proposal) -> "Snapshot":
+        return self._replace(context=proposal.after)
+
+    def missed(self) -> str:
+        """A warning if the file has gone on since it was read, or nothing."""
+        change = self.loaded.source.change()
+        if change is Change.GREW:
+            agent = self.context.session.agent
+            return (
+                f"{agent} has written more since this session was read. Reload it first, or the new session lacks that."
+            )
+        if change is Change.REWRITTEN:
+            return "The file was rewritten after it was read. Reload it first, or the new session is of the old text."
+        return ""
 
 
 class Document:
@@ -67,6 +98,10 @@ class Document:
     def compacts_at(self) -> int | None:
         """The size at which the session's own agent compacts, if it has one."""
         return self.policy.compress.line(self.window.size) if self.policy.agent else None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.loaded, self.context, self.window, self.compacts_at, self.title)
 
     def adapted(self, policy: Policy) -> Policy:
         """The preset of the session's own agent gets this session's line; any other policy stays as it is."""

@@ -8,8 +8,8 @@ from itertools import chain
 import msgspec
 import numpy as np
 
+from inspector.compaction.call_notes import snip_of
 from inspector.compaction.redact import mask_of
-from inspector.compaction.snip import snip_of
 from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context

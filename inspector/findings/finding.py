@@ -13,6 +13,7 @@ class FindingKind(StrEnum):
     OLD_SCREENSHOT = "old_screenshot"
     OLD_THINKING = "old_thinking"
     NOISE = "noise"
+    SECRET = "secret"
 
 
 FINDING_NAMES = {
@@ -23,6 +24,7 @@ FINDING_NAMES = {
     FindingKind.OLD_SCREENSHOT: "Old screenshots",
     FindingKind.OLD_THINKING: "Old thinking",
     FindingKind.NOISE: "Noise",
+    FindingKind.SECRET: "Secrets",
 }
 
 
@@ -30,7 +32,7 @@ FINDING_NAMES = {
 class Finding:
     kind: FindingKind
     rows: tuple[int, ...]
-    """Those that can go, in reading order. No row is in two findings."""
+    """Those that can go, in reading order. No row is in two findings, unless one is of a secret."""
     tokens: int
     """What they add to the context now."""
     subject: str
@@ -46,7 +48,9 @@ class Finding:
 
 
 def by_kind(findings: Sequence[Finding]) -> dict[FindingKind, list[Finding]]:
-    """The kinds that occur, heaviest first."""
+    """The kinds that occur: secrets first, and then the heaviest."""
     groups = {kind: [finding for finding in findings if finding.kind is kind] for kind in FindingKind}
-    ranked = sorted(groups.items(), key=lambda group: -sum(finding.tokens for finding in group[1]))
+    ranked = sorted(
+        groups.items(), key=lambda group: (group[0] is not FindingKind.SECRET, -sum(it.tokens for it in group[1]))
+    )
     return {kind: group for kind, group in ranked if group}

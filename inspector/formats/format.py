@@ -94,6 +94,8 @@ class Format:
     """Adds what the agent keeps beside a session's file rather than in it."""
     main_file: Callable[[Source], Path | None] | None = None
     """For a file that only accompanies a session, the one to open instead. Such a file is not listed."""
+    recall_folder: Callable[[Session, Path], Path] | None = None
+    """Given the path of a copy, it names a new folder whose files the agent may read without asking."""
     copy_is_context_only: bool = False
     """A saved copy holds only what is sent: it has no place for compacted history, or for what the user cut."""
     drops_repeated_calls: bool = False

@@ -52,7 +52,7 @@ class Masks:
     def _secret_spans(self, text: str) -> Iterator[_Span]:
         for secret in self._spellings:
             for start, end in _pieces_of(secret, text):
-                if len(secret) >= _SHORTEST_UNMISTAKABLE or not _MACHINE_MADE.fullmatch(text):
+                if len(secret) >= _SHORTEST_UNMISTAKABLE or not is_machine_made(text):
                     yield start, end, REDACTED
 
     def _phrase_spans(self, text: str) -> Iterator[_Span]:
@@ -83,6 +83,11 @@ class Masks:
             end for secret in self.secrets for end in (secret[:_SHORTEST_BEFORE_ELLIPSIS], secret[-_SHORTEST_PIECE:])
         ]
         return {max(_PLAIN_RUN.findall(text), key=len, default="").encode() for text in (*ends, *self._by_opening)}
+
+
+def is_machine_made(text: str) -> bool:
+    """Whether a text is only an id, a time, a signature or the data of an image."""
+    return _MACHINE_MADE.fullmatch(text) is not None
 
 
 def masked(text: str, several: Iterable[Masks]) -> str:

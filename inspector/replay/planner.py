@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from msgspec import structs
 
-from inspector.compaction.snip import snip_of
+from inspector.compaction.call_notes import snip_of
 from inspector.context.incremental import IncrementalContext
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Snip

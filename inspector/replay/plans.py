@@ -1,6 +1,7 @@
 """What each stage asks of the planners. The replay and the edits for the present moment both go through here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,20 +19,24 @@ SMALLEST_SAVING = 2000
 _COLLAPSED_SHARE, _SMALLEST_COLLAPSED = 0.15, 128
 
 
+def snip_rules(stage: Snipping) -> SnipRules:
+    return SnipRules(stage.at if stage.on else 0.0, stage.target, stage.keep_messages, safety_named(stage.rules))
+
+
 def snip_plan(context: Context, window: int, stage: Snipping) -> Proposal:
-    return auto_snip(context, window, _snip_rules(window, stage), context.total)
+    return auto_snip(context, window, _rules_once_due(window, stage), context.total)
 
 
 def snipped_rows(context: Context, window: int, stage: Snipping) -> Sequence[int]:
     """The rows that `snip_plan` would take, without the cost of wording a proposal."""
-    rules = _snip_rules(window, stage)
+    rules = _rules_once_due(window, stage)
     return rows_to_snip(context, rules.excess(context.total, window), rules)
 
 
-def _snip_rules(window: int, stage: Snipping) -> SnipRules:
+def _rules_once_due(window: int, stage: Snipping) -> SnipRules:
     # The ladder has already found the line crossed, by the size that the stage before left.
     target = min(stage.target, (stage.line(window) - 1) / window)
-    return SnipRules(trigger=0.0, target=target, keep_newest=stage.keep_messages, safety=safety_named(stage.rules))
+    return replace(snip_rules(stage), trigger=0.0, target=target)
 
 
 def range_to_collapse(context: Context, window: int, stage: Collapsing) -> Range:

@@ -10,6 +10,7 @@ from inspector.tools.escapes import unescaped
 _WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
+_LONG_WORD = re.compile(r"[\w+-]{8,}", re.ASCII)
 _SHORTEST, _LONGEST = 6, 160
 _STARTS_AS_A_KEY = re.compile(r"[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ")
 _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
@@ -20,7 +21,7 @@ _SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)
 _HINT_OF_A_SECRET = re.compile(f"{_SECRET_WORDS}|bearer|://")
 _LABELLED_AS_SECRET = re.compile(
     # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
-    rf"""(?P<label>(?:{_SECRET_WORDS})(?:\w{{0,20}}|-\w{{1,20}}))["'`*]{{0,2}}(?:[ \t]*(?::=?|=>?)|>)[ \t]*+"""
+    rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))(?:\w{{0,20}}|-\w{{1,20}}))["'`*]{{0,2}}(?:[ \t]*(?::=?|=>?)|>)[ \t]*+"""
     rf"(?!\d+[,}}])(?:{_QUOTED}\S*|[^\n]{{1,80}}\S*)"
     # `--password …`, "the token is …" and `Bearer …`.
     rf"|(?:-(?:{_SECRET_WORDS})|\b(?:{_SECRET_WORDS}) is:?|\bbearer)[ \t]+(?:{_QUOTED}|\S+)"
@@ -54,16 +55,27 @@ def is_name(word: str) -> bool:
     """Whether a word has the shape of a path or a symbol, and not that of a key, a hash or a password."""
     if not (_SHORTEST <= len(word) <= _LONGEST and _NAME_LIKE.search(word)):
         return False
-    return not (_STARTS_AS_A_KEY.match(word) or looks_random(word))
+    return not _is_opaque(word)
 
 
-def without_values(text: str) -> str:
+def quotable(line: str) -> str:
+    """The line as a stub or a note may quote it, with an ellipsis for each value and for each random-looking word."""
+    return _LONG_WORD.sub(lambda word: "…" if _is_opaque(word[0]) else word[0], without_values(line, shows_gaps=True))
+
+
+def _is_opaque(word: str) -> bool:
+    return bool(_STARTS_AS_A_KEY.match(word)) or looks_random(word)
+
+
+def without_values(text: str, shows_gaps: bool = False) -> str:
     """The text less whatever stands after `=`, or after a word such as "password:", or for the user in an address."""
     lines = (
-        _LABELLED_AS_SECRET.sub(r"\g<label> ", line) if _HINT_OF_A_SECRET.search(line.lower()) else line
+        _LABELLED_AS_SECRET.sub(r"\g<label> … " if shows_gaps else r"\g<label> ", line)
+        if _HINT_OF_A_SECRET.search(line.lower())
+        else line
         for line in text.split("\n")
     )
-    return _ASSIGNED.sub(" ", "\n".join(lines))
+    return _ASSIGNED.sub("=…" if shows_gaps else " ", "\n".join(lines))
 
 
 def without_secrets(text: str) -> str:

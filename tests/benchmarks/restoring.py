@@ -10,9 +10,8 @@ from pathlib import Path
 
 from inspector.context.derive import derive
 from inspector.document.loading import load
-from inspector.document.saving import save
 from inspector.model.errors import SaveError
-from tests.support.opening import opened
+from tests.support.opening import opened, save
 from tests.support.returning import WAYS
 
 

@@ -13,13 +13,13 @@ from inspector.compaction.clear import clear_old, clear_rows, cut_oversized, dro
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.pin import pin_rows
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.restore import restore_cleared, restore_cut
+from inspector.compaction.restore import restore_cleared
 from inspector.compaction.safety import essentials, movable_rows
 from inspector.compaction.snip import snip_range
 from inspector.context.derive import derive
 from inspector.formats.agents.minicode.rules import RULES as MINICODE
 from inspector.model.message import Kind
-from tests.support.opening import builtin_compression, opened, saved_and_reopened, sent
+from tests.support.opening import builtin_compression, opened, restore_cut, saved_and_reopened, sent
 from tests.support.strategies import logs
 
 # The random sessions are short, so the rules are scaled down with them.

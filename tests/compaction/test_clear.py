@@ -1,8 +1,5 @@
-import json
-
 import pytest
 
-from inspector import tools
 from inspector.compaction.clear import clear_old, clear_rows, cut_oversized, tool_sizes
 from inspector.compaction.pin import pin_rows
 from tests.support.logs import ClaudeLog, MiniCodeLog
@@ -51,7 +48,7 @@ def test_stubs_keep_no_key_and_on_request_nothing_at_all(tmp_path):
 
 
 @pytest.mark.parametrize("kind", [ClaudeLog, MiniCodeLog])
-def test_cleared_arguments_keep_their_shape_and_their_subject(tmp_path, kind):
+def test_bulky_calls_go_whole_and_one_note_says_what_they_did(tmp_path, kind):
     changes = [{"old_string": source(number), "new_string": "short"} for number in range(3)]
     calls = [
         ("Write", {"file_path": "new.py", "content": source("new"), "force": True}, "Written."),
@@ -63,11 +60,9 @@ def test_cleared_arguments_keep_their_shape_and_their_subject(tmp_path, kind):
 
     document.apply(clear_rows(document.context, rows))
 
-    written, edited, patched = (document.context.content(row).text for row in rows)
-    note = "[Cleared 40 lines from the history.]"
-    assert json.loads(written) == {"file_path": "new.py", "content": note, "force": True}
-    assert json.loads(edited)["edits"][0] == {"old_string": note, "new_string": "short"}
-    assert tools.files_named(patched) == ["added.py"]
+    assert not document.context.is_sent[rows[0] : rows[-1] + 2].any()
+    (note,) = (text for kind, text in sent(document.context) if kind == "snip_marker")
+    assert all(part in note for part in ("“Write new.py” (succeeded)", "many.py", "added.py", "Read a changed file"))
     assert sent(saved_and_reopened(document).context) == sent(document.context)
 
 

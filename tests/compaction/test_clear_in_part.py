@@ -11,10 +11,10 @@ from inspector.compaction.clear import clear_rows, stubs_for
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.restore import restore_cleared
-from inspector.compaction.secrets import unquoting
-from inspector.context.derive import after
 from inspector.model.edits import Clear
 from inspector.model.message import State
+from inspector.operations.delivery.outgoing import for_a_copy
+from inspector.text.pointers import without_pointers
 from tests.support.opening import saved_and_reopened, sent
 from tests.support.work import begun, document_of, finish, read, result_of, run, source, work
 
@@ -106,7 +106,7 @@ def test_what_is_left_can_be_fitted_again_saved_cleared_and_restored(tmp_path):
         document.apply(plan_fit(document.context, document.context.total - 700).proposal())
         expected, document = sent(document.context), saved_and_reopened(document)
         assert sent(document.context) == expected and document.context.state(row) is State.CLEARED
-        assert filled(document.context.stubs[row], LISTING.split("\n"), 501) == LISTING
+        assert filled(without_pointers(document.context.stubs[row]), LISTING.split("\n"), 501) == LISTING
         left.append(set(blocks_in_stub(document.context, row)))
 
     assert left[0] > left[1] > set()
@@ -120,4 +120,4 @@ def test_nothing_of_it_stays_when_cuts_are_left_out_of_the_file(tmp_path):
     document, row = with_output(tmp_path, read("long.py", LISTING))
     context = keeping(document.context, row, {1}).after
 
-    assert after(context, *unquoting(context)).stubs[row] == "[Cleared 200 lines.]"
+    assert for_a_copy(context, leave_out=True).stubs[row] == "[Cleared 200 lines.]"

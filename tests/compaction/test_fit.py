@@ -70,7 +70,7 @@ def test_the_newest_plan_outlasts_other_arguments_and_an_old_one_does_not(tmp_pa
     context = document_of(finish(work(begun(), *plans, run("make"), *reads("a", 2))), tmp_path).context
     old, new = (result_of(context, label) - 1 for label in ("then", "now"))
 
-    assert freeing(context, 100).proposal().rows == (old,)
+    assert freeing(context, 100).proposal().rows == (old, old + 1)
     assert new not in freeing(context, 1600).proposal().rows
 
 
@@ -91,7 +91,9 @@ def test_the_work_of_finished_turns_goes_and_their_words_stay(tmp_path):
         (Stage.WORK, "First request"),
         (Stage.WORK, "Request 2"),
     ]
-    assert all(kept in text for kept in ("Answer 0", "Answer 2", "Request 1", "Musing 1", "Files changed: part0.py"))
+    assert all(
+        kept in text for kept in ("Answer 0", "Answer 2", "Request 1", "Musing 1", "“Edit part0.py” (succeeded)")
+    )
 
 
 def test_many_small_clears_make_a_few_steps(tmp_path):
@@ -128,7 +130,8 @@ def test_unticking_a_step_gives_back_its_saving(tmp_path):
     assert Stage.WORK in stages(plan)
     for at, step in enumerate(plan.steps):
         without = plan.proposal({at})
-        assert without.freed == plan.proposal().freed - step.saving
+        # The sentence that names the folder of cut text moves to another step when its own is left out.
+        assert -150 < without.freed - (plan.proposal().freed - step.saving) <= 0
         assert all(is_whole(without.after, row) for row in step.rows)
     assert plan.proposal(range(len(plan.steps))).outcome == "no_steps"
 

@@ -2,13 +2,13 @@ import pytest
 
 from inspector.compaction.clear import clear_old
 from inspector.compaction.compress import all_but_newest, compress_range
-from inspector.compaction.restore import restore_cleared, restore_cut
+from inspector.compaction.restore import restore_cleared
 from inspector.compaction.snip import snip_range
 from inspector.formats.registry import sessions_in
 from tests.support.built import BUILT
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
-from tests.support.opening import opened, row_with, saved_and_reopened, sent
+from tests.support.opening import opened, restore_cut, row_with, saved_and_reopened, sent
 from tests.support.pi_logs import PiLog
 
 

@@ -1,12 +1,11 @@
 import pytest
 
 from inspector.compaction.price import price_of
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range, snip_selection
 from inspector.model.errors import EditError
 from inspector.tokens.prices import Prices
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session, words
-from tests.support.opening import opened, row_with, sent
+from tests.support.opening import opened, restore_cut, row_with, sent
 
 
 @pytest.fixture

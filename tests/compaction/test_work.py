@@ -3,15 +3,15 @@
 import pytest
 
 from inspector.compaction.pin import pin_rows
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_selection
 from inspector.compaction.work import drop_old_work, drop_work
 from inspector.context.turns import answer_text, request_text, turns_of
 from inspector.model.message import Kind
+from inspector.operations.delivery.outgoing import for_a_copy
 from tests.support.built import BUILT
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import SIGNING, ClaudeLog, MiniCodeLog, coding_session, words
-from tests.support.opening import ask, opened, row_with, saved_and_reopened, sent
+from tests.support.opening import ask, opened, restore_cut, row_with, saved_and_reopened, sent
 from tests.support.pi_logs import PiLog
 from tests.support.work import document_of, edit, read
 
@@ -71,7 +71,11 @@ def test_the_request_and_the_answer_stay_with_a_note_of_the_files(kind, one_reco
     reopened = saved_and_reopened(document)
     request, note, answer, following = sent(reopened.context)[:4]
     assert (request[1], answer[1], following[1]) == ("Request one", "Answer one", "Request two")
-    assert note == ("snip_marker", "[The work is removed here to free context: 3 tool calls. Files changed: one.py.]")
+    calls = "“Read one.py” (succeeded), “Edit one.py” (succeeded), “Edit failed.py” (failed: Exit code: 1)"
+    assert note == (
+        "snip_marker",
+        f"[Removed to free context: your calls {calls}. Read a changed file for its current text.]",
+    )
     assert drop_old_work(reopened.context, 1).outcome == "no_work"
     reopened.apply(restore_cut(reopened.context, *reopened.context.dividers.values()))
     assert said(saved_and_reopened(reopened).context, ("user", "assistant", "tool_result")) == whole
@@ -87,7 +91,9 @@ def test_work_can_be_dropped_in_every_format(name, keep_removed, tmp_path):
     assert not said(proposal.after, ["tool_call", "tool_result"])
     if proposal.edits and not document.session.traits.cannot_save:
         document.apply(proposal)
-        assert sent(saved_and_reopened(document, keep_removed=keep_removed).context) == sent(document.context)
+        assert sent(saved_and_reopened(document, keep_removed=keep_removed).context) == sent(
+            for_a_copy(document.context, not keep_removed)
+        )
 
 
 @pytest.mark.parametrize("name", [name for name in BUILT if "demo" not in name])

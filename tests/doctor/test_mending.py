@@ -10,12 +10,11 @@ from inspector.compaction.snip import snip_range
 from inspector.doctor.diagnosis import diagnose
 from inspector.document.portable import Names, portable, resolved
 from inspector.document.recovery import keep_edits, kept_edits
-from inspector.document.saving import save
 from inspector.model.message import Image, Kind
 from inspector.tokens.images import dimensions
 from tests.support import api_rules
 from tests.support.logs import SIGNING, words
-from tests.support.opening import ask, opened, row_with, saved_and_reopened
+from tests.support.opening import ask, opened, row_with, save, saved_and_reopened
 from tests.support.stuck import (
     EVERY_FORMAT,
     PDF,

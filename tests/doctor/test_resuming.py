@@ -7,9 +7,8 @@ import subprocess
 import pytest
 
 from inspector.doctor.diagnosis import diagnose
-from inspector.document.saving import save
 from tests.support import api_rules
-from tests.support.opening import opened
+from tests.support.opening import opened, save
 from tests.support.samples import SHARED
 from tests.support.stuck import Claude, Codex, Gemini, OpenCode, Pi, pdf, picture
 

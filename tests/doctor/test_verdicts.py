@@ -4,11 +4,10 @@ import pytest
 
 from inspector.doctor.diagnosis import diagnose
 from inspector.doctor.errors import Complaint, complaints_in, outside_cause
-from inspector.document.saving import save
 from inspector.model.message import Image
 from inspector.text.failures import failed_requests
 from tests.support.built import BUILT
-from tests.support.opening import opened
+from tests.support.opening import opened, save
 from tests.support.stuck import EVERY_FORMAT, Claude, Codex, Pi, picture
 
 every_format = pytest.mark.parametrize("log", EVERY_FORMAT)

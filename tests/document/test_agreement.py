@@ -12,16 +12,16 @@ from inspector.compaction.bring_back import bring_back
 from inspector.compaction.going_back import compactions, continue_from, edit_summary, undo_compaction
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
 from inspector.context.turns import turns_of
 from inspector.doctor.diagnosis import diagnose
 from inspector.document.portable import Names, portable, resolved
 from inspector.model.edits import Clear, Compress
 from inspector.model.message import Image, Kind
+from inspector.operations.delivery.outgoing import for_a_copy
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import SIGNING, ClaudeLog, MiniCodeLog, words
-from tests.support.opening import opened, saved_and_reopened, sent, shown
+from tests.support.opening import opened, restore_cut, saved_and_reopened, sent, shown
 from tests.support.pi_logs import PiLog
 from tests.support.strategies import logs
 from tests.support.stuck import Claude, Codex, OpenCode, Pi, picture
@@ -112,8 +112,9 @@ def check_agreement(log, data, gestures):
             assert resolved(portable(document.done, names), names, document.loaded.ledger) == document.done
             keep = data.draw(st.sampled_from([True, True, False]))
             reopened = saved_and_reopened(document, keep_removed=keep)
-            assert sent(reopened.context) == sent(document.context)
-            assert reopened.context.total == pytest.approx(document.context.total, rel=0.005, abs=5)
+            previewed = for_a_copy(document.context, leave_out=not keep)
+            assert sent(reopened.context) == sent(previewed)
+            assert reopened.context.total == pytest.approx(previewed.total, rel=0.005, abs=5)
             assert not reopened.session.problems
             if keep:
                 assert restorable(reopened.context) == restorable(document.context)
@@ -149,9 +150,13 @@ def test_the_doctors_repairs_agree_too_among_other_edits(kind, steps, data):
                     assert whole(document.context) == whole(proposal.before)
                     document.redo()
                     assert whole(document.context) == whole(proposal.after)
-            reopened = saved_and_reopened(document, keep_removed=data.draw(st.sampled_from([True, True, False])))
-            assert whole(reopened.context)[0] == whole(document.context)[0]
-            assert reopened.context.total == pytest.approx(document.context.total, rel=0.005, abs=5)
+            keep = data.draw(st.sampled_from([True, True, False]))
+            reopened, previewed = (
+                saved_and_reopened(document, keep_removed=keep),
+                for_a_copy(document.context, not keep),
+            )
+            assert whole(reopened.context)[0] == whole(previewed)[0]
+            assert reopened.context.total == pytest.approx(previewed.total, rel=0.005, abs=5)
             document = reopened
 
 

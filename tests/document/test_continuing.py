@@ -12,11 +12,12 @@ import PIL.Image
 import pytest
 
 from inspector import main
-from inspector.document.continuing import Choices, prepare, write
 from inspector.formats import registry
 from inspector.formats.folders import Folders
 from inspector.formats.writing.output import lines_writer
 from inspector.model.errors import SaveError
+from inspector.operations.delivery import deliver, prepare
+from inspector.operations.requests import Conversion
 from inspector.text.for_models import EMPTY_RESULT, HANDOVER_MARK
 from tests.support.api_rules import check_anthropic, check_responses
 from tests.support.built import BUILT, edit
@@ -30,8 +31,8 @@ TARGETS = ("claude-code", "codex", "pi")
 
 
 def continued(document, to, folder, **choices):
-    handover = prepare(document.context, Choices(to, **choices))
-    saved = write(document.loaded, handover, document.title, str(folder), folder)
+    handover = prepare(Conversion(to, project=str(folder), **choices), document.snapshot)
+    saved = deliver(handover, folder)
     return handover, opened(saved.address.path)
 
 
@@ -70,7 +71,7 @@ def test_every_format_converts_with_its_pending_edits(name, to, tmp_path):
     BUILT[name](tmp_path / "original")
     document = opened(tmp_path / "original")
     edit(document)
-    handover, new = continued(document, to, tmp_path / "new")
+    handover, new = continued(document, to, tmp_path / "new", include_cut=True)
     assert (new.session.format, new.context.total, new.session.problems) == (to, handover.tokens, ())
     assert new.policy.compress.line(new.window.size) == handover.line
     assert new.title.startswith(f"From {document.session.agent}: ")
@@ -218,12 +219,12 @@ def test_the_thread_has_the_users_own_provider(tmp_path, home):
 
 def test_a_file_that_does_not_read_back_is_not_left(tmp_path, monkeypatch):
     document = with_images(tmp_path / "original.jsonl")
-    handover = prepare(document.context, Choices("pi"))
+    handover = prepare(Conversion("pi", project="/project"), document.snapshot)
     monkeypatch.setattr(
         "inspector.formats.agents.pi.create.lines_writer", lambda lines: lines_writer(lambda: list(lines())[:-2])
     )
     with pytest.raises(SaveError, match="not the one previewed"):
-        write(document.loaded, handover, "", "/project", tmp_path / "new")
+        deliver(handover, tmp_path / "new")
     assert list((tmp_path / "new").iterdir()) == []
 
 

@@ -4,16 +4,14 @@ import pytest
 
 from inspector.compaction.compress import compress_range
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range, snip_selection
 from inspector.document import recovery
 from inspector.document.following import reload
 from inspector.document.portable import Names, portable, resolved
 from inspector.document.recovery_files import new_recovery_path
-from inspector.document.saving import missed_by_saving
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, coding_session
-from tests.support.opening import opened, row_with, sent
+from tests.support.opening import opened, restore_cut, row_with, sent
 
 
 @pytest.fixture
@@ -66,10 +64,10 @@ def test_edits_that_the_agent_has_compacted_away_are_reported(document, log):
 
 
 def test_saving_knows_that_the_agent_wrote_more(document, log):
-    assert not missed_by_saving(document.loaded)
+    assert not document.snapshot.missed()
     log.user("more")
     log.write(document.session.address.path)
-    assert "Claude Code has written more" in missed_by_saving(document.loaded)
+    assert "Claude Code has written more" in document.snapshot.missed()
 
 
 def test_kept_edits_come_back_in_a_later_reading(document, log, home):

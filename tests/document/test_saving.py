@@ -12,12 +12,11 @@ from types import SimpleNamespace
 import pytest
 
 from inspector.compaction.snip import snip_range
-from inspector.document import saving
-from inspector.document.saving import save
 from inspector.files.open_file import HOLDING_OBSTRUCTS
 from inspector.model.errors import SaveError
+from inspector.operations.delivery import copying, disk
 from tests.support.logs import ClaudeLog, coding_session
-from tests.support.opening import opened, sent
+from tests.support.opening import opened, save, sent
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, signals or shells")
 
@@ -88,9 +87,9 @@ def test_a_kill_in_mid_save_leaves_no_session_for_an_agent_to_find(document, tmp
 
 
 def test_a_file_that_reads_back_wrong_is_not_kept(document, tmp_path, monkeypatch):
-    real = saving.format_named("claude-code")
+    real = copying.format_named("claude-code")
     forgetful = dataclasses.replace(real, write=lambda _: real.write(document.unedited.draft(document.unedited)))
-    monkeypatch.setattr(saving, "format_named", lambda _: forgetful)
+    monkeypatch.setattr(copying, "format_named", lambda _: forgetful)
     with pytest.raises(SaveError, match="read back"):
         save(document.loaded, document.context)
     assert [path.name for path in tmp_path.iterdir()] == ["original.jsonl"]
@@ -117,7 +116,7 @@ def test_not_even_a_dangling_link_is_replaced(document, tmp_path, monkeypatch, h
         monkeypatch.setattr(os, "link", refuse)
     (link := tmp_path / "Notes.md").symlink_to(tmp_path / "unmounted/notes.md")
     with pytest.raises(SaveError, match=r"Notes\.md exists already"):
-        saving.write_new_file(link, lambda path: path.write_text("new"), document.loaded.source.status)
+        disk.write_new_file(link, lambda path: path.write_text("new"), document.loaded.source.status)
     assert link.is_symlink() and not list(tmp_path.glob(".*"))
 
 
@@ -134,14 +133,14 @@ def test_it_saves_where_there_are_neither_links_nor_permissions(document, monkey
 @posix
 def test_the_rights_of_one_group_do_not_pass_to_another(tmp_path):
     status = SimpleNamespace(st_mode=0o640, st_gid=tmp_path.stat().st_gid + os.getegid() + 1)
-    saving.write_new_file(path := tmp_path / "copy", lambda path: path.write_text("new"), status)
+    disk.write_new_file(path := tmp_path / "copy", lambda path: path.write_text("new"), status)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
 def test_a_file_that_cannot_be_read_back_is_refused_without_naming_the_temporary_one(document, monkeypatch):
-    real = saving.format_named("claude-code")
+    real = copying.format_named("claude-code")
     idle = dataclasses.replace(real, write=lambda draft: real.write(draft)._replace(write=lambda path: None))
-    monkeypatch.setattr(saving, "format_named", lambda _: idle)
+    monkeypatch.setattr(copying, "format_named", lambda _: idle)
     with pytest.raises(SaveError, match=r"could not be read back: it is empty\.$"):
         save(document.loaded, document.context)
 
@@ -152,5 +151,5 @@ def test_a_failure_to_tidy_up_hides_neither_the_cause_nor_a_success(document, tm
 
     monkeypatch.setattr(Path, "unlink", refuse)
     with pytest.raises(SaveError, match="the disk is full"):
-        saving.write_new_file(tmp_path / "copy", fill_the_disk, document.loaded.source.status)
+        disk.write_new_file(tmp_path / "copy", fill_the_disk, document.loaded.source.status)
     assert save(document.loaded, document.context).address.path.exists()

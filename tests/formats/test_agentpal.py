@@ -9,7 +9,6 @@ from inspector.compaction.bring_back import bring_back
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.going_back import compactions, continue_from, undo_compaction
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.rules import agents_warning
 from inspector.compaction.snip import snip_range
 from inspector.context.turns import turns_of
@@ -17,7 +16,7 @@ from inspector.model.edits import ReplaceImage
 from inspector.model.errors import SaveError
 from inspector.model.message import Image, Kind, State
 from inspector.tokens.images import TYPICAL_TOKENS
-from tests.support.opening import opened, row_with, saved_and_reopened, sent
+from tests.support.opening import opened, restore_cut, row_with, saved_and_reopened, sent
 from tests.support.other_logs import PNG, AgentPalLog, write_json
 from tests.support.samples import sample
 

@@ -11,7 +11,6 @@ from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
-from inspector.document.saving import save
 from inspector.formats.format import Wanted
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.registry import format_named
@@ -20,7 +19,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Author
 from tests.support.agents import AGENTS, DATABASE, promised, resume, run
 from tests.support.built import BUILT
-from tests.support.opening import opened, row_with, sent
+from tests.support.opening import opened, row_with, save, sent
 from tests.support.other_logs import GeminiLog, write_lines
 from tests.support.part_logs import ODD, ClineLog, CopilotLog, QwenLog
 from tests.support.returning import WAYS

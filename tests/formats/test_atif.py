@@ -2,11 +2,12 @@
 
 import pytest
 
-from inspector.document.continuing import Choices, prepare
 from inspector.formats.discovery import candidates, listings
 from inspector.formats.folders import Folders
 from inspector.formats.registry import format_named
 from inspector.model.session import Address
+from inspector.operations.delivery import prepare
+from inspector.operations.requests import Conversion
 from tests.support.atif_logs import AtifLog
 from tests.support.logs import words
 from tests.support.opening import ask, opened, sent
@@ -52,7 +53,7 @@ def test_our_summary_can_stand_in_for_one_that_the_file_lacks(tmp_path):
     talk(log, "And test it").compact("")
     document = opened(talk(log, "Go on").write(tmp_path / "a.json"))
     assert texts(document) == ["", "Go on", "Done: Go on"]
-    handover = prepare(document.context, Choices("pi"))
+    handover = prepare(Conversion("pi"), document.snapshot)
     assert "ledger.py" in handover.turns[1].said[0].text and "the file lacks its text" in handover.losses[0]
 
 

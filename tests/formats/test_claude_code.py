@@ -6,15 +6,12 @@ import PIL.Image
 import pytest
 
 from inspector.compaction.clear import clear_rows
-from inspector.compaction.proposal import Proposal
-from inspector.compaction.restore import restore_cut
-from inspector.compaction.secrets import unquoting
 from inspector.compaction.snip import snip_range
 from inspector.context.receipts import receipt
 from inspector.formats.registry import format_named
 from inspector.model.message import Kind
 from tests.support.logs import SIGNING, ClaudeLog, coding_session, words
-from tests.support.opening import DEMO, opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import DEMO, opened, restore_cut, row_with, saved_and_reopened, sent, shown
 from tests.support.samples import sample
 
 
@@ -289,7 +286,6 @@ def test_a_cleared_secret_is_in_no_stub_and_no_screen_copy(read):
     document = read(log)
     document.apply(clear_rows(document.context, range(5)))
     assert "hunter" in " ".join(texts(document.context))
-    document.apply(Proposal(document.context, unquoting(document.context), "cleared", ""))
     assert b"hunter" not in saved_and_reopened(document, keep_removed=False).session.address.path.read_bytes()
 
 

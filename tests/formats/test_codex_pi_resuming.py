@@ -7,11 +7,10 @@ import subprocess
 import pytest
 
 from inspector.compaction.clear import clear_rows
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
 from tests.support.codex_logs import BareCodexLog, CodexLog, LegacyCodexLog
 from tests.support.logs import coding_session, words
-from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, restore_cut, row_with, saved_and_reopened, sent, shown
 from tests.support.pi_logs import FlatPiLog, PiLog
 from tests.support.returning import WAYS
 from tests.support.samples import SHARED

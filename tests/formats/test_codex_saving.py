@@ -8,11 +8,10 @@ import pytest
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
-from inspector.document.saving import save
 from inspector.model.edits import Clear
 from tests.support.codex_logs import THREAD, BareCodexLog, CodexLog, LegacyCodexLog, records_of, said
 from tests.support.logs import coding_session, words
-from tests.support.opening import opened, row_with, saved_and_reopened, sent
+from tests.support.opening import opened, row_with, save, saved_and_reopened, sent
 
 
 def snipped(log, folder):

@@ -5,14 +5,13 @@ import json
 import pytest
 
 from inspector.context.derive import after
-from inspector.document.saving import save
 from inspector.model.edits import Restore
 from inspector.model.session import Action
 from tests.support import api_rules
 from tests.support.codex_logs import CodexLog
 from tests.support.dropping import live_thinking, without_thinking
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
-from tests.support.opening import opened, sent
+from tests.support.opening import opened, save, sent
 from tests.support.other_logs import OpenCodeLog, anthropic_messages, chat_messages, response_items, write_json
 from tests.support.pi_logs import PiLog
 

@@ -18,7 +18,6 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.restore import restore_cleared
 from inspector.compaction.stubs import keeps_part
 from inspector.context.parts import parts
-from inspector.document.saving import save
 from inspector.files.source import Source
 from inspector.formats.registry import NAMES, format_named, read_session, sessions_in
 from inspector.model.edits import Clear
@@ -27,7 +26,7 @@ from inspector.model.message import Kind, State
 from inspector.model.session import Action, Address
 from inspector.text.for_models import GAP
 from tests.support.built import BUILT, edit
-from tests.support.opening import opened, saved_and_reopened, sent
+from tests.support.opening import opened, save, saved_and_reopened, sent
 from tests.support.returning import WAYS
 from tests.support.samples import DATA, SHARED
 

@@ -10,12 +10,11 @@ from inspector import main
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
 from inspector.conversation import escaping
-from inspector.document.exporting import export
 from inspector.model.edits import Clear
 from inspector.model.errors import SaveError
 from tests.support import api_rules
 from tests.support.logs import ClaudeLog
-from tests.support.opening import DEMO, ask, opened, row_with, sent
+from tests.support.opening import DEMO, ask, export, opened, row_with, sent
 from tests.support.other_logs import PNG, anthropic_messages, chat_messages, write_json
 from tests.support.samples import sample
 
@@ -51,7 +50,7 @@ def tokens_of(markdown):
 
 
 def requested(document, api):
-    exported = export(document.context, api, document.title)
+    exported = export(document, api)
     request = json.loads(exported.text())
     CHECKS[api](request["messages"])
     return request, " ".join(exported.losses)
@@ -82,12 +81,12 @@ def edited(tmp_path):
 
 def test_markdown_marks_dimmed_rows_and_dividers(tmp_path):
     document = edited(tmp_path)
-    exported = export(document.context, "markdown", document.title)
+    exported = export(document, "markdown")
     html = RENDERER.render(exported.text())
     assert "<h2>2 · You <em>(snipped, no longer sent)</em></h2>" in html and "Result of read <em>(cleared)</em>" in html
     assert "<strong>6 messages snipped, ~" in html and "Output10" in html and "[gone]" in html
     assert exported.losses == ("1 image: only mentioned, not shown.",)
-    bare = export(document.context, "markdown", document.title, keep_removed=False).text()
+    bare = export(document, "markdown", only_sent=True).text()
     assert "Request0" not in bare and "Output10" not in bare and "Output11" in bare
 
 
@@ -135,14 +134,14 @@ def test_markdown_shows_an_argument_of_several_lines_as_lines(tmp_path):
     log = ClaudeLog()
     log.user("Go")
     log.reply(calls=[("Write", {"file_path": "a.py", "content": "one\ntwo"}, "Done")])
-    text = export(opened(log.write(tmp_path / "session.jsonl")).context, "markdown", "").text()
+    text = export(opened(log.write(tmp_path / "session.jsonl")), "markdown").text()
     assert '"file_path": "a.py"' in text and "Argument content:\n\n```\none\ntwo\n```" in text
 
 
 def test_an_empty_context_is_refused(tmp_path):
     document = opened(write_json(tmp_path / "log.json", [{"role": "user", "content": " "}]))
     with pytest.raises(SaveError, match="Nothing was exported"):
-        export(document.context, "openai", "")
+        export(document, "openai")
 
 
 def test_the_demo_is_valid_for_both_apis():

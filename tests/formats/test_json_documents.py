@@ -15,16 +15,15 @@ from hypothesis import strategies as st
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
-from inspector.document.exporting import ENDINGS, export
 from inspector.formats import registry
 from inspector.formats.registry import format_named
 from inspector.model.edits import Clear, Compress, Pin, Snip
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
+from inspector.operations.delivery.exporting import ENDINGS
 from tests.support import api_rules
-from tests.support.opening import opened, saved_and_reopened, sent, shown
+from tests.support.opening import export, opened, restore_cut, saved_and_reopened, sent, shown
 from tests.support.other_logs import (
     AgentPalLog,
     GeminiLog,
@@ -245,7 +244,7 @@ def test_damage_anywhere_gives_only_our_own_errors(name, data):
             for row in range(len(document.session.messages)):
                 document.session.store.raw(document.session.messages[row])
             for kind in ENDINGS:
-                export(document.context, kind, document.title).text().encode()
+                export(document, kind).text().encode()
             if len(document.context.sent) and (proposal := propose(document.context, data)).edits:
                 document.apply(proposal)
             saved_and_reopened(document)

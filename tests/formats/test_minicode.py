@@ -2,9 +2,8 @@ import json
 import subprocess
 
 from inspector.compaction.snip import snip_range
-from inspector.document.saving import save
 from tests.support.logs import MiniCodeLog, coding_session
-from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, row_with, save, saved_and_reopened, sent, shown
 from tests.support.samples import sample
 
 

@@ -11,15 +11,13 @@ from hypothesis import strategies as st
 from inspector.compaction.compress import compress_range
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
-from inspector.document.saving import save
 from inspector.formats.agents.minicode.rules import RULES as MINICODE
 from tests.compaction.test_any_edits import gestures, propose
 from tests.support.dropping import live_thinking, without_thinking
 from tests.support.logs import MiniCodeLog, coding_session
 from tests.support.minicode_loader import active, estimate, loaded, records_in, text_of
-from tests.support.opening import ask, opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import ask, opened, restore_cut, row_with, save, saved_and_reopened, sent, shown
 from tests.support.strategies import logs
 
 RELEASED = Path(__file__).parents[1] / "released/v1"

@@ -6,7 +6,6 @@ import pytest
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
-from inspector.document.saving import save
 from inspector.formats.agents.opencode import FORMAT, spread
 from inspector.formats.folders import Folders
 from inspector.formats.registry import sessions_in
@@ -14,7 +13,7 @@ from inspector.model.edits import Clear
 from inspector.model.errors import ReadError, SaveError
 from inspector.model.message import Kind, State
 from tests.support.built import edit
-from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, row_with, save, saved_and_reopened, sent, shown
 from tests.support.other_logs import PNG, OpenCodeLog, opencode_second, write_json
 from tests.support.samples import sample
 

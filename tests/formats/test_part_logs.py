@@ -17,8 +17,6 @@ from inspector import tools
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
 from inspector.doctor.diagnosis import diagnose
-from inspector.document import saving
-from inspector.document.saving import save
 from inspector.formats.discovery import candidates, listings
 from inspector.formats.folders import Folders
 from inspector.formats.originals import NOTES_FILE
@@ -26,9 +24,10 @@ from inspector.formats.registry import format_named
 from inspector.model.edits import Clear
 from inspector.model.errors import ReadError, SaveError
 from inspector.model.message import Kind
+from inspector.operations.delivery import disk
 from tests.formats.test_json_documents import propose, restorable
 from tests.support.built import edit
-from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, row_with, save, saved_and_reopened, sent, shown
 from tests.support.other_logs import PNG, anthropic_messages, write_json
 from tests.support.part_logs import ODD, PROJECT, SESSION, TIME, ClineLog, CopilotLog, QwenLog
 from tests.support.returning import WAYS
@@ -128,7 +127,7 @@ def test_what_is_left_out_is_in_none_of_the_files(name, home, tmp_path):
 
 @pytest.mark.parametrize("name", IN_FOLDERS)
 def test_a_folder_appears_whole_or_not_at_all(name, home, tmp_path, monkeypatch):
-    document, fill = opened(at_home(LOGS[name](), home)), saving._fill
+    document, fill = opened(at_home(LOGS[name](), home)), disk._fill
 
     def fill_up(path, write):
         assert [each.name[0] for each in tmp_path.iterdir()] == ["."]
@@ -141,7 +140,7 @@ def test_a_folder_appears_whole_or_not_at_all(name, home, tmp_path, monkeypatch)
         path.write_bytes(path.read_bytes().replace(b"Answer2", b"Another"))
 
     for fault, message in ((fill_up, "the disk is full"), (garble, "not the one previewed")):
-        monkeypatch.setattr(saving, "_fill", fault)
+        monkeypatch.setattr(disk, "_fill", fault)
         with pytest.raises(SaveError, match=message):
             save(document.loaded, document.context, tmp_path)
         assert not list(tmp_path.iterdir())
@@ -150,7 +149,7 @@ def test_a_folder_appears_whole_or_not_at_all(name, home, tmp_path, monkeypatch)
 def test_a_folder_never_replaces_another(tmp_path):
     (tmp_path / "taken").mkdir()
     with pytest.raises(SaveError, match="exists already"):
-        saving.write_new_folder(tmp_path / "taken/a", {"a": Path.touch}, tmp_path.stat(), lambda path: None)
+        disk.write_new_folder(tmp_path / "taken/a", {"a": Path.touch}, {}, tmp_path.stat(), lambda path: None)
     assert list(tmp_path.rglob("*")) == [tmp_path / "taken"]
 
 

@@ -6,14 +6,13 @@ import pytest
 
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
-from inspector.document.saving import save
 from inspector.formats.agents.pi import FORMAT
 from inspector.formats.folders import Folders
 from inspector.formats.format import Metadata
 from tests.formats.test_codex_and_pi_copies import pi_would_send, unframed
 from tests.support.codex_logs import records_of
 from tests.support.logs import OVERHEAD, coding_session, words
-from tests.support.opening import opened, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, row_with, save, saved_and_reopened, sent, shown
 from tests.support.pi_logs import FlatPiLog, PiLog
 
 

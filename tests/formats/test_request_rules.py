@@ -9,11 +9,10 @@ import pytest
 
 from inspector.compaction.snip import snip_range
 from inspector.conversation import requests
-from inspector.document.exporting import export
 from inspector.model.message import Kind, State
 from tests.support import api_rules
 from tests.support.logs import words
-from tests.support.opening import opened, row_with, saved_and_reopened, sent
+from tests.support.opening import export, opened, row_with, saved_and_reopened, sent
 from tests.support.other_logs import PNG, AgentPalLog, OpenCodeLog, anthropic_messages, write_json
 
 
@@ -53,7 +52,7 @@ def copies_after_each_snip(tmp_path, request, key="messages"):
 
 
 def exported(tmp_path, request, api="anthropic"):
-    made = export(opened(write_json(tmp_path / "request.json", request)).context, api, "")
+    made = export(opened(write_json(tmp_path / "request.json", request)), api)
     messages = json.loads(made.text())["messages"]
     return messages, " ".join(made.losses)
 

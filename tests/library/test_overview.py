@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import pytest
 
 from inspector import main
-from inspector.document.saving import save
 from inspector.formats.registry import read_session, targets
 from inspector.library import cache, measuring
 from inspector.library.collection import items_in, named_places
@@ -25,7 +24,7 @@ from tests.support import other_logs
 from tests.support.built import BUILT, edit
 from tests.support.codex_logs import THREAD, CodexLog, LegacyCodexLog
 from tests.support.logs import ClaudeLog, coding_session, words
-from tests.support.opening import opened
+from tests.support.opening import opened, save
 from tests.support.pi_logs import PiLog
 from tests.support.samples import sample
 

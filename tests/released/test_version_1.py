@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from inspector.compaction.restore import restore_cut
 from inspector.document.portable import Names, resolved
 from inspector.document.recovery import kept_edits
 from inspector.document.recovery_files import recovery_paths
@@ -17,7 +16,7 @@ from inspector.replay.policy_file import read_policy
 from inspector.storage import config_folder, state_folder
 from inspector.summaries.endpoints import remembered
 from inspector.ui.shell.settings import Settings
-from tests.support.opening import opened, saved_and_reopened, sent
+from tests.support.opening import opened, restore_cut, saved_and_reopened, sent
 
 FILES = Path(__file__).parent / "v1"
 SESSIONS = json.loads((FILES / "sessions.json").read_text())

@@ -3,7 +3,7 @@ from msgspec import structs
 
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
-from inspector.replay.apply_now import present_edits
+from inspector.operations.policies import policy_edits
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy_file import policy_text, read_policy
 from inspector.replay.presets import own_policy_folder, preset, preset_names
@@ -81,11 +81,11 @@ def test_a_bad_setting_is_refused(text):
 
 def test_the_edits_for_now_are_real_ones_that_can_be_saved(tmp_path):
     document = opened(long_log(60).write(tmp_path / "session.jsonl"))
-    assert present_edits(document.context, tuned(), 200_000).outcome == "below_threshold"
-    assert present_edits(document.context, tuned("window=0"), 200_000).outcome == "policy_off"
-    cleared = present_edits(document.context, tuned("clear=50k", "compress=50k"), 200_000)
+    assert policy_edits(document.context, tuned(), 200_000).outcome == "below_threshold"
+    assert policy_edits(document.context, tuned("window=0"), 200_000).outcome == "policy_off"
+    cleared = policy_edits(document.context, tuned("clear=50k", "compress=50k"), 200_000)
     assert cleared.outcome == "cleared" and cleared.after.total < 50_000
-    both = present_edits(document.context, tuned("clear=50k", "compress=15k"), 200_000)
+    both = policy_edits(document.context, tuned("clear=50k", "compress=15k"), 200_000)
     assert both.notes[0].startswith("Clear") and ", then compress" in both.notes[0]
     document.apply(both)
     assert "Request 0" in next(text for kind, text in sent(document.context) if kind == Kind.SUMMARY.key)

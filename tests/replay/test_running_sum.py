@@ -4,7 +4,7 @@ import pytest
 
 from inspector import main
 from inspector.compaction.snip import snip_range
-from inspector.replay.apply_now import present_edits
+from inspector.operations.policies import policy_edits
 from inspector.replay.presets import preset
 from inspector.replay.running_sum import present_sum, recorded_sum
 from inspector.replay.settings import with_trigger
@@ -68,6 +68,6 @@ def test_an_edit_starts_the_sum_again_as_its_copy_does(path):
 
 def test_applying_a_policy_now_goes_by_the_sum(path):
     sums, context, policy = agentpal_at_work(path, 10), opened(path).context, preset("agentpal")
-    assert "the running sum is" in present_edits(context, policy, 128_000).title
+    assert "the running sum is" in policy_edits(context, policy, 128_000).title
     lower = with_trigger(policy, "compress", sums[-1] / 128_000)
-    assert present_edits(context, lower, 128_000).outcome == "compressed"
+    assert policy_edits(context, lower, 128_000).outcome == "compressed"

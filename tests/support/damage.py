@@ -6,20 +6,18 @@ import sqlite3
 from contextlib import closing, suppress
 
 from inspector.compaction.clear import clear_rows
-from inspector.compaction.restore import restore_cut
 from inspector.compaction.snip import snip_range
 from inspector.context.receipts import receipt
-from inspector.document.exporting import ENDINGS, export
 from inspector.document.library import age, fullness
-from inspector.document.saving import save
 from inspector.files import records
 from inspector.files.source import Source
 from inspector.formats.discovery import Candidate, listings
 from inspector.formats.registry import format_named, sessions_in
 from inspector.model.errors import InspectorError
+from inspector.operations.delivery.exporting import ENDINGS
 from inspector.text.headlines import headline, speaker
 from tests.support.built import BUILT, edit
-from tests.support.opening import opened
+from tests.support.opening import export, opened, restore_cut, save
 
 # Stand-ins for what JSON can spell but `json.dumps` cannot.
 _SPELLED = {"<huge>": "1e999", "<long>": "9" * 5000, **{f"<{n}>": "[" * n + "]" * n for n in (90, 195, 400, 960, 5000)}}
@@ -166,7 +164,7 @@ def use(path, folder, random):
         with suppress(InspectorError):
             save(document.loaded, document.context, folder, random.random() < 0.6).address.path.unlink()
         with suppress(InspectorError):
-            export(document.context, random.choice(list(ENDINGS)), document.title).text().encode()
+            export(document, random.choice(list(ENDINGS))).text().encode()
     return len(documents)
 
 

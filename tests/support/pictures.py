@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from inspector.ui.app.application import start_window
 from inspector.ui.features.all_sessions.advice import AdviceCard
-from inspector.ui.features.continuing import ContinueDialog
+from inspector.ui.features.delivering.converting import ContinueDialog
 from inspector.ui.kit.jobs import wait_for_workers
 from tests.support.window_tour import Tour
 

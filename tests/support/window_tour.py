@@ -7,7 +7,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from inspector.model.session import Address
 from inspector.ui.app.application import start_window
-from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.kit.jobs import is_busy, wait_for_workers
 from tests.support.driver import Driver
 

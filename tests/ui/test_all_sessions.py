@@ -13,7 +13,7 @@ from inspector.library import measuring, thresholds
 from inspector.model.message import Kind, State
 from inspector.ui.features.all_sessions.page import AllSessions
 from inspector.ui.features.browser.panel import Browser
-from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.features.delivering.copying import SaveDialog
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.refusing import refuse

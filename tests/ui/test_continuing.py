@@ -3,7 +3,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from inspector.compaction.snip import snip_range
-from inspector.ui.features.continuing import ContinueDialog
+from inspector.ui.features.delivering.converting import ContinueDialog
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import opened, row_with, sent

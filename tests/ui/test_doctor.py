@@ -1,7 +1,7 @@
 """From the banner to a mended copy."""
 
+from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.features.doctor import Doctor
-from inspector.ui.features.saving.dialog import SaveDialog
 from inspector.ui.shell.opener import DEMO, STUCK_DEMO
 from tests.support.opening import opened
 from tests.support.stuck import Claude, pdf, picture

@@ -6,7 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.session.chart.readout import lines_at
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, coding_session

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
-from inspector.ui.features.export import ExportDialog
+from inspector.ui.features.delivering.exporting import ExportDialog
 from tests.support.opening import row_with
 from tests.support.other_logs import GeminiLog, anthropic_messages, write_json, write_lines
 from tests.support.work import begun, run, source, work

@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtWidgets import QLabel
 
 from inspector.files.open_file import HOLDING_OBSTRUCTS
+from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.features.follow import Follower
-from inspector.ui.features.saving.dialog import SaveDialog
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import sent
 

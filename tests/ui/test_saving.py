@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.ranges import whole_range
 from inspector.ui.features.compress.panel import SummaryPanel
-from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.features.delivering.copying import SaveDialog
 from tests.support.driver import LEFT
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import builtin_compression, opened, row_with, sent

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QLabel
 
 from inspector.model.message import Kind
 from inspector.ui.features.breakdown.panel import BreakdownPanel
+from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.features.reading import ReadingPage
-from inspector.ui.features.saving.dialog import SaveDialog
 from inspector.ui.features.search.bar import SearchBar
 from inspector.ui.session.chart.readout import request_at
 from inspector.ui.session.detail.page import words_of_span

@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from inspector.compaction.call_notes import call_runs, joined_neighbours, noted
 from inspector.compaction.clear import stubs_for
 from inspector.compaction.fit.need import Piece
 from inspector.compaction.fit.plan import Size, merged
 from inspector.compaction.fit.ranking import Ranking
 from inspector.compaction.names import mentions, names_by_block, names_of, names_sent, together, worth_keeping
-from inspector.compaction.ranges import Range
-from inspector.compaction.snip import snip_of
-from inspector.compaction.work import work_snip
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.message import Kind
+from inspector.text.names import names_in
 
 _NAMES_PER_ROW = 8
 
@@ -28,7 +27,7 @@ class Choice:
     ranking: Ranking
     size: Size
     clears: tuple[Piece, ...] = ()
-    """Least missed first."""
+    """Least missed first. A piece that is a tool call stands for the removal of that call with its result."""
     work: tuple[tuple[int, ...], ...] = ()
     """Runs of the work of finished turns."""
     runs: tuple[tuple[int, ...], ...] = ()
@@ -41,8 +40,16 @@ class Choice:
         return self.ranking.context
 
     @cached_property
+    def calls(self) -> list[tuple[int, ...]]:
+        """The runs that leave for their bulky arguments, and that nothing else takes."""
+        taken = set(chain(*self.work, *self.runs, *(edit.rows for edit in self.compressions)))
+        kinds = self.context.kinds
+        calls = [piece.row for piece in self.clears if kinds[piece.row] == Kind.TOOL_CALL and piece.row not in taken]
+        return call_runs(self.context, calls) if calls else []
+
+    @cached_property
     def removed(self) -> set[int]:
-        return set(chain(*self.work, *self.runs, *(edit.rows for edit in self.compressions)))
+        return set(chain(*self.calls, *self.work, *self.runs, *(edit.rows for edit in self.compressions)))
 
     @cached_property
     def cleared(self) -> dict[int, set[int]]:
@@ -67,10 +74,8 @@ class Choice:
     def snips(self) -> list[Snip]:
         """In reading order. Their markers keep names, as stubs do."""
         context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
-        plain, work = [], set(self.work)
-        for run in sorted([*self.work, *self.runs]):
-            if rows := tuple(row for row in run if row not in compressed):
-                plain.append(work_snip(context, Range(rows)) if run in work else snip_of(rows))
+        left = (tuple(row for row in run if row not in compressed) for run in (*self.calls, *self.work, *self.runs))
+        plain = [noted(context, rows) for rows in joined_neighbours(context, filter(None, left))]
         if not plain:
             return []
         known = names_sent(context, without=[*self.cleared, *self.removed])
@@ -80,6 +85,7 @@ class Choice:
     def _with_names(self, snip: Snip, known: set[str]) -> Snip:
         rows = [row for row in snip.rows if self.context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
         held = together([names_of(self.context, row) for row in rows])
+        known.update(names_in(snip.note))
         names = worth_keeping(held, known, _NAMES_PER_ROW * len(snip.rows))
         known.update(names)
         return replace(snip, note=f"{snip.note.removesuffix(']')}{mentions(names)}]")
@@ -91,7 +97,7 @@ class Choice:
     @cached_property
     def outcome(self) -> Context:
         clear = Clear(tuple(self.stubs), tuple(self.stubs.values()))
-        return after(self.context, *merged([clear, self.drop, *self.snips, *self.compressions]))
+        return after(self.context, *merged(self.context, [clear, self.drop, *self.snips, *self.compressions]))
 
     @cached_property
     def total(self) -> int:

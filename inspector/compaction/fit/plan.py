@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from inspector.compaction.cautions import cautions
 from inspector.compaction.proposal import Proposal
+from inspector.compaction.recall import recallable
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Edit, Snip
 from inspector.model.message import Kind
@@ -128,18 +129,17 @@ class Plan:
         if not taken:
             return Proposal.nothing(context, "no_steps", "Every step of the plan is left out.")
         what = f"{format_tokens(self.target)} in {plural(len(steps), 'step')}"
-        removed = [row for edit in taken if isinstance(edit, Snip | Compress) for row in edit.rows]
-        fitted = Proposal(context, merged(taken), "fitted", f"Fit to {what}", (), tuple(cautions(context, removed)))
+        removed = [row for step in steps if step.stage in (Stage.WORK, Stage.SNIP, Stage.COMPRESS) for row in step.rows]
+        edits, holds = merged(context, taken), tuple(cautions(context, removed))
+        fitted = Proposal(context, edits, "fitted", f"Fit to {what}", cautions=holds)
         return fitted if self.size(fitted.after) <= self.target else replace(fitted, title=f"Move towards {what}")
 
 
-def merged(edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """The clears become one, so that they leave one receipt."""
+def merged(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """The edits as they are applied: the clears become one, with one receipt, and each cut points to its saved text."""
     cleared = sorted(pair for e in edits if isinstance(e, Clear) for pair in zip(e.rows, e.stubs, strict=True))
-    others = tuple(edit for edit in edits if not isinstance(edit, Clear) and edit != Drop(()))
-    if not cleared:
-        return others
-    return (Clear(tuple(row for row, _ in cleared), tuple(stub for _, stub in cleared)), *others)
+    clear = [Clear(tuple(row for row, _ in cleared), tuple(stub for _, stub in cleared))] if cleared else []
+    return recallable(context, [*clear, *(edit for edit in edits if not isinstance(edit, Clear) and edit != Drop(()))])
 
 
 def shared_out(total: int, shares: Sequence[int]) -> list[int]:

@@ -12,6 +12,12 @@ from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 
 _RANKING_SHARE = 0.7
+_SHARE_TO_FILL = 0.8
+
+
+def room_below(limit: int) -> int:
+    """A size to fit to that leaves the agent room to work before it reaches this limit again."""
+    return int(round(limit * _SHARE_TO_FILL, -3)) or limit
 
 
 def plan_fit(

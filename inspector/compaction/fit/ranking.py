@@ -7,8 +7,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
 from inspector.compaction.fit.need import Lines, Piece, lines_of
+from inspector.compaction.recall import POINTER_TOKENS
 from inspector.context.deeds import call_of, purpose_of, tool_of
 from inspector.context.row_cache import in_memory
 from inspector.context.view import Context
@@ -62,7 +64,8 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
     found = waste(context, lambda share: progress(share * _FINDING_SHARE))
     findings = {row: finding for finding in found for row in finding.rows}
     lines = lines_of(context, lambda share: progress(_FINDING_SHARE + share * (1 - _FINDING_SHARE)))
-    pieces, blocks = lines.pieces, dict[int, list[int]]({row: [] for row in clearable(context, rows)})
+    calls = bulky_calls(context, rows, spared=set(context.sent.tolist()).difference(rows))
+    pieces, blocks = lines.pieces, dict[int, list[int]]({row: [] for row in (*clearable(context, rows), *calls)})
     candidates = [at for at, piece in enumerate(pieces) if piece.row in blocks]
     for at in candidates:
         blocks[pieces[at].row].append(pieces[at].block)
@@ -71,7 +74,7 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
     old_plans, plans = _plans(context)
     # The model only knows what gets quoted. A plan is followed, until a newer one replaces it.
     fixed = dict.fromkeys(plans, np.inf) | dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
-    order = list(_cheapest_first(context, lines, candidates, savings, fixed))
+    order = _with_calls_last(context, list(_cheapest_first(context, lines, candidates, savings, fixed)))
     return Ranking(
         context=context,
         wasted=[piece for piece, cost in order if cost < 0],
@@ -84,8 +87,23 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
 
 
 def _saving(context: Context, piece: Piece, pieces_in_row: int) -> float:
-    stub = bare_stub_tokens(context, piece.row) if pieces_in_row == 1 else _GAP_TOKENS
+    if context.kinds[piece.row] == Kind.TOOL_CALL:
+        stub: float = NOTE_TOKENS
+    else:
+        stub = bare_stub_tokens(context, piece.row) + POINTER_TOKENS if pieces_in_row == 1 else _GAP_TOKENS
     return max(1.0, piece.tokens * (1 - _KEPT_SHARE) - stub)
+
+
+def _with_calls_last(context: Context, order: list[tuple[Piece, float]]) -> list[tuple[Piece, float]]:
+    """A call takes its whole response along, so it waits for the last piece of that response, and costs as much."""
+    units = context.ledger.units
+    last = {units[piece.row]: at for at, (piece, _) in enumerate(order)}
+    turns = [
+        last[units[piece.row]] if context.kinds[piece.row] == Kind.TOOL_CALL else at
+        for at, (piece, _) in enumerate(order)
+    ]
+    moved = sorted(range(len(order)), key=lambda at: (turns[at], at != turns[at]))
+    return [(order[at][0], max(order[at][1], order[turns[at]][1])) for at in moved]
 
 
 def _plans(context: Context) -> tuple[list[int], list[int]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from inspector import tools
@@ -9,11 +10,11 @@ from inspector.compaction.clear import described
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.need import Source, source_of
 from inspector.compaction.fit.plan import Stage, Step, shared_out
-from inspector.context.deeds import call_of
+from inspector.context.deeds import call_of, title_of
 from inspector.context.row_cache import cached_per_row
 from inspector.context.turns import request_title, turns_of
 from inspector.context.view import Context
-from inspector.model.edits import Clear, Drop, Snip
+from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.message import Kind, State
 from inspector.text.headlines import headline, speaker
 from inspector.text.wording import one_line, plural
@@ -62,7 +63,7 @@ class _Part(NamedTuple):
 def steps_of(choice: Choice, apart: Collection[int]) -> tuple[Step, ...]:
     """No step mixes cleared rows or snips that are `apart` with others."""
     context, outcome = choice.context, choice.outcome
-    freed, measure = context.total - outcome.total, context.ledger.counts.measure
+    freed = context.total - outcome.total
     parts: dict[tuple[Stage, bool], list[_Part]] = defaultdict(list)
     for stage, part in (*_clears(choice), *_snips(choice)):
         parts[stage, any(row in apart for row in part.edit.rows)].append(part)
@@ -76,9 +77,16 @@ def steps_of(choice: Choice, apart: Collection[int]) -> tuple[Step, ...]:
         title, reason = plural(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
         steps.append(Step(Stage.THINKING, (Drop(tuple(thinking)),), title, reason, int(context.tokens[thinking].sum())))
     for edit in choice.compressions:
-        saving = int(context.tokens[list(edit.rows)].sum()) - measure(edit.summary, Kind.SUMMARY)
+        saving = int(context.tokens[list(edit.rows)].sum()) - _divider_tokens(choice, edit)
         steps.append(Step(Stage.COMPRESS, (edit,), plural(len(edit.rows), "message"), _COMPRESS_REASON, saving))
     return tuple(_adding_up(sorted(steps, key=lambda step: list(Stage).index(step.stage)), freed))
+
+
+def _divider_tokens(choice: Choice, edit: Snip | Compress) -> int:
+    """The size of an edit's marker or summary as it is sent, which is with its pointer to the saved text."""
+    outcome = choice.outcome
+    number = outcome.taken_by(edit.rows[-1])
+    return 0 if number is None else int(outcome.tokens[outcome.cuts[number].divider])
 
 
 def _adding_up(steps: list[Step], freed: int) -> list[Step]:
@@ -104,14 +112,21 @@ def _clears(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
 
 
 def _snips(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
-    context, work = choice.context, {row for run in choice.work for row in run}
-    turns = turns_of(context.ledger).numbers(context)
+    context, work, runs = choice.context, set(chain(*choice.work)), set(chain(*choice.runs))
+    turns, in_use = turns_of(context.ledger).numbers(context), {piece.row for piece in choice.ranking.in_use}
     for number, snip in enumerate(choice.snips):
-        saving = int(context.tokens[list(snip.rows)].sum()) - context.ledger.counts.measure(snip.note, Kind.SNIP_MARKER)
-        if snip.rows[0] in work:
+        saving = int(context.tokens[list(snip.rows)].sum()) - _divider_tokens(choice, snip)
+        if not runs.isdisjoint(snip.rows):
+            yield Stage.SNIP, _Part(snip, saving, number, _RUNS)
+        elif not work.isdisjoint(snip.rows):
             yield Stage.WORK, _Part(snip, saving, int(turns[snip.rows[0]]), _TURNS)
         else:
-            yield Stage.SNIP, _Part(snip, saving, number, _RUNS)
+            calls = [row for row in snip.rows if context.kinds[row] == Kind.TOOL_CALL]
+            largest = max(calls, key=context.tokens.__getitem__)
+            files = {_file_of(context, call) for call in calls}
+            subject = (files.pop() if len(files) == 1 else "") or largest
+            stage = Stage.STALE if in_use.isdisjoint(snip.rows) else Stage.IN_USE
+            yield stage, _Part(snip, saving, subject, _FAMILIES[source_of(context, largest)])
 
 
 def _grouped(parts: Sequence[_Part], least: float) -> list[tuple[list[_Part], _Family | None]]:
@@ -156,6 +171,7 @@ def _step(choice: Choice, stage: Stage, parts: Sequence[_Part], family: _Family 
 
 def _why_cleared(choice: Choice, stage: Stage, rows: Sequence[int], families: set[_Family]) -> str:
     context = choice.context
+    rows = [row for row in rows if context.message(row).tool_id or context.message(row).images]
     what = described(context, rows)
     what = what[:1].upper() + what[1:]
     if stage is Stage.WASTE:
@@ -182,10 +198,11 @@ def _subject(context: Context, rows: Sequence[int], subject: str | int) -> str:
         # The name comes first, as the end of a long title is cut off.
         folder, _, name = subject.replace("\\", "/").rpartition("/")
         return f"{name} in {folder}" if folder else subject
-    call = call_of(context, rows[-1])
+    call = subject if isinstance(subject, int) else call_of(context, rows[-1])
     message = context.message(call)
-    what = f"{speaker(message)} {headline(message, context.original(call), context.session.project)}"
-    return f"Arguments of {what}" if context.kinds[rows[-1]] == Kind.TOOL_CALL else what
+    if message.kind is Kind.TOOL_CALL:
+        return title_of(context, call)
+    return f"{speaker(message)} {headline(message, context.original(call), context.session.project)}"
 
 
 @cached_per_row

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
+from inspector.model.session import Session
 from inspector.text.headlines import title_from
 from inspector.text.wording import EDITED, one_line
 
@@ -41,3 +42,8 @@ def has_edited_name(path: Path) -> bool:
 def edited_name(original: Path, suffix: str) -> str:
     """A new name for a copy, for formats whose files can have any name."""
     return f"{plain_stem(original).rsplit('-edited-', 1)[0]}-edited-{uuid.uuid4().hex[:8]}{suffix}"
+
+
+def cut_folder_beside(session: Session, copy: Path) -> Path:
+    """The folder of cut text for an agent that may read anywhere, or for a copy that is in no agent's own folder."""
+    return copy.with_suffix(".cut")

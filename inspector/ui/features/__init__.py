@@ -5,9 +5,9 @@ AT_START = [f"{__name__}.{name}" for name in ("files", "appearance", "all_sessio
 LATER = [
     f"{__name__}.{name}"
     for name in (
-        *("browser", "saving", "continuing", "export", "work", "editing", "restoring", "pin", "search"),
+        *("browser", "delivering", "work", "editing", "restoring", "pin", "search"),
         *("clear", "compress", "auto_snip", "breakdown", "findings", "fit", "lost", "policy"),
-        *("navigation", "subagents", "reading", "notices", "doctor", "follow", "recovery"),
+        *("navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
     )
 ]
 """The other features, in the order of their menu entries, modes and panels."""

@@ -4,10 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
-from inspector.compaction.proposal import Proposal
-from inspector.doctor.diagnosis import Diagnosis, Verdict, diagnose, where
-from inspector.doctor.exam import Fault
 from inspector.model.errors import InspectorError
+from inspector.operations.plan import examine, repairs
+from inspector.operations.results import Diagnosis, Fault, Proposal, Verdict, where
 from inspector.text.failures import failed_requests
 from inspector.text.wording import escape_controls
 from inspector.ui.kit.jobs import Job
@@ -49,12 +48,12 @@ class Doctor(QFrame):
         self._refresh_banner()
 
     def open(self) -> None:
-        context, line = self._workspace.context, self._workspace.document.compacts_at
+        snapshot = self._workspace.document.snapshot
         self._preview.wait("Checking the context…")
 
         def work(_: object) -> tuple[Diagnosis, Proposal]:
-            diagnosis = diagnose(context, line)
-            return diagnosis, diagnosis.proposal()
+            diagnosis = examine(snapshot)
+            return diagnosis, repairs(diagnosis)
 
         self._job.start(work, lambda found: self._show(*found), self._failed)
 
@@ -103,16 +102,17 @@ class Doctor(QFrame):
 
     def _replan(self) -> None:
         if (diagnosis := self.diagnosis) and self._preview.showing:
-            skipped = [fault for fault, box in self._boxes if not box.isChecked()]
+            skipped = [diagnosis.faults.index(fault) for fault, box in self._boxes if not box.isChecked()]
             self._preview.wait()
-            self._job.start(lambda _: diagnosis.proposal(skipped), self._preview.show, self._failed)
+            self._job.start(lambda _: repairs(diagnosis, skipped), self._preview.show, self._failed)
 
     def _refresh_banner(self) -> None:
         """Only an edit can have mended the session, so only then is it examined without being asked."""
         context = self._workspace.context
         self._recheck.cancel()
         if context.session.failures and context.edits:
-            self._recheck.start(lambda _: diagnose(context), self._tell, lambda _: self._tell(None))
+            snapshot = self._workspace.document.snapshot
+            self._recheck.start(lambda _: examine(snapshot), self._tell, lambda _: self._tell(None))
         else:
             self._tell(None)
 

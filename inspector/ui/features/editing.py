@@ -2,8 +2,8 @@
 
 from PySide6.QtGui import QKeySequence
 
-from inspector.compaction.proposal import Proposal
-from inspector.compaction.snip import snip_selection
+from inspector.operations import requests
+from inspector.operations.results import Proposal
 from inspector.ui.session.workspace import Mode, Workspace
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView, has_selection
@@ -50,7 +50,7 @@ def _add_to(view: SessionView) -> None:
 
 
 def _plan_snip(workspace: Workspace) -> Proposal | None:
-    return snip_selection(workspace.context, workspace.selection)
+    return workspace.plan(requests.SnipRows(workspace.selection))
 
 
 def _snip(view: SessionView) -> None:
@@ -59,7 +59,7 @@ def _snip(view: SessionView) -> None:
     current = workspace.current
     is_at_selection = current is not None and current in workspace.selection
     if workspace.armed and workspace.mode == "snip" and is_at_selection:
-        workspace.apply(snip_selection(workspace.context, workspace.selection))
+        workspace.apply(workspace.plan(requests.SnipRows(workspace.selection)))
         return
     workspace.set_mode("snip")
     if current is not None and is_at_selection:

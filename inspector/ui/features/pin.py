@@ -1,6 +1,7 @@
 """Pin and unpin messages."""
 
-from inspector.compaction.pin import pin_rows, pinnable
+from inspector.operations import requests
+from inspector.operations.queries import pinnable
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
@@ -35,9 +36,9 @@ def _is_pinned(view: SessionView) -> bool:
 
 
 def _toggle(view: SessionView) -> None:
-    view.workspace.apply(pin_rows(view.workspace.context, _rows(view), pinned=not _is_pinned(view)))
+    view.workspace.apply(view.workspace.plan(requests.PinRows(_rows(view), pinned=not _is_pinned(view))))
 
 
 def _unpin_all(view: SessionView) -> None:
     context = view.workspace.context
-    view.workspace.apply(pin_rows(context, sorted(context.pinned), pinned=False))
+    view.workspace.apply(view.workspace.plan(requests.PinRows(sorted(context.pinned), pinned=False)))

@@ -1,7 +1,7 @@
 """Bring back one of the user's cuts, or single outputs of a clear."""
 
-from inspector.compaction.restore import restore_cleared, restore_cut
 from inspector.model.message import State
+from inspector.operations import requests
 from inspector.ui.kit.widgets import button
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.actions import SessionAction
@@ -56,8 +56,8 @@ def _restore(view: SessionView) -> None:
         _restore_cut(view)
     elif workspace.current is not None and _can_restore(view):
         selected = workspace.selection.tolist()
-        proposal = restore_cleared(
-            workspace.context, selected if workspace.current in selected else [workspace.current]
+        proposal = workspace.plan(
+            requests.RestoreCleared(selected if workspace.current in selected else [workspace.current])
         )
         # One with a side effect is only previewed, so that the user reads of it first.
         (workspace.propose if proposal.notes else workspace.apply)(proposal)
@@ -65,7 +65,7 @@ def _restore(view: SessionView) -> None:
 
 def _restore_cut(view: SessionView) -> None:
     if (number := _restorable_cut(view.workspace)) is not None:
-        view.workspace.apply(restore_cut(view.workspace.context, number))
+        view.workspace.apply(view.workspace.plan(requests.RestoreCuts([number])))
 
 
 def _can_restore(view: SessionView) -> bool:

@@ -3,18 +3,16 @@
 from dataclasses import replace
 from functools import partial
 
-from inspector.compaction.proposal import Proposal
-from inspector.compaction.work import drop_old_work, drop_work
 from inspector.context.turns import turn_at
-from inspector.context.view import Context
-from inspector.model.edits import Restore
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
-from inspector.text.wording import plural
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.results import Proposal
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, row, sentence
-from inspector.ui.session.planning import Planner, Strip
+from inspector.ui.session.planning import Strip
 from inspector.ui.session.transcript.view import Link
 from inspector.ui.session.workspace import Mode, Workspace
 from inspector.ui.shell.actions import SessionAction
@@ -24,7 +22,6 @@ from inspector.ui.shell.window import MainWindow
 _MODE = "work"
 _KEEP_TURNS = 2
 _TURNS_AT_ONCE, _ROWS_AT_ONCE = 50, 1500
-_WHAT_STAYS = "Requests and final answers stay word for word."
 
 
 def install(window: MainWindow) -> None:
@@ -62,14 +59,14 @@ class OldWorkStrip(Strip):
         self.setLayout(row(*words, STRETCH, margins=(14, 5, 12, 5)))
         self.keep.valueChanged.connect(self.replan)
 
-    def planner(self) -> Planner:
-        return partial(_plan_old, keep=self.keep.value())
+    def request(self) -> requests.DropOldWork:
+        return requests.DropOldWork(self.keep.value())
 
 
 def _add_to(view: SessionView) -> None:
     workspace = view.workspace
-    plan, tip = partial(_plan, Job(view, patient=True)), f"Drop the tool calls and thinking. {_WHAT_STAYS}"
-    workspace.add_mode(Mode(_MODE, "Drop work", tip, plan, for_turns=True))
+    tip = "Drop the tool calls and thinking. Your words and the final answers stay."
+    workspace.add_mode(Mode(_MODE, "Drop work", tip, partial(_plan, Job(view, patient=True)), for_turns=True))
     view.add_above_list(view.keep(OldWorkStrip(workspace)))
     view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
     view.transcript.turn_links.append(
@@ -81,12 +78,13 @@ def _plan(job: Job, workspace: Workspace) -> Proposal:
     """A large selection is planned in the background, once the pointer rests."""
     context, selection = workspace.context, workspace.selection
     kinds = context.kinds[selection[context.is_sent[selection]]]
+    request, snapshot = requests.DropWork(selection), workspace.document.snapshot
     job.cancel()
     if len(kinds) <= _ROWS_AT_ONCE and (kinds == Kind.USER).sum() <= _TURNS_AT_ONCE:
-        return _explained(drop_work(context, selection))
+        return plan(request, snapshot)
 
     def work(progress: Progress) -> Proposal:
-        proposal = _explained(drop_work(context, selection, progress))
+        proposal = plan(request, snapshot, progress)
         _ = proposal.touched  # Derived here, rather than on the window's thread.
         return proposal
 
@@ -96,18 +94,6 @@ def _plan(job: Job, workspace: Workspace) -> Proposal:
 
     job.start(work, show, lambda error: show(Proposal.nothing(context, "failed", str(error))))
     return Proposal.nothing(context, "working", "Working it out…")
-
-
-def _plan_old(context: Context, keep: int) -> Proposal:
-    proposal = drop_old_work(context, keep)
-    if not proposal.edits and keep and drop_old_work(context, 0).edits:
-        title = f"All the work that is left is in the newest {plural(keep, 'turn')}"
-        return replace(proposal, title=title, notes=("Keep fewer, or select the steps of a long turn.",))
-    return _explained(proposal)
-
-
-def _explained(proposal: Proposal) -> Proposal:
-    return replace(proposal, notes=(_WHAT_STAYS, *proposal.notes)) if proposal.edits else proposal
 
 
 def _cuts_in_turn(workspace: Workspace, row: int | None) -> list[int]:
@@ -122,8 +108,8 @@ def _cuts_in_turn(workspace: Workspace, row: int | None) -> list[int]:
 
 
 def _restore_turn(workspace: Workspace, row: int | None) -> None:
-    edits = tuple(Restore(number) for number in _cuts_in_turn(workspace, row))
-    workspace.apply(Proposal(workspace.context, edits, "restored", "Restore the work of 1 turn"))
+    proposal = workspace.plan(requests.RestoreCuts(_cuts_in_turn(workspace, row)))
+    workspace.apply(replace(proposal, title="Restore the work of 1 turn"))
 
 
 def _has_work(workspace: Workspace, row: int) -> bool:

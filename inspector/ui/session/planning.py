@@ -1,18 +1,14 @@
 """Previews that follow some controls instead of the selection, and are worked out in the background."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from inspector.compaction.proposal import Proposal
-from inspector.context.view import Context
 from inspector.model.errors import InspectorError
+from inspector.operations.plan import plan
+from inspector.operations.requests import Request
+from inspector.operations.results import Proposal
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, frame, row
 from inspector.ui.session.workspace import Workspace
-
-Planner = Callable[[Context], Proposal]
 
 
 class PanelPreview(QObject):
@@ -74,8 +70,8 @@ class Strip(QFrame):
         self._preview.outdated.connect(self._start)
         self.hide()
 
-    def planner(self) -> Planner:
-        """A planner with the controls' values already read, as it runs on another thread."""
+    def request(self) -> Request:
+        """The request that the controls stand for."""
         raise NotImplementedError
 
     def open(self, focus: QWidget) -> None:
@@ -91,30 +87,14 @@ class Strip(QFrame):
         self._preview.show(proposal)
 
     def _start(self) -> None:
-        planner, context = self.planner(), self.workspace.context
+        request, snapshot = self.request(), self.workspace.document.snapshot
         self._preview.wait()
 
         def failed(error: InspectorError) -> None:
-            self._preview.show(Proposal.nothing(context, "failed", str(error)))
+            self._preview.show(Proposal.nothing(snapshot.context, "failed", str(error)))
 
-        self._job.start(lambda _: planner(context), self.planned, failed)
+        self._job.start(lambda progress: plan(request, snapshot, progress), self.planned, failed)
 
     def _close(self) -> None:
         self._job.cancel()
         self.hide()
-
-
-def pending_preview(workspace: Workspace, warning: str, applied: Callable[[], object]) -> QWidget:
-    """A line for a dialog that writes a file, shown if a previewed edit would not be in it. `warning` has a {title}."""
-
-    def apply() -> None:
-        workspace.apply()
-        line.hide()
-        applied()
-
-    proposal = workspace.proposal
-    text = warning.format(title=proposal.title) if proposal and proposal.edits else ""
-    line = frame(row(ElidedLabel(text, "warning"), button("Apply it first", apply, "link"), STRETCH))
-    if not text:
-        line.hide()
-    return line

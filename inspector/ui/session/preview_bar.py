@@ -6,10 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
 
-from inspector.compaction.price import price_of
-from inspector.compaction.proposal import Proposal
-from inspector.compaction.rules import agents_warning
 from inspector.document.document import Document
+from inspector.operations.queries import agents_warning, price_of
+from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.prices import Prices, next_prices

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from inspector.compaction.proposal import Proposal
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
 from inspector.document.document import Document, Step
 from inspector.model.errors import InspectorError
+from inspector.operations.plan import plan
+from inspector.operations.requests import Request
+from inspector.operations.results import Proposal
 from inspector.tokens.timing import Flags, Ints
 from inspector.ui.session.outline import Outline
 from inspector.ui.session.visibility import Visibility
@@ -80,6 +82,10 @@ class Workspace(QObject):
     def context(self) -> Context:
         """The present, with the applied edits."""
         return self.document.context
+
+    def plan(self, request: Request) -> Proposal:
+        """What a request that is quick to plan would do to the present. A slow one needs a job and a snapshot."""
+        return plan(request, self.document.snapshot)
 
     @property
     def shown(self) -> Context:

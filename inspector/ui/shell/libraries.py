@@ -12,23 +12,21 @@ IMPORTING = threading.RLock()
 """Two threads that import the same circle of modules can each be handed a half-made one."""
 
 FOR_A_SESSION = (
-    "inspector.compaction.price",
-    "inspector.compaction.restore",
     "inspector.context.history",
     "inspector.document.library",
+    "inspector.operations.plan",
+    "inspector.operations.queries",
+    "inspector.operations.results",
+    "inspector.operations.summarising",
     "inspector.ui.session.detail.markup",
 )
 FOR_FEATURES = (
-    "inspector.compaction.fit.planner",
-    "inspector.compaction.fix_findings",
     "inspector.context.search",
-    "inspector.document.continuing",
-    "inspector.document.exporting",
     "inspector.document.following",
     "inspector.findings.noise.bank",
     "inspector.formats.subagents",
     "inspector.library.collection",
-    "inspector.replay.apply_now",
+    "inspector.operations.delivery",
     "inspector.replay.sweep",
     "inspector.summaries.by_model",
     "inspector.summaries.own_agent",

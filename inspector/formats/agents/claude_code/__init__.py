@@ -1,6 +1,7 @@
 """Claude Code's session files."""
 
 import json
+from pathlib import Path
 
 from inspector.files import records
 from inspector.files.json_values import mapping, mappings, string
@@ -15,6 +16,7 @@ from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
 from inspector.model.providers import is_claude
+from inspector.model.session import Session
 from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
 
@@ -81,6 +83,11 @@ def _setting(wanted: Wanted) -> AgentSetting:
     return AgentSetting("Claude Code", "~/.claude/settings.json", json.dumps(values), note, line)
 
 
+def _recall_folder(session: Session, copy: Path) -> Path:
+    """Claude Code reads the session's own folder from anywhere, and deletes it along with the session."""
+    return copy.with_suffix("") / "cut"
+
+
 FORMAT = Format(
     _recognises,
     read,
@@ -95,4 +102,5 @@ FORMAT = Format(
     compacts_by=window.compacts_by,
     setting=_setting,
     headless=HEADLESS,
+    recall_folder=_recall_folder,
 )

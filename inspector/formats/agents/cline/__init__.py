@@ -123,4 +123,5 @@ FORMAT = Format(
     metadata_beside=_metadata_beside,
     main_file=_main_file,
     setting=_setting,
+    recall_folder=lambda session, copy: copy.parent / "cut",
 )

@@ -15,7 +15,7 @@ from inspector.formats.agents.codex.reader import read, subagent
 from inspector.formats.agents.codex.rows import is_typed
 from inspector.formats.agents.codex.writer import write
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
-from inspector.formats.writing.naming import as_edited
+from inspector.formats.writing.naming import as_edited, cut_folder_beside
 from inspector.text.numbers import format_tokens
 
 _HISTORY_BASE = re.compile(rb'"history_base": ?\{')
@@ -74,4 +74,5 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     setting=_setting,
     headless=HEADLESS,
+    recall_folder=cut_folder_beside,
 )

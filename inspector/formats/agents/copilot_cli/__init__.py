@@ -83,4 +83,5 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=_metadata_beside,
     setting=_setting,
+    recall_folder=lambda session, copy: copy.parent / "files" / "cut",
 )

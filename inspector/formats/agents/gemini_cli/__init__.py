@@ -17,6 +17,7 @@ from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wa
 from inspector.formats.originals import size_if_just_saved
 from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore
+from inspector.formats.writing.naming import cut_folder_beside
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
@@ -113,6 +114,13 @@ def _setting(wanted: Wanted) -> AgentSetting:
     return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, note)
 
 
+def _recall_folder(session: Session, copy: Path) -> Path:
+    """Outside the project, Gemini CLI reads nothing but its own folder for that project."""
+    chats = session.address.path.absolute().parent
+    is_at_home = chats.name == "chats" and chats.parent.parent.name == "tmp"
+    return chats.with_name("cut") / copy.stem if is_at_home else cut_folder_beside(session, copy)
+
+
 FORMAT = Format(
     _recognises,
     read,
@@ -124,4 +132,5 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),
     setting=_setting,
+    recall_folder=_recall_folder,
 )

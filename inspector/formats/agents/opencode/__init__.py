@@ -31,8 +31,12 @@ def _recognises(source: Source) -> bool:
     )
 
 
+def _data_folder(folders: Folders) -> Path:
+    return (folders.variable("XDG_DATA_HOME") or folders.home / ".local/share") / "opencode"
+
+
 def _files(folders: Folders) -> Iterator[Path]:
-    folder = (folders.variable("XDG_DATA_HOME") or folders.home / ".local/share") / "opencode"
+    folder = _data_folder(folders)
     yield from folders.glob(folder, "opencode*.db")
     # A relative name is taken from its own folder.
     if (chosen := folders.environment.get("OPENCODE_DB")) and chosen != ":memory:":
@@ -86,6 +90,11 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("OpenCode", "opencode.json", json.dumps({"compaction": {"reserved": reserve}}), note)
 
 
+def _recall_folder(session: Session, copy: Path) -> Path:
+    """OpenCode reads its own folder of long outputs without asking, and tidies only the entries named `tool_` there."""
+    return _data_folder(Folders.of_user()) / "tool-output" / f"cut-{copy.stem}"
+
+
 FORMAT = Format(
     _recognises,
     read,
@@ -97,4 +106,5 @@ FORMAT = Format(
     files=_files,
     read_metadata=_read_metadata,
     setting=_setting,
+    recall_folder=_recall_folder,
 )

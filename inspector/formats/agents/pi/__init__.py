@@ -9,6 +9,7 @@ from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.writer import write
 from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Wanted
+from inspector.formats.writing.naming import cut_folder_beside
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
 
@@ -41,4 +42,13 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("pi", "~/.pi/agent/settings.json", text, note)
 
 
-FORMAT = Format(_recognises, read, write, files=files, read_metadata=read_metadata, setting=_setting, headless=HEADLESS)
+FORMAT = Format(
+    _recognises,
+    read,
+    write,
+    files=files,
+    read_metadata=read_metadata,
+    setting=_setting,
+    headless=HEADLESS,
+    recall_folder=cut_folder_beside,
+)

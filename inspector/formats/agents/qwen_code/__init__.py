@@ -72,4 +72,5 @@ FORMAT = Format(
     files=folders.files,
     read_metadata=_read_metadata,
     setting=_setting,
+    recall_folder=folders.recall_folder,
 )

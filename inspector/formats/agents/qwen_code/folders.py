@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inspector.files.json_values import mapping, string
 from inspector.formats.folders import Folders
+from inspector.model.session import Session
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}]+)\})")
 
@@ -32,6 +33,13 @@ def output_folders(path: Path, folders: Folders) -> Iterator[Path]:
 def project_folder(path: Path) -> Path | None:
     """The folder above `chats` or `subagents`, if the file is in one of them."""
     return next((each.parent for each in path.absolute().parents[:2] if each.name in ("chats", "subagents")), None)
+
+
+def recall_folder(session: Session, copy: Path) -> Path:
+    """Outside the project, Qwen Code reads its own temporary folder without asking, whatever its approval mode."""
+    folders, project = Folders.of_user(), Path(session.project) if session.project else None
+    root = folders.variable("QWEN_RUNTIME_DIR") or _configured(folders, project) or _home(folders)
+    return root / "tmp" / "cut" / copy.stem
 
 
 def _home(folders: Folders) -> Path:

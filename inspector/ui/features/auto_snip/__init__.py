@@ -28,7 +28,7 @@ def install(window: MainWindow) -> None:
 def _add_to(view: SessionView) -> None:
     strip, reasons = view.keep(AutoSnipStrip(view.workspace)), view.keep(Reasons(view))
     view.add_above_list(strip)
-    strip.rules_changed.connect(lambda: reasons.follow(strip.rules if strip.why.isChecked() else None))
+    strip.rules_changed.connect(lambda: reasons.follow(strip.request() if strip.why.isChecked() else None))
     strip.why.toggled.connect(view.main_window.refresh)
 
 

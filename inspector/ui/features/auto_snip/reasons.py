@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import QObject
 
-from inspector.compaction.auto_snip import SnipRules, protections
-from inspector.compaction.safety import Protection
+from inspector.operations import requests
+from inspector.operations.queries import protected_rows
+from inspector.operations.results import Protection
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import label
 from inspector.ui.shell.session_view import SessionView
@@ -13,24 +14,24 @@ class Reasons(QObject):
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._job = view, Job(self)
-        self._rules: SnipRules | None = None
+        self._request: requests.AutoSnip | None = None
         self._found: dict[int, Protection] = {}
         self.sentence = label(role="muted", wrap=True)
         view.detail.add_link(self.sentence)
         self.sentence.hide()
-        view.workspace.changed.connect(lambda: self.follow(self._rules))
+        view.workspace.changed.connect(lambda: self.follow(self._request))
         view.workspace.current_changed.connect(self._explain)
         view.workspace.shown_changed.connect(self._explain)
 
-    def follow(self, rules: SnipRules | None) -> None:
-        """Label the rows that these rules protect, or with None no rows."""
-        self._rules, context = rules, self._view.workspace.context
+    def follow(self, request: requests.AutoSnip | None) -> None:
+        """Label the rows that this request would spare, or with None no rows."""
+        self._request, context = request, self._view.workspace.context
         self._job.cancel()
         if self._found:
             self._show({})
-        if rules:
+        if request:
             # A file that can no longer be read is reported by whatever shows its text.
-            self._job.start(lambda _: protections(context, rules), self._show, lambda _: None)
+            self._job.start(lambda _: protected_rows(request, context), self._show, lambda _: None)
 
     def _show(self, found: dict[int, Protection]) -> None:
         self._found = found

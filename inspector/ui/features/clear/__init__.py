@@ -1,6 +1,6 @@
 """Clear the selection, or outputs by age, tool or size; cut oversized ones to a preview."""
 
-from inspector.compaction.clear import drop_thinking
+from inspector.operations import requests
 from inspector.ui.features.clear.selection import MODE, SelectionClearer
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
 from inspector.ui.session.workspace import Mode
@@ -59,4 +59,4 @@ def _budget(view: SessionView) -> None:
 
 
 def _drop_thinking(view: SessionView) -> None:
-    view.workspace.propose(drop_thinking(view.workspace.context))
+    view.workspace.propose(view.workspace.plan(requests.DropThinking()))

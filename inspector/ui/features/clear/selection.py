@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject
 
-from inspector.compaction.clear import clear_rows, clearable
-from inspector.compaction.names import names_sent
-from inspector.compaction.proposal import Proposal
 from inspector.model.errors import Progress
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.queries import read_for_clearing
+from inspector.operations.results import Proposal
 from inspector.tokens.tally import Tally
 from inspector.ui.kit.jobs import Job
 from inspector.ui.session.workspace import Workspace
@@ -27,18 +28,16 @@ class SelectionClearer(QObject):
 
     def plan(self) -> Proposal | None:
         workspace = self._workspace
-        context, rows, keep_names = workspace.context, workspace.selection.tolist(), self._keep_names()
+        context, rows, snapshot = workspace.context, workspace.selection.tolist(), workspace.document.snapshot
+        request = requests.ClearRows(rows, self._keep_names())
         self._job.cancel()
         if self._read is context.ledger.counts.tally and len(rows) <= _MOST_AT_ONCE:
-            return clear_rows(context, rows, keep_names)
+            return plan(request, snapshot)
         waiting = Proposal.nothing(context, "working", "Working it out…")
 
         def work(progress: Progress) -> Proposal:
-            for row in context.sent.tolist():
-                progress(0)
-                clearable(context, [row])
-            names_sent(context, without=())
-            return clear_rows(context, rows, keep_names)
+            read_for_clearing(context, progress)
+            return plan(request, snapshot)
 
         def done(proposal: Proposal) -> None:
             self._read = context.ledger.counts.tally

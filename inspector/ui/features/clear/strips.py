@@ -1,16 +1,15 @@
 """Which outputs to clear, and the output budget."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QComboBox
 
-from inspector.compaction import clear
 from inspector.context.deeds import tool_of
+from inspector.operations import requests
+from inspector.operations.queries import KEEP_RESULTS, LIMIT_CHARACTERS, PREVIEW_CHARACTERS, tool_sizes
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, row, sentence
-from inspector.ui.session.planning import Planner, Strip
+from inspector.ui.session.planning import Strip
 from inspector.ui.session.workspace import Workspace
 
 _LARGE_TOKENS = 2000
@@ -24,8 +23,10 @@ class ClearStrip(Strip):
         self.tool.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.tool.setMinimumContentsLength(14)
         self.larger = NumberBox("Only outputs of more tokens than", 0, 999_999, 500)
-        self.keep = NumberBox("Newest outputs to keep", clear.KEEP_RESULTS, 9999)
-        self.arguments = check_box("Bulky arguments", "Long values in those calls, such as a written file")
+        self.keep = NumberBox("Newest outputs to keep", KEEP_RESULTS, 9999)
+        self.arguments = check_box(
+            "Bulky calls", "A call with long arguments, such as a written file, goes whole and leaves a note"
+        )
         self.images = check_box("Your older images", "Those that you gave before your latest request")
         self.errors = check_box("Errors", "The output of calls that failed; a stub keeps the line that says so")
         self.names = check_box("Keep names in stubs", "Paths and symbols that would be nowhere else", checked=True)
@@ -42,7 +43,7 @@ class ClearStrip(Strip):
             signal.connect(self.replan)
 
     def by_age(self) -> None:
-        self._fill(larger=0, keep=self.keep.value() or clear.KEEP_RESULTS)
+        self._fill(larger=0, keep=self.keep.value() or KEEP_RESULTS)
         self.open(self.keep)
 
     def by_tool(self) -> None:
@@ -61,17 +62,16 @@ class ClearStrip(Strip):
     def _fill(self, larger: int, keep: int) -> None:
         self.tool.clear()
         self.tool.addItem("every tool", None)
-        for tool, tokens in clear.tool_sizes(self.workspace.context).items():
+        for tool, tokens in tool_sizes(self.workspace.context).items():
             self.tool.addItem(f"{one_line(tool.rpartition('__')[2], 30)}  {format_estimate(tokens)}", tool)
         self.larger.setValue(larger)
         self.keep.setValue(keep)
 
-    def planner(self) -> Planner:
+    def request(self) -> requests.ClearOld:
         tool = self.tool.currentData()
-        return partial(
-            clear.clear_old,
+        return requests.ClearOld(
             keep_results=self.keep.value(),
-            tools=[tool] if tool else None,
+            tools=(tool,) if tool else (),
             larger_than=self.larger.value(),
             arguments=self.arguments.isChecked(),
             images=self.images.isChecked(),
@@ -83,8 +83,8 @@ class ClearStrip(Strip):
 class BudgetStrip(Strip):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Output budget")
-        self.limit = NumberBox("Most characters in an output", clear.LIMIT_CHARACTERS, 9_999_999, 5000)
-        self.preview = NumberBox("Characters in a preview", clear.PREVIEW_CHARACTERS, 999_999, 500)
+        self.limit = NumberBox("Most characters in an output", LIMIT_CHARACTERS, 9_999_999, 5000)
+        self.preview = NumberBox("Characters in a preview", PREVIEW_CHARACTERS, 999_999, 500)
         words = sentence(
             "Cut each output over {most} characters to a preview of {kept}", most=self.limit, kept=self.preview
         )
@@ -92,7 +92,5 @@ class BudgetStrip(Strip):
         self.limit.valueChanged.connect(self.replan)
         self.preview.valueChanged.connect(self.replan)
 
-    def planner(self) -> Planner:
-        return partial(
-            clear.cut_oversized, limit_characters=self.limit.value(), preview_characters=self.preview.value()
-        )
+    def request(self) -> requests.CutOversized:
+        return requests.CutOversized(self.limit.value(), self.preview.value())

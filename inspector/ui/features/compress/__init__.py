@@ -1,6 +1,7 @@
 """Compress the selection, or all but the newest messages, into a summary that the user reads and edits first."""
 
-from inspector.compaction.compress import all_but_newest, nothing_older
+from inspector.operations import requests
+from inspector.operations.plan import range_of
 from inspector.ui.features.compress.composer import MODE, Composer
 from inspector.ui.features.compress.panel import SummaryPanel
 from inspector.ui.session.workspace import Mode
@@ -70,11 +71,11 @@ def _show(view: SessionView) -> None:
 
 def _older(view: SessionView) -> None:
     workspace = view.workspace
-    chosen = all_but_newest(workspace.context)
+    chosen = range_of(requests.CompressOld(), workspace.context)
     if chosen.rows:
         view.part(Composer).choose(chosen.rows)
     else:
-        workspace.propose(nothing_older(workspace.context))
+        workspace.propose(workspace.plan(requests.CompressOld()))
 
 
 def _ask(view: SessionView) -> None:

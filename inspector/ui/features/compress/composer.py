@@ -2,19 +2,18 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from inspector.compaction.compress import builtin_summary, compress_range, default_budget
-from inspector.compaction.proposal import Proposal
-from inspector.compaction.ranges import whole_range
 from inspector.context.deeds import failure_of
 from inspector.model.errors import InspectorError, Progress
-from inspector.summaries.by_model import Writing, write_summary
+from inspector.operations import requests
+from inspector.operations.plan import range_of
+from inspector.operations.results import Proposal
+from inspector.operations.summarising import builtin_summary, default_budget, summary_by_model
+from inspector.summaries.by_model import Writing
 from inspector.summaries.client import Client
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.summaries.endpoints import Endpoint, SummaryError, remember
@@ -86,10 +85,10 @@ class Composer(QObject):
 
     def plan(self) -> Proposal | None:
         context, selection = self.workspace.context, self.workspace.selection
-        chosen = whole_range(context, selection.tolist(), markers=True)
+        chosen = range_of(requests.CompressRows(selection), context)
         if not chosen.rows or (len(selection) == 1 and int(selection[0]) in context.dividers):
             self._leave()
-            return None if chosen.rows else compress_range(context, chosen, "")
+            return None if chosen.rows else self.workspace.plan(requests.CompressRows(selection, ""))
         ids, first = identity(context, chosen), self.draft is None
         if self.draft is None or self.draft.ids != ids:
             self._builtin.cancel()
@@ -128,7 +127,7 @@ class Composer(QObject):
         if self.draft is None or not self.can_write:
             return
         draft, context = self.draft, self.workspace.context
-        rows, budget = draft.chosen.rows, draft.budget
+        chosen, budget = draft.chosen, draft.budget
 
         def work(progress: Progress) -> str:
             def watch(state: Writing) -> None:
@@ -136,7 +135,7 @@ class Composer(QObject):
                 self._model.post(partial(self._streamed, state))
 
             model = order.to if isinstance(order.to, OwnAgent) else self._client(order.to, order)
-            return write_summary(context, rows, budget, model, watch, order.focus)
+            return summary_by_model(context, chosen, budget, model, watch, order.focus)
 
         self._builtin.cancel()
         self._model.start(work, partial(self._written, draft, order.author), self._failed)
@@ -181,11 +180,7 @@ class Composer(QObject):
         context, selection = self.workspace.context, self.workspace.selection
         if draft.text is None or (self.writing and self.writing.draft is draft):
             return Proposal.nothing(context, "waiting", f"Summarising {plural(len(draft.chosen.rows), 'message')}…")
-        proposal = compress_range(context, draft.chosen, draft.text, hurried=True)
-        if between := int(np.isin(draft.chosen.rows, selection, invert=True).sum()) - len(draft.chosen.added):
-            note = f"Takes {plural(between, 'unselected message')} too, as a summary stands for one unbroken range."
-            return replace(proposal, notes=(note, *proposal.notes))
-        return proposal
+        return self.workspace.plan(requests.CompressRows(selection, draft.text, hurried=True))
 
     def _preview(self) -> None:
         if self.draft:

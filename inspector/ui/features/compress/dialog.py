@@ -32,6 +32,7 @@ _SERVICES = (
     _Service("Another OpenAI-compatible server", Api.OPENAI),
     _Service("Another Anthropic-compatible server", Api.ANTHROPIC),
 )
+_MASKING = "Keys and passwords that are found are masked first."
 _WIDTH = 520
 # Seconds to wait for the next key, so that the agent is not started for each letter of a model's name.
 _TYPING_PAUSE = 0.4
@@ -177,7 +178,7 @@ class ModelDialog(Dialog):
             self.key.clear()
 
     def _offer(self, notice: str, role: str, action: str, enabled: bool) -> None:
-        self.notice.setText(notice)
+        self.notice.setText(f"{notice} {_MASKING}" if enabled else notice)
         set_role(self.notice, role)
         self.send_button.setText(action)
         self.send_button.setToolTip("")

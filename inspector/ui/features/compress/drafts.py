@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from inspector.compaction.ranges import Range, whole_range
 from inspector.context.view import Context
+from inspector.operations import requests
+from inspector.operations.plan import range_of
+from inspector.operations.results import Range
 from inspector.summaries.dropped import Mentions
 
 
@@ -31,7 +33,7 @@ class SummaryDraft:
         """Bring `chosen` up to date. False if the context no longer holds exactly these messages."""
         ends = {self.ids[0], self.ids[-1]}
         rows = [row for row in context.order.tolist() if context.message(row).id in ends]
-        chosen = whole_range(context, rows, markers=True)
+        chosen = range_of(requests.CompressRows(rows), context)
         found = identity(context, chosen) == self.ids
         self.chosen = chosen if found else self.chosen
         return found

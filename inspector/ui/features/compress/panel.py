@@ -4,8 +4,8 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent, QTextCursor
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from inspector.compaction.compress import range_tokens
 from inspector.model.message import Kind
+from inspector.operations.summarising import range_tokens
 from inspector.summaries.endpoints import remembered
 from inspector.summaries.own_agent import Installed, OwnAgent, installed
 from inspector.text.numbers import format_estimate

@@ -24,9 +24,10 @@ class Entry(QTreeWidgetItem):
     def __init__(self, text: str, findings: Sequence[Finding]) -> None:
         super().__init__([text])
         self.findings = findings
-        self.size = format_estimate(sum(finding.tokens for finding in findings))
+        tokens = sum(finding.tokens for finding in findings)
+        self.size = format_estimate(tokens) if tokens else ""
         self.setToolTip(0, plain_tip(text))
-        self.setData(0, Qt.ItemDataRole.AccessibleTextRole, f"{text} {self.size} tokens")
+        self.setData(0, Qt.ItemDataRole.AccessibleTextRole, f"{text} {self.size} tokens" if tokens else text)
 
 
 class _More(QTreeWidgetItem):

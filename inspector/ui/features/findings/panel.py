@@ -6,13 +6,14 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from inspector.compaction.fix_findings import remedy
-from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
-from inspector.findings.finding import Finding
+from inspector.findings.finding import Finding, FindingKind
 from inspector.findings.noise.scan import Scored, noise, scan
-from inspector.findings.waste import waste
 from inspector.model.errors import InspectorError
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.queries import secret_findings, waste
+from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.ui.features.findings.listing import Listing
@@ -23,15 +24,17 @@ from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, label, 
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.actions import Actions
 
-_NOTHING = "No repeated or oversized output, superseded read, retried failure, old thinking or screenshot, or noise."
+_NOTHING = "No secret, repeated or oversized output, stale read, retried failure, old thinking or screenshot, or noise."
 
 
 class FindingsPanel(QFrame):
     def __init__(self, workspace: Workspace, controller: NoiseController, commands: Actions) -> None:
         super().__init__()
         self._workspace, self._controller, self._commands = workspace, controller, commands
-        # A model can take many seconds to load, and waste does not wait for it.
+        # A model or the secret scanner can take seconds to load, and waste does not wait for either.
         self._waste_job, self._noise_job, self._preview_job = Job(self), Job(self), Job(self)
+        self._secrets_job = Job(self)
+        self._secrets: list[Finding] = []
         self._context: Context | None = None
         self._waste: list[Finding] | None = None
         self._scores: dict[int, Scored] | None = None
@@ -40,7 +43,7 @@ class FindingsPanel(QFrame):
         self.title, self.listing, self.noise = ElidedLabel(), Listing(), NoisePane(controller, commands)
         self.title.setFont(scaled(self.font(), 1.1, bold=True))
         self.all_button = button("Preview all", lambda: self._preview(self._waste or []))
-        self.all_button.setToolTip("Every finding but noise, which is for you to judge.")
+        self.all_button.setToolTip("Every finding but secrets and noise, which are for you to judge.")
         self.empty = label(role="muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.empty.setMargin(24)
@@ -63,8 +66,10 @@ class FindingsPanel(QFrame):
             return
         if context is not self._context:
             self._context, self._waste, self._scores = context, None, None
+            self._secrets = []
             self._preview_job.cancel()
             self._noise_job.cancel()
+            self._secrets_job.start(lambda progress: secret_findings(context, progress), self._scanned, self._failed)
             self._waste_job.start(lambda progress: waste(context, progress), self._found, self._failed)
         if self._scores is None and not self._noise_job.busy:
             bank, lessons = self._controller.bank, self._controller.lessons
@@ -85,6 +90,11 @@ class FindingsPanel(QFrame):
         self._waste = findings
         self._show()
 
+    def _scanned(self, findings: list[Finding]) -> None:
+        self._secrets = findings
+        if findings:
+            self._show()
+
     def _scored(self, scores: dict[int, Scored]) -> None:
         self._scores = scores
         self._show()
@@ -104,7 +114,7 @@ class FindingsPanel(QFrame):
         # After an edit the old list stays until the new one is there, so that it keeps its place.
         if context is None or (self._waste is None and self.listing.groups):
             return
-        findings = [*(self._waste or ()), *noise(context, scores or {}, self.noise.threshold)]
+        findings = [*self._secrets, *(self._waste or ()), *noise(context, scores or {}, self.noise.threshold)]
         self.listing.show_findings(findings)
         self.listing.setVisible(bool(findings))
         self.empty.setVisible(not findings)
@@ -118,8 +128,10 @@ class FindingsPanel(QFrame):
         if not findings or self._waste is None or context is not self._context:
             return
         self._workspace.show_context(None)
-        self._workspace.look_at(findings[0].rows[-1])
-        self._preview_job.start(lambda _: _worked_out(remedy(context, findings)), self._propose)
+        if findings[0].kind is not FindingKind.SECRET:  # The user has not asked to see its value.
+            self._workspace.look_at(findings[0].rows[-1])
+        request, snapshot = requests.Remedy(findings), self._workspace.document.snapshot
+        self._preview_job.start(lambda progress: _worked_out(plan(request, snapshot, progress)), self._propose)
 
     def _propose(self, proposal: Proposal) -> None:
         self._proposal = proposal

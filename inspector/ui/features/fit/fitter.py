@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 from PySide6.QtCore import QObject, Signal
 
-from inspector.compaction.auto_snip import DEFAULT_RULES
-from inspector.compaction.fit.plan import Plan, Step
-from inspector.compaction.fit.planner import plan_fit
-from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.edits import Compress, Edit, Pin
 from inspector.model.errors import InspectorError
+from inspector.operations import requests
+from inspector.operations.plan import steps_to_fit
+from inspector.operations.queries import KEEP_NEWEST
+from inspector.operations.results import Plan, Proposal, Step
+from inspector.text.numbers import Size
 from inspector.ui.kit.jobs import Job
 from inspector.ui.session.planning import PanelPreview
 from inspector.ui.session.summary.user_summaries import MessageKey, RangeKey, UserSummaries, message_key
@@ -29,7 +30,7 @@ class Fitter(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.workspace = workspace
-        self.keep_newest = DEFAULT_RULES.keep_newest
+        self.keep_newest = KEEP_NEWEST
         self.plan: Plan | None = None
         """The plan, with the user's summaries in it."""
         self._found: Plan | None = None
@@ -123,14 +124,13 @@ class Fitter(QObject):
         self._replan()
 
     def _replan(self) -> None:
-        context, keep_newest = self.workspace.context, self.keep_newest
+        context, snapshot = self.workspace.context, self.workspace.document.snapshot
         self._target = target = self.target
         spared, apart = _rows(context, self._spared), _rows(context, self._unticked)
         self.proposal, self.problem = None, ""
         self._preview.wait("Planning…")
-        self.job.start(
-            lambda told: plan_fit(context, target, keep_newest, spared, told, apart=apart), self._adopt, self._fail
-        )
+        request = requests.Fit(Size(target), keep_messages=self.keep_newest, spared=spared, apart=apart)
+        self.job.start(lambda progress: steps_to_fit(request, snapshot, progress), self._adopt, self._fail)
         self.changed.emit()
 
     def _adopt(self, plan: Plan) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
-from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
+from inspector.operations.results import STAGE_NAMES, Plan, Step
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 from inspector.ui.kit.theme import colours

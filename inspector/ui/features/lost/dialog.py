@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from inspector.compaction.going_back import compactions, edit_summary, summary_row
-from inspector.compaction.proposal import Proposal
 from inspector.model.message import Kind
+from inspector.operations import requests
+from inspector.operations.queries import compactions, summary_row
+from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.widgets import STRETCH, Dialog, button, column, label, row
 from inspector.ui.session.summary.editor import SummaryEditor
@@ -40,7 +41,7 @@ class RewordDialog(Dialog):
         numbers = compactions(context.session)
         if text == self._opened_with or self._nth >= len(numbers):
             return Proposal.nothing(context, "unchanged", "Add what it left out, or take out what is wrong.")
-        return edit_summary(context, numbers[self._nth], text)
+        return self._workspace.plan(requests.RewordSummary(numbers[self._nth], text))
 
     def _typed(self) -> None:
         proposal, sizes = self._proposal(), [self._size]

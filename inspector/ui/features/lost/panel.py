@@ -6,12 +6,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QWidget
 
-from inspector.compaction.bring_back import why_nothing_comes_back
-from inspector.compaction.going_back import compactions, why_not_editable, why_not_undoable
-from inspector.compaction.lost import as_prompt, what_was_lost, why_not_compared
-from inspector.compaction.lost.item import ESSENTIAL, LOST_NAMES, Lost, LostKind
 from inspector.context.receipts import receipt
 from inspector.context.view import Context
+from inspector.operations.queries import (
+    as_prompt,
+    compactions,
+    what_was_lost,
+    why_not_compared,
+    why_not_editable,
+    why_not_undoable,
+    why_nothing_comes_back,
+)
+from inspector.operations.results import ESSENTIAL, LOST_NAMES, Lost, LostKind
 from inspector.text.numbers import format_estimate
 from inspector.ui.features.lost.returns import Returns
 from inspector.ui.kit.jobs import Job

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject
 
-from inspector.compaction import going_back
-from inspector.compaction.bring_back import bring_back, can_come_back
-from inspector.compaction.lost import bring_back_essentials
-from inspector.compaction.lost.item import Lost
-from inspector.compaction.proposal import Proposal
 from inspector.context.turns import turn_at, turns_of
 from inspector.model.edits import Edit
 from inspector.model.message import State
 from inspector.model.session import Author
+from inspector.operations import requests
+from inspector.operations.plan import target_if_too_large
+from inspector.operations.queries import can_come_back, compactions, summary_row, why_not_editable
+from inspector.operations.results import Lost, Proposal
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Ints
 from inspector.ui.features.lost.dialog import RewordDialog
@@ -27,6 +26,7 @@ class Returns(QObject):
         super().__init__(view)
         self._view, self._workspace = view, view.workspace
         self._too_large: tuple[Edit, ...] = ()
+        self._target = 0
         view.workspace.applied.connect(self._fit_if_too_large)
 
     def compaction_at(self, row: int) -> int | None:
@@ -34,9 +34,9 @@ class Returns(QObject):
         context = self._workspace.context
         if self._workspace.shown is not context or row not in context.dividers:
             return None
-        for number in going_back.compactions(context.session):
+        for number in compactions(context.session):
             cut = context.cuts[number]
-            if row in (cut.divider, going_back.summary_row(context, number)) and not context.is_undone(cut):
+            if row in (cut.divider, summary_row(context, number)) and not context.is_undone(cut):
                 return number
         return None
 
@@ -46,7 +46,7 @@ class Returns(QObject):
         context, row = self._workspace.context, self._workspace.current
         if row is not None and (number := self.compaction_at(row)) is not None:
             return number
-        newest_first = reversed(going_back.compactions(context.session))
+        newest_first = reversed(compactions(context.session))
         return next((number for number in newest_first if not context.is_undone(context.cuts[number])), None)
 
     def chosen_rows(self) -> Ints:
@@ -83,44 +83,41 @@ class Returns(QObject):
         return np.array(turn_at(context.ledger, int(context.places[row])).rows, dtype=np.int64)
 
     def plan_selection(self, workspace: Workspace) -> Proposal:
-        return self._checked(bring_back(workspace.context, workspace.selection))
+        return self._checked(workspace.plan(requests.BringBackRows(workspace.selection)))
 
     def bring_back(self, rows: Sequence[int] | Ints) -> None:
-        self._propose(bring_back(self._workspace.context, rows))
+        self._propose(requests.BringBackRows(rows))
 
     def bring_back_essentials(self, items: Sequence[Lost]) -> None:
-        self._propose(bring_back_essentials(self._workspace.context, items))
+        self._propose(requests.BringBackLost(items))
 
     def undo_compaction(self, number: int) -> None:
-        self._propose(going_back.undo_compaction(self._workspace.context, number))
+        self._propose(requests.UndoCompaction(number))
 
     def continue_from(self, row: int) -> None:
         context = self._workspace.context
-        self._propose(going_back.continue_from(context, int(turns_of(context.ledger).numbers(context)[row])))
+        self._propose(requests.ContinueFrom(int(turns_of(context.ledger).numbers(context)[row])))
 
     def edit_summary(self, number: int) -> None:
         context = self._workspace.context
-        if reason := going_back.why_not_editable(context, number):
+        if reason := why_not_editable(context, number):
             self._workspace.propose(Proposal.nothing(context, "cannot_edit", reason))
         else:
             RewordDialog(self._view, self._workspace, number).open()
 
-    def _propose(self, proposal: Proposal) -> None:
-        self._workspace.propose(self._checked(proposal))
-
-    @property
-    def _line(self) -> int:
-        return self._workspace.document.compacts_at or self._workspace.window
+    def _propose(self, request: requests.Request) -> None:
+        self._workspace.propose(self._checked(self._workspace.plan(request)))
 
     def _checked(self, proposal: Proposal) -> Proposal:
-        self._too_large = ()
-        if not proposal.edits or proposal.after.total <= self._line:
+        snapshot = self._workspace.document.snapshot
+        self._too_large, self._target = (), target_if_too_large(proposal, snapshot) or 0
+        if not self._target:
             return proposal
         self._too_large = proposal.after.edits
-        agent, line = proposal.before.session.agent, format_tokens(self._line)
+        agent, line = proposal.before.session.agent, format_tokens(snapshot.largest)
         return replace(proposal, notes=(f"{agent} compacts above {line}, so Apply goes on to Fit.", *proposal.notes))
 
     def _fit_if_too_large(self) -> None:
         edits, self._too_large = self._too_large, ()
         if edits and edits == self._workspace.context.edits:
-            self._view.gauge.target_chosen.emit(going_back.room_below(self._line))
+            self._view.gauge.target_chosen.emit(self._target)

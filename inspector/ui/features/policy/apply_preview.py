@@ -5,10 +5,12 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from inspector.compaction.proposal import Proposal
 from inspector.context.derive import after
 from inspector.model.edits import Compress
-from inspector.replay.apply_now import present_edits
+from inspector.operations import requests
+from inspector.operations.plan import plan
+from inspector.operations.results import Proposal
+from inspector.text.pointers import pointers_in, without_pointers
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.session.planning import PanelPreview
 from inspector.ui.session.summary.dialog import SummaryDialog
@@ -36,8 +38,8 @@ class ApplyPreview(PanelPreview):
         return max((at for at, edit in enumerate(edits) if isinstance(edit, Compress)), default=None)
 
     def plan(self) -> None:
-        context, policy, window = self._workspace.context, self._tuning.policy, self._workspace.window
-        self._tuning.planning.start(lambda progress: present_edits(context, policy, window, progress), self._adopt)
+        request, snapshot = requests.ApplyPolicy(self._tuning.policy), self._workspace.document.snapshot
+        self._tuning.planning.start(lambda progress: plan(request, snapshot, progress), self._adopt)
 
     def edit_summary(self) -> bool:
         planned, at = self._planned, self.summary_at
@@ -50,7 +52,7 @@ class ApplyPreview(PanelPreview):
             if self.summaries.rewrite(key, text) and self._planned and self.showing:
                 self._adopt(self._planned)
 
-        edit = replace(builtin, summary=self.summaries.get(key, builtin.summary))
+        edit = replace(builtin, summary=self.summaries.get(key, without_pointers(builtin.summary)))
         SummaryDialog(self._parent, context, edit, key in self.summaries, rewrite).open()
         return True
 
@@ -60,7 +62,9 @@ class ApplyPreview(PanelPreview):
             return
         self._planned, own = planned, self.summaries.among(context, planned.edits)
         edits = tuple(
-            replace(edit, summary=own[at]) if at in own and isinstance(edit, Compress) else edit
+            replace(edit, summary="".join([own[at], *pointers_in(edit.summary)]))
+            if at in own and isinstance(edit, Compress)
+            else edit
             for at, edit in enumerate(planned.edits)
         )
         unused = (UNUSED_SUMMARY,) if self.summaries and not own else ()

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSlider, QSpinBox, QWidget
 
-from inspector.compaction.rules import agents_safeties
+from inspector.operations.queries import agents_safeties
 from inspector.replay.policy import MOST_TOKENS, STAGES
 from inspector.ui.features.policy import fields
 from inspector.ui.features.policy.tuning import Tuning

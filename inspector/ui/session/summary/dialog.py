@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from inspector.compaction.compress import compress_range, range_tokens
-from inspector.compaction.ranges import Range
 from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
+from inspector.operations.results import Range
+from inspector.operations.summarising import range_tokens, why_no_use
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
@@ -49,11 +49,11 @@ class SummaryDialog(Dialog):
         context, text = self._context, self.editor.toPlainText()
         size = context.ledger.counts.measure(text.strip(), Kind.SUMMARY)
         self.sizes.setText(f"{format_estimate(range_tokens(context, self._chosen))} → {format_estimate(size)}")
-        alone = compress_range(context, self._chosen, text, hurried=True)
-        self.problem.setText("" if alone.edits else alone.title)
-        self.problem.setVisible(not alone.edits)
-        self.keep.setEnabled(bool(alone.edits))
-        if alone.edits:
+        problem = why_no_use(context, self._chosen, text)
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        self.keep.setEnabled(not problem)
+        if not problem:
             self._rewrite(self._earlier if text == self._opened_with else text.strip())
         if self._mentions is not None:
             self.dropped.show_dropped(self._mentions.dropped_by(text))

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from inspector.compaction.proposal import Proposal
+from inspector.operations.results import Proposal
 from inspector.ui.session.outline import Outline
 
 

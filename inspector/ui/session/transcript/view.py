@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QModelIn
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
-from inspector.compaction.restore import restore_cut
+from inspector.operations import requests
 from inspector.ui.kit.jobs import note_frame
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.headings import ARROW_WIDTH
@@ -178,7 +178,7 @@ class Transcript(QTableView):
 
     def _restore(self, divider: int) -> None:
         context = self.workspace.context
-        self.workspace.apply(restore_cut(context, context.dividers[divider]))
+        self.workspace.apply(self.workspace.plan(requests.RestoreCuts([context.dividers[divider]])))
 
     def _size_lines(self) -> None:
         """The commonest height is the table's default, as each of the others has to be set."""

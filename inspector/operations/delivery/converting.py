@@ -7,11 +7,10 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from inspector import tools
 from inspector.compaction.fit.plan import STAGE_NAMES, Plan, own_size
-from inspector.compaction.fit.planner import plan_fit
+from inspector.compaction.fit.planner import plan_fit, room_below
 from inspector.compaction.unreadable import stand_ins
 from inspector.context.derive import after, derive
 from inspector.context.view import Context
@@ -19,35 +18,31 @@ from inspector.conversation.handover import handed_over
 from inspector.conversation.losses import Losses
 from inspector.conversation.turns import Turn, valid_text
 from inspector.doctor.diagnosis import described, diagnose
-from inspector.document.document import Document
-from inspector.document.loading import Loaded, load
-from inspector.document.saving import SavedSession, write_new_file
+from inspector.document.document import Document, Snapshot
+from inspector.document.loading import Loaded
 from inspector.formats.registry import agent_named, targets
 from inspector.formats.writing.target import NewSession
 from inspector.model.edits import Drop
-from inspector.model.errors import Progress, ReadError, SaveError, no_progress
+from inspector.model.errors import Progress, SaveError
+from inspector.model.masking import masked
 from inspector.model.message import Content, Kind
 from inspector.model.session import Address, Session
+from inspector.operations.delivery import disk, outgoing
+from inspector.operations.requests import Conversion
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import EDITED, one_line
 
-# A fit leaves this much of the way to the agent's own compaction used, so that there is room to work.
-_FITTED_SHARE, _FITTING_ROUNDS = 0.8, 3
+_FITTING_ROUNDS = 3
 _EARLIER_ORIGIN = re.compile(r"^From [\w .()-]{1,40}: ")
-
-
-class Choices(NamedTuple):
-    to: str
-    """The name of the new agent's format."""
-    window: int | None = None
-    fit: bool = False
-    summarise: bool = True
-    """Put our own summary in place of an encrypted one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Handover:
-    choices: Choices
+    """A conversion that has been tried out."""
+
+    request: Conversion
+    snapshot: Snapshot
+    title: str
     turns: list[Turn]
     losses: tuple[str, ...]
     """Sentences on what does not go along."""
@@ -59,7 +54,7 @@ class Handover:
 
     @property
     def agent(self) -> str:
-        return agent_named(self.choices.to)
+        return agent_named(self.request.to)
 
     @property
     def tokens(self) -> int:
@@ -91,18 +86,30 @@ class Handover:
     def basis(self) -> str:
         """Sentences on what the size and the window rest on."""
         prompt = format_estimate(self.arrived.context.overhead)
-        assumed = "" if self.choices.window else " The window is assumed; your model's may differ."
+        assumed = "" if self.request.window else " The window is assumed; your model's may differ."
         return f"That includes {self.agent}'s usual system prompt and tools ({prompt}).{assumed}"
 
 
-def prepare(context: Context, choices: Choices, progress: Progress = no_progress) -> Handover:
-    """What the context would become. Nothing is left on disk."""
+def prepare_conversion(request: Conversion, snapshot: Snapshot, progress: Progress) -> Handover:
+    context, withheld = snapshot.context, Losses()
+    if not outgoing.has_cuts(context):
+        # The stubs of a fit that is made only for the new agent may keep their names.
+        request = replace(request, include_cut=True)
+    if not request.include_cut:
+        outgoing.note_what_is_withheld(context, withheld)
+    context = outgoing.for_elsewhere(context, context.order.tolist(), request.include_cut)
     available = stand_ins(context, progress)
-    summaries = available if choices.summarise else {}
-    handover = _tried(context, choices, summaries, progress)
-    if choices.fit and handover.too_large:
+    if not request.keep_secrets:
+        context = outgoing.with_secrets_masked(context, context.sent.tolist(), withheld, progress)
+    summaries = available if request.summarise else {}
+    handover = _tried(context, request, snapshot, summaries, progress)
+    if request.fit and handover.too_large:
         handover = _fitted(context, handover, summaries, progress)
-    return replace(handover, has_stand_in=bool(available))
+    title = snapshot.title.removesuffix(EDITED)
+    title = masked(title, context.masks) if request.include_cut else outgoing.title_without_cut_text(context, title)
+    title = f"From {context.session.agent}: {one_line(_EARLIER_ORIGIN.sub('', title), 60)}"
+    losses = (*withheld.sentences, *handover.losses)
+    return replace(handover, title=title, losses=losses, has_stand_in=bool(available))
 
 
 def usual_project(session: Session, otherwise: Path) -> str:
@@ -120,37 +127,28 @@ def _is_folder(project: str) -> bool:
     return os.path.isdir(project)  # noqa: PTH112 - a Path raises for a name that is too long
 
 
-def write(
-    original: Loaded,
-    handover: Handover,
-    title: str,
-    project: str,
-    folder: Path | None = None,
-    progress: Progress = no_progress,
-) -> SavedSession:
-    """Into `folder`, or where the new agent looks. The file appears under its name only once it has been verified."""
-    target, source = targets()[handover.choices.to], original.ledger.session.agent
+def write_conversion(handover: Handover, folder: Path | None, progress: Progress) -> disk.Delivered:
+    request = handover.request
+    target = targets()[request.to]
     # An agent files a session under its folder's real name.
-    project = os.path.realpath(project) if _is_folder(project) else project
-    title = f"From {source}: {one_line(_EARLIER_ORIGIN.sub('', title).removesuffix(EDITED), 60)}"
-    output = target.create(NewSession(handover.turns, title, valid_text(project), handover.tokens))
+    project = os.path.realpath(request.project) if _is_folder(request.project) else request.project
+    output = target.create(NewSession(handover.turns, handover.title, valid_text(project), handover.tokens))
     path = (folder or target.folder(project)).absolute() / output.name
     refused: list[str] = []
 
     def verify(temporary: Path) -> None:
-        arrived = _read_back(temporary, handover.choices.to, handover.turns, progress)
+        arrived = _read_back(temporary, request.to, handover.turns, progress)
         refused.extend(map(described, diagnose(derive(arrived.ledger)).left_in_a_copy))
 
-    write_new_file(path, output.write, original.source.status, verify)
-    resume = output.resume(path)
-    assert resume is not None
-    saved = SavedSession(Address(path), resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
-    return saved._replace(refused=tuple(refused))
+    disk.write_new_file(path, output.write, handover.snapshot.loaded.source.status, verify)
+    return disk.Delivered.session(output, path)._replace(refused=tuple(refused))
 
 
-def _tried(context: Context, choices: Choices, summaries: Mapping[int, str], progress: Progress) -> Handover:
+def _tried(
+    context: Context, request: Conversion, snapshot: Snapshot, summaries: Mapping[int, str], progress: Progress
+) -> Handover:
     """Write the new session and read it back, so that the preview is the figure that it will reopen with."""
-    target, losses = targets()[choices.to], Losses()
+    target, losses = targets()[request.to], Losses()
     turns = target.adapted(handed_over(context.draft(context), summaries, losses, progress), losses)
     if not turns:
         raise SaveError("There is nothing to continue: the context holds no message that another agent could take.")
@@ -158,10 +156,10 @@ def _tried(context: Context, choices: Choices, summaries: Mapping[int, str], pro
         with tempfile.TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
             path = Path(folder, "trial.jsonl")
             target.create(NewSession(turns, "Trial", folder)).write(path)
-            arrived = Document(_read_back(path, choices.to, turns, progress), choices.window)
+            arrived = Document(_read_back(path, request.to, turns, progress), request.window)
     except OSError as error:
         raise SaveError(f"The new session could not be tried out: {(error.strerror or str(error)).lower()}.") from error
-    return Handover(choices, turns, losses.sentences, arrived)
+    return Handover(request, snapshot, "", turns, losses.sentences, arrived)
 
 
 def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], progress: Progress) -> Handover:
@@ -171,12 +169,14 @@ def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], pro
         context = after(context, Drop(thinking))
     carried = int(context.tokens.sum()) - context.by_kind[Kind.SYSTEM]
     scale = carried / (whole.tokens - whole.arrived.context.overhead)
-    goal, handover, target = round(whole.line * _FITTED_SHARE), whole, context.total
+    goal, handover, target = room_below(whole.line), whole, context.total
     for _ in range(_FITTING_ROUNDS):
         target = max(1, target - math.ceil((handover.tokens - goal) * scale))
         plan = plan_fit(context, target, progress=progress, size=own_size)
         fitted = plan.proposal().after
-        handover = replace(_tried(fitted, whole.choices, summaries, progress), losses=whole.losses, plan=plan)
+        leaving = outgoing.for_elsewhere(fitted, fitted.sent.tolist(), whole.request.include_cut)
+        handover = _tried(leaving, whole.request, whole.snapshot, summaries, progress)
+        handover = replace(handover, losses=whole.losses, plan=plan)
         if handover.tokens <= goal or plan.obstacles:
             break
         target = min(target, fitted.total)
@@ -184,16 +184,11 @@ def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], pro
 
 
 def _read_back(path: Path, to: str, turns: list[Turn], progress: Progress) -> Loaded:
-    try:
-        loaded = load(Address(path), progress)
-        session = loaded.ledger.session
-        is_same = list(_rows_read(derive(loaded.ledger))) == list(_rows_meant(turns))
-    except ReadError as error:
-        cause = str(error).removeprefix(f"Cannot open {path.name}: ")
-        raise SaveError(f"Nothing was saved, as the new session could not be read back: {cause}") from error
-    if session.format != to or session.problems or not is_same:
-        raise SaveError("Nothing was saved: read back, the new session was not the one previewed.")
-    return loaded
+    def is_as_previewed(context: Context) -> bool:
+        session = context.session
+        return session.format == to and not session.problems and list(_rows_read(context)) == list(_rows_meant(turns))
+
+    return disk.read_back(Address(path), is_as_previewed, progress)
 
 
 def _rows_meant(turns: list[Turn]) -> Iterator[object]:

@@ -1,5 +1,11 @@
-"""The edits that a policy would make before the next call, for real and with real summaries."""
+"""What a preset means to a request, and the edits that a whole policy would make before the next call."""
 
+from dataclasses import replace
+from typing import Any
+
+from msgspec import structs
+
+from inspector.compaction.auto_snip import ON_REQUEST, SnipRules
 from inspector.compaction.clear import clear_old, cut_oversized
 from inspector.compaction.compress import builtin_summary, compress_range, default_budget
 from inspector.compaction.proposal import Proposal
@@ -7,13 +13,50 @@ from inspector.compaction.ranges import Range
 from inspector.context.view import Context
 from inspector.model.edits import Clear
 from inspector.model.errors import Progress, no_progress
+from inspector.operations.requests import AutoSnip, ClearOld, CompressOld
 from inspector.replay import plans
-from inspector.replay.policy import Clearing, Policy
+from inspector.replay.policy import Clearing, Compressing, Policy
+from inspector.replay.presets import preset
 from inspector.replay.running_sum import present_sum
 from inspector.text.numbers import format_estimate, format_tokens
 
 
-def present_edits(context: Context, policy: Policy, session_window: int, progress: Progress = no_progress) -> Proposal:
+def snip_rules(request: AutoSnip) -> SnipRules:
+    """The rules of the request's preset, under its own settings. A preset that never snips has no threshold."""
+    rules = ON_REQUEST if request.preset is None else plans.snip_rules(preset(request.preset).snip)
+    given = {"trigger": request.trigger, "target": request.target, "keep_newest": request.keep_messages}
+    return replace(rules, **_given(given))
+
+
+def clear_settings(request: ClearOld, context: Context) -> dict[str, Any]:
+    """The arguments for `clear_old`. An agent that clears only certain tools clears their failures too."""
+    stage = Clearing() if request.preset is None else preset(request.preset).clear
+    stage = structs.replace(stage, **_given({"keep_results": request.keep_results, "keep_tokens": request.keep_tokens}))
+    own_tools = snip_rules(AutoSnip(request.preset)).safety.cleared_tools(context)
+    return {
+        "keep_results": stage.keep_results,
+        "keep_tokens": stage.keep_tokens,
+        "tools": request.tools or own_tools,
+        "larger_than": request.larger_than,
+        "arguments": request.arguments,
+        "images": request.images,
+        "keep_names": request.keep_names,
+        "errors": request.errors or bool(own_tools),
+    }
+
+
+def range_before_newest(request: CompressOld, context: Context) -> Range:
+    """The range that the request's preset would compress, just as a replay of that preset chooses it."""
+    stage = Compressing() if request.preset is None else preset(request.preset).compress
+    given = _given({"keep_messages": request.keep_messages, "keep_tokens": request.keep_tokens})
+    return plans.range_to_compress(context, structs.replace(stage, **given))
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def policy_edits(context: Context, policy: Policy, session_window: int, progress: Progress = no_progress) -> Proposal:
     """One pass down the ladder, as one step. The user is about to speak, so no stage waits for a turn to start."""
     window, lines = policy.window_for(session_window), policy.lines(session_window)
     if not (lines or (window and policy.budget.on)):

@@ -1,19 +1,30 @@
-"""Save, and ask before unsaved edits are closed."""
+"""Save, continue in another agent and export, and ask before unsaved edits are closed."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from inspector.document.saving import SavedSession
+from inspector.formats.registry import agent_named, targets
+from inspector.operations.delivery import Delivered
 from inspector.text.wording import one_line, plural
-from inspector.ui.features.saving.dialog import SaveDialog
+from inspector.ui.features.delivering.converting import ContinueDialog
+from inspector.ui.features.delivering.copying import SaveDialog
+from inspector.ui.features.delivering.exporting import ExportDialog
+from inspector.ui.features.delivering.tidying import offer_to_tidy
+from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import message_box
-from inspector.ui.shell.actions import SessionAction
+from inspector.ui.shell.actions import SessionAction, WindowAction
 from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _Button = QMessageBox.StandardButton
+_EXPORTS = {
+    "markdown": "Session as &Markdown…",
+    "openai": "Context as &OpenAI Messages…",
+    "anthropic": "Context as &Anthropic Messages…",
+}
 
 
 def install(window: MainWindow) -> None:
@@ -31,6 +42,15 @@ def install(window: MainWindow) -> None:
             group=3,
             enabled=lambda view: view.part(_SavedCopy).resume,
         ),
+        *(
+            SessionAction(f"continue_{to}", "continue", f"{agent_named(to)}…", partial(_continue_in, to=to), group=3)
+            for to in targets()
+        ),
+        *(
+            SessionAction(f"export_{kind}", "export", text, partial(_export, kind=kind), group=3)
+            for kind, text in _EXPORTS.items()
+        ),
+        WindowAction("tidy", "file", "Remove Leftover Cut Text…", partial(offer_to_tidy, job=Job(window)), group=4),
     )
     window.close_guard = _ask_before_closing
 
@@ -44,7 +64,7 @@ class _SavedCopy:
         """How many messages the session had when it was saved."""
         view.workspace.renumbered.connect(lambda: self._note_growth())
 
-    def announce(self, saved: SavedSession) -> None:
+    def announce(self, saved: Delivered) -> None:
         view = self._view
         self._messages = len(view.workspace.document.session.messages)
         self._resume = saved.resume
@@ -70,11 +90,18 @@ def _can_save(view: SessionView) -> bool:
 
 
 def ask_to_save(view: SessionView) -> SaveDialog:
-    dialog = SaveDialog(view.workspace, view)
-    dialog.saved.connect(lambda saved: view.part(_SavedCopy).announce(saved))
-    dialog.opening.connect(view.main_window.opener.open)
+    dialog = SaveDialog(view)
+    dialog.delivered.connect(lambda saved: view.part(_SavedCopy).announce(saved))
     dialog.open()
     return dialog
+
+
+def _continue_in(view: SessionView, to: str) -> None:
+    ContinueDialog(view, to).open()
+
+
+def _export(view: SessionView, kind: str) -> None:
+    ExportDialog(view, kind).open()
 
 
 def _ask_before_closing(view: SessionView, close: Callable[[], object]) -> bool:

@@ -1,0 +1,124 @@
+"""The notes that stand for snipped rows, and how tool calls are removed whole, with their results.
+
+A model takes its own past calls as examples, and copies any marker that it finds in their arguments into the user's
+files. So a call keeps its arguments exactly, or it goes, and our words stand outside it.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from inspector.compaction.ranges import sharing, whole_ranges
+from inspector.context.deeds import Status, files_of, outcome_of, title_of
+from inspector.context.view import Context
+from inspector.model.edits import Snip
+from inspector.model.message import Kind
+from inspector.model.session import Intent
+from inspector.text import for_models
+from inspector.text.names import quotable
+from inspector.text.wording import one_line, plural
+from inspector.tokens.timing import Ints
+
+NOTE_TOKENS = 50
+"""This is about what a note costs, with its pointer to the saved text."""
+_SMALLEST_BULKY = 120
+_MOST_CALLS_NAMED, _MOST_FILES_NAMED = 3, 12
+_ENDINGS = {
+    Status.SUCCEEDED: "succeeded",
+    Status.FAILED: "failed",
+    Status.REFUSED: "was refused",
+    Status.RUNNING: "was left running",
+    Status.STOPPED: "was stopped",
+    Status.UNANSWERED: "got no result",
+}
+
+
+def bulky_calls(context: Context, rows: Iterable[int], spared: Collection[int] = ()) -> list[int]:
+    """The calls among these rows that are worth removing for their arguments, and whose whole response can go.
+
+    A response stays if a call of it still waits, if a person speaks in a result of it, or if a row of it is `spared`.
+    """
+    ledger, count = context.ledger, len(context.ledger.units)
+    bulky = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL and context.tokens[row] >= _SMALLEST_BULKY]
+    if not bulky:
+        return []
+    is_traffic = np.isin(context.kinds[:count], (Kind.TOOL_CALL, Kind.TOOL_RESULT)) & context.is_sent[:count]
+    staying = [row for row in np.flatnonzero(is_traffic).tolist() if row in spared or not _can_go(context, row)]
+    is_held = sharing(ledger.units, np.array(staying, dtype=np.int64))
+    return [row for row in bulky if not is_held[row]]
+
+
+def _can_go(context: Context, row: int) -> bool:
+    message = context.message(row)
+    return row in context.ledger.partners and message.takes_stub and not message.holds_users_words
+
+
+def call_runs(context: Context, calls: Sequence[int] | Ints) -> list[tuple[int, ...]]:
+    """The rows that leave with these calls, in runs that one note each can stand for.
+
+    Calls that were made together go together, with all their results. What the agent said beside them stays.
+    """
+    return joined_neighbours(context, [found.rows for found in whole_ranges(context, calls) if found.rows])
+
+
+def joined_neighbours(context: Context, runs: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """The runs in reading order, with any two joined between which nothing is sent but injected context."""
+    spoken = context.order[context.is_sent[context.order] & (context.kinds[context.order] != Kind.SYSTEM)]
+    places = context.places[spoken]
+    joined: list[tuple[int, ...]] = []
+    for run in sorted(runs, key=lambda run: context.places[run[0]]):
+        end = places.searchsorted(context.places[joined[-1][-1]], side="right") if joined else -1
+        joined.append((*joined.pop(), *run) if end == places.searchsorted(context.places[run[0]]) else run)
+    return joined
+
+
+def without_calls(context: Context, calls: Sequence[int] | Ints) -> list[Snip]:
+    """The edits that remove these calls whole."""
+    return [noted(context, rows) for rows in call_runs(context, calls)]
+
+
+def snip_of(rows: Sequence[int], intent: Intent = Intent.FORGET) -> Snip:
+    """A snip of these rows whose marker only counts them, as they may be cut for holding a secret."""
+    return Snip(tuple(rows), for_models.SNIP_MARKER.format(messages=plural(len(rows), "message")), intent)
+
+
+def noted(context: Context, rows: Sequence[int]) -> Snip:
+    """A snip of these rows whose note says what their calls did, and how those ended."""
+    calls = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
+    if not calls:
+        return snip_of(rows, Intent.SPACE)
+    files = files_of(context, calls)
+    changed, removed = files
+    if len(calls) <= _MOST_CALLS_NAMED:
+        wording = for_models.OWN_CALL if len(calls) == 1 else for_models.OWN_CALLS
+        what = wording.format(calls=", ".join(_what_it_did(context, call) for call in calls))
+        changed, removed = (tuple(path for path in paths if path not in what) for paths in files)
+    else:
+        what = for_models.MANY_CALLS.format(
+            calls=plural(len(calls), "tool call"), exceptions=_exceptions(context, calls)
+        )
+    details = _named(for_models.FILES_CHANGED, changed) + _named(for_models.FILES_REMOVED, removed)
+    advice = for_models.READ_FOR_CURRENT_TEXT if files.changed else ""
+    return Snip(tuple(rows), for_models.WORK_MARKER.format(what=what, details=details + advice), Intent.SPACE)
+
+
+def _what_it_did(context: Context, call: int) -> str:
+    outcome = outcome_of(context, call)
+    line = f": {one_line(quotable(outcome.line), 120)}" if outcome.line else ""
+    return f"“{one_line(quotable(title_of(context, call)), 160)}” ({_ENDINGS[outcome.status]}{line})"
+
+
+def _exceptions(context: Context, calls: Sequence[int]) -> str:
+    """How many of the calls did not succeed, such as "; 2 failed, 1 was refused"."""
+    numbers = Counter(outcome_of(context, call).status for call in calls)
+    endings = ((number, _ENDINGS[status]) for status, number in numbers.items() if status is not Status.SUCCEEDED)
+    parts = [f"{number:,} {ending if number == 1 else ending.replace('was', 'were')}" for number, ending in endings]
+    return f"; {', '.join(parts)}" if parts else ""
+
+
+def _named(sentence: str, files: Sequence[str]) -> str:
+    names = [one_line(path, 120) for path in files[:_MOST_FILES_NAMED]]
+    if len(files) > len(names):
+        names.append(f"and {len(files) - len(names)} more")
+    return sentence.format(files=", ".join(names)) if names else ""

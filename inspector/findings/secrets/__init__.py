@@ -1,0 +1,1 @@
+"""Private. Keys and passwords in a session, found on this computer alone."""

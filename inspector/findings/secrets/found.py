@@ -1,0 +1,61 @@
+"""The secrets in a session's rows: as findings, and as the masks that hide them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from inspector import tools
+from inspector.context.row_cache import cached_per_row
+from inspector.context.view import Context
+from inspector.findings.finding import Finding, FindingKind
+from inspector.findings.secrets.scanner import Secret, secrets_in
+from inspector.model.errors import Progress, no_progress
+from inspector.model.masking import Masks, is_machine_made, masked
+from inspector.model.message import Kind
+from inspector.text.wording import plural
+
+
+def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no_progress) -> dict[Secret, list[int]]:
+    """Each secret in the original text of these rows, with the rows that have it, unless an edit has masked it."""
+    found: dict[Secret, list[int]] = defaultdict(list)
+    first: dict[tuple[str, ...], Secret] = {}
+    for done, row in enumerate(rows):
+        progress(done / len(rows))
+        for secret in _secrets_of(context, row):
+            found[first.setdefault(secret.parts, secret)].append(row)
+    return {it: rows for it, rows in found.items() if all(masked(part, context.masks) == part for part in it.parts)}
+
+
+def masks_for(secrets: Iterable[Secret], texts: Iterable[str] = ()) -> Masks:
+    """The masks that hide these secrets, and these other texts."""
+    return Masks(tuple(dict.fromkeys([*(part for secret in secrets for part in secret.parts), *texts])))
+
+
+def secret_findings(context: Context, progress: Progress = no_progress) -> list[Finding]:
+    """A finding for each secret, also in rows that are no longer sent, since a copy holds those too."""
+    findings = []
+    for secret, rows in secrets_among(context, context.order.tolist(), progress).items():
+        sent = "" if context.is_sent[rows].any() else ", no longer sent"
+        why = f"in {plural(len(rows), 'message')}{sent}; Redact masks it in a copy"
+        findings.append(Finding(FindingKind.SECRET, tuple(rows), 0, secret.kind, why))
+    return findings
+
+
+def readable(value: Any, key: str = "") -> Iterator[str]:
+    """Each text in a JSON value, after its key, because the scanner knows some keys only by the name before them."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from readable(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from readable(item, key)
+    elif isinstance(value, str) and not (len(value) > 2000 and is_machine_made(value)):
+        inner = tools.arguments(value) if value.startswith("{") else None
+        yield from readable(inner) if inner else [f"{key}: {value}"]
+
+
+@cached_per_row
+def _secrets_of(context: Context, row: int) -> list[Secret]:
+    text = context.original(row).text
+    is_json = context.kinds[row] in (Kind.TOOL_CALL, Kind.TOOL_RESULT) and text.startswith("{")
+    return secrets_in("\n".join(readable(text)) if is_json else text) if text else []

@@ -1,0 +1,102 @@
+"""Find keys and passwords in a text, with Kingfisher's rules and a few shapes that those lack.
+
+Only Kingfisher's `Scanner` is used. Its `Validator` and `Revoker` send keys to their providers, and must never be made.
+"""
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from inspector.model.masking import REDACTED
+from inspector.storage import cache_folder
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+# These are the logins of the agents themselves, and keys that the scanner only knows in their newest form.
+_SHAPES = {
+    "Claude login token": r"sk-ant-o[ar]t\d\d-[\w-]{40,}",
+    "Anthropic API key": r"sk-ant-[a-z]{3,6}\d\d-[\w-]{40,}",
+    "OpenAI or OpenRouter API key": r"sk-(?:proj|svcacct|admin|or-v1)-[\w-]{40,}",
+    "API key": r"sk-[A-Za-z0-9]{32,}",
+    "Google login token": r"ya29\.[\w.-]{40,}|1//0[\w-]{40,}",
+    "Google API key": r"AIza[\w-]{35}",
+    "GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}",
+    "GitLab token": r"glpat-[\w-]{20,}",
+    "Hugging Face token": r"hf_[A-Za-z0-9]{34,}",
+}
+_SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()), re.ASCII)
+_SHAPE_OPENINGS = ("sk-", "ya29.", "1//0", "AIza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "hf_")
+# This is a line of an `.env` file, or a variable that is set for a command. Code puts spaces or brackets there.
+_ASSIGNMENT = re.compile(
+    r"(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|SECRET|TOKEN|API_?KEY|(?:SECRET|PRIVATE|ACCESS)_KEY)="
+    r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&]{8,200})(?=\\?["']|\\n|[\s;]|$)"""
+)
+_PLACEHOLDER = re.compile(
+    r"your|example|sample|dummy|fake|test|mock|change|placeholder|redacted|secret$|token$|password$|key$"
+    r"|xxx|\*\*\*|\.\.\.|…|^[a-z]{1,11}$|^[/~.%]|://|^(?-i:[A-Z_]+)$|^\w+(?:\.[a-z_]\w*)+$",
+    re.IGNORECASE,
+)
+# The scanner hides the parts of a credential that are no use alone. Some of those are secret all the same.
+_SECRET_THOUGH_HIDDEN = re.compile(r"(?:secret(?:-access-key)?|passphrase|security-token)$")
+_ONLY_WORDS = re.compile(r"[a-z_./-]+|[A-Z_]+")
+_LINE_OF_A_KEY = re.compile(r"[A-Za-z0-9+/=]{20,}")
+_STARTING = threading.Lock()
+
+
+class Secret(NamedTuple):
+    kind: str
+    """What it is, such as "GitLab token"."""
+    parts: tuple[str, ...]
+    """The texts to mask. A private key has one for each line, because a listing puts numbers between its lines."""
+
+    def __repr__(self) -> str:
+        return f"Secret({self.kind!r})"
+
+
+def secrets_in(text: str) -> list[Secret]:
+    """Each distinct secret in the text. The first call on a computer compiles the rules, which takes some seconds."""
+    found: list[Secret] = []
+    for secret in (*_known_shapes(text), *_scanned(text), *_assigned(text)):
+        is_new = not any(part in known or known in part for part in secret.parts for it in found for known in it.parts)
+        if is_new and secret.parts and not any(REDACTED in part or part in REDACTED for part in secret.parts):
+            found.append(secret)
+    return found
+
+
+def _known_shapes(text: str) -> Iterator[Secret]:
+    kinds = list(_SHAPES)
+    for match in _SHAPE.finditer(text) if any(opening in text for opening in _SHAPE_OPENINGS) else ():
+        before = text[max(0, match.start() - 2) : match.start()]
+        stands_alone = not before[-1:].isalnum() or before[:1] == "\\"
+        if stands_alone and len(set(match[0])) > 12:
+            yield Secret(kinds[(match.lastindex or 1) - 1], (match[0],))
+
+
+def _scanned(text: str) -> Iterator[Secret]:
+    data = text.encode("utf-8", "replace").replace(b"\0", b" ")  # With zero bytes, the scanner would guess at UTF-16.
+    with _STARTING:
+        scanner = _scanner()
+    for found in scanner.scan(data):
+        name = re.sub(r"^.*?[./](?:secrets/)?|[.-]v?\d+$", "", found.rule_id)
+        if (found.visible or _SECRET_THOUGH_HIDDEN.search(name)) and not _ONLY_WORDS.fullmatch(found.secret):
+            encoded = data[found.location["start_offset"] : found.location["end_offset"]]
+            value = encoded.decode("utf-8", "replace") if found.is_base64_encoded else found.secret
+            parts = _LINE_OF_A_KEY.findall(value.replace("\\n", "\n")) if "-----" in value else [value]
+            yield Secret(name.replace("-", " ").capitalize(), tuple(parts))
+
+
+def _assigned(text: str) -> Iterator[Secret]:
+    for match in _ASSIGNMENT.finditer(text) if "=" in text else ():
+        if not _PLACEHOLDER.search(match["value"]):
+            yield Secret("Password or key in a variable", (match["value"],))
+
+
+@cache
+def _scanner() -> "Scanner":
+    """Kingfisher lets go of Python's lock while it compiles its rules, so the window goes on meanwhile."""
+    from kingfisher_sdk import Rules, Scanner
+
+    return Scanner(Rules(cache_dir=cache_folder() / "secret-rules"))

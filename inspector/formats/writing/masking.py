@@ -1,0 +1,62 @@
+"""Apply masks to a file that a writer has just filled. They reach every text in it, so no writer needs to know."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from inspector.files import database
+from inspector.model.errors import SaveError
+from inspector.model.masking import Masks, masked
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_PLAIN_TEXT = (".md", ".txt")
+
+
+def mask_file(path: Path, several: Sequence[Masks]) -> None:
+    """Mask a database, a file of plain text, or one whose texts are JSON strings. All other bytes stay as they are."""
+    if not any(several):
+        return
+    with path.open("rb") as file:
+        is_database = file.read(6) == b"SQLite"
+    if is_database:
+        _mask_database(path, several)
+    elif path.suffix in _PLAIN_TEXT:
+        path.write_bytes(masked(path.read_bytes().decode("utf-8", "replace"), several).encode())
+    else:
+        path.write_bytes(b"\n".join(_masked_json(line, several) for line in path.read_bytes().split(b"\n")))
+
+
+def _masked_json(line: bytes, several: Sequence[Masks]) -> bytes:
+    def masked_string(match: re.Match[bytes]) -> bytes:
+        if not any(masks.may_be_in(match[0]) for masks in several):
+            return match[0]
+        text = json.loads(match[0], strict=False)
+        return match[0] if (new := masked(text, several)) == text else json.dumps(new).encode()
+
+    return _STRING.sub(masked_string, line) if any(masks.may_be_in(line) for masks in several) else line
+
+
+def _mask_database(path: Path, several: Sequence[Masks]) -> None:
+    def masked_value(value: bytes) -> str | None:
+        text = value.decode("utf-8", "replace")
+        return new if (new := masked(text, several)) != text else None
+
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.create_function("masked", 1, masked_value, deterministic=True)
+        try:
+            for table in map(_quoted, (name for name in database.tables(connection) if not name.startswith("sqlite_"))):
+                for column in [_quoted(about[1]) for about in connection.execute(f"PRAGMA table_info({table})")]:
+                    new = f"masked(CAST({column} AS BLOB))"
+                    is_changed = f"CASE typeof({column}) WHEN 'text' THEN {new} END IS NOT NULL"
+                    connection.execute(f"UPDATE {table} SET {column} = {new} WHERE {is_changed}")
+            # The old text would otherwise linger in unused pages.
+            connection.execute("VACUUM")
+        except sqlite3.Error as error:
+            raise SaveError(f"Nothing was saved: {error}.") from error
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,117 @@
+"""The plain files from which an agent can read back what was cut for space."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+
+from inspector import tools
+from inspector.compaction.recall import divider_text, our_texts
+from inspector.context.view import Context
+from inspector.findings.secrets.found import masks_for, secrets_among
+from inspector.model.masking import Masks
+from inspector.model.message import Kind, State
+from inspector.model.session import Action, Author, Cut, Intent
+from inspector.text import for_models
+from inspector.text.pointers import file_number, notices_in
+from inspector.text.wording import plural
+
+# Three agents cut off any line of 2,000 characters or more when they read a file.
+_LONGEST_LINE = 1900
+
+
+def cut_files(context: Context) -> dict[int, str]:
+    """The text of each file by its number, with every secret masked. Nothing that the user snipped is in them."""
+    rows = _rows_by_file(context)
+    if not rows:
+        return {}
+    held = {row for some in rows.values() for row in some}
+    masks = masks_for(secrets_among(context, sorted(held.union(context.sent.tolist()))))
+    return {number: _wrapped(_file_text(context, some, masks)) for number, some in rows.items()}
+
+
+def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
+    """The masks after which the context names this folder as the one that holds these files.
+
+    An older notice is left alone if the new folder lacks a file, or if a change would invalidate later thinking.
+    """
+    texts, notice = our_texts(context), for_models.FOLDER_NOTICE.format(folder=folder)
+    pointers = {row: number for row, text in texts.items() if (number := file_number(text))}
+    notices = {old: (row, name) for row in sorted(texts)[::-1] for old, name in notices_in(texts[row]).items()}
+    is_whole = files.issuperset(pointers.values())
+    phrases = [
+        (old, notice)
+        for old, (row, name) in notices.items()
+        if name == for_models.FOLDER_UNNAMED or (is_whole and not _precedes_signed_thinking(context, row))
+    ]
+    if pointers and not notices:
+        # The cut whose text held the notice has been restored, or the agent has compacted it.
+        newest = texts[max(pointers, key=context.places.__getitem__)]
+        phrases.append((newest, newest + notice))
+    return Masks(phrases=tuple(phrases))
+
+
+def _precedes_signed_thinking(context: Context, row: int) -> bool:
+    later = (context.kinds == Kind.THINKING) & (context.states == State.LIVE) & (context.places > context.places[row])
+    return context.session.traits.edits_drop_thinking and bool(later.any())
+
+
+def _rows_by_file(context: Context) -> dict[int, list[int]]:
+    rows: dict[int, dict[int, None]] = defaultdict(dict)
+    for cut in context.cuts.values():
+        if cut.author is Author.USER and cut.intent is Intent.SPACE:
+            for row, text in _rows_and_their_texts(context, cut):
+                is_worth_reading = context.kinds[row] != Kind.THINKING and not context.message(row).standing
+                if (number := file_number(text)) and is_worth_reading and not _is_forgotten(context, row):
+                    rows[number][row] = None
+    return {number: sorted(some, key=context.places.__getitem__) for number, some in rows.items()}
+
+
+def _rows_and_their_texts(context: Context, cut: Cut) -> Iterator[tuple[int, str]]:
+    """Each row of a cut, with the stub, marker or summary that stands for it."""
+    if cut.divider is None:
+        return zip(cut.rows, cut.stubs, strict=False)
+    text = divider_text(context, cut.divider)
+    return ((row, text) for row in cut.rows)
+
+
+def _is_forgotten(context: Context, row: int) -> bool:
+    """Whether the user cut the row by hand, or else the summary that stands for it."""
+    seen = set()
+    while (number := context.taken_by(row)) is not None and number not in seen:
+        cut = context.cuts[number]
+        if cut.author is Author.USER and cut.intent is Intent.FORGET and cut.action is not Action.CLEAR:
+            return True
+        seen.add(number)
+        row = row if cut.divider is None else cut.divider
+    return False
+
+
+def _file_text(context: Context, rows: list[int], masks: Masks) -> str:
+    """A single output stands alone, so that its lines have the numbers that its stub gives them."""
+    cleared_by_hand = {
+        row: stub
+        for cut in context.cuts.values()
+        if cut.author is Author.USER and cut.intent is Intent.FORGET
+        for row, stub in zip(cut.rows, cut.stubs, strict=False)
+    }
+    parts = []
+    for row in rows:
+        message, content = context.message(row), context.original(row)
+        text = cleared_by_hand.get(row, content.text)
+        if message.kind is Kind.TOOL_CALL and (arguments := tools.arguments(text)):
+            text = "\n".join(f"{name}: {_plain(value)}" for name, value in arguments.items())
+        role = for_models.ROLES.get(message.kind, "Note")
+        images = f" (and {plural(len(content.images), 'image')}, not saved)" if content.images else ""
+        heading = f"===== {' '.join(filter(None, (role, message.tool)))}{images} =====\n" if len(rows) > 1 else ""
+        parts.append(heading + masks.applied(text))
+    return "\n\n".join(parts)
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else tools.arguments_text(value)
+
+
+def _wrapped(text: str) -> str:
+    lines = (textwrap.wrap(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else [line] for line in text.split("\n"))
+    # A search takes a file with a zero byte for binary, and shows no line of it.
+    return "\n".join(line for wrapped in lines for line in wrapped).replace("\0", "").removesuffix("\n") + "\n"

@@ -1,0 +1,184 @@
+"""Write new files and folders whole or not at all, never over anything, and read a session back before it counts."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.context.derive import derive
+from inspector.context.view import Context
+from inspector.document.loading import Loaded, load
+from inspector.formats.writing.output import Output
+from inspector.model.errors import Progress, ReadError, SaveError
+from inspector.model.session import Address
+
+_CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is used up"}
+# No agent lists such a name, should a crash leave one behind.
+_HIDDEN_PREFIX, _HIDDEN_SUFFIX = ".transcript-inspector-", ".tmp"
+
+Filler = Callable[[Path], None]
+"""It fills the empty file at this path."""
+
+
+class Delivered(NamedTuple):
+    """What was written, and how to carry on from it."""
+
+    address: Address
+    resume: str = ""
+    """The command that carries on from it, for PowerShell on Windows; empty if there is none."""
+    advice: str = ""
+    """How to carry on from it without a command, or a remark on the command."""
+    copies_first: bool = False
+    """The command begins by copying the file to the agent's own folder."""
+    refused: tuple[str, ...] = ()
+    """A sentence for each thing in it that the provider would refuse."""
+    tokens: int = 0
+    """The size of a copy's context."""
+    recall: Path | None = None
+    """The folder from which the agent can read back what was cut."""
+
+    @classmethod
+    def session(cls, output: Output, path: Path) -> "Delivered":
+        address, resume = Address(path, output.session), output.resume(path)
+        if resume is None:
+            return cls(address, advice=output.advice)
+        return cls(address, resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
+
+
+def read_back(address: Address, is_as_previewed: Callable[[Context], bool], progress: Progress) -> Loaded:
+    """Open a session that has just been written, and raise an error unless it is the one that was previewed."""
+    try:
+        loaded = load(address, progress)
+        is_same = is_as_previewed(derive(loaded.ledger))
+    except ReadError as error:
+        cause = str(error).removeprefix(f"Cannot open {address.path.name}: ")
+        raise SaveError(f"Nothing was saved, as the new session could not be read back: {cause}") from error
+    if not is_same:
+        raise SaveError("Nothing was saved: read back, the new session was not the one previewed.")
+    return loaded
+
+
+@contextmanager
+def private_files(texts: Mapping[Path, str]) -> Iterator[None]:
+    """Write these texts into new folders that only the user can read, and remove those again if the block fails."""
+    by_folder: dict[Path, dict[Path, str]] = {}
+    for path, text in texts.items():
+        new = [folder for folder in path.parents if not os.path.lexists(folder)]
+        if not new:
+            raise SaveError(f"Nothing was saved: {path.parent} exists already.")
+        by_folder.setdefault(new[-1], {})[path] = text
+    written = []
+    try:
+        for folder, inside in by_folder.items():
+            with _new_folder(folder) as temporary:
+                _write_privately({temporary / path.relative_to(folder): text for path, text in inside.items()})
+            written.append(folder)
+        yield
+    except BaseException:
+        for folder in written:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _write_privately(texts: Mapping[Path, str]) -> None:
+    for path, text in texts.items():
+        for folder in reversed([folder for folder in path.parents if not folder.exists()]):
+            folder.mkdir(0o700)
+        path.touch(0o600)
+        _fill(path, partial(_write_text, text))
+
+
+def _write_text(text: str, path: Path) -> None:
+    path.write_bytes(text.encode("utf-8", "replace"))
+
+
+def write_new_file(
+    path: Path, write: Filler, like: os.stat_result, verify: Callable[[Path], None] | None = None
+) -> None:
+    """All or nothing, never over another file, and never readable by more people than the file of `like`."""
+    with saving_in(path.parent):
+        descriptor, name = tempfile.mkstemp(_HIDDEN_SUFFIX, _HIDDEN_PREFIX, path.parent)
+        os.close(descriptor)
+        temporary = Path(name)
+        try:
+            _fill(temporary, write)
+            if verify:
+                verify(temporary)
+            _share(temporary, like)
+            _name(temporary, path)
+        finally:
+            # Failing to tidy up must neither hide why the save failed nor deny one that worked.
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def write_new_folder(
+    path: Path,
+    files: Mapping[str, Filler],
+    texts: Mapping[Path, str],
+    like: os.stat_result,
+    verify: Callable[[Path], None],
+) -> None:
+    """As `write_new_file`, for the folder of `path` with its `files`, and with private `texts` anywhere inside it."""
+    with _new_folder(path.parent) as temporary:
+        for name, write in files.items():
+            _fill(temporary / name, write)
+            _share(temporary / name, like)
+        _write_privately({temporary / inside.relative_to(path.parent): text for inside, text in texts.items()})
+        verify(temporary / path.name)
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    """Give a hidden folder to fill, which only the user can look into, and which gets its name if nothing fails."""
+    with saving_in(folder.parent):
+        temporary = Path(tempfile.mkdtemp(_HIDDEN_SUFFIX, _HIDDEN_PREFIX, folder.parent))
+        try:
+            yield temporary
+            # A rename can replace an empty folder, but never one with anything in it.
+            if os.path.lexists(folder):
+                raise SaveError(f"Nothing was saved in {folder.parent}: {folder.name} exists already.")
+            temporary.rename(folder)
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+
+
+@contextmanager
+def saving_in(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and turn any failure of the disk into a sentence."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        cause = _CAUSES.get(error.errno or 0) or (error.strerror or str(error)).lower()
+        raise SaveError(f"Nothing was saved in {folder}: {cause}.") from error
+
+
+def _fill(path: Path, write: Filler) -> None:
+    write(path)
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _share(temporary: Path, like: os.stat_result) -> None:
+    """The agent has to be able to append to it, even if the original is read-only."""
+    # If the copy cannot have the original's group, drop the group's permissions, or other people could read it.
+    mode = like.st_mode & (0o666 if temporary.stat().st_gid == like.st_gid else 0o606) | 0o600
+    # A file system without permissions may refuse, and then the file stays as private as it was made.
+    with suppress(PermissionError):
+        temporary.chmod(mode)
+
+
+def _name(temporary: Path, path: Path) -> None:
+    """Unlike a rename, a link never replaces anything, but not every file system has links."""
+    try:
+        os.link(temporary, path)
+    except OSError:
+        if os.path.lexists(path):
+            raise SaveError(f"Nothing was saved in {path.parent}: {path.name} exists already.") from None
+        temporary.rename(path)

@@ -1,0 +1,35 @@
+"""Write a summary for a front end that shows it, or lets the user edit it, before it is proposed."""
+
+from collections.abc import Callable
+
+from inspector.compaction.compress import builtin_summary, compress_range, default_budget, range_tokens
+from inspector.compaction.ranges import Range
+from inspector.compaction.redact import mask_of
+from inspector.context.derive import after
+from inspector.context.view import Context
+from inspector.findings.secrets.found import masks_for, secrets_among
+from inspector.summaries.by_model import Model, Writing, write_summary
+from inspector.text.wording import plural
+
+__all__ = ["builtin_summary", "default_budget", "masking_remark", "range_tokens", "summary_by_model", "why_no_use"]
+
+
+def summary_by_model(
+    context: Context, chosen: Range, budget: int, model: Model, watch: Callable[[Writing], None], focus: str = ""
+) -> str:
+    """Send the range to a model, with every secret that the context holds masked, and give its summary."""
+    if masks := masks_for(secrets_among(context, context.sent.tolist())):
+        context = after(context, mask_of(context, masks))
+    return write_summary(context, chosen.rows, budget, model, watch, focus)
+
+
+def masking_remark(context: Context, chosen: Range) -> str:
+    """A sentence on the secrets that a model will not get from this range, or nothing."""
+    number = len(secrets_among(context, chosen.rows))
+    return f"{plural(number, 'secret')} {'is' if number == 1 else 'are'} masked in what is sent." if number else ""
+
+
+def why_no_use(context: Context, chosen: Range, summary: str) -> str:
+    """A sentence if this text cannot stand for the range, such as when it is no shorter, or nothing."""
+    proposal = compress_range(context, chosen, summary, hurried=True)
+    return "" if proposal.edits else proposal.title

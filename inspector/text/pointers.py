@@ -1,0 +1,39 @@
+"""Recognise the lines with which we tell a model where to read back what was cut. `for_models` has their wording."""
+
+import re
+
+from inspector.text import for_models
+
+
+def _pattern(wording: str, **fields: str) -> re.Pattern[str]:
+    pattern = re.escape(wording)
+    for name, field in fields.items():
+        pattern = pattern.replace(re.escape(f"{{{name}}}"), f"({field})")
+    return re.compile(pattern)
+
+
+_TO_FILES = [_pattern(wording, number=r"\d{1,12}") for wording in (for_models.SAVED_TO, for_models.WHOLE_SAVED_TO)]
+_NOTICE = _pattern(for_models.FOLDER_NOTICE, folder=".{1,4096}?")
+_ANY = re.compile("|".join(pattern.pattern for pattern in (*_TO_FILES, _NOTICE)))
+_FOLDER = "<cut>"
+
+
+def file_number(text: str) -> int | None:
+    """The number of the file that a stub, marker or summary points to, if it does."""
+    numbers = [number for pattern in _TO_FILES for number in pattern.findall(text)] if _FOLDER in text else []
+    return int(numbers[-1]) if numbers else None
+
+
+def notices_in(text: str) -> dict[str, str]:
+    """Each notice in the text, with the folder that it names."""
+    return {match[0]: match[1] for match in _NOTICE.finditer(text)} if _FOLDER in text else {}
+
+
+def pointers_in(text: str) -> list[str]:
+    """Each line that points to a file of cut text, or names the folder of those files."""
+    return [match[0] for match in _ANY.finditer(text)] if _FOLDER in text else []
+
+
+def without_pointers(text: str) -> str:
+    """The text without those lines, and without the advice to read a file again."""
+    return (_ANY.sub("", text) if _FOLDER in text else text).removesuffix(for_models.READ_AGAIN)

@@ -1,0 +1,249 @@
+"""The one dialog that writes: it shows what would leave, writes that in the background, and says how to carry on."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QLineEdit, QPlainTextEdit, QProgressBar, QWidget
+
+from inspector.model.errors import InspectorError, Progress
+from inspector.operations.delivery import STILL_REFUSED, Delivered, Prepared, deliver, prepare
+from inspector.operations.delivery.outgoing import has_cuts
+from inspector.operations.requests import Delivery
+from inspector.text.wording import escape_controls
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import (
+    STRETCH,
+    Dialog,
+    ElidedLabel,
+    Item,
+    button,
+    check_box,
+    code_font,
+    column,
+    frame,
+    label,
+    named,
+    row,
+)
+from inspector.ui.shell.session_view import SessionView
+
+P = TypeVar("P", bound=Prepared)
+_WIDTH = 620
+
+
+class DeliveryDialog(Dialog, Generic[P]):
+    """A copy, a conversion and an export each add their own controls, and turn those into a request and a place."""
+
+    delivered = Signal(object)
+
+    def __init__(self, view: SessionView, title: str, action: str) -> None:
+        super().__init__(view, title)
+        self.view, self.snapshot = view, view.workspace.document.snapshot
+        self.prepared: P | None = None
+        self.result_of_save: Delivered | None = None
+        self._preparing, self._writing = Job(self), Job(self)
+        self.about, self.losses = label(role="muted", wrap=True), label(role="muted", wrap=True)
+        self.warning, self.error = label(role="warning", wrap=True), label(role="danger", wrap=True)
+        self._progress = named(QProgressBar(maximum=0, textVisible=False), "Working")
+        self.write_button = button(action, self._write, "primary")
+        self._missed = ""
+        self.setMinimumWidth(_WIDTH)
+        for job in (self._preparing, self._writing):
+            self.finished.connect(job.cancel)
+            job.busy_changed.connect(self._show_busy)
+
+    def request(self) -> Delivery:
+        """The request that the controls stand for."""
+        raise NotImplementedError
+
+    def place(self) -> Path | None:
+        """Where to write. It raises an `InspectorError` if what the user typed will not do."""
+        raise NotImplementedError
+
+    def show_prepared(self, prepared: P) -> None:
+        """Bring the dialog's own controls up to date with what would be written."""
+
+    def warnings(self) -> list[str]:
+        """Sentences for the user to read before anything is written."""
+        return []
+
+    def can_write(self) -> bool:
+        """What leaves the agent's own format is not written before the user has been shown what it loses."""
+        return self.prepared is not None
+
+    def finish(self, delivered: Delivered) -> None:
+        """Go on after the file has been written."""
+        raise NotImplementedError
+
+    def lay_out(self, *controls: Item, other_button: Item = STRETCH) -> None:
+        """Put the dialog's own controls in their place, and work out what they would write."""
+        buttons = row(other_button, self._progress, STRETCH, button("Cancel", self.reject), self.write_button)
+        buttons.setContentsMargins(0, 8, 0, 0)
+        heading = label(self.windowTitle(), "heading", scale=1.25)
+        opening, closing = (heading, self.about, self._pending_preview()), (self.losses, self.warning, self.error)
+        self._form, self._outcome = frame(column(*opening, *controls, *closing, STRETCH, buttons)), self._make_outcome()
+        self.setLayout(column(self._form, self._outcome, margins=20))
+        for widget in (self._outcome, *closing):
+            widget.hide()
+        self.write_button.setDefault(True)
+        self.refresh()
+        self._fit()
+
+    def option(self, text: str, tip: str = "", checked: bool = False) -> QCheckBox:
+        """A check box that changes what would be written."""
+        box = check_box(text, tip, checked)
+        box.toggled.connect(self.refresh)
+        return box
+
+    def safety_options(self) -> tuple[QCheckBox, QCheckBox]:
+        """The two ways to let out what stays behind by default: the text that the user cut, and secrets."""
+        include_cut = self.option("&Include what I cut", "The title, stubs and markers may then quote it too")
+        keep_secrets = self.option("Leave secrets &unmasked", "Otherwise each key or password that is found is masked")
+        if not has_cuts(self.snapshot.context):
+            include_cut.hide()
+        return include_cut, keep_secrets
+
+    def refresh(self) -> None:
+        """Work out afresh what would be written."""
+        self.snapshot, self.prepared = self.view.workspace.document.snapshot, None
+        request, snapshot = self.request(), self.snapshot
+        self.error.hide()
+        self.show_warnings()
+        self._preparing.start(lambda progress: cast(P, prepare(request, snapshot, progress)), self._adopt, self.fail)
+
+    def show_warnings(self) -> None:
+        self._missed = self.snapshot.missed()
+        self.say(self.warning, " ".join(filter(None, [*self.warnings(), self._missed])))
+
+    def say(self, line: QLabel, text: str) -> None:
+        """Show a text, or hide the line if there is none."""
+        line.setText(escape_controls(text))
+        line.setVisible(bool(text))
+        QTimer.singleShot(0, self, self._fit)
+
+    def fail(self, error: InspectorError) -> None:
+        self.say(self.error, f"{error} Your edits are still here." if self.snapshot.context.edits else str(error))
+
+    def mark_saved(self) -> None:
+        self.view.workspace.document.mark_saved(self.snapshot.context.edits)
+        self.view.workspace.changed.emit()
+
+    def show_outcome(self, heading: str, delivered: Delivered, agent: str) -> None:
+        """Replace the form by where the session is, and the command that carries on from it."""
+        path, recall = delivered.address.path, delivered.recall
+        self._done_heading.setText(heading)
+        cut = f"\n\n{agent} can read back what was cut for space, from\n{recall}" if recall else ""
+        self.say(self.saved_to, f"{path.name}\nin {path.parent}{cut}")
+        advice = "Open it, and choose Edit > Run the Doctor."
+        self.say(self.refused, "\n".join([STILL_REFUSED, *delivered.refused, advice]) if delivered.refused else "")
+        self._how.setText(_how_to_resume(delivered, agent))
+        self.command.setPlainText(delivered.resume)
+        self.command.setFixedHeight(self.fontMetrics().height() * (8 if delivered.copies_first else 4) + 8)
+        for widget in (self.command, self.copy_button):
+            widget.setVisible(bool(delivered.resume))
+        self._form.hide()
+        self._outcome.show()
+        self.done_button.setDefault(True)
+        self.done_button.setFocus()
+
+    def _pending_preview(self) -> QWidget:
+        """A line that is shown if an edit is only previewed, and so would not be in the file."""
+        workspace = self.view.workspace
+
+        def apply() -> None:
+            workspace.apply()
+            line.hide()
+            self.refresh()
+            self.write_button.setFocus()
+
+        proposal = workspace.proposal
+        text = f"“{proposal.title}” is only previewed, and will not be in it." if proposal and proposal.edits else ""
+        line = frame(row(ElidedLabel(text, "warning"), button("Apply it first", apply, "link"), STRETCH))
+        if not text:
+            line.hide()
+        return line
+
+    def _make_outcome(self) -> QWidget:
+        self._done_heading, self._how = label(role="heading", scale=1.25), label(wrap=True)
+        self.saved_to, self.refused = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self.command = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Resume command")
+        self.command.setFont(code_font(self.font()))
+        self.copy_button = button("Copy the command", self._copy_command)
+        self.done_button = button("Done", self.accept, "primary")
+        buttons = row(self.copy_button, button("Open it", self._open), STRETCH, self.done_button, margins=(0, 8, 0, 0))
+        return frame(column(self._done_heading, self.saved_to, self.refused, self._how, self.command, STRETCH, buttons))
+
+    def _adopt(self, prepared: P) -> None:
+        self.prepared = prepared
+        self.say(self.losses, "\n".join(f"•  {loss}" for loss in prepared.losses))
+        self.show_prepared(prepared)
+        self.show_warnings()
+
+    def _write(self) -> None:
+        try:
+            place = self.place()
+        except InspectorError as error:
+            self.fail(error)
+            return
+        if self.snapshot.missed() != self._missed:
+            # The agent wrote more while this dialog was open, so the user has not been told yet.
+            self.show_warnings()
+            return
+        prepared, snapshot = self.prepared, self.snapshot
+        request: Any = self.request()
+
+        def work(progress: Progress) -> Delivered:
+            ready = replace(prepared, request=request) if prepared else prepare(request, snapshot, progress)
+            return deliver(ready, place, progress)
+
+        self.error.hide()
+        self._writing.start(work, self._written, self.fail)
+
+    def _written(self, delivered: Delivered) -> None:
+        self.result_of_save = delivered
+        self.finish(delivered)
+        self.delivered.emit(delivered)
+
+    def _show_busy(self) -> None:
+        self._progress.setVisible(self._preparing.busy or self._writing.busy)
+        self.write_button.setEnabled(self.can_write() and not self._writing.busy)
+
+    def _open(self) -> None:
+        if self.result_of_save:
+            self.view.main_window.opener.open(self.result_of_save.address)
+        self.accept()
+
+    def _copy_command(self) -> None:
+        QApplication.clipboard().setText(self.command.toPlainText())
+        self.copy_button.setText("Copied")
+
+    def _fit(self) -> None:
+        """A dialog that is already showing does not follow the height of its wrapped text by itself."""
+        width = max(self.width(), _WIDTH) if self.isVisible() else _WIDTH
+        self.resize(width, self.heightForWidth(width))
+
+
+def typed_path(field: QLineEdit) -> Path:
+    """The path in a field, where `~` is the home folder. Unlike `Path.expanduser`, this leaves `~nobody` as it is."""
+    return Path(os.path.expanduser(field.text().strip()))  # noqa: PTH111
+
+
+def whole_path(field: QLineEdit) -> Path:
+    """The path in a field. A relative one is refused, as a window has no folder that it could be relative to."""
+    if not (path := typed_path(field)).is_absolute() or "\0" in str(path):
+        raise InspectorError(f"Give the {field.accessibleName().lower()}'s whole path.")
+    return path
+
+
+def _how_to_resume(saved: Delivered, agent: str) -> str:
+    if not saved.resume:
+        return saved.advice
+    if saved.copies_first:
+        how = f"{agent} resumes only from its own folder. This copies it there and carries on from it:"
+    else:
+        how = f"{saved.advice} Carry on from it with:".lstrip()
+    return f"The command is for PowerShell. {how}" if sys.platform == "win32" else how
