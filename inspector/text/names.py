@@ -21,7 +21,8 @@ _SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)
 _HINT_OF_A_SECRET = re.compile(f"{_SECRET_WORDS}|bearer|://")
 _LABELLED_AS_SECRET = re.compile(
     # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
-    rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))(?:\w{{0,20}}|-\w{{1,20}}))["'`*]{{0,2}}(?:[ \t]*(?::=?|=>?)|>)[ \t]*+"""
+    rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))"""
+    rf"""(?:\w{{0,20}}|-\w{{1,20}}))["'`*]{{0,2}}(?:[ \t]*(?::=?|=>?)|>)[ \t]*+"""
     rf"(?!\d+[,}}])(?:{_QUOTED}\S*|[^\n]{{1,80}}\S*)"
     # `--password …`, "the token is …" and `Bearer …`.
     rf"|(?:-(?:{_SECRET_WORDS})|\b(?:{_SECRET_WORDS}) is:?|\bbearer)[ \t]+(?:{_QUOTED}|\S+)"

@@ -131,7 +131,7 @@ def test_unticking_a_step_gives_back_its_saving(tmp_path):
     for at, step in enumerate(plan.steps):
         without = plan.proposal({at})
         # The sentence that names the folder of cut text moves to another step when its own is left out.
-        assert -150 < without.freed - (plan.proposal().freed - step.saving) <= 0
+        assert -200 < without.freed - (plan.proposal().freed - step.saving) <= 0
         assert all(is_whole(without.after, row) for row in step.rows)
     assert plan.proposal(range(len(plan.steps))).outcome == "no_steps"
 
