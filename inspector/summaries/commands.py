@@ -29,7 +29,9 @@ _VERDICT = re.compile(
     r"|https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)|^(?:ok|OK|PASS|BUILD SUCCESS\w*)\b"
 )
 _NOTHING_FAILED = re.compile(r"0 fail(?:ed|ing)?")
-_DATA_OR_ECHO = re.compile(r'[{"]|\[[{"]|(?:\[[\w:-]+\] )?[$>] |SESSION_ID=')
+_DATA_OR_ECHO = re.compile(r'[{"]|\[[{"]|(?:\[[\w:-]+\] )?[$>] |SESSION_ID=|Command .{0,80}background')
+_LOOKS_UP = re.compile(r"\bgh (?:api|\w+ (?:view|diff|list|checks|status))\b|\bhelp\b")
+_CHORES = {"git add", "git rm", "git mv", "git status", "git diff", "rm", "mv", "mkdir", "chmod", "echo", "cd"}
 _LONGEST_ANSWER = 3
 """An output of no more lines than this is what the command was run to learn, such as a hash or a version."""
 _ENDINGS = {Status.RUNNING: "was left running", Status.STOPPED: "was stopped"}
@@ -127,10 +129,10 @@ def _edges(output: str) -> str:
     return output if len(output) <= 2 * _MOST_READ else f"{output[:_MOST_READ]}\n{output[-_MOST_READ:]}"
 
 
-def cause_in(output: str) -> str:
-    """The line of a failed call's output that best says why it failed."""
+def cause_in(output: str, is_edit: bool = False) -> str:
+    """The line of a failed call's output that best says why. A command ends with it, and an edit opens with it."""
     prose = _prose_in(output)
-    return failure_line("\n".join(prose), flagged=False, quotes=False) or "".join(prose[-1:])
+    return failure_line("\n".join(prose), flagged=False, quotes=False) or "".join(prose[:1] if is_edit else prose[-1:])
 
 
 def _verdict_in(output: str, is_doubtful: bool, is_job: bool) -> str:
@@ -222,9 +224,10 @@ def _first_program(command: str) -> str:
 
 
 def _is_routine(run: Run) -> bool:
-    """Whether it worked, and another list tells what came of it."""
-    is_staging = (
-        re.fullmatch(r"(?:(?:git (?:add|rm|mv|status|diff)|rm|mv|mkdir|chmod)[^;&|\n]*[;&\s]*)++", run.command)
-        is not None
-    )
-    return run.status is Status.SUCCEEDED and (is_staging or shell.publishes(run.command))
+    """Whether it worked, and either another list tells what came of it, or it only looked something up."""
+    if run.status is not Status.SUCCEEDED:
+        return False
+    is_lookup = not run.gist and _LOOKS_UP.search(run.command) is not None
+    steps = shell.simple_commands(run.command)
+    is_chore = all(step.program in _CHORES or step.has_input for step in steps)
+    return is_lookup or is_chore or shell.publishes(run.command)

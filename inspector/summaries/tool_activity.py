@@ -80,7 +80,7 @@ class Work:
         if context.states[call] == State.LIVE or purpose_of(context, call) is Purpose.EDIT:
             self._touch(context, call)
         if purpose_of(context, call) is Purpose.EDIT:
-            self._edit(arguments, cause_in(context.content(result).text) if failed else None)
+            self._edit(arguments, cause_in(context.content(result).text, is_edit=True) if failed else None)
         elif purpose is Purpose.COMMAND:
             self._command(context, call, failed)
         elif purpose is Purpose.READ and not failed:
@@ -163,6 +163,9 @@ class Work:
             return
         self._runs.add(run)
         self._since_failure += 1
+        # An agent whose edit is refused often makes the same change with a script.
+        if not (failed or run.jobs) and any(base_name(path) in command for path in self._failed_paths):
+            self.items[Topic.FAILURE], self._failed_paths = {}, set()
         if self._since_failure > _COMMANDS_AFTER_A_FAILED_EDIT:
             self.items[Topic.FAILURE], self.items[Topic.COMMANDS] = {}, {}
         # What an earlier summary says of the same command or job is out of date.

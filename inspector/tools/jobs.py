@@ -27,7 +27,7 @@ class Job(NamedTuple):
     def covers(self, other: "Job") -> bool:
         """Whether a run of this job does all that a run of the other does."""
         has_all_parts = self.name.endswith(" lint") and other.name.startswith(f"{self.name}:")
-        return (self.name == other.name or has_all_parts) and self.scope <= other.scope
+        return (self.name in (other.name, f"{other.name}:fix") or has_all_parts) and self.scope <= other.scope
 
     def is_like(self, other: "Job") -> bool:
         """Whether it is the same job and no narrower, whichever program starts it and with whichever options."""

@@ -25,11 +25,11 @@ WRITERS = {"cat", "echo", "printf"}
 """The programs whose redirected output is a file that the agent wrote, and not a log."""
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)|(?P<end>[;|\n()]|&(?!>))|(?P<redirect>[\d&]?[<>]+&?)"""
-    r"""|(?P<word>(?:\$\([^()]*\)|'[^']*'|"(?:[^"\\]|\\.)*+"|\\[ ;()]|[^\s;|&()<>])++)""",
+    r"""|(?P<word>(?:\$\([^()]*\)|'[^']*'|"(?:[^"\\]|\\.)*+"?|\\[ ;()"']|[^\s;|&()<>])++)""",
     re.DOTALL,
 )
-_QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\([ ;()])""", re.DOTALL)
-_BEFORE_A_PROGRAM = re.compile(r"\w+=.*|sudo|env|time|nohup|command|then|else|do|if|\{|!", re.DOTALL)
+_QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"?|\\([ ;()"'])""", re.DOTALL)
+_BEFORE_A_PROGRAM = re.compile(r"\w+=.*|sudo|env|time|nohup|command|rtk|then|else|do|if|\{|!", re.DOTALL)
 
 _PATH = r"""(?P<path>(?:[A-Za-z]:)?[\w./\\@+~][\w./\\@+-]*|'[^'\n]+'|"[^"$`\n]+")"""
 _LINES = r"""(?:sed -n ['"]?\d+,(?:\d+|\$)p['"]?|(?:head|tail)(?: -n ?\+?\d+| -\d+)?)"""
@@ -62,6 +62,7 @@ class SimpleCommand(NamedTuple):
 def simple_commands(command: str) -> list[SimpleCommand]:
     """The programs that a command line runs, in order. The body of a here-document is not read."""
     text = _QUOTED_OR_HERE.sub(lambda match: f"<<end{match['line']}" if match["end"] else match[0], command)
+    text = text[: 5 * _MOST_READ]
     found: list[SimpleCommand] = []
     words: list[str] = []
     writes_to: list[str] = []
@@ -172,6 +173,7 @@ def _steps(command: str) -> list[str]:
 
 def _program(step: str) -> str:
     """With git's subcommand. A viewer that is told to change files is known by those words, and so is no viewer."""
+    step = step.removeprefix("command ").removeprefix("rtk ")
     if changing := _CHANGES_FILES.match(step):
         return changing[0]
     match = _PROGRAM.match(step)

@@ -66,6 +66,7 @@ def test_a_failure_goes_once_a_run_that_covers_it_has_passed(summary_of, again, 
 def test_a_failed_edit_goes_once_the_file_has_been_edited(summary_of):
     failed = (*edit("a.py")[:2], "String to replace not found", True)
     assert "Failed last" in summary_of(work(begun(), failed, edit("b.py")))
+    assert "Failed last" not in summary_of(work(begun(), failed, run("python3 mend.py a.py", "Done.")))
     assert "Failed last" not in summary_of(
         work(begun(), failed, ("Write", {"file_path": "a.py", "content": "x"}, "ok"))
     )
