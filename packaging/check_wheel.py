@@ -33,7 +33,9 @@ def environment_in(folder: Path) -> Path:
 
 def wheel_faults(wheel: Path) -> list[str]:
     modules = {
-        path.relative_to(ROOT).as_posix() for end in ("py", "toml") for path in ROOT.glob(f"inspector/**/*.{end}")
+        path.relative_to(ROOT).as_posix()
+        for end in ("py", "toml", "json")
+        for path in ROOT.glob(f"inspector/**/*.{end}")
     }
     resources = (path for path in (ROOT / "resources").rglob("*") if path.is_file())
     needed = modules | {f"inspector/{path.relative_to(ROOT).as_posix()}" for path in resources}

@@ -1,5 +1,6 @@
 """What each agent's module provides, as a value named `FORMAT`."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,9 @@ from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
 from inspector.formats.writing.output import Output
 from inspector.model.draft import Draft
+from inspector.model.providers import GPT_INPUT_LIMIT, has_input_limit
 from inspector.model.session import Address, Session
+from inspector.text.numbers import format_tokens
 
 SMALLEST_USUAL_WINDOW = 200_000
 
@@ -53,6 +56,8 @@ class AgentSetting(NamedTuple):
     note: str = ""
     tokens: int = 0
     """The size at which it makes the agent compact."""
+    needs_window: int = 0
+    """With a model that has a smaller window than this, it would make the agent compact again and again."""
 
 
 class Wanted(NamedTuple):
@@ -60,11 +65,43 @@ class Wanted(NamedTuple):
 
     session: Session
     line: int
+    """This is never below `lowest_safe`."""
     window: int
     keep_tokens: int
     lowest_safe: int
+    """Below this line the agent would compact again and again."""
     usual_line: int
     """Where its preset has it compact."""
+    is_window_stated: bool
+    """The user or the file gave the window, so it is no guess from the model's name."""
+    smallest_window: int
+    """The smallest window among the models that the session has used."""
+
+    @property
+    def cautious_window(self) -> int:
+        """The window to assume where a provider may give the model less than its maker does."""
+        usual = GPT_INPUT_LIMIT if has_input_limit(self.session.model) else SMALLEST_USUAL_WINDOW
+        return self.window if self.is_window_stated else min(self.window, usual)
+
+    def as_share(self, line: int, smallest_usual_window: int) -> "Share":
+        """A line as a share of the window. A share holds for every model, so it is raised until none would thrash."""
+        smallest = min(self.smallest_window, smallest_usual_window)
+        asked, least = round(line / self.window, 3), math.ceil(1000 * self.lowest_safe / smallest) / 1000
+        share = max(asked, least)
+        tokens = line if share == asked else round(share * self.window)
+        note = f"It compacts at {format_tokens(tokens)} here, and at {share:.0%} of the window with every model."
+        if share > asked:
+            note += f" Any lower, a model with a window of {format_tokens(smallest)} would compact again and again."
+        return Share(share, tokens, note, needs_window=math.floor(self.lowest_safe / share))
+
+
+class Share(NamedTuple):
+    """A line for an agent whose setting is a share of the window. The fields after the first are `AgentSetting`'s."""
+
+    value: float
+    tokens: int
+    note: str
+    needs_window: int
 
 
 @dataclass(frozen=True)

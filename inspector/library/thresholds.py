@@ -89,7 +89,8 @@ class Advice(NamedTuple):
 def advise(entries: Sequence[Entry], progress: Progress = no_progress) -> list[Advice]:
     """The advice that rests on the most sessions comes first. A window with no long session is left out."""
     groups = curves_of(entries, progress)
-    advice = (advice_from(*key, groups[key]) for key in groups)
+    smallest = {agent: min(window for other, window in groups if other == agent) for agent, _ in groups}
+    advice = (advice_from(agent, window, curves, smallest[agent]) for (agent, window), curves in groups.items())
     ranked = sorted(advice, key=lambda each: (each.verdict == "too_few", -len(each.sessions), each.subject))
     return [each for each in ranked if each.sessions] or ranked[:1]
 
@@ -110,8 +111,11 @@ def curves_of(entries: Sequence[Entry], progress: Progress) -> dict[tuple[str, i
     return groups
 
 
-def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]]) -> Advice:
-    """A point of loss weighs like 1% of cost, as in a sweep. The gain must hold in 95% of resamples of the sessions."""
+def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]], smallest_window: int) -> Advice:
+    """A point of loss weighs like 1% of cost, as in a sweep. The gain must hold in 95% of resamples of the sessions.
+
+    `smallest_window` is that of any session of this agent, as one setting may hold for all the models that it runs.
+    """
     # Tokens sent are a poor stand-in for cost, as most are read from the cache, so a few without a price are left out.
     with_price = [(entry, curve) for entry, curve in curves if curve.figures[0][0][COST] >= 0]
     curves = with_price if len(with_price) >= FEWEST_SESSIONS else curves
@@ -123,7 +127,8 @@ def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]]) 
     advice = advice._replace(verdict="no_gain", habit=int(np.median([curve.habit for _, curve in curves])))
     lines, settings = [round(share * window) for share in shares_of(window)], curves[-1][1].settings
     settable = [
-        not setting or setting.tokens >= line * (1 - ALIKE) for line, setting in zip(lines, settings, strict=True)
+        not setting or (abs(setting.tokens - line) <= line * ALIKE and setting.needs_window <= smallest_window)
+        for line, setting in zip(lines, settings, strict=True)
     ]
     calm = total[:-1, 0, THRASHES] == 0
     safe = calm & settable & (total[:-1, :, OVERFLOWS].max(axis=1) <= total[-1, :, OVERFLOWS].max())

@@ -12,6 +12,8 @@ _CLAUDE_IDS = (
 )
 _REFUSES_WITHOUT_THINKING = re.compile("deepseek|kimi")
 
+GPT_INPUT_LIMIT = 272_000
+"""Every GPT that has an input limit takes at least this many tokens."""
 CLAUDES_REQUEST_BYTES = 32_000_000
 _LONGEST_EDGE, _LONGEST_EDGE_AMONG_MANY, _MANY_IMAGES = 8000, 2000, 20
 
@@ -66,5 +68,5 @@ def gpt_of(model: str) -> tuple[int, int] | None:
 
 
 def has_input_limit(model: str) -> bool:
-    """Whether its maker limits the input apart from the whole window."""
-    return (gpt_of(model) or (0, 0)) >= (5, 0)
+    """Whether its maker limits the input apart from the whole window. The small variants of GPT have one window."""
+    return (gpt_of(model) or (0, 0)) >= (5, 0) and not re.search("-chat|-spark", model.lower())

@@ -8,25 +8,40 @@ from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
 from inspector.replay.thrashing import lowest_safe_line
 from inspector.text.numbers import format_tokens
+from inspector.tokens.windows import model_window, window_of
+
+_ROUNDING = 10
 
 
 def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assumptions) -> AgentSetting | None:
-    """Nothing if the session's agent has no such setting, or if the policy never compresses."""
-    agent, lines = ledger.session.format, policy.lines(window)
-    setting_for = format_named(agent).setting
-    if "compress" not in lines or setting_for is None:
+    """The setting never makes the agent thrash: a line that is too low is raised, and its note says so.
+
+    There is none if the session's agent has no safe setting, or if the policy never compresses.
+    """
+    session, lines = ledger.session, policy.lines(window)
+    agent, setting_for = session.format, format_named(session.format).setting
+    lowest = lowest_safe_line(ledger.counts.overhead, policy, assumptions)
+    if "compress" not in lines or setting_for is None or lowest >= window:
         return None
     # The agent takes shares and reserves of its own window, whichever one the policy was tried in.
-    line, lowest = min(lines["compress"], window), lowest_safe_line(ledger.counts.overhead, policy, assumptions)
+    line, found = min(max(lines["compress"], lowest), window), window_of(session)
+    other_models = {call.model for call in session.calls} - {session.model, ""}
     wanted = Wanted(
-        ledger.session, line, window, policy.compress.keep_tokens, lowest, preset(agent).compress.line(window)
+        session,
+        line,
+        window,
+        keep_tokens=policy.compress.keep_tokens,
+        lowest_safe=lowest,
+        usual_line=preset(agent).compress.line(window),
+        is_window_stated=found.source == "file" or window != found.size,
+        smallest_window=min(window, found.size, *(model_window(model) or window for model in other_models)),
     )
     setting = setting_for(wanted)
-    if setting is None:
+    if setting is None or 0 < setting.tokens < lowest - _ROUNDING:
         return None
     notes = [setting.note]
-    if line < lowest:
-        notes.insert(0, f"Careful: below {format_tokens(lowest)} it would compact again and again.")
+    if lines["compress"] < lowest:
+        notes.insert(0, f"Below {format_tokens(lowest)} it would compact again and again, so the line is raised.")
     own = preset(agent).lines(window)
     if others := [stage for stage, size in lines.items() if stage != "compress" and own.get(stage) != size]:
         notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")

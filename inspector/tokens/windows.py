@@ -1,19 +1,30 @@
 """The size of the context window, and where that figure came from."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from inspector.model.providers import claude_of, gpt_of, has_input_limit, is_claude
+from inspector.model.providers import GPT_INPUT_LIMIT, claude_of, gpt_of, has_input_limit, is_claude
 from inspector.model.session import Session
 from inspector.text.numbers import format_tokens
 from inspector.tokens.prices import listed_model
 
 DEFAULT_WINDOW = 128_000
 SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW = 200_000, 1_000_000
-_OTHER_MODELS = (("codex", 272_000), ("gemma-4", 256_000), ("gemini", 1_048_576))
-# The price list lacks some of these makers' models, and has an outdated figure for others.
-_AT_LEAST = (("kimi|qwen|grok", 256_000), ("deepseek|glm|minimax", 200_000))
+# The price list lacks these, or has an outdated figure.
+_OTHER_MODELS = (
+    (r"gpt-.*-(?:chat|spark)|deepseek-(?:chat|reasoner)$", 128_000),
+    ("codex", GPT_INPUT_LIMIT),
+    (r"gemma-4-e\d", 128_000),
+    ("gemma-4", 256_000),
+    ("gemini", 1_048_576),
+)
+# For a model that the price list lacks, the least that its maker's current generation has. Older ones have about 128k.
+_CURRENT_GENERATIONS = (
+    (r"kimi-(?:k2[.p]\d|k[3-9]|for-coding)|qwen-?(?:3[.p]\d|3-(?:coder|max)|[4-9](?!\d*b))|grok-[4-9]", 256_000),
+    (r"deepseek-v[4-9]|glm-(?:4[.p][6-9]|[5-9])|minimax-m", 200_000),
+)
 _USUAL_SIZES = (128_000, 200_000, 272_000, 400_000, 1_000_000, 1_048_576, 2_000_000)
 
 
@@ -65,9 +76,12 @@ def model_window(model: str) -> int | None:
         return LARGE_CLAUDE_WINDOW if claude and claude.version >= (4, 6) else SMALL_CLAUDE_WINDOW
     if (gpt := gpt_of(name)) and has_input_limit(name):
         # Their listed windows include 128,000 tokens that only the reply can use.
-        return 922_000 if gpt >= (5, 4) and not re.search("mini|nano|codex", name) else 272_000
-    if size := next((size for pattern, size in _OTHER_MODELS if pattern in name), None):
+        return 922_000 if gpt >= (5, 4) and not re.search("mini|nano|codex", name) else GPT_INPUT_LIMIT
+    if size := _size_in(_OTHER_MODELS, name):
         return size
     listed = listed_model(model)
-    least = next((size for pattern, size in _AT_LEAST if re.search(pattern, name)), 0)
-    return max((listed and listed.context_window) or 0, least) or None
+    return (listed and listed.context_window) or _size_in(_CURRENT_GENERATIONS, name)
+
+
+def _size_in(table: Iterable[tuple[str, int]], name: str) -> int | None:
+    return next((size for pattern, size in table if re.search(pattern, name)), None)

@@ -205,7 +205,7 @@ def test_the_metadata_needs_only_the_ends_and_takes_any_shape():
     size = log.records[-1]["message"]["usage"]["totalTokens"]
     log.reply("Half a", stop="aborted")
     assert FORMAT.read_metadata(log.records[:4], log.records[-3:]) == Metadata(
-        words("Request 0", 20), "/home/dev/shop", log.model, size
+        words("Request 0", 20), "/home/dev/shop", log.model, size, 1_000_000
     )
     log.compact("So far")
     assert FORMAT.read_metadata(log.records[:4], log.records[-3:]).tokens is None

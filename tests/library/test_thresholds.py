@@ -21,8 +21,8 @@ def curve(cost, lost=lambda line: 0, thrashes_below=0, latest=WINDOW):
     return Curve(HABIT, figures, [AgentSetting("Agent", "file", str(line), tokens=min(line, latest)) for line in LINES])
 
 
-def advice(curves):
-    return advice_from("Agent", WINDOW, [(None, each) for each in curves])
+def advice(curves, smallest_window=WINDOW):
+    return advice_from("Agent", WINDOW, [(None, each) for each in curves], smallest_window)
 
 
 def cheapest_at(best):
@@ -51,6 +51,13 @@ def test_it_never_gives_a_line_at_which_any_session_thrashes_or_that_cannot_be_s
     curves = [curve(cheapest_at(40_000))] * 30 + [curve(cheapest_at(40_000), thrashes_below=100_000)]
     assert advice(curves).line == 100_000
     assert advice([curve(lambda line: 3 - line / 100_000, latest=HABIT)] * 10).verdict == "no_gain"
+
+
+def test_it_never_gives_a_setting_that_would_thrash_another_of_the_users_models():
+    shared = curve(cheapest_at(60_000))
+    shared.settings = [each._replace(needs_window=40_000 * WINDOW // each.tokens) for each in shared.settings]
+    assert advice([shared] * 10).line == 60_000
+    assert advice([shared] * 10, smallest_window=80_000).line == 100_000
 
 
 def test_one_session_without_a_price_does_not_turn_cost_into_tokens():

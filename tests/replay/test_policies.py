@@ -22,7 +22,7 @@ def test_the_presets_fire_where_their_agents_do():
     assert lines == {
         **{"default": 102_400, "agentpal": 160_000, "claude-code": 167_000, "codex": 244_800},
         **{"atif": 192_000, "openclaw": 180_000},
-        **{"cline": 162_000, "copilot-cli": 160_000, "qwen-code": 167_000},
+        **{"cline": 180_000, "copilot-cli": 160_000, "qwen-code": 167_000},
         **{"gemini-cli": 524_288, "minicode": 170_000, "opencode": 170_000, "pi": 183_616},
     }
     assert preset("default").compress.keep_messages == 6

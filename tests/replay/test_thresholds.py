@@ -13,7 +13,7 @@ from inspector.replay.settings import with_assignments
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session, words
 from tests.support.opening import opened, row_with
-from tests.support.pi_logs import PiLog
+from tests.support.pi_logs import pi_log
 from tests.support.replaying import long_log, replayed, timeline_of
 
 
@@ -47,11 +47,28 @@ def test_codex_is_told_where_in_the_file(setting):
     assert tomllib.loads(found.text) == {"model_auto_compact_token_limit": 90_000} and "above the first" in found.where
 
 
-def test_pi_gets_a_setting_for_one_model_when_the_reserve_would_harm_others(setting):
-    everywhere = json.loads(setting(PiLog("claude-sonnet-4-5"), "150k").text)["compaction"]
-    one = json.loads(setting(PiLog("claude-opus-4-6"), "200k").text)["compaction"]
-    assert everywhere["reserveTokens"] == 50_000
-    assert one["modelOverrides"]["anthropic/claude-opus-4-6"]["reserveTokens"] == 800_000
+def test_a_line_that_would_thrash_is_raised(setting):
+    found = setting(CodexLog(), "20k")
+    assert tomllib.loads(found.text)["model_auto_compact_token_limit"] == found.tokens > 30_000
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "line", "reserve"),
+    [
+        ("anthropic", "claude-sonnet-4-5", 150_000, 50_000),
+        ("anthropic", "claude-opus-4-6", 200_000, 800_000),
+        ("openai", "gpt-6.1-sol", 200_000, 72_000),
+        ("openai-codex", "gpt-6.1-sol", 200_000, 300_000),
+        ("openai", "gpt-5", 200_000, 200_000),
+        ("my-gateway", "claude-opus-4-6", 150_000, 50_000),
+        ("my-gateway", "claude-opus-4-6", 90_000, 38_000),
+        ("my-gateway", "claude-opus-4-6", 500_000, 16_384),
+    ],
+)
+def test_pis_reserve_is_for_one_model_and_from_the_window_that_pi_gives_it(setting, provider, model, line, reserve):
+    sizes = {"reserveTokens": reserve, "keepRecentTokens": 20_000}
+    found = json.loads(setting(pi_log(provider, model), line).text)
+    assert found == {"compaction": {"modelOverrides": {f"{provider}/{model}": sizes}}}
 
 
 def test_there_is_no_setting_without_a_line_or_for_an_agent_that_has_none(setting):

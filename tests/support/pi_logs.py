@@ -13,6 +13,7 @@ from tests.support.logs import OVERHEAD, Log
 
 class PiLog(Log):
     version = 3
+    provider = "anthropic"
 
     def __init__(self, model="claude-opus-4-6"):
         super().__init__()
@@ -57,7 +58,7 @@ class PiLog(Log):
             for at, call in enumerate(calls)
         ]
         usage = {"input": 3, "output": 1, "cacheRead": self.context - 3, "cacheWrite": 0}
-        fields = {"provider": "anthropic", "model": self.model, "usage": {**usage, "totalTokens": self.context + 1}}
+        fields = {"provider": self.provider, "model": self.model, "usage": {**usage, "totalTokens": self.context + 1}}
         spelled = " ".join([thinking, text, *(json.dumps(call[1]) for call in calls)])
         stop = stop or ("toolUse" if calls else "stop")
         written = [self.message("assistant", spelled, content=[*blocks, *uses], stopReason=stop, **fields)]
@@ -114,3 +115,9 @@ class OpenClawLog(PiLog):
             rows = [(name, seq, *cell) for seq, cell in enumerate(cells)]
             connection.executemany("INSERT INTO transcript_events VALUES (?, ?, ?, ?)", rows)
         return path
+
+
+def pi_log(provider, model):
+    log = PiLog(model)
+    log.provider = provider
+    return log

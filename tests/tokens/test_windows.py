@@ -1,8 +1,10 @@
 import pytest
 
+from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.tokens.windows import window_for, window_of
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened
+from tests.support.pi_logs import pi_log
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,28 @@ def test_the_window_and_its_source(model, in_file, peak, expected):
 @pytest.mark.parametrize("model", ["deepseek-v4-pro", "glm-5", "kimi-k2.5", "qwen3-coder-plus", "z-ai/GLM-9"])
 def test_these_makers_never_get_the_fallback(model):
     assert window_for(model, None, 0).size >= 200_000
+
+
+@pytest.mark.parametrize("model", ["grok-3", "kimi-k2-0711-preview", "glm-4.5-air", "deepseek-v3.2", "qwen3-32b"])
+def test_an_older_model_is_not_given_the_window_of_its_makers_newest(model):
+    assert 128_000 <= window_for(model, None, 0).size <= 131_072
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "expected"),
+    [
+        ("openai", "gpt-6.1-sol", 272_000),
+        ("openai-codex", "gpt-6.1-sol", 500_000),
+        ("openai-codex", "gpt-6.2-astra", 272_000),
+        ("github-copilot", "gpt-6.1-sol", 1_050_000),
+        ("openai", "gpt-5", 272_000),
+        ("my-gateway", "gpt-7", 272_000),
+        ("github-copilot", "gemini-2.5-pro", 128_000),
+    ],
+)
+def test_pis_window_depends_on_the_provider(tmp_path, provider, model, expected):
+    log = coding_session(pi_log(provider, model), turns=1)
+    assert window(log, tmp_path) == read_metadata(log.records, log.records).window == expected
 
 
 def window(log, folder):

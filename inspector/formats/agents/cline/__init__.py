@@ -29,7 +29,7 @@ from inspector.model.session import Address, Call, Session
 from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
 
-_COMPACTS_AT = 0.81
+_COMPACTS_AT = 0.9
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([\w-]+)"')
 
 
@@ -101,11 +101,12 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
 
 
 def _setting(wanted: Wanted) -> AgentSetting:
-    window = min(round(wanted.line / _COMPACTS_AT), wanted.window)
+    """The figure holds for all of a provider's models, so it never exceeds the window that they usually have."""
+    window = min(round(wanted.line / _COMPACTS_AT), wanted.cautious_window, wanted.smallest_window)
     line = round(window * _COMPACTS_AT)
     note = (
         f"It compacts at {format_tokens(line)} by its own estimate of three characters to a token, which is usually "
-        f"sooner, as it then takes the window to be {format_tokens(window)}."
+        f"sooner. It takes {format_tokens(window)} for the window of each of that provider's models."
     )
     where = "your provider's “settings” in ~/.cline/data/settings/providers.json"
     return AgentSetting("Cline", where, f'"contextWindow": {window}', note, line)

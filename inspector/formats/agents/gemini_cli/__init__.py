@@ -21,7 +21,6 @@ from inspector.formats.writing.naming import cut_folder_beside
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
-from inspector.text.numbers import format_tokens
 
 _SESSION_NAME = re.compile(r"session-.*-(\w{8})\.jsonl?")
 _PLAIN_NAME = re.compile(r"[\w-]{1,128}")
@@ -107,11 +106,13 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, "", string(newest.get("model")), size_if_just_saved(tail) or reported)
 
 
-def _setting(wanted: Wanted) -> AgentSetting:
-    share = round(wanted.line / wanted.window, 3)
-    note = f"It compacts at {format_tokens(wanted.line)} here, and at {share:.0%} of the window with every model."
-    text = json.dumps({"model": {"compressionThreshold": share}})
-    return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, note)
+def _setting(wanted: Wanted) -> AgentSetting | None:
+    # Every Gemini has the same window.
+    share = wanted.as_share(wanted.line, smallest_usual_window=wanted.window)
+    if share.value > 1:
+        return None
+    text = json.dumps({"model": {"compressionThreshold": share.value}})
+    return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, share.note, share.tokens, share.needs_window)
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:

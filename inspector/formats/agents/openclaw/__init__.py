@@ -67,7 +67,7 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     if not (session.provider and session.model) or window > wanted.window:
         return None
     entry = f"the entry for {one_line(session.model, 60)} in models.providers.{one_line(session.provider, 40)}.models"
-    note = f"Put it in {entry}. By OpenClaw's manual it then compacts at {format_tokens(wanted.line)}; this is untried."
+    note = f"Put it in {entry}. It then compacts at {format_tokens(wanted.line)} with that model only."
     return AgentSetting("OpenClaw", "~/.openclaw/openclaw.json", f'"contextTokens": {window}', note)
 
 

@@ -1,6 +1,5 @@
 """OpenCode's exports and its database, of both generations."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,15 +9,14 @@ from inspector.files.source import Source
 from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.entries import call_id, newest_call
 from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
+from inspector.formats.agents.opencode.setting import setting_for
 from inspector.formats.agents.opencode.spread import is_spread
 from inspector.formats.agents.opencode.v1 import info_of
 from inspector.formats.agents.opencode.writer import write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.format import Format, Metadata, Records
 from inspector.model.message import Kind
-from inspector.model.providers import has_input_limit
 from inspector.model.session import Address, Session
-from inspector.text.numbers import format_tokens
 
 _SESSION_ID = re.compile(r"ses_\w{1,64}")
 
@@ -79,17 +77,6 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(string(info.get("title")), project_of(info), call.model, call.input)
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
-    reserve = wanted.window - wanted.line
-    if not has_input_limit(wanted.session.model) or 272_000 - reserve < min(wanted.lowest_safe, wanted.line):
-        return None
-    note = (
-        f"It compacts at {format_tokens(wanted.line)} here, and {format_tokens(reserve)} short of the limit with "
-        "every model that states an input limit. OpenCode 2 names the key “buffer”, which is untried."
-    )
-    return AgentSetting("OpenCode", "opencode.json", json.dumps({"compaction": {"reserved": reserve}}), note)
-
-
 def _recall_folder(session: Session, copy: Path) -> Path:
     """OpenCode reads its own folder of long outputs without asking, and tidies only the entries named `tool_` there."""
     return _data_folder(Folders.of_user()) / "tool-output" / f"cut-{copy.stem}"
@@ -105,6 +92,6 @@ FORMAT = Format(
     output_folders=_output_folders,
     files=_files,
     read_metadata=_read_metadata,
-    setting=_setting,
+    setting=setting_for,
     recall_folder=_recall_folder,
 )

@@ -22,7 +22,7 @@ from inspector.model.providers import has_input_limit, needs_thinking, signs_his
 from inspector.model.session import Address, Call, Problem, Session, Traits
 
 _COMPLAINS_OF_EMPTY_TEXT = re.compile("empty|blank|whitespace", re.IGNORECASE)
-_V1_RESERVE, _V1_RESERVE_OF_INPUT = 32_000, 20_000
+V1_RESERVE, V1_RESERVE_OF_INPUT = 32_000, 20_000
 """OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
 
 
@@ -103,13 +103,23 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         title=string(info.get("title")),
         project=project_of(info),
         model=model,
-        traits=replace(traits, reserve=_V1_RESERVE_OF_INPUT if has_input_limit(model) else _V1_RESERVE)
+        provider=_provider_of(model, messages),
+        traits=replace(traits, reserve=V1_RESERVE_OF_INPUT if has_input_limit(model) else V1_RESERVE)
         if is_v1
         else traits,
         problems=(*problems, *layout.problems),
     )
     session = builder.build(session)
     return estimates.with_saved_size(session, estimate) if estimate else session
+
+
+def _provider_of(model: str, messages: list[Record]) -> str:
+    """The provider in the newest reply of this model."""
+    for message in reversed(messages):
+        for named, key in ((v1.info_of(message), "modelID"), (mapping(message.get("model")), "id")):
+            if named.get(key) == model:
+                return string(named.get("providerID"))
+    return ""
 
 
 def project_of(info: Record) -> str:

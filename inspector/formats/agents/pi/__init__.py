@@ -7,11 +7,14 @@ from inspector.formats.agents.pi.folders import files
 from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
+from inspector.formats.agents.pi.window import UNSTATED_WINDOW, listed_window
 from inspector.formats.agents.pi.writer import write
-from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Wanted
+from inspector.formats.format import AgentSetting, Format, Wanted
 from inspector.formats.writing.naming import cut_folder_beside
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
+
+_USUAL_RESERVE = 16_384
 
 
 def _recognises(source: Source) -> bool:
@@ -23,23 +26,35 @@ def _recognises(source: Source) -> bool:
 
 
 def _setting(wanted: Wanted) -> AgentSetting | None:
-    session, reserve = wanted.session, wanted.window - wanted.line
-    sizes = {"reserveTokens": reserve, **({"keepRecentTokens": wanted.keep_tokens} if wanted.keep_tokens else {})}
-    # Only the versions that store their system prompt have settings for one model.
-    is_recent = bool(session.overhead_text)
-    is_safe_for_all = min(wanted.window, SMALLEST_USUAL_WINDOW) - reserve >= min(wanted.lowest_safe, wanted.line)
-    if session.provider and session.model and (is_recent or not is_safe_for_all):
-        name = f"{session.provider}/{session.model}"
-        note = f"It compacts at {format_tokens(wanted.line)} with {one_line(name, 80)} only."
-        note += "" if is_recent else " Update pi first: 0.73 ignores it, and 1.10 follows it."
-        text = json.dumps({"compaction": {"modelOverrides": {name: sizes}}})
-    elif is_safe_for_all:
-        line, short = format_tokens(wanted.line), format_tokens(reserve)
-        note = f"It compacts at {line} here, and {short} short of the window with every model."
-        text = json.dumps({"compaction": sizes})
-    else:
+    """The reserve is given for one model only, as it could exceed the whole window of another."""
+    session = wanted.session
+    if not (session.provider and session.model):
         return None
-    return AgentSetting("pi", "~/.pi/agent/settings.json", text, note)
+    listed = listed_window(session.provider, session.model)
+    window = _window_to_reserve_from(wanted, listed)
+    is_sure = bool(listed) or wanted.is_window_stated
+    reserve = max(window - wanted.line, 0 if is_sure else _USUAL_RESERVE)
+    sizes = {"reserveTokens": reserve, **({"keepRecentTokens": wanted.keep_tokens} if wanted.keep_tokens else {})}
+    name = f"{session.provider}/{session.model}"
+    note = f"It compacts at {format_tokens(window - reserve)} with {one_line(name, 80)} only"
+    if is_sure:
+        note += f", whose window is {format_tokens(window)}."
+    else:
+        note += f", if pi gives that a window of {format_tokens(window)}. Set the window here if you know better."
+    # Only the versions that store their system prompt have settings for one model.
+    note += "" if session.overhead_text else " Update pi first: 0.73 ignores it, and 1.10 follows it."
+    text = json.dumps({"compaction": {"modelOverrides": {name: sizes}}})
+    return AgentSetting("pi", "~/.pi/agent/settings.json", text, note, window - reserve)
+
+
+def _window_to_reserve_from(wanted: Wanted, listed: int | None) -> int:
+    """Too large a window gives a reserve that makes pi compact after every turn, so any doubt takes the smaller."""
+    if wanted.is_window_stated:
+        return min(wanted.window, listed or wanted.window)
+    if listed:
+        return listed
+    line_if_unstated = UNSTATED_WINDOW - (wanted.cautious_window - wanted.line)
+    return wanted.cautious_window if line_if_unstated >= wanted.lowest_safe else UNSTATED_WINDOW
 
 
 FORMAT = Format(

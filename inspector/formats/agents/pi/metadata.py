@@ -3,10 +3,10 @@
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import blocks_content, blocks_of
+from inspector.formats.agents.pi.window import usual_window
 from inspector.formats.format import Metadata, Records
 from inspector.formats.reading.usage import whole_input
 from inspector.formats.writing.naming import as_edited
-from inspector.model.providers import gpt_of
 from inspector.text.headlines import title_from
 
 
@@ -15,19 +15,25 @@ def read_metadata(head: Records, tail: Records) -> Metadata:
     names = (string(entry.get("name")) for entry in newest if entry.get("type") == "session_info")
     opening = (mapping(entry.get("message")) for entry in head)
     requests = (blocks_content(blocks_of(message)).text for message in opening if message.get("role") == "user")
-    models = (string(entry.get("modelId")) or string(_reply(entry).get("model")) for entry in newest)
     # A reply from before the newest compaction, or from the start of a long file, says nothing of the size now.
     last = next((entry for entry in reversed(tail) if entry.get("type") == "compaction" or _size(entry)), {})
     name = next(names, "")
     is_copy = any(edit_notes.KEY in entry for entry in head if entry.get("type") == "session")
-    model = next(filter(None, models), "")
+    provider, model = next((named for named in map(_model, newest) if named[1]), ("", ""))
     return Metadata(
         title=name or (as_edited(title_from(requests)) if is_copy else title_from(requests)),
         project=next((string(entry.get("cwd")) for entry in head if entry.get("type") == "session"), ""),
         model=model,
-        window=usual_window(model),
+        window=usual_window(provider, model),
         tokens=_size(last) or None,
     )
+
+
+def _model(entry: Record) -> tuple[str, str]:
+    """The provider and the model that a change of model or a reply names."""
+    if model := string(entry.get("modelId")):
+        return string(entry.get("provider")), model
+    return string(_reply(entry).get("provider")), string(_reply(entry).get("model"))
 
 
 def _reply(entry: Record) -> Record:
@@ -40,11 +46,3 @@ def _size(entry: Record) -> int:
     usage = mapping(_reply(entry).get("usage"))
     sent = whole_input(usage.get("input", 0), usage.get("cacheRead"), usage.get("cacheWrite"))
     return count(usage.get("totalTokens")) or (sent + count(usage.get("output")) if sent else 0)
-
-
-def usual_window(model: str) -> int | None:
-    """The window that pi gives one of OpenAI's models, which is smaller than the model's own."""
-    gpt = gpt_of(model)
-    if gpt is None or gpt < (5, 0):
-        return None
-    return 500_000 if gpt >= (6, 1) else 272_000

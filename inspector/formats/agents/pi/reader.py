@@ -8,9 +8,9 @@ from inspector.files.source import Source
 from inspector.formats.agents.pi.entries import IMPORTED, blocks_content, blocks_of, system_prompt
 from inspector.formats.agents.pi.layout import BOUNDARIES, Thread, lay_out, thread_through
 from inspector.formats.agents.pi.lines import EDIT_NOTES, Node, Usage, parse_line
-from inspector.formats.agents.pi.metadata import usual_window
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree
+from inspector.formats.agents.pi.window import usual_window
 from inspector.formats.edit_notes import read_with_notes
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.reasoning import reasoning_lapses
@@ -64,7 +64,7 @@ def _session(store: Entries, thread: Thread) -> Session:
             brings_back=True,
             renames_calls=True,
             usual_overhead=_USUAL_OVERHEAD,
-            window=usual_window(model),
+            window=usual_window(provider, model),
             reserve=_OPENCLAW_RESERVE if store.from_openclaw else None,
         ),
         problems=(*tree.problems, *_results_without_calls(builder.messages)),

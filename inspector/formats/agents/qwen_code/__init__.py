@@ -16,9 +16,9 @@ from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
 from inspector.text.headlines import title_from
-from inspector.text.numbers import format_tokens
 
 _RESERVE = 33_000
+_SMALLEST_USUAL_WINDOW = 128_000
 
 
 def _recognises(source: Source) -> bool:
@@ -53,13 +53,14 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, project, call.model, next(filter(None, sizes), None), window)
 
 
-def _setting(wanted: Wanted) -> AgentSetting:
-    line = min(wanted.line, wanted.window - _RESERVE) if wanted.window > _RESERVE else wanted.line
-    share = round(line / wanted.window, 3)
-    note = f"It compacts at {format_tokens(line)} here, and at {share:.0%} of the window with every model."
-    note += " Qwen Code will not wait any longer." if line < wanted.line else ""
-    text = json.dumps({"context": {"autoCompactThreshold": share}})
-    return AgentSetting("Qwen Code", "~/.qwen/settings.json", text, note, line)
+def _setting(wanted: Wanted) -> AgentSetting | None:
+    latest = wanted.window - _RESERVE if wanted.window > _RESERVE else wanted.window
+    share = wanted.as_share(min(wanted.line, latest), _SMALLEST_USUAL_WINDOW)
+    if share.tokens > latest:
+        return None
+    note = share.note + (" Qwen Code will not wait any longer." if latest < wanted.line else "")
+    text = json.dumps({"context": {"autoCompactThreshold": share.value}})
+    return AgentSetting("Qwen Code", "~/.qwen/settings.json", text, note, share.tokens, share.needs_window)
 
 
 FORMAT = Format(
