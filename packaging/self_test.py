@@ -5,7 +5,9 @@ import argparse
 import gzip
 import json
 import os
+import random
 import shutil
+import string
 import subprocess
 import sys
 import tempfile
@@ -115,6 +117,15 @@ def edits(user: User) -> None:
         require(reopened and reopened < edit["tokens_before"], f"{name} saves a smaller session")
 
 
+def redacts(user: User) -> None:
+    """The scanner is a native library. Its rules know this made-up key, and our own shapes do not."""
+    key = "npm_" + "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))
+    (user.home / "leaky.json").write_text(json.dumps([{"role": "user", "content": f"Publish with {key} today"}]))
+    copy = user.ask("redact", "leaky.json", "--save")["saved_to"]
+    require(copy and key not in Path(copy).read_text("utf-8"), "redact finds and masks a key")
+    require(user.ask("tidy") == [], "tidy finds nothing left over")
+
+
 def puts_back(user: User) -> None:
     row = user.ask("lost", _DEMO)[0]["rows"][0]
     edit = user.ask("restore", _DEMO, "--range", f"{row}:{row}", "--save")
@@ -158,7 +169,7 @@ def main() -> None:
     program = parser.parse_args().program.absolute()
     with tempfile.TemporaryDirectory() as home:
         user = User(program, Path(home))
-        for part in (draws, counts, edits, puts_back, converts, sums_up, summarises):
+        for part in (draws, counts, edits, redacts, puts_back, converts, sums_up, summarises):
             part(user)
         require(user.used >= set(COMMANDS), "every command was run")
 

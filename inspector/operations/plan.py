@@ -81,7 +81,9 @@ def repairs(diagnosis: Diagnosis, skipped: Collection[int] = ()) -> Proposal:
 def range_of(request: requests.CompressRows | requests.CompressOld, context: Context) -> Range:
     """The rows that a summary has to stand for."""
     if isinstance(request, requests.CompressOld):
-        return range_before_newest(request, context)
+        chosen = range_before_newest(request, context)
+        # Injected context that only precedes the range is not worth a remark.
+        return chosen._replace(stays=whole_range(context, chosen.rows, markers=True).stays)
     return whole_range(context, _listed(request.rows), markers=True)
 
 

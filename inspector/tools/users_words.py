@@ -39,7 +39,7 @@ _EDITED_PLAN = re.compile(r"^## Approved Plan \(edited by user\):\n(.*)", re.DOT
 _MID_TURN = re.compile(
     r"<system-reminder[^<>]{0,80}>\s*The user sent (?:a new message while you were working|the following message):\n"
     r"((?:(?!</?system-reminder).)*?)"
-    r"(?:\n\n(?:IMPORTANT: After completing|Please address this message|This is how Claude Code)[^\n]*)?"
+    r"(?:\n\n(?:IMPORTANT: After completing|Please address this message|This is how)[^\n]*)?"
     r"\s?</system-reminder>(?=\s*(?:<system-reminder|\Z))"
     r"|^\[User message received during tool execution\]: ((?:(?!\n\[User message received).)*)"
     r"|^The user provided the following feedback:\n<feedback>((?:(?!</?feedback>).)*)</feedback>\s*\Z"

@@ -50,7 +50,7 @@ def tokens_of(markdown):
 
 
 def requested(document, api):
-    exported = export(document, api)
+    exported = export(document, api, include_cut=True)
     request = json.loads(exported.text())
     CHECKS[api](request["messages"])
     return request, " ".join(exported.losses)
@@ -81,7 +81,7 @@ def edited(tmp_path):
 
 def test_markdown_marks_dimmed_rows_and_dividers(tmp_path):
     document = edited(tmp_path)
-    exported = export(document, "markdown")
+    exported = export(document, "markdown", include_cut=True)
     html = RENDERER.render(exported.text())
     assert "<h2>2 · You <em>(snipped, no longer sent)</em></h2>" in html and "Result of read <em>(cleared)</em>" in html
     assert "<strong>6 messages snipped, ~" in html and "Output10" in html and "[gone]" in html

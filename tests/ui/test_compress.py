@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractButton
 from inspector.document.loading import load
 from inspector.model.message import State
 from inspector.summaries.endpoints import Api, Endpoint, remember, remembered
+from inspector.text.pointers import without_pointers
 from inspector.ui.features.compress.dialog import ModelDialog
 from inspector.ui.features.compress.panel import SummaryPanel
 from tests.support.fake_agent import FakeAgent
@@ -33,7 +34,7 @@ def server():
 
 
 def previewed(driver):
-    return driver.workspace.proposal.edits[0].summary
+    return without_pointers(driver.workspace.proposal.edits[0].summary)
 
 
 def type_at_end(driver, panel, text):
@@ -62,7 +63,7 @@ def test_the_preview_follows_the_typing_and_applying_is_one_undo_step(driver, pa
     assert driver.workspace.proposal.freed < freed and "edited" in panel.sizes.text()
     driver.keys("Ctrl+Return")
     context = driver.workspace.context
-    assert any(kind == "summary" and text.endswith("Mind the heron.") for kind, text in sent(context))
+    assert any(kind == "summary" and without_pointers(text).endswith("Mind the heron.") for kind, text in sent(context))
     assert context.state(row_with(context, "Request 0")) is State.COMPRESSED and not panel.back.isVisible()
     driver.view.transcript.setFocus()
     driver.keys("Ctrl+Z")

@@ -25,7 +25,7 @@ def test_it_goes_with_its_edits_to_where_the_agent_looks(driver, tmp_path, home)
     dialog = choose(driver, "Codex")
     assert "of 258k" in dialog.gauge.reading and "thinking" in dialog.losses.text()
     assert not dialog.fit.isVisible() and not dialog.summarise.isVisible()
-    previewed = dialog.handover.tokens
+    previewed = dialog.prepared.tokens
     driver.press("Create the session", dialog)
     driver.settle()
     driver.press("Copy the command", dialog)
@@ -44,11 +44,11 @@ def test_fit_and_our_summary_are_offered_when_they_are_needed(driver, tmp_path):
     dialog = choose(driver, "pi")
     assert dialog.summarise.isVisible() and "our own summary" in dialog.losses.text()
     dialog.window_box.selectAll()
-    QTest.keyClicks(dialog.window_box, str(dialog.handover.tokens))
+    QTest.keyClicks(dialog.window_box, str(dialog.prepared.tokens))
     QTest.keyClick(dialog.window_box, Qt.Key.Key_Return)
     driver.settle()
     assert "Too large" in dialog.too_large.text() and dialog.fit.isVisible()
     QTest.keyClick(dialog.fit, Qt.Key.Key_Space)
     driver.settle()
     assert not dialog.too_large.isVisible() and "clear" in dialog.fitted.text()
-    assert dialog.handover.tokens < dialog.handover.line and not driver.workspace.document.done
+    assert dialog.prepared.tokens < dialog.prepared.line and not driver.workspace.document.done

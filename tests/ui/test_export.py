@@ -27,7 +27,7 @@ def test_a_session_is_exported_with_its_edits(driver, tmp_path, home):
     driver.open(write_lines(tmp_path / "session.jsonl", GeminiLog().records))
     snip(driver, "Answer1")
     dialog = choose(driver, "OpenAI")
-    assert "system prompt" in dialog.losses.text() and not dialog.leave_out.isVisible()
+    assert "system prompt" in dialog.losses.text() and not dialog.only_sent.isVisible()
     driver.press("Export", dialog)
     driver.settle()
     text = (home / "session.openai.json").read_text("utf-8")
@@ -35,16 +35,20 @@ def test_a_session_is_exported_with_its_edits(driver, tmp_path, home):
     assert "session.openai.json" in driver.view.banners.texts["exported"]
 
 
-def test_markdown_can_be_copied_without_what_was_cut(driver, tmp_path):
+def test_markdown_has_what_was_cut_only_on_request(driver, tmp_path):
     driver.open(write_json(tmp_path / "log.json", anthropic_messages()))
     snip(driver, "Answer1")
     dialog = choose(driver, "Markdown")
-    dialog.leave_out.setFocus()
-    QTest.keyClicks(dialog.leave_out, " ")
-    driver.settle()
     driver.press("Copy", dialog)
     driver.settle()
     assert "Answer2" in QApplication.clipboard().text() and "Answer1" not in QApplication.clipboard().text()
+    dialog = choose(driver, "Markdown")
+    dialog.include_cut.setFocus()
+    QTest.keyClicks(dialog.include_cut, " ")
+    driver.settle()
+    driver.press("Copy", dialog)
+    driver.settle()
+    assert "Answer1" in QApplication.clipboard().text()
 
 
 def test_an_existing_file_is_refused_and_the_dialog_stays(driver, tmp_path):
@@ -79,8 +83,6 @@ def test_stubs_quote_nothing_when_what_was_cut_is_left_out(driver, tmp_path):
     driver.workspace.apply(clear_rows(context, [row_with(context, "swordfish")]))
     assert "swordfish" in "".join(driver.workspace.context.stubs.values())
     dialog = choose(driver, "Markdown")
-    dialog.leave_out.setChecked(True)
-    driver.settle()
     driver.press("Copy", dialog)
     driver.settle()
     assert "Cleared" in QApplication.clipboard().text() and "swordfish" not in QApplication.clipboard().text()

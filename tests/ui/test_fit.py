@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from inspector.model.edits import Compress
+from inspector.text.pointers import without_pointers
 from inspector.ui.features.fit.panel import FitPanel
 from inspector.ui.session.summary.dialog import SummaryDialog
 from tests.support.logs import words
@@ -144,7 +145,7 @@ def dialog(driver, talkative):
 
 
 def summaries(edits):
-    return [edit.summary for edit in edits if isinstance(edit, Compress)]
+    return [without_pointers(edit.summary) for edit in edits if isinstance(edit, Compress)]
 
 
 def test_the_preview_follows_an_edited_summary_and_applies_it(driver, talkative, dialog):

@@ -102,6 +102,7 @@ def test_saving_says_what_only_the_original_keeps(driver, log, tmp_path):
     dialog = driver.dialog(SaveDialog)
     for leave_out in (False, True):
         dialog.leave_out.setChecked(leave_out)
+        driver.settle()
         texts = [label.text() for label in dialog.findChildren(QLabel)]
         assert any("that Claude Code has compacted" in text for text in texts) == leave_out
 

@@ -268,7 +268,7 @@ def test_the_summary_of_the_preview_can_be_read_and_edited(driver, tuning):
     driver.press("Keep", dialog)
     driver.keys("F5")
     driver.settle()
-    assert driver.workspace.proposal.edits[0].summary == "In my own words."
+    assert driver.workspace.proposal.edits[0].summary.startswith("In my own words.\n[Saved to <cut>/")
     driver.pick_row(3)
     assert any(loss() for loss in driver.view.losses)
     driver.press("Apply to This Session…")

@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from inspector.model.message import Kind, State
+from inspector.text.pointers import without_pointers
 from inspector.ui.features.auto_snip.reasons import Reasons
 from inspector.ui.features.auto_snip.strip import AutoSnipStrip
 from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
@@ -75,7 +76,7 @@ def test_the_selection_is_cleared_with_or_without_names(driver, view):
 
     context = driver.workspace.context
     assert [context.state(row) for row in range(1, 5)] == [State.LIVE, State.CLEARED] * 2
-    assert context.content(2).text == "[Cleared 41 lines.]"
+    assert without_pointers(context.content(2).text) == "[Cleared 41 lines.]"
 
 
 def test_a_clear_that_is_cancelled_while_it_is_worked_out_stays_cancelled(driver, view):

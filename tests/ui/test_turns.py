@@ -110,7 +110,7 @@ def test_see_what_filled_it_drop_the_work_read_the_result_and_save(driver, tmp_p
     saved = "\n".join(text for _, text in sent(opened(driver.dialog(SaveDialog).result_of_save.address.path).context))
     for text in (saved, *read_before_applying):
         assert all(f"Request {turn}" in text and f"Answer {turn}" in text for turn in range(TURNS))
-        assert "3 tool calls. Files changed: part1.py." in text and "Files changed: part4.py" not in text
+        assert "“Edit part1.py” (succeeded)" in text and "“Edit part4.py”" not in text
     assert "compute('part1'" not in saved and "compute('part4'" in saved
     assert read_before_applying == [whole_text(driver)] and path.read_bytes() == original
 

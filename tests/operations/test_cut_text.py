@@ -1,0 +1,181 @@
+"""What is cut for space can be read back from plain files. What a person snips cannot."""
+
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from inspector.formats.registry import format_named
+from inspector.model.errors import SaveError
+from inspector.operations import requests
+from inspector.operations.delivery import copying, deliver, prepare
+from inspector.operations.plan import plan
+from inspector.text.numbers import Size
+from tests.support.built import BUILT
+from tests.support.codex_logs import CodexLog
+from tests.support.keys import everything_in
+from tests.support.logs import SIGNING, ClaudeLog, words
+from tests.support.opening import ask, opened, row_with, sent
+from tests.support.pi_logs import PiLog
+
+LOGS = [ClaudeLog, CodexLog, PiLog]
+
+
+def worked(kind=ClaudeLog, *arguments):
+    log = kind(*arguments)
+    for turn in range(4):
+        log.user(f"Request {turn}")
+        log.reply(thinking="Hm", calls=[("Bash", {"command": f"make part{turn}"}, words(f"Printed{turn}", 300))])
+        log.reply(calls=[("Read", {"file_path": f"part{turn}.py"}, words(f"Listing{turn}", 300))])
+        log.reply(calls=[("Write", {"file_path": f"new{turn}.py", "content": words(f"Written{turn}", 300)}, "ok")])
+        log.reply(f"Answer {turn}")
+    return log
+
+
+def apply(document, request):
+    document.apply(plan(request, document.snapshot))
+
+
+def saved(document, folder=None):
+    delivered = deliver(prepare(requests.Copy(), document.snapshot), folder)
+    return delivered, opened(*delivered.address)
+
+
+def as_read(document):
+    return "\n".join(document.context.content(row).text for row in document.context.sent.tolist())
+
+
+def followed(document):
+    """The text of every file that the context points to, found as a model would find it."""
+    (folder,) = set(re.findall(r"<cut> is the folder (.*?), which", as_read(document)))
+    return [Path(folder, name).read_text("utf-8") for name in re.findall(r"<cut>/(\d+\.txt)", as_read(document))]
+
+
+def calls(document):
+    return Counter(text for kind, text in sent(document.context) if kind == "tool_call")
+
+
+CUTS = {
+    "clear": requests.ClearOld(keep_results=0, arguments=True),
+    "work": requests.DropOldWork(1),
+    "summary": requests.CompressOld(summary="In short."),
+    "fit": requests.Fit(Size(1), keep_messages=2),
+}
+
+
+@pytest.mark.parametrize("kind", LOGS)
+@pytest.mark.parametrize("cut", CUTS)
+def test_the_model_can_follow_each_pointer_and_no_call_is_rewritten(kind, cut, tmp_path):
+    document = opened(worked(kind).write(tmp_path / "session.jsonl"))
+    before = calls(document)
+    apply(document, CUTS[cut])
+    delivered, copy = saved(document)
+    assert words("Printed0", 300) in " ".join("".join(followed(copy)).split())
+    assert words("Written0", 300)[-40:] in everything_in(delivered.recall) and not calls(copy) - before
+    assert 0 <= document.context.total - copy.context.total < 60
+    if sys.platform != "win32":
+        assert not any(path.stat().st_mode & 0o077 for path in (delivered.recall, *delivered.recall.iterdir()))
+
+
+@pytest.mark.parametrize("name", BUILT)
+def test_every_format_either_offers_its_cut_text_or_never_mentions_it(name, tmp_path):
+    BUILT[name](tmp_path / "session")
+    document = opened(tmp_path / "session")
+    apply(document, requests.CompressRows(document.context.sent, "In short."))
+    if not document.session.traits.cannot_save:
+        delivered, copy = saved(document, tmp_path / "out")
+        is_offered = format_named(document.session.format).recall_folder is not None
+        assert all(followed(copy)) if is_offered else "<cut>" not in as_read(copy) and delivered.recall is None
+
+
+def test_for_a_read_of_a_file_the_stub_says_to_read_it_again(tmp_path):
+    document = opened(worked().write(tmp_path / "session.jsonl"))
+    apply(document, requests.ClearOld(keep_results=0))
+    delivered, copy = saved(document)
+    assert copy.context.stubs[row_with(copy.context, "Listing0")].endswith("[Read the file again if you need it.]")
+    assert "Listing0" not in everything_in(delivered.recall)
+    assert max(map(len, everything_in(delivered.recall).splitlines())) < 2000
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_a_later_save_has_the_earlier_files_under_their_numbers_and_names_only_its_own_folder(kind, tmp_path):
+    document = opened(worked(kind).write(tmp_path / "session.jsonl"))
+    apply(document, requests.DropOldWork(3))
+    first, document = saved(document)
+    apply(document, requests.ClearOld(keep_results=0))
+    second, copy = saved(document)
+    assert all((second.recall / path.name).read_bytes() == path.read_bytes() for path in first.recall.glob("*.txt"))
+    assert [f"Printed{turn}" in text for turn, text in enumerate(followed(copy))] == [True] * 4
+    assert as_read(copy).count(str(second.recall)) == 1 and str(first.recall) not in as_read(copy)
+
+
+def test_a_later_save_costs_no_signed_thinking_that_the_preview_kept(tmp_path):
+    document = opened((log := worked(ClaudeLog, SIGNING)).write(tmp_path / "session.jsonl"))
+    apply(document, requests.DropOldWork(3))
+    first, _ = saved(document)
+    log.leaf, known = json.loads(first.address.path.read_bytes().splitlines()[-1])["leafUuid"], len(log.records)
+    log.user("Go on")
+    log.reply("Yes", thinking="Signed over the notice")
+    with first.address.path.open("a", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in log.records[known:])
+    document = opened(first.address.path)
+    assert "Answer 0" in as_read(document) and "Signed over the notice" in as_read(document)
+    assert sent(saved(document)[1].context) == sent(document.context)
+
+
+def test_what_a_person_snips_is_never_offered_even_if_it_was_cleared_or_summarised_first(tmp_path):
+    document = opened(worked().write(tmp_path / "session.jsonl"))
+    apply(document, requests.ClearOld(keep_results=0))
+    apply(document, requests.SnipRows([row_with(document.context, "Printed0")]))
+    turn = range(row_with(document.context, "Request 1"), row_with(document.context, "Request 2"))
+    apply(document, requests.CompressRows(turn, "The second turn."))
+    apply(document, requests.SnipRows([row_with(document.context, "The second turn.")]))
+    document = saved(document)[1]
+    apply(document, requests.CompressRows(document.context.sent, "All of it."))
+    offered = everything_in(saved(document)[0].recall)
+    assert "Printed2" in offered and "Printed0" not in offered and "Printed1" not in offered
+
+
+def test_the_folder_is_still_named_after_the_cut_that_named_it_is_restored(tmp_path):
+    document = opened(worked().write(tmp_path / "session.jsonl"))
+    for text in ("Printed0", "Printed1"):
+        apply(document, requests.ClearRows([row_with(document.context, text)]))
+    apply(document, requests.RestoreCuts([0]))
+    assert ["Printed1" in text for text in followed(saved(document)[1])] == [True]
+
+
+def test_leaving_out_writes_and_mentions_no_folder(tmp_path, capsys):
+    path = worked().write(tmp_path / "session.jsonl")
+    copy = ask(capsys, "snip", path, "--work-only", "--keep-turns", 3, "--save")["saved_to"]
+    result = ask(capsys, "compress", copy, "--auto", "--leave-out", "-o", tmp_path / "out")
+    assert result["recall"] is None and len(list((tmp_path / "out").iterdir())) == 1
+    assert "<cut>" not in everything_in(tmp_path / "out")
+
+
+def test_a_save_that_fails_leaves_no_folder(tmp_path, monkeypatch):
+    document = opened(worked().write(tmp_path / "session.jsonl"))
+    apply(document, requests.DropOldWork(1))
+    monkeypatch.setattr(copying, "_sends_the_same", lambda previewed, reopened: False)
+    with pytest.raises(SaveError):
+        saved(document)
+    assert [path.name for path in tmp_path.iterdir()] == ["session.jsonl"]
+
+
+def test_tidy_removes_only_our_files_and_only_once_their_session_is_gone(tmp_path, home, capsys):
+    path = worked(CodexLog).write(tmp_path / "session.jsonl")
+    kept, archived, deleted, shared = (ask(capsys, "clear", path, "--auto", "--save") for _ in range(4))
+    (archive := home / ".codex" / "archived_sessions").mkdir(parents=True)
+    Path(archived["saved_to"]).rename(archive / Path(archived["saved_to"]).name)
+    for result in (deleted, shared):
+        Path(result["saved_to"]).unlink()
+    (own := Path(shared["recall"], "my notes.txt")).write_text("Mine")
+
+    assert {folder["path"] for folder in ask(capsys, "tidy")} == {deleted["recall"], shared["recall"]}
+    assert Path(deleted["recall"]).exists()
+    ask(capsys, "tidy", "--remove")
+
+    assert not Path(deleted["recall"]).exists() and list(own.parent.iterdir()) == [own] and not ask(capsys, "tidy")
+    assert all(list(Path(result["recall"]).glob("*.txt")) for result in (kept, archived))

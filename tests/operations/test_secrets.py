@@ -1,0 +1,199 @@
+import base64
+import json
+import shutil
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+
+from inspector import main
+from inspector.document.portable import Names, portable, resolved
+from inspector.findings.secrets.scanner import secrets_in
+from inspector.model.masking import Masks
+from inspector.operations.plan import plan
+from inspector.operations.requests import Redact
+from tests.support.codex_logs import CodexLog
+from tests.support.keys import ENV_FILE, KEY, KEYS, drawn, everything_in, keys_in
+from tests.support.logs import SIGNING, ClaudeLog, words
+from tests.support.model_server import ModelServer
+from tests.support.opening import ask, opened
+from tests.support.pi_logs import PiLog
+
+LOGS = [ClaudeLog, CodexLog, PiLog]
+
+
+def leaky(kind=ClaudeLog, *arguments):
+    log = kind(*arguments)
+    log.user(f"Deploy with {KEY} please")
+    log.reply(calls=[("Bash", {"command": "cat .env"}, words("Settings", 200) + "\n" + ENV_FILE)])
+    log.reply(calls=[("Bash", {"command": f"HF_TOKEN={KEY} ./fetch"}, f"error: {KEYS['GITLAB_TOKEN']} was refused")])
+    log.reply("Done")
+    log.user("Thanks")
+    log.reply("Welcome")
+    return log
+
+
+def redacted(capsys, path, folder, *flags):
+    return Path(ask(capsys, "redact", path, "-o", folder, *flags)["saved_to"])
+
+
+def test_each_key_in_an_env_file_is_found_once_and_nothing_else():
+    assert sorted(part for secret in secrets_in(ENV_FILE) for part in secret.parts) == sorted(KEYS.values())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password = get_password()\nconnect(PASSWORD=settings.db_password, TOKEN=token)",
+        "API_KEY=your_api_key_here\nSECRET=$OTHER_SECRET\nDB_PASSWORD=postgres\nTOKEN=<paste it here>",
+        "commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904\nid 550e8400-e29b-41d4-a716-446655440000",
+        "HF_TOKEN=[REDACTED] and hf_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+    ],
+)
+def test_code_placeholders_and_hashes_are_no_secrets(text):
+    assert secrets_in(text) == []
+
+
+def test_a_private_key_in_a_listing_and_an_encoded_token_are_masked():
+    lines = [drawn(64, seed) for seed in range(8)]
+    pem = ["-----BEGIN RSA " + "PRIVATE KEY-----", *lines, "-----END RSA " + "PRIVATE KEY-----"]
+    encoded = base64.b64encode(f"token={KEYS['GITLAB_TOKEN']}".encode()).decode()
+    text = "\n".join(f"{number:>6}→{line}" for number, line in enumerate(pem, 1)) + f"\ndata: {encoded}\n"
+    left = Masks(tuple(part for secret in secrets_in(text) for part in secret.parts)).applied(text)
+    assert not any(line in left for line in (*lines, encoded)) and "     3→[REDACTED]" in left
+
+
+def test_a_secret_is_masked_when_it_is_escaped_or_cut_in_two_but_not_inside_an_id():
+    masks, identifier = Masks(('pa"ss\\wört', KEY, "1234")), "12345678-1234-1234-1234-123456789abc"
+    assert json.loads(masks.applied(json.dumps({"a": 'x pa"ss\\wört y'}))) == {"a": "x [REDACTED] y"}
+    assert masks.applied(f"{KEY[:25]}\n[cut]\n{KEY[-22:]} {KEY[:10]}…") == "[REDACTED]\n[cut]\n[REDACTED] [REDACTED]…"
+    assert masks.applied(identifier) == identifier and masks.applied("PIN 1234") == "PIN [REDACTED]"
+    assert KEY not in repr(masks)
+
+
+def test_a_finding_names_the_rows_and_the_kind_but_not_the_value(tmp_path, capsys):
+    path = leaky().write(tmp_path / "session.jsonl")
+    found = [finding for finding in ask(capsys, "findings", path) if finding["kind"] == "secret"]
+    assert len(found) == len(KEYS) and not keys_in(str(found))
+    assert next(finding["rows"] for finding in found if "Hugging Face" in finding["reason"]) == [1, 3, 4]
+    assert main(["findings", str(path)]) == 0
+    assert "Secrets: 6" in (printed := capsys.readouterr().out) and not keys_in(printed)
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_redact_masks_the_keys_and_changes_nothing_else(kind, tmp_path, capsys):
+    path = leaky(kind).write(tmp_path / "session.jsonl")
+    original, result = path.read_bytes(), ask(capsys, "redact", path, "--text", "Deploy", "-o", tmp_path / "out")
+    expected = [Masks((*KEYS.values(), "Deploy")).applied(row["text"]) for row in ask(capsys, "context", path)]
+    assert [row["text"] for row in ask(capsys, "context", result["saved_to"])] == expected
+    assert not keys_in(everything := everything_in(tmp_path / "out")) and "Deploy" not in everything
+    assert "Rotate" in result["notes"][0] and result["recall"] is None and path.read_bytes() == original
+    assert ask(capsys, "stats", result["saved_to"])["context_tokens"] == result["tokens_after"]
+    assert ask(capsys, "redact", result["saved_to"])["outcome"] == "no_secrets"
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_redact_reaches_compacted_history_and_earlier_cuts(kind, tmp_path, capsys):
+    log = leaky(kind)
+    log.compact("It was deployed")
+    log.user(f"And {KEYS['GITLAB_TOKEN']} too")
+    log.reply(calls=[("Bash", {"command": "make"}, words("Built", 300))])
+    log.reply("Done again")
+    path = log.write(tmp_path / "session.jsonl")
+    row = next(row["n"] for row in ask(capsys, "context", path) if row["text"].startswith("And "))
+    copy = ask(capsys, "snip", path, "--range", f"{row}:{row}", "--save")["saved_to"]
+    copy = ask(capsys, "clear", copy, "--auto", "--keep-results", 0, "--save")["saved_to"]
+    new = redacted(capsys, copy, tmp_path / "out")
+    assert not keys_in(everything := everything_in(tmp_path / "out")) and "<cut>" not in everything
+    assert [row["state"] for row in ask(capsys, "list", new)] == [row["state"] for row in ask(capsys, "list", copy)]
+
+
+def test_redact_finds_a_key_that_only_the_screen_or_a_file_beside_the_session_has(tmp_path, capsys):
+    name, log = str(uuid.uuid4()), ClaudeLog()
+    (output := tmp_path / name / "tool-results" / "long.txt").parent.mkdir(parents=True)
+    output.write_text(f"Line one\n{KEY}\n")
+    log.user("Edit the settings")
+    log.reply(calls=[("Bash", {"command": "env"}, f"Output too large. Full output saved to: {output}")])
+    log.records[-1]["toolUseResult"] = {"originalFile": f"A={KEYS['GITLAB_TOKEN']}"}
+    log.reply("Done")
+    copy = redacted(capsys, log.write(tmp_path / f"{name}.jsonl"), tmp_path / "out")
+    new = Path(ask(capsys, "context", copy)[2]["text"].partition("saved to: ")[2])
+    assert new.read_text() == "Line one\n[REDACTED]\n" and not keys_in(everything_in(tmp_path / "out"))
+    assert KEY in output.read_text()
+
+
+@pytest.mark.parametrize("command", [["redact"], ["snip", "--range", "10:10", "--leave-out"]])
+def test_such_a_copy_does_not_send_the_model_to_the_original(command, tmp_path, capsys):
+    log, original = leaky(), f"/home/me/.claude/projects/shop/{uuid.uuid4()}.jsonl"
+    log.compact(f"The transcript parser works.\n\nIf you need details, read the full transcript at: {original}\nGo on.")
+    log.user("More")
+    log.reply("Done")
+    path = log.write(tmp_path / "session.jsonl")
+    copy = ask(capsys, command[0], path, *command[1:], "-o", tmp_path / "out")["saved_to"]
+    assert "The transcript parser works.\nGo on." in ask(capsys, "context", copy)[0]["text"]
+    assert original not in everything_in(tmp_path / "out")
+    assert original not in ask(capsys, "export", path, "--as", "openai")["text"]
+
+
+@pytest.mark.parametrize("model", ["claude-opus-4-6", SIGNING])
+def test_thinking_that_quotes_a_key_goes_since_its_signature_would_be_wrong(model, tmp_path, capsys):
+    log = ClaudeLog(model)
+    for thinking in ("Earlier thought", f"The key is {KEY}", "Later thought"):
+        log.user("Go on")
+        log.reply("Done", thinking=thinking)
+    copy = redacted(capsys, log.write(tmp_path / "session.jsonl"), tmp_path / "out")
+    left = [row["text"] for row in ask(capsys, "context", copy) if row["kind"] == "thinking"]
+    assert left == ["Earlier thought", *([] if model == SIGNING else ["Later thought"])]
+
+
+def test_a_text_that_is_too_short_or_would_break_the_file_is_refused(tmp_path, capsys):
+    path = leaky().write(tmp_path / "session.jsonl")
+    for text in ("a", "message"):
+        assert main(["redact", str(path), "--text", text, "-o", str(tmp_path / "out")]) == 1
+        assert capsys.readouterr().err.count("\n") == 1 and not list(tmp_path.glob("out/*"))
+
+
+def test_a_recovery_file_gives_the_redaction_again_without_holding_a_key(tmp_path):
+    document = opened(leaky().write(tmp_path / "session.jsonl"))
+    document.apply(plan(Redact(), document.snapshot))
+    names = Names(document.session)
+    (step,) = resolved(stored := portable(document.done, names), names, document.loaded.ledger)
+    assert not keys_in(str(stored)) and set(step.edits[0].masks.secrets) == set(KEYS.values())
+
+
+def test_no_stub_note_summary_or_saved_text_holds_a_key(tmp_path, capsys):
+    path = leaky().write(tmp_path / "session.jsonl")
+    for at, cut in enumerate((["clear", "--range", "2:5"], ["snip", "--work-only", "--keep-turns", 0])):
+        result = ask(capsys, cut[0], path, *cut[1:], "-o", tmp_path / str(at))
+        ours = [row["text"] for row in ask(capsys, "context", result["saved_to"]) if row["text"].startswith("[")]
+        saved = everything_in(Path(result["recall"])) if result["recall"] else ""
+        assert ours and not keys_in(f"{ours} {saved}") and (not at or "DEBUG=on" in saved)
+    result = ask(capsys, "compress", path, "--range", "1:6")
+    assert not keys_in(result["summary"]) and "Secrets in the summary are masked as [REDACTED]." in result["notes"]
+
+
+def test_a_summariser_gets_no_key_and_the_user_is_told(tmp_path, capsys):
+    path = leaky().write(tmp_path / "session.jsonl")
+    with ModelServer() as server:
+        model = ["--model", "small", "--endpoint", server.url()]
+        assert main(["compress", str(path), "--range", "1:6", *model]) == 0
+    assert "[REDACTED]" in str([each.body for each in server.requests]) and not keys_in(
+        str([each.body for each in server.requests])
+    )
+    assert "6 secrets are masked in what is sent." in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace, which sees a native library's sockets, is absent")
+def test_the_scanner_opens_no_socket_below_python_either(tmp_path):
+    def traced(*arguments):
+        command = ["strace", "-f", "-qq", "-e", "trace=%network", "-e", "signal=none", "-o", tmp_path / "calls"]
+        subprocess.run([*command, sys.executable, *arguments], check=True, cwd=Path(__file__).parents[2])
+        return (tmp_path / "calls").read_text()
+
+    path = leaky().write(tmp_path / "session.jsonl")
+    assert "socket(" in traced("-c", "import socket; socket.socket()")
+    # The home is empty, so this also compiles the rules.
+    assert traced("-m", "inspector", "redact", path, "-o", tmp_path / "out") == ""
+    assert "[REDACTED]" in everything_in(tmp_path / "out")
