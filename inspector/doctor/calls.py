@@ -9,13 +9,15 @@ from inspector import tools
 from inspector.context.view import Context
 from inspector.doctor.errors import Complaint
 from inspector.doctor.exam import Exam, Fault
-from inspector.doctor.repairs import clearing, dropping_pairs, rewording
+from inspector.doctor.repairs import in_turn, removing_calls, rewording
 from inspector.model.message import Kind
+from inspector.model.session import Author
 from inspector.text import for_models
 from inspector.text.wording import one_line, plural
 
 _LONGEST_ARGUMENTS = 1_048_576
-_LONGEST_ARGUMENT_NAME, _KEPT_OF_NAME, _DEEPEST = 256, 60, 50
+_LONGEST_ARGUMENT_NAME, _DEEPEST = 256, 50
+_OLD_STUB = re.compile(r"\[Cleared [\d,]+ (?:lines?|characters?|more) from the history\.")
 _SOUND_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _REFERENCE = re.compile(r'\{(?=[^{}]*"tool_reference")[^{}]*"tool_name":"([^"]+)"[^{}]*\}')
 
@@ -28,25 +30,40 @@ def argument_faults(exam: Exam) -> Iterator[Fault]:
         large = (row for row in calls if len(exam.content(row).text) > limit)
         if rows := [row for row in large if exam.refuses([row], Complaint.ARGUMENTS)]:
             message = f"The arguments of {plural(len(rows), 'call')} are over the limit of {limit:,} characters."
-            yield Fault("oversized_arguments", rows, message, "Clear the bulky values.", repair=clearing(rows))
+            yield _removal("oversized_arguments", rows, message)
     if not exam.complains(Complaint.ARGUMENTS):
         return
     given = {row: tools.arguments(exam.content(row).text) for row in calls}
-    if rows := [row for row in calls if _short_names(given[row]) != given[row]]:
+    if rows := [row for row in calls if _has_long_name(given[row])]:
         message = f"An argument's name is over {_LONGEST_ARGUMENT_NAME} characters long."
-        repair = rewording(rows, lambda context, row: tools.arguments_text(_short_names(_arguments(context, row))))
-        yield Fault("long_argument_name", rows, message, "Shorten the name.", repair=repair)
+        yield _removal("long_argument_name", rows, message)
     if exam.said(Complaint.ARGUMENTS, "json|dictionary|object"):
         # Some tools take free text, which is no attempt at JSON.
         texts = {row: exam.content(row).text.strip() for row in calls if not given[row]}
         if rows := [row for row, text in texts.items() if text[:1] in '{["' and not _is_object(text)]:
             message = f"The arguments of {plural(len(rows), 'call')} are not a JSON object."
-            repair = rewording(rows, lambda context, row: tools.arguments_text({"input": context.content(row).text}))
-            yield Fault("invalid_arguments", rows, message, "Wrap them in one.", repair=repair)
+            yield _removal("invalid_arguments", rows, message)
 
 
-def _arguments(context: Context, row: int) -> dict[str, Any]:
-    return tools.arguments(context.content(row).text)
+def stubs_in_arguments(exam: Exam) -> Iterator[Fault]:
+    """Earlier releases cleared a call by writing a stub into its arguments.
+
+    A copy that has lost our notes, as on an import, shows such a call as live, so the stub's words are looked for too.
+    """
+    cuts = exam.context.cuts.values()
+    ours = {row for cut in cuts if cut.stubs and cut.author is not Author.AGENT for row in cut.rows}
+    calls = exam.of_kind(Kind.TOOL_CALL)
+    if rows := [row for row in calls if row in ours or _OLD_STUB.search(exam.content(row).text)]:
+        message = (
+            f"An earlier version of Transcript Inspector put its own words in the arguments of "
+            f"{plural(len(rows), 'call')}. A model may copy them into your files."
+        )
+        yield _removal("stub_in_arguments", rows, message, blocks=False)
+
+
+def _removal(kind: str, rows: list[int], message: str, blocks: bool = True) -> Fault:
+    remedy = "Leave a note in place of each such call and its result."
+    return Fault(kind, rows, message, remedy, blocks, removing_calls(rows))
 
 
 def _is_object(text: str) -> bool:
@@ -56,15 +73,12 @@ def _is_object(text: str) -> bool:
         return False
 
 
-def _short_names(value: Any, depth: int = 0) -> Any:
+def _has_long_name(value: Any, depth: int = 0) -> bool:
     if depth > _DEEPEST or not isinstance(value, dict | list):
-        return value
+        return False
     if isinstance(value, list):
-        return [_short_names(item, depth + 1) for item in value]
-    return {
-        f"{name[:_KEPT_OF_NAME]}_{at}" if len(name) > _LONGEST_ARGUMENT_NAME else name: _short_names(item, depth + 1)
-        for at, (name, item) in enumerate(value.items())
-    }
+        return any(_has_long_name(item, depth + 1) for item in value)
+    return any(len(name) > _LONGEST_ARGUMENT_NAME or _has_long_name(item, depth + 1) for name, item in value.items())
 
 
 def tool_name_faults(exam: Exam) -> Iterator[Fault]:
@@ -72,8 +86,7 @@ def tool_name_faults(exam: Exam) -> Iterator[Fault]:
         calls = exam.of_kind(Kind.TOOL_CALL)
         if rows := [row for row in calls if not _SOUND_TOOL_NAME.fullmatch(exam.message(row).tool)]:
             message = f"The provider does not take the tool's name in {plural(len(rows), 'call')}."
-            remedy, repair = "Leave out each such call, with its result.", dropping_pairs(exam.context, rows)
-            yield Fault("invalid_tool_name", rows, message, remedy, repair=repair)
+            yield _removal("invalid_tool_name", rows, message)
 
 
 def stale_references(exam: Exam) -> Iterator[Fault]:
@@ -99,7 +112,7 @@ def stale_references(exam: Exam) -> Iterator[Fault]:
         # The provider takes no stub for a search that it ran itself.
         fixed = [row for row in rows if exam.message(row).by_provider or exam.message(row).kind is not Kind.TOOL_RESULT]
         searches = {exam.message(row).tool_id for row in fixed}
-        drop = dropping_pairs(exam.context, [row for row in exam.rows if exam.message(row).tool_id in searches])
+        drop = removing_calls([row for row in exam.rows if exam.message(row).tool_id in searches])
         reword = rewording(set(rows).difference(fixed), text)
         names = one_line(", ".join(dict.fromkeys(name for row in rows for name in found[row])), 120)
         yield Fault(
@@ -107,5 +120,5 @@ def stale_references(exam: Exam) -> Iterator[Fault]:
             rows,
             f"A tool search refers to what is no longer there: {names}.",
             "Take out what it found; the agent can search again.",
-            repair=lambda context: [*reword(context), *drop(context)],
+            repair=in_turn(reword, drop),
         )

@@ -7,7 +7,7 @@ from enum import StrEnum
 from inspector.compaction.proposal import Proposal
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.doctor import calls, images, pairing, parts, size, thinking
+from inspector.doctor import calls, filters, foreign, images, pairing, parts, size, thinking
 from inspector.doctor.errors import outside_cause
 from inspector.doctor.exam import Exam, Fault
 from inspector.text.wording import plural
@@ -18,6 +18,9 @@ _CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
     pairing.unpaired_calls,
     pairing.unsent_halves,
     pairing.unsound_ids,
+    foreign.server_tool_faults,
+    foreign.item_id_faults,
+    foreign.signature_faults,
     calls.tool_name_faults,
     calls.stale_references,
     calls.argument_faults,
@@ -29,6 +32,9 @@ _CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
     parts.stray_system_messages,
     thinking.thinking_faults,
     thinking.reasoning_faults,
+    filters.filtered_content,
+    calls.stubs_in_arguments,
+    size.void_compactions,
     size.oversized_request,
     size.long_prompt,
 )
@@ -64,6 +70,10 @@ class Diagnosis:
     @property
     def call_ids(self) -> dict[int, str]:
         return {row: call_id for fault in self.faults for row, call_id in fault.call_ids.items()}
+
+    @property
+    def respellings(self) -> dict[str, str]:
+        return {old: new for fault in self.faults for old, new in fault.respellings.items()}
 
     def proposal(self, skipped: Sequence[Fault] = ()) -> Proposal:
         """Every repair but those of the `skipped` faults."""

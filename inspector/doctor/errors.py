@@ -3,7 +3,7 @@
 import re
 from enum import Enum
 
-from inspector.summaries.overflow import says_too_long
+from inspector.summaries.overflow import THROTTLING, says_too_long
 
 
 class Complaint(Enum):
@@ -17,7 +17,18 @@ class Complaint(Enum):
     TOOL_REFERENCE = r"tool.reference"
     ARGUMENTS = r"arguments|property.name|tool_?use\.input|input\[\d+\]\.input"
     TOOL_NAME = r"(?:tool_?use|function|input\[\d+\])\.name"
-    CALL_ID = r"ids? must be unique|duplicate.{0,40}id|tool_?use(?:\.|_)?id: string|call_id'?: (?:string|empty)"
+    CALL_ID = (
+        r"ids? must be unique|duplicate.{0,40}id|tool_?use(?:\.|_)?id: string|"
+        r"(?:call_id|tool_calls\[\d+\]\.id)'?: (?:string|empty)|tool call id was"
+    )
+    ITEM_ID = r"input\[\d+\]\.id\b|expected an id that"
+    SERVER_TOOL = r"server_tool_use\.(?:id|name)|srvtoolu_\[|web_\w+_tool_result\.tool_use_id"
+    THOUGHT_SIGNATURE = r"thought.?signature"
+    FILTER = (
+        r"usage polic|content.?(?:filter|polic|management|moderation)|flagged|data.?inspection|prohibited.content|"
+        r"(?:inappropriate|sensitive|unsafe) content|content exists risk|considered high risk|"
+        r"\bsafety\b(?!.settings)|safeguard|guardrail"
+    )
     PAIRING = (
         r"tool_?result|tool use concurrency|no tool (?:output|call) found|tool.call.ids?\b|role '?tool|"
         r"function.(?:call|response) (?:turn|parts)"
@@ -31,18 +42,26 @@ class Complaint(Enum):
 
 
 # These can speak of sizes and tokens, yet waiting or paying mends them.
-_ALLOWANCE = r"\b429\b|rate.limit|per min|quota|usage limit|hit your .{0,20}limit|limit reached\W+resets|extra usage"
+_ALLOWANCE = (
+    rf"\b429\b|{THROTTLING}|per min|quota|usage limit|hit your .{{0,20}}limit|limit reached\W+resets|extra usage"
+)
+_BLOCKED_REPLY = r"(?<!input or )\b(?:output|response|reply)(?: \w+){0,2} (?:blocked|may contain)"
+_SERVERS = "the connection or the provider's servers"
+# A short word must start where a word does, or "upstream" would count as "stream" and "unterminated" as "terminated".
 _OUTSIDE = {
-    "a rate or usage limit": _ALLOWANCE + r"|credit|billing|balance|\b402\b",
-    "the sign-in or the key": r"\b40[13]\b|log ?in|sign.?in|authenticat|unauthori|api.key|oauth|forbidden|disabled",
-    "the provider's content filter": r"content.filter|usage policy|flagged|safety",
+    "a rate or usage limit": _ALLOWANCE + r"|credit|billing|(?<![a-z])balance(?!r)|\b402\b",
+    "the sign-in or the key": (
+        r"\b40[13]\b|\blog ?in\b|\bsign.?in\b|authenticat|unauthori|api.key|oauth|forbidden|(?:been|is|has) disabled"
+    ),
+    "a filter on the model's reply": _BLOCKED_REPLY,
     "the choice of model": r"\b404\b|model.{0,60}(?:not found|not exist|not supported|not available)",
     "the length of the reply": r"output token maximum",
-    "the connection or the provider's servers": (
+    _SERVERS: (
         r"\b5\d\d\b|overloaded|server.error|internal|unavailable|capacity|high demand|timed? ?out|connect|socket|"
-        r"network|terminated|fetch failed|stream|certificate"
+        r"network|\bterminated|fetch failed|(?<!up)(?<!down)stream|certificate"
     ),
 }
+_BAD_REQUEST = re.compile(r"\b4(?:00|13|22)\b(?! ?(?:ms|s\b|sec))")
 _LOOSE = {Complaint.EMPTY, Complaint.THINKING, Complaint.REASONING, Complaint.ARGUMENTS, Complaint.SYSTEM_MESSAGE}
 _INNER_NUMBER = re.compile(r"(?<=[.,\[])\d+")
 """As in `messages.429.content` or `201,413 tokens`, where it would pass for a status code."""
@@ -50,9 +69,16 @@ _INNER_NUMBER = re.compile(r"(?<=[.,\[])\d+")
 
 def complaints_in(error: str) -> set[Complaint]:
     error = _INNER_NUMBER.sub("0", error)
-    if re.search(rf"{_ALLOWANCE}|\b40[13]\b", error, re.IGNORECASE):
+    if re.search(rf"{_ALLOWANCE}|{_BLOCKED_REPLY}", error, re.IGNORECASE):
         return set()
     found = {complaint for complaint in Complaint if re.search(complaint.value, error, re.IGNORECASE)}
+    if Complaint.FILTER in found:
+        # Some filters answer with a 403, and their advice can have any of our other words.
+        return {Complaint.FILTER, *found & {Complaint.IMAGE}}
+    if re.search(r"\b40[13]\b", error):
+        return set()
+    if exact := found & {Complaint.ITEM_ID, Complaint.SERVER_TOOL, Complaint.THOUGHT_SIGNATURE}:
+        return exact
     if found & {Complaint.IMAGE_COUNT, Complaint.BYTES, Complaint.ERROR_RESULT}:
         # Such errors mention images in passing.
         found -= {Complaint.IMAGE, Complaint.PDF}
@@ -66,10 +92,12 @@ def complaints_in(error: str) -> set[Complaint]:
 
 
 def _is_refusal(error: str) -> bool:
-    return re.search(r"\b4(?:00|13|22)\b|invalid|\brs_", error, re.IGNORECASE) is not None
+    return bool(_BAD_REQUEST.search(error) or re.search(r"invalid|\brs_", error, re.IGNORECASE))
 
 
 def outside_cause(error: str) -> str:
     """What the error is about, as a noun phrase, if that is nothing that a session holds."""
     error = _INNER_NUMBER.sub("0", error)
-    return next((cause for cause, wording in _OUTSIDE.items() if re.search(wording, error, re.IGNORECASE)), "")
+    cause = next((cause for cause, wording in _OUTSIDE.items() if re.search(wording, error, re.IGNORECASE)), "")
+    # A gateway words the refusals that it passes on as faults of its own, but keeps their status.
+    return "" if cause == _SERVERS and _BAD_REQUEST.search(error) else cause

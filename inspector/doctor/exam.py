@@ -14,6 +14,7 @@ from inspector.model.providers import gpt_of, is_claude
 
 Repair = Callable[[Context], Sequence[Edit]]
 """Is given the context as the repairs before it have left it."""
+BY_SAVING = "A saved copy is mended."
 _LONGEST_ERROR, _ROWS_IN_MEMORY = 4000, 4000
 
 
@@ -32,6 +33,8 @@ class Fault:
     """Any saved copy is free of it."""
     call_ids: Mapping[int, str] = field(default_factory=dict)
     """The ids that a saved copy gives to these rows."""
+    respellings: Mapping[str, str] = field(default_factory=dict)
+    """What a saved copy has in place of these ids and signatures, which are no part of any row's text."""
 
 
 class Exam:
@@ -81,6 +84,10 @@ class Exam:
 
     def message(self, row: int) -> Message:
         return self.context.message(row)
+
+    def record(self, row: int) -> str:
+        """The record that a row came from, as JSON. A divider that an edit added has none."""
+        return self.session.store.raw(self.message(row)) if row < len(self.session.messages) else "{}"
 
     def of_kind(self, *kinds: Kind) -> list[int]:
         return [row for row in self.rows if self.context.kinds[row] in kinds]

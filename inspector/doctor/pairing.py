@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from itertools import count
 
 from inspector.doctor.errors import Complaint
-from inspector.doctor.exam import Exam, Fault
-from inspector.doctor.repairs import dropping, dropping_pairs
+from inspector.doctor.exam import BY_SAVING, Exam, Fault
+from inspector.doctor.repairs import dropping, dropping_pairs, removing_calls
 from inspector.formats.registry import format_named
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
+from inspector.model.session import VOID_COMPACTION
 from inspector.text.wording import plural
 
 _SOUND_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 """What every provider takes. Most take more, so only an error makes another id a fault."""
+_MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
 _LIKE_AN_ID = re.compile(r"(?:call|toolu|srvtoolu|fc)_(?!id)\w")
 _KEPT_OF_ID = 28
 _ABOUT_CALLS = (Complaint.PAIRING, Complaint.CALL_ID)
-_BY_SAVING = "A saved copy is mended."
 
 
 def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
@@ -26,7 +27,8 @@ def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
     by_kind = defaultdict(list)
     for problem in exam.session.problems:
         by_kind[problem.kind].append(problem)
-    by_kind.pop("", None)
+    for kind in ("", VOID_COMPACTION):
+        by_kind.pop(kind, None)
     for kind, problems in by_kind.items():
         records = {problem.record for problem in problems}
         rows = [row for row, message in enumerate(exam.session.messages) if message.id in records]
@@ -34,7 +36,7 @@ def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
         blocks = any(problem.refused for problem in problems) or exam.suspects(*complaints)
         message = re.sub(r"; a saved copy is mended\.$", ".", problems[0].message)
         more = f" The file has {plural(len(problems) - 1, 'more such place')}." if problems[1:] else ""
-        yield Fault(kind, rows, message + more, _BY_SAVING, blocks, by_saving=True)
+        yield Fault(kind, rows, message + more, BY_SAVING, blocks, by_saving=True)
 
 
 def unpaired_calls(exam: Exam) -> Iterator[Fault]:
@@ -78,7 +80,7 @@ def unsent_halves(exam: Exam) -> Iterator[Fault]:
     sent_halves = {(messages[row].tool_id, messages[row].kind) for row in sent}
     if repeats := [row for row, name in unsent.items() if (name, messages[row].kind) in sent_halves]:
         message = "A tool call or its result is in the file twice."
-        yield Fault("repeated_id", repeats, message, _BY_SAVING, by_saving=True)
+        yield Fault("repeated_id", repeats, message, BY_SAVING, by_saving=True)
     alone = [
         row
         for row, name in unsent.items()
@@ -86,7 +88,7 @@ def unsent_halves(exam: Exam) -> Iterator[Fault]:
     ]
     if alone:
         message = "The conversation has a tool call without its result, or a result without its call."
-        yield Fault("unpaired_call", alone, message, _BY_SAVING, by_saving=True)
+        yield Fault("unpaired_call", alone, message, BY_SAVING, by_saving=True)
 
 
 def _is_late(exam: Exam, call: int, result: int) -> bool:
@@ -112,19 +114,26 @@ def unsound_ids(exam: Exam) -> Iterator[Fault]:
             message += f" {exam.session.agent} silently leaves out each such call, with its result."
             refused = exam.complains(*_ABOUT_CALLS)
         yield _renaming(exam, "repeated_id", later, message, refused)
-    odd = sorted(row for name, calls in by_id.items() if not _SOUND_ID.fullmatch(name) for row in calls)
+    sound = _MISTRALS_ID if _wants_short_ids(exam) else _SOUND_ID
+    odd = sorted(row for name, calls in by_id.items() if not sound.fullmatch(name) for row in calls)
     if odd and exam.said(Complaint.CALL_ID, "pattern|too long|at most|length"):
         message = f"The provider does not take the id of {plural(len(odd), 'tool call')}."
         yield _renaming(exam, "malformed_id", odd, message, blocks=True)
 
 
+def _wants_short_ids(exam: Exam) -> bool:
+    return bool(exam.said(Complaint.CALL_ID, r"length of 9\b"))
+
+
 def _renaming(exam: Exam, kind: str, calls: list[int], message: str, blocks: bool) -> Fault:
     if not exam.session.traits.renames_calls:
-        return Fault(kind, calls, message, "Leave out each such call.", blocks, dropping_pairs(exam.context, calls))
+        return Fault(kind, calls, message, "Leave a note in place of each such call.", blocks, removing_calls(calls))
     taken, results, ids = {message.tool_id for message in exam.session.messages}, _results_in_order(exam), {}
     for call in calls:
         stem = re.sub(r"[^A-Za-z0-9_-]", "_", exam.message(call).tool_id)[:_KEPT_OF_ID]
-        ids[call] = next(name for more in count() if (name := f"{stem}_{call + 1}_{more}") not in taken)
+        spelling = "{row:07}{more:02}" if _wants_short_ids(exam) else "{stem}_{row}_{more}"
+        names = (spelling.format(stem=stem, row=call + 1, more=more) for more in count())
+        ids[call] = next(name for name in names if name not in taken)
         if call in results:
             ids[results[call]] = ids[call]
     return Fault(kind, calls, message, "A saved copy gives each a new id.", blocks, by_saving=True, call_ids=ids)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from inspector.doctor.errors import Complaint
 from inspector.doctor.exam import Exam, Fault
-from inspector.doctor.repairs import dropping, rewording, without_attachments
+from inspector.doctor.repairs import dropping, in_turn, rewording, without_attachments
 from inspector.model.message import Kind
 from inspector.text import for_models
 from inspector.text.wording import plural
@@ -94,8 +94,8 @@ def half_characters(exam: Exam) -> Iterator[Fault]:
             "broken_text",
             rows,
             "A character is cut in half, which makes the request invalid JSON.",
-            "Replace that character.",
-            repair=lambda context: [*others(context), *dropping(thinking)(context)],
+            "Replace that character. A call that has one is removed, and leaves a note.",
+            repair=in_turn(others, dropping(thinking)),
         )
 
 

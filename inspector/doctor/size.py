@@ -3,20 +3,25 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
 from inspector.compaction.fit.planner import plan_fit, room_below
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.doctor.errors import Complaint
 from inspector.doctor.exam import Exam, Fault, live
-from inspector.doctor.repairs import clearing, without_attachments
+from inspector.doctor.repairs import clearing, in_turn, without_attachments
 from inspector.model.edits import Clear, Drop, Edit
 from inspector.model.message import Content, Kind
 from inspector.model.providers import CLAUDES_REQUEST_BYTES
+from inspector.model.session import VOID_COMPACTION
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.tokens.windows import window_of
 
 _MEGABYTE = 1_000_000
+_UNITS = {"b": 1, "k": 1000, "m": _MEGABYTE}
+_SIZE = re.compile(r"(?<![\w.,])(\d[\d,]{0,14}(?:\.\d{1,3})?) ?([KM]i?B|bytes)\b", re.IGNORECASE)
+_SMALLEST_LIMIT = 10_000
 _ROOM = 0.8
 """A repair comes down to this share of a limit, so that the session can go on for a while."""
 _LEAST_EXCESS = 0.05
@@ -30,11 +35,7 @@ _WORTH_CLEARING = 2000
 def oversized_request(exam: Exam) -> Iterator[Fault]:
     limit = CLAUDES_REQUEST_BYTES if exam.for_claude else None
     if exam.complains(Complaint.BYTES):
-        refused = sum(_bytes(exam.unedited.content(row)) for row in exam.unedited.rows)
-        stated = [int(size) * _MEGABYTE for size in exam.said(Complaint.BYTES, r"\b([1-9]\d{0,2}) ?Mi?B")]
-        limit = min(stated, default=limit)
-        # A gateway has a limit of its own, and seldom says what it is.
-        limit = limit if limit and limit < refused else int(refused * _ROOM)
+        limit = _most_bytes(exam, usual=limit)
     sizes = {row: _bytes(exam.content(row)) for row in exam.rows} if limit else {}
     if not limit or (total := sum(sizes.values())) <= limit or not exam.refuses(exam.rows, Complaint.BYTES):
         return
@@ -42,7 +43,7 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
     # A tool's picture can be taken again, and the user's cannot.
     media = [row for row in bulky if exam.content(row).images or exam.content(row).documents]
     media.sort(key=lambda row: exam.context.kinds[row] == Kind.USER)
-    texts = sorted(clearable(exam.context, [row for row in bulky if row not in media]), key=lambda row: -sizes[row])
+    texts = sorted(_can_go(exam.context, [row for row in bulky if row not in media]), key=lambda row: -sizes[row])
     rows = _enough([*media, *texts], sizes.__getitem__, total - limit * _ROOM)
     message = f"The request is {total / _MEGABYTE:,.2f} MB, which is more than the provider takes."
     if not rows:
@@ -54,13 +55,30 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
         sorted(rows),
         message,
         "Clear the oldest images and PDFs." if set(rows) <= set(media) else "Clear the largest outputs and any images.",
-        repair=lambda context: [*pictures(context), *outputs(context)],
+        repair=in_turn(pictures, outputs),
     )
+
+
+def _most_bytes(exam: Exam, usual: int | None) -> int:
+    """The largest request that would pass, in our own count. An error may give the limit, the size, both or neither."""
+    refused = sum(_bytes(exam.unedited.content(row)) for row in exam.unedited.rows)
+    newest = exam.said(Complaint.BYTES, r"(?s).+")[0]
+    figures = (float(number.replace(",", "")) * _UNITS[unit[0].lower()] for number, unit in _SIZE.findall(newest))
+    stated = sorted(size for size in figures if size >= _SMALLEST_LIMIT)
+    limit = min(stated[0], refused * stated[0] / stated[-1]) if stated else usual
+    # A gateway has a limit of its own, and seldom says what it is.
+    return int(limit if limit and limit < refused else refused * _ROOM)
 
 
 def _bytes(content: Content) -> int:
     text = len(content.text.encode("utf-8", "replace"))
     return text + sum(len(image.base64) for image in content.images) + sum(map(len, content.documents))
+
+
+def _can_go(context: Context, rows: Sequence[int]) -> list[int]:
+    """The outputs that a stub would make smaller, and the calls that are worth removing whole."""
+    outputs = [row for row in rows if context.kinds[row] != Kind.TOOL_CALL]
+    return [*clearable(context, outputs), *bulky_calls(context, rows, spared=context.pinned)]
 
 
 def _enough(rows: Sequence[int], size: Callable[[int], float], wanted: float) -> list[int]:
@@ -72,6 +90,14 @@ def _enough(rows: Sequence[int], size: Callable[[int], float], wanted: float) ->
         taken.append(row)
         wanted -= size(row)
     return taken
+
+
+def void_compactions(exam: Exam) -> Iterator[Fault]:
+    """No repair is offered, as the summary leaves out the messages that it kept, and nothing tells which those were."""
+    for problem in (problem for problem in exam.session.problems if problem.kind == VOID_COMPACTION):
+        if rows := [row for row in exam.rows if exam.message(row).id == problem.record]:
+            remedy = "Compress the history afresh, here or in the agent."
+            yield Fault(VOID_COMPACTION, rows, problem.message, remedy, blocks=False)
 
 
 def long_prompt(exam: Exam) -> Iterator[Fault]:
@@ -111,6 +137,10 @@ def _cleared_to(context: Context, target: int) -> list[Edit]:
     wordy = [at for at, step in enumerate(plan.steps) if not isinstance(step.edits[0], Clear | Drop)]
     edits = plan.proposal(wordy).edits
     rest = after(context, *edits)
-    rows = sorted(clearable(rest, live(rest, set(rest.sent.tolist()) - rest.pinned)), key=lambda row: -rest.tokens[row])
-    largest = _enough(rows, lambda row: rest.tokens[row] - bare_stub_tokens(rest, row), rest.total - target)
+    rows = sorted(_can_go(rest, live(rest, set(rest.sent.tolist()) - rest.pinned)), key=lambda row: -rest.tokens[row])
+    largest = _enough(rows, lambda row: rest.tokens[row] - _left_of(rest, row), rest.total - target)
     return [*edits, *clearing(largest)(rest)]
+
+
+def _left_of(context: Context, row: int) -> float:
+    return NOTE_TOKENS if context.kinds[row] == Kind.TOOL_CALL else bare_stub_tokens(context, row)

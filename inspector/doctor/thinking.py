@@ -46,7 +46,7 @@ def _never_signed(exam: Exam) -> Iterator[Fault]:
     """Agents leave out another model's thinking by themselves, so this takes a request or an unexplained error."""
     if exam.for_claude and (exam.session.traits.request_to == "anthropic" or exam.suspects()):
         doubted = (row for row in exam.of_kind(Kind.THINKING) if exam.refuses([row]))
-        if rows := [row for row in doubted if not _SIGNATURE.search(exam.session.store.raw(exam.message(row)))]:
+        if rows := [row for row in doubted if not _SIGNATURE.search(exam.record(row))]:
             message = f"There is no signature on {plural(len(rows), 'thinking block')}, which Claude needs."
             yield Fault("foreign_thinking", rows, message, _REMEDY, repair=dropping(rows))
 
@@ -55,7 +55,7 @@ def _is_claudes(exam: Exam, row: int) -> bool:
     session = exam.session
     call = bisect_right(session.calls, row, key=lambda call: call.row) - 1
     model = session.calls[call].model.lower() if call >= 0 else ""
-    return (is_claude(model) or not model) and bool(_FULL_SIGNATURE.search(session.store.raw(exam.message(row))))
+    return (is_claude(model) or not model) and bool(_FULL_SIGNATURE.search(exam.record(row)))
 
 
 def reasoning_faults(exam: Exam) -> Iterator[Fault]:

@@ -78,6 +78,6 @@ def edition() -> str:
     assert prices and prices.origin
     for root in (package, Path(prices.origin).parent):
         for folder, _, names in sorted(os.walk(root)):
-            for name in sorted(name for name in names if name.endswith((".py", ".toml")) and name[0] != "."):
+            for name in sorted(name for name in names if name.endswith((".py", ".toml", ".json")) and name[0] != "."):
                 digest.update(Path(folder, name).read_bytes())
     return digest.hexdigest()[:32]

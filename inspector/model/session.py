@@ -109,6 +109,10 @@ class Cut:
         return len(self.rows) + self.missing
 
 
+VOID_COMPACTION = "void_compaction"
+"""The kind of `Problem` for a compaction that the agent passes over. Unlike other kinds, saving does not mend it."""
+
+
 class Problem(NamedTuple):
     """Something wrong in a file that did not stop it from opening."""
 

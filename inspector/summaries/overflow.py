@@ -13,6 +13,8 @@ _WORDINGS = (
     r"exceeds max length",  # GLM
 )
 _TOO_LONG = re.compile("|".join(_WORDINGS), re.IGNORECASE)
+THROTTLING = r"rate.limit|throttl|too many requests|too many tokens(?:, please wait| per )|resource.?exhausted"
+"""How providers word a rate limit. Bedrock's "Too many tokens, please wait" is one."""
 # Under a 429 most talk of tokens is about the rate, which waiting mends. This request would never pass.
 _NEVER_FITS = re.compile(r"request too large|context.(?:size|length|window)", re.IGNORECASE)
 _LEAST_SHARE = 0.7
@@ -24,7 +26,9 @@ _NEAR = 8
 
 
 def says_too_long(status: int, message: str) -> bool:
-    return status == 413 or (_NEVER_FITS if status == 429 else _TOO_LONG).search(message) is not None
+    """An agent may pass on a message without its status, so the words of a rate limit count as a 429 too."""
+    is_about_the_rate = status == 429 or re.search(rf"\b429\b|{THROTTLING}", message, re.IGNORECASE)
+    return status == 413 or (_NEVER_FITS if is_about_the_rate else _TOO_LONG).search(message) is not None
 
 
 def was_cut_short(read: int, sent: int) -> bool:

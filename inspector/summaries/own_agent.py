@@ -171,8 +171,7 @@ class _Run:
             raise SummaryError(f"{self._name} asked for a tool instead of writing a summary, and was stopped.")
         if self._reply.is_cut_off:
             raise SummaryError(f"The reply from {self._name} was cut off at its length limit.")
-        # Its words come without their status, and talk of tokens under a rate limit is not about the window.
-        if says_too_long(429 if re.search(r"\b429\b|rate.limit", self._reply.problem) else 400, self._reply.problem):
+        if says_too_long(400, self._reply.problem):
             raise TooLongError(str(self._failure()))
 
     def _lines(

@@ -59,6 +59,11 @@ NUMBERED_LINES = "lines {first} to {last}"
 LINES_OF_OUTPUT = "lines {first} to {last} of this output"
 
 REFUSED = "[Removed {what} here, so that the provider accepts the request.]"
+FILTERED = (
+    "[Removed this output, because the provider's content filter refused every request after it arrived. "
+    "The call did run. The same output would probably be refused again.]"
+)
+SAID_IN_A_RESULT = "[The user answered in the result of that call:]\n{text}"
 TOOL_GONE = "[The tool {name} is no longer available.]"
 TOOL_UNLOADED = "[Search for the tool {name} again to use it.]"
 

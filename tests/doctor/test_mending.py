@@ -41,6 +41,10 @@ def images(context):
     return [image for content in contents(context) for image in content.images]
 
 
+def arguments_in(context):
+    return [context.content(row).text for row in context.sent.tolist() if context.kinds[row] == Kind.TOOL_CALL]
+
+
 def mended(path, *kinds):
     """The faults, and the context of the reopened copy."""
     document = opened(path)
@@ -54,6 +58,7 @@ def mended(path, *kinds):
     assert not saved.refused and not copy.session.failures and diagnose(copy).verdict == "healthy"
     assert contents(copy) == contents(proposal.after)
     assert copy.total == pytest.approx(proposal.after.total, rel=0.02)
+    assert set(arguments_in(copy)) <= set(arguments_in(before))
     said = (row for row in before.sent.tolist() if before.kinds[row] in (Kind.USER, Kind.ASSISTANT))
     text = "\n".join(content.text for content in contents(copy))
     assert all(before.content(row).text.strip() in text for row in said)
@@ -180,8 +185,7 @@ def test_each_kind_of_bad_arguments(log, tmp_path):
     for kind, (arguments, error) in errors.items():
         path = log().ask("Write").call(arguments, "Written").fail(error).write(tmp_path)
         (fault,), copy = mended(path, kind)
-        given = json.loads(copy.content(row_with(copy, "Written") - 1).text)
-        assert len(given) == len(arguments) and len(json.dumps(given)) < 200 and len(fault.rows) == 1
+        assert "your call" in copy.content(copy.sent[-1]).text and len(fault.rows) == 1
 
 
 @pytest.mark.parametrize("log", [Claude, Pi, Codex, Anthropic])

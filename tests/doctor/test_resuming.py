@@ -7,8 +7,9 @@ import subprocess
 import pytest
 
 from inspector.doctor.diagnosis import diagnose
-from tests.support import api_rules
-from tests.support.opening import opened, save
+from tests.support import agents, api_rules
+from tests.support.opening import opened, save, sent
+from tests.support.other_logs import OpenCodeLog, write_json
 from tests.support.samples import SHARED
 from tests.support.stuck import Claude, Codex, Gemini, OpenCode, Pi, pdf, picture
 
@@ -73,14 +74,32 @@ def test_gemini_cli(tmp_path):
     assert '"image/png"' in request and "image/bmp" not in request and pdf(b"text").base64 not in request
 
 
-def test_opencode(tmp_path):
-    log = with_repeated_ids(OpenCode().ask("Look", WRONG, pdf(b"text"))).fail("The PDF specified was not valid.")
-    log.log.info["version"] = "1.19.5"
-    for message in log.log.messages:
+def make_importable(log):
+    log.info |= {"version": "1.19.5", "time": {"created": 1, "updated": 2}}
+    for message in log.messages:
         if message["info"]["role"] == "assistant":
             message["info"] |= {"agent": "build", "mode": "build", "path": {"cwd": "/", "root": "/"}, "cost": 0}
         for part in message["parts"]:
             part |= {"time": {"start": 1, "end": 2}} if part["type"] == "reasoning" else {}
+
+
+def test_opencode(tmp_path):
+    log = with_repeated_ids(OpenCode().ask("Look", WRONG, pdf(b"text"))).fail("The PDF specified was not valid.")
+    make_importable(log.log)
     request = request_after_mending(log, tmp_path, "opencode.sh", "OPENCODE_BIN")
     api_rules.check_chat(json.loads(request))
     assert request.count('"same"') == 2 and "Removed 1 PDF" in request
+
+
+def stale_in_opencode_1():
+    log = OpenCodeLog(3).compact().talk().talk().compact().talk()
+    markers = [part for message in log.messages for part in message["parts"] if part["type"] == "compaction"]
+    markers[-1]["tail_start_id"] = "msg_of_the_parent"
+    make_importable(log)
+    return log.export
+
+
+def test_opencode_sends_what_we_show_of_a_fork_with_a_stale_compaction(tmp_path):
+    agent, path = agents.AGENTS["OpenCode 1"], write_json(tmp_path / "fork.json", stale_in_opencode_1())
+    shown = [("assistant" if kind == "summary" else kind, text) for kind, text in sent(opened(path).context)]
+    assert agents.resume(agent, path, tmp_path)[0] == agents.joined(agent, shown)

@@ -104,8 +104,38 @@ def test_an_error_that_codex_records_twice_is_one_failure_in_the_providers_words
         ("Login expired · Please run /login", None),
         ("Model stream ended with empty response text.", None),
         ("400 Output blocked by content filtering policy", None),
+        ("400 DataInspectionFailed: Output data may contain inappropriate content.", None),
+        ("400 InternalError.Algo.DataInspectionFailed: Input text data may contain inappropriate content.", "FILTER"),
+        ("unable to respond to this request, which appears to violate our Usage Policy", "FILTER"),
+        ("Invalid prompt: your prompt was flagged as potentially violating our usage policy.", "FILTER"),
+        ("The response was filtered due to the prompt triggering Azure OpenAI's content management policy.", "FILTER"),
+        ('403 This model requires moderation. Your input was flagged for "violence"', "FILTER"),
+        ("400 Content Exists Risk", "FILTER"),
+        ("Throttling error: Too many tokens, please wait before trying again.", None),
+        ("ThrottlingException: Too many tokens per day, please wait before trying again.", None),
+        ("Too many tokens, please wait before trying again.", None),
+        ("502 Upstream request failed", None),
+        ("Upstream error: messages.2: text content blocks must be non-empty", "EMPTY"),
+        ("Invalid 'input[7].id': 'fc_1'. Expected an ID that begins with 'ctc'.", "ITEM_ID"),
+        ("Invalid 'messages[3].tool_calls[0].id': string too long. Expected maximum length 40", "CALL_ID"),
+        ("Unable to submit request because Thought signature is not valid", "THOUGHT_SIGNATURE"),
     ],
 )
 def test_what_an_error_complains_of(error, complaint):
     assert complaints_in(error) == ({Complaint[complaint]} if complaint else set())
     assert complaint or outside_cause(error)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Upstream request failed",
+        "400 InternalError.Algo.InvalidParameter: something odd",
+        "400 Error from the stream provider: something odd",
+        "Unterminated string starting at line 1",
+        "unbalanced brackets in the catalog index",
+        "400 Unsupported parameter: safety_identifier",
+    ],
+)
+def test_a_word_inside_a_refusal_does_not_make_it_an_outage(error, tmp_path):
+    assert diagnosed(Claude().ask("Go").fail(error), tmp_path).verdict == "unknown"

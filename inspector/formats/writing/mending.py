@@ -1,5 +1,7 @@
-"""The doctor's repairs as they reach a file: other images, and other ids for tool calls."""
+"""The doctor's repairs as they reach a file: other images, ids and signatures."""
 
+import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from inspector.files.json_values import Record, image_at, string
 from inspector.files.records import DamagedRecordError
 from inspector.model.message import Image
 
+_OPAQUE_VALUE = re.compile(rb'(?<=["|])[^"|\\\s]++(?=")')
 _DATA_KEYS = ("data", "base64", "image", "url", "uri", "image_url")
 _LABEL_KEYS = ("media_type", "mediaType", "mimeType", "mime_type", "mime", "type")
 
@@ -50,6 +53,15 @@ def _replaced(value: Any, images: Mapping[str, Image]) -> Any:
 
 def _is_label(key: str, value: Any) -> bool:
     return isinstance(value, str) and (key != "type" or "/" in value)
+
+
+def respell(path: Path, respellings: Mapping[str, str]) -> None:
+    """Replace these ids and signatures in a file of JSON that a writer has just filled, whatever its format.
+
+    Only a whole string is replaced, or one of two ids that a bar joins, so no text that quotes an id changes.
+    """
+    spellings = {json.dumps(old)[1:-1].encode(): new.encode() for old, new in respellings.items()}
+    path.write_bytes(_OPAQUE_VALUE.sub(lambda match: spellings.get(match[0], match[0]), path.read_bytes()))
 
 
 def with_call_id(record: Record, call_id: str) -> Record:

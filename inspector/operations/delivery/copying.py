@@ -15,7 +15,7 @@ from inspector.doctor.diagnosis import Diagnosis, described, diagnose
 from inspector.document.document import Snapshot
 from inspector.formats.registry import format_named
 from inspector.formats.writing.masking import mask_file
-from inspector.formats.writing.mending import replace_images
+from inspector.formats.writing.mending import replace_images, respell
 from inspector.formats.writing.output import Output
 from inspector.model.errors import Progress, ReadError, SaveError
 from inspector.model.masking import Masks, masked
@@ -99,7 +99,7 @@ class _Copying:
         final = self._naming(str(recall), {name: str(new) for name, new in beside.items()})
         texts = {**self._cut_texts(recall, path, output), **self._masked_files(beside)}
         with disk.saving_in(folder):
-            self._write(output, path, final, texts)
+            self._write(output, path, final, texts, diagnosis.respellings)
         if recall:
             leftovers.remember(recall)
         refused = tuple(map(described, diagnosis.left_in_a_copy))
@@ -141,11 +141,15 @@ class _Copying:
         texts = {name: (folder / inside).read_text("utf-8", "replace") for name, inside in self._pointed_to.items()}
         return {new_paths[name]: masked(text, self._context.masks) for name, text in texts.items()}
 
-    def _write(self, output: Output, path: Path, final: Context, texts: dict[Path, str]) -> None:
+    def _write(
+        self, output: Output, path: Path, final: Context, texts: dict[Path, str], respellings: dict[str, str]
+    ) -> None:
         def fill(write: disk.Filler, temporary: Path) -> None:
             write(temporary)
             if final.images:
                 replace_images(temporary, final.images)
+            if respellings:
+                respell(temporary, respellings)
             mask_file(temporary, final.masks)
 
         def verify(temporary: Path) -> None:

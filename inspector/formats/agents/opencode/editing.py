@@ -6,13 +6,10 @@ from inspector import tools
 from inspector.files.json_values import Record, count, mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.entries import PRUNED
-from inspector.formats.agents.opencode.v1 import STOCK_TEXTS, info_of, parts_of
-from inspector.formats.originals import divider_mark
+from inspector.formats.agents.opencode.v1 import PART_IDS, info_of, parts_of
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
-from inspector.model.session import Author, Cut
-
-_IDS = ("id", "sessionID", "messageID")
+from inspector.model.session import Cut
 
 
 def as_sent(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) -> Record | None:
@@ -47,20 +44,6 @@ def unpruned(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]])
     return message if parts == parts_of(message) else {**message, "parts": parts}
 
 
-def as_plain_message(message: Record) -> Record:
-    """Either half of a compaction as OpenCode words it, so that it is sent the same and hides nothing before it."""
-    info = info_of(message)
-    if info.get("role") == "assistant" and info.get("summary") is True:
-        mark = divider_mark(Kind.SUMMARY, Author.AGENT)
-        return {**message, "info": {key: value for key, value in info.items() if key != "summary"} | mark}
-    question = {"type": "text", "text": STOCK_TEXTS["compaction"], "synthetic": True}
-    parts = [
-        {key: part[key] for key in _IDS} | question if part.get("type") == "compaction" else part
-        for part in parts_of(message)
-    ]
-    return {**message, "parts": parts}
-
-
 def _without_details(part: Record) -> Record:
     """The part less its tool's details. Those of an edit hold the whole file, which no row shows."""
     state = mapping(part.get("state"))
@@ -73,7 +56,7 @@ def _cleared(draft: Draft, row: int, part: Record) -> Record:
     stub, kind, state = draft.stubs[row], draft.messages[row].kind, mapping(part.get("state"))
     if kind not in (Kind.TOOL_CALL, Kind.TOOL_RESULT):
         flags = {"synthetic": True} if kind is Kind.SYSTEM else {}
-        return {**{key: part[key] for key in _IDS}, "type": "text", "text": stub, **flags}
+        return {**{key: part[key] for key in PART_IDS}, "type": "text", "text": stub, **flags}
     times = mapping(state.get("time"))
     if stub == PRUNED and times.get("compacted") and draft.keep_removed:
         return part

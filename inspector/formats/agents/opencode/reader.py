@@ -10,7 +10,7 @@ from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode import estimates, spread, tables, v1, v2
+from inspector.formats.agents.opencode import estimates, spread, tables, v1, v2, void
 from inspector.formats.agents.opencode.entries import Entry, Spot
 from inspector.formats.agents.opencode.layout import Layout
 from inspector.formats.originals import read_with_originals
@@ -79,7 +79,10 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     if by_id.pop("", None) is not None:
         problems = [*problems, Problem(None, "Messages without an id were skipped.")]
     messages, estimate = (estimates.as_reported if is_v1 else estimates.as_reported_v2)(list(by_id.values()))
+    messages, void_compactions = void.as_opencode_reads(messages) if is_v1 else (messages, [])
     entries = (v1 if is_v1 else v2).entries_of(messages)
+    if void_compactions:
+        void.doubt_inherited_usage(entries)
     _revert(entries, mapping(info.get("revert")))
     layout = Layout(entries)
     builder, model = layout.builder, layout.builder.model
@@ -107,7 +110,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
         traits=replace(traits, reserve=V1_RESERVE_OF_INPUT if has_input_limit(model) else V1_RESERVE)
         if is_v1
         else traits,
-        problems=(*problems, *layout.problems),
+        problems=(*problems, *void_compactions, *layout.problems),
     )
     session = builder.build(session)
     return estimates.with_saved_size(session, estimate) if estimate else session

@@ -3,10 +3,12 @@
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
-from inspector.formats.originals import marked_divider
+from inspector.formats.originals import divider_mark, marked_divider
 from inspector.model.message import Content, Kind
+from inspector.model.session import Author
 
 STOCK_TEXTS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
+PART_IDS = ("id", "sessionID", "messageID")
 _DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _INLINED = ("text/plain", "application/x-directory")
 """OpenCode puts such a file's content in a text part of its own."""
@@ -35,14 +37,35 @@ def without_empty_texts(message: Record) -> Record:
     return message if len(kept) == len(parts) else {**message, "parts": kept}
 
 
+def marker_of(request: Record, reply: Record) -> Record | None:
+    """The part of a request that asks for a compaction, if this reply is its finished summary."""
+    info = info_of(reply)
+    if info.get("summary") is not True or not info.get("finish") or info.get("error"):
+        return None
+    return next((part for part in parts_of(request) if part.get("type") == "compaction"), None)
+
+
+def as_plain_message(message: Record) -> Record:
+    """Either half of a compaction as OpenCode words it, so that it is sent the same and hides nothing before it."""
+    info = info_of(message)
+    if info.get("role") == "assistant" and info.get("summary") is True:
+        mark = divider_mark(Kind.SUMMARY, Author.AGENT)
+        return {**message, "info": {key: value for key, value in info.items() if key != "summary"} | mark}
+    question = {"type": "text", "text": STOCK_TEXTS["compaction"], "synthetic": True}
+    parts = [
+        {key: part[key] for key in PART_IDS if key in part} | question if part.get("type") == "compaction" else part
+        for part in parts_of(message)
+    ]
+    return {**message, "parts": parts}
+
+
 def entries_of(messages: list[Record]) -> list[Entry]:
     entries: dict[str, Entry] = {}
     for message in messages:
         info = info_of(message)
         entry = Entry(id_of(message), count(mapping(info.get("time")).get("created")), message)
         request = entries.get(string(info.get("parentID")))
-        marker = next((p for p in parts_of(request.record) if p.get("type") == "compaction"), None) if request else None
-        if request and marker and info.get("summary") is True and info.get("finish") and not info.get("error"):
+        if request and (marker := marker_of(request.record, message)):
             _add_summary(entry, entries.pop(request.id), marker)
         elif marked_divider(info):
             _add_summary_parts(entry)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode.editing import as_plain_message, as_sent, divider_message, unpruned
+from inspector.formats.agents.opencode.editing import as_sent, divider_message, unpruned
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
 from inspector.formats.agents.opencode.reader import Export
 from inspector.formats.agents.opencode.spread import export_writer
-from inspector.formats.agents.opencode.v1 import id_of, info_of, parts_of, without_empty_texts
+from inspector.formats.agents.opencode.v1 import as_plain_message, id_of, info_of, parts_of, without_empty_texts
 from inspector.formats.agents.opencode.v2_copy import copy_v2
 from inspector.formats.writing.flat_copy import FlatCopy
 from inspector.formats.writing.naming import copy_title
