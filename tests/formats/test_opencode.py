@@ -50,7 +50,7 @@ def test_a_failed_compaction_or_reply_changes_nothing(tmp_path):
 def test_a_missing_tail_is_a_warning(tmp_path):
     log = OpenCodeLog(2).compact()
     del log.messages[3]
-    assert "not among those before it" in read(tmp_path, log).session.problems[0].message
+    assert "sends the whole history" in read(tmp_path, log).session.problems[0].message
 
 
 def test_a_pruned_output_is_cleared_from_the_next_call_on(tmp_path):

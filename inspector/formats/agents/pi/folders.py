@@ -15,7 +15,7 @@ _EARLIER_NAMES = (".clawdbot", ".moltbot")
 def files(folders: Folders) -> Iterator[Path]:
     """Sessions stay where they were made, so every folder that could have been chosen is looked into."""
     chosen = (_configured(folders, project) for project in (None, *folders.projects))
-    for sessions in dict.fromkeys((_home(folders) / "sessions", _by_variable(folders), *chosen)):
+    for sessions in dict.fromkeys((home_of(folders) / "sessions", _by_variable(folders), *chosen)):
         if sessions:
             yield from folders.glob(sessions, "*.jsonl")
             yield from folders.glob(sessions, "*/*.jsonl")
@@ -28,7 +28,7 @@ def files(folders: Folders) -> Iterator[Path]:
 def folder_for(project: str, folders: Folders) -> Path:
     """Where pi keeps the sessions that are started in this folder."""
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
-    return _by_variable(folders) or _configured(folders, Path(project)) or _home(folders) / "sessions" / f"--{name}--"
+    return _by_variable(folders) or _configured(folders, Path(project)) or home_of(folders) / "sessions" / f"--{name}--"
 
 
 def openclaw_folders(folders: Folders) -> Iterator[Path]:
@@ -41,7 +41,7 @@ def openclaw_folders(folders: Folders) -> Iterator[Path]:
         yield from folders.glob(home, ".openclaw-*")
 
 
-def _home(folders: Folders) -> Path:
+def home_of(folders: Folders) -> Path:
     return folders.variable("PI_CODING_AGENT_DIR") or folders.home / ".pi/agent"
 
 
@@ -51,6 +51,6 @@ def _by_variable(folders: Folders) -> Path | None:
 
 def _configured(folders: Folders, project: Path | None) -> Path | None:
     """The setting `sessionDir`. A project's own comes first, and a relative one is inside the project."""
-    places = [*([project / ".pi"] if project else []), _home(folders)]
+    places = [*([project / ".pi"] if project else []), home_of(folders)]
     given = (string(folders.settings(place / "settings.json").get("sessionDir")) for place in places)
     return folders.in_project(next(filter(None, given), ""), project)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from inspector.files.json_values import listed, mapping, mappings, string
+from inspector.formats.agents.pi.folders import home_of
+from inspector.formats.folders import Folders
 from inspector.formats.headless import Destination, Headless, Reply, Setup, UnsureError
 from inspector.storage import read_json
 from inspector.text.for_models import SUMMARISER
@@ -46,7 +48,7 @@ def _destination(setup: Setup, model: str) -> Destination:
     provider, name, url = (string(found.get(key)) for key in ("provider", "id", "baseUrl"))
     if provider in ("", "unknown"):
         raise UnsureError("Without its extensions, which we turn off, it has no model with a login.")
-    folder = Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
+    folder = home_of(Folders.of_user())
     settings = read_json(folder / "settings.json")
     usual_provider, usual_name = string(settings.get("defaultProvider")), string(settings.get("defaultModel"))
     if model:
