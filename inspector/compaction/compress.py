@@ -7,7 +7,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, is_standing, rounds, sharing
 from inspector.compaction.snip import nothing_in, range_notes
 from inspector.context.view import Context
-from inspector.findings.secrets.found import masks_for, secrets_among
+from inspector.findings.secrets.found import masks_for, secrets_around
 from inspector.model.edits import Compress
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
@@ -79,7 +79,7 @@ def builtin_summary(
 ) -> str:
     """A summary that needs no model. It holds no secret of its rows, and none of their pointers to saved text."""
     summary = summarise(context, chosen.rows, default_budget(context, chosen) if budget is None else budget, progress)
-    return masks_for(secrets_among(context, chosen.rows)).applied(without_pointers(summary))
+    return masks_for(secrets_around(context, chosen.rows)).applied(without_pointers(summary))
 
 
 def compress_range(context: Context, chosen: Range, summary: str, hurried: bool = False) -> Proposal:

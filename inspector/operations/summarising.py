@@ -7,7 +7,7 @@ from inspector.compaction.ranges import Range
 from inspector.compaction.redact import mask_of
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.findings.secrets.found import masks_for, secrets_among
+from inspector.findings.secrets.found import count_in, masks_for, secrets_around
 from inspector.summaries.by_model import Model, Writing, write_summary
 from inspector.text.wording import plural
 
@@ -18,14 +18,14 @@ def summary_by_model(
     context: Context, chosen: Range, budget: int, model: Model, watch: Callable[[Writing], None], focus: str = ""
 ) -> str:
     """Send the range to a model, with every secret that the context holds masked, and give its summary."""
-    if masks := masks_for(secrets_among(context, context.sent.tolist())):
+    if masks := masks_for(secrets_around(context, chosen.rows)):
         context = after(context, mask_of(context, masks))
     return write_summary(context, chosen.rows, budget, model, watch, focus)
 
 
 def masking_remark(context: Context, chosen: Range) -> str:
     """A sentence on the secrets that a model will not get from this range, or nothing."""
-    number = len(secrets_among(context, chosen.rows))
+    number = count_in(context, chosen.rows, secrets_around(context, chosen.rows))
     return f"{plural(number, 'secret')} {'is' if number == 1 else 'are'} masked in what is sent." if number else ""
 
 

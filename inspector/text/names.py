@@ -10,6 +10,8 @@ from inspector.tools.escapes import unescaped
 _WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
+# A search prints the lines around a match as `api.py-328-text`.
+_LINE_AFTER_A_FILE = re.compile(r"(\.[a-z]{1,5})-\d+-")
 _LONG_WORD = re.compile(r"[\w+-]{8,}", re.ASCII)
 _SHORTEST, _LONGEST = 6, 160
 _STARTS_AS_A_KEY = re.compile(r"[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ")
@@ -41,7 +43,7 @@ _SHORTEST_KEY = 12
 
 def names_in(text: str) -> Counter[str]:
     """How often each name occurs, in order of first appearance."""
-    words = Counter(_WORD.findall(without_values(unescaped(text))))
+    words = Counter(_WORD.findall(without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text)))))
     return Counter({word: times for word, times in words.items() if is_name(word)})
 
 

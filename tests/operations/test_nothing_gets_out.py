@@ -49,7 +49,7 @@ def planted(name, folder, kinds, chance, word):
     phrases = [(row, phrase) for row in rows for phrase in re.findall(r"\w+ \w+", context.original(row).text)[:9]]
     if not (own := [(row, phrase) for row, phrase in phrases if whole.count(phrase) == 1]):
         return None, None
-    row, phrase = chance.choice(own)
+    _, phrase = chance.choice(own)
     mask_file(path, [Masks(phrases=((phrase, f"{phrase} {word} {'and so on, ' * 30}"),))])
     document = opened(path)
     return document, row_with(document.context, word)

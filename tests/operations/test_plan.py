@@ -67,7 +67,7 @@ def test_a_repair_outlasts_leaving_out_also_in_a_later_save(tmp_path, capsys):
     log = Claude().ask("Go").call({"command": "cat notes"}, f"{words('Matters', 100)} \ud83d")
     path = log.fail("The request body is not valid JSON: no low surrogate in string").write(tmp_path)
     mended = ask(capsys, "doctor", path, "--save")["saved_to"]
-    for command in (["doctor", path], ["snip", mended, "--range", "1:1"]):
+    for command in (["doctor", path], ["snip", mended, "--range", "2:2"]):
         text = ask(capsys, "context", ask(capsys, *command, "--leave-out", "--save")["saved_to"])[-1]["text"]
         assert text.startswith(words("Matters", 100)) and "\ud83d" not in text
 

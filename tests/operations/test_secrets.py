@@ -174,6 +174,14 @@ def test_no_stub_note_summary_or_saved_text_holds_a_key(tmp_path, capsys):
     assert not keys_in(result["summary"]) and "Secrets in the summary are masked as [REDACTED]." in result["notes"]
 
 
+def test_a_password_that_only_a_snipped_row_gives_away_is_masked_where_it_stands_bare(tmp_path, capsys):
+    log = leaky()
+    log.reply(f"I logged in with {KEYS['DB_PASSWORD']} as you asked.")
+    copy = ask(capsys, "snip", log.write(tmp_path / "session.jsonl"), "--range", "1:5", "--save")["saved_to"]
+    exported = ask(capsys, "export", copy, "--as", "openai")
+    assert "logged in with [REDACTED]" in exported["text"] and "1 secret: masked as [REDACTED]." in exported["losses"]
+
+
 def test_a_summariser_gets_no_key_and_the_user_is_told(tmp_path, capsys):
     path = leaky().write(tmp_path / "session.jsonl")
     with ModelServer() as server:

@@ -274,7 +274,7 @@ def test_the_summary_of_the_preview_can_be_read_and_edited(driver, tuning):
     driver.press("Apply to This Session…")
     driver.settle()
     driver.press("Apply")
-    assert driver.workspace.context.added[0].ref == "In my own words."
+    assert driver.workspace.context.added[0].ref.startswith("In my own words.\n[Saved to")
     assert control(driver, "Apply to This Session").isVisible()
 
 

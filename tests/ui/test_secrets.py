@@ -34,6 +34,10 @@ def test_a_secret_is_a_finding_whose_remedy_is_a_redacted_copy(driver, path, tmp
     driver.keys("Ctrl+Return")
     driver.settle()
     assert FindingKind.SECRET not in listing.groups
+    driver.keys("Ctrl+1")
+    driver.click_row(2)
+    driver.settle()
+    assert "HF_TOKEN=[REDACTED]" in driver.view.detail.text.toPlainText()
 
     driver.keys("Ctrl+S")
     dialog = driver.dialog(SaveDialog)

@@ -12,6 +12,7 @@ from inspector.findings.secrets.scanner import Secret, secrets_in
 from inspector.model.errors import Progress, no_progress
 from inspector.model.masking import Masks, is_machine_made, masked
 from inspector.model.message import Kind
+from inspector.model.session import Author
 from inspector.text.wording import plural
 
 
@@ -24,6 +25,24 @@ def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no
         for secret in _secrets_of(context, row):
             found[first.setdefault(secret.parts, secret)].append(row)
     return {it: rows for it, rows in found.items() if all(masked(part, context.masks) == part for part in it.parts)}
+
+
+def secrets_around(context: Context, rows: Iterable[int], progress: Progress = no_progress) -> list[Secret]:
+    """The secrets that these rows may hold, whether or not they can be recognised there.
+
+    A password can be plain to see in one row and bare in another, so all that is sent or that the user cut is read too.
+    """
+    cut = (row for cut in context.cuts.values() if cut.author is Author.USER for row in cut.rows)
+    return list(secrets_among(context, sorted({*rows, *context.sent.tolist(), *cut}), progress))
+
+
+def count_in(context: Context, rows: Iterable[int], secrets: Sequence[Secret]) -> int:
+    """How many of these secrets stand in the original text of these rows."""
+    absent = list(secrets)
+    for row in rows if secrets else ():
+        text = context.original(row).text
+        absent = [secret for secret in absent if masks_for([secret]).applied(text) == text]
+    return len(secrets) - len(absent)
 
 
 def masks_for(secrets: Iterable[Secret], texts: Iterable[str] = ()) -> Masks:

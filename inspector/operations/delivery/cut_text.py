@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from inspector import tools
 from inspector.compaction.recall import divider_text, our_texts
 from inspector.context.view import Context
-from inspector.findings.secrets.found import masks_for, secrets_among
+from inspector.findings.secrets.found import masks_for, secrets_around
 from inspector.model.masking import Masks
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
@@ -25,7 +25,7 @@ def cut_files(context: Context) -> dict[int, str]:
     if not rows:
         return {}
     held = {row for some in rows.values() for row in some}
-    masks = masks_for(secrets_among(context, sorted(held.union(context.sent.tolist()))))
+    masks = masks_for(secrets_around(context, held))
     return {number: _wrapped(_file_text(context, some, masks)) for number, some in rows.items()}
 
 

@@ -9,7 +9,7 @@ from inspector.compaction.stubs import bare_stub, stub_without_quotes
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.conversation.losses import Losses
-from inspector.findings.secrets.found import masks_for, secrets_among
+from inspector.findings.secrets.found import count_in, masks_for, secrets_around
 from inspector.model.edits import Clear, Mask
 from inspector.model.errors import Progress
 from inspector.model.masking import REDACTED, Masks, masked
@@ -58,8 +58,8 @@ def for_elsewhere(context: Context, rows: Sequence[int], include_cut: bool) -> C
 
 def with_secrets_masked(context: Context, rows: Sequence[int], losses: Losses, progress: Progress) -> Context:
     """The context with every secret of these rows masked. `losses` is told how many there are."""
-    secrets = secrets_among(context, rows, progress)
-    losses.add("secret", f"masked as {REDACTED}", len(secrets))
+    secrets = secrets_around(context, rows, progress)
+    losses.add("secret", f"masked as {REDACTED}", count_in(context, rows, secrets))
     return _with_masks(context, masks_for(secrets))
 
 

@@ -12,6 +12,7 @@ from inspector import tools
 from inspector.context.turns import answer_text, interjection_texts, request_text, turn_at
 from inspector.context.view import Context
 from inspector.model.errors import Progress
+from inspector.model.masking import masked
 from inspector.model.message import Image, Kind, State
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import escape_controls, plural
@@ -41,7 +42,11 @@ class Page(NamedTuple):
 
 def page_of(context: Context, row: int, c: Colours) -> Page:
     message, content = context.message(row), context.original(row)
-    text, parts = content.text[:FORMATTED_CHARACTERS], []
+    parts = []
+    if (redacted := masked(content.text, context.masks)) != content.text:
+        content = content._replace(text=redacted)
+        parts.append(markup.note("This is how it reads once redacted. The original file keeps its text."))
+    text = content.text[:FORMATTED_CHARACTERS]
     if context.states[row] == State.CLEARED:
         parts += [markup.note("The model now gets:"), markup.block(context.stubs[row][:FORMATTED_CHARACTERS], c)]
         parts.append(markup.note("It used to be:"))
