@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from inspector.model.errors import InspectorError, Progress
@@ -183,6 +184,10 @@ class ModelDialog(Dialog):
         self.send_button.setText(action)
         self.send_button.setToolTip("")
         self.send_button.setEnabled(enabled)
+        # The layout learns of the notice's new height only on the next pass of the event loop.
+        QTimer.singleShot(0, self, self._make_room_for_the_notice)
+
+    def _make_room_for_the_notice(self) -> None:
         self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
     def _accept(self) -> None:
