@@ -12,15 +12,14 @@ from inspector.cli.options import add_file_options, add_range_option, add_save_o
 from inspector.cli.rules import add_pin_options, count, open_pinned
 from inspector.context.view import Context
 from inspector.model.errors import EditError
-from inspector.model.message import Kind
 from inspector.operations import requests
 from inspector.operations.plan import plan, range_of
 from inspector.operations.queries import KEEP_MESSAGES
+from inspector.operations.reporting import compress_details
 from inspector.operations.results import Range
 from inspector.operations.summarising import builtin_summary, default_budget, masking_remark, summary_by_model
 from inspector.summaries.by_model import Writing
 from inspector.summaries.client import TIMEOUT, Client
-from inspector.summaries.dropped import mentions
 from inspector.summaries.endpoints import Api, Endpoint
 from inspector.summaries.keys import find_key, key_in, usual_url
 from inspector.summaries.own_agent import SEARCH_PATH, USUAL_WINDOW, OwnAgent, installed, prepare, supported
@@ -82,17 +81,11 @@ def run(options: argparse.Namespace) -> None:
     chosen = range_of(request, context)
     summary = _summary(context, chosen, client, options).strip() if chosen.rows else ""
     proposal = plan(replace(request, summary=summary), snapshot)
-    dropped = mentions(context, proposal.rows).dropped_by(summary)
-    size = context.ledger.counts.measure(summary, Kind.SUMMARY) if summary else 0
-    keys = {
-        "summary": summary or None,
-        "summary_tokens": size,
-        "dropped_files": dropped.files,
-        "dropped_names": dropped.names,
-    }
-    lines = [f"The summary takes {format_estimate(size)}:", *(f"| {line}".rstrip() for line in summary.split("\n"))]
-    lines += [*_listed("file", dropped.files), *_listed("name", dropped.names)]
-    finish_edit(snapshot, proposal, options, keys, lines if proposal.edits else ())
+    details = compress_details(proposal, summary)
+    lines = [f"The summary takes {format_estimate(details.summary_tokens)}:"]
+    lines += [f"| {line}".rstrip() for line in summary.split("\n")]
+    lines += [*_listed("file", details.dropped_files), *_listed("name", details.dropped_names)]
+    finish_edit(snapshot, proposal, options, [details], lines if proposal.edits else ())
 
 
 def _client(options: argparse.Namespace) -> Client | OwnAgent | None:

@@ -4,17 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from msgspec import structs
-
 from inspector.cli.editing import say_saved
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options, add_safety_options
-from inspector.cli.printing import print_json, say
+from inspector.cli.printing import print_together, say
 from inspector.formats.registry import targets
 from inspector.model.errors import no_progress
 from inspector.operations.delivery import Delivered, Handover, deliver
 from inspector.operations.delivery.converting import missing_project, prepare_conversion, usual_project
-from inspector.operations.reporting import conversion_result
+from inspector.operations.reporting import conversion_details, conversion_result
 from inspector.operations.requests import Conversion
 from inspector.text.numbers import format_estimate, format_tokens
 
@@ -58,8 +56,7 @@ def run(options: argparse.Namespace) -> None:
     if missing := missing_project(project):
         cautions.append(f"{missing} Name another with --project.")
     if options.json:
-        sizes = {"window": handover.arrived.window.size, "compacts_at": handover.line, "fits": not handover.too_large}
-        print_json({**structs.asdict(conversion_result(handover, cautions, saved)), **sizes, "losses": handover.losses})
+        print_together(conversion_result(handover, cautions, saved), conversion_details(handover))
     else:
         _describe(handover, saved, cautions)
 

@@ -2,13 +2,12 @@
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from msgspec import structs
+from msgspec import Struct
 
-from inspector.cli.printing import print_json, say
+from inspector.cli.printing import print_together, say
 from inspector.document.document import Snapshot
 from inspector.model.errors import SaveError
 from inspector.operations.delivery import STILL_REFUSED, Delivered, deliver
@@ -29,11 +28,11 @@ def finish_edit(
     snapshot: Snapshot,
     proposal: Proposal,
     options: argparse.Namespace,
-    keys: Mapping[str, Any] | None = None,
+    details: Sequence[Struct] = (),
     lines: Sequence[str] = (),
     without_edits: bool = False,
 ) -> None:
-    """`keys` and `lines` are what this command adds to the JSON and to the text. `without_edits` saves even so."""
+    """`details` and `lines` are what a command adds to the JSON and to the text. `without_edits` saves even so."""
     saved, session = None, snapshot.context.session
     if proposal.edits or without_edits:
         prepared = prepare_copy(Copy(options.leave_out), snapshot.after(proposal))
@@ -47,7 +46,7 @@ def finish_edit(
             saved, lines = deliver(prepared, options.output), [*lines, *prepared.losses]
             _warn(snapshot.missed())
     if options.json:
-        print_json({**structs.asdict(edit_result(proposal, snapshot, saved)), **(keys or {})})
+        print_together(edit_result(proposal, snapshot, saved), *details)
     else:
         price = cache_price(proposal)
         _describe(snapshot, proposal, saved, [*lines, *([str(price)] if price else [])])

@@ -2,22 +2,15 @@
 
 import argparse
 import sys
-from typing import Any
 
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
-from inspector.context.view import Context
 from inspector.document.document import Snapshot
 from inspector.findings.finding import FINDING_NAMES, Finding, FindingKind, by_kind
-from inspector.findings.noise.bank import Bank
-from inspector.findings.noise.feedback import Lessons, load_lessons
-from inspector.findings.noise.model import embedder_for
-from inspector.findings.noise.scan import noise, scan
-from inspector.model.errors import InspectorError
 from inspector.operations import requests
+from inspector.operations.facts.findings import all_findings, finding_facts
 from inspector.operations.plan import plan
-from inspector.operations.queries import secret_findings, waste
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 
@@ -32,9 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     snapshot = open_document(options).snapshot
     context = snapshot.context
-    findings = secret_findings(context) + waste(context) + _noise(context, options.noise_threshold)
+    findings, warnings = all_findings(context, options.noise_threshold)
+    for warning in warnings:
+        print(f"warning: {one_line(warning, 600)}", file=sys.stderr)
     if options.json:
-        print_json([_as_json(finding) for finding in findings])
+        print_json([finding_facts(finding) for finding in findings])
     elif findings:
         _describe(snapshot, findings)
     else:
@@ -48,32 +43,6 @@ def _cosine(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a score above 0 and up to 1, such as 0.8")
-
-
-def _noise(context: Context, threshold: float | None) -> list[Finding]:
-    try:
-        lessons = load_lessons()
-    except InspectorError as error:
-        _warn(str(error))
-        lessons = Lessons()
-    bank = Bank(embedder_for(lessons.model))
-    matches = scan(context, bank, lessons)
-    if bank.why_off:
-        _warn(f"The noise bank is off. {bank.why_off}")
-    return noise(context, matches, threshold or bank.threshold(lessons))
-
-
-def _warn(message: str) -> None:
-    print(f"warning: {one_line(message, 600)}", file=sys.stderr)
-
-
-def _as_json(finding: Finding) -> dict[str, Any]:
-    return {
-        "kind": finding.kind.value,
-        "rows": [row + 1 for row in finding.rows],
-        "tokens": finding.tokens,
-        "reason": finding.reason,
-    }
 
 
 def _describe(snapshot: Snapshot, findings: list[Finding]) -> None:

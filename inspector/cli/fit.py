@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from typing import Any
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.options import add_file_options, add_save_options
@@ -10,6 +9,7 @@ from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pi
 from inspector.model.errors import EditError
 from inspector.operations import requests
 from inspector.operations.plan import steps_to_fit
+from inspector.operations.reporting import fit_details
 from inspector.operations.results import STAGE_NAMES, Plan, Proposal, Step
 from inspector.text.numbers import Size, format_estimate, parse_size
 from inspector.text.wording import one_line, plural
@@ -35,14 +35,15 @@ def run(options: argparse.Namespace) -> None:
     else:
         proposal = plan.proposal(_positions(plan, options.skip))
         lines = _as_lines(plan, options.skip)
-    keys, estimate = in_own_estimate(proposal, options.preset)
+    details, estimate = in_own_estimate(proposal, options.preset)
     if estimate:
         plan = plan.in_own_size()
     if not estimate and (size := plan.size(proposal.after)) != proposal.after.total:
         estimate = [
             f"By {plan.context.session.agent}'s own estimate, which the target has to hold: {format_estimate(size)}."
         ]
-    finish_edit(snapshot, proposal, options, keys | _as_json(plan, proposal, options.skip), [*lines, *estimate])
+    details.append(fit_details(plan, proposal, options.skip))
+    finish_edit(snapshot, proposal, options, details, [*lines, *estimate])
 
 
 def _target(text: str) -> Size:
@@ -60,24 +61,6 @@ def _positions(plan: Plan, numbers: list[int]) -> set[int]:
         if not 1 <= number <= len(plan.steps):
             raise EditError(f"The plan has {plural(len(plan.steps), 'step')}, so --skip cannot name step {number}.")
     return {number - 1 for number in numbers}
-
-
-def _as_json(plan: Plan, proposal: Proposal, skipped: list[int]) -> dict[str, Any]:
-    steps = [
-        {
-            "n": number,
-            "kind": step.stage.value,
-            "rows": [row + 1 for row in step.rows],
-            "tokens": step.saving,
-            "title": step.title,
-            "reason": step.reason,
-            "skipped": number in skipped,
-        }
-        for number, step in enumerate(plan.steps, 1)
-    ]
-    obstacles = [{"kind": obstacle.key, "tokens": obstacle.tokens} for obstacle in plan.obstacles]
-    reached = plan.size(proposal.after) <= plan.target
-    return {"target": plan.target, "reached": reached, "steps": steps, "obstacles": obstacles}
 
 
 def _as_lines(plan: Plan, skipped: list[int]) -> list[str]:

@@ -3,12 +3,12 @@
 import argparse
 import shutil
 import sys
-from typing import Any
 
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.context.receipts import receipt
+from inspector.operations.facts.lost import LostPrompt, lost_facts
 from inspector.operations.queries import (
     NOTHING_ESSENTIAL,
     as_prompt,
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         if remark and items:
             print(f"warning: {remark}", file=sys.stderr)
-        print_json([_as_json(item, numbers.index(item.cut) + 1) for item in items])
+        print_json(lost_facts(context.session, items))
         return
     width = max(40, shutil.get_terminal_size((140, 24)).columns - 26)
     for nth, number in reversed(list(enumerate(numbers, 1))):
@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _print_prompt(prompt: str, as_json: bool) -> None:
     if as_json:
-        print_json({"prompt": prompt})
+        print_json(LostPrompt(prompt))
     elif prompt:
         say(prompt)
     else:
@@ -74,16 +74,3 @@ def _where(item: Lost) -> str:
     numbers = ", ".join(str(row + 1) for row in item.rows[:_ROWS_NAMED])
     more = f" and {len(item.rows) - _ROWS_NAMED:,} more" if len(item.rows) > _ROWS_NAMED else ""
     return f"{'Rows' if len(item.rows) > 1 else 'Row'} {numbers}{more}. " if item.rows else ""
-
-
-def _as_json(item: Lost, compaction: int) -> dict[str, Any]:
-    return {
-        "compaction": compaction,
-        "kind": item.kind.value,
-        "rows": [row + 1 for row in item.rows],
-        "tokens": item.tokens,
-        "title": item.title,
-        "reason": item.reason,
-        "quotes": list(item.quotes),
-        "refetch_tokens": item.cost,
-    }

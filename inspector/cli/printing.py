@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from inspector.model.errors import Progress
 from inspector.text.wording import escape_controls
@@ -15,6 +15,11 @@ from inspector.text.wording import escape_controls
 def print_json(value: Any) -> None:
     """In ASCII, which carries lone surrogates and shows terminal escapes as text."""
     print(json.dumps(value, indent=1, default=structs.asdict))
+
+
+def print_together(*results: Struct) -> None:
+    """Print the fields of several results as one JSON object. A later field replaces an earlier one of its name."""
+    print_json({key: value for result in results for key, value in structs.asdict(result).items()})
 
 
 def say(text: str = "") -> None:

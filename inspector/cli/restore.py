@@ -13,6 +13,7 @@ from inspector.model.errors import EditError
 from inspector.operations import requests
 from inspector.operations.plan import plan, target_if_too_large
 from inspector.operations.queries import compactions
+from inspector.operations.reporting import restore_details
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import plural
 
@@ -38,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     if not options.fit and target_if_too_large(proposal, snapshot):
         largest = format_tokens(snapshot.largest)
         lines.append(f"{document.session.agent} compacts above {largest}. Add --fit to get below that.")
-    finish_edit(snapshot, proposal, options, {"restored_rows": [row + 1 for row in proposal.returned]}, lines)
+    finish_edit(snapshot, proposal, options, [restore_details(proposal)], lines)
 
 
 def _request(document: Document, options: argparse.Namespace) -> requests.Request:

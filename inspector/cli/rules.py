@@ -3,7 +3,8 @@
 import argparse
 import re
 from collections.abc import Sequence
-from typing import Any
+
+from msgspec import Struct
 
 from inspector.cli.opening import open_document, rows_in
 from inspector.cli.options import row_range
@@ -12,6 +13,7 @@ from inspector.model.errors import EditError
 from inspector.operations import requests
 from inspector.operations.plan import plan
 from inspector.operations.queries import safety_of
+from inspector.operations.reporting import own_estimate
 from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate, parse_share
 
@@ -38,14 +40,15 @@ def only_with(options: argparse.Namespace, flag: str, dependents: Sequence[str])
         raise EditError(f"--{given[0].replace('_', '-')} only goes with --{flag}.")
 
 
-def in_own_estimate(proposal: Proposal, preset: str | None) -> tuple[dict[str, Any], list[str]]:
-    """JSON keys and lines of text for a preset that counts tokens in its own way."""
+def in_own_estimate(proposal: Proposal, preset: str | None) -> tuple[list[Struct], list[str]]:
+    """The details and the lines of text for a preset that counts tokens in its own way."""
     safety = safety_of(preset)
     if not safety.agent:
-        return {}, []
-    before, after = safety.size(proposal.before), safety.size(proposal.after)
-    sizes = f"{format_estimate(before)} to {format_estimate(after)}" if proposal.edits else format_estimate(before)
-    return {"tokens_before": before, "tokens_after": after}, [f"By {safety.agent}'s own estimate: {sizes}."]
+        return [], []
+    estimate = own_estimate(proposal, safety)
+    before, after = format_estimate(estimate.tokens_before), format_estimate(estimate.tokens_after)
+    sizes = f"{before} to {after}" if proposal.edits else before
+    return [estimate], [f"By {safety.agent}'s own estimate: {sizes}."]
 
 
 def share(text: str) -> float:

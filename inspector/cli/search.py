@@ -10,6 +10,7 @@ from inspector.cli.sessions import warn_unreadable
 from inspector.document.library import age, project_name
 from inspector.library.collection import Unreadable, items_in, named_places
 from inspector.library.search import Hit, search_all
+from inspector.operations.facts.search import session_found
 from inspector.text.wording import one_line, plural
 
 _SHOWN = 5
@@ -28,12 +29,7 @@ def run(options: argparse.Namespace) -> None:
                 warn_unreadable(hit)
                 unreadable += 1
                 continue
-            path, session = hit.listing.address
-            rows = [row + 1 for row in hit.rows]
-            parent = hit.subagent_of and {"path": str(hit.subagent_of.path), "session": hit.subagent_of.session}
-            found.append(
-                {"path": str(path), "session": session, "rows": rows, "title": hit.listing.title, "subagent_of": parent}
-            )
+            found.append(session_found(hit))
             if not options.json:
                 _print(hit)
     if options.json:

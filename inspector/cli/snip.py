@@ -17,7 +17,7 @@ from inspector.model.errors import EditError
 from inspector.operations import requests
 from inspector.operations.plan import plan
 from inspector.operations.queries import protected_rows
-from inspector.operations.results import Protection
+from inspector.operations.reporting import snip_details
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,23 +54,12 @@ def run(options: argparse.Namespace) -> None:
     else:
         request = requests.SnipRows(rows_in(document, options.range), and_between=True)
     proposal = plan(request, snapshot)
-    keys, lines = in_own_estimate(proposal, options.preset)
+    details, lines = in_own_estimate(proposal, options.preset)
     if options.why:
-        spans = _spans(protected_rows(automatic, snapshot.context))
-        keys["protected"] = [{"rows": rows, "reason": reason.name.lower()} for rows, reason in spans]
-        lines += [f"{_numbers(rows):>11}  {reason.sentence}" for rows, reason in spans]
-    finish_edit(snapshot, proposal, options, keys, lines)
-
-
-def _spans(reasons: dict[int, Protection]) -> list[tuple[list[int], Protection]]:
-    """Row numbers that follow each other and share a reason."""
-    spans: list[tuple[list[int], Protection]] = []
-    for row, reason in sorted(reasons.items()):
-        if spans and spans[-1][1] is reason and spans[-1][0][-1] == row:
-            spans[-1][0].append(row + 1)
-        else:
-            spans.append(([row + 1], reason))
-    return spans
+        reasons = protected_rows(automatic, snapshot.context)
+        details.append(why := snip_details(reasons))
+        lines += [f"{_numbers(each.rows):>11}  {reasons[each.rows[0] - 1].sentence}" for each in why.protected]
+    finish_edit(snapshot, proposal, options, details, lines)
 
 
 def _numbers(rows: list[int]) -> str:

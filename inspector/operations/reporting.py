@@ -1,16 +1,35 @@
-"""Describe a proposal or a conversion, and where it was saved, as an `EditResult`."""
+"""Describe a proposal or a conversion, and where it was saved, as an `EditResult` and its details."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import structs
 
+from inspector.compaction.fit.plan import Plan
 from inspector.compaction.price import EditPrice, price_of
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.rules import agents_warning
+from inspector.compaction.rules import Safety, agents_warning
+from inspector.compaction.safety import Protection
 from inspector.context.view import Context
+from inspector.doctor.diagnosis import Diagnosis
 from inspector.document.document import Snapshot
+from inspector.model.message import Kind
 from inspector.operations.delivery import Delivered, Handover
-from inspector.operations.results import CacheRewrite, EditResult
+from inspector.operations.results import (
+    CacheRewrite,
+    CompressDetails,
+    ConversionDetails,
+    DoctorDetails,
+    DoctorProblem,
+    EditResult,
+    FitDetails,
+    FitObstacle,
+    FitStep,
+    OwnEstimate,
+    ProtectedRows,
+    RestoreDetails,
+    SnipDetails,
+)
+from inspector.summaries.dropped import mentions
 from inspector.tokens.prices import next_prices
 
 
@@ -48,6 +67,85 @@ def conversion_result(handover: Handover, cautions: list[str], saved: Delivered 
         cautions=cautions,
     )
     return _with_the_save(result, saved)
+
+
+def conversion_details(handover: Handover) -> ConversionDetails:
+    return ConversionDetails(
+        window=handover.arrived.window.size,
+        compacts_at=handover.line,
+        fits=not handover.too_large,
+        losses=list(handover.losses),
+    )
+
+
+def own_estimate(proposal: Proposal, safety: Safety) -> OwnEstimate:
+    return OwnEstimate(safety.size(proposal.before), safety.size(proposal.after))
+
+
+def fit_details(plan: Plan, proposal: Proposal, skipped: Collection[int]) -> FitDetails:
+    """`skipped` holds the numbers of the steps that the proposal leaves out, counted from 1."""
+    steps = [
+        FitStep(
+            n=number,
+            kind=step.stage.value,
+            rows=[row + 1 for row in step.rows],
+            tokens=step.saving,
+            title=step.title,
+            reason=step.reason,
+            skipped=number in skipped,
+        )
+        for number, step in enumerate(plan.steps, 1)
+    ]
+    return FitDetails(
+        target=plan.target,
+        reached=plan.size(proposal.after) <= plan.target,
+        steps=steps,
+        obstacles=[FitObstacle(obstacle.key, obstacle.tokens) for obstacle in plan.obstacles],
+    )
+
+
+def snip_details(reasons: Mapping[int, Protection]) -> SnipDetails:
+    """Rows that follow each other and share a reason are listed together."""
+    runs: list[ProtectedRows] = []
+    for row, reason in sorted(reasons.items()):
+        if reasons.get(row - 1) is reason:
+            runs[-1].rows.append(row + 1)
+        else:
+            runs.append(ProtectedRows([row + 1], reason.name.lower()))
+    return SnipDetails(runs)
+
+
+def compress_details(proposal: Proposal, summary: str) -> CompressDetails:
+    dropped = mentions(proposal.before, proposal.rows).dropped_by(summary)
+    return CompressDetails(
+        summary=summary or None,
+        summary_tokens=proposal.before.ledger.counts.measure(summary, Kind.SUMMARY) if summary else 0,
+        dropped_files=list(dropped.files),
+        dropped_names=list(dropped.names),
+    )
+
+
+def restore_details(proposal: Proposal) -> RestoreDetails:
+    return RestoreDetails([row + 1 for row in proposal.returned])
+
+
+def doctor_details(diagnosis: Diagnosis) -> DoctorDetails:
+    problems = [
+        DoctorProblem(
+            kind=fault.kind,
+            rows=[row + 1 for row in fault.rows],
+            message=fault.message,
+            blocks=fault.blocks,
+            repair=fault.remedy,
+        )
+        for fault in diagnosis.faults
+    ]
+    return DoctorDetails(
+        verdict=diagnosis.verdict.value,
+        summary=diagnosis.summary,
+        failures=[failure.message for failure in diagnosis.context.session.failures],
+        problems=problems,
+    )
 
 
 def _ids(context: Context, rows: Sequence[int]) -> list[str]:

@@ -50,3 +50,76 @@ class EditResult(Struct, kw_only=True):
     saved_to: str | None = None
     resume: str | None = None
     recall: str | None = None
+
+
+class OwnEstimate(Struct):
+    """These sizes replace those of an `EditResult` under a preset that counts tokens in its own way."""
+
+    tokens_before: int
+    tokens_after: int
+
+
+class FitStep(Struct, kw_only=True):
+    n: int
+    kind: str
+    rows: list[int]
+    tokens: int
+    title: str
+    reason: str
+    skipped: bool
+
+
+class FitObstacle(Struct):
+    kind: str
+    tokens: int
+
+
+class FitDetails(Struct, kw_only=True):
+    """What a fit adds to its `EditResult`. Each of the other details does the same for its own operation."""
+
+    target: int
+    reached: bool
+    steps: list[FitStep]
+    obstacles: list[FitObstacle]
+
+
+class ProtectedRows(Struct):
+    rows: list[int]
+    reason: str
+
+
+class SnipDetails(Struct):
+    protected: list[ProtectedRows]
+
+
+class CompressDetails(Struct, kw_only=True):
+    summary: str | None
+    summary_tokens: int
+    dropped_files: list[str]
+    dropped_names: list[str]
+
+
+class RestoreDetails(Struct):
+    restored_rows: list[int]
+
+
+class DoctorProblem(Struct, kw_only=True):
+    kind: str
+    rows: list[int]
+    message: str
+    blocks: bool
+    repair: str
+
+
+class DoctorDetails(Struct, kw_only=True):
+    verdict: str
+    summary: str
+    failures: list[str]
+    problems: list[DoctorProblem]
+
+
+class ConversionDetails(Struct, kw_only=True):
+    window: int
+    compacts_at: int | None
+    fits: bool
+    losses: list[str]

@@ -64,7 +64,7 @@ def test_terminal_escapes_stay_text(tmp_path, capsys, command):
 
 
 def test_stats_imports_nothing_heavy():
-    heavy = {"PySide6", "matplotlib", "genai_prices", "openai", "anthropic"}
+    heavy = {"PySide6", "matplotlib", "genai_prices", "openai", "anthropic", "inspector.operations.queries"}
     code = (
         f"import sys, inspector\ninspector.main(['stats', {str(DEMO)!r}])\nsys.exit(len({heavy} & sys.modules.keys()))"
     )

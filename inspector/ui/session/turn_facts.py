@@ -1,15 +1,11 @@
 """What is said of a turn or a step: its words, and what its work came to."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-from inspector.context.deeds import failure_of, files_of, title_of
+from inspector.context.deeds import title_of
 from inspector.context.turns import Turn, turn_at
 from inspector.context.view import Context
-from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.session import Session
+from inspector.operations.facts.turns import Work
 from inspector.text.headlines import headline
 from inspector.text.wording import plural
 from inspector.tools import Purpose, purpose
@@ -19,29 +15,9 @@ _STEP_OPENING = 12
 _LONGEST_BLANK = 30
 
 
-class Work(NamedTuple):
-    calls: int
-    files: tuple[str, ...] = ()
-    errors: int = 0
-
-    @property
-    def done(self) -> str:
-        counts = ((self.calls, "tool call"), (len(self.files), "file"))
-        return " · ".join(plural(count, noun) for count, noun in counts if count)
-
-
-def count_calls(context: Context, span: range) -> int:
-    return int((context.ledger.counts.timing.kinds[span.start : span.stop] == Kind.TOOL_CALL).sum())
-
-
-def work_of(context: Context, span: range, progress: Progress = no_progress) -> Work:
-    """It reads every call and result, so it belongs on a worker's thread."""
-    rows = np.arange(span.start, span.stop)
-    rows, errors = rows[~context.ledger.counts.timing.abandoned[rows]], 0
-    for row in rows.tolist():
-        progress(0)
-        errors += bool(failure_of(context, row))
-    return Work(count_calls(context, span), files_of(context, rows.tolist()).touched, errors)
+def work_in_words(work: Work) -> str:
+    counts = ((work.calls, "tool call"), (len(work.files), "file"))
+    return " · ".join(plural(count, noun) for count, noun in counts if count)
 
 
 def whole_turn(context: Context, span: range) -> Turn | None:

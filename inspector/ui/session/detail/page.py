@@ -14,13 +14,14 @@ from inspector.context.view import Context
 from inspector.model.errors import Progress
 from inspector.model.masking import masked
 from inspector.model.message import Image, Kind, State
+from inspector.operations.facts.turns import work_of
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import escape_controls, plural
 from inspector.tokens.images import dimensions
 from inspector.tools.paths import base_name
 from inspector.ui.kit.colours import Colours
 from inspector.ui.session.detail import markup
-from inspector.ui.session.turn_facts import whole_turn, work_of
+from inspector.ui.session.turn_facts import whole_turn
 
 MOST_PIXELS = 50_000_000
 FORMATTED_CHARACTERS = 12_000

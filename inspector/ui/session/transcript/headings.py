@@ -8,13 +8,14 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from inspector.context.turns import turn_at
 from inspector.model.message import Kind, State
+from inspector.operations.facts.turns import Work
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.pens import GAP, Pens
-from inspector.ui.session.turn_facts import Work
+from inspector.ui.session.turn_facts import work_in_words
 
 if TYPE_CHECKING:
     from inspector.context.matching import Passage
@@ -168,6 +169,6 @@ def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
 def _paint_work(painter: QPainter, box: QRect, right: int, work: Work, pens: Pens) -> int:
     """Returns where the space to its left ends."""
     errors = plural(work.errors, "error") if work.errors else ""
-    for text, colour in ((work.done, ""), (errors and f"{errors} · ", colours().danger)):
+    for text, colour in ((work_in_words(work), ""), (errors and f"{errors} · ", colours().danger)):
         right -= pens.text(painter, QRect(0, box.top(), right, box.height()), text, colour=colour, right=True)
     return right

@@ -12,13 +12,14 @@ from inspector.context.turns import turn_at, turn_title
 from inspector.context.view import Context
 from inspector.model.errors import Progress
 from inspector.model.message import Message, State
+from inspector.operations.facts.turns import Work, count_calls, work_of
 from inspector.text.headlines import headline, row_headline, shown_speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.readings import Readings
 from inspector.ui.session.outline import Level
-from inspector.ui.session.turn_facts import Work, count_calls, is_blank, step_title, work_of
+from inspector.ui.session.turn_facts import is_blank, step_title
 from inspector.ui.session.workspace import Workspace
 
 Index = QModelIndex | QPersistentModelIndex

@@ -1,0 +1,73 @@
+"""How full a session's context is, and with what. This module must stay quick to import."""
+
+from msgspec import Struct
+
+from inspector.context.parts import parts
+from inspector.context.view import Context
+from inspector.document.document import Document
+from inspector.replay.running_sum import present_sum
+
+_PRESET_PART, _PRESET_PART_NAME = "preset_estimate", "The preset's own estimate"
+
+
+class ReadingWarning(Struct):
+    line: int | None
+    message: str
+
+
+class Stats(Struct, kw_only=True):
+    format: str
+    model: str | None
+    title: str
+    window: int
+    window_source: str
+    compacts_at: int | None
+    running_sum: int | None
+    context_tokens: int
+    last_call_tokens: int | None
+    peak_tokens: int | None
+    compactions: int
+    rows: int
+    calls: int
+    parts: dict[str, int]
+    failures: list[str]
+    warnings: list[ReadingWarning]
+
+
+def stats_of(document: Document, preset: str | None = None) -> Stats:
+    session, context, stage = document.session, document.context, document.policy.compress
+    sizes = _part_sizes(context, preset)
+    return Stats(
+        format=session.format,
+        model=session.model or None,
+        title=document.title,
+        window=document.window.size,
+        window_source=document.window.source,
+        compacts_at=document.compacts_at,
+        running_sum=present_sum(context, stage).now if stage.running_sum else None,
+        context_tokens=sum(sizes.values()),
+        last_call_tokens=next((call.input for call in reversed(session.calls) if call.input), None),
+        peak_tokens=session.peak_tokens,
+        compactions=session.compactions,
+        rows=len(session.messages),
+        calls=len(session.calls),
+        parts=sizes,
+        failures=[failure.message for failure in session.failures],
+        warnings=[ReadingWarning(problem.line, problem.message) for problem in context.ledger.warnings],
+    )
+
+
+def part_names(context: Context) -> dict[str, str]:
+    """The name for people of each key that `Stats.parts` can have."""
+    return {**{part.key: part.name for part in parts(context)}, _PRESET_PART: _PRESET_PART_NAME}
+
+
+def _part_sizes(context: Context, preset: str | None) -> dict[str, int]:
+    """With a preset that counts in its own way, a last part brings the sum to that count."""
+    sizes = {part.key: part.tokens for part in parts(context)}
+    if preset:
+        from inspector.operations.queries import safety_of
+
+        if difference := safety_of(preset).size(context) - context.total:
+            sizes[_PRESET_PART] = difference
+    return sizes
