@@ -91,6 +91,8 @@ def say_saved(saved: Delivered) -> None:
     say(f"\nSaved {saved.address.path}")
     if saved.recall:
         say(f"The agent can read back what was cut for space, from {saved.recall}")
+    if saved.recall_obstacle:
+        say(saved.recall_obstacle)
     if saved.refused:
         say("\n  ".join([STILL_REFUSED, *saved.refused, "`doctor` proposes a repair."]))
     if saved.advice:

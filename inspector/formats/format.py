@@ -133,6 +133,8 @@ class Format:
     """For a file that only accompanies a session, the one to open instead. Such a file is not listed."""
     recall_folder: Callable[[Session, Path], Path] | None = None
     """Given the path of a copy, it names a new folder whose files the agent may read without asking."""
+    recall_obstacle: Callable[[Session, Path], str] | None = None
+    """Given the same, it says why the agent cannot simply read that folder if it is outside the project, or nothing."""
     copy_is_context_only: bool = False
     """A saved copy holds only what is sent: it has no place for compacted history, or for what the user cut."""
     drops_repeated_calls: bool = False

@@ -157,6 +157,7 @@ def _with_the_save(result: EditResult, saved: Delivered | None) -> EditResult:
         return result
     return structs.replace(
         result,
+        notes=[*result.notes, *filter(None, [saved.recall_obstacle])],
         still_refused=list(saved.refused),
         saved_to=str(saved.address.path),
         resume=saved.resume or None,

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QMessageBox
 
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.ranges import whole_range
+from inspector.operations.plan import plan
+from inspector.operations.requests import ClearRows
 from inspector.ui.features.compress.panel import SummaryPanel
 from inspector.ui.features.delivering.copying import SaveDialog
 from tests.support.driver import LEFT
@@ -87,3 +89,12 @@ def test_closing_asks_about_a_typed_summary(driver, path):
     QTest.keyClicks(view.part(SummaryPanel).editor, "Mine. ")
     driver.keys("Ctrl+W")
     assert "A summary of yours is not applied." in driver.dialog(QMessageBox).text()
+
+
+def test_the_dialog_says_that_the_agent_will_ask_for_cut_text_outside_its_folders(driver, path):
+    driver.open(path)
+    context = driver.workspace.context
+    driver.workspace.propose(plan(ClearRows(range(len(context.session.messages))), driver.workspace.document.snapshot))
+    driver.press("Apply")
+    driver.keys("Ctrl+S")
+    assert "Claude Code will ask before it reads that folder" in saved_with_the_dialog(driver).saved_to.text()

@@ -1,6 +1,7 @@
 """Deliver an edited session as a new session of the same agent. The original is never opened for writing."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -103,7 +104,8 @@ class _Copying:
         if recall:
             leftovers.remember(recall)
         refused = tuple(map(described, diagnosis.left_in_a_copy))
-        return disk.Delivered.session(output, path)._replace(refused=refused, tokens=final.total, recall=recall)
+        delivered = disk.Delivered.session(output, path)._replace(refused=refused, tokens=final.total)
+        return delivered._replace(recall=recall, recall_obstacle=self._obstacle(recall, path)) if recall else delivered
 
     def _output(self, diagnosis: Diagnosis) -> Output:
         context, keep_removed = self._context, not self._prepared.request.leave_out
@@ -126,6 +128,12 @@ class _Copying:
     def _recall_folder(self, path: Path) -> Path | None:
         place = self._format.recall_folder
         return place(self._context.session, path) if place and self._cut_files else None
+
+    def _obstacle(self, recall: Path, path: Path) -> str:
+        """Every agent may read what is inside the project."""
+        session, obstacle = self._context.session, self._format.recall_obstacle
+        is_in_the_project = bool(session.project) and Path(os.path.normpath(recall)).is_relative_to(session.project)
+        return obstacle(session, path) if obstacle and not is_in_the_project else ""
 
     def _cut_texts(self, recall: Path | None, path: Path, output: Output) -> dict[Path, str]:
         if recall is None:

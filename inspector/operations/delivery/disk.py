@@ -41,6 +41,8 @@ class Delivered(NamedTuple):
     """The size of a copy's context."""
     recall: Path | None = None
     """The folder from which the agent can read back what was cut."""
+    recall_obstacle: str = ""
+    """A sentence on why the agent will not simply read that folder, if it will not."""
 
     @classmethod
     def session(cls, output: Output, path: Path) -> "Delivered":

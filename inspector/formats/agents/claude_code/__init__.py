@@ -84,8 +84,14 @@ def _setting(wanted: Wanted) -> AgentSetting:
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:
-    """Claude Code reads the session's own folder from anywhere, and deletes it along with the session."""
+    """Claude Code reads the folder of a session of its own from anywhere, and deletes it along with the session."""
     return copy.with_suffix("") / "cut"
+
+
+def _recall_obstacle(session: Session, copy: Path) -> str:
+    if folders.is_at_home(copy):
+        return ""
+    return "Claude Code will ask before it reads that folder, unless you resume with --add-dir and the folder's path."
 
 
 FORMAT = Format(
@@ -103,4 +109,5 @@ FORMAT = Format(
     setting=_setting,
     headless=HEADLESS,
     recall_folder=_recall_folder,
+    recall_obstacle=_recall_obstacle,
 )

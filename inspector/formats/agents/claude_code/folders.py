@@ -16,6 +16,11 @@ def projects_folder(folders: Folders) -> Path:
     return (folders.variable("CLAUDE_CONFIG_DIR") or folders.home / ".claude") / "projects"
 
 
+def is_at_home(path: Path) -> bool:
+    """Whether a session's file is in one of Claude Code's own project folders."""
+    return path.parent.parent.resolve() == projects_folder(Folders.of_user()).resolve()
+
+
 def files(folders: Folders) -> Iterator[Path]:
     for project in folders.glob(projects_folder(folders), "*"):
         yield from folders.glob(project, "*.jsonl")

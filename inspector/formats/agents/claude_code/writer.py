@@ -11,10 +11,9 @@ from inspector.files import records
 from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code.attachments import SETTINGS
-from inspector.formats.agents.claude_code.folders import projects_folder
+from inspector.formats.agents.claude_code.folders import is_at_home
 from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, Node
 from inspector.formats.agents.claude_code.store import Records
-from inspector.formats.folders import Folders
 from inspector.formats.reading.blocks import cleared_block
 from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
@@ -41,8 +40,7 @@ def write(draft: Draft) -> Output:
 
     def resume(path: Path) -> Resume:
         # By id the CLI only looks in its own project folders.
-        at_home = path.parent.parent.resolve() == projects_folder(Folders.of_user()).resolve()
-        return in_project(project, "claude", "--resume", writer.id if at_home else str(path))
+        return in_project(project, "claude", "--resume", writer.id if is_at_home(path) else str(path))
 
     return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)
 

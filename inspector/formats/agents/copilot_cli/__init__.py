@@ -25,9 +25,13 @@ def _recognises(source: Source) -> bool:
     return any(event.get("type") == "session.start" and "sessionId" in data_of(event) for event in source.head)
 
 
+def _sessions_folder(folders: Folders) -> Path:
+    return (folders.variable("COPILOT_HOME") or folders.home / ".copilot") / "session-state"
+
+
 def _files(folders: Folders) -> Iterator[Path]:
     """Early releases gave a session no folder."""
-    folder = (folders.variable("COPILOT_HOME") or folders.home / ".copilot") / "session-state"
+    folder = _sessions_folder(folders)
     yield from folders.glob(folder, f"[!.]*/{LOG}")
     yield from folders.glob(folder, "*.jsonl")
 
@@ -73,6 +77,12 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("Copilot CLI", "its environment", f"COPILOT_PROVIDER_MAX_PROMPT_TOKENS={window}", note, line)
 
 
+def _recall_obstacle(session: Session, copy: Path) -> str:
+    if copy.parent.parent.resolve() == _sessions_folder(Folders.of_user()).resolve():
+        return ""
+    return "Copilot CLI will ask before it reads that folder, unless you resume with --add-dir and the folder's path."
+
+
 FORMAT = Format(
     _recognises,
     read,
@@ -84,4 +94,5 @@ FORMAT = Format(
     metadata_beside=_metadata_beside,
     setting=_setting,
     recall_folder=lambda session, copy: copy.parent / "files" / "cut",
+    recall_obstacle=_recall_obstacle,
 )

@@ -11,7 +11,7 @@ from inspector.files.json_values import count, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
-from inspector.formats.agents.gemini_cli.writer import write
+from inspector.formats.agents.gemini_cli.writer import own_chats_folder, write
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import size_if_just_saved
@@ -117,9 +117,14 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
 
 def _recall_folder(session: Session, copy: Path) -> Path:
     """Outside the project, Gemini CLI reads nothing but its own folder for that project."""
-    chats = session.address.path.absolute().parent
-    is_at_home = chats.name == "chats" and chats.parent.parent.name == "tmp"
-    return chats.with_name("cut") / copy.stem if is_at_home else cut_folder_beside(session, copy)
+    chats = own_chats_folder(session)
+    return chats.with_name("cut") / copy.stem if chats else cut_folder_beside(session, copy)
+
+
+def _recall_obstacle(session: Session, copy: Path) -> str:
+    if own_chats_folder(session):
+        return ""
+    return "Gemini CLI will refuse to read that folder, unless you resume with --include-directories and its path."
 
 
 FORMAT = Format(
@@ -134,4 +139,5 @@ FORMAT = Format(
     metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),
     setting=_setting,
     recall_folder=_recall_folder,
+    recall_obstacle=_recall_obstacle,
 )

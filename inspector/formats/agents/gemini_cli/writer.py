@@ -19,8 +19,15 @@ from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
 from inspector.model.message import Kind, State
 from inspector.model.pairing import pairs
+from inspector.model.session import Session
 
 _SPOKEN = (Kind.SYSTEM, Kind.USER, Kind.ASSISTANT, Kind.SUMMARY, Kind.SNIP_MARKER)
+
+
+def own_chats_folder(session: Session) -> Path | None:
+    """The folder that holds the session, if it is the one that Gemini CLI keeps for a project."""
+    chats = session.address.path.absolute().parent
+    return chats if chats.name == "chats" and chats.parent.parent.name == "tmp" else None
 
 
 def write(draft: Draft) -> Output:
@@ -38,8 +45,7 @@ def write(draft: Draft) -> Output:
 
     def resume(path: Path) -> Resume | None:
         command = in_project(draft.session.project, "gemini", "--resume", session)
-        chats = draft.session.address.path.absolute().parent
-        if chats.name != "chats" or chats.parent.parent.name != "tmp":
+        if (chats := own_chats_folder(draft.session)) is None:
             return None
         folder = AgentFolder("GEMINI_CLI_HOME", "", f".gemini/tmp/{chats.parent.name}/chats")
         return command if path.parent == chats else after_copying(path, folder, command)

@@ -137,7 +137,7 @@ class DeliveryDialog(Dialog, Generic[P]):
         path, recall = delivered.address.path, delivered.recall
         self._done_heading.setText(heading)
         cut = f"\n\n{agent} can read back what was cut for space, from\n{recall}" if recall else ""
-        self.say(self.saved_to, f"{path.name}\nin {path.parent}{cut}")
+        self.say(self.saved_to, f"{path.name}\nin {path.parent}{cut}\n{delivered.recall_obstacle}".rstrip())
         advice = "Open it, and choose Edit > Run the Doctor."
         self.say(self.refused, "\n".join([STILL_REFUSED, *delivered.refused, advice]) if delivered.refused else "")
         self._how.setText(_how_to_resume(delivered, agent))
