@@ -69,3 +69,15 @@ def check_anthropic(messages):
         assert used.isdisjoint(waiting) and all(re.fullmatch(r"[\w-]+", call, re.ASCII) for call in waiting)
         used.update(waiting)
     assert not waiting
+
+
+def check_gemini(contents):
+    """The responses to a turn's calls are all in the next turn. The makers' types are not at hand for its shapes."""
+    assert contents[0]["role"] == "user"
+    waiting = []
+    for content in contents:
+        parts = content["parts"]
+        assert parts and content["role"] in ("user", "model")
+        assert sorted(part["functionResponse"]["id"] for part in parts if "functionResponse" in part) == sorted(waiting)
+        waiting = [part["functionCall"]["id"] for part in parts if "functionCall" in part]
+    assert not waiting

@@ -139,7 +139,10 @@ class GeminiLog:
     def __init__(self, turns=3):
         self.records = [{"sessionId": "abc-123", "projectHash": "0" * 64, "kind": "main"}]
         self.tokens = 5000
-        for request, thinking, calls, answer in story(turns):
+        self.tell(story(turns))
+
+    def tell(self, turns):
+        for request, thinking, calls, answer in turns:
             self.user([{"text": request}])
             uses = [{"id": call, "name": "read_file", "args": arguments} for call, arguments, _ in calls]
             results = [self.result(call, output) for call, _, output in calls]
@@ -148,6 +151,7 @@ class GeminiLog:
             self.records.append({**reply, "toolCalls": done})
             self.user(results)
             self.reply(answer)
+        return self
 
     def result(self, call, output):
         return {"functionResponse": {"id": call, "name": "read_file", "response": {"output": output}}}
@@ -265,7 +269,7 @@ def opencode_second():
     return {"info": info, "messages": [{"id": f"msg_{at}", **message} for at, message in enumerate(messages)]}
 
 
-def opencode_second_story():
+def opencode_second_story(turns=None, name="read"):
     """Complete enough for OpenCode 2 to import."""
     time, messages = {"created": 1_798_000_000_000}, []
 
@@ -276,9 +280,9 @@ def opencode_second_story():
 
     def tool(call, arguments, output):
         state = {"status": "completed", "input": arguments, "content": [{"type": "text", "text": output}]}
-        return {"type": "tool", "id": call, "name": "read", "state": {**state, "metadata": {"o": output}}, "time": time}
+        return {"type": "tool", "id": call, "name": name, "state": {**state, "metadata": {"o": output}}, "time": time}
 
-    for request, thinking, calls, answer in story():
+    for request, thinking, calls, answer in turns or story():
         messages.append({"type": "user", "text": request, "files": []})
         thought = {"type": "reasoning", "text": thinking, "native": {"reasoningField": "reasoning_content"}}
         reply(thought, {"type": "text", "text": f"Reading for {thinking[-1]}"}, *(tool(*call) for call in calls))

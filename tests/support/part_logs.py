@@ -16,11 +16,15 @@ class Log:
     def __init__(self, turns=4, model="mock-1"):
         self.records, self.model, self.tokens = [], model, 8000
         self.begin()
-        for request, thinking, calls, answer in story(turns):
+        self.tell(story(turns))
+
+    def tell(self, turns):
+        for request, thinking, calls, answer in turns:
             self.user(request)
             self.reply("", thinking, calls)
             self.results(calls)
             self.reply(answer)
+        return self
 
     def begin(self):
         pass
