@@ -18,6 +18,9 @@ from inspector.tokens.timing import Flags, Ints
 from inspector.ui.session.outline import Outline
 from inspector.ui.session.visibility import Visibility
 
+NEARLY_FULL = 0.85
+"""From this share of the size at which the agent compacts, the window warns and offers to free space."""
+
 
 class Threshold(NamedTuple):
     name: str
@@ -36,6 +39,8 @@ class Mode(NamedTuple):
     """It acts on everything from the first selected row to the last."""
     for_turns: bool = False
     """It is what a selection in the outline previews, until the user chooses another."""
+    applies: Callable[["Workspace"], bool] = lambda workspace: True
+    """Whether it is worth offering for the selection. It is asked at every step of a drag, so it must be quick."""
 
 
 class Workspace(QObject):
@@ -72,6 +77,8 @@ class Workspace(QObject):
         self._chosen_mode = ""
         self.call: int | None = None
         """The call chosen on the chart; None for the present."""
+        self.keeps_names = True
+        """Whether the stubs of a clear keep the paths and symbols that would be nowhere else."""
         self.caption = ""
         self.selecting = False
         self._other: Context | None = None
@@ -109,6 +116,11 @@ class Workspace(QObject):
     @property
     def window(self) -> int:
         return self.document.window.size
+
+    @property
+    def is_nearly_full(self) -> bool:
+        """Whether the agent is close to compacting the session, or past that."""
+        return self.context.total >= NEARLY_FULL * self.document.snapshot.largest
 
     @property
     def thresholds(self) -> list[Threshold]:

@@ -33,7 +33,7 @@ _ON_A_MAC = {"Ctrl+M": ("Ctrl+K",), "Ctrl+Shift+M": ("Ctrl+Shift+K",), "Del": ("
 class _Action(Generic[T]):
     name: str
     menu: str
-    """A key of `MENUS` or `SUBMENUS`."""
+    """A key of `MENUS` or `SUBMENUS`. It is empty for an action that has a control of its own on the screen."""
     text: str
     run: Callable[[T], object]
     shortcut: str | QKeySequence.StandardKey | tuple[str | QKeySequence.StandardKey, ...] = ()
@@ -93,6 +93,8 @@ class Actions:
             if action.icon:
                 made.setIcon(icon(action.icon))
             self._declared[action.name], self._made[action.name] = action, made
+            if not action.menu:
+                self._window.addAction(made)
         self._arrange()
         self.refresh()
 
@@ -113,6 +115,16 @@ class Actions:
     def for_rows(self) -> list[QAction]:
         return [self._made[action.name] for action in self._ordered() if action.on_rows]
 
+    def unlisted_shortcuts(self) -> dict[str, str]:
+        """The keys of the actions that are in no menu, by what each does."""
+        made = (self._made[action.name] for action in self._ordered() if not action.menu)
+        keys = {each.text().replace("&", "").rstrip("…"): each.shortcut() for each in made}
+        return {
+            text: key.toString(QKeySequence.SequenceFormat.NativeText)
+            for text, key in keys.items()
+            if not key.isEmpty()
+        }
+
     def _run(self, action: SessionAction | WindowAction) -> None:
         target: Any = self._window.view if isinstance(action, SessionAction) else self._window
         if target is not None:
@@ -120,7 +132,7 @@ class Actions:
         self.refresh()
 
     def _ordered(self) -> list[SessionAction | WindowAction]:
-        menus = list(self.menus)
+        menus = [*self.menus, ""]
         return sorted(self._declared.values(), key=lambda a: (menus.index(a.top_menu), a.group))
 
     def _arrange(self) -> None:
@@ -128,7 +140,7 @@ class Actions:
             for made in holder.actions():
                 holder.removeAction(made)
         groups: dict[str, object] = {}
-        for action in self._ordered():
+        for action in (action for action in self._ordered() if action.menu):
             top, made = action.top_menu, self._made[action.name]
             if groups.setdefault(top, action.group) != action.group:
                 groups[top] = action.group
