@@ -1,15 +1,16 @@
-"""What a divider says: how many messages, the context before and after, and who did it."""
+"""What is said of a cut: how many messages, the context before and after, who did it, and the word for it."""
 
 from typing import NamedTuple
 
 from inspector.context.view import Context
+from inspector.model.message import State
 from inspector.model.session import Action, Author, Cut, Intent
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 
 _DONE = {
     Action.SNIP: "snipped",
-    Action.COMPRESS: "compressed into a summary",
+    Action.COMPRESS: "compressed",
     Action.CLEAR: "cleared",
     Action.DROP: "dropped",
 }
@@ -24,8 +25,24 @@ class Receipt(NamedTuple):
         return f"{self.what}, {self.sizes}" if self.sizes else self.what
 
 
+def cut_word(cut: Cut) -> str:
+    """What a cut did to its rows. A summary of the user's compressed them; one of the agent's compacted them."""
+    return "compacted" if cut.action is Action.COMPRESS and cut.author is not Author.USER else _DONE[cut.action]
+
+
+def fate_word(context: Context, row: int) -> str:
+    """What became of a row, in the word that its cut's divider uses. It is empty for a live row."""
+    state = context.state(row)
+    if state is State.COMPRESSED:
+        number = context.taken_by(row)
+        return "compressed" if number is not None and context.cuts[number].author is Author.USER else "compacted"
+    if state is State.ABANDONED:
+        return "not sent"
+    return "" if state is State.LIVE else "dropped" if context.is_dropped(row) else state.key
+
+
 def receipt(context: Context, cut: Cut) -> Receipt:
-    what = f"{plural(cut.count, 'message') if cut.count else 'Earlier messages'} {_DONE[cut.action]}"
+    what = f"{plural(cut.count, 'message') if cut.count else 'Earlier messages'} {cut_word(cut)}"
     who = {
         Author.USER: "by you",
         Author.REPLAY: "by the replay",

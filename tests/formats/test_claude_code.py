@@ -87,7 +87,7 @@ def test_a_compaction_keeps_its_tail_after_the_summary(read):
     assert document.session.compactions == 1
     after = document.session.calls[-1].input
     assert str(receipt(context, context.cuts[0])) == (
-        f"3 messages compressed into a summary, {before / 1000:.0f}k to {after / 1000:.0f}k"
+        f"3 messages compacted, {before / 1000:.0f}k to {after / 1000:.0f}k"
     )
 
 

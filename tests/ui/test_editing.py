@@ -100,7 +100,7 @@ def test_the_demo_has_a_divider_that_opens_and_folds(driver):
     (divider,) = context.dividers
     driver.click_row(divider)
     driver.settle()
-    assert "messages compressed into a summary, 168k to" in view.detail.facts.text()
+    assert "messages compacted, 168k to" in view.detail.facts.text()
     assert "Constraints" in view.detail.text.toPlainText() and driver.workspace.proposal is None
     lines = view.transcript.rows.rowCount()
     click_link(driver, divider, "Hide")

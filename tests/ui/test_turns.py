@@ -159,7 +159,7 @@ def test_the_work_of_one_turn_is_dropped_and_restored_from_its_line(driver, view
     click_turn_link(driver, 1, "Drop the work")
     assert view.bar.summary.text().startswith("Drop the work of 1 turn: frees")
     assert "cache" in view.bar.toolTip() and not any("cache" in each.text() for each in view.bar.findChildren(QLabel))
-    promised = headings(driver)[1].after
+    promised = headings(driver)[1].change.after
     driver.press("Apply")
     dropped = headings(driver)[1]
     assert (dropped.badges, sum(dropped.by_kind), len(driver.workspace.outline)) == (("work dropped",), promised, TURNS)
@@ -306,7 +306,7 @@ def test_what_the_user_said_during_the_work_is_shown_as_theirs(driver, tmp_path)
     ]
     assert ", You, live," in spoken[0]
     assert spoken[0].endswith(": (Asked: Which database?) The replica")
-    assert ", You, abandoned," in spoken[1]
+    assert ", You, not sent," in spoken[1]
 
 
 @pytest.mark.parametrize(

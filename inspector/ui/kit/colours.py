@@ -17,7 +17,12 @@ class Colours:
     border: str
     text: str
     muted: str
-    """Secondary and dimmed text."""
+    """Secondary text."""
+    quiet: str
+    """The faintest text on a line of the list that is still sent."""
+    dimmed: str
+    """Text that is no longer sent. It is readable only on `surface` and `dimmed_surface`."""
+    dimmed_surface: str
     accent: str
     on_accent: str
     selection: str
@@ -47,6 +52,9 @@ LIGHT = Colours(
     border="#d6dae1",
     text="#1b2028",
     muted="#586170",
+    quiet="#333a46",
+    dimmed="#676e7a",
+    dimmed_surface="#f1f2f4",
     accent="#1f5fd0",
     on_accent="#ffffff",
     selection="#d9e6fc",
@@ -60,7 +68,7 @@ LIGHT = Colours(
     removed="#fbe3e1",
     bands={
         "overhead": "#9aa3b2",
-        "system": "#c9ced8",
+        "system": "#8a6240",
         "user": "#0b5cad",
         "assistant": "#1f9e79",
         "thinking": "#d68fb8",
@@ -68,7 +76,7 @@ LIGHT = Colours(
         "tool_result": "#7dbfea",
         "summary": "#6f55b5",
         "snip_marker": "#d55e00",
-        "unexplained": "#e2e5ea",
+        "unexplained": "#ece59a",
     },
     series=("#6a2fc2", "#b34a00", "#00745a"),
     code_style="xcode",
@@ -82,6 +90,9 @@ DARK = Colours(
     border="#373d49",
     text="#e7eaf0",
     muted="#a3acbb",
+    quiet="#ccd2dd",
+    dimmed="#818a99",
+    dimmed_surface="#15181d",
     accent="#7fb0ff",
     on_accent="#0d1626",
     selection="#2a3b58",
@@ -95,7 +106,7 @@ DARK = Colours(
     removed="#3f2428",
     bands={
         "overhead": "#5d6677",
-        "system": "#8790a1",
+        "system": "#b98f68",
         "user": "#a9ccff",
         "assistant": "#2fae88",
         "thinking": "#c97fab",
@@ -103,7 +114,7 @@ DARK = Colours(
         "tool_result": "#3d82b5",
         "summary": "#a48ce6",
         "snip_marker": "#f08a3c",
-        "unexplained": "#3a414e",
+        "unexplained": "#8c8745",
     },
     series=("#d5b3ff", "#ffab6b", "#6fe0bd"),
     code_style="github-dark",

@@ -1,8 +1,8 @@
 """The context against its window: the figures, and a bar with the thresholds."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.ui.kit.theme import colours, tinted
@@ -25,10 +25,17 @@ class Gauge(QWidget):
         self.target: int | None = None
         self.setAccessibleName("Context gauge")
         self.setCursor(Qt.CursorShape.SplitHCursor)
-        self.setFixedSize(self.fontMetrics().averageCharWidth() * 20 + 280, self.fontMetrics().height() + 28)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         for signal in (workspace.changed, workspace.proposal_changed, workspace.thresholds_changed):
             signal.connect(self._refresh)
         self._refresh()
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().averageCharWidth() * 20 + 280, self.fontMetrics().height() + 28)
+
+    def minimumSizeHint(self) -> QSize:
+        figures = QFontMetrics(scaled(self.font(), 1.25, bold=True)).horizontalAdvance("~888k of 888k  100% → 88%")
+        return QSize(figures, self.sizeHint().height())
 
     def set_target(self, tokens: int | None) -> None:
         self.target = tokens
@@ -81,7 +88,7 @@ class Gauge(QWidget):
         painter.setPen(QColor(colours().text))
         painter.drawText(line, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter, self.reading)
         painter.drawText(line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, self.shares)
-        if self.target is not None:
+        if self.target is not None and self.width() >= 1.5 * self.minimumSizeHint().width():
             painter.setFont(self.font())
             painter.setPen(QColor(colours().accent))
             painter.drawText(line, Qt.AlignmentFlag.AlignCenter, f"target {self.target / self._workspace.window:.0%}")

@@ -10,6 +10,7 @@ from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import Purpose
+from inspector.ui.session.sections import Sections
 from inspector.ui.session.visibility import Visibility
 
 _LARGEST_STOCK_RESULT = 300
@@ -24,11 +25,13 @@ class Level(IntEnum):
 class Outline:
     """A line is a position in the list; a row is the session's own number, which folding and filters never change.
 
-    A line above rows, for a turn or a step, is a heading.
+    A line above rows, for a turn or a step, is a heading. A turn with cards inside it has a heading for each section.
     """
 
     def __init__(self, context: Context, visibility: Visibility) -> None:
         self.context, self.visibility, self.turns = context, visibility, turns_of(context.ledger)
+        self.sections = Sections(context)
+        self._unfolded = visibility.unfolded(self.sections)
         self._order = order = visibility.rows(context)
         self.rows: Ints = order
         """For each line its row, or a heading's first."""
@@ -36,7 +39,7 @@ class Outline:
         self.lines: Ints = np.full(len(context.states), -1, dtype=np.int64)
         """For each row the line that shows it, or that it is folded into. -1 if it is hidden."""
         self.lines[order] = np.arange(len(order))
-        self._members, self._places, self._starts = order, context.places[order], self.turns.starts
+        self._members, self._places, self._starts = order, context.places[order], self.sections.starts
         if visibility.by_turn and len(order):
             self._fold()
         self.tokens: Ints = np.bincount(
@@ -51,7 +54,7 @@ class Outline:
         """The session's rows that a heading stands for. None for any other line."""
         if (level := int(self.levels[line])) == Level.ROW:
             return None
-        starts = self.turns.starts if level == Level.TURN else self._starts
+        starts = self.sections.starts if level == Level.TURN else self._starts
         # A whole number, or numpy would convert every start to compare it.
         after = int(starts.searchsorted(int(self.context.places[self.rows[line]]), side="right"))
         end = int(starts[after]) if after < len(starts) else len(self.context.session.messages)
@@ -61,21 +64,30 @@ class Outline:
         """Those that are listed, with the markers among them. A card is a line of its own."""
         return self._members[slice(*self._places.searchsorted((span.start, span.stop)))]
 
+    def section_at(self, row: int) -> range:
+        """The session's rows under the heading of the turn, or of the section of a turn, where a row is shown."""
+        return self.sections.rows_at(int(self.context.places[row]))
+
     def turn_number(self, row: int) -> int:
         return int(self.turns.starts.searchsorted(int(self.context.places[row]), side="right")) - 1
 
     def is_unfolded(self, line: int) -> bool:
-        span = self.span(line)
-        unfolded = self.visibility.open_turns if int(self.levels[line]) == Level.TURN else self.visibility.open_steps
-        return span is not None and (span.start in unfolded or bool(self.visibility.filters))
+        if (span := self.span(line)) is None:
+            return False
+        if self.visibility.filters:
+            return True
+        if int(self.levels[line]) == Level.TURN:
+            return bool(self._unfolded[self.sections.number_at(span.start)])
+        return span.start in self.visibility.open_steps
 
     def toggled(self, line: int) -> Visibility:
         """The folds, with this heading unfolded if it was folded and the other way round."""
         span, visibility = self.span(line), self.visibility
-        first = {span.start} if span else set()
+        if span is None:
+            return visibility
         if self.levels[line] == Level.TURN:
-            return replace(visibility, open_turns=visibility.open_turns ^ first)
-        return replace(visibility, open_steps=visibility.open_steps ^ first)
+            return visibility.with_unfolded(self.sections, self._unfolded ^ (self.sections.starts == span.start))
+        return replace(visibility, open_steps=visibility.open_steps ^ {span.start})
 
     def heading_above(self, line: int) -> int | None:
         """The heading that a line is under."""
@@ -119,25 +131,21 @@ class Outline:
         return found[:-1]
 
     def _fold(self) -> None:
-        context, order, turns, visibility = self.context, self._order, self.turns, self.visibility
+        context, order, sections, visibility = self.context, self._order, self.sections, self.visibility
         places, filtered = self._places, bool(visibility.filters)
-        is_card = self._cards()[order]
+        is_card = np.isin(order, sections.cards)
         members = np.flatnonzero(~is_card)
         self._members, self._places = order[members], places[members]
-        turn = np.searchsorted(turns.starts, places, side="right") - 1
-        is_long = np.zeros(len(turns), dtype=np.bool_)
-        is_long[np.searchsorted(turns.starts, turns.steps, side="right") - 1] = not filtered
-        is_long = is_long[turn]
-        # A step ends at a card too, so that what is dimmed and what is sent do not share one.
-        after_cards = places[is_card & is_long].astype(np.int64) + 1
-        self._starts = np.union1d(turns.starts, np.append(turns.steps, after_cards))
+        section = np.searchsorted(sections.starts, places, side="right") - 1
+        is_long = sections.have_steps()[section] & (not filtered)
+        self._starts = np.union1d(sections.starts, self.turns.steps)
         step = np.searchsorted(self._starts, places, side="right") - 1
 
-        in_open_turn = np.isin(turns.starts, list(visibility.open_turns))[turn] | filtered
+        in_open_turn = self._unfolded[section] | filtered
         is_open = in_open_turn & (~is_long | np.isin(self._starts, list(visibility.open_steps))[step])
         hosts = order if filtered or not is_open.any() else _hosts(context)[order]
         is_guest = is_open & (hosts != order) & (self.lines[hosts] >= 0)
-        turn_heads = members[np.diff(turn[members], prepend=-1) > 0]
+        turn_heads = members[np.diff(section[members], prepend=-1) > 0]
         step_heads = members[(np.diff(step[members], prepend=-1) > 0) & (is_long & in_open_turn)[members]]
         own = np.flatnonzero(is_card | is_open & ~is_guest)
 
@@ -149,17 +157,6 @@ class Outline:
         self.lines[order] = np.maximum.accumulate(headings)
         self.lines[order[own]] = np.flatnonzero(self.levels == Level.ROW)
         self.lines[order[is_guest]] = self.lines[hosts[is_guest]]
-
-    def _cards(self) -> Flags:
-        """The dividers that show between folded turns: summaries, and snips that took a request."""
-        context = self.context
-        cards = np.zeros(len(context.kinds), dtype=np.bool_)
-        dividers = np.array(list(context.dividers), dtype=np.int64)
-        cuts = (context.cuts[number] for number in context.dividers.values())
-        firsts = np.array([cut.rows[0] if cut.rows else cut.divider for cut in cuts], dtype=np.int64)
-        starts = self.turns.starts[np.searchsorted(self.turns.starts, context.places[dividers], side="right") - 1]
-        cards[dividers] = (context.kinds[dividers] == Kind.SUMMARY) | (context.places[firsts] <= starts)
-        return cards
 
 
 def _hosts(context: Context) -> Ints:

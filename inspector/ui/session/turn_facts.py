@@ -1,15 +1,17 @@
 """What is said of a turn or a step: its words, and what its work came to."""
 
 from inspector.context.deeds import title_of
-from inspector.context.turns import Turn, turn_at
+from inspector.context.turns import Turn, turn_at, turns_of
 from inspector.context.view import Context
-from inspector.model.message import Kind
+from inspector.model.message import Kind, State
 from inspector.model.session import Session
 from inspector.operations.facts.turns import Work
 from inspector.text.headlines import headline
 from inspector.text.wording import plural
+from inspector.tokens.timing import Flags, Ints
 from inspector.tools import Purpose, purpose
 from inspector.tools.plans import plan_items
+from inspector.ui.session.sections import Sections
 
 _STEP_OPENING = 12
 _LONGEST_BLANK = 30
@@ -20,10 +22,39 @@ def work_in_words(work: Work) -> str:
     return " · ".join(plural(count, noun) for count, noun in counts if count)
 
 
-def whole_turn(context: Context, span: range) -> Turn | None:
-    """The turn that these rows are. None if they are only a step of one."""
+def section_turn(context: Context, span: range) -> Turn | None:
+    """The turn of which these rows are the whole, or a section. None if they are only a step."""
     turn = turn_at(context.ledger, span.start)
-    return turn if turn.rows == span else None
+    return turn if span in (turn.rows, Sections(context).rows_at(span.start)) else None
+
+
+def span_name(context: Context, span: range) -> str:
+    """The name of a turn, a section or a step, such as "Turn 3, continued"."""
+    number = int(turns_of(context.ledger).starts.searchsorted(span.start, side="right"))
+    if (turn := section_turn(context, span)) is None:
+        return f"A step of turn {number:,}"
+    if span.start > turn.rows.start:
+        return f"Turn {number:,}, continued"
+    return f"Turn {number:,}" if span == turn.rows else f"The start of turn {number:,}"
+
+
+def why_unanswered(context: Context, turn: Turn, span: range) -> str:
+    """What stands in place of the answer for a section of a turn that has none."""
+    if _has_work(context, range(span.stop, turn.rows.stop)):
+        return "Goes on below"
+    if _has_work(context, span):
+        return "No final answer"
+    return "Only injected context" if span.start > turn.rows.start and context.is_sent[span.start] else ""
+
+
+def _has_work(context: Context, span: range) -> bool:
+    rows = slice(span.start, span.stop)
+    return bool((by_agent(context.kinds[rows]) & (context.states[rows] != State.ABANDONED)).any())
+
+
+def by_agent(kinds: Ints) -> Flags:
+    """Which of these kinds are the agent's own: its replies, thinking, calls and their results."""
+    return (kinds >= Kind.ASSISTANT) & (kinds <= Kind.TOOL_RESULT)
 
 
 def is_blank(session: Session, row: int) -> bool:
@@ -35,8 +66,8 @@ def is_blank(session: Session, row: int) -> bool:
 def step_title(context: Context, span: range) -> str:
     """The agent's first words in it, or the item of its plan that it turned to, or else its first call."""
     session = context.session
-    by_agent = (row for row in span[:_STEP_OPENING] if context.kinds[row] in (Kind.ASSISTANT, Kind.TOOL_CALL))
-    rows = [row for row in by_agent if not is_blank(session, row)]
+    opening = (row for row in span[:_STEP_OPENING] if context.kinds[row] in (Kind.ASSISTANT, Kind.TOOL_CALL))
+    rows = [row for row in opening if not is_blank(session, row)]
     for row in rows:
         message = session.messages[row]
         if message.kind is Kind.ASSISTANT:

@@ -9,6 +9,7 @@ from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import State
 from inspector.tokens.timing import Flags, Ints
+from inspector.ui.session.sections import Sections
 
 _FEW_TURNS = 6
 
@@ -24,16 +25,29 @@ class Visibility:
     by_turn: bool = True
     """Whether the list is an outline of turns, or flat."""
     open_turns: frozenset[int] = frozenset()
+    """The first rows of the turns that are unfolded, and of the later sections that are not folded as their turn is.
+
+    So a turn that an edit splits in two stays as it was on both sides of the card.
+    """
     open_steps: frozenset[int] = frozenset()
-    """The first rows of the turns and the steps that are unfolded."""
+    """The first rows of the steps that are unfolded."""
 
     @classmethod
     def at_first(cls, context: Context) -> "Visibility":
         """Folded, except that where the turns are few, long ones show their steps and a lone one its rows."""
-        turns = turns_of(context.ledger)
-        long = turns.starts[np.searchsorted(turns.starts, turns.steps, side="right") - 1]
-        opened = turns.starts if len(turns) == 1 else long if len(turns) <= _FEW_TURNS else long[:0]
-        return cls(open_turns=frozenset(opened.tolist()))
+        turns, sections = len(turns_of(context.ledger)), Sections(context)
+        unfolded = sections.have_steps() & (turns <= _FEW_TURNS)
+        return cls().with_unfolded(sections, unfolded | (turns == 1 and not unfolded.any()))
+
+    def unfolded(self, sections: Sections) -> Flags:
+        """For each section, whether it is unfolded."""
+        listed = np.isin(sections.starts, list(self.open_turns))
+        unfolded: Flags = listed ^ (sections.continues & listed[sections.openers])
+        return unfolded
+
+    def with_unfolded(self, sections: Sections, unfolded: Flags) -> "Visibility":
+        listed = unfolded ^ (sections.continues & unfolded[sections.openers])
+        return replace(self, open_turns=frozenset(sections.starts[listed].tolist()))
 
     def rows(self, context: Context) -> Ints:
         """The rows that are shown, in the list's order."""

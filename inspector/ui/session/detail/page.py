@@ -21,7 +21,7 @@ from inspector.tokens.images import dimensions
 from inspector.tools.paths import base_name
 from inspector.ui.kit.colours import Colours
 from inspector.ui.session.detail import markup
-from inspector.ui.session.turn_facts import whole_turn
+from inspector.ui.session.turn_facts import section_turn, why_unanswered
 
 MOST_PIXELS = 50_000_000
 FORMATTED_CHARACTERS = 12_000
@@ -98,7 +98,8 @@ def page_of_span(context: Context, span: range, c: Colours, progress: Progress) 
     short = short[: 1 + _MOST_INTERJECTIONS]
     parts = [markup.request(text, c) for text in short if text]
     parts.append(markup.note(" · ".join(done)[:half]) if done else "")
-    parts.append(markup.prose(answer[:FORMATTED_CHARACTERS], c) if answer else markup.note("No final answer."))
+    unanswered = why_unanswered(context, turn_at(context.ledger, span.start), span) or "No final answer"
+    parts.append(markup.prose(answer[:FORMATTED_CHARACTERS], c) if answer else markup.note(f"{unanswered}."))
     is_whole = short == spoken and len(answer) <= FORMATTED_CHARACTERS
     return Page("".join(parts), [], "" if is_whole else plain(words_of_span(context, span)))
 
@@ -112,8 +113,9 @@ def _said(context: Context, span: range) -> list[str]:
     session = context.session
     during = interjection_texts(session, turn_at(context.ledger, span.start))
     later = [text for row, text in during.items() if row in span]
-    if turn := whole_turn(context, span):
-        return [request_text(session, turn), *later, answer_text(session, turn)]
+    if turn := section_turn(context, span):
+        is_answered = any(row in span for row in turn.answer)
+        return [request_text(session, turn), *later, answer_text(session, turn) if is_answered else ""]
     return ["", *later, "\n\n".join(session.content(row).text for row in span if context.kinds[row] == Kind.ASSISTANT)]
 
 

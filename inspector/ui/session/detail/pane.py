@@ -8,7 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QStackedWidget, QWidget
 
 from inspector.context.deeds import ending_in_words
-from inspector.context.receipts import receipt
+from inspector.context.receipts import fate_word, receipt
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind, Message, State
@@ -22,7 +22,7 @@ from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, co
 from inspector.ui.session.detail import markup
 from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, page_of_span, plain, words_of_span
 from inspector.ui.session.detail.text_view import TextView
-from inspector.ui.session.turn_facts import whole_turn
+from inspector.ui.session.turn_facts import span_name
 from inspector.ui.session.workspace import Workspace
 
 _SECONDS_IN_A_DRAG = 0.06
@@ -119,8 +119,8 @@ class DetailPane(QFrame):
 
     def _show_span(self, context: Context, span: range) -> None:
         outline, c = self._workspace.outline, colours()
-        number, tokens = outline.turn_number(span.start) + 1, int(context.tokens[outline.rows_in(span)].sum())
-        self.title.setText(f"Turn {number:,}" if whole_turn(context, span) else f"A step of turn {number:,}")
+        tokens = int(context.tokens[outline.rows_in(span)].sum())
+        self.title.setText(span_name(context, span))
         size = f"{format_estimate(tokens)} tokens" if tokens else "No longer sent"
         facts = (f"Rows {span.start + 1:,} to {span.stop:,}", size, _time(context.message(span.start)))
         self.facts.setText(" · ".join(filter(None, facts)))
@@ -202,6 +202,4 @@ def _fate(context: Context, current: int) -> str:
     if number is None or (context.is_dropped(current) and context.session.traits.edits_drop_thinking):
         return "Not sent: with this model, an edit makes the thinking after it invalid."
     who = receipt(context, context.cuts[number]).who
-    if context.is_dropped(current):
-        return f"Not sent: dropped {who}."
-    return f"Cleared {who}." if state is State.CLEARED else f"Not sent: {state.key} {who}."
+    return f"Cleared {who}." if state is State.CLEARED else f"Not sent: {fate_word(context, current)} {who}."

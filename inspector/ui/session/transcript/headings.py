@@ -4,32 +4,46 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen
 
+from inspector.context.receipts import fate_word
 from inspector.context.turns import turn_at
+from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.operations.facts.turns import Work
-from inspector.text.numbers import format_estimate
+from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
-from inspector.ui.session.transcript.pens import GAP, Pens
-from inspector.ui.session.turn_facts import work_in_words
+from inspector.ui.session.transcript.pens import GAP, Pens, bar_width, is_narrow
+from inspector.ui.session.turn_facts import by_agent, why_unanswered, work_in_words
 
 if TYPE_CHECKING:
     from inspector.context.matching import Passage
     from inspector.ui.session.transcript.view import Transcript
 
-BAR_WIDTH = 110
 ARROW_WIDTH = 52
 """A click this far from the left folds or unfolds."""
 _PADDING = 4
+_LARGE_CHANGE = 0.25
+"""A preview tints a heading only if it changes at least this share of the heading's tokens."""
+
+
+class Change(NamedTuple):
+    """What the preview does to the rows of a heading."""
+
+    after: int
+    """The tokens that it would leave."""
+    removes: bool
+    """Whether none of the messages would be sent any more."""
 
 
 class Heading(NamedTuple):
     level: Level
     number: int
+    continues: bool
+    """Whether it is a later section of a turn that a card splits."""
     unfolded: bool
     title: str
     answer: str
@@ -38,13 +52,22 @@ class Heading(NamedTuple):
     """The tokens that it adds to the context."""
     size: int
     """Those that it had before any cut."""
-    after: int | None
-    """Those that the preview would leave, if that differs."""
+    change: Change | None
     gone: bool
+    """Whether none of its messages is sent."""
+    dimmed: bool
+    """Whether nothing of it is sent but, at most, the request and injected context."""
     title_gone: bool
     answer_gone: bool
     badges: tuple[str, ...]
     passage: "Passage | None"
+
+    @property
+    def changes_much(self) -> bool:
+        if self.change is None:
+            return False
+        tokens = sum(self.by_kind)
+        return self.change.removes or abs(self.change.after - tokens) >= _LARGE_CHANGE * tokens
 
 
 def heading_at(view: "Transcript", line: int, span: range) -> Heading:
@@ -55,25 +78,35 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     gone, tokens = not context.is_sent[said].any(), context.tokens[rows]
     hits = [row for row in rows.tolist() if row in view.passages] if view.passages else []
     unfolded, current = outline.is_unfolded(line), view.workspace.current
-    fate = context.state(int(said[-1])).key if gone and len(said) else _partial_fate(view, said)
+    work = said[by_agent(context.kinds[said])]
+    dimmed = gone or (len(work) > 0 and not context.is_sent[work].any())
+    fate = _fate(context, said, work, dimmed)
     badges: tuple[str, ...] = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
     if spoke := sum(row in span for row in turn.interjections):
         badges += (f"+{spoke} from you",)
-    by_agent = (context.kinds[said] == Kind.ASSISTANT) | (context.kinds[said] == Kind.TOOL_CALL)
-    quoted = list(turn.request[-1:]) if level is Level.TURN else said[by_agent][:1].tolist()
-    answer = next((row for row in turn.answer if not model.is_blank(row)), None)
+    continues = level is Level.TURN and span.start > turn.rows.start
+    if level is Level.TURN:
+        quoted = [row for row in turn.request[-1:] if row in span]
+    else:
+        quoted = work[np.isin(context.kinds[work], (Kind.ASSISTANT, Kind.TOOL_CALL))][:1].tolist()
+    answer = next((row for row in turn.answer if row in span and not model.is_blank(row)), None)
+    ending = ""
+    if level is Level.TURN:
+        ending = why_unanswered(context, turn, span) if answer is None else model.headline(answer)
     return Heading(
         level=level,
         number=outline.turn_number(span.start) + 1,
+        continues=continues,
         unfolded=unfolded,
         title=model.title(span, level),
-        answer="" if level is Level.STEP or answer is None else model.headline(answer),
+        answer=ending,
         work=model.work(span),
         by_kind=tuple(np.bincount(context.kinds[rows], tokens, len(Kind)).astype(np.int64).tolist()),
         size=int(context.sizes[said].sum()),
-        after=tokens_after(view, span),
+        change=change_in(view, span),
         gone=gone,
-        title_gone=gone or not context.is_sent[quoted].all(),
+        dimmed=dimmed,
+        title_gone=dimmed or not context.is_sent[quoted].all(),
         answer_gone=answer is None or not context.is_sent[answer],
         badges=tuple(filter(None, (*badges, plural(len(hits), "hit") if hits else ""))),
         passage=view.passages[next((hit for hit in hits if hit == current), hits[0])]
@@ -82,26 +115,45 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     )
 
 
-def _partial_fate(view: "Transcript", rows: Ints) -> str:
-    context = view.rows.context
+def _fate(context: Context, rows: Ints, work: Ints, dimmed: bool) -> str:
+    """The badge that says what became of these rows, of which `work` are the agent's."""
     kinds, states = context.kinds[rows], context.states[rows]
-    calls, others = states[kinds == Kind.TOOL_CALL], states[(kinds != Kind.THINKING) & (kinds != Kind.SYSTEM)]
-    spoken = states[kinds == Kind.USER]
+    if len(rows) and not context.is_sent[rows].any():
+        return fate_word(context, int(rows[-1]))
+    calls, spoken = states[kinds == Kind.TOOL_CALL], states[kinds == Kind.USER]
     if len(calls) and (calls == State.SNIPPED).all() and (spoken == State.LIVE).all():
         return "work dropped"
-    fates = (state for state in (State.COMPRESSED, State.SNIPPED, State.CLEARED) if (others == state).any())
-    return next((f"partly {state.key}" for state in fates), "")
+    if dimmed:
+        return fate_word(context, int(work[-1])) + (", request kept" if (spoken == State.LIVE).any() else "")
+    is_told = (kinds != Kind.THINKING) & (kinds != Kind.SYSTEM)
+    taken = (rows[is_told & (states == state)] for state in (State.COMPRESSED, State.SNIPPED, State.CLEARED))
+    return next((f"partly {fate_word(context, int(each[-1]))}" for each in taken if len(each)), "")
 
 
-def tokens_after(view: "Transcript", span: range) -> int | None:
-    """What the preview would leave of these rows. None if it leaves them as they are."""
+def change_in(view: "Transcript", span: range) -> Change | None:
+    """What the preview does to these rows. None if it leaves them as they are."""
     proposal = view.workspace.proposal
     if not (proposal and proposal.before is view.rows.context and proposal.touched[span.start : span.stop].any()):
         return None
-    after, new = proposal.after, slice(len(proposal.before.tokens), None)
+    after, new, rows = proposal.after, slice(len(proposal.before.tokens), None), view.rows.outline.rows_in(span)
     places = after.places[new]
     markers = (places >= span.start) & (places < span.stop) & (after.kinds[new] != Kind.SUMMARY.value)
-    return int(after.tokens[view.rows.outline.rows_in(span)].sum() + after.tokens[new][markers].sum())
+    stays = after.is_sent[rows] & (after.kinds[rows] != Kind.SYSTEM.value)
+    is_only_injected = (after.kinds[rows] == Kind.SYSTEM.value).all()
+    removes = not (after.is_sent[rows] if is_only_injected else stays).any()
+    return Change(int(after.tokens[rows].sum() + after.tokens[new][markers].sum()), removes)
+
+
+def figure_of(heading: Heading) -> str:
+    """Its tokens, and what the preview makes of them. A change that rounding would hide is given as a difference."""
+    tokens = sum(heading.by_kind)
+    if heading.change is None:
+        return format_estimate(heading.size if heading.gone else tokens)
+    after = heading.change.after
+    if not heading.changes_much:
+        difference = f" {'+' if after > tokens else '−'} {format_tokens(abs(after - tokens))}"
+        return format_estimate(tokens) + (difference if after != tokens else "")
+    return " → ".join(format_estimate(each) if each else "0" for each in (tokens, after))
 
 
 def halves(box: QRect) -> tuple[QRect, QRect]:
@@ -112,31 +164,60 @@ def halves(box: QRect) -> tuple[QRect, QRect]:
 
 def paint_heading(painter: QPainter, box: QRect, heading: Heading, pens: Pens, largest: int, link_width: int) -> None:
     """`link_width` is left free at the right of a turn's second line."""
-    c, is_turn = colours(), heading.level is Level.TURN
-    upper, lower = halves(box) if is_turn else (box, box)
-    left = ARROW_WIDTH + (0 if is_turn else 16)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    _paint_arrow(painter, QPointF(14 if is_turn else left - 12, upper.center().y() + 1), heading.unfolded)
-    right = _paint_size(painter, upper, heading, pens, largest)
-    for badge in heading.badges:
-        right = pens.badge(painter, upper, right, badge)
-    font = pens.italic if heading.title_gone else pens.bold if is_turn else pens.plain
-    colour = c.muted if heading.title_gone else c.text
-    if is_turn:
-        painter.fillRect(QRect(0, 0, box.width(), 1), tinted(c.border, 0.55))
-        pens.text(painter, QRect(18, upper.top(), left - 26, upper.height()), str(heading.number), right=True)
-        pens.text(painter, QRect(left, upper.top(), right - left - GAP, upper.height()), heading.title, font, colour)
-        right = box.right() - GAP
-        right = right - link_width if link_width else _paint_work(painter, lower, right, heading.work, pens)
-        font, colour = pens.italic if heading.answer_gone else pens.plain, c.muted
-    else:
-        right = _paint_work(painter, lower, right, heading.work, pens)
-    rest = QRect(left, lower.top(), right - left - 2 * GAP, lower.height())
+    if heading.level is Level.TURN:
+        _paint_turn(painter, box, heading, pens, largest, link_width)
+        return
+    left = ARROW_WIDTH + 16
+    _paint_arrow(painter, QPointF(left - 12, box.center().y() + 1), heading.unfolded)
+    right = _paint_badges(painter, box, _paint_size(painter, box, heading, pens, largest), heading, pens)
+    if not is_narrow(box):
+        right = _paint_work(painter, box, right, heading.work, pens)
+    room = QRect(left, box.top(), right - left - GAP, box.height())
+    font, colour = _title_style(heading, pens, pens.plain)
     if heading.passage:
-        pens.passage(painter, rest, heading.passage, font, colour)
+        pens.passage(painter, room, heading.passage, font, colour)
     else:
-        unanswered = "No final answer" if heading.work.calls else ""
-        pens.text(painter, rest, heading.answer or unanswered if is_turn else heading.title, font, colour)
+        pens.text(painter, room, heading.title, font, colour)
+
+
+def _paint_turn(painter: QPainter, box: QRect, heading: Heading, pens: Pens, largest: int, link_width: int) -> None:
+    """In a narrow list the badges take the place of the counts on the second line, and leave the first to the title."""
+    upper, lower = halves(box)
+    painter.fillRect(QRect(0, 0, box.width(), 1), tinted(colours().border, 0.55))
+    _paint_arrow(painter, QPointF(14, upper.center().y() + 1), heading.unfolded)
+    pens.text(painter, QRect(18, upper.top(), ARROW_WIDTH - 26, upper.height()), str(heading.number), right=True)
+    right = _paint_size(painter, upper, heading, pens, largest)
+    if not is_narrow(box):
+        right = _paint_badges(painter, upper, right, heading, pens)
+    title = f"continued: {heading.title}" if heading.continues else heading.title
+    room = QRect(ARROW_WIDTH, upper.top(), right - ARROW_WIDTH - GAP, upper.height())
+    pens.text(painter, room, title, *_title_style(heading, pens, pens.bold))
+
+    right = box.right() - GAP - link_width
+    if is_narrow(box):
+        right = _paint_badges(painter, lower, right, heading, pens)
+    elif not link_width:
+        right = _paint_work(painter, lower, right, heading.work, pens)
+    room = QRect(ARROW_WIDTH, lower.top(), right - ARROW_WIDTH - GAP, lower.height())
+    font, colour = (pens.italic, pens.dimmed) if heading.answer_gone else (pens.plain, pens.quiet)
+    if heading.passage:
+        pens.passage(painter, room, heading.passage, font, colour)
+    else:
+        pens.text(painter, room, heading.answer, font, colour)
+
+
+def _title_style(heading: Heading, pens: Pens, usual: QFont) -> tuple[QFont, str]:
+    if heading.change and heading.change.removes:
+        return pens.struck, pens.quiet
+    return (pens.italic, pens.dimmed) if heading.title_gone else (usual, colours().text)
+
+
+def _paint_badges(painter: QPainter, box: QRect, right: int, heading: Heading, pens: Pens) -> int:
+    """Returns where the space to their left ends."""
+    for badge in heading.badges:
+        right = pens.badge(painter, box, right, badge)
+    return right
 
 
 def _paint_arrow(painter: QPainter, at: QPointF, down: bool) -> None:
@@ -147,28 +228,30 @@ def _paint_arrow(painter: QPainter, at: QPointF, down: bool) -> None:
 
 def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, largest: int) -> int:
     """A bar in the chart's colours, faint where tokens were cut. Returns where the space to its left ends."""
-    c, tokens = colours(), sum(heading.by_kind)
-    left, thickness = box.right() - GAP - BAR_WIDTH, 8 if heading.level is Level.TURN else 6
+    c, tokens, full = colours(), sum(heading.by_kind), bar_width(box)
+    left, thickness = box.right() - GAP - full, 8 if heading.level is Level.TURN else 6
     bar = QRectF(left, box.center().y() + 1 - thickness / 2, 0, thickness)
-    scale = BAR_WIDTH / max(largest, tokens, 1)
-    painter.fillRect(bar.adjusted(0, 0, min(BAR_WIDTH, heading.size * scale), 0), tinted(c.muted, 0.2))
+    scale = full / max(largest, tokens, 1)
+    painter.fillRect(bar.adjusted(0, 0, min(full, heading.size * scale), 0), tinted(c.muted, 0.2))
     for kind, part in zip(Kind, heading.by_kind, strict=True):
         bar = QRectF(bar.right(), bar.top(), part * scale, thickness)
         painter.fillRect(bar, QColor(c.bands[kind.key]))
-    comes_back = heading.gone and bool(heading.after)
-    figure = "0" if comes_back else format_estimate(heading.size if heading.gone else tokens)
-    if heading.after is not None:
-        figure += f" → {format_estimate(heading.after) if heading.after else 0}"
-    heavy = not heading.gone and tokens >= 0.4 * largest
+    if heading.change and heading.change.after < tokens:
+        # As on the gauge, the share that would go is hatched.
+        bar.setLeft(left + heading.change.after * scale)
+        painter.fillRect(bar, QColor(c.preview))
+        painter.fillRect(bar, QBrush(tinted(c.warning, 0.8), Qt.BrushStyle.BDiagPattern))
+    heavy = not heading.dimmed and tokens >= 0.4 * largest
     room = QRect(0, box.top(), left - 8, box.height())
-    font = pens.struck if heading.gone and not comes_back else pens.bold if heavy else pens.plain
-    width = pens.text(painter, room, figure, font, c.text if heavy else c.muted, right=True)
+    font = pens.struck if heading.gone and not heading.change else pens.bold if heavy else pens.plain
+    colour = c.warning if heading.change else c.text if heavy else pens.quiet
+    width = pens.text(painter, room, figure_of(heading), font, colour, right=True)
     return room.right() - max(width + GAP, pens.digit * 8)
 
 
 def _paint_work(painter: QPainter, box: QRect, right: int, work: Work, pens: Pens) -> int:
     """Returns where the space to its left ends."""
     errors = plural(work.errors, "error") if work.errors else ""
-    for text, colour in ((work_in_words(work), ""), (errors and f"{errors} · ", colours().danger)):
+    for text, colour in ((work_in_words(work), ""), (errors and f"{errors} · ", pens.ink(colours().danger))):
         right -= pens.text(painter, QRect(0, box.top(), right, box.height()), text, colour=colour, right=True)
     return right

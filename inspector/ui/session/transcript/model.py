@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 
 from inspector.context.deeds import poll_headline
-from inspector.context.receipts import receipt
+from inspector.context.receipts import fate_word, receipt
 from inspector.context.turns import turn_at, turn_title
 from inspector.context.view import Context
 from inspector.model.errors import Progress
@@ -19,7 +19,7 @@ from inspector.text.wording import one_line
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.readings import Readings
 from inspector.ui.session.outline import Level
-from inspector.ui.session.turn_facts import is_blank, step_title
+from inspector.ui.session.turn_facts import is_blank, span_name, step_title
 from inspector.ui.session.workspace import Workspace
 
 Index = QModelIndex | QPersistentModelIndex
@@ -75,7 +75,7 @@ class Rows(QAbstractListModel):
         context, outline, line = self.context, self.outline, index.row()
         row = int(self.rows[line])
         if span := outline.span(line):
-            name = f"Turn {outline.turn_number(row) + 1}" if outline.levels[line] == Level.TURN else "Step"
+            name = span_name(context, span)
             size = format_estimate(context.tokens[outline.rows_in(span)].sum())
             fold = "unfolded" if outline.is_unfolded(line) else "folded"
             return f"{name}, {fold}, {size} tokens: {self.title(span, Level(outline.levels[line]))}"
@@ -83,7 +83,7 @@ class Rows(QAbstractListModel):
             return str(receipt(context, context.cuts[context.dividers[row]]))
         facts = (
             shown_speaker(context.message(row)),
-            context.state(row).key,
+            fate_word(context, row) or "live",
             f"{format_estimate(context.sizes[row])} tokens",
         )
         return f"{row + 1}, {', '.join(facts)}: {self.headline(row)}"

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from inspector.context.receipts import receipt
+from inspector.context.receipts import fate_word, receipt
 from inspector.model.message import Kind, State
 from inspector.text.headlines import shown_speaker
 from inspector.text.numbers import format_estimate
@@ -16,15 +16,14 @@ from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.headings import (
     ARROW_WIDTH,
-    BAR_WIDTH,
     Heading,
+    change_in,
     halves,
     heading_at,
     paint_heading,
-    tokens_after,
 )
 from inspector.ui.session.transcript.model import Index
-from inspector.ui.session.transcript.pens import GAP, Pens
+from inspector.ui.session.transcript.pens import GAP, Pens, bar_width, is_narrow
 from inspector.ui.session.transcript.preview import Tint
 
 if TYPE_CHECKING:
@@ -49,30 +48,30 @@ class LinePainter(QStyledItemDelegate):
         view, c, line, box = self._view, colours(), index.row(), option.rect
         context, row, span = view.rows.context, int(view.rows.rows[line]), view.rows.outline.span(line)
         selected, tint = bool(option.state & QStyle.StateFlag.State_Selected), view.preview.tint(line)
-        outline = view.rows.outline
-        asks = outline.is_unfolded(line) if outline.visibility.by_turn else context.message(row).shown_kind is Kind.USER
-        plain = c.selection if selected else c.spoken if asks and context.is_sent[row] else c.surface
-        background, links = c.preview if tint is Tint.CHOSEN else plain, self.links(box, line)
+        heading = self._heading(line, span) if span else None
+        background, pens = self._look(line, heading, selected)
+        links = self.links(box, line)
         painter.save()
-        if span:
-            heading, largest = self._heading(line, span), view.rows.largest[Level(outline.levels[line])]
+        if heading:
+            largest = view.rows.largest[Level(view.rows.outline.levels[line])]
             room = sum(place.width() for place in links.values())
             self._paint_kept(
                 painter,
                 box,
                 (heading, room, background),
                 background,
-                lambda on, area: paint_heading(on, area, heading, self._pens, largest, room),
+                lambda on, area: paint_heading(on, area, heading, pens, largest, room),
             )
         elif row in context.dividers:
             painter.fillRect(box, QColor(background))
-            self._paint_divider(
-                painter, box, line, min((place.left() for place in links.values()), default=box.right())
-            )
+            right = min((place.left() for place in links.values()), default=box.right())
+            self._paint_divider(painter, box, line, right, pens)
         else:
             note = view.preview.why_added(row) or view.note(row)
             key = (line, background, note, view.rows.headline(row), view.passages.get(row))
-            self._paint_kept(painter, box, key, background, lambda on, area: self._paint_message(on, area, line, note))
+            self._paint_kept(
+                painter, box, key, background, lambda on, area: self._paint_message(on, area, line, note, pens)
+            )
         for link, place in links.items():
             self._pens.text(painter, place.adjusted(0, 0, -1, 0), link.label, self._pens.plain, c.accent, right=True)
         if tint is Tint.ADDED:
@@ -86,12 +85,29 @@ class LinePainter(QStyledItemDelegate):
             painter.drawRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5))
         painter.restore()
 
+    def _look(self, line: int, heading: Heading | None, selected: bool) -> tuple[str, Pens]:
+        """A line's background, and the pens that are readable on it."""
+        outline, c = self._view.rows.outline, colours()
+        context, row = outline.context, int(outline.rows[line])
+        dimmed = heading.dimmed if heading else context.state(row) is not State.LIVE
+        if heading:
+            asks = heading.unfolded
+        else:
+            asks = not outline.visibility.by_turn and context.message(row).shown_kind is Kind.USER
+        if self._view.preview.tint(line) is Tint.CHOSEN and (
+            heading is None or not heading.change or heading.changes_much
+        ):
+            background = c.preview
+        else:
+            background = c.selection if selected else c.dimmed_surface if dimmed else c.spoken if asks else c.surface
+        return background, self._pens.for_line(background, dimmed)
+
     def _heading(self, line: int, span: range) -> Heading:
         """Kept, but for what the preview leaves. One with a search hit shows the current hit, so it is not."""
         if line not in self._headings or self._headings[line].passage:
             self._headings[line] = heading_at(self._view, line, span)
             return self._headings[line]
-        return self._headings[line]._replace(after=tokens_after(self._view, span))
+        return self._headings[line]._replace(change=change_in(self._view, span))
 
     def _paint_kept(
         self, painter: QPainter, box: QRect, key: object, background: str, paint: Callable[[QPainter, QRect], None]
@@ -121,8 +137,8 @@ class LinePainter(QStyledItemDelegate):
             right -= width
         return found
 
-    def _paint_message(self, painter: QPainter, box: QRect, line: int, note: str) -> None:
-        rows, c, pens = self._view.rows, colours(), self._pens
+    def _paint_message(self, painter: QPainter, box: QRect, line: int, note: str, pens: Pens) -> None:
+        rows, c = self._view.rows, colours()
         context, row = rows.context, int(rows.rows[line])
         message, state = context.message(row), context.state(row)
         kind = message.shown_kind
@@ -131,49 +147,55 @@ class LinePainter(QStyledItemDelegate):
         x = max(x, ARROW_WIDTH - 8) if rows.outline.visibility.by_turn else x
         pens.text(painter, QRect(box.left(), box.top(), x - box.left(), box.height()), str(row + 1), right=True)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(c.muted if dimmed else band), 1))
+        painter.setPen(QPen(QColor(pens.ink(band)), 1))
         painter.setBrush(QBrush() if dimmed else QBrush(QColor(band)))
         painter.drawEllipse(QPointF(x + 13, box.center().y() + 1), 3.2, 3.2)
 
-        name_box = QRect(x + 23, box.top(), pens.digit * (15 if box.width() > 700 else 12), box.height())
+        name_box = QRect(x + 23, box.top(), pens.digit * (10 if is_narrow(box) else 15), box.height())
         is_result = kind is Kind.TOOL_RESULT
         name = ("↳ failed" if message.error else "↳ result") if is_result else shown_speaker(message)
         name = f"↳ {name}" if message.holds_users_words else name
-        quiet = dimmed or kind not in (*_SPOKEN, Kind.TOOL_CALL)
-        colour = (
-            c.danger if is_result and message.error else c.muted if quiet else c.accent if kind is Kind.USER else c.text
+        colour = c.text if kind in (*_SPOKEN, Kind.TOOL_CALL) else c.quiet
+        colour = c.danger if is_result and message.error else c.accent if kind is Kind.USER else colour
+        pens.text(
+            painter, name_box, name, pens.bold if kind in _SPOKEN and not dimmed else pens.plain, pens.ink(colour)
         )
-        pens.text(painter, name_box, name, pens.bold if kind in _SPOKEN else pens.plain, colour)
 
-        right = self._paint_size(painter, box, line, band if context.is_sent[row] else c.muted)
-        fate = "not sent" if state is State.ABANDONED else "dropped" if context.is_dropped(row) else state.key
-        for badge in filter(None, (fate if dimmed else "", "pinned" if row in context.pinned else "", note)):
+        right = self._paint_size(painter, box, line, band if context.is_sent[row] else c.muted, pens)
+        for badge in filter(None, (fate_word(context, row), "pinned" if row in context.pinned else "", note)):
             right = pens.badge(painter, box, right, badge)
         font = pens.italic if dimmed else pens.bold if kind is Kind.USER else pens.plain
         text_box = QRect(name_box.right() + 6, box.top(), right - name_box.right() - 6, box.height())
-        colour = c.text if kind in _SPOKEN and not dimmed else c.muted
+        colour = pens.ink(c.text if kind in _SPOKEN else c.quiet)
         if passage := self._view.passages.get(row):
             pens.passage(painter, text_box, passage.within(rows.headline(row)), font, colour)
         else:
             pens.text(painter, text_box, rows.headline(row), font, colour)
 
-    def _paint_size(self, painter: QPainter, box: QRect, line: int, colour: str) -> int:
+    def _paint_size(self, painter: QPainter, box: QRect, line: int, colour: str, pens: Pens) -> int:
         """Returns where the space to its left ends."""
-        rows, c, pens = self._view.rows, colours(), self._pens
+        rows = self._view.rows
         context, row = rows.context, int(rows.rows[line])
         sent, by_turn = context.is_sent[row], rows.outline.visibility.by_turn
         tokens = int(rows.outline.tokens[line] if sent else context.sizes[row])
-        left = box.right() - GAP - (BAR_WIDTH if by_turn else _FLAT_BAR_WIDTH)
+        longest = min(_FLAT_BAR_WIDTH, bar_width(box))
+        left = box.right() - GAP - (bar_width(box) if by_turn else longest)
         # By square root, or one huge output would leave every other bar empty.
-        width = _FLAT_BAR_WIDTH * math.sqrt(min(1.0, tokens / max(1, rows.largest[Level.ROW])))
+        width = longest * math.sqrt(min(1.0, tokens / max(1, rows.largest[Level.ROW])))
         painter.fillRect(QRectF(left, box.center().y() - 2, width, 6), tinted(colour, 1 if sent else 0.35))
         figure = QRect(left - 8 - pens.digit * 7, box.top(), pens.digit * 7, box.height())
         heavy = sent and tokens >= 1000
-        pens.text(painter, figure, format_estimate(tokens), colour=c.text if heavy else c.muted, right=True)
+        pens.text(
+            painter,
+            figure,
+            format_estimate(tokens),
+            colour=pens.ink(colours().text) if heavy else pens.quiet,
+            right=True,
+        )
         return figure.left() - 2
 
-    def _paint_divider(self, painter: QPainter, box: QRect, line: int, right: int) -> None:
-        view, c, pens = self._view, colours(), self._pens
+    def _paint_divider(self, painter: QPainter, box: QRect, line: int, right: int, pens: Pens) -> None:
+        view, c = self._view, colours()
         context, row = view.rows.context, int(view.rows.rows[line])
         facts, sent = receipt(context, context.cuts[context.dividers[row]]), bool(context.is_sent[row])
         colour = c.bands[context.message(row).kind.key] if sent else c.muted
@@ -185,5 +207,5 @@ class LinePainter(QStyledItemDelegate):
         left, text = box.left() + 20, f"↑  {facts}" if context.cuts[context.dividers[row]].rows else str(facts)
         room = QRect(left, box.top(), right - left - 6, box.height())
         room.setLeft(left + GAP + pens.text(painter, room, text, pens.bold, c.text if sent else c.muted))
-        if room.isValid():
-            pens.text(painter, room, facts.who, pens.plain)
+        if room.width() >= QFontMetrics(pens.plain).horizontalAdvance(facts.who.partition(",")[0] + "…"):
+            pens.text(painter, room, facts.who, pens.plain, c.quiet if sent else c.muted)

@@ -1,9 +1,10 @@
 """What the lines of the list are drawn with: fonts, shared columns, badges and search matches."""
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import draw_elided, scaled
@@ -12,6 +13,16 @@ if TYPE_CHECKING:
     from inspector.context.matching import Passage
 
 GAP = 10
+_NARROW = 640
+
+
+def is_narrow(box: QRect) -> bool:
+    """Whether a line must leave out some of its columns to have room for its words."""
+    return box.width() < _NARROW
+
+
+def bar_width(box: QRect) -> int:
+    return 44 if is_narrow(box) else 110
 
 
 class Pens:
@@ -21,20 +32,41 @@ class Pens:
         self.struck.setStrikeOut(True)
         self.italic.setItalic(True)
         self.digit = QFontMetrics(self.small).horizontalAdvance("0")
+        self._background, self._is_dimmed = "", False
+
+    def for_line(self, background: str, is_dimmed: bool) -> "Pens":
+        """The same pens, with the colours for a line that is sent or for one that is dimmed."""
+        pens = copy(self)
+        pens._background, pens._is_dimmed = background, is_dimmed
+        return pens
+
+    @property
+    def dimmed(self) -> str:
+        """The colour of what is no longer sent. A tinted line needs a stronger one to stay readable."""
+        c = colours()
+        return c.dimmed if self._background in (c.surface, c.dimmed_surface) else c.muted
+
+    @property
+    def quiet(self) -> str:
+        return self.ink(colours().quiet)
+
+    def ink(self, colour: str) -> str:
+        """This colour, unless the line is dimmed."""
+        return self.dimmed if self._is_dimmed else colour
 
     def text(
         self, painter: QPainter, box: QRect, text: str, font: QFont | None = None, colour: str = "", right: bool = False
     ) -> int:
         """Returns the width that it took."""
-        return draw_elided(painter, box, text, font or self.small, colour or colours().muted, right)
+        return draw_elided(painter, box, text, font or self.small, colour or self.quiet, right)
 
     def badge(self, painter: QPainter, box: QRect, right: int, text: str) -> int:
         """Returns where the space to its left ends."""
         width = min(QFontMetrics(self.small).horizontalAdvance(text) + 14, box.width() // 3)
         height = QFontMetrics(self.small).height() + 2
         pill = QRect(right - width, box.top() + (box.height() - height) // 2, width, height)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colours().raised))
+        painter.setPen(QPen(QColor(colours().border)) if self._is_dimmed else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(QColor(self._background if self._is_dimmed else colours().raised))
         painter.drawRoundedRect(pill, height / 2, height / 2)
         self.text(painter, pill.adjusted(7, 0, -4, 0), text)
         return pill.left() - 6
