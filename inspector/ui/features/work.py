@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from inspector.context.turns import turn_at
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.operations import requests
@@ -101,7 +100,7 @@ def _cuts_in_turn(workspace: Workspace, row: int | None) -> list[int]:
     context = workspace.context
     if row is None or workspace.shown is not context:
         return []
-    rows = workspace.outline.rows_in(turn_at(context.ledger, int(context.places[row])).rows)
+    rows = workspace.outline.rows_in(workspace.outline.section_at(row))
     markers = rows[(context.kinds[rows] == Kind.SNIP_MARKER) & context.is_sent[rows]].tolist()
     cuts = (context.dividers[marker] for marker in markers if marker in context.dividers)
     return [number for number in cuts if not context.why_not_restorable(number)]
@@ -116,15 +115,15 @@ def _has_work(workspace: Workspace, row: int) -> bool:
     context = workspace.context
     if workspace.shown is not context or workspace.proposal is not None:
         return False
-    rows = workspace.outline.rows_in(turn_at(context.ledger, int(context.places[row])).rows)
+    rows = workspace.outline.rows_in(workspace.outline.section_at(row))
     kinds = context.kinds[rows[context.is_sent[rows]]]
     return bool(((kinds == Kind.TOOL_CALL) | (kinds == Kind.THINKING)).any())
 
 
 def _drop_turn(view: SessionView, row: int) -> None:
-    """Preview it for the whole turn that a row is in."""
+    """Preview it for the turn that a row is in, or for its section if a card splits the turn."""
     workspace = view.workspace
-    span = turn_at(workspace.context.ledger, int(workspace.context.places[row])).rows
+    span = workspace.outline.section_at(row)
     rows = workspace.outline.rows_in(span)
     workspace.select(rows, int(rows[0]) if len(rows) else None, span=span, arm=False)
     workspace.set_mode(_MODE)
