@@ -71,10 +71,21 @@ def test_it_fits_a_1280_by_720_screen(driver):
         assert size.width() <= 1280 and size.height() <= 660, panel
 
 
+def contrast(text, background):
+    darker, lighter = sorted(map(luminance, (text, background)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
 @pytest.mark.parametrize("c", [LIGHT, DARK], ids=["light", "dark"])
 def test_text_keeps_its_contrast_on_every_background(c):
     backgrounds = (c.window, c.surface, c.raised, c.selection, c.spoken, c.preview, c.warning_surface)
     pairs = [(text, back) for text in (c.text, c.muted, c.accent, c.warning, c.danger, c.good) for back in backgrounds]
-    for pair in [*pairs, (c.on_accent, c.accent)]:
-        darker, lighter = sorted(map(luminance, pair))
-        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, pair
+    pairs += [(c.quiet, back) for back in backgrounds] + [(c.dimmed, c.surface), (c.on_accent, c.accent)]
+    pairs += [(text, c.dimmed_surface) for text in (c.dimmed, c.muted, c.accent, c.warning)]
+    for pair in pairs:
+        assert contrast(*pair) >= 4.5, pair
+
+
+@pytest.mark.parametrize("c", [LIGHT, DARK], ids=["light", "dark"])
+def test_the_faintest_live_text_has_twice_the_contrast_of_dimmed_text(c):
+    assert contrast(c.quiet, c.surface) >= 2 * contrast(c.dimmed, c.dimmed_surface)

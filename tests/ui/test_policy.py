@@ -297,7 +297,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
     assert name == f"{agent} compacts" and line == pytest.approx(168_000 if agent == "OpenCode" else 61_000, abs=2000)
     size, percent = format_tokens(line), round(100 * line / window)
     assert f"{name} at {size}" in view.gauge.toolTip()
-    assert f"{name} at {size}" in [text.get_text() for text in view.chart.axes.texts]
+    assert f"{name} at {size}" in [mark.name for mark in view.chart.key.places]
 
     driver.keys("Ctrl+5")
     for _ in ("as it opens", "after choosing the agent's preset again"):

@@ -37,6 +37,8 @@ See what fills an AI agent's context, cut it safely, and save a session that res
 A figure with ~ is an estimate; one without was reported by the provider.
 Counts use the o200k_base table of OpenAI's tiktoken (MIT licence). Built with Qt for Python (LGPL) and matplotlib."""
 
+_RELEASED_CHART_HEIGHT = 165
+
 
 def install(window: "MainWindow") -> None:
     window.commands.add(
@@ -67,7 +69,9 @@ def _restore_layout(view: "SessionView") -> None:
 
     pixels = Annotated[int, Meta(gt=0, lt=2**15)]
     for name, splitter in view.splitters.items():
-        if sizes := view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[pixels, pixels]):
+        sizes = view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[pixels, pixels])
+        # The sizes are stored even if nobody dragged them, so the released default is not the user's choice.
+        if sizes and (name, sizes[0]) != ("chart", _RELEASED_CHART_HEIGHT):
             splitter.setSizes(sizes)
 
 

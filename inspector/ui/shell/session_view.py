@@ -55,7 +55,7 @@ class SessionView(Page):
         self._reading_page: QWidget | None = None
         self._list = column(self._view_banner, rows, spacing=0, grow=rows)
         self._keyed = keyed = frame(column(self.legend, self.chart, spacing=0, grow=self.chart), "surface")
-        left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[165, 365], growing=1)
+        left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[250, 365], growing=1)
         left.setMinimumWidth(480)
         body = _splitter(Qt.Orientation.Horizontal, left, self.panels, sizes=[860, 420], growing=0)
         self.splitters = {"chart": left, "panels": body}

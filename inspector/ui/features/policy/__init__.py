@@ -84,7 +84,6 @@ def _add_to(view: SessionView) -> None:
 def _curves(tuning: Tuning) -> list[Curve]:
     curves = [Curve("This policy", 0, dashed=False)]
     curves += [Curve("Compared", 1, dashed=True)] if tuning.compared else []
-    curves += [Curve("With your edits", None, dashed=True)] if tuning.workspace.context.edits else []
     return curves if tuning.active else []
 
 

@@ -17,9 +17,10 @@ from inspector.ui.features.policy.tags import Spot, Tag, clear_places
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.theme import colours
 from inspector.ui.session.chart.canvas import Chart
+from inspector.ui.session.chart.key import Mark
 from inspector.ui.session.chart.layers import Layer
 from inspector.ui.session.chart.plot import FONT_SIZE, thinned
-from inspector.ui.session.chart.sum_curve import SumCurve
+from inspector.ui.session.chart.sum_curve import SUM_NAME, SumCurve
 
 # For each stage: its marker, the same as a character, and where along the axis its tag starts out.
 _LOOKS = {
@@ -58,6 +59,10 @@ class ReplayLayer(Layer):
         sums = [float(tuning.run.running_sum.reached.max())] if tuning.run and tuning.run.running_sum else []
         return max([tuning.window, *sums, *(float(run.sizes.max()) for run in runs if run)])
 
+    def marks(self) -> list[Mark]:
+        run = self._tuning.run if self._tuning.active else None
+        return [Mark(SUM_NAME, colours().accent, "solid")] if run and run.running_sum else []
+
     def build(self, axes: Axes) -> list[Artist]:
         self.markers, self._lines, c = {}, {}, colours()
         self._built_for = self._backdrop()
@@ -83,7 +88,7 @@ class ReplayLayer(Layer):
         self._update_lines()
         self._place_tags()
         lines, tags = zip(*self._lines.values(), strict=True)
-        return [*lines, *self.sum_curve.artists, self._other, self._halo, self.curve, *self.markers.values(), *tags]
+        return [*lines, self.sum_curve.line, self._other, self._halo, self.curve, *self.markers.values(), *tags]
 
     def _draw_policy_window(self, axes: Axes) -> None:
         window, c = self._tuning.window, colours()
@@ -94,7 +99,7 @@ class ReplayLayer(Layer):
 
     def _backdrop(self) -> object:
         """What cannot change without the whole chart being drawn again."""
-        return max(self.ceiling(), self._chart.workspace.window), self._tuning.window
+        return max(self.ceiling(), self._chart.workspace.window), self._tuning.window, self.marks()
 
     def _refresh_curves(self) -> None:
         if self._lines:
@@ -226,7 +231,7 @@ class ReplayLayer(Layer):
             return []
         readings = [("Replayed", format_estimate(run.sizes[call]))]
         if run.running_sum:
-            readings.append(("Running sum", format_estimate(run.running_sum.carried[call])))
+            readings.append((SUM_NAME, format_estimate(run.running_sum.carried[call])))
         readings += [
             (f"  after {STAGE_LABELS[e.stage].lower()}", f"from {format_estimate(e.before)}")
             for e in run.events

@@ -53,10 +53,10 @@ def chart_figure(chart: Chart) -> Figure:
     axes.set_ylabel("tokens in the context", color=c.muted, fontsize=plot.FONT_SIZE)
     drawn = [part for part, band in zip(parts(workspace.context), chart.history.parts, strict=True) if band.max() > 0]
     curves = axes.get_legend_handles_labels()[0]
-    opacity = 1 - WASH if any(curve is not chart.preview_curve.line for curve in curves) else 1
+    opacity = 1 if workspace.shows_agent_threshold else 1 - WASH
     key = [*(Patch(facecolor=c.bands[part.key], alpha=opacity, label=part.name) for part in drawn), *curves]
     legend = figure.legend(
-        handles=key, loc="lower center", ncols=6, frameon=False, fontsize=plot.FONT_SIZE, labelcolor=c.text
+        handles=key, loc="lower center", ncols=5, frameon=False, fontsize=plot.FONT_SIZE, labelcolor=c.text
     )
     for text in legend.get_texts():
         text.set_parse_math(False)

@@ -12,15 +12,17 @@ from PySide6.QtWidgets import QWidget
 from inspector.context.history import calls_of, history, stretches_of
 from inspector.ui.kit.jobs import note_frame
 from inspector.ui.kit.theme import colours, theme, tinted
+from inspector.ui.kit.widgets import scaled
 from inspector.ui.session.chart import plot
+from inspector.ui.session.chart.key import Key, Mark, paint_mark
 from inspector.ui.session.chart.layers import Layer, PreviewCurve
 from inspector.ui.session.chart.pointer import Pointer
 from inspector.ui.session.chart.readout import lines_at, paint_readout, request_at
 from inspector.ui.session.chart.sum_curve import AgentsSum
-from inspector.ui.session.workspace import Workspace
+from inspector.ui.session.workspace import Threshold, Workspace
 
 # In pixels. Fixed margins redraw in half the time of a constrained layout.
-_LEFT, _TOP, _RIGHT, _BOTTOM = 50, 12, 14, 24
+_LEFT, _UNDER_KEY, _RIGHT, _BOTTOM = 50, 9, 14, 24
 _DPI = 96
 _FEWEST_CALLS = 6
 _MOST_STRETCHES = 80
@@ -46,6 +48,7 @@ class Chart(QWidget):
         self._pointer = Pointer(self)
         self._artists: list[Artist] = []
         self._bands: Any = None
+        self._key: Key | None = None
         self._image = QImage()
         self._built_for: object = None
         self._layers_stale = self._preview_stale = True
@@ -75,8 +78,24 @@ class Chart(QWidget):
         return self.next_call + 1 + max(0.5, 0.025 * self.next_call)
 
     @property
+    def key(self) -> Key:
+        if self._key is None or self._key.width != self.width():
+            c = colours()
+            marks = [
+                *plot.limit_marks(self.workspace.window, self._thresholds(), self._ceiling(), c),
+                *plot.cut_marks(self.workspace.context, c),
+                Mark("Shown in the list", c.accent, "strip"),
+                *(mark for layer in self.layers if layer is not self.preview_curve for mark in layer.marks()),
+                *self.preview_curve.marks(),
+            ]
+            self._key = Key(marks, scaled(self.font(), 0.9), self.width())
+        return self._key
+
+    @property
     def plot_area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(_LEFT, _TOP, -_RIGHT, -_BOTTOM)
+        return QRectF(self.rect()).adjusted(
+            _LEFT, min(self.key.height + _UNDER_KEY, self.height() // 2), -_RIGHT, -_BOTTOM
+        )
 
     def point_of(self, call: float, tokens: float = 0) -> QPointF:
         area, (low, high) = self.plot_area, self._x_limits()
@@ -100,7 +119,7 @@ class Chart(QWidget):
 
     def rebuild(self) -> None:
         """Draw everything again, at the next paint."""
-        self._built_for = None
+        self._built_for = self._key = None
         self.update()
 
     def redraw_layers(self) -> None:
@@ -152,6 +171,9 @@ class Chart(QWidget):
     def _x_limits(self) -> tuple[float, float]:
         return self.zoom or (1.0, self.right_edge)
 
+    def _thresholds(self) -> list[Threshold]:
+        return self.workspace.thresholds if self.workspace.shows_agent_threshold else []
+
     def _ceiling(self) -> float:
         if self._built_for is not None:
             return float(self.axes.get_ylim()[1])
@@ -159,7 +181,7 @@ class Chart(QWidget):
         workspace = self.workspace
         line = min([workspace.window, *(each.tokens for each in workspace.thresholds if each.tokens)])
         # Far below the line where it would be compacted, a session would be a sliver, so the line is only pointed at.
-        return 1.12 * max(peak, workspace.window) if peak > _NEAR_THE_LINE * line else 1.15 * peak
+        return 1.08 * max(peak, workspace.window) if peak > _NEAR_THE_LINE * line else 1.15 * peak
 
     def _build(self) -> None:
         note_frame()
@@ -175,7 +197,7 @@ class Chart(QWidget):
         plot.style_token_axes(axes, c, self.next_call)
         plot.draw_bands(axes, workspace.context, self.history, self.right_edge, c)
         plot.draw_turns(axes, workspace.context, self.history, c)
-        plot.draw_limits(axes, workspace.window, workspace.thresholds if workspace.shows_agent_threshold else [], c)
+        plot.draw_limits(axes, workspace.window, self._thresholds(), c)
         plot.draw_cuts(axes, workspace.context, c)
         self._artists = [artist for layer in self.layers for artist in layer.build(axes)]
         for artist in self._artists:
@@ -213,6 +235,7 @@ class Chart(QWidget):
                 painter.fillRect(self.rect(), tinted(colours().surface, 1))
             painter.drawImage(0, 0, self._image)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_key(painter)
             self._paint_spans(painter)
             call = self._pointer.hovered
             if call is not None:
@@ -222,12 +245,17 @@ class Chart(QWidget):
                 request = request_at(self.workspace.context, call)
                 paint_readout(painter, self.font(), request, lines, self.point_of(call).x(), QRectF(self.rect()))
 
+    def _paint_key(self, painter: QPainter) -> None:
+        key, unused = self.key, [] if self.preview_curve.is_drawn else self.preview_curve.marks()
+        for mark, place in key.places.items():
+            if mark not in unused:
+                paint_mark(painter, mark, place, key.font, colours().muted)
+
     def _paint_spans(self, painter: QPainter) -> None:
         workspace, c = self.workspace, colours()
-        if self._on_screen and self._on_screen != (0, self.next_call):
+        if self._on_screen:
             span = self._span(*self._on_screen)
-            painter.fillRect(span, tinted(c.text, 0.06))
-            painter.fillRect(QRectF(span.left(), span.bottom() + 1, span.width(), 4), tinted(c.muted, 0.35))
+            painter.fillRect(QRectF(span.left(), span.bottom() + 1, span.width(), 4), tinted(c.accent, 1))
         painter.setPen(QPen(tinted(c.accent, 0.9), 1))
         painter.setBrush(tinted(c.accent, 0.16))
         for first, last in self._selected:
@@ -236,7 +264,7 @@ class Chart(QWidget):
             self._paint_cursor(painter, workspace.call, c.accent)
 
     def _span(self, first: int, last: int) -> QRectF:
-        area = self.plot_area.adjusted(0, _TOP / 2 + 1, 0, 0)  # Clear of the compactions' labels.
+        area = self.plot_area
         left = self.point_of(first).x()
         right = self.point_of(self.right_edge - 1 if last >= self.next_call else last).x()
         return QRectF(left, area.top(), max(right - left, 2), area.height()).intersected(area)

@@ -9,10 +9,13 @@ from PySide6.QtGui import QMouseEvent
 
 from inspector.context.history import without_edited_rows
 from inspector.ui.kit.theme import colours
+from inspector.ui.session.chart.key import Mark
 from inspector.ui.session.chart.plot import thinned
 
 if TYPE_CHECKING:
     from inspector.ui.session.chart.canvas import Chart
+
+_EDITED = "With your edits"
 
 
 class Layer:
@@ -25,6 +28,10 @@ class Layer:
     def ceiling(self) -> float:
         """How many tokens the y axis must show, when the chart is next rebuilt."""
         return 0
+
+    def marks(self) -> list[Mark]:
+        """The entries that the chart's key must have for this layer, when the chart is next rebuilt."""
+        return []
 
     def press(self, event: QMouseEvent) -> bool:
         """Return True to take this drag: `drag` and `release` follow, and the chart selects nothing."""
@@ -50,6 +57,11 @@ class PreviewCurve(Layer):
 
     def __init__(self, chart: "Chart") -> None:
         self._chart = chart
+        self.is_drawn = False
+
+    def marks(self) -> list[Mark]:
+        """Its place in the key is kept while it is not drawn, so that a preview does not move the plot."""
+        return [Mark(_EDITED, colours().text, "dashed")]
 
     def build(self, axes: Axes) -> list[Artist]:
         (self._halo,) = axes.plot([], [], color=colours().surface, linewidth=3.6, alpha=0.75)
@@ -69,4 +81,5 @@ class PreviewCurve(Layer):
             x, y = np.append(kept + first + 1, self._chart.right_edge), np.append(curve[kept], curve[-1])
         for line in (self._halo, self.line):
             line.set_data(x, y)
-        self.line.set_label("With your edits" if len(x) else "_")
+        self.is_drawn = found is not None
+        self.line.set_label(_EDITED if self.is_drawn else "_")

@@ -10,17 +10,20 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from inspector.context.history import History
 from inspector.context.parts import parts
+from inspector.context.receipts import cut_word
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
-from inspector.model.session import Action, Author
+from inspector.model.session import Action, Author, Cut
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.colours import Colours
+from inspector.ui.session.chart.key import Mark, Shape
 from inspector.ui.session.workspace import Threshold
 
 FONT_SIZE = 8.5
-_CUT_NAMES = {Action.COMPRESS: "compacted", Action.SNIP: "snipped", Action.CLEAR: "cleared"}
-_MOST_CUT_LABELS = 5
+_CUT_SHAPES: dict[Action, Shape] = {Action.COMPRESS: "▼", Action.SNIP: "■", Action.CLEAR: "●"}
+_MARKERS = {"▼": "v", "■": "s", "●": "o", "◆": "D"}
+_MOST_CUT_LINES = 5
 # In pixels.
 _ROOM_FOR_A_SEAM, _ROOM_FOR_A_TICK = 14, 3
 
@@ -82,61 +85,53 @@ def draw_turns(axes: Axes, context: Context, history: History, c: Colours) -> No
     axes.plot(apart, np.zeros(len(apart)), linestyle="", marker=TICKDOWN, markersize=2.5, color=c.muted, clip_on=False)
 
 
+def limit_marks(window: int, thresholds: Sequence[Threshold], ceiling: float, c: Colours) -> dict[Mark, int]:
+    """The thresholds and the window, each with its tokens. One that is above the plot is only pointed at."""
+    lines = {
+        Mark(f"{each.name} at {format_tokens(each.tokens)}", c.warning, "dotted"): each.tokens
+        for each in thresholds
+        if each.tokens
+    }
+    lines[Mark(f"Window {format_tokens(window)}", c.danger, "solid")] = window
+    return {mark if tokens < ceiling else mark._replace(shape="↑"): tokens for mark, tokens in lines.items()}
+
+
 def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Colours) -> None:
-    ceiling = axes.get_ylim()[1]
-    if window > ceiling:
-        beyond = [f"{each.name} at {format_tokens(each.tokens)}" for each in thresholds if each.tokens >= ceiling]
-        _label(axes, "↑ " + " · ".join([*beyond, f"window {format_tokens(window)}"]), ceiling, c.muted, above=False)
-    else:
-        axes.axhline(window, color=c.danger, linewidth=1.1)
-        _label(axes, f"window {format_tokens(window)}", window, c.danger, above=True)
-    for threshold in (threshold for threshold in thresholds if threshold.tokens < ceiling):
-        axes.axhline(threshold.tokens, color=c.warning, linewidth=1, dashes=(1, 2.5), dash_capstyle="round")
-        text = f"{threshold.name} at {format_tokens(threshold.tokens)}"
-        _label(axes, text, threshold.tokens, c.warning, above=window - threshold.tokens > 0.11 * ceiling)
+    for mark, tokens in limit_marks(window, thresholds, axes.get_ylim()[1], c).items():
+        if mark.shape == "↑":
+            axes.plot([], [], "^", color=mark.colour, label=mark.name)
+        else:
+            dashes = (0, (1, 2)) if mark.shape == "dotted" else "-"
+            axes.axhline(tokens, color=mark.colour, linewidth=1.1, linestyle=dashes, label=mark.name)
 
 
-def _label(axes: Axes, text: str, tokens: float, colour: str, above: bool) -> None:
-    axes.annotate(
-        text,
-        (0, tokens),
-        (4, 2 if above else -3),
-        xycoords=("axes fraction", "data"),
-        textcoords="offset points",
-        va="bottom" if above else "top",
-        fontsize=FONT_SIZE,
-        color=colour,
-        parse_math=False,
-    )
+def cut_marks(context: Context, c: Colours) -> dict[Mark, list[int]]:
+    """The calls of each kind of recorded cut. The user's unsaved cuts show as the dashed curve instead."""
+    recorded = [cut for cut in context.session.cuts if cut.action in _CUT_SHAPES]
+    cuts = {cut.call: cut for cut in sorted(recorded, key=lambda cut: cut.action is Action.COMPRESS)}
+    marks: dict[Mark, list[int]] = {}
+    for call, cut in cuts.items():
+        marks.setdefault(_cut_mark(cut, c), []).append(call)
+    return marks
+
+
+def _cut_mark(cut: Cut, c: Colours) -> Mark:
+    if cut.author is Author.USER:
+        return Mark("Your saved edit", c.accent, "◆")
+    colour = c.bands["summary" if cut.action is Action.COMPRESS else "snip_marker"]
+    return Mark(cut_word(cut).capitalize(), colour, _CUT_SHAPES[cut.action])
 
 
 def draw_cuts(axes: Axes, context: Context, c: Colours) -> None:
-    """Recorded cuts only: the user's unsaved ones all take effect at the next call, and show as the dashed curve."""
-    low, high = axes.get_xlim()
-    recorded = [cut for cut in context.session.cuts if cut.action in _CUT_NAMES and low <= cut.call + 0.5 <= high]
-    cuts = {cut.call: cut for cut in sorted(recorded, key=lambda cut: cut.action is Action.COMPRESS)}
-    x, colour, along = [call + 0.5 for call in cuts], c.bands["summary"], axes.get_xaxis_transform()
-    few = len(cuts) <= _MOST_CUT_LABELS
-    if few:
-        axes.vlines(x, 0, 1, transform=along, color=colour, linewidth=1)
-    axes.plot(x, [1] * len(x), "v", transform=along, color=colour, markersize=6 if few else 3, clip_on=False)
-    previous = -np.inf
-    for call, cut in sorted(cuts.items()) if few else ():
-        share = (call + 0.5 - low) / (high - low)
-        if share - previous > 0.14 and share > 0.12:
-            text = "your edit" if cut.author is Author.USER else _CUT_NAMES[cut.action]
-            side, previous = -1 if share > 0.88 else 1, share
-            axes.annotate(
-                text,
-                (call + 0.5, 1),
-                (6 * side, 0),
-                xycoords=along,
-                textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                va="center",
-                fontsize=FONT_SIZE,
-                color=colour,
-            )
+    """A sign at the top for each recorded cut, and while they are few a line down from it."""
+    (low, high), along = axes.get_xlim(), axes.get_xaxis_transform()
+    for mark, calls in cut_marks(context, c).items():
+        x = [call + 0.5 for call in calls if low <= call + 0.5 <= high]
+        few = len(x) <= _MOST_CUT_LINES
+        if few:
+            axes.vlines(x, 0, 1, transform=along, color=mark.colour, linewidth=1)
+        (signs,) = axes.plot(x, [1] * len(x), _MARKERS[mark.shape], transform=along, color=mark.colour, clip_on=False)
+        signs.set(markersize=5.5 if few else 3, label=mark.name)
 
 
 _BUCKETS = 400

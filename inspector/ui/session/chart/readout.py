@@ -23,10 +23,6 @@ _SHORT_NAMES = {
     "overhead": "System + tools",
     "system": "Injected",
     "user": "You",
-    "tool_call": "Calls",
-    "tool_result": "Results",
-    "summary": "Summary",
-    "snip_marker": "Markers",
     "unexplained": "Unexplained",
 }
 

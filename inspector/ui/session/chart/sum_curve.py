@@ -3,49 +3,30 @@
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 
 from inspector.replay.running_sum import RunningSum, present_sum
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours
+from inspector.ui.session.chart.key import Mark
 from inspector.ui.session.chart.layers import Layer
-from inspector.ui.session.chart.plot import FONT_SIZE
 from inspector.ui.session.workspace import Workspace
+
+SUM_NAME = "Running sum"
 
 
 class SumCurve:
-    """The curve climbs with every call and drops where the sum starts again. It carries its own name."""
+    """The curve climbs with every call and drops where the sum starts again."""
 
     def __init__(self, axes: Axes, colour: str, first_x: float) -> None:
         """`first_x` is where a cut before the first call would be marked, so that each drop meets its marker."""
-        self._axes, self._first_x = axes, first_x
-        halo = [withStroke(linewidth=3, foreground=colours().surface)]
+        self._first_x = first_x
         (self.line,) = axes.plot([], [], color=colour, linewidth=1.4)
-        self._name = axes.annotate(
-            "running sum",
-            (0, 0),
-            (-8, 0),
-            textcoords="offset points",
-            ha="right",
-            va="bottom",
-            fontsize=FONT_SIZE,
-            color=colour,
-            path_effects=halo,
-        )
-        self.artists: list[Artist] = [self.line, self._name]
 
     def show(self, found: RunningSum | None) -> None:
-        for artist in self.artists:
-            artist.set_visible(found is not None)
-        if found is None:
-            return
-        x = np.arange(len(found.reached)) + self._first_x
-        self.line.set_data(np.repeat(x, 2), np.column_stack(found).ravel())
-        # The name goes beside the slope that is in view, well below the threshold and its own label.
-        low, high = self._axes.get_xlim()
-        in_view = np.where((x >= low + (high - low) / 8) & (x <= high), found.reached, 0)
-        call = int(np.argmax(in_view >= 0.6 * in_view.max()))
-        self._name.xy = (x[call], found.reached[call])
+        self.line.set(visible=found is not None, label=SUM_NAME if found else "_")
+        if found is not None:
+            x = np.arange(len(found.reached)) + self._first_x
+            self.line.set_data(np.repeat(x, 2), np.column_stack(found).ravel())
 
 
 class AgentsSum(Layer):
@@ -63,14 +44,17 @@ class AgentsSum(Layer):
         found = self._sum()
         return float(found.reached.max()) if found else 0
 
+    def marks(self) -> list[Mark]:
+        return [Mark(SUM_NAME, colours().warning, "solid")] if self._sum() else []
+
     def build(self, axes: Axes) -> list[Artist]:
         self._built = self._sum()
         if self._built is None:
             return []
         self.curve = SumCurve(axes, colours().warning, first_x=0.5)
         self.curve.show(self._built)
-        return self.curve.artists
+        return [self.curve.line]
 
     def readings(self, call: int) -> list[tuple[str, str]]:
         found = self._built
-        return [("Running sum", format_estimate(found.carried[call]))] if found and call < len(found.carried) else []
+        return [(SUM_NAME, format_estimate(found.carried[call]))] if found and call < len(found.carried) else []

@@ -22,6 +22,7 @@ from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, co
 from inspector.ui.session.detail import markup
 from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, page_of_span, plain, words_of_span
 from inspector.ui.session.detail.text_view import TextView
+from inspector.ui.session.outline import Level, Outline
 from inspector.ui.session.turn_facts import span_name
 from inspector.ui.session.workspace import Workspace
 
@@ -108,7 +109,7 @@ class DetailPane(QFrame):
             self._show_span(context, span)
             return
         self.title.setText("No message chosen" if current is None else _title(context, current))
-        self.facts.setText("Click a row or the chart." if current is None else _facts(context, current))
+        self.facts.setText("Click a row or the chart." if current is None else _facts(self._workspace.outline, current))
         if current is None:
             self._job.cancel()
             self._show(Page("", [], ""))
@@ -174,10 +175,24 @@ def _title(context: Context, current: int) -> str:
     return one_line(message.tool or message.label.capitalize(), 80) or speaker(message)
 
 
-def _facts(context: Context, current: int) -> str:
+def _size(outline: Outline, current: int) -> str:
+    """The figure that the list shows for a row, and its own size where that differs."""
+    context, line = outline.context, outline.line_of(current)
+    has_line = line >= 0 and outline.levels[line] == Level.ROW and outline.rows[line] == current
+    size, own = int(context.sizes[current]), int(context.tokens[current])
+    listed = size if not context.is_sent[current] else int(outline.tokens[line]) if has_line else own
+    if listed == size:
+        return f"{format_estimate(size)} tokens"
+    if listed == own:
+        return f"{format_estimate(listed)} tokens, {format_estimate(size)} in full"
+    return f"{format_estimate(listed)} tokens with the rows in its line, {format_estimate(own)} alone"
+
+
+def _facts(outline: Outline, current: int) -> str:
+    context = outline.context
     message, recorded = context.message(current), current < len(context.session.messages)
     facts = [f"Row {current + 1:,}"] if recorded else []
-    facts.append(f"{format_estimate(context.sizes[current])} tokens")
+    facts.append(_size(outline, current))
     if message.images:
         facts.append(plural(message.images, "image"))
     return "\n".join(filter(None, [" · ".join(filter(None, [*facts, _time(message)])), _fate(context, current)]))

@@ -1,0 +1,60 @@
+"""The names of the chart's lines and marks. They stand above the plot, where no line can run through them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+
+from inspector.ui.kit.widgets import draw_elided
+
+Shape = Literal["solid", "dotted", "dashed", "strip", "↑", "▼", "■", "●", "◆"]
+MARGIN, _GAP = 14, 14
+_LINE_WIDTH, _SIGN_WIDTH = 24, 14
+_DASHES: dict[Shape, list[float]] = {"solid": [], "dotted": [1, 2], "dashed": [3, 2], "strip": []}
+
+
+class Mark(NamedTuple):
+    """A line or a sign on the chart, with its name."""
+
+    name: str
+    colour: str
+    shape: Shape
+
+    def width(self, metrics: QFontMetrics) -> int:
+        return self.indent + metrics.horizontalAdvance(self.name)
+
+    @property
+    def indent(self) -> int:
+        return _LINE_WIDTH if self.shape in _DASHES else _SIGN_WIDTH
+
+
+def flowed(widths: Iterable[int], room: int, top: int, height: int) -> list[QRectF]:
+    """The places of entries that run from left to right, and on to a new row where the room ends."""
+    places, x, y = [], MARGIN, top
+    for width in widths:
+        if x + width > room - 4 and x > MARGIN:
+            x, y = MARGIN, y + height
+        places.append(QRectF(x, y, min(width + 2, room - x), height))
+        x += width + _GAP
+    return places
+
+
+def paint_mark(painter: QPainter, mark: Mark, place: QRectF, font: QFont, text_colour: str) -> None:
+    if mark.shape in _DASHES:
+        pen = QPen(QColor(mark.colour), 4 if mark.shape == "strip" else 1.6, c=Qt.PenCapStyle.FlatCap)
+        pen.setDashPattern(_DASHES[mark.shape])
+        painter.setPen(pen)
+        y = place.center().y()
+        painter.drawLine(QPointF(place.left(), y), QPointF(place.left() + _LINE_WIDTH - 6, y))
+    else:
+        draw_elided(painter, place.toRect(), mark.shape, font, mark.colour)
+    draw_elided(painter, place.adjusted(mark.indent, 0, 0, 0).toRect(), mark.name, font, text_colour)
+
+
+class Key:
+    def __init__(self, marks: Sequence[Mark], font: QFont, width: int) -> None:
+        metrics, self.font, self.width = QFontMetrics(font), font, width
+        places = flowed((mark.width(metrics) for mark in marks), width, top=1, height=metrics.height() + 2)
+        self.places = dict(zip(marks, places, strict=True))
+        self.height = round(places[-1].bottom())
