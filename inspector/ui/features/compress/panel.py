@@ -142,9 +142,7 @@ class SummaryPanel(QWidget):
         if ready:
             size = context.ledger.counts.measure(text.strip(), Kind.SUMMARY)
             author = "edited" if draft.edited else draft.model or "built-in"
-            self.sizes.setText(
-                f"{format_estimate(range_tokens(context, draft.chosen))} → {format_estimate(size)} · {author}"
-            )
+            self.sizes.setText(f"{format_estimate(size)} tokens · {author}")
             self.dropped.show_dropped(draft.mentions.dropped_by(text))
         else:
             self.sizes.setText("")

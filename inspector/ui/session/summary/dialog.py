@@ -10,7 +10,7 @@ from inspector.context.view import Context
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.operations.results import Range
-from inspector.operations.summarising import range_tokens, why_no_use
+from inspector.operations.summarising import why_no_use
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
@@ -48,7 +48,7 @@ class SummaryDialog(Dialog):
     def _typed(self) -> None:
         context, text = self._context, self.editor.toPlainText()
         size = context.ledger.counts.measure(text.strip(), Kind.SUMMARY)
-        self.sizes.setText(f"{format_estimate(range_tokens(context, self._chosen))} → {format_estimate(size)}")
+        self.sizes.setText(f"{format_estimate(size)} tokens")
         problem = why_no_use(context, self._chosen, text)
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
