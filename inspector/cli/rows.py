@@ -6,6 +6,7 @@ import shutil
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
+from inspector.context.receipts import fate_word
 from inspector.model.message import State
 from inspector.operations.facts.rows import RowListing
 from inspector.text.headlines import speaker
@@ -30,6 +31,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _as_line(listing: RowListing, row: int, width: int) -> str:
     message, state = listing.context.message(row), listing.context.state(row)
-    mark = "" if state is State.LIVE else f"({state.key}) "
+    fate = fate_word(listing.context, row) if state is State.COMPRESSED else state.key
+    mark = "" if state is State.LIVE else f"({fate}) "
     start = f"{row + 1:>5}  {one_line(speaker(message), 12):<12}{format_estimate(listing.tokens(row)):>7}  {mark}"
     return start + one_line(listing.headline(row), max(20, width - len(start)))

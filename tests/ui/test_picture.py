@@ -145,6 +145,7 @@ def test_the_pane_gives_the_size_that_the_list_shows(driver, tmp_path):
     results = np.flatnonzero(workspace.context.kinds == Kind.TOOL_RESULT)
     workspace.select(results[-2:-1])
     workspace.set_mode("clear")
+    driver.settle()
     workspace.apply()
     for row in (int(results[-2]), int(results[-1]) - 1):
         workspace.unfold_to(row)

@@ -16,6 +16,7 @@ from inspector.ui.session.workspace import Workspace
 _MENUS = {"kinds": ("&Kind", "Any kind"), "tool": ("&Tool", "Any tool"), "state": ("&State", "Any state")}
 """For each field of a query: its menu's title, and the entry that lifts the filter."""
 _STATE_NAMES = {state: state.key.capitalize() for state in State if state is not State.ABSENT}
+_STATE_NAMES[State.COMPRESSED] = "Compacted or compressed"
 
 
 class Filters(QPushButton):
