@@ -68,6 +68,7 @@ class Actions:
         self._made: dict[str, QAction] = {}
         self.menus: dict[str, QMenu] = {key: window.menuBar().addMenu(title) for key, title in MENUS.items()}
         self.menus |= {key: QMenu(title, window) for key, (_, title) in SUBMENUS.items()}
+        self._on_toolbar: list[SessionAction | WindowAction] = []
         self.toolbar = QToolBar("Toolbar", movable=False)
         self.toolbar.setObjectName("toolbar")
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -106,6 +107,7 @@ class Actions:
             self._made[name].setEnabled(target is not None and (action.enabled is None or bool(action.enabled(target))))
             if action.checked:
                 self._made[name].setChecked(target is not None and action.checked(target))
+        self._fill_toolbar(has_session=view is not None)
 
     def recolour(self) -> None:
         for name, action in self._declared.items():
@@ -136,7 +138,7 @@ class Actions:
         return sorted(self._declared.values(), key=lambda a: (menus.index(a.top_menu), a.group))
 
     def _arrange(self) -> None:
-        for holder in (*self.menus.values(), self.toolbar):
+        for holder in self.menus.values():
             for made in holder.actions():
                 holder.removeAction(made)
         groups: dict[str, object] = {}
@@ -149,11 +151,18 @@ class Actions:
             if action.menu != top and not menu.actions():
                 self.menus[top].addMenu(menu)
             menu.addAction(made)
-            if action.icon:
-                if groups.setdefault("toolbar", top) != top:
-                    groups["toolbar"] = top
+
+    def _fill_toolbar(self, has_session: bool) -> None:
+        """Without a session, its buttons are left out rather than disabled."""
+        buttons = (action for action in self._ordered() if action.menu and action.icon)
+        wanted = [action for action in buttons if has_session or isinstance(action, WindowAction)]
+        if wanted != self._on_toolbar:
+            self._on_toolbar = wanted
+            self.toolbar.clear()
+            for before, action in zip([*wanted[:1], *wanted], wanted, strict=False):
+                if before.top_menu != action.top_menu:
                     self.toolbar.addSeparator()
-                self.toolbar.addAction(made)
+                self.toolbar.addAction(self._made[action.name])
 
 
 def _key_sequences(action: SessionAction | WindowAction) -> list[QKeySequence]:
