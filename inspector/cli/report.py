@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from inspector.cli.options import add_place_options, positive_count
 from inspector.cli.printing import print_json, progress_line, say
-from inspector.document.library import age, fullness
+from inspector.document.library import age, last_call
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
 from inspector.library.wording import caveats, roughly, share_of, totals, what_it_was
@@ -55,8 +55,7 @@ def run(options: argparse.Namespace) -> None:
 def _print(overview: Overview) -> None:
     say("\n".join([totals(overview), *caveats(overview), "\nRecent"]))
     for listing in (entry.listing() for entry in overview.newest_first[:_SHOWN]):
-        full = "" if (level := fullness(listing)) is None else f"{level:.0%} full"
-        say(f"  {age(listing):>6}  {full:>9}  {listing.agent:<12} {one_line(listing.title, 60)}")
+        say(f"  {age(listing):>6}  {last_call(listing):<15}  {listing.agent:<12} {one_line(listing.title, 60)}")
 
     def line(tokens: float, cost: float, name: str) -> None:
         price = format_money(cost) if overview.total.cost else ""

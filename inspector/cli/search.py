@@ -7,6 +7,7 @@ from contextlib import closing
 from inspector.cli.options import add_place_options
 from inspector.cli.printing import print_json, say
 from inspector.cli.sessions import warn_unreadable
+from inspector.context.matching import terms_in
 from inspector.document.library import age, project_name
 from inspector.library.collection import Unreadable, items_in, named_places
 from inspector.library.search import Hit, search_all
@@ -19,11 +20,15 @@ _SHOWN = 5
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help="found in any letter case, also in compacted messages")
     add_place_options(parser)
+    parser.add_argument("--words", action="store_true", help='take TEXT as words in any order, and "quoted phrases"')
+    parser.add_argument("--user", action="store_true", help="search only what you said")
+    parser.add_argument("--repeats", action="store_true", help="also list the rows that a saved copy repeats")
 
 
 def run(options: argparse.Namespace) -> None:
     found, unreadable = [], 0
-    with closing(search_all(items_in(named_places(options.places)), options.text)) as hits:
+    items, terms = items_in(named_places(options.places)), terms_in(options.text) if options.words else [options.text]
+    with closing(search_all(items, terms, only_user=options.user, with_repeats=options.repeats)) as hits:
         for hit in hits:
             if isinstance(hit, Unreadable):
                 warn_unreadable(hit)

@@ -7,7 +7,7 @@ from typing import Any
 
 from inspector.cli.options import add_place_options
 from inspector.cli.printing import print_json, say
-from inspector.document.library import age, file_size, fullness, project_name
+from inspector.document.library import age, file_size, last_call, project_name
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
 from inspector.library.collection import Unreadable, named_places
@@ -35,12 +35,11 @@ def run(options: argparse.Namespace) -> None:
         print_json([{**_as_json(listing), "subagents": subagents[listing.address.path]} for listing in found])
         return
     for listing in found:
-        share = fullness(listing)
-        facts = f"{age(listing):>6}  {'' if share is None else f'{share:.0%}':>4}  {file_size(listing.size):>7}"
+        facts = f"{age(listing):>6}  {last_call(listing):<15}  {file_size(listing.size):>7}"
         project = one_line(project_name(listing.project), 18)
         say(f"{facts}  {listing.agent:<12} {project:<18} {one_line(listing.title, 60)}")
         say(
-            f"{'':23}{listing.address.path}"
+            f"{'':34}{listing.address.path}"
             + (f" --session {listing.address.session}" if listing.address.session else "")
         )
     if not found:

@@ -8,7 +8,7 @@ import math
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -33,6 +33,8 @@ _BEFORE, _LONGEST_MATCH, _AFTER = 28, 120, 160
 _SPACES = re.compile(r"\s+")
 _ESCAPE = re.compile(r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\\/"'`nrt])""")
 _MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
+_TERM = re.compile(r'["“]([^"“”]+)["”](?!\S)|(\S+)')
+_MOST_PLACES_TRIED = 200
 _MOST_ESCAPINGS = 2
 """A script's string inside JSON is escaped twice."""
 
@@ -73,12 +75,16 @@ class Matcher:
     def in_row(self, kind: Kind, text: str) -> Found | None:
         """How often a row matches, and where first. Raises `TimeoutError` if the pattern is too slow."""
         reading, spans = self._best(searched_text(kind, text), SECONDS_PER_TEXT)
-        return Found(len(spans), _passage(reading.text, *spans[0])) if spans else None
+        return Found(len(spans), _passage(reading.text, *self._quoted(reading.text, spans))) if spans else None
 
     def spans(self, shown: str, seconds: float) -> list[Span]:
         """Where a text that is on screen matches. Raises `TimeoutError` if the pattern is too slow."""
         reading, spans = self._best(shown, seconds)
         return [reading.in_original(span) for span in spans]
+
+    def _quoted(self, text: str, spans: list[Span]) -> Span:
+        """The match that a passage shows."""
+        return spans[0]
 
     def _best(self, text: str, seconds: float) -> tuple["_Reading", list[Span]]:
         """The reading that matches most often. Among equals, JSON reads best unescaped and other text as it is."""
@@ -102,6 +108,50 @@ class Matcher:
             aligned = _Reading(text) if self._match_case else _aligned_with_folded(text)
             for literal in re.finditer(re.escape(self._wanted), compared):
                 yield aligned.in_original(literal.span())
+
+
+class TermsMatcher(Matcher):
+    """Finds the rows that hold all of several words or phrases, in any order."""
+
+    def __init__(self, terms: Sequence[str], match_case: bool = False) -> None:
+        self._each = [Matcher(term, match_case=match_case) for term in terms]
+
+    def spans(self, shown: str, seconds: float) -> list[Span]:
+        """Where any of the terms stands, as what is on screen may be only a part of the row."""
+        return _joined(span for matcher in self._each for span in matcher.spans(shown, seconds))
+
+    def _quoted(self, text: str, spans: list[Span]) -> Span:
+        """The first match that has the most terms close behind it."""
+
+        def terms_near(span: Span) -> int:
+            near = text[span[0] : span[1] + _AFTER // 2]
+            return sum(any(matcher._spans(near, SECONDS_PER_TEXT)) for matcher in self._each)
+
+        return max(spans[:_MOST_PLACES_TRIED], key=terms_near) if len(self._each) > 1 else spans[0]
+
+    def _spans(self, text: str, seconds: float) -> Iterator[Span]:
+        found: list[Span] = []
+        for matcher in self._each:
+            if not (spans := list(matcher._spans(text, seconds))):
+                return
+            found += spans
+        yield from _joined(found)
+
+
+def terms_in(query: str) -> list[str]:
+    """The words of a query, of which those between quotation marks are one phrase."""
+    return list(dict.fromkeys(phrase or word for phrase, word in _TERM.findall(query)))
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """The spans in order, with those that overlap made one."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
 
 
 def searched_text(kind: Kind, text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.context.deeds import tool_of
-from inspector.context.matching import Matcher, Passage, SearchError
+from inspector.context.matching import Matcher, Passage, SearchError, TermsMatcher, terms_in
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind, State
@@ -23,11 +23,15 @@ class Query:
     """Empty for any kind."""
     tool: str = ""
     state: State | None = None
+    any_order: bool = False
+    """The text is words and quoted phrases, which a row must all hold. A pattern takes no notice of this."""
 
     def __bool__(self) -> bool:
         return bool(self.text or self.tool or self.kinds) or self.state is not None
 
     def matcher(self) -> Matcher:
+        if self.any_order and not self.is_pattern:
+            return TermsMatcher(terms_in(self.text), self.match_case)
         return Matcher(self.text, self.is_pattern, self.match_case)
 
 

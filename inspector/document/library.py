@@ -1,24 +1,54 @@
 """The sessions on this computer."""
 
+import os
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from inspector.formats.discovery import Candidate, candidates
 from inspector.formats.folders import Folders
 from inspector.formats.format import Listing
+from inspector.model.session import Address
+from inspector.text.numbers import format_tokens
+from inspector.text.wording import EDITED
 from inspector.tokens.windows import window_for
 
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "min"))
+_GIT_POINTER = re.compile(r"gitdir: (.+?)(?:/\.git|/\.bare|\.git)?/worktrees/[^/]+")
+_WORKTREE_LAYOUTS = (
+    # ~/.tool/worktrees/090e/shop, ~/.tool/worktrees/shop/branch and ~/.worktrees/shop/branch
+    r"^(?:\w:)?/(?:(?:Users|home)/[^/]+|root)/(?:\.[^/]+/|\.)?worktrees/(?:[0-9a-f]{4,}/)?([^/]+)",
+    # shop/.worktrees/branch and shop/.tool/worktrees/branch
+    r"/([^/]+)/\.(?:[^/]+/)?worktrees/.",
+    # shop.worktrees/branch and shop-worktrees/branch
+    r"/([^/]+)[-_.]worktrees/.",
+    # worktrees/shop/branch
+    r"/worktrees/([^/]+)/.",
+)
 
 
 def session_files(places: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
     """The files that may be sessions, newest first. A place is a folder or a file, and may be an agent's project."""
+    return candidates(users_folders(places), places, usual)
+
+
+def users_folders(places: Sequence[Path]) -> Folders:
     projects = list(places)
     with suppress(OSError):  # The current folder may have been deleted.
         projects.append(Path.cwd())
-    return candidates(Folders.of_user(projects), places, usual)
+    return Folders.of_user(projects)
+
+
+def families(addresses: Iterable[Address], originals: Mapping[Address, Address]) -> list[list[Address]]:
+    """Each original followed by its copies. A family stands where its first member did."""
+    grouped: dict[Address, list[Address]] = {}
+    for address in addresses:
+        family = grouped.setdefault(originals.get(address, address), [])
+        family.insert(len(family) if address in originals else 0, address)
+    return list(grouped.values())
 
 
 def fullness(listing: Listing) -> float | None:
@@ -39,5 +69,38 @@ def file_size(size: int) -> str:
     return f"{value:.{1 if value < 9.95 else 0}f} {unit}"
 
 
-def project_name(project: str) -> str:
-    return project.replace("\\", "/").rstrip("/").rpartition("/")[2]
+def last_call(listing: Listing) -> str:
+    """The size of the newest reported call. It is no percentage, as the context may have grown a lot since.
+
+    A copy records its size after the edit instead, until its agent makes a call.
+    """
+    name = "recorded" if listing.title.endswith(EDITED) else "last call"
+    return f"{name} {format_tokens(listing.tokens)}" if listing.tokens else ""
+
+
+def last_name(path: str) -> str:
+    """The last part of a path, from whichever system."""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+@lru_cache(maxsize=4096)
+def project_name(folder: str) -> str:
+    """The name of the folder that an agent worked in. A git worktree has the name of its repository."""
+    path = folder.replace("\\", "/").rstrip("/")
+    return _repository_on_disk(path) or _repository_by_layout(path) or last_name(path)
+
+
+def _repository_on_disk(folder: str) -> str:
+    """A worktree's `.git` is a file that points into its repository. A session's word never sends us to a server."""
+    link = Path(folder, ".git")
+    with suppress(OSError, ValueError):
+        if link.is_absolute() and not folder.startswith("//") and link.is_file():
+            with link.open(encoding="utf-8", errors="replace") as file:
+                pointer = _GIT_POINTER.fullmatch(file.readline(4096).strip().replace("\\", "/"))
+            return last_name(os.path.normpath(Path(folder, pointer[1]))) if pointer else ""
+    return ""
+
+
+def _repository_by_layout(folder: str) -> str:
+    """Most worktrees are deleted when their work is done, so only the path is left to go by."""
+    return next((match[1] for layout in _WORKTREE_LAYOUTS if (match := re.search(layout, folder))), "")

@@ -89,6 +89,10 @@ class Folders:
                 self.note(folder, error)
         return self._listed[folder]
 
+    def looked_into(self) -> dict[Path, list[str]]:
+        """Each folder that was asked for so far, with the names in it. One that is not there has none."""
+        return {folder: list(entries) for folder, entries in self._listed.items()}
+
     def note(self, path: Path, error: OSError) -> None:
         """Remember why a path cannot be read, unless it is simply not there."""
         if not isinstance(error, FileNotFoundError | NotADirectoryError) and error.errno != errno.ENAMETOOLONG:

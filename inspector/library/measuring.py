@@ -14,7 +14,7 @@ from inspector.context.breakdown import file_of
 from inspector.files.json_values import seconds_of
 from inspector.formats.registry import read_session
 from inspector.formats.subagents import started_by_calls, stored_inside
-from inspector.formats.writing.naming import has_edited_name
+from inspector.formats.writing.naming import copied_rows
 from inspector.library.figures import CALL, COMPANION, ROW, Figures
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
@@ -63,16 +63,9 @@ def measure(address: Address, progress: Progress) -> Figures:
         figures.subagents.append(theirs.tobytes())
     figures.started = [(os.fsencode(path), row) for (path, _), row in started.items() if path != address.path]
     is_converted = any(call.inherited and not call.input for call in session.calls[:1])
-    figures.is_copy = bool(_copied_rows(session)) or is_converted or session.title.endswith(EDITED)
+    figures.is_copy = bool(copied_rows(session)) or is_converted or session.title.endswith(EDITED)
     figures.inherits = figures.is_copy or any(call.inherited for call in session.calls)
     return figures
-
-
-def _copied_rows(session: Session) -> int:
-    """How many of its rows we copied from another session. A list of messages has no notes, and no agent adds to it."""
-    if session.saved:
-        return session.saved.rows
-    return len(session.messages) if has_edited_name(session.address.path) else 0
 
 
 def _counts(session: Session) -> Counts:
@@ -112,7 +105,7 @@ def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -
 
 def _add_remarks(calls: NDArray[Any], session: Session, spending: Spending) -> None:
     """Fill in how each call counts, and where its figures are not simply the reported ones."""
-    copied_rows = _copied_rows(session)
+    copied = copied_rows(session)
     calls["added_output"] = spending.added_output
     calls["aside"][len(session.calls) :] = True
     calls["is_total"] = [call.is_total for call in spending.calls]
@@ -121,7 +114,7 @@ def _add_remarks(calls: NDArray[Any], session: Session, spending: Spending) -> N
     calls["price_guessed"] = [bool(call.service) and is_guessed(terms_of(session, call)) for call in spending.calls]
     # Without usage of its own, a call that was copied from elsewhere cannot be recognised there, so it never counts.
     calls["requests"] = [
-        0 if (call.inherited or call.row < copied_rows) and (call.is_total or not measured) else call.requests
+        0 if (call.inherited or call.row < copied) and (call.is_total or not measured) else call.requests
         for call, measured in zip(spending.calls, spending.measured.tolist(), strict=True)
     ]
 

@@ -4,7 +4,7 @@ import heapq
 import os
 import time
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.document.library import project_name, session_files
+from inspector.document.library import last_name, project_name, session_files
 from inspector.formats.format import Listing
 from inspector.library.collection import Item, Unreadable, figured
 from inspector.library.figures import CALL, COMPANION, ROW, Figures
@@ -42,14 +42,15 @@ _MOST_RECENT_KEYS = 20_000
 
 
 class Scope(NamedTuple):
-    """Which calls count. A project is the name of its folder, in any letter case, or its whole path."""
+    """Which calls count. A project is the name of its folder or repository, in any letter case, or its path."""
 
     days: int = 0
     project: str = ""
     agent: str = ""
 
     def takes(self, session: Figures | Listing) -> bool:
-        projects = ("", session.project.casefold(), project_name(session.project).casefold())
+        names = ("", session.project, last_name(session.project), project_name(session.project))
+        projects = [name.casefold() for name in names]
         agent = self.agent.casefold().replace("-", " ")
         return self.project.casefold() in projects and agent in ("", session.agent.casefold())
 
@@ -152,6 +153,7 @@ class Overview:
     all_agents: set[str] = field(default_factory=set)
     has_older: bool = False
     """Whether there are files from before the period, which were not read."""
+    has_copies: bool = False
     calls: int = 0
     repeated_calls: int = 0
     unmeasured_calls: int = 0
@@ -272,6 +274,7 @@ def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_pro
         recent = np.where(calls["time"] > 0, calls["time"], item.modified) >= since
         overview.all_projects.add(project_name(figures.project))
         overview.all_agents.add(figures.agent)
+        overview.has_copies |= figures.is_copy
         # A copy may be new although none of its calls is.
         if scope.takes(figures) and (recent.any() or not len(calls) or figures.is_copy):
             overview.add(item, figures, calls, new, recent)
@@ -300,7 +303,7 @@ def _families(
             elif figures != COMPANION:
                 yield item, figures
 
-    with closing(figured(members, Figures, _measure, progress)) as results:
+    with closing(figures_of(members, progress)) as results:
         for item in chosen:
             found = list(readable(islice(results, 1 + len(item.subagents))))
             # An agent may list its subagents as sessions. Where only their parent was asked for, they count with it.
@@ -308,7 +311,7 @@ def _families(
                 others = [path for path in _started(figures) if path not in known]
                 known.update(others)
                 if files := session_files(others, usual=False) if others else ():
-                    found += readable(figured([*map(Item, files)], Figures, _measure, lambda _: progress(1.0)))
+                    found += readable(figures_of([*map(Item, files)], lambda _: progress(1.0)))
             if found:
                 yield _family(found)
 
@@ -337,6 +340,10 @@ def _originals_first(families: Iterable[_Family]) -> Iterator[_Family]:
         else:
             yield family
     yield from heirs
+
+
+def figures_of(items: Sequence[Item], progress: Progress) -> Generator[tuple[Item, Figures | Unreadable], None, None]:
+    return figured(items, Figures, _measure, progress)
 
 
 def _measure(address: Address, progress: Progress) -> Figures:

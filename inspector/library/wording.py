@@ -1,6 +1,6 @@
 """The overview in words, the same in the window and the terminal."""
 
-from inspector.document.library import project_name
+from inspector.document.library import last_name
 from inspector.library.overview import Cause, Overview
 from inspector.model.message import Kind
 from inspector.text.numbers import format_estimate, format_money, format_tokens
@@ -75,7 +75,7 @@ def short_cause(cause: Cause) -> str:
     if cause.kind is None:
         return f"Cache miss on {format_tokens(cause.size)}"
     tool, _, path = cause.name.partition(" ")
-    name = project_name(path) or tool or _ROWS.get(cause.kind, "A tool's result")
+    name = last_name(path) or tool or _ROWS.get(cause.kind, "A tool's result")
     return f"{name}, sent {cause.calls:,}×"
 
 

@@ -4,6 +4,7 @@
     python -m tests.benchmarks.window open FILE   until a session is usable, against a bare `json` parse of it
     python -m tests.benchmarks.window frames FILE scrolling, selecting and previewing, and the longest stall
     python -m tests.benchmarks.window browser     2,000 sessions listed
+    python -m tests.benchmarks.window idle        the start page's CPU time with 2,000 sessions, and its delay
 
 `python -m tests.benchmarks.sessions` makes the files. Everything runs under a temporary home.
 """
@@ -180,6 +181,52 @@ def browser():
     print(f"summed up on the start page after {time.perf_counter() - start:.2f} s")
 
 
+def idle(seconds=30):
+    """The share of a core that the start page takes, and how soon it shows what an agent writes."""
+    from pathlib import Path
+
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    from tests.support.growing import aged, append
+    from tests.support.logs import ClaudeLog, coding_session
+
+    def wait(milliseconds):
+        QTimer.singleShot(milliseconds, (loop := QEventLoop()).quit)
+        loop.exec()
+
+    paths = [Path.home() / f".claude/projects/{number % 100}/{number}.jsonl" for number in range(2000)]
+    log = coding_session(ClaudeLog())
+    for number, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        aged(log.write(path), 0 if number < 3 else 3600 + number)
+    bench = Bench()
+    bench.window.features.install_now()
+    from inspector.ui.features.all_sessions.now import Now
+
+    bench.until(lambda: bench.window.findChild(Now))
+    bench.settle()
+    lines = bench.window.findChild(Now).list
+    wait(5000)
+    start = time.process_time()
+    wait(1000 * seconds)
+    print(f"idle, {len(lines.running)} running of 2,000: {(time.process_time() - start) / seconds:.2%} of a core")
+    old = [paths[number] for number in range(1999, 1000, -200)]
+    new = [path.with_name("new.jsonl") for path in old]
+    for name, chosen in (("a running session", paths[:1] * 5), ("an old one", old), ("a new one", new)):
+        delays = []
+        for at, path in enumerate(chosen):
+            bench.settle()
+            wait(130 * at)
+            before = [(each.listing.address, each.standing) for each in lines.running]
+            log.user("Go on")
+            append(log, path)
+            start = time.perf_counter()
+            while before == [(each.listing.address, each.standing) for each in lines.running]:
+                wait(10)
+            delays.append(time.perf_counter() - start)
+        print(f"{name} is shown after {min(delays):.2f} to {max(delays):.2f} s")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         for variable in [
@@ -196,5 +243,7 @@ if __name__ == "__main__":
                 frames(file)
             case ["browser"]:
                 browser()
+            case ["idle"]:
+                idle()
             case _:
                 sys.exit(__doc__)

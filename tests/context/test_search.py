@@ -85,7 +85,7 @@ def test_find_and_the_search_of_all_sessions_see_through_escapes_alike(tmp_path,
     log.reply(calls=[("exec", {"code": f"tools.run({json.dumps(SAID)})"}, json.dumps([json.dumps([SAID])]))])
     log.reply(calls=[("Save", {"files": {SAID: "text"}}, "Saved")])
     hits = search(opened(log.write(tmp_path / "s.jsonl")).context, Query(wanted))
-    (everywhere,) = search_all(items_in(named_places([tmp_path])), wanted)
+    (everywhere,) = search_all(items_in(named_places([tmp_path])), [wanted])
     assert list(hits.rows) == everywhere.rows == [0, 1, 2, 3, 4, 5] and hits.matches == 6
     assert {passage.match for passage in hits.passages.values()} == {match.text for match in everywhere.matches}
     assert all(passage.match in SAID for passage in hits.passages.values())

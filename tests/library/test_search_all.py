@@ -11,11 +11,11 @@ from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
 from tests.support.built import BUILT
 from tests.support.logs import ClaudeLog, coding_session
-from tests.support.opening import opened
+from tests.support.opening import ask, opened
 
 
 def hits(place, text):
-    return list(search_all(items_in(named_places([place])), text))
+    return list(search_all(items_in(named_places([place])), [text]))
 
 
 @pytest.mark.parametrize("escaped", [True, False])
@@ -77,3 +77,24 @@ def test_compacted_messages_are_found_and_what_was_said_comes_first(tmp_path, ca
 def test_nothing_to_search_for_is_refused(tmp_path):
     with pytest.raises(InspectorError, match="some text"):
         hits(tmp_path, "  ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rows"),
+    [
+        (["race condition"], [1]),
+        (["condition RACE"], []),
+        (["condition RACE", "--words"], [1, 2]),
+        (['fix "race condition"', "--words"], [1]),
+        (["condition missing", "--words"], []),
+        (["race zebra", "--words"], []),
+        (["race", "--user"], [1]),
+    ],
+)
+def test_words_match_in_any_order_within_one_row(tmp_path, capsys, arguments, rows):
+    log = ClaudeLog()
+    log.user("Fix the race condition")
+    log.reply("The condition has a race, which I fix")
+    log.reply("A zebra")
+    found = ask(capsys, "search", arguments[0], log.write(tmp_path / "s.jsonl"), *arguments[1:])
+    assert [row for hit in found for row in hit["rows"]] == rows

@@ -15,13 +15,14 @@ from inspector.ui.features.all_sessions.page import AllSessions
 from inspector.ui.features.browser.panel import Browser
 from inspector.ui.features.delivering.copying import SaveDialog
 from tests.support.driver import LEFT
+from tests.support.growing import aged
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
 from tests.support.refusing import refuse
 
 
 def write(home, folder, log, name="s"):
     (home / folder / "projects/p").mkdir(parents=True, exist_ok=True)
-    return log.write(home / folder / f"projects/p/{name}.jsonl")
+    return aged(log.write(home / folder / f"projects/p/{name}.jsonl"))
 
 
 def looked_again(driver):
@@ -65,9 +66,10 @@ def test_it_shows_the_sessions_of_the_chosen_agent_and_opens_one(driver, page):
     page.agent.setCurrentText("Claude Code")
     driver.settle()
     (line,) = page.pictures.recent.lines
-    assert line.value == "18% full" and page.totals.text().startswith("1 session ")
+    assert page.totals.text().startswith("1 session ")
     click(page.pictures.recent, 0)
     driver.settle()
+    assert line.value == f"{driver.view.gauge.shares} full"
     assert driver.window.pages == [driver.view] and driver.workspace.document.session.agent == "Claude Code"
     driver.keys("Ctrl+Shift+A")
     assert page.isVisible()
@@ -162,8 +164,10 @@ def test_a_saved_copy_is_in_the_browser_at_once_wherever_it_went(driver, page, h
     dialog.folder.setText(str(tmp_path))
     driver.press("Save", dialog)
     driver.settle()
-    newest = driver.window.findChild(Browser).sessions.shown[0]
-    assert newest.address.path.parent == tmp_path and newest.title.endswith("(edited)")
+    sessions = driver.window.findChild(Browser).sessions
+    original, copy, *_ = sessions.shown
+    assert copy.address.path.parent == tmp_path and copy.title.endswith("(edited)")
+    assert original.address.path.name == "s.jsonl" and sessions.nested == {copy.address}
 
 
 def test_the_empty_window_is_painted_before_the_library_is_imported():

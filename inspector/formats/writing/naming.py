@@ -39,6 +39,13 @@ def has_edited_name(path: Path) -> bool:
     return bool(re.search(r"-edited-[0-9a-f]{8}$", path.stem))
 
 
+def copied_rows(session: Session) -> int:
+    """How many of its rows we copied from another session. A list of messages has no notes, and no agent adds to it."""
+    if session.saved:
+        return session.saved.rows
+    return len(session.messages) if has_edited_name(session.address.path) else 0
+
+
 def edited_name(original: Path, suffix: str) -> str:
     """A new name for a copy, for formats whose files can have any name."""
     return f"{plain_stem(original).rsplit('-edited-', 1)[0]}-edited-{uuid.uuid4().hex[:8]}{suffix}"

@@ -1,13 +1,13 @@
 """A list of sessions to choose from, for the browser and for a database that holds several."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from inspector.document.library import age, file_size, fullness, project_name
+from inspector.document.library import age, families, file_size, fullness, last_call, project_name
 from inspector.formats.format import Listing
 from inspector.model.session import Address
 from inspector.text.wording import EDITED, one_line
@@ -26,18 +26,24 @@ ORDERS: dict[str, tuple[str, Callable[[Listing], Any]]] = {
 }
 """Each order's label and sort key, by the name that the settings store."""
 _NO_PARENT = QModelIndex()
-NEARLY_FULL = 0.75
+_BRANCH = 20
 
 
 class Sessions(QAbstractListModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: list[Listing] = []
+        self.originals: Mapping[Address, Address] = {}
+        """The session that each copy is listed under."""
+        self.nested: set[Address] = set()
 
     def show(self, found: Iterable[Listing], wanted: str, order: str) -> None:
         words = wanted.casefold().split()
         self.beginResetModel()
-        self.shown = sorted((listing for listing in found if _matches(listing, words)), key=ORDERS[order][1])
+        ordered = sorted((listing for listing in found if _matches(listing, words)), key=ORDERS[order][1])
+        listings = {listing.address: listing for listing in ordered}
+        self.shown = [listings[address] for family in families(listings, self.originals) for address in family]
+        self.nested = {copy for copy, original in self.originals.items() if original in listings}
         self.endResetModel()
 
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
@@ -46,7 +52,7 @@ class Sessions(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         listing = self.shown[index.row()]
         if role == Qt.ItemDataRole.AccessibleTextRole:
-            return f"{listing.title}, {_facts(listing)}, {age(listing)}"
+            return f"{listing.title}, {_facts(listing)}, {last_call(listing)}, {age(listing)}"
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip("\n".join(filter(None, (listing.title, listing.project, str(listing.address.path)))))
         return None
@@ -85,28 +91,32 @@ class _SessionPainter(QStyledItemDelegate):
             painter.fillRect(option.rect, QColor(c.selection))
         elif option.state & QStyle.StateFlag.State_MouseOver:
             painter.fillRect(option.rect, QColor(c.window))
-        inner, share = option.rect.adjusted(10, 6, -8, -6), fullness(listing)
+        inner = option.rect.adjusted(10, 6, -8, -6)
+        if listing.address in self._sessions.nested:
+            inner.setLeft(inner.left() + draw_branch(painter, inner.adjusted(0, 0, 0, -inner.height() // 2)))
         top = QRect(inner.left(), inner.top(), inner.width(), inner.height() // 2)
         bottom = top.translated(0, top.height() + 1)
         painter.setFont(option.font)
-        percent, well_room = ("", 0) if share is None else (f"{share:.0%}", 8)
         # A long title is cut at its end, which is where a saved copy differs from its original.
         title, left = listing.title.removesuffix(EDITED), 0
         if title != listing.title:
             left = draw_elided(painter, top, "Edited", option.font, c.warning) + 6
-        _line(painter, top.adjusted(left, 0, -well_room, 0), title, c.text, percent)
-        if share is not None:
-            well = QRectF(top.right() - 3, top.top() + 3, 4, top.height() - 5)
-            painter.fillRect(well, QColor(c.border))
-            level = well.adjusted(0, well.height() * (1 - share), 0, 0)
-            painter.fillRect(level, QColor(c.bands["tool_call"] if share >= NEARLY_FULL else c.accent))
+        _line(painter, top.adjusted(left, 0, 0, 0), title, c.text, age(listing))
         painter.setFont(scaled(option.font, 0.9))
-        _line(painter, bottom, _facts(listing), c.muted, age(listing))
+        _line(painter, bottom, _facts(listing), c.muted, last_call(listing))
         painter.restore()
 
 
+def draw_branch(painter: QPainter, box: QRect) -> int:
+    """Paint the hook that ties a copy to the line above it. Returns the width that it took."""
+    left, middle, colour = box.left() + 4, box.center().y() + 1, QColor(colours().muted)
+    painter.fillRect(left, middle - 8, 1, 8, colour)
+    painter.fillRect(left, middle, 9, 1, colour)
+    return _BRANCH
+
+
 def _line(painter: QPainter, box: QRect, text: str, colour: str, end: str) -> None:
-    taken = draw_elided(painter, box, end, painter.font(), colour, right=True)
+    taken = draw_elided(painter, box, end, painter.font(), colours().muted, right=True)
     draw_elided(painter, box.adjusted(0, 0, -taken - 8, 0), text, painter.font(), colour)
 
 

@@ -52,6 +52,8 @@ class StartPage(Page):
 
     appeared = Signal()
     """It has been painted, for the first time since it was shown."""
+    hit_opened = Signal()
+    """A session was opened from a search, and `sought` says for what."""
 
     def __init__(self, run: Callable[[str], object], open_address: Callable[[Address], object]) -> None:
         super().__init__()
@@ -59,6 +61,8 @@ class StartPage(Page):
         self.has_recent = self._is_new = False
         self.stays = False
         """Whether it keeps its tab when a session opens."""
+        self.sought: dict[Address, str] = {}
+        """What was searched for, by the session that is being opened at a hit. Find takes it from here."""
         self._overview: QWidget | None = None
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icon.png"))).pixmap(64, 64))

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from inspector.ui.features.all_sessions.page import AllSessions
     from inspector.ui.shell.window import MainWindow
 
+ALERT_SETTING = "alert-before-compaction"
+_ALERT_DELAY_MILLISECONDS = 2000
+
 
 def install(window: "MainWindow") -> None:
     loader = _Loader(window)
@@ -36,6 +39,9 @@ class _Loader(QObject):
         window.start_page.welcome.setHidden(window.settings.get("has-sessions", False))
         window.start_page.appeared.connect(lambda: QTimer.singleShot(0, self, self._look))
         window.places.changed.connect(lambda: self._look(again=True))
+        if window.settings.get(ALERT_SETTING, False):
+            # The alert is wanted also by someone who opens a session at once, and never sees the start page.
+            QTimer.singleShot(_ALERT_DELAY_MILLISECONDS, self, self._load)
 
     def search(self) -> None:
         self._window.show_page(self._window.start_page)
@@ -48,9 +54,13 @@ class _Loader(QObject):
             return
         if self._page is None:
             note_frame()  # Holds back the slower imports of the other features, so that these come first.
-            self._job.start(lambda _: _import_library(), self._build)
+            self._load()
         elif again or not self._page.reading.job.busy:
             self._page.refresh()
+
+    def _load(self) -> None:
+        if self._page is None:
+            self._job.start(lambda _: _import_library(), self._build)
 
     def _build(self, _: None) -> None:
         from inspector.ui.features.all_sessions.page import AllSessions
@@ -58,10 +68,10 @@ class _Loader(QObject):
         self._page = AllSessions(self._window)
         if self._wants_search:
             self._page.focus_search()
-        self._page.refresh()
+        self._look()
 
 
 def _import_library() -> None:
     with IMPORTING:
-        for name in ("measuring", "search", "wording"):
+        for name in ("copies", "measuring", "search", "wording"):
             importlib.import_module(f"inspector.library.{name}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QComboBox, QWidget
 
 from inspector.library.overview import Entry
@@ -35,6 +35,9 @@ _OFFER = "Replay your long sessions at each threshold, to find the one that cost
 class AdviceCard(QWidget):
     """Replaying takes a while the first time, so it waits to be asked. After that it keeps itself up to date."""
 
+    answered = Signal()
+    """Its advice has come or gone, and with that the room that it needs."""
+
     def __init__(self, settings: Settings, show_sessions: Callable[[str, Sequence[Entry]], object]) -> None:
         super().__init__()
         self._settings = settings
@@ -56,16 +59,17 @@ class AdviceCard(QWidget):
         top = row(self.headline, STRETCH, self._evidence)
         self._answer = frame(column(top, self.reason, self._curve, self._paste, spacing=4, grow=self._curve))
         offer = label(_OFFER, "muted", wrap=True)
-        offer.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._offer = frame(
-            column(STRETCH, offer, row(STRETCH, self._ask, STRETCH), STRETCH, margins=(30, 0, 30, 12), spacing=12)
-        )
+        self._offer = frame(row(offer, self._ask, spacing=16, grow=offer))
         body = column(self._offer, self._answer, margins=(8, 0, 8, 4))
         self.setLayout(column(card("Where to compact", body, self.replaying, self.subjects)))
         self.subjects.currentIndexChanged.connect(self._show)
         self.subjects.textActivated.connect(partial(settings.set, "advice-subject"))
         self.replaying.job.busy_changed.connect(self._show)
         self._show()
+
+    @property
+    def has_answer(self) -> bool:
+        return bool(self._advice)
 
     @property
     def _chosen(self) -> "Advice":
@@ -91,6 +95,7 @@ class AdviceCard(QWidget):
         self.subjects.addItems([each.subject for each in advice])
         self.subjects.setCurrentText(self._settings.get("advice-subject", ""))
         self._show()
+        self.answered.emit()
 
     def _show(self) -> None:
         advice = self._chosen if self._advice and self.subjects.count() else None

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import draw_elided, named, plain_tip, scaled
+from inspector.ui.shell.session_list import draw_branch
 
 Index = QModelIndex | QPersistentModelIndex
 _NO_PARENT = QModelIndex()
-_WIDE, _GAUGE, _PAD = 520, 64, 8
-_FEWEST = 4
+PAD = 8
+_WIDE, _GAUGE = 440, 64
 
 
 class Line(NamedTuple):
@@ -30,8 +31,10 @@ class Line(NamedTuple):
     """A word that is never cut off, such as the mark of a saved copy."""
     lead: str = ""
     """Makes it a passage under the line above, and says whose."""
-    match: tuple[int, int] = (0, 0)
+    matches: Sequence[tuple[int, int]] = ()
     heading: bool = False
+    nested: bool = False
+    """It belongs to a line above, as a copy does to its original."""
 
 
 class _Model(QAbstractListModel):
@@ -48,15 +51,20 @@ class _Model(QAbstractListModel):
 
 
 class Lines(QListView):
-    def __init__(self, name: str, scrolls: bool = False) -> None:
-        """Unless it `scrolls`, it shows as many of its lines as it has room for."""
+    shown = Signal()
+    """It has new lines."""
+    left = Signal(int)
+    """An arrow key went past its last line (1) or its first (-1)."""
+
+    def __init__(self, name: str, scrolls: bool = False, painter: "type[LinePainter] | None" = None) -> None:
+        """Unless it `scrolls`, it is as tall as its lines."""
         super().__init__(uniformItemSizes=True)
         self.setMouseTracking(True)
-        self._model, self._scrolls = _Model(self), scrolls
-        self._all: Sequence[Line] = ()
-        self._step = self.fontMetrics().height() + 14
+        self._model, self._scrolls, self._painter = _Model(self), scrolls, (painter or LinePainter)(self)
         named(self, name).setModel(self._model)
-        self.setItemDelegate(_Painter(self, self._step))
+        self.setItemDelegate(self._painter)
+        if not scrolls:
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(self._follow)
@@ -67,10 +75,19 @@ class Lines(QListView):
         return self._model.lines
 
     def show_lines(self, lines: Sequence[Line]) -> None:
-        self._all = lines
-        self._model.beginResetModel()
-        self._model.lines = lines if self._scrolls else lines[: max(_FEWEST, self.height() // self._step)]
-        self._model.endResetModel()
+        """The keyboard's place stays, as the lines may be renewed at any moment."""
+        current = self.currentIndex().row()
+        if len(lines) == len(self.lines):
+            self._model.lines = lines
+            self.viewport().update()
+        else:
+            self._model.beginResetModel()
+            self._model.lines = lines
+            self._model.endResetModel()
+            self.setCurrentIndex(self._model.index(min(current, len(lines) - 1)))
+        if not self._scrolls:
+            self.setFixedHeight(len(lines) * self._painter.height)
+        self.shown.emit()
 
     def insert(self, at: int, lines: Sequence[Line]) -> None:
         """The lines on screen and the keyboard's place stay where they are."""
@@ -87,23 +104,21 @@ class Lines(QListView):
         self.viewport().update()
 
     def sizeHint(self) -> QSize:
-        return QSize(160, _FEWEST * self._step)
+        return QSize(160, self._painter.height)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if not self._scrolls:
-            self.show_lines(self._all)
-        super().resizeEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
         self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Down.value: 1, Qt.Key.Key_Up.value: -1}.get(event.key(), 0)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._follow(self.currentIndex())
+        elif step and not 0 <= self.currentIndex().row() + step < len(self.lines):
+            self.left.emit(step)
         else:
             super().keyPressEvent(event)
 
@@ -116,67 +131,91 @@ class Lines(QListView):
         self.viewport().setCursor(shapes.PointingHandCursor if self.lines[index.row()].run else shapes.ArrowCursor)
 
 
-class _Painter(QStyledItemDelegate):
-    def __init__(self, view: Lines, height: int) -> None:
+class LinePainter(QStyledItemDelegate):
+    def __init__(self, view: Lines) -> None:
         super().__init__(view)
-        self._view, self._height = view, height
+        self.view = view
+
+    @property
+    def height(self) -> int:
+        return self.view.fontMetrics().height() + 14
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, self._height)
+        return QSize(100, self.height)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        line, c, font = self._view.lines[index.row()], colours(), option.font
+        line, c = self.view.lines[index.row()], colours()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if option.state & QStyle.StateFlag.State_HasFocus:
-            _fill(painter, QRectF(option.rect), QColor(c.selection), 4)
+            fill(painter, QRectF(option.rect), QColor(c.selection), 4)
         elif option.state & QStyle.StateFlag.State_MouseOver and line.run:
-            _fill(painter, QRectF(option.rect), QColor(c.window), 4)
+            fill(painter, QRectF(option.rect), QColor(c.window), 4)
+        self.paint_line(painter, option, index)
+        painter.restore()
+
+    def paint_line(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        line, c, font = self.view.lines[index.row()], colours(), option.font
         if line.heading and index.row():
-            painter.fillRect(option.rect.adjusted(_PAD, 0, -_PAD, 1 - option.rect.height()), QColor(c.border))
-        box, small = option.rect.adjusted(_PAD, 0, -_PAD, 0), scaled(font, 0.92)
+            painter.fillRect(option.rect.adjusted(PAD, 0, -PAD, 1 - option.rect.height()), QColor(c.border))
+        box, small = option.rect.adjusted(PAD, 0, -PAD, 0), scaled(font, 0.92)
         wide, colour = box.width() > _WIDE, QColor(c.bands.get(line.band, c.accent))
         if line.share is not None and not wide:
             behind = QRectF(option.rect).adjusted(2, 2, -2, -2)
             behind.setWidth(behind.width() * min(line.share, 1))
-            _fill(painter, behind, tinted(colour.name(), 0.13), 4)
+            fill(painter, behind, tinted(colour.name(), 0.13), 4)
         taken = draw_elided(painter, box, line.value, font, c.text, right=True)
         if line.share is not None:
             # Figures of any length leave the bars and notes of a list in line.
             taken = max(taken, option.fontMetrics.horizontalAdvance("100% full" if wide else "~$0.00"))
-        box.adjust(0, 0, -taken - _PAD * bool(taken), 0)
+        box.adjust(0, 0, -taken - PAD * bool(taken), 0)
         if line.share is not None and wide:
-            _bar(painter, QRectF(box.right() - _GAUGE, box.center().y() - 2, _GAUGE, 6), line.share, colour)
-            box.adjust(0, 0, -_GAUGE - 2 * _PAD, 0)
+            paint_bar(painter, QRectF(box.right() - _GAUGE, box.center().y() - 2, _GAUGE, 6), line.share, colour)
+            box.adjust(0, 0, -_GAUGE - 2 * PAD, 0)
         if wide or option.fontMetrics.horizontalAdvance(line.text + line.tag + line.note) < box.width():
             room = box.adjusted(box.width() * 3 // 5 if wide else 0, 0, 0, 0)
-            box.adjust(0, 0, -draw_elided(painter, room, line.note, small, c.muted, right=True) - _PAD, 0)
+            note = _fitting(line.note, QFontMetrics(small), room.width())
+            box.adjust(0, 0, -draw_elided(painter, room, note, small, c.muted, right=True) - PAD, 0)
         if line.lead:
-            lead = QRect(box.left() + 2 * _PAD, box.top(), 9 * option.fontMetrics.height(), box.height())
+            lead = QRect(
+                box.left() + 2 * PAD,
+                box.top(),
+                min(9 * option.fontMetrics.height(), option.rect.width() // 5),
+                box.height(),
+            )
             draw_elided(painter, lead, line.lead, small, c.muted)
-            box.setLeft(lead.right() + _PAD)
-        self._words(painter, box, line, option)
-        painter.restore()
+            box.setLeft(lead.right() + PAD)
+        if line.nested:
+            box.setLeft(box.left() + draw_branch(painter, box))
+        self.paint_words(painter, box, line, option)
 
-    def _words(self, painter: QPainter, box: QRect, line: Line, option: QStyleOptionViewItem) -> None:
-        c, font, (start, end) = colours(), scaled(option.font, 1, bold=line.heading), line.match
-        if end > start:
+    def paint_words(self, painter: QPainter, box: QRect, line: Line, option: QStyleOptionViewItem) -> None:
+        c, font = colours(), scaled(option.font, 1, bold=line.heading)
+        for start, end in line.matches:
             left, right = (option.fontMetrics.horizontalAdvance(line.text[:at]) for at in (start, end))
             marked = QRectF(box.left() + left - 1, box.top() + 5, right - left + 2, box.height() - 10)
-            _fill(painter, marked.intersected(QRectF(box.adjusted(-1, 0, 0, 0))), tinted(c.bands["tool_call"], 0.4), 2)
-        room = option.fontMetrics.horizontalAdvance(line.tag) + 2 * _PAD if line.tag else 0
+            fill(painter, marked.intersected(QRectF(box.adjusted(-1, 0, 0, 0))), tinted(c.bands["tool_call"], 0.4), 2)
+        room = option.fontMetrics.horizontalAdvance(line.tag) + 2 * PAD if line.tag else 0
         taken = draw_elided(painter, box.adjusted(0, 0, -room, 0), line.text, font, c.text)
-        draw_elided(painter, box.adjusted(taken + _PAD, 0, 0, 0), line.tag, scaled(option.font, 0.92), c.warning)
+        draw_elided(painter, box.adjusted(taken + PAD, 0, 0, 0), line.tag, scaled(option.font, 0.92), c.warning)
 
 
-def _bar(painter: QPainter, box: QRectF, share: float, colour: QColor) -> None:
-    _fill(painter, box, QColor(colours().raised), box.height() / 2)
+def _fitting(note: str, metrics: QFontMetrics, width: int) -> str:
+    """A note of several facts gives up those in its middle, and then its first, rather than cut one short."""
+    facts = note.split(" · ")
+    choices = (note, " · ".join(dict.fromkeys((facts[0], facts[-1]))))
+    return next((choice for choice in choices if metrics.horizontalAdvance(choice) < width), facts[-1])
+
+
+def paint_bar(painter: QPainter, box: QRectF, share: float, colour: QColor) -> None:
+    fill(painter, box, QColor(colours().raised), box.height() / 2)
     if share > 0:
-        box.setWidth(max(box.height(), box.width() * min(share, 1)))
-        _fill(painter, box, colour, box.height() / 2)
+        level = QRectF(box)
+        level.setWidth(max(box.height(), box.width() * min(share, 1)))
+        fill(painter, level, colour, box.height() / 2)
 
 
-def _fill(painter: QPainter, box: QRectF, colour: QColor, radius: float) -> None:
+def fill(painter: QPainter, box: QRectF, colour: QColor, radius: float) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)
     painter.drawRoundedRect(box, radius, radius)

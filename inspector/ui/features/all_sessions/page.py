@@ -1,16 +1,15 @@
 """The start page of someone who has sessions: the choice of which count, the search, and what is shown of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLineEdit, QScrollArea, QStackedWidget, QWidget
 
-from inspector.document.library import fullness, session_files
-from inspector.formats.format import Listing
+from inspector.document.library import session_files
 from inspector.library.collection import items_in
 from inspector.library.overview import Overview, Scope, overview_of
 from inspector.library.wording import totals
@@ -18,14 +17,18 @@ from inspector.library.workers import WORTH_A_PROCESS
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line
+from inspector.ui.features.all_sessions.lines import Lines
 from inspector.ui.features.all_sessions.parts import Activity
-from inspector.ui.features.all_sessions.pictures import MOST_LINES, Pictures
+from inspector.ui.features.all_sessions.pictures import Pictures
+from inspector.ui.features.all_sessions.recent import MOST_READ, Newest, newest_of
 from inspector.ui.features.all_sessions.results import Results
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, label, named, row
 from inspector.ui.shell.window import MainWindow
 
 _PERIODS = {"0": "All time", "1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
 _TYPING_MILLISECONDS = 500
+_NARROWEST, _ONE_ROW = 500, 980
+"""From the second width on, the heading, the choices and the search share a row."""
 _FIRST_LOOK = 60
 """So many of the newest files are looked at for the recent list, before the figures are worked out."""
 
@@ -34,17 +37,19 @@ class AllSessions(QWidget):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window.start_page)
         self._window = window
+        self._known: set[Address] = set()
+        """The running sessions that the figures have taken in."""
         self.period = combo_box("Period", _PERIODS)
         self.period.setCurrentIndex(max(0, self.period.findData(window.settings.get("overview-period", ""))))
         self.project, self.agent = combo_box("Project", {"": "All projects"}), combo_box("Agent", {"": "All agents"})
         self.search = named(QLineEdit(placeholderText="Search every session", clearButtonEnabled=True), "Search")
-        self.search.setMinimumWidth(170)
-        self.search.setMaximumWidth(280)
+        self.search.setMinimumWidth(120)
+        self.search.setToolTip('Words are found in any order. Put "a phrase" in quotation marks.')
         self._carry_on = button("Read the rest", self.refresh, "link")
         self._carry_on.hide()
         self.totals, self.reading = ElidedLabel(role="muted"), Activity("Reading", self._carry_on.show)
         self.totals.hide()
-        self.results = Results(self._open, self.back)
+        self.results = Results(self._open_hit, self.back)
         self.pictures = Pictures(window, self._open, lambda *what: self._show_results().show_lines(*what))
         self._scrolled = QScrollArea(widgetResizable=True)
         self._scrolled.setFrameShape(QFrame.Shape.NoFrame)
@@ -56,17 +61,20 @@ class AllSessions(QWidget):
         self._stack.currentChanged.connect(self._keep_tab)
         status = row(self.totals, self.reading, self._carry_on, STRETCH, spacing=14)
         title = column(label("All sessions", "heading", scale=1.5), status, spacing=0)
-        header = row(title, self.period, self.project, self.agent, self.search)
-        header.setStretchFactor(title, 2)
-        header.setStretchFactor(self.search, 1)
-        self.setLayout(column(header, self._stack, margins=(16, 10, 16, 8), spacing=10, grow=self._stack))
+        choices = row(self.period, self.project, self.agent, self.search, grow=self.search)
+        self._header = column(title, choices)
+        self.setLayout(column(self._header, self._stack, margins=(16, 10, 16, 8), spacing=10, grow=self._stack))
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._search)
         self.search.textChanged.connect(lambda text: self._typing.start() if text else self.back())
-        self.search.returnPressed.connect(self._search)
+        self.search.returnPressed.connect(self._enter)
+        self.results.only_user.toggled.connect(lambda: self._search())
+        self.pictures.now.members_changed.connect(self._take_in_running)
+        for lines in (self.results.list, self.pictures.now.list, self.pictures.recent):
+            lines.left.connect(partial(self._move_focus, lines))
         for box in (self.period, self.project, self.agent):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(9)
+            box.setMinimumContentsLength(8)
             box.currentIndexChanged.connect(self._choose)
         window.start_page.add_overview(self)
 
@@ -76,7 +84,9 @@ class AllSessions(QWidget):
 
     def refresh(self) -> None:
         self._carry_on.hide()
-        first = not self.pictures.recent.lines
+        self.pictures.now.look()
+        self._known = self.pictures.now.addresses
+        first = self.totals.isHidden()
         self.reading.job.start(partial(self._read, self._window.places.all, self.scope, first), self._arrived)
 
     def focus_search(self) -> None:
@@ -95,37 +105,77 @@ class AllSessions(QWidget):
         if event.key() == Qt.Key.Key_Escape:
             self.back()
         elif event.key() == Qt.Key.Key_Down and self.search.hasFocus():
-            (self.results.list if self.results.isVisible() else self.pictures.recent).setFocus()
+            self._move_focus(self.search, 1)
         else:
             super().keyPressEvent(event)
 
-    def _read(
-        self, places: Sequence[Path], scope: Scope, first: bool, progress: Progress
-    ) -> tuple[Overview, list[Listing]]:
+    def minimumSizeHint(self) -> QSize:
+        """The header folds when the page gets narrow, so its single row must not hold the window wide."""
+        return QSize(_NARROWEST, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        one_row, directions = self.width() >= _ONE_ROW, QBoxLayout.Direction
+        self._header.setDirection(directions.LeftToRight if one_row else directions.TopToBottom)
+        for at in (0, 1):
+            self._header.setStretch(at, 1 if one_row else 0)
+
+    def _lists(self) -> list[Lines]:
+        """The lists of sessions that are in sight, from the top."""
+        lists = (self.results.list, self.pictures.now.list, self.pictures.recent)
+        return [lines for lines in lists if lines.isVisible() and lines.lines]
+
+    def _move_focus(self, start: QWidget, step: int) -> None:
+        """The arrow keys lead from the search field through the lists, as if they were one."""
+        stops: list[QWidget] = [self.search, *self._lists()]
+        if start in stops and 0 <= (at := stops.index(start) + step) < len(stops):
+            stop = stops[at]
+            stop.setFocus()
+            if isinstance(stop, Lines):
+                stop.setCurrentIndex(stop.model().index(0 if step > 0 else len(stop.lines) - 1, 0))
+
+    def _enter(self) -> None:
+        """With nothing to search for, Enter opens the session on top."""
+        if self.search.text().strip():
+            self._search()
+        elif (lists := self._lists()) and (run := lists[0].lines[0].run):
+            run()
+
+    def _take_in_running(self) -> None:
+        """A session that has begun or ended changes the lists below, and may be the user's first."""
+        is_free = self._window.start_page.isVisible() and not self.reading.job.busy and self._carry_on.isHidden()
+        if is_free and self.pictures.now.addresses != self._known:
+            self.refresh()
+
+    def _read(self, places: Sequence[Path], scope: Scope, first: bool, progress: Progress) -> tuple[Overview, Newest]:
         items = items_in(session_files(places), progress)
+        in_period = [item for item in items if item.last_active >= scope.since]
         if first:
-            newest = (item.titled() for item in items[:_FIRST_LOOK] if item.modified >= scope.since)
-            recent = _ready(each for each in newest if each and scope.takes(each))
+            titled = ((item, item.titled()) for item in in_period[:_FIRST_LOOK])
+            recent = list(islice(((item, each) for item, each in titled if each and scope.takes(each)), MOST_READ))
             # Long work needs its progress and its Cancel in sight.
             if recent or sum(item.size for item in items) > WORTH_A_PROCESS:
-                self.reading.job.post(partial(self._show_recent, recent))
+                self.reading.job.post(partial(self._show_recent, Newest(recent)))
         overview = overview_of(items, scope, progress)
-        return overview, _ready(entry.listing() for entry in overview.newest_first)
+        return overview, newest_of(overview, in_period, progress)
 
-    def _show_recent(self, recent: list[Listing]) -> None:
-        self.pictures.show_recent(recent)
+    def _show_recent(self, newest: Newest) -> None:
+        self.pictures.recent.show_newest(newest)
         self._set_shown(True)
 
-    def _arrived(self, found: tuple[Overview, list[Listing]]) -> None:
-        overview, recent = found
+    def _arrived(self, found: tuple[Overview, Newest]) -> None:
+        overview, newest = found
         self.totals.setText(totals(overview) if overview.sessions else "No session fits this choice.")
         self.totals.show()
         _offer(self.project, overview.all_projects)
         _offer(self.agent, overview.all_agents)
-        self.pictures.show_recent(recent)
+        self.pictures.now.narrow_to(self.scope, newest.originals)
+        self.pictures.recent.show_newest(newest)
         self.pictures.show_overview(overview)
         self._window.start_page.show_unreadable([f"{each.address.path}: {each.cause}" for each in overview.unreadable])
         self._set_shown(bool(overview.all_agents or overview.has_older))
+        if self.isVisible():
+            self.pictures.recent.size_them()
+        self._take_in_running()
 
     def _set_shown(self, shown: bool) -> None:
         window, focus = self._window, self._window.focusWidget()
@@ -160,12 +210,10 @@ class AllSessions(QWidget):
     def _open(self, address: Address, at: int | None) -> None:
         self._window.opener.open(address, row=at)
 
-
-def _ready(listings: Iterable[Listing]) -> list[Listing]:
-    found = list(islice(listings, MOST_LINES))
-    for listing in found:
-        fullness(listing)  # It may import the price list, which would stall the window.
-    return found
+    def _open_hit(self, address: Address, at: int, text: str) -> None:
+        self._window.start_page.sought[address] = text
+        self._open(address, at)
+        self._window.start_page.hit_opened.emit()
 
 
 def _offer(box: QComboBox, names: set[str]) -> None:

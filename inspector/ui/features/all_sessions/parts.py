@@ -1,15 +1,20 @@
 """The pieces that the page is made of: a card, work under way, and a line for a session."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QLayout, QProgressBar, QWidget
 
 from inspector.document.library import age, project_name
 from inspector.formats.format import Listing
+from inspector.text.numbers import format_tokens
 from inspector.text.wording import EDITED, one_line
 from inspector.ui.features.all_sessions.lines import Line
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, named, row
+
+if TYPE_CHECKING:
+    from inspector.library.standing import Standing
 
 
 def card(heading: str | QWidget, content: QWidget | QLayout, *beside: QWidget) -> QFrame:
@@ -34,6 +39,11 @@ class Activity(QWidget):
         self.job.busy_changed.connect(self.setVisible)
         self.job.busy_changed.connect(lambda: bar.setValue(0))
         self.hide()
+
+
+def standing_tip(standing: "Standing") -> str:
+    line = f" The agent compacts at {format_tokens(standing.compacts_at)}." if standing.compacts_at else ""
+    return f"Its context holds {standing.size} tokens.{line}"
 
 
 def session_line(listing: Listing, run: Callable[[], object]) -> Line:

@@ -3,27 +3,33 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
-from inspector.document.library import fullness, project_name
+from inspector.document.library import last_call, last_name, project_name
 from inspector.formats.format import Listing
-from inspector.library.overview import Entry, Overview, Share
+from inspector.library.overview import Cause, Entry, Overview, Share
 from inspector.library.wording import amounts, caveats, roughly, short_cause, what_it_was
 from inspector.model.errors import Progress
-from inspector.text.numbers import format_money, format_tokens
+from inspector.text.numbers import format_money
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.all_sessions.advice import AdviceCard
 from inspector.ui.features.all_sessions.lines import Line, Lines
+from inspector.ui.features.all_sessions.now import Now
 from inspector.ui.features.all_sessions.parts import card, session_line
+from inspector.ui.features.all_sessions.recent import RecentLines
 from inspector.ui.features.all_sessions.results import Open, unreadable_line
 from inspector.ui.features.all_sessions.split import Split
-from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, row
-from inspector.ui.shell.session_list import NEARLY_FULL
+from inspector.ui.kit.widgets import STRETCH, button, column, label, row
 from inspector.ui.shell.window import MainWindow
 
 ShowLines = Callable[[str, str, Callable[[Progress], Sequence[Line]]], object]
-MOST_LINES = 14
+_MOST_LINES = 7
 _MOST_SESSIONS = 300
+_WORTH_A_CARD = 0.03
+"""A list whose heaviest line is a smaller share of the whole than this explains nothing."""
+_WIDE = 1000
 
 
 class Pictures(QWidget):
@@ -31,50 +37,70 @@ class Pictures(QWidget):
         super().__init__()
         self._window, self._open, self._show_lines = window, open_at, show_lines
         self._overview = Overview()
-        self.recent, self.advice = Lines("Recent sessions"), AdviceCard(window.settings, self._show_sessions)
+        self.now, self.recent = Now(window, lambda address: open_at(address, None)), RecentLines(window, open_at)
+        self.advice = AdviceCard(window.settings, self._show_sessions)
         self.split, self._went = Split(self._show_behind), label(role="heading")
         self.projects, self.tools, self.files = Lines("Projects"), Lines("Tools"), Lines("Files")
         self.causes = Lines("Largest single causes")
         self._caveats = button("", self._show_caveats, "link")
-        self._caveats.hide()
         self._unreadable = button("", self._show_unreadable, "link")
-        self._unreadable.hide()
-        top, lists = row(spacing=10), row(spacing=10)
-        top.addWidget(card("Recent", self.recent, button("Browse all", self._browse, "link")), 3)
-        top.addWidget(self.advice, 2)
-        for each in (self.projects, self.tools, self.files, self.causes):
-            lists.addWidget(card(each.accessibleName(), each), 1)
-        self._spending = frame(column(card(self._went, self.split), lists, spacing=10, grow=lists))
-        layout = column(top, self._spending, row(self._caveats, STRETCH, self._unreadable), spacing=10)
-        layout.setStretch(0, 10)
-        layout.setStretch(1, 11)
-        self.setLayout(layout)
-        for widget in (self.advice, self._spending):
-            # The recent sessions come first, and must not move when the rest arrives.
-            policy = widget.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            widget.setSizePolicy(policy)
+        self._recent_card = card("Recent", column(self.recent, STRETCH), button("Browse all", self._browse, "link"))
+        self._split_card = card(self._went, self.split)
+        lists = (self.projects, self.tools, self.files, self.causes)
+        self._cards = {each: card(each.accessibleName(), column(each, STRETCH)) for each in lists}
+        self._top, self._grid = row(self._recent_card, self.advice, spacing=10), QGridLayout()
+        self._notes = row(self._caveats, self._unreadable, spacing=4)
+        for link in (self._caveats, self._unreadable):
+            self._notes.setAlignment(link, Qt.AlignmentFlag.AlignLeft)
+        for at, each in enumerate(self._cards.values()):
+            self._grid.addWidget(each, 0, at)
+        self.setLayout(column(self.now, self._top, self._split_card, self._grid, self._notes, STRETCH, spacing=10))
+        self.setContentsMargins(0, 4, 4, 0)
+        for widget in (self._recent_card, self.advice, self._split_card, self._caveats, self._unreadable):
             widget.hide()
+        self._arrange()
+        self.recent.shown.connect(lambda: self._recent_card.setVisible(bool(self.recent.lines)))
+        self.advice.answered.connect(self._arrange)
+        self.now.members_changed.connect(lambda: self.recent.leave_out(self.now.addresses))
 
-    def show_recent(self, listings: Sequence[Listing]) -> None:
-        """Sessions with unsaved edits come first, wherever they are."""
-        unsaved = {each.address: each for each in self._window.opener.recent if each.has_unsaved_edits}
-        lines = [
-            Line(one_line(each.title), partial(self._open, address, None), each.agent, tag="has unsaved edits")
-            for address, each in unsaved.items()
-        ]
-        self.recent.show_lines(lines + [self._with_fullness(each) for each in listings if each.address not in unsaved])
+    def minimumSizeHint(self) -> QSize:
+        """It rearranges itself for any width, so its present arrangement must not hold it wide."""
+        return QSize(0, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if (event.oldSize().width() >= _WIDE) != (self.width() >= _WIDE):
+            self._arrange()
+
+    def _arrange(self) -> None:
+        """Cards stand side by side only where there is room, and one that has no lines is left out."""
+        wide, directions = self.width() >= _WIDE, QBoxLayout.Direction
+        beside = wide and self.advice.has_answer
+        self._top.setDirection(directions.LeftToRight if beside else directions.TopToBottom)
+        self._top.setStretch(0, 3 if beside else 0)
+        self._top.setStretch(1, 2 if beside else 0)
+        self._notes.setDirection(directions.LeftToRight if wide else directions.TopToBottom)
+        for lines, each in self._cards.items():
+            self._grid.removeWidget(each)
+            each.setVisible(bool(lines.lines))
+        filled = [each for lines, each in self._cards.items() if lines.lines]
+        columns = min(len(filled), len(self._cards) if wide else 2)
+        for at, each in enumerate(filled):
+            line, place = divmod(at, columns)
+            self._grid.addWidget(each, line, place, 1, columns - place if each is filled[-1] else 1)
+        for place in range(len(self._cards)):
+            self._grid.setColumnStretch(place, 1 if place < columns else 0)
 
     def show_overview(self, overview: Overview) -> None:
         self._overview = overview
         self.advice.setVisible(bool(overview.sessions))
-        self._spending.setVisible(bool(overview.total.tokens))
+        self._split_card.setVisible(bool(overview.total.tokens))
         self._went.setText("Where the money went" if overview.priced else "Where the tokens went")
         self.split.show_overview(overview)
         self.projects.show_lines(self._share_lines(overview.projects.values()))
         self.tools.show_lines(self._share_lines(overview.tools.values()))
-        self.files.show_lines(self._share_lines(overview.files.values(), project_name))
-        causes = overview.causes[:MOST_LINES]
+        self.files.show_lines(self._share_lines(overview.files.values(), last_name))
+        causes = overview.causes[:_MOST_LINES]
+        causes = causes if self._is_worth_a_card(causes) else []
         lines = []
         for cause in causes:
             entry = overview.sessions[cause.session]
@@ -86,6 +112,7 @@ class Pictures(QWidget):
             tip = f"{what_it_was(cause)}\n{project_name(entry.project)}\n{amounts(cause.tokens, cause.cost)}"
             lines.append(self._weighed(line, cause.tokens, cause.cost, causes[0].tokens, causes[0].cost, tip))
         self.causes.show_lines(lines)
+        self._arrange()
         self._caveats.setText(
             f"{plural(len(caveats(overview)), 'note')} on what was corrected, estimated or not counted"
         )
@@ -101,15 +128,15 @@ class Pictures(QWidget):
         if "sessions" not in commands or not commands["sessions"].isChecked():
             self._window.run("sessions")
 
-    def _with_fullness(self, listing: Listing) -> Line:
-        line = session_line(listing, partial(self._open, listing.address, None))
-        if (share := fullness(listing)) is None:
-            return line._replace(share=0)
-        tip = f"{line.tip}\nIts newest call held {format_tokens(listing.tokens or 0)} tokens."
-        return line._replace(value=f"{share:.0%} full", share=share, band="tool_call" * (share >= NEARLY_FULL), tip=tip)
+    def _with_last_call(self, listing: Listing) -> Line:
+        return session_line(listing, partial(self._open, listing.address, None))._replace(value=last_call(listing))
+
+    def _is_worth_a_card(self, ranked: Sequence[Share | Cause]) -> bool:
+        return bool(ranked) and self._overview.weight(ranked[0].tokens, ranked[0].cost) >= _WORTH_A_CARD
 
     def _share_lines(self, shares: Iterable[Share], name: Callable[[str], str] = str) -> list[Line]:
-        ranked, lines = self._overview.ranked(shares, MOST_LINES), []
+        ranked, lines = self._overview.ranked(shares, _MOST_LINES), []
+        ranked = ranked if self._is_worth_a_card(ranked) else []
         names = [name(share.name) for share in ranked]
         for share, text in zip(ranked, names, strict=True):
             namesakes = [other.project for other, same in zip(ranked, names, strict=True) if same == text]
@@ -149,7 +176,7 @@ class Pictures(QWidget):
 
     def _show_sessions(self, heading: str, entries: Sequence[Entry]) -> None:
         status = f"The advice rests on {plural(len(entries), 'session')}."
-        self._show_lines(heading, status, lambda _: [self._with_fullness(entry.listing()) for entry in entries])
+        self._show_lines(heading, status, lambda _: [self._with_last_call(entry.listing()) for entry in entries])
 
     def _show_caveats(self) -> None:
         lines = [Line(sentence, tip=sentence) for sentence in caveats(self._overview)]

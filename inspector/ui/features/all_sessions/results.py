@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from inspector.context.matching import SECONDS_PER_TEXT, TermsMatcher, terms_in
 from inspector.document.library import session_files
 from inspector.library.collection import Unreadable, items_in
 from inspector.library.overview import Scope
@@ -16,43 +17,51 @@ from inspector.model.session import Address
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.all_sessions.lines import Line, Lines
 from inspector.ui.features.all_sessions.parts import Activity, card, session_line
-from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, row
+from inspector.ui.kit.widgets import ElidedLabel, button, check_box, column, frame, row
 
 Open = Callable[[Address, int | None], object]
 _FIRST_MATCHES = 3
 
 
 class Results(QWidget):
-    def __init__(self, open_at: Open, back: Callable[[], object]) -> None:
+    def __init__(self, open_at: Callable[[Address, int, str], object], back: Callable[[], object]) -> None:
+        """`open_at` takes a session, the row of a hit in it, and what was searched for."""
         super().__init__()
-        self._open = open_at
+        self._open_at, self._text = open_at, ""
         self._hits, self._unreadable = 0, list[Unreadable]()
         self.heading, self.status = ElidedLabel(role="heading"), ElidedLabel(role="muted")
         self.list = Lines("Results", scrolls=True)
         self.looking = Activity("Looking")
         self._searching = False
         self.looking.job.busy_changed.connect(self._note_stop)
+        self.only_user = check_box("Only what I said")
         title = frame(row(button("‹ Overview", back, "link"), self.heading, self.status, spacing=12))
-        self.setLayout(column(card(title, self.list, self.looking)))
+        self.setLayout(column(card(title, self.list, self.looking, self.only_user)))
 
     def show_lines(self, heading: str, status: str, make: Callable[[Progress], Sequence[Line]]) -> None:
         """`make` runs in the background, as titles are read from the files."""
         self._begin(heading, status)
+        self.only_user.hide()
         self.looking.job.start(make, self._listed)
 
     def search(self, text: str, places: Sequence[Path], scope: Scope) -> None:
-        self._begin(f"“{one_line(text, 60)}”", "")
-        job = self.looking.job
+        terms, only_user, job = terms_in(text), self.only_user.isChecked(), self.looking.job
+        self._begin(one_line(" + ".join(f"“{term}”" for term in terms), 60), "")
+        self._text = text
+        self.only_user.show()
 
         def work(progress: Progress) -> None:
             items = [item for item in items_in(session_files(places), progress) if item.last_active >= scope.since]
-            with closing(search_all(items, text, progress)) as found:
+            with closing(search_all(items, terms, progress, only_user)) as found:
                 for each in found:
                     if isinstance(each, Unreadable) or scope.takes(each.listing):
                         job.post(partial(self._arrived, each))
 
         job.start(work, lambda _: self._searched(scope))
         self._searching = True
+
+    def _open(self, address: Address, at: int) -> None:
+        self._open_at(address, at, self._text)
 
     def _note_stop(self) -> None:
         """Whether by Cancel or by closing the tab, hits must not pass for all there are."""
@@ -90,13 +99,15 @@ class Results(QWidget):
         self.list.insert(len(self.list.lines), [title, *passages])
 
     def _passage(self, address: Address, match: Match) -> Line:
+        passage = match.before + match.text + match.after
+        spans = TermsMatcher(terms_in(self._text)).spans(passage, SECONDS_PER_TEXT)
         return Line(
-            match.before + match.text + match.after,
+            passage,
             partial(self._open, address, match.row),
             note="in the saved output" if match.in_saved_output else "no longer in context" if match.gone else "",
             tip=f"Row {match.row + 1:,}",
             lead=one_line(match.speaker, 40),
-            match=(len(match.before), len(match.before + match.text)),
+            matches=spans or [(len(match.before), len(match.before + match.text))],
         )
 
     def _searched(self, scope: Scope) -> None:
@@ -106,7 +117,8 @@ class Results(QWidget):
             whole = (
                 "No session that could be read holds that text." if self._unreadable else "No session holds that text."
             )
-            self.status.setText(whole if scope == Scope() else narrowed)
+            nothing = whole if scope == Scope() else narrowed
+            self.status.setText("Not found in what you said." if self.only_user.isChecked() else nothing)
         if self._unreadable:
             lines = [Line("Could not be searched", heading=True), *map(unreadable_line, self._unreadable)]
             self.list.insert(len(self.list.lines), lines)

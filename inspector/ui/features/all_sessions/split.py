@@ -5,8 +5,8 @@ from functools import partial
 from itertools import accumulate
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from inspector.library.overview import PARTS, Overview, Share
 from inspector.library.wording import amounts, share_of
@@ -39,7 +39,10 @@ class Split(QWidget):
             legend.setMinimumWidth(60)
             legend.clicked.connect(partial(self._choose, key))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setLayout(column(row(*self._keys.values(), STRETCH, spacing=6), margins=(2, _HEIGHT + 8, 0, 0)))
+        self._legend = QGridLayout()
+        self._legend.setSpacing(2)
+        self.setLayout(column(row(self._legend, STRETCH), margins=(2, _HEIGHT + 8, 0, 0)))
+        self._wrap_legend(list(PARTS))
         theme().changed.connect(self._recolour)
         self._recolour()
 
@@ -51,7 +54,19 @@ class Split(QWidget):
             _, name, meaning = _LOOKS[key]
             self._keys[key].setText(f"{name} {share_of(weight)}")
             self._keys[key].setToolTip(plain_tip(f"{meaning}\n{amounts(part.tokens, part.cost)}"))
+        self._wrap_legend(list(self._parts))
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._wrap_legend(list(self._parts))
+
+    def _wrap_legend(self, keys: list[str]) -> None:
+        """The legend takes one row if it fits, and otherwise as many columns as do."""
+        widths = [self._keys[key].sizeHint().width() + self._legend.spacing() for key in keys]
+        columns = len(keys) if sum(widths) < self.width() else max(1, self.width() // max(widths, default=1))
+        for at, key in enumerate(keys):
+            self._legend.removeWidget(self._keys[key])
+            self._legend.addWidget(self._keys[key], *divmod(at, columns))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         outline = QPainterPath()

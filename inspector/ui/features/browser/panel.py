@@ -9,14 +9,14 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
-from inspector.document.library import fullness, session_files
+from inspector.document.library import fullness, project_name, session_files
 from inspector.formats.discovery import Candidate, unread
 from inspector.formats.format import Listing
 from inspector.formats.registry import agents_with_folders
 from inspector.library.titles import listed
 from inspector.model.errors import Progress
 from inspector.model.session import Address
-from inspector.text.wording import one_line, plural
+from inspector.text.wording import EDITED, one_line, plural
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import (
     ElidedLabel,
@@ -30,6 +30,7 @@ from inspector.ui.kit.widgets import (
     named,
     row,
 )
+from inspector.ui.shell.libraries import IMPORTING
 from inspector.ui.shell.places import Places
 from inspector.ui.shell.session_list import ORDERS, Sessions, list_of
 from inspector.ui.shell.settings import Settings
@@ -81,7 +82,7 @@ class Browser(QFrame):
 
     def refresh(self) -> None:
         """Files that have not changed since the last look are not read again."""
-        self._job.start(partial(self._search, self._places.all, dict(self._read)), self._arrived)
+        self._job.start(partial(self._search, self._places.all, dict(self._read)), self._group)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -97,23 +98,31 @@ class Browser(QFrame):
         else:
             super().keyPressEvent(event)
 
-    def _search(self, places: list[Path], known: _Found, progress: Progress) -> _Found:
+    def _search(self, places: list[Path], known: _Found, progress: Progress) -> dict[Address, Address]:
+        """Lists the sessions as they are found, and then gives the original of each copy."""
         files = session_files(places)
         named_only = {file: known.get(file) or ([unread(file, file.format)] if file.format else []) for file in files}
         self._job.post(partial(self._replace, named_only))
         batch: _Found = {}
-        sent = time.monotonic()
+        sent, has_copies = time.monotonic(), False
         for done, file in enumerate(files):
             progress(done / len(files))
             # A database can change in its write-ahead log alone, and only it has sessions with ids.
             fresh = file in known and not any(listing.address.session for listing in known[file])
             batch[file] = known[file] if fresh else listed(file)
             for listing in batch[file]:
-                fullness(listing)  # It may import the price list, which would stall the painting of the list.
+                has_copies |= listing.title.endswith(EDITED)
+                # These may import the price list or look at the disk, which would stall the window.
+                fullness(listing), project_name(listing.project)
             if time.monotonic() - sent > _BATCH_SECONDS:
                 self._job.post(partial(self._arrived, batch))
                 batch, sent = {}, time.monotonic()
-        return batch
+        self._job.post(partial(self._arrived, batch))
+        return _originals_among(files, progress) if has_copies else {}
+
+    def _group(self, originals: dict[Address, Address]) -> None:
+        self.sessions.originals = originals
+        self._show()
 
     def _replace(self, found: _Found) -> None:
         self._found, self._read = found, {}
@@ -165,3 +174,10 @@ class Browser(QFrame):
             others = [other for other in self._places.folders if other != folder]
             menu.addAction(menu_text(f"Stop Listing {folder}"), partial(self._places.set_folders, others))
         menu.popup(self._folders_button.mapToGlobal(self._folders_button.rect().bottomLeft()))
+
+
+def _originals_among(files: list[Candidate], progress: Progress) -> dict[Address, Address]:
+    with IMPORTING:
+        from inspector.library.collection import items_in
+        from inspector.library.copies import originals_of
+    return originals_of(items_in(files, progress), progress)

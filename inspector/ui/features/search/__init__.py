@@ -12,6 +12,8 @@ _Key = QKeySequence.StandardKey
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.add_above_list(view.keep(SearchBar(view))))
+    window.on_session(_mark_what_was_sought)
+    window.start_page.hit_opened.connect(lambda: _mark_what_was_sought(window.view) if window.view else None)
     window.commands.add(
         SessionAction("find", "edit", "&Find…", lambda v: _bar(v).open(), _Key.Find, 6, icon="search"),
         SessionAction("find-next", "edit", "Find &Next", lambda v: _bar(v).step(1), _Key.FindNext, 6, _has_hits),
@@ -20,6 +22,11 @@ def install(window: MainWindow) -> None:
         ),
         SessionAction("select-hits", "edit", "Select the &Hits", lambda v: _bar(v).select_hits(), "", 6, _has_hits),
     )
+
+
+def _mark_what_was_sought(view: SessionView) -> None:
+    if text := view.main_window.start_page.sought.pop(view.address, ""):
+        _bar(view).take_over(text)
 
 
 def _bar(view: SessionView) -> SearchBar:

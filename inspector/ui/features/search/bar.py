@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton
 
+from inspector.context.matching import terms_in
 from inspector.context.search import Hits, Query, search
 from inspector.model.errors import InspectorError
 from inspector.text.wording import plural
@@ -29,6 +30,7 @@ class SearchBar(QFrame):
         self.field = QLineEdit(placeholderText="Search the full text")
         self.match_case = _tool("Match case", self._ask, "Aa")
         self.is_pattern = _tool("Regular expression", self._ask, ".*")
+        self.any_order = _tool("Find the words in any order", self._ask, "Any order")
         self.filters, self.status = Filters(view.workspace), ElidedLabel(role="muted")
         self.only_hits = _tool("Show only the hits", self._filter_list, "Only hits")
         self.buttons = {
@@ -51,7 +53,8 @@ class SearchBar(QFrame):
         self.field.setAccessibleName("Search")
         self.field.setMinimumWidth(110)
         up, down, close = self.buttons.values()
-        asking = row(self.field, self.match_case, self.is_pattern, spacing=2)
+        asking = row(self.field, self.match_case, self.is_pattern, self.any_order, spacing=2)
+        self.any_order.hide()
         layout = row(asking, self.filters, self.only_hits, self.status, row(up, down, close, spacing=0), spacing=10)
         layout.setContentsMargins(10, 4, 6, 4)
         layout.setStretch(0, 1)
@@ -64,7 +67,18 @@ class SearchBar(QFrame):
         if self.isHidden():
             return Query()
         case, pattern = self.match_case.isChecked(), self.is_pattern.isChecked()
-        return replace(self.filters.query, text=self.field.text(), match_case=case, is_pattern=pattern)
+        text, any_order = self.field.text(), self.any_order.isChecked()
+        return replace(self.filters.query, text=text, match_case=case, is_pattern=pattern, any_order=any_order)
+
+    def take_over(self, text: str) -> None:
+        """Mark what a search of all sessions found, and leave the cursor on the hit that was chosen there."""
+        self.match_case.setChecked(False)
+        self.is_pattern.setChecked(False)
+        self.any_order.setChecked(terms_in(text) != [text])
+        self.any_order.setVisible(self.any_order.isChecked())
+        self.field.setText(text)
+        self.show()
+        self._search(jump=False)
 
     def open(self) -> None:
         if self.isHidden():
@@ -75,6 +89,8 @@ class SearchBar(QFrame):
 
     def close_search(self) -> None:
         self.hide()
+        self.any_order.setChecked(False)
+        self.any_order.hide()
         self._search(jump=False)
         self._view.setFocus()
 

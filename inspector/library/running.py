@@ -1,0 +1,96 @@
+"""The sessions that an agent is working in now, each read again as it grows."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.document.document import Document
+from inspector.document.library import project_name
+from inspector.document.loading import Loaded, count_everything, load
+from inspector.formats.discovery import Candidate
+from inspector.formats.format import Listing
+from inspector.formats.writing.naming import copied_rows
+from inspector.library import workers
+from inspector.library.collection import Item, items_in
+from inspector.library.standing import Standing, standing_of
+from inspector.library.watching import ACTIVE_SECONDS, Watch
+from inspector.model.errors import Progress
+from inspector.model.session import Address
+
+MOST_RUNNING = 8
+"""No more than these are kept in memory. A folder that was just copied makes all its sessions look new."""
+
+
+class Running(NamedTuple):
+    listing: Listing
+    standing: Standing
+    cause: str
+    """Why it is in trouble, if it is."""
+    compactions: int
+
+
+class _Read(NamedTuple):
+    stamp: object
+    running: Running | None
+    loaded: Loaded | None
+
+
+class Monitor:
+    """Keeps what it has read, so that a look costs next to nothing until a file changes."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        """A cancelled look may still be ending when the next one starts."""
+        self._watch: Watch | None = None
+        self._items: dict[Candidate, list[Item]] = {}
+        self._read: dict[Address, _Read] = {}
+
+    def look(
+        self, places: Sequence[Path], progress: Progress, so_far: Callable[[list[Running]], object] = lambda _: None
+    ) -> list[Running]:
+        """The running sessions, newest first. `so_far` gets them after each reading, as a long one takes a while."""
+        with self._lock:
+            items = self._active(places)
+            self._read = {item.address: self._read[item.address] for item in items if item.address in self._read}
+            for item in sorted(items, key=lambda item: item.size):
+                known = self._read.get(item.address)
+                if known is None or known.stamp != item.stamp:
+                    (read,) = workers.each(partial(_read, known.loaded if known else None), [item], 0, progress)
+                    # It is tried again when it changes, as its first message may be yet to come.
+                    self._read[item.address] = read if isinstance(read, _Read) else _Read(item.stamp, None, None)
+                    so_far(self._running(items))
+            return self._running(items)
+
+    def rest(self) -> None:
+        """Give back the memory of the sessions, and keep only their figures."""
+        self._read = {address: read._replace(loaded=None) for address, read in list(self._read.items())}
+
+    def _active(self, places: Sequence[Path]) -> list[Item]:
+        if self._watch is None or self._watch.places != places:
+            self._watch = Watch(places)
+        self._watch.look()
+        since = time.time() - ACTIVE_SECONDS
+        files = sorted(self._watch.active(), key=lambda file: -Item(file).last_active)[: 2 * MOST_RUNNING]
+        self._items = {file: self._items.get(file) or items_in([file])[:MOST_RUNNING] for file in files}
+        items = [item for items in self._items.values() for item in items if item.last_active >= since]
+        return sorted(items, key=lambda item: -item.last_active)[:MOST_RUNNING]
+
+    def _running(self, items: Sequence[Item]) -> list[Running]:
+        found = ((item, read.running) for item in items if (read := self._read.get(item.address)))
+        return [each._replace(listing=each.listing._replace(modified=item.last_active)) for item, each in found if each]
+
+
+def _read(earlier: Loaded | None, item: Item, progress: Progress) -> _Read:
+    loaded = count_everything(load(item.address, progress, earlier), progress)
+    session = loaded.ledger.session
+    # Nobody has resumed a copy that holds only what we wrote.
+    if loaded.source.path != item.address.path or copied_rows(session) >= len(session.messages):
+        return _Read(item.stamp, None, None)
+    document = Document(loaded)
+    standing, cause = standing_of(document)
+    project_name(session.project)  # It looks at the disk once, which the window's thread should not.
+    listing = Listing(item.address, session.agent, item.modified, item.size, document.title, session.project)
+    return _Read(item.stamp, Running(listing, standing, cause, session.compactions), loaded)

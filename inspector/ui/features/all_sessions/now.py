@@ -1,0 +1,93 @@
+"""The top of the start page: the sessions that are running, kept up to date."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from inspector.library.overview import Scope
+from inspector.model.errors import Progress
+from inspector.model.session import Address
+from inspector.ui.features.all_sessions.alert import Alert
+from inspector.ui.features.all_sessions.running_lines import RunningLines
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import ElidedLabel, column, frame, label, row
+from inspector.ui.shell.libraries import IMPORTING
+from inspector.ui.shell.window import MainWindow
+
+if TYPE_CHECKING:
+    from inspector.library.running import Monitor, Running
+
+_LOOK_MILLISECONDS = 500
+
+
+class Now(QWidget):
+    """It looks only while the start page is in sight, or the alert is wanted."""
+
+    members_changed = Signal()
+    """A session has begun or ceased to be listed here."""
+
+    def __init__(self, window: MainWindow, open_session: Callable[[Address], object]) -> None:
+        super().__init__()
+        self._window, self._job = window, Job(self, patient=True)
+        self._monitor: Monitor | None = None
+        self._running: list[Running] = []
+        self._scope, self._originals = Scope(), dict[Address, Address]()
+        self.list, self.alert = RunningLines(open_session), Alert(window, open_session)
+        self.note = ElidedLabel(role="muted")
+        self._card = frame(column(self.list, margins=6), "card")
+        self._card.hide()
+        heading = row(label("Now", "heading"), self.note, self.alert, margins=(17, 0, 8, 0), spacing=12, grow=self.note)
+        self.setLayout(column(heading, self._card, spacing=6))
+        self.timer = QTimer(self, interval=_LOOK_MILLISECONDS)
+        self.timer.timeout.connect(self.look)
+        self.timer.start()
+
+    @property
+    def addresses(self) -> set[Address]:
+        return {each.listing.address for each in self.list.running}
+
+    def narrow_to(self, scope: Scope, originals: Mapping[Address, Address]) -> None:
+        self._scope, self._originals = scope, dict(originals)
+        self._show(self._running)
+
+    def look(self) -> None:
+        if self._window.isVisible() and (self._window.start_page.isVisible() or self.alert.isChecked()):
+            if not self._job.busy:
+                self._job.start(partial(self._look, self._window.places.all), self._arrived)
+        elif self._monitor:
+            self._job.cancel()
+            self._monitor.rest()
+
+    def _look(self, places: Sequence[Path], progress: Progress) -> "list[Running]":
+        if self._monitor is None:
+            with IMPORTING:
+                from inspector.library.running import Monitor
+            self._monitor = Monitor()
+        return self._monitor.look(places, progress, lambda found: self._job.post(partial(self._show, found)))
+
+    def _arrived(self, running: "list[Running]") -> None:
+        self._show(running)
+        self.note.setText("" if self.list.running else "No session is running.")
+        self.alert.consider(self._current(running))
+
+    def _show(self, running: "list[Running]") -> None:
+        before, self._running = self.addresses, running
+        self.list.show_running([each for each in self._current(running) if self._scope.takes(each.listing)])
+        self._card.setVisible(bool(self.list.running))
+        if self.list.running:
+            self.note.setText("")
+        if self.addresses != before:
+            self.members_changed.emit()
+
+    def _current(self, running: "list[Running]") -> "list[Running]":
+        """These come newest first. An original whose copy has gone on since was left behind, however recent it is."""
+        left, current = set[Address | None](), []
+        for each in running:
+            if each.listing.address not in left:
+                current.append(each)
+            left.add(self._originals.get(each.listing.address))
+        return current
