@@ -9,7 +9,7 @@ from inspector.findings.finding import FindingKind
 from inspector.findings.noise import model
 from inspector.findings.noise.feedback import Lessons, lessons_path, load_lessons
 from inspector.model.message import State
-from inspector.ui.features.findings.panel import FindingsPanel
+from inspector.ui.features.space.findings.method import Findings
 from tests.support.driver import LEFT
 from tests.support.embedders import Filled
 from tests.support.logs import ClaudeLog, words
@@ -30,7 +30,7 @@ def panel(driver, tmp_path):
     driver.open(log.write(tmp_path / "session.jsonl"))
     driver.keys("Ctrl+3")
     driver.settle()
-    return driver.view.part(FindingsPanel)
+    return driver.view.part(Findings)
 
 
 def flagged(panel):
@@ -58,7 +58,7 @@ def test_one_click_previews_a_finding_and_applying_it_takes_it_off_the_list(driv
 
 
 def test_a_long_group_shows_the_rest_when_asked(driver):
-    panel = driver.open(DEMO).part(FindingsPanel)
+    panel = driver.open(DEMO).part(Findings)
     driver.keys("Ctrl+3")
     driver.settle()
     assert panel.listing.groups[FindingKind.OVERSIZED].childCount() == 4

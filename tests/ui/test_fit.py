@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 
 from inspector.model.edits import Compress
 from inspector.text.pointers import without_pointers
-from inspector.ui.features.fit.panel import FitPanel
+from inspector.ui.features.space.best_plan import BestPlan
 from inspector.ui.session.summary.dialog import SummaryDialog
 from tests.support.logs import words
 from tests.support.work import begun, finish, read, reads, work
@@ -21,7 +21,7 @@ def log():
 def panel(driver, log, tmp_path):
     view = driver.open(log.write(tmp_path / "session.jsonl"))
     view.workspace.set_window(WINDOW)
-    return view.part(FitPanel)
+    return view.part(BestPlan)
 
 
 def drag_to(driver, percent):
@@ -132,7 +132,7 @@ def talkative(driver, tmp_path):
     view = driver.open(finish(log).write(tmp_path / "session.jsonl"))
     view.workspace.set_window(WINDOW)
     driver.keys("Ctrl+4")
-    return view.part(FitPanel)
+    return view.part(BestPlan)
 
 
 @pytest.fixture

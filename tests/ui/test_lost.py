@@ -3,9 +3,9 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from inspector.compaction.going_back import compactions
 from inspector.compaction.lost.item import ESSENTIAL, LostKind
 from inspector.model.message import State
-from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.lost.dialog import RewordDialog
 from inspector.ui.features.lost.panel import LostPanel
+from inspector.ui.features.space.fitter import Fitter
 from tests.support.opening import DEMO, sent
 
 

@@ -7,10 +7,10 @@ from msgspec import structs
 from PySide6.QtTest import QTest
 
 from inspector.operations.reporting import edit_result
-from inspector.ui.features.auto_snip.strip import AutoSnipStrip
-from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
-from inspector.ui.features.fit.fitter import Fitter
 from inspector.ui.features.redact import RedactStrip
+from inspector.ui.features.space.auto_snip import AutoSnip
+from inspector.ui.features.space.clearing import HugeOutputs, OldOutputs
+from inspector.ui.features.space.fitter import Fitter
 from inspector.ui.features.work import OldWorkStrip
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import SIGNING, ClaudeLog, coding_session
@@ -37,22 +37,22 @@ def old_work(driver, first, last, number):
 
 def old_outputs(driver, first, last, number):
     driver.window.commands["clear-old"].trigger()
-    driver.view.part(ClearStrip).keep.setValue(number)
-    driver.view.part(ClearStrip).arguments.setChecked(bool(first % 2))
+    driver.view.part(OldOutputs).keep.setValue(number)
+    driver.view.part(OldOutputs).arguments.setChecked(bool(first % 2))
     return ["clear", "--auto", "--keep-results", number, *["--arguments"] * (first % 2)]
 
 
 def budget(driver, first, last, number):
     driver.window.commands["budget"].trigger()
-    driver.view.part(BudgetStrip).limit.setValue(500 + 10 * last)
-    driver.view.part(BudgetStrip).preview.setValue(100)
+    driver.view.part(HugeOutputs).limit.setValue(500 + 10 * last)
+    driver.view.part(HugeOutputs).preview.setValue(100)
     return ["clear", "--budget", 500 + 10 * last, "--preview", 100]
 
 
 def auto_snip(driver, first, last, number):
     driver.window.commands["auto-snip"].trigger()
-    driver.view.part(AutoSnipStrip).target.setValue(1)
-    driver.view.part(AutoSnipStrip).keep.setValue(number)
+    driver.view.part(AutoSnip).target.setValue(1)
+    driver.view.part(AutoSnip).keep.setValue(number)
     return ["snip", "--auto", "--target", "1%", "--keep-messages", number]
 
 

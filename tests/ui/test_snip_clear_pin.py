@@ -4,9 +4,9 @@ from PySide6.QtTest import QTest
 
 from inspector.model.message import Kind, State
 from inspector.text.pointers import without_pointers
-from inspector.ui.features.auto_snip.reasons import Reasons
-from inspector.ui.features.auto_snip.strip import AutoSnipStrip
-from inspector.ui.features.clear.strips import BudgetStrip, ClearStrip
+from inspector.ui.features.space.auto_snip import AutoSnip
+from inspector.ui.features.space.clearing import HugeOutputs, OldOutputs
+from inspector.ui.features.space.reasons import Reasons
 from inspector.ui.session.header import WindowDialog
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.work import begun, edit, finish, read, reads, result_of, run, source, work
@@ -34,19 +34,19 @@ def test_an_automatic_snip_is_previewed_applied_and_undone(driver, view):
     before = driver.workspace.context.total
 
     driver.keys("Ctrl+Shift+X")
-    type_number(driver, view.part(AutoSnipStrip).target, 1)
-    assert view.bar.summary.text().startswith("Snip 18 messages") and view.part(AutoSnipStrip).isVisible()
+    type_number(driver, view.part(AutoSnip).target, 1)
+    assert view.bar.summary.text().startswith("Snip 18 messages") and view.part(AutoSnip).isVisible()
     driver.press("Apply")
 
-    assert driver.workspace.context.total < before and not view.part(AutoSnipStrip).isVisible()
+    assert driver.workspace.context.total < before and not view.part(AutoSnip).isVisible()
     driver.keys("Ctrl+Z")
     assert driver.workspace.context.total == before
 
 
 def test_nothing_safe_to_snip_says_why(driver, view):
     run_action(driver, "auto-snip")
-    type_number(driver, view.part(AutoSnipStrip).target, 1)
-    type_number(driver, view.part(AutoSnipStrip).keep, 99)
+    type_number(driver, view.part(AutoSnip).target, 1)
+    type_number(driver, view.part(AutoSnip).keep, 99)
 
     assert "the newest 99 stay" in view.bar.summary.text()
     assert not view.bar.apply_button.isEnabled()
@@ -89,7 +89,7 @@ def test_a_clear_that_is_cancelled_while_it_is_worked_out_stays_cancelled(driver
 
 
 def test_clearing_by_age_tool_and_size(driver, view):
-    context, strip = driver.workspace.context, view.part(ClearStrip)
+    context, strip = driver.workspace.context, view.part(OldOutputs)
 
     driver.keys("Ctrl+Shift+L")
     driver.settle()
@@ -112,7 +112,7 @@ def test_the_output_budget(driver, view):
     run_action(driver, "budget")
     assert view.bar.summary.text() == "No output is over 50,000 characters."
 
-    type_number(driver, view.part(BudgetStrip).limit, 9000)
+    type_number(driver, view.part(HugeOutputs).limit, 9000)
     driver.press("Apply")
 
     context = driver.workspace.context
@@ -122,12 +122,12 @@ def test_the_output_budget(driver, view):
 def test_one_strip_gives_way_to_another_and_to_a_selection(driver, view):
     driver.window.commands["clear-old"].trigger()
     run_action(driver, "auto-snip")
-    type_number(driver, view.part(AutoSnipStrip).target, 1)
-    assert view.part(AutoSnipStrip).isVisible() and not view.part(ClearStrip).isVisible()
+    type_number(driver, view.part(AutoSnip).target, 1)
+    assert view.part(AutoSnip).isVisible() and not view.part(OldOutputs).isVisible()
     assert driver.workspace.proposal.outcome == "snipped"
 
     driver.pick_row(3)
-    assert not view.part(AutoSnipStrip).isVisible()
+    assert not view.part(AutoSnip).isVisible()
 
 
 def test_a_pin_keeps_automatic_edits_away_until_it_is_taken_off(driver, view):

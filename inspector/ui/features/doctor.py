@@ -22,7 +22,9 @@ _BANNER = "failures"
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.keep(Doctor(view)))
-    window.commands.add(SessionAction("doctor", "edit", "Run the Doctor", lambda view: view.part(Doctor).open(), (), 4))
+    window.commands.add(
+        SessionAction("doctor", "session", "Run the &Doctor", lambda view: view.part(Doctor).open(), (), 3)
+    )
 
 
 class Doctor(QFrame):

@@ -29,15 +29,15 @@ def install(window: MainWindow) -> None:
         SessionAction("snip", "edit", "&Snip the Selection", _snip, "Del", 2, has_selection, on_rows=True),
         SessionAction(
             "apply",
-            "edit",
+            "",
             "&Apply the Preview",
             lambda v: v.workspace.apply(),
             ("Ctrl+Return", "Ctrl+Enter"),
             2,
             _can_apply,
         ),
-        SessionAction("cancel", "edit", "&Cancel the Preview", _cancel, "Esc", 2, _can_cancel),
-        SessionAction("message", "view", "&Message", lambda v: v.show_panel(v.detail), "Ctrl+1", 1),
+        SessionAction("cancel", "edit", "Dese&lect, or Cancel the Preview", _cancel, "Esc", 3, _can_cancel),
+        SessionAction("message", "", "The Message Panel", lambda v: v.show_panel(v.detail), "Ctrl+1", 1),
         SessionAction("select-all", "edit", "S&elect All", lambda v: v.transcript.selectAll(), _Key.SelectAll, 3),
         SessionAction(
             "copy", "edit", "Cop&y the Message", lambda v: v.detail.copy(), _Key.Copy, 3, _has_row, on_rows=True

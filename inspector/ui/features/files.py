@@ -27,7 +27,7 @@ def install(window: "MainWindow") -> None:
             enabled=lambda w: w.start_page.has_recent,
         ),
         WindowAction("demo", "file", "Open the &Demo", lambda w: w.opener.open(DEMO), group=1),
-        WindowAction("stuck-demo", "file", "Open the Stuck Demo", lambda w: w.opener.open(STUCK_DEMO), group=1),
+        WindowAction("stuck-demo", "", "Open the Stuck Demo", lambda w: w.opener.open(STUCK_DEMO), group=1),
         WindowAction(
             "close",
             "file",

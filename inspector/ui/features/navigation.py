@@ -25,20 +25,16 @@ def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
         *(
-            SessionAction(
-                f"as-{key}", "view", text, partial(_show_as, key), keys, 0, checked=partial(_is_shown_as, key)
-            )
+            SessionAction(f"as-{key}", "", text, partial(_show_as, key), keys, 0, checked=partial(_is_shown_as, key))
             for key, (text, keys) in _VIEWS.items()
         ),
-        SessionAction("next-turn", "view", "Ne&xt Turn", lambda v: _step_turn(v, 1), "Alt+Down", 7),
-        SessionAction("previous-turn", "view", "Pre&vious Turn", lambda v: _step_turn(v, -1), "Alt+Up", 7),
-        SessionAction("zoom-in", "view", "Zoom &In", lambda v: _zoom(v, _ZOOM), (_Key.ZoomIn, "Ctrl+="), 6),
-        SessionAction("zoom-out", "view", "Zoom &Out", lambda v: _zoom(v, 1 / _ZOOM), _Key.ZoomOut, 6),
-        SessionAction("zoom-all", "view", "Show &All Calls", lambda v: v.chart.set_zoom(), "Ctrl+0", 6),
-        SessionAction("next-divider", "view", "&Next Divider", lambda v: _step(v, 1), "Ctrl+]", 7, _has_dividers),
-        SessionAction(
-            "previous-divider", "view", "P&revious Divider", lambda v: _step(v, -1), "Ctrl+[", 7, _has_dividers
-        ),
+        SessionAction("next-turn", "", "Ne&xt Turn", lambda v: _step_turn(v, 1), "Alt+Down", 7),
+        SessionAction("previous-turn", "", "Pre&vious Turn", lambda v: _step_turn(v, -1), "Alt+Up", 7),
+        SessionAction("zoom-in", "", "Zoom &In", lambda v: _zoom(v, _ZOOM), (_Key.ZoomIn, "Ctrl+="), 6),
+        SessionAction("zoom-out", "", "Zoom &Out", lambda v: _zoom(v, 1 / _ZOOM), _Key.ZoomOut, 6),
+        SessionAction("zoom-all", "", "Show &All Calls", lambda v: v.chart.set_zoom(), "Ctrl+0", 6),
+        SessionAction("next-divider", "", "&Next Divider", lambda v: _step(v, 1), "Ctrl+]", 7, _has_dividers),
+        SessionAction("previous-divider", "", "P&revious Divider", lambda v: _step(v, -1), "Ctrl+[", 7, _has_dividers),
         SessionAction("fold", "view", "&Hide Compressed and Snipped", _fold, "Ctrl+Shift+H", 7, _has_dividers, _folded),
         SessionAction(
             "abandoned",
@@ -48,10 +44,10 @@ def install(window: MainWindow) -> None:
             group=7,
             checked=lambda v: v.workspace.visibility.abandoned,
         ),
-        SessionAction("subagent", "view", "Open the &Subagent", _open_subagent, "", 7, _subagent, on_rows=True),
-        SessionAction("window-size", "view", "&Window Size…", lambda v: v.header.ask_for_window(), group=9),
-        WindowAction("next-tab", "view", "Next Session", lambda w: _turn(w, 1), "Ctrl+PgDown", 8, _has_tabs),
-        WindowAction("previous-tab", "view", "Previous Session", lambda w: _turn(w, -1), "Ctrl+PgUp", 8, _has_tabs),
+        SessionAction("subagent", "", "Open the &Subagent", _open_subagent, "", 7, _subagent, on_rows=True),
+        SessionAction("window-size", "session", "&Window Size…", lambda v: v.header.ask_for_window(), group=9),
+        WindowAction("next-tab", "", "Next Session", lambda w: _turn(w, 1), "Ctrl+PgDown", 8, _has_tabs),
+        WindowAction("previous-tab", "", "Previous Session", lambda w: _turn(w, -1), "Ctrl+PgUp", 8, _has_tabs),
     )
 
 

@@ -1,10 +1,14 @@
 """Preview a redaction: of the secrets that are found, and of a text that the user gives."""
 
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit
 
+from inspector.model.errors import InspectorError
+from inspector.operations.plan import plan
 from inspector.operations.requests import Redact
+from inspector.operations.results import Proposal
+from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import label, named, row
-from inspector.ui.session.planning import Strip
+from inspector.ui.session.planning import PanelPreview
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
@@ -13,22 +17,43 @@ from inspector.ui.shell.window import MainWindow
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.add_above_list(view.keep(RedactStrip(view.workspace))))
-    window.commands.add(SessionAction("redact", "edit", "Redact Secrets", _open, (), 4))
+    window.commands.add(SessionAction("redact", "session", "&Redact Secrets", _open, (), 3))
 
 
-class RedactStrip(Strip):
+class RedactStrip(QFrame):
+    """A line above the list, which is there for as long as its preview is."""
+
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Redact")
+        super().__init__()
+        self._workspace, self._job, self._preview = workspace, Job(self), PanelPreview(workspace, self)
+        self.setProperty("role", "notice")
+        self.setAccessibleName("Redact")
         self.text = named(QLineEdit(placeholderText="optional; spelt exactly"), "Another text to mask")
         words = label("Mask every key and password that is found, and this text:")
         self.setLayout(row(words, self.text, margins=(14, 5, 12, 5), grow=self.text))
-        self.text.textEdited.connect(self.replan)
+        self.text.textEdited.connect(self._plan)
+        self._preview.outdated.connect(self._plan)
+        self._preview.lost.connect(self._close)
+        self.hide()
 
-    def request(self) -> Redact:
-        return Redact((self.text.text(),) if self.text.text() else ())
+    def open(self) -> None:
+        self.text.clear()
+        self._plan()
+        self.show()
+        self.text.setFocus()
+
+    def _plan(self) -> None:
+        request, snapshot = Redact((self.text.text(),) if self.text.text() else ()), self._workspace.document.snapshot
+        self._preview.wait()
+        self._job.start(lambda progress: plan(request, snapshot, progress), self._preview.show, self._failed)
+
+    def _failed(self, error: InspectorError) -> None:
+        self._preview.show(Proposal.nothing(self._workspace.context, "failed", str(error)))
+
+    def _close(self) -> None:
+        self._job.cancel()
+        self.hide()
 
 
 def _open(view: SessionView) -> None:
-    strip = view.part(RedactStrip)
-    strip.text.clear()
-    strip.open(strip.text)
+    view.part(RedactStrip).open()

@@ -13,9 +13,6 @@ def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
         SessionAction("restore", "edit", "Res&tore", _restore, "Ctrl+R", 2, _can_restore, on_rows=True),
-        SessionAction(
-            "restore-clear", "edit", "Restore the &Whole Clear", _restore_cut, (), 2, _is_one_of_many, on_rows=True
-        ),
     )
 
 
@@ -75,7 +72,3 @@ def _can_restore(view: SessionView) -> bool:
 def _cleared_together(view: SessionView) -> int:
     number = _restorable_cut(view.workspace) if _on_cleared_row(view.workspace) else None
     return 0 if number is None else len(view.workspace.context.cleared_by(number))
-
-
-def _is_one_of_many(view: SessionView) -> bool:
-    return _cleared_together(view) > 1

@@ -17,7 +17,7 @@ class _Finder(Job):
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.keep(_Finder(view)))
-    window.commands.add(SessionAction("subagents", "view", "A&ll Subagents…", _find, "", 7, _may_have_some))
+    window.commands.add(SessionAction("subagents", "session", "&Subagents…", _find, "", 9, _may_have_some))
 
 
 def _may_have_some(view: SessionView) -> bool:

@@ -1,4 +1,4 @@
-"""Drop the work of the selected turns, or of all but the newest."""
+"""Drop the work of the selected turns."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,9 +9,6 @@ from inspector.operations import requests
 from inspector.operations.plan import plan
 from inspector.operations.results import Proposal
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, row, sentence
-from inspector.ui.session.planning import Strip
 from inspector.ui.session.transcript.view import Link
 from inspector.ui.session.workspace import Mode, Workspace
 from inspector.ui.shell.actions import SessionAction
@@ -19,7 +16,6 @@ from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _MODE = "work"
-_KEEP_TURNS = 2
 _TURNS_AT_ONCE, _ROWS_AT_ONCE = 50, 1500
 
 
@@ -29,44 +25,20 @@ def install(window: MainWindow) -> None:
         SessionAction("drop-work", "edit", "&Drop the Work", _drop_chosen, "Ctrl+D", 2, _can_drop, on_rows=True),
         SessionAction(
             "restore-work",
-            "edit",
+            "",
             "Restore the Turn's Work",
             lambda view: _restore_turn(view.workspace, view.workspace.current),
             "Ctrl+Alt+D",
             2,
             lambda view: _cuts_in_turn(view.workspace, view.workspace.current),
-            on_rows=True,
-        ),
-        SessionAction(
-            "drop-old-work",
-            "compact",
-            "&Drop the Work of All but the Newest Turns",
-            _drop_old,
-            "Ctrl+Shift+D",
-            1,
-            icon="work",
-            short="Drop old work",
         ),
     )
-
-
-class OldWorkStrip(Strip):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, "Drop old work")
-        self.keep = NumberBox("Newest turns to leave whole", _KEEP_TURNS, 9999)
-        words = sentence("Drop the work of all but the newest {count} turns.", count=self.keep)
-        self.setLayout(row(*words, STRETCH, margins=(14, 5, 12, 5)))
-        self.keep.valueChanged.connect(self.replan)
-
-    def request(self) -> requests.DropOldWork:
-        return requests.DropOldWork(self.keep.value())
 
 
 def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     tip = "Drop the tool calls and thinking. Your words and the final answers stay."
     workspace.add_mode(Mode(_MODE, "Drop work", tip, partial(_plan, Job(view, patient=True)), for_turns=True))
-    view.add_above_list(view.keep(OldWorkStrip(workspace)))
     view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
     view.transcript.turn_links.append(
         Link("Restore", partial(_cuts_in_turn, workspace), partial(_restore_turn, workspace))
@@ -141,8 +113,3 @@ def _drop_chosen(view: SessionView) -> None:
         workspace.set_mode(_MODE)
     elif workspace.current is not None:
         _drop_turn(view, workspace.current)
-
-
-def _drop_old(view: SessionView) -> None:
-    strip = view.part(OldWorkStrip)
-    strip.open(strip.keep)

@@ -1,13 +1,9 @@
 """Previews that follow some controls instead of the selection, and are worked out in the background."""
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFrame, QWidget
 
-from inspector.model.errors import InspectorError
-from inspector.operations.plan import plan
-from inspector.operations.requests import Request
+from inspector.operations.queries import agents_warning
 from inspector.operations.results import Proposal
-from inspector.ui.kit.jobs import Job
 from inspector.ui.session.workspace import Workspace
 
 
@@ -57,44 +53,8 @@ class PanelPreview(QObject):
             self.lost.emit()
 
 
-class Strip(QFrame):
-    """A line of controls above the list, which is there for as long as its preview is."""
-
-    def __init__(self, workspace: Workspace, name: str) -> None:
-        super().__init__()
-        self.workspace = workspace
-        self.setProperty("role", "notice")
-        self.setAccessibleName(name)
-        self._job, self._preview = Job(self), PanelPreview(workspace, self)
-        self._preview.lost.connect(self._close)
-        self._preview.outdated.connect(self._start)
-        self.hide()
-
-    def request(self) -> Request:
-        """The request that the controls stand for."""
-        raise NotImplementedError
-
-    def open(self, focus: QWidget) -> None:
-        self._start()
-        self.show()
-        focus.setFocus()
-
-    def replan(self) -> None:
-        if self._preview.showing:
-            self._start()
-
-    def planned(self, proposal: Proposal) -> None:
-        self._preview.show(proposal)
-
-    def _start(self) -> None:
-        request, snapshot = self.request(), self.workspace.document.snapshot
-        self._preview.wait()
-
-        def failed(error: InspectorError) -> None:
-            self._preview.show(Proposal.nothing(snapshot.context, "failed", str(error)))
-
-        self._job.start(lambda progress: plan(request, snapshot, progress), self.planned, failed)
-
-    def _close(self) -> None:
-        self._job.cancel()
-        self.hide()
+def cautions_of(proposal: Proposal, workspace: Workspace) -> str:
+    """The warnings that the user should read before a proposal is applied, or nothing."""
+    holds = f"Holds {', '.join(proposal.cautions)}" if proposal.cautions else ""
+    warning = agents_warning(proposal, workspace.document.window)
+    return "  ".join(f"⚠ {text}" for text in (holds, warning) if text)

@@ -7,13 +7,14 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
 
 from inspector.document.document import Document
-from inspector.operations.queries import agents_warning, price_of
+from inspector.operations.queries import price_of
 from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.prices import Prices, next_prices
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import button, column, frame, label, row, scaled, set_role
+from inspector.ui.session.planning import cautions_of
 from inspector.ui.session.workspace import Workspace
 
 _GAP = 12
@@ -75,16 +76,11 @@ class PreviewBar(QFrame):
         price = price_of(proposal, self._prices) if proposal and proposal.edits else None
         self.setToolTip(str(price or ""))
         self.remarks.setText(remarks)
-        self.caution.setText(self._careful(proposal) if proposal else "")
+        self.caution.setText(cautions_of(proposal, self._workspace) if proposal else "")
         self._wrap()
         self.apply_button.setEnabled(bool(proposal and proposal.edits))
         self.cancel_button.setEnabled(proposal is not None or self._workspace.armed)
         self._refresh_modes()
-
-    def _careful(self, proposal: Proposal) -> str:
-        holds = f"Holds {', '.join(proposal.cautions)}" if proposal.cautions else ""
-        warning = agents_warning(proposal, self._workspace.document.window)
-        return "  ".join(f"⚠ {text}" for text in (holds, warning) if text)
 
     def _wrap(self) -> None:
         """Only a label that needs to wraps, as Qt lays out the whole window again for each one that may."""

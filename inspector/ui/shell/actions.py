@@ -16,12 +16,11 @@ if TYPE_CHECKING:
     from inspector.ui.shell.window import MainWindow
 
 T = TypeVar("T")
-MENUS = {"file": "&File", "edit": "&Edit", "compact": "&Compact", "policy": "&Policy", "view": "&View", "help": "&Help"}
+MENUS = {"file": "&File", "edit": "&Edit", "session": "&Session", "view": "&View", "help": "&Help"}
 SUBMENUS = {
     "recent": ("file", "Open &Recent"),
     "continue": ("file", "Co&ntinue In"),
     "export": ("file", "Export"),
-    "noise": ("compact", "Noise Bank"),
     "theme": ("view", "&Theme"),
 }
 """The menu that holds each, and its title."""

@@ -8,7 +8,7 @@ from inspector.ui.shell.window import MainWindow
 
 def install(window: MainWindow) -> None:
     window.on_session(lambda view: view.add_panel(view.keep(BreakdownPanel(view.workspace)), "Breakdown"))
-    window.commands.add(SessionAction("breakdown", "view", "Break&down", _show, "Ctrl+2", 1))
+    window.commands.add(SessionAction("breakdown", "", "The Breakdown Panel", _show, "Ctrl+2", 1))
 
 
 def _show(view: SessionView) -> None:

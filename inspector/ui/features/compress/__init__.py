@@ -1,7 +1,7 @@
-"""Compress the selection, or all but the newest messages, into a summary that the user reads and edits first."""
+"""Compress the selection into a summary that the user reads and edits first."""
 
-from inspector.operations import requests
-from inspector.operations.plan import range_of
+from inspector.operations import requests as requests
+from inspector.operations.plan import range_of as range_of
 from inspector.ui.features.compress.composer import MODE, Composer
 from inspector.ui.features.compress.panel import SummaryPanel
 from inspector.ui.session.workspace import Mode
@@ -16,10 +16,7 @@ def install(window: MainWindow) -> None:
         SessionAction(
             "compress", "edit", "Co&mpress the Selection", _selection, "Ctrl+M", 2, has_selection, on_rows=True
         ),
-        SessionAction("compress-older", "compact", "Co&mpress All but the Newest", _older, "Ctrl+Shift+M", 3),
-        SessionAction("write-summary", "compact", "&Write the Summary with a Model…", _ask, (), 3, _can_write),
-        SessionAction("stop-summary", "compact", "St&op the Model", _stop, (), 3, _is_writing),
-        SessionAction("show-summary", "view", "S&ummary", _show, "Ctrl+6", 2),
+        SessionAction("show-summary", "", "The Summary Panel", _show, "Ctrl+5"),
     )
 
 
@@ -27,9 +24,8 @@ def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     composer = view.keep(Composer(workspace))
     panel = view.keep(SummaryPanel(composer, view.main_window.settings))
-    tip = "Compress the selected messages or, if none are selected, all but the newest"
+    tip = "Replace the selected messages by a summary"
     workspace.add_mode(Mode(MODE, "Compress", tip, lambda _: composer.plan(), spans=True))
-    view.bar.modes[MODE].clicked.connect(lambda: None if has_selection(view) else _older(view))
     view.add_panel(panel, "Summary")
     view.losses.append(lambda: "A summary of yours is not applied." if composer.has_unapplied_text else "")
 
@@ -53,7 +49,6 @@ def _add_to(view: SessionView) -> None:
     workspace.current_changed.connect(follow_card)
     workspace.mode_changed.connect(follow_mode)
     composer.changed.connect(show_tab)
-    composer.changed.connect(view.main_window.refresh)
     composer.begun.connect(follow_mode)
     show_tab()
 
@@ -67,29 +62,3 @@ def _show(view: SessionView) -> None:
         return
     _selection(view)
     view.part(SummaryPanel).editor.setFocus()
-
-
-def _older(view: SessionView) -> None:
-    workspace = view.workspace
-    chosen = range_of(requests.CompressOld(), workspace.context)
-    if chosen.rows:
-        view.part(Composer).choose(chosen.rows)
-    else:
-        workspace.propose(workspace.plan(requests.CompressOld()))
-
-
-def _ask(view: SessionView) -> None:
-    view.show_panel(view.part(SummaryPanel))
-    view.part(SummaryPanel).ask_for_model()
-
-
-def _stop(view: SessionView) -> None:
-    view.part(Composer).stop()
-
-
-def _can_write(view: SessionView) -> bool:
-    return view.part(Composer).can_write
-
-
-def _is_writing(view: SessionView) -> bool:
-    return view.part(Composer).writing is not None

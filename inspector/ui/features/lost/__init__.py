@@ -18,9 +18,7 @@ def install(window: MainWindow) -> None:
             "bring-back", "edit", "&Bring Back", _bring_back, "Ctrl+Shift+R", 2, _can_bring_back, on_rows=True
         ),
         SessionAction("continue-from", "edit", "C&ontinue from Here", _continue, (), 2, _can_continue, on_rows=True),
-        SessionAction("lost", "compact", "What Was Lost", _show_lost, (), 6, _has_compaction),
-        SessionAction("edit-summary", "compact", "Edit the Agent's Summary…", _edit_summary, (), 6, _has_compaction),
-        SessionAction("undo-compaction", "compact", "Undo the Agent's Compaction", _undo, (), 6, _has_compaction),
+        SessionAction("lost", "session", "What Was &Lost", _show_lost, (), 2, _has_compaction),
     )
 
 
@@ -62,16 +60,6 @@ def _has_compaction(view: SessionView) -> bool:
 
 def _show_lost(view: SessionView) -> None:
     view.part(LostPanel).open(_compaction(view))
-
-
-def _edit_summary(view: SessionView) -> None:
-    if (number := _compaction(view)) is not None:
-        view.part(Returns).edit_summary(number)
-
-
-def _undo(view: SessionView) -> None:
-    if (number := _compaction(view)) is not None:
-        view.part(Returns).undo_compaction(number)
 
 
 def _bring_back(view: SessionView) -> None:

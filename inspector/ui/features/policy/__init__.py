@@ -27,17 +27,17 @@ def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.session_closing.connect(_wind_up)
     window.commands.add(
-        SessionAction("policy", "policy", "&Tune a Policy", _open, "", 1, icon="policy", short="Policy"),
-        SessionAction("policy-panel", "view", "&Policy", _open, "Ctrl+5", 1),
-        _in_panel("sweep", "S&weep Thresholds…", 1, _sweep),
-        _in_panel("hold", "&Hold for Comparison", 1, lambda v: v.part(PolicyPanel).hold_for_comparison()),
-        _in_panel("next", "&Next Event", 2, lambda v: v.part(EventNavigation).step(1), _has_events, "Alt+]"),
-        _in_panel("previous", "P&revious Event", 2, lambda v: v.part(EventNavigation).step(-1), _has_events, "Alt+["),
-        _in_panel("end", "Context at the &End of the Replay", 2, _show_end, _has_run),
-        _in_panel("preview", "&Apply to This Session…", 3, lambda v: v.part(ApplyPreview).plan()),
-        _in_panel("copy", "&Copy the Agent's Setting", 3, lambda v: copy_setting(v.part(Tuning)), _has_setting),
-        _in_panel("load", "&Load a Policy…", 4, lambda v: load_policy(v, v.part(Tuning))),
-        _in_panel("save", "&Save the Policy…", 4, lambda v: save_policy(v, v.part(Tuning))),
+        SessionAction("policy", "session", "Tune a &Policy", _open, "Ctrl+4", 4),
+        _in_panel("sweep", "Sweep Thresholds…", _sweep),
+        _in_panel("next", "Next Event of the Replay", lambda v: v.part(EventNavigation).step(1), _has_events, "Alt+]"),
+        _in_panel(
+            "previous", "Previous Event of the Replay", lambda v: v.part(EventNavigation).step(-1), _has_events, "Alt+["
+        ),
+        _in_panel("end", "Context at the &End of the Replay", _show_end, _has_run, menu="session"),
+        _in_panel("preview", "Apply to This Session…", lambda v: v.part(ApplyPreview).plan()),
+        _in_panel("copy", "Copy the Agent's Setting", lambda v: copy_setting(v.part(Tuning)), _has_setting),
+        _in_panel("load", "Load a Policy…", lambda v: load_policy(v, v.part(Tuning))),
+        _in_panel("save", "Save the Policy…", lambda v: save_policy(v, v.part(Tuning))),
         SessionAction("export-chart", "export", "&Chart as PNG or SVG…", _export_chart, group=3),
         SessionAction("export-replay", "export", "&Replay as CSV…", _export_replay, group=3, enabled=_has_run),
     )
@@ -46,18 +46,18 @@ def install(window: MainWindow) -> None:
 def _in_panel(
     name: str,
     text: str,
-    group: int,
     run: Callable[[SessionView], object],
     enabled: Callable[[SessionView], bool] | None = None,
     shortcut: str = "",
+    menu: str = "",
 ) -> SessionAction:
-    """An entry of the Policy menu, which brings the panel forward so that its effect can be seen."""
+    """An action of the Policy panel, which brings the panel forward so that its effect can be seen."""
 
     def shown_and_run(view: SessionView) -> None:
         _open(view)
         run(view)
 
-    return SessionAction(f"policy-{name}", "policy", text, shown_and_run, shortcut, group, enabled)
+    return SessionAction(f"policy-{name}", menu, text, shown_and_run, shortcut, 4, enabled)
 
 
 def _add_to(view: SessionView) -> None:

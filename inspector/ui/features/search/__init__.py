@@ -16,9 +16,9 @@ def install(window: MainWindow) -> None:
     window.start_page.hit_opened.connect(lambda: _mark_what_was_sought(window.view) if window.view else None)
     window.commands.add(
         SessionAction("find", "edit", "&Find…", lambda v: _bar(v).open(), _Key.Find, 6, icon="search"),
-        SessionAction("find-next", "edit", "Find &Next", lambda v: _bar(v).step(1), _Key.FindNext, 6, _has_hits),
+        SessionAction("find-next", "", "Find &Next", lambda v: _bar(v).step(1), _Key.FindNext, 6, _has_hits),
         SessionAction(
-            "find-previous", "edit", "Find Pre&vious", lambda v: _bar(v).step(-1), _Key.FindPrevious, 6, _has_hits
+            "find-previous", "", "Find Pre&vious", lambda v: _bar(v).step(-1), _Key.FindPrevious, 6, _has_hits
         ),
         SessionAction("select-hits", "edit", "Select the &Hits", lambda v: _bar(v).select_hits(), "", 6, _has_hits),
     )

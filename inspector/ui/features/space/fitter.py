@@ -12,10 +12,9 @@ from inspector.operations.plan import steps_to_fit
 from inspector.operations.queries import KEEP_NEWEST
 from inspector.operations.results import Plan, Proposal, Step
 from inspector.text.numbers import Size
+from inspector.ui.features.space.offer import Offer
 from inspector.ui.kit.jobs import Job
-from inspector.ui.session.planning import PanelPreview
 from inspector.ui.session.summary.user_summaries import MessageKey, RangeKey, UserSummaries, message_key
-from inspector.ui.session.workspace import Workspace
 
 _USUAL_SHARE, _OF_THE_PRESENT = 0.5, 0.7
 
@@ -24,27 +23,24 @@ class Fitter(QObject):
     changed = Signal()
     planned = Signal()
     """There is a new `plan`, or none."""
-    pins_changed = Signal()
-    """Only a pin made the plan out of date, so the user is likely to want it again."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.workspace = workspace
+    def __init__(self, offer: Offer) -> None:
+        super().__init__(offer)
+        self.offer = offer
+        self.workspace = workspace = offer.workspace
         self.keep_newest = KEEP_NEWEST
         self.plan: Plan | None = None
         """The plan, with the user's summaries in it."""
         self._found: Plan | None = None
         self.proposal: Proposal | None = None
         self.problem = ""
-        self.job, self._preview = Job(self), PanelPreview(workspace, self)
+        self.job = Job(self)
         self._target: int | None = None
         self._cuts = _cuts(workspace.context)
         # By message, so that they outlast a new plan and a new reading of the file.
         self._unticked: set[MessageKey] = set()
         self._spared: set[MessageKey] = set()
         self.summaries = UserSummaries()
-        self._preview.lost.connect(self._stop)
-        self._preview.outdated.connect(self._replan)
         workspace.changed.connect(self._drop_if_outdated)
 
     @property
@@ -55,10 +51,6 @@ class Fitter(QObject):
         window = self.workspace.window
         share = min(_USUAL_SHARE, _OF_THE_PRESENT * self.workspace.context.total / window)
         return window * max(1, round(100 * share)) // 100
-
-    @property
-    def previewing(self) -> bool:
-        return self._preview.showing
 
     @property
     def skipped(self) -> set[int]:
@@ -90,12 +82,23 @@ class Fitter(QObject):
         if self.summaries.rewrite(key, summary) and self._found:
             self._adopt(self._found)
 
-    def aim(self, tokens: int) -> None:
-        if tokens == self._target and self.job.busy:
-            return
-        if tokens == self._target and self.plan:
+    def start(self) -> None:
+        """Offer the plan for the present context, which is made only if the last one no longer holds."""
+        self._drop_if_outdated()
+        if self.plan and self.plan.target == self.target and not self.job.busy:
             self._propose()
-        elif self.job.busy and self._found is None:
+        else:
+            self._replan()
+
+    def stop(self) -> None:
+        if self.job.busy:
+            self.job.cancel()
+            self._forget()
+
+    def aim(self, tokens: int) -> None:
+        if tokens == self._target:
+            return
+        if self.job.busy and self._found is None:
             # The first plan ranks the whole context, which every later one uses, so a drag lets it finish.
             self._target = tokens
             self.changed.emit()
@@ -125,17 +128,18 @@ class Fitter(QObject):
 
     def _replan(self) -> None:
         context, snapshot = self.workspace.context, self.workspace.document.snapshot
+        # The target is held from now on, or each plan that is applied would be followed by an offer to cut deeper.
         self._target = target = self.target
         spared, apart = _rows(context, self._spared), _rows(context, self._unticked)
         self.proposal, self.problem = None, ""
-        self._preview.wait("Planning…")
+        self.offer.wait()
         request = requests.Fit(Size(target), keep_messages=self.keep_newest, spared=spared, apart=apart)
         self.job.start(lambda progress: steps_to_fit(request, snapshot, progress), self._adopt, self._fail)
         self.changed.emit()
 
     def _adopt(self, plan: Plan) -> None:
         self._found = plan
-        if plan.target != self._target:
+        if plan.target != self.target:
             self._replan()
             return
         self.plan = plan.with_summaries(self._user_summaries(plan))
@@ -147,20 +151,14 @@ class Fitter(QObject):
 
     def _fail(self, error: InspectorError) -> None:
         self.problem = str(error)
-        self._preview.show(Proposal.nothing(self.workspace.context, "failed", self.problem))
+        self.offer.fail(error)
         self._forget()
 
     def _propose(self) -> None:
         if self.plan and not self.job.busy:
             self.proposal = self.plan.proposal(self.skipped).on(self.workspace.context)
-            self._preview.show(self.proposal)
+            self.offer.put(self.proposal)
             self.changed.emit()
-
-    def _stop(self) -> None:
-        if self.job.busy:
-            self.job.cancel()
-            self._forget()
-        self.changed.emit()
 
     def _drop_if_outdated(self) -> None:
         context = self.workspace.context
@@ -171,8 +169,6 @@ class Fitter(QObject):
             self._unticked, self._spared = set(), set()
         if plan and (plan.context.edits != context.edits or plan.context.session is not context.session):
             self._forget()
-            if plan.context.session is context.session and cuts == self._cuts:
-                self.pins_changed.emit()
         self.changed.emit()
 
     def _forget(self) -> None:

@@ -9,7 +9,7 @@ from inspector.findings.noise import model
 from inspector.findings.noise.builtin import BUILT_IN
 from inspector.model.errors import InspectorError
 from inspector.text.wording import plural
-from inspector.ui.features.findings.noise_controller import NoiseController
+from inspector.ui.features.space.findings.noise_controller import NoiseController
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import ask_for_folder, message_box, tell
 from inspector.ui.shell.actions import WindowAction
@@ -18,14 +18,13 @@ from inspector.ui.shell.window import MainWindow
 _STEPS = 1000
 
 
-def actions(controller: NoiseController, menu: str) -> list[WindowAction]:
+def actions(controller: NoiseController) -> list[WindowAction]:
     def choice(name: str, text: str, run: Callable[[MainWindow, NoiseController], object]) -> WindowAction:
         return WindowAction(
             f"embedder-{name}",
-            menu,
+            "",
             text,
             lambda w: run(w, controller),
-            group=8,
             checked=lambda _: _in_use(controller) == name,
         )
 

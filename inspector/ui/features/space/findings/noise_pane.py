@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton
 
 from inspector.text.wording import plural
-from inspector.ui.features.findings.embedders import name_in_use
-from inspector.ui.features.findings.histogram import Histogram
-from inspector.ui.features.findings.noise_controller import NoiseController
+from inspector.ui.features.space.findings.embedders import name_in_use
+from inspector.ui.features.space.findings.histogram import Histogram
+from inspector.ui.features.space.findings.noise_controller import NoiseController
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, disclosure, frame, label, plain_tip, row
 from inspector.ui.shell.actions import Actions
 
@@ -26,6 +26,8 @@ class NoisePane(QFrame):
         self.embedder = button("Embedder", self._offer_embedders, "link")
         self._embedders = QMenu(self)
         self._embedders.addActions([commands[f"embedder-{name}"] for name in ("built-in", "hub", "folder")])
+        self._embedders.addSeparator()
+        self._embedders.addAction(commands["noise-forget"])
         buttons = row(self.teach, self.overrule, STRETCH, self.embedder, spacing=6)
         body = frame(column(self.warning, self.histogram, buttons, margins=(2, 0, 0, 4), spacing=4))
         self.opener, self._called_for = disclosure("Noise controls", body, "Noise"), False

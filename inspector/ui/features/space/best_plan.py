@@ -1,31 +1,31 @@
-"""The Fit panel: a target, how far the plan gets, and its steps."""
+"""The usual method: a target to drag, how far the plan gets, and its steps to untick."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSlider
 
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import plural
-from inspector.ui.features.fit.fitter import Fitter
-from inspector.ui.features.fit.steps import StepList
+from inspector.ui.features.space.fitter import Fitter
+from inspector.ui.features.space.offer import Method
+from inspector.ui.features.space.steps import StepList
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, row, set_role
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, named, row, sentence, set_role
 from inspector.ui.session.summary.dialog import SummaryDialog
 from inspector.ui.session.summary.user_summaries import UNUSED_SUMMARY, range_key
 
-_INVITATION = (
-    "Choose a target here, or drag one on the gauge. The plan clears what the agent is least likely to need, then "
-    "drops the work of finished turns, and summarises last. Nothing changes until you apply it."
-)
+_ABOUT = "The plan takes what the agent is least likely to need, and summarises last."
 
 
-class FitPanel(QWidget):
+class BestPlan(Method):
     def __init__(self, fitter: Fitter) -> None:
-        super().__init__()
+        super().__init__(fitter.offer)
         self._fitter, workspace = fitter, fitter.workspace
-        self.target = NumberBox("Target, as a share of the window", 50, 100, 5, "%", least=1)
+        self.target = named(
+            QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=100, pageStep=5), "Target, as a share of the window"
+        )
         self.keep = NumberBox("Newest messages to keep", fitter.keep_newest, 999)
-        self._tokens, self.status = label(role="muted"), label(wrap=True)
-        self.plan_button = button("Plan", lambda: fitter.aim(fitter.target), "primary")
+        self._tokens, self.status = label(), label(wrap=True)
+        self._tokens.setMinimumWidth(self.fontMetrics().horizontalAdvance("100% (888k)"))
         self.make_up = button("Make up for it elsewhere", fitter.make_up, "link")
         # Its place is kept, or the steps would move under the pointer that unticks them.
         policy = self.make_up.sizePolicy()
@@ -36,21 +36,30 @@ class FitPanel(QWidget):
         self.start_over = button("Start over", fitter.start_over, "link")
         self.summary_button = button("Edit the summary…", self.edit_summary, "link")
         self.steps = StepList()
-        settings = row(label("Fit to"), self.target, self._tokens, STRETCH, label("Keep newest"), self.keep, spacing=6)
-        choices = row(self.plan_button, self.make_up, self.start_over, STRETCH, self.summary_button, spacing=12)
-        top = frame(column(settings, self.status, choices, margins=(12, 10, 12, 10)), "top")
+        aiming = row(label("Down to"), self.target, self._tokens, grow=self.target)
+        keeping = row(*sentence("Keep the newest {count} messages", count=self.keep), STRETCH)
+        choices = row(self.make_up, self.start_over, STRETCH, self.summary_button, spacing=12)
+        top = frame(column(aiming, keeping, self.status, choices, margins=(12, 8, 12, 2), spacing=4))
         self.setLayout(column(top, self.steps, spacing=0, grow=self.steps))
 
-        for box in (self.target, self.keep):
-            box.setKeyboardTracking(False)
+        self.setFocusProxy(self.target)
+        self.keep.setKeyboardTracking(False)
         self.target.valueChanged.connect(lambda percent: fitter.aim(workspace.window * percent // 100))
         self.keep.valueChanged.connect(fitter.keep)
         self.steps.ticked.connect(lambda: fitter.untick(self.steps.skipped))
         self.steps.pointed.connect(workspace.look_at)
+        for touched in (self.target.valueChanged, self.keep.valueChanged, self.steps.ticked, self.steps.pointed):
+            touched.connect(self.offer.start_previewing)
         self.steps.opened.connect(self._open_summary)
         fitter.planned.connect(lambda: self.steps.show_plan(fitter.plan, fitter.skipped))
         fitter.changed.connect(self._refresh)
         self._refresh()
+
+    def start(self) -> None:
+        self._fitter.start()
+
+    def stop(self) -> None:
+        self._fitter.stop()
 
     def edit_summary(self) -> bool:
         """Open the current step's summary, or else the first. Returns whether the plan has one."""
@@ -61,6 +70,7 @@ class FitPanel(QWidget):
     def _open_summary(self, position: int) -> None:
         fitter = self._fitter
         if fitter.plan and not fitter.job.busy and (edit := fitter.compressions.get(position)):
+            self.offer.start_previewing()
             # By message, as the file can be read again, and planned again, while the dialog is open.
             key = range_key(context := fitter.plan.context, edit)
             SummaryDialog(self, context, edit, key in fitter.summaries, lambda text: fitter.rewrite(key, text)).open()
@@ -69,12 +79,10 @@ class FitPanel(QWidget):
         fitter = self._fitter
         with QSignalBlocker(self.target):
             self.target.setValue(round(100 * fitter.target / fitter.workspace.window))
-        self._tokens.setText(format_tokens(fitter.target))
+        self._tokens.setText(f"{self.target.value()}% ({format_tokens(fitter.target)})")
         text, role = self._status()
         self.status.setText(f"{text} {UNUSED_SUMMARY}" if fitter.has_unused_summary else text)
         set_role(self.status, role)
-        self.plan_button.setText("Preview the plan" if fitter.plan else "Plan")
-        self.plan_button.setVisible(not fitter.previewing)
         self.make_up.setVisible(fitter.can_make_up)
         self.start_over.setVisible(bool(fitter.spared or fitter.has_unused_summary) and not fitter.job.busy)
         self.summary_button.setVisible(bool(fitter.compressions) and not fitter.job.busy)
@@ -86,7 +94,7 @@ class FitPanel(QWidget):
         if fitter.problem:
             return fitter.problem, "danger"
         if plan is None or proposal is None:
-            return "Planning…" if fitter.job.busy else _INVITATION, "muted"
+            return _ABOUT, "muted"
         if plan.obstacles:
             return plan.shortfall, "warning"
         if not plan.steps:

@@ -1,0 +1,134 @@
+"""Say in one sentence why a context is as large as it is."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.context.breakdown import file_of
+from inspector.context.deeds import (
+    call_of,
+    command_of,
+    is_users_output,
+    purpose_of,
+    started_by,
+    tool_of,
+    users_command,
+)
+from inspector.context.view import Context
+from inspector.model.errors import Progress, no_progress
+from inspector.model.message import Kind
+from inspector.text.numbers import format_estimate
+from inspector.text.wording import one_line, plural
+from inspector.tools import Purpose
+
+_MOST_CAUSES = 3
+_SMALLEST_SHARE = 0.08
+"""A cause under this share of the context is not worth naming, unless it is the largest."""
+_LONGEST_SUBJECT = 40
+
+
+class Cause(NamedTuple):
+    words: str
+    tokens: int
+
+
+class _Family(NamedTuple):
+    """The words for rows that are in the context for the same kind of reason."""
+
+    noun: str
+    """What is counted, such as "file read". Without `one` and `several` it is the whole name, and is not counted."""
+    one: str = ""
+    """The words for a single call, with a place for its subject."""
+    several: str = ""
+
+
+_COMMANDS = _Family("command", "the output of `{subject}`", "{count} runs of `{subject}`")
+_TOOLS = _Family("other tool call", "a call of {subject}", "{count} calls of {subject}")
+_BY_PURPOSE = {
+    Purpose.READ: _Family("file read", "a read of {subject}", "{count} reads of {subject}"),
+    Purpose.EDIT: _Family("edit", "an edit of {subject}", "{count} edits of {subject}"),
+    Purpose.SEARCH: _Family("search call", "the output of `{subject}`", "{count} runs of `{subject}`"),
+    Purpose.COMMAND: _COMMANDS,
+}
+_BY_KIND = {
+    Kind.SYSTEM: _Family("the agent's own notes"),
+    Kind.USER: _Family("your messages"),
+    Kind.ASSISTANT: _Family("the model's answers"),
+    Kind.THINKING: _Family("thinking"),
+    Kind.SUMMARY: _Family("the summary of earlier work"),
+    Kind.SNIP_MARKER: _Family("the notes of cuts"),
+}
+
+
+def why_it_is_full(context: Context, progress: Progress = no_progress) -> str:
+    found = largest_causes(context, progress)
+    if not found:
+        return "The context is empty."
+    *first, last = (f"{cause.words} ({format_estimate(cause.tokens)})" for cause in found)
+    listed = f"{', '.join(first)} and {last}" if first else last
+    if 2 * sum(cause.tokens for cause in found) > context.total:
+        return f"Most of it is {listed}."
+    return f"The largest parts are {listed}." if first else f"The largest part is {listed}."
+
+
+def largest_causes(context: Context, progress: Progress = no_progress) -> list[Cause]:
+    """The few largest causes, largest first. No token is counted in two of them."""
+    families: dict[_Family, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    rows = np.flatnonzero(context.tokens).tolist()
+    for done, row in enumerate(rows):
+        progress(done / len(rows))
+        family, subject = _family_and_subject(context, row)
+        families[family][subject].append(row)
+    causes = [cause for family, subjects in families.items() for cause in _causes(context, family, subjects)]
+    causes += [
+        Cause("the system prompt and tools", context.overhead),
+        Cause("tokens that the file does not explain", context.unexplained),
+    ]
+    ranked = sorted((cause for cause in causes if cause.tokens > 0), key=lambda cause: -cause.tokens)
+    return ranked[:1] + [cause for cause in ranked[1:_MOST_CAUSES] if cause.tokens >= _SMALLEST_SHARE * context.total]
+
+
+def _family_and_subject(context: Context, row: int) -> tuple[_Family, str]:
+    """The subject is the file, command or tool that the row is about, if it has one."""
+    if is_users_output(context, row):
+        return _COMMANDS, users_command(context, row)
+    if (kind := Kind(context.kinds[row])) in _BY_KIND:
+        return _BY_KIND[kind], ""
+    call = _first_call(context, row)
+    purpose, tool = purpose_of(context, call), tool_of(context, call)
+    if purpose in (Purpose.READ, Purpose.EDIT):
+        request = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL else ""
+        return _BY_PURPOSE[purpose], file_of(tool, request, context.session.project)
+    if purpose in _BY_PURPOSE:
+        return _BY_PURPOSE[purpose], command_of(context, call)
+    return _TOOLS, tool.rpartition("__")[2]
+
+
+def _first_call(context: Context, row: int) -> int:
+    """The call of a row. The polls of a command that kept running belong to the call that started it."""
+    call = call_of(context, row)
+    starter = started_by(context, call)
+    return call if starter is None else starter
+
+
+def _causes(context: Context, family: _Family, subjects: dict[str, list[int]]) -> list[Cause]:
+    """A subject that stands out in its family is a cause of its own, and the rest of the family is another."""
+    sizes = {subject: int(context.tokens[rows].sum()) for subject, rows in subjects.items()}
+    if not family.one:
+        return [Cause(family.noun, sum(sizes.values()))]
+    calls = {subject: len({_first_call(context, row) for row in rows}) for subject, rows in subjects.items()}
+    least = max(_SMALLEST_SHARE * context.total, sum(sizes.values()) / 4)
+    named = [subject for subject in subjects if subject and (sizes[subject] >= least or len(subjects) == 1)]
+    causes = [
+        Cause(
+            (family.one if calls[subject] == 1 else family.several).format(
+                count=f"{calls[subject]:,}", subject=one_line(subject, _LONGEST_SUBJECT)
+            ),
+            sizes[subject],
+        )
+        for subject in named
+    ]
+    rest = [subject for subject in subjects if subject not in named]
+    noun = f"other {family.noun.removeprefix('other ')}" if named else family.noun
+    return [*causes, Cause(plural(sum(calls[each] for each in rest), noun), sum(sizes[each] for each in rest))]

@@ -1,0 +1,106 @@
+"""The cut that the Free space panel offers, and the methods that plan one."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from inspector.document.document import Snapshot
+from inspector.model.errors import InspectorError, Progress
+from inspector.operations.plan import plan
+from inspector.operations.requests import Request
+from inspector.operations.results import Proposal
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import label
+from inspector.ui.session.planning import PanelPreview
+from inspector.ui.session.workspace import Workspace
+
+MARGINS = (12, 10, 12, 10)
+
+
+class Offer(QObject):
+    """Holds the chosen method's proposal. Looking is free, so the session previews it only once the user acts on it."""
+
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.workspace = workspace
+        self.proposal: Proposal | None = None
+        self.preview = PanelPreview(workspace, self)
+        self.preview.lost.connect(self.changed)
+
+    @property
+    def is_previewed(self) -> bool:
+        return self.preview.showing
+
+    def put(self, proposal: Proposal) -> None:
+        self.proposal = proposal.on(self.workspace.context)
+        if self.is_previewed:
+            self.preview.show(self.proposal)
+        self.changed.emit()
+
+    def wait(self) -> None:
+        """Withdraw the proposal while another is planned, so that an outdated one cannot be applied."""
+        self.put(Proposal.nothing(self.workspace.context, "working", "Planning…"))
+
+    def fail(self, error: InspectorError) -> None:
+        self.put(Proposal.nothing(self.workspace.context, "failed", str(error)))
+
+    def start_previewing(self) -> None:
+        if self.proposal is not None and not self.is_previewed:
+            self.preview.show(self.proposal)
+            self.changed.emit()
+
+
+class Method(QWidget):
+    """One way to free space: its controls, and the planning that follows them."""
+
+    def __init__(self, offer: Offer) -> None:
+        super().__init__()
+        self.offer, self.workspace = offer, offer.workspace
+
+    def start(self) -> None:
+        """Plan for the present context, and put the result on offer."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """Put nothing more on offer until the next `start`."""
+        raise NotImplementedError
+
+
+class RequestMethod(Method):
+    """A method whose controls stand for one request."""
+
+    def __init__(self, offer: Offer) -> None:
+        super().__init__(offer)
+        self._job = Job(self)
+        self.outcome = label(role="muted", wrap=True)
+
+    def request(self) -> Request:
+        raise NotImplementedError
+
+    def start(self) -> None:
+        request, snapshot = self.request(), self.workspace.document.snapshot
+        self.offer.wait()
+        self._job.start(lambda progress: worked_out(request, snapshot, progress), self.planned, self._failed)
+
+    def stop(self) -> None:
+        self._job.cancel()
+
+    def follow_controls(self) -> None:
+        self.start()
+        self.offer.start_previewing()
+
+    def planned(self, proposal: Proposal) -> None:
+        self.outcome.setText(f"{proposal.title}." if proposal.edits else proposal.title)
+        self.offer.put(proposal)
+
+    def _failed(self, error: InspectorError) -> None:
+        self.outcome.setText(str(error))
+        self.offer.fail(error)
+
+
+def worked_out(request: Request, snapshot: Snapshot, progress: Progress) -> Proposal:
+    """The proposal with its result already derived, which is too slow for the window's thread after many edits."""
+    proposal = plan(request, snapshot, progress)
+    _ = proposal.after
+    return proposal

@@ -1,0 +1,123 @@
+"""The Free space panel: why the context is full, a choice of methods, and the button that frees the space."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame
+
+from inspector.context.causes import why_it_is_full
+from inspector.context.view import Context
+from inspector.text.numbers import format_estimate
+from inspector.ui.features.space.findings.method import Findings
+from inspector.ui.features.space.offer import MARGINS, Method, Offer
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, frame, label, row, scaled
+from inspector.ui.session.planning import cautions_of
+
+
+class SpacePanel(QFrame):
+    """While it is on the screen, its plan is always for the present context."""
+
+    def __init__(self, offer: Offer, methods: Mapping[str, Method], findings: Findings) -> None:
+        """`methods` has each method by its title, the usual one first."""
+        super().__init__()
+        self.offer, self._workspace, self._findings = offer, offer.workspace, findings
+        self._methods = list(methods.values())
+        self.method = self._methods[0]
+        self._planned_for: tuple[Context, int] | None = None
+        """The context and the size of the window that the offer is for."""
+        self._causes_job = Job(self)
+        self.setProperty("role", "surface")
+        self.causes = label(wrap=True)
+        self.causes.setFont(scaled(self.font(), 1.05))
+        self.notice = button("", lambda: self.choose(findings), "link")
+        self.choice = combo_box("Method", {title: title for title in methods})
+        self.free_button = button("Free the space", self._free, "primary")
+        self.preview_button = button("Preview", offer.start_previewing, "link")
+        self.effect, self.caution = ElidedLabel(role="muted"), label(role="warning", wrap=True)
+        choosing = row(label("Method"), self.choice, grow=self.choice)
+        top = frame(column(self.causes, row(self.notice, STRETCH), choosing, margins=MARGINS), "top")
+        acting = row(self.free_button, self.effect, self.preview_button, spacing=12, grow=self.effect)
+        body = column(*self._methods, spacing=0)
+        bottom = frame(column(self.caution, acting, margins=(12, 8, 12, 8)), "bottom")
+        self.setLayout(column(top, body, bottom, spacing=0, grow=body))
+        for method in self._methods[1:]:
+            method.hide()
+
+        self.choice.currentIndexChanged.connect(lambda at: self.choose(self._methods[at]))
+        self._workspace.changed.connect(self._catch_up)
+        offer.preview.outdated.connect(self._replan)
+        offer.changed.connect(self._refresh)
+        findings.noticed.connect(self._refresh)
+        self._refresh()
+
+    def choose(self, method: Method) -> None:
+        """Bring a method forward, and preview its plan."""
+        if method is not self.method:
+            self.method.stop()
+            self.method.hide()
+            self.method = method
+            method.show()
+            with QSignalBlocker(self.choice):
+                self.choice.setCurrentIndex(self._methods.index(method))
+            self._replan()
+        elif self._is_outdated:
+            self._replan()
+        self.offer.start_previewing()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    @property
+    def _is_outdated(self) -> bool:
+        planned = self._planned_for
+        return planned is None or planned[0] is not self._workspace.context or planned[1] != self._workspace.window
+
+    def _catch_up(self) -> None:
+        if not self._is_outdated:
+            return
+        if self.isVisible() or self.offer.is_previewed:
+            self._replan()
+        else:
+            self.method.stop()
+
+    def _replan(self) -> None:
+        context = self._workspace.context
+        if self._is_outdated:
+            self._planned_for = (context, self._workspace.window)
+            self._causes_job.start(
+                lambda progress: why_it_is_full(context, progress),
+                self.causes.setText,
+                lambda error: self.causes.setText(str(error)),
+            )
+            self._findings.survey()
+        self.method.start()
+
+    def _free(self) -> None:
+        if self.offer.proposal is not None:
+            self._workspace.apply(self.offer.proposal)
+
+    def _refresh(self) -> None:
+        proposal, window = self.offer.proposal, self._workspace.window
+        is_ready = proposal is not None and bool(proposal.edits)
+        action, effect, caution = "Free the space", "Planning…", ""
+        if proposal is not None and is_ready:
+            frees = proposal.freed > 0 and proposal.outcome != "redacted"
+            action = f"Free {format_estimate(proposal.freed)}" if frees else "Apply"
+            effect = f"{proposal.before.total / window:.0%} → {proposal.after.total / window:.0%}"
+            # The preview bar has these warnings while the plan is previewed.
+            caution = "" if self.offer.is_previewed else cautions_of(proposal, self._workspace)
+        elif proposal is not None and proposal.outcome != "working":
+            effect = ""
+        self.free_button.setText(action)
+        self.free_button.setAccessibleName(action)
+        self.free_button.setEnabled(is_ready)
+        self.effect.setText(effect)
+        self.caution.setText(caution)
+        self.caution.setVisible(bool(caution))
+        self.preview_button.setVisible(is_ready and not self.offer.is_previewed)
+        notice = self._findings.notice
+        self.notice.setText(notice)
+        self.notice.setAccessibleName(notice or "Secrets and noise")
+        self.notice.setVisible(bool(notice) and self.method is not self._findings)
