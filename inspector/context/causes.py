@@ -41,13 +41,14 @@ class _Family(NamedTuple):
     one: str = ""
     """The words for a single call, with a place for its subject."""
     several: str = ""
+    is_of_files: bool = False
 
 
 _COMMANDS = _Family("command", "the output of `{subject}`", "{count} runs of `{subject}`")
-_TOOLS = _Family("other tool call", "a call of {subject}", "{count} calls of {subject}")
+_TOOLS = _Family("miscellaneous call", "a call of {subject}", "{count} calls of {subject}")
 _BY_PURPOSE = {
-    Purpose.READ: _Family("file read", "a read of {subject}", "{count} reads of {subject}"),
-    Purpose.EDIT: _Family("edit", "an edit of {subject}", "{count} edits of {subject}"),
+    Purpose.READ: _Family("file read", "a read of {subject}", "{count} reads of {subject}", is_of_files=True),
+    Purpose.EDIT: _Family("edit", "an edit of {subject}", "{count} edits of {subject}", is_of_files=True),
     Purpose.SEARCH: _Family("search call", "the output of `{subject}`", "{count} runs of `{subject}`"),
     Purpose.COMMAND: _COMMANDS,
 }
@@ -73,20 +74,22 @@ def why_it_is_full(context: Context, progress: Progress = no_progress) -> str:
 
 
 def largest_causes(context: Context, progress: Progress = no_progress) -> list[Cause]:
-    """The few largest causes, largest first. No token is counted in two of them."""
+    """The few largest causes, from the largest family down. No token is counted in two of them."""
     families: dict[_Family, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     rows = np.flatnonzero(context.tokens).tolist()
     for done, row in enumerate(rows):
         progress(done / len(rows))
         family, subject = _family_and_subject(context, row)
         families[family][subject].append(row)
-    causes = [cause for family, subjects in families.items() for cause in _causes(context, family, subjects)]
-    causes += [
-        Cause("the system prompt and tools", context.overhead),
-        Cause("tokens that the file does not explain", context.unexplained),
+    groups = [_causes(context, family, subjects) for family, subjects in families.items()]
+    groups += [
+        [Cause("the system prompt and tools", context.overhead)],
+        [Cause("tokens that the file does not explain", context.unexplained)],
     ]
-    ranked = sorted((cause for cause in causes if cause.tokens > 0), key=lambda cause: -cause.tokens)
-    return ranked[:1] + [cause for cause in ranked[1:_MOST_CAUSES] if cause.tokens >= _SMALLEST_SHARE * context.total]
+    groups.sort(key=lambda causes: -sum(cause.tokens for cause in causes))
+    first, *others = (cause for causes in groups for cause in causes)
+    worth_naming = [cause for cause in others if cause.tokens >= _SMALLEST_SHARE * context.total]
+    return [first, *worth_naming][:_MOST_CAUSES] if first.tokens > 0 else []
 
 
 def _family_and_subject(context: Context, row: int) -> tuple[_Family, str]:
@@ -118,17 +121,12 @@ def _causes(context: Context, family: _Family, subjects: dict[str, list[int]]) -
     if not family.one:
         return [Cause(family.noun, sum(sizes.values()))]
     calls = {subject: len({_first_call(context, row) for row in rows}) for subject, rows in subjects.items()}
-    least = max(_SMALLEST_SHARE * context.total, sum(sizes.values()) / 4)
-    named = [subject for subject in subjects if subject and (sizes[subject] >= least or len(subjects) == 1)]
-    causes = [
-        Cause(
-            (family.one if calls[subject] == 1 else family.several).format(
-                count=f"{calls[subject]:,}", subject=one_line(subject, _LONGEST_SUBJECT)
-            ),
-            sizes[subject],
-        )
-        for subject in named
-    ]
-    rest = [subject for subject in subjects if subject not in named]
-    noun = f"other {family.noun.removeprefix('other ')}" if named else family.noun
-    return [*causes, Cause(plural(sum(calls[each] for each in rest), noun), sum(sizes[each] for each in rest))]
+    largest, total = max(sizes, key=lambda subject: sizes[subject] if subject else 0), sum(sizes.values())
+    stands_out = len(sizes) == 1 or sizes[largest] >= max(_SMALLEST_SHARE * context.total, total / 4)
+    if not largest or not stands_out:
+        return [Cause(plural(sum(calls.values()), family.noun), total)]
+    words = family.one if calls[largest] == 1 else family.several
+    subject = largest.rpartition("/")[2] if family.is_of_files else largest
+    named = words.format(count=f"{calls[largest]:,}", subject=one_line(subject, _LONGEST_SUBJECT))
+    rest = plural(sum(calls.values()) - calls[largest], f"other {family.noun}")
+    return [Cause(named, sizes[largest]), Cause(rest, total - sizes[largest])]

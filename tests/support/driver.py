@@ -52,6 +52,19 @@ class Driver:
         assert found and found[-1].isEnabled(), f"no button {text!r} can be pressed"
         QTest.mouseClick(found[-1], LEFT)
 
+    def free_space(self, method="Best plan"):
+        """Choose a method in the Free space panel, wait for its preview, and return the method's widget."""
+        from inspector.ui.features.space.panel import SpacePanel
+
+        panel = self.view.part(SpacePanel)
+        self.view.show_panel(panel)
+        assert panel.choice.findText(method) >= 0
+        panel.choice.setCurrentText(method)
+        self.settle()
+        if panel.preview_button.isVisible():
+            self.press("Preview", panel)
+        return panel.method
+
     def dialog(self, kind):
         return next(dialog for dialog in self.window.findChildren(kind) if dialog.isVisible())
 

@@ -34,7 +34,7 @@ def main(path):
     window.opener.open(Address(path))
     tour.settle()
     panels = tour.view.panels
-    assert panels.count() >= 6
+    assert panels.count() >= 5
     for at in range(panels.count()):
         panels.setCurrentIndex(at)
         tour.settle()
@@ -42,7 +42,7 @@ def main(path):
         panels.setCurrentIndex(0)
         tour.click_row(row)
         tour.settle()
-    tour.trigger("sessions", "auto-snip", "clear-old", "compress-older", "fit", "policy")
+    tour.trigger("sessions", "auto-snip", "clear-old", "compress-older", "free-space", "policy")
     tour.trigger("compress-older", "apply", "save")
     dialog = tour.dialog(SaveDialog)
     tour.press("Save", dialog)

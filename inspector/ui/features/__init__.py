@@ -1,6 +1,6 @@
 """Each feature is a module with `install(window)`, which declares its actions and adds its widgets to sessions."""
 
-AT_START = [f"{__name__}.{name}" for name in ("files", "appearance", "all_sessions")]
+AT_START = [f"{__name__}.{name}" for name in ("files", "appearance", "help", "all_sessions")]
 """The features that are light enough to import before the empty window shows."""
 LATER = [
     f"{__name__}.{name}"

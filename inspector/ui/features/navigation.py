@@ -25,7 +25,9 @@ def install(window: MainWindow) -> None:
     window.on_session(_add_to)
     window.commands.add(
         *(
-            SessionAction(f"as-{key}", "", text, partial(_show_as, key), keys, 0, checked=partial(_is_shown_as, key))
+            SessionAction(
+                f"as-{key}", "", f"Show As: {text}", partial(_show_as, key), keys, 0, checked=partial(_is_shown_as, key)
+            )
             for key, (text, keys) in _VIEWS.items()
         ),
         SessionAction("next-turn", "", "Ne&xt Turn", lambda v: _step_turn(v, 1), "Alt+Down", 7),

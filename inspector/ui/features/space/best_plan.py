@@ -20,9 +20,9 @@ class BestPlan(Method):
     def __init__(self, fitter: Fitter) -> None:
         super().__init__(fitter.offer)
         self._fitter, workspace = fitter, fitter.workspace
-        self.target = named(
-            QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=100, pageStep=5), "Target, as a share of the window"
-        )
+        self.target = named(QSlider(Qt.Orientation.Horizontal), "Target, as a share of the window")
+        self.target.setRange(1, 100)
+        self.target.setPageStep(5)
         self.keep = NumberBox("Newest messages to keep", fitter.keep_newest, 999)
         self._tokens, self.status = label(), label(wrap=True)
         self._tokens.setMinimumWidth(self.fontMetrics().horizontalAdvance("100% (888k)"))
