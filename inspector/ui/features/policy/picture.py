@@ -39,7 +39,7 @@ def chart_figure(chart: Chart) -> Figure:
     workspace, c = chart.workspace, colours()
     chart.draw()
     figure = Figure(figsize=_INCHES)
-    axes = figure.add_axes((0.07, 0.18, 0.91, 0.72))
+    axes = figure.add_axes((0.07, 0.23, 0.91, 0.67))
     axes.set(xlim=chart.axes.get_xlim(), ylim=chart.axes.get_ylim(), autoscale_on=False)
     plot.style_token_axes(axes, c, chart.next_call)
     plot.draw_bands(axes, workspace.context, chart.history, chart.right_edge, c)

@@ -23,6 +23,7 @@ from inspector.ui.session.workspace import Threshold, Workspace
 
 # In pixels. Fixed margins redraw in half the time of a constrained layout.
 _LEFT, _UNDER_KEY, _RIGHT, _BOTTOM = 50, 9, 14, 24
+_READOUT_HEIGHT = 140
 _DPI = 96
 _FEWEST_CALLS = 6
 _MOST_STRETCHES = 80
@@ -243,7 +244,10 @@ class Chart(QWidget):
                 lines = lines_at(self.workspace.context, self.history, call, self.workspace.window)
                 lines[1:1] = [("", name, value) for layer in self.layers for name, value in layer.readings(call)]
                 request = request_at(self.workspace.context, call)
-                paint_readout(painter, self.font(), request, lines, self.point_of(call).x(), QRectF(self.rect()))
+                # It covers the key only where the plot is too low to hold it.
+                above = max(0, min(self.key.height, self.height() - _READOUT_HEIGHT))
+                room = QRectF(self.rect()).adjusted(0, above, 0, 0)
+                paint_readout(painter, self.font(), request, lines, self.point_of(call).x(), room)
 
     def _paint_key(self, painter: QPainter) -> None:
         key, unused = self.key, [] if self.preview_curve.is_drawn else self.preview_curve.marks()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen
 
 from inspector.context.receipts import fate_word
-from inspector.context.turns import turn_at
+from inspector.context.turns import Turn, turn_at
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.operations.facts.turns import Work
@@ -56,7 +56,7 @@ class Heading(NamedTuple):
     gone: bool
     """Whether none of its messages is sent."""
     dimmed: bool
-    """Whether nothing of it is sent but, at most, the request and injected context."""
+    """Whether nothing of it is sent but, at most, the request, injected context and an answer that a summary spared."""
     title_gone: bool
     answer_gone: bool
     badges: tuple[str, ...]
@@ -79,7 +79,7 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     hits = [row for row in rows.tolist() if row in view.passages] if view.passages else []
     unfolded, current = outline.is_unfolded(line), view.workspace.current
     work = said[by_agent(context.kinds[said])]
-    dimmed = gone or (len(work) > 0 and not context.is_sent[work].any())
+    dimmed = gone or _is_work_gone(context, work, turn)
     fate = _fate(context, said, work, dimmed)
     badges: tuple[str, ...] = (fate, "pinned" if context.pinned and not context.pinned.isdisjoint(span) else "")
     if spoke := sum(row in span for row in turn.interjections):
@@ -90,15 +90,17 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     else:
         quoted = work[np.isin(context.kinds[work], (Kind.ASSISTANT, Kind.TOOL_CALL))][:1].tolist()
     answer = next((row for row in turn.answer if row in span and not model.is_blank(row)), None)
-    ending = ""
-    if level is Level.TURN:
+    title, ending = model.title(span, level), ""
+    if continues and len(said) and (context.kinds[said] == Kind.SYSTEM).all():
+        title, ending, answer = "injected context", model.headline(int(said[0])), int(said[0])
+    elif level is Level.TURN:
         ending = why_unanswered(context, turn, span) if answer is None else model.headline(answer)
     return Heading(
         level=level,
         number=outline.turn_number(span.start) + 1,
         continues=continues,
         unfolded=unfolded,
-        title=model.title(span, level),
+        title=title,
         answer=ending,
         work=model.work(span),
         by_kind=tuple(np.bincount(context.kinds[rows], tokens, len(Kind)).astype(np.int64).tolist()),
@@ -115,6 +117,15 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
     )
 
 
+def _is_work_gone(context: Context, work: Ints, turn: Turn) -> bool:
+    """Whether the agent's rows have all been cut, or a summary took them all but for the answer."""
+    sent = work[context.is_sent[work]]
+    if not len(sent):
+        return len(work) > 0
+    is_only_answer = len(sent) <= len(turn.answer) and set(sent.tolist()) <= set(turn.answer)
+    return is_only_answer and bool((context.states[work] == State.COMPRESSED).any())
+
+
 def _fate(context: Context, rows: Ints, work: Ints, dimmed: bool) -> str:
     """The badge that says what became of these rows, of which `work` are the agent's."""
     kinds, states = context.kinds[rows], context.states[rows]
@@ -124,7 +135,10 @@ def _fate(context: Context, rows: Ints, work: Ints, dimmed: bool) -> str:
     if len(calls) and (calls == State.SNIPPED).all() and (spoken == State.LIVE).all():
         return "work dropped"
     if dimmed:
-        return fate_word(context, int(work[-1])) + (", request kept" if (spoken == State.LIVE).any() else "")
+        is_sent = context.is_sent[work]
+        kept = [name for name, flags in (("request", spoken == State.LIVE), ("answer", is_sent)) if flags.any()]
+        word = fate_word(context, int(work[~is_sent][-1]))
+        return f"{word}, {' and '.join(kept)} kept" if kept else word
     is_told = (kinds != Kind.THINKING) & (kinds != Kind.SYSTEM)
     taken = (rows[is_told & (states == state)] for state in (State.COMPRESSED, State.SNIPPED, State.CLEARED))
     return next((f"partly {fate_word(context, int(each[-1]))}" for each in taken if len(each)), "")
@@ -138,9 +152,9 @@ def change_in(view: "Transcript", span: range) -> Change | None:
     after, new, rows = proposal.after, slice(len(proposal.before.tokens), None), view.rows.outline.rows_in(span)
     places = after.places[new]
     markers = (places >= span.start) & (places < span.stop) & (after.kinds[new] != Kind.SUMMARY.value)
-    stays = after.is_sent[rows] & (after.kinds[rows] != Kind.SYSTEM.value)
-    is_only_injected = (after.kinds[rows] == Kind.SYSTEM.value).all()
-    removes = not (after.is_sent[rows] if is_only_injected else stays).any()
+    # Injected context outlasts a snip, so it counts only where there is nothing else.
+    told = rows[after.kinds[rows] != Kind.SYSTEM.value]
+    removes = not after.is_sent[told if len(told) else rows].any()
     return Change(int(after.tokens[rows].sum() + after.tokens[new][markers].sum()), removes)
 
 
@@ -200,7 +214,10 @@ def _paint_turn(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
     elif not link_width:
         right = _paint_work(painter, lower, right, heading.work, pens)
     room = QRect(ARROW_WIDTH, lower.top(), right - ARROW_WIDTH - GAP, lower.height())
-    font, colour = (pens.italic, pens.dimmed) if heading.answer_gone else (pens.plain, pens.quiet)
+    is_removed = heading.change and heading.change.removes
+    font, colour = pens.struck if is_removed else pens.plain, pens.quiet
+    if heading.answer_gone:
+        font, colour = pens.italic, pens.dimmed
     if heading.passage:
         pens.passage(painter, room, heading.passage, font, colour)
     else:
