@@ -272,6 +272,10 @@ class Session:
     def peak_tokens(self) -> int:
         return max((call.input or 0 for call in self.calls), default=0)
 
+    @cached_property
+    def called_models(self) -> frozenset[str]:
+        return frozenset(call.model for call in self.calls if call.model)
+
     @property
     def compactions(self) -> int:
         return sum(cut.action is Action.COMPRESS and cut.author is Author.AGENT for cut in self.cuts)

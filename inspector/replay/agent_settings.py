@@ -25,7 +25,7 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
         return None
     # The agent takes shares and reserves of its own window, whichever one the policy was tried in.
     line, found = min(max(lines["compress"], lowest), window), window_of(session)
-    other_models = {call.model for call in session.calls} - {session.model, ""}
+    other_models = session.called_models - {session.model}
     wanted = Wanted(
         session,
         line,
