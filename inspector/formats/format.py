@@ -10,6 +10,7 @@ from inspector.files.source import Source
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
 from inspector.formats.writing.output import Output
+from inspector.formats.writing.resuming import Resume
 from inspector.model.draft import Draft
 from inspector.model.providers import GPT_INPUT_LIMIT, has_input_limit
 from inspector.model.session import Address, Session
@@ -145,5 +146,7 @@ class Format:
     """It gives the size at which the agent compacts this session at the latest, however large the window."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
+    resume: Callable[[Session], Resume | None] | None = None
+    """It says how to carry on from a session as it stands, if the agent can. The session's id is a plain one."""
     headless: Headless | None = None
     """How its program writes a summary, if it can be run without tools."""

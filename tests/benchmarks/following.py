@@ -46,7 +46,6 @@ def measure(folder, appends=200, megabytes=20):
     window.opener.open(Address(path))
     wait(lambda: window.view)
     window.run("policy")
-    window.run("follow")
     print(f"{path.stat().st_size / 1e6:.0f} MB, {len(window.view.workspace.document.session.messages):,} rows")
     sizes, start = [], time.monotonic()
     for number in range(1, appends + 1):

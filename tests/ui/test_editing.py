@@ -53,7 +53,7 @@ def test_drag_over_the_chart_apply_save_reopen_and_restore(driver, path):
     assert not view.banners.texts and not driver.window.isWindowModified() and path.read_bytes() == original
     assert sent(opened(saved.path).context) == sent(proposal.after)
 
-    driver.press("Open it", dialog)
+    driver.press("Done", dialog)
     driver.settle()
     driver.press("Messages")
     context = driver.workspace.context

@@ -32,6 +32,7 @@ def notice(driver):
 def test_following_keeps_the_selection_and_the_edits(driver, log, path):
     edited = sent(driver.workspace.context)
     driver.select_rows(21, 22)
+    driver.keys("Ctrl+T")
     log.user("more")
     log.write(path)
     assert "has written more" in notice(driver)
@@ -75,25 +76,6 @@ def test_a_rewritten_or_removed_file_is_noticed(driver, path):
     assert "removed" in notice(driver)
 
 
-def test_a_saved_copy_that_the_session_has_outgrown_is_no_longer_offered(driver, log, path):
-    driver.keys("Ctrl+S")
-    driver.press("Save", driver.dialog(SaveDialog))
-    driver.settle()
-    driver.press("Done", driver.dialog(SaveDialog))
-    banners = driver.view.banners.texts
-    driver.keys("F5")
-    driver.settle()
-    assert not banners and driver.window.commands["copy-resume"].isEnabled() and not driver.workspace.document.unsaved
-
-    log.user("more")
-    log.reply("and more")
-    log.write(path)
-    driver.keys("F5")
-    driver.settle()
-    assert not driver.window.commands["copy-resume"].isEnabled() and "lacks the 2 messages" in banners["outgrown"]
-    assert driver.workspace.document.unsaved and "Not saved" in driver.view.bar.remarks.text()
-
-
 def test_saving_says_what_only_the_original_keeps(driver, log, tmp_path):
     log.compact("summary")
     log.user("more")
@@ -108,7 +90,6 @@ def test_saving_says_what_only_the_original_keeps(driver, log, tmp_path):
 
 
 def test_following_waits_while_a_plan_is_previewed(driver, log, path):
-    driver.keys("Ctrl+T")
     driver.window.run("clear-old")
     driver.settle()
     session, proposal = driver.workspace.document.session, driver.workspace.proposal

@@ -20,7 +20,6 @@ def follow(driver, tmp_path):
     OpenCodeLog().database(path := tmp_path / "opencode.db")
     view = driver.open(path)
     driver.window.run("policy")
-    driver.window.run("follow")
 
     def append(number):
         append_request(path, number)

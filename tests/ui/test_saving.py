@@ -76,9 +76,6 @@ def test_leaving_out_also_empties_stubs_and_warns_of_summaries(driver, tmp_path)
     driver.settle()
     assert "A summary of yours may quote" in dialog.warning.text()
     assert b"my_secret" not in saved_with_the_dialog(driver).result_of_save.address.path.read_bytes()
-    driver.press("Done", dialog)
-    driver.keys("Ctrl+Z")
-    assert not driver.window.commands["copy-resume"].isEnabled()
 
 
 def test_closing_asks_about_a_typed_summary(driver, path):

@@ -3,13 +3,18 @@
 Text from a session is only ever a quoted argument in it.
 """
 
+import os
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from inspector.model.session import Address
+
+_PLAIN_ID = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _PLAIN_IN_POWERSHELL = re.compile(r"(?:--)?[A-Za-z][A-Za-z0-9_-]*")
 # PowerShell takes the typographic quotes for plain ones.
 _POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
@@ -24,6 +29,11 @@ class AgentFolder(NamedTuple):
     """Its name in the user's home folder otherwise."""
     inside: str
 
+    @property
+    def path(self) -> Path:
+        """Where it is if the user's shell has the environment that this program has."""
+        return Path(os.environ.get(self.variable) or Path.home() / self.usual_home) / self.inside
+
 
 @dataclass(frozen=True)
 class Resume:
@@ -34,6 +44,24 @@ class Resume:
     """A file or folder to bring there first. Run again, this must not replace the session continued there."""
     remark: str = ""
     """A sentence to show beside the command. As a comment, zsh would pass it to the agent."""
+    switch: str = ""
+    """What to type into the agent while it is running, so that it changes to this session; empty if nothing does."""
+    find_sequel: Callable[[], Address | None] | None = None
+    """For an agent that may go on in another file, it looks for that file. It is cheap enough to call every second."""
+
+    def sequel(self, address: Address) -> Address | None:
+        """Where the agent has the session of this address, if that is by now another place."""
+        if self.copy is None:
+            return self.find_sequel() if self.find_sequel else None
+        copied, folder = self.copy
+        path = folder.path / address.path.absolute().relative_to(copied.absolute().parent)
+        return address._replace(path=path) if path.is_file() and not path.samefile(address.path) else None
+
+    def switching_by(self, line: str) -> "Resume":
+        return replace(self, switch=line)
+
+    def going_on_in(self, find_sequel: Callable[[], Address | None]) -> "Resume":
+        return replace(self, find_sequel=find_sequel)
 
     def then(self, *step: str) -> "Resume":
         return replace(self, steps=(*self.steps, step))
@@ -73,6 +101,11 @@ class Resume:
             parts.append(f"Set-Location -LiteralPath {_quoted(self.project)} -ErrorAction Stop")
         first, *later = (" ".join(map(_quoted_if_needed, step)) for step in self.steps)
         return "; ".join([*parts, first + "".join(f"; if ($?) {{ {step}" for step in later) + " }" * len(later)])
+
+
+def is_plain_id(text: str) -> bool:
+    """Whether an id from a file is safe in a command, and in a line that is typed into an agent."""
+    return bool(_PLAIN_ID.fullmatch(text))
 
 
 def in_project(project: str, *command: str) -> Resume:

@@ -14,6 +14,7 @@ from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.document.loading import Loaded, load
 from inspector.formats.writing.output import Output
+from inspector.formats.writing.resuming import Resume
 from inspector.model.errors import Progress, ReadError, SaveError
 from inspector.model.session import Address
 
@@ -29,12 +30,9 @@ class Delivered(NamedTuple):
     """What was written, and how to carry on from it."""
 
     address: Address
-    resume: str = ""
-    """The command that carries on from it, for PowerShell on Windows; empty if there is none."""
+    how: Resume | None = None
     advice: str = ""
     """How to carry on from it without a command, or a remark on the command."""
-    copies_first: bool = False
-    """The command begins by copying the file to the agent's own folder."""
     refused: tuple[str, ...] = ()
     """A sentence for each thing in it that the provider would refuse."""
     tokens: int = 0
@@ -46,10 +44,18 @@ class Delivered(NamedTuple):
 
     @classmethod
     def session(cls, output: Output, path: Path) -> "Delivered":
-        address, resume = Address(path, output.session), output.resume(path)
-        if resume is None:
-            return cls(address, advice=output.advice)
-        return cls(address, resume.for_this_system(), resume.remark, copies_first=resume.copy is not None)
+        how = output.resume(path)
+        return cls(Address(path, output.session), how, how.remark if how else output.advice)
+
+    @property
+    def resume(self) -> str:
+        """The command that carries on from it, for PowerShell on Windows; empty if there is none."""
+        return self.how.for_this_system() if self.how else ""
+
+    @property
+    def copies_first(self) -> bool:
+        """The command begins by copying the file to the agent's own folder."""
+        return bool(self.how and self.how.copy)
 
 
 def read_back(address: Address, is_as_previewed: Callable[[Context], bool], progress: Progress) -> Loaded:

@@ -16,6 +16,7 @@ from inspector.ui import features
 from inspector.ui.app import crashes
 from inspector.ui.app.garbage import Collector
 from inspector.ui.kit.jobs import is_busy, note_frame, wait_for_workers
+from inspector.ui.shell.open_tabs import remember_tabs, restore_tabs
 from inspector.ui.shell.opener import DEMO
 from inspector.ui.shell.window import MainWindow
 
@@ -45,7 +46,7 @@ def run_window(
     application, window = start_window()
     crashes.install(window, fatal=screenshot is not None)
     addresses = [*(Address(file, session) for file in files), *([DEMO] if demo else [])]
-    QTimer.singleShot(0, window, lambda: _start(window, addresses, window_size))
+    QTimer.singleShot(0, window, lambda: _start(window, addresses, window_size, keeps_tabs=not screenshot))
     if screenshot:
         _take_when_settled(window, screenshot)
     signal.signal(signal.SIGINT, lambda *_: window.close())
@@ -84,12 +85,17 @@ def _start_counter() -> None:
     atexit.register(counter.close)
 
 
-def _start(window: MainWindow, addresses: Sequence[Address], window_size: int | None) -> None:
+def _start(window: MainWindow, addresses: Sequence[Address], window_size: int | None, keeps_tabs: bool) -> None:
+    if keeps_tabs:
+        remember_tabs(window)
     for address in addresses:
         _start_counter()
         window.opener.open(address, window_size)
-    if not addresses:
-        window.features.install_soon()
+    if addresses:
+        return
+    if keeps_tabs and restore_tabs(window):
+        _start_counter()
+    window.features.install_soon()
 
 
 def _take_when_settled(window: MainWindow, path: Path) -> None:

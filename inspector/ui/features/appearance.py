@@ -46,6 +46,6 @@ def _restore_layout(view: "SessionView") -> None:
 
 
 def _remember_layout(view: "SessionView") -> None:
-    if view.isVisible() and view.shown_as != "reading":
+    if view.isVisible() and view.shown_as != "reading" and not view.is_narrow:
         for name, splitter in view.splitters.items():
             view.main_window.settings.set(f"split-{name}", splitter.sizes())

@@ -8,7 +8,9 @@ from inspector.document.loading import Loaded, count_everything
 from inspector.files.source import Change
 from inspector.model.edits import Snip
 from inspector.model.errors import InspectorError, Progress
-from inspector.text.wording import plural
+from inspector.model.session import Address
+from inspector.operations.resuming import sequel_of
+from inspector.text.wording import one_line, plural
 from inspector.ui.kit.jobs import Job
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
@@ -30,8 +32,6 @@ def install(window: MainWindow) -> None:
             "Ctrl+T",
             group=2,
             checked=lambda view: view.part(Follower).following,
-            icon="follow",
-            short="Follow",
         ),
     )
 
@@ -42,7 +42,10 @@ class Follower(QObject):
         self._view, self._workspace = view, view.workspace
         self._reading, self._counting = Job(self), Job(self, patient=True)
         self._told = Change.NONE
-        self.following = False
+        self.following = True
+        self._is_paused = False
+        """The last reading failed, or would have cost edits, and the user has not yet asked for another."""
+        self._sequel = _Sequel(view)
         timer = QTimer(self, interval=_POLL_MILLISECONDS)
         timer.timeout.connect(self.check)
         timer.start()
@@ -50,17 +53,19 @@ class Follower(QObject):
 
     def toggle(self) -> None:
         self.following = not self.following
-        self._told = Change.NONE
+        self._told, self._is_paused = Change.NONE, False
         self.check()
         self._view.main_window.commands.refresh()
 
     def check(self) -> None:
-        if self._reading.busy:
+        if self._reading.busy or self._view.is_saving:
             return
+        if self.following and not self._in_the_middle_of_something():
+            self._sequel.check()
         session = self._workspace.document.session
         change = self._workspace.document.loaded.source.change()
-        if change is Change.GREW and self.following and not self._in_the_middle_of_something():
-            self.reload()
+        if change is Change.GREW and self._may_read_unasked():
+            self.reload(unasked=True)
         elif change is not self._told:
             self._told = change
             banners, again = self._view.banners, ("Reload", self.reload)
@@ -74,13 +79,15 @@ class Follower(QObject):
             else:
                 banners.remove(_BANNER)
 
-    def reload(self, dropping_edits: bool = False) -> None:
+    def reload(self, dropping_edits: bool = False, unasked: bool = False) -> None:
         document = self._workspace.document
         loaded, done, undone = document.loaded, list(document.done), list(document.undone)
 
         def finished(result: Reloaded) -> None:
-            if (document.done, document.undone) != (done, undone):
-                self.reload(dropping_edits)
+            if self._view.is_saving or (unasked and not self._may_read_unasked()):
+                self._count()
+            elif (document.done, document.undone) != (done, undone):
+                self.reload(dropping_edits, unasked)
             elif result.lost and not dropping_edits:
                 self._ask_about(result.lost)
             else:
@@ -89,15 +96,19 @@ class Follower(QObject):
         self._counting.cancel()
         self._reading.start(lambda progress: reload(loaded, done, undone, progress), finished, self._failed)
 
+    def _may_read_unasked(self) -> bool:
+        return self.following and not self._is_paused and not self._in_the_middle_of_something()
+
     def _in_the_middle_of_something(self) -> bool:
         """A reload plans the preview afresh, which must not cost a drag, a ticked plan or a typed summary."""
         workspace, proposal = self._workspace, self._workspace.proposal
         simple = len(workspace.selection) and proposal and all(isinstance(edit, Snip) for edit in proposal.edits)
         dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
-        return bool(dragging or QApplication.activeModalWidget() or (proposal and proposal.edits and not simple))
+        is_elsewhere = QApplication.activeModalWidget() or workspace.shown is not workspace.context
+        return bool(dragging or is_elsewhere or (proposal and proposal.edits and not simple))
 
     def _adopt(self, result: Reloaded) -> None:
-        self._told = Change.NONE
+        self._told, self._is_paused = Change.NONE, False
         self._view.banners.remove(_BANNER)
         self._workspace.document.adopt(result.loaded, result.done, result.undone)
         self._workspace.reloaded(result.new_row)
@@ -111,9 +122,8 @@ class Follower(QObject):
         self._pause(str(error), "Try again", dropping_edits=False)
 
     def _pause(self, text: str, choice: str, dropping_edits: bool) -> None:
-        self.following, self._told = False, self._workspace.document.loaded.source.change()
+        self._is_paused, self._told = True, self._workspace.document.loaded.source.change()
         self._view.banners.put(_BANNER, text, [(choice, lambda: self.reload(dropping_edits))])
-        self._view.main_window.commands.refresh()
 
     def _count(self) -> None:
         document = self._workspace.document
@@ -131,3 +141,48 @@ class Follower(QObject):
         if not loaded.ledger.counts.tally.exact.all():
             # It can only fail if the file has changed, which the next check says.
             self._counting.start(count, finished, lambda _: self.check())
+
+
+class _Sequel(QObject):
+    """Moves the tab to the other file in which the agent goes on with the session.
+
+    That is a file which appears while the tab is open or, for a copy that we saved, any such file. Otherwise
+    nobody could look at a backup of a session that its agent still has.
+    """
+
+    def __init__(self, view: SessionView) -> None:
+        super().__init__(view)
+        self._view, self._looking = view, Job(self, patient=True)
+        self._is_new = view.workspace.document.session.saved is not None
+        self._seen: Address | None = None
+        self._is_settled = False
+
+    def check(self) -> None:
+        how, address = self._view.resume, self._view.address
+        if how and (how.copy or how.find_sequel) and not (self._is_settled or self._looking.busy):
+            self._looking.start(lambda _: sequel_of(address, how), self._found)
+
+    def _found(self, sequel: Address | None) -> None:
+        view = self._view
+        # It has to be seen twice, as the first time it may be only half written.
+        was_seen, self._seen = sequel == self._seen, sequel
+        if sequel is None:
+            self._is_new = True
+        elif not self._is_new:
+            self._is_settled = True
+        elif was_seen and not view.is_saving:
+            self._is_settled = True
+            if view.holds_work:
+                self._offer(sequel)
+            else:
+                view.main_window.opener.move(view, sequel, _say_moved, lambda _: self._offer(sequel))
+
+    def _offer(self, sequel: Address) -> None:
+        view = self._view
+        text = f"{view.workspace.document.session.agent} has gone on with this session in another file."
+        view.banners.put("sequel", text, [("Open it", lambda: view.main_window.opener.open(sequel))])
+
+
+def _say_moved(view: SessionView) -> None:
+    text = f"This tab has followed {view.workspace.document.session.agent} to {view.address.path}"
+    view.banners.put("sequel", one_line(text, 2000), warning=False)

@@ -2,9 +2,33 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
-from inspector.ui.kit.widgets import ElidedLabel, button, column, frame, row
+from inspector.text.wording import one_line
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, plain_tip, row
+
+_MOST_WRAPPED = 300
+
+
+class _Banner(QFrame):
+    """One line with its links at the end. Where that would cut the text short, the text wraps above the links."""
+
+    def __init__(self, text: str, links: Sequence[QWidget], warning: bool) -> None:
+        super().__init__()
+        self.setProperty("role", "banner" if warning else "notice")
+        self._text, self._links = label(one_line(text, _MOST_WRAPPED)), frame(row(STRETCH, *links, spacing=14))
+        self._text.setToolTip(plain_tip(text))
+        self._text.setMinimumWidth(1)
+        self._layout = row(self._text, self._links, margins=(14, 5, 12, 5), spacing=2, grow=self._text)
+        self.setLayout(self._layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        text, links = self._text.fontMetrics().horizontalAdvance(self._text.text()), self._links.sizeHint().width()
+        wraps = text + links + 40 > self.width()
+        is_stacked = wraps and 3 * links > self.width()
+        self._text.setWordWrap(wraps)
+        self._layout.setDirection(QBoxLayout.Direction.TopToBottom if is_stacked else QBoxLayout.Direction.LeftToRight)
 
 
 class Banners(QWidget):
@@ -25,12 +49,8 @@ class Banners(QWidget):
     ) -> None:
         """Replaces the banner with the same key."""
         self.remove(key)
-        line = ElidedLabel(text)
         offered = [*choices, *([("Dismiss", lambda: self.remove(key))] if dismiss else [])]
-        links = (button(name, chosen, "link") for name, chosen in offered)
-        banner = frame(
-            row(line, *links, margins=(14, 5, 12, 5), spacing=14, grow=line), "banner" if warning else "notice"
-        )
+        banner = _Banner(text, [button(name, chosen, "link") for name, chosen in offered], warning)
         self._shown[key], self.texts[key] = banner, text
         self._layout.addWidget(banner)
         banner.show()

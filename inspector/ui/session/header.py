@@ -1,36 +1,48 @@
 """The top of a session: what it is, and how full."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from inspector.document.library import project_name
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
 from inspector.tokens.windows import window_of
 from inspector.ui.kit.number_box import NumberBox
-from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, Switch, button, column, label, row, scaled
+from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, Switch, button, column, label, plain_tip, row, scaled
 from inspector.ui.session.gauge import Gauge
 from inspector.ui.session.workspace import Workspace
 
+_ANY_WIDTH = 2**24 - 1
 _VIEWS = {"turns": "Turns", "messages": "Messages", "reading": "Read"}
 
 
 class Header(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._is_narrow = workspace, False
         self.setProperty("role", "top")
         self._title, self._facts = ElidedLabel(), ElidedLabel(role="muted")
         self._title.setFont(scaled(self.font(), 1.25, bold=True))
         self.window_source = button("", self.ask_for_window, "link")
         self.window_source.setAccessibleName("Set the window size")
-        self.window_source.setToolTip("Set the window size")
         self.window_source.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.gauge = Gauge(workspace)
         names = column(self._title, row(self._facts, self.window_source, STRETCH, spacing=2), spacing=2)
         self.views = Switch("View", _VIEWS)
-        self.setLayout(row(names, self.views, self.gauge, margins=(14, 6, 14, 6), spacing=28, grow=names))
+        self._gauge_width = self.gauge.width()
+        self._first = first = row(names, self.views, spacing=28, grow=names)
+        self._all = row(first, self.gauge, margins=(14, 6, 14, 6), spacing=28, grow=first)
+        self.setLayout(self._all)
         workspace.changed.connect(self._refresh)
+        self._refresh()
+
+    def set_narrow(self, is_narrow: bool) -> None:
+        """In a narrow window the gauge has a row to itself."""
+        self._all.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
+        self._all.setSpacing(2 if is_narrow else 28)
+        self._first.setSpacing(10 if is_narrow else 28)
+        self.gauge.setMaximumWidth(_ANY_WIDTH if is_narrow else self._gauge_width)
+        self._is_narrow = is_narrow
         self._refresh()
 
     def ask_for_window(self) -> None:
@@ -44,7 +56,9 @@ class Header(QFrame):
         self._facts.setText(
             "".join(f"{one_line(fact, 60)} · " for fact in (session.agent, session.model, project) if fact)
         )
-        self.window_source.setText(f"{format_tokens(window.size)} window, {window.reason}")
+        size = f"{format_tokens(window.size)} window"
+        self.window_source.setText(size if self._is_narrow else f"{size}, {window.reason}")
+        self.window_source.setToolTip(plain_tip(f"{size}, {window.reason}. Click to set it."))
 
 
 _SMALLEST, _LARGEST = 1000, 100_000_000

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
 
 from inspector.document.document import Document
@@ -13,16 +13,19 @@ from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.prices import Prices, next_prices
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import button, column, frame, label, row, scaled, set_role
+from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, row, scaled, set_role
 from inspector.ui.session.planning import cautions_of
 from inspector.ui.session.workspace import Workspace
 
 _GAP = 12
-_SAVED = "Saved. The File menu has the command that resumes it."
+_SAVE_TIP = "Apply the preview, save a new session beside the original, and copy the line that resumes it"
+_RESUME_TIP = "Copy the line that resumes this session"
 
 
 class PreviewBar(QFrame):
     """Two lines high, so that the list stays still. It grows rather than cut off the result or a warning."""
+
+    resume_requested = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -34,17 +37,40 @@ class PreviewBar(QFrame):
         self.modes: dict[str, QPushButton] = {}
         self._mode_row = row(spacing=4)
         self.cancel_button = button("Cancel", workspace.cancel)
-        self.apply_button = button("Apply", workspace.apply, "primary")
-        self.apply_button.setMinimumWidth(84)
+        self.apply_button = button("Apply", workspace.apply)
+        self.resume_button = button("Resume…", self.resume_requested.emit)
+        self._can_resume, self._is_saving, self._is_narrow = False, False, False
         self._details = row(self.caution, self.remarks, spacing=0, grow=self.remarks)
         self._text = text = frame(column(self.summary, self._details, spacing=2))
         text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        buttons = row(self.cancel_button, self.apply_button, spacing=6)
-        self.setLayout(row(self._mode_row, text, buttons, margins=(14, 7, 14, 7), spacing=16, grow=text))
+        self._modes = frame(self._mode_row)
+        self._first = row(self._modes, text, self.cancel_button, self.apply_button, self.resume_button, grow=text)
+        self._second = row(STRETCH, spacing=6)
+        self._second_row = frame(self._second)
+        self._second_row.hide()
+        self.setLayout(column(self._first, self._second_row, margins=(14, 7, 14, 7), spacing=6))
+        self._text.installEventFilter(self)
         for signal in (workspace.changed, workspace.proposal_changed, workspace.shown_changed):
             signal.connect(self._refresh)
-        workspace.mode_changed.connect(self._refresh_modes)
+        workspace.mode_changed.connect(self._refresh)
+        self.set_narrow(False)
+
+    def set_narrow(self, is_narrow: bool) -> None:
+        """In a narrow window the ways to cut and to go on have a row of their own, while there is any to offer."""
+        self._is_narrow = is_narrow
+        self._mode_row.setContentsMargins(0, 0, 0 if is_narrow else 8, 0)
         self._refresh()
+
+    def offer_resuming(self, can_resume: bool, is_saving: bool) -> None:
+        """Say whether the session has a resume command as it stands, and whether it is being saved."""
+        self._can_resume, self._is_saving = can_resume, is_saving
+        self._refresh()
+
+    @property
+    def would_save(self) -> bool:
+        """Whether there are edits to save, applied or previewed, and the format can hold them."""
+        document, proposal = self._workspace.document, self._workspace.proposal
+        return bool(document.unsaved or (proposal and proposal.edits)) and not document.session.traits.cannot_save
 
     def look_up_prices(self) -> None:
         session, total = self._workspace.document.session, self._workspace.context.total
@@ -65,8 +91,47 @@ class PreviewBar(QFrame):
         # A plan from elsewhere, such as a fit, is none of these.
         by_selection = workspace.armed or (workspace.proposal is None and not len(workspace.selection))
         by_selection &= workspace.proposal is None or workspace.proposal.outcome != "restored"
-        for key, choice in self.modes.items():
-            choice.setChecked(by_selection and key == workspace.mode)
+        is_offered = bool(len(workspace.selection)) and workspace.shown is workspace.context
+        for mode in workspace.modes:
+            is_chosen = by_selection and mode.key == workspace.mode
+            self.modes[mode.key].setChecked(is_chosen)
+            self.modes[mode.key].setVisible(is_offered and (is_chosen or mode.applies(workspace)))
+        self._modes.setVisible(is_offered)
+
+    def _refresh_buttons(self) -> None:
+        workspace, proposal, resume = self._workspace, self._workspace.proposal, self.resume_button
+        is_previewing, can_apply = proposal is not None or workspace.armed, bool(proposal and proposal.edits)
+        self.cancel_button.setEnabled(is_previewing)
+        self.cancel_button.setVisible(is_previewing)
+        self.apply_button.setEnabled(can_apply)
+        self.apply_button.setVisible(is_previewing)
+        cannot_save = bool(workspace.document.session.traits.cannot_save)
+        set_role(self.apply_button, "primary" if cannot_save else "")
+        saves = self._is_saving or self.would_save or (is_previewing and not cannot_save)
+        text = "Saving…" if self._is_saving else "Save and resume" if saves else "Resume…"
+        if resume.text() != text:
+            resume.setText(text)
+            resume.setAccessibleName(text.rstrip("…"))
+            resume.setToolTip(_SAVE_TIP if saves else _RESUME_TIP)
+        set_role(resume, "primary" if saves else "")
+        resume.setVisible(saves or (self._can_resume and not is_previewing and not workspace.document.unsaved))
+        resume.setEnabled(self.can_go_on and (self.would_save or not saves))
+        self._place_buttons(in_second_row=self._is_narrow and (is_previewing or not self._modes.isHidden()))
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether Save and resume can be chosen now. A plan that is still being worked out would not be in the copy."""
+        proposal = self._workspace.proposal
+        is_waiting = self._is_saving or (proposal is not None and proposal.outcome == "working")
+        return not is_waiting and (self.would_save or (self._can_resume and not self._workspace.document.unsaved))
+
+    def _place_buttons(self, in_second_row: bool) -> None:
+        if in_second_row == self._second_row.isHidden():
+            layout = self._second if in_second_row else self._first
+            layout.insertWidget(0, self._modes)
+            layout.addWidget(self.apply_button)
+            layout.addWidget(self.resume_button)
+            self._second_row.setVisible(in_second_row)
 
     def _refresh(self) -> None:
         proposal = self._workspace.proposal
@@ -77,10 +142,9 @@ class PreviewBar(QFrame):
         self.setToolTip(str(price or ""))
         self.remarks.setText(remarks)
         self.caution.setText(cautions_of(proposal, self._workspace) if proposal else "")
-        self._wrap()
-        self.apply_button.setEnabled(bool(proposal and proposal.edits))
-        self.cancel_button.setEnabled(proposal is not None or self._workspace.armed)
         self._refresh_modes()
+        self._refresh_buttons()
+        self._wrap()
 
     def _wrap(self) -> None:
         """Only a label that needs to wraps, as Qt lays out the whole window again for each one that may."""
@@ -95,8 +159,11 @@ class PreviewBar(QFrame):
         self.caution.setVisible(bool(widths[1]))
         self.remarks.setVisible(bool(widths[2]) or not widths[1])
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._wrap()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The room for the text changes with the window, and as buttons come and go."""
+        if event.type() == QEvent.Type.Resize:
+            self._wrap()
+        return False
 
     def showEvent(self, event: QShowEvent) -> None:
         self._wrap()
@@ -117,11 +184,9 @@ class PreviewBar(QFrame):
         if len(workspace.selection) and not workspace.armed and not document.done:
             return "Choose a cut to preview it", "Shift or Ctrl with a click selects more."
         if not document.done:
-            return (
-                "Select turns or messages to cut",
-                "Drag over the chart or the list. You see what it frees first, and the original is never changed.",
-            )
-        next_step = "Not saved yet. Save writes a new session beside the original." if document.unsaved else _SAVED
+            more = "" if self._is_narrow else " You see what it frees first, and the original is never changed."
+            return "Select turns or messages to cut", f"Drag over the chart or the list.{more}"
+        next_step = "Not saved yet. The original stays as it is." if document.unsaved else "Saved as a new session."
         if document.session.traits.cannot_save:
             next_step = "This session cannot be saved. File > Continue In takes your edits to another agent."
         return _effect(document), next_step

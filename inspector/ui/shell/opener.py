@@ -33,6 +33,7 @@ from inspector.ui.shell.start_page import Recent
 if TYPE_CHECKING:
     from inspector.document.document import Document
     from inspector.formats.format import Listing
+    from inspector.operations.resuming import Edited
     from inspector.ui.shell.session_view import SessionView
     from inspector.ui.shell.window import MainWindow
 
@@ -108,16 +109,51 @@ class Opener(QObject):
         page = LoadingPage(address, window.close_page)
         window.show_page(page)
         page.job.start(
-            lambda progress: self._prepare(page, window_size, progress),
+            lambda progress: self._prepare(page, _load(address, window_size, progress), progress),
             lambda result: self._loaded(page, result, window_size, row),
             lambda error: self._failed(page, error),
         )
         # Also after an unexpected error, the page must not spin for ever.
         page.job.busy_changed.connect(lambda busy: busy or page not in window.pages or window.close_page(page))
 
-    def _prepare(self, page: LoadingPage, window_size: int | None, progress: Progress) -> "SessionView | list[Listing]":
+    def move(
+        self,
+        view: "SessionView",
+        to: "Address | Edited",
+        then: Callable[["SessionView"], object],
+        failed: Callable[[InspectorError], object],
+    ) -> None:
+        """Put another session in a view's tab, once that is read. `then` is given the new view.
+
+        A view with work of the user's in it stays open, and the other session gets the tab beside it.
+        """
+        window, window_size = self._window, view.workspace.document.chosen_window
+        address = to if isinstance(to, Address) else to.loaded.ledger.session.address
+        page = LoadingPage(address, window.close_page)
+        page.setParent(view)  # It is never shown, and is cancelled if the tab is closed.
+
+        def work(progress: Progress) -> "SessionView | list[Listing]":
+            document = _load(to, window_size, progress) if isinstance(to, Address) else to.document()
+            if isinstance(document, list):
+                raise InspectorError(f"{address.path.name} holds several sessions.")
+            return self._prepare(page, document, progress)
+
+        def arrived(new: "SessionView | list[Listing]") -> None:
+            assert not isinstance(new, list)
+            for twin in [other for other in window.views if other.address == address and not other.holds_work]:
+                window.close_page(twin)
+            window.add_session(new, view, keep=view.holds_work)
+            new.look_like(view)
+            self._note_recent(new)
+            then(new)
+
+        page.job.start(work, arrived, failed)
+        page.job.busy_changed.connect(lambda busy: None if busy else page.deleteLater())
+
+    def _prepare(
+        self, page: LoadingPage, document: "Document | list[Listing]", progress: Progress
+    ) -> "SessionView | list[Listing]":
         """Runs on the worker, which has the window's thread build the widgets in short turns."""
-        document = _load(page.address, window_size, progress)
         if isinstance(document, list):
             return document
         for module in _WIDGET_MODULES:
@@ -153,12 +189,13 @@ class Opener(QObject):
             return
         self._window.add_session(result, page)
         _look_at(result, row)
-        if page.address not in DEMOS:
-            others = [entry for entry in self.recent if entry.address != page.address]
-            document = result.workspace.document
-            self.set_recent(
-                [Recent(str(page.address.path), page.address.session, document.title, document.session.agent), *others]
-            )
+        self._note_recent(result, page.address)
+
+    def _note_recent(self, view: "SessionView", opened_as: Address | None = None) -> None:
+        if (address := opened_as or view.address) not in DEMOS:
+            others = [entry for entry in self.recent if entry.address != address]
+            agent = view.workspace.document.session.agent
+            self.set_recent([Recent(str(address.path), address.session, view.title, agent), *others])
 
     def _failed(self, page: LoadingPage, error: InspectorError) -> None:
         if not page.address.path.exists():

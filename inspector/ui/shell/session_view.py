@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QDialog, QMenu, QSplitter, QWidget
 
 from inspector.model.session import Address
+from inspector.operations.resuming import how_to_resume
 from inspector.text.wording import one_line
 from inspector.ui.kit.banners import Banners
 from inspector.ui.kit.widgets import Tabs, column, frame, named, row
@@ -25,6 +27,11 @@ if TYPE_CHECKING:
     from inspector.ui.shell.window import MainWindow
 
 T = TypeVar("T")
+_LEAST_WIDTH, _NARROW = 520, 900
+"""Below the second width the panels go under the list, and the header and the bar take two rows each."""
+_WIDE_SIZES = [860, 420]
+_ROOM_FOR_ALL = 1000
+"""A narrow page that is less high than this has no room for the chart, the list and a panel of controls at once."""
 
 
 class SessionView(Page):
@@ -42,6 +49,12 @@ class SessionView(Page):
         self.panels = named(Tabs(), "Panels")
         self.panels.setMinimumWidth(320)
         self.panels.addTab(self.detail, "Message")
+        self.resume = how_to_resume(workspace.document.session)
+        """The way to carry on from the session as it is on disk, if there is one."""
+        self.is_saving = False
+        """While it is being saved and replaced by its copy, the file is not read again."""
+        self.is_narrow = False
+        self._wide_sizes: list[int] = []
         self.features = 0
         """How many of the window's features have added themselves."""
         self.losses: list[Callable[[], str]] = []
@@ -57,9 +70,14 @@ class SessionView(Page):
         self._keyed = keyed = frame(column(self.legend, self.chart, spacing=0, grow=self.chart), "surface")
         left = _splitter(Qt.Orientation.Vertical, keyed, frame(self._list), sizes=[250, 365], growing=1)
         left.setMinimumWidth(480)
-        body = _splitter(Qt.Orientation.Horizontal, left, self.panels, sizes=[860, 420], growing=0)
+        body = _splitter(Qt.Orientation.Horizontal, left, self.panels, sizes=_WIDE_SIZES, growing=0)
         self.splitters = {"chart": left, "panels": body}
-        self.setLayout(column(self.header, self.banners, body, self.bar, spacing=0, grow=body))
+        self._page = column(self.header, self.banners, body, self.bar, spacing=0, grow=body)
+        self.setLayout(self._page)
+        # The wide layout's own minimum would stop the window before it reaches the narrow one.
+        self.setMinimumWidth(_LEAST_WIDTH)
+        self.panels.currentChanged.connect(self._share_height)
+        workspace.thresholds_changed.connect(self._show_chart)
         self.setFocusProxy(self.transcript)
 
         self.transcript.rows_on_screen.connect(self.chart.show_rows_on_screen)
@@ -81,6 +99,49 @@ class SessionView(Page):
     @property
     def unsaved(self) -> bool:
         return self.workspace.document.unsaved
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether replacing it would lose something of the user's: edits, a typed summary or an open dialog."""
+        has_dialog = any(dialog.isVisible() for dialog in self.findChildren(QDialog))
+        return self.unsaved or has_dialog or any(loss() for loss in self.losses)
+
+    def look_like(self, other: "SessionView") -> None:
+        """Take on the view and the sizes of the page that this one replaces."""
+        if not other.is_narrow and other.shown_as != "reading":
+            for name, splitter in other.splitters.items():
+                self.splitters[name].setSizes(splitter.sizes())
+        if other.shown_as != self.shown_as and self.isVisible():
+            self.show_as(other.shown_as)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if (is_narrow := self.width() < _NARROW) != self.is_narrow:
+            self.is_narrow, body = is_narrow, self.splitters["panels"]
+            self.header.set_narrow(is_narrow)
+            self.bar.set_narrow(is_narrow)
+            if is_narrow:
+                self._wide_sizes = body.sizes() if event.oldSize().isValid() else _WIDE_SIZES
+            body.setOrientation(Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal)
+            # A panel scrolls or gives way, rather than make the window higher than the screen.
+            self.panels.setMinimumHeight(120 if is_narrow else 0)
+            if not is_narrow:
+                body.setSizes(self._wide_sizes)
+            self._share_height()
+        self._show_chart()
+
+    def _share_height(self) -> None:
+        """Under the list, a message gets the smaller part of the height and a panel of controls the larger."""
+        self._show_chart()
+        if self.is_narrow:
+            body = self.splitters["panels"]
+            share = 0.3 if self.panels.currentWidget() is self.detail else 0.66 if self._keyed.isHidden() else 0.45
+            body.setSizes([round(self.height() * (1 - share)), round(self.height() * share)])
+
+    def _show_chart(self) -> None:
+        """A panel that draws its own thresholds on the chart always has the chart."""
+        has_controls = self.panels.currentWidget() is not self.detail and self.workspace.shows_agent_threshold
+        gives_way = self.is_narrow and has_controls and self.height() < _ROOM_FOR_ALL
+        self._keyed.setVisible(self.shown_as != "reading" and not gives_way)
 
     def add_panel(self, panel: QWidget, title: str) -> None:
         """A tab beside the message. A panel should do its work only while it is visible."""
@@ -104,8 +165,9 @@ class SessionView(Page):
     def show_as(self, key: str) -> None:
         """Show the session as `turns`, as `messages` or for `reading`."""
         page = self._reading_page if key == "reading" else None
-        for widget in (self._rows, self._keyed, self.panels):
+        for widget in (self._rows, self.panels):
             widget.setVisible(page is None)
+        self._show_chart()
         if self._reading_page:
             self._reading_page.setVisible(page is not None)
         if key != "reading":
@@ -117,6 +179,9 @@ class SessionView(Page):
 
     def add_above_list(self, widget: QWidget) -> None:
         self._list.insertWidget(0, widget)
+
+    def add_above_bar(self, widget: QWidget) -> None:
+        self._page.insertWidget(self._page.indexOf(self.bar), widget)
 
     def announce_export(self, path: Path) -> None:
         choices = [("Copy the path", lambda: QApplication.clipboard().setText(str(path)))]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QResizeEvent
 from PySide6.QtWidgets import QMainWindow
 
 from inspector.storage import resource
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from inspector.ui.shell.session_view import SessionView
 
 _PREFERRED_SIZE = QSize(1280, 800)
+_ROOM_FOR_WORDS = 720
+"""In a narrower window the toolbar has only its icons."""
 _FRAME = QSize(16, 48)
 """Room for the title bar and borders, whose size is not known until the window is shown."""
 CloseGuard = Callable[["SessionView", Callable[[], object]], bool]
@@ -32,6 +34,8 @@ CloseGuard = Callable[["SessionView", Callable[[], object]], bool]
 
 class MainWindow(QMainWindow):
     session_closing = Signal(object)
+    tabs_changed = Signal()
+    """A session was opened or closed, or the window is about to close. The tabs that close with it are no change."""
 
     def __init__(self, at_start: Sequence[str], later: Sequence[str]) -> None:
         """The arguments name the modules of the features, as `Features` takes them."""
@@ -41,6 +45,7 @@ class MainWindow(QMainWindow):
         self.close_guard: CloseGuard = lambda view, close: False
         self._installers: list[Callable[[SessionView], object]] = []
         self._sessions: set[Page] = set()
+        self._is_half_closed = False
         self.tabs = Tabs(documentMode=True, tabsClosable=True, movable=True, tabBarAutoHide=True)
         self.tabs.setElideMode(Qt.TextElideMode.ElideNone)
         self.tabs.setUsesScrollButtons(True)
@@ -112,7 +117,8 @@ class MainWindow(QMainWindow):
             view.features += 1
             installer(view)
 
-    def add_session(self, view: "SessionView", replacing: Page) -> None:
+    def add_session(self, view: "SessionView", replacing: Page, keep: bool = False) -> None:
+        """Put a session in another page's tab or, with `keep`, in a new tab after it."""
         note_frame()
         self.equip(view)
         workspace = view.workspace
@@ -122,25 +128,34 @@ class MainWindow(QMainWindow):
         workspace.current_changed.connect(lambda: None if workspace.selecting else self.refresh())
         in_front = self.page is replacing
         self._sessions.add(view)
-        self.tabs.insertTab(self.tabs.indexOf(replacing), view, "")
+        self.tabs.insertTab(self.tabs.indexOf(replacing) + 1, view, "")
         if in_front:
             self.tabs.setCurrentWidget(view)
-        self._remove(replacing)
+        if not keep:
+            self._remove(replacing)
         if in_front:
             view.setFocus()
+        self.refresh()
+        self.tabs_changed.emit()
         self.features.install_soon()
 
-    def close_page(self, page: Page, then: Callable[[], object] = lambda: None) -> bool:
-        """Returns False if the user is being asked first; `then` runs if the page closes after that."""
+    def close_page(self, page: Page, then: Callable[[], object] | None = None) -> bool:
+        """Returns False if the user is being asked first. `then` goes on closing the window after their answer."""
+
+        def close_now() -> None:
+            self._remove(page)
+            if then is None:
+                self.tabs_changed.emit()
 
         def close_after_all() -> None:
-            self._remove(page)
-            then()
+            close_now()
+            if then is not None:
+                then()
 
         if page in self._sessions and self.close_guard(cast("SessionView", page), close_after_all):
             self.show_page(page)
             return False
-        self._remove(page)
+        close_now()
         return True
 
     def refresh(self) -> None:
@@ -170,14 +185,27 @@ class MainWindow(QMainWindow):
     def _recolour(self) -> None:
         self.commands.recolour()
 
+    def _go_on_closing(self) -> None:
+        self._is_half_closed = True
+        self.close()
+        self._is_half_closed = False
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._is_half_closed:
+            self.tabs_changed.emit()
         # Sessions with unsaved edits go first, so that cancelling leaves the others open.
         unsaved = [page for page in self.pages if page.unsaved]
-        if not all(self.close_page(page, self.close) for page in dict.fromkeys([*unsaved, *self.pages])):
+        if not all(self.close_page(page, self._go_on_closing) for page in dict.fromkeys([*unsaved, *self.pages])):
             event.ignore()
             return
         cancel_jobs(self)
         self.settings.set("geometry", bytes(self.saveGeometry().toHex().data()).decode())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        style = Qt.ToolButtonStyle
+        self.commands.toolbar.setToolButtonStyle(
+            style.ToolButtonIconOnly if self.width() < _ROOM_FOR_WORDS else style.ToolButtonTextBesideIcon
+        )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

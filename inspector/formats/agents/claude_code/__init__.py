@@ -11,7 +11,7 @@ from inspector.formats.agents.claude_code.headless import HEADLESS
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
 from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
 from inspector.formats.agents.claude_code.window import RESERVE
-from inspector.formats.agents.claude_code.writer import write
+from inspector.formats.agents.claude_code.writer import resume, write
 from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
@@ -110,4 +110,5 @@ FORMAT = Format(
     headless=HEADLESS,
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,
+    resume=resume,
 )

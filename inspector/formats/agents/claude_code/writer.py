@@ -5,6 +5,7 @@ What is not sent, the history that the CLI had compacted included, stands beside
 
 import uuid
 from collections.abc import Container, Iterator
+from functools import partial
 from pathlib import Path
 
 from inspector.files import records
@@ -19,10 +20,10 @@ from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan, Item
-from inspector.formats.writing.resuming import Resume, in_project
+from inspector.formats.writing.resuming import Resume, in_project, is_plain_id
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
-from inspector.model.session import Action
+from inspector.model.session import Action, Session
 from inspector.text.wording import one_line
 
 _ENVELOPE = ("cwd", "version", "userType", "entrypoint", "gitBranch")
@@ -36,13 +37,24 @@ _Item = Item[Node]
 
 def write(draft: Draft) -> Output:
     writer = _Writer(draft)
-    project = draft.session.project
+    command = partial(_command, draft.session, writer.id)
+    return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), command)
 
-    def resume(path: Path) -> Resume:
-        # By id the CLI only looks in its own project folders.
-        return in_project(project, "claude", "--resume", writer.id if is_at_home(path) else str(path))
 
-    return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)
+def resume(session: Session) -> Resume | None:
+    path, subagent = session.address
+    if subagent or path.name.startswith("agent-") or path.suffix != ".jsonl":
+        return None
+    return _command(session, path.stem, path.absolute())
+
+
+def _command(original: Session, identifier: str, path: Path) -> Resume:
+    """By id the CLI only looks in its own project folders, and while it is running only in that of its project."""
+    if not (is_at_home(path) and is_plain_id(identifier)):
+        return in_project(original.project, "claude", "--resume", str(path))
+    command = in_project(original.project, "claude", "--resume", identifier)
+    is_beside = path.parent == original.address.path.absolute().parent
+    return command.switching_by(f"/resume {identifier}") if is_beside else command
 
 
 class _Writer:

@@ -19,7 +19,7 @@ from inspector.formats.agents.cline.reader import (
     read,
     reported_call,
 )
-from inspector.formats.agents.cline.writer import write
+from inspector.formats.agents.cline.writer import resume, write
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import listing_beside
@@ -125,4 +125,5 @@ FORMAT = Format(
     main_file=_main_file,
     setting=_setting,
     recall_folder=lambda session, copy: copy.parent / "cut",
+    resume=resume,
 )

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from inspector import tools
@@ -17,6 +18,7 @@ from inspector.formats.writing.output import Output, document_writer, now
 from inspector.formats.writing.resuming import AgentFolder, Resume, folder_resumed, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
+from inspector.model.session import Session
 
 _FOLDER = AgentFolder("CLINE_DIR", ".cline", "data/sessions")
 _SETTINGS = (
@@ -63,14 +65,20 @@ def write(draft: Draft) -> Output:
             NOTES_FILE: notes_writer(copy, session, title, path.name),
         }
 
-    def resume(path: Path) -> Resume:
-        command = in_project(draft.session.project, "cline", "--id", session)
-        command = folder_resumed(path, draft.session.address.path, _FOLDER, command)
-        return (
-            command.remarking("Keep the saved folder, as Cline reads the messages there.") if command.copy else command
-        )
+    command = partial(_command, draft.session, session)
+    return Output(session + MESSAGES, document_writer(lambda: document), command, folder=session, companions=companions)
 
-    return Output(session + MESSAGES, document_writer(lambda: document), resume, folder=session, companions=companions)
+
+def resume(session: Session) -> Resume | None:
+    """Cline finds a session by the name of its folder."""
+    path = session.address.path.absolute()
+    return _command(session, session.id, path) if path.parts[-2:] == (session.id, session.id + MESSAGES) else None
+
+
+def _command(original: Session, identifier: str, path: Path) -> Resume:
+    command = in_project(original.project, "cline", "--id", identifier)
+    command = folder_resumed(path, original.address.path, _FOLDER, command)
+    return command.remarking("Keep the saved folder, as Cline reads the messages there.") if command.copy else command
 
 
 def _manifest(draft: Draft, store: Task) -> Record:

@@ -7,7 +7,7 @@ from typing import Any
 from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.agents.codex.folders import files
+from inspector.formats.agents.codex.folders import files, resume
 from inspector.formats.agents.codex.headless import HEADLESS
 from inspector.formats.agents.codex.items import item_content
 from inspector.formats.agents.codex.lines import HEADER
@@ -75,4 +75,5 @@ FORMAT = Format(
     setting=_setting,
     headless=HEADLESS,
     recall_folder=cut_folder_beside,
+    resume=resume,
 )

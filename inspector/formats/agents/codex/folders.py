@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from inspector.files import records
@@ -10,6 +11,7 @@ from inspector.files.json_values import mapping, string
 from inspector.files.records import DamagedRecordError
 from inspector.formats.folders import Folders
 from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
+from inspector.model.session import Address, Session
 
 _FOLDERS = ("sessions", "archived_sessions")
 _NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([\w-]+?)(?:_[\w-]+)?\.jsonl(?:\.zst)?")
@@ -64,5 +66,26 @@ def given_name(path: Path, thread: str) -> str:
 def resume_command(project: str, thread: str, started: datetime, path: Path) -> Resume:
     """The command that carries on from a saved rollout."""
     command = in_project(project, "codex", "resume", thread)
-    folder = AgentFolder("CODEX_HOME", ".codex", f"sessions/{started:%Y/%m/%d}")
-    return command if is_resumable_from(path.parent) else after_copying(path, folder, command)
+    if is_resumable_from(path.parent):
+        return command.switching_by(f"/resume {thread}").going_on_in(partial(_newer_rollout, path, thread))
+    return after_copying(path, AgentFolder("CODEX_HOME", ".codex", f"sessions/{started:%Y/%m/%d}"), command)
+
+
+def resume(session: Session) -> Resume | None:
+    """Codex finds a rollout by the name of its file, so one that was renamed has no command."""
+    path = session.address.path.absolute()
+    if not (named := _NAME.fullmatch(path.name)) or named[1] != session.id:
+        return None
+    try:
+        started = datetime.strptime(path.name[:18], "rollout-%Y-%m-%d")
+    except ValueError:
+        return None
+    return resume_command(session.project, session.id, started, path)
+
+
+def _newer_rollout(path: Path, thread: str) -> Address | None:
+    """After a revert the thread goes on in a new file. Only the folders in which that can appear now are searched."""
+    folders = {path.parent, path.parents[3] / f"{datetime.now():%Y/%m/%d}"}
+    found = [other for folder in folders for other in folder.glob(f"rollout-*{thread}*.jsonl")]
+    newest = max(found, key=lambda other: other.name, default=path)
+    return Address(newest) if newest != path and newest.name >= path.name.removesuffix(".zst") else None

@@ -9,7 +9,7 @@ from inspector.formats.agents.copilot_cli.events import data_of, is_typed
 from inspector.formats.agents.copilot_cli.reader import OWN_PROVIDER, Log, project_of, read, title_beside
 from inspector.formats.agents.copilot_cli.setup import Setup
 from inspector.formats.agents.copilot_cli.usage import reported_call, usage_in
-from inspector.formats.agents.copilot_cli.writer import LOG, write
+from inspector.formats.agents.copilot_cli.writer import LOG, resume, write
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import listing_beside
@@ -95,4 +95,5 @@ FORMAT = Format(
     setting=_setting,
     recall_folder=lambda session, copy: copy.parent / "files" / "cut",
     recall_obstacle=_recall_obstacle,
+    resume=resume,
 )

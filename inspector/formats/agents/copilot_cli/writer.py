@@ -4,6 +4,7 @@ import json
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from inspector import tools
@@ -19,7 +20,7 @@ from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.resuming import AgentFolder, Resume, folder_resumed, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
-from inspector.model.session import Author
+from inspector.model.session import Author, Session
 
 LOG = "events.jsonl"
 _PLAN = "plan.md"
@@ -71,11 +72,20 @@ def write(draft: Draft) -> Output:
         notes = notes_writer(copy, session, title, LOG)
         return {WORKSPACE: lines_writer(lambda: yaml), NOTES_FILE: notes, **_plan(draft)}
 
-    def resume(path: Path) -> Resume:
-        command = in_project(draft.session.project, "copilot", f"--resume={session}")
-        return folder_resumed(path, draft.session.address.path, _FOLDER, command)
+    command = partial(_command, draft.session, session)
+    return Output(LOG, lines_writer(lines), command, folder=session, companions=companions)
 
-    return Output(LOG, lines_writer(lines), resume, folder=session, companions=companions)
+
+def resume(session: Session) -> Resume | None:
+    """Copilot CLI finds a session by the name of its folder."""
+    path = session.address.path.absolute()
+    is_named = path.parts[-2:] == (session.id, LOG) and session.address.session is None
+    return _command(session, session.id, path) if is_named else None
+
+
+def _command(original: Session, identifier: str, path: Path) -> Resume:
+    command = in_project(original.project, "copilot", f"--resume={identifier}")
+    return folder_resumed(path, original.address.path, _FOLDER, command)
 
 
 def _plan(draft: Draft) -> dict[str, Callable[[Path], None]]:

@@ -11,7 +11,7 @@ from inspector.files.json_values import count, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
-from inspector.formats.agents.gemini_cli.writer import own_chats_folder, write
+from inspector.formats.agents.gemini_cli.writer import own_chats_folder, resume, write
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.formats.originals import size_if_just_saved
@@ -140,4 +140,5 @@ FORMAT = Format(
     setting=_setting,
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,
+    resume=resume,
 )

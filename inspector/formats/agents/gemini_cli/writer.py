@@ -1,6 +1,7 @@
 """Write a Gemini CLI session as one line for each message, in its final state."""
 
 import uuid
+from functools import partial
 from pathlib import Path
 
 from inspector import tools
@@ -19,7 +20,7 @@ from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
 from inspector.model.message import Kind, State
 from inspector.model.pairing import pairs
-from inspector.model.session import Session
+from inspector.model.session import Address, Session
 
 _SPOKEN = (Kind.SYSTEM, Kind.USER, Kind.ASSISTANT, Kind.SUMMARY, Kind.SNIP_MARKER)
 
@@ -43,16 +44,28 @@ def write(draft: Draft) -> Output:
     header |= {"sessionId": session, "summary": copy_title(draft)}
     lines = [header, *copy.records, *(log.unknown if draft.keep_removed else ()), {edit_notes.KEY: copy.ours}]
 
-    def resume(path: Path) -> Resume | None:
-        command = in_project(draft.session.project, "gemini", "--resume", session)
-        if (chats := own_chats_folder(draft.session)) is None:
-            return None
-        folder = AgentFolder("GEMINI_CLI_HOME", "", f".gemini/tmp/{chats.parent.name}/chats")
-        return command if path.parent == chats else after_copying(path, folder, command)
-
+    command = partial(_command, draft.session, session)
     advice = f"Put it in ~/.gemini/tmp/PROJECT/chats, then run this in that project: gemini --resume {session}"
     name = f"session-{time[:16].replace(':', '-')}-{session[:8]}.jsonl"
-    return Output(name, lines_writer(lambda: map(records.dump, lines)), resume, advice=advice)
+    return Output(name, lines_writer(lambda: map(records.dump, lines)), command, advice=advice)
+
+
+def resume(session: Session) -> Resume | None:
+    path = session.address.path.absolute()
+    command = _command(session, session.id, path)
+    if command and path.suffix == ".json":
+        # Resuming a session of the older kind writes a log beside it.
+        log = path.with_suffix(".jsonl")
+        return command.going_on_in(lambda: Address(log) if log.is_file() else None)
+    return command
+
+
+def _command(original: Session, identifier: str, path: Path) -> Resume | None:
+    if (chats := own_chats_folder(original)) is None:
+        return None
+    command = in_project(original.project, "gemini", "--resume", identifier)
+    folder = AgentFolder("GEMINI_CLI_HOME", "", f".gemini/tmp/{chats.parent.name}/chats")
+    return command if path.parent == chats else after_copying(path, folder, command)
 
 
 def _divider(identifier: str, text: str, mark: Record) -> Record:

@@ -6,7 +6,7 @@ from pathlib import Path
 from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats.agents.minicode.reader import read
-from inspector.formats.agents.minicode.writer import write
+from inspector.formats.agents.minicode.writer import resume, write
 from inspector.formats.edit_notes import saved_total
 from inspector.formats.folders import Folders
 from inspector.formats.format import Format, Metadata, Records
@@ -49,4 +49,4 @@ def _newest_size(tail: Records) -> int | None:
     return None
 
 
-FORMAT = Format(_recognises, read, write, files=_files, read_metadata=_read_metadata)
+FORMAT = Format(_recognises, read, write, files=_files, read_metadata=_read_metadata, resume=resume)

@@ -8,6 +8,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +23,28 @@ from inspector.formats.writing.plan import CopyPlan, tokens_freed
 from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import State
-from inspector.model.session import Action, Cut
+from inspector.model.session import Action, Cut, Session
 
 _NAMING_THEIR_ROWS = ("snip_boundary", "context_collapse", OUR_DIVIDER)
 """MiniCode sends none of these where it stands in the file, and none at all once the rows that it names are gone."""
 
 
 def write(draft: Draft) -> Output:
-    writer, project = _Writer(draft), draft.session.project
+    writer = _Writer(draft)
+    return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), partial(_command, draft.session.project, writer.id))
 
-    def resume(path: Path) -> Resume:
-        command = in_project(project, "minicode", "--resume", writer.id)
-        slug = re.sub(r"[/\\:]+", "-", project).lstrip("-")
-        if path.parent.parts[-2:] == ("projects", slug) or not slug.strip(".") or not slug.isprintable():
-            return command
-        return after_copying(path, AgentFolder("MINI_CODE_HOME", ".mini-code", f"projects/{slug}"), command)
 
-    return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), resume)
+def resume(session: Session) -> Resume | None:
+    path = session.address.path.absolute()
+    return _command(session.project, session.id, path) if path.suffix == ".jsonl" else None
+
+
+def _command(project: str, identifier: str, path: Path) -> Resume:
+    command = in_project(project, "minicode", "--resume", identifier)
+    slug = re.sub(r"[/\\:]+", "-", project).lstrip("-")
+    if path.parent.parts[-2:] == ("projects", slug) or not slug.strip(".") or not slug.isprintable():
+        return command
+    return after_copying(path, AgentFolder("MINI_CODE_HOME", ".mini-code", f"projects/{slug}"), command)
 
 
 class _Writer:

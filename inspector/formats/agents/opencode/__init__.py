@@ -1,18 +1,18 @@
 """OpenCode's exports and its database, of both generations."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.entries import call_id, newest_call
+from inspector.formats.agents.opencode.folders import data_folder, files
 from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
 from inspector.formats.agents.opencode.setting import setting_for
 from inspector.formats.agents.opencode.spread import is_spread
 from inspector.formats.agents.opencode.v1 import info_of
-from inspector.formats.agents.opencode.writer import write
+from inspector.formats.agents.opencode.writer import resume, write
 from inspector.formats.folders import Folders
 from inspector.formats.format import Format, Metadata, Records
 from inspector.model.message import Kind
@@ -27,18 +27,6 @@ def _recognises(source: Source) -> bool:
     return is_spread(source.head) or any(
         is_export(record) and string(record["info"].get("id")).startswith("ses") for record in source.head
     )
-
-
-def _data_folder(folders: Folders) -> Path:
-    return (folders.variable("XDG_DATA_HOME") or folders.home / ".local/share") / "opencode"
-
-
-def _files(folders: Folders) -> Iterator[Path]:
-    folder = _data_folder(folders)
-    yield from folders.glob(folder, "opencode*.db")
-    # A relative name is taken from its own folder.
-    if (chosen := folders.environment.get("OPENCODE_DB")) and chosen != ":memory:":
-        yield folder / chosen
 
 
 def _subagents_inside(session: Session) -> list[str]:
@@ -79,7 +67,7 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
 
 def _recall_folder(session: Session, copy: Path) -> Path:
     """OpenCode reads its own folder of long outputs without asking, and tidies only the entries named `tool_` there."""
-    return _data_folder(Folders.of_user()) / "tool-output" / f"cut-{copy.stem}"
+    return data_folder(Folders.of_user()) / "tool-output" / f"cut-{copy.stem}"
 
 
 FORMAT = Format(
@@ -90,8 +78,9 @@ FORMAT = Format(
     _subagent,
     subagents_inside=_subagents_inside,
     output_folders=_output_folders,
-    files=_files,
+    files=files,
     read_metadata=_read_metadata,
     setting=setting_for,
     recall_folder=_recall_folder,
+    resume=resume,
 )

@@ -53,6 +53,12 @@ def children(path: Path, parent: str) -> list[str]:
         return [key for key, row in _sessions(connection).items() if row.get("parent_id") == parent]
 
 
+def holds(path: Path, session: str) -> bool:
+    with database.reading(path) as connection:
+        present = database.tables(connection) & {"session", "session_v2"}
+        return any(connection.execute(f"SELECT 1 FROM {name} WHERE id = ?", (session,)).fetchone() for name in present)
+
+
 def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
     with database.reading(source.path, source.problems) as connection:
         known = _sessions(connection)

@@ -4,16 +4,20 @@ import secrets
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
+from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.editing import as_sent, divider_message, unpruned
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
+from inspector.formats.agents.opencode.folders import files
 from inspector.formats.agents.opencode.reader import Export
 from inspector.formats.agents.opencode.spread import export_writer
 from inspector.formats.agents.opencode.v1 import as_plain_message, id_of, info_of, parts_of, without_empty_texts
 from inspector.formats.agents.opencode.v2_copy import copy_v2
+from inspector.formats.folders import Folders
 from inspector.formats.writing.flat_copy import FlatCopy
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output
@@ -21,7 +25,7 @@ from inspector.formats.writing.plan import new_cuts
 from inspector.formats.writing.resuming import Resume, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import State
-from inspector.model.session import Author
+from inspector.model.session import Address, Author, Session
 
 _NOT_INHERITED = ("parentID", "revert", "share")
 _TIMED_PREFIX = 16
@@ -49,14 +53,30 @@ def write(draft: Draft) -> Output:
     elif store.unknown:
         ours["unknown"] = store.unknown
 
-    def resume(path: Path) -> Resume:
-        importing = ("import",) if store.is_v1 else ("session", "import")
-        command = in_project(draft.session.project, "opencode", *importing, str(path))
-        command = command.then("opencode", "--session", session)
-        return command if store.is_v1 else command.remarking("This file is for OpenCode 2.")
-
     size = sum(draft.messages[row].size for row in draft.kept)
-    return Output(f"{session}.json", export_writer(info, messages, ours, size), resume)
+    command = partial(_importing, draft.session.project, session, is_v1=store.is_v1)
+    return Output(f"{session}.json", export_writer(info, messages, ours, size), command)
+
+
+def resume(session: Session) -> Resume | None:
+    store, path = session.store, session.address.path.absolute()
+    assert isinstance(store, Export)
+    if store.in_database:
+        is_at_home = path in files(Folders.of_user())
+        return in_project(session.project, "opencode", "--session", session.id) if is_at_home else None
+    return _importing(session.project, session.id, path, store.is_v1) if path.suffix == ".json" else None
+
+
+def _importing(project: str, session: str, path: Path, is_v1: bool) -> Resume:
+    importing = ("import",) if is_v1 else ("session", "import")
+    command = in_project(project, "opencode", *importing, str(path)).then("opencode", "--session", session)
+    command = command.going_on_in(partial(_imported, session))
+    return command if is_v1 else command.remarking("This file is for OpenCode 2.")
+
+
+def _imported(session: str) -> Address | None:
+    databases = (path for path in files(Folders.of_user()) if path.is_file())
+    return next((Address(path, session) for path in databases if tables.holds(path, session)), None)
 
 
 def _copy(draft: Draft, store: Export, session: str) -> FlatCopy:

@@ -8,7 +8,7 @@ from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.window import UNSTATED_WINDOW, listed_window
-from inspector.formats.agents.pi.writer import write
+from inspector.formats.agents.pi.writer import resume, write
 from inspector.formats.format import AgentSetting, Format, Wanted
 from inspector.formats.writing.naming import cut_folder_beside
 from inspector.text.numbers import format_tokens
@@ -66,4 +66,5 @@ FORMAT = Format(
     setting=_setting,
     headless=HEADLESS,
     recall_folder=cut_folder_beside,
+    resume=resume,
 )

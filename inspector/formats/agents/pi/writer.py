@@ -7,6 +7,7 @@ import re
 import secrets
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from inspector.formats.writing.plan import CopyPlan, Item
 from inspector.formats.writing.resuming import Resume, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
-from inspector.model.session import Call
+from inspector.model.session import Call, Session
 
 _SETTINGS = ("model_change", "thinking_level_change")
 _OPENCLAW_REMARK = "OpenClaw itself no longer resumes from JSONL files."
@@ -33,12 +34,19 @@ _Item = Item[Node]
 
 def write(draft: Draft) -> Output:
     writer = _Writer(draft)
+    name = f"{re.sub('[:.]', '-', writer.time)}_{writer.id}.jsonl"
+    return Output(name, lines_writer(writer.lines), partial(_command, draft.session))
 
-    def resume(path: Path) -> Resume:
-        command = in_project(draft.session.project, "pi", "--session", str(path))
-        return command.remarking(_OPENCLAW_REMARK) if writer.store.from_openclaw else command
 
-    return Output(f"{re.sub('[:.]', '-', writer.time)}_{writer.id}.jsonl", lines_writer(writer.lines), resume)
+def resume(session: Session) -> Resume | None:
+    path = session.address.path
+    return _command(session, path.absolute()) if path.suffix == ".jsonl" else None
+
+
+def _command(session: Session, path: Path) -> Resume:
+    assert isinstance(session.store, Entries)
+    command = in_project(session.project, "pi", "--session", str(path))
+    return command.remarking(_OPENCLAW_REMARK) if session.store.from_openclaw else command
 
 
 class _Writer:

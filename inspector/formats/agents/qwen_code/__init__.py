@@ -10,7 +10,7 @@ from inspector.formats import edit_notes
 from inspector.formats.agents.qwen_code import folders
 from inspector.formats.agents.qwen_code.parts import payload, pieces
 from inspector.formats.agents.qwen_code.reader import newest, read, reported_call, title_in
-from inspector.formats.agents.qwen_code.writer import write
+from inspector.formats.agents.qwen_code.writer import resume, write
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
@@ -74,4 +74,5 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     setting=_setting,
     recall_folder=folders.recall_folder,
+    resume=resume,
 )

@@ -4,6 +4,7 @@ import re
 import sys
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from inspector.files import records
@@ -17,6 +18,7 @@ from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.resuming import AgentFolder, Resume, after_copying, in_project
 from inspector.model.draft import Draft
+from inspector.model.session import Session
 
 _ESSENTIAL = ("uuid", "timestamp", "type", "subtype", "provenance", "model", "usageMetadata", "contextWindowSize")
 
@@ -66,17 +68,24 @@ def write(draft: Draft) -> Output:
                     {**each, "sessionId": session} if "sessionId" in each else each for each in history.unlinked
                 )
 
-    def resume(path: Path) -> Resume:
-        command = in_project(project, "qwen", "--resume", session)
-        name = re.sub("[^a-zA-Z0-9]", "-", project.lower() if sys.platform == "win32" else project)
-        is_there = (
-            path.parts[-4:-1] == ("projects", name, "chats")
-            and path.parent == draft.session.address.path.absolute().parent
-        )
-        folder = AgentFolder("QWEN_HOME", ".qwen", f"projects/{name}/chats")
-        return command if is_there else after_copying(path, folder, command)
+    command = partial(_command, draft.session, session)
+    return Output(f"{session}.jsonl", lines_writer(lambda: map(records.dump, lines())), command)
 
-    return Output(f"{session}.jsonl", lines_writer(lambda: map(records.dump, lines())), resume)
+
+def resume(session: Session) -> Resume | None:
+    """Qwen Code finds a session by the name of its file."""
+    path = session.address.path.absolute()
+    return _command(session, session.id, path) if path.name == f"{session.id}.jsonl" else None
+
+
+def _command(original: Session, identifier: str, path: Path) -> Resume:
+    project = original.project
+    command = in_project(project, "qwen", "--resume", identifier)
+    name = re.sub("[^a-zA-Z0-9]", "-", project.lower() if sys.platform == "win32" else project)
+    is_beside = path.parent == original.address.path.absolute().parent
+    if is_beside and path.parts[-4:-1] == ("projects", name, "chats"):
+        return command
+    return after_copying(path, AgentFolder("QWEN_HOME", ".qwen", f"projects/{name}/chats"), command)
 
 
 def _system(subtype: str, **payload: object) -> Record:

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from inspector.formats.registry import agent_named, targets
-from inspector.operations.delivery import Delivered
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.delivering.converting import ContinueDialog
-from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.features.delivering.exporting import ExportDialog
+from inspector.ui.features.delivering.resuming import Resumer
 from inspector.ui.features.delivering.tidying import offer_to_tidy
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import message_box
@@ -20,6 +19,7 @@ from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _Button = QMessageBox.StandardButton
+_SAVE_AND_RESUME = "Save and &Resume"
 _EXPORTS = {
     "markdown": "Session as &Markdown…",
     "openai": "Context as &OpenAI Messages…",
@@ -29,18 +29,19 @@ _EXPORTS = {
 
 def install(window: MainWindow) -> None:
     key = QKeySequence.StandardKey.Save
-    window.on_session(lambda view: view.keep(_SavedCopy(view)))
+    window.on_session(lambda view: view.keep(Resumer(view)))
     window.commands.add(
         SessionAction(
-            "save", "file", "&Save as a New Session…", ask_to_save, key, 3, _can_save, icon="save", short="Save"
+            "resume",
+            "file",
+            _SAVE_AND_RESUME,
+            lambda view: view.part(Resumer).save_and_resume(),
+            "Ctrl+Shift+S",
+            group=3,
+            enabled=lambda view: view.bar.can_go_on,
         ),
         SessionAction(
-            "copy-resume",
-            "file",
-            "Copy the Resume Command",
-            lambda view: QApplication.clipboard().setText(view.part(_SavedCopy).resume),
-            group=3,
-            enabled=lambda view: view.part(_SavedCopy).resume,
+            "save", "file", "&Save as a New Session…", ask_to_save, key, 3, _can_save, icon="save", short="Save"
         ),
         *(
             SessionAction(f"continue_{to}", "continue", f"{agent_named(to)}…", partial(_continue_in, to=to), group=3)
@@ -52,48 +53,22 @@ def install(window: MainWindow) -> None:
         ),
         WindowAction("tidy", "file", "Remove Leftover Cut Text…", partial(offer_to_tidy, job=Job(window)), group=4),
     )
+    window.commands.menus["file"].aboutToShow.connect(lambda: _name_the_action(window))
     window.close_guard = _ask_before_closing
 
 
-class _SavedCopy:
-    """Keeps the resume command for as long as the copy that it resumes is up to date, and says when it is not."""
-
-    def __init__(self, view: SessionView) -> None:
-        self._view, self._resume = view, ""
-        self._messages: int | None = None
-        """How many messages the session had when it was saved."""
-        view.workspace.renumbered.connect(lambda: self._note_growth())
-
-    def announce(self, saved: Delivered) -> None:
-        view = self._view
-        self._messages = len(view.workspace.document.session.messages)
-        self._resume = saved.resume
-        view.main_window.places.add_saved(saved.address.path)
-        view.banners.remove("outgrown")
-        view.workspace.changed.emit()
-
-    @property
-    def resume(self) -> str:
-        return "" if self._view.workspace.document.unsaved else self._resume
-
-    def _note_growth(self) -> None:
-        view, document = self._view, self._view.workspace.document
-        if self._messages is not None and (newer := len(document.session.messages) - self._messages) > 0:
-            document.mark_saved(())
-            text = f"Your saved copy lacks the {plural(newer, 'message')} that {document.session.agent} wrote since."
-            self._resume = ""
-            view.banners.put("outgrown", text, [("Save again", lambda: ask_to_save(view))])
+def _name_the_action(window: MainWindow) -> None:
+    """With nothing to save, the same entry and the same key copy the command of the session as it stands."""
+    only_copies = window.view is not None and window.view.resume is not None and not window.view.bar.would_save
+    window.commands["resume"].setText("Copy the &Resume Command" if only_copies else _SAVE_AND_RESUME)
 
 
 def _can_save(view: SessionView) -> bool:
-    return not view.workspace.document.session.traits.cannot_save
+    return not (view.workspace.document.session.traits.cannot_save or view.is_saving)
 
 
-def ask_to_save(view: SessionView) -> SaveDialog:
-    dialog = SaveDialog(view)
-    dialog.delivered.connect(lambda saved: view.part(_SavedCopy).announce(saved))
-    dialog.open()
-    return dialog
+def ask_to_save(view: SessionView) -> None:
+    view.part(Resumer).ask_to_save()
 
 
 def _continue_in(view: SessionView, to: str) -> None:
@@ -123,7 +98,7 @@ def _ask_before_closing(view: SessionView, close: Callable[[], object]) -> bool:
         if answer == _Button.Discard:
             close()
         elif answer == _Button.Save:
-            ask_to_save(view).accepted.connect(close)
+            view.part(Resumer).ask_to_save(then=close)
 
     box.finished.connect(answered)
     box.open()

@@ -34,6 +34,7 @@ class SaveDialog(DeliveryDialog[PreparedCopy]):
             column(self.leave_out, row(label(_LEAVING_OUT, "muted", wrap=True), margins=(22, 0, 0, 0)), spacing=2),
         )
         self.write_button.setFocus()
+        self.open_button.hide()  # The tab moves to the copy by itself.
 
     def request(self) -> Copy:
         return Copy(self.leave_out.isChecked())

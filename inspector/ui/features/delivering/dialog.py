@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QApplication, QCheckBox, QLabel, QLineEdit, QPlainTextEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QWidget,
+)
 
 from inspector.model.errors import InspectorError, Progress
 from inspector.operations.delivery import STILL_REFUSED, Delivered, Prepared, deliver, prepare
@@ -32,7 +41,7 @@ from inspector.ui.kit.widgets import (
 from inspector.ui.shell.session_view import SessionView
 
 P = TypeVar("P", bound=Prepared)
-_WIDTH = 620
+_WIDTH, _LEAST_WIDTH = 620, 480
 
 
 class DeliveryDialog(Dialog, Generic[P]):
@@ -51,7 +60,7 @@ class DeliveryDialog(Dialog, Generic[P]):
         self._progress = named(QProgressBar(maximum=0, textVisible=False), "Working")
         self.write_button = button(action, self._write, "primary")
         self._missed = ""
-        self.setMinimumWidth(_WIDTH)
+        self.setMinimumWidth(_LEAST_WIDTH)
         for job in (self._preparing, self._writing):
             self.finished.connect(job.cancel)
             job.busy_changed.connect(self._show_busy)
@@ -138,9 +147,12 @@ class DeliveryDialog(Dialog, Generic[P]):
         self._done_heading.setText(heading)
         cut = f"\n\n{agent} can read back what was cut for space, from\n{recall}" if recall else ""
         self.say(self.saved_to, f"{path.name}\nin {path.parent}{cut}\n{delivered.recall_obstacle}".rstrip())
-        advice = "Open it, and choose Edit > Run the Doctor."
+        advice = "Run the doctor on the new session."
         self.say(self.refused, "\n".join([STILL_REFUSED, *delivered.refused, advice]) if delivered.refused else "")
         self._how.setText(_how_to_resume(delivered, agent))
+        self._switch_how.setText(f"If {agent} is still running, paste this into it:")
+        self.switch_line.setText(delivered.how.switch if delivered.how else "")
+        self._switching.setVisible(bool(self.switch_line.text()))
         self.command.setPlainText(delivered.resume)
         self.command.setFixedHeight(self.fontMetrics().height() * (8 if delivered.copies_first else 4) + 8)
         for widget in (self.command, self.copy_button):
@@ -174,8 +186,14 @@ class DeliveryDialog(Dialog, Generic[P]):
         self.command.setFont(code_font(self.font()))
         self.copy_button = button("Copy the command", self._copy_command)
         self.done_button = button("Done", self.accept, "primary")
-        buttons = row(self.copy_button, button("Open it", self._open), STRETCH, self.done_button, margins=(0, 8, 0, 0))
-        return frame(column(self._done_heading, self.saved_to, self.refused, self._how, self.command, STRETCH, buttons))
+        self.open_button = button("Open it", self._open)
+        self._switch_how, self.switch_line = label(wrap=True), named(QLineEdit(readOnly=True), "Line for the agent")
+        self.switch_line.setFont(code_font(self.font()))
+        self._copy_switch = button("Copy the line", lambda: self._copy_line(self.switch_line.text(), self._copy_switch))
+        self._switching = frame(column(self._switch_how, row(self.switch_line, self._copy_switch)))
+        buttons = row(self.copy_button, self.open_button, STRETCH, self.done_button, margins=(0, 8, 0, 0))
+        told = (self._done_heading, self.saved_to, self.refused)
+        return frame(column(*told, self._switching, self._how, self.command, STRETCH, buttons))
 
     def _adopt(self, prepared: P) -> None:
         self.prepared = prepared
@@ -218,12 +236,16 @@ class DeliveryDialog(Dialog, Generic[P]):
         self.accept()
 
     def _copy_command(self) -> None:
-        QApplication.clipboard().setText(self.command.toPlainText())
-        self.copy_button.setText("Copied")
+        self._copy_line(self.command.toPlainText(), self.copy_button)
+
+    def _copy_line(self, line: str, pressed: QPushButton) -> None:
+        QApplication.clipboard().setText(line)
+        for each in (self.copy_button, self._copy_switch):
+            each.setText("Copied" if each is pressed else each.accessibleName())
 
     def _fit(self) -> None:
         """A dialog that is already showing does not follow the height of its wrapped text by itself."""
-        width = max(self.width(), _WIDTH) if self.isVisible() else _WIDTH
+        width = self.width() if self.isVisible() else min(_WIDTH, self.view.window().width() - 24)
         self.resize(width, self.heightForWidth(width))
 
 
@@ -245,5 +267,6 @@ def _how_to_resume(saved: Delivered, agent: str) -> str:
     if saved.copies_first:
         how = f"{agent} resumes only from its own folder. This copies it there and carries on from it:"
     else:
-        how = f"{saved.advice} Carry on from it with:".lstrip()
+        where = "Or start it in a terminal with:" if saved.how and saved.how.switch else "Carry on in a terminal with:"
+        how = f"{saved.advice} {where}".lstrip()
     return f"The command is for PowerShell. {how}" if sys.platform == "win32" else how

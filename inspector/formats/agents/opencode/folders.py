@@ -1,0 +1,18 @@
+"""Where OpenCode keeps its databases."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from inspector.formats.folders import Folders
+
+
+def data_folder(folders: Folders) -> Path:
+    return (folders.variable("XDG_DATA_HOME") or folders.home / ".local/share") / "opencode"
+
+
+def files(folders: Folders) -> Iterator[Path]:
+    folder = data_folder(folders)
+    yield from folders.glob(folder, "opencode*.db")
+    # A relative name is taken from its own folder.
+    if (chosen := folders.environment.get("OPENCODE_DB")) and chosen != ":memory:":
+        yield folder / chosen

@@ -1,0 +1,41 @@
+"""Bring back the sessions that were open when the program last ran."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.model.session import Address
+from inspector.ui.shell.opener import DEMOS
+
+if TYPE_CHECKING:
+    from inspector.ui.shell.window import MainWindow
+
+_KEY = "tabs"
+
+
+@dataclass(frozen=True)
+class _Tab:
+    path: str
+    session: str | None = None
+    in_front: bool = False
+
+
+def remember_tabs(window: "MainWindow") -> None:
+    """Store the tabs whenever they change, so that they also outlive a crash."""
+
+    def store() -> None:
+        pages = ((page, page.address) for page in window.pages)
+        tabs = [_Tab(str(at.path), at.session, page is window.page) for page, at in pages if at and at not in DEMOS]
+        window.settings.set(_KEY, [asdict(tab) for tab in tabs])
+
+    window.tabs_changed.connect(store)
+
+
+def restore_tabs(window: "MainWindow") -> bool:
+    """Open the stored tabs whose files are still there, and say whether there were any."""
+    tabs = [tab for tab in window.settings.get_list(_KEY, _Tab) if os.path.isfile(tab.path)]  # noqa: PTH113 - never raises
+    # Opening a session a second time only brings its tab to the front.
+    for tab in (*tabs, *(tab for tab in tabs if tab.in_front)):
+        window.opener.open(Address(Path(tab.path), tab.session))
+    return bool(tabs)
