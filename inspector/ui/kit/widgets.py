@@ -32,6 +32,8 @@ from inspector.text.wording import escape_controls
 
 W = TypeVar("W", bound=QWidget)
 STRETCH = None
+ANY_SIZE = 2**24 - 1
+"""The largest size that Qt allows, which lifts a widget's maximum."""
 Item = QWidget | QLayout | None
 Margins = int | tuple[int, int, int, int]
 
@@ -239,6 +241,13 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def open(self) -> None:
+        """A dialog of a narrow window is no wider than that, if its content allows."""
+        parent = self.parentWidget()
+        if parent and self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.resize(min(self.width(), max(parent.window().width(), self.minimumSizeHint().width())), self.height())
+        super().open()
 
 
 def message_box(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:

@@ -1,7 +1,7 @@
 """The top of a session: what it is, and how full."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
 
 from inspector.document.library import project_name
 from inspector.text.numbers import format_tokens
@@ -12,7 +12,6 @@ from inspector.ui.kit.widgets import STRETCH, Dialog, ElidedLabel, Switch, butto
 from inspector.ui.session.gauge import Gauge
 from inspector.ui.session.workspace import Workspace
 
-_ANY_WIDTH = 2**24 - 1
 _VIEWS = {"turns": "Turns", "messages": "Messages", "reading": "Read"}
 
 
@@ -29,7 +28,6 @@ class Header(QFrame):
         self.gauge = Gauge(workspace)
         names = column(self._title, row(self._facts, self.window_source, STRETCH, spacing=2), spacing=2)
         self.views = Switch("View", _VIEWS)
-        self._gauge_width = self.gauge.width()
         self._first = first = row(names, self.views, spacing=28, grow=names)
         self._all = row(first, self.gauge, margins=(14, 6, 14, 6), spacing=28, grow=first)
         self.setLayout(self._all)
@@ -39,9 +37,10 @@ class Header(QFrame):
     def set_narrow(self, is_narrow: bool) -> None:
         """In a narrow window the gauge has a row to itself."""
         self._all.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
-        self._all.setSpacing(2 if is_narrow else 28)
+        self._all.setSpacing(4 if is_narrow else 28)
         self._first.setSpacing(10 if is_narrow else 28)
-        self.gauge.setMaximumWidth(_ANY_WIDTH if is_narrow else self._gauge_width)
+        policy = QSizePolicy.Policy
+        self.gauge.setSizePolicy(policy.Expanding if is_narrow else policy.Maximum, policy.Fixed)
         self._is_narrow = is_narrow
         self._refresh()
 

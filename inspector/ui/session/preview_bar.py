@@ -40,6 +40,7 @@ class PreviewBar(QFrame):
         self.apply_button = button("Apply", workspace.apply)
         self.resume_button = button("Resume…", self.resume_requested.emit)
         self._can_resume, self._is_saving, self._is_narrow = False, False, False
+        self._wants_resume_button = True
         self._details = row(self.caution, self.remarks, spacing=0, grow=self.remarks)
         self._text = text = frame(column(self.summary, self._details, spacing=2))
         text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -64,6 +65,11 @@ class PreviewBar(QFrame):
     def offer_resuming(self, can_resume: bool, is_saving: bool) -> None:
         """Say whether the session has a resume command as it stands, and whether it is being saved."""
         self._can_resume, self._is_saving = can_resume, is_saving
+        self._refresh()
+
+    def show_resume_button(self, is_wanted: bool) -> None:
+        """The button that only copies the line is needless while that line is on screen."""
+        self._wants_resume_button = is_wanted
         self._refresh()
 
     @property
@@ -114,7 +120,7 @@ class PreviewBar(QFrame):
             resume.setAccessibleName(text.rstrip("…"))
             resume.setToolTip(_SAVE_TIP if saves else _RESUME_TIP)
         set_role(resume, "primary" if saves else "")
-        resume.setVisible(saves or (self._can_resume and not is_previewing and not workspace.document.unsaved))
+        resume.setVisible(saves or (self._wants_resume_button and self.can_go_on and not is_previewing))
         resume.setEnabled(self.can_go_on and (self.would_save or not saves))
         self._place_buttons(in_second_row=self._is_narrow and (is_previewing or not self._modes.isHidden()))
 

@@ -21,6 +21,7 @@ from inspector.ui.session.preview_bar import PreviewBar
 from inspector.ui.session.transcript.overview import Overview
 from inspector.ui.session.transcript.view import Transcript
 from inspector.ui.session.workspace import Workspace
+from inspector.ui.shell.drawer import Drawer
 from inspector.ui.shell.page import Page
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ _LEAST_WIDTH, _NARROW = 520, 900
 """Below the second width the panels go under the list, and the header and the bar take two rows each."""
 _WIDE_SIZES = [860, 420]
 _ROOM_FOR_ALL = 1000
-"""A narrow page that is less high than this has no room for the chart, the list and a panel of controls at once."""
+"""A narrow page that is less high than this has no room for the chart, the list and a panel at once."""
 
 
 class SessionView(Page):
@@ -53,8 +54,6 @@ class SessionView(Page):
         """The way to carry on from the session as it is on disk, if there is one."""
         self.is_saving = False
         """While it is being saved and replaced by its copy, the file is not read again."""
-        self.is_narrow = False
-        self._wide_sizes: list[int] = []
         self.features = 0
         """How many of the window's features have added themselves."""
         self.losses: list[Callable[[], str]] = []
@@ -76,8 +75,9 @@ class SessionView(Page):
         self.setLayout(self._page)
         # The wide layout's own minimum would stop the window before it reaches the narrow one.
         self.setMinimumWidth(_LEAST_WIDTH)
-        self.panels.currentChanged.connect(self._share_height)
-        workspace.thresholds_changed.connect(self._show_chart)
+        self.drawer = Drawer(self.panels, body, _WIDE_SIZES)
+        self.drawer.changed.connect(self._share_height)
+        workspace.thresholds_changed.connect(self._make_room_for_thresholds)
         self.setFocusProxy(self.transcript)
 
         self.transcript.rows_on_screen.connect(self.chart.show_rows_on_screen)
@@ -114,33 +114,34 @@ class SessionView(Page):
         if other.shown_as != self.shown_as and self.isVisible():
             self.show_as(other.shown_as)
 
+    @property
+    def is_narrow(self) -> bool:
+        return self.drawer.is_below
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         if (is_narrow := self.width() < _NARROW) != self.is_narrow:
-            self.is_narrow, body = is_narrow, self.splitters["panels"]
             self.header.set_narrow(is_narrow)
             self.bar.set_narrow(is_narrow)
-            if is_narrow:
-                self._wide_sizes = body.sizes() if event.oldSize().isValid() else _WIDE_SIZES
-            body.setOrientation(Qt.Orientation.Vertical if is_narrow else Qt.Orientation.Horizontal)
-            # A panel scrolls or gives way, rather than make the window higher than the screen.
-            self.panels.setMinimumHeight(120 if is_narrow else 0)
-            if not is_narrow:
-                body.setSizes(self._wide_sizes)
-            self._share_height()
+            self.drawer.put_below(is_narrow)
         self._show_chart()
 
     def _share_height(self) -> None:
-        """Under the list, a message gets the smaller part of the height and a panel of controls the larger."""
+        """Under the list, a message gets half of the height, and a panel of controls more."""
         self._show_chart()
         if self.is_narrow:
-            body = self.splitters["panels"]
-            share = 0.3 if self.panels.currentWidget() is self.detail else 0.66 if self._keyed.isHidden() else 0.45
-            body.setSizes([round(self.height() * (1 - share)), round(self.height() * share)])
+            has_most = self._keyed.isHidden() and self.panels.currentWidget() is not self.detail
+            share = 0.68 if has_most else 0.48 if self.drawer.takes_room else 0.01
+            self.splitters["panels"].setSizes([round(self.height() * part) for part in (1 - share, share)])
+
+    def _make_room_for_thresholds(self) -> None:
+        was_hidden = self._keyed.isHidden()
+        self._show_chart()
+        if self._keyed.isHidden() != was_hidden:
+            self._share_height()
 
     def _show_chart(self) -> None:
-        """A panel that draws its own thresholds on the chart always has the chart."""
-        has_controls = self.panels.currentWidget() is not self.detail and self.workspace.shows_agent_threshold
-        gives_way = self.is_narrow and has_controls and self.height() < _ROOM_FOR_ALL
+        """The chart gives way to an open drawer, unless the panel in that draws its own thresholds on it."""
+        gives_way = self.drawer.takes_room and self.workspace.shows_agent_threshold and self.height() < _ROOM_FOR_ALL
         self._keyed.setVisible(self.shown_as != "reading" and not gives_way)
 
     def add_panel(self, panel: QWidget, title: str) -> None:
@@ -151,6 +152,7 @@ class SessionView(Page):
     def show_panel(self, panel: QWidget) -> None:
         self.panels.setCurrentWidget(panel)
         self.panels.show()
+        self.drawer.open()
 
     def set_reading_page(self, page: QWidget) -> None:
         """What takes the place of the chart, the list and the panels while the session is shown as `reading`."""

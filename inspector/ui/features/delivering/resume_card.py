@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QPushButton, QWidget
 
 from inspector.formats.writing.resuming import Resume
@@ -26,14 +27,14 @@ class ResumeLines(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(4)
-        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(2, 1)
         for at, (line, place) in enumerate(places.items()):
             text = ElidedLabel(escape_controls(line))
             text.setFont(code_font(self.font()))
             self._buttons[line] = copying = button("Copy", partial(self._copy, line))
             copying.setAccessibleName(f"Copy the line: {place}")
             copying.setMinimumWidth(copying.fontMetrics().horizontalAdvance("✓ Copied") + 28)
-            for side, widget in enumerate((label(place), text, copying)):
+            for side, widget in enumerate((label(place), copying, text)):
                 grid.addWidget(widget, at, side)
         self._agent = agent
 
@@ -52,6 +53,8 @@ class ResumeLines(QWidget):
 class ResumeCard(QFrame):
     """It stands above the preview bar until the agent has gone on, or the user dismisses it."""
 
+    dismissed = Signal()
+
     def __init__(self, lines: ResumeLines | None, heading: str, notes: Sequence[str], warnings: Sequence[str]) -> None:
         super().__init__()
         self.setProperty("role", "notice")
@@ -59,6 +62,6 @@ class ResumeCard(QFrame):
         self.heading = label(heading, "heading", wrap=True)
         self.notes = label(escape_controls(" ".join(filter(None, notes))), "muted", wrap=True)
         self.warnings = label(escape_controls(" ".join(filter(None, warnings))), "warning", wrap=True)
-        top = row(self.heading, button("Dismiss", self.hide, "link"), grow=self.heading)
+        top = row(self.heading, button("Dismiss", self.dismissed.emit, "link"), grow=self.heading)
         texts = [each for each in (self.warnings, self.notes) if each.text()]
         self.setLayout(column(top, *([lines] if lines else []), *texts, margins=(14, 8, 14, 10), spacing=6))

@@ -134,7 +134,7 @@ class Resumer(QObject):
         self._set_saving(False)
         refused = [STILL_REFUSED, *copy.refused] if copy.refused else []
         self._show_card(
-            "Saved as a new session, which this tab now follows.",
+            "Saved as a new session.",
             _is_running(saved.original) if copies_line else None,
             [copy.advice, copy.recall_obstacle, *saved.notes, "" if copy.how else f"It is in {copy.address.path}"],
             [*refused, *saved.warnings],
@@ -152,13 +152,16 @@ class Resumer(QObject):
         where = lines.copy_best(is_running) if lines and is_running is not None else ""
         self.card = ResumeCard(lines, f"{news} {where}".strip(), notes, warnings)
         self._work_at_card = work_in(session)
+        self.card.dismissed.connect(self._remove_card)
         self._view.add_above_bar(self.card)
+        self._view.bar.show_resume_button(False)
 
     def _remove_card(self) -> None:
         if self.card is not None:
             self.card.hide()
             self.card.deleteLater()
             self.card = None
+            self._view.bar.show_resume_button(True)
 
     def _note_growth(self) -> None:
         """Once the agent works in this session, the line has been used and the original is left for good."""

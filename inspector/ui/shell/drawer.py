@@ -1,0 +1,63 @@
+"""The panels of a session in a narrow window: a drawer under the list, which folds down to its tabs."""
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QTabWidget
+
+from inspector.ui.kit.widgets import ANY_SIZE, button
+
+_LEAST_HEIGHT = 120
+
+
+class Drawer(QObject):
+    """Beside the list, the panels are always open. Under it, they stay folded until one is asked for."""
+
+    changed = Signal()
+
+    def __init__(self, panels: QTabWidget, splitter: QSplitter, usual_sizes: list[int]) -> None:
+        super().__init__(panels)
+        self._panels, self._splitter = panels, splitter
+        self.is_below, self._is_open = False, False
+        self._sizes_beside = usual_sizes
+        self._fold_button = button("Hide", self.fold, "link")
+        self._fold_button.setAccessibleName("Hide the panel")
+        panels.setCornerWidget(self._fold_button)
+        self._fold_button.hide()
+        panels.tabBarClicked.connect(self._tab_clicked)
+        panels.currentChanged.connect(lambda at: self.open() if at else None)
+
+    @property
+    def takes_room(self) -> bool:
+        return self.is_below and self._is_open
+
+    def put_below(self, is_below: bool) -> None:
+        if is_below and self._splitter.isVisible():
+            self._sizes_beside = self._splitter.sizes()
+        self.is_below, self._is_open = is_below, self._panels.currentIndex() > 0
+        self._splitter.setOrientation(Qt.Orientation.Vertical if is_below else Qt.Orientation.Horizontal)
+        self._arrange()
+        if not is_below:
+            self._splitter.setSizes(self._sizes_beside)
+
+    def open(self) -> None:
+        self._is_open = True
+        if self.is_below:
+            self._arrange()
+
+    def fold(self) -> None:
+        """It goes back to the first tab, as any other panel would go on working out of sight."""
+        self._is_open = False
+        self._panels.setCurrentIndex(0)
+        self._arrange()
+
+    def _tab_clicked(self, at: int) -> None:
+        if at == 0 and not self.takes_room:
+            self.open()
+
+    def _arrange(self) -> None:
+        tabs = self._panels.tabBar().sizeHint().height()
+        is_folded = self.is_below and not self._is_open
+        # A panel gives way, rather than make the window higher than the screen.
+        self._panels.setMinimumHeight(tabs if is_folded else _LEAST_HEIGHT if self.is_below else 0)
+        self._panels.setMaximumHeight(tabs if is_folded else ANY_SIZE)
+        self._fold_button.setVisible(self.takes_room)
+        self.changed.emit()
