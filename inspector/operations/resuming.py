@@ -13,6 +13,8 @@ from inspector.model.message import Kind
 from inspector.model.session import Address, Session
 from inspector.text.wording import plural
 
+__all__ = ["Edited", "Resume", "how_to_resume", "sequel_of", "work_in"]
+
 _WORK = (Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 
 

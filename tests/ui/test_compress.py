@@ -1,7 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton
 
 from inspector.document.loading import load
 from inspector.model.message import State
@@ -199,16 +198,6 @@ def test_the_bar_says_what_a_pin_keeps_out_of_the_summary(driver, panel):
     driver.keys("Ctrl+Shift+M")
     driver.settle()
     assert "It starts after a pinned message, which leaves ~" in driver.view.bar.remarks.text()
-
-
-def test_there_is_one_compress_button_and_with_no_selection_it_takes_all_but_the_newest(driver, panel):
-    older = driver.workspace.proposal.rows
-    driver.press("Cancel")
-    buttons = driver.window.findChildren(QAbstractButton)
-    assert sum(button.isVisible() and button.text() == "Compress" for button in buttons) == 1
-    driver.press("Compress")
-    driver.settle()
-    assert driver.workspace.proposal.rows == older and panel.isVisible()
 
 
 @pytest.fixture

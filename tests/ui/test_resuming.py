@@ -165,7 +165,7 @@ def test_the_tab_follows_the_copy_into_the_agents_own_folder(driver, home, tmp_p
 
 
 def test_the_tab_follows_an_export_into_the_database_but_a_backup_stays(driver, home, tmp_path):
-    (export := tmp_path / "export.json").write_text(json.dumps((log := OpenCodeLog()).export()))
+    (export := tmp_path / "export.json").write_text(json.dumps((log := OpenCodeLog()).export))
     view = driver.open(export)
     view.part(Follower).check()
     driver.settle()

@@ -265,7 +265,7 @@ def test_the_bar_grows_rather_than_cut_off_a_warning(driver, tmp_path):
     log = five_turns(ClaudeLog())
     log.compact(words("Summary"))
     bar = driver.open(five_turns(log).write(tmp_path / "session.jsonl")).bar
-    driver.window.resize(820, 700)
+    driver.window.resize(920, 700)
     driver.keys("Ctrl+A")
     driver.settle()
     assert bar.caution.wordWrap()

@@ -130,8 +130,9 @@ class SessionView(Page):
         self._show_chart()
         if self.is_narrow:
             has_most = self._keyed.isHidden() and self.panels.currentWidget() is not self.detail
-            share = 0.68 if has_most else 0.48 if self.drawer.takes_room else 0.01
-            self.splitters["panels"].setSizes([round(self.height() * part) for part in (1 - share, share)])
+            share = 0.74 if has_most else 0.48 if self.drawer.takes_room else 0.01
+            body = self.splitters["panels"]
+            body.setSizes([round(body.height() * part) for part in (1 - share, share)])
 
     def _make_room_for_thresholds(self) -> None:
         was_hidden = self._keyed.isHidden()

@@ -19,7 +19,7 @@ from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _Button = QMessageBox.StandardButton
-_SAVE_AND_RESUME = "Save and &Resume"
+_SAVE_AND_RESUME = "Save and Res&ume"
 _EXPORTS = {
     "markdown": "Session as &Markdown…",
     "openai": "Context as &OpenAI Messages…",
@@ -60,7 +60,7 @@ def install(window: MainWindow) -> None:
 def _name_the_action(window: MainWindow) -> None:
     """With nothing to save, the same entry and the same key copy the command of the session as it stands."""
     only_copies = window.view is not None and window.view.resume is not None and not window.view.bar.would_save
-    window.commands["resume"].setText("Copy the &Resume Command" if only_copies else _SAVE_AND_RESUME)
+    window.commands["resume"].setText("Copy the Res&ume Command" if only_copies else _SAVE_AND_RESUME)
 
 
 def _can_save(view: SessionView) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QPushButton, QWidget
 
-from inspector.formats.writing.resuming import Resume
+from inspector.operations.resuming import Resume
 from inspector.text.wording import escape_controls
 from inspector.ui.kit.widgets import ElidedLabel, button, code_font, column, label, row
 
