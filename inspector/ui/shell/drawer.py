@@ -17,7 +17,9 @@ class Drawer(QObject):
         super().__init__(panels)
         self._panels, self._splitter = panels, splitter
         self.is_below, self._is_open = False, False
-        self._sizes_beside = usual_sizes
+        self.sizes_beside = usual_sizes
+        """The widths of the list and the panels that the user chose, to go back to when there is room."""
+        splitter.splitterMoved.connect(self._note_sizes)
         self._fold_button = button("Hide", self.fold, "link")
         self._fold_button.setAccessibleName("Hide the panel")
         panels.setCornerWidget(self._fold_button)
@@ -30,13 +32,11 @@ class Drawer(QObject):
         return self.is_below and self._is_open
 
     def put_below(self, is_below: bool) -> None:
-        if is_below and self._splitter.isVisible():
-            self._sizes_beside = self._splitter.sizes()
         self.is_below, self._is_open = is_below, self._panels.currentIndex() > 0
         self._splitter.setOrientation(Qt.Orientation.Vertical if is_below else Qt.Orientation.Horizontal)
         self._arrange()
         if not is_below:
-            self._splitter.setSizes(self._sizes_beside)
+            self._splitter.setSizes(self.sizes_beside)
 
     def open(self) -> None:
         self._is_open = True
@@ -48,6 +48,10 @@ class Drawer(QObject):
         self._is_open = False
         self._panels.setCurrentIndex(0)
         self._arrange()
+
+    def _note_sizes(self) -> None:
+        if not self.is_below:
+            self.sizes_beside = self._splitter.sizes()
 
     def _tab_clicked(self, at: int) -> None:
         if at == 0 and not self.takes_room:

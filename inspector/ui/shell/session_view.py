@@ -1,6 +1,6 @@
 """The page of one open session: its widgets, put together. Features add their own through its methods."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -106,11 +106,17 @@ class SessionView(Page):
         has_dialog = any(dialog.isVisible() for dialog in self.findChildren(QDialog))
         return self.unsaved or has_dialog or any(loss() for loss in self.losses)
 
+    def set_split(self, name: str, sizes: Sequence[int]) -> None:
+        """Set one of the `splitters` as it is in a wide window."""
+        self.splitters[name].setSizes(sizes)
+        if name == "panels":
+            self.drawer.sizes_beside = list(sizes)
+
     def look_like(self, other: "SessionView") -> None:
         """Take on the view and the sizes of the page that this one replaces."""
         if not other.is_narrow and other.shown_as != "reading":
             for name, splitter in other.splitters.items():
-                self.splitters[name].setSizes(splitter.sizes())
+                self.set_split(name, splitter.sizes())
         if other.shown_as != self.shown_as and self.isVisible():
             self.show_as(other.shown_as)
 
