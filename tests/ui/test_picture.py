@@ -114,6 +114,26 @@ def test_a_turn_of_which_only_the_request_is_sent_looks_compacted(driver, tmp_pa
     assert background_of(driver, "Built0") == colours().surface
 
 
+def test_a_turn_looks_compacted_although_its_answer_was_kept_too(driver, tmp_path):
+    log = CodexLog()
+    log.user("Request 0")
+    work(log, read("first.py", source("first", 30)))
+    log.reply("Answer 0")
+    items = [record["payload"] for record in log.records if record["type"] == "response_item"]
+    log.requests.append(next(item for item in items if item.get("role") == "assistant" and "Answer 0" in str(item)))
+    log.compact(words("Summary"))
+    log.user("Request 1")
+    open_log(driver, tmp_path, log)
+    heading = heading_with(driver, "Request 0")
+    assert heading.dimmed and heading.badges == ("compacted, request and answer kept",)
+
+
+@pytest.mark.parametrize(("stored", "height"), [(165, 250), (200, 200)])
+def test_a_stored_height_of_the_chart_counts_unless_it_was_the_default(driver, stored, height):
+    driver.window.settings.set("split-chart", [stored, 400])
+    assert driver.open(DEMO).splitters["chart"].sizes()[0] == height
+
+
 def test_the_agent_compacts_and_the_user_compresses(tmp_path):
     context = opened(compacted_in_mid_turn(ClaudeLog()).write(tmp_path / "session.jsonl")).context
     theirs, ours = row_with(context, "Request 0"), row_with(context, "Request 2")
