@@ -1,4 +1,4 @@
-"""The job that the window is for: from a running session that is nearly full to its lighter copy, growing in that tab."""
+"""What the window is for: from a running session that is nearly full to its lighter copy, growing in that tab."""
 
 import pytest
 from PySide6.QtTest import QTest
@@ -56,6 +56,7 @@ def test_see_it_fill_free_it_save_it_and_watch_the_copy_grow(driver, home, hands
 
     user, window, log = hands(driver), driver.window, coding_session(ClaudeLog("claude-sonnet-4-5"))
     window.resize(*size)
+    until(lambda: window.findChild(AllSessions))
     path = append(log, home / ".claude/projects/-home-dev-shop/running.jsonl")
     lines = window.findChild(AllSessions).pictures.now.list
     until(lambda: lines.isVisible() and lines.running)

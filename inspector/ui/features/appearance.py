@@ -38,11 +38,11 @@ def _restore_layout(view: "SessionView") -> None:
     from msgspec import Meta
 
     pixels = Annotated[int, Meta(gt=0, lt=2**15)]
-    for name, splitter in view.splitters.items():
+    for name in view.splitters:
         sizes = view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[pixels, pixels])
         # The sizes are stored even if nobody dragged them, so the released default is not the user's choice.
         if sizes and (name, sizes[0]) != ("chart", _RELEASED_CHART_HEIGHT):
-            splitter.setSizes(sizes)
+            view.set_split(name, sizes)
 
 
 def _remember_layout(view: "SessionView") -> None:
