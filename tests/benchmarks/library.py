@@ -2,6 +2,7 @@
 
 python -m tests.benchmarks.library memory FOLDER
 python -m tests.benchmarks.library listing
+python -m tests.benchmarks.library pace FOLDER    the calls left until compaction, against the calls that it took
 """
 
 import json
@@ -77,6 +78,28 @@ def listing(scratch):
         run(f"JSON exports of {size / 1e6:.1f} MB, {name}", scratch, "sessions", folder)
 
 
+def pace(folder):
+    """The size at which the agent compacted is taken as known, so this judges the pace alone."""
+    from statistics import quantiles
+
+    from inspector.formats.registry import read_session
+    from inspector.library.standing import calls_left
+    from inspector.model.session import Action, Address
+
+    said = {10: [], 50: []}
+    for path in folder.rglob("*.jsonl*"):
+        session, start = read_session(Address(path))[0], 0
+        for cut in (cut for cut in session.cuts if cut.action is Action.COMPRESS):
+            for ahead, answers in said.items():
+                if cut.automatic and (now := cut.call - 1 - ahead) >= start:
+                    sizes = session.calls[now].input, session.calls[cut.call - 1].input
+                    if all(sizes) and (left := calls_left(session.calls[: now + 1], sizes[1] - sizes[0])) is not None:
+                        answers.append(left)
+            start = cut.call
+    for ahead, answers in said.items():
+        print(f"{ahead} calls before {len(answers)} compactions, its quartiles are {quantiles(answers)}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         match sys.argv[1:]:
@@ -84,5 +107,7 @@ if __name__ == "__main__":
                 memory(Path(source), Path(temporary))
             case ["listing"]:
                 listing(Path(temporary))
+            case ["pace", folder]:
+                pace(Path(folder))
             case _:
                 sys.exit(__doc__)

@@ -70,9 +70,9 @@ class Bench:
         self.window.resize(1280, 800)
         self.application.processEvents()
         self._beat, self.stall = time.perf_counter(), 0.0
-        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
-        self._timer.start()
+        self.timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self._tick)
+        self.timer.start()
 
     def _tick(self):
         now = time.perf_counter()
@@ -205,6 +205,7 @@ def idle(seconds=30):
 
     bench.until(lambda: bench.window.findChild(Now))
     bench.settle()
+    bench.timer.stop()  # It would cost more than what is measured.
     lines = bench.window.findChild(Now).list
     wait(5000)
     start = time.process_time()

@@ -1,7 +1,9 @@
 """Noticing the running sessions, and where each stands."""
 
 import gzip
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -16,6 +18,7 @@ from tests.support.built import BUILT
 from tests.support.growing import aged, append
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import opened
+from tests.support.other_logs import OpenCodeLog
 
 
 def sizes(monitor, *places):
@@ -59,6 +62,17 @@ def test_a_file_that_is_a_place_is_followed_until_it_falls_silent(home, tmp_path
     later = time.time() + watching.ACTIVE_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     assert sizes(monitor, path) == {}
+
+
+def test_a_database_that_changes_only_in_its_log_is_noticed_and_our_reading_is_no_change(home, tmp_path, monkeypatch):
+    path, monitor = OpenCodeLog().database(tmp_path / "open.db"), Monitor()
+    with closing(sqlite3.connect(path)) as agent:
+        agent.execute("PRAGMA journal_mode=WAL")
+        assert sizes(monitor, aged(path).parent) == {}
+        monkeypatch.delattr(watching, "candidates")
+        with agent:
+            agent.execute("UPDATE session SET time_updated = ?", (int(1000 * time.time()),))
+        assert sizes(monitor, tmp_path) == sizes(monitor, tmp_path) == {"open.db": opened(path).context.total}
 
 
 def test_an_idle_look_lists_no_folder_and_only_a_few_sessions_are_kept(home, monkeypatch):
