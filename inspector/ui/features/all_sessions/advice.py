@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from inspector.library.thresholds import Advice
 
 _OFFER = "Replay your long sessions at each threshold, to find the one that costs least without losing much."
+_CURVE_HEIGHT = 90
 
 
 class AdviceCard(QWidget):
@@ -106,6 +107,7 @@ class AdviceCard(QWidget):
             widget.setVisible(bool(advice))
         self._evidence.setVisible(bool(advice and advice.sessions))
         self._curve.show_advice(advice)
+        self._curve.setMinimumHeight(_CURVE_HEIGHT if advice and len(advice.costs) > 1 else 0)
         self._paste.setVisible(bool(setting))
         self.headline.setText(advice.headline if advice else "")
         self.reason.setText(advice.reason if advice else "")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from inspector.document.library import families
 from inspector.formats.format import Listing
@@ -62,6 +62,9 @@ class RecentLines(Lines):
         """A true size takes as long as opening the session, so it comes last, and is cached."""
         if items := [item for item, _ in self._shown() if (item.address, item.stamp) not in self._standings]:
             self._job.start(partial(self._size, items), lambda _: None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.size_them()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
