@@ -16,7 +16,7 @@ from inspector.ui.shell.session_view import SessionView
 
 _LEAVING_OUT = (
     "The messages can then be neither restored nor read back by the agent, and stubs quote nothing. The original "
-    "still holds them. To mask a key in messages that you keep, use Edit > Redact Secrets."
+    "still holds them. To mask a key in messages that you keep, use Session > Redact Secrets."
 )
 
 

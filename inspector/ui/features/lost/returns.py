@@ -1,4 +1,4 @@
-"""Previews of the edits that put things back. One that would not fit goes on to Fit."""
+"""Previews of the edits that put things back. One that would not fit goes on to Free space."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -115,7 +115,9 @@ class Returns(QObject):
             return proposal
         self._too_large = proposal.after.edits
         agent, line = proposal.before.session.agent, format_tokens(snapshot.largest)
-        return replace(proposal, notes=(f"{agent} compacts above {line}, so Apply goes on to Fit.", *proposal.notes))
+        return replace(
+            proposal, notes=(f"{agent} compacts above {line}, so Apply goes on to Free space.", *proposal.notes)
+        )
 
     def _fit_if_too_large(self) -> None:
         edits, self._too_large = self._too_large, ()

@@ -26,20 +26,25 @@ _SHORTCUTS: dict[str, tuple[type[Method], str, str]] = {
 
 
 def install(window: MainWindow) -> None:
-    controller = install_noise_bank(window, partial(open_method, Findings))
+    controller = install_noise_bank(window, partial(_show_method, Findings))
     window.on_session(partial(_add_to, controller=controller))
-    best_plan = partial(open_method, BestPlan)
+    best_plan = partial(_preview_method, BestPlan)
     window.commands.add(
         SessionAction("free-space", "session", "&Free Space", best_plan, "Ctrl+Shift+T", 1, icon="fit"),
         SessionAction("space-panel", "", "The Free Space Panel", lambda v: v.show_panel(v.part(SpacePanel)), "Ctrl+3"),
         *(
-            SessionAction(name, "", text, partial(open_method, kind), keys)
+            SessionAction(name, "", text, partial(_preview_method, kind), keys)
             for name, (kind, text, keys) in _SHORTCUTS.items()
         ),
     )
 
 
-def open_method(kind: type[Method], view: SessionView) -> None:
+def _preview_method(kind: type[Method], view: SessionView) -> None:
+    _show_method(kind, view)
+    view.part(SpacePanel).offer.start_previewing()
+
+
+def _show_method(kind: type[Method], view: SessionView) -> None:
     panel, method = view.part(SpacePanel), view.part(kind)
     if view.shown_as == "reading":
         view.show_as("turns" if view.workspace.visibility.by_turn else "messages")
@@ -55,7 +60,7 @@ def _add_to(view: SessionView, controller: NoiseController) -> None:
     methods: dict[str, Method] = {
         "Best plan": best_plan,
         "Finished work only": FinishedWork(offer),
-        "Safe automatic snip": AutoSnip(offer, Reasons(view)),
+        "Safe automatic snip": AutoSnip(offer, view.keep(Reasons(view))),
         "Summary of all but the newest": Summary(offer),
         "Old outputs": OldOutputs(offer),
         "Previews of huge outputs": HugeOutputs(offer),
@@ -71,7 +76,7 @@ def _add_to(view: SessionView, controller: NoiseController) -> None:
         return offer.is_previewed and panel.method is best_plan
 
     def aim(tokens: int) -> None:
-        panel.choose(best_plan)
+        panel.preview(best_plan)
         view.show_panel(panel)
         fitter.aim(tokens)
 

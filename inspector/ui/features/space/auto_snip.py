@@ -14,7 +14,6 @@ from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, r
 class AutoSnip(RequestMethod):
     def __init__(self, offer: Offer, reasons: Reasons) -> None:
         super().__init__(offer)
-        self.reasons = reasons
         self.target = NumberBox("Share of the window to come down to", round(100 * USUAL_SNIP_TARGET), 100, 5, "%")
         self.keep = NumberBox("Newest messages to keep", KEEP_NEWEST, 9999)
         self.safety = named(QComboBox(), "Safety rules")

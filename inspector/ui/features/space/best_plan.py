@@ -51,7 +51,7 @@ class BestPlan(Method):
         for touched in (self.target.valueChanged, self.keep.valueChanged, self.steps.ticked, self.steps.pointed):
             touched.connect(self.offer.start_previewing)
         self.steps.opened.connect(self._open_summary)
-        fitter.planned.connect(lambda: self.steps.show_plan(fitter.plan, fitter.skipped))
+        fitter.planned.connect(self._show_steps)
         fitter.changed.connect(self._refresh)
         self._refresh()
 
@@ -75,6 +75,11 @@ class BestPlan(Method):
             key = range_key(context := fitter.plan.context, edit)
             SummaryDialog(self, context, edit, key in fitter.summaries, lambda text: fitter.rewrite(key, text)).open()
 
+    def _show_steps(self) -> None:
+        """The old steps stay until there are new ones, so that the list does not blink while a session grows."""
+        if self._fitter.plan or self._fitter.problem:
+            self.steps.show_plan(self._fitter.plan, self._fitter.skipped)
+
     def _refresh(self) -> None:
         fitter = self._fitter
         with QSignalBlocker(self.target):
@@ -86,7 +91,7 @@ class BestPlan(Method):
         self.make_up.setVisible(fitter.can_make_up)
         self.start_over.setVisible(bool(fitter.spared or fitter.has_unused_summary) and not fitter.job.busy)
         self.summary_button.setVisible(bool(fitter.compressions) and not fitter.job.busy)
-        self.steps.setEnabled(not fitter.job.busy)
+        self.steps.setEnabled(fitter.plan is not None and not fitter.job.busy)
 
     def _status(self) -> tuple[str, str]:
         fitter = self._fitter

@@ -36,7 +36,7 @@ class Fitter(QObject):
         self.problem = ""
         self.job = Job(self)
         self._target: int | None = None
-        self._cuts = _cuts(workspace.context)
+        self._cuts, self._window = _cuts(workspace.context), workspace.window
         # By message, so that they outlast a new plan and a new reading of the file.
         self._unticked: set[MessageKey] = set()
         self._spared: set[MessageKey] = set()
@@ -85,7 +85,8 @@ class Fitter(QObject):
     def start(self) -> None:
         """Offer the plan for the present context, which is made only if the last one no longer holds."""
         self._drop_if_outdated()
-        if self.plan and self.plan.target == self.target and not self.job.busy:
+        plan = self.plan
+        if plan and plan.context is self.workspace.context and plan.target == self.target and not self.job.busy:
             self._propose()
         else:
             self._replan()
@@ -128,12 +129,10 @@ class Fitter(QObject):
 
     def _replan(self) -> None:
         context, snapshot = self.workspace.context, self.workspace.document.snapshot
-        # The target is held from now on, or each plan that is applied would be followed by an offer to cut deeper.
-        self._target = target = self.target
         spared, apart = _rows(context, self._spared), _rows(context, self._unticked)
         self.proposal, self.problem = None, ""
         self.offer.wait()
-        request = requests.Fit(Size(target), keep_messages=self.keep_newest, spared=spared, apart=apart)
+        request = requests.Fit(Size(self.target), keep_messages=self.keep_newest, spared=spared, apart=apart)
         self.job.start(lambda progress: steps_to_fit(request, snapshot, progress), self._adopt, self._fail)
         self.changed.emit()
 
@@ -167,6 +166,11 @@ class Fitter(QObject):
         # Reading the file again renumbers the same edits.
         if len(cuts) != len(self._cuts):
             self._unticked, self._spared = set(), set()
+            # The target is held from now on, or each plan that is applied would be followed by an offer to cut deeper.
+            if plan and self._target is None:
+                self._target = plan.target
+        if self._window != self.workspace.window:
+            self._window, self._target = self.workspace.window, None
         if plan and (plan.context.edits != context.edits or plan.context.session is not context.session):
             self._forget()
         self.changed.emit()

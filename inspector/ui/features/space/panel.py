@@ -45,15 +45,20 @@ class SpacePanel(QFrame):
         for method in self._methods[1:]:
             method.hide()
 
-        self.choice.currentIndexChanged.connect(lambda at: self.choose(self._methods[at]))
+        self.choice.currentIndexChanged.connect(lambda at: self.preview(self._methods[at]))
         self._workspace.changed.connect(self._catch_up)
         offer.preview.outdated.connect(self._replan)
         offer.changed.connect(self._refresh)
         findings.noticed.connect(self._refresh)
         self._refresh()
 
-    def choose(self, method: Method) -> None:
+    def preview(self, method: Method) -> None:
         """Bring a method forward, and preview its plan."""
+        self.choose(method)
+        self.offer.start_previewing()
+
+    def choose(self, method: Method) -> None:
+        """Bring a method forward, and put its plan on offer."""
         if method is not self.method:
             self.method.stop()
             self.method.hide()
@@ -64,7 +69,6 @@ class SpacePanel(QFrame):
             self._replan()
         elif self._is_outdated:
             self._replan()
-        self.offer.start_previewing()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()
@@ -80,7 +84,9 @@ class SpacePanel(QFrame):
         if self.isVisible() or self.offer.is_previewed:
             self._replan()
         else:
+            self._planned_for = None
             self.method.stop()
+            self.offer.wait()
 
     def _replan(self) -> None:
         context = self._workspace.context

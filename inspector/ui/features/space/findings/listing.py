@@ -55,7 +55,8 @@ class Listing(QTreeWidget):
         self.itemActivated.connect(self._show_more)
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
-        scrolled = self.verticalScrollBar().value()
+        """What was selected stays selected, if it is still listed."""
+        scrolled, selected = self.verticalScrollBar().value(), [e.findings for e in self._selected_entries()]
         self._findings, self.groups = findings, {}
         with QSignalBlocker(self):
             self.clear()
@@ -67,14 +68,24 @@ class Listing(QTreeWidget):
             if len(listed) < len(group):
                 heading.addChild(_More(kind, len(group) - len(listed)))
             self.addTopLevelItem(heading)
+            with QSignalBlocker(self):
+                for item in (heading, *map(heading.child, range(heading.childCount()))):
+                    if isinstance(item, Entry) and item.findings in selected:
+                        item.setSelected(True)
         self.expandAll()
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 
     @property
     def chosen(self) -> list[Finding]:
-        entries = (entry for entry in self.selectedItems() if isinstance(entry, Entry))
-        return list(dict.fromkeys(finding for entry in entries for finding in entry.findings))
+        return list(dict.fromkeys(finding for entry in self._selected_entries() for finding in entry.findings))
+
+    def deselect_quietly(self) -> None:
+        with QSignalBlocker(self):
+            self.clearSelection()
+
+    def _selected_entries(self) -> list[Entry]:
+        return [entry for entry in self.selectedItems() if isinstance(entry, Entry)]
 
     def _show_more(self, item: QTreeWidgetItem) -> None:
         if isinstance(item, _More):

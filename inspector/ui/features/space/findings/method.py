@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
@@ -39,6 +39,8 @@ class Findings(Method):
         self._waste: list[Finding] | None = None
         self._scores: dict[int, Scored] | None = None
         self._is_chosen = False
+        self._counts = {"secret": 0, "noisy message": 0}
+        """From the last scans that ended, so that the notice does not blink while a session grows."""
         self.title, self.listing, self.noise = ElidedLabel(), Listing(), NoisePane(controller, commands)
         self.all_button = button("Take all", self._take_all, "link")
         self.all_button.setToolTip("Every finding but secrets and noise, which are for you to judge.")
@@ -58,8 +60,7 @@ class Findings(Method):
     @property
     def notice(self) -> str:
         """The words for the secrets and noise that were found, which no other method takes."""
-        counts = ((len(self._secrets), "secret"), (len(self._noise()), "noisy message"))
-        found = " and ".join(plural(count, noun) for count, noun in counts if count)
+        found = " and ".join(plural(count, noun) for noun, count in self._counts.items() if count)
         return f"{found} found: review" if found else ""
 
     def survey(self) -> None:
@@ -72,6 +73,10 @@ class Findings(Method):
             self._score()
 
     def start(self) -> None:
+        # A choice is of rows of the last context. Its preview must not turn into one of all the waste.
+        if self.listing.chosen:
+            self.listing.deselect_quietly()
+            self._cancel_preview()
         self._is_chosen, context = True, self.workspace.context
         self.survey()
         self.offer.wait()
@@ -84,6 +89,7 @@ class Findings(Method):
 
     def stop(self) -> None:
         self._is_chosen = False
+        self.listing.deselect_quietly()
         self._waste_job.cancel()
         self._remedy_job.cancel()
 
@@ -95,10 +101,13 @@ class Findings(Method):
 
     def _rescore(self) -> None:
         # The preview may be of a message that has just been called not noise.
-        if self._is_chosen and self.offer.is_previewed:
-            self.workspace.cancel()
+        self._cancel_preview()
         self.noise.show_scores(None)
         self._score()
+
+    def _cancel_preview(self) -> None:
+        if self._is_chosen and self.offer.is_previewed:
+            self.workspace.cancel()
 
     def _found(self, findings: list[Finding]) -> None:
         self._waste = findings
@@ -106,7 +115,7 @@ class Findings(Method):
         self._offer(findings)
 
     def _scanned(self, findings: list[Finding]) -> None:
-        self._secrets = findings
+        self._secrets, self._counts["secret"] = findings, len(findings)
         if findings:
             self._show()
         self.noticed.emit()
@@ -131,13 +140,18 @@ class Findings(Method):
 
     def _show(self) -> None:
         scores = self._scores
+        if scores is not None:
+            self._counts["noisy message"] = len(self._noise())
         self.noticed.emit()
         self.noise.show_scores(None if scores is None else [scored.match.score for scored in scores.values()])
         # After an edit the old list stays until the new one is there, so that it keeps its place.
         if not self._is_chosen or (self._waste is None and self.listing.groups):
             return
         findings = [*self._secrets, *(self._waste or ()), *self._noise()]
+        chosen = self.listing.chosen
         self.listing.show_findings(findings)
+        if self.listing.chosen != chosen:
+            self._take_chosen()
         self.listing.setVisible(bool(findings))
         self.empty.setVisible(not findings)
         self.empty.setText("" if self._waste is None else _NOTHING)
@@ -146,15 +160,18 @@ class Findings(Method):
         self.title.setText("Looking…" if self._waste is None else held if findings else "No findings")
 
     def _take_all(self) -> None:
-        with QSignalBlocker(self.listing):
-            self.listing.clearSelection()
+        self.listing.deselect_quietly()
         self._take(self._waste or [])
 
     def _take_chosen(self) -> None:
-        self._take(self.listing.chosen)
+        if chosen := self.listing.chosen:
+            self._take(chosen)
+        else:
+            self._cancel_preview()
 
     def _take(self, findings: Sequence[Finding]) -> None:
         if not findings or self._waste is None:
+            self.listing.deselect_quietly()
             return
         self._offer(findings)
         self.offer.start_previewing()
@@ -164,13 +181,13 @@ class Findings(Method):
     def _let_go(self) -> None:
         """A choice lasts as long as its preview. After that, all the waste is on offer again."""
         if self._is_chosen and self.workspace.context is self._context and self._waste is not None:
-            with QSignalBlocker(self.listing):
-                self.listing.clearSelection()
+            self.listing.deselect_quietly()
             self._offer(self._waste)
 
     def _offer(self, findings: Sequence[Finding]) -> None:
         request, snapshot = requests.Remedy(findings), self.workspace.document.snapshot
         if not findings:
+            self._remedy_job.cancel()
             self.offer.put(Proposal.nothing(snapshot.context, "nothing", "No waste was found."))
             return
         self.offer.wait()
