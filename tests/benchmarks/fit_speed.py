@@ -33,7 +33,7 @@ def plan(path, percent):
 def drag(path):
     bench = Bench()
     bench.window.opener.open_files([path])
-    bench.until(lambda: bench.window.view is not None and "fit" in bench.window.commands)
+    bench.until(lambda: bench.window.view is not None and "free-space" in bench.window.commands)
     bench.settle()
     view = bench.window.view
     total = view.workspace.context.total

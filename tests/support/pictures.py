@@ -38,7 +38,7 @@ def main():
 
     tour.trigger("demo", "drop-old-work")
     keep(window, "turns")
-    tour.trigger("cancel", "fit")
+    tour.trigger("cancel", "free-space")
     keep(window, "fit")
     tour.trigger("cancel", "lost")
     press("Bring These Back")

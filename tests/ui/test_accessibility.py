@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 import pytest
-from PySide6.QtGui import QAction, QColor
+from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from inspector.ui.features.help import KeysDialog
+from inspector.ui.features.space.panel import SpacePanel
 from inspector.ui.kit.colours import DARK, LIGHT
 from tests.support.opening import DEMO
 
@@ -34,6 +36,10 @@ def each_panel(driver):
         view.panels.setCurrentIndex(at)
         driver.settle()
         yield view.panels.tabText(at)
+    methods = view.part(SpacePanel).choice
+    for title in map(methods.itemText, range(methods.count())):
+        driver.free_space(title)
+        yield title
 
 
 def luminance(colour):
@@ -52,6 +58,27 @@ def test_no_two_actions_share_a_shortcut_or_a_mnemonic(driver):
             match[1].lower() for action in menu.actions() if (match := re.search(r"&(\w)", action.text()))
         )
         assert (name, [letter for letter, count in letters.items() if count > 1]) == (name, [])
+
+
+def test_the_menus_and_the_toolbar_stay_small(driver):
+    driver.open(DEMO)
+    commands = driver.window.commands
+    entries = [action for name, menu in commands.menus.items() if name != "recent" for action in menu.actions()]
+    items = {action for action in (*entries, *commands.for_rows()) if not action.isSeparator() and not action.menu()}
+    assert 30 < len(items) <= 60
+    assert 0 < sum(not action.isSeparator() for action in commands.toolbar.actions()) <= 8
+
+
+def test_help_lists_every_shortcut_that_no_menu_shows(driver):
+    driver.open(DEMO)
+    window = driver.window
+    in_menus = {action for menu in window.commands.menus.values() for action in menu.actions()}
+    unlisted = [action.shortcut() for action in window.findChildren(QAction) if action not in in_menus]
+    keys = {key.toString(QKeySequence.SequenceFormat.NativeText) for key in unlisted if not key.isEmpty()}
+    window.run("gestures")
+    table = driver.dialog(KeysDialog).table
+    heading = table.topLevelItem(table.topLevelItemCount() - 1)
+    assert len(keys) > 10 and {heading.child(at).text(0) for at in range(heading.childCount())} == keys
 
 
 def test_every_control_has_a_name(driver):

@@ -24,7 +24,7 @@ def test_the_chart_draws_agentpals_running_sum_and_then_that_of_a_policy(driver,
     chart = driver.open(tmp_path / "agentpal.db", "web:one").chart
     chart.draw()
     assert chart.agents_sum.curve.line.get_ydata()[2::2].tolist() == sums and chart.axes.get_ylim()[1] > max(sums)
-    driver.keys("Ctrl+5")
+    driver.keys("Ctrl+4")
     tuning = driver.view.part(Tuning)
     tuning.set_trigger("compress", 0.4)
     driver.qtbot.waitUntil(lambda: tuning.settled and tuning.results is not None, timeout=60_000)

@@ -22,6 +22,8 @@ def panel(driver, tmp_path):
     driver.open(coding_session(ClaudeLog(), 5).write(tmp_path / "session.jsonl"))
     driver.keys("Ctrl+Shift+M")
     driver.settle()
+    driver.press("Edit it, or have a model write it…")
+    driver.settle()
     return driver.view.part(SummaryPanel)
 
 
@@ -143,7 +145,7 @@ def test_a_model_streams_one_job_at_a_time_and_its_summary_is_previewed(driver, 
     QTest.keyClicks(dialog.key, KEY + "\r")
     driver.qtbot.waitUntil(lambda: panel.stream.toPlainText() == "The user wants", timeout=60_000)
     assert panel.stream.isVisible() and server.host in panel.status.text()
-    assert not (panel.model_button.isEnabled() or driver.window.commands["write-summary"].isEnabled())
+    assert not panel.model_button.isEnabled()
     assert not driver.view.bar.apply_button.isEnabled()
     server.released.set()
     driver.settle()
@@ -198,6 +200,13 @@ def test_the_bar_says_what_a_pin_keeps_out_of_the_summary(driver, panel):
     driver.keys("Ctrl+Shift+M")
     driver.settle()
     assert "It starts after a pinned message, which leaves ~" in driver.view.bar.remarks.text()
+
+
+def test_free_space_hands_the_editor_the_summary_that_it_offers(driver, panel):
+    edited = driver.workspace.proposal.edits
+    assert panel.isVisible()
+    method = driver.free_space("Summary of all but the newest")
+    assert driver.workspace.proposal.edits == edited and method.text.toPlainText() == edited[0].summary
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from inspector.findings.finding import FindingKind
 from inspector.findings.noise import model
 from inspector.findings.noise.feedback import Lessons, lessons_path, load_lessons
 from inspector.model.message import State
-from inspector.ui.features.space.findings.method import Findings
 from tests.support.driver import LEFT
 from tests.support.embedders import Filled
 from tests.support.logs import ClaudeLog, words
@@ -28,9 +27,7 @@ def panel(driver, tmp_path):
     for _ in range(2):
         log.reply(calls=[("Bash", {"command": "git log"}, words("Commits", 300))])
     driver.open(log.write(tmp_path / "session.jsonl"))
-    driver.keys("Ctrl+3")
-    driver.settle()
-    return driver.view.part(Findings)
+    return driver.free_space("Findings, one by one")
 
 
 def flagged(panel):
@@ -57,18 +54,38 @@ def test_one_click_previews_a_finding_and_applying_it_takes_it_off_the_list(driv
     assert list(panel.listing.groups) == [FindingKind.NOISE]
 
 
-def test_a_long_group_shows_the_rest_when_asked(driver):
-    panel = driver.open(DEMO).part(Findings)
-    driver.keys("Ctrl+3")
+def test_a_choice_outlasts_a_late_scan_and_goes_with_its_finding(driver, panel):
+    click(driver, panel, FindingKind.NOISE)
+    panel.noise.histogram.setValue(45)
     driver.settle()
+    assert flagged(panel) == [HELLO, HOWDY] and [finding.rows[0] for finding in panel.listing.chosen] == [HELLO]
+
+    click(driver, panel, FindingKind.NOISE, at=1)
+    assert HOWDY in driver.workspace.proposal.rows
+    panel.noise.histogram.setValue(85)
+    driver.settle()
+    assert driver.workspace.proposal is None and panel.offer.proposal.rows == (FIRST_COPY,)
+
+
+def test_a_previewed_choice_does_not_turn_into_all_the_waste_on_a_reload(driver, panel):
+    click(driver, panel, FindingKind.NOISE)
+    driver.keys("F5")
+    driver.settle()
+    assert driver.workspace.proposal is None and not panel.listing.chosen
+
+
+def test_a_long_group_shows_the_rest_when_asked(driver):
+    driver.open(DEMO)
+    panel = driver.free_space("Findings, one by one")
     assert panel.listing.groups[FindingKind.OVERSIZED].childCount() == 4
     click(driver, panel, FindingKind.OVERSIZED, at=3)
     group = panel.listing.groups[FindingKind.OVERSIZED]
     assert group.childCount() == len(group.findings) > 4
 
 
-def test_noise_is_left_out_of_preview_all(driver, panel):
-    press(driver, "Preview all")
+def test_noise_is_left_out_of_take_all(driver, panel):
+    click(driver, panel, FindingKind.NOISE)
+    press(driver, "Take all")
     assert driver.workspace.proposal.rows == (FIRST_COPY,)
     assert "against “Hello”" in panel.listing.groups[FindingKind.NOISE].child(0).text(0)
 

@@ -46,6 +46,7 @@ def test_dragging_a_target_gives_a_plan_that_is_one_undo_step(driver, panel):
         "Clear stale output",
     ]
     driver.press("Apply")
+    driver.settle()
 
     assert driver.workspace.context.total <= 0.6 * WINDOW
     assert driver.view.gauge.target is None and not panel.steps.headings
@@ -88,7 +89,7 @@ def test_the_plan_waits_while_a_message_is_read(driver, panel):
     assert driver.workspace.proposal.edits == planned
     driver.pick_row(2)
     assert driver.workspace.proposal.edits != planned and driver.view.gauge.target is None
-    driver.press("Preview the plan")
+    driver.press("Preview")
 
     assert driver.workspace.proposal.edits == planned
 
@@ -101,12 +102,12 @@ def test_a_target_moved_during_the_first_plan_is_the_one_planned(driver, panel):
     assert 0.5 * WINDOW < driver.workspace.proposal.after.total <= 0.55 * WINDOW
 
 
-def test_cancelling_stops_the_planning(driver, panel):
+def test_a_preview_that_is_cancelled_while_it_is_planned_stays_cancelled(driver, panel):
     driver.keys("Ctrl+Shift+T")
     driver.keys("Esc")
     driver.settle()
 
-    assert driver.workspace.proposal is None and not panel.steps.headings
+    assert driver.workspace.proposal is None and panel.steps.headings
 
 
 def test_the_plan_follows_a_session_that_grows(driver, panel, log, tmp_path):
@@ -131,7 +132,7 @@ def talkative(driver, tmp_path):
         log.user(f"Go on to part {number + 1}")
     view = driver.open(finish(log).write(tmp_path / "session.jsonl"))
     view.workspace.set_window(WINDOW)
-    driver.keys("Ctrl+4")
+    driver.keys("Ctrl+3")
     return view.part(BestPlan)
 
 
@@ -196,6 +197,7 @@ def test_a_pin_plans_again_and_keeps_what_was_unticked(driver, panel):
     driver.click_row(pinned)
     driver.keys("Ctrl+P")
     driver.settle()
+    driver.press("Preview")
     assert driver.workspace.proposal.outcome == "fitted"
     assert not {pinned, unticked} & set(driver.workspace.proposal.rows)
     assert panel.steps.headings[1].child(0).checkState(0) == Qt.CheckState.Unchecked
@@ -203,13 +205,14 @@ def test_a_pin_plans_again_and_keeps_what_was_unticked(driver, panel):
 
 def test_the_summary_shortcut_opens_that_of_the_plan(driver, dialog):
     dialog.reject()
-    driver.keys("Ctrl+6")
+    driver.keys("Ctrl+5")
     assert driver.dialog(SummaryDialog) and driver.workspace.proposal.outcome == "fitted"
 
 
 def test_an_own_summary_outlasts_a_reload_also_over_voided_thinking(driver, talkative):
     driver.select_rows(1, 2)
     driver.press("Apply")
+    driver.keys("Ctrl+3")
     talkative.target.setValue(1)
     driver.settle()
     driver.press("Edit the summary…")

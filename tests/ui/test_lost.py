@@ -5,7 +5,6 @@ from inspector.compaction.lost.item import ESSENTIAL, LostKind
 from inspector.model.message import State
 from inspector.ui.features.lost.dialog import RewordDialog
 from inspector.ui.features.lost.panel import LostPanel
-from inspector.ui.features.space.fitter import Fitter
 from tests.support.opening import DEMO, sent
 
 
@@ -64,13 +63,13 @@ def test_selecting_dimmed_rows_previews_bringing_them_back(driver):
     assert not any(mode.isChecked() for mode in driver.view.bar.modes.values())
 
 
-def test_an_undone_compaction_that_does_not_fit_goes_on_to_fit(driver):
+def test_an_undone_compaction_that_does_not_fit_goes_on_to_free_space(driver):
     panel = lost_panel(driver)
     driver.press("Undo This Compaction", panel)
-    assert "goes on to Fit" in driver.view.bar.remarks.text()
+    assert "goes on to Free space" in driver.view.bar.remarks.text()
     driver.press("Apply")
     driver.settle()
-    assert driver.view.part(Fitter).previewing
+    assert driver.workspace.proposal.outcome == "fitted"
     driver.press("Apply")
     assert driver.workspace.context.total < driver.workspace.document.compacts_at
 

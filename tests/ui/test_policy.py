@@ -33,7 +33,7 @@ def path(tmp_path_factory):
 @pytest.fixture
 def tuning(driver, path):
     driver.open(path)
-    driver.keys("Ctrl+5")
+    driver.keys("Ctrl+4")
     return rested(driver)
 
 
@@ -172,7 +172,7 @@ def test_a_policy_is_saved_listed_and_loaded_and_a_bad_file_changes_nothing(driv
 
 def test_an_unknown_model_shows_tokens_only_until_prices_are_typed(driver, tmp_path):
     driver.open(coding_session(MiniCodeLog()).write(tmp_path / "session.jsonl"))
-    driver.keys("Ctrl+5")
+    driver.keys("Ctrl+4")
     rested(driver)
     assert cell(driver, "Tokens sent").isVisible() and not cell(driver, "Cost").isVisible()
     type_into(driver, "Input price", "300")
@@ -299,7 +299,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
     assert f"{name} at {size}" in view.gauge.toolTip()
     assert f"{name} at {size}" in [mark.name for mark in view.chart.key.places]
 
-    driver.keys("Ctrl+5")
+    driver.keys("Ctrl+4")
     for _ in ("as it opens", "after choosing the agent's preset again"):
         assert rested(driver).lines["compress"] == line and f"Compress at {size}" in view.gauge.toolTip()
         assert control(driver, "Compress threshold in percent").value() == percent

@@ -10,8 +10,7 @@ from inspector.operations.reporting import edit_result
 from inspector.ui.features.redact import RedactStrip
 from inspector.ui.features.space.auto_snip import AutoSnip
 from inspector.ui.features.space.clearing import HugeOutputs, OldOutputs
-from inspector.ui.features.space.fitter import Fitter
-from inspector.ui.features.work import OldWorkStrip
+from inspector.ui.features.space.older import FinishedWork
 from tests.support.codex_logs import CodexLog
 from tests.support.logs import SIGNING, ClaudeLog, coding_session
 from tests.support.opening import ask
@@ -31,7 +30,7 @@ def selection(action, *command):
 
 def old_work(driver, first, last, number):
     driver.window.commands["drop-old-work"].trigger()
-    driver.view.part(OldWorkStrip).keep.setValue(number)
+    driver.view.part(FinishedWork).keep.setValue(number)
     return ["snip", "--work-only", "--keep-turns", number]
 
 
@@ -43,7 +42,7 @@ def old_outputs(driver, first, last, number):
 
 
 def budget(driver, first, last, number):
-    driver.window.commands["budget"].trigger()
+    driver.free_space("Previews of huge outputs")
     driver.view.part(HugeOutputs).limit.setValue(500 + 10 * last)
     driver.view.part(HugeOutputs).preview.setValue(100)
     return ["clear", "--budget", 500 + 10 * last, "--preview", 100]
@@ -61,9 +60,14 @@ def older(driver, first, last, number):
     return ["compress", "--auto"]
 
 
+def thinking(driver, first, last, number):
+    driver.free_space("Thinking")
+    return ["clear", "--thinking"]
+
+
 def fit(driver, first, last, number):
     target = driver.workspace.context.total - 300 * (number + 1)
-    driver.view.part(Fitter).aim(target)
+    driver.view.gauge.target_chosen.emit(target)
     return ["fit", "--target", target, "--closest"]
 
 
@@ -78,7 +82,7 @@ WAYS = [
     selection("work", "snip", "--work-only"),
     selection("clear", "clear"),
     selection("compress", "compress"),
-    *(old_work, old_outputs, budget, auto_snip, older, fit, redact),
+    *(old_work, old_outputs, budget, auto_snip, older, thinking, fit, redact),
 ]
 
 

@@ -26,6 +26,9 @@ def test_a_secret_is_a_finding_whose_remedy_is_a_redacted_copy(driver, path, tmp
     listing = driver.open(path).part(Findings).listing
     driver.keys("Ctrl+3")
     driver.settle()
+    driver.press("6 secrets found: review")
+    driver.settle()
+    assert driver.workspace.proposal is None
     heading = listing.groups[FindingKind.SECRET]
     assert listing.topLevelItem(0) is heading and not keys_in(str([each.reason for each in heading.findings]))
     QTest.mouseClick(listing.viewport(), LEFT, pos=listing.visualItemRect(heading).center())

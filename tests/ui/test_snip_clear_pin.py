@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from inspector.model.message import Kind, State
 from inspector.text.pointers import without_pointers
 from inspector.ui.features.space.auto_snip import AutoSnip
-from inspector.ui.features.space.clearing import HugeOutputs, OldOutputs
+from inspector.ui.features.space.clearing import OldOutputs
 from inspector.ui.features.space.reasons import Reasons
 from inspector.ui.session.header import WindowDialog
 from tests.support.logs import ClaudeLog, coding_session
@@ -38,7 +38,7 @@ def test_an_automatic_snip_is_previewed_applied_and_undone(driver, view):
     assert view.bar.summary.text().startswith("Snip 18 messages") and view.part(AutoSnip).isVisible()
     driver.press("Apply")
 
-    assert driver.workspace.context.total < before and not view.part(AutoSnip).isVisible()
+    assert driver.workspace.context.total < before and driver.workspace.proposal is None
     driver.keys("Ctrl+Z")
     assert driver.workspace.context.total == before
 
@@ -55,13 +55,15 @@ def test_nothing_safe_to_snip_says_why(driver, view):
 def test_the_list_shows_why_a_message_is_protected(driver, view):
     row = result_of(driver.workspace.context, "app.py")
 
-    driver.keys("Ctrl+Shift+P")
+    driver.free_space("Safe automatic snip")
+    view.part(AutoSnip).why.click()
     driver.settle()
+    driver.keys("Ctrl+1")
     driver.click_row(row)
 
     assert [view.transcript.note(each) for each in (0, 4, row)] == ["first request", "", "file edit"]
     assert view.part(Reasons).sentence.text() == "Protected. It records a change to a file."
-    driver.keys("Ctrl+Shift+P")
+    view.part(AutoSnip).why.click()
     assert view.transcript.note(row) == "" and not view.part(Reasons).sentence.isVisible()
 
 
@@ -71,7 +73,10 @@ def test_the_selection_is_cleared_with_or_without_names(driver, view):
     driver.settle()
     assert "rare_name" in driver.workspace.proposal.after.content(2).text
 
-    run_action(driver, "keep-names")
+    driver.free_space("Old outputs").names.click()
+    driver.select_rows(1, 4)
+    driver.press("Clear")
+    driver.settle()
     driver.press("Apply")
 
     context = driver.workspace.context
@@ -89,37 +94,39 @@ def test_a_clear_that_is_cancelled_while_it_is_worked_out_stays_cancelled(driver
 
 
 def test_clearing_by_age_tool_and_size(driver, view):
-    context, strip = driver.workspace.context, view.part(OldOutputs)
+    context, method = driver.workspace.context, view.part(OldOutputs)
 
     driver.keys("Ctrl+Shift+L")
     driver.settle()
     assert len(driver.workspace.proposal.rows) == 11
-    type_number(driver, strip.keep, 16)
+    type_number(driver, method.keep, 16)
     assert len(driver.workspace.proposal.rows) == 2
 
-    type_number(driver, strip.keep, 0)
-    run_action(driver, "clear-size")
+    type_number(driver, method.keep, 0)
+    type_number(driver, method.larger, 2000)
     assert driver.workspace.proposal.rows == (result_of(context, "big.py"),)
 
-    run_action(driver, "clear-tool")
+    type_number(driver, method.larger, 0)
+    QTest.keyClick(method.tool, Qt.Key.Key_Down)
+    driver.settle()
     assert len(driver.workspace.proposal.rows) == 10
-    QTest.keyClick(strip.tool, Qt.Key.Key_Down)
+    QTest.keyClick(method.tool, Qt.Key.Key_Down)
     driver.settle()
     assert driver.workspace.proposal.rows == (result_of(context, "ls"),)
 
 
 def test_the_output_budget(driver, view):
-    run_action(driver, "budget")
+    method = driver.free_space("Previews of huge outputs")
     assert view.bar.summary.text() == "No output is over 50,000 characters."
 
-    type_number(driver, view.part(HugeOutputs).limit, 9000)
+    type_number(driver, method.limit, 9000)
     driver.press("Apply")
 
     context = driver.workspace.context
     assert "left out here" in context.content(result_of(context, "big.py")).text
 
 
-def test_one_strip_gives_way_to_another_and_to_a_selection(driver, view):
+def test_one_method_gives_way_to_another_and_to_a_selection(driver, view):
     driver.window.commands["clear-old"].trigger()
     run_action(driver, "auto-snip")
     type_number(driver, view.part(AutoSnip).target, 1)
@@ -127,7 +134,7 @@ def test_one_strip_gives_way_to_another_and_to_a_selection(driver, view):
     assert driver.workspace.proposal.outcome == "snipped"
 
     driver.pick_row(3)
-    assert not view.part(AutoSnip).isVisible()
+    assert not view.part(AutoSnip).offer.is_previewed and 3 in driver.workspace.proposal.rows
 
 
 def test_a_pin_keeps_automatic_edits_away_until_it_is_taken_off(driver, view):
@@ -182,11 +189,11 @@ def test_drop_thinking_previews_and_then_takes_only_thinking(driver, tmp_path):
     workspace = driver.open(coding_session(ClaudeLog()).write(tmp_path / "session.jsonl")).workspace
     before = workspace.context
     thinking = {row for row in before.sent.tolist() if before.kinds[row] == Kind.THINKING}
-    run_action(driver, "drop-thinking")
+    driver.free_space("Thinking")
     assert driver.view.bar.summary.text().startswith(f"Drop {len(thinking)} thinking blocks: frees ~")
     assert not workspace.document.done
     driver.press("Apply")
     assert set(before.sent.tolist()) - set(workspace.context.sent.tolist()) == thinking
-    run_action(driver, "drop-thinking")
+    driver.free_space("Thinking")
     assert driver.view.bar.summary.text() == "There is no thinking to drop."
     assert not driver.view.bar.apply_button.isEnabled()

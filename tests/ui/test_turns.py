@@ -71,8 +71,7 @@ def whole_text(driver):
 
 
 def by_mouse(driver, look):
-    driver.press("Drop old work")
-    driver.settle()
+    driver.free_space("Finished work only")
     driver.press("Read")
     QTest.mouseClick(driver.view.part(ReadingPage).as_sent, LEFT, pos=QPoint(6, 8))
     look()
@@ -256,8 +255,7 @@ def test_the_breakdown_opens_by_turn_and_leads_to_the_turn(driver, view):
 
 
 def test_auto_snip_has_nothing_to_do_below_its_target(driver, view):
-    driver.press("Auto snip")
-    driver.settle()
+    driver.free_space("Safe automatic snip")
     assert not driver.workspace.proposal.edits and "within 60% already" in view.bar.summary.text()
 
 
