@@ -159,8 +159,8 @@ def test_secrets_and_noise_are_named_when_there_are_some(driver, log, path):
 
 def test_clear_is_offered_only_for_a_selection_with_an_output(driver, path):
     driver.open(path)
-    clear = driver.window.commands["clear"]
+    clear, button = driver.window.commands["clear"], driver.view.bar.modes["clear"]
     driver.pick_row(0)
-    assert not clear.isEnabled()
+    assert not clear.isEnabled() and not button.isVisible()
     driver.select_rows(0, 2)
-    assert clear.isEnabled()
+    assert clear.isEnabled() and button.isVisible()
