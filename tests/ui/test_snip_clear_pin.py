@@ -159,6 +159,7 @@ def test_one_cleared_output_is_restored_alone_or_with_the_rest(driver, view):
     first, *others = cleared()
     assert view.transcript.hasFocus()
 
+    driver.keys("Ctrl+1")
     driver.click_row(first)
     driver.press("Restore")
     assert cleared() == others
@@ -194,6 +195,5 @@ def test_drop_thinking_previews_and_then_takes_only_thinking(driver, tmp_path):
     assert not workspace.document.done
     driver.press("Apply")
     assert set(before.sent.tolist()) - set(workspace.context.sent.tolist()) == thinking
-    driver.free_space("Thinking")
-    assert driver.view.bar.summary.text() == "There is no thinking to drop."
+    assert driver.free_space("Thinking").outcome.text() == "There is no thinking to drop."
     assert not driver.view.bar.apply_button.isEnabled()

@@ -36,7 +36,7 @@ def install(window: MainWindow) -> None:
             2,
             _can_apply,
         ),
-        SessionAction("cancel", "edit", "Dese&lect, or Cancel the Preview", _cancel, "Esc", 3, _can_cancel),
+        SessionAction("cancel", "edit", "Deselect, or &Cancel the Preview", _cancel, "Esc", 3, _can_cancel),
         SessionAction("message", "", "The Message Panel", lambda v: v.show_panel(v.detail), "Ctrl+1", 1),
         SessionAction("select-all", "edit", "S&elect All", lambda v: v.transcript.selectAll(), _Key.SelectAll, 3),
         SessionAction(

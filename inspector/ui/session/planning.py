@@ -37,6 +37,12 @@ class PanelPreview(QObject):
         """Holds the place meanwhile, so that it can be cancelled and no outdated preview can be applied."""
         self.show(Proposal.nothing(self._workspace.context, "working", text))
 
+    def withdraw(self) -> None:
+        """Cancel the preview if it is this one, even while the file is being read again."""
+        if self.showing:
+            self._renumbered = False
+            self._workspace.cancel()
+
     def _note_renumbering(self) -> None:
         self._renumbered = self.showing
 

@@ -103,10 +103,12 @@ def _open_when_nearly_full(view: SessionView, panel: SpacePanel) -> None:
             workspace.changed.disconnect(open_once)
             view.panels.setCurrentWidget(panel)
             workspace.selection_changed.connect(give_way)
+            panel.offer.changed.connect(give_way)
 
     def give_way() -> None:
         if len(workspace.selection) or panel.offer.is_previewed:
             workspace.selection_changed.disconnect(give_way)
+            panel.offer.changed.disconnect(give_way)
             if len(workspace.selection) and view.panels.currentWidget() is panel:
                 view.panels.setCurrentWidget(view.detail)
 

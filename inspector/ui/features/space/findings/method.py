@@ -106,8 +106,8 @@ class Findings(Method):
         self._score()
 
     def _cancel_preview(self) -> None:
-        if self._is_chosen and self.offer.is_previewed:
-            self.workspace.cancel()
+        if self._is_chosen:
+            self.offer.preview.withdraw()
 
     def _found(self, findings: list[Finding]) -> None:
         self._waste = findings
