@@ -182,7 +182,7 @@ def test_the_tab_follows_an_export_into_the_database_but_a_backup_stays(driver, 
 def tabs_after_a_restart():
     window = make_window()
     restore_tabs(window)
-    found = [page.address for page in window.pages if page.address], window.page.address
+    found = [page.address for page in window.pages], window.page.address
     cancel_jobs(window)
     window.deleteLater()
     return found
@@ -200,4 +200,4 @@ def test_tabs_come_back_but_for_those_closed_or_gone(driver, log, tmp_path):
     driver.window.close()
     driver.dialog(QMessageBox).button(QMessageBox.StandardButton.Discard).click()
     assert driver.window.isHidden()
-    assert tabs_after_a_restart() == ([Address(paths[at]) for at in (0, 1, 3)], Address(paths[1]))
+    assert tabs_after_a_restart() == ([None, *(Address(paths[at]) for at in (0, 1, 3))], Address(paths[1]))

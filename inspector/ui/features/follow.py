@@ -105,7 +105,8 @@ class Follower(QObject):
         simple = len(workspace.selection) and proposal and all(isinstance(edit, Snip) for edit in proposal.edits)
         dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
         is_elsewhere = QApplication.activeModalWidget() or workspace.shown is not workspace.context
-        return bool(dragging or is_elsewhere or (proposal and proposal.edits and not simple))
+        is_planning = proposal and (proposal.outcome == "working" or (proposal.edits and not simple))
+        return bool(dragging or is_elsewhere or is_planning or any(loss() for loss in self._view.losses))
 
     def _adopt(self, result: Reloaded) -> None:
         self._told, self._is_paused = Change.NONE, False

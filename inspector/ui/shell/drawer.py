@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from inspector.ui.kit.widgets import ANY_SIZE, button
+from inspector.ui.kit.widgets import ANY_SIZE, button, frame, named, row
 
 _LEAST_HEIGHT = 120
 
@@ -20,8 +20,8 @@ class Drawer(QObject):
         self.sizes_beside = usual_sizes
         """The widths of the list and the panels that the user chose, to go back to when there is room."""
         splitter.splitterMoved.connect(self._note_sizes)
-        self._fold_button = button("Hide", self.fold, "link")
-        self._fold_button.setAccessibleName("Hide the panel")
+        hiding = named(button("Hide", self.fold, "link"), "Hide the panel")
+        self._fold_button = frame(row(hiding, margins=(0, 0, 10, 5)))
         panels.setCornerWidget(self._fold_button)
         self._fold_button.hide()
         panels.tabBarClicked.connect(self._tab_clicked)

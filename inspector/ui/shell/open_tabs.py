@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from inspector.model.session import Address
 from inspector.ui.shell.opener import DEMOS
+from inspector.ui.shell.page import Page
 
 if TYPE_CHECKING:
     from inspector.ui.shell.window import MainWindow
@@ -35,7 +36,15 @@ def remember_tabs(window: "MainWindow") -> None:
 def restore_tabs(window: "MainWindow") -> bool:
     """Open the stored tabs whose files are still there, and say whether there were any."""
     tabs = [tab for tab in window.settings.get_list(_KEY, _Tab) if os.path.isfile(tab.path)]  # noqa: PTH113 - never raises
-    # Opening a session a second time only brings its tab to the front.
-    for tab in (*tabs, *(tab for tab in tabs if tab.in_front)):
+    if not tabs:
+        return False
+    front: Page = window.start_page
+    for tab in tabs:
         window.opener.open(Address(Path(tab.path), tab.session))
-    return bool(tabs)
+        front = window.page if tab.in_front else front
+    # The start page stays within reach, as it is where running sessions are seen.
+    if window.start_page not in window.pages:
+        window.tabs.insertTab(0, window.start_page, "")
+    window.show_page(front)
+    window.refresh()
+    return True
