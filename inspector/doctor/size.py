@@ -47,7 +47,9 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
     rows = _enough([*media, *texts], sizes.__getitem__, total - limit * _ROOM)
     message = f"The request is {total / _MEGABYTE:,.2f} MB, which is more than the provider takes."
     if not rows:
-        yield Fault("oversized_request", (), message, "There is nothing bulky to clear, but Fit can summarise.")
+        yield Fault(
+            "oversized_request", (), message, "There is nothing bulky to clear, but Free space (`fit`) can summarise."
+        )
         return
     pictures, outputs = without_attachments(set(rows) & set(media)), clearing(set(rows) - set(media))
     yield Fault(
@@ -108,12 +110,12 @@ def long_prompt(exam: Exam) -> Iterator[Fault]:
             # Our count is an estimate and the agent compacts by itself, so only an edit's growth counts as a refusal.
             message = f"At {size}, the context is over the window of {format_tokens(window.size)}."
             has_grown = context.total > exam.unedited.context.total
-            yield Fault("too_long", (), message, "Fit can bring it down.", blocks=has_grown)
+            yield Fault("too_long", (), message, "Free space (`fit`) can bring it down.", blocks=has_grown)
     elif context.total > (most := _most_tokens(exam, window.size)):
         target = room_below(min(most, exam.compacts_at or most))
         largest = sorted(exam.rows, key=lambda row: -context.tokens[row])[:3]
         message = f"At {size}, the prompt is too long. These are its largest rows."
-        remedy = f"Clear outputs, aiming for {format_tokens(target)}. If that is not enough, Fit can summarise."
+        remedy = f"Clear outputs, aiming for {format_tokens(target)}. Beyond that, Free space (`fit`) can summarise."
         yield Fault("too_long", sorted(largest), message, remedy, repair=lambda context: _cleared_to(context, target))
 
 
