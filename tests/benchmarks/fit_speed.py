@@ -46,9 +46,11 @@ def drag(path):
             bench.until(lambda due=started + _MOVE_SECONDS: time.perf_counter() > due)
             frames.append(time.thread_time() - used)
         released = time.perf_counter()
+        bench.until(lambda: view.workspace.proposal.outcome != "working")
+        waited = time.perf_counter() - released
         bench.settle()
         print(f"{name}: the window's CPU a move: median {1000 * median(frames):.1f} ms, most {1000 * max(frames):.0f}")
-        print(f"{name}: the plan came {time.perf_counter() - released:.2f} s after it")
+        print(f"{name}: the plan came {waited:.2f} s after it")
         bench.report_stall(name)
 
 

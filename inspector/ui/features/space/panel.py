@@ -49,6 +49,7 @@ class SpacePanel(QFrame):
         self._workspace.changed.connect(self._catch_up)
         offer.preview.outdated.connect(self._replan)
         offer.changed.connect(self._refresh)
+        offer.changed.connect(self._survey)
         findings.noticed.connect(self._refresh)
         self._refresh()
 
@@ -97,8 +98,12 @@ class SpacePanel(QFrame):
                 self.causes.setText,
                 lambda error: self.causes.setText(str(error)),
             )
-            self._findings.survey()
         self.method.start()
+
+    def _survey(self) -> None:
+        """The search for secrets and noise waits for the plan, which it would slow down."""
+        if self.offer.proposal is not None and self.offer.proposal.outcome != "working" and not self._is_outdated:
+            self._findings.survey()
 
     def _free(self) -> None:
         if self.offer.proposal is not None:
