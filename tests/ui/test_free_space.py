@@ -1,10 +1,14 @@
 """The Free space panel as a whole. Each of its methods has tests of its own."""
 
 import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QEnterEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from inspector.model.session import Address
 from inspector.text.numbers import format_estimate
+from inspector.ui.features.follow import Follower
 from inspector.ui.features.space.best_plan import BestPlan
 from inspector.ui.features.space.panel import SpacePanel
 from inspector.ui.shell.opener import STUCK_DEMO
@@ -120,6 +124,23 @@ def test_the_plan_and_the_sentence_follow_a_growing_file_without_blanking(driver
     driver.settle()
     assert panel.offer.proposal.before is driver.workspace.context and panel.offer.proposal.freed > freed
     assert "`make all`" in panel.causes.text() and seen and all(seen) and driver.workspace.proposal is None
+
+
+def test_a_busy_agent_outdates_neither_a_plan_that_is_being_made_nor_one_that_is_pointed_at(driver, panel, log, path):
+    follower, session, spot = driver.view.part(Follower), driver.workspace.context.session, panel.free_button.pos()
+    driver.workspace.set_window(FULL + 1000)
+    work(log, read("later.py")).write(path)
+    follower.check()
+    QApplication.sendEvent(panel.free_button, QEnterEvent(spot, spot, spot))
+    driver.settle()
+    follower.check()
+    driver.settle()
+    assert driver.workspace.context.session is session and panel.free_button.isEnabled()
+
+    QApplication.sendEvent(panel.free_button, QEvent(QEvent.Type.Leave))
+    follower.check()
+    driver.settle()
+    assert driver.workspace.context.session is not session
 
 
 def test_the_plan_spares_a_new_pin(driver, panel):

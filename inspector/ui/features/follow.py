@@ -58,7 +58,7 @@ class Follower(QObject):
         self._view.main_window.commands.refresh()
 
     def check(self) -> None:
-        if self._reading.busy or self._view.is_saving:
+        if self._reading.busy or self._view.is_saving or any(delay() for delay in self._view.delays):
             return
         if self.following and not self._in_the_middle_of_something():
             self._sequel.check()

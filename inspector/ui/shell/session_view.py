@@ -54,6 +54,8 @@ class SessionView(Page):
         """The way to carry on from the session as it is on disk, if there is one."""
         self.is_saving = False
         """While it is being saved and replaced by its copy, the file is not read again."""
+        self.delays: list[Callable[[], bool]] = []
+        """Each says whether following the file should wait a moment, as a reload would undo what a feature is at."""
         self.features = 0
         """How many of the window's features have added themselves."""
         self.losses: list[Callable[[], str]] = []

@@ -85,6 +85,7 @@ def _add_to(view: SessionView, controller: NoiseController) -> None:
 
     view.summary_editors.append(lambda: previews_best_plan() and best_plan.edit_summary())
     view.losses.append(lambda: "The summary that you edited in a plan is not applied." if fitter.summaries else "")
+    view.delays.append(panel.needs_a_moment)
     view.gauge.target_moved.connect(aim)
     view.gauge.target_chosen.connect(aim)
     offer.changed.connect(show_target)

@@ -32,6 +32,10 @@ class Offer(QObject):
     def is_previewed(self) -> bool:
         return self.preview.showing
 
+    @property
+    def is_waiting(self) -> bool:
+        return self.proposal is None or self.proposal.outcome == "working"
+
     def put(self, proposal: Proposal) -> None:
         self.proposal = proposal.on(self.workspace.context)
         if self.is_previewed:

@@ -1,8 +1,9 @@
 """The Free space panel: why the context is full, a choice of methods, and the button that frees the space."""
 
+import time
 from collections.abc import Mapping
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
@@ -14,6 +15,8 @@ from inspector.ui.features.space.offer import MARGINS, Method, Offer
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, frame, label, row, scaled
 from inspector.ui.session.planning import cautions_of
+
+_SECONDS_TO_PRESS = 10
 
 
 class SpacePanel(QFrame):
@@ -28,6 +31,8 @@ class SpacePanel(QFrame):
         self._planned_for: tuple[Context, int] | None = None
         """The context and the size of the window that the offer is for."""
         self._causes_job = Job(self)
+        self._press_by = 0.0
+        """Until when the pointer that is on the button keeps the plan as it is."""
         self.setProperty("role", "surface")
         self.causes = label(wrap=True)
         self.causes.setFont(scaled(self.font(), 1.05))
@@ -45,6 +50,7 @@ class SpacePanel(QFrame):
         for method in self._methods[1:]:
             method.hide()
 
+        self.free_button.installEventFilter(self)
         self.choice.currentIndexChanged.connect(lambda at: self.preview(self._methods[at]))
         self._workspace.changed.connect(self._catch_up)
         offer.preview.outdated.connect(self._replan)
@@ -70,6 +76,15 @@ class SpacePanel(QFrame):
             self._replan()
         elif self._is_outdated:
             self._replan()
+
+    def needs_a_moment(self) -> bool:
+        """Whether a plan is being made, or is about to be applied. A busy agent would otherwise outdate every one."""
+        return self.isVisible() and (self.offer.is_waiting or time.monotonic() < self._press_by)
+
+    def eventFilter(self, button: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
+            self._press_by = time.monotonic() + _SECONDS_TO_PRESS if event.type() == QEvent.Type.Enter else 0.0
+        return False
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()
@@ -102,10 +117,11 @@ class SpacePanel(QFrame):
 
     def _survey(self) -> None:
         """The search for secrets and noise waits for the plan, which it would slow down."""
-        if self.offer.proposal is not None and self.offer.proposal.outcome != "working" and not self._is_outdated:
+        if not self.offer.is_waiting and not self._is_outdated:
             self._findings.survey()
 
     def _free(self) -> None:
+        self._press_by = 0.0
         if self.offer.proposal is not None:
             self._workspace.apply(self.offer.proposal)
 
@@ -119,7 +135,7 @@ class SpacePanel(QFrame):
             effect = f"{proposal.before.total / window:.0%} → {proposal.after.total / window:.0%}"
             # The preview bar has these warnings while the plan is previewed.
             caution = "" if self.offer.is_previewed else cautions_of(proposal, self._workspace)
-        elif proposal is not None and proposal.outcome != "working":
+        elif not self.offer.is_waiting:
             effect = ""
         self.free_button.setText(action)
         self.free_button.setAccessibleName(action)
