@@ -190,7 +190,7 @@ def test_the_note_of_dropped_work_names_what_was_removed(tmp_path):
     log = work(begun(), run("git rm old.go"), edit("new.go"))
     log.reply("Done.")
     (snip,) = drop_old_work(document_of(log, tmp_path).context, keep_turns=0).edits
-    assert "new.go" in snip.note and "Files removed: old.go." in snip.note
+    assert "new.go" in snip.note and "git rm old.go" in snip.note
 
 
 @pytest.mark.parametrize(
