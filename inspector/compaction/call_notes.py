@@ -5,10 +5,12 @@ files. So a call keeps its arguments exactly, or it goes, and our words stand ou
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from inspector.compaction.names import mentions, names_of, together, worth_keeping
 from inspector.compaction.ranges import sharing, whole_ranges
 from inspector.context.deeds import Status, files_of, outcome_of, title_of
 from inspector.context.view import Context
@@ -16,7 +18,7 @@ from inspector.model.edits import Snip
 from inspector.model.message import Kind
 from inspector.model.session import Intent
 from inspector.text import for_models
-from inspector.text.names import quotable
+from inspector.text.names import names_in, quotable
 from inspector.text.wording import one_line, plural
 from inspector.tokens.timing import Ints
 
@@ -83,13 +85,17 @@ def snip_of(rows: Sequence[int], intent: Intent = Intent.FORGET) -> Snip:
     return Snip(tuple(rows), for_models.SNIP_MARKER.format(messages=plural(len(rows), "message")), intent)
 
 
-def noted(context: Context, rows: Sequence[int]) -> Snip:
-    """A snip of these rows whose note says what their calls did, and how those ended."""
+def noted(context: Context, rows: Sequence[int], remarks: Mapping[int, str] | None = None) -> Snip:
+    """A snip of these rows whose note says what their calls did, and how those ended.
+
+    A note of many calls only counts them, but for those that have `remarks`, which get a line each.
+    """
     calls = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
     if not calls:
         return snip_of(rows, Intent.SPACE)
     files = files_of(context, calls)
     changed, removed = files
+    lines = ""
     if len(calls) <= _MOST_CALLS_NAMED:
         wording = for_models.OWN_CALL if len(calls) == 1 else for_models.OWN_CALLS
         what = wording.format(calls=", ".join(_what_it_did(context, call) for call in calls))
@@ -98,9 +104,30 @@ def noted(context: Context, rows: Sequence[int]) -> Snip:
         what = for_models.MANY_CALLS.format(
             calls=plural(len(calls), "tool call"), exceptions=_exceptions(context, calls)
         )
+        lines = "".join(f"\n- {remarks[call]}" for call in calls if remarks and call in remarks)
     details = _named(for_models.FILES_CHANGED, changed) + _named(for_models.FILES_REMOVED, removed)
     advice = for_models.READ_FOR_CURRENT_TEXT if files.changed else ""
-    return Snip(tuple(rows), for_models.WORK_MARKER.format(what=what, details=details + advice), Intent.SPACE)
+    commands = for_models.LAST_COMMANDS.format(lines=lines) if lines else ""
+    return Snip(
+        tuple(rows), for_models.WORK_MARKER.format(what=what, details=details + advice + commands), Intent.SPACE
+    )
+
+
+def with_names(
+    context: Context, snips: Sequence[Snip], known: set[str], per_row: int, characters: int = 100_000
+) -> list[Snip]:
+    """The snips with notes that keep some names of their rows. A name that is not `known` goes in its newest note."""
+    named, project = [], context.session.project.strip("/") + "/"
+    for snip in reversed(snips):
+        rows = [row for row in snip.rows if context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
+        held = together([names_of(context, row) for row in rows])
+        known.update(names_in(snip.note))
+        # A file of the project that is known by its relative path needs no full one.
+        known.update([name for name in held if name.startswith(project) and name.removeprefix(project) in known])
+        names = worth_keeping(held, known, per_row * len(snip.rows), characters)
+        known.update(names)
+        named.append(replace(snip, note=f"{snip.note.removesuffix(']')}{mentions(names)}]"))
+    return named[::-1]
 
 
 def _what_it_did(context: Context, call: int) -> str:

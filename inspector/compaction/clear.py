@@ -12,7 +12,7 @@ from inspector.compaction.names import names_by_block, names_of, names_sent, tog
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.safety import Protection, pin_protections
 from inspector.compaction.stubs import keeps_part, preview_of, stub_for, stub_with_gaps
-from inspector.context.deeds import failure_of, tool_of
+from inspector.context.deeds import failure_of, is_users_output, tool_of
 from inspector.context.row_cache import cached_per_row
 from inspector.context.thinking import droppable_thinking, why_thinking_must_stay
 from inspector.context.view import Context
@@ -55,6 +55,7 @@ def clear_old(
 ) -> Proposal:
     """The results of `tools` (of all, by default), less the newest `keep_results` and `keep_tokens` of them.
 
+    Without `tools`, the output of older commands that the user ran goes too.
     `arguments` removes those of their calls that have bulky arguments, and `images` the pictures in older messages.
     """
     results = _results(context, tools)
@@ -65,8 +66,11 @@ def clear_old(
     if arguments:
         large = [partners[row] for row in rows if row in partners and context.tokens[partners[row]] > larger_than]
         calls = bulky_calls(context, large, spared={*_results(context, None)}.difference(rows).union(pinned))
+    first_kept = results[count] if count < len(results) else len(context.kinds)
     if images:
-        rows += _pictures(context, before=results[count] if count < len(results) else len(context.kinds))
+        rows += _pictures(context, before=first_kept)
+    if tools is None and count:
+        rows += _users_outputs(context, before=min(first_kept, results[-1]))
     chosen = clearable(context, sorted(row for row in rows if row not in pinned and context.tokens[row] > larger_than))
     return _proposal(context, chosen, calls, keep_names, _why_none(len(results), count, larger_than))
 
@@ -74,16 +78,16 @@ def clear_old(
 def cut_oversized(
     context: Context, limit_characters: int = LIMIT_CHARACTERS, preview_characters: int = PREVIEW_CHARACTERS
 ) -> Proposal:
-    """The output budget: every result over the limit, however new, keeps only a preview."""
+    """The output budget: every output over the limit, however new, keeps only a preview."""
     pinned, limit = pin_protections(context), max(limit_characters, preview_characters + 200)
-    live = np.flatnonzero((context.kinds == Kind.TOOL_RESULT) & (context.states == State.LIVE)).tolist()
+    live = np.flatnonzero(context.states == State.LIVE).tolist()
     # A message's size is only rough, but rules most rows out without loading them.
     likely = [row for row in live if row not in pinned and context.message(row).size > limit // 4]
-    rows = tuple(row for row in likely if _is_output(context, row) and _characters(context, row) > limit)
+    rows = tuple(row for row in likely if is_output(context, row) and _characters(context, row) > limit)
     if not rows:
         reason = f"No output{' that is not pinned' if pinned else ''} is over {limit:,} characters."
         return Proposal.nothing(context, "nothing_oversized", reason)
-    stubs = tuple(preview_of(context.original(row).text, preview_characters) for row in rows)
+    stubs = tuple(preview_of(context, row, preview_characters) for row in rows)
     title = f"Cut {plural(len(rows), 'output')} to a preview"
     return Proposal(context, (Clear(rows, stubs),), "cleared", title, cautions=_cautions(context, rows))
 
@@ -100,14 +104,19 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
     ]
 
 
-def _is_output(context: Context, row: int) -> bool:
+def is_output(context: Context, row: int) -> bool:
+    """Whether a row is what a tool answered, or what a command of the user's printed, and a stub may stand for it."""
+    return _takes_stub(context, row) and (context.kinds[row] == Kind.TOOL_RESULT or is_users_output(context, row))
+
+
+def _takes_stub(context: Context, row: int) -> bool:
     """Whether a stub may stand for the row. What a person said inside a tool's result is no output."""
     message = context.message(row)
     return message.takes_stub and not message.holds_users_words
 
 
 def _has_attachment(context: Context, row: int) -> bool:
-    if context.states[row] != State.LIVE or not _is_output(context, row):
+    if context.states[row] != State.LIVE or not _takes_stub(context, row):
         return False
     return bool(context.message(row).images or _documents(context, row))
 
@@ -121,7 +130,7 @@ def _documents(context: Context, row: int) -> int:
 def bare_stub_tokens(context: Context, row: int) -> float:
     """The size of a row's stub without names; infinite for a row that cannot be cleared."""
     message = context.message(row)
-    if not _is_output(context, row) or not (message.images or message.kind is Kind.TOOL_RESULT):
+    if not (is_output(context, row) or (message.images and _takes_stub(context, row))):
         return float("inf")
     stub, content = stub_for(context, row), context.original(row)
     if not (content.images or content.documents) and len(stub) > 0.8 * len(content.text):
@@ -188,7 +197,7 @@ def described(context: Context, rows: Sequence[int]) -> str:
     images = sum(context.message(row).images for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
     documents = sum(_documents(context, row) for row in rows if context.kinds[row] != Kind.TOOL_RESULT)
     numbers = {
-        "output": kinds[Kind.TOOL_RESULT],
+        "output": kinds[Kind.TOOL_RESULT] + sum(is_users_output(context, row) for row in rows),
         "image": images,
         "PDF": documents,
         "bulky call": kinds[Kind.TOOL_CALL],
@@ -213,6 +222,11 @@ def _results(context: Context, tools: Collection[str] | None) -> list[int]:
         return results
     wanted = {tool.lower() for tool in tools}
     return [row for row in results if {(name := tool_of(context, row).lower()), name.rpartition("__")[2]} & wanted]
+
+
+def _users_outputs(context: Context, before: int) -> list[int]:
+    rows = context.sent[(context.kinds[context.sent] <= Kind.USER) & (context.sent < before)]
+    return list(is_users_output.among(context, rows))
 
 
 def _pictures(context: Context, before: int) -> list[int]:

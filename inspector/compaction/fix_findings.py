@@ -44,5 +44,4 @@ def remedy(context: Context, findings: Sequence[Finding]) -> Proposal:
 
 
 def _preview(context: Context, row: int) -> str:
-    text = context.original(row).text
-    return preview_of(text, min(PREVIEW_CHARACTERS, len(text) // 4))
+    return preview_of(context, row, min(PREVIEW_CHARACTERS, len(context.original(row).text) // 4))

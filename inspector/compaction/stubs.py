@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from inspector.compaction.blocks import edges_of
 from inspector.compaction.names import mentions
-from inspector.context.deeds import failure_of
+from inspector.context.deeds import failure_of, is_users_output
 from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Content, Kind
 from inspector.text import for_models
 from inspector.text.names import quotable
 from inspector.text.wording import one_line, plural
+from inspector.tools.output import output_in_users_report
 
 _QUOTES_IN_A_GAP = re.compile(rf"^({re.escape(for_models.GAP_MARK)}[^.\n]*\.).+\]$", re.MULTILINE)
 _QUOTES_IN_AN_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*?(\[Cleared [^.\]"]* from the history\.)(?:[^"\\]|\\.)*\]"')
@@ -20,8 +21,11 @@ _LISTED_NUMBER = re.compile(r"^[ \t]*(\d{1,9})[→\t|:]", re.MULTILINE)
 
 def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool = True, why: str = "") -> str:
     """The text that stands in for a cleared row. Without `quote` and `names` it holds nothing of a result."""
-    kind = context.message(row).kind
-    if kind != Kind.TOOL_RESULT:
+    if is_users_output(context, row):
+        command, output, closing = _around_output(context, row)
+        what = " and ".join([f"{_length(output)} of output", *attachments(context.original(row))])
+        return command + for_models.CLEARED.format(what=what, details=mentions(names)) + closing
+    if context.kinds[row] != Kind.TOOL_RESULT:
         content = context.original(row)
         note = for_models.CLEARED.format(what=" and ".join(attachments(content)), details="")
         return f"{content.text}\n{note}".lstrip()
@@ -29,6 +33,13 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
     failed = for_models.FAILED_WITH.format(line=one_line(quotable(failure), 160)) if quote else for_models.FAILED
     what = f"{_extent(context, row)}; {why}" if why else _extent(context, row)
     return for_models.CLEARED.format(what=what, details=(failed if failure else "") + mentions(names))
+
+
+def _around_output(context: Context, row: int) -> tuple[str, str, str]:
+    """What stands before a row's output, the output, and what follows it. A command that the user ran is no output."""
+    text = context.original(row).text
+    place = output_in_users_report(text) if is_users_output(context, row) else slice(0, len(text))
+    return text[: place.start], text[place], text[place.stop :]
 
 
 @cached_per_row
@@ -63,12 +74,15 @@ def bare_stub(context: Context, row: int) -> str:
     return stub_for(context, row, quote=False)
 
 
-def preview_of(text: str, characters: int) -> str:
-    """The start, and the end too, as that is where a command says how it went."""
+def preview_of(context: Context, row: int, characters: int) -> str:
+    """The start of a row's output, and the end too, as that is where a command says how it went."""
+    before, text, after = _around_output(context, row)
+    characters = min(characters, len(text))
     head, tail = text[: characters - characters // 4], text[len(text) - characters // 4 :]
     head, tail = _whole_lines(head, head.rfind("\n"), tail, tail.find("\n"))
     left_out = len(text) - len(head) - len(tail)
-    return for_models.PREVIEW.format(head=head, left_out=left_out, whole=len(text), tail=tail).strip("\n")
+    preview = for_models.PREVIEW.format(head=head, left_out=left_out, whole=len(text), tail=tail)
+    return before + preview.strip("\n") + after
 
 
 def _whole_lines(head: str, last_break: int, tail: str, first_break: int) -> tuple[str, str]:

@@ -6,11 +6,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from inspector.compaction.call_notes import noted
+from inspector.compaction.call_notes import noted, with_names
 from inspector.compaction.clear import drop_thinking
+from inspector.compaction.names import names_sent
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, joined, sharing, whole_ranges
 from inspector.compaction.safety import pin_protections
+from inspector.compaction.task import briefs, commands_with_settings, remarks_on_commands
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.edits import Drop, Snip
@@ -21,6 +23,7 @@ from inspector.tokens.timing import Flags, Ints
 
 _WHAT_STAYS = "Requests and final answers stay word for word."
 _LITTLE_OF_THE_WORK = 0.2
+_NAMES_PER_ROW, _CHARACTERS_OF_NAMES = 2, 700
 _SHORTEST_REPORT = 60
 """A message between calls that has fewer tokens only announces the next call."""
 _WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
@@ -30,13 +33,16 @@ _WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
 def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress = no_progress) -> Proposal:
     """Of these rows, all but the user's words, the answers and what is pinned. A note stands for each run that goes."""
     ranges = work_in(context, rows)
-    snips, idle = [], set(joined(ranges).thinking)
+    snips, idle, remarks = [], set(joined(ranges).thinking), remarks_on_commands(context) if ranges else {}
     for done, found in enumerate(ranges):
         progress(done / len(ranges))
         if _calls(context, found.rows):
-            snips.append(noted(context, found.rows))
+            snips.append(noted(context, found.rows, remarks))
         else:
             idle.update(found.rows)  # Thinking alone needs no note.
+    if snips:
+        known = names_sent(context, without=[row for snip in snips for row in snip.rows])
+        snips = with_names(context, snips, known, per_row=_NAMES_PER_ROW, characters=_CHARACTERS_OF_NAMES)
     edits = (*snips, *(drop_thinking(context, idle).edits if idle else ()))
     if not edits:
         return Proposal.nothing(context, "no_work", "There is no work left to drop here.")
@@ -50,20 +56,24 @@ def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress =
 
 
 def drop_old_work(context: Context, keep_turns: int) -> Proposal:
-    """Drop the work of all but the newest turns. If those hold nearly all of it, their steps count as turns."""
+    """Drop the work of all but the newest turns. If those hold nearly all of it, their steps count as turns.
+
+    What the agent needs for the task in hand stays: its brief, and the settings with which its commands worked.
+    """
     turns = turns_of(context.ledger)
     is_old = turns.numbers(context) < len(turns) - keep_turns
-    work = context.tokens * _work_of(context)
+    work, can_go = context.tokens * _work_of(context), ~_still_needed(context)
     if keep_turns and work[is_old].sum() < _LITTLE_OF_THE_WORK * work.sum():
         in_steps = work_of_finished_steps(context, keep_turns) & ~is_old
-        if (proposal := drop_work(context, np.flatnonzero(is_old | in_steps))).edits and work[in_steps].any():
+        proposal = drop_work(context, np.flatnonzero((is_old | in_steps) & can_go))
+        if proposal.edits and work[in_steps].any():
             steps = plural(len(np.unique(turns.steps.searchsorted(context.places[in_steps], side="right"))), "step")
             note = (
                 f"Nearly all the work is in the newest turns, so the newest {plural(keep_turns, 'step')} stay instead."
             )
             return replace(proposal, title=f"Drop the work of {steps}", notes=(note, *proposal.notes), cautions=())
-    proposal = drop_work(context, np.flatnonzero(is_old))
-    if not proposal.edits and keep_turns and work.any():
+    proposal = drop_work(context, np.flatnonzero(is_old & can_go))
+    if not proposal.edits and keep_turns and work[~is_old].any():
         title = f"All the work that is left is in the newest {plural(keep_turns, 'turn')}"
         return replace(proposal, title=title, notes=("Keep fewer, or select the steps of a long turn.",))
     return proposal
@@ -81,11 +91,25 @@ def work_of_finished_steps(context: Context, keep_steps: int) -> Flags:
     return found
 
 
-def finished_turns(context: Context) -> set[int]:
-    """The numbers of the turns before the newest whose answer is still sent, and so can speak for their work."""
+def _still_needed(context: Context) -> Flags:
+    """The rows of every response that holds a brief, or a command whose settings a note could not quote."""
+    units = context.ledger.units
+    rows = np.array([*briefs(context), *commands_with_settings(context)], dtype=np.int64)
+    return np.append(sharing(units, rows), np.zeros(len(context.added), dtype=np.bool_))
+
+
+def step_numbers(context: Context) -> Ints:
+    """For every row, the number of its step. A turn that is too short to have steps counts as one."""
+    turns = turns_of(context.ledger)
+    return np.union1d(turns.starts, turns.steps).searchsorted(context.places, side="right") - 1
+
+
+def finished_work(context: Context) -> Flags:
+    """The rows of the earlier turns whose answer is still sent to speak for them, and of finished steps elsewhere."""
     turns = turns_of(context.ledger)
     *earlier, _ = np.unique(turns.numbers(context)[context.sent]).tolist() or [0]
-    return {number for number in earlier if context.is_sent[list(turns[number].answer)].any()}
+    answered = [number for number in earlier if context.is_sent[list(turns[number].answer)].any()]
+    return np.isin(turns.numbers(context), answered) | work_of_finished_steps(context, keep_steps=1)
 
 
 def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:

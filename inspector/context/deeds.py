@@ -196,6 +196,12 @@ def users_command(context: Context, row: int) -> str:
     return command_in_users_report(text) or (typed[1:] if typed.startswith("!") else "")
 
 
+def users_command_title(context: Context, row: int) -> str:
+    """What the user is told that such a row is, such as "Your command `find .`"."""
+    command = one_line(users_command(context, row), 60)
+    return f"Your command `{command}`" if command else "A command that you ran"
+
+
 def ending_in_words(context: Context, row: int) -> str:
     """For a command that outlasted its call, or a poll of one, a sentence on how it ended. Otherwise nothing."""
     result, starter = result_of(context, row), started_by(context, row)

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from inspector.context.deeds import is_users_output, users_command
+from inspector.context.deeds import is_users_output, users_command_title
 from inspector.context.thinking import droppable_thinking
 from inspector.context.view import Context
 from inspector.findings.exchanges import Exchange, exchanges
@@ -16,7 +16,7 @@ from inspector.findings.retried import retried_failures
 from inspector.findings.superseded import superseded_reads
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content, Kind, State
-from inspector.text.wording import one_line, plural
+from inspector.text.wording import plural
 
 OVERSIZED_TOKENS = 5000
 # A stub would take the place of anything smaller, and free next to nothing.
@@ -86,8 +86,7 @@ def _users_long_outputs(context: Context) -> Iterator[Finding]:
     may_be_output = (context.kinds <= Kind.USER) & (context.states == State.LIVE)
     for row in np.flatnonzero(may_be_output & (context.tokens >= OVERSIZED_TOKENS)).tolist():
         if is_users_output(context, row):
-            command = one_line(users_command(context, row), 60)
-            subject = f"Your command `{command}`" if command else "A command that you ran"
+            subject = users_command_title(context, row)
             yield Finding(FindingKind.OVERSIZED, (row,), 0, subject, "a long output, which is sent with every call")
 
 

@@ -15,7 +15,7 @@ from inspector.text.for_models import OMISSION
 from inspector.text.wording import escape_controls, one_line, plural
 from inspector.tools import Purpose, shell
 from inspector.tools.output import from_json_fields
-from inspector.tools.paths import base_name, is_absolute, joined
+from inspector.tools.paths import base_name, is_absolute, is_project_code, is_prose, joined
 from inspector.tools.plans import Item, plan_items
 from inspector.tools.scripts import script_texts
 
@@ -27,7 +27,6 @@ _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
 _NEW_KEYS = ("new_string", "newString", "newText", "new_text", "new_str", "replace", "content", "file_text")
 _TASK_NUMBER = re.compile(r"#(\w+)")
 _MOST_NAMES, _MOST_EDITS, _MOST_DONE = 10, 30, 4
-_PROSE_FILES = (".md", ".txt", ".rst")
 _SHORT_STATUS = re.compile(r"git status(?: -[\w=-]+)* (?:-s|--short|--porcelain)[\w= -]*(?:$|[;&\n])")
 _UNTRACKED = re.compile(r"^\?\? (.+)", re.MULTILINE)
 _COMMANDS_AFTER_A_FAILED_EDIT = 5
@@ -128,7 +127,7 @@ class Work:
             if not is_absolute(path):
                 self.note(Topic.REMOVED, path)
         self._files(Topic.CHANGED, changed)
-        self._edits += any(not is_absolute(path) and not path.endswith(_PROSE_FILES) for path in changed)
+        self._edits += any(map(is_project_code, changed))
 
     def _files(self, topic: Topic, paths: Iterable[str], names: Iterable[str] = ()) -> None:
         for path in map(self._shown, paths):
@@ -148,7 +147,7 @@ class Work:
             self.items[Topic.FAILURE], self._failed_paths = {}, set()
         old, new = _old_and_new(arguments)
         paths = [path for path in paths if path in self.items[Topic.CHANGED]]
-        if len(paths) == 1 and not paths[0].endswith(_PROSE_FILES):
+        if len(paths) == 1 and not is_prose(paths[0]):
             self._files(Topic.CHANGED, paths, _newly_defined(old, new))
         if paths:
             self.written.append((self._shown(", ".join(map(base_name, paths))), new))

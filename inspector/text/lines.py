@@ -7,9 +7,9 @@ SHORTEST_LINE = 30
 """A shorter line, such as `return nil, err`, is written from habit and shows no need of an earlier one."""
 
 
-def lines_in(text: str, is_call: bool = False) -> list[str]:
-    """Each distinct line that is long enough, without its indent, its number or a diff's sign."""
+def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list[str]:
+    """Each distinct line that is long enough, without its indent, its number or, unless kept, a diff's sign."""
     if is_call or text.count("\\n") > text.count("\n"):
         text = from_json(text)
-    lines = (line.lstrip(" \t+-").rstrip() for line in LINE_NUMBER.sub("", text).split("\n"))
+    lines = (line.lstrip(" \t" if keep_signs else " \t+-").rstrip() for line in LINE_NUMBER.sub("", text).split("\n"))
     return list(dict.fromkeys(line for line in lines if len(line) >= SHORTEST_LINE))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 
 from inspector.text.randomness import looks_random
@@ -61,9 +62,15 @@ def is_name(word: str) -> bool:
     return not _is_opaque(word)
 
 
-def quotable(line: str) -> str:
-    """The line as a stub or a note may quote it, with an ellipsis for each value and for each random-looking word."""
-    return _LONG_WORD.sub(lambda word: "…" if _is_opaque(word[0]) else word[0], without_values(line, shows_gaps=True))
+def quotable(line: str, programs: Collection[str] = ()) -> str:
+    """The line as a stub or a note may quote it, with an ellipsis for each value and for each random-looking word.
+
+    The names of these `programs` stay, however they look, and so does any path that a stub could keep as a name.
+    """
+    line = without_values(line, shows_gaps=True)
+    paths = " ".join(word for word in _WORD.findall(line) if "/" in word and is_name(word))
+    plain = {*programs, *_LONG_WORD.findall(paths)}
+    return _LONG_WORD.sub(lambda word: "…" if word[0] not in plain and _is_opaque(word[0]) else word[0], line)
 
 
 def _is_opaque(word: str) -> bool:

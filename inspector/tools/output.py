@@ -28,6 +28,12 @@ _USERS_COMMAND = re.compile(
     r"|\AI ran the following shell command:\n```sh\n(.*?)\n```",
     re.DOTALL | re.MULTILINE,
 )
+_OPENING_OF_USERS_OUTPUT = re.compile(
+    r"\s*(?:<bash-std(?:out|err)>|<result>|This produced the following result:)?\s*(?:```\n)?"
+)
+_CLOSING_OF_USERS_OUTPUT = re.compile(
+    r"(?:\s*(?:</?(?:bash-std\w+|result|user_shell_command\w*)>|```))+\s*(?:Command exited .*)?\Z"
+)
 # A digit after the colon makes it a time of day.
 LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
 
@@ -85,6 +91,19 @@ def exited_well(output: str) -> bool:
 def is_users_shell_report(text: str) -> bool:
     """Whether a message is an agent's report of a shell command that the user ran, with its output."""
     return _USERS_SHELL.match(text) is not None
+
+
+def output_in_users_report(text: str) -> slice:
+    """Where the output lies in an agent's report of a command that the user ran, between the command and any end tags.
+
+    A report that has no frame of its own starts with the command, on one line.
+    """
+    command = _USERS_COMMAND.match(text)
+    start = command.end() if command else 0 if is_users_shell_report(text) else text.find("\n") + 1
+    opening = _OPENING_OF_USERS_OUTPUT.match(text, start)
+    start = opening.end() if opening else start
+    closing = _CLOSING_OF_USERS_OUTPUT.search(text, max(start, len(text) - _STATUS_REACH))
+    return slice(start, closing.start() if closing else len(text))
 
 
 def command_in_users_report(text: str) -> str:

@@ -30,6 +30,15 @@ def identity(path: str) -> str:
     return ntpath.normcase(path) if _WINDOWS_ROOT.match(path) else path
 
 
+def is_prose(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdx", ".txt", ".rst", ".adoc", ".org"))
+
+
+def is_project_code(path: str) -> bool:
+    """Whether a change to this file, which is given relative to the project, can change how a build or a test goes."""
+    return not (is_absolute(path) or is_prose(path))
+
+
 def base_name(path: str) -> str:
     return path[max(path.rfind("/"), path.rfind("\\")) + 1 :]
 

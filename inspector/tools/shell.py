@@ -20,6 +20,7 @@ _LISTERS = {"ls", "pwd", "find", "fd", "tree", "which", "file", "stat", "jq", "s
 _LISTERS |= {"git status", "git log", "git ls-files", "git rev-parse"}
 _CHANGES_FILES = re.compile(r"sed (?:.* )?(?:-[A-Za-z]*i|--in-place)|sort (?:.* )?-o|find .* -(?:delete|exec)")
 _PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)(?![\w-])|\bgh pr (?:create|merge)\b")
+_SETS_A_VARIABLE = re.compile(r"(?:^|[;&(]|\b(?:env|export) )\s*(?:\$env:)?[A-Z][A-Z0-9_]+ ?=", re.MULTILINE)
 _NAMED_FILE = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
 WRITERS = {"cat", "echo", "printf"}
 """The programs whose redirected output is a file that the agent wrote, and not a log."""
@@ -147,6 +148,11 @@ def ends_by_showing(command: str) -> bool:
 def hides_status(command: str) -> bool:
     """Whether one of its programs can fail while the command as a whole exits with 0."""
     return re.search(r"[|;\n]|(?<![&>])&(?![&>])", _QUOTED_OR_HERE.sub("", command.strip())) is not None
+
+
+def sets_variables(command: str) -> bool:
+    """Whether it gives its programs an environment of their own, as `CI=1 make test` does."""
+    return _SETS_A_VARIABLE.search(command) is not None
 
 
 def publishes(command: str) -> bool:

@@ -15,6 +15,7 @@ import numpy as np
 
 from inspector.compaction.fit.need import LINE_FEATURES, PIECE_FEATURES, WEIGHTS_FILE, Source, distinct_lines, lines_of
 from inspector.storage import resource
+from inspector.text.lines import lines_in
 from tests.benchmarks.stops import needed, sessions, stops
 
 NAMES = [*map(str, Source), *PIECE_FEATURES, *LINE_FEATURES]
@@ -48,10 +49,15 @@ USUAL_NEED = 20
 RIDGE, ROUNDS = 1.0, 25
 
 
+def quoted(is_call, text):
+    """The hashes of a text's lines. A patch quotes the lines of a file, as well as those of an earlier patch."""
+    return {*distinct_lines(text, is_call), *map(hash, lines_in(text, is_call))}
+
+
 def examples(context, later, random):
     """The features of some copies of lines, whether each was needed, and how much it counts."""
     lines = lines_of(context)
-    used = np.isin(lines.hashes, list(needed(lambda is_call, text: distinct_lines(text, is_call).keys(), later)))
+    used = np.isin(lines.hashes, list(needed(quoted, later)))
     taken = used[lines.line_of_copy] | (random.integers(ONE_IN, size=len(lines.line_of_copy)) == 0)
     piece, line = lines.piece_of_copy[taken], lines.line_of_copy[taken]
     sources = np.array([[each.source is source for source in Source] for each in lines.pieces])

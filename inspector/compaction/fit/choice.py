@@ -1,21 +1,21 @@
 """One candidate answer while a plan is being searched for."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from inspector.compaction.call_notes import call_runs, joined_neighbours, noted
+from inspector.compaction.call_notes import call_runs, joined_neighbours, noted, with_names
 from inspector.compaction.clear import stubs_for
 from inspector.compaction.fit.need import Piece
 from inspector.compaction.fit.plan import Size, merged
 from inspector.compaction.fit.ranking import Ranking
-from inspector.compaction.names import mentions, names_by_block, names_of, names_sent, together, worth_keeping
+from inspector.compaction.names import names_by_block, names_sent
+from inspector.compaction.task import remarks_on_commands
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.message import Kind
-from inspector.text.names import names_in
 
 _NAMES_PER_ROW = 8
 
@@ -29,11 +29,13 @@ class Choice:
     clears: tuple[Piece, ...] = ()
     """Least missed first. A piece that is a tool call stands for the removal of that call with its result."""
     work: tuple[tuple[int, ...], ...] = ()
-    """Runs of the work of finished turns."""
+    """Runs of the work of finished turns and steps."""
     runs: tuple[tuple[int, ...], ...] = ()
     """Other runs to snip."""
     compressions: tuple[Compress, ...] = ()
     thinking: tuple[int, ...] = ()
+    previews: tuple[tuple[int, str], ...] = ()
+    """The huge outputs among the newest rows, which nothing else takes, each with the text that it is shortened to."""
 
     @property
     def context(self) -> Context:
@@ -75,20 +77,13 @@ class Choice:
         """In reading order. Their markers keep names, as stubs do."""
         context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
         left = (tuple(row for row in run if row not in compressed) for run in (*self.calls, *self.work, *self.runs))
-        plain = [noted(context, rows) for rows in joined_neighbours(context, filter(None, left))]
+        remarks = remarks_on_commands(context) if self.work or self.runs else {}
+        plain = [noted(context, rows, remarks) for rows in joined_neighbours(context, filter(None, left))]
         if not plain:
             return []
         known = names_sent(context, without=[*self.cleared, *self.removed])
         known.update(*(names_by_block(context, row)[block] for row, kept in self.kept.items() for block in kept))
-        return [self._with_names(snip, known) for snip in reversed(plain)][::-1]
-
-    def _with_names(self, snip: Snip, known: set[str]) -> Snip:
-        rows = [row for row in snip.rows if self.context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
-        held = together([names_of(self.context, row) for row in rows])
-        known.update(names_in(snip.note))
-        names = worth_keeping(held, known, _NAMES_PER_ROW * len(snip.rows))
-        known.update(names)
-        return replace(snip, note=f"{snip.note.removesuffix(']')}{mentions(names)}]")
+        return with_names(context, plain, known, per_row=_NAMES_PER_ROW)
 
     @cached_property
     def drop(self) -> Drop:
@@ -96,7 +91,8 @@ class Choice:
 
     @cached_property
     def outcome(self) -> Context:
-        clear = Clear(tuple(self.stubs), tuple(self.stubs.values()))
+        stubs = self.stubs | dict(self.previews)
+        clear = Clear(tuple(stubs), tuple(stubs.values()))
         return after(self.context, *merged(self.context, [clear, self.drop, *self.snips, *self.compressions]))
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 
 from inspector.compaction.blocks import blocks_in_stub, blocks_of, edges_of
 from inspector.compaction.names import names_by_block, names_of
-from inspector.context.deeds import command_of, purpose_of
+from inspector.context.deeds import command_of, is_users_output, purpose_of
 from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
@@ -110,8 +110,11 @@ def lines_of(context: Context, progress: Progress = no_progress) -> Lines:
 
 
 def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
-    """The length of each distinct line, by its hash."""
-    return {hash(line): len(line) for line in lines_in(text, is_call)}
+    """The length of each distinct line, by its hash.
+
+    A line that a diff adds or removes is not the file's own line, as the diff does not show the text as it stands.
+    """
+    return {hash(line): len(line) for line in lines_in(text, is_call, keep_signs=True)}
 
 
 @cached_per_row
@@ -122,7 +125,7 @@ def source_of(context: Context, row: int) -> Source:
             return Source.REQUEST
         return Source.CHANGE if purpose is Purpose.EDIT else Source.COMMAND
     if kind != Kind.TOOL_RESULT:
-        return Source.TALK
+        return Source.PRINTOUT if is_users_output(context, row) else Source.TALK
     if purpose is Purpose.COMMAND:
         shows_files = shell.files_read(command_of(context, row))
         return Source.FILE if shows_files else Source.PRINTOUT

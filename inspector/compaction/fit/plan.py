@@ -28,6 +28,7 @@ class Stage(StrEnum):
 
     WASTE = "waste"
     THINKING = "thinking"
+    HUGE = "huge"
     STALE = "stale"
     WORK = "work"
     SNIP = "snip"
@@ -38,8 +39,9 @@ class Stage(StrEnum):
 STAGE_NAMES = {
     Stage.WASTE: "Clear repeated and superseded output",
     Stage.THINKING: "Drop old thinking",
+    Stage.HUGE: "Shorten huge new output",
     Stage.STALE: "Clear stale output",
-    Stage.WORK: "Drop the work of finished turns",
+    Stage.WORK: "Drop finished work",
     Stage.SNIP: "Snip safe runs",
     Stage.COMPRESS: "Compress into summaries",
     Stage.IN_USE: "Clear output still in use",

@@ -7,7 +7,7 @@ from inspector.compaction.fit.plan import Plan, Size
 from inspector.compaction.fit.ranking import ranking_of
 from inspector.compaction.fit.search import Search
 from inspector.compaction.fit.steps import steps_of
-from inspector.compaction.safety import essentials, movable_rows
+from inspector.compaction.safety import essentials, movable_rows, pin_protections
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 
@@ -40,6 +40,9 @@ def plan_fit(
     spared = unticked | protected.keys()
     free = [row for row in rows if row not in spared]
     ranking = ranking_of(context, free, lambda share: progress(share * _RANKING_SHARE))
-    choice = Search(target, keep_newest, spared, lambda: progress(_RANKING_SHARE)).run(Choice(ranking, size))
+    held = unticked | pin_protections(context).keys()
+    newest = [row for row in protected if row not in held]
+    search = Search(target, keep_newest, spared, newest, check=lambda: progress(_RANKING_SHARE))
+    choice = search.run(Choice(ranking, size))
     in_the_way = obstacles(choice.outcome, choice.total, protected, unticked) if choice.total > target else ()
     return Plan(context, target, steps_of(choice, apart), size, in_the_way)

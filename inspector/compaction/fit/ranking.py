@@ -11,6 +11,7 @@ from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
 from inspector.compaction.fit.need import Lines, Piece, lines_of
 from inspector.compaction.recall import POINTER_TOKENS
+from inspector.compaction.task import briefs, files_being_edited
 from inspector.context.deeds import call_of, purpose_of, tool_of
 from inspector.context.row_cache import in_memory
 from inspector.context.view import Context
@@ -20,11 +21,13 @@ from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.tools import Purpose
 
-_CHARACTERS_PER_TOKEN = 4
-_IN_USE = 0.02 * _CHARACTERS_PER_TOKEN
-"""Above this many needed characters for each token, the agent is likely to fetch the text again."""
+_LINES_PER_TOKEN = 0.07
+_IN_USE = 0.04 * _LINES_PER_TOKEN
+"""Above this many needed lines for each token, the agent is likely to fetch the text again."""
 _SPARE_COPY = 0.02
 """What a copy counts for while another stays, so that the older of two goes first."""
+_BEING_EDITED = 1.0
+"""This cost is above that of any other text, and below that of a plan or a brief."""
 _GAP_TOKENS = 6
 _GIVEN_PICTURE_CALLS = 80
 # The names that a stub keeps take about this share of what it replaces.
@@ -72,8 +75,11 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
     savings = {pieces[at]: _saving(context, pieces[at], len(blocks[pieces[at].row])) for at in candidates}
     lossless = {row for row in blocks if row in findings and findings[row].keeps is not None}
     old_plans, plans = _plans(context)
-    # The model only knows what gets quoted. A plan is followed, until a newer one replaces it.
-    fixed = dict.fromkeys(plans, np.inf) | dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
+    # The model only knows what gets quoted. A plan or a brief is followed, until a newer one replaces it.
+    fixed = dict.fromkeys(files_being_edited(context), _BEING_EDITED) | dict.fromkeys(
+        [*plans, *briefs(context)], np.inf
+    )
+    fixed |= dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
     order = _with_calls_last(context, list(_cheapest_first(context, lines, candidates, savings, fixed)))
     return Ranking(
         context=context,
@@ -122,12 +128,13 @@ def _cheapest_first(
     savings: Mapping[Piece, float],
     fixed: Mapping[int, float],
 ) -> Iterator[tuple[Piece, float]]:
-    """Each piece, with the needed characters that it is expected to lose for each token. `fixed` gives some by row.
+    """Each piece, with the needed lines that it is expected to lose for each token. `fixed` gives some by row.
 
+    A short line counts as much as a long one, as the lack of either makes the agent fetch the text again.
     A line is lost only with its last copy, so a cost can rise as other pieces go. It is checked again when it comes up.
     """
-    by_piece, by_line = lines.chances()
-    worth, left = by_line * lines.lengths, lines.copies.copy()
+    by_piece, worth = lines.chances()
+    left = lines.copies.copy()
     held = np.split(lines.line_of_copy, np.searchsorted(lines.piece_of_copy, np.arange(1, len(lines.pieces))))
 
     def cost(at: int) -> float:
@@ -153,4 +160,4 @@ def _picture_cost(context: Context, row: int, chance: float) -> float:
     """A picture counts as text of its size. One that the user gave cannot be fetched again, so it is held longer."""
     age = context.call - context.ledger.counts.timing.first_call[row]
     is_held = context.kinds[row] == Kind.USER and age <= _GIVEN_PICTURE_CALLS
-    return max(chance * _CHARACTERS_PER_TOKEN, _IN_USE if is_held else 0)
+    return max(chance * _LINES_PER_TOKEN, _IN_USE if is_held else 0)

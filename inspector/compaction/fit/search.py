@@ -8,32 +8,40 @@ from itertools import chain, groupby, pairwise
 
 import numpy as np
 
+from inspector.compaction.clear import PREVIEW_CHARACTERS, is_output
 from inspector.compaction.compress import builtin_summary, default_budget
 from inspector.compaction.fit.choice import Choice
-from inspector.compaction.fit.need import Piece
+from inspector.compaction.fit.need import Piece, Source, source_of
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.safety import Grouping, Protection, default_grouping, with_dropped_thinking
-from inspector.compaction.work import finished_turns, work_in
+from inspector.compaction.stubs import preview_of
+from inspector.compaction.work import finished_work, step_numbers, work_in
 from inspector.context.thinking import droppable_thinking
-from inspector.context.turns import turns_of
 from inspector.context.view import Context
+from inspector.findings.waste import OVERSIZED_TOKENS
 from inspector.model.edits import Compress
-from inspector.model.message import Kind
+from inspector.model.message import Kind, State
+from inspector.text import for_models
 
 # A marker takes some 20 tokens, and a history full of markers is hard to follow.
 _SMALLEST_SNIP = 300
 _SMALLEST_COMPRESSION = 2000
 _SMALLEST_SUMMARY = 150
 _LONGEST_REMINDER = 500
+_HUGE_SHARE, _HUGE_FILE_SHARE = 0.25, 0.5
+"""A new output that would fill this much of the target is shortened before older ones are cleared to make room."""
+_PREVIEW_SIZES = 40
 _CLOSE_SHARE = 0.002
 """A total this little under the target is not worth another trial."""
 _AIMED_TRIALS = 5
 
 
 class Search:
-    def __init__(self, target: int, keep_newest: int, spared: Collection[int], check: Callable[[], None]) -> None:
-        """`spared` rows are never touched. `check` raises to stop the work."""
-        self.target, self.keep_newest, self.spared, self.check = target, keep_newest, spared, check
+    def __init__(
+        self, target: int, keep_newest: int, spared: Collection[int], newest: Sequence[int], check: Callable[[], None]
+    ) -> None:
+        """`spared` rows stay, though a huge output among the `newest` is shortened. `check` raises to stop the work."""
+        self.target, self.keep_newest, self.spared, self.newest, self.check = target, keep_newest, spared, newest, check
 
     def run(self, nothing: Choice) -> Choice:
         context, ranking = nothing.context, nothing.ranking
@@ -41,13 +49,16 @@ class Search:
         grouping = default_grouping(context, self.keep_newest)
         groups = grouping.groups()
         needed = {*self.spared, *(piece.row for piece in ranking.in_use), *_instructions(context, grouping.rows)}
+        long = [row for row in self.newest if _can_be_shortened(context, row)]
         stages: list[Callable[[Choice], Choice]] = [
             self._without_thinking,
+            lambda so_far: self._with_previews(so_far, [row for row in long if self._is_huge(context, row)]),
             lambda so_far: self._with_clears(so_far, ranking.stale),
             lambda so_far: self._without_work(so_far, groups, needed),
             lambda so_far: self._with_snips(so_far, grouping, needed),
             lambda so_far: self._with_compressions(so_far, groups, needed, _SMALLEST_COMPRESSION),
             lambda so_far: self._with_clears(so_far, ranking.in_use),
+            lambda so_far: self._with_previews(so_far, long),
             # With nothing left to spare, a few long summaries do better than many short ones.
             lambda so_far: self._with_compressions(replace(so_far, compressions=()), groups, self.spared, 0),
         ]
@@ -66,6 +77,27 @@ class Search:
         rows = [row for row in droppable_thinking(context) if context.tokens[row] and row not in self.spared]
         savings = context.tokens[rows].tolist()
         return self._fewest(choice, savings, lambda count: replace(choice, thinking=tuple(rows[:count])))
+
+    def _is_huge(self, context: Context, row: int) -> bool:
+        share = _HUGE_FILE_SHARE if source_of(context, row) is Source.FILE else _HUGE_SHARE
+        return bool(context.tokens[row] >= share * self.target)
+
+    def _with_previews(self, choice: Choice, rows: Sequence[int]) -> Choice:
+        """The choice with these outputs cut to one length, which is the longest that reaches the target."""
+        context = choice.context
+        if not rows:
+            return choice
+        lengths = np.array([len(context.content(row).text) for row in rows])
+        limits = np.geomspace(max(lengths.max(), PREVIEW_CHARACTERS), PREVIEW_CHARACTERS, _PREVIEW_SIZES).astype(int)
+        left = [np.minimum(1, limit / lengths) @ context.tokens[list(rows)] for limit in limits]
+
+        def first(count: int) -> Choice:
+            limit = int(limits[count])
+            longer = (row for row, length in zip(rows, lengths, strict=True) if length > limit)
+            previews = {row: preview_of(context, row, limit) for row in longer}
+            return replace(choice, previews=tuple(previews.items()))
+
+        return self._fewest(choice, (-np.diff(left)).tolist(), first)
 
     def _fewest(self, start: Choice, savings: Sequence[float], first: Callable[[int], Choice]) -> Choice:
         """The choice with about the fewest parts that reaches the target, or else the one with all of them.
@@ -89,18 +121,18 @@ class Search:
         return best or trial
 
     def _without_work(self, choice: Choice, groups: Sequence[list[int]], needed: Collection[int]) -> Choice:
-        """The choice without the work of as many finished turns as the target needs, oldest first."""
+        """The choice without the work of as many finished turns and steps as the target needs, oldest first."""
         context, tokens = choice.context, choice.outcome.tokens
-        numbers, finished = turns_of(context.ledger).numbers(context), finished_turns(context)
+        numbers, is_finished = step_numbers(context), finished_work(context)
         free = _rows_of(group for group in groups if not any(row in needed for row in group))
-        by_turn = defaultdict(list)
-        for found in work_in(context, [row for row in free if numbers[row] in finished]):
+        by_step = defaultdict(list)
+        for found in work_in(context, [row for row in free if is_finished[row]]):
             rows = list(found.rows)
             if (context.kinds[rows] == Kind.TOOL_CALL).any() and tokens[rows].sum() >= _SMALLEST_SNIP:
-                by_turn[numbers[rows[0]]].append(found.rows)
-        turns = list(by_turn.values())
-        savings = [int(tokens[_rows_of(runs)].sum()) for runs in turns]
-        return self._fewest(choice, savings, lambda count: replace(choice, work=tuple(chain(*turns[:count]))))
+                by_step[numbers[rows[0]]].append(found.rows)
+        steps = list(by_step.values())
+        savings = [int(tokens[_rows_of(runs)].sum()) for runs in steps]
+        return self._fewest(choice, savings, lambda count: replace(choice, work=tuple(chain(*steps[:count]))))
 
     def _with_snips(self, choice: Choice, grouping: Grouping, needed: Collection[int]) -> Choice:
         """Oldest first. No summary makes up for a snip, so it takes no request, nor the reply that one answers."""
@@ -171,6 +203,15 @@ class Search:
 
 def _rows_of(groups: Iterable[Sequence[int]]) -> list[int]:
     return [row for group in groups for row in group]
+
+
+def _can_be_shortened(context: Context, row: int) -> bool:
+    """Whether a row is a long output of text alone, which is whole or is a preview already."""
+    if context.tokens[row] < OVERSIZED_TOKENS or not is_output(context, row):
+        return False
+    if context.original(row).images or context.original(row).documents:
+        return False
+    return context.state(row) is State.LIVE or for_models.PREVIEW_MARK in context.stubs[row]
 
 
 def _instructions(context: Context, rows: Sequence[int]) -> list[int]:

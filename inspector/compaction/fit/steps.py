@@ -10,7 +10,7 @@ from inspector.compaction.clear import described
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.need import Source, source_of
 from inspector.compaction.fit.plan import Stage, Step, shared_out
-from inspector.context.deeds import call_of, title_of
+from inspector.context.deeds import call_of, is_users_output, title_of, users_command_title
 from inspector.context.row_cache import cached_per_row
 from inspector.context.turns import request_title, turns_of
 from inspector.context.view import Context
@@ -45,6 +45,7 @@ _SMALLER = _Family("Smaller outputs and arguments", "")
 _TURNS = _Family("Work of other turns", "Requests and answers stay.")
 _RUNS = _Family("Other runs", "They hold no request, file edit or error.")
 _WASTE_REASON = "Each is repeated, read again or retried further down."
+_HUGE_REASON = "Its start and its end stay."
 _THINKING_REASON = "What it led to is in the replies and calls that stay."
 _VOIDED_REASON = "This model's thinking is invalid after any edit before it."
 _COMPRESS_REASON = "Gentler steps were not enough."
@@ -72,6 +73,9 @@ def steps_of(choice: Choice, apart: Collection[int]) -> tuple[Step, ...]:
         for (stage, _), among in parts.items()
         for group, family in _grouped(among, freed * _SMALLEST_SHARE)
     ]
+    for row, preview in choice.previews:
+        saving, title = int(context.tokens[row] - outcome.tokens[row]), _subject(context, [row], call_of(context, row))
+        steps.append(Step(Stage.HUGE, (Clear((row,), (preview,)),), title, _HUGE_REASON, saving))
     voided = outcome.dropped[context.is_sent[outcome.dropped]].tolist()
     if thinking := sorted({*choice.drop.rows, *voided}):
         title, reason = plural(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
@@ -171,7 +175,7 @@ def _step(choice: Choice, stage: Stage, parts: Sequence[_Part], family: _Family 
 
 def _why_cleared(choice: Choice, stage: Stage, rows: Sequence[int], families: set[_Family]) -> str:
     context = choice.context
-    rows = [row for row in rows if context.message(row).tool_id or context.message(row).images]
+    rows = [row for row in rows if context.message(row).tool_id or row in choice.stubs]
     what = described(context, rows)
     what = what[:1].upper() + what[1:]
     if stage is Stage.WASTE:
@@ -202,6 +206,8 @@ def _subject(context: Context, rows: Sequence[int], subject: str | int) -> str:
     message = context.message(call)
     if message.kind is Kind.TOOL_CALL:
         return title_of(context, call)
+    if is_users_output(context, call):
+        return users_command_title(context, call)
     return f"{speaker(message)} {headline(message, context.original(call), context.session.project)}"
 
 

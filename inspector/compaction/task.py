@@ -1,0 +1,153 @@
+"""What the agent needs for the task in hand: its brief, the files being edited, and what its commands came to."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from inspector import tools
+from inspector.context.deeds import Status, call_of, command_of, failure_of, files_of, purpose_of, tool_of
+from inspector.context.row_cache import cached_per_row
+from inspector.context.turns import request_text, turns_of
+from inspector.context.view import Context
+from inspector.model.message import Kind, State
+from inspector.summaries.commands import Run, Runs, run_of
+from inspector.text.names import quotable, without_secrets
+from inspector.tokens.timing import Ints
+from inspector.tools import Purpose, shell
+from inspector.tools.briefs import is_named_as_a_brief, is_tracked_item, prose_read, refers_to, what_is_fetched
+from inspector.tools.paths import is_project_code, relative
+
+_SMALLEST_BRIEF = 80
+_ROOM_FOR_BRIEFS, _SHARE_FOR_BRIEFS = 8000, 0.08
+_CALLS_SINCE_AN_EDIT = 10
+_ROOM_FOR_FILES, _SHARE_FOR_FILES = 2000, 0.05
+_MOST_PUBLISHED = 3
+_MOST_WITH_SETTINGS, _LARGEST_WITH_SETTINGS = 2, 1000
+
+
+class _Fetch(NamedTuple):
+    """What a call got that could be a brief."""
+
+    fetched: str
+    paths: list[str]
+    looks_like_a_brief: bool
+
+
+class _Command(NamedTuple):
+    run: Run
+    remark: str
+
+
+_COMMANDS: WeakKeyDictionary[Context, dict[int, _Command]] = WeakKeyDictionary()
+"""Kept, as every step of a drag asks about the same context."""
+
+
+def briefs(context: Context) -> list[int]:
+    """The results that hold the issue, plan or specification of the task in hand.
+
+    A task goes back to the newest request that named its brief, as later ones tend to say no more than "go on".
+    """
+    turns = turns_of(context.ledger)
+    numbers = turns.numbers(context)
+    fetches = {row: fetch for row in _results(context).tolist() if (fetch := _fetch_of(context, row))}
+    named: list[int] = []
+    others: list[int] = []
+    requests = {turn: request_text(context.session, turns[turn]) for turn in set(numbers[list(fetches)].tolist())}
+    for row, (fetched, paths, looks_like_a_brief) in sorted(fetches.items(), reverse=True):
+        if named and numbers[row] < numbers[named[-1]]:
+            break
+        if refers_to(requests[numbers[row]], fetched, paths):
+            named.append(row)
+        elif looks_like_a_brief or any(refers_to(request, fetched, []) for request in requests.values()):
+            others.append(row)
+    newest = {context.original(call_of(context, row)).text: row for row in sorted([*named, *others])}.values()
+    rows = (row for row in [*reversed(named), *others] if row in newest)
+    return list(_as_many_as_fit(context, rows, max(_ROOM_FOR_BRIEFS, _SHARE_FOR_BRIEFS * context.total)))
+
+
+@cached_per_row
+def _fetch_of(context: Context, result: int) -> _Fetch | None:
+    tool, arguments = tool_of(context, result), context.original(call_of(context, result)).text
+    command = command_of(context, result)
+    fetched, paths = what_is_fetched(tool, arguments, command), prose_read(tool, arguments, command)
+    if not (fetched or paths) or failure_of(context, result):
+        return None
+    is_item = bool(fetched) and is_tracked_item(tool, fetched)
+    return _Fetch(fetched, paths, is_item or any(map(is_named_as_a_brief, paths)))
+
+
+def files_being_edited(context: Context) -> list[int]:
+    """The rows that show the files which the newest calls changed, newest first: their edits and their reads."""
+    recorded = context.sent[context.sent < len(context.ledger.units)]
+    is_new = context.ledger.counts.timing.first_call[recorded] > context.call - _CALLS_SINCE_AN_EDIT
+    paths = set(files_of(context, recorded[is_new].tolist()).changed)
+    if not paths:
+        return []
+    shown = _files_shown.among(context, recorded[np.isin(context.kinds[recorded], (Kind.TOOL_CALL, Kind.TOOL_RESULT))])
+    rows = (row for row in sorted(shown, reverse=True) if paths.issuperset(shown[row]))
+    return list(_as_many_as_fit(context, rows, max(_ROOM_FOR_FILES, _SHARE_FOR_FILES * context.total)))
+
+
+@cached_per_row
+def _files_shown(context: Context, row: int) -> list[str]:
+    """The files whose text a row holds, as an edit or as the result of a read."""
+    if purpose_of(context, row) is not (Purpose.EDIT if context.kinds[row] == Kind.TOOL_CALL else Purpose.READ):
+        return []
+    paths = tools.files_named(context.original(call_of(context, row)).text) or shell.files_read(
+        command_of(context, row)
+    )
+    return [relative(path, context.session.project) for path in paths]
+
+
+def _results(context: Context) -> Ints:
+    is_result = context.is_sent & (context.kinds == Kind.TOOL_RESULT)
+    return np.flatnonzero(is_result & (context.tokens >= _SMALLEST_BRIEF))
+
+
+def _as_many_as_fit(context: Context, rows: Iterable[int], room: float) -> Iterator[int]:
+    for row in rows:
+        if context.tokens[row] <= room:
+            room -= context.tokens[row]
+            yield row
+
+
+def remarks_on_commands(context: Context) -> dict[int, str]:
+    """A line for each call that last built, tested, served or published, or that another replaced. It has no value."""
+    return {
+        call: quotable(remark, programs=[word for job in run.jobs for word in job.name.split()])
+        for call, (run, remark) in _commands(context).items()
+    }
+
+
+def commands_with_settings(context: Context) -> list[int]:
+    """The newest calls that built, tested or served with variables set. A note would have to leave their values out."""
+    units, found = context.ledger.units, []
+    for call, (run, _) in _commands(context).items():
+        is_plain = without_secrets(command_of(context, call)) == command_of(context, call)
+        if run.jobs and run.status is not Status.FAILED and shell.sets_variables(run.command) and is_plain:
+            found += (
+                [call] if context.tokens[: len(units)][units == units[call]].sum() <= _LARGEST_WITH_SETTINGS else []
+            )
+    return sorted(found)[-_MOST_WITH_SETTINGS:]
+
+
+def _commands(context: Context) -> dict[int, _Command]:
+    if context not in _COMMANDS:
+        runs, newest, edits = Runs(), {}, 0
+        for row in context.sent.tolist():
+            if context.message(row).is_request:
+                runs.start_turn()
+            elif context.kinds[row] == Kind.TOOL_CALL and context.state(row) is State.LIVE:
+                edits += any(map(is_project_code, files_of(context, [row]).changed))
+                if command_of(context, row) and (run := run_of(context, row, edits)):
+                    runs.add(run)
+                    newest[run.subject] = row, run
+        items = [*runs.published()[-_MOST_PUBLISHED:], *runs.jobs(edits), *runs.detours()]
+        commits = {run.gist: (row, run) for row, run in newest.values()}
+        found = _COMMANDS[context] = {}
+        for subject, ending in items:
+            call, run = newest.get(subject) or commits[subject]
+            found[call] = _Command(run, f"{subject}: {ending}" if ending else subject)
+    return _COMMANDS[context]

@@ -1,0 +1,69 @@
+"""Which calls fetch the text that sets out a task: an issue, a plan or a specification."""
+
+import re
+
+from inspector import tools
+from inspector.tools import Purpose, shell
+from inspector.tools.paths import base_name, is_prose
+
+_NAMED_AS_A_BRIEF = re.compile(
+    r"(?<![a-z])(?:plan|spec|specification|issue|ticket|task|brief|design|proposal|prd|rfc|todo|handoff)s?(?![a-z])",
+    re.IGNORECASE,
+)
+_TRACKED = {"issue", "issues", "ticket", "story", "discussion", "pr", "mr", "pull"}
+_FETCHING = {"get", "view", "show", "read", "fetch"}
+_VIEWS_AN_ITEM = re.compile(rf"\b(?:{'|'.join(sorted(_TRACKED))}) (?:view|show|get)\b")
+_ONLY_ITS_STATUS = re.compile(r"--json[ =](?![\w,]*(?:body|comments))\w")
+_ADDRESS_OF_AN_ITEM = re.compile(r"/(?:issues?|pulls?|discussions|merge_requests|browse)/(?:[A-Z]+-)?\d+")
+_DOWNLOADS = re.compile(r"\b(?:curl|wget|gh api|glab api)\b")
+_SENDS = re.compile(r"(?:-X|--method) ?(?:POST|PUT|PATCH|DELETE)|\bmutation\b")
+_NUMBER_OF_AN_ITEM = re.compile(r"(?:#|\b(?:issues?|pull|pr|discussions?|ticket|merge_requests)[ /#]+)(\d+)", re.I)
+_KEY_OF_AN_ITEM = re.compile(r"\b[A-Z]{2,10}-\d+\b")
+_ADDRESS = re.compile(r"https?://([^\s<>\"'()\[\]#?]+\w)")
+_WORD = re.compile(r"[\w-]+")
+_ENDING = re.compile(r"\.[A-Za-z]{2,4}\b")
+_MOST_READ = 2000
+
+
+def prose_read(tool: str, arguments: str, command: str) -> list[str]:
+    """The files of prose that a call reads."""
+    if tools.purpose(tool) is Purpose.READ:
+        paths = tools.files_named(arguments)
+    else:
+        paths = shell.files_read(command) if any(map(is_prose, _ENDING.findall(command))) else []
+    return [path for path in paths if is_prose(path)]
+
+
+def is_named_as_a_brief(path: str) -> bool:
+    """Whether a file's name, or that of its own folder, says that it is a plan, a specification or the like."""
+    return _NAMED_AS_A_BRIEF.search("/".join(re.split(r"[/\\]", path)[-2:])) is not None
+
+
+def what_is_fetched(tool: str, arguments: str, command: str) -> str:
+    """For a call that gets something from a tracker or the web, the part that says what. Otherwise nothing."""
+    words = tools.words_of(tool)
+    if tools.purpose(tool) is not Purpose.COMMAND:
+        return arguments[:_MOST_READ] if words & {"fetch", "webfetch"} or _gets_an_item(tool) else ""
+    command = command[:_MOST_READ]
+    if not (_VIEWS_AN_ITEM.search(command) or _DOWNLOADS.search(command)):
+        return ""
+    return "" if _SENDS.search(command) or _ONLY_ITS_STATUS.search(command) else command
+
+
+def is_tracked_item(tool: str, fetched: str) -> bool:
+    """Whether `what_is_fetched` is an issue, a pull request or the like."""
+    return _gets_an_item(tool) or bool(_VIEWS_AN_ITEM.search(fetched) or _ADDRESS_OF_AN_ITEM.search(fetched))
+
+
+def _gets_an_item(tool: str) -> bool:
+    return bool(tools.words_of(tool) & _TRACKED and tools.words_of(tool) & _FETCHING)
+
+
+def refers_to(request: str, fetched: str, paths: list[str]) -> bool:
+    """Whether a request names one of these files, or the number, the key or the address of what was fetched."""
+    if any(base_name(path) in request for path in paths):
+        return True
+    if not fetched:
+        return False
+    items = {*_NUMBER_OF_AN_ITEM.findall(request), *_KEY_OF_AN_ITEM.findall(request)}
+    return not items.isdisjoint(_WORD.findall(fetched)) or any(each in fetched for each in _ADDRESS.findall(request))
