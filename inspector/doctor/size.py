@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
+from inspector.compaction.fit.plan import Stage
 from inspector.compaction.fit.planner import plan_fit, room_below
 from inspector.context.derive import after
 from inspector.context.view import Context
@@ -135,7 +136,8 @@ def _cleared_to(context: Context, target: int) -> list[Edit]:
     """Fit's steps that keep every word, and then the largest outputs, however new: one of those often did it."""
     plan = plan_fit(context, target)
     wordy = [at for at, step in enumerate(plan.steps) if not isinstance(step.edits[0], Clear | Drop)]
-    edits = plan.proposal(wordy).edits
+    # Fit keeps all that it can of a huge output, which is too much where the provider's limit is only a guess.
+    edits = plan.proposal([*wordy, *(at for at, step in enumerate(plan.steps) if step.stage is Stage.HUGE)]).edits
     rest = after(context, *edits)
     rows = sorted(_can_go(rest, live(rest, set(rest.sent.tolist()) - rest.pinned)), key=lambda row: -rest.tokens[row])
     largest = _enough(rows, lambda row: rest.tokens[row] - _left_of(rest, row), rest.total - target)
