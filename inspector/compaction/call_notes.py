@@ -42,7 +42,9 @@ def bulky_calls(context: Context, rows: Iterable[int], spared: Collection[int] =
     A response stays if a call of it still waits, if a person speaks in a result of it, or if a row of it is `spared`.
     """
     ledger, count = context.ledger, len(context.ledger.units)
-    bulky = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL and context.tokens[row] >= _SMALLEST_BULKY]
+    bulky = [
+        row for row in rows if context.kinds[row] == Kind.TOOL_CALL.value and context.tokens[row] >= _SMALLEST_BULKY
+    ]
     if not bulky:
         return []
     is_traffic = np.isin(context.kinds[:count], (Kind.TOOL_CALL, Kind.TOOL_RESULT)) & context.is_sent[:count]
@@ -90,7 +92,7 @@ def noted(context: Context, rows: Sequence[int], remarks: Mapping[int, str] | No
 
     A note of many calls only counts them, but for those that have `remarks`, which get a line each.
     """
-    calls = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
+    calls = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL.value]
     if not calls:
         return snip_of(rows, Intent.SPACE)
     files = files_of(context, calls)

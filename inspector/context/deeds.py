@@ -110,7 +110,7 @@ def title_of(context: Context, row: int) -> str:
     call = call_of(context, row)
     if (starter := started_by(context, call)) is not None and (poll := _poll_of(context, call)):
         return poll_title(poll, command_of(context, starter), context.session.project)
-    text = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL else ""
+    text = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL.value else ""
     return call_title(tool_of(context, call), text, context.session.project)
 
 
@@ -118,7 +118,7 @@ def title_of(context: Context, row: int) -> str:
 def command_of(context: Context, row: int) -> str:
     """The shell command that a call starts, or nothing. A script gives a line for each of its commands."""
     call = call_of(context, row)
-    if context.kinds[call] != Kind.TOOL_CALL or tools.purpose(tool_of(context, call)) is not Purpose.COMMAND:
+    if context.kinds[call] != Kind.TOOL_CALL.value or tools.purpose(tool_of(context, call)) is not Purpose.COMMAND:
         return ""
     return tools.shell_command(context.original(call).text)
 
@@ -129,7 +129,7 @@ def purpose_of(context: Context, row: int) -> Purpose:
     call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
     if call != row:
         return purpose_of(context, call)
-    if purpose is not Purpose.COMMAND or context.kinds[row] != Kind.TOOL_CALL:
+    if purpose is not Purpose.COMMAND or context.kinds[row] != Kind.TOOL_CALL.value:
         return purpose
     if tools.patched_paths(context.original(row).text):
         return Purpose.EDIT
@@ -142,7 +142,7 @@ def purpose_of(context: Context, row: int) -> Purpose:
 @cached_per_row
 def failure_of(context: Context, row: int) -> str:
     """The line in which this very result says that it failed, or nothing. `outcome_of` also follows the polls."""
-    if context.kinds[row] != Kind.TOOL_RESULT:
+    if context.kinds[row] != Kind.TOOL_RESULT.value:
         return ""
     text, command = context.original(row).text, command_of(context, row)
     quotes = purpose_of(context, row) not in (Purpose.COMMAND, Purpose.OTHER) or _is_vouched_for(command, text)
@@ -288,7 +288,7 @@ def _named_the_handle(context: Context, row: int) -> int | None:
 
 @cached_per_row
 def _handles_asked_for(context: Context, row: int) -> tuple[str, ...]:
-    if context.kinds[row] == Kind.SYSTEM and not context.message(row).standing:
+    if context.kinds[row] == Kind.SYSTEM.value and not context.message(row).standing:
         return running.handles_in_notice(context.original(row).text)
     poll = _poll_of(context, row)
     return poll.handles if poll else ()
@@ -304,7 +304,7 @@ def _poll_of(context: Context, row: int) -> running.Poll | None:
 
 @cached_per_row
 def _left_running(context: Context, row: int) -> tuple[str, ...]:
-    if context.kinds[row] != Kind.TOOL_RESULT or not running.may_poll(tool_of(context, row)):
+    if context.kinds[row] != Kind.TOOL_RESULT.value or not running.may_poll(tool_of(context, row)):
         return ()
     return running.handles_left_running(context.original(row).text)
 

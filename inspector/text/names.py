@@ -8,7 +8,12 @@ from functools import lru_cache
 from inspector.text.randomness import looks_random
 from inspector.tools.escapes import unescaped
 
-_WORD = re.compile(r"(?<![\w])(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}", re.ASCII)
+# Most words are too short or too plain to be names, and looking ahead for that is far quicker than matching them.
+_WORD = re.compile(
+    r"(?<![\w])(?=[\w./\\:-]{6})(?![a-z]++(?![\w./\\:-]))"
+    r"(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}",
+    re.ASCII,
+)
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 # A search prints the lines around a match as `api.py-328-text`.
@@ -21,7 +26,8 @@ _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
 _CALL = r" [&*!]?[A-Za-z_][\w.:]*+(?:\(.{0,200}[(){},;]|\(|\{)\r?$"
 _ASSIGNED = re.compile(rf"=(?!{_CALL})[ \t]*+(?:{_QUOTED}\S*|[^\s=]\S*)", re.MULTILINE)
 _SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credential|cookie"
-_HINT_OF_A_SECRET = re.compile(f"{_SECRET_WORDS}|bearer|://")
+_HINTS_OF_A_SECRET = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie", "bearer", "://")
+"""Whatever `_LABELLED_AS_SECRET` matches holds one of these."""
 _LABELLED_AS_SECRET = re.compile(
     # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
     rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))"""
@@ -44,8 +50,7 @@ _SHORTEST_KEY = 12
 
 def names_in(text: str) -> Counter[str]:
     """How often each name occurs, in order of first appearance."""
-    words = Counter(_WORD.findall(without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text)))))
-    return Counter({word: times for word, times in words.items() if is_name(word)})
+    return Counter(filter(is_name, _WORD.findall(without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text))))))
 
 
 def symbols_in(text: str) -> list[str]:
@@ -79,12 +84,11 @@ def _is_opaque(word: str) -> bool:
 
 def without_values(text: str, shows_gaps: bool = False) -> str:
     """The text less whatever stands after `=`, or after a word such as "password:", or for the user in an address."""
-    lines = (
-        _LABELLED_AS_SECRET.sub(r"\g<label> … " if shows_gaps else r"\g<label> ", line)
-        if _HINT_OF_A_SECRET.search(line.lower())
-        else line
-        for line in text.split("\n")
-    )
+    lines, lower = text.split("\n"), text.lower()
+    hints = [hint for hint in _HINTS_OF_A_SECRET if hint in lower]
+    lower_lines = lower.split("\n") if hints else []
+    for at in {at for hint in hints for at, line in enumerate(lower_lines) if hint in line}:
+        lines[at] = _LABELLED_AS_SECRET.sub(r"\g<label> … " if shows_gaps else r"\g<label> ", lines[at])
     return _ASSIGNED.sub("=…" if shows_gaps else " ", "\n".join(lines))
 
 

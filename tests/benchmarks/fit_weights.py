@@ -3,7 +3,8 @@
 usage: python -m tests.benchmarks.fit_weights CORPUS [--left-out OUT.json]
 
 Sessions are stopped early. A line is needed if a tool call among the next 100 messages uses it before anything else
-supplies it again. --left-out also writes, for each repository, weights that were fitted without it.
+supplies it again. The repositories that are set aside are not read. --left-out also writes, for each of the others,
+weights that were fitted without it.
 """
 
 import argparse
@@ -86,7 +87,7 @@ def main():
     parser.add_argument("--left-out", type=Path)
     options, found, random = parser.parse_args(), defaultdict(list), np.random.default_rng(0)
     names = set()
-    for repository, name, ledger in sessions(options.corpus):
+    for repository, name, ledger in sessions(options.corpus, set_aside=False):
         for context, later in stops(ledger):
             found[repository].append(examples(context, later, random))
             names.add(name)

@@ -1,11 +1,12 @@
 """What `fit` loses that the agent went on to use, beside clearing the oldest outputs.
 
-usage: python -m tests.benchmarks.fitting CORPUS [--left-out WEIGHTS.json] [--counts OUT.json]
+usage: python -m tests.benchmarks.fitting CORPUS [--set-aside | --left-out WEIGHTS.json] [--counts OUT.json]
 
 Each stretch of at least 30 calls between compactions is stopped at five points, and its thinking and a share of its
 messages' tokens are freed. A name or a line is needed if a tool call among the next 100 messages uses it before
 anything else supplies it again. The yardstick frees as many characters by emptying the oldest outputs, then the oldest
 calls. With --left-out, which `fit_weights` writes, each session is planned with weights that never saw its repository.
+--set-aside measures only the repositories that the weights were not fitted on, and which are otherwise left out.
 """
 
 import argparse
@@ -92,10 +93,11 @@ def report(counts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus")
+    parser.add_argument("--set-aside", action="store_true")
     parser.add_argument("--left-out", type=Path)
     parser.add_argument("--counts", type=Path, help="keep each session's counts, to compare two planners")
     options, counts = parser.parse_args(), []
-    for repository, name, ledger in sessions(options.corpus):
+    for repository, name, ledger in sessions(options.corpus, options.set_aside):
         if options.left_out:
             from inspector.compaction.fit.need import weights
 

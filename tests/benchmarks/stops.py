@@ -13,13 +13,20 @@ from tests.support.opening import opened
 STOPS = (0.3, 0.45, 0.6, 0.75, 0.9)
 FEWEST_CALLS = 30
 ROWS_AHEAD = 100
+SET_ASIDE = ("135yshr/meow", "PackmindHub/context-evaluator", "chikachow/cyspbot", "desplega-ai/agent-swarm")
+"""A third of the corpus's repositories, drawn at random. They are for measuring, so fit and tune nothing on them."""
 
 
-def sessions(folder):
-    """Each session that the folder's sources.tsv lists, as (repository, name, ledger)."""
+def sessions(folder, set_aside=None):
+    """Each session that the folder's sources.tsv lists, as (repository, name, ledger).
+
+    `set_aside` takes only the repositories that are `SET_ASIDE` if it is true, and only the others if it is false.
+    """
     with (Path(folder) / "sources.tsv").open(encoding="utf-8") as file:
         sources = list(csv.DictReader(file, delimiter="\t"))
     for source in sources:
+        if set_aside is not None and (source["repository"] in SET_ASIDE) != set_aside:
+            continue
         path = Path(folder) / source["file"]
         yield source["repository"], source["file"], opened(path).context.ledger
 

@@ -46,7 +46,9 @@ class Choice:
         """The runs that leave for their bulky arguments, and that nothing else takes."""
         taken = set(chain(*self.work, *self.runs, *(edit.rows for edit in self.compressions)))
         kinds = self.context.kinds
-        calls = [piece.row for piece in self.clears if kinds[piece.row] == Kind.TOOL_CALL and piece.row not in taken]
+        calls = [
+            piece.row for piece in self.clears if kinds[piece.row] == Kind.TOOL_CALL.value and piece.row not in taken
+        ]
         return call_runs(self.context, calls) if calls else []
 
     @cached_property
@@ -77,13 +79,20 @@ class Choice:
         """In reading order. Their markers keep names, as stubs do."""
         context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
         left = (tuple(row for row in run if row not in compressed) for run in (*self.calls, *self.work, *self.runs))
-        remarks = remarks_on_commands(context) if self.work or self.runs else {}
-        plain = [noted(context, rows, remarks) for rows in joined_neighbours(context, filter(None, left))]
+        plain = [self._noted(rows) for rows in joined_neighbours(context, filter(None, left))]
         if not plain:
             return []
         known = names_sent(context, without=[*self.cleared, *self.removed])
         known.update(*(names_by_block(context, row)[block] for row, kept in self.kept.items() for block in kept))
         return with_names(context, plain, known, per_row=_NAMES_PER_ROW)
+
+    def _noted(self, rows: tuple[int, ...]) -> Snip:
+        """Most runs are the same from one trial to the next, so the ranking keeps their notes."""
+        with_remarks, notes = bool(self.work or self.runs), self.ranking.notes
+        if (rows, with_remarks) not in notes:
+            remarks = remarks_on_commands(self.context) if with_remarks else {}
+            notes[rows, with_remarks] = noted(self.context, rows, remarks)
+        return notes[rows, with_remarks]
 
     @cached_property
     def drop(self) -> Drop:

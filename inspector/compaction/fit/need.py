@@ -139,7 +139,7 @@ def _pieces(context: Context, row: int) -> Iterator[tuple[Piece, Ints]]:
     source, tokens, edges = source_of(context, row), int(context.tokens[row]), edges_of(context, row)
     blocks = range(len(edges) - 1) if context.state(row) is State.LIVE else blocks_in_stub(context, row)
     if not blocks:
-        yield Piece(row, 0, tokens, source), _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL)
+        yield Piece(row, 0, tokens, source), _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL.value)
         return
     characters = [max(1, edges[block + 1] - edges[block]) for block in blocks]
     lines, per_character = _lines_by_block(context, row), tokens / sum(characters)

@@ -2,14 +2,14 @@
 
 import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
-from inspector.compaction.fit.need import Lines, Piece, lines_of
+from inspector.compaction.fit.need import Lines, Piece, Source, lines_of
 from inspector.compaction.recall import POINTER_TOKENS
 from inspector.compaction.task import briefs, files_being_edited
 from inspector.context.deeds import call_of, purpose_of, tool_of
@@ -17,6 +17,7 @@ from inspector.context.row_cache import in_memory
 from inspector.context.view import Context
 from inspector.findings.finding import Finding
 from inspector.findings.waste import waste
+from inspector.model.edits import Snip
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.tools import Purpose
@@ -28,6 +29,8 @@ _SPARE_COPY = 0.02
 """What a copy counts for while another stays, so that the older of two goes first."""
 _BEING_EDITED = 1.0
 """This cost is above that of any other text, and below that of a plan or a brief."""
+_OWN_EDIT = 2
+"""An edit counts this many times, as it goes whole and takes with it the record of what the agent changed."""
 _GAP_TOKENS = 6
 _GIVEN_PICTURE_CALLS = 80
 # The names that a stub keeps take about this share of what it replaces.
@@ -50,6 +53,8 @@ class Ranking:
     blocks: Mapping[int, list[int]]
     """The blocks that are now sent of each row that can be cleared."""
     findings: Mapping[int, Finding]
+    notes: dict[tuple[tuple[int, ...], bool], Snip] = field(default_factory=dict)
+    """The snips that have been worded so far, by their rows and by whether they remark on commands."""
 
 
 _LATEST: WeakKeyDictionary[Context, tuple[list[int], Ranking]] = WeakKeyDictionary()
@@ -93,7 +98,7 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
 
 
 def _saving(context: Context, piece: Piece, pieces_in_row: int) -> float:
-    if context.kinds[piece.row] == Kind.TOOL_CALL:
+    if context.kinds[piece.row] == Kind.TOOL_CALL.value:
         stub: float = NOTE_TOKENS
     else:
         stub = bare_stub_tokens(context, piece.row) + POINTER_TOKENS if pieces_in_row == 1 else _GAP_TOKENS
@@ -105,7 +110,7 @@ def _with_calls_last(context: Context, order: list[tuple[Piece, float]]) -> list
     units = context.ledger.units
     last = {units[piece.row]: at for at, (piece, _) in enumerate(order)}
     turns = [
-        last[units[piece.row]] if context.kinds[piece.row] == Kind.TOOL_CALL else at
+        last[units[piece.row]] if context.kinds[piece.row] == Kind.TOOL_CALL.value else at
         for at, (piece, _) in enumerate(order)
     ]
     moved = sorted(range(len(order)), key=lambda at: (turns[at], at != turns[at]))
@@ -143,7 +148,8 @@ def _cheapest_first(
             return fixed[piece.row]
         if context.message(piece.row).images:
             return _picture_cost(context, piece.row, float(by_piece[at]))
-        return float(worth[own] @ np.where(left[own] == 1, 1, _SPARE_COPY)) / savings[piece]
+        loss = float(worth[own] @ np.where(left[own] == 1, 1, _SPARE_COPY))
+        return (loss * _OWN_EDIT if piece.source is Source.CHANGE else loss) / savings[piece]
 
     queue = sorted((cost(at), at) for at in candidates)
     while queue:
@@ -159,5 +165,5 @@ def _cheapest_first(
 def _picture_cost(context: Context, row: int, chance: float) -> float:
     """A picture counts as text of its size. One that the user gave cannot be fetched again, so it is held longer."""
     age = context.call - context.ledger.counts.timing.first_call[row]
-    is_held = context.kinds[row] == Kind.USER and age <= _GIVEN_PICTURE_CALLS
+    is_held = context.kinds[row] == Kind.USER.value and age <= _GIVEN_PICTURE_CALLS
     return max(chance * _LINES_PER_TOKEN, _IN_USE if is_held else 0)
