@@ -25,7 +25,7 @@ def test_a_boundary_ends_the_context_even_if_it_names_a_parent(tmp_path):
     assert sent(document_of(log, tmp_path).context) == [("summary", "Summary")]
 
 
-def test_cleared_arguments_leave_the_screens_copy_of_their_result_too(tmp_path):
+def test_a_bulky_call_takes_the_screens_copy_of_its_result_along(tmp_path):
     log, content = ClaudeLog(), words("Written", 600)
     log.user("Write it")
     log.reply(calls=[("Write", {"file_path": "a.py", "content": content}, "ok")])
@@ -35,4 +35,4 @@ def test_cleared_arguments_leave_the_screens_copy_of_their_result_too(tmp_path):
     call = next(row for row, message in enumerate(document.session.messages) if message.kind is Kind.TOOL_CALL)
     document.apply(clear_rows(document.context, [call]))
     lines = saved_and_reopened(document).session.address.path.read_text("utf-8").splitlines()
-    assert ["transcript-inspector-original" in line for line in lines if content in line] == [True]
+    assert ["transcript-inspector-original" in line for line in lines if content in line] == [True, True]

@@ -17,6 +17,7 @@ from inspector.model.edits import Pin
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind, State
 from inspector.model.session import Author
+from inspector.operations.delivery.outgoing import for_a_copy
 from tests.document.test_agreement import edit_at_random, restorable
 from tests.formats.test_exam import edit as edit_the_middle
 from tests.support.codex_logs import CodexLog, EarlyCodexLog, LegacyCodexLog, records_of
@@ -92,7 +93,10 @@ def test_every_generation_of_a_saved_and_continued_session_is_what_was_previewed
         for generation in range(3):
             edit(document, data)
             keep = data.draw(st.sampled_from([True, True, False]))
-            context, reopened = document.context, saved_and_reopened(document, keep_removed=keep)
+            context, reopened = (
+                for_a_copy(document.context, leave_out=not keep),
+                saved_and_reopened(document, keep_removed=keep),
+            )
             path = reopened.session.address.path
             assert list(would_send(records_of(path))) == [unframed(text) for _, text in sent(context)]
             assert sent(reopened.context) == sent(context)

@@ -71,7 +71,7 @@ def test_an_unknown_item_is_carried_along(tmp_path):
 
 
 @pytest.mark.parametrize("keep_removed", [True, False])
-def test_images_and_the_arguments_of_every_kind_of_call_can_be_cleared(keep_removed, tmp_path):
+def test_images_outputs_and_bulky_calls_of_every_kind_can_be_cleared(keep_removed, tmp_path):
     log, picture = CodexLog(), {"type": "input_image", "image_url": "data:image/png;base64,U0VDUkVU"}
     log.user("Look", picture)
     log.records[-1]["payload"]["item"]["content"].append({"type": "image", "image_url": picture["image_url"]})
@@ -81,7 +81,8 @@ def test_images_and_the_arguments_of_every_kind_of_call_can_be_cleared(keep_remo
     log.item({"type": "function_call_output", "call_id": "l", "output": "ok"})
     log.item({"type": "tool_search_call", "call_id": "t", "arguments": {"query": "git"}})
     log.item({"type": "tool_search_output", "call_id": "t", "tools": [{"description": bulky}]})
-    log.item({"type": "web_search_call", "action": {"query": bulky}})
+    # The provider ran this call, so it has no result to leave with, and keeps its arguments exactly.
+    search = log.item({"type": "web_search_call", "action": {"query": words("Hosted", 200)}})
     document = opened(log.write(tmp_path / "s"))
     document.apply(clear_rows(document.context, document.context.sent.tolist(), keep_names=False))
     records = saved_records(document, keep_removed)
@@ -90,7 +91,7 @@ def test_images_and_the_arguments_of_every_kind_of_call_can_be_cleared(keep_remo
         assert secret not in json.dumps(items)
         assert (secret in json.dumps(records)) is keep_removed
     pairs = {(item["call_id"], item["type"].removesuffix("_output")) for item in items if "call_id" in item}
-    assert len(pairs) == 5 == sum("output" in item for item in items)
+    assert len(pairs) == sum("output" in item for item in items) > 0 and search in items
 
 
 @pytest.mark.parametrize("kind", [CodexLog, LegacyCodexLog])

@@ -22,6 +22,7 @@ from inspector.model.edits import Clear, Compress, Pin, Snip
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind
 from inspector.operations.delivery.exporting import ENDINGS
+from inspector.operations.delivery.outgoing import for_a_copy
 from tests.support import api_rules
 from tests.support.opening import export, opened, restore_cut, saved_and_reopened, sent, shown
 from tests.support.other_logs import (
@@ -182,11 +183,12 @@ def test_any_edits_are_saved_as_previewed_and_suit_the_agent(name, data):
                     document.apply(proposal)
             keep = data.draw(st.sampled_from([True, True, False]))
             reopened = saved_and_reopened(document, keep_removed=keep)
-            assert sent(reopened.context) == sent(document.context)
+            expected = for_a_copy(document.context, leave_out=not keep)
+            assert sent(reopened.context) == sent(expected)
             # A copy that lacks a cut answer and request cannot show that they made earlier reasoning lapse.
             revived = max(0, reopened.context.by_kind[Kind.THINKING] - document.context.by_kind[Kind.THINKING])
             revived *= name == "responses"
-            assert reopened.context.total - revived == pytest.approx(document.context.total, rel=0.02, abs=5)
+            assert reopened.context.total - revived == pytest.approx(expected.total, rel=0.02, abs=5)
             assert not reopened.session.problems
             check_for_its_agent(name, reopened.session.address.path, reopened.context)
             if keep and document.session.format in ("agentpal", "opencode", "gemini-cli"):

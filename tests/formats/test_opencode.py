@@ -82,7 +82,7 @@ def test_attachments_and_unfinished_tools_are_read_and_can_be_cleared(tmp_path):
     assert sent(document.context)[-1] == ("tool_result", "[Tool execution was interrupted]")
     document.apply(Proposal(document.context, (Clear((rows[0], *rows[-2:]), ("[gone]",) * 3),), "", ""))
     reopened = saved_and_reopened(document, keep_removed=False)
-    assert [text for _, text in sent(reopened.context)] == ["[gone]", "{}", "{}", "[gone]", "[gone]"]
+    assert [text[:8] for _, text in sent(reopened.context)] == ["[Cleared", "{}", "{}", "[Cleared", "[Cleared"]
     assert PNG not in reopened.session.address.path.read_text("utf-8")
 
 

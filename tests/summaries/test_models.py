@@ -39,7 +39,7 @@ def test_the_reply_becomes_the_summary_and_the_destination_is_named(session, ser
     summaries = [
         text for kind, text in sent(opened(session.parent / json.loads(out)["saved_to"]).context) if kind == "summary"
     ]
-    assert len(summaries) == 1 and summaries[0].endswith("The user wants a shop.")
+    assert len(summaries) == 1 and "\n\nThe user wants a shop.\n[Saved" in summaries[0]
     (request,) = server.requests
     assert request.body["stream"] and "Request 0" in request.text and "src/part1.py" in request.text
     assert not any(unsent in request.text for unsent in ("Answer 3", "Thought 0", "Skills"))
