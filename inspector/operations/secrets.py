@@ -1,9 +1,11 @@
 """All the secrets that a copy of a session would hold: in its rows, elsewhere in its file, and in files beside it."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from inspector.context.view import Context
 from inspector.document.document import Snapshot
@@ -17,14 +19,26 @@ from inspector.model.message import Kind
 from inspector.tools.escapes import from_json
 
 _RECORDS_AT_ONCE = 200
+_SESSION_ID, _END_OF_AN_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"-[0-9a-f]{12}[/\\]"
+_IN_A_FOLDER = (
+    r"(?P<folder>(?:[A-Za-z]:\\|/)(?:(?! /)[^\n\"'`:]){{0,1000}}?[/\\](?P<name>{folder}))"
+    r"[/\\](?P<inside>\w[\w/\\.-]*\w)"
+)
+
+
+class SideFile(NamedTuple):
+    """A file that an agent keeps in a session's own folder."""
+
+    path: Path
+    inside: Path
+    """Its path inside that folder."""
 
 
 def secrets_of_session(snapshot: Snapshot, progress: Progress) -> list[Secret]:
     """Each secret that no edit has masked yet. An agent's file also holds text that no row shows, such as a diff."""
     context = snapshot.context
     found = {it.parts: it for it in secrets_among(context, context.order.tolist(), lambda share: progress(share / 2))}
-    folder = context.session.address.path.with_suffix("")
-    beside = ((folder / inside).read_text("utf-8", "replace") for inside in files_pointed_to(context).values())
+    beside = (file.path.read_text("utf-8", "replace") for file in files_pointed_to(context).values())
     texts = _texts_in_file(snapshot)
     while batch := [*islice(texts, _RECORDS_AT_ONCE), *islice(beside, 1)]:
         progress(0.5)
@@ -34,24 +48,30 @@ def secrets_of_session(snapshot: Snapshot, progress: Progress) -> list[Secret]:
     return list(found.values())
 
 
-def files_pointed_to(context: Context) -> dict[str, Path]:
-    """The files that the context names in the folder beside the session, such as long outputs.
+def files_pointed_to(context: Context, only_sent: bool = False) -> dict[str, SideFile]:
+    """The files that the rows name in a session's own folder, such as long outputs, by their paths as spelled there.
 
-    Each is given by its path as the context spells it, and then by its path inside that folder.
+    A copy still names the folder of the session that it was made from, so that folder counts too.
     """
-    path = context.session.address.path.absolute()
-    folder = path.with_suffix("")
-    if not folder.is_dir():
-        return {}
-    named = re.compile(rf"(?:[A-Za-z]:\\|/)[^\n\"'`:]*?[/\\]{re.escape(folder.name)}[/\\](\w[\w/\\.-]*\w)")
-    texts = (context.content(row).text for row in context.sent.tolist() if not _is_call(context, row))
-    matches = (match for text in texts if folder.name in text for match in named.finditer(text))
-    files = {match[0]: Path(match[1].replace("\\", "/")) for match in matches if ".." not in match[1]}
-    return {name: inside for name, inside in files.items() if (folder / inside).is_file()}
+    session, files = context.session.address.path.absolute(), {}
+    named = re.compile(_IN_A_FOLDER.format(folder=f"{re.escape(session.stem)}|{_SESSION_ID}"))
+    rows = context.sent if only_sent else context.order
+    for row in rows[context.kinds[rows] != Kind.TOOL_CALL].tolist():
+        text = (context.content if only_sent else context.original)(row).text
+        for match in named.finditer(text) if session.stem in text or re.search(_END_OF_AN_ID, text) else ():
+            if ".." not in match["inside"] and (file := _side_file(session, match)):
+                files[match[0]] = file
+    return files
 
 
-def _is_call(context: Context, row: int) -> bool:
-    return context.message(row).kind is Kind.TOOL_CALL
+def _side_file(session: Path, match: re.Match[str]) -> SideFile | None:
+    """The folder is beside the session, or else where the text says, with its own session beside it."""
+    inside, spelled = Path(match["inside"].replace("\\", "/")), Path(match["folder"])
+    is_a_sessions = os.path.isfile(f"{spelled}{session.suffix}")  # noqa: PTH113 - a Path raises for a long name
+    for folder in (session.parent / match["name"], *([spelled] if is_a_sessions else [])):
+        if os.path.isfile(folder / inside):  # noqa: PTH113
+            return SideFile(folder / inside, inside)
+    return None
 
 
 def _texts_in_file(snapshot: Snapshot) -> Iterator[str]:

@@ -7,8 +7,9 @@ from inspector.compaction.ranges import Range
 from inspector.compaction.redact import mask_of
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.findings.secrets.found import count_in, masks_for, secrets_around
+from inspector.findings.secrets.found import count_in, masks_for, secrets_anywhere
 from inspector.summaries.by_model import Model, Writing, write_summary
+from inspector.summaries.dialogue import in_order_sent
 from inspector.text.wording import plural
 
 __all__ = ["builtin_summary", "default_budget", "masking_remark", "range_tokens", "summary_by_model", "why_no_use"]
@@ -17,15 +18,15 @@ __all__ = ["builtin_summary", "default_budget", "masking_remark", "range_tokens"
 def summary_by_model(
     context: Context, chosen: Range, budget: int, model: Model, watch: Callable[[Writing], None], focus: str = ""
 ) -> str:
-    """Send the range to a model, with every secret that the context holds masked, and give its summary."""
-    if masks := masks_for(secrets_around(context, chosen.rows)):
+    """Send the range to a model, with every secret that the session holds masked, and give its summary."""
+    if masks := masks_for(secrets_anywhere(context)):
         context = after(context, mask_of(context, masks))
     return write_summary(context, chosen.rows, budget, model, watch, focus)
 
 
 def masking_remark(context: Context, chosen: Range) -> str:
     """A sentence on the secrets that a model will not get from this range, or nothing."""
-    number = count_in(context, chosen.rows, secrets_around(context, chosen.rows))
+    number = count_in(context, in_order_sent(context, chosen.rows), secrets_anywhere(context))
     return f"{plural(number, 'secret')} {'is' if number == 1 else 'are'} masked in what is sent." if number else ""
 
 

@@ -112,7 +112,8 @@ def test_a_later_save_has_the_earlier_files_under_their_numbers_and_names_only_i
     assert as_read(copy).count(str(second.recall)) == 1 and str(first.recall) not in as_read(copy)
 
 
-def test_a_later_save_costs_no_signed_thinking_that_the_preview_kept(tmp_path):
+def signed_over_the_notice(tmp_path):
+    """A copy with a folder, in which the agent has since thought."""
     document = opened((log := worked(ClaudeLog, SIGNING)).write(tmp_path / "session.jsonl"))
     apply(document, requests.DropOldWork(3))
     first, _ = saved(document)
@@ -121,7 +122,11 @@ def test_a_later_save_costs_no_signed_thinking_that_the_preview_kept(tmp_path):
     log.reply("Yes", thinking="Signed over the notice")
     with first.address.path.open("a", encoding="utf-8") as file:
         file.writelines(json.dumps(record) + "\n" for record in log.records[known:])
-    document = opened(first.address.path)
+    return first
+
+
+def test_a_later_save_costs_no_signed_thinking_that_the_preview_kept(tmp_path):
+    document = opened(signed_over_the_notice(tmp_path).address.path)
     assert "Answer 0" in as_read(document) and "Signed over the notice" in as_read(document)
     assert sent(saved(document)[1].context) == sent(document.context)
 
@@ -179,3 +184,12 @@ def test_tidy_removes_only_our_files_and_only_once_their_session_is_gone(tmp_pat
 
     assert not Path(deleted["recall"]).exists() and list(own.parent.iterdir()) == [own] and not ask(capsys, "tidy")
     assert all(list(Path(result["recall"]).glob("*.txt")) for result in (kept, archived))
+
+
+def test_tidy_keeps_the_folder_of_a_deleted_session_while_a_later_copy_names_it(tmp_path, capsys):
+    first = signed_over_the_notice(tmp_path)
+    second, copy = saved(opened(first.address.path))
+    first.address.path.unlink()
+    assert not ask(capsys, "tidy", "--remove") and all(followed(copy))
+    second.address.path.unlink()
+    assert len(ask(capsys, "tidy")) == 2

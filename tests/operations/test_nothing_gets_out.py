@@ -17,6 +17,7 @@ from inspector.replay.policy import Clearing, Compressing, Policy
 from inspector.text.numbers import Size
 from tests.support.built import BUILT
 from tests.support.keys import KEY, everything_in
+from tests.support.logs import ClaudeLog
 from tests.support.opening import opened, row_with, sent
 
 WORD = "quokka_ledger.py"
@@ -108,3 +109,14 @@ def test_a_key_is_in_no_export_conversion_or_redacted_copy(name, tmp_path, home)
         document.apply(plan(requests.SnipRows([row]), document.snapshot))
         document.apply(plan(requests.Redact(), document.snapshot))
         assert KEY[3:] not in written(requests.Copy(), document, tmp_path / "redacted", home)
+
+
+def test_a_snipped_request_is_no_title_even_if_each_of_its_words_is_still_sent(tmp_path, home):
+    log = ClaudeLog()
+    for text in ("Sack Bob from the team", "Is the sack from the team shop?"):
+        log.user(text)
+        log.reply("Yes")
+    document = opened(log.write(tmp_path / "session.jsonl"))
+    document.apply(plan(requests.SnipRows([0]), document.snapshot))
+    for at, way in enumerate(ELSEWHERE):
+        assert "Bob" not in written(way, document, tmp_path / str(at), home), way

@@ -124,6 +124,34 @@ def test_redact_finds_a_key_that_only_the_screen_or_a_file_beside_the_session_ha
     assert KEY in output.read_text()
 
 
+@pytest.mark.parametrize("folder", ["", "elsewhere"])
+@pytest.mark.parametrize("snipped", ["4:4", "3:3"])
+def test_redacting_a_copy_masks_the_long_outputs_that_lie_beside_its_original(folder, snipped, tmp_path, capsys):
+    name, log = str(uuid.uuid4()), ClaudeLog()
+    (output := tmp_path / name / "tool-results" / "long.txt").parent.mkdir(parents=True)
+    output.write_text(f"Line one\n{KEY}\n")
+    log.user("Show the settings")
+    log.reply(calls=[("Bash", {"command": "env"}, f"Output too large. Full output saved to: {output}")])
+    log.reply("Done")
+    path = log.write(tmp_path / f"{name}.jsonl")
+    copy = ask(capsys, "snip", path, "--range", snipped, "-o", tmp_path / folder)["saved_to"]
+    assert name not in redacted(capsys, copy, tmp_path / "out").read_text("utf-8").replace(str(tmp_path / "out"), "")
+    assert "Line one\n[REDACTED]" in everything_in(tmp_path / "out")
+    redacted(capsys, copy, tmp_path / "less", "--leave-out")
+    assert ("Line one" in everything_in(tmp_path / "less")) == (snipped == "4:4")
+
+
+def test_an_older_summary_of_a_redacted_copy_does_not_point_to_the_original_once_it_is_back(tmp_path, capsys):
+    log = leaky()
+    for _ in range(2):
+        log.compact(f"It works.\nRead the full transcript at: /home/me/{uuid.uuid4()}.jsonl")
+        log.user("More")
+        log.reply("Done")
+    copy = redacted(capsys, log.write(tmp_path / "session.jsonl"), tmp_path / "out")
+    first = ask(capsys, "context", ask(capsys, "restore", copy, "--compaction", 2, "--save")["saved_to"])[0]
+    assert "It works." in first["text"] and "transcript" not in first["text"]
+
+
 @pytest.mark.parametrize("command", [["redact"], ["snip", "--range", "10:10", "--leave-out"]])
 def test_such_a_copy_does_not_send_the_model_to_the_original(command, tmp_path, capsys):
     log, original = leaky(), f"/home/me/.claude/projects/shop/{uuid.uuid4()}.jsonl"
@@ -180,6 +208,44 @@ def test_a_password_that_only_a_snipped_row_gives_away_is_masked_where_it_stands
     copy = ask(capsys, "snip", log.write(tmp_path / "session.jsonl"), "--range", "1:5", "--save")["saved_to"]
     exported = ask(capsys, "export", copy, "--as", "openai")
     assert "logged in with [REDACTED]" in exported["text"] and "1 secret: masked as [REDACTED]." in exported["losses"]
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_a_secret_of_the_compacted_history_leaves_in_no_title_and_no_summary(kind, tmp_path, capsys):
+    log = leaky(kind)
+    log.compact(f"I logged in with {KEYS['DB_PASSWORD']} as asked.")
+    log.user("More")
+    log.reply(words("Done", 300))
+    path = log.write(tmp_path / "session.jsonl")
+    ask(capsys, "convert", path, "--to", "codex" if kind is PiLog else "pi", "-o", tmp_path / "out")
+    with ModelServer() as server:
+        ask(capsys, "compress", path, "--auto", "--keep", 0, "--model", "small", "--endpoint", server.url())
+    exported = ask(capsys, "export", path, "--as", "openai")["text"]
+    for text in (everything_in(tmp_path / "out"), str([each.body for each in server.requests]), exported):
+        assert "logged in with [REDACTED]" in text and not keys_in(text)
+
+
+def test_a_key_in_only_the_title_is_masked(tmp_path, capsys):
+    log = ClaudeLog()
+    log.user("Deploy")
+    log.reply("Done")
+    log.records.append({"type": "custom-title", "customTitle": f"Use {KEY}"})
+    exported = ask(capsys, "export", log.write(tmp_path / "session.jsonl"), "--as", "markdown")
+    assert exported["text"].startswith("# Use") and not keys_in(exported["text"])
+
+
+def test_a_key_typed_in_mid_turn_reaches_no_summary_and_no_summariser(tmp_path, capsys):
+    log = ClaudeLog()
+    log.user("Deploy")
+    log.reply(calls=[("Bash", {"command": "make"}, words("Built", 900))])
+    log.records.append({"type": "queue-operation", "operation": "enqueue", "content": f"Use {KEY}"})
+    log.records.append({"type": "queue-operation", "operation": "remove"})
+    log.reply("Done")
+    command = ["compress", str(log.write(tmp_path / "session.jsonl")), "--range", "1:5"]
+    assert "Use [REDACTED]" in ask(capsys, *command)["summary"]
+    with ModelServer() as server:
+        assert main([*command, "--model", "small", "--endpoint", server.url()]) == 0
+    assert "Use [REDACTED]" in str(server.requests[0].body) and "1 secret is masked" in capsys.readouterr().err
 
 
 def test_a_summariser_gets_no_key_and_the_user_is_told(tmp_path, capsys):

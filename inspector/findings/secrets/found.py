@@ -31,9 +31,21 @@ def secrets_around(context: Context, rows: Iterable[int], progress: Progress = n
     """The secrets that these rows may hold, whether or not they can be recognised there.
 
     A password can be plain to see in one row and bare in another, so all that is sent or that the user cut is read too.
+    So are the words that were typed in mid-turn, which a summary quotes with the rows around them.
     """
     cut = (row for cut in context.cuts.values() if cut.author is Author.USER for row in cut.rows)
-    return list(secrets_among(context, sorted({*rows, *context.sent.tolist(), *cut}), progress))
+    around = {*rows, *context.sent.tolist(), *cut, *context.ledger.heard_once}
+    return list(secrets_among(context, sorted(around), progress))
+
+
+def secrets_anywhere(context: Context, progress: Progress = no_progress) -> list[Secret]:
+    """The secrets of every row and of the title. Text that leaves the agent is searched for all of them.
+
+    A title or the agent's own summary can repeat a password that only the compacted history shows to be one.
+    """
+    in_rows = secrets_among(context, context.order.tolist(), progress)
+    in_title = secrets_in(masked(context.session.title, context.masks))
+    return list({secret.parts: secret for secret in (*in_title, *in_rows)}.values())
 
 
 def count_in(context: Context, rows: Iterable[int], secrets: Sequence[Secret]) -> int:

@@ -23,7 +23,7 @@ from inspector.model.masking import Masks, masked
 from inspector.model.message import Content, Kind
 from inspector.model.session import Action, Address, Author, Session
 from inspector.operations.delivery import disk, leftovers
-from inspector.operations.delivery.cut_text import cut_files, naming_the_folder
+from inspector.operations.delivery.cut_text import cut_files, folders_named, naming_the_folder
 from inspector.operations.delivery.outgoing import SUMMARY_MAY_QUOTE, for_a_copy, has_own_summary, is_redacted
 from inspector.operations.requests import Copy
 from inspector.operations.secrets import files_pointed_to
@@ -89,16 +89,18 @@ class _Copying:
         self._prepared, self._context, self._progress = prepared, prepared.context, progress
         self._format = format_named(self._context.session.format)
         self._cut_files = cut_files(self._context) if prepared.offers_cut_text else {}
-        self._pointed_to = files_pointed_to(self._context) if is_redacted(self._context) else {}
+        self._pointed_to = (
+            files_pointed_to(self._context, prepared.request.leave_out) if is_redacted(self._context) else {}
+        )
 
     def write(self, folder: Path) -> disk.Delivered:
         diagnosis = diagnose(self._context)
         output = self._output(diagnosis)
         path = folder / output.folder / output.name
         recall = self._recall_folder(path)
-        beside = {name: path.with_suffix("") / inside for name, inside in self._pointed_to.items()}
+        beside = {name: path.with_suffix("") / file.inside for name, file in self._pointed_to.items()}
         final = self._naming(str(recall), {name: str(new) for name, new in beside.items()})
-        texts = {**self._cut_texts(recall, path, output), **self._masked_files(beside)}
+        texts = {**self._cut_texts(recall, path, output, final), **self._masked_files(beside)}
         with disk.saving_in(folder):
             self._write(output, path, final, texts, diagnosis.respellings)
         if recall:
@@ -135,18 +137,18 @@ class _Copying:
         is_in_the_project = bool(session.project) and Path(os.path.normpath(recall)).is_relative_to(session.project)
         return obstacle(session, path) if obstacle and not is_in_the_project else ""
 
-    def _cut_texts(self, recall: Path | None, path: Path, output: Output) -> dict[Path, str]:
+    def _cut_texts(self, recall: Path | None, path: Path, output: Output, final: Context) -> dict[Path, str]:
         if recall is None:
             return {}
         name = output.folder or path.stem
         mark = {"version": 1, "path": str(path), "id": match[0] if (match := _UUID.search(name)) else name}
+        older = sorted(folders_named(final) - {str(recall)})
         files = {recall / f"{number}.txt": text for number, text in self._cut_files.items()}
-        return {**files, recall / leftovers.MARK: json.dumps(mark)}
+        return {**files, recall / leftovers.MARK: json.dumps({**mark, "needs": older})}
 
     def _masked_files(self, new_paths: dict[str, Path]) -> dict[Path, str]:
         """A redacted copy gets its own masked copy of each file that it tells the model of."""
-        folder = self._context.session.address.path.with_suffix("")
-        texts = {name: (folder / inside).read_text("utf-8", "replace") for name, inside in self._pointed_to.items()}
+        texts = {name: file.path.read_text("utf-8", "replace") for name, file in self._pointed_to.items()}
         return {new_paths[name]: masked(text, self._context.masks) for name, text in texts.items()}
 
     def _write(

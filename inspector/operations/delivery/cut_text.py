@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from inspector import tools
 from inspector.compaction.recall import divider_text, our_texts
 from inspector.context.view import Context
-from inspector.findings.secrets.found import masks_for, secrets_around
+from inspector.findings.secrets.found import masks_for, secrets_anywhere
 from inspector.model.masking import Masks
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
@@ -24,8 +24,7 @@ def cut_files(context: Context) -> dict[int, str]:
     rows = _rows_by_file(context)
     if not rows:
         return {}
-    held = {row for some in rows.values() for row in some}
-    masks = masks_for(secrets_around(context, held))
+    masks = masks_for(secrets_anywhere(context))
     return {number: _wrapped(_file_text(context, some, masks)) for number, some in rows.items()}
 
 
@@ -48,6 +47,11 @@ def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
         newest = texts[max(pointers, key=context.places.__getitem__)]
         phrases.append((newest, newest + notice))
     return Masks(phrases=tuple(phrases))
+
+
+def folders_named(context: Context) -> set[str]:
+    """The folders of cut text to which the context sends the model."""
+    return {folder for row in our_texts(context) for folder in notices_in(context.content(row).text).values()}
 
 
 def _precedes_signed_thinking(context: Context, row: int) -> bool:

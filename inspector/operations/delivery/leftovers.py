@@ -13,7 +13,7 @@ from inspector.model.errors import SaveError
 from inspector.storage import read_json, state_folder, write_json
 
 MARK = ".transcript-inspector"
-"""This file is in each folder of ours, and names the session that the folder is for."""
+"""This file is in each folder of ours. It names the folder's session, and any older folders that this still needs."""
 _OUR_FILE = re.compile(rf"\d+\.txt|{re.escape(MARK)}")
 
 
@@ -30,13 +30,18 @@ def remember(folder: Path) -> None:
 
 
 def leftovers() -> list[Leftover]:
-    """The folders whose copy is neither where it was saved nor among any agent's sessions, as an archived one is."""
+    """The folders whose copy is neither where it was saved nor among any agent's sessions, as an archived one is.
+
+    A folder stays for as long as a later copy that still names it does.
+    """
     folders = [Path(name) for note in sorted(_notes_folder().glob("*.json")) if (name := read_json(note).get("folder"))]
     marks = {folder: read_json(folder / MARK) for folder in folders if not folder.is_symlink()}
     moved = {folder: mark for folder, mark in marks.items() if mark.get("id") and not Path(mark["path"]).exists()}
     names = list(_names_of_sessions()) if moved else []
     gone = [folder for folder, mark in moved.items() if not any(mark["id"] in name for name in names)]
-    return [Leftover(folder, sum(path.stat().st_size for path in _our_files(folder))) for folder in gone]
+    needed = {name for folder, mark in marks.items() if folder not in gone for name in mark.get("needs", ())}
+    unused = (folder for folder in gone if str(folder) not in needed)
+    return [Leftover(folder, sum(path.stat().st_size for path in _our_files(folder))) for folder in unused]
 
 
 def remove(chosen: Sequence[Leftover]) -> None:

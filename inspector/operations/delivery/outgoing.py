@@ -9,7 +9,7 @@ from inspector.compaction.stubs import bare_stub, stub_without_quotes
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.conversation.losses import Losses
-from inspector.findings.secrets.found import count_in, masks_for, secrets_around
+from inspector.findings.secrets.found import count_in, masks_for, secrets_anywhere
 from inspector.model.edits import Clear, Mask
 from inspector.model.errors import Progress
 from inspector.model.masking import REDACTED, Masks, masked
@@ -27,7 +27,6 @@ _POINTS_TO_A_TRANSCRIPT = re.compile(
     r"[0-9a-f]{8}-[0-9a-f]{4}-[^\n]{0,300}$",
     re.MULTILINE | re.IGNORECASE,
 )
-_WORD = re.compile(r"\w{4,}")
 
 
 def is_redacted(context: Context) -> bool:
@@ -41,7 +40,9 @@ def for_a_copy(context: Context, leave_out: bool) -> Context:
         bare = {row: stub for row in cleared if (stub := bare_stub(context, row)) != context.stubs[row]}
         context = after(context, Clear(tuple(bare), tuple(bare.values()))) if bare else context
     if leave_out or is_redacted(context):
-        phrases = (*(_bare_markers(context) if leave_out else ()), *_without_pointers(context, context.sent.tolist()))
+        # What a redacted copy does not send now may be brought back later.
+        rows = (context.sent if leave_out else context.order).tolist()
+        phrases = (*(_bare_markers(context) if leave_out else ()), *_without_pointers(context, rows))
         context = after(context, *masking(context, Masks(phrases=phrases)))
     dropping = without_altered_thinking(context)
     return after(context, *dropping) if dropping else context
@@ -57,8 +58,8 @@ def for_elsewhere(context: Context, rows: Sequence[int], include_cut: bool) -> C
 
 
 def with_secrets_masked(context: Context, rows: Sequence[int], losses: Losses, progress: Progress) -> Context:
-    """The context with every secret of these rows masked. `losses` is told how many there are."""
-    secrets = secrets_around(context, rows, progress)
+    """The context with every secret masked. `losses` is told how many of them these rows have."""
+    secrets = secrets_anywhere(context, progress)
     losses.add("secret", f"masked as {REDACTED}", count_in(context, rows, secrets))
     return _with_masks(context, masks_for(secrets))
 
@@ -89,14 +90,13 @@ def has_own_summary(context: Context) -> bool:
 
 
 def title_without_cut_text(context: Context, title: str) -> str:
-    """The title, if each of its words is still in the context. Otherwise the first request that is still sent."""
-    missing = {word.lower() for word in _WORD.findall(title)} if has_cuts(context) else set()
-    for row in context.sent.tolist():
-        if not missing:
-            break
-        text = context.content(row).text.lower()
-        missing = {word for word in missing if word not in text}
-    if not missing:
+    """The title, if it cannot quote what the user cut. Otherwise the first request that is still sent.
+
+    That each of its words is still sent somewhere is not enough, as it is their order that says something.
+    """
+    words = " ".join(masked(title, context.masks).rstrip("….").split())
+    texts = (" ".join(context.content(row).text.split()) for row in context.sent.tolist())
+    if not has_cuts(context) or any(words in text for text in texts):
         return masked(title, context.masks)
     requests = (context.content(row).text for row in context.sent.tolist() if context.kinds[row] == Kind.USER)
     return title_from(map(context.session.as_typed, requests)) or f"{context.session.agent} session"
