@@ -8,6 +8,8 @@ import pytest
 from inspector.context.excerpt import Excerpt
 from inspector.context.search import Query, search
 from inspector.model.message import Kind, State
+from inspector.operations.delivery import prepare
+from inspector.operations.requests import Copy
 from inspector.summaries.builtin import summarise
 from inspector.summaries.by_model import passages
 from tests.support.codex_logs import CodexLog
@@ -128,6 +130,7 @@ def test_words_that_only_the_queue_holds_are_shown_and_summarised_but_not_sent(t
     assert "[User]\nUse tabs" in passages(context, context.sent.tolist())
     assert "Use tabs" not in summarise(context, [0, 4], 2000)
     assert sent(saved_and_reopened(document).context) == sent(context)
+    assert "1 message typed in mid-turn" in prepare(Copy(), document.snapshot).losses[0]
 
 
 def attached(log):

@@ -13,6 +13,7 @@ from inspector.document.portable import Names, portable, resolved
 from inspector.findings.secrets.scanner import secrets_in
 from inspector.model.masking import Masks
 from inspector.operations.plan import plan
+from inspector.operations.queries import as_prompt, what_was_lost
 from inspector.operations.requests import Redact
 from tests.support.codex_logs import CodexLog
 from tests.support.keys import ENV_FILE, KEY, KEYS, drawn, everything_in, keys_in
@@ -49,11 +50,40 @@ def test_each_key_in_an_env_file_is_found_once_and_nothing_else():
         "password = get_password()\nconnect(PASSWORD=settings.db_password, TOKEN=token)",
         "API_KEY=your_api_key_here\nSECRET=$OTHER_SECRET\nDB_PASSWORD=postgres\nTOKEN=<paste it here>",
         "commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904\nid 550e8400-e29b-41d4-a716-446655440000",
+        "password: base64Password\napi_key = settings.oauth2_key\nsecret: ${{ secrets.S3_KEY }}",
+        "mysql -uroot -P33060000 shop",
         "HF_TOKEN=[REDACTED] and hf_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
     ],
 )
 def test_code_placeholders_and_hashes_are_no_secrets(text):
     assert secrets_in(text) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "      POSTGRES_PASSWORD: %s",
+        '{"user": "shop", "password": "%s"}',
+        "db_password = '%s'",
+        "psql --password=%s shop",
+        "mysqldump -u root -p%s shop",
+        "sshpass -p %s ssh host",
+        'curl -H "Authorization: Bearer %s" localhost',
+        "clientSecret: '%s',",
+    ],
+)
+def test_a_random_value_is_a_secret_in_a_settings_file_a_flag_and_a_header(line):
+    assert [secret.parts for secret in secrets_in(line % KEYS["DB_PASSWORD"])] == [(KEYS["DB_PASSWORD"],)]
+
+
+def test_what_was_lost_does_not_quote_a_redacted_text(tmp_path):
+    log = ClaudeLog()
+    log.user("Never tell anyone of Project Osprey.")
+    log.reply("I will not")
+    log.compact("We talked")
+    document = opened(log.write(tmp_path / "session.jsonl"))
+    document.apply(plan(Redact(("Osprey",)), document.snapshot))
+    assert "Project [REDACTED]" in as_prompt(items := what_was_lost(document.context)) and "Osprey" not in str(items)
 
 
 def test_a_private_key_in_a_listing_and_an_encoded_token_are_masked():

@@ -12,6 +12,7 @@ from inspector.compaction.lost.users_words import lost_words
 from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
+from inspector.model.masking import masked
 from inspector.text import for_models
 from inspector.text.wording import escape_controls
 
@@ -25,8 +26,14 @@ def what_was_lost(context: Context, progress: Progress = no_progress) -> list[Lo
     for done, number in enumerate(numbers):
         progress(done / len(numbers))
         found += _lost_in(remains, number, is_newest=number == numbers[-1])
-    order = list(LostKind)
+    order, found = list(LostKind), [_as_redacted(context, item) for item in found]
     return sorted(found, key=lambda item: (order.index(item.kind), -item.cost, -max(item.rows, default=0)))
+
+
+def _as_redacted(context: Context, item: Lost) -> Lost:
+    """The items are found in the original texts, but must not show what the user has masked since."""
+    title, reason, *quotes = (masked(text, context.masks) for text in (item.title, item.reason, *item.quotes))
+    return item._replace(title=title, reason=reason, quotes=tuple(quotes))
 
 
 def _lost_in(remains: Remains, number: int, is_newest: bool) -> list[Lost]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.model.masking import REDACTED
 from inspector.storage import cache_folder
+from inspector.text.randomness import looks_random
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -34,6 +35,15 @@ _ASSIGNMENT = re.compile(
     r"(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|SECRET|TOKEN|API_?KEY|(?:SECRET|PRIVATE|ACCESS)_KEY)="
     r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&]{8,200})(?=\\?["']|\\n|[\s;]|$)"""
 )
+# A settings file, a header or a flag labels its value too. So does code, so here the value must also look random.
+_LABELLED = re.compile(
+    r"(?:(?:password|passwd|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:api|auth|access|refresh)[_-]?token)"
+    r"""(?:\\?["'])?[ \t]*[:=][ \t]*|--password |sshpass -p ?|authorization(?:\\?["'])?: (?:\\?["'])?bearer """
+    r"|(?:mysql|mariadb)\w* [^\n|;&]{0,200}?(?<= )(?-i:-p))"
+    r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&][^\s"'`\\(){}\[\]<>,;|]{7,199})(?=\\?["']|\\n|[\s,;`]|$)""",
+    re.IGNORECASE,
+)
+_LABELS = ("pass", "secret", "key", "token", "bearer", "mysql", "mariadb")
 _PLACEHOLDER = re.compile(
     r"your|example|sample|dummy|fake|test|mock|change|placeholder|redacted|secret$|token$|password$|key$"
     r"|xxx|\*\*\*|\.\.\.|…|^[a-z]{1,11}$|^[/~.%]|://|^(?-i:[A-Z_]+)$|^\w+(?:\.[a-z_]\w*)+$",
@@ -59,7 +69,7 @@ class Secret(NamedTuple):
 def secrets_in(text: str) -> list[Secret]:
     """Each distinct secret in the text. The first call on a computer compiles the rules, which takes some seconds."""
     found: list[Secret] = []
-    for secret in (*_known_shapes(text), *_scanned(text), *_assigned(text)):
+    for secret in (*_known_shapes(text), *_scanned(text), *_assigned(text), *_labelled(text)):
         is_new = not any(part in known or known in part for part in secret.parts for it in found for known in it.parts)
         if is_new and secret.parts and not any(REDACTED in part or part in REDACTED for part in secret.parts):
             found.append(secret)
@@ -92,6 +102,13 @@ def _assigned(text: str) -> Iterator[Secret]:
     for match in _ASSIGNMENT.finditer(text) if "=" in text else ():
         if not _PLACEHOLDER.search(match["value"]):
             yield Secret("Password or key in a variable", (match["value"],))
+
+
+def _labelled(text: str) -> Iterator[Secret]:
+    lines = (line for line in text.split("\n") if any(map(line.lower().__contains__, _LABELS)))
+    for value in (match["value"] for line in lines for match in _LABELLED.finditer(line)):
+        if not _PLACEHOLDER.search(value) and looks_random(value):
+            yield Secret("Password or key in a setting", (value,))
 
 
 @cache
