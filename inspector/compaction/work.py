@@ -26,6 +26,9 @@ _LITTLE_OF_THE_WORK = 0.2
 _NAMES_PER_ROW, _CHARACTERS_OF_NAMES = 2, 700
 _SHORTEST_REPORT = 60
 """A message between calls that has fewer tokens only announces the next call."""
+_CALLS_IN_A_LONG_TURN = 40
+_CALLS_IN_A_STEP = 15
+"""This many calls count as one step where the agent did not say when a step was finished."""
 _WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
 """Kept, as every step of a drag asks about the same context."""
 
@@ -72,6 +75,11 @@ def drop_old_work(context: Context, keep_turns: int) -> Proposal:
                 f"Nearly all the work is in the newest turns, so the newest {plural(keep_turns, 'step')} stay instead."
             )
             return replace(proposal, title=f"Drop the work of {steps}", notes=(note, *proposal.notes), cautions=())
+        in_silence = _before_newest_calls(context, calls := keep_turns * _CALLS_IN_A_STEP) & ~is_old
+        if work[in_silence & can_go].any():
+            proposal = drop_work(context, np.flatnonzero((is_old | in_silence) & can_go))
+            title, note = f"Drop the work before the newest {calls} calls", "Nearly all of it is in the newest turns."
+            return replace(proposal, title=title, notes=(note, *proposal.notes), cautions=())
     proposal = drop_work(context, np.flatnonzero(is_old & can_go))
     if not proposal.edits and keep_turns and work[~is_old].any():
         title = f"All the work that is left is in the newest {plural(keep_turns, 'turn')}"
@@ -88,6 +96,19 @@ def work_of_finished_steps(context: Context, keep_steps: int) -> Flags:
     opens_step = np.isin(np.append(context.ledger.units, [-1] * len(context.added)), turns.steps)
     is_report = (context.kinds == Kind.ASSISTANT) & (opens_step | (context.sizes >= _SHORTEST_REPORT))
     found: Flags = in_long_turn & is_finished & ~is_report
+    return found
+
+
+def _before_newest_calls(context: Context, keep_calls: int) -> Flags:
+    """The rows before the newest calls, less reports, in long turns that have no steps as the agent was silent."""
+    turns = turns_of(context.ledger)
+    numbers = turns.numbers(context)
+    long = np.flatnonzero(np.bincount(numbers[context.kinds == Kind.TOOL_CALL]) > _CALLS_IN_A_LONG_TURN)
+    silent = np.setdiff1d(long, turns.starts.searchsorted(turns.steps, side="right") - 1)
+    calls = context.sent[context.kinds[context.sent] == Kind.TOOL_CALL]
+    start = context.places[context.ledger.units[calls[-keep_calls]]] if len(calls) > keep_calls else 0
+    is_report = (context.kinds == Kind.ASSISTANT) & (context.sizes >= _SHORTEST_REPORT)
+    found: Flags = np.isin(numbers, silent) & (context.places < start) & ~is_report
     return found
 
 

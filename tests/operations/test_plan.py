@@ -82,6 +82,19 @@ def test_compressing_by_a_preset_keeps_what_its_replay_keeps(name, tmp_path, cap
     assert context.tokens[rows].sum() <= (1 - stage.keep_share) * context.tokens.sum()
 
 
+def test_a_long_turn_in_which_the_agent_says_nothing_keeps_its_newest_calls(tmp_path):
+    log = ClaudeLog()
+    log.user("Build all of it")
+    for number in range(100):
+        log.reply(calls=[("Bash", {"command": f"make {number}"}, words(f"Made{number}", 50))])
+    document = opened(log.write(tmp_path / "session.jsonl"))
+
+    proposal = plan(requests.DropOldWork(2), document.snapshot)
+
+    states = [proposal.after.state(row_with(document.context, text)) for text in ("Build all", "Made69 ", "Made70 ")]
+    assert states == [State.LIVE, State.SNIPPED, State.LIVE]
+
+
 def test_in_one_long_turn_the_finished_steps_are_the_old_work(tmp_path):
     log = ClaudeLog()
     log.user("Build all of it")
