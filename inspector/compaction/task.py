@@ -20,7 +20,7 @@ from inspector.tools.briefs import is_named_as_a_brief, is_tracked_item, prose_r
 from inspector.tools.paths import is_project_code, relative
 
 _SMALLEST_BRIEF = 80
-_ROOM_FOR_BRIEFS, _SHARE_FOR_BRIEFS = 8000, 0.08
+_ROOM_FOR_BRIEFS, _SHARE_FOR_BRIEFS, _SHARE_FOR_NAMED_BRIEFS = 8000, 0.08, 0.2
 _CALLS_SINCE_AN_EDIT = 10
 _ROOM_FOR_FILES, _SHARE_FOR_FILES = 2000, 0.05
 _MOST_PUBLISHED = 3
@@ -63,8 +63,11 @@ def briefs(context: Context) -> list[int]:
         elif looks_like_a_brief or any(refers_to(request, fetched, []) for request in requests.values()):
             others.append(row)
     newest = {context.original(call_of(context, row)).text: row for row in sorted([*named, *others])}.values()
-    rows = (row for row in [*reversed(named), *others] if row in newest)
-    return list(_as_many_as_fit(context, rows, max(_ROOM_FOR_BRIEFS, _SHARE_FOR_BRIEFS * context.total)))
+    kept: list[int] = []
+    for rows, share in ((named[::-1], _SHARE_FOR_NAMED_BRIEFS), (others, _SHARE_FOR_BRIEFS)):
+        room = max(_ROOM_FOR_BRIEFS, share * context.total) - context.tokens[kept].sum()
+        kept += _as_many_as_fit(context, (row for row in rows if row in newest), room)
+    return kept
 
 
 @cached_per_row

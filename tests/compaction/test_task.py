@@ -56,6 +56,14 @@ def test_other_reading_is_no_brief(call, tmp_path):
     assert briefs(document_of(finish(asked("Fix #12", call)), tmp_path).context) == []
 
 
+@pytest.mark.parametrize(("request_", "stays"), [("Implement plan.md", True), ("Carry on", False)])
+def test_a_long_brief_has_room_if_the_request_names_it(request_, stays, tmp_path):
+    others = (read(f"a{number}.py", source(f"a{number}", 400)) for number in range(10))
+    context = document_of(finish(asked(request_, read("plan.md", source("plan", 700)), *others)), tmp_path).context
+
+    assert briefs(context) == ([2] if stays else [])
+
+
 def test_a_new_task_ends_the_brief_of_the_old_one(tmp_path):
     log = asked("Fix #12", run("gh issue view 12", BRIEF))
     log.reply("Fixed.")
