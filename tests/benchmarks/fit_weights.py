@@ -3,7 +3,8 @@
 usage: python -m tests.benchmarks.fit_weights CORPUS [--left-out OUT.json]
 
 Sessions are stopped early. A line is needed if a tool call among the next 100 messages uses it before anything else
-supplies it again. --left-out also writes, for each repository, weights that were fitted without it.
+supplies it again. The repositories that are set aside are not read. --left-out also writes, for each of the others,
+weights that were fitted without it.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import numpy as np
 
 from inspector.compaction.fit.need import LINE_FEATURES, PIECE_FEATURES, WEIGHTS_FILE, Source, distinct_lines, lines_of
 from inspector.storage import resource
+from inspector.text.lines import lines_in
 from tests.benchmarks.stops import needed, sessions, stops
 
 NAMES = [*map(str, Source), *PIECE_FEATURES, *LINE_FEATURES]
@@ -48,10 +50,15 @@ USUAL_NEED = 20
 RIDGE, ROUNDS = 1.0, 25
 
 
+def quoted(is_call, text):
+    """The hashes of a text's lines. A patch quotes the lines of a file, as well as those of an earlier patch."""
+    return {*distinct_lines(text, is_call), *map(hash, lines_in(text, is_call))}
+
+
 def examples(context, later, random):
     """The features of some copies of lines, whether each was needed, and how much it counts."""
     lines = lines_of(context)
-    used = np.isin(lines.hashes, list(needed(lambda is_call, text: distinct_lines(text, is_call).keys(), later)))
+    used = np.isin(lines.hashes, list(needed(quoted, later)))
     taken = used[lines.line_of_copy] | (random.integers(ONE_IN, size=len(lines.line_of_copy)) == 0)
     piece, line = lines.piece_of_copy[taken], lines.line_of_copy[taken]
     sources = np.array([[each.source is source for source in Source] for each in lines.pieces])
@@ -80,7 +87,7 @@ def main():
     parser.add_argument("--left-out", type=Path)
     options, found, random = parser.parse_args(), defaultdict(list), np.random.default_rng(0)
     names = set()
-    for repository, name, ledger in sessions(options.corpus):
+    for repository, name, ledger in sessions(options.corpus, set_aside=False):
         for context, later in stops(ledger):
             found[repository].append(examples(context, later, random))
             names.add(name)
