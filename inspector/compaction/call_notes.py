@@ -12,7 +12,7 @@ import numpy as np
 
 from inspector.compaction.names import mentions, names_of, together, worth_keeping
 from inspector.compaction.ranges import sharing, whole_ranges
-from inspector.context.deeds import Status, files_of, outcome_of, title_of
+from inspector.context.deeds import Status, files_of, first_call_of, outcome_of, title_of
 from inspector.context.view import Context
 from inspector.model.edits import Snip
 from inspector.model.message import Kind
@@ -139,8 +139,10 @@ def _what_it_did(context: Context, call: int) -> str:
 
 
 def _exceptions(context: Context, calls: Sequence[int]) -> str:
-    """How many of the calls did not succeed, such as "; 2 failed, 1 was refused"."""
-    numbers = Counter(outcome_of(context, call).status for call in calls)
+    """How many of the calls did not succeed, such as "; 2 failed, 1 was refused". Polls count with their command."""
+    numbers = Counter(
+        outcome_of(context, call).status for call in dict.fromkeys(first_call_of(context, c) for c in calls)
+    )
     endings = ((number, _ENDINGS[status]) for status, number in numbers.items() if status is not Status.SUCCEEDED)
     parts = [f"{number:,} {ending if number == 1 else ending.replace('was', 'were')}" for number, ending in endings]
     return f"; {', '.join(parts)}" if parts else ""

@@ -9,15 +9,16 @@ from inspector.context.breakdown import file_of
 from inspector.context.deeds import (
     call_of,
     command_of,
+    first_call_of,
     is_users_output,
     purpose_of,
-    started_by,
+    result_of,
     tool_of,
     users_command,
 )
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
-from inspector.model.message import Kind
+from inspector.model.message import Kind, State
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 from inspector.tools import Purpose
@@ -46,6 +47,7 @@ class _Family(NamedTuple):
 
 _COMMANDS = _Family("command", "the output of `{subject}`", "{count} runs of `{subject}`")
 _TOOLS = _Family("miscellaneous call", "a call of {subject}", "{count} calls of {subject}")
+_CLEARED = _Family("what is left of cleared calls")
 _BY_PURPOSE = {
     Purpose.READ: _Family("file read", "a read of {subject}", "{count} reads of {subject}", is_of_files=True),
     Purpose.EDIT: _Family("edit", "an edit of {subject}", "{count} edits of {subject}", is_of_files=True),
@@ -98,8 +100,11 @@ def _family_and_subject(context: Context, row: int) -> tuple[_Family, str]:
         return _COMMANDS, users_command(context, row)
     if (kind := Kind(context.kinds[row])) in _BY_KIND:
         return _BY_KIND[kind], ""
-    call = _first_call(context, row)
+    call = first_call_of(context, row)
     purpose, tool = purpose_of(context, call), tool_of(context, call)
+    result = result_of(context, call_of(context, row))
+    if purpose is not Purpose.EDIT and result is not None and context.states[result] == State.CLEARED:
+        return _CLEARED, ""
     if purpose in (Purpose.READ, Purpose.EDIT):
         request = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL else ""
         return _BY_PURPOSE[purpose], file_of(tool, request, context.session.project)
@@ -108,19 +113,12 @@ def _family_and_subject(context: Context, row: int) -> tuple[_Family, str]:
     return _TOOLS, tool.rpartition("__")[2]
 
 
-def _first_call(context: Context, row: int) -> int:
-    """The call of a row. The polls of a command that kept running belong to the call that started it."""
-    call = call_of(context, row)
-    starter = started_by(context, call)
-    return call if starter is None else starter
-
-
 def _causes(context: Context, family: _Family, subjects: dict[str, list[int]]) -> list[Cause]:
     """A subject that stands out in its family is a cause of its own, and the rest of the family is another."""
     sizes = {subject: int(context.tokens[rows].sum()) for subject, rows in subjects.items()}
     if not family.one:
         return [Cause(family.noun, sum(sizes.values()))]
-    calls = {subject: len({_first_call(context, row) for row in rows}) for subject, rows in subjects.items()}
+    calls = {subject: len({first_call_of(context, row) for row in rows}) for subject, rows in subjects.items()}
     largest, total = max(sizes, key=lambda subject: sizes[subject] if subject else 0), sum(sizes.values())
     stands_out = len(sizes) == 1 or sizes[largest] >= max(_SMALLEST_SHARE * context.total, total / 4)
     if not largest or not stands_out:

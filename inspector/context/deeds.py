@@ -91,6 +91,13 @@ def call_of(context: Context, row: int) -> int:
     return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT.value else row
 
 
+def first_call_of(context: Context, row: int) -> int:
+    """The call of a row or, if that polls a command which kept running, the call that started the command."""
+    call = call_of(context, row)
+    starter = started_by(context, call)
+    return call if starter is None else starter
+
+
 def result_of(context: Context, row: int) -> int | None:
     """The result of a call, or None if it has none. A result stands for itself."""
     return row if context.kinds[row] == Kind.TOOL_RESULT.value else context.ledger.partners.get(row)
@@ -154,9 +161,7 @@ def outcome_of(context: Context, row: int, before: int | None = None) -> Outcome
 
     With `before`, what is reported at that row or later is not yet known.
     """
-    call = call_of(context, row)
-    starter = started_by(context, call)
-    result = result_of(context, call if starter is None else starter)
+    result = result_of(context, first_call_of(context, row))
     if result is None:
         return Outcome(Status.UNANSWERED)
     if _left_running(context, result):

@@ -20,6 +20,9 @@ from inspector.text.headlines import title_from
 from inspector.text.wording import EDITED, one_line
 from inspector.tokens.windows import Window, window_of
 
+NEARLY_FULL = 0.85
+"""From this share of the size at which the agent compacts, the window warns and offers to free space."""
+
 
 class Step(NamedTuple):
     """One gesture, which is undone as a whole."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from inspector.doctor.diagnosis import diagnose
-from inspector.document.document import Document
+from inspector.document.document import NEARLY_FULL, Document
 from inspector.document.loading import count_everything, load
 from inspector.model.errors import Progress
 from inspector.model.session import Address, Call
@@ -17,8 +17,8 @@ from inspector.text.wording import plural
 
 _PACE_CALLS, _FEWEST_PACE_CALLS = 30, 3
 _FEW_CALLS, _MANY_CALLS = 10, 500
-_NEARLY_FULL, _ALMOST_DUE = 0.85, 0.95
-"""These are shares of the size at which the agent compacts."""
+_ALMOST_DUE = 0.95
+"""This is a share of the size at which the agent compacts."""
 
 
 class Trouble(StrEnum):
@@ -56,7 +56,7 @@ class Standing(Struct, array_like=True, frozen=True):
 
     @property
     def is_nearly_full(self) -> bool:
-        return self.is_near_compaction or self.tokens >= _NEARLY_FULL * (self.compacts_at or self.window)
+        return self.is_near_compaction or self.tokens >= NEARLY_FULL * (self.compacts_at or self.window)
 
     @property
     def outlook(self) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from inspector.compaction.clear import clear_rows
 from inspector.context.causes import largest_causes, why_it_is_full
 from inspector.model.message import Kind
 from inspector.text.numbers import format_estimate
@@ -61,3 +62,9 @@ def test_the_causes_never_add_up_to_more_than_the_context(kind, tmp_path):
     context = (document_of(coding_session(kind()), tmp_path) if kind else opened(DEMO)).context
     causes = largest_causes(context)
     assert 1 <= len(causes) <= 3 and 0 < sum(cause.tokens for cause in causes) <= context.total
+
+
+def test_a_read_that_was_cleared_is_no_longer_counted_as_one(tmp_path):
+    context, _ = causes_of(work(begun(), *reads("small", 20)), tmp_path)
+    results = [row for row in context.sent.tolist() if context.kinds[row] == Kind.TOOL_RESULT]
+    assert "15 file reads" in dict(largest_causes(clear_rows(context, results[:5]).after))

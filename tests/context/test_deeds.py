@@ -251,3 +251,13 @@ def test_the_window_is_told_how_a_polled_command_ended(tmp_path):
     assert ending_in_words(context, wait).startswith("The command of row 2 failed at row 5")
     assert ending_in_words(context, other + 1) == "The command was still running at row 7."
     assert [poll_headline(context, row) for row in (0, make, wait)] == ["", "", "Wait for `make`"]
+
+
+def test_a_note_counts_a_polled_command_once(tmp_path):
+    running = "running with session ID 7"
+    log = work(
+        begun(CodexLog), start("make", 7), *[poll(7, running, source("Step", 40))] * 4, poll(7, "exited with code 2")
+    )
+    log.reply("It failed.")
+    (snip,) = drop_old_work(document_of(log, tmp_path).context, keep_turns=0).edits
+    assert "6 tool calls" in snip.note and "; 1 failed." in snip.note

@@ -301,7 +301,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
 
     driver.keys("Ctrl+4")
     for _ in ("as it opens", "after choosing the agent's preset again"):
-        assert rested(driver).lines["compress"] == line and f"Compress at {size}" in view.gauge.toolTip()
+        assert rested(driver).lines["compress"] == line and f"Compact at {size}" in view.gauge.toolTip()
         assert control(driver, "Compress threshold in percent").value() == percent
         assert any(f"compress {percent}% · {size}" in text.get_text() for text in view.chart.axes.texts)
         box = control(driver, "Preset")

@@ -112,6 +112,19 @@ def test_a_copy_waits_under_its_original_and_takes_its_place_when_resumed(driver
     with copy.path.open("ab") as file:
         file.write(log.write(path.with_suffix(".txt")).read_bytes())
     until(driver, lambda: now.addresses == {copy})
+    document = opened(copy.path)
+    second = save(document.loaded, snip_range(document.context, [document.context.sent[4]]).after).address
+    aged(copy.path, 30)
+    with second.path.open("ab") as file:
+        file.write(path.with_suffix(".txt").read_bytes().replace(b'"new"', b'"newer"'))
+    until(driver, lambda: now.addresses == {second})
+
+
+def test_the_totals_take_in_what_a_running_session_adds(driver, page, log, path):
+    before = page.totals.text()
+    page.recount.setInterval(1)
+    grow(log, path, 100_000)
+    until(driver, lambda: page.totals.text() != before)
 
 
 def test_words_in_any_order_are_marked_in_the_opened_session(driver, page, log, path):

@@ -37,7 +37,7 @@ def install(window: MainWindow) -> None:
         SessionAction("zoom-all", "", "Show &All Calls", lambda v: v.chart.set_zoom(), "Ctrl+0", 6),
         SessionAction("next-divider", "", "&Next Divider", lambda v: _step(v, 1), "Ctrl+]", 7, _has_dividers),
         SessionAction("previous-divider", "", "P&revious Divider", lambda v: _step(v, -1), "Ctrl+[", 7, _has_dividers),
-        SessionAction("fold", "view", "&Hide Compressed and Snipped", _fold, "Ctrl+Shift+H", 7, _has_dividers, _folded),
+        SessionAction("fold", "view", "&Hide What Is No Longer Sent", _fold, "Ctrl+Shift+H", 7, _has_dividers, _folded),
         SessionAction(
             "abandoned",
             "view",

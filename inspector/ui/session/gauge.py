@@ -4,14 +4,13 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from inspector.document.document import NEARLY_FULL
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import plain_tip, scaled
 from inspector.ui.session.workspace import Workspace
 
 _BAR_HEIGHT = 12
-_NEARLY = 0.85
-"""Of the highest threshold: where the bar starts to warn."""
 
 
 class Gauge(QWidget):
@@ -73,7 +72,7 @@ class Gauge(QWidget):
     def _level(self, tokens: int) -> str:
         c = colours()
         limit = max((threshold.tokens for threshold in self._workspace.thresholds), default=self._workspace.window)
-        return c.danger if tokens >= limit else c.bands["tool_call"] if tokens >= _NEARLY * limit else c.accent
+        return c.danger if tokens >= limit else c.bands["tool_call"] if tokens >= NEARLY_FULL * limit else c.accent
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

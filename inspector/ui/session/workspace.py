@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
-from inspector.document.document import Document, Step
+from inspector.document.document import NEARLY_FULL, Document, Step
 from inspector.model.errors import InspectorError
 from inspector.operations.plan import plan
 from inspector.operations.requests import Request
@@ -17,9 +17,6 @@ from inspector.operations.results import Proposal
 from inspector.tokens.timing import Flags, Ints
 from inspector.ui.session.outline import Outline
 from inspector.ui.session.visibility import Visibility
-
-NEARLY_FULL = 0.85
-"""From this share of the size at which the agent compacts, the window warns and offers to free space."""
 
 
 class Threshold(NamedTuple):

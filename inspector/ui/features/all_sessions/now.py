@@ -29,6 +29,8 @@ class Now(QWidget):
 
     members_changed = Signal()
     """A session has begun or ceased to be listed here."""
+    grew = Signal()
+    """The size of a running session has changed."""
 
     def __init__(self, window: MainWindow, open_session: Callable[[Address], object]) -> None:
         super().__init__()
@@ -75,19 +77,26 @@ class Now(QWidget):
         self.alert.consider(self._current(running))
 
     def _show(self, running: "list[Running]") -> None:
-        before, self._running = self.addresses, running
+        before, sizes, self._running = self.addresses, _sizes(self._running), running
         self.list.show_running([each for each in self._current(running) if self._scope.takes(each.listing)])
         self._card.setVisible(bool(self.list.running))
         if self.list.running:
             self.note.setText("")
         if self.addresses != before:
             self.members_changed.emit()
+        elif _sizes(running) != sizes:
+            self.grew.emit()
 
     def _current(self, running: "list[Running]") -> "list[Running]":
-        """These come newest first. An original whose copy has gone on since was left behind, however recent it is."""
+        """These come newest first. A copy that has gone on has left its original, and any earlier copy, behind."""
         left, current = set[Address | None](), []
         for each in running:
-            if each.listing.address not in left:
+            original = self._originals.get(each.listing.address)
+            if (original or each.listing.address) not in left:
                 current.append(each)
-            left.add(self._originals.get(each.listing.address))
+            left.add(original)
         return current
+
+
+def _sizes(running: "list[Running]") -> dict[Address, int]:
+    return {each.listing.address: each.standing.tokens for each in running}

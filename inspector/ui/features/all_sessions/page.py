@@ -27,6 +27,8 @@ from inspector.ui.shell.window import MainWindow
 
 _PERIODS = {"0": "All time", "1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
 _TYPING_MILLISECONDS = 500
+_RECOUNT_MILLISECONDS = 10_000
+"""The totals take in what running sessions have added this often, as they look at every session."""
 _NARROWEST, _ONE_ROW = 500, 980
 """From the second width on, the heading, the choices and the search share a row."""
 _FIRST_LOOK = 60
@@ -70,6 +72,9 @@ class AllSessions(QWidget):
         self.search.returnPressed.connect(self._enter)
         self.results.only_user.toggled.connect(lambda: self._search())
         self.pictures.now.members_changed.connect(self._take_in_running)
+        self.recount = QTimer(self, singleShot=True, interval=_RECOUNT_MILLISECONDS)
+        self.recount.timeout.connect(lambda: self.refresh() if self._is_free else None)
+        self.pictures.now.grew.connect(lambda: None if self.recount.isActive() else self.recount.start())
         for lines in (self.results.list, self.pictures.now.list, self.pictures.recent):
             lines.left.connect(partial(self._move_focus, lines))
         for box in (self.period, self.project, self.agent):
@@ -140,10 +145,14 @@ class AllSessions(QWidget):
         elif (lists := self._lists()) and (run := lists[0].lines[0].run):
             run()
 
+    @property
+    def _is_free(self) -> bool:
+        """Whether the page may read again without being asked: it is in sight, and was not told to stop."""
+        return self._window.start_page.isVisible() and not self.reading.job.busy and self._carry_on.isHidden()
+
     def _take_in_running(self) -> None:
         """A session that has begun or ended changes the lists below, and may be the user's first."""
-        is_free = self._window.start_page.isVisible() and not self.reading.job.busy and self._carry_on.isHidden()
-        if is_free and self.pictures.now.addresses != self._known:
+        if self._is_free and self.pictures.now.addresses != self._known:
             self.refresh()
 
     def _read(self, places: Sequence[Path], scope: Scope, first: bool, progress: Progress) -> tuple[Overview, Newest]:

@@ -17,7 +17,7 @@ STAGE_LABELS = {
     "snip": "Snip",
     "clear": "Clear",
     "collapse": "Collapse",
-    "compress": "Compress",
+    "compress": "Compact",
 }
 _PURPOSES = {
     "budget": "Cuts each new tool output that is too large down to a preview.",
