@@ -6,11 +6,12 @@ from inspector.compaction.clear import KEEP_RESULTS, LIMIT_CHARACTERS, PREVIEW_C
 from inspector.compaction.compress import KEEP_MESSAGES
 from inspector.compaction.going_back import compactions, summary_row, why_not_editable, why_not_undoable
 from inspector.compaction.lost import NOTHING_ESSENTIAL, as_prompt, what_was_lost, why_not_compared
-from inspector.compaction.names import names_sent
+from inspector.compaction.names import names_of, names_sent
 from inspector.compaction.pin import pinnable
 from inspector.compaction.price import price_of
 from inspector.compaction.rules import Safety, agents_safeties, agents_warning
 from inspector.compaction.safety import Protection
+from inspector.compaction.task import remarks_on_commands
 from inspector.context.view import Context
 from inspector.findings.secrets.found import secret_findings
 from inspector.findings.waste import waste
@@ -61,3 +62,12 @@ def read_for_clearing(context: Context, progress: Progress = no_progress) -> Non
         progress(0)
         clearable(context, [row])
     names_sent(context, without=())
+
+
+def read_for_dropping_work(context: Context, progress: Progress = no_progress) -> None:
+    """Read all that is sent, after which dropping the work of a few turns is quick enough to follow the mouse."""
+    for row in context.sent.tolist():
+        progress(0)
+        names_of(context, row)
+    names_sent(context, without=())
+    remarks_on_commands(context)

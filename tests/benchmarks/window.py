@@ -134,6 +134,9 @@ def frames(path):
         bench.frames("  scrolling", [partial(bar.setValue, count // 2 + 3 * step) for step in range(100)])
         bench.frames("  jumping", [partial(bar.setValue, step * count // 101) for step in range(100)])
         reach = 100 if shown_as == "messages" else 20
+        # The first plan is made in the background. Without this wait, a drag would only show its placeholder.
+        bench.frames("  first selection", [partial(select, count - 2, count - 1)])
+        bench.settle()
         bench.frames("  selecting", [partial(select, count - 1 - step, count - 1) for step in range(1, reach)])
         bench.frames("  selecting widely", [partial(select, step, count - 41 + step) for step in range(40)])
         if shown_as == "turns":

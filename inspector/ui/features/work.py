@@ -3,12 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
-from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.operations import requests
-from inspector.operations.plan import plan
+from inspector.operations.queries import read_for_dropping_work
 from inspector.operations.results import Proposal
-from inspector.ui.kit.jobs import Job
+from inspector.ui.session.planning import SelectionPlanner
 from inspector.ui.session.transcript.view import Link
 from inspector.ui.session.workspace import Mode, Workspace
 from inspector.ui.shell.actions import SessionAction
@@ -38,33 +37,19 @@ def install(window: MainWindow) -> None:
 def _add_to(view: SessionView) -> None:
     workspace = view.workspace
     tip = "Drop the tool calls and thinking. Your words and the final answers stay."
-    workspace.add_mode(Mode(_MODE, "Drop work", tip, partial(_plan, Job(view, patient=True)), for_turns=True))
+    planner = SelectionPlanner(workspace, _MODE, read_for_dropping_work)
+    workspace.add_mode(Mode(_MODE, "Drop work", tip, partial(_plan, planner), for_turns=True))
     view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
     view.transcript.turn_links.append(
         Link("Restore", partial(_cuts_in_turn, workspace), partial(_restore_turn, workspace))
     )
 
 
-def _plan(job: Job, workspace: Workspace) -> Proposal:
-    """A large selection is planned in the background, once the pointer rests."""
+def _plan(planner: SelectionPlanner, workspace: Workspace) -> Proposal:
     context, selection = workspace.context, workspace.selection
     kinds = context.kinds[selection[context.is_sent[selection]]]
-    request, snapshot = requests.DropWork(selection), workspace.document.snapshot
-    job.cancel()
-    if len(kinds) <= _ROWS_AT_ONCE and (kinds == Kind.USER).sum() <= _TURNS_AT_ONCE:
-        return plan(request, snapshot)
-
-    def work(progress: Progress) -> Proposal:
-        proposal = plan(request, snapshot, progress)
-        _ = proposal.touched  # Derived here, rather than on the window's thread.
-        return proposal
-
-    def show(proposal: Proposal) -> None:
-        if workspace.selection is selection and workspace.armed and workspace.mode == _MODE:
-            workspace.propose(proposal.on(workspace.context), keep_selection=True)
-
-    job.start(work, show, lambda error: show(Proposal.nothing(context, "failed", str(error))))
-    return Proposal.nothing(context, "working", "Working it out…")
+    is_small = len(kinds) <= _ROWS_AT_ONCE and int((kinds == Kind.USER).sum()) <= _TURNS_AT_ONCE
+    return planner.plan(requests.DropWork(selection), is_small)
 
 
 def _cuts_in_turn(workspace: Workspace, row: int | None) -> list[int]:

@@ -1,10 +1,21 @@
-"""Previews that follow some controls instead of the selection, and are worked out in the background."""
+"""Previews that are worked out in the background."""
+
+from collections.abc import Callable
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
 
+from inspector.context.view import Context
+from inspector.model.errors import Progress
+from inspector.operations.plan import plan
 from inspector.operations.queries import agents_warning
+from inspector.operations.requests import Request
 from inspector.operations.results import Proposal
+from inspector.ui.kit.jobs import Job
 from inspector.ui.session.workspace import Workspace
+
+_QUICK_TO_READ = 50_000
+"""A context of so many tokens can be read within a frame or two."""
 
 
 class PanelPreview(QObject):
@@ -57,6 +68,39 @@ class PanelPreview(QObject):
         elif ours and shown is not ours:
             self._proposal = None
             self.lost.emit()
+
+
+class SelectionPlanner(QObject):
+    """Plans for a mode whose first plan reads the whole context. That runs in a job, and later ones follow a drag."""
+
+    def __init__(self, workspace: Workspace, mode: str, read: Callable[[Context, Progress], object]) -> None:
+        """`read` does the slow reading, which the plans for the same context then share."""
+        super().__init__(workspace)
+        self._workspace, self._mode, self._read = workspace, mode, read
+        self._job = Job(self, patient=True)
+        self._was_read: WeakSet[Context] = WeakSet()
+
+    def plan(self, request: Request, is_small: bool) -> Proposal:
+        """The proposal for the selection, or one that holds its place. `is_small` says that it has few rows."""
+        workspace = self._workspace
+        context, selection, snapshot = workspace.context, workspace.selection, workspace.document.snapshot
+        self._job.cancel()
+        if is_small and (context in self._was_read or context.total <= _QUICK_TO_READ):
+            return plan(request, snapshot)
+
+        def work(progress: Progress) -> Proposal:
+            self._read(context, progress)
+            proposal = plan(request, snapshot, progress)
+            _ = proposal.touched  # Derived here, rather than on the window's thread.
+            return proposal
+
+        def show(proposal: Proposal) -> None:
+            self._was_read.add(context)
+            if workspace.selection is selection and workspace.armed and workspace.mode == self._mode:
+                workspace.propose(proposal.on(workspace.context), keep_selection=True)
+
+        self._job.start(work, show, lambda error: show(Proposal.nothing(context, "failed", str(error))))
+        return Proposal.nothing(context, "working", "Working it out…")
 
 
 def cautions_of(proposal: Proposal, workspace: Workspace) -> str:
