@@ -74,7 +74,7 @@ def test_no_repair_is_promised_where_nothing_can_be_cleared(tmp_path):
     log = Claude()
     log.log.compact("The work so far")
     (fault,) = diagnosed(log.ask("Go").fail("413 Payload Too Large"), tmp_path).faults
-    assert fault.blocks and not fault.repair and "Fit" in fault.remedy
+    assert fault.blocks and not fault.repair and "Free space" in fault.remedy
 
 
 def test_an_error_that_codex_records_twice_is_one_failure_in_the_providers_words(tmp_path):
