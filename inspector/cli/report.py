@@ -16,7 +16,7 @@ from inspector.text.numbers import format_money
 from inspector.text.wording import one_line
 
 if TYPE_CHECKING:
-    from inspector.library.thresholds import Advice
+    from inspector.library.advice import Advice
 
 _SHOWN, _IN_JSON = 6, 50
 
@@ -34,10 +34,11 @@ def run(options: argparse.Namespace) -> None:
     with progress_line("Reading") as progress:
         overview = overview_of(items_in(named_places(options.places)), scope, progress)
     if options.threshold:
+        from inspector.library.replays import replays
         from inspector.library.thresholds import advise
 
         with progress_line("Replaying") as progress:
-            advice = advise(overview.sessions, progress)
+            advice = advise(replays(overview.sessions, progress))
     if options.json:
         print_json(_as_json(overview, advice))
         return
@@ -74,10 +75,16 @@ def _print(overview: Overview) -> None:
 
 def _print_advice(advice: "list[Advice] | None") -> None:
     say("\nAdd --threshold to learn where to compact." if advice is None else "\nWhere to compact")
+    if advice == []:
+        say("  No session is long enough for a threshold to matter.")
     for each in advice or ():
         say(f"  {each.subject}: {each.headline}. {each.reason}")
-        if setting := each.setting:
+        if each.verdict == "change" and each.recommended and (setting := each.recommended.setting):
             say(f"    In {setting.where}:\n      {setting.text}\n    {setting.note}")
+        if each.change:
+            say(f"    {each.change_sentence}")
+        for session, reason in each.set_aside:
+            say(f"    Set aside: {_place(session.address)}. {reason}")
 
 
 def _groups(overview: Overview) -> dict[str, Iterable[Share]]:
@@ -136,15 +143,35 @@ def _entry(entry: Entry) -> dict[str, Any]:
 
 
 def _advice(advice: "Advice") -> dict[str, Any]:
+    now, best = advice.present, advice.recommended if advice.verdict == "change" else None
     return {
         "agent": advice.agent,
         "window": advice.window,
+        "windows": advice.windows,
         "sessions": len(advice.sessions),
         "verdict": advice.verdict,
+        "thin": advice.thin,
         "message": f"{advice.headline}. {advice.reason}",
-        "habit_tokens": advice.habit or None,
-        "recommended_tokens": advice.line,
-        "gain": advice.gain and dict(zip(("expected", "low", "high"), advice.gain, strict=True)),
-        "loss": advice.losses and dict(zip(("now", "recommended"), advice.losses, strict=True)),
-        "agent_setting": advice.setting and advice.setting._asdict(),
+        "habit_tokens": now and now.tokens,
+        "habit_source": now and advice.source,
+        "recommended_tokens": best and best.tokens,
+        "gain": best and best.saving._asdict(),
+        "loss": best and now and {"now": now.loss.expected, "recommended": best.loss.expected},
+        "compactions": best
+        and now
+        and {"now": round(now.compactions.expected), "recommended": round(best.compactions.expected)},
+        "agent_setting": best and best.setting and best.setting._asdict(),
+        "priced": advice.priced,
+        "curve": [
+            {
+                "tokens": each.tokens,
+                "cost": round(each.cost.expected, 4),
+                "loss": round(each.loss.expected, 4),
+                "compactions": round(each.compactions.expected),
+                "ruled_out": each.ruled_out or None,
+            }
+            for each in advice.candidates
+        ],
+        "set_aside": [{**_address(session.address), "reason": reason} for session, reason in advice.set_aside],
+        "change": advice.change and {side: period._asdict() for side, period in advice.change._asdict().items()},
     }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
@@ -59,6 +59,18 @@ class AgentSetting(NamedTuple):
     """The size at which it makes the agent compact."""
     needs_window: int = 0
     """With a model that has a smaller window than this, it would make the agent compact again and again."""
+
+
+Reach = Literal["size", "share", "model"]
+"""What a setting holds for: all models at one size, or at their usual line if that comes first; all models at one share
+of their windows; or one model."""
+
+
+class UsersSetting(NamedTuple):
+    """Where the user's own settings have the agent compact. One of the fields is given."""
+
+    tokens: int | None = None
+    share: float | None = None
 
 
 class Wanted(NamedTuple):
@@ -146,6 +158,9 @@ class Format:
     """It gives the size at which the agent compacts this session at the latest, however large the window."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
+    setting_reach: Reach = "size"
+    users_setting: Callable[[Folders], UsersSetting | None] | None = None
+    """It reads back what `setting` has the user paste, and takes nothing else from that file."""
     resume: Callable[[Session], Resume | None] | None = None
     """It says how to carry on from a session as it stands, if the agent can. The session's id is a plain one."""
     headless: Headless | None = None

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from inspector.files import limits
 from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
-from inspector.formats.format import Format, Listing
+from inspector.formats.folders import Folders
+from inspector.formats.format import Format, Listing, UsersSetting
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
@@ -56,6 +57,12 @@ UNFORESEEN: tuple[type[Exception], ...] = (
 def format_named(name: str) -> Format:
     found: Format = importlib.import_module(f"inspector.formats.{_FORMATS[name][0]}").FORMAT
     return found
+
+
+def users_settings() -> dict[str, UsersSetting]:
+    """Where the user has told each agent to compact, by the name of its format."""
+    folders, readers = Folders.of_user(), {name: format_named(name).users_setting for name in NAMES}
+    return {name: setting for name, read in readers.items() if read and (setting := read(folders))}
 
 
 def agent_named(name: str) -> str:

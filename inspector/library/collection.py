@@ -96,17 +96,28 @@ def items_in(files: Iterable[Candidate], progress: Progress = no_progress) -> li
 
 
 def figured(
-    items: Sequence[Item], kind: type[T], work: Callable[[Address, Progress], T], progress: Progress, effort: float = 1
+    items: Sequence[Item],
+    kind: type[T],
+    work: Callable[[Address, Progress], T],
+    progress: Progress,
+    effort: float = 1,
+    given: object = None,
 ) -> Generator[tuple[Item, T | Unreadable], None, None]:
-    """Each item with its value, one at a time. `effort` is the time that `work` takes, as a multiple of reading."""
+    """Each item with its value, one at a time. `effort` is the time that `work` takes, as a multiple of reading.
+
+    `given` is whatever the values depend on besides the sessions.
+    """
     cache, missing, done = Cache(kind), {}, 0
+
+    def stamp(item: Item) -> object:
+        return item.stamp if given is None else (item.stamp, given)
 
     def report(_: float) -> None:
         progress(done / len(items))
 
     for item in items:
         progress(0.0)
-        if not item.file.fault and cache.get(item.address, item.stamp) is None:
+        if not item.file.fault and cache.get(item.address, stamp(item)) is None:
             missing[item.address] = item.size
     try:
         with closing(workers.each(work, list(missing), effort * sum(missing.values()), report)) as results:
@@ -117,8 +128,8 @@ def figured(
                 elif item.address in missing:
                     value = next(results)
                     if not isinstance(value, Failure):
-                        cache.put(item.address, item.stamp, value)
-                elif (known := cache.get(item.address, item.stamp)) is not None:
+                        cache.put(item.address, stamp(item), value)
+                elif (known := cache.get(item.address, stamp(item))) is not None:
                     value = known
                 else:
                     (value,) = workers.each(work, [item.address], 0, report)

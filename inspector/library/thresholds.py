@@ -1,195 +1,168 @@
-"""Which threshold suits all of a user's sessions, for each agent and window."""
+"""Which threshold suits a user's sessions: one value for each setting, from all the sessions that it affects."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import median_low
 
 import numpy as np
-from msgspec import Struct
 
-from inspector.document.loading import load
 from inspector.formats.format import AgentSetting
-from inspector.library.collection import Unreadable, figured
-from inspector.library.overview import Entry
-from inspector.model.errors import Progress, no_progress
-from inspector.model.session import Action, Address
-from inspector.replay.agent_settings import agent_setting
-from inspector.replay.assumptions import Assumptions
-from inspector.replay.results import ReplayEvaluator, Result
-from inspector.replay.session_policy import session_policy
-from inspector.replay.settings import with_trigger
-from inspector.replay.sweep import ALIKE, shares_of
-from inspector.replay.table import percent
-from inspector.replay.thrashing import lowest_safe_line
+from inspector.library.advice import Advice, Candidate, Change, Period, SetAside, Span
+from inspector.library.replays import Replayed
+from inspector.library.weighing import FEWEST_SESSIONS, Evidence, choices, savings
+from inspector.replay.sweep import ALIKE
+from inspector.replay.trials import Trial, Trials
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import plural
 from inspector.tokens.timing import Floats
-from inspector.tokens.windows import window_of
 
-FEWEST_SESSIONS = 8
-MOST_SESSIONS = 100
-"""More than the newest hundred would take long to replay, and say little more."""
-_EFFORT = 6
-_RESAMPLES = 400
-COST, SENT, LOST, USED, OVERFLOWS, THRASHES = range(6)
-
-
-class Curve(Struct, array_like=True):
-    """One session replayed at each of `shares_of` its window, and last as its user compacts now."""
-
-    habit: int
-    figures: list[list[tuple[float, ...]]]
-    """For each threshold and each case of the assumptions, the expected one first. A cost of -1 is unknown."""
-    settings: list[AgentSetting | None]
+_ODD = 2
+"""A session is odd if it needs this many times the room that the typical one does."""
+_MOST_ODD = 0.25
+"""Beyond this share of the sessions, they are simply how the user works."""
+_OVERSHOOT = 1.15
+"""A session that grew this far beyond a line was not run under it."""
 
 
-class Advice(NamedTuple):
-    agent: str
-    window: int
-    sessions: list[Entry]
-    """Those that it rests on: long enough for a threshold to matter."""
-    verdict: str
-    """`change`, `no_gain` or `too_few`."""
-    habit: int = 0
-    line: int | None = None
-    gain: tuple[float, float, float] | None = None
-    """The share of the cost saved: expected, low and high."""
-    losses: tuple[float, float] | None = None
-    """The share of what was needed later that would be gone: now, and at the line."""
-    priced: bool = True
-    setting: AgentSetting | None = None
-    costs: Mapping[int, float] = {}
-    """At each safe threshold, as a multiple of the present cost."""
-
-    @property
-    def subject(self) -> str:
-        return f"{self.agent}, {format_tokens(self.window)} window"
-
-    @property
-    def headline(self) -> str:
-        if self.line:
-            return f"Compact at {format_tokens(self.line)}"
-        return "Too few sessions" if self.verdict == "too_few" else f"Stay at {format_tokens(self.habit)}"
-
-    @property
-    def reason(self) -> str:
-        count = plural(len(self.sessions), "long session")
-        if self.verdict == "too_few":
-            return f"Advice takes {FEWEST_SESSIONS} long sessions, and so far you have {len(self.sessions) or 'none'}."
-        if not (self.gain and self.losses):
-            return f"On {count}, no other threshold saves clearly more than it loses."
-        (_, low, high), (now, then) = self.gain, map(percent, self.losses)
-        what = "the cost" if self.priced else "the tokens sent"
-        return (
-            f"Saves {low:.0%} to {high:.0%} of {what} against your {format_tokens(self.habit)}, judged on {count}. "
-            f"Of what the agent needed later, up to {then} is lost (now {now})."
-        )
+def advise(results: Iterable[Replayed]) -> list[Advice]:
+    """The advice for each setting, the one with most sessions first. It reads no file, and one result will do."""
+    results = list(results)
+    shared = {each.agent for each in results if each.trials and each.trials.reach != "model"}
+    groups: dict[tuple[str, int], list[Replayed]] = defaultdict(list)
+    for each in results:
+        groups[each.agent, 0 if each.agent in shared else each.window].append(each)
+    return sorted(map(_advice_for, groups.values()), key=lambda each: (-len(each.sessions), each.subject))
 
 
-def advise(entries: Sequence[Entry], progress: Progress = no_progress) -> list[Advice]:
-    """The advice that rests on the most sessions comes first. A window with no long session is left out."""
-    groups = curves_of(entries, progress)
-    smallest = {agent: min(window for other, window in groups if other == agent) for agent, _ in groups}
-    advice = (advice_from(agent, window, curves, smallest[agent]) for (agent, window), curves in groups.items())
-    ranked = sorted(advice, key=lambda each: (each.verdict == "too_few", -len(each.sessions), each.subject))
-    return [each for each in ranked if each.sessions] or ranked[:1]
-
-
-def curves_of(entries: Sequence[Entry], progress: Progress) -> dict[tuple[str, int], list[tuple[Entry, Curve]]]:
-    """By agent and window. A copy that mostly repeats another session is no further evidence."""
-    groups: dict[tuple[str, int], list[tuple[Entry, Curve]]] = defaultdict(list)
-    chosen: dict[tuple[str, int], list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.item.modified):
-        groups.setdefault((entry.agent, entry.window), [])
-        if not entry.is_copy and entry.own >= 0.5 and entry.peak >= shares_of(entry.window)[0] * entry.window:
-            chosen[entry.agent, entry.window].append(entry)
-    long = {entry.item: entry for group in chosen.values() for entry in group[-MOST_SESSIONS:]}
-    for item, curve in figured(list(long), Curve, _replayed, progress, _EFFORT):
-        entry = long[item]
-        if not isinstance(curve, Unreadable) and len(curve.settings) == len(shares_of(entry.window)):
-            groups[entry.agent, entry.window].append((entry, curve))
-    return groups
-
-
-def advice_from(agent: str, window: int, curves: Sequence[tuple[Entry, Curve]], smallest_window: int) -> Advice:
-    """A point of loss weighs like 1% of cost, as in a sweep. The gain must hold in 95% of resamples of the sessions.
-
-    `smallest_window` is that of any session of this agent, as one setting may hold for all the models that it runs.
-    """
-    # Tokens sent are a poor stand-in for cost, as most are read from the cache, so a few without a price are left out.
-    with_price = [(entry, curve) for entry, curve in curves if curve.figures[0][0][COST] >= 0]
-    curves = with_price if len(with_price) >= FEWEST_SESSIONS else curves
-    advice = Advice(agent, window, [entry for entry, _ in curves], "too_few")
-    if len(curves) < FEWEST_SESSIONS:
+def _advice_for(group: Sequence[Replayed]) -> Advice:
+    counted, set_aside = _sifted(group)
+    windows = tuple(sorted({each.window for each in counted or group}))
+    advice = Advice(group[0].agent, windows, tuple(counted), tuple(set_aside))
+    if not counted:
         return advice
-    figures, priced = figures_of([curve for _, curve in curves])
-    total = figures.sum(axis=0)
-    advice = advice._replace(verdict="no_gain", habit=int(np.median([curve.habit for _, curve in curves])))
-    lines, settings = [round(share * window) for share in shares_of(window)], curves[-1][1].settings
-    settable = [
-        not setting or (abs(setting.tokens - line) <= line * ALIKE and setting.needs_window <= smallest_window)
-        for line, setting in zip(lines, settings, strict=True)
-    ]
-    calm = total[:-1, 0, THRASHES] == 0
-    safe = calm & settable & (total[:-1, :, OVERFLOWS].max(axis=1) <= total[-1, :, OVERFLOWS].max())
-    gains, extra_losses = against_habit(total)
-    costs = {line: 1 - float(gains[at, 0]) for at, line in enumerate(lines) if safe[at]}
-    advice = advice._replace(priced=priced, costs=costs)
-    best = int(np.where(safe, (gains - extra_losses).mean(axis=-1), -np.inf).argmax())
-    draws = np.random.default_rng(0).multinomial(len(curves), [1 / len(curves)] * len(curves), _RESAMPLES)
-    drawn_gains, drawn_losses = against_habit(np.tensordot(draws, figures[:, [best, -1]], axes=1))
-    holds = np.quantile((drawn_gains - drawn_losses).mean(axis=-1), 0.05) > 0
-    if not (safe[best] and holds and gains[best, 0] >= ALIKE):
-        return advice
-    low, high = np.quantile(drawn_gains, [0.05, 0.95]).tolist()
-    now, then = (total[[-1, best], 0, LOST] / max(total[-1, 0, USED], 1)).tolist()
+    sessions = [_trials(each) for each in counted]
+    widest = [each for each in sessions if each.window == advice.window]
+    # The setting is worded for the session that leaves it most freedom.
+    model = min(widest, key=lambda each: (-each.tried[-1].line, each.start if each.reach == "size" else 0))
+    lines, present = [trial.line for trial in model.tried], median_low(each.present for each in widest)
+    table = [[*(each.tried[each.place_of(line, advice.window)] for line in lines), each.now] for each in sessions]
+    priced, smallest = all(each.now.costs for each in sessions), min(each.smallest_window for each in counted)
+    obstacles = [_obstacle(line, setting, smallest) for line, setting in zip(lines, model.settings, strict=True)]
+    evidence = Evidence(
+        names=[f"{each.address.path.name} {each.address.session}" for each in counted],
+        projects=[each.entry.project if each.entry else "" for each in counted],
+        costs=np.array([[_costs(trial, priced) for trial in row] for row in table], dtype=np.float64),
+        lost=np.array([[trial.lost for trial in row] for row in table], dtype=np.float64),
+        used=np.array([each.used for each in sessions], dtype=np.float64),
+        harmed=np.array([[_harms(trial, row[-1]) for trial in row[:-1]] for row in table]),
+        settable=np.array([not obstacle for obstacle in obstacles]),
+    )
+    costs, losses = evidence.costs.sum(axis=0), evidence.lost.sum(axis=0) / max(evidence.used.sum(), 1)
+    compactions = np.array([[trial.compactions for trial in row] for row in table], dtype=np.float64).sum(axis=0)
+    saved = [*savings(evidence).tolist(), (0.0, 0.0, 0.0)]
+    *plain, now = (
+        Candidate(line, _span(costs[at]), _span(losses[at]), _span(compactions[at]), Span(*saved[at]), trials)
+        for at, (line, trials) in enumerate(zip([*lines, present], zip(*table, strict=True), strict=True))
+    )
+    candidates = tuple(
+        each._replace(setting=setting, ruled_out=_harm(each, now) or obstacle)
+        for each, setting, obstacle in zip(plain, model.settings, obstacles, strict=True)
+    )
+    chosen = choices(evidence)
+    steps = [bisect_left(lines, present) if each is None else each for each in chosen]
+    source = Counter(each.source for each in widest if each.present == present).most_common(1)[0][0]
     return advice._replace(
-        verdict="change",
-        line=lines[best],
-        gain=(float(gains[best, 0]), low, high),
-        losses=(now, then),
-        setting=settings[best],
+        candidates=candidates,
+        present=now,
+        source=source,
+        recommended=None if chosen[0] is None else candidates[chosen[0]],
+        thin=len(counted) < FEWEST_SESSIONS or any(abs(step - steps[0]) > 1 for step in steps),
+        priced=priced,
+        change=_change(counted, priced) if source == "setting" else None,
     )
 
 
-def figures_of(curves: Sequence[Curve]) -> tuple[Floats, bool]:
-    """By session, threshold, case and figure. Unless all have a price, the tokens sent stand in for the cost."""
-    figures = np.array([curve.figures for curve in curves])
-    if not (priced := bool((figures[..., COST] >= 0).all())):
-        figures[..., COST] = figures[..., SENT]
-    return figures, priced
+def _sifted(group: Sequence[Replayed]) -> tuple[list[Replayed], list[SetAside]]:
+    """The sessions that count, and the others with their reasons."""
+    reasons = {each.address: each.set_aside for each in group if each.set_aside}
+
+    def left() -> list[Replayed]:
+        return [each for each in group if each.address not in reasons]
+
+    # Tokens sent are a poor stand-in for cost, as most are read from the cache, so a few without a price are left out.
+    unpriced = [each for each in left() if not _trials(each).now.costs]
+    if len(left()) - len(unpriced) >= FEWEST_SESSIONS:
+        reasons |= {each.address: "Its model has no known price." for each in unpriced}
+    if needs := {each.address: _room_needed(_trials(each)) for each in left()}:
+        typical = median_low(needs.values())
+        odd = [each for each in left() if needs[each.address] > _ODD * typical]
+        if len(odd) <= _MOST_ODD * len(needs):
+            reasons |= {each.address: _oddity(_trials(each), typical) for each in odd}
+    return left(), [SetAside(each, reasons[each.address]) for each in group if each.address in reasons]
 
 
-def against_habit(total: Floats) -> tuple[Floats, Floats]:
-    """For each threshold and case: the share of the cost saved, and the further share lost of what was needed."""
-    tried, habit = total[..., :-1, :, :], total[..., -1:, :, :]
-    gains = 1 - tried[..., COST] / np.maximum(habit[..., COST], 1e-9)
-    return gains, (tried[..., LOST] - habit[..., LOST]) / np.maximum(habit[..., USED], 1)
+def _room_needed(session: Trials) -> int:
+    """The lowest threshold from which on a session is never harmed."""
+    harmed = [at for at, trial in enumerate(session.tried) if trial.thrashes]
+    above = session.tried[harmed[-1] + 1 if harmed else 0 :]
+    return above[0].line if above else _ODD * session.window
 
 
-def _replayed(address: Address, progress: Progress) -> Curve:
-    ledger, assumptions = load(address, progress).ledger, Assumptions()
-    evaluator, window = ReplayEvaluator(ledger, progress), window_of(ledger.session)
-    usual, size = session_policy(ledger, window), window.size
-    lowest = lowest_safe_line(ledger.counts.overhead, usual, assumptions)
-    figures, settings = [], []
-    for share in shares_of(size):
-        policy = with_trigger(usual, "compress", share)
-        cases = evaluator.outlook(policy, size, assumptions, progress).cases
-        figures.append([_figures(result, share * size < lowest) for result in cases])
-        settings.append(agent_setting(ledger, policy, size, assumptions))
-    by_hand = [cut for cut in evaluator.timeline.taken_out if cut.action is Action.COMPRESS and not cut.automatic]
-    if by_hand:
-        # No policy describes someone who compacts when they see fit, so their habit is what was recorded.
-        habit = int(np.median([ledger.totals[max(cut.call - 1, 0)] for cut in by_hand]))
-        cases = [evaluator.recorded(size, case) for case in assumptions.cases()]
-    else:
-        habit, cases = usual.compress.line(size), evaluator.outlook(usual, size, assumptions, progress).cases
-    return Curve(habit, [*figures, [_figures(result, False) for result in cases]], settings)
-
-
-def _figures(result: Result, too_low: bool) -> tuple[float, ...]:
-    cost, thrashes = -1 if result.cost is None else result.cost, too_low or result.thrashes
-    return tuple(
-        map(float, (cost, result.charges.sent, result.loss.lost, result.loss.used, result.overflows, thrashes))
+def _oddity(session: Trials, typical: int) -> str:
+    highest = max((trial.line for trial in session.tried if trial.thrashes), default=0)
+    if not highest:
+        return "Its window is far larger than that of the other sessions."
+    return (
+        f"It starts with {format_tokens(session.start)} and would compact again and again even at "
+        f"{format_tokens(highest)}, where {format_tokens(typical)} is enough for most."
     )
+
+
+def _harms(trial: Trial, now: Trial) -> bool:
+    """A session that a candidate leaves at its present line is no worse off, however badly it does there."""
+    return trial.line != now.line and (trial.thrashes or trial.overflows > now.overflows)
+
+
+def _harm(candidate: Candidate, now: Candidate) -> str:
+    harmed = [trial for trial, before in zip(candidate.trials, now.trials, strict=True) if _harms(trial, before)]
+    if thrashing := sum(trial.thrashes for trial in harmed):
+        return f"In {plural(thrashing, 'session')} the agent would compact again and again."
+    return f"{plural(len(harmed), 'session')} would overflow the window." if harmed else ""
+
+
+def _obstacle(line: int, setting: AgentSetting | None, smallest_window: int) -> str:
+    if setting and abs(setting.tokens - line) > line * ALIKE:
+        return f"The nearest that the agent can safely be set to is {format_tokens(setting.tokens)}."
+    if setting and setting.needs_window > smallest_window:
+        return f"Your model with a {format_tokens(smallest_window)} window would compact again and again."
+    return ""
+
+
+def _change(counted: Sequence[Replayed], priced: bool) -> Change | None:
+    """The setting is newer than the last session that outgrew it, and has been at work if a later one was compacted."""
+    dated = sorted(((each.entry.item.modified, at) for at, each in enumerate(counted) if each.entry))
+    sessions = [_trials(counted[at]) for _, at in dated]
+    outgrew = [at for at, each in enumerate(sessions) if each.recorded.line > _OVERSHOOT * each.present]
+    if not outgrew or not any(each.compacted_itself for each in sessions[outgrew[-1] + 1 :]):
+        return None
+
+    def period(some: Sequence[Trials]) -> Period:
+        cost = sum(_costs(each.recorded, priced)[0] for each in some)
+        compactions = sum(each.recorded.compactions[0] for each in some)
+        return Period(len(some), sum(each.calls for each in some), cost, compactions)
+
+    return Change(period(sessions[: outgrew[-1] + 1]), period(sessions[outgrew[-1] + 1 :]))
+
+
+def _trials(session: Replayed) -> Trials:
+    assert session.trials, "A session without trials is always set aside."
+    return session.trials
+
+
+def _costs(trial: Trial, priced: bool) -> Sequence[float]:
+    return trial.costs if priced and trial.costs else trial.sent
+
+
+def _span(cases: Floats) -> Span:
+    return Span(float(cases[0]), float(cases.min()), float(cases.max()))

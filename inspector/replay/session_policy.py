@@ -1,8 +1,11 @@
 """The policy that a session's own agent follows. The gauge, the chart and a replay all take their line from here."""
 
+from typing import Literal
+
 from msgspec import structs
 
 from inspector.context.ledger import Ledger
+from inspector.formats.folders import Folders
 from inspector.formats.registry import format_named
 from inspector.model.session import Action, Author, Cut
 from inspector.replay.policy import Compressing, Policy
@@ -15,31 +18,55 @@ from inspector.tokens.windows import Window
 _NEAR, _FAR = 0.02, 0.1
 
 
+LineSource = Literal["setting", "recorded", "default", "unread"]
+"""What gives a session's line: the user's setting, its own last compaction, the agent's default, or that default for an
+agent whose settings we do not read."""
+
+
 def session_policy(ledger: Ledger, window: Window) -> Policy:
-    """The agent's preset, with the line of this version and model, or the one at which this session was compacted."""
+    """The default policy, with the line of the user's setting, or else the one at which this session was compacted."""
+    return _policy_and_source(ledger, window)[0]
+
+
+def line_source(ledger: Ledger, window: Window) -> LineSource:
+    return _policy_and_source(ledger, window)[1]
+
+
+def default_policy(ledger: Ledger, window: Window) -> Policy:
+    """The agent's preset, with the line of this version and model."""
     session = ledger.session
     its_format = format_named(session.format)
     run_by = its_format.run_by(session) if its_format.run_by else ""
     policy = preset(next(name for name in (run_by, session.format, DEFAULT) if name in preset_names()))
-    stage, notes = policy.compress, policy.notes
     if session.traits.reserve is not None:
-        stage = structs.replace(stage, at=1.0, reserve=session.traits.reserve)
+        policy = structs.replace(
+            policy, compress=structs.replace(policy.compress, at=1.0, reserve=session.traits.reserve)
+        )
     # Someone who sets another window is asking about another model.
-    if window.source != "user":
-        limit = its_format.compacts_by(session) if its_format.compacts_by else None
-        if limit and limit < stage.line(window.size):
-            stage = structs.replace(stage, limit=limit)
-            notes = (
-                f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window.",
-                *notes,
-            )
-        if line := _line_shown_by(ledger, stage, stage.line(window.size)):
-            stage = structs.replace(stage, at=1.0, reserve=0, limit=line, recount_thinking=False)
-            notes = (
-                f"The line is where {session.agent} last compacted this session by itself: {format_estimate(line)}.",
-                *notes,
-            )
-    return structs.replace(policy, compress=stage, notes=notes)
+    limit = its_format.compacts_by(session) if its_format.compacts_by and window.source != "user" else None
+    if limit and limit < policy.compress.line(window.size):
+        note = f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window."
+        return _with_stage(policy, structs.replace(policy.compress, limit=limit), note)
+    return policy
+
+
+def _policy_and_source(ledger: Ledger, window: Window) -> tuple[Policy, LineSource]:
+    policy, agent = default_policy(ledger, window), ledger.session.agent
+    stage, read = policy.compress, format_named(ledger.session.format).users_setting
+    if read and (setting := read(Folders.of_user())):
+        limit = min(filter(None, (setting.tokens, stage.limit)), default=None)
+        stage = structs.replace(stage, at=setting.share or stage.at, limit=limit)
+        note = f"With your settings {agent} compacts at {format_tokens(stage.line(window.size))}."
+        return _with_stage(policy, stage, note), "setting"
+    if window.source != "user" and (line := _line_shown_by(ledger, stage, stage.line(window.size))):
+        stage = structs.replace(stage, at=1.0, reserve=0, limit=line, recount_thinking=False)
+        note = f"The line is where {agent} last compacted this session by itself: {format_estimate(line)}."
+        return _with_stage(policy, stage, note), "recorded"
+    return policy, "default" if read else "unread"
+
+
+def _with_stage(policy: Policy, stage: Compressing, note: str) -> Policy:
+    return structs.replace(policy, compress=stage, notes=(note, *policy.notes))
 
 
 def _line_shown_by(ledger: Ledger, stage: Compressing, usual: int) -> int | None:

@@ -1,6 +1,7 @@
 """Which threshold is recommended."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,73 +9,147 @@ import pytest
 from inspector.formats.format import AgentSetting
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Scope, overview_of
-from inspector.library.thresholds import FEWEST_SESSIONS, Curve, advice_from, advise
-from inspector.replay.sweep import shares_of
+from inspector.library.replays import Replayed, replays
+from inspector.library.thresholds import advise
+from inspector.library.weighing import FEWEST_SESSIONS
+from inspector.model.session import Address
+from inspector.replay.assumptions import Assumptions
+from inspector.replay.trials import Trial, Trials, candidates_for
 from tests.support.logs import ClaudeLog
 
 WINDOW, HABIT = 200_000, 160_000
-LINES = [round(share * WINDOW) for share in shares_of(WINDOW)]
 
 
-def curve(cost, lost=lambda line: 0, thrashes_below=0, latest=WINDOW):
-    figures = [[(cost(line), line, lost(line), 100, 0, line < thrashes_below)] for line in (*LINES, HABIT)]
-    return Curve(HABIT, figures, [AgentSetting("Agent", "file", str(line), tokens=min(line, latest)) for line in LINES])
+def trials(cost, lost=lambda line: 0, thrashes_below=0, window=WINDOW, habit=HABIT, reach="size", needs=lambda line: 0):
+    def trial(line):
+        costs = None if cost(line) is None else (cost(line),) * 3
+        return Trial(
+            line, costs, (line,) * 3, (lost(line),) * 3, (habit // line - 1,) * 3, 0, line < thrashes_below, ()
+        )
 
-
-def advice(curves, smallest_window=WINDOW):
-    return advice_from("Agent", WINDOW, [(None, each) for each in curves], smallest_window)
-
-
-def cheapest_at(best):
-    return lambda line: 1 + abs(line - best) / WINDOW
-
-
-def test_it_gives_the_best_line_with_a_range_and_the_setting():
-    found = advice(
-        [curve(lambda line, scale=scale: scale + abs(line - 90_000) / WINDOW) for scale in np.linspace(0.5, 2, 10)]
+    lines = [*(line for line in candidates_for(window) if line < habit), habit]
+    settings = tuple(AgentSetting("Agent", "file", str(line), "", line, needs(line)) for line in lines)
+    now, tried = trial(habit), tuple(map(trial, lines))
+    return Trials(
+        window, reach, 100, 20_000, 100, tried, settings, now, habit, "default", False, now, False, Assumptions()
     )
-    expected, low, high = found.gain
-    assert (found.verdict, found.line, found.setting.text) == ("change", 90_000, "90000")
-    assert low < expected < high and expected == pytest.approx(0.35 / 1.6) and "10 long sessions" in found.reason
+
+
+def results(sessions, smallest_window=WINDOW):
+    return [
+        Replayed(Address(Path(f"{number}.jsonl")), "Agent", each.window, each, smallest_window=smallest_window)
+        for number, each in enumerate(sessions)
+    ]
+
+
+def advice(sessions, smallest_window=WINDOW):
+    (found,) = advise(results(sessions, smallest_window))
+    return found
+
+
+def cheapest_at(best, scale=1):
+    return lambda line: scale + abs(line - best) / WINDOW
+
+
+def test_it_gives_the_best_line_with_a_range_the_setting_and_what_the_user_will_notice():
+    found = advice([trials(cheapest_at(80_000, scale)) for scale in np.linspace(0.5, 2, 10)])
+    best = found.recommended
+    assert (found.verdict, found.thin, best.tokens, best.setting.text) == ("change", False, 80_000, "80000")
+    assert best.saving.low < best.saving.expected < best.saving.high
+    assert best.saving.expected == pytest.approx(0.4 / 1.65)
+    for words in ("10 long sessions", "from 0 compactions to 10", "160k by default"):
+        assert words in found.reason
 
 
 def test_it_says_when_there_is_too_little_evidence_or_no_gain():
-    assert advice([curve(cheapest_at(90_000))] * (FEWEST_SESSIONS - 1)).verdict == "too_few"
-    assert advice([curve(cheapest_at(HABIT))] * 10).headline == "Stay at 160k"
-    one_outlier = [curve(lambda line: 1)] * 9 + [curve(lambda line: line / 10_000)]
-    assert advice(one_outlier).verdict == "no_gain"
-    loses_more = curve(cheapest_at(90_000), lost=lambda line: max(0, HABIT - line) / 1000)
+    one = advice([trials(cheapest_at(80_000))])
+    assert (one.verdict, one.thin, one.recommended.tokens) == ("too_few", True, 80_000) and "thin" in one.reason
+    assert advice([trials(cheapest_at(80_000))] * (FEWEST_SESSIONS - 1)).verdict == "too_few"
+    assert advice([trials(cheapest_at(HABIT))] * 10).headline == "Stay at 160k"
+    assert advice([trials(lambda line: 1)] * 9 + [trials(lambda line: line / 10_000)]).verdict == "no_gain"
+    loses_more = trials(cheapest_at(80_000), lost=lambda line: max(0, HABIT - line) / 1000)
     assert advice([loses_more] * 10).verdict == "no_gain"
+    assert advise([]) == []
 
 
-def test_it_never_gives_a_line_at_which_any_session_thrashes_or_that_cannot_be_set():
-    curves = [curve(cheapest_at(40_000))] * 30 + [curve(cheapest_at(40_000), thrashes_below=100_000)]
-    assert advice(curves).line == 100_000
-    assert advice([curve(lambda line: 3 - line / 100_000, latest=HABIT)] * 10).verdict == "no_gain"
+def test_a_candidate_that_fails_leaves_the_next_best():
+    steady = trials(lambda line: 0.8 if line == 120_000 else 1)
+    lucky = trials(lambda line: {50_000: 1, 120_000: 8}.get(line, 10))
+    assert advice([steady] * 9 + [lucky]).recommended.tokens == 120_000
+
+
+def test_it_never_gives_a_line_at_which_a_counted_session_thrashes():
+    found = advice([trials(cheapest_at(40_000))] * 30 + [trials(cheapest_at(40_000), thrashes_below=80_000)])
+    assert found.recommended.tokens == 80_000 and "In 1 session" in found.candidates[0].ruled_out
+    assert found.thin and "evidence is thin" in found.reason
+
+
+def test_an_odd_session_is_set_aside_and_named_but_a_habit_is_not():
+    usual, odd = trials(cheapest_at(60_000)), trials(cheapest_at(60_000), thrashes_below=140_000)
+    found = advice([usual] * 10 + [odd])
+    ((session, reason),) = found.set_aside
+    assert (found.recommended.tokens, session.address.path.name) == (60_000, "10.jsonl") and "even at 120k" in reason
+    assert not advice([usual] * 6 + [odd] * 5).set_aside
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_it_is_thin_exactly_when_leaving_one_out_moves_it_by_over_a_step(seed):
+    random, lines = np.random.default_rng(seed), candidates_for(WINDOW)
+    sessions = results([trials(cheapest_at(random.choice(lines), random.random() / 4)) for _ in range(12)])
+
+    def step(some):
+        (found,) = advise(some)
+        return lines.index((found.recommended or found.present).tokens)
+
+    moves = [abs(step([other for other in sessions if other is not each]) - step(sessions)) for each in sessions]
+    assert advise(sessions)[0].thin == (max(moves) > 1)
+
+
+def test_one_setting_gets_one_value_for_all_the_windows_that_it_affects():
+    def both(reach):
+        large = trials(cheapest_at(250_000), window=1_000_000, habit=950_000, reach=reach)
+        return advise(results([trials(cheapest_at(50_000), reach=reach)] * 8 + [large] * 9))
+
+    (size,), (share,) = both("size"), both("share")
+    assert (size.subject, size.recommended.tokens) == ("Agent, 200k and 1M windows", 250_000)
+    assert [each.recommended.trials[0].line for each in (size, share)] == [HABIT, 50_000]
+    assert [each.recommended.tokens for each in both("model")] == [250_000, 50_000]
 
 
 def test_it_never_gives_a_setting_that_would_thrash_another_of_the_users_models():
-    shared = curve(cheapest_at(60_000))
-    shared.settings = [each._replace(needs_window=40_000 * WINDOW // each.tokens) for each in shared.settings]
-    assert advice([shared] * 10).line == 60_000
-    assert advice([shared] * 10, smallest_window=80_000).line == 100_000
+    shared = trials(cheapest_at(60_000), needs=lambda line: 40_000 * WINDOW // line)
+    assert advice([shared] * 10).recommended.tokens == 60_000
+    assert advice([shared] * 10, smallest_window=80_000).recommended.tokens == 100_000
 
 
 def test_one_session_without_a_price_does_not_turn_cost_into_tokens():
-    found = advice([curve(cheapest_at(90_000))] * 10 + [curve(lambda line: -1)])
-    assert (found.line, found.priced, len(found.sessions)) == (90_000, True, 10)
-    assert "tokens sent" in advice([curve(lambda line: -1)] * 10).reason
+    found = advice([trials(cheapest_at(80_000))] * 10 + [trials(lambda line: None)])
+    assert (found.recommended.tokens, found.priced, len(found.sessions), len(found.set_aside)) == (80_000, True, 10, 1)
+    assert "tokens sent" in advice([trials(lambda line: None)] * 10).reason
 
 
-def test_long_sessions_are_replayed_and_copies_are_no_evidence(tmp_path):
+def long_log(number, start=0):
+    log = ClaudeLog("claude-sonnet-4-5")
+    log.context += number + start
+    for turn in range(3 if start else 120):
+        log.user(f"Request {turn}")
+        log.reply("more " * (900 if turn < 100 else 1))
+    return log
+
+
+def advice_in(folder):
+    (found,) = advise(replays(overview_of(items_in(named_places([folder])), Scope()).sessions))
+    return found
+
+
+def test_long_sessions_are_replayed_and_copies_and_late_starts_are_no_evidence(tmp_path):
     for number in range(FEWEST_SESSIONS):
-        log = ClaudeLog("claude-sonnet-4-5")
-        log.context += number
-        for turn in range(120):
-            log.user(f"Request {turn}")
-            log.reply("more " * (900 if turn < 100 else 1))
+        log = long_log(number)
         for copy in "ab":
             log.write(tmp_path / f"{number}{copy}.jsonl")
-    (found,) = advise(overview_of(items_in(named_places([tmp_path])), Scope()).sessions)
-    assert (found.verdict, len(found.sessions), found.habit) == ("change", FEWEST_SESSIONS, 167_000)
-    assert found.setting.tokens == found.line < found.habit and "autoCompactWindow" in json.loads(found.setting.text)
+    long_log(0, start=160_000).write(tmp_path / "late.jsonl")
+    found = advice_in(tmp_path)
+    best, ((late, reason),) = found.recommended, found.set_aside
+    assert (found.verdict, len(found.sessions), found.present.tokens) == ("change", FEWEST_SESSIONS, 167_000)
+    assert best.setting.tokens == best.tokens < 167_000 and "autoCompactWindow" in json.loads(best.setting.text)
+    assert late.address.path.name == "late.jsonl" and "mid-conversation" in reason

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
 from inspector.compaction.snip import snip_range
-from inspector.library import measuring, thresholds
+from inspector.library import measuring
 from inspector.model.message import Kind, State
 from inspector.ui.features.all_sessions.page import AllSessions
 from inspector.ui.features.browser.panel import Browser
@@ -139,8 +139,7 @@ def test_reading_can_be_cancelled_and_taken_up_again(driver, page, home, monkeyp
     assert page.totals.text().startswith("3 sessions")
 
 
-def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home, monkeypatch):
-    monkeypatch.setattr(thresholds, "FEWEST_SESSIONS", 1)
+def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home):
     log = ClaudeLog("claude-sonnet-4-5")
     for turn in range(120):
         log.user(f"Request {turn}")
@@ -151,7 +150,7 @@ def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home, mon
     driver.press("Recommend a threshold")
     driver.settle()
     driver.press("Copy", card)
-    assert card.headline.text().startswith("Compact at") and "autoCompactWindow" in QApplication.clipboard().text()
+    assert "best so far" in card.reason.text() and "autoCompactWindow" in QApplication.clipboard().text()
     assert not card.grab().isNull()
 
 

@@ -1,6 +1,7 @@
 """Claude Code's session files."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from inspector.files import records
@@ -12,16 +13,27 @@ from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TIT
 from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
 from inspector.formats.agents.claude_code.window import RESERVE
 from inspector.formats.agents.claude_code.writer import resume, write
-from inspector.formats.format import SMALLEST_USUAL_WINDOW, AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.folders import Folders
+from inspector.formats.format import (
+    SMALLEST_USUAL_WINDOW,
+    AgentSetting,
+    Format,
+    Metadata,
+    Records,
+    UsersSetting,
+    Wanted,
+)
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
 from inspector.model.providers import is_claude
 from inspector.model.session import Session
 from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
+from inspector.tokens.windows import LARGE_CLAUDE_WINDOW
 
 # It ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
 _SMALLEST_WINDOW, _REPLY_ROOM = 100_000, 20_000
+_PERCENT = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 
 
 def _recognises(source: Source) -> bool:
@@ -74,13 +86,26 @@ def _setting(wanted: Wanted) -> AgentSetting:
     values: dict[str, object] = {"autoCompactWindow": max(line + RESERVE, _SMALLEST_WINDOW)}
     if line + RESERVE < _SMALLEST_WINDOW:
         percent = 100 * line / (_SMALLEST_WINDOW - _REPLY_ROOM)
-        values["env"] = {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": f"{max(percent, 1):.3g}"}
+        values["env"] = {_PERCENT: f"{max(percent, 1):.3g}"}
     small = SMALLEST_USUAL_WINDOW - RESERVE
     note = f"It compacts at {format_tokens(line)} with every model"
     note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if line > small else "."
     if line < wanted.line:
         note += " Claude Code will not wait any longer."
     return AgentSetting("Claude Code", "~/.claude/settings.json", json.dumps(values), note, line)
+
+
+def _users_setting(user: Folders) -> UsersSetting | None:
+    settings = user.settings(folders.projects_folder(user).parent / "settings.json")
+    size = settings.get("autoCompactWindow")
+    if not isinstance(size, int) or not _SMALLEST_WINDOW <= size <= LARGE_CLAUDE_WINDOW:
+        return None
+    line = size - RESERVE
+    # For a very low line, the setting that we give has this second part.
+    with suppress(ValueError):
+        if 1 <= (percent := float(string(mapping(settings.get("env")).get(_PERCENT)))) <= 100:
+            line = min(line, round(percent / 100 * (size - _REPLY_ROOM)))
+    return UsersSetting(tokens=line)
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:
@@ -107,6 +132,7 @@ FORMAT = Format(
     drops_repeated_calls=True,
     compacts_by=window.compacts_by,
     setting=_setting,
+    users_setting=_users_setting,
     headless=HEADLESS,
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,

@@ -138,6 +138,7 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),
     setting=_setting,
+    setting_reach="share",
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,
     resume=resume,

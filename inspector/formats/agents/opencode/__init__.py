@@ -81,6 +81,7 @@ FORMAT = Format(
     files=files,
     read_metadata=_read_metadata,
     setting=setting_for,
+    setting_reach="model",
     recall_folder=_recall_folder,
     resume=resume,
 )

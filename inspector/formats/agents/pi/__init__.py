@@ -64,6 +64,7 @@ FORMAT = Format(
     files=files,
     read_metadata=read_metadata,
     setting=_setting,
+    setting_reach="model",
     headless=HEADLESS,
     recall_folder=cut_folder_beside,
     resume=resume,

@@ -73,6 +73,7 @@ FORMAT = Format(
     files=folders.files,
     read_metadata=_read_metadata,
     setting=_setting,
+    setting_reach="share",
     recall_folder=folders.recall_folder,
     resume=resume,
 )

@@ -27,7 +27,7 @@ from inspector.ui.shell.libraries import IMPORTING
 from inspector.ui.shell.settings import Settings
 
 if TYPE_CHECKING:
-    from inspector.library.thresholds import Advice
+    from inspector.library.advice import Advice
 
 _OFFER = "Replay your long sessions at each threshold, to find the one that costs least without losing much."
 _CURVE_HEIGHT = 90
@@ -53,7 +53,9 @@ class AdviceCard(QWidget):
         self._ask = button("Recommend a threshold", partial(self._set_wanted, True))
         self._copy = button("Copy", self._copy_setting, "link")
         self._evidence = button(
-            "Show the sessions", lambda: show_sessions(self._chosen.subject, self._chosen.sessions[::-1]), "link"
+            "Show the sessions",
+            lambda: show_sessions(self._chosen.subject, [each.entry for each in self._chosen.sessions if each.entry]),
+            "link",
         )
         pasted = column(row(self.setting, self._copy, grow=self.setting), self._where, margins=(0, 4, 0, 0), spacing=2)
         self._paste, self._curve = frame(pasted), CostCurve()
@@ -100,14 +102,14 @@ class AdviceCard(QWidget):
 
     def _show(self) -> None:
         advice = self._chosen if self._advice and self.subjects.count() else None
-        setting = advice.setting if advice else None
+        setting = advice.recommended.setting if advice and advice.recommended else None
         self._ask.setEnabled(not self.replaying.job.busy)
         self._offer.setHidden(bool(advice))
         for widget in (self.subjects, self._answer):
             widget.setVisible(bool(advice))
         self._evidence.setVisible(bool(advice and advice.sessions))
         self._curve.show_advice(advice)
-        self._curve.setMinimumHeight(_CURVE_HEIGHT if advice and len(advice.costs) > 1 else 0)
+        self._curve.setMinimumHeight(_CURVE_HEIGHT if advice and len(advice.candidates) > 1 else 0)
         self._paste.setVisible(bool(setting))
         self.headline.setText(advice.headline if advice else "")
         self.reason.setText(advice.reason if advice else "")
@@ -124,5 +126,6 @@ class AdviceCard(QWidget):
 
 def _advise(sessions: Sequence[Entry], progress: Progress) -> "list[Advice]":
     with IMPORTING:
+        from inspector.library.replays import replays
         from inspector.library.thresholds import advise
-    return advise(sessions, progress)
+    return advise(replays(sessions, progress))

@@ -11,7 +11,7 @@ from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import named, scaled
 
 if TYPE_CHECKING:
-    from inspector.library.thresholds import Advice
+    from inspector.library.advice import Advice
 
 _LOWEST_HEIGHT = 44
 
@@ -24,28 +24,42 @@ class CostCurve(QWidget):
 
     def show_advice(self, advice: "Advice | None") -> None:
         self._advice = advice
-        self.setToolTip("The cost at each threshold that is safe, from nothing up." if advice and advice.costs else "")
+        self.setToolTip(
+            "The cost at each threshold that is safe, from nothing up." if advice and advice.candidates else ""
+        )
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         advice, c = self._advice, colours()
-        if not advice or len(advice.costs) < 2 or self.height() < _LOWEST_HEIGHT:
+        costs = (
+            {each.tokens: 1 - each.saving.expected for each in advice.candidates if not each.ruled_out}
+            if advice
+            else {}
+        )
+        if not advice or not advice.present or len(costs) < 2 or self.height() < _LOWEST_HEIGHT:
             return
         font, text_height = scaled(self.font(), 0.9), self.fontMetrics().height()
         box = QRectF(self.rect()).adjusted(5, 6, -5, -text_height - 2)
-        lines = [*advice.costs, advice.habit]
-        low, high, most = min(lines), max(lines), max(1, *advice.costs.values())
+        lines = [*costs, advice.present.tokens]
+        low, high, most = min(lines), max(lines), max(1, *costs.values())
 
         def point(line: int, cost: float) -> QPointF:
             return QPointF(
                 box.left() + box.width() * (line - low) / (high - low), box.bottom() - box.height() * cost / most
             )
 
-        points = [point(*each) for each in advice.costs.items()]
-        marks = [(advice.habit, 1.0, f"now {format_tokens(advice.habit)}", c.muted)]
-        if advice.line:
-            cost = advice.costs[advice.line]
-            marks.append((advice.line, cost, f"{format_tokens(advice.line)}: {1 - cost:.0%} less", c.accent))
+        points = [point(*each) for each in costs.items()]
+        marks = [(advice.present.tokens, 1.0, f"now {format_tokens(advice.present.tokens)}", c.muted)]
+        if advice.recommended:
+            cost = costs[advice.recommended.tokens]
+            marks.append(
+                (
+                    advice.recommended.tokens,
+                    cost,
+                    f"{format_tokens(advice.recommended.tokens)}: {1 - cost:.0%} less",
+                    c.accent,
+                )
+            )
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font)

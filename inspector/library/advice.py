@@ -1,0 +1,166 @@
+"""The advice for one setting of one agent, and how it is put into words. `thresholds.advise` makes it."""
+
+from typing import Literal, NamedTuple
+
+from inspector.formats.format import AgentSetting
+from inspector.library.replays import Replayed
+from inspector.library.weighing import FEWEST_SESSIONS
+from inspector.replay.session_policy import LineSource
+from inspector.replay.table import percent
+from inspector.replay.trials import Trial
+from inspector.text.numbers import format_money, format_tokens
+from inspector.text.wording import plural
+
+_SOURCES = {"setting": "by your setting", "default": "by default", "recorded": "as your sessions show"}
+
+
+class Span(NamedTuple):
+    expected: float
+    low: float
+    high: float
+
+
+class Candidate(NamedTuple):
+    """All the counted sessions under one threshold."""
+
+    tokens: int
+    cost: Span
+    """In US dollars, or in tokens sent unless `Advice.priced`. Its range is that of the assumptions."""
+    loss: Span
+    """The share of what the agent needed later that would be gone."""
+    compactions: Span
+    saving: Span
+    """The share of the present cost. Its range also allows for other sessions being unlike these."""
+    trials: tuple[Trial, ...]
+    """There is one for each of `Advice.sessions`, with the curve to draw and the line to open it at."""
+    setting: AgentSetting | None = None
+    ruled_out: str = ""
+    """Why it cannot be advised whatever it saves, as a sentence."""
+
+
+class SetAside(NamedTuple):
+    session: Replayed
+    reason: str
+
+
+class Period(NamedTuple):
+    """What was recorded in the sessions on one side of a change of the setting."""
+
+    sessions: int
+    calls: int
+    cost: float
+    """In the unit of `Candidate.cost`."""
+    compactions: int
+
+
+class Change(NamedTuple):
+    before: Period
+    after: Period
+
+
+class Advice(NamedTuple):
+    agent: str
+    windows: tuple[int, ...]
+    """All that the setting affects, in rising order. The thresholds are those of the largest."""
+    sessions: tuple[Replayed, ...]
+    """Those that are counted, in the order given."""
+    set_aside: tuple[SetAside, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    """They are in rising order. There are none if no session is counted."""
+    present: Candidate | None = None
+    """As the user compacts now, by hand too. Its tokens need not be those of any candidate."""
+    source: LineSource = "default"
+    """Where the present threshold comes from."""
+    recommended: Candidate | None = None
+    """None means to stay. With too few sessions it is only the best for those, and `verdict` is not `change`."""
+    thin: bool = True
+    """There are too few sessions, or leaving one out moves the advice by more than a step."""
+    priced: bool = True
+    change: Change | None = None
+    """Before and after, if the sessions show that the user's setting is new."""
+
+    @property
+    def window(self) -> int:
+        return self.windows[-1]
+
+    @property
+    def verdict(self) -> Literal["change", "no_gain", "too_few"]:
+        return "too_few" if len(self.sessions) < FEWEST_SESSIONS else "change" if self.recommended else "no_gain"
+
+    @property
+    def subject(self) -> str:
+        *smaller, largest = map(format_tokens, self.windows)
+        sizes = f"{', '.join(smaller)} and {largest} windows" if smaller else f"{largest} window"
+        return f"{self.agent}, {sizes}"
+
+    @property
+    def headline(self) -> str:
+        if self.verdict == "too_few" or not self.present:
+            return "Too few sessions"
+        if self.recommended:
+            return f"Compact at {format_tokens(self.recommended.tokens)}"
+        return f"Stay at {format_tokens(self.present.tokens)}"
+
+    @property
+    def reason(self) -> str:
+        """The sentences that go under the headline."""
+        outcome = self.effect_of(self.recommended) if self.recommended else ""
+        if self.verdict == "no_gain":
+            outcome = "No other threshold saves clearly more than it loses."
+        elif self.verdict == "too_few" and self.recommended:
+            outcome = f"The best so far is {format_tokens(self.recommended.tokens)}. {outcome}"
+        return " ".join(filter(None, [outcome, self.present_sentence, self.evidence_sentence]))
+
+    def effect_of(self, candidate: Candidate) -> str:
+        """What the user would notice under any candidate: the money, the compactions and the loss."""
+        assert self.present
+        now, (_, low, high) = self.present, (round(100 * share) for share in candidate.saving)
+        what = "the cost" if self.priced else "the tokens sent"
+        if low == high == 0:
+            money = f"Does not change {what}"
+        elif low < 0 < high:
+            money = f"Changes {what} by between {-high}% and +{-low}%"
+        else:
+            least, most = sorted((abs(low), abs(high)))
+            shares = f"{most}%" if least == most else f"{least}% to {most}%"
+            money = f"Saves {shares} of {what}" if high > 0 else f"Adds {shares} to {what}"
+        if self.priced and (low or high):
+            money += f" (from {format_money(now.cost.expected)} to about {format_money(candidate.cost.expected)})"
+        before, after = round(now.compactions.expected), round(candidate.compactions.expected)
+        count = plural(before, "compaction")
+        noticed = f"You would still have {count}" if before == after else f"You would go from {count} to {after:,}"
+        lost = f"up to {percent(candidate.loss.expected)} is lost (now {percent(now.loss.expected)})"
+        return f"{money}. {noticed}. Of what the agent needed later, {lost}."
+
+    @property
+    def present_sentence(self) -> str:
+        if not self.present:
+            return ""
+        line, how = format_tokens(self.present.tokens), _SOURCES.get(self.source, "unless you have changed that")
+        by_hand = sum(each.trials.by_hand for each in self.sessions if each.trials)
+        also = f", and you compacted {plural(by_hand, 'session')} by hand" if by_hand else ""
+        return f"{self.agent} now compacts at {line} {how}{also}."
+
+    @property
+    def evidence_sentence(self) -> str:
+        count = len(self.sessions)
+        if self.verdict == "too_few":
+            return (
+                f"The evidence is thin: advice takes {FEWEST_SESSIONS} long sessions, and this has {count or 'none'}."
+            )
+        judged = f"Judged on {plural(count, 'long session')}"
+        return f"{judged}, but the evidence is thin: leaving one out changes the advice." if self.thin else f"{judged}."
+
+    @property
+    def change_sentence(self) -> str:
+        """Before and after the user changed the setting, or nothing."""
+        if not self.change:
+            return ""
+        before, after = self.change
+        hundred = [100 * period.cost / max(period.calls, 1) for period in self.change]
+        then, now = (format_money(each) if self.priced else f"{format_tokens(round(each))} tokens" for each in hundred)
+        return (
+            f"Since you changed the setting, 100 calls have cost {now}, with {plural(after.compactions, 'compaction')} "
+            f"in {plural(after.sessions, 'long session')}. Before, they cost {then}, with {before.compactions:,} "
+            f"in {before.sessions:,}. The work differed too."
+        )

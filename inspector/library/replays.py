@@ -1,0 +1,77 @@
+"""Each long session replayed at every candidate threshold. `thresholds.advise` makes the advice from these."""
+
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+from inspector.context.ledger import Ledger
+from inspector.document.loading import load
+from inspector.formats.registry import users_settings
+from inspector.library.collection import Unreadable, figured
+from inspector.library.overview import Entry
+from inspector.model.errors import Progress, no_progress
+from inspector.model.session import Address
+from inspector.replay.results import ReplayEvaluator
+from inspector.replay.trials import Trials, candidates_for, trials_of
+from inspector.tokens.windows import Window, window_of
+
+MOST_SESSIONS = 100
+"""More than the newest hundred of an agent would take long to replay, and say little more."""
+_EFFORT = 6
+
+
+class Replayed(NamedTuple):
+    """One session's part in the advice."""
+
+    address: Address
+    agent: str
+    window: int
+    trials: Trials | None
+    """There are none if the session could not be replayed."""
+    entry: Entry | None = None
+    """Its `listing()` reads the title from the file. A session that was replayed from an open ledger has none."""
+    set_aside: str = ""
+    """Why it is no evidence, whatever the other sessions are like. `Advice.set_aside` may name more sessions."""
+    smallest_window: int = 0
+    """The smallest window of any session of this agent, short ones too, as one setting may hold for them all."""
+
+
+def long_sessions(entries: Sequence[Entry]) -> list[Entry]:
+    """The sessions that `replays` yields, newest first. A copy that mostly repeats another is no further evidence."""
+    chosen: dict[str, list[Entry]] = defaultdict(list)
+    for entry in _newest_first(entries):
+        if not entry.is_copy and entry.own >= 0.5 and entry.peak >= candidates_for(entry.window)[0]:
+            chosen[entry.agent].append(entry)
+    return _newest_first([entry for group in chosen.values() for entry in group[:MOST_SESSIONS]])
+
+
+def replays(entries: Sequence[Entry], progress: Progress = no_progress) -> Generator[Replayed, None, None]:
+    """Replay the `long_sessions` among these, and yield each as it is done. Closing the generator stops the work."""
+    long = {entry.item: entry for entry in long_sessions(entries)}
+    smallest = {entry.agent: entry.window for entry in sorted(entries, key=lambda entry: -entry.window)}
+    work = partial(_trials_at)
+    with closing(figured(list(long), Trials, work, progress, _EFFORT, given=users_settings())) as results:
+        for item, trials in results:
+            entry = long[item]
+            if isinstance(trials, Unreadable):
+                yield Replayed(item.address, entry.agent, entry.window, None, entry, trials.cause)
+            else:
+                aside = trials.set_aside
+                yield Replayed(item.address, entry.agent, trials.window, trials, entry, aside, smallest[entry.agent])
+
+
+def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress) -> Replayed:
+    """Replay a session that is already open, however short it is."""
+    session, trials = evaluator.timeline.recorded.session, trials_of(evaluator, window, progress)
+    return Replayed(session.address, session.agent, window.size, trials, None, trials.set_aside, window.size)
+
+
+def _trials_at(address: Address, progress: Progress) -> Trials:
+    ledger: Ledger = load(address, progress).ledger
+    return trials_of(ReplayEvaluator(ledger, progress), window_of(ledger.session), progress)
+
+
+def _newest_first(entries: Sequence[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (-entry.item.modified, str(entry.item.address)))

@@ -1,0 +1,84 @@
+"""The statistics of the advice: which candidate is best, whether one session decides that, and how sure a saving is."""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.replay.sweep import ALIKE
+from inspector.tokens.timing import Flags, Floats
+
+FEWEST_SESSIONS = 8
+_RESAMPLES = 200
+_DOUBT = 0.05
+"""A gain must hold in all but this share of the resamples."""
+_SPREAD = 1.645 * 2**0.5
+"""Standard errors on each side: nine times in ten, where the sessions to come vary as much as those at hand."""
+
+
+class Evidence(NamedTuple):
+    """The arrays are by session, threshold and case. The last threshold is the present one."""
+
+    names: Sequence[str]
+    projects: Sequence[str]
+    costs: Floats
+    lost: Floats
+    used: Floats
+    """By session alone."""
+    harmed: Flags
+    """By session and candidate: it would thrash, or overflow more than it does now."""
+    settable: Flags
+    """By candidate."""
+
+
+def choices(evidence: Evidence) -> list[int | None]:
+    """The best candidate, and then the best with each session left out in turn. None means to stay.
+
+    A point of loss weighs like 1% of cost. Every candidate is judged, so one that fails leaves the next best.
+    """
+    count, used = len(evidence.names), evidence.used[:, None]
+    columns = np.broadcast_arrays(evidence.costs.mean(axis=2), evidence.lost.mean(axis=2), used)
+    figures = np.stack([*columns, evidence.costs[..., 0]], axis=-1)
+    # A session's weights depend on its name alone, so leaving it out here is the same as never having had it.
+    seeds = (zlib.crc32(ascii(name).encode()) for name in evidence.names)
+    weights = np.array([[1, *np.random.default_rng(seed).poisson(size=_RESAMPLES)] for seed in seeds], dtype=float)
+    totals, harmed = np.tensordot(weights.T, figures, axes=1), evidence.harmed.sum(axis=0)
+
+    def best(sums: Floats, harmed: Floats) -> int | None:
+        costs, lost, used, expected = np.moveaxis(sums, -1, 0)
+        scores = _saved(costs) - (lost[:, :-1] - lost[:, -1:]) / np.maximum(used[:, -1:], 1)
+        least = np.sort(scores[1:], axis=0)[int(_DOUBT * _RESAMPLES)] if count >= FEWEST_SESSIONS else scores[0]
+        worthy = evidence.settable & (harmed == 0) & (least > 0) & (_saved(expected[0]) >= ALIKE)
+        return int(np.where(worthy, scores[0], -np.inf).argmax()) if worthy.any() else None
+
+    without = (
+        best(totals - weights[at, :, None, None] * figures[at], harmed - evidence.harmed[at]) for at in range(count)
+    )
+    return [best(totals, harmed), *without]
+
+
+def savings(evidence: Evidence) -> Floats:
+    """For each candidate, the share of the cost saved: expected, low and high.
+
+    The range covers the assumptions, and how far as many other sessions of the same user may differ from these.
+    """
+    by_case, expected = _saved(evidence.costs.sum(axis=0).T), evidence.costs[..., 0]
+    # Sessions of one project resemble each other, so they may be less evidence than their number suggests.
+    error = np.maximum(_standard_error(expected, evidence.names), _standard_error(expected, evidence.projects))
+    below, above = (np.hypot(_SPREAD * error, end - by_case[0]) for end in (by_case.min(axis=0), by_case.max(axis=0)))
+    return np.stack([by_case[0], by_case[0] - below, np.minimum(by_case[0] + above, 1)], axis=-1)
+
+
+def _standard_error(costs: Floats, groups: Sequence[str]) -> Floats:
+    """The jackknife's, from leaving out one group of sessions at a time."""
+    names, places = np.unique(groups, return_inverse=True)
+    sums = np.zeros((len(names), costs.shape[1]))
+    np.add.at(sums, places, costs)
+    error: Floats = _saved(sums.sum(axis=0) - sums).std(axis=0) * (len(names) - 1) ** 0.5
+    return error
+
+
+def _saved(costs: Floats) -> Floats:
+    saved: Floats = (costs[..., -1:] - costs[..., :-1]) / np.maximum(costs[..., -1:], 1e-9)
+    return saved

@@ -1,0 +1,174 @@
+"""One session replayed at each candidate threshold, and as its user compacts now. Only the figures are kept."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, structs
+
+from inspector.context.ledger import Ledger
+from inspector.formats.format import AgentSetting, Reach
+from inspector.formats.registry import format_named
+from inspector.model.errors import Progress, no_progress
+from inspector.model.session import Action
+from inspector.replay.agent_settings import agent_setting
+from inspector.replay.assumptions import Assumptions
+from inspector.replay.ladder import replay
+from inspector.replay.policy import Policy
+from inspector.replay.results import ReplayEvaluator, Result
+from inspector.replay.session_policy import LineSource, default_policy, line_source, session_policy
+from inspector.replay.settings import with_trigger
+from inspector.replay.thrashing import lowest_safe_line
+from inspector.text.numbers import format_tokens
+from inspector.tokens.timing import Ints
+from inspector.tokens.windows import Window
+
+_SMALL_STEPS = (1, 2, 4, 6, 8, 10, 12, 16, 20, 25, 30, 40)
+_STEPS = (*_SMALL_STEPS, 50, 60, 80, 100, 120, 140, 160, 200, 250, 300, 400, 500, 600, 800, 1000, 1500)
+"""In thousands of tokens. Every window has the same steps, so that sessions of several can be added up."""
+_LOWEST_SHARE, _LOWEST_LINE, _HIGHEST_SHARE = 0.2, 50_000, 0.95
+_LARGEST_START = 150_000
+"""No system prompt is this large, so a file whose first call is has lost its beginning."""
+CURVE_POINTS = 64
+
+
+class Trial(NamedTuple):
+    """A session under one threshold. A triple has the expected case, and then the mildest and the harshest."""
+
+    line: int
+    """Where this session is compacted, which a small window may bring below the candidate."""
+    costs: tuple[float, ...] | None
+    """A triple in US dollars, if the model has a price."""
+    sent: tuple[int, ...]
+    """A triple of the input tokens of all calls."""
+    lost: tuple[float, ...]
+    """A triple of how much of `Trials.used` had been cut before it was needed."""
+    compactions: tuple[int, ...]
+    """A triple of the number of summaries."""
+    overflows: int
+    thrashes: bool
+    curve: tuple[int, ...]
+    """The context's size at up to `CURVE_POINTS` even steps through the calls: the largest within each step."""
+
+
+class Trials(Struct, frozen=True, array_like=True):
+    window: int
+    reach: Reach
+    """Which sessions share this one's setting."""
+    calls: int
+    start: int
+    """The tokens that no compaction can remove, which are normally the system prompt and the tools."""
+    used: float
+    """How many things the agent took from earlier messages."""
+    tried: tuple[Trial, ...]
+    """They are in rising order, and the last is at the latest line that the agent can be given."""
+    settings: tuple[AgentSetting | None, ...]
+    """There is one for each of `tried`."""
+    now: Trial
+    """As its user compacts at present."""
+    present: int
+    """Where the agent compacts it at present."""
+    source: LineSource
+    by_hand: bool
+    """Its user compacted it by hand before that line, so `now` is what was recorded."""
+    recorded: Trial
+    """What really happened. Its line is the largest context."""
+    compacted_itself: bool
+    assumptions: Assumptions
+
+    @property
+    def set_aside(self) -> str:
+        """Why the session says nothing about a threshold, if so."""
+        if self.start < min(_LARGEST_START, self.tried[-1].line):
+            return ""
+        return (
+            f"Its first call already held {format_tokens(self.start)}, so the file seems to start in mid-conversation."
+        )
+
+    def place_of(self, tokens: int, window: int) -> int:
+        """Which of `tried` stands for a setting that compacts a session with this window at these tokens."""
+        line = tokens * self.window / window if self.reach == "share" else tokens
+        return min(range(len(self.tried)), key=lambda at: abs(self.tried[at].line - line))
+
+
+def candidates_for(window: int) -> list[int]:
+    """The thresholds that are tried in a window."""
+    lowest, highest = min(_LOWEST_SHARE * window, _LOWEST_LINE), _HIGHEST_SHARE * window
+    return [step * 1000 for step in _STEPS if lowest <= step * 1000 <= highest] or [max(1, round(highest))]
+
+
+def policy_at(ledger: Ledger, window: Window, line: int) -> Policy:
+    """The policy under which a session was tried at a `Trial.line`: its agent's own, but for where it compresses."""
+    return with_trigger(default_policy(ledger, window), "compress", line / window.size)
+
+
+def trials_of(
+    evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress, assumptions: Assumptions | None = None
+) -> Trials:
+    ledger, size, assumptions = evaluator.timeline.recorded, window.size, assumptions or Assumptions()
+    its_format, usual = format_named(ledger.session.format), default_policy(ledger, window)
+    reach: Reach = its_format.setting_reach if its_format.setting else "model"
+    latest = max(usual.compress.line(size), 0 if reach == "size" else round(_HIGHEST_SHARE * size))
+    lines = [*(line for line in candidates_for(size) if line < latest), latest]
+    policies = [policy_at(ledger, window, line) for line in lines]
+    lowest, cases = lowest_safe_line(ledger.counts.overhead, usual, assumptions), _cases(assumptions)
+    untouched: Trial | None = None
+
+    def trial(policy: Policy, done: float) -> Trial:
+        nonlocal untouched
+        line = policy.compress.line(size)
+        if untouched and untouched.line <= line:
+            return untouched._replace(line=line, thrashes=line < lowest)
+        first = replay(evaluator.timeline, policy, size, cases[0], lambda _: progress(done))
+        results = [evaluator.result(first)] * len(cases)
+        if first.reached_a_line:
+            runs = (replay(evaluator.timeline, policy, size, case, lambda _: progress(done)) for case in cases[1:])
+            results[1:] = map(evaluator.result, runs)
+        found = _trial(line, results, first.series, line < lowest or results[0].thrashes)
+        # A line that was never reached stands for every higher one.
+        untouched = untouched if first.reached_a_line else found
+        return found
+
+    tried = tuple(trial(policy, at / len(policies)) for at, policy in enumerate(policies))
+    series, own = ledger.totals[:-1], session_policy(ledger, window)
+    recorded = _trial(int(series.max(initial=0)), [evaluator.recorded(size, case) for case in cases], series, False)
+    summaries = [cut for cut in evaluator.timeline.taken_out if cut.action is Action.COMPRESS]
+    present, source = own.compress.line(size), line_source(ledger, window)
+    # No policy describes someone who compacts when they see fit, unless a setting has since taken that over.
+    by_hand = any(not cut.automatic for cut in summaries) and (source != "setting" or recorded.line <= present)
+    return Trials(
+        window=size,
+        reach=reach,
+        calls=len(series),
+        start=ledger.counts.overhead,
+        used=evaluator.recorded(size, assumptions).loss.used,
+        tried=tried,
+        settings=tuple(agent_setting(ledger, policy, size, assumptions) for policy in policies),
+        now=recorded._replace(line=present) if by_hand else trial(own, 1.0),
+        present=present,
+        source=source,
+        by_hand=by_hand,
+        recorded=recorded,
+        compacted_itself=any(cut.automatic for cut in summaries),
+        assumptions=assumptions,
+    )
+
+
+def _cases(assumed: Assumptions) -> list[Assumptions]:
+    mildest = structs.replace(assumed, summary=assumed.summary_low, reread=assumed.reread_low)
+    return [assumed, mildest, structs.replace(assumed, summary=assumed.summary_high, reread=assumed.reread_high)]
+
+
+def _trial(line: int, results: Sequence[Result], series: Ints, thrashes: bool) -> Trial:
+    costs = tuple(float(result.cost) for result in results if result.cost is not None)
+    steps = np.array_split(series, min(len(series), CURVE_POINTS)) if len(series) else []
+    return Trial(
+        line,
+        costs if len(costs) == len(results) else None,
+        tuple(result.charges.sent for result in results),
+        tuple(float(result.loss.lost) for result in results),
+        tuple(result.compactions for result in results),
+        max(result.overflows for result in results),
+        bool(thrashes),
+        tuple(int(step.max()) for step in steps),
+    )
