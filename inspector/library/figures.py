@@ -3,6 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
+from inspector.model.misses import MissCause
+
 CALL = np.dtype(
     [
         ("keys", "<u8", (2,)),
@@ -12,11 +14,18 @@ CALL = np.dtype(
         *((name, "<i4") for name in ("row", "requests", "summaries")),
         *((name, "?") for name in ("priced", "price_guessed", "input_corrected", "doubted", "aside", "is_total")),
         ("by_subagent", "?"),
+        ("miss_cause", "u1"),
+        ("long_cache_saving", "<f4"),
+        ("model", "S64"),
     ]
 )
 """A call. It is a repeat of another if either of its `keys` is. `rate` is the price of a token that it carried, less
 what cache misses and compactions added. `cost` includes the summarising calls before it, which are an estimate.
-`requests` is how many it counts as. A subagent's call has the row of the tool call that started it, or -1."""
+`requests` is how many it counts as. A subagent's call has the row of the tool call that started it, or -1.
+`miss_cause` counts among `MISS_CAUSES`. `long_cache_saving` is what a cache of an hour would have saved, or lost."""
+MISS_CAUSES = tuple(MissCause)
+LONG_AGO = 1.0
+"""The time of a call that a file repeats without saying when it was made. No period but all time takes it."""
 ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "end", "tool", "file")])
 """A row that calls `first` up to `end` carried. `tool` and `file` count among `Figures.names`; 0 is none."""
 

@@ -15,17 +15,16 @@ from inspector.files.json_values import seconds_of
 from inspector.formats.registry import read_session
 from inspector.formats.subagents import started_by_calls, stored_inside
 from inspector.formats.writing.naming import copied_rows
-from inspector.library.figures import CALL, COMPANION, ROW, Figures
+from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.model.session import Address, Call, Session
 from inspector.text.wording import EDITED
 from inspector.tokens.counts import Counts, count_session
+from inspector.tokens.misses import Repaid
 from inspector.tokens.prices import is_guessed, terms_of
 from inspector.tokens.spending import (
-    CACHE_READ,
-    CACHE_WRITE,
     INPUT,
     OUTPUT,
     Spending,
@@ -35,13 +34,8 @@ from inspector.tokens.spending import (
     summarising_usage,
 )
 from inspector.tokens.tally import Tally
-from inspector.tokens.timing import Floats
 from inspector.tokens.windows import window_of
 
-_SMALLEST_MISS = 2048
-"""Providers cache in blocks, so the end of a prompt is often paid for twice without anything being amiss."""
-_LONG_AGO = 1.0
-"""The time of a call that a file repeats without saying when it was made. No period but all time takes it."""
 _HEAVY = 2000
 _LONGEST_NAME = 200
 _OF_NO_FILE = (tools.Purpose.SEARCH, tools.Purpose.PLAN)
@@ -84,7 +78,8 @@ def _calls(session: Session, counts: Counts) -> NDArray[Any]:
     calls["system"] = np.minimum(spending.sizes, [counts.overhead * call.requests for call in spending.calls])
     calls["cost"], calls["output_cost"] = costs.sum(axis=1), costs[:, OUTPUT]
     calls["row"] = [call.row for call in spending.calls]
-    _add_cache_misses(calls[:own], session, spending, rates[:own])
+    calls["model"] = [_name(call.model or session.model).encode() for call in spending.calls]
+    _add_cache_misses(calls[:own], Repaid(session, spending))
     calls["rate"] = (sent(costs) - calls["missed_cost"] - calls["compacting_cost"]) / np.maximum(spending.sizes, 1)
     _add_summaries(calls[:own], spending)
     _add_identities(calls, session, spending)
@@ -98,7 +93,7 @@ def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -
     for call in spending.calls:
         reply = session.messages[call.row] if call.row < len(session.messages) else None
         response, time = (reply.response or reply.id, reply.time) if reply else ("", "")
-        moments.append(_LONG_AGO if call.inherited else seconds_of(time))
+        moments.append(LONG_AGO if call.inherited else seconds_of(time))
         keys.append(_keys(call, response, time, session))
     calls["time"], calls["keys"] = newest_known(np.array(moments)), np.array(keys, dtype=np.uint64).reshape(-1, 2)
 
@@ -119,19 +114,12 @@ def _add_remarks(calls: NDArray[Any], session: Session, spending: Spending) -> N
     ]
 
 
-def _add_cache_misses(calls: NDArray[Any], session: Session, spending: Spending, rates: Floats) -> None:
-    """Fill in what each call paid for again although the call before had sent it. After a cut that is no miss."""
-    sizes, reads = np.array([call.input or 0.0 for call in session.calls]), spending.usage[: len(calls), CACHE_READ]
-    again = np.minimum(previous(newest_known(sizes)), sizes) - reads
-    again[(again < _SMALLEST_MISS) | (not spending.caches)] = 0
-    written = spending.written_share[: len(calls)]
-    fresh_rate = written * rates[:, CACHE_WRITE] + (1 - written) * rates[:, INPUT]
-    extra = again * np.maximum(fresh_rate - rates[:, CACHE_READ], 0)
-    measured = np.append(np.flatnonzero(sizes), len(calls))
-    first_after_cuts = measured[np.searchsorted(measured[:-1], [cut.call for cut in session.cuts])]
-    follows_cut = np.isin(np.arange(len(calls)), first_after_cuts)
-    for column, chosen in (("missed", ~follows_cut), ("compacting", follows_cut)):
-        calls[column], calls[f"{column}_cost"] = again * chosen, extra * chosen
+def _add_cache_misses(calls: NDArray[Any], repaid: Repaid) -> None:
+    for column, chosen in (("missed", ~repaid.after_agents_cut), ("compacting", repaid.after_agents_cut)):
+        calls[column], calls[f"{column}_cost"] = repaid.tokens * chosen, np.nan_to_num(repaid.costs) * chosen
+    for miss in repaid.misses:
+        calls["miss_cause"][miss.call] = MISS_CAUSES.index(miss.cause)
+    calls["long_cache_saving"] = repaid.saved_by_long_life()
 
 
 def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:

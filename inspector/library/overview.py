@@ -5,8 +5,9 @@ import os
 import time
 from array import array
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,12 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.document.library import last_name, project_name, session_files
-from inspector.formats.format import Listing
+from inspector.formats.format import AgentSetting, Listing
 from inspector.library.collection import Item, Unreadable, figured
-from inspector.library.figures import CALL, COMPANION, ROW, Figures
+from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
+from inspector.model.misses import MissCause
 from inspector.model.session import Address
+from inspector.text.misses import CAUSE_NAMES
 from inspector.text.wording import OVERHEAD_NAME
 from inspector.tokens.timing import Flags
 
@@ -34,6 +37,9 @@ PARTS = {
     "compactions": "Compactions",
 }
 """Their costs add up to the whole. Of their tokens, the first four add up to the input."""
+UNDATED, UNNAMED_MODEL = "Undated", "Unnamed model"
+_QUARTER_HOUR = 900
+"""In every time zone, a day begins at a multiple of so many seconds."""
 _CAUSES = 20
 _MOST_FILES = 4000
 """Beyond this the lighter half is forgotten, so that memory stays level."""
@@ -102,6 +108,13 @@ class Share:
         return [(int(session), tokens, cost, None if row < 0 else int(row)) for session, tokens, cost, row in lines]
 
 
+@dataclass(slots=True)
+class Misses(Share):
+    """The cache misses that have one cause. A session's heaviest row is the reply of its dearest miss."""
+
+    count: int = 0
+
+
 class Cause(NamedTuple):
     """One row that was sent again and again, or one call that missed the cache."""
 
@@ -114,6 +127,8 @@ class Cause(NamedTuple):
     name: str
     size: int
     calls: int
+    why: MissCause | None = None
+    """The cause of a cache miss."""
 
 
 @dataclass
@@ -165,6 +180,15 @@ class Overview:
     projects: dict[str, Share] = field(default_factory=dict)
     tools: dict[str, Share] = field(default_factory=dict)
     files: dict[tuple[str, str], Share] = field(default_factory=dict)
+    misses: dict[MissCause, Misses] = field(default_factory=dict)
+    """They add up to the part "cache_misses"."""
+    long_cache_savings: dict[str, Share] = field(default_factory=dict)
+    """For each format, what a cache of an hour would have saved after its dearer writes. The cost can be negative."""
+    days: dict[str, Share] = field(default_factory=dict)
+    """By the local date, as in 2026-01-31, or `UNDATED`."""
+    models: dict[str, Share] = field(default_factory=dict)
+    by_day_and_model: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    """The tokens and the cost."""
     _causes: list[Cause] = field(default_factory=list)
 
     @property
@@ -197,6 +221,13 @@ class Overview:
     def causes(self) -> list[Cause]:
         return sorted(self._causes, key=lambda cause: -self.weight(cause.tokens, cause.cost))[:_CAUSES]
 
+    def long_cache_remedies(self) -> list[tuple[AgentSetting, Share]]:
+        """Each agent's setting for a cache of an hour, with what it would have saved, if that is anything."""
+        from inspector.formats.registry import format_named
+
+        savings = ((name, share) for name, share in self.long_cache_savings.items() if share.cost > 0)
+        return [(setting, share) for name, share in savings if (setting := format_named(name).long_cache)]
+
     def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
         counts = calls["requests"] > 0
         session, chosen = len(self.sessions), counts & new & recent
@@ -216,10 +247,44 @@ class Overview:
         project = project_name(figures.project)
         for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
             share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
-        self._add_parts(session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, chosen))
+        self._add_days_and_models(session, counted)
+        conversation = counted[~counted["by_subagent"]]
+        self._add_misses(session, figures.format, conversation)
+        self._add_parts(session, conversation, self._add_rows(session, figures, calls, chosen))
         if len(theirs := counted[counted["by_subagent"]]):
             row = int(np.bincount(theirs["row"] + 1, theirs["input"]).argmax()) - 1
             self.parts["subagents"].add(session, float(theirs["input"].sum()), float(theirs["cost"].sum()), row)
+
+    def _add_days_and_models(self, session: int, calls: NDArray[Any]) -> None:
+        quarters, quarter_of = np.unique(calls["time"] // _QUARTER_HOUR, return_inverse=True)
+        days = np.array([_day(quarter * _QUARTER_HOUR) for quarter in quarters.tolist()], dtype=str)[quarter_of]
+        days = np.where(calls["time"] > LONG_AGO, days, UNDATED)
+        inputs, costs = calls["input"], calls["cost"]
+        of_days = {day: days == day for day in set(days.tolist())}
+        for day, chosen in of_days.items():
+            share = self.days.get(day) or self.days.setdefault(day, Share(day))
+            share.add(session, float(inputs @ chosen), float(costs @ chosen), int(calls["row"][chosen.argmax()]))
+        for encoded in set(calls["model"].tolist()):
+            model, of_model = encoded.decode(errors="ignore") or UNNAMED_MODEL, calls["model"] == encoded
+            share = self.models.get(model) or self.models.setdefault(model, Share(model))
+            share.add(session, float(inputs @ of_model), float(costs @ of_model))
+            for day, of_day in of_days.items():
+                tokens, cost = self.by_day_and_model.get((day, model), (0.0, 0.0))
+                both = of_day & of_model
+                self.by_day_and_model[day, model] = tokens + float(inputs @ both), cost + float(costs @ both)
+
+    def _add_misses(self, session: int, format_name: str, calls: NDArray[Any]) -> None:
+        saving = float(calls["long_cache_saving"].sum(dtype=np.float64))
+        self.long_cache_savings.setdefault(format_name, Share("A cache that lasts an hour")).add(session, 0, saving)
+        missed = calls[calls["missed"] > 0]
+        for number in set(missed["miss_cause"].tolist()):
+            why = MISS_CAUSES[number]
+            each = sorted(missed[missed["miss_cause"] == number][["missed_cost", "missed", "row"]].tolist())
+            costs, sizes, rows = zip(*each, strict=True)
+            misses = self.misses.setdefault(why, Misses(CAUSE_NAMES[why]))
+            misses.add(session, sum(sizes), sum(costs), rows[-1])
+            misses.count += len(each)
+            self._causes += (Cause(cost, size, session, row, None, "", int(size), 1, why) for cost, size, row in each)
 
     def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
         """Returns the tokens and the cost of all tools together."""
@@ -256,11 +321,15 @@ class Overview:
         for key, column in (("output", "output"), ("cache_misses", "missed"), ("compactions", "compacting")):
             row = int(calls["row"][calls[column].argmax()]) if len(calls) and key != "output" else -1
             self.parts[key].add(session, float(calls[column].sum()), float(calls[f"{column}_cost"].sum()), row)
-        for cost, missed, row in calls[calls["missed"] > 0][["missed_cost", "missed", "row"]].tolist():
-            self._causes.append(Cause(cost, missed, session, row, None, "", int(missed), 1))
         orders = (lambda cause: cause.cost, lambda cause: cause.tokens)
         kept = (cause for order in orders for cause in heapq.nlargest(_CAUSES, self._causes, key=order))
         self._causes = list(dict.fromkeys(cause for cause in kept if cause.tokens))
+
+
+def _day(moment: float) -> str:
+    with suppress(ValueError, OverflowError, OSError):
+        return date.fromtimestamp(moment).isoformat()
+    return UNDATED
 
 
 def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_progress) -> Overview:
@@ -271,7 +340,8 @@ def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_pro
         parts = [np.frombuffer(figures.calls, CALL), *subagents]
         calls, new = np.concatenate(parts), np.concatenate([seen.take(part["keys"]) for part in parts])
         calls["by_subagent"][len(parts[0]) :] = True
-        recent = np.where(calls["time"] > 0, calls["time"], item.modified) >= since
+        calls["time"][calls["time"] <= 0] = item.modified
+        recent = calls["time"] >= since
         overview.all_projects.add(project_name(figures.project))
         overview.all_agents.add(figures.agent)
         overview.has_copies |= figures.is_copy

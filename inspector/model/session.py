@@ -48,6 +48,8 @@ class Call(NamedTuple):
     """It was made in another session, whose history this file repeats without the time of that call."""
     key: str = ""
     """With its usage, what tells it from other calls in any file, where the format has something that lasts."""
+    miss_reason: str = ""
+    """The provider's own word for why it missed the cache, such as "tools_changed"."""
 
 
 class Action(StrEnum):

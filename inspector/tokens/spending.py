@@ -1,7 +1,7 @@
 """What a session's recorded calls used and cost. The report and the replay both take their figures from here."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,8 @@ class Spending:
         self.usage: Floats = usage_table(self.sizes, reads, self.written_share, self.outputs) * self.measured[:, None]
         """Among calls that report their usage, one that reports none was refused or cut off, and cost nothing."""
         self.added_output: Floats = (self.outputs - outputs) * self.measured
-        self._hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in self.calls]))
+        self.hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in self.calls]))
+        """Of what was written to the cache, the share that was written for an hour."""
         terms = [terms_of(session, call) for call in self.calls]
         listed = {each: tiers_for(each) for each in set(terms)}
         tariffs = {tiers: number for number, tiers in enumerate(set(listed.values()))}
@@ -78,14 +79,25 @@ class Spending:
     def rates(self, lines: Ints, sizes: Floats, own: OwnPrices | None = None) -> Floats:
         """The `Prices` of these lines if their inputs had these sizes. They are NaN for a model without a price."""
         rates = np.full((len(lines), len(Prices._fields)), np.nan)
-        for number, listed in enumerate(self._tariffs):
-            for tier in _overridden(listed, own or {}):
-                is_above = sizes / self._requests[lines] > tier.above if tier.above else True
-                chosen = (self._tariff_of[lines] == number) & is_above
-                rates[chosen] = tier.prices
-                surcharge = tier.cache_write_1h - tier.prices.cache_write
-                rates[chosen, CACHE_WRITE] += self._hour_share[lines[chosen]] * surcharge
+        for tier, chosen in self._tiers(lines, sizes, own or {}):
+            rates[chosen] = tier.prices
+            surcharge = tier.cache_write_1h - tier.prices.cache_write
+            rates[chosen, CACHE_WRITE] += self.hour_share[lines[chosen]] * surcharge
         return rates
+
+    def hour_surcharges(self, lines: Ints) -> Floats:
+        """How much more a token that these lines wrote to the cache would have cost if all had been for an hour."""
+        surcharges = np.zeros(len(lines))
+        for tier, chosen in self._tiers(lines, self.sizes[lines], {}):
+            surcharges[chosen] = (1 - self.hour_share[lines[chosen]]) * (tier.cache_write_1h - tier.prices.cache_write)
+        return surcharges
+
+    def _tiers(self, lines: Ints, sizes: Floats, own: OwnPrices) -> Iterator[tuple[Tier, Flags]]:
+        """Each tier with the lines that reach it. A line's own tier is the last one that it reaches."""
+        for number, listed in enumerate(self._tariffs):
+            for tier in _overridden(listed, own):
+                is_above = sizes / self._requests[lines] > tier.above if tier.above else True
+                yield tier, (self._tariff_of[lines] == number) & is_above
 
     def summaries(self, sizes: Floats, unknown: int = USUAL_SUMMARY) -> list[Summarising]:
         """The agent's own compactions. `sizes` are the inputs of the session's calls, with 0 for an unknown one."""

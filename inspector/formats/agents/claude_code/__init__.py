@@ -133,6 +133,12 @@ FORMAT = Format(
     compacts_by=window.compacts_by,
     setting=_setting,
     users_setting=_users_setting,
+    long_cache=AgentSetting(
+        "Claude Code",
+        "~/.claude/settings.json",
+        json.dumps({"promptCacheTtl": "1h"}),
+        "It then asks for a cache that lasts an hour, which costs more to write.",
+    ),
     headless=HEADLESS,
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,

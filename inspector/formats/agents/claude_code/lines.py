@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from inspector.files import records
+from inspector.files.json_values import mapping, string
 from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
@@ -77,6 +78,7 @@ class _Body(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    diagnostics: Any = None
 
 
 class Ours(Struct, gc=False):
@@ -127,6 +129,7 @@ class Node(Struct, gc=False):
     response: str = ""
     model: str = ""
     usage: Usage | None = None
+    miss_reason: str = ""
     ours: Ours | None = None
     """On a reply, it means that `usage` is our estimate, written for the CLI to read."""
     renamed: bool = False
@@ -218,6 +221,8 @@ def _node(record: _Record, place: Place) -> Node:
     if body and record.type in ("user", "assistant"):
         if record.type == "assistant":
             node.response, node.model, node.usage = body.id or uuid, body.model or "", body.usage
+            if body.diagnostics:
+                node.miss_reason = string(mapping(mapping(body.diagnostics).get("cache_miss_reason")).get("type"))
             node.ours = record.transcript_inspector
         blocks = [_Block("text", body.content)] if isinstance(body.content, str) else body.content
         node.rows = tuple([_row(record, node, block, (place, index)) for index, block in enumerate(blocks)])

@@ -138,7 +138,8 @@ def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]]
             (rewound if abandoned else responses)[node.response].append(node)
     for nodes in responses.values():
         call, *others = _calls(nodes[-1].model, _reported(nodes[-1], has_notes))
-        builder.add_call(nodes[0].id, call._replace(key=nodes[0].response), nodes[0].line)
+        reason = max(node.miss_reason for node in nodes)
+        builder.add_call(nodes[0].id, call._replace(key=nodes[0].response, miss_reason=reason), nodes[0].line)
         for other in others:
             builder.add_discarded_call(nodes[0].id, other)
     for nodes in (nodes for response, nodes in rewound.items() if response not in responses):

@@ -1,0 +1,76 @@
+"""Which calls paid again for text that the call before had sent, why they did, and what that cost."""
+
+import numpy as np
+
+from inspector.files.json_values import seconds_of
+from inspector.model.misses import Miss, MissCause
+from inspector.model.session import Author, Session
+from inspector.tokens.spending import CACHE_READ, CACHE_WRITE, INPUT, Spending, newest_known, previous
+from inspector.tokens.timing import Flags, Floats
+
+SHORT_LIFE, LONG_LIFE = 300, 3600
+"""The seconds for which an unused cache is sure to last: usually, and when it was written for an hour."""
+_SMALLEST_MISS = 2048
+"""Providers cache in blocks, so the end of a prompt is often paid for twice without anything being amiss."""
+_RECORDED = (MissCause.MODEL_CHANGED, MissCause.TOOLS_CHANGED, MissCause.SYSTEM_CHANGED, MissCause.MESSAGES_CHANGED)
+
+
+class Repaid:
+    """What each of a session's own calls paid for again. After the agent's cut, that is no miss, but its cost."""
+
+    def __init__(self, session: Session, spending: Spending) -> None:
+        self._session, self._spending = session, spending
+        own = len(session.calls)
+        sizes = np.array([call.input or 0.0 for call in session.calls])
+        self._measured = np.flatnonzero(sizes)
+        self.tokens: Floats = np.minimum(previous(newest_known(sizes)), sizes) - spending.usage[:own, CACHE_READ]
+        self.tokens[(self.tokens < _SMALLEST_MISS) | (not spending.caches)] = 0
+        rates, written = spending.rates(np.arange(own), spending.sizes[:own]), spending.written_share[:own]
+        fresh_rate = written * rates[:, CACHE_WRITE] + (1 - written) * rates[:, INPUT]
+        self.costs: Floats = self.tokens * np.maximum(fresh_rate - rates[:, CACHE_READ], 0)
+        """They are NaN for a model without a price."""
+        self.after_agents_cut = self._first_calls([cut.call for cut in session.cuts if cut.author is Author.AGENT])
+        edits = [cut.call for cut in session.cuts if cut.author is not Author.AGENT]
+        self._after_edit = self._first_calls([*edits, session.saved.call] if session.saved else edits)
+        self.misses = [self._miss(call) for call in np.flatnonzero(self.tokens * ~self.after_agents_cut).tolist()]
+
+    def saved_by_long_life(self) -> Floats:
+        """What each call would have saved with a cache that lasts an hour. Most lose, as writing to it costs more."""
+        spending, own = self._spending, len(self._session.calls)
+        surcharges, writes = spending.hour_surcharges(np.arange(own)), spending.usage[:own, CACHE_WRITE]
+        saved: Floats = -writes * surcharges
+        for miss in self.misses:
+            is_spared = miss.cause is MissCause.EXPIRED and (miss.pause or 0) <= LONG_LIFE
+            if is_spared and writes[miss.call] and surcharges[miss.call]:
+                saved[miss.call] += (miss.cost or 0) + min(miss.tokens, writes[miss.call]) * surcharges[miss.call]
+        return saved
+
+    def _first_calls(self, moments: list[int]) -> Flags:
+        """Flags the first call that reported its usage from each of these calls on."""
+        own = len(self._session.calls)
+        return np.isin(np.arange(own), np.append(self._measured, own)[np.searchsorted(self._measured, moments)])
+
+    def _miss(self, call: int) -> Miss:
+        before = int(self._measured[np.searchsorted(self._measured, call) - 1])
+        then, now = self._time_of(before), self._time_of(call)
+        pause = now - then if 0 < then <= now else None
+        life = LONG_LIFE if self._spending.hour_share[before] > 0.5 else SHORT_LIFE
+        cause, cost = self._cause(call, before, (pause or 0) > life), float(self.costs[call])
+        return Miss(call, cause, int(self.tokens[call]), None if np.isnan(cost) else cost, before, pause, life)
+
+    def _cause(self, call: int, before: int, outlasted: bool) -> MissCause:
+        """A sure change comes before a pause, because a cache that lasted longer would not have helped then."""
+        this, last = self._session.calls[call], self._session.calls[before]
+        if this.model and last.model and this.model != last.model:
+            return MissCause.MODEL_CHANGED
+        if self._after_edit[call]:
+            return MissCause.EDITED
+        if this.miss_reason in _RECORDED:
+            return MissCause(this.miss_reason)
+        if outlasted:
+            return MissCause.EXPIRED
+        return MissCause.SHRANK if (this.input or 0) < (last.input or 0) else MissCause.UNKNOWN
+
+    def _time_of(self, number: int) -> float:
+        call, messages = self._session.calls[number], self._session.messages
+        return seconds_of(messages[call.row].time) if call.row < len(messages) and not call.inherited else 0.0
