@@ -86,7 +86,7 @@ def describe(subject: Subject, runs: Sequence[Run]) -> None:
     _describe_results(subject, runs)
     for note in run.policy.notes:
         say(f"Approximation: {one_line(note, 400)}")
-    _describe_footing(run.assumptions, _setting(subject, run.policy, run.assumptions))
+    _describe_footing(run.policy, run.assumptions, _setting(subject, run.policy, run.assumptions))
 
 
 def _describe_results(subject: Subject, runs: Sequence[Run]) -> None:
@@ -103,10 +103,12 @@ def _describe_results(subject: Subject, runs: Sequence[Run]) -> None:
     say("" if priced else "\nThe model's prices are not known; --set price.input=3 price.output=15 gives them.")
 
 
-def _describe_footing(assumed: Assumptions, setting: AgentSetting | None) -> None:
+def _describe_footing(policy: Policy, assumed: Assumptions, setting: AgentSetting | None) -> None:
     summary = "{} ({} to {})".format(*map(format_tokens, (assumed.summary, assumed.summary_low, assumed.summary_high)))
     reread = "{} ({} to {})".format(*map(format_tokens, (assumed.reread, assumed.reread_low, assumed.reread_high)))
     say(f"Assumed: a summary takes {summary} tokens, and {reread} are read again after one.")
+    if put_back := assumed.put_back_under(policy):
+        say(f"The agent itself puts back {format_tokens(put_back)} with each summary.")
     if setting:
         say(f"\nFor {setting.agent}, in {setting.where}:\n  {setting.text}" + f"\n{setting.note}" * bool(setting.note))
 
@@ -139,7 +141,7 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
         remark = "  <" if at == sweep.best else "  too low" if sweep.thrashes(at) else ""
         say(f"{format_tokens(sweep.line(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
     say(f"\n{sweep.verdict}")
-    _describe_footing(assumptions, _recommended_setting(sweep, subject, policy, assumptions))
+    _describe_footing(policy, assumptions, _recommended_setting(sweep, subject, policy, assumptions))
 
 
 def _recommended_setting(sweep: Sweep, subject: Subject, policy: Policy, assumed: Assumptions) -> AgentSetting | None:

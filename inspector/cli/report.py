@@ -81,6 +81,8 @@ def _print_advice(advice: "list[Advice] | None") -> None:
         say(f"  {each.subject}: {each.headline}. {each.reason}")
         if each.verdict == "change" and each.recommended and (setting := each.recommended.setting):
             say(f"    In {setting.where}:\n      {setting.text}\n    {setting.note}")
+        if each.sessions:
+            say(f"    {each.assumptions_sentence}")
         if each.change:
             say(f"    {each.change_sentence}")
         for session, reason in each.set_aside:

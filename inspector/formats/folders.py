@@ -5,6 +5,7 @@ import fnmatch
 import json
 import os
 import re
+import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -55,11 +56,13 @@ class Folders:
         return project / path if project else None
 
     def settings(self, path: Path) -> Record:
-        """A file of JSON, which may have comments. It is empty if the file is absent or damaged."""
+        """A file of TOML, or of JSON that may have comments. It is empty if the file is absent or damaged."""
         with suppress(OSError, ValueError, RecursionError):
             if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
-                text = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", path.read_text("utf-8-sig"))
-                return mapping(json.loads(text))
+                text = path.read_text("utf-8-sig")
+                if path.suffix == ".toml":
+                    return tomllib.loads(text)
+                return mapping(json.loads(_STRING_OR_COMMENT.sub(lambda match: match[1] or "", text)))
         return {}
 
     def glob(self, folder: Path, pattern: str) -> Iterator[Path]:

@@ -72,6 +72,11 @@ class UsersSetting(NamedTuple):
     tokens: int | None = None
     share: float | None = None
 
+    @classmethod
+    def of_share(cls, value: object) -> "UsersSetting | None":
+        """The setting for a value in an agent's file, unless that is no share."""
+        return cls(share=value) if isinstance(value, int | float) and value is not True and 0 < value <= 1 else None
+
 
 class Wanted(NamedTuple):
     """Where a session's agent should compact."""

@@ -152,6 +152,16 @@ class Advice(NamedTuple):
         return f"{judged}, but the evidence is thin: leaving one out changes the advice." if self.thin else f"{judged}."
 
     @property
+    def assumptions_sentence(self) -> str:
+        """What a compaction is taken to leave, and on whose word."""
+        trials = next((each.trials for each in self.sessions), None)
+        if not trials:
+            return ""
+        whose = "as is usual" if trials.assumptions.put_back is None else "as yours did"
+        left, reread = format_tokens(trials.left), format_tokens(trials.assumptions.reread)
+        return f"A compaction is taken to leave {left} of new text, {whose}, and the agent to read {reread} again."
+
+    @property
     def change_sentence(self) -> str:
         """Before and after the user changed the setting, or nothing."""
         if not self.change:

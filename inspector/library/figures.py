@@ -50,6 +50,8 @@ class Figures(Struct, array_like=True):
     """It repeats calls that were made in another session."""
     is_copy: bool = False
     """We saved it, as an edited copy or for another agent."""
+    left_by_compactions: tuple[int, ...] = ()
+    """For each of the agent's summaries, the new tokens in the next call: the summary, and what came back with it."""
 
 
 COMPANION = Figures("", "", "", "", 0, None, 0, [], b"", b"")

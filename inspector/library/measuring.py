@@ -21,6 +21,7 @@ from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.model.session import Address, Call, Session
 from inspector.text.wording import EDITED
+from inspector.tokens.compactions import left_by_compactions
 from inspector.tokens.counts import Counts, count_session
 from inspector.tokens.misses import Repaid
 from inspector.tokens.prices import is_guessed, terms_of
@@ -59,6 +60,7 @@ def measure(address: Address, progress: Progress) -> Figures:
     is_converted = any(call.inherited and not call.input for call in session.calls[:1])
     figures.is_copy = bool(copied_rows(session)) or is_converted or session.title.endswith(EDITED)
     figures.inherits = figures.is_copy or any(call.inherited for call in session.calls)
+    figures.left_by_compactions = left_by_compactions(session, counts)
     return figures
 
 

@@ -79,6 +79,7 @@ class Entry(NamedTuple):
     """The share of its input that no older file holds."""
     is_copy: bool = False
     """It is a copy of ours in which the agent has made no call, so it is listed, but is no further session."""
+    left_by_compactions: tuple[int, ...] = ()
 
     def listing(self) -> Listing:
         """What a list shows of it. This reads its title from the file."""
@@ -237,7 +238,7 @@ class Overview:
         facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
         # With its format known, reading its title need not try every other format first.
         known = item._replace(file=item.file._replace(format=figures.format))
-        self.sessions.append(Entry(known, *facts, float(own), is_copy))
+        self.sessions.append(Entry(known, *facts, float(own), is_copy, figures.left_by_compactions))
         self.calls += int(counted["requests"].sum())
         self.adjustments.add(counted)
         self.repeated_calls += int((counts & recent & ~new & ~calls["by_subagent"]).sum())

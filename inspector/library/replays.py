@@ -1,18 +1,18 @@
 """Each long session replayed at every candidate threshold. `thresholds.advise` makes the advice from these."""
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from inspector.context.ledger import Ledger
 from inspector.document.loading import load
 from inspector.formats.registry import users_settings
 from inspector.library.collection import Unreadable, figured
 from inspector.library.overview import Entry
 from inspector.model.errors import Progress, no_progress
 from inspector.model.session import Address
+from inspector.replay.assumptions import FEWEST_COMPACTIONS, Assumptions, assumptions_from
 from inspector.replay.results import ReplayEvaluator
 from inspector.replay.trials import Trials, candidates_for, trials_of
 from inspector.tokens.windows import Window, window_of
@@ -39,10 +39,10 @@ class Replayed(NamedTuple):
 
 
 def long_sessions(entries: Sequence[Entry]) -> list[Entry]:
-    """The sessions that `replays` yields, newest first. A copy that mostly repeats another is no further evidence."""
+    """The sessions that `replays` yields, newest first."""
     chosen: dict[str, list[Entry]] = defaultdict(list)
     for entry in _newest_first(entries):
-        if not entry.is_copy and entry.own >= 0.5 and entry.peak >= candidates_for(entry.window)[0]:
+        if _is_evidence(entry) and entry.peak >= candidates_for(entry.window)[0]:
             chosen[entry.agent].append(entry)
     return _newest_first([entry for group in chosen.values() for entry in group[:MOST_SESSIONS]])
 
@@ -51,8 +51,10 @@ def replays(entries: Sequence[Entry], progress: Progress = no_progress) -> Gener
     """Replay the `long_sessions` among these, and yield each as it is done. Closing the generator stops the work."""
     long = {entry.item: entry for entry in long_sessions(entries)}
     smallest = {entry.agent: entry.window for entry in sorted(entries, key=lambda entry: -entry.window)}
-    work = partial(_trials_at)
-    with closing(figured(list(long), Trials, work, progress, _EFFORT, given=users_settings())) as results:
+    left = left_by_compactions(entries)
+    assumed = {agent: assumptions_from(sizes) for agent, sizes in sorted(left.items()) if len(sizes) >= FEWEST_COMPACTIONS}
+    work, given = partial(_trials_at, assumed), (users_settings(), assumed)
+    with closing(figured(list(long), Trials, work, progress, _EFFORT, given)) as results:
         for item, trials in results:
             entry = long[item]
             if isinstance(trials, Unreadable):
@@ -68,9 +70,23 @@ def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress =
     return Replayed(session.address, session.agent, window.size, trials, None, trials.set_aside, window.size)
 
 
-def _trials_at(address: Address, progress: Progress) -> Trials:
-    ledger: Ledger = load(address, progress).ledger
-    return trials_of(ReplayEvaluator(ledger, progress), window_of(ledger.session), progress)
+def left_by_compactions(entries: Sequence[Entry]) -> dict[str, list[int]]:
+    """For each agent, the new tokens that each of the user's own compactions left."""
+    left = defaultdict[str, list[int]](list)
+    for entry in filter(_is_evidence, entries):
+        left[entry.agent] += entry.left_by_compactions
+    return left
+
+
+def _is_evidence(entry: Entry) -> bool:
+    """A copy that mostly repeats another session is no further evidence."""
+    return not entry.is_copy and entry.own >= 0.5
+
+
+def _trials_at(assumed: Mapping[str, Assumptions], address: Address, progress: Progress) -> Trials:
+    ledger = load(address, progress).ledger
+    session = ledger.session
+    return trials_of(ReplayEvaluator(ledger, progress), window_of(session), progress, assumed.get(session.agent))
 
 
 def _newest_first(entries: Sequence[Entry]) -> list[Entry]:

@@ -1,16 +1,21 @@
 """What a replay cannot know, because no model is asked and the agent does not really run again."""
 
 import re
+from collections.abc import Sequence
+from statistics import median
 from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from inspector.replay.policy import MOST_TOKENS, Count
+from inspector.replay.policy import MOST_TOKENS, Count, Policy
 from inspector.tokens.spending import USUAL_SUMMARY
 
 Size = Annotated[int, Meta(ge=1, le=MOST_TOKENS)]
 Price = Annotated[float, Meta(ge=0, le=1_000_000)]
 
+FEWEST_COMPACTIONS = 5
+_STEP = 2_000
+"""A measured size is rounded to this, so that one more compaction seldom outdates every replay that is cached."""
 _STAND_IN = re.compile(r"\[A summary of about ([\d,]+) tokens would stand here\. A replay writes none\.\]")
 
 
@@ -32,6 +37,8 @@ class Assumptions(Struct, frozen=True, forbid_unknown_fields=True):
     """The tokens that the agent reads again after losing its whole history; after losing a part, that part of them."""
     reread_low: Count = 0
     reread_high: Count = 30_000
+    put_back: Count | None = None
+    """The tokens that the agent adds after a summary, where that is known better than by the policy's `puts_back`."""
     summary_cached: bool = True
     """A summarising call sends the conversation as it is, and so reads the cache. Otherwise it sends only its range."""
     price: Overrides = Overrides()
@@ -44,6 +51,17 @@ class Assumptions(Struct, frozen=True, forbid_unknown_fields=True):
             for reread in (self.reread_low, self.reread_high)
         ]
         return list(dict.fromkeys([self, *corners]))
+
+    def put_back_under(self, policy: Policy) -> int:
+        return policy.compress.puts_back if self.put_back is None else self.put_back
+
+
+def assumptions_from(left: Sequence[int]) -> Assumptions:
+    """The assumptions of a user whose compactions left so many new tokens each, or the usual ones if those are few."""
+    if len(left) < FEWEST_COMPACTIONS:
+        return Assumptions()
+    usual, typical = Assumptions(), max(_STEP, _STEP * round(median(left) / _STEP))
+    return structs.replace(usual, summary=min(usual.summary, typical), put_back=max(0, typical - usual.summary))
 
 
 def stand_in(tokens: int) -> str:

@@ -53,6 +53,7 @@ class _Ladder:
         self._context = IncrementalContext(timeline.ledger)
         self._aging = Aging(timeline, self._context, policy.clear)
         self._summary = min(assumptions.summary, policy.compress.longest_summary or assumptions.summary)
+        self._put_back = assumptions.put_back_under(policy)
         self._planner = Planner(timeline, self._context, policy, self.window, self._summary)
         self._previews = timeline.previews(policy.budget) if self.window else {}
         # Unbound, or the ladder would hold itself, and with it the whole session, until a full collection.
@@ -171,11 +172,14 @@ class _Ladder:
         reached = self._newest_call(edit.rows) if self._rereads and stage != "budget" else -1
         while self._rereads and self._rereads[0][0] <= reached:
             self.reread -= self._rereads.popleft()[1]
+        lost = max(0, before - self._size() + summary)
+        if stage == "compress" and (put_back := round(min(self._put_back, _MOST_REREAD * (lost - summary)))) > 0:
+            self._rereads.append((self._context.call, put_back))
+            self.reread += put_back
         after = self._size()
         for name, size in self._wait_for.items():
             self._wait_for[name] = min(size, _grown(after))
         self.events.append(Event(self._context.call, stage, edit, before, after, intact, summary))
-        lost = max(0, before - after + summary)
         share = min(1.0, lost / max(1, before - self._overhead))
         self._reread_next += round(min(self.assumptions.reread * share, _MOST_REREAD * lost))
 

@@ -77,6 +77,8 @@ class Compressing(Triggered, frozen=True):
     keep_share: Share = 0.0
     keep_requests: Count = 0
     """The user's own earlier messages stay too, newest first, up to this many tokens."""
+    puts_back: Count = 0
+    """The tokens that the agent itself adds after a summary, such as the files that it had open."""
     running_sum: bool = False
     """Its line is for the input and output of all calls since it last fired, and not for the context's size."""
     sum_restarts_at: Count = 0

@@ -13,7 +13,8 @@ _FEWEST_CALLS_BETWEEN = 8
 
 def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
     """The lowest threshold at which compressing does not thrash, given the size of the system prompt."""
-    return round(_ROOM * (overhead + assumptions.summary + assumptions.reread + policy.compress.keep_tokens))
+    kept = overhead + policy.compress.keep_tokens
+    return round(_ROOM * (kept + assumptions.summary + assumptions.put_back_under(policy) + assumptions.reread))
 
 
 def thrashes(run: Run) -> bool:

@@ -75,6 +75,8 @@ class Trials(Struct, frozen=True, array_like=True):
     """What really happened. Its line is the largest context."""
     compacted_itself: bool
     assumptions: Assumptions
+    left: int = 0
+    """The new tokens that a compaction is expected to leave: its summary, and what the agent puts back."""
 
     @property
     def set_aside(self) -> str:
@@ -151,6 +153,7 @@ def trials_of(
         recorded=recorded,
         compacted_itself=any(cut.automatic for cut in summaries),
         assumptions=assumptions,
+        left=assumptions.summary + assumptions.put_back_under(usual),
     )
 
 

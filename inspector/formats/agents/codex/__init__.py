@@ -7,14 +7,15 @@ from typing import Any
 from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.agents.codex.folders import files, resume
+from inspector.formats.agents.codex.folders import files, home_folder, resume
 from inspector.formats.agents.codex.headless import HEADLESS
 from inspector.formats.agents.codex.items import item_content
 from inspector.formats.agents.codex.lines import HEADER
 from inspector.formats.agents.codex.reader import read, subagent
 from inspector.formats.agents.codex.rows import is_typed
 from inspector.formats.agents.codex.writer import write
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.folders import Folders
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, Wanted
 from inspector.formats.writing.naming import as_edited, cut_folder_beside
 from inspector.text.numbers import format_tokens
 
@@ -57,6 +58,11 @@ def _first(objects: Iterable[dict[str, Any]], key: str) -> Any:
     return next((found[key] for found in objects if found.get(key)), None)
 
 
+def _users_setting(user: Folders) -> UsersSetting | None:
+    limit = user.settings(home_folder(user) / "config.toml").get("model_auto_compact_token_limit")
+    return UsersSetting(tokens=limit) if isinstance(limit, int) and limit > 1 else None
+
+
 def _setting(wanted: Wanted) -> AgentSetting:
     line = min(wanted.line, wanted.usual_line)
     note = f"It compacts at {format_tokens(line)} with every model, or at 90% of a window that is too small for that."
@@ -73,6 +79,7 @@ FORMAT = Format(
     files=files,
     read_metadata=_read_metadata,
     setting=_setting,
+    users_setting=_users_setting,
     headless=HEADLESS,
     recall_folder=cut_folder_beside,
     resume=resume,

@@ -17,10 +17,13 @@ _FOLDERS = ("sessions", "archived_sessions")
 _NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([\w-]+?)(?:_[\w-]+)?\.jsonl(?:\.zst)?")
 
 
+def home_folder(folders: Folders) -> Path:
+    return folders.variable("CODEX_HOME") or folders.home / ".codex"
+
+
 def files(folders: Folders) -> Iterator[Path]:
     """A revert leaves the thread's earlier file behind, so only the newest of each thread is given."""
-    home = folders.variable("CODEX_HOME") or folders.home / ".codex"
-    paths = sorted(_rollouts(folders, home, "rollout-*"), key=lambda path: path.name)
+    paths = sorted(_rollouts(folders, home_folder(folders), "rollout-*"), key=lambda path: path.name)
     return iter({match[1]: path for path in paths if (match := _NAME.fullmatch(path.name))}.values())
 
 

@@ -13,7 +13,7 @@ from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
 from inspector.formats.agents.gemini_cli.writer import own_chats_folder, resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, Wanted
 from inspector.formats.originals import size_if_just_saved
 from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore
@@ -106,6 +106,11 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, "", string(newest.get("model")), size_if_just_saved(tail) or reported)
 
 
+def _users_setting(user: Folders) -> UsersSetting | None:
+    settings = user.settings((user.variable("GEMINI_CLI_HOME") or user.home) / ".gemini" / "settings.json")
+    return UsersSetting.of_share(mapping(settings.get("model")).get("compressionThreshold"))
+
+
 def _setting(wanted: Wanted) -> AgentSetting | None:
     # Every Gemini has the same window.
     share = wanted.as_share(wanted.line, smallest_usual_window=wanted.window)
@@ -138,6 +143,7 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),
     setting=_setting,
+    users_setting=_users_setting,
     setting_reach="share",
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,

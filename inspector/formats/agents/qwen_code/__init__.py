@@ -11,7 +11,8 @@ from inspector.formats.agents.qwen_code import folders
 from inspector.formats.agents.qwen_code.parts import payload, pieces
 from inspector.formats.agents.qwen_code.reader import newest, read, reported_call, title_in
 from inspector.formats.agents.qwen_code.writer import resume, write
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.folders import Folders
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, Wanted
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
@@ -53,6 +54,11 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, project, call.model, next(filter(None, sizes), None), window)
 
 
+def _users_setting(user: Folders) -> UsersSetting | None:
+    settings = user.settings(folders.home_folder(user) / "settings.json")
+    return UsersSetting.of_share(mapping(settings.get("context")).get("autoCompactThreshold"))
+
+
 def _setting(wanted: Wanted) -> AgentSetting | None:
     latest = wanted.window - _RESERVE if wanted.window > _RESERVE else wanted.window
     share = wanted.as_share(min(wanted.line, latest), _SMALLEST_USUAL_WINDOW)
@@ -73,6 +79,7 @@ FORMAT = Format(
     files=folders.files,
     read_metadata=_read_metadata,
     setting=_setting,
+    users_setting=_users_setting,
     setting_reach="share",
     recall_folder=folders.recall_folder,
     resume=resume,

@@ -14,7 +14,7 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}]+)\})")
 def files(folders: Folders) -> Iterator[Path]:
     """Sessions stay where they were made, so every folder that could have been chosen is looked into."""
     chosen = (_configured(folders, project) for project in (None, *folders.projects))
-    for root in filter(None, dict.fromkeys((_home(folders), folders.variable("QWEN_RUNTIME_DIR"), *chosen))):
+    for root in filter(None, dict.fromkeys((home_folder(folders), folders.variable("QWEN_RUNTIME_DIR"), *chosen))):
         for pattern in ("chats/*.jsonl", "chats/archive/*.jsonl", "subagents/*/agent-*.jsonl"):
             yield from (path for path in folders.glob(root, f"projects/*/{pattern}") if "." not in path.stem)
 
@@ -38,17 +38,17 @@ def project_folder(path: Path) -> Path | None:
 def recall_folder(session: Session, copy: Path) -> Path:
     """Outside the project, Qwen Code reads its own temporary folder without asking, whatever its approval mode."""
     folders, project = Folders.of_user(), Path(session.project) if session.project else None
-    root = folders.variable("QWEN_RUNTIME_DIR") or _configured(folders, project) or _home(folders)
+    root = folders.variable("QWEN_RUNTIME_DIR") or _configured(folders, project) or home_folder(folders)
     return root / "tmp" / "cut" / copy.stem
 
 
-def _home(folders: Folders) -> Path:
+def home_folder(folders: Folders) -> Path:
     return folders.variable("QWEN_HOME") or folders.home / ".qwen"
 
 
 def _configured(folders: Folders, project: Path | None) -> Path | None:
     """The setting `advanced.runtimeOutputDir`. A project's own comes first, and a relative one is inside it."""
-    places = [*([project / ".qwen"] if project else []), _home(folders)]
+    places = [*([project / ".qwen"] if project else []), home_folder(folders)]
     sections = (mapping(folders.settings(place / "settings.json").get("advanced")) for place in places)
     given = next(filter(None, (string(section.get("runtimeOutputDir")) for section in sections)), "")
     given = _VARIABLE.sub(lambda match: folders.environment.get(match[1] or match[2], match[0]), given)
