@@ -6,6 +6,7 @@ from inspector.formats.format import AgentSetting
 from inspector.library.replays import Replayed
 from inspector.library.weighing import FEWEST_SESSIONS
 from inspector.replay.session_policy import LineSource
+from inspector.replay.sweep import ALIKE
 from inspector.replay.table import percent
 from inspector.replay.trials import Trial
 from inspector.text.numbers import format_money, format_tokens
@@ -68,7 +69,7 @@ class Advice(NamedTuple):
     candidates: tuple[Candidate, ...] = ()
     """They are in rising order. There are none if no session is counted."""
     present: Candidate | None = None
-    """As the user compacts now, by hand too. Its tokens need not be those of any candidate."""
+    """As the user compacts now, by hand too. Its tokens are the highest line that any model has."""
     source: LineSource = "default"
     """Where the present threshold comes from."""
     recommended: Candidate | None = None
@@ -99,17 +100,33 @@ class Advice(NamedTuple):
             return "Too few sessions"
         if self.recommended:
             return f"Compact at {format_tokens(self.recommended.tokens)}"
-        return f"Stay at {format_tokens(self.present.tokens)}"
+        return f"Stay at {self._present_lines[0]}" if len(self._present_lines) == 1 else "Stay as you are"
+
+    @property
+    def _present_lines(self) -> list[str]:
+        """The lowest and the highest line at which the sessions are compacted now, or the one if they are alike."""
+        lines = sorted(each.trials.present for each in self.sessions if each.trials)
+        return list(dict.fromkeys(map(format_tokens, (lines[0], lines[-1]))))
 
     @property
     def reason(self) -> str:
         """The sentences that go under the headline."""
         outcome = self.effect_of(self.recommended) if self.recommended else ""
         if self.verdict == "no_gain":
-            outcome = "No other threshold saves clearly more than it loses."
+            outcome = f"No other safe threshold saves clearly more than it loses.{self._passed_over}"
         elif self.verdict == "too_few" and self.recommended:
             outcome = f"The best so far is {format_tokens(self.recommended.tokens)}. {outcome}"
         return " ".join(filter(None, [outcome, self.present_sentence, self.evidence_sentence]))
+
+    @property
+    def _passed_over(self) -> str:
+        """A further sentence on the highest threshold that would have paid if it were not ruled out."""
+        assert self.present
+        for each in reversed(self.candidates):
+            further_loss = each.loss.expected - self.present.loss.expected
+            if each.ruled_out and each.saving.expected >= max(ALIKE, further_loss):
+                return f" {format_tokens(each.tokens)} would save {each.saving.expected:.0%}, but is ruled out. {each.ruled_out}"
+        return ""
 
     def effect_of(self, candidate: Candidate) -> str:
         """What the user would notice under any candidate: the money, the compactions and the loss."""
@@ -125,7 +142,7 @@ class Advice(NamedTuple):
             shares = f"{most}%" if least == most else f"{least}% to {most}%"
             money = f"Saves {shares} of {what}" if high > 0 else f"Adds {shares} to {what}"
         if self.priced and (low or high):
-            money += f" (from {format_money(now.cost.expected)} to about {format_money(candidate.cost.expected)})"
+            money += f" (from {format_money(now.cost.expected)} to {format_money(candidate.cost.expected)})"
         before, after = round(now.compactions.expected), round(candidate.compactions.expected)
         count = plural(before, "compaction")
         noticed = f"You would still have {count}" if before == after else f"You would go from {count} to {after:,}"
@@ -136,7 +153,7 @@ class Advice(NamedTuple):
     def present_sentence(self) -> str:
         if not self.present:
             return ""
-        line, how = format_tokens(self.present.tokens), _SOURCES.get(self.source, "unless you have changed that")
+        line, how = " to ".join(self._present_lines), _SOURCES.get(self.source, "unless you have changed that")
         by_hand = sum(each.trials.by_hand for each in self.sessions if each.trials)
         also = f", and you compacted {plural(by_hand, 'session')} by hand" if by_hand else ""
         return f"{self.agent} now compacts at {line} {how}{also}."

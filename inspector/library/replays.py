@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 from inspector.document.loading import load
 from inspector.formats.registry import users_settings
-from inspector.library.collection import Unreadable, figured
+from inspector.library.collection import Item, Unreadable, figured
 from inspector.library.overview import Entry
 from inspector.model.errors import Progress, no_progress
 from inspector.model.session import Address
@@ -52,16 +53,24 @@ def replays(entries: Sequence[Entry], progress: Progress = no_progress) -> Gener
     long = {entry.item: entry for entry in long_sessions(entries)}
     smallest = {entry.agent: entry.window for entry in sorted(entries, key=lambda entry: -entry.window)}
     left = left_by_compactions(entries)
-    assumed = {agent: assumptions_from(sizes) for agent, sizes in sorted(left.items()) if len(sizes) >= FEWEST_COMPACTIONS}
+    assumed = {
+        agent: assumptions_from(sizes) for agent, sizes in sorted(left.items()) if len(sizes) >= FEWEST_COMPACTIONS
+    }
     work, given = partial(_trials_at, assumed), (users_settings(), assumed)
-    with closing(figured(list(long), Trials, work, progress, _EFFORT, given)) as results:
-        for item, trials in results:
-            entry = long[item]
-            if isinstance(trials, Unreadable):
-                yield Replayed(item.address, entry.agent, entry.window, None, entry, trials.cause)
-            else:
-                aside = trials.set_aside
-                yield Replayed(item.address, entry.agent, trials.window, trials, entry, aside, smallest[entry.agent])
+    items = list(long)
+
+    def replayed(item: Item, trials: Trials | Unreadable) -> Replayed:
+        entry = long[item]
+        if isinstance(trials, Unreadable):
+            return Replayed(item.address, entry.agent, entry.window, None, entry, trials.cause)
+        return Replayed(
+            item.address, entry.agent, trials.window, trials, entry, trials.set_aside, smallest[entry.agent]
+        )
+
+    # The newest goes alone, so that it need not wait for the worker processes to start.
+    for batch, report in ((items[:1], lambda _: progress(0.0)), (items[1:], progress)):
+        with closing(figured(batch, Trials, work, report, _EFFORT, given)) as results:
+            yield from starmap(replayed, results)
 
 
 def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress) -> Replayed:

@@ -45,7 +45,7 @@ def _advice_for(group: Sequence[Replayed]) -> Advice:
     widest = [each for each in sessions if each.window == advice.window]
     # The setting is worded for the session that leaves it most freedom.
     model = min(widest, key=lambda each: (-each.tried[-1].line, each.start if each.reach == "size" else 0))
-    lines, present = [trial.line for trial in model.tried], median_low(each.present for each in widest)
+    lines, present = [trial.line for trial in model.tried], max(each.present for each in widest)
     table = [[*(each.tried[each.place_of(line, advice.window)] for line in lines), each.now] for each in sessions]
     priced, smallest = all(each.now.costs for each in sessions), min(each.smallest_window for each in counted)
     obstacles = [_obstacle(line, setting, smallest) for line, setting in zip(lines, model.settings, strict=True)]
@@ -71,7 +71,7 @@ def _advice_for(group: Sequence[Replayed]) -> Advice:
     )
     chosen = choices(evidence)
     steps = [bisect_left(lines, present) if each is None else each for each in chosen]
-    source = Counter(each.source for each in widest if each.present == present).most_common(1)[0][0]
+    source = Counter(each.source for each in sessions).most_common(1)[0][0]
     return advice._replace(
         candidates=candidates,
         present=now,

@@ -1,6 +1,7 @@
 """Which threshold is recommended."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,8 @@ def test_a_candidate_that_fails_leaves_the_next_best():
 def test_it_never_gives_a_line_at_which_a_counted_session_thrashes():
     found = advice([trials(cheapest_at(40_000))] * 30 + [trials(cheapest_at(40_000), thrashes_below=80_000)])
     assert found.recommended.tokens == 80_000 and "In 1 session" in found.candidates[0].ruled_out
+    blocked = advice([trials(cheapest_at(140_000), thrashes_below=HABIT)] * 10)
+    assert blocked.verdict == "no_gain" and "140k would save 9%, but is ruled out. In 10 sessions" in blocked.reason
     assert found.thin and "evidence is thin" in found.reason
 
 
@@ -153,3 +156,38 @@ def test_long_sessions_are_replayed_and_copies_and_late_starts_are_no_evidence(t
     assert (found.verdict, len(found.sessions), found.present.tokens) == ("change", FEWEST_SESSIONS, 167_000)
     assert best.setting.tokens == best.tokens < 167_000 and "autoCompactWindow" in json.loads(best.setting.text)
     assert late.address.path.name == "late.jsonl" and "mid-conversation" in reason
+
+
+def compacting_log(number, every, summary_words=100):
+    """A session that its agent compacts by itself after every so many turns."""
+    log = ClaudeLog("claude-sonnet-4-5")
+    log.context += number
+    for turn in range(1, 121):
+        log.user(f"Request {turn}")
+        log.reply("more " * 900)
+        if turn % every == 0 and turn < 120:
+            log.compact("gist " * summary_words)
+    return log
+
+
+def test_a_changed_setting_is_noticed_and_shown_before_and_after(tmp_path, home):
+    folder = tmp_path / "sessions"
+    folder.mkdir()
+    for number, log in enumerate([long_log(0), long_log(1), compacting_log(2, every=45)]):
+        log.write(folder / f"{number}.jsonl")
+        os.utime(folder / f"{number}.jsonl", (1e9 + number, 1e9 + number))
+    assert advice_in(folder).change is None
+    (home / ".claude").mkdir(exist_ok=True)
+    (home / ".claude/settings.json").write_text('{"autoCompactWindow": 113000}')
+    found = advice_in(folder)
+    before, after = found.change
+    assert "80k by your setting" in found.reason and found.present.compactions.expected >= 3
+    assert (before.sessions, before.compactions, after.sessions, after.compactions) == (2, 0, 1, 2)
+    assert "2 compactions in 1 long session" in found.change_sentence
+
+
+@pytest.mark.parametrize(("every", "left", "whose"), [(45, 11_500, "as is usual"), (20, 20_000, "as yours did")])
+def test_enough_compactions_of_the_users_own_set_the_assumptions(tmp_path, every, left, whose):
+    compacting_log(0, every, summary_words=15_400).write(tmp_path / "s.jsonl")
+    found = advice_in(tmp_path)
+    assert found.sessions[0].trials.left == left and whose in found.assumptions_sentence

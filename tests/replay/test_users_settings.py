@@ -48,7 +48,9 @@ def test_a_setting_beyond_the_window_leaves_the_usual_line(home, ledger):
     assert line_and_source(ledger) == (167_000, "setting")
 
 
-@pytest.mark.parametrize("text", ["{", "[]", *(json.dumps({"autoCompactWindow": each}) for each in (50_000, "x", True))])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", *(json.dumps({"autoCompactWindow": each}) for each in (50_000, "x", True))]
+)
 def test_a_setting_that_the_agent_ignores_leaves_the_default(home, ledger, text):
     put(home, ".claude/settings.json", text)
     assert line_and_source(ledger) == (167_000, "default")
