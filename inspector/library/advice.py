@@ -104,8 +104,10 @@ class Advice(NamedTuple):
 
     @property
     def _present_lines(self) -> list[str]:
-        """The lowest and the highest line at which the sessions are compacted now, or the one if they are alike."""
-        lines = sorted(each.trials.present for each in self.sessions if each.trials)
+        """The lowest and the highest line that `source` gives the sessions' models, or one if they are alike."""
+        lines = sorted(
+            each.trials.present for each in self.sessions if each.trials and each.trials.source == self.source
+        )
         return list(dict.fromkeys(map(format_tokens, (lines[0], lines[-1]))))
 
     @property
@@ -125,24 +127,24 @@ class Advice(NamedTuple):
         for each in reversed(self.candidates):
             further_loss = each.loss.expected - self.present.loss.expected
             if each.ruled_out and each.saving.expected >= max(ALIKE, further_loss):
-                return f" {format_tokens(each.tokens)} would save {each.saving.expected:.0%}, but is ruled out. {each.ruled_out}"
+                line, saved = format_tokens(each.tokens), each.saving.expected
+                return f" {line} would save {saved:.0%}, but is ruled out. {each.ruled_out}"
         return ""
 
     def effect_of(self, candidate: Candidate) -> str:
         """What the user would notice under any candidate: the money, the compactions and the loss."""
         assert self.present
-        now, (_, low, high) = self.present, (round(100 * share) for share in candidate.saving)
+        now, (saved, low, high) = self.present, (round(100 * share) for share in candidate.saving)
         what = "the cost" if self.priced else "the tokens sent"
-        if low == high == 0:
+        money = f"Saves {saved}% of {what}" if saved > 0 else f"Adds {-saved}% to {what}"
+        if not saved:
             money = f"Does not change {what}"
-        elif low < 0 < high:
-            money = f"Changes {what} by between {-high}% and +{-low}%"
-        else:
-            least, most = sorted((abs(low), abs(high)))
-            shares = f"{most}%" if least == most else f"{least}% to {most}%"
-            money = f"Saves {shares} of {what}" if high > 0 else f"Adds {shares} to {what}"
-        if self.priced and (low or high):
-            money += f" (from {format_money(now.cost.expected)} to {format_money(candidate.cost.expected)})"
+        elif self.priced:
+            money += f" ({format_money(now.cost.expected)} to {format_money(candidate.cost.expected)})"
+        if low != high:
+            # A few sessions say nothing of other work, so their range is mostly that of the assumptions.
+            lead = "it could be" if self.verdict == "too_few" else "on other work, expect"
+            money += f"; {lead} anything from {_less(low)} to {_less(high)}"
         before, after = round(now.compactions.expected), round(candidate.compactions.expected)
         count = plural(before, "compaction")
         noticed = f"You would still have {count}" if before == after else f"You would go from {count} to {after:,}"
@@ -156,6 +158,7 @@ class Advice(NamedTuple):
         line, how = " to ".join(self._present_lines), _SOURCES.get(self.source, "unless you have changed that")
         by_hand = sum(each.trials.by_hand for each in self.sessions if each.trials)
         also = f", and you compacted {plural(by_hand, 'session')} by hand" if by_hand else ""
+        how += ", depending on the model" if len(self._present_lines) > 1 else ""
         return f"{self.agent} now compacts at {line} {how}{also}."
 
     @property
@@ -191,3 +194,7 @@ class Advice(NamedTuple):
             f"in {plural(after.sessions, 'long session')}. Before, they cost {then}, with {before.compactions:,} "
             f"in {before.sessions:,}. The work differed too."
         )
+
+
+def _less(saved: int) -> str:
+    return f"{saved}% less" if saved > 0 else f"{-saved}% more" if saved else "no change"

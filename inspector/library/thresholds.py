@@ -21,6 +21,8 @@ _ODD = 2
 """A session is odd if it needs this many times the room that the typical one does."""
 _MOST_ODD = 0.25
 """Beyond this share of the sessions, they are simply how the user works."""
+_MANY = 20
+"""Among this many sessions, a single one cannot veto what suits all the others."""
 _OVERSHOOT = 1.15
 """A session that grew this far beyond a line was not run under it."""
 
@@ -32,12 +34,14 @@ def advise(results: Iterable[Replayed]) -> list[Advice]:
     groups: dict[tuple[str, int], list[Replayed]] = defaultdict(list)
     for each in results:
         groups[each.agent, 0 if each.agent in shared else each.window].append(each)
-    return sorted(map(_advice_for, groups.values()), key=lambda each: (-len(each.sessions), each.subject))
+    advice = (_advice_for(*_sifted(group)) for group in groups.values())
+    return sorted(advice, key=lambda each: (-len(each.sessions), each.subject))
 
 
-def _advice_for(group: Sequence[Replayed]) -> Advice:
-    counted, set_aside = _sifted(group)
-    windows = tuple(sorted({each.window for each in counted or group}))
+def _advice_for(counted: Sequence[Replayed], set_aside: Sequence[SetAside], may_overrule: bool = True) -> Advice:
+    """With `may_overrule`, one session among many is set aside if it alone rules out a far better threshold."""
+    group = counted or [each.session for each in set_aside]
+    windows = tuple(sorted({each.window for each in group}))
     advice = Advice(group[0].agent, windows, tuple(counted), tuple(set_aside))
     if not counted:
         return advice
@@ -71,6 +75,11 @@ def _advice_for(group: Sequence[Replayed]) -> Advice:
     )
     chosen = choices(evidence)
     steps = [bisect_left(lines, present) if each is None else each for each in chosen]
+    for at, best in enumerate(chosen[1:] if may_overrule and len(counted) >= _MANY else ()):
+        if best is not None and evidence.harmed[at, best] and abs(best - steps[0]) > 1:
+            harm = "compact again and again" if table[at][best].thrashes else "overflow the window"
+            lone = SetAside(counted[at], f"It alone would {harm} at {format_tokens(lines[best])}.")
+            return _advice_for([*counted[:at], *counted[at + 1 :]], [*set_aside, lone], may_overrule=False)
     source = Counter(each.source for each in sessions).most_common(1)[0][0]
     return advice._replace(
         candidates=candidates,

@@ -13,6 +13,7 @@ FEWEST_SESSIONS = 8
 _RESAMPLES = 200
 _DOUBT = 0.05
 """A gain must hold in all but this share of the resamples."""
+_TAIL = 0.05
 _SPREAD = 1.645 * 2**0.5
 """Standard errors on each side: nine times in ten, where the sessions to come vary as much as those at hand."""
 
@@ -61,13 +62,25 @@ def choices(evidence: Evidence) -> list[int | None]:
 def savings(evidence: Evidence) -> Floats:
     """For each candidate, the share of the cost saved: expected, low and high.
 
-    The range covers the assumptions, and how far as many other sessions of the same user may differ from these.
+    The range covers the assumptions, and how far other sessions and other projects may differ from these.
     """
     by_case, expected = _saved(evidence.costs.sum(axis=0).T), evidence.costs[..., 0]
     # Sessions of one project resemble each other, so they may be less evidence than their number suggests.
     error = np.maximum(_standard_error(expected, evidence.names), _standard_error(expected, evidence.projects))
     below, above = (np.hypot(_SPREAD * error, end - by_case[0]) for end in (by_case.min(axis=0), by_case.max(axis=0)))
-    return np.stack([by_case[0], by_case[0] - below, np.minimum(by_case[0] + above, 1)], axis=-1)
+    # A saving comes mostly from the longest sessions, and the next project may have none of those, or little else.
+    least, most = _usual_savings(expected)
+    low, high = np.minimum(by_case[0] - below, least), np.maximum(by_case[0] + above, most)
+    return np.stack([by_case[0], low, np.minimum(high, 1)], axis=-1)
+
+
+def _usual_savings(costs: Floats) -> Floats:
+    """For each candidate, the least and the most that one session saves, less a share of the cost at either end."""
+    saved = _saved(costs)
+    order = saved.argsort(axis=0)
+    reached = costs[:, -1][order].cumsum(axis=0)
+    ends = np.array([(reached >= share * reached[-1]).argmax(axis=0) for share in (_TAIL, 1 - _TAIL)])
+    return np.take_along_axis(np.take_along_axis(saved, order, axis=0), ends, axis=0)
 
 
 def _standard_error(costs: Floats, groups: Sequence[str]) -> Floats:

@@ -80,11 +80,22 @@ def test_a_candidate_that_fails_leaves_the_next_best():
 
 
 def test_it_never_gives_a_line_at_which_a_counted_session_thrashes():
-    found = advice([trials(cheapest_at(40_000))] * 30 + [trials(cheapest_at(40_000), thrashes_below=80_000)])
+    found = advice([trials(cheapest_at(40_000))] * 10 + [trials(cheapest_at(40_000), thrashes_below=80_000)])
     assert found.recommended.tokens == 80_000 and "In 1 session" in found.candidates[0].ruled_out
     blocked = advice([trials(cheapest_at(140_000), thrashes_below=HABIT)] * 10)
     assert blocked.verdict == "no_gain" and "140k would save 9%, but is ruled out. In 10 sessions" in blocked.reason
     assert found.thin and "evidence is thin" in found.reason
+
+
+def test_one_session_among_many_has_no_veto():
+    found = advice([trials(cheapest_at(40_000))] * 30 + [trials(cheapest_at(40_000), thrashes_below=80_000)])
+    assert (found.recommended.tokens, found.thin) == (40_000, False)
+    assert [each.reason for each in found.set_aside] == ["It alone would compact again and again at 40k."]
+
+
+def test_the_range_covers_a_project_unlike_the_rest():
+    found = advice([trials(cheapest_at(80_000))] * 17 + [trials(cheapest_at(80_000, scale=0.4))] * 3)
+    assert found.recommended.saving.high >= 0.5 and "to 50% less" in found.reason
 
 
 def test_an_odd_session_is_set_aside_and_named_but_a_habit_is_not():
