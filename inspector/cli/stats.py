@@ -5,13 +5,15 @@ import argparse
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
+from inspector.context.overhead import KIND_TITLES
 from inspector.document.document import Document
-from inspector.operations.facts.stats import Stats, part_names, stats_of
+from inspector.operations.facts.stats import CONVERSATION, Stats, part_names, stats_of
 from inspector.text.failures import failed_requests
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line, plural
 
 _BAR = 30
+_MOST_NAMES = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +46,21 @@ def _describe(document: Document, stats: Stats) -> None:
         if tokens:
             bar = "#" * round(_BAR * max(tokens, 0) / max(total, tokens, 1))
             say(f"  {names[key]:<27}{format_estimate(tokens):>7}  {bar}".rstrip())
+    _describe_overhead(stats)
     facts = [plural(stats.rows, "row"), plural(stats.calls, "call"), plural(stats.compactions, "compaction")]
     facts.append(f"largest call {format_tokens(stats.peak_tokens)}" if stats.peak_tokens else "no usage reported")
     say("\n" + ", ".join(facts))
+
+
+def _describe_overhead(stats: Stats) -> None:
+    fixed = [entry for entry in stats.overhead if entry.name != CONVERSATION]
+    if not any(entry.name for entry in fixed):
+        return
+    say(f"\nFixed overhead of the first call: {format_estimate(sum(entry.tokens for entry in fixed))}")
+    for kind, title in KIND_TITLES.items():
+        if entries := [entry for entry in fixed if entry.kind is kind]:
+            names = [f"{one_line(each.name, 40)} {format_estimate(each.tokens)}" for each in entries if each.name]
+            if len(names) > _MOST_NAMES:
+                names[_MOST_NAMES:] = [f"{len(names) - _MOST_NAMES:,} more"]
+            tokens = format_estimate(sum(entry.tokens for entry in entries))
+            say(f"  {title:<27}{tokens:>7}  {', '.join(names)}".rstrip())

@@ -1,4 +1,7 @@
-"""What fills a context, by kind, turn, tool, file and message. Every view adds up to the gauge."""
+"""What fills a context, by kind, turn, tool, file and message. Each of these views adds up to the gauge.
+
+One more view splits the fixed overhead by name, and adds up to that.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +12,7 @@ import numpy as np
 
 from inspector import tools
 from inspector.context.deeds import call_of, poll_headline, tool_of
+from inspector.context.overhead import KIND_TITLES, overhead_parts
 from inspector.context.parts import parts
 from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
@@ -30,6 +34,7 @@ class Grouping(StrEnum):
     TOOL = "Tool"
     FILE = "File"
     MESSAGE = "Message"
+    OVERHEAD = "Overhead"
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,18 @@ class Share:
     key: str = "other"
     """As in `parts`: the kind that most of it is, or `overhead`, `unexplained` or `other`."""
     children: tuple["Share", ...] = ()
-    """The tools of an MCP server."""
+    """The tools of an MCP server, or the named parts of one kind of overhead."""
 
     @property
     def is_named(self) -> bool:
         """False for what the grouping does not cover."""
-        return bool(self.rows) and self.key != "other"
+        return self.key == Kind.SYSTEM.key or (bool(self.rows) and self.key != "other")
 
 
 def breakdown(context: Context, grouping: Grouping, progress: Progress = no_progress) -> list[Share]:
     """Heaviest first, then whatever the grouping does not cover."""
+    if grouping is Grouping.OVERHEAD:
+        return _by_overhead(context)
     scales = _Scales(context)
     rows = np.flatnonzero(context.tokens).tolist()
     if grouping is Grouping.KIND:
@@ -130,6 +137,20 @@ def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[Share]:
     for server, names in servers.items():
         shares.append(replace(scales.share(f"{server} (MCP)", list(names)), children=tuple(scales.grouped(names))))
     return _heaviest_first(shares)
+
+
+def _by_overhead(context: Context) -> list[Share]:
+    """The overhead is that of the first call, whichever call the context is for."""
+    named, shares = overhead_parts(context.session, context.ledger.counts), []
+    for kind, title in KIND_TITLES.items():
+        of_kind = [part for part in named if part.kind is kind]
+        children = tuple(
+            Share(one_line(part.name), part.tokens, None, part.rows, Kind.SYSTEM.key) for part in of_kind if part.name
+        )
+        rows = tuple(sorted({row for part in of_kind for row in part.rows}))
+        key = Kind.SYSTEM.key if children else "overhead"
+        shares.append(Share(title, sum(part.tokens for part in of_kind), None, rows, key, children))
+    return _heaviest_first(share for share in shares if share.tokens)
 
 
 def _files(context: Context, rows: Sequence[int], progress: Progress) -> dict[int, str]:

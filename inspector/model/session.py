@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from inspector.model.message import Content, Kind, Message
+from inspector.model.overhead import OverheadNames
 
 
 class Address(NamedTuple):
@@ -240,6 +241,7 @@ class Session:
     """The agent's name for whoever serves the model, where its settings go by that."""
     overhead_text: str = ""
     """The system prompt and tool definitions, where the file has them outside its rows."""
+    overhead_names: OverheadNames = field(default_factory=OverheadNames)
     traits: Traits = field(default_factory=Traits)
     pinned: frozenset[int] = frozenset()
     saved: Saved | None = None

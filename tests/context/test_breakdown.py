@@ -14,7 +14,7 @@ def demo():
     return opened(DEMO).context
 
 
-@pytest.mark.parametrize("grouping", Grouping)
+@pytest.mark.parametrize("grouping", [each for each in Grouping if each is not Grouping.OVERHEAD])
 def test_the_parts_add_up_to_the_gauge(demo, grouping):
     edited = clear_old(snip_range(demo, demo.sent[20:40].tolist()).after).after
     for context in (demo, edited, *(derive(demo.ledger, call=call) for call in (0, 7, demo.call // 2))):

@@ -7,7 +7,9 @@ from inspector.model.message import Kind
 from inspector.ui.features.breakdown.panel import BreakdownPanel
 from inspector.ui.features.breakdown.table import TOTAL_SENT
 from tests.support.driver import LEFT
+from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import DEMO
+from tests.support.overhead_logs import equipped
 
 
 @pytest.fixture
@@ -67,3 +69,18 @@ def test_it_follows_the_call_chosen_on_the_chart(driver, panel):
     driver.press("Back to now")
     driver.settle()
     assert total(panel) == driver.workspace.context.total
+
+
+def test_the_system_prompt_leads_to_the_overhead_by_name(driver, tmp_path):
+    log = coding_session(equipped(ClaudeLog(), skills={"tides": 200}))
+    driver.open(log.write(tmp_path / "s.jsonl"))
+    driver.keys("Ctrl+2")
+    driver.settle()
+    panel = driver.view.part(BreakdownPanel)
+    panel.picture.chosen.emit(next(line.share for line in panel.table.lines if line.share.key == "overhead"))
+    driver.settle()
+    assert panel.title.text().startswith("Fixed overhead of the first call")
+    skills = next(line for line in panel.table.lines if line.share.name == "Skills")
+    panel.picture.chosen.emit(skills.share)
+    assert skills.isExpanded() and skills.child(0).share.name == "tides"
+    assert driver.workspace.current == 0 and not len(driver.workspace.selection)

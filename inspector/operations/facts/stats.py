@@ -2,17 +2,27 @@
 
 from msgspec import Struct
 
+from inspector.context.overhead import first_call, overhead_parts
 from inspector.context.parts import parts
 from inspector.context.view import Context
 from inspector.document.document import Document
+from inspector.model.overhead import OverheadKind
 from inspector.replay.running_sum import present_sum
 
 _PRESET_PART, _PRESET_PART_NAME = "preset_estimate", "The preset's own estimate"
+CONVERSATION = "the conversation so far"
+"""The name of the one entry in `Stats.overhead` that is not fixed."""
 
 
 class ReadingWarning(Struct):
     line: int | None
     message: str
+
+
+class OverheadEntry(Struct):
+    kind: OverheadKind
+    name: str | None
+    tokens: int
 
 
 class Stats(Struct, kw_only=True):
@@ -30,6 +40,7 @@ class Stats(Struct, kw_only=True):
     rows: int
     calls: int
     parts: dict[str, int]
+    overhead: list[OverheadEntry]
     failures: list[str]
     warnings: list[ReadingWarning]
 
@@ -52,6 +63,7 @@ def stats_of(document: Document, preset: str | None = None) -> Stats:
         rows=len(session.messages),
         calls=len(session.calls),
         parts=sizes,
+        overhead=_overhead(context),
         failures=[failure.message for failure in session.failures],
         warnings=[ReadingWarning(problem.line, problem.message) for problem in context.ledger.warnings],
     )
@@ -60,6 +72,14 @@ def stats_of(document: Document, preset: str | None = None) -> Stats:
 def part_names(context: Context) -> dict[str, str]:
     """The name for people of each key that `Stats.parts` can have."""
     return {**{part.key: part.name for part in parts(context)}, _PRESET_PART: _PRESET_PART_NAME}
+
+
+def _overhead(context: Context) -> list[OverheadEntry]:
+    """The conversation so far comes last, and brings the sum to the size of the first call."""
+    named = overhead_parts(context.session, context.ledger.counts)
+    entries = [OverheadEntry(part.kind, part.name or None, part.tokens) for part in named]
+    rest = int(context.ledger.totals[first_call(context.session)]) - sum(part.tokens for part in named)
+    return [*entries, OverheadEntry(OverheadKind.PROMPT, CONVERSATION, rest)] if rest > 0 else entries
 
 
 def _part_sizes(context: Context, preset: str | None) -> dict[str, int]:

@@ -23,6 +23,7 @@ QUEUE_OPERATION = "queue-operation"
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment", "progress"})
 TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 """The best first."""
+REQUEST_SHAPE = "api-request-shape"
 _BOOKKEEPING = frozenset(
     "mode permission-mode agent-name cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
     "bridge-session file-history-snapshot file-history-delta api-request api-request-shape api-request-blob "
@@ -175,7 +176,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | QueueOperat
     kind = record.type
     if kind == "progress" and record.uuid:
         return Node(record.uuid, record.parent_uuid, kind, line, bool(record.is_sidechain))
-    if kind in _BOOKKEEPING:
+    if kind in _BOOKKEEPING and kind != REQUEST_SHAPE:
         return None
     place = Place.of(data, line, offset)
     if kind == QUEUE_OPERATION:

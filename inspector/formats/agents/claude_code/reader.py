@@ -14,7 +14,8 @@ from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.folders import subagent_files
 from inspector.formats.agents.claude_code.layout import Layout, lay_out
-from inspector.formats.agents.claude_code.lines import EDIT_NOTES, TITLES, Node, Note, Usage, parse_line
+from inspector.formats.agents.claude_code.lines import EDIT_NOTES, REQUEST_SHAPE, TITLES, Node, Note, Usage, parse_line
+from inspector.formats.agents.claude_code.overhead import OVERHEAD_NAMES
 from inspector.formats.agents.claude_code.queue import only_in_queue
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.agents.claude_code.thread import Thread
@@ -39,7 +40,9 @@ def read(source: Source, subagent_root: str | None) -> Session:
     every_note = [entry for entry in entries if isinstance(entry, Note)]
     notes = {entry.type: entry for entry in every_note}
     store = Records(source, sidechains=[node for node in nodes if node.sidechain and node.parent is None])
-    store.unknown = [entry for entry in every_note if entry.type not in (*TITLES, EDIT_NOTES, "last-prompt")]
+    known = (*TITLES, EDIT_NOTES, REQUEST_SHAPE, "last-prompt")
+    store.unknown = [entry for entry in every_note if entry.type not in known]
+    store.request_shapes = [entry for entry in every_note if entry.type == REQUEST_SHAPE]
     main = [] if subagent_root else [node for node in nodes if not node.sidechain]
     is_subagent = not any(node.rows for node in main)
     if is_subagent:
@@ -73,6 +76,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
         window=stated,
         window_since=since,
         as_typed=markup.as_typed,
+        overhead_names=OVERHEAD_NAMES,
         traits=Traits(
             edits_drop_thinking=signs_history(model),
             brings_back=True,

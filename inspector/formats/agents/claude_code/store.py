@@ -19,6 +19,8 @@ class Records:
     thread: list[Node] = field(default_factory=list)
     """The same with what the compactions replaced, in reading order."""
     unknown: list[Note] = field(default_factory=list)
+    request_shapes: list[Note] = field(default_factory=list)
+    """The records that hold a system prompt with its tool definitions."""
     sidechains: list[Node] = field(default_factory=list)
     """The first record of each subagent that an old version stored in this file."""
 

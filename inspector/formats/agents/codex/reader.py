@@ -10,6 +10,7 @@ from inspector.formats.agents.codex.folders import given_name, relatives
 from inspector.formats.agents.codex.history import History
 from inspector.formats.agents.codex.lineage import Lineage
 from inspector.formats.agents.codex.lines import EDIT_NOTES, HEADER, ORIGINATOR
+from inspector.formats.agents.codex.overhead import OVERHEAD_NAMES
 from inspector.formats.agents.codex.rows import as_typed
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.edit_notes import read_with_notes
@@ -60,6 +61,7 @@ def _session(lineage: Lineage, history: History) -> Session:
         window=history.window,
         as_typed=as_typed,
         overhead_text="" if holds_prompt else _overhead(header),
+        overhead_names=OVERHEAD_NAMES,
         traits=Traits(
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),
             thinking_outlasts_interruptions=True,

@@ -8,6 +8,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.pi.entries import IMPORTED, blocks_content, blocks_of, system_prompt
 from inspector.formats.agents.pi.layout import BOUNDARIES, Thread, lay_out, thread_through
 from inspector.formats.agents.pi.lines import EDIT_NOTES, Node, Usage, parse_line
+from inspector.formats.agents.pi.overhead import overhead_names
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree
 from inspector.formats.agents.pi.window import usual_window
@@ -46,6 +47,7 @@ def _session(store: Entries, thread: Thread) -> Session:
     named = store.of_node(next((node for node in reversed(tree.nodes) if node.type == "session_info"), None))
     model, provider = _model(store, thread)
     model = model or string(header.get("modelId"))
+    prompts = [store.of_node(node)["message"] for node in tree.path if _is_prompt(node)]
     session = Session(
         address=Address(path),
         format="pi",
@@ -56,7 +58,8 @@ def _session(store: Entries, thread: Thread) -> Session:
         project=string(header.get("cwd")),
         model=model,
         provider=provider,
-        overhead_text=system_prompt(store.of_node(node)["message"] for node in tree.path if _is_prompt(node)),
+        overhead_text=system_prompt(prompts),
+        overhead_names=overhead_names(prompts[0] if prompts else {}),
         traits=Traits(
             edits_drop_thinking=signs_history(model),
             thinking_lapses=reasoning_lapses(model, builder.messages, builder.calls),

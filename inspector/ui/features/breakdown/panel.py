@@ -59,7 +59,7 @@ class BreakdownPanel(QFrame):
             return
         workspace, grouping = self._workspace, self._grouping
         shown, ledger, call = workspace.shown, workspace.context.ledger, workspace.call
-        self.present.setVisible(call is not None)
+        self.present.setVisible(call is not None and grouping is not Grouping.OVERHEAD)
 
         def work(progress: Progress) -> tuple[Context, list[Share]]:
             context = shown if call is None else derive(ledger, call=call)
@@ -68,6 +68,11 @@ class BreakdownPanel(QFrame):
         self._job.start(work, lambda result: self._show(*result), self._failed)
 
     def _show(self, context: Context, shares: list[Share]) -> None:
+        if self._grouping is Grouping.OVERHEAD:
+            total = sum(share.tokens for share in shares)
+            self.title.setText(f"Fixed overhead of the first call: {format_estimate(total)} tokens")
+            self._fill(shares, total)
+            return
         when = "The next call" if context.call == context.ledger.next_call else f"Call {context.call + 1:,}"
         self.title.setText(f"{when}: {format_estimate(context.total, context.estimated)} tokens")
         self._fill(shares, context.total)
@@ -84,6 +89,10 @@ class BreakdownPanel(QFrame):
     def _select(self) -> None:
         chosen = self.table.chosen
         self.picture.mark(chosen)
+        if self._grouping is not Grouping.OVERHEAD and [share.key for share in chosen] == ["overhead"]:
+            # The system prompt has no rows to select, so it leads to its parts.
+            self._group_by(Grouping.OVERHEAD)
+            return
         # While a newer breakdown is on its way, these rows may be numbered for another reading of the file.
         if self._job.busy:
             return
@@ -91,7 +100,11 @@ class BreakdownPanel(QFrame):
         rows = sorted({row for share in chosen for row in share.rows})
         self._selecting = True
         try:
-            if self._grouping is Grouping.TURN and rows:
+            if self._grouping is Grouping.OVERHEAD:
+                # A part is seldom a whole row, so its row is shown and no cut is previewed.
+                if rows:
+                    self._workspace.look_at_line(rows[0])
+            elif self._grouping is Grouping.TURN and rows:
                 self._workspace.select(self._workspace.outline.whole_lines(np.array(rows)), arm=len(chosen) > 1)
                 self._workspace.look_at_line(rows[0])
             else:

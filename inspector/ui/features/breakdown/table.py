@@ -22,6 +22,7 @@ GROUPINGS = {
     Grouping.TOOL: "Tool",
     Grouping.FILE: "File",
     Grouping.MESSAGE: "Message",
+    Grouping.OVERHEAD: "Overhead",
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -93,7 +94,8 @@ class ShareTable(QTreeWidget):
         self._grouping = grouping
         self._name_columns()
         self.setTextElideMode(Qt.TextElideMode.ElideLeft if grouping is Grouping.FILE else Qt.TextElideMode.ElideRight)
-        self.setColumnHidden(TOTAL_SENT, grouping is Grouping.TURN)  # A request needs the room.
+        # A request needs the room, and the overhead is that of one call.
+        self.setColumnHidden(TOTAL_SENT, grouping in (Grouping.TURN, Grouping.OVERHEAD))
         self.setRootIsDecorated(any(share.children for share in shares))
         self.addTopLevelItems([Line(share, total, self.fontMetrics().height() + 8) for share in shares])
         self.doItemsLayout()
@@ -108,7 +110,9 @@ class ShareTable(QTreeWidget):
         return [line.share for line in self.selectedItems() if isinstance(line, Line)]
 
     def choose(self, share: Share) -> None:
-        self.setCurrentItem(next(line for line in self.lines if line.share is share))
+        line = next(line for line in self.lines if line.share is share)
+        line.setExpanded(True)
+        self.setCurrentItem(line)
 
 
 @cache
