@@ -79,7 +79,11 @@ def _advice_for(counted: Sequence[Replayed], set_aside: Sequence[SetAside], may_
         if best is not None and evidence.harmed[at, best] and abs(best - steps[0]) > 1:
             harm = "compact again and again" if table[at][best].thrashes else "overflow the window"
             lone = SetAside(counted[at], f"It alone would {harm} at {format_tokens(lines[best])}.")
-            return _advice_for([*counted[:at], *counted[at + 1 :]], [*set_aside, lone], may_overrule=False)
+            rest = _advice_for([*counted[:at], *counted[at + 1 :]], [*set_aside, lone], may_overrule=False)
+            return rest._replace(thin=rest.thin or len(counted) == _MANY)
+    if may_overrule and len(counted) > _MANY:
+        # Where two sessions rule a threshold out, leaving out one would have the other overruled.
+        steps += [each for each in choices(evidence, may_harm=1)[1:] if each is not None]
     source = Counter(each.source for each in sessions).most_common(1)[0][0]
     return advice._replace(
         candidates=candidates,

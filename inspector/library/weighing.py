@@ -33,10 +33,11 @@ class Evidence(NamedTuple):
     """By candidate."""
 
 
-def choices(evidence: Evidence) -> list[int | None]:
+def choices(evidence: Evidence, may_harm: int = 0) -> list[int | None]:
     """The best candidate, and then the best with each session left out in turn. None means to stay.
 
     A point of loss weighs like 1% of cost. Every candidate is judged, so one that fails leaves the next best.
+    It fails if it harms more than `may_harm` sessions.
     """
     count, used = len(evidence.names), evidence.used[:, None]
     columns = np.broadcast_arrays(evidence.costs.mean(axis=2), evidence.lost.mean(axis=2), used)
@@ -50,7 +51,7 @@ def choices(evidence: Evidence) -> list[int | None]:
         costs, lost, used, expected = np.moveaxis(sums, -1, 0)
         scores = _saved(costs) - (lost[:, :-1] - lost[:, -1:]) / np.maximum(used[:, -1:], 1)
         least = np.sort(scores[1:], axis=0)[int(_DOUBT * _RESAMPLES)] if count >= FEWEST_SESSIONS else scores[0]
-        worthy = evidence.settable & (harmed == 0) & (least > 0) & (_saved(expected[0]) >= ALIKE)
+        worthy = evidence.settable & (harmed <= may_harm) & (least > 0) & (_saved(expected[0]) >= ALIKE)
         return int(np.where(worthy, scores[0], -np.inf).argmax()) if worthy.any() else None
 
     without = (

@@ -55,6 +55,7 @@ def report(sessions):
     without = [advise([other for other in sessions if other is not each])[0] for each in sessions]
     first, *steps = (bisect_left(lines, (each.recommended or each.present).tokens) for each in (whole, *without))
     print(f"  steps moved with one left out: {dict(Counter(abs(step - first) for step in steps))}")
+    print(f"  called thin: {whole.thin}")
     for by_project in (False, True):
         random = np.random.default_rng(1)
         tried = [judged(*halves(sessions, by_project, random)) for _ in range(SPLITS)]

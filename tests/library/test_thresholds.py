@@ -91,6 +91,8 @@ def test_one_session_among_many_has_no_veto():
     found = advice([trials(cheapest_at(40_000))] * 30 + [trials(cheapest_at(40_000), thrashes_below=80_000)])
     assert (found.recommended.tokens, found.thin) == (40_000, False)
     assert [each.reason for each in found.set_aside] == ["It alone would compact again and again at 40k."]
+    two = advice([trials(cheapest_at(40_000))] * 30 + [trials(cheapest_at(40_000), thrashes_below=80_000)] * 2)
+    assert (two.recommended.tokens, two.thin) == (80_000, True)
 
 
 def test_the_range_covers_a_project_unlike_the_rest():
