@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from inspector.cli.options import add_place_options, positive_count
 from inspector.cli.printing import print_json, progress_line, say
+from inspector.cli.report_suggestions import print_suggestions, suggestions_as_json
 from inspector.document.library import age, last_call
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
@@ -44,6 +45,7 @@ def run(options: argparse.Namespace) -> None:
         return
     if overview.sessions:
         _print(overview)
+        print_suggestions(overview, advice)
         _print_advice(advice)
     else:
         say("No sessions found.")
@@ -120,6 +122,7 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         "unpriced_tokens": overview.unpriced_tokens,
         "adjustments": {name: round(value, 4) for name, value in asdict(overview.adjustments).items()},
         "notes": caveats(overview),
+        **suggestions_as_json(overview, advice),
         "recent": [_entry(entry) for entry in overview.newest_first[:_SHOWN]],
         "parts": {key: amounts(share.tokens, share.cost) for key, share in overview.parts.items()},
         "projects": shares(overview.projects.values()),

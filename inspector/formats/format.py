@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
+from inspector.formats.remedies import Remedies
 from inspector.formats.writing.output import Output
 from inspector.formats.writing.resuming import Resume
 from inspector.model.draft import Draft
@@ -170,5 +171,7 @@ class Format:
     """What makes the agent ask for a cache that lasts an hour."""
     resume: Callable[[Session], Resume | None] | None = None
     """It says how to carry on from a session as it stands, if the agent can. The session's id is a plain one."""
+    remedies: Remedies | None = None
+    """Its other settings that may be worth changing."""
     headless: Headless | None = None
     """How its program writes a summary, if it can be run without tools."""

@@ -1,9 +1,12 @@
 """What the overview keeps of one session: numbers for each call and each heavy row, and no text."""
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec import Struct
 
 from inspector.model.misses import MissCause
+from inspector.model.overhead import OverheadKind
 
 CALL = np.dtype(
     [
@@ -30,6 +33,18 @@ ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "en
 """A row that calls `first` up to `end` carried. `tool` and `file` count among `Figures.names`; 0 is none."""
 
 
+class Offer(NamedTuple):
+    """Some text that told the model of a skill or an MCP server, in the calls from `first` up to `end`."""
+
+    kind: OverheadKind
+    name: str
+    label: str
+    """The label of its row, if it has one."""
+    tokens: int
+    first: int
+    end: int
+
+
 class Figures(Struct, array_like=True):
     format: str
     agent: str
@@ -50,6 +65,9 @@ class Figures(Struct, array_like=True):
     """It repeats calls that were made in another session."""
     is_copy: bool = False
     """We saved it, as an edited copy or for another agent."""
+    offers: list[Offer] = []
+    used: set[tuple[OverheadKind, str]] = set()
+    """The skills and MCP servers that it or its subagents used."""
     left_by_compactions: tuple[int, ...] = ()
     """For each of the agent's summaries, the new tokens in the next call: the summary, and what came back with it."""
 

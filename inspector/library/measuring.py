@@ -16,6 +16,7 @@ from inspector.formats.registry import read_session
 from inspector.formats.subagents import started_by_calls, stored_inside
 from inspector.formats.writing.naming import copied_rows
 from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
+from inspector.library.offered import offers_in, uses_in
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
@@ -51,10 +52,13 @@ def measure(address: Address, progress: Progress) -> Figures:
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
     figures = Figures(session.format, *facts, list(names), calls.tobytes(), rows.tobytes())
+    figures.offers = offers_in(session, counts)
+    figures.used = uses_in(session, figures.offers)
     started = started_by_calls(session)
     for subagent in stored_inside(session, source, progress):
         theirs = _calls(subagent, _counts(subagent))
         theirs["row"] = started.get(subagent.address, -1)
+        figures.used |= uses_in(subagent, figures.offers)
         figures.subagents.append(theirs.tobytes())
     figures.started = [(os.fsencode(path), row) for (path, _), row in started.items() if path != address.path]
     is_converted = any(call.inherited and not call.input for call in session.calls[:1])

@@ -19,6 +19,7 @@ from inspector.document.library import last_name, project_name, session_files
 from inspector.formats.format import AgentSetting, Listing
 from inspector.library.collection import Item, Unreadable, figured
 from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
+from inspector.library.unused import Offers
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.misses import MissCause
@@ -190,6 +191,7 @@ class Overview:
     models: dict[str, Share] = field(default_factory=dict)
     by_day_and_model: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     """The tokens and the cost."""
+    offers: Offers = field(default_factory=Offers)
     _causes: list[Cause] = field(default_factory=list)
 
     @property
@@ -241,6 +243,7 @@ class Overview:
         self.sessions.append(Entry(known, *facts, float(own), is_copy, figures.left_by_compactions))
         self.calls += int(counted["requests"].sum())
         self.adjustments.add(counted)
+        self.offers.add(session, figures, calls, chosen)
         self.repeated_calls += int((counts & recent & ~new & ~calls["by_subagent"]).sum())
         self.unmeasured_calls += int((counted["input"] == 0).sum())
         self.output_tokens += int(counted["output"].sum())
@@ -345,6 +348,7 @@ def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_pro
         recent = calls["time"] >= since
         overview.all_projects.add(project_name(figures.project))
         overview.all_agents.add(figures.agent)
+        overview.offers.add_uses(figures)
         overview.has_copies |= figures.is_copy
         # A copy may be new although none of its calls is.
         if scope.takes(figures) and (recent.any() or not len(calls) or figures.is_copy):
@@ -392,6 +396,7 @@ def _family(members: list[tuple[Item, Figures]]) -> _Family:
     (item, figures), *subagents = members
     rows, theirs = _started(figures), [np.frombuffer(calls, CALL) for calls in figures.subagents]
     for subagent, own in subagents:
+        figures.used |= own.used
         for calls in (own.calls, *own.subagents):
             theirs.append(np.frombuffer(calls, CALL).copy())
             theirs[-1]["row"] = rows.get(subagent.file.path, -1)

@@ -46,5 +46,9 @@ class OverheadNames:
     preamble: Callable[["Session"], Preamble] = _unsplit
     in_row: Callable[["Session", int], Iterable[NamedText]] = lambda session, row: ()
     """It gives the named things in a row of injected text. They need not cover the row."""
+    may_list: Callable[[str], bool] = lambda label: False
+    """It tells from a row's label whether the row may list skills or MCP servers."""
     skills_used: Callable[["Session"], Iterable[str]] = lambda session: ()
     """It gives the names of the skills that the model or the user called on. It may give other names too."""
+    servers_used: Callable[["Session"], Iterable[str]] = lambda session: ()
+    """It gives the MCP servers that were called, where the names of the tools do not show that."""

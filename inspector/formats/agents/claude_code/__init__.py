@@ -11,6 +11,7 @@ from inspector.formats.agents.claude_code import folders, markup, window
 from inspector.formats.agents.claude_code.headless import HEADLESS
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
 from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
+from inspector.formats.agents.claude_code.remedies import REMEDIES
 from inspector.formats.agents.claude_code.window import RESERVE
 from inspector.formats.agents.claude_code.writer import resume, write
 from inspector.formats.folders import Folders
@@ -143,4 +144,5 @@ FORMAT = Format(
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,
     resume=resume,
+    remedies=REMEDIES,
 )

@@ -11,6 +11,7 @@ from inspector.model.message import Kind
 from inspector.model.overhead import NamedText, OverheadKind, OverheadNames, Preamble
 from inspector.model.session import Session
 
+_LISTINGS = ("skill listing", "deferred tools delta", "mcp instructions delta")
 _COMMAND = re.compile(r"<command-name>/?([^<\s]+)")
 _NOT_IN_TOOL_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 
@@ -60,4 +61,4 @@ def _skills_used(session: Session) -> Iterator[str]:
             yield from _COMMAND.findall(session.content(row).text)
 
 
-OVERHEAD_NAMES = OverheadNames(_preamble, _in_row, _skills_used)
+OVERHEAD_NAMES = OverheadNames(_preamble, _in_row, _LISTINGS.__contains__, _skills_used)

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from inspector.files.json_values import mapping, string
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.reading.overhead import list_entries, skills_read, tool_text
+from inspector.model.message import Kind
 from inspector.model.overhead import NamedText, OverheadKind, OverheadNames, Preamble
 from inspector.model.session import Session
 
+_SERVER = re.compile(r"mcp__([\w-]+?)(?:__|(?![\w-]))")
 _OPENING = re.compile(r"^(?:<([a-z_ ]{1,60})>|# AGENTS\.md instructions(?: for (.*))?$)", re.MULTILINE)
 
 
@@ -42,4 +44,12 @@ def _in_row(session: Session, row: int) -> Iterator[NamedText]:
             yield NamedText(OverheadKind.PROMPT, tag.replace("_", " "), body)
 
 
-OVERHEAD_NAMES = OverheadNames(_preamble, _in_row, skills_read)
+def _servers_used(session: Session) -> Iterator[str]:
+    """A call names its server in a field of its own, or in the code that it runs."""
+    for message in session.messages:
+        if message.kind is Kind.TOOL_CALL:
+            yield from _SERVER.findall(session.store.raw(message))
+
+
+# Any block can come first in its message, and so give the row its label.
+OVERHEAD_NAMES = OverheadNames(_preamble, _in_row, lambda label: True, skills_read, _servers_used)

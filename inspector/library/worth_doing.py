@@ -1,0 +1,130 @@
+"""A few changes to the agents' settings, ranked by what they would have saved in the user's own sessions."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from inspector.formats.folders import Folders
+from inspector.formats.registry import agent_named, format_named
+from inspector.formats.remedies import Remedies, Remedy
+from inspector.library.overview import Overview, Share
+from inspector.library.unused import Offered
+from inspector.library.wording import roughly, share_of
+from inspector.model.overhead import OverheadKind
+from inspector.text.numbers import format_money, format_tokens
+from inspector.text.wording import plural
+
+if TYPE_CHECKING:
+    from inspector.library.advice import Advice
+
+LEAST_SHARE = 0.02
+FEWEST_SESSIONS = 5
+"""That a skill or server went unused says little in fewer sessions than this."""
+_MOST_SAVINGS = 4
+_WARNING_DAYS = 7
+_DAY = 86400
+
+
+class Suggestion(NamedTuple):
+    kind: Literal["expiry", "threshold", "long_cache", "unused"]
+    headline: str
+    detail: str
+    remedy: Remedy
+    tokens: float = 0.0
+    cost: float = 0.0
+    """What it would have saved. The warning about deletion saves nothing."""
+    evidence: Share | None = None
+    """The sessions behind a longer cache."""
+    unused: tuple[Offered, ...] = ()
+    files: tuple[Path, ...] = ()
+    """The sessions that are about to be deleted, oldest first."""
+
+
+def suggestions(overview: Overview, user: Folders) -> list[Suggestion]:
+    """All that needs no replay, in no order. This looks at the agents' settings and folders."""
+    found = list(_long_caches(overview, user))
+    for name in sorted({entry.item.file.format or "" for entry in overview.sessions} - {""}):
+        if remedies := format_named(name).remedies:
+            found += [*_expiry(name, remedies, user), *_unused(name, remedies, overview)]
+    return found
+
+
+def threshold_suggestions(advice: "Iterable[Advice]") -> list[Suggestion]:
+    """Advice that rests on thin evidence is left to the screen that can explain it."""
+    found = []
+    for each in advice:
+        now, best = each.present, each.recommended
+        if each.verdict != "change" or each.thin or not (now and best and best.setting):
+            continue
+        saved, setting = now.cost.expected - best.cost.expected, best.setting
+        headline = f"Have {each.agent} compact at {format_tokens(best.tokens)}, not {format_tokens(now.tokens)}"
+        detail = f"In {plural(len(each.sessions), 'long session')}: {each.effect_of(best)}"
+        tokens, cost = (0.0, saved) if each.priced else (saved, 0.0)
+        remedy = Remedy(setting.where, setting.text, setting.note)
+        found.append(Suggestion("threshold", headline, detail, remedy, tokens, cost))
+    return found
+
+
+def ranked(overview: Overview, found: Sequence[Suggestion]) -> list[Suggestion]:
+    """A warning comes first, as a deletion cannot be undone. The largest savings follow, if they are worth it."""
+    savings = [each for each in found if overview.weight(each.tokens, each.cost) >= LEAST_SHARE]
+    savings.sort(key=lambda each: -overview.weight(each.tokens, each.cost))
+    return [*(each for each in found if each.kind == "expiry"), *savings[:_MOST_SAVINGS]]
+
+
+def saving_of(overview: Overview, suggestion: Suggestion) -> tuple[str, str]:
+    """What it would have saved, and which share of everything that is. A warning has neither."""
+    if not (weight := overview.weight(suggestion.tokens, suggestion.cost)):
+        return "", ""
+    return format_money(suggestion.cost) if overview.priced else roughly(suggestion.tokens), share_of(weight)
+
+
+def _long_caches(overview: Overview, user: Folders) -> Iterator[Suggestion]:
+    for name, saving in overview.long_cache_savings.items():
+        setting, remedies = format_named(name).long_cache, format_named(name).remedies
+        if setting and saving.cost > 0 and not (remedies and remedies.has_long_cache(user)):
+            headline = f"Have {setting.agent} keep its cache for an hour"
+            detail = "Pauses outlasted the cache. The saving is what is left after the longer cache's dearer writes."
+            remedy = Remedy(setting.where, setting.text, setting.note)
+            yield Suggestion("long_cache", headline, detail, remedy, cost=saving.cost, evidence=saving)
+
+
+def _unused(format_name: str, remedies: Remedies, overview: Overview) -> Iterator[Suggestion]:
+    """Only the text that the setting takes out counts as saved."""
+    chosen, tokens, cost = [], 0.0, 0.0
+    for each in overview.offers.never_used():
+        if each.format == format_name and len(each.sessions) >= FEWEST_SESSIONS:
+            saved = [
+                sent for label, sent in each.by_label.items() if remedies.can_turn_off(each.kind, each.name, label)
+            ]
+            if saved:
+                chosen.append(each)
+                tokens, cost = tokens + sum(sent[0] for sent in saved), cost + sum(sent[1] for sent in saved)
+    if not chosen:
+        return
+    skills = sorted(each.name for each in chosen if each.kind is OverheadKind.SKILL)
+    servers = sorted(each.name for each in chosen if each.kind is OverheadKind.MCP)
+    counts = [plural(len(names), noun) for names, noun in ((skills, "skill"), (servers, "MCP server")) if names]
+    sessions = len(set().union(*(each.sessions for each in chosen)))
+    headline = f"Turn off {' and '.join(counts)} that {agent_named(format_name)} never used"
+    detail = f"Judged on {plural(sessions, 'session')}. Each was offered to the model in at least {FEWEST_SESSIONS}."
+    yield Suggestion("unused", headline, detail, remedies.turn_off(skills, servers), tokens, cost, unused=tuple(chosen))
+
+
+def _expiry(format_name: str, remedies: Remedies, user: Folders) -> Iterator[Suggestion]:
+    if not (expiry := remedies.expiry(user)):
+        return
+    days_left = {}
+    for path in expiry.files:
+        with suppress(OSError):
+            days_left[path] = expiry.days - (time.time() - path.stat().st_mtime) / _DAY
+    due = sorted((path for path, days in days_left.items() if days < _WARNING_DAYS), key=days_left.__getitem__)
+    if due:
+        soonest = days_left[due[0]]
+        when = f"in {plural(int(soonest), 'day')}" if soonest >= 1 else "within a day"
+        when = when if soonest > 0 else "when it next runs"
+        headline = f"{agent_named(format_name)} is about to delete {plural(len(due), 'old session')}"
+        detail = f"By default it deletes a session {expiry.days} days after its last use. The first can go {when}."
+        yield Suggestion("expiry", headline, detail, expiry.remedy, files=tuple(due))
