@@ -139,21 +139,6 @@ def test_reading_can_be_cancelled_and_taken_up_again(driver, page, home, monkeyp
     assert page.totals.text().startswith("3 sessions")
 
 
-def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home):
-    log = ClaudeLog("claude-sonnet-4-5")
-    for turn in range(120):
-        log.user(f"Request {turn}")
-        log.reply("more " * (900 if turn < 100 else 1))
-    write(home, ".claude", log)
-    card = looked_again(driver).pictures.advice
-    assert not card.headline.isVisible()
-    driver.press("Recommend a threshold")
-    driver.settle()
-    driver.press("Copy", card)
-    assert "best so far" in card.reason.text() and "autoCompactWindow" in QApplication.clipboard().text()
-    assert not card.grab().isNull()
-
-
 def test_a_saved_copy_is_in_the_browser_at_once_wherever_it_went(driver, page, home, tmp_path):
     driver.window.run("sessions")
     driver.open(home / ".claude/projects/p/s.jsonl")

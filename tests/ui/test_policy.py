@@ -14,7 +14,6 @@ from inspector.replay.presets import own_policy_folder, preset
 from inspector.text.numbers import format_tokens
 from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel
-from inspector.ui.features.policy.sweep_dialog import SweepDialog
 from inspector.ui.features.policy.tags import Spot, clear_places
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.session.summary.dialog import SummaryDialog
@@ -180,23 +179,6 @@ def test_an_unknown_model_shows_tokens_only_until_prices_are_typed(driver, tmp_p
     assert cell(driver, "Cost").isVisible() and cell(driver, "Cost").text().startswith("~$")
 
 
-def test_the_sweep_follows_its_assumptions_and_sessions_and_its_recommendation_can_be_used(driver, tuning, tmp_path):
-    driver.press("Sweep Thresholds…")
-    driver.settle()
-    dialog = driver.dialog(SweepDialog)
-    first = dialog.sweep
-    assert dialog.verdict.text() == first.verdict
-    type_into(driver, "Read again, expected", "25000", dialog)
-    assert dialog.sweep.costs[2, 0] > first.costs[2, 0]
-    alone = dialog.sweep
-    driver.press("Add files…", dialog)
-    name_the_file(driver, long_log(40).write(tmp_path / "other.jsonl"))
-    assert (dialog.sweep.costs > alone.costs).all()
-    share = dialog.sweep.recommended
-    driver.press(f"Use {round(share * 200)}k", dialog)
-    assert tuning.lines == {"compress": round(share * 200_000)} and not dialog.isVisible()
-
-
 def test_the_chart_and_the_replay_are_exported_but_never_over_a_session(driver, tuning, tmp_path):
     type_into(driver, "Compress threshold in percent", "40")
     for action, name in (("export-chart", "a.png"), ("export-chart", "a.svg"), ("export-replay", "a.csv")):
@@ -213,10 +195,8 @@ def test_the_chart_and_the_replay_are_exported_but_never_over_a_session(driver, 
 
 
 def test_a_session_can_be_closed_with_a_field_half_typed(driver, tuning):
-    driver.press("Sweep Thresholds…")
-    for name, within in (("Read again, high", driver.dialog(SweepDialog)), ("Window in tokens", None)):
-        control(driver, name, within).selectAll()
-        QTest.keyClicks(control(driver, name, within), "90000")
+    control(driver, "Window in tokens").selectAll()
+    QTest.keyClicks(control(driver, "Window in tokens"), "90000")
     driver.window.close_page(driver.view)
     driver.settle()
     assert not driver.window.views

@@ -6,7 +6,7 @@ LATER = [
     f"{__name__}.{name}"
     for name in (
         *("browser", "delivering", "work", "editing", "restoring", "pin", "search"),
-        *("clear", "compress", "breakdown", "space", "lost", "policy"),
+        *("clear", "compress", "breakdown", "space", "lost", "policy", "thresholds"),
         *("navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
     )
 ]

@@ -27,7 +27,7 @@ FOR_FEATURES = (
     "inspector.formats.subagents",
     "inspector.library.collection",
     "inspector.operations.delivery",
-    "inspector.replay.sweep",
+    "inspector.replay.spreadsheet",
     "inspector.summaries.by_model",
     "inspector.summaries.own_agent",
 )

@@ -98,19 +98,26 @@ class Opener(QObject):
         for name in names:
             self.open(Address(Path(name)))
 
-    def open(self, address: Address, window_size: int | None = None, row: int | None = None) -> None:
-        """With `row`, the session opens at that row."""
+    def open(
+        self,
+        address: Address,
+        window_size: int | None = None,
+        row: int | None = None,
+        then: Callable[["SessionView"], object] = lambda view: None,
+    ) -> None:
+        """With `row`, the session opens at that row. `then` is given its view."""
         window, address = self._window, address._replace(path=address.path.absolute())
         if already := next((page for page in window.pages if page.address == address), None):
             window.show_page(already)
             if window.view:
                 _look_at(window.view, row)
+                then(window.view)
             return
         page = LoadingPage(address, window.close_page)
         window.show_page(page)
         page.job.start(
             lambda progress: self._prepare(page, _load(address, window_size, progress), progress),
-            lambda result: self._loaded(page, result, window_size, row),
+            lambda result: self._loaded(page, result, window_size, row, then),
             lambda error: self._failed(page, error),
         )
         # Also after an unexpected error, the page must not spin for ever.
@@ -180,7 +187,12 @@ class Opener(QObject):
         return view
 
     def _loaded(
-        self, page: LoadingPage, result: "SessionView | list[Listing]", window_size: int | None, row: int | None
+        self,
+        page: LoadingPage,
+        result: "SessionView | list[Listing]",
+        window_size: int | None,
+        row: int | None,
+        then: Callable[["SessionView"], object],
     ) -> None:
         if isinstance(result, list):
             from inspector.ui.shell.session_list import choose_session
@@ -190,6 +202,7 @@ class Opener(QObject):
         self._window.add_session(result, page)
         _look_at(result, row)
         self._note_recent(result, page.address)
+        then(result)
 
     def _note_recent(self, view: "SessionView", opened_as: Address | None = None) -> None:
         if (address := opened_as or view.address) not in DEMOS:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QSplitter, QWidget
 
@@ -36,6 +36,9 @@ _ROOM_FOR_ALL = 1000
 
 
 class SessionView(Page):
+    policy_offered = Signal(object)
+    """Another page asks that this policy be tried on the session."""
+
     def __init__(self, workspace: Workspace, chart: Chart, transcript: Transcript, window: "MainWindow") -> None:
         """It is given the parts that are slow to make, so that each can have a turn of its own."""
         super().__init__()

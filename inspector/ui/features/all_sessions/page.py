@@ -18,10 +18,10 @@ from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line
 from inspector.ui.features.all_sessions.lines import Lines
-from inspector.ui.features.all_sessions.parts import Activity
 from inspector.ui.features.all_sessions.pictures import Pictures
 from inspector.ui.features.all_sessions.recent import MOST_READ, Newest, newest_of
 from inspector.ui.features.all_sessions.results import Results
+from inspector.ui.kit.activity import Activity
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, label, named, row
 from inspector.ui.shell.window import MainWindow
 

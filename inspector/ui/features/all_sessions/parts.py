@@ -1,17 +1,16 @@
-"""The pieces that the page is made of: a card, work under way, and a line for a session."""
+"""The pieces that the page is made of: a card, and a line for a session."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFrame, QLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
 from inspector.document.library import age, project_name
 from inspector.formats.format import Listing
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import EDITED, one_line
 from inspector.ui.features.all_sessions.lines import Line
-from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import STRETCH, button, column, frame, label, named, row
+from inspector.ui.kit.widgets import STRETCH, column, frame, label, row
 
 if TYPE_CHECKING:
     from inspector.library.standing import Standing
@@ -22,23 +21,6 @@ def card(heading: str | QWidget, content: QWidget | QLayout, *beside: QWidget) -
         label(heading, "heading") if isinstance(heading, str) else heading, STRETCH, *beside, margins=(8, 0, 8, 0)
     )
     return frame(column(title, content, margins=(8, 10, 8, 6), spacing=4, grow=content), "card")
-
-
-class Activity(QWidget):
-    """A job with its progress and its Cancel, in sight only while it runs."""
-
-    def __init__(self, doing: str, cancelled: Callable[[], object] = lambda: None) -> None:
-        super().__init__()
-        self.job = Job(self)
-        bar = named(QProgressBar(maximum=1000, textVisible=False), doing)
-        bar.setFixedWidth(90)
-        cancel = button("Cancel", self.job.cancel, "link")
-        cancel.clicked.connect(lambda: cancelled())
-        self.setLayout(row(label(f"{doing}…", "muted"), bar, cancel))
-        self.job.progressed.connect(lambda share: bar.setValue(round(1000 * share)))
-        self.job.busy_changed.connect(self.setVisible)
-        self.job.busy_changed.connect(lambda: bar.setValue(0))
-        self.hide()
 
 
 def standing_tip(standing: "Standing") -> str:

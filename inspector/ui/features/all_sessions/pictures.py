@@ -7,14 +7,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
-from inspector.document.library import last_call, last_name, project_name
-from inspector.formats.format import Listing
-from inspector.library.overview import Cause, Entry, Overview, Share
+from inspector.document.library import last_name, project_name
+from inspector.library.overview import Cause, Overview, Share
 from inspector.library.wording import amounts, caveats, roughly, short_cause, what_it_was
 from inspector.model.errors import Progress
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line, plural
-from inspector.ui.features.all_sessions.advice import AdviceCard
 from inspector.ui.features.all_sessions.lines import Line, Lines
 from inspector.ui.features.all_sessions.now import Now
 from inspector.ui.features.all_sessions.parts import card, session_line
@@ -38,29 +36,30 @@ class Pictures(QWidget):
         self._window, self._open, self._show_lines = window, open_at, show_lines
         self._overview = Overview()
         self.now, self.recent = Now(window, lambda address: open_at(address, None)), RecentLines(window, open_at)
-        self.advice = AdviceCard(window.settings, self._show_sessions)
         self.split, self._went = Split(self._show_behind), label(role="heading")
         self.projects, self.tools, self.files = Lines("Projects"), Lines("Tools"), Lines("Files")
         self.causes = Lines("Largest single causes")
         self._caveats = button("", self._show_caveats, "link")
         self._unreadable = button("", self._show_unreadable, "link")
         self._recent_card = card("Recent", column(self.recent, STRETCH), button("Browse all", self._browse, "link"))
-        self._split_card = card(self._went, self.split)
+        thresholds = button("Where to compact", lambda: window.run("thresholds"), "link")
+        self._split_card = card(self._went, self.split, thresholds)
         lists = (self.projects, self.tools, self.files, self.causes)
         self._cards = {each: card(each.accessibleName(), column(each, STRETCH)) for each in lists}
-        self._top, self._grid = row(self._recent_card, self.advice, spacing=10), QGridLayout()
+        self._grid = QGridLayout()
         self._notes = row(self._caveats, self._unreadable, spacing=4)
         for link in (self._caveats, self._unreadable):
             self._notes.setAlignment(link, Qt.AlignmentFlag.AlignLeft)
         for at, each in enumerate(self._cards.values()):
             self._grid.addWidget(each, 0, at)
-        self.setLayout(column(self.now, self._top, self._split_card, self._grid, self._notes, STRETCH, spacing=10))
+        self.setLayout(
+            column(self.now, self._recent_card, self._split_card, self._grid, self._notes, STRETCH, spacing=10)
+        )
         self.setContentsMargins(0, 4, 4, 0)
-        for widget in (self._recent_card, self.advice, self._split_card, self._caveats, self._unreadable):
+        for widget in (self._recent_card, self._split_card, self._caveats, self._unreadable):
             widget.hide()
         self._arrange()
         self.recent.shown.connect(lambda: self._recent_card.setVisible(bool(self.recent.lines)))
-        self.advice.answered.connect(self._arrange)
         self.now.members_changed.connect(lambda: self.recent.leave_out(self.now.addresses))
 
     def minimumSizeHint(self) -> QSize:
@@ -74,10 +73,6 @@ class Pictures(QWidget):
     def _arrange(self) -> None:
         """Cards stand side by side only where there is room, and one that has no lines is left out."""
         wide, directions = self.width() >= _WIDE, QBoxLayout.Direction
-        beside = wide and self.advice.has_answer
-        self._top.setDirection(directions.LeftToRight if beside else directions.TopToBottom)
-        self._top.setStretch(0, 3 if beside else 0)
-        self._top.setStretch(1, 2 if beside else 0)
         self._notes.setDirection(directions.LeftToRight if wide else directions.TopToBottom)
         for lines, each in self._cards.items():
             self._grid.removeWidget(each)
@@ -92,7 +87,6 @@ class Pictures(QWidget):
 
     def show_overview(self, overview: Overview) -> None:
         self._overview = overview
-        self.advice.setVisible(bool(overview.sessions))
         self._split_card.setVisible(bool(overview.total.tokens))
         self._went.setText("Where the money went" if overview.priced else "Where the tokens went")
         self.split.show_overview(overview)
@@ -121,15 +115,11 @@ class Pictures(QWidget):
             f"{plural(len(overview.unreadable), 'file or folder', 'files or folders')} could not be read"
         )
         self._unreadable.setVisible(bool(overview.unreadable))
-        self.advice.rest_on(overview.sessions)
 
     def _browse(self) -> None:
         commands = self._window.commands
         if "sessions" not in commands or not commands["sessions"].isChecked():
             self._window.run("sessions")
-
-    def _with_last_call(self, listing: Listing) -> Line:
-        return session_line(listing, partial(self._open, listing.address, None))._replace(value=last_call(listing))
 
     def _is_worth_a_card(self, ranked: Sequence[Share | Cause]) -> bool:
         return bool(ranked) and self._overview.weight(ranked[0].tokens, ranked[0].cost) >= _WORTH_A_CARD
@@ -173,10 +163,6 @@ class Pictures(QWidget):
         status = f"{amounts(share.tokens, share.cost)}, in {plural(len(behind), 'session')}."
         cut = f" These are the heaviest {_MOST_SESSIONS}." if len(behind) > _MOST_SESSIONS else ""
         self._show_lines(one_line(share.name, 80), status + cut, make)
-
-    def _show_sessions(self, heading: str, entries: Sequence[Entry]) -> None:
-        status = f"The advice rests on {plural(len(entries), 'session')}."
-        self._show_lines(heading, status, lambda _: [self._with_last_call(entry.listing()) for entry in entries])
 
     def _show_caveats(self) -> None:
         lines = [Line(sentence, tip=sentence) for sentence in caveats(self._overview)]

@@ -16,7 +16,8 @@ from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.all_sessions.lines import Line, Lines
-from inspector.ui.features.all_sessions.parts import Activity, card, session_line
+from inspector.ui.features.all_sessions.parts import card, session_line
+from inspector.ui.kit.activity import Activity
 from inspector.ui.kit.widgets import ElidedLabel, button, check_box, column, frame, row
 
 Open = Callable[[Address, int | None], object]

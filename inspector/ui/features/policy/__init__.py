@@ -1,10 +1,11 @@
-"""Try a compaction policy on the session: drag its thresholds, compare, sweep, and apply what it would do now."""
+"""Try a compaction policy on the session: drag its thresholds, compare, and apply what it would do now."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QSplitter
 
+from inspector.replay.policy import Policy
 from inspector.replay.spreadsheet import replay_csv
 from inspector.ui.features.policy.apply_preview import ApplyPreview
 from inspector.ui.features.policy.choices import load_policy, save_policy
@@ -13,7 +14,6 @@ from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel, copy_setting, setting_of
 from inspector.ui.features.policy.picture import chart_figure, picture_makers
 from inspector.ui.features.policy.saving import ask_to_save
-from inspector.ui.features.policy.sweep_dialog import SweepDialog
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.session.chart.legend import Curve
 from inspector.ui.shell.actions import SessionAction
@@ -28,7 +28,6 @@ def install(window: MainWindow) -> None:
     window.session_closing.connect(_wind_up)
     window.commands.add(
         SessionAction("policy", "session", "Tune a &Policy", _open, "Ctrl+4", 4),
-        _in_panel("sweep", "Sweep Thresholds…", _sweep),
         _in_panel("next", "Next Event of the Replay", lambda v: v.part(EventNavigation).step(1), _has_events, "Alt+]"),
         _in_panel(
             "previous", "Previous Event of the Replay", lambda v: v.part(EventNavigation).step(-1), _has_events, "Alt+["
@@ -73,6 +72,7 @@ def _add_to(view: SessionView) -> None:
         # The replay stays on the chart while its messages are being read in another panel.
         tuning.set_active(view.panels.currentWidget() is panel or navigation.showing)
 
+    view.policy_offered.connect(lambda policy: _try(view, policy))
     view.panels.currentChanged.connect(follow_attention)
     view.workspace.shown_changed.connect(follow_attention)
     tuning.active_changed.connect(_room_for_the_chart(view.splitters["chart"], tuning))
@@ -107,21 +107,15 @@ def _room_for_the_chart(splitter: QSplitter, tuning: Tuning) -> Callable[[], Non
 def _wind_up(view: SessionView) -> None:
     """A field that is half typed commits when it is hidden. That must come now, and start no replay."""
     view.part(Tuning).set_active(False)
-    for dialog in view.findChildren(SweepDialog):
-        dialog.hide()
 
 
 def _open(view: SessionView) -> None:
     view.show_panel(view.part(PolicyPanel))
 
 
-def _sweep(view: SessionView) -> None:
-    dialog = view.findChild(SweepDialog)
-    if dialog is None:
-        dialog = SweepDialog(view, view.part(Tuning))
-        dialog.accepted.connect(lambda: view.main_window.show_page(view))
-    dialog.show()
-    dialog.raise_()
+def _try(view: SessionView, policy: Policy) -> None:
+    view.part(Tuning).choose(policy)
+    _open(view)
 
 
 def _show_end(view: SessionView) -> None:

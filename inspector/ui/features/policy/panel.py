@@ -127,7 +127,8 @@ class PolicyPanel(QWidget):
         reading.hide()
         self._tuning.reading.busy_changed.connect(reading.setVisible)
         self._tuning.reading.progressed.connect(lambda share: reading.setValue(round(100 * share)))
-        sweep = button("Sweep Thresholds…", lambda: self._run_action("policy-sweep"))
+        advice = button("Where to Compact", lambda: self._run_action("thresholds"))
+        advice.setToolTip("Compare every threshold, on all your sessions or on this one.")
         now = button("Apply to This Session…", lambda: self._run_action("policy-preview"))
         now.setToolTip("Preview what this policy would do before the next call. Nothing changes until you press Apply.")
         summary = button("Edit the summary…", self._preview.edit_summary)
@@ -140,7 +141,7 @@ class PolicyPanel(QWidget):
         for signal in (self._preview.shown, self._preview.lost):
             signal.connect(offer)
         summary.hide()
-        return frame(column(reading, row(sweep, STRETCH, now, summary), margins=(12, 8, 12, 8), spacing=6), "bottom")
+        return frame(column(reading, row(advice, STRETCH, now, summary), margins=(12, 8, 12, 8), spacing=6), "bottom")
 
     def _show_settings(self) -> None:
         tuning = self._tuning

@@ -1,4 +1,4 @@
-"""The policy being tried on one session, and its replay. The panel, the chart and the sweep all read this."""
+"""The policy being tried on one session, and its replay. The panel and the chart both read this."""
 
 import time
 from typing import Any, NamedTuple

@@ -1,0 +1,40 @@
+"""The setting for the chosen threshold, in a bar that never scrolls out of sight."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFrame
+
+from inspector.formats.format import AgentSetting
+from inspector.text.numbers import format_tokens
+from inspector.ui.kit.widgets import button, code_font, column, label, row
+
+
+class PasteBar(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "bottom")
+        self.setting, self.where = label(wrap=True), label(role="muted", wrap=True)
+        self.setting.setFont(code_font(self.font()))
+        self.setting.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setting.setAccessibleDescription("The setting to paste into the agent")
+        self._copy = button("Copy the setting", self._copy_setting, "primary")
+        self._copy.setMinimumWidth(self.fontMetrics().horizontalAdvance(self._copy.text()) + 30)
+        words = column(self.setting, self.where, spacing=2)
+        self.setLayout(row(words, self._copy, margins=(16, 8, 16, 8), spacing=16, grow=words))
+
+    def show_setting(self, agent: str, setting: AgentSetting | None) -> None:
+        text = setting.text if setting else ""
+        if text != self.setting.text():
+            self.setting.setText(text)
+            self._copy.setText("Copy the setting")
+        for widget in (self.setting, self._copy):
+            widget.setVisible(bool(setting))
+        if setting:
+            self.where.setText(
+                f"To compact at {format_tokens(setting.tokens)}, put this in {setting.where}. {setting.note}".strip()
+            )
+        else:
+            self.where.setText(f"No setting is known that makes {agent} compact here.")
+
+    def _copy_setting(self) -> None:
+        QApplication.clipboard().setText(self.setting.text())
+        self._copy.setText("Copied")

@@ -1,0 +1,25 @@
+"""Work that is under way, as a page shows it."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from inspector.ui.kit.jobs import Job
+from inspector.ui.kit.widgets import button, label, named, row
+
+
+class Activity(QWidget):
+    """A job with its progress and its Cancel, in sight only while it runs."""
+
+    def __init__(self, doing: str, cancelled: Callable[[], object] = lambda: None) -> None:
+        super().__init__()
+        self.job = Job(self)
+        bar = named(QProgressBar(maximum=1000, textVisible=False), doing)
+        bar.setFixedWidth(90)
+        cancel = button("Cancel", self.job.cancel, "link")
+        cancel.clicked.connect(lambda: cancelled())
+        self.setLayout(row(label(f"{doing}…", "muted"), bar, cancel))
+        self.job.progressed.connect(lambda share: bar.setValue(round(1000 * share)))
+        self.job.busy_changed.connect(self.setVisible)
+        self.job.busy_changed.connect(lambda: bar.setValue(0))
+        self.hide()
