@@ -11,9 +11,9 @@ from inspector.ui.kit.widgets import button, label, named, row
 class Activity(QWidget):
     """A job with its progress and its Cancel, in sight only while it runs."""
 
-    def __init__(self, doing: str, cancelled: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, doing: str, cancelled: Callable[[], object] = lambda: None, patient: bool = False) -> None:
         super().__init__()
-        self.job = Job(self)
+        self.job = Job(self, patient)
         bar = named(QProgressBar(maximum=1000, textVisible=False), doing)
         bar.setFixedWidth(90)
         cancel = button("Cancel", self.job.cancel, "link")

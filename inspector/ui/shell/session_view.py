@@ -36,8 +36,8 @@ _ROOM_FOR_ALL = 1000
 
 
 class SessionView(Page):
-    policy_offered = Signal(object)
-    """Another page asks that this policy be tried on the session."""
+    policy_offered = Signal(object, object)
+    """Another page asks that a policy be tried on the session, under some assumptions."""
 
     def __init__(self, workspace: Workspace, chart: Chart, transcript: Transcript, window: "MainWindow") -> None:
         """It is given the parts that are slow to make, so that each can have a turn of its own."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QSplitter
 
+from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.spreadsheet import replay_csv
 from inspector.ui.features.policy.apply_preview import ApplyPreview
@@ -72,7 +73,7 @@ def _add_to(view: SessionView) -> None:
         # The replay stays on the chart while its messages are being read in another panel.
         tuning.set_active(view.panels.currentWidget() is panel or navigation.showing)
 
-    view.policy_offered.connect(lambda policy: _try(view, policy))
+    view.policy_offered.connect(lambda policy, assumptions: _try(view, policy, assumptions))
     view.panels.currentChanged.connect(follow_attention)
     view.workspace.shown_changed.connect(follow_attention)
     tuning.active_changed.connect(_room_for_the_chart(view.splitters["chart"], tuning))
@@ -113,8 +114,10 @@ def _open(view: SessionView) -> None:
     view.show_panel(view.part(PolicyPanel))
 
 
-def _try(view: SessionView, policy: Policy) -> None:
-    view.part(Tuning).choose(policy)
+def _try(view: SessionView, policy: Policy, assumptions: Assumptions) -> None:
+    tuning = view.part(Tuning)
+    tuning.assumptions = assumptions
+    tuning.choose(policy)
     _open(view)
 
 

@@ -6,7 +6,7 @@ from inspector.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:
-    window.commands.add(WindowAction("thresholds", "file", "&Where to Compact", _show, "Ctrl+Shift+T", 1))
+    window.commands.add(WindowAction("thresholds", "file", "&Where to Compact", _show, group=1))
 
 
 def _show(window: MainWindow) -> None:

@@ -59,7 +59,7 @@ class ThresholdPage(Page):
         self.subjects.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.subjects.setMinimumWidth(120)
         self.filter = Switch("Evidence", {"all": "All sessions", "one": "This session"})
-        self.replaying, self._replaying_one = Activity("Replaying"), Activity("Replaying this session")
+        self.replaying, self._replaying_one = Activity("Replaying", patient=True), Activity("Replaying")
         self._carry_on = button("Replay the rest", self._replay, "link")
         self.plots, self.effect, self.tiles, self.paste = Plots(), label(wrap=True), Tiles(), PasteBar()
         self._set_aside = button("", self._show_set_aside, "link")

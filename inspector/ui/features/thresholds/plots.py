@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from inspector.text.numbers import format_tokens
@@ -15,23 +16,26 @@ from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import draw_elided, named, scaled
 
 _SIDE_BY_SIDE = 820
-"""In a narrower widget the plots are stacked, and share one axis."""
+"""On a narrower page the plots are stacked, and share one axis."""
+_SHARE_OF_PAGE = 0.38
 _Align = Qt.AlignmentFlag
 
 
 class Series:
     """One figure at each threshold: what is expected, within its range."""
 
-    def __init__(self, title: str, values: Sequence[tuple[float, float, float]], text: Callable[[float], str]) -> None:
-        """Each of `values` is expected, low and high."""
-        self.title, self.values, self.text = title, values, text
+    def __init__(
+        self, title: str, values: Sequence[tuple[float, float, float]], now: float, text: Callable[[float], str]
+    ) -> None:
+        """Each of `values` is expected, low and high. `now` is the figure as the user compacts at present."""
+        self.title, self.values, self.now, self.text = title, values, now, text
 
     @cached_property
     def ticks(self) -> list[float]:
         """They start at zero, so that a flat curve looks flat, and no two have the same text."""
-        top = max(max(each) for each in self.values) or 1
+        top = max(self.now, *map(max, self.values)) or 1
         for steps in (4, 2, 1):
-            ticks = list(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=top >= 1).tick_values(0, top))
+            ticks = list(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=top > 1).tick_values(0, top))
             if len(set(map(self.text, ticks))) == len(ticks):
                 return ticks
         return [0, 1]
@@ -48,6 +52,7 @@ class Picture(NamedTuple):
     series: Sequence[Series]
     present: int
     advised: int | None
+    advised_as: str
     ruled_out: Sequence[bool]
 
 
@@ -64,7 +69,7 @@ class Plots(QWidget):
         named(self, "Threshold")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
-        self._dragged = QRectF()
+        self._dragged, self._is_stacked = QRectF(), False
 
     def show_picture(self, picture: Picture | None) -> None:
         self.picture = picture
@@ -91,12 +96,10 @@ class Plots(QWidget):
         width, top = self.width() / max(count, 1), 2 * text + 14
         return [QRectF(at * width + left, top, width - left - 24, self.height() - top - below) for at in range(count)]
 
-    @property
-    def _is_stacked(self) -> bool:
-        return self.width() < _SIDE_BY_SIDE
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setMinimumHeight(self.fontMetrics().height() * (17 if self._is_stacked else 12))
+    def fit_in(self, page: QSize) -> None:
+        """The height depends on the page alone, so that nothing moves under the pointer during a drag."""
+        self._is_stacked, text = page.width() < _SIDE_BY_SIDE, self.fontMetrics().height()
+        self.setFixedHeight(max(text * (15 if self._is_stacked else 11), round(_SHARE_OF_PAGE * page.height())))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.picture and event.button() == Qt.MouseButton.LeftButton:
@@ -150,7 +153,7 @@ class Plots(QWidget):
     def _draw_ground(self, painter: QPainter, picture: Picture, series: Series, box: QRectF) -> None:
         c, text = colours(), painter.fontMetrics().height()
         xs = [self.x_of(line, box) for line in picture.lines]
-        edges = [xs[0], *((one + other) / 2 for one, other in zip(xs, xs[1:], strict=False)), xs[-1]]
+        edges = [xs[0], *((one + other) / 2 for one, other in pairwise(xs)), xs[-1]]
         for at, is_out in enumerate(picture.ruled_out):
             if is_out:
                 left, right = round(edges[at]), round(edges[at + 1])
@@ -167,7 +170,7 @@ class Plots(QWidget):
     def _draw_marks(self, painter: QPainter, picture: Picture, box: QRectF, with_names: bool) -> None:
         """The names stand above the plot, and move apart where they would meet."""
         c, metrics = colours(), painter.fontMetrics()
-        wanted = ((picture.present, "now", c.muted), (picture.advised, "advised", c.good))
+        wanted = ((picture.present, "now", c.muted), (picture.advised, picture.advised_as, c.good))
         marks = sorted((line, f"{name} {format_tokens(line)}", colour) for line, name, colour in wanted if line)
         widths, free = [metrics.horizontalAdvance(name) + 8 for _, name, _ in marks], box.left() - 4
         for at, (line, name, colour) in enumerate(marks):
@@ -191,6 +194,9 @@ class Plots(QWidget):
         painter.drawPolygon(QPolygonF([*low, *reversed(high)]))
         painter.setPen(QPen(QColor(colour), 2))
         painter.drawPolyline(expected)
+        painter.setPen(QPen(QColor(c.muted), 1.5))
+        painter.setBrush(QColor(c.surface))
+        painter.drawEllipse(QPointF(self.x_of(picture.present, box), _y_of(series.now, series, box)), 3.5, 3.5)
         painter.setPen(QPen(QColor(c.accent), 2))
         painter.drawLine(QPointF(xs[self.chosen], box.top()), QPointF(xs[self.chosen], box.bottom() + 4))
         painter.setPen(QPen(QColor(c.surface), 1.5))

@@ -19,8 +19,10 @@ class Tile(NamedTuple):
     tip: str
     present: Sequence[float]
     """The context's size along the session, under the present setting."""
+    lines: Sequence[int]
+    """Where it is compacted at each threshold."""
     curves: Sequence[Sequence[float]]
-    """The same at each threshold."""
+    """The context's size at each threshold."""
     notes: Sequence[tuple[str, str]]
     """Two short figures for each threshold."""
 
@@ -33,7 +35,7 @@ class Tiles(QListView):
     def __init__(self) -> None:
         super().__init__()
         self.tiles: Sequence[Tile] = ()
-        self.chosen, self.line = 0, 0
+        self.chosen = 0
         self._items = QStandardItemModel(self)
         self.setModel(self._items)
         self.setItemDelegate(_Painter(self))
@@ -53,7 +55,7 @@ class Tiles(QListView):
 
     def show_tiles(self, tiles: Sequence[Tile]) -> None:
         """The place and the current tile are kept, as tiles arrive while the user looks."""
-        self.tiles = tiles
+        self.tiles, self.chosen = tiles, 0
         self._items.setRowCount(len(tiles))
         for at, tile in enumerate(tiles):
             item = QStandardItem(tile.title)
@@ -61,8 +63,8 @@ class Tiles(QListView):
             self._items.setItem(at, item)
         self.scheduleDelayedItemsLayout()
 
-    def show_choice(self, at: int, line: int) -> None:
-        self.chosen, self.line = at, line
+    def show_choice(self, at: int) -> None:
+        self.chosen = at
         self.viewport().update()
 
     def minimumSizeHint(self) -> QSize:
@@ -116,7 +118,7 @@ class _Painter(QStyledItemDelegate):
 
     def _draw_curves(self, painter: QPainter, tile: Tile, box: QRectF) -> None:
         """The scale is the same at every threshold, so that only what the threshold changes moves."""
-        c, line = colours(), self._view.line
+        c, line = colours(), tile.lines[self._view.chosen]
         scale = box.height() / max(1, *tile.present, *tile.curves[-1], *tile.curves[self._view.chosen])
         left, bottom = box.left(), box.bottom()
 
