@@ -5,6 +5,7 @@
     python -m tests.benchmarks.window frames FILE scrolling, selecting and previewing, and the longest stall
     python -m tests.benchmarks.window browser     2,000 sessions listed
     python -m tests.benchmarks.window idle        the start page's CPU time with 2,000 sessions, and its delay
+    python -m tests.benchmarks.window thresholds  the first curve, and dragging on 100 sessions
 
 `python -m tests.benchmarks.sessions` makes the files. Everything runs under a temporary home.
 """
@@ -231,6 +232,44 @@ def idle(seconds=30):
         print(f"{name} is shown after {min(delays):.2f} to {max(delays):.2f} s")
 
 
+def thresholds():
+    """Nothing is in the cache, and the start page has not yet read the sessions."""
+    from functools import partial
+    from pathlib import Path
+
+    from PySide6.QtCore import QPoint, Qt
+    from PySide6.QtTest import QTest
+
+    from tests.support.growing import aged
+    from tests.support.replaying import growing_log
+
+    folder = Path.home() / ".claude/projects/shop"
+    folder.mkdir(parents=True)
+    for number in range(100):
+        aged(growing_log(number).write(folder / f"{number}.jsonl"), 3600 + number)
+    bench = Bench()
+    bench.window.resize(1440, 900)
+    start = time.perf_counter()
+    bench.window.run("thresholds")
+    page = bench.window.page
+    plots = page.plots
+    bench.until(lambda: plots.picture)
+    print(f"first curve after {time.perf_counter() - start:.2f} s")
+
+    def drag(name):
+        box = plots.boxes()[0]
+        stops = [QPoint(round(plots.x_of(line, box)), round(box.center().y())) for line in plots.picture.lines]
+        QTest.mousePress(plots, Qt.MouseButton.LeftButton, pos=stops[0])
+        bench.frames(name, [partial(QTest.mouseMove, plots, stop) for stop in [*stops[1:], *stops[-2::-1]] * 8])
+        QTest.mouseRelease(plots, Qt.MouseButton.LeftButton, pos=stops[0])
+
+    drag("dragging while the others are replayed")
+    bench.settle()
+    print(f"{len(page.tiles.tiles)} sessions after {time.perf_counter() - start:.2f} s")
+    bench.report_stall("filling in")
+    drag("dragging")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         for variable in [
@@ -249,5 +288,7 @@ if __name__ == "__main__":
                 browser()
             case ["idle"]:
                 idle()
+            case ["thresholds"]:
+                thresholds()
             case _:
                 sys.exit(__doc__)

@@ -11,7 +11,6 @@ from PIL import Image
 from PySide6.QtWidgets import QLineEdit
 
 from inspector.ui.app.application import start_window
-from inspector.ui.features.all_sessions.advice import AdviceCard
 from inspector.ui.features.delivering.converting import ContinueDialog
 from inspector.ui.kit.jobs import wait_for_workers
 from tests.support.window_tour import Tour
@@ -33,8 +32,12 @@ def main():
         tour.settle()
 
     tour.settle()
-    press("Recommend a threshold")
-    keep(window.findChild(AdviceCard), "threshold")
+    press("Where to compact")
+    page = window.page
+    page.tiles.show_tiles([tile._replace(title=f"Session {at}") for at, tile in enumerate(page.tiles.tiles, 1)])
+    page.tiles.show_choice(page.plots.chosen)
+    keep(page, "threshold")
+    window.close_page(page)
 
     tour.trigger("demo", "drop-old-work")
     keep(window, "turns")

@@ -43,3 +43,12 @@ def replayed(timeline, *assignments, name="default", window=WINDOW):
 
 def fired(run, stage):
     return [event.call for event in run.events if event.stage == stage]
+
+
+def growing_log(number):
+    """A Claude Code session that fills half its window early, and then goes on. Each number gives another."""
+    log = ClaudeLog("claude-sonnet-4-5")
+    for turn in range(120 + number):
+        log.user(f"Request {turn} of session {number}")
+        log.reply("more " * (900 + number if turn < 100 else 1))
+    return log

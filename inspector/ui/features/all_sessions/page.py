@@ -62,7 +62,10 @@ class AllSessions(QWidget):
         self._stack.addWidget(self.results)
         self._stack.currentChanged.connect(self._keep_tab)
         status = row(self.totals, self.reading, self._carry_on, STRETCH, spacing=14)
-        title = column(label("All sessions", "heading", scale=1.5), status, spacing=0)
+        thresholds = button("Where to compact", lambda: window.run("thresholds"), "link")
+        title = column(
+            row(label("All sessions", "heading", scale=1.5), thresholds, STRETCH, spacing=14), status, spacing=0
+        )
         choices = row(self.period, self.project, self.agent, self.search, grow=self.search)
         self._header = column(title, choices)
         self.setLayout(column(self._header, self._stack, margins=(16, 10, 16, 8), spacing=10, grow=self._stack))

@@ -42,8 +42,7 @@ class Pictures(QWidget):
         self._caveats = button("", self._show_caveats, "link")
         self._unreadable = button("", self._show_unreadable, "link")
         self._recent_card = card("Recent", column(self.recent, STRETCH), button("Browse all", self._browse, "link"))
-        thresholds = button("Where to compact", lambda: window.run("thresholds"), "link")
-        self._split_card = card(self._went, self.split, thresholds)
+        self._split_card = card(self._went, self.split)
         lists = (self.projects, self.tools, self.files, self.causes)
         self._cards = {each: card(each.accessibleName(), column(each, STRETCH)) for each in lists}
         self._grid = QGridLayout()

@@ -16,10 +16,13 @@ def picture_of(advice: Advice) -> Picture | None:
     if not (now := advice.present):
         return None
     tried, amount = advice.candidates, _dollars if advice.priced else _tokens
+    out = [bool(each.ruled_out) for each in tried]
     series = (
-        Series("Cost" if advice.priced else "Tokens sent", [each.cost for each in tried], now.cost.expected, amount),
-        Series("Needed later but lost", [each.loss for each in tried], now.loss.expected, percent),
-        Series("Compactions", [each.compactions for each in tried], now.compactions.expected, "{:,.0f}".format),
+        Series(
+            "Cost" if advice.priced else "Tokens sent", [each.cost for each in tried], now.cost.expected, amount, out
+        ),
+        Series("Needed later but lost", [each.loss for each in tried], now.loss.expected, percent, out),
+        Series("Compactions", [each.compactions for each in tried], now.compactions.expected, _count, out),
     )
     return Picture(
         lines=[each.tokens for each in tried],
@@ -27,7 +30,6 @@ def picture_of(advice: Advice) -> Picture | None:
         present=now.tokens,
         advised=advice.recommended.tokens if advice.recommended else None,
         advised_as="advised" if advice.verdict == "change" else "best so far",
-        ruled_out=[bool(each.ruled_out) for each in tried],
     )
 
 
@@ -50,6 +52,10 @@ def tiles_of(advice: Advice, titles: Mapping[Address, str]) -> list[Tile]:
 
 def _dollars(amount: float) -> str:
     return format_money(amount, estimated=False).removesuffix(".00")
+
+
+def _count(number: float) -> str:
+    return f"{number:,.0f}"
 
 
 def _tokens(count: float) -> str:

@@ -227,7 +227,7 @@ class ThresholdPage(Page):
         self.plots.setAccessibleDescription(self.effect.text())
         self.plots.show_choice(at)
         self.tiles.show_choice(at)
-        self.paste.show_setting(self.advice.agent, candidate.setting)
+        self.paste.show_setting(self.advice.agent, candidate)
 
     def _show_set_aside(self) -> None:
         assert self.advice

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame
 
-from inspector.formats.format import AgentSetting
+from inspector.library.advice import Candidate
 from inspector.text.numbers import format_tokens
 from inspector.ui.kit.widgets import button, code_font, column, label, row
 
@@ -21,14 +21,19 @@ class PasteBar(QFrame):
         words = column(self.setting, self.where, spacing=2)
         self.setLayout(row(words, self._copy, margins=(16, 8, 16, 8), spacing=16, grow=words))
 
-    def show_setting(self, agent: str, setting: AgentSetting | None) -> None:
+    def show_setting(self, agent: str, candidate: Candidate) -> None:
+        """The setting for a threshold that is ruled out is shown, but not offered."""
+        setting = candidate.setting
+        self._copy.setEnabled(not candidate.ruled_out)
         text = setting.text if setting else ""
         if text != self.setting.text():
             self.setting.setText(text)
             self._copy.setText("Copy the setting")
         for widget in (self.setting, self._copy):
             widget.setVisible(bool(setting))
-        if setting:
+        if candidate.ruled_out:
+            self.where.setText(f"{format_tokens(candidate.tokens)} is ruled out, so choose another threshold.")
+        elif setting:
             self.where.setText(
                 f"To compact at {format_tokens(setting.tokens)}, put this in {setting.where}. {setting.note}".strip()
             )

@@ -1,6 +1,7 @@
 """Figures drawn against the threshold, with one handle that moves through all of them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import log
@@ -21,20 +22,27 @@ _SHARE_OF_PAGE = 0.38
 _Align = Qt.AlignmentFlag
 
 
+@dataclass(frozen=True)
 class Series:
-    """One figure at each threshold: what is expected, within its range."""
+    """One figure at each threshold."""
 
-    def __init__(
-        self, title: str, values: Sequence[tuple[float, float, float]], now: float, text: Callable[[float], str]
-    ) -> None:
-        """Each of `values` is expected, low and high. `now` is the figure as the user compacts at present."""
-        self.title, self.values, self.now, self.text = title, values, now, text
+    title: str
+    values: Sequence[tuple[float, float, float]]
+    """Each is expected, low and high."""
+    now: float
+    """The figure as the user compacts at present."""
+    text: Callable[[float], str]
+    ruled_out: Sequence[bool]
 
     @cached_property
     def ticks(self) -> list[float]:
-        """They start at zero, so that a flat curve looks flat, and no two have the same text."""
-        top = max(self.now, *map(max, self.values)) or 1
-        for steps in (4, 2, 1):
+        """They start at zero, so that a flat curve looks flat, and no two have the same text.
+
+        A threshold that is ruled out may leave the plot, as its hundreds of compactions would flatten all the others.
+        """
+        shown = [each for each, is_out in zip(self.values, self.ruled_out, strict=True) if not is_out] or self.values
+        top = max(self.now, *map(max, shown)) or 1
+        for steps in (5, 2, 1):
             ticks = list(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=top > 1).tick_values(0, top))
             if len(set(map(self.text, ticks))) == len(ticks):
                 return ticks
@@ -53,7 +61,6 @@ class Picture(NamedTuple):
     present: int
     advised: int | None
     advised_as: str
-    ruled_out: Sequence[bool]
 
 
 class Plots(QWidget):
@@ -99,7 +106,7 @@ class Plots(QWidget):
     def fit_in(self, page: QSize) -> None:
         """The height depends on the page alone, so that nothing moves under the pointer during a drag."""
         self._is_stacked, text = page.width() < _SIDE_BY_SIDE, self.fontMetrics().height()
-        self.setFixedHeight(max(text * (15 if self._is_stacked else 11), round(_SHARE_OF_PAGE * page.height())))
+        self.setFixedHeight(max(text * (19 if self._is_stacked else 11), round(_SHARE_OF_PAGE * page.height())))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.picture and event.button() == Qt.MouseButton.LeftButton:
@@ -154,10 +161,15 @@ class Plots(QWidget):
         c, text = colours(), painter.fontMetrics().height()
         xs = [self.x_of(line, box) for line in picture.lines]
         edges = [xs[0], *((one + other) / 2 for one, other in pairwise(xs)), xs[-1]]
-        for at, is_out in enumerate(picture.ruled_out):
+        for at, is_out in enumerate(series.ruled_out):
             if is_out:
                 left, right = round(edges[at]), round(edges[at + 1])
                 painter.fillRect(QRectF(left, box.top(), right - left, box.height()), tinted(c.muted, 0.14))
+        if (low_end := edges[[*series.ruled_out, False].index(False)]) - box.left() > 5 * text:
+            painter.setPen(QColor(c.muted))
+            painter.drawText(
+                QRectF(box.left(), box.bottom() - text, low_end - box.left(), text), _Align.AlignCenter, "ruled out"
+            )
         has_room = box.height() > (len(series.ticks) - 1) * text
         for tick in series.ticks if has_room else (0, series.ticks[-1]):
             y = round(_y_of(tick, series, box)) + 0.5
@@ -189,11 +201,13 @@ class Plots(QWidget):
             [QPointF(x, _y_of(value, series, box)) for x, value in zip(xs, values, strict=True)]
             for values in zip(*series.values, strict=True)
         )
+        painter.setClipRect(box.adjusted(-2, 0, 2, 2))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tinted(colour, 0.16))
         painter.drawPolygon(QPolygonF([*low, *reversed(high)]))
         painter.setPen(QPen(QColor(colour), 2))
         painter.drawPolyline(expected)
+        painter.setClipping(False)
         painter.setPen(QPen(QColor(c.muted), 1.5))
         painter.setBrush(QColor(c.surface))
         painter.drawEllipse(QPointF(self.x_of(picture.present, box), _y_of(series.now, series, box)), 3.5, 3.5)
@@ -201,7 +215,8 @@ class Plots(QWidget):
         painter.drawLine(QPointF(xs[self.chosen], box.top()), QPointF(xs[self.chosen], box.bottom() + 4))
         painter.setPen(QPen(QColor(c.surface), 1.5))
         painter.setBrush(QColor(colour))
-        painter.drawEllipse(expected[self.chosen], 4.5, 4.5)
+        if series.values[self.chosen][0] <= series.ticks[-1]:
+            painter.drawEllipse(expected[self.chosen], 4.5, 4.5)
 
     def _draw_axis(self, painter: QPainter, picture: Picture, box: QRectF) -> None:
         """The handle is a label of the axis, and the others give way to it."""

@@ -45,7 +45,6 @@ class Tiles(QListView):
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet("QListView, QScrollBar { background: transparent; }")
@@ -78,7 +77,7 @@ class Tiles(QListView):
         return 2 * self.fontMetrics().height() + _CURVE_HEIGHT + 24
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        room = self.viewport().width() - 2
+        room = self.width() - self.verticalScrollBar().sizeHint().width() - 2
         self.setGridSize(QSize(room // max(1, room // _NARROWEST), self._tile_height))
         super().resizeEvent(event)
 
