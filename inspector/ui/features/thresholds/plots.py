@@ -98,7 +98,7 @@ class Plots(QWidget):
         left, below = self.fontMetrics().horizontalAdvance("$1,000") + 10, 2 * text + 12
         if self._is_stacked:
             height = (self.height() - below - text) / max(count, 1)
-            width = self.width() - left - 24
+            width: float = self.width() - left - 24
             return [QRectF(left, at * height + 2 * text + 10, width, height - text - 10) for at in range(count)]
         width, top = self.width() / max(count, 1), 2 * text + 14
         return [QRectF(at * width + left, top, width - left - 24, self.height() - top - below) for at in range(count)]
