@@ -93,8 +93,8 @@ def test_dragging_a_threshold_line_moves_the_events(driver, tuning):
         assert chart.grab().toImage() != picture
     QTest.mouseRelease(chart, LEFT, pos=chart.point_of(80, 60_000).toPoint())
     assert seen[1][0] < seen[0][0] and len(seen[1]) > len(seen[0])
-    assert control(driver, "Compress threshold").value() == control(driver, "Compress threshold in percent").value()
-    assert control(driver, "Compress threshold").value() * 2000 == line == driver.workspace.thresholds[0].tokens
+    assert control(driver, "Compact threshold").value() == control(driver, "Compact threshold in percent").value()
+    assert control(driver, "Compact threshold").value() * 2000 == line == driver.workspace.thresholds[0].tokens
     assert cell(driver, "Compactions").text() == str(len(seen[1]))
     assert not len(driver.workspace.selection) and not driver.workspace.document.done
 
@@ -122,14 +122,14 @@ def test_fields_sliders_and_presets_drive_the_replay(driver, tuning):
 
 
 def test_a_click_shows_what_the_model_would_have_had_and_leaving_ends_the_replay(driver, tuning):
-    type_into(driver, "Compress threshold in percent", "40")
+    type_into(driver, "Compact threshold in percent", "40")
     chart, workspace, call = driver.view.chart, driver.workspace, tuning.run.events[0].call
     QTest.mouseClick(chart, LEFT, pos=chart.point_of(call + 3, 5000).toPoint())
     assert workspace.shown.total == tuning.run.sizes[call + 3] and f"call {call + 4}" in workspace.caption
     assert workspace.shown.state(5) is State.COMPRESSED and workspace.context.state(5) is State.LIVE
     driver.keys("Alt+[")
     assert workspace.call == call and workspace.current in workspace.shown.dividers
-    type_into(driver, "Compress threshold in percent", "80")
+    type_into(driver, "Compact threshold in percent", "80")
     assert workspace.shown.call == call and not workspace.shown.dividers
     driver.keys("Ctrl+1")
     assert tuning.active
@@ -138,7 +138,7 @@ def test_a_click_shows_what_the_model_would_have_had_and_leaving_ends_the_replay
 
 
 def test_applying_to_the_session_goes_through_the_preview_bar(driver, tuning):
-    type_into(driver, "Compress threshold in percent", "40")
+    type_into(driver, "Compact threshold in percent", "40")
     driver.press("Apply to This Session…")
     driver.settle()
     before = driver.workspace.context.total
@@ -149,7 +149,7 @@ def test_applying_to_the_session_goes_through_the_preview_bar(driver, tuning):
 
 
 def test_the_agents_setting_can_be_copied(driver, tuning):
-    type_into(driver, "Compress threshold in percent", "45")
+    type_into(driver, "Compact threshold in percent", "45")
     driver.press("Copy", driver.view.part(PolicyPanel))
     assert QApplication.clipboard().text() == '{"autoCompactWindow": 123000}'  # 90k, and the 33k that it holds back.
 
@@ -180,7 +180,7 @@ def test_an_unknown_model_shows_tokens_only_until_prices_are_typed(driver, tmp_p
 
 
 def test_the_chart_and_the_replay_are_exported_but_never_over_a_session(driver, tuning, tmp_path):
-    type_into(driver, "Compress threshold in percent", "40")
+    type_into(driver, "Compact threshold in percent", "40")
     for action, name in (("export-chart", "a.png"), ("export-chart", "a.svg"), ("export-replay", "a.csv")):
         driver.window.run(action)
         name_the_file(driver, tmp_path / name)
@@ -238,7 +238,7 @@ def test_a_session_far_from_full_is_offered_a_window_in_which_the_policy_acts(dr
 
 
 def test_the_summary_of_the_preview_can_be_read_and_edited(driver, tuning):
-    type_into(driver, "Compress threshold in percent", "40")
+    type_into(driver, "Compact threshold in percent", "40")
     driver.press("Apply to This Session…")
     driver.settle()
     driver.press("Edit the summary…")
@@ -259,7 +259,7 @@ def test_the_summary_of_the_preview_can_be_read_and_edited(driver, tuning):
 
 
 def test_a_tuned_policy_stays_in_the_list_when_another_is_chosen(driver, tuning):
-    type_into(driver, "Compress threshold in percent", "40")
+    type_into(driver, "Compact threshold in percent", "40")
     choose(driver, "Preset", "Codex")
     assert tuning.chosen.name == "Codex"
     box = control(driver, "Preset")
@@ -282,7 +282,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
     driver.keys("Ctrl+4")
     for _ in ("as it opens", "after choosing the agent's preset again"):
         assert rested(driver).lines["compress"] == line and f"Compact at {size}" in view.gauge.toolTip()
-        assert control(driver, "Compress threshold in percent").value() == percent
+        assert control(driver, "Compact threshold in percent").value() == percent
         assert any(f"compress {percent}% · {size}" in text.get_text() for text in view.chart.axes.texts)
         box = control(driver, "Preset")
         for text in ("Codex", agent):
