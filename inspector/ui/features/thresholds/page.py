@@ -120,7 +120,7 @@ class ThresholdPage(Page):
         self._problem, job = "", self.replaying.job
         if self._is_one and self._view:
             document = self._view.workspace.document
-            work = partial(gather_one, document.loaded.ledger, document.window, document.title)
+            work = partial(gather_one, document.loaded.ledger, document.window, document.title, self._all)
             self._replaying_one.job.start(work, partial(setattr, self, "_one"), self._failed)
         elif not job.busy:
 
@@ -208,6 +208,7 @@ class ThresholdPage(Page):
             sentences = [advice.present_sentence, advice.evidence_sentence, advice.change_sentence]
         else:
             sentences = [advice.reason, advice.change_sentence]
+        sentences.append(advice.assumptions_sentence if advice else "")
         self.reason.setText(self._problem or " ".join(filter(None, sentences)))
         set_role(self.reason, "danger" if self._problem else "muted")
 
