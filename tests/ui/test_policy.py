@@ -185,7 +185,7 @@ def test_the_chart_and_the_replay_are_exported_but_never_over_a_session(driver, 
         driver.window.run(action)
         name_the_file(driver, tmp_path / name)
     assert QImage(str(tmp_path / "a.png")).width() > 1000
-    assert "compress 40% · 80k" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert "compact 40% · 80k" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
     with (tmp_path / "a.csv").open() as file:
         assert [int(line["tokens"]) for line in csv.DictReader(file)] == tuning.run.series.tolist()
     driver.window.run("export-chart")
@@ -283,7 +283,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
     for _ in ("as it opens", "after choosing the agent's preset again"):
         assert rested(driver).lines["compress"] == line and f"Compact at {size}" in view.gauge.toolTip()
         assert control(driver, "Compact threshold in percent").value() == percent
-        assert any(f"compress {percent}% · {size}" in text.get_text() for text in view.chart.axes.texts)
+        assert any(f"compact {percent}% · {size}" in text.get_text() for text in view.chart.axes.texts)
         box = control(driver, "Preset")
         for text in ("Codex", agent):
             box.activated.emit(box.findText(text))
