@@ -49,4 +49,4 @@ def suggestions_as_json(overview: Overview, advice: "list[Advice] | None") -> di
 
 
 def _ranked(overview: Overview, advice: "list[Advice] | None") -> list[Suggestion]:
-    return ranked(overview, [*suggestions(overview, Folders.of_user()), *threshold_suggestions(advice or ())])
+    return ranked(overview, [*suggestions(overview, Folders.of_user()), *threshold_suggestions(overview, advice or ())])

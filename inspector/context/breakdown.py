@@ -12,7 +12,7 @@ import numpy as np
 
 from inspector import tools
 from inspector.context.deeds import call_of, poll_headline, tool_of
-from inspector.context.overhead import KIND_TITLES, overhead_parts
+from inspector.context.overhead import KIND_TITLES, OverheadPart, overhead_parts
 from inspector.context.parts import parts
 from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
@@ -49,10 +49,13 @@ class Share:
     children: tuple["Share", ...] = ()
     """The tools of an MCP server, or the named parts of one kind of overhead."""
 
+    is_part_of_overhead: bool = False
+    """It is a named part of the fixed overhead, which need not have rows."""
+
     @property
     def is_named(self) -> bool:
         """False for what the grouping does not cover."""
-        return self.key == Kind.SYSTEM.key or (bool(self.rows) and self.key != "other")
+        return self.is_part_of_overhead or (bool(self.rows) and self.key != "other")
 
 
 def breakdown(context: Context, grouping: Grouping, progress: Progress = no_progress) -> list[Share]:
@@ -144,13 +147,17 @@ def _by_overhead(context: Context) -> list[Share]:
     named, shares = overhead_parts(context.session, context.ledger.counts), []
     for kind, title in KIND_TITLES.items():
         of_kind = [part for part in named if part.kind is kind]
-        children = tuple(
-            Share(one_line(part.name), part.tokens, None, part.rows, Kind.SYSTEM.key) for part in of_kind if part.name
-        )
-        rows = tuple(sorted({row for part in of_kind for row in part.rows}))
-        key = Kind.SYSTEM.key if children else "overhead"
-        shares.append(Share(title, sum(part.tokens for part in of_kind), None, rows, key, children))
+        children = tuple(_overhead_share(part.name, [part]) for part in of_kind if part.name)
+        shares.append(replace(_overhead_share(title, of_kind), children=children))
     return _heaviest_first(share for share in shares if share.tokens)
+
+
+def _overhead_share(name: str, of_share: Sequence[OverheadPart]) -> Share:
+    """It takes the colour of injected text, or of the system prompt, by where most of it is."""
+    tokens, injected = sum(part.tokens for part in of_share), sum(part.tokens for part in of_share if part.rows)
+    rows = tuple(sorted({row for part in of_share for row in part.rows}))
+    key = Kind.SYSTEM.key if 2 * injected > tokens else "overhead"
+    return Share(one_line(name), tokens, None, rows, key, is_part_of_overhead=any(part.name for part in of_share))
 
 
 def _files(context: Context, rows: Sequence[int], progress: Progress) -> dict[int, str]:

@@ -51,16 +51,19 @@ def suggestions(overview: Overview, user: Folders) -> list[Suggestion]:
     return found
 
 
-def threshold_suggestions(advice: "Iterable[Advice]") -> list[Suggestion]:
+def threshold_suggestions(overview: Overview, advice: "Iterable[Advice]") -> list[Suggestion]:
     """Advice that rests on thin evidence is left to the screen that can explain it."""
     found = []
+    counted = {overview.sessions[at].item.address: (sent, paid) for at, sent, paid, _ in overview.total.behind()}
     for each in advice:
         now, best = each.present, each.recommended
-        if each.verdict != "change" or each.thin or not (now and best and best.setting):
+        if each.verdict != "change" or each.thin or not (now and now.cost.expected and best and best.setting):
             continue
-        saved, setting = now.cost.expected - best.cost.expected, best.setting
+        # A replay covers whole sessions, of which the chosen period may hold only a part.
+        held = sum(counted.get(session.address, (0.0, 0.0))[1 if each.priced else 0] for session in each.sessions)
+        saved, setting = (1 - best.cost.expected / now.cost.expected) * min(held, now.cost.expected), best.setting
         headline = f"Have {each.agent} compact at {format_tokens(best.tokens)}, not {format_tokens(now.tokens)}"
-        detail = f"In {plural(len(each.sessions), 'long session')}: {each.effect_of(best)}"
+        detail = f"{each.effect_of(best)} {each.evidence_sentence}"
         tokens, cost = (0.0, saved) if each.priced else (saved, 0.0)
         remedy = Remedy(setting.where, setting.text, setting.note)
         found.append(Suggestion("threshold", headline, detail, remedy, tokens, cost))

@@ -2,13 +2,15 @@
 
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from inspector.formats.folders import Folders
 from inspector.formats.registry import format_named
 from inspector.library.overview import Overview, Share
-from inspector.library.worth_doing import Suggestion, ranked
+from inspector.library.worth_doing import Suggestion, ranked, threshold_suggestions
+from tests.library.test_thresholds import advice, cheapest_at, trials
 from tests.replay.test_settings_in_agents import run
 from tests.summaries.test_real_agents import put
 from tests.support.agents import PROGRAMS
@@ -133,3 +135,14 @@ def test_the_settings_work_in_claude_code(home, monkeypatch, is_set):
     assert "system" in sent and (home / ".claude/.last-cleanup").exists()
     assert ("tide-tables" in sent, "mcp__tickets__find" in sent) == (not is_set, not is_set)
     assert (younger.exists(), older.exists()) == (True, is_set)
+
+
+@pytest.mark.parametrize("held", [1.0, 0.25])
+def test_a_threshold_saves_no_more_than_its_share_of_what_the_period_holds(held):
+    found = advice([trials(cheapest_at(80_000)) for _ in range(12)])
+    overview = Overview(sessions=[SimpleNamespace(item=each) for each in found.sessions])
+    overview.total.add(0, 1000, held * found.present.cost.expected)
+    (line,) = threshold_suggestions(overview, [found])
+    assert line.cost == pytest.approx(held * (found.present.cost.expected - found.recommended.cost.expected))
+    assert line.cost > 0 and line.remedy.text == found.recommended.setting.text
+    assert threshold_suggestions(overview, [found._replace(thin=True)]) == []
