@@ -19,10 +19,10 @@ from inspector.ui.features.all_sessions.parts import card, session_line
 from inspector.ui.features.all_sessions.recent import RecentLines
 from inspector.ui.features.all_sessions.results import Open, unreadable_line
 from inspector.ui.features.all_sessions.split import Split
+from inspector.ui.features.all_sessions.worth_doing import ShowLines, WorthDoing
 from inspector.ui.kit.widgets import STRETCH, button, column, label, row
 from inspector.ui.shell.window import MainWindow
 
-ShowLines = Callable[[str, str, Callable[[Progress], Sequence[Line]]], object]
 _MOST_LINES = 7
 _MOST_SESSIONS = 300
 _WORTH_A_CARD = 0.03
@@ -39,6 +39,7 @@ class Pictures(QWidget):
         self.split, self._went = Split(self._show_behind), label(role="heading")
         self.projects, self.tools, self.files = Lines("Projects"), Lines("Tools"), Lines("Files")
         self.causes = Lines("Largest single causes")
+        self.worth_doing = WorthDoing(window, show_lines, self._show_behind)
         self._caveats = button("", self._show_caveats, "link")
         self._unreadable = button("", self._show_unreadable, "link")
         self._recent_card = card("Recent", column(self.recent, STRETCH), button("Browse all", self._browse, "link"))
@@ -46,13 +47,22 @@ class Pictures(QWidget):
         lists = (self.projects, self.tools, self.files, self.causes)
         self._cards = {each: card(each.accessibleName(), column(each, STRETCH)) for each in lists}
         self._grid = QGridLayout()
-        self._notes = row(self._caveats, self._unreadable, spacing=4)
-        for link in (self._caveats, self._unreadable):
+        self._notes = row(self.worth_doing.never_used, self._caveats, self._unreadable, spacing=4)
+        for link in (self.worth_doing.never_used, self._caveats, self._unreadable):
             self._notes.setAlignment(link, Qt.AlignmentFlag.AlignLeft)
         for at, each in enumerate(self._cards.values()):
             self._grid.addWidget(each, 0, at)
         self.setLayout(
-            column(self.now, self._recent_card, self._split_card, self._grid, self._notes, STRETCH, spacing=10)
+            column(
+                self.now,
+                self._recent_card,
+                self.worth_doing,
+                self._split_card,
+                self._grid,
+                self._notes,
+                STRETCH,
+                spacing=10,
+            )
         )
         self.setContentsMargins(0, 4, 4, 0)
         for widget in (self._recent_card, self._split_card, self._caveats, self._unreadable):
@@ -88,6 +98,7 @@ class Pictures(QWidget):
         self._overview = overview
         self._split_card.setVisible(bool(overview.total.tokens))
         self._went.setText("Where the money went" if overview.priced else "Where the tokens went")
+        self.worth_doing.show_overview(overview)
         self.split.show_overview(overview)
         self.projects.show_lines(self._share_lines(overview.projects.values()))
         self.tools.show_lines(self._share_lines(overview.tools.values()))
