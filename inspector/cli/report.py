@@ -78,7 +78,7 @@ def _print(overview: Overview) -> None:
 def _print_advice(advice: "list[Advice] | None") -> None:
     say("\nAdd --threshold to learn where to compact." if advice is None else "\nWhere to compact")
     if advice == []:
-        say("  No session is long enough for a threshold to matter.")
+        say("  Too few sessions. None is long enough for a threshold to matter.")
     for each in advice or ():
         say(f"  {each.subject}: {each.headline}. {each.reason}")
         if each.verdict == "change" and each.recommended and (setting := each.recommended.setting):

@@ -40,6 +40,7 @@ _KEEPS = {
         "keep_tokens": "Newest tokens kept",
         "keep_share": "Share of the history kept",
         "keep_requests": "Tokens of your messages kept",
+        "puts_back": "Tokens that the agent puts back",
     },
 }
 
