@@ -10,8 +10,8 @@ from inspector.cli.printing import print_json, progress_line, say
 from inspector.cli.report_suggestions import print_suggestions, suggestions_as_json
 from inspector.document.library import age, last_call
 from inspector.library.collection import items_in, named_places
-from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
-from inspector.library.wording import caveats, roughly, share_of, totals, what_it_was
+from inspector.library.overview import UNDATED, Entry, Overview, Scope, Share, overview_of
+from inspector.library.wording import caveats, miss_remedies, roughly, share_of, totals, what_it_was
 from inspector.model.session import Address
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line
@@ -19,7 +19,7 @@ from inspector.text.wording import one_line
 if TYPE_CHECKING:
     from inspector.library.advice import Advice
 
-_SHOWN, _IN_JSON = 6, 50
+_SHOWN, _DAYS_SHOWN, _IN_JSON = 6, 14, 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,6 +68,16 @@ def _print(overview: Overview) -> None:
         say(f"\nBy {heading}")
         for share in overview.ranked(shares, _SHOWN):
             line(share.tokens, share.cost, share.name + (f" ({share.project})" if share.project else ""))
+    if days := _days(overview)[-_DAYS_SHOWN:]:
+        say("\nBy day" if len(days) == len(_days(overview)) else f"\nBy day, the newest {len(days)} with any call")
+    for share in days:
+        line(share.tokens, share.cost, share.name)
+    if overview.misses:
+        say("\nCache misses by cause")
+    for misses in overview.misses_by_weight:
+        line(misses.tokens, misses.cost, f"{misses.name} ({misses.count:,}×)")
+    for remedy in miss_remedies(overview):
+        say(f"  {remedy}")
     if overview.causes:
         say("\nLargest single causes")
     for cause in overview.causes[:_SHOWN]:
@@ -92,8 +102,14 @@ def _print_advice(advice: "list[Advice] | None") -> None:
 
 
 def _groups(overview: Overview) -> dict[str, Iterable[Share]]:
-    groups = {"part": overview.split(), "project": overview.projects, "tool": overview.tools}
+    groups = {"part": overview.split(), "model": overview.models, "project": overview.projects, "tool": overview.tools}
     return {**{name: shares.values() for name, shares in groups.items()}, "file": overview.files.values()}
+
+
+def _days(overview: Overview) -> list[Share]:
+    """The oldest comes first, after what has no date."""
+    days = (share for share in overview.days.values() if share.tokens or share.cost)
+    return sorted(days, key=lambda share: (share.name != UNDATED, share.name))
 
 
 def _place(address: Address) -> str:
@@ -125,6 +141,20 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         **suggestions_as_json(overview, advice),
         "recent": [_entry(entry) for entry in overview.newest_first[:_SHOWN]],
         "parts": {key: amounts(share.tokens, share.cost) for key, share in overview.parts.items()},
+        "days": [{"name": day.name, **amounts(day.tokens, day.cost)} for day in _days(overview)],
+        "models": [
+            {"name": model.name, **amounts(model.tokens, model.cost)}
+            for model in sorted(overview.models.values(), key=lambda model: (-model.cost, -model.tokens))
+            if model.tokens or model.cost
+        ],
+        "cache_misses": [
+            {"cause": why, "count": misses.count, **amounts(misses.tokens, misses.cost)}
+            for why, misses in sorted(overview.misses.items(), key=lambda pair: (-pair[1].cost, -pair[1].tokens))
+        ],
+        "long_cache": [
+            {"agent": setting.agent, "where": setting.where, "text": setting.text, "saving": round(saving.cost, 4)}
+            for setting, saving in overview.long_cache_remedies()
+        ],
         "projects": shares(overview.projects.values()),
         "tools": shares(overview.tools.values()),
         "files": shares(overview.files.values(), "project"),

@@ -9,7 +9,8 @@ from inspector.context.overhead import KIND_TITLES
 from inspector.document.document import Document
 from inspector.operations.facts.stats import CONVERSATION, Stats, part_names, stats_of
 from inspector.text.failures import failed_requests
-from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.misses import CAUSE_NAMES
+from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import one_line, plural
 
 _BAR = 30
@@ -27,6 +28,16 @@ def run(options: argparse.Namespace) -> None:
         print_json(stats)
     else:
         _describe(document, stats)
+
+
+def _describe_misses(stats: Stats) -> None:
+    if stats.cache_misses:
+        say("\nCache misses, and the extra that they cost")
+    for cause, name in CAUSE_NAMES.items():
+        if misses := [miss for miss in stats.cache_misses if miss.cause is cause]:
+            tokens, cost = sum(miss.tokens for miss in misses), sum(miss.cost or 0 for miss in misses)
+            price = format_money(cost) if cost else ""
+            say(f"  {name:<32}{len(misses):>4}× {format_tokens(tokens):>6} {price:>8}".rstrip())
 
 
 def _describe(document: Document, stats: Stats) -> None:
@@ -47,6 +58,7 @@ def _describe(document: Document, stats: Stats) -> None:
             bar = "#" * round(_BAR * max(tokens, 0) / max(total, tokens, 1))
             say(f"  {names[key]:<27}{format_estimate(tokens):>7}  {bar}".rstrip())
     _describe_overhead(stats)
+    _describe_misses(stats)
     facts = [plural(stats.rows, "row"), plural(stats.calls, "call"), plural(stats.compactions, "compaction")]
     facts.append(f"largest call {format_tokens(stats.peak_tokens)}" if stats.peak_tokens else "no usage reported")
     say("\n" + ", ".join(facts))

@@ -7,7 +7,7 @@ from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
 from inspector.cli.printing import print_json, say
 from inspector.operations.facts.turns import turn_facts
-from inspector.text.numbers import format_estimate
+from inspector.text.numbers import format_estimate, format_money
 from inspector.text.wording import one_line, plural
 
 
@@ -26,6 +26,7 @@ def run(options: argparse.Namespace) -> None:
         say(f"{turn.n:>4} {rows:>13} {size:>7}  {one_line(turn.request, width) or '(before the first request)'}")
         counts = {"tool call": turn.tool_calls, "changed file": len(turn.files_changed), "error": turn.errors}
         work = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
+        work = ", ".join(filter(None, (work, format_money(turn.cost) if turn.cost else "")))
         said = (f"You, at row {each.n}: {each.text}" for each in turn.interjections)
         for line in filter(None, (work, *said, turn.answer and f"> {turn.answer}")):
             say(f"{'':28}{one_line(line, width)}")

@@ -31,9 +31,7 @@ from inspector.tokens.spending import (
     OUTPUT,
     Spending,
     newest_known,
-    previous,
     sent,
-    summarising_usage,
 )
 from inspector.tokens.tally import Tally
 from inspector.tokens.windows import window_of
@@ -130,15 +128,11 @@ def _add_cache_misses(calls: NDArray[Any], repaid: Repaid) -> None:
 
 def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:
     """Put the estimate of each summarising call on the call that follows it."""
-    sizes = np.array([call.input or 0.0 for call in spending.calls[: len(calls)]])
-    if sizes.any():
-        cached = previous(newest_known(sizes)) * spending.caches
-        following, usage = summarising_usage(spending.summaries(sizes), cached)
-        costs = np.nansum(usage * spending.rates(following, sent(usage)), axis=1)
-        np.add.at(calls["compacting"], following, usage.sum(axis=1))
-        np.add.at(calls["summaries"], following, 1)
-        for column in ("cost", "compacting_cost", "summary_cost"):
-            np.add.at(calls[column], following, costs)
+    following, usage, costs = spending.summarising()
+    np.add.at(calls["compacting"], following, usage.sum(axis=1))
+    np.add.at(calls["summaries"], following, 1)
+    for column in ("cost", "compacting_cost", "summary_cost"):
+        np.add.at(calls[column], following, costs)
 
 
 def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, ...]:

@@ -117,6 +117,17 @@ class Misses(Share):
     count: int = 0
 
 
+def together(name: str, shares: Iterable[Share]) -> Share:
+    """The sum of these shares, in which each session stands once."""
+    whole, sums = Share(name), dict[int, tuple[float, float]]()
+    for session, tokens, cost, _ in (each for share in shares for each in share.behind()):
+        tokens_so_far, cost_so_far = sums.get(session, (0.0, 0.0))
+        sums[session] = tokens_so_far + tokens, cost_so_far + cost
+    for session, (tokens, cost) in sums.items():
+        whole.add(session, tokens, cost)
+    return whole
+
+
 class Cause(NamedTuple):
     """One row that was sent again and again, or one call that missed the cache."""
 
@@ -224,6 +235,10 @@ class Overview:
     def causes(self) -> list[Cause]:
         return sorted(self._causes, key=lambda cause: -self.weight(cause.tokens, cause.cost))[:_CAUSES]
 
+    @property
+    def misses_by_weight(self) -> list[Misses]:
+        return sorted(self.misses.values(), key=lambda misses: -self.weight(misses.tokens, misses.cost))
+
     def long_cache_remedies(self) -> list[tuple[AgentSetting, Share]]:
         """Each agent's setting for a cache of an hour, with what it would have saved, if that is anything."""
         from inspector.formats.registry import format_named
@@ -267,7 +282,7 @@ class Overview:
         of_days = {day: days == day for day in set(days.tolist())}
         for day, chosen in of_days.items():
             share = self.days.get(day) or self.days.setdefault(day, Share(day))
-            share.add(session, float(inputs @ chosen), float(costs @ chosen), int(calls["row"][chosen.argmax()]))
+            share.add(session, float(inputs @ chosen), float(costs @ chosen))
         for encoded in set(calls["model"].tolist()):
             model, of_model = encoded.decode(errors="ignore") or UNNAMED_MODEL, calls["model"] == encoded
             share = self.models.get(model) or self.models.setdefault(model, Share(model))

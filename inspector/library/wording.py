@@ -3,11 +3,12 @@
 from inspector.document.library import last_name
 from inspector.library.overview import Cause, Overview
 from inspector.model.message import Kind
+from inspector.text.misses import CAUSE_NAMES, long_cache_advice
 from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import plural
 from inspector.tokens.prices import FASTER_COSTS
 
-_ROWS = {
+_ROWS: dict[Kind | None, str] = {
     Kind.SYSTEM: "Injected context",
     Kind.USER: "Your message",
     Kind.ASSISTANT: "A reply",
@@ -70,9 +71,16 @@ def caveats(overview: Overview) -> list[str]:
     return sentences
 
 
+def miss_remedies(overview: Overview) -> list[str]:
+    return [
+        long_cache_advice(setting.text, setting.where, saving.cost, f"your {setting.agent} sessions")
+        for setting, saving in overview.long_cache_remedies()
+    ]
+
+
 def short_cause(cause: Cause) -> str:
     """As `what_it_was`, for a narrow place."""
-    if cause.kind is None:
+    if cause.why:
         return f"Cache miss on {format_tokens(cause.size)}"
     tool, _, path = cause.name.partition(" ")
     name = last_name(path) or tool or _ROWS.get(cause.kind, "A tool's result")
@@ -80,7 +88,7 @@ def short_cause(cause: Cause) -> str:
 
 
 def what_it_was(cause: Cause) -> str:
-    if cause.kind is None:
-        return f"Cache miss on {format_tokens(cause.size)} tokens"
+    if cause.why:
+        return f"Cache miss on {format_tokens(cause.size)} tokens: {CAUSE_NAMES[cause.why].lower()}"
     name = cause.name or _ROWS.get(cause.kind, "A tool's result")
     return f"{name}, {format_estimate(cause.size)} sent {plural(cause.calls, 'time')}"

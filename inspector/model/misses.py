@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+SHORT_LIFE, LONG_LIFE = 300, 3600
+"""The seconds for which an unused cache is sure to last: usually, and when it was written for an hour."""
+
 
 class MissCause(StrEnum):
     EXPIRED = "expired"
@@ -24,9 +27,11 @@ class Miss(NamedTuple):
     tokens: int
     cost: float | None
     """What it cost beyond reading those tokens from the cache, if the model has a price."""
-    before: int
-    """The newest earlier call that reported its usage."""
     pause: float | None
-    """The seconds between the replies to those two calls, if the file has their times."""
+    """The seconds between its reply and that of the call before, if the file has their times."""
     life: int
     """The seconds for which the cache was sure to last."""
+
+    @property
+    def is_within_long_life(self) -> bool:
+        return (self.pause or 0) <= LONG_LIFE

@@ -3,13 +3,11 @@
 import numpy as np
 
 from inspector.files.json_values import seconds_of
-from inspector.model.misses import Miss, MissCause
+from inspector.model.misses import LONG_LIFE, SHORT_LIFE, Miss, MissCause
 from inspector.model.session import Author, Session
 from inspector.tokens.spending import CACHE_READ, CACHE_WRITE, INPUT, Spending, newest_known, previous
 from inspector.tokens.timing import Flags, Floats
 
-SHORT_LIFE, LONG_LIFE = 300, 3600
-"""The seconds for which an unused cache is sure to last: usually, and when it was written for an hour."""
 _SMALLEST_MISS = 2048
 """Providers cache in blocks, so the end of a prompt is often paid for twice without anything being amiss."""
 _RECORDED = (MissCause.MODEL_CHANGED, MissCause.TOOLS_CHANGED, MissCause.SYSTEM_CHANGED, MissCause.MESSAGES_CHANGED)
@@ -25,10 +23,12 @@ class Repaid:
         self._measured = np.flatnonzero(sizes)
         self.tokens: Floats = np.minimum(previous(newest_known(sizes)), sizes) - spending.usage[:own, CACHE_READ]
         self.tokens[(self.tokens < _SMALLEST_MISS) | (not spending.caches)] = 0
-        rates, written = spending.rates(np.arange(own), spending.sizes[:own]), spending.written_share[:own]
+        paying = np.flatnonzero(self.tokens)
+        rates, written = spending.rates(paying, spending.sizes[paying]), spending.written_share[paying]
         fresh_rate = written * rates[:, CACHE_WRITE] + (1 - written) * rates[:, INPUT]
-        self.costs: Floats = self.tokens * np.maximum(fresh_rate - rates[:, CACHE_READ], 0)
+        self.costs: Floats = np.zeros(own)
         """They are NaN for a model without a price."""
+        self.costs[paying] = self.tokens[paying] * np.maximum(fresh_rate - rates[:, CACHE_READ], 0)
         self.after_agents_cut = self._first_calls([cut.call for cut in session.cuts if cut.author is Author.AGENT])
         edits = [cut.call for cut in session.cuts if cut.author is not Author.AGENT]
         self._after_edit = self._first_calls([*edits, session.saved.call] if session.saved else edits)
@@ -40,7 +40,7 @@ class Repaid:
         surcharges, writes = spending.hour_surcharges(np.arange(own)), spending.usage[:own, CACHE_WRITE]
         saved: Floats = -writes * surcharges
         for miss in self.misses:
-            is_spared = miss.cause is MissCause.EXPIRED and (miss.pause or 0) <= LONG_LIFE
+            is_spared = miss.cause is MissCause.EXPIRED and miss.is_within_long_life
             if is_spared and writes[miss.call] and surcharges[miss.call]:
                 saved[miss.call] += (miss.cost or 0) + min(miss.tokens, writes[miss.call]) * surcharges[miss.call]
         return saved
@@ -56,7 +56,7 @@ class Repaid:
         pause = now - then if 0 < then <= now else None
         life = LONG_LIFE if self._spending.hour_share[before] > 0.5 else SHORT_LIFE
         cause, cost = self._cause(call, before, (pause or 0) > life), float(self.costs[call])
-        return Miss(call, cause, int(self.tokens[call]), None if np.isnan(cost) else cost, before, pause, life)
+        return Miss(call, cause, int(self.tokens[call]), None if np.isnan(cost) else cost, pause, life)
 
     def _cause(self, call: int, before: int, outlasted: bool) -> MissCause:
         """A sure change comes before a pause, because a cache that lasted longer would not have helped then."""

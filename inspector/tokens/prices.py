@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from inspector.model.providers import Claude, claude_of
 from inspector.model.session import Call, Session
+from inspector.tokens.price_extract import extracted
 
 MILLION = 1_000_000
 _BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
@@ -74,6 +75,15 @@ def next_prices(session: Session, context: int = 0) -> Prices | None:
 @lru_cache(maxsize=4096)
 def tiers_for(terms: Terms) -> tuple[Tier, ...]:
     """The list prices, from the smallest calls up; empty for an unknown model."""
+    if terms.service or not (periods := extracted(terms.model)):
+        return listed_tiers(terms)
+    day = (terms.moment or datetime.now(UTC)).date().isoformat()
+    tiers = periods[max(start for start in periods if start <= day)]
+    return tuple(Tier(int(above), Prices(*prices), for_an_hour) for above, *prices, for_an_hour in tiers)
+
+
+def listed_tiers(terms: Terms) -> tuple[Tier, ...]:
+    """As `tiers_for`, from the whole list."""
     model = listed_model(terms.model)
     if not model:
         return ()

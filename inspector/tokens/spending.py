@@ -52,10 +52,9 @@ class Spending:
         self.added_output: Floats = (self.outputs - outputs) * self.measured
         self.hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in self.calls]))
         """Of what was written to the cache, the share that was written for an hour."""
-        terms = [terms_of(session, call) for call in self.calls]
-        listed = {each: tiers_for(each) for each in set(terms)}
-        tariffs = {tiers: number for number, tiers in enumerate(set(listed.values()))}
-        self._tariffs, self._tariff_of = list(tariffs), np.array([tariffs[listed[each]] for each in terms])
+        self._tariffs: dict[tuple[Tier, ...], int] = {}
+        self._tariff_of = np.full(len(self.calls), -1)
+        """Each line's number among the tariffs. It is looked up when first needed, which can import the price list."""
         self._requests = np.array([max(call.requests, 1) for call in self.calls])
 
     def _reply_sizes(self) -> Floats:
@@ -94,7 +93,11 @@ class Spending:
 
     def _tiers(self, lines: Ints, sizes: Floats, own: OwnPrices) -> Iterator[tuple[Tier, Flags]]:
         """Each tier with the lines that reach it. A line's own tier is the last one that it reaches."""
-        for number, listed in enumerate(self._tariffs):
+        unknown = lines[self._tariff_of[lines] < 0]
+        terms = [terms_of(self._session, self.calls[line]) for line in unknown.tolist()]
+        numbers = {each: self._tariffs.setdefault(tiers_for(each), len(self._tariffs)) for each in dict.fromkeys(terms)}
+        self._tariff_of[unknown] = [numbers[each] for each in terms]
+        for listed, number in self._tariffs.items():
             for tier in _overridden(listed, own):
                 is_above = sizes / self._requests[lines] > tier.above if tier.above else True
                 yield tier, (self._tariff_of[lines] == number) & is_above
@@ -109,6 +112,13 @@ class Spending:
                 before = cut.tokens_before or int(known[cut.call - 1])
                 found.append(Summarising(cut.call, before, int(self._row_sizes[list(cut.rows)].sum()), written))
         return found
+
+    def summarising(self) -> tuple[Ints, Floats, Floats]:
+        """For each of the agent's summaries, the call that follows it, its estimated usage and its cost."""
+        sizes = np.array([call.input or 0.0 for call in self._session.calls])
+        summaries = self.summaries(sizes) if sizes.any() else []
+        following, usage = summarising_usage(summaries, previous(newest_known(sizes)) * self.caches)
+        return following, usage, np.nansum(usage * self.rates(following, sent(usage)), axis=1)
 
 
 def summarising_usage(summaries: Sequence[Summarising], cached: Floats, sends_all: bool = True) -> tuple[Ints, Floats]:

@@ -2,12 +2,15 @@
 
 from msgspec import Struct
 
+from inspector.context.costs import misses_of
 from inspector.context.overhead import first_call, overhead_parts
 from inspector.context.parts import parts
 from inspector.context.view import Context
 from inspector.document.document import Document
+from inspector.model.misses import MissCause
 from inspector.model.overhead import OverheadKind
 from inspector.replay.running_sum import present_sum
+from inspector.text.misses import miss_reason
 
 _PRESET_PART, _PRESET_PART_NAME = "preset_estimate", "The preset's own estimate"
 CONVERSATION = "the conversation so far"
@@ -23,6 +26,14 @@ class OverheadEntry(Struct):
     kind: OverheadKind
     name: str | None
     tokens: int
+
+
+class CacheMiss(Struct):
+    call: int
+    cause: MissCause
+    tokens: int
+    cost: float | None
+    reason: str
 
 
 class Stats(Struct, kw_only=True):
@@ -42,6 +53,7 @@ class Stats(Struct, kw_only=True):
     parts: dict[str, int]
     overhead: list[OverheadEntry]
     failures: list[str]
+    cache_misses: list[CacheMiss]
     warnings: list[ReadingWarning]
 
 
@@ -65,6 +77,10 @@ def stats_of(document: Document, preset: str | None = None) -> Stats:
         parts=sizes,
         overhead=_overhead(context),
         failures=[failure.message for failure in session.failures],
+        cache_misses=[
+            CacheMiss(miss.call + 1, miss.cause, miss.tokens, miss.cost and round(miss.cost, 4), miss_reason(miss))
+            for miss in misses_of(context.ledger)
+        ],
         warnings=[ReadingWarning(problem.line, problem.message) for problem in context.ledger.warnings],
     )
 

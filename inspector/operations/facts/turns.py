@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from inspector.context.costs import Costs
 from inspector.context.deeds import failure_of, files_of
 from inspector.context.turns import answer_text, interjection_texts, request_text, turns_of
 from inspector.context.view import Context
@@ -20,6 +21,7 @@ class Interjection(Struct):
 class TurnFacts(Struct, kw_only=True):
     n: int
     tokens: int
+    cost: float | None
     first: int
     last: int
     request: str
@@ -39,7 +41,8 @@ class Work(NamedTuple):
 
 def turn_facts(context: Context) -> list[TurnFacts]:
     sizes = turns_of(context.ledger).tokens(context).tolist()
-    return [_facts(context, number, tokens) for number, tokens in enumerate(sizes)]
+    costs = Costs(context.ledger)
+    return [_facts(context, number, tokens, costs) for number, tokens in enumerate(sizes)]
 
 
 def count_calls(context: Context, span: range) -> int:
@@ -56,13 +59,14 @@ def work_of(context: Context, span: range, progress: Progress = no_progress, wit
     return Work(count_calls(context, span), files_of(context, counted).touched, errors)
 
 
-def _facts(context: Context, number: int, tokens: int) -> TurnFacts:
+def _facts(context: Context, number: int, tokens: int, costs: Costs) -> TurnFacts:
     session, turns = context.session, turns_of(context.ledger)
     turn = turns[number]
-    work = work_of(context, turn.rows, with_abandoned=True)
+    work, cost = work_of(context, turn.rows, with_abandoned=True), costs.of_rows(turn.rows)
     return TurnFacts(
         n=number + 1,
         tokens=tokens,
+        cost=cost and round(cost, 4),
         first=turn.rows.start + 1,
         last=turn.rows.stop,
         request=request_text(session, turn),

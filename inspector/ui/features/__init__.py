@@ -7,7 +7,7 @@ LATER = [
     for name in (
         *("browser", "delivering", "work", "editing", "restoring", "pin", "search"),
         *("clear", "compress", "breakdown", "space", "lost", "policy", "thresholds"),
-        *("navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
+        *("costs", "navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
     )
 ]
 """The other features, in the order of their menu entries, modes and panels."""

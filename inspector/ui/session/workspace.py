@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from inspector.context.costs import Costs
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
 from inspector.document.document import NEARLY_FULL, Document, Step
@@ -53,6 +54,7 @@ class Workspace(QObject):
     proposal_changed = Signal()
     mode_changed = Signal()
     call_changed = Signal()
+    costs_changed = Signal()
     thresholds_changed = Signal()
     reveal_requested = Signal(int)
 
@@ -74,6 +76,8 @@ class Workspace(QObject):
         self._chosen_mode = ""
         self.call: int | None = None
         """The call chosen on the chart; None for the present."""
+        self.costs: Costs | None = None
+        """What the recorded calls cost, once that has been worked out."""
         self.keeps_names = True
         """Whether the stubs of a clear keep the paths and symbols that would be nowhere else."""
         self.caption = ""
@@ -95,6 +99,15 @@ class Workspace(QObject):
     def shown(self) -> Context:
         """What the transcript and the detail pane show."""
         return self._other or self.context
+
+    @property
+    def shown_costs(self) -> Costs | None:
+        """The recorded costs are not those of a replay."""
+        return self.costs if self._other is None else None
+
+    def set_costs(self, costs: Costs) -> None:
+        self.costs = costs
+        self.costs_changed.emit()
 
     @property
     def outline(self) -> Outline:
@@ -304,6 +317,7 @@ class Workspace(QObject):
             self._other, self.caption, self.proposal = None, "", None
             self.call = self.call if self.call is not None and self.call < self.context.ledger.next_call else None
             self.visibility = self.visibility.renumbered(new_row)
+            self.costs = None
             self.renumbered.emit()
         elif self.proposal is not None:
             self.proposal = self.proposal.on(self.context)

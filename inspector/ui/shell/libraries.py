@@ -12,6 +12,7 @@ IMPORTING = threading.RLock()
 """Two threads that import the same circle of modules can each be handed a half-made one."""
 
 FOR_A_SESSION = (
+    "inspector.context.costs",
     "inspector.context.history",
     "inspector.document.library",
     "inspector.operations.plan",

@@ -1,5 +1,6 @@
 """The page of one open session: its widgets, put together. Features add their own through its methods."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -165,6 +166,17 @@ class SessionView(Page):
         self.panels.setCurrentWidget(panel)
         self.panels.show()
         self.drawer.open()
+
+    def explain_call(self, row: int) -> None:
+        """Show the call whose reply begins at a row: on the chart, and with its turn and any cache miss in the pane."""
+        workspace, session = self.workspace, self.workspace.context.session
+        if session.messages:
+            if self.shown_as == "reading":
+                self.show_as("turns")
+            workspace.show_context(None)
+            workspace.choose_call(bisect_left(session.calls, row, key=lambda call: call.row))
+            workspace.look_at_line(min(row, len(session.messages) - 1))
+            self.show_panel(self.detail)
 
     def set_reading_page(self, page: QWidget) -> None:
         """What takes the place of the chart, the list and the panels while the session is shown as `reading`."""

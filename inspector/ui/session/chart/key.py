@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from inspector.ui.kit.widgets import draw_elided
 
-Shape = Literal["solid", "dotted", "dashed", "strip", "↑", "▼", "■", "●", "◆"]
+Shape = Literal["solid", "dotted", "dashed", "strip", "↑", "▼", "■", "●", "○", "◆"]
 MARGIN, _GAP = 14, 14
 _LINE_WIDTH, _SIGN_WIDTH = 24, 14
 _DASHES: dict[Shape, list[float]] = {"solid": [], "dotted": [1, 2], "dashed": [3, 2], "strip": []}

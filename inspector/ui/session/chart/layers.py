@@ -43,6 +43,10 @@ class Layer:
     def release(self, event: QMouseEvent) -> None:
         """That drag ended."""
 
+    def click(self, event: QMouseEvent) -> bool:
+        """Return True to take a click that was no drag, so that the chart does not jump to its call."""
+        return False
+
     def hover(self, event: QMouseEvent) -> bool:
         """Return True over something of this layer's, having set the chart's cursor; the read-out then hides."""
         return False

@@ -50,6 +50,8 @@ class Pointer:
         if taker:
             taker.release(event)
         elif pressed is not None and self._selected is None and event.button() == Qt.MouseButton.LeftButton:
+            if any(layer.click(event) for layer in reversed(self._chart.layers)):
+                return
             self._jump(self._chart.call_at(pressed))
 
     def wheel(self, event: QWheelEvent) -> None:

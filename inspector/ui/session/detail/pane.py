@@ -13,13 +13,14 @@ from inspector.context.view import Context
 from inspector.model.errors import InspectorError
 from inspector.model.message import Kind, Message, State
 from inspector.text.headlines import speaker
-from inspector.text.numbers import format_estimate
+from inspector.text.numbers import format_estimate, format_money
 from inspector.text.wording import one_line, plural
 from inspector.ui.kit.colours import Colours
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import colours, theme
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, row, scaled
 from inspector.ui.session.detail import markup
+from inspector.ui.session.detail.miss_note import MissNote
 from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, page_of_span, plain, words_of_span
 from inspector.ui.session.detail.text_view import TextView
 from inspector.ui.session.outline import Level, Outline
@@ -57,10 +58,13 @@ class DetailPane(QFrame):
         self.more_button = button("Only the start is formatted. Show all as plain text", self._show_whole, "link")
         self._more = frame(row(STRETCH, self.more_button, STRETCH, margins=6), "bottom")
         self._links = row(self.title, self.raw_button, self.copy_button, spacing=10, grow=self.title)
-        self._top = column(self._links, self.facts, margins=(12, 10, 12, 8), spacing=3)
+        self.miss = MissNote(workspace)
+        self._top = column(self._links, self.facts, self.miss, margins=(12, 10, 12, 8), spacing=3)
         self.setLayout(column(frame(self._top, "top"), self._views, self._more, spacing=0, grow=self._views))
         workspace.current_changed.connect(self._follow)
         workspace.shown_changed.connect(self._refresh)
+        workspace.costs_changed.connect(self._show_facts)
+        workspace.call_changed.connect(self._show_facts)
         theme().changed.connect(self._recolour)
 
     def add_link(self, *links: QWidget) -> None:
@@ -98,19 +102,14 @@ class DetailPane(QFrame):
         self._stale = not self.isVisible()
         if self._stale:
             return
-        context, current, c = self._workspace.shown, self._workspace.current, colours()
-        if current is not None and context.states[current] == State.ABSENT:
-            current = None
-        span = self._workspace.current_span if current is not None else None
+        context, (current, span), c = self._workspace.shown, self._subject(), colours()
         self.raw_button.setVisible(span is None)
         for link in (self.raw_button, self.copy_button):
             link.setEnabled(current is not None)
+        self._show_facts()
         if span:
-            self._show_span(context, span)
-            return
-        self.title.setText("No message chosen" if current is None else _title(context, current))
-        self.facts.setText("Click a row or the chart." if current is None else _facts(self._workspace.outline, current))
-        if current is None:
+            self._job.start(lambda progress: page_of_span(context, span, c, progress), self._show, self._failed)
+        elif current is None:
             self._job.cancel()
             self._show(Page("", [], ""))
         elif self.showing_raw:
@@ -118,14 +117,27 @@ class DetailPane(QFrame):
         else:
             self._job.start(lambda _: _page_with_ending(context, current, c), self._show, self._failed)
 
-    def _show_span(self, context: Context, span: range) -> None:
-        outline, c = self._workspace.outline, colours()
-        tokens = int(context.tokens[outline.rows_in(span)].sum())
-        self.title.setText(span_name(context, span))
-        size = f"{format_estimate(tokens)} tokens" if tokens else "No longer sent"
-        facts = (f"Rows {span.start + 1:,} to {span.stop:,}", size, _time(context.message(span.start)))
-        self.facts.setText(" · ".join(filter(None, facts)))
-        self._job.start(lambda progress: page_of_span(context, span, c, progress), self._show, self._failed)
+    def _subject(self) -> tuple[int | None, range | None]:
+        """The row that the pane shows, and the turn or step that it shows instead."""
+        current = self._workspace.current
+        if current is None or self._workspace.shown.states[current] == State.ABSENT:
+            return None, None
+        return current, self._workspace.current_span
+
+    def _show_facts(self) -> None:
+        if not self.isVisible():
+            self._stale = True
+            return
+        workspace, (current, span) = self._workspace, self._subject()
+        if span:
+            title, facts = span_name(workspace.shown, span), _span_facts(workspace, span)
+        elif current is None:
+            title, facts = "No message chosen", "Click a row or the chart."
+        else:
+            title, facts = _title(workspace.shown, current), _facts(workspace.outline, current)
+        self.title.setText(title)
+        self.facts.setText(facts)
+        self.miss.show_rows(span or (range(0) if current is None else range(current, current + 1)))
 
     def _show(self, page: Page) -> None:
         if page == self._page:
@@ -196,6 +208,15 @@ def _facts(outline: Outline, current: int) -> str:
     if message.images:
         facts.append(plural(message.images, "image"))
     return "\n".join(filter(None, [" · ".join(filter(None, [*facts, _time(message)])), _fate(context, current)]))
+
+
+def _span_facts(workspace: Workspace, span: range) -> str:
+    context, costs = workspace.shown, workspace.shown_costs
+    tokens, cost = int(context.tokens[workspace.outline.rows_in(span)].sum()), costs and costs.of_rows(span)
+    size = f"{format_estimate(tokens)} tokens" if tokens else "No longer sent"
+    price = f"cost {format_money(cost)}" if cost else ""
+    facts = (f"Rows {span.start + 1:,} to {span.stop:,}", size, price, _time(context.message(span.start)))
+    return " · ".join(filter(None, facts))
 
 
 def _time(message: Message) -> str:

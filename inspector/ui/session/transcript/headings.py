@@ -11,7 +11,7 @@ from inspector.context.turns import Turn, turn_at
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.operations.facts.turns import Work
-from inspector.text.numbers import format_estimate, format_tokens
+from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.theme import colours, tinted
@@ -61,6 +61,9 @@ class Heading(NamedTuple):
     answer_gone: bool
     badges: tuple[str, ...]
     passage: "Passage | None"
+    cost: float | None
+    """What its calls cost when they were made."""
+    misses: int
 
     @property
     def changes_much(self) -> bool:
@@ -95,6 +98,7 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
         title, ending, answer = "injected context", model.headline(int(said[0])), int(said[0])
     elif level is Level.TURN:
         ending = why_unanswered(context, turn, span) if answer is None else model.headline(answer)
+    costs = view.workspace.shown_costs
     return Heading(
         level=level,
         number=outline.turn_number(span.start) + 1,
@@ -114,6 +118,8 @@ def heading_at(view: "Transcript", line: int, span: range) -> Heading:
         passage=view.passages[next((hit for hit in hits if hit == current), hits[0])]
         if hits and not unfolded
         else None,
+        cost=costs.of_rows(span) if costs else None,
+        misses=len(costs.misses_in(span)) if costs else 0,
     )
 
 
@@ -186,7 +192,7 @@ def paint_heading(painter: QPainter, box: QRect, heading: Heading, pens: Pens, l
     _paint_arrow(painter, QPointF(left - 12, box.center().y() + 1), heading.unfolded)
     right = _paint_badges(painter, box, _paint_size(painter, box, heading, pens, largest), heading, pens)
     if not is_narrow(box):
-        right = _paint_work(painter, box, right, heading.work, pens)
+        right = _paint_work(painter, box, right, heading, pens)
     room = QRect(left, box.top(), right - left - GAP, box.height())
     font, colour = _title_style(heading, pens, pens.plain)
     if heading.passage:
@@ -209,10 +215,13 @@ def _paint_turn(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
     pens.text(painter, room, title, *_title_style(heading, pens, pens.bold))
 
     right = box.right() - GAP - link_width
+    if heading.cost and not link_width:
+        room = QRect(0, lower.top(), right, lower.height())
+        right -= max(pens.text(painter, room, format_money(heading.cost), right=True) + GAP, pens.digit * 8)
     if is_narrow(box):
         right = _paint_badges(painter, lower, right, heading, pens)
     elif not link_width:
-        right = _paint_work(painter, lower, right, heading.work, pens)
+        right = _paint_work(painter, lower, right, heading, pens)
     room = QRect(ARROW_WIDTH, lower.top(), right - ARROW_WIDTH - GAP, lower.height())
     is_removed = heading.change and heading.change.removes
     font, colour = pens.struck if is_removed else pens.plain, pens.quiet
@@ -266,9 +275,11 @@ def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
     return room.right() - max(width + GAP, pens.digit * 8)
 
 
-def _paint_work(painter: QPainter, box: QRect, right: int, work: Work, pens: Pens) -> int:
+def _paint_work(painter: QPainter, box: QRect, right: int, heading: Heading, pens: Pens) -> int:
     """Returns where the space to its left ends."""
-    errors = plural(work.errors, "error") if work.errors else ""
-    for text, colour in ((work_in_words(work), ""), (errors and f"{errors} · ", pens.ink(colours().danger))):
+    work = work_in_words(heading.work)
+    counts = ((heading.misses, "cache miss", "cache misses"), (heading.work.errors, "error", "errors"))
+    faults = " · ".join(plural(*each) for each in counts if each[0])
+    for text, colour in ((work, ""), (f"{faults} · " if faults and work else faults, pens.ink(colours().danger))):
         right -= pens.text(painter, QRect(0, box.top(), right, box.height()), text, colour=colour, right=True)
     return right
