@@ -8,9 +8,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
 from inspector.document.library import last_name, project_name
-from inspector.library.overview import Cause, Overview, Share
+from inspector.library.overview import Cause, Misses, Overview, Share
 from inspector.library.wording import amounts, caveats, roughly, short_cause, what_it_was
 from inspector.model.errors import Progress
+from inspector.model.session import Address
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.all_sessions.lines import Line, Lines
@@ -18,6 +19,7 @@ from inspector.ui.features.all_sessions.now import Now
 from inspector.ui.features.all_sessions.parts import card, session_line
 from inspector.ui.features.all_sessions.recent import RecentLines
 from inspector.ui.features.all_sessions.results import Open, unreadable_line
+from inspector.ui.features.all_sessions.spending import SpendingCards
 from inspector.ui.features.all_sessions.split import Split
 from inspector.ui.features.all_sessions.worth_doing import ShowLines, WorthDoing
 from inspector.ui.kit.widgets import STRETCH, button, column, label, row
@@ -38,6 +40,7 @@ class Pictures(QWidget):
         self.now, self.recent = Now(window, lambda address: open_at(address, None)), RecentLines(window, open_at)
         self.split, self._went = Split(self._show_behind), label(role="heading")
         self.projects, self.tools, self.files = Lines("Projects"), Lines("Tools"), Lines("Files")
+        self.spending = SpendingCards(self._show_behind)
         self.causes = Lines("Largest single causes")
         self.worth_doing = WorthDoing(window, show_lines, self._show_behind)
         self._caveats = button("", self._show_caveats, "link")
@@ -58,6 +61,7 @@ class Pictures(QWidget):
                 self._recent_card,
                 self.worth_doing,
                 self._split_card,
+                self.spending,
                 self._grid,
                 self._notes,
                 STRETCH,
@@ -100,6 +104,7 @@ class Pictures(QWidget):
         self._went.setText("Where the money went" if overview.priced else "Where the tokens went")
         self.worth_doing.show_overview(overview)
         self.split.show_overview(overview)
+        self.spending.show_overview(overview)
         self.projects.show_lines(self._share_lines(overview.projects.values()))
         self.tools.show_lines(self._share_lines(overview.tools.values()))
         self.files.show_lines(self._share_lines(overview.files.values(), last_name))
@@ -110,7 +115,7 @@ class Pictures(QWidget):
             entry = overview.sessions[cause.session]
             line = Line(
                 one_line(short_cause(cause)),
-                partial(self._open, entry.item.address, cause.row),
+                partial(self._open_miss if cause.why else self._open, entry.item.address, cause.row),
                 one_line(project_name(entry.project)),
             )
             tip = f"{what_it_was(cause)}\n{project_name(entry.project)}\n{amounts(cause.tokens, cause.cost)}"
@@ -130,6 +135,9 @@ class Pictures(QWidget):
         commands = self._window.commands
         if "sessions" not in commands or not commands["sessions"].isChecked():
             self._window.run("sessions")
+
+    def _open_miss(self, address: Address, at: int | None) -> None:
+        self._window.opener.open(address, then=lambda view: view.explain_call(at or 0))
 
     def _is_worth_a_card(self, ranked: Sequence[Share | Cause]) -> bool:
         return bool(ranked) and self._overview.weight(ranked[0].tokens, ranked[0].cost) >= _WORTH_A_CARD
@@ -159,13 +167,16 @@ class Pictures(QWidget):
     def _show_behind(self, share: Share) -> None:
         overview = self._overview
         behind = sorted(share.behind(), key=lambda each: -overview.weight(each[1], each[2]))
+        open_at = (
+            self._open_miss if isinstance(share, Misses) or share is overview.parts["cache_misses"] else self._open
+        )
 
         def make(progress: Progress) -> list[Line]:
             lines: list[Line] = []
             for session, tokens, cost, heaviest in behind[:_MOST_SESSIONS]:
                 progress(len(lines) / len(behind))
                 listing = overview.sessions[session].listing()
-                line = session_line(listing, partial(self._open, listing.address, heaviest))
+                line = session_line(listing, partial(open_at, listing.address, heaviest))
                 tip = f"{line.tip}\n{amounts(tokens, cost)}"
                 lines.append(self._weighed(line, tokens, cost, behind[0][1], behind[0][2], tip))
             return lines

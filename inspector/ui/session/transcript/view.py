@@ -68,6 +68,7 @@ class Transcript(QTableView):
         self.selectionModel().selectionChanged.connect(self._user_selected)
         self.verticalScrollBar().valueChanged.connect(self._announce_rows)
         self.rows.text_arrived.connect(self.viewport().update)
+        workspace.costs_changed.connect(self.viewport().update)
         workspace.shown_changed.connect(self.refresh)
         workspace.visibility_changed.connect(self.refresh)
         workspace.selection_changed.connect(self._show_selection)
