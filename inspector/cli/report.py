@@ -61,7 +61,7 @@ def _print(overview: Overview) -> None:
         say(f"  {age(listing):>6}  {last_call(listing):<15}  {listing.agent:<12} {one_line(listing.title, 60)}")
 
     def line(tokens: float, cost: float, name: str) -> None:
-        price = format_money(cost) if overview.total.cost else ""
+        price = format_money(cost) if cost else ""
         say(f"  {share_of(overview.weight(tokens, cost)):>4} {price:>9} {roughly(tokens):>8}  {one_line(name, 90)}")
 
     for heading, shares in _groups(overview).items() if overview.total.tokens else ():
@@ -120,6 +120,10 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
     def amounts(tokens: float, cost: float) -> dict[str, Any]:
         return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
 
+    def spent(share: Share) -> dict[str, Any]:
+        """Calls that cost nothing are of a model without a price."""
+        return {"tokens": round(share.tokens), "cost": round(share.cost, 4) if share.cost else None}
+
     def shares(found: Iterable[Share], key: str = "") -> list[dict[str, Any]]:
         return [
             {"name": each.name, **({key: each.project} if key else {}), **amounts(each.tokens, each.cost)}
@@ -141,14 +145,14 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         **suggestions_as_json(overview, advice),
         "recent": [_entry(entry) for entry in overview.newest_first[:_SHOWN]],
         "parts": {key: amounts(share.tokens, share.cost) for key, share in overview.parts.items()},
-        "days": [{"name": day.name, **amounts(day.tokens, day.cost)} for day in _days(overview)],
+        "days": [{"name": day.name, **spent(day)} for day in _days(overview)],
         "models": [
-            {"name": model.name, **amounts(model.tokens, model.cost)}
+            {"name": model.name, **spent(model)}
             for model in sorted(overview.models.values(), key=lambda model: (-model.cost, -model.tokens))
             if model.tokens or model.cost
         ],
         "cache_misses": [
-            {"cause": why, "count": misses.count, **amounts(misses.tokens, misses.cost)}
+            {"cause": why, "count": misses.count, **spent(misses)}
             for why, misses in sorted(overview.misses.items(), key=lambda pair: (-pair[1].cost, -pair[1].tokens))
         ],
         "long_cache": [

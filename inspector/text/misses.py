@@ -13,7 +13,7 @@ CAUSE_NAMES = {
     MissCause.SYSTEM_CHANGED: "The system prompt changed",
     MissCause.MESSAGES_CHANGED: "An earlier message changed",
     MissCause.EDITED: "The session was edited",
-    MissCause.SHRANK: "The agent left out earlier text",
+    MissCause.SHRANK: "The context got smaller",
     MissCause.UNKNOWN: "No known cause",
 }
 _REASONS = {

@@ -22,7 +22,8 @@ class Repaid:
         sizes = np.array([call.input or 0.0 for call in session.calls])
         self._measured = np.flatnonzero(sizes)
         self.tokens: Floats = np.minimum(previous(newest_known(sizes)), sizes) - spending.usage[:own, CACHE_READ]
-        self.tokens[(self.tokens < _SMALLEST_MISS) | (not spending.caches)] = 0
+        has_cache = spending.caches or spending.written_share.any()
+        self.tokens[(self.tokens < _SMALLEST_MISS) | (not has_cache)] = 0
         paying = np.flatnonzero(self.tokens)
         rates, written = spending.rates(paying, spending.sizes[paying]), spending.written_share[paying]
         fresh_rate = written * rates[:, CACHE_WRITE] + (1 - written) * rates[:, INPUT]

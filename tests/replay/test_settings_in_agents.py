@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from inspector.formats.registry import format_named
 from tests.summaries.test_real_agents import AT_THE_LIMIT, put
 from tests.support.agents import PROGRAMS
 from tests.support.codex_logs import CodexLog
@@ -63,6 +64,17 @@ def test_claude_code(home, setting, model, line):
     variables = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:8765", "PORT": "8765"}
     arguments = ("-p", "Go", "--model", model, "--allowedTools", "Bash")
     assert_compacts_at(line, home, "CLAUDE_BIN", *arguments, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1", **variables)
+
+
+@pytest.mark.parametrize("is_set", [False, True])
+def test_claude_code_asks_for_a_cache_of_an_hour(home, is_set):
+    put(home / ".claude/settings.json", format_named("claude-code").long_cache.text if is_set else "{}")
+    variables = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:8765", "PORT": "8765"}
+    run(
+        home, "CLAUDE_BIN", "mock_anthropic.py", ("-p", "Go"), CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1", **variables
+    )
+    marks = re.findall(r'"cache_control": (\{.*?\})', (home / "requests").read_text())
+    assert {json.loads(mark).get("ttl") for mark in marks} == {"1h" if is_set else None}
 
 
 @pytest.mark.parametrize("model", ["gpt-5.5", "one-of-my-own"])

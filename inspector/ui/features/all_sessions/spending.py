@@ -70,7 +70,7 @@ class SpendingCards(QWidget):
         self._misses_card.setVisible(bool(misses))
 
     def _amount(self, share: Share) -> str:
-        return format_money(share.cost) if self._overview.priced else roughly(share.tokens)
+        return format_money(share.cost) if self._overview.priced and share.cost else roughly(share.tokens)
 
     def _line(self, share: Share) -> Line:
         tip = f"{share.name}\n{amounts(share.tokens, share.cost)}"

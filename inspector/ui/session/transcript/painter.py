@@ -41,7 +41,12 @@ class LinePainter(QStyledItemDelegate):
         self._pictures: dict[object, QPixmap] = {}
         self._headings: dict[int, Heading] = {}
         view.rows.modelReset.connect(self._pictures.clear)
-        for signal in (view.rows.modelReset, view.rows.text_arrived, view.passages_changed):
+        for signal in (
+            view.rows.modelReset,
+            view.rows.text_arrived,
+            view.passages_changed,
+            view.workspace.costs_changed,
+        ):
             signal.connect(self._headings.clear)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
