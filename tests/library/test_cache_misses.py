@@ -75,7 +75,7 @@ def test_the_first_call_after_a_saved_edit_is_put_down_to_the_edit(capsys, tmp_p
     for _ in range(3):
         log.turn()
     loaded = opened(log.write(tmp_path / "original.jsonl"))
-    copy = save(loaded, snip_range(loaded.context, [3, 4, 5]).after).address.path
+    copy = save(loaded.loaded, snip_range(loaded.context, [3, 4, 5]).after).address.path
     log.records = [json.loads(line) for line in copy.read_text("utf-8").splitlines()]
     log.leaf = next(record["uuid"] for record in reversed(log.records) if "uuid" in record)
     log.records += [{"type": "summary"}] * 20  # The log numbers its ids by its length, and they must be new.
