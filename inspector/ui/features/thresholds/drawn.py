@@ -21,7 +21,7 @@ def picture_of(advice: Advice) -> Picture | None:
         Series(
             "Cost" if advice.priced else "Tokens sent", [each.cost for each in tried], now.cost.expected, amount, out
         ),
-        Series("Needed later but lost", [each.loss for each in tried], now.loss.expected, percent, out),
+        Series("Needed later but lost", [each.loss for each in tried], now.loss.expected, _share, out),
         Series("Compactions", [each.compactions for each in tried], now.compactions.expected, _count, out),
     )
     return Picture(
@@ -52,6 +52,10 @@ def tiles_of(advice: Advice, titles: Mapping[Address, str]) -> list[Tile]:
 
 def _dollars(amount: float) -> str:
     return format_money(amount, estimated=False).removesuffix(".00")
+
+
+def _share(share: float) -> str:
+    return percent(share).replace(".0%", "%")
 
 
 def _count(number: float) -> str:

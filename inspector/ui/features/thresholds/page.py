@@ -3,6 +3,7 @@
 from functools import partial
 
 from msgspec import structs
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QFrame, QScrollArea
 
@@ -90,11 +91,14 @@ class ThresholdPage(Page):
         directions = QBoxLayout.Direction
         self._header.setDirection(directions.LeftToRight if self.width() >= _ONE_ROW else directions.TopToBottom)
         self.plots.fit_in(self.size())
+        # With room for its usual length, the sessions below do not jump during a drag.
+        self.effect.setMinimumHeight(self.fontMetrics().lineSpacing() * (2 if self.width() >= _ONE_ROW else 3))
 
     def _lay_out(self) -> None:
         status = row(self.headline, self.replaying, self._replaying_one, self._carry_on, STRETCH, spacing=14)
         self._header = column(status, row(self.filter, self.subjects), grow=status, spacing=4)
         self._card = frame(column(self.plots, self.effect, margins=(10, 10, 10, 8), spacing=2), "card")
+        self.effect.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._count = label(role="heading")
         hint = ElidedLabel("Each one's context at this threshold, and in grey as it is now. Click to open.", "muted")
         heading = row(self._count, hint, self._set_aside, grow=hint)
