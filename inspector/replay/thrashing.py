@@ -13,8 +13,9 @@ _FEWEST_CALLS_BETWEEN = 8
 
 def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
     """The lowest threshold at which compressing does not thrash, given the size of the system prompt."""
-    kept = overhead + policy.compress.keep_tokens
-    return round(_ROOM * (kept + assumptions.summary + assumptions.put_back_under(policy) + assumptions.reread))
+    # An agent puts back the files that it would otherwise read again, so it needs at least the larger of the two.
+    comes_back = max(assumptions.put_back_under(policy), assumptions.reread)
+    return round(_ROOM * (overhead + policy.compress.keep_tokens + assumptions.summary + comes_back))
 
 
 def thrashes(run: Run) -> bool:
