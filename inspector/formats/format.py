@@ -168,7 +168,7 @@ class Format:
     users_setting: Callable[[Folders], UsersSetting | None] | None = None
     """It reads back what `setting` has the user paste, and takes nothing else from that file."""
     long_cache: AgentSetting | None = None
-    """What makes the agent ask for a cache that lasts an hour."""
+    """What makes the agent ask for a cache that lasts an hour. Advice takes it from `registry.long_cache_to_set`."""
     resume: Callable[[Session], Resume | None] | None = None
     """It says how to carry on from a session as it stands, if the agent can. The session's id is a plain one."""
     remedies: Remedies | None = None

@@ -14,7 +14,7 @@ from inspector.files import limits
 from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
-from inspector.formats.format import Format, Listing, UsersSetting
+from inspector.formats.format import AgentSetting, Format, Listing, UsersSetting
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
@@ -63,6 +63,12 @@ def users_settings() -> dict[str, UsersSetting]:
     """Where the user has told each agent to compact, by the name of its format."""
     folders, readers = Folders.of_user(), {name: format_named(name).users_setting for name in NAMES}
     return {name: setting for name, read in readers.items() if read and (setting := read(folders))}
+
+
+def long_cache_to_set(name: str) -> AgentSetting | None:
+    """A format's setting for a cache that lasts an hour, unless the user has it already."""
+    known = format_named(name)
+    return None if known.remedies and known.remedies.has_long_cache(Folders.of_user()) else known.long_cache
 
 
 def agent_named(name: str) -> str:

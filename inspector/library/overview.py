@@ -241,10 +241,10 @@ class Overview:
 
     def long_cache_remedies(self) -> list[tuple[AgentSetting, Share]]:
         """Each agent's setting for a cache of an hour, with what it would have saved, if that is anything."""
-        from inspector.formats.registry import format_named
+        from inspector.formats.registry import long_cache_to_set
 
         savings = ((name, share) for name, share in self.long_cache_savings.items() if share.cost > 0)
-        return [(setting, share) for name, share in savings if (setting := format_named(name).long_cache)]
+        return [(setting, share) for name, share in savings if (setting := long_cache_to_set(name))]
 
     def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
         counts = calls["requests"] > 0

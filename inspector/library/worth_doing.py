@@ -44,7 +44,7 @@ class Suggestion(NamedTuple):
 
 def suggestions(overview: Overview, user: Folders) -> list[Suggestion]:
     """All that needs no replay, in no order. This looks at the agents' settings and folders."""
-    found = list(_long_caches(overview, user))
+    found = list(_long_caches(overview))
     for name in sorted({entry.item.file.format or "" for entry in overview.sessions} - {""}):
         if remedies := format_named(name).remedies:
             found += [*_expiry(name, remedies, user), *_unused(name, remedies, overview)]
@@ -84,14 +84,12 @@ def saving_of(overview: Overview, suggestion: Suggestion) -> tuple[str, str]:
     return format_money(suggestion.cost) if overview.priced else roughly(suggestion.tokens), share_of(weight)
 
 
-def _long_caches(overview: Overview, user: Folders) -> Iterator[Suggestion]:
-    for name, saving in overview.long_cache_savings.items():
-        setting, remedies = format_named(name).long_cache, format_named(name).remedies
-        if setting and saving.cost > 0 and not (remedies and remedies.has_long_cache(user)):
-            headline = f"Have {setting.agent} keep its cache for an hour"
-            detail = "Pauses outlasted the cache. The saving is what is left after the longer cache's dearer writes."
-            remedy = Remedy(setting.where, setting.text, setting.note)
-            yield Suggestion("long_cache", headline, detail, remedy, cost=saving.cost, evidence=saving)
+def _long_caches(overview: Overview) -> Iterator[Suggestion]:
+    for setting, saving in overview.long_cache_remedies():
+        headline = f"Have {setting.agent} keep its cache for an hour"
+        detail = "Pauses outlasted the cache. The saving is what is left after the longer cache's dearer writes."
+        remedy = Remedy(setting.where, setting.text, setting.note)
+        yield Suggestion("long_cache", headline, detail, remedy, cost=saving.cost, evidence=saving)
 
 
 def _unused(format_name: str, remedies: Remedies, overview: Overview) -> Iterator[Suggestion]:

@@ -95,6 +95,16 @@ def test_a_long_cache_is_advised_only_if_it_saves_more_than_its_writes_cost(caps
     assert "A pause outlasted the cache (3×)" in text and ("promptCacheTtl" in text) == (minutes < 60)
 
 
+def test_a_long_cache_that_is_set_is_not_advised(capsys, home):
+    log = CachingLog()
+    log.turn(10, cold=True)
+    path = log.write(home / "s.jsonl")
+    (advice,) = ask(capsys, "report", path)["long_cache"]
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(advice["text"])
+    assert ask(capsys, "report", path)["long_cache"] == []
+
+
 def test_turns_days_and_models_each_add_up_to_the_whole(capsys, tmp_path):
     log = CachingLog()
     first_day = log.now.astimezone().date()
