@@ -42,7 +42,7 @@ class Offered:
     @property
     def description(self) -> str:
         kind = "skill" if self.kind is OverheadKind.SKILL else "MCP server"
-        return f"{plural(len(self.sessions), 'session')} · {kind} · {self.agent}"
+        return f"{self.agent} · {kind} · {plural(len(self.sessions), 'session')}"
 
 
 @dataclass

@@ -6,7 +6,10 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.library import replays
 from inspector.library.weighing import FEWEST_SESSIONS
+from inspector.library.worth_doing import Suggestion
+from inspector.ui.features.all_sessions import worth_doing
 from inspector.ui.features.all_sessions.worth_doing import SettingDialog
+from inspector.ui.features.thresholds.page import ThresholdPage
 from tests.library.test_thresholds import long_log
 from tests.support.growing import aged
 from tests.support.overhead_logs import write_sessions
@@ -25,7 +28,7 @@ def test_what_was_never_used_leads_to_its_sessions_and_its_setting(driver, home)
     driver.press("See", card)
     driver.settle()
     (line,) = page.results.list.lines
-    assert (line.text, line.note) == ("tides", "5 sessions · skill · Claude Code")
+    assert (line.text, line.note) == ("tides", "Claude Code · skill · 5 sessions")
     line.run()
     driver.settle()
     assert len(page.results.list.lines) == 5
@@ -60,3 +63,12 @@ def test_sessions_are_replayed_once_however_often_the_page_is_counted(driver, ho
     looked_again(driver)
     looked_again(driver)
     assert runs == [1]
+
+
+def test_the_threshold_line_opens_the_threshold_screen(driver, home, monkeypatch):
+    line = Suggestion("threshold", "Compact sooner", "", None, cost=1)
+    monkeypatch.setattr(worth_doing, "threshold_suggestions", lambda *_: [line])
+    write_sessions(home, 1)
+    driver.press("Tune", looked_again(driver).pictures.worth_doing)
+    driver.settle()
+    assert driver.window.findChild(ThresholdPage).isVisible()
