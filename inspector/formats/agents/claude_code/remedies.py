@@ -24,7 +24,7 @@ def _turn_off(skills: Sequence[str], servers: Sequence[str]) -> Remedy:
         values["skillOverrides"] = dict.fromkeys(skills, "user-invocable-only")
     if servers:
         values["permissions"] = {"deny": [f"mcp__{server}" for server in servers]}
-    note = "The model is then no longer told of these, and cannot use them. Take out any that you want to keep."
+    note = "The model is then no longer told of these skills and tools. Take out any that you want to keep."
     return Remedy(_WHERE, json.dumps(values, indent=2, ensure_ascii=False), note)
 
 

@@ -73,5 +73,5 @@ class _Loader(QObject):
 
 def _import_library() -> None:
     with IMPORTING:
-        for name in ("copies", "measuring", "search", "wording"):
+        for name in ("copies", "measuring", "search", "wording", "worth_doing"):
             importlib.import_module(f"inspector.library.{name}")
