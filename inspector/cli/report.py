@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from inspector.cli.options import add_place_options, positive_count
 from inspector.cli.printing import print_json, progress_line, say
+from inspector.cli.report_suggestions import print_suggestions, suggestions_as_json
 from inspector.document.library import age, last_call
 from inspector.library.collection import items_in, named_places
-from inspector.library.overview import Entry, Overview, Scope, Share, overview_of
-from inspector.library.wording import caveats, roughly, share_of, totals, what_it_was
+from inspector.library.overview import UNDATED, Entry, Overview, Scope, Share, overview_of
+from inspector.library.wording import caveats, miss_remedies, roughly, share_of, totals, what_it_was
 from inspector.model.session import Address
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line
 
 if TYPE_CHECKING:
-    from inspector.library.thresholds import Advice
+    from inspector.library.advice import Advice
 
-_SHOWN, _IN_JSON = 6, 50
+_SHOWN, _DAYS_SHOWN, _IN_JSON = 6, 14, 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,15 +35,17 @@ def run(options: argparse.Namespace) -> None:
     with progress_line("Reading") as progress:
         overview = overview_of(items_in(named_places(options.places)), scope, progress)
     if options.threshold:
+        from inspector.library.replays import replays
         from inspector.library.thresholds import advise
 
         with progress_line("Replaying") as progress:
-            advice = advise(overview.sessions, progress)
+            advice = advise(replays(overview.sessions, progress))
     if options.json:
         print_json(_as_json(overview, advice))
         return
     if overview.sessions:
         _print(overview)
+        print_suggestions(overview, advice)
         _print_advice(advice)
     else:
         say("No sessions found.")
@@ -58,13 +61,23 @@ def _print(overview: Overview) -> None:
         say(f"  {age(listing):>6}  {last_call(listing):<15}  {listing.agent:<12} {one_line(listing.title, 60)}")
 
     def line(tokens: float, cost: float, name: str) -> None:
-        price = format_money(cost) if overview.total.cost else ""
+        price = format_money(cost) if cost else ""
         say(f"  {share_of(overview.weight(tokens, cost)):>4} {price:>9} {roughly(tokens):>8}  {one_line(name, 90)}")
 
     for heading, shares in _groups(overview).items() if overview.total.tokens else ():
         say(f"\nBy {heading}")
         for share in overview.ranked(shares, _SHOWN):
             line(share.tokens, share.cost, share.name + (f" ({share.project})" if share.project else ""))
+    if days := _days(overview)[-_DAYS_SHOWN:]:
+        say("\nBy day" if len(days) == len(_days(overview)) else f"\nBy day, the newest {len(days)} with any call")
+    for share in days:
+        line(share.tokens, share.cost, share.name)
+    if overview.misses:
+        say("\nCache misses by cause")
+    for misses in overview.misses_by_weight:
+        line(misses.tokens, misses.cost, f"{misses.name} ({misses.count:,}×)")
+    for remedy in miss_remedies(overview):
+        say(f"  {remedy}")
     if overview.causes:
         say("\nLargest single causes")
     for cause in overview.causes[:_SHOWN]:
@@ -74,15 +87,29 @@ def _print(overview: Overview) -> None:
 
 def _print_advice(advice: "list[Advice] | None") -> None:
     say("\nAdd --threshold to learn where to compact." if advice is None else "\nWhere to compact")
+    if advice == []:
+        say("  Too few sessions. None is long enough for a threshold to matter.")
     for each in advice or ():
         say(f"  {each.subject}: {each.headline}. {each.reason}")
-        if setting := each.setting:
+        if each.verdict == "change" and each.recommended and (setting := each.recommended.setting):
             say(f"    In {setting.where}:\n      {setting.text}\n    {setting.note}")
+        if each.sessions:
+            say(f"    {each.assumptions_sentence}")
+        if each.change:
+            say(f"    {each.change_sentence}")
+        for session, reason in each.set_aside:
+            say(f"    Set aside: {_place(session.address)}. {reason}")
 
 
 def _groups(overview: Overview) -> dict[str, Iterable[Share]]:
-    groups = {"part": overview.split(), "project": overview.projects, "tool": overview.tools}
+    groups = {"part": overview.split(), "model": overview.models, "project": overview.projects, "tool": overview.tools}
     return {**{name: shares.values() for name, shares in groups.items()}, "file": overview.files.values()}
+
+
+def _days(overview: Overview) -> list[Share]:
+    """The oldest comes first, after what has no date."""
+    days = (share for share in overview.days.values() if share.tokens or share.cost)
+    return sorted(days, key=lambda share: (share.name != UNDATED, share.name))
 
 
 def _place(address: Address) -> str:
@@ -92,6 +119,10 @@ def _place(address: Address) -> str:
 def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any]:
     def amounts(tokens: float, cost: float) -> dict[str, Any]:
         return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
+
+    def spent(share: Share) -> dict[str, Any]:
+        """Calls that cost nothing are of a model without a price."""
+        return {"tokens": round(share.tokens), "cost": round(share.cost, 4) if share.cost else None}
 
     def shares(found: Iterable[Share], key: str = "") -> list[dict[str, Any]]:
         return [
@@ -111,8 +142,23 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         "unpriced_tokens": overview.unpriced_tokens,
         "adjustments": {name: round(value, 4) for name, value in asdict(overview.adjustments).items()},
         "notes": caveats(overview),
+        **suggestions_as_json(overview, advice),
         "recent": [_entry(entry) for entry in overview.newest_first[:_SHOWN]],
         "parts": {key: amounts(share.tokens, share.cost) for key, share in overview.parts.items()},
+        "days": [{"name": day.name, **spent(day)} for day in _days(overview)],
+        "models": [
+            {"name": model.name, **spent(model)}
+            for model in sorted(overview.models.values(), key=lambda model: (-model.cost, -model.tokens))
+            if model.tokens or model.cost
+        ],
+        "cache_misses": [
+            {"cause": why, "count": misses.count, **spent(misses)}
+            for why, misses in sorted(overview.misses.items(), key=lambda pair: (-pair[1].cost, -pair[1].tokens))
+        ],
+        "long_cache": [
+            {"agent": setting.agent, "where": setting.where, "text": setting.text, "saving": round(saving.cost, 4)}
+            for setting, saving in overview.long_cache_remedies()
+        ],
         "projects": shares(overview.projects.values()),
         "tools": shares(overview.tools.values()),
         "files": shares(overview.files.values(), "project"),
@@ -136,15 +182,35 @@ def _entry(entry: Entry) -> dict[str, Any]:
 
 
 def _advice(advice: "Advice") -> dict[str, Any]:
+    now, best = advice.present, advice.recommended if advice.verdict == "change" else None
     return {
         "agent": advice.agent,
         "window": advice.window,
+        "windows": advice.windows,
         "sessions": len(advice.sessions),
         "verdict": advice.verdict,
+        "thin": advice.thin,
         "message": f"{advice.headline}. {advice.reason}",
-        "habit_tokens": advice.habit or None,
-        "recommended_tokens": advice.line,
-        "gain": advice.gain and dict(zip(("expected", "low", "high"), advice.gain, strict=True)),
-        "loss": advice.losses and dict(zip(("now", "recommended"), advice.losses, strict=True)),
-        "agent_setting": advice.setting and advice.setting._asdict(),
+        "habit_tokens": now and now.tokens,
+        "habit_source": now and advice.source,
+        "recommended_tokens": best and best.tokens,
+        "gain": best and best.saving._asdict(),
+        "loss": best and now and {"now": now.loss.expected, "recommended": best.loss.expected},
+        "compactions": best
+        and now
+        and {"now": round(now.compactions.expected), "recommended": round(best.compactions.expected)},
+        "agent_setting": best and best.setting and best.setting._asdict(),
+        "priced": advice.priced,
+        "curve": [
+            {
+                "tokens": each.tokens,
+                "cost": round(each.cost.expected, 4),
+                "loss": round(each.loss.expected, 4),
+                "compactions": round(each.compactions.expected),
+                "ruled_out": each.ruled_out or None,
+            }
+            for each in advice.candidates
+        ],
+        "set_aside": [{**_address(session.address), "reason": reason} for session, reason in advice.set_aside],
+        "change": advice.change and {side: period._asdict() for side, period in advice.change._asdict().items()},
     }

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
+from inspector.formats.remedies import Remedies
 from inspector.formats.writing.output import Output
 from inspector.formats.writing.resuming import Resume
 from inspector.model.draft import Draft
@@ -59,6 +60,23 @@ class AgentSetting(NamedTuple):
     """The size at which it makes the agent compact."""
     needs_window: int = 0
     """With a model that has a smaller window than this, it would make the agent compact again and again."""
+
+
+Reach = Literal["size", "share", "model"]
+"""What a setting holds for: all models at one size, or at their usual line if that comes first; all models at one share
+of their windows; or one model."""
+
+
+class UsersSetting(NamedTuple):
+    """Where the user's own settings have the agent compact. One of the fields is given."""
+
+    tokens: int | None = None
+    share: float | None = None
+
+    @classmethod
+    def of_share(cls, value: object) -> "UsersSetting | None":
+        """The setting for a value in an agent's file, unless that is no share."""
+        return cls(share=value) if isinstance(value, int | float) and value is not True and 0 < value <= 1 else None
 
 
 class Wanted(NamedTuple):
@@ -146,7 +164,14 @@ class Format:
     """It gives the size at which the agent compacts this session at the latest, however large the window."""
     setting: Callable[[Wanted], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
+    setting_reach: Reach = "size"
+    users_setting: Callable[[Folders], UsersSetting | None] | None = None
+    """It reads back what `setting` has the user paste, and takes nothing else from that file."""
+    long_cache: AgentSetting | None = None
+    """What makes the agent ask for a cache that lasts an hour. Advice takes it from `registry.long_cache_to_set`."""
     resume: Callable[[Session], Resume | None] | None = None
     """It says how to carry on from a session as it stands, if the agent can. The session's id is a plain one."""
+    remedies: Remedies | None = None
+    """Its other settings that may be worth changing."""
     headless: Headless | None = None
     """How its program writes a summary, if it can be run without tools."""

@@ -5,8 +5,9 @@ import os
 import time
 from array import array
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,12 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.document.library import last_name, project_name, session_files
-from inspector.formats.format import Listing
+from inspector.formats.format import AgentSetting, Listing
 from inspector.library.collection import Item, Unreadable, figured
-from inspector.library.figures import CALL, COMPANION, ROW, Figures
+from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
+from inspector.library.unused import Offers
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
+from inspector.model.misses import MissCause
 from inspector.model.session import Address
+from inspector.text.misses import CAUSE_NAMES
 from inspector.text.wording import OVERHEAD_NAME
 from inspector.tokens.timing import Flags
 
@@ -34,6 +38,9 @@ PARTS = {
     "compactions": "Compactions",
 }
 """Their costs add up to the whole. Of their tokens, the first four add up to the input."""
+UNDATED, UNNAMED_MODEL = "Undated", "Unnamed model"
+_QUARTER_HOUR = 900
+"""In every time zone, a day begins at a multiple of so many seconds."""
 _CAUSES = 20
 _MOST_FILES = 4000
 """Beyond this the lighter half is forgotten, so that memory stays level."""
@@ -73,6 +80,7 @@ class Entry(NamedTuple):
     """The share of its input that no older file holds."""
     is_copy: bool = False
     """It is a copy of ours in which the agent has made no call, so it is listed, but is no further session."""
+    left_by_compactions: tuple[int, ...] = ()
 
     def listing(self) -> Listing:
         """What a list shows of it. This reads its title from the file."""
@@ -102,6 +110,24 @@ class Share:
         return [(int(session), tokens, cost, None if row < 0 else int(row)) for session, tokens, cost, row in lines]
 
 
+@dataclass(slots=True)
+class Misses(Share):
+    """The cache misses that have one cause. A session's heaviest row is the reply of its dearest miss."""
+
+    count: int = 0
+
+
+def together(name: str, shares: Iterable[Share]) -> Share:
+    """The sum of these shares, in which each session stands once."""
+    whole, sums = Share(name), dict[int, tuple[float, float]]()
+    for session, tokens, cost, _ in (each for share in shares for each in share.behind()):
+        tokens_so_far, cost_so_far = sums.get(session, (0.0, 0.0))
+        sums[session] = tokens_so_far + tokens, cost_so_far + cost
+    for session, (tokens, cost) in sums.items():
+        whole.add(session, tokens, cost)
+    return whole
+
+
 class Cause(NamedTuple):
     """One row that was sent again and again, or one call that missed the cache."""
 
@@ -114,6 +140,8 @@ class Cause(NamedTuple):
     name: str
     size: int
     calls: int
+    why: MissCause | None = None
+    """The cause of a cache miss."""
 
 
 @dataclass
@@ -165,6 +193,16 @@ class Overview:
     projects: dict[str, Share] = field(default_factory=dict)
     tools: dict[str, Share] = field(default_factory=dict)
     files: dict[tuple[str, str], Share] = field(default_factory=dict)
+    misses: dict[MissCause, Misses] = field(default_factory=dict)
+    """They add up to the part "cache_misses"."""
+    long_cache_savings: dict[str, Share] = field(default_factory=dict)
+    """For each format, what a cache of an hour would have saved after its dearer writes. The cost can be negative."""
+    days: dict[str, Share] = field(default_factory=dict)
+    """By the local date, as in 2026-01-31, or `UNDATED`."""
+    models: dict[str, Share] = field(default_factory=dict)
+    by_day_and_model: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    """The tokens and the cost."""
+    offers: Offers = field(default_factory=Offers)
     _causes: list[Cause] = field(default_factory=list)
 
     @property
@@ -197,6 +235,17 @@ class Overview:
     def causes(self) -> list[Cause]:
         return sorted(self._causes, key=lambda cause: -self.weight(cause.tokens, cause.cost))[:_CAUSES]
 
+    @property
+    def misses_by_weight(self) -> list[Misses]:
+        return sorted(self.misses.values(), key=lambda misses: -self.weight(misses.tokens, misses.cost))
+
+    def long_cache_remedies(self) -> list[tuple[AgentSetting, Share]]:
+        """Each agent's setting for a cache of an hour, with what it would have saved, if that is anything."""
+        from inspector.formats.registry import long_cache_to_set
+
+        savings = ((name, share) for name, share in self.long_cache_savings.items() if share.cost > 0)
+        return [(setting, share) for name, share in savings if (setting := long_cache_to_set(name))]
+
     def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
         counts = calls["requests"] > 0
         session, chosen = len(self.sessions), counts & new & recent
@@ -206,9 +255,10 @@ class Overview:
         facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
         # With its format known, reading its title need not try every other format first.
         known = item._replace(file=item.file._replace(format=figures.format))
-        self.sessions.append(Entry(known, *facts, float(own), is_copy))
+        self.sessions.append(Entry(known, *facts, float(own), is_copy, figures.left_by_compactions))
         self.calls += int(counted["requests"].sum())
         self.adjustments.add(counted)
+        self.offers.add(session, figures, calls, chosen)
         self.repeated_calls += int((counts & recent & ~new & ~calls["by_subagent"]).sum())
         self.unmeasured_calls += int((counted["input"] == 0).sum())
         self.output_tokens += int(counted["output"].sum())
@@ -216,10 +266,44 @@ class Overview:
         project = project_name(figures.project)
         for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
             share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
-        self._add_parts(session, counted[~counted["by_subagent"]], self._add_rows(session, figures, calls, chosen))
+        self._add_days_and_models(session, counted)
+        conversation = counted[~counted["by_subagent"]]
+        self._add_misses(session, figures.format, conversation)
+        self._add_parts(session, conversation, self._add_rows(session, figures, calls, chosen))
         if len(theirs := counted[counted["by_subagent"]]):
             row = int(np.bincount(theirs["row"] + 1, theirs["input"]).argmax()) - 1
             self.parts["subagents"].add(session, float(theirs["input"].sum()), float(theirs["cost"].sum()), row)
+
+    def _add_days_and_models(self, session: int, calls: NDArray[Any]) -> None:
+        quarters, quarter_of = np.unique(calls["time"] // _QUARTER_HOUR, return_inverse=True)
+        days = np.array([_day(quarter * _QUARTER_HOUR) for quarter in quarters.tolist()], dtype=str)[quarter_of]
+        days = np.where(calls["time"] > LONG_AGO, days, UNDATED)
+        inputs, costs = calls["input"], calls["cost"]
+        of_days = {day: days == day for day in set(days.tolist())}
+        for day, chosen in of_days.items():
+            share = self.days.get(day) or self.days.setdefault(day, Share(day))
+            share.add(session, float(inputs @ chosen), float(costs @ chosen))
+        for encoded in set(calls["model"].tolist()):
+            model, of_model = encoded.decode(errors="ignore") or UNNAMED_MODEL, calls["model"] == encoded
+            share = self.models.get(model) or self.models.setdefault(model, Share(model))
+            share.add(session, float(inputs @ of_model), float(costs @ of_model))
+            for day, of_day in of_days.items():
+                tokens, cost = self.by_day_and_model.get((day, model), (0.0, 0.0))
+                both = of_day & of_model
+                self.by_day_and_model[day, model] = tokens + float(inputs @ both), cost + float(costs @ both)
+
+    def _add_misses(self, session: int, format_name: str, calls: NDArray[Any]) -> None:
+        saving = float(calls["long_cache_saving"].sum(dtype=np.float64))
+        self.long_cache_savings.setdefault(format_name, Share("A cache that lasts an hour")).add(session, 0, saving)
+        missed = calls[calls["missed"] > 0]
+        for number in set(missed["miss_cause"].tolist()):
+            why = MISS_CAUSES[number]
+            each = sorted(missed[missed["miss_cause"] == number][["missed_cost", "missed", "row"]].tolist())
+            costs, sizes, rows = zip(*each, strict=True)
+            misses = self.misses.setdefault(why, Misses(CAUSE_NAMES[why]))
+            misses.add(session, sum(sizes), sum(costs), rows[-1])
+            misses.count += len(each)
+            self._causes += (Cause(cost, size, session, row, None, "", int(size), 1, why) for cost, size, row in each)
 
     def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
         """Returns the tokens and the cost of all tools together."""
@@ -256,11 +340,15 @@ class Overview:
         for key, column in (("output", "output"), ("cache_misses", "missed"), ("compactions", "compacting")):
             row = int(calls["row"][calls[column].argmax()]) if len(calls) and key != "output" else -1
             self.parts[key].add(session, float(calls[column].sum()), float(calls[f"{column}_cost"].sum()), row)
-        for cost, missed, row in calls[calls["missed"] > 0][["missed_cost", "missed", "row"]].tolist():
-            self._causes.append(Cause(cost, missed, session, row, None, "", int(missed), 1))
         orders = (lambda cause: cause.cost, lambda cause: cause.tokens)
         kept = (cause for order in orders for cause in heapq.nlargest(_CAUSES, self._causes, key=order))
         self._causes = list(dict.fromkeys(cause for cause in kept if cause.tokens))
+
+
+def _day(moment: float) -> str:
+    with suppress(ValueError, OverflowError, OSError):
+        return date.fromtimestamp(moment).isoformat()
+    return UNDATED
 
 
 def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_progress) -> Overview:
@@ -271,9 +359,11 @@ def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_pro
         parts = [np.frombuffer(figures.calls, CALL), *subagents]
         calls, new = np.concatenate(parts), np.concatenate([seen.take(part["keys"]) for part in parts])
         calls["by_subagent"][len(parts[0]) :] = True
-        recent = np.where(calls["time"] > 0, calls["time"], item.modified) >= since
+        calls["time"][calls["time"] <= 0] = item.modified
+        recent = calls["time"] >= since
         overview.all_projects.add(project_name(figures.project))
         overview.all_agents.add(figures.agent)
+        overview.offers.add_uses(figures)
         overview.has_copies |= figures.is_copy
         # A copy may be new although none of its calls is.
         if scope.takes(figures) and (recent.any() or not len(calls) or figures.is_copy):
@@ -321,6 +411,7 @@ def _family(members: list[tuple[Item, Figures]]) -> _Family:
     (item, figures), *subagents = members
     rows, theirs = _started(figures), [np.frombuffer(calls, CALL) for calls in figures.subagents]
     for subagent, own in subagents:
+        figures.used |= own.used
         for calls in (own.calls, *own.subagents):
             theirs.append(np.frombuffer(calls, CALL).copy())
             theirs[-1]["row"] = rows.get(subagent.file.path, -1)

@@ -1,7 +1,7 @@
 """What a session's recorded calls used and cost. The report and the replay both take their figures from here."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,11 +50,11 @@ class Spending:
         self.usage: Floats = usage_table(self.sizes, reads, self.written_share, self.outputs) * self.measured[:, None]
         """Among calls that report their usage, one that reports none was refused or cut off, and cost nothing."""
         self.added_output: Floats = (self.outputs - outputs) * self.measured
-        self._hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in self.calls]))
-        terms = [terms_of(session, call) for call in self.calls]
-        listed = {each: tiers_for(each) for each in set(terms)}
-        tariffs = {tiers: number for number, tiers in enumerate(set(listed.values()))}
-        self._tariffs, self._tariff_of = list(tariffs), np.array([tariffs[listed[each]] for each in terms])
+        self.hour_share = _hour_shares(writes, np.array([call.cache_write_1h for call in self.calls]))
+        """Of what was written to the cache, the share that was written for an hour."""
+        self._tariffs: dict[tuple[Tier, ...], int] = {}
+        self._tariff_of = np.full(len(self.calls), -1)
+        """Each line's number among the tariffs. It is looked up when first needed, which can import the price list."""
         self._requests = np.array([max(call.requests, 1) for call in self.calls])
 
     def _reply_sizes(self) -> Floats:
@@ -78,14 +78,29 @@ class Spending:
     def rates(self, lines: Ints, sizes: Floats, own: OwnPrices | None = None) -> Floats:
         """The `Prices` of these lines if their inputs had these sizes. They are NaN for a model without a price."""
         rates = np.full((len(lines), len(Prices._fields)), np.nan)
-        for number, listed in enumerate(self._tariffs):
-            for tier in _overridden(listed, own or {}):
-                is_above = sizes / self._requests[lines] > tier.above if tier.above else True
-                chosen = (self._tariff_of[lines] == number) & is_above
-                rates[chosen] = tier.prices
-                surcharge = tier.cache_write_1h - tier.prices.cache_write
-                rates[chosen, CACHE_WRITE] += self._hour_share[lines[chosen]] * surcharge
+        for tier, chosen in self._tiers(lines, sizes, own or {}):
+            rates[chosen] = tier.prices
+            surcharge = tier.cache_write_1h - tier.prices.cache_write
+            rates[chosen, CACHE_WRITE] += self.hour_share[lines[chosen]] * surcharge
         return rates
+
+    def hour_surcharges(self, lines: Ints) -> Floats:
+        """How much more a token that these lines wrote to the cache would have cost if all had been for an hour."""
+        surcharges = np.zeros(len(lines))
+        for tier, chosen in self._tiers(lines, self.sizes[lines], {}):
+            surcharges[chosen] = (1 - self.hour_share[lines[chosen]]) * (tier.cache_write_1h - tier.prices.cache_write)
+        return surcharges
+
+    def _tiers(self, lines: Ints, sizes: Floats, own: OwnPrices) -> Iterator[tuple[Tier, Flags]]:
+        """Each tier with the lines that reach it. A line's own tier is the last one that it reaches."""
+        unknown = lines[self._tariff_of[lines] < 0]
+        terms = [terms_of(self._session, self.calls[line]) for line in unknown.tolist()]
+        numbers = {each: self._tariffs.setdefault(tiers_for(each), len(self._tariffs)) for each in dict.fromkeys(terms)}
+        self._tariff_of[unknown] = [numbers[each] for each in terms]
+        for listed, number in self._tariffs.items():
+            for tier in _overridden(listed, own):
+                is_above = sizes / self._requests[lines] > tier.above if tier.above else True
+                yield tier, (self._tariff_of[lines] == number) & is_above
 
     def summaries(self, sizes: Floats, unknown: int = USUAL_SUMMARY) -> list[Summarising]:
         """The agent's own compactions. `sizes` are the inputs of the session's calls, with 0 for an unknown one."""
@@ -97,6 +112,13 @@ class Spending:
                 before = cut.tokens_before or int(known[cut.call - 1])
                 found.append(Summarising(cut.call, before, int(self._row_sizes[list(cut.rows)].sum()), written))
         return found
+
+    def summarising(self) -> tuple[Ints, Floats, Floats]:
+        """For each of the agent's summaries, the call that follows it, its estimated usage and its cost."""
+        sizes = np.array([call.input or 0.0 for call in self._session.calls])
+        summaries = self.summaries(sizes) if sizes.any() else []
+        following, usage = summarising_usage(summaries, previous(newest_known(sizes)) * self.caches)
+        return following, usage, np.nansum(usage * self.rates(following, sent(usage)), axis=1)
 
 
 def summarising_usage(summaries: Sequence[Summarising], cached: Floats, sends_all: bool = True) -> tuple[Ints, Floats]:

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
 from inspector.compaction.snip import snip_range
-from inspector.library import measuring, thresholds
+from inspector.library import measuring
 from inspector.model.message import Kind, State
 from inspector.ui.features.all_sessions.page import AllSessions
 from inspector.ui.features.browser.panel import Browser
@@ -137,22 +137,6 @@ def test_reading_can_be_cancelled_and_taken_up_again(driver, page, home, monkeyp
     driver.press("Read the rest")
     driver.settle()
     assert page.totals.text().startswith("3 sessions")
-
-
-def test_advice_is_given_when_asked_for_with_a_setting_to_copy(driver, home, monkeypatch):
-    monkeypatch.setattr(thresholds, "FEWEST_SESSIONS", 1)
-    log = ClaudeLog("claude-sonnet-4-5")
-    for turn in range(120):
-        log.user(f"Request {turn}")
-        log.reply("more " * (900 if turn < 100 else 1))
-    write(home, ".claude", log)
-    card = looked_again(driver).pictures.advice
-    assert not card.headline.isVisible()
-    driver.press("Recommend a threshold")
-    driver.settle()
-    driver.press("Copy", card)
-    assert card.headline.text().startswith("Compact at") and "autoCompactWindow" in QApplication.clipboard().text()
-    assert not card.grab().isNull()
 
 
 def test_a_saved_copy_is_in_the_browser_at_once_wherever_it_went(driver, page, home, tmp_path):

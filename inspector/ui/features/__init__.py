@@ -6,8 +6,8 @@ LATER = [
     f"{__name__}.{name}"
     for name in (
         *("browser", "delivering", "work", "editing", "restoring", "pin", "search"),
-        *("clear", "compress", "breakdown", "space", "lost", "policy"),
-        *("navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
+        *("clear", "compress", "breakdown", "space", "lost", "policy", "thresholds"),
+        *("costs", "navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
     )
 ]
 """The other features, in the order of their menu entries, modes and panels."""

@@ -12,6 +12,7 @@ IMPORTING = threading.RLock()
 """Two threads that import the same circle of modules can each be handed a half-made one."""
 
 FOR_A_SESSION = (
+    "inspector.context.costs",
     "inspector.context.history",
     "inspector.document.library",
     "inspector.operations.plan",
@@ -27,7 +28,7 @@ FOR_FEATURES = (
     "inspector.formats.subagents",
     "inspector.library.collection",
     "inspector.operations.delivery",
-    "inspector.replay.sweep",
+    "inspector.replay.spreadsheet",
     "inspector.summaries.by_model",
     "inspector.summaries.own_agent",
 )

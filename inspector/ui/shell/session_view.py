@@ -1,10 +1,11 @@
 """The page of one open session: its widgets, put together. Features add their own through its methods."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QSplitter, QWidget
 
@@ -36,6 +37,9 @@ _ROOM_FOR_ALL = 1000
 
 
 class SessionView(Page):
+    policy_offered = Signal(object, object)
+    """Another page asks that a policy be tried on the session, under some assumptions."""
+
     def __init__(self, workspace: Workspace, chart: Chart, transcript: Transcript, window: "MainWindow") -> None:
         """It is given the parts that are slow to make, so that each can have a turn of its own."""
         super().__init__()
@@ -162,6 +166,17 @@ class SessionView(Page):
         self.panels.setCurrentWidget(panel)
         self.panels.show()
         self.drawer.open()
+
+    def explain_call(self, row: int) -> None:
+        """Show the call whose reply begins at a row: on the chart, and with its turn and any cache miss in the pane."""
+        workspace, session = self.workspace, self.workspace.context.session
+        if session.messages:
+            if self.shown_as == "reading":
+                self.show_as("turns")
+            workspace.show_context(None)
+            workspace.choose_call(bisect_left(session.calls, row, key=lambda call: call.row))
+            workspace.look_at_line(min(row, len(session.messages) - 1))
+            self.show_panel(self.detail)
 
     def set_reading_page(self, page: QWidget) -> None:
         """What takes the place of the chart, the list and the panels while the session is shown as `reading`."""

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from inspector.files import records
+from inspector.files.json_values import mapping, string
 from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
@@ -22,6 +23,7 @@ QUEUE_OPERATION = "queue-operation"
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment", "progress"})
 TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 """The best first."""
+REQUEST_SHAPE = "api-request-shape"
 _BOOKKEEPING = frozenset(
     "mode permission-mode agent-name cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
     "bridge-session file-history-snapshot file-history-delta api-request api-request-shape api-request-blob "
@@ -77,6 +79,7 @@ class _Body(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    diagnostics: Any = None
 
 
 class Ours(Struct, gc=False):
@@ -127,6 +130,7 @@ class Node(Struct, gc=False):
     response: str = ""
     model: str = ""
     usage: Usage | None = None
+    miss_reason: str = ""
     ours: Ours | None = None
     """On a reply, it means that `usage` is our estimate, written for the CLI to read."""
     renamed: bool = False
@@ -172,7 +176,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | QueueOperat
     kind = record.type
     if kind == "progress" and record.uuid:
         return Node(record.uuid, record.parent_uuid, kind, line, bool(record.is_sidechain))
-    if kind in _BOOKKEEPING:
+    if kind in _BOOKKEEPING and kind != REQUEST_SHAPE:
         return None
     place = Place.of(data, line, offset)
     if kind == QUEUE_OPERATION:
@@ -218,6 +222,8 @@ def _node(record: _Record, place: Place) -> Node:
     if body and record.type in ("user", "assistant"):
         if record.type == "assistant":
             node.response, node.model, node.usage = body.id or uuid, body.model or "", body.usage
+            if body.diagnostics:
+                node.miss_reason = string(mapping(mapping(body.diagnostics).get("cache_miss_reason")).get("type"))
             node.ours = record.transcript_inspector
         blocks = [_Block("text", body.content)] if isinstance(body.content, str) else body.content
         node.rows = tuple([_row(record, node, block, (place, index)) for index, block in enumerate(blocks)])
