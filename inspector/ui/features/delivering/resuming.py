@@ -70,6 +70,7 @@ class Resumer(QObject):
         def saved(result: _Saved) -> None:
             workspace.document.mark_saved(edits)
             workspace.changed.emit()
+            view.main_window.places.add_saved(result.copy.address.path)
             self._move_to(result, copies_line=True)
 
         self._saving.start(save, saved, lambda error: self.ask_to_save().fail(error))
@@ -90,6 +91,7 @@ class Resumer(QObject):
                 self._move_to(_Saved(original, dialog.result_of_save), copies_line=False)
 
         dialog.delivered.connect(note_what_was_saved)
+        dialog.delivered.connect(lambda copy: self._view.main_window.places.add_saved(copy.address.path))
         dialog.finished.connect(finished)
         dialog.open()
         return dialog
@@ -120,7 +122,6 @@ class Resumer(QObject):
 
     def _move_to(self, saved: _Saved, copies_line: bool) -> None:
         view = self._view
-        view.main_window.places.add_saved(saved.copy.address.path)
 
         def failed(error: InspectorError) -> None:
             view.banners.put(_BANNER, f"It was saved as {saved.copy.address.path}, but that did not open. {error}")
