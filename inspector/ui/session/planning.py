@@ -6,6 +6,7 @@ from weakref import WeakSet
 from PySide6.QtCore import QObject, Signal
 
 from inspector.context.view import Context
+from inspector.document.document import Snapshot
 from inspector.model.errors import Progress
 from inspector.operations.plan import plan
 from inspector.operations.queries import agents_warning
@@ -90,9 +91,7 @@ class SelectionPlanner(QObject):
 
         def work(progress: Progress) -> Proposal:
             self._read(context, progress)
-            proposal = plan(request, snapshot, progress)
-            _ = proposal.touched  # Derived here, rather than on the window's thread.
-            return proposal
+            return worked_out(request, snapshot, progress)
 
         def show(proposal: Proposal) -> None:
             self._was_read.add(context)
@@ -101,6 +100,13 @@ class SelectionPlanner(QObject):
 
         self._job.start(work, show, lambda error: show(Proposal.nothing(context, "failed", str(error))))
         return Proposal.nothing(context, "working", "Working it out…")
+
+
+def worked_out(request: Request, snapshot: Snapshot, progress: Progress) -> Proposal:
+    """The proposal with its effects already derived, which is too slow for the window's thread after many edits."""
+    proposal = plan(request, snapshot, progress)
+    _ = proposal.touched
+    return proposal
 
 
 def cautions_of(proposal: Proposal, workspace: Workspace) -> str:

@@ -3,14 +3,12 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from inspector.document.document import Snapshot
-from inspector.model.errors import InspectorError, Progress
-from inspector.operations.plan import plan
+from inspector.model.errors import InspectorError
 from inspector.operations.requests import Request
 from inspector.operations.results import Proposal
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import label
-from inspector.ui.session.planning import PanelPreview
+from inspector.ui.session.planning import PanelPreview, worked_out
 from inspector.ui.session.workspace import Workspace
 
 MARGINS = (12, 10, 12, 10)
@@ -101,10 +99,3 @@ class RequestMethod(Method):
     def _failed(self, error: InspectorError) -> None:
         self.outcome.setText(str(error))
         self.offer.fail(error)
-
-
-def worked_out(request: Request, snapshot: Snapshot, progress: Progress) -> Proposal:
-    """The proposal with its result already derived, which is too slow for the window's thread after many edits."""
-    proposal = plan(request, snapshot, progress)
-    _ = proposal.after
-    return proposal

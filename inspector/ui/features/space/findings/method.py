@@ -16,9 +16,10 @@ from inspector.text.wording import plural
 from inspector.ui.features.space.findings.listing import Listing
 from inspector.ui.features.space.findings.noise_controller import NoiseController
 from inspector.ui.features.space.findings.noise_pane import NoisePane
-from inspector.ui.features.space.offer import Method, Offer, worked_out
+from inspector.ui.features.space.offer import Method, Offer
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import ElidedLabel, button, column, label, row
+from inspector.ui.session.planning import worked_out
 from inspector.ui.shell.actions import Actions
 
 _NOTHING = "No secret, repeated or oversized output, stale read, retried failure, old thinking or screenshot, or noise."
