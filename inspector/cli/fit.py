@@ -10,7 +10,7 @@ from inspector.model.errors import EditError
 from inspector.operations import requests
 from inspector.operations.plan import steps_to_fit
 from inspector.operations.reporting import fit_details
-from inspector.operations.results import STAGE_NAMES, Plan, Proposal, Step
+from inspector.operations.results import STAGE_NAMES, FitPlan, PlannedStep, Proposal
 from inspector.text.numbers import Size, format_estimate, parse_size
 from inspector.text.wording import one_line, plural
 
@@ -56,14 +56,14 @@ def _numbers(text: str) -> list[int]:
     return [count(part.strip()) for part in text.split(",")]
 
 
-def _positions(plan: Plan, numbers: list[int]) -> set[int]:
+def _positions(plan: FitPlan, numbers: list[int]) -> set[int]:
     for number in numbers:
         if not 1 <= number <= len(plan.steps):
             raise EditError(f"The plan has {plural(len(plan.steps), 'step')}, so --skip cannot name step {number}.")
     return {number - 1 for number in numbers}
 
 
-def _as_lines(plan: Plan, skipped: list[int]) -> list[str]:
+def _as_lines(plan: FitPlan, skipped: list[int]) -> list[str]:
     lines = []
     for stage, name in STAGE_NAMES.items():
         steps = [(number, step) for number, step in enumerate(plan.steps, 1) if step.stage is stage]
@@ -73,6 +73,6 @@ def _as_lines(plan: Plan, skipped: list[int]) -> list[str]:
     return [*lines, "", *filter(None, [plan.shortfall])] if lines else []
 
 
-def _as_line(number: int, step: Step, skipped: bool) -> str:
+def _as_line(number: int, step: PlannedStep, skipped: bool) -> str:
     saving = "skipped" if skipped else format_estimate(step.saving)
     return f"{number:>4} {saving:>7}  {step.where:<19}{one_line(step.title, 44):<46}{step.reason}"

@@ -10,7 +10,7 @@ from inspector.cli.printing import print_json, progress_line, say
 from inspector.cli.report_suggestions import print_suggestions, suggestions_as_json
 from inspector.document.library import age, last_call
 from inspector.library.collection import items_in, named_places
-from inspector.library.overview import UNDATED, Entry, Overview, Scope, Share, overview_of
+from inspector.library.overview import UNDATED, ListedSession, Overview, Scope, SpendingShare, overview_of
 from inspector.library.wording import caveats, miss_remedies, roughly, share_of, totals, what_it_was
 from inspector.model.session import Address
 from inspector.text.numbers import format_money
@@ -101,12 +101,12 @@ def _print_advice(advice: "list[Advice] | None") -> None:
             say(f"    Set aside: {_place(session.address)}. {reason}")
 
 
-def _groups(overview: Overview) -> dict[str, Iterable[Share]]:
+def _groups(overview: Overview) -> dict[str, Iterable[SpendingShare]]:
     groups = {"part": overview.split(), "model": overview.models, "project": overview.projects, "tool": overview.tools}
     return {**{name: shares.values() for name, shares in groups.items()}, "file": overview.files.values()}
 
 
-def _days(overview: Overview) -> list[Share]:
+def _days(overview: Overview) -> list[SpendingShare]:
     """The oldest comes first, after what has no date."""
     days = (share for share in overview.days.values() if share.tokens or share.cost)
     return sorted(days, key=lambda share: (share.name != UNDATED, share.name))
@@ -120,11 +120,11 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
     def amounts(tokens: float, cost: float) -> dict[str, Any]:
         return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
 
-    def spent(share: Share) -> dict[str, Any]:
+    def spent(share: SpendingShare) -> dict[str, Any]:
         """Calls that cost nothing are of a model without a price."""
         return {"tokens": round(share.tokens), "cost": round(share.cost, 4) if share.cost else None}
 
-    def shares(found: Iterable[Share], key: str = "") -> list[dict[str, Any]]:
+    def shares(found: Iterable[SpendingShare], key: str = "") -> list[dict[str, Any]]:
         return [
             {"name": each.name, **({key: each.project} if key else {}), **amounts(each.tokens, each.cost)}
             for each in overview.ranked(found, _IN_JSON)
@@ -176,7 +176,7 @@ def _address(address: Address) -> dict[str, Any]:
     return {"path": str(address.path), "session": address.session}
 
 
-def _entry(entry: Entry) -> dict[str, Any]:
+def _entry(entry: ListedSession) -> dict[str, Any]:
     facts = {"agent": entry.agent, "title": entry.listing().title, "recorded_tokens": entry.tokens}
     return {**_address(entry.item.address), **facts, "window": entry.window}
 

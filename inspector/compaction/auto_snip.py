@@ -11,7 +11,7 @@ from inspector.compaction.call_notes import snip_of
 from inspector.compaction.cautions import answers_among
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import DEFAULT_SAFETY, Safety, safety_named
-from inspector.compaction.safety import Grouping, Protection
+from inspector.compaction.safety import Protection, RowGroups
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.session import Intent
@@ -75,7 +75,7 @@ def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int,
     }
 
 
-def _largest_run(context: Context, grouping: Grouping, rules: SnipRules) -> list[int] | None:
+def _largest_run(context: Context, grouping: RowGroups, rules: SnipRules) -> list[int] | None:
     """The edges of its groups, if any run is worth a snip."""
     long = [run for run in grouping.safe_runs() if run[-1] - run[0] >= rules.fewest_messages]
     sized = [
@@ -113,7 +113,7 @@ def _no_room(context: Context, rows: list[int], rules: SnipRules) -> Proposal | 
     return rules.safety.obstacle(context, rows, rules.keep_newest, rules.fewest_messages)
 
 
-def _why_no_run(grouping: Grouping, rules: SnipRules) -> str:
+def _why_no_run(grouping: RowGroups, rules: SnipRules) -> str:
     reasons = Counter(reason.label for reason in grouping.reasons().values())
     commonest = ", ".join(f"{label} ({number:,})" for label, number in reasons.most_common(3))
     wanted = f"{plural(rules.fewest_messages, 'message')} and {rules.fewest_tokens:,} tokens"

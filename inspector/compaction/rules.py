@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from inspector.compaction.proposal import Proposal
-from inspector.compaction.safety import Grouping, default_grouping, with_dropped_thinking
+from inspector.compaction.safety import RowGroups, default_grouping, with_dropped_thinking
 from inspector.context.view import Context
 from inspector.formats.registry import NAMES, rules_module
 from inspector.tokens.windows import Window
@@ -40,7 +40,7 @@ class Safety:
     def size_of_rows(self, context: Context, rows: Sequence[int]) -> int:
         return sum(map(context.tokens.item, rows))
 
-    def grouping(self, context: Context, keep_newest: int) -> Grouping:
+    def grouping(self, context: Context, keep_newest: int) -> RowGroups:
         return default_grouping(context, keep_newest)
 
     def obstacle(self, context: Context, rows: list[int], keep_newest: int, fewest_messages: int) -> Proposal | None:

@@ -39,7 +39,7 @@ class Protection(Enum):
         self.label, self.sentence = label, sentence
 
 
-class Grouping:
+class RowGroups:
     """Rows divided into numbered groups. A replay asks for hundreds of these, so it makes no object for each group."""
 
     def __init__(self, context: Context, rows: Ints, numbers: Ints) -> None:
@@ -99,9 +99,9 @@ def _movable(context: Context) -> Ints:
     return rows
 
 
-def whole_responses(context: Context, rows: Ints) -> Grouping:
+def whole_responses(context: Context, rows: Ints) -> RowGroups:
     """Each group is a response with all its results and whatever lies between them, or a message by itself."""
-    return Grouping(context, rows, rounds(context, rows))
+    return RowGroups(context, rows, rounds(context, rows))
 
 
 def with_dropped_thinking(context: Context, rows: Sequence[int]) -> tuple[int, ...]:
@@ -149,7 +149,7 @@ def _first_request(context: Context, oldest_sent: int) -> int:
     return next((row for row in earlier if context.message(row).is_request), oldest_sent)
 
 
-def default_grouping(context: Context, keep_newest: int) -> Grouping:
+def default_grouping(context: Context, keep_newest: int) -> RowGroups:
     rows = _movable(context)
     grouping, kinds = whole_responses(context, rows), context.kinds[rows]
     summaries = dict.fromkeys(rows[kinds == Kind.SUMMARY.value].tolist(), Protection.SUMMARY)

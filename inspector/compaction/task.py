@@ -12,7 +12,7 @@ from inspector.context.row_cache import cached_per_row
 from inspector.context.turns import request_text, turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.summaries.commands import Run, Runs, run_of
+from inspector.summaries.commands import CommandRun, Runs, run_of
 from inspector.text.names import quotable, without_secrets
 from inspector.tokens.timing import Ints
 from inspector.tools import Purpose, shell
@@ -36,7 +36,7 @@ class _Fetch(NamedTuple):
 
 
 class _Command(NamedTuple):
-    run: Run
+    run: CommandRun
     remark: str
 
 

@@ -28,7 +28,7 @@ from inspector.tools.paths import joined, relative
 HEAVIEST = 50
 
 
-class Grouping(StrEnum):
+class GroupBy(StrEnum):
     KIND = "Kind"
     TURN = "Turn"
     TOOL = "Tool"
@@ -38,7 +38,7 @@ class Grouping(StrEnum):
 
 
 @dataclass(frozen=True)
-class Share:
+class BreakdownShare:
     name: str
     tokens: int
     carried: int | None
@@ -46,7 +46,7 @@ class Share:
     rows: tuple[int, ...] = ()
     key: str = "other"
     """As in `parts`: the kind that most of it is, or `overhead`, `unexplained` or `other`."""
-    children: tuple["Share", ...] = ()
+    children: tuple["BreakdownShare", ...] = ()
     """The tools of an MCP server, or the named parts of one kind of overhead."""
 
     is_part_of_overhead: bool = False
@@ -58,19 +58,19 @@ class Share:
         return self.is_part_of_overhead or (bool(self.rows) and self.key != "other")
 
 
-def breakdown(context: Context, grouping: Grouping, progress: Progress = no_progress) -> list[Share]:
+def breakdown(context: Context, grouping: GroupBy, progress: Progress = no_progress) -> list[BreakdownShare]:
     """Heaviest first, then whatever the grouping does not cover."""
-    if grouping is Grouping.OVERHEAD:
+    if grouping is GroupBy.OVERHEAD:
         return _by_overhead(context)
     scales = _Scales(context)
     rows = np.flatnonzero(context.tokens).tolist()
-    if grouping is Grouping.KIND:
+    if grouping is GroupBy.KIND:
         shares = scales.grouped({row: KIND_NAMES[Kind(context.kinds[row])] for row in rows})
-    elif grouping is Grouping.TURN:
+    elif grouping is GroupBy.TURN:
         shares = _by_turn(scales, rows, progress)
-    elif grouping is Grouping.TOOL:
+    elif grouping is GroupBy.TOOL:
         shares = _by_tool(scales, rows)
-    elif grouping is Grouping.FILE:
+    elif grouping is GroupBy.FILE:
         shares = scales.grouped(_files(context, rows, progress))
     else:
         heaviest = sorted(rows, key=lambda row: -context.tokens[row])[:HEAVIEST]
@@ -78,8 +78,10 @@ def breakdown(context: Context, grouping: Grouping, progress: Progress = no_prog
     if rest := sorted(set(rows).difference(*(share.rows for share in shares))):
         shares.append(replace(scales.share(plural(len(rest), "other message"), rest), key="other"))
     overhead, *_, unexplained = parts(context)
-    shares.append(Share(overhead.name, overhead.tokens, overhead.tokens * (context.call + 1), key=overhead.key))
-    shares.append(Share(unexplained.name, unexplained.tokens, None, key=unexplained.key))
+    shares.append(
+        BreakdownShare(overhead.name, overhead.tokens, overhead.tokens * (context.call + 1), key=overhead.key)
+    )
+    shares.append(BreakdownShare(unexplained.name, unexplained.tokens, None, key=unexplained.key))
     return [share for share in shares if share.tokens]
 
 
@@ -102,12 +104,12 @@ class _Scales:
     def __init__(self, context: Context) -> None:
         self.context, self.carried = context, carried(context)
 
-    def share(self, name: str, rows: Sequence[int]) -> Share:
+    def share(self, name: str, rows: Sequence[int]) -> BreakdownShare:
         tokens = self.context.tokens[rows]
         mostly = Kind(int(np.bincount(self.context.kinds[rows], weights=tokens).argmax()))
-        return Share(one_line(name), int(tokens.sum()), int(self.carried[rows].sum()), tuple(rows), mostly.key)
+        return BreakdownShare(one_line(name), int(tokens.sum()), int(self.carried[rows].sum()), tuple(rows), mostly.key)
 
-    def grouped(self, names: Mapping[int, str]) -> list[Share]:
+    def grouped(self, names: Mapping[int, str]) -> list[BreakdownShare]:
         groups: dict[str, list[int]] = defaultdict(list)
         for row, name in names.items():
             if name:
@@ -115,11 +117,11 @@ class _Scales:
         return _heaviest_first(self.share(name, rows) for name, rows in groups.items())
 
 
-def _heaviest_first(shares: Iterable[Share]) -> list[Share]:
+def _heaviest_first(shares: Iterable[BreakdownShare]) -> list[BreakdownShare]:
     return sorted(shares, key=lambda share: -share.tokens)
 
 
-def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[Share]:
+def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[BreakdownShare]:
     """A summary stands for many turns, so it is a line of its own."""
     context, turns = scales.context, turns_of(scales.context.ledger)
     numbers, titles, names = turns.numbers(context).tolist(), {}, {}
@@ -131,7 +133,7 @@ def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[S
     return scales.grouped(names)
 
 
-def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[Share]:
+def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[BreakdownShare]:
     servers: dict[str, dict[int, str]] = defaultdict(dict)
     for row in rows:
         server, _, tool = tool_of(scales.context, row).removeprefix("mcp__").rpartition("__")
@@ -142,7 +144,7 @@ def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[Share]:
     return _heaviest_first(shares)
 
 
-def _by_overhead(context: Context) -> list[Share]:
+def _by_overhead(context: Context) -> list[BreakdownShare]:
     """The overhead is that of the first call, whichever call the context is for."""
     named, shares = overhead_parts(context.session, context.ledger.counts), []
     for kind, title in KIND_TITLES.items():
@@ -152,12 +154,14 @@ def _by_overhead(context: Context) -> list[Share]:
     return _heaviest_first(share for share in shares if share.tokens)
 
 
-def _overhead_share(name: str, of_share: Sequence[OverheadPart]) -> Share:
+def _overhead_share(name: str, of_share: Sequence[OverheadPart]) -> BreakdownShare:
     """It takes the colour of injected text, or of the system prompt, by where most of it is."""
     tokens, injected = sum(part.tokens for part in of_share), sum(part.tokens for part in of_share if part.rows)
     rows = tuple(sorted({row for part in of_share for row in part.rows}))
     key = Kind.SYSTEM.key if 2 * injected > tokens else "overhead"
-    return Share(one_line(name), tokens, None, rows, key, is_part_of_overhead=any(part.name for part in of_share))
+    return BreakdownShare(
+        one_line(name), tokens, None, rows, key, is_part_of_overhead=any(part.name for part in of_share)
+    )
 
 
 def _files(context: Context, rows: Sequence[int], progress: Progress) -> dict[int, str]:

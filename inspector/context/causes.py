@@ -29,12 +29,12 @@ _SMALLEST_SHARE = 0.08
 _LONGEST_SUBJECT = 40
 
 
-class Cause(NamedTuple):
+class FullnessCause(NamedTuple):
     words: str
     tokens: int
 
 
-class _Family(NamedTuple):
+class _CauseWording(NamedTuple):
     """The words for rows that are in the context for the same kind of reason."""
 
     noun: str
@@ -45,22 +45,22 @@ class _Family(NamedTuple):
     is_of_files: bool = False
 
 
-_COMMANDS = _Family("command", "the output of `{subject}`", "{count} runs of `{subject}`")
-_TOOLS = _Family("miscellaneous call", "a call of {subject}", "{count} calls of {subject}")
-_CLEARED = _Family("what is left of cleared calls")
+_COMMANDS = _CauseWording("command", "the output of `{subject}`", "{count} runs of `{subject}`")
+_TOOLS = _CauseWording("miscellaneous call", "a call of {subject}", "{count} calls of {subject}")
+_CLEARED = _CauseWording("what is left of cleared calls")
 _BY_PURPOSE = {
-    Purpose.READ: _Family("file read", "a read of {subject}", "{count} reads of {subject}", is_of_files=True),
-    Purpose.EDIT: _Family("edit", "an edit of {subject}", "{count} edits of {subject}", is_of_files=True),
-    Purpose.SEARCH: _Family("search call", "the output of `{subject}`", "{count} runs of `{subject}`"),
+    Purpose.READ: _CauseWording("file read", "a read of {subject}", "{count} reads of {subject}", is_of_files=True),
+    Purpose.EDIT: _CauseWording("edit", "an edit of {subject}", "{count} edits of {subject}", is_of_files=True),
+    Purpose.SEARCH: _CauseWording("search call", "the output of `{subject}`", "{count} runs of `{subject}`"),
     Purpose.COMMAND: _COMMANDS,
 }
 _BY_KIND = {
-    Kind.SYSTEM: _Family("the agent's own notes"),
-    Kind.USER: _Family("your messages"),
-    Kind.ASSISTANT: _Family("the model's answers"),
-    Kind.THINKING: _Family("thinking"),
-    Kind.SUMMARY: _Family("the summary of earlier work"),
-    Kind.SNIP_MARKER: _Family("the notes of cuts"),
+    Kind.SYSTEM: _CauseWording("the agent's own notes"),
+    Kind.USER: _CauseWording("your messages"),
+    Kind.ASSISTANT: _CauseWording("the model's answers"),
+    Kind.THINKING: _CauseWording("thinking"),
+    Kind.SUMMARY: _CauseWording("the summary of earlier work"),
+    Kind.SNIP_MARKER: _CauseWording("the notes of cuts"),
 }
 
 
@@ -75,9 +75,9 @@ def why_it_is_full(context: Context, progress: Progress = no_progress) -> str:
     return f"The largest parts are {listed}." if first else f"The largest part is {listed}."
 
 
-def largest_causes(context: Context, progress: Progress = no_progress) -> list[Cause]:
+def largest_causes(context: Context, progress: Progress = no_progress) -> list[FullnessCause]:
     """The few largest causes, from the largest family down. No token is counted in two of them."""
-    families: dict[_Family, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    families: dict[_CauseWording, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     rows = np.flatnonzero(context.tokens).tolist()
     for done, row in enumerate(rows):
         progress(done / len(rows))
@@ -85,8 +85,8 @@ def largest_causes(context: Context, progress: Progress = no_progress) -> list[C
         families[family][subject].append(row)
     groups = [_causes(context, family, subjects) for family, subjects in families.items()]
     groups += [
-        [Cause("the system prompt and tools", context.overhead)],
-        [Cause("tokens that the file does not explain", context.unexplained)],
+        [FullnessCause("the system prompt and tools", context.overhead)],
+        [FullnessCause("tokens that the file does not explain", context.unexplained)],
     ]
     groups.sort(key=lambda causes: -sum(cause.tokens for cause in causes))
     first, *others = (cause for causes in groups for cause in causes)
@@ -94,7 +94,7 @@ def largest_causes(context: Context, progress: Progress = no_progress) -> list[C
     return [first, *worth_naming][:_MOST_CAUSES] if first.tokens > 0 else []
 
 
-def _family_and_subject(context: Context, row: int) -> tuple[_Family, str]:
+def _family_and_subject(context: Context, row: int) -> tuple[_CauseWording, str]:
     """The subject is the file, command or tool that the row is about, if it has one."""
     if is_users_output(context, row):
         return _COMMANDS, users_command(context, row)
@@ -113,18 +113,18 @@ def _family_and_subject(context: Context, row: int) -> tuple[_Family, str]:
     return _TOOLS, tool.rpartition("__")[2]
 
 
-def _causes(context: Context, family: _Family, subjects: dict[str, list[int]]) -> list[Cause]:
+def _causes(context: Context, family: _CauseWording, subjects: dict[str, list[int]]) -> list[FullnessCause]:
     """A subject that stands out in its family is a cause of its own, and the rest of the family is another."""
     sizes = {subject: int(context.tokens[rows].sum()) for subject, rows in subjects.items()}
     if not family.one:
-        return [Cause(family.noun, sum(sizes.values()))]
+        return [FullnessCause(family.noun, sum(sizes.values()))]
     calls = {subject: len({first_call_of(context, row) for row in rows}) for subject, rows in subjects.items()}
     largest, total = max(sizes, key=lambda subject: sizes[subject] if subject else 0), sum(sizes.values())
     stands_out = len(sizes) == 1 or sizes[largest] >= max(_SMALLEST_SHARE * context.total, total / 4)
     if not largest or not stands_out:
-        return [Cause(plural(sum(calls.values()), family.noun), total)]
+        return [FullnessCause(plural(sum(calls.values()), family.noun), total)]
     words = family.one if calls[largest] == 1 else family.several
     subject = largest.rpartition("/")[2] if family.is_of_files else largest
     named = words.format(count=f"{calls[largest]:,}", subject=one_line(subject, _LONGEST_SUBJECT))
     rest = plural(sum(calls.values()) - calls[largest], f"other {family.noun}")
-    return [Cause(named, sizes[largest]), Cause(rest, total - sizes[largest])]
+    return [FullnessCause(named, sizes[largest]), FullnessCause(rest, total - sizes[largest])]

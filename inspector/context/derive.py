@@ -56,7 +56,7 @@ def derive(
     """
     call = ledger.next_call if call is None else call
     restored = {edit.cut for edit in edits if isinstance(edit, Restore)}
-    rows = _Rows.as_recorded(ledger, call, ledger.unexplained_at(call, restored))
+    rows = _Derivation.as_recorded(ledger, call, ledger.unexplained_at(call, restored))
     recorded = ledger.session.cuts
     for number, cut in enumerate(recorded):
         if cut.call <= call and number not in restored:
@@ -70,7 +70,7 @@ def after(context: Context, *edits: Edit) -> Context:
     """A preview of some more edits. It goes on from the context, unless a restore has to go back before it."""
     if any(isinstance(edit, Restore) for edit in edits):
         return derive(context.ledger, (*context.edits, *edits), context.call)
-    return _Rows.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
+    return _Derivation.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
 
 
 def divider_for(edit: Snip | Mark | Compress, last_replaced: float, number: int) -> tuple[Message, float]:
@@ -83,7 +83,7 @@ def divider_for(edit: Snip | Mark | Compress, last_replaced: float, number: int)
 
 
 @dataclass
-class _Rows:
+class _Derivation:
     """The fields of a `Context` while they are being worked out."""
 
     ledger: Ledger
@@ -102,7 +102,7 @@ class _Rows:
     stubs: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Rows":
+    def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Derivation":
         """Before any cut."""
         timing, sizes = ledger.counts.timing, ledger.counts.sizes
         states = np.where(
@@ -113,7 +113,7 @@ class _Rows:
         return cls(ledger, call, timing.kinds, states, sizes, tokens, places, dropped, ledger.session.pinned, gap)
 
     @classmethod
-    def of(cls, context: Context) -> "_Rows":
+    def of(cls, context: Context) -> "_Derivation":
         dropped = np.zeros(len(context.states), dtype=np.bool_)
         dropped[context.dropped] = True
         arrays = context.kinds, context.states, context.sizes, context.tokens, context.places, dropped

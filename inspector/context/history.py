@@ -10,18 +10,18 @@ from inspector.model.message import State
 from inspector.tokens.timing import Flags, Ints
 
 
-class History(NamedTuple):
+class UsageHistory(NamedTuple):
     parts: Ints
     """A line for each of `parts`, in its order, and a column for each call."""
     totals: Ints
     reported: Flags
 
 
-def history(context: Context) -> History:
+def history(context: Context) -> UsageHistory:
     ledger = context.ledger
     lines = np.vstack([np.full(ledger.next_call + 1, context.overhead), ledger.by_kind, ledger.unexplained])
     lines[:, -1] = [part.tokens for part in parts(context)]
-    return History(lines, lines.sum(axis=0), ledger.reported)
+    return UsageHistory(lines, lines.sum(axis=0), ledger.reported)
 
 
 def without_edited_rows(unedited: Context, edited: Context) -> tuple[int, Ints] | None:

@@ -56,7 +56,7 @@ class Passage(NamedTuple):
         return Passage(before, match, after) if match and len(before) <= 2 * _BEFORE else self
 
 
-class Found(NamedTuple):
+class RowMatches(NamedTuple):
     matches: int
     first: Passage
 
@@ -72,10 +72,10 @@ class Matcher:
         self._match_case = match_case
         self._wanted = wanted if match_case else folded(wanted)
 
-    def in_row(self, kind: Kind, text: str) -> Found | None:
+    def in_row(self, kind: Kind, text: str) -> RowMatches | None:
         """How often a row matches, and where first. Raises `TimeoutError` if the pattern is too slow."""
         reading, spans = self._best(searched_text(kind, text), SECONDS_PER_TEXT)
-        return Found(len(spans), _passage(reading.text, *self._quoted(reading.text, spans))) if spans else None
+        return RowMatches(len(spans), _passage(reading.text, *self._quoted(reading.text, spans))) if spans else None
 
     def spans(self, shown: str, seconds: float) -> list[Span]:
         """Where a text that is on screen matches. Raises `TimeoutError` if the pattern is too slow."""

@@ -6,16 +6,16 @@ from inspector.context.view import Context
 from inspector.text.wording import KIND_NAMES, OVERHEAD_NAME, UNEXPLAINED_NAME
 
 
-class Part(NamedTuple):
+class ContextPart(NamedTuple):
     key: str
     name: str
     tokens: int
 
 
-def parts(context: Context) -> list[Part]:
+def parts(context: Context) -> list[ContextPart]:
     """In the order that the chart stacks them. Only the last can be negative."""
     return [
-        Part("overhead", OVERHEAD_NAME, context.overhead),
-        *(Part(kind.key, KIND_NAMES[kind], tokens) for kind, tokens in context.by_kind.items()),
-        Part("unexplained", UNEXPLAINED_NAME, context.unexplained),
+        ContextPart("overhead", OVERHEAD_NAME, context.overhead),
+        *(ContextPart(kind.key, KIND_NAMES[kind], tokens) for kind, tokens in context.by_kind.items()),
+        ContextPart("unexplained", UNEXPLAINED_NAME, context.unexplained),
     ]

@@ -7,14 +7,14 @@ from itertools import count, groupby
 
 from inspector.conversation.losses import Losses
 from inspector.conversation.requests import LARGEST_REQUEST, NO_IMAGE, WRAPPED, with_images_scaled
-from inspector.conversation.turns import Turn, regrouped
+from inspector.conversation.turns import NeutralMessage, regrouped
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind
 from inspector.text.for_models import EMPTY_RESULT, HANDOVER, HANDOVER_MARK, INJECTED
 
 
-def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, progress: Progress) -> list[Turn]:
+def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, progress: Progress) -> list[NeutralMessage]:
     """A `system` turn with our note, then the conversation. `summaries` has our text for rows that cannot be read."""
     messages, agent = list(draft.messages), draft.session.agent
     rows = _carried_rows(draft, losses)
@@ -34,7 +34,7 @@ def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, prog
     turns = with_images_scaled(regrouped(messages, rows, read, losses, progress), losses)
     turns = _with_fresh_calls(_with_replies_joined(_within_a_request(turns, losses)))
     losses.add("tool call", WRAPPED, sum(use.parsed is None for turn in turns for use in turn.uses))
-    return [Turn("system", [Content(HANDOVER.format(agent=agent))]), *turns] if turns else []
+    return [NeutralMessage("system", [Content(HANDOVER.format(agent=agent))]), *turns] if turns else []
 
 
 def _note_unreadable(is_encrypted: bool, is_replaced: bool, losses: Losses) -> None:
@@ -77,7 +77,7 @@ def _is_part_of_the_talk(draft: Draft, before: int | None, following: int | None
     return is_answered and draft.messages[before].kind is Kind.ASSISTANT
 
 
-def _within_a_request(turns: list[Turn], losses: Losses) -> list[Turn]:
+def _within_a_request(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
     """Leave out the oldest images of a conversation that would be refused for its bytes."""
     contents = [content for turn in turns for content in turn.contents]
     excess = sum(len(image.base64) for content in contents for image in content.images) - LARGEST_REQUEST
@@ -94,9 +94,9 @@ def _within_a_request(turns: list[Turn], losses: Losses) -> list[Turn]:
     return [turn.mapped(lighter) for turn in turns]
 
 
-def _with_replies_joined(turns: list[Turn]) -> list[Turn]:
+def _with_replies_joined(turns: list[NeutralMessage]) -> list[NeutralMessage]:
     """Give each reply one text, and join two with nothing left between them, which some providers refuse."""
-    joined: list[Turn] = []
+    joined: list[NeutralMessage] = []
     for turn in turns:
         if turn.role == "assistant":
             follows_text = bool(joined) and joined[-1].role == "assistant" and not joined[-1].uses
@@ -107,7 +107,7 @@ def _with_replies_joined(turns: list[Turn]) -> list[Turn]:
     return joined
 
 
-def _with_fresh_calls(turns: list[Turn]) -> list[Turn]:
+def _with_fresh_calls(turns: list[NeutralMessage]) -> list[NeutralMessage]:
     """Give each call an id that no provider takes for its own, and each result some text."""
     ids = (f"call_{secrets.token_hex(4)}_{number}" for number in count(1))
 

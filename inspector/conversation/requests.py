@@ -3,7 +3,7 @@
 from inspector import tools
 from inspector.conversation.images import within
 from inspector.conversation.losses import Losses
-from inspector.conversation.turns import ToolUse, Turn
+from inspector.conversation.turns import NeutralMessage, ToolUse
 from inspector.files import records
 from inspector.files.json_values import Record, mappings
 from inspector.model.message import Content
@@ -16,7 +16,7 @@ LARGEST_REQUEST = CLAUDES_REQUEST_BYTES - 1_000_000
 """The provider's limit has to hold the caller's tools and next message too."""
 
 
-def openai_request(turns: list[Turn], losses: Losses) -> Record:
+def openai_request(turns: list[NeutralMessage], losses: Losses) -> Record:
     """For Chat Completions."""
     messages: list[Record] = []
     for turn in turns:
@@ -37,13 +37,13 @@ def openai_request(turns: list[Turn], losses: Losses) -> Record:
     return {"messages": messages}
 
 
-def anthropic_request(turns: list[Turn], losses: Losses) -> Record:
+def anthropic_request(turns: list[NeutralMessage], losses: Losses) -> Record:
     request = _anthropic_request(with_images_scaled(turns, losses), losses)
     _make_room(request, losses)
     return request
 
 
-def with_images_scaled(turns: list[Turn], losses: Losses) -> list[Turn]:
+def with_images_scaled(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
     """The turns with no image larger than Anthropic takes."""
     edge = claudes_longest_edge(sum(len(content.images) for turn in turns for content in turn.contents))
 
@@ -66,7 +66,7 @@ def _make_room(request: Record, losses: Losses) -> None:
         losses.remark("Even without images the request is too large for the API, which takes at most 32 MB.")
 
 
-def _anthropic_request(turns: list[Turn], losses: Losses) -> Record:
+def _anthropic_request(turns: list[NeutralMessage], losses: Losses) -> Record:
     messages: list[Record] = []
 
     def say(role: str, blocks: list[Record]) -> None:

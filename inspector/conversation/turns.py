@@ -48,7 +48,7 @@ class ToolUse(NamedTuple):
 
 
 @dataclass
-class Turn:
+class NeutralMessage:
     role: str
     """`system`, `user` or `assistant`."""
     said: list[Content] = field(default_factory=list)
@@ -61,12 +61,12 @@ class Turn:
     def contents(self) -> list[Content]:
         return [*self.said, *(use.result for use in self.uses)]
 
-    def mapped(self, change: Callable[[Content], Content]) -> "Turn":
+    def mapped(self, change: Callable[[Content], Content]) -> "NeutralMessage":
         uses = [use._replace(result=change(use.result)) for use in self.uses]
         return replace(self, said=[change(content) for content in self.said], uses=uses)
 
 
-def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[Turn]:
+def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[NeutralMessage]:
     turns = regrouped(draft.messages, draft.sent, draft.content, losses, progress, needs_thinking(draft.session.model))
     if draft.overhead:
         losses.remark(
@@ -82,7 +82,7 @@ def regrouped(
     losses: Losses,
     progress: Progress,
     with_thinking: bool = False,
-) -> list[Turn]:
+) -> list[NeutralMessage]:
     """The turns that these rows make."""
     builder = _Builder(messages, rows, read, losses, with_thinking)
     for done, row in enumerate(rows):
@@ -108,8 +108,8 @@ class _Builder:
         with_thinking: bool,
     ) -> None:
         self.messages, self.read, self.losses, self.with_thinking = messages, read, losses, with_thinking
-        self.turns: list[Turn] = []
-        self._replies: dict[str, Turn] = {}
+        self.turns: list[NeutralMessage] = []
+        self._replies: dict[str, NeutralMessage] = {}
         self._ids: set[str] = set()
         self.results = {call: result for call, result, is_extra in pairs(messages, rows) if not is_extra}
 
@@ -138,7 +138,7 @@ class _Builder:
             content = content._replace(text=divider_text(message.kind, content.text))
         opening = not self.turns or self.turns[-1].role == "system"
         is_system = opening and message.kind is Kind.SYSTEM and not content.images
-        self.turns.append(Turn("system" if is_system else "user", [content]))
+        self.turns.append(NeutralMessage("system" if is_system else "user", [content]))
 
     def _add_use(self, row: int, message: Message) -> None:
         if row not in self.results:
@@ -152,11 +152,11 @@ class _Builder:
         )
         self._reply(message).uses.append(use)
 
-    def _reply(self, message: Message) -> Turn:
+    def _reply(self, message: Message) -> NeutralMessage:
         """Some agents store a result between two calls of one response."""
         turn = self._replies.get(message.response) if message.response else None
         if turn is None:
-            turn = self._replies[message.response] = Turn("assistant")
+            turn = self._replies[message.response] = NeutralMessage("assistant")
             self.turns.append(turn)
         return turn
 

@@ -7,7 +7,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.derive import derive
 from inspector.context.view import Context
 from inspector.document.loading import Loaded
-from inspector.files.source import Change
+from inspector.files.source import FileChange
 from inspector.formats.writing.naming import has_edited_name
 from inspector.model.edits import Edit
 from inspector.model.errors import EditError, InspectorError
@@ -24,7 +24,7 @@ NEARLY_FULL = 0.85
 """From this share of the size at which the agent compacts, the window warns and offers to free space."""
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     """One gesture, which is undone as a whole."""
 
     title: str
@@ -51,12 +51,12 @@ class Snapshot(NamedTuple):
     def missed(self) -> str:
         """A warning if the file has gone on since it was read, or nothing."""
         change = self.loaded.source.change()
-        if change is Change.GREW:
+        if change is FileChange.GREW:
             agent = self.context.session.agent
             return (
                 f"{agent} has written more since this session was read. Reload it first, or the new session lacks that."
             )
-        if change is Change.REWRITTEN:
+        if change is FileChange.REWRITTEN:
             return "The file was rewritten after it was read. Reload it first, or the new session is of the old text."
         return ""
 
@@ -64,13 +64,15 @@ class Snapshot(NamedTuple):
 class Document:
     def __init__(self, loaded: Loaded, chosen_window: int | None = None) -> None:
         self.chosen_window = chosen_window
-        self.done: list[Step] = []
-        self.undone: list[Step] = []
+        self.done: list[UndoStep] = []
+        self.undone: list[UndoStep] = []
         self._saved: tuple[Edit, ...] = ()
         self.adopt(loaded)
         self.title = _title(self.session)
 
-    def adopt(self, loaded: Loaded, done: Sequence[Step] | None = None, undone: Sequence[Step] | None = None) -> None:
+    def adopt(
+        self, loaded: Loaded, done: Sequence[UndoStep] | None = None, undone: Sequence[UndoStep] | None = None
+    ) -> None:
         """Go on with better counts, or with a later reading and the steps renumbered for it."""
         was_saved = self.edits == self._saved
         self.loaded = loaded
@@ -129,11 +131,11 @@ class Document:
             raise EditError(proposal.title)
         if not self.is_current(proposal):
             raise EditError("The session changed after this edit was previewed; select it again.")
-        self.done.append(Step(proposal.title, proposal.edits))
+        self.done.append(UndoStep(proposal.title, proposal.edits))
         self.undone.clear()
         self._derive()
 
-    def replace_edits(self, steps: Sequence[Step]) -> None:
+    def replace_edits(self, steps: Sequence[UndoStep]) -> None:
         self.done, self.undone = list(steps), []
         self._derive()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inspector.context.turns import turns_of
-from inspector.document.document import Step
+from inspector.document.document import UndoStep
 from inspector.document.loading import Loaded, load
 from inspector.document.portable import Names, Resolver, portable
 from inspector.model.errors import Progress, no_progress
@@ -12,8 +12,8 @@ from inspector.model.errors import Progress, no_progress
 
 class Reloaded(NamedTuple):
     loaded: Loaded
-    done: list[Step]
-    undone: list[Step]
+    done: list[UndoStep]
+    undone: list[UndoStep]
     lost: int
     """How many applied steps no longer fit, as when the agent has compacted their messages."""
     old_names: Names
@@ -23,7 +23,9 @@ class Reloaded(NamedTuple):
         return self.resolver.row(self.old_names.name(row))
 
 
-def reload(earlier: Loaded, done: Sequence[Step], undone: Sequence[Step], progress: Progress = no_progress) -> Reloaded:
+def reload(
+    earlier: Loaded, done: Sequence[UndoStep], undone: Sequence[UndoStep], progress: Progress = no_progress
+) -> Reloaded:
     """Only what was appended is parsed and counted, unless the file was rewritten."""
     session = earlier.ledger.session
     loaded = load(session.address, progress, earlier)

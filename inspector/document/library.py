@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from inspector.formats.discovery import Candidate, candidates
+from inspector.formats.discovery import CandidateFile, candidates
 from inspector.formats.folders import Folders
 from inspector.formats.format import Listing
 from inspector.model.session import Address
@@ -30,7 +30,7 @@ _WORKTREE_LAYOUTS = (
 )
 
 
-def session_files(places: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
+def session_files(places: Sequence[Path] = (), usual: bool = True) -> list[CandidateFile]:
     """The files that may be sessions, newest first. A place is a folder or a file, and may be an agent's project."""
     return candidates(users_folders(places), places, usual)
 

@@ -13,7 +13,7 @@ from inspector.compaction.redact import mask_of
 from inspector.context.derive import after, derive
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
-from inspector.document.document import Step
+from inspector.document.document import UndoStep
 from inspector.model.edits import (
     CUTTING,
     BringBack,
@@ -71,11 +71,11 @@ class Names:
         return self._rows.get(name)
 
 
-def portable(steps: Sequence[Step], names: Names) -> list[PortableStep]:
+def portable(steps: Sequence[UndoStep], names: Names) -> list[PortableStep]:
     return [PortableStep(step.title, [_portable(edit, names) for edit in step.edits]) for step in steps]
 
 
-def resolved(steps: Sequence[PortableStep], names: Names, ledger: Ledger) -> list[Step]:
+def resolved(steps: Sequence[PortableStep], names: Names, ledger: Ledger) -> list[UndoStep]:
     """The steps that still mean the same in this reading."""
     return Resolver(names, ledger).resolve(steps)
 
@@ -91,7 +91,7 @@ class Resolver:
         self._spared: list[int] = []
         """The rows that a snip or summary which was left out would have taken."""
 
-    def resolve(self, steps: Sequence[PortableStep]) -> list[Step]:
+    def resolve(self, steps: Sequence[PortableStep]) -> list[UndoStep]:
         return [made for step in steps if (made := self._step(step))]
 
     def row(self, name: RowName) -> int | None:
@@ -99,7 +99,7 @@ class Resolver:
             return self._names.row(name)
         return self._dividers[name[1]] if 0 <= name[1] < len(self._dividers) else None
 
-    def _step(self, step: PortableStep) -> Step | None:
+    def _step(self, step: PortableStep) -> UndoStep | None:
         context, dividers, cuts = self._context, len(self._dividers), len(self._cuts)
         try:
             for edit in step.edits:
@@ -114,7 +114,7 @@ class Resolver:
                 self._spared += self._rows(edit) if edit.kind in _WITH_DIVIDER else ()
             return None
         known, self._context = len(self._context.edits), context
-        return Step(step.title, context.edits[known:])
+        return UndoStep(step.title, context.edits[known:])
 
     def _number(self, edit: PortableEdit, divider: int | None, cut: int | None) -> None:
         if edit.kind in _WITH_DIVIDER:

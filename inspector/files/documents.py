@@ -16,12 +16,12 @@ _RECORD_LINE = re.compile(rb'\n\{"')
 _MORE_JSON = re.compile(r'[{}]|\[[ \t\r]*$|^[ \t]*[\]",]', re.MULTILINE)
 
 
-class Document(NamedTuple):
+class JsonDocument(NamedTuple):
     values: list[Any]
     problems: list[Problem]
 
 
-def document_in(file: IO[bytes], head: bytes) -> Document | None:
+def document_in(file: IO[bytes], head: bytes) -> JsonDocument | None:
     """The file's document, or None for JSON lines. A shell's banner or a Markdown fence around it is skipped."""
     start = len(head) - len(head.removeprefix(codecs.BOM_UTF8).lstrip())
     opening = _OPENING.search(head[start:])
@@ -44,7 +44,7 @@ def _whole(file: IO[bytes]) -> bytes:
     return file.read(limits.DOCUMENT_BYTES)
 
 
-def _parsed(data: bytes, start: int, has_banner: bool) -> Document:
+def _parsed(data: bytes, start: int, has_banner: bool) -> JsonDocument:
     records.check_size(data)
     text, at = records.text_of(data).rstrip(), len(records.text_of(data[:start]))
     problems = [Problem(1, f"What comes before line {_line(text, at)} was skipped: it is not JSON.")] * has_banner
@@ -61,7 +61,7 @@ def _parsed(data: bytes, start: int, has_banner: bool) -> Document:
         if len(values) > limits.LINES_FREELY + at // limits.BYTES_PER_LINE:
             raise ReadError("it has too many values that are too short to be records")
         at = space.end() if (space := _SPACE.match(text, at)) else at
-    return Document(values, problems)
+    return JsonDocument(values, problems)
 
 
 def _value_at(text: str, at: int) -> tuple[Any, int]:

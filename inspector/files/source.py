@@ -46,7 +46,7 @@ Parser = Callable[[bytes, int, int], T | None]
 """Takes a line, its number and its offset. Returns what is worth keeping, or raises `DamagedRecordError`."""
 
 
-class Change(Enum):
+class FileChange(Enum):
     """What has happened to a file since it was read."""
 
     NONE = auto()
@@ -108,26 +108,26 @@ class Source:
         log._file, log.size, log._scans, log.problems = OpenFile(io.BytesIO(data)), len(data), {}, []
         return log
 
-    def change(self) -> Change:
+    def change(self) -> FileChange:
         """What has happened to the file. It is cheap enough to ask every second."""
         try:
             status = self.path.stat()
             if self._found_rewritten:
-                return Change.REWRITTEN
+                return FileChange.REWRITTEN
             if _stamp(self.path if self.is_database else None, status) == self._stamp:
-                return Change.NONE
+                return FileChange.NONE
             if self._log_edges is None:
-                return Change.GREW
+                return FileChange.GREW
             with open_file.open_shared(self.path) as file:
                 edges = file.read(min(self.size, _EDGE))
                 file.seek(max(0, self.size - _EDGE))
                 edges += file.read(min(self.size, _EDGE))
         except OSError:
-            return Change.REMOVED
-        return Change.GREW if edges == self._log_edges and status.st_size > self.size else Change.REWRITTEN
+            return FileChange.REMOVED
+        return FileChange.GREW if edges == self._log_edges and status.st_size > self.size else FileChange.REWRITTEN
 
     def _only_grew(self) -> bool:
-        return self._log_edges is not None and self.change() is Change.GREW
+        return self._log_edges is not None and self.change() is FileChange.GREW
 
     @cached_property
     def head(self) -> list[dict[str, Any]]:

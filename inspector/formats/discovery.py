@@ -32,13 +32,13 @@ _LARGEST_UNPACKED = 8 * 1024 * 1024
 """A compressed file or JSON document has to be read whole, so a larger one is listed by its name alone."""
 
 
-class Candidate(NamedTuple):
+class CandidateFile(NamedTuple):
     path: Path
     format: str | None
     """Known when the file is in an agent's own folder."""
     modified: float
     size: int
-    subagents: "tuple[Candidate, ...]" = ()
+    subagents: "tuple[CandidateFile, ...]" = ()
     """The files of its subagents, which are not listed on their own."""
     identity: object = None
     """What is the same for every path that leads to this file."""
@@ -51,7 +51,7 @@ class Candidate(NamedTuple):
         return [name] if (name := self.format or self.likely_format) else NAMES
 
 
-def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True) -> list[Candidate]:
+def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True) -> list[CandidateFile]:
     """The files that may be sessions, newest first, and then whatever could not be looked at.
 
     A place is a folder or a file. With `usual`, the agents' own folders are searched too.
@@ -60,7 +60,7 @@ def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True
     for name in NAMES if usual else ():
         if files := format_named(name).files:
             found.update(dict.fromkeys(files(folders), name))
-    distinct: dict[object, Candidate] = {}
+    distinct: dict[object, CandidateFile] = {}
     for path, format_name in found.items():
         # A folder that was moved often leaves a link behind.
         if (candidate := _candidate(path, format_name, folders)) and candidate.identity not in distinct:
@@ -70,10 +70,10 @@ def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True
         (each for each in distinct.values() if each.identity not in claimed), key=lambda each: -each.modified
     )
     faults = {path: f"{error.strerror or error}." for path, error in folders.unreadable.items()}
-    return [*listed, *(Candidate(path, None, time.time(), 0, fault=fault) for path, fault in faults.items())]
+    return [*listed, *(CandidateFile(path, None, time.time(), 0, fault=fault) for path, fault in faults.items())]
 
 
-def _candidate(path: Path, format_name: str | None, folders: Folders) -> Candidate | None:
+def _candidate(path: Path, format_name: str | None, folders: Folders) -> CandidateFile | None:
     try:
         status = path.stat()
     except OSError as error:
@@ -83,12 +83,12 @@ def _candidate(path: Path, format_name: str | None, folders: Folders) -> Candida
         return None
     # Some file systems do not number their files.
     identity = (status.st_dev, status.st_ino, path.name) if status.st_ino else path
-    return Candidate(path, format_name, status.st_mtime, status.st_size, identity=identity)
+    return CandidateFile(path, format_name, status.st_mtime, status.st_size, identity=identity)
 
 
-def _with_subagents(candidate: Candidate, folders: Folders) -> Candidate:
+def _with_subagents(candidate: CandidateFile, folders: Folders) -> CandidateFile:
     candidate = candidate._replace(likely_format=candidate.format or _likely_format(candidate.path))
-    found: dict[Path, Candidate | None] = {}
+    found: dict[Path, CandidateFile | None] = {}
     for name in candidate.possible_formats:
         if subagent_files := format_named(name).subagent_files:
             found.update((path, _candidate(path, name, folders)) for path in subagent_files(candidate.path, folders))
@@ -108,12 +108,12 @@ def _likely_format(path: Path) -> str | None:
     return None
 
 
-def unread(candidate: Candidate, name: str) -> Listing:
+def unread(candidate: CandidateFile, name: str) -> Listing:
     """What can be shown before the file has been looked at."""
     return Listing(Address(candidate.path), agent_named(name), candidate.modified, candidate.size, candidate.path.name)
 
 
-def listings(candidate: Candidate) -> list[Listing]:
+def listings(candidate: CandidateFile) -> list[Listing]:
     """The sessions in a file: one, any number for a database, or none."""
     if candidate.fault:
         return []
@@ -134,7 +134,7 @@ class _Ends(Source):
         self.path, self.head, self.is_database, self.was_array = path, head, False, False
 
 
-def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
+def _of_log(candidate: CandidateFile, file: IO[bytes]) -> list[Listing] | None:
     name, metadata = candidate.format, Metadata()
     for reach in _REACHES:
         file.seek(0)
@@ -155,7 +155,7 @@ def _of_log(candidate: Candidate, file: IO[bytes]) -> list[Listing] | None:
     return [_listing(candidate, name, metadata)]
 
 
-def _of_other(candidate: Candidate, is_database: bool) -> list[Listing]:
+def _of_other(candidate: CandidateFile, is_database: bool) -> list[Listing]:
     if candidate.size > _LARGEST_UNPACKED and not is_database:
         return [unread(candidate, candidate.format)] if candidate.format else []
     source = Source(candidate.path)
@@ -177,7 +177,7 @@ def _only_accompanies(name: str, source: Source) -> bool:
     return bool(main_file and main_file(source))
 
 
-def _listing(candidate: Candidate, name: str, metadata: Metadata) -> Listing:
+def _listing(candidate: CandidateFile, name: str, metadata: Metadata) -> Listing:
     if beside := format_named(name).metadata_beside:
         metadata = beside(candidate.path, metadata)
     # A list of messages has no room for a title of ours.

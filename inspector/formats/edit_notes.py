@@ -32,7 +32,7 @@ Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
 Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 
 
-class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
+class _NotedCut(msgspec.Struct, omit_defaults=True, rename="camel"):
     action: Action
     author: Author
     rows: list[_RowKey]
@@ -49,9 +49,9 @@ class _Cut(msgspec.Struct, omit_defaults=True, rename="camel"):
     """The first releases did not store it."""
 
 
-class _Notes(msgspec.Struct, rename="camel"):
+class _EditNotes(msgspec.Struct, rename="camel"):
     version: int
-    cuts: list[_Cut]
+    cuts: list[_NotedCut]
     pinned: list[_RowKey]
     last: _RowKey | None
     total: Tokens
@@ -83,7 +83,7 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
         rows = [row for row in cut.rows if row in keys]
         if (rows and (draft.keep_removed or cut.action is not Action.CLEAR)) or cut.divider in keys:
             cuts.append(
-                _Cut(
+                _NotedCut(
                     action=cut.action,
                     author=cut.author,
                     rows=[keys[row] for row in rows],
@@ -102,7 +102,7 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
     calls_missed_rows = any(cut.call < len(calls) and cut not in draft.cuts for cut in draft.session.cuts)
     outdated = calls_missed_rows or draft.outdates_usage
     window = window_of(draft.session)
-    notes = _Notes(
+    notes = _EditNotes(
         version=VERSION,
         cuts=cuts,
         pinned=[keys[row] for row in sorted(draft.pinned) if row in keys],
@@ -137,14 +137,14 @@ def read_with_notes(stored: Any, read: Callable[[bool], Session | None]) -> Sess
     return session if stored is None else replace(session, problems=(*session.problems, problem))
 
 
-def _parsed(stored: Any) -> _Notes | None:
+def _parsed(stored: Any) -> _EditNotes | None:
     try:
-        return msgspec.convert(stored, _Notes)
+        return msgspec.convert(stored, _EditNotes)
     except (msgspec.ValidationError, UnicodeError):
         return None
 
 
-def _with_notes(session: Session, notes: _Notes) -> Session:
+def _with_notes(session: Session, notes: _EditNotes) -> Session:
     """A stored cut replaces the reader's own account of the same divider."""
     messages = session.messages
     rows = {key: row for row, key in enumerate(_keys(message.id for message in messages))}
@@ -191,7 +191,7 @@ def saved_total(record: Mapping[str, Any]) -> int | None:
     return count(mapping(record.get(KEY)).get("total")) or None
 
 
-def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], call: int) -> Cut:
+def _cut(cut: _NotedCut, rows: Mapping[_RowKey, int], messages: Sequence[Message], call: int) -> Cut:
     found = [key for key in cut.rows if key in rows]
     stubs = dict(zip(cut.rows, cut.stubs, strict=False))
     if cut.action is Action.CLEAR:
@@ -215,7 +215,7 @@ def _cut(cut: _Cut, rows: Mapping[_RowKey, int], messages: Sequence[Message], ca
     )
 
 
-def _likely_intent(cut: _Cut, taken: Sequence[Message]) -> Intent:
+def _likely_intent(cut: _NotedCut, taken: Sequence[Message]) -> Intent:
     """What a cut that was stored without its intent was for. If in doubt, the user wanted its rows forgotten."""
     if cut.author is not Author.USER:
         return Intent.FORGET

@@ -79,7 +79,7 @@ class UsersSetting(NamedTuple):
         return cls(share=value) if isinstance(value, int | float) and value is not True and 0 < value <= 1 else None
 
 
-class Wanted(NamedTuple):
+class WantedThreshold(NamedTuple):
     """Where a session's agent should compact."""
 
     session: Session
@@ -102,7 +102,7 @@ class Wanted(NamedTuple):
         usual = GPT_INPUT_LIMIT if has_input_limit(self.session.model) else SMALLEST_USUAL_WINDOW
         return self.window if self.is_window_stated else min(self.window, usual)
 
-    def as_share(self, line: int, smallest_usual_window: int) -> "Share":
+    def as_share(self, line: int, smallest_usual_window: int) -> "WindowShare":
         """A line as a share of the window. A share holds for every model, so it is raised until none would thrash."""
         smallest = min(self.smallest_window, smallest_usual_window)
         asked, least = round(line / self.window, 3), math.ceil(1000 * self.lowest_safe / smallest) / 1000
@@ -111,10 +111,10 @@ class Wanted(NamedTuple):
         note = f"It compacts at {format_tokens(tokens)} here, and at {share:.0%} of the window with every model."
         if share > asked:
             note += f" Any lower, a model with a window of {format_tokens(smallest)} would compact again and again."
-        return Share(share, tokens, note, needs_window=math.floor(self.lowest_safe / share))
+        return WindowShare(share, tokens, note, needs_window=math.floor(self.lowest_safe / share))
 
 
-class Share(NamedTuple):
+class WindowShare(NamedTuple):
     """A line for an agent whose setting is a share of the window. The fields after the first are `AgentSetting`'s."""
 
     value: float
@@ -162,7 +162,7 @@ class Format:
     """For a format that records other agents' runs, it names the agent that ran, as that agent's preset is named."""
     compacts_by: Callable[[Session], int | None] | None = None
     """It gives the size at which the agent compacts this session at the latest, however large the window."""
-    setting: Callable[[Wanted], AgentSetting | None] | None = None
+    setting: Callable[[WantedThreshold], AgentSetting | None] | None = None
     """What makes the agent compact where a policy does."""
     setting_reach: Reach = "size"
     users_setting: Callable[[Folders], UsersSetting | None] | None = None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
 
-class Setup(Protocol):
+class HeadlessSetup(Protocol):
     """What there is to prepare a run with."""
 
     @property
@@ -59,12 +59,12 @@ class Reply(NamedTuple):
 @dataclass(frozen=True)
 class Headless:
     program: str
-    arguments: Callable[[Setup], list[str]]
+    arguments: Callable[[HeadlessSetup], list[str]]
     """They make it read the prompt from standard input and print an event of JSON on each line.
 
     Raises `ValueError` if this version of the program cannot be run without tools.
     """
-    destination: Callable[[Setup, str], Destination]
+    destination: Callable[[HeadlessSetup, str], Destination]
     """Asks the program, which gets no prompt, where a name would send one. An empty name stands for its usual model.
 
     Raises `UnsureError`, or `ValueError` as `arguments` does.

@@ -8,7 +8,7 @@ from inspector.formats.folders import Folders
 from inspector.model.overhead import OverheadKind
 
 
-class Remedy(NamedTuple):
+class SettingRemedy(NamedTuple):
     """What to add to an agent's settings."""
 
     where: str
@@ -21,13 +21,13 @@ class Expiry(NamedTuple):
 
     files: list[Path]
     days: int
-    remedy: Remedy
+    remedy: SettingRemedy
 
 
 class Remedies(NamedTuple):
     can_turn_off: Callable[[OverheadKind, str, str], bool]
     """It takes a skill's or server's kind and name, and the label of the row that holds some of its text."""
-    turn_off: Callable[[Sequence[str], Sequence[str]], Remedy]
+    turn_off: Callable[[Sequence[str], Sequence[str]], SettingRemedy]
     """It takes the names of skills, and of MCP servers."""
     expiry: Callable[[Folders], Expiry | None]
     """It gives nothing if the user has chosen how long sessions are kept."""

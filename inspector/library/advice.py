@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from inspector.formats.format import AgentSetting
-from inspector.library.replays import Replayed
+from inspector.library.replays import ReplayedSession
 from inspector.library.weighing import FEWEST_SESSIONS
 from inspector.replay.session_policy import LineSource
 from inspector.replay.sweep import ALIKE
@@ -21,7 +21,7 @@ class Span(NamedTuple):
     high: float
 
 
-class Candidate(NamedTuple):
+class CandidateThreshold(NamedTuple):
     """All the counted sessions under one threshold."""
 
     tokens: int
@@ -40,44 +40,44 @@ class Candidate(NamedTuple):
 
 
 class SetAside(NamedTuple):
-    session: Replayed
+    session: ReplayedSession
     reason: str
 
 
-class Period(NamedTuple):
+class SettingPeriod(NamedTuple):
     """What was recorded in the sessions on one side of a change of the setting."""
 
     sessions: int
     calls: int
     cost: float
-    """In the unit of `Candidate.cost`."""
+    """In the unit of `CandidateThreshold.cost`."""
     compactions: int
 
 
-class Change(NamedTuple):
-    before: Period
-    after: Period
+class SettingChange(NamedTuple):
+    before: SettingPeriod
+    after: SettingPeriod
 
 
 class Advice(NamedTuple):
     agent: str
     windows: tuple[int, ...]
     """All that the setting affects, in rising order. The thresholds are those of the largest."""
-    sessions: tuple[Replayed, ...]
+    sessions: tuple[ReplayedSession, ...]
     """Those that are counted, in the order given."""
     set_aside: tuple[SetAside, ...] = ()
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple[CandidateThreshold, ...] = ()
     """They are in rising order. There are none if no session is counted."""
-    present: Candidate | None = None
+    present: CandidateThreshold | None = None
     """As the user compacts now, by hand too. Its tokens are the highest line that any model has."""
     source: LineSource = "default"
     """Where the present threshold comes from."""
-    recommended: Candidate | None = None
+    recommended: CandidateThreshold | None = None
     """None means to stay. With too few sessions it is only the best for those, and `verdict` is not `change`."""
     thin: bool = True
     """There are too few sessions, or leaving one out moves the advice by more than a step."""
     priced: bool = True
-    change: Change | None = None
+    change: SettingChange | None = None
     """Before and after, if the sessions show that the user's setting is new."""
 
     @property
@@ -131,7 +131,7 @@ class Advice(NamedTuple):
                 return f" {line} would save {saved:.0%}, but is ruled out. {each.ruled_out}"
         return ""
 
-    def effect_of(self, candidate: Candidate) -> str:
+    def effect_of(self, candidate: CandidateThreshold) -> str:
         """What the user would notice under any candidate: the money, the compactions and the loss."""
         assert self.present
         now, (saved, low, high) = self.present, (round(100 * share) for share in candidate.saving)

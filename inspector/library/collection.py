@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from inspector.document.library import session_files
-from inspector.formats.discovery import Candidate
+from inspector.formats.discovery import CandidateFile
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
 from inspector.library import workers
 from inspector.library.cache import Cache, prune
 from inspector.library.titles import listed
-from inspector.library.workers import Failure
+from inspector.library.workers import WorkerFailure
 from inspector.model.errors import Progress, ReadError, no_progress
 from inspector.model.session import Address
 
@@ -21,10 +21,10 @@ _USUAL_SIZE = 500_000
 """Of a session in a database that does not say."""
 
 
-class Item(NamedTuple):
+class CollectedSession(NamedTuple):
     """A session, or a file that may be one."""
 
-    file: Candidate
+    file: CandidateFile
     listing: Listing | None = None
     """Only for a session in a database."""
 
@@ -37,9 +37,9 @@ class Item(NamedTuple):
         return (self.listing or self.file).modified
 
     @property
-    def subagents(self) -> "list[Item]":
+    def subagents(self) -> "list[CollectedSession]":
         """Those that have files of their own."""
-        return [Item(file) for file in self.file.subagents]
+        return [CollectedSession(file) for file in self.file.subagents]
 
     @property
     def last_active(self) -> float:
@@ -70,7 +70,7 @@ class Unreadable(NamedTuple):
         return cls(address, cause[:1].upper() + cause[1:])
 
 
-def named_places(places: Sequence[Path]) -> list[Candidate]:
+def named_places(places: Sequence[Path]) -> list[CandidateFile]:
     """The files of these places, as a command is given them. None means the agents' usual folders."""
     for place in places:
         try:
@@ -82,7 +82,7 @@ def named_places(places: Sequence[Path]) -> list[Candidate]:
     return session_files([place.absolute() for place in places], usual=not places)
 
 
-def items_in(files: Iterable[Candidate], progress: Progress = no_progress) -> list[Item]:
+def items_in(files: Iterable[CandidateFile], progress: Progress = no_progress) -> list[CollectedSession]:
     """The sessions in these files, newest first. One that cannot be listed is kept, to fail with its cause later."""
     items = []
     for file in files:
@@ -91,25 +91,25 @@ def items_in(files: Iterable[Candidate], progress: Progress = no_progress) -> li
             inside = [] if file.fault else sessions_in(file.path)
         except ReadError:
             inside = []
-        items += [Item(file, listing) for listing in inside] or [Item(file)]
+        items += [CollectedSession(file, listing) for listing in inside] or [CollectedSession(file)]
     return sorted(items, key=lambda item: (-item.modified, str(item.address)))
 
 
 def figured(
-    items: Sequence[Item],
+    items: Sequence[CollectedSession],
     kind: type[T],
     work: Callable[[Address, Progress], T],
     progress: Progress,
     effort: float = 1,
     given: object = None,
-) -> Generator[tuple[Item, T | Unreadable], None, None]:
+) -> Generator[tuple[CollectedSession, T | Unreadable], None, None]:
     """Each item with its value, one at a time. `effort` is the time that `work` takes, as a multiple of reading.
 
     `given` is whatever the values depend on besides the sessions.
     """
     cache, missing, done = Cache(kind), {}, 0
 
-    def stamp(item: Item) -> object:
+    def stamp(item: CollectedSession) -> object:
         return item.stamp if given is None else (item.stamp, given)
 
     def report(_: float) -> None:
@@ -124,16 +124,16 @@ def figured(
             for done, item in enumerate(items):
                 progress(done / len(items))
                 if item.file.fault:
-                    value: T | Failure = Failure(item.file.fault)
+                    value: T | WorkerFailure = WorkerFailure(item.file.fault)
                 elif item.address in missing:
                     value = next(results)
-                    if not isinstance(value, Failure):
+                    if not isinstance(value, WorkerFailure):
                         cache.put(item.address, stamp(item), value)
                 elif (known := cache.get(item.address, stamp(item))) is not None:
                     value = known
                 else:
                     (value,) = workers.each(work, [item.address], 0, report)
-                yield item, Unreadable.of(item.address, value.cause) if isinstance(value, Failure) else value
+                yield item, Unreadable.of(item.address, value.cause) if isinstance(value, WorkerFailure) else value
     finally:
         if missing:
             prune()

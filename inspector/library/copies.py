@@ -9,14 +9,14 @@ import numpy as np
 
 from inspector.document.library import project_name
 from inspector.formats.writing.naming import as_edited, has_edited_name, plain_stem
-from inspector.library.collection import Item, Unreadable
+from inspector.library.collection import CollectedSession, Unreadable
 from inspector.library.figures import CALL, COMPANION
 from inspector.library.overview import figures_of
 from inspector.model.errors import Progress, no_progress
 from inspector.model.session import Address
 
 
-def originals_of(items: Sequence[Item], progress: Progress = no_progress) -> dict[Address, Address]:
+def originals_of(items: Sequence[CollectedSession], progress: Progress = no_progress) -> dict[Address, Address]:
     """The original of each copy that has one among these. A copy of a copy belongs to the first original.
 
     That is the session with which it shares the most calls. If it shares none, its file's name or its title may tell.
@@ -32,7 +32,7 @@ def originals_of(items: Sequence[Item], progress: Progress = no_progress) -> dic
     for copy in copies:
         for key in set(keys.pop(copy).tolist()):
             holders[key].append(copy)
-    shared: dict[Item, Counter[Item]] = {copy: Counter() for copy in copies}
+    shared: dict[CollectedSession, Counter[CollectedSession]] = {copy: Counter() for copy in copies}
     for item, own in reversed(keys.items()):  # Among equals the oldest wins, as the others are its forks.
         progress(1.0)
         for key in holders.keys() & own.tolist():
@@ -40,7 +40,7 @@ def originals_of(items: Sequence[Item], progress: Progress = no_progress) -> dic
                 shared[copy][item] += 1
 
     @cache
-    def edited_title(item: Item) -> str:
+    def edited_title(item: CollectedSession) -> str:
         progress(1.0)
         return as_edited(listing.title) if (listing := item.titled()) else ""
 
@@ -57,6 +57,6 @@ def originals_of(items: Sequence[Item], progress: Progress = no_progress) -> dic
     return originals
 
 
-def _is_named_after(copy: Item, original: Item) -> bool:
+def _is_named_after(copy: CollectedSession, original: CollectedSession) -> bool:
     path = copy.address.path
     return has_edited_name(path) and path.stem.rpartition("-edited-")[0] == plain_stem(original.address.path)

@@ -33,7 +33,7 @@ ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "en
 """A row that calls `first` up to `end` carried. `tool` and `file` count among `Figures.names`; 0 is none."""
 
 
-class Offer(NamedTuple):
+class OfferedText(NamedTuple):
     """Some text that told the model of a skill or an MCP server, in the calls from `first` up to `end`."""
 
     kind: OverheadKind
@@ -65,7 +65,7 @@ class Figures(Struct, array_like=True):
     """It repeats calls that were made in another session."""
     is_copy: bool = False
     """We saved it, as an edited copy or for another agent."""
-    offers: list[Offer] = []
+    offers: list[OfferedText] = []
     used: set[tuple[OverheadKind, str]] = set()
     """The skills and MCP servers that it or its subagents used."""
     left_by_compactions: tuple[int, ...] = ()

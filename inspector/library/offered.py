@@ -3,7 +3,7 @@
 import numpy as np
 
 from inspector.context.overhead import preamble_parts, row_parts
-from inspector.library.figures import Offer
+from inspector.library.figures import OfferedText
 from inspector.model.message import Kind
 from inspector.model.overhead import OverheadKind
 from inspector.model.session import Session
@@ -13,20 +13,20 @@ from inspector.tools.servers import server_of
 _OPTIONAL = (OverheadKind.SKILL, OverheadKind.MCP)
 
 
-def offers_in(session: Session, counts: Counts) -> list[Offer]:
+def offers_in(session: Session, counts: Counts) -> list[OfferedText]:
     """A server may connect late, and a compaction may take a listing, so each offer has its own span of calls."""
     timing, calls = counts.timing, len(session.calls)
-    offers = [Offer(part.kind, part.name, "", part.tokens, 0, calls) for part in preamble_parts(session, counts)]
+    offers = [OfferedText(part.kind, part.name, "", part.tokens, 0, calls) for part in preamble_parts(session, counts)]
     for row in np.flatnonzero(timing.kinds == Kind.SYSTEM).tolist():
         label = session.messages[row].label
         if session.overhead_names.may_list(label):
             first, end = int(timing.first_call[row]), min(int(timing.ends[row]), calls)
             parts = row_parts(session, counts, row)
-            offers += [Offer(part.kind, part.name, label, part.tokens, first, end) for part in parts]
+            offers += [OfferedText(part.kind, part.name, label, part.tokens, first, end) for part in parts]
     return [offer for offer in offers if offer.kind in _OPTIONAL and offer.first < offer.end]
 
 
-def uses_in(session: Session, offers: list[Offer]) -> set[tuple[OverheadKind, str]]:
+def uses_in(session: Session, offers: list[OfferedText]) -> set[tuple[OverheadKind, str]]:
     names = session.overhead_names
     servers = {server_of(tool) for tool in {message.tool for message in session.messages}}
     if any(offer.kind is OverheadKind.MCP for offer in offers):

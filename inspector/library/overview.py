@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from inspector.document.library import last_name, project_name, session_files
 from inspector.formats.format import AgentSetting, Listing
-from inspector.library.collection import Item, Unreadable, figured
+from inspector.library.collection import CollectedSession, Unreadable, figured
 from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
 from inspector.library.unused import Offers
 from inspector.model.errors import Progress, no_progress
@@ -66,10 +66,10 @@ class Scope(NamedTuple):
         return time.time() - self.days * 86400 if self.days else 0.0
 
 
-class Entry(NamedTuple):
+class ListedSession(NamedTuple):
     """A session that is listed."""
 
-    item: Item
+    item: CollectedSession
     agent: str
     project: str
     model: str
@@ -92,7 +92,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(slots=True)
-class Share:
+class SpendingShare:
     name: str
     project: str = ""
     tokens: float = 0.0
@@ -111,15 +111,15 @@ class Share:
 
 
 @dataclass(slots=True)
-class Misses(Share):
+class Misses(SpendingShare):
     """The cache misses that have one cause. A session's heaviest row is the reply of its dearest miss."""
 
     count: int = 0
 
 
-def together(name: str, shares: Iterable[Share]) -> Share:
+def together(name: str, shares: Iterable[SpendingShare]) -> SpendingShare:
     """The sum of these shares, in which each session stands once."""
-    whole, sums = Share(name), dict[int, tuple[float, float]]()
+    whole, sums = SpendingShare(name), dict[int, tuple[float, float]]()
     for session, tokens, cost, _ in (each for share in shares for each in share.behind()):
         tokens_so_far, cost_so_far = sums.get(session, (0.0, 0.0))
         sums[session] = tokens_so_far + tokens, cost_so_far + cost
@@ -128,7 +128,7 @@ def together(name: str, shares: Iterable[Share]) -> Share:
     return whole
 
 
-class Cause(NamedTuple):
+class CostCause(NamedTuple):
     """One row that was sent again and again, or one call that missed the cache."""
 
     cost: float
@@ -174,8 +174,8 @@ class Adjustments:
 
 @dataclass
 class Overview:
-    sessions: list[Entry] = field(default_factory=list)
-    """In the order counted, which `Share` and `Cause` number them by."""
+    sessions: list[ListedSession] = field(default_factory=list)
+    """In the order counted, which `SpendingShare` and `CostCause` number them by."""
     unreadable: list[Unreadable] = field(default_factory=list)
     all_projects: set[str] = field(default_factory=set)
     all_agents: set[str] = field(default_factory=set)
@@ -188,25 +188,27 @@ class Overview:
     output_tokens: int = 0
     unpriced_tokens: int = 0
     adjustments: Adjustments = field(default_factory=Adjustments)
-    total: Share = field(default_factory=lambda: Share("All"))
-    parts: dict[str, Share] = field(default_factory=lambda: {key: Share(name) for key, name in PARTS.items()})
-    projects: dict[str, Share] = field(default_factory=dict)
-    tools: dict[str, Share] = field(default_factory=dict)
-    files: dict[tuple[str, str], Share] = field(default_factory=dict)
+    total: SpendingShare = field(default_factory=lambda: SpendingShare("All"))
+    parts: dict[str, SpendingShare] = field(
+        default_factory=lambda: {key: SpendingShare(name) for key, name in PARTS.items()}
+    )
+    projects: dict[str, SpendingShare] = field(default_factory=dict)
+    tools: dict[str, SpendingShare] = field(default_factory=dict)
+    files: dict[tuple[str, str], SpendingShare] = field(default_factory=dict)
     misses: dict[MissCause, Misses] = field(default_factory=dict)
     """They add up to the part "cache_misses"."""
-    long_cache_savings: dict[str, Share] = field(default_factory=dict)
+    long_cache_savings: dict[str, SpendingShare] = field(default_factory=dict)
     """For each format, what a cache of an hour would have saved after its dearer writes. The cost can be negative."""
-    days: dict[str, Share] = field(default_factory=dict)
+    days: dict[str, SpendingShare] = field(default_factory=dict)
     """By the local date, as in 2026-01-31, or `UNDATED`."""
-    models: dict[str, Share] = field(default_factory=dict)
+    models: dict[str, SpendingShare] = field(default_factory=dict)
     by_day_and_model: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     """The tokens and the cost."""
     offers: Offers = field(default_factory=Offers)
-    _causes: list[Cause] = field(default_factory=list)
+    _causes: list[CostCause] = field(default_factory=list)
 
     @property
-    def newest_first(self) -> list[Entry]:
+    def newest_first(self) -> list[ListedSession]:
         return sorted(self.sessions, key=lambda entry: entry.item.modified)[::-1]
 
     @property
@@ -222,31 +224,31 @@ class Overview:
         """As a share of everything."""
         return cost / self.total.cost if self.priced else tokens / max(self.total.tokens, 1)
 
-    def split(self) -> dict[str, Share]:
+    def split(self) -> dict[str, SpendingShare]:
         """The parts that add up to the whole. The last three only have a share of the cost, not of the input."""
         keys = list(PARTS) if self.priced else list(PARTS)[:-3]
         return {key: part for key in keys if self.weight((part := self.parts[key]).tokens, part.cost) > 0}
 
-    def ranked(self, shares: Iterable[Share], most: int | None = None) -> list[Share]:
+    def ranked(self, shares: Iterable[SpendingShare], most: int | None = None) -> list[SpendingShare]:
         weighed = (share for share in shares if self.weight(share.tokens, share.cost))
         return sorted(weighed, key=lambda share: -self.weight(share.tokens, share.cost))[:most]
 
     @property
-    def causes(self) -> list[Cause]:
+    def causes(self) -> list[CostCause]:
         return sorted(self._causes, key=lambda cause: -self.weight(cause.tokens, cause.cost))[:_CAUSES]
 
     @property
     def misses_by_weight(self) -> list[Misses]:
         return sorted(self.misses.values(), key=lambda misses: -self.weight(misses.tokens, misses.cost))
 
-    def long_cache_remedies(self) -> list[tuple[AgentSetting, Share]]:
+    def long_cache_remedies(self) -> list[tuple[AgentSetting, SpendingShare]]:
         """Each agent's setting for a cache of an hour, with what it would have saved, if that is anything."""
         from inspector.formats.registry import long_cache_to_set
 
         savings = ((name, share) for name, share in self.long_cache_savings.items() if share.cost > 0)
         return [(setting, share) for name, share in savings if (setting := long_cache_to_set(name))]
 
-    def add(self, item: Item, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
+    def add(self, item: CollectedSession, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
         counts = calls["requests"] > 0
         session, chosen = len(self.sessions), counts & new & recent
         counted, is_copy = calls[chosen], figures.is_copy and not (counts & new).any()
@@ -255,7 +257,7 @@ class Overview:
         facts = figures.agent, figures.project, figures.model, figures.window, figures.tokens, figures.peak
         # With its format known, reading its title need not try every other format first.
         known = item._replace(file=item.file._replace(format=figures.format))
-        self.sessions.append(Entry(known, *facts, float(own), is_copy, figures.left_by_compactions))
+        self.sessions.append(ListedSession(known, *facts, float(own), is_copy, figures.left_by_compactions))
         self.calls += int(counted["requests"].sum())
         self.adjustments.add(counted)
         self.offers.add(session, figures, calls, chosen)
@@ -264,7 +266,7 @@ class Overview:
         self.output_tokens += int(counted["output"].sum())
         self.unpriced_tokens += int(counted["input"][~counted["priced"]].sum())
         project = project_name(figures.project)
-        for share in (self.total, self.projects.setdefault(project, Share(project or "No project"))):
+        for share in (self.total, self.projects.setdefault(project, SpendingShare(project or "No project"))):
             share.add(session, float(counted["input"].sum()), float(counted["cost"].sum()))
         self._add_days_and_models(session, counted)
         conversation = counted[~counted["by_subagent"]]
@@ -281,11 +283,11 @@ class Overview:
         inputs, costs = calls["input"], calls["cost"]
         of_days = {day: days == day for day in set(days.tolist())}
         for day, chosen in of_days.items():
-            share = self.days.get(day) or self.days.setdefault(day, Share(day))
+            share = self.days.get(day) or self.days.setdefault(day, SpendingShare(day))
             share.add(session, float(inputs @ chosen), float(costs @ chosen))
         for encoded in set(calls["model"].tolist()):
             model, of_model = encoded.decode(errors="ignore") or UNNAMED_MODEL, calls["model"] == encoded
-            share = self.models.get(model) or self.models.setdefault(model, Share(model))
+            share = self.models.get(model) or self.models.setdefault(model, SpendingShare(model))
             share.add(session, float(inputs @ of_model), float(costs @ of_model))
             for day, of_day in of_days.items():
                 tokens, cost = self.by_day_and_model.get((day, model), (0.0, 0.0))
@@ -294,7 +296,9 @@ class Overview:
 
     def _add_misses(self, session: int, format_name: str, calls: NDArray[Any]) -> None:
         saving = float(calls["long_cache_saving"].sum(dtype=np.float64))
-        self.long_cache_savings.setdefault(format_name, Share("A cache that lasts an hour")).add(session, 0, saving)
+        self.long_cache_savings.setdefault(format_name, SpendingShare("A cache that lasts an hour")).add(
+            session, 0, saving
+        )
         missed = calls[calls["missed"] > 0]
         for number in set(missed["miss_cause"].tolist()):
             why = MISS_CAUSES[number]
@@ -303,7 +307,9 @@ class Overview:
             misses = self.misses.setdefault(why, Misses(CAUSE_NAMES[why]))
             misses.add(session, sum(sizes), sum(costs), rows[-1])
             misses.count += len(each)
-            self._causes += (Cause(cost, size, session, row, None, "", int(size), 1, why) for cost, size, row in each)
+            self._causes += (
+                CostCause(cost, size, session, row, None, "", int(size), 1, why) for cost, size, row in each
+            )
 
     def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
         """Returns the tokens and the cost of all tools together."""
@@ -318,17 +324,19 @@ class Overview:
             for number in heaviest.keys() - {0}:
                 name = figures.names[number]
                 if column == "tool":
-                    share = self.tools.get(name) or self.tools.setdefault(name, Share(name))
+                    share = self.tools.get(name) or self.tools.setdefault(name, SpendingShare(name))
                 else:
                     key = project, name
-                    share = self.files.get(key) or self.files.setdefault(key, Share(name, project))
+                    share = self.files.get(key) or self.files.setdefault(key, SpendingShare(name, project))
                 share.add(session, sums[0][number], sums[1][number], heaviest[number])
         if len(self.files) > _MOST_FILES:
             self.files = dict(heapq.nlargest(_MOST_FILES // 2, self.files.items(), key=lambda pair: pair[1].tokens))
         for at in {*heaviest_last[-_CAUSES:].tolist(), *np.argsort(costs)[-_CAUSES:].tolist()}:
             row, kind, size, _, _, tool, file = rows[at].tolist()
             name, sent = f"{figures.names[tool]} {figures.names[file]}".strip(), float(tokens[at])
-            self._causes.append(Cause(float(costs[at]), sent, session, row, Kind(kind), name, size, int(sent // size)))
+            self._causes.append(
+                CostCause(float(costs[at]), sent, session, row, Kind(kind), name, size, int(sent // size))
+            )
         of_tools: NDArray[np.float64] = amounts[:, np.isin(rows["kind"], (Kind.TOOL_CALL, Kind.TOOL_RESULT))].sum(1)
         return of_tools
 
@@ -351,7 +359,7 @@ def _day(moment: float) -> str:
     return UNDATED
 
 
-def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_progress) -> Overview:
+def overview_of(items: Sequence[CollectedSession], scope: Scope, progress: Progress = no_progress) -> Overview:
     """`items` come newest first. A call that several files hold counts where it was made, or else in the oldest."""
     seen, since = _Seen(), scope.since
     overview = Overview(has_older=any(item.last_active < since for item in items))
@@ -371,22 +379,24 @@ def overview_of(items: Sequence[Item], scope: Scope, progress: Progress = no_pro
     return overview
 
 
-class _Family(NamedTuple):
-    item: Item
+class _SessionFamily(NamedTuple):
+    item: CollectedSession
     figures: Figures
     subagents: list[NDArray[Any]]
     """The calls of each of its subagents."""
 
 
 def _families(
-    items: Sequence[Item], since: float, unreadable: list[Unreadable], progress: Progress
-) -> Iterator[_Family]:
+    items: Sequence[CollectedSession], since: float, unreadable: list[Unreadable], progress: Progress
+) -> Iterator[_SessionFamily]:
     """The sessions that were active in the period, oldest first. What cannot be read is added to `unreadable`."""
     chosen = [item for item in reversed(items) if item.last_active >= since]
     known = {member.file.path for item in items for member in (item, *item.subagents)}
     members = [member for item in chosen for member in (item, *item.subagents)]
 
-    def readable(results: Iterable[tuple[Item, Figures | Unreadable]]) -> Iterator[tuple[Item, Figures]]:
+    def readable(
+        results: Iterable[tuple[CollectedSession, Figures | Unreadable]],
+    ) -> Iterator[tuple[CollectedSession, Figures]]:
         for item, figures in results:
             if isinstance(figures, Unreadable):
                 unreadable.append(figures)
@@ -401,12 +411,12 @@ def _families(
                 others = [path for path in _started(figures) if path not in known]
                 known.update(others)
                 if files := session_files(others, usual=False) if others else ():
-                    found += readable(figures_of([*map(Item, files)], lambda _: progress(1.0)))
+                    found += readable(figures_of([*map(CollectedSession, files)], lambda _: progress(1.0)))
             if found:
                 yield _family(found)
 
 
-def _family(members: list[tuple[Item, Figures]]) -> _Family:
+def _family(members: list[tuple[CollectedSession, Figures]]) -> _SessionFamily:
     """The first leads the others. That is a subagent only if the session's own file cannot be read."""
     (item, figures), *subagents = members
     rows, theirs = _started(figures), [np.frombuffer(calls, CALL) for calls in figures.subagents]
@@ -415,14 +425,14 @@ def _family(members: list[tuple[Item, Figures]]) -> _Family:
         for calls in (own.calls, *own.subagents):
             theirs.append(np.frombuffer(calls, CALL).copy())
             theirs[-1]["row"] = rows.get(subagent.file.path, -1)
-    return _Family(item, figures, theirs)
+    return _SessionFamily(item, figures, theirs)
 
 
 def _started(figures: Figures) -> dict[Path, int]:
     return {Path(os.fsdecode(path)): row for path, row in figures.started}
 
 
-def _originals_first(families: Iterable[_Family]) -> Iterator[_Family]:
+def _originals_first(families: Iterable[_SessionFamily]) -> Iterator[_SessionFamily]:
     """An original that went on is newer than its copy or its spawned thread, but the calls they share are its own."""
     heirs = []
     for family in families:
@@ -433,7 +443,9 @@ def _originals_first(families: Iterable[_Family]) -> Iterator[_Family]:
     yield from heirs
 
 
-def figures_of(items: Sequence[Item], progress: Progress) -> Generator[tuple[Item, Figures | Unreadable], None, None]:
+def figures_of(
+    items: Sequence[CollectedSession], progress: Progress
+) -> Generator[tuple[CollectedSession, Figures | Unreadable], None, None]:
     return figured(items, Figures, _measure, progress)
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from inspector.document.loading import load
 from inspector.formats.registry import users_settings
-from inspector.library.collection import Item, Unreadable, figured
-from inspector.library.overview import Entry
+from inspector.library.collection import CollectedSession, Unreadable, figured
+from inspector.library.overview import ListedSession
 from inspector.model.errors import Progress, no_progress
 from inspector.model.session import Address
 from inspector.replay.assumptions import FEWEST_COMPACTIONS, Assumptions, assumptions_from
@@ -23,7 +23,7 @@ MOST_SESSIONS = 100
 _EFFORT = 6
 
 
-class Replayed(NamedTuple):
+class ReplayedSession(NamedTuple):
     """One session's part in the advice."""
 
     address: Address
@@ -31,7 +31,7 @@ class Replayed(NamedTuple):
     window: int
     trials: Trials | None
     """There are none if the session could not be replayed."""
-    entry: Entry | None = None
+    entry: ListedSession | None = None
     """Its `listing()` reads the title from the file. A session that was replayed from an open ledger has none."""
     set_aside: str = ""
     """Why it is no evidence, whatever the other sessions are like. `Advice.set_aside` may name more sessions."""
@@ -39,16 +39,18 @@ class Replayed(NamedTuple):
     """The smallest window of any session of this agent, short ones too, as one setting may hold for them all."""
 
 
-def long_sessions(entries: Sequence[Entry]) -> list[Entry]:
+def long_sessions(entries: Sequence[ListedSession]) -> list[ListedSession]:
     """The sessions that `replays` yields, newest first."""
-    chosen: dict[str, list[Entry]] = defaultdict(list)
+    chosen: dict[str, list[ListedSession]] = defaultdict(list)
     for entry in _newest_first(entries):
         if _is_evidence(entry) and entry.peak >= candidates_for(entry.window)[0]:
             chosen[entry.agent].append(entry)
     return _newest_first([entry for group in chosen.values() for entry in group[:MOST_SESSIONS]])
 
 
-def replays(entries: Sequence[Entry], progress: Progress = no_progress) -> Generator[Replayed, None, None]:
+def replays(
+    entries: Sequence[ListedSession], progress: Progress = no_progress
+) -> Generator[ReplayedSession, None, None]:
     """Replay the `long_sessions` among these, and yield each as it is done. Closing the generator stops the work."""
     long = {entry.item: entry for entry in long_sessions(entries)}
     smallest = {entry.agent: entry.window for entry in sorted(entries, key=lambda entry: -entry.window)}
@@ -59,11 +61,11 @@ def replays(entries: Sequence[Entry], progress: Progress = no_progress) -> Gener
     work, given = partial(_trials_at, assumed), (users_settings(), assumed)
     items = list(long)
 
-    def replayed(item: Item, trials: Trials | Unreadable) -> Replayed:
+    def replayed(item: CollectedSession, trials: Trials | Unreadable) -> ReplayedSession:
         entry = long[item]
         if isinstance(trials, Unreadable):
-            return Replayed(item.address, entry.agent, entry.window, None, entry, trials.cause)
-        return Replayed(
+            return ReplayedSession(item.address, entry.agent, entry.window, None, entry, trials.cause)
+        return ReplayedSession(
             item.address, entry.agent, trials.window, trials, entry, trials.set_aside, smallest[entry.agent]
         )
 
@@ -73,13 +75,13 @@ def replays(entries: Sequence[Entry], progress: Progress = no_progress) -> Gener
             yield from starmap(replayed, results)
 
 
-def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress) -> Replayed:
+def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress) -> ReplayedSession:
     """Replay a session that is already open, however short it is."""
     session, trials = evaluator.timeline.recorded.session, trials_of(evaluator, window, progress)
-    return Replayed(session.address, session.agent, window.size, trials, None, trials.set_aside, window.size)
+    return ReplayedSession(session.address, session.agent, window.size, trials, None, trials.set_aside, window.size)
 
 
-def left_by_compactions(entries: Sequence[Entry]) -> dict[str, list[int]]:
+def left_by_compactions(entries: Sequence[ListedSession]) -> dict[str, list[int]]:
     """For each agent, the new tokens that each of the user's own compactions left."""
     left = defaultdict[str, list[int]](list)
     for entry in filter(_is_evidence, entries):
@@ -87,7 +89,7 @@ def left_by_compactions(entries: Sequence[Entry]) -> dict[str, list[int]]:
     return left
 
 
-def _is_evidence(entry: Entry) -> bool:
+def _is_evidence(entry: ListedSession) -> bool:
     """A copy that mostly repeats another session is no further evidence."""
     return not entry.is_copy and entry.own >= 0.5
 
@@ -98,5 +100,5 @@ def _trials_at(assumed: Mapping[str, Assumptions], address: Address, progress: P
     return trials_of(ReplayEvaluator(ledger, progress), window_of(session), progress, assumed.get(session.agent))
 
 
-def _newest_first(entries: Sequence[Entry]) -> list[Entry]:
+def _newest_first(entries: Sequence[ListedSession]) -> list[ListedSession]:
     return sorted(entries, key=lambda entry: (-entry.item.modified, str(entry.item.address)))

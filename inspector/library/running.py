@@ -10,11 +10,11 @@ from typing import NamedTuple
 from inspector.document.document import Document
 from inspector.document.library import project_name
 from inspector.document.loading import Loaded, count_everything, load
-from inspector.formats.discovery import Candidate
+from inspector.formats.discovery import CandidateFile
 from inspector.formats.format import Listing
 from inspector.formats.writing.naming import copied_rows
 from inspector.library import workers
-from inspector.library.collection import Item, items_in
+from inspector.library.collection import CollectedSession, items_in
 from inspector.library.standing import Standing, standing_of
 from inspector.library.watching import ACTIVE_SECONDS, Watch
 from inspector.model.errors import Progress
@@ -24,7 +24,7 @@ MOST_RUNNING = 8
 """No more than these are kept in memory. A folder that was just copied makes all its sessions look new."""
 
 
-class Running(NamedTuple):
+class RunningSession(NamedTuple):
     listing: Listing
     standing: Standing
     cause: str
@@ -34,7 +34,7 @@ class Running(NamedTuple):
 
 class _Read(NamedTuple):
     stamp: object
-    running: Running | None
+    running: RunningSession | None
     loaded: Loaded | None
 
 
@@ -45,12 +45,15 @@ class Monitor:
         self._lock = threading.Lock()
         """A cancelled look may still be ending when the next one starts."""
         self._watch: Watch | None = None
-        self._items: dict[Candidate, list[Item]] = {}
+        self._items: dict[CandidateFile, list[CollectedSession]] = {}
         self._read: dict[Address, _Read] = {}
 
     def look(
-        self, places: Sequence[Path], progress: Progress, so_far: Callable[[list[Running]], object] = lambda _: None
-    ) -> list[Running]:
+        self,
+        places: Sequence[Path],
+        progress: Progress,
+        so_far: Callable[[list[RunningSession]], object] = lambda _: None,
+    ) -> list[RunningSession]:
         """The running sessions, newest first. `so_far` gets them after each reading, as a long one takes a while."""
         with self._lock:
             items = self._active(places)
@@ -68,22 +71,22 @@ class Monitor:
         """Give back the memory of the sessions, and keep only their figures."""
         self._read = {address: read._replace(loaded=None) for address, read in list(self._read.items())}
 
-    def _active(self, places: Sequence[Path]) -> list[Item]:
+    def _active(self, places: Sequence[Path]) -> list[CollectedSession]:
         if self._watch is None or self._watch.places != places:
             self._watch = Watch(places)
         self._watch.look()
         since = time.time() - ACTIVE_SECONDS
-        files = sorted(self._watch.active(), key=lambda file: -Item(file).last_active)[: 2 * MOST_RUNNING]
+        files = sorted(self._watch.active(), key=lambda file: -CollectedSession(file).last_active)[: 2 * MOST_RUNNING]
         self._items = {file: self._items.get(file) or items_in([file])[:MOST_RUNNING] for file in files}
         items = [item for items in self._items.values() for item in items if item.last_active >= since]
         return sorted(items, key=lambda item: -item.last_active)[:MOST_RUNNING]
 
-    def _running(self, items: Sequence[Item]) -> list[Running]:
+    def _running(self, items: Sequence[CollectedSession]) -> list[RunningSession]:
         found = ((item, read.running) for item in items if (read := self._read.get(item.address)))
         return [each._replace(listing=each.listing._replace(modified=item.last_active)) for item, each in found if each]
 
 
-def _read(earlier: Loaded | None, item: Item, progress: Progress) -> _Read:
+def _read(earlier: Loaded | None, item: CollectedSession, progress: Progress) -> _Read:
     loaded = count_everything(load(item.address, progress, earlier), progress)
     session = loaded.ledger.session
     # Nobody has resumed a copy that holds only what we wrote.
@@ -93,4 +96,4 @@ def _read(earlier: Loaded | None, item: Item, progress: Progress) -> _Read:
     standing, cause = standing_of(document)
     project_name(session.project)  # It looks at the disk once, which the window's thread should not.
     listing = Listing(item.address, session.agent, item.modified, item.size, document.title, session.project)
-    return _Read(item.stamp, Running(listing, standing, cause, session.compactions), loaded)
+    return _Read(item.stamp, RunningSession(listing, standing, cause, session.compactions), loaded)

@@ -20,7 +20,7 @@ from inspector.formats.registry import format_named, read_session
 from inspector.formats.subagents import listing_of, stored_inside
 from inspector.formats.writing.naming import copied_rows
 from inspector.library import workers
-from inspector.library.collection import Item, Unreadable
+from inspector.library.collection import CollectedSession, Unreadable
 from inspector.model.errors import InspectorError, Progress, ReadError, no_progress
 from inspector.model.message import Kind, Message
 from inspector.model.session import Address, Session
@@ -38,7 +38,7 @@ _ASCII = bytes(range(128))
 _LONGEST_CLUE, _MOST_BYTES_A_LETTER = 64, 32
 
 
-class Match(NamedTuple):
+class SearchMatch(NamedTuple):
     row: int
     speaker: str
     gone: bool
@@ -53,13 +53,13 @@ class Match(NamedTuple):
 class Hit(NamedTuple):
     listing: Listing
     rows: list[int]
-    matches: list[Match]
+    matches: list[SearchMatch]
     """What the person and the agent said comes first, as a word in a tool's output is less often the one meant."""
     subagent_of: Address | None = None
 
 
 def search_all(
-    items: Sequence[Item],
+    items: Sequence[CollectedSession],
     terms: Sequence[str],
     progress: Progress = no_progress,
     only_user: bool = False,
@@ -73,13 +73,13 @@ def search_all(
     if not any(folded(term).strip() for term in terms):
         raise InspectorError("Give some text to search for.")
     # The moment tells this search from an earlier one, whose look at the saved outputs is outdated.
-    work = partial(_search, _Wanted(tuple(map(folded, terms)), only_user, time.time_ns()))
+    work = partial(_search, _SearchQuery(tuple(map(folded, terms)), only_user, time.time_ns()))
     members = [(member, item) for item in items for member in (item, *([] if only_user else item.subagents))]
     tasks = [member for member, _ in members]
-    seen, copies = set[tuple[bytes, str]](), list[_Found]()
+    seen, copies = set[tuple[bytes, str]](), list[_SessionMatches]()
     with closing(workers.each(work, tasks, sum(task.size for task in tasks) / 2, progress)) as results:
         for (member, item), result in zip(members, results, strict=True):
-            if isinstance(result, workers.Failure):
+            if isinstance(result, workers.WorkerFailure):
                 yield Unreadable.of(member.address, result.cause)
                 continue
             for found in result:
@@ -91,13 +91,13 @@ def search_all(
     yield from _without_repeats(copies[::-1], seen)
 
 
-class _Wanted(NamedTuple):
+class _SearchQuery(NamedTuple):
     terms: tuple[str, ...]
     only_user: bool
     moment: int
 
 
-class _Mark(NamedTuple):
+class _RowFingerprint(NamedTuple):
     """What a row is known by in another file. A copy may give it a new id or a new time, but not both."""
 
     digest: bytes
@@ -105,7 +105,7 @@ class _Mark(NamedTuple):
     time: str
 
     @classmethod
-    def of(cls, message: Message, text: str) -> "_Mark":
+    def of(cls, message: Message, text: str) -> "_RowFingerprint":
         return cls(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), message.id, message.time)
 
     @property
@@ -117,12 +117,12 @@ class _Mark(NamedTuple):
         return (self.digest, "") in keys or not keys.isdisjoint(self.keys)
 
 
-class _Found(NamedTuple):
+class _SessionMatches(NamedTuple):
     """All the matches in one session."""
 
     listing: Listing
-    matches: list[Match]
-    marks: dict[int, _Mark]
+    matches: list[SearchMatch]
+    marks: dict[int, _RowFingerprint]
     copied_rows: int
     subagent_of: Address | None
 
@@ -131,7 +131,7 @@ class _Found(NamedTuple):
         return Hit(self.listing, rows, self.matches[:PASSAGES], self.subagent_of)
 
 
-def _without_repeats(copies: Sequence[_Found], seen: set[tuple[bytes, str]]) -> Iterator[Hit]:
+def _without_repeats(copies: Sequence[_SessionMatches], seen: set[tuple[bytes, str]]) -> Iterator[Hit]:
     for copy in copies:
         copied = (row for row in copy.marks if row < copy.copied_rows)
         repeated = {row for row in copied if copy.marks[row].is_among(seen)}
@@ -141,7 +141,7 @@ def _without_repeats(copies: Sequence[_Found], seen: set[tuple[bytes, str]]) -> 
             yield copy._replace(matches=new).hit()
 
 
-def _search(wanted: _Wanted, item: Item, progress: Progress) -> list[_Found]:
+def _search(wanted: _SearchQuery, item: CollectedSession, progress: Progress) -> list[_SessionMatches]:
     """The matches in a session and in the subagents that are stored inside it."""
     if item.file.fault:
         raise ReadError(item.file.fault)
@@ -161,13 +161,15 @@ def _search(wanted: _Wanted, item: Item, progress: Progress) -> list[_Found]:
             listing = (item.titled() if each is session else None) or listing_of(each, item.modified, item.size)
             matches, marks = [match for match, _ in pairs], {match.row: mark for match, mark in pairs}
             parent = None if each is session else item.address
-            found.append(_Found(listing._replace(project=each.project), matches, marks, copied_rows(each), parent))
+            found.append(
+                _SessionMatches(listing._replace(project=each.project), matches, marks, copied_rows(each), parent)
+            )
     return found
 
 
 def _matches(
     session: Session, matcher: Matcher, outputs: Mapping[str, Passage], only_user: bool, progress: Progress
-) -> list[tuple[Match, _Mark]]:
+) -> list[tuple[SearchMatch, _RowFingerprint]]:
     """A match and its mark for each row that matches, or names one of these outputs. What was said comes first."""
     gone, pairs = {row for cut in session.cuts for row in cut.rows}, []
     for row, message in enumerate(session.messages):
@@ -176,17 +178,17 @@ def _matches(
             continue
         text = session.typed(row) if only_user else session.content(row).text
         if found := matcher.in_row(message.kind, text):
-            match = Match(row, shown_speaker(message), message.abandoned or row in gone, *found.first)
+            match = SearchMatch(row, shown_speaker(message), message.abandoned or row in gone, *found.first)
         elif message.kind is Kind.TOOL_RESULT and (name := next((name for name in outputs if name in text), "")):
-            match = Match(row, shown_speaker(message), True, *outputs[name], in_saved_output=True)
+            match = SearchMatch(row, shown_speaker(message), True, *outputs[name], in_saved_output=True)
         else:
             continue
-        pairs.append((match, _Mark.of(message, text)))
+        pairs.append((match, _RowFingerprint.of(message, text)))
     return sorted(pairs, key=lambda pair: session.messages[pair[0].row].shown_kind not in _SPOKEN)
 
 
 @lru_cache(maxsize=256)
-def _in_saved_outputs(folder: Path, wanted: _Wanted) -> dict[str, Passage]:
+def _in_saved_outputs(folder: Path, wanted: _SearchQuery) -> dict[str, Passage]:
     """The first match in each file of this folder that has one, by its name. Many sessions may share the folder."""
     found, matcher = {}, TermsMatcher(wanted.terms)
     for name, entry in Folders.of_user().entries(folder).items():

@@ -8,8 +8,8 @@ from statistics import median_low
 import numpy as np
 
 from inspector.formats.format import AgentSetting
-from inspector.library.advice import Advice, Candidate, Change, Period, SetAside, Span
-from inspector.library.replays import Replayed
+from inspector.library.advice import Advice, CandidateThreshold, SetAside, SettingChange, SettingPeriod, Span
+from inspector.library.replays import ReplayedSession
 from inspector.library.weighing import FEWEST_SESSIONS, Evidence, choices, savings
 from inspector.replay.sweep import ALIKE
 from inspector.replay.trials import Trial, Trials
@@ -27,18 +27,18 @@ _OVERSHOOT = 1.15
 """A session that grew this far beyond a line was not run under it."""
 
 
-def advise(results: Iterable[Replayed]) -> list[Advice]:
+def advise(results: Iterable[ReplayedSession]) -> list[Advice]:
     """The advice for each setting, the one with most sessions first. It reads no file, and one result will do."""
     results = list(results)
     shared = {each.agent for each in results if each.trials and each.trials.reach != "model"}
-    groups: dict[tuple[str, int], list[Replayed]] = defaultdict(list)
+    groups: dict[tuple[str, int], list[ReplayedSession]] = defaultdict(list)
     for each in results:
         groups[each.agent, 0 if each.agent in shared else each.window].append(each)
     advice = (_advice_for(*_sifted(group)) for group in groups.values())
     return sorted(advice, key=lambda each: (-len(each.sessions), each.subject))
 
 
-def _advice_for(counted: Sequence[Replayed], set_aside: Sequence[SetAside], may_overrule: bool = True) -> Advice:
+def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside], may_overrule: bool = True) -> Advice:
     """With `may_overrule`, one session among many is set aside if it alone rules out a far better threshold."""
     group = counted or [each.session for each in set_aside]
     windows = tuple(sorted({each.window for each in group}))
@@ -66,7 +66,7 @@ def _advice_for(counted: Sequence[Replayed], set_aside: Sequence[SetAside], may_
     compactions = np.array([[trial.compactions for trial in row] for row in table], dtype=np.float64).sum(axis=0)
     saved = [*savings(evidence).tolist(), (0.0, 0.0, 0.0)]
     *plain, now = (
-        Candidate(line, _span(costs[at]), _span(losses[at]), _span(compactions[at]), Span(*saved[at]), trials)
+        CandidateThreshold(line, _span(costs[at]), _span(losses[at]), _span(compactions[at]), Span(*saved[at]), trials)
         for at, (line, trials) in enumerate(zip([*lines, present], zip(*table, strict=True), strict=True))
     )
     candidates = tuple(
@@ -96,11 +96,11 @@ def _advice_for(counted: Sequence[Replayed], set_aside: Sequence[SetAside], may_
     )
 
 
-def _sifted(group: Sequence[Replayed]) -> tuple[list[Replayed], list[SetAside]]:
+def _sifted(group: Sequence[ReplayedSession]) -> tuple[list[ReplayedSession], list[SetAside]]:
     """The sessions that count, and the others with their reasons."""
     reasons = {each.address: each.set_aside for each in group if each.set_aside}
 
-    def left() -> list[Replayed]:
+    def left() -> list[ReplayedSession]:
         return [each for each in group if each.address not in reasons]
 
     # Tokens sent are a poor stand-in for cost, as most are read from the cache, so a few without a price are left out.
@@ -137,7 +137,7 @@ def _harms(trial: Trial, now: Trial) -> bool:
     return trial.line != now.line and (trial.thrashes or trial.overflows > now.overflows)
 
 
-def _harm(candidate: Candidate, now: Candidate) -> str:
+def _harm(candidate: CandidateThreshold, now: CandidateThreshold) -> str:
     harmed = [trial for trial, before in zip(candidate.trials, now.trials, strict=True) if _harms(trial, before)]
     if thrashing := sum(trial.thrashes for trial in harmed):
         return f"In {plural(thrashing, 'session')} the agent would compact again and again."
@@ -152,7 +152,7 @@ def _obstacle(line: int, setting: AgentSetting | None, smallest_window: int) -> 
     return ""
 
 
-def _change(counted: Sequence[Replayed], priced: bool) -> Change | None:
+def _change(counted: Sequence[ReplayedSession], priced: bool) -> SettingChange | None:
     """The setting is newer than the last session that outgrew it, and has been at work if a later one was compacted."""
     dated = sorted(((each.entry.item.modified, at) for at, each in enumerate(counted) if each.entry))
     sessions = [_trials(counted[at]) for _, at in dated]
@@ -160,15 +160,15 @@ def _change(counted: Sequence[Replayed], priced: bool) -> Change | None:
     if not outgrew or not any(each.compacted_itself for each in sessions[outgrew[-1] + 1 :]):
         return None
 
-    def period(some: Sequence[Trials]) -> Period:
+    def period(some: Sequence[Trials]) -> SettingPeriod:
         cost = sum(_costs(each.recorded, priced)[0] for each in some)
         compactions = sum(each.recorded.compactions[0] for each in some)
-        return Period(len(some), sum(each.calls for each in some), cost, compactions)
+        return SettingPeriod(len(some), sum(each.calls for each in some), cost, compactions)
 
-    return Change(period(sessions[: outgrew[-1] + 1]), period(sessions[outgrew[-1] + 1 :]))
+    return SettingChange(period(sessions[: outgrew[-1] + 1]), period(sessions[outgrew[-1] + 1 :]))
 
 
-def _trials(session: Replayed) -> Trials:
+def _trials(session: ReplayedSession) -> Trials:
     assert session.trials, "A session without trials is always set aside."
     return session.trials
 

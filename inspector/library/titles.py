@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from inspector.formats.discovery import Candidate, listings
+from inspector.formats.discovery import CandidateFile, listings
 from inspector.formats.format import Listing
 from inspector.library.cache import Cache
 from inspector.model.session import Address
@@ -18,7 +18,7 @@ _WORTH_CACHING = range(32 * 1024, 8 * 1024 * 1024 + 1)
 _SPACE = rb"(?:\s|\\[nrt])+"
 
 
-class _Facts(Struct, array_like=True):
+class _ListingFacts(Struct, array_like=True):
     agent: str
     project: str
     model: str
@@ -31,10 +31,10 @@ class _Facts(Struct, array_like=True):
 
 
 class Listed(Struct, array_like=True):
-    sessions: list[_Facts]
+    sessions: list[_ListingFacts]
 
 
-def listed(file: Candidate) -> list[Listing]:
+def listed(file: CandidateFile) -> list[Listing]:
     """As `discovery.listings`. A JSON document has to be parsed whole, so its figures are cached."""
     if file.path.suffix.lower() != ".json" or file.size not in _WORTH_CACHING:
         return listings(file)
@@ -51,17 +51,19 @@ def listed(file: Candidate) -> list[Listing]:
     return found
 
 
-def _facts(listing: Listing, data: bytes) -> _Facts:
+def _facts(listing: Listing, data: bytes) -> _ListingFacts:
     words = listing.title.removesuffix(EDITED).removesuffix("…").rstrip()
     spellings = ((json.dumps(word, ensure_ascii=plain)[1:-1] for word in words.split()) for plain in (False, True))
     patterns = (_SPACE.join(re.escape(word.encode()) for word in spelling) for spelling in spellings)
     match = next(filter(None, (re.search(pattern, data) for pattern in patterns)), None)
     title_at = (match.start(), len(match[0])) if match else None
     ending = listing.title[len(words) :]
-    return _Facts(listing.agent, listing.project, listing.model, listing.tokens, listing.window, title_at, ending)
+    return _ListingFacts(
+        listing.agent, listing.project, listing.model, listing.tokens, listing.window, title_at, ending
+    )
 
 
-def _listing(file: Candidate, facts: _Facts) -> Listing:
+def _listing(file: CandidateFile, facts: _ListingFacts) -> Listing:
     title = _text_at(file.path, *facts.title_at) + facts.ending if facts.title_at else file.path.name
     figures = facts.project, facts.model, facts.tokens, facts.window
     return Listing(Address(file.path), facts.agent, file.modified, file.size, title, *figures)

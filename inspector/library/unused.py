@@ -12,7 +12,7 @@ from inspector.text.wording import plural
 from inspector.tokens.timing import Flags
 
 
-class _Key(NamedTuple):
+class _OfferKey(NamedTuple):
     format: str
     kind: OverheadKind
     name: str
@@ -49,14 +49,14 @@ class Offered:
 class Offers:
     """Gathers what was offered and what was used, session by session."""
 
-    _offered: dict[_Key, Offered] = field(default_factory=dict)
-    _used: set[_Key] = field(default_factory=set)
-    _newest: dict[tuple[str, str], tuple[float, set[_Key]]] = field(default_factory=dict)
+    _offered: dict[_OfferKey, Offered] = field(default_factory=dict)
+    _used: set[_OfferKey] = field(default_factory=set)
+    _newest: dict[tuple[str, str], tuple[float, set[_OfferKey]]] = field(default_factory=dict)
     """For each format and project, when a session last offered anything, and what."""
 
     def add_uses(self, figures: Figures) -> None:
         """A setting holds for every project, so a use counts also in a session that the scope leaves out."""
-        self._used.update(_as_used(_Key(figures.format, kind, name)) for kind, name in figures.used)
+        self._used.update(_as_used(_OfferKey(figures.format, kind, name)) for kind, name in figures.used)
 
     def add(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> None:
         """`counted` marks the calls that count here. The offers are priced as the rest of each call's input is."""
@@ -66,7 +66,7 @@ class Offers:
         sent, paid = (np.append(0, np.cumsum(each)).tolist() for each in (measured, measured * calls["rate"]))
         keys = set()
         for kind, name, label, size, first, end in figures.offers:
-            keys.add(key := _Key(figures.format, kind, name))
+            keys.add(key := _OfferKey(figures.format, kind, name))
             if sent[end] > sent[first]:
                 offered = self._offered.setdefault(key, Offered(figures.format, figures.agent, kind, name))
                 offered.sessions.add(session)
@@ -84,6 +84,6 @@ class Offers:
         return sorted(unused, key=lambda each: (-each.cost, -each.tokens, each.name))
 
 
-def _as_used(key: _Key) -> _Key:
+def _as_used(key: _OfferKey) -> _OfferKey:
     """A skill listed as `plugin:name` may be used by its name alone. A tool's name may have `_` for `-`."""
     return key._replace(name=key.name.rpartition(":")[2].replace("-", "_").casefold())

@@ -13,7 +13,7 @@ from itertools import chain, cycle, islice
 from pathlib import Path
 
 from inspector.document.library import users_folders
-from inspector.formats.discovery import Candidate, candidates
+from inspector.formats.discovery import CandidateFile, candidates
 
 ACTIVE_SECONDS = 15 * 60
 """A file that was written to this lately counts as active. An agent that waits for its user writes nothing."""
@@ -31,16 +31,16 @@ class Watch:
         self.places = places
         self._stamps: dict[str, _Stamp] = {}
         """Every path that is watched, as it was last seen."""
-        self._owners: dict[str, Candidate] = {}
+        self._owners: dict[str, CandidateFile] = {}
         """The session's file that each watched file belongs to."""
         self._names: dict[str, set[str]] = {}
         """What each watched folder holds."""
-        self._active: dict[Path, Candidate] = {}
+        self._active: dict[Path, CandidateFile] = {}
         self._often: dict[str, None] = {}
         """The paths that every look takes in."""
         self._discover()
 
-    def active(self) -> list[Candidate]:
+    def active(self) -> list[CandidateFile]:
         """The files that were lately written to, or whose subagents were."""
         since = time.time() - ACTIVE_SECONDS
         self._active = {path: file for path, file in self._active.items() if _last_written(file) >= since}
@@ -98,7 +98,7 @@ class Watch:
             if path not in self._stamps and _stamp(path) is None:
                 self._stamps[path] = None
 
-    def _note(self, file: Candidate) -> None:
+    def _note(self, file: CandidateFile) -> None:
         if (own := _stamp(str(file.path))) is None:
             self._active.pop(file.path, None)
             return
@@ -111,7 +111,7 @@ class Watch:
         self._often = {**self._often, str(file.path): None}
 
 
-def _last_written(file: Candidate) -> float:
+def _last_written(file: CandidateFile) -> float:
     return max(each.modified for each in (file, *file.subagents))
 
 

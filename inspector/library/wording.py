@@ -1,7 +1,7 @@
 """The overview in words, the same in the window and the terminal."""
 
 from inspector.document.library import last_name
-from inspector.library.overview import Cause, Overview
+from inspector.library.overview import CostCause, Overview
 from inspector.model.message import Kind
 from inspector.text.misses import CAUSE_NAMES, long_cache_advice
 from inspector.text.numbers import format_estimate, format_money, format_tokens
@@ -78,7 +78,7 @@ def miss_remedies(overview: Overview) -> list[str]:
     ]
 
 
-def short_cause(cause: Cause) -> str:
+def short_cause(cause: CostCause) -> str:
     """As `what_it_was`, for a narrow place."""
     if cause.why:
         return f"Cache miss on {format_tokens(cause.size)}"
@@ -87,7 +87,7 @@ def short_cause(cause: Cause) -> str:
     return f"{name}, sent {cause.calls:,}×"
 
 
-def what_it_was(cause: Cause) -> str:
+def what_it_was(cause: CostCause) -> str:
     if cause.why:
         return f"Cache miss on {format_tokens(cause.size)} tokens: {CAUSE_NAMES[cause.why].lower()}"
     name = cause.name or _ROWS.get(cause.kind, "A tool's result")

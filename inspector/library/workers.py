@@ -28,11 +28,11 @@ _AHEAD = 16
 _BEAT = 0.05
 
 
-class Failure(NamedTuple):
+class WorkerFailure(NamedTuple):
     cause: str
 
 
-class _Request(NamedTuple):
+class _WorkerRequest(NamedTuple):
     work: Callable[[Any, Progress], Any]
     task: Any
     outcome: Future[Any]
@@ -40,13 +40,13 @@ class _Request(NamedTuple):
 
 def each(
     work: Callable[[Task, Progress], Result], tasks: Sequence[Task], weight: float, progress: Progress
-) -> Generator[Result | Failure, None, None]:
+) -> Generator[Result | WorkerFailure, None, None]:
     """The results in the order of the tasks. `weight` is the work as bytes to read. Closing this ends the workers."""
     if weight < WORTH_A_PROCESS:
         for done, task in enumerate(tasks):
             yield _attempt(work, task, lambda share: progress((done + share) / len(tasks)))  # noqa: B023
         return
-    queue: SimpleQueue[_Request | None] = SimpleQueue()
+    queue: SimpleQueue[_WorkerRequest | None] = SimpleQueue()
     wanted = max(1, round(weight / (2 * WORTH_A_PROCESS)))
     workers = [_Worker(queue) for _ in range(min(wanted, _cores(), len(tasks)))]
     waiting: deque[Future[Any]] = deque()
@@ -54,7 +54,7 @@ def each(
         for done in range(len(tasks)):
             for task in tasks[done + len(waiting) : done + _AHEAD * len(workers)]:
                 waiting.append(Future())
-                queue.put(_Request(work, task, waiting[-1]))
+                queue.put(_WorkerRequest(work, task, waiting[-1]))
             progress(done / len(tasks))
             while not wait([waiting[0]], _BEAT).done:
                 progress(done / len(tasks))
@@ -71,22 +71,22 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _attempt(work: Callable[[Task, Progress], Result], task: Task, progress: Progress) -> Result | Failure:
+def _attempt(work: Callable[[Task, Progress], Result], task: Task, progress: Progress) -> Result | WorkerFailure:
     try:
         return work(task, progress)
     except CancelledError:
         raise
     except InspectorError as error:
-        return Failure(str(error))
+        return WorkerFailure(str(error))
     except Exception as error:
         # One session must not stop the others. The error's text may quote it, so only its type is named.
-        return Failure(f"Transcript Inspector failed on it ({type(error).__name__}).")
+        return WorkerFailure(f"Transcript Inspector failed on it ({type(error).__name__}).")
 
 
 class _Worker(threading.Thread):
     """Hands tasks to a process, and starts another if that one dies, as it may of a session too large for memory."""
 
-    def __init__(self, queue: SimpleQueue[_Request | None]) -> None:
+    def __init__(self, queue: SimpleQueue[_WorkerRequest | None]) -> None:
         super().__init__(daemon=True)
         self._queue, self._lock, self._stopped = queue, threading.Lock(), False
         self._process: Popen[bytes] | None = None
@@ -108,7 +108,7 @@ class _Worker(threading.Thread):
                 self._discard()
                 with suppress(CancelledError):
                     # Where no process can be started, the work is only slower.
-                    ended = Failure("The process that was reading it ended.")
+                    ended = WorkerFailure("The process that was reading it ended.")
                     outcome.set_result(ended if self._has_answered else _attempt(work, task, self._check))
         self._discard()
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from inspector.formats.folders import Folders
 from inspector.formats.registry import agent_named, format_named
-from inspector.formats.remedies import Remedies, Remedy
-from inspector.library.overview import Overview, Share
+from inspector.formats.remedies import Remedies, SettingRemedy
+from inspector.library.overview import Overview, SpendingShare
 from inspector.library.unused import Offered
 from inspector.library.wording import roughly, share_of
 from inspector.model.overhead import OverheadKind
@@ -31,11 +31,11 @@ class Suggestion(NamedTuple):
     kind: Literal["expiry", "threshold", "long_cache", "unused"]
     headline: str
     detail: str
-    remedy: Remedy
+    remedy: SettingRemedy
     tokens: float = 0.0
     cost: float = 0.0
     """What it would have saved. The warning about deletion saves nothing."""
-    evidence: Share | None = None
+    evidence: SpendingShare | None = None
     """The sessions behind a longer cache."""
     unused: tuple[Offered, ...] = ()
     files: tuple[Path, ...] = ()
@@ -65,7 +65,7 @@ def threshold_suggestions(overview: Overview, advice: "Iterable[Advice]") -> lis
         headline = f"Have {each.agent} compact at {format_tokens(best.tokens)}, not {format_tokens(now.tokens)}"
         detail = f"{each.effect_of(best)} {each.evidence_sentence}"
         tokens, cost = (0.0, saved) if each.priced else (saved, 0.0)
-        remedy = Remedy(setting.where, setting.text, setting.note)
+        remedy = SettingRemedy(setting.where, setting.text, setting.note)
         found.append(Suggestion("threshold", headline, detail, remedy, tokens, cost))
     return found
 
@@ -88,7 +88,7 @@ def _long_caches(overview: Overview) -> Iterator[Suggestion]:
     for setting, saving in overview.long_cache_remedies():
         headline = f"Have {setting.agent} keep its cache for an hour"
         detail = "Pauses outlasted the cache. The saving is what is left after the longer cache's dearer writes."
-        remedy = Remedy(setting.where, setting.text, setting.note)
+        remedy = SettingRemedy(setting.where, setting.text, setting.note)
         yield Suggestion("long_cache", headline, detail, remedy, cost=saving.cost, evidence=saving)
 
 

@@ -11,7 +11,7 @@ from inspector.compaction import clear, going_back
 from inspector.compaction.auto_snip import auto_snip, size_to_fit
 from inspector.compaction.bring_back import bring_back
 from inspector.compaction.compress import builtin_summary, compress_range, nothing_older
-from inspector.compaction.fit.plan import Plan
+from inspector.compaction.fit.plan import FitPlan
 from inspector.compaction.fit.planner import plan_fit, room_below
 from inspector.compaction.fix_findings import remedy
 from inspector.compaction.lost import bring_back_essentials, what_was_lost
@@ -61,8 +61,8 @@ def plan(request: Request, snapshot: Snapshot, progress: Progress = no_progress)
     return proposal
 
 
-def steps_to_fit(request: requests.Fit, snapshot: Snapshot, progress: Progress = no_progress) -> Plan:
-    """A fit as its steps, any of which the user can leave out before `Plan.proposal` makes the proposal."""
+def steps_to_fit(request: requests.Fit, snapshot: Snapshot, progress: Progress = no_progress) -> FitPlan:
+    """A fit as its steps, any of which the user can leave out before `FitPlan.proposal` makes the proposal."""
     rules = snip_rules(requests.AutoSnip(request.preset, keep_messages=request.keep_messages))
     target, size = request.target.within(rules.safety.usable_window(snapshot.window)), partial(size_to_fit, rules=rules)
     return plan_fit(snapshot.context, target, rules.keep_newest, request.spared, progress, size, request.apart)

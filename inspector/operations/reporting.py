@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import structs
 
-from inspector.compaction.fit.plan import Plan
+from inspector.compaction.fit.plan import FitPlan
 from inspector.compaction.price import EditPrice, price_of
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import Safety, agents_warning
@@ -82,7 +82,7 @@ def own_estimate(proposal: Proposal, safety: Safety) -> OwnEstimate:
     return OwnEstimate(safety.size(proposal.before), safety.size(proposal.after))
 
 
-def fit_details(plan: Plan, proposal: Proposal, skipped: Collection[int]) -> FitDetails:
+def fit_details(plan: FitPlan, proposal: Proposal, skipped: Collection[int]) -> FitDetails:
     """`skipped` holds the numbers of the steps that the proposal leaves out, counted from 1."""
     steps = [
         FitStep(

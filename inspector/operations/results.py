@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from inspector.compaction.fit.plan import STAGE_NAMES, Plan, Step
+from inspector.compaction.fit.plan import STAGE_NAMES, FitPlan, PlannedStep
 from inspector.compaction.lost.item import ESSENTIAL, LOST_NAMES, Lost, LostKind
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range
@@ -16,13 +16,13 @@ __all__ = [
     "STAGE_NAMES",
     "Diagnosis",
     "Fault",
+    "FitPlan",
     "Lost",
     "LostKind",
-    "Plan",
+    "PlannedStep",
     "Proposal",
     "Protection",
     "Range",
-    "Step",
     "Verdict",
     "where",
 ]

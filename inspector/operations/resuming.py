@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from inspector.document.document import Document, Step
+from inspector.document.document import Document, UndoStep
 from inspector.document.following import reload
 from inspector.document.loading import Loaded
-from inspector.files.source import Change
+from inspector.files.source import FileChange
 from inspector.formats.registry import format_named
 from inspector.formats.writing.resuming import Resume, is_plain_id
 from inspector.model.errors import InspectorError, Progress, SaveError
@@ -41,7 +41,7 @@ class Edited(NamedTuple):
     """A reading of a session with the user's edits. It never changes, so a worker's thread can use it."""
 
     loaded: Loaded
-    steps: tuple[Step, ...]
+    steps: tuple[UndoStep, ...]
     chosen_window: int | None
 
     @classmethod
@@ -56,9 +56,9 @@ class Edited(NamedTuple):
     def caught_up(self, progress: Progress) -> "Edited":
         """The same edits on all that the file holds by now. It raises an error rather than drop one of them."""
         change = self.loaded.source.change()
-        if change is Change.REWRITTEN:
+        if change is FileChange.REWRITTEN:
             raise SaveError("The file was rewritten after it was read. Reload it first.")
-        if change is not Change.GREW:
+        if change is not FileChange.GREW:
             return self
         result = reload(self.loaded, self.steps, (), progress)
         if result.lost:

@@ -8,7 +8,7 @@ from inspector.compaction.redact import mask_of
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.findings.secrets.found import count_in, masks_for, secrets_anywhere
-from inspector.summaries.by_model import Model, Writing, write_summary
+from inspector.summaries.by_model import SummaryModel, Writing, write_summary
 from inspector.summaries.dialogue import in_order_sent
 from inspector.text.wording import plural
 
@@ -16,7 +16,7 @@ __all__ = ["builtin_summary", "default_budget", "masking_remark", "range_tokens"
 
 
 def summary_by_model(
-    context: Context, chosen: Range, budget: int, model: Model, watch: Callable[[Writing], None], focus: str = ""
+    context: Context, chosen: Range, budget: int, model: SummaryModel, watch: Callable[[Writing], None], focus: str = ""
 ) -> str:
     """Send the range to a model, with every secret that the session holds masked, and give its summary."""
     if masks := masks_for(secrets_anywhere(context)):

@@ -1,7 +1,7 @@
 """The setting that makes an agent compress where a policy does, for the agents that document one."""
 
 from inspector.context.ledger import Ledger
-from inspector.formats.format import AgentSetting, Wanted
+from inspector.formats.format import AgentSetting, WantedThreshold
 from inspector.formats.registry import format_named
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
@@ -26,7 +26,7 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
     # The agent takes shares and reserves of its own window, whichever one the policy was tried in.
     line, found = min(max(lines["compress"], lowest), window), window_of(session)
     other_models = session.called_models - {session.model}
-    wanted = Wanted(
+    wanted = WantedThreshold(
         session,
         line,
         window,

@@ -10,11 +10,11 @@ from inspector.model.edits import Clear, Compress, Snip
 from inspector.model.errors import Progress, no_progress
 from inspector.replay.aging import Aging
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.planner import Plan, Planner
+from inspector.replay.planner import Planner, StagePlan
 from inspector.replay.plans import SMALLEST_SAVING
 from inspector.replay.policy import Policy, Triggered
 from inspector.replay.run import Event, Run
-from inspector.replay.running_sum import RunningSum, Spending
+from inspector.replay.running_sum import RunningSum, SumPerCall
 from inspector.replay.timeline import Timeline
 
 # A planner that could not get below its line is asked again once the context has grown by this share,
@@ -63,7 +63,7 @@ class _Ladder:
         self.running_sum: RunningSum | None = None
         if policy.compress.running_sum and "compress" in lines:
             self.running_sum = RunningSum(*np.zeros((2, timeline.calls + 1), dtype=np.int64))
-            self._spending, self._sum_line = Spending(timeline.recorded), lines.pop("compress")
+            self._spending, self._sum_line = SumPerCall(timeline.recorded), lines.pop("compress")
         self._stages = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
         self._wait_for = dict.fromkeys(lines, 0)
         self._overhead = timeline.ledger.counts.overhead
@@ -146,7 +146,7 @@ class _Ladder:
         if most - self._summary >= SMALLEST_SAVING:
             self._summarise("compress", self._planner.compress(self._size()))
 
-    def _summarise(self, stage: str, plan: Plan | None, whatever_it_saves: bool = False) -> None:
+    def _summarise(self, stage: str, plan: StagePlan | None, whatever_it_saves: bool = False) -> None:
         if plan is None:
             return
         covered = calls_covered(self.timeline.ledger.counts.timing, np.array(plan.edit.rows))
@@ -155,7 +155,7 @@ class _Ladder:
             before, self._gap = self._size(), gap
             self._remove(stage, plan, before)
 
-    def _remove(self, stage: str, plan: Plan, before: int) -> None:
+    def _remove(self, stage: str, plan: StagePlan, before: int) -> None:
         self._context.replace(plan.edit)
         self._aging.start_over()
         self._record(stage, plan.edit, before, plan.intact, plan.summary)

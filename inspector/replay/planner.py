@@ -21,7 +21,7 @@ from inspector.tokens.timing import Ints
 _MOST_REMEMBERED = 4000
 
 
-class Plan(NamedTuple):
+class StagePlan(NamedTuple):
     edit: Snip | Compress
     """With the session's row numbers."""
     replaced: int
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
 
 _Answer = tuple[Sequence[int], str, int]
 """The rows of an excerpt, the text that takes their place, and its tokens if it is a summary."""
-_remembered: WeakKeyDictionary[Timeline, dict[Hashable, Plan | None]] = WeakKeyDictionary()
+_remembered: WeakKeyDictionary[Timeline, dict[Hashable, StagePlan | None]] = WeakKeyDictionary()
 
 
 class Planner:
@@ -44,14 +44,14 @@ class Planner:
         if window and policy.snip.on:
             timeline.read_for_snips(policy.snip.rules)
 
-    def snip(self, size: int) -> Plan | None:
+    def snip(self, size: int) -> StagePlan | None:
         def ask(context: Context) -> _Answer:
             rows = plans.snipped_rows(context, self._window, self._policy.snip)
             return rows, snip_of(rows).note, 0
 
         return self._plan(ask, size, self._policy.snip, self._window, size)
 
-    def collapse(self, size: int) -> Plan | None:
+    def collapse(self, size: int) -> StagePlan | None:
         def ask(context: Context) -> _Answer:
             chosen = plans.range_to_collapse(context, self._window, self._policy.collapse)
             summary = plans.collapsed_size(context, chosen, self._summary)
@@ -59,7 +59,7 @@ class Planner:
 
         return self._plan(ask, size, self._policy.collapse, self._window, size, self._summary)
 
-    def compress(self, size: int) -> Plan | None:
+    def compress(self, size: int) -> StagePlan | None:
         def ask(context: Context) -> _Answer:
             return plans.range_to_compress(context, self._policy.compress).rows, stand_in(self._summary), self._summary
 
@@ -68,7 +68,7 @@ class Planner:
             ask, size, structs.replace(self._policy.compress, at=1.0, reserve=0, limit=None), self._summary
         )
 
-    def _plan(self, ask: Callable[[Context], _Answer], size: int, *settings: Hashable) -> Plan | None:
+    def _plan(self, ask: Callable[[Context], _Answer], size: int, *settings: Hashable) -> StagePlan | None:
         numbers = self._context.numbers()
         key = (self._context.fingerprint(numbers), *settings)
         try:
@@ -81,11 +81,11 @@ class Planner:
         return plan
 
 
-def _in_session(context: Context, numbers: Ints, rows: Sequence[int], text: str, summary: int) -> Plan | None:
+def _in_session(context: Context, numbers: Ints, rows: Sequence[int], text: str, summary: int) -> StagePlan | None:
     if not rows:
         return None
     taken = np.array(rows)
     renumbered = tuple(numbers[taken].tolist())
     edit = Compress(renumbered, text) if summary else Snip(renumbered, text, Intent.SPACE)
     before = context.tokens[context.places < context.places[rows[0]]]
-    return Plan(edit, int(context.tokens[taken].sum()), context.overhead + int(before.sum()), summary)
+    return StagePlan(edit, int(context.tokens[taken].sum()), context.overhead + int(before.sum()), summary)

@@ -28,7 +28,7 @@ class RunningSum(NamedTuple):
         return int(self.carried[-1])
 
 
-class Spending:
+class SumPerCall:
     """It tells how much each recorded call adds to the sum, also when a replay gives the call another input."""
 
     def __init__(self, ledger: Ledger) -> None:
@@ -53,7 +53,7 @@ class Spending:
 
 def recorded_sum(ledger: Ledger, stage: Compressing) -> RunningSum:
     """Add up the session as it ran. The sum starts again at the agent's compressions, and where edits were saved."""
-    session, spending = ledger.session, Spending(ledger)
+    session, spending = ledger.session, SumPerCall(ledger)
     restarts = {cut.call for cut in session.cuts if cut.action is Action.COMPRESS or cut.author is not Author.AGENT}
     if session.saved and not session.saved.complete:
         restarts.add(session.saved.call)

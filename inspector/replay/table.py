@@ -8,7 +8,7 @@ from inspector.replay.results import Outlook, Result
 from inspector.text.numbers import format_estimate, format_money
 
 
-class Line(NamedTuple):
+class TableRow(NamedTuple):
     name: str
     explanation: str
     cell: Callable[[Outlook, bool], str]
@@ -38,11 +38,11 @@ def _count(figure: Callable[[Result], int]) -> Callable[[Outlook, bool], str]:
     return lambda outlook, _: f"{figure(outlook.expected):,}"
 
 
-def _part(name: str, explanation: str, charge: str) -> Line:
+def _part(name: str, explanation: str, charge: str) -> TableRow:
     def cell(outlook: Outlook, _: bool) -> str:
         return format_money(getattr(outlook.expected.charges.dollars, charge, 0))
 
-    return Line(name, explanation, cell, needs_prices=True, detail=True, part=True)
+    return TableRow(name, explanation, cell, needs_prices=True, detail=True, part=True)
 
 
 def _sent(outlook: Outlook, estimated: bool) -> str:
@@ -50,34 +50,38 @@ def _sent(outlook: Outlook, estimated: bool) -> str:
 
 
 _RANGE = "From the lowest to the highest that the assumptions allow."
-OVERFLOWS = Line("Overflows", "Calls that would not have fitted the window.", _count(lambda result: result.overflows))
+OVERFLOWS = TableRow(
+    "Overflows", "Calls that would not have fitted the window.", _count(lambda result: result.overflows)
+)
 LINES = (
-    Line(
+    TableRow(
         "Peak sent",
         "The largest input that was sent. The curve also shows the size that set off a stage, which never was.",
         lambda outlook, estimated: format_estimate(outlook.expected.peak, estimated),
     ),
     OVERFLOWS,
-    Line("Compactions", "Summaries, by collapsing or compressing.", _count(lambda result: result.compactions)),
-    Line("Other edits", "Snips, clears and outputs cut to a preview.", _count(lambda result: result.other_edits)),
-    Line("Tokens sent", "The input of all calls, summarising ones included.", _sent),
-    Line(
+    TableRow("Compactions", "Summaries, by collapsing or compressing.", _count(lambda result: result.compactions)),
+    TableRow("Other edits", "Snips, clears and outputs cut to a preview.", _count(lambda result: result.other_edits)),
+    TableRow("Tokens sent", "The input of all calls, summarising ones included.", _sent),
+    TableRow(
         "Cost",
         "At the list prices of the day, or yours.",
         lambda outlook, _: format_money(outlook.expected.cost or 0),
         True,
     ),
-    Line("range", _RANGE, _span(lambda result: result.cost or 0, partial(format_money, estimated=False)), True, True),
+    TableRow(
+        "range", _RANGE, _span(lambda result: result.cost or 0, partial(format_money, estimated=False)), True, True
+    ),
     _part("cache reads", "Input that was read from the prompt cache.", "cache_read"),
     _part("cache writes", "Input that was written to the prompt cache.", "cache_write"),
     _part("other input", "Input that the cache played no part in.", "input"),
     _part("output", "The replies, which no policy changes.", "output"),
     _part("summarising", "The calls that write the summaries.", "summaries"),
-    Line(
+    TableRow(
         "Needed later but lost",
         "Of the names and lines that tool calls took from earlier messages, the share that had been cut by then. "
         "A summary may keep some of them.",
         lambda outlook, _: percent(outlook.expected.loss.share),
     ),
-    Line("range", _RANGE, _span(lambda result: result.loss.share, percent), detail=True),
+    TableRow("range", _RANGE, _span(lambda result: result.loss.share, percent), detail=True),
 )

@@ -13,9 +13,17 @@ from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.summaries import layout
-from inspector.summaries.dialogue import CARRIED_OUT, Remark, Role, in_order_sent, remarks_in, said, tells_of_setback
+from inspector.summaries.dialogue import (
+    CARRIED_OUT,
+    Remark,
+    RemarkRole,
+    in_order_sent,
+    remarks_in,
+    said,
+    tells_of_setback,
+)
 from inspector.summaries.shortening import fits, shortened, start_of_code
-from inspector.summaries.tool_activity import Topic, Work, rewrites_plan, written_by
+from inspector.summaries.tool_activity import ToolActivity, Topic, rewrites_plan, written_by
 from inspector.text.names import names_in, symbols_in
 from inspector.text.wording import one_line
 from inspector.tools.paths import relative
@@ -39,7 +47,7 @@ def summarise(context: Context, rows: Sequence[int], budget: int, progress: Prog
     framing = measure("", Kind.SUMMARY)
     room = budget - measure(f"{layout.header(rows)}\n\n{layout.STATE}", Kind.SUMMARY)
     while room > 0:
-        page = _Page(remarks, work, room, lambda text: measure(text, Kind.SUMMARY) - framing + 1)
+        page = _SummaryPage(remarks, work, room, lambda text: measure(text, Kind.SUMMARY) - framing + 1)
         _fill(page, remarks, work, room)
         progress(1.0)
         if not page.parts:
@@ -52,29 +60,31 @@ def summarise(context: Context, rows: Sequence[int], budget: int, progress: Prog
     return ""
 
 
-def _fill(page: "_Page", remarks: Sequence[Remark], work: Work, room: int) -> None:
+def _fill(page: "_SummaryPage", remarks: Sequence[Remark], work: ToolActivity, room: int) -> None:
     """Each step takes what it can of the room that is left, so their order says what matters most."""
 
-    def newest(*roles: Role) -> list[int]:
+    def newest(*roles: RemarkRole) -> list[int]:
         places = reversed(range(len(remarks)))
         return [at for at in places if remarks[at].role in roles and at not in done and at not in left_out]
 
     done = [at for at, remark in enumerate(remarks) if remark.text.startswith(CARRIED_OUT)]
     left_out = {at for at, remark in enumerate(remarks) if remark.text == layout.LEFT_OUT}
-    requests, answers, findings = newest(Role.REQUEST), newest(Role.ANSWER), newest(Role.FINDING)
+    requests, answers, findings = newest(RemarkRole.REQUEST), newest(RemarkRole.ANSWER), newest(RemarkRole.FINDING)
     # The brief of an older task is worth less than the answers that have come since.
-    briefs = [at for at in newest(Role.BRIEF)[:1] if sum(request > at for request in requests) <= _REQUESTS_IN_A_TASK]
+    briefs = [
+        at for at in newest(RemarkRole.BRIEF)[:1] if sum(request > at for request in requests) <= _REQUESTS_IN_A_TASK
+    ]
     requests = requests[:1] + requests[-1:] + requests[1:-1]
     since_answer = [at for at in findings if at > max(answers, default=-1)]
-    setbacks = [at for at in newest(Role.FINDING, Role.ASIDE) if tells_of_setback(remarks[at].text)]
+    setbacks = [at for at in newest(RemarkRole.FINDING, RemarkRole.ASIDE) if tells_of_setback(remarks[at].text)]
     latest = answers[:_NEWEST_ANSWERS]
     replies = {at for at in requests if len(remarks[at].text) <= _SHORT_REPLY}
     questions = [at for at in answers if at + 1 in replies and remarks[at].text.endswith(("?", "？"))]
-    edits = newest(Role.EDIT)
+    edits = newest(RemarkRole.EDIT)
     # What no summary can do without.
     page.quote(requests[:2], room // 8)
     page.itemise([Topic.NEXT, Topic.OPEN, Topic.FAILURE, Topic.CHANGED], room // 10)
-    page.quote(newest(Role.SUMMARY), room // 4)
+    page.quote(newest(RemarkRole.SUMMARY), room // 4)
     page.quote(latest[:1], room // 8)
     page.quote(requests + done[::-1], _OPENING)
     page.quote(latest + since_answer[:1], room // 12)
@@ -98,30 +108,30 @@ def _fill(page: "_Page", remarks: Sequence[Remark], work: Work, room: int) -> No
     page.quote(edits[1:_LAST_EDITS], room // 30)
     # Older and longer things.
     page.quote(since_answer[:_NEWEST_ANSWERS], room // 8)
-    page.quote(newest(Role.SUMMARY), room // 2)
+    page.quote(newest(RemarkRole.SUMMARY), room // 2)
     page.itemise([Topic.OPEN, Topic.CHANGED, Topic.JOBS], room // 5)
     page.quote(answers, _OPENING)
     page.quote(requests, room // 3)
     page.quote(setbacks[: 3 * _NEWEST_SETBACKS], _OPENING)
-    page.quote(newest(Role.ANSWER, Role.SUMMARY), room)
+    page.quote(newest(RemarkRole.ANSWER, RemarkRole.SUMMARY), room)
     page.itemise([topic for topic in Topic if topic not in (Topic.NAMES, Topic.READ)], room // 10)
     page.quote(briefs, room // 3)
     page.quote(edits, room // 40)
     page.itemise([Topic.READ], room // 20)
-    page.quote(setbacks + newest(Role.REPORT, Role.BRIEF)[:2], room // 8)
-    page.quote(findings + newest(Role.ASIDE, Role.REPORT), room // 8)
-    page.quote(newest(*Role), room // 2)
+    page.quote(setbacks + newest(RemarkRole.REPORT, RemarkRole.BRIEF)[:2], room // 8)
+    page.quote(findings + newest(RemarkRole.ASIDE, RemarkRole.REPORT), room // 8)
+    page.quote(newest(*RemarkRole), room // 2)
     page.itemise([topic for topic in Topic if topic is not Topic.NAMES], room // 5)
     page.room += for_names
     work.items[Topic.NAMES] = _other_names(work, "\n".join(page.parts))
     page.itemise([Topic.NAMES], max(for_names, page.room // 2))
-    page.quote(newest(Role.REQUEST, Role.ANSWER) + done + briefs + newest(*Role), room)
+    page.quote(newest(RemarkRole.REQUEST, RemarkRole.ANSWER) + done + briefs + newest(*RemarkRole), room)
 
 
-class _Page:
+class _SummaryPage:
     """How much of each remark and list is kept so far, and the room that is left."""
 
-    def __init__(self, remarks: Sequence[Remark], work: Work, room: int, size: Callable[[str], int]) -> None:
+    def __init__(self, remarks: Sequence[Remark], work: ToolActivity, room: int, size: Callable[[str], int]) -> None:
         self._remarks, self._work, self.room, self._size = remarks, work, room, size
         self._texts: dict[int | Topic, str] = {}
         self._sizes: dict[int | Topic, int] = {}
@@ -156,7 +166,7 @@ class _Page:
         def size(text: str) -> int:
             return self._size(layout.quoted(role, text))
 
-        shorten = start_of_code if role is Role.EDIT else shortened
+        shorten = start_of_code if role is RemarkRole.EDIT else shortened
         text = full if fits(full, limit, size) else "" if whole else shorten(full, limit, size)
         if text and self._has_room_for_answer(at, size(text)):
             self._keep(at, layout.quoted(role, text))
@@ -168,7 +178,7 @@ class _Page:
         answer = self._answers.get(at)
         if answer is None or answer in self._texts:
             return True
-        notes = (layout.quoted(Role.ANSWER, text) for text in (layout.LEFT_OUT, self._remarks[answer].text))
+        notes = (layout.quoted(RemarkRole.ANSWER, text) for text in (layout.LEFT_OUT, self._remarks[answer].text))
         note = min(notes, key=len)
         if size + self._size(note) > self.room:
             return False
@@ -195,18 +205,18 @@ def _answers_by_request(remarks: Sequence[Remark]) -> dict[int, int]:
     """For each request that was answered before the next one, the place of its last answer."""
     answers, request = {}, None
     for at, remark in enumerate(remarks):
-        if remark.role is Role.REQUEST:
+        if remark.role is RemarkRole.REQUEST:
             request = at
-        elif remark.role is Role.ANSWER and request is not None:
+        elif remark.role is RemarkRole.ANSWER and request is not None:
             answers[request] = at
     return answers
 
 
-def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[Remark], Work]:
-    work = Work(context.session.project)
+def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[Remark], ToolActivity]:
+    work = ToolActivity(context.session.project)
     remarks: list[Remark] = []
     for remark in remarks_in(context, rows):
-        remarks += layout.read_back(remark.text, work) if remark.role is Role.SUMMARY else [remark]
+        remarks += layout.read_back(remark.text, work) if remark.role is RemarkRole.SUMMARY else [remark]
     for done, row in enumerate(rows):
         progress(done / len(rows))
         if context.kinds[row] == Kind.TOOL_CALL:
@@ -214,8 +224,8 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
         elif context.kinds[row] == Kind.USER:
             work.start_turn()
     if edits := _last_edits(context, rows, work):
-        remarks = [remark for remark in remarks if remark.role is not Role.EDIT]
-        remarks += [Remark(Role.EDIT, text) for text in reversed(edits)]
+        remarks = [remark for remark in remarks if remark.role is not RemarkRole.EDIT]
+        remarks += [Remark(RemarkRole.EDIT, text) for text in reversed(edits)]
     work.finish()
     items = work.items
     if items[Topic.OPEN] and _is_planned_later(context, rows):
@@ -223,11 +233,13 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
     if talk := [row for row in rows if Kind.USER <= context.kinds[row] <= Kind.TOOL_CALL]:
         items[Topic.NEXT] = dict.fromkeys(_last_steps(context, talk), "")
     # An agent that repeats itself word for word is giving a stock notice.
-    last = {remark: at for at, remark in enumerate(remarks) if remark.role not in (Role.REQUEST, Role.ANSWER)}
+    last = {
+        remark: at for at, remark in enumerate(remarks) if remark.role not in (RemarkRole.REQUEST, RemarkRole.ANSWER)
+    }
     return [remark for at, remark in enumerate(remarks) if remark.text and last.get(remark, at) == at], work
 
 
-def _last_edits(context: Context, rows: Sequence[int], work: Work) -> list[str]:
+def _last_edits(context: Context, rows: Sequence[int], work: ToolActivity) -> list[str]:
     """The newest first, each with its path above its text. Files that got the same text share one."""
     paths: dict[str, list[str]] = {}
     for row in reversed(rows[-_IN_HAND:]):
@@ -239,7 +251,7 @@ def _last_edits(context: Context, rows: Sequence[int], work: Work) -> list[str]:
     return edits[: _LAST_EDITS + _EARLIER_EDITS]
 
 
-def _other_names(work: Work, summary: str) -> dict[str, str]:
+def _other_names(work: ToolActivity, summary: str) -> dict[str, str]:
     """For each file, the names that its newest edits used most and the summary lacks. The newest file is last."""
     files: dict[str, Counter[str]] = {}
     for age, (path, text) in enumerate(reversed(work.written)):

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from inspector.context.view import Context
 from inspector.model.message import Kind
-from inspector.summaries.client import Request, TooLongError
+from inspector.summaries.client import ModelRequest, TooLongError
 from inspector.summaries.dialogue import in_order_sent, said_in_result
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
 from inspector.summaries.layout import header
@@ -23,13 +23,13 @@ _WORDS_PER_TOKEN = 0.5
 _REASONING_ROOM, _MOST_OUTPUT = 4000, 16_000
 
 
-class Model(Protocol):
+class SummaryModel(Protocol):
     """A server's `Client`, or the user's `OwnAgent`."""
 
     @property
     def window(self) -> int: ...
 
-    def ask(self, request: Request, watch: Callable[[str], None]) -> str: ...
+    def ask(self, request: ModelRequest, watch: Callable[[str], None]) -> str: ...
 
 
 class Writing(NamedTuple):
@@ -44,7 +44,12 @@ class Writing(NamedTuple):
 
 
 def write_summary(
-    context: Context, rows: Sequence[int], budget: int, model: Model, watch: Callable[[Writing], None], focus: str = ""
+    context: Context,
+    rows: Sequence[int],
+    budget: int,
+    model: SummaryModel,
+    watch: Callable[[Writing], None],
+    focus: str = "",
 ) -> str:
     """`watch` raises to stop the work. Any failure raises, so a summary of only some parts is never returned."""
     waiting = deque(passages(context, rows))
@@ -93,7 +98,9 @@ def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
             yield escape_controls(f"[{for_models.ROLES[Kind.USER]}]\n{words}")
 
 
-def _next_request(waiting: deque[str], summary: str, budget: int, window: int, focus: str) -> tuple[Request, list[str]]:
+def _next_request(
+    waiting: deque[str], summary: str, budget: int, window: int, focus: str
+) -> tuple[ModelRequest, list[str]]:
     """Takes from `waiting` as much as fits beside the instructions, the summary so far and the reply."""
     most = min(window // 4, 2 * budget + _REASONING_ROOM, _MOST_OUTPUT)
     instructions = for_models.SUMMARY_INSTRUCTIONS.format(words=round(min(budget, most * 0.6) * _WORDS_PER_TOKEN))
@@ -106,7 +113,7 @@ def _next_request(waiting: deque[str], summary: str, budget: int, window: int, f
         raise SummaryError("The model's window is too small to hold its own summary and more of the range.")
     taken = _take(waiting, room)
     transcript = "\n\n".join(taken)
-    return Request(instructions, f"{opening}<transcript>\n{transcript}\n</transcript>\n\n{closing}", most), taken
+    return ModelRequest(instructions, f"{opening}<transcript>\n{transcript}\n</transcript>\n\n{closing}", most), taken
 
 
 def _take(waiting: deque[str], room: int) -> list[str]:

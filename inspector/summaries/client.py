@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from inspector.model.errors import InspectorError
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError
-from inspector.summaries.keys import Key
+from inspector.summaries.keys import ApiKey
 from inspector.summaries.overflow import says_too_long, was_cut_short
 from inspector.text.wording import one_line
 from inspector.tokens import tokenizer
@@ -37,7 +37,7 @@ class TooLongError(SummaryError):
     """The request exceeded the model's window."""
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
     instructions: str
     text: str
     most_tokens: int
@@ -53,7 +53,7 @@ class _Delta(NamedTuple):
 @dataclass(frozen=True)
 class Client:
     endpoint: Endpoint
-    key: Key | None = None
+    key: ApiKey | None = None
     timeout: float = TIMEOUT
     """Seconds of silence after which to give up."""
 
@@ -61,7 +61,7 @@ class Client:
     def window(self) -> int:
         return self.endpoint.window or self.endpoint.assumed_window
 
-    def ask(self, request: Request, watch: Callable[[str], None]) -> str:
+    def ask(self, request: ModelRequest, watch: Callable[[str], None]) -> str:
         """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
         if self.key and self.endpoint.exposed:
             raise SummaryError(f"A key is not sent unencrypted to {self.endpoint.host}; use an https address.")
@@ -80,7 +80,7 @@ class Client:
             )
         return self._checked(reply, ending)
 
-    async def _watched(self, sdk: Any, request: Request, watch: Callable[[str], None]) -> _Delta:
+    async def _watched(self, sdk: Any, request: ModelRequest, watch: Callable[[str], None]) -> _Delta:
         """Asynchronous only because a blocking read cannot be interrupted, and a local model can be silent for long."""
         parts: list[str] = []
         watch("")
@@ -94,7 +94,7 @@ class Client:
             await asyncio.gather(task, return_exceptions=True)
         return task.result()._replace(text=self._clean("".join(parts)))
 
-    async def _receive(self, sdk: Any, request: Request, parts: list[str]) -> _Delta:
+    async def _receive(self, sdk: Any, request: ModelRequest, parts: list[str]) -> _Delta:
         # A proxy would take text that was promised to stay on this computer elsewhere.
         http = sdk.DefaultAsyncHttpxClient(
             follow_redirects=False, trust_env=not self.endpoint.local, event_hooks={"request": [self._set_headers]}
@@ -187,14 +187,14 @@ def message_in(body: object) -> str:
     return body if isinstance(body, str) else ""
 
 
-async def _openai(client: Any, endpoint: Endpoint, request: Request) -> AsyncIterator[_Delta]:
+async def _openai(client: Any, endpoint: Endpoint, request: ModelRequest) -> AsyncIterator[_Delta]:
     async for chunk in await _openai_stream(client, endpoint, request):
         yield _Delta(read=_tokens(chunk.usage, "prompt_tokens"))
         for choice in chunk.choices or ():
             yield _Delta((choice.delta and choice.delta.content) or "", choice.finish_reason)
 
 
-async def _openai_stream(client: Any, endpoint: Endpoint, request: Request) -> Any:
+async def _openai_stream(client: Any, endpoint: Endpoint, request: ModelRequest) -> Any:
     """Servers differ in the fields that they take, and a gateway's address does not tell which one is behind it."""
     from openai import BadRequestError, UnprocessableEntityError
 
@@ -219,7 +219,7 @@ def _tokens(usage: Any, *names: str) -> int:
     return sum(number for name in names if isinstance(number := getattr(usage, name, None), int))
 
 
-async def _anthropic(client: Any, endpoint: Endpoint, request: Request) -> AsyncIterator[_Delta]:
+async def _anthropic(client: Any, endpoint: Endpoint, request: ModelRequest) -> AsyncIterator[_Delta]:
     stream = await client.messages.create(
         model=endpoint.model,
         system=request.instructions,

@@ -11,7 +11,7 @@ from inspector.text.names import without_secrets
 from inspector.text.wording import one_line
 from inspector.tools import shell
 from inspector.tools.failures import failure_line
-from inspector.tools.jobs import Job, jobs_in
+from inspector.tools.jobs import ShellJob, jobs_in
 from inspector.tools.output import from_json_fields, starts_with_wrapper
 from inspector.tools.paths import base_name, joined, relative
 
@@ -41,7 +41,7 @@ Item = tuple[str, str]
 
 
 @dataclass(eq=False)
-class Run:
+class CommandRun:
     """One command, with its folder and its environment, and how it ended."""
 
     command: str
@@ -51,7 +51,7 @@ class Run:
     """The line of its output that best says how it went."""
     edits: int
     """How many edits had been made before it."""
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[ShellJob] = field(default_factory=list)
     """The builds, tests and servers that it ran, less those that have been run again since."""
     folder: str = ""
 
@@ -65,14 +65,14 @@ class Run:
             return self.gist or "succeeded"
         return ": ".join(filter(None, (_ENDINGS.get(self.status, "failed"), self.gist)))
 
-    def not_covered(self, earlier: "Run") -> list[Job]:
+    def not_covered(self, earlier: "CommandRun") -> list[ShellJob]:
         """The jobs of an earlier run that this one did not do again."""
         # A command stops at the first of its jobs that fails, so it says nothing of the others.
         is_clear = self.status is Status.SUCCEEDED or (self.failed and len(self.jobs) == 1)
         jobs = self.jobs if is_clear and self.folder == earlier.folder else []
         return [each for each in earlier.jobs if not any(job.covers(each) for job in jobs)]
 
-    def speaks_for(self, earlier: "Run") -> bool:
+    def speaks_for(self, earlier: "CommandRun") -> bool:
         """Whether it did all that an earlier run did, so that the earlier outcome is out of date."""
         if self.subject == earlier.subject:
             return earlier.failed or not shell.publishes(earlier.command) or self.gist == earlier.gist
@@ -81,10 +81,10 @@ class Run:
     def outdates(self, subject: str) -> bool:
         """Whether it speaks for the command that an earlier summary lists under this subject."""
         command, _, folder = subject.removeprefix("`").rpartition("`")
-        listed = Run(command, subject, self.status, "", 0, jobs_in(command), folder.removeprefix(" in "))
+        listed = CommandRun(command, subject, self.status, "", 0, jobs_in(command), folder.removeprefix(" in "))
         return self.speaks_for(listed)
 
-    def replaces(self, failed: "Run") -> bool:
+    def replaces(self, failed: "CommandRun") -> bool:
         """Whether it is another way to do what a failed command tried. Fewer tests that pass are no such way."""
         words, others = (set(re.findall(r"[\w.-]+", run.command)) for run in (self, failed))
         if self.subject == failed.subject or len(words & others) < _SHARED_WORDS * len(words | others):
@@ -94,7 +94,7 @@ class Run:
         return not self.jobs and _first_program(self.command) == _first_program(failed.command)
 
 
-def run_of(context: Context, call: int, edits: int) -> Run | None:
+def run_of(context: Context, call: int, edits: int) -> CommandRun | None:
     """None for a call that only looks at files, or that did not run. Nothing that was cleared or cut is quoted."""
     text, project = context.content(call).text, context.session.project
     whole = tools.shell_command(text)
@@ -116,7 +116,7 @@ def run_of(context: Context, call: int, edits: int) -> Run | None:
     folder = "" if folder == "." else folder
     shown = quoted(shell.as_one_line(command), project, _LONGEST_JOB if jobs else _LONGEST_COMMAND)
     subject = f"`{shown}` in {quoted(folder, project)}" if folder else f"`{shown}`"
-    return Run(command, subject, status, quoted(gist, project, _LONGEST_GIST), edits, jobs, folder)
+    return CommandRun(command, subject, status, quoted(gist, project, _LONGEST_GIST), edits, jobs, folder)
 
 
 def quoted(text: str, project: str, most: int = 240) -> str:
@@ -155,11 +155,11 @@ class Runs:
     """The runs whose outcome still stands, oldest first."""
 
     def __init__(self) -> None:
-        self.standing: list[Run] = []
-        self._newest: list[Run] = []
+        self.standing: list[CommandRun] = []
+        self._newest: list[CommandRun] = []
         self._detours: dict[str, str] = {}
 
-    def add(self, run: Run) -> None:
+    def add(self, run: CommandRun) -> None:
         if run.status is Status.SUCCEEDED and (replaced := self._replaced_by(run)):
             self._detours[replaced.subject] = f"{replaced.ending}. What worked: {run.subject}"
             self.standing = [each for each in self.standing if each is not replaced]
@@ -171,7 +171,7 @@ class Runs:
         self.standing.append(run)
         self._newest = [*self._newest[-_OUTDATED_AFTER:], run]
 
-    def _replaced_by(self, run: Run) -> Run | None:
+    def _replaced_by(self, run: CommandRun) -> CommandRun | None:
         """The failed command that this one puts right. With no edit between them, the fault was in the command."""
         failed = (each for each in reversed(self._newest[-_SOON:]) if each.failed and each.edits == run.edits)
         return next((each for each in failed if each in self.standing and run.replaces(each)), None)
@@ -214,7 +214,7 @@ class Runs:
         return [(run.subject, (run.gist or "failed") + (EDITED_SINCE if run.edits < edits else ""))]
 
     @property
-    def _failure(self) -> Run | None:
+    def _failure(self) -> CommandRun | None:
         """The newest failure, if it is recent and nothing has put it right. A job's failure is listed with the jobs."""
         return next((run for run in self._newest[::-1] if run.failed and not run.jobs and run in self.standing), None)
 
@@ -223,7 +223,7 @@ def _first_program(command: str) -> str:
     return next((base_name(step.program) for step in shell.simple_commands(command)), "")
 
 
-def _is_routine(run: Run) -> bool:
+def _is_routine(run: CommandRun) -> bool:
     """Whether it worked, and either another list tells what came of it, or it only looked something up."""
     if run.status is not Status.SUCCEEDED:
         return False

@@ -46,7 +46,7 @@ _REMINDER = re.compile(r"<system-reminder>.{0,2000}?</system-reminder>", re.DOTA
 CARRIED_OUT = "(This plan has been carried out.)"
 
 
-class Role(Enum):
+class RemarkRole(Enum):
     REQUEST = auto()
     ANSWER = auto()
     FINDING = auto()
@@ -63,7 +63,7 @@ class Role(Enum):
 
 
 class Remark(NamedTuple):
-    role: Role
+    role: RemarkRole
     text: str
 
 
@@ -89,34 +89,34 @@ def remarks_in(context: Context, rows: Sequence[int]) -> Iterator[Remark]:
 
 def _turn(
     context: Context, rows: list[int], answer: tuple[int, ...], briefs: Sequence[int]
-) -> Iterator[tuple[int, Role, str]]:
+) -> Iterator[tuple[int, RemarkRole, str]]:
     answer = tuple(row for row in answer if row in rows and not _NO_ANSWER.fullmatch(context.content(row).text))
     is_heard = any(Kind.ASSISTANT <= context.kinds[row] <= Kind.TOOL_CALL for row in rows)
     for row in rows:
         kind = context.kinds[row]
         if kind == Kind.SUMMARY:
-            yield row, Role.SUMMARY, context.content(row).text
+            yield row, RemarkRole.SUMMARY, context.content(row).text
         elif kind == Kind.USER:
             text = _typed(context, row)
             if not (_BARE_COMMAND.fullmatch(text) and (context.message(row).command or not is_heard)):
-                yield row, Role.REQUEST, text
+                yield row, RemarkRole.REQUEST, text
         elif kind == Kind.ASSISTANT and row in answer:
-            yield row, Role.ANSWER, said(context, row)
+            yield row, RemarkRole.ANSWER, said(context, row)
         elif kind == Kind.ASSISTANT and context.message(row).size * 3 >= _SHORTEST_SETBACK:
             text = _ANNOUNCEMENT.sub("", said(context, row))
             least = _SHORTEST_SETBACK if tells_of_setback(text) else _SHORTEST_FINDING * (2 if answer else 1)
             if bulk(text) >= least:
-                yield row, Role.ASIDE if answer else Role.FINDING, text
+                yield row, RemarkRole.ASIDE if answer else RemarkRole.FINDING, text
         elif kind == Kind.TOOL_CALL:
             yield from ((row, *remark) for remark in _through_tool(context, row))
         elif words := said_in_result(context, row):
-            yield row, Role.REQUEST, words
+            yield row, RemarkRole.REQUEST, words
         elif row in briefs:
-            yield row, Role.BRIEF, _brief(context, row)
+            yield row, RemarkRole.BRIEF, _brief(context, row)
         elif kind == Kind.SYSTEM and not context.message(row).standing:
             report = _REPORT_IN_NOTICE.search(context.content(row).text)
             if report and bulk(report[1]) >= _SHORTEST_REPORT:
-                yield row, Role.REPORT, relative(report[1], context.session.project)
+                yield row, RemarkRole.REPORT, relative(report[1], context.session.project)
 
 
 def tells_of_setback(text: str) -> bool:
@@ -194,6 +194,6 @@ def _through_tool(context: Context, row: int) -> Iterator[Remark]:
         return
     given, text = tools.arguments(context.content(row).text), context.content(result).text
     if plan := _plan_in(context, row):
-        yield Remark(Role.ANSWER, plan)
+        yield Remark(RemarkRole.ANSWER, plan)
     elif "prompt" in given and bulk(text) >= _SHORTEST_REPORT and not text.lstrip().startswith(("{", "[", "<")):
-        yield Remark(Role.REPORT, relative(text, context.session.project))
+        yield Remark(RemarkRole.REPORT, relative(text, context.session.project))

@@ -12,7 +12,7 @@ _GATEWAY_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 
 
 @dataclass(frozen=True)
-class Key:
+class ApiKey:
     secret: str = field(repr=False)
     source: str
     """Where it came from, for people: "OPENAI_API_KEY", "the system keyring"."""
@@ -32,14 +32,14 @@ def usual_url(api: Api) -> str:
     return os.environ.get(f"{_PREFIXES[api]}_BASE_URL") or MAKERS[api]
 
 
-def key_in(variable: str) -> Key:
+def key_in(variable: str) -> ApiKey:
     if not (secret := os.environ.get(variable, "").strip()):
         # Not quoted, in case it was the key itself that was given by mistake.
         raise SummaryError("The environment variable that should hold the key is not set.")
-    return Key(secret, variable)
+    return ApiKey(secret, variable)
 
 
-def environment_key(endpoint: Endpoint) -> Key | None:
+def environment_key(endpoint: Endpoint) -> ApiKey | None:
     """A gateway's token goes before a key, as in Claude Code, but never to the maker's own API."""
     variables = [f"{_PREFIXES[endpoint.api]}_API_KEY"]
     if endpoint.api is Api.ANTHROPIC and endpoint.origin != MAKERS[Api.ANTHROPIC]:
@@ -52,7 +52,7 @@ def environment_key(endpoint: Endpoint) -> Key | None:
     return key_in(variable) if variable and meant_for == endpoint.origin else None
 
 
-def find_key(endpoint: Endpoint) -> Key | None:
+def find_key(endpoint: Endpoint) -> ApiKey | None:
     """This can wait for the user to unlock the keyring."""
     if key := environment_key(endpoint):
         return key
@@ -62,10 +62,10 @@ def find_key(endpoint: Endpoint) -> Key | None:
     # Each platform's keyring fails in its own way, and a local server needs no key at all.
     with suppress(Exception):
         secret = keyring.get_password(SERVICE, endpoint.origin)
-    return Key(secret.strip(), "the system keyring") if secret else None
+    return ApiKey(secret.strip(), "the system keyring") if secret else None
 
 
-def store_key(endpoint: Endpoint, key: Key) -> None:
+def store_key(endpoint: Endpoint, key: ApiKey) -> None:
     import keyring
 
     with suppress(Exception):

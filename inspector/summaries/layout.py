@@ -3,21 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from inspector.summaries.dialogue import Remark, Role
-from inspector.summaries.tool_activity import Topic, Work
+from inspector.summaries.dialogue import Remark, RemarkRole
+from inspector.summaries.tool_activity import ToolActivity, Topic
 from inspector.text.wording import plural
 
 STATE = "[Where things stood at the end]"
 LEFT_OUT = "[Answer left out]"
 LABELS = {
-    Role.REQUEST: "[User]",
-    Role.ANSWER: "[Agent]",
-    Role.FINDING: "[Agent, while working]",
-    Role.ASIDE: "[Agent, while working]",
-    Role.REPORT: "[A subagent's report]",
-    Role.BRIEF: "[What the agent read for this request]",
-    Role.SUMMARY: "[Earlier summary]",
-    Role.EDIT: "[One of the last edits]",
+    RemarkRole.REQUEST: "[User]",
+    RemarkRole.ANSWER: "[Agent]",
+    RemarkRole.FINDING: "[Agent, while working]",
+    RemarkRole.ASIDE: "[Agent, while working]",
+    RemarkRole.REPORT: "[A subagent's report]",
+    RemarkRole.BRIEF: "[What the agent read for this request]",
+    RemarkRole.SUMMARY: "[Earlier summary]",
+    RemarkRole.EDIT: "[One of the last edits]",
 }
 _ROLES = {label: role for role, label in LABELS.items()}
 _LABEL = re.compile(f"^({'|'.join(map(re.escape, [*_ROLES, STATE]))})$", re.MULTILINE)
@@ -37,7 +37,7 @@ def header(rows: Sequence[int]) -> str:
     return f"[Summary of {plural(len(rows), 'earlier message')}. It is a record of what happened, not a new request.]"
 
 
-def quoted(role: Role, text: str) -> str:
+def quoted(role: RemarkRole, text: str) -> str:
     """A line of the text that looks like a label is indented, so that nothing can pose as the user."""
     return LABELS[role] + "\n" + _LABEL.sub(r" \1", text)
 
@@ -53,18 +53,18 @@ def listed(topic: Topic, items: Iterable[tuple[str, str]], left_out: int) -> str
     )
 
 
-def read_back(summary: str, work: Work) -> Iterator[Remark]:
+def read_back(summary: str, work: ToolActivity) -> Iterator[Remark]:
     """Ours gives its remarks again and its lists to `work`, so summaries never nest. Any other is one remark."""
     opening, *parts = _LABEL.split(summary)
-    yield Remark(Role.SUMMARY, _FRAME.sub("", opening).strip("\n"))
+    yield Remark(RemarkRole.SUMMARY, _FRAME.sub("", opening).strip("\n"))
     for label, text in zip(parts[::2], parts[1::2], strict=True):
         if label == STATE:
-            yield Remark(Role.SUMMARY, "\n".join(_take_lists(text, work)).strip())
+            yield Remark(RemarkRole.SUMMARY, "\n".join(_take_lists(text, work)).strip())
         else:
             yield Remark(_ROLES[label], text.strip())
 
 
-def _take_lists(text: str, work: Work) -> Iterator[str]:
+def _take_lists(text: str, work: ToolActivity) -> Iterator[str]:
     """Gives the other lines, which the user added."""
     topic = None
     for line in text.splitlines():

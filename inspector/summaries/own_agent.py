@@ -16,7 +16,7 @@ from inspector import tools
 from inspector.formats import registry
 from inspector.formats.headless import Destination, Enough, Headless, Reply, UnsureError
 from inspector.model.errors import Progress, no_progress
-from inspector.summaries.client import TIMEOUT, Request, TooLongError, message_in
+from inspector.summaries.client import TIMEOUT, ModelRequest, TooLongError, message_in
 from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
 from inspector.summaries.overflow import says_too_long
 from inspector.summaries.processes import started
@@ -81,7 +81,7 @@ class OwnAgent:
     def recipient(self) -> str:
         return one_line(str(self.destination), 200)
 
-    def ask(self, request: Request, watch: Callable[[str], None]) -> str:
+    def ask(self, request: ModelRequest, watch: Callable[[str], None]) -> str:
         """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
         with _run_of(self.agent, self.timeout, watch) as run:
             if run.destination(self.model) != self.destination:
@@ -107,10 +107,10 @@ def prepare(
 
 
 @contextmanager
-def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> Iterator["_Run"]:
+def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> Iterator["_AgentRun"]:
     try:
         with TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
-            yield _Run(agent, Path(folder), timeout, watch)
+            yield _AgentRun(agent, Path(folder), timeout, watch)
     except OSError as error:
         cause = (error.strerror or str(error)).lower()
         raise SummaryError(f"Cannot run {agent.path}: {cause}.") from error
@@ -120,7 +120,7 @@ def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> I
         raise SummaryError(f"{agent.path} cannot be run without tools. Update {agent.name}.") from error
 
 
-class _Run:
+class _AgentRun:
     """One prompt, and the questions that prepare for it."""
 
     def __init__(self, agent: Installed, folder: Path, timeout: float, watch: Callable[[str], None]) -> None:

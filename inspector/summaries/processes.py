@@ -16,7 +16,7 @@ _POLL = 0.1
 _MOST_COMPLAINT = 20_000
 
 
-class Running:
+class RunningProcess:
     def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
         self._process, self._errors = process, errors
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -58,7 +58,7 @@ class Running:
 @contextmanager
 def started(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], text: str, keep_input_open: bool = False
-) -> Iterator[Running]:
+) -> Iterator[RunningProcess]:
     """`text` is the program's standard input. Leaving the block ends the program.
 
     With `keep_input_open` the text must be short. That is for a server, which would quit at the end of its input.
@@ -85,7 +85,7 @@ def started(
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         try:
-            yield Running(process, errors)
+            yield RunningProcess(process, errors)
         finally:
             if process.poll() is None:
                 _end(process)

@@ -26,12 +26,12 @@ _BREAKS = tuple(map(re.compile, (r"(?<=\n)", r"(?<=[^\d\s][.!?؟।] )(?![a-z])|
 
 
 @dataclass
-class _Block:
+class _TextBlock:
     text: str
     depth: int
     """A block belongs to the nearest earlier one that is less deep."""
     is_code: bool = False
-    parent: "_Block | None" = None
+    parent: "_TextBlock | None" = None
     rank: int = 0
     """How much of its section must be kept before it is."""
 
@@ -67,7 +67,7 @@ def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
     return up_to(end) if end >= _FEWEST_LINES else ""
 
 
-def _up_to(blocks: list[_Block], rank: int) -> str:
+def _up_to(blocks: list[_TextBlock], rank: int) -> str:
     text = ""
     for is_kept, run in groupby(blocks, lambda block: block.rank <= rank):
         whole = "".join(block.text for block in run)
@@ -76,9 +76,9 @@ def _up_to(blocks: list[_Block], rank: int) -> str:
     return text.rstrip()
 
 
-def _rank(blocks: list[_Block]) -> None:
+def _rank(blocks: list[_TextBlock]) -> None:
     """By the bytes that its section holds up to its end, so that all sections grow together."""
-    parents, said, offset = [_Block("", 0)], [0], 0
+    parents, said, offset = [_TextBlock("", 0)], [0], 0
     length = sum(bulk(block.text) for block in blocks)
     for block in blocks:
         while parents[-1].depth >= block.depth:
@@ -101,7 +101,7 @@ def _rank(blocks: list[_Block]) -> None:
         prose[0].rank = 0
 
 
-def _tie(blocks: list[_Block]) -> None:
+def _tie(blocks: list[_TextBlock]) -> None:
     """No block stays without those that it is under, and no heading or line that ends in a colon stays alone."""
     for block, following in pairwise(blocks):
         if following.parent is block and (block.depth < _TITLE_DEPTH or _LEADS_IN.search(block.text)):
@@ -111,17 +111,17 @@ def _tie(blocks: list[_Block]) -> None:
             block.parent.rank = min(block.parent.rank, block.rank)
 
 
-def _blocks(text: str) -> Iterator[_Block]:
+def _blocks(text: str) -> Iterator[_TextBlock]:
     """Joined, they give the text back."""
     for paragraph in _paragraphs(text):
         indent = len(paragraph) - len(paragraph.lstrip(" "))
         if _FENCE.match(paragraph):
-            yield _Block(paragraph, _TEXT_DEPTH + indent + 1, is_code=True)
+            yield _TextBlock(paragraph, _TEXT_DEPTH + indent + 1, is_code=True)
         elif (heading := _HEADING.match(paragraph)) and bulk(paragraph) < _LONGEST_BLOCK:
-            yield _Block(paragraph, len(heading[1]) if heading[1] else _TITLE_DEPTH)
+            yield _TextBlock(paragraph, len(heading[1]) if heading[1] else _TITLE_DEPTH)
         else:
             depth = _TEXT_DEPTH + indent + bool(_ITEM.match(paragraph) or paragraph.startswith("|"))
-            yield from (_Block(part, depth) for part in _parts(paragraph))
+            yield from (_TextBlock(part, depth) for part in _parts(paragraph))
 
 
 def _paragraphs(text: str) -> Iterator[str]:

@@ -16,7 +16,7 @@ from inspector.text.wording import escape_controls, one_line, plural
 from inspector.tools import Purpose, shell
 from inspector.tools.output import from_json_fields
 from inspector.tools.paths import base_name, is_absolute, is_project_code, is_prose, joined
-from inspector.tools.plans import Item, plan_items
+from inspector.tools.plans import TodoItem, plan_items
 from inspector.tools.scripts import script_texts
 
 _DEFINED = re.compile(
@@ -50,7 +50,7 @@ class Topic(StrEnum):
     NEXT = "In the middle of a turn:"
 
 
-class Work:
+class ToolActivity:
     """The items of each topic, by their subject and with the newest last. `finish` completes them."""
 
     def __init__(self, project: str) -> None:
@@ -196,13 +196,13 @@ class Work:
         elif "taskId" in given and "status" in given:
             tasks = [*self.items[Topic.OPEN], *self.items[Topic.DONE]]
             for task in (task for task in tasks if task.startswith(f"#{given['taskId']} ")):
-                self._task(Item(task, str(given["status"])))
+                self._task(TodoItem(task, str(given["status"])))
         elif "subject" in given and (number := _TASK_NUMBER.search(answer[:40])):
             if not self.items[Topic.OPEN]:
                 self.items[Topic.DONE] = {}  # A task that follows a finished plan starts another.
-            self._task(Item(self._shown(f"#{number[1]} {given['subject']}"), "pending"))
+            self._task(TodoItem(self._shown(f"#{number[1]} {given['subject']}"), "pending"))
 
-    def _task(self, item: Item) -> None:
+    def _task(self, item: TodoItem) -> None:
         self.items[Topic.DONE].pop(item.text, None)
         if item.is_done or item.status in ("cancelled", "deleted"):
             self.items[Topic.OPEN].pop(item.text, None)

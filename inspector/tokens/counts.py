@@ -13,7 +13,7 @@ from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
 from inspector.tokens.lapses import with_silent_lapses
-from inspector.tokens.steps import Steps, steps_of
+from inspector.tokens.steps import GrowthSteps, steps_of
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Floats, Ints, Timing, timing_of
 from inspector.tokens.trimming import Fitted, fitted_to_input
@@ -70,13 +70,13 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), measure, warning)
 
 
-def _stretch_starts(session: Session, steps: Steps) -> list[int]:
+def _stretch_starts(session: Session, steps: GrowthSteps) -> list[int]:
     """The first step of the session, and the first since the newest summary: where the context was smallest."""
     newest = max((cut.call for cut in session.cuts if cut.action is Action.COMPRESS), default=0)
     return [step for step in (0, int(np.searchsorted(steps.calls, newest))) if step < len(steps.calls)]
 
 
-def _sample(steps: Steps, starts: list[int]) -> Flags:
+def _sample(steps: GrowthSteps, starts: list[int]) -> Flags:
     sample = steps.clean.copy()
     recent = np.flatnonzero(sample)[-_FEWEST_STEPS:]
     if len(recent):
@@ -84,7 +84,7 @@ def _sample(steps: Steps, starts: list[int]) -> Flags:
     return sample
 
 
-def _needed(tally: Tally, timing: Timing, steps: Steps, sample: Flags, starts: list[int]) -> Flags:
+def _needed(tally: Tally, timing: Timing, steps: GrowthSteps, sample: Flags, starts: list[int]) -> Flags:
     needed = np.append(sample, True)[steps.of_row] & steps.counted
     for call in (len(tally.session.calls), *steps.calls[[*starts, -1] if starts else []]):
         needed |= timing.counted_at(int(call))
@@ -113,7 +113,7 @@ def _features(tally: Tally, timing: Timing) -> tuple[Floats, Floats]:
     return np.column_stack([text, ~is_tool, is_tool, hidden]), fixed
 
 
-def _with_documents_measured(steps: Steps, estimates: Floats, documents: Flags) -> Floats:
+def _with_documents_measured(steps: GrowthSteps, estimates: Floats, documents: Flags) -> Floats:
     """A PDF's pages say little of its size, so it gets whatever the other rows of its step do not explain."""
     guessed = steps.sums(estimates * documents)
     left = steps.growth - steps.sums(estimates * ~documents)
@@ -121,7 +121,7 @@ def _with_documents_measured(steps: Steps, estimates: Floats, documents: Flags) 
     return np.where(documents, estimates * factors[steps.of_row], estimates)
 
 
-def _reconciled(session: Session, steps: Steps, estimates: Floats, hidden: Flags) -> Ints:
+def _reconciled(session: Session, steps: GrowthSteps, estimates: Floats, hidden: Flags) -> Ints:
     """Share each step's reported growth among its rows, unless it is too far off to be theirs alone."""
     expected = steps.sums(estimates)
     agrees = steps.clean & (np.abs(steps.growth - expected) <= _TOLERANCE * expected + _SLACK)
@@ -133,7 +133,7 @@ def _reconciled(session: Session, steps: Steps, estimates: Floats, hidden: Flags
     return rounded
 
 
-def _fit_last_reply(session: Session, steps: Steps, sizes: Floats, hidden: Flags) -> None:
+def _fit_last_reply(session: Session, steps: GrowthSteps, sizes: Floats, hidden: Flags) -> None:
     """No later call has measured the newest reply, but its own output count has, where the agent filled that in."""
     if not len(steps.calls):
         return
@@ -146,7 +146,7 @@ def _fit_last_reply(session: Session, steps: Steps, sizes: Floats, hidden: Flags
 
 
 def _overhead(
-    session: Session, timing: Timing, steps: Steps, starts: list[int], sizes: Ints, calibration: Calibration
+    session: Session, timing: Timing, steps: GrowthSteps, starts: list[int], sizes: Ints, calibration: Calibration
 ) -> int:
     """What a call held beyond its rows. The smaller reading is taken, as a file can begin in mid-conversation."""
     if session.saved:

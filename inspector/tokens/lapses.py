@@ -4,7 +4,7 @@ import numpy as np
 
 from inspector.model.message import Kind
 from inspector.model.session import Session
-from inspector.tokens.steps import Steps
+from inspector.tokens.steps import GrowthSteps
 from inspector.tokens.timing import Flags, Ints, Timing, timing_of
 
 # A smaller fall cannot be told from the error of the counts.
@@ -12,7 +12,7 @@ _SMALLEST_FALL = 1000
 _TOLERANCE = 0.15
 
 
-def with_silent_lapses(session: Session, timing: Timing, steps: Steps, sizes: Ints, exact: Flags) -> Timing:
+def with_silent_lapses(session: Session, timing: Timing, steps: GrowthSteps, sizes: Ints, exact: Flags) -> Timing:
     """The timing with thinking lapsed wherever the input fell by the size of all of it, and stayed down."""
     missing = steps.sums(sizes.astype(np.float64)) - steps.growth
     judged = (steps.sums((~exact).astype(np.float64)) == 0) & ~np.isin(steps.calls, [cut.call for cut in session.cuts])

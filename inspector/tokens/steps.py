@@ -9,7 +9,7 @@ from inspector.tokens.timing import NEVER, Flags, Floats, Ints, Timing
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class GrowthSteps:
     """Step `i` leads up to the reported call `calls[i]`. One more, open step holds what came after the last."""
 
     calls: Ints
@@ -27,7 +27,7 @@ class Steps:
         return totals[:-1].astype(np.float64)
 
 
-def steps_of(session: Session, timing: Timing) -> Steps:
+def steps_of(session: Session, timing: Timing) -> GrowthSteps:
     reported = [(number, call) for number, call in enumerate(session.calls) if call.input]
     calls = np.array([number for number, _ in reported], dtype=np.int64)
     inputs = np.array([call.input for _, call in reported], dtype=np.int64)
@@ -39,4 +39,4 @@ def steps_of(session: Session, timing: Timing) -> Steps:
     if session.saved and not session.saved.complete:
         clean[: np.searchsorted(calls, session.saved.call)] = False
     of_row = np.searchsorted(calls, timing.first_call)
-    return Steps(calls, inputs, growth, clean[:-1] & (growth > 0), of_row, timing.ends > timing.first_call)
+    return GrowthSteps(calls, inputs, growth, clean[:-1] & (growth > 0), of_row, timing.ends > timing.first_call)

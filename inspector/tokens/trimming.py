@@ -14,7 +14,7 @@ from inspector.model.session import Action, Problem, Session
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.calibration import starting_point
-from inspector.tokens.steps import Steps
+from inspector.tokens.steps import GrowthSteps
 from inspector.tokens.timing import Flags, Floats, Ints, Timing
 
 _SMALLEST_FALL, _SHARE_OF_INPUT = 4000, 0.05
@@ -39,7 +39,7 @@ class _Measured(NamedTuple):
 
 
 def fitted_to_input(
-    session: Session, timing: Timing, steps: Steps, counted: Fitted, measure: Callable[[str, Kind], int]
+    session: Session, timing: Timing, steps: GrowthSteps, counted: Fitted, measure: Callable[[str, Kind], int]
 ) -> Fitted:
     """The sizes and the overhead, reduced until they add up to no more than the newest known size."""
     measured, present = _measured(session, timing, steps)
@@ -76,7 +76,7 @@ def fitted_to_input(
     return Fitted(counted.sizes - taken, overhead, _warning(trimmed, far) if far else None)
 
 
-def _measured(session: Session, timing: Timing, steps: Steps) -> tuple[_Measured, Flags]:
+def _measured(session: Session, timing: Timing, steps: GrowthSteps) -> tuple[_Measured, Flags]:
     """The known sizes, and the rows of the newest. Usage from before a copy that changed the rows is not of them."""
     saved, calls, inputs = session.saved, steps.calls, steps.inputs
     if saved and not saved.complete:

@@ -25,7 +25,7 @@ GAP = "@@"
 """Starts the line between two places in one file."""
 
 
-class Change(NamedTuple):
+class ChangedFile(NamedTuple):
     path: str
     lines: list[str]
     """Each starts with `+`, `-`, a space or `GAP`."""
@@ -35,12 +35,12 @@ class Change(NamedTuple):
         return sum(line.startswith(sign) for line in self.lines)
 
 
-def changes(tool: str, text: str) -> list[Change]:
+def changes(tool: str, text: str) -> list[ChangedFile]:
     """Empty for a call that does not show what it changes."""
     given = tools.arguments(text)
     is_edit = tools.purpose(tool) is tools.Purpose.EDIT
     if is_edit and (lines := _replacements(given)):
-        return [Change(next(iter(tools.files_named(text)), ""), lines)]
+        return [ChangedFile(next(iter(tools.files_named(text)), ""), lines)]
     if not holds_patch(tool, text):
         return []
     if given:
@@ -72,12 +72,12 @@ def _compared(old: list[str], new: list[str]) -> list[str]:
     return [GAP if line.startswith(GAP) else line for line in difflib.unified_diff(old, new, n=2, lineterm="")][2:]
 
 
-def _patched(text: str) -> Iterator[Change]:
+def _patched(text: str) -> Iterator[ChangedFile]:
     for patch in text.split(_BEGIN)[1:]:
-        found: list[Change] = []
+        found: list[ChangedFile] = []
         for line in patch.partition(f"\n{_END}")[0].splitlines():
             if named := _FILE_LINE.fullmatch(line):
-                found.append(Change(named[2], [], deletes_file=named[1] == "Delete"))
+                found.append(ChangedFile(named[2], [], deletes_file=named[1] == "Delete"))
             elif found and (found[-1].lines or line != GAP) and line != "*** End of File":
                 found[-1].lines.append(line if line.startswith(("+", "-", " ", GAP)) else f" {line}")
         yield from found

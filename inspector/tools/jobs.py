@@ -18,28 +18,28 @@ _ONLY_FOR_SHOW = re.compile(r"-[vqsx]+|--(?:verbose|quiet|silent|no-color|tb=.*|
 _MOST_WORDS_BEFORE = 7
 
 
-class Job(NamedTuple):
+class ShellJob(NamedTuple):
     name: str
     """The word that names the job, with the one before it, such as `go test`."""
     scope: frozenset[str]
     """The arguments that narrow it, such as a folder or the name of a test."""
 
-    def covers(self, other: "Job") -> bool:
+    def covers(self, other: "ShellJob") -> bool:
         """Whether a run of this job does all that a run of the other does."""
         has_all_parts = self.name.endswith(" lint") and other.name.startswith(f"{self.name}:")
         return (self.name in (other.name, f"{other.name}:fix") or has_all_parts) and self.scope <= other.scope
 
-    def is_like(self, other: "Job") -> bool:
+    def is_like(self, other: "ShellJob") -> bool:
         """Whether it is the same job and no narrower, whichever program starts it and with whichever options."""
         narrowing = {word for word in self.scope - other.scope if not word.startswith("-")}
         return self.name.split()[-1] == other.name.split()[-1] and not narrowing
 
 
-def jobs_in(command: str) -> list[Job]:
+def jobs_in(command: str) -> list[ShellJob]:
     return [job for step in shell.simple_commands(command) if (job := _job_of(step))]
 
 
-def _job_of(step: shell.SimpleCommand) -> Job | None:
+def _job_of(step: shell.SimpleCommand) -> ShellJob | None:
     if step.program in _NO_RUNNERS or step.program.startswith("git") or shell.only_looks(step.program):
         return None
     if {"--help", "--version"} & set(step.words):
@@ -51,5 +51,5 @@ def _job_of(step: shell.SimpleCommand) -> Job | None:
         is_followed = word == "make" and any(map(_JOB.fullmatch, words[at + 1 : at + 2]))
         if not word.startswith("-") and not is_followed and _JOB.fullmatch(base_name(word)):
             runner = [each for each in words[:at] if not each.startswith("-")][-1:]
-            return Job(" ".join(map(base_name, [*runner, word])), frozenset(words[at + 1 :]))
+            return ShellJob(" ".join(map(base_name, [*runner, word])), frozenset(words[at + 1 :]))
     return None

@@ -7,7 +7,7 @@ from inspector.tools import arguments
 _TEXT_KEYS = ("content", "step", "description", "subject", "text", "title")
 
 
-class Item(NamedTuple):
+class TodoItem(NamedTuple):
     text: str
     status: str
     """As the agent wrote it, such as `pending`, `in_progress` or `completed`."""
@@ -17,7 +17,7 @@ class Item(NamedTuple):
         return self.status in ("completed", "done")
 
 
-def plan_items(text: str) -> list[Item]:
+def plan_items(text: str) -> list[TodoItem]:
     """Empty unless the arguments hold a list in which every entry has a text and a status."""
     for entries in arguments(text).values():
         if isinstance(entries, list) and (items := [item for item in map(_item, entries) if item]):
@@ -25,7 +25,7 @@ def plan_items(text: str) -> list[Item]:
     return []
 
 
-def _item(entry: object) -> Item | None:
+def _item(entry: object) -> TodoItem | None:
     if not isinstance(entry, dict) or not isinstance(entry.get("status"), str):
         return None
-    return next((Item(entry[key], entry["status"]) for key in _TEXT_KEYS if isinstance(entry.get(key), str)), None)
+    return next((TodoItem(entry[key], entry["status"]) for key in _TEXT_KEYS if isinstance(entry.get(key), str)), None)

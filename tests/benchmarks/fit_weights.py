@@ -14,12 +14,19 @@ from pathlib import Path
 
 import numpy as np
 
-from inspector.compaction.fit.need import LINE_FEATURES, PIECE_FEATURES, WEIGHTS_FILE, Source, distinct_lines, lines_of
+from inspector.compaction.fit.need import (
+    LINE_FEATURES,
+    PIECE_FEATURES,
+    WEIGHTS_FILE,
+    LineOrigin,
+    distinct_lines,
+    lines_of,
+)
 from inspector.storage import resource
 from inspector.text.lines import lines_in
 from tests.benchmarks.stops import needed, sessions, stops
 
-NAMES = [*map(str, Source), *PIECE_FEATURES, *LINE_FEATURES]
+NAMES = [*map(str, LineOrigin), *PIECE_FEATURES, *LINE_FEATURES]
 MEANINGS = {
     "file": "a file that was read, or shown after an edit",
     "search": "what a search found",
@@ -61,7 +68,7 @@ def examples(context, later, random):
     used = np.isin(lines.hashes, list(needed(quoted, later)))
     taken = used[lines.line_of_copy] | (random.integers(ONE_IN, size=len(lines.line_of_copy)) == 0)
     piece, line = lines.piece_of_copy[taken], lines.line_of_copy[taken]
-    sources = np.array([[each.source is source for source in Source] for each in lines.pieces])
+    sources = np.array([[each.source is source for source in LineOrigin] for each in lines.pieces])
     features = np.hstack([sources[piece], lines.piece_features[piece], lines.line_features[line]])
     # One rewritten file needs hundreds of lines at once, which is one event and not hundreds.
     counts = np.where(used[line], min(1, (USUAL_NEED / max(1, used.sum())) ** 0.5), ONE_IN)
@@ -72,7 +79,7 @@ def examples(context, later, random):
 def fitted(found):
     """Logistic regression, by Newton's method."""
     features, used, counts = (np.concatenate(column) for column in zip(*found, strict=True))
-    prior = np.array([-4.0 * (name in list(Source)) for name in NAMES])
+    prior = np.array([-4.0 * (name in list(LineOrigin)) for name in NAMES])
     weights = prior.copy()
     for _ in range(ROUNDS):
         chances = 1 / (1 + np.exp(-features @ weights))

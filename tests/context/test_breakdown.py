@@ -3,7 +3,7 @@ import pytest
 
 from inspector.compaction.clear import clear_old
 from inspector.compaction.snip import snip_range
-from inspector.context.breakdown import Grouping, breakdown, carried
+from inspector.context.breakdown import GroupBy, breakdown, carried
 from inspector.context.derive import derive
 from tests.support.logs import ClaudeLog, words
 from tests.support.opening import DEMO, opened, saved_and_reopened
@@ -14,7 +14,7 @@ def demo():
     return opened(DEMO).context
 
 
-@pytest.mark.parametrize("grouping", [each for each in Grouping if each is not Grouping.OVERHEAD])
+@pytest.mark.parametrize("grouping", [each for each in GroupBy if each is not GroupBy.OVERHEAD])
 def test_the_parts_add_up_to_the_gauge(demo, grouping):
     edited = clear_old(snip_range(demo, demo.sent[20:40].tolist()).after).after
     for context in (demo, edited, *(derive(demo.ledger, call=call) for call in (0, 7, demo.call // 2))):
@@ -41,10 +41,10 @@ def test_servers_and_files_gather_their_calls_and_results(tmp_path):
     log.reply(calls=[("Grep", {"pattern": "x", "path": "src"}, words("Hits"))])
     context = opened(log.write(tmp_path / "session.jsonl")).context
 
-    server = breakdown(context, Grouping.TOOL)[0]
+    server = breakdown(context, GroupBy.TOOL)[0]
     assert (server.name, server.rows) == ("browser (MCP)", (1, 2, 3, 4))
     assert [(tool.name, tool.rows) for tool in server.children] == [("open", (1, 2)), ("click", (3, 4))]
     assert server.children[0].carried == 5 * server.children[0].tokens
-    file, rest = breakdown(context, Grouping.FILE)[:2]
+    file, rest = breakdown(context, GroupBy.FILE)[:2]
     assert (file.name, file.rows, rest.name) == ("src/a.py", (5, 6, 7, 8), "7 other messages")
-    assert breakdown(context, Grouping.MESSAGE)[0].name == "3 open: x"
+    assert breakdown(context, GroupBy.MESSAGE)[0].name == "3 open: x"

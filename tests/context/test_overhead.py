@@ -2,7 +2,7 @@
 
 import pytest
 
-from inspector.context.breakdown import Grouping, breakdown
+from inspector.context.breakdown import GroupBy, breakdown
 from inspector.formats.reading.overhead import list_entries
 from tests.support.built import BUILT
 from tests.support.logs import ClaudeLog
@@ -64,7 +64,7 @@ def test_a_description_may_hold_a_list_of_its_own():
 def test_the_view_adds_up_to_the_overhead_and_injected_rows_in_every_format(tmp_path, name):
     BUILT[name](path := tmp_path / "s.json")
     context = opened(path).context
-    shares = breakdown(context, Grouping.OVERHEAD)
+    shares = breakdown(context, GroupBy.OVERHEAD)
     rows = sorted({row for share in shares for row in share.rows})
     assert sum(share.tokens for share in shares) == context.overhead + context.ledger.counts.sizes[rows].sum()
     assert all(share.tokens > 0 for share in shares)

@@ -9,7 +9,7 @@ import pytest
 
 from inspector.document.following import reload
 from inspector.files import database, open_file
-from inspector.files.source import Change
+from inspector.files.source import FileChange
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, saved_and_reopened, sent
 from tests.support.other_logs import OpenCodeLog
@@ -37,7 +37,7 @@ def test_the_agent_may_do_as_it_likes_and_the_session_can_still_be_saved(folder,
     (OpenCodeLog().database if is_database else coding_session(ClaudeLog()).write)(path)
     expected, document = sent(opened(path).context), opened(path)
     DEEDS[deed](path)
-    assert document.loaded.source.change() is not Change.NONE
+    assert document.loaded.source.change() is not FileChange.NONE
     assert sent(saved_and_reopened(document, tmp_path).context) == expected
 
 

@@ -7,7 +7,7 @@ import pytest
 from inspector import tools
 from inspector.compaction.clear import clear_rows
 from inspector.compaction.compress import all_but_newest, builtin_summary
-from inspector.context.breakdown import Grouping, breakdown
+from inspector.context.breakdown import GroupBy, breakdown
 from inspector.findings.exchanges import exchanges
 from inspector.findings.superseded import superseded_reads
 from inspector.summaries.dropped import mentions
@@ -73,7 +73,7 @@ def test_every_spelling_of_a_file_is_one_file(tmp_path):
     text = source("routes")
     calls = read(r"c:\app\src\routes.py", text), read("src/routes.py", text), run(r"Get-Content .\src\routes.py", text)
     context = session(tmp_path, *calls, read(FILES[0], text))
-    file = breakdown(context, Grouping.FILE)[0]
+    file = breakdown(context, GroupBy.FILE)[0]
     assert (file.name, len(file.rows)) == (r"src\routes.py", 8)
     assert len(list(superseded_reads(exchanges(context)))) == 3
 

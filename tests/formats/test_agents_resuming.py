@@ -11,7 +11,7 @@ from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
-from inspector.formats.format import Wanted
+from inspector.formats.format import WantedThreshold
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.registry import format_named
 from inspector.model.edits import Compress
@@ -174,7 +174,7 @@ SETTINGS = {
 def test_the_setting_moves_where_the_agent_compacts(name, line, compacts, tmp_path):
     agent, session = AGENTS[name], opened(path := long_session(name, tmp_path)).session
     window = 1_048_576 if name == "Gemini CLI" else 200_000
-    setting = format_named(session.format).setting(Wanted(session, line, window, 0, 0, window, True, window))
+    setting = format_named(session.format).setting(WantedThreshold(session, line, window, 0, 0, window, True, window))
     done, _ = run(agent, path, tmp_path, {agent.script: SETTINGS[name](setting.text)})
     assert done.returncode == 0 and ("requests: 1 " not in done.stderr) == compacts, done.stderr
 

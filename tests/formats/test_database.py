@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from inspector.files import database
-from inspector.files.source import Change
+from inspector.files.source import FileChange
 from inspector.formats.registry import sessions_in
 from inspector.model.errors import ReadError
 from tests.support.opening import opened, sent
@@ -107,4 +107,4 @@ def test_a_commit_to_the_log_is_noticed_through_a_link(tmp_path):
     with closing(sqlite3.connect(path, isolation_level=None)) as agent:
         source = opened(link).loaded.source
         agent.execute("UPDATE memory_records SET content = 'changed'")
-        assert source.change() is Change.GREW
+        assert source.change() is FileChange.GREW

@@ -6,7 +6,7 @@ import zstandard
 
 from inspector.files import limits
 from inspector.files.open_file import HOLDING_OBSTRUCTS
-from inspector.files.source import Change, Source
+from inspector.files.source import FileChange, Source
 from inspector.model.errors import ReadError, SourceChangedError
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, sent
@@ -101,7 +101,7 @@ def test_only_appended_lines_are_parsed_again(tmp_path):
     with path.open("ab") as file:
         file.write(b"ee\nfour\n")
     seen.clear()
-    assert first.change() is Change.GREW
+    assert first.change() is FileChange.GREW
     assert Source(path, earlier=first).scan(parser) == [b"one", b"two", b"three", b"four"]
     assert seen == [b"three", b"four"]
 
@@ -114,4 +114,4 @@ def test_a_rewritten_file_never_gives_wrong_text(clean):
     else:
         with pytest.raises(SourceChangedError):
             sent(document.context)
-    assert document.loaded.source.change() is Change.REWRITTEN
+    assert document.loaded.source.change() is FileChange.REWRITTEN

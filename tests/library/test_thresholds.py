@@ -10,7 +10,7 @@ import pytest
 from inspector.formats.format import AgentSetting
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Scope, overview_of
-from inspector.library.replays import Replayed, replays
+from inspector.library.replays import ReplayedSession, replays
 from inspector.library.thresholds import advise
 from inspector.library.weighing import FEWEST_SESSIONS
 from inspector.model.session import Address
@@ -38,7 +38,7 @@ def trials(cost, lost=lambda line: 0, thrashes_below=0, window=WINDOW, habit=HAB
 
 def results(sessions, smallest_window=WINDOW):
     return [
-        Replayed(Address(Path(f"{number}.jsonl")), "Agent", each.window, each, smallest_window=smallest_window)
+        ReplayedSession(Address(Path(f"{number}.jsonl")), "Agent", each.window, each, smallest_window=smallest_window)
         for number, each in enumerate(sessions)
     ]
 

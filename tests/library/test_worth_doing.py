@@ -8,7 +8,7 @@ import pytest
 
 from inspector.formats.folders import Folders
 from inspector.formats.registry import format_named
-from inspector.library.overview import Overview, Share
+from inspector.library.overview import Overview, SpendingShare
 from inspector.library.worth_doing import Suggestion, ranked, threshold_suggestions
 from tests.library.test_thresholds import advice, cheapest_at, trials
 from tests.replay.test_settings_in_agents import run
@@ -79,7 +79,7 @@ def test_uses_are_seen_in_the_other_agents(tmp_path, capsys, file, old, new, nam
 
 
 def test_the_warning_leads_and_savings_follow_by_size_down_to_two_percent():
-    overview = Overview(total=Share("All", tokens=1000, cost=100))
+    overview = Overview(total=SpendingShare("All", tokens=1000, cost=100))
     found = [Suggestion("unused", str(cost), "", None, cost=cost) for cost in (1.9, 2, 30, -5)]
     found.append(Suggestion("expiry", "warning", "", None))
     assert [each.headline for each in ranked(overview, found)] == ["warning", "30", "2"]

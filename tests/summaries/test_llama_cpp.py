@@ -14,7 +14,7 @@ import pytest
 
 from inspector.compaction.compress import all_but_newest, compress_range
 from inspector.summaries.by_model import write_summary
-from inspector.summaries.client import Client, Request, TooLongError
+from inspector.summaries.client import Client, ModelRequest, TooLongError
 from inspector.summaries.endpoints import Api, Endpoint, SummaryError
 from tests.support.logs import ClaudeLog
 from tests.support.opening import opened, saved_and_reopened, sent
@@ -46,9 +46,9 @@ def test_a_range_is_summarised_in_parts_streamed_and_saved(client, tmp_path):
 
 def test_a_reply_at_its_limit_is_refused(client):
     with pytest.raises(SummaryError, match="length limit"):
-        client.ask(Request("You tell stories.", "Tell me a long story about a heron.", 3), lambda text: None)
+        client.ask(ModelRequest("You tell stories.", "Tell me a long story about a heron.", 3), lambda text: None)
 
 
 def test_a_request_beyond_the_window_is_recognised(client):
     with pytest.raises(TooLongError):
-        client.ask(Request("Summarise.", "The heron waits. " * 10_000, 10), lambda text: None)
+        client.ask(ModelRequest("Summarise.", "The heron waits. " * 10_000, 10), lambda text: None)

@@ -11,7 +11,7 @@ from inspector.compaction.compress import all_but_newest
 from inspector.model.errors import CancelledError
 from inspector.summaries import endpoints, keys
 from inspector.summaries.by_model import passages, write_summary
-from inspector.summaries.client import Client, Request
+from inspector.summaries.client import Client, ModelRequest
 from inspector.summaries.endpoints import Api, Endpoint, SummaryError
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, words
@@ -140,7 +140,7 @@ def test_the_makers_variable_goes_to_the_address_set_with_it(session, server, ap
 
 
 def test_a_key_in_the_keyring_belongs_to_one_port(session, server, ring, capsys):
-    keys.store_key(endpoint(server), keys.Key(KEY, "you"))
+    keys.store_key(endpoint(server), keys.ApiKey(KEY, "you"))
     with ModelServer() as other:
         ask(capsys, *command(session, other))
     ask(capsys, *command(session, server))
@@ -150,7 +150,7 @@ def test_a_key_in_the_keyring_belongs_to_one_port(session, server, ring, capsys)
 
 def test_without_a_keyring_a_key_is_not_said_to_be_stored(server):
     with pytest.raises(SummaryError, match="no system keyring"):
-        keys.store_key(endpoint(server), keys.Key(KEY, "you"))
+        keys.store_key(endpoint(server), keys.ApiKey(KEY, "you"))
 
 
 @both_apis
@@ -168,7 +168,7 @@ def test_a_key_is_not_sent_in_the_clear(server, monkeypatch):
     monkeypatch.setattr(Endpoint, "local", False)
     assert "unencrypted" in endpoint(server).destination
     with pytest.raises(SummaryError, match="not sent unencrypted"):
-        Client(endpoint(server), keys.Key(KEY, "you")).ask(Request("", "Hello", 10), print)
+        Client(endpoint(server), keys.ApiKey(KEY, "you")).ask(ModelRequest("", "Hello", 10), print)
     assert not server.requests
 
 
@@ -188,7 +188,7 @@ def test_it_streams_and_cancelling_hangs_up_on_a_silent_server(server, api):
             raise CancelledError
 
     with pytest.raises(CancelledError):
-        Client(endpoint(server, api), timeout=20).ask(Request("Summarise.", "Hello", 100), watch)
+        Client(endpoint(server, api), timeout=20).ask(ModelRequest("Summarise.", "Hello", 100), watch)
     assert server.hung_up.wait(10)
 
 

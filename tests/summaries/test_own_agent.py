@@ -5,7 +5,7 @@ import pytest
 
 from inspector import main
 from inspector.model.errors import CancelledError
-from inspector.summaries.client import Request
+from inspector.summaries.client import ModelRequest
 from inspector.summaries.endpoints import SummaryError
 from inspector.summaries.own_agent import SEARCH_PATH, installed, prepare
 from tests.support.fake_agent import FakeAgent
@@ -60,7 +60,7 @@ def test_a_model_that_changed_since_it_was_named_gets_no_text(agent, monkeypatch
     prepared = prepare(installed()["claude-code"])
     monkeypatch.setenv("FAKE_MODEL", "another")
     with pytest.raises(SummaryError, match="no longer set to use usual"):
-        prepared.ask(Request("Summarise.", "Text", 100), lambda _: None)
+        prepared.ask(ModelRequest("Summarise.", "Text", 100), lambda _: None)
     assert not agent.runs
 
 
@@ -101,7 +101,7 @@ def test_stopping_ends_it_and_what_it_started(agent):
 
     agent.does("hang()")
     with pytest.raises(CancelledError):
-        prepare(installed()["claude-code"]).ask(Request("Summarise.", "Text", 100), watch)
+        prepare(installed()["claude-code"]).ask(ModelRequest("Summarise.", "Text", 100), watch)
     assert agent.has_ended()
 
 

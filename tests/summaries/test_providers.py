@@ -11,7 +11,7 @@ import pytest
 from inspector.compaction.compress import all_but_newest
 from inspector.summaries import keys
 from inspector.summaries.by_model import write_summary
-from inspector.summaries.client import Client, Request, TooLongError
+from inspector.summaries.client import Client, ModelRequest, TooLongError
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError
 from inspector.summaries.overflow import was_cut_short
 from inspector.tokens import tokenizer
@@ -23,7 +23,9 @@ both_apis = pytest.mark.parametrize("api", list(Api))
 
 
 def ask(endpoint):
-    return Client(endpoint, keys.environment_key(endpoint)).ask(Request("Summarise.", "Hello", 100), lambda _: None)
+    return Client(endpoint, keys.environment_key(endpoint)).ask(
+        ModelRequest("Summarise.", "Hello", 100), lambda _: None
+    )
 
 
 def at(server, api=Api.OPENAI, window=None):

@@ -11,7 +11,7 @@ from inspector.context.receipts import receipt
 from inspector.document.library import age, fullness
 from inspector.files import records
 from inspector.files.source import Source
-from inspector.formats.discovery import Candidate, listings
+from inspector.formats.discovery import CandidateFile, listings
 from inspector.formats.registry import format_named, sessions_in
 from inspector.model.errors import InspectorError
 from inspector.operations.delivery.exporting import ENDINGS
@@ -152,7 +152,7 @@ def _change_row(connection, table, random):
 
 def use(path, folder, random):
     """Raises whatever escapes that is not our own error. Returns how many sessions opened."""
-    for listing in listings(Candidate(path, None, 0, path.stat().st_size)):
+    for listing in listings(CandidateFile(path, None, 0, path.stat().st_size)):
         fullness(listing), age(listing)
     documents = []
     with suppress(InspectorError):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from inspector.tools.changes import Change, changes
+from inspector.tools.changes import ChangedFile, changes
 
 PATCH = '*** Begin Patch\n*** Update File: a.py\n@@\n-say("a\\n")\n+say("b")\n*** Delete File: b.py\n*** End Patch'
 
@@ -20,7 +20,10 @@ PATCH = '*** Begin Patch\n*** Update File: a.py\n@@\n-say("a\\n")\n+say("b")\n**
     ],
 )
 def test_a_patch_is_found_however_it_is_carried(tool, text):
-    assert changes(tool, text) == [Change("a.py", ['-say("a\\n")', '+say("b")']), Change("b.py", [], deletes_file=True)]
+    assert changes(tool, text) == [
+        ChangedFile("a.py", ['-say("a\\n")', '+say("b")']),
+        ChangedFile("b.py", [], deletes_file=True),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +35,7 @@ def test_a_patch_is_found_however_it_is_carried(tool, text):
     ],
 )
 def test_a_replacement_or_a_new_file_is_a_diff(given, lines):
-    assert changes("edit", json.dumps({"path": "a.py", **given})) == [Change("a.py", lines)]
+    assert changes("edit", json.dumps({"path": "a.py", **given})) == [ChangedFile("a.py", lines)]
 
 
 @pytest.mark.parametrize(("tool", "given"), [("Grep", {"pattern": PATCH}), ("Edit", {"edits": [1], "content": 2})])

@@ -14,7 +14,7 @@ from inspector.replay.presets import own_policy_folder, preset
 from inspector.text.numbers import format_tokens
 from inspector.ui.features.policy.layer import ReplayLayer
 from inspector.ui.features.policy.panel import PolicyPanel
-from inspector.ui.features.policy.tags import Spot, clear_places
+from inspector.ui.features.policy.tags import TagPosition, clear_places
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.session.summary.dialog import SummaryDialog
 from tests.support.driver import LEFT
@@ -223,7 +223,7 @@ def test_the_tags_of_close_thresholds_keep_off_each_other(driver, tuning):
 
 def test_a_tag_moves_only_to_uncover_a_curve():
     rising = np.arange(600.0)
-    tags = {"on it": Spot(80, 100, 120), "clear of it": Spot(333, 100, 40)}
+    tags = {"on it": TagPosition(80, 100, 120), "clear of it": TagPosition(333, 100, 40)}
     places = clear_places(tags, [(rising, 4)], 600)
     assert not 10 < places["on it"] < 130 and places["clear of it"] == 333
 

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 
 from inspector.operations.reporting import edit_result
 from inspector.ui.features.redact import RedactStrip
-from inspector.ui.features.space.auto_snip import AutoSnip
+from inspector.ui.features.space.auto_snip import AutoSnipMethod
 from inspector.ui.features.space.clearing import HugeOutputs, OldOutputs
 from inspector.ui.features.space.older import FinishedWork
 from tests.support.codex_logs import CodexLog
@@ -50,8 +50,8 @@ def budget(driver, first, last, number):
 
 def auto_snip(driver, first, last, number):
     driver.window.commands["auto-snip"].trigger()
-    driver.view.part(AutoSnip).target.setValue(1)
-    driver.view.part(AutoSnip).keep.setValue(number)
+    driver.view.part(AutoSnipMethod).target.setValue(1)
+    driver.view.part(AutoSnipMethod).keep.setValue(number)
     return ["snip", "--auto", "--target", "1%", "--keep-messages", number]
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMessageBox
 from inspector.findings.finding import FindingKind
 from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.features.delivering.exporting import ExportDialog
-from inspector.ui.features.space.findings.method import Findings
+from inspector.ui.features.space.findings.method import FindingsMethod
 from tests.support.driver import LEFT
 from tests.support.keys import ENV_FILE, everything_in, keys_in
 from tests.support.logs import ClaudeLog, coding_session
@@ -23,7 +23,7 @@ def path(tmp_path):
 
 
 def test_a_secret_is_a_finding_whose_remedy_is_a_redacted_copy(driver, path, tmp_path):
-    listing = driver.open(path).part(Findings).listing
+    listing = driver.open(path).part(FindingsMethod).listing
     driver.keys("Ctrl+3")
     driver.settle()
     driver.press("6 secrets found: review")

@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 
 from inspector.model.message import Kind, State
 from inspector.text.pointers import without_pointers
-from inspector.ui.features.space.auto_snip import AutoSnip
+from inspector.ui.features.space.auto_snip import AutoSnipMethod
 from inspector.ui.features.space.clearing import OldOutputs
 from inspector.ui.features.space.reasons import Reasons
 from inspector.ui.session.header import WindowDialog
@@ -34,8 +34,8 @@ def test_an_automatic_snip_is_previewed_applied_and_undone(driver, view):
     before = driver.workspace.context.total
 
     driver.keys("Ctrl+Shift+X")
-    type_number(driver, view.part(AutoSnip).target, 1)
-    assert view.bar.summary.text().startswith("Snip 18 messages") and view.part(AutoSnip).isVisible()
+    type_number(driver, view.part(AutoSnipMethod).target, 1)
+    assert view.bar.summary.text().startswith("Snip 18 messages") and view.part(AutoSnipMethod).isVisible()
     driver.press("Apply")
 
     assert driver.workspace.context.total < before and driver.workspace.proposal is None
@@ -45,8 +45,8 @@ def test_an_automatic_snip_is_previewed_applied_and_undone(driver, view):
 
 def test_nothing_safe_to_snip_says_why(driver, view):
     run_action(driver, "auto-snip")
-    type_number(driver, view.part(AutoSnip).target, 1)
-    type_number(driver, view.part(AutoSnip).keep, 99)
+    type_number(driver, view.part(AutoSnipMethod).target, 1)
+    type_number(driver, view.part(AutoSnipMethod).keep, 99)
 
     assert "the newest 99 stay" in view.bar.summary.text()
     assert not view.bar.apply_button.isEnabled()
@@ -56,14 +56,14 @@ def test_the_list_shows_why_a_message_is_protected(driver, view):
     row = result_of(driver.workspace.context, "app.py")
 
     driver.free_space("Safe automatic snip")
-    view.part(AutoSnip).why.click()
+    view.part(AutoSnipMethod).why.click()
     driver.settle()
     driver.keys("Ctrl+1")
     driver.click_row(row)
 
     assert [view.transcript.note(each) for each in (0, 4, row)] == ["first request", "", "file edit"]
     assert view.part(Reasons).sentence.text() == "Protected. It records a change to a file."
-    view.part(AutoSnip).why.click()
+    view.part(AutoSnipMethod).why.click()
     assert view.transcript.note(row) == "" and not view.part(Reasons).sentence.isVisible()
 
 
@@ -129,12 +129,12 @@ def test_the_output_budget(driver, view):
 def test_one_method_gives_way_to_another_and_to_a_selection(driver, view):
     driver.window.commands["clear-old"].trigger()
     run_action(driver, "auto-snip")
-    type_number(driver, view.part(AutoSnip).target, 1)
-    assert view.part(AutoSnip).isVisible() and not view.part(OldOutputs).isVisible()
+    type_number(driver, view.part(AutoSnipMethod).target, 1)
+    assert view.part(AutoSnipMethod).isVisible() and not view.part(OldOutputs).isVisible()
     assert driver.workspace.proposal.outcome == "snipped"
 
     driver.pick_row(3)
-    assert not view.part(AutoSnip).offer.is_previewed and 3 in driver.workspace.proposal.rows
+    assert not view.part(AutoSnipMethod).offer.is_previewed and 3 in driver.workspace.proposal.rows
 
 
 def test_a_pin_keeps_automatic_edits_away_until_it_is_taken_off(driver, view):

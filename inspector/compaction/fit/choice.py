@@ -7,7 +7,7 @@ from itertools import chain
 
 from inspector.compaction.call_notes import call_runs, joined_neighbours, noted, with_names
 from inspector.compaction.clear import stubs_for
-from inspector.compaction.fit.need import Piece
+from inspector.compaction.fit.need import Clearable
 from inspector.compaction.fit.plan import Size, merged
 from inspector.compaction.fit.ranking import Ranking
 from inspector.compaction.names import names_by_block, names_sent
@@ -26,7 +26,7 @@ class Choice:
 
     ranking: Ranking
     size: Size
-    clears: tuple[Piece, ...] = ()
+    clears: tuple[Clearable, ...] = ()
     """Least missed first. A piece that is a tool call stands for the removal of that call with its result."""
     work: tuple[tuple[int, ...], ...] = ()
     """Runs of the work of finished turns and steps."""

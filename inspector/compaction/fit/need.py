@@ -28,7 +28,7 @@ _HALF_MENTION_CALLS = 20
 _SPOKEN = (Kind.USER, Kind.ASSISTANT, Kind.SUMMARY)
 
 
-class Source(StrEnum):
+class LineOrigin(StrEnum):
     """Where a line comes from. Each has a weight of its own."""
 
     FILE = "file"
@@ -45,20 +45,20 @@ PIECE_FEATURES = ("age", "requests", "mentions", "size", "shared")
 LINE_FEATURES = ("copies", "length")
 
 
-class Piece(NamedTuple):
+class Clearable(NamedTuple):
     """What can be cleared by itself: one block of a long output, or all of any other row."""
 
     row: int
     block: int
     tokens: float
-    source: Source
+    source: LineOrigin
 
 
 @dataclass(frozen=True, eq=False)
-class Lines:
+class LineIndex:
     """A context's text as pieces and distinct lines. A copy is one line in one piece, and they are in piece order."""
 
-    pieces: list[Piece]
+    pieces: list[Clearable]
     piece_features: Floats
     piece_of_copy: Ints
     line_of_copy: Ints
@@ -86,7 +86,7 @@ def weights() -> dict[str, float]:
     return dict(tomllib.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))["weights"])
 
 
-def lines_of(context: Context, progress: Progress = no_progress) -> Lines:
+def lines_of(context: Context, progress: Progress = no_progress) -> LineIndex:
     """Of all that is sent but thinking, which seldom survives an edit."""
     rows = context.sent[context.kinds[context.sent] != Kind.THINKING].tolist()
     born, mentioned = _first_calls(context), _mentioned(context, rows)
@@ -106,7 +106,7 @@ def lines_of(context: Context, progress: Progress = no_progress) -> Lines:
     hashes, first, line_of_copy, copies = np.unique(every[:, 0], True, True, True)
     shared = np.bincount(piece_of_copy, copies[line_of_copy] > 1, len(pieces)) / (sizes + 1)
     columns = np.column_stack([np.reshape(features, (-1, len(PIECE_FEATURES) - 1)), shared])
-    return Lines(pieces, columns, piece_of_copy, line_of_copy, hashes, every[first, 1], copies)
+    return LineIndex(pieces, columns, piece_of_copy, line_of_copy, hashes, every[first, 1], copies)
 
 
 def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
@@ -118,33 +118,36 @@ def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
 
 
 @cached_per_row
-def source_of(context: Context, row: int) -> Source:
+def source_of(context: Context, row: int) -> LineOrigin:
     kind, purpose = context.message(row).kind, purpose_of(context, row)
     if kind == Kind.TOOL_CALL:
         if purpose in (Purpose.PLAN, Purpose.OTHER):
-            return Source.REQUEST
-        return Source.CHANGE if purpose is Purpose.EDIT else Source.COMMAND
+            return LineOrigin.REQUEST
+        return LineOrigin.CHANGE if purpose is Purpose.EDIT else LineOrigin.COMMAND
     if kind != Kind.TOOL_RESULT:
-        return Source.PRINTOUT if is_users_output(context, row) else Source.TALK
+        return LineOrigin.PRINTOUT if is_users_output(context, row) else LineOrigin.TALK
     if purpose is Purpose.COMMAND:
         shows_files = shell.files_read(command_of(context, row))
-        return Source.FILE if shows_files else Source.PRINTOUT
+        return LineOrigin.FILE if shows_files else LineOrigin.PRINTOUT
     if purpose in (Purpose.READ, Purpose.EDIT):
-        return Source.FILE
-    return Source.SEARCH if purpose is Purpose.SEARCH else Source.REPORT
+        return LineOrigin.FILE
+    return LineOrigin.SEARCH if purpose is Purpose.SEARCH else LineOrigin.REPORT
 
 
-def _pieces(context: Context, row: int) -> Iterator[tuple[Piece, Ints]]:
+def _pieces(context: Context, row: int) -> Iterator[tuple[Clearable, Ints]]:
     """Each piece that is still sent of a row, with its lines."""
     source, tokens, edges = source_of(context, row), int(context.tokens[row]), edges_of(context, row)
     blocks = range(len(edges) - 1) if context.state(row) is State.LIVE else blocks_in_stub(context, row)
     if not blocks:
-        yield Piece(row, 0, tokens, source), _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL.value)
+        yield (
+            Clearable(row, 0, tokens, source),
+            _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL.value),
+        )
         return
     characters = [max(1, edges[block + 1] - edges[block]) for block in blocks]
     lines, per_character = _lines_by_block(context, row), tokens / sum(characters)
     for block, size in zip(blocks, characters, strict=True):
-        yield Piece(row, block, size * per_character, source), lines[block]
+        yield Clearable(row, block, size * per_character, source), lines[block]
 
 
 @cached_per_row

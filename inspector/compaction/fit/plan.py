@@ -48,7 +48,7 @@ STAGE_NAMES = {
 }
 
 
-class Step(NamedTuple):
+class PlannedStep(NamedTuple):
     stage: Stage
     edits: tuple[Clear | Drop | Snip | Compress, ...]
     title: str
@@ -77,10 +77,10 @@ class Obstacle(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class FitPlan:
     context: Context
     target: int
-    steps: tuple[Step, ...] = ()
+    steps: tuple[PlannedStep, ...] = ()
     size: Size = own_size
     obstacles: tuple[Obstacle, ...] = ()
     """What would still be there after every step, largest first. Empty when the target is reached."""
@@ -97,7 +97,7 @@ class Plan:
         target, closest = format_tokens(self.target), format_estimate(least)
         return f"{target} is out of reach; the closest is {closest}. What stays: {named}."
 
-    def with_summaries(self, summaries: Mapping[int, str]) -> "Plan":
+    def with_summaries(self, summaries: Mapping[int, str]) -> "FitPlan":
         """The plan with the user's own text for the compressions at these positions."""
         steps, measure = list(self.steps), self.context.ledger.counts.measure
         for at, summary in summaries.items():
@@ -108,7 +108,7 @@ class Plan:
         # What stands in the way was measured with the built-in text.
         return replace(self, steps=tuple(steps), obstacles=()) if summaries else self
 
-    def in_own_size(self) -> "Plan":
+    def in_own_size(self) -> "FitPlan":
         """The plan with savings that add up by its `size`, for a report that gives the totals in that measure."""
         freed = self.size(self.context) - self.size(self.proposal().after)
         savings = zip(self.steps, shared_out(freed, [step.saving for step in self.steps]), strict=True)

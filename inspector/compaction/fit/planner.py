@@ -3,7 +3,7 @@
 from inspector.compaction.auto_snip import DEFAULT_RULES, size_to_fit
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.obstacles import obstacles
-from inspector.compaction.fit.plan import Plan, Size
+from inspector.compaction.fit.plan import FitPlan, Size
 from inspector.compaction.fit.ranking import ranking_of
 from inspector.compaction.fit.search import Search
 from inspector.compaction.fit.steps import steps_of
@@ -28,13 +28,13 @@ def plan_fit(
     progress: Progress = no_progress,
     size: Size = size_to_fit,
     apart: frozenset[int] = frozenset(),
-) -> Plan:
+) -> FitPlan:
     """If the target is out of reach, the plan comes as close as it can.
 
     It leaves the `unticked` rows alone. Those `apart` may go, but in steps of their own, which can stay unticked.
     """
     if size(context) <= target:
-        return Plan(context, target, size=size)
+        return FitPlan(context, target, size=size)
     rows = movable_rows(context)
     protected = essentials(context, rows, keep_newest)
     spared = unticked | protected.keys()
@@ -45,4 +45,4 @@ def plan_fit(
     search = Search(target, keep_newest, spared, newest, check=lambda: progress(_RANKING_SHARE))
     choice = search.run(Choice(ranking, size))
     in_the_way = obstacles(choice.outcome, choice.total, protected, unticked) if choice.total > target else ()
-    return Plan(context, target, steps_of(choice, apart), size, in_the_way)
+    return FitPlan(context, target, steps_of(choice, apart), size, in_the_way)

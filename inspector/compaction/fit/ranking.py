@@ -9,7 +9,7 @@ import numpy as np
 
 from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
-from inspector.compaction.fit.need import Lines, Piece, Source, lines_of
+from inspector.compaction.fit.need import Clearable, LineIndex, LineOrigin, lines_of
 from inspector.compaction.recall import POINTER_TOKENS
 from inspector.compaction.task import briefs, files_being_edited
 from inspector.context.deeds import call_of, purpose_of, tool_of
@@ -44,11 +44,11 @@ class Ranking:
 
     context: Context
     """A copy that holds its texts."""
-    wasted: list[Piece]
+    wasted: list[Clearable]
     """A finding names a later row that stands in for these."""
-    stale: list[Piece]
-    in_use: list[Piece]
-    savings: Mapping[Piece, float]
+    stale: list[Clearable]
+    in_use: list[Clearable]
+    savings: Mapping[Clearable, float]
     """Roughly what clearing each piece frees."""
     blocks: Mapping[int, list[int]]
     """The blocks that are now sent of each row that can be cleared."""
@@ -97,7 +97,7 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
     )
 
 
-def _saving(context: Context, piece: Piece, pieces_in_row: int) -> float:
+def _saving(context: Context, piece: Clearable, pieces_in_row: int) -> float:
     if context.kinds[piece.row] == Kind.TOOL_CALL.value:
         stub: float = NOTE_TOKENS
     else:
@@ -105,7 +105,7 @@ def _saving(context: Context, piece: Piece, pieces_in_row: int) -> float:
     return max(1.0, piece.tokens * (1 - _KEPT_SHARE) - stub)
 
 
-def _with_calls_last(context: Context, order: list[tuple[Piece, float]]) -> list[tuple[Piece, float]]:
+def _with_calls_last(context: Context, order: list[tuple[Clearable, float]]) -> list[tuple[Clearable, float]]:
     """A call takes its whole response along, so it waits for the last piece of that response, and costs as much."""
     units = context.ledger.units
     last = {units[piece.row]: at for at, (piece, _) in enumerate(order)}
@@ -128,11 +128,11 @@ def _plans(context: Context) -> tuple[list[int], list[int]]:
 
 def _cheapest_first(
     context: Context,
-    lines: Lines,
+    lines: LineIndex,
     candidates: Collection[int],
-    savings: Mapping[Piece, float],
+    savings: Mapping[Clearable, float],
     fixed: Mapping[int, float],
-) -> Iterator[tuple[Piece, float]]:
+) -> Iterator[tuple[Clearable, float]]:
     """Each piece, with the needed lines that it is expected to lose for each token. `fixed` gives some by row.
 
     A short line counts as much as a long one, as the lack of either makes the agent fetch the text again.
@@ -149,7 +149,7 @@ def _cheapest_first(
         if context.message(piece.row).images:
             return _picture_cost(context, piece.row, float(by_piece[at]))
         loss = float(worth[own] @ np.where(left[own] == 1, 1, _SPARE_COPY))
-        return (loss * _OWN_EDIT if piece.source is Source.CHANGE else loss) / savings[piece]
+        return (loss * _OWN_EDIT if piece.source is LineOrigin.CHANGE else loss) / savings[piece]
 
     queue = sorted((cost(at), at) for at in candidates)
     while queue:

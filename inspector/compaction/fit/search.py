@@ -11,9 +11,9 @@ import numpy as np
 from inspector.compaction.clear import PREVIEW_CHARACTERS, is_output
 from inspector.compaction.compress import builtin_summary, default_budget
 from inspector.compaction.fit.choice import Choice
-from inspector.compaction.fit.need import Piece, Source, source_of
+from inspector.compaction.fit.need import Clearable, LineOrigin, source_of
 from inspector.compaction.ranges import whole_range
-from inspector.compaction.safety import Grouping, Protection, default_grouping, with_dropped_thinking
+from inspector.compaction.safety import Protection, RowGroups, default_grouping, with_dropped_thinking
 from inspector.compaction.stubs import preview_of
 from inspector.compaction.work import finished_work, step_numbers, work_in
 from inspector.context.thinking import droppable_thinking
@@ -67,7 +67,7 @@ class Search:
                 choice = min(choice, stage(choice), key=lambda trial: trial.total)
         return self._given_back(choice)
 
-    def _with_clears(self, choice: Choice, pieces: Sequence[Piece]) -> Choice:
+    def _with_clears(self, choice: Choice, pieces: Sequence[Clearable]) -> Choice:
         savings = [choice.ranking.savings[piece] for piece in pieces]
         return self._fewest(choice, savings, lambda count: replace(choice, clears=(*choice.clears, *pieces[:count])))
 
@@ -79,7 +79,7 @@ class Search:
         return self._fewest(choice, savings, lambda count: replace(choice, thinking=tuple(rows[:count])))
 
     def _is_huge(self, context: Context, row: int) -> bool:
-        share = _HUGE_FILE_SHARE if source_of(context, row) is Source.FILE else _HUGE_SHARE
+        share = _HUGE_FILE_SHARE if source_of(context, row) is LineOrigin.FILE else _HUGE_SHARE
         return bool(context.tokens[row] >= share * self.target)
 
     def _with_previews(self, choice: Choice, rows: Sequence[int]) -> Choice:
@@ -134,7 +134,7 @@ class Search:
         savings = [int(tokens[_rows_of(runs)].sum()) for runs in steps]
         return self._fewest(choice, savings, lambda count: replace(choice, work=tuple(chain(*steps[:count]))))
 
-    def _with_snips(self, choice: Choice, grouping: Grouping, needed: Collection[int]) -> Choice:
+    def _with_snips(self, choice: Choice, grouping: RowGroups, needed: Collection[int]) -> Choice:
         """Oldest first. No summary makes up for a snip, so it takes no request, nor the reply that one answers."""
         context, tokens = choice.context, choice.outcome.tokens
         rows = [row for row in grouping.rows if context.kinds[row] != Kind.SYSTEM.value]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from inspector import tools
 from inspector.compaction.clear import described
 from inspector.compaction.fit.choice import Choice
-from inspector.compaction.fit.need import Source, source_of
-from inspector.compaction.fit.plan import Stage, Step, shared_out
+from inspector.compaction.fit.need import LineOrigin, source_of
+from inspector.compaction.fit.plan import PlannedStep, Stage, shared_out
 from inspector.context.deeds import call_of, is_users_output, title_of, users_command_title
 from inspector.context.row_cache import cached_per_row
 from inspector.context.turns import request_title, turns_of
@@ -26,24 +26,24 @@ _SMALLEST_SHARE = 0.02
 _LONGEST_TITLE = 120
 
 
-class _Family(NamedTuple):
+class _StepFamily(NamedTuple):
     title: str
     reason: str
 
 
 _FAMILIES = {
-    Source.FILE: _Family("Files that were read", "Files can be read again."),
-    Source.SEARCH: _Family("Search results", "Searches can be run again."),
-    Source.PRINTOUT: _Family("What commands printed", "Printouts are seldom needed again."),
-    Source.REPORT: _Family("Answers of other tools", "Answers have been read."),
-    Source.CHANGE: _Family("Text of file changes", "Changes are in their files."),
-    Source.COMMAND: _Family("Long commands", "Commands have been run."),
-    Source.REQUEST: _Family("Arguments of other tools", "Calls have been answered."),
-    Source.TALK: _Family("Images", "Images have been seen."),
+    LineOrigin.FILE: _StepFamily("Files that were read", "Files can be read again."),
+    LineOrigin.SEARCH: _StepFamily("Search results", "Searches can be run again."),
+    LineOrigin.PRINTOUT: _StepFamily("What commands printed", "Printouts are seldom needed again."),
+    LineOrigin.REPORT: _StepFamily("Answers of other tools", "Answers have been read."),
+    LineOrigin.CHANGE: _StepFamily("Text of file changes", "Changes are in their files."),
+    LineOrigin.COMMAND: _StepFamily("Long commands", "Commands have been run."),
+    LineOrigin.REQUEST: _StepFamily("Arguments of other tools", "Calls have been answered."),
+    LineOrigin.TALK: _StepFamily("Images", "Images have been seen."),
 }
-_SMALLER = _Family("Smaller outputs and arguments", "")
-_TURNS = _Family("Work of other turns", "Requests and answers stay.")
-_RUNS = _Family("Other runs", "They hold no request, file edit or error.")
+_SMALLER = _StepFamily("Smaller outputs and arguments", "")
+_TURNS = _StepFamily("Work of other turns", "Requests and answers stay.")
+_RUNS = _StepFamily("Other runs", "They hold no request, file edit or error.")
 _WASTE_REASON = "Each is repeated, read again or retried further down."
 _HUGE_REASON = "Its start and its end stay."
 _THINKING_REASON = "What it led to is in the replies and calls that stay."
@@ -51,21 +51,21 @@ _VOIDED_REASON = "This model's thinking is invalid after any edit before it."
 _COMPRESS_REASON = "Gentler steps were not enough."
 
 
-class _Part(NamedTuple):
+class _StepPart(NamedTuple):
     """One cleared row or one snip."""
 
     edit: Clear | Snip
     saving: int
     subject: str | int
     """A file, or else the number of its call, turn or run."""
-    family: _Family
+    family: _StepFamily
 
 
-def steps_of(choice: Choice, apart: Collection[int]) -> tuple[Step, ...]:
+def steps_of(choice: Choice, apart: Collection[int]) -> tuple[PlannedStep, ...]:
     """No step mixes cleared rows or snips that are `apart` with others."""
     context, outcome = choice.context, choice.outcome
     freed = context.total - outcome.total
-    parts: dict[tuple[Stage, bool], list[_Part]] = defaultdict(list)
+    parts: dict[tuple[Stage, bool], list[_StepPart]] = defaultdict(list)
     for stage, part in (*_clears(choice), *_snips(choice)):
         parts[stage, any(row in apart for row in part.edit.rows)].append(part)
     steps = [
@@ -75,14 +75,16 @@ def steps_of(choice: Choice, apart: Collection[int]) -> tuple[Step, ...]:
     ]
     for row, preview in choice.previews:
         saving, title = int(context.tokens[row] - outcome.tokens[row]), _subject(context, [row], call_of(context, row))
-        steps.append(Step(Stage.HUGE, (Clear((row,), (preview,)),), title, _HUGE_REASON, saving))
+        steps.append(PlannedStep(Stage.HUGE, (Clear((row,), (preview,)),), title, _HUGE_REASON, saving))
     voided = outcome.dropped[context.is_sent[outcome.dropped]].tolist()
     if thinking := sorted({*choice.drop.rows, *voided}):
         title, reason = plural(len(thinking), "thinking block"), _VOIDED_REASON if voided else _THINKING_REASON
-        steps.append(Step(Stage.THINKING, (Drop(tuple(thinking)),), title, reason, int(context.tokens[thinking].sum())))
+        steps.append(
+            PlannedStep(Stage.THINKING, (Drop(tuple(thinking)),), title, reason, int(context.tokens[thinking].sum()))
+        )
     for edit in choice.compressions:
         saving = int(context.tokens[list(edit.rows)].sum()) - _divider_tokens(choice, edit)
-        steps.append(Step(Stage.COMPRESS, (edit,), plural(len(edit.rows), "message"), _COMPRESS_REASON, saving))
+        steps.append(PlannedStep(Stage.COMPRESS, (edit,), plural(len(edit.rows), "message"), _COMPRESS_REASON, saving))
     return tuple(_adding_up(sorted(steps, key=lambda step: list(Stage).index(step.stage)), freed))
 
 
@@ -93,7 +95,7 @@ def _divider_tokens(choice: Choice, edit: Snip | Compress) -> int:
     return 0 if number is None else int(outcome.tokens[outcome.cuts[number].divider])
 
 
-def _adding_up(steps: list[Step], freed: int) -> list[Step]:
+def _adding_up(steps: list[PlannedStep], freed: int) -> list[PlannedStep]:
     """Tokens that the file does not explain can leave too: with a summary if there is one, or else with every cut."""
     takers = [at for at, step in enumerate(steps) if step.compression] or range(len(steps))
     extras = shared_out(freed - sum(step.saving for step in steps), [steps[at].saving for at in takers])
@@ -101,7 +103,7 @@ def _adding_up(steps: list[Step], freed: int) -> list[Step]:
     return [step._replace(saving=step.saving + extra.get(at, 0)) for at, step in enumerate(steps)]
 
 
-def _clears(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
+def _clears(choice: Choice) -> Iterator[tuple[Stage, _StepPart]]:
     context, outcome, ranking = choice.context, choice.outcome, choice.ranking
     in_use = {piece.row for piece in set(ranking.in_use).intersection(choice.clears)}
     for row, stub in sorted(choice.stubs.items()):
@@ -112,53 +114,53 @@ def _clears(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
             stage = Stage.WASTE
         call, saving = call_of(context, row), int(context.tokens[row] - outcome.tokens[row])
         subject = _file_of(context, call) or call
-        yield stage, _Part(Clear((row,), (stub,)), saving, subject, _FAMILIES[source_of(context, row)])
+        yield stage, _StepPart(Clear((row,), (stub,)), saving, subject, _FAMILIES[source_of(context, row)])
 
 
-def _snips(choice: Choice) -> Iterator[tuple[Stage, _Part]]:
+def _snips(choice: Choice) -> Iterator[tuple[Stage, _StepPart]]:
     context, work, runs = choice.context, set(chain(*choice.work)), set(chain(*choice.runs))
     turns, in_use = turns_of(context.ledger).numbers(context), {piece.row for piece in choice.ranking.in_use}
     for number, snip in enumerate(choice.snips):
         saving = int(context.tokens[list(snip.rows)].sum()) - _divider_tokens(choice, snip)
         if not runs.isdisjoint(snip.rows):
-            yield Stage.SNIP, _Part(snip, saving, number, _RUNS)
+            yield Stage.SNIP, _StepPart(snip, saving, number, _RUNS)
         elif not work.isdisjoint(snip.rows):
-            yield Stage.WORK, _Part(snip, saving, int(turns[snip.rows[0]]), _TURNS)
+            yield Stage.WORK, _StepPart(snip, saving, int(turns[snip.rows[0]]), _TURNS)
         else:
             calls = [row for row in snip.rows if context.kinds[row] == Kind.TOOL_CALL.value]
             largest = max(calls, key=context.tokens.__getitem__)
             files = {_file_of(context, call) for call in calls}
             subject = (files.pop() if len(files) == 1 else "") or largest
             stage = Stage.STALE if in_use.isdisjoint(snip.rows) else Stage.IN_USE
-            yield stage, _Part(snip, saving, subject, _FAMILIES[source_of(context, largest)])
+            yield stage, _StepPart(snip, saving, subject, _FAMILIES[source_of(context, largest)])
 
 
-def _grouped(parts: Sequence[_Part], least: float) -> list[tuple[list[_Part], _Family | None]]:
+def _grouped(parts: Sequence[_StepPart], least: float) -> list[tuple[list[_StepPart], _StepFamily | None]]:
     """Groups of one subject, largest first, and then those of one family."""
     by_subject = _gathered(parts, [part.subject for part in parts])
     named = [group for group in by_subject[:_MOST_NAMED] if _saving(group) >= least]
     rest = [part for group in by_subject[len(named) :] for part in group]
     by_family = _gathered(rest, [part.family for part in rest])
     small = [group for group in by_family if _saving(group) < least]
-    groups: list[tuple[list[_Part], _Family | None]] = [(group, None) for group in named]
+    groups: list[tuple[list[_StepPart], _StepFamily | None]] = [(group, None) for group in named]
     if len(small) > 1:
         pooled = ([part for group in small for part in group], _SMALLER)
         return [*groups, *((group, group[0].family) for group in by_family[: -len(small)]), pooled]
     return [*groups, *((group, group[0].family) for group in by_family)]
 
 
-def _gathered(parts: Sequence[_Part], keys: Sequence[Hashable]) -> list[list[_Part]]:
+def _gathered(parts: Sequence[_StepPart], keys: Sequence[Hashable]) -> list[list[_StepPart]]:
     groups = defaultdict(list)
     for part, key in zip(parts, keys, strict=True):
         groups[key].append(part)
     return sorted(groups.values(), key=_saving, reverse=True)
 
 
-def _saving(parts: Sequence[_Part]) -> int:
+def _saving(parts: Sequence[_StepPart]) -> int:
     return sum(part.saving for part in parts)
 
 
-def _step(choice: Choice, stage: Stage, parts: Sequence[_Part], family: _Family | None) -> Step:
+def _step(choice: Choice, stage: Stage, parts: Sequence[_StepPart], family: _StepFamily | None) -> PlannedStep:
     context, first = choice.context, parts[0]
     rows, subjects = sorted(row for part in parts for row in part.edit.rows), len({part.subject for part in parts})
     if stage is Stage.WORK:
@@ -170,10 +172,12 @@ def _step(choice: Choice, stage: Stage, parts: Sequence[_Part], family: _Family 
     else:
         title = family.title if family and subjects > 1 else _subject(context, rows, first.subject)
         reason = _why_cleared(choice, stage, rows, {part.family for part in parts})
-    return Step(stage, tuple(part.edit for part in parts), one_line(title, _LONGEST_TITLE), reason, _saving(parts))
+    return PlannedStep(
+        stage, tuple(part.edit for part in parts), one_line(title, _LONGEST_TITLE), reason, _saving(parts)
+    )
 
 
-def _why_cleared(choice: Choice, stage: Stage, rows: Sequence[int], families: set[_Family]) -> str:
+def _why_cleared(choice: Choice, stage: Stage, rows: Sequence[int], families: set[_StepFamily]) -> str:
     context = choice.context
     rows = [row for row in rows if context.message(row).tool_id or row in choice.stubs]
     what = described(context, rows)

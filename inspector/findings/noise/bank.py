@@ -16,7 +16,7 @@ MOST_LEARNED = 200
 _RESEMBLES = 0.5
 
 
-class Match(NamedTuple):
+class NoiseMatch(NamedTuple):
     score: float
     prototype: str
     """The nearest one."""
@@ -35,7 +35,7 @@ class Bank:
     def threshold(self, lessons: Lessons) -> float:
         return lessons.thresholds.get(self.embedder.name, self.embedder.threshold)
 
-    def judge(self, texts: Sequence[str], lessons: Lessons, progress: Progress = no_progress) -> dict[str, Match]:
+    def judge(self, texts: Sequence[str], lessons: Lessons, progress: Progress = no_progress) -> dict[str, NoiseMatch]:
         """Texts that are not noise at any threshold are left out, as is every text while the bank is off."""
         parts = {text: clauses(text) for text in texts if is_testable(text)}
         known = [*prototypes().noise, *lessons.noise]
@@ -103,21 +103,21 @@ def _require_testable(text: str) -> None:
         raise InspectorError(f"The noise bank only learns from messages in words, of up to {LONGEST} characters.")
 
 
-def _nearest(vector: Vectors, examples: Vectors, names: Sequence[str]) -> Match:
+def _nearest(vector: Vectors, examples: Vectors, names: Sequence[str]) -> NoiseMatch:
     if not names:
-        return Match(0.0, "")
+        return NoiseMatch(0.0, "")
     cosines = (vector @ examples.T)[0]
-    return Match(_rounded(cosines.max()), names[cosines.argmax()])
+    return NoiseMatch(_rounded(cosines.max()), names[cosines.argmax()])
 
 
-def _weakest(parts: Vectors, examples: Vectors, names: Sequence[str], substance: Vectors) -> Match | None:
+def _weakest(parts: Vectors, examples: Vectors, names: Sequence[str], substance: Vectors) -> NoiseMatch | None:
     """A message is as much noise as its least noisy clause, so a greeting does not carry a request away with it."""
     cosines = parts @ examples.T
     scores, rivals = cosines.max(axis=1), (parts @ substance.T).max(axis=1)
     if ((rivals >= scores) & (rivals >= _RESEMBLES)).any():
         return None
     weakest = scores.argmin()
-    return Match(_rounded(scores[weakest]), names[cosines[weakest].argmax()])
+    return NoiseMatch(_rounded(scores[weakest]), names[cosines[weakest].argmax()])
 
 
 def _rounded(cosine: float) -> float:

@@ -18,7 +18,7 @@ QUESTION, DENIAL = "Do you remember me", "I don't remember that"
 """These are the prototypes that such clauses stand for."""
 
 
-class Role(StrEnum):
+class WordRole(StrEnum):
     ASKS = auto()
     DENIES = auto()
     REMEMBERS = auto()
@@ -48,16 +48,16 @@ class Role(StrEnum):
     LIGHT = auto()
 
 
-Word = frozenset[Role]
-_INFLECTED = {Role.TOPIC, Role.TASTE, Role.LIVES, Role.THING}
+Word = frozenset[WordRole]
+_INFLECTED = {WordRole.TOPIC, WordRole.TASTE, WordRole.LIVES, WordRole.THING}
 
 
 @cache
 def _vocabulary() -> dict[Phrase, Word]:
     """The file's keys name one role or several. An English noun or verb is also known with an -s."""
-    roles: dict[Phrase, set[Role]] = defaultdict(set)
+    roles: dict[Phrase, set[WordRole]] = defaultdict(set)
     for names, phrases in json.loads(resource("noise/memory.json").read_bytes()).items():
-        played = set(map(Role, names.split()))
+        played = set(map(WordRole, names.split()))
         for phrase in phrases.split("|"):
             is_inflected = phrase.isascii() and played <= _INFLECTED
             for form in (phrase, f"{phrase}s", f"{phrase.removesuffix('y')}ies") if is_inflected else (phrase,):
@@ -71,53 +71,59 @@ def prototype_of(clause: str, has_question_mark: bool) -> str | None:
     phrases = list(split(tokens(clause), vocabulary))
     if not all(phrase in vocabulary for phrase in phrases):
         return None
-    words = [vocabulary[phrase] for phrase in phrases if vocabulary[phrase] != {Role.LIGHT}]
-    roles = frozenset[Role]().union(*words)
+    words = [vocabulary[phrase] for phrase in phrases if vocabulary[phrase] != {WordRole.LIGHT}]
+    roles = frozenset[WordRole]().union(*words)
     if not _is_about_memory(roles) or not _has_personal_object(words, roles) or _states_a_fact(words):
         return None
-    if Role.DENIES in roles:
+    if WordRole.DENIES in roles:
         # Someone who cannot remember a thing of their own is asking for help.
-        return DENIAL if Role.ME not in roles and not roles.isdisjoint({Role.YOU, Role.TALK}) else None
-    is_asked = has_question_mark or Role.ASKS in roles
-    return QUESTION if is_asked and not roles.isdisjoint({Role.ME, Role.TALK}) else None
+        return DENIAL if WordRole.ME not in roles and not roles.isdisjoint({WordRole.YOU, WordRole.TALK}) else None
+    is_asked = has_question_mark or WordRole.ASKS in roles
+    return QUESTION if is_asked and not roles.isdisjoint({WordRole.ME, WordRole.TALK}) else None
 
 
 def _is_about_memory(roles: Word) -> bool:
-    if Role.REMEMBERS in roles or Role.TOLD in roles or roles >= {Role.HOLDS, Role.RECORDS}:
+    if WordRole.REMEMBERS in roles or WordRole.TOLD in roles or roles >= {WordRole.HOLDS, WordRole.RECORDS}:
         return True
     # "Do you know what I said" and "I don't know what you are talking about" are about the matter in hand.
-    return Role.KNOWS in roles and Role.TALK not in roles
+    return WordRole.KNOWS in roles and WordRole.TALK not in roles
 
 
 def _has_personal_object(words: list[Word], roles: Word) -> bool:
     """Known words can still ask about the work, as in "my records", "where we were" or "the colours we discussed"."""
     neighbours = list(pairwise(words))
-    if any(Role.OWNER in word and following == {Role.RECORDS} for word, following in neighbours):
+    if any(WordRole.OWNER in word and following == {WordRole.RECORDS} for word, following in neighbours):
         return False
-    if Role.WE in roles and Role.TALK not in roles:
+    if WordRole.WE in roles and WordRole.TALK not in roles:
         return False
-    if Role.LIVES in roles:
+    if WordRole.LIVES in roles:
         return True
-    if Role.TOPIC in roles:
+    if WordRole.TOPIC in roles:
         # Chinese can leave the possessive out, and "how old" needs none.
-        is_theirs = any(word in ({Role.ME}, {Role.YOU}) and Role.TOPIC in following for word, following in neighbours)
-        return Role.OWNER in roles or is_theirs or any(word >= {Role.WHICH, Role.TOPIC} for word in words)
-    return Role.TASTE not in roles and (Role.TALK in roles or roles.isdisjoint({Role.IS, Role.THING, Role.OWNER}))
+        is_theirs = any(
+            word in ({WordRole.ME}, {WordRole.YOU}) and WordRole.TOPIC in following for word, following in neighbours
+        )
+        return WordRole.OWNER in roles or is_theirs or any(word >= {WordRole.WHICH, WordRole.TOPIC} for word in words)
+    return WordRole.TASTE not in roles and (
+        WordRole.TALK in roles or roles.isdisjoint({WordRole.IS, WordRole.THING, WordRole.OWNER})
+    )
 
 
 def _states_a_fact(words: list[Word]) -> bool:
     """The object "I like tea" is a fact, while "what I like", "the tea I like" and "我喜欢的茶" only name one."""
-    verb = next((at for at, word in enumerate(words) if not word.isdisjoint({Role.LIVES, Role.IS})), None)
+    verb = next((at for at, word in enumerate(words) if not word.isdisjoint({WordRole.LIVES, WordRole.IS})), None)
     if verb is None:
         return False
     # "What do you know about" asks nothing of the verb that follows.
     frame = max(
-        (at for at, word in enumerate(words[:verb]) if not word.isdisjoint({Role.REMEMBERS, Role.KNOWS})), default=-1
+        (at for at, word in enumerate(words[:verb]) if not word.isdisjoint({WordRole.REMEMBERS, WordRole.KNOWS})),
+        default=-1,
     )
     before, after = words[frame + 1 : verb], words[verb + 1 :]
-    if any(Role.WHICH in word for word in words[frame + 1 :]) or (after and Role.OF in after[0]):
+    if any(WordRole.WHICH in word for word in words[frame + 1 :]) or (after and WordRole.OF in after[0]):
         return False
     return not any(
-        not word.isdisjoint({Role.TOPIC, Role.TASTE, Role.THING}) and not following.isdisjoint({Role.ME, Role.YOU})
+        not word.isdisjoint({WordRole.TOPIC, WordRole.TASTE, WordRole.THING})
+        and not following.isdisjoint({WordRole.ME, WordRole.YOU})
         for word, following in pairwise(before)
     )

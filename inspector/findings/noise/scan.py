@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
-from inspector.findings.noise.bank import Bank, Match
+from inspector.findings.noise.bank import Bank, NoiseMatch
 from inspector.findings.noise.feedback import Lessons
 from inspector.findings.noise.prototypes import LONGEST
 from inspector.model.errors import Progress, no_progress
@@ -19,7 +19,7 @@ _SPOKEN = (Kind.USER, Kind.ASSISTANT)
 
 class Scored(NamedTuple):
     text: str
-    match: Match
+    match: NoiseMatch
 
 
 def candidates(context: Context) -> list[int]:
@@ -52,5 +52,5 @@ def noise(context: Context, matches: Mapping[int, Scored], threshold: float) -> 
     ]
 
 
-def _why(match: Match) -> str:
+def _why(match: NoiseMatch) -> str:
     return f"scores {match.score:.2f} against “{one_line(match.prototype, 60)}”"

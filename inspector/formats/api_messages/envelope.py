@@ -24,7 +24,7 @@ def is_message(value: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Envelope:
+class ApiEnvelope:
     items: list[Any]
     """The messages with whatever stands between them, then any reply that is stored with the request."""
     document: Record = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Envelope:
     """Where among the items the stored reply starts."""
 
     @classmethod
-    def of(cls, document: Record) -> "Envelope | None":
+    def of(cls, document: Record) -> "ApiEnvelope | None":
         for wrapper in ("", *_WRAPPERS):
             request = mapping(document.get(wrapper)) if wrapper else document
             if string(request.get("input")) and "model" in request and "role" not in request:
@@ -47,7 +47,7 @@ class Envelope:
         return None
 
     @classmethod
-    def _with_reply(cls, document: Record, wrapper: str, key: str, items: list[Any]) -> "Envelope":
+    def _with_reply(cls, document: Record, wrapper: str, key: str, items: list[Any]) -> "ApiEnvelope":
         if key == "output":
             return cls(items, document, wrapper, key, 0)
         response = mapping(document.get("response")) or document
@@ -90,9 +90,9 @@ def _without_reply(response: Record) -> Record:
     return {key: value for key, value in {**response, **emptied}.items() if key not in ("output_text", "role")}
 
 
-def envelope_of(values: list[Any]) -> Envelope | None:
+def envelope_of(values: list[Any]) -> ApiEnvelope | None:
     """Of several stored requests, the newest."""
-    found = (Envelope.of(record) for record in reversed(mappings(values)) if not is_message(record))
+    found = (ApiEnvelope.of(record) for record in reversed(mappings(values)) if not is_message(record))
     return next((envelope for envelope in found if envelope), None) or (
-        Envelope(values) if any(map(is_message, values)) else None
+        ApiEnvelope(values) if any(map(is_message, values)) else None
     )

@@ -21,7 +21,7 @@ REASONING_KEYS = ("reasoning_content", "reasoning")
 COMPACTION = "compaction block"
 
 
-class Piece(NamedTuple):
+class ApiPiece(NamedTuple):
     kind: Kind
     content: Content
     key: str = ""
@@ -35,11 +35,11 @@ class Piece(NamedTuple):
     label: str = ""
 
 
-def pieces_of(item: Record) -> list[Piece]:
+def pieces_of(item: Record) -> list[ApiPiece]:
     role = role_of(item)
     if role in ("tool", "function"):
         call = string(item.get("tool_call_id")) or string(item.get("name"))
-        return [Piece(Kind.TOOL_RESULT, content_of(item.get("content")), "content", tool_id=call)]
+        return [ApiPiece(Kind.TOOL_RESULT, content_of(item.get("content")), "content", tool_id=call)]
     if role:
         return list(_message(item, role))
     return [_item(item, string(item.get("type")))] if string(item.get("type")) else []
@@ -71,7 +71,7 @@ def content_of(value: Any) -> Content:
     return block_content(value)
 
 
-def cleared(item: Record, piece: Piece, stub: str) -> Any:
+def cleared(item: Record, piece: ApiPiece, stub: str) -> Any:
     """What takes the place of the piece's value."""
     if not piece.key:
         raise SaveError(f"Nothing was saved: the API takes no stub in a {piece.label or 'reasoning'} item.")
@@ -88,19 +88,19 @@ def cleared(item: Record, piece: Piece, stub: str) -> Any:
     return cleared_block(value, stub)
 
 
-def _message(item: Record, role: str) -> Iterator[Piece]:
+def _message(item: Record, role: str) -> Iterator[ApiPiece]:
     kind, content = _SPEAKERS.get(role, Kind.SYSTEM), item.get("content")
     label = f"{role} message" if kind is Kind.SYSTEM else ""
     for key in REASONING_KEYS:
         if string(item.get(key)):
-            yield Piece(Kind.THINKING, Content(item[key]), key)
+            yield ApiPiece(Kind.THINKING, Content(item[key]), key)
             break
     if isinstance(content, list):
         yield from (_part(part, at, kind, label) for at, part in enumerate(content))
     elif content:
         yield _text(kind, content_of(content), None, label)
     if string(item.get("refusal")):
-        yield Piece(kind, Content(item["refusal"]), "refusal")
+        yield ApiPiece(kind, Content(item["refusal"]), "refusal")
     for at, call in enumerate(listed(item.get("tool_calls"))):
         if isinstance(call, dict):
             yield _call(mapping(call.get("custom") or call.get("function")), "tool_calls", at, string(call.get("id")))
@@ -108,47 +108,47 @@ def _message(item: Record, role: str) -> Iterator[Piece]:
         yield _call(legacy, "function_call", None, string(legacy.get("name")))
 
 
-def _text(kind: Kind, content: Content, part: int | None, label: str) -> Piece:
+def _text(kind: Kind, content: Content, part: int | None, label: str) -> ApiPiece:
     if kind is Kind.USER and (divider := divider_in(content.text)):
         kind, content = divider[0], Content(divider[1])
-    return Piece(kind, content, "content", part, label=label)
+    return ApiPiece(kind, content, "content", part, label=label)
 
 
-def _part(value: Any, at: int, kind: Kind, label: str) -> Piece:
+def _part(value: Any, at: int, kind: Kind, label: str) -> ApiPiece:
     block, content = mapping(value), content_of(value)
     match string(block.get("type")):
         case "thinking" | "redacted_thinking":
             hidden = len(string(block.get("signature") or block.get("data")))
-            return Piece(Kind.THINKING, content, "content", at, hidden=hidden)
+            return ApiPiece(Kind.THINKING, content, "content", at, hidden=hidden)
         case "tool_use" | "mcp_tool_use":
-            return Piece(Kind.TOOL_CALL, content, "content", at, string(block.get("name")), string(block.get("id")))
+            return ApiPiece(Kind.TOOL_CALL, content, "content", at, string(block.get("name")), string(block.get("id")))
         case "tool_result" | "mcp_tool_result":
             call, error = string(block.get("tool_use_id")), block.get("is_error") is True
-            return Piece(Kind.TOOL_RESULT, content, "content", at, tool_id=call, error=error)
+            return ApiPiece(Kind.TOOL_RESULT, content, "content", at, tool_id=call, error=error)
         case name if is_provider_tool(name):
             # The provider ran these itself and accepts no stub for them, so they count as part of its reply.
             use = string(block.get("tool_use_id") or block.get("id"))
-            return Piece(kind, content, "content", at, tool_id=use, label=name.replace("_", " "))
+            return ApiPiece(kind, content, "content", at, tool_id=use, label=name.replace("_", " "))
         case "compaction" if summary := string(block.get("content")):
             # One without content is a compaction that failed, which the API ignores.
-            return Piece(Kind.SUMMARY, Content(summary), "content", at, label=COMPACTION)
+            return ApiPiece(Kind.SUMMARY, Content(summary), "content", at, label=COMPACTION)
     return _text(kind, content, at, label)
 
 
-def _call(function: Record, key: str, part: int | None, identifier: str) -> Piece:
+def _call(function: Record, key: str, part: int | None, identifier: str) -> ApiPiece:
     arguments = _arguments(function.get("arguments", function.get("input")))
-    return Piece(Kind.TOOL_CALL, arguments, key, part, string(function.get("name")), identifier)
+    return ApiPiece(Kind.TOOL_CALL, arguments, key, part, string(function.get("name")), identifier)
 
 
-def _item(item: Record, kind: str) -> Piece:
+def _item(item: Record, kind: str) -> ApiPiece:
     call, hidden = string(item.get("call_id")), len(string(item.get("encrypted_content")))
     if kind in _ARGUMENTS:
         key = _ARGUMENTS[kind]
-        return Piece(Kind.TOOL_CALL, _arguments(item.get(key)), key, None, string(item.get("name")), call)
+        return ApiPiece(Kind.TOOL_CALL, _arguments(item.get(key)), key, None, string(item.get("name")), call)
     if kind in _OUTPUTS:
-        return Piece(Kind.TOOL_RESULT, content_of(item.get("output")), "output", tool_id=call)
+        return ApiPiece(Kind.TOOL_RESULT, content_of(item.get("output")), "output", tool_id=call)
     if kind == "reasoning":
-        return Piece(Kind.THINKING, content_of(item.get("content") or item.get("summary")), hidden=hidden)
+        return ApiPiece(Kind.THINKING, content_of(item.get("content") or item.get("summary")), hidden=hidden)
     # A built-in tool's item, or one newer than we are. Its call id keeps it with its other half.
     call = call or string(item.get("id" if kind == "mcp_approval_request" else "approval_request_id"))
     opaque = ["type", "id", "call_id", "status", "encrypted_content"]
@@ -160,7 +160,7 @@ def _item(item: Record, kind: str) -> Piece:
     rest = {key: value for key, value in item.items() if key not in opaque}
     content = Content(tools.arguments_text(rest) if rest else "", images)
     speaker = Kind.ASSISTANT if is_reply(item) else Kind.SYSTEM
-    return Piece(speaker, content, tool_id=call, hidden=hidden, label=kind.replace("_", " "))
+    return ApiPiece(speaker, content, tool_id=call, hidden=hidden, label=kind.replace("_", " "))
 
 
 def _arguments(value: Any) -> Content:

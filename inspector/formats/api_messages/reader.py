@@ -10,8 +10,8 @@ from inspector.conversation.dividers import removed_count
 from inspector.files.json_values import Record, count, listed, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.api_messages.envelope import Envelope, envelope_of, is_message, role_of
-from inspector.formats.api_messages.pieces import COMPACTION, Piece, content_of, is_reply, pieces_of
+from inspector.formats.api_messages.envelope import ApiEnvelope, envelope_of, is_message, role_of
+from inspector.formats.api_messages.pieces import COMPACTION, ApiPiece, content_of, is_reply, pieces_of
 from inspector.formats.format import Metadata, Records
 from inspector.formats.reading.blocks import is_signed
 from inspector.formats.reading.builder import SessionBuilder, paired
@@ -30,17 +30,17 @@ _AGENTS = {"openai": "OpenAI messages", "anthropic": "Anthropic messages"}
 
 @dataclass(eq=False, kw_only=True)
 class Items(MemoryStore):
-    envelope: Envelope
+    envelope: ApiEnvelope
     one_a_line: bool = False
     rows: list[Message] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     side_calls: list[Call] = field(default_factory=list)
     """The other requests that a reply was paid with, such as an advisor's."""
-    pieces: dict[int, dict[int, Piece]] = field(default_factory=dict)
+    pieces: dict[int, dict[int, ApiPiece]] = field(default_factory=dict)
     """For each item that is no repeat, by its position: its pieces, by their rows."""
 
     @classmethod
-    def of(cls, envelope: Envelope, one_a_line: bool = False) -> "Items":
+    def of(cls, envelope: ApiEnvelope, one_a_line: bool = False) -> "Items":
         store = cls(envelope=envelope, one_a_line=one_a_line)
         store._add_instructions()
         for at, item in enumerate(envelope.items):
@@ -160,7 +160,7 @@ def read(source: Source, name: str) -> Session:
 
 
 def read_metadata(head: Records, tail: Records) -> Metadata:
-    store = Items.of(envelope_of([*head, *tail]) or Envelope([]))
+    store = Items.of(envelope_of([*head, *tail]) or ApiEnvelope([]))
     title = next((row.ref.text for row in store.rows if row.kind is Kind.USER and row.size), "")
     # In a saved copy, the usage that holds our notes counts text that is gone.
     holders = (store.envelope.document, *reversed(mappings(store.envelope.items)))

@@ -3,14 +3,14 @@
 from typing import Any
 
 from inspector.files.json_values import Record, listed
-from inspector.formats.api_messages.envelope import Envelope, is_message
+from inspector.formats.api_messages.envelope import ApiEnvelope, is_message
 
 _REPLY = ("choices", "output", "content")
 _SENT_TOO = ("tools", "functions", "system", "instructions", "response_format", "text")
 """Parts of a request that may hold something shaped like a message, such as a tool's examples."""
 
 
-def without_other_messages(envelope: Envelope) -> Record:
+def without_other_messages(envelope: ApiEnvelope) -> Record:
     """The document with no messages but its own and their reply."""
 
     def pruned(record: Record) -> Record:

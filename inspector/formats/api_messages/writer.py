@@ -7,8 +7,8 @@ from inspector.conversation.dividers import divider_text
 from inspector.files import records
 from inspector.files.json_values import Record, mappings
 from inspector.formats import edit_notes
-from inspector.formats.api_messages.envelope import Envelope, envelope_of
-from inspector.formats.api_messages.pieces import REASONING_KEYS, Piece, cleared
+from inspector.formats.api_messages.envelope import ApiEnvelope, envelope_of
+from inspector.formats.api_messages.pieces import REASONING_KEYS, ApiPiece, cleared
 from inspector.formats.api_messages.reader import Items
 from inspector.formats.api_messages.redaction import without_other_messages
 from inspector.formats.writing.mending import with_call_ids
@@ -27,9 +27,9 @@ def write(draft: Draft) -> Output:
     assert isinstance(store, Items)
     items = _items(draft, store)
     document = _unmarked(store.envelope.holding(items)) if store.envelope.key else None
-    if document and not draft.keep_removed and (edited := Envelope.of(document)):
+    if document and not draft.keep_removed and (edited := ApiEnvelope.of(document)):
         document = without_other_messages(edited)
-    _mark(draft, (envelope_of([document]) if document else None) or Envelope(items))
+    _mark(draft, (envelope_of([document]) if document else None) or ApiEnvelope(items))
     name = edited_name(draft.session.address.path, ".jsonl" if store.one_a_line else ".json")
     if store.one_a_line:
         return Output(name, lines_writer(lambda: map(records.dump, items)))
@@ -73,7 +73,7 @@ def _without_id(item: Record) -> Record:
     return {**plain, "content": parts[0]["text"]} if len(parts) == 1 and "text" in parts[0] else plain
 
 
-def _user_message(envelope: Envelope, text: str) -> Record:
+def _user_message(envelope: ApiEnvelope, text: str) -> Record:
     if any(
         part.get("type") == "input_text" for item in mappings(envelope.items) for part in mappings(item.get("content"))
     ):
@@ -81,7 +81,7 @@ def _user_message(envelope: Envelope, text: str) -> Record:
     return {"role": "user", "content": text}
 
 
-def _edited(draft: Draft, item: Record, pieces: dict[int, Piece]) -> Record:
+def _edited(draft: Draft, item: Record, pieces: dict[int, ApiPiece]) -> Record:
     for row, piece in ((row, piece) for row, piece in pieces.items() if row in draft.call_ids):
         item = with_call_ids(item, {piece.part: draft.call_ids[row]}, piece.key)
     edited = dict(item)
@@ -110,7 +110,7 @@ def _unmarked(record: Record) -> Record:
     return {key: value for key, value in record.items() if key != edit_notes.KEY}
 
 
-def _mark(draft: Draft, envelope: Envelope) -> None:
+def _mark(draft: Draft, envelope: ApiEnvelope) -> None:
     """Stored usage counts text that is now gone. A record that has any is no request, so it can take our notes."""
     holder = next((item for item in reversed(mappings(envelope.items)) if "usage" in item), None)
     holder = envelope.document if "usage" in envelope.response else holder

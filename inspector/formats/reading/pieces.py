@@ -12,7 +12,7 @@ from inspector.model.session import Action
 _BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
 
 
-class Piece(NamedTuple):
+class RecordPiece(NamedTuple):
     """The parts of a record that make one row. The reader and the writer split a record alike."""
 
     kind: Kind
@@ -22,7 +22,7 @@ class Piece(NamedTuple):
     """Other fields of the row."""
 
 
-class Compaction(NamedTuple):
+class RecordedCompaction(NamedTuple):
     """By the ids of the records."""
 
     when: int
@@ -38,7 +38,7 @@ class Compaction(NamedTuple):
 
 
 def rows_of(
-    identifier: str, pieces: Iterable[Piece], time: str, calls: set[str], response: str = ""
+    identifier: str, pieces: Iterable[RecordPiece], time: str, calls: set[str], response: str = ""
 ) -> Iterator[Message]:
     """A record's rows. `calls` gathers the ids of the tool calls so far, as a result without one is never sent."""
     for kind, content, _, details in pieces:

@@ -9,7 +9,7 @@ from inspector.files.json_values import Record, string
 from inspector.files.records import dump
 from inspector.formats import edit_notes
 from inspector.formats.originals import divider_mark
-from inspector.formats.reading.pieces import Piece
+from inspector.formats.reading.pieces import RecordPiece
 from inspector.formats.writing.output import lines_writer
 from inspector.formats.writing.plan import CopyPlan
 from inspector.model.draft import Draft
@@ -96,7 +96,7 @@ def edited_parts(
 
 
 def edited_pieces(
-    pieces: Sequence[Piece], fates: Sequence[Fate], cleared: Callable[[Record, Fate], Record]
+    pieces: Sequence[RecordPiece], fates: Sequence[Fate], cleared: Callable[[Record, Fate], Record]
 ) -> list[Record]:
     """The parts of the rows that stay. `cleared` makes the one that holds a stub from a row's first."""
     staying = [(piece.parts, fate) for piece, fate in zip(pieces, fates, strict=True) if fate.stays]

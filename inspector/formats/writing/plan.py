@@ -11,7 +11,7 @@ from inspector.model.session import Cut
 N = TypeVar("N")
 
 
-class Item(NamedTuple, Generic[N]):
+class PlannedRecord(NamedTuple, Generic[N]):
     """A record of the new file: one from the old file, or without `node` a new divider."""
 
     id: str
@@ -28,20 +28,20 @@ class CopyPlan:
     def id_of(self, row: int) -> str:
         return self.new_ids.get(row, self.draft.messages[row].id)
 
-    def items(self, nodes: Mapping[str, N]) -> Iterator[Item[N]]:
+    def items(self, nodes: Mapping[str, N]) -> Iterator[PlannedRecord[N]]:
         """These records, given by id in reading order, each with its rows, and the new dividers among them."""
         rows: dict[str, list[int]] = defaultdict(list)
-        dividers: dict[str, list[Item[N]]] = defaultdict(list)
+        dividers: dict[str, list[PlannedRecord[N]]] = defaultdict(list)
         previous = ""
         for row in self.draft.order:
             if self.draft.is_new(row):
-                dividers[previous].append(Item(self.new_ids[row], [row], None))
+                dividers[previous].append(PlannedRecord(self.new_ids[row], [row], None))
             elif self.id_of(row) in nodes:
                 previous = self.id_of(row)
                 rows[previous].append(row)
         yield from dividers[""]
         for identifier, node in nodes.items():
-            yield Item(identifier, rows[identifier], node)
+            yield PlannedRecord(identifier, rows[identifier], node)
             yield from dividers.get(identifier, ())
 
     def divider_details(self, cut: Cut) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.conversation.losses import Losses
-from inspector.conversation.turns import Turn
+from inspector.conversation.turns import NeutralMessage
 from inspector.formats.writing.output import Output
 
 
 class NewSession(NamedTuple):
-    turns: list[Turn]
+    turns: list[NeutralMessage]
     """Our note as a `system` turn, then the conversation."""
     title: str
     project: str
@@ -22,5 +22,5 @@ class Target(NamedTuple):
     create: Callable[[NewSession], Output]
     folder: Callable[[str], Path]
     """Where the agent looks for a new session of this project."""
-    adapted: Callable[[list[Turn], Losses], list[Turn]] = lambda turns, losses: turns
+    adapted: Callable[[list[NeutralMessage], Losses], list[NeutralMessage]] = lambda turns, losses: turns
     """The turns as this agent would send them."""

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from inspector import tools
-from inspector.compaction.fit.plan import STAGE_NAMES, Plan, own_size
+from inspector.compaction.fit.plan import STAGE_NAMES, FitPlan, own_size
 from inspector.compaction.fit.planner import plan_fit, room_below
 from inspector.compaction.unreadable import stand_ins
 from inspector.context.derive import after, derive
 from inspector.context.view import Context
 from inspector.conversation.handover import handed_over
 from inspector.conversation.losses import Losses
-from inspector.conversation.turns import Turn, valid_text
+from inspector.conversation.turns import NeutralMessage, valid_text
 from inspector.doctor.diagnosis import described, diagnose
 from inspector.document.document import Document, Snapshot
 from inspector.document.loading import Loaded
@@ -43,14 +43,14 @@ class Handover:
     request: Conversion
     snapshot: Snapshot
     title: str
-    turns: list[Turn]
+    turns: list[NeutralMessage]
     losses: tuple[str, ...]
     """Sentences on what does not go along."""
     arrived: Document
     """The new session as it reopens. Only its figures can be used, as its trial file is gone."""
     has_stand_in: bool = False
     """Whether there is an encrypted summary that ours can replace."""
-    plan: Plan | None = None
+    plan: FitPlan | None = None
 
     @property
     def agent(self) -> str:
@@ -183,7 +183,7 @@ def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], pro
     return handover
 
 
-def _read_back(path: Path, to: str, turns: list[Turn], progress: Progress) -> Loaded:
+def _read_back(path: Path, to: str, turns: list[NeutralMessage], progress: Progress) -> Loaded:
     def is_as_previewed(context: Context) -> bool:
         session = context.session
         return session.format == to and not session.problems and list(_rows_read(context)) == list(_rows_meant(turns))
@@ -191,7 +191,7 @@ def _read_back(path: Path, to: str, turns: list[Turn], progress: Progress) -> Lo
     return disk.read_back(Address(path), is_as_previewed, progress)
 
 
-def _rows_meant(turns: list[Turn]) -> Iterator[object]:
+def _rows_meant(turns: list[NeutralMessage]) -> Iterator[object]:
     for turn in turns:
         for content in turn.said:
             yield from _pieces(turn.role == "assistant", content)

@@ -33,7 +33,7 @@ class TurnFacts(Struct, kw_only=True):
     steps: list[int]
 
 
-class Work(NamedTuple):
+class WorkCounts(NamedTuple):
     calls: int
     files: tuple[str, ...] = ()
     errors: int = 0
@@ -49,14 +49,16 @@ def count_calls(context: Context, span: range) -> int:
     return int((context.kinds[span.start : span.stop] == Kind.TOOL_CALL).sum())
 
 
-def work_of(context: Context, span: range, progress: Progress = no_progress, with_abandoned: bool = False) -> Work:
+def work_of(
+    context: Context, span: range, progress: Progress = no_progress, with_abandoned: bool = False
+) -> WorkCounts:
     """This reads every call and result. The files and errors of a rewound branch count only `with_abandoned`."""
     rows, errors = np.arange(span.start, span.stop), 0
     counted = (rows if with_abandoned else rows[~context.ledger.counts.timing.abandoned[rows]]).tolist()
     for row in counted:
         progress(0)
         errors += bool(failure_of(context, row))
-    return Work(count_calls(context, span), files_of(context, counted).touched, errors)
+    return WorkCounts(count_calls(context, span), files_of(context, counted).touched, errors)
 
 
 def _facts(context: Context, number: int, tokens: int, costs: Costs) -> TurnFacts:

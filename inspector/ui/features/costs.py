@@ -13,7 +13,7 @@ from inspector.text.numbers import format_money
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import plain_tip
-from inspector.ui.session.chart.key import Mark
+from inspector.ui.session.chart.key import ChartSign
 from inspector.ui.session.chart.layers import Layer
 from inspector.ui.shell.libraries import IMPORTING
 from inspector.ui.shell.session_view import SessionView
@@ -53,8 +53,8 @@ class MissSigns(Layer):
         if costs.misses:
             self._view.chart.rebuild()
 
-    def marks(self) -> list[Mark]:
-        return [Mark("Cache miss", colours().danger, "○")] if self._misses else []
+    def marks(self) -> list[ChartSign]:
+        return [ChartSign("Cache miss", colours().danger, "○")] if self._misses else []
 
     def build(self, axes: Axes) -> list[Artist]:
         if not (calls := list(self._misses)):

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from inspector.document.following import Reloaded, reload
 from inspector.document.loading import Loaded, count_everything
-from inspector.files.source import Change
+from inspector.files.source import FileChange
 from inspector.model.edits import Snip
 from inspector.model.errors import InspectorError, Progress
 from inspector.model.session import Address
@@ -41,7 +41,7 @@ class Follower(QObject):
         super().__init__(view)
         self._view, self._workspace = view, view.workspace
         self._reading, self._counting = Job(self), Job(self, patient=True)
-        self._told = Change.NONE
+        self._told = FileChange.NONE
         self.following = True
         self._is_paused = False
         """The last reading failed, or would have cost edits, and the user has not yet asked for another."""
@@ -53,7 +53,7 @@ class Follower(QObject):
 
     def toggle(self) -> None:
         self.following = not self.following
-        self._told, self._is_paused = Change.NONE, False
+        self._told, self._is_paused = FileChange.NONE, False
         self.check()
         self._view.main_window.commands.refresh()
 
@@ -64,17 +64,17 @@ class Follower(QObject):
             self._sequel.check()
         session = self._workspace.document.session
         change = self._workspace.document.loaded.source.change()
-        if change is Change.GREW and self._may_read_unasked():
+        if change is FileChange.GREW and self._may_read_unasked():
             self.reload(unasked=True)
         elif change is not self._told:
             self._told = change
             banners, again = self._view.banners, ("Reload", self.reload)
-            if change is Change.GREW:
+            if change is FileChange.GREW:
                 choices = [again] if self.following else [again, ("Follow", self.toggle)]
                 banners.put(_BANNER, f"{session.agent} has written more since this was read.", choices, warning=False)
-            elif change is Change.REWRITTEN:
+            elif change is FileChange.REWRITTEN:
                 banners.put(_BANNER, "The file was rewritten. What you see is from before that.", [again])
-            elif change is Change.REMOVED:
+            elif change is FileChange.REMOVED:
                 banners.put(_BANNER, "The file was removed or moved. What you see is from before that.")
             else:
                 banners.remove(_BANNER)
@@ -109,7 +109,7 @@ class Follower(QObject):
         return bool(dragging or is_elsewhere or is_planning or any(loss() for loss in self._view.losses))
 
     def _adopt(self, result: Reloaded) -> None:
-        self._told, self._is_paused = Change.NONE, False
+        self._told, self._is_paused = FileChange.NONE, False
         self._view.banners.remove(_BANNER)
         self._workspace.document.adopt(result.loaded, result.done, result.undone)
         self._workspace.reloaded(result.new_row)

@@ -8,7 +8,7 @@ from inspector.operations import requests
 from inspector.operations.queries import read_for_dropping_work
 from inspector.operations.results import Proposal
 from inspector.ui.session.planning import SelectionPlanner
-from inspector.ui.session.transcript.view import Link
+from inspector.ui.session.transcript.view import CardLink
 from inspector.ui.session.workspace import Mode, Workspace
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
@@ -39,9 +39,11 @@ def _add_to(view: SessionView) -> None:
     tip = "Drop the tool calls and thinking. Your words and the final answers stay."
     planner = SelectionPlanner(workspace, _MODE, read_for_dropping_work)
     workspace.add_mode(Mode(_MODE, "Drop work", tip, partial(_plan, planner), for_turns=True))
-    view.transcript.turn_links.append(Link("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view)))
     view.transcript.turn_links.append(
-        Link("Restore", partial(_cuts_in_turn, workspace), partial(_restore_turn, workspace))
+        CardLink("Drop the work", partial(_has_work, workspace), partial(_drop_turn, view))
+    )
+    view.transcript.turn_links.append(
+        CardLink("Restore", partial(_cuts_in_turn, workspace), partial(_restore_turn, workspace))
     )
 
 

@@ -5,7 +5,7 @@ from inspector.context.turns import Turn, turn_at, turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.model.session import Session
-from inspector.operations.facts.turns import Work
+from inspector.operations.facts.turns import WorkCounts
 from inspector.text.headlines import headline
 from inspector.text.wording import plural
 from inspector.tokens.timing import Flags, Ints
@@ -17,7 +17,7 @@ _STEP_OPENING = 12
 _LONGEST_BLANK = 30
 
 
-def work_in_words(work: Work) -> str:
+def work_in_words(work: WorkCounts) -> str:
     counts = ((work.calls, "tool call"), (len(work.files), "file"))
     return " · ".join(plural(count, noun) for count, noun in counts if count)
 

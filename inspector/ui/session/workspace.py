@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from inspector.context.costs import Costs
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
-from inspector.document.document import NEARLY_FULL, Document, Step
+from inspector.document.document import NEARLY_FULL, Document, UndoStep
 from inspector.model.errors import InspectorError
 from inspector.operations.plan import plan
 from inspector.operations.requests import Request
@@ -283,7 +283,7 @@ class Workspace(QObject):
         self.document.redo()
         self._edited()
 
-    def replace_edits(self, steps: Sequence[Step]) -> None:
+    def replace_edits(self, steps: Sequence[UndoStep]) -> None:
         self.document.replace_edits(steps)
         self._edited()
 

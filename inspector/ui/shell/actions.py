@@ -29,7 +29,7 @@ _ON_A_MAC = {"Ctrl+M": ("Ctrl+K",), "Ctrl+Shift+M": ("Ctrl+Shift+K",), "Del": ("
 
 
 @dataclass(frozen=True)
-class _Action(Generic[T]):
+class _MenuAction(Generic[T]):
     name: str
     menu: str
     """A key of `MENUS` or `SUBMENUS`. It is empty for an action that has a control of its own on the screen."""
@@ -52,11 +52,11 @@ class _Action(Generic[T]):
         return SUBMENUS[self.menu][0] if self.menu in SUBMENUS else self.menu
 
 
-class SessionAction(_Action["SessionView"]):
+class SessionAction(_MenuAction["SessionView"]):
     """Acts on the session in front, and is disabled when there is none."""
 
 
-class WindowAction(_Action["MainWindow"]):
+class WindowAction(_MenuAction["MainWindow"]):
     pass
 
 

@@ -167,7 +167,7 @@ class Opener(QObject):
             page.job.post_and_wait(partial(importlib.import_module, f"inspector.ui.{module}"), progress)
         # The window's thread has imported these by now, so this only looks them up.
         from inspector.ui.session.chart.canvas import Chart
-        from inspector.ui.session.transcript.view import Transcript
+        from inspector.ui.session.transcript.view import TranscriptView
         from inspector.ui.session.workspace import Workspace
         from inspector.ui.shell.session_view import SessionView
 
@@ -181,7 +181,7 @@ class Opener(QObject):
             return page.job.post_and_wait(on_the_page, progress)
 
         workspace = built(lambda: Workspace(document, page))
-        chart, transcript = built(lambda: Chart(workspace)), built(lambda: Transcript(workspace))
+        chart, transcript = built(lambda: Chart(workspace)), built(lambda: TranscriptView(workspace))
         view = built(lambda: SessionView(workspace, chart, transcript, self._window))
         page.job.post_and_wait(lambda: self._window.equip(view), progress)
         return view

@@ -19,8 +19,8 @@ from inspector.ui.session.chart.legend import Legend
 from inspector.ui.session.detail.pane import DetailPane
 from inspector.ui.session.header import Header
 from inspector.ui.session.preview_bar import PreviewBar
-from inspector.ui.session.transcript.overview import Overview
-from inspector.ui.session.transcript.view import Transcript
+from inspector.ui.session.transcript.overview import OverviewStrip
+from inspector.ui.session.transcript.view import TranscriptView
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.drawer import Drawer
 from inspector.ui.shell.page import Page
@@ -40,7 +40,7 @@ class SessionView(Page):
     policy_offered = Signal(object, object)
     """Another page asks that a policy be tried on the session, under some assumptions."""
 
-    def __init__(self, workspace: Workspace, chart: Chart, transcript: Transcript, window: "MainWindow") -> None:
+    def __init__(self, workspace: Workspace, chart: Chart, transcript: TranscriptView, window: "MainWindow") -> None:
         """It is given the parts that are slow to make, so that each can have a turn of its own."""
         super().__init__()
         self.main_window = window
@@ -50,7 +50,7 @@ class SessionView(Page):
         self.gauge = self.header.gauge
         self.chart, self.transcript, self.detail = chart, transcript, DetailPane(workspace)
         self.legend = Legend(workspace)
-        self.overview = Overview(self.transcript)
+        self.overview = OverviewStrip(self.transcript)
         self.panels = named(Tabs(), "Panels")
         self.panels.setMinimumWidth(320)
         self.panels.addTab(self.detail, "Message")

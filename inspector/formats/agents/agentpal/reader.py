@@ -26,7 +26,7 @@ _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 
 
 @dataclass(eq=False)
-class Rows(MemoryStore):
+class AgentPalStore(MemoryStore):
     """Its records are as they were before any edit of ours, in the order stored."""
 
     in_database: bool = False
@@ -94,7 +94,7 @@ def _session(source: Source, stored: Stored, originals: list[Record]) -> Session
         address=Address(source.path, stored.id),
         format="agentpal",
         agent="AgentPal",
-        store=Rows(by_id, source.is_database, stored.others),
+        store=AgentPalStore(by_id, source.is_database, stored.others),
         id=stored.id or "",
         model=stored.model,
         traits=Traits(divider_place=DividerPlace.NEWEST, brings_back=True, window=WINDOW),
@@ -198,7 +198,7 @@ def _without_oldest(session: Session, stored: list[str], sent: list[int]) -> Ses
 
 def _sent_as_stored(session: Session, row_of: dict[str, int]) -> list[Cut]:
     """Each summary follows the message that was the newest when it was made."""
-    assert isinstance(session.store, Rows)
+    assert isinstance(session.store, AgentPalStore)
     order = [row_of[identifier] for identifier in session.store.records]
     dividers = {cut.divider for cut in session.cuts}
     places, previous = {}, -1

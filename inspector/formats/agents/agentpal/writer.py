@@ -7,7 +7,7 @@ from functools import partial
 from inspector.files.json_values import Record, image_at, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.agentpal import rows, tables
-from inspector.formats.agents.agentpal.reader import Rows
+from inspector.formats.agents.agentpal.reader import AgentPalStore
 from inspector.formats.writing.naming import edited_name
 from inspector.formats.writing.output import Output, document_writer
 from inspector.formats.writing.plan import new_cuts
@@ -27,7 +27,7 @@ _ADVICE = (
 
 def write(draft: Draft) -> Output:
     store, address = draft.session.store, draft.session.address
-    assert isinstance(store, Rows)
+    assert isinstance(store, AgentPalStore)
     if len(draft.sent) > rows.NEWEST_SENT:
         raise SaveError(
             f"Nothing was saved: AgentPal sends at most {rows.NEWEST_SENT} messages, and this has {len(draft.sent)}."
@@ -42,7 +42,7 @@ def write(draft: Draft) -> Output:
     return Output(edited_name(address.path, ".db"), copy, lambda path: None, draft.session.id, _ADVICE)
 
 
-def _records(draft: Draft, store: Rows) -> list[Record]:
+def _records(draft: Draft, store: AgentPalStore) -> list[Record]:
     written = [row for row in draft.order if draft.keep_removed or draft.is_sent(row)]
     present = {draft.messages[row].id: row for row in written if not draft.is_new(row)}
     by_row = {

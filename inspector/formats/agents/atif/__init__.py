@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
-from inspector.formats.agents.atif.reader import Steps, is_trajectory, project_of, read, run_by, trial_title
+from inspector.formats.agents.atif.reader import AtifStore, is_trajectory, project_of, read, run_by, trial_title
 from inspector.formats.agents.atif.steps import is_injected, is_subagents, is_terminus, parts_content, results_of
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
 from inspector.text.headlines import title_from
@@ -26,7 +26,7 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
 def _subagent(session: Session, row: int) -> Address | None:
     """It is inside the same file, or in one beside it. No other path is followed."""
     message, store, path = session.messages[row], session.store, session.address.path
-    if message.kind is not Kind.TOOL_CALL or not isinstance(store, Steps):
+    if message.kind is not Kind.TOOL_CALL or not isinstance(store, AtifStore):
         return None
     for reference in _references(store.records[message.id], message.tool_id):
         if (embedded := string(reference.get("trajectory_id"))) in store.embedded:
@@ -38,7 +38,7 @@ def _subagent(session: Session, row: int) -> Address | None:
 
 
 def _subagents_inside(session: Session) -> list[str]:
-    return sorted(session.store.embedded) if isinstance(session.store, Steps) else []
+    return sorted(session.store.embedded) if isinstance(session.store, AtifStore) else []
 
 
 def _references(step: Record, call: str) -> Iterator[Record]:
@@ -47,7 +47,7 @@ def _references(step: Record, call: str) -> Iterator[Record]:
             yield from mappings(result.get("subagent_trajectory_ref"))
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
+def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     if not is_terminus(wanted.session.agent):
         return None
     text = f"--agent-kwarg proactive_summarization_threshold={wanted.window - wanted.line}"

@@ -11,7 +11,7 @@ from inspector.formats.agents.atif.steps import is_injected, marks_compaction, p
 _LEFT_WITH_SUMMARY, _LEFT_WITHOUT, _SMALLEST_FALL, _SHORTEST_SUMMARY = 0.8, 0.5, 5000, 1000
 
 
-class Compaction(NamedTuple):
+class AtifCompaction(NamedTuple):
     at: int
     """The position of the first step that it did not replace."""
     has_summary: bool
@@ -19,14 +19,14 @@ class Compaction(NamedTuple):
     is_inferred: bool
 
 
-def compactions(steps: Sequence[Record], inputs: dict[int, int]) -> dict[int, Compaction]:
+def compactions(steps: Sequence[Record], inputs: dict[int, int]) -> dict[int, AtifCompaction]:
     """By position. `inputs` has the reported size at each position that has one, in order."""
     marked = [at for at, step in enumerate(steps[:-1], 1) if marks_compaction(step)]
-    found = [Compaction(at, steps[at].get("source") == "user", is_inferred=False) for at in marked]
+    found = [AtifCompaction(at, steps[at].get("source") == "user", is_inferred=False) for at in marked]
     return {each.at: each for each in (*found, *_inferred(steps, inputs))}
 
 
-def _inferred(steps: Sequence[Record], inputs: dict[int, int]) -> Iterator[Compaction]:
+def _inferred(steps: Sequence[Record], inputs: dict[int, int]) -> Iterator[AtifCompaction]:
     positions, sizes = list(inputs), list(inputs.values())
     for number in range(1, len(sizes)):
         between = range(positions[number - 1] + 1, positions[number])
@@ -37,7 +37,7 @@ def _inferred(steps: Sequence[Record], inputs: dict[int, int]) -> Iterator[Compa
         summary = next((at for at in between if _could_be_summary(steps[at])), None)
         left = _LEFT_WITHOUT if summary is None else _LEFT_WITH_SUMMARY
         if after <= min(before * left, before - _SMALLEST_FALL):
-            yield Compaction(between.start if summary is None else summary, summary is not None, is_inferred=True)
+            yield AtifCompaction(between.start if summary is None else summary, summary is not None, is_inferred=True)
 
 
 def _could_be_summary(step: Record) -> bool:

@@ -9,7 +9,7 @@ from inspector import tools
 from inspector.files.json_values import Record, as_count, listed, mapping, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
-from inspector.formats.agents.atif.compactions import Compaction, compactions
+from inspector.formats.agents.atif.compactions import AtifCompaction, compactions
 from inspector.formats.agents.atif.steps import (
     call_of,
     is_injected,
@@ -40,7 +40,7 @@ _NO_MODEL, _NO_FAILURE = "<synthetic>", "No response requested."
 
 
 @dataclass(eq=False)
-class Steps(MemoryStore):
+class AtifStore(MemoryStore):
     embedded: set[str] = field(default_factory=set)
     """The ids of the subagents' trajectories in the file."""
 
@@ -75,7 +75,7 @@ def read(source: Source, wanted: str | None) -> Session:
     trajectory = root if wanted is None else embedded[wanted]
     agent = mapping(trajectory.get("agent"))
     name = string(agent.get("name")) if _AGENT_NAME.fullmatch(string(agent.get("name"))) else ""
-    reader = _Reader(trajectory, name, string(agent.get("model_name")), Steps(embedded=set(embedded)))
+    reader = _AtifReader(trajectory, name, string(agent.get("model_name")), AtifStore(embedded=set(embedded)))
     problems = reader.problems
     problems += [several_sessions(line, "only the first is read") for line, other in others[:1] if other != root]
     if following := string(trajectory.get("continued_trajectory_ref")):
@@ -105,13 +105,13 @@ def _embedded(trajectory: Record) -> Iterator[tuple[str, Record]]:
         yield from _embedded(inner)
 
 
-class _Reader:
+class _AtifReader:
     """Its clock is a step's position among those of the agent's own conversation."""
 
-    def __init__(self, trajectory: Record, agent: str, model: str, store: Steps) -> None:
+    def __init__(self, trajectory: Record, agent: str, model: str, store: AtifStore) -> None:
         self.builder, self.store, self.agent, self.model = SessionBuilder(), store, agent, model
         self.problems: list[Problem] = []
-        self._cuts: list[tuple[Compaction, int]] = []
+        self._cuts: list[tuple[AtifCompaction, int]] = []
         steps = self._named(listed(trajectory.get("steps")))
         own = {name: step for name, step in steps.items() if not is_subagents(step)} or steps
         self._positions = {name: at for at, name in enumerate(own)}

@@ -22,7 +22,7 @@ from inspector.formats.format import (
     Metadata,
     Records,
     UsersSetting,
-    Wanted,
+    WantedThreshold,
 )
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
@@ -80,7 +80,7 @@ def _window(head: Records, tail: Records, model: str) -> int | None:
     return window.usual(model)
 
 
-def _setting(wanted: Wanted) -> AgentSetting:
+def _setting(wanted: WantedThreshold) -> AgentSetting:
     # It takes another maker's model for a Claude with the small window.
     size = max(wanted.window if is_claude(wanted.session.model) else 0, SMALLEST_USUAL_WINDOW)
     line = min(wanted.line, size - RESERVE)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from inspector.conversation.losses import Losses
 from inspector.conversation.requests import anthropic_blocks
-from inspector.conversation.turns import ToolUse, Turn
+from inspector.conversation.turns import NeutralMessage, ToolUse
 from inspector.files import records
 from inspector.files.json_values import Record
 from inspector.formats.agents.claude_code.folders import projects_folder
@@ -52,7 +52,7 @@ def _lines(new: NewSession, identifier: str) -> Iterator[bytes]:
     yield records.dump({"type": "custom-title", "customTitle": new.title, "sessionId": identifier})
 
 
-def _records(turn: Turn) -> Iterator[Record]:
+def _records(turn: NeutralMessage) -> Iterator[Record]:
     said = [block for content in turn.said for block in anthropic_blocks(content)]
     if turn.role != "assistant":
         meta = {"isMeta": True} if turn.role == "system" else {}
@@ -70,7 +70,7 @@ def _result(use: ToolUse) -> Record:
     return {"type": "tool_result", "tool_use_id": use.id, "content": content, "is_error": use.failed}
 
 
-def _adapted(turns: list[Turn], losses: Losses) -> list[Turn]:
+def _adapted(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
     """The API refuses an image in a result that is flagged as a failure."""
 
     def accepted(use: ToolUse) -> ToolUse:

@@ -4,11 +4,11 @@ import os
 from typing import Any
 
 from inspector.files.json_values import mapping, mappings, string
-from inspector.formats.headless import Destination, Headless, Reply, Setup, UnsureError
+from inspector.formats.headless import Destination, Headless, HeadlessSetup, Reply, UnsureError
 from inspector.text.for_models import SUMMARISER
 
 
-def _arguments(_: Setup) -> list[str]:
+def _arguments(_: HeadlessSetup) -> list[str]:
     """`--bare` would not do: it also ignores a subscription's login. A version that lacks a flag refuses to start."""
     return [
         *("--print", "--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"),
@@ -17,7 +17,7 @@ def _arguments(_: Setup) -> list[str]:
     ]
 
 
-def _destination(setup: Setup, model: str) -> Destination:
+def _destination(setup: HeadlessSetup, model: str) -> Destination:
     """Claude Code reports the model that it has applied, with any alias resolved, among its settings."""
     flags = ("--model", model) if model else ()
     events = setup.answers(

@@ -6,32 +6,32 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from inspector.formats.agents.claude_code.lines import Node
+from inspector.formats.agents.claude_code.lines import ClaudeNode
 from inspector.formats.agents.claude_code.thread import Stretch
 from inspector.formats.reading.tree import side_branches
 from inspector.model.message import Kind
 
 
-class Compaction(NamedTuple):
+class ClaudeCompaction(NamedTuple):
     stretch: Stretch
-    replaced: list[Node]
+    replaced: list[ClaudeNode]
 
 
 @dataclass
-class Layout:
-    nodes: list[Node] = field(default_factory=list)
+class ClaudeLayout:
+    nodes: list[ClaudeNode] = field(default_factory=list)
     """The thread and, among it, the abandoned branches."""
-    live: list[Node] = field(default_factory=list)
+    live: list[ClaudeNode] = field(default_factory=list)
     """What no compaction has replaced, in the order sent."""
-    compactions: list[Compaction] = field(default_factory=list)
+    compactions: list[ClaudeCompaction] = field(default_factory=list)
     abandoned: set[str] = field(default_factory=set)
 
 
-def lay_out(stretches: list[Stretch], written: Mapping[str, Node], originals: list[Node]) -> Layout:
+def lay_out(stretches: list[Stretch], written: Mapping[str, ClaudeNode], originals: list[ClaudeNode]) -> ClaudeLayout:
     """The records in reading order. `originals` are the records that our own earlier edits wrapped."""
-    layout = Layout()
+    layout = ClaudeLayout()
     changed = {node.id: node for node in originals if node.id in written}
-    removed: dict[str | None, list[Node]] = defaultdict(list)
+    removed: dict[str | None, list[ClaudeNode]] = defaultdict(list)
     for node in {node.id: node for node in originals if node.id not in written}.values():
         removed[node.parent].append(node)
     for stretch in stretches:
@@ -44,7 +44,7 @@ def lay_out(stretches: list[Stretch], written: Mapping[str, Node], originals: li
     return layout
 
 
-def _add(layout: Layout, stretch: Stretch, written: Container[str]) -> None:
+def _add(layout: ClaudeLayout, stretch: Stretch, written: Container[str]) -> None:
     wanted = {node.id for node in stretch.kept}
     # What one of our dividers replaced stays with it, so that it can still be restored.
     follows_divider = False
@@ -55,7 +55,7 @@ def _add(layout: Layout, stretch: Stretch, written: Container[str]) -> None:
             follows_divider = node.id in wanted and node.rows[0].kind in (Kind.SNIP_MARKER, Kind.SUMMARY)
     kept = [node for node in layout.live if node.id in wanted]
     if stretch.boundary is not None:
-        layout.compactions.append(Compaction(stretch, [node for node in layout.live if node.id not in wanted]))
+        layout.compactions.append(ClaudeCompaction(stretch, [node for node in layout.live if node.id not in wanted]))
     split = next((at + 1 for at, node in enumerate(stretch.nodes) if node.id == stretch.anchor), len(stretch.nodes))
     if kept:
         at = len(layout.nodes) - 1
@@ -66,7 +66,7 @@ def _add(layout: Layout, stretch: Stretch, written: Container[str]) -> None:
     layout.live = [*stretch.nodes[:split], *kept, *stretch.nodes[split:]]
 
 
-def _add_abandoned(layout: Layout, everything: list[Node]) -> None:
+def _add_abandoned(layout: ClaudeLayout, everything: list[ClaudeNode]) -> None:
     """Put each abandoned record after the thread's record that was written just before it."""
     on_thread = {node.id for node in layout.nodes}
     shown = (node for node in everything if node.place and (node.rows or node.id in on_thread))

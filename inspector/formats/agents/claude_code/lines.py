@@ -1,4 +1,4 @@
-"""One line of the file as a small `Node`. This runs for every line, so it decodes only what it needs."""
+"""One line of the file as a small `ClaudeNode`. This runs for every line, so it decodes only what it needs."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class _CacheWrites(Struct, gc=False):
     ephemeral_1h_input_tokens: Count = 0
 
 
-class Usage(Struct, gc=False):
+class ClaudeUsage(Struct, gc=False):
     type: str | None = "message"
     input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
@@ -52,10 +52,10 @@ class Usage(Struct, gc=False):
     cache_creation: _CacheWrites | None = None
     speed: str | None = None
     model: str | None = None
-    iterations: "list[Usage] | None" = None
+    iterations: "list[ClaudeUsage] | None" = None
 
 
-class _Block(Struct, gc=False):
+class _ClaudeBlock(Struct, gc=False):
     type: str = ""
     text: str = ""
     thinking: Raw = _NOTHING
@@ -69,38 +69,38 @@ class _Block(Struct, gc=False):
     is_error: bool | None = False
 
 
-class _Part(Struct, gc=False):
+class _ClaudeResultPart(Struct, gc=False):
     type: str = ""
     text: Raw = _NOTHING
 
 
-class _Body(Struct, gc=False):
-    content: str | list[_Block]
+class _ClaudeBody(Struct, gc=False):
+    content: str | list[_ClaudeBlock]
     id: str | None = None
     model: str | None = None
-    usage: Usage | None = None
+    usage: ClaudeUsage | None = None
     diagnostics: Any = None
 
 
-class Ours(Struct, gc=False):
+class ClaudeAdditions(Struct, gc=False):
     """What we add to a record: that it is a divider, or beside an estimate the usage that was reported."""
 
     divider: str = ""
-    usage: Usage | None = None
+    usage: ClaudeUsage | None = None
     overhead: Count = 0
 
 
-class _Link(Struct, gc=False, rename="camel"):
+class _ClaudeLink(Struct, gc=False, rename="camel"):
     type: str = ""
     uuid: str | None = None
     parent_uuid: str | None = None
     is_sidechain: bool | None = False
 
 
-class _Record(_Link, gc=False, rename="camel"):
+class _Record(_ClaudeLink, gc=False, rename="camel"):
     subtype: str | None = None
     timestamp: str | None = None
-    message: _Body | None = None
+    message: _ClaudeBody | None = None
     is_meta: bool | None = False
     is_compact_summary: bool | None = False
     is_api_error_message: bool | None = False
@@ -111,10 +111,10 @@ class _Record(_Link, gc=False, rename="camel"):
     after: str | None = None
     operation: str | None = None
     copy_of: Any = None
-    transcript_inspector: Ours | None = None
+    transcript_inspector: ClaudeAdditions | None = None
 
 
-class Node(Struct, gc=False):
+class ClaudeNode(Struct, gc=False):
     """A record that is a link in the conversation."""
 
     id: str
@@ -129,9 +129,9 @@ class Node(Struct, gc=False):
     """Each one's `ref` is the place, and the index of its block."""
     response: str = ""
     model: str = ""
-    usage: Usage | None = None
+    usage: ClaudeUsage | None = None
     miss_reason: str = ""
-    ours: Ours | None = None
+    ours: ClaudeAdditions | None = None
     """On a reply, it means that `usage` is our estimate, written for the CLI to read."""
     renamed: bool = False
     """`response` is an id of ours, as the file gives several responses the same one."""
@@ -146,7 +146,7 @@ class Node(Struct, gc=False):
     """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
 
 
-class Note(Struct, gc=False):
+class SideRecord(Struct, gc=False):
     """A record outside the conversation that matters for reading or saving."""
 
     type: str
@@ -164,18 +164,18 @@ class QueueOperation(Struct, gc=False):
 
 
 _RECORD = records.decoder_of(_Record)
-_LINK = msgspec.json.Decoder(_Link)
-_PARTS = msgspec.json.Decoder(list[_Part])
+_LINK = msgspec.json.Decoder(_ClaudeLink)
+_PARTS = msgspec.json.Decoder(list[_ClaudeResultPart])
 
 
-def parse_line(data: bytes, line: int, offset: int) -> Node | Note | QueueOperation | None:
+def parse_line(data: bytes, line: int, offset: int) -> ClaudeNode | SideRecord | QueueOperation | None:
     try:
         record = records.decode(_RECORD, data)
     except msgspec.ValidationError:
         record = _of_another_shape(data)
     kind = record.type
     if kind == "progress" and record.uuid:
-        return Node(record.uuid, record.parent_uuid, kind, line, bool(record.is_sidechain))
+        return ClaudeNode(record.uuid, record.parent_uuid, kind, line, bool(record.is_sidechain))
     if kind in _BOOKKEEPING and kind != REQUEST_SHAPE:
         return None
     place = Place.of(data, line, offset)
@@ -196,7 +196,7 @@ def parse_line(data: bytes, line: int, offset: int) -> Node | Note | QueueOperat
         return node
     if kind in ("user", "assistant"):
         raise DamagedRecordError("it is a message without an id")
-    return Note(kind, place)
+    return SideRecord(kind, place)
 
 
 def _of_another_shape(data: bytes) -> _Record:
@@ -208,14 +208,14 @@ def _of_another_shape(data: bytes) -> _Record:
     if link.type not in ("user", "assistant", ORIGINAL):
         return _Record(link.type, link.uuid, link.parent_uuid, link.is_sidechain)
     try:
-        return records.decode(_RECORD, with_usable_usage(data, Usage, ("message", "record", edit_notes.KEY)))
+        return records.decode(_RECORD, with_usable_usage(data, ClaudeUsage, ("message", "record", edit_notes.KEY)))
     except msgspec.ValidationError:
         raise DamagedRecordError("its message has an unexpected shape") from None
 
 
-def _node(record: _Record, place: Place) -> Node:
+def _node(record: _Record, place: Place) -> ClaudeNode:
     uuid, time, body = record.uuid or "", record.timestamp or "", record.message
-    node = Node(
+    node = ClaudeNode(
         uuid, record.parent_uuid, record.type, place.line, bool(record.is_sidechain), place, record.subtype or ""
     )
     node.is_copy = bool(record.copy_of)
@@ -225,7 +225,7 @@ def _node(record: _Record, place: Place) -> Node:
             if body.diagnostics:
                 node.miss_reason = string(mapping(mapping(body.diagnostics).get("cache_miss_reason")).get("type"))
             node.ours = record.transcript_inspector
-        blocks = [_Block("text", body.content)] if isinstance(body.content, str) else body.content
+        blocks = [_ClaudeBlock("text", body.content)] if isinstance(body.content, str) else body.content
         node.rows = tuple([_row(record, node, block, (place, index)) for index, block in enumerate(blocks)])
     elif record.type == "attachment" and record.attachment:
         _describe_attachment(node, record, time)
@@ -234,7 +234,7 @@ def _node(record: _Record, place: Place) -> Node:
     return node
 
 
-def _row(record: _Record, node: Node, block: _Block, ref: tuple[Place, int]) -> Message:
+def _row(record: _Record, node: ClaudeNode, block: _ClaudeBlock, ref: tuple[Place, int]) -> Message:
     size, images, hidden, implied, tool_id = len(block.text), 0, 0, 0, ""
     # The provider runs some tools itself. Their calls and results are blocks of the reply.
     if block.type.endswith("tool_use"):
@@ -287,7 +287,7 @@ def _result_size(content: Raw) -> tuple[int, int, int]:
     return sum(len(part.text) for part in parts), types.count("image"), types.count("tool_reference") * _TOOL_TOKENS
 
 
-def _describe_attachment(node: Node, record: _Record, time: str) -> None:
+def _describe_attachment(node: ClaudeNode, record: _Record, time: str) -> None:
     attachment: Any = records.parse(bytes(record.attachment))
     if not isinstance(attachment, dict):
         return

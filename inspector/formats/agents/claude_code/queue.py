@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from inspector.formats.agents.claude_code import markup
-from inspector.formats.agents.claude_code.lines import Node, QueueOperation
+from inspector.formats.agents.claude_code.lines import ClaudeNode, QueueOperation
 from inspector.model.message import Kind, Message
 
 _NOT_FOR_THE_MODEL = re.compile(r'/[\w:-]+\s*\Z|\{"task_id"|<(?:[a-z]+-)+(?:notification|message)\b')
@@ -26,7 +26,7 @@ def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) 
     for entry in entries:
         if isinstance(entry, QueueOperation):
             queue.operate(entry)
-        elif isinstance(entry, Node) and entry.rows and not entry.sidechain:
+        elif isinstance(entry, ClaudeNode) and entry.rows and not entry.sidechain:
             queue.note(entry)
     return {record: [typed.row for typed in messages] for record, messages in queue.placed.items()}
 
@@ -65,7 +65,7 @@ class _Queue:
             # The person takes a message back with `popAll`, to edit it or to drop it.
             self._taken += named if operation.name == "remove" else []
 
-    def note(self, node: Node) -> None:
+    def note(self, node: ClaudeNode) -> None:
         self._starts_turn &= not node.response
         if not (self._waiting or self._taken or self._newest):
             return

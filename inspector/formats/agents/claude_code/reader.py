@@ -13,12 +13,20 @@ from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
 from inspector.formats.agents.claude_code.folders import subagent_files
-from inspector.formats.agents.claude_code.layout import Layout, lay_out
-from inspector.formats.agents.claude_code.lines import EDIT_NOTES, REQUEST_SHAPE, TITLES, Node, Note, Usage, parse_line
+from inspector.formats.agents.claude_code.layout import ClaudeLayout, lay_out
+from inspector.formats.agents.claude_code.lines import (
+    EDIT_NOTES,
+    REQUEST_SHAPE,
+    TITLES,
+    ClaudeNode,
+    ClaudeUsage,
+    SideRecord,
+    parse_line,
+)
 from inspector.formats.agents.claude_code.overhead import OVERHEAD_NAMES
 from inspector.formats.agents.claude_code.queue import only_in_queue
 from inspector.formats.agents.claude_code.store import Records
-from inspector.formats.agents.claude_code.thread import Thread
+from inspector.formats.agents.claude_code.thread import ClaudeThread
 from inspector.formats.edit_notes import KEY, read_with_notes
 from inspector.formats.folders import Folders
 from inspector.formats.reading.builder import SessionBuilder, abandoning_uncut
@@ -36,8 +44,8 @@ _SUBAGENT_TOOLS = ("Task", "Agent")
 
 def read(source: Source, subagent_root: str | None) -> Session:
     entries = source.scan(parse_line)
-    nodes = [entry for entry in entries if isinstance(entry, Node)]
-    every_note = [entry for entry in entries if isinstance(entry, Note)]
+    nodes = [entry for entry in entries if isinstance(entry, ClaudeNode)]
+    every_note = [entry for entry in entries if isinstance(entry, SideRecord)]
     notes = {entry.type: entry for entry in every_note}
     store = Records(source, sidechains=[node for node in nodes if node.sidechain and node.parent is None])
     known = (*TITLES, EDIT_NOTES, REQUEST_SHAPE, "last-prompt")
@@ -51,7 +59,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     def note(kind: str) -> dict[str, Any]:
         return store.record(notes[kind].place) if kind in notes else {}
 
-    thread = Thread([node for node in main if not node.wrapped], store.of_node)
+    thread = ClaudeThread([node for node in main if not node.wrapped], store.of_node)
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
     store.live, store.thread = layout.live, [node for node in layout.nodes if node.id not in layout.abandoned]
@@ -127,10 +135,12 @@ def subagents_inside(session: Session) -> list[str]:
     return [root.id for root in store.sidechains if root.id not in shown] if isinstance(store, Records) else []
 
 
-def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]], has_notes: bool) -> SessionBuilder:
+def _builder(
+    layout: ClaudeLayout, store: Records, queued: Mapping[str, list[Message]], has_notes: bool
+) -> SessionBuilder:
     builder = SessionBuilder()
-    responses: dict[str, list[Node]] = defaultdict(list)
-    rewound: dict[str, list[Node]] = defaultdict(list)
+    responses: dict[str, list[ClaudeNode]] = defaultdict(list)
+    rewound: dict[str, list[ClaudeNode]] = defaultdict(list)
     for node in layout.nodes:
         abandoned = node.id in layout.abandoned
         for row in queued.get(node.id, ()):
@@ -152,14 +162,14 @@ def _builder(layout: Layout, store: Records, queued: Mapping[str, list[Message]]
     return builder
 
 
-def _error(store: Records, node: Node) -> str:
+def _error(store: Records, node: ClaudeNode) -> str:
     """The CLI words some errors itself, and then keeps the provider's words beside its own."""
     text = " ".join(store.content(row).text for row in node.rows)
     details = string(store.of_node(node).get("errorDetails"))
     return text if details in text else f"{text} {details}"
 
 
-def _add_cuts(builder: SessionBuilder, layout: Layout, store: Records) -> None:
+def _add_cuts(builder: SessionBuilder, layout: ClaudeLayout, store: Records) -> None:
     def origin(divider: Message) -> tuple[Author, int]:
         ours = mapping(store.record(divider.ref[0]).get(KEY))
         return Author.USER if ours.get("divider") else Author.AGENT, count(ours.get("removedCount"))
@@ -182,7 +192,7 @@ def _add_cuts(builder: SessionBuilder, layout: Layout, store: Records) -> None:
     builder.add_lone_dividers(origin)
 
 
-def _microcompacted(builder: SessionBuilder, layout: Layout, store: Records) -> Iterator[tuple[int, str, int]]:
+def _microcompacted(builder: SessionBuilder, layout: ClaudeLayout, store: Records) -> Iterator[tuple[int, str, int]]:
     for at, node in enumerate(layout.nodes):
         if node.subtype == "microcompact_boundary":
             metadata = mapping(store.of_node(node).get("microcompactMetadata"))
@@ -192,14 +202,14 @@ def _microcompacted(builder: SessionBuilder, layout: Layout, store: Records) -> 
                     yield row, _MICROCOMPACT_STUB, node.line
 
 
-def _reported(node: Node, has_notes: bool) -> Usage | None:
+def _reported(node: ClaudeNode, has_notes: bool) -> ClaudeUsage | None:
     """In a fork of our copy, neither our estimate nor the usage beside it is a report on the rows that are left."""
     if node.ours is None:
         return node.usage
     return node.ours.usage if has_notes else None
 
 
-def _calls(model: str, whole: Usage | None) -> list[Call]:
+def _calls(model: str, whole: ClaudeUsage | None) -> list[Call]:
     """The request that holds the context, and then the others that the reply was paid with, such as an advisor's."""
     if whole is None:
         return [Call(model=model, inherited=not model)]  # A converted session's replies name no model.
@@ -212,7 +222,7 @@ def _calls(model: str, whole: Usage | None) -> list[Call]:
     return [_call(model, last, whole), *others]
 
 
-def _call(model: str, usage: Usage, whole: Usage) -> Call:
+def _call(model: str, usage: ClaudeUsage, whole: ClaudeUsage) -> Call:
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     reasoning = usage.output_tokens_details.thinking_tokens if usage.output_tokens_details else 0
     total = 0 if usage.input_tokens is None else usage.input_tokens + read + written
@@ -230,7 +240,7 @@ def _call(model: str, usage: Usage, whole: Usage) -> Call:
     )
 
 
-def _window(layout: Layout, builder: SessionBuilder, model: str) -> tuple[int | None, int]:
+def _window(layout: ClaudeLayout, builder: SessionBuilder, model: str) -> tuple[int | None, int]:
     """The newest evidence of this model's window, and the first call that could prove a larger one."""
     for node in reversed([node for node in layout.nodes if node.window is not None]):
         if node.model == "<synthetic>":
@@ -242,7 +252,7 @@ def _window(layout: Layout, builder: SessionBuilder, model: str) -> tuple[int | 
     return None, 0
 
 
-def _set_aside_undone(builder: SessionBuilder, thread: Thread) -> list[Problem]:
+def _set_aside_undone(builder: SessionBuilder, thread: ClaudeThread) -> list[Problem]:
     """After a compaction that the chain bypasses, usage is too low until a resume sends the whole history again."""
     undone = []
     for boundary in thread.bypassed():
@@ -259,21 +269,21 @@ def _set_aside_undone(builder: SessionBuilder, thread: Thread) -> list[Problem]:
     return [warning(Doubt.UNDONE, undone)] if undone else []
 
 
-def _project(store: Records, layout: Layout) -> str:
+def _project(store: Records, layout: ClaudeLayout) -> str:
     """The folder that the session started in, which is where the CLI looks for it."""
     folder = next((store.of_node(node).get("cwd") for node in layout.nodes if node.rows), "")
     return folder if isinstance(folder, str) else ""
 
 
-def _other_sessions(store: Records, layout: Layout, newest: dict[str, Any]) -> Iterator[Problem]:
+def _other_sessions(store: Records, layout: ClaudeLayout, newest: dict[str, Any]) -> Iterator[Problem]:
     """In files that were joined, only the last session is on the thread."""
     first = layout.nodes[0] if layout.nodes else None
     if first and first.id in layout.abandoned and store.of_node(first).get("sessionId") != newest.get("sessionId"):
         yield several_sessions(None, "only the last is the context, and the others are shown as abandoned")
 
 
-def _descendants(nodes: list[Node], root: str) -> list[Node]:
-    family: dict[str, Node] = {}
+def _descendants(nodes: list[ClaudeNode], root: str) -> list[ClaudeNode]:
+    family: dict[str, ClaudeNode] = {}
     for node in nodes:
         if node.id == root or node.parent in family:
             family[node.id] = node

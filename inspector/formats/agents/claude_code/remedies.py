@@ -6,7 +6,7 @@ from typing import Any
 
 from inspector.formats.agents.claude_code.folders import projects_folder
 from inspector.formats.folders import Folders
-from inspector.formats.remedies import Expiry, Remedies, Remedy
+from inspector.formats.remedies import Expiry, Remedies, SettingRemedy
 from inspector.model.overhead import OverheadKind
 
 _WHERE = "~/.claude/settings.json"
@@ -18,14 +18,14 @@ def _can_turn_off(kind: OverheadKind, name: str, label: str) -> bool:
     return ":" not in name if kind is OverheadKind.SKILL else label != "mcp instructions delta"
 
 
-def _turn_off(skills: Sequence[str], servers: Sequence[str]) -> Remedy:
+def _turn_off(skills: Sequence[str], servers: Sequence[str]) -> SettingRemedy:
     values: dict[str, object] = {}
     if skills:
         values["skillOverrides"] = dict.fromkeys(skills, "user-invocable-only")
     if servers:
         values["permissions"] = {"deny": [f"mcp__{server}" for server in servers]}
     note = "The model is then no longer told of these skills and tools. Take out any that you want to keep."
-    return Remedy(_WHERE, json.dumps(values, indent=2, ensure_ascii=False), note)
+    return SettingRemedy(_WHERE, json.dumps(values, indent=2, ensure_ascii=False), note)
 
 
 def _users_value(user: Folders, key: str) -> Any:
@@ -35,7 +35,7 @@ def _users_value(user: Folders, key: str) -> Any:
 def _expiry(user: Folders) -> Expiry | None:
     if _users_value(user, "cleanupPeriodDays") is not None:
         return None
-    remedy = Remedy(_WHERE, json.dumps({"cleanupPeriodDays": _TEN_YEARS}), "It keeps sessions for ten years.")
+    remedy = SettingRemedy(_WHERE, json.dumps({"cleanupPeriodDays": _TEN_YEARS}), "It keeps sessions for ten years.")
     return Expiry(list(user.glob(projects_folder(user), "*/*.jsonl")), _USUAL_DAYS, remedy)
 
 

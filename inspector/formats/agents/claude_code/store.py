@@ -6,7 +6,7 @@ from typing import Any
 from inspector.files import records
 from inspector.files.source import Place, Source
 from inspector.formats.agents.claude_code.attachments import sent_content
-from inspector.formats.agents.claude_code.lines import ORIGINAL, QUEUE_OPERATION, Node, Note
+from inspector.formats.agents.claude_code.lines import ORIGINAL, QUEUE_OPERATION, ClaudeNode, SideRecord
 from inspector.formats.reading.blocks import block_content
 from inspector.model.message import Content, Message
 
@@ -14,24 +14,24 @@ from inspector.model.message import Content, Message
 @dataclass(eq=False)
 class Records:
     source: Source
-    live: list[Node] = field(default_factory=list)
+    live: list[ClaudeNode] = field(default_factory=list)
     """The records since the last compaction, in the order sent, those that we wrapped included."""
-    thread: list[Node] = field(default_factory=list)
+    thread: list[ClaudeNode] = field(default_factory=list)
     """The same with what the compactions replaced, in reading order."""
-    unknown: list[Note] = field(default_factory=list)
-    request_shapes: list[Note] = field(default_factory=list)
+    unknown: list[SideRecord] = field(default_factory=list)
+    request_shapes: list[SideRecord] = field(default_factory=list)
     """The records that hold a system prompt with its tool definitions."""
-    sidechains: list[Node] = field(default_factory=list)
+    sidechains: list[ClaudeNode] = field(default_factory=list)
     """The first record of each subagent that an old version stored in this file."""
 
     def record(self, place: Place) -> dict[str, Any]:
         record: dict[str, Any] = self.source.record_at(place)
         return record["record"] if record.get("type") == ORIGINAL else record
 
-    def of_node(self, node: Node) -> dict[str, Any]:
+    def of_node(self, node: ClaudeNode) -> dict[str, Any]:
         return self.record(node.place) if node.place else {}
 
-    def line(self, node: Node) -> bytes:
+    def line(self, node: ClaudeNode) -> bytes:
         assert node.place is not None
         data = self.source.line_at(node.place)
         return dict(records.members(data))["record"] if node.wrapped else data

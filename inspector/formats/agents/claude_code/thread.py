@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from inspector.files.json_values import mapping
-from inspector.formats.agents.claude_code.lines import Node
+from inspector.formats.agents.claude_code.lines import ClaudeNode
 from inspector.formats.reading.tree import path_to
 from inspector.model.message import Kind
 from inspector.model.session import Problem
@@ -19,16 +19,16 @@ from inspector.model.session import Problem
 class Stretch:
     """The records from the start, or from one compaction boundary, up to the next."""
 
-    nodes: list[Node]
-    boundary: Node | None = None
+    nodes: list[ClaudeNode]
+    boundary: ClaudeNode | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
-    kept: list[Node] = field(default_factory=list)
+    kept: list[ClaudeNode] = field(default_factory=list)
     """Earlier records that stay in the context. They are sent directly after the anchor."""
     anchor: str | None = None
 
 
-class Thread:
-    def __init__(self, nodes: list[Node], load: Callable[[Node], dict[str, Any]]) -> None:
+class ClaudeThread:
+    def __init__(self, nodes: list[ClaudeNode], load: Callable[[ClaudeNode], dict[str, Any]]) -> None:
         # Where a uuid repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.id: node for node in nodes}
         self.problems: list[Problem] = []
@@ -37,9 +37,9 @@ class Thread:
         self.nodes = list(self.by_id.values())
         self._load = load
         self._index = dict(zip(self.by_id, range(len(self.nodes)), strict=True))
-        self._responses: dict[str, list[Node]] = defaultdict(list)
-        self._results: dict[str, list[Node]] = defaultdict(list)
-        self._attached: dict[str | None, list[Node]] = defaultdict(list)
+        self._responses: dict[str, list[ClaudeNode]] = defaultdict(list)
+        self._results: dict[str, list[ClaudeNode]] = defaultdict(list)
+        self._attached: dict[str | None, list[ClaudeNode]] = defaultdict(list)
         for node in self.nodes:
             if node.response:
                 self._responses[node.response].append(node)
@@ -50,13 +50,13 @@ class Thread:
                     self._results[row.tool_id].append(node)
         self._boundaries = [node for node in self.nodes if node.subtype == "compact_boundary"]
         self._keepers = {kept.id: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
-        self._left_at: dict[str, Node] = {}
+        self._left_at: dict[str, ClaudeNode] = {}
         """For a boundary on a side branch, the preserved record from which the conversation went on."""
         self._seen: set[str] = set()
 
     def _separate_responses(self) -> None:
         """Some gateways give every response one id. A request in between, or another input, tells them apart."""
-        newest: dict[str, tuple[Node, int]] = {}
+        newest: dict[str, tuple[ClaudeNode, int]] = {}
         requests, previous, first = 0, "", None
         for node in list(self.by_id.values()):
             given = "" if node.is_copy else node.response
@@ -92,7 +92,7 @@ class Thread:
                 self.by_id[node.id] = _renamed(node, f"{node.response}_{boundary}") if node.response else node
             previous = node.id
 
-    def bypassed(self) -> list[Node]:
+    def bypassed(self) -> list[ClaudeNode]:
         """The compactions of this conversation that it then went on without, so that they are not in force."""
         beside = (boundary for boundary in self._boundaries if boundary.id not in self._seen)
         return [boundary for boundary in beside if str(self._load(boundary).get("logicalParentUuid")) in self._seen]
@@ -109,7 +109,7 @@ class Thread:
             leaf = self._read_boundary(stretch, chain[0], seen) if chain[0].subtype == "compact_boundary" else None
         return stretches[::-1]
 
-    def _leaf(self, last_prompt: dict[str, Any], line: int) -> Node | None:
+    def _leaf(self, last_prompt: dict[str, Any], line: int) -> ClaudeNode | None:
         last = self._before(len(self.nodes))
         named = self.by_id.get(str(last_prompt.get("leafUuid")))
         if last is None or named is None:
@@ -124,14 +124,14 @@ class Thread:
         self._with_parallel_calls(chain, history)
         return last if named.id in history or self._index[named.id] < self._compacted_before(chain) else named
 
-    def _compacted_before(self, chain: list[Node]) -> int:
+    def _compacted_before(self, chain: list[ClaudeNode]) -> int:
         return self._index[chain[0].id] if chain[0].subtype == "compact_boundary" else 0
 
-    def _before(self, index: int) -> Node | None:
+    def _before(self, index: int) -> ClaudeNode | None:
         """The record written last before this position. Progress reports trail behind, so they never count."""
         return next((self.nodes[at] for at in range(index - 1, -1, -1) if self.nodes[at].type != "progress"), None)
 
-    def _chain(self, leaf: Node, seen: set[str], problems: list[Problem]) -> list[Node]:
+    def _chain(self, leaf: ClaudeNode, seen: set[str], problems: list[Problem]) -> list[ClaudeNode]:
         chain, broken = path_to(
             leaf,
             self.by_id,
@@ -151,7 +151,9 @@ class Thread:
                 )
         return chain
 
-    def _summary_beside(self, parent: Node, child: Node, leaf: Node, seen: set[str]) -> Node | None:
+    def _summary_beside(
+        self, parent: ClaudeNode, child: ClaudeNode, leaf: ClaudeNode, seen: set[str]
+    ) -> ClaudeNode | None:
         """The conversation can go on from a preserved record. The compaction is then on a side branch, yet in force."""
         boundary = self._keepers.get(parent.id)
         if boundary is None or boundary.id in seen or boundary.line > leaf.line:
@@ -162,13 +164,13 @@ class Thread:
         self._left_at[boundary.id] = parent
         return anchor
 
-    def _with_parallel_calls(self, chain: list[Node], seen: set[str]) -> list[Node]:
+    def _with_parallel_calls(self, chain: list[ClaudeNode], seen: set[str]) -> list[ClaudeNode]:
         """Each response in one piece with its results, including those that hang beside the chain."""
         on_chain = {node.id for node in chain}
         placed: set[str] = set()
         ordered = []
 
-        def usable(node: Node) -> bool:
+        def usable(node: ClaudeNode) -> bool:
             return node.id not in placed and (node.id in on_chain or node.id not in seen)
 
         for node in chain:
@@ -182,8 +184,10 @@ class Thread:
         seen.update(placed)
         return ordered
 
-    def _response_with_results(self, first: Node, usable: Callable[[Node], bool], on_chain: set[str]) -> list[Node]:
-        group: dict[str, tuple[float, Node]] = {}
+    def _response_with_results(
+        self, first: ClaudeNode, usable: Callable[[ClaudeNode], bool], on_chain: set[str]
+    ) -> list[ClaudeNode]:
+        group: dict[str, tuple[float, ClaudeNode]] = {}
         for node in filter(usable, self._responses[first.response]):
             at = self._index[node.id]
             group[node.id] = (at, node)
@@ -194,9 +198,9 @@ class Thread:
                     group[result.id] = (max(self._index[result.id], at + 0.5), result)
         return [node for _, node in sorted(group.values(), key=itemgetter(0))]
 
-    def _hook_output(self, group: list[Node], is_free: Callable[[Node], bool]) -> list[Node]:
+    def _hook_output(self, group: list[ClaudeNode], is_free: Callable[[ClaudeNode], bool]) -> list[ClaudeNode]:
         """What a hook adds to a call or a result is written beside the chain, and sent all the same."""
-        found: dict[str, Node] = {}
+        found: dict[str, ClaudeNode] = {}
         parents = [node for node in group if node.id in self._attached and any(row.tool_id for row in node.rows)]
         while parents:
             for node in self._attached.get(parents.pop().id, ()):
@@ -205,7 +209,7 @@ class Thread:
                     parents.append(node)
         return sorted(found.values(), key=lambda node: node.line)
 
-    def _read_boundary(self, stretch: Stretch, boundary: Node, seen: set[str]) -> Node | None:
+    def _read_boundary(self, stretch: Stretch, boundary: ClaudeNode, seen: set[str]) -> ClaudeNode | None:
         """Fill in what the boundary keeps, and return the last record of the stretch before it."""
         record = self._load(boundary)
         stretch.boundary, stretch.metadata = boundary, mapping(record.get("compactMetadata"))
@@ -218,7 +222,7 @@ class Thread:
             logical = self._before(self._index[boundary.id])
         return None if logical is None or logical.id in seen else logical
 
-    def _kept_by(self, boundary: Node) -> tuple[list[Node], str]:
+    def _kept_by(self, boundary: ClaudeNode) -> tuple[list[ClaudeNode], str]:
         """The records that a compaction preserves, and the uuid of the one that they are sent after."""
         metadata = mapping(self._load(boundary).get("compactMetadata"))
         listed, segment = (mapping(metadata.get(key)) for key in ("preservedMessages", "preservedSegment"))
@@ -228,7 +232,7 @@ class Thread:
         whole = all(str(uuid) in self.by_id for uuid in uuids)
         return [self.by_id[str(uuid)] for uuid in uuids] if whole else [], anchor
 
-    def _segment(self, head: str, tail: str) -> list[Node]:
+    def _segment(self, head: str, tail: str) -> list[ClaudeNode]:
         walked = []
         for node in self._ancestry(tail):
             walked.append(node)
@@ -236,7 +240,7 @@ class Thread:
                 return walked[::-1]
         return []
 
-    def _ancestry(self, uuid: str | None) -> Iterator[Node]:
+    def _ancestry(self, uuid: str | None) -> Iterator[ClaudeNode]:
         for _ in self.nodes:
             if uuid not in self.by_id:
                 return
@@ -244,13 +248,13 @@ class Thread:
             uuid = self.by_id[uuid].parent
 
 
-def _inputs_differ(one: Node, other: Node) -> bool:
+def _inputs_differ(one: ClaudeNode, other: ClaudeNode) -> bool:
     """A line that was written while its response was still streaming may have no usage yet."""
     usages = (usage for usage in (one.usage, other.usage) if usage)
     parts = ((usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens) for usage in usages)
     return len({sum(filter(None, each)) for each in parts} - {0}) > 1
 
 
-def _renamed(node: Node, response: str) -> Node:
+def _renamed(node: ClaudeNode, response: str) -> ClaudeNode:
     rows = tuple(row._replace(response=response) for row in node.rows)
     return replace(node, response=response, rows=rows, renamed=True)

@@ -13,13 +13,13 @@ from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code.attachments import SETTINGS
 from inspector.formats.agents.claude_code.folders import is_at_home
-from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, Node
+from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, ClaudeNode
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.reading.blocks import cleared_block
 from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
-from inspector.formats.writing.plan import CopyPlan, Item
+from inspector.formats.writing.plan import CopyPlan, PlannedRecord
 from inspector.formats.writing.resuming import Resume, in_project, is_plain_id
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
@@ -32,11 +32,11 @@ _UNSENT_HOOK_OUTPUT = ("hook_success", "hook_system_message")
 """Attachments of these types that have no row."""
 _SENT_KEYS = ("message", "attachment", "rendered", "content", "origin", edit_notes.KEY)
 _SCREEN_TEXTS = ("toolUseResult", "planContent")
-_Item = Item[Node]
+_Item = PlannedRecord[ClaudeNode]
 
 
 def write(draft: Draft) -> Output:
-    writer = _Writer(draft)
+    writer = _ClaudeWriter(draft)
     command = partial(_command, draft.session, writer.id)
     return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), command)
 
@@ -57,7 +57,7 @@ def _command(original: Session, identifier: str, path: Path) -> Resume:
     return command.switching_by(f"/resume {identifier}") if is_beside else command
 
 
-class _Writer:
+class _ClaudeWriter:
     def __init__(self, draft: Draft) -> None:
         assert isinstance(draft.session.store, Records)
         self.draft, self.store = draft, draft.session.store
@@ -116,7 +116,7 @@ class _Writer:
             if item.rows or (node and not node.rows and self._keeps_silent(node, in_cut)):
                 yield item
 
-    def _keeps_silent(self, node: Node, in_cut: bool) -> bool:
+    def _keeps_silent(self, node: ClaudeNode, in_cut: bool) -> bool:
         """Whether to keep a record that has no row. Hook output and recaps can quote the messages around them."""
         if node.subtype in _BOUNDARIES or node.type in ("user", "assistant"):
             return False

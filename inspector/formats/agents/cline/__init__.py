@@ -21,7 +21,7 @@ from inspector.formats.agents.cline.reader import (
 )
 from inspector.formats.agents.cline.writer import resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
 from inspector.formats.originals import listing_beside
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
@@ -100,7 +100,7 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
     return metadata._replace(title=title or metadata.title, project=project or metadata.project, tokens=tokens)
 
 
-def _setting(wanted: Wanted) -> AgentSetting:
+def _setting(wanted: WantedThreshold) -> AgentSetting:
     """The figure holds for all of a provider's models, so it never exceeds the window that they usually have."""
     window = min(round(wanted.line / _COMPACTS_AT), wanted.cautious_window, wanted.smallest_window)
     line = round(window * _COMPACTS_AT)

@@ -7,7 +7,7 @@ from inspector import tools
 from inspector.files.json_values import Record, listed, mapping, mappings, string
 from inspector.formats import edit_notes
 from inspector.formats.originals import marked_divider
-from inspector.formats.reading.pieces import Piece
+from inspector.formats.reading.pieces import RecordPiece
 from inspector.model.message import Content, Image, Kind
 
 _LONGEST_OUTPUT, _LONGEST_FILE = 8_000, 50_000
@@ -40,7 +40,7 @@ def user_message(identifier: str, text: str, mark: Record) -> Record:
     return {"id": identifier, "role": "user", "content": [{"type": "text", "text": text}], "metadata": mark}
 
 
-def pieces(message: Record) -> list[Piece]:
+def pieces(message: Record) -> list[RecordPiece]:
     """A request's texts and images are one row. A block of an unknown type goes with the row before it."""
     groups: list[list[Record]] = []
     for block in blocks_of(message) if message.get("role") in ("user", "assistant") else ():
@@ -59,35 +59,35 @@ def _type_of(block: Record) -> str:
     return "file" if edit_notes.KEY in block and block.get("type") == "text" else string(block.get("type"))
 
 
-def _piece(message: Record, group: list[Record]) -> Piece:
+def _piece(message: Record, group: list[Record]) -> RecordPiece:
     block, details = group[0], metadata_of(message)
     match _type_of(block):
         case "thinking" | "redacted_thinking":
             hidden = len(string(block.get("signature")) or string(block.get("data")))
-            return Piece(Kind.THINKING, Content(string(block.get("thinking"))), group, {"hidden": hidden})
+            return RecordPiece(Kind.THINKING, Content(string(block.get("thinking"))), group, {"hidden": hidden})
         case "tool_use":
             names = {"tool": string(block.get("name")), "tool_id": string(block.get("id"))}
-            return Piece(Kind.TOOL_CALL, Content(tools.arguments_text(block.get("input", {}))), group, names)
+            return RecordPiece(Kind.TOOL_CALL, Content(tools.arguments_text(block.get("input", {}))), group, names)
         case "tool_result":
             entries = mappings(block.get("content"))
             failed = bool(block.get("is_error")) or any(entry.get("success") is False for entry in entries)
-            return Piece(
+            return RecordPiece(
                 Kind.TOOL_RESULT, _output(block), group, {"tool_id": string(block.get("tool_use_id")), "error": failed}
             )
         case "file" if block["type"] == "text":
-            return Piece(Kind.SYSTEM, Content(string(block.get("text"))), group, {"label": "attached file"})
+            return RecordPiece(Kind.SYSTEM, Content(string(block.get("text"))), group, {"label": "attached file"})
         case "file":
             text = _shortened(string(block.get("content")), _LONGEST_FILE)
             content = Content(f'<file_content path="{string(block.get("path"))}">\n{text}\n</file_content>')
-            return Piece(Kind.SYSTEM, content, group, {"label": "attached file"})
+            return RecordPiece(Kind.SYSTEM, content, group, {"label": "attached file"})
     texts = [string(each.get("text")) for each in group if each.get("type") == "text"]
     images = tuple(_image(each) for each in group if each.get("type") == "image")
     if message["role"] == "assistant":
-        return Piece(Kind.ASSISTANT, Content("\n".join(texts), images), group, {})
+        return RecordPiece(Kind.ASSISTANT, Content("\n".join(texts), images), group, {})
     if divider := marked_divider(details) or (details.get("kind") == "compaction_summary" and Kind.SUMMARY):
-        return Piece(divider, Content("\n".join(texts), images), group, {})
+        return RecordPiece(divider, Content("\n".join(texts), images), group, {})
     kind = Kind.SYSTEM if details.get("displayRole") == "system" else Kind.USER
-    return Piece(kind, Content("\n".join(map(unwrapped, texts)), images), group, {})
+    return RecordPiece(kind, Content("\n".join(map(unwrapped, texts)), images), group, {})
 
 
 def _output(block: Record) -> Content:

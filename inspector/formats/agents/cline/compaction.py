@@ -9,7 +9,7 @@ from typing import Any
 from inspector.files import records
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats.agents.cline.blocks import id_of, is_for_display, metadata_of, unwrapped
-from inspector.formats.reading.pieces import Compaction
+from inspector.formats.reading.pieces import RecordedCompaction
 
 _HASHED = ("agent", "sessionId", "metadata", "modelInfo", "metrics")
 _TEAM = "spawn a team of agents for the following task:"
@@ -28,7 +28,7 @@ def covered(state: Record, messages: list[Record]) -> int | None:
     return places[number - 1] + 1 if holds else None
 
 
-def applied(state: Record, start: list[Record]) -> tuple[list[Record], Compaction]:
+def applied(state: Record, start: list[Record]) -> tuple[list[Record], RecordedCompaction]:
     """The messages that it covers, with its own among them. Those that it kept unchanged are there once."""
     replaced, new = list(start), mappings(state.get("messages"))
     kept: list[Record] = []
@@ -44,7 +44,7 @@ def applied(state: Record, start: list[Record]) -> tuple[list[Record], Compactio
     ]
     summary = next((message for message in new if metadata_of(message).get("kind") == "compaction_summary"), {})
     adds = [id_of(each) for each in new if each is not summary]
-    compaction = Compaction(0, [*map(id_of, replaced)], id_of(summary) or None, adds)
+    compaction = RecordedCompaction(0, [*map(id_of, replaced)], id_of(summary) or None, adds)
     return [*replaced, *new, *reversed(kept)], compaction
 
 

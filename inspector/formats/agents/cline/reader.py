@@ -16,7 +16,7 @@ from inspector.formats.agents.cline.blocks import blocks_of, id_of, is_for_displ
 from inspector.formats.originals import marked_origin, notes_beside, read_with_originals
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.memory_store import MemoryStore, numbered_records
-from inspector.formats.reading.pieces import Compaction, rows_of
+from inspector.formats.reading.pieces import RecordedCompaction, rows_of
 from inspector.formats.reading.reasoning import reasoning_lapses
 from inspector.model.errors import ReadError
 from inspector.model.providers import signs_history
@@ -26,7 +26,7 @@ MESSAGES, MANIFEST, COMPACTION = ".messages.json", ".json", ".compaction.json"
 
 
 @dataclass(eq=False, kw_only=True)
-class Task(MemoryStore):
+class ClineStore(MemoryStore):
     document: Record
     manifest: Record
 
@@ -111,7 +111,7 @@ def _split(message: Record) -> Iterator[Record]:
 def _session(
     source: Source,
     document: Record,
-    cut: Compaction | None,
+    cut: RecordedCompaction | None,
     after: str,
     problems: list[Problem],
     messages: list[Record],
@@ -119,7 +119,7 @@ def _session(
     """`after` is the first message that is newer than the compaction."""
     identifier, is_lead = string(document["sessionId"]), document["agent"] not in ("subagent", "teammate")
     manifest = document_at(file_of(identifier, MANIFEST, source.path))
-    store = Task({id_of(message): message for message in messages}, document=document, manifest=manifest)
+    store = ClineStore({id_of(message): message for message in messages}, document=document, manifest=manifest)
     builder, compacted = SessionBuilder(), len(messages)
     calls: set[str] = set()
     for at, (key, message) in enumerate(store.records.items()):

@@ -10,7 +10,7 @@ from inspector import tools
 from inspector.files.json_values import Record, mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.cline.blocks import is_for_display, metadata_of, pieces, user_message
-from inspector.formats.agents.cline.reader import MANIFEST, MESSAGES, Task
+from inspector.formats.agents.cline.reader import MANIFEST, MESSAGES, ClineStore
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.writing.flat_copy import Fate, edited_pieces, flat_copy, notes_writer, only
 from inspector.formats.writing.naming import copy_title
@@ -36,7 +36,7 @@ _SETTINGS = (
 
 def write(draft: Draft) -> Output:
     store = draft.session.store
-    assert isinstance(store, Task)
+    assert isinstance(store, ClineStore)
     session, title = f"{time.time_ns() // 1_000_000}_{secrets.token_hex(3)[:5]}", copy_title(draft)
 
     def edited(message: Record, fates: list[Fate]) -> Record | None:
@@ -81,7 +81,7 @@ def _command(original: Session, identifier: str, path: Path) -> Resume:
     return command.remarking("Keep the saved folder, as Cline reads the messages there.") if command.copy else command
 
 
-def _manifest(draft: Draft, store: Task) -> Record:
+def _manifest(draft: Draft, store: ClineStore) -> Record:
     """Without a whole one, Cline starts an empty conversation. Nothing in it may lead to the original's files."""
     providers = (string(mapping(each.get("modelInfo")).get("provider")) for each in reversed(store.records.values()))
     folder, time = draft.session.project or ".", now()

@@ -15,7 +15,7 @@ from inspector.formats.agents.codex.reader import read, subagent
 from inspector.formats.agents.codex.rows import is_typed
 from inspector.formats.agents.codex.writer import write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, WantedThreshold
 from inspector.formats.writing.naming import as_edited, cut_folder_beside
 from inspector.text.numbers import format_tokens
 
@@ -63,7 +63,7 @@ def _users_setting(user: Folders) -> UsersSetting | None:
     return UsersSetting(tokens=limit) if isinstance(limit, int) and limit > 1 else None
 
 
-def _setting(wanted: Wanted) -> AgentSetting:
+def _setting(wanted: WantedThreshold) -> AgentSetting:
     line = min(wanted.line, wanted.usual_line)
     note = f"It compacts at {format_tokens(line)} with every model, or at 90% of a window that is too small for that."
     where = "~/.codex/config.toml, above the first [section]"

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from inspector.formats import edit_notes
-from inspector.formats.agents.codex.lines import KINDS, Line
-from inspector.formats.agents.codex.transcript import Transcript
+from inspector.formats.agents.codex.lines import KINDS, CodexRecord
+from inspector.formats.agents.codex.transcript import CodexTranscript
 
 
 class NewRow(msgspec.Struct, omit_defaults=True):
@@ -22,7 +22,7 @@ class NewRow(msgspec.Struct, omit_defaults=True):
     text: str = ""
 
 
-class Notes(msgspec.Struct):
+class CheckpointNotes(msgspec.Struct):
     version: int
     rows: int
     """How many the lines before it give. Ids that we made up count the items, so a lost line would shift them."""
@@ -33,10 +33,10 @@ class Notes(msgspec.Struct):
     """The dividers of cuts that have been restored."""
 
 
-def usable_notes(transcript: Transcript, line: Line, payload: dict[str, Any]) -> Notes | None:
+def usable_notes(transcript: CodexTranscript, line: CodexRecord, payload: dict[str, Any]) -> CheckpointNotes | None:
     """A checkpoint's notes, if they fit the lines before them, which may have been damaged or removed since."""
     try:
-        notes = msgspec.convert(payload.get(edit_notes.KEY), Notes)
+        notes = msgspec.convert(payload.get(edit_notes.KEY), CheckpointNotes)
     except (msgspec.ValidationError, UnicodeError):
         return None
     new, positions = {row.id for row in notes.new}, {None, *range(len(line.rows or ()))}
@@ -50,7 +50,7 @@ def usable_notes(transcript: Transcript, line: Line, payload: dict[str, Any]) ->
     )
 
 
-def follow_notes(transcript: Transcript, line: Line, notes: Notes) -> None:
+def follow_notes(transcript: CodexTranscript, line: CodexRecord, notes: CheckpointNotes) -> None:
     """Put a checkpoint's new rows in their places. The edit notes say why others left."""
     known, gone = set(transcript.order), set(notes.gone)
     behind: dict[str | None, list[str]] = defaultdict(list)

@@ -7,9 +7,9 @@ from typing import Any
 
 from inspector.files.json_values import string
 from inspector.formats import edit_notes
-from inspector.formats.agents.codex.lines import Line
+from inspector.formats.agents.codex.lines import CodexRecord
 from inspector.formats.agents.codex.store import Rollout
-from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, Change, Transcript
+from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, CodexTranscript, CutByIds
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action
 
@@ -17,8 +17,13 @@ _TOOL_KINDS = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 
 
 def apply_checkpoint(
-    transcript: Transcript, rollout: Rollout, line: Line, payload: dict[str, Any], responses: int, by_text: bool
-) -> Change:
+    transcript: CodexTranscript,
+    rollout: Rollout,
+    line: CodexRecord,
+    payload: dict[str, Any],
+    responses: int,
+    by_text: bool,
+) -> CutByIds:
     """With `by_text`, a summary is taken for any earlier one that has the same text or ciphertext."""
     rows, before = transcript.rows, transcript.live
     if line.rows is None:
@@ -29,10 +34,10 @@ def apply_checkpoint(
         live = [old or transcript.register(new, digest) for old, new, digest in matches]
         for old, new, _ in matches:
             if old and new.tool_id and (text := rollout.content(new).text) != rollout.content(rows[old]).text:
-                transcript.changes.append(Change(Action.CLEAR, [old], responses, stubs=[text]))
+                transcript.changes.append(CutByIds(Action.CLEAR, [old], responses, stubs=[text]))
     known, kept = set(before), set(live)
     added = [row for row in live if row not in known]
-    change = Change(Action.DROP, [row for row in before if row not in kept], responses, adds=added)
+    change = CutByIds(Action.DROP, [row for row in before if row not in kept], responses, adds=added)
     summaries = [row for row in added if rows[row].kind is Kind.SUMMARY]
     # Codex keeps no tool calls, so a history that has one and no summary is somebody's edit.
     if edit_notes.KEY not in payload and (summaries or not any(rows[row].kind in _TOOL_KINDS for row in live)):
@@ -49,7 +54,9 @@ def apply_checkpoint(
     return change
 
 
-def _matches(transcript: Transcript, line: Line, by_text: bool) -> Iterator[tuple[str | None, Message, int]]:
+def _matches(
+    transcript: CodexTranscript, line: CodexRecord, by_text: bool
+) -> Iterator[tuple[str | None, Message, int]]:
     """Each item with the live row that it repeats, if any. Last first, as Codex keeps the newest of equal messages."""
     live, history = transcript.live, line.rows or ()
     places: dict[tuple[bool, int | str], deque[int]] = defaultdict(deque)
@@ -77,7 +84,7 @@ def _likeness(row: Message, digest: int) -> tuple[bool, int | str]:
     return row.kind in WRITTEN_BY_MODEL, row.tool_id or digest
 
 
-def _show_before_kept(transcript: Transcript, live: list[str], known: set[str]) -> None:
+def _show_before_kept(transcript: CodexTranscript, live: list[str], known: set[str]) -> None:
     """Show each new row before the kept one that it precedes, so that reading order is the order sent."""
     waiting: list[str] = []
     ahead: dict[str, list[str]] = {}

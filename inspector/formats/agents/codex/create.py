@@ -11,7 +11,7 @@ from pathlib import Path
 
 from inspector import tools
 from inspector.conversation.losses import Losses
-from inspector.conversation.turns import ToolUse, Turn
+from inspector.conversation.turns import NeutralMessage, ToolUse
 from inspector.files import records
 from inspector.files.json_values import string
 from inspector.formats.agents.codex.folders import resume_command
@@ -67,7 +67,7 @@ def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
     yield _EVENT, {"type": "token_count", "info": info}
 
 
-def _turn_records(turn: Turn) -> Iterator[tuple[str, Item]]:
+def _turn_records(turn: NeutralMessage) -> Iterator[tuple[str, Item]]:
     """The items that the model gets, and the events from which Codex shows them and lists the thread."""
     for content in turn.said:
         if turn.role == "system":
@@ -92,7 +92,7 @@ def _parts(content: Content) -> list[Item]:
     return [{"type": "input_text", "text": content.text}, *images] if content.text else images
 
 
-def _adapted(turns: list[Turn], losses: Losses) -> list[Turn]:
+def _adapted(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
     def as_loaded(use: ToolUse) -> ToolUse:
         text = use.result.text
         losses.add("failed tool result", "not flagged, as Codex has no such flag", use.failed)

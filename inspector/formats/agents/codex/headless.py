@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from inspector.files.json_values import mapping, mappings, string
-from inspector.formats.headless import Destination, Headless, Reply, Setup, UnsureError
+from inspector.formats.headless import Destination, Headless, HeadlessSetup, Reply, UnsureError
 from inspector.text.for_models import SUMMARISER
 
 _FEATURES = (
@@ -31,7 +31,7 @@ _CLIENT = {"name": "transcript-inspector", "version": "1"}
 _HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
 
 
-def _arguments(setup: Setup) -> list[str]:
+def _arguments(setup: HeadlessSetup) -> list[str]:
     """The user's configuration is overridden rather than ignored, as it says where their text may go."""
     settings = _as_flags(*_SETTINGS)
     models = mappings(mapping(json.loads(setup.output_of("debug", "models", *settings))).get("models"))
@@ -50,7 +50,7 @@ def _arguments(setup: Setup) -> list[str]:
     ]
 
 
-def _destination(setup: Setup, model: str) -> Destination:
+def _destination(setup: HeadlessSetup, model: str) -> Destination:
     """Codex's app server tells its merged configuration, and which model it takes where that names none."""
     events = setup.answers(
         ["app-server", *_as_flags(*_SETTINGS)],

@@ -4,18 +4,18 @@ from inspector.files.json_values import mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.checkpoint_notes import follow_notes, usable_notes
 from inspector.formats.agents.codex.checkpoints import apply_checkpoint
-from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, ITEM, Line
+from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, ITEM, CodexRecord
 from inspector.formats.agents.codex.responses import Responses
 from inspector.formats.agents.codex.store import Rollout
-from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, Change, Transcript
+from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, CodexTranscript, CutByIds
 from inspector.model.message import Kind, Message
 
 
-class History:
+class CodexHistory:
     def __init__(self, rollout: Rollout, trust_notes: bool, by_text: bool = False) -> None:
         """Without `trust_notes`, our own checkpoints are read like anyone else's. See `apply_checkpoint` too."""
         self.rollout, self.trust_notes, self._by_text = rollout, trust_notes, by_text
-        self.transcript, self.responses = Transcript(), Responses()
+        self.transcript, self.responses = CodexTranscript(), Responses()
         self.window: int | None = None
         self.title = ""
         self.followed_all_notes = True
@@ -24,11 +24,11 @@ class History:
         self._failed_in_turn = False
         self._calls: set[str] = set()
         self._in_turn = False
-        self._compacted_in_turn: Change | None = None
+        self._compacted_in_turn: CutByIds | None = None
         for line in rollout.lines:
             self._play(line)
 
-    def _play(self, line: Line) -> None:
+    def _play(self, line: CodexRecord) -> None:
         facts = line.facts
         if line.type == ITEM and line.rows:
             self._append(line.rows[0], line.digests[0])
@@ -100,7 +100,7 @@ class History:
             del transcript.live[start:]
             self._start_afresh()
 
-    def _checkpoint(self, line: Line) -> None:
+    def _checkpoint(self, line: CodexRecord) -> None:
         transcript, payload = self.transcript, self.rollout.payload(line.place)
         if self.trust_notes and (notes := usable_notes(transcript, line, payload)):
             follow_notes(transcript, line, notes)
@@ -110,7 +110,7 @@ class History:
             self._compacted_in_turn = change if self._in_turn else None
         self._start_afresh()
 
-    def _earlier_edit(self, line: Line) -> None:
+    def _earlier_edit(self, line: CodexRecord) -> None:
         """Codex skips it, and a later checkpoint of ours replaces it, so it only says where our dividers came from."""
         notes = usable_notes(self.transcript, line, self.rollout.payload(line.place)) if self.trust_notes else None
         if notes:

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.codex.folders import relatives
-from inspector.formats.agents.codex.lines import HEADER, Line, parse_line
+from inspector.formats.agents.codex.lines import HEADER, CodexRecord, parse_line
 from inspector.formats.agents.codex.store import Rollout
 from inspector.model.errors import ReadError, no_progress
 from inspector.model.session import Problem
@@ -36,10 +36,10 @@ class Lineage:
         if self.lacks:
             self.problems.append(Problem(None, f"{self.lacks}, so its earlier messages are not shown."))
 
-    def _header(self, lines: Sequence[Line]) -> dict[str, Any]:
+    def _header(self, lines: Sequence[CodexRecord]) -> dict[str, Any]:
         return next((self.rollout.payload(line.place) for line in lines if line.type == HEADER), {})
 
-    def _other_sessions(self, lines: Sequence[Line]) -> list[Problem]:
+    def _other_sessions(self, lines: Sequence[CodexRecord]) -> list[Problem]:
         """A fork may copy its parent's header, but then before the first item."""
         later = (line.place for line in dropwhile(lambda line: not line.rows, lines) if line.type == HEADER)
         own = [self.rollout.header.get(key) for key in ("id", "forked_from_id")]
@@ -62,7 +62,7 @@ class Lineage:
             return None
         return parent
 
-    def _inherited(self, parent: Source, base: dict[str, Any]) -> list[Line]:
+    def _inherited(self, parent: Source, base: dict[str, Any]) -> list[CodexRecord]:
         lines = parent.scan(parse_line)
         parent.progress = no_progress
         self.problems += [
@@ -85,12 +85,12 @@ class Lineage:
         return lines
 
 
-def _each_once(lines: list[Line]) -> list[Line]:
+def _each_once(lines: list[CodexRecord]) -> list[CodexRecord]:
     """Equal lines are one record if they name themselves, stand together, or go on with a repeated stretch.
 
     Others can be equal by chance, as a fork gives everything that it copies the same time.
     """
-    kept: list[Line] = []
+    kept: list[CodexRecord] = []
     first: dict[tuple[int, int], int] = {}
     expected = -1
     for line in lines:
@@ -106,11 +106,11 @@ def _each_once(lines: list[Line]) -> list[Line]:
     return kept
 
 
-def _key(line: Line) -> tuple[int, int]:
+def _key(line: CodexRecord) -> tuple[int, int]:
     return line.place.length, line.place.checksum
 
 
-def _names_itself(line: Line) -> bool:
+def _names_itself(line: CodexRecord) -> bool:
     if line.ordinal is not None or line.type in (HEADER, "compacted"):
         return True
     return any(row.id or row.tool_id for row in line.rows or ())

@@ -1,4 +1,4 @@
-"""One line of a rollout as a small `Line`. This runs for every line, so it decodes only what it needs."""
+"""One line of a rollout as a small `CodexRecord`. This runs for every line, so it decodes only what it needs."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from inspector.files.json_values import mapping
 from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats.agents.codex import items
-from inspector.formats.agents.codex.rows import Ref, item_row
+from inspector.formats.agents.codex.rows import CodexRef, item_row
 from inspector.formats.reading.usage import Count
 from inspector.model.message import Kind, Message
 
@@ -26,7 +26,7 @@ _OUTPUT_TOKENS = 12_000
 _NOTHING = Raw(b"")
 
 
-class Usage(Struct, gc=False, frozen=True):
+class CodexUsage(Struct, gc=False, frozen=True):
     input_tokens: Count = 0
     cached_input_tokens: Count = 0
     cache_write_input_tokens: Count = 0
@@ -35,22 +35,22 @@ class Usage(Struct, gc=False, frozen=True):
 
 
 class Info(Struct, gc=False):
-    total_token_usage: Usage | None = None
-    last_token_usage: Usage | None = None
+    total_token_usage: CodexUsage | None = None
+    last_token_usage: CodexUsage | None = None
     model_context_window: Count = None
 
 
-class _Settings(Struct, gc=False):
+class _CodexSettings(Struct, gc=False):
     service_tier: str | None = None
 
 
-class Facts(Struct, gc=False):
+class RecordFacts(Struct, gc=False):
     """What we use of the records that are not items."""
 
     type: str = ""
     model: str | None = None
     info: Info | None = None
-    usage: Usage | None = None
+    usage: CodexUsage | None = None
     response_id: str | None = None
     model_context_window: Count = None
     num_turns: Count = 0
@@ -60,10 +60,10 @@ class Facts(Struct, gc=False):
     full: bool | None = False
     error: Any = None
     turn_id: Any = None
-    thread_settings: _Settings | None = None
+    thread_settings: _CodexSettings | None = None
 
 
-class _Metadata(Struct, gc=False):
+class _CodexMetadata(Struct, gc=False):
     fallback_token_limit_override: Count = None
 
 
@@ -72,13 +72,13 @@ class _Stamp(Struct, gc=False):
     kind: str = ""
 
 
-class _Envelope(Struct, gc=False, rename="camel"):
+class _CodexEnvelope(Struct, gc=False, rename="camel"):
     type: str = ""
     payload: Raw = _NOTHING
     timestamp: str | None = None
     ordinal: int | None = None
     id: Any = None
-    metadata: _Metadata | None = None
+    metadata: _CodexMetadata | None = None
     transcript_inspector: _Stamp | None = None
 
 
@@ -86,13 +86,13 @@ class _Checkpoint(Struct, gc=False):
     replacement_history: list[Raw] | None = None
 
 
-class Line(Struct, gc=False):
+class CodexRecord(Struct, gc=False):
     type: str
     """Of the record, or for an event its own."""
     place: Place
     ordinal: int | None = None
     time: str = ""
-    facts: Facts | None = None
+    facts: RecordFacts | None = None
     rows: tuple[Message, ...] | None = None
     """An item's row, or those of a checkpoint's history. One without an id of its own has an empty one."""
     digests: tuple[int, ...] = ()
@@ -100,12 +100,12 @@ class Line(Struct, gc=False):
 
 
 KINDS = {kind.key: kind for kind in Kind}
-_ENVELOPE, _FACTS = records.decoder_of(_Envelope), records.decoder_of(Facts)
+_ENVELOPE, _FACTS = records.decoder_of(_CodexEnvelope), records.decoder_of(RecordFacts)
 _CHECKPOINT = msgspec.json.Decoder(_Checkpoint)
 _WITH_FACTS = ("event_msg", "turn_context", "token_usage_record", "world_state")
 
 
-def parse_line(data: bytes, line: int, offset: int) -> Line:
+def parse_line(data: bytes, line: int, offset: int) -> CodexRecord:
     place = Place.of(data, line, offset)
     try:
         return _line(data, place)
@@ -117,15 +117,15 @@ def parse_line(data: bytes, line: int, offset: int) -> Line:
     if kind in (CHECKPOINT, *items.KNOWN):
         raise DamagedRecordError("its item has an unexpected shape")
     # A record type from a newer version may use our field names for anything.
-    return Line("", place)
+    return CodexRecord("", place)
 
 
-def _line(data: bytes, place: Place) -> Line:
+def _line(data: bytes, place: Place) -> CodexRecord:
     record = records.decode(_ENVELOPE, data)
-    line = Line(record.type, place, record.ordinal, record.timestamp or "")
+    line = CodexRecord(record.type, place, record.ordinal, record.timestamp or "")
     if record.type == ITEM or (record.type in items.KNOWN and not record.payload):
         row, digest = item_row(
-            bytes(record.payload) or data, Ref(place, None, _output_limit(record.metadata)), line.time
+            bytes(record.payload) or data, CodexRef(place, None, _output_limit(record.metadata)), line.time
         )
         if (stamp := record.transcript_inspector) and stamp.id:
             row = row._replace(id=stamp.id, kind=KINDS.get(stamp.kind, row.kind))
@@ -133,7 +133,7 @@ def _line(data: bytes, place: Place) -> Line:
     elif record.type in (CHECKPOINT, EARLIER_EDIT):
         history = records.decode(_CHECKPOINT, bytes(record.payload)).replacement_history
         if history is not None:
-            found = [item_row(bytes(item), Ref(place, at), line.time) for at, item in enumerate(history)]
+            found = [item_row(bytes(item), CodexRef(place, at), line.time) for at, item in enumerate(history)]
             line.rows, line.digests = tuple(row for row, _ in found), tuple(digest for _, digest in found)
     elif record.type in _WITH_FACTS and record.payload:
         line.facts = records.decode(_FACTS, bytes(record.payload))
@@ -143,5 +143,5 @@ def _line(data: bytes, place: Place) -> Line:
     return line
 
 
-def _output_limit(metadata: _Metadata | None) -> int:
+def _output_limit(metadata: _CodexMetadata | None) -> int:
     return ((metadata and metadata.fallback_token_limit_override) or _OUTPUT_TOKENS) * items.BYTES_PER_TOKEN

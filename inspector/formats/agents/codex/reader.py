@@ -7,7 +7,7 @@ from inspector import tools
 from inspector.files.json_values import mapping, seconds_of, string
 from inspector.files.source import Source
 from inspector.formats.agents.codex.folders import given_name, relatives
-from inspector.formats.agents.codex.history import History
+from inspector.formats.agents.codex.history import CodexHistory
 from inspector.formats.agents.codex.lineage import Lineage
 from inspector.formats.agents.codex.lines import EDIT_NOTES, HEADER, ORIGINATOR
 from inspector.formats.agents.codex.overhead import OVERHEAD_NAMES
@@ -31,16 +31,16 @@ def read(source: Source, _: str | None) -> Session:
     stored = next((rollout.payload(line.place) for line in reversed(rollout.lines) if line.type == EDIT_NOTES), None)
 
     def reading(undo_edits: bool) -> Session | None:
-        history = History(rollout, trust_notes=undo_edits)
+        history = CodexHistory(rollout, trust_notes=undo_edits)
         if undo_edits and not history.followed_all_notes:
             # The notes count rows, and those in an older copy count two summaries that read alike as one.
-            history = History(rollout, trust_notes=True, by_text=True)
+            history = CodexHistory(rollout, trust_notes=True, by_text=True)
         return _session(lineage, history) if history.followed_all_notes or not undo_edits else None
 
     return read_with_notes(stored, reading)
 
 
-def _session(lineage: Lineage, history: History) -> Session:
+def _session(lineage: Lineage, history: CodexHistory) -> Session:
     rollout, header, transcript = lineage.rollout, lineage.rollout.header, history.transcript
     builder, responses = _builder(history), history.responses.all
     builder.calls = list(_with_inherited(builder, rollout))
@@ -77,7 +77,7 @@ def _session(lineage: Lineage, history: History) -> Session:
     return builder.build(session)
 
 
-def _builder(history: History) -> SessionBuilder:
+def _builder(history: CodexHistory) -> SessionBuilder:
     """Its clock counts the responses, rolled back or not."""
     builder, transcript = SessionBuilder(), history.transcript
     shown = {name: builder.add_record(name, [transcript.rows[name]]) for name in transcript.order}

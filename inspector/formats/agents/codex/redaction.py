@@ -9,8 +9,8 @@ from typing import Any
 from inspector.files import records
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex import items
-from inspector.formats.agents.codex.lines import Line
-from inspector.formats.agents.codex.rows import Ref
+from inspector.formats.agents.codex.lines import CodexRecord
+from inspector.formats.agents.codex.rows import CodexRef
 from inspector.formats.agents.codex.store import Rollout
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
@@ -22,11 +22,11 @@ _TEXT_PARTS = ("text", "Text")
 
 def has_own_line(draft: Draft, row: int) -> bool:
     ref = draft.messages[row].ref
-    return isinstance(ref, Ref) and ref.position is None
+    return isinstance(ref, CodexRef) and ref.position is None
 
 
 def kept_lines(
-    draft: Draft, rollout: Rollout, load: Callable[[Line], bytes], item: Callable[[int], items.Item]
+    draft: Draft, rollout: Rollout, load: Callable[[CodexRecord], bytes], item: Callable[[int], items.Item]
 ) -> Iterator[bytes]:
     """`load` gives a line as it would be copied, and `item` a row as it is sent."""
     rows = {draft.messages[row].ref.place: row for row in draft.sent if has_own_line(draft, row)}

@@ -6,7 +6,7 @@ Depending on the version, the report stands before a response's items, after the
 from dataclasses import dataclass
 
 from inspector.files.source import Place
-from inspector.formats.agents.codex.lines import Line, Usage
+from inspector.formats.agents.codex.lines import CodexRecord, CodexUsage
 from inspector.model.session import Call
 
 
@@ -17,11 +17,11 @@ class Response:
     model: str
     service: str
     key: str
-    usage: Usage | None = None
+    usage: CodexUsage | None = None
     reported_at: Place | None = None
 
     def call(self) -> Call:
-        usage = self.usage or Usage()
+        usage = self.usage or CodexUsage()
         return Call(
             input=usage.input_tokens or None,
             output=usage.output_tokens or 0,
@@ -40,9 +40,9 @@ class Responses:
         self.model = self.service = self.turn = ""
         self._growing = False
         self._awaits_report = False
-        self._early: tuple[Usage, Place] | None = None
+        self._early: tuple[CodexUsage, Place] | None = None
         self._counted: set[object] = set()
-        self._recorded: Usage | None = None
+        self._recorded: CodexUsage | None = None
 
     def add(self, row_id: str, says: str) -> str:
         """Take an item that the model wrote, and return the id of its response. `says` stands for its content."""
@@ -61,7 +61,7 @@ class Responses:
         """A new request begins, so no report can be about an earlier response."""
         self._growing, self._awaits_report, self._early = False, False, None
 
-    def report(self, line: Line) -> None:
+    def report(self, line: CodexRecord) -> None:
         usage = self._fresh(line)
         if usage is None:
             return
@@ -70,7 +70,7 @@ class Responses:
         early = None if self._awaits_report else (usage, line.place)
         self._growing, self._awaits_report, self._early = False, False, early
 
-    def _fresh(self, line: Line) -> Usage | None:
+    def _fresh(self, line: CodexRecord) -> CodexUsage | None:
         """Events repeat the newest usage until the running total moves, and repeat each usage record too."""
         assert line.facts is not None
         info = line.facts.info

@@ -31,7 +31,7 @@ _EDGE = 400
 _NOTHING = Raw(b"")
 
 
-class Ref(NamedTuple):
+class CodexRef(NamedTuple):
     """Where an item is. A row with no item of its own has its text for a `ref` instead."""
 
     place: Place
@@ -41,7 +41,7 @@ class Ref(NamedTuple):
     """The bytes to which Codex shortens this output, if it does."""
 
 
-class _Part(Struct, gc=False):
+class _CodexPart(Struct, gc=False):
     type: str = ""
     text: str | None = None
     encrypted_content: Raw = _NOTHING
@@ -51,14 +51,14 @@ class _Origin(Struct, gc=False):
     content_item_kinds: list[str] | None = None
 
 
-class _Item(Struct, gc=False):
+class _CodexItem(Struct, gc=False):
     type: str
     id: str | None = None
     role: str | None = None
     name: str | None = None
     call_id: str | None = None
-    content: str | list[_Part] | None = None
-    summary: list[_Part] | None = None
+    content: str | list[_CodexPart] | None = None
+    summary: list[_CodexPart] | None = None
     encrypted_content: Raw = _NOTHING
     arguments: Raw = _NOTHING
     input: Raw = _NOTHING
@@ -68,15 +68,15 @@ class _Item(Struct, gc=False):
     internal_chat_message_metadata_passthrough: _Origin | None = None
 
 
-_ITEM = msgspec.json.Decoder(_Item)
-_PARTS = msgspec.json.Decoder(list[_Part])
+_ITEM = msgspec.json.Decoder(_CodexItem)
+_PARTS = msgspec.json.Decoder(list[_CodexPart])
 
 
 def _starts(raw: Raw, mark: bytes) -> bool:
     return bytes(memoryview(raw)[: len(mark)]) == mark
 
 
-def item_row(data: bytes, ref: Ref, time: str) -> tuple[Message, int]:
+def item_row(data: bytes, ref: CodexRef, time: str) -> tuple[Message, int]:
     """The item's row, and a digest of what it says."""
     item = records.decode(_ITEM, data)
     identifier, call_id = item.id or "", item.call_id or ""
@@ -97,7 +97,7 @@ def item_row(data: bytes, ref: Ref, time: str) -> tuple[Message, int]:
             raise DamagedRecordError("it is a tool call without a name or an id")
         size, tool = len(item.arguments) + len(item.input) + len(item.action), item.name or items.tool_name(item.type)
         return Message(identifier, Kind.TOOL_CALL, ref, size, tool=tool, tool_id=call_id, time=time), 0
-    parts = [_Part(text=item.content)] if isinstance(item.content, str) else item.content or item.summary or []
+    parts = [_CodexPart(text=item.content)] if isinstance(item.content, str) else item.content or item.summary or []
     text = "\n".join(part.text for part in parts if part.text)
     images = sum(part.type == "input_image" for part in parts) + (item.type == "image_generation_call")
     kind, label, standing = _speaker(item, text)
@@ -122,7 +122,7 @@ def text_digest(text: str) -> int:
     return zlib.crc32(text.encode("utf-8", "replace"))
 
 
-def _speaker(item: _Item, text: str) -> tuple[Kind, str, bool]:
+def _speaker(item: _CodexItem, text: str) -> tuple[Kind, str, bool]:
     """The kind of a row, its label, and whether it is standing."""
     if item.type == "reasoning":
         return Kind.THINKING, "", False
@@ -154,7 +154,7 @@ def _label(name: str) -> str:
     return name.replace("_", " ").replace("-", " ")
 
 
-def _result(item: _Item, ref: Ref, time: str) -> Message:
+def _result(item: _CodexItem, ref: CodexRef, time: str) -> Message:
     if not item.call_id and item.type != "tool_search_output":
         raise DamagedRecordError("it is a tool output without the id of its call")
     size, images, output = len(item.output) + len(item.tools), 0, memoryview(item.output)

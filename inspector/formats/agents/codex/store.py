@@ -7,15 +7,15 @@ from inspector.files import records
 from inspector.files.json_values import mapping
 from inspector.files.source import Place, Source
 from inspector.formats.agents.codex import items
-from inspector.formats.agents.codex.lines import Line
-from inspector.formats.agents.codex.rows import Ref
+from inspector.formats.agents.codex.lines import CodexRecord
+from inspector.formats.agents.codex.rows import CodexRef
 from inspector.model.message import Content, Message
 
 
 @dataclass(eq=False)
 class Rollout:
     source: Source
-    lines: list[Line] = field(default_factory=list)
+    lines: list[CodexRecord] = field(default_factory=list)
     """The inherited ones first, and each only once."""
     inherited: dict[Place, Source] = field(default_factory=dict)
     header: dict[str, Any] = field(default_factory=dict)
@@ -31,7 +31,7 @@ class Rollout:
         record = records.parse_to_show(self.line(place))
         return mapping(record.get("payload", record))
 
-    def item(self, ref: Ref) -> items.Item:
+    def item(self, ref: CodexRef) -> items.Item:
         """The item as Codex loads it."""
         if ref.position is None:
             item = self.payload(ref.place)

@@ -10,7 +10,7 @@ WRITTEN_BY_MODEL = (Kind.THINKING, Kind.ASSISTANT, Kind.TOOL_CALL)
 
 
 @dataclass
-class Change:
+class CutByIds:
     """A `Cut` whose rows are still ids."""
 
     action: Action
@@ -24,13 +24,13 @@ class Change:
 
 
 @dataclass
-class Transcript:
+class CodexTranscript:
     rows: dict[str, Message] = field(default_factory=dict)
     digests: dict[str, int] = field(default_factory=dict)
     order: list[str] = field(default_factory=list)
     live: list[str] = field(default_factory=list)
     """What Codex would send now."""
-    changes: list[Change] = field(default_factory=list)
+    changes: list[CutByIds] = field(default_factory=list)
 
     def unused_id(self, wanted: str) -> str:
         number = len(self.rows)

@@ -13,11 +13,11 @@ import msgspec
 from inspector.files import records
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex import items
-from inspector.formats.agents.codex.checkpoint_notes import NewRow, Notes
+from inspector.formats.agents.codex.checkpoint_notes import CheckpointNotes, NewRow
 from inspector.formats.agents.codex.folders import resume_command
-from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, EDIT_NOTES, HEADER, ITEM, Line
+from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, EDIT_NOTES, HEADER, ITEM, CodexRecord
 from inspector.formats.agents.codex.redaction import has_own_line, kept_lines
-from inspector.formats.agents.codex.rows import Ref
+from inspector.formats.agents.codex.rows import CodexRef
 from inspector.formats.agents.codex.store import Rollout
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan
@@ -32,12 +32,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def write(draft: Draft) -> Output:
-    writer, started = _Writer(draft), datetime.now()
+    writer, started = _CodexWriter(draft), datetime.now()
     resume = partial(resume_command, draft.session.project, writer.id, started)
     return Output(f"rollout-{started:%Y-%m-%dT%H-%M-%S}-{writer.id}.jsonl", lines_writer(writer.lines), resume)
 
 
-class _Writer:
+class _CodexWriter:
     def __init__(self, draft: Draft) -> None:
         assert isinstance(draft.session.store, Rollout)
         self.draft, self.rollout = draft, draft.session.store
@@ -69,15 +69,15 @@ class _Writer:
         yield _record(EDIT_NOTES, self.plan.notes(draft.kept))
         yield _record("event_msg", self._token_count())
 
-    def _up_to_newest_sent(self, lines: list[Line]) -> list[Line]:
+    def _up_to_newest_sent(self, lines: list[CodexRecord]) -> list[CodexRecord]:
         """A rewind takes the context that was injected after it, so Codex must not take that for sent."""
         draft = self.draft
         if not any(draft.messages[row].standing and draft.states[row] is State.SNIPPED for row in draft.order):
             return lines
-        sent = {ref.place for row in draft.sent if isinstance(ref := draft.messages[row].ref, Ref)}
+        sent = {ref.place for row in draft.sent if isinstance(ref := draft.messages[row].ref, CodexRef)}
         return lines[: max((at + 1 for at, line in enumerate(lines) if line.place in sent), default=0)]
 
-    def _header(self, line: Line | None) -> bytes:
+    def _header(self, line: CodexRecord | None) -> bytes:
         """The oldest layout lacks what later versions need to resume it."""
         header = {key: value for key, value in self.rollout.header.items() if key not in _INHERITANCE}
         needed = {"timestamp": now(), "cwd": "/", "originator": "codex_cli_rs", "cli_version": "0.0.0"}
@@ -89,7 +89,7 @@ class _Writer:
     def _renamed(self, header: dict[str, Any]) -> dict[str, Any]:
         return {**header, "id": self.id, **({"session_id": self.id} if "session_id" in header else {})}
 
-    def _copy(self, line: Line) -> bytes:
+    def _copy(self, line: CodexRecord) -> bytes:
         data = self.rollout.line(line.place)
         if line.place in self.call_ids:
             payload = {**self.rollout.payload(line.place), "call_id": self.call_ids[line.place]}
@@ -107,7 +107,7 @@ class _Writer:
 
     def _item(self, row: int) -> items.Item:
         message = self.draft.messages[row]
-        item = items.well_formed(self.rollout.item(message.ref)) if isinstance(message.ref, Ref) else None
+        item = items.well_formed(self.rollout.item(message.ref)) if isinstance(message.ref, CodexRef) else None
         if item and row in self.draft.call_ids:
             item = {**item, "call_id": self.draft.call_ids[row]}
         if self.draft.states[row] is State.CLEARED:
@@ -124,7 +124,7 @@ class _Writer:
         absent = [message.id for row, message in enumerate(draft.session.messages) if draft.states[row] is State.ABSENT]
         sent, new = [self.plan.id_of(row) for row in draft.sent], list(self._new_rows(stored))
         gone = absent if draft.keep_removed else []
-        notes = Notes(edit_notes.VERSION, len(draft.kept) - len(new) + len(gone), sent, new, gone)
+        notes = CheckpointNotes(edit_notes.VERSION, len(draft.kept) - len(new) + len(gone), sent, new, gone)
         payload = {
             "message": "Edited with Transcript Inspector.",
             "replacement_history": [self._item(row) for row in stored],
@@ -156,7 +156,7 @@ class _Writer:
 
 def _only_new_items(checkpoint: dict[str, Any]) -> dict[str, Any]:
     """Whole, each earlier checkpoint of ours would add the context to the file once more."""
-    notes, history = msgspec.convert(checkpoint[edit_notes.KEY], Notes), []
+    notes, history = msgspec.convert(checkpoint[edit_notes.KEY], CheckpointNotes), []
     for new in notes.new:
         if new.position is not None:
             history.append(checkpoint["replacement_history"][new.position])
@@ -164,7 +164,7 @@ def _only_new_items(checkpoint: dict[str, Any]) -> dict[str, Any]:
     return {"replacement_history": history, edit_notes.KEY: msgspec.to_builtins(notes)}
 
 
-def _settings(lines: list[Line]) -> list[Line]:
+def _settings(lines: list[CodexRecord]) -> list[CodexRecord]:
     """What the injected context was made from. Unless a checkpoint is followed by these, Codex injects it all again."""
     states = [line for line in lines if line.type == "world_state"]
     baseline = max((at for at, line in enumerate(states) if line.facts and line.facts.full), default=0)

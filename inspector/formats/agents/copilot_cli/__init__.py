@@ -6,12 +6,12 @@ from pathlib import Path
 from inspector.files.json_values import count, string
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, is_typed
-from inspector.formats.agents.copilot_cli.reader import OWN_PROVIDER, Log, project_of, read, title_beside
-from inspector.formats.agents.copilot_cli.setup import Setup
+from inspector.formats.agents.copilot_cli.reader import OWN_PROVIDER, CopilotStore, project_of, read, title_beside
+from inspector.formats.agents.copilot_cli.setup import CopilotSetup
 from inspector.formats.agents.copilot_cli.usage import reported_call, usage_in
 from inspector.formats.agents.copilot_cli.writer import LOG, resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
 from inspector.formats.originals import listing_beside
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
@@ -37,12 +37,12 @@ def _files(folders: Folders) -> Iterator[Path]:
 
 
 def _subagents_inside(session: Session) -> list[str]:
-    return list(dict.fromkeys(session.store.history.owners.values())) if isinstance(session.store, Log) else []
+    return list(dict.fromkeys(session.store.history.owners.values())) if isinstance(session.store, CopilotStore) else []
 
 
 def _subagent(session: Session, row: int) -> Address | None:
     message, store = session.messages[row], session.store
-    started = isinstance(store, Log) and message.tool_id in store.history.owners.values()
+    started = isinstance(store, CopilotStore) and message.tool_id in store.history.owners.values()
     return Address(session.address.path, message.tool_id) if started and message.kind is Kind.TOOL_CALL else None
 
 
@@ -51,7 +51,7 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     usage = next(filter(None, map(usage_in, reversed(own))), {})
     call, title = reported_call(usage), title_from(string(data_of(e).get("content")) for e in own if is_typed(e))
     project = next(filter(None, map(project_of, head)), "")
-    setup = Setup()
+    setup = CopilotSetup()
     for event in own:
         setup.note(event)
     model = call.model or setup.model
@@ -67,7 +67,7 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
     )
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
+def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     """There is none for GitHub's own models."""
     if wanted.session.provider != OWN_PROVIDER:
         return None

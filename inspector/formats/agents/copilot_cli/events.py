@@ -6,7 +6,7 @@ from inspector import tools
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats import edit_notes
 from inspector.formats.originals import marked_divider
-from inspector.formats.reading.pieces import Piece
+from inspector.formats.reading.pieces import RecordPiece
 from inspector.model.message import Content, Image, Kind
 
 _INJECTED = {
@@ -56,7 +56,7 @@ def references(event: Record) -> list[str]:
     return [*filter(None, assets), string(data_of(event).get("toolCallId"))]
 
 
-def pieces(event: Record, referred: Mapping[str, Record]) -> list[Piece]:
+def pieces(event: Record, referred: Mapping[str, Record]) -> list[RecordPiece]:
     """`referred` holds the data of the events that have a `key_of`."""
     data, kind = data_of(event), string(event.get("type"))
     if kind == "assistant.message":
@@ -69,20 +69,24 @@ def pieces(event: Record, referred: Mapping[str, Record]) -> list[Piece]:
     if kind == "user.message":
         content = Content(string(data.get("transformedContent")) or string(data.get("content")), images)
         speaker = marked_divider(mark_of(event)) or (Kind.USER if is_typed(event) else Kind.SYSTEM)
-        return [Piece(speaker, content, [], {"label": string(data.get("source"))} if speaker is Kind.SYSTEM else {})]
+        return [
+            RecordPiece(speaker, content, [], {"label": string(data.get("source"))} if speaker is Kind.SYSTEM else {})
+        ]
     if kind == "tool.execution_complete":
         call, failed = string(data.get("toolCallId")), data.get("success") is False
         text = string(mapping(data.get("result")).get("content"))
         text = (failed and string(mapping(data.get("error")).get("message"))) or text
         if not data.get("isUserRequested"):
-            return [Piece(Kind.TOOL_RESULT, Content(text, images), [], {"tool_id": call, "error": failed})]
+            return [RecordPiece(Kind.TOOL_RESULT, Content(text, images), [], {"tool_id": call, "error": failed})]
         command = string(mapping(referred.get(call, {}).get("arguments")).get("command"))
         code = count(mapping(data.get("shellExecution")).get("exitCode")) or int(failed)
         return [
-            Piece(Kind.USER, Content(_SHELL.format(code=code, command=command, output=text)), [], {"command": True})
+            RecordPiece(
+                Kind.USER, Content(_SHELL.format(code=code, command=command, output=text)), [], {"command": True}
+            )
         ]
     if kind in _INJECTED and (text := string(data.get("content"))):
-        return [Piece(Kind.SYSTEM, Content(text), [], {"label": _INJECTED[kind]})]
+        return [RecordPiece(Kind.SYSTEM, Content(text), [], {"label": _INJECTED[kind]})]
     return []
 
 
@@ -90,16 +94,16 @@ def _media(data: Record) -> list[Record]:
     return mappings(data.get("attachments")) or mappings(mapping(data.get("result")).get("binaryResultsForLlm"))
 
 
-def _reply(data: Record) -> list[Piece]:
+def _reply(data: Record) -> list[RecordPiece]:
     found = []
     if thinking := string(data.get("reasoningText")):
         # It is sent back only until the program exits.
-        found.append(Piece(Kind.THINKING, Content(thinking), [], {"abandoned": True}))
+        found.append(RecordPiece(Kind.THINKING, Content(thinking), [], {"abandoned": True}))
     if text := string(data.get("content")):
-        found.append(Piece(Kind.ASSISTANT, Content(text), [], {}))
+        found.append(RecordPiece(Kind.ASSISTANT, Content(text), [], {}))
     for call in mappings(data.get("toolRequests")):
         arguments = call.get("arguments", {})
         content = Content(arguments if isinstance(arguments, str) else tools.arguments_text(arguments))
         details = {"tool": string(call.get("name")), "tool_id": string(call.get("toolCallId"))}
-        found.append(Piece(Kind.TOOL_CALL, content, [call], details))
+        found.append(RecordPiece(Kind.TOOL_CALL, content, [call], details))
     return found

@@ -9,7 +9,7 @@ from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, is_typed, user_event
 from inspector.formats.originals import divider_mark
-from inspector.formats.reading.pieces import Compaction
+from inspector.formats.reading.pieces import RecordedCompaction
 from inspector.model.message import Kind
 from inspector.model.session import Author, Problem
 
@@ -19,7 +19,7 @@ _REQUESTS = "You were originally given instructions from a user over one or more
 _SUMMARY = "\nHere is a summary of the prior context:\n<summary>\n{}\n</summary>\n"
 
 
-class History:
+class CopilotHistory:
     def __init__(self, source: Source) -> None:
         self.start: Record = {}
         self.events: list[Record] = []
@@ -27,7 +27,7 @@ class History:
         self.lines: dict[str, int] = {}
         self.owners: dict[str, str] = {}
         """For each event of a subagent, the tool call that started it."""
-        self.compactions: list[Compaction] = []
+        self.compactions: list[RecordedCompaction] = []
         self.unlisted: list[Record] = []
         """The events that are not among `events`, but state the model or its window: starts and compactions."""
         self.problems: list[Problem] = []
@@ -59,7 +59,7 @@ class History:
         elif kind == "session.compaction_complete" and data.get("success") is True:
             self._compact(line, event)
         elif kind == "session.context_cleared":
-            self.compactions.append(Compaction(line, self._ids(len(self.events))))
+            self.compactions.append(RecordedCompaction(line, self._ids(len(self.events))))
             self._live, self._compacting, self._requests = len(self.events), None, []
         else:
             self._compacting = None if kind == "session.compaction_complete" else self._compacting
@@ -77,7 +77,7 @@ class History:
         text = _OPENING + _REQUESTS + requests + _SUMMARY.format(string(data.get("summaryContent")))
         summary = user_event(id_of(event), text, divider_mark(Kind.SUMMARY, Author.AGENT))
         self.compactions.append(
-            Compaction(line, self._ids(end), id_of(event), automatic=data.get("trigger") != "manual")
+            RecordedCompaction(line, self._ids(end), id_of(event), automatic=data.get("trigger") != "manual")
         )
         self.unlisted.append(event)
         self.events.insert(end, {**summary, "timestamp": event.get("timestamp")})

@@ -11,10 +11,10 @@ from inspector.files import records
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, mark_of, pieces
-from inspector.formats.agents.copilot_cli.history import History
-from inspector.formats.agents.copilot_cli.setup import Setup
+from inspector.formats.agents.copilot_cli.history import CopilotHistory
+from inspector.formats.agents.copilot_cli.setup import CopilotSetup
 from inspector.formats.agents.copilot_cli.totals import with_totals
-from inspector.formats.agents.copilot_cli.usage import Usage
+from inspector.formats.agents.copilot_cli.usage import CopilotUsage
 from inspector.formats.originals import listing_beside, marked_origin, notes_beside, read_with_originals
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.memory_store import MemoryStore
@@ -27,13 +27,13 @@ WORKSPACE = "workspace.yaml"
 
 
 @dataclass(eq=False, kw_only=True)
-class Log(MemoryStore):
-    history: History
+class CopilotStore(MemoryStore):
+    history: CopilotHistory
     referred: dict[str, Record]
 
 
 def read(source: Source, subagent: str | None) -> Session:
-    history = History(source)
+    history = CopilotHistory(source)
     ours = None if subagent else notes_beside(source.path, session_of(history.start))
     return read_with_originals(history.events, ours, id_of, partial(_session, source, history, subagent))
 
@@ -57,14 +57,14 @@ def title_beside(path: Path) -> str:
     return listing_beside(path)[0]
 
 
-def _session(source: Source, history: History, subagent: str | None, events: list[Record]) -> Session:
+def _session(source: Source, history: CopilotHistory, subagent: str | None, events: list[Record]) -> Session:
     referred = {key_of(event): data_of(event) for event in events if key_of(event)}
-    store = Log({id_of(event): event for event in events}, history=history, referred=referred)
+    store = CopilotStore({id_of(event): event for event in events}, history=history, referred=referred)
     identifier = session_of(history.start)
-    builder, usage = SessionBuilder(), Usage(source.path, "" if subagent else identifier)
+    builder, usage = SessionBuilder(), CopilotUsage(source.path, "" if subagent else identifier)
     calls: set[str] = set()
     typed: dict[str, str] = {}
-    response, setup = "", Setup()
+    response, setup = "", CopilotSetup()
     unlisted = deque(() if subagent else history.unlisted)
     for key, event in store.records.items():
         usage.note(event)

@@ -22,7 +22,7 @@ _USUAL_OVERHEAD, _USUAL_TOOLS = 20_000, 10_000
 _CHARACTERS_PER_TOKEN = 4
 
 
-class Setup:
+class CopilotSetup:
     """Takes the events of one context in order, and knows what holds after the newest."""
 
     def __init__(self) -> None:

@@ -25,7 +25,7 @@ def reported_call(usage: Record) -> Call:
     return Call(0, size or None, output, read, written, reasoning, string(usage.get("model")))
 
 
-class Usage:
+class CopilotUsage:
     def __init__(self, path: Path, session: str) -> None:
         self._index, self._session = path.absolute().parent.parent.parent / "session-store.db", session
         self._waiting: dict[str, Record] = {}

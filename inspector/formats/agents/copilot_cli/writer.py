@@ -11,7 +11,7 @@ from inspector import tools
 from inspector.files import records
 from inspector.files.json_values import Record, mapping, mappings
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, references, user_event
-from inspector.formats.agents.copilot_cli.reader import WORKSPACE, Log
+from inspector.formats.agents.copilot_cli.reader import WORKSPACE, CopilotStore
 from inspector.formats.agents.copilot_cli.usage import usage_in
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.writing.flat_copy import Fate, edited_parts, flat_copy, notes_writer, only
@@ -33,7 +33,7 @@ _OF_RESULT = ("toolCallId", "success", "isUserRequested", "shellExecution", "tur
 
 def write(draft: Draft) -> Output:
     store = draft.session.store
-    assert isinstance(store, Log)
+    assert isinstance(store, CopilotStore)
     session, time, title = str(uuid.uuid4()), now(), copy_title(draft)
     whole = {draft.messages[row].id for row in draft.sent if draft.content(row) == draft.original(row)}
     wanted = {key for identifier in whole for key in references(store.records.get(identifier, {}))}

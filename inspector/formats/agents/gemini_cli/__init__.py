@@ -13,7 +13,7 @@ from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
 from inspector.formats.agents.gemini_cli.writer import own_chats_folder, resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, WantedThreshold
 from inspector.formats.originals import size_if_just_saved
 from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore
@@ -111,7 +111,7 @@ def _users_setting(user: Folders) -> UsersSetting | None:
     return UsersSetting.of_share(mapping(settings.get("model")).get("compressionThreshold"))
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
+def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     # Every Gemini has the same window.
     share = wanted.as_share(wanted.line, smallest_usual_window=wanted.window)
     if share.value > 1:

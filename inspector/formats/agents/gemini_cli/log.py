@@ -17,7 +17,7 @@ _LASTING = ("tokens", "model", "thoughts", edit_notes.KEY)
 
 
 @dataclass(eq=False)
-class Entry:
+class GeminiEntry:
     id: str
     record: Record
     step: int
@@ -28,17 +28,17 @@ class Entry:
 
 
 class Compression(NamedTuple):
-    summary: Entry
-    acknowledgement: list[Entry]
-    replaced: list[Entry]
+    summary: GeminiEntry
+    acknowledgement: list[GeminiEntry]
+    replaced: list[GeminiEntry]
 
 
 @dataclass(eq=False)
-class Log:
+class GeminiLog:
     header: Record = field(default_factory=dict)
-    shown: list[Entry] = field(default_factory=list)
+    shown: list[GeminiEntry] = field(default_factory=list)
     """Every message that there ever was, in reading order."""
-    live: dict[str, Entry] = field(default_factory=dict)
+    live: dict[str, GeminiEntry] = field(default_factory=dict)
     """By the id that the file now uses, which for a copied message is not its first."""
     compressions: list[Compression] = field(default_factory=list)
     first_results: dict[str, Content] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class Log:
     unknown: list[Record] = field(default_factory=list)
     """The records that are no operation that we know."""
     step: int = 0
-    _seen: dict[str, Entry] = field(default_factory=dict)
+    _seen: dict[str, GeminiEntry] = field(default_factory=dict)
 
     def apply(self, line: int, record: Record) -> None:
         if "$rewindTo" in record:
@@ -74,7 +74,7 @@ class Log:
             earlier = self.live[identifier].record
             self.live[identifier].record = {**{key: earlier[key] for key in _LASTING if key in earlier}, **record}
         elif identifier not in self._seen or self._seen[identifier].rewound:
-            entry = self._seen.get(identifier) or Entry(identifier, record, self.step, _is_reply(record))
+            entry = self._seen.get(identifier) or GeminiEntry(identifier, record, self.step, _is_reply(record))
             if entry.rewound:
                 self.shown.remove(entry)
             entry.record, entry.rewound = record, False
@@ -129,7 +129,7 @@ class Log:
             for entry in gone:
                 entry.rewound = True
 
-    def _compress(self, gone: list[Entry], added: list[str]) -> None:
+    def _compress(self, gone: list[GeminiEntry], added: list[str]) -> None:
         """Each kept message was written again under a new id. It is shown once, with its original's usage."""
         summary, *rest = (self.live[key] for key in added)
         acknowledgement = rest[:1] if rest and _is_unbilled_reply(rest[0]) and not parts.calls(rest[0].record) else []
@@ -157,7 +157,7 @@ def _updated(record: Record, update: Record) -> Record:
     return changes
 
 
-def _opens_compression(entries: list[Entry]) -> bool:
+def _opens_compression(entries: list[GeminiEntry]) -> bool:
     """No record says so: it is a user message that is a snapshot, or whose answer cost nothing."""
     text = parts.spoken(entries[0].record).text
     if entries[0].record.get("type") != "user" or not text or text.startswith("<session_context>"):
@@ -170,7 +170,7 @@ def _is_reply(record: Record) -> bool:
     return record.get("type") == "gemini" and edit_notes.KEY not in record
 
 
-def _is_unbilled_reply(entry: Entry) -> bool:
+def _is_unbilled_reply(entry: GeminiEntry) -> bool:
     return entry.record.get("type") == "gemini" and not entry.record.get("tokens") and "model" not in entry.record
 
 

@@ -10,7 +10,7 @@ from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.agents.gemini_cli import parts
-from inspector.formats.agents.gemini_cli.log import Entry, Log
+from inspector.formats.agents.gemini_cli.log import GeminiEntry, GeminiLog
 from inspector.formats.originals import marked_divider, marked_origin, originals_in, read_with_originals
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.gemini_parts import call_id
@@ -25,8 +25,8 @@ DROPPED_ON_RESUME = ("/", "?", "<hook_context>")
 
 
 @dataclass(eq=False)
-class Replayed(MemoryStore):
-    log: Log = field(default_factory=Log)
+class GeminiStore(MemoryStore):
+    log: GeminiLog = field(default_factory=GeminiLog)
 
 
 def read(source: Source, _: str | None) -> Session:
@@ -35,7 +35,7 @@ def read(source: Source, _: str | None) -> Session:
     ours = next((record[edit_notes.KEY] for record in reversed(records) if record.keys() == {edit_notes.KEY}), None)
 
     def replayed(merged: list[Record]) -> Session:
-        log = Log()
+        log = GeminiLog()
         for record in merged:
             log.apply(lines.get(id(record), 0), record)
         # Resuming patches a message as we edited it, while our notes are about what it was before.
@@ -51,8 +51,8 @@ def _id_of(record: Record) -> str:
     return string(record.get("id"))
 
 
-def _session(source: Source, log: Log) -> Session:
-    builder, store = _Rows(log).builder, Replayed({entry.id: entry.record for entry in log.shown}, log)
+def _session(source: Source, log: GeminiLog) -> Session:
+    builder, store = _GeminiRows(log).builder, GeminiStore({entry.id: entry.record for entry in log.shown}, log)
     builder.add_lone_dividers(lambda message: marked_origin(store.records[message.id]))
     session = Session(
         address=Address(source.path),
@@ -83,8 +83,8 @@ def is_request(text: str) -> bool:
     return bool(text) and not text.startswith((*_INJECTED, *DROPPED_ON_RESUME))
 
 
-class _Rows:
-    def __init__(self, log: Log) -> None:
+class _GeminiRows:
+    def __init__(self, log: GeminiLog) -> None:
         self.log, self.builder = log, SessionBuilder()
         self._cleared: list[tuple[int, str, int]] = []
         self._summaries = {compression.summary for compression in log.compressions}
@@ -98,7 +98,7 @@ class _Rows:
             divider = None if summary.rewound else summary
             self.builder.add_cut(Action.COMPRESS, replaced, summary.step, divider=divider, adds=acknowledgement)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: GeminiEntry) -> None:
         record, stubs = entry.record, {}
         if record.get("type") == "gemini":
             rows = list(_reply_rows(entry))
@@ -123,7 +123,7 @@ class _Rows:
         elif entry.made_by_model and rows:
             self.builder.add_discarded_call(entry, _call(record))
 
-    def _text_rows(self, entry: Entry) -> Iterator[Message]:
+    def _text_rows(self, entry: GeminiEntry) -> Iterator[Message]:
         content, kind = parts.spoken(entry.record), string(entry.record.get("type"))
         if not any(content):
             return
@@ -141,7 +141,7 @@ class _Rows:
             yield _row(entry, Kind.USER, content, abandoned=unsent, command=unsent)
 
 
-def _reply_rows(entry: Entry) -> Iterator[Message]:
+def _reply_rows(entry: GeminiEntry) -> Iterator[Message]:
     # These are summaries for the screen: the next input grows by the reply without them.
     for thought in parts.thoughts(entry.record):
         yield _row(entry, Kind.THINKING, Content(thought), abandoned=True)
@@ -161,5 +161,5 @@ def _call(reply: Record) -> Call:
     return Call(0, *figures, reasoning=thinking, model=string(reply.get("model")), total=total)
 
 
-def _row(entry: Entry, kind: Kind, content: Content, **details: object) -> Message:
+def _row(entry: GeminiEntry, kind: Kind, content: Content, **details: object) -> Message:
     return row_with_text(entry.id, kind, content, time=string(entry.record.get("timestamp")), **details)

@@ -9,8 +9,8 @@ from inspector.files import records
 from inspector.files.json_values import Record, mappings
 from inspector.formats import edit_notes
 from inspector.formats.agents.gemini_cli import parts
-from inspector.formats.agents.gemini_cli.log import Entry
-from inspector.formats.agents.gemini_cli.reader import DROPPED_ON_RESUME, Replayed
+from inspector.formats.agents.gemini_cli.log import GeminiEntry
+from inspector.formats.agents.gemini_cli.reader import DROPPED_ON_RESUME, GeminiStore
 from inspector.formats.reading.gemini_parts import call_id, cleared_part, parts_of, result_part
 from inspector.formats.writing.flat_copy import Fate, edited_parts, flat_copy, only
 from inspector.formats.writing.naming import copy_title
@@ -33,7 +33,7 @@ def own_chats_folder(session: Session) -> Path | None:
 
 def write(draft: Draft) -> Output:
     store = draft.session.store
-    assert isinstance(store, Replayed)
+    assert isinstance(store, GeminiStore)
     session, time, log = str(uuid.uuid4()), now(), store.log
     editor = _Editor(draft)
     messages = {entry.id: editor.unmasked(entry) for entry in log.shown if not entry.rewound}
@@ -81,7 +81,7 @@ class _Editor:
         masked = {row for cut in draft.session.cuts if cut.stubs and cut.automatic for row in cut.rows}
         self._masked = {draft.messages[row].tool_id: row for row in masked}
 
-    def unmasked(self, entry: Entry) -> Record:
+    def unmasked(self, entry: GeminiEntry) -> Record:
         """The message with the outputs that its rows show, which the file has since overwritten."""
         record = entry.record
         if record.get("type") == "gemini":

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
-from inspector.formats.agents.minicode.lines import OUR_DIVIDER, Entry
+from inspector.formats.agents.minicode.lines import OUR_DIVIDER, MiniCodeEntry
 from inspector.formats.reading.builder import DIVIDER_ACTIONS
 from inspector.model.message import Kind, Message
 from inspector.model.session import Action
@@ -23,8 +23,8 @@ class Removal:
 
 
 @dataclass
-class History:
-    shown: dict[str, Entry] = field(default_factory=dict)
+class MiniCodeHistory:
+    shown: dict[str, MiniCodeEntry] = field(default_factory=dict)
     """Each message once, in its newest copy."""
     first_lines: dict[str, int] = field(default_factory=dict)
     order: list[str] = field(default_factory=list)
@@ -49,9 +49,9 @@ class History:
         return self.order.index(identifier, self._first_places[identifier])
 
 
-def history_of(entries: list[Entry]) -> History:
+def history_of(entries: list[MiniCodeEntry]) -> MiniCodeHistory:
     boundaries = {entry.id: at for at, entry in reversed(list(enumerate(entries))) if entry.type == "compact_boundary"}
-    history = History()
+    history = MiniCodeHistory()
     start = 0
     for end in [*sorted(filter(None, boundaries.values())), len(entries)]:
         _add_stretch(history, entries[start:end])
@@ -59,7 +59,7 @@ def history_of(entries: list[Entry]) -> History:
     return history
 
 
-def without_second_copy(entries: list[Entry]) -> list[Entry]:
+def without_second_copy(entries: list[MiniCodeEntry]) -> list[MiniCodeEntry]:
     """In a log that was joined to itself, what a compaction took would otherwise seem to have been kept."""
     start = next((at for at in range(len(entries) - 1, 0, -1) if entries[at].id == entries[0].id), len(entries))
     again = [
@@ -72,9 +72,9 @@ def without_second_copy(entries: list[Entry]) -> list[Entry]:
     return entries[:start] + entries[start + len(again) :] if has_boundary else entries
 
 
-def without_restatements(entries: list[Entry]) -> list[Entry]:
+def without_restatements(entries: list[MiniCodeEntry]) -> list[MiniCodeEntry]:
     """The entries less our boundaries, and the copies after them of messages that the log already has."""
-    kept: list[Entry] = []
+    kept: list[MiniCodeEntry] = []
     seen: set[str] = set()
     restating = False
     for entry in entries:
@@ -86,12 +86,12 @@ def without_restatements(entries: list[Entry]) -> list[Entry]:
     return kept
 
 
-def message_of(entry: Entry) -> Message:
+def message_of(entry: MiniCodeEntry) -> Message:
     assert entry.message is not None
     return entry.message
 
 
-def _add_stretch(history: History, entries: list[Entry]) -> None:
+def _add_stretch(history: MiniCodeHistory, entries: list[MiniCodeEntry]) -> None:
     plain = {
         entry.id: entry
         for entry in entries
@@ -131,14 +131,14 @@ def _add_stretch(history: History, entries: list[Entry]) -> None:
             _replace(history, entry, DIVIDER_ACTIONS[entry.message.kind], _ids(entry.details.get("removedIds")))
 
 
-def _as_before(copy: Entry, earlier: Entry | None) -> Entry:
+def _as_before(copy: MiniCodeEntry, earlier: MiniCodeEntry | None) -> MiniCodeEntry:
     """A divider stays what it was, whatever type of record it is sent as."""
     if earlier is None or (kind := message_of(earlier).kind) not in DIVIDER_ACTIONS:
         return copy
     return copy._replace(message=message_of(copy)._replace(kind=kind))
 
 
-def _add_collapses(history: History, collapses: list[Entry]) -> None:
+def _add_collapses(history: MiniCodeHistory, collapses: list[MiniCodeEntry]) -> None:
     sent = sorted(history.live, key=history.live.__getitem__)
     position = {identifier: at for at, identifier in enumerate(sent)}
     spans = [(entry, _ids(entry.details.get("messageIds"))) for entry in {e.id: e for e in collapses}.values()]
@@ -149,7 +149,9 @@ def _add_collapses(history: History, collapses: list[Entry]) -> None:
             _replace(history, entry, Action.COMPRESS, listed, intact and entry.details.get("status") == "committed")
 
 
-def _replace(history: History, divider: Entry, action: Action, removed: list[str], in_force: bool = True) -> None:
+def _replace(
+    history: MiniCodeHistory, divider: MiniCodeEntry, action: Action, removed: list[str], in_force: bool = True
+) -> None:
     """Show the divider after the rows that it names. One that is not in force may be ours, covered by a later cut."""
     removed = [found for found in dict.fromkeys(removed) if found in history.shown]
     last = max(map(history.place, removed), default=None)

@@ -28,7 +28,7 @@ _KINDS = {
 }
 
 
-class Entry(NamedTuple):
+class MiniCodeEntry(NamedTuple):
     type: str
     id: str
     place: Place
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
     signed: bool = False
 
 
-def parse_line(data: bytes, line: int, offset: int) -> Entry:
+def parse_line(data: bytes, line: int, offset: int) -> MiniCodeEntry:
     record = records.parse(data)
     if not isinstance(record, dict):
         raise DamagedRecordError("it is not a record")
@@ -48,14 +48,14 @@ def parse_line(data: bytes, line: int, offset: int) -> Entry:
     place = Place.of(data, line, offset)
     if kind == "context_collapse":
         span = field(record, "contextCollapseSpan")
-        return Entry(kind, identifier, place, _message(record, Kind.SUMMARY, identifier, place), span)
+        return MiniCodeEntry(kind, identifier, place, _message(record, Kind.SUMMARY, identifier, place), span)
     ours = field(record, edit_notes.KEY)
     divider = _DIVIDERS.get(str(ours.get("divider")))
     if kind == OUR_DIVIDER and divider:
-        return Entry(kind, identifier, place, _message(record, divider, identifier, place), ours)
+        return MiniCodeEntry(kind, identifier, place, _message(record, divider, identifier, place), ours)
     if kind not in _KINDS:
         restates = kind == "compact_boundary" and bool(ours)
-        return Entry(kind, identifier, place, None, field(record, "compactMetadata"), restates)
+        return MiniCodeEntry(kind, identifier, place, None, field(record, "compactMetadata"), restates)
     if not isinstance(record.get("message"), dict):
         raise DamagedRecordError("its message has an unexpected shape")
     body = record["message"]
@@ -64,7 +64,9 @@ def parse_line(data: bytes, line: int, offset: int) -> Entry:
     details = {**usage, "stale": body.get("usageStale") is True} if usage else field(record, "snipMetadata")
     if kind == "snip_boundary":
         details = {**details, "once removed": body.get("removedMessageIds")}
-    return Entry(kind, identifier, place, message, details, signed=any(map(is_signed, listed(body.get("blocks")))))
+    return MiniCodeEntry(
+        kind, identifier, place, message, details, signed=any(map(is_signed, listed(body.get("blocks"))))
+    )
 
 
 def field(record: dict[str, Any], key: str) -> dict[str, Any]:
@@ -106,9 +108,9 @@ def _content(record: dict[str, Any]) -> Content:
 
 
 @dataclass(frozen=True, eq=False)
-class Log:
+class MiniCodeLog:
     source: Source
-    entries: list[Entry]
+    entries: list[MiniCodeEntry]
 
     def content(self, message: Message) -> Content:
         return _content(self.source.record_at(message.ref))

@@ -6,8 +6,8 @@ from inspector.files.json_values import count, mapping
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats import edit_notes
-from inspector.formats.agents.minicode.history import History, history_of, message_of, without_second_copy
-from inspector.formats.agents.minicode.lines import Log, parse_line
+from inspector.formats.agents.minicode.history import MiniCodeHistory, history_of, message_of, without_second_copy
+from inspector.formats.agents.minicode.lines import MiniCodeLog, parse_line
 from inspector.formats.reading.builder import SessionBuilder, abandoning_uncut
 from inspector.model.message import Kind, Message
 from inspector.model.session import Address, Call, DividerPlace, Session, Traits
@@ -27,7 +27,7 @@ def read(source: Source, _: str | None) -> Session:
         address=Address(source.path),
         format="minicode",
         agent="MiniCode",
-        store=Log(source, entries),
+        store=MiniCodeLog(source, entries),
         id=source.path.stem,
         title=str(named[-1].get("title") or "") if named else "",
         project=str(first.get("cwd") or ""),
@@ -54,7 +54,7 @@ def _in_responses(messages: list[Message]) -> list[Message]:
     return grouped
 
 
-def _builder(history: History) -> SessionBuilder:
+def _builder(history: MiniCodeHistory) -> SessionBuilder:
     builder, calls = SessionBuilder(), {}
     for message in _in_responses([message_of(history.shown[identifier]) for identifier in history.order]):
         builder.add_record(message.id, [message])

@@ -12,7 +12,7 @@ from inspector import tools
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import is_standing
 from inspector.compaction.rules import MARKER_TOKENS, Safety
-from inspector.compaction.safety import Grouping, Protection, pin_protections, whole_responses
+from inspector.compaction.safety import Protection, RowGroups, pin_protections, whole_responses
 from inspector.context.deeds import tool_of
 from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
@@ -68,7 +68,7 @@ class _MiniCode(Safety):
     def size_of_rows(self, context: Context, rows: Sequence[int]) -> int:
         return sum(_row_estimate(context, row) for row in rows)
 
-    def grouping(self, context: Context, keep_newest: int) -> Grouping:
+    def grouping(self, context: Context, keep_newest: int) -> RowGroups:
         messages = _messages_of(context)
         # Other agents cannot resume from half a response.
         grouping = _pairs(context, messages) if _is_own(context) else whole_responses(context, messages)
@@ -210,14 +210,14 @@ def _outside(context: Context, rows: list[int], keep_newest: int) -> dict[int, P
     return found | {rows[at]: Protection.LATEST_REQUEST for at in requests[-1:]}
 
 
-def _pairs(context: Context, rows: Ints) -> Grouping:
+def _pairs(context: Context, rows: Ints) -> RowGroups:
     """A result joins its call if it directly follows it."""
     partners = context.ledger.partners
     calls = np.array([partners.get(row, -1) for row in rows.tolist()], dtype=np.int64)
     joins = context.kinds[rows] == Kind.TOOL_RESULT.value
     joins[:1] = False
     joins[1:] &= calls[1:] == rows[:-1]
-    return Grouping(context, rows, (~joins).cumsum() - 1)
+    return RowGroups(context, rows, (~joins).cumsum() - 1)
 
 
 def _is_paired(kinds: list[int]) -> bool:

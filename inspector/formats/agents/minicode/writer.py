@@ -16,7 +16,14 @@ from inspector import tools
 from inspector.files import records
 from inspector.formats import edit_notes
 from inspector.formats.agents.minicode.history import history_of, without_restatements
-from inspector.formats.agents.minicode.lines import OUR_DIVIDER, Entry, Log, field, original_body, parse_line
+from inspector.formats.agents.minicode.lines import (
+    OUR_DIVIDER,
+    MiniCodeEntry,
+    MiniCodeLog,
+    field,
+    original_body,
+    parse_line,
+)
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.plan import CopyPlan, tokens_freed
@@ -30,7 +37,7 @@ _NAMING_THEIR_ROWS = ("snip_boundary", "context_collapse", OUR_DIVIDER)
 
 
 def write(draft: Draft) -> Output:
-    writer = _Writer(draft)
+    writer = _MiniCodeWriter(draft)
     return Output(f"{writer.id}.jsonl", lines_writer(writer.lines), partial(_command, draft.session.project, writer.id))
 
 
@@ -47,9 +54,9 @@ def _command(project: str, identifier: str, path: Path) -> Resume:
     return after_copying(path, AgentFolder("MINI_CODE_HOME", ".mini-code", f"projects/{slug}"), command)
 
 
-class _Writer:
+class _MiniCodeWriter:
     def __init__(self, draft: Draft) -> None:
-        assert isinstance(draft.session.store, Log)
+        assert isinstance(draft.session.store, MiniCodeLog)
         self.draft, self.log = draft, draft.session.store
         self.id = str(uuid.uuid4())
         self.plan = CopyPlan(draft, lambda cut: f"{cut.action.value}-{uuid.uuid4()}")
@@ -77,11 +84,11 @@ class _Writer:
             yield self._boundary()
             yield from self._sent()
 
-    def _is_restored(self, entry: Entry) -> bool:
+    def _is_restored(self, entry: MiniCodeEntry) -> bool:
         row = self.rows.get(entry.id) if entry.message else None
         return row is not None and self.draft.states[row] is State.ABSENT
 
-    def _loads_as_previewed(self, entries: list[Entry], snips: list[bytes]) -> bool:
+    def _loads_as_previewed(self, entries: list[MiniCodeEntry], snips: list[bytes]) -> bool:
         """Whether MiniCode, given these and no restatement, holds exactly what is to be sent, with no collapse."""
         line = self.log.entries[-1].place.line + 1
         appended = [parse_line(snip, line + at, 0) for at, snip in enumerate(snips)]
@@ -100,7 +107,7 @@ class _Writer:
             elif entry:
                 yield self._copy(entry, stale=self.draft.keep_removed or row >= self.first_change)
 
-    def _copy(self, entry: Entry, stale: bool) -> bytes:
+    def _copy(self, entry: MiniCodeEntry, stale: bool) -> bytes:
         line = self.log.source.line_at(entry.place)
         record, draft = records.parse(line), self.draft
         row = self.rows.get(entry.id) if entry.message else None

@@ -11,7 +11,7 @@ from inspector.formats.agents.openclaw.pruning import pruned
 from inspector.formats.agents.pi.folders import openclaw_folders
 from inspector.formats.agents.pi.reader import read as read_entries
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Wanted
+from inspector.formats.format import AgentSetting, Format, WantedThreshold
 from inspector.formats.reading.builder import settled
 from inspector.model.session import Address, Problem, Session
 from inspector.text.numbers import format_tokens
@@ -61,7 +61,7 @@ def _files(folders: Folders) -> Iterator[Path]:
         yield from folders.glob(state, "agents/*/agent/openclaw-agent.sqlite")
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
+def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     """The reserve is built in, so the line is moved by giving the model a smaller window."""
     session, window = wanted.session, wanted.line + min(_RESERVE, wanted.line // 3)
     if not (session.provider and session.model) or window > wanted.window:

@@ -21,7 +21,7 @@ def pruned(session: Session) -> Iterator[Cut]:
     """A cut for each list that shortened something more."""
     store = session.store
     assert isinstance(store, Entries)
-    results = _Results(session, store)
+    results = _PrunableResults(session, store)
     replies = {session.messages[call.row].id: made for made, call in enumerate(session.calls, 1)}
     changes: dict[int, list[tuple[int, str]]] = defaultdict(list)
     calls, newest = 0, set[int]()
@@ -45,7 +45,7 @@ def pruned(session: Session) -> Iterator[Cut]:
         yield Cut(Action.CLEAR, tuple(stubs), call, stubs=tuple(stubs.values()), automatic=True)
 
 
-class _Results:
+class _PrunableResults:
     def __init__(self, session: Session, store: Entries) -> None:
         self._session, self._store = session, store
         self._rows: dict[str, list[int]] = defaultdict(list)

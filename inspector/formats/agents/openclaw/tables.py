@@ -23,7 +23,7 @@ _DAMAGED = b"?"
 """Stands for an entry that cannot be unpacked, and gets the warning of any other that is not JSON."""
 
 
-class Transcript(NamedTuple):
+class OpenClawTranscript(NamedTuple):
     id: str
     key: str
     """Of its conversation, such as `agent:main:main`."""
@@ -45,7 +45,7 @@ def sessions(source: Source) -> list[Listing]:
         return [_listing(source, connection, about) for about in _transcripts(connection).values()]
 
 
-def load(source: Source, wanted: str | None) -> tuple[Transcript, bytes]:
+def load(source: Source, wanted: str | None) -> tuple[OpenClawTranscript, bytes]:
     """The session with that id, or the newest of the conversation with that key, and its entries as JSON lines."""
     with database.reading(source.path) as connection:
         known = _transcripts(connection)
@@ -62,7 +62,7 @@ def load(source: Source, wanted: str | None) -> tuple[Transcript, bytes]:
     return about, bytes(lines)
 
 
-def _transcripts(connection: sqlite3.Connection) -> dict[str, Transcript]:
+def _transcripts(connection: sqlite3.Connection) -> dict[str, OpenClawTranscript]:
     """Those that have entries or an archive, by id, newest first. A conversation has one for each fresh start."""
     nodes = {str(row.get("current_session_id")): _node(row) for row in _rows(connection, "session_nodes")}
     windows = {str(row.get("session_id")): row for row in _rows(connection, "session_windows")}
@@ -70,7 +70,7 @@ def _transcripts(connection: sqlite3.Connection) -> dict[str, Transcript]:
     found = []
     for name in dict.fromkeys((*held, *_archives(connection))):
         node, window = nodes.get(name, {}), windows.get(name, {})
-        about = Transcript(
+        about = OpenClawTranscript(
             id=name,
             key=string(window.get("session_key") or node.get("session_key")),
             name=string(node.get("label") or node.get("display_name") or window.get("display_name")),
@@ -117,7 +117,7 @@ def _unpacked(frame: bytes) -> bytes:
         return b""
 
 
-def _listing(source: Source, connection: sqlite3.Connection, about: Transcript) -> Listing:
+def _listing(source: Source, connection: sqlite3.Connection, about: OpenClawTranscript) -> Listing:
     head, tail = (list(_end(connection, about.id, direction)) for direction in ("ASC", "DESC"))
     seen = read_metadata(head, tail[::-1])
     title, address = about.name or seen.title or about.key or about.id, Address(source.path, about.id)

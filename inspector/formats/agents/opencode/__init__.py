@@ -8,7 +8,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.entries import call_id, newest_call
 from inspector.formats.agents.opencode.folders import data_folder, files
-from inspector.formats.agents.opencode.reader import Export, is_export, project_of, read
+from inspector.formats.agents.opencode.reader import OpenCodeStore, is_export, project_of, read
 from inspector.formats.agents.opencode.setting import setting_for
 from inspector.formats.agents.opencode.spread import is_spread
 from inspector.formats.agents.opencode.v1 import info_of
@@ -41,7 +41,7 @@ def _output_folders(path: Path, _: Folders) -> list[Path]:
 def _subagent(session: Session, row: int) -> Address | None:
     """It is a session of its own: in the same database, or exported beside this one under its id."""
     message, store, path = session.messages[row], session.store, session.address.path
-    if message.kind is not Kind.TOOL_CALL or not isinstance(store, Export):
+    if message.kind is not Kind.TOOL_CALL or not isinstance(store, OpenCodeStore):
         return None
     record = store.records[message.id]
     parts = (

@@ -16,7 +16,7 @@ INTERRUPTED = "[Tool execution was interrupted]"
 _SIGNATURES = ("reasoningEncryptedContent", "signature", "redactedData")
 
 
-class Spot(NamedTuple):
+class MessageParts(NamedTuple):
     """Which parts of which message a row stands for."""
 
     message: str
@@ -24,14 +24,14 @@ class Spot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Entry:
+class OpenCodeEntry:
     """One message, or the two that make up a compaction."""
 
     id: str
     created: int
     record: Any
     rows: list[Message] = field(default_factory=list)
-    spots: list[Spot] = field(default_factory=list)
+    spots: list[MessageParts] = field(default_factory=list)
     call: Call | None = None
     pruned: dict[int, int] = field(default_factory=dict)
     """When OpenCode cleared a row, by its position in `rows`."""
@@ -47,7 +47,7 @@ class Entry:
 
     def add(self, kind: Kind, content: Content, *parts: int, **details: Any) -> None:
         self.rows.append(row_with_text(self.id, kind, content, time=iso_time(self.created), **details))
-        self.spots.append(Spot(self.id, parts))
+        self.spots.append(MessageParts(self.id, parts))
 
     def add_reply_part(self, part: Record, at: int) -> None:
         text = Content(string(part.get("text")))

@@ -21,7 +21,7 @@ from inspector.tokens.calibration import starting_point
 _NOTE = "estimate"
 
 
-class _Note(msgspec.Struct, rename="camel"):
+class _EstimateNote(msgspec.Struct, rename="camel"):
     written: Record
     reported: Record
     rows_after: Tokens
@@ -33,7 +33,7 @@ class _Note(msgspec.Struct, rename="camel"):
 
 class Estimate(NamedTuple):
     message: str
-    note: _Note
+    note: _EstimateNote
 
 
 def with_estimate(draft: Draft, message: Record, rows: list[int]) -> Record:
@@ -53,12 +53,12 @@ def _estimated(draft: Draft, rows: list[int]) -> Record:
     return _figures(before, output)
 
 
-def _note(draft: Draft, written: Record, reported: Record, rows: list[int]) -> _Note:
+def _note(draft: Draft, written: Record, reported: Record, rows: list[int]) -> _EstimateNote:
     after = len(draft.sent) - 1 - max(draft.sent.index(row) for row in rows if draft.is_sent(row))
-    return _Note(written, reported, after, draft.total, draft.overhead, draft.calibration)
+    return _EstimateNote(written, reported, after, draft.total, draft.overhead, draft.calibration)
 
 
-def _with_note(holder: Record, note: _Note) -> Record:
+def _with_note(holder: Record, note: _EstimateNote) -> Record:
     ours = {**_ours(holder), "version": edit_notes.VERSION, _NOTE: msgspec.to_builtins(note)}
     return {**holder, "metadata": {**mapping(holder.get("metadata")), edit_notes.KEY: ours}}
 
@@ -114,14 +114,14 @@ def with_saved_size(session: Session, estimate: Estimate) -> Session:
     return replace(session, saved=Saved(calls, end, note.total, note.overhead, Calibration(*note.calibration), False))
 
 
-def _note_in(part: Record) -> _Note | None:
+def _note_in(part: Record) -> _EstimateNote | None:
     try:
-        return msgspec.convert(_ours(part)[_NOTE], _Note) if _NOTE in _ours(part) else None
+        return msgspec.convert(_ours(part)[_NOTE], _EstimateNote) if _NOTE in _ours(part) else None
     except (msgspec.ValidationError, UnicodeError):
         return None
 
 
-def _unnoted(message: Record) -> _Note | None:
+def _unnoted(message: Record) -> _EstimateNote | None:
     """Copies without the note show the estimate by its shape, and by a last step that has the provider's figures."""
     tokens = mapping(info_of(message).get("tokens"))
     if tokens != _figures(count(tokens.get("input")), count(tokens.get("output"))):
@@ -129,7 +129,9 @@ def _unnoted(message: Record) -> _Note | None:
     steps = [mapping(part.get("tokens")) for part in parts_of(message) if part.get("type") == "step-finish"]
     if not steps or all(steps[-1].get(key) == tokens[key] for key in ("input", "output")):
         return None
-    return _Note(tokens, steps[-1], 0, tokens["total"], 0, starting_point(string(info_of(message).get("modelID"))))
+    return _EstimateNote(
+        tokens, steps[-1], 0, tokens["total"], 0, starting_point(string(info_of(message).get("modelID")))
+    )
 
 
 def _figures(before: int, output: int) -> Record:

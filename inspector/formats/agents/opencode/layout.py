@@ -2,18 +2,18 @@
 
 from bisect import bisect_left
 
-from inspector.formats.agents.opencode.entries import PRUNED, Entry, Spot
+from inspector.formats.agents.opencode.entries import PRUNED, MessageParts, OpenCodeEntry
 from inspector.formats.reading.builder import DIVIDER_ACTIONS, SessionBuilder
 from inspector.model.session import Action, Problem
 
 
-class Layout:
-    def __init__(self, entries: list[Entry]) -> None:
+class OpenCodeLayout:
+    def __init__(self, entries: list[OpenCodeEntry]) -> None:
         self.builder = SessionBuilder()
-        self.spots: list[Spot] = []
+        self.spots: list[MessageParts] = []
         self.problems: list[Problem] = []
         self._entries = entries
-        self._replaced: dict[Entry, list[Entry]] = {}
+        self._replaced: dict[OpenCodeEntry, list[OpenCodeEntry]] = {}
         # The builder's clock is the position among the stored messages, so the time of a pruning becomes one too.
         positions, times = {entry: at for at, entry in enumerate(entries)}, sorted(entry.created for entry in entries)
         pruned = []
@@ -47,9 +47,9 @@ class Layout:
                 # One of ours. What it replaced is known only from the notes in the file that we saved.
                 self.builder.add_cut(action, (), at, divider=entry, author=entry.author)
 
-    def _in_order_sent(self) -> list[Entry]:
-        past: list[Entry] = []
-        live: list[Entry] = []
+    def _in_order_sent(self) -> list[OpenCodeEntry]:
+        past: list[OpenCodeEntry] = []
+        live: list[OpenCodeEntry] = []
         for entry in self._entries:
             if entry.keeps_from is None:
                 live.append(entry)

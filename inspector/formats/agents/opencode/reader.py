@@ -11,8 +11,8 @@ from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.agents.opencode import estimates, spread, tables, v1, v2, void
-from inspector.formats.agents.opencode.entries import Entry, Spot
-from inspector.formats.agents.opencode.layout import Layout
+from inspector.formats.agents.opencode.entries import MessageParts, OpenCodeEntry
+from inspector.formats.agents.opencode.layout import OpenCodeLayout
 from inspector.formats.originals import read_with_originals
 from inspector.formats.reading.memory_store import MemoryStore, numbered_records
 from inspector.formats.reading.reasoning import reasoning_lapses
@@ -27,11 +27,11 @@ V1_RESERVE, V1_RESERVE_OF_INPUT = 32_000, 20_000
 
 
 @dataclass(eq=False)
-class Export(MemoryStore):
+class OpenCodeStore(MemoryStore):
     info: Record = field(default_factory=dict)
     messages: list[Record] = field(default_factory=list)
     """As they were before any edit of ours."""
-    spots: list[Spot] = field(default_factory=list)
+    spots: list[MessageParts] = field(default_factory=list)
     """One for each row."""
     in_database: bool = False
     is_v1: bool = True
@@ -84,7 +84,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     if void_compactions:
         void.doubt_inherited_usage(entries)
     _revert(entries, mapping(info.get("revert")))
-    layout = Layout(entries)
+    layout = OpenCodeLayout(entries)
     builder, model = layout.builder, layout.builder.model
     rows, calls = _discounting_reasoning(builder.messages, builder.calls)
     if needs_thinking(model):
@@ -94,7 +94,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     lapses = reasoning_lapses(model, rows, calls)
     traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=lapses, brings_back=True)
     records = {entry.id: entry.record for entry in layout.order}
-    store = Export(records, info, messages, layout.spots, source.is_database, is_v1)
+    store = OpenCodeStore(records, info, messages, layout.spots, source.is_database, is_v1)
     store.unknown |= mapping(mapping(document.get(edit_notes.KEY)).get("unknown"))
     store.unknown |= {key: document[key] for key in document if key not in ("info", "messages", edit_notes.KEY)}
     session = Session(
@@ -129,7 +129,7 @@ def project_of(info: Record) -> str:
     return string(info.get("directory") or mapping(info.get("location")).get("directory"))
 
 
-def _revert(entries: list[Entry], revert: Record) -> None:
+def _revert(entries: list[OpenCodeEntry], revert: Record) -> None:
     """What the user has undone stays until the next prompt deletes it."""
     start = next(
         (at for at, entry in enumerate(entries) if revert and entry.id == revert.get("messageID")), len(entries)

@@ -5,8 +5,8 @@
 
 import json
 
-from inspector.formats.agents.opencode.reader import V1_RESERVE, V1_RESERVE_OF_INPUT, Export
-from inspector.formats.format import AgentSetting, Wanted
+from inspector.formats.agents.opencode.reader import V1_RESERVE, V1_RESERVE_OF_INPUT, OpenCodeStore
+from inspector.formats.format import AgentSetting, WantedThreshold
 from inspector.model.providers import has_input_limit, is_claude_from
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
@@ -15,9 +15,9 @@ _V2_SHARE, _V2_LEAST_RESERVE = 0.85, 16_000
 _MAKERS = ("anthropic", "openai", "google")
 
 
-def setting_for(wanted: Wanted) -> AgentSetting | None:
+def setting_for(wanted: WantedThreshold) -> AgentSetting | None:
     session = wanted.session
-    if not (session.provider and session.model and isinstance(session.store, Export)):
+    if not (session.provider and session.model and isinstance(session.store, OpenCodeStore)):
         return None
     # A limit above the provider's own would make the requests overflow.
     window = wanted.window if session.provider in _MAKERS else max(wanted.cautious_window, session.peak_tokens)

@@ -2,7 +2,7 @@
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats import edit_notes
-from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
+from inspector.formats.agents.opencode.entries import INTERRUPTED, OpenCodeEntry, call_id, reported_call, with_files
 from inspector.formats.originals import divider_mark, marked_divider
 from inspector.model.message import Content, Kind
 from inspector.model.session import Author
@@ -59,11 +59,11 @@ def as_plain_message(message: Record) -> Record:
     return {**message, "parts": parts}
 
 
-def entries_of(messages: list[Record]) -> list[Entry]:
-    entries: dict[str, Entry] = {}
+def entries_of(messages: list[Record]) -> list[OpenCodeEntry]:
+    entries: dict[str, OpenCodeEntry] = {}
     for message in messages:
         info = info_of(message)
-        entry = Entry(id_of(message), count(mapping(info.get("time")).get("created")), message)
+        entry = OpenCodeEntry(id_of(message), count(mapping(info.get("time")).get("created")), message)
         request = entries.get(string(info.get("parentID")))
         if request and (marker := marker_of(request.record, message)):
             _add_summary(entry, entries.pop(request.id), marker)
@@ -77,7 +77,7 @@ def entries_of(messages: list[Record]) -> list[Entry]:
     return list(entries.values())
 
 
-def _add_request(entry: Entry) -> None:
+def _add_request(entry: OpenCodeEntry) -> None:
     for at, part in enumerate(parts_of(entry.record)):
         kind = string(part.get("type"))
         if kind == "text":
@@ -91,7 +91,7 @@ def _add_request(entry: Entry) -> None:
             entry.add(Kind.SYSTEM, Content(STOCK_TEXTS[kind]), at, label=kind)
 
 
-def _add_reply(entry: Entry) -> None:
+def _add_reply(entry: OpenCodeEntry) -> None:
     info, parts = info_of(entry.record), parts_of(entry.record)
     for at, part in enumerate(parts):
         entry.add_reply_part(part, at)
@@ -107,7 +107,7 @@ def _add_reply(entry: Entry) -> None:
         entry.add_error(mapping(info["error"]))
 
 
-def _add_result(entry: Entry, part: Record, at: int) -> None:
+def _add_result(entry: OpenCodeEntry, part: Record, at: int) -> None:
     state = mapping(part.get("state"))
     completed, details = state.get("status") == "completed", mapping(state.get("metadata"))
     if completed:
@@ -120,14 +120,14 @@ def _add_result(entry: Entry, part: Record, at: int) -> None:
     entry.add(Kind.TOOL_RESULT, content, at, tool_id=call_id(part), error=not completed)
 
 
-def _add_summary(entry: Entry, request: Entry, marker: Record) -> None:
+def _add_summary(entry: OpenCodeEntry, request: OpenCodeEntry, marker: Record) -> None:
     """The request's rows take the summary's id, so that neither is cut without the other."""
     entry.rows, entry.spots = [row._replace(id=entry.id) for row in request.rows], request.spots
     entry.keeps_from, entry.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True
     _add_summary_parts(entry)
 
 
-def _add_summary_parts(entry: Entry) -> None:
+def _add_summary_parts(entry: OpenCodeEntry) -> None:
     parts = parts_of(entry.record)
     for at, part in enumerate(parts):
         if part.get("type") == "reasoning":

@@ -1,17 +1,17 @@
 """OpenCode 2.x messages: flat, each with a `type`."""
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
-from inspector.formats.agents.opencode.entries import INTERRUPTED, Entry, call_id, reported_call, with_files
+from inspector.formats.agents.opencode.entries import INTERRUPTED, OpenCodeEntry, call_id, reported_call, with_files
 from inspector.formats.originals import marked_divider, marked_origin
 from inspector.model.message import Content, Kind
 
 
-def entries_of(messages: list[Record]) -> list[Entry]:
+def entries_of(messages: list[Record]) -> list[OpenCodeEntry]:
     return [_turn(message) for message in messages]
 
 
-def _turn(message: Record) -> Entry:
-    entry = Entry(string(message.get("id")), count(mapping(message.get("time")).get("created")), message)
+def _turn(message: Record) -> OpenCodeEntry:
+    entry = OpenCodeEntry(string(message.get("id")), count(mapping(message.get("time")).get("created")), message)
     match message.get("type"):
         case "user" if divider := marked_divider(message.get("metadata")):
             entry.add(divider, Content(string(message.get("text"))))
@@ -32,7 +32,7 @@ def _turn(message: Record) -> Entry:
     return entry
 
 
-def _add_reply(entry: Entry, message: Record) -> None:
+def _add_reply(entry: OpenCodeEntry, message: Record) -> None:
     parts = mappings(message.get("content"))
     for at, part in enumerate(parts):
         entry.add_reply_part(part, at)

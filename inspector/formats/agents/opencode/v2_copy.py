@@ -6,13 +6,13 @@ from itertools import count
 from inspector import tools
 from inspector.files.json_values import Record, mapping, mappings
 from inspector.formats.agents.opencode.estimates import with_estimate_v2
-from inspector.formats.agents.opencode.reader import Export
+from inspector.formats.agents.opencode.reader import OpenCodeStore
 from inspector.formats.writing.flat_copy import Fate, FlatCopy, flat_copy, only
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
 
 
-def copy_v2(draft: Draft, store: Export, now: int) -> FlatCopy:
+def copy_v2(draft: Draft, store: OpenCodeStore, now: int) -> FlatCopy:
     newest = next((row for row in reversed(draft.sent) if draft.messages[row].response), None)
     numbers, time = count(), {"created": now}
 
@@ -40,7 +40,7 @@ def copy_v2(draft: Draft, store: Export, now: int) -> FlatCopy:
     return flat_copy(draft, messages, divider=_divider, edited=edited, renewed=renewed)
 
 
-def _undone(store: Export) -> set[str]:
+def _undone(store: OpenCodeStore) -> set[str]:
     ids = [message["id"] for message in store.messages]
     first = mapping(store.info.get("revert")).get("messageID")
     return set(ids[ids.index(first) :]) if first in ids else set()
@@ -56,7 +56,7 @@ def _cleared_text(message: Record, stub: str) -> Record:
     return {**only(message, "id", "time"), "type": "synthetic", "text": stub}
 
 
-def _reply(draft: Draft, store: Export, message: Record, fates: list[Fate]) -> Record:
+def _reply(draft: Draft, store: OpenCodeStore, message: Record, fates: list[Fate]) -> Record:
     parts = dict(enumerate(mappings(message.get("content"))))
     for fate in fates:
         for at in store.spots[fate.row].parts:

@@ -7,14 +7,14 @@ messages new ids but left the old one in the compaction. OpenCode then never fin
 from typing import NamedTuple
 
 from inspector.files.json_values import Record, string
-from inspector.formats.agents.opencode.entries import Entry
+from inspector.formats.agents.opencode.entries import OpenCodeEntry
 from inspector.formats.agents.opencode.v1 import as_plain_message, id_of, info_of, marker_of
 from inspector.model.session import VOID_COMPACTION, Problem
 
 _MESSAGE = "A compaction names a message that is not in this session, so OpenCode sends the whole history again."
 
 
-class _Compaction(NamedTuple):
+class _OpenCodeCompaction(NamedTuple):
     request: str
     summary: str
     is_stale: bool
@@ -29,19 +29,19 @@ def as_opencode_reads(messages: list[Record]) -> tuple[list[Record], list[Proble
     return [as_plain_message(message) if id_of(message) in void else message for message in messages], problems
 
 
-def _compactions(messages: list[Record]) -> list[_Compaction]:
+def _compactions(messages: list[Record]) -> list[_OpenCodeCompaction]:
     earlier: dict[str, Record] = {}
     found = []
     for message in messages:
         request = earlier.get(string(info_of(message).get("parentID")), {})
         if marker := marker_of(request, message):
             kept = string(marker.get("tail_start_id"))
-            found.append(_Compaction(id_of(request), id_of(message), bool(kept) and kept not in earlier))
+            found.append(_OpenCodeCompaction(id_of(request), id_of(message), bool(kept) and kept not in earlier))
         earlier[id_of(message)] = message
     return found
 
 
-def doubt_inherited_usage(entries: list[Entry]) -> None:
+def doubt_inherited_usage(entries: list[OpenCodeEntry]) -> None:
     """A fork inherits the usage of calls that were sent the compacted history, which is less than it sends itself."""
     largest = 0
     for entry in entries:

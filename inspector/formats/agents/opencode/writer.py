@@ -13,7 +13,7 @@ from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.editing import as_sent, divider_message, unpruned
 from inspector.formats.agents.opencode.estimates import with_estimate, with_note
 from inspector.formats.agents.opencode.folders import files
-from inspector.formats.agents.opencode.reader import Export
+from inspector.formats.agents.opencode.reader import OpenCodeStore
 from inspector.formats.agents.opencode.spread import export_writer
 from inspector.formats.agents.opencode.v1 import as_plain_message, id_of, info_of, parts_of, without_empty_texts
 from inspector.formats.agents.opencode.v2_copy import copy_v2
@@ -33,7 +33,7 @@ _TIMED_PREFIX = 16
 
 
 @dataclass
-class _Item:
+class _OpenCodeItem:
     message: Record
     rows: dict[int, tuple[int, ...]]
     """The positions of each row's parts."""
@@ -41,7 +41,7 @@ class _Item:
 
 def write(draft: Draft) -> Output:
     store = draft.session.store
-    assert isinstance(store, Export)
+    assert isinstance(store, OpenCodeStore)
     now = time.time_ns() // 1_000_000
     # Session ids sort newest first.
     session = f"ses_{~(now << 12) & (2**48 - 1):012x}{secrets.token_hex(7)}"
@@ -60,7 +60,7 @@ def write(draft: Draft) -> Output:
 
 def resume(session: Session) -> Resume | None:
     store, path = session.store, session.address.path.absolute()
-    assert isinstance(store, Export)
+    assert isinstance(store, OpenCodeStore)
     if store.in_database:
         is_at_home = path in files(Folders.of_user())
         return in_project(session.project, "opencode", "--session", session.id) if is_at_home else None
@@ -79,7 +79,7 @@ def _imported(session: str) -> Address | None:
     return next((Address(path, session) for path in databases if tables.holds(path, session)), None)
 
 
-def _copy(draft: Draft, store: Export, session: str) -> FlatCopy:
+def _copy(draft: Draft, store: OpenCodeStore, session: str) -> FlatCopy:
     items = _items(draft, store)
     ids = _renumber(items, session)
     messages, originals = _split(draft, items)
@@ -88,7 +88,7 @@ def _copy(draft: Draft, store: Export, session: str) -> FlatCopy:
     return FlatCopy(messages, {"version": edit_notes.VERSION, "marks": notes, "originals": originals})
 
 
-def _items(draft: Draft, store: Export) -> list[_Item]:
+def _items(draft: Draft, store: OpenCodeStore) -> list[_OpenCodeItem]:
     """The copy's messages in reading order. One without rows, as of a newer kind, stays after its neighbour."""
     by_id = {id_of(message): message for message in store.messages}
     with_rows: dict[str, set[int]] = {}
@@ -98,31 +98,35 @@ def _items(draft: Draft, store: Export) -> list[_Item]:
     for row in draft.order:
         if draft.states[row] is not State.ABANDONED:
             rows.setdefault(draft.messages[row].id if draft.is_new(row) else store.spots[row].message, []).append(row)
-    silent: dict[str, list[_Item]] = defaultdict(list)
+    silent: dict[str, list[_OpenCodeItem]] = defaultdict(list)
     previous = ""
     for identifier, message in by_id.items():
         previous = identifier if identifier in rows else previous
         if identifier not in with_rows and draft.keep_removed:
-            silent[previous].append(_Item(message, {}))
+            silent[previous].append(_OpenCodeItem(message, {}))
     cuts, items = new_cuts(draft), silent[""][:]
     for identifier, own in rows.items():
         if draft.is_new(own[0]):
-            items.append(_Item(divider_message(draft, cuts[own[0]], [item.message for item in items]), {own[0]: (0,)}))
+            items.append(
+                _OpenCodeItem(divider_message(draft, cuts[own[0]], [item.message for item in items]), {own[0]: (0,)})
+            )
         else:
             spots = {row: store.spots[row].parts for row in own}
             items += [_without_unsent(by_id[identifier], spots, with_rows[identifier]), *silent[identifier]]
     return items
 
 
-def _without_unsent(message: Record, rows: dict[int, tuple[int, ...]], with_rows: set[int]) -> _Item:
+def _without_unsent(message: Record, rows: dict[int, tuple[int, ...]], with_rows: set[int]) -> _OpenCodeItem:
     """The message less the parts that were undone or are ignored, whose rows are not among `rows`."""
     gone = with_rows.difference(*rows.values())
     kept = {at: part for at, part in enumerate(parts_of(message)) if at not in gone}
     moved = {old: new for new, old in enumerate(kept)}
-    return _Item({**message, "parts": list(kept.values())}, {row: tuple(moved[at] for at in rows[row]) for row in rows})
+    return _OpenCodeItem(
+        {**message, "parts": list(kept.values())}, {row: tuple(moved[at] for at in rows[row]) for row in rows}
+    )
 
 
-def _renumber(items: list[_Item], session: str) -> dict[str, str]:
+def _renumber(items: list[_OpenCodeItem], session: str) -> dict[str, str]:
     """Import skips any id that it knows. It sorts by time and then id, so neither may run backwards."""
     times = [count(mapping(info_of(item.message).get("time")).get("created")) for item in items]
     prefixes = [id_of(item.message)[:_TIMED_PREFIX] for item in items]
@@ -149,7 +153,7 @@ def _new_id(prefix: str, position: int) -> str:
     return f"{prefix:0<{_TIMED_PREFIX}}{position:05x}{secrets.token_hex(5)[:9]}"
 
 
-def _split(draft: Draft, items: list[_Item]) -> tuple[list[Record], list[Record]]:
+def _split(draft: Draft, items: list[_OpenCodeItem]) -> tuple[list[Record], list[Record]]:
     """The messages for OpenCode, and the originals of those that differ or are missing there."""
     summaries = {cut.divider for cut in draft.cuts if cut.author is Author.AGENT} & set(draft.sent)
     # OpenCode itself skips what comes before its newest summary, so that history can stay.

@@ -9,7 +9,7 @@ from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.window import UNSTATED_WINDOW, listed_window
 from inspector.formats.agents.pi.writer import resume, write
-from inspector.formats.format import AgentSetting, Format, Wanted
+from inspector.formats.format import AgentSetting, Format, WantedThreshold
 from inspector.formats.writing.naming import cut_folder_beside
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line
@@ -25,7 +25,7 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
+def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     """The reserve is given for one model only, as it could exceed the whole window of another."""
     session = wanted.session
     if not (session.provider and session.model):
@@ -47,7 +47,7 @@ def _setting(wanted: Wanted) -> AgentSetting | None:
     return AgentSetting("pi", "~/.pi/agent/settings.json", text, note, window - reserve)
 
 
-def _window_to_reserve_from(wanted: Wanted, listed: int | None) -> int:
+def _window_to_reserve_from(wanted: WantedThreshold, listed: int | None) -> int:
     """Too large a window gives a reserve that makes pi compact after every turn, so any doubt takes the smaller."""
     if wanted.is_window_stated:
         return min(wanted.window, listed or wanted.window)

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Iterator
 
-from inspector.conversation.turns import Turn
+from inspector.conversation.turns import NeutralMessage
 from inspector.files import records
 from inspector.formats.agents.pi.entries import IMPORTED, Entry, custom_message
 from inspector.formats.agents.pi.folders import folder_for
@@ -41,7 +41,7 @@ def _lines(new: NewSession, header: Entry) -> Iterator[bytes]:
         parent = own
 
 
-def _entries(turn: Turn) -> Iterator[Entry]:
+def _entries(turn: NeutralMessage) -> Iterator[Entry]:
     said = [block for content in turn.said for block in _blocks(content)]
     if turn.role == "system":
         yield custom_message("transcript-inspector.handover", turn.said[0].text)

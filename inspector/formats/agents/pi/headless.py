@@ -9,7 +9,7 @@ from typing import Any
 from inspector.files.json_values import listed, mapping, mappings, string
 from inspector.formats.agents.pi.folders import home_of
 from inspector.formats.folders import Folders
-from inspector.formats.headless import Destination, Headless, Reply, Setup, UnsureError
+from inspector.formats.headless import Destination, Headless, HeadlessSetup, Reply, UnsureError
 from inspector.storage import read_json
 from inspector.text.for_models import SUMMARISER
 
@@ -20,19 +20,19 @@ _SWITCHES = (
 _SCRIPTS = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
 
 
-def _arguments(_: Setup) -> list[str]:
+def _arguments(_: HeadlessSetup) -> list[str]:
     # An empty addition to the system prompt stands in for the user's APPEND_SYSTEM.md.
     return ["--print", "--mode", "json", *_SWITCHES, "--system-prompt", SUMMARISER, "--append-system-prompt", ""]
 
 
-def _require_switches(setup: Setup) -> None:
+def _require_switches(setup: HeadlessSetup) -> None:
     """An old version passes over a switch that it does not know, and other programs have this name too."""
     known = setup.output_of(*_SWITCHES, "--help")
     if not all(switch in known for switch in _SWITCHES):
         raise ValueError("a switch is missing")
 
 
-def _destination(setup: Setup, model: str) -> Destination:
+def _destination(setup: HeadlessSetup, model: str) -> Destination:
     """Find the model that pi would use, and refuse one that the user did not choose.
 
     Without its extensions pi lacks the providers that they register, and silently takes any other that has a login.
@@ -66,7 +66,7 @@ def _destination(setup: Setup, model: str) -> Destination:
     return Destination(name, provider, url, flags)
 
 
-def _extension_places(setup: Setup, folder: Path, settings: dict[str, Any]) -> Iterator[Path]:
+def _extension_places(setup: HeadlessSetup, folder: Path, settings: dict[str, Any]) -> Iterator[Path]:
     yield folder / "extensions"
     for entry in filter(None, map(string, listed(settings.get("extensions")))):
         path = entry.removeprefix("+")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from inspector.files.json_values import listed, mapping
-from inspector.formats.agents.pi.lines import Node
+from inspector.formats.agents.pi.lines import PiNode
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree, flat_id
 from inspector.formats.reading.tree import side_branches
@@ -15,32 +15,32 @@ from inspector.formats.reading.tree import side_branches
 BOUNDARIES = ("compaction", "reset")
 
 
-class Thread(NamedTuple):
+class PiThread(NamedTuple):
     """The conversation in the order that it happened."""
 
-    nodes: list[Node]
+    nodes: list[PiNode]
     settled: int = 0
     """How many of them we wrote. These are in reading order already, and our notes say what became of them."""
 
-    def unsettled(self, types: Container[str]) -> list[tuple[int, Node]]:
+    def unsettled(self, types: Container[str]) -> list[tuple[int, PiNode]]:
         """The entries of these types that pi added after ours, each with its position."""
         return [(at, node) for at, node in enumerate(self.nodes) if at >= self.settled and node.type in types]
 
 
-def thread_through(tree: Tree, notes: Node, stored: Any) -> Thread:
+def thread_through(tree: Tree, notes: PiNode, stored: Any) -> PiThread:
     """What an edit removed hangs beside the path, as abandoned branches do, so our notes list those."""
     branches = set(map(str, listed(mapping(stored).get("branches"))))
     later = tree.path[tree.path.index(notes) :]
     others = branches | {node.id for node in later}
     ours = [_as_it_was(node) for node in tree.nodes[: tree.nodes.index(notes)] if node.id not in others]
-    return Thread([*ours, *later], len(ours))
+    return PiThread([*ours, *later], len(ours))
 
 
-def _as_it_was(node: Node) -> Node:
+def _as_it_was(node: PiNode) -> PiNode:
     return node if node.original_rows is None else replace(node, rows=node.original_rows)
 
 
-def lay_out(store: Entries, thread: Thread) -> list[Node]:
+def lay_out(store: Entries, thread: PiThread) -> list[PiNode]:
     ahead = _boundaries_by_first_kept(store, thread)
     moved = {node.id for nodes in ahead.values() for node in nodes}
     behind = side_branches((node for node in store.tree.nodes if node.id not in moved), {n.id for n in thread.nodes})
@@ -50,9 +50,9 @@ def lay_out(store: Entries, thread: Thread) -> list[Node]:
     return order
 
 
-def _boundaries_by_first_kept(store: Entries, thread: Thread) -> dict[int, list[Node]]:
+def _boundaries_by_first_kept(store: Entries, thread: PiThread) -> dict[int, list[PiNode]]:
     position = {node.id: at for at, node in enumerate(thread.nodes)}
-    ahead: dict[int, list[Node]] = defaultdict(list)
+    ahead: dict[int, list[PiNode]] = defaultdict(list)
     # Only the newest decides the context, so an older one cannot be said to have taken what that keeps.
     kept_from = len(thread.nodes)
     for at in range(len(thread.nodes) - 1, thread.settled - 1, -1):

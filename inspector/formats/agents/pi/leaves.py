@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from inspector.formats.agents.pi.lines import Node
+from inspector.formats.agents.pi.lines import PiNode
 
 
-def follow_leaves(entries: list[Node]) -> tuple[list[Node], str | None]:
+def follow_leaves(entries: list[PiNode]) -> tuple[list[PiNode], str | None]:
     """The entries less the `leaf` ones, each with the parent that it really continues, and the id of the path's end."""
-    kept: list[Node] = []
+    kept: list[PiNode] = []
     stands_for: dict[str | None, str | None] = {None: None}
     since_reset: set[str | None] = set()
     leaf = newest = None

@@ -1,4 +1,4 @@
-"""One line of the file as a small `Node`. This runs for every line, so it decodes only what it needs."""
+"""One line of the file as a small `PiNode`. This runs for every line, so it decodes only what it needs."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ _OPENCLAW_BOOKKEEPING = ("delivery-mirror", "gateway-injected")
 _NOTHING = Raw(b"")
 
 
-class Ref(NamedTuple):
+class PiRef(NamedTuple):
     place: Place
     block: int | None
     """None for a row that is its whole entry."""
@@ -29,7 +29,7 @@ class Ref(NamedTuple):
     """It is in the entry as it was before our edit, which the line holds too."""
 
 
-class Usage(Struct, gc=False, rename="camel"):
+class PiUsage(Struct, gc=False, rename="camel"):
     input: Count = 0
     output: Count = 0
     cache_read: Count = 0
@@ -40,7 +40,7 @@ class Usage(Struct, gc=False, rename="camel"):
     cache_write_1h: Count = msgspec.field(default=0, name="cacheWrite1h")
 
 
-class _Block(Struct, gc=False, rename="camel"):
+class _PiBlock(Struct, gc=False, rename="camel"):
     type: str = ""
     text: Raw = _NOTHING
     thinking: Raw = _NOTHING
@@ -51,13 +51,13 @@ class _Block(Struct, gc=False, rename="camel"):
     arguments: Raw = _NOTHING
 
 
-class _Body(Struct, gc=False, rename="camel"):
+class _PiBody(Struct, gc=False, rename="camel"):
     role: str
-    content: str | list[_Block] | None = None
+    content: str | list[_PiBlock] | None = None
     api: str | None = None
     provider: str | None = None
     model: str | None = None
-    usage: Usage | None = None
+    usage: PiUsage | None = None
     stop_reason: str | None = None
     tool_call_id: str | None = None
     tool_name: str | None = None
@@ -67,31 +67,31 @@ class _Body(Struct, gc=False, rename="camel"):
     exclude_from_context: bool | None = False
 
 
-class _Link(Struct, gc=False, rename="camel"):
+class _PiLink(Struct, gc=False, rename="camel"):
     type: str = ""
     id: str | None = None
     parent_id: str | None = None
 
 
-class _Ours(Struct, gc=False):
-    original: "_Entry | None" = None
+class _PiAdditions(Struct, gc=False):
+    original: "_PiEntry | None" = None
 
 
-class _Entry(_Link, gc=False, rename="camel"):
+class _PiEntry(_PiLink, gc=False, rename="camel"):
     timestamp: str | None = None
-    message: _Body | None = None
+    message: _PiBody | None = None
     custom_type: str | None = None
-    content: str | list[_Block] | None = None
+    content: str | list[_PiBlock] | None = None
     summary: str | None = None
     model: str | None = None
-    usage: Usage | None = None
+    usage: PiUsage | None = None
     target_id: str | None = None
     append_parent_id: str | None = None
     append_mode: str | None = None
-    transcript_inspector: _Ours | None = None
+    transcript_inspector: _PiAdditions | None = None
 
 
-class Node(Struct, gc=False):
+class PiNode(Struct, gc=False):
     type: str
     id: str
     """Empty in version 1, and for a record that is no entry of the tree."""
@@ -101,7 +101,7 @@ class Node(Struct, gc=False):
     """A message's role, or a custom entry's type."""
     rows: tuple[Message, ...] = ()
     model: str = ""
-    usage: Usage | None = None
+    usage: PiUsage | None = None
     from_openclaw: bool = False
     failed: bool = False
     """It is a reply that ended in an error."""
@@ -113,21 +113,21 @@ class Node(Struct, gc=False):
     is_side: bool = False
 
 
-_ENTRY = records.decoder_of(_Entry)
-_LINK = msgspec.json.Decoder(_Link)
+_ENTRY = records.decoder_of(_PiEntry)
+_LINK = msgspec.json.Decoder(_PiLink)
 
 
-def parse_line(data: bytes, line: int, offset: int) -> Node:
+def parse_line(data: bytes, line: int, offset: int) -> PiNode:
     place = Place.of(data, line, offset)
     try:
         entry = records.decode(_ENTRY, data)
     except msgspec.ValidationError:
         entry = _of_another_shape(data)
-    node = Node(entry.type, entry.id or "", entry.parent_id, place, entry.custom_type or "")
-    node.rows = _rows(entry, Ref(place, None, False))
+    node = PiNode(entry.type, entry.id or "", entry.parent_id, place, entry.custom_type or "")
+    node.rows = _rows(entry, PiRef(place, None, False))
     node.target, node.append_to, node.is_side = entry.target_id, entry.append_parent_id, entry.append_mode == "side"
     if entry.transcript_inspector and entry.transcript_inspector.original:
-        node.original_rows = _rows(entry.transcript_inspector.original, Ref(place, None, True))
+        node.original_rows = _rows(entry.transcript_inspector.original, PiRef(place, None, True))
     if entry.type == "message" and (body := entry.message):
         node.name, node.model, node.usage = body.role, body.model or "", body.usage
         node.from_openclaw, node.failed = body.provider == "openclaw", body.stop_reason == "error"
@@ -137,34 +137,34 @@ def parse_line(data: bytes, line: int, offset: int) -> Node:
     return node
 
 
-def _of_another_shape(data: bytes) -> _Entry:
+def _of_another_shape(data: bytes) -> _PiEntry:
     """An entry type from a newer version may use our field names for anything."""
     try:
         link = records.decode(_LINK, data)
     except msgspec.ValidationError:
         if isinstance(records.parse(data), dict):
-            return _Entry()
+            return _PiEntry()
         raise DamagedRecordError("it is not a record") from None
     if link.type not in ("message", "custom_message", "leaf", *SUMMARIES):
-        return _Entry(link.type, link.id, link.parent_id)
+        return _PiEntry(link.type, link.id, link.parent_id)
     try:
-        return records.decode(_ENTRY, with_usable_usage(data, Usage, ("message", edit_notes.KEY, "original")))
+        return records.decode(_ENTRY, with_usable_usage(data, PiUsage, ("message", edit_notes.KEY, "original")))
     except msgspec.ValidationError:
         raise DamagedRecordError("its message has an unexpected shape") from None
 
 
-def _rows(entry: _Entry, ref: Ref) -> tuple[Message, ...]:
+def _rows(entry: _PiEntry, ref: PiRef) -> tuple[Message, ...]:
     row = Message(entry.id or "", Kind.SYSTEM, ref, 0, time=entry.timestamp or "")
     if entry.type == "compaction" or (entry.type == "branch_summary" and entry.summary):
         label = "" if entry.type == "compaction" else "branch summary"
         return (row._replace(kind=Kind.SUMMARY, size=len(entry.summary or ""), label=label),)
     if entry.type == "custom_message":
-        return _message_rows(_Body("custom", entry.content, custom_type=entry.custom_type), row)
+        return _message_rows(_PiBody("custom", entry.content, custom_type=entry.custom_type), row)
     return _message_rows(entry.message, row) if entry.type == "message" and entry.message else ()
 
 
-def _message_rows(body: _Body, row: Message) -> tuple[Message, ...]:
-    blocks = [_Block("text", Raw(body.content))] if isinstance(body.content, str) else body.content or []
+def _message_rows(body: _PiBody, row: Message) -> tuple[Message, ...]:
+    blocks = [_PiBlock("text", Raw(body.content))] if isinstance(body.content, str) else body.content or []
     match body.role:
         case "user":
             row = row._replace(kind=Kind.USER)
@@ -189,7 +189,7 @@ def _message_rows(body: _Body, row: Message) -> tuple[Message, ...]:
     )
 
 
-def _block_row(block: _Block, body: _Body, row: Message) -> Message:
+def _block_row(block: _PiBlock, body: _PiBody, row: Message) -> Message:
     if block.type == "toolCall":
         return row._replace(kind=Kind.TOOL_CALL, size=len(block.arguments), tool=block.name, tool_id=block.id)
     if block.type == "thinking":

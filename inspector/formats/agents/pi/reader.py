@@ -6,8 +6,8 @@ from typing import Any
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.pi.entries import IMPORTED, blocks_content, blocks_of, system_prompt
-from inspector.formats.agents.pi.layout import BOUNDARIES, Thread, lay_out, thread_through
-from inspector.formats.agents.pi.lines import EDIT_NOTES, Node, Usage, parse_line
+from inspector.formats.agents.pi.layout import BOUNDARIES, PiThread, lay_out, thread_through
+from inspector.formats.agents.pi.lines import EDIT_NOTES, PiNode, PiUsage, parse_line
 from inspector.formats.agents.pi.overhead import overhead_names
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree
@@ -29,13 +29,13 @@ def read(source: Source, _: str | None) -> Session:
     stored = source.record_at(ours.place).get("data", {}) if ours else None
 
     def reading(undo_edits: bool) -> Session:
-        thread = thread_through(tree, ours, stored) if ours and undo_edits else Thread(tree.path)
+        thread = thread_through(tree, ours, stored) if ours and undo_edits else PiThread(tree.path)
         return _session(Entries(source, tree), thread)
 
     return read_with_notes(stored, reading)
 
 
-def _session(store: Entries, thread: Thread) -> Session:
+def _session(store: Entries, thread: PiThread) -> Session:
     tree, path = store.tree, store.source.path
     store.order = lay_out(store, thread)
     store.branches = tree.by_id.keys() - {node.id for node in thread.nodes}
@@ -75,7 +75,7 @@ def _session(store: Entries, thread: Thread) -> Session:
     return builder.build(session)
 
 
-def _builder(store: Entries, thread: Thread) -> SessionBuilder:
+def _builder(store: Entries, thread: PiThread) -> SessionBuilder:
     """Its clock is the position on the thread."""
     builder, positions = SessionBuilder(), {node.id: at for at, node in enumerate(thread.nodes)}
     for node in store.order:
@@ -89,7 +89,7 @@ def _builder(store: Entries, thread: Thread) -> SessionBuilder:
     return builder
 
 
-def _add_compactions(builder: SessionBuilder, store: Entries, thread: Thread) -> None:
+def _add_compactions(builder: SessionBuilder, store: Entries, thread: PiThread) -> None:
     ids, start = [node.id for node in store.order], 0
     for at, node in thread.unsettled(BOUNDARIES):
         end = ids.index(node.id)
@@ -100,7 +100,7 @@ def _add_compactions(builder: SessionBuilder, store: Entries, thread: Thread) ->
         start = end
 
 
-def _add_context_edits(builder: SessionBuilder, store: Entries, thread: Thread) -> None:
+def _add_context_edits(builder: SessionBuilder, store: Entries, thread: PiThread) -> None:
     edits = [(at, store.of_node(node)) for at, node in thread.unsettled(["context_edit"])]
     targets = {node.id: node for node in thread.nodes}
     for name, (at, edit) in {str(edit.get("targetId")): (at, edit) for at, edit in edits}.items():
@@ -112,7 +112,7 @@ def _add_context_edits(builder: SessionBuilder, store: Entries, thread: Thread) 
 
 
 def _replaced(
-    messages: list[Message], store: Entries, rows: tuple[int, ...], target: Node, replacement: Any
+    messages: list[Message], store: Entries, rows: tuple[int, ...], target: PiNode, replacement: Any
 ) -> tuple[dict[int, str], list[int]]:
     """The rows whose text changed, with the new text, and the rows that are gone."""
     if replacement is None:
@@ -131,16 +131,16 @@ def _replaced(
     return stubs, [row for row in rows if row not in grouped]
 
 
-def _is_reply(node: Node) -> bool:
+def _is_reply(node: PiNode) -> bool:
     return node.name == "assistant" and bool(node.rows) and not node.rows[0].abandoned
 
 
-def _is_prompt(node: Node) -> bool:
+def _is_prompt(node: PiNode) -> bool:
     return node.type == "message" and node.name == "system"
 
 
-def _call(node: Node) -> Call:
-    usage = node.usage or Usage()
+def _call(node: PiNode) -> Call:
+    usage = node.usage or PiUsage()
     read, written = usage.cache_read or 0, usage.cache_write or 0
     total = 0 if usage.input is None else usage.input + read + written
     call = Call(
@@ -150,7 +150,7 @@ def _call(node: Node) -> Call:
     return call._replace(inherited=True) if node.model == IMPORTED else call
 
 
-def _model(store: Entries, thread: Thread) -> tuple[str, str]:
+def _model(store: Entries, thread: PiThread) -> tuple[str, str]:
     """The model that the next call would go to, and its provider."""
     node = next((node for node in reversed(thread.nodes) if node.type == "model_change" or _is_reply(node)), None)
     entry = store.of_node(node)

@@ -6,7 +6,7 @@ from inspector.files import records
 from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import Entry, entry_content
-from inspector.formats.agents.pi.lines import Node, Ref
+from inspector.formats.agents.pi.lines import PiNode, PiRef
 from inspector.formats.agents.pi.tree import Tree
 from inspector.model.message import Content, Message
 
@@ -15,20 +15,20 @@ from inspector.model.message import Content, Message
 class Entries:
     source: Source
     tree: Tree
-    order: list[Node] = field(default_factory=list)
+    order: list[PiNode] = field(default_factory=list)
     """The whole tree in reading order."""
     branches: set[str] = field(default_factory=set)
     """The ids of the entries on abandoned branches."""
     from_openclaw: bool = False
 
-    def of_node(self, node: Node | None) -> Entry:
+    def of_node(self, node: PiNode | None) -> Entry:
         return self.source.record_at(node.place) if node else {}
 
-    def entry(self, ref: Ref) -> Entry:
+    def entry(self, ref: PiRef) -> Entry:
         entry: Entry = self.source.record_at(ref.place)
         return entry[edit_notes.KEY]["original"] if ref.original else entry
 
-    def line(self, node: Node) -> bytes:
+    def line(self, node: PiNode) -> bytes:
         """The entry that the node's rows are from."""
         data = self.source.line_at(node.place)
         if node.original_rows is None:

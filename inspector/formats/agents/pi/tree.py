@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from inspector.files.salvage import several_sessions
 from inspector.formats.agents.pi.leaves import follow_leaves
-from inspector.formats.agents.pi.lines import Node
+from inspector.formats.agents.pi.lines import PiNode
 from inspector.formats.reading.tree import path_to
 from inspector.model.session import Problem
 
@@ -12,7 +12,7 @@ _BROKEN = "broken_chain"
 
 
 class Tree:
-    def __init__(self, nodes: list[Node]) -> None:
+    def __init__(self, nodes: list[PiNode]) -> None:
         self.problems: list[Problem] = []
         self.header = next((node for node in nodes if node.type == "session"), None)
         other = next((n for n in nodes if self.header and n.type == "session" and n.id != self.header.id), None)
@@ -40,10 +40,10 @@ class Tree:
                 entries[-1], "has no id, so pi would resume with an empty context; a saved copy is mended", _BROKEN
             )
 
-    def _warn(self, node: Node, fault: str, kind: str = "") -> None:
+    def _warn(self, node: PiNode, fault: str, kind: str = "") -> None:
         self.problems.append(Problem(node.place.line, f"Line {node.place.line} {fault}.", kind, node.id))
 
-    def _path(self, leaf: Node) -> list[Node]:
+    def _path(self, leaf: PiNode) -> list[PiNode]:
         written_before = dict(zip(list(self.by_id)[1:], self.nodes, strict=False))
         path, broken = path_to(leaf, self.by_id, lambda node: written_before.get(node.id), set())
         for link in broken:
@@ -58,15 +58,15 @@ def flat_id(number: int) -> str:
     return f"{number:08x}"
 
 
-def _linked(node: Node, number: int) -> Node:
+def _linked(node: PiNode, number: int) -> PiNode:
     identifier = flat_id(number)
     rows = tuple(row._replace(id=identifier, response=identifier * (node.name == "assistant")) for row in node.rows)
     return replace(node, id=identifier, parent=flat_id(number - 1) if number > 1 else None, rows=rows)
 
 
-def _each_once(nodes: list[Node]) -> list[Node]:
+def _each_once(nodes: list[PiNode]) -> list[PiNode]:
     """Every entry has its time to the millisecond, so equal lines are one entry."""
-    first: dict[tuple[int, int, str], Node] = {}
+    first: dict[tuple[int, int, str], PiNode] = {}
     for node in nodes:
         first.setdefault((node.place.length, node.place.checksum, node.id), node)
     return list(first.values())

@@ -16,12 +16,12 @@ from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import Entry, custom_message, edited, without_details
 from inspector.formats.agents.pi.layout import BOUNDARIES
-from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, Node
+from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, PiNode
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
 from inspector.formats.writing.output import Output, lines_writer, now
-from inspector.formats.writing.plan import CopyPlan, Item
+from inspector.formats.writing.plan import CopyPlan, PlannedRecord
 from inspector.formats.writing.resuming import Resume, in_project
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
@@ -29,11 +29,11 @@ from inspector.model.session import Call, Session
 
 _SETTINGS = ("model_change", "thinking_level_change")
 _OPENCLAW_REMARK = "OpenClaw itself no longer resumes from JSONL files."
-_Item = Item[Node]
+_Item = PlannedRecord[PiNode]
 
 
 def write(draft: Draft) -> Output:
-    writer = _Writer(draft)
+    writer = _PiWriter(draft)
     name = f"{re.sub('[:.]', '-', writer.time)}_{writer.id}.jsonl"
     return Output(name, lines_writer(writer.lines), partial(_command, draft.session))
 
@@ -49,7 +49,7 @@ def _command(session: Session, path: Path) -> Resume:
     return command.remarking(_OPENCLAW_REMARK) if session.store.from_openclaw else command
 
 
-class _Writer:
+class _PiWriter:
     def __init__(self, draft: Draft) -> None:
         assert isinstance(draft.session.store, Entries)
         self.draft, self.store = draft, draft.session.store
@@ -178,7 +178,7 @@ class _Writer:
         ours = records.patch(b"{}", {"version": edit_notes.VERSION, "original": line})
         return records.patch(changed, {edit_notes.KEY: ours}) if self.draft.keep_removed else changed
 
-    def _is_compaction(self, node: Node) -> bool:
+    def _is_compaction(self, node: PiNode) -> bool:
         """Whether it is pi's own summary, or was before we changed it."""
         if node.original_rows and node.rows[0].kind is Kind.SUMMARY:
             return self.store.entry(node.rows[0].ref).get("type") == "compaction"

@@ -12,7 +12,7 @@ from inspector.formats.agents.qwen_code.parts import payload, pieces
 from inspector.formats.agents.qwen_code.reader import newest, read, reported_call, title_in
 from inspector.formats.agents.qwen_code.writer import resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, Wanted
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, WantedThreshold
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
@@ -59,7 +59,7 @@ def _users_setting(user: Folders) -> UsersSetting | None:
     return UsersSetting.of_share(mapping(settings.get("context")).get("autoCompactThreshold"))
 
 
-def _setting(wanted: Wanted) -> AgentSetting | None:
+def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     latest = wanted.window - _RESERVE if wanted.window > _RESERVE else wanted.window
     share = wanted.as_share(min(wanted.line, latest), _SMALLEST_USUAL_WINDOW)
     if share.tokens > latest:

@@ -10,7 +10,7 @@ from inspector.formats import edit_notes
 from inspector.formats.agents.qwen_code.parts import REMINDER, id_of, parts_in, payload, user_record
 from inspector.formats.originals import divider_mark
 from inspector.formats.reading.gemini_parts import call_id, content_of, parts_of, result_of
-from inspector.formats.reading.pieces import Compaction
+from inspector.formats.reading.pieces import RecordedCompaction
 from inspector.formats.reading.tree import path_to, side_branches
 from inspector.model.message import Kind
 from inspector.model.session import Author, Problem
@@ -20,14 +20,14 @@ _BESIDE_THE_CHAIN = ("session_artifact_", "session_sources_snapshot", "managed_s
 
 
 @dataclass(eq=False)
-class _Node:
+class _QwenNode:
     id: str
     parent: str | None
     line: int
     record: Record
 
 
-class History:
+class QwenHistory:
     def __init__(self, numbered: list[tuple[int, Record]]) -> None:
         self.records: list[Record] = []
         """In reading order. A compression is there as the messages that it added."""
@@ -36,7 +36,7 @@ class History:
         """The records that are not on the path."""
         self.unsent: set[str] = set()
         self.unlinked: list[Record] = []
-        self.compactions: list[Compaction] = []
+        self.compactions: list[RecordedCompaction] = []
         self.stubs: dict[tuple[str, str], tuple[str, int]] = {}
         """What a compression left of an output and when, by its record and call."""
         self.thoughts_dropped: dict[str, int] = {}
@@ -53,8 +53,8 @@ class History:
             self._add(node)
             self._add_branch(beside[node.id])
 
-    def _nodes(self, numbered: list[tuple[int, Record]]) -> dict[str, _Node]:
-        nodes: dict[str, _Node] = {}
+    def _nodes(self, numbered: list[tuple[int, Record]]) -> dict[str, _QwenNode]:
+        nodes: dict[str, _QwenNode] = {}
         sessions: dict[str, int] = {}
         for line, record in numbered:
             identifier = id_of(record)
@@ -65,7 +65,7 @@ class History:
             ):
                 self.unlinked.append(record)
             elif identifier not in nodes:
-                nodes[identifier] = _Node(identifier, string(record.get("parentUuid")) or None, line, record)
+                nodes[identifier] = _QwenNode(identifier, string(record.get("parentUuid")) or None, line, record)
                 self.lines[identifier] = line
                 sessions.setdefault(string(record.get("sessionId")), line)
             elif (first := nodes[identifier].record) != record and parts_in(record):
@@ -76,7 +76,7 @@ class History:
             self.problems.append(several_sessions([*sessions.values()][1], "only the last is in the context"))
         return nodes
 
-    def _path(self, nodes: dict[str, _Node]) -> list[_Node]:
+    def _path(self, nodes: dict[str, _QwenNode]) -> list[_QwenNode]:
         if not nodes:
             return []
         before = dict(zip([*nodes][1:], nodes.values(), strict=False))
@@ -91,13 +91,13 @@ class History:
             self.problems.append(Problem(line, f"Line {line} {link.fault}.{lost}", "broken_chain", link.node))
         return path
 
-    def _add_branch(self, nodes: list[_Node]) -> None:
+    def _add_branch(self, nodes: list[_QwenNode]) -> None:
         for node in nodes:
             if edit_notes.KEY not in node.record or parts_in(node.record):
                 self.records.append(node.record)
                 self.branches.add(node.id)
 
-    def _add(self, node: _Node) -> None:
+    def _add(self, node: _QwenNode) -> None:
         record, details = node.record, payload(node.record)
         if record.get("subtype") == "chat_compression":
             self.ours = mapping(record.get(edit_notes.KEY)) if edit_notes.KEY in record else self.ours
@@ -112,7 +112,7 @@ class History:
         elif record.get("subtype") == "slash_command" and _answers_itself(details, self._previous):
             self.unsent.add(id_of(self._previous))
 
-    def _compress(self, node: _Node, history: list[Record], info: Record) -> None:
+    def _compress(self, node: _QwenNode, history: list[Record], info: Record) -> None:
         """The newest messages that are in the new history stay where they are. The rest of it is added among them."""
         parts = [(at, part) for at, message in enumerate(history) for part in parts_of(message.get("parts"))]
         keys = [_key(part) for _, part in parts]
@@ -142,7 +142,9 @@ class History:
         divider = None if summary is None else id_of(opening[summary])
         adds = [id_of(record) for record in (*opening, *added) if id_of(record) != divider]
         automatic, before = info.get("triggerReason") not in (None, "manual"), count(info.get("originalTokenCount"))
-        self.compactions.append(Compaction(node.line, [*map(id_of, live)], divider, adds, automatic, before or None))
+        self.compactions.append(
+            RecordedCompaction(node.line, [*map(id_of, live)], divider, adds, automatic, before or None)
+        )
         self.records[self._start :] = [*live, *opening, *reversed(kept)]
         self._start, self._previous = self._start + len(live), {}
 
@@ -179,7 +181,7 @@ def _places(wanted: list[Hashable], keys: list[Hashable], end: int) -> list[int]
     return None if -1 in places else places
 
 
-def _messages(node: _Node, history: list[Record], parts: list[tuple[int, int, Record]]) -> list[Record]:
+def _messages(node: _QwenNode, history: list[Record], parts: list[tuple[int, int, Record]]) -> list[Record]:
     """Records for parts that only a compression holds. Each is given with its place, and that of its message."""
     found: dict[int, Record] = {}
     for place, at, part in parts:

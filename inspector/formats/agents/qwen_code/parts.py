@@ -4,7 +4,7 @@ from inspector import tools
 from inspector.files.json_values import Record, mapping, string
 from inspector.formats.originals import marked_divider
 from inspector.formats.reading.gemini_parts import call_id, content_of, parts_of, result_of
-from inspector.formats.reading.pieces import Piece
+from inspector.formats.reading.pieces import RecordPiece
 from inspector.model.message import Content, Kind
 
 REMINDER = "<system-reminder>"
@@ -24,7 +24,7 @@ def parts_in(record: Record) -> list[Record]:
     return parts_of(mapping(record.get("message")).get("parts")) if is_message else []
 
 
-def pieces(record: Record) -> list[Piece]:
+def pieces(record: Record) -> list[RecordPiece]:
     """Neighbouring texts are one row, and whatever follows a tool's result belongs to that."""
     groups: list[list[Record]] = []
     for part in parts_in(record):
@@ -44,22 +44,22 @@ def _shape(part: Record) -> str:
     return next((key for key in ("functionCall", "functionResponse", "thought") if part.get(key)), "text")
 
 
-def _piece(record: Record, group: list[Record]) -> Piece:
+def _piece(record: Record, group: list[Record]) -> RecordPiece:
     match _shape(group[0]):
         case "functionCall":
             call = mapping(group[0]["functionCall"])
             details = {"tool": string(call.get("name")), "tool_id": call_id(call)}
-            return Piece(Kind.TOOL_CALL, Content(tools.arguments_text(call.get("args", {}))), group, details)
+            return RecordPiece(Kind.TOOL_CALL, Content(tools.arguments_text(call.get("args", {}))), group, details)
         case "functionResponse":
             identifier, content, failed = result_of(*group)
-            return Piece(Kind.TOOL_RESULT, content, group, {"tool_id": identifier, "error": failed})
+            return RecordPiece(Kind.TOOL_RESULT, content, group, {"tool_id": identifier, "error": failed})
         case "thought":
-            return Piece(Kind.THINKING, content_of(group), group, {})
+            return RecordPiece(Kind.THINKING, content_of(group), group, {})
     subtype = string(record.get("subtype"))
     if record["type"] == "assistant":
-        return Piece(Kind.ASSISTANT, content_of(group), group, {})
+        return RecordPiece(Kind.ASSISTANT, content_of(group), group, {})
     if divider := marked_divider(record):
-        return Piece(divider, content_of(group), group, {})
+        return RecordPiece(divider, content_of(group), group, {})
     if record["type"] == "user" and subtype in _TYPED and record.get("provenance") != "system":
-        return Piece(Kind.USER, content_of(group), group, {})
-    return Piece(Kind.SYSTEM, content_of(group), group, {"label": subtype.replace("_", " ")})
+        return RecordPiece(Kind.USER, content_of(group), group, {})
+    return RecordPiece(Kind.SYSTEM, content_of(group), group, {"label": subtype.replace("_", " ")})

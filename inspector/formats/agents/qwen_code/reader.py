@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
-from inspector.formats.agents.qwen_code.history import History
+from inspector.formats.agents.qwen_code.history import QwenHistory
 from inspector.formats.agents.qwen_code.parts import id_of, payload, pieces
 from inspector.formats.originals import marked_origin, read_with_originals
 from inspector.formats.reading.builder import SessionBuilder
@@ -23,11 +23,11 @@ _MAIN_PROMPT = "########"
 
 @dataclass(eq=False, kw_only=True)
 class Chat(MemoryStore):
-    history: History
+    history: QwenHistory
 
 
 def read(source: Source, _: str | None) -> Session:
-    history = History([(line, record) for line, record in numbered_records(source) if isinstance(record, dict)])
+    history = QwenHistory([(line, record) for line, record in numbered_records(source) if isinstance(record, dict)])
     return read_with_originals(history.records, history.ours, id_of, lambda all: _session(source, history, all))
 
 
@@ -49,7 +49,7 @@ def title_in(records: list[Record]) -> str:
     return string(newest([*map(payload, records)], "customTitle"))
 
 
-def _session(source: Source, history: History, records: list[Record]) -> Session:
+def _session(source: Source, history: QwenHistory, records: list[Record]) -> Session:
     builder, store = SessionBuilder(), Chat({id_of(record): record for record in records}, history=history)
     calls: set[str] = set()
     for identifier, record in store.records.items():
@@ -89,7 +89,7 @@ def _session(source: Source, history: History, records: list[Record]) -> Session
     return builder.build(session)
 
 
-def _add_cuts(builder: SessionBuilder, history: History) -> None:
+def _add_cuts(builder: SessionBuilder, history: QwenHistory) -> None:
     cleared, thoughts = [], defaultdict(list)
     for row, message in enumerate(builder.messages):
         if message.kind is Kind.TOOL_RESULT and (stub := history.stubs.get((message.id, message.tool_id))):

@@ -12,7 +12,7 @@ from inspector.ui.features.all_sessions import ALERT_SETTING
 from inspector.ui.shell.window import MainWindow
 
 if TYPE_CHECKING:
-    from inspector.library.running import Running
+    from inspector.library.running import RunningSession
 
 
 class Alert(QCheckBox):
@@ -31,14 +31,14 @@ class Alert(QCheckBox):
         self.setChecked(window.settings.get(ALERT_SETTING, False))
         self.toggled.connect(partial(window.settings.set, ALERT_SETTING))
 
-    def consider(self, running: "Sequence[Running]") -> None:
+    def consider(self, running: "Sequence[RunningSession]") -> None:
         for each in running if self.isChecked() else ():
             occasion = each.listing.address, each.compactions
             if each.standing.is_near_compaction and occasion not in self._told:
                 self._told.append(occasion)
                 self._tell(each)
 
-    def _tell(self, running: "Running") -> None:
+    def _tell(self, running: "RunningSession") -> None:
         address, standing = running.listing.address, running.standing
         name, state = one_line(running.listing.title, 50), f"{standing.share:.0%} full, {standing.outlook}."
         # Some desktops read markup in a notification's body, so the user's words go in its heading.

@@ -17,7 +17,7 @@ PAD = 8
 _WIDE, _GAUGE = 440, 64
 
 
-class Line(NamedTuple):
+class ListedLink(NamedTuple):
     text: str
     run: Callable[[], object] | None = None
     note: str = ""
@@ -37,8 +37,8 @@ class Line(NamedTuple):
     """It belongs to a line above, as a copy does to its original."""
 
 
-class _Model(QAbstractListModel):
-    lines: Sequence[Line] = ()
+class _LinkModel(QAbstractListModel):
+    lines: Sequence[ListedLink] = ()
 
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.lines)
@@ -50,17 +50,17 @@ class _Model(QAbstractListModel):
         return plain_tip(line.tip) if role == Qt.ItemDataRole.ToolTipRole else None
 
 
-class Lines(QListView):
+class LinkList(QListView):
     shown = Signal()
     """It has new lines."""
     left = Signal(int)
     """An arrow key went past its last line (1) or its first (-1)."""
 
-    def __init__(self, name: str, scrolls: bool = False, painter: "type[LinePainter] | None" = None) -> None:
+    def __init__(self, name: str, scrolls: bool = False, painter: "type[LinkPainter] | None" = None) -> None:
         """Unless it `scrolls`, it is as tall as its lines."""
         super().__init__(uniformItemSizes=True)
         self.setMouseTracking(True)
-        self._model, self._scrolls, self._painter = _Model(self), scrolls, (painter or LinePainter)(self)
+        self._model, self._scrolls, self._painter = _LinkModel(self), scrolls, (painter or LinkPainter)(self)
         named(self, name).setModel(self._model)
         self.setItemDelegate(self._painter)
         if not scrolls:
@@ -71,10 +71,10 @@ class Lines(QListView):
         self.entered.connect(self._point_at)
 
     @property
-    def lines(self) -> Sequence[Line]:
+    def lines(self) -> Sequence[ListedLink]:
         return self._model.lines
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[ListedLink]) -> None:
         """The keyboard's place stays, as the lines may be renewed at any moment."""
         current = self.currentIndex().row()
         if len(lines) == len(self.lines):
@@ -89,14 +89,14 @@ class Lines(QListView):
             self.setFixedHeight(len(lines) * self._painter.height)
         self.shown.emit()
 
-    def insert(self, at: int, lines: Sequence[Line]) -> None:
+    def insert(self, at: int, lines: Sequence[ListedLink]) -> None:
         """The lines on screen and the keyboard's place stay where they are."""
         if lines:
             self._model.beginInsertRows(_NO_PARENT, at, at + len(lines) - 1)
             self._model.lines = [*self.lines[:at], *lines, *self.lines[at:]]
             self._model.endInsertRows()
 
-    def unfold(self, lines: Sequence[Line]) -> None:
+    def unfold(self, lines: Sequence[ListedLink]) -> None:
         """Put these in place of the line that was just chosen."""
         at = self.currentIndex().row()
         self._model.lines = [*self.lines[:at], lines[0], *self.lines[at + 1 :]]
@@ -131,8 +131,8 @@ class Lines(QListView):
         self.viewport().setCursor(shapes.PointingHandCursor if self.lines[index.row()].run else shapes.ArrowCursor)
 
 
-class LinePainter(QStyledItemDelegate):
-    def __init__(self, view: Lines) -> None:
+class LinkPainter(QStyledItemDelegate):
+    def __init__(self, view: LinkList) -> None:
         super().__init__(view)
         self.view = view
 
@@ -189,7 +189,7 @@ class LinePainter(QStyledItemDelegate):
             box.setLeft(box.left() + draw_branch(painter, box))
         self.paint_words(painter, box, line, option)
 
-    def paint_words(self, painter: QPainter, box: QRect, line: Line, option: QStyleOptionViewItem) -> None:
+    def paint_words(self, painter: QPainter, box: QRect, line: ListedLink, option: QStyleOptionViewItem) -> None:
         c, font = colours(), scaled(option.font, 1, bold=line.heading)
         for start, end in line.matches:
             left, right = (option.fontMetrics.horizontalAdvance(line.text[:at]) for at in (start, end))

@@ -19,7 +19,7 @@ from inspector.ui.shell.libraries import IMPORTING
 from inspector.ui.shell.window import MainWindow
 
 if TYPE_CHECKING:
-    from inspector.library.running import Monitor, Running
+    from inspector.library.running import Monitor, RunningSession
 
 _LOOK_MILLISECONDS = 500
 
@@ -36,7 +36,7 @@ class Now(QWidget):
         super().__init__()
         self._window, self._job = window, Job(self, patient=True)
         self._monitor: Monitor | None = None
-        self._running: list[Running] = []
+        self._running: list[RunningSession] = []
         self._scope, self._originals = Scope(), dict[Address, Address]()
         self.list, self.alert = RunningLines(open_session), Alert(window, open_session)
         self.note = ElidedLabel(role="muted")
@@ -64,19 +64,19 @@ class Now(QWidget):
             self._job.cancel()
             self._monitor.rest()
 
-    def _look(self, places: Sequence[Path], progress: Progress) -> "list[Running]":
+    def _look(self, places: Sequence[Path], progress: Progress) -> "list[RunningSession]":
         if self._monitor is None:
             with IMPORTING:
                 from inspector.library.running import Monitor
             self._monitor = Monitor()
         return self._monitor.look(places, progress, lambda found: self._job.post(partial(self._show, found)))
 
-    def _arrived(self, running: "list[Running]") -> None:
+    def _arrived(self, running: "list[RunningSession]") -> None:
         self._show(running)
         self.note.setText("" if self.list.running else "No session is running.")
         self.alert.consider(self._current(running))
 
-    def _show(self, running: "list[Running]") -> None:
+    def _show(self, running: "list[RunningSession]") -> None:
         before, sizes, self._running = self.addresses, _sizes(self._running), running
         self.list.show_running([each for each in self._current(running) if self._scope.takes(each.listing)])
         self._card.setVisible(bool(self.list.running))
@@ -87,7 +87,7 @@ class Now(QWidget):
         elif _sizes(running) != sizes:
             self.grew.emit()
 
-    def _current(self, running: "list[Running]") -> "list[Running]":
+    def _current(self, running: "list[RunningSession]") -> "list[RunningSession]":
         """These come newest first. A copy that has gone on has left its original, and any earlier copy, behind."""
         left, current = set[Address | None](), []
         for each in running:
@@ -98,5 +98,5 @@ class Now(QWidget):
         return current
 
 
-def _sizes(running: "list[Running]") -> dict[Address, int]:
+def _sizes(running: "list[RunningSession]") -> dict[Address, int]:
     return {each.listing.address: each.standing.tokens for each in running}

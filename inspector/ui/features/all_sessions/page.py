@@ -17,10 +17,10 @@ from inspector.library.workers import WORTH_A_PROCESS
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line
-from inspector.ui.features.all_sessions.lines import Lines
+from inspector.ui.features.all_sessions.lines import LinkList
 from inspector.ui.features.all_sessions.pictures import Pictures
 from inspector.ui.features.all_sessions.recent import MOST_READ, Newest, newest_of
-from inspector.ui.features.all_sessions.results import Results
+from inspector.ui.features.all_sessions.results import SearchResults
 from inspector.ui.kit.activity import Activity
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, label, named, row
 from inspector.ui.shell.window import MainWindow
@@ -51,7 +51,7 @@ class AllSessions(QWidget):
         self._carry_on.hide()
         self.totals, self.reading = ElidedLabel(role="muted"), Activity("Reading", self._carry_on.show)
         self.totals.hide()
-        self.results = Results(self._open_hit, self.back)
+        self.results = SearchResults(self._open_hit, self.back)
         self.pictures = Pictures(window, self._open, lambda *what: self._show_results().show_lines(*what))
         self._scrolled = QScrollArea(widgetResizable=True)
         self._scrolled.setFrameShape(QFrame.Shape.NoFrame)
@@ -127,7 +127,7 @@ class AllSessions(QWidget):
         for at in (0, 1):
             self._header.setStretch(at, 1 if one_row else 0)
 
-    def _lists(self) -> list[Lines]:
+    def _lists(self) -> list[LinkList]:
         """The lists of sessions that are in sight, from the top."""
         lists = (self.results.list, self.pictures.now.list, self.pictures.recent)
         return [lines for lines in lists if lines.isVisible() and lines.lines]
@@ -138,7 +138,7 @@ class AllSessions(QWidget):
         if start in stops and 0 <= (at := stops.index(start) + step) < len(stops):
             stop = stops[at]
             stop.setFocus()
-            if isinstance(stop, Lines):
+            if isinstance(stop, LinkList):
                 stop.setCurrentIndex(stop.model().index(0 if step > 0 else len(stop.lines) - 1, 0))
 
     def _enter(self) -> None:
@@ -211,7 +211,7 @@ class AllSessions(QWidget):
         else:
             self._stack.setCurrentWidget(self._scrolled)
 
-    def _show_results(self) -> Results:
+    def _show_results(self) -> SearchResults:
         self._stack.setCurrentWidget(self.results)
         return self.results
 

@@ -9,7 +9,7 @@ from inspector.document.library import age, project_name
 from inspector.formats.format import Listing
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import EDITED, one_line
-from inspector.ui.features.all_sessions.lines import Line
+from inspector.ui.features.all_sessions.lines import ListedLink
 from inspector.ui.kit.widgets import STRETCH, column, frame, label, row
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ def standing_tip(standing: "Standing") -> str:
     return f"Its context holds {standing.size} tokens.{line}"
 
 
-def session_line(listing: Listing, run: Callable[[], object]) -> Line:
+def session_line(listing: Listing, run: Callable[[], object]) -> ListedLink:
     title = listing.title.removesuffix(EDITED)
     note = " · ".join(filter(None, (one_line(project_name(listing.project), 20), listing.agent, age(listing))))
     tip = f"{listing.title}\n{listing.address.path}"
-    return Line(one_line(title), run, note, tip=tip, tag="edited" if title != listing.title else "")
+    return ListedLink(one_line(title), run, note, tip=tip, tag="edited" if title != listing.title else "")

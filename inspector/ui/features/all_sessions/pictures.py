@@ -8,13 +8,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
 from inspector.document.library import last_name, project_name
-from inspector.library.overview import Cause, Misses, Overview, Share
+from inspector.library.overview import CostCause, Misses, Overview, SpendingShare
 from inspector.library.wording import amounts, caveats, roughly, short_cause, what_it_was
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line, plural
-from inspector.ui.features.all_sessions.lines import Line, Lines
+from inspector.ui.features.all_sessions.lines import LinkList, ListedLink
 from inspector.ui.features.all_sessions.now import Now
 from inspector.ui.features.all_sessions.parts import card, session_line
 from inspector.ui.features.all_sessions.recent import RecentLines
@@ -39,9 +39,9 @@ class Pictures(QWidget):
         self._overview = Overview()
         self.now, self.recent = Now(window, lambda address: open_at(address, None)), RecentLines(window, open_at)
         self.split, self._went = Split(self._show_behind), label(role="heading")
-        self.projects, self.tools, self.files = Lines("Projects"), Lines("Tools"), Lines("Files")
+        self.projects, self.tools, self.files = LinkList("Projects"), LinkList("Tools"), LinkList("Files")
         self.spending = SpendingCards(self._show_behind)
-        self.causes = Lines("Largest single causes")
+        self.causes = LinkList("Largest single causes")
         self.worth_doing = WorthDoing(window, show_lines, self._show_behind)
         self._caveats = button("", self._show_caveats, "link")
         self._unreadable = button("", self._show_unreadable, "link")
@@ -113,7 +113,7 @@ class Pictures(QWidget):
         lines = []
         for cause in causes:
             entry = overview.sessions[cause.session]
-            line = Line(
+            line = ListedLink(
                 one_line(short_cause(cause)),
                 partial(self._open_miss if cause.why else self._open, entry.item.address, cause.row),
                 one_line(project_name(entry.project)),
@@ -139,10 +139,10 @@ class Pictures(QWidget):
     def _open_miss(self, address: Address, at: int | None) -> None:
         self._window.opener.open(address, then=lambda view: view.explain_call(at or 0))
 
-    def _is_worth_a_card(self, ranked: Sequence[Share | Cause]) -> bool:
+    def _is_worth_a_card(self, ranked: Sequence[SpendingShare | CostCause]) -> bool:
         return bool(ranked) and self._overview.weight(ranked[0].tokens, ranked[0].cost) >= _WORTH_A_CARD
 
-    def _share_lines(self, shares: Iterable[Share], name: Callable[[str], str] = str) -> list[Line]:
+    def _share_lines(self, shares: Iterable[SpendingShare], name: Callable[[str], str] = str) -> list[ListedLink]:
         ranked, lines = self._overview.ranked(shares, _MOST_LINES), []
         ranked = ranked if self._is_worth_a_card(ranked) else []
         names = [name(share.name) for share in ranked]
@@ -152,27 +152,29 @@ class Pictures(QWidget):
                 text = "/".join(share.name.replace("\\", "/").split("/")[-2:])
             elif len(namesakes) > 1:
                 text = f"{text} ({share.project})"
-            line = Line(one_line(text), partial(self._show_behind, share))
+            line = ListedLink(one_line(text), partial(self._show_behind, share))
             tip = "\n".join(filter(None, (share.name, share.project, amounts(share.tokens, share.cost))))
             lines.append(self._weighed(line, share.tokens, share.cost, ranked[0].tokens, ranked[0].cost, tip))
         return lines
 
-    def _weighed(self, line: Line, tokens: float, cost: float, most_tokens: float, most_cost: float, tip: str) -> Line:
+    def _weighed(
+        self, line: ListedLink, tokens: float, cost: float, most_tokens: float, most_cost: float, tip: str
+    ) -> ListedLink:
         weight = self._overview.weight
         line = line._replace(share=weight(tokens, cost) / (weight(most_tokens, most_cost) or 1), tip=tip)
         if self._overview.priced:
             return line._replace(value=format_money(cost), note=line.note or roughly(tokens))
         return line._replace(value=roughly(tokens))
 
-    def _show_behind(self, share: Share) -> None:
+    def _show_behind(self, share: SpendingShare) -> None:
         overview = self._overview
         behind = sorted(share.behind(), key=lambda each: -overview.weight(each[1], each[2]))
         open_at = (
             self._open_miss if isinstance(share, Misses) or share is overview.parts["cache_misses"] else self._open
         )
 
-        def make(progress: Progress) -> list[Line]:
-            lines: list[Line] = []
+        def make(progress: Progress) -> list[ListedLink]:
+            lines: list[ListedLink] = []
             for session, tokens, cost, heaviest in behind[:_MOST_SESSIONS]:
                 progress(len(lines) / len(behind))
                 listing = overview.sessions[session].listing()
@@ -186,7 +188,7 @@ class Pictures(QWidget):
         self._show_lines(one_line(share.name, 80), status + cut, make)
 
     def _show_caveats(self) -> None:
-        lines = [Line(sentence, tip=sentence) for sentence in caveats(self._overview)]
+        lines = [ListedLink(sentence, tip=sentence) for sentence in caveats(self._overview)]
         self._show_lines("How this was counted", "Other tools may count these otherwise.", lambda _: lines)
 
     def _show_unreadable(self) -> None:

@@ -8,13 +8,13 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 
 from inspector.document.library import families
 from inspector.formats.format import Listing
-from inspector.library.collection import Item, Unreadable, figured
+from inspector.library.collection import CollectedSession, Unreadable, figured
 from inspector.library.copies import originals_of
 from inspector.library.overview import Overview
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line
-from inspector.ui.features.all_sessions.lines import Line, Lines
+from inspector.ui.features.all_sessions.lines import LinkList, ListedLink
 from inspector.ui.features.all_sessions.parts import session_line, standing_tip
 from inspector.ui.features.all_sessions.results import Open
 from inspector.ui.kit.jobs import Job
@@ -32,18 +32,18 @@ _UNSAVED = "has unsaved edits"
 
 
 class Newest(NamedTuple):
-    sessions: Sequence[tuple[Item, Listing]] = ()
+    sessions: Sequence[tuple[CollectedSession, Listing]] = ()
     originals: Mapping[Address, Address] = {}
 
 
-def newest_of(overview: Overview, items: Sequence[Item], progress: Progress) -> Newest:
+def newest_of(overview: Overview, items: Sequence[CollectedSession], progress: Progress) -> Newest:
     originals = originals_of(items, progress) if overview.has_copies else {}
     entries = {entry.item.address: entry for entry in overview.newest_first}
     chosen = (address for family in families(entries, originals)[:MOST_READ] for address in family[: 1 + _MOST_COPIES])
     return Newest([(entries[address].item, entries[address].listing()) for address in chosen], originals)
 
 
-class RecentLines(Lines):
+class RecentLines(LinkList):
     def __init__(self, window: MainWindow, open_at: Open) -> None:
         super().__init__("Recent sessions")
         self._window, self._open, self._job = window, open_at, Job(self, patient=True)
@@ -70,18 +70,18 @@ class RecentLines(Lines):
         if not event.spontaneous():
             self._job.cancel()
 
-    def _size(self, items: Sequence[Item], progress: Progress) -> None:
+    def _size(self, items: Sequence[CollectedSession], progress: Progress) -> None:
         with IMPORTING:
             from inspector.library.standing import Standing, read_standing
         for item in items:  # One at a time, as a worker's process would have to build the tokenizer again.
             ((_, standing),) = figured([item], Standing, read_standing, progress)
             self._job.post(partial(self._sized, item, None if isinstance(standing, Unreadable) else standing))
 
-    def _sized(self, item: Item, standing: "Standing | None") -> None:
+    def _sized(self, item: CollectedSession, standing: "Standing | None") -> None:
         self._standings[item.address, item.stamp] = standing
         self._show()
 
-    def _shown(self) -> list[tuple[Item, Listing]]:
+    def _shown(self) -> list[tuple[CollectedSession, Listing]]:
         return [pair for pair in self._newest.sessions if pair[0].address not in self._running][:MOST_LINES]
 
     def _show(self) -> None:
@@ -93,12 +93,12 @@ class RecentLines(Lines):
             lines.append(line._replace(tag=_UNSAVED) if unsaved.pop(item.address, None) else line)
             above.add(item.address)
         others = [
-            Line(one_line(each.title), partial(self._open, address, None), each.agent, tag=_UNSAVED)
+            ListedLink(one_line(each.title), partial(self._open, address, None), each.agent, tag=_UNSAVED)
             for address, each in unsaved.items()
         ]
         self.show_lines(others + lines)
 
-    def _line(self, item: Item, listing: Listing) -> Line:
+    def _line(self, item: CollectedSession, listing: Listing) -> ListedLink:
         line = session_line(listing, partial(self._open, listing.address, None))._replace(share=0.0)
         if (standing := self._standings.get((item.address, item.stamp))) is None:
             return line

@@ -11,11 +11,11 @@ from inspector.context.matching import SECONDS_PER_TEXT, TermsMatcher, terms_in
 from inspector.document.library import session_files
 from inspector.library.collection import Unreadable, items_in
 from inspector.library.overview import Scope
-from inspector.library.search import Hit, Match, search_all
+from inspector.library.search import Hit, SearchMatch, search_all
 from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.wording import one_line, plural
-from inspector.ui.features.all_sessions.lines import Line, Lines
+from inspector.ui.features.all_sessions.lines import LinkList, ListedLink
 from inspector.ui.features.all_sessions.parts import card, session_line
 from inspector.ui.kit.activity import Activity
 from inspector.ui.kit.widgets import ElidedLabel, button, check_box, column, frame, row
@@ -24,14 +24,14 @@ Open = Callable[[Address, int | None], object]
 _FIRST_MATCHES = 3
 
 
-class Results(QWidget):
+class SearchResults(QWidget):
     def __init__(self, open_at: Callable[[Address, int, str], object], back: Callable[[], object]) -> None:
         """`open_at` takes a session, the row of a hit in it, and what was searched for."""
         super().__init__()
         self._open_at, self._text = open_at, ""
         self._hits, self._unreadable = 0, list[Unreadable]()
         self.heading, self.status = ElidedLabel(role="heading"), ElidedLabel(role="muted")
-        self.list = Lines("Results", scrolls=True)
+        self.list = LinkList("Results", scrolls=True)
         self.looking = Activity("Looking")
         self._searching = False
         self.looking.job.busy_changed.connect(self._note_stop)
@@ -39,7 +39,7 @@ class Results(QWidget):
         title = frame(row(button("‹ Overview", back, "link"), self.heading, self.status, spacing=12))
         self.setLayout(column(card(title, self.list, self.looking, self.only_user)))
 
-    def show_lines(self, heading: str, status: str, make: Callable[[Progress], Sequence[Line]]) -> None:
+    def show_lines(self, heading: str, status: str, make: Callable[[Progress], Sequence[ListedLink]]) -> None:
         """`make` runs in the background, as titles are read from the files."""
         self._begin(heading, status)
         self.only_user.hide()
@@ -76,7 +76,7 @@ class Results(QWidget):
         self.status.setText(status)
         self.list.show_lines([])
 
-    def _listed(self, lines: Sequence[Line]) -> None:
+    def _listed(self, lines: Sequence[ListedLink]) -> None:
         self.list.show_lines(lines)
         self.list.setFocus()
 
@@ -90,19 +90,21 @@ class Results(QWidget):
         passages = [self._passage(address, match) for match in found.matches]
         if unquoted := sorted({*found.rows} - {match.row for match in found.matches}):
             more = f"and {plural(len(unquoted), 'more message')}: open the session to find them"
-            passages.append(Line(more, partial(self._open, address, unquoted[0]), lead=" "))
+            passages.append(ListedLink(more, partial(self._open, address, unquoted[0]), lead=" "))
         if len(passages) > _FIRST_MATCHES + 1:
             unfold = partial(self.list.unfold, passages[_FIRST_MATCHES:])
-            passages[_FIRST_MATCHES:] = [Line("", unfold, lead=f"Show {len(found.rows) - _FIRST_MATCHES:,} more…")]
+            passages[_FIRST_MATCHES:] = [
+                ListedLink("", unfold, lead=f"Show {len(found.rows) - _FIRST_MATCHES:,} more…")
+            ]
         agent = f"{found.listing.agent} subagent" if found.subagent_of else found.listing.agent
         listing = found.listing._replace(agent=agent)
         title = session_line(listing, partial(self._open, address, found.matches[0].row))._replace(heading=True)
         self.list.insert(len(self.list.lines), [title, *passages])
 
-    def _passage(self, address: Address, match: Match) -> Line:
+    def _passage(self, address: Address, match: SearchMatch) -> ListedLink:
         passage = match.before + match.text + match.after
         spans = TermsMatcher(terms_in(self._text)).spans(passage, SECONDS_PER_TEXT)
-        return Line(
+        return ListedLink(
             passage,
             partial(self._open, address, match.row),
             note="in the saved output" if match.in_saved_output else "no longer in context" if match.gone else "",
@@ -121,16 +123,16 @@ class Results(QWidget):
             nothing = whole if scope == Scope() else narrowed
             self.status.setText("Not found in what you said." if self.only_user.isChecked() else nothing)
         if self._unreadable:
-            lines = [Line("Could not be searched", heading=True), *map(unreadable_line, self._unreadable)]
+            lines = [ListedLink("Could not be searched", heading=True), *map(unreadable_line, self._unreadable)]
             self.list.insert(len(self.list.lines), lines)
 
     def _count(self, sentence: str) -> None:
         self.status.setText(sentence.format(plural(self._hits, "session")))
 
 
-def unreadable_line(file: Unreadable) -> Line:
+def unreadable_line(file: Unreadable) -> ListedLink:
     name = " ".join(filter(None, (_name(file.address.path), file.address.session)))
-    return Line(one_line(f"{name}: {file.cause}", 400), tip=f"{file.address.path}\n{file.cause}")
+    return ListedLink(one_line(f"{name}: {file.cause}", 400), tip=f"{file.address.path}\n{file.cause}")
 
 
 def _name(path: Path) -> str:

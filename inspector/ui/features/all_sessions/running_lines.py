@@ -10,26 +10,26 @@ from PySide6.QtWidgets import QStyleOptionViewItem
 
 from inspector.model.session import Address
 from inspector.text.wording import one_line
-from inspector.ui.features.all_sessions.lines import PAD, Index, Line, LinePainter, Lines, fill, paint_bar
+from inspector.ui.features.all_sessions.lines import PAD, Index, LinkList, LinkPainter, ListedLink, fill, paint_bar
 from inspector.ui.features.all_sessions.parts import session_line, standing_tip
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import draw_elided, scaled
 
 if TYPE_CHECKING:
-    from inspector.library.running import Running
+    from inspector.library.running import RunningSession
 
 _DOT, _INDENT = 8, 18
 _BAR_WIDTHS = (84, 240)
 _ROOMY = 640
 
 
-class RunningLines(Lines):
+class RunningLines(LinkList):
     def __init__(self, open_session: Callable[[Address], object]) -> None:
-        super().__init__("Running sessions", painter=_Painter)
+        super().__init__("Running sessions", painter=_RunningPainter)
         self._open = open_session
-        self.running: list[Running] = []
+        self.running: list[RunningSession] = []
 
-    def show_running(self, running: "Sequence[Running]") -> None:
+    def show_running(self, running: "Sequence[RunningSession]") -> None:
         """A newcomer goes on top. The others keep their order, so that none moves away under the pointer."""
         places = {each.listing.address: at for at, each in enumerate(self.running)}
         ordered = sorted(running, key=lambda each: places.get(each.listing.address, -1))
@@ -38,7 +38,7 @@ class RunningLines(Lines):
             self.running = ordered
             self.show_lines(lines)
 
-    def _line(self, running: "Running") -> Line:
+    def _line(self, running: "RunningSession") -> ListedLink:
         address, standing = running.listing.address, running.standing
         line = session_line(running.listing, partial(self._open, address))
         trouble = one_line(f"{standing.trouble.capitalize()}: {running.cause}", 300) if standing.trouble else ""
@@ -49,7 +49,7 @@ class RunningLines(Lines):
         )
 
 
-class _Painter(LinePainter):
+class _RunningPainter(LinkPainter):
     view: RunningLines
 
     @property
@@ -85,7 +85,7 @@ class _Painter(LinePainter):
             painter.setFont(scaled(font, 0.85, bold=True))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "!")
 
-    def _gauge(self, painter: QPainter, box: QRect, running: "Running", font: QFont) -> int:
+    def _gauge(self, painter: QPainter, box: QRect, running: "RunningSession", font: QFont) -> int:
         """Paint the size, the bar and the percentage at the right. Returns the width that they took."""
         c, standing, metrics = colours(), running.standing, self.view.fontMetrics()
         draw_elided(painter, box, f"{standing.share:.0%}", scaled(font, 1, bold=True), c.text, right=True)

@@ -7,13 +7,13 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QStyleOptionViewItem, QWidget
 
-from inspector.library.overview import UNDATED, Overview, Share, together
+from inspector.library.overview import UNDATED, Overview, SpendingShare, together
 from inspector.library.periods import Period, periods_of
 from inspector.library.wording import amounts, miss_remedies, roughly
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.all_sessions.day_chart import OTHER_BAND, DayChart
-from inspector.ui.features.all_sessions.lines import PAD, Index, Line, LinePainter, Lines, fill
+from inspector.ui.features.all_sessions.lines import PAD, Index, LinkList, LinkPainter, ListedLink, fill
 from inspector.ui.features.all_sessions.parts import card
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import STRETCH, column, label, row
@@ -25,11 +25,11 @@ _CARDS_BESIDE, _MODELS_BESIDE = 1000, 700
 
 
 class SpendingCards(QWidget):
-    def __init__(self, show_behind: Callable[[Share], object]) -> None:
+    def __init__(self, show_behind: Callable[[SpendingShare], object]) -> None:
         super().__init__()
         self._show_behind, self._overview = show_behind, Overview()
-        self.chart, self.models = DayChart(self._show_period), Lines("Models", painter=_KeyPainter)
-        self.misses, self.remedy = Lines("Cache misses by cause"), label(role="muted", wrap=True)
+        self.chart, self.models = DayChart(self._show_period), LinkList("Models", painter=_KeyPainter)
+        self.misses, self.remedy = LinkList("Cache misses by cause"), label(role="muted", wrap=True)
         self.remedy.setContentsMargins(PAD, 4, PAD, 4)
         self.remedy.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._heading, self._undated = label(role="heading"), label(role="muted")
@@ -69,18 +69,18 @@ class SpendingCards(QWidget):
         self.remedy.setVisible(bool(self.remedy.text()))
         self._misses_card.setVisible(bool(misses))
 
-    def _amount(self, share: Share) -> str:
+    def _amount(self, share: SpendingShare) -> str:
         return format_money(share.cost) if self._overview.priced and share.cost else roughly(share.tokens)
 
-    def _line(self, share: Share) -> Line:
+    def _line(self, share: SpendingShare) -> ListedLink:
         tip = f"{share.name}\n{amounts(share.tokens, share.cost)}"
-        return Line(one_line(share.name), partial(self._show_behind, share), value=self._amount(share), tip=tip)
+        return ListedLink(one_line(share.name), partial(self._show_behind, share), value=self._amount(share), tip=tip)
 
     def _show_period(self, period: Period) -> None:
         self._show_behind(together(self.chart.name_of(period), [self._overview.days[day] for day in period.days]))
 
 
-class _KeyPainter(LinePainter):
+class _KeyPainter(LinkPainter):
     """It begins each line with the colour that the line has in the chart."""
 
     def paint_line(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:

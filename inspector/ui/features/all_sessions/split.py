@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
-from inspector.library.overview import PARTS, Overview, Share
+from inspector.library.overview import PARTS, Overview, SpendingShare
 from inspector.library.wording import amounts, share_of
 from inspector.ui.kit.theme import colours, theme
 from inspector.ui.kit.widgets import STRETCH, column, plain_tip, row
@@ -27,10 +27,10 @@ _LOOKS = {
 
 
 class Split(QWidget):
-    def __init__(self, chosen: Callable[[Share], object]) -> None:
+    def __init__(self, chosen: Callable[[SpendingShare], object]) -> None:
         super().__init__()
         self._chosen = chosen
-        self._parts: dict[str, tuple[Share, float]] = {}
+        self._parts: dict[str, tuple[SpendingShare, float]] = {}
         self._keys = {key: QToolButton() for key in PARTS}
         for key, legend in self._keys.items():
             legend.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

@@ -12,7 +12,7 @@ from inspector.document.library import session_files
 from inspector.formats.folders import Folders
 from inspector.formats.registry import users_settings
 from inspector.library.collection import items_in
-from inspector.library.overview import Entry, Overview, Share
+from inspector.library.overview import ListedSession, Overview, SpendingShare
 from inspector.library.unused import Offered
 from inspector.library.wording import amounts, roughly
 from inspector.library.worth_doing import Suggestion, ranked, saving_of, suggestions, threshold_suggestions
@@ -20,7 +20,7 @@ from inspector.model.errors import Progress
 from inspector.model.session import Address
 from inspector.text.numbers import format_money
 from inspector.text.wording import one_line, plural
-from inspector.ui.features.all_sessions.lines import Line
+from inspector.ui.features.all_sessions.lines import ListedLink
 from inspector.ui.features.all_sessions.parts import card, session_line
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import STRETCH, Dialog, button, code_font, column, frame, label, named, row
@@ -30,7 +30,7 @@ from inspector.ui.shell.window import MainWindow
 if TYPE_CHECKING:
     from inspector.library.advice import Advice
 
-ShowLines = Callable[[str, str, Callable[[Progress], Sequence[Line]]], object]
+ShowLines = Callable[[str, str, Callable[[Progress], Sequence[ListedLink]]], object]
 _MOST_SESSIONS = 300
 _FIGURE_WIDTH = 72
 
@@ -38,7 +38,9 @@ _FIGURE_WIDTH = 72
 class WorthDoing(QWidget):
     """Its card is hidden while nothing is worth doing. The page places `never_used`, a link, where it likes."""
 
-    def __init__(self, window: MainWindow, show_lines: ShowLines, show_behind: Callable[[Share], object]) -> None:
+    def __init__(
+        self, window: MainWindow, show_lines: ShowLines, show_behind: Callable[[SpendingShare], object]
+    ) -> None:
         super().__init__()
         self._window, self._show_lines, self._show_behind = window, show_lines, show_behind
         self._overview = Overview()
@@ -135,7 +137,7 @@ class WorthDoing(QWidget):
         else:
             self._show_lines("About to be deleted", suggestion.detail, partial(self._file_lines, suggestion.files))
 
-    def _file_lines(self, files: Sequence[Path], progress: Progress) -> list[Line]:
+    def _file_lines(self, files: Sequence[Path], progress: Progress) -> list[ListedLink]:
         items = items_in(session_files(files[:_MOST_SESSIONS], usual=False), progress)
         listings = filter(None, (item.titled() for item in reversed(items)))
         return [session_line(each, partial(self._window.opener.open, each.address)) for each in listings]
@@ -147,12 +149,12 @@ class WorthDoing(QWidget):
             value = format_money(each.cost) if overview.priced else roughly(each.tokens)
             share, tip = overview.weight(each.tokens, each.cost) / most, amounts(each.tokens, each.cost)
             run = partial(self._show_sessions, overview, each)
-            lines.append(Line(one_line(each.name), run, each.description, value, share, tip=tip))
+            lines.append(ListedLink(one_line(each.name), run, each.description, value, share, tip=tip))
         whole = amounts(sum(each.tokens for each in unused), sum(each.cost for each in unused))
         self._show_lines("Never used", f"{whole}.", lambda _: lines)
 
     def _show_sessions(self, overview: Overview, offered: Offered) -> None:
-        def make(_: Progress) -> list[Line]:
+        def make(_: Progress) -> list[ListedLink]:
             listings = (overview.sessions[at].listing() for at in sorted(offered.sessions)[::-1][:_MOST_SESSIONS])
             return [session_line(each, partial(self._window.opener.open, each.address)) for each in listings]
 
@@ -181,7 +183,7 @@ class SettingDialog(Dialog):
         self._copy.setText("Copied")
 
 
-def _replayed(sessions: Sequence[Entry], progress: Progress) -> "list[Advice]":
+def _replayed(sessions: Sequence[ListedSession], progress: Progress) -> "list[Advice]":
     with IMPORTING:
         from inspector.library.replays import long_sessions, replays
         from inspector.library.thresholds import advise

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from inspector.context.breakdown import Grouping, Share
+from inspector.context.breakdown import BreakdownShare, GroupBy
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.ui.features.breakdown.treemap import colour_of
@@ -17,18 +17,18 @@ from inspector.ui.kit.widgets import plain_tip
 NAME, SIZE, PERCENT, TOTAL_SENT = range(4)
 _FIGURES = ("Size", "Share", "Total sent")
 GROUPINGS = {
-    Grouping.KIND: "Kind",
-    Grouping.TURN: "Turn",
-    Grouping.TOOL: "Tool",
-    Grouping.FILE: "File",
-    Grouping.MESSAGE: "Message",
-    Grouping.OVERHEAD: "Overhead",
+    GroupBy.KIND: "Kind",
+    GroupBy.TURN: "Turn",
+    GroupBy.TOOL: "Tool",
+    GroupBy.FILE: "File",
+    GroupBy.MESSAGE: "Message",
+    GroupBy.OVERHEAD: "Overhead",
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class Line(QTreeWidgetItem):
-    def __init__(self, share: Share, total: int, height: int) -> None:
+class BreakdownItem(QTreeWidgetItem):
+    def __init__(self, share: BreakdownShare, total: int, height: int) -> None:
         part = share.tokens / max(total, 1)
         percent = f"{part:.0%}" if abs(part) >= 0.005 else "<1%"
         total_sent = format_estimate(share.carried) if share.carried else ""
@@ -43,11 +43,11 @@ class Line(QTreeWidgetItem):
         if not share.is_named:
             for column in range(self.columnCount()):
                 self.setForeground(column, QColor(colours().muted))
-        self.addChildren([Line(child, total, height) for child in share.children])
+        self.addChildren([BreakdownItem(child, total, height) for child in share.children])
 
     def __lt__(self, other: QTreeWidgetItem) -> bool:
         table = self.treeWidget()
-        assert table is not None and isinstance(other, Line)
+        assert table is not None and isinstance(other, BreakdownItem)
         mine, theirs, column = self.share, other.share, table.sortColumn()
         if mine.is_named != theirs.is_named:
             # What the grouping does not cover stays at the foot, whichever way the rest is sorted.
@@ -65,7 +65,7 @@ class ShareTable(QTreeWidget):
         self.setUniformRowHeights(True)
         self.setIndentation(14)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self._grouping = Grouping.KIND
+        self._grouping = GroupBy.KIND
         self._name_columns()
         titles, header = self.headerItem(), self.header()
         titles.setToolTip(SIZE, "The tokens that it takes up in this call.")
@@ -88,28 +88,30 @@ class ShareTable(QTreeWidget):
         titles = enumerate((GROUPINGS[self._grouping], *_FIGURES))
         self.setHeaderLabels([f"{arrow} {title}" if at == self.sortColumn() else title for at, title in titles])
 
-    def show_shares(self, shares: Sequence[Share], total: int, grouping: Grouping) -> None:
+    def show_shares(self, shares: Sequence[BreakdownShare], total: int, grouping: GroupBy) -> None:
         scrolled = self.verticalScrollBar().value() if grouping is self._grouping else 0
         self.clear()
         self._grouping = grouping
         self._name_columns()
-        self.setTextElideMode(Qt.TextElideMode.ElideLeft if grouping is Grouping.FILE else Qt.TextElideMode.ElideRight)
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft if grouping is GroupBy.FILE else Qt.TextElideMode.ElideRight)
         # A request needs the room, and the overhead is that of one call.
-        self.setColumnHidden(TOTAL_SENT, grouping in (Grouping.TURN, Grouping.OVERHEAD))
+        self.setColumnHidden(TOTAL_SENT, grouping in (GroupBy.TURN, GroupBy.OVERHEAD))
         self.setRootIsDecorated(any(share.children for share in shares))
-        self.addTopLevelItems([Line(share, total, self.fontMetrics().height() + 8) for share in shares])
+        self.addTopLevelItems([BreakdownItem(share, total, self.fontMetrics().height() + 8) for share in shares])
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 
     @property
-    def lines(self) -> list[Line]:
-        return [line for at in range(self.topLevelItemCount()) if isinstance(line := self.topLevelItem(at), Line)]
+    def lines(self) -> list[BreakdownItem]:
+        return [
+            line for at in range(self.topLevelItemCount()) if isinstance(line := self.topLevelItem(at), BreakdownItem)
+        ]
 
     @property
-    def chosen(self) -> list[Share]:
-        return [line.share for line in self.selectedItems() if isinstance(line, Line)]
+    def chosen(self) -> list[BreakdownShare]:
+        return [line.share for line in self.selectedItems() if isinstance(line, BreakdownItem)]
 
-    def choose(self, share: Share) -> None:
+    def choose(self, share: BreakdownShare) -> None:
         line = next(line for line in self.lines if line.share is share)
         line.setExpanded(True)
         self.setCurrentItem(line)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from inspector.context.breakdown import Grouping, Share
+from inspector.context.breakdown import BreakdownShare, GroupBy
 from inspector.text.numbers import format_estimate
 from inspector.tools.paths import base_name
 from inspector.ui.kit.theme import colours
@@ -35,7 +35,7 @@ def tiles(sizes: Sequence[int], area: QRectF) -> list[QRectF]:
     return tiles(sizes[:count], before) + tiles(sizes[count:], after)
 
 
-def colour_of(share: Share) -> QColor:
+def colour_of(share: BreakdownShare) -> QColor:
     return QColor(colours().bands.get(share.key, colours().border))
 
 
@@ -44,32 +44,32 @@ class Treemap(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shares: list[Share] = []
-        self._grouping = Grouping.KIND
-        self._marked: Sequence[Share] = ()
+        self._shares: list[BreakdownShare] = []
+        self._grouping = GroupBy.KIND
+        self._marked: Sequence[BreakdownShare] = ()
         self.setFixedHeight(140)
         self.setFont(scaled(self.font(), 0.92))
         self.setAccessibleName("Picture of the breakdown")
         self.setAccessibleDescription("The table below holds the same figures.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def show_shares(self, shares: Sequence[Share], grouping: Grouping) -> None:
+    def show_shares(self, shares: Sequence[BreakdownShare], grouping: GroupBy) -> None:
         self._shares = sorted((share for share in shares if share.tokens > 0), key=lambda share: -share.tokens)
         self._grouping = grouping
         self.update()
 
-    def mark(self, shares: Sequence[Share]) -> None:
+    def mark(self, shares: Sequence[BreakdownShare]) -> None:
         self._marked = shares
         self.update()
 
-    def placed(self) -> list[tuple[Share, QRectF]]:
+    def placed(self) -> list[tuple[BreakdownShare, QRectF]]:
         """Shares too small to see leave their room empty."""
         sizes = [share.tokens for share in self._shares]
         rest = [sum(sizes[_MOST_TILES:])] if len(sizes) > _MOST_TILES else []
         places = tiles([*sizes[:_MOST_TILES], *rest], QRectF(self.rect()))
         return list(zip(self._shares[:_MOST_TILES], places, strict=False))
 
-    def _share_at(self, point: QPointF) -> Share | None:
+    def _share_at(self, point: QPointF) -> BreakdownShare | None:
         return next((share for share, place in self.placed() if place.contains(point)), None)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -84,11 +84,11 @@ class Treemap(QWidget):
                     painter.drawRoundedRect(tile, 3, 3)
                 self._label(painter, share, tile.adjusted(5, 3, -3, -1))
 
-    def _label(self, painter: QPainter, share: Share, room: QRectF) -> None:
+    def _label(self, painter: QPainter, share: BreakdownShare, room: QRectF) -> None:
         metrics = self.fontMetrics()
         if room.width() < 2 * metrics.height() or room.height() < metrics.height():
             return
-        name = base_name(share.name) if self._grouping is Grouping.FILE else share.name
+        name = base_name(share.name) if self._grouping is GroupBy.FILE else share.name
         lines = [
             metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room.width())),
             format_estimate(share.tokens),

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
 from inspector.document.library import fullness, project_name, session_files
-from inspector.formats.discovery import Candidate, unread
+from inspector.formats.discovery import CandidateFile, unread
 from inspector.formats.format import Listing
 from inspector.formats.registry import agents_with_folders
 from inspector.library.titles import listed
@@ -35,7 +35,7 @@ from inspector.ui.shell.places import Places
 from inspector.ui.shell.session_list import ORDERS, Sessions, list_of
 from inspector.ui.shell.settings import Settings
 
-_Found = dict[Candidate, list[Listing]]
+_Found = dict[CandidateFile, list[Listing]]
 _FAULTS_SHOWN = 3
 _BATCH_SECONDS = 0.25
 
@@ -176,7 +176,7 @@ class Browser(QFrame):
         menu.popup(self._folders_button.mapToGlobal(self._folders_button.rect().bottomLeft()))
 
 
-def _originals_among(files: list[Candidate], progress: Progress) -> dict[Address, Address]:
+def _originals_among(files: list[CandidateFile], progress: Progress) -> dict[Address, Address]:
     with IMPORTING:
         from inspector.library.collection import items_in
         from inspector.library.copies import originals_of

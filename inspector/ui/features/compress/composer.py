@@ -17,7 +17,7 @@ from inspector.summaries.by_model import Writing
 from inspector.summaries.client import Client
 from inspector.summaries.dropped import Mentions, mentions
 from inspector.summaries.endpoints import Endpoint, SummaryError, remember
-from inspector.summaries.keys import Key, find_key, store_key
+from inspector.summaries.keys import ApiKey, find_key, store_key
 from inspector.summaries.own_agent import OwnAgent
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.drafts import SummaryDraft, identity
@@ -34,7 +34,7 @@ class Order(NamedTuple):
 
     to: Endpoint | OwnAgent
     focus: str = ""
-    key: Key | None = None
+    key: ApiKey | None = None
     keep_key: bool = False
 
     @property
@@ -42,7 +42,7 @@ class Order(NamedTuple):
         return self.to.agent.name if isinstance(self.to, OwnAgent) else one_line(self.to.model, 60)
 
 
-class Task(NamedTuple):
+class SummaryTask(NamedTuple):
     draft: SummaryDraft
     order: Order
     state: Writing
@@ -60,7 +60,7 @@ class Composer(QObject):
         self.workspace = workspace
         self.draft: SummaryDraft | None = None
         """The draft for the selected messages."""
-        self.writing: Task | None = None
+        self.writing: SummaryTask | None = None
         self.problem = ""
         self._kept: list[SummaryDraft] = []
         self._usable: list[SummaryDraft] = []
@@ -139,7 +139,7 @@ class Composer(QObject):
 
         self._builtin.cancel()
         self._model.start(work, partial(self._written, draft, order.author), self._failed)
-        self.writing, self.problem = Task(draft, order, Writing(1, 0, True, "")), ""
+        self.writing, self.problem = SummaryTask(draft, order, Writing(1, 0, True, "")), ""
         self._keep(draft)
         self._preview()
 

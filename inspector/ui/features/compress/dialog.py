@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 
 from inspector.model.errors import InspectorError, Progress
 from inspector.summaries.endpoints import MAKERS, Api, Endpoint, SummaryError, origin_of, remembered
-from inspector.summaries.keys import Key, environment_key
+from inspector.summaries.keys import ApiKey, environment_key
 from inspector.summaries.own_agent import Installed, OwnAgent, prepare
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line, plural
@@ -122,7 +122,7 @@ class ModelDialog(Dialog):
         if isinstance(chosen, Installed):
             assert self._agent
             return Order(self._agent, self.focus.text())
-        key = Key(secret, "the dialog") if secret else None
+        key = ApiKey(secret, "the dialog") if secret else None
         return Order(self._endpoint(chosen), self.focus.text(), key, self.keep_key.isChecked())
 
     def _refresh(self) -> None:

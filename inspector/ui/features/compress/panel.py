@@ -10,7 +10,7 @@ from inspector.summaries.endpoints import remembered
 from inspector.summaries.own_agent import Installed, OwnAgent, installed
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
-from inspector.ui.features.compress.composer import Composer, Order, Task
+from inspector.ui.features.compress.composer import Composer, Order, SummaryTask
 from inspector.ui.features.compress.dialog import ModelDialog
 from inspector.ui.features.compress.drafts import SummaryDraft
 from inspector.ui.kit.number_box import NumberBox
@@ -118,7 +118,7 @@ class SummaryPanel(QWidget):
         if draft:
             self._show_draft(draft, streaming=task is not None and task.draft is draft)
 
-    def _show_task(self, task: Task) -> None:
+    def _show_task(self, task: SummaryTask) -> None:
         state = task.state
         to, author = task.order.to, one_line(task.order.author, 40)
         who = author if isinstance(to, OwnAgent) else f"{author} at {to.host}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from inspector.document.loading import Loaded, load
-from inspector.files.source import Change
+from inspector.files.source import FileChange
 from inspector.model.errors import InspectorError, Progress
 from inspector.operations.delivery import STILL_REFUSED, Delivered, deliver
 from inspector.operations.delivery.copying import prepare_copy
@@ -25,7 +25,7 @@ _STILL_RUNNING_SECONDS = 3600
 _BANNER = "outgrown"
 
 
-class _Saved(NamedTuple):
+class _SavedCopy(NamedTuple):
     original: Edited
     copy: Delivered
     notes: tuple[str, ...] = ()
@@ -62,12 +62,12 @@ class Resumer(QObject):
             return
         edited, edits = Edited.of(workspace.document), workspace.document.edits
 
-        def save(progress: Progress) -> _Saved:
+        def save(progress: Progress) -> _SavedCopy:
             newest = edited.caught_up(progress)
             prepared = prepare_copy(Copy(), newest.document().snapshot)
-            return _Saved(newest, deliver(prepared, None, progress), prepared.losses, prepared.warnings)
+            return _SavedCopy(newest, deliver(prepared, None, progress), prepared.losses, prepared.warnings)
 
-        def saved(result: _Saved) -> None:
+        def saved(result: _SavedCopy) -> None:
             workspace.document.mark_saved(edits)
             workspace.changed.emit()
             view.main_window.places.add_saved(result.copy.address.path)
@@ -88,7 +88,7 @@ class Resumer(QObject):
             if dialog.result_of_save and then:
                 then()
             elif dialog.result_of_save:
-                self._move_to(_Saved(original, dialog.result_of_save), copies_line=False)
+                self._move_to(_SavedCopy(original, dialog.result_of_save), copies_line=False)
 
         dialog.delivered.connect(note_what_was_saved)
         dialog.delivered.connect(lambda copy: self._view.main_window.places.add_saved(copy.address.path))
@@ -120,7 +120,7 @@ class Resumer(QObject):
         self._set_saving(True)
         self._view.main_window.opener.move(self._view, to if isinstance(to, Edited) else to.address, arrived, failed)
 
-    def _move_to(self, saved: _Saved, copies_line: bool) -> None:
+    def _move_to(self, saved: _SavedCopy, copies_line: bool) -> None:
         view = self._view
 
         def failed(error: InspectorError) -> None:
@@ -128,7 +128,7 @@ class Resumer(QObject):
 
         self._move(saved.copy, lambda resumer: resumer._arrive(saved, copies_line), failed)
 
-    def _arrive(self, saved: _Saved, copies_line: bool) -> None:
+    def _arrive(self, saved: _SavedCopy, copies_line: bool) -> None:
         """This is the copy's tab, which has just taken the original's place."""
         copy = saved.copy
         self._view.resume = copy.how
@@ -205,7 +205,7 @@ class OriginalWatch(QObject):
     def check(self, last: bool = False) -> None:
         """After the `last` check, the watch lets go of the original."""
         newest = self._newest
-        has_changed = self._timer.isActive() and newest.source.change() in (Change.GREW, Change.REWRITTEN)
+        has_changed = self._timer.isActive() and newest.source.change() in (FileChange.GREW, FileChange.REWRITTEN)
         if has_changed and (last or not self._reading.busy):
             # A file that cannot be read just now is tried again at the next check.
             self._reading.start(

@@ -5,7 +5,7 @@ from functools import partial
 from inspector.ui.features.lost.panel import LostPanel
 from inspector.ui.features.lost.returns import Returns
 from inspector.ui.kit.widgets import button
-from inspector.ui.session.transcript.view import Link
+from inspector.ui.session.transcript.view import CardLink
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
@@ -27,13 +27,13 @@ def _add_to(view: SessionView) -> None:
     panel = view.keep(LostPanel(view, returns))
     workspace.plan_for_removed = returns.plan_selection
     view.transcript.divider_links.append(
-        Link(
+        CardLink(
             "What was lost",
             lambda row: returns.compaction_at(row) is not None,
             lambda row: panel.open(returns.compaction_at(row)),
         )
     )
-    view.transcript.turn_links.append(Link("Bring back", returns.was_compacted, returns.bring_back_turn))
+    view.transcript.turn_links.append(CardLink("Bring back", returns.was_compacted, returns.bring_back_turn))
     links = {
         button("Bring back", partial(_bring_back, view), "link"): _was_taken_by_agent,
         button("What was lost", partial(_show_lost, view), "link"): _is_on_summary,

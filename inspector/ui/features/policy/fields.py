@@ -27,7 +27,7 @@ def guard_wheel(widget: QWidget) -> None:
     widget.installEventFilter(_WheelGuard(widget))
 
 
-class _Follower(QObject):
+class _FieldFollower(QObject):
     """A child of its widget, so that it is disconnected when that goes."""
 
     def __init__(self, widget: QWidget, show: Callable[[], object]) -> None:
@@ -40,7 +40,7 @@ class _Follower(QObject):
 
 
 def follow(tuning: Tuning, widget: QWidget, show: Callable[[], object]) -> None:
-    follower = _Follower(widget, show)
+    follower = _FieldFollower(widget, show)
     tuning.settings_changed.connect(follower.show)
     theme().changed.connect(follower.show)
     follower.show()

@@ -13,11 +13,11 @@ from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import one_line
 from inspector.tokens.timing import Floats
 from inspector.ui.features.policy.stages import STAGE_LABELS
-from inspector.ui.features.policy.tags import Spot, Tag, clear_places
+from inspector.ui.features.policy.tags import Tag, TagPosition, clear_places
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.theme import colours
 from inspector.ui.session.chart.canvas import Chart
-from inspector.ui.session.chart.key import Mark
+from inspector.ui.session.chart.key import ChartSign
 from inspector.ui.session.chart.layers import Layer
 from inspector.ui.session.chart.plot import FONT_SIZE, thinned
 from inspector.ui.session.chart.sum_curve import SUM_NAME, SumCurve
@@ -59,9 +59,9 @@ class ReplayLayer(Layer):
         sums = [float(tuning.run.running_sum.reached.max())] if tuning.run and tuning.run.running_sum else []
         return max([tuning.window, *sums, *(float(run.sizes.max()) for run in runs if run)])
 
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ChartSign]:
         run = self._tuning.run if self._tuning.active else None
-        return [Mark(SUM_NAME, colours().accent, "solid")] if run and run.running_sum else []
+        return [ChartSign(SUM_NAME, colours().accent, "solid")] if run and run.running_sum else []
 
     def build(self, axes: Axes) -> list[Artist]:
         self.markers, self._lines, c = {}, {}, colours()
@@ -133,7 +133,7 @@ class ReplayLayer(Layer):
         if self._tuning.run:
             curves.append((np.interp(across, *self._points(self._tuning.run)) * per_token, 4.0))
         spots = {
-            stage: Spot(
+            stage: TagPosition(
                 self._along[stage] * width, self._lines[stage][1].get_window_extent().width / scale, y * per_token
             )
             for stage, y in reversed(self._tuning.lines.items())

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from inspector.replay.results import Outlook
-from inspector.replay.table import LINES, OVERFLOWS, Line
+from inspector.replay.table import LINES, OVERFLOWS, TableRow
 from inspector.text.wording import one_line
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.theme import colours, theme
@@ -39,7 +39,7 @@ class ResultsTable(QWidget):
         tuning.replayed.connect(self._show_at_once)
         self._show_all()
 
-    def _add_line(self, at: int, line: Line) -> list[QLabel]:
+    def _add_line(self, at: int, line: TableRow) -> list[QLabel]:
         labels = [label(text, "muted" if line.detail else "") for text in (line.name, "", "", "")]
         labels[0].setToolTip(line.explanation)
         labels[0].setIndent(12 * line.detail)

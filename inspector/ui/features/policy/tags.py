@@ -15,15 +15,17 @@ _HEIGHT, _GAP, _STEP = 20, 6, 8
 _NOT_WORTH_MOVING = 12
 
 
-class Spot(NamedTuple):
+class TagPosition(NamedTuple):
     left: float
     width: float
     y: float
 
 
-def clear_places(tags: Mapping[str, Spot], curves: Sequence[tuple[Floats, float]], width: int) -> dict[str, float]:
+def clear_places(
+    tags: Mapping[str, TagPosition], curves: Sequence[tuple[Floats, float]], width: int
+) -> dict[str, float]:
     """Each tag's left edge. A curve is its y at every pixel across, and how much it matters to see it."""
-    placed: dict[str, Spot] = {}
+    placed: dict[str, TagPosition] = {}
     for name, tag in tags.items():
         hidden = np.zeros(width)
         for ys, weight in curves:

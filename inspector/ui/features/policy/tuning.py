@@ -22,7 +22,7 @@ _QUICK_SECONDS = 0.04
 _REST_MILLISECONDS = 200
 
 
-class Results(NamedTuple):
+class TuningResults(NamedTuple):
     recorded: Outlook
     tried: Outlook
     compared: Outlook | None
@@ -54,7 +54,7 @@ class Tuning(QObject):
         self.active = False
         self.evaluator: ReplayEvaluator | None = None
         self.run: Run | None = None
-        self.results: Results | None = None
+        self.results: TuningResults | None = None
         self.problem = ""
         self.reading, self.planning, self._replaying, self._judging = (Job(self) for _ in range(4))
         self._read: Loaded | None = None
@@ -183,8 +183,8 @@ class Tuning(QObject):
         if other and other.window is None:
             other = structs.replace(other, window=window)
 
-        def work(progress: Progress) -> Results:
-            return Results(
+        def work(progress: Progress) -> TuningResults:
+            return TuningResults(
                 Outlook([evaluator.recorded(window, assumptions)]),
                 evaluator.outlook(policy, window, assumptions, progress),
                 evaluator.outlook(other, window, assumptions, progress) if other else None,
@@ -193,6 +193,6 @@ class Tuning(QObject):
 
         self._judging.start(work, self._take, self._failed)
 
-    def _take(self, results: Results) -> None:
+    def _take(self, results: TuningResults) -> None:
         self.results, self.problem = results, ""
         self.judged.emit()

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QFrame
 
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
-from inspector.ui.features.reading.reader import Reader
+from inspector.ui.features.reading.reader import ReadingView
 from inspector.ui.kit.widgets import ElidedLabel, check_box, column, frame, row
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView
@@ -30,7 +30,7 @@ class ReadingPage(QFrame):
     def __init__(self, view: SessionView) -> None:
         super().__init__()
         self.setProperty("role", "surface")
-        self.reader, self.caption = Reader(view), ElidedLabel(role="muted")
+        self.reader, self.caption = ReadingView(view), ElidedLabel(role="muted")
         self.as_sent = check_box("As the model will get it", "Only what the next call sends, with the previewed edit")
         top = row(self.as_sent, self.caption, margins=(14, 6, 14, 6), spacing=16, grow=self.caption)
         self.setLayout(column(frame(top, "top"), self.reader, spacing=0, grow=self.reader))

@@ -21,7 +21,7 @@ from inspector.context.turns import turns_of
 from inspector.model.message import Kind, State
 from inspector.tokens.timing import Ints
 from inspector.ui.features.reading.blocks import Blocks, Shape, patching_commands
-from inspector.ui.features.reading.pages import Block
+from inspector.ui.features.reading.pages import ReadingBlock
 from inspector.ui.features.reading.scroller import Placed, Scroller
 from inspector.ui.features.reading.sheets import Sheets
 from inspector.ui.kit.jobs import Job
@@ -35,7 +35,7 @@ _MOST_MARKS = 100
 
 
 class Selected(NamedTuple):
-    block: Block
+    block: ReadingBlock
     start: int
     end: int
 
@@ -43,7 +43,7 @@ class Selected(NamedTuple):
 class _Slot(NamedTuple):
     """A block, and what follows from its place in the column."""
 
-    block: Block
+    block: ReadingBlock
     turn: int
     """The turn that it begins, counted from 1, or 0."""
     above: int
@@ -86,7 +86,7 @@ class Column(Scroller):
         self._as_sent = as_sent
         self._rebuild()
 
-    def block(self, number: int) -> Block:
+    def block(self, number: int) -> ReadingBlock:
         return self._slot(number).block
 
     def sheet(self, number: int) -> QTextDocument | None:
@@ -120,7 +120,7 @@ class Column(Scroller):
             blocks, starts = self.blocks, turns_of(self.blocks.context.ledger).starts
             shape, row = Shape(blocks.shapes[number]), int(blocks.rows[number])
             unfolded = row in (self._open_runs if shape is Shape.RUN else self._open_rows)
-            block = Block(shape, blocks.rows_of(number), unfolded, self._as_sent)
+            block = ReadingBlock(shape, blocks.rows_of(number), unfolded, self._as_sent)
             count = int(starts.searchsorted(row, side="right"))
             turn = count if starts[count - 1] == row and blocks.context.message(row).kind is Kind.USER else 0
             above = _GAP_BEFORE_A_TURN if turn or not number else _GAP
@@ -294,7 +294,7 @@ class Column(Scroller):
         sheet.documentLayout().draw(painter, settings)
         painter.restore()
 
-    def _marked(self, block: Block, sheet: QTextDocument) -> list[QTextCursor]:
+    def _marked(self, block: ReadingBlock, sheet: QTextDocument) -> list[QTextCursor]:
         """The text that was dragged over, and the search's matches."""
         passages, found = self._view.transcript.passages, []
         if self._selected and self._selected.block == block:

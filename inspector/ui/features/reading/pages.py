@@ -19,7 +19,7 @@ from inspector.tools.plans import plan_items
 from inspector.ui.features.reading.blocks import Shape
 from inspector.ui.kit.colours import Colours
 from inspector.ui.session.detail import markup
-from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, pictures
+from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, DetailPage, page_of, pictures
 
 FOLD, WHOLE = "fold", "whole"
 """The links: one folds or unfolds its block, and one shows the row in the Message panel."""
@@ -30,25 +30,25 @@ _LONGEST_FRAME = 500
 """A result with more characters than this around the user's words holds an output too."""
 
 
-class Block(NamedTuple):
+class ReadingBlock(NamedTuple):
     shape: Shape
     rows: tuple[int, ...]
     unfolded: bool
     as_sent: bool
 
 
-def page_of_block(context: Context, block: Block, c: Colours) -> Page:
+def page_of_block(context: Context, block: ReadingBlock, c: Colours) -> DetailPage:
     if block.shape is Shape.RUN:
-        return Page(_run(context, block), [], "")
+        return DetailPage(_run(context, block), [], "")
     if block.shape is Shape.DIVIDER:
-        return Page(_divider(context, block, c), [], "")
+        return DetailPage(_divider(context, block, c), [], "")
     if block.shape is Shape.WORDS:
         return _words(context, block, c)
     action = _action(context, block, c) if block.shape is Shape.ACTION else ""
-    return Page(action, [], "") if action else _item(context, block, c)
+    return DetailPage(action, [], "") if action else _item(context, block, c)
 
 
-def _run(context: Context, block: Block) -> str:
+def _run(context: Context, block: ReadingBlock) -> str:
     kinds = context.kinds[list(block.rows)].tolist()
     calls = [row for row, kind in zip(block.rows, kinds, strict=True) if kind == Kind.TOOL_CALL]
     used = Counter(speaker(context.message(row)) for row in calls).most_common()
@@ -61,7 +61,7 @@ def _run(context: Context, block: Block) -> str:
     return _fold_line(context, block, markup.escaped(title))
 
 
-def _item(context: Context, block: Block, c: Colours) -> Page:
+def _item(context: Context, block: ReadingBlock, c: Colours) -> DetailPage:
     row, message = block.rows[0], context.message(block.rows[0])
     subject = poll_headline(context, row) or headline(message, context.content(row), context.session.project)
     subject = subject if len(subject) <= _LONGEST_SUBJECT else subject[:_LONGEST_SUBJECT] + "…"
@@ -75,10 +75,10 @@ def _item(context: Context, block: Block, c: Colours) -> Page:
             page = page_of(context, row, c)
             parts += [page.html, _whole_link(row) if page.whole else ""]
             images = page.images or images
-    return Page("".join(parts), images, "")
+    return DetailPage("".join(parts), images, "")
 
 
-def _action(context: Context, block: Block, c: Colours) -> str:
+def _action(context: Context, block: ReadingBlock, c: Colours) -> str:
     """A plan as a checklist, or an edit as a diff. Empty if its arguments are neither."""
     message, text = context.message(block.rows[0]), context.content(block.rows[0]).text
     if purpose(message.tool) is Purpose.PLAN:
@@ -97,7 +97,7 @@ def _action(context: Context, block: Block, c: Colours) -> str:
     return "".join(parts) + (_link(FOLD, "Show less") if block.unfolded else "")
 
 
-def _words(context: Context, block: Block, c: Colours) -> Page:
+def _words(context: Context, block: ReadingBlock, c: Colours) -> DetailPage:
     row = block.rows[0]
     content, message = context.content(row), context.message(row)
     asks = message.shown_kind is Kind.USER
@@ -118,10 +118,10 @@ def _words(context: Context, block: Block, c: Colours) -> Page:
         more = _link(FOLD, "Show exactly what is sent")
     else:
         more = _link(FOLD, f"Show {plural(len(text) - len(shown), 'more character')}") if shown != text else ""
-    return Page(body + images.html + more, images.images, "")
+    return DetailPage(body + images.html + more, images.images, "")
 
 
-def _divider(context: Context, block: Block, c: Colours) -> str:
+def _divider(context: Context, block: ReadingBlock, c: Colours) -> str:
     row = block.rows[0]
     text, is_summary = context.content(row).text, context.kinds[row] == Kind.SUMMARY
     if not is_summary:
@@ -137,7 +137,7 @@ def _divider(context: Context, block: Block, c: Colours) -> str:
     return f'<table width="100%" {border}><tr><td>{line}{body if is_open else ""}</td></tr></table>'
 
 
-def _fold_line(context: Context, block: Block, title: str) -> str:
+def _fold_line(context: Context, block: ReadingBlock, title: str) -> str:
     rows = list(block.rows)
     is_sent, cleared = context.is_sent[rows[0]], int((context.states[rows] == State.CLEARED).sum())
     tokens = int((context.tokens if is_sent else context.sizes)[rows].sum())

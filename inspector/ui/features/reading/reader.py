@@ -13,7 +13,7 @@ from inspector.ui.features.reading.column import Column, Selected
 from inspector.ui.features.reading.pages import FOLD
 
 
-class Reader(Column):
+class ReadingView(Column):
     def _hit(self, point: QPoint) -> tuple[int, str, int]:
         """The block at a point, the link there and the position in its text. The block is -1 if there is none."""
         for placed in self.on_screen():

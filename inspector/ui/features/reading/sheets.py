@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.context.view import Context
 from inspector.ui.features.reading.blocks import Shape
-from inspector.ui.features.reading.pages import Block, page_of_block
+from inspector.ui.features.reading.pages import ReadingBlock, page_of_block
 from inspector.ui.kit.readings import Readings
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import code_font
 from inspector.ui.session.detail import markup
-from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page
+from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, DetailPage
 from inspector.ui.session.detail.text_view import SealedDocument
 
 _MOST_KEPT, _WIDEST_IMAGE = 150, 560
@@ -29,15 +29,17 @@ class Sheets(QObject):
         self._font, self._ratio, self._tabs = font, parent.devicePixelRatioF, QTextOption()
         self._tabs.setTabStopDistance(QFontMetricsF(code_font(font)).horizontalAdvance(" " * 4))
         self._tabs.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        self._pages = Readings[Page](self, lambda error: Page(markup.note(str(error)), [], ""), most=_MOST_KEPT)
+        self._pages = Readings[DetailPage](
+            self, lambda error: DetailPage(markup.note(str(error)), [], ""), most=_MOST_KEPT
+        )
         self._pages.arrived.connect(self.arrived)
-        self.documents: OrderedDict[Block, SealedDocument] = OrderedDict()
+        self.documents: OrderedDict[ReadingBlock, SealedDocument] = OrderedDict()
 
     def forget(self) -> None:
         self._pages.forget()
         self.documents.clear()
 
-    def get(self, context: Context, block: Block, width: int) -> SealedDocument | None:
+    def get(self, context: Context, block: ReadingBlock, width: int) -> SealedDocument | None:
         """None while it is being read."""
         if block not in self.documents:
             c = colours()
@@ -58,7 +60,7 @@ class Sheets(QObject):
         return document
 
 
-def _is_quick(context: Context, block: Block) -> bool:
+def _is_quick(context: Context, block: ReadingBlock) -> bool:
     """Whether it can be made between two frames. Highlighting a file, or decoding an image, cannot."""
     if block.shape is Shape.RUN:
         return True

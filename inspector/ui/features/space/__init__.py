@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from inspector.ui.features.space.auto_snip import AutoSnip
+from inspector.ui.features.space.auto_snip import AutoSnipMethod
 from inspector.ui.features.space.best_plan import BestPlan
 from inspector.ui.features.space.clearing import HugeOutputs, OldOutputs, Thinking
 from inspector.ui.features.space.findings import install_noise_bank
-from inspector.ui.features.space.findings.method import Findings
+from inspector.ui.features.space.findings.method import FindingsMethod
 from inspector.ui.features.space.findings.noise_controller import NoiseController
 from inspector.ui.features.space.fitter import Fitter
-from inspector.ui.features.space.offer import Method, Offer
+from inspector.ui.features.space.offer import Method, SpaceOffer
 from inspector.ui.features.space.older import FinishedWork, Summary
 from inspector.ui.features.space.panel import SpacePanel
 from inspector.ui.features.space.reasons import Reasons
@@ -19,14 +19,14 @@ from inspector.ui.shell.window import MainWindow
 
 _SHORTCUTS: dict[str, tuple[type[Method], str, str]] = {
     "drop-old-work": (FinishedWork, "Free Space: Finished Work Only", "Ctrl+Shift+D"),
-    "auto-snip": (AutoSnip, "Free Space: Safe Automatic Snip", "Ctrl+Shift+X"),
+    "auto-snip": (AutoSnipMethod, "Free Space: Safe Automatic Snip", "Ctrl+Shift+X"),
     "compress-older": (Summary, "Free Space: Summary of All but the Newest", "Ctrl+Shift+M"),
     "clear-old": (OldOutputs, "Free Space: Old Outputs", "Ctrl+Shift+L"),
 }
 
 
 def install(window: MainWindow) -> None:
-    controller = install_noise_bank(window, partial(_show_method, Findings))
+    controller = install_noise_bank(window, partial(_show_method, FindingsMethod))
     window.on_session(partial(_add_to, controller=controller))
     best_plan = partial(_preview_method, BestPlan)
     window.commands.add(
@@ -54,13 +54,13 @@ def _show_method(kind: type[Method], view: SessionView) -> None:
 
 
 def _add_to(view: SessionView, controller: NoiseController) -> None:
-    offer = Offer(view.workspace)
+    offer = SpaceOffer(view.workspace)
     fitter = view.keep(Fitter(offer))
-    best_plan, findings = BestPlan(fitter), Findings(offer, controller, view.main_window.commands)
+    best_plan, findings = BestPlan(fitter), FindingsMethod(offer, controller, view.main_window.commands)
     methods: dict[str, Method] = {
         "Best plan": best_plan,
         "Finished work only": FinishedWork(offer),
-        "Safe automatic snip": AutoSnip(offer, view.keep(Reasons(view))),
+        "Safe automatic snip": AutoSnipMethod(offer, view.keep(Reasons(view))),
         "Summary of all but the newest": Summary(offer),
         "Old outputs": OldOutputs(offer),
         "Previews of huge outputs": HugeOutputs(offer),

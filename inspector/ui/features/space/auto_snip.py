@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QComboBox
 from inspector.operations import requests
 from inspector.operations.queries import KEEP_NEWEST, USUAL_SNIP_TARGET, agents_safeties
 from inspector.operations.results import Proposal
-from inspector.ui.features.space.offer import MARGINS, Offer, RequestMethod
+from inspector.ui.features.space.offer import MARGINS, RequestMethod, SpaceOffer
 from inspector.ui.features.space.reasons import Reasons
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, row, sentence
 
 
-class AutoSnip(RequestMethod):
-    def __init__(self, offer: Offer, reasons: Reasons) -> None:
+class AutoSnipMethod(RequestMethod):
+    def __init__(self, offer: SpaceOffer, reasons: Reasons) -> None:
         super().__init__(offer)
         self.target = NumberBox("Share of the window to come down to", round(100 * USUAL_SNIP_TARGET), 100, 5, "%")
         self.keep = NumberBox("Newest messages to keep", KEEP_NEWEST, 9999)

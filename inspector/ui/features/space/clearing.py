@@ -6,13 +6,13 @@ from inspector.operations import requests
 from inspector.operations.queries import KEEP_RESULTS, LIMIT_CHARACTERS, PREVIEW_CHARACTERS, tool_sizes
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
-from inspector.ui.features.space.offer import MARGINS, Offer, RequestMethod
+from inspector.ui.features.space.offer import MARGINS, RequestMethod, SpaceOffer
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, row, sentence
 
 
 class OldOutputs(RequestMethod):
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.tool = named(QComboBox(), "Tool")
         self.tool.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -70,7 +70,7 @@ class OldOutputs(RequestMethod):
 
 
 class HugeOutputs(RequestMethod):
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.limit = NumberBox("Most characters in an output", LIMIT_CHARACTERS, 9_999_999, 5000)
         self.preview = NumberBox("Characters in a preview", PREVIEW_CHARACTERS, 999_999, 500)
@@ -88,7 +88,7 @@ class HugeOutputs(RequestMethod):
 
 
 class Thinking(RequestMethod):
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         about = label("Drop the model's earlier thinking. Its calls and answers stay.", wrap=True)
         self.setLayout(column(about, self.outcome, STRETCH, margins=MARGINS))

@@ -10,9 +10,9 @@ from inspector.model.errors import InspectorError
 from inspector.operations import requests
 from inspector.operations.plan import steps_to_fit
 from inspector.operations.queries import KEEP_NEWEST
-from inspector.operations.results import Plan, Proposal, Step
+from inspector.operations.results import FitPlan, PlannedStep, Proposal
 from inspector.text.numbers import Size
-from inspector.ui.features.space.offer import Offer
+from inspector.ui.features.space.offer import SpaceOffer
 from inspector.ui.kit.jobs import Job
 from inspector.ui.session.summary.user_summaries import MessageKey, RangeKey, UserSummaries, message_key
 
@@ -24,14 +24,14 @@ class Fitter(QObject):
     planned = Signal()
     """There is a new `plan`, or none."""
 
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.offer = offer
         self.workspace = workspace = offer.workspace
         self.keep_newest = KEEP_NEWEST
-        self.plan: Plan | None = None
+        self.plan: FitPlan | None = None
         """The plan, with the user's summaries in it."""
-        self._found: Plan | None = None
+        self._found: FitPlan | None = None
         self.proposal: Proposal | None = None
         self.problem = ""
         self.job = Job(self)
@@ -136,7 +136,7 @@ class Fitter(QObject):
         self.job.start(lambda progress: steps_to_fit(request, snapshot, progress), self._adopt, self._fail)
         self.changed.emit()
 
-    def _adopt(self, plan: Plan) -> None:
+    def _adopt(self, plan: FitPlan) -> None:
         self._found = plan
         if plan.target != self.target:
             self._replan()
@@ -145,7 +145,7 @@ class Fitter(QObject):
         self.planned.emit()
         self._propose()
 
-    def _user_summaries(self, plan: Plan) -> dict[int, str]:
+    def _user_summaries(self, plan: FitPlan) -> dict[int, str]:
         return self.summaries.among(plan.context, [step.edits[0] for step in plan.steps])
 
     def _fail(self, error: InspectorError) -> None:
@@ -189,5 +189,5 @@ def _rows(context: Context, keys: set[MessageKey]) -> frozenset[int]:
     return frozenset(row for row in (context.sent.tolist() if keys else ()) if message_key(context, row) in keys)
 
 
-def _keys(context: Context, step: Step) -> set[MessageKey]:
+def _keys(context: Context, step: PlannedStep) -> set[MessageKey]:
     return {message_key(context, row) for row in step.rows}

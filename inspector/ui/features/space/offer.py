@@ -14,7 +14,7 @@ from inspector.ui.session.workspace import Workspace
 MARGINS = (12, 10, 12, 10)
 
 
-class Offer(QObject):
+class SpaceOffer(QObject):
     """Holds the chosen method's proposal. Looking is free, so the session previews it only once the user acts on it."""
 
     changed = Signal()
@@ -56,7 +56,7 @@ class Offer(QObject):
 class Method(QWidget):
     """One way to free space: its controls, and the planning that follows them."""
 
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__()
         self.offer, self.workspace = offer, offer.workspace
 
@@ -72,7 +72,7 @@ class Method(QWidget):
 class RequestMethod(Method):
     """A method whose controls stand for one request."""
 
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self._job = Job(self)
         self.outcome = label(role="muted", wrap=True)

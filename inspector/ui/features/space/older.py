@@ -7,7 +7,7 @@ from inspector.operations import requests
 from inspector.operations.plan import range_of
 from inspector.operations.queries import KEEP_MESSAGES
 from inspector.operations.results import Proposal
-from inspector.ui.features.space.offer import MARGINS, Offer, RequestMethod
+from inspector.ui.features.space.offer import MARGINS, RequestMethod, SpaceOffer
 from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, button, column, label, named, row, sentence
 
@@ -16,7 +16,7 @@ _COMPRESS_MODE = "compress"
 
 
 class FinishedWork(RequestMethod):
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.keep = NumberBox("Newest turns to leave whole", _KEEP_TURNS, 9999)
         about = label("Drop the tool calls and thinking of older turns. Your words and the answers stay.", wrap=True)
@@ -30,7 +30,7 @@ class FinishedWork(RequestMethod):
 
 
 class Summary(RequestMethod):
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.keep = NumberBox("Newest messages to keep", KEEP_MESSAGES, 9999)
         self.text = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The summary")

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame
 from inspector.context.causes import why_it_is_full
 from inspector.context.view import Context
 from inspector.text.numbers import format_estimate
-from inspector.ui.features.space.findings.method import Findings
-from inspector.ui.features.space.offer import MARGINS, Method, Offer
+from inspector.ui.features.space.findings.method import FindingsMethod
+from inspector.ui.features.space.offer import MARGINS, Method, SpaceOffer
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, column, combo_box, frame, label, row, scaled
 from inspector.ui.session.planning import cautions_of
@@ -22,7 +22,7 @@ _SECONDS_TO_PRESS = 10
 class SpacePanel(QFrame):
     """While it is on the screen, its plan is always for the present context."""
 
-    def __init__(self, offer: Offer, methods: Mapping[str, Method], findings: Findings) -> None:
+    def __init__(self, offer: SpaceOffer, methods: Mapping[str, Method], findings: FindingsMethod) -> None:
         """`methods` has each method by its title, the usual one first."""
         super().__init__()
         self.offer, self._workspace, self._findings = offer, offer.workspace, findings

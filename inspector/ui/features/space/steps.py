@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
-from inspector.operations.results import STAGE_NAMES, Plan, Step
+from inspector.operations.results import STAGE_NAMES, FitPlan, PlannedStep
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line, plural
 from inspector.ui.kit.theme import colours
@@ -28,7 +28,7 @@ class StepList(QTreeWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._steps: tuple[Step, ...] = ()
+        self._steps: tuple[PlannedStep, ...] = ()
         self._opened: dict[str, bool] = {}
         """The stages that the user has opened or closed."""
         self.setAccessibleName("Steps of the plan")
@@ -46,7 +46,7 @@ class StepList(QTreeWidget):
             signal.connect(lambda heading: self._opened.update({heading.data(0, _STAGE): heading.isExpanded()}))
         self.itemActivated.connect(lambda: self.opened.emit(self.position))
 
-    def show_plan(self, plan: Plan | None, skipped: Collection[int]) -> None:
+    def show_plan(self, plan: FitPlan | None, skipped: Collection[int]) -> None:
         self._settled.stop()
         # Another text for a summary leaves the same steps, and the user's place among them.
         same = plan is not None and [s.rows for s in plan.steps] == [s.rows for s in self._steps]
@@ -113,7 +113,7 @@ def _children(parent: QTreeWidgetItem) -> Iterator[QTreeWidgetItem]:
     return (item for at in range(parent.childCount()) if (item := parent.child(at)))
 
 
-def _item(position: int, step: Step, skipped: bool) -> QTreeWidgetItem:
+def _item(position: int, step: PlannedStep, skipped: bool) -> QTreeWidgetItem:
     item = QTreeWidgetItem([step.title])
     reason = one_line(f"{step.where} · {step.reason}")
     summary = step.compression.summary[:_LONGEST_TIP] if step.compression else ""

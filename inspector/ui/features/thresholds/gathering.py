@@ -11,7 +11,7 @@ from inspector.document.library import session_files
 from inspector.library.advice import Advice
 from inspector.library.collection import items_in
 from inspector.library.overview import Scope, overview_of
-from inspector.library.replays import Replayed, replay_open, replays
+from inspector.library.replays import ReplayedSession, replay_open, replays
 from inspector.library.thresholds import advise
 from inspector.model.errors import Progress
 from inspector.model.session import Address
@@ -23,12 +23,14 @@ _FIRST_LOOK = 6
 _SECONDS_BETWEEN_PICTURES = 0.25
 
 
-class Found(NamedTuple):
+class GatheredAdvice(NamedTuple):
     advice: Sequence[Advice] = ()
     titles: Mapping[Address, str] = {}
 
 
-def gather_all(places: Sequence[Path], so_far: Callable[[Found], object], progress: Progress) -> Found:
+def gather_all(
+    places: Sequence[Path], so_far: Callable[[GatheredAdvice], object], progress: Progress
+) -> GatheredAdvice:
     """Replay the long sessions, newest first. `so_far` is given the advice as they come in."""
 
     def waiting(_: float) -> None:
@@ -37,11 +39,11 @@ def gather_all(places: Sequence[Path], so_far: Callable[[Found], object], progre
     items = items_in(session_files(places), waiting)
     titles: dict[Address, str] = {}
 
-    def found(results: Sequence[Replayed]) -> Found:
+    def found(results: Sequence[ReplayedSession]) -> GatheredAdvice:
         titles.update(
             {each.address: each.entry.listing().title for each in results if each.entry and each.address not in titles}
         )
-        return Found(advise(results), dict(titles))
+        return GatheredAdvice(advise(results), dict(titles))
 
     with closing(replays(overview_of(items[:_FIRST_LOOK], Scope(), waiting).sessions, waiting)) as replayed:
         if first := next(replayed, None):
@@ -56,7 +58,7 @@ def gather_all(places: Sequence[Path], so_far: Callable[[Found], object], progre
     return found(results)
 
 
-def gather_one(ledger: Ledger, window: Window, title: str, among: Found, progress: Progress) -> Found:
+def gather_one(ledger: Ledger, window: Window, title: str, among: GatheredAdvice, progress: Progress) -> GatheredAdvice:
     """A session that is `among` all those replayed keeps its figures, so that the two views of it agree."""
     known = (each for advice in among.advice for each in advice.sessions)
     replayed = next(
@@ -65,4 +67,4 @@ def gather_one(ledger: Ledger, window: Window, title: str, among: Found, progres
     if replayed is None:
         evaluator = ReplayEvaluator(ledger, lambda share: progress(share / 2))
         replayed = replay_open(evaluator, window, lambda share: progress(0.5 + share / 2))
-    return Found(advise([replayed]), {replayed.address: title})
+    return GatheredAdvice(advise([replayed]), {replayed.address: title})

@@ -13,7 +13,7 @@ from inspector.replay.trials import policy_at
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.thresholds.drawn import picture_of, tiles_of
-from inspector.ui.features.thresholds.gathering import Found, gather_all, gather_one
+from inspector.ui.features.thresholds.gathering import GatheredAdvice, gather_all, gather_one
 from inspector.ui.features.thresholds.paste_bar import PasteBar
 from inspector.ui.features.thresholds.plots import Plots
 from inspector.ui.features.thresholds.tiles import Tiles
@@ -47,7 +47,7 @@ class ThresholdPage(Page):
         super().__init__()
         self._window = window
         self.advice: Advice | None = None
-        self._all, self._one = Found(), Found()
+        self._all, self._one = GatheredAdvice(), GatheredAdvice()
         self._is_whole = False
         """Every long session has been replayed."""
         self._view: SessionView | None = None
@@ -79,7 +79,7 @@ class ThresholdPage(Page):
 
     def come_from(self, view: SessionView | None) -> None:
         """Each visit looks again, as there may be new sessions or a new setting."""
-        self._view, self._one = view, Found()
+        self._view, self._one = view, GatheredAdvice()
         self._replaying_one.job.cancel()
         if view:
             self._agent, self._subject = view.workspace.document.session.agent, ""
@@ -117,7 +117,7 @@ class ThresholdPage(Page):
         return self._view is not None and self.filter.buttons["one"].isChecked()
 
     @property
-    def _found(self) -> Found:
+    def _found(self) -> GatheredAdvice:
         return self._one if self._is_one else self._all
 
     def _replay(self) -> None:
@@ -128,19 +128,19 @@ class ThresholdPage(Page):
             self._replaying_one.job.start(work, partial(setattr, self, "_one"), self._failed)
         elif not job.busy:
 
-            def so_far(found: Found) -> None:
+            def so_far(found: GatheredAdvice) -> None:
                 job.post(partial(self._take_part, found))
 
             job.start(partial(gather_all, self._window.places.all, so_far), self._take_all, self._failed)
         self._show()
 
-    def _take_part(self, found: Found) -> None:
+    def _take_part(self, found: GatheredAdvice) -> None:
         """A whole picture stays until the next is whole too."""
         if not self._is_whole:
             self._all = found
             self._show()
 
-    def _take_all(self, found: Found) -> None:
+    def _take_all(self, found: GatheredAdvice) -> None:
         self._all, self._is_whole = found, True
         if self._view and not any(each.agent == self._agent and each.sessions for each in found.advice):
             self.filter.show_choice("one")

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame
 
-from inspector.library.advice import Candidate
+from inspector.library.advice import CandidateThreshold
 from inspector.text.numbers import format_tokens
 from inspector.ui.kit.widgets import button, code_font, column, label, row
 
@@ -21,7 +21,7 @@ class PasteBar(QFrame):
         words = column(self.setting, self.where, spacing=2)
         self.setLayout(row(words, self._copy, margins=(16, 8, 16, 8), spacing=16, grow=words))
 
-    def show_setting(self, agent: str, candidate: Candidate) -> None:
+    def show_setting(self, agent: str, candidate: CandidateThreshold) -> None:
         """The setting for a threshold that is ruled out is shown, but not offered."""
         setting = candidate.setting
         self._copy.setEnabled(not candidate.ruled_out)

@@ -38,7 +38,7 @@ class Tiles(QListView):
         self.chosen = 0
         self._items = QStandardItemModel(self)
         self.setModel(self._items)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_TilePainter(self))
         named(self, "Sessions under this threshold")
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
@@ -88,7 +88,7 @@ class Tiles(QListView):
             super().keyPressEvent(event)
 
 
-class _Painter(QStyledItemDelegate):
+class _TilePainter(QStyledItemDelegate):
     def __init__(self, view: Tiles) -> None:
         super().__init__(view)
         self._view = view

@@ -14,7 +14,7 @@ from inspector.ui.kit.jobs import note_frame
 from inspector.ui.kit.theme import colours, theme, tinted
 from inspector.ui.kit.widgets import scaled
 from inspector.ui.session.chart import plot
-from inspector.ui.session.chart.key import Key, Mark, paint_mark
+from inspector.ui.session.chart.key import ChartKey, ChartSign, paint_mark
 from inspector.ui.session.chart.layers import Layer, PreviewCurve
 from inspector.ui.session.chart.pointer import Pointer
 from inspector.ui.session.chart.readout import lines_at, paint_readout, request_at
@@ -49,7 +49,7 @@ class Chart(QWidget):
         self._pointer = Pointer(self)
         self._artists: list[Artist] = []
         self._bands: Any = None
-        self._key: Key | None = None
+        self._key: ChartKey | None = None
         self._image = QImage()
         self._built_for: object = None
         self._layers_stale = self._preview_stale = True
@@ -79,17 +79,17 @@ class Chart(QWidget):
         return self.next_call + 1 + max(0.5, 0.025 * self.next_call)
 
     @property
-    def key(self) -> Key:
+    def key(self) -> ChartKey:
         if self._key is None or self._key.width != self.width():
             c = colours()
             marks = [
                 *plot.limit_marks(self.workspace.window, self._thresholds(), self._ceiling(), c),
                 *plot.cut_marks(self.workspace.context, c),
-                Mark("Shown in the list", c.accent, "strip"),
+                ChartSign("Shown in the list", c.accent, "strip"),
                 *(mark for layer in self.layers if layer is not self.preview_curve for mark in layer.marks()),
                 *self.preview_curve.marks(),
             ]
-            self._key = Key(marks, scaled(self.font(), 0.9), self.width())
+            self._key = ChartKey(marks, scaled(self.font(), 0.9), self.width())
         return self._key
 
     @property

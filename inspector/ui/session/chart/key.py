@@ -14,7 +14,7 @@ _LINE_WIDTH, _SIGN_WIDTH = 24, 14
 _DASHES: dict[Shape, list[float]] = {"solid": [], "dotted": [1, 2], "dashed": [3, 2], "strip": []}
 
 
-class Mark(NamedTuple):
+class ChartSign(NamedTuple):
     """A line or a sign on the chart, with its name."""
 
     name: str
@@ -40,7 +40,7 @@ def flowed(widths: Iterable[int], room: int, top: int, height: int) -> list[QRec
     return places
 
 
-def paint_mark(painter: QPainter, mark: Mark, place: QRectF, font: QFont, text_colour: str) -> None:
+def paint_mark(painter: QPainter, mark: ChartSign, place: QRectF, font: QFont, text_colour: str) -> None:
     if mark.shape in _DASHES:
         pen = QPen(QColor(mark.colour), 4 if mark.shape == "strip" else 1.6, c=Qt.PenCapStyle.FlatCap)
         pen.setDashPattern(_DASHES[mark.shape])
@@ -52,8 +52,8 @@ def paint_mark(painter: QPainter, mark: Mark, place: QRectF, font: QFont, text_c
     draw_elided(painter, place.adjusted(mark.indent, 0, 0, 0).toRect(), mark.name, font, text_colour)
 
 
-class Key:
-    def __init__(self, marks: Sequence[Mark], font: QFont, width: int) -> None:
+class ChartKey:
+    def __init__(self, marks: Sequence[ChartSign], font: QFont, width: int) -> None:
         metrics, self.font, self.width = QFontMetrics(font), font, width
         places = flowed((mark.width(metrics) for mark in marks), width, top=1, height=metrics.height() + 2)
         self.places = dict(zip(marks, places, strict=True))

@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent
 
 from inspector.context.history import without_edited_rows
 from inspector.ui.kit.theme import colours
-from inspector.ui.session.chart.key import Mark
+from inspector.ui.session.chart.key import ChartSign
 from inspector.ui.session.chart.plot import thinned
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Layer:
         """How many tokens the y axis must show, when the chart is next rebuilt."""
         return 0
 
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ChartSign]:
         """The entries that the chart's key must have for this layer, when the chart is next rebuilt."""
         return []
 
@@ -63,9 +63,9 @@ class PreviewCurve(Layer):
         self._chart = chart
         self.is_drawn = False
 
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ChartSign]:
         """Its place in the key is kept while it is not drawn, so that a preview does not move the plot."""
-        return [Mark(_EDITED, colours().text, "dashed")]
+        return [ChartSign(_EDITED, colours().text, "dashed")]
 
     def build(self, axes: Axes) -> list[Artist]:
         (self._halo,) = axes.plot([], [], color=colours().surface, linewidth=3.6, alpha=0.75)

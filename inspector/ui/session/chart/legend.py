@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.context.history import history
-from inspector.context.parts import Part, parts
+from inspector.context.parts import ContextPart, parts
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import plain_tip, scaled
-from inspector.ui.session.chart.key import Mark, flowed, paint_mark
+from inspector.ui.session.chart.key import ChartSign, flowed, paint_mark
 from inspector.ui.session.chart.readout import paint_swatch, short_name
 from inspector.ui.session.workspace import Workspace
 
@@ -27,8 +27,8 @@ class Curve(NamedTuple):
     dashed: bool
 
     @property
-    def mark(self) -> Mark:
-        return Mark(self.name, colours().series[self.series], "dashed" if self.dashed else "solid")
+    def mark(self) -> ChartSign:
+        return ChartSign(self.name, colours().series[self.series], "dashed" if self.dashed else "solid")
 
 
 class Legend(QWidget):
@@ -36,10 +36,10 @@ class Legend(QWidget):
         super().__init__()
         self._workspace = workspace
         self._curves: list[Curve] = []
-        self._entries: list[tuple[Part | Curve, QRectF]] = []
+        self._entries: list[tuple[ContextPart | Curve, QRectF]] = []
         self.setFont(scaled(self.font(), 0.9))
         self.setAccessibleName("What fills the context")
-        self.bands: list[Part] = []
+        self.bands: list[ContextPart] = []
         """The parts that can be seen at any call, with their tokens at the next."""
         workspace.changed.connect(self._refresh)
         self._refresh()
@@ -84,7 +84,7 @@ class Legend(QWidget):
                     _paint_part(painter, entry, place)
 
 
-def _paint_part(painter: QPainter, part: Part, place: QRectF) -> None:
+def _paint_part(painter: QPainter, part: ContextPart, place: QRectF) -> None:
     c = colours()
     paint_swatch(painter, QPointF(place.left(), place.center().y()), c.bands[part.key])
     painter.setPen(QColor(c.muted))
@@ -93,5 +93,5 @@ def _paint_part(painter: QPainter, part: Part, place: QRectF) -> None:
     painter.drawText(place, _RIGHT, _size(part))
 
 
-def _size(part: Part) -> str:
+def _size(part: ContextPart) -> str:
     return format_estimate(part.tokens, estimated=bool(part.tokens))

@@ -8,7 +8,7 @@ from matplotlib.markers import TICKDOWN
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from inspector.context.history import History
+from inspector.context.history import UsageHistory
 from inspector.context.parts import parts
 from inspector.context.receipts import cut_word
 from inspector.context.turns import turns_of
@@ -17,7 +17,7 @@ from inspector.model.session import Action, Author, Cut
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.colours import Colours
-from inspector.ui.session.chart.key import Mark, Shape
+from inspector.ui.session.chart.key import ChartSign, Shape
 from inspector.ui.session.workspace import Threshold
 
 FONT_SIZE = 8.5
@@ -55,7 +55,7 @@ def style_token_axes(axes: Axes, c: Colours, next_call: int) -> None:
     axes.set_xticks(list(names), list(names.values()))
 
 
-def draw_bands(axes: Axes, context: Context, history: History, right_edge: float, c: Colours) -> None:
+def draw_bands(axes: Axes, context: Context, history: UsageHistory, right_edge: float, c: Colours) -> None:
     low, high = axes.get_xlim()
     kept = thinned(history.totals, low - 1, high - 1)
     x = kept + 1.0
@@ -73,7 +73,7 @@ def draw_bands(axes: Axes, context: Context, history: History, right_edge: float
     axes.plot(x, totals, color=c.text, linewidth=0.9, alpha=0.75)
 
 
-def draw_turns(axes: Axes, context: Context, history: History, c: Colours) -> None:
+def draw_turns(axes: Axes, context: Context, history: UsageHistory, c: Colours) -> None:
     """A tick where each turn starts, and while they are few a seam up through the bands."""
     low, high = axes.get_xlim()
     calls = np.unique(context.ledger.counts.timing.first_call[turns_of(context.ledger).starts[1:]])
@@ -85,14 +85,14 @@ def draw_turns(axes: Axes, context: Context, history: History, c: Colours) -> No
     axes.plot(apart, np.zeros(len(apart)), linestyle="", marker=TICKDOWN, markersize=2.5, color=c.muted, clip_on=False)
 
 
-def limit_marks(window: int, thresholds: Sequence[Threshold], ceiling: float, c: Colours) -> dict[Mark, int]:
+def limit_marks(window: int, thresholds: Sequence[Threshold], ceiling: float, c: Colours) -> dict[ChartSign, int]:
     """The thresholds and the window, each with its tokens. One that is above the plot is only pointed at."""
     lines = {
-        Mark(f"{each.name} at {format_tokens(each.tokens)}", c.warning, "dotted"): each.tokens
+        ChartSign(f"{each.name} at {format_tokens(each.tokens)}", c.warning, "dotted"): each.tokens
         for each in thresholds
         if each.tokens
     }
-    lines[Mark(f"Window {format_tokens(window)}", c.danger, "solid")] = window
+    lines[ChartSign(f"Window {format_tokens(window)}", c.danger, "solid")] = window
     return {mark if tokens < ceiling else mark._replace(shape="↑"): tokens for mark, tokens in lines.items()}
 
 
@@ -105,21 +105,21 @@ def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Col
             axes.axhline(tokens, color=mark.colour, linewidth=1.1, linestyle=dashes, label=mark.name)
 
 
-def cut_marks(context: Context, c: Colours) -> dict[Mark, list[int]]:
+def cut_marks(context: Context, c: Colours) -> dict[ChartSign, list[int]]:
     """The calls of each kind of recorded cut. The user's unsaved cuts show as the dashed curve instead."""
     recorded = [cut for cut in context.session.cuts if cut.action in _CUT_SHAPES]
     cuts = {cut.call: cut for cut in sorted(recorded, key=lambda cut: cut.action is Action.COMPRESS)}
-    marks: dict[Mark, list[int]] = {}
+    marks: dict[ChartSign, list[int]] = {}
     for call, cut in cuts.items():
         marks.setdefault(_cut_mark(cut, c), []).append(call)
     return marks
 
 
-def _cut_mark(cut: Cut, c: Colours) -> Mark:
+def _cut_mark(cut: Cut, c: Colours) -> ChartSign:
     if cut.author is Author.USER:
-        return Mark("Your saved edit", c.accent, "◆")
+        return ChartSign("Your saved edit", c.accent, "◆")
     colour = c.bands["summary" if cut.action is Action.COMPRESS else "snip_marker"]
-    return Mark(cut_word(cut).capitalize(), colour, _CUT_SHAPES[cut.action])
+    return ChartSign(cut_word(cut).capitalize(), colour, _CUT_SHAPES[cut.action])
 
 
 def draw_cuts(axes: Axes, context: Context, c: Colours) -> None:

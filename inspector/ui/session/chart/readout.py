@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from inspector.context.history import History
-from inspector.context.parts import Part, parts
+from inspector.context.history import UsageHistory
+from inspector.context.parts import ContextPart, parts
 from inspector.context.turns import turn_title, turns_of
 from inspector.context.view import Context
 from inspector.model.errors import InspectorError
@@ -27,11 +27,11 @@ _SHORT_NAMES = {
 }
 
 
-def short_name(part: Part) -> str:
+def short_name(part: ContextPart) -> str:
     return _SHORT_NAMES.get(part.key, part.name)
 
 
-def lines_at(context: Context, history: History, call: int, window: int) -> list[Line]:
+def lines_at(context: Context, history: UsageHistory, call: int, window: int) -> list[Line]:
     total = int(history.totals[call])
     name = "Next call" if call == context.ledger.next_call else f"Call {call + 1:,}"
     size = f"{total:,}" if history.reported[call] else format_estimate(total)

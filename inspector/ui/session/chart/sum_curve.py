@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from inspector.replay.running_sum import RunningSum, present_sum
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours
-from inspector.ui.session.chart.key import Mark
+from inspector.ui.session.chart.key import ChartSign
 from inspector.ui.session.chart.layers import Layer
 from inspector.ui.session.workspace import Workspace
 
@@ -44,8 +44,8 @@ class AgentsSum(Layer):
         found = self._sum()
         return float(found.reached.max()) if found else 0
 
-    def marks(self) -> list[Mark]:
-        return [Mark(SUM_NAME, colours().warning, "solid")] if self._sum() else []
+    def marks(self) -> list[ChartSign]:
+        return [ChartSign(SUM_NAME, colours().warning, "solid")] if self._sum() else []
 
     def build(self, axes: Axes) -> list[Artist]:
         self._built = self._sum()

@@ -16,9 +16,9 @@ from pygments.util import ClassNotFound
 from inspector import tools
 from inspector.files.records import pretty
 from inspector.text.wording import escape_controls, plural
-from inspector.tools.changes import GAP, Change, changes
+from inspector.tools.changes import GAP, ChangedFile, changes
 from inspector.tools.paths import relative
-from inspector.tools.plans import Item, plan_items
+from inspector.tools.plans import TodoItem, plan_items
 from inspector.ui.kit.colours import Colours
 
 _NUMBERED = re.compile(r"^ *(\d+)[→\t]", re.MULTILINE)
@@ -90,7 +90,7 @@ def action(tool: str, text: str, c: Colours, project: str) -> str:
     return "".join(diff(change, c, project, max(_LONGEST_DIFF // len(found), 5)) for change in found[:_LONGEST_DIFF])
 
 
-def diff(change: Change, c: Colours, project: str, most: int, more: str = "") -> str:
+def diff(change: ChangedFile, c: Colours, project: str, most: int, more: str = "") -> str:
     """The first `most` lines of a change, under the name of its file. `more` is our own link to the rest."""
     counts = ((c.good, "+", change.count_of("+")), (c.danger, "\N{MINUS SIGN}", change.count_of("-")))
     size = " ".join(f'<span style="color:{colour}">{sign}{count:,}</span>' for colour, sign, count in counts if count)
@@ -110,7 +110,7 @@ def diff(change: Change, c: Colours, project: str, most: int, more: str = "") ->
     return _panel(f'<p style="margin-top:0; margin-bottom:4px">{title}</p>{"".join(lines)}', c)
 
 
-def checklist(items: Sequence[Item], c: Colours) -> str:
+def checklist(items: Sequence[TodoItem], c: Colours) -> str:
     looks = {"completed": f"color:{c.muted}", "cancelled": f"color:{c.muted}", "in_progress": "font-weight:600"}
     lines = (
         f'<span style="{looks.get(item.status, "")}">{_TICKS.get(item.status, "☐")}&nbsp; {escaped(item.text)}</span>'

@@ -34,14 +34,14 @@ _LONGEST_REQUEST, _MOST_INTERJECTIONS = 600, 12
 _PATCH = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
 
 
-class Page(NamedTuple):
+class DetailPage(NamedTuple):
     html: str
     images: list[QImage]
     whole: str
     """Plain, when `html` has only the start; else empty."""
 
 
-def page_of(context: Context, row: int, c: Colours) -> Page:
+def page_of(context: Context, row: int, c: Colours) -> DetailPage:
     message, content = context.message(row), context.original(row)
     parts = []
     if (redacted := masked(content.text, context.masks)) != content.text:
@@ -72,22 +72,22 @@ def page_of(context: Context, row: int, c: Colours) -> Page:
         parts.append(markup.note(f"The provider keeps this text hidden. It is estimated at {size} tokens."))
     else:
         parts.append(markup.output(text, c) if message.kind is Kind.SYSTEM else markup.prose(text, c))
-    return Page("".join(parts), shown.images, plain(content.text) if len(content.text) > len(text) else "")
+    return DetailPage("".join(parts), shown.images, plain(content.text) if len(content.text) > len(text) else "")
 
 
-def pictures(given: Sequence[Image]) -> Page:
+def pictures(given: Sequence[Image]) -> DetailPage:
     images = [image for image in map(_decoded, given[:_MOST_IMAGES]) if not image.isNull()]
     parts = [f'<p><img src="image:{at}" width="{{image-width-{at}}}"></p>' for at in range(len(images))]
     if len(images) < len(given):
         parts.append(markup.note("An image is not shown: it is only linked to, damaged or too large."))
-    return Page("".join(parts), images, "")
+    return DetailPage("".join(parts), images, "")
 
 
 def _without_patches(text: str) -> str:
     return _PATCH.sub("(the patch above)", text)
 
 
-def page_of_span(context: Context, span: range, c: Colours, progress: Progress) -> Page:
+def page_of_span(context: Context, span: range, c: Colours, progress: Progress) -> DetailPage:
     """A turn's request, work and answer; or a step's work, and what the agent said on the way."""
     request, *later, answer = _said(context, span)
     work, half = work_of(context, span, progress), FORMATTED_CHARACTERS // 2
@@ -101,7 +101,7 @@ def page_of_span(context: Context, span: range, c: Colours, progress: Progress) 
     unanswered = why_unanswered(context, turn_at(context.ledger, span.start), span) or "No final answer"
     parts.append(markup.prose(answer[:FORMATTED_CHARACTERS], c) if answer else markup.note(f"{unanswered}."))
     is_whole = short == spoken and len(answer) <= FORMATTED_CHARACTERS
-    return Page("".join(parts), [], "" if is_whole else plain(words_of_span(context, span)))
+    return DetailPage("".join(parts), [], "" if is_whole else plain(words_of_span(context, span)))
 
 
 def words_of_span(context: Context, span: range) -> str:

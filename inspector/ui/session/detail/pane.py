@@ -21,7 +21,14 @@ from inspector.ui.kit.theme import colours, theme
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, row, scaled
 from inspector.ui.session.detail import markup
 from inspector.ui.session.detail.miss_note import MissNote
-from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, Page, page_of, page_of_span, plain, words_of_span
+from inspector.ui.session.detail.page import (
+    FORMATTED_CHARACTERS,
+    DetailPage,
+    page_of,
+    page_of_span,
+    plain,
+    words_of_span,
+)
 from inspector.ui.session.detail.text_view import TextView
 from inspector.ui.session.outline import Level, Outline
 from inspector.ui.session.turn_facts import span_name
@@ -35,7 +42,7 @@ class DetailPane(QFrame):
         super().__init__()
         self._workspace = workspace
         self._job, self._resting = Job(self), Job(self)
-        self._page: Page | None = None
+        self._page: DetailPage | None = None
         self._stale = True
         self.setProperty("role", "surface")
         self.title, self.facts = ElidedLabel(), label(role="muted", wrap=True)
@@ -111,7 +118,7 @@ class DetailPane(QFrame):
             self._job.start(lambda progress: page_of_span(context, span, c, progress), self._show, self._failed)
         elif current is None:
             self._job.cancel()
-            self._show(Page("", [], ""))
+            self._show(DetailPage("", [], ""))
         elif self.showing_raw:
             self._job.start(lambda _: _raw_page(context, current), self._show, self._failed)
         else:
@@ -139,7 +146,7 @@ class DetailPane(QFrame):
         self.facts.setText(facts)
         self.miss.show_rows(span or (range(0) if current is None else range(current, current + 1)))
 
-    def _show(self, page: Page) -> None:
+    def _show(self, page: DetailPage) -> None:
         if page == self._page:
             return
         self._page = page
@@ -156,7 +163,7 @@ class DetailPane(QFrame):
         self._more.hide()
 
     def _failed(self, error: InspectorError) -> None:
-        self._show(Page(markup.note(str(error)), [], ""))
+        self._show(DetailPage(markup.note(str(error)), [], ""))
 
 
 def _raw(context: Context, current: int) -> str:
@@ -165,17 +172,17 @@ def _raw(context: Context, current: int) -> str:
     return context.session.store.raw(context.message(current))
 
 
-def _page_with_ending(context: Context, current: int, c: Colours) -> Page:
+def _page_with_ending(context: Context, current: int, c: Colours) -> DetailPage:
     """A command that outlasted its call, and each of its polls, opens with how it ended."""
     page, ending = page_of(context, current, c), ending_in_words(context, current)
     return page._replace(html=markup.note(ending) + page.html) if ending and page.html else page
 
 
-def _raw_page(context: Context, current: int) -> Page:
+def _raw_page(context: Context, current: int) -> DetailPage:
     text = _raw(context, current)
     if len(text) > FORMATTED_CHARACTERS:
-        return Page("", [], plain(text))
-    return Page(markup.output(text, colours()), [], "")
+        return DetailPage("", [], plain(text))
+    return DetailPage(markup.output(text, colours()), [], "")
 
 
 def _title(context: Context, current: int) -> str:

@@ -10,7 +10,7 @@ from inspector.context.receipts import fate_word
 from inspector.context.turns import Turn, turn_at
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
-from inspector.operations.facts.turns import Work
+from inspector.operations.facts.turns import WorkCounts
 from inspector.text.numbers import format_estimate, format_money, format_tokens
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
@@ -21,7 +21,7 @@ from inspector.ui.session.turn_facts import by_agent, why_unanswered, work_in_wo
 
 if TYPE_CHECKING:
     from inspector.context.matching import Passage
-    from inspector.ui.session.transcript.view import Transcript
+    from inspector.ui.session.transcript.view import TranscriptView
 
 ARROW_WIDTH = 52
 """A click this far from the left folds or unfolds."""
@@ -30,7 +30,7 @@ _LARGE_CHANGE = 0.25
 """A preview tints a heading only if it changes at least this share of the heading's tokens."""
 
 
-class Change(NamedTuple):
+class PreviewedChange(NamedTuple):
     """What the preview does to the rows of a heading."""
 
     after: int
@@ -47,12 +47,12 @@ class Heading(NamedTuple):
     unfolded: bool
     title: str
     answer: str
-    work: Work
+    work: WorkCounts
     by_kind: tuple[int, ...]
     """The tokens that it adds to the context."""
     size: int
     """Those that it had before any cut."""
-    change: Change | None
+    change: PreviewedChange | None
     gone: bool
     """Whether none of its messages is sent."""
     dimmed: bool
@@ -73,7 +73,7 @@ class Heading(NamedTuple):
         return self.change.removes or abs(self.change.after - tokens) >= _LARGE_CHANGE * tokens
 
 
-def heading_at(view: "Transcript", line: int, span: range) -> Heading:
+def heading_at(view: "TranscriptView", line: int, span: range) -> Heading:
     model, outline = view.rows, view.rows.outline
     context, level, rows = model.context, Level(outline.levels[line]), outline.rows_in(span)
     turn, said = turn_at(context.ledger, span.start), rows[context.kinds[rows] != Kind.SNIP_MARKER]
@@ -150,7 +150,7 @@ def _fate(context: Context, rows: Ints, work: Ints, dimmed: bool) -> str:
     return next((f"partly {fate_word(context, int(each[-1]))}" for each in taken if len(each)), "")
 
 
-def change_in(view: "Transcript", span: range) -> Change | None:
+def change_in(view: "TranscriptView", span: range) -> PreviewedChange | None:
     """What the preview does to these rows. None if it leaves them as they are."""
     proposal = view.workspace.proposal
     if not (proposal and proposal.before is view.rows.context and proposal.touched[span.start : span.stop].any()):
@@ -161,7 +161,7 @@ def change_in(view: "Transcript", span: range) -> Change | None:
     # Injected context outlasts a snip, so it counts only where there is nothing else.
     told = rows[after.kinds[rows] != Kind.SYSTEM.value]
     removes = not after.is_sent[told if len(told) else rows].any()
-    return Change(int(after.tokens[rows].sum() + after.tokens[new][markers].sum()), removes)
+    return PreviewedChange(int(after.tokens[rows].sum() + after.tokens[new][markers].sum()), removes)
 
 
 def figure_of(heading: Heading) -> str:

@@ -12,7 +12,7 @@ from inspector.context.turns import turn_at, turn_title
 from inspector.context.view import Context
 from inspector.model.errors import Progress
 from inspector.model.message import Message, State
-from inspector.operations.facts.turns import Work, count_calls, work_of
+from inspector.operations.facts.turns import WorkCounts, count_calls, work_of
 from inspector.text.headlines import headline, row_headline, shown_speaker
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import one_line
@@ -28,14 +28,14 @@ _LOADS_AT_ONCE = 300_000
 """A row with more characters than this, or with an image, is read in the background."""
 
 
-class Rows(QAbstractListModel):
+class TranscriptModel(QAbstractListModel):
     text_arrived = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._texts = Readings[str](self, lambda error: one_line(f"({error})"))
-        self._work = Readings[Work](self, lambda _: Work(0), patient=True)
+        self._work = Readings[WorkCounts](self, lambda _: WorkCounts(0), patient=True)
         # A row that cannot be read is not blank: its headline gives the cause.
         self._blanks = Readings[bool](self, lambda _: False)
         for readings in (self._texts, self._work, self._blanks):
@@ -106,11 +106,11 @@ class Rows(QAbstractListModel):
         is_light = all(_is_light(context.message(row)) for row in turn.request)
         return self._text((level, span), lambda _: turn_title(context.session, turn), is_light)
 
-    def work(self, span: range) -> Work:
+    def work(self, span: range) -> WorkCounts:
         """Only the number of calls, until the rest has been read."""
         context, calls = self.context, count_calls(self.context, span)
         found = self._work.get(span, lambda progress: work_of(context, span, progress), at_once=not calls)
-        return (found or Work(0))._replace(calls=calls)
+        return (found or WorkCounts(0))._replace(calls=calls)
 
     def _text(self, key: Hashable, read: Callable[[Progress], str], at_once: bool) -> str:
         return self._texts.get(key, read, at_once) or "…"

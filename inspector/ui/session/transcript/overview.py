@@ -11,16 +11,16 @@ from inspector.tokens.timing import Ints
 from inspector.tools import Purpose
 from inspector.ui.kit.theme import colours
 from inspector.ui.session.outline import Level
-from inspector.ui.session.transcript.view import Transcript
+from inspector.ui.session.transcript.view import TranscriptView
 
 _WIDTH = 14
 _SNAP = 4
 
 
-class Overview(QWidget):
+class OverviewStrip(QWidget):
     """Each kind of mark has its own lane, so colour is never the only difference."""
 
-    def __init__(self, transcript: Transcript) -> None:
+    def __init__(self, transcript: TranscriptView) -> None:
         super().__init__()
         self._transcript = transcript
         self.hits = np.zeros(0, dtype=np.int64)

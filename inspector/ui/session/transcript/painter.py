@@ -27,7 +27,7 @@ from inspector.ui.session.transcript.pens import GAP, Pens, bar_width, is_narrow
 from inspector.ui.session.transcript.preview import Tint
 
 if TYPE_CHECKING:
-    from inspector.ui.session.transcript.view import Link, Transcript
+    from inspector.ui.session.transcript.view import CardLink, TranscriptView
 
 _FLAT_BAR_WIDTH, _HATCH_WIDTH = 48, 12
 _KEPT_PICTURES = 120
@@ -35,7 +35,7 @@ _SPOKEN = (Kind.USER, Kind.ASSISTANT)
 
 
 class LinePainter(QStyledItemDelegate):
-    def __init__(self, view: "Transcript") -> None:
+    def __init__(self, view: "TranscriptView") -> None:
         super().__init__(view)
         self._view, self._pens = view, Pens(view.font())
         self._pictures: dict[object, QPixmap] = {}
@@ -130,7 +130,7 @@ class LinePainter(QStyledItemDelegate):
                 paint(on_picture, QRect(0, 0, box.width(), box.height()))
         painter.drawPixmap(box.topLeft(), self._pictures[key])
 
-    def links(self, box: QRect, line: int) -> dict["Link", QRect]:
+    def links(self, box: QRect, line: int) -> dict["CardLink", QRect]:
         """Where each of a line's links is."""
         found, metrics = {}, QFontMetrics(self._pens.plain)
         is_turn = int(self._view.rows.outline.levels[line]) == Level.TURN

@@ -13,7 +13,7 @@ from inspector.operations import requests
 from inspector.ui.kit.jobs import note_frame
 from inspector.ui.session.outline import Level
 from inspector.ui.session.transcript.headings import ARROW_WIDTH
-from inspector.ui.session.transcript.model import Index, Rows
+from inspector.ui.session.transcript.model import Index, TranscriptModel
 from inspector.ui.session.transcript.painter import LinePainter
 from inspector.ui.session.transcript.preview import Preview
 from inspector.ui.session.workspace import Workspace
@@ -28,7 +28,7 @@ _JUMPS = (Qt.Key.Key_Home, Qt.Key.Key_End, Qt.Key.Key_PageUp, Qt.Key.Key_PageDow
 _STEPS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
-class Link(NamedTuple):
+class CardLink(NamedTuple):
     """A clickable word on a card or a turn. Both functions are given the divider, or the turn's first row."""
 
     label: str
@@ -37,7 +37,7 @@ class Link(NamedTuple):
     run: Callable[[int], object]
 
 
-class Transcript(QTableView):
+class TranscriptView(QTableView):
     rows_on_screen = Signal(int, int)
     """The first and last, or -1 for both."""
     opened = Signal()
@@ -48,17 +48,19 @@ class Transcript(QTableView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
-        self.rows = Rows(workspace)
+        self.rows = TranscriptModel(workspace)
         self._painter = LinePainter(self)
         self.preview = Preview(self.rows.outline, None)
         self.current_line = self._hovered = -1
         self.divider_links = [
-            Link("Show", lambda row: row in workspace.visibility.folded and self._has_rows(row), self.toggle_fold),
-            Link("Hide", lambda row: row not in workspace.visibility.folded and self._has_rows(row), self.toggle_fold),
-            Link("Restore", self._can_restore, self._restore),
+            CardLink("Show", lambda row: row in workspace.visibility.folded and self._has_rows(row), self.toggle_fold),
+            CardLink(
+                "Hide", lambda row: row not in workspace.visibility.folded and self._has_rows(row), self.toggle_fold
+            ),
+            CardLink("Restore", self._can_restore, self._restore),
         ]
         """From right to left. Features add their own."""
-        self.turn_links: list[Link] = []
+        self.turn_links: list[CardLink] = []
         """Shown on the turn under the pointer."""
         self._notes: Callable[[int], str] | None = None
         self.passages: Mapping[int, Passage] = {}
@@ -114,7 +116,7 @@ class Transcript(QTableView):
     def is_previewed(self, row: int) -> bool:
         return row < len(self.preview.touched) and bool(self.preview.touched[row])
 
-    def links_on(self, line: int) -> list[Link]:
+    def links_on(self, line: int) -> list[CardLink]:
         row, level = int(self.rows.rows[line]), int(self.rows.outline.levels[line])
         if level == Level.ROW and row in self.rows.context.dividers:
             return [link for link in self.divider_links if link.applies(row)]

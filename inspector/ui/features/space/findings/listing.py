@@ -18,7 +18,7 @@ _PADDING = 4
 _FIRST, _MORE = 3, 100
 
 
-class Entry(QTreeWidgetItem):
+class FindingItem(QTreeWidgetItem):
     """A finding, or the heading of all of a kind."""
 
     def __init__(self, text: str, findings: Sequence[Finding]) -> None:
@@ -37,7 +37,7 @@ class _More(QTreeWidgetItem):
         self.setFlags(Qt.ItemFlag.ItemIsEnabled)
 
 
-class Listing(QTreeWidget):
+class FindingsTree(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("List of findings")
@@ -45,10 +45,10 @@ class Listing(QTreeWidget):
         self.setHeaderHidden(True)
         self.setIndentation(0)
         self.setItemsExpandable(False)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_FindingPainter(self))
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
-        self.groups: dict[FindingKind, Entry] = {}
+        self.groups: dict[FindingKind, FindingItem] = {}
         self._findings: Sequence[Finding] = ()
         self._listed = dict.fromkeys(FindingKind, _FIRST)
         self.itemClicked.connect(self._show_more)
@@ -63,14 +63,14 @@ class Listing(QTreeWidget):
         for kind, group in by_kind(findings).items():
             # A link to one more would take the room of that one.
             listed = group if len(group) == self._listed[kind] + 1 else group[: self._listed[kind]]
-            self.groups[kind] = heading = Entry(f"{FINDING_NAMES[kind]} ({len(group):,})", group)
-            heading.addChildren([Entry(finding.reason, [finding]) for finding in listed])
+            self.groups[kind] = heading = FindingItem(f"{FINDING_NAMES[kind]} ({len(group):,})", group)
+            heading.addChildren([FindingItem(finding.reason, [finding]) for finding in listed])
             if len(listed) < len(group):
                 heading.addChild(_More(kind, len(group) - len(listed)))
             self.addTopLevelItem(heading)
             with QSignalBlocker(self):
                 for item in (heading, *map(heading.child, range(heading.childCount()))):
-                    if isinstance(item, Entry) and item.findings in selected:
+                    if isinstance(item, FindingItem) and item.findings in selected:
                         item.setSelected(True)
         self.expandAll()
         self.doItemsLayout()
@@ -84,8 +84,8 @@ class Listing(QTreeWidget):
         with QSignalBlocker(self):
             self.clearSelection()
 
-    def _selected_entries(self) -> list[Entry]:
-        return [entry for entry in self.selectedItems() if isinstance(entry, Entry)]
+    def _selected_entries(self) -> list[FindingItem]:
+        return [entry for entry in self.selectedItems() if isinstance(entry, FindingItem)]
 
     def _show_more(self, item: QTreeWidgetItem) -> None:
         if isinstance(item, _More):
@@ -93,29 +93,29 @@ class Listing(QTreeWidget):
             self.show_findings(self._findings)
 
 
-class _Painter(QStyledItemDelegate):
-    def __init__(self, listing: Listing) -> None:
+class _FindingPainter(QStyledItemDelegate):
+    def __init__(self, listing: FindingsTree) -> None:
         super().__init__(listing)
         self._listing = listing
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        is_finding = index.parent().isValid() and isinstance(self._listing.itemFromIndex(index), Entry)
+        is_finding = index.parent().isValid() and isinstance(self._listing.itemFromIndex(index), FindingItem)
         return QSize(0, (1 + is_finding) * self._listing.fontMetrics().height() + 2 * _PADDING)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         item, c, state = self._listing.itemFromIndex(index), colours(), option.state
         is_heading = not index.parent().isValid()
         marked = state & (
-            QStyle.StateFlag.State_Selected if isinstance(item, Entry) else QStyle.StateFlag.State_HasFocus
+            QStyle.StateFlag.State_Selected if isinstance(item, FindingItem) else QStyle.StateFlag.State_HasFocus
         )
         painter.save()
         painter.fillRect(option.rect, QColor(c.selection if marked else c.raised if is_heading else c.surface))
         room = option.rect.adjusted(12, _PADDING, -12, 0)
         painter.setFont(scaled(self._listing.font(), 1.0, bold=is_heading))
-        painter.setPen(QColor(c.text if isinstance(item, Entry) else c.accent))
-        if isinstance(item, Entry):
+        painter.setPen(QColor(c.text if isinstance(item, FindingItem) else c.accent))
+        if isinstance(item, FindingItem):
             painter.drawText(room, _RIGHT, item.size)
-        if isinstance(item, Entry) and not is_heading:
+        if isinstance(item, FindingItem) and not is_heading:
             self._paint_finding(painter, item.findings[0], room)
         else:
             painter.drawText(room.adjusted(0 if is_heading else self._gutter, 0, 0, 0), 0, index.data())

@@ -13,10 +13,10 @@ from inspector.operations.queries import secret_findings, waste
 from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
-from inspector.ui.features.space.findings.listing import Listing
+from inspector.ui.features.space.findings.listing import FindingsTree
 from inspector.ui.features.space.findings.noise_controller import NoiseController
 from inspector.ui.features.space.findings.noise_pane import NoisePane
-from inspector.ui.features.space.offer import Method, Offer
+from inspector.ui.features.space.offer import Method, SpaceOffer
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import ElidedLabel, button, column, label, row
 from inspector.ui.session.planning import worked_out
@@ -25,11 +25,11 @@ from inspector.ui.shell.actions import Actions
 _NOTHING = "No secret, repeated or oversized output, stale read, retried failure, old thinking or screenshot, or noise."
 
 
-class Findings(Method):
+class FindingsMethod(Method):
     noticed = Signal()
     """The `notice` may differ now."""
 
-    def __init__(self, offer: Offer, controller: NoiseController, commands: Actions) -> None:
+    def __init__(self, offer: SpaceOffer, controller: NoiseController, commands: Actions) -> None:
         super().__init__(offer)
         self._controller, self._commands = controller, commands
         # A model or the secret scanner can take seconds to load, and waste does not wait for either.
@@ -42,7 +42,7 @@ class Findings(Method):
         self._is_chosen = False
         self._counts = {"secret": 0, "noisy message": 0}
         """From the last scans that ended, so that the notice does not blink while a session grows."""
-        self.title, self.listing, self.noise = ElidedLabel(), Listing(), NoisePane(controller, commands)
+        self.title, self.listing, self.noise = ElidedLabel(), FindingsTree(), NoisePane(controller, commands)
         self.all_button = button("Take all", self._take_all, "link")
         self.all_button.setToolTip("Every finding but secrets and noise, which are for you to judge.")
         self.empty = label(role="muted", wrap=True)
