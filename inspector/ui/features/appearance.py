@@ -1,4 +1,4 @@
-"""The theme and the remembered layout."""
+"""This feature lets the user choose the theme, and remembers the sizes of a session's panes."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -40,7 +40,7 @@ def _restore_layout(view: "SessionView") -> None:
     pixels = Annotated[int, Meta(gt=0, lt=2**15)]
     for name in view.splitters:
         sizes = view.main_window.settings.get(f"split-{name}", tuple[int, ...](), tuple[pixels, pixels])
-        # The sizes are stored even if nobody dragged them, so the released default is not the user's choice.
+        # Sizes are stored even if nobody dragged them, so an earlier release's default height is not the user's choice.
         if sizes and (name, sizes[0]) != ("chart", _RELEASED_CHART_HEIGHT):
             view.set_split(name, sizes)
 

@@ -1,4 +1,4 @@
-"""Clear the outputs in the selection, which leaves a stub in the place of each."""
+"""This feature clears the tool outputs in the selection, which leaves a short stub in the place of each."""
 
 from functools import partial
 
@@ -42,7 +42,10 @@ def _add_to(view: SessionView) -> None:
 
 
 def _applies(workspace: Workspace) -> bool:
-    """Whether the selection holds a tool's call or output, an image, or the output of the user's own command."""
+    """Return whether the selection holds something that can be cleared.
+
+    That is a tool call or its output, an image, or the output of the user's own command, which is still sent.
+    """
     context = workspace.context
     rows = workspace.selection if workspace.shown is context else workspace.selection[:0]
     rows = rows[context.is_sent[rows]]

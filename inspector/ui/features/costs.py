@@ -1,4 +1,4 @@
-"""What each turn cost, and the cache misses on the chart. They are worked out after the session is on screen."""
+"""This feature works out what each call cost, once the session is on screen, and marks cache misses on the chart."""
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -20,7 +20,7 @@ from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _REACH = 7
-"""A click within so many pixels of a miss's sign is on it."""
+"""A click within `_REACH` pixels of a cache miss's ring counts as a click on that ring."""
 _MOST_LARGE_SIGNS = 40
 
 
@@ -29,7 +29,10 @@ def install(window: MainWindow) -> None:
 
 
 class MissSigns(Layer):
-    """This layer puts a ring on the top of the chart at each miss, and keeps the workspace's costs up to date."""
+    """`MissSigns` is the chart layer that puts a ring on each call that missed the prompt cache.
+
+    It also keeps the workspace's costs up to date.
+    """
 
     def __init__(self, view: SessionView) -> None:
         self._view, self._job = view, Job(view)
@@ -98,5 +101,5 @@ class MissSigns(Layer):
 
 
 def _costs_of(ledger: Ledger) -> Costs:
-    with IMPORTING:  # It may import the price list.
+    with IMPORTING:  # `Costs` may import the price list.
         return Costs(ledger)

@@ -1,4 +1,4 @@
-"""Say when the last requests failed, find the cause, and preview the repair."""
+"""This feature says when a session's last requests failed, finds the cause, and previews the repair."""
 
 from functools import partial
 
@@ -28,7 +28,10 @@ def install(window: MainWindow) -> None:
 
 
 class Doctor(QFrame):
-    """The findings, above the list for as long as their repair is previewed. It keeps the banner true as well."""
+    """`Doctor` is the strip above the list that shows the session's faults while their repair is previewed.
+
+    It also keeps the banner about failed requests up to date.
+    """
 
     def __init__(self, view: SessionView) -> None:
         super().__init__()
@@ -109,7 +112,10 @@ class Doctor(QFrame):
             self._job.start(lambda _: repairs(diagnosis, skipped), self._preview.show, self._failed)
 
     def _refresh_banner(self) -> None:
-        """Only an edit can have mended the session, so only then is it examined without being asked."""
+        """Update the banner about failed requests.
+
+        The session is examined again only if it has edits, since nothing else can have mended it.
+        """
         context = self._workspace.context
         self._recheck.cancel()
         if context.session.failures and context.edits:
@@ -119,7 +125,10 @@ class Doctor(QFrame):
             self._tell(None)
 
     def _tell(self, diagnosis: Diagnosis | None) -> None:
-        """A banner is put only when its words change, so that one which was dismissed stays away."""
+        """Show, change or remove the banner that says that requests failed, or that the edits mend them.
+
+        The banner is shown again only when its words change, so that one which was dismissed stays away.
+        """
         document, banners = self._workspace.document, self._view.banners
         is_mended = diagnosis is not None and diagnosis.verdict is Verdict.MENDED
         text = failed_requests(document.session)

@@ -1,4 +1,4 @@
-"""Snip the selection, apply or drop a preview, undo and redo."""
+"""This feature adds the basic editing actions: snip the selection, apply or cancel a preview, undo, redo and copy."""
 
 from PySide6.QtGui import QKeySequence
 
@@ -54,7 +54,11 @@ def _plan_snip(workspace: Workspace) -> Proposal | None:
 
 
 def _snip(view: SessionView) -> None:
-    """Nothing is cut unseen: a snip is first previewed, with the cursor in the selection and on the screen."""
+    """Preview a snip of the selection, or apply that snip if it is already previewed.
+
+    So that nothing is cut unseen, it is applied only while the cursor is in the selection. Otherwise the cursor is
+    moved there and scrolled into view.
+    """
     workspace = view.workspace
     current = workspace.current
     is_at_selection = current is not None and current in workspace.selection

@@ -1,4 +1,4 @@
-"""Open and close sessions."""
+"""This feature adds the File menu's actions that open and close sessions, and its list of recent sessions."""
 
 from typing import TYPE_CHECKING
 

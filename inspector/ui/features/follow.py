@@ -1,4 +1,7 @@
-"""Keep a session up to date: exact counts for its older rows, and whatever its agent writes while it is open."""
+"""This feature keeps an open session up to date.
+
+It reads whatever the agent adds to the file, and replaces the first estimates of older rows by exact token counts.
+"""
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
@@ -37,6 +40,8 @@ def install(window: MainWindow) -> None:
 
 
 class Follower(QObject):
+    """A `Follower` polls one session's file, and reloads it or shows a banner when it has changed."""
+
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._workspace = view, view.workspace
@@ -44,7 +49,10 @@ class Follower(QObject):
         self._told = FileChange.NONE
         self.following = True
         self._is_paused = False
-        """The last reading failed, or would have cost edits, and the user has not yet asked for another."""
+        """Automatic reloading is paused after a reload that failed or would have lost edits.
+
+        It goes on once the user has reloaded the session or switched following on again.
+        """
         self._sequel = _Sequel(view)
         timer = QTimer(self, interval=_POLL_MILLISECONDS)
         timer.timeout.connect(self.check)
@@ -100,7 +108,10 @@ class Follower(QObject):
         return self.following and not self._is_paused and not self._in_the_middle_of_something()
 
     def _in_the_middle_of_something(self) -> bool:
-        """A reload plans the preview afresh, which must not cost a drag, a ticked plan or a typed summary."""
+        """Return whether the user is busy with something that an automatic reload would disturb.
+
+        A reload plans the preview afresh, which must not lose a drag, the ticks in a plan or a typed summary.
+        """
         workspace, proposal = self._workspace, self._workspace.proposal
         simple = len(workspace.selection) and proposal and all(isinstance(edit, Snip) for edit in proposal.edits)
         dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
@@ -140,15 +151,15 @@ class Follower(QObject):
             self._workspace.reloaded()
 
         if not loaded.ledger.counts.tally.exact.all():
-            # It can only fail if the file has changed, which the next check says.
+            # Counting can fail only if the file has changed, which `check` then reports.
             self._counting.start(count, finished, lambda _: self.check())
 
 
 class _Sequel(QObject):
-    """Moves the tab to the other file in which the agent goes on with the session.
+    """A `_Sequel` watches for another file in which the agent continues the session, and moves the tab to it.
 
-    That is a file which appears while the tab is open or, for a copy that we saved, any such file. Otherwise
-    nobody could look at a backup of a session that its agent still has.
+    The tab moves only to a file that appears while it is open or, if the tab shows a copy that we saved, to any such
+    file. Otherwise nobody could look at a backup of a session that its agent still has.
     """
 
     def __init__(self, view: SessionView) -> None:
@@ -165,7 +176,7 @@ class _Sequel(QObject):
 
     def _found(self, sequel: Address | None) -> None:
         view = self._view
-        # It has to be seen twice, as the first time it may be only half written.
+        # The other file has to be seen twice, as the first time it may be only half written.
         was_seen, self._seen = sequel == self._seen, sequel
         if sequel is None:
             self._is_new = True

@@ -1,4 +1,4 @@
-"""The Help menu."""
+"""This feature adds the Help menu: the list of mouse gestures and keys, and the About box."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,7 @@
-"""Get around a session: zoom, fold, jump between dividers, and open subagents."""
+"""This feature adds the actions for getting around a session.
+
+They switch views and tabs, zoom the chart, fold rows, jump between turns or dividers, and open subagents.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -60,7 +63,7 @@ def _add_to(view: SessionView) -> None:
     view.workspace.current_changed.connect(lambda: link.setVisible(_subagent(view) is not None))
     context = view.workspace.context
     replies = context.order[(context.is_sent & (context.kinds == Kind.ASSISTANT))[context.order]]
-    if view.workspace.current is None:  # It may have been opened at a row.
+    if view.workspace.current is None:  # The session may have been opened at a given row.
         view.workspace.look_at_line(int((replies if len(replies) else context.order)[-1]), reveal=False)
 
 
@@ -116,7 +119,10 @@ def _toggle_abandoned(view: SessionView) -> None:
 
 
 def _subagent(view: SessionView) -> Address | None:
-    """The subagent of the current call, or of the call whose result is current."""
+    """Return the address of the subagent that the current row's tool call started, or None.
+
+    The current row may be that tool call or its result.
+    """
     context, row = view.workspace.context, view.workspace.current
     find = format_named(context.session.format).subagent
     if row is None or find is None or row >= len(context.session.messages):

@@ -1,4 +1,7 @@
-"""Say what is wrong with a file, and what cannot be done with it, before the user starts editing."""
+"""This feature shows banners about a file's problems, and about a session that cannot be saved.
+
+They appear when the session opens, so that the user knows before starting to edit.
+"""
 
 from inspector.model.session import Problem
 from inspector.text.wording import escape_controls, plural

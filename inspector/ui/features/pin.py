@@ -1,4 +1,4 @@
-"""Pin and unpin messages."""
+"""This feature adds the actions that pin and unpin messages. Automatic cuts leave a pinned message alone."""
 
 from inspector.operations import requests
 from inspector.operations.queries import pinnable
@@ -15,7 +15,10 @@ def install(window: MainWindow) -> None:
 
 
 def _rows(view: SessionView, most: int | None = None) -> list[int]:
-    """The selection, or else the message that is being read."""
+    """Return the rows that Pin acts on: the selection, or else the message that is being read.
+
+    With `most`, only that many rows from the end of the selection are returned.
+    """
     workspace = view.workspace
     if workspace.shown is not workspace.context:
         return []
@@ -25,7 +28,7 @@ def _rows(view: SessionView, most: int | None = None) -> list[int]:
 
 def _can_pin(view: SessionView) -> bool:
     context = view.workspace.context
-    # Asked at every step of a drag, and the rows that are still sent are the last ones.
+    # This runs at every step of a drag, so it looks only at the last rows, which are the ones still sent.
     return any(pinnable(context, [row]) for row in reversed(_rows(view, most=200)))
 
 

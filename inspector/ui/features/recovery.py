@@ -1,4 +1,4 @@
-"""Write down unsaved edits as they are made, and offer those that a crash left behind."""
+"""This feature writes unsaved edits to disk as they are made, and offers to recover those that a crash left behind."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -25,14 +25,18 @@ def install(window: MainWindow) -> None:
 
 
 class Recovery(QObject):
-    """On disk are the present unsaved edits, or else those on offer, which stay until they are answered."""
+    """A `Recovery` keeps one session's unsaved edits on disk, and offers the edits that an earlier run left.
+
+    The file holds the present unsaved edits. While there are none, it holds the edits on offer, until the user recovers
+    or discards them.
+    """
 
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._document = view, view.workspace.document
         self._file = RecoveryFile(self._document.session.address)
         self._offered: list[PortableStep] = []
-        # Where nothing can be written, the first edit says so.
+        # If the state folder cannot be written to, the user is told at the first edit.
         with suppress(OSError):
             self._offered = self._file.take_over()
         self._written: tuple[Edit, ...] = ()
@@ -44,7 +48,7 @@ class Recovery(QObject):
         self._keep()
 
     def close(self) -> None:
-        """The user has saved or discarded the present edits."""
+        """Drop the present edits from the recovery file and unlock it, as the user has saved or discarded them."""
         if self._written:
             self._written = ()
             self._store(self._offered)
@@ -52,7 +56,10 @@ class Recovery(QObject):
         self._view.main_window.opener.recent_changed.emit()
 
     def _name_rows(self) -> None:
-        """Beforehand, as it would hold up the first edit of a long session."""
+        """Work out in the background the names by which stored edits refer to the session's rows.
+
+        Left until it is needed, this would hold up the first edit of a long session.
+        """
         session = self._document.session
         self._job.start(lambda _: Names(session), self._named)
 
@@ -101,13 +108,15 @@ class Recovery(QObject):
 
 
 class RecoveryFile:
+    """A `RecoveryFile` stores one session's unsaved edits, and is locked so that no other window takes them over."""
+
     def __init__(self, address: Address) -> None:
         self._address = address
         self._path = new_recovery_path(address)
         self._lock: QLockFile | None = None
 
     def take_over(self) -> list[PortableStep]:
-        """The newest edits that no running window owns. Their file becomes this one."""
+        """Return the session's newest stored edits that no running window owns, and lock and adopt their file."""
         for path in recovery_paths(self._address):
             if (lock := _locked(path)) and (steps := kept_edits(path)):
                 self._path, self._lock = path, lock

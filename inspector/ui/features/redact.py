@@ -1,4 +1,4 @@
-"""Preview a redaction: of the secrets that are found, and of a text that the user gives."""
+"""This feature previews a redaction, which masks the secrets that are found and any text that the user gives."""
 
 from PySide6.QtWidgets import QFrame, QLineEdit
 
@@ -21,7 +21,10 @@ def install(window: MainWindow) -> None:
 
 
 class RedactStrip(QFrame):
-    """A line above the list, which is there for as long as its preview is."""
+    """`RedactStrip` is the bar above the list in which the user can type another text to mask.
+
+    It is shown for as long as the redaction is previewed.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()

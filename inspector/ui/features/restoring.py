@@ -1,4 +1,4 @@
-"""Bring back one of the user's cuts, or single outputs of a clear."""
+"""This feature restores what the user has cut: a whole cut, or single outputs among those that were cleared."""
 
 from inspector.model.message import State
 from inspector.operations import requests
@@ -56,7 +56,7 @@ def _restore(view: SessionView) -> None:
         proposal = workspace.plan(
             requests.RestoreCleared(selected if workspace.current in selected else [workspace.current])
         )
-        # One with a side effect is only previewed, so that the user reads of it first.
+        # A restore that has a side effect is only previewed, so that the user reads of it first.
         (workspace.propose if proposal.notes else workspace.apply)(proposal)
 
 

@@ -1,4 +1,4 @@
-"""Choose among all of a session's subagents, also those that no tool call leads to."""
+"""This feature lets the user open any of a session's subagents, including those that no tool call links to."""
 
 from inspector.formats.format import Listing
 from inspector.formats.registry import format_named
@@ -12,7 +12,7 @@ from inspector.ui.shell.window import MainWindow
 
 
 class _Finder(Job):
-    """Reads the subagents' titles and sizes in the background."""
+    """`_Finder` is the job that reads the titles and sizes of a session's subagents in the background."""
 
 
 def install(window: MainWindow) -> None:

@@ -1,4 +1,7 @@
-"""Drop the work of the selected turns."""
+"""This feature drops a turn's work, which is its tool calls, their results and its thinking, and restores it.
+
+The user's request and the final answer stay.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -55,7 +58,7 @@ def _plan(planner: SelectionPlanner, workspace: Workspace) -> Proposal:
 
 
 def _cuts_in_turn(workspace: Workspace, row: int | None) -> list[int]:
-    """The user's snips that can be restored, and whose cards are folded into this row's turn."""
+    """Return the numbers of the user's restorable snips whose markers are folded into the turn that holds `row`."""
     context = workspace.context
     if row is None or workspace.shown is not context:
         return []
@@ -80,7 +83,10 @@ def _has_work(workspace: Workspace, row: int) -> bool:
 
 
 def _drop_turn(view: SessionView, row: int) -> None:
-    """Preview it for the turn that a row is in, or for its section if a card splits the turn."""
+    """Select the turn that holds `row`, and preview dropping its work.
+
+    If a divider splits the turn, only the part that holds the row is selected.
+    """
     workspace = view.workspace
     span = workspace.outline.section_at(row)
     rows = workspace.outline.rows_in(span)
@@ -94,7 +100,10 @@ def _can_drop(view: SessionView) -> bool:
 
 
 def _drop_chosen(view: SessionView) -> None:
-    """Of what was selected on purpose, a step included, or else of the turn that is being read."""
+    """Preview dropping the work of the selection, or else of the turn that is being read.
+
+    The selection counts if it is already previewed, or if it is the turn or step that is being read.
+    """
     workspace = view.workspace
     if workspace.armed or (workspace.current_span and workspace.current in workspace.selection):
         workspace.set_mode(_MODE)

@@ -1,1 +1,1 @@
-"""Widgets, the theme and background jobs, which know nothing of sessions."""
+"""This package holds the shared widgets, the theme and background jobs. None of them knows about sessions."""

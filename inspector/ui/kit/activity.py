@@ -1,4 +1,4 @@
-"""Work that is under way, as a page shows it."""
+"""This module holds the widget with which a page shows that background work is under way."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ from inspector.ui.kit.widgets import button, label, named, row
 
 
 class Activity(QWidget):
-    """A job with its progress and its Cancel, in sight only while it runs."""
+    """An `Activity` owns a background `Job`, and shows its progress bar and a Cancel link while that job runs."""
 
     def __init__(self, doing: str, cancelled: Callable[[], object] = lambda: None, patient: bool = False) -> None:
         super().__init__()

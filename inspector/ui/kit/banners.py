@@ -1,4 +1,4 @@
-"""Things to know about a session, shown above it until they are dismissed."""
+"""This module shows banners: notices above a session that stay until they are dismissed or withdrawn."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,7 +12,10 @@ _MOST_WRAPPED = 300
 
 
 class _Banner(QFrame):
-    """One line with its links at the end. Where that would cut the text short, the text wraps above the links."""
+    """A `_Banner` is one notice: a line of text with links at its end.
+
+    In a window too narrow for that, the text wraps, and links that would take much of the width move below it.
+    """
 
     def __init__(self, text: str, links: Sequence[QWidget], warning: bool) -> None:
         super().__init__()
@@ -32,6 +35,8 @@ class _Banner(QFrame):
 
 
 class Banners(QWidget):
+    """`Banners` is the stack of notices above a session. Each has a key by which it is replaced or removed."""
+
     def __init__(self) -> None:
         super().__init__()
         self._layout = column(spacing=0)
@@ -47,7 +52,10 @@ class Banners(QWidget):
         warning: bool = True,
         dismiss: bool = True,
     ) -> None:
-        """Replaces the banner with the same key."""
+        """Show a banner, in place of any that has the same key.
+
+        Each of `choices` is a link's label and its callback. With `dismiss`, a Dismiss link follows them.
+        """
         self.remove(key)
         offered = [*choices, *([("Dismiss", lambda: self.remove(key))] if dismiss else [])]
         banner = _Banner(text, [button(name, chosen, "link") for name, chosen in offered], warning)

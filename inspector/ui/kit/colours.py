@@ -1,7 +1,7 @@
-"""One set of named colours for Qt and matplotlib.
+"""This module names the colours of the light and dark themes, for both Qt and matplotlib.
 
-Text colours keep a contrast of 4.5:1 on every background that they are drawn on. The bands follow Okabe and Ito's
-palette for colour-blind eyes, and neighbours in the stack also differ in lightness.
+Text colours keep a contrast of 4.5:1 on every background that they are drawn on. The chart's bands follow Okabe and
+Ito's palette for colour-blind eyes, and neighbours in the stack also differ in lightness.
 """
 
 from collections.abc import Mapping
@@ -17,31 +17,32 @@ class Colours:
     border: str
     text: str
     muted: str
-    """Secondary text."""
+    """`muted` is the colour of secondary text."""
     quiet: str
-    """The faintest text on a line of the list that is still sent."""
+    """`quiet` is the faintest text colour that the list uses for a row that is still sent to the model."""
     dimmed: str
-    """Text that is no longer sent. It is readable only on `surface` and `dimmed_surface`."""
+    """`dimmed` is the colour of text that is no longer sent. It is readable only on `surface` and `dimmed_surface`."""
     dimmed_surface: str
     accent: str
     on_accent: str
     selection: str
     spoken: str
-    """Behind what the user said."""
+    """`spoken` is the background colour of the user's own messages."""
     preview: str
-    """Behind rows that a previewed edit would take."""
+    """`preview` is the background colour of the rows that a previewed edit would cut."""
     warning: str
     warning_surface: str
     danger: str
     good: str
     added: str
     removed: str
-    """Behind the lines of a diff."""
+    """`added` and `removed` are the background colours of a diff's added and removed lines."""
     bands: Mapping[str, str]
-    """By `Kind.key`, with `overhead` and `unexplained`."""
+    """`bands` maps each `Kind.key`, and also "overhead" and "unexplained", to the colour of its band on the chart."""
     series: tuple[str, ...]
-    """For lines drawn over the bands."""
+    """`series` holds the colours of the curves that are drawn over the chart's bands."""
     code_style: str
+    """`code_style` names the Pygments style in which code is highlighted."""
 
 
 LIGHT = Colours(

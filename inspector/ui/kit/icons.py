@@ -1,4 +1,4 @@
-"""Line icons, drawn in the theme's text colour."""
+"""This module draws the window's outline icons from SVG paths, in the theme's text colour."""
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap

@@ -1,4 +1,7 @@
-"""Slow work off the window's thread. A worker gets a snapshot, and the newest request wins."""
+"""This module runs slow work on background threads, and hands the results to the window's thread.
+
+A worker reads only an immutable snapshot. When a job is started again, only the newest result is delivered.
+"""
 
 import threading
 import time
@@ -20,7 +23,10 @@ _threads: set[threading.Thread] = set()
 
 
 class _Relay(QObject):
-    """Carries results to the window's thread. It is never deleted, as a job can be while its worker still runs."""
+    """A `_Relay` runs a worker's callbacks on the window's thread.
+
+    One relay serves all jobs and is never deleted, because a `Job` can be deleted while its worker still runs.
+    """
 
     arrived = Signal(object)
 
@@ -36,13 +42,19 @@ _relay = cache(_Relay)
 
 
 class Job(QObject):
-    """Runs one piece of work at a time. Starting another cancels the one before, whose result is then dropped."""
+    """A `Job` runs one function at a time on a background thread.
+
+    Starting another function cancels the one before, whose result is then dropped.
+    """
 
     progressed = Signal(float)
     busy_changed = Signal(bool)
 
     def __init__(self, parent: QObject, patient: bool = False) -> None:
-        """A `patient` job pauses while the user is scrolling or selecting, as it would halve their frame rate."""
+        """Make an idle job.
+
+        A `patient` job pauses while the user scrolls or selects, as it would halve the frame rate.
+        """
         super().__init__(parent)
         self._patient = patient
         self._current: threading.Event | None = None
@@ -58,9 +70,10 @@ class Job(QObject):
         done: Callable[[T], object],
         failed: Callable[[InspectorError], object] | None = None,
     ) -> None:
-        """`work` must not touch Qt, and should call its `Progress` often: that is where it is cancelled.
+        """Run `work` on a new thread, and pass its result to `done` or its `InspectorError` to `failed`.
 
-        `done` and `failed` run on the window's thread. Without `failed`, the error is shown in a dialog.
+        `work` must not touch Qt, and should call its `Progress` often, because that is where it is cancelled. `done`
+        and `failed` run on the window's thread. Without `failed`, the error is shown in a dialog.
         """
         self.cancel()
         self._current = cancelled = threading.Event()
@@ -76,11 +89,14 @@ class Job(QObject):
             self.busy_changed.emit(False)
 
     def post(self, callback: Callable[[], object]) -> None:
-        """From inside `work`: run something on the window's thread, such as showing streamed text."""
+        """Queue a callback for the window's thread, for example to show streamed text. Call this from inside `work`."""
         self._send(getattr(threading.current_thread(), "cancelled", None), callback)
 
     def post_and_wait(self, callback: Callable[[], T], progress: Progress) -> T:
-        """Like `post`, but gives the callback's result, or raises its error."""
+        """Run a callback on the window's thread, wait for it, and return its result or raise its error.
+
+        Call this from inside `work`.
+        """
         from concurrent.futures import Future, wait
 
         outcome: Future[T] = Future()
@@ -109,7 +125,8 @@ class Job(QObject):
 
         def progress(share: float) -> None:
             nonlocal reported, breathed
-            # Many small reads let go of Python's lock and take it back before the window's thread has woken up.
+            # Sleep briefly so that the window's thread gets the GIL. A worker that does many small reads releases the
+            # GIL, but takes it back before the window's thread has woken up.
             if time.monotonic() - breathed > _BREATH_INTERVAL:
                 time.sleep(_BREATH)
                 breathed = time.monotonic()
@@ -150,11 +167,12 @@ class Job(QObject):
 
 
 def _raise(error: BaseException) -> None:
-    """On the window's thread, where the application's handler shows it."""
+    """Raise a worker's error again on the window's thread, where the application's error handler shows it."""
     raise error
 
 
 def note_frame() -> None:
+    """Record that the window is busy drawing right now, which makes patient jobs pause for a moment."""
     global _last_frame
     _last_frame = time.monotonic()
 
@@ -169,7 +187,10 @@ def is_busy(owner: QObject) -> bool:
 
 
 def wait_for_workers(seconds: float) -> None:
-    """Before the process ends, so that a cancelled save can remove its temporary file."""
+    """Wait up to `seconds` for all worker threads to end.
+
+    This is called before the process exits, so that a cancelled save can remove its temporary file.
+    """
     deadline = time.monotonic() + seconds
     for thread in list(_threads):
         thread.join(max(0.0, deadline - time.monotonic()))

@@ -1,4 +1,4 @@
-"""A field for a whole number, which also reads one written as the window writes it: 128k, 1.5M."""
+"""This module holds a field for whole numbers that also accepts abbreviations such as 128k and 1.5M."""
 
 import re
 
@@ -12,7 +12,11 @@ _UNFINISHED = re.compile(r"\d{1,9}(?:[.,]\d{0,3})?")
 
 
 class NumberBox(QSpinBox):
-    """What is typed is never taken for another number: one that is too large becomes the largest allowed."""
+    """A `NumberBox` is a spin box for a whole number, which may be typed in full or as 128k or 1.5M.
+
+    The box never drops a typed digit or point, as that would make a different number. A number that is too large
+    becomes the largest one allowed.
+    """
 
     def __init__(self, name: str, value: int, most: int, step: int = 1, suffix: str = "", least: int = 0) -> None:
         super().__init__(minimum=least, maximum=most, singleStep=step, suffix=suffix)
@@ -25,8 +29,8 @@ class NumberBox(QSpinBox):
         if self._abbreviated(text) is not None:
             return QValidator.State.Acceptable, text, position
         state, *_ = verdict = super().validate(text, position)
-        # It may be on the way to "1.5k", or too large.
-        # Were the point of "0.5" refused as it is typed, the digits would close up to 5.
+        # The text may be the start of "1.5k", or a number that is too large, so typing is allowed to go on.
+        # If the point of "0.5" were refused as it is typed, the remaining digits would read as 5.
         typed = text.removesuffix(self.suffix())
         if _UNFINISHED.fullmatch(typed) and (
             state != QValidator.State.Acceptable or verdict[1] != text or ungrouped(self._with_commas(typed)).count(",")

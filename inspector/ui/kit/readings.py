@@ -1,4 +1,4 @@
-"""What a view has read from a file for the lines on screen."""
+"""This module caches what a view has read from the session's file for the items on screen."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -14,7 +14,10 @@ _MOST_WANTED = 60
 
 
 class Readings(QObject, Generic[T]):
-    """Each is read at once or in the background. The latest wish is served first."""
+    """`Readings` is a cache of values that are slow to read, each loaded either at once or in the background.
+
+    Background reads are served newest request first, and `arrived` is emitted after each.
+    """
 
     arrived = Signal()
 
@@ -27,6 +30,10 @@ class Readings(QObject, Generic[T]):
         self._wanted: OrderedDict[Hashable, Callable[[Progress], T]] = OrderedDict()
 
     def get(self, key: Hashable, read: Callable[[Progress], T], at_once: bool) -> T | None:
+        """Return the cached value for a key, calling `read` if there is none yet.
+
+        Without `at_once`, the read is queued for the background, and None is returned until it has finished.
+        """
         if key not in self._known and at_once:
             self._remember(key, self._read(read, no_progress))
         elif key not in self._known:

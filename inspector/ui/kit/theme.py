@@ -1,4 +1,4 @@
-"""Light or dark, following the system unless the user chose."""
+"""This module applies the light or the dark theme, following the system unless the user has chosen one."""
 
 from functools import cache
 
@@ -72,7 +72,10 @@ def _palette(c: Colours) -> QPalette:
 
 
 def _style_sheet(c: Colours) -> str:
-    """Widgets choose a look through their `role` property; see `widgets`."""
+    """Return the application's Qt style sheet in the given colours.
+
+    A widget chooses its look through its `role` property; `widgets` lists the roles.
+    """
     controls = resource("controls").as_posix()
     tick = "tick-dark" if c.is_dark else "tick-light"
     faint = tinted(c.muted, 0.6).name(QColor.NameFormat.HexArgb)

@@ -1,4 +1,4 @@
-"""Small widgets with the application's look. Every one shows its text as plain text."""
+"""This module builds small widgets and layouts with the application's look. Each shows its text as plain text."""
 
 import html
 import re
@@ -33,19 +33,19 @@ from inspector.text.wording import escape_controls
 W = TypeVar("W", bound=QWidget)
 STRETCH = None
 ANY_SIZE = 2**24 - 1
-"""The largest size that Qt allows, which lifts a widget's maximum."""
+"""`ANY_SIZE` is the largest widget size that Qt allows. Setting it as a widget's maximum removes the limit."""
 Item = QWidget | QLayout | None
 Margins = int | tuple[int, int, int, int]
 
 
 def named(widget: W, name: str) -> W:
-    """The widget, given the name that a screen reader says."""
+    """Set the name that a screen reader says for a widget, and return the widget."""
     widget.setAccessibleName(name)
     return widget
 
 
 def label(text: str = "", role: str = "", wrap: bool = False, scale: float = 1.0) -> QLabel:
-    """A label. Roles: `muted`, `warning`, `danger`, `good`, `heading`."""
+    """Return a plain-text label. Its `role` may be `muted`, `warning`, `danger`, `good` or `heading`."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -57,7 +57,7 @@ def label(text: str = "", role: str = "", wrap: bool = False, scale: float = 1.0
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way when space is short, with the whole text in its tool tip."""
+    """An `ElidedLabel` is a one-line label that ends in "…" when space is short. Its tool tip has the whole text."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__()
@@ -80,7 +80,10 @@ class ElidedLabel(QLabel):
 
 
 class Tabs(QTabWidget):
-    """Tabs that, unlike Qt's, do not repaint the page whenever a label on it changes, as at each step of a drag."""
+    """`Tabs` is a tab widget that skips layout requests while the size that it needs is unchanged.
+
+    Qt's own repaints the page whenever a label on it changes, which happens at each step of a drag.
+    """
 
     _needs: object = None
 
@@ -94,7 +97,7 @@ class Tabs(QTabWidget):
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    """A button. Roles: `primary`, `link`."""
+    """Return a push button that calls `clicked`. Its `role` may be `primary` or `link`."""
     widget = QPushButton(text)
     widget.setProperty("role", role)
     widget.setAccessibleName(text.replace("&", "").rstrip("…"))
@@ -106,7 +109,7 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
 
 
 class Switch(QWidget):
-    """A few joined buttons, of which one is down."""
+    """A `Switch` is a row of joined buttons, of which exactly one is down. A click emits `chosen` with its key."""
 
     chosen = Signal(str)
 
@@ -127,7 +130,7 @@ class Switch(QWidget):
 
 
 def disclosure(name: str, body: QWidget, text: str = "") -> QToolButton:
-    """Shows and hides `body`, which starts hidden."""
+    """Return an arrow button that shows and hides the widget `body`, which starts hidden."""
     opener = named(QToolButton(), name)
     opener.setCheckable(True)
     opener.setToolTip("" if text else name)
@@ -151,7 +154,7 @@ def check_box(text: str, tip: str = "", checked: bool = False) -> QCheckBox:
 
 
 def combo_box(name: str, labels: Mapping[str, str]) -> QComboBox:
-    """A choice among labels, whose `currentData()` is the key of the chosen one."""
+    """Return a drop-down list of the labels, whose `currentData()` is the key of the chosen label."""
     box = named(QComboBox(), name)
     for key, text in labels.items():
         box.addItem(text, key)
@@ -159,13 +162,19 @@ def combo_box(name: str, labels: Mapping[str, str]) -> QComboBox:
 
 
 def sentence(text: str, **controls: QWidget) -> list[QWidget]:
-    """The widgets of a sentence with controls in it, such as "Keep the newest {count} messages"."""
+    """Return the labels and controls that spell out a sentence such as "Keep the newest {count} messages".
+
+    Each name in braces is replaced by the control with that name.
+    """
     parts = re.split(r" ?\{(\w+)\} ?", text)
     return [controls[part] if at % 2 else label(part) for at, part in enumerate(parts) if part]
 
 
 def frame(layout: QLayout, role: str = "") -> QFrame:
-    """A widget that holds a layout. Roles: `surface`, `card`, `top`, `bottom`, `banner`, `notice`."""
+    """Return a widget that holds a layout.
+
+    Its `role` may be `surface`, `card`, `top`, `bottom`, `banner` or `notice`.
+    """
     widget = QFrame()
     widget.setProperty("role", role)
     widget.setLayout(layout)
@@ -173,10 +182,12 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 
 
 def row(*items: Item, margins: Margins = 0, spacing: int = 8, grow: Item = None) -> QBoxLayout:
+    """Return a horizontal layout of the items. The item given as `grow`, and any `STRETCH`, takes the spare room."""
     return _filled(QHBoxLayout(), items, margins, spacing, grow)
 
 
 def column(*items: Item, margins: Margins = 0, spacing: int = 8, grow: Item = None) -> QBoxLayout:
+    """Return a vertical layout of the items. The item given as `grow`, and any `STRETCH`, takes the spare room."""
     return _filled(QVBoxLayout(), items, margins, spacing, grow)
 
 
@@ -201,12 +212,12 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 def plain_tip(text: str) -> str:
-    """A tool tip for untrusted text, escaped because Qt guesses whether a tip is HTML."""
+    """Return a tool tip that shows untrusted text literally. It is escaped, as Qt guesses whether a tip is HTML."""
     return f"<div style='white-space:pre-wrap'>{html.escape(escape_controls(text))}</div>" if text else ""
 
 
 def menu_text(text: str) -> str:
-    """The text for a menu, tab or button, where `&` would mark a mnemonic."""
+    """Return the text with each `&` doubled, so that a menu, tab or button does not take it for a mnemonic."""
     return text.replace("&", "&&")
 
 
@@ -225,7 +236,7 @@ def code_font(like: QFont) -> QFont:
 
 
 def draw_elided(painter: QPainter, box: QRect, text: str, font: QFont, colour: str, right: bool = False) -> int:
-    """Paint one line, cut short to fit its box. Returns the width that it took."""
+    """Paint one line of text, cut short to fit its box, and return the width that it took."""
     painter.setFont(font)
     painter.setPen(QColor(colour))
     # No glyph is narrower than three pixels, so laying out more than this would be wasted.
@@ -235,7 +246,7 @@ def draw_elided(painter: QPainter, box: QRect, text: str, font: QFont, colour: s
 
 
 class Dialog(QDialog):
-    """A dialog that deletes itself when it is closed."""
+    """A `Dialog` is a titled dialog that deletes itself when it is closed."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
@@ -243,7 +254,7 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def open(self) -> None:
-        """A dialog of a narrow window is no wider than that, if its content allows."""
+        """Show the dialog, first narrowing it to the width of its window as far as its content allows."""
         parent = self.parentWidget()
         if parent and self.testAttribute(Qt.WidgetAttribute.WA_Resized):
             self.resize(min(self.width(), max(parent.window().width(), self.minimumSizeHint().width())), self.height())
@@ -251,7 +262,10 @@ class Dialog(QDialog):
 
 
 def message_box(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
-    """A box that is not shown yet. Add buttons and `open()` it, so that the event loop is never nested."""
+    """Return a plain-text message box that is not shown yet.
+
+    Add its buttons and show it with `open()`, so that the event loop is never nested.
+    """
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Transcript Inspector", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(escape_controls(f"{text}\n\n{details}" if details else text))
@@ -260,7 +274,7 @@ def message_box(parent: QWidget | None, text: str, details: str = "") -> QMessag
 
 
 def file_dialog(parent: QWidget, title: str, start: Path | str, mode: QFileDialog.FileMode) -> QFileDialog:
-    """A dialog that is not shown yet, and deletes itself when it is closed."""
+    """Return a file dialog that is not shown yet, and that deletes itself when it is closed."""
     dialog = QFileDialog(parent, title, str(start))
     dialog.setFileMode(mode)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -274,4 +288,5 @@ def ask_for_folder(parent: QWidget, title: str, start: Path | str, chosen: Calla
 
 
 def tell(parent: QWidget | None, text: str, details: str = "") -> None:
+    """Show a message in a box, without waiting for the user to close it."""
     message_box(parent, text, details).open()

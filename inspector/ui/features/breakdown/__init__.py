@@ -1,4 +1,4 @@
-"""The panel that shows what fills the context."""
+"""This feature adds the Breakdown panel, which shows what fills the context."""
 
 from inspector.ui.features.breakdown.panel import BreakdownPanel
 from inspector.ui.shell.actions import SessionAction

@@ -1,4 +1,7 @@
-"""The breakdown of the call chosen on the chart, or else of the present."""
+"""This module holds the Breakdown panel, which splits a context's tokens into shares in a treemap and a table.
+
+It shows the context of the call that is chosen on the chart, or else the present context.
+"""
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
@@ -90,7 +93,7 @@ class BreakdownPanel(QFrame):
         chosen = self.table.chosen
         self.picture.mark(chosen)
         if self._grouping is not GroupBy.OVERHEAD and [share.key for share in chosen] == ["overhead"]:
-            # The system prompt has no rows to select, so it leads to its parts.
+            # The fixed overhead has no rows to select, so a click on it shows its parts instead.
             self._group_by(GroupBy.OVERHEAD)
             return
         # While a newer breakdown is on its way, these rows may be numbered for another reading of the file.
@@ -101,7 +104,7 @@ class BreakdownPanel(QFrame):
         self._selecting = True
         try:
             if self._grouping is GroupBy.OVERHEAD:
-                # A part is seldom a whole row, so its row is shown and no cut is previewed.
+                # A part of the overhead is seldom a whole row, so its row is shown and no cut is previewed.
                 if rows:
                     self._workspace.look_at_line(rows[0])
             elif self._grouping is GroupBy.TURN and rows:

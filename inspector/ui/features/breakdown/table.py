@@ -1,4 +1,4 @@
-"""The shares of a context as a table that sorts by its figures."""
+"""This module shows the shares of a context's tokens as a sortable table."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -94,7 +94,7 @@ class ShareTable(QTreeWidget):
         self._grouping = grouping
         self._name_columns()
         self.setTextElideMode(Qt.TextElideMode.ElideLeft if grouping is GroupBy.FILE else Qt.TextElideMode.ElideRight)
-        # A request needs the room, and the overhead is that of one call.
+        # A turn is named by its request, which needs the room, and the overhead is measured for one call only.
         self.setColumnHidden(TOTAL_SENT, grouping in (GroupBy.TURN, GroupBy.OVERHEAD))
         self.setRootIsDecorated(any(share.children for share in shares))
         self.addTopLevelItems([BreakdownItem(share, total, self.fontMetrics().height() + 8) for share in shares])

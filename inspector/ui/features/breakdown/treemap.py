@@ -1,4 +1,4 @@
-"""The shares of a context as tiles whose areas are their sizes."""
+"""This module draws the shares of a context as a treemap, in which each tile's area is proportional to its tokens."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,11 @@ _LIGHT_ENOUGH = 0.179
 
 
 def tiles(sizes: Sequence[int], area: QRectF) -> list[QRectF]:
-    """Halve the sizes, which come largest first, and cut the area across its longer side in the same ratio."""
+    """Divide an area into one rectangle for each size, in proportion.
+
+    The sizes must come largest first. They are split into two groups of about equal sum, the area is cut across its
+    longer side in the same ratio, and each part is then divided in the same way.
+    """
     if len(sizes) <= 1:
         return [area] * len(sizes)
     total, count, first = sum(sizes), 1, sizes[0]
@@ -63,7 +67,7 @@ class Treemap(QWidget):
         self.update()
 
     def placed(self) -> list[tuple[BreakdownShare, QRectF]]:
-        """Shares too small to see leave their room empty."""
+        """Return each share that is drawn, with its rectangle. Shares too small to see leave their room empty."""
         sizes = [share.tokens for share in self._shares]
         rest = [sum(sizes[_MOST_TILES:])] if len(sizes) > _MOST_TILES else []
         places = tiles([*sizes[:_MOST_TILES], *rest], QRectF(self.rect()))
@@ -93,7 +97,7 @@ class Treemap(QWidget):
             metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room.width())),
             format_estimate(share.tokens),
         ]
-        # A figure that is cut short would be another figure.
+        # The token count is left out if it does not fit, as a clipped number would read as a different one.
         lines = lines[: 1 + (metrics.horizontalAdvance(lines[1]) <= room.width())]
         painter.setPen(_ink_on(colour_of(share)))
         painter.drawText(room, "\n".join(lines[: int(room.height() // metrics.height())]))

@@ -1,4 +1,4 @@
-"""The session browser: every agent's sessions, without a file dialog."""
+"""This feature adds the session browser, a side panel from which any agent's sessions open without a file dialog."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
@@ -13,7 +13,7 @@ _WIDTH, _ROOM_FOR_BOTH = 290, 900
 
 
 class _Dock(QDockWidget):
-    """It stands beside the tabs. A narrow window has room for one of the two, so there it covers them."""
+    """`_Dock` holds the session browser beside the tabs. In a window too narrow for both, it takes their place."""
 
     def __init__(self, window: MainWindow) -> None:
         super().__init__("Sessions")
@@ -29,7 +29,7 @@ class _Dock(QDockWidget):
         self._settle()
 
     def choose(self, shown: bool) -> None:
-        # One goes before the other comes, or the window would widen to hold both.
+        # Hide the browser or the tabs before showing the other, or the window would widen to hold both.
         self.hide()
         self._window.tabs.setHidden(shown and self._is_narrow)
         self.setVisible(shown)

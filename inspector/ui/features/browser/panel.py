@@ -1,4 +1,4 @@
-"""The browser's widgets, filled in the background."""
+"""This module holds the session browser's widget, whose list is filled in the background."""
 
 import time
 from collections.abc import Callable
@@ -41,6 +41,8 @@ _BATCH_SECONDS = 0.25
 
 
 class Browser(QFrame):
+    """`Browser` lists the sessions in the agents' folders and the user's own, with a filter and a choice of order."""
+
     def __init__(self, settings: Settings, places: Places, open_address: Callable[[Address], object]) -> None:
         super().__init__()
         self._settings, self._places, self._open = settings, places, open_address
@@ -81,14 +83,17 @@ class Browser(QFrame):
         ask_for_folder(self.window(), "Add a folder of sessions", Path.home(), add)
 
     def refresh(self) -> None:
-        """Files that have not changed since the last look are not read again."""
+        """Look for sessions again in the background.
+
+        Files that are unchanged since the last look are not read again.
+        """
         self._job.start(partial(self._search, self._places.all, dict(self._read)), self._group)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Keys that the filter and the list have no use for."""
+        """Open the current session on Enter, and move from the filter into the list on Down."""
         current = self.list.currentIndex()
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._open_at(current if current.isValid() else self.sessions.index(0))
@@ -99,7 +104,10 @@ class Browser(QFrame):
             super().keyPressEvent(event)
 
     def _search(self, places: list[Path], known: _Found, progress: Progress) -> dict[Address, Address]:
-        """Lists the sessions as they are found, and then gives the original of each copy."""
+        """Find the sessions on a worker's thread, and post them to the list in batches.
+
+        Return a mapping from the address of each edited copy to that of its original.
+        """
         files = session_files(places)
         named_only = {file: known.get(file) or ([unread(file, file.format)] if file.format else []) for file in files}
         self._job.post(partial(self._replace, named_only))
@@ -107,12 +115,13 @@ class Browser(QFrame):
         sent, has_copies = time.monotonic(), False
         for done, file in enumerate(files):
             progress(done / len(files))
-            # A database can change in its write-ahead log alone, and only it has sessions with ids.
+            # A database is always read again, as it can change in its write-ahead log alone. Only a database's listings
+            # have session ids.
             fresh = file in known and not any(listing.address.session for listing in known[file])
             batch[file] = known[file] if fresh else listed(file)
             for listing in batch[file]:
                 has_copies |= listing.title.endswith(EDITED)
-                # These may import the price list or look at the disk, which would stall the window.
+                # Call these here first: they may import the price list or use the disk, stalling the window.
                 fullness(listing), project_name(listing.project)
             if time.monotonic() - sent > _BATCH_SECONDS:
                 self._job.post(partial(self._arrived, batch))

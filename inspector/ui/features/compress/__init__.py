@@ -1,4 +1,4 @@
-"""Compress the selection into a summary that the user reads and edits first."""
+"""This feature replaces the selected messages by a summary, which the user can read and edit first."""
 
 from inspector.operations import requests as requests
 from inspector.operations.plan import range_of as range_of
@@ -41,7 +41,7 @@ def _add_to(view: SessionView) -> None:
             view.show_panel(panel)
 
     def follow_card() -> None:
-        """An applied summary is a message like any other."""
+        """Leave the Summary panel when the user goes to an applied summary, which is read like any other message."""
         on_card = workspace.current in workspace.shown.dividers and len(workspace.selection) <= 1
         if on_card and composer.shelved is None and view.panels.currentWidget() is panel:
             view.show_panel(view.detail)

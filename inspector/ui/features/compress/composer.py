@@ -1,4 +1,4 @@
-"""The summary of one session's selection: who writes it, and the preview that follows it."""
+"""This module manages the summary of a session's selection: who writes it, its text, and its preview."""
 
 import time
 from collections.abc import Sequence
@@ -25,12 +25,12 @@ from inspector.ui.kit.jobs import Job
 from inspector.ui.session.workspace import Workspace
 
 MODE = "compress"
-# Long enough for a drag to have moved on, so that only the range where it rests is summarised.
+# The summariser first waits this many seconds, so that during a drag only the range where it rests is summarised.
 _SETTLE = 0.06
 
 
 class Order(NamedTuple):
-    """What the user agreed to send the range to."""
+    """An `Order` is the user's agreed request for a summary: the server or agent to send to, a focus and an API key."""
 
     to: Endpoint | OwnAgent
     focus: str = ""
@@ -43,23 +43,28 @@ class Order(NamedTuple):
 
 
 class SummaryTask(NamedTuple):
+    """A `SummaryTask` is a summary that a model is writing now, with the order for it and its progress."""
+
     draft: SummaryDraft
     order: Order
     state: Writing
 
 
 class Composer(QObject):
-    """Text that the user typed or a model wrote outlives the selection, so a stray click cannot lose it."""
+    """A `Composer` keeps the draft summary of the selected messages, and previews replacing them by it.
+
+    A draft that the user typed or a model wrote is kept when the selection changes, so a stray click cannot lose it.
+    """
 
     changed = Signal()
     begun = Signal()
-    """A range of several messages was selected, where there was none before."""
+    """`begun` is emitted when several messages are selected for a summary and there was no draft before."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.workspace = workspace
         self.draft: SummaryDraft | None = None
-        """The draft for the selected messages."""
+        """`draft` is the draft summary of the selected messages, or None if there is nothing to summarise."""
         self.writing: SummaryTask | None = None
         self.problem = ""
         self._kept: list[SummaryDraft] = []
@@ -71,7 +76,7 @@ class Composer(QObject):
 
     @property
     def shelved(self) -> SummaryDraft | None:
-        """The newest kept draft for another range, if that can still be compressed."""
+        """Return the newest draft that is kept for other messages than the selected ones, and can still be applied."""
         return next((draft for draft in reversed(self._usable) if draft is not self.draft), None)
 
     @property
@@ -147,7 +152,11 @@ class Composer(QObject):
         self._model.cancel()
 
     def _client(self, endpoint: Endpoint, order: Order) -> Client:
-        """On the worker's thread, as a keyring can wait for its password. Failing to remember stops nothing."""
+        """Return a client for a server, after remembering that server and, if the user asked, storing its key.
+
+        This runs on the worker's thread, as a keyring can wait for its password. A failure to store either is reported,
+        but does not stop the summary.
+        """
         steps = [partial(remember, endpoint)]
         if order.key and order.keep_key:
             steps.append(partial(store_key, endpoint, order.key))
@@ -163,7 +172,7 @@ class Composer(QObject):
 
         def work(progress: Progress) -> tuple[str, Mentions]:
             time.sleep(_SETTLE)
-            # Worked out here, so that the preview's count of errors is whole and costs the window nothing.
+            # Find each row's failure here, so that the preview can count all errors without stalling the window.
             for row in chosen.rows:
                 progress(0.0)
                 failure_of(context, row)

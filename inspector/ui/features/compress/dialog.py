@@ -1,4 +1,7 @@
-"""Choose the user's own agent or a model, and agree to send it the range."""
+"""This module holds the dialog in which the user chooses who writes a summary, and agrees to send them the messages.
+
+The writer is the user's own agent or a model on a server.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -52,7 +55,7 @@ class ModelDialog(Dialog):
         self._messages, self._tokens, self._send = plural(messages, "message"), format_estimate(tokens), send
         self._origin, self._last = "", remembered()
         self._agent: OwnAgent | None = None
-        """The chosen agent, once it has named its model."""
+        """`_agent` is the chosen agent once it has said which model it would use, and None until then."""
         self._asking = Job(self)
         self.finished.connect(self._asking.cancel)
         self.notice = label(wrap=True)
@@ -69,7 +72,7 @@ class ModelDialog(Dialog):
             signal.connect(self._refresh)
 
     def start_with(self, agent: Installed | None, focus: str) -> None:
-        """Without an agent, the server that was used last."""
+        """Fill in the dialog with a focus and the given agent or, without one, the server that was used last."""
         self.service.setCurrentIndex(self._choices.index(agent or _service_of(self._last)))
         self._choose_service()
         self.focus.setText(focus)
@@ -139,7 +142,7 @@ class ModelDialog(Dialog):
             self._offer(str(error), "muted", "Send", enabled=False)
 
     def _ask_for_model(self, agent: Installed, model: str) -> None:
-        """Nothing can be sent until the agent has said which model would get it."""
+        """Ask an agent in the background which model it would use, and enable sending only once it has answered."""
         action = f"Write it with my {agent.name}"
 
         def work(progress: Progress) -> OwnAgent:

@@ -1,4 +1,4 @@
-"""A summary that has not been applied yet."""
+"""This module defines `SummaryDraft`, a summary that has not been applied yet."""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from inspector.summaries.dropped import Mentions
 
 
 def identity(context: Context, chosen: Range) -> tuple[str, ...]:
-    """Row numbers can change when the file is read again, but ids do not."""
+    """Return the ids of a range's messages. Unlike row numbers, they stay the same when the file is read again."""
     return tuple(context.message(row).id for row in chosen.rows)
 
 
@@ -20,17 +20,18 @@ class SummaryDraft:
     chosen: Range
     budget: int
     text: str | None = None
-    """None until the built-in summariser has run."""
+    """`text` is the summary, or None until the built-in summariser has written the first version."""
     mentions: Mentions = field(default_factory=Mentions)
     model: str = ""
     edited: bool = False
 
     @property
     def irreplaceable(self) -> bool:
+        """Return whether the user or a model wrote the text, so that it cannot simply be made again."""
         return self.edited or bool(self.model)
 
     def find_in(self, context: Context) -> bool:
-        """Bring `chosen` up to date. False if the context no longer holds exactly these messages."""
+        """Update `chosen` to these messages' rows in a context, and return whether that still holds exactly them."""
         ends = {self.ids[0], self.ids[-1]}
         rows = [row for row in context.order.tolist() if context.message(row).id in ends]
         chosen = range_of(requests.CompressRows(rows), context)

@@ -1,4 +1,4 @@
-"""The side panel in which the summary is read and edited."""
+"""This module holds the Summary panel, in which the user reads and edits a summary before applying it."""
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent, QTextCursor
@@ -30,7 +30,7 @@ class SummaryPanel(QWidget):
         self._focus = ""
         self._draft: SummaryDraft | None = None
         self._text = self._in_editor = ""
-        """The draft's text, and the same as the editor gives it back, which changes some spaces."""
+        """`_text` is the draft's text. `_in_editor` is that text as the editor returns it, with some spaces changed."""
         self.heading, self.sizes = label(role="heading"), ElidedLabel(role="muted")
         self.hint, self.problem = label(_HINT, "muted", wrap=True), label(role="danger", wrap=True)
         self.back = button("Back to the other summary", self._go_back, "link")
@@ -98,7 +98,11 @@ class SummaryPanel(QWidget):
         self.model_button.setText(f"Write with my {agent.name}…" if agent else "Write with a model…")
 
     def _usual_agent(self, agents: dict[str, Installed]) -> Installed | None:
-        """The one used last, unless that was a server; or else the session's own, whose provider has seen its text."""
+        """Return the installed agent to suggest for writing a summary, or None if a server was used last.
+
+        The agent that was used last comes first. Next is the session's own, whose provider has seen the text already,
+        and then any other.
+        """
         last = self._settings.get(_AUTHOR, _A_SERVER if remembered() else "")
         choices = (last, self._composer.workspace.context.session.format, *agents)
         return None if last == _A_SERVER else next((agents[key] for key in choices if key in agents), None)
@@ -155,7 +159,10 @@ class SummaryPanel(QWidget):
                 self.budget.setValue(draft.budget)
 
     def _set_text(self, draft: SummaryDraft, text: str) -> None:
-        """A new text for the same range goes in as one step, so that Undo in the editor brings the old one back."""
+        """Show a draft's text in the editor.
+
+        A new text for the same draft goes in as one undo step, so that Undo in the editor brings the old text back.
+        """
         if (draft, text) == (self._draft, self._text):
             return
         with QSignalBlocker(self.editor):
@@ -170,13 +177,13 @@ class SummaryPanel(QWidget):
         self._in_editor = self.editor.toPlainText()
 
     def _typed(self) -> None:
-        # Highlighting also counts as a change.
+        # Qt also reports highlighting as a change, so compare the text itself.
         if (text := self.editor.toPlainText()) != self._in_editor:
             self._text = self._in_editor = text
             self._composer.edit(text)
 
     def _reset(self) -> None:
-        self.editor.setFocus()  # Where Undo brings the old text back.
+        self.editor.setFocus()  # There, Undo brings the old text back.
         self._composer.use_builtin()
 
     def _go_back(self) -> None:

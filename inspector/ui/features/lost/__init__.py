@@ -1,4 +1,7 @@
-"""What a compaction lost, and the ways to get it back: single rows, the whole compaction, or an earlier turn."""
+"""This feature shows what the agent's compaction lost, and offers ways to get it back.
+
+The user can bring back single rows, undo the whole compaction, or continue from an earlier turn.
+"""
 
 from functools import partial
 
@@ -73,7 +76,10 @@ def _can_bring_back(view: SessionView) -> bool:
 
 
 def _was_taken_by_agent(view: SessionView) -> bool:
-    """The user's own cuts have Restore in this place."""
+    """Return whether the chosen rows include one that the agent cut and that can be brought back.
+
+    The Message panel then shows "Bring back". For the user's own cuts it shows "Restore" instead.
+    """
     returns = view.part(Returns)
     return returns.any_can_come_back(returns.chosen_rows(), by_agent=True)
 

@@ -1,4 +1,4 @@
-"""Reword the summary that the agent wrote."""
+"""This module holds the dialog in which the user edits the summary that the agent wrote when it compacted."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent

@@ -1,4 +1,4 @@
-"""The list of what one compaction lost. Its tab is there only once it has been asked for."""
+"""This module holds the Lost panel, which lists what one compaction lost. Its tab is added when it is first opened."""
 
 from functools import partial
 
@@ -34,7 +34,7 @@ class LostPanel(QWidget):
         self._job, self._nth = Job(self), 0
         self._found: tuple[Context, list[Lost]] | None = None
         self.items: list[Lost] = []
-        """Those that are listed."""
+        """`items` holds the lost items that the panel now lists."""
         self.heading, self.remark = label(role="heading"), label(role="muted", wrap=True)
         self._list = named(QScrollArea(widgetResizable=True), "What was lost")
         self._list.setFrameShape(QFrame.Shape.NoFrame)
@@ -85,7 +85,7 @@ class LostPanel(QWidget):
         if self._found and self._found[0] is context:
             self._show(context, self._found[1])
             return
-        # Its rows may have been renumbered, so the old list must not be clicked meanwhile.
+        # The rows may have been renumbered, so the old list must not be clicked until the new one arrives.
         self._list.setEnabled(False)
         self._together.setEnabled(False)
         self._describe(context, "Comparing…")
@@ -124,7 +124,11 @@ class LostPanel(QWidget):
         self._list.setEnabled(True)
 
     def _is_listed(self, item: Lost) -> bool:
-        """A rule or a decision that an earlier compaction took is still missing after this one."""
+        """Return whether a lost item belongs in the list for the chosen compaction.
+
+        Essential items that an earlier compaction lost, such as rules and decisions, are listed too, as they are still
+        missing.
+        """
         return item.cut == self._number or (item.cut < self._number and item.kind in ESSENTIAL)
 
     def _copy_prompt(self) -> None:

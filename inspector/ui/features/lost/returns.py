@@ -1,4 +1,7 @@
-"""Previews of the edits that put things back. One that would not fit goes on to Free space."""
+"""This module previews the edits that put cut rows back into the context.
+
+If the result would be large enough for the agent to compact it again, applying the edit opens Free space.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +25,8 @@ from inspector.ui.shell.session_view import SessionView
 
 
 class Returns(QObject):
+    """`Returns` finds what can be brought back in one session, and previews the edits that bring it back."""
+
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._workspace = view, view.workspace
@@ -30,7 +35,10 @@ class Returns(QObject):
         view.workspace.applied.connect(self._fit_if_too_large)
 
     def compaction_at(self, row: int) -> int | None:
-        """The agent's compaction of which this row is the summary, or the user's rewording of that."""
+        """Return the number of the agent's compaction whose summary is at `row`, or None.
+
+        The row may also hold the user's rewording of that summary. A compaction that was undone does not count.
+        """
         context = self._workspace.context
         if self._workspace.shown is not context or row not in context.dividers:
             return None
@@ -42,7 +50,7 @@ class Returns(QObject):
 
     @property
     def current_compaction(self) -> int | None:
-        """The one whose summary is being read, or else the newest that is in force."""
+        """Return the number of the compaction whose summary is being read, or else of the newest one in force."""
         context, row = self._workspace.context, self._workspace.current
         if row is not None and (number := self.compaction_at(row)) is not None:
             return number
@@ -50,7 +58,7 @@ class Returns(QObject):
         return next((number for number in newest_first if not context.is_undone(context.cuts[number])), None)
 
     def chosen_rows(self) -> Ints:
-        """The selection, or else the row or turn that is being read."""
+        """Return the rows that Bring Back acts on: the selection, or else the row or turn that is being read."""
         workspace, row = self._workspace, self._workspace.current
         if row is None or workspace.shown is not workspace.context:
             return workspace.selection[:0]
@@ -70,7 +78,10 @@ class Returns(QObject):
         return number is not None and self._workspace.context.cuts[number].author is Author.AGENT
 
     def was_compacted(self, row: int) -> bool:
-        """Whether the agent took any of this row's turn."""
+        """Return whether the agent cut rows of this row's turn that can be brought back.
+
+        It is False during a preview.
+        """
         workspace = self._workspace
         is_idle = workspace.shown is workspace.context and workspace.proposal is None
         return is_idle and self.any_can_come_back(self._turn_of(row), by_agent=True)

@@ -1,4 +1,7 @@
-"""Try a compaction policy on the session: drag its thresholds, compare, and apply what it would do now."""
+"""This feature lets the user try a compaction policy on the session, by replaying the session under that policy.
+
+The user can drag its thresholds, compare it with another policy, and apply what it would do now.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -51,7 +54,7 @@ def _in_panel(
     shortcut: str = "",
     menu: str = "",
 ) -> SessionAction:
-    """An action of the Policy panel, which brings the panel forward so that its effect can be seen."""
+    """Return an action that first brings the Policy panel forward, so that its effect can be seen."""
 
     def shown_and_run(view: SessionView) -> None:
         _open(view)
@@ -89,7 +92,10 @@ def _curves(tuning: Tuning) -> list[Curve]:
 
 
 def _room_for_the_chart(splitter: QSplitter, tuning: Tuning) -> Callable[[], None]:
-    """Lines are easier to drag on a tall chart. It goes back afterwards, unless the user has resized it since."""
+    """Return a callback that makes the chart taller while a policy is tuned, so that thresholds are easier to drag.
+
+    Afterwards the callback restores the chart's height, unless the user has resized it in the meantime.
+    """
     before = during = splitter.sizes()
 
     def adjust() -> None:
@@ -106,7 +112,10 @@ def _room_for_the_chart(splitter: QSplitter, tuning: Tuning) -> Callable[[], Non
 
 
 def _wind_up(view: SessionView) -> None:
-    """A field that is half typed commits when it is hidden. That must come now, and start no replay."""
+    """Stop the tuning of a session that is closing.
+
+    A half-typed field commits its value when it is hidden, and that must not start a replay.
+    """
     view.part(Tuning).set_active(False)
 
 

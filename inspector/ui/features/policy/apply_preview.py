@@ -1,4 +1,4 @@
-"""The preview of what the policy would do before the next call."""
+"""This module previews the edits that the tuned policy would make to the session before its next call."""
 
 from dataclasses import replace
 
@@ -18,13 +18,15 @@ from inspector.ui.session.summary.user_summaries import UNUSED_SUMMARY, UserSumm
 
 
 class ApplyPreview(PanelPreview):
+    """`ApplyPreview` plans and previews the tuned policy's edits, with any summary that the user has rewritten."""
+
     shown = Signal()
 
     def __init__(self, tuning: Tuning, parent: QWidget) -> None:
         super().__init__(tuning.workspace, parent)
         self._tuning, self._parent = tuning, parent
         self._planned: Proposal | None = None
-        """The plan as the policy made it, with the built-in summaries."""
+        """`_planned` is the proposal as the policy made it, before the user's summaries replace the built-in ones."""
         self.summaries = UserSummaries()
         tuning.policy_changed.connect(self._withdraw)
         tuning.workspace.changed.connect(self._drop_unusable)
@@ -33,7 +35,10 @@ class ApplyPreview(PanelPreview):
 
     @property
     def summary_at(self) -> int | None:
-        """The position of its last summary, which has any earlier one folded in."""
+        """Return the index of the last summary among the previewed edits, or None if there is none.
+
+        The last summary is the one to edit, as it includes any earlier one.
+        """
         edits = self._planned.edits if self._planned and self.showing else ()
         return max((at for at, edit in enumerate(edits) if isinstance(edit, Compress)), default=None)
 
@@ -42,6 +47,7 @@ class ApplyPreview(PanelPreview):
         self._tuning.planning.start(lambda progress: plan(request, snapshot, progress), self._adopt)
 
     def edit_summary(self) -> bool:
+        """Open the dialog for editing the previewed summary, and return whether there was a summary to edit."""
         planned, at = self._planned, self.summary_at
         if planned is None or at is None or not isinstance(builtin := planned.edits[at], Compress):
             return False
@@ -81,6 +87,6 @@ class ApplyPreview(PanelPreview):
         self.summaries.drop_unusable(self._workspace.context)
 
     def _withdraw(self) -> None:
-        """Cancel the preview, whose edits were another policy's."""
+        """Cancel the preview when the policy changes, as its edits were planned for the policy before."""
         if self.showing:
             self._workspace.cancel()

@@ -1,4 +1,4 @@
-"""The controls for what a replay has to assume, and for the prices."""
+"""This module holds the Policy panel's fields for the prices, and for the sizes that a replay has to assume."""
 
 from functools import partial
 
@@ -28,6 +28,11 @@ def _grid(owner: QWidget) -> QGridLayout:
 
 
 class AssumptionFields(QWidget):
+    """`AssumptionFields` takes a low, an expected and a high value for each size that a replay cannot know.
+
+    Those sizes are a summary's tokens, and the tokens that the agent reads again after a summary.
+    """
+
     def __init__(self, tuning: Tuning) -> None:
         super().__init__()
         grid = _grid(self)
@@ -45,7 +50,7 @@ class AssumptionFields(QWidget):
 
 
 class PriceFields(QWidget):
-    """An empty field means the list price, which it shows in grey."""
+    """`PriceFields` lets the user override the model's prices. An empty field uses the list price, shown in grey."""
 
     def __init__(self, tuning: Tuning) -> None:
         super().__init__()
@@ -64,7 +69,10 @@ class PriceFields(QWidget):
         self._tuning.set(f"price.{key}", float(text.replace(",", ".")) if text.strip(".,") else None)
 
     def _show_list_prices(self) -> None:
-        """Only after a replay has been priced, as loading the list would stall the window."""
+        """Show the model's list prices as the fields' placeholders.
+
+        This waits until a replay has been priced in the background, as loading the price list would stall the window.
+        """
         listed = self._tuning.results and next_prices(self._tuning.workspace.document.session)
         for key, field in self._fields.items():
             field.setPlaceholderText(f"{getattr(listed, key) * MILLION:g}" if listed else "unknown")

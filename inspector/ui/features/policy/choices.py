@@ -1,4 +1,4 @@
-"""Choose a policy among the presets and the user's own, and load or save one as a file."""
+"""This module lets the user choose among the presets and their own policies, and load or save a policy file."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -23,7 +23,10 @@ _KIND = "Policy (*.toml)"
 
 
 class PolicyChooser(QComboBox):
-    """Reads the user's folder whenever it drops down, so a file that was put there shows at once."""
+    """A `PolicyChooser` is a drop-down list of the presets, the user's policy files and the unsaved tuned policies.
+
+    It reads the user's folder each time that it drops down, so a file that was just put there shows at once.
+    """
 
     def __init__(
         self,
@@ -79,7 +82,10 @@ class PolicyChooser(QComboBox):
 
 
 def _quietly(entry: Policy | Path | None) -> Policy | Path | None:
-    """A damaged file is listed, and says what is wrong with it only when it is chosen."""
+    """Return the policy that an entry of the list stands for, reading it if the entry is a file.
+
+    For a damaged file the path is returned. The file is thus still listed, and its error shows when it is chosen.
+    """
     with suppress(InspectorError):
         return read_policy(entry) if isinstance(entry, Path) else entry
     return entry
@@ -102,7 +108,10 @@ def load_policy(parent: QWidget, tuning: Tuning) -> None:
 
 
 def save_policy(parent: QWidget, tuning: Tuning) -> None:
-    """It takes the file's name. One that is saved in the folder offered is listed with the presets."""
+    """Ask for a file name, and save the tuned policy there, named after the file.
+
+    A policy that is saved in the suggested folder is afterwards listed with the presets.
+    """
 
     def named(path: Path) -> Policy:
         return structs.replace(tuning.policy, name=one_line(path.stem))

@@ -1,4 +1,4 @@
-"""Show in the transcript what the model would have had at a call of the replay."""
+"""This module shows in the transcript the context that the model would have had at a chosen call of the replay."""
 
 from PySide6.QtCore import QObject
 
@@ -15,6 +15,8 @@ _AT_THE_END = "Replay after the last call: {size}, against {recorded} recorded (
 
 
 class EventNavigation(QObject):
+    """`EventNavigation` steps through the calls at which the policy acted, and shows the replayed context at each."""
+
     def __init__(self, tuning: Tuning) -> None:
         super().__init__(tuning)
         self._tuning, self._workspace = tuning, tuning.workspace
@@ -38,7 +40,7 @@ class EventNavigation(QObject):
             self._workspace.choose_call(next(further, calls[0]))
 
     def show(self, call: int | None) -> None:
-        """Show the context at a call of the replay, or with None at its end."""
+        """Show the replayed context at a call, or after the last call if `call` is None."""
         run = self._tuning.run
         if run is None or run.timeline.recorded.session is not self._workspace.document.session:
             return
@@ -50,7 +52,7 @@ class EventNavigation(QObject):
             policy=one_line(self._tuning.title, 40),
         )
         self._workspace.show_context(self._shown, caption)
-        # At an event its divider is the news; anywhere else, what had just come in.
+        # If the policy made a cut at this call, go to its divider. Otherwise go to the newest row.
         fresh = [cut.divider for cut in self._shown.cuts.values() if cut.call == call and cut.divider is not None]
         if len(self._shown.order):
             self._workspace.look_at(fresh[-1] if fresh else int(self._shown.order[-1]))

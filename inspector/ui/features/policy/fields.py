@@ -1,4 +1,4 @@
-"""Controls that each stand for one setting of a `Tuning`, and follow it when it is changed elsewhere."""
+"""This module builds controls that each edit one setting of a `Tuning`, and follow changes made to it elsewhere."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,10 @@ from inspector.ui.kit.widgets import column, disclosure, named
 
 
 class _WheelGuard(QObject):
-    """Scrolling the panel must not change whichever field passes under the pointer."""
+    """A `_WheelGuard` keeps wheel events from a field that does not have the focus.
+
+    Otherwise, scrolling the panel would change whichever field passed under the pointer.
+    """
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
@@ -28,7 +31,10 @@ def guard_wheel(widget: QWidget) -> None:
 
 
 class _FieldFollower(QObject):
-    """A child of its widget, so that it is disconnected when that goes."""
+    """A `_FieldFollower` refreshes a widget with the widget's own signals blocked.
+
+    It is a child of the widget, so Qt disconnects it when the widget is deleted.
+    """
 
     def __init__(self, widget: QWidget, show: Callable[[], object]) -> None:
         super().__init__(widget)
@@ -40,6 +46,7 @@ class _FieldFollower(QObject):
 
 
 def follow(tuning: Tuning, widget: QWidget, show: Callable[[], object]) -> None:
+    """Call `show` now, and whenever a setting or the theme changes, with the widget's own signals blocked."""
     follower = _FieldFollower(widget, show)
     tuning.settings_changed.connect(follower.show)
     theme().changed.connect(follower.show)
@@ -47,7 +54,11 @@ def follow(tuning: Tuning, widget: QWidget, show: Callable[[], object]) -> None:
 
 
 def spin_box(name: str, most: int, step: int, suffix: str = "", least: int = 0) -> QSpinBox:
-    """For a panel that scrolls, and where each change starts a replay."""
+    """Return a number field for the Policy panel.
+
+    It ignores the wheel unless it has the focus, as the panel scrolls. It reports a typed value only once that is
+    finished, as each change starts a replay.
+    """
     box = NumberBox(name, least, most, step, suffix, least)
     box.setKeyboardTracking(False)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -57,7 +68,7 @@ def spin_box(name: str, most: int, step: int, suffix: str = "", least: int = 0) 
 
 
 def show_number(box: QSpinBox, value: int) -> None:
-    """Setting the same value again would undo what is being typed."""
+    """Put a value in a field unless the field has it already, as setting it again would undo what is being typed."""
     if box.value() != value:
         box.setValue(value)
 
@@ -86,6 +97,7 @@ def switch(tuning: Tuning, setting: str, text: str, on: object = True, off: obje
 
 
 def section(title: str, body: QWidget) -> QWidget:
+    """Return a section with a title that folds and unfolds its body. It starts folded."""
     whole, opener = QWidget(), disclosure(title, body, title)
     layout = column(opener, body, spacing=4)
     layout.setAlignment(opener, Qt.AlignmentFlag.AlignLeft)

@@ -1,4 +1,7 @@
-"""The replay on the chart: its curve and events over the recorded run, and threshold lines to drag."""
+"""This module draws the replay over the recorded session on the chart: its curve, its events and its thresholds.
+
+The user can drag each threshold up and down.
+"""
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -22,7 +25,8 @@ from inspector.ui.session.chart.layers import Layer
 from inspector.ui.session.chart.plot import FONT_SIZE, thinned
 from inspector.ui.session.chart.sum_curve import SUM_NAME, SumCurve
 
-# For each stage: its marker, the same as a character, and where along the axis its tag starts out.
+# Each stage has a matplotlib marker, the same shape as a character, and the place where its tag starts out, as a share
+# of the chart's width.
 _LOOKS = {
     "budget": ("^", "▲", 0.0),
     "snip": ("s", "■", 0.43),
@@ -31,7 +35,7 @@ _LOOKS = {
     "compress": ("v", "▼", 0.006),
 }
 WASH = 0.5
-"""The recorded bands step back by this much, so that the replay reads as lying over them."""
+"""`WASH` is the opacity of the veil that fades the recorded bands, so that the replay stands out over them."""
 _REACH, _TAG_REACH = 5, 10
 _MOST_LARGE_MARKERS = 40
 
@@ -98,7 +102,10 @@ class ReplayLayer(Layer):
             axes.text(1, window, text, transform=along, ha="right", va="bottom", fontsize=FONT_SIZE, color=c.danger)
 
     def _backdrop(self) -> object:
-        """What cannot change without the whole chart being drawn again."""
+        """Return a key for the parts of the chart that only a full rebuild can change.
+
+        They are the height of the y axis, the policy's window size and this layer's entries in the chart's key.
+        """
         return max(self.ceiling(), self._chart.workspace.window), self._tuning.window, self.marks()
 
     def _refresh_curves(self) -> None:
@@ -112,10 +119,13 @@ class ReplayLayer(Layer):
             self._chart.redraw_layers()
 
     def _rescale(self) -> None:
-        """Never under the hand, where a new scale would move the line away from it."""
+        """Rebuild the chart if its scale or key is out of date, and otherwise redraw only this layer.
+
+        The chart is never rebuilt during a drag, as a new scale would move the threshold away from the pointer.
+        """
         if self._held is None and self._built_for != self._backdrop():
             self._chart.rebuild()
-            # At once, or it could land on the first move of the next drag.
+            # Draw at once, or the slow redraw could fall on the first move of the next drag.
             if self._chart.isVisible():
                 self._chart.draw()
         else:
@@ -125,7 +135,10 @@ class ReplayLayer(Layer):
                 self._place_tags()
 
     def _place_tags(self) -> None:
-        """Off the curves and off each other. Only once the settings rest, so that a tag stays in the hand."""
+        """Move the thresholds' tags sideways so that they cover neither the curves nor each other.
+
+        This is done only once the settings have stopped changing, so that a dragged tag stays under the pointer.
+        """
         box, scale = self._axes.bbox, self._chart.devicePixelRatioF()
         width, per_token = int(box.width / scale), box.height / scale / self._axes.get_ylim()[1]
         across, totals = np.linspace(*self._axes.get_xlim(), width), self._chart.history.totals
@@ -176,7 +189,10 @@ class ReplayLayer(Layer):
                 box.set_facecolor(c.accent if lit else c.surface)
 
     def _points(self, run: Run | None) -> tuple[Floats, Floats]:
-        """The curve rises to the size at which a stage fired, and drops from there to what the call got."""
+        """Return the x and y values of a replay's curve in the visible part of the chart.
+
+        Where a stage fired, the curve rises to the size that triggered it, and drops to the size that the call got.
+        """
         if run is None:
             return np.zeros(0), np.zeros(0)
         low, high = self._axes.get_xlim()

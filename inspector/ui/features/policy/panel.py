@@ -1,4 +1,7 @@
-"""The Policy panel: choose and tune a policy, see its results, and take it to the agent."""
+"""This module holds the Policy panel, in which the user chooses and tunes a policy and sees its results.
+
+The panel also shows the setting to paste into the agent.
+"""
 
 from collections.abc import Callable
 
@@ -28,7 +31,10 @@ _ADDS_UP = "Its line is for the running sum of all calls since the last compacti
 
 
 class PolicyPanel(QWidget):
-    """Its controls are made when it is first shown, as most sessions are opened without it."""
+    """`PolicyPanel` is the side panel for tuning a policy.
+
+    Its controls are built when it is first shown, as most sessions are opened without it.
+    """
 
     def __init__(self, tuning: Tuning, preview: ApplyPreview, run_action: Callable[[str], object]) -> None:
         super().__init__()
@@ -75,9 +81,10 @@ class PolicyPanel(QWidget):
         return frame(row(self._chooser, self._reset, load, save, grow=self._chooser))
 
     def _choose(self, policy: Policy | None) -> None:
-        """A window that the user typed in stays, so that presets can be tried in it one after another.
+        """Switch to the policy that the user picked from the list.
 
-        A policy that they tuned stays in the list.
+        A window size that the user typed is kept, so that presets can be tried at that size one after another. If the
+        user had tuned the previous policy, that version stays in the list.
         """
         tuning = self._tuning
         typed = tuning.policy.window if tuning.policy.window != tuning.chosen.window else None
@@ -96,7 +103,10 @@ class PolicyPanel(QWidget):
         return self._far_from_full
 
     def _small_window(self) -> int | None:
-        """A window that the session just fills, if the present one is so large that there is nothing to tune."""
+        """Return a smaller window size to suggest, which the session would just fill.
+
+        Return None unless the present window is so large that the session gives nothing to tune.
+        """
         context = self._tuning.workspace.context
         peak = int(context.ledger.totals[:-1].max(initial=context.total))
         if self._tuning.policy.compress.running_sum:
@@ -167,6 +177,7 @@ class PolicyPanel(QWidget):
 
 
 def setting_of(tuning: Tuning) -> AgentSetting | None:
+    """Return the setting to paste into the session's agent for the tuned policy, or None if there is none."""
     document = tuning.workspace.document
     return agent_setting(document.loaded.ledger, tuning.policy, document.window.size, tuning.assumptions)
 

@@ -1,4 +1,4 @@
-"""The chart as a picture to keep, with its title and key."""
+"""This module exports the chart as a PNG or SVG picture, with its title and key."""
 
 import io
 import warnings
@@ -23,6 +23,8 @@ _INCHES, _DPI = (11, 5), 160
 
 
 def picture_makers(figure: Callable[[], Figure]) -> Makers:
+    """Return the functions that render a figure as a PNG or an SVG file, in the form that `ask_to_save` takes."""
+
     def make(path: Path) -> bytes:
         data = io.BytesIO()
         # In an SVG, text stays text, and the viewer finds a font for the characters that matplotlib's lacks.
@@ -35,7 +37,7 @@ def picture_makers(figure: Callable[[], Figure]) -> Makers:
 
 
 def chart_figure(chart: Chart) -> Figure:
-    """What the chart shows now, at a size of its own."""
+    """Return a new figure of a fixed size that shows what the chart shows now."""
     workspace, c = chart.workspace, colours()
     chart.draw()
     figure = Figure(figsize=_INCHES)
@@ -64,7 +66,10 @@ def chart_figure(chart: Chart) -> Figure:
 
 
 def _families_for(text: str) -> list[str]:
-    """matplotlib's own font, then installed ones with the characters that it lacks, such as Chinese."""
+    """Return the font families that are needed to draw a text.
+
+    The first is matplotlib's own font. Installed fonts follow for the characters that it lacks, such as Chinese.
+    """
     families, lacking = [], set(map(ord, text))
     for entry in sorted(fontManager.ttflist, key=lambda entry: (entry.name != "DejaVu Sans", "Sans" not in entry.name)):
         if not lacking:

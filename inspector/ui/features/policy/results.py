@@ -1,4 +1,4 @@
-"""The results of the policy, beside those of the recorded run and of a second policy."""
+"""This module holds the table that compares the policy's results with the recorded session and a second policy."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
@@ -77,7 +77,11 @@ class ResultsTable(QWidget):
         self._unpriced.setVisible(not priced)
 
     def _show_at_once(self) -> None:
-        """The expected case follows a drag; the ranges come when it rests. Until then the prices may not be loaded."""
+        """Update the policy's column with the expected figures after each replay, so that they follow a drag.
+
+        The ranges are filled in when the drag rests. Nothing is shown before the first full results have arrived, as
+        the prices may not be loaded until then.
+        """
         evaluator, run = self._tuning.evaluator, self._tuning.run
         if self._tuning.results and evaluator and run and run.timeline is evaluator.timeline:
             self._fill(TRIED, Outlook([evaluator.result(run)]))

@@ -1,4 +1,4 @@
-"""Ask where to put a chart, a table or a policy, and write it whole or not at all."""
+"""This module asks where to save a chart, a table or a policy, and writes the file whole or not at all."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,7 +10,7 @@ from inspector.model.errors import SaveError
 from inspector.ui.kit.widgets import file_dialog, tell
 
 Makers = Mapping[str, Callable[[Path], bytes]]
-"""By the name of a kind of file, such as "PNG image (*.png)"."""
+"""`Makers` maps a file dialog's filter, such as "PNG image (*.png)", to the function that gives that file's bytes."""
 
 
 def ask_to_save(
@@ -35,7 +35,10 @@ def ask_to_save(
 
 
 def write(path: Path, makers: Makers) -> None:
-    """The name decides the kind. No session has one of these endings, so none can be written over."""
+    """Write a file atomically, with the maker that matches the ending of its name.
+
+    Any other ending is refused. No session file has one of the makers' endings, so none can be overwritten.
+    """
     by_suffix = {_suffix(kind): make for kind, make in makers.items()}
     if path.suffix.lower() not in by_suffix:
         raise SaveError(f"Nothing was saved: the name must end in {' or '.join(by_suffix)}.")

@@ -1,4 +1,7 @@
-"""A policy's controls: for each stage a switch, a trigger, and behind an arrow what it keeps."""
+"""This module holds the controls for a policy's stages.
+
+Each stage has a check box, a threshold and, folded behind an arrow, the settings for what it keeps.
+"""
 
 from functools import partial
 
@@ -153,7 +156,10 @@ class Stages(QWidget):
 
 
 def _dim(control: QSlider | QSpinBox, off: bool) -> None:
-    """The trigger of a stage that is off stays within reach, and moving it switches the stage on."""
+    """Grey out the threshold control of a stage that is off, or give it back its colours.
+
+    The control is not disabled, because moving it switches the stage on.
+    """
     c = colours()
     groove = f"selection-background-color: {c.border}; accent-color: {c.border};"
     sheet = f"QSlider {{ {groove} }} QSpinBox {{ color: {c.muted}; }}"

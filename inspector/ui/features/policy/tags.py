@@ -1,4 +1,7 @@
-"""The labels on the threshold lines, and where along its line each hides least, in pixels."""
+"""This module draws the tags that label the thresholds on the chart, and places each where it hides least.
+
+All positions and sizes here are in pixels.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -24,7 +27,11 @@ class TagPosition(NamedTuple):
 def clear_places(
     tags: Mapping[str, TagPosition], curves: Sequence[tuple[Floats, float]], width: int
 ) -> dict[str, float]:
-    """Each tag's left edge. A curve is its y at every pixel across, and how much it matters to see it."""
+    """Return for each tag the left edge at which it covers least of the curves and of the other tags.
+
+    Each curve is given as its y at every pixel across the chart, with a weight for how much it matters to see it. A tag
+    stays where it is if moving it would gain little.
+    """
     placed: dict[str, TagPosition] = {}
     for name, tag in tags.items():
         hidden = np.zeros(width)
@@ -45,7 +52,10 @@ def clear_places(
 
 
 class Tag(Text):
-    """Keeps its pixels while it stays as it is: text takes longer to draw than all the rest of a replay."""
+    """A `Tag` is a matplotlib text that caches its rendered pixels until its text, colour or place changes.
+
+    Drawing text takes longer than drawing all the rest of a replay.
+    """
 
     _drawn_as: object = None
 

@@ -1,4 +1,4 @@
-"""The policy being tried on one session, and its replay. The panel and the chart both read this."""
+"""This module holds the policy that is being tried on one session, and its replay. The panel and the chart read it."""
 
 import time
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from inspector.replay.settings import changed, values_of, with_trigger
 from inspector.ui.kit.jobs import Job
 from inspector.ui.session.workspace import Workspace
 
-# A replay that takes longer than this runs beside the window, so that the line still follows the hand.
+# A replay that takes longer than this runs in the background, so that a dragged threshold still follows the pointer.
 _QUICK_SECONDS = 0.04
 _REST_MILLISECONDS = 200
 
@@ -35,12 +35,14 @@ def evaluator_for(loaded: Loaded, progress: Progress) -> ReplayEvaluator:
 
 
 class Tuning(QObject):
+    """A `Tuning` holds the policy and assumptions being edited, and replays the session whenever they change."""
+
     settings_changed = Signal()
     policy_changed = Signal()
     replayed = Signal()
-    """There is a new `run`. This can come at every move of the mouse."""
+    """`replayed` is emitted when there is a new `run`, which can be at every move of the mouse."""
     judged = Signal()
-    """There are new `results`, which come once the settings have rested."""
+    """`judged` is emitted when there are new `results`, once the settings have stopped changing, or on a failure."""
     active_changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -91,7 +93,7 @@ class Tuning(QObject):
         return settings
 
     def set_active(self, active: bool) -> None:
-        """Nothing is read or replayed for a session whose policy nobody looks at."""
+        """Start or stop replaying. Nothing is read or replayed for a session whose policy nobody is looking at."""
         if active != self.active:
             self.active = active
             self.active_changed.emit()
@@ -152,7 +154,7 @@ class Tuning(QObject):
         if self.evaluator is None:
             return
         asked = timeline, policy, window, assumptions = self._question(self.evaluator)
-        # The first replay with a stage reads text that later ones remember.
+        # The first replay with a given set of stages is slow, as it reads text that is cached for the later ones.
         stages = (policy.budget, policy.snip.rules, *self.lines)
 
         def work(progress: Progress) -> tuple[Run, float]:

@@ -1,4 +1,7 @@
-"""Read the conversation at full width, as it happened or as the model will get it."""
+"""This feature adds the reading view, which shows the conversation as formatted text at full width.
+
+It shows the conversation either as it happened or as the model will get it on the next call.
+"""
 
 from PySide6.QtWidgets import QFrame
 
@@ -27,6 +30,8 @@ def install(window: MainWindow) -> None:
 
 
 class ReadingPage(QFrame):
+    """`ReadingPage` holds the reading view, under the check box that limits it to what the model will get."""
+
     def __init__(self, view: SessionView) -> None:
         super().__init__()
         self.setProperty("role", "surface")

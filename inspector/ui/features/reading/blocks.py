@@ -1,4 +1,8 @@
-"""The conversation as the blocks of a page: what was said, edits, plans, and folded runs of everything else."""
+"""This module divides the conversation into the blocks that the reading view shows.
+
+Each message, file edit, plan and divider is a block. All other neighbouring rows, such as tool calls and thinking, are
+folded together into a "run".
+"""
 
 from collections.abc import Collection
 from enum import IntEnum
@@ -16,21 +20,31 @@ _CHARACTERS_IN_A_LINE, _LINES_OF_AN_EDIT = 70, 10
 
 
 class Shape(IntEnum):
+    """A `Shape` says which kind of block of the reading view a block is."""
+
     RUN = 0
-    """The line that folds a run."""
+    """A `RUN` block is the heading that folds and unfolds a run of tool calls, thinking and injected context."""
     ITEM = 1
-    """One call with its result, or one piece of thinking or injected context, in a run that is unfolded."""
+    """An `ITEM` block is one entry of an unfolded run: a tool call with its result, thinking or injected context."""
     ACTION = 2
-    """An edit or a plan, which stands outside the runs."""
+    """An `ACTION` block is a tool call that edits files or writes a plan. It is never folded into a run."""
     WORDS = 3
+    """A `WORDS` block is something that the user or the assistant said."""
     DIVIDER = 4
+    """A `DIVIDER` block is a summary or a snip marker."""
 
 
 class Blocks:
-    """Array operations only, so that 100,000 rows take a few milliseconds. No text is read here."""
+    """`Blocks` is the list of the reading view's blocks, with the mapping between blocks and rows.
+
+    It is built by array operations and reads no text, so that 100,000 rows take a few milliseconds.
+    """
 
     def __init__(self, context: Context, order: Ints, unfolded: Collection[int], patches: Ints) -> None:
-        """`unfolded` holds the first rows of the runs that are; `patches` are commands that edit files."""
+        """Group the rows in `order` into blocks.
+
+        `unfolded` holds the first row of each unfolded run, and `patches` the rows of the commands that edit files.
+        """
         self.context = context
         ledger, kinds = context.ledger, context.kinds
         shapes = np.full(len(kinds), Shape.ITEM.value)
@@ -53,27 +67,30 @@ class Blocks:
         is_shown = ~in_run | np.isin(own[first], list(unfolded))
         keys = np.sort(np.append(2 * np.flatnonzero(starts_run), 2 * np.flatnonzero(is_shown) + 1))
         self.rows: Ints = own[keys // 2]
-        """For each block its row, or a run's first."""
+        """`rows` gives each block's row. For the heading of a run, that is the run's first row."""
         self.shapes: Ints = np.where(keys % 2, shapes[self.rows], Shape.RUN.value)
         self.of_row: Ints = np.full(len(kinds), -1, dtype=np.int64)
-        """For each row the block that shows it or folds it, or -1."""
+        """`of_row` gives, for each row, the block that shows it or folds it away, or -1 if there is none."""
         self.of_row[own] = np.searchsorted(keys, 2 * np.arange(len(own)) + 1, side="right") - 1
         self.of_row[order] = self.of_row[hosts[order]]
         self._own, self._places = own, keys // 2
         self._is_guest = listed & (hosts != np.arange(len(kinds)))
-        """Whether each row is a result that is shown with its call."""
+        """`_is_guest` says for each row whether it is a tool result that is shown in the block of its tool call."""
         self._run_ends = np.append(np.flatnonzero(starts_run | ~in_run), len(own))
 
         sizes = np.minimum(context.sizes[self.rows] * 4 // _CHARACTERS_IN_A_LINE, 200)
         guesses = np.select([self.shapes == Shape.ACTION, self.shapes >= Shape.WORDS], [_LINES_OF_AN_EDIT, sizes], 0)
         self.lines: Ints = np.append(0, np.cumsum(guesses + 2))
-        """A guess at the line of text on which each block starts, for the scroll bar; then one for the end."""
+        """`lines` estimates the line of text on which each block starts, for the scroll bar.
+
+        Its last entry is the estimated end of the last block.
+        """
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def rows_of(self, block: int) -> tuple[int, ...]:
-        """A run's rows or one row, with the results of the calls among them."""
+        """Return the rows that a block stands for: a whole run or a single row, with the results of its tool calls."""
         start = int(self._places[block])
         is_run = int(self.shapes[block]) == Shape.RUN
         end = int(self._run_ends[np.searchsorted(self._run_ends, start, side="right")]) if is_run else start + 1
@@ -85,13 +102,16 @@ class Blocks:
         return tuple(rows)
 
     def nearest(self, place: float) -> int:
-        """The first block at or after a place in the session, or else the last."""
+        """Return the first block at or after a position in the session, or the last block if there is none."""
         later = np.flatnonzero(self.context.places[self.rows] >= place)
         return int(later[0]) if len(later) else max(len(self) - 1, 0)
 
 
 def patching_commands(context: Context, progress: Progress) -> Ints:
-    """The shell commands and scripts that carry a patch. It reads every one, so it belongs on a worker's thread."""
+    """Return the rows of the shell commands and scripts that carry a patch.
+
+    This reads the text of every command, so call it on a worker's thread.
+    """
     session, found = context.session, []
     for row in context.ledger.calls_for[tools.Purpose.COMMAND].tolist():
         progress(0)

@@ -1,4 +1,4 @@
-"""The conversation as a column of blocks: which are shown, where each is, and how it is painted."""
+"""This module lays out and paints the reading view: which blocks are shown, where each is, and how it looks."""
 
 from typing import NamedTuple
 
@@ -35,22 +35,26 @@ _MOST_MARKS = 100
 
 
 class Selected(NamedTuple):
+    """`Selected` is the range of characters in one block that the user has dragged over."""
+
     block: ReadingBlock
     start: int
     end: int
 
 
 class _Slot(NamedTuple):
-    """A block, and what follows from its place in the column."""
+    """A `_Slot` is a block with its layout in the column: its turn number, the gap above it and its indent."""
 
     block: ReadingBlock
     turn: int
-    """The turn that it begins, counted from 1, or 0."""
+    """`turn` is the number of the turn that the block begins, counted from 1, or 0 if it begins none."""
     above: int
     indent: int
 
 
 class Column(Scroller):
+    """A `Column` paints the conversation as a scrolling column of blocks, and keeps it in step with the workspace."""
+
     rebuilt = Signal()
 
     def __init__(self, view: SessionView) -> None:
@@ -90,6 +94,7 @@ class Column(Scroller):
         return self._slot(number).block
 
     def sheet(self, number: int) -> QTextDocument | None:
+        """Return the laid-out text of a block, or None while it is being read in the background."""
         slot = self._slot(number)
         return self.sheets.get(self.blocks.context, slot.block, self._width - slot.indent)
 
@@ -102,7 +107,7 @@ class Column(Scroller):
         return self._heights[block]
 
     def origin(self, placed: Placed) -> QPoint:
-        """Where a block's text starts."""
+        """Return the point in the viewport at which a block's text starts."""
         slot = self._slot(placed.block)
         return QPoint(self._left + slot.indent, placed.top + slot.above)
 
@@ -183,13 +188,16 @@ class Column(Scroller):
             self._rebuild()
 
     def _forget(self) -> None:
-        """Rows have new numbers. Those of a file that only grew are the same, so what is unfolded stays."""
+        """Drop what is cached by row number, after the session's file was read again.
+
+        The unfolded blocks are kept, because a file that only grew keeps its row numbers.
+        """
         calls = self._workspace.context.ledger.counts.timing.kinds == Kind.TOOL_CALL
         self._patches = np.intersect1d(self._patches, np.flatnonzero(calls))
         self._searched = False
         self._job.cancel()
         if not self.isVisible():
-            # Or the file's earlier reading would stay in memory until this view is next shown.
+            # Drop the blocks, or the session as it was before would stay in memory until this view is next shown.
             self.blocks = Blocks(self._workspace.shown, self._patches[:0], (), self._patches)
             self.set_lines(self.blocks.lines)
             self.sheets.forget()
@@ -199,7 +207,7 @@ class Column(Scroller):
         self.viewport().update()
 
     def _reveal(self, row: int) -> None:
-        """Bring a row to the top. A search hit is unfolded, as it is there to be seen."""
+        """Scroll a row to the top of the view. If the row is a search hit, its block is unfolded to show the match."""
         shown = self._workspace.shown
         if not self.isVisible() or not self.count or row >= len(shown.places):
             return
@@ -213,7 +221,10 @@ class Column(Scroller):
         self.go_to(number if number >= 0 else self.blocks.nearest(shown.places[row]))
 
     def _follow(self) -> None:
-        """The current row stays on screen, so that Next Turn and the other views go on from here."""
+        """Make a block near the top of the view current, if the current row has been scrolled off the screen.
+
+        Next Turn and the other views then go on from what the user is reading.
+        """
         self._resting.stop()
         row, numbers = self._workspace.current, [placed.block for placed in self.on_screen()]
         if numbers and (row is None or row >= len(self.blocks.of_row) or self.blocks.of_row[row] not in numbers):
@@ -248,7 +259,7 @@ class Column(Scroller):
                     self._paint_sheet(painter, placed, sheet)
 
     def _paint_margin(self, painter: QPainter, placed: Placed) -> None:
-        """The turn's number, and a rule beside what is no longer sent or what the preview would take."""
+        """Paint a block's margin: the turn's number, and a bar if the block is no longer sent or would be cut."""
         c, context, number = colours(), self.blocks.context, placed.block
         slot, y, left, fate = self._slot(number), self.origin(placed).y(), self._left, self._fate(number)
         rows, turn = slot.block.rows, slot.turn
@@ -295,7 +306,7 @@ class Column(Scroller):
         painter.restore()
 
     def _marked(self, block: ReadingBlock, sheet: QTextDocument) -> list[QTextCursor]:
-        """The text that was dragged over, and the search's matches."""
+        """Return the ranges of a block to highlight: the text that was dragged over, then the search's matches."""
         passages, found = self._view.transcript.passages, []
         if self._selected and self._selected.block == block:
             found.append(cursor := QTextCursor(sheet))

@@ -1,4 +1,7 @@
-"""One block as HTML. All session text goes through `markup`, so it stays text; the only links are our own two."""
+"""This module renders one block of the reading view as HTML.
+
+All session text goes through `markup`, so that it stays text. The only links are `FOLD` and `WHOLE`.
+"""
 
 from collections import Counter
 from typing import NamedTuple
@@ -22,15 +25,20 @@ from inspector.ui.session.detail import markup
 from inspector.ui.session.detail.page import FORMATTED_CHARACTERS, DetailPage, page_of, pictures
 
 FOLD, WHOLE = "fold", "whole"
-"""The links: one folds or unfolds its block, and one shows the row in the Message panel."""
+"""A `FOLD` link folds or unfolds its block, and a `WHOLE` link shows a row in the Message panel."""
 _FOLDED_CHARACTERS, _FOLDED_REQUEST, _MOST_CHARACTERS = FORMATTED_CHARACTERS, 1500, 40_000
 _FOLDED_DIFF, _LONGEST_DIFF, _MOST_FILES = 10, 400, 20
 _MOST_TOOLS, _LONGEST_SUBJECT = 4, 95
 _LONGEST_FRAME = 500
-"""A result with more characters than this around the user's words holds an output too."""
+"""`_LONGEST_FRAME` is the most characters that a tool result has around the user's words if it only quotes them.
+
+A longer result is taken to hold a tool's output too.
+"""
 
 
 class ReadingBlock(NamedTuple):
+    """A `ReadingBlock` identifies one block of the reading view and the form in which it is shown."""
+
     shape: Shape
     rows: tuple[int, ...]
     unfolded: bool
@@ -79,7 +87,7 @@ def _item(context: Context, block: ReadingBlock, c: Colours) -> DetailPage:
 
 
 def _action(context: Context, block: ReadingBlock, c: Colours) -> str:
-    """A plan as a checklist, or an edit as a diff. Empty if its arguments are neither."""
+    """Return the HTML of a plan as a checklist or of a file edit as a diff, or "" if the tool call holds neither."""
     message, text = context.message(block.rows[0]), context.content(block.rows[0]).text
     if purpose(message.tool) is Purpose.PLAN:
         return markup.checklist(items, c) if (items := plan_items(text)) else ""
@@ -128,7 +136,7 @@ def _divider(context: Context, block: ReadingBlock, c: Colours) -> str:
         return f'<p style="color:{c.warning}">{markup.escaped(text[:_FOLDED_CHARACTERS])}</p>'
     facts = receipt(context, context.cuts[context.dividers[row]]) if row in context.dividers else None
     title = f"<b>{markup.escaped(str(facts))}</b>&nbsp; {markup.escaped(facts.who)}" if facts else "<b>Summary</b>"
-    # What the model gets is there to be read, so then it starts unfolded.
+    # When the view shows what the model gets, a summary starts unfolded, as the user is there to read it.
     is_open = block.unfolded != block.as_sent
     body = markup.prose(text[:_MOST_CHARACTERS], c) or markup.note("The provider keeps this summary hidden.")
     body += _whole_link(row) if len(text) > _MOST_CHARACTERS else ""

@@ -1,4 +1,4 @@
-"""What the mouse and the keys do in the reading view."""
+"""This module handles the mouse and the keyboard in the reading view."""
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import (
@@ -14,8 +14,13 @@ from inspector.ui.features.reading.pages import FOLD
 
 
 class ReadingView(Column):
+    """`ReadingView` is the reading view's widget. It adds links, text selection and keys to a `Column`."""
+
     def _hit(self, point: QPoint) -> tuple[int, str, int]:
-        """The block at a point, the link there and the position in its text. The block is -1 if there is none."""
+        """Return the block at a point, the link there, and the position in the block's text.
+
+        The block is -1 if there is none at that point.
+        """
         for placed in self.on_screen():
             if placed.top <= point.y() < placed.top + placed.height and (sheet := self.sheet(placed.block)):
                 layout, inside = sheet.documentLayout(), QPointF(point - self.origin(placed))
@@ -80,7 +85,10 @@ class ReadingView(Column):
             super().keyPressEvent(event)
 
     def _step(self, direction: int) -> None:
-        """Outline the next block or the one before, for Enter to unfold and a screen reader to say."""
+        """Move the keyboard's outline to the next or the previous block.
+
+        Enter unfolds the outlined block, and a screen reader reads it out.
+        """
         shown = [placed.block for placed in self.on_screen()]
         number = self._outlined + direction if self._outlined is not None and self._outlined in shown else shown[0]
         self._outlined = number = min(max(number, 0), self.count - 1)

@@ -1,4 +1,4 @@
-"""A column of formatted blocks of unknown height, of which only those on screen are ever laid out."""
+"""This module scrolls a column of blocks whose heights are not known in advance, laying out only those on screen."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,16 +15,21 @@ _STEPS_IN_A_LINE, _NOTCH = 16, 120
 
 
 class Placed(NamedTuple):
+    """`Placed` gives the top and the height of a block that is on screen, in pixels of the viewport."""
+
     block: int
     top: int
     height: int
 
 
 class Scroller(QAbstractScrollArea):
-    """Its position is a block and a distance into it. The scroll bar goes by guessed heights, and nothing else does."""
+    """A `Scroller` is a scroll area whose position is a block and a distance in pixels into that block.
+
+    Only the scroll bar uses estimated heights. Everything else asks `height_of` for the real ones.
+    """
 
     scrolled = Signal()
-    """By the user."""
+    """`scrolled` is emitted when the user scrolls, but not when the code moves the view."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +48,10 @@ class Scroller(QAbstractScrollArea):
         return len(self._lines) - 1
 
     def set_lines(self, lines: Ints) -> None:
-        """A guess at the line on which each block starts, and then at the end. Follow it with `go_to`."""
+        """Set the estimated line of text on which each block starts, with one more entry for the end.
+
+        Call `go_to` afterwards, to put the view and the scroll bar in place.
+        """
         self._lines = lines
 
     def on_screen(self) -> Iterator[Placed]:
@@ -66,7 +74,7 @@ class Scroller(QAbstractScrollArea):
         self.viewport().update()
 
     def settle(self) -> None:
-        """Stay in place, or at the end, after heights have changed."""
+        """Restore the scroll position after blocks have changed height. A view that was at the end stays there."""
         self.go_to(self.count if self._at_end and (self.top or self.offset) else self.top, self.offset)
 
     def scroll_by(self, pixels: int) -> None:

@@ -1,4 +1,4 @@
-"""The blocks that have been laid out, kept while they may be scrolled back to."""
+"""This module caches the reading view's laid-out blocks, so that scrolling back to one is quick."""
 
 from collections import OrderedDict
 
@@ -21,8 +21,10 @@ _LONGEST_READ_AT_ONCE = 100_000
 
 
 class Sheets(QObject):
+    """`Sheets` is a cache of the Qt text documents ("sheets") of the blocks that were shown most recently."""
+
     arrived = Signal()
-    """One that had to be read in the background."""
+    """`arrived` is emitted when a block that was read in the background is ready."""
 
     def __init__(self, parent: QWidget, font: QFont) -> None:
         super().__init__(parent)
@@ -40,7 +42,7 @@ class Sheets(QObject):
         self.documents.clear()
 
     def get(self, context: Context, block: ReadingBlock, width: int) -> SealedDocument | None:
-        """None while it is being read."""
+        """Return a block's text document at the given width, or None while it is being read in the background."""
         if block not in self.documents:
             c = colours()
             page = self._pages.get(block, lambda _: page_of_block(context, block, c), _is_quick(context, block))
@@ -61,7 +63,10 @@ class Sheets(QObject):
 
 
 def _is_quick(context: Context, block: ReadingBlock) -> bool:
-    """Whether it can be made between two frames. Highlighting a file, or decoding an image, cannot."""
+    """Return whether a block can be rendered between two frames, and so needs no background job.
+
+    Highlighting a file or decoding an image takes too long for that.
+    """
     if block.shape is Shape.RUN:
         return True
     messages = [context.message(row) for row in (block.rows[:1] if block.shape is Shape.ITEM else block.rows)]

@@ -1,4 +1,4 @@
-"""Search the transcript."""
+"""This feature searches the full text of the open session."""
 
 from PySide6.QtGui import QKeySequence
 

@@ -1,4 +1,4 @@
-"""The bar above the list: what to look for, how many hits there are, and the way between them."""
+"""This module holds the search bar above the list, which takes a query, counts its hits and steps through them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -71,7 +71,10 @@ class SearchBar(QFrame):
         return replace(self.filters.query, text=text, match_case=case, is_pattern=pattern, any_order=any_order)
 
     def take_over(self, text: str) -> None:
-        """Mark what a search of all sessions found, and leave the cursor on the hit that was chosen there."""
+        """Open the bar with the text from a search of all sessions, and mark its hits in this session.
+
+        The cursor stays on the hit that the user chose in that search.
+        """
         self.match_case.setChecked(False)
         self.is_pattern.setChecked(False)
         self.any_order.setChecked(terms_in(text) != [text])
@@ -95,7 +98,7 @@ class SearchBar(QFrame):
         self._view.setFocus()
 
     def step(self, direction: int) -> None:
-        """Go to the hit after the current row, or before it; round again at either end."""
+        """Go to the next hit after the current row or, with -1, to the one before it, wrapping round at either end."""
         rows, places, current = self.hits.rows[::direction], self._workspace.shown.places, self._workspace.current
         if rows:
             beyond = (row for row in rows if current is None or direction * (places[row] - places[current]) > 0)
@@ -109,7 +112,7 @@ class SearchBar(QFrame):
 
     def _search_again(self) -> None:
         if self.query:
-            self.hits = Hits()  # Their rows are numbered for the view before.
+            self.hits = Hits()  # The old hits have the row numbers of the context that was shown before.
             self._view.transcript.set_passages({})
             self._search(jump=False)
 
@@ -190,7 +193,7 @@ def _is_escape(event: QKeyEvent) -> bool:
 
 
 def _tool(name: str, clicked: Callable[[], object], text: str = "") -> QToolButton:
-    """One with a text is a switch."""
+    """Return a tool button for the search bar. A button with a `text` is a toggle; the others get an icon later."""
     button = QToolButton()
     button.setText(text)
     button.setCheckable(bool(text))

@@ -1,4 +1,4 @@
-"""The menu that narrows a search by kind, tool and state."""
+"""This module holds the menu button that narrows a search by a row's kind, tool and state."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,7 +14,7 @@ from inspector.ui.kit.widgets import menu_text
 from inspector.ui.session.workspace import Workspace
 
 _MENUS = {"kinds": ("&Kind", "Any kind"), "tool": ("&Tool", "Any tool"), "state": ("&State", "Any state")}
-"""For each field of a query: its menu's title, and the entry that lifts the filter."""
+"""`_MENUS` maps each filter of a `Query` to its submenu's title and to the entry that switches the filter off."""
 _STATE_NAMES = {state: state.key.capitalize() for state in State if state is not State.ABSENT}
 _STATE_NAMES[State.COMPRESSED] = "Compacted or compressed"
 
@@ -26,7 +26,7 @@ class Filters(QPushButton):
         super().__init__("Filter")
         self._workspace = workspace
         self.query = Query()
-        """Holds the filters alone."""
+        """`query` holds only the chosen filters. The search bar adds the text to look for."""
         self._names: dict[str, str] = {}
         self.setAccessibleName("Filter by kind, tool and state")
         self.choices = QMenu(self)

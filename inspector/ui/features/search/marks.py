@@ -1,4 +1,4 @@
-"""Mark the matches in the message that is being read."""
+"""This module highlights a search's matches in the Message panel."""
 
 from contextlib import suppress
 
@@ -16,6 +16,8 @@ _SECONDS = 0.5
 
 
 class Marks(QObject):
+    """`Marks` highlights a query's matches in one text widget, and does so again whenever the text changes."""
+
     def __init__(self, view: QTextEdit | QPlainTextEdit) -> None:
         super().__init__(view)
         self._view, self._job, self._query = view, Job(self), Query()
@@ -51,7 +53,10 @@ class Marks(QObject):
 
 
 def _places(query: Query, text: str) -> list[tuple[int, int]]:
-    """The matches, in Qt's UTF-16 units. The bar has already said if the pattern is wrong or slow."""
+    """Return the start and end of each match in a text, in the UTF-16 units that Qt counts.
+
+    A wrong or slow pattern gives no matches, as the search bar has already reported it.
+    """
     places, offset, position = [], 0, 0
     with suppress(SearchError, TimeoutError):
         for start, end in query.matcher().spans(text, _SECONDS)[:_MOST_MARKS]:

@@ -1,4 +1,4 @@
-"""Ask for space: one panel says why the context is full, and offers each automatic way to cut it."""
+"""This feature adds the Free space panel, which says why the context is full and offers each automatic cut."""
 
 from functools import partial
 
@@ -94,7 +94,10 @@ def _add_to(view: SessionView, controller: NoiseController) -> None:
 
 
 def _open_when_nearly_full(view: SessionView, panel: SpacePanel) -> None:
-    """Come forward once, unless the user is at something else, and give way if they go on to read a message."""
+    """Bring the Free space panel forward, once, when the context is nearly full and the user is not busy.
+
+    If the user then selects a message to read, the Message panel comes back.
+    """
     workspace = view.workspace
 
     def open_once() -> None:

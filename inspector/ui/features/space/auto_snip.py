@@ -1,4 +1,7 @@
-"""The method that snips one safe run of messages, and says why the others are protected."""
+"""This module holds the Free space method that snips one stretch of older messages in which none is protected.
+
+It can also show why each protected message is spared.
+"""
 
 from PySide6.QtWidgets import QComboBox
 
@@ -32,7 +35,10 @@ class AutoSnipMethod(RequestMethod):
             change.connect(lambda: reasons.follow(self.request() if self.why.isChecked() else None))
 
     def request(self) -> requests.AutoSnip:
-        """The controls promise a target, so below that there is nothing to do."""
+        """Return the automatic snip that the controls describe.
+
+        It snips nothing if the context is already within the target, since the controls read "Down to" that size.
+        """
         target, keep = self.target.value() / 100, self.keep.value()
         return requests.AutoSnip(self.safety.currentData(), None, target, keep, only_above_target=True)
 

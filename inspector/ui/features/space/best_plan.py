@@ -1,4 +1,7 @@
-"""The usual method: a target to drag, how far the plan gets, and its steps to untick."""
+"""This module holds Best plan, the default Free space method.
+
+It shows a slider for the target size, the size that the plan reaches, and the plan's steps, which can be unticked.
+"""
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider
@@ -27,7 +30,7 @@ class BestPlan(Method):
         self._tokens, self.status = label(), label(wrap=True)
         self._tokens.setMinimumWidth(self.fontMetrics().horizontalAdvance("100% (888k)"))
         self.make_up = button("Make up for it elsewhere", fitter.make_up, "link")
-        # Its place is kept, or the steps would move under the pointer that unticks them.
+        # The hidden link keeps its room, or the steps would move under the pointer that unticks them.
         policy = self.make_up.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.make_up.setSizePolicy(policy)
@@ -62,7 +65,7 @@ class BestPlan(Method):
         self._fitter.stop()
 
     def edit_summary(self) -> bool:
-        """Open the current step's summary, or else the first. Returns whether the plan has one."""
+        """Open the current step's summary for editing, or else the plan's first. Return whether the plan has one."""
         positions = self._fitter.compressions
         self._open_summary(self.steps.position if self.steps.position in positions else min(positions, default=-1))
         return bool(positions)
@@ -71,12 +74,13 @@ class BestPlan(Method):
         fitter = self._fitter
         if fitter.plan and not fitter.job.busy and (edit := fitter.compressions.get(position)):
             self.offer.start_previewing()
-            # By message, as the file can be read again, and planned again, while the dialog is open.
+            # The range is keyed by its messages, as the file can be reloaded and planned again while the dialog is
+            # open.
             key = range_key(context := fitter.plan.context, edit)
             SummaryDialog(self, context, edit, key in fitter.summaries, lambda text: fitter.rewrite(key, text)).open()
 
     def _show_steps(self) -> None:
-        """The old steps stay until there are new ones, so that the list does not blink while a session grows."""
+        """List the plan's steps. While there is no plan the old steps stay, so that the list does not blink."""
         if self._fitter.plan or self._fitter.problem:
             self.steps.show_plan(self._fitter.plan, self._fitter.skipped)
 

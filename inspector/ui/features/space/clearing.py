@@ -1,4 +1,4 @@
-"""The methods that leave every message in its place: clear old outputs, shorten huge ones, and drop thinking."""
+"""This module holds the Free space methods that clear old outputs, shorten huge outputs and drop thinking."""
 
 from PySide6.QtWidgets import QComboBox
 
@@ -12,6 +12,8 @@ from inspector.ui.kit.widgets import STRETCH, check_box, column, label, named, r
 
 
 class OldOutputs(RequestMethod):
+    """`OldOutputs` is the Free space method that replaces older tool outputs by stubs."""
+
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.tool = named(QComboBox(), "Tool")
@@ -70,6 +72,8 @@ class OldOutputs(RequestMethod):
 
 
 class HugeOutputs(RequestMethod):
+    """`HugeOutputs` is the Free space method that cuts each very long tool output down to a preview."""
+
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.limit = NumberBox("Most characters in an output", LIMIT_CHARACTERS, 9_999_999, 5000)
@@ -88,6 +92,8 @@ class HugeOutputs(RequestMethod):
 
 
 class Thinking(RequestMethod):
+    """`Thinking` is the Free space method that drops the model's earlier thinking."""
+
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         about = label("Drop the model's earlier thinking. Its calls and answers stay.", wrap=True)

@@ -1,4 +1,4 @@
-"""The target, its plan and the steps that are unticked. The plan stays while the user looks at other things."""
+"""This module holds the state behind Best plan: the target size, the plan that reaches it, and the unticked steps."""
 
 from collections.abc import Collection
 
@@ -20,9 +20,14 @@ _USUAL_SHARE, _OF_THE_PRESENT = 0.5, 0.7
 
 
 class Fitter(QObject):
+    """A `Fitter` plans in the background how to bring the context down to a target size, and offers that plan.
+
+    It keeps the plan and the user's choices while the user looks at other things.
+    """
+
     changed = Signal()
     planned = Signal()
-    """There is a new `plan`, or none."""
+    """`planned` is emitted when `plan` has been replaced or dropped."""
 
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
@@ -30,14 +35,14 @@ class Fitter(QObject):
         self.workspace = workspace = offer.workspace
         self.keep_newest = KEEP_NEWEST
         self.plan: FitPlan | None = None
-        """The plan, with the user's summaries in it."""
+        """`plan` is the current plan, with the user's summaries in place of the built-in ones, or None."""
         self._found: FitPlan | None = None
         self.proposal: Proposal | None = None
         self.problem = ""
         self.job = Job(self)
         self._target: int | None = None
         self._cuts, self._window = _cuts(workspace.context), workspace.window
-        # By message, so that they outlast a new plan and a new reading of the file.
+        # These choices are keyed by message, so that they outlast a new plan and a reload of the file.
         self._unticked: set[MessageKey] = set()
         self._spared: set[MessageKey] = set()
         self.summaries = UserSummaries()
@@ -45,7 +50,10 @@ class Fitter(QObject):
 
     @property
     def target(self) -> int:
-        """Until one is chosen: half the window, or a good step down from a context that is near that already."""
+        """Return the size in tokens that the plan aims for.
+
+        Until the user chooses one, it is half the context window or 70% of the present context, whichever is less.
+        """
         if self._target is not None:
             return self._target
         window = self.workspace.window
@@ -60,7 +68,7 @@ class Fitter(QObject):
 
     @property
     def spared(self) -> int:
-        """How many messages the plan works around."""
+        """Return the number of messages that the user unticked and that later plans must leave alone."""
         return len(self._spared)
 
     @property
@@ -69,13 +77,13 @@ class Fitter(QObject):
 
     @property
     def compressions(self) -> dict[int, Compress]:
-        """The plan's compressions, by their position in it."""
+        """Return the plan's edits that write a summary, keyed by the index of their step."""
         steps = enumerate(self.plan.steps if self.plan else ())
         return {at: step.compression for at, step in steps if step.compression}
 
     @property
     def has_unused_summary(self) -> bool:
-        """Whether the user wrote a summary for a range that this plan does not take."""
+        """Return whether the user wrote a summary for a range of messages that this plan does not summarise."""
         return self.plan is not None and len(self._user_summaries(self.plan)) < len(self.summaries)
 
     def rewrite(self, key: RangeKey, summary: str | None) -> None:
@@ -83,7 +91,7 @@ class Fitter(QObject):
             self._adopt(self._found)
 
     def start(self) -> None:
-        """Offer the plan for the present context, which is made only if the last one no longer holds."""
+        """Offer a plan for the present context, planning again only if the last plan is out of date."""
         self._drop_if_outdated()
         plan = self.plan
         if plan and plan.context is self.workspace.context and plan.target == self.target and not self.job.busy:
@@ -117,7 +125,7 @@ class Fitter(QObject):
             self._propose()
 
     def make_up(self) -> None:
-        """Plan again, around what is unticked."""
+        """Plan again without touching the unticked messages, so that other cuts make up for them."""
         self._spared |= self._unticked
         self._unticked = set()
         self._replan()
@@ -163,7 +171,7 @@ class Fitter(QObject):
         context = self.workspace.context
         self.summaries.drop_unusable(context)
         plan, cuts, self._cuts = self.plan, self._cuts, _cuts(context)
-        # Reading the file again renumbers the same edits.
+        # Compare the number of edits and not the edits, as a reload of the file renumbers their rows.
         if len(cuts) != len(self._cuts):
             self._unticked, self._spared = set(), set()
             # The target is held from now on, or each plan that is applied would be followed by an offer to cut deeper.

@@ -1,4 +1,4 @@
-"""The cut that the Free space panel offers, and the methods that plan one."""
+"""This module holds the cut that the Free space panel offers, and the base classes of the methods that plan one."""
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -15,7 +15,10 @@ MARGINS = (12, 10, 12, 10)
 
 
 class SpaceOffer(QObject):
-    """Holds the chosen method's proposal. Looking is free, so the session previews it only once the user acts on it."""
+    """A `SpaceOffer` holds the proposal of the method that is chosen in the Free space panel.
+
+    Merely opening the panel changes nothing else on screen: the proposal is previewed only once the user acts on it.
+    """
 
     changed = Signal()
 
@@ -54,7 +57,7 @@ class SpaceOffer(QObject):
 
 
 class Method(QWidget):
-    """One way to free space: its controls, and the planning that follows them."""
+    """A `Method` is one way to free space: a widget with its controls, which plans a cut and puts it on offer."""
 
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__()
@@ -70,7 +73,7 @@ class Method(QWidget):
 
 
 class RequestMethod(Method):
-    """A method whose controls stand for one request."""
+    """A `RequestMethod` is a `Method` whose controls describe one `Request`, which it plans in the background."""
 
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)

@@ -1,4 +1,4 @@
-"""The two methods that take whole stretches of the past: finished work only, and a summary."""
+"""This module holds the two Free space methods that cut whole stretches of older turns."""
 
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -16,6 +16,8 @@ _COMPRESS_MODE = "compress"
 
 
 class FinishedWork(RequestMethod):
+    """`FinishedWork` is the Free space method that drops the tool calls and thinking of all but the newest turns."""
+
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.keep = NumberBox("Newest turns to leave whole", _KEEP_TURNS, 9999)
@@ -30,6 +32,8 @@ class FinishedWork(RequestMethod):
 
 
 class Summary(RequestMethod):
+    """`Summary` is the Free space method that replaces all but the newest messages by a summary."""
+
     def __init__(self, offer: SpaceOffer) -> None:
         super().__init__(offer)
         self.keep = NumberBox("Newest messages to keep", KEEP_MESSAGES, 9999)
@@ -50,7 +54,7 @@ class Summary(RequestMethod):
         super().planned(proposal)
 
     def _edit(self) -> None:
-        """Hand the range to Compress, as if the user had selected it."""
+        """Select the summarised messages and switch to Compress, where the user can edit or rewrite the summary."""
         self.workspace.show_context(None)
         self.workspace.select(range_of(self.request(), self.workspace.context).rows, reveal=False)
         self.workspace.set_mode(_COMPRESS_MODE)

@@ -1,4 +1,4 @@
-"""The Free space panel: why the context is full, a choice of methods, and the button that frees the space."""
+"""This module holds the Free space panel: why the context is full, a choice of methods, and the button that cuts."""
 
 import time
 from collections.abc import Mapping
@@ -20,19 +20,22 @@ _SECONDS_TO_PRESS = 10
 
 
 class SpacePanel(QFrame):
-    """While it is on the screen, its plan is always for the present context."""
+    """`SpacePanel` shows the chosen method's controls and the button that applies its plan.
+
+    While the panel is on screen, it plans again whenever the context changes.
+    """
 
     def __init__(self, offer: SpaceOffer, methods: Mapping[str, Method], findings: FindingsMethod) -> None:
-        """`methods` has each method by its title, the usual one first."""
+        """Build the panel. `methods` maps each method's title to the method, with the default one first."""
         super().__init__()
         self.offer, self._workspace, self._findings = offer, offer.workspace, findings
         self._methods = list(methods.values())
         self.method = self._methods[0]
         self._planned_for: tuple[Context, int] | None = None
-        """The context and the size of the window that the offer is for."""
+        """`_planned_for` holds the context and the window size for which the present offer was planned."""
         self._causes_job = Job(self)
         self._press_by = 0.0
-        """Until when the pointer that is on the button keeps the plan as it is."""
+        """`_press_by` is the time until which reloading waits because the pointer is on the Free button."""
         self.setProperty("role", "surface")
         self.causes = label(wrap=True)
         self.causes.setFont(scaled(self.font(), 1.05))
@@ -60,12 +63,12 @@ class SpacePanel(QFrame):
         self._refresh()
 
     def preview(self, method: Method) -> None:
-        """Bring a method forward, and preview its plan."""
+        """Show a method's controls, and preview its plan in the session."""
         self.choose(method)
         self.offer.start_previewing()
 
     def choose(self, method: Method) -> None:
-        """Bring a method forward, and put its plan on offer."""
+        """Show a method's controls and put its plan on offer, without starting a preview."""
         if method is not self.method:
             self.method.stop()
             self.method.hide()
@@ -78,7 +81,10 @@ class SpacePanel(QFrame):
             self._replan()
 
     def needs_a_moment(self) -> bool:
-        """Whether a plan is being made, or is about to be applied. A busy agent would otherwise outdate every one."""
+        """Return whether reloading the file should wait, because a plan is being made or is about to be applied.
+
+        An agent that keeps writing would otherwise make every plan out of date before it could be used.
+        """
         return self.isVisible() and (self.offer.is_waiting or time.monotonic() < self._press_by)
 
     def eventFilter(self, button: QObject, event: QEvent) -> bool:
@@ -116,7 +122,7 @@ class SpacePanel(QFrame):
         self.method.start()
 
     def _survey(self) -> None:
-        """The search for secrets and noise waits for the plan, which it would slow down."""
+        """Start the search for secrets and noise once the plan is ready, as it would slow the planning down."""
         if not self.offer.is_waiting and not self._is_outdated:
             self._findings.survey()
 

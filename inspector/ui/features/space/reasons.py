@@ -1,4 +1,4 @@
-"""A label on each protected row, and the sentence behind it under the message that is being read."""
+"""This module shows why the automatic snip spares each protected row."""
 
 from PySide6.QtCore import QObject
 
@@ -11,6 +11,8 @@ from inspector.ui.shell.session_view import SessionView
 
 
 class Reasons(QObject):
+    """`Reasons` puts a short label on each protected row, and the full reason under the message that is being read."""
+
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._job = view, Job(self)
@@ -24,7 +26,7 @@ class Reasons(QObject):
         view.workspace.shown_changed.connect(self._explain)
 
     def follow(self, request: requests.AutoSnip | None) -> None:
-        """Label the rows that this request would spare, or with None no rows."""
+        """Label the rows that an automatic snip would spare, or remove the labels if `request` is None."""
         self._request, context = request, self._view.workspace.context
         self._job.cancel()
         if self._found:

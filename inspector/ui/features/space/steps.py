@@ -1,4 +1,4 @@
-"""The plan as a list to tick: each stage, and under it each step with its reason and saving."""
+"""This module shows a plan as a checklist: each stage, and under it each step with its reason and its saving."""
 
 from collections.abc import Collection, Iterator
 
@@ -22,15 +22,15 @@ _SHORT_STAGE = 4
 class StepList(QTreeWidget):
     ticked = Signal()
     pointed = Signal(int)
-    """The first row of the step that the user moved to."""
+    """`pointed` is emitted with the first row of a step when the user moves to that step."""
     opened = Signal(int)
-    """The position of the step that the user double-clicked, or pressed Enter on."""
+    """`opened` is emitted with a step's index in the plan when the user double-clicks it or presses Enter."""
 
     def __init__(self) -> None:
         super().__init__()
         self._steps: tuple[PlannedStep, ...] = ()
         self._opened: dict[str, bool] = {}
-        """The stages that the user has opened or closed."""
+        """`_opened` says, for each stage that the user has expanded or collapsed, whether it is expanded."""
         self.setAccessibleName("Steps of the plan")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHeaderHidden(True)
@@ -48,7 +48,7 @@ class StepList(QTreeWidget):
 
     def show_plan(self, plan: FitPlan | None, skipped: Collection[int]) -> None:
         self._settled.stop()
-        # Another text for a summary leaves the same steps, and the user's place among them.
+        # Editing a summary leaves the steps as they were, so the current step and the scroll position are kept.
         same = plan is not None and [s.rows for s in plan.steps] == [s.rows for s in self._steps]
         current, scrolled = (self.position, self.verticalScrollBar().value()) if same else (-1, 0)
         self.blockSignals(True)
@@ -78,7 +78,7 @@ class StepList(QTreeWidget):
 
     @property
     def position(self) -> int:
-        """The current step's place in the plan, or -1."""
+        """Return the index in the plan of the current step, or -1 if no step is current."""
         item = self.currentItem()
         return int(item.data(0, _POSITION)) if item and item.parent() else -1
 
@@ -126,7 +126,7 @@ def _item(position: int, step: PlannedStep, skipped: bool) -> QTreeWidgetItem:
 
 
 class _StepPainter(QStyledItemDelegate):
-    """Two lines: what and how much, then why."""
+    """`_StepPainter` paints an entry of the plan on two lines: its title and its saving, and then its reason."""
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, 2 * option.fontMetrics.height() + 8)

@@ -1,4 +1,7 @@
-"""The list of findings, and the actions that teach the noise bank."""
+"""This package holds the Free space method that lists findings: secrets, wasted tokens and noise (small talk).
+
+This module adds the actions that teach the noise bank, the set of examples by which noise is recognised.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,7 @@
-"""Choose the noise bank's embedder. Nothing is downloaded until the user has agreed."""
+"""This module lets the user choose the embedder, which turns messages into vectors so that noise can be recognised.
+
+No model is downloaded until the user has agreed.
+"""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The noise threshold, as a slider drawn over a histogram of the scores."""
+"""This module holds the slider for the noise threshold, which is drawn over a histogram of the messages' scores."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _FLAG = Qt.AlignmentFlag
 
 
 class Histogram(QAbstractSlider):
-    """Its value is the threshold in hundredths."""
+    """A `Histogram` is a slider over the messages' noise scores. Its value is the noise threshold in hundredths."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,7 +58,10 @@ class Histogram(QAbstractSlider):
             self._paint_scale(painter, plot, x)
 
     def _paint_bars(self, painter: QPainter, plot: QRectF) -> None:
-        """A bar that the threshold splits is stacked in two colours. Heights are roots, so that one message shows."""
+        """Paint the histogram's bars, with the flagged share of each in the accent colour.
+
+        A bar's height follows the square root of its count, so that a single message still shows.
+        """
         bins = np.minimum(self._scores * _BINS // 100, _BINS - 1)
         counts = np.bincount(bins, minlength=_BINS)
         flagged = np.bincount(bins[self._scores >= self.sliderPosition()], minlength=_BINS)

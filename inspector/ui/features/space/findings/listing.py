@@ -1,4 +1,4 @@
-"""Findings under their kinds, each with its row, its reason and its tokens."""
+"""This module lists findings grouped by kind, each with its row, its reason and its tokens."""
 
 from collections.abc import Sequence
 
@@ -14,12 +14,12 @@ from inspector.ui.kit.widgets import plain_tip, scaled
 _Index = QModelIndex | QPersistentModelIndex
 _RIGHT = Qt.AlignmentFlag.AlignRight
 _PADDING = 4
-# Few at first, so that one long group does not hide the others.
+# Each group lists only a few findings at first, so that one long group does not hide the others.
 _FIRST, _MORE = 3, 100
 
 
 class FindingItem(QTreeWidgetItem):
-    """A finding, or the heading of all of a kind."""
+    """A `FindingItem` is an entry of the list: either one finding, or the heading for all findings of one kind."""
 
     def __init__(self, text: str, findings: Sequence[Finding]) -> None:
         super().__init__([text])
@@ -55,13 +55,13 @@ class FindingsTree(QTreeWidget):
         self.itemActivated.connect(self._show_more)
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
-        """What was selected stays selected, if it is still listed."""
+        """Fill the list with findings. A finding that was selected stays selected if it is still listed."""
         scrolled, selected = self.verticalScrollBar().value(), [e.findings for e in self._selected_entries()]
         self._findings, self.groups = findings, {}
         with QSignalBlocker(self):
             self.clear()
         for kind, group in by_kind(findings).items():
-            # A link to one more would take the room of that one.
+            # If only one finding would be hidden, list it: the "Show more" link would take the same room.
             listed = group if len(group) == self._listed[kind] + 1 else group[: self._listed[kind]]
             self.groups[kind] = heading = FindingItem(f"{FINDING_NAMES[kind]} ({len(group):,})", group)
             heading.addChildren([FindingItem(finding.reason, [finding]) for finding in listed])

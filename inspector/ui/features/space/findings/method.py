@@ -1,4 +1,4 @@
-"""The method that lists what could go. It offers all the waste, or the findings that the user chooses."""
+"""This module holds the Free space method that lists findings one by one: secrets, wasted tokens and noise."""
 
 from collections.abc import Sequence
 
@@ -26,8 +26,10 @@ _NOTHING = "No secret, repeated or oversized output, stale read, retried failure
 
 
 class FindingsMethod(Method):
+    """`FindingsMethod` lists the findings, and offers to remove those that the user selects, or else all the waste."""
+
     noticed = Signal()
-    """The `notice` may differ now."""
+    """`noticed` is emitted when the text of `notice` may have changed."""
 
     def __init__(self, offer: SpaceOffer, controller: NoiseController, commands: Actions) -> None:
         super().__init__(offer)
@@ -41,7 +43,7 @@ class FindingsMethod(Method):
         self._scores: dict[int, Scored] | None = None
         self._is_chosen = False
         self._counts = {"secret": 0, "noisy message": 0}
-        """From the last scans that ended, so that the notice does not blink while a session grows."""
+        """`_counts` has the totals of the last finished scans, so the notice does not blink as a session grows."""
         self.title, self.listing, self.noise = ElidedLabel(), FindingsTree(), NoisePane(controller, commands)
         self.all_button = button("Take all", self._take_all, "link")
         self.all_button.setToolTip("Every finding but secrets and noise, which are for you to judge.")
@@ -60,7 +62,10 @@ class FindingsMethod(Method):
 
     @property
     def notice(self) -> str:
-        """The words for the secrets and noise that were found, which no other method takes."""
+        """Return the text of the link that says how many secrets and noisy messages were found, or "" if none.
+
+        The panel shows it beside the other methods, as none of them deals with secrets or noise.
+        """
         found = " and ".join(plural(count, noun) for noun, count in self._counts.items() if count)
         return f"{found} found: review" if found else ""
 
@@ -74,7 +79,8 @@ class FindingsMethod(Method):
             self._score()
 
     def start(self) -> None:
-        # A choice is of rows of the last context. Its preview must not turn into one of all the waste.
+        # The selected findings belong to the previous context. Cancel their preview, or it would turn into a preview of
+        # all the waste.
         if self.listing.chosen:
             self.listing.deselect_quietly()
             self._cancel_preview()
@@ -180,7 +186,7 @@ class FindingsMethod(Method):
             self.workspace.look_at(findings[0].rows[-1])
 
     def _let_go(self) -> None:
-        """A choice lasts as long as its preview. After that, all the waste is on offer again."""
+        """Deselect the chosen findings when their preview ends, and put all the waste on offer again."""
         if self._is_chosen and self.workspace.context is self._context and self._waste is not None:
             self.listing.deselect_quietly()
             self._offer(self._waste)

@@ -1,4 +1,4 @@
-"""The one noise bank that a window's sessions share, with the user's feedback."""
+"""This module holds the noise bank that all of a window's sessions share, and what the user has taught it."""
 
 from collections import deque
 from dataclasses import replace
@@ -14,8 +14,10 @@ from inspector.ui.kit.jobs import Job
 
 
 class NoiseController(QObject):
+    """A `NoiseController` owns the bank that recognises small talk, and stores what the user teaches it."""
+
     changed = Signal()
-    """Scores may differ now."""
+    """`changed` is emitted when the embedder or the lessons have changed, so messages must be scored again."""
     threshold_changed = Signal()
     failed = Signal(str)
 
@@ -23,7 +25,10 @@ class NoiseController(QObject):
         super().__init__(parent)
         self.lessons = Lessons()
         self.problem = ""
-        """Why lessons hold for this run only."""
+        """`problem` says why the lessons could not be read or saved, and so last only for this run.
+
+        It is "" if they could.
+        """
         self._reread()
         self.bank = Bank(embedder_for(self.lessons.model))
         self._job = Job(self)
@@ -47,7 +52,10 @@ class NoiseController(QObject):
         self.changed.emit()
 
     def learn(self, text: str, is_noise: bool) -> None:
-        """Queue a verdict. A model may have to be loaded, and each verdict builds on the one before."""
+        """Queue the user's verdict that a text is noise, or is not, to be learned in the background.
+
+        Verdicts are learned one at a time, since a model may have to be loaded and each builds on the one before.
+        """
         self._verdicts.append((text, is_noise))
         if not self._job.busy:
             self._learn_next()
@@ -70,7 +78,7 @@ class NoiseController(QObject):
         self._learn_next()
 
     def _reread(self) -> None:
-        """Another window may have been taught meanwhile."""
+        """Load the stored lessons again, as another window may have added to them."""
         try:
             self.lessons = self.lessons if self.problem else load_lessons()
         except InspectorError as error:

@@ -1,4 +1,4 @@
-"""The noise bank's controls under the list, or the reason why it is off."""
+"""This module holds the noise controls under the list of findings. If the noise bank is off, they say why."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,7 @@ class NoisePane(QFrame):
 
     @property
     def threshold(self) -> float:
-        """Follows the pointer during a drag, before it is stored."""
+        """Return the noise threshold. During a drag that is the slider's position, which has not been stored yet."""
         return self.histogram.sliderPosition() / 100 if self.histogram.isSliderDown() else self._controller.threshold
 
     def show_scores(self, scores: Sequence[float] | None) -> None:
@@ -55,7 +55,7 @@ class NoisePane(QFrame):
         self.warning.setVisible(bool(self.warning.text()))
         self.count.setText("" if off else "Scoring…" if scores is None else self._flagged(scores))
         has_news = bool(self.warning.text()) or any(score >= self.threshold for score in scores or ())
-        # Only once, so that it stays shut if the user shuts it.
+        # The controls unfold by themselves only once, so that they stay shut if the user shuts them.
         if has_news and not self._called_for:
             self._called_for = True
             self.opener.setChecked(True)
