@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,15 @@ def resource(name: str) -> Path:
     package = Path(__file__).parent
     installed = package / "resources"
     return (installed if installed.is_dir() else package.parent / "resources") / name
+
+
+def program_command() -> tuple[str, ...]:
+    """Return the arguments that start this very copy of the program, with no shell, `PATH` or `PYTHONPATH`."""
+    if getattr(sys, "frozen", False):
+        return (sys.executable,)
+    # First on the path, so that it is this copy of the package that starts and not another that is installed.
+    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from inspector.__main__ import _run; _run()"
+    return (sys.executable, "-P", "-c", start, str(Path(__file__).absolute().parents[1]))
 
 
 def config_folder() -> Path:

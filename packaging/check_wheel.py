@@ -34,7 +34,7 @@ def environment_in(folder: Path) -> Path:
 def wheel_faults(wheel: Path) -> list[str]:
     modules = {
         path.relative_to(ROOT).as_posix()
-        for end in ("py", "toml", "json")
+        for end in ("py", "toml", "json", "js", "ts")
         for path in ROOT.glob(f"inspector/**/*.{end}")
     }
     resources = (path for path in (ROOT / "resources").rglob("*") if path.is_file())

@@ -163,13 +163,22 @@ def summarises(user: User) -> None:
             require(outcome == "compressed" and server.requests, f"the {api} client works, on a local stand-in")
 
 
+def connects(user: User) -> None:
+    """The extensions' scripts are data files, which a build could leave out."""
+    for agent, script in (("claude-code", "inspect.js"), ("pi", "inspect.ts")):
+        installed = {path.name: path for path in map(Path, user.ask("connect", agent)["installed"])}
+        require(script in installed and all(map(Path.is_file, installed.values())), f"connect installs for {agent}")
+        user.run("connect", agent, "--remove")
+        require(not any(map(Path.exists, installed.values())), "and removes what it installed")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the installed transcript-inspector")
     program = parser.parse_args().program.absolute()
     with tempfile.TemporaryDirectory() as home:
         user = User(program, Path(home))
-        for part in (draws, counts, edits, redacts, puts_back, converts, sums_up, summarises):
+        for part in (draws, counts, edits, redacts, puts_back, converts, sums_up, summarises, connects):
             part(user)
         require(user.used >= set(COMMANDS), "every command was run")
 

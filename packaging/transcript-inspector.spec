@@ -40,7 +40,7 @@ def program(name, **options):
 # The metadata holds each library's licence, and some of them read their own version or plugins from it.
 dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
 metadata = {each for line in dependencies for each in copy_metadata(Requirement(line).name, recursive=True)}
-agent_files = [path for end in ("toml", "json") for path in ROOT.glob(f"inspector/**/*.{end}")]
+agent_files = [path for end in ("toml", "json", "js", "ts") for path in ROOT.glob(f"inspector/**/*.{end}")]
 agent_data = [(str(path), str(path.parent.relative_to(ROOT))) for path in agent_files]
 edition = Path(workpath) / cache.EDITION_FILE
 edition.write_text(cache.edition(), "ascii")

@@ -47,7 +47,7 @@ def watched(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_command_touches_the_network(watched, tmp_path, command):
     demo = shutil.copy(DEMO, tmp_path)
-    subject = tmp_path if command == "sessions" else demo
+    subject = {"sessions": tmp_path, "connect": "pi"}.get(command, demo)
     words = [command, "the"] if command == "search" else [command]
     output, events = watched(
         "-m", "inspector", *words, *([] if command == "tidy" else [subject]), *OPTIONS.get(command, ())

@@ -37,6 +37,7 @@ COMMANDS = {
     "tidy": ("tidy", "the folders of cut text whose session is gone"),
     "report": ("report", "tokens and cost over many sessions, and where to compact"),
     "search": ("search", "the messages of every session that hold a text"),
+    "connect": ("connect", "install the extension that gives an agent /inspect"),
 }
 # The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)

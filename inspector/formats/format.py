@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from inspector.files.source import Source
+from inspector.formats.extensions import Extension
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
 from inspector.formats.remedies import Remedies
@@ -175,3 +176,5 @@ class Format:
     """Its other settings that may be worth changing."""
     headless: Headless | None = None
     """How its program writes a summary, if it can be run without tools."""
+    extension: Extension | None = None
+    """What `connect` installs, so that our program can be used from inside the agent."""

@@ -13,7 +13,8 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+
+from inspector.storage import program_command
 
 SERVE = "TRANSCRIPT_INSPECTOR_COUNTER"
 """In the environment, it makes the program serve counts. A desktop bundle has no other way to run Python."""
@@ -56,13 +57,8 @@ class Counter:
 
 def start_helper(role: str) -> "subprocess.Popen[bytes]":
     """This program once more, with pipes, and with `role` in its environment to tell it what to serve."""
-    command = [sys.executable]
-    if not getattr(sys, "frozen", False):
-        # First on the path, so that it is this copy of the package that answers and not another that is installed.
-        command += ["-P", "-c", "import sys; sys.path.insert(0, sys.argv[1]); import inspector; inspector.main()"]
-        command.append(str(Path(__file__).parents[2]))
     return subprocess.Popen(
-        command,
+        program_command(),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

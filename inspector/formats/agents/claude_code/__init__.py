@@ -8,6 +8,7 @@ from inspector.files import records
 from inspector.files.json_values import mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import folders, markup, window
+from inspector.formats.agents.claude_code.extension import EXTENSION
 from inspector.formats.agents.claude_code.headless import HEADLESS
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
 from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
@@ -141,6 +142,7 @@ FORMAT = Format(
         "It then asks for a cache that lasts an hour, which costs more to write.",
     ),
     headless=HEADLESS,
+    extension=EXTENSION,
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,
     resume=resume,

@@ -3,6 +3,7 @@
 import json
 
 from inspector.files.source import Source
+from inspector.formats.agents.pi.extension import EXTENSION
 from inspector.formats.agents.pi.folders import files
 from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
@@ -66,6 +67,7 @@ FORMAT = Format(
     setting=_setting,
     setting_reach="model",
     headless=HEADLESS,
+    extension=EXTENSION,
     recall_folder=cut_folder_beside,
     resume=resume,
 )
