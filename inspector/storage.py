@@ -1,4 +1,4 @@
-"""Where the application's own files are: bundled resources, and what it stores for the user."""
+"""This module locates the application's bundled resources and per-user folders, and reads and writes stored files."""
 
 import json
 import os
@@ -12,6 +12,7 @@ _NAME = "transcript-inspector"
 
 
 def resource(name: str) -> Path:
+    """Return the path of a bundled resource, whether the application is installed or run from its source folder."""
     package = Path(__file__).parent
     installed = package / "resources"
     return (installed if installed.is_dir() else package.parent / "resources") / name
@@ -45,7 +46,7 @@ def cache_folder() -> Path:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """A stored object, or an empty one when the file is absent or damaged."""
+    """Return the JSON object stored in a file, or an empty dict if the file is absent or damaged."""
     try:
         value = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -58,7 +59,7 @@ def write_json(path: Path, value: dict[str, Any], indent: int | None = 1) -> Non
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replace a stored file in one step, readable only by the user."""
+    """Write a file atomically, replacing any old one, so that only the user can read it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
     try:

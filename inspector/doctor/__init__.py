@@ -1,1 +1,1 @@
-"""Private. Why a provider would refuse a context, and the smallest repair."""
+"""This private package finds out why a provider would refuse a session's next request, and proposes a repair."""

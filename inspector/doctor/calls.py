@@ -1,4 +1,4 @@
-"""Tool calls whose arguments or name the provider refuses, and references to tools that are gone."""
+"""These checks find tool calls whose arguments or name the provider refuses, and references to tools that are gone."""
 
 import json
 import re
@@ -23,6 +23,7 @@ _REFERENCE = re.compile(r'\{(?=[^{}]*"tool_reference")[^{}]*"tool_name":"([^"]+)
 
 
 def argument_faults(exam: Exam) -> Iterator[Fault]:
+    """Yield faults for tool calls whose arguments are too long, have too long a name, or are not a JSON object."""
     calls = exam.of_kind(Kind.TOOL_CALL)
     if exam.for_gpt or exam.suspects(Complaint.ARGUMENTS):
         stated = exam.said(Complaint.ARGUMENTS, r"string.{0,40}maximum length (\d{4,12})")
@@ -46,7 +47,7 @@ def argument_faults(exam: Exam) -> Iterator[Fault]:
 
 
 def stubs_in_arguments(exam: Exam) -> Iterator[Fault]:
-    """Earlier releases cleared a call by writing a stub into its arguments.
+    """Yield a fault for tool calls whose arguments hold a stub, which is how earlier releases cleared a call.
 
     A copy that has lost our notes, as on an import, shows such a call as live, so the stub's words are looked for too.
     """
@@ -62,6 +63,7 @@ def stubs_in_arguments(exam: Exam) -> Iterator[Fault]:
 
 
 def _removal(kind: str, rows: list[int], message: str, blocks: bool = True) -> Fault:
+    """Return a fault whose repair replaces these tool calls and their results with a note."""
     remedy = "Leave a note in place of each such call and its result."
     return Fault(kind, rows, message, remedy, blocks, removing_calls(rows))
 
@@ -90,7 +92,10 @@ def tool_name_faults(exam: Exam) -> Iterator[Fault]:
 
 
 def stale_references(exam: Exam) -> Iterator[Fault]:
-    """A tool search leaves a reference to what it found. The error names one, but a server's tools go together."""
+    """Yield a fault for tool-search results that refer to a tool which is no longer available.
+
+    The provider's error names only one tool, so all tools of the same MCP server are taken to be gone with it.
+    """
     if not exam.complains(Complaint.TOOL_REFERENCE):
         return
     named = set(exam.said(Complaint.TOOL_REFERENCE, r"reference\W+([\w.:-]+)\W+not found"))

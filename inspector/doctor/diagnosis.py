@@ -1,4 +1,4 @@
-"""Run every check on a context, and propose the repairs as one edit."""
+"""This module runs all of the doctor's checks on a context, and combines their repairs into one proposal."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from inspector.doctor.errors import outside_cause
 from inspector.doctor.exam import Exam, Fault
 from inspector.text.wording import plural
 
-# In the order of their repairs. Those that free room come last, as the others may have freed enough.
+# The repairs are made in this order. Those that free room come last, as the others may already have freed enough.
 _CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
     pairing.faults_of_the_file,
     pairing.unpaired_calls,
@@ -39,44 +39,52 @@ _CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
     size.long_prompt,
 )
 UNKNOWN = "unknown"
-"""The kind of fault that stands for an error whose cause was not found."""
+"""`UNKNOWN` is the `Fault.kind` for a provider's error whose cause was not found."""
 
 
 class Verdict(StrEnum):
+    """A `Verdict` is the doctor's conclusion on whether a session can go on."""
+
     HEALTHY = "healthy"
     FLAWED = "flawed"
-    """It has faults, but none that stops it."""
+    """The session has faults, but none that makes the provider refuse it."""
     STUCK = "stuck"
+    """The provider would refuse the session's next request."""
     MENDED = "mended"
-    """The edits have mended what stopped it."""
+    """The unsaved edits have mended what the provider refused."""
     OUTSIDE = "outside"
-    """Its requests fail for a reason that is not in the session."""
+    """The session's requests fail for a reason that no edit can mend, such as a rate limit."""
     UNKNOWN = "unknown"
+    """A request was refused, but no check found the cause."""
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    """A `Diagnosis` holds the faults that the doctor found in a context, and its verdict."""
+
     context: Context
     faults: tuple[Fault, ...]
     verdict: Verdict
     summary: str
-    """The verdict as a sentence."""
+    """This sentence states the verdict for the user."""
 
     @property
     def left_in_a_copy(self) -> list[Fault]:
-        """What would still be refused, or could be, if this context were saved."""
+        """Return the faults for which the provider might still refuse a copy that is saved without repairs."""
         return [fault for fault in self.faults if (fault.blocks or fault.kind == UNKNOWN) and not fault.by_saving]
 
     @property
     def call_ids(self) -> dict[int, str]:
+        """Return the new ids that a saved copy must give to tool calls and results, by row."""
         return {row: call_id for fault in self.faults for row, call_id in fault.call_ids.items()}
 
     @property
     def respellings(self) -> dict[str, str]:
+        """Return the ids and signatures that a saved copy must replace, each mapped to its replacement."""
         return {old: new for fault in self.faults for old, new in fault.respellings.items()}
 
     def proposal(self, skipped: Sequence[Fault] = ()) -> Proposal:
-        """Every repair but those of the `skipped` faults."""
+        """Return a proposal that makes the repairs of all faults except the `skipped` ones."""
         context, mended = self.context, 0
         for fault in self.faults:
             if fault.repair and fault not in skipped and (edits := fault.repair(context)):
@@ -90,7 +98,11 @@ class Diagnosis:
 
 
 def diagnose(context: Context, compacts_at: int | None = None) -> Diagnosis:
-    """A repair of a long prompt stays below `compacts_at`, so that the agent does not summarise it at once."""
+    """Run every check on a context, and return the faults with a verdict.
+
+    `compacts_at` is the agent's compaction threshold. The repair of a prompt that is too long aims below it, so that
+    the agent does not summarise the session at once.
+    """
     exam = Exam(context, compacts_at)
     faults = faults_in(exam)
     if any(fault.blocks for fault in faults):
@@ -114,7 +126,7 @@ def faults_in(exam: Exam) -> tuple[Fault, ...]:
 
 
 def _unknown(exam: Exam) -> Fault:
-    """It blocks once the same context has been refused twice."""
+    """Return the fault for a refusal that no check explains. It blocks once the unedited context has failed twice."""
     new = [row for row in exam.rows if row not in exam.accepted] if exam.accepted else []
     remedy = "Try snipping these rows, which came after the last request that worked." if new else "Try a snip."
     blocks = len(exam.session.failures) > 1 and not exam.context.edits
@@ -122,7 +134,7 @@ def _unknown(exam: Exam) -> Fault:
 
 
 def where(fault: Fault) -> str:
-    """ "Row 7", "Rows 7, 12 and 30" or "Rows 7, 12, 30 and 4 more"; nothing for a fault without rows."""
+    """Return a fault's rows in words, such as "Row 7" or "Rows 7, 12, 30 and 4 more", or else an empty string."""
     numbers = [f"{row + 1}" for row in fault.rows[:3]]
     if len(fault.rows) > 3:
         return f"Rows {', '.join(numbers)} and {len(fault.rows) - 3:,} more"
@@ -132,4 +144,5 @@ def where(fault: Fault) -> str:
 
 
 def described(fault: Fault) -> str:
+    """Return a fault's message for the user, after its row numbers if those rows are known to be the cause."""
     return f"{where(fault)}: {fault.message}" if fault.rows and fault.kind != UNKNOWN else fault.message

@@ -1,4 +1,7 @@
-"""What a provider's error complains of. The file alone cannot show a foreign signature or a tool that is gone."""
+"""This module classifies a provider's error message by what it complains of.
+
+The doctor needs the error because the file alone cannot show a foreign signature or a tool that is gone.
+"""
 
 import re
 from enum import Enum
@@ -7,7 +10,10 @@ from inspector.summaries.overflow import THROTTLING, says_too_long
 
 
 class Complaint(Enum):
-    """Each with the wordings of it, as providers, gateways and the agents themselves put it."""
+    """A `Complaint` is a reason for which a provider refuses a request.
+
+    Each value is a regular expression for the ways in which providers, gateways and agents word that reason.
+    """
 
     IMAGE_COUNT = r"too (?:many|much) (?:total )?(?:images|media)|(?:number of|at most \d+|maximum of \d+) images?"
     IMAGE = r"(?<![a-z])images?(?![a-z]|.gen)|media.type"
@@ -41,7 +47,7 @@ class Complaint(Enum):
     TOKENS = r"context.(?:length|window).exceeded|ran out of room|context overflow"
 
 
-# These can speak of sizes and tokens, yet waiting or paying mends them.
+# Errors about a rate or usage limit can mention sizes and tokens, yet waiting or paying mends them.
 _ALLOWANCE = (
     rf"\b429\b|{THROTTLING}|per min|quota|usage limit|hit your .{{0,20}}limit|limit reached\W+resets|extra usage"
 )
@@ -64,10 +70,12 @@ _OUTSIDE = {
 _BAD_REQUEST = re.compile(r"\b4(?:00|13|22)\b(?! ?(?:ms|s\b|sec))")
 _LOOSE = {Complaint.EMPTY, Complaint.THINKING, Complaint.REASONING, Complaint.ARGUMENTS, Complaint.SYSTEM_MESSAGE}
 _INNER_NUMBER = re.compile(r"(?<=[.,\[])\d+")
-"""As in `messages.429.content` or `201,413 tokens`, where it would pass for a status code."""
+"""`_INNER_NUMBER` matches a number that could pass for a status code, as in `messages.429.content` or `201,413
+tokens`."""
 
 
 def complaints_in(error: str) -> set[Complaint]:
+    """Return what an error message complains of in the request. The set is empty if no known complaint matches."""
     error = _INNER_NUMBER.sub("0", error)
     if re.search(rf"{_ALLOWANCE}|{_BLOCKED_REPLY}", error, re.IGNORECASE):
         return set()
@@ -83,11 +91,11 @@ def complaints_in(error: str) -> set[Complaint]:
         # Such errors mention images in passing.
         found -= {Complaint.IMAGE, Complaint.PDF}
     if found & {Complaint.IMAGE, Complaint.PDF, Complaint.ERROR_RESULT, Complaint.TOOL_REFERENCE, Complaint.CALL_ID}:
-        # The path to a block inside a result says nothing of its pairing.
+        # Such an error may give the path to a block inside a `tool_result`, which says nothing about pairing.
         found.discard(Complaint.PAIRING)
     if not found and says_too_long(400, error):
         found.add(Complaint.TOKENS)
-    # A dropped connection can be worded with any of our looser words, but it is never a refusal.
+    # A dropped connection can be worded like one of the `_LOOSE` complaints, but it is never a refusal.
     return set() if outside_cause(error) and not _is_refusal(error) and found <= _LOOSE else found
 
 
@@ -96,7 +104,7 @@ def _is_refusal(error: str) -> bool:
 
 
 def outside_cause(error: str) -> str:
-    """What the error is about, as a noun phrase, if that is nothing that a session holds."""
+    """Return the cause of an error if it lies outside the session, such as "a rate or usage limit", or else ""."""
     error = _INNER_NUMBER.sub("0", error)
     cause = next((cause for cause, wording in _OUTSIDE.items() if re.search(wording, error, re.IGNORECASE)), "")
     # A gateway words the refusals that it passes on as faults of its own, but keeps their status.

@@ -1,4 +1,4 @@
-"""A content filter that refuses every request. That is often a false alarm about a page or a file just read."""
+"""This check handles a content filter that refuses every request, often over a page or a file that was just read."""
 
 from collections.abc import Iterator
 
@@ -14,6 +14,7 @@ _MESSAGE = "The provider's content filter refuses the request. This is what came
 
 
 def filtered_content(exam: Exam) -> Iterator[Fault]:
+    """Yield a fault for the newest rows if a content filter refused the request. The repair replaces their outputs."""
     if not exam.complains(Complaint.FILTER):
         return
     failed = exam.unedited
@@ -29,6 +30,9 @@ def filtered_content(exam: Exam) -> Iterator[Fault]:
 
 
 def _since_the_last_reply(exam: Exam) -> list[int]:
-    """The newest reply and all after it. A filter passed the rest, unless another model has been chosen since."""
+    """Return the sent rows from the newest reply on.
+
+    The filter has passed the earlier rows, unless another model has been chosen since.
+    """
     start = exam.session.calls[-1].row if exam.session.calls else 0
     return [row for row in exam.rows if row >= start]

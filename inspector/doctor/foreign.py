@@ -1,4 +1,4 @@
-"""Ids and signatures that another provider or account wrote, and that this one refuses."""
+"""These checks find ids and signatures that another provider or account wrote, and that this provider refuses."""
 
 import hashlib
 import json
@@ -22,17 +22,20 @@ _PREFIXES = {
     "custom_tool_call_output": "ctc",
     "web_search_call": "ws",
 }
-"""How the id of each type of item begins in OpenAI's Responses API."""
+"""`_PREFIXES` maps each type of item in OpenAI's Responses API to the prefix that its id must have."""
 _SOUND_ITEM_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _NAMED_ID = r"\.id'?: '([^']{6,})'\. Expected an ID that begins with '(\w+?)_?'"
 _SIGNATURE = re.compile(r'"thought_?[sS]ignature": ?"([\w+/=-]+)"')
 _SIGNATURE_OF_A_TEXT = re.compile(r'"(?:text|thinking)Signature": ?"([\w+/=-]+)"')
 _UNCHECKED_SIGNATURE = "skip_thought_signature_validator"
-"""Google documents this value for a history that Gemini did not write. It turns the check off."""
+"""Google documents this signature for a history that Gemini did not write. It turns Gemini's check off."""
 
 
 def server_tool_faults(exam: Exam) -> Iterator[Fault]:
-    """A new id would not do, because Claude also wants its own ciphertext in such a tool's result."""
+    """Yield a fault for calls of a tool that another provider ran itself, such as a web search, if Claude refuses them.
+
+    The repair removes the calls. A new id would not do, because Claude also wants its own ciphertext in the result.
+    """
     if not exam.complains(Complaint.SERVER_TOOL):
         return
     # Such a tool can also be filed as a part of the reply.
@@ -46,7 +49,10 @@ def server_tool_faults(exam: Exam) -> Iterator[Fault]:
 
 
 def item_id_faults(exam: Exam) -> Iterator[Fault]:
-    """The error names only the first such id, so the others are found by their type."""
+    """Yield faults for items whose ids OpenAI's Responses API refuses, because another provider wrote them.
+
+    The error names only the first such id, so the others are found by comparing each id with its item's type.
+    """
     if not exam.complains(Complaint.ITEM_ID):
         return
     stated = (re.search(_NAMED_ID, error) for error in exam.refusals)
@@ -77,7 +83,10 @@ def _digest(name: str) -> str:
 
 
 def _unsound_items(record: Any) -> Iterator[tuple[str, str]]:
-    """The id of an item that the API would refuse, with the prefix that it wants. An agent may wrap the item once."""
+    """Yield each item id in a record that the Responses API would refuse, with the prefix that the id should have.
+
+    The item may be the record itself, or be nested one level inside it.
+    """
     for item in (record, *record.values()) if isinstance(record, dict) else ():
         if isinstance(item, dict) and isinstance(name := item.get("id"), str) and name:
             # An agent's own record can be of the type "message" too, but only an item has its role beside that.
@@ -88,7 +97,10 @@ def _unsound_items(record: Any) -> Iterator[tuple[str, str]]:
 
 
 def signature_faults(exam: Exam) -> Iterator[Fault]:
-    """Nothing shows which of Gemini's signatures is the foreign one, so a copy does without them all."""
+    """Yield a fault if Gemini refuses a thought signature, as it does one from another account or model.
+
+    Nothing shows which signature is the foreign one, so a saved copy replaces them all.
+    """
     if not exam.complains(Complaint.THOUGHT_SIGNATURE) or exam.said(Complaint.THOUGHT_SIGNATURE, "missing"):
         return
     found = {row: _signatures(exam.record(row)) for row in exam.of_kind(Kind.TOOL_CALL, Kind.THINKING, Kind.ASSISTANT)}

@@ -1,4 +1,4 @@
-"""Images that are broken, mislabelled, too large or too many."""
+"""These checks find images that are broken, mislabelled, too large or too many for the provider."""
 
 import re
 from collections import defaultdict
@@ -19,19 +19,22 @@ from inspector.tokens.images import dimensions, image_tokens
 
 _MEGABYTE = 2**20
 _USUAL_BYTES, _USUAL_COUNT = 5 * _MEGABYTE, 100
-"""Assumed only when an error complains of an image's size, or of their number, without giving the limit."""
+"""These limits are assumed only when an error complains of the size or number of images without giving a limit."""
 _SMALLEST_LIMIT, _NO_LIMIT = 10_000, 2**40
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
 
 
 class _Held(NamedTuple):
+    """A `_Held` is one image in the context, with the row that holds it."""
+
     row: int
     digest: str
-    """Of the image in the file, which an edit may have replaced already."""
+    """`digest` is the digest of the original image in the file. `image` is its replacement, if an edit has made one."""
     image: Image
 
 
 def image_faults(exam: Exam) -> Iterator[Fault]:
+    """Yield the faults of the context's images. If an image is refused but none breaks a rule, suspect the newest."""
     yield from _by_the_rules(exam)
     yield from _too_many(exam)
     failed = exam.unedited
@@ -46,7 +49,7 @@ def image_faults(exam: Exam) -> Iterator[Fault]:
 
 
 def _images(exam: Exam) -> list[_Held]:
-    """In the order sent. One that the model drew is stored with no label, and is not ours to judge."""
+    """Return the context's images in the order sent, except those that the model drew, which have no media type."""
     rows = (row for row in exam.rows if exam.message(row).images and exam.context.kinds[row] != Kind.ASSISTANT)
     return [held for row in rows for held in _held(exam.context, row)]
 
@@ -57,6 +60,7 @@ def _held(context: Context, row: int) -> list[_Held]:
 
 
 def _by_the_rules(exam: Exam) -> Iterator[Fault]:
+    """Yield faults for the images that are undecodable, of a foreign format, too large or mislabelled."""
     everything, complains = _images(exam), exam.complains(Complaint.IMAGE)
     edge, length = _limits(exam, len(everything))
     # The limit on an image's edge depends on how many others there are.
@@ -106,7 +110,7 @@ def _by_the_rules(exam: Exam) -> Iterator[Fault]:
 
 
 def _limits(exam: Exam, count: int) -> tuple[int, int]:
-    """The longest edge in pixels, and the longest base64."""
+    """Return the provider's limits on an image: its longest edge in pixels, and the length of its base64."""
     edges = [int(edge) for edge in exam.said(Complaint.IMAGE, r"\b([1-9]\d{2,4}) ?(?:px|pixels)")]
     if exam.said(Complaint.IMAGE, "many.image") and claudes_longest_edge(count) == claudes_longest_edge(0):
         edges = []  # Edits have left too few images for that limit to hold.
@@ -119,7 +123,11 @@ def _limits(exam: Exam, count: int) -> tuple[int, int]:
 
 
 def _replacing(rows: Collection[int], digests: set[str], new: Callable[[Image], Image | None]) -> Repair:
-    """Where there is no new image, a row that holds others gets a placeholder and any other row a note."""
+    """Return a repair that replaces each image with one of these digests by what `new` makes of it.
+
+    If `new` returns None, the image becomes a placeholder where its row holds other images. Otherwise the row gets a
+    note in place of its attachments.
+    """
 
     def repair(context: Context) -> list[Edit]:
         by_row = {row: _held(context, row) for row in sorted(set(rows))}

@@ -1,4 +1,4 @@
-"""Tool calls without their results, results without their calls, and ids that repeat or are malformed."""
+"""These checks find tool calls without results, results without calls, and call ids that repeat or are malformed."""
 
 import re
 from collections import defaultdict
@@ -15,7 +15,10 @@ from inspector.model.session import VOID_COMPACTION
 from inspector.text.wording import plural
 
 _SOUND_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
-"""What every provider takes. Most take more, so only an error makes another id a fault."""
+"""Every provider accepts a call id of this form.
+
+Most accept more, so another id is a fault only if an error says so.
+"""
 _MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
 _LIKE_AN_ID = re.compile(r"(?:call|toolu|srvtoolu|fc)_(?!id)\w")
 _KEPT_OF_ID = 28
@@ -23,7 +26,10 @@ _ABOUT_CALLS = (Complaint.PAIRING, Complaint.CALL_ID)
 
 
 def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
-    """What the reader has set right already. The agent, which reads the file itself, has not."""
+    """Yield a fault for each kind of damage that our reader worked around when it opened the file.
+
+    The agent reads the file itself and still meets the damage, which any saved copy mends.
+    """
     by_kind = defaultdict(list)
     for problem in exam.session.problems:
         by_kind[problem.kind].append(problem)
@@ -40,6 +46,7 @@ def faults_of_the_file(exam: Exam) -> Iterator[Fault]:
 
 
 def unpaired_calls(exam: Exam) -> Iterator[Fault]:
+    """Yield faults for tool results that are sent without their calls, and calls whose result is missing or late."""
     context = exam.context
     messages = (*exam.session.messages, *context.added)
     answers = {call: result for call, result, is_extra in pairs(messages, exam.rows) if not is_extra}
@@ -62,14 +69,20 @@ def unpaired_calls(exam: Exam) -> Iterator[Fault]:
 
 
 def _named_ids(exam: Exam) -> set[str]:
-    """The ids that an error names, whether or not a call has them. Some agents join two ids with a bar."""
+    """Return the tool call ids that the errors name.
+
+    If none belongs to a known call, return the words that look like ids.
+    """
     words = {word for complaint in _ABOUT_CALLS for word in exam.said(complaint, r"[\w-]+(?::\d+)?")}
     known = {message.tool_id for message in exam.session.messages if words.intersection(message.tool_id.split("|"))}
     return known or set(filter(_LIKE_AN_ID.match, words))
 
 
 def unsent_halves(exam: Exam) -> Iterator[Fault]:
-    """What we take the agent to leave out by itself. An error shows that its version does not, but a copy does."""
+    """Yield faults for repeated or unpaired tool calls and results that we assumed the agent would not send.
+
+    An error about tool calls shows that this version of the agent does send them. A saved copy leaves them out.
+    """
     if not exam.complains(*_ABOUT_CALLS) or any(problem.kind == "unpaired_call" for problem in exam.session.problems):
         return
     messages, named, sent = exam.session.messages, _named_ids(exam), exam.unedited.rows
@@ -92,13 +105,14 @@ def unsent_halves(exam: Exam) -> Iterator[Fault]:
 
 
 def _is_late(exam: Exam, call: int, result: int) -> bool:
-    """Whether the user or another response comes between them."""
+    """Return whether a user's message or another response is sent between a tool call and its result."""
     start, end = exam.rows.index(call), exam.rows.index(result)
     response, between = exam.message(call).response, map(exam.message, exam.rows[start:end])
     return any(message.kind is Kind.USER or message.response not in ("", response) for message in between)
 
 
 def unsound_ids(exam: Exam) -> Iterator[Fault]:
+    """Yield faults for tool calls whose id repeats an earlier call's, or has a form that the provider refuses."""
     by_id: dict[str, list[int]] = defaultdict(list)
     for row in exam.of_kind(Kind.TOOL_CALL):
         by_id[exam.message(row).tool_id].append(row)
@@ -126,6 +140,7 @@ def _wants_short_ids(exam: Exam) -> bool:
 
 
 def _renaming(exam: Exam, kind: str, calls: list[int], message: str, blocks: bool) -> Fault:
+    """Return a fault that gives these tool calls new ids in a saved copy, or removes them if the format cannot."""
     if not exam.session.traits.renames_calls:
         return Fault(kind, calls, message, "Leave a note in place of each such call.", blocks, removing_calls(calls))
     taken, results, ids = {message.tool_id for message in exam.session.messages}, _results_in_order(exam), {}
@@ -140,7 +155,7 @@ def _renaming(exam: Exam, kind: str, calls: list[int], message: str, blocks: boo
 
 
 def _results_in_order(exam: Exam) -> dict[int, int]:
-    """Each call's result. Where one response uses an id twice, the first result is the first call's."""
+    """Map each tool call's row to its result's. Where one response uses an id twice, the two are paired in order."""
     groups = defaultdict(list)
     for pair in pairs((*exam.session.messages, *exam.context.added), exam.rows):
         if not pair.is_extra:

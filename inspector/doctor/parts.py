@@ -1,4 +1,4 @@
-"""Other parts of a message that a provider refuses: a bad PDF, an empty text, half a character."""
+"""These checks find parts of a message that a provider refuses, such as a bad PDF or an empty text."""
 
 import base64
 import re
@@ -12,7 +12,7 @@ from inspector.text import for_models
 from inspector.text.wording import plural
 
 _PDF_MARGIN = 1024
-"""Readers look this far from either end for a PDF's first and last marks."""
+"""PDF readers look this many bytes from either end of a file for its `%PDF-` and `%%EOF` marks."""
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -46,7 +46,11 @@ def _is_pdf(data: bytes) -> bool:
 
 
 def empty_parts(exam: Exam) -> Iterator[Fault]:
-    """Most agents leave these out by themselves, so it takes an error to show that this one does not."""
+    """Yield faults for messages and tool results that have no content.
+
+    Most agents leave these out by themselves, so they count only after an error, or in a file that is itself a request
+    to Anthropic.
+    """
     is_sent_as_it_is = exam.session.traits.request_to == "anthropic"
     if not (exam.suspects(Complaint.EMPTY) or is_sent_as_it_is):
         return
@@ -72,6 +76,7 @@ def _is_empty(exam: Exam, row: int) -> bool:
 
 
 def errors_with_images(exam: Exam) -> Iterator[Fault]:
+    """Yield a fault for failed tool results that hold an image or a PDF, where the provider accepts only text."""
     if exam.for_claude or exam.complains(Complaint.ERROR_RESULT):
         failed = (row for row in exam.of_kind(Kind.TOOL_RESULT) if exam.message(row).error)
         held = (row for row in failed if exam.content(row).images or exam.content(row).documents)
@@ -81,7 +86,7 @@ def errors_with_images(exam: Exam) -> Iterator[Fault]:
 
 
 def half_characters(exam: Exam) -> Iterator[Fault]:
-    """An agent that shortens an output can cut an emoji in two."""
+    """Yield a fault for texts that hold a lone surrogate, as when an agent's truncation cuts an emoji in two."""
     if not exam.complains(Complaint.ENCODING):
         return
     if rows := [row for row in exam.rows if _HALF_CHARACTER.search(exam.content(row).text)]:
@@ -100,7 +105,7 @@ def half_characters(exam: Exam) -> Iterator[Fault]:
 
 
 def stray_system_messages(exam: Exam) -> Iterator[Fault]:
-    """Anthropic takes a system message only before a reply or at the end."""
+    """Yield a fault for system messages that Anthropic refuses, as they neither precede a reply nor end the request."""
     if exam.session.traits.request_to != "anthropic":
         return
     is_system = {row: exam.message(row).label == "system message" for row in exam.rows}

@@ -1,6 +1,7 @@
-"""The repairs that several checks share. None takes words of a person's or the agent's.
+"""This module builds the repairs that several of the doctor's checks share.
 
-None changes a call's arguments either, because a model copies what it finds in its own past calls.
+No repair removes the words of a person or of the agent. No repair changes a tool call's arguments either, because a
+model copies what it finds in its own past calls.
 """
 
 from collections.abc import Callable, Collection
@@ -18,7 +19,7 @@ from inspector.text import for_models
 
 
 def clearing(rows: Collection[int]) -> Repair:
-    """Outputs get the usual stubs. A call cannot hold one, so it is removed whole."""
+    """Return a repair that replaces these outputs with the usual stubs. A tool call among the rows is removed whole."""
 
     def repair(context: Context) -> list[Edit]:
         removals = removing_calls(_calls_among(context, rows))(context)
@@ -31,7 +32,7 @@ def clearing(rows: Collection[int]) -> Repair:
 
 
 def rewording(rows: Collection[int], text: Callable[[Context, int], str]) -> Repair:
-    """Each row is sent as this text. A call cannot be reworded, so it is removed whole."""
+    """Return a repair that replaces each row's text with what `text` returns. A tool call is removed whole instead."""
 
     def repair(context: Context) -> list[Edit]:
         removals = removing_calls(_calls_among(context, rows))(context)
@@ -51,9 +52,10 @@ def _takes_other_words(context: Context, row: int) -> bool:
 
 
 def removing_calls(rows: Collection[int]) -> Repair:
-    """These calls go whole, with the calls made beside them and all their results. A note says what they did.
+    """Return a repair that replaces these tool calls with a note on what they did.
 
-    The note also carries whatever a person said in one of those results.
+    The calls made in parallel with them go too, and so do all their results. The note carries whatever a person said in
+    one of those results.
     """
 
     def repair(context: Context) -> list[Edit]:
@@ -69,7 +71,7 @@ def _with_users_words(context: Context, snip: Snip) -> Snip:
 
 
 def without_attachments(rows: Collection[int]) -> Repair:
-    """The rows keep their text, and say what else they held."""
+    """Return a repair that removes the images and PDFs of these rows, and adds a note of them to each row's text."""
 
     def text(context: Context, row: int) -> str:
         content = context.content(row)
@@ -80,7 +82,10 @@ def without_attachments(rows: Collection[int]) -> Repair:
 
 
 def dropping(rows: Collection[int]) -> Repair:
-    """Thinking goes too if nothing else is left of its response, as no provider takes it alone."""
+    """Return a repair that removes these rows and leaves nothing in their place.
+
+    Thinking goes too if nothing else is left of its response, as no provider accepts thinking alone.
+    """
 
     def repair(context: Context) -> list[Edit]:
         chosen = {row for row in rows if context.is_sent[row]}
@@ -94,13 +99,13 @@ def dropping(rows: Collection[int]) -> Repair:
 
 
 def dropping_pairs(context: Context, rows: Collection[int]) -> Repair:
-    """These calls and results, each with its other half."""
+    """Return a repair that drops these tool calls and results, each together with its result or its call."""
     partners = context.ledger.partners
     return dropping({*rows, *(partners[row] for row in rows if row in partners)})
 
 
 def in_turn(*repairs: Repair) -> Repair:
-    """Each repair is given the context as the ones before it have left it."""
+    """Return a repair that makes these repairs in order, each on the context as the earlier ones have left it."""
 
     def repair(context: Context) -> list[Edit]:
         edits: list[Edit] = []

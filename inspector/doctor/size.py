@@ -1,4 +1,4 @@
-"""A request of too many bytes, and a prompt of too many tokens."""
+"""These checks find a request that has too many bytes, and a prompt that has too many tokens."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -24,16 +24,17 @@ _UNITS = {"b": 1, "k": 1000, "m": _MEGABYTE}
 _SIZE = re.compile(r"(?<![\w.,])(\d[\d,]{0,14}(?:\.\d{1,3})?) ?([KM]i?B|bytes)\b", re.IGNORECASE)
 _SMALLEST_LIMIT = 10_000
 _ROOM = 0.8
-"""A repair comes down to this share of a limit, so that the session can go on for a while."""
+"""A repair shrinks a request to this share of its limit in bytes, so that the session can go on for a while."""
 _LEAST_EXCESS = 0.05
-"""Of a refused prompt, where the error gives no figures."""
+"""A refused prompt is taken to be too long by at least this share, unless the error gives its size and the limit."""
 _SMALLEST_WINDOW = 4000
 _FIGURE = re.compile(r"(?<![\w,-])\d{1,3}(?:,?\d{3}){1,2}(?![\w-])")
 _WORTH_CLEARING = 2000
-"""In bytes."""
+"""A row must have more than this many bytes to be cleared from a request that is too large."""
 
 
 def oversized_request(exam: Exam) -> Iterator[Fault]:
+    """Yield a fault if the request has more bytes than the provider accepts. The repair clears its bulkiest content."""
     limit = CLAUDES_REQUEST_BYTES if exam.for_claude else None
     if exam.complains(Complaint.BYTES):
         limit = _most_bytes(exam, usual=limit)
@@ -41,7 +42,7 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
     if not limit or (total := sum(sizes.values())) <= limit or not exam.refuses(exam.rows, Complaint.BYTES):
         return
     bulky = [row for row in exam.still_live(exam.rows) if sizes[row] > _WORTH_CLEARING and exam.message(row).takes_stub]
-    # A tool's picture can be taken again, and the user's cannot.
+    # A tool's picture can be taken again and the user's cannot, so the user's are cleared last.
     media = [row for row in bulky if exam.content(row).images or exam.content(row).documents]
     media.sort(key=lambda row: exam.context.kinds[row] == Kind.USER)
     texts = sorted(_can_go(exam.context, [row for row in bulky if row not in media]), key=lambda row: -sizes[row])
@@ -63,7 +64,10 @@ def oversized_request(exam: Exam) -> Iterator[Fault]:
 
 
 def _most_bytes(exam: Exam, usual: int | None) -> int:
-    """The largest request that would pass, in our own count. An error may give the limit, the size, both or neither."""
+    """Return the size in bytes, as we count them, of the largest request that the provider would accept.
+
+    The error may give the limit, the refused size, both or neither.
+    """
     refused = sum(_bytes(exam.unedited.content(row)) for row in exam.unedited.rows)
     newest = exam.said(Complaint.BYTES, r"(?s).+")[0]
     figures = (float(number.replace(",", "")) * _UNITS[unit[0].lower()] for number, unit in _SIZE.findall(newest))
@@ -79,13 +83,13 @@ def _bytes(content: Content) -> int:
 
 
 def _can_go(context: Context, rows: Sequence[int]) -> list[int]:
-    """The outputs that a stub would make smaller, and the calls that are worth removing whole."""
+    """Return those of the rows that are outputs which a stub would shrink, or tool calls worth removing whole."""
     outputs = [row for row in rows if context.kinds[row] != Kind.TOOL_CALL]
     return [*clearable(context, outputs), *bulky_calls(context, rows, spared=context.pinned)]
 
 
 def _enough(rows: Sequence[int], size: Callable[[int], float], wanted: float) -> list[int]:
-    """The first of these rows, as many as it takes to free that much."""
+    """Return the shortest prefix of the rows whose sizes add up to `wanted`, or all the rows if they fall short."""
     taken = []
     for row in rows:
         if wanted <= 0:
@@ -96,7 +100,10 @@ def _enough(rows: Sequence[int], size: Callable[[int], float], wanted: float) ->
 
 
 def void_compactions(exam: Exam) -> Iterator[Fault]:
-    """No repair is offered, as the summary leaves out the messages that it kept, and nothing tells which those were."""
+    """Yield a fault for each compaction that the agent ignores, so that it sends the whole history again.
+
+    No repair is offered, because the summary omits the messages that were kept, and nothing tells which those were.
+    """
     for problem in (problem for problem in exam.session.problems if problem.kind == VOID_COMPACTION):
         if rows := [row for row in exam.rows if exam.message(row).id == problem.record]:
             remedy = "Compress the history afresh, here or in the agent."
@@ -104,6 +111,7 @@ def void_compactions(exam: Exam) -> Iterator[Fault]:
 
 
 def long_prompt(exam: Exam) -> Iterator[Fault]:
+    """Yield a fault if the context is over the window, or over the size that a "too long" error allows."""
     context, window = exam.context, window_of(exam.session)
     size = format_estimate(context.total)
     if not exam.complains(Complaint.TOKENS):
@@ -121,7 +129,10 @@ def long_prompt(exam: Exam) -> Iterator[Fault]:
 
 
 def _most_tokens(exam: Exam, window: int) -> int:
-    """The largest context that would pass, in our own count, which the error's figures put to scale."""
+    """Return the size in tokens, as we count them, of the largest context that the provider would accept.
+
+    If the error gives the refused size and the limit, their ratio is applied to our own count.
+    """
     refused = exam.unedited.context.total
     if sums := exam.said(Complaint.TOKENS, r"(\d{1,9}) \+ (\d{1,9}) > (\d{1,9})"):
         given, reply, limit = map(int, sums[0])
@@ -135,7 +146,11 @@ def _most_tokens(exam: Exam, window: int) -> int:
 
 
 def _cleared_to(context: Context, target: int) -> list[Edit]:
-    """Fit's steps that keep every word, and then the largest outputs, however new: one of those often did it."""
+    """Return edits that bring the context down to `target` tokens without summarising anything.
+
+    The fit planner's steps that only clear or drop come first. The largest outputs follow, however new they are,
+    because one of those often caused the overflow.
+    """
     plan = plan_fit(context, target)
     wordy = [at for at, step in enumerate(plan.steps) if not isinstance(step.edits[0], Clear | Drop)]
     # Fit keeps all that it can of a huge output, which is too much where the provider's limit is only a guess.
@@ -147,4 +162,5 @@ def _cleared_to(context: Context, target: int) -> list[Edit]:
 
 
 def _left_of(context: Context, row: int) -> float:
+    """Return the tokens that remain in a row's place once it is cleared or, for a tool call, replaced by a note."""
     return NOTE_TOKENS if context.kinds[row] == Kind.TOOL_CALL else bare_stub_tokens(context, row)

@@ -1,4 +1,4 @@
-"""Thinking and reasoning that another provider or account wrote. Mostly it takes an error to show that."""
+"""These checks find thinking and reasoning that another provider or account wrote. Most need a recorded error."""
 
 import re
 from bisect import bisect_right
@@ -18,11 +18,12 @@ from inspector.text.wording import plural
 
 _SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]')
 _FULL_SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]{100}')
-"""In a record as JSON. Other makers' gateways leave it empty, or put an id there."""
+"""These patterns match a signature in a record's JSON. Other makers' gateways leave it empty, or put an id there."""
 _REMEDY = "Drop it; the replies and calls that it led to stay."
 
 
 def thinking_faults(exam: Exam) -> Iterator[Fault]:
+    """Yield a fault for thinking blocks that the provider refuses, as when their signature is missing or invalid."""
     if not exam.complains(Complaint.THINKING):
         yield from _never_signed(exam)
         return
@@ -43,7 +44,11 @@ def thinking_faults(exam: Exam) -> Iterator[Fault]:
 
 
 def _never_signed(exam: Exam) -> Iterator[Fault]:
-    """Agents leave out another model's thinking by themselves, so this takes a request or an unexplained error."""
+    """Yield a fault for thinking that would be sent to Claude without a signature.
+
+    Agents leave out another model's thinking by themselves, so this counts only in a file that is itself a request, or
+    after an error that we cannot classify.
+    """
     if exam.for_claude and (exam.session.traits.request_to == "anthropic" or exam.suspects()):
         doubted = (row for row in exam.of_kind(Kind.THINKING) if exam.refuses([row]))
         if rows := [row for row in doubted if not _SIGNATURE.search(exam.record(row))]:
@@ -52,6 +57,7 @@ def _never_signed(exam: Exam) -> Iterator[Fault]:
 
 
 def _is_claudes(exam: Exam, row: int) -> bool:
+    """Return whether Claude wrote a thinking row, judged by the model of its call and the length of its signature."""
     session = exam.session
     call = bisect_right(session.calls, row, key=lambda call: call.row) - 1
     model = session.calls[call].model.lower() if call >= 0 else ""
@@ -59,6 +65,7 @@ def _is_claudes(exam: Exam, row: int) -> bool:
 
 
 def reasoning_faults(exam: Exam) -> Iterator[Fault]:
+    """Yield faults for reasoning items and encrypted summaries that an error from OpenAI's API complains of."""
     if not exam.complains(Complaint.REASONING):
         return
     failed = exam.unedited

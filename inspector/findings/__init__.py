@@ -1,1 +1,4 @@
-"""Private. What in a context is not worth its tokens. Findings only point; `compaction.remedies` acts on them."""
+"""This private package finds the waste, the small talk and the secrets in a context.
+
+A finding only points at rows. `compaction.remedies` makes the edits that act on it.
+"""

@@ -1,4 +1,4 @@
-"""Tool calls with their results, as the model still gets them."""
+"""This module pairs each tool call with its result, for the rules that look for waste."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,8 @@ from inspector.tools.output import unwrap
 
 @dataclass(frozen=True, eq=False)
 class Exchange:
+    """An `Exchange` is a tool call together with its result. `call` and `result` are their rows."""
+
     context: Context
     call: int
     result: int
@@ -32,11 +34,12 @@ class Exchange:
 
     @property
     def first_call(self) -> int:
-        """The first model call that saw it. Calls made side by side share one."""
+        """Return the first model call whose input held this tool call. Tool calls made in parallel share that call."""
         return int(self.context.ledger.counts.timing.first_call[self.call])
 
     @cached_property
     def request(self) -> str:
+        """Return the tool call's arguments as unparsed text."""
         return self.context.original(self.call).text
 
     @cached_property
@@ -53,15 +56,17 @@ class Exchange:
 
     @cached_property
     def content(self) -> Content:
+        """Return the full content of the tool's result."""
         return self.context.original(self.result)
 
     @cached_property
     def output(self) -> str:
+        """Return the text of the tool's result, without the header or JSON that the tool wraps around it."""
         return unwrap(self.content.text).text
 
     @cached_property
     def status(self) -> Status:
-        """How it ended, perhaps in a later poll."""
+        """Return how the tool call ended, which a later poll may tell if its command kept running."""
         return outcome_of(self.context, self.call).status
 
     @property
@@ -73,6 +78,7 @@ class Exchange:
         return self.status is Status.SUCCEEDED
 
     def resolved(self, path: str) -> str:
+        """Return a key that identifies the file at `path`, resolved against the call's folder and the project."""
         return paths.identity(paths.joined(self.context.session.project, self.folder, path))
 
     @property
@@ -81,7 +87,7 @@ class Exchange:
 
 
 def exchanges(context: Context, progress: Progress = no_progress) -> list[Exchange]:
-    """The exchanges whose result is sent in full, oldest first."""
+    """Return the tool calls whose results are still sent in full, each paired with its result, oldest first."""
     partners = context.ledger.partners
     results = np.flatnonzero((context.kinds == Kind.TOOL_RESULT) & (context.states == State.LIVE)).tolist()
     found = [Exchange(context, partners[row], row) for row in results if row in partners]

@@ -1,4 +1,4 @@
-"""One thing that could go, and why."""
+"""This module defines a `Finding`, which names rows that could be removed from a context and says why."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,17 +30,19 @@ FINDING_NAMES = {
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """A `Finding` names rows that are waste, are small talk or hold a secret, and gives the reason."""
+
     kind: FindingKind
     rows: tuple[int, ...]
-    """Those that can go, in reading order. No row is in two findings, unless one is of a secret."""
+    """`rows` lists the rows that can go, in reading order. No row is in two findings, unless one is of a secret."""
     tokens: int
-    """What they add to the context now."""
+    """`tokens` is how many tokens the rows add to the context now."""
     subject: str
-    """The call, file or words that it is about."""
+    """`subject` names the tool call, the file or the words that the finding is about."""
     why: str
-    """Rows are counted from 1 here."""
+    """This clause tells the user why the rows can go. Row numbers in it are counted from 1."""
     keeps: int | None = None
-    """The later row that makes them needless. The finding holds only while that row is sent."""
+    """`keeps` is the later row that makes `rows` needless. The finding holds only while that row is sent."""
 
     @property
     def reason(self) -> str:
@@ -48,7 +50,7 @@ class Finding:
 
 
 def by_kind(findings: Sequence[Finding]) -> dict[FindingKind, list[Finding]]:
-    """The kinds that occur: secrets first, and then the heaviest."""
+    """Group findings by their kind. Secrets come first, and then the kinds with the most tokens."""
     groups = {kind: [finding for finding in findings if finding.kind is kind] for kind in FindingKind}
     ranked = sorted(
         groups.items(), key=lambda group: (group[0] is not FindingKind.SECRET, -sum(it.tokens for it in group[1]))

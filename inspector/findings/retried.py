@@ -1,4 +1,4 @@
-"""Failed calls that were tried again and then worked."""
+"""This rule finds tool calls that failed, and then worked when they were tried again."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,10 +15,11 @@ _BULKY_ARGUMENTS = 150
 
 
 def retried_failures(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
+    """Yield a finding for each failed tool call that a later, equal or corrected call made good."""
     next_success: dict[tuple[str, str, str], Exchange] = {}
     for at in reversed(range(len(exchanges))):
         attempt = exchanges[at]
-        # A script is more than the commands in it.
+        # A script is compared by its whole text, because it is more than the commands in it.
         key = (attempt.tool, attempt.folder, (attempt.command if attempt.arguments else "") or attempt.request)
         if attempt.succeeded:
             next_success[key] = attempt
@@ -29,7 +30,10 @@ def retried_failures(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
 
 
 def _corrects(later: Exchange, failure: Exchange) -> bool:
-    """A changed command is another question, so only edits and calls that lacked an argument count."""
+    """Return whether a later tool call is a successful correction of a failed one.
+
+    Only a similar edit, or the same call with more arguments, counts. A changed command asks another question.
+    """
     if later.tool != failure.tool or not later.succeeded or not 0 < later.first_call - failure.first_call <= _SOON:
         return False
     if failure.purpose is tools.Purpose.EDIT:
@@ -41,7 +45,7 @@ def _corrects(later: Exchange, failure: Exchange) -> bool:
 
 
 def _change(edit: Exchange) -> str:
-    """The text of an edit without its path, which any two edits of a file share."""
+    """Return the text of an edit's arguments without its path, which any two edits of one file share."""
     paths = tools.files_named(edit.request)
     return " ".join(str(value) for value in edit.arguments.values() if value not in paths) or edit.request
 

@@ -1,4 +1,4 @@
-"""File reads that a later read or a whole write has made needless."""
+"""This rule finds reads of a file that a later read, or a later write of the whole file, has made needless."""
 
 import re
 from collections import defaultdict
@@ -21,13 +21,13 @@ _ENDS_EARLY = re.compile(r"Showing lines|\d+ more lines|has more lines|<persiste
 _HAS_GAPS = re.compile(r"(?:tokens|chars|characters|lines|output|content|been|\[)\W?truncated|omitted \d+")
 # Agents stop a read at about this many lines, some without saying so.
 _SILENT_LIMIT = 1900
-# A read is known by this much of its beginning and its end, as line numbers move with every edit.
+# A read is recognised by this many characters of its start and its end, as line numbers move with every edit.
 _ANCHOR = 160
 _MOST_COMPARED = 40
 
 
 class _Look(NamedTuple):
-    """What one call showed of a file."""
+    """A `_Look` records what one tool call showed the model of a file, by reading it or by writing all of it."""
 
     exchange: Exchange
     text: str
@@ -36,10 +36,12 @@ class _Look(NamedTuple):
     written: bool = False
     gaps: bool = False
     placed: bool = True
-    """False for a relative path in a shell, whose folder may have changed."""
+    """`placed` is False if a shell command named the file by a relative path, as the shell's folder may have
+    changed."""
 
 
 def superseded_reads(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
+    """Yield a finding for each read of a file whose text a later read or write also gives the model."""
     looks: dict[str, list[_Look]] = defaultdict(list)
     for exchange in exchanges:
         for path, look in _looks(exchange):
@@ -80,13 +82,16 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
 
 
 def _has_gaps(output: str) -> bool:
-    """The plain searches come first, as the pattern is slow on a whole context."""
+    """Return whether an output says that parts of it were truncated or omitted.
+
+    The plain searches come first, as the regular expression is slow on a whole context.
+    """
     lower = output.lower()
     return ("truncated" in lower or "omitted" in lower) and _HAS_GAPS.search(lower) is not None
 
 
 def _written(exchange: Exchange) -> list[str]:
-    """The files whose whole new text is in the call, while the model still gets that."""
+    """Return the files whose whole new text is in a tool call's arguments, provided that the call is still sent."""
     if exchange.context.states[exchange.call] != State.LIVE:
         return []
     if exchange.purpose is not tools.Purpose.EDIT:

@@ -1,4 +1,4 @@
-"""Tool traffic that the model no longer needs, found by rule."""
+"""This module runs the rules that find waste: outputs, images and thinking that the model no longer needs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,17 +19,20 @@ from inspector.model.message import Content, Kind, State
 from inspector.text.wording import plural
 
 OVERSIZED_TOKENS = 5000
-# A stub would take the place of anything smaller, and free next to nothing.
+# A finding needs this many tokens, because replacing anything smaller with a stub would free next to nothing.
 _SMALLEST_TOKENS = 120
 _SHORTEST_REPEAT = 200
-# The agent is still working from what it saw this few calls ago.
+# The agent is taken to be still working from a row until this many model calls have carried it.
 _RECENT_CALLS = 3
 _OLD_IMAGE_CALLS = 10
 _SMALLEST_THINKING = 1000
 
 
 def waste(context: Context, progress: Progress = no_progress) -> list[Finding]:
-    """Heaviest first. A row goes to the first rule that claims it, and those that lose nothing come first."""
+    """Return the findings of waste in a context, those with the most tokens first.
+
+    A row belongs to the first rule that claims it, and the rules that lose no information run first.
+    """
     live = exchanges(context, progress)
     rules = _repeated(live), superseded_reads(live), retried_failures(live), _old_images(context), _oversized(live)
     taken = set(context.pinned)
@@ -58,7 +61,7 @@ def _repeated(live: Sequence[Exchange]) -> Iterator[Finding]:
 
 
 def _age(context: Context, row: int) -> int:
-    """How many calls have carried the row."""
+    """Return how many model calls have had the row in their input."""
     return context.call - int(context.ledger.counts.timing.first_call[row])
 
 
@@ -82,7 +85,10 @@ def _oversized(live: Sequence[Exchange]) -> Iterator[Finding]:
 
 
 def _users_long_outputs(context: Context) -> Iterator[Finding]:
-    """The agent did not ask for these, so even the newest is named."""
+    """Yield a finding for each long output of a shell command that the user ran.
+
+    The agent did not ask for these outputs, so even the newest is reported.
+    """
     may_be_output = (context.kinds <= Kind.USER) & (context.states == State.LIVE)
     for row in np.flatnonzero(may_be_output & (context.tokens >= OVERSIZED_TOKENS)).tolist():
         if is_users_output(context, row):

@@ -1,1 +1,1 @@
-"""Private. Frozen values that every other layer shares; standard library only."""
+"""This private package holds the immutable values that every other layer shares, using only the standard library."""

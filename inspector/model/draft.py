@@ -1,4 +1,4 @@
-"""An edited session in the plain form that writers and exporters take."""
+"""A `Draft` is an edited session in the plain form that the writers and exporters take."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,55 +11,65 @@ from inspector.model.session import Author, Calibration, Cut, Session
 
 @dataclass(frozen=True, eq=False)
 class Draft:
+    """A `Draft` is a session with the user's edits applied, ready to be saved as a copy or exported."""
+
     session: Session
     messages: Sequence[Message]
-    """The session's rows, then the dividers of unsaved edits, whose `ref` is their text."""
+    """`messages` lists the session's rows, and then the summaries and markers of unsaved edits, whose `ref` is
+    their text."""
     states: Sequence[State]
     tokens: Sequence[int]
-    """What each row adds to the next call: 0 unless it is sent."""
+    """`tokens` gives the tokens that each row adds to the next model call, which is 0 for a row that is not sent."""
     order: Sequence[int]
-    """Every row that is present, in reading order."""
+    """`order` lists every row in reading order, whether or not it is sent, except rows whose state is `ABSENT`."""
     sent: Sequence[int]
-    """The rows that the model gets next, in the order sent."""
+    """`sent` lists the rows that the model gets in its next call, in the order in which they are sent."""
     stubs: Mapping[int, str]
+    """`stubs` maps each cleared row to the short text that is sent in its place."""
     cuts: Sequence[Cut]
-    """Those in force, recorded ones first."""
+    """`cuts` lists the cuts that are in force: first those recorded in the file, then those of unsaved edits."""
     changed: frozenset[int]
-    """The rows that are sent differently from how the file has them, new and restored ones included."""
+    """`changed` holds the rows that are sent differently from how the file has them, including new and restored
+    rows."""
     pinned: frozenset[int]
     total: int
+    """`total` is the size of the next model call, in tokens."""
     overhead: int
+    """`overhead` is the part of `total` that is in no row, such as the system prompt and the tool definitions."""
     calibration: Calibration
     keep_removed: bool = True
-    """False when what the user cut must be nowhere in the new file."""
+    """`keep_removed` is False when the text that the user cut must be nowhere in the new file."""
     images: Mapping[str, Image] = field(default_factory=dict)
-    """The replacements for images, by digest. They are put in after the writer has finished."""
+    """`images` maps an image's digest to its replacement, which is put into the file after the writer has finished."""
     masks: Sequence[Masks] = ()
-    """What is replaced in every text, in this order. That is done to the whole file after the writer has finished."""
+    """These masks are applied, in order, to every text of the file after the writer has finished."""
     call_ids: Mapping[int, str] = field(default_factory=dict)
-    """New ids for the rows of tool calls and results, where `Traits.renames_calls` says that the writer gives them."""
+    """`call_ids` maps the rows of tool calls and results to new ids, for a writer that has `Traits.renames_calls`."""
     failures: Sequence[str] = ()
-    """The errors of the last requests, if the copy still has their cause."""
+    """`failures` holds the error messages of the last failed requests, if the copy still has their cause."""
     outdates_usage: bool = False
-    """Rows were brought back or the end was rewound, so the usage in the file does not lead to `total`."""
+    """`outdates_usage` is True if rows were brought back or the end was rewound, so the file's usage does not
+    lead to `total`."""
 
     @property
     def kept(self) -> Sequence[int]:
-        """The rows that a copy may hold."""
+        """Return the rows that a saved copy may hold: all rows, or only the sent ones if cut text is left out."""
         return self.order if self.keep_removed else self.sent
 
     @cached_property
     def cleared_by_agent(self) -> frozenset[int]:
-        """The rows that the agent cleared and that have not been brought back."""
+        """Return the rows that the agent replaced by stubs and that the user has not brought back."""
         return frozenset(row for cut in self.cuts if cut.stubs and cut.author is Author.AGENT for row in cut.rows)
 
     def is_new(self, row: int) -> bool:
+        """Return whether a row was added by an unsaved edit, and so is not in the original file."""
         return row >= len(self.session.messages)
 
     def is_sent(self, row: int) -> bool:
         return self.states[row] <= State.CLEARED
 
     def original(self, row: int) -> Content:
+        """Return a row's full content, even if the row is cleared, with the draft's masks applied."""
         content = Content(self.messages[row].ref) if self.is_new(row) else self.session.content(row)
         return content._replace(text=self.masked(content.text)) if self.masks else content
 
@@ -67,7 +77,7 @@ class Draft:
         return masked(text, self.masks)
 
     def content(self, row: int) -> Content:
-        """As the model gets it."""
+        """Return a row's content as the model gets it: its stub if it is cleared, otherwise its masked original."""
         if self.states[row] is State.CLEARED:
             return Content(self.masked(self.stubs[row]))
         return self.original(row).with_images(self.images)

@@ -1,7 +1,8 @@
-"""What a user or a policy asks for. An edit is a small value; `context.derive` gives it meaning.
+"""This module defines the edits that a user or a policy can make to a session.
 
-Each of the `DIVIDING` edits adds one divider row, numbered on from the session's last row in the order of the edits.
-Each of the `CUTTING` edits adds one cut, numbered on from the session's recorded cuts.
+An edit is a small immutable value, which `context.derive` applies. Each of the `DIVIDING` edits adds one divider row (a
+summary or a marker), numbered on from the session's last row in the order of the edits. Each of the `CUTTING` edits
+adds one cut, numbered on from the session's recorded cuts.
 """
 
 from dataclasses import dataclass
@@ -14,24 +15,28 @@ from inspector.model.session import Action, Intent
 
 @dataclass(frozen=True, slots=True)
 class Snip:
-    """Rows leave, and a short marker takes their place."""
+    """A `Snip` is an edit that takes rows out of the context and puts a short marker in their place."""
 
     rows: tuple[int, ...]
     note: str
-    """The marker that the model gets in their place."""
+    """`note` is the text of the marker that the model gets in place of the rows."""
     intent: Intent = Intent.FORGET
-    """This is `FORGET` if a person chose the rows, and `SPACE` if a planner did."""
+    """`intent` is `FORGET` if a person chose the rows, and `SPACE` if a planner did."""
 
     action: ClassVar = Action.SNIP
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A marker that takes no rows. It keeps a reply that was brought back from opening a session or joining another."""
+    """A `Mark` is an edit that inserts a marker without removing any rows.
+
+    The marker keeps a reply that was brought back from being a session's first message, or from merging with another
+    reply.
+    """
 
     note: str
     before: int
-    """The recorded row that it precedes."""
+    """`before` is the row of the original session before which the marker is inserted."""
 
     rows: ClassVar[tuple[int, ...]] = ()
     action: ClassVar = Action.SNIP
@@ -40,23 +45,26 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Compress:
-    """Rows leave, and a summary takes their place."""
+    """A `Compress` is an edit that takes rows out of the context and puts a summary in their place."""
 
     rows: tuple[int, ...]
     summary: str
     intent: Intent = Intent.SPACE
-    """This is `REWORD` if the rows are only another summary, which gets new words."""
+    """`intent` is `REWORD` if the edit only replaces another summary with new text."""
 
     action: ClassVar = Action.COMPRESS
 
 
 @dataclass(frozen=True, slots=True)
 class Clear:
-    """Outputs and images stay as rows, but are sent as stubs to save space. A stub may keep a part of its output."""
+    """A `Clear` is an edit that saves space by sending short stubs in place of tool outputs and images.
+
+    The rows stay in the conversation, and a stub may keep a part of its output.
+    """
 
     rows: tuple[int, ...]
     stubs: tuple[str, ...]
-    """One for each row, never empty."""
+    """`stubs` holds one stub for each of `rows`. No stub is empty."""
 
     action: ClassVar = Action.CLEAR
     intent: ClassVar = Intent.SPACE
@@ -64,11 +72,14 @@ class Clear:
 
 @dataclass(frozen=True, slots=True)
 class Reword:
-    """Rows are sent in other words, so that the provider accepts them. Unlike a stub, it is never shortened."""
+    """A `Reword` is an edit that replaces the text of rows, so that the provider accepts them.
+
+    Unlike the stub of a `Clear`, the new text is never shortened.
+    """
 
     rows: tuple[int, ...]
     stubs: tuple[str, ...]
-    """The new text of each row, never empty."""
+    """`stubs` holds the new text of each of `rows`. No text is empty."""
 
     action: ClassVar = Action.CLEAR
     intent: ClassVar = Intent.REPAIR
@@ -76,7 +87,10 @@ class Reword:
 
 @dataclass(frozen=True, slots=True)
 class Drop:
-    """Rows leave with nothing in their place: thinking, what the provider refuses, or a divider no longer needed."""
+    """A `Drop` is an edit that takes rows out of the context and puts nothing in their place.
+
+    It is used for thinking, for rows that the provider refuses, and for a divider that is no longer needed.
+    """
 
     rows: tuple[int, ...]
 
@@ -86,7 +100,10 @@ class Drop:
 
 @dataclass(frozen=True, slots=True)
 class Rewind:
-    """The end of the conversation leaves, and with it the unexplained tokens that appeared there."""
+    """A `Rewind` is an edit that removes the end of the conversation.
+
+    Tokens that the provider counted there, but that no row explains, are removed with it.
+    """
 
     rows: tuple[int, ...]
 
@@ -96,18 +113,21 @@ class Rewind:
 
 @dataclass(frozen=True, slots=True)
 class Mask:
-    """Secrets or phrases are replaced wherever the session has them, in rows that are no longer sent too."""
+    """A `Mask` is an edit that replaces secrets or phrases throughout a session, even in rows that are not sent."""
 
     masks: Masks
     rows: tuple[int, ...]
-    """The rows that are sent and that it changes."""
+    """`rows` lists the rows that are still sent and whose text the masks change."""
     freed: tuple[int, ...]
-    """For each of those rows, the tokens that its new text costs less."""
+    """`freed` gives the tokens that masking saves in each of `rows`."""
 
 
 @dataclass(frozen=True, slots=True)
 class BringBack:
-    """Some rows leave a cut, whoever made it. The cut stays in force for its other rows, and so does its divider."""
+    """A `BringBack` is an edit that returns some rows of a cut to the context, whoever made the cut.
+
+    The cut stays in force for its other rows, and its summary or marker stays too.
+    """
 
     cut: int
     rows: tuple[int, ...]
@@ -115,33 +135,35 @@ class BringBack:
 
 @dataclass(frozen=True, slots=True)
 class Restore:
-    """One of the user's cuts is lifted whole, and its divider goes."""
+    """A `Restore` is an edit that undoes one of the user's cuts entirely, and removes its summary or marker."""
 
     cut: int
 
 
 @dataclass(frozen=True, slots=True)
 class Pin:
+    """A `Pin` is an edit that protects rows from automatic cuts, or lifts that protection if `pinned` is False."""
+
     rows: tuple[int, ...]
     pinned: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class ReplaceImage:
-    """An image is relabelled, shrunk or converted, wherever the session has it."""
+    """A `ReplaceImage` is an edit that swaps an image for a relabelled, shrunk or converted one in every row."""
 
     rows: tuple[int, ...]
-    """Those that hold it, each as often as it does."""
+    """`rows` lists the rows that hold the image. A row is listed once for each copy that it holds."""
     digest: str
-    """Of the image in the file."""
+    """`digest` is the digest of the original image in the session's file."""
     image: Image
     freed: int
-    """The tokens that the new one costs less."""
+    """`freed` is how many fewer tokens the new image costs than the old one."""
 
 
 Cutting = Snip | Mark | Compress | Clear | Reword | Drop | Rewind
 Edit = Cutting | Mask | Restore | BringBack | Pin | ReplaceImage
 DIVIDING = (Snip, Mark, Compress)
-"""The edits that add a divider."""
+"""These are the types of edit that add a divider row, which is a summary or a marker."""
 CUTTING = (Snip, Mark, Compress, Clear, Reword, Drop, Rewind)
-"""The edits that add a cut."""
+"""These are the types of edit that add a `Cut` to the context."""

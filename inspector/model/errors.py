@@ -1,35 +1,41 @@
-"""The errors that reach a user. Each message is one sentence that can be shown as it is."""
+"""This module defines the errors that reach a user, and the callback through which slow work reports its progress.
+
+The message of each error is one sentence that can be shown as it is.
+"""
 
 from collections.abc import Callable
 
 
 class InspectorError(Exception):
-    """Something the user can understand and act on."""
+    """`InspectorError` is the base class of the errors that a user can understand and act on."""
 
 
 class ReadError(InspectorError):
-    """A file cannot be opened as a session."""
+    """A `ReadError` is raised when a file cannot be opened as a session."""
 
 
 class SourceChangedError(ReadError):
-    """The file no longer holds what it held when it was opened."""
+    """A `SourceChangedError` is raised when a session's file no longer holds what it held when it was opened."""
 
 
 class EditError(InspectorError):
-    """An edit cannot be made."""
+    """An `EditError` is raised when a requested edit cannot be made."""
 
 
 class SaveError(InspectorError):
-    """Nothing was saved, and nothing was left behind."""
+    """A `SaveError` is raised when saving fails. Nothing was saved, and no partial file was left behind."""
 
 
 class CancelledError(InspectorError):
-    """The user stopped the work."""
+    """A `CancelledError` is raised to abandon work that the user has stopped."""
 
 
 Progress = Callable[[float], None]
-"""Is told the share of the work that is done, and raises `CancelledError` to stop it."""
+"""A `Progress` callback is given the share of the work that is done, from 0 to 1.
+
+It raises `CancelledError` to stop the work.
+"""
 
 
 def no_progress(share: float) -> None:
-    """The `Progress` of work that nobody watches."""
+    """Ignore a progress report. This is the default `Progress` callback."""

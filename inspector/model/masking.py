@@ -1,4 +1,4 @@
-"""Replace secrets and phrases in any text. A preview and the file that is written from it both ask here."""
+"""This module replaces secrets and phrases in a text. The preview and the saved file both use it, so they agree."""
 
 import json
 import re
@@ -8,35 +8,41 @@ from dataclasses import dataclass
 from functools import cached_property
 
 REDACTED = "[REDACTED]"
-"""This stands in for every secret."""
+"""This text replaces every masked secret."""
 
-# An agent or a preview may cut a key in two. A piece of this length gives too much of the key away.
+# An agent or a preview may cut a key in two. A piece of this many characters gives too much away, so it is masked too.
 _SHORTEST_PIECE = 20
-# A title shows where it was cut short, so a shorter piece can be recognised there.
+# A title ends in an ellipsis where it was cut short, so a shorter piece of a secret can be recognised there.
 _SHORTEST_BEFORE_ELLIPSIS, _ELLIPSES = 8, ("…", "...")
-# A short text occurs by chance in ids, times, signatures and images, which must stay as they are.
+# A secret shorter than this can occur by chance in ids, times, signatures and images, which must stay as they are.
 _SHORTEST_UNMISTAKABLE = 12
 _MACHINE_MADE = re.compile(r"[0-9a-f-]{36}|[\d:.T+-]{19,32}Z?|(?:data:[\w/+.-]+;base64,)?[\w+/=-]{200,}")
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9]+")
 
 _Span = tuple[int, int, str]
-"""The start and the end of a part of a text, and what takes its place."""
+"""A `_Span` gives the start and the end of a part of a text, and the text that replaces that part."""
 
 
 @dataclass(frozen=True, repr=False)
 class Masks:
-    """What to replace. It has no `repr`, so that no log or traceback can show a secret."""
+    """A `Masks` value holds the secrets and phrases to replace in a text.
+
+    It has no `repr`, so that no log or traceback can show a secret.
+    """
 
     secrets: tuple[str, ...] = ()
-    """Each becomes `REDACTED`, and so does a long piece of it."""
+    """Each of these secrets is replaced by `REDACTED`, and so is a long piece of its start or its end."""
     phrases: tuple[tuple[str, str], ...] = ()
-    """Each pair is a text and the text that takes its place."""
+    """Each pair holds a phrase to find and the text that replaces it."""
 
     def __bool__(self) -> bool:
         return bool(self.secrets or self.phrases)
 
     def applied(self, text: str) -> str:
-        """The text with every secret and phrase replaced. Of two that start together, the longer one counts."""
+        """Return the text with every secret and phrase replaced.
+
+        Of two matches that start together, the longer wins.
+        """
         spans = sorted((*self._secret_spans(text), *self._phrase_spans(text)), key=lambda span: (span[0], -span[1]))
         parts, done = [], 0
         for start, end, replacement in spans:
@@ -46,7 +52,10 @@ class Masks:
         return "".join([*parts, text[done:]]) if parts else text
 
     def may_be_in(self, escaped: bytes) -> bool:
-        """Whether JSON could hold anything to replace. This is quick, because JSON never escapes letters and digits."""
+        """Return whether raw JSON bytes could hold a secret or a phrase to replace.
+
+        The check is quick and needs no parsing, because JSON never escapes letters and digits.
+        """
         return any(run in escaped for run in self._plain_runs)
 
     def _secret_spans(self, text: str) -> Iterator[_Span]:
@@ -62,7 +71,7 @@ class Masks:
 
     @cached_property
     def _spellings(self) -> tuple[str, ...]:
-        """Each secret as it is, and as it stands inside a call's arguments, which may themselves hold JSON."""
+        """Return each secret as it is, and JSON-escaped once and twice, as a tool call's arguments may hold it."""
         spellings = dict.fromkeys(self.secrets)
         for _ in range(2):
             escaped = (json.dumps(text, ensure_ascii=only_ascii) for text in spellings for only_ascii in (False, True))
@@ -71,7 +80,7 @@ class Masks:
 
     @cached_property
     def _by_opening(self) -> dict[str, list[tuple[str, str]]]:
-        """The phrases by their first characters, as there can be hundreds that all begin alike."""
+        """Return the phrases grouped by their first characters, so that hundreds with one prefix need one search."""
         groups = defaultdict(list)
         for old, new in self.phrases:
             groups[old[:_SHORTEST_BEFORE_ELLIPSIS]].append((old, new))
@@ -79,6 +88,7 @@ class Masks:
 
     @cached_property
     def _plain_runs(self) -> set[bytes]:
+        """Return runs of letters and digits, at least one of which occurs in any text that these masks change."""
         ends = [
             end for secret in self.secrets for end in (secret[:_SHORTEST_BEFORE_ELLIPSIS], secret[-_SHORTEST_PIECE:])
         ]
@@ -86,19 +96,19 @@ class Masks:
 
 
 def is_machine_made(text: str) -> bool:
-    """Whether a text is only an id, a time, a signature or the data of an image."""
+    """Return whether a whole text is only an id, a time, a signature or the data of an image."""
     return _MACHINE_MADE.fullmatch(text) is not None
 
 
 def masked(text: str, several: Iterable[Masks]) -> str:
-    """The text after each of these has been applied in turn."""
+    """Return the text after applying each `Masks` value in turn."""
     for masks in several:
         text = masks.applied(text)
     return text
 
 
 def _pieces_of(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    """Where the text holds the secret, or enough of its start or of its end."""
+    """Yield the start and end of each place where the text holds the secret, or enough of its start or its end."""
     is_key = " " not in secret
     for start in _starts(secret[:_SHORTEST_BEFORE_ELLIPSIS], text):
         length = _shared_start(secret, text[start : start + len(secret)])
@@ -114,11 +124,12 @@ def _pieces_of(secret: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _shared_start(one: str, other: str) -> int:
-    """How many characters two texts have in common at their start."""
+    """Return the length of the common prefix of two texts."""
     return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 def _starts(part: str, text: str) -> Iterator[int]:
+    """Yield each index at which `part` occurs in the text, including overlapping occurrences."""
     start = text.find(part)
     while start >= 0:
         yield start

@@ -1,4 +1,4 @@
-"""One row of a transcript."""
+"""This module defines a row of a transcript (`Message`), with its kind, its state and its content."""
 
 import hashlib
 from collections.abc import Mapping
@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 
 class Kind(IntEnum):
+    """A `Kind` says what a row is, such as a user's message, a tool call or a summary."""
+
     SYSTEM = 0
     USER = 1
     ASSISTANT = 2
@@ -18,12 +20,12 @@ class Kind(IntEnum):
 
     @property
     def key(self) -> str:
-        """The name that JSON output uses."""
+        """Return the name of this kind as it appears in JSON output."""
         return self.name.lower()
 
 
 class State(IntEnum):
-    """What became of a row. Rows up to `CLEARED` are sent to the model."""
+    """A `State` says whether a row is still in the context, and if not, why. `LIVE` and `CLEARED` rows are sent."""
 
     LIVE = 0
     CLEARED = 1
@@ -31,73 +33,89 @@ class State(IntEnum):
     SNIPPED = 3
     ABANDONED = 4
     ABSENT = 5
-    """Not part of this view at all: written after the chosen call, or the divider of a restored cut."""
+    """An absent row is not shown at all: it was written after the call being viewed, or is a restored cut's divider."""
 
     @property
     def key(self) -> str:
+        """Return the name of this state as it appears in JSON output."""
         return self.name.lower()
 
 
 class Message(NamedTuple):
-    """What is known about a row without its text, which `Session.content` loads on demand."""
+    """A `Message` describes one row of a transcript without its text, which `Session.content` loads on demand."""
 
     id: str
-    """The file's id for the record. Rows from one record share it and are cut together."""
+    """`id` is the file's id for the row's record. Rows from one record share it and are cut together."""
     kind: Kind
     ref: Any
-    """Whatever the format needs to find the text again. It compares equal only while the text is the same."""
+    """`ref` is what the format needs to load the row's text again. It compares equal only while the text is the
+    same."""
     size: int
-    """Roughly the characters of its text, without images: enough for a first estimate."""
+    """`size` is the rough length of the row's text in characters, without images, for a first estimate of its
+    tokens."""
     response: str = ""
-    """Shared by the rows of one model response."""
+    """`response` is the id of the model response that the row belongs to. All rows of one response share it."""
     tool: str = ""
     tool_id: str = ""
-    """Shared by a tool call and its result."""
+    """`tool_id` is the id that a tool call and its result share."""
     error: bool = False
-    """The agent recorded this result as a failure."""
+    """`error` is True if the agent recorded this tool result as a failure."""
     images: int = 0
     hidden: int = 0
-    """The length of an opaque signature or ciphertext that stands for tokens whose text the file lacks."""
+    """`hidden` is the length of an opaque signature or ciphertext, which stands for tokens whose text the file
+    lacks."""
     time: str = ""
-    """ISO 8601, or empty."""
+    """`time` is the time of the row in ISO 8601, or empty if the file gives none."""
     label: str = ""
-    """What a piece of injected context is, such as "skill listing"."""
+    """For text that the agent injected, this says what the text is, such as "skill listing"."""
     standing: bool = False
-    """The agent would send it again if it were cut, so edits leave it in place."""
+    """`standing` is True if the agent would send the row again after a cut, so that edits leave it in place."""
     abandoned: bool = False
-    """In the file but never to be sent: a rewound branch, a failed request, half of a tool pair."""
+    """`abandoned` is True for a row that is in the file but is never sent.
+
+    Examples are a rewound branch, a failed request and a tool call without its result.
+    """
     implied: int = 0
-    """Tokens that the agent or the provider adds for it and the file lacks, such as a loaded tool's definition."""
+    """`implied` counts tokens that are sent for the row but are not in the file, such as a loaded tool's definition."""
     cut_with: str = ""
-    """The id of an earlier record that the provider refuses unless this one follows it."""
+    """`cut_with` is the id of an earlier record that the provider refuses without this row, so the two are cut
+    together."""
     by_provider: bool = False
-    """The call or result of a tool that the provider ran itself. It accepts no stub for either."""
+    """`by_provider` is True for the call or result of a tool that the provider ran itself. Neither can be
+    replaced by a stub."""
     command: bool = False
-    """The person typed it for the agent's program, as with `/model` or a shell line, so it sets the model no task."""
+    """`command` is True if the user typed the row for the agent's program and not for the model, like `/model`
+    or `!ls`."""
     holds_users_words: bool = False
-    """It is a tool result in which a person said something, such as an answer or the reason for refusing the call."""
+    """`holds_users_words` is True for a tool result that holds a person's words, such as an answer or a reason
+    for refusing."""
     heard_once: bool = False
-    """A person typed it in mid-turn and the model read it then. It is `abandoned`, as a resumed agent omits it."""
+    """`heard_once` is True if a person typed the row in mid-turn and the model read it then.
+
+    Such a row is also `abandoned`, because a resumed agent omits it.
+    """
 
     @property
     def is_request(self) -> bool:
-        """Whether a person asked this of the model. Only the readers tell that from what an agent injects."""
+        """Return whether the row is a person's request to the model, and not a command or injected text."""
         return self.kind is Kind.USER and not self.command
 
     @property
     def shown_kind(self) -> Kind:
-        """The kind that a reader takes the row for: a result in which a person speaks counts as the user's."""
+        """Return the kind under which the row is shown. A tool result that holds a person's words counts as `USER`."""
         return Kind.USER if self.holds_users_words else self.kind
 
     @property
     def takes_stub(self) -> bool:
+        """Return whether the row may be cleared, that is, sent as a short stub in place of its text."""
         return not (self.standing or self.by_provider)
 
 
 class Image(NamedTuple):
     media_type: str
     base64: str
-    """Empty for an image that the file only links to. Links are never followed."""
+    """`base64` is the image's data. It is empty for an image that the file only links to, as links are never
+    followed."""
 
     @property
     def digest(self) -> str:
@@ -105,14 +123,16 @@ class Image(NamedTuple):
 
 
 class Content(NamedTuple):
+    """A `Content` holds the text, the images and the PDFs of one row."""
+
     text: str
-    """In full, as the model gets it. For a tool call, its arguments."""
+    """`text` is the row's full text, as the model gets it. For a tool call, the text is the call's arguments."""
     images: tuple[Image, ...] = ()
     documents: tuple[str, ...] = ()
-    """PDFs, in base64."""
+    """`documents` holds the row's PDFs, each encoded in base64."""
 
     def with_images(self, replacements: Mapping[str, Image]) -> "Content":
-        """With other images in place of those whose digests these are."""
+        """Return this content with images swapped for their replacements, which are keyed by the old image's digest."""
         if not (replacements and self.images):
             return self
         return self._replace(images=tuple(replacements.get(image.digest, image) for image in self.images))

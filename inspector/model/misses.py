@@ -1,10 +1,10 @@
-"""A cache miss and its possible causes."""
+"""This module defines a miss of the provider's prompt cache, and its possible causes."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
 SHORT_LIFE, LONG_LIFE = 300, 3600
-"""The seconds for which an unused cache is sure to last: usually, and when it was written for an hour."""
+"""An unused prompt cache is sure to last this many seconds: by default, and when it was written to last an hour."""
 
 
 class MissCause(StrEnum):
@@ -15,23 +15,24 @@ class MissCause(StrEnum):
     MESSAGES_CHANGED = "messages_changed"
     EDITED = "edited"
     SHRANK = "shrank"
-    """The input was smaller than the one before, so something had left it without the file recording a cut."""
+    """The input was smaller than the previous call's, so something had left it without the file recording a cut."""
     UNKNOWN = "unknown"
 
 
 class Miss(NamedTuple):
-    """A miss is a call that did not find in the cache what the call before it had sent."""
+    """A `Miss` is a model call that did not find in the prompt cache what the previous call had sent."""
 
     call: int
     cause: MissCause
     tokens: int
     cost: float | None
-    """What it cost beyond reading those tokens from the cache, if the model has a price."""
+    """`cost` is what the miss cost beyond reading those tokens from the cache, or None if the model has no price."""
     pause: float | None
-    """The seconds between its reply and that of the call before, if the file has their times."""
+    """`pause` is the time in seconds between the previous call's reply and this call's, if the file has times."""
     life: int
-    """The seconds for which the cache was sure to last."""
+    """`life` is the time in seconds for which the cache was sure to last."""
 
     @property
     def is_within_long_life(self) -> bool:
+        """Return whether the pause before the call was short enough for a one-hour cache to have outlasted it."""
         return (self.pause or 0) <= LONG_LIFE

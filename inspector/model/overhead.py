@@ -1,4 +1,4 @@
-"""What a session's file says about the text that every call carries: prompts, tools, skills, memory and hooks."""
+"""This module describes a session's overhead: the prompts, tools, skills, memory and hooks that every call carries."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -17,10 +17,11 @@ class OverheadKind(StrEnum):
     MEMORY = "memory"
     HOOK = "hook"
     UNNAMED = "unnamed"
+    """This kind stands for overhead that the provider counted, but whose text is not in the file."""
 
 
 class NamedText(NamedTuple):
-    """The text that one thing, such as a skill or a tool, adds to a request."""
+    """A `NamedText` is the text that one named part of the overhead, such as a skill or a tool, adds to a request."""
 
     kind: OverheadKind
     name: str
@@ -28,27 +29,31 @@ class NamedText(NamedTuple):
 
 
 class Preamble(NamedTuple):
-    """What the file holds of the system prompt and tool definitions that are not among its rows."""
+    """A `Preamble` holds the system prompt and the tool definitions that a session's file stores outside its rows."""
 
     texts: list[NamedText]
     is_whole: bool = False
-    """Together with the rows, these texts are the whole of the first request."""
+    """`is_whole` is True if these texts and the rows together make up the whole of the first request."""
 
 
 def _unsplit(session: "Session") -> Preamble:
+    """Return the session's stored instructions as one part, for an agent whose overhead cannot be split further."""
     return Preamble([NamedText(OverheadKind.PROMPT, "instructions", session.overhead_text)])
 
 
 @dataclass(frozen=True)
 class OverheadNames:
-    """How to tell the parts of one agent's overhead. Nothing is read until one of these is called."""
+    """`OverheadNames` holds the callbacks that split one agent's overhead into named parts, such as tools and skills.
+
+    Nothing is read until one of the callbacks is called.
+    """
 
     preamble: Callable[["Session"], Preamble] = _unsplit
     in_row: Callable[["Session", int], Iterable[NamedText]] = lambda session, row: ()
-    """It gives the named things in a row of injected text. They need not cover the row."""
+    """This callback returns the named parts in a row of injected text. The parts need not cover the whole row."""
     may_list: Callable[[str], bool] = lambda label: False
-    """It tells from a row's label whether the row may list skills or MCP servers."""
+    """This callback tells from a row's label whether the row may list skills or MCP servers."""
     skills_used: Callable[["Session"], Iterable[str]] = lambda session: ()
-    """It gives the names of the skills that the model or the user called on. It may give other names too."""
+    """This callback returns the names of the skills that the model or the user invoked, and perhaps other names."""
     servers_used: Callable[["Session"], Iterable[str]] = lambda session: ()
-    """It gives the MCP servers that were called, where the names of the tools do not show that."""
+    """This callback returns the MCP servers that were called, where the names of the tools do not show that."""

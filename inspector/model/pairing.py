@@ -1,4 +1,4 @@
-"""Which tool call each result answers. Readers, edits and exports all ask here."""
+"""This module matches each tool result with the tool call that it answers, for the readers, edits and exports alike."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,14 +8,19 @@ from inspector.model.message import Kind, Message
 
 
 class Pair(NamedTuple):
+    """A `Pair` holds the rows of a tool call and of a result that answers it."""
+
     call: int
     result: int
     is_extra: bool
-    """The call has its result already, or only one of the two is abandoned."""
+    """`is_extra` is True if the call already has another result, or if only one of the two rows is abandoned."""
 
 
 def pairs(messages: Sequence[Message], rows: Iterable[int] | None = None) -> Iterator[Pair]:
-    """Each result among the rows with its call. Where an id is used again, only the newest response can be meant."""
+    """Yield each tool result among the rows, paired with its tool call.
+
+    Where several responses use one call id, a result belongs to the newest of them.
+    """
     waiting: dict[tuple[str, bool], list[int]] = defaultdict(list)
     newest: dict[str, int] = {}
     for row in range(len(messages)) if rows is None else rows:

@@ -1,4 +1,7 @@
-"""What a model's id tells of its maker's rules. Ids come bare, or as Bedrock, Vertex or a router spells them."""
+"""This module tells from a model's id which of its maker's rules apply, such as limits on images and thinking.
+
+An id may be bare, or spelled as Bedrock, Vertex or a router spells it.
+"""
 
 import re
 from functools import lru_cache
@@ -19,6 +22,8 @@ _LONGEST_EDGE, _LONGEST_EDGE_AMONG_MANY, _MANY_IMAGES = 8000, 2000, 20
 
 
 class Claude(NamedTuple):
+    """A `Claude` holds the family of a Claude model, such as "opus", and its major and minor version."""
+
     family: str
     version: tuple[int, int]
 
@@ -29,44 +34,54 @@ def is_claude(model: str) -> bool:
 
 @lru_cache(maxsize=256)
 def claude_of(model: str) -> Claude | None:
-    """The family and version of a Claude model, if its id gives them."""
+    """Return the family and version of a Claude model, or None if the id does not give them."""
     match = next(filter(None, (pattern.search(model[:200].lower()) for pattern in _CLAUDE_IDS)), None)
     return Claude(match["family"], (int(match["major"]), int(match["minor"] or 0))) if match else None
 
 
 def is_claude_from(model: str, major: int, minor: int) -> bool:
+    """Return whether the model is a Claude of this version or a later one."""
     claude = claude_of(model)
     return claude is not None and claude.version >= (major, minor)
 
 
 def signs_history(model: str) -> bool:
-    """Whether its thinking is signed over all that precedes it, so that an edit invalidates the thinking after it."""
+    """Return whether the model's thinking has a signature that covers all earlier messages.
+
+    For such a model, an edit invalidates all the thinking after it.
+    """
     claude = claude_of(model)
     return claude is not None and claude.version >= ((5, 1) if claude.family in ("fable", "mythos") else (5, 5))
 
 
 def needs_thinking(model: str) -> bool:
-    """Whether its provider refuses a tool call that comes back without the thinking that led to it."""
+    """Return whether the model's provider refuses a past tool call that is sent without the thinking that led to it."""
     return bool(_REFUSES_WITHOUT_THINKING.search(model.lower()))
 
 
 def ignores_earlier_thinking(model: str) -> bool:
-    """Whether it is a Claude whose API discards the thinking of earlier turns: up to 4.5, and for Opus before that."""
+    """Return whether the model is a Claude whose API discards the thinking of earlier turns.
+
+    That holds for Opus before 4.5, and for the other families before 4.6.
+    """
     claude = claude_of(model)
     return claude is not None and claude.version < ((4, 5) if claude.family == "opus" else (4, 6))
 
 
 def claudes_longest_edge(images: int) -> int:
-    """The most pixels that Claude takes along an image's edge, in a request with this many images."""
+    """Return the longest image edge, in pixels, that Claude accepts in a request with this many images."""
     return _LONGEST_EDGE_AMONG_MANY if images > _MANY_IMAGES else _LONGEST_EDGE
 
 
 def gpt_of(model: str) -> tuple[int, int] | None:
-    """The version of a GPT model."""
+    """Return the major and minor version of a GPT model, or None for any other model."""
     match = re.search(rf"gpt-{_VERSION}", model[:200].lower())
     return (int(match["major"]), int(match["minor"] or 0)) if match else None
 
 
 def has_input_limit(model: str) -> bool:
-    """Whether its maker limits the input apart from the whole window. The small variants of GPT have one window."""
+    """Return whether the model has a limit on its input that is separate from its whole context window.
+
+    That holds from GPT-5 on, except for the chat and spark variants.
+    """
     return (gpt_of(model) or (0, 0)) >= (5, 0) and not re.search("-chat|-spark", model.lower())

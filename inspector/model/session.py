@@ -1,4 +1,4 @@
-"""A session: the immutable record of what happened."""
+"""This module defines `Session`, the immutable record of an agent's conversation, and the values that it is made of."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,57 +12,68 @@ from inspector.model.overhead import OverheadNames
 
 
 class Address(NamedTuple):
-    """Where a session is: a file, and which of its sessions when it holds several."""
+    """An `Address` locates a session: it holds a file's path, and the session's id if that file holds several."""
 
     path: Path
     session: str | None = None
 
 
 class Call(NamedTuple):
-    """One request to the model. Calls are in the order made, so their rows never decrease."""
+    """A `Call` is one request to the model, with the token usage that was reported for it.
+
+    A session lists its calls in the order made, so their rows never decrease.
+    """
 
     row: int = 0
-    """The first row of its reply; the rows before it were its input."""
+    """`row` is the first row of the call's reply. The rows before it were the call's input."""
     input: int | None = None
-    """The whole input as the provider reported it, cached tokens included."""
+    """`input` is the whole input in tokens as the provider reported it, including cached tokens."""
     output: int = 0
-    """The whole output, reasoning included."""
+    """`output` is the whole output in tokens, including reasoning."""
     cache_read: int = 0
     cache_write: int = 0
     reasoning: int = 0
     model: str = ""
     stale: bool = False
-    """The agent marked this usage as no longer describing its context."""
+    """`stale` is True if the agent marked this usage as no longer describing its context."""
     cache_write_1h: int = 0
-    """The part of `cache_write` that was cached for an hour, which costs more."""
+    """`cache_write_1h` is the part of `cache_write` that was cached for an hour, which costs more."""
     service: str = ""
-    """The provider's name for a class of service with prices of its own, such as "fast", "priority" or "flex"."""
+    """`service` is the provider's name for a service tier with prices of its own, such as "fast", "priority" or
+    "flex"."""
     total: int = 0
-    """The input and output together, where the agent records a figure of its own for that."""
+    """`total` is the input and output together, where the agent records a figure of its own for that sum."""
     doubted: int = 0
-    """A reported input that cannot be the size of the context. `input` is then the true figure, or unknown."""
+    """`doubted` holds a reported input that cannot be the size of the context. `input` is then the true figure,
+    or None."""
     requests: int = 1
-    """How many requests these figures are the sum of, or 0 for a call that is counted in such a sum."""
+    """`requests` is how many requests these figures are the sum of. It is 0 for a call that is counted in
+    another's sum."""
     is_total: bool = False
-    """It is the usage of a whole run of the agent, for a file that has none for each call."""
+    """`is_total` is True if the figures are the usage of a whole run of the agent, in a file that has none for
+    each call."""
     inherited: bool = False
-    """It was made in another session, whose history this file repeats without the time of that call."""
+    """`inherited` is True if the call was made in another session, whose history this file repeats without the
+    call's time."""
     key: str = ""
-    """With its usage, what tells it from other calls in any file, where the format has something that lasts."""
+    """`key` is a lasting id for the call, if the format has one. With the usage, it identifies the call across
+    files."""
     miss_reason: str = ""
-    """The provider's own word for why it missed the cache, such as "tools_changed"."""
+    """`miss_reason` is the provider's own word for why the call missed the prompt cache, such as "tools_changed"."""
 
 
 class Action(StrEnum):
+    """An `Action` says what a cut did to its rows."""
+
     SNIP = "snip"
     COMPRESS = "compress"
     CLEAR = "clear"
     DROP = "drop"
-    """Rows that left with no divider, such as thinking that an earlier edit made invalid."""
+    """Dropped rows leave no summary or marker behind. An example is thinking that an earlier edit made invalid."""
 
 
 class Intent(StrEnum):
-    """Why one of the user's cuts was made."""
+    """An `Intent` says why one of the user's cuts was made."""
 
     FORGET = "forget"
     """A person chose these rows to be rid of them, so they are never offered to the model again."""
@@ -71,12 +82,14 @@ class Intent(StrEnum):
     REPAIR = "repair"
     """The rows are sent in other words, because the provider refused them."""
     REWORD = "reword"
-    """A summary got new words."""
+    """The cut replaced a summary with new text."""
     GAP = "gap"
-    """It takes no rows, and only marks a gap before rows that were brought back."""
+    """The cut removes no rows, and only marks a gap before rows that were brought back."""
 
 
 class Author(StrEnum):
+    """An `Author` says who made a cut: the agent, the user, or a policy during a replay."""
+
     AGENT = "agent"
     USER = "user"
     REPLAY = "replay"
@@ -84,68 +97,73 @@ class Author(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    """An occasion on which rows left the context or were replaced by stubs."""
+    """A `Cut` records one occasion on which rows left the context or were replaced by stubs."""
 
     action: Action
     rows: tuple[int, ...]
     call: int
-    """How many calls had been made when it took effect."""
+    """`call` is how many model calls had been made when the cut took effect."""
     author: Author = Author.AGENT
     divider: int | None = None
-    """The summary or snip marker that took the rows' place."""
+    """`divider` is the row of the summary or snip marker that took the place of the cut rows."""
     adds: tuple[int, ...] = ()
-    """Other rows that entered the context with the divider, wherever they are shown."""
+    """`adds` lists other rows that entered the context along with the divider, wherever they are shown."""
     stubs: tuple[str, ...] = ()
-    """For a clear, the text that replaced each row."""
+    """For a cut that cleared its rows, this holds the text that replaced each row."""
     missing: int = 0
-    """How many more rows it took that the file no longer holds."""
+    """`missing` is how many more rows the cut removed, which the file no longer holds."""
     tokens_before: int | None = None
     tokens_after: int | None = None
     automatic: bool = False
-    """The agent did it on reaching its threshold."""
+    """`automatic` is True if the agent made the cut by itself, on reaching its threshold."""
     sent_at: float | None = None
-    """Where among the rows the divider is sent, for a file that records this."""
+    """`sent_at` is the position among the rows at which the divider is sent, for a file that records it."""
     intent: Intent = Intent.FORGET
 
     @property
     def count(self) -> int:
+        """Return how many rows the cut took, including those that the file no longer holds."""
         return len(self.rows) + self.missing
 
 
 VOID_COMPACTION = "void_compaction"
-"""The kind of `Problem` for a compaction that the agent passes over. Unlike other kinds, saving does not mend it."""
+"""`VOID_COMPACTION` is the `Problem.kind` of a compaction that the agent ignores. Unlike other kinds, saving
+does not mend it."""
 
 
 class Problem(NamedTuple):
-    """Something wrong in a file that did not stop it from opening."""
+    """A `Problem` is something wrong in a session's file that did not stop the file from opening."""
 
     line: int | None
     message: str
     kind: str = ""
-    """For a fault that any saved copy mends, the name under which `doctor` lists it, such as "broken_chain"."""
+    """For a fault that any saved copy mends, this is the name under which `doctor` lists it, such as "broken_chain"."""
     record: str = ""
-    """The id of the record that has such a fault."""
+    """`record` is the id of the record that has the fault, for a problem that has a `kind`."""
     refused: bool = False
-    """The provider refuses the file's next request for it."""
+    """`refused` is True if the problem makes the provider refuse the session's next request."""
 
 
 class Failure(NamedTuple):
-    """A request that got an error for an answer."""
+    """A `Failure` is a request to the model that was answered with an error."""
 
     message: str
-    """In the provider's own words."""
+    """`message` is the error message, in the provider's own words."""
     row: int = 0
-    """How many rows precede it."""
+    """`row` is how many rows of the session precede the failed request."""
 
 
 class DividerPlace(StrEnum):
-    """Where an agent sends a summary or marker, which is always shown after the rows that it replaced."""
+    """A `DividerPlace` says where among the messages an agent sends a summary or a snip marker.
+
+    Wherever it is sent, a divider is always shown after the rows that it replaced.
+    """
 
     AS_SHOWN = "as shown"
     FIRST = "first"
-    """Where the first replaced row stood."""
+    """The divider is sent where the first of the rows that it replaced stood."""
     NEWEST = "newest"
-    """After everything that existed when it was made."""
+    """The divider is sent after every row that existed when the cut was made."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,36 +174,42 @@ class Traits:
     """
 
     edits_drop_thinking: bool = False
-    """Thinking is signed over everything before it, so an edit takes all later thinking with it."""
+    """`edits_drop_thinking` is True if the signature of thinking covers all earlier messages, so an edit drops
+    all later thinking."""
     thinking_lapses: bool = False
-    """The provider discards thinking once the user speaks again."""
+    """`thinking_lapses` is True if the provider discards earlier thinking once the user speaks again."""
     thinking_outlasts_interruptions: bool = False
-    """A request that follows a tool result, rather than a finished answer, does not make it lapse."""
+    """`thinking_outlasts_interruptions` is True if earlier thinking survives a request that follows a tool
+    result rather than a finished answer."""
     divider_place: DividerPlace = DividerPlace.AS_SHOWN
     cannot_save: str = ""
-    """Why an edited copy cannot be written, as a sentence; empty when it can."""
+    """This sentence says why an edited copy of the session cannot be written. It is empty if a copy can be written."""
     brings_back: bool = False
-    """Its writer makes the agent send rows that the agent itself had compacted or cleared."""
+    """`brings_back` is True if a saved copy can make the agent send rows that the agent itself had compacted or
+    cleared."""
     renames_calls: bool = False
-    """Its writer gives tool calls the ids in `Draft.call_ids`."""
+    """`renames_calls` is True if the format's writer gives tool calls the new ids in `Draft.call_ids`."""
     request_to: str = ""
-    """For a file that is itself a request, which no agent tidies before sending: "anthropic" or "openai"."""
+    """If the file is itself an API request, which no agent tidies before sending, this is "anthropic" or "openai"."""
     in_own_folder: bool = False
-    """Its files have a folder to themselves, so a copy belongs beside that folder."""
+    """`in_own_folder` is True if the session's files have a folder to themselves, so that a copy belongs beside
+    that folder."""
     unpairs_thinking: bool = False
-    """A copy can drop encrypted reasoning, which a provider otherwise wants back with the item that follows it."""
+    """`unpairs_thinking` is True if a copy can drop encrypted reasoning, which a provider otherwise wants with
+    the item after it."""
     usual_overhead: int = 0
-    """The system prompt and tools to assume when no usage shows their size."""
+    """`usual_overhead` is the size to assume for the system prompt and tools, in tokens, when no reported usage
+    shows it."""
     usual_model: str = ""
-    """The model whose tokens to count in when the file names none."""
+    """`usual_model` is the model to count tokens for when the file names none."""
     window: int | None = None
-    """The window that the agent gives this model, where that is not the model's own."""
+    """`window` is the context window that the agent gives the session's model, where that is not the model's own."""
     reserve: int | None = None
-    """The agent compacts this many tokens short of the window, where its preset has another version's rule."""
+    """The agent compacts this many tokens short of the window. It is set if the preset has another version's rule."""
 
 
 class Calibration(NamedTuple):
-    """How tiktoken's counts translate into the provider's."""
+    """A `Calibration` holds the factors that turn our tiktoken counts into estimates of the provider's token counts."""
 
     scale: float = 1.0
     per_message: float = 4.0
@@ -195,76 +219,94 @@ class Calibration(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Saved:
-    """What we knew when we wrote this file, which its remaining records may no longer show."""
+    """A `Saved` holds a session's figures from the moment when we wrote it as a copy.
+
+    The figures are stored because the records that remain in the copy may no longer show them.
+    """
 
     call: int
     rows: int
-    """How many calls and rows it had then."""
+    """`call` and `rows` are how many calls and rows the session had when it was saved."""
     total: int
     overhead: int
     calibration: Calibration
     complete: bool
-    """False when rows were left out or brought back, so that usage from before the save is not that of its rows."""
+    """`complete` is False if rows were left out or brought back, so that usage from before the save does not
+    fit the rows."""
 
 
 class Store(Protocol):
-    """Loads the text of rows. Safe to call from any thread; raises `ReadError` rather than give wrong text."""
+    """A `Store` loads the text of a session's rows on demand.
+
+    It is safe to call from any thread, and raises `ReadError` rather than return wrong text.
+    """
 
     def content(self, message: Message) -> Content: ...
 
     def raw(self, message: Message) -> str:
-        """The record that the row came from, as JSON."""
+        """Return the record that the row came from, as JSON text."""
         ...
 
 
 @dataclass(frozen=True, eq=False)
 class Session:
+    """A `Session` is one conversation as read from an agent's file: its rows, its model calls and its recorded cuts."""
+
     address: Address
     format: str
     agent: str
-    """The agent's name as people write it."""
+    """`agent` is the agent's name as people write it, such as "Claude Code"."""
     store: Store
     messages: tuple[Message, ...] = ()
-    """In reading order. A row is an index into this; people count from 1."""
+    """`messages` lists the messages in reading order. A row is an index into it, which is shown to people
+    counted from 1."""
     calls: tuple[Call, ...] = ()
     cuts: tuple[Cut, ...] = ()
-    """In the order made. No row is removed by two of them."""
+    """`cuts` lists the recorded cuts in the order made. No row is removed by two of them."""
     id: str = ""
     title: str = ""
     project: str = ""
     model: str = ""
     window: int | None = None
-    """The usable window, if the file states it."""
+    """`window` is the usable context window in tokens, if the file states it."""
     window_since: int = 0
-    """The first call that says anything about the window. A refusal outdates the larger calls before it."""
+    """`window_since` is the first call whose size is evidence of the context window.
+
+    Once a request has been refused as too long, the larger calls before it no longer count.
+    """
     provider: str = ""
-    """The agent's name for whoever serves the model, where its settings go by that."""
+    """`provider` is the agent's name for the provider that serves the model, if its settings are keyed by that name."""
     overhead_text: str = ""
-    """The system prompt and tool definitions, where the file has them outside its rows."""
+    """`overhead_text` is the text of the system prompt and tool definitions, where the file has them outside
+    its rows."""
     overhead_names: OverheadNames = field(default_factory=OverheadNames)
     traits: Traits = field(default_factory=Traits)
     pinned: frozenset[int] = frozenset()
     saved: Saved | None = None
     problems: tuple[Problem, ...] = ()
     discarded_calls: tuple[Call, ...] = ()
-    """Requests that were paid for, but whose reply is no part of the conversation: aborted, failed, rewound,
-    or made on the side, as an advisor's is. A total that stands for calls without usage of their own is here too."""
+    """`discarded_calls` lists the requests that were paid for, but whose reply is no part of the conversation.
+
+    They were aborted, failed, were rewound, or were made on the side, as an advisor model's are. A total that stands
+    for calls without usage of their own is here too.
+    """
     failures: tuple[Failure, ...] = ()
-    """The requests that have failed since the last reply or compaction, oldest first."""
+    """`failures` lists the requests that have failed since the last reply or compaction, oldest first."""
     as_typed: Callable[[str], str] = str.strip
-    """Gives what a person typed from the text of a `USER` row, such as `/name args` from its agent's markup."""
+    """This callback turns the text of a `USER` row into what the person typed, without the agent's markup."""
     said_in_result: Callable[[str, str, str], str] = lambda tool, arguments, output: output
-    """Gives what a person said in a tool result, from the tool's name, the call's arguments and the result's text."""
+    """This callback returns a person's words in a tool result, given the tool's name, its arguments and its output."""
 
     @property
     def counted_model(self) -> str:
+        """Return the model to count tokens for: the one that the file names, or else the agent's usual model."""
         return self.model or self.traits.usual_model
 
     def content(self, row: int) -> Content:
         return self.store.content(self.messages[row])
 
     def typed(self, row: int) -> str:
-        """What the person typed in a `USER` row, or said in a result that `holds_users_words`."""
+        """Return what the person typed in a `USER` row, or said in a tool result that `holds_users_words`."""
         message, text = self.messages[row], self.content(row).text
         if message.kind is not Kind.TOOL_RESULT:
             return self.as_typed(text)
@@ -282,4 +324,5 @@ class Session:
 
     @property
     def compactions(self) -> int:
+        """Return how many times the agent itself replaced messages with a summary."""
         return sum(cut.action is Action.COMPRESS and cut.author is Author.AGENT for cut in self.cuts)

@@ -1,1 +1,1 @@
-"""Private. Summaries of a range: the built-in summariser, and those that a model writes."""
+"""This private package summarises a range of rows, either with the built-in summariser or by asking a model."""

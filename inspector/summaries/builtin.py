@@ -1,4 +1,7 @@
-"""The summariser that needs no model and no network. It quotes and lists; it never paraphrases."""
+"""This module is the built-in summariser, which needs no model or network.
+
+It quotes and lists, and never paraphrases.
+"""
 
 from bisect import bisect_right
 from collections import Counter
@@ -30,18 +33,21 @@ from inspector.tools.paths import relative
 
 _NEWEST_ANSWERS, _LAST_CALLS, _LAST_EDITS, _EARLIER_EDITS = 3, 3, 6, 18
 _IN_HAND = 150
-"""An edit among this many last rows is work in hand, whose text the next edit is likely to need."""
+"""An edit within this many rows of the range's end is work in hand, whose text the next edit is likely to need."""
 _NEWEST_SETBACKS, _REQUESTS_IN_A_TASK = 4, 8
 _SHORT_REPLY = 40
-"""Characters of a request such as "yes" or "go with B", which means nothing without the answer before it."""
+"""A request of at most this many characters, such as "go with B", means nothing without the answer before it."""
 _OPENING = 120
-"""Tokens for the start of an older remark, which every one gets before any gets more."""
+"""An older remark first gets this many tokens for its opening, before any one of them is quoted at greater length."""
 _NAMES_PER_FILE, _ROOM_FOR_NAMES = 12, 250
 _LEAST_ROOM = 8
 
 
 def summarise(context: Context, rows: Sequence[int], budget: int, progress: Progress = no_progress) -> str:
-    """The conversation and then the state of the work, in at most `budget` tokens. Empty if nothing fits."""
+    """Return a summary of the rows in at most `budget` tokens, or an empty string if nothing fits.
+
+    The summary quotes the conversation, and then lists the state of the work.
+    """
     remarks, work = _read(context, in_order_sent(context, rows), progress)
     measure = context.ledger.counts.measure
     framing = measure("", Kind.SUMMARY)
@@ -61,7 +67,10 @@ def summarise(context: Context, rows: Sequence[int], budget: int, progress: Prog
 
 
 def _fill(page: "_SummaryPage", remarks: Sequence[Remark], work: ToolActivity, room: int) -> None:
-    """Each step takes what it can of the room that is left, so their order says what matters most."""
+    """Choose what goes into a summary, by adding quotations and lists to the page until its room is used up.
+
+    Each step takes what it can of the room that is left, so the order of the steps says what matters most.
+    """
 
     def newest(*roles: RemarkRole) -> list[int]:
         places = reversed(range(len(remarks)))
@@ -81,14 +90,14 @@ def _fill(page: "_SummaryPage", remarks: Sequence[Remark], work: ToolActivity, r
     replies = {at for at in requests if len(remarks[at].text) <= _SHORT_REPLY}
     questions = [at for at in answers if at + 1 in replies and remarks[at].text.endswith(("?", "？"))]
     edits = newest(RemarkRole.EDIT)
-    # What no summary can do without.
+    # First comes what no summary can do without.
     page.quote(requests[:2], room // 8)
     page.itemise([Topic.NEXT, Topic.OPEN, Topic.FAILURE, Topic.CHANGED], room // 10)
     page.quote(newest(RemarkRole.SUMMARY), room // 4)
     page.quote(latest[:1], room // 8)
     page.quote(requests + done[::-1], _OPENING)
     page.quote(latest + since_answer[:1], room // 12)
-    # Word for word, where a text is short enough. A pasted log is not.
+    # Requests are quoted word for word where they are short enough, which a pasted log is not.
     page.quote(requests, room // 4, whole=True)
     page.itemise([Topic.JOBS], room // 14)
     page.itemise([Topic.DETOURS, Topic.REMOVED, Topic.PUBLISHED, Topic.COMMANDS, Topic.READ], room // 25)
@@ -97,7 +106,7 @@ def _fill(page: "_SummaryPage", remarks: Sequence[Remark], work: ToolActivity, r
     page.quote(edits[:1], room // 12)
     page.quote(latest, room // 2, whole=True)
     page.quote(requests, room // 2, whole=True)
-    # Which names are lacking shows only once the rest is chosen, so their room is set aside.
+    # Which names the summary lacks shows only once the rest is chosen, so room is set aside for them.
     for_names = min(room // 16, _ROOM_FOR_NAMES, page.room)
     page.room -= for_names
     page.quote(requests[:1], room // 4)
@@ -106,7 +115,7 @@ def _fill(page: "_SummaryPage", remarks: Sequence[Remark], work: ToolActivity, r
     page.quote(latest, room)
     page.quote(questions, _OPENING)
     page.quote(edits[1:_LAST_EDITS], room // 30)
-    # Older and longer things.
+    # Older and longer texts get the room that remains.
     page.quote(since_answer[:_NEWEST_ANSWERS], room // 8)
     page.quote(newest(RemarkRole.SUMMARY), room // 2)
     page.itemise([Topic.OPEN, Topic.CHANGED, Topic.JOBS], room // 5)
@@ -129,7 +138,7 @@ def _fill(page: "_SummaryPage", remarks: Sequence[Remark], work: ToolActivity, r
 
 
 class _SummaryPage:
-    """How much of each remark and list is kept so far, and the room that is left."""
+    """A `_SummaryPage` is a summary under construction: the quotations and lists so far, and the tokens left."""
 
     def __init__(self, remarks: Sequence[Remark], work: ToolActivity, room: int, size: Callable[[str], int]) -> None:
         self._remarks, self._work, self.room, self._size = remarks, work, room, size
@@ -145,18 +154,22 @@ class _SummaryPage:
         return [*talk, "\n".join([layout.STATE, "\n\n".join(state)])] if state else talk
 
     def quote(self, places: Iterable[int], most: int, whole: bool = False) -> None:
-        """Let each of these remarks grow to `most` tokens; with `whole`, only those that then lose nothing."""
+        """Quote each remark at these indexes in up to `most` tokens.
+
+        With `whole`, quote only those that fit in full.
+        """
         for at in places:
             if at not in self._whole and (limit := self._limit(at, most)):
                 self._quote(at, limit, whole)
 
     def itemise(self, topics: Iterable[Topic], most: int) -> None:
-        """Let each of these lists grow to `most` tokens, or to one item if that is more."""
+        """Write each topic's list in up to `most` tokens, or with one item if even that needs more."""
         for topic in topics:
             if self._work.items[topic] and self.room >= _LEAST_ROOM:
                 self._list(topic, most)
 
     def _limit(self, key: int | Topic, most: int) -> int:
+        """Return the tokens that a remark or a list may now grow to, or 0 if it cannot grow."""
         taken = self._sizes.get(key, 0)
         return min(most, taken + self.room) if self.room >= _LEAST_ROOM and most > taken else 0
 
@@ -174,7 +187,10 @@ class _SummaryPage:
                 self._whole.add(at)
 
     def _has_room_for_answer(self, at: int, size: int) -> bool:
-        """A request that is quoted alone would look unanswered, so a note holds the place of its answer."""
+        """Reserve a note for the answer to the request at this index, and return False if the two do not fit.
+
+        A request that is quoted alone would look unanswered. A remark that has no answer needs no note.
+        """
         answer = self._answers.get(at)
         if answer is None or answer in self._texts:
             return True
@@ -202,7 +218,7 @@ class _SummaryPage:
 
 
 def _answers_by_request(remarks: Sequence[Remark]) -> dict[int, int]:
-    """For each request that was answered before the next one, the place of its last answer."""
+    """Map the index of each request that was answered before the next request to the index of its last answer."""
     answers, request = {}, None
     for at, remark in enumerate(remarks):
         if remark.role is RemarkRole.REQUEST:
@@ -213,6 +229,7 @@ def _answers_by_request(remarks: Sequence[Remark]) -> dict[int, int]:
 
 
 def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[Remark], ToolActivity]:
+    """Collect the material for a summary of these rows: the remarks to quote, and what the tool calls did."""
     work = ToolActivity(context.session.project)
     remarks: list[Remark] = []
     for remark in remarks_in(context, rows):
@@ -240,7 +257,10 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
 
 
 def _last_edits(context: Context, rows: Sequence[int], work: ToolActivity) -> list[str]:
-    """The newest first, each with its path above its text. Files that got the same text share one."""
+    """Return the last file edits in the rows, newest first, each as its path above the text that it wrote.
+
+    Files that got the same text share one entry.
+    """
     paths: dict[str, list[str]] = {}
     for row in reversed(rows[-_IN_HAND:]):
         if context.kinds[row] == Kind.TOOL_CALL and (edit := written_by(context, row)):
@@ -252,7 +272,10 @@ def _last_edits(context: Context, rows: Sequence[int], work: ToolActivity) -> li
 
 
 def _other_names(work: ToolActivity, summary: str) -> dict[str, str]:
-    """For each file, the names that its newest edits used most and the summary lacks. The newest file is last."""
+    """Map each edited file to the names that its newest edits used most and the summary lacks.
+
+    The newest file is last.
+    """
     files: dict[str, Counter[str]] = {}
     for age, (path, text) in enumerate(reversed(work.written)):
         files.setdefault(path, Counter()).update(dict.fromkeys(_names_to_keep(text), len(work.written) - age))
@@ -265,12 +288,12 @@ def _other_names(work: ToolActivity, summary: str) -> dict[str, str]:
 
 
 def _names_to_keep(text: str) -> list[str]:
-    """The symbols of a text, and the paths that it refers to."""
+    """Return the code symbols in a text, and the paths that it refers to."""
     return [*symbols_in(text), *(name for name in names_in(text) if "/" in name)]
 
 
 def _last_steps(context: Context, talk: list[int]) -> list[str]:
-    """What the agent was about to do, unless it had answered."""
+    """Return lines that say what the agent was doing when the range ended, or none if it had finished its answer."""
     turn = list(takewhile(lambda row: context.kinds[row] != Kind.USER, reversed(talk)))
     turn = [row for row in turn if context.kinds[row] != Kind.THINKING]
     if not turn:
@@ -285,7 +308,7 @@ def _last_steps(context: Context, talk: list[int]) -> list[str]:
 
 
 def _is_planned_later(context: Context, rows: Sequence[int]) -> bool:
-    """A newer plan stays in the context, so this range's would only contradict it."""
+    """Return whether a to-do list after these rows stays in the context, which the rows' own list would contradict."""
     later = context.is_sent & (context.kinds == Kind.TOOL_CALL) & (context.places > context.places[list(rows)].max())
     calls = np.flatnonzero(later).tolist()
     plans = (row for row in calls if tools.purpose(context.message(row).tool) is tools.Purpose.PLAN)

@@ -1,4 +1,7 @@
-"""A summary written by a model. A range too long for its window goes in parts, each folded into the summary so far."""
+"""This module has a model write a summary.
+
+A range that is too long for the model's window is sent in parts, and each part extends the summary so far.
+"""
 
 import math
 from collections import deque
@@ -24,7 +27,7 @@ _REASONING_ROOM, _MOST_OUTPUT = 4000, 16_000
 
 
 class SummaryModel(Protocol):
-    """A server's `Client`, or the user's `OwnAgent`."""
+    """A `SummaryModel` is a model that can be asked for a summary: a server's `Client`, or the user's `OwnAgent`."""
 
     @property
     def window(self) -> int: ...
@@ -33,13 +36,13 @@ class SummaryModel(Protocol):
 
 
 class Writing(NamedTuple):
-    """How far a model has got."""
+    """A `Writing` is a progress report on a summary that a model is writing, with the text so far."""
 
     part: int
     share: float
-    """Of the range, that the parts before this one held."""
+    """`share` is the share of the range that the earlier parts held, from 0 to 1."""
     whole: bool
-    """The range went in one part."""
+    """`whole` is True if the whole range was sent in one part."""
     text: str
 
 
@@ -51,7 +54,11 @@ def write_summary(
     watch: Callable[[Writing], None],
     focus: str = "",
 ) -> str:
-    """`watch` raises to stop the work. Any failure raises, so a summary of only some parts is never returned."""
+    """Ask a model to summarise the rows, in parts if need be, and return the summary under its header.
+
+    `watch` is given progress reports, and raises to stop the work. Any failure raises too, so a summary of only some
+    parts is never returned.
+    """
     waiting = deque(passages(context, rows))
     if not waiting:
         raise SummaryError("This range holds no text for a model to summarise.")
@@ -77,9 +84,10 @@ def _telling(watch: Callable[[Writing], None], state: Writing) -> Callable[[str]
 
 
 def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
-    """All that is sent to the model: no images, thinking or injected context, and only the ends of long tool text.
+    """Yield the labelled text of each row that the summarising model is given.
 
-    What a person said inside a result follows it in full, as the user's, so that the model knows who said it.
+    Images, thinking and injected context are left out, and so is the middle of a long tool call or result. What a
+    person said inside a result follows it in full, labelled as the user's, so that the model knows who said it.
     """
     for row in in_order_sent(context, rows):
         message = context.message(row)
@@ -101,7 +109,10 @@ def passages(context: Context, rows: Sequence[int]) -> Iterator[str]:
 def _next_request(
     waiting: deque[str], summary: str, budget: int, window: int, focus: str
 ) -> tuple[ModelRequest, list[str]]:
-    """Takes from `waiting` as much as fits beside the instructions, the summary so far and the reply."""
+    """Build the next request to the model, and return it with the passages that it removed from `waiting`.
+
+    The request takes as many passages as fit beside the instructions, the summary so far and the reply.
+    """
     most = min(window // 4, 2 * budget + _REASONING_ROOM, _MOST_OUTPUT)
     instructions = for_models.SUMMARY_INSTRUCTIONS.format(words=round(min(budget, most * 0.6) * _WORDS_PER_TOKEN))
     if focus.strip():
@@ -117,6 +128,7 @@ def _next_request(
 
 
 def _take(waiting: deque[str], room: int) -> list[str]:
+    """Remove and return the first passages that fit in `room` tokens. A first passage that is too long is split."""
     taken: list[str] = []
     while waiting:
         size = tokenizer.count(waiting[0]) + 1

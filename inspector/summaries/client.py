@@ -1,4 +1,7 @@
-"""One streamed request to a model, through its maker's SDK. It never follows a redirect, nor repeats a failed call."""
+"""This module sends one streamed request to a model's server, through the OpenAI or the Anthropic SDK.
+
+It never follows a redirect, and never retries a failed call unchanged.
+"""
 
 import asyncio
 import importlib
@@ -29,12 +32,12 @@ _OWN_HEADERS = (
     "user-agent",
     "anthropic-version",
 )
-# Far more characters than a token ever has; a server that sends more has ignored the limit.
+# No token has this many characters, so a server that sends more for each allowed token has ignored the limit.
 _MOST_PER_TOKEN = 30
 
 
 class TooLongError(SummaryError):
-    """The request exceeded the model's window."""
+    """A `TooLongError` is raised when a request for a summary exceeds the model's context window."""
 
 
 class ModelRequest(NamedTuple):
@@ -44,25 +47,32 @@ class ModelRequest(NamedTuple):
 
 
 class _Delta(NamedTuple):
+    """A `_Delta` is one piece of a streamed reply: some text, the reason why the reply ended, or a token count."""
+
     text: str = ""
     ending: str | None = None
     read: int = 0
-    """The tokens of the prompt, by the server's count."""
+    """`read` is the size of the prompt in tokens, by the server's count."""
 
 
 @dataclass(frozen=True)
 class Client:
+    """A `Client` asks a model on a server for a summary, through OpenAI's or Anthropic's API."""
+
     endpoint: Endpoint
     key: ApiKey | None = None
     timeout: float = TIMEOUT
-    """Seconds of silence after which to give up."""
+    """The client gives up after the server has been silent for this many seconds."""
 
     @property
     def window(self) -> int:
         return self.endpoint.window or self.endpoint.assumed_window
 
     def ask(self, request: ModelRequest, watch: Callable[[str], None]) -> str:
-        """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
+        """Send a request to the model and return its whole reply, or raise `SummaryError`.
+
+        `watch` gets the reply so far several times a second, even while nothing comes, and raises to stop the request.
+        """
         if self.key and self.endpoint.exposed:
             raise SummaryError(f"A key is not sent unencrypted to {self.endpoint.host}; use an https address.")
         sdk = importlib.import_module(self.endpoint.api.value)
@@ -81,7 +91,11 @@ class Client:
         return self._checked(reply, ending)
 
     async def _watched(self, sdk: Any, request: ModelRequest, watch: Callable[[str], None]) -> _Delta:
-        """Asynchronous only because a blocking read cannot be interrupted, and a local model can be silent for long."""
+        """Receive the whole reply, and meanwhile pass the text so far to `watch` several times a second.
+
+        This is asynchronous only because a blocking read cannot be interrupted, and a local model can be silent for
+        long.
+        """
         parts: list[str] = []
         watch("")
         task = asyncio.create_task(self._receive(sdk, request, parts))
@@ -114,7 +128,10 @@ class Client:
         return _Delta(ending=ending, read=read)
 
     async def _set_headers(self, request: Any) -> None:
-        """The SDKs add credentials and account names from the environment, whichever host they are talking to."""
+        """Strip an outgoing HTTP request down to the headers that we allow, and add the key for this endpoint.
+
+        The SDKs add credentials and account names from the environment, whichever host they are talking to.
+        """
         for name in [name for name in request.headers if name.lower() not in _OWN_HEADERS]:
             del request.headers[name]
         if self.key and (self.endpoint.api is Api.OPENAI or self.key.is_gateway_token):
@@ -130,6 +147,7 @@ class Client:
         return text.replace(self.key.secret, "[key]") if self.key and len(self.key.secret) > 8 else text
 
     def _checked(self, reply: str, ending: str | None) -> str:
+        """Return the reply if it is complete and not empty, and raise `SummaryError` otherwise."""
         host = self.endpoint.host
         if ending in _AT_LIMIT:
             raise SummaryError(
@@ -144,6 +162,7 @@ class Client:
         return reply
 
     def _explained(self, sdk: Any, error: Exception) -> SummaryError:
+        """Turn an exception from the SDK into a `SummaryError` that tells the user the cause."""
         host = self.endpoint.host
         # In mid-stream, the errors of the SDK's HTTP library come through as they are.
         causes = " ".join(type(cause).__name__ for cause in (error, error.__cause__))
@@ -180,6 +199,7 @@ class Client:
 
 
 def message_in(body: object) -> str:
+    """Return the message in the parsed JSON body of a server's error, or an empty string if it has none."""
     if isinstance(body, list) and body:
         return message_in(body[0])  # As Gemini wraps it.
     if isinstance(body, dict):
@@ -195,7 +215,10 @@ async def _openai(client: Any, endpoint: Endpoint, request: ModelRequest) -> Asy
 
 
 async def _openai_stream(client: Any, endpoint: Endpoint, request: ModelRequest) -> Any:
-    """Servers differ in the fields that they take, and a gateway's address does not tell which one is behind it."""
+    """Start a streamed chat completion, and try again with other fields if the server rejects an optional one.
+
+    Servers differ in the fields that they take, and a gateway's address does not tell which server is behind it.
+    """
     from openai import BadRequestError, UnprocessableEntityError
 
     # OpenAI's newer models, also on Azure, refuse the older name for the limit. Many other servers ignore the newer.

@@ -1,4 +1,4 @@
-"""What the commands of a range came to: the state of its builds and tests, what failed, and what worked instead."""
+"""This module sums up a range's shell commands: how builds and tests stand, what failed, and what worked instead."""
 
 import re
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from inspector.tools.paths import base_name, joined, relative
 _MOST_READ, _LONGEST_COMMAND, _LONGEST_JOB, _LONGEST_GIST = 4000, 140, 260, 120
 _NEWEST_OTHERS, _NEWEST_JOBS, _NEWEST_DETOURS = 5, 8, 4
 _SOON = 4
-"""A command that replaces a failed one is among this many next commands."""
+"""A command can count as the replacement for a failed one only if it is among this many next commands."""
 _OUTDATED_AFTER = 5
 """A failure that this many commands have followed is no longer what the agent is dealing with."""
 _SHARED_WORDS = 0.4
@@ -33,26 +33,28 @@ _DATA_OR_ECHO = re.compile(r'[{"]|\[[{"]|(?:\[[\w:-]+\] )?[$>] |SESSION_ID=|Comm
 _LOOKS_UP = re.compile(r"\bgh (?:api|\w+ (?:view|diff|list|checks|status))\b|\bhelp\b")
 _CHORES = {"git add", "git rm", "git mv", "git status", "git diff", "rm", "mv", "mkdir", "chmod", "echo", "cd"}
 _LONGEST_ANSWER = 3
-"""An output of no more lines than this is what the command was run to learn, such as a hash or a version."""
+"""An output of at most this many lines is taken to be what the command was run to learn, such as a version."""
 _ENDINGS = {Status.RUNNING: "was left running", Status.STOPPED: "was stopped"}
 EDITED_SINCE = " (before later edits)"
 
 Item = tuple[str, str]
+"""An `Item` is one entry of a list in a summary: its subject, and a remark on that subject, which may be empty."""
 
 
 @dataclass(eq=False)
 class CommandRun:
-    """One command, with its folder and its environment, and how it ended."""
+    """A `CommandRun` is one run of a shell command, with its folder and how it ended."""
 
     command: str
     subject: str
+    """`subject` is the command and its folder as a summary shows them."""
     status: Status
     gist: str
-    """The line of its output that best says how it went."""
+    """`gist` is the line of the command's output that best says how it went."""
     edits: int
-    """How many edits had been made before it."""
+    """`edits` is how many edits of the project's code had been made before the command ran."""
     jobs: list[ShellJob] = field(default_factory=list)
-    """The builds, tests and servers that it ran, less those that have been run again since."""
+    """`jobs` lists the builds, tests and servers that the command ran, except those that have been run again since."""
     folder: str = ""
 
     @property
@@ -61,31 +63,35 @@ class CommandRun:
 
     @property
     def ending(self) -> str:
+        """Return how the command ended, in the words that a summary shows."""
         if self.status is Status.SUCCEEDED:
             return self.gist or "succeeded"
         return ": ".join(filter(None, (_ENDINGS.get(self.status, "failed"), self.gist)))
 
     def not_covered(self, earlier: "CommandRun") -> list[ShellJob]:
-        """The jobs of an earlier run that this one did not do again."""
+        """Return the builds, tests and servers of an earlier run that this run did not do again."""
         # A command stops at the first of its jobs that fails, so it says nothing of the others.
         is_clear = self.status is Status.SUCCEEDED or (self.failed and len(self.jobs) == 1)
         jobs = self.jobs if is_clear and self.folder == earlier.folder else []
         return [each for each in earlier.jobs if not any(job.covers(each) for job in jobs)]
 
     def speaks_for(self, earlier: "CommandRun") -> bool:
-        """Whether it did all that an earlier run did, so that the earlier outcome is out of date."""
+        """Return whether this run did all that an earlier run did, so that the earlier outcome is out of date."""
         if self.subject == earlier.subject:
             return earlier.failed or not shell.publishes(earlier.command) or self.gist == earlier.gist
         return bool(earlier.jobs) and not shell.publishes(earlier.command) and not self.not_covered(earlier)
 
     def outdates(self, subject: str) -> bool:
-        """Whether it speaks for the command that an earlier summary lists under this subject."""
+        """Return whether this run makes out of date the command that an earlier summary lists under this subject."""
         command, _, folder = subject.removeprefix("`").rpartition("`")
         listed = CommandRun(command, subject, self.status, "", 0, jobs_in(command), folder.removeprefix(" in "))
         return self.speaks_for(listed)
 
     def replaces(self, failed: "CommandRun") -> bool:
-        """Whether it is another way to do what a failed command tried. Fewer tests that pass are no such way."""
+        """Return whether this run is another way to do what a failed command tried.
+
+        Running fewer tests does not count.
+        """
         words, others = (set(re.findall(r"[\w.-]+", run.command)) for run in (self, failed))
         if self.subject == failed.subject or len(words & others) < _SHARED_WORDS * len(words | others):
             return False
@@ -95,7 +101,10 @@ class CommandRun:
 
 
 def run_of(context: Context, call: int, edits: int) -> CommandRun | None:
-    """None for a call that only looks at files, or that did not run. Nothing that was cleared or cut is quoted."""
+    """Return the command that a tool call ran and how it ended, or None if it only looked at files or did not run.
+
+    No output that was cleared or cut is quoted.
+    """
     text, project = context.content(call).text, context.session.project
     whole = tools.shell_command(text)
     command, outcome = shell.essence(whole), outcome_of(context, call)
@@ -120,23 +129,30 @@ def run_of(context: Context, call: int, edits: int) -> CommandRun | None:
 
 
 def quoted(text: str, project: str, most: int = 240) -> str:
-    """A command, a path or a line of output, on one line and without the values of secrets."""
+    """Return a command, a path or a line of output as a summary shows it: on one short line, and without secrets."""
     return one_line(without_secrets(relative(text[: most * 8], project)), most)
 
 
 def _edges(output: str) -> str:
+    """Return an output without its JSON wrapping and, if the output is long, without its middle."""
     output = from_json_fields(output)
     return output if len(output) <= 2 * _MOST_READ else f"{output[:_MOST_READ]}\n{output[-_MOST_READ:]}"
 
 
 def cause_in(output: str, is_edit: bool = False) -> str:
-    """The line of a failed call's output that best says why. A command ends with it, and an edit opens with it."""
+    """Return the line of a failed tool call's output that best says why it failed.
+
+    If no line looks like an error, that is the last line for a command, and the first line for an edit.
+    """
     prose = _prose_in(output)
     return failure_line("\n".join(prose), flagged=False, quotes=False) or "".join(prose[:1] if is_edit else prose[-1:])
 
 
 def _verdict_in(output: str, is_doubtful: bool, is_job: bool) -> str:
-    """The line that sums an output up. Without one, the last line serves only if it is an answer or all we have."""
+    """Return the line that sums up a command's output, such as "12 passed", or an empty string.
+
+    If there is no such line, the last line serves when the output is a short answer or the exit status is in doubt.
+    """
     prose = _prose_in(output)
     verdicts = [line for line in prose if _VERDICT.search(line) and not _NOTHING_FAILED.fullmatch(line)]
     calm = [line for line in prose if "warning:" not in line]
@@ -145,14 +161,14 @@ def _verdict_in(output: str, is_doubtful: bool, is_job: bool) -> str:
 
 
 def _prose_in(output: str) -> list[str]:
-    """The lines of an output that are neither data, nor its wrapper, nor the echo of a command."""
+    """Return the lines of an output that are neither data, nor the tool's wrapper, nor the echo of a command."""
     lines = (line.strip("= \t") for line in _MARKUP.sub("", output).splitlines())
     prose = (line for line in lines if re.search(r"\w", line) and not starts_with_wrapper(line))
     return [line for line in prose if not _DATA_OR_ECHO.match(line)]
 
 
 class Runs:
-    """The runs whose outcome still stands, oldest first."""
+    """`Runs` collects a range's shell commands in order, and keeps those whose outcome no later run has outdated."""
 
     def __init__(self) -> None:
         self.standing: list[CommandRun] = []
@@ -172,19 +188,29 @@ class Runs:
         self._newest = [*self._newest[-_OUTDATED_AFTER:], run]
 
     def _replaced_by(self, run: CommandRun) -> CommandRun | None:
-        """The failed command that this one puts right. With no edit between them, the fault was in the command."""
+        """Return the recent failed command that this run puts right, or None.
+
+        No edit may lie between the two, as only then was the fault in the command itself.
+        """
         failed = (each for each in reversed(self._newest[-_SOON:]) if each.failed and each.edits == run.edits)
         return next((each for each in failed if each in self.standing and run.replaces(each)), None)
 
     def start_turn(self) -> None:
-        """A failure that the agent worked on from, in a turn that is over, is not the present state."""
+        """Note that a new turn has begun, after which only the very last command still counts as recent.
+
+        A failure that the agent moved on from, in a turn that is over, is not the present state of the work.
+        """
         self._newest = self._newest[-1:]
 
     def detours(self) -> list[Item]:
+        """Return list items for the newest failed commands, each with the command that then worked in its place."""
         return list(self._detours.items())[-_NEWEST_DETOURS:]
 
     def jobs(self, edits: int) -> list[Item]:
-        """Of each job the newest run, and the widest, and any recent failure. `edits` is how many were made in all."""
+        """Return list items for the newest and the broadest run of each build, test and server, and recent failures.
+
+        `edits` is how many edits were made in the whole range, which shows the runs that edits have followed.
+        """
         chosen = [run for run in self._newest if run.failed and run.jobs]
         for name in {job.name for run in self.standing for job in run.jobs}:
             scopes = {run: len(job.scope) for run in self.standing[::-1] for job in run.jobs if job.name == name}
@@ -196,18 +222,22 @@ class Runs:
         return [(run.subject, run.ending + (EDITED_SINCE if run.edits < edits else "")) for run in runs]
 
     def published(self) -> list[Item]:
-        """A commit is named by the line that git printed, which holds its branch, its hash and its subject."""
+        """Return list items for the successful commands that made commits, branches, pushes or pull requests.
+
+        A commit is named by the line that git printed, which holds its branch, its hash and its subject.
+        """
         runs = (run for run in self.standing if run.status is Status.SUCCEEDED and shell.publishes(run.command))
         return [(run.gist, "") if _COMMIT.match(run.gist) else (run.subject, run.ending) for run in runs]
 
     def others(self) -> list[Item]:
-        """The newest of the commands that no other list holds, and whatever was left running."""
+        """Return list items for the newest commands that no other list holds, and for any that were left running."""
         runs = [run for run in self.standing if not run.jobs and not _is_routine(run) and run is not self._failure]
         runs = [run for run in runs if not run.failed or run in self._newest]
         kept = [run for run in runs if run in runs[-_NEWEST_OTHERS:] or run.status is Status.RUNNING]
         return [(run.subject, run.ending) for run in kept]
 
     def failure(self, edits: int) -> list[Item]:
+        """Return a list item for the newest failed command that nothing has put right, or an empty list."""
         run = self._failure
         if run is None:
             return []
@@ -215,7 +245,7 @@ class Runs:
 
     @property
     def _failure(self) -> CommandRun | None:
-        """The newest failure, if it is recent and nothing has put it right. A job's failure is listed with the jobs."""
+        """Return the newest recent failure that nothing has put right. A failed build or test is left to `jobs`."""
         return next((run for run in self._newest[::-1] if run.failed and not run.jobs and run in self.standing), None)
 
 
@@ -224,7 +254,7 @@ def _first_program(command: str) -> str:
 
 
 def _is_routine(run: CommandRun) -> bool:
-    """Whether it worked, and either another list tells what came of it, or it only looked something up."""
+    """Return whether a command is not worth listing: it worked, and was a lookup or a chore, or another list has it."""
     if run.status is not Status.SUCCEEDED:
         return False
     is_lookup = not run.gist and _LOOKS_UP.search(run.command) is not None

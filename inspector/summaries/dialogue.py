@@ -1,4 +1,4 @@
-"""What was said in a range, turn by turn: requests, answers, what the agent found on the way, and earlier summaries."""
+"""This module extracts what a summary can quote from a range: requests, answers, findings and earlier summaries."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ from inspector.tools.users_words import is_refusal
 _NO_ANSWER = re.compile(r"No response requested\.|\(no content\)")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _LINK_TO_FILE = re.compile(r"\[([^\[\]]{1,200})\]\((?!\w+://)([^()\s]*[./][^()\s]*)\)")
-# The last sentence before a tool call only announces it if it ends in a colon.
+# This matches a last sentence that ends in a colon, which only announces the tool call after it.
 _ANNOUNCEMENT = re.compile(r"(?:(?<=[.!?] )|(?<=[。！？\n])|\A)(?:(?![.!?] )[^。！？\n]){1,300}[:：]\Z")
 # Shorter remarks between tool calls are narration, and shorter results of a subagent are notices.
 _SHORTEST_SETBACK, _SHORTEST_FINDING, _SHORTEST_REPORT = 80, 200, 1000
@@ -47,28 +47,32 @@ CARRIED_OUT = "(This plan has been carried out.)"
 
 
 class RemarkRole(Enum):
+    """A `RemarkRole` says what sort of text a `Remark` is, which decides its label and its priority in a summary."""
+
     REQUEST = auto()
     ANSWER = auto()
     FINDING = auto()
-    """Said between tool calls, in a turn that has no answer to tell it better."""
+    """A finding is what the agent said between tool calls, in a turn that has no final answer to tell it better."""
     ASIDE = auto()
-    """The same in a turn that has one."""
+    """An aside is what the agent said between tool calls, in a turn that also has a final answer."""
     REPORT = auto()
-    """By a subagent."""
+    """A report is the result that a subagent handed back."""
     BRIEF = auto()
-    """The issue, plan or page that a request points to, as the agent read it."""
+    """A brief is the issue, plan or page that a request points to, as the agent read it."""
     SUMMARY = auto()
     EDIT = auto()
-    """A file's path, and on the next lines what one of the last edits wrote there."""
+    """An edit is a file's path, followed on the next lines by what one of the range's last edits wrote there."""
 
 
 class Remark(NamedTuple):
+    """A `Remark` is one passage of the conversation that the built-in summary may quote."""
+
     role: RemarkRole
     text: str
 
 
 def in_order_sent(context: Context, rows: Sequence[int]) -> list[int]:
-    """The rows that are sent, each followed by any words typed in mid-turn that the model read with it."""
+    """Return the sent rows among these in the order sent, each followed by any mid-turn message read with it."""
     typed: dict[int, list[int]] = defaultdict(list)
     for row, before in context.ledger.heard_once.items():
         typed[before].append(row)
@@ -77,7 +81,10 @@ def in_order_sent(context: Context, rows: Sequence[int]) -> list[int]:
 
 
 def remarks_in(context: Context, rows: Sequence[int]) -> Iterator[Remark]:
-    """Of rows in the order sent, as the model gets them, so that nothing cleared comes back."""
+    """Yield the passages that a summary may quote from these rows, which must be in the order sent.
+
+    Each row is read as the model gets it, so that no cleared text comes back.
+    """
     turns, briefs = turns_of(context.ledger), [result for _, result in briefs_in(context, rows)]
     done = _plans_carried_out(context, rows)
     for number, turn_rows in groupby(rows, turns.numbers(context).__getitem__):
@@ -90,6 +97,7 @@ def remarks_in(context: Context, rows: Sequence[int]) -> Iterator[Remark]:
 def _turn(
     context: Context, rows: list[int], answer: tuple[int, ...], briefs: Sequence[int]
 ) -> Iterator[tuple[int, RemarkRole, str]]:
+    """Yield the row, the role and the text of each passage in one turn that a summary may quote."""
     answer = tuple(row for row in answer if row in rows and not _NO_ANSWER.fullmatch(context.content(row).text))
     is_heard = any(Kind.ASSISTANT <= context.kinds[row] <= Kind.TOOL_CALL for row in rows)
     for row in rows:
@@ -120,12 +128,15 @@ def _turn(
 
 
 def tells_of_setback(text: str) -> bool:
-    """Whether the agent says here that something did not work, or why, which would be costly to find out again."""
+    """Return whether the agent's text says that something did not work, or why, which is costly to find out again."""
     return _SETBACK.search(text) is not None
 
 
 def _brief(context: Context, result: int) -> str:
-    """The document without the tool's wrapping. Of a JSON answer, only the texts count."""
+    """Return the issue, plan or page in a tool result, under the call's title and without the tool's wrapping.
+
+    If the result is JSON, only its strings of more than one word are kept.
+    """
     text = from_json_fields(unwrap(context.content(result).text).text).strip()
     if given := tools.arguments(text):
         text = "\n".join(value for _, value in tools.strings_in(given) if " " in value)
@@ -134,7 +145,10 @@ def _brief(context: Context, result: int) -> str:
 
 
 def _plans_carried_out(context: Context, rows: Sequence[int]) -> set[int]:
-    """The plans after which the agent changed files and reported without a question, and the user went on."""
+    """Return the rows that hold a plan which has been carried out.
+
+    A plan counts if the agent then changed files and reported nothing unfinished, and the user went on to another turn.
+    """
     turns, done = turns_of(context.ledger), set()
     numbers = turns.numbers(context)
     for row in rows:
@@ -148,7 +162,7 @@ def _plans_carried_out(context: Context, rows: Sequence[int]) -> set[int]:
 
 
 def _plan_in(context: Context, row: int) -> str:
-    """The plan that a row puts to the user, or that a request hands to the agent."""
+    """Return the plan that a tool call puts to the user, or that a request hands to the agent, or an empty string."""
     if context.kinds[row] == Kind.USER:
         text = context.content(row).text
         return text if text.startswith(PLAN_HANDED_OVER) else ""
@@ -167,7 +181,7 @@ def _typed(context: Context, row: int) -> str:
 
 
 def said(context: Context, row: int) -> str:
-    """The agent's words, less the project's folder in the links that some agents make of every file's name."""
+    """Return the agent's words in a row, with its Markdown links to files shortened to paths within the project."""
 
     def shorter(link: re.Match[str]) -> str:
         path = relative(link[2], context.session.project)
@@ -177,7 +191,10 @@ def said(context: Context, row: int) -> str:
 
 
 def said_in_result(context: Context, row: int) -> str:
-    """What the person said in this row, if it is a tool result that is not cleared. A refusal names its tool."""
+    """Return what a person said in a tool result, or an empty string if nobody spoke or the result is cleared.
+
+    The reason for refusing a call is preceded by the name of the refused tool.
+    """
     if not context.message(row).holds_users_words or row in context.stubs:
         return ""
     tool, output = context.message(row).tool, context.content(row).text
@@ -186,7 +203,7 @@ def said_in_result(context: Context, row: int) -> str:
 
 
 def _through_tool(context: Context, row: int) -> Iterator[Remark]:
-    """An accepted plan, or a subagent's report."""
+    """Yield the passage that a tool call carries, if any: a plan that the user accepted, or a subagent's report."""
     tool, result = context.message(row).tool, context.ledger.partners.get(row)
     if result is None or not context.is_sent[result] or context.message(result).error:
         return

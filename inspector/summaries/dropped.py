@@ -1,4 +1,4 @@
-"""The files and names of a range, and which of them a summary no longer mentions."""
+"""This module finds the files and code names that a range mentions, and which of them its summary leaves out."""
 
 import re
 from collections import Counter
@@ -26,13 +26,16 @@ _WEIGHTS = {Kind.USER: 12, Kind.SUMMARY: 6, Kind.ASSISTANT: 6, Kind.TOOL_CALL: _
 
 
 class Mentions(NamedTuple):
-    """Each in order of how much the range made of it."""
+    """`Mentions` holds the file paths and the code names that a range of rows mentions, the most prominent first."""
 
     files: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
 
     def dropped_by(self, summary: str) -> "Mentions":
-        """A file counts as kept under its bare name only if no other file of the range has that name."""
+        """Return the files and names that a summary does not mention.
+
+        A file's base name counts as a mention only if no other file of the range has that name.
+        """
         words, tokens = set(_WORD.findall(summary)), {base_name(token) for token in _tokens(summary)}
         sharing = Counter(map(base_name, self.files))
         files = (
@@ -52,6 +55,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def mentions(context: Context, rows: Sequence[int], progress: Progress = no_progress) -> Mentions:
+    """Return the files and code names that these rows mention, ranked by how often and by whom they are mentioned."""
     files: Counter[str] = Counter()
     names: Counter[str] = Counter()
     for done, row in enumerate(rows):
@@ -61,7 +65,7 @@ def mentions(context: Context, rows: Sequence[int], progress: Progress = no_prog
             continue
         text = context.content(row).text
         weight = _ENOUGH if message.error else _WEIGHTS[message.kind]
-        # What a search is given is a folder.
+        # The path that a search is given is a folder, and not a file.
         paths = [] if tools.purpose(message.tool) is tools.Purpose.SEARCH else _paths(message.kind, text)
         if message.kind is Kind.TOOL_CALL:
             weight *= 2 if tools.purpose(message.tool) is tools.Purpose.EDIT else 1
@@ -76,7 +80,7 @@ def mentions(context: Context, rows: Sequence[int], progress: Progress = no_prog
 
 
 def _own_words(kind: Kind, text: str) -> str:
-    """Without the keys, code and escapes that a tool wraps them in."""
+    """Return a row's text without the JSON keys, script code and escapes that a tool call or result wraps it in."""
     if kind is Kind.TOOL_CALL:
         if script_calls(text):
             text = "\n".join(script_texts(text))
@@ -89,7 +93,10 @@ def _own_words(kind: Kind, text: str) -> str:
 
 
 def _merge_spellings(files: Counter[str]) -> None:
-    """People write the end of a path where a tool takes all of it."""
+    """Add the count of each partial path to the one longer path that ends with it, and remove the partial path.
+
+    People write only the end of a path, where a tool takes all of it.
+    """
     longer: dict[str, list[str]] = {}
     for path in sorted(files, key=len, reverse=True):
         others = longer.setdefault(base_name(path), [])
@@ -105,7 +112,10 @@ def _slashed(path: str) -> str:
 
 
 def _paths(kind: Kind, text: str) -> list[str]:
-    """Those that a call worked on or that somebody named; not every line of a listing."""
+    """Return the paths that a tool call worked on or that a message names.
+
+    A tool result, such as a listing, gives none.
+    """
     if kind is Kind.TOOL_CALL:
         command = shell.essence(tools.shell_command(text))
         return [*tools.files_named(text), *shell.files_read(command), *shell.files_written(command)]

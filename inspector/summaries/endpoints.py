@@ -1,4 +1,4 @@
-"""Where a model is, and the one that the user chose last."""
+"""This module describes the server and model that write a summary, and remembers the user's last choice of them."""
 
 import ipaddress
 from dataclasses import asdict, dataclass
@@ -16,7 +16,7 @@ SMALLEST_WINDOW = 1000
 
 
 class SummaryError(InspectorError):
-    """A model wrote no summary, and nothing was changed."""
+    """A `SummaryError` is raised when a model cannot be set up or writes no summary. The session is unchanged."""
 
 
 class Api(StrEnum):
@@ -28,7 +28,10 @@ MAKERS = {Api.OPENAI: "https://api.openai.com/v1", Api.ANTHROPIC: "https://api.a
 
 
 def origin_of(url: str) -> str:
-    """Scheme, host and port: what a key belongs to. Refuses an address that could itself hold a key."""
+    """Return a URL's scheme, host and port, which is what an API key belongs to.
+
+    A URL that is malformed, or that could itself hold a key, raises `SummaryError`.
+    """
     parts = _parts(url)
     host = f"[{parts.hostname}]" if ":" in str(parts.hostname) else parts.hostname
     usual = parts.port in (None, 443 if parts.scheme == "https" else 80)
@@ -50,11 +53,13 @@ def _parts(url: str) -> SplitResult:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """An `Endpoint` names a model on a server, with the server's URL and the API that it speaks."""
+
     api: Api
     url: str
     model: str
     window: int | None = None
-    """The model's own context window, if the user gave it."""
+    """`window` is the model's context window in tokens, if the user gave it."""
 
     def __post_init__(self) -> None:
         _parts(self.url)
@@ -71,6 +76,7 @@ class Endpoint:
 
     @property
     def local(self) -> bool:
+        """Return whether the server is on this computer."""
         name = str(urlsplit(self.url).hostname)
         try:
             return ipaddress.ip_address(name).is_loopback
@@ -79,17 +85,21 @@ class Endpoint:
 
     @property
     def exposed(self) -> bool:
-        """What is sent can be read on its way."""
+        """Return whether requests would travel unencrypted to another computer."""
         return not self.local and self.origin.startswith("http:")
 
     @property
     def destination(self) -> str:
+        """Return words that tell the user where their text would be sent, and whether it leaves this computer."""
         where = "on this computer" if self.local else "over the network" + (", unencrypted" if self.exposed else "")
         return f"{self.host}, {where}"
 
     @property
     def assumed_window(self) -> int:
-        """A local server may cut a long prompt and not say so, so the guess is the smallest usual window."""
+        """Return the context window to assume for the model when the user gives none.
+
+        A local server may cut a long prompt without saying so, so its guess is the smallest usual window.
+        """
         return 4096 if self.local else 100_000 if self.url in MAKERS.values() else 32_000
 
 
@@ -98,6 +108,7 @@ def _settings_path() -> Path:
 
 
 def remembered() -> Endpoint | None:
+    """Return the endpoint that the user chose last, or None if no usable one is stored."""
     stored = read_json(_settings_path())
     try:
         return msgspec.convert(stored, Endpoint) if stored.get("version") == VERSION else None

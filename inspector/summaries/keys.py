@@ -1,4 +1,7 @@
-"""API keys. Each belongs to one scheme, host and port, and is stored nowhere but in the system keyring."""
+"""This module finds and stores API keys.
+
+A key belongs to one scheme, host and port, and is stored only in the keyring.
+"""
 
 import os
 from contextlib import suppress
@@ -15,32 +18,36 @@ _GATEWAY_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 class ApiKey:
     secret: str = field(repr=False)
     source: str
-    """Where it came from, for people: "OPENAI_API_KEY", "the system keyring"."""
+    """`source` tells the user where the key came from, such as "OPENAI_API_KEY" or "the system keyring"."""
 
     @property
     def is_gateway_token(self) -> bool:
         return self.source == _GATEWAY_TOKEN
 
     def __post_init__(self) -> None:
-        # The HTTP library would refuse it too, but in words that quote it.
+        # The HTTP library would refuse such a key too, but with an error that quotes the key.
         if not (self.secret.isascii() and self.secret.isprintable()) or " " in self.secret:
             raise SummaryError(f"The key from {self.source} holds characters that no key has.")
 
 
 def usual_url(api: Api) -> str:
-    """The address that the maker's own variables are meant for, as its SDK reads them."""
+    """Return an API's default URL: `OPENAI_BASE_URL` or `ANTHROPIC_BASE_URL` if it is set, or else the maker's own."""
     return os.environ.get(f"{_PREFIXES[api]}_BASE_URL") or MAKERS[api]
 
 
 def key_in(variable: str) -> ApiKey:
+    """Return the API key in an environment variable, or raise `SummaryError` if the variable is not set."""
     if not (secret := os.environ.get(variable, "").strip()):
-        # Not quoted, in case it was the key itself that was given by mistake.
+        # The error does not quote the variable's name, in case the key itself was given by mistake.
         raise SummaryError("The environment variable that should hold the key is not set.")
     return ApiKey(secret, variable)
 
 
 def environment_key(endpoint: Endpoint) -> ApiKey | None:
-    """A gateway's token goes before a key, as in Claude Code, but never to the maker's own API."""
+    """Return the key in the maker's usual environment variables, or None unless those are meant for this endpoint.
+
+    A gateway's token takes precedence over a key, as in Claude Code, but is never sent to the maker's own API.
+    """
     variables = [f"{_PREFIXES[endpoint.api]}_API_KEY"]
     if endpoint.api is Api.ANTHROPIC and endpoint.origin != MAKERS[Api.ANTHROPIC]:
         variables.insert(0, _GATEWAY_TOKEN)
@@ -53,7 +60,10 @@ def environment_key(endpoint: Endpoint) -> ApiKey | None:
 
 
 def find_key(endpoint: Endpoint) -> ApiKey | None:
-    """This can wait for the user to unlock the keyring."""
+    """Return an endpoint's API key from the environment or else the system keyring, or None if neither has one.
+
+    The call can block while the user unlocks the keyring.
+    """
     if key := environment_key(endpoint):
         return key
     import keyring

@@ -1,4 +1,4 @@
-"""How a built-in summary is written, and read back when a later one takes it in."""
+"""This module formats the text of a built-in summary, and parses that text when a later summary takes it in."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,11 +38,15 @@ def header(rows: Sequence[int]) -> str:
 
 
 def quoted(role: RemarkRole, text: str) -> str:
-    """A line of the text that looks like a label is indented, so that nothing can pose as the user."""
+    """Return a quoted passage under its label, such as `[User]`.
+
+    A line of the passage that looks like a label is indented, so that no text can pose as the user's.
+    """
     return LABELS[role] + "\n" + _LABEL.sub(r" \1", text)
 
 
 def listed(topic: Topic, items: Iterable[tuple[str, str]], left_out: int) -> str:
+    """Return a topic's heading with its items as a bulleted list, and for most topics a count of the items left out."""
     lines = [f"- {subject}{_ARROW}{remark}" if remark else f"- {subject}" for subject, remark in items]
     return "\n".join(
         [
@@ -54,7 +58,11 @@ def listed(topic: Topic, items: Iterable[tuple[str, str]], left_out: int) -> str
 
 
 def read_back(summary: str, work: ToolActivity) -> Iterator[Remark]:
-    """Ours gives its remarks again and its lists to `work`, so summaries never nest. Any other is one remark."""
+    """Parse an earlier summary, and yield the remarks that a new summary may quote from it.
+
+    A built-in summary gives back its separate remarks, and its lists are added to `work`, so that summaries never nest.
+    Any other summary is one remark.
+    """
     opening, *parts = _LABEL.split(summary)
     yield Remark(RemarkRole.SUMMARY, _FRAME.sub("", opening).strip("\n"))
     for label, text in zip(parts[::2], parts[1::2], strict=True):
@@ -65,7 +73,7 @@ def read_back(summary: str, work: ToolActivity) -> Iterator[Remark]:
 
 
 def _take_lists(text: str, work: ToolActivity) -> Iterator[str]:
-    """Gives the other lines, which the user added."""
+    """Add the list items of an earlier summary to `work`, and yield its other lines, which the user added."""
     topic = None
     for line in text.splitlines():
         if line in work.items:

@@ -1,4 +1,4 @@
-"""Tell that a prompt was too long for a model, from a server's refusal or from how little of it the server read."""
+"""This module detects a prompt that was too long for a model, from a server's error or from how little it read."""
 
 import re
 
@@ -14,27 +14,34 @@ _WORDINGS = (
 )
 _TOO_LONG = re.compile("|".join(_WORDINGS), re.IGNORECASE)
 THROTTLING = r"rate.limit|throttl|too many requests|too many tokens(?:, please wait| per )|resource.?exhausted"
-"""How providers word a rate limit. Bedrock's "Too many tokens, please wait" is one."""
-# Under a 429 most talk of tokens is about the rate, which waiting mends. This request would never pass.
+"""This pattern matches how providers word a rate limit, such as Bedrock's "Too many tokens, please wait"."""
+# Under status 429, most talk of tokens is about the rate, which waiting mends. These words mean it would never fit.
 _NEVER_FITS = re.compile(r"request too large|context.(?:size|length|window)", re.IGNORECASE)
 _LEAST_SHARE = 0.7
-"""Of our own count. Another tokenizer can need fewer tokens for a text, but hardly so many fewer."""
+"""A server that read less than this share of our token count has cut the prompt.
+
+Tokenizers hardly differ by so much.
+"""
 _LEAST_WINDOW = 500
-"""A smaller figure is a placeholder, or leaves out a cached part."""
+"""A server's token count below this is ignored, as it is a placeholder or leaves out a cached part."""
 _USUAL_WINDOWS = tuple(2**power for power in range(11, 19))
 _NEAR = 8
 
 
 def says_too_long(status: int, message: str) -> bool:
-    """An agent may pass on a message without its status, so the words of a rate limit count as a 429 too."""
+    """Return whether a server's error says that the prompt is too long for the model, and is not just a rate limit.
+
+    An agent may pass on a message without its status, so the words of a rate limit count as status 429 too.
+    """
     is_about_the_rate = status == 429 or re.search(rf"\b429\b|{THROTTLING}", message, re.IGNORECASE)
     return status == 413 or (_NEVER_FITS if is_about_the_rate else _TOO_LONG).search(message) is not None
 
 
 def was_cut_short(read: int, sent: int) -> bool:
-    """Ollama drops what exceeds its window without a word. Then it has read far too little, or just a window's worth.
+    """Return whether a server silently truncated the prompt, as Ollama does with one that exceeds its window.
 
-    `read` is the server's count of the prompt, and `sent` is ours.
+    `read` is the server's token count of the prompt, and `sent` is ours. A server that truncates has read far too
+    little, or almost exactly a usual window's worth.
     """
     fills_a_window = any(abs(read - window) <= _NEAR for window in _USUAL_WINDOWS)
     return read >= _LEAST_WINDOW and (read < sent * _LEAST_SHARE or fills_a_window)

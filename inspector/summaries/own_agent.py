@@ -1,4 +1,4 @@
-"""The user's own agent as the model that writes a summary. It needs no key of ours, as it has its own login."""
+"""This module has the user's installed agent write a summary. It needs no API key, as the agent has its own login."""
 
 import json
 import os
@@ -23,32 +23,40 @@ from inspector.summaries.processes import started
 from inspector.text.wording import one_line
 
 SEARCH_PATH = "TRANSCRIPT_INSPECTOR_AGENT_PATH"
-"""If this is set, agents are looked for in its folders and nowhere else. Empty, none is ever found."""
+"""If this environment variable is set, agents are looked for only in its folders.
+
+If it is empty, none is ever found.
+"""
 USUAL_WINDOW = 200_000
 # A program that is started from the desktop often lacks the shell's PATH.
 _USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
-# It becomes an argument, which on Windows may pass through a batch file.
+# A model's name is restricted because it becomes an argument, which on Windows may pass through a batch file.
 _MODEL_NAME = re.compile(r"\w[\w./:@\[\]-]*")
 _BATCH_SYNTAX = re.compile(r'[&|<>^%!"\r\n]')
-# This invisible character parts a sign from the word after it, so that the agent finds no mention there.
+# This invisible character is put after a sign such as `$`, so that the agent does not expand the word after it.
 _WORD_JOINER = "\u2060"
 
 
 class Installed(NamedTuple):
+    """An `Installed` describes an agent whose program was found on this computer, and how to run it without tools."""
+
     key: str
-    """The name of its format."""
+    """`key` is the name of the agent's session format, such as "codex"."""
     name: str
     path: str
     headless: Headless
 
 
 def supported() -> dict[str, Headless]:
-    """The agents that can be run without tools, by the names of their formats."""
+    """Return the agents that we know how to run without tools, keyed by the names of their formats."""
     return {key: headless for key in registry.NAMES if (headless := registry.format_named(key).headless)}
 
 
 def installed() -> dict[str, Installed]:
-    """Nothing is run to find them."""
+    """Return the supported agents whose programs are on this computer, keyed by format.
+
+    No program is run to find them.
+    """
     return {
         key: Installed(key, registry.agent_named(key), path, headless)
         for key, headless in supported().items()
@@ -57,7 +65,7 @@ def installed() -> dict[str, Installed]:
 
 
 def _find(program: str) -> str | None:
-    """Never in the current folder, which may be anyone's project."""
+    """Return the path of an agent's program, or None. The current folder, which may be anyone's, is never searched."""
     usual = [*os.get_exec_path(), *map(os.path.expanduser, _USUAL_FOLDERS)]
     folders = os.environ[SEARCH_PATH].split(os.pathsep) if SEARCH_PATH in os.environ else usual
     endings = (".exe", ".cmd") if os.name == "nt" else ("",)
@@ -67,22 +75,29 @@ def _find(program: str) -> str | None:
 
 @dataclass(frozen=True)
 class OwnAgent:
-    """An agent that has named its model. Get one from `prepare`, and show its `recipient` before you `ask` it."""
+    """An `OwnAgent` is an installed agent that is ready to write a summary, and has said which model it will use.
+
+    Get one from `prepare`, and show its `recipient` to the user before you `ask` it.
+    """
 
     agent: Installed
     destination: Destination
     model: str = ""
-    """The name that the user gave, or empty for the model that the agent is set to use."""
+    """`model` is the model's name as the user gave it, or empty for the model that the agent is set to use."""
     window: int = USUAL_WINDOW
     timeout: float = TIMEOUT
-    """Seconds of silence after which to give up."""
+    """The agent is stopped after it has been silent for this many seconds."""
 
     @property
     def recipient(self) -> str:
+        """Return words that tell the user which model would get their text."""
         return one_line(str(self.destination), 200)
 
     def ask(self, request: ModelRequest, watch: Callable[[str], None]) -> str:
-        """`watch` gets the reply so far several times a second, even while nothing comes, and raises to stop it."""
+        """Run the agent on a request and return its whole reply, unless it would now use another model.
+
+        `watch` gets the reply so far several times a second, even while nothing comes, and raises to stop the agent.
+        """
         with _run_of(self.agent, self.timeout, watch) as run:
             if run.destination(self.model) != self.destination:
                 raise SummaryError(f"{self.agent.name} is no longer set to use {self.recipient}, so it got no text.")
@@ -97,7 +112,10 @@ def prepare(
     timeout: float = TIMEOUT,
     progress: Progress = no_progress,
 ) -> OwnAgent:
-    """Start the agent with no prompt, to learn which model it would use. Raises if we cannot be sure of that."""
+    """Start an agent with no prompt to learn which model it would use, and return an `OwnAgent` for that model.
+
+    `SummaryError` is raised if we cannot be sure of the model.
+    """
     if model and not _MODEL_NAME.fullmatch(model):
         raise SummaryError(f"“{one_line(model, 40)}” is not the name of a model.")
     if window < SMALLEST_WINDOW:
@@ -108,6 +126,7 @@ def prepare(
 
 @contextmanager
 def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> Iterator["_AgentRun"]:
+    """Provide an `_AgentRun` in a temporary folder, and turn its failures into `SummaryError`."""
     try:
         with TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
             yield _AgentRun(agent, Path(folder), timeout, watch)
@@ -121,7 +140,7 @@ def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> I
 
 
 class _AgentRun:
-    """One prompt, and the questions that prepare for it."""
+    """An `_AgentRun` runs an agent's program in an empty folder, to ask about its setup and then for one prompt."""
 
     def __init__(self, agent: Installed, folder: Path, timeout: float, watch: Callable[[str], None]) -> None:
         self._agent, self._name, self.folder = agent, agent.name, folder
@@ -131,12 +150,14 @@ class _AgentRun:
         self._reply, self._status, self._complaints = Reply(), 0, ""
 
     def output_of(self, *arguments: str) -> str:
+        """Run the agent's program with these arguments, and return its output or, if that is blank, its stderr."""
         output = "".join(self._lines(arguments))
         if self._status:
             raise self._failure()
         return output if output.strip() else self._complaints
 
     def answers(self, arguments: Sequence[str], *questions: Mapping[str, Any], until: Enough) -> list[dict[str, Any]]:
+        """Send the agent's program these questions as JSON lines, and return its events once `until` accepts them."""
         events, text = [], "".join(f"{json.dumps(question)}\n" for question in questions)
         with closing(self._lines(arguments, text, keep_input_open=True)) as lines:
             for line in lines:
@@ -166,7 +187,10 @@ class _AgentRun:
         return self._reply.text.replace(_WORD_JOINER, "").strip()
 
     def _stop_if_lost(self) -> None:
-        """Left to itself an agent carries on from these, and its last reply is then not the whole summary."""
+        """Raise if the agent asked for a tool, was cut off, or found the prompt too long.
+
+        Left to itself, an agent carries on after these, and its last reply is then not the whole summary.
+        """
         if self._reply.wants_tool:
             raise SummaryError(f"{self._name} asked for a tool instead of writing a summary, and was stopped.")
         if self._reply.is_cut_off:
@@ -202,7 +226,7 @@ class _AgentRun:
 
 
 def _sentence(text: str) -> str:
-    """An agent may pass on a server's JSON whole."""
+    """Return an agent's error as one short sentence, with any server's JSON in it reduced to its message."""
     before, brace, rest = text.partition("{")
     if message := message_in(tools.arguments(brace + rest)):
         text = before + message

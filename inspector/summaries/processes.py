@@ -1,4 +1,4 @@
-"""Run another program, so that it can be stopped at any moment with all that it has started."""
+"""This module runs another program so that it can be stopped at any moment, together with its child processes."""
 
 import os
 import queue
@@ -17,13 +17,15 @@ _MOST_COMPLAINT = 20_000
 
 
 class RunningProcess:
+    """A `RunningProcess` gives the output and the exit status of a started program, without blocking for long."""
+
     def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
         self._process, self._errors = process, errors
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
 
     def lines(self) -> Iterator[str]:
-        """Its output until it ends. While it is silent an empty string comes several times a second."""
+        """Yield the program's output lines until it ends. While it is silent, yield "" several times a second."""
         while True:
             try:
                 line = self._lines.get(timeout=_POLL)
@@ -43,7 +45,7 @@ class RunningProcess:
         return self._process.poll()
 
     def complaints(self) -> str:
-        """Its standard error, once it has ended."""
+        """Return the start of what the program wrote to standard error. Call this once the program has ended."""
         self._errors.seek(0)
         return self._errors.read(_MOST_COMPLAINT).decode(errors="replace")
 
@@ -59,9 +61,9 @@ class RunningProcess:
 def started(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], text: str, keep_input_open: bool = False
 ) -> Iterator[RunningProcess]:
-    """`text` is the program's standard input. Leaving the block ends the program.
+    """Start a program with `text` as its standard input, and kill it on leaving the `with` block if it still runs.
 
-    With `keep_input_open` the text must be short. That is for a server, which would quit at the end of its input.
+    `keep_input_open` is for a server, which would quit at the end of its input. The text must then be short.
     """
     with ExitStack() as files:
         data, errors = text.encode(errors="replace"), files.enter_context(TemporaryFile())
@@ -92,7 +94,7 @@ def started(
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    """With its children, as an installed command is often only a script that starts the real one."""
+    """Kill a process and its children, as an installed command is often only a script that starts the real program."""
     with suppress(OSError):
         if sys.platform == "win32":
             command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]

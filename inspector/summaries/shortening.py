@@ -1,4 +1,4 @@
-"""Shorten Markdown or plain text by whole paragraphs and list items, so that its outline stays."""
+"""This module shortens Markdown or plain text by whole paragraphs and list items, so that its outline stays."""
 
 import re
 import sys
@@ -13,11 +13,11 @@ from inspector.text.for_models import OMISSION
 _LONGEST_BLOCK = 700
 _MOST_BYTES_PER_TOKEN = 8
 _CODE_COST = 4
-"""Code can be read again from its file, so it waits for several times its size in prose."""
+"""A code block is ranked as if it were this many times its size, because code can be read again from its file."""
 _FEWEST_LINES = 4
 _FADING, _ENDING = 8, 800
 _TITLE_DEPTH, _TEXT_DEPTH = 7, 8
-"""Below the six levels of heading come a line in bold, and then text by its indent."""
+"""Depths 1 to 6 are headings. A line in bold has `_TITLE_DEPTH`, and other text has `_TEXT_DEPTH` plus its indent."""
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(?!.*`)")
 _HEADING = re.compile(r"(#{1,6}) |\*\*(?:(?!\*\*).)+\*\*[:：]?\s*$")
 _ITEM = re.compile(r"\s*(?:[-*+] |[•・]|\**\w{1,2}[.)]\** |\d{1,2}[、．）])")
@@ -27,26 +27,32 @@ _BREAKS = tuple(map(re.compile, (r"(?<=\n)", r"(?<=[^\d\s][.!?؟।] )(?![a-z])|
 
 @dataclass
 class _TextBlock:
+    """A `_TextBlock` is a piece of a text that is kept or dropped whole, such as a heading or a paragraph."""
+
     text: str
     depth: int
-    """A block belongs to the nearest earlier one that is less deep."""
+    """`depth` is the block's level in the outline. A block belongs to the nearest earlier block that is less deep."""
     is_code: bool = False
     parent: "_TextBlock | None" = None
     rank: int = 0
-    """How much of its section must be kept before it is."""
+    """Blocks are kept from the lowest rank up. The rank is roughly the bytes of the block's section up to its end."""
 
 
 def bulk(text: str) -> int:
+    """Return the size of a text in UTF-8 bytes."""
     return len(text.encode(errors="replace"))
 
 
 def fits(text: str, most: int, size: Callable[[str], int]) -> bool:
-    """A text that is plainly too long is not counted."""
+    """Return whether a text has at most `most` tokens. A text that is plainly too long is rejected without counting."""
     return len(text) <= most * _MOST_BYTES_PER_TOKEN and size(text) <= most
 
 
 def shortened(text: str, most: int, size: Callable[[str], int]) -> str:
-    """The start of every section, and the end, in at most `most` tokens. Empty if not even the opening fits."""
+    """Shorten a text to at most `most` tokens, keeping the start of every section and the end of the text.
+
+    The result is empty if not even the opening fits.
+    """
     blocks = list(_blocks(text))
     _rank(blocks)
     _tie(blocks)
@@ -56,7 +62,10 @@ def shortened(text: str, most: int, size: Callable[[str], int]) -> str:
 
 
 def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
-    """As many of the first lines as fit, ending at a blank line if one is near. Empty if too few fit to tell much."""
+    """Return as many of the first lines of code as fit in `most` tokens, ending at a blank line if one is near.
+
+    The result is empty if too few lines fit to tell much.
+    """
     lines = text[: most * _MOST_BYTES_PER_TOKEN].split("\n")[:-1]
 
     def up_to(end: int) -> str:
@@ -68,6 +77,7 @@ def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
 
 
 def _up_to(blocks: list[_TextBlock], rank: int) -> str:
+    """Join the blocks of this rank or lower, with an omission mark in place of each run of other blocks."""
     text = ""
     for is_kept, run in groupby(blocks, lambda block: block.rank <= rank):
         whole = "".join(block.text for block in run)
@@ -77,7 +87,7 @@ def _up_to(blocks: list[_TextBlock], rank: int) -> str:
 
 
 def _rank(blocks: list[_TextBlock]) -> None:
-    """By the bytes that its section holds up to its end, so that all sections grow together."""
+    """Rank each block by the bytes that its section holds up to the block's end, so that all sections grow together."""
     parents, said, offset = [_TextBlock("", 0)], [0], 0
     length = sum(bulk(block.text) for block in blocks)
     for block in blocks:
@@ -94,7 +104,7 @@ def _rank(blocks: list[_TextBlock]) -> None:
         parents.append(block)
         said.append(0)
         offset += size
-        # What someone asks, offers or will do next comes last.
+        # The end of a text is favoured, as that is where someone asks, offers or says what they will do next.
         if (rest := length - offset + size) <= _ENDING and block.depth >= _TEXT_DEPTH and not block.is_code:
             block.rank = min(block.rank, rest // 4)
     if prose := [block for block in blocks if block.depth >= _TEXT_DEPTH and not block.is_code]:
@@ -102,7 +112,7 @@ def _rank(blocks: list[_TextBlock]) -> None:
 
 
 def _tie(blocks: list[_TextBlock]) -> None:
-    """No block stays without those that it is under, and no heading or line that ends in a colon stays alone."""
+    """Adjust the ranks so that no block is kept without its parents, and no heading or lead-in without its text."""
     for block, following in pairwise(blocks):
         if following.parent is block and (block.depth < _TITLE_DEPTH or _LEADS_IN.search(block.text)):
             block.rank = sys.maxsize
@@ -112,7 +122,7 @@ def _tie(blocks: list[_TextBlock]) -> None:
 
 
 def _blocks(text: str) -> Iterator[_TextBlock]:
-    """Joined, they give the text back."""
+    """Split a text into blocks, each with its depth in the outline. Joined together, the blocks give the text back."""
     for paragraph in _paragraphs(text):
         indent = len(paragraph) - len(paragraph.lstrip(" "))
         if _FENCE.match(paragraph):
@@ -125,7 +135,7 @@ def _blocks(text: str) -> Iterator[_TextBlock]:
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    """Also each heading, list item and fenced block, with the blank lines that follow it."""
+    """Split a text into paragraphs, headings, list items and fenced blocks, each with the blank lines after it."""
     lines: list[str] = []
     fence, is_closed = "", False
     for line in text.splitlines(keepends=True):
@@ -145,7 +155,7 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _parts(paragraph: str, level: int = 0) -> Iterator[str]:
-    """One that is too long to keep or drop whole divides at lines, or else at sentences, or else at spaces."""
+    """Split a paragraph that is too long to keep or drop whole: at lines, or else at sentences, or else at spaces."""
     if bulk(paragraph) <= _LONGEST_BLOCK or level == len(_BREAKS):
         yield paragraph
         return

@@ -1,4 +1,4 @@
-"""Where the tool calls of a range left the work: what is done, what failed last and what is open."""
+"""This module builds a summary's lists from a range's tool calls: what is done, what failed last and what is open."""
 
 import re
 from collections import deque
@@ -33,7 +33,10 @@ _COMMANDS_AFTER_A_FAILED_EDIT = 5
 
 
 class Topic(StrEnum):
-    """In the order written. A later summary recognises these labels when it folds this one in."""
+    """A `Topic` is the heading of one list in a built-in summary. The lists are written in this order.
+
+    A later summary recognises these headings when it takes in an earlier one.
+    """
 
     READ = "Files read:"
     CHANGED = "Files changed:"
@@ -51,24 +54,30 @@ class Topic(StrEnum):
 
 
 class ToolActivity:
-    """The items of each topic, by their subject and with the newest last. `finish` completes them."""
+    """A `ToolActivity` collects what a range's tool calls did, as the items of a summary's lists.
+
+    `items` maps each topic to its subjects and their remarks, with the newest last. Call `add` for each tool call, and
+    then `finish` to complete the lists.
+    """
 
     def __init__(self, project: str) -> None:
         self._project = project
         self.items: dict[Topic, dict[str, str]] = {topic: {} for topic in Topic}
         self.written: deque[tuple[str, str]] = deque(maxlen=_MOST_EDITS)
-        """The path and the new text of the newest edits."""
+        """`written` holds the file names and the new text of each of the newest edits."""
         self._runs, self._edits = Runs(), 0
         self._failed_paths: set[str] = set()
-        """The files of the edit that failed last, until one of them is edited."""
+        """`_failed_paths` holds the files of the edit that failed last, until one of them is edited."""
         self._since_failure = 0
-        """How many commands have run since the failure that `items` holds."""
+        """`_since_failure` is how many commands have run since the failure that `items` holds."""
 
     def note(self, topic: Topic, subject: str, remark: str = "") -> None:
+        """Add an item to the end of a topic's list, replacing any earlier item with the same subject."""
         self.items[topic].pop(subject, None)
         self.items[topic][subject] = remark
 
     def add(self, context: Context, call: int) -> None:
+        """Record what the tool call in this row did, unless it was refused or its result is no longer sent."""
         result = context.ledger.partners.get(call)
         if result is None or not context.is_sent[result]:
             return
@@ -88,13 +97,13 @@ class ToolActivity:
             self._plan(arguments, context.content(result).text)
 
     def start_turn(self) -> None:
-        """A failure that the agent worked on from, in a turn that is over, is not the present state."""
+        """Note that a new turn has begun, and forget a failure that the agent had already moved on from."""
         self._runs.start_turn()
         if self._since_failure:
             self.items[Topic.FAILURE] = {}
 
     def finish(self) -> None:
-        """Add what the commands came to, and take out what another list or a later event has made needless."""
+        """Complete the lists: add the outcomes of the commands, and remove what another list has made needless."""
         items, runs = self.items, self._runs
         of_commands = {
             Topic.PUBLISHED: runs.published(),
@@ -119,6 +128,7 @@ class ToolActivity:
         return quoted(text, self._project)
 
     def _touch(self, context: Context, call: int) -> None:
+        """Update the lists of read, changed and removed files with what a tool call changed or removed."""
         changed, removed = files_of(context, [call])
         for path in map(self._shown, removed):
             for topic in (Topic.READ, Topic.CHANGED):
@@ -174,7 +184,10 @@ class ToolActivity:
             }
 
     def _git(self, command: str, folder: str, output: str) -> None:
-        """Untracked files that the agent did not make are the ones that it must keep out of a commit."""
+        """Update the list of untracked files from a `git status` or `git add` that ran in the project's folder.
+
+        Untracked files that the agent did not make are the ones that it must keep out of a commit.
+        """
         if joined(self._project, folder, shell.first_folder(command)) != joined(self._project):
             return
         if _SHORT_STATUS.search(command):
@@ -187,7 +200,7 @@ class ToolActivity:
             self.items[Topic.UNTRACKED] = {} if takes_all else dict.fromkeys(left, "")
 
     def _plan(self, arguments: str, answer: str) -> None:
-        """Agents either rewrite their plan whole or keep it item by item."""
+        """Update the lists of open and done steps from a tool call that rewrites the to-do list or changes a task."""
         given: dict[str, Any] = tools.arguments(arguments)
         if rewrites_plan(arguments):
             self.items[Topic.DONE], self.items[Topic.OPEN] = {}, {}
@@ -213,13 +226,16 @@ class ToolActivity:
 
 
 def rewrites_plan(arguments: str) -> bool:
-    """Whether a call gives the whole to-do list anew, which may be an empty one."""
+    """Return whether a tool call's arguments give the whole to-do list anew, which may be an empty one."""
     given = tools.arguments(arguments)
     return isinstance(given.get("todos", given.get("plan")), list)
 
 
 def written_by(context: Context, call: int) -> tuple[str, str] | None:
-    """The path of an edit that went through, as the next edit must spell it, and the text that it wrote."""
+    """Return the path and the new text of a successful file edit, or None for any other tool call.
+
+    The path is spelled as the call spelled it, which is how the next edit must spell it too.
+    """
     result = context.ledger.partners.get(call)
     if result is None or not context.is_sent[result] or purpose_of(context, call) is not Purpose.EDIT:
         return None
@@ -231,7 +247,10 @@ def written_by(context: Context, call: int) -> tuple[str, str] | None:
 
 
 def _old_and_new(arguments: str) -> tuple[str, str]:
-    """The text that an edit took out, and the text that it put in. Of a patch, the latter keeps its signs."""
+    """Return the text that an edit removed and the text that it put in.
+
+    A patch's lines keep their `-` and `+` signs.
+    """
     texts = list(tools.strings_in(tools.arguments(arguments))) or [("", text) for text in script_texts(arguments)]
     if tools.patched_paths(arguments):
         patch = "\n".join(text for _, text in texts) or arguments

@@ -1,4 +1,7 @@
-"""What a tool call does, as far as its name and arguments tell. Agents name their tools alike."""
+"""This package works out what a tool call does from the tool's name and the call's arguments.
+
+Agents name their tools alike, so one set of rules serves them all. A parameter named `text` is a call's arguments.
+"""
 
 import json
 import re
@@ -11,6 +14,8 @@ from inspector.tools.scripts import script_calls
 
 
 class Purpose(StrEnum):
+    """A `Purpose` is the sort of work that a tool does, such as reading a file or running a command."""
+
     READ = "read"
     EDIT = "edit"
     SEARCH = "search"
@@ -19,7 +24,7 @@ class Purpose(StrEnum):
     OTHER = "other"
 
 
-# In order of precedence: TodoWrite is no file edit, and neither is write_stdin.
+# These words in a tool's name give its purpose. The first match wins, so TodoWrite and write_stdin are no file edits.
 _WORDS = {
     Purpose.PLAN: {"todo", "todos", "todowrite", "todoread", "plan"},
     Purpose.COMMAND: {"bash", "shell", "exec", "command", "commands", "terminal", "stdin", "powershell"},
@@ -43,12 +48,13 @@ _DOUBLED_BACKSLASH = re.compile(r"(?<=[^\\])\\{2,}|^\\{3}")
 
 @lru_cache(maxsize=1024)
 def words_of(tool: str) -> frozenset[str]:
-    """The words of a tool's name in lower case, without the name of its server."""
+    """Return the words of a tool's name in lower case, without the name of its MCP server."""
     return frozenset(word.lower() for word in _WORD.findall(tool.rpartition("__")[2]))
 
 
 @lru_cache(maxsize=1024)
 def purpose(tool: str) -> Purpose:
+    """Return the sort of work that a tool does, judged by the words of its name."""
     words = words_of(tool)
     if words & REMOVING_WORDS and "file" in words:
         return Purpose.EDIT
@@ -56,7 +62,10 @@ def purpose(tool: str) -> Purpose:
 
 
 def arguments(text: str) -> dict[str, Any]:
-    """A call's arguments, or nothing when they are free text."""
+    """Parse a tool call's arguments as a JSON object.
+
+    Return an empty dict if they are anything else, such as free text.
+    """
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -65,7 +74,7 @@ def arguments(text: str) -> dict[str, Any]:
 
 
 def strings_in(value: Any) -> Iterator[tuple[str, str]]:
-    """Each string in a call's parsed arguments, in order and at any depth, with the key that it stands under."""
+    """Yield (key, string) for each string in a tool call's parsed arguments, in order and at any depth."""
     pending = [("", value)]
     while pending:
         key, item = pending.pop()
@@ -78,49 +87,56 @@ def strings_in(value: Any) -> Iterator[tuple[str, str]]:
 
 
 def arguments_text(value: Any) -> str:
-    """The one spelling of parsed arguments that rows and stubs use."""
+    """Return a tool call's parsed arguments as compact JSON, which is the one spelling that rows and stubs use."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def patched_paths(text: str, only: str = "") -> list[str]:
-    """The files named by a patch in a call's arguments, whichever tool carries it. `only` is such as "Add"."""
+    """Return the paths that a patch in a tool call's arguments names, whichever tool carries the patch.
+
+    If `only` is a verb such as "Add", only the paths under headings with that verb are returned.
+    """
     return list(dict.fromkeys(path for verb, path in patch_headings(text) if only in ("", verb)))
 
 
 def patch_headings(text: str) -> list[tuple[str, str]]:
-    """The verb and the path of each heading of a patch. A "Move" gives the new path of the file before it."""
+    """Return the verb and the path of each heading of a patch. A "Move" gives the new path of the file before it."""
     matches = _PATCHED_FILE.finditer(text) if " File: " in text else ()
     return [(match["verb"], _DOUBLED_BACKSLASH.sub(r"\\", match["path"])) for match in matches]
 
 
 def files_named(text: str) -> list[str]:
-    """The files that a call's arguments name as its subject."""
+    """Return the paths that a tool call works on: its path argument, or else the files that its patch names."""
     given = arguments(text)
     named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str) and given[key]]
     return named[:1] or patched_paths(text)
 
 
 def command(text: str) -> str:
-    """The shell command in a call's arguments, or nothing. A script gives a line for each tool that it calls."""
+    """Return the shell command in a tool call's arguments, or an empty string.
+
+    A script gives one line for each tool that it calls: that call's command, or else the tool's name.
+    """
     if calls := script_calls(text):
         return "\n".join(_command(call.arguments) or call.tool for call in calls)
     return _command(arguments(text))
 
 
 def shell_command(text: str) -> str:
-    """The same as `command`, but of a script's calls only those that start a command give a line."""
+    """Return the shell commands in a tool call's arguments. Unlike `command`, skip a script's calls that run none."""
     givens: list[Mapping[str, Any]] = [call.arguments for call in script_calls(text)] or [arguments(text)]
     return "\n".join(filter(None, map(_command, givens))).strip()
 
 
 def folder(text: str) -> str:
-    """Where a call says that it ran, if it names one place."""
+    """Return the working folder that a tool call's arguments name, or an empty string if they name none or several."""
     givens: list[Mapping[str, Any]] = [call.arguments for call in script_calls(text)] or [arguments(text)]
     named = {next((given[key] for key in _FOLDER_KEYS if isinstance(given.get(key), str)), "") for given in givens}
     return named.pop() if len(named) == 1 else ""
 
 
 def _command(given: Mapping[str, Any]) -> str:
+    """Return the shell command in parsed arguments, which may hold a string, an argv list or a list of commands."""
     if isinstance(several := given.get("commands"), list):
         return "\n".join(each for each in several if isinstance(each, str))
     value = given.get("command") or given.get("cmd") or ""

@@ -1,4 +1,4 @@
-"""Which calls fetch the text that sets out a task: an issue, a plan or a specification."""
+"""This module recognises tool calls that fetch a brief: an issue, a plan or a specification that sets out a task."""
 
 import re
 
@@ -26,7 +26,7 @@ _MOST_READ = 2000
 
 
 def prose_read(tool: str, arguments: str, command: str) -> list[str]:
-    """The files of prose that a call reads."""
+    """Return the paths of the prose files, such as Markdown or plain text, that a tool call reads."""
     if tools.purpose(tool) is Purpose.READ:
         paths = tools.files_named(arguments)
     else:
@@ -35,12 +35,15 @@ def prose_read(tool: str, arguments: str, command: str) -> list[str]:
 
 
 def is_named_as_a_brief(path: str) -> bool:
-    """Whether a file's name, or that of its own folder, says that it is a plan, a specification or the like."""
+    """Return whether a file's name, or its folder's, says that it is a plan, a specification or the like."""
     return _NAMED_AS_A_BRIEF.search("/".join(re.split(r"[/\\]", path)[-2:])) is not None
 
 
 def what_is_fetched(tool: str, arguments: str, command: str) -> str:
-    """For a call that gets something from a tracker or the web, the part that says what. Otherwise nothing."""
+    """Return the arguments or the command with which a tool call fetches from an issue tracker or the web.
+
+    Any other call gives an empty string, as does a command that sends data or only asks for a status.
+    """
     words = tools.words_of(tool)
     if tools.purpose(tool) is not Purpose.COMMAND:
         return arguments[:_MOST_READ] if words & {"fetch", "webfetch"} or _gets_an_item(tool) else ""
@@ -51,7 +54,7 @@ def what_is_fetched(tool: str, arguments: str, command: str) -> str:
 
 
 def is_tracked_item(tool: str, fetched: str) -> bool:
-    """Whether `what_is_fetched` is an issue, a pull request or the like."""
+    """Return whether a fetch, as `what_is_fetched` returns it, is of an issue, a pull request or the like."""
     return _gets_an_item(tool) or bool(_VIEWS_AN_ITEM.search(fetched) or _ADDRESS_OF_AN_ITEM.search(fetched))
 
 
@@ -60,7 +63,7 @@ def _gets_an_item(tool: str) -> bool:
 
 
 def refers_to(request: str, fetched: str, paths: list[str]) -> bool:
-    """Whether a request names one of these files, or the number, the key or the address of what was fetched."""
+    """Return whether a user's request names one of these files, or the number, key or URL of the fetched item."""
     if any(base_name(path) in request for path in paths):
         return True
     if not fetched:

@@ -1,4 +1,4 @@
-"""The changes to files that a call's arguments spell out, whichever way its tool takes them."""
+"""This module turns the arguments of a tool call that edits files into diffs, whichever form the tool takes them in."""
 
 import difflib
 import re
@@ -22,13 +22,15 @@ _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 # Matching lines takes quadratic time at worst.
 _MOST_COMPARED = 1000
 GAP = "@@"
-"""Starts the line between two places in one file."""
+"""In a diff, a line that starts with `GAP` separates two changed places in one file."""
 
 
 class ChangedFile(NamedTuple):
+    """A `ChangedFile` holds the diff that a tool call makes to one file."""
+
     path: str
     lines: list[str]
-    """Each starts with `+`, `-`, a space or `GAP`."""
+    """`lines` holds the lines of the diff, each of which starts with `+`, `-`, a space or `GAP`."""
     deletes_file: bool = False
 
     def count_of(self, sign: str) -> int:
@@ -36,7 +38,7 @@ class ChangedFile(NamedTuple):
 
 
 def changes(tool: str, text: str) -> list[ChangedFile]:
-    """Empty for a call that does not show what it changes."""
+    """Return a diff for each file that a tool call changes, or an empty list if its arguments show no changes."""
     given = tools.arguments(text)
     is_edit = tools.purpose(tool) is tools.Purpose.EDIT
     if is_edit and (lines := _replacements(given)):
@@ -55,6 +57,7 @@ def holds_patch(tool: str, text: str) -> bool:
 
 
 def _replacements(given: Mapping[str, Any]) -> list[str]:
+    """Return the diff lines for an edit that is given as old and new texts, or as the whole text of a file."""
     several = given.get("edits")
     lines: list[str] = []
     for edit in several if isinstance(several, list) else [given]:
@@ -68,7 +71,7 @@ def _replacements(given: Mapping[str, Any]) -> list[str]:
 def _compared(old: list[str], new: list[str]) -> list[str]:
     if max(len(old), len(new)) > _MOST_COMPARED:
         return [GAP, *(f"-{line}" for line in old), *(f"+{line}" for line in new)]
-    # Its line numbers count from the start of the passage, not of the file.
+    # A hunk's line numbers are dropped, because they count from the start of the passage and not of the file.
     return [GAP if line.startswith(GAP) else line for line in difflib.unified_diff(old, new, n=2, lineterm="")][2:]
 
 

@@ -1,4 +1,4 @@
-"""The files that a tool call changes or removes, as far as its arguments tell."""
+"""This module finds the files that a tool call changes or removes, as far as its arguments tell."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,14 +21,19 @@ _MAY_CHANGE = re.compile(r">|\b(?:rm|rmdir|unlink|del|trash|mv|move|cp|sed|perl|
 
 
 class Effect(NamedTuple):
+    """An `Effect` says that a tool call changes or removes the file at one path."""
+
     path: str
     removes: bool = False
     comes_first: bool = False
-    """Nothing that is likely to fail runs before it, and something does after, so a failed command still had it."""
+    """`comes_first` is True if the effect happens even when its command fails.
+
+    No step that is likely to fail runs before the effect, and such a step does run after it.
+    """
 
 
 def effects(tool: str, text: str) -> list[Effect]:
-    """What a call does to files if it succeeds, in order."""
+    """Return the changes and removals of files that a tool call makes if it succeeds, in order."""
     purpose = tools.purpose(tool)
     if purpose is tools.Purpose.EDIT and (paths := tools.files_named(text)) != tools.patched_paths(text):
         return [Effect(path, removes=bool(tools.words_of(tool) & tools.REMOVING_WORDS)) for path in paths]
@@ -68,7 +73,7 @@ def _of_command(command: str, folder: str) -> Iterator[Effect]:
 
 
 def _of_step(step: shell.SimpleCommand) -> Iterator[tuple[str, bool]]:
-    """Each path that one program is given to change, and whether it removes it."""
+    """Yield each path that one simple command changes, with whether the command removes it."""
     if _ONLY_PRETENDS.intersection(step.words):
         return
     operands = [word for word in step.words if not word.startswith("-")]
@@ -91,7 +96,7 @@ def _of_step(step: shell.SimpleCommand) -> Iterator[tuple[str, bool]]:
 
 
 def last_of_each(found: Iterable[Effect]) -> dict[str, bool]:
-    """For each path, in the order first met, whether the last thing done to it was to remove it."""
+    """Map each path of these effects, in the order first met, to whether its last effect removed it."""
     removed: dict[str, bool] = {}
     for effect in found:
         if effect.removes:

@@ -1,4 +1,4 @@
-r"""Tell a backslash that escapes from one that parts a Windows path: `a\nb` from `src\new.py`."""
+r"""This module tells the backslash of an escape, as in `a\nb`, from that of a Windows path, as in `src\new.py`."""
 
 import re
 
@@ -19,12 +19,12 @@ def starts_as_json(text: str) -> bool:
 
 
 def from_json(text: str) -> str:
-    """JSON text with the quotes, backslashes and line breaks of its strings as they really are."""
+    """Return JSON text with the escaped quotes, backslashes, tabs and line breaks of its strings decoded."""
     return _JSON_ESCAPE.sub(lambda match: _MEANINGS.get(match[1], match[1]), text)
 
 
 def unescaped(text: str) -> str:
-    """The text with spaces for its escapes, so that the only backslashes left are those of paths."""
+    """Return the text with its escapes replaced by spaces, so that the only backslashes left are those of paths."""
     if "\\" not in text:
         return text
     lines = (from_json(text) if starts_as_json(text) else text).split("\n")
@@ -51,12 +51,18 @@ def _is_path(run: str) -> bool:
 
 
 def _lists_files(run: str) -> bool:
-    r"""As `a.py\nb.py` does. A folder seldom has an extension."""
+    r"""Return whether a run of characters is a list of files, such as `a.py\nb.py`, rather than one path.
+
+    The sign is an extension before a backslash, as a folder seldom has one.
+    """
     return any(_EXTENSION.search(part) for part in _SEPARATOR.split(run)[:-1])
 
 
 def _with_single_backslashes(path: str) -> str:
-    """Where a path's backslashes are doubled, a single one is an escape after all."""
+    r"""Return a path with each run of backslashes reduced to one.
+
+    If the path's backslashes are doubled, a single `\n`, `\r` or `\t` is an escape after all, and becomes a space.
+    """
     if "\\\\" in path.lstrip("\\"):
         path = re.sub(r"(?<!\\)\\[nrt]", " ", path)
     return _SEPARATOR.sub(r"\\", path)

@@ -1,10 +1,10 @@
-"""Tell a tool that failed from one that printed source code about errors."""
+"""This module tells the output of a tool that failed from output that only quotes source code about errors."""
 
 import re
 
 from inspector.tools.output import bad_status
 
-# How programs report a failure: from the start of a line, where quoted code has a number, a sign or an indent.
+# Programs report a failure from the very start of a line. Quoted code has a line number, a sign or an indent there.
 _REPORT = re.compile(
     r"^(?:"
     r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?: \S"
@@ -20,9 +20,10 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def failure_line(text: str, flagged: bool, quotes: bool) -> str:
-    """The line of an output that says that it failed, or nothing.
+    """Return the line of a tool's output that says that the tool failed, or an empty string if there is none.
 
-    `flagged` is the agent's own verdict; `quotes` says that the tool's job is to show other text.
+    `flagged` is True if the agent recorded the call as failed. `quotes` is True if the tool's job is to show other
+    text, such as a file, so that an error message in its output proves nothing by itself.
     """
     status = bad_status(text)
     report = _REPORT.search(_COLOUR.sub("", text)) if flagged or status or not quotes else None

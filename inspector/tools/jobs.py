@@ -1,4 +1,4 @@
-"""Which commands build, test, check or serve a project, and when one run of such a job speaks for another."""
+"""This module finds the jobs in a shell command, which are the steps that build, test, check or serve a project."""
 
 import re
 from typing import NamedTuple
@@ -19,23 +19,26 @@ _MOST_WORDS_BEFORE = 7
 
 
 class ShellJob(NamedTuple):
+    """A `ShellJob` is one build, test, check or server that a shell command runs, such as `go test ./api`."""
+
     name: str
-    """The word that names the job, with the one before it, such as `go test`."""
+    """`name` is the word that names the job, after the word that runs it if there is one, such as `go test`."""
     scope: frozenset[str]
-    """The arguments that narrow it, such as a folder or the name of a test."""
+    """`scope` holds the arguments that narrow the job, such as a folder or the name of a test."""
 
     def covers(self, other: "ShellJob") -> bool:
-        """Whether a run of this job does all that a run of the other does."""
+        """Return whether a run of this job does all that a run of the other job does."""
         has_all_parts = self.name.endswith(" lint") and other.name.startswith(f"{self.name}:")
         return (self.name in (other.name, f"{other.name}:fix") or has_all_parts) and self.scope <= other.scope
 
     def is_like(self, other: "ShellJob") -> bool:
-        """Whether it is the same job and no narrower, whichever program starts it and with whichever options."""
+        """Return whether this is the same job as the other and no narrower, ignoring its runner and its options."""
         narrowing = {word for word in self.scope - other.scope if not word.startswith("-")}
         return self.name.split()[-1] == other.name.split()[-1] and not narrowing
 
 
 def jobs_in(command: str) -> list[ShellJob]:
+    """Return the builds, tests, checks and servers that a shell command runs, in order."""
     return [job for step in shell.simple_commands(command) if (job := _job_of(step))]
 
 

@@ -1,4 +1,4 @@
-"""What tools put around an output: a header about the run, a JSON object, an exit status, line numbers."""
+"""This module parses the wrapper that tools put around an output: a header, JSON, an exit status or line numbers."""
 
 import re
 from typing import NamedTuple
@@ -41,11 +41,14 @@ LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
 class Unwrapped(NamedTuple):
     text: str
     failed: bool
-    """Whether the wrapper gave an exit status other than 0."""
+    """`failed` is True if the wrapper gave an exit status other than 0."""
 
 
 def unwrap(output: str) -> Unwrapped:
-    """The output without its wrapper, whose timing differs even between runs that print the same."""
+    """Return a tool's output without the header or JSON around it, and whether that wrapper reports a failure.
+
+    Outputs are compared without their wrappers, whose timings differ even between runs that print the same.
+    """
     if header := _WHOLE_HEADER.match(output):
         return Unwrapped(output[header.end() :], _BAD_STATUS.search(header[0]) is not None)
     if output.startswith('{"output":'):
@@ -56,47 +59,54 @@ def unwrap(output: str) -> Unwrapped:
 
 
 def opening(output: str) -> str:
-    """The start of what the program printed, which may be nothing. The rest is never parsed."""
+    """Return the start of what a program printed, without the tool's wrapper or a file listing's line numbers.
+
+    The result may be empty. Only the start of the output is parsed.
+    """
     if header := _WHOLE_HEADER.match(output):
         output = output[header.end() :].lstrip()
     if field := _FIELD_START.match(output):
         output = arguments(f'{{{field[1]}"}}').get("output", output)
-    # A search's numbers, which end in a colon, say where it found something; those of a file's listing say nothing.
+    # A search's line numbers, which end in a colon, say where it found something, so they stay. A file listing's go.
     numbered = LINE_NUMBER.match(output)
     return LINE_NUMBER.sub("", output[:2000]) if numbered and numbered[0][-1] in "→\t" else output
 
 
 def from_json_fields(output: str) -> str:
-    """What the programs printed, where a script hands over several outputs inside JSON."""
+    """Return the joined `output` fields of a tool result that is JSON, or the result unchanged if it has none.
+
+    A script that runs several programs hands over their outputs in this way.
+    """
     fields = _OUTPUT_FIELD.findall(output) if _BEGINS_AS_JSON.match(output) else ()
     return "\n".join(arguments(f"{{{field}}}").get("output", "") for field in fields) if fields else output
 
 
 def starts_with_wrapper(text: str) -> bool:
-    """Whether the first line is the tool's own, which shows that a program ran."""
+    """Return whether a text's first line is the tool's own, such as `Exit code: 1`, and not the program's."""
     return _WRAPPER_LINE.match(text) is not None
 
 
 def bad_status(output: str) -> re.Match[str] | None:
-    """The line with an exit status other than 0. It stands before the output or after it, never within."""
+    """Find the line of an output that gives an exit status other than 0. Only the output's two ends are searched."""
     return _BAD_STATUS.search(output[:_STATUS_REACH]) or _BAD_STATUS.search(output, max(0, len(output) - _STATUS_REACH))
 
 
 def exited_well(output: str) -> bool:
-    """Whether the header before an output gives an exit status of 0."""
+    """Return whether the tool's header before an output gives an exit status of 0."""
     header = _WHOLE_HEADER.match(output)
     return header is not None and _GOOD_STATUS.search(header[0]) is not None
 
 
 def is_users_shell_report(text: str) -> bool:
-    """Whether a message is an agent's report of a shell command that the user ran, with its output."""
+    """Return whether a message is an agent's report of a shell command that the user ran, with its output."""
     return _USERS_SHELL.match(text) is not None
 
 
 def output_in_users_report(text: str) -> slice:
-    """Where the output lies in an agent's report of a command that the user ran, between the command and any end tags.
+    """Return the slice that holds the output in an agent's report of a shell command that the user ran.
 
-    A report that has no frame of its own starts with the command, on one line.
+    The output lies between the command and any closing tags. A report without tags or a fence is taken to have the
+    command on its first line.
     """
     command = _USERS_COMMAND.match(text)
     start = command.end() if command else 0 if is_users_shell_report(text) else text.find("\n") + 1
@@ -107,6 +117,6 @@ def output_in_users_report(text: str) -> slice:
 
 
 def command_in_users_report(text: str) -> str:
-    """The command in an agent's report of one that the user ran, where the report holds it."""
+    """Return the command in an agent's report of a shell command that the user ran, or else an empty string."""
     found = _USERS_COMMAND.search(text, 0, 2000)
     return "".join(found.groups("")).strip() if found else ""

@@ -1,4 +1,4 @@
-"""File paths as a session spells them. It may come from Windows or not, whichever system reads it."""
+"""This module handles file paths as a session spells them, in Windows or POSIX form, whichever system we run on."""
 
 import ntpath
 import posixpath
@@ -10,32 +10,33 @@ _HOME = re.compile(r"^/(?:Users|home)/[^/]+/(?=.)")
 
 
 def is_absolute(path: str) -> bool:
-    """Whether the path is the same from any folder, as one in the home folder is too."""
+    """Return whether a path means the same from any folder. A path that starts with `~/` counts as absolute."""
     return path.startswith(("/", "~/")) or _WINDOWS_ROOT.match(path) is not None
 
 
 def joined(*parts: str) -> str:
-    """The path that these lead to, each relative to the one before unless it is absolute."""
+    """Join and normalise paths. Each part is relative to the one before it, unless it is absolute."""
     parts = parts[max((at for at, part in enumerate(parts) if is_absolute(part)), default=0) :]
     first = next(filter(None, parts), "")
     if _WINDOWS_ROOT.match(first):
         return ntpath.normpath(ntpath.join(*parts))
     whole = posixpath.join(*parts)
-    # With no root to tell, one file must still have one spelling.
+    # A relative path does not show which system it is from, so it gets forward slashes, to give each file one spelling.
     return posixpath.normpath(whole if first.startswith("/") else whole.replace("\\", "/"))
 
 
 def identity(path: str) -> str:
-    """Equal for two spellings of one joined path, as Windows ignores case."""
+    """Return a key that is equal for two spellings of one normalised path, ignoring letter case in a Windows path."""
     return ntpath.normcase(path) if _WINDOWS_ROOT.match(path) else path
 
 
 def is_prose(path: str) -> bool:
+    """Return whether a path has the extension of a text document, such as `.md` or `.txt`."""
     return path.lower().endswith((".md", ".mdx", ".txt", ".rst", ".adoc", ".org"))
 
 
 def is_project_code(path: str) -> bool:
-    """Whether a change to this file, which is given relative to the project, can change how a build or a test goes."""
+    """Return whether a change to a file can affect a build or a test. The path is relative if it is in the project."""
     return not (is_absolute(path) or is_prose(path))
 
 
@@ -44,7 +45,7 @@ def base_name(path: str) -> str:
 
 
 def relative(text: str, project: str) -> str:
-    """The text with the project's folder taken off the paths that are in it."""
+    """Return the text with the project's folder removed from the start of every path in it."""
     return _folder_pattern(project).sub("", text) if len(project) > 1 else text
 
 

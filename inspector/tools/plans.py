@@ -1,4 +1,4 @@
-"""The to-do list in a call of a planning tool."""
+"""This module reads the to-do list in the arguments of a call to a planning tool."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ _TEXT_KEYS = ("content", "step", "description", "subject", "text", "title")
 class TodoItem(NamedTuple):
     text: str
     status: str
-    """As the agent wrote it, such as `pending`, `in_progress` or `completed`."""
+    """`status` is the item's status as the agent wrote it, such as `pending`, `in_progress` or `completed`."""
 
     @property
     def is_done(self) -> bool:
@@ -18,7 +18,7 @@ class TodoItem(NamedTuple):
 
 
 def plan_items(text: str) -> list[TodoItem]:
-    """Empty unless the arguments hold a list in which every entry has a text and a status."""
+    """Return the to-do items in a tool call's arguments, or an empty list unless every item has a text and a status."""
     for entries in arguments(text).values():
         if isinstance(entries, list) and (items := [item for item in map(_item, entries) if item]):
             return items if len(items) == len(entries) else []

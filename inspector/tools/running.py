@@ -1,4 +1,8 @@
-"""Commands that outlast their call. The result gives a handle, and later polls or a notice say how they ended."""
+"""This module follows shell commands that keep running after their tool call has returned.
+
+The call's result gives a handle, such as a process id. Later polls, or a notice from the agent, say how the command
+ended.
+"""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +16,7 @@ _POLLING_WORDS = {"stdin", "wait", "output", "process", "bash", "shell", "powers
 _STOPPING_WORDS = {"kill", "stop"}
 _INTERRUPTS = ("\x03", "u0003", "x03")
 _CELL = "cell "
-"""Starts the handle of a script, as scripts and the commands inside them are numbered separately."""
+"""This prefix marks the handle of a script, because scripts and the commands inside them are numbered separately."""
 _LEFT_RUNNING = re.compile(
     r"^(?:Script running with cell ID (?P<cell>\w+)"
     r"|(?:Process running with session ID |SESSION_ID=|Command still running \(session "
@@ -25,21 +29,21 @@ _STILL_RUNNING = re.compile(r"^<status>(?:running|pending)</status>|^Process sti
 _STOPPED = re.compile(r"^<status>(?:killed|stopped|cancelled)</status>", re.MULTILINE)
 _NOTICE = re.compile(r"<task-notification>\s*<task-id>([\w-]+)</task-id>(?s:.{0,1500}?)<status>")
 _REACH = 400
-"""A wrapper's lines stand within this many characters of the start or the end of an output."""
+"""The lines that a tool adds to an output stand within this many characters of its start or its end."""
 _SCRIPT_REPORT = "Script completed\n"
 
 
 class Poll(NamedTuple):
-    """A call that waits for a running command, types into it or stops it."""
+    """A `Poll` is a tool call that waits for a running command, types into it or stops it."""
 
     handles: tuple[str, ...]
-    """A script can poll several commands at once."""
+    """`handles` holds the handles of the polled commands. A script can poll several at once."""
     typed: str = ""
     stops: bool = False
 
 
 def poll_in(tool: str, text: str) -> Poll | None:
-    """The poll that a call makes, or None if it starts a command or has nothing to do with one."""
+    """Return the `Poll` that a tool call makes, or None if the call starts a command or has nothing to do with one."""
     if not may_poll(tool):
         return None
     if calls := script_calls(text):
@@ -50,7 +54,7 @@ def poll_in(tool: str, text: str) -> Poll | None:
 
 
 def may_poll(tool: str) -> bool:
-    """Whether a tool of this name can poll, which spares reading the calls of all the others."""
+    """Return whether a tool of this name can poll a running command, so that other tools' calls need not be read."""
     return tools.purpose(tool) is tools.Purpose.COMMAND or bool(tools.words_of(tool) & _POLLING_WORDS)
 
 
@@ -65,7 +69,7 @@ def _poll(tool: str, given: Mapping[str, Any]) -> Poll | None:
 
 
 def handles_left_running(output: str) -> tuple[str, ...]:
-    """The handles of the commands that a result says are still running."""
+    """Return the handles of the commands that a tool result says are still running."""
     if output.startswith(_SCRIPT_REPORT):
         return tuple(dict.fromkeys(first or second for first, second in _IN_SCRIPTS_REPORT.findall(output)))
     # What follows the header is the command's own output, which may quote anything.
@@ -76,15 +80,16 @@ def handles_left_running(output: str) -> tuple[str, ...]:
 
 
 def says_still_running(output: str) -> bool:
-    """Whether a poll's result says, without giving the handle again, that its command goes on."""
+    """Return whether a poll's result says, without giving the handle again, that its command is still running."""
     return _STILL_RUNNING.search(f"{output[:_REACH]}\n{output[-_REACH:]}") is not None
 
 
 def says_stopped(output: str) -> bool:
+    """Return whether an output reports that a background command was killed, stopped or cancelled."""
     return _STOPPED.search(output, 0, 2000) is not None
 
 
 def handles_in_notice(text: str) -> tuple[str, ...]:
-    """The handle of the command whose end an agent announces in this injected text, or nothing."""
+    """Return the handle of the background command whose end an agent announces in injected text, or an empty tuple."""
     notice = _NOTICE.search(text, 0, 2000)
     return (notice[1],) if notice else ()

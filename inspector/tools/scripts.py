@@ -1,10 +1,13 @@
-"""Some agents call their tools from a script: `await tools.exec_command({cmd: "ls"})`. It is read, never run."""
+"""This module parses scripts from which some agents call their tools, such as `await tools.exec_command({cmd: "ls"})`.
+
+A script is only read, and never run.
+"""
 
 import re
 from typing import NamedTuple
 
 _CALL = re.compile(r"\btools\.(\w+)\(")
-# The end of what is read closes a string too, or each quote inside one that is cut off would start another search.
+# The end of the text closes a string too. Otherwise each quote inside a truncated string would start another search.
 _STRING = (
     r"""(?:"(?:[^"\\\n]|\\.)*+(?:"|\\?(?=\n|\Z))|'(?:[^'\\\n]|\\.)*+(?:'|\\?(?=\n|\Z))|`(?:[^`\\]|\\.)*+(?:`|\\?\Z))"""
 )
@@ -19,12 +22,15 @@ _MOST_READ = 20_000
 
 
 class ScriptCall(NamedTuple):
+    """A `ScriptCall` is one call of a tool inside an agent's script."""
+
     tool: str
     arguments: dict[str, str]
-    """Those that are written out as text or as a whole number."""
+    """`arguments` holds the call's arguments that the script gives as a literal string or a whole number."""
 
 
 def script_calls(script: str) -> list[ScriptCall]:
+    """Return the tool calls that a script makes, in order, or an empty list if the text is no script."""
     calls: list[ScriptCall] = []
     if not script.startswith(("{", "*** Begin Patch")) and _CALL.search(script, 0, _MOST_READ):
         for token in _TOKEN.finditer(script, 0, _MOST_READ):
@@ -37,7 +43,7 @@ def script_calls(script: str) -> list[ScriptCall]:
 
 
 def script_texts(script: str) -> list[str]:
-    """A script's strings, such as commands and patches, without the code around them."""
+    """Return a script's string literals, such as commands and patches, without the code around them."""
     return [_unquoted(literal) for literal in re.findall(_STRING, script[: 2 * _MOST_READ], re.DOTALL)]
 
 

@@ -1,4 +1,4 @@
-"""What a shell command does, as far as its text tells. Agents without a tool for reading files read them this way."""
+"""This module works out from a shell command's text what it does, such as which files it reads or writes."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _PUBLISHES = re.compile(r"\bgit (?:commit|push|merge|tag|checkout -b|switch -c)(
 _SETS_A_VARIABLE = re.compile(r"(?:^|[;&(]|\b(?:env|export) )\s*(?:\$env:)?[A-Z][A-Z0-9_]+ ?=", re.MULTILINE)
 _NAMED_FILE = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\w./\\~@+-]*\w\.[A-Za-z]\w{0,7}(?!\S)")
 WRITERS = {"cat", "echo", "printf"}
-"""The programs whose redirected output is a file that the agent wrote, and not a log."""
+"""When the output of one of these programs is redirected, it is a file that the agent wrote, and not a log."""
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)|(?P<end>[;|\n()]|&(?!>))|(?P<redirect>[\d&]?[<>]+&?)"""
     r"""|(?P<word>(?:\$\([^()]*\)|'[^']*'|"(?:[^"\\]|\\.)*+"?|\\[ ;()"']|[^\s;|&()<>])++)""",
@@ -46,22 +46,26 @@ _IN_TURN = re.compile(r"&&|[;\n]")
 
 
 class Printed(NamedTuple):
+    """A `Printed` names a file that a shell command prints, and says whether the command prints all of it."""
+
     path: str
     whole: bool
 
 
 class SimpleCommand(NamedTuple):
+    """A `SimpleCommand` is one program that a command line runs, with its arguments and redirections."""
+
     program: str
-    """With its subcommand, for git."""
+    """`program` is the program's name. For git it includes the subcommand, as in `git diff`."""
     words: list[str]
-    """The program's arguments, without their quotes."""
+    """`words` lists the program's arguments, without their quotes."""
     writes_to: list[str]
     has_input: bool
-    """It reads a here-document, or what one of the `WRITERS` prints."""
+    """`has_input` is True if the program reads a here-document, or a pipe from one of the `WRITERS`."""
 
 
 def simple_commands(command: str) -> list[SimpleCommand]:
-    """The programs that a command line runs, in order. The body of a here-document is not read."""
+    """Split a command line into the programs that it runs, in order. The body of a here-document is not read."""
     text = _QUOTED_OR_HERE.sub(lambda match: f"<<end{match['line']}" if match["end"] else match[0], command)
     text = text[: 5 * _MOST_READ]
     found: list[SimpleCommand] = []
@@ -91,7 +95,7 @@ def _simple_command(words: list[str], writes_to: list[str], has_input: bool) -> 
 
 
 def printed(command: str) -> list[Printed]:
-    """Each file or part of one that a command prints, if it certainly does nothing else."""
+    """Return the files that a shell command prints, or an empty list if the command may do anything else."""
     found, folder = [], ""
     for step in filter(None, map(str.strip, _IN_TURN.split(command))):
         if match := _CHANGE_OF_FOLDER.fullmatch(step):
@@ -104,81 +108,92 @@ def printed(command: str) -> list[Printed]:
 
 
 def essence(command: str) -> str:
-    """A command without its comments, and without the plumbing that differs between two runs of it."""
+    """Return a shell command without the parts that differ between two runs of it.
+
+    Those parts are comments, a leading `cd`, `2>&1`, and a pipe into `head` or `tail`.
+    """
     lines = (line for line in command.strip()[:_MOST_READ].split("\n") if not line.startswith("# "))
     return _PLUMBING.sub("", _LEADING_CHANGE_OF_FOLDER.sub("", "\n".join(lines)))
 
 
 def first_folder(command: str) -> str:
-    """The folder that a command changes to before all else, which `essence` leaves out."""
+    """Return the folder of a shell command's leading `cd`, which `essence` leaves out, or an empty string."""
     change = _LEADING_CHANGE_OF_FOLDER.match(command.strip())
     return change[1].strip("'\"") if change else ""
 
 
 def as_one_line(command: str) -> str:
-    """The command on one line. A commit message comes straight after its flag, where there is room to see it."""
+    """Return a shell command on one line, for display.
+
+    The body of a here-document that fills a file is left out. A commit message comes straight after its flag, so that
+    it is still seen when the line is shortened.
+    """
     joined = re.sub(r"""\\\n|(?<=")\$\(cat <<'?\w+'?\n""", "", command)
     joined = _QUOTED_OR_HERE.sub(lambda match: f"<<…{match['line']}" if _writes_a_file(match) else match[0], joined)
     return re.sub(r"(?<=[^\s|&;{(])[ \t]*\n", "; ", joined)
 
 
 def _writes_a_file(match: re.Match[str]) -> bool:
-    """Whether this is a here-document that only fills a file, and so would hide the commands after it."""
+    """Return whether a match is a here-document that only fills a file, whose body would hide the commands after it."""
     before = match.string[match.string.rfind("\n", 0, match.start()) + 1 : match.start()]
     return bool(match["end"]) and "cat " in before and ">" in before + match["line"]
 
 
 def only_shows_files(command: str) -> bool:
-    """Whether it only shows files, so that any talk of errors in its output is quoted."""
+    """Return whether a shell command only shows files, so that any error message in its output is merely quoted."""
     steps = _steps(command)
     programs = set(map(_program, steps)) - _PREPARATIONS
     return bool(programs) and programs <= _VIEWERS and not any(">" in step for step in steps)
 
 
 def only_looks(command: str) -> bool:
-    """Whether it changes nothing and tests nothing."""
+    """Return whether a shell command only views or lists things, and so changes nothing and tests nothing."""
     return set(map(_program, _steps(command))) <= _VIEWERS | _PREPARATIONS | _LISTERS and not files_written(command)
 
 
 def ends_by_showing(command: str) -> bool:
-    """Whether its last lines are those of some file, and so say nothing of how it went."""
+    """Return whether a shell command ends by printing a file or a diff, so its last lines do not say how it went."""
     return any(files_read(step) or _program(step) in ("git diff", "git show") for step in _steps(command)[-1:])
 
 
 def hides_status(command: str) -> bool:
-    """Whether one of its programs can fail while the command as a whole exits with 0."""
+    """Return whether one program in a shell command can fail while the command as a whole exits with 0."""
     return re.search(r"[|;\n]|(?<![&>])&(?![&>])", _QUOTED_OR_HERE.sub("", command.strip())) is not None
 
 
 def sets_variables(command: str) -> bool:
-    """Whether it gives its programs an environment of their own, as `CI=1 make test` does."""
+    """Return whether a shell command sets an environment variable, as `CI=1 make test` does."""
     return _SETS_A_VARIABLE.search(command) is not None
 
 
 def publishes(command: str) -> bool:
-    """Whether it leaves a mark that lasts, such as a commit or a branch."""
+    """Return whether a shell command commits, pushes, merges, tags, or creates a branch or a pull request."""
     return _PUBLISHES.search(command) is not None
 
 
 def files_read(command: str) -> list[str]:
-    """The files that a command prints, whatever else it does."""
+    """Return the paths of the files that a shell command prints, whatever else it does."""
     reads = (step.partition(">")[0] for step in _steps(command) if _program(step) in _PRINTERS)
     return [path for step in reads for path in _NAMED_FILE.findall(step)]
 
 
 def files_written(command: str) -> list[str]:
+    """Return the paths that a shell command writes by redirecting `cat`, `echo` or `printf`."""
     steps = simple_commands(command) if ">" in command else []
     return [path for step in steps if step.program in WRITERS for path in step.writes_to]
 
 
 def _steps(command: str) -> list[str]:
-    """The simple commands in a command line, without quoted text or the body of a here-document."""
+    """Split a command line into the texts of its simple commands, without quoted text or here-document bodies."""
     bare = _ERRORS_REDIRECTED.sub("", _QUOTED_OR_HERE.sub(lambda match: match["line"] or "''", command))
     return [step.strip() for step in _STEP.split(bare) if step.strip()]
 
 
 def _program(step: str) -> str:
-    """With git's subcommand. A viewer that is told to change files is known by those words, and so is no viewer."""
+    """Return the program that a simple command runs, with the subcommand for git.
+
+    A viewer that is told to change files, as in `sed -i`, is returned with that flag, so that it counts as no viewer.
+    """
     step = step.removeprefix("command ").removeprefix("rtk ")
     if changing := _CHANGES_FILES.match(step):
         return changing[0]

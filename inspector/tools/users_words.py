@@ -1,4 +1,4 @@
-"""What a person said inside a tool's result: an answer, the reason for a refusal, or words typed in mid-turn.
+"""This module finds a person's words in a tool result: an answer, a reason for refusing, or a message in mid-turn.
 
 Agents copy each other's wording, and a log of API traffic can come from any of them, so every format shares these
 rules. Each wording is matched only where an agent puts it, so that a file which quotes one is not taken for a person.
@@ -68,12 +68,12 @@ _ANSWER_FRAME = re.compile(
 
 @lru_cache(maxsize=1024)
 def may_hold_words(tool: str, failed: bool) -> bool:
-    """Whether a result is worth reading for an answer or a refusal."""
+    """Return whether a tool result could hold a person's answer or refusal, so that other results need not be read."""
     return failed or bool(_ASKS.search(tool) or _PROPOSES_PLAN.search(tool))
 
 
 def users_words(tool: str, arguments: str, output: str) -> str:
-    """What a person said in the output of a call, each answer with its question. Empty if nobody spoke."""
+    """Return what a person said in a tool's output, with the question before each answer, or else an empty string."""
     later = typed_in_mid_turn(output)
     output = _MID_TURN.sub("", output).strip() if later else output
     if refusal := _refusal(output):
@@ -88,19 +88,19 @@ def users_words(tool: str, arguments: str, output: str) -> str:
 
 
 def is_refusal(output: str) -> bool:
-    """Whether the output says that the call was refused, with a reason or without."""
+    """Return whether a tool's output says that the user or a permission rule refused the call."""
     return _refusal(output) is not None
 
 
 def typed_in_mid_turn(output: str) -> str:
-    """What a person typed while the tool ran, where the agent has added that to the end of its output."""
+    """Return what a person typed while a tool ran, where the agent has added that to the end of the tool's output."""
     if not any(sign in output for sign in _SIGNS_OF_MID_TURN):
         return ""
     return "\n\n".join(filter(None, map(_framed_words, _MID_TURN.finditer(output))))
 
 
 def without_mid_turn_frame(text: str) -> str:
-    """A message that was typed while the agent worked, less the wording that the agent puts around it."""
+    """Return a message that was typed while the agent worked, without the wording that the agent puts around it."""
     return _MID_TURN.sub(_framed_words, text).strip()
 
 
@@ -115,7 +115,7 @@ def _refusal(output: str) -> re.Match[str] | None:
 
 
 def _answers(given: dict[str, Any], output: str) -> Iterator[str]:
-    """The lines for the output of a tool that asks the user. `given` holds the call's arguments."""
+    """Yield a line for each answer in the output of a tool that asks the user. `given` holds the call's arguments."""
     listed = given["questions"] if isinstance(given.get("questions"), list) else [given]
     asked = [question for question in listed if isinstance(question, dict)]
     texts = [str(each.get("question") or each.get("prompt") or each.get("message") or "").strip() for each in asked]
@@ -131,7 +131,7 @@ def _answers(given: dict[str, Any], output: str) -> Iterator[str]:
 
 
 def _quoted_pairs(text: str) -> Iterator[str]:
-    """The answers in `"question"="answer", "question"="answer"`, where neither has its quotes escaped."""
+    """Yield a line for each answer in `"question"="answer", "question"="answer"`, where quotes are not escaped."""
     before, *parts = _QUESTION_OF_PAIR.split(text)
     yield from _answer("", before)
     for question, answer in zip(parts[::2], parts[1::2], strict=True):
@@ -140,7 +140,7 @@ def _quoted_pairs(text: str) -> Iterator[str]:
 
 
 def _chosen(answer: Any) -> str:
-    """An answer that is given as JSON: a text, a list of choices and notes, or an object that holds the list."""
+    """Return as text an answer that is given in JSON: a string, a list of choices, or an object that holds the list."""
     choices = answer.get("answers") if isinstance(answer, dict) else answer
     listed = choices if isinstance(choices, list) else [choices]
     return "; ".join(str(choice).removeprefix("user_note: ") for choice in listed if choice is not None)

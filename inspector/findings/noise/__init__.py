@@ -1,1 +1,1 @@
-"""Private. The noise prototype bank: small talk is recognised by its likeness to known examples."""
+"""This private package recognises noise (small talk) by its likeness to known examples, which are called prototypes."""

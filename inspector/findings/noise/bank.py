@@ -1,4 +1,4 @@
-"""Judge texts by their cosine with the prototypes, and learn from the user's verdicts."""
+"""This module scores texts as noise (small talk) by their similarity to known examples, and learns from the user."""
 
 import threading
 from collections.abc import Sequence
@@ -11,32 +11,45 @@ from inspector.findings.noise.prototypes import LONGEST, clauses, has_particular
 from inspector.model.errors import InspectorError, Progress, no_progress
 
 DUPLICATE = 0.90
+"""Two texts count as near copies of each other if the cosine of their vectors is at least this."""
 MOST_LEARNED = 200
-# Below this a clause resembles no example of substance, and which side is nearer is chance.
+# Below this cosine a clause resembles no example of substance, and whether it is nearer to noise is chance.
 _RESEMBLES = 0.5
 
 
 class NoiseMatch(NamedTuple):
+    """A `NoiseMatch` gives a text's noise score, from 0 to 1, and the example of noise that gave that score."""
+
     score: float
     prototype: str
-    """The nearest one."""
+    """`prototype` is the example of noise that the text is nearest to."""
 
 
 class Bank:
-    """Holds no lessons itself, so that a background job can judge by a snapshot of them."""
+    """A `Bank` scores texts as noise (small talk) by comparing their embeddings with those of known examples.
+
+    The bank does not hold the user's `Lessons` itself, so that a background job can judge by a snapshot of them.
+    """
 
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self.why_off = ""
-        """A sentence, once the guard has tripped. The bank then stays off."""
+        """This sentence says why the embedder was found unusable.
+
+        It is empty until then, and the bank then stays off.
+        """
         self._guarded = Guarded(embedder)
         self._lock = threading.Lock()
 
     def threshold(self, lessons: Lessons) -> float:
+        """Return the score from which a text counts as noise: the user's choice, or else the embedder's default."""
         return lessons.thresholds.get(self.embedder.name, self.embedder.threshold)
 
     def judge(self, texts: Sequence[str], lessons: Lessons, progress: Progress = no_progress) -> dict[str, NoiseMatch]:
-        """Texts that are not noise at any threshold are left out, as is every text while the bank is off."""
+        """Return the noise score and the nearest example for each of the texts that could be noise.
+
+        Texts that are not noise at any threshold are left out, as is every text while the bank is off.
+        """
         parts = {text: clauses(text) for text in texts if is_testable(text)}
         known = [*prototypes().noise, *lessons.noise]
         try:
@@ -61,11 +74,15 @@ class Bank:
         return matches
 
     def flags(self, text: str, lessons: Lessons) -> bool:
+        """Return whether a text counts as noise at the present threshold."""
         match = self.judge([text], lessons).get(text)
         return match is not None and match.score >= self.threshold(lessons)
 
     def teach(self, text: str, lessons: Lessons) -> Lessons:
-        """The lessons after "this is noise". A near copy of a prototype joins only if it would not be flagged."""
+        """Return the lessons updated with the user's verdict that a text is noise.
+
+        A near copy of a known example is added only if it would not be flagged already.
+        """
         _require_testable(text)
         lessons = replace(lessons, not_noise=self._unlike(text, lessons.not_noise))
         known = (*prototypes().noise, *lessons.noise)
@@ -74,7 +91,7 @@ class Bank:
         return replace(lessons, noise=(*lessons.noise, text)[-MOST_LEARNED:])
 
     def overrule(self, text: str, lessons: Lessons) -> Lessons:
-        """The lessons after "not noise", which also holds for near copies of the text."""
+        """Return the lessons updated with the user's verdict that a text is not noise, which covers near copies too."""
         _require_testable(text)
         lessons = replace(lessons, noise=self._unlike(text, lessons.noise))
         if self._unlike(text, lessons.not_noise) != lessons.not_noise:
@@ -82,6 +99,7 @@ class Bank:
         return replace(lessons, not_noise=(*lessons.not_noise, text)[-MOST_LEARNED:])
 
     def _unlike(self, text: str, others: tuple[str, ...]) -> tuple[str, ...]:
+        """Return those of the other texts that are not near copies of `text`."""
         # Embedding the prototypes has the guard probe their scripts, even if nothing has been judged yet.
         self._vectors(prototypes().noise)
         cosines = self._vectors(others) @ self._vectors([text])[0]
@@ -111,7 +129,10 @@ def _nearest(vector: Vectors, examples: Vectors, names: Sequence[str]) -> NoiseM
 
 
 def _weakest(parts: Vectors, examples: Vectors, names: Sequence[str], substance: Vectors) -> NoiseMatch | None:
-    """A message is as much noise as its least noisy clause, so a greeting does not carry a request away with it."""
+    """Return the match of a message's least noisy clause, or None if any clause is nearer to an example of substance.
+
+    A message is scored in this way so that a greeting does not take the request after it for noise.
+    """
     cosines = parts @ examples.T
     scores, rivals = cosines.max(axis=1), (parts @ substance.T).max(axis=1)
     if ((rivals >= scores) & (rivals >= _RESEMBLES)).any():
@@ -121,5 +142,5 @@ def _weakest(parts: Vectors, examples: Vectors, names: Sequence[str], substance:
 
 
 def _rounded(cosine: float) -> float:
-    """To the places shown, so that a score of 0.80 meets a threshold of 0.80 and a copy scores exactly 1."""
+    """Round a cosine to the two places shown, so that 0.80 meets a threshold of 0.80 and a copy scores exactly 1."""
     return round(max(float(cosine), 0.0), 2)

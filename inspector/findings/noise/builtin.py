@@ -1,4 +1,4 @@
-"""An embedder that needs no download.
+"""This module is the built-in embedder, which turns texts into vectors for the noise check and needs no download.
 
 Character n-grams alone cannot tell that "cheers" means "thanks", so a small lexicon gives the vocabulary of small talk
 one dimension for each meaning. Every other word is hashed, and weighs more: one word of substance should be enough to
@@ -46,7 +46,7 @@ class BuiltInEmbedder:
 
 
 def _hash(vector: Vectors, word: str, weight: float) -> None:
-    """By trigrams, so that forms of one word stay close."""
+    """Add a word to a vector by hashing its character trigrams, so that forms of one word stay close."""
     padded = f"<<{word}>>"
     grams = [padded[at : at + 3] for at in range(len(padded) - 2)]
     for gram in grams:

@@ -1,4 +1,4 @@
-"""What the user has taught the bank and chosen for it, kept between runs."""
+"""This module stores, between runs, what the user has taught the noise detector and the settings chosen for it."""
 
 import json
 from collections.abc import Mapping
@@ -15,13 +15,15 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Lessons:
+    """`Lessons` holds the texts that the user marked as noise or as not noise, and the user's settings for noise."""
+
     noise: tuple[str, ...] = ()
-    """Oldest first."""
+    """`noise` lists the texts that the user marked as noise, oldest first."""
     not_noise: tuple[str, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
-    """By the embedder's name."""
+    """`thresholds` maps an embedder's name to the noise threshold that the user chose for it."""
     model: str = ""
-    """A model's name on its hub, or a folder; empty for the built-in embedder."""
+    """`model` is a sentence model's name on Hugging Face, or its folder. It is empty for the built-in embedder."""
 
 
 def lessons_path() -> Path:
@@ -29,7 +31,7 @@ def lessons_path() -> Path:
 
 
 def load_lessons() -> Lessons:
-    """Raises `InspectorError` for a file that is there but cannot be used."""
+    """Load the user's stored lessons, or empty ones if there is no file. An unusable file raises `InspectorError`."""
     path = lessons_path()
     try:
         stored = json.loads(path.read_bytes())

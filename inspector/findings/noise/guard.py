@@ -1,4 +1,4 @@
-"""The degeneracy guard. An embedder that cannot tell texts apart would make everything noise."""
+"""This module guards against an embedder that cannot tell texts apart, which would make every message noise."""
 
 import re
 from collections.abc import Sequence
@@ -19,25 +19,32 @@ Vectors = NDArray[np.float32]
 
 
 class Embedder(Protocol):
+    """An `Embedder` turns texts into vectors, so that texts of similar meaning get similar vectors."""
+
     name: str
-    """The user's threshold is remembered under it."""
+    """`name` is the embedder's name, under which the user's noise threshold for it is stored."""
     threshold: float
-    """Cosines of different embedders are not comparable, so each brings its own default."""
+    """`threshold` is the embedder's default noise threshold. Each has its own, as their cosines are not comparable."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One line for each text, of any length."""
+        """Return a matrix with one vector for each text. The vectors need not be normalised."""
         ...
 
 
 class DegenerateError(InspectorError):
-    """The embedder cannot be trusted, and the message says why."""
+    """A `DegenerateError` is raised when an embedder fails or cannot tell texts apart. Its message says why."""
 
 
 class _Script(NamedTuple):
+    """A `_Script` is a writing system, with sample texts that test whether an embedder can read it."""
+
     name: str
     letters: str
     probes: str
-    """Unrelated in meaning but alike in length, as a blind model still sees how many unknown pieces it was given."""
+    """`probes` holds sample texts, separated by `|`, that are unrelated in meaning but alike in length.
+
+    Their lengths are alike because a model that cannot read the script still sees how many unknown tokens it got.
+    """
 
 
 _SCRIPTS = (
@@ -55,7 +62,7 @@ _SCRIPTS = (
 
 
 class Guarded:
-    """Gives unit vectors, each distinct text embedded once, or raises `DegenerateError`."""
+    """`Guarded` wraps an embedder, caches its vectors and raises `DegenerateError` if they cannot be trusted."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
@@ -64,6 +71,7 @@ class Guarded:
         self._width: int | None = None
 
     def vectors(self, texts: Sequence[str], progress: Progress = no_progress) -> Vectors:
+        """Return a unit vector for each text, embedding only the texts that are not cached."""
         known = {text: self._known[text] for text in texts if text in self._known}
         new = [text for text in dict.fromkeys(texts) if text not in known]
         self._probe_scripts_of("".join(new))
@@ -78,6 +86,7 @@ class Guarded:
         return np.array([known[text] for text in texts], dtype=np.float32).reshape(len(texts), self._width or 0)
 
     def _probe_scripts_of(self, text: str) -> None:
+        """Raise `DegenerateError` if the embedder cannot tell samples apart in a writing system that the text uses."""
         for script in [script for script in self._unprobed if re.search(f"[{script.letters}]", text)]:
             probes = script.probes.split("|")
             vectors = self._embed(probes)

@@ -1,8 +1,9 @@
-"""Recognise a question about what the assistant remembers of the user, or its denial, whatever its object.
+"""This module recognises small talk about memory: asking what the assistant remembers of the user, or its denial.
 
-An object pulls such a clause away from every prototype, so these are parsed instead. Each word must play a known role:
-in the frame ("do you remember"), or in an object from the user's own life ("what music I like"). One unknown word may
-name the work, and then the clause is no noise. Nor is it noise if it states a fact, or asks for something to be kept.
+The thing asked about pulls such a clause's vector away from every prototype, so these clauses are parsed instead. Each
+word must play a known role: in the frame ("do you remember"), or in an object from the user's own life ("what music I
+like"). One unknown word may name the work, and then the clause is no noise. Nor is it noise if it states a fact, or
+asks for something to be kept.
 """
 
 import json
@@ -15,19 +16,24 @@ from inspector.findings.noise.words import Phrase, split, tokens
 from inspector.storage import resource
 
 QUESTION, DENIAL = "Do you remember me", "I don't remember that"
-"""These are the prototypes that such clauses stand for."""
+"""A recognised question about memory, or a denial, is scored as if it were one of these two examples of noise."""
 
 
 class WordRole(StrEnum):
+    """A `WordRole` is the part that a word can play in small talk such as "Do you remember what music I like?".
+
+    `resources/noise/memory.json` lists the words of each role.
+    """
+
     ASKS = auto()
     DENIES = auto()
     REMEMBERS = auto()
     KNOWS = auto()
     HOLDS = auto()
-    """The word says that records are held, or were looked for."""
+    """A word in this role says that records of the user are held, or were looked for."""
     RECORDS = auto()
     TOLD = auto()
-    """The word looks back on what the user has told, and so asks about memory by itself."""
+    """A word in this role looks back on what the user has told, and so makes a clause one about memory by itself."""
     TALK = auto()
     ME = auto()
     YOU = auto()
@@ -35,17 +41,18 @@ class WordRole(StrEnum):
     OWNER = auto()
     WHICH = auto()
     TOPIC = auto()
-    """The word is a noun from a person's own life."""
+    """A word in this role is a noun from a person's own life, such as "birthday"."""
     TASTE = auto()
-    """The word is a noun that is personal only as something that a person likes, lives in or does."""
+    """A word in this role is a noun that is personal only as something that a person likes, lives in or does."""
     THING = auto()
-    """The word is a noun that names nothing in particular."""
+    """A word in this role is a placeholder noun, such as "thing", that names no topic of its own."""
     LIVES = auto()
-    """The word is a verb of a person's life or tastes."""
+    """A word in this role is a verb about a person's life or tastes, such as "like"."""
     IS = auto()
     OF = auto()
-    """The word makes a noun of the Chinese clause before it."""
+    """A word in this role is a Chinese particle, such as 的, that turns the clause before it into a noun."""
     LIGHT = auto()
+    """A word in this role is a filler, which is ignored when a clause is parsed."""
 
 
 Word = frozenset[WordRole]
@@ -54,7 +61,10 @@ _INFLECTED = {WordRole.TOPIC, WordRole.TASTE, WordRole.LIVES, WordRole.THING}
 
 @cache
 def _vocabulary() -> dict[Phrase, Word]:
-    """The file's keys name one role or several. An English noun or verb is also known with an -s."""
+    """Load the map from each known phrase to the roles that it can play.
+
+    Each key of the file names one role or several. An English noun or verb is also known with an -s.
+    """
     roles: dict[Phrase, set[WordRole]] = defaultdict(set)
     for names, phrases in json.loads(resource("noise/memory.json").read_bytes()).items():
         played = set(map(WordRole, names.split()))
@@ -66,7 +76,7 @@ def _vocabulary() -> dict[Phrase, Word]:
 
 
 def prototype_of(clause: str, has_question_mark: bool) -> str | None:
-    """Give `QUESTION` or `DENIAL` for a clause of that kind, and None for any other."""
+    """Return `QUESTION` if a clause asks what the assistant remembers of the user, `DENIAL` for a denial, or None."""
     vocabulary = _vocabulary()
     phrases = list(split(tokens(clause), vocabulary))
     if not all(phrase in vocabulary for phrase in phrases):
@@ -90,7 +100,10 @@ def _is_about_memory(roles: Word) -> bool:
 
 
 def _has_personal_object(words: list[Word], roles: Word) -> bool:
-    """Known words can still ask about the work, as in "my records", "where we were" or "the colours we discussed"."""
+    """Return whether a clause about memory concerns the user's own life rather than the work.
+
+    Known words can still ask about the work, as in "my records", "where we were" or "the colours we discussed".
+    """
     neighbours = list(pairwise(words))
     if any(WordRole.OWNER in word and following == {WordRole.RECORDS} for word, following in neighbours):
         return False
@@ -110,7 +123,10 @@ def _has_personal_object(words: list[Word], roles: Word) -> bool:
 
 
 def _states_a_fact(words: list[Word]) -> bool:
-    """The object "I like tea" is a fact, while "what I like", "the tea I like" and "我喜欢的茶" only name one."""
+    """Return whether a clause about memory states a fact, which makes it worth keeping.
+
+    "I like tea" states a fact, while "what I like", "the tea I like" and "我喜欢的茶" only name one.
+    """
     verb = next((at for at, word in enumerate(words) if not word.isdisjoint({WordRole.LIVES, WordRole.IS})), None)
     if verb is None:
         return False

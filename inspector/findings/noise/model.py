@@ -1,4 +1,4 @@
-"""A real sentence model, through the optional `sentence-transformers` package."""
+"""This module downloads and runs a sentence model for the noise check, through the optional `sentence-transformers`."""
 
 import importlib.util
 import os
@@ -27,6 +27,7 @@ _NOT_FILES = ["onnx/*", "openvino/*"]
 
 
 def is_installed() -> bool:
+    """Return whether the optional `sentence-transformers` package is installed."""
     return importlib.util.find_spec("sentence_transformers") is not None
 
 
@@ -35,7 +36,10 @@ def embedder_for(model: str) -> Embedder:
 
 
 class SentenceModel:
-    """Loads on first use, so that a model that cannot be loaded trips the guard. It never uses the network."""
+    """A `SentenceModel` is an embedder that runs a `sentence-transformers` model locally, and never uses the network.
+
+    The model is loaded on first use, so that `Guarded` reports a failure to load it like any other failure.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -64,7 +68,7 @@ class SentenceModel:
 
 
 def downloaded(name: str) -> Path | None:
-    """The model's folder in the hub's cache, if its weights are there."""
+    """Return a model's folder in the local Hugging Face cache, or None if its weights have not been downloaded."""
     from huggingface_hub import try_to_load_from_cache
 
     weights = try_to_load_from_cache(name, "model.safetensors")
@@ -72,7 +76,10 @@ def downloaded(name: str) -> Path | None:
 
 
 def download(name: str, progress: Progress = no_progress) -> None:
-    """The only use of the network here. Call it once the user has agreed."""
+    """Download a sentence model from Hugging Face.
+
+    This is the noise check's only use of the network, so call it only once the user has agreed.
+    """
     if not is_installed():
         raise InspectorError(NEEDS_EXTRA)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -99,7 +106,7 @@ def download(name: str, progress: Progress = no_progress) -> None:
 
 
 def _reporter(progress: Progress, before: int, total: int) -> Any:
-    """The hub's client reports to a progress bar class."""
+    """Return a `tqdm` class through which the Hugging Face client reports one file's download to `progress`."""
     from tqdm import tqdm
 
     class Reporter(tqdm):  # type: ignore[misc]

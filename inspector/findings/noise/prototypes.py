@@ -1,4 +1,4 @@
-"""The built-in prototypes, and how a message is cut up to be compared with them."""
+"""This module loads the built-in examples of noise, and splits a message into clauses to compare with them."""
 
 import json
 import re
@@ -17,11 +17,13 @@ _PARTICULARS = re.compile(r"[`/\\_=<>{}\[\]@#$\d👍👎✅❌✔]|[A-Za-z]\.[a-
 
 
 class Prototypes(NamedTuple):
+    """`Prototypes` holds the built-in example texts that a message is compared with to decide whether it is noise."""
+
     noise: tuple[str, ...]
     substance: tuple[str, ...]
-    """Decisions and requests that are as short and as polite as noise."""
+    """These examples are not noise: they are decisions and requests that are as short and as polite as small talk."""
     asides: frozenset[Phrase]
-    """Interjections and forms of address, which say nothing either way."""
+    """These phrases are interjections and forms of address, which count neither for noise nor against it."""
 
 
 @cache
@@ -34,15 +36,20 @@ def prototypes() -> Prototypes:
 
 
 def is_testable(text: str) -> bool:
+    """Return whether a text can be judged as noise at all, which needs it to be short and to hold a letter."""
     return len(text) <= LONGEST and any(map(str.isalpha, text))
 
 
 def has_particulars(text: str) -> bool:
+    """Return whether a text holds something that small talk does not, such as code, a path or a number."""
     return bool(_PARTICULARS.search(text))
 
 
 def clauses(text: str) -> list[str]:
-    """Give the clauses that say something. One that is about memory comes as the prototype that it stands for."""
+    """Split a message into the clauses to score, without its interjections.
+
+    A clause of small talk about memory is replaced by the example of noise that it stands for.
+    """
     parts = (" ".join(part.split()) for part in _CLAUSE_END.split(_DECORATION.sub(" ", text)))
     worded = [part for part in parts if any(map(str.isalpha, part))]
     said = [part for part in worded if tokens(part) not in prototypes().asides] or [text]

@@ -1,4 +1,4 @@
-"""Put a context's short messages to the bank."""
+"""This module scores a context's short messages as noise (small talk), and turns the high scores into findings."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -23,7 +23,10 @@ class Scored(NamedTuple):
 
 
 def candidates(context: Context) -> list[int]:
-    """Short messages that can be cut by themselves. A remark made beside a tool call would take the call with it."""
+    """Return the rows that could be noise: short messages of the user or the agent that can be cut by themselves.
+
+    A remark that was made beside a tool call is left out, as cutting it would take the call with it.
+    """
     messages, units = context.session.messages, context.ledger.units
     kinds, live = context.kinds[: len(units)], context.states[: len(units)] == State.LIVE
     alone = np.bincount(units[kinds != Kind.THINKING], minlength=len(units))[units] == 1
@@ -36,13 +39,14 @@ def spoken(context: Context, row: int) -> str:
 
 
 def scan(context: Context, bank: Bank, lessons: Lessons, progress: Progress = no_progress) -> dict[int, Scored]:
-    """The score of every row that some threshold would flag."""
+    """Return the text and noise score of every unpinned row that some threshold would flag as noise."""
     texts = {row: spoken(context, row) for row in candidates(context) if row not in context.pinned}
     matches = bank.judge(list(texts.values()), lessons, progress)
     return {row: Scored(text, matches[text]) for row, text in texts.items() if text in matches}
 
 
 def noise(context: Context, matches: Mapping[int, Scored], threshold: float) -> list[Finding]:
+    """Return a finding for each scored row whose noise score reaches the threshold."""
     return [
         Finding(
             FindingKind.NOISE, (row,), int(context.tokens[row]), f"“{one_line(scored.text, 80)}”", _why(scored.match)

@@ -1,4 +1,4 @@
-"""Split a text into the words and phrases of a vocabulary, however it is spelled."""
+"""This module normalises a text's spelling and splits it into the words and phrases of a vocabulary."""
 
 import re
 import unicodedata
@@ -18,6 +18,7 @@ _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
 
 @cache
 def _simplified() -> dict[int, str]:
+    """Load the table that translates traditional Chinese characters into simplified ones."""
     lines = resource("noise/TSCharacters.txt").read_text(encoding="utf-8").splitlines()
     entries = (line.split() for line in lines if line and not line.startswith("#"))
     # Traditional writing also has a "you" of its own for a woman.
@@ -25,7 +26,7 @@ def _simplified() -> dict[int, str]:
 
 
 def tokens(text: str) -> Phrase:
-    """Give the tokens in lower case and simplified characters, without apostrophes or drawn-out letters."""
+    """Split a text into tokens, in lower case and simplified Chinese, without apostrophes or drawn-out letters."""
     plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "").replace("'", "")
     return tuple(_TOKEN.findall(_DRAWN_OUT.sub(r"\1", plain).translate(_simplified())))
 

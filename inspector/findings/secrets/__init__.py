@@ -1,1 +1,1 @@
-"""Private. Keys and passwords in a session, found on this computer alone."""
+"""This private package finds keys and passwords in a session, without using the network."""

@@ -1,4 +1,4 @@
-"""The secrets in a session's rows: as findings, and as the masks that hide them."""
+"""This module finds the secrets in a session's rows, and turns them into findings or into masks that hide them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ from inspector.text.wording import plural
 
 
 def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no_progress) -> dict[Secret, list[int]]:
-    """Each secret in the original text of these rows, with the rows that have it, unless an edit has masked it."""
+    """Map each secret in the original text of these rows to the rows that hold it, unless an edit has masked it."""
     found: dict[Secret, list[int]] = defaultdict(list)
     first: dict[tuple[str, ...], Secret] = {}
     for done, row in enumerate(rows):
@@ -28,10 +28,10 @@ def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no
 
 
 def secrets_around(context: Context, rows: Iterable[int], progress: Progress = no_progress) -> list[Secret]:
-    """The secrets that these rows may hold, whether or not they can be recognised there.
+    """Return the secrets that these rows may hold, whether or not they can be recognised in these rows alone.
 
-    A password can be plain to see in one row and bare in another, so all that is sent or that the user cut is read too.
-    So are the words that were typed in mid-turn, which a summary quotes with the rows around them.
+    A password can be labelled in one row and bare in another, so every row that is sent or that the user cut is
+    searched too. So are the words that were typed in mid-turn, which a summary quotes with the rows around them.
     """
     cut = (row for cut in context.cuts.values() if cut.author is Author.USER for row in cut.rows)
     around = {*rows, *context.sent.tolist(), *cut, *context.ledger.heard_once}
@@ -39,7 +39,7 @@ def secrets_around(context: Context, rows: Iterable[int], progress: Progress = n
 
 
 def secrets_anywhere(context: Context, progress: Progress = no_progress) -> list[Secret]:
-    """The secrets of every row and of the title. Text that leaves the agent is searched for all of them.
+    """Return the secrets in every row of a session and in its title, for masking text that leaves the agent.
 
     A title or the agent's own summary can repeat a password that only the compacted history shows to be one.
     """
@@ -49,7 +49,7 @@ def secrets_anywhere(context: Context, progress: Progress = no_progress) -> list
 
 
 def count_in(context: Context, rows: Iterable[int], secrets: Sequence[Secret]) -> int:
-    """How many of these secrets stand in the original text of these rows."""
+    """Return how many of these secrets occur in the original text of these rows."""
     absent = list(secrets)
     for row in rows if secrets else ():
         text = context.original(row).text
@@ -58,12 +58,12 @@ def count_in(context: Context, rows: Iterable[int], secrets: Sequence[Secret]) -
 
 
 def masks_for(secrets: Iterable[Secret], texts: Iterable[str] = ()) -> Masks:
-    """The masks that hide these secrets, and these other texts."""
+    """Return the masks that hide these secrets, and any other `texts` that are given."""
     return Masks(tuple(dict.fromkeys([*(part for secret in secrets for part in secret.parts), *texts])))
 
 
 def secret_findings(context: Context, progress: Progress = no_progress) -> list[Finding]:
-    """A finding for each secret, also in rows that are no longer sent, since a copy holds those too."""
+    """Return a finding for each secret, even in rows that are no longer sent, since a copy holds those too."""
     findings = []
     for secret, rows in secrets_among(context, context.order.tolist(), progress).items():
         sent = "" if context.is_sent[rows].any() else ", no longer sent"
@@ -73,7 +73,10 @@ def secret_findings(context: Context, progress: Progress = no_progress) -> list[
 
 
 def readable(value: Any, key: str = "") -> Iterator[str]:
-    """Each text in a JSON value, after its key, because the scanner knows some keys only by the name before them."""
+    """Yield each string in a JSON value as a `key: value` line, for the secret scanner to read.
+
+    The scanner recognises some secrets only by the name before them.
+    """
     if isinstance(value, dict):
         for name, item in value.items():
             yield from readable(item, name)

@@ -1,6 +1,7 @@
-"""Find keys and passwords in a text, with Kingfisher's rules and a few shapes that those lack.
+"""This module finds keys and passwords in a text, with the Kingfisher scanner's rules and a few patterns of our own.
 
-Only Kingfisher's `Scanner` is used. Its `Validator` and `Revoker` send keys to their providers, and must never be made.
+Only Kingfisher's `Scanner` is used. Its `Validator` and `Revoker` send keys to their providers, and must never be
+created.
 """
 
 import re
@@ -57,17 +58,22 @@ _STARTING = threading.Lock()
 
 
 class Secret(NamedTuple):
+    """A `Secret` is one key or password that was found. Its `repr` never shows the value."""
+
     kind: str
-    """What it is, such as "GitLab token"."""
+    """`kind` says what sort of secret it is, such as "GitLab token"."""
     parts: tuple[str, ...]
-    """The texts to mask. A private key has one for each line, because a listing puts numbers between its lines."""
+    """`parts` holds the texts to mask.
+
+    A private key has one for each line, as a listing puts numbers between its lines.
+    """
 
     def __repr__(self) -> str:
         return f"Secret({self.kind!r})"
 
 
 def secrets_in(text: str) -> list[Secret]:
-    """Each distinct secret in the text. The first call on a computer compiles the rules, which takes some seconds."""
+    """Return each distinct secret in a text. The first call on a computer takes some seconds to compile the rules."""
     found: list[Secret] = []
     for secret in (*_known_shapes(text), *_scanned(text), *_assigned(text), *_labelled(text)):
         is_new = not any(part in known or known in part for part in secret.parts for it in found for known in it.parts)
@@ -99,12 +105,14 @@ def _scanned(text: str) -> Iterator[Secret]:
 
 
 def _assigned(text: str) -> Iterator[Secret]:
+    """Yield the values that a text assigns to variables such as `DB_PASSWORD`, unless they look like placeholders."""
     for match in _ASSIGNMENT.finditer(text) if "=" in text else ():
         if not _PLACEHOLDER.search(match["value"]):
             yield Secret("Password or key in a variable", (match["value"],))
 
 
 def _labelled(text: str) -> Iterator[Secret]:
+    """Yield the random-looking values that follow a label such as `password:` or `--password`."""
     lines = (line for line in text.split("\n") if any(map(line.lower().__contains__, _LABELS)))
     for value in (match["value"] for line in lines for match in _LABELLED.finditer(line)):
         if not _PLACEHOLDER.search(value) and looks_random(value):
@@ -113,7 +121,7 @@ def _labelled(text: str) -> Iterator[Secret]:
 
 @cache
 def _scanner() -> "Scanner":
-    """Kingfisher lets go of Python's lock while it compiles its rules, so the window goes on meanwhile."""
+    """Return the shared Kingfisher scanner. Compiling its rules releases the GIL, so the window stays responsive."""
     from kingfisher_sdk import Rules, Scanner
 
     return Scanner(Rules(cache_dir=cache_folder() / "secret-rules"))
