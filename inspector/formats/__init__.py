@@ -1,1 +1,1 @@
-"""Private. One module or package for each agent: recognise its files, read them, and write ones that resume."""
+"""This private package recognises each agent's session files, reads them, and writes copies that the agent resumes."""

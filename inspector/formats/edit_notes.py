@@ -1,6 +1,7 @@
-"""Our own notes in a saved session: which rows the user cut, so that they reopen dimmed and can be restored.
+"""This module writes and reads the edit notes that we store in a saved session.
 
-The same JSON object is stored in every format, wherever that agent ignores it. docs/saved-sessions.md describes it.
+The notes say which rows the user cut, so that those rows reopen dimmed and can be restored. The same JSON object is
+stored in every format, in a place that the agent ignores. docs/saved-sessions.md describes it.
 """
 
 from bisect import bisect_right
@@ -21,23 +22,28 @@ from inspector.text import for_models
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW, window_of
 
 KEY = "transcriptInspector"
-"""The name under which we add data to an agent's own record."""
+"""We add our data to an agent's own record under this key."""
 VERSION = 1
 COPY_STAMP = {KEY: {"version": VERSION}}
-"""For a header. Once the agent has gone on, the notes are too far from either end for the session browser to see."""
+"""A writer merges this stamp into the file's header to mark it as our copy.
+
+The session browser reads only the two ends of a file, and misses the edit notes once the agent has appended to it.
+"""
 
 _RowKey = tuple[str, int]
-"""A record's id, and which of that record's rows."""
+"""A row is identified in the notes by its record's id and its index among that record's rows."""
 Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
 Figure = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 
 
 class _NotedCut(msgspec.Struct, omit_defaults=True, rename="camel"):
+    """A `_NotedCut` is a `Cut` as the edit notes store it, with row keys in place of row numbers."""
+
     action: Action
     author: Author
     rows: list[_RowKey]
     after: _RowKey | None = None
-    """The newest row that existed when it was made."""
+    """This is the newest row that existed when the cut was made."""
     divider: _RowKey | None = None
     stubs: list[str] = []
     missing: Tokens = 0
@@ -46,7 +52,7 @@ class _NotedCut(msgspec.Struct, omit_defaults=True, rename="camel"):
     automatic: bool = False
     adds: list[_RowKey] = []
     intent: Intent | None = None
-    """The first releases did not store it."""
+    """This says why the user made the cut. It is None in notes from the first releases, which did not store it."""
 
 
 class _EditNotes(msgspec.Struct, rename="camel"):
@@ -64,9 +70,10 @@ class _EditNotes(msgspec.Struct, rename="camel"):
 
 
 def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
-    """The notes to store in a copy. `written` lists the rows that reading the new file will give, in reading order.
+    """Return the edit notes to store in a copy of the draft, as plain JSON values.
 
-    `new_ids` names those whose id there is not the one that they have now, such as the draft's new dividers.
+    `written` lists the rows that reading the new file will give, in reading order. `new_ids` gives the id in the new
+    file of each row whose id changes, such as the draft's new dividers.
     """
     keys = dict(zip(written, _keys(new_ids.get(row, draft.messages[row].id) for row in written), strict=True))
     dividers = {cut.divider for cut in draft.cuts}
@@ -121,9 +128,11 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
 
 
 def read_with_notes(stored: Any, read: Callable[[bool], Session | None]) -> Session:
-    """The session with the notes that `dump_notes` stored, or if they are unusable, as its agent would send it.
+    """Read a session and apply the edit notes in `stored`, so that the user's saved cuts can be restored.
 
-    `read(True)` reads the file with our edits undone, and gives None if it cannot. `read(False)` reads it as it is.
+    `read(True)` must read the file with our edits undone, or return None if it cannot. `read(False)` must read the file
+    as its agent would send it. That reading is returned if there are no notes, and also, with a warning, if the notes
+    are damaged or from a newer version.
     """
     why = "are damaged"
     version = mapping(stored).get("version")
@@ -145,7 +154,10 @@ def _parsed(stored: Any) -> _EditNotes | None:
 
 
 def _with_notes(session: Session, notes: _EditNotes) -> Session:
-    """A stored cut replaces the reader's own account of the same divider."""
+    """Return the session with the cuts, pins, size and failures that the edit notes record.
+
+    Where the reader found a cut with the same divider as a noted cut, the noted cut replaces it.
+    """
     messages = session.messages
     rows = {key: row for row, key in enumerate(_keys(message.id for message in messages))}
     replies = [call.row for call in session.calls]
@@ -166,7 +178,7 @@ def _with_notes(session: Session, notes: _EditNotes) -> Session:
         or (cut.divider is None and not (cut.stubs and cleared.issuperset(zip(cut.rows, cut.stubs, strict=True))))
     ]
     length = rows.get(notes.last, len(messages) - 1) + 1 if notes.last else 0
-    # A reader may show a divider later than we did.
+    # A reader may place a divider after the row that was last when we saved, so the saved length must cover it.
     length = max([length, *(cut.divider + 1 for cut in ours if cut.divider is not None)])
     # An agent's fork keeps our notes but not the rows that we cut, which the usage from before the save still counts.
     complete = notes.complete and all(key in rows for cut in notes.cuts for key in cut.rows)
@@ -180,14 +192,14 @@ def _with_notes(session: Session, notes: _EditNotes) -> Session:
         if window and is_claude(notes.model) and window > SMALL_CLAUDE_WINDOW:
             window = max(window, LARGE_CLAUDE_WINDOW)  # Older copies can hold a size between, which no Claude has.
         session = replace(session, model=notes.model, window=session.window or window)
-    # Failures from before the save count only if it left their cause in, and no request has succeeded since.
+    # A failure from before the save still counts only if the copy kept its cause and no request has succeeded since.
     carried = [Failure(message, length) for message in notes.failures] if len(replies) == saved.call else []
     failures = (*carried, *(failure for failure in session.failures if failure.row > length))
     return replace(session, cuts=settled([*ours, *theirs]), pinned=pinned, saved=saved, failures=failures)
 
 
 def saved_total(record: Mapping[str, Any]) -> int | None:
-    """The context's size when it was saved, if this record holds our notes."""
+    """Return the context's size at the time of saving if the record holds our edit notes, and otherwise None."""
     return count(mapping(record.get(KEY)).get("total")) or None
 
 
@@ -216,7 +228,10 @@ def _cut(cut: _NotedCut, rows: Mapping[_RowKey, int], messages: Sequence[Message
 
 
 def _likely_intent(cut: _NotedCut, taken: Sequence[Message]) -> Intent:
-    """What a cut that was stored without its intent was for. If in doubt, the user wanted its rows forgotten."""
+    """Guess the intent of a cut that an early release stored without one.
+
+    A doubtful cut counts as `FORGET`, so that its rows are never offered to the model again.
+    """
     if cut.author is not Author.USER:
         return Intent.FORGET
     if cut.action is Action.SNIP and not (cut.rows or cut.missing):
@@ -229,6 +244,7 @@ def _likely_intent(cut: _NotedCut, taken: Sequence[Message]) -> Intent:
 
 
 def _keys(ids: Iterable[str]) -> list[_RowKey]:
+    """Return a row key for each row's record id, numbering the rows of one record from 0."""
     seen: Counter[str] = Counter()
     keys = []
     for identifier in ids:

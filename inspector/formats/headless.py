@@ -1,4 +1,4 @@
-"""How an agent's own program is made to answer one prompt: with no tools, hooks or saved session."""
+"""This module describes how to run an agent's program to answer one prompt, with no tools, hooks or saved session."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,68 +8,77 @@ from urllib.parse import urlsplit
 
 
 class HeadlessSetup(Protocol):
-    """What there is to prepare a run with."""
+    """A `HeadlessSetup` lets an agent's format query the installed program and write files before the real run."""
 
     @property
     def folder(self) -> Path:
-        """For files that the arguments name. It is removed afterwards, and the program does not run in it."""
+        """Return a temporary folder for files that the arguments name.
+
+        The folder is removed afterwards, and is not the program's working folder.
+        """
 
     def output_of(self, *arguments: str) -> str:
-        """Runs the program, and raises if that fails."""
+        """Run the program with these arguments and return what it prints. Raise an error if it fails."""
 
     def answers(self, arguments: Sequence[str], *questions: Mapping[str, Any], until: "Enough") -> list[dict[str, Any]]:
-        """Run the program, give it each question as a line of JSON, and collect its events `until` they are enough."""
+        """Run the program, send it each question as a line of JSON, and return its events once `until` accepts them."""
 
 
 Enough = Callable[[list[dict[str, Any]]], bool]
 
 
 class UnsureError(Exception):
-    """We cannot be sure that the agent would use the model that the user chose. The message says why."""
+    """An `UnsureError` means that the agent might not use the model that the user chose. Its message says why."""
 
 
 class Destination(NamedTuple):
-    """The model that an agent would send a prompt to, by the agent's own account."""
+    """A `Destination` is the model and server that an agent says it would send a prompt to."""
 
     model: str
     provider: str = ""
     url: str = ""
-    """The server's address, if the agent tells it."""
+    """This is the server's address, if the agent reports it."""
     flags: tuple[str, ...] = ()
-    """The arguments that hold a run to this model."""
+    """These command-line arguments make a run use exactly this model."""
 
     def __str__(self) -> str:
-        """Only the host of the address is shown, because the rest may hold a key."""
+        """Describe the destination for the user. Only the URL's host is shown, because the rest may hold a key."""
         host = urlsplit(self.url).netloc.rpartition("@")[2]
         provider = f" from {self.provider}" if self.provider else ""
         return self.model + provider + (f" at {host}" if host else "")
 
 
 class Reply(NamedTuple):
-    """What the program's events have told so far."""
+    """A `Reply` is the state of an agent's answer to a prompt, built up from the events that its program prints."""
 
     text: str = ""
     is_complete: bool = False
     problem: str = ""
-    """The newest, in the program's words. It may yet try again and succeed."""
+    """This is the newest error that the program reported, in its own words. The program may still retry and succeed."""
     wants_tool: bool = False
     is_cut_off: bool = False
 
 
 @dataclass(frozen=True)
 class Headless:
+    """`Headless` says how to run one agent's program on a single prompt without tools, and how to read its answer."""
+
     program: str
     arguments: Callable[[HeadlessSetup], list[str]]
-    """They make it read the prompt from standard input and print an event of JSON on each line.
+    """This returns the arguments that make the program read a prompt from standard input and print one JSON event a
+    line.
 
-    Raises `ValueError` if this version of the program cannot be run without tools.
+    It raises `ValueError` if this version of the program cannot be run without tools.
     """
     destination: Callable[[HeadlessSetup, str], Destination]
-    """Asks the program, which gets no prompt, where a name would send one. An empty name stands for its usual model.
+    """This asks the program which model and server a model name stands for, without sending any prompt.
 
-    Raises `UnsureError`, or `ValueError` as `arguments` does.
+    An empty name stands for the agent's default model. It raises `UnsureError`, or `ValueError` as `arguments` does.
     """
     after_event: Callable[[Reply, dict[str, Any]], Reply]
     environment: Mapping[str, str] = field(default_factory=dict)
     mention_signs: str = ""
-    """The characters that make the program load what the next word names, where no switch turns that off."""
+    """These characters, such as `@`, make the program load the file or skill that the next word names.
+
+    They are listed only for a program that has no option to turn that off.
+    """

@@ -1,4 +1,8 @@
-"""What a flat copy sets aside: the records that the user cut or changed, kept where the agent never reads them."""
+"""This module reads back the original records that a saved copy sets aside where the agent never reads them.
+
+A flat copy (see `writing/flat_copy.py`) holds only what is sent. The records that the user cut or changed are stored
+apart, so that the cuts can be restored.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -17,13 +21,19 @@ from inspector.model.session import Author, Session
 _DAMAGED: Record = {"marks": {}}
 _DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 NOTES_FILE = "transcript-inspector.notes"
-"""In a session's own folder, for an agent that would refuse or lose our notes in its file. They are JSON lines."""
+"""This JSON-lines file holds our edit notes and the original records, in a session's own folder.
+
+It is used for agents that would refuse or lose that data in their own session file.
+"""
 
 
 def read_with_originals(
     records: list[Record], ours: Any, id_of: Callable[[Record], str], read: Callable[[list[Record]], Session]
 ) -> Session:
-    """The session with our edits as cuts that can be restored. `ours` is what the writer set aside, if anything."""
+    """Read a flat copy with its original records put back, so that the saved edits are cuts that can be restored.
+
+    `ours` holds the edit notes and originals that the writer set aside, or is None for a file that we did not save.
+    """
     return edit_notes.read_with_notes(
         mapping(ours).get("marks"),
         lambda undo_edits: read(_with_originals(records, mapping(ours), id_of) if undo_edits else records),
@@ -35,7 +45,10 @@ def originals_in(ours: Any) -> list[Record]:
 
 
 def _with_originals(records: list[Record], ours: Record, id_of: Callable[[Record], str]) -> list[Record]:
-    """Each stored original replaces the record with its id, or goes back in after the one that it followed."""
+    """Return the records with the stored originals merged back in.
+
+    Each original replaces the record with its id, or is inserted after the record that it used to follow.
+    """
     originals = originals_in(ours)
     by_id = {id_of(original): original for original in originals if id_of(original)}
     items = zip(mappings(ours.get("originals")), originals, strict=True)
@@ -51,13 +64,19 @@ def _with_originals(records: list[Record], ours: Record, id_of: Callable[[Record
 
 
 def size_if_just_saved(tail: list[Record]) -> int | None:
-    """The context's size, if the last of a log's records holds our notes. The usage before it is outdated."""
+    """Return the context's size from our edit notes if they are in the log's last record, and otherwise None.
+
+    In such a log the agent has not run since the save, so the newest usage is out of date.
+    """
     notes = mapping(tail[-1].get(edit_notes.KEY)).get("marks") if tail else None
     return edit_notes.saved_total({edit_notes.KEY: notes})
 
 
 def notes_beside(path: Path, session: str) -> Record | None:
-    """What we set aside in the `NOTES_FILE` of this session, if it has one."""
+    """Return the edit notes and originals in the `NOTES_FILE` beside a session, or None if it has no such file.
+
+    A damaged file gives notes that cannot be parsed, so that the reader warns about them.
+    """
     if not (file := path.with_name(NOTES_FILE)).is_file():
         return None
     try:
@@ -71,7 +90,10 @@ def notes_beside(path: Path, session: str) -> Record | None:
 
 
 def listing_beside(path: Path) -> tuple[str, int | None]:
-    """The title in a `NOTES_FILE`, and the context's size unless the agent has gone on since."""
+    """Return the title and the context's size from the `NOTES_FILE` beside a session.
+
+    The size is None if the session's file has changed length since the save.
+    """
     with suppress(OSError, ReadError), path.with_name(NOTES_FILE).open("rb") as file:
         header = mapping(records.parse(file.readline(limits.LINE_BYTES)))
         is_current = header.get("bytes") == path.stat().st_size
@@ -80,22 +102,31 @@ def listing_beside(path: Path) -> tuple[str, int | None]:
 
 
 def divider_mark(kind: Kind, author: Author) -> Record:
-    """What tells a summary or marker from a request, where the agent has both as a user's message."""
+    """Return the JSON key that marks a record as a summary or snip marker, and says who made it.
+
+    Some agents store these as user messages, which would otherwise be read back as a person's requests.
+    """
     action = next(name for name, divider in _DIVIDERS.items() if divider is kind)
     return {edit_notes.KEY: {"version": edit_notes.VERSION, "divider": action, "author": author.value}}
 
 
 def marked_divider(holder: Any) -> Kind | None:
-    """The kind of divider, if this object holds a `divider_mark`."""
+    """Return the kind of divider named by the `divider_mark` in a JSON object, or None if it has no mark."""
     return _DIVIDERS.get(string(mapping(mapping(holder).get(edit_notes.KEY)).get("divider")))
 
 
 def marked_origin(holder: Any) -> tuple[Author, int]:
-    """For `SessionBuilder.add_lone_dividers`. How many rows it took is known only from our notes."""
+    """Return the author in a `divider_mark` and a row count of 0, as `SessionBuilder.add_lone_dividers` wants them.
+
+    The mark does not say how many rows the cut took. Only the edit notes record that.
+    """
     is_ours = mapping(mapping(holder).get(edit_notes.KEY)).get("author") == Author.USER
     return Author.USER if is_ours else Author.AGENT, 0
 
 
 def each_once(records: Iterable[Record], id_of: Callable[[Record], str]) -> Mapping[str, Record]:
-    """The records by id, where a repeat replaces the first in its place. One without an id gets its position."""
+    """Return the records keyed by id, where a later record with the same id replaces the first in its place.
+
+    A record without an id is keyed by its position.
+    """
     return {id_of(record) or f"record-{at}": record for at, record in enumerate(records, 1)}

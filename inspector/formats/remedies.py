@@ -1,4 +1,7 @@
-"""The settings by which an agent sends less or keeps more. Each is proved in the agent, in the tests."""
+"""This module describes the agent settings that we recommend for sending fewer tokens or keeping sessions longer.
+
+The tests prove each setting in the real agent.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,7 +12,7 @@ from inspector.model.overhead import OverheadKind
 
 
 class SettingRemedy(NamedTuple):
-    """What to add to an agent's settings."""
+    """A `SettingRemedy` is text to add to an agent's settings, with where it goes and a note for the user."""
 
     where: str
     text: str
@@ -17,7 +20,7 @@ class SettingRemedy(NamedTuple):
 
 
 class Expiry(NamedTuple):
-    """The agent deletes each of these files when it has not changed for so many days."""
+    """An `Expiry` lists the files that an agent deletes after `days` without a change, and how to stop that."""
 
     files: list[Path]
     days: int
@@ -25,11 +28,16 @@ class Expiry(NamedTuple):
 
 
 class Remedies(NamedTuple):
+    """`Remedies` holds the functions that find which of one agent's settings are worth changing."""
+
     can_turn_off: Callable[[OverheadKind, str, str], bool]
-    """It takes a skill's or server's kind and name, and the label of the row that holds some of its text."""
+    """This returns whether a setting can turn off a skill or MCP server.
+
+    It takes that item's kind and name, and the label of the row that holds some of its text.
+    """
     turn_off: Callable[[Sequence[str], Sequence[str]], SettingRemedy]
-    """It takes the names of skills, and of MCP servers."""
+    """This returns the setting that turns off the named skills (first argument) and MCP servers (second)."""
     expiry: Callable[[Folders], Expiry | None]
-    """It gives nothing if the user has chosen how long sessions are kept."""
+    """This returns which files the agent will delete, or None if the user has chosen how long sessions are kept."""
     has_long_cache: Callable[[Folders], bool]
-    """It tells whether the user already has `Format.long_cache` set."""
+    """This returns whether the user's settings already hold `Format.long_cache`."""

@@ -1,4 +1,7 @@
-"""Find a session's subagents by where they are stored. A tool's result may be missing, or name none of them."""
+"""This module finds the sessions of a session's subagents.
+
+They are found by where they are stored as well as from tool calls, as a tool's result may be missing or name none.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +19,10 @@ from inspector.text.wording import one_line
 
 
 def stored_inside(session: Session, source: Source, progress: Progress) -> Iterator[Session]:
-    """The subagents in the session's own file or database, at any depth. One without messages is left out."""
+    """Yield the subagents' sessions that are stored in a session's own file or database, at any depth.
+
+    A subagent that cannot be read, such as one without messages, is left out.
+    """
     inside, seen, waiting = format_named(session.format).subagents_inside, {session.address.session}, [session]
     while inside and waiting:
         for name in inside(waiting.pop()):
@@ -28,7 +34,7 @@ def stored_inside(session: Session, source: Source, progress: Progress) -> Itera
 
 
 def started_by_calls(session: Session) -> dict[Address, int]:
-    """The subagents that can be traced to a tool call, each with the row of that call."""
+    """Return the address of each subagent that can be traced to a tool call, with the row of that call."""
     subagent, found = format_named(session.format).subagent, dict[Address, int]()
     for row, message in enumerate(session.messages):
         if subagent and message.kind is Kind.TOOL_CALL and tools.purpose(message.tool) is tools.Purpose.OTHER:
@@ -39,7 +45,10 @@ def started_by_calls(session: Session) -> dict[Address, int]:
 
 
 def listed_subagents(session: Session, progress: Progress) -> list[Listing]:
-    """All of a session's subagents, to choose from. One that cannot be read says why when it is opened."""
+    """Return a listing for each of a session's subagents, for the user to choose from.
+
+    A subagent that cannot be read is listed too, and shows its error when it is opened.
+    """
     kind, path = format_named(session.format), session.address.path
     files = kind.subagent_files(path, Folders.of_user()) if kind.subagent_files else ()
     inside = (Address(path, name) for name in (kind.subagents_inside(session) if kind.subagents_inside else ()))
@@ -58,7 +67,7 @@ def listed_subagents(session: Session, progress: Progress) -> list[Listing]:
 
 
 def listing_of(session: Session, modified: float, size: int) -> Listing:
-    """What a list shows of a session that has been read."""
+    """Return the `Listing` (title, project, model and size) of a session that has already been read in full."""
     requests = (session.typed(row) for row, message in enumerate(session.messages) if message.is_request)
     title = one_line(session.title or title_from(requests) or session.address.path.name, 120)
     newest = next((call.input for call in reversed(session.calls) if call.input), None)

@@ -1,1 +1,1 @@
-"""One folder for each agent, with all that we know of it."""
+"""This package has one folder for each agent, which holds all the code that is specific to that agent."""

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""This module defines the format for files that hold messages of Anthropic's Messages API."""
 
 from inspector.files.json_values import mappings, string
 from inspector.files.source import Source
@@ -19,7 +19,10 @@ _OWN_BLOCKS = (
 
 
 def _recognises(source: Source) -> bool:
-    """Plain text is the same in both APIs, so this takes a sign of Anthropic's and none of OpenAI's."""
+    """Return whether the file holds API messages with something specific to Anthropic and nothing specific to OpenAI.
+
+    Plain text messages alone decide nothing, because they are the same in both APIs.
+    """
     envelope = envelope_of(source.head)
     if envelope is None:
         return False
@@ -36,7 +39,8 @@ def _recognises(source: Source) -> bool:
         return True
     if any("input_schema" in tool for tool in mappings(request.get("tools"))):
         return True
-    # Anthropic takes a system message later on, but one that opens the list is for a gateway with OpenAI's API.
+    # Anthropic accepts a system message later in the list. A list that opens with one was sent to a gateway that speaks
+    # OpenAI's API.
     is_claude = any(string(record.get("model")).startswith("claude") for record in (request, *messages))
     return is_claude and roles[:1] != ["system"]
 

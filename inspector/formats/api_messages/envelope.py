@@ -1,4 +1,4 @@
-"""Find the messages in a file, and put edited ones back in the same shape."""
+"""This module finds the list of API messages in a JSON document, and puts an edited list back in the same place."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 from inspector.files.json_values import Record, listed, mapping, mappings, string
 
 _WRAPPERS = ("request", "body", "params")
-"""Logs and batch files keep the request under one of these."""
+"""Logs and batch files nest the API request under one of these keys."""
 _LISTS = ("messages", "input", "data", "items", "output")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _ITEMS = ("function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output", "reasoning")
 
 
 def role_of(message: Record) -> str:
-    """Some programs log it in capitals."""
+    """Return the message's role in lower case, as some programs log it in capitals."""
     return string(message.get("role")).lower()
 
 
@@ -25,17 +25,21 @@ def is_message(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class ApiEnvelope:
+    """An `ApiEnvelope` holds the API messages found in a file, with the JSON document around them."""
+
     items: list[Any]
-    """The messages with whatever stands between them, then any reply that is stored with the request."""
+    """These are the request's messages and any other entries among them, followed by the stored reply, if there is one.
+    """
     document: Record = field(default_factory=dict)
-    """Empty for a bare list."""
+    """This is the whole JSON document. It is empty if the file is a bare list of messages."""
     wrapper: str = ""
     key: str = ""
     reply: int | None = None
-    """Where among the items the stored reply starts."""
+    """This is the index in `items` at which the stored reply starts, or None if no reply is stored."""
 
     @classmethod
     def of(cls, document: Record) -> "ApiEnvelope | None":
+        """Return the envelope of a document that holds an API request or a list of items, and otherwise None."""
         for wrapper in ("", *_WRAPPERS):
             request = mapping(document.get(wrapper)) if wrapper else document
             if string(request.get("input")) and "model" in request and "role" not in request:
@@ -65,7 +69,11 @@ class ApiEnvelope:
         return mapping(self.document.get("response")) or self.document
 
     def holding(self, items: list[Any]) -> Record:
-        """The document with other messages. A reply that is not at their end as it was stored has moved into them."""
+        """Return a copy of the document that holds `items` in place of its own messages.
+
+        If `items` still ends with the stored reply unchanged, the reply stays in the response. Otherwise it counts as
+        one of the request's messages, and the response is emptied.
+        """
         document = dict(self.document)
         reply = self.items[self.reply :] if self.reply else []
         if reply and items[-len(reply) :] == reply:
@@ -74,11 +82,11 @@ class ApiEnvelope:
             document["response"] = _without_reply(self.response)
         elif reply:
             document = _without_reply(document)
-        # The error answered the request as it was.
+        # A stored error answered the unedited request, so it no longer applies.
         document.pop("response" if mapping(document.get("response")).get("error") else "error", None)
         request = {**(document[self.wrapper] if self.wrapper else document), self.key: items}
         if self.key == "output" and items != self.items:
-            # The SDKs' copy of the text of those items.
+            # OpenAI's SDKs repeat the text of the output items in `output_text`, which would keep what was cut.
             request.pop("output_text", None)
         ids = [item["id"] for item in mappings(items) if "id" in item] or [None]
         request |= {key: ids[at] for key, at in (("first_id", 0), ("last_id", -1)) if key in request}
@@ -91,7 +99,11 @@ def _without_reply(response: Record) -> Record:
 
 
 def envelope_of(values: list[Any]) -> ApiEnvelope | None:
-    """Of several stored requests, the newest."""
+    """Return the envelope of the newest request among a file's records, or of the records themselves if they are
+    messages.
+
+    The result is None if the file holds no messages.
+    """
     found = (ApiEnvelope.of(record) for record in reversed(mappings(values)) if not is_message(record))
     return next((envelope for envelope in found if envelope), None) or (
         ApiEnvelope(values) if any(map(is_message, values)) else None

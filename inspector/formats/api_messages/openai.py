@@ -1,4 +1,7 @@
-"""OpenAI's Chat Completions messages and Responses items, and any plain list of roles and texts."""
+"""This module defines the format for OpenAI's Chat Completions messages and Responses items.
+
+The format also accepts any plain list of roles and texts.
+"""
 
 from inspector.files.source import Source
 from inspector.formats.api_messages.envelope import envelope_of

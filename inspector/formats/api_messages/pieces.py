@@ -1,4 +1,4 @@
-"""Split one message or item into rows, each knowing how to put a stub in its own place."""
+"""This module splits one API message or item into rows, and builds the value that replaces a cleared row."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -22,12 +22,14 @@ COMPACTION = "compaction block"
 
 
 class ApiPiece(NamedTuple):
+    """An `ApiPiece` is the part of an API message that becomes one row, with its position inside that message."""
+
     kind: Kind
     content: Content
     key: str = ""
-    """The key of the message that holds it; empty when it is the whole item."""
+    """The piece is stored under this key of the message. The key is empty if the piece is the whole item."""
     part: int | None = None
-    """Which element, if that key holds a list."""
+    """This is the piece's index, if the value under `key` is a list."""
     tool: str = ""
     tool_id: str = ""
     error: bool = False
@@ -46,7 +48,7 @@ def pieces_of(item: Record) -> list[ApiPiece]:
 
 
 def is_reply(item: Record) -> bool:
-    """Whether the model wrote it."""
+    """Return whether the model wrote this message or item."""
     kind = string(item.get("type"))
     return role_of(item) == "assistant" or kind in ("reasoning", "mcp_approval_request") or kind.endswith("_call")
 
@@ -72,7 +74,10 @@ def content_of(value: Any) -> Content:
 
 
 def cleared(item: Record, piece: ApiPiece, stub: str) -> Any:
-    """What takes the place of the piece's value."""
+    """Return the JSON value that replaces a piece when its row is cleared to `stub`.
+
+    Raises `SaveError` if the API has no place for a stub in that kind of item.
+    """
     if not piece.key:
         raise SaveError(f"Nothing was saved: the API takes no stub in a {piece.label or 'reasoning'} item.")
     value: Any = item.get(piece.key) if piece.part is None else item[piece.key][piece.part]
@@ -130,7 +135,7 @@ def _part(value: Any, at: int, kind: Kind, label: str) -> ApiPiece:
             use = string(block.get("tool_use_id") or block.get("id"))
             return ApiPiece(kind, content, "content", at, tool_id=use, label=name.replace("_", " "))
         case "compaction" if summary := string(block.get("content")):
-            # One without content is a compaction that failed, which the API ignores.
+            # A compaction block without content records a compaction that failed, and the API ignores it.
             return ApiPiece(Kind.SUMMARY, Content(summary), "content", at, label=COMPACTION)
     return _text(kind, content, at, label)
 
@@ -149,7 +154,7 @@ def _item(item: Record, kind: str) -> ApiPiece:
         return ApiPiece(Kind.TOOL_RESULT, content_of(item.get("output")), "output", tool_id=call)
     if kind == "reasoning":
         return ApiPiece(Kind.THINKING, content_of(item.get("content") or item.get("summary")), hidden=hidden)
-    # A built-in tool's item, or one newer than we are. Its call id keeps it with its other half.
+    # Anything else is a built-in tool's item, or a type that we do not know. The call id pairs a call with its output.
     call = call or string(item.get("id" if kind == "mcp_approval_request" else "approval_request_id"))
     opaque = ["type", "id", "call_id", "status", "encrypted_content"]
     images: tuple[Image, ...] = ()

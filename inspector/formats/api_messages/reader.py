@@ -1,4 +1,4 @@
-"""Build a `Session` from API messages."""
+"""This module builds a `Session` from a file of OpenAI or Anthropic API messages."""
 
 import re
 from collections.abc import Iterator
@@ -24,20 +24,24 @@ from inspector.model.session import Action, Address, Author, Call, Problem, Sess
 from inspector.tools.users_words import without_mid_turn_frame
 
 _REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
-"""What several agents add to a request, and so what a log of their traffic holds."""
+"""This matches the reminders that several agents add to a user's message, which therefore appear in logs of API
+traffic.
+"""
 _AGENTS = {"openai": "OpenAI messages", "anthropic": "Anthropic messages"}
 
 
 @dataclass(eq=False, kw_only=True)
 class Items(MemoryStore):
+    """`Items` is the store of a file of API messages: it holds the messages and the rows and calls made from them."""
+
     envelope: ApiEnvelope
     one_a_line: bool = False
     rows: list[Message] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     side_calls: list[Call] = field(default_factory=list)
-    """The other requests that a reply was paid with, such as an advisor's."""
+    """These are the extra model requests that were billed with a reply, such as those of Anthropic's advisor tool."""
     pieces: dict[int, dict[int, ApiPiece]] = field(default_factory=dict)
-    """For each item that is no repeat, by its position: its pieces, by their rows."""
+    """This maps each item's position to its pieces, keyed by row. Items that were written twice appear once."""
 
     @classmethod
     def of(cls, envelope: ApiEnvelope, one_a_line: bool = False) -> "Items":
@@ -61,13 +65,18 @@ class Items(MemoryStore):
                 self.rows.append(row_with_text(key, Kind.SYSTEM, content, label="system prompt", standing=True))
 
     def _repeats(self, at: int, item: Record) -> bool:
-        """People do say the same thing twice, so only an id shows that a record was written twice."""
+        """Return whether an item is an accidental duplicate of an earlier one.
+
+        People do say the same thing twice, so equal items count as duplicates only if they carry an item id or a tool
+        call id.
+        """
         if string(item.get("id")):
             return bool(self.records.get(item["id"]) == item)
         return at > 0 and self.envelope.items[at - 1] == item and any(piece.tool_id for piece in pieces_of(item))
 
     def _add(self, at: int, item: Record) -> None:
-        # A Responses list may hold any item; among plain messages, anything else is somebody's bookkeeping.
+        # A Responses list may hold items of any type. In a bare list, anything but a message or a known item is the
+        # logging program's own data.
         pieces = pieces_of(item) if is_message(item) or self.envelope.key or _is_item(item) else []
         self.pieces[at] = dict(enumerate(pieces, len(self.rows)))
         if not pieces:
@@ -83,17 +92,21 @@ class Items(MemoryStore):
             self.rows.append(row)
 
     def _response(self, at: int, item: Record, identifier: str) -> str:
-        """What the model wrote in one go is one response, in however many items it is stored."""
+        """Return the id of the response that a model-written item belongs to, and record a call if the item starts one.
+
+        Consecutive items from the model are one response, unless a later one has usage of its own.
+        """
         stored = self.envelope.response if at == self.envelope.reply else item
         if self.rows and self.rows[-1].response and "usage" not in stored:
             return self.rows[-1].response
         model = string(stored.get("model")) or string(self.envelope.request.get("model"))
         usage = mapping(stored.get("usage"))
-        # The top level can be a sum over several requests, of which the last message holds the context.
+        # The top-level usage can be a sum over several requests. The last iteration of type "message" gives the size of
+        # the context.
         parts = mappings(usage.get("iterations"))
         last = next((part for part in reversed(parts) if part.get("type") == "message"), None)
         self.calls.append(reported_call(len(self.rows), {**usage, **(last or {})}, model))
-        # A compaction's request is estimated with the summary, as in every format.
+        # A compaction's request is skipped here: as in every format, its cost is estimated from the summary.
         for part in (part for part in parts if last and part is not last and part.get("type") != "compaction"):
             self.side_calls.append(reported_call(len(self.rows), part, string(part.get("model")) or model))
         return identifier
@@ -107,7 +120,10 @@ def _is_item(item: Record) -> bool:
 
 
 def reported_call(row: int, usage: Record, model: str) -> Call:
-    """OpenAI's input includes what was cached; Anthropic's does not."""
+    """Return the `Call` for a usage object of either API.
+
+    OpenAI's input count includes cached tokens. Anthropic's does not, so they are added to it.
+    """
     read, written = count(usage.get("cache_read_input_tokens")), count(usage.get("cache_creation_input_tokens"))
     whole = count(usage.get("prompt_tokens")) or (anthropic_input(usage) if "input_tokens" in usage else None)
     inputs = mapping(usage.get("prompt_tokens_details") or usage.get("input_tokens_details"))
@@ -172,7 +188,11 @@ def read_metadata(head: Records, tail: Records) -> Metadata:
 
 
 def _rows(store: Items, name: str) -> Iterator[Message]:
-    """Each tied to the record before it, where the API refuses that one without it."""
+    """Yield the store's rows, with `cut_with` set where a row must be cut together with the record before it.
+
+    The APIs refuse a reasoning item, or a system message in Anthropic's list, without the record that follows it. For a
+    model that gets its thinking back as text, the signature's size is left out.
+    """
     sends_thinking_as_text = needs_thinking(store.model)
     before: Record = {}
     previous = ""
@@ -186,14 +206,22 @@ def _rows(store: Items, name: str) -> Iterator[Message]:
 
 
 def _signs_history(store: Items) -> bool:
-    """Where no known model is named, thinking with Claude's signature goes: no Claude refuses a request for that."""
+    """Return whether the session's thinking is signed over the history, so that an edit must drop all later thinking.
+
+    If the file names no known model, thinking with a signature like Claude's counts as signed. That is the safe guess,
+    as no Claude model refuses a request because thinking was dropped.
+    """
     if claude_of(store.model) or needs_thinking(store.model):
         return signs_history(store.model)
     return any(is_signed(block) for item in mappings(store.envelope.items) for block in listed(item.get("content")))
 
 
 def _builder(store: Items, name: str) -> SessionBuilder:
-    """Each row is a record here and its number the clock, as a compaction block can stand inside a message."""
+    """Return a `SessionBuilder` filled with the store's rows, calls, compactions and error.
+
+    Each row is added as a record of its own, with its number as its `when`, because a compaction block can stand in the
+    middle of a message.
+    """
     builder, start = SessionBuilder(), 0
     for at, row in enumerate(_rows(store, name)):
         builder.add_record(at, [row])

@@ -1,4 +1,7 @@
-"""Logs keep more than one copy of a conversation in a document, and an edit changes only the one that was read."""
+"""This module removes the extra copies of a conversation from a logged API request.
+
+A log can hold the conversation more than once in a document, and an edit changes only the copy that was read.
+"""
 
 from typing import Any
 
@@ -7,11 +10,13 @@ from inspector.formats.api_messages.envelope import ApiEnvelope, is_message
 
 _REPLY = ("choices", "output", "content")
 _SENT_TOO = ("tools", "functions", "system", "instructions", "response_format", "text")
-"""Parts of a request that may hold something shaped like a message, such as a tool's examples."""
+"""These keys of a request are always kept, though they may hold something shaped like a message, such as a tool's
+examples.
+"""
 
 
 def without_other_messages(envelope: ApiEnvelope) -> Record:
-    """The document with no messages but its own and their reply."""
+    """Return the envelope's document with no messages in it but the request's own and their reply."""
 
     def pruned(record: Record) -> Record:
         own = (envelope.key, *_SENT_TOO) * (record is envelope.request) + _REPLY * (record is envelope.response)

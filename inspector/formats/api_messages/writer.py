@@ -1,4 +1,4 @@
-"""Write the edited messages in the shape that they came in, with no key that the API would reject."""
+"""This module saves edited API messages in the shape that they came in, adding no key that the API would reject."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,7 @@ from inspector.model.message import Kind, State
 
 _GONE = object()
 _TIED_TO_REASONING = ("message", "function_call", "custom_tool_call")
-"""With its id, the Responses API refuses one of these unless the reasoning that led to it comes too."""
+"""The Responses API refuses an item of these types that has an id, unless the reasoning that led to it is sent too."""
 
 
 def write(draft: Draft) -> Output:
@@ -65,7 +65,10 @@ def _items(draft: Draft, store: Items) -> list[Any]:
 
 
 def _without_id(item: Record) -> Record:
-    """A reply's own message needs an id, so it becomes the plain kind that a caller writes."""
+    """Return a Responses item without its id, so that the API accepts it without its reasoning.
+
+    A message in the API's output form must have an id, so it is turned into the plain form that a caller writes.
+    """
     if item["type"] != "message" or "id" not in item:
         return {key: value for key, value in item.items() if key != "id"}
     plain = {key: value for key, value in item.items() if key not in ("id", "status")}
@@ -111,7 +114,11 @@ def _unmarked(record: Record) -> Record:
 
 
 def _mark(draft: Draft, envelope: ApiEnvelope) -> None:
-    """Stored usage counts text that is now gone. A record that has any is no request, so it can take our notes."""
+    """Store our edit notes in the newest record that has usage, if there is one.
+
+    The stored usage counts text that is now gone, and the notes give the true size. A record with usage is a logged
+    reply and is not sent to the API as it stands, so an extra key does no harm there.
+    """
     holder = next((item for item in reversed(mappings(envelope.items)) if "usage" in item), None)
     holder = envelope.document if "usage" in envelope.response else holder
     if holder is not None:

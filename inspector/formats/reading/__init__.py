@@ -1,1 +1,1 @@
-"""What the readers share."""
+"""This package holds the code that the readers of several agents share."""

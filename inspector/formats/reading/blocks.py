@@ -1,4 +1,4 @@
-"""Content blocks of Anthropic's Messages API, which several agents store as they are."""
+"""This module reads and clears the content blocks of Anthropic's Messages API, which several agents store unchanged."""
 
 from typing import Any
 
@@ -7,11 +7,14 @@ from inspector.files.json_values import mapping, string
 from inspector.model.message import Content, Image
 
 _SHORTEST_SIGNATURE = 100
-"""Claude's are longer. Other providers of its API leave the signature empty, or put an id there."""
+"""Claude's thinking signatures are at least this long.
+
+Other providers of its API leave it empty, or put an id there.
+"""
 
 
 def block_content(block: Any) -> Content:
-    """What the model gets from a string, one block or a list of them."""
+    """Return the text, images and documents that the model gets from a string, a content block or a list of blocks."""
     if block is None or isinstance(block, str):
         return Content(block or "")
     if isinstance(block, list):
@@ -47,18 +50,18 @@ def block_content(block: Any) -> Content:
 
 
 def is_provider_tool(kind: str) -> bool:
-    """Whether a block of this type is the call or the result of a tool that the provider runs itself."""
+    """Return whether a block of this type is the call or the result of a tool that the provider runs itself."""
     return kind == "server_tool_use" or (kind.endswith("_tool_result") and kind != "mcp_tool_result")
 
 
 def is_signed(block: Any) -> bool:
-    """Whether it is thinking that Claude wrote, for a file that does not name its model."""
+    """Return whether a block is thinking with a signature like Claude's. This helps with files that name no model."""
     kind, signature = mapping(block).get("type"), string(mapping(block).get("signature"))
     return kind == "redacted_thinking" or (kind == "thinking" and len(signature) >= _SHORTEST_SIGNATURE)
 
 
 def cleared_block(block: dict[str, Any], stub: str) -> dict[str, Any]:
-    """The block with a stub for its content. It gains no key, as the API rejects those that it does not know."""
+    """Return the block with its content replaced by a stub. No key is added, as the API rejects unknown keys."""
     match block.get("type"):
         case "tool_result" | "mcp_tool_result":
             return {**block, "content": stub}

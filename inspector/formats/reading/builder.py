@@ -1,4 +1,8 @@
-"""Build a `Session` from records. A reader names records by id; this numbers rows, dates cuts and pairs calls."""
+"""This module builds a `Session` from the records that a reader finds in a file.
+
+The reader refers to records by id. The builder numbers the rows, works out which call each cut follows, and pairs tool
+calls with their results.
+"""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
@@ -15,10 +19,10 @@ DIVIDER_ACTIONS = {Kind.SUMMARY: Action.COMPRESS, Kind.SNIP_MARKER: Action.SNIP}
 
 
 class SessionBuilder:
-    """Takes records in reading order, then their calls, then the cuts.
+    """A `SessionBuilder` collects a file's records in reading order, then their calls, then the cuts.
 
-    Each `when` is a moment on one clock of the reader's choice, such as the line number. It is needed because a
-    summary is often shown long before the place where it was written.
+    Each `when` argument says when an event was written, on one scale of the reader's choice, such as the line number.
+    Reading order cannot tell that, because a summary is often shown long before the place where it was written.
     """
 
     def __init__(self) -> None:
@@ -39,17 +43,17 @@ class SessionBuilder:
         return numbers
 
     def add_call(self, reply: Hashable, call: Call, when: int) -> None:
-        """Add the request that a record answers. `call.row` counts from that record's first row."""
+        """Add the model call that the record `reply` answers. `call.row` counts from that record's first row."""
         self.calls.append(call._replace(row=self._records[reply].start + call.row))
         insort(self._moments, when)
 
     def add_discarded_call(self, reply: Hashable, call: Call) -> None:
-        """Add a request whose reply is no part of the conversation, if it was paid for."""
+        """Add a model call whose reply is no part of the conversation. A call with no reported input is ignored."""
         if call.input:
             self._discarded.append(call._replace(row=self._records[reply].start))
 
     def add_failure(self, message: str, when: int) -> None:
-        """Add a request that failed after the records added so far. One that the user stopped is no failure."""
+        """Add a model call that failed after the records added so far. Do not add one that the user interrupted."""
         self._failures.append((when, Failure(message.strip() or "The request failed.", len(self.messages))))
 
     def add_cut(
@@ -62,7 +66,10 @@ class SessionBuilder:
         adds: Iterable[Hashable] = (),
         **details: Any,
     ) -> None:
-        """Add a cut of whole records. `divider` holds its summary or marker; `details` are other fields of `Cut`."""
+        """Add a cut that takes whole records.
+
+        `divider` is the record that holds its summary or marker, and `details` are other fields of `Cut`.
+        """
         row = next((row for row in self._records.get(divider, ()) if self.messages[row].kind in DIVIDER_ACTIONS), None)
         self.add_cut_of_rows(action, self.rows_of(records), when, divider=row, adds=self.rows_of(adds), **details)
 
@@ -72,7 +79,10 @@ class SessionBuilder:
             self._compacted = max(self._compacted, when)
 
     def add_cleared_outputs(self, outputs: Iterable[tuple[int, str, int]]) -> None:
-        """Add what the agent cleared by itself, each as its row, its stub and when. A cut is those of one call."""
+        """Add the tool outputs that the agent cleared by itself, each given as its row, its stub and its `when`.
+
+        The outputs that were cleared before the same model call become one cut.
+        """
         replies = [call.row for call in self.calls]
         by_call: dict[int, dict[int, str]] = defaultdict(dict)
         for row, stub, when in outputs:
@@ -81,7 +91,11 @@ class SessionBuilder:
             self._cuts.append(Cut(Action.CLEAR, tuple(stubs), call, stubs=tuple(stubs.values()), automatic=True))
 
     def add_lone_dividers(self, origin: Callable[[Message], tuple[Author, int]]) -> None:
-        """Add a cut for each divider that outlived what it replaced. `origin` gives its author and row count."""
+        """Add a cut for each summary or marker that has none yet, because the rows that it replaced are not in the
+        file.
+
+        `origin` returns a divider's author and the number of rows that it replaced.
+        """
         known, replies = {cut.divider for cut in self._cuts}, [call.row for call in self.calls]
         for row, message in enumerate(self.messages):
             if message.kind in DIVIDER_ACTIONS and row not in known and not message.abandoned:
@@ -89,7 +103,7 @@ class SessionBuilder:
                 self._cuts.append(Cut(action, (), bisect_left(replies, row), author, row, missing=missing))
 
     def rows_of(self, records: Iterable[Hashable]) -> tuple[int, ...]:
-        """The rows of these records that are not abandoned."""
+        """Return the numbers of these records' rows, leaving out abandoned rows."""
         rows = (row for record in records for row in self._records.get(record, ()))
         return tuple(row for row in rows if not self.messages[row].abandoned)
 
@@ -98,11 +112,14 @@ class SessionBuilder:
 
     @property
     def model(self) -> str:
-        """The model of the newest call that names one."""
+        """Return the model of the newest call that names one, or an empty string."""
         return next((call.model for call in reversed(self.calls) if call.model), "")
 
     def build(self, session: Session, drops_unpaired: bool = False) -> Session:
-        """The session with the rows, calls and cuts added. `drops_unpaired` is as for `paired`."""
+        """Return the session with the collected rows, calls, cuts and failures.
+
+        Set `drops_unpaired` for an agent that does not send a tool call without its result, or the reverse.
+        """
         messages, discarded = paired(self.messages, drops_unpaired), tuple(self._discarded)
         cuts = settled(self._cuts)
         since = max([self._compacted, *(moment + 1 for moment in self._moments[-1:])])
@@ -115,9 +132,10 @@ class SessionBuilder:
 
 
 def _with_users_words(session: Session) -> Session:
-    """The session with its answers and refusals marked. Only the few results that may be such are read.
+    """Return the session with `holds_users_words` set on each tool result in which the user answers or refuses.
 
-    A reader marks the others in which a person speaks, such as one whose whole text its file calls the user's.
+    Only results whose tool or error flag makes that possible are loaded. Each reader marks any other result in which a
+    person speaks, such as one whose whole text the file attributes to the user.
     """
     rows, strict = list(session.messages), replace(session, said_in_result=users_words)
     for row, message in enumerate(rows):
@@ -131,8 +149,9 @@ def _words_or_whole(tool: str, arguments: str, output: str) -> str:
 
 
 def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, ...]:
-    """The rows with each result named after its tool, and if the agent drops half a pair, with those abandoned.
+    """Return the rows with each tool result given the tool name of its call.
 
+    With `drops_unpaired`, a call without a result, a result without a call and a repeated call are marked abandoned.
     The newest response may still be waiting for its results, so its calls stay until the user speaks again.
     """
     rows = list(messages)
@@ -158,7 +177,10 @@ def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, 
 
 
 def settled(cuts: Iterable[Cut]) -> tuple[Cut, ...]:
-    """The cuts in the order made, each less the rows that an earlier one had already taken."""
+    """Return the cuts in the order made, each without the rows that an earlier cut had already removed.
+
+    A cut that is left with neither rows nor a divider is dropped.
+    """
     gone: set[int] = set()
     result = []
     for cut in sorted(cuts, key=lambda cut: cut.call):
@@ -173,7 +195,7 @@ def settled(cuts: Iterable[Cut]) -> tuple[Cut, ...]:
 
 
 def abandoning_uncut(session: Session, rows: Iterable[int]) -> Session:
-    """The session with these rows abandoned, unless a cut took them. They are rows that the agent never sends."""
+    """Return the session with these rows, which the agent never sends, marked abandoned unless a cut removed them."""
     idle = set(rows).difference(*(cut.rows for cut in session.cuts if cut.action is not Action.CLEAR))
     if not idle:
         return session

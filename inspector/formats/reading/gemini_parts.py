@@ -1,4 +1,4 @@
-"""The parts of a message in Google's Gemini API, which several agents store as they are."""
+"""This module reads and clears the message parts of Google's Gemini API, which several agents store unchanged."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.model.message import Content, Image
 
 NO_ID = "name:"
-"""Starts the id of a call that has none of its own, which other calls of that tool then share."""
+"""A tool call without an id gets this prefix and its tool's name as its id, which all such calls of that tool share."""
 
 
 def parts_of(content: Any) -> list[Record]:
@@ -35,7 +35,10 @@ def call_id(call_or_response: Record) -> str:
 
 
 def result_of(part: Record, *following: Record) -> tuple[str, Content, bool]:
-    """A result's call id, its content with the parts that belong to it, and whether it is a failure."""
+    """Return a tool result's call id, its content, and whether the tool failed.
+
+    The content includes the `following` parts, such as images, that belong to the result.
+    """
     result = mapping(part["functionResponse"])
     response = mapping(result.get("response"))
     only = next(iter(response.values())) if len(response) == 1 else response
@@ -45,13 +48,16 @@ def result_of(part: Record, *following: Record) -> tuple[str, Content, bool]:
 
 
 def result_part(call_or_response: Record, text: str, failed: bool) -> Record:
-    """A result that holds only this text."""
+    """Return a `functionResponse` part that answers the given tool call and holds only this text."""
     names = {key: call_or_response[key] for key in ("id", "name") if key in call_or_response}
     return {"functionResponse": {**names, "response": {"error" if failed else "output": text}}}
 
 
 def cleared_part(part: Record, stub: str, failed: bool = False) -> Record:
-    """The part with a stub for its content. A call keeps its signature, without which Gemini refuses it."""
+    """Return the part with its content replaced by a stub.
+
+    A tool call keeps its thought signature, without which Gemini refuses it.
+    """
     if "functionResponse" in part:
         return result_part(mapping(part["functionResponse"]), stub, failed)
     if "functionCall" in part:

@@ -1,4 +1,4 @@
-"""For sessions that have to be parsed whole, a JSON document or a database: the rows hold their own text."""
+"""This module keeps a session's text in memory, for files that must be parsed whole, such as JSON or a database."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +11,10 @@ from inspector.tools.users_words import typed_in_mid_turn
 
 @dataclass(eq=False)
 class MemoryStore:
+    """A `MemoryStore` is the `Store` of a session whose rows hold their own content in `Message.ref`."""
+
     records: dict[str, Any] = field(default_factory=dict)
-    """By the id of their rows."""
+    """This maps the id that a record's rows share to the parsed record."""
 
     def content(self, message: Message) -> Content:
         content: Content = message.ref
@@ -23,13 +25,17 @@ class MemoryStore:
 
 
 def row_with_text(identifier: str, kind: Kind, content: Content, **details: Any) -> Message:
+    """Return a row that holds its own content, for a `MemoryStore`. `details` are other fields of `Message`."""
     if kind is Kind.TOOL_RESULT and typed_in_mid_turn(content.text):
         details["holds_users_words"] = True
     return Message(identifier, kind, content, len(content.text), images=len(content.images), **details)
 
 
 def numbered_records(source: Source) -> list[tuple[int, Any]]:
-    """Every record with its line number. A later reading shares them, so they must not be changed."""
+    """Return every parsed record of a file with its line number.
+
+    The records are cached for the next reading of the file, so the caller must not change them.
+    """
     return source.scan(_numbered)
 
 

@@ -1,4 +1,4 @@
-"""What the agents have in common in how they list their tools and skills."""
+"""This module parses the lists of tools and skills that agents put in the context, where several agents do it alike."""
 
 import re
 from collections.abc import Iterator
@@ -16,19 +16,22 @@ _LONGEST_NAME = 200
 
 
 def tool_text(name: str, text: str) -> NamedText:
-    """The text of a tool counts under its MCP server, if it has one."""
+    """Return a tool's definition as named overhead: under its MCP server's name if it has one, or else its own."""
     server = server_of(name)
     return NamedText(OverheadKind.MCP, server, text) if server else NamedText(OverheadKind.TOOL, name, text)
 
 
 def list_entries(listing: str) -> Iterator[tuple[str, str]]:
-    """The name and the text of each `- name: description` in a list. A description may run over several lines."""
+    """Yield the name and whole text of each `- name: description` entry in a list. An entry may span several lines."""
     for entry in re.split(r"^(?=- \S+(?:: |:?$))", listing, flags=re.MULTILINE)[1:]:
         yield entry.split(maxsplit=2)[1].removesuffix(":"), entry
 
 
 def skills_read(session: Session) -> Iterator[str]:
-    """The skills used with an agent that has no tool for them: the model reads `SKILL.md`, or the agent inserts it."""
+    """Yield the name of each skill that a session used, for an agent that has no skill tool.
+
+    In such an agent, either the model reads the skill's `SKILL.md`, or the agent inserts a `<skill>` block.
+    """
     for row, message in enumerate(session.messages):
         if message.kind is Kind.TOOL_CALL and tools.purpose(message.tool) is not tools.Purpose.EDIT:
             for before in _SKILL_FILE.split(session.content(row).text)[:-1]:

@@ -1,4 +1,4 @@
-"""For agents whose records are lists of parts: the rows of a record, and the compactions among records."""
+"""This module turns records into rows and cuts, for agents whose records are lists of parts."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -13,17 +13,20 @@ _BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
 
 
 class RecordPiece(NamedTuple):
-    """The parts of a record that make one row. The reader and the writer split a record alike."""
+    """A `RecordPiece` is the group of a record's parts that becomes one row.
+
+    The reader and the writer split a record into the same pieces.
+    """
 
     kind: Kind
     content: Content
     parts: list[Record]
     details: dict[str, Any]
-    """Other fields of the row."""
+    """These are the other fields of the row's `Message`."""
 
 
 class RecordedCompaction(NamedTuple):
-    """By the ids of the records."""
+    """A `RecordedCompaction` is a compaction found in a file, which names its records by their ids."""
 
     when: int
     replaced: Sequence[str]
@@ -40,7 +43,11 @@ class RecordedCompaction(NamedTuple):
 def rows_of(
     identifier: str, pieces: Iterable[RecordPiece], time: str, calls: set[str], response: str = ""
 ) -> Iterator[Message]:
-    """A record's rows. `calls` gathers the ids of the tool calls so far, as a result without one is never sent."""
+    """Yield a row for each of a record's pieces.
+
+    The ids of tool calls are added to `calls`. A result whose call is not in that set is marked abandoned, as it is
+    never sent.
+    """
     for kind, content, _, details in pieces:
         row = row_with_text(identifier, kind, content, time=time, **details)
         if kind is Kind.TOOL_CALL:

@@ -1,4 +1,7 @@
-"""Whether a provider goes on counting the reasoning of earlier turns. Agents send it either way."""
+"""This module works out whether a provider still counts the reasoning of earlier turns as input.
+
+Agents send that reasoning either way, so the request itself does not tell.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +17,10 @@ _CLEAR_SIGNAL = 100
 
 
 def reasoning_lapses(model: str, messages: Sequence[Message], calls: Sequence[Call]) -> bool:
-    """Whether the input loses a turn's reasoning at the next request: by the usage, or else by the model."""
+    """Return whether the provider stops counting a turn's reasoning once the user speaks again.
+
+    Each new turn votes by how much the reported input grew. If the votes are even, the model's name decides.
+    """
     votes, reasoning = 0, 0
     for call, following in pairwise(call for call in calls if call.input and call.model == model):
         reasoning += call.reasoning

@@ -1,4 +1,4 @@
-"""Walk a log whose records name their parents, so that it holds a tree with one path in use."""
+"""This module finds the conversation in a log whose records name their parents, and so form a tree."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
@@ -14,6 +14,8 @@ N = TypeVar("N", bound=Linked)
 
 
 class BrokenLink(NamedTuple):
+    """A `BrokenLink` is a record whose parent is missing or leads into a loop, and the record joined on instead."""
+
     node: str
     is_loop: bool
     joined_to: str | None
@@ -30,10 +32,10 @@ def path_to(
     seen: set[str],
     detour: Callable[[N, N], N | None] = lambda parent, child: None,
 ) -> tuple[list[N], list[BrokenLink]]:
-    """The path from the root to a leaf, which is added to `seen`, and the links on it that are broken.
+    """Return the records from the root to a leaf, and the broken links on the way. Their ids are added to `seen`.
 
-    The running agent had what came before a broken link, so that is joined on in file order. `detour` may give a
-    record to go on from in place of a parent.
+    At a broken link the path goes on with the record written just before, because the running agent still had that
+    history. `detour` may return a record to go on from in place of a parent.
     """
     path, broken = [], []
     node: N | None = leaf
@@ -50,7 +52,7 @@ def path_to(
 
 
 def side_branches(written: Iterable[N], on_path: Container[str]) -> dict[str | None, list[N]]:
-    """The records beside the path, by the id of the one on it that was written just before them."""
+    """Return the records that are not on the path, grouped by the id of the last path record written before them."""
     following: dict[str | None, list[N]] = defaultdict(list)
     previous = None
     for node in written:

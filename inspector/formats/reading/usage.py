@@ -1,4 +1,7 @@
-"""Usage with a figure that is no count. It is taken as not reported, and costs the message nothing."""
+"""This module reads token usage that may hold invalid numbers.
+
+Invalid usage counts as not reported, and the message that carries it is still read.
+"""
 
 from typing import Annotated, Any
 
@@ -11,9 +14,10 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
 
 
 def whole_input(uncached: Any, *cached: Any) -> int | None:
-    """The sum of an input's parts. If one cannot be read, the rest would pass for a smaller context.
+    """Return the sum of the uncached and cached input tokens, or None if a part is invalid or the sum is 0.
 
-    Providers leave the cached parts null when nothing was cached; a null for the other is how JavaScript writes NaN.
+    A sum without one part would pass for a smaller context. A null cached part counts as 0, as providers write that
+    when nothing was cached. A null uncached part is invalid, as that is how JavaScript writes NaN.
     """
     parts = [as_count(part) for part in (uncached, *(part for part in cached if part is not None))]
     return None if None in parts else sum(filter(None, parts)) or None
@@ -25,7 +29,10 @@ def anthropic_input(usage: Record) -> int | None:
 
 
 def with_usable_usage(data: bytes, shape: type, holders: tuple[str, ...]) -> bytes:
-    """The record with every `usage` emptied that is not of this shape. `holders` are the keys that lead to one."""
+    """Return a JSON record's bytes with every `usage` object that does not fit `shape` replaced by an empty one.
+
+    `holders` are the keys under which to look for nested objects with a `usage`.
+    """
     record = records.parse(data)
     _empty_unusable(mapping(record), shape, holders)
     return records.dump(record)

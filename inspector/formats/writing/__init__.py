@@ -1,1 +1,1 @@
-"""What the writers share."""
+"""This package holds the code that the writers of several agents share."""

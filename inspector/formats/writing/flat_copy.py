@@ -1,4 +1,8 @@
-"""A copy for an agent that sends its file's messages in order: it holds what is sent, and sets the rest aside."""
+"""This module writes a flat copy: a session file that holds only what is sent, in order.
+
+It suits an agent that simply sends its file's messages. The records that the user cut or changed are set aside, and
+`formats/originals.py` reads them back.
+"""
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,20 +23,22 @@ P = TypeVar("P")
 
 
 class Fate(NamedTuple):
-    """What becomes of one row of a record."""
+    """A `Fate` says whether one row of a record stays in the copy, and whether a stub replaces it."""
 
     row: int
     message: Message
     stays: bool
     stub: str
-    """Empty unless it is cleared."""
+    """This is the text that replaces the row. It is empty unless the row is cleared."""
 
 
 class FlatCopy(NamedTuple):
+    """A `FlatCopy` holds the two parts of a saved session: what the agent reads, and what only we read."""
+
     records: list[Record]
-    """For the agent."""
+    """These are the records that the agent will read."""
     ours: Record
-    """For `read_with_originals`."""
+    """These are our edit notes and the original records, in the form that `read_with_originals` takes."""
 
 
 def flat_copy(
@@ -44,11 +50,13 @@ def flat_copy(
     renewed: Callable[[Record], Record] = lambda record: record,
     id_key: str = "id",
 ) -> FlatCopy:
-    """The copy of these records, which are given in reading order by the id of their rows.
+    """Return the flat copy of a draft. `records` are the session's records in reading order, keyed by their rows' id.
 
-    `divider` makes a user's message from an id, a text and a `divider_mark`; the agent's own summaries become one too.
-    `edited` gives a record as it is to be sent, or None to leave it out. `renewed` gives it its place in the new
-    session, whether it is sent or set aside.
+    - `divider` builds a user message from an id, a text and a `divider_mark`. The agent's own summaries are rewritten
+      with it too.
+    - `edited` returns a record as it is to be sent, or None to leave it out.
+    - `renewed` adapts a record to the new session, for example by changing its session id. It is applied whether the
+      record is sent or set aside.
     """
     plan = CopyPlan(draft, lambda _: str(uuid.uuid4()))
     authors = {cut.divider: cut.author for cut in draft.cuts}
@@ -56,7 +64,7 @@ def flat_copy(
     sent, originals, ids, previous = [], [], {}, ""
     for identifier, rows, record in plan.items(records):
         if not rows and identifier in with_rows:
-            continue  # The divider of a restored cut.
+            continue  # This record is the divider of a cut that the user restored.
         if record is None or (len(rows) == 1 and rows[0] in authors):
             mark = divider_mark(draft.messages[rows[0]].kind, authors[rows[0]])
             record = {**divider(identifier, draft.original(rows[0]).text, mark), **_times(record)}
@@ -73,7 +81,7 @@ def flat_copy(
 
 
 def notes_writer(copy: FlatCopy, session: str, title: str, beside: str) -> Callable[[Path], None]:
-    """Fills the `NOTES_FILE` beside the session's file of this name."""
+    """Return a function that writes the copy's `NOTES_FILE`. `beside` is the name of the session's file next to it."""
 
     def write(path: Path) -> None:
         originals, size = copy.ours["originals"], path.with_name(beside).stat().st_size
@@ -86,7 +94,10 @@ def notes_writer(copy: FlatCopy, session: str, title: str, beside: str) -> Calla
 def edited_parts(
     parts: Iterable[P], has_row: Callable[[P], object], fates: Sequence[Fate], cleared: Callable[[P, Fate], P]
 ) -> list[P]:
-    """The parts that stay, with stubs for cleared ones, where each part gave one row or none."""
+    """Return the parts of a record that stay in the copy, with stubs for the cleared ones.
+
+    Each part gave one row or none, as `has_row` tells. A part that gave no row always stays.
+    """
     remaining, kept = iter(fates), []
     for part in parts:
         fate = next(remaining) if has_row(part) else None
@@ -98,13 +109,16 @@ def edited_parts(
 def edited_pieces(
     pieces: Sequence[RecordPiece], fates: Sequence[Fate], cleared: Callable[[Record, Fate], Record]
 ) -> list[Record]:
-    """The parts of the rows that stay. `cleared` makes the one that holds a stub from a row's first."""
+    """Return the parts of the pieces that stay in the copy, for records in which a row can span several parts.
+
+    A cleared piece becomes a single part, which `cleared` builds from the piece's first part.
+    """
     staying = [(piece.parts, fate) for piece, fate in zip(pieces, fates, strict=True) if fate.stays]
     return [part for parts, fate in staying for part in ([cleared(parts[0], fate)] if fate.stub else parts)]
 
 
 def only(record: Record, *keys: str) -> Record:
-    """The record less all other keys, any of which could quote what is being left out."""
+    """Return the record with only these keys and our own, as any other key could quote what is being left out."""
     return {key: value for key, value in record.items() if key in (*keys, edit_notes.KEY)}
 
 
@@ -113,14 +127,18 @@ def _times(record: Record | None) -> Record:
 
 
 def _fate(draft: Draft, row: int) -> Fate:
-    # Not every version of an agent leaves out half a tool pair by itself.
+    # An abandoned tool call or result is left out, as not every version of an agent skips an unpaired one by itself.
     state, is_half_a_pair = draft.states[row], bool(draft.messages[row].tool_id)
     stays = draft.is_sent(row) or (state is State.ABANDONED and draft.keep_removed and not is_half_a_pair)
     return Fate(row, draft.messages[row], stays, draft.stubs[row] if state is State.CLEARED else "")
 
 
 def _is_gone(draft: Draft, rows: list[int]) -> bool:
-    """What the agent skips by itself can stay, unless it is all that is left of a message that was cut."""
+    """Return whether the record with these rows is left out of the copy, because none of them is sent.
+
+    A record whose rows are all abandoned stays, as the agent skips it by itself, unless the copy must hold nothing that
+    was removed.
+    """
     if not rows or any(map(draft.is_sent, rows)):
         return False
     return not draft.keep_removed or any(draft.states[row] is not State.ABANDONED for row in rows)

@@ -1,4 +1,7 @@
-"""Apply masks to a file that a writer has just filled. They reach every text in it, so no writer needs to know."""
+"""This module masks text, such as secrets, in a file that a writer has just filled.
+
+The masks reach every text in the file, so no writer needs to know about them.
+"""
 
 import json
 import re
@@ -16,7 +19,10 @@ _PLAIN_TEXT = (".md", ".txt")
 
 
 def mask_file(path: Path, several: Sequence[Masks]) -> None:
-    """Mask a database, a file of plain text, or one whose texts are JSON strings. All other bytes stay as they are."""
+    """Apply the masks in place to a SQLite database, a plain text file or the strings of a JSON file.
+
+    All other bytes stay as they are.
+    """
     if not any(several):
         return
     with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""The doctor's repairs as they reach a file: other images, ids and signatures."""
+"""This module writes the doctor's repairs into a saved file: replaced images, tool call ids and signatures."""
 
 import json
 import re
@@ -17,9 +17,9 @@ _LABEL_KEYS = ("media_type", "mediaType", "mimeType", "mime_type", "mime", "type
 
 
 def replace_images(path: Path, images: Mapping[str, Image]) -> None:
-    """Put these images, given by the digest of those that they replace, into a file that a writer has just filled.
+    """Replace images in a file that a writer has just filled. `images` maps each old image's digest to the new image.
 
-    Every agent stores an image as base64 beside its type, or as a data URL, so no writer needs to know of this.
+    Every agent stores an image as base64 beside its media type, or as a data URL, so this works for all formats.
     """
     data = path.read_bytes()
     is_one_document = data.partition(b"\n")[0].strip() in (b"{", b"[")
@@ -56,22 +56,26 @@ def _is_label(key: str, value: Any) -> bool:
 
 
 def respell(path: Path, respellings: Mapping[str, str]) -> None:
-    """Replace these ids and signatures in a file of JSON that a writer has just filled, whatever its format.
+    """Replace ids and signatures, as `respellings` maps them, in a JSON file that a writer has just filled.
 
-    Only a whole string is replaced, or one of two ids that a bar joins, so no text that quotes an id changes.
+    Only a whole JSON string is replaced, or the last of the ids that `|` joins in one, so text that quotes an id is
+    unchanged.
     """
     spellings = {json.dumps(old)[1:-1].encode(): new.encode() for old, new in respellings.items()}
     path.write_bytes(_OPAQUE_VALUE.sub(lambda match: spellings.get(match[0], match[0]), path.read_bytes()))
 
 
 def with_call_id(record: Record, call_id: str) -> Record:
-    """A block or message that is a tool's call or result, under another id."""
+    """Return a copy of a tool call's or result's block or message that has the given call id."""
     key = next((key for key in ("tool_use_id", "toolCallId", "tool_call_id", "call_id") if key in record), "id")
     return {**record, key: call_id}
 
 
 def with_call_ids(message: Record, call_ids: Mapping[int | None, str], key: str = "content") -> Record:
-    """The message with other ids for the blocks at these positions. None stands for the message itself."""
+    """Return a copy of the message with new call ids for the blocks at these positions.
+
+    The position None stands for the message itself.
+    """
     if None in call_ids:
         return with_call_id(message, call_ids[None])
     blocks = [with_call_id(block, call_ids[at]) if at in call_ids else block for at, block in enumerate(message[key])]

@@ -1,4 +1,4 @@
-"""The title and file name by which a saved copy is told from its original, here and in its agent's own list."""
+"""This module gives a saved copy the title and file name that tell it from its original, here and in the agent."""
 
 import re
 import uuid
@@ -11,18 +11,22 @@ from inspector.text.headlines import title_from
 from inspector.text.wording import EDITED, one_line
 
 _PACKED = (".gz", ".zst")
-# Lists cut a title short at its end, which is where the difference is.
+# A copy's title is shortened to this length before its suffix is added, as session lists cut off the end of a long one.
 _LENGTH = 50
 
 
 def as_edited(title: str) -> str:
-    """The title of a copy of a session with this title; empty for none."""
+    """Return the title for an edited copy of a session with this title, or an empty string if the title is empty."""
     name = one_line(title.removesuffix(EDITED), _LENGTH)
     return name and name + EDITED
 
 
 def copy_title(draft: Draft) -> str:
-    """The copy's title, from the agent's title or else the first request. Either may quote what is being left out."""
+    """Return the copy's title, made from the agent's title or else from the first request.
+
+    If the copy must hold nothing that was removed, only requests that are still sent are used, as the agent's title may
+    quote removed text.
+    """
     read = draft.original if draft.keep_removed else draft.content
     requests = (draft.session.as_typed(read(row).text) for row in draft.kept if draft.messages[row].kind is Kind.USER)
     given = draft.masked(draft.session.title) if draft.keep_removed else ""
@@ -30,7 +34,7 @@ def copy_title(draft: Draft) -> str:
 
 
 def plain_stem(path: Path) -> str:
-    """The name less its endings, short enough to take an ending on any file system."""
+    """Return a file's name without its extensions, shortened so that a suffix still fits on any file system."""
     stem = Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
     return stem.encode("utf-8", "replace")[:180].decode("utf-8", "ignore")
 
@@ -40,17 +44,24 @@ def has_edited_name(path: Path) -> bool:
 
 
 def copied_rows(session: Session) -> int:
-    """How many of its rows we copied from another session. A list of messages has no notes, and no agent adds to it."""
+    """Return how many of a session's rows we copied from its original, or 0 if the session is not our copy.
+
+    A copy of API messages may have no edit notes, so it is known by its name. No agent adds to it, so all its rows
+    count.
+    """
     if session.saved:
         return session.saved.rows
     return len(session.messages) if has_edited_name(session.address.path) else 0
 
 
 def edited_name(original: Path, suffix: str) -> str:
-    """A new name for a copy, for formats whose files can have any name."""
+    """Return a new, unique file name for a copy, for formats whose files can have any name."""
     return f"{plain_stem(original).rsplit('-edited-', 1)[0]}-edited-{uuid.uuid4().hex[:8]}{suffix}"
 
 
 def cut_folder_beside(session: Session, copy: Path) -> Path:
-    """The folder of cut text for an agent that may read anywhere, or for a copy that is in no agent's own folder."""
+    """Return the folder beside a copy in which to save the cut text for the model to read back.
+
+    It serves an agent that may read any folder, and a copy that is saved outside its agent's own folders.
+    """
     return copy.with_suffix(".cut")

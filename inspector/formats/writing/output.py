@@ -1,4 +1,4 @@
-"""What a writer returns, and the ways to fill its file."""
+"""This module defines `Output`, which every writer returns, and helpers that write JSON and JSON-lines files."""
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
@@ -12,22 +12,25 @@ from inspector.model.errors import SaveError
 
 
 class Output(NamedTuple):
-    """A new session, ready to be written."""
+    """An `Output` describes a new session file that is ready to be written, and how to resume it."""
 
     name: str
-    """The file name that its agent expects."""
+    """This is the file name that the agent expects."""
     write: Callable[[Path], None]
-    """Fills an empty temporary file."""
+    """This writes the session to an empty temporary file at the given path."""
     resume: Callable[[Path], Resume | None] = lambda path: None
-    """The command that carries on from the saved file, if there is one."""
+    """This returns the command that resumes the session saved at the given path, or None if there is none."""
     session: str | None = None
-    """Which session of the new file it is, if the file holds several."""
+    """This is the session's id in the new file, if the file holds several sessions."""
     advice: str = "To carry on from it, give it to your agent or program in place of the original."
-    """For when there is no command."""
+    """This tells the user how to use the copy when there is no resume command."""
     folder: str = ""
-    """The name of a new folder to hold it, for an agent that gives each session its own."""
+    """This names a new folder to hold the file, for an agent that gives each session its own folder."""
     companions: Callable[[Path], Mapping[str, Callable[[Path], None]]] = lambda path: {}
-    """The other files of that folder by name, given the path that the session will have. They are written after it."""
+    """This returns a writer for each other file of that folder, by name, given the path that the session will have.
+
+    These files are written after the session's file.
+    """
 
 
 def document_writer(document: Callable[[], Any]) -> Callable[[Path], None]:

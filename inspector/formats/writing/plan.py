@@ -1,4 +1,4 @@
-"""The plan of an edited copy: which rows it holds, where the new dividers go, and what each says about itself."""
+"""This module plans an edited copy: which rows it holds, where the new dividers go, and what each divider records."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ N = TypeVar("N")
 
 
 class PlannedRecord(NamedTuple, Generic[N]):
-    """A record of the new file: one from the old file, or without `node` a new divider."""
+    """A `PlannedRecord` is one record of the new file: `node` is the old file's record, or None for a new divider."""
 
     id: str
     rows: list[int]
@@ -20,8 +20,10 @@ class PlannedRecord(NamedTuple, Generic[N]):
 
 
 class CopyPlan:
+    """A `CopyPlan` gives a draft's new dividers their ids, and places them among the records of the old file."""
+
     def __init__(self, draft: Draft, new_id: Callable[[Cut], str]) -> None:
-        """`new_id` makes the id of a cut's new divider, in the agent's own style."""
+        """Plan a copy of the draft. `new_id` returns an id in the agent's own style for a cut's new divider."""
         self.draft, self.new_cuts = draft, new_cuts(draft)
         self.new_ids = {row: new_id(cut) for row, cut in self.new_cuts.items()}
 
@@ -29,7 +31,10 @@ class CopyPlan:
         return self.new_ids.get(row, self.draft.messages[row].id)
 
     def items(self, nodes: Mapping[str, N]) -> Iterator[PlannedRecord[N]]:
-        """These records, given by id in reading order, each with its rows, and the new dividers among them."""
+        """Yield the old file's records, each with its rows, and the new dividers in their places among them.
+
+        `nodes` holds the old records by id, in reading order.
+        """
         rows: dict[str, list[int]] = defaultdict(list)
         dividers: dict[str, list[PlannedRecord[N]]] = defaultdict(list)
         previous = ""
@@ -45,7 +50,7 @@ class CopyPlan:
             yield from dividers.get(identifier, ())
 
     def divider_details(self, cut: Cut) -> dict[str, Any]:
-        """What a divider records about its cut, in whichever format it is written."""
+        """Return the JSON that a divider stores about its cut, which is the same in every format."""
         return {
             "version": VERSION,
             "divider": cut.action.value,
@@ -55,12 +60,12 @@ class CopyPlan:
         }
 
     def notes(self, written: Sequence[int]) -> dict[str, Any]:
-        """Our notes for a copy that will be read as these rows."""
+        """Return our edit notes for a copy that will be read back as the rows in `written`."""
         return dump_notes(self.draft, written, self.new_ids)
 
 
 def new_cuts(draft: Draft) -> dict[int, Cut]:
-    """The unsaved cuts that have a divider, by its row."""
+    """Return the cuts whose dividers are not yet in the file, keyed by the divider's row."""
     return {cut.divider: cut for cut in draft.cuts if cut.divider is not None and draft.is_new(cut.divider)}
 
 

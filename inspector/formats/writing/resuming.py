@@ -1,6 +1,6 @@
-"""The command that carries on from a saved session, for a POSIX shell or for PowerShell.
+"""This module builds the command that resumes a saved session, for a POSIX shell or for PowerShell.
 
-Text from a session is only ever a quoted argument in it.
+Text from a session appears in the command only as a quoted argument.
 """
 
 import os
@@ -16,41 +16,55 @@ from inspector.model.session import Address
 
 _PLAIN_ID = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _PLAIN_IN_POWERSHELL = re.compile(r"(?:--)?[A-Za-z][A-Za-z0-9_-]*")
-# PowerShell takes the typographic quotes for plain ones.
+# PowerShell treats typographic single quotes like plain ones, so they must be escaped too.
 _POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
 
 
 class AgentFolder(NamedTuple):
-    """A folder of an agent's own. The user's shell works out where it is, as the agent will run there."""
+    """An `AgentFolder` is a folder inside an agent's home folder, such as the one that it resumes sessions from.
+
+    The resume command leaves the user's shell to work out the path, because the agent will run in that shell.
+    """
 
     variable: str
-    """The environment variable that moves the agent's home."""
+    """This environment variable overrides the agent's home folder."""
     usual_home: str
-    """Its name in the user's home folder otherwise."""
+    """This is the name of the agent's home folder in the user's home, when the variable is not set."""
     inside: str
 
     @property
     def path(self) -> Path:
-        """Where it is if the user's shell has the environment that this program has."""
+        """Return the folder's path, assuming that the user's shell has the same environment as this program."""
         return Path(os.environ.get(self.variable) or Path.home() / self.usual_home) / self.inside
 
 
 @dataclass(frozen=True)
 class Resume:
+    """A `Resume` is the shell command that resumes a session: an optional copy, a change of folder, then the steps."""
+
     project: str
     steps: tuple[tuple[str, ...], ...]
-    """Programs with their arguments. Each runs only if the one before it worked."""
+    """These are the programs to run, each with its arguments. Each runs only if the one before it succeeded."""
     copy: tuple[Path, AgentFolder] | None = None
-    """A file or folder to bring there first. Run again, this must not replace the session continued there."""
+    """This is a file or folder to copy into the agent's folder before the steps run.
+
+    An existing copy is never overwritten, so running the command again keeps the session that was continued there.
+    """
     remark: str = ""
-    """A sentence to show beside the command. As a comment, zsh would pass it to the agent."""
+    """This is a sentence to show beside the command.
+
+    It is not a shell comment, because interactive zsh would pass a comment to the agent as arguments.
+    """
     switch: str = ""
-    """What to type into the agent while it is running, so that it changes to this session; empty if nothing does."""
+    """This is the line to type into the running agent to switch it to this session, or empty if there is none."""
     find_sequel: Callable[[], Address | None] | None = None
-    """For an agent that may go on in another file, it looks for that file. It is cheap enough to call every second."""
+    """This looks for the file in which the agent has continued the session, for an agent that may use another file.
+
+    It is cheap enough to call every second.
+    """
 
     def sequel(self, address: Address) -> Address | None:
-        """Where the agent has the session of this address, if that is by now another place."""
+        """Return the address at which the agent now keeps the session from `address`, or None if it has not moved."""
         if self.copy is None:
             return self.find_sequel() if self.find_sequel else None
         copied, folder = self.copy
@@ -85,7 +99,7 @@ class Resume:
         return " && ".join([*parts, *map(shlex.join, self.steps)])
 
     def for_powershell(self) -> str:
-        """The command without `&&`, which the PowerShell that comes with Windows lacks."""
+        """Return the command for PowerShell. It avoids `&&`, which the PowerShell that comes with Windows lacks."""
         parts = []
         if self.copy:
             path, (variable, usual_home, inside) = self.copy
@@ -104,22 +118,28 @@ class Resume:
 
 
 def is_plain_id(text: str) -> bool:
-    """Whether an id from a file is safe in a command, and in a line that is typed into an agent."""
+    """Return whether an id from a file is safe to put in a command, and in a line that is typed into an agent."""
     return bool(_PLAIN_ID.fullmatch(text))
 
 
 def in_project(project: str, *command: str) -> Resume:
-    """A command run in the project's folder, unless that name could act on a terminal or pass for an option."""
+    """Return a `Resume` that runs a command in the project's folder.
+
+    The change of folder is left out if the folder's name holds control characters or could pass for an option.
+    """
     return Resume(project if project.isprintable() and not project.startswith("-") else "", (command,))
 
 
 def after_copying(path: Path, folder: AgentFolder, command: Resume) -> Resume:
-    """The command preceded by a copy of the file, for an agent that resumes only from its own folder."""
+    """Return the command preceded by copying the file to `folder`, for an agent that resumes only from there."""
     return replace(command, copy=(path, folder))
 
 
 def folder_resumed(path: Path, original: Path, folder: AgentFolder, command: Resume) -> Resume:
-    """The same for a session with a folder to itself, unless that was saved among the agent's own."""
+    """Return the command preceded by copying the session's whole folder to the agent's folder of sessions.
+
+    Nothing is copied if the session was saved there already, next to its original.
+    """
     among = path.parent.parent
     is_there = among == original.absolute().parent.parent and among.match(folder.inside)
     return command if is_there else after_copying(path.parent, folder, command)

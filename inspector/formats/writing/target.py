@@ -1,4 +1,7 @@
-"""What an agent's `create.py` provides, as a value named `TARGET`, so that any session can be continued in it."""
+"""This module defines `Target`, which an agent's `create.py` exports as `TARGET`.
+
+A target lets a session from any other agent be continued in that agent.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,17 +13,21 @@ from inspector.formats.writing.output import Output
 
 
 class NewSession(NamedTuple):
+    """A `NewSession` is a conversation from another agent, from which a `Target` creates a session file."""
+
     turns: list[NeutralMessage]
-    """Our note as a `system` turn, then the conversation."""
+    """These are the messages: our note to the model, with the role `system`, and then the conversation."""
     title: str
     project: str
     tokens: int = 0
-    """Its size in the new agent, once that has been measured."""
+    """This is the context's size in the new agent, or 0 until that has been measured."""
 
 
 class Target(NamedTuple):
+    """A `Target` holds the functions that create a new session for one agent."""
+
     create: Callable[[NewSession], Output]
     folder: Callable[[str], Path]
-    """Where the agent looks for a new session of this project."""
+    """This returns the folder in which the agent looks for the sessions of the given project."""
     adapted: Callable[[list[NeutralMessage], Losses], list[NeutralMessage]] = lambda turns, losses: turns
-    """The turns as this agent would send them."""
+    """This returns the messages as the agent would send them, and counts what that loses in `Losses`."""

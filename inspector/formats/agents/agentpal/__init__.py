@@ -1,4 +1,4 @@
-"""AgentPal's database, and the messages JSON that its API gives."""
+"""This package is the format for AgentPal's database, and for the JSON list of messages that its API returns."""
 
 from inspector.files.json_values import string
 from inspector.files.source import Source
@@ -9,7 +9,7 @@ from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.format import Format, Metadata, Records
 
 _LINE = round(0.8 * WINDOW)
-"""A call that succeeds beyond AgentPal's window shows a larger model, but does not move its line."""
+"""AgentPal compacts at this threshold, even if a call larger than its window shows that the model has more room."""
 
 
 def _recognises(source: Source) -> bool:
@@ -22,5 +22,5 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(next((string(record.get("content")) for record in head if role_of(record) == "user"), ""))
 
 
-# It has no usual folder: the database is wherever its server was started.
+# AgentPal has no usual folder to search: its database is wherever its server was started.
 FORMAT = Format(_recognises, read, write, tables.sessions, read_metadata=_read_metadata, compacts_by=lambda _: _LINE)

@@ -1,4 +1,7 @@
-"""Build a `Session` from AgentPal's rows: shown with each summary after what it replaced, sent as stored."""
+"""This module builds a `Session` from AgentPal's message rows.
+
+Each summary is shown right after the rows that it replaced, but is sent in the order in which it is stored.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -21,13 +24,13 @@ from inspector.model.message import Kind, Message
 from inspector.model.session import Action, Address, Author, Call, Cut, DividerPlace, Session, Traits
 
 WINDOW = 128_000
-"""AgentPal's window is a setting of its own, whatever the model, and this is its default."""
+"""This is the default of AgentPal's context window, which is a setting of its own and does not depend on the model."""
 _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 
 
 @dataclass(eq=False)
 class AgentPalStore(MemoryStore):
-    """Its records are as they were before any edit of ours, in the order stored."""
+    """An `AgentPalStore` holds a session's records in stored order, as they were before any of our edits."""
 
     in_database: bool = False
     others: Sequence[Any] = ()
@@ -47,16 +50,21 @@ def read(source: Source, wanted: str | None) -> Session:
 
 
 def _whole_where_the_file_is(session: Session, without_notes: Session) -> Session:
-    """The notes in an older copy can call a summary that was counted, but is still sent, a missing message."""
+    """Return the session with no `missing` rows in each cut whose rows the file shows to be all present.
+
+    The edit notes of an older copy can report a missing message for a summary that AgentPal counted as compressed but
+    still sends.
+    """
     whole = {cut.divider for cut in without_notes.cuts if cut.automatic and not cut.missing}
     cuts = (replace(cut, missing=0) if cut.rows and cut.divider in whole else cut for cut in session.cuts)
     return replace(session, cuts=tuple(cuts))
 
 
 def _compressed_since_saving(session: Session, stored: dict[str, Record]) -> Session:
-    """Mend the summaries that AgentPal added to a copy. They counted its rows as saved, and not as they first were.
+    """Return the session with corrected cuts for the summaries that AgentPal added after we saved the copy.
 
-    So none of their rows is missing, and the newest takes those that the user brought back and AgentPal marked again.
+    AgentPal counted the rows as we saved them, not as they first were. So none of these cuts has missing rows, and the
+    newest also takes the rows that the user brought back and AgentPal marked as compressed again.
     """
     since = set(takewhile(lambda key: "marks" not in rows.note(stored[key]), reversed(stored)))
     cuts, messages = list(session.cuts), session.messages
@@ -104,7 +112,11 @@ def _session(source: Source, stored: Stored, originals: list[Record]) -> Session
 
 
 def _counted(by_id: dict[str, Record]) -> dict[str, list[str]]:
-    """Find the rows that each summary counts, the oldest marked ones. Older summaries count, but are still sent."""
+    """Return the ids of the rows that each summary's `compressed_count` covers, keyed by the summary's id.
+
+    A summary covers the oldest rows marked as compressed that no earlier summary covers. An older summary can be among
+    them, though it is still sent.
+    """
     waiting: list[str] = []
     counted = {}
     newest = next((key for key in reversed(by_id) if _is_agents_summary(by_id[key])), None)
@@ -136,7 +148,7 @@ def _reading_order(by_id: dict[str, Record], replaced: dict[str, list[str]]) -> 
         if (identifier := stack.pop()) not in shown:
             shown[identifier] = None
             stack += reversed(followers[identifier])
-    # Only damaged notes, with summaries that follow each other in a circle, leave any over.
+    # A record is left over only if damaged notes make summaries follow each other in a circle.
     return [*shown, *(identifier for identifier in by_id if identifier not in shown)]
 
 
@@ -162,9 +174,10 @@ def _add_summary(builder: SessionBuilder, summary: Record, taken: list[str], fou
 
 
 def _calls(messages: list[Message], stored: Stored) -> Iterator[tuple[str, list[Call]]]:
-    """Give each reply's id with the rounds of its turn. Later rounds add tool traffic that is never sent again.
+    """Yield each reply's id with the model calls of its turn, one for each round of tool use.
 
-    The first stands for the reply, so it trades its output for that of the last round, which wrote the reply.
+    Only the first call's input is the context, as later rounds add tool traffic that is never sent again. The first
+    call therefore stands for the reply, and swaps its output count with the last call, which wrote the reply.
     """
     requests = [message.time.removesuffix("Z") for message in messages if message.kind is Kind.USER]
     rounds: dict[int, list[Record]] = defaultdict(list)
@@ -183,7 +196,10 @@ def _calls(messages: list[Message], stored: Stored) -> Iterator[tuple[str, list[
 
 
 def _without_oldest(session: Session, stored: list[str], sent: list[int]) -> Session:
-    """Drop the rows that are too old for AgentPal to read, each from the call at which that began."""
+    """Return the session with a drop for the rows that are too old for AgentPal to send.
+
+    Each row is dropped from the first call at which it was no longer among the newest.
+    """
     row_of = {message.id: row for row, message in enumerate(session.messages)}
     order = [row_of[identifier] for identifier in stored]
     replies = [at for at, row in enumerate(order) if session.messages[row].kind is Kind.ASSISTANT]
@@ -197,7 +213,7 @@ def _without_oldest(session: Session, stored: list[str], sent: list[int]) -> Ses
 
 
 def _sent_as_stored(session: Session, row_of: dict[str, int]) -> list[Cut]:
-    """Each summary follows the message that was the newest when it was made."""
+    """Return the session's cuts with `sent_at` set, so that each summary is sent after the message stored before it."""
     assert isinstance(session.store, AgentPalStore)
     order = [row_of[identifier] for identifier in session.store.records]
     dividers = {cut.divider for cut in session.cuts}

@@ -1,4 +1,4 @@
-"""AgentPal's message rows, which are the same in its database and in the JSON that its API gives."""
+"""This module reads and changes AgentPal's message rows, which are the same in its database and its API's JSON."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from inspector.formats import edit_notes
 from inspector.formats.api_messages.envelope import role_of
 
 NEWEST_READ = 20
-"""AgentPal reads this many rows, and only then leaves out the compressed ones."""
+"""AgentPal reads this many of the newest rows, and only then leaves out the compressed ones."""
 NEWEST_SENT = NEWEST_READ - 1
-"""It stores the new prompt before it reads, and that is one of them."""
+"""At most this many stored rows are sent, because AgentPal stores the new prompt first and it takes one place."""
 SUMMARY = "context_summary"
 IMAGES = "images"
 """This key of a request's `meta` lists the URLs of its images, which are sent again with every turn."""
@@ -23,11 +23,12 @@ def meta(record: Record) -> Record:
 
 
 def note(record: Record) -> Record:
-    """What we recorded about a row when saving it."""
+    """Return the note that we added to a row's `meta` when saving it, or an empty dict."""
     return mapping(meta(record).get(edit_notes.KEY))
 
 
 def noting(record: Record, **facts: object) -> Record:
+    """Return a copy of the row with these facts added to our note in its `meta`."""
     return {
         **record,
         "meta": {**meta(record), edit_notes.KEY: {**note(record), "version": edit_notes.VERSION, **facts}},
@@ -47,7 +48,7 @@ def image_urls(record: Record) -> list[Any]:
 
 
 def time_of(record: Record) -> str:
-    """The row's time in one spelling, so that it sorts."""
+    """Return the row's time in one normalised form, so that times sort as strings."""
     return string(record.get("created_at")).replace(" ", "T").removesuffix("Z").removesuffix("+00:00")
 
 
@@ -58,13 +59,13 @@ def id_of(record: Record) -> str:
 
 
 def sent(stored: Sequence[Record]) -> list[int]:
-    """The positions of the rows that the model gets. A summary is sent even when it is marked as compressed."""
+    """Return the positions of the rows that AgentPal sends. A summary is sent even if it is marked as compressed."""
     newest = range(max(0, len(stored) - NEWEST_SENT), len(stored))
     return [at for at in newest if is_summary(stored[at]) or not is_compressed(stored[at])]
 
 
 def hidden(record: Record) -> Record:
-    """The row as AgentPal shows it dimmed and does not send it."""
+    """Return a copy of the row marked as compressed, so that AgentPal shows it dimmed and does not send it."""
     changed = {**record, "meta": {**meta(record), "compressed": True}}
     if is_summary(record):
         del changed["meta"]["type"]
@@ -72,13 +73,16 @@ def hidden(record: Record) -> Record:
 
 
 def unhidden(record: Record) -> Record:
-    """A row that AgentPal had compressed, as it sends it again."""
+    """Return a copy of a row that AgentPal had compressed, without that mark, so that AgentPal sends it again."""
     kept = {key: value for key, value in meta(record).items() if key != "compressed"}
     return noting({**record, "meta": kept}, unhidden=True)
 
 
 def before_our_edits(record: Record) -> Record:
-    """Undoes our changes one by one, as AgentPal may have marked the row since."""
+    """Return the row as it was before we saved it.
+
+    Our changes are undone one by one, not from a stored copy, because AgentPal may have marked the row since.
+    """
     ours, restored = note(record), dict(meta(record))
     if not ours:
         return record

@@ -1,4 +1,7 @@
-"""AgentPal reads only its newest rows, which limits what can be brought back, and for how long."""
+"""This module holds the safety rules for AgentPal, which sends only its newest rows.
+
+That limits how many rows can be brought back, and how long they stay in the context.
+"""
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.rules import Safety
@@ -10,7 +13,10 @@ _ROWS_IN_A_TURN = 2
 
 
 class _AgentPal(Safety):
-    """AgentPal never snips, so our own rules choose what an automatic edit spares."""
+    """These rules add AgentPal's limit on messages to our default rules for what an automatic edit spares.
+
+    AgentPal never snips, so it has no rules of its own for that.
+    """
 
     most_messages = NEWEST_SENT
 

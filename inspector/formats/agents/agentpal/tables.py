@@ -1,4 +1,7 @@
-"""AgentPal's database. Only `sessions`, `memory_records` and `llm_call_logs` are ever queried."""
+"""This module reads and copies AgentPal's database.
+
+It queries only `sessions`, `memory_records` and `llm_call_logs`.
+"""
 
 import json
 import sqlite3
@@ -19,7 +22,7 @@ from inspector.model.session import Address, Problem
 from inspector.text.wording import one_line
 
 _TOKENS_AFTER_COMPRESSION = 3000
-# Each table is read once for all sessions, so that a missing index costs little.
+# This query aggregates over all sessions at once, so that a missing index costs little.
 _SESSIONS = """
     SELECT id, model_name, coalesce(newest, updated_at) AS newest, size, request, edited FROM sessions
     JOIN (
@@ -39,7 +42,7 @@ _UPDATE = "UPDATE memory_records SET content = :content, created_at = :created_a
 
 
 class Stored(NamedTuple):
-    """One session, from the database or from JSON."""
+    """`Stored` holds the raw data of one AgentPal session, loaded from the database or from JSON."""
 
     records: list[Record]
     id: str | None = None
@@ -47,7 +50,7 @@ class Stored(NamedTuple):
     logs: Sequence[Record] = ()
     problems: Sequence[Problem] = ()
     others: Sequence[Any] = ()
-    """The elements of a JSON list that are not messages."""
+    """These are the elements of a JSON list that are not messages."""
 
 
 def recognises(path: Path) -> bool:
@@ -98,7 +101,7 @@ def load(source: Source, wanted: str | None) -> Stored:
 
 
 def write_copy(original: Path, copy: Path, session: str, records: Sequence[Record], edited: bool) -> None:
-    """The whole database, with exactly these rows for the session."""
+    """Copy the whole database, and replace the session's message rows in the copy with `records`."""
     logged = database.uses_log(original)
     with closing(sqlite3.connect(copy, isolation_level=None)) as target, database.reading(original) as connection:
         try:

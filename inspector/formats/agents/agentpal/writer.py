@@ -1,4 +1,4 @@
-"""Record the edits as AgentPal records a compression: rows marked `compressed`, and a summary row at the end."""
+"""This module saves edits the way AgentPal records a compression: rows marked `compressed`, then a summary row."""
 
 import uuid
 from datetime import datetime, timedelta
@@ -62,7 +62,7 @@ def _records(draft: Draft, store: AgentPalStore) -> list[Record]:
 
 def _edited(draft: Draft, row: int, record: Record) -> Record:
     if not draft.keep_removed and rows.meta(record):
-        # No row shows these, and a kept reply's can quote the request that was cut.
+        # The user cannot see these keys in our list, and in a kept reply they can quote a request that was cut.
         record = {**record, "meta": {key: value for key, value in rows.meta(record).items() if key not in _FOR_DISPLAY}}
     if draft.images and (urls := rows.image_urls(record)):
         record = {**record, "meta": {**rows.meta(record), rows.IMAGES: [_mended(draft, url) for url in urls]}}
@@ -94,17 +94,17 @@ def _divider(draft: Draft, row: int, newest: Record, step: int) -> Record:
 
 
 def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
-    """Make the rows that AgentPal reads, less the compressed ones, exactly those previewed.
+    """Return the records to store, marked and reordered so that AgentPal sends exactly the previewed rows.
 
-    A cut row takes up one of the places that AgentPal reads, and so pushes a kept one out of its reach sooner.
-    Every cut row is therefore dated back to before the first row that is sent.
+    AgentPal reads only its newest rows. A cut row would take one of those places and push a kept row out sooner, so
+    every cut row is dated back to before the first row that is sent.
     """
     order = list(by_row)
     first = next(at for at, row in enumerate(order) if draft.is_sent(row))
     moved = [row for row in order[first:] if not draft.is_sent(row)]
     times = {row: _shifted(by_row[order[first]], at - len(moved)) for at, row in enumerate(moved)}
     order[first:] = [*moved, *(row for row in order[first:] if row not in times)]
-    # AgentPal's next summary is of every unmarked row, however old, so what the user took out must be marked.
+    # AgentPal's next summary covers every unmarked row, however old, so the rows that the user cut must be marked.
     cut = {row for cut in draft.cuts if cut.divider is not None or cut.author is Author.USER for row in cut.rows}
     records = []
     for at, row in enumerate(order):
@@ -122,7 +122,7 @@ def _within_reach(draft: Draft, by_row: dict[int, Record]) -> list[Record]:
 
 
 def _shifted(record: Record, microseconds: int) -> str:
-    """The time of a row, moved a little and spelled as it was."""
+    """Return a row's time moved by some microseconds, with the separator that the row uses between date and time."""
     spelled = string(record.get("created_at"))
     try:
         time = datetime.fromisoformat(spelled) + timedelta(microseconds=microseconds)

@@ -1,4 +1,4 @@
-"""Trajectories in ATIF, the record that Harbor and others keep of an agent's run."""
+"""This package is the format for ATIF trajectories, the record that Harbor and other tools keep of an agent's run."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,10 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
 
 
 def _subagent(session: Session, row: int) -> Address | None:
-    """It is inside the same file, or in one beside it. No other path is followed."""
+    """Return the address of the subagent that the tool call in this row started, or None.
+
+    The subagent must be inside the same file or in a file beside it. No other path in the file is followed.
+    """
     message, store, path = session.messages[row], session.store, session.address.path
     if message.kind is not Kind.TOOL_CALL or not isinstance(store, AtifStore):
         return None

@@ -1,4 +1,4 @@
-"""Build a `Session` from a trajectory. Its steps in order are only an approximation of what was sent."""
+"""This module builds a `Session` from an ATIF trajectory, whose steps only approximate what was sent to the model."""
 
 import re
 from collections.abc import Iterator
@@ -33,16 +33,17 @@ _AFTER_NAME = " (ATIF)"
 _CANNOT_SAVE = "A trajectory is the record of a run, which its agent does not resume from."
 _TRIAL_FILE = re.compile(r"trajectory(?:\.(.+))?\.json(?:\.gz|\.zst)?")
 _AGENT_NAME = re.compile(r"[\w .-]{1,30}")
-# For training, and often most of the file.
+# These metrics are meant for training, and are dropped because they are often most of the file.
 _BULK = ("prompt_token_ids", "completion_token_ids", "logprobs")
-# Claude Code's name for a reply that it wrote itself, and the only such reply that reports no failure.
+# Claude Code gives this model name to replies that it wrote itself. All such replies report a failure, except the one
+# with this text.
 _NO_MODEL, _NO_FAILURE = "<synthetic>", "No response requested."
 
 
 @dataclass(eq=False)
 class AtifStore(MemoryStore):
     embedded: set[str] = field(default_factory=set)
-    """The ids of the subagents' trajectories in the file."""
+    """These are the ids of the subagents' trajectories that the file holds."""
 
 
 def is_trajectory(record: Record) -> bool:
@@ -56,12 +57,15 @@ def project_of(trajectory: Record) -> str:
 
 
 def run_by(session: Session) -> str:
-    """Give the name of the agent whose run the trajectory records."""
+    """Return the name of the agent whose run the trajectory records."""
     return session.agent.removesuffix(_AFTER_NAME)
 
 
 def trial_title(path: Path) -> str:
-    """Harbor gives every trial's file the same name, in `TRIAL/agent`."""
+    """Return a title made from the name of a Harbor trial's folder, or an empty string for any other file.
+
+    The file's own name would not do, as Harbor saves every trial as `TRIAL/agent/trajectory.json`.
+    """
     named, folder = _TRIAL_FILE.fullmatch(path.name), path.absolute().parent
     trial = folder.parent if folder.name == "agent" else folder
     return "" if named is None else f"{trial.name} ({named[1]})" if named[1] else trial.name
@@ -106,7 +110,10 @@ def _embedded(trajectory: Record) -> Iterator[tuple[str, Record]]:
 
 
 class _AtifReader:
-    """Its clock is a step's position among those of the agent's own conversation."""
+    """An `_AtifReader` fills a `SessionBuilder` from the steps of one trajectory.
+
+    The builder's `when` is a step's position in the agent's own conversation, not counting subagents' steps.
+    """
 
     def __init__(self, trajectory: Record, agent: str, model: str, store: AtifStore) -> None:
         self.builder, self.store, self.agent, self.model = SessionBuilder(), store, agent, model
@@ -122,7 +129,10 @@ class _AtifReader:
         self._add_cuts()
 
     def _named(self, steps: list[object]) -> dict[str, Record]:
-        """By `step_id`, or where that is no use, by position. A step that is there twice counts once."""
+        """Return the valid steps keyed by `step_id`, or by position if the id is missing or taken.
+
+        A step that appears twice unchanged counts once.
+        """
         named: dict[str, Record] = {}
         for number, step in enumerate(steps, 1):
             if not isinstance(step, dict) or step.get("source") not in ("system", "user", "agent"):
@@ -136,7 +146,10 @@ class _AtifReader:
         return named
 
     def _add(self, name: str, step: Record, at: int | None) -> None:
-        """`at` is None for a subagent's step."""
+        """Add a step's rows, call and results.
+
+        `at` is its position in the conversation, or None for a subagent's step.
+        """
         builder, compaction = self.builder, None if at is None else self._compactions.get(at)
         if compaction:
             self._cuts.append((compaction, len(builder.messages)))
@@ -172,7 +185,10 @@ class _AtifReader:
         return said_rows(name, step, Kind.SYSTEM, standing=is_prompt, label="system prompt" if is_prompt else "note")
 
     def _add_cuts(self) -> None:
-        """Each takes all before it but the system prompt, which Terminus sends with the task as its first message."""
+        """Add a cut for each compaction, which takes every earlier row but the system prompt.
+
+        Terminus sends its system prompt together with the task as its first message, so that row is kept.
+        """
         messages, start = self.builder.messages, int(is_terminus(self.agent))
         for compaction, divider in self._cuts:
             rows = [row for row in range(start, divider) if not (messages[row].standing or messages[row].abandoned)]
@@ -184,6 +200,6 @@ class _AtifReader:
 
 
 def _is_call(step: Record) -> bool:
-    """Whether the model was asked for this step, in this file."""
+    """Return whether this step is the reply to a model call made in this trajectory, and not copied or made up."""
     is_free = step.get("is_copied_context") is True or step.get("llm_call_count") == 0
     return step["source"] == "agent" and not is_free and step.get("model_name") != _NO_MODEL

@@ -1,4 +1,4 @@
-"""The rows and the usage of one step."""
+"""This module turns one step of an ATIF trajectory into rows and a model call."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ from inspector.model.message import Content, Kind, Message
 from inspector.model.session import Call
 from inspector.tokens.doubts import doubting
 
-# Converters give the user's role to all that an agent sends in it. These are Claude Code's and Codex's own messages.
+# This matches the messages that Claude Code and Codex inject in the user's role. Programs that convert their logs to
+# ATIF label these as the user's steps.
 _INJECTED = re.compile(
     r"<(task-notification|system-reminder|local-command-\w+|bash-std\w+|environment_context|turn_aborted"
     r"|recommended_plugins|user_instructions)>|# AGENTS\.md instructions|\[Request interrupted|Base directory for this"
@@ -28,6 +29,7 @@ def is_terminus(agent: str) -> bool:
 
 
 def is_subagents(step: Record) -> bool:
+    """Return whether the step belongs to a subagent, and not to the agent's own conversation."""
     return mapping(step.get("extra")).get("is_sidechain") is True
 
 
@@ -36,7 +38,10 @@ def results_of(step: Record) -> list[Record]:
 
 
 def marks_compaction(step: Record) -> bool:
-    """Older files have only the references to the subagents that wrote the summary."""
+    """Return whether the step is a system step that marks a compaction.
+
+    Older files have no explicit mark, only references to the subagents that wrote the summary.
+    """
     if step.get("source") != "system":
         return False
     if mark := mapping(mapping(step.get("extra")).get("context_management")):
@@ -46,7 +51,10 @@ def marks_compaction(step: Record) -> bool:
 
 
 def parts_content(value: Any) -> Content:
-    """Images and sounds are given by path or address, and are never loaded."""
+    """Return the content of a message that is a string or a list of parts.
+
+    Images and audio are given by path or URL, and are never loaded.
+    """
     if not isinstance(value, list):
         return Content("" if value is None else _part_text(value))
     sources = (mapping(part.get("source")) for part in mappings(value) if part.get("type") == "image")
@@ -85,7 +93,7 @@ def reply_rows(name: str, step: Record) -> Iterator[Message]:
 
 
 def result_rows(name: str, step: Record, calls: list[str]) -> Iterator[tuple[Record, Message]]:
-    """Each result with its row. `calls` are the ids of the step's tool calls."""
+    """Yield each of a step's results with its row. `calls` are the ids of the step's tool calls."""
     results, time = results_of(step), string(step.get("timestamp"))
     named = {string(result.get("source_call_id")) for result in results}
     unnamed = [result for result in results if not result.get("source_call_id")]
@@ -124,5 +132,5 @@ def call_of(step: Record, model: str) -> Call:
         service="fast" if extra.get("speed") == "fast" else "",
         cache_write_1h=min(written, count(mapping(extra.get("cache_creation")).get("ephemeral_1h_input_tokens"))),
     )
-    # The sum of several calls is what they cost, but not the size of a context.
+    # A step that sums several calls gives their cost, but its input is not the size of a context.
     return doubting(call) if count(step.get("llm_call_count")) > 1 else call

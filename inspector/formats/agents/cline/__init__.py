@@ -1,4 +1,7 @@
-"""Cline's sessions: a folder each, with the messages, a manifest and perhaps a compaction file."""
+"""This package is the format for Cline, which keeps a folder for each session.
+
+The folder holds the messages, a manifest and sometimes a compaction file.
+"""
 
 import re
 from collections.abc import Iterator
@@ -58,20 +61,26 @@ def _files(folders: Folders) -> Iterator[Path]:
 
 
 def _subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
-    """Subagents and teammates have their messages in the folder of the session that leads them."""
+    """Yield the message files of a session's subagents and teammates, which Cline keeps in that session's folder."""
     if path.name == path.parent.name + MESSAGES:
         yield from (other for other in folders.glob(path.parent, f"*{MESSAGES}") if other != path)
 
 
 def _has_compaction(source: Source) -> bool:
-    """The summary is in a file named after the session's id, which is also near the start of its messages."""
+    """Return whether the session has a compaction file, which holds its summary.
+
+    That file is named after the session's id, which is taken from this file's name or from its first bytes.
+    """
     named = _SESSION_ID.search(next(source.blocks(0), b"")) if ".json" in source.path.suffixes else None
     names = (source.path.name.removesuffix(MESSAGES), named and named[1].decode())
     return any(file_of(name, COMPACTION, source.path) for name in names)
 
 
 def _subagent(session: Session, row: int) -> Address | None:
-    """Its messages are in the session's folder, and open with the task that the call gave."""
+    """Return the address of the subagent that the tool call in this row started, or None.
+
+    The subagent is the file in the session's folder whose first request is the task that the call gave.
+    """
     message, own = session.messages[row], session.address.path
     if message.kind is not Kind.TOOL_CALL or not session.traits.in_own_folder:
         return None
@@ -101,7 +110,10 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting:
-    """The figure holds for all of a provider's models, so it never exceeds the window that they usually have."""
+    """Return the `contextWindow` setting that makes Cline compact at the wanted threshold.
+
+    The setting applies to all of a provider's models, so it never exceeds the window that they usually have.
+    """
     window = min(round(wanted.line / _COMPACTS_AT), wanted.cautious_window, wanted.smallest_window)
     line = round(window * _COMPACTS_AT)
     note = (

@@ -1,4 +1,7 @@
-"""The rows of one Cline message, as they are sent: it stores texts whole, and shortens them for each request."""
+"""This module splits one Cline message into rows, with the text that the model gets.
+
+Cline stores texts whole and shortens the long ones for each request, so they are shortened here in the same way.
+"""
 
 import re
 from typing import Any
@@ -41,7 +44,10 @@ def user_message(identifier: str, text: str, mark: Record) -> Record:
 
 
 def pieces(message: Record) -> list[RecordPiece]:
-    """A request's texts and images are one row. A block of an unknown type goes with the row before it."""
+    """Split a message into the pieces that become its rows.
+
+    A user's consecutive texts and images are one piece. A block of an unknown type joins the piece before it.
+    """
     groups: list[list[Record]] = []
     for block in blocks_of(message) if message.get("role") in ("user", "assistant") else ():
         kind = _type_of(block)
@@ -55,7 +61,7 @@ def pieces(message: Record) -> list[RecordPiece]:
 
 
 def _type_of(block: Record) -> str:
-    """The stub of an attached file is a text that we have marked."""
+    """Return a block's type. The stub of a cleared attachment, which is a text block with our key, counts as `file`."""
     return "file" if edit_notes.KEY in block and block.get("type") == "text" else string(block.get("type"))
 
 
@@ -91,7 +97,10 @@ def _piece(message: Record, group: list[Record]) -> RecordPiece:
 
 
 def _output(block: Record) -> Content:
-    """Anything but texts and images is sent as JSON, escapes included."""
+    """Return a tool result's content as Cline sends it, with long strings shortened.
+
+    A result that holds anything but texts and images is sent as JSON, escapes included.
+    """
     limit = _LONGEST_FILE if string(block.get("name")).lower() in _READING_TOOLS else _LONGEST_OUTPUT
     images: list[Image] = []
 
@@ -116,7 +125,10 @@ def _image(block: Record) -> Image:
 
 
 def _shortened(text: str, limit: int) -> str:
-    """Less its middle. Lengths are JavaScript's, in which an emoji is two."""
+    """Return the text as Cline shortens it: over `limit` characters, a note replaces its middle.
+
+    Lengths are counted in UTF-16 units as in JavaScript, where an emoji counts as two.
+    """
     units = text.encode("utf-16-le", "surrogatepass") if 2 * len(text) > limit else b""
     length, side = len(units) // 2, limit // 2
     if length <= limit:

@@ -1,4 +1,7 @@
-"""Cline's compaction file, which stands in for the start of the history for as long as that is unchanged."""
+"""This module applies Cline's compaction file, which replaces the start of a session's history.
+
+Cline uses that file only while the messages that it covers are unchanged.
+"""
 
 import hashlib
 import json
@@ -16,7 +19,7 @@ _TEAM = "spawn a team of agents for the following task:"
 
 
 def covered(state: Record, messages: list[Record]) -> int | None:
-    """How many of the messages it stands for, or None if Cline would ignore it."""
+    """Return how many leading messages the compaction file covers, or None if Cline would ignore the file."""
     places = [at for at, message in enumerate(messages) if not is_for_display(message)]
     number = count(state.get("source_message_count"))
     if state.get("version") != 1 or not 0 < number <= len(places):
@@ -29,14 +32,17 @@ def covered(state: Record, messages: list[Record]) -> int | None:
 
 
 def applied(state: Record, start: list[Record]) -> tuple[list[Record], RecordedCompaction]:
-    """The messages that it covers, with its own among them. Those that it kept unchanged are there once."""
+    """Return the covered messages with the compaction file's new messages inserted, and the compaction itself.
+
+    Messages at the end that the compaction kept unchanged appear only once.
+    """
     replaced, new = list(start), mappings(state.get("messages"))
     kept: list[Record] = []
     while replaced and new and (is_for_display(replaced[-1]) or _said(replaced[-1]) == _said(new[-1])):
         if not is_for_display(replaced[-1]):
             new.pop()
         kept.append(replaced.pop())
-    # A copy of a reply was no request of its own.
+    # The compaction's copy of a reply loses its usage, so that it does not count as another model call.
     new = [
         {key: value for key, value in message.items() if key not in ("metrics", "modelInfo")}
         | {"id": f"compacted-{len(start)}-{at}"}
@@ -78,7 +84,10 @@ def _as_displayed(text: str) -> str:
 
 
 def _stringified(value: Any) -> bytes:
-    """As JavaScript spells it, which differs from Python in small numbers, such as costs."""
+    """Serialise a value as JavaScript's `JSON.stringify` does, so that our hash matches Cline's.
+
+    JavaScript writes small numbers, such as costs, differently from Python.
+    """
     if isinstance(value, list):
         return b"[" + b",".join(map(_stringified, value)) + b"]"
     if isinstance(value, dict):

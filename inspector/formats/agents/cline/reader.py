@@ -1,4 +1,4 @@
-"""Build a `Session` from Cline's messages, with the manifest and the compaction file beside them."""
+"""This module builds a `Session` from Cline's messages, with the manifest and the compaction file beside them."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def is_messages(value: Any) -> bool:
 
 
 def file_of(session: object, ending: str, beside: Path) -> Path | None:
-    """One of a session's files, if it is there."""
+    """Return the path of the file with this session id and ending next to `beside`, or None if there is none."""
     is_plain = re.fullmatch(r"[\w-]{1,200}", string(session))
     return path if is_plain and (path := beside.with_name(f"{session}{ending}")).is_file() else None
 
@@ -85,7 +85,7 @@ def read(source: Source, _: str | None) -> Session:
 
 
 def _each_once(messages: list[Record]) -> list[Record]:
-    """The messages less exact repeats, each with an id of its own."""
+    """Return the messages without exact duplicates, giving a new id to each whose id is missing or already taken."""
     found: dict[str, Record] = {}
     for message in messages:
         if not id_of(message) or found.setdefault(id_of(message), message) != message:
@@ -95,7 +95,10 @@ def _each_once(messages: list[Record]) -> list[Record]:
 
 
 def _split(message: Record) -> Iterator[Record]:
-    """Each tool result as a message, with the id that Cline gives it on resuming, so that our notes still fit then."""
+    """Yield each tool result in a message as a message of its own, and then any other blocks as one more.
+
+    Cline splits messages in this way on resuming. Using the same ids keeps our edit notes valid after that.
+    """
     blocks, identifier = blocks_of(message), id_of(message)
     results = [block for block in blocks if block.get("type") == "tool_result"]
     if len(blocks) == 1 or not results:
@@ -116,7 +119,7 @@ def _session(
     problems: list[Problem],
     messages: list[Record],
 ) -> Session:
-    """`after` is the first message that is newer than the compaction."""
+    """Build the session from these messages. `after` is the id of the first message newer than the compaction."""
     identifier, is_lead = string(document["sessionId"]), document["agent"] not in ("subagent", "teammate")
     manifest = document_at(file_of(identifier, MANIFEST, source.path))
     store = ClineStore({id_of(message): message for message in messages}, document=document, manifest=manifest)

@@ -1,4 +1,4 @@
-"""Write a Cline session as a new folder: the messages that are sent, a manifest, and no compaction file."""
+"""This module saves a Cline session as a new folder, with the sent messages, a manifest and no compaction file."""
 
 import secrets
 import time
@@ -43,7 +43,7 @@ def write(draft: Draft) -> Output:
         if not fates or is_for_display(message):
             return message if draft.keep_removed else None
         if not any(draft.is_sent(fate.row) for fate in fates):
-            return None  # A result without its call, which a provider would refuse.
+            return None  # The message holds only a result without its call, which a provider would refuse.
         if any(fate.stub or not fate.stays for fate in fates):
             message = {**message, "content": edited_pieces(pieces(message), fates, _cleared)}
         if "metadata" in message and not draft.keep_removed:
@@ -70,7 +70,10 @@ def write(draft: Draft) -> Output:
 
 
 def resume(session: Session) -> Resume | None:
-    """Cline finds a session by the name of its folder."""
+    """Return the command that resumes the session, or None if its folder and file are not named after its id.
+
+    Cline finds a session by the name of its folder.
+    """
     path = session.address.path.absolute()
     return _command(session, session.id, path) if path.parts[-2:] == (session.id, session.id + MESSAGES) else None
 
@@ -82,7 +85,11 @@ def _command(original: Session, identifier: str, path: Path) -> Resume:
 
 
 def _manifest(draft: Draft, store: ClineStore) -> Record:
-    """Without a whole one, Cline starts an empty conversation. Nothing in it may lead to the original's files."""
+    """Return the manifest for a copy, with the original's settings and defaults for any that are missing.
+
+    Cline starts an empty conversation if the manifest is incomplete. Only settings are copied, so that nothing points
+    to the original's files.
+    """
     providers = (string(mapping(each.get("modelInfo")).get("provider")) for each in reversed(store.records.values()))
     folder, time = draft.session.project or ".", now()
     usual = {"source": "cli", "interactive": True, "cwd": folder, "workspace_root": folder}

@@ -1,4 +1,7 @@
-"""What our own checkpoints add to Codex's, so that their items are known for the rows that they came from."""
+"""This module reads the notes that we add to a Codex checkpoint when we save an edit.
+
+A checkpoint is a record that gives the whole new context. Our notes say which row each of its items came from.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -11,30 +14,38 @@ from inspector.formats.agents.codex.transcript import CodexTranscript
 
 
 class NewRow(msgspec.Struct, omit_defaults=True):
-    """A row that no earlier line has."""
+    """A `NewRow` describes a row that one of our checkpoints introduces, such as a new summary or marker."""
 
     id: str
     kind: str
     after: str | None = None
-    """The row that it follows in reading order."""
+    """This is the id of the row that the new row follows in reading order."""
     position: int | None = None
-    """Of its item in the checkpoint's history; without one it is only `text`."""
+    """This is the index of the row's item in the checkpoint's history. If it is None, the row is only `text`."""
     text: str = ""
 
 
 class CheckpointNotes(msgspec.Struct):
+    """`CheckpointNotes` are the data that we store in a checkpoint to tie its items to rows."""
+
     version: int
     rows: int
-    """How many the lines before it give. Ids that we made up count the items, so a lost line would shift them."""
+    """This is the number of rows that the lines before the checkpoint give.
+
+    It detects a lost line, which would shift the ids that we make up by counting items.
+    """
     sent: list[str]
-    """The ids of the rows that the checkpoint stands for."""
+    """These are the ids of the rows that are sent after the checkpoint, in order."""
     new: list[NewRow]
     gone: list[str]
-    """The dividers of cuts that have been restored."""
+    """These are the ids of the dividers whose cuts the user has restored."""
 
 
 def usable_notes(transcript: CodexTranscript, line: CodexRecord, payload: dict[str, Any]) -> CheckpointNotes | None:
-    """A checkpoint's notes, if they fit the lines before them, which may have been damaged or removed since."""
+    """Return our notes in a checkpoint, or None if they are missing, invalid or do not fit the earlier lines.
+
+    Earlier lines may have been damaged or removed since the notes were written.
+    """
     try:
         notes = msgspec.convert(payload.get(edit_notes.KEY), CheckpointNotes)
     except (msgspec.ValidationError, UnicodeError):
@@ -51,7 +62,10 @@ def usable_notes(transcript: CodexTranscript, line: CodexRecord, payload: dict[s
 
 
 def follow_notes(transcript: CodexTranscript, line: CodexRecord, notes: CheckpointNotes) -> None:
-    """Put a checkpoint's new rows in their places. The edit notes say why others left."""
+    """Apply one of our checkpoints to the transcript: insert its new rows, and make its rows the context.
+
+    No cut is recorded here, because the edit notes say why the other rows left.
+    """
     known, gone = set(transcript.order), set(notes.gone)
     behind: dict[str | None, list[str]] = defaultdict(list)
     for new in notes.new:
@@ -63,6 +77,7 @@ def follow_notes(transcript: CodexTranscript, line: CodexRecord, notes: Checkpoi
         behind[new.after if new.after in known else None].append(new.id)
     order = [*behind[None], *(row for old in transcript.order for row in (old, *behind.get(old, ())))]
     transcript.order = [row for row in order if row not in gone]
-    # They also say which rows an earlier checkpoint still keeps out, and only a divider ties that to its account.
+    # The edit notes also say which rows an earlier checkpoint still keeps out. Only a change with a divider can be
+    # matched to those notes, so the others are forgotten.
     transcript.changes = [change for change in transcript.changes if change.divider]
     transcript.go_on_with(list(notes.sent), {new.id for new in notes.new})

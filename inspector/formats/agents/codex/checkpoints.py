@@ -1,4 +1,7 @@
-"""A checkpoint gives the whole new context. Work out from that which rows left, which stayed and which are new."""
+"""This module works out which rows a Codex checkpoint removed, kept and added.
+
+A checkpoint records only the whole new context, so its items are matched against the rows before it.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -24,7 +27,11 @@ def apply_checkpoint(
     responses: int,
     by_text: bool,
 ) -> CutByIds:
-    """With `by_text`, a summary is taken for any earlier one that has the same text or ciphertext."""
+    """Make a checkpoint's history the transcript's context, and return the cut that this amounts to.
+
+    `responses` is the number of responses before the checkpoint. With `by_text`, a summary counts as the same row as
+    any earlier summary with the same text or ciphertext.
+    """
     rows, before = transcript.rows, transcript.live
     if line.rows is None:
         live = [row for row in before if rows[row].kind is Kind.USER]
@@ -39,9 +46,10 @@ def apply_checkpoint(
     added = [row for row in live if row not in known]
     change = CutByIds(Action.DROP, [row for row in before if row not in kept], responses, adds=added)
     summaries = [row for row in added if rows[row].kind is Kind.SUMMARY]
-    # Codex keeps no tool calls, so a history that has one and no summary is somebody's edit.
+    # Codex's own compactions keep no tool calls, so a history with a tool call and no summary is someone's edit.
     if edit_notes.KEY not in payload and (summaries or not any(rows[row].kind in _TOOL_KINDS for row in live)):
-        # A rollover keeps nothing but injected context. With more, the summary was taken out of a published file.
+        # A rollover, in which Codex starts a fresh context, keeps only injected context. If more is kept and there is
+        # no summary, the summary was removed before the file was published.
         is_rollover = not summaries and all(rows[row].standing for row in live)
         if not summaries:
             kind = Kind.SNIP_MARKER if is_rollover else Kind.SUMMARY
@@ -57,7 +65,10 @@ def apply_checkpoint(
 def _matches(
     transcript: CodexTranscript, line: CodexRecord, by_text: bool
 ) -> Iterator[tuple[str | None, Message, int]]:
-    """Each item with the live row that it repeats, if any. Last first, as Codex keeps the newest of equal messages."""
+    """Yield the id of the live row that each checkpoint item repeats (or None), the item's row, and its digest.
+
+    Items are matched from last to first, because Codex keeps the newest of equal messages.
+    """
     live, history = transcript.live, line.rows or ()
     places: dict[tuple[bool, int | str], deque[int]] = defaultdict(deque)
     for at, identifier in enumerate(live):
@@ -69,10 +80,10 @@ def _matches(
         while candidates and candidates[-1] >= end:
             candidates.pop()
         if row.kind is Kind.SUMMARY and not by_text:
-            # Two summaries read alike once their ciphertext is redacted. Codex puts the new one last.
+            # Two summaries look the same once their ciphertext is redacted. Codex puts the new one last.
             is_last = position == len(history) - 1
             candidates = deque(at for at in candidates if (live[at] == row.id if row.id else not is_last))
-        # Injected context that has moved is taken as new, or it would hide the older messages that were kept.
+        # Injected context that has moved counts as new. Matching it would skip older messages that were kept.
         if candidates and not (row.standing and position >= opening):
             end = candidates.pop()
             yield live[end], row, digest
@@ -85,7 +96,7 @@ def _likeness(row: Message, digest: int) -> tuple[bool, int | str]:
 
 
 def _show_before_kept(transcript: CodexTranscript, live: list[str], known: set[str]) -> None:
-    """Show each new row before the kept one that it precedes, so that reading order is the order sent."""
+    """Insert each new row in the reading order before the kept row that it precedes in the context."""
     waiting: list[str] = []
     ahead: dict[str, list[str]] = {}
     for identifier in live:

@@ -1,4 +1,4 @@
-"""Write another agent's conversation as a new rollout."""
+"""This module writes another agent's conversation as a new rollout, which is what Codex calls a session file."""
 
 import os
 import tomllib
@@ -23,7 +23,7 @@ from inspector.model.message import Content
 
 _EVENT = "event_msg"
 _USUAL_WINDOW = 258_400
-# In bytes: the longest output that Codex loads whole, and room for the words that stand for its middle.
+# These are in bytes: the longest output that Codex loads whole, and room for the note that replaces a middle.
 _LONGEST_OUTPUT, _ELLIPSIS = 48_000, 100
 
 
@@ -32,7 +32,7 @@ def _home() -> Path:
 
 
 def _provider() -> str:
-    """The user's provider, as Codex refuses to resume a thread with another."""
+    """Return the model provider in the user's Codex settings. Codex refuses to resume a thread that names another."""
     try:
         settings = tomllib.loads((_home() / "config.toml").read_text("utf-8-sig"))
     except (OSError, ValueError):
@@ -57,7 +57,7 @@ def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
     for turn in new.turns:
         yield from _turn_records(turn)
     yield _EVENT, {"type": "thread_name_updated", "thread_id": thread, "thread_name": new.title}
-    # Codex judges by this total whether to compact. With no input in it, nobody takes it for a call that was made.
+    # Codex decides from this total whether to compact. Its input is 0, so that no reader takes it for a real call.
     usage = dict.fromkeys(("input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens"), 0)
     info = {
         "total_token_usage": {**usage, "total_tokens": 0},
@@ -68,7 +68,10 @@ def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
 
 
 def _turn_records(turn: NeutralMessage) -> Iterator[tuple[str, Item]]:
-    """The items that the model gets, and the events from which Codex shows them and lists the thread."""
+    """Yield the type and payload of each record for one message.
+
+    These are the items that the model gets, and the events from which Codex displays the message and lists the thread.
+    """
     for content in turn.said:
         if turn.role == "system":
             yield ITEM, message(content.text, "developer")

@@ -1,4 +1,4 @@
-"""Where Codex keeps its rollouts, and how one finds another."""
+"""This module finds Codex's session files (rollouts) and their relatives, and builds the command to resume one."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def home_folder(folders: Folders) -> Path:
 
 
 def files(folders: Folders) -> Iterator[Path]:
-    """A revert leaves the thread's earlier file behind, so only the newest of each thread is given."""
+    """Return the newest rollout of each thread in Codex's folders. Reverting a thread leaves its older file behind."""
     paths = sorted(_rollouts(folders, home_folder(folders), "rollout-*"), key=lambda path: path.name)
     return iter({match[1]: path for path in paths if (match := _NAME.fullmatch(path.name))}.values())
 
@@ -32,7 +32,7 @@ def _rollouts(folders: Folders, home: Path, pattern: str) -> Iterator[Path]:
 
 
 def home_of(path: Path) -> Path | None:
-    """The Codex folder that a rollout is in, if it is in one."""
+    """Return the Codex home folder that a rollout is stored under, or None if it is somewhere else."""
     parents = path.absolute().parents
     dated = len(parents) > 4 and all(folder.name.isdigit() for folder in parents[:3])
     folder = parents[3 if dated else 0]
@@ -40,12 +40,15 @@ def home_of(path: Path) -> Path | None:
 
 
 def is_resumable_from(folder: Path) -> bool:
-    """Anybody may call a folder `sessions`, and Codex does not look among its archived ones."""
+    """Return whether Codex would find a rollout in this folder, which must end in `sessions/YYYY/MM/DD`.
+
+    The name `sessions` alone is too common to go by, and Codex does not resume archived sessions.
+    """
     return bool(re.search(r"/sessions/\d{4}/\d\d/\d\d$", folder.absolute().as_posix()))
 
 
 def relatives(path: Path, identifier: str, ending: str = "") -> list[Path]:
-    """The rollouts with this id in their names, beside `path` or in its Codex folder, oldest first."""
+    """Return the rollouts with this id in their names, beside `path` or else in its Codex home, oldest first."""
     if not re.fullmatch(r"[\w-]{1,64}", identifier):
         return []
     pattern, home = f"*{identifier}{ending}.jsonl*", home_of(path)
@@ -56,7 +59,7 @@ def relatives(path: Path, identifier: str, ending: str = "") -> list[Path]:
 
 
 def given_name(path: Path, thread: str) -> str:
-    """What the user last called the thread."""
+    """Return the name that the user last gave the thread, from Codex's session index, or an empty string."""
     try:
         with ((home_of(path) or path.parent) / "session_index.jsonl").open("rb") as index:
             mentions = [line for line in index if thread and records.dump(thread) in line]
@@ -67,7 +70,7 @@ def given_name(path: Path, thread: str) -> str:
 
 
 def resume_command(project: str, thread: str, started: datetime, path: Path) -> Resume:
-    """The command that carries on from a saved rollout."""
+    """Return the command that resumes a rollout, copying it to Codex's folder first if it is saved elsewhere."""
     command = in_project(project, "codex", "resume", thread)
     if is_resumable_from(path.parent):
         return command.switching_by(f"/resume {thread}").going_on_in(partial(_newer_rollout, path, thread))
@@ -75,7 +78,10 @@ def resume_command(project: str, thread: str, started: datetime, path: Path) -> 
 
 
 def resume(session: Session) -> Resume | None:
-    """Codex finds a rollout by the name of its file, so one that was renamed has no command."""
+    """Return the command that resumes the session, or None if its file was renamed.
+
+    Codex finds a rollout by its file name.
+    """
     path = session.address.path.absolute()
     if not (named := _NAME.fullmatch(path.name)) or named[1] != session.id:
         return None
@@ -87,7 +93,10 @@ def resume(session: Session) -> Resume | None:
 
 
 def _newer_rollout(path: Path, thread: str) -> Address | None:
-    """After a revert the thread goes on in a new file. Only the folders in which that can appear now are searched."""
+    """Return the address of a newer rollout of the same thread, or None. Codex starts one after a revert.
+
+    Only the rollout's own folder and today's folder are searched, as a new file can appear nowhere else.
+    """
     folders = {path.parent, path.parents[3] / f"{datetime.now():%Y/%m/%d}"}
     found = [other for folder in folders for other in folder.glob(f"rollout-*{thread}*.jsonl")]
     newest = max(found, key=lambda other: other.name, default=path)

@@ -1,4 +1,7 @@
-"""`codex exec`. No one switch turns its tools off: they come from features, MCP servers and its catalogue of models."""
+"""This module runs `codex exec` without tools, so that Codex can write a summary.
+
+No single option turns the tools off, because they come from features, MCP servers and the model catalogue.
+"""
 
 import json
 from typing import Any
@@ -32,7 +35,10 @@ _HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
 
 
 def _arguments(setup: HeadlessSetup) -> list[str]:
-    """The user's configuration is overridden rather than ignored, as it says where their text may go."""
+    """Return the arguments that run `codex exec` on one prompt with every tool turned off.
+
+    The user's configuration is overridden rather than ignored, because it says which provider may receive their text.
+    """
     settings = _as_flags(*_SETTINGS)
     models = mappings(mapping(json.loads(setup.output_of("debug", "models", *settings))).get("models"))
     servers = json.loads(setup.output_of("mcp", "list", "--json", *settings))
@@ -51,7 +57,10 @@ def _arguments(setup: HeadlessSetup) -> list[str]:
 
 
 def _destination(setup: HeadlessSetup, model: str) -> Destination:
-    """Codex's app server tells its merged configuration, and which model it takes where that names none."""
+    """Return the model, provider and URL that Codex would send a prompt to.
+
+    Codex's app server is asked for its merged configuration, and for its default model in case that names none.
+    """
     events = setup.answers(
         ["app-server", *_as_flags(*_SETTINGS)],
         {"id": "hello", "method": "initialize", "params": {"clientInfo": _CLIENT}},
@@ -90,5 +99,5 @@ def _after_event(reply: Reply, event: dict[str, Any]) -> Reply:
     return reply
 
 
-# A "$name" anywhere in the prompt would send the skill of that name along.
+# A "$name" anywhere in the prompt would make Codex send the skill of that name too.
 HEADLESS = Headless("codex", _arguments, _destination, _after_event, mention_signs="$")

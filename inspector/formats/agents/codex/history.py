@@ -1,4 +1,4 @@
-"""Play a rollout's lines as Codex does on resuming."""
+"""This module replays a rollout's lines as Codex does on resuming, to find the context and the model calls."""
 
 from inspector.files.json_values import mapping, string
 from inspector.formats import edit_notes
@@ -12,15 +12,20 @@ from inspector.model.message import Kind, Message
 
 
 class CodexHistory:
+    """A `CodexHistory` is the result of replaying a rollout: its rows, responses, failures, window and title."""
+
     def __init__(self, rollout: Rollout, trust_notes: bool, by_text: bool = False) -> None:
-        """Without `trust_notes`, our own checkpoints are read like anyone else's. See `apply_checkpoint` too."""
+        """Replay every line of the rollout.
+
+        Without `trust_notes`, our own checkpoints are read like any other. `by_text` is passed to `apply_checkpoint`.
+        """
         self.rollout, self.trust_notes, self._by_text = rollout, trust_notes, by_text
         self.transcript, self.responses = CodexTranscript(), Responses()
         self.window: int | None = None
         self.title = ""
         self.followed_all_notes = True
         self.failures: list[tuple[str, int]] = []
-        """Each error since the history was last replaced, with the number of responses before it."""
+        """These are the errors since the history was last replaced, each with the number of responses before it."""
         self._failed_in_turn = False
         self._calls: set[str] = set()
         self._in_turn = False
@@ -62,7 +67,10 @@ class CodexHistory:
             self.title = facts.thread_name or ""
 
     def _fail(self, message: str) -> None:
-        """Depending on the version, an error is an event of its own, a part of the turn's end, or both."""
+        """Record a failed request, and remember that this turn has failed so that it is not recorded twice.
+
+        Depending on its version, Codex logs an error as an event of its own, in the turn's last event, or in both.
+        """
         self.failures.append((message, len(self.responses.all)))
         self._failed_in_turn = True
 
@@ -83,7 +91,7 @@ class CodexHistory:
         transcript.order.append(identifier)
         if not orphan:
             transcript.live.append(identifier)
-        # A compaction that the user asks for is a turn of its own.
+        # A compaction that the user asks for is a turn of its own, so one whose turn goes on was automatic.
         if self._compacted_in_turn:
             self._compacted_in_turn.automatic = True
 
@@ -93,7 +101,7 @@ class CodexHistory:
         starts = [at for at, row in enumerate(rows) if _starts_turn(row)]
         if turns and starts:
             start = starts[-min(turns, len(starts))]
-            # Changes of setting that came with the turn go with it.
+            # The changed settings that Codex injected just before the turn are rolled back with it.
             while start > starts[0] and rows[start - 1].standing:
                 start -= 1
             transcript.rows.update({row.id: row._replace(abandoned=True) for row in rows[start:]})
@@ -111,7 +119,10 @@ class CodexHistory:
         self._start_afresh()
 
     def _earlier_edit(self, line: CodexRecord) -> None:
-        """Codex skips it, and a later checkpoint of ours replaces it, so it only says where our dividers came from."""
+        """Apply the notes of one of our checkpoints that a later save has superseded.
+
+        Codex skips this record. We keep it only because it says where the dividers of earlier edits came from.
+        """
         notes = usable_notes(self.transcript, line, self.rollout.payload(line.place)) if self.trust_notes else None
         if notes:
             follow_notes(self.transcript, line, notes)
@@ -126,5 +137,8 @@ class CodexHistory:
 
 
 def _starts_turn(row: Message) -> bool:
-    """Codex counts every user message that it did not inject itself."""
+    """Return whether Codex counts the row as the start of a turn when it rolls turns back.
+
+    Codex counts every user message that it did not inject itself.
+    """
     return row.kind is Kind.USER or (row.kind in (Kind.SUMMARY, Kind.SNIP_MARKER) and row.size > 0)

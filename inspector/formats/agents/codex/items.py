@@ -1,4 +1,4 @@
-"""Items of the Responses API as Codex stores them: what the model gets from one, and one with a stub in it."""
+"""This module reads and changes the items of OpenAI's Responses API, as Codex stores them in a rollout."""
 
 from typing import Any
 
@@ -18,10 +18,10 @@ ARGUMENTS = {
 OUTPUTS = {"function_call_output": "output", "custom_tool_call_output": "output", "tool_search_output": "tools"}
 SUMMARIES = ("compaction", "compaction_summary", "context_compaction")
 SETTINGS = ("additional_tools", "configuration_update")
-"""Without the first, Codex sends its instructions and tools a second time."""
+"""These item types hold settings. Without an `additional_tools` item, Codex sends its instructions and tools twice."""
 KNOWN = (*SETTINGS, "message", "agent_message", "reasoning", "image_generation_call", *ARGUMENTS, *OUTPUTS, *SUMMARIES)
 BYTES_PER_TOKEN = 4
-"""Codex's own estimate, by which it shortens outputs."""
+"""Codex assumes this many bytes to a token when it shortens a tool's output."""
 
 
 def item_content(item: Item) -> Content:
@@ -57,7 +57,7 @@ def _text(part: Any) -> str:
 
 
 def shortened(item: Item, limit: int) -> Item:
-    """A tool's output as Codex loads it: over `limit` bytes of text, it loses its middle."""
+    """Return a tool output item as Codex loads it, with the middle removed from any text over `limit` bytes."""
     output = item.get("output")
     if isinstance(output, str):
         return {**item, "output": _without_middle(output, limit)}
@@ -94,7 +94,10 @@ def message(text: str, role: str = "user") -> Item:
 
 
 def well_formed(item: Item) -> Item:
-    """Codex skips a whole checkpoint for one item that it cannot parse, so what we read leniently is respelled."""
+    """Return the item with each field in the exact type that Codex expects.
+
+    We read items leniently, but Codex skips a whole checkpoint if it cannot parse one item in it.
+    """
     kind = item.get("type")
     if kind == "message" and not isinstance(item.get("content"), list):
         return {**item, **message(item_content(item).text, item["role"])}
@@ -106,12 +109,15 @@ def well_formed(item: Item) -> Item:
 
 
 def unpaired(item: Item) -> Item:
-    """The API wants an item that has an id back together with the reasoning that came with it."""
+    """Return the item without its id, so that the API accepts it without the reasoning that came with it."""
     return {key: value for key, value in item.items() if key != "id"}
 
 
 def as_function(item: Item) -> Item:
-    """The calls and outputs of built-in tools have fixed shapes, with no room for a stub; a function's have."""
+    """Return a built-in tool's call or output as a function call or output, and any other item unchanged.
+
+    Built-in tools' items have fixed shapes with no room for a stub, while a function's take any text.
+    """
     kind, text = item["type"], item_content(item).text
     if kind in ("local_shell_call", "tool_search_call") and item.get("call_id"):
         return {"type": "function_call", "name": tool_name(kind), "arguments": text, "call_id": item["call_id"]}

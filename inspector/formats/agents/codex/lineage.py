@@ -1,4 +1,7 @@
-"""A fork or a reverted thread holds only its own tail; the rest is in the files that it names."""
+"""This module joins a rollout to the parent rollouts that hold the start of its history.
+
+The file of a forked or reverted thread holds only the lines written since the fork, and names its parent.
+"""
 
 from collections.abc import Sequence
 from itertools import dropwhile
@@ -14,16 +17,18 @@ from inspector.formats.agents.codex.store import Rollout
 from inspector.model.errors import ReadError, no_progress
 from inspector.model.session import Problem
 
-# While a fork is followed, its parents are not parsed again.
+# This cache keeps a fork's parent files from being parsed again each time that the fork grows.
 _open: WeakValueDictionary[Path, Source] = WeakValueDictionary()
 
 
 class Lineage:
+    """A `Lineage` loads a rollout with the lines that it inherits from its parents, and collects any problems."""
+
     def __init__(self, source: Source) -> None:
         self.rollout = Rollout(source)
         self.problems: list[Problem] = []
         self.lacks = ""
-        """Why the history is not whole, as the start of a sentence."""
+        """This says why part of the history is missing, as the start of a sentence. It is empty if none is."""
         parts = [source.scan(parse_line)]
         self.rollout.header = header = self._header(parts[0])
         self.problems += self._other_sessions(parts[0])
@@ -40,7 +45,10 @@ class Lineage:
         return next((self.rollout.payload(line.place) for line in lines if line.type == HEADER), {})
 
     def _other_sessions(self, lines: Sequence[CodexRecord]) -> list[Problem]:
-        """A fork may copy its parent's header, but then before the first item."""
+        """Return a warning if the header of another session follows the first item, as in two files joined together.
+
+        A fork may repeat its parent's header, which is no such case.
+        """
         later = (line.place for line in dropwhile(lambda line: not line.rows, lines) if line.type == HEADER)
         own = [self.rollout.header.get(key) for key in ("id", "forked_from_id")]
         other = next((place for place in later if self.rollout.payload(place).get("id") not in own), None)
@@ -86,9 +94,10 @@ class Lineage:
 
 
 def _each_once(lines: list[CodexRecord]) -> list[CodexRecord]:
-    """Equal lines are one record if they name themselves, stand together, or go on with a repeated stretch.
+    """Return the lines without accidental duplicates.
 
-    Others can be equal by chance, as a fork gives everything that it copies the same time.
+    A line that equals an earlier one is a duplicate if it has an id or ordinal, directly follows its twin, or continues
+    a run of duplicates. Other lines can be equal by chance, as a fork gives the same time to all that it copies.
     """
     kept: list[CodexRecord] = []
     first: dict[tuple[int, int], int] = {}

@@ -1,4 +1,7 @@
-"""One line of a rollout as a small `CodexRecord`. This runs for every line, so it decodes only what it needs."""
+"""This module parses one line of a rollout into a small `CodexRecord`.
+
+It runs for every line of the file, so it decodes only the fields that are needed.
+"""
 
 from typing import Any
 
@@ -18,10 +21,13 @@ HEADER = "session_meta"
 ITEM = "response_item"
 CHECKPOINT = "compacted"
 ORIGINATOR = "transcript-inspector"
-"""In the header of a rollout that we converted from another agent's session."""
+"""This `originator` in a header marks a rollout that we converted from another agent's session."""
 EDIT_NOTES = "transcript_inspector"
 EARLIER_EDIT = "transcript_inspector_edit"
-"""A checkpoint of ours that a later one has replaced, with only the items that no other line holds."""
+"""This record type replaces one of our checkpoints once a later save supersedes it.
+
+The record keeps only the items that no other line holds.
+"""
 _OUTPUT_TOKENS = 12_000
 _NOTHING = Raw(b"")
 
@@ -35,6 +41,8 @@ class CodexUsage(Struct, gc=False, frozen=True):
 
 
 class Info(Struct, gc=False):
+    """`Info` holds the usage and the window size in a `token_count` event."""
+
     total_token_usage: CodexUsage | None = None
     last_token_usage: CodexUsage | None = None
     model_context_window: Count = None
@@ -45,7 +53,7 @@ class _CodexSettings(Struct, gc=False):
 
 
 class RecordFacts(Struct, gc=False):
-    """What we use of the records that are not items."""
+    """`RecordFacts` holds the fields that we read from events and other records that are not conversation items."""
 
     type: str = ""
     model: str | None = None
@@ -87,16 +95,18 @@ class _Checkpoint(Struct, gc=False):
 
 
 class CodexRecord(Struct, gc=False):
+    """A `CodexRecord` is what stays in memory of one rollout line: its type, its place in the file and its rows."""
+
     type: str
-    """Of the record, or for an event its own."""
+    """This is the record's type or, for an `event_msg` record, the type of the event inside it."""
     place: Place
     ordinal: int | None = None
     time: str = ""
     facts: RecordFacts | None = None
     rows: tuple[Message, ...] | None = None
-    """An item's row, or those of a checkpoint's history. One without an id of its own has an empty one."""
+    """These are an item's single row, or the rows of a checkpoint's history. An item without an id has an empty id."""
     digests: tuple[int, ...] = ()
-    """Of each row's text, for finding a message again in a checkpoint."""
+    """These are the hashes of each row's text, by which a message is recognised in a later checkpoint."""
 
 
 KINDS = {kind.key: kind for kind in Kind}

@@ -1,4 +1,7 @@
-"""Name the parts of Codex's overhead. Most of its files lack the tool definitions, which then stay unnamed."""
+"""This module splits Codex's overhead into named parts, such as instructions, skills and tools.
+
+Most rollouts do not record the tool definitions, so that part stays unnamed.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,14 +18,17 @@ _OPENING = re.compile(r"^(?:<([a-z_ ]{1,60})>|# AGENTS\.md instructions(?: for (
 
 
 def _preamble(session: Session) -> Preamble:
-    """The host application's tools are left out, as the file does not tell how many of them were sent."""
+    """Return the overhead that is outside the rows, which is the base instructions in the rollout's header.
+
+    The host application's tools are left out, as the file does not say how many of them were sent.
+    """
     assert isinstance(session.store, Rollout)
     text = string(mapping(session.store.header.get("base_instructions")).get("text"))
     return Preamble([NamedText(OverheadKind.PROMPT, "base instructions", text)] if session.overhead_text else [])
 
 
 def _in_row(session: Session, row: int) -> Iterator[NamedText]:
-    """One message holds several blocks, each in a tag of its own."""
+    """Yield the named parts of the overhead in a row that Codex injected. Each part is in a tag of its own."""
     text, at = session.content(row).text, 0
     if session.messages[row].label == "additional tools":
         yield NamedText(OverheadKind.TOOL, "tool definitions", text)
@@ -45,11 +51,15 @@ def _in_row(session: Session, row: int) -> Iterator[NamedText]:
 
 
 def _servers_used(session: Session) -> Iterator[str]:
-    """A call names its server in a field of its own, or in the code that it runs."""
+    """Yield the name of the MCP server for each use of one in the session's tool calls.
+
+    The whole record is searched, because a call names its server either in a separate field or in the code that it
+    runs.
+    """
     for message in session.messages:
         if message.kind is Kind.TOOL_CALL:
             yield from _SERVER.findall(session.store.raw(message))
 
 
-# Any block can come first in its message, and so give the row its label.
+# Rows with any label may hold overhead, because a row's label comes from whichever block is first in its message.
 OVERHEAD_NAMES = OverheadNames(_preamble, _in_row, lambda label: True, skills_read, _servers_used)

@@ -1,4 +1,4 @@
-"""Build a `Session` from a rollout."""
+"""This module builds a `Session` from a Codex rollout."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -33,7 +33,7 @@ def read(source: Source, _: str | None) -> Session:
     def reading(undo_edits: bool) -> Session | None:
         history = CodexHistory(rollout, trust_notes=undo_edits)
         if undo_edits and not history.followed_all_notes:
-            # The notes count rows, and those in an older copy count two summaries that read alike as one.
+            # The notes count rows, and an older copy's notes count two summaries with the same text as one row.
             history = CodexHistory(rollout, trust_notes=True, by_text=True)
         return _session(lineage, history) if history.followed_all_notes or not undo_edits else None
 
@@ -78,7 +78,10 @@ def _session(lineage: Lineage, history: CodexHistory) -> Session:
 
 
 def _builder(history: CodexHistory) -> SessionBuilder:
-    """Its clock counts the responses, rolled back or not."""
+    """Return a `SessionBuilder` filled with the history's rows, calls, failures and cuts.
+
+    The builder's `when` is the number of responses so far, including those that were rolled back.
+    """
     builder, transcript = SessionBuilder(), history.transcript
     shown = {name: builder.add_record(name, [transcript.rows[name]]) for name in transcript.order}
     for at, response in enumerate(history.responses.all):
@@ -102,9 +105,9 @@ def _builder(history: CodexHistory) -> SessionBuilder:
 
 
 def _with_inherited(builder: SessionBuilder, rollout: Rollout) -> Iterator[Call]:
-    """The calls, with those marked that a fork copied from its parent, or that we converted from another agent.
+    """Yield the calls, marking as inherited those that a fork copied or that we converted from another agent.
 
-    A fork writes all that it copies at the moment that it starts.
+    A fork's copied calls are recognised by their time, as it writes them all at the moment that it starts.
     """
     is_converted, started = rollout.header.get("originator") == ORIGINATOR, 0.0
     if rollout.header.get("forked_from_id"):

@@ -1,6 +1,6 @@
-"""Choose the lines of a copy that holds nothing of what was cut.
+"""This module chooses the lines for a Codex copy that must hold nothing of what was cut.
 
-Codex repeats text in many kinds of record, so a line stays only if it is known to hold none but what is kept.
+Codex repeats text in many kinds of record, so a line is copied only if it is known to hold nothing but kept text.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,6 +21,7 @@ _TEXT_PARTS = ("text", "Text")
 
 
 def has_own_line(draft: Draft, row: int) -> bool:
+    """Return whether the row is stored as a line of its own, and not inside a checkpoint or as a new divider."""
     ref = draft.messages[row].ref
     return isinstance(ref, CodexRef) and ref.position is None
 
@@ -28,14 +29,18 @@ def has_own_line(draft: Draft, row: int) -> bool:
 def kept_lines(
     draft: Draft, rollout: Rollout, load: Callable[[CodexRecord], bytes], item: Callable[[int], items.Item]
 ) -> Iterator[bytes]:
-    """`load` gives a line as it would be copied, and `item` a row as it is sent."""
+    """Yield the rollout's lines that are safe to copy.
+
+    `load` returns a line's bytes as they would be copied, and `item` returns a row's item as it is sent.
+    """
     rows = {draft.messages[row].ref.place: row for row in draft.sent if has_own_line(draft, row)}
     reports = {rollout.usage_lines.get(draft.messages[row].response) for row in rows.values()}
     spoken = (row for row in draft.sent if draft.messages[row].kind in (Kind.USER, Kind.ASSISTANT))
     texts = {draft.content(row).text for row in spoken}
     for line in rollout.lines:
         if (row := rows.get(line.place)) is not None:
-            # Ids that we made up count the items, so they would change.
+            # The row's id is stored, because an id that we made up by counting items would change as lines are left
+            # out.
             changes: dict[str, Any] = {
                 edit_notes.KEY: {"id": draft.messages[row].id, "kind": draft.messages[row].kind.key}
             }
@@ -52,7 +57,10 @@ def kept_lines(
 
 
 def _shown_text(event: dict[str, Any]) -> str | None:
-    """The text of a display copy that holds nothing else. Codex builds its own transcript from these."""
+    """Return the text of an event that repeats a message for display, or None if it holds anything but text.
+
+    Codex builds its own transcript view from these events.
+    """
     shown = event.get("item")
     if not isinstance(shown, dict):
         text = None if event.get("images") or event.get("local_images") else event.get("message")

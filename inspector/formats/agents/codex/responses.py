@@ -1,6 +1,6 @@
-"""Group items into responses, and give each the usage that was reported for it.
+"""This module groups the model's items into responses, and gives each response the usage reported for it.
 
-Depending on the version, the report stands before a response's items, after them, or after their outputs.
+Depending on Codex's version, the usage is logged before a response's items, after them, or after their tool outputs.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,10 @@ from inspector.model.session import Call
 
 @dataclass
 class Response:
+    """A `Response` is the model's answer to one call, with the usage that was reported for it."""
+
     id: str
-    """That of its first row."""
+    """This is the id of the response's first row."""
     model: str
     service: str
     key: str
@@ -35,6 +37,8 @@ class Response:
 
 
 class Responses:
+    """`Responses` collects a rollout's responses while its lines are replayed, and matches usage reports to them."""
+
     def __init__(self) -> None:
         self.all: list[Response] = []
         self.model = self.service = self.turn = ""
@@ -45,23 +49,28 @@ class Responses:
         self._recorded: CodexUsage | None = None
 
     def add(self, row_id: str, says: str) -> str:
-        """Take an item that the model wrote, and return the id of its response. `says` stands for its content."""
+        """Add an item that the model wrote, and return the id of its response.
+
+        `says` is the item's tool call id or the hash of its text, which identifies the call if the turn has no id.
+        """
         if not self._growing:
-            # A spawned thread repeats its parent's calls with new times, but with the same turns and texts.
+            # A spawned thread repeats its parent's calls with new times, so a call is identified by its turn or its
+            # text.
             key = self.turn or says
             self.all.append(Response(row_id, self.model, self.service, key, *self._early or ()))
             self._growing, self._awaits_report, self._early = True, True, None
         return self.all[-1].id
 
     def interrupt(self) -> None:
-        """Something that the model did not write came in between."""
+        """End the current response, because something that the model did not write follows it."""
         self._growing = False
 
     def close(self) -> None:
-        """A new request begins, so no report can be about an earlier response."""
+        """End the current response at the start of a new request, so that no later usage report is matched to it."""
         self._growing, self._awaits_report, self._early = False, False, None
 
     def report(self, line: CodexRecord) -> None:
+        """Give a line's usage to the response that is waiting for one, or else keep it for the next response."""
         usage = self._fresh(line)
         if usage is None:
             return
@@ -71,7 +80,10 @@ class Responses:
         self._growing, self._awaits_report, self._early = False, False, early
 
     def _fresh(self, line: CodexRecord) -> CodexUsage | None:
-        """Events repeat the newest usage until the running total moves, and repeat each usage record too."""
+        """Return the usage in a line, or None if it is empty or has been seen before.
+
+        Events repeat the newest usage until the running total changes, and also repeat each usage record.
+        """
         assert line.facts is not None
         info = line.facts.info
         usage = info.last_token_usage if info else line.facts.usage

@@ -1,4 +1,4 @@
-"""Describe one item as a row, without keeping its text."""
+"""This module turns one Codex item into a row, which records where the item is and does not keep its text."""
 
 import re
 import zlib
@@ -14,9 +14,10 @@ from inspector.formats.agents.codex import items
 from inspector.model.message import Kind, Message
 
 UNKNOWN = "unknown item"
-"""The label of a row whose type we do not know."""
+"""This label marks a row whose item type we do not know."""
 _SUMMARY_START = "Another language model started to solve this problem"
-# What Codex sends as a user's message. The first group comes again whenever it is missing.
+# These two patterns match what Codex itself sends in the user's role. It sends anything in the first group again
+# whenever that is missing from the context.
 _STANDING = re.compile(
     r"\s*(?:<(environment_context|user_instructions|recommended_plugins)>|# (AGENTS\.md) instructions)"
 )
@@ -32,13 +33,13 @@ _NOTHING = Raw(b"")
 
 
 class CodexRef(NamedTuple):
-    """Where an item is. A row with no item of its own has its text for a `ref` instead."""
+    """A `CodexRef` says where a row's item is in a rollout. A row without an item has its text as its `ref`."""
 
     place: Place
     position: int | None = None
-    """Within a checkpoint's history."""
+    """This is the item's index in a checkpoint's history, or None if the item is a line of its own."""
     limit: int = 0
-    """The bytes to which Codex shortens this output, if it does."""
+    """Codex shortens this tool output to this many bytes. The value is 0 for any other item."""
 
 
 class _CodexPart(Struct, gc=False):
@@ -77,11 +78,11 @@ def _starts(raw: Raw, mark: bytes) -> bool:
 
 
 def item_row(data: bytes, ref: CodexRef, time: str) -> tuple[Message, int]:
-    """The item's row, and a digest of what it says."""
+    """Return the row for an item's JSON, and a hash of its content."""
     item = records.decode(_ITEM, data)
     identifier, call_id = item.id or "", item.call_id or ""
     if item.type == "function_call_output" and not call_id:
-        # This is how a thread gets a message that another delegates to it.
+        # An output without a call id is how a thread receives a message that another thread delegates to it.
         row = Message(identifier, Kind.SYSTEM, ref, len(item.output), time=time, label="delegated message")
         return row, zlib.crc32(item.output)
     if item.type in items.OUTPUTS:
@@ -109,12 +110,12 @@ def item_row(data: bytes, ref: CodexRef, time: str) -> tuple[Message, int]:
 
 
 def is_typed(text: str) -> bool:
-    """Whether a person wrote this message, which has the user's role."""
+    """Return whether a person wrote this text of a user message, rather than Codex injecting it."""
     return bool(text) and not (_STANDING.match(text) or _INJECTED.match(text) or text.startswith(_SUMMARY_START))
 
 
 def as_typed(text: str) -> str:
-    """What the person typed, less the tags that Codex puts around an attached image."""
+    """Return what the person typed, without the tags that Codex puts around an attached image."""
     return _IMAGE_TAG.sub("", text).strip()
 
 
@@ -123,7 +124,7 @@ def text_digest(text: str) -> int:
 
 
 def _speaker(item: _CodexItem, text: str) -> tuple[Kind, str, bool]:
-    """The kind of a row, its label, and whether it is standing."""
+    """Return the kind and label of an item's row, and whether it is standing context that Codex would send again."""
     if item.type == "reasoning":
         return Kind.THINKING, "", False
     if item.type in items.SUMMARIES:

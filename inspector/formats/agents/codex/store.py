@@ -1,4 +1,4 @@
-"""Load a row's item from its line, and remember what the writer needs."""
+"""This module holds the store of a Codex session, which loads each row's item from the file on demand."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,14 +14,16 @@ from inspector.model.message import Content, Message
 
 @dataclass(eq=False)
 class Rollout:
+    """A `Rollout` is the `Store` of a Codex session. It also keeps the parsed lines that the writer copies."""
+
     source: Source
     lines: list[CodexRecord] = field(default_factory=list)
-    """The inherited ones first, and each only once."""
+    """These are the session's lines without duplicates, starting with those inherited from parent rollouts."""
     inherited: dict[Place, Source] = field(default_factory=dict)
     header: dict[str, Any] = field(default_factory=dict)
-    """The payload of this file's own."""
+    """This is the payload of this file's own header, not that of a parent."""
     usage_lines: dict[str, Place] = field(default_factory=dict)
-    """Where the usage of each response since the newest compaction was reported."""
+    """This maps each response since the newest compaction to the line that reported its usage."""
     _checkpoint: tuple[Place, list[items.Item]] | None = None
 
     def line(self, place: Place) -> bytes:
@@ -32,11 +34,11 @@ class Rollout:
         return mapping(record.get("payload", record))
 
     def item(self, ref: CodexRef) -> items.Item:
-        """The item as Codex loads it."""
+        """Return the item that a reference points to, with a long output shortened as Codex shortens it."""
         if ref.position is None:
             item = self.payload(ref.place)
             return items.shortened(item, ref.limit) if 0 < ref.limit < ref.place.length else item
-        # Its rows are mostly wanted together, and a checkpoint can be a megabyte.
+        # The last checkpoint is cached, as its rows are mostly loaded together and it can be a megabyte long.
         checkpoint = self._checkpoint
         if checkpoint is None or checkpoint[0] != ref.place:
             self._checkpoint = checkpoint = (ref.place, self.payload(ref.place)["replacement_history"])

@@ -1,4 +1,7 @@
-"""Everything that was ever in a rollout's context, while it is being read. Rows go by id, as their order can change."""
+"""This module holds every row that was ever in a rollout's context, while the rollout is being read.
+
+Rows are referred to by id and not by number, because a checkpoint can change their order.
+"""
 
 from dataclasses import dataclass, field
 
@@ -11,12 +14,12 @@ WRITTEN_BY_MODEL = (Kind.THINKING, Kind.ASSISTANT, Kind.TOOL_CALL)
 
 @dataclass
 class CutByIds:
-    """A `Cut` whose rows are still ids."""
+    """A `CutByIds` is a `Cut` that names its rows by id, before the rows have been numbered."""
 
     action: Action
     rows: list[str]
     responses: int
-    """How many there had been, rolled back or not."""
+    """This is the number of responses before the cut, including those that were rolled back."""
     divider: str | None = None
     adds: list[str] = field(default_factory=list)
     stubs: list[str] = field(default_factory=list)
@@ -25,11 +28,13 @@ class CutByIds:
 
 @dataclass
 class CodexTranscript:
+    """A `CodexTranscript` holds the rows read so far, their reading order, the present context and the cuts."""
+
     rows: dict[str, Message] = field(default_factory=dict)
     digests: dict[str, int] = field(default_factory=dict)
     order: list[str] = field(default_factory=list)
     live: list[str] = field(default_factory=list)
-    """What Codex would send now."""
+    """These are the ids of the rows that Codex would send now."""
     changes: list[CutByIds] = field(default_factory=list)
 
     def unused_id(self, wanted: str) -> str:
@@ -40,7 +45,10 @@ class CodexTranscript:
         return wanted
 
     def register(self, row: Message, digest: int) -> str:
-        """Make a row known, neither shown nor sent yet, and return its id."""
+        """Store a row under an unused id, and return that id.
+
+        The row is not yet in the reading order or the context.
+        """
         identifier = self.unused_id(row.id)
         self.rows[identifier] = row if row.id == identifier else row._replace(id=identifier)
         self.digests[identifier] = digest
@@ -51,7 +59,10 @@ class CodexTranscript:
         return self.register(Message(identifier, kind, text, len(text), time=time, label=label), text_digest(text))
 
     def go_on_with(self, live: list[str], new: set[str]) -> None:
-        """Replies that only a checkpoint has are cut whole too, although no call is known for them."""
+        """Make `live` the context, and group the model's consecutive rows among the `new` ones into responses.
+
+        A reply that only a checkpoint holds has no known call, but must still be cut as a whole.
+        """
         self.live, response = live, ""
         for identifier in live:
             row = self.rows[identifier]

@@ -1,4 +1,7 @@
-"""Copy a rollout under a new id and append a checkpoint, whose history Codex then takes for the whole context."""
+"""This module saves a Codex session by copying its rollout under a new id and appending a checkpoint.
+
+Codex takes the history in the newest checkpoint for the whole context.
+"""
 
 import re
 import uuid
@@ -70,7 +73,11 @@ class _CodexWriter:
         yield _record("event_msg", self._token_count())
 
     def _up_to_newest_sent(self, lines: list[CodexRecord]) -> list[CodexRecord]:
-        """A rewind takes the context that was injected after it, so Codex must not take that for sent."""
+        """Return the lines from which to take the settings that follow the checkpoint.
+
+        These end at the newest sent row if a rewind removed injected context. Otherwise Codex would believe that the
+        model still has that context, and not inject it again.
+        """
         draft = self.draft
         if not any(draft.messages[row].standing and draft.states[row] is State.SNIPPED for row in draft.order):
             return lines
@@ -78,7 +85,7 @@ class _CodexWriter:
         return lines[: max((at + 1 for at, line in enumerate(lines) if line.place in sent), default=0)]
 
     def _header(self, line: CodexRecord | None) -> bytes:
-        """The oldest layout lacks what later versions need to resume it."""
+        """Return the copy's header line, with the new id and any fields that Codex now needs but old rollouts lack."""
         header = {key: value for key, value in self.rollout.header.items() if key not in _INHERITANCE}
         needed = {"timestamp": now(), "cwd": "/", "originator": "codex_cli_rs", "cli_version": "0.0.0"}
         payload = self._renamed({**header, **{key: header.get(key) or value for key, value in needed.items()}})
@@ -99,7 +106,8 @@ class _CodexWriter:
         if line.type == CHECKPOINT and edit_notes.KEY in (payload := self.rollout.payload(line.place)):
             if self.draft.session.saved and payload[edit_notes.KEY]:
                 return records.patch(data, {"type": EARLIER_EDIT, "payload": _only_new_items(payload)})
-            # Notes that could not be used were read as plain history, and the new ones build on that reading.
+            # Unusable notes are removed. Their checkpoint was read as plain history, and the new notes build on that
+            # reading.
             return records.patch(data, {"payload": {**payload, edit_notes.KEY: None}})
         if line.type == HEADER and (later := self.rollout.payload(line.place)).get("id") == self.draft.session.id:
             return records.patch(data, {"payload": self._renamed(later)})
@@ -119,7 +127,7 @@ class _CodexWriter:
 
     def _checkpoint(self) -> bytes:
         draft = self.draft
-        # A summary that the file never stored has no item.
+        # A summary whose text the file never stored has no item to send.
         stored = [row for row in draft.sent if draft.messages[row].ref != ""]
         absent = [message.id for row, message in enumerate(draft.session.messages) if draft.states[row] is State.ABSENT]
         sent, new = [self.plan.id_of(row) for row in draft.sent], list(self._new_rows(stored))
@@ -130,7 +138,7 @@ class _CodexWriter:
             "replacement_history": [self._item(row) for row in stored],
             edit_notes.KEY: msgspec.to_builtins(notes),
         }
-        # For half a surrogate pair, Codex would skip the checkpoint and send the unedited history.
+        # Lone surrogates are replaced, or Codex would skip the checkpoint and send the unedited history.
         return _SURROGATE.sub("\ufffd", arguments_text(payload)).encode()
 
     def _new_rows(self, stored: list[int]) -> Iterator[NewRow]:
@@ -146,7 +154,10 @@ class _CodexWriter:
                 yield NewRow(self.plan.id_of(row), message.kind.key, previous, text=message.ref)
 
     def _token_count(self) -> dict[str, Any]:
-        """Codex trusts the newest one, and would compact a session that it still took to be full."""
+        """Return a `token_count` event that states the copy's size.
+
+        Codex trusts the newest such event, and would compact at once if that still showed the old size.
+        """
         reports = (line for line in reversed(self.rollout.lines) if line.facts and line.facts.info)
         info: dict[str, Any] = next((self.rollout.payload(line.place)["info"] for line in reports), {})
         nothing = dict.fromkeys(_USAGE, 0)
@@ -155,7 +166,10 @@ class _CodexWriter:
 
 
 def _only_new_items(checkpoint: dict[str, Any]) -> dict[str, Any]:
-    """Whole, each earlier checkpoint of ours would add the context to the file once more."""
+    """Return one of our earlier checkpoints with only the items that no other line holds.
+
+    If earlier checkpoints were kept whole, each save would add the entire context to the file again.
+    """
     notes, history = msgspec.convert(checkpoint[edit_notes.KEY], CheckpointNotes), []
     for new in notes.new:
         if new.position is not None:
@@ -165,7 +179,10 @@ def _only_new_items(checkpoint: dict[str, Any]) -> dict[str, Any]:
 
 
 def _settings(lines: list[CodexRecord]) -> list[CodexRecord]:
-    """What the injected context was made from. Unless a checkpoint is followed by these, Codex injects it all again."""
+    """Return the newest `world_state` and `turn_context` lines, from which Codex built its injected context.
+
+    Unless these follow a checkpoint, Codex injects all of that context again.
+    """
     states = [line for line in lines if line.type == "world_state"]
     baseline = max((at for at, line in enumerate(states) if line.facts and line.facts.full), default=0)
     return [*states[baseline:], *[line for line in lines if line.type == "turn_context"][-1:]]

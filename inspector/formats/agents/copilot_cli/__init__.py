@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI's sessions: a folder each, with a log of events."""
+"""This package is the format for GitHub Copilot CLI, which keeps a folder with a log of events for each session."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +30,7 @@ def _sessions_folder(folders: Folders) -> Path:
 
 
 def _files(folders: Folders) -> Iterator[Path]:
-    """Early releases gave a session no folder."""
+    """Yield the session logs in Copilot CLI's folder, including those of early releases, which are single files."""
     folder = _sessions_folder(folders)
     yield from folders.glob(folder, f"[!.]*/{LOG}")
     yield from folders.glob(folder, "*.jsonl")
@@ -68,7 +68,10 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
-    """There is none for GitHub's own models."""
+    """Return the environment variable that makes Copilot CLI compact at the wanted threshold.
+
+    The variable works only with the user's own provider, so the result is None for GitHub's models.
+    """
     if wanted.session.provider != OWN_PROVIDER:
         return None
     window = min(round(wanted.line / _COMPACTS_AT), wanted.window)

@@ -1,4 +1,4 @@
-"""The rows of one Copilot CLI event."""
+"""This module turns one Copilot CLI event into the pieces that become its rows."""
 
 from collections.abc import Mapping
 
@@ -35,29 +35,34 @@ def is_typed(event: Record) -> bool:
 
 
 def user_event(identifier: str, text: str, mark: Record) -> Record:
-    """Older releases refuse a file with a field that they do not know, so the mark is the message's `source`."""
+    """Return a `user.message` event for a summary or marker.
+
+    The divider's mark is encoded in the message's `source`, as older releases refuse a file with an unknown field.
+    """
     source = ":".join(map(str, (edit_notes.KEY, *mark[edit_notes.KEY].values())))
     return {"type": "user.message", "data": {"content": text, "source": source}, "id": identifier}
 
 
 def mark_of(event: Record) -> Record:
+    """Return the divider's mark that `user_event` encoded in an event's `source`."""
     name, *values = string(data_of(event).get("source")).split(":")
     return {name: dict(zip(("version", "divider", "author"), values, strict=False))}
 
 
 def key_of(event: Record) -> str:
-    """The name by which other events refer to this one; empty for most."""
+    """Return the id by which other events refer to this one, or an empty string if none can."""
     field = {"session.binary_asset": "assetId", "tool.user_requested": "toolCallId"}.get(string(event.get("type")))
     return string(data_of(event).get(field)) if field else ""
 
 
 def references(event: Record) -> list[str]:
+    """Return the ids by which this event may refer to others: those of its attachments and of its tool call."""
     assets = [string(item.get("assetId")) for item in _media(data_of(event))]
     return [*filter(None, assets), string(data_of(event).get("toolCallId"))]
 
 
 def pieces(event: Record, referred: Mapping[str, Record]) -> list[RecordPiece]:
-    """`referred` holds the data of the events that have a `key_of`."""
+    """Return the pieces that become an event's rows. `referred` maps each event's `key_of` to that event's data."""
     data, kind = data_of(event), string(event.get("type"))
     if kind == "assistant.message":
         return _reply(data)
@@ -97,7 +102,7 @@ def _media(data: Record) -> list[Record]:
 def _reply(data: Record) -> list[RecordPiece]:
     found = []
     if thinking := string(data.get("reasoningText")):
-        # It is sent back only until the program exits.
+        # Copilot CLI sends reasoning back only until it exits, so a resumed session does not send it.
         found.append(RecordPiece(Kind.THINKING, Content(thinking), [], {"abandoned": True}))
     if text := string(data.get("content")):
         found.append(RecordPiece(Kind.ASSISTANT, Content(text), [], {}))

@@ -1,4 +1,4 @@
-"""Lay a Copilot CLI log out as a list of events, with each summary before the messages that it kept."""
+"""This module reads a Copilot CLI log into a list of events, with each summary before the messages that it kept."""
 
 import hashlib
 import uuid
@@ -13,23 +13,28 @@ from inspector.formats.reading.pieces import RecordedCompaction
 from inspector.model.message import Kind
 from inspector.model.session import Author, Problem
 
-# What the model gets around a summary.
+# Copilot CLI wraps a summary in these texts when it sends it to the model.
 _OPENING = "Some of the conversation history has been summarized to free up context.\n\n"
 _REQUESTS = "You were originally given instructions from a user over one or more turns. Here were the user messages:\n"
 _SUMMARY = "\nHere is a summary of the prior context:\n<summary>\n{}\n</summary>\n"
 
 
 class CopilotHistory:
+    """A `CopilotHistory` holds a log's events in reading order, its compactions, and which events are a subagent's."""
+
     def __init__(self, source: Source) -> None:
         self.start: Record = {}
         self.events: list[Record] = []
-        """In reading order. A compaction is there as the user's message that the model gets for it."""
+        """These are the events in reading order.
+
+        A compaction appears as the user message that the model gets for it.
+        """
         self.lines: dict[str, int] = {}
         self.owners: dict[str, str] = {}
-        """For each event of a subagent, the tool call that started it."""
+        """This maps the id of each subagent's event to the id of the tool call that started that subagent."""
         self.compactions: list[RecordedCompaction] = []
         self.unlisted: list[Record] = []
-        """The events that are not among `events`, but state the model or its window: starts and compactions."""
+        """These start and compaction events are not in `events`, but can state the model or its window."""
         self.problems: list[Problem] = []
         self._live = 0
         self._compacting: int | None = None
@@ -67,7 +72,11 @@ class CopilotHistory:
             self.events.append(self._with_skill(event))
 
     def _compact(self, line: int, event: Record) -> None:
-        """It runs in the background, and what was said meanwhile stays, less the results of calls that went."""
+        """Record a finished compaction, and insert its summary where the compaction started.
+
+        Copilot CLI compacts in the background. What was said meanwhile stays in the context, except for events up to
+        the last result of a tool call that the summary replaced.
+        """
         data, end = data_of(event), len(self.events) if self._compacting is None else self._compacting
         calls = (call for each in self.events[self._live : end] for call in mappings(data_of(each).get("toolRequests")))
         gone = {string(call.get("toolCallId")) for call in calls}
@@ -87,7 +96,10 @@ class CopilotHistory:
         return [id_of(event) for event in self.events[self._live : end]]
 
     def _with_skill(self, event: Record) -> Record:
-        """A skill that is delivered again refers to its earlier text, which an edit may take away."""
+        """Return the event with a skill's full text, if it only refers to an earlier delivery of that skill.
+
+        The reference would break if an edit removed the earlier event.
+        """
         data, kind = data_of(event), string(event.get("type"))
         if kind.startswith("skill.") and (text := string(data.get("content"))):
             self._skills["sha256:" + hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()] = text
@@ -98,6 +110,9 @@ class CopilotHistory:
 
 
 def _event(data: bytes, line: int, offset: int) -> tuple[int, Record] | None:
-    """The `model.` events are copies of whole requests, which make up most of a large log and are never read again."""
+    """Parse a line into its number and event, or return None for a `model.*` event.
+
+    Those events are copies of whole requests. They make up most of a large log, and are never read again.
+    """
     event = records.parse(data)
     return (line, event) if isinstance(event, dict) and not string(event.get("type")).startswith("model.") else None

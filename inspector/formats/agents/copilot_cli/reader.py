@@ -1,4 +1,4 @@
-"""Build a `Session` from a Copilot CLI log, or from one of the subagents in it."""
+"""This module builds a `Session` from a Copilot CLI log, or from one of the subagents in it."""
 
 import re
 from collections import deque
@@ -47,7 +47,10 @@ def project_of(start: Record) -> str:
 
 
 def title_beside(path: Path) -> str:
-    """The name in the workspace file, unless that is more than a line of YAML."""
+    """Return the session's name from the workspace file beside its log, or else the title in our notes file.
+
+    Only a name on a single line of YAML is read.
+    """
     with suppress(OSError, ReadError), path.with_name(WORKSPACE).open("rb") as file:
         if match := re.search(rb"^name: ([^|>\r\n][^\r\n]*)", file.read(65_536), re.MULTILINE):
             name = records.text_of(match[1])

@@ -1,4 +1,4 @@
-"""The model, the window and the size of the prompt and tools, which older logs state only here and there."""
+"""This module tracks a Copilot CLI session's model, window and overhead, which older logs state only in some events."""
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats.agents.copilot_cli.events import data_of
@@ -23,12 +23,12 @@ _CHARACTERS_PER_TOKEN = 4
 
 
 class CopilotSetup:
-    """Takes the events of one context in order, and knows what holds after the newest."""
+    """A `CopilotSetup` is given a conversation's events in order, and keeps the newest model, window and prompt."""
 
     def __init__(self) -> None:
         self.model = ""
         self.window: int | None = None
-        """The most input that the CLI allows itself with this model, if it has said so."""
+        """This is the most input that Copilot CLI allows itself with this model, if an event has stated that."""
         self.prompt = ""
         self._is_long = False
         self._overhead = 0
@@ -38,7 +38,7 @@ class CopilotSetup:
         if kind in _CHOOSES_MODEL:
             chosen, was_long = string(data.get(_CHOOSES_MODEL[kind])), self._is_long
             self._is_long = data["contextTier"] == "long_context" if "contextTier" in data else was_long
-            # With "auto" the service chooses, and only later events say what.
+            # With "auto" GitHub's service chooses the model, and only later events name it.
             model = "" if chosen == "auto" else chosen or self.model
             self.window = self.window if (model, self._is_long) == (self.model, was_long) else None
             self.model = model
@@ -54,11 +54,11 @@ class CopilotSetup:
 
     @property
     def overhead(self) -> int:
-        """The tokens of the prompt and tools: the CLI's own figure, or else the usual one."""
+        """Return the tokens of the system prompt and tools: the figure in the log, or else an estimate."""
         return self._overhead or max(_USUAL_OVERHEAD, len(self.prompt) // _CHARACTERS_PER_TOKEN + _USUAL_TOOLS)
 
     def usual_window(self, model: str) -> int | None:
-        """The window that Copilot gives a large model outside its long-context tier. None means the model's own."""
+        """Return Copilot's window for this model outside its long-context tier, or None to use the model's own."""
         most = SMALL_CLAUDE_WINDOW if is_claude(model) else _USUAL_GPT_WINDOW if gpt_of(model) else None
         if self._is_long or most is None or model.endswith("-1m"):
             return None

@@ -1,4 +1,4 @@
-"""An older log has its usage only as a total for each model, written when the CLI shuts down."""
+"""This module reads the usage of older Copilot CLI logs, which record only a total for each model at shutdown."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,13 +10,14 @@ from inspector.model.session import Call, Session
 
 _SUMMED = ("requests", "input", "output", "cache_read", "cache_write")
 _Totals = Mapping[str, Call]
-"""The usage of each model."""
+"""This type maps a model's name to its total usage."""
 
 
 def with_totals(session: Session, events: Sequence[Record]) -> Session:
-    """The session with a paid call for each total, less the usage that the calls of its run report themselves.
+    """Return the session with an extra paid call for the usage in each run's totals that no single call reports.
 
-    A subagent's calls are in the totals of the session that started it.
+    A run lasts from starting the CLI to its shutdown. A subagent gets no such call, as its usage is in the totals of
+    the session that started it.
     """
     calls, others = list(session.calls), list(session.discarded_calls)
     numbers = {session.messages[call.row].id: number for number, call in enumerate(calls)}
@@ -31,7 +32,10 @@ def with_totals(session: Session, events: Sequence[Record]) -> Session:
 
 
 def _unreported(totals: _Totals, known: Sequence[Call]) -> Iterator[Call]:
-    """What each model used beyond these calls. A call that names no listed model is taken for the commonest one's."""
+    """Yield each model's total usage minus that of the `known` calls.
+
+    A known call whose model has no total is subtracted from the model with the most requests.
+    """
     commonest = max(totals, key=lambda model: totals[model].requests)
     for model, total in totals.items():
         rest = _less(total, [call for call in known if (call.model if call.model in totals else commonest) == model])
@@ -40,7 +44,7 @@ def _unreported(totals: _Totals, known: Sequence[Call]) -> Iterator[Call]:
 
 
 def _runs(events: Sequence[Record]) -> Iterator[tuple[list[Record], _Totals]]:
-    """Each run that has totals but no usage records: its replies, and what it alone used."""
+    """Yield the replies and the usage of each run that has totals but no usage records for single calls."""
     replies: list[Record] = []
     earlier: _Totals = {}
     has_records = False
@@ -70,9 +74,9 @@ def _totals_in(shutdown: Record) -> _Totals:
 
 
 def _carries_on(totals: _Totals, earlier: _Totals, replies: Sequence[Record]) -> bool:
-    """Whether these totals include the earlier ones. Some versions start each run from nothing, and others do not.
+    """Return whether a run's totals include those of the run before, as they do in some versions of the CLI.
 
-    They do if no figure fell, and the rise is enough for the replies in between.
+    They are taken to if no figure fell, and the increase is enough for the replies in between.
     """
     if any(min(_rise([call], [totals[model]] if model in totals else [])) < 0 for model, call in earlier.items()):
         return False
@@ -86,7 +90,7 @@ def _less(total: Call, parts: Sequence[Call]) -> Call:
 
 
 def _rise(before: Sequence[Call], after: Sequence[Call]) -> list[int]:
-    """How much more each of `_SUMMED` adds up to after than before."""
+    """Return, for each field in `_SUMMED`, its sum over `after` minus its sum over `before`."""
     return [
         sum(getattr(call, name) or 0 for call in after) - sum(getattr(call, name) or 0 for call in before)
         for name in _SUMMED

@@ -1,4 +1,7 @@
-"""The usage of each reply: from the event before it, or for older logs from the index beside the sessions."""
+"""This module finds the usage of each Copilot CLI reply.
+
+The usage is in an event before the reply or, for older logs, in the database `session-store.db`.
+"""
 
 from contextlib import suppress
 from functools import cached_property
@@ -26,6 +29,8 @@ def reported_call(usage: Record) -> Call:
 
 
 class CopilotUsage:
+    """`CopilotUsage` collects a log's usage events, and gives each reply its `Call`."""
+
     def __init__(self, path: Path, session: str) -> None:
         self._index, self._session = path.absolute().parent.parent.parent / "session-store.db", session
         self._waiting: dict[str, Record] = {}
@@ -44,7 +49,10 @@ class CopilotUsage:
         return reported_call({"outputTokens": data.get("outputTokens"), "model": data.get("model"), **usage})
 
     def _indexed(self, moment: float) -> Record:
-        """The index names no call, but it is written within moments of the reply."""
+        """Take and return the database's usage row that is nearest to a reply's time, or an empty dict if none is near.
+
+        The database does not name the call, but each row is written within moments of its reply.
+        """
         nearest = min(self._rows, key=lambda row: abs(row[0] - moment), default=None)
         if nearest is None or not moment or abs(nearest[0] - moment) > _SECONDS_APART:
             return {}

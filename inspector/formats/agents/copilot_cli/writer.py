@@ -1,4 +1,7 @@
-"""Write a Copilot CLI session as a new folder. Its log gains no field or event of ours, which older releases refuse."""
+"""This module saves a Copilot CLI session as a new folder.
+
+The log gets no field or event of ours, because older releases refuse what they do not know.
+"""
 
 import json
 import shutil
@@ -26,7 +29,7 @@ LOG = "events.jsonl"
 _PLAN = "plan.md"
 _FOLDER = AgentFolder("COPILOT_HOME", ".copilot", "session-state")
 _SIGNED = ("reasoningOpaque", "encryptedContent", "reasoningBlocks")
-"""Bound to the old session and to its history."""
+"""These fields of signed reasoning are left out of a copy, as they are valid only in the original session."""
 _OF_REPLY = ("messageId", "model", "apiCallId", "chunkIndex", "chunkCount", "outputTokens", "phase", "turnId")
 _OF_RESULT = ("toolCallId", "success", "isUserRequested", "shellExecution", "turnId")
 
@@ -65,7 +68,7 @@ def write(draft: Draft) -> Output:
     def companions(_: Path) -> dict[str, Callable[[Path], None]]:
         about = {"id": session, "cwd": draft.session.project, "name": title, "user_named": True, "summary_count": 0}
         about |= {"created_at": time, "updated_at": time}
-        # JSON's values are YAML's too.
+        # A JSON value is valid YAML too.
         yaml = [
             f"{key}: {json.dumps(value, ensure_ascii=False)}".encode("utf-8", "replace") for key, value in about.items()
         ]
@@ -77,7 +80,10 @@ def write(draft: Draft) -> Output:
 
 
 def resume(session: Session) -> Resume | None:
-    """Copilot CLI finds a session by the name of its folder."""
+    """Return the command that resumes the session, or None for a subagent or a folder not named after its id.
+
+    Copilot CLI finds a session by the name of its folder.
+    """
     path = session.address.path.absolute()
     is_named = path.parts[-2:] == (session.id, LOG) and session.address.session is None
     return _command(session, session.id, path) if is_named else None
@@ -89,7 +95,10 @@ def _command(original: Session, identifier: str, path: Path) -> Resume:
 
 
 def _plan(draft: Draft) -> dict[str, Callable[[Path], None]]:
-    """The plan that the agent keeps beside its log, unless the copy is to leave out a call that names it."""
+    """Return a writer that copies the `plan.md` beside the log, keyed by that name, or an empty dict.
+
+    The plan is not copied if the copy must hold nothing of what was cut and a cut tool call names the plan.
+    """
     plan = draft.session.address.path.with_name(_PLAN)
     if not draft.session.traits.in_own_folder or plan.is_symlink() or not plan.is_file():
         return {}
@@ -122,7 +131,10 @@ def _reply(data: Record, fates: list[Fate]) -> Record:
 
 
 def _result(data: Record, fate: Fate) -> Record:
-    """Less the copies for the screen. Of a failure, the model gets the error."""
+    """Return a tool result's data with only what the model gets, or with its stub, and no copies for display.
+
+    For a failed tool, the model gets the error message.
+    """
     result, error = mapping(data.get("result")), mapping(data.get("error"))
     if fate.message.error and (message := fate.stub or error.get("message")):
         return {**only(data, *_OF_RESULT), "error": {**only(error, "code"), "message": message}}

@@ -1,4 +1,4 @@
-"""Gemini CLI's sessions: one JSON object in older versions, a log of operations in newer ones."""
+"""This package is the format for Gemini CLI, whose session is a log of operations or, in old versions, one object."""
 
 import json
 import re
@@ -25,7 +25,7 @@ from inspector.model.session import Address, Session
 _SESSION_NAME = re.compile(r"session-.*-(\w{8})\.jsonl?")
 _PLAIN_NAME = re.compile(r"[\w-]{1,128}")
 _FOLDERS = (".gemini", ".cache/.gemini")
-"""It writes to the second when it runs in macOS's Seatbelt sandbox."""
+"""These are Gemini CLI's folders in the user's home. It uses the second inside macOS's Seatbelt sandbox."""
 
 
 def _recognises(source: Source) -> bool:
@@ -43,14 +43,17 @@ def _files(folders: Folders) -> Iterator[Path]:
 
 
 def _current(paths: Iterable[Path]) -> list[Path]:
-    """Resuming an old .json session writes a .jsonl beside it, which supersedes it."""
+    """Return the session files without each old `.json` that has a `.jsonl` beside it, which resuming it wrote."""
     found = set(paths)
     superseded = {path.with_suffix(".json") for path in found if path.suffix == ".jsonl"}
     return sorted(path for path in found - superseded if path.suffix in (".jsonl", ".json"))
 
 
 def _subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
-    """They are in a folder named after the session's id, of which its own name has the start."""
+    """Yield the files of a session's subagents, which are in a folder named after the session's id.
+
+    The session's own file name holds only the first eight characters of that id.
+    """
     if named := _SESSION_NAME.fullmatch(path.name):
         for name in folders.once(Folders.subfolders, path.parent):
             if name.startswith(named[1]):
@@ -64,7 +67,10 @@ def _output_folders(path: Path, folders: Folders) -> Iterator[Path]:
 
 
 def _subagent(session: Session, row: int) -> Address | None:
-    """By the id that the call recorded, or else by the task that it gave."""
+    """Return the address of the subagent that the tool call in this row started, or None.
+
+    The subagent is found by the id that the call recorded, or else by the task that the call gave it.
+    """
     message, store = session.messages[row], session.store
     if (
         message.kind is not Kind.TOOL_CALL
@@ -121,7 +127,10 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:
-    """Outside the project, Gemini CLI reads nothing but its own folder for that project."""
+    """Return the folder in which to save the cut text, inside Gemini CLI's folder for the project if that is known.
+
+    Outside the project itself, Gemini CLI reads only that folder.
+    """
     chats = own_chats_folder(session)
     return chats.with_name("cut") / copy.stem if chats else cut_folder_beside(session, copy)
 

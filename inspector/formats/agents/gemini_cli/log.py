@@ -1,4 +1,7 @@
-"""Replay a Gemini CLI file, which is a log of operations on a list of messages, keeping what it removes."""
+"""This module replays a Gemini CLI file, which is a log of operations on a list of messages.
+
+Messages that an operation removes are kept, so that they can be shown as compacted or rewound.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,17 +16,19 @@ from inspector.model.session import Problem
 
 _SNAPSHOT = "<state_snapshot>"
 _LASTING = ("tokens", "model", "thoughts", edit_notes.KEY)
-"""What happened at the time, even if a later version of the message no longer says so."""
+"""These keys are kept when a message is written again without them, as they record what happened at the time."""
 
 
 @dataclass(eq=False)
 class GeminiEntry:
+    """A `GeminiEntry` is one message of the log, in its newest version."""
+
     id: str
     record: Record
     step: int
-    """The operation that added it."""
+    """This is the number of the operation that added the message."""
     made_by_model: bool
-    """False for the stock acknowledgement of a summary, and for a copy."""
+    """This is true for a reply from a model call, and false for a summary's stock acknowledgement or a copied reply."""
     rewound: bool = False
 
 
@@ -35,18 +40,23 @@ class Compression(NamedTuple):
 
 @dataclass(eq=False)
 class GeminiLog:
+    """A `GeminiLog` is the state that results from applying a file's operations in order."""
+
     header: Record = field(default_factory=dict)
     shown: list[GeminiEntry] = field(default_factory=list)
-    """Every message that there ever was, in reading order."""
+    """These are all the messages that the log has ever held, in reading order."""
     live: dict[str, GeminiEntry] = field(default_factory=dict)
-    """By the id that the file now uses, which for a copied message is not its first."""
+    """These are the messages now in the context, keyed by their present id.
+
+    A compaction gives kept messages new ids.
+    """
     compressions: list[Compression] = field(default_factory=list)
     first_results: dict[str, Content] = field(default_factory=dict)
     rewritten_at: dict[str, int] = field(default_factory=dict)
-    """The step at which a call's result was masked or shortened."""
+    """This maps a tool call's id to the step at which Gemini CLI masked or shortened its result."""
     problems: list[Problem] = field(default_factory=list)
     unknown: list[Record] = field(default_factory=list)
-    """The records that are no operation that we know."""
+    """These are the records that are not any operation that we know."""
     step: int = 0
     _seen: dict[str, GeminiEntry] = field(default_factory=dict)
 
@@ -108,7 +118,11 @@ class GeminiLog:
         self._move_to_end(ids)
 
     def _move_to_end(self, ids: list[str]) -> None:
-        """Messages that are gone keep their places, and the live ones share out the others."""
+        """Move these messages to the end of the context, in this order.
+
+        In the reading order, removed messages keep their places, and the live ones fill the other places in their new
+        order.
+        """
         for identifier in ids:
             if identifier in self.live:
                 self.live[identifier] = self.live.pop(identifier)
@@ -130,7 +144,11 @@ class GeminiLog:
                 entry.rewound = True
 
     def _compress(self, gone: list[GeminiEntry], added: list[str]) -> None:
-        """Each kept message was written again under a new id. It is shown once, with its original's usage."""
+        """Record a compaction that removed the `gone` messages and wrote the `added` ones, starting with its summary.
+
+        Gemini CLI writes each message that it keeps again under a new id. Such a message is shown once, with its
+        original's usage.
+        """
         summary, *rest = (self.live[key] for key in added)
         acknowledgement = rest[:1] if rest and _is_unbilled_reply(rest[0]) and not parts.calls(rest[0].record) else []
         for entry in rest:
@@ -158,7 +176,10 @@ def _updated(record: Record, update: Record) -> Record:
 
 
 def _opens_compression(entries: list[GeminiEntry]) -> bool:
-    """No record says so: it is a user message that is a snapshot, or whose answer cost nothing."""
+    """Return whether these messages start with a compaction's summary, which no record marks as such.
+
+    A summary is a user message that holds a state snapshot, or whose answer has no usage.
+    """
     text = parts.spoken(entries[0].record).text
     if entries[0].record.get("type") != "user" or not text or text.startswith("<session_context>"):
         return False
@@ -166,7 +187,10 @@ def _opens_compression(entries: list[GeminiEntry]) -> bool:
 
 
 def _is_reply(record: Record) -> bool:
-    """Our copies mark the stock replies, which no compression tells apart there."""
+    """Return whether a record may be a reply from the model, and is not a stock reply that we marked in a copy.
+
+    A copy has no compaction operation by which the stock replies could be recognised.
+    """
     return record.get("type") == "gemini" and edit_notes.KEY not in record
 
 

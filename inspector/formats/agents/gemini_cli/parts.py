@@ -1,4 +1,7 @@
-"""The parts of a Gemini CLI message. Calls, results and thoughts can each be stored in two places."""
+"""This module reads the parts of a Gemini CLI message.
+
+Its calls, results and thoughts each have two possible places.
+"""
 
 from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.formats.reading.gemini_parts import call_id, content_of, parts_of, result_of
@@ -6,7 +9,7 @@ from inspector.model.message import Content
 
 
 def spoken(record: Record) -> Content:
-    """What a message says, apart from its thoughts and whatever follows a tool's result."""
+    """Return a message's own text and attachments, without its thoughts, its tool results and what follows those."""
     return content_of([part for part in grouped(parts_of(record.get("content")))[0] if not part.get("thought")])
 
 
@@ -22,12 +25,12 @@ def calls(record: Record) -> list[Record]:
 
 
 def own_results(record: Record) -> list[tuple[str, Content, bool]]:
-    """The results in a user message: each one's call id, content, and whether it is a failure."""
+    """Return the tool results in a user message, each as its call id, its content and whether the tool failed."""
     return _results(parts_of(record.get("content")))
 
 
 def attached_results(record: Record) -> list[tuple[str, Content, bool]]:
-    """The results that a reply keeps beside its calls."""
+    """Return the tool results that a reply stores beside its calls, in the same form as `own_results`."""
     found = []
     for call in mappings(record.get("toolCalls")):
         if parts := parts_of(call.get("result")):
@@ -37,7 +40,7 @@ def attached_results(record: Record) -> list[tuple[str, Content, bool]]:
 
 
 def grouped(parts: list[Record]) -> list[list[Record]]:
-    """What comes before any result, then each result with the parts that follow it."""
+    """Split parts into groups: first those before any tool result, then each result with the parts that follow it."""
     starts = [at for at, part in enumerate(parts) if "functionResponse" in part]
     return [parts[start:end] for start, end in zip([0, *starts], [*starts, len(parts)], strict=True)]
 

@@ -1,4 +1,4 @@
-"""Build a `Session` from a replayed Gemini CLI log."""
+"""This module builds a `Session` from a replayed Gemini CLI log."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -38,7 +38,8 @@ def read(source: Source, _: str | None) -> Session:
         log = GeminiLog()
         for record in merged:
             log.apply(lines.get(id(record), 0), record)
-        # Resuming patches a message as we edited it, while our notes are about what it was before.
+        # On resuming, Gemini CLI writes our edited messages again. The edit notes describe the originals, so those are
+        # put back.
         originals = {_id_of(record): record for record in originals_in(ours)} if merged is not records else {}
         for entry in log.shown:
             entry.record = originals.get(entry.id, entry.record)
@@ -71,7 +72,10 @@ def _session(source: Source, log: GeminiLog) -> Session:
 
 
 def project_of(path: Path) -> str:
-    """The file has only a hash of it; the folder above `chats` has its name."""
+    """Return the project's path from the `.project_root` file in the folder above `chats`, or an empty string.
+
+    The session file itself holds only a hash of that path.
+    """
     chats = next((folder for folder in path.absolute().parents[:2] if folder.name == "chats"), None)
     with suppress(OSError):
         if chats and (root := chats.parent / ".project_root").is_file():
@@ -142,7 +146,7 @@ class _GeminiRows:
 
 
 def _reply_rows(entry: GeminiEntry) -> Iterator[Message]:
-    # These are summaries for the screen: the next input grows by the reply without them.
+    # Thoughts are summaries for the screen and are not sent: the next input grows only by the rest of the reply.
     for thought in parts.thoughts(entry.record):
         yield _row(entry, Kind.THINKING, Content(thought), abandoned=True)
     if any(content := parts.spoken(entry.record)):
@@ -156,7 +160,7 @@ def _call(reply: Record) -> Call:
     tokens = {key: count(value) for key, value in mapping(reply.get("tokens")).items()}
     thinking = tokens.get("thoughts", 0)
     figures = tokens.get("input") or None, tokens.get("output", 0) + thinking, tokens.get("cached", 0)
-    # Its total also counts the prompts of built-in tools, which are neither input nor output.
+    # Gemini's total also counts the prompts of built-in tools, which are neither input nor output.
     total = max(0, tokens.get("total", 0) - tokens.get("tool", 0))
     return Call(0, *figures, reasoning=thinking, model=string(reply.get("model")), total=total)
 

@@ -1,4 +1,4 @@
-"""Write a Gemini CLI session as one line for each message, in its final state."""
+"""This module saves a Gemini CLI session as a log with one line for each message, in its final state."""
 
 import uuid
 from functools import partial
@@ -26,7 +26,7 @@ _SPOKEN = (Kind.SYSTEM, Kind.USER, Kind.ASSISTANT, Kind.SUMMARY, Kind.SNIP_MARKE
 
 
 def own_chats_folder(session: Session) -> Path | None:
-    """The folder that holds the session, if it is the one that Gemini CLI keeps for a project."""
+    """Return the folder that holds the session if it is Gemini CLI's `chats` folder for a project, or else None."""
     chats = session.address.path.absolute().parent
     return chats if chats.name == "chats" and chats.parent.parent.name == "tmp" else None
 
@@ -39,7 +39,7 @@ def write(draft: Draft) -> Output:
     messages = {entry.id: editor.unmasked(entry) for entry in log.shown if not entry.rewound}
     copy = flat_copy(draft, messages, divider=_divider, edited=editor.edited)
     header = log.header if draft.keep_removed else only(log.header, "projectHash", "directories")
-    # Dated now, as Gemini CLI deletes sessions that look older than 30 days.
+    # The copy is dated now, because Gemini CLI deletes sessions that look older than 30 days.
     header = {"sessionId": "", "projectHash": "", **header, "kind": "main", "startTime": time, "lastUpdated": time}
     header |= {"sessionId": session, "summary": copy_title(draft)}
     lines = [header, *copy.records, *(log.unknown if draft.keep_removed else ()), {edit_notes.KEY: copy.ours}]
@@ -54,7 +54,7 @@ def resume(session: Session) -> Resume | None:
     path = session.address.path.absolute()
     command = _command(session, session.id, path)
     if command and path.suffix == ".json":
-        # Resuming a session of the older kind writes a log beside it.
+        # When Gemini CLI resumes an old `.json` session, it continues in a `.jsonl` file beside it.
         log = path.with_suffix(".jsonl")
         return command.going_on_in(lambda: Address(log) if log.is_file() else None)
     return command
@@ -75,6 +75,8 @@ def _divider(identifier: str, text: str, mark: Record) -> Record:
 
 
 class _Editor:
+    """An `_Editor` applies a draft's edits to single Gemini CLI messages."""
+
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self._results = {call: result for call, result, is_extra in pairs(draft.messages) if not is_extra}
@@ -82,7 +84,7 @@ class _Editor:
         self._masked = {draft.messages[row].tool_id: row for row in masked}
 
     def unmasked(self, entry: GeminiEntry) -> Record:
-        """The message with the outputs that its rows show, which the file has since overwritten."""
+        """Return an entry's record with the original tool outputs in place of those that Gemini CLI later masked."""
         record = entry.record
         if record.get("type") == "gemini":
             record = record if entry.made_by_model else {**record, **edit_notes.COPY_STAMP}
@@ -122,7 +124,10 @@ class _Editor:
         return {**record, "toolCalls": kept}
 
     def _call(self, call: Record, fate: Fate) -> Record:
-        """A call as the reply keeps it beside its content, with a second copy of its result."""
+        """Return an entry of a reply's `toolCalls` with the edits applied.
+
+        The entry holds a second copy of the call's result, which must be cleared too.
+        """
         draft, result = self.draft, self._results.get(fate.row)
         is_cleared = result is not None and draft.states[result] is State.CLEARED
         if fate.stub or is_cleared or not draft.keep_removed:
@@ -135,7 +140,7 @@ class _Editor:
 
 
 def _content(record: Record, fates: list[Fate], calls: list[Fate]) -> list[Record]:
-    """The parts that stay, less the thoughts, which are never sent."""
+    """Return the parts of a message that stay in the copy, without its thoughts, which are never sent."""
     everything = parts_of(record.get("content"))
     opening, *results = parts.grouped(everything)
     said = next((fate for fate in fates if fate.message.kind in _SPOKEN), None)

@@ -1,4 +1,4 @@
-"""MiniCode's session logs."""
+"""This package is the format for MiniCode's session logs."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,11 @@ _OWN_TYPES = ("tool_call", "tool_result", "thinking", "snip_boundary", "context_
 
 
 def _recognises(source: Source) -> bool:
-    """The envelope resembles Claude Code's, which has neither these types nor messages named after their record."""
+    """Return whether the file is a MiniCode log.
+
+    Its records resemble Claude Code's, but only MiniCode has these record types, or gives a message the same id as its
+    record.
+    """
     logged = [record for record in source.head if "uuid" in record and "sessionId" in record]
     if any("isSidechain" in record or "version" in record for record in logged):
         return False

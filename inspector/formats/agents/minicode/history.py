@@ -1,4 +1,7 @@
-"""Play a MiniCode log in file order: what is shown, what is sent, and what each boundary, marker or collapse took."""
+"""This module replays a MiniCode log in file order.
+
+It finds which messages are shown, which are sent, and which were removed by each compaction, snip or collapse.
+"""
 
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -12,7 +15,7 @@ from inspector.model.session import Action
 
 @dataclass
 class Removal:
-    """A cut, while rows are still known by their ids."""
+    """A `Removal` is a cut in a MiniCode log, which names its rows by id because they are not yet numbered."""
 
     action: Action
     removed: list[str]
@@ -24,15 +27,17 @@ class Removal:
 
 @dataclass
 class MiniCodeHistory:
+    """A `MiniCodeHistory` is the result of replaying a log: its messages, their order, the context and the cuts."""
+
     shown: dict[str, MiniCodeEntry] = field(default_factory=dict)
-    """Each message once, in its newest copy."""
+    """This maps each message's id to the newest copy of that message in the log."""
     first_lines: dict[str, int] = field(default_factory=dict)
     order: list[str] = field(default_factory=list)
     live: dict[str, int] = field(default_factory=dict)
-    """Each with a number by which they are sent in order."""
+    """This maps the id of each message in the context to a number by which they are sorted for sending."""
     removals: list[Removal] = field(default_factory=list)
     restated: set[str] = field(default_factory=set)
-    """Those that followed a boundary of ours, and so were sent whatever the records before it say."""
+    """These are the ids of the messages listed after one of our boundaries, which are sent whatever came before it."""
     divider_lines: dict[str | None, int] = field(default_factory=dict)
     _first_places: dict[str, int] = field(default_factory=dict)
 
@@ -45,7 +50,11 @@ class MiniCodeHistory:
         self.order.insert(at, identifier)
 
     def place(self, identifier: str) -> int:
-        """Rows only ever move down, so the search need not start at the top of a long session."""
+        """Return a message's position in the reading order.
+
+        Insertions only ever move a message later, so the search starts at its first position and not at the top of a
+        long session.
+        """
         return self.order.index(identifier, self._first_places[identifier])
 
 
@@ -60,7 +69,10 @@ def history_of(entries: list[MiniCodeEntry]) -> MiniCodeHistory:
 
 
 def without_second_copy(entries: list[MiniCodeEntry]) -> list[MiniCodeEntry]:
-    """In a log that was joined to itself, what a compaction took would otherwise seem to have been kept."""
+    """Return the entries without the second copy, if the log was appended to itself and holds a compaction.
+
+    The messages that the compaction removed would otherwise seem to have been kept.
+    """
     start = next((at for at in range(len(entries) - 1, 0, -1) if entries[at].id == entries[0].id), len(entries))
     again = [
         a
@@ -73,7 +85,7 @@ def without_second_copy(entries: list[MiniCodeEntry]) -> list[MiniCodeEntry]:
 
 
 def without_restatements(entries: list[MiniCodeEntry]) -> list[MiniCodeEntry]:
-    """The entries less our boundaries, and the copies after them of messages that the log already has."""
+    """Return the entries without our restatements: our boundaries, and the repeated messages that follow them."""
     kept: list[MiniCodeEntry] = []
     seen: set[str] = set()
     restating = False
@@ -132,7 +144,10 @@ def _add_stretch(history: MiniCodeHistory, entries: list[MiniCodeEntry]) -> None
 
 
 def _as_before(copy: MiniCodeEntry, earlier: MiniCodeEntry | None) -> MiniCodeEntry:
-    """A divider stays what it was, whatever type of record it is sent as."""
+    """Return a repeated entry with the kind of its earlier copy, if that was a divider.
+
+    A divider stays a divider, whatever type of record it is later sent as.
+    """
     if earlier is None or (kind := message_of(earlier).kind) not in DIVIDER_ACTIONS:
         return copy
     return copy._replace(message=message_of(copy)._replace(kind=kind))
@@ -152,7 +167,10 @@ def _add_collapses(history: MiniCodeHistory, collapses: list[MiniCodeEntry]) -> 
 def _replace(
     history: MiniCodeHistory, divider: MiniCodeEntry, action: Action, removed: list[str], in_force: bool = True
 ) -> None:
-    """Show the divider after the rows that it names. One that is not in force may be ours, covered by a later cut."""
+    """Show a divider after the rows that it removes, and take those rows out of the context if it is `in_force`.
+
+    A divider that is not in force is still shown, as it may be one of ours that a later cut covers.
+    """
     removed = [found for found in dict.fromkeys(removed) if found in history.shown]
     last = max(map(history.place, removed), default=None)
     if last is None:

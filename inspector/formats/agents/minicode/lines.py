@@ -1,4 +1,4 @@
-"""One line of a MiniCode log, and the text behind it."""
+"""This module parses one line of a MiniCode log, and loads a row's text from the file on demand."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from inspector.formats.reading.blocks import block_content, is_signed
 from inspector.model.message import Content, Kind, Message
 
 OUR_DIVIDER = "transcript_inspector_divider"
-"""A record with no `message`, which MiniCode passes over."""
+"""We store a divider in a record of this type. It has no `message`, so MiniCode skips it."""
 _DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _KINDS = {
     "user": Kind.USER,
@@ -29,14 +29,16 @@ _KINDS = {
 
 
 class MiniCodeEntry(NamedTuple):
+    """A `MiniCodeEntry` is what stays in memory of one line: its type, its place in the file and its row, if any."""
+
     type: str
     id: str
     place: Place
     message: Message | None
     details: dict[str, Any]
-    """The usage of a reply, or what a boundary, marker or collapse says about itself."""
+    """This holds a reply's usage, or the metadata of a boundary, snip marker or collapse."""
     restates: bool = False
-    """It is a boundary of ours, which only lists what is to be sent."""
+    """This is true for a `compact_boundary` that we wrote, which only introduces the list of what is to be sent."""
     signed: bool = False
 
 
@@ -74,7 +76,7 @@ def field(record: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def original_body(record: dict[str, Any]) -> dict[str, Any]:
-    """The message as it was before we cleared it."""
+    """Return a record's message as it was before we cleared it."""
     return field(field(record, edit_notes.KEY), "original") or field(record, "message")
 
 
@@ -109,6 +111,8 @@ def _content(record: dict[str, Any]) -> Content:
 
 @dataclass(frozen=True, eq=False)
 class MiniCodeLog:
+    """A `MiniCodeLog` is the `Store` of a MiniCode session, which loads each row's text from its line."""
+
     source: Source
     entries: list[MiniCodeEntry]
 

@@ -1,4 +1,4 @@
-"""Build a `Session` from a MiniCode log. File order decides; parents are not followed."""
+"""This module builds a `Session` from a MiniCode log, in file order. Links to parent records are ignored."""
 
 from dataclasses import replace
 
@@ -31,7 +31,8 @@ def read(source: Source, _: str | None) -> Session:
         id=source.path.stem,
         title=str(named[-1].get("title") or "") if named else "",
         project=str(first.get("cwd") or ""),
-        # The log does not name its model, and no Claude refuses a request for lack of older thinking.
+        # The log does not name its model, so edits drop any later signed thinking. No Claude model refuses a request
+        # for lack of it.
         traits=replace(_TRAITS, edits_drop_thinking=any(entry.signed for entry in entries)),
         problems=() if first.get("sessionId") == last.get("sessionId") else (several_sessions(None, _JOINED),),
     )
@@ -42,7 +43,10 @@ def read(source: Source, _: str | None) -> Session:
 
 
 def _in_responses(messages: list[Message]) -> list[Message]:
-    """The log does not say which rows came in one response: it is thinking, then text, then calls."""
+    """Return the rows with the model's output grouped into responses, which the log does not record.
+
+    A response is taken to be thinking, then text, then any number of tool calls.
+    """
     stages = {Kind.THINKING: 0, Kind.ASSISTANT: 1, Kind.TOOL_CALL: 2}
     grouped, response, previous = [], "", None
     for message in messages:

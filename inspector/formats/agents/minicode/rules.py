@@ -1,4 +1,7 @@
-"""MiniCode's token estimate and safety rules, followed to the letter so that they predict what it will do."""
+"""This module holds MiniCode's token estimate and its rules for what may be snipped.
+
+They follow MiniCode exactly, so that they predict what it will do.
+"""
 
 import math
 import re
@@ -33,16 +36,19 @@ _ERROR_WORDS = ("error", "failed", "failure", "exception", "traceback", "permiss
 _DIVIDERS = (Kind.SYSTEM, Kind.SUMMARY, Kind.SNIP_MARKER)
 _PAIR = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _READ = np.array([kind not in (Kind.THINKING, Kind.TOOL_CALL, Kind.SYSTEM) for kind in Kind])
-"""By kind, whether it looks for an error word."""
+"""This array says, for each kind of row, whether MiniCode searches such a row for an error word."""
 
 
 class _MiniCode(Safety):
     name, agent = "minicode", "MiniCode"
     marker_tokens = 0
-    """It forgets its marker, and so can fall short of its own minimum."""
+    """MiniCode does not count its snip marker when it plans a snip, so it can free less than its own minimum."""
 
     def warning(self, proposal: Proposal, window: Window) -> str:
-        """MiniCode clears old outputs without a word, and by an estimate that runs well above ours."""
+        """Return a warning if the edited session is full enough for MiniCode to clear old outputs, or else "".
+
+        MiniCode clears them silently, and goes by an estimate that is well above ours.
+        """
         context, usable = proposal.after, self.usable_window(window)
         size = _believed(context)
         if size < _CLEARS_AT * usable:
@@ -55,11 +61,11 @@ class _MiniCode(Safety):
         return f"{fullness} From {_CLEARS_AT:.0%} it clears old outputs, so {effect}."
 
     def usable_window(self, window: Window) -> int:
-        """It holds back room for the reply from a window that it has to assume."""
+        """Return the window that MiniCode works with. If the size is only assumed, it reserves room for the reply."""
         return window.size - _OUTPUT_RESERVE if window.source == "default" else window.size
 
     def size(self, context: Context) -> int:
-        """The newest usage that still holds, plus the estimate of what follows it."""
+        """Return the context's size as MiniCode judges it: the newest valid usage plus an estimate of later rows."""
         return _from_usage(context) or _from_rows(context)
 
     def size_to_fit(self, context: Context) -> int:
@@ -70,7 +76,7 @@ class _MiniCode(Safety):
 
     def grouping(self, context: Context, keep_newest: int) -> RowGroups:
         messages = _messages_of(context)
-        # Other agents cannot resume from half a response.
+        # Other agents cannot resume from half a response, so in their sessions each response is one group.
         grouping = _pairs(context, messages) if _is_own(context) else whole_responses(context, messages)
         rows = grouping.rows
         grouping.protect(_outside(context, rows, keep_newest) | pin_protections(context))
@@ -101,7 +107,11 @@ RULES = _MiniCode()
 
 
 def _believed(context: Context) -> int:
-    """Usage includes the system prompt. Without any, MiniCode estimates that too, from text that the log lacks."""
+    """Return the size that MiniCode will believe the context to have, including the system prompt.
+
+    Usage includes the prompt. Without usage MiniCode estimates it from text that the log lacks, so our figure for the
+    overhead stands in.
+    """
     return _from_usage(context) or _from_rows(context) + context.overhead
 
 
@@ -123,11 +133,14 @@ def _from_rows(context: Context) -> int:
 
 
 def _is_restated(context: Context) -> bool:
-    """Whether saving the edits takes more than plain snips and stubs, which leaves the copy no usage that holds."""
+    """Return whether saving the unsaved edits needs a restatement, after which no usage in the copy is valid.
+
+    Plain snips and stubs need none. `writer.py` explains restatements.
+    """
     recorded = len(context.session.cuts)
     if not any(number >= recorded and cut.author is Author.USER for number, cut in context.cuts.items()):
         return False
-    # A summary of MiniCode's own compaction is a user message; every other one has to be sent from a restatement.
+    # The summary of MiniCode's own compaction is a user message. Any other summary can be sent only from a restatement.
     summaries = context.sent[context.kinds[context.sent] == Kind.SUMMARY.value].tolist()
     return (
         len(context.dropped) > 0
@@ -141,7 +154,7 @@ def _is_restated(context: Context) -> bool:
 
 
 def _stored(context: Context, row: int) -> dict[str, Any]:
-    """The row's message as MiniCode's log has it; empty for a row that has none."""
+    """Return a row's message as MiniCode's log stores it, or an empty dict if the row has none."""
     if row >= len(context.session.messages):
         return {}
     body = tools.arguments(context.session.store.raw(context.message(row))).get("message")
@@ -149,7 +162,7 @@ def _stored(context: Context, row: int) -> dict[str, Any]:
 
 
 def _outdated(context: Context) -> Flags:
-    """For each call, whether its usage counts text that one of our edits, saved or not, has since taken."""
+    """Return a flag for each call: whether its usage counts text that one of our edits, saved or not, later took."""
     first_call, outdated = context.ledger.counts.timing.first_call, np.zeros(context.call, dtype=np.bool_)
     for cut in context.cuts.values():
         if cut.author is not Author.AGENT and (first := min(cut.rows, default=cut.divider or 0)) < len(first_call):
@@ -179,7 +192,10 @@ def _text_estimate(text: str, kind: Kind) -> int:
 
 
 def _messages_of(context: Context) -> Ints:
-    """The rows as MiniCode would hold them. It injects no context, so another agent's is passed over."""
+    """Return the sent rows that MiniCode's rules apply to.
+
+    MiniCode injects no context, so the context that another agent injected is left out.
+    """
     sent = context.sent
     if _is_own(context):
         return sent
@@ -188,12 +204,15 @@ def _messages_of(context: Context) -> Ints:
 
 
 def _is_own(context: Context) -> bool:
-    """Whether the session is MiniCode's, in which every message stands alone and its rules hold to the letter."""
+    """Return whether the session is MiniCode's own, in which case its rules apply without any adaptation."""
     return context.session.format == RULES.name
 
 
 def _middle(context: Context, rows: list[int], keep_newest: int) -> range:
-    """The positions in `rows` where a snip may fall."""
+    """Return the positions in `rows` that MiniCode may snip.
+
+    They lie after the last divider, and before both the latest request and the newest `keep_newest` rows.
+    """
     kinds = context.kinds[rows]
     dividers = _DIVIDERS if _is_own(context) else _DIVIDERS[1:]
     request = max((kinds == Kind.USER.value).nonzero()[0].tolist(), default=len(rows))
@@ -211,7 +230,7 @@ def _outside(context: Context, rows: list[int], keep_newest: int) -> dict[int, P
 
 
 def _pairs(context: Context, rows: Ints) -> RowGroups:
-    """A result joins its call if it directly follows it."""
+    """Group the rows so that a tool result is with its call if it directly follows it. Other rows stand alone."""
     partners = context.ledger.partners
     calls = np.array([partners.get(row, -1) for row in rows.tolist()], dtype=np.int64)
     joins = context.kinds[rows] == Kind.TOOL_RESULT.value
@@ -221,7 +240,10 @@ def _pairs(context: Context, rows: Ints) -> RowGroups:
 
 
 def _is_paired(kinds: list[int]) -> bool:
-    """At most one call, with its result: parallel calls are never snipped."""
+    """Return whether a group's kinds hold no tool rows, or exactly one call and its result.
+
+    MiniCode never snips parallel calls.
+    """
     return tuple(kind for kind in kinds if kind in _PAIR) in ((), _PAIR)
 
 

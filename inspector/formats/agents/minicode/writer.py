@@ -1,7 +1,8 @@
-"""Copy the log under a new id, and append the edits in a form that MiniCode will not undo.
+"""This module saves a MiniCode session by copying its log under a new id and appending the edits.
 
-A snip is its own `snip_boundary`. Anything else that removes rows takes a restatement: a `compact_boundary`, then all
-that is to be sent. A `context_collapse` would not last, as a turn measures and snips the history beneath collapses.
+A snip is written as MiniCode's own `snip_boundary`. Any other edit that removes rows is written as a restatement: a
+`compact_boundary` followed by everything that is to be sent. A `context_collapse` is not used, because it would not
+last: on each turn MiniCode measures and snips the history beneath its collapses.
 """
 
 import re
@@ -33,7 +34,10 @@ from inspector.model.message import State
 from inspector.model.session import Action, Cut, Session
 
 _NAMING_THEIR_ROWS = ("snip_boundary", "context_collapse", OUR_DIVIDER)
-"""MiniCode sends none of these where it stands in the file, and none at all once the rows that it names are gone."""
+"""These record types list the rows that they replace.
+
+MiniCode does not send such a record at its place in the file, nor at all once those rows are gone.
+"""
 
 
 def write(draft: Draft) -> Output:
@@ -72,7 +76,10 @@ class _MiniCodeWriter:
         yield self._record("rename", str(uuid.uuid4()), {"title": copy_title(draft), edit_notes.KEY: notes})
 
     def _whole_log(self) -> Iterator[bytes]:
-        """An earlier restatement is left out, or the file would grow by its whole context at each save."""
+        """Yield the original log's lines, followed by the new snips or else by a restatement.
+
+        An earlier restatement is left out, or each save would add the whole context to the file again.
+        """
         entries = [entry for entry in without_restatements(self.log.entries) if not self._is_restored(entry)]
         snips = [self._snip(row, cut) for row, cut in self.plan.new_cuts.items() if cut.action is Action.SNIP]
         for entry in entries:
@@ -89,7 +96,7 @@ class _MiniCodeWriter:
         return row is not None and self.draft.states[row] is State.ABSENT
 
     def _loads_as_previewed(self, entries: list[MiniCodeEntry], snips: list[bytes]) -> bool:
-        """Whether MiniCode, given these and no restatement, holds exactly what is to be sent, with no collapse."""
+        """Return whether these entries and snips alone give MiniCode the previewed context, with no collapse."""
         line = self.log.entries[-1].place.line + 1
         appended = [parse_line(snip, line + at, 0) for at, snip in enumerate(snips)]
         history = history_of([entry for entry in (*entries, *appended) if entry.type != OUR_DIVIDER])
@@ -98,7 +105,7 @@ class _MiniCodeWriter:
         return not collapsed and loaded == [self.plan.id_of(row) for row in self.draft.sent]
 
     def _sent(self) -> Iterator[bytes]:
-        """Each as a record that MiniCode sends where it stands."""
+        """Yield a line for each sent row, as a type of record that MiniCode sends at its place in the file."""
         newest = {entry.id: entry for entry in self.log.entries if entry.message}
         for row in self.draft.sent:
             entry = newest.get(self.plan.id_of(row))
@@ -112,7 +119,7 @@ class _MiniCodeWriter:
         record, draft = records.parse(line), self.draft
         row = self.rows.get(entry.id) if entry.message else None
         changes: dict[str, Any] = {"sessionId": self.id}
-        # Only the newest notes count, and older ones would name rows that may be gone.
+        # Older edit notes are dropped, as only the newest count and the others may name rows that are gone.
         without = [edit_notes.KEY] if entry.type == "rename" else []
         if row is not None and entry.type not in _NAMING_THEIR_ROWS:
             body = original = original_body(record)
@@ -148,7 +155,10 @@ class _MiniCodeWriter:
         return self._record("snip_boundary", self.plan.id_of(row), fields)
 
     def _divider(self, row: int, cut: Cut) -> bytes:
-        """For us alone: it outlasts the restatement, and holds a divider that a later cut covers."""
+        """Return a record of a new divider that only we read.
+
+        It survives when a later save drops the restatement, and it preserves a divider that a later cut covers.
+        """
         details = {**self.plan.divider_details(cut), "text": self.draft.original(row).text}
         return self._record(OUR_DIVIDER, self.plan.id_of(row), {edit_notes.KEY: details})
 
@@ -159,7 +169,11 @@ class _MiniCodeWriter:
         return self._record("compact_boundary", str(uuid.uuid4()), fields)
 
     def _summary(self, row: int, cut: Cut, as_user: bool) -> bytes:
-        """A marker is one too, since MiniCode sizes and spares the two alike. Its own summary stays a user message."""
+        """Return the record that makes MiniCode send a divider's text.
+
+        A snip marker is written as a summary too, since MiniCode sizes and protects the two alike. With `as_user` the
+        record is a user message, as MiniCode's own summary is.
+        """
         body: dict[str, Any] = {"id": self.plan.id_of(row), "role": "user", "content": self.draft.content(row).text}
         if not as_user:
             body |= {"role": "context_summary", "compressedCount": cut.count, "timestamp": _epoch_ms()}

@@ -1,4 +1,7 @@
-"""OpenClaw's database. OpenClaw is built on pi and stores pi's entries, so pi's reader does most of the work."""
+"""This package is the format for OpenClaw's database.
+
+OpenClaw is built on pi and stores pi's entries, so pi's reader does most of the work.
+"""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +22,7 @@ from inspector.text.wording import one_line
 
 _CANNOT_SAVE = "OpenClaw's database also holds credentials, so it is never copied or changed."
 _RESERVE, _USUAL_OVERHEAD = 20_000, 9000
-# What a log's warning goes on to say about resuming or saving it.
+# This matches the end of a warning from pi's reader, which speaks of resuming or saving and does not apply here.
 _CONSEQUENCE = re.compile(r"(\. pi |, so pi |; a saved copy).*")
 
 
@@ -51,7 +54,7 @@ def _read(source: Source, wanted: str | None) -> Session:
 
 
 def _reworded(problem: Problem) -> Problem:
-    """A database has no lines, and no saved copy mends it."""
+    """Return a warning from pi's reader reworded for a database, which has no lines and cannot be saved."""
     message = _CONSEQUENCE.sub(".", problem.message)
     return problem if problem.line is None else Problem(None, message.replace("Line", "Entry").replace("line", "entry"))
 
@@ -62,7 +65,10 @@ def _files(folders: Folders) -> Iterator[Path]:
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
-    """The reserve is built in, so the line is moved by giving the model a smaller window."""
+    """Return the `contextTokens` setting that makes OpenClaw compact at the wanted threshold, or None.
+
+    OpenClaw's reserve is built in, so the threshold is moved by giving the model a smaller window.
+    """
     session, window = wanted.session, wanted.line + min(_RESERVE, wanted.line // 3)
     if not (session.provider and session.model) or window > wanted.window:
         return None

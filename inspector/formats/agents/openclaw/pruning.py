@@ -1,4 +1,7 @@
-"""The tool results that OpenClaw sends shortened. It leaves their entries whole, and lists them before each call."""
+"""This module finds the tool results that OpenClaw pruned, which it sends shortened or as a placeholder.
+
+OpenClaw leaves their entries whole, and logs a list of the pruned results before each model call.
+"""
 
 import re
 from collections import defaultdict
@@ -12,13 +15,13 @@ from inspector.model.session import Action, Cut, Session
 _LIST = ("custom", "openclaw.cache-ttl")
 _KEY = re.compile(r"tool:([^:]+)(?::(\d+))?")
 _LONGEST_WHOLE, _KEPT_AT_EACH_END = 4000, 1500
-# The model gets these words of OpenClaw's.
+# OpenClaw sends these exact texts to the model.
 _NO_IMAGE = "[image removed during context pruning]"
 _TRIMMED = "{}\n...\n{}\n\n[Tool result trimmed: kept first 1500 chars and last 1500 chars of {} chars.]"
 
 
 def pruned(session: Session) -> Iterator[Cut]:
-    """A cut for each list that shortened something more."""
+    """Yield a clearing cut for each model call before which OpenClaw pruned more tool results."""
     store = session.store
     assert isinstance(store, Entries)
     results = _PrunableResults(session, store)
@@ -35,7 +38,7 @@ def pruned(session: Session) -> Iterator[Cut]:
             for row, stub in stubs.items():
                 if not changes[row] or changes[row][-1][1] != stub:
                     changes[row].append((calls, stub))
-    # The newest list decides, so a result that it no longer names is sent whole again, unless it has gone anyway.
+    # The newest list decides: a result that it no longer names is sent whole again, unless another cut removed it.
     shortened = newest.union(*(cut.rows for cut in session.cuts if cut.action is not Action.CLEAR))
     by_call: dict[int, dict[int, str]] = defaultdict(dict)
     for row in sorted(shortened & changes.keys()):
@@ -46,6 +49,8 @@ def pruned(session: Session) -> Iterator[Cut]:
 
 
 class _PrunableResults:
+    """`_PrunableResults` finds the row and the stub for each mark in OpenClaw's lists of pruned results."""
+
     def __init__(self, session: Session, store: Entries) -> None:
         self._session, self._store = session, store
         self._rows: dict[str, list[int]] = defaultdict(list)
@@ -55,7 +60,7 @@ class _PrunableResults:
                 self._rows[_plain(message.tool_id)].append(row)
 
     def stubs(self, data: Record) -> Iterator[tuple[int, str]]:
-        """Each list repeats the one before, so a mark is looked up only once."""
+        """Yield the row and the stub of each result in one list. Marks are cached, as each list repeats the last."""
         trimmed = (mark for mark in mappings(data.get("frozenToolResults")) if mark.get("texts"))
         for mark in (*trimmed, *mappings(data["prunedToolResults"])):
             if (name := repr(mark)) not in self._known:
@@ -80,7 +85,10 @@ class _PrunableResults:
 
 
 def _plain(call: str) -> str:
-    """OpenClaw strips an id of its punctuation for some providers, and lists it in either form."""
+    """Return a tool call's id without punctuation.
+
+    OpenClaw strips that for some providers, and may list the id in either form.
+    """
     return re.sub("[^A-Za-z0-9]", "", call)
 
 

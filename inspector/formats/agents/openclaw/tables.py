@@ -1,4 +1,7 @@
-"""The transcripts in the database. It also holds credentials, so only the tables named here are queried."""
+"""This module reads the transcripts in OpenClaw's database.
+
+The database also holds credentials, so only the tables named in this module are queried.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -20,13 +23,15 @@ _ARCHIVES = "session_transcript_cold_archives"
 _ENTRIES_LOOKED_AT = 10
 _LARGEST_PACKED_ENTRY = 4 * limits.MIB
 _DAMAGED = b"?"
-"""Stands for an entry that cannot be unpacked, and gets the warning of any other that is not JSON."""
+"""This invalid JSON replaces an entry that cannot be decompressed, so that the reader warns of it as damaged."""
 
 
 class OpenClawTranscript(NamedTuple):
+    """An `OpenClawTranscript` describes one session in the database, without its entries."""
+
     id: str
     key: str
-    """Of its conversation, such as `agent:main:main`."""
+    """This is the key of the conversation that the session belongs to, such as `agent:main:main`."""
     name: str
     modified: float
     window: int | None
@@ -46,7 +51,10 @@ def sessions(source: Source) -> list[Listing]:
 
 
 def load(source: Source, wanted: str | None) -> tuple[OpenClawTranscript, bytes]:
-    """The session with that id, or the newest of the conversation with that key, and its entries as JSON lines."""
+    """Return a session's description, and its entries as JSON lines.
+
+    `wanted` is a session's id, or a conversation's key, which selects that conversation's newest session.
+    """
     with database.reading(source.path) as connection:
         known = _transcripts(connection)
         if wanted not in known:
@@ -63,7 +71,10 @@ def load(source: Source, wanted: str | None) -> tuple[OpenClawTranscript, bytes]
 
 
 def _transcripts(connection: sqlite3.Connection) -> dict[str, OpenClawTranscript]:
-    """Those that have entries or an archive, by id, newest first. A conversation has one for each fresh start."""
+    """Return the sessions that have entries or an archive, by id, newest first.
+
+    A conversation gets a new session each time that it starts afresh.
+    """
     nodes = {str(row.get("current_session_id")): _node(row) for row in _rows(connection, "session_nodes")}
     windows = {str(row.get("session_id")): row for row in _rows(connection, "session_windows")}
     held = (str(name) for (name,) in connection.execute("SELECT DISTINCT session_id FROM transcript_events"))
@@ -83,7 +94,7 @@ def _transcripts(connection: sqlite3.Connection) -> dict[str, OpenClawTranscript
 
 
 def _node(row: Record) -> Record:
-    """Despite its name, `contextTokens` is the window."""
+    """Return a row of `session_nodes` with its `window`, which OpenClaw stores under the name `contextTokens`."""
     entry = database.parsed(row.pop("entry_json", None)) or {}
     return {**row, "window": count(entry.get("contextTokens")) or None}
 
@@ -99,7 +110,10 @@ def _archives(connection: sqlite3.Connection) -> dict[str, str]:
 
 
 def _entries(connection: sqlite3.Connection, session: str, direction: str) -> Iterator[bytes]:
-    """As bytes, so that the entries' reader warns of any that are not UTF-8. Older versions compress none."""
+    """Yield a session's entries as JSON, decompressing any that a newer OpenClaw stored compressed.
+
+    They stay bytes, so that pi's reader can warn of any that are not UTF-8.
+    """
     columns = {row[1] for row in connection.execute("PRAGMA table_info(transcript_events)")}
     packed = "CAST(event_zstd AS BLOB)" if "event_zstd" in columns else "NULL"
     query = f"SELECT CAST(event_json AS BLOB), {packed} FROM transcript_events WHERE session_id = ?"
@@ -111,7 +125,7 @@ def _unpacked(frame: bytes) -> bytes:
     import zstandard
 
     try:
-        # A frame states its own size, which cannot be trusted.
+        # The read is limited, because the size that a zstd frame states for itself cannot be trusted.
         return zstandard.ZstdDecompressor().stream_reader(frame).read(_LARGEST_PACKED_ENTRY)
     except zstandard.ZstdError:
         return b""

@@ -1,4 +1,4 @@
-"""OpenCode's exports and its database, of both generations."""
+"""This package is the format for the exports and the database of OpenCode, both 1.x and 2.x."""
 
 import re
 from pathlib import Path
@@ -39,7 +39,10 @@ def _output_folders(path: Path, _: Folders) -> list[Path]:
 
 
 def _subagent(session: Session, row: int) -> Address | None:
-    """It is a session of its own: in the same database, or exported beside this one under its id."""
+    """Return the address of the subagent that the tool call in this row started, or None.
+
+    The subagent is another session in the same database, or an export named `ID.json` beside this one.
+    """
     message, store, path = session.messages[row], session.store, session.address.path
     if message.kind is not Kind.TOOL_CALL or not isinstance(store, OpenCodeStore):
         return None
@@ -66,7 +69,10 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:
-    """OpenCode reads its own folder of long outputs without asking, and tidies only the entries named `tool_` there."""
+    """Return the folder in which to save the cut text, inside OpenCode's own folder for long tool outputs.
+
+    OpenCode reads that folder without asking, and deletes only the entries in it whose names start with `tool_`.
+    """
     return data_folder(Folders.of_user()) / "tool-output" / f"cut-{copy.stem}"
 
 

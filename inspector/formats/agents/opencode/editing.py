@@ -1,4 +1,4 @@
-"""Apply the edits to single 1.x messages."""
+"""This module applies a draft's edits to single OpenCode 1.x messages."""
 
 from collections.abc import Mapping
 
@@ -13,27 +13,30 @@ from inspector.model.session import Cut
 
 
 def as_sent(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) -> Record | None:
-    """The message less its removed parts and with stubs for cleared ones; None if nothing is left to send."""
+    """Return the message without its removed parts and with stubs for cleared ones, or None if none is sent.
+
+    `rows` maps each of the message's rows to the positions of its parts.
+    """
     if not any(map(draft.is_sent, rows)):
         return None
     parts = dict(enumerate(parts_of(message)))
     for row, positions in rows.items():
         for at in positions if draft.states[row] is not State.LIVE else ():
-            # A call and its result share a part, so the other may have taken it already.
+            # A tool call and its result share one part, so the other row may already have removed it.
             if not draft.is_sent(row):
                 parts.pop(at, None)
             elif at in parts:
                 parts[at] = _cleared(draft, row, parts[at])
     info = info_of(message)
     if not draft.keep_removed and info.get("role") == "user":
-        # It holds the diffs of the whole turn.
+        # A user message's `summary` holds the diffs of the whole turn, which may have been cut.
         info = {key: value for key, value in info.items() if key != "summary"}
     kept = [part if draft.keep_removed else _without_details(part) for part in parts.values()]
     return {**message, "info": info, "parts": kept}
 
 
 def unpruned(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]]) -> Record:
-    """The message less the mark on each pruned output that has been brought back."""
+    """Return the message with OpenCode's pruning mark removed from each output that the user has brought back."""
     parts = parts_of(message)
     for row, positions in rows.items():
         for at in positions if draft.messages[row].kind is Kind.TOOL_RESULT else ():
@@ -45,7 +48,7 @@ def unpruned(draft: Draft, message: Record, rows: Mapping[int, tuple[int, ...]])
 
 
 def _without_details(part: Record) -> Record:
-    """The part less its tool's details. Those of an edit hold the whole file, which no row shows."""
+    """Return a tool part without its `metadata`, which no row shows and which for an edit holds the whole file."""
     state = mapping(part.get("state"))
     if "metadata" not in state:
         return part
@@ -60,7 +63,7 @@ def _cleared(draft: Draft, row: int, part: Record) -> Record:
     times = mapping(state.get("time"))
     if stub == PRUNED and times.get("compacted") and draft.keep_removed:
         return part
-    # The details shown on screen repeat both the output and, as a diff, the arguments.
+    # The details for display are emptied, as they repeat the output and, as a diff, the arguments.
     state = {**state, **{key: empty for key, empty in (("metadata", {}), ("title", ""), ("raw", "")) if key in state}}
     if kind is Kind.TOOL_CALL:
         if state.get("status") == "error":
@@ -74,12 +77,15 @@ def _cleared(draft: Draft, row: int, part: Record) -> Record:
 
 
 def _interruption(details: Record) -> Record:
-    """The output of an interrupted tool is sent from here."""
+    """Return only the metadata of an interrupted tool, whose partial output OpenCode sends from there."""
     return {key: details[key] for key in ("interrupted", "output") if key in details and details.get("interrupted")}
 
 
 def divider_message(draft: Draft, cut: Cut, earlier: list[Record]) -> Record:
-    """A user message, with the settings of the one before it. OpenCode does not send a part's metadata."""
+    """Return the user message for a cut's new divider, with the agent and model of the user message before it.
+
+    The divider's mark goes in the part's metadata, which OpenCode does not send.
+    """
     assert cut.divider is not None
     infos = [info_of(message) for message in reversed(earlier)]
     like = next((info for info in infos if info.get("role") == "user"), {})

@@ -1,4 +1,4 @@
-"""What the messages of both generations come down to."""
+"""This module defines `OpenCodeEntry`, the common form into which both 1.x and 2.x messages are read."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _SIGNATURES = ("reasoningEncryptedContent", "signature", "redactedData")
 
 
 class MessageParts(NamedTuple):
-    """Which parts of which message a row stands for."""
+    """`MessageParts` names the message that a row came from, and the positions of the row's parts in it."""
 
     message: str
     parts: tuple[int, ...]
@@ -25,7 +25,7 @@ class MessageParts(NamedTuple):
 
 @dataclass(eq=False)
 class OpenCodeEntry:
-    """One message, or the two that make up a compaction."""
+    """An `OpenCodeEntry` holds the rows and usage of one message, or of the two messages that form a compaction."""
 
     id: str
     created: int
@@ -34,16 +34,19 @@ class OpenCodeEntry:
     spots: list[MessageParts] = field(default_factory=list)
     call: Call | None = None
     pruned: dict[int, int] = field(default_factory=dict)
-    """When OpenCode cleared a row, by its position in `rows`."""
+    """This maps the position in `rows` of each output that OpenCode pruned to the time at which it did."""
     keeps_from: str | None = None
-    """For a compaction, the first message that it kept; empty if it kept none."""
+    """For a compaction, this is the id of the first message that it kept, or empty if it kept none.
+
+    It is None for any other entry.
+    """
     discarded_call: Call | None = None
-    """The request that was paid for, if its reply was undone or failed."""
+    """This is the model call that was paid for, if its reply was undone or failed."""
     automatic: bool = False
     failure: str = ""
-    """The error that its request got, unless the user stopped it."""
+    """This is the error that the entry's model call got. It is empty if there was none or the user stopped the call."""
     author: Author = Author.USER
-    """For a divider that we wrote as a user's message, who made its cut."""
+    """For a divider that we wrote as a user message, this says who made its cut."""
 
     def add(self, kind: Kind, content: Content, *parts: int, **details: Any) -> None:
         self.rows.append(row_with_text(self.id, kind, content, time=iso_time(self.created), **details))
@@ -63,7 +66,7 @@ class OpenCodeEntry:
                 self.add(Kind.TOOL_CALL, arguments, at, response=self.id, tool=name, tool_id=call_id(part))
 
     def add_error(self, error: Record) -> None:
-        """Why a reply failed. It is shown, and never sent."""
+        """Add a row that shows why the reply failed. The row is never sent."""
         name = string(error.get("name") or error.get("type"))
         message = string(mapping(error.get("data")).get("message") or error.get("message"))
         text = ": ".join(filter(None, (name, message))) or "The request failed."
@@ -82,7 +85,7 @@ def call_id(part: Record) -> str:
 
 
 def reported_call(tokens: Any, model: str) -> Call:
-    """OpenCode's five figures do not overlap."""
+    """Return the `Call` for a message's `tokens`. OpenCode's five counts do not overlap, so they are added up."""
     figures, cache = mapping(tokens), mapping(mapping(tokens).get("cache"))
     read, written, reasoning = count(cache.get("read")), count(cache.get("write")), count(figures.get("reasoning"))
     whole = whole_input(figures.get("input", 0), cache.get("read"), cache.get("write"))
@@ -91,7 +94,10 @@ def reported_call(tokens: Any, model: str) -> Call:
 
 
 def newest_call(newest_first: Iterable[Record]) -> Call:
-    """The newest reported call, in either version. What summarising cost is not the size of a context."""
+    """Return the newest call that reports an input, given 1.x or 2.x messages from newest to oldest.
+
+    A compaction's call is skipped, as its input is not the size of the context.
+    """
     calls = (
         reported_call(data.get("tokens"), string(data.get("modelID") or mapping(data.get("model")).get("id")))
         for data in newest_first
@@ -114,5 +120,5 @@ def with_files(text: str, files: list[Record]) -> Content:
 
 
 def _signature_length(metadata: Record) -> int:
-    """The length of a thought's signature, which is kept under the provider's name."""
+    """Return the length of a reasoning part's signature, which may be nested under the provider's name."""
     return max(len(string(mapping(of).get(key))) for of in (metadata, *metadata.values()) for key in _SIGNATURES)

@@ -1,8 +1,9 @@
-"""Our estimate in the place of the newest reply's usage, and the note that keeps it from passing for the provider's.
+"""This module writes our estimate of a copy's size over the newest reply's usage, and reverses that on reading.
 
-OpenCode trusts that usage, and would compact a session that it still took to be full. Import drops our top-level notes
-but keeps the metadata of a user's text part, which is never sent. The note there names the reply by its figures, as
-a fork gives it a new id.
+OpenCode trusts that usage, and would compact a session that still seemed full. A note keeps the provider's own figures,
+so that the estimate is never taken for them. Importing drops our top-level notes, so in 1.x this note goes in the
+metadata of a user's text part, which is kept and never sent. It identifies the reply by its figures, as a fork gives
+the reply a new id.
 """
 
 from dataclasses import replace
@@ -22,10 +23,12 @@ _NOTE = "estimate"
 
 
 class _EstimateNote(msgspec.Struct, rename="camel"):
+    """An `_EstimateNote` records the usage that we wrote into a reply, and the reported usage that it replaced."""
+
     written: Record
     reported: Record
     rows_after: Tokens
-    """How many rows followed the reply's message."""
+    """This is the number of sent rows that followed the reply's message when we saved."""
     total: Tokens
     overhead: Tokens
     calibration: tuple[Figure, Figure, Figure, Figure]
@@ -41,7 +44,7 @@ def with_estimate(draft: Draft, message: Record, rows: list[int]) -> Record:
 
 
 def with_estimate_v2(draft: Draft, message: Record, rows: list[int]) -> Record:
-    """In 2.x a reply has metadata of its own, which takes the note."""
+    """Return a 2.x reply with our estimate as its usage, and the note about that in the reply's own metadata."""
     written = {key: value for key, value in _estimated(draft, rows).items() if key != "total"}
     return {**_with_note(message, _note(draft, written, mapping(message.get("tokens")), rows)), "tokens": written}
 
@@ -64,7 +67,10 @@ def _with_note(holder: Record, note: _EstimateNote) -> Record:
 
 
 def with_note(draft: Draft, messages: list[Record], original: Record, rows: list[int]) -> list[Record]:
-    """`original` is the reply that got the estimate. A copy of a session with no user's text has no place for it."""
+    """Return 1.x messages with the note about our estimate added to the last user message that has a text part.
+
+    `original` is the reply as it was before it got the estimate. If no user message has a text, no note is added.
+    """
     written = next(info_of(message)["tokens"] for message in messages if id_of(message) == id_of(original))
     note = _note(draft, written, mapping(info_of(original).get("tokens")), rows)
     for at, message in reversed(list(enumerate(messages))):
@@ -77,7 +83,7 @@ def with_note(draft: Draft, messages: list[Record], original: Record, rows: list
 
 
 def as_reported(messages: list[Record]) -> tuple[list[Record], Estimate | None]:
-    """The messages with the provider's figures back and without our notes, and the newest estimate that they held."""
+    """Return 1.x messages with the reported usage restored and our notes removed, and the newest estimate found."""
     notes = [note for message in messages for part in parts_of(message) if (note := _note_in(part))]
     restored, newest = [], None
     for message in messages:
@@ -101,14 +107,17 @@ def as_reported_v2(messages: list[Record]) -> tuple[list[Record], Estimate | Non
 
 
 def with_saved_size(session: Session, estimate: Estimate) -> Session:
-    """The usage up to that reply counts text that the imported session no longer holds."""
+    """Return the session with `saved` set from the note about our estimate.
+
+    The reported usage up to the estimated reply counts text that the imported session no longer holds.
+    """
     note = estimate.note
     rows = [row for row, message in enumerate(session.messages) if message.id == estimate.message]
     if not rows:
         return session
     calls = sum(call.row <= rows[-1] for call in session.calls)
     if not note.overhead and any(call.input for call in session.calls[calls:]):
-        # Newer usage gives the size, and shows the system prompt, which this note does not know.
+        # A later call gives the true size and reveals the overhead, which this note does not record.
         return session
     end = min(rows[-1] + 1 + note.rows_after, len(session.messages))
     return replace(session, saved=Saved(calls, end, note.total, note.overhead, Calibration(*note.calibration), False))
@@ -122,7 +131,11 @@ def _note_in(part: Record) -> _EstimateNote | None:
 
 
 def _unnoted(message: Record) -> _EstimateNote | None:
-    """Copies without the note show the estimate by its shape, and by a last step that has the provider's figures."""
+    """Return a note for a reply that holds our estimate in a copy saved without the note, or else None.
+
+    Such an estimate is recognised by its shape, and by a last `step-finish` part that still has the provider's
+    different figures.
+    """
     tokens = mapping(info_of(message).get("tokens"))
     if tokens != _figures(count(tokens.get("input")), count(tokens.get("output"))):
         return None

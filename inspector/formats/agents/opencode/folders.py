@@ -1,4 +1,4 @@
-"""Where OpenCode keeps its databases."""
+"""This module finds OpenCode's databases."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +13,6 @@ def data_folder(folders: Folders) -> Path:
 def files(folders: Folders) -> Iterator[Path]:
     folder = data_folder(folders)
     yield from folders.glob(folder, "opencode*.db")
-    # A relative name is taken from its own folder.
+    # OpenCode resolves a relative `OPENCODE_DB` against its data folder.
     if (chosen := folders.environment.get("OPENCODE_DB")) and chosen != ":memory:":
         yield folder / chosen

@@ -1,4 +1,7 @@
-"""Put entries in the order sent: a summary is stored after the messages that it kept, but sent before them."""
+"""This module puts OpenCode's entries in the order in which they are sent.
+
+A summary is stored after the messages that its compaction kept, but is sent before them.
+"""
 
 from bisect import bisect_left
 
@@ -8,13 +11,15 @@ from inspector.model.session import Action, Problem
 
 
 class OpenCodeLayout:
+    """An `OpenCodeLayout` fills a `SessionBuilder` with the entries' rows, calls and cuts, in the order sent."""
+
     def __init__(self, entries: list[OpenCodeEntry]) -> None:
         self.builder = SessionBuilder()
         self.spots: list[MessageParts] = []
         self.problems: list[Problem] = []
         self._entries = entries
         self._replaced: dict[OpenCodeEntry, list[OpenCodeEntry]] = {}
-        # The builder's clock is the position among the stored messages, so the time of a pruning becomes one too.
+        # The builder's `when` is a position among the stored messages, so each pruning's time is converted to one.
         positions, times = {entry: at for at, entry in enumerate(entries)}, sorted(entry.created for entry in entries)
         pruned = []
         self.order = self._in_order_sent()
@@ -35,7 +40,7 @@ class OpenCodeLayout:
         size = None
         for at, entry in enumerate(self._entries):
             if entry.rows and entry.call and entry.call.input:
-                # The figure that OpenCode holds against its threshold.
+                # This is the size that OpenCode compares with its compaction threshold.
                 size = entry.call.total or entry.call.input + entry.call.output
             own = self.builder.rows_of([entry])
             if entry in self._replaced:
@@ -44,7 +49,7 @@ class OpenCodeLayout:
                 self.builder.add_cut_of_rows(Action.COMPRESS, rows, at, **details)
                 size = None
             elif own and (action := DIVIDER_ACTIONS.get(self.builder.messages[own[0]].kind)):
-                # One of ours. What it replaced is known only from the notes in the file that we saved.
+                # This is one of our dividers. Only the edit notes in the saved file say which rows it replaced.
                 self.builder.add_cut(action, (), at, divider=entry, author=entry.author)
 
     def _in_order_sent(self) -> list[OpenCodeEntry]:

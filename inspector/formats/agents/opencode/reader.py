@@ -1,4 +1,4 @@
-"""Build a `Session` from an OpenCode export, or from a session of its database in that form."""
+"""This module builds a `Session` from an OpenCode export, or from a database session converted to that form."""
 
 import re
 from collections.abc import Iterator
@@ -23,20 +23,22 @@ from inspector.model.session import Address, Call, Problem, Session, Traits
 
 _COMPLAINS_OF_EMPTY_TEXT = re.compile("empty|blank|whitespace", re.IGNORECASE)
 V1_RESERVE, V1_RESERVE_OF_INPUT = 32_000, 20_000
-"""OpenCode 1 compacts this far short of the window, or of the input limit that OpenAI's models have."""
+"""OpenCode 1 compacts this many tokens short of the window or, for OpenAI's models, of their input limit."""
 
 
 @dataclass(eq=False)
 class OpenCodeStore(MemoryStore):
+    """An `OpenCodeStore` holds a session's messages and `info` in memory, with the parts that each row came from."""
+
     info: Record = field(default_factory=dict)
     messages: list[Record] = field(default_factory=list)
-    """As they were before any edit of ours."""
+    """These are the messages as they were before any of our edits."""
     spots: list[MessageParts] = field(default_factory=list)
-    """One for each row."""
+    """This says, for each row, which parts of which message it came from."""
     in_database: bool = False
     is_v1: bool = True
     unknown: Record = field(default_factory=dict)
-    """The export's other members, which a copy sets aside."""
+    """These are the export's unknown top-level keys, which a copy keeps among our notes."""
 
 
 def is_export(value: Any) -> bool:
@@ -51,7 +53,10 @@ def read(source: Source, wanted: str | None) -> Session:
 
 
 def _empty_texts(session: Session, messages: list[Record]) -> Iterator[Problem]:
-    """They have no row. Many sessions have them and go on, so they matter only once a provider has complained."""
+    """Yield a problem for each message with an empty text part, if a provider has refused a request for one.
+
+    Many sessions have such parts and work, so they are not reported otherwise.
+    """
     if any(_COMPLAINS_OF_EMPTY_TEXT.search(failure.message) for failure in session.failures):
         for message in messages:
             if v1.without_empty_texts(message) is not message:
@@ -117,7 +122,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
 
 
 def _provider_of(model: str, messages: list[Record]) -> str:
-    """The provider in the newest reply of this model."""
+    """Return the provider named by the newest reply of this model, or an empty string."""
     for message in reversed(messages):
         for named, key in ((v1.info_of(message), "modelID"), (mapping(message.get("model")), "id")):
             if named.get(key) == model:
@@ -130,7 +135,7 @@ def project_of(info: Record) -> str:
 
 
 def _revert(entries: list[OpenCodeEntry], revert: Record) -> None:
-    """What the user has undone stays until the next prompt deletes it."""
+    """Mark as abandoned the entries that the user undid, which OpenCode keeps until the next prompt."""
     start = next(
         (at for at, entry in enumerate(entries) if revert and entry.id == revert.get("messageID")), len(entries)
     )
@@ -140,7 +145,10 @@ def _revert(entries: list[OpenCodeEntry], revert: Record) -> None:
 
 
 def _discounting_reasoning(rows: list[Message], calls: list[Call]) -> tuple[list[Message], list[Call]]:
-    """Some providers never count reasoning again. It shows within a turn, when the input grows by less than it."""
+    """Return the rows and calls with reasoning counted as next to nothing, if the provider never counts it as input.
+
+    That shows within a turn, when the input grows by less than the reasoning of the call before.
+    """
     ignored = any(
         0 < (later.input or 0) - call.input < call.reasoning
         and all(row.kind is not Kind.USER for row in rows[call.row : later.row])

@@ -1,6 +1,6 @@
-"""The setting that moves OpenCode's line: a lower input limit for one model.
+"""This module builds the setting that moves OpenCode's compaction threshold: a lower input limit for one model.
 
-`compaction.reserved` would not do. It holds for other models too, and can take most of a smaller window.
+`compaction.reserved` is not used, because it applies to every model and can take most of a smaller window.
 """
 
 import json
@@ -25,7 +25,7 @@ def setting_for(wanted: WantedThreshold) -> AgentSetting | None:
         most = min(max(round(wanted.line / _V2_SHARE), wanted.line + _V2_LEAST_RESERVE), window)
         key, limit, line = "providers", {"input": most}, min(round(most * _V2_SHARE), most - _V2_LEAST_RESERVE)
     elif _writes_long_replies(session.model):
-        # Version 1 wants all three figures. It never asks for a longer reply than its reserve.
+        # OpenCode 1 needs all three limits. It never asks for a reply longer than its reserve.
         line = min(wanted.line, window - (V1_RESERVE_OF_INPUT if has_input_limit(session.model) else V1_RESERVE))
         key, limit = "provider", {"context": window, "input": line + V1_RESERVE_OF_INPUT, "output": V1_RESERVE}
     else:
@@ -40,5 +40,5 @@ def setting_for(wanted: WantedThreshold) -> AgentSetting | None:
 
 
 def _writes_long_replies(model: str) -> bool:
-    """Whether the model is known to accept a request for a reply of `V1_RESERVE` tokens."""
+    """Return whether the model is known to accept a request for a reply of `V1_RESERVE` tokens."""
     return has_input_limit(model) or is_claude_from(model, 4, 0) or model.startswith(("gemini-2.5", "gemini-3"))

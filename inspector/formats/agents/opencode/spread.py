@@ -1,6 +1,7 @@
-"""A large export, laid out so that it is one JSON document to OpenCode and a message a line to us.
+"""This module writes and reads a large OpenCode export in a "spread" layout, with one message on each line.
 
-Parsing a document whole takes several times its size in memory, and every save is read back.
+The file is still one JSON document to OpenCode, but we can read it line by line. Parsing a document whole takes several
+times its size in memory, and every saved file is read back to verify it.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,8 +18,8 @@ from inspector.formats.writing.output import document_writer, lines_writer
 from inspector.model.errors import ReadError
 
 LARGE = 4 * 1024 * 1024
-"""In characters of text. A smaller export is indented as OpenCode's own are."""
-# Each of these lines leads to the values on the lines after it.
+"""An export with at least this many characters of text is spread. A smaller one is indented like OpenCode's own."""
+# Each of these lines opens a section of the file, whose values are on the lines after it.
 _INFO, _MESSAGES, _END = b'{"info":', b',"messages":[', b"]}}"
 _NOTES = f'],"{edit_notes.KEY}":{{"version":{edit_notes.VERSION},"marks":'.encode()
 _UNKNOWN, _ORIGINALS = b',"unknown":', b',"originals":['
@@ -26,11 +27,17 @@ _FRAME = (_INFO, _MESSAGES, _NOTES, _UNKNOWN, _ORIGINALS, _END)
 
 
 class _Written(list[Record]):
-    """The values of an export that is being saved, in the order of their lines."""
+    """`_Written` lists the values of an export that is being saved, in line order.
+
+    A plain list cannot be weakly held.
+    """
 
 
 _BEING_SAVED: WeakValueDictionary[str, _Written] = WeakValueDictionary()
-"""By the session's id. Reading back takes these for the lines that equal them, so that no text is held twice."""
+"""This holds the values of each export that is being saved, by session id.
+
+Reading the file back reuses a value where the parsed line equals it, so that no text is in memory twice.
+"""
 
 
 def export_writer(info: Record, messages: list[Record], ours: Record, size: int) -> Callable[[Path], None]:
@@ -52,12 +59,12 @@ def export_writer(info: Record, messages: list[Record], ours: Record, size: int)
 
 
 def is_spread(head: list[Record]) -> bool:
-    """The first line that parses by itself is then the session's `info`."""
+    """Return whether a file seems to be a spread export, whose first line that parses is the session's `info`."""
     return bool(head) and string(head[0].get("id")).startswith("ses_") and head[0].keys() >= {"title", "time"}
 
 
 def read(source: Source) -> Record | None:
-    """The export, or None if the file has another layout after all."""
+    """Return the export in a spread file, or None if the file turns out to have another layout."""
     sections: dict[bytes, list[Record]] = {}
     values: list[Record] = []
     written = iter(_BEING_SAVED.get(string(source.head[0].get("id")), ()))

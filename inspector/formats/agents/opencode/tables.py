@@ -1,6 +1,6 @@
-"""OpenCode's database, read as the export that OpenCode would make of one session.
+"""This module reads a session from OpenCode's database, in the form of the export that OpenCode would make of it.
 
-It also holds credentials, so it is never copied, and only the tables named here are queried.
+The database also holds credentials, so it is never copied, and only the tables named in this module are queried.
 """
 
 import sqlite3
@@ -21,7 +21,8 @@ _MESSAGES = {
     False: ("message", "", "time_created DESC, id DESC"),
     True: ("session_message", "WHERE type = 'assistant'", "seq DESC"),
 }
-# One pass for all sessions: a query for each would read the whole table each time, if it has no index.
+# This finds every session's newest messages in one pass. Without an index, a query for each session would read the
+# whole table each time.
 _NEWEST = """
     SELECT session_id, place FROM (
         SELECT session_id, rowid AS place, row_number() OVER (PARTITION BY session_id ORDER BY {2}) AS age FROM {0} {1}
@@ -35,7 +36,10 @@ def recognises(source: Source) -> bool:
 
 
 def sessions(source: Source) -> list[Listing]:
-    """Subagents are left out; they open from their sessions. A size would take reading the whole database."""
+    """Return a listing for each session in the database, except for subagents, which open from their parents.
+
+    Each listing's size in bytes is 0, because finding it would mean reading the whole database.
+    """
     with database.reading(source.path) as connection:
         known = _sessions(connection)
         places: dict[tuple[bool, str], list[int]] = defaultdict(list)
@@ -48,7 +52,7 @@ def sessions(source: Source) -> list[Listing]:
 
 
 def children(path: Path, parent: str) -> list[str]:
-    """The sessions of the subagents that this one started."""
+    """Return the session ids of the subagents that the session `parent` started."""
     with database.reading(path) as connection:
         return [key for key, row in _sessions(connection).items() if row.get("parent_id") == parent]
 
@@ -69,7 +73,10 @@ def load(source: Source, wanted: str | None) -> tuple[Record, list[Problem]]:
 
 
 def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
-    """The sessions by id, newest first. 2.x copies old sessions into its own tables and leaves the old rows behind."""
+    """Return the rows of all sessions by id, newest first.
+
+    OpenCode 2 copies old sessions into its own tables and leaves the old rows behind, so its row wins.
+    """
     present, found = database.tables(connection), {}
     for table, needed in zip(("session", "session_v2"), _GENERATIONS, strict=True):
         for row in database.select(connection, f"SELECT * FROM {table}") if present >= needed else ():
@@ -78,7 +85,7 @@ def _sessions(connection: sqlite3.Connection) -> dict[str, Record]:
 
 
 def _date_by_subagents(known: dict[str, Record]) -> None:
-    """Give each session the time of the newest change to it or to a subagent, which may work on without it."""
+    """Set each session's update time to that of its newest subagent, if later. A subagent can work on alone."""
     for row in known.values():
         time = count(row.get("time_updated"))
         while (parent := known.get(string(row.get("parent_id")))) and count(parent.get("time_updated")) < time:
@@ -86,7 +93,7 @@ def _date_by_subagents(known: dict[str, Record]) -> None:
 
 
 def _outermost(known: dict[str, Record]) -> list[str]:
-    """Those with no parent here to open them from."""
+    """Return the ids of the sessions whose parent is not in the database, or all ids if there is no such session."""
     return [key for key, row in known.items() if row.get("parent_id") not in known] or list(known)
 
 
@@ -102,14 +109,14 @@ def _listing(source: Source, connection: sqlite3.Connection, row: Record, places
 def _info(row: Record) -> Record:
     info = {key: row[column] for column, key in _PLAIN_COLUMNS.items() if row.get(column) is not None}
     for key in ("model", "revert", "permission"):
-        # The permissions are a list, which is parsed as a member of an object.
+        # `database.parsed` takes only objects and the permissions are a list, so each value is wrapped in an object.
         if value := (database.parsed(f'{{"value":{row.get(key) or "null"}}}') or {}).get("value"):
             info[key] = value
     return {**info, "time": {"created": count(row.get("time_created")), "updated": count(row.get("time_updated"))}}
 
 
 def _info_v2(row: Record) -> Record:
-    """Import insists on the totals, and on `location` in place of `directory`."""
+    """Return a session's `info` for 2.x, whose import requires the totals, and `location` in place of `directory`."""
     info = {key: value for key, value in _info(row).items() if key not in ("slug", "directory", "path", "version")}
     figures = {key: count(row.get(f"tokens_{key}")) for key in ("input", "output", "reasoning")}
     cache = {key: count(row.get(f"tokens_cache_{key}")) for key in ("read", "write")}

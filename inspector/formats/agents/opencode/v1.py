@@ -1,4 +1,4 @@
-"""OpenCode 1.x messages: `{info, parts}`."""
+"""This module reads the messages of OpenCode 1.x, each of which has the form `{info, parts}`."""
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats import edit_notes
@@ -11,7 +11,7 @@ STOCK_TEXTS = {"compaction": "What did we do so far?", "subtask": "The following
 PART_IDS = ("id", "sessionID", "messageID")
 _DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _INLINED = ("text/plain", "application/x-directory")
-"""OpenCode puts such a file's content in a text part of its own."""
+"""An attached file of these media types gets no row, because OpenCode puts its content in a separate text part."""
 
 
 def info_of(message: Record) -> Record:
@@ -27,7 +27,10 @@ def parts_of(message: Record) -> list[Record]:
 
 
 def without_empty_texts(message: Record) -> Record:
-    """The message less the empty texts that providers refuse. One between two signed thoughts has to stay."""
+    """Return the message without its empty text parts, which providers refuse.
+
+    An empty text between two signed reasoning parts has to stay. If nothing is removed, the same object is returned.
+    """
     parts = parts_of(message)
     signed = [
         at for at, part in enumerate(parts) if mapping(mapping(part.get("metadata")).get("anthropic")).get("signature")
@@ -38,7 +41,7 @@ def without_empty_texts(message: Record) -> Record:
 
 
 def marker_of(request: Record, reply: Record) -> Record | None:
-    """The part of a request that asks for a compaction, if this reply is its finished summary."""
+    """Return the request's `compaction` part if the reply is that compaction's finished summary, or else None."""
     info = info_of(reply)
     if info.get("summary") is not True or not info.get("finish") or info.get("error"):
         return None
@@ -46,7 +49,10 @@ def marker_of(request: Record, reply: Record) -> Record | None:
 
 
 def as_plain_message(message: Record) -> Record:
-    """Either half of a compaction as OpenCode words it, so that it is sent the same and hides nothing before it."""
+    """Return a compaction's request or summary as an ordinary message with the same text for the model.
+
+    OpenCode then no longer treats it as a compaction, and sends the messages before it too.
+    """
     info = info_of(message)
     if info.get("role") == "assistant" and info.get("summary") is True:
         mark = divider_mark(Kind.SUMMARY, Author.AGENT)
@@ -121,7 +127,10 @@ def _add_result(entry: OpenCodeEntry, part: Record, at: int) -> None:
 
 
 def _add_summary(entry: OpenCodeEntry, request: OpenCodeEntry, marker: Record) -> None:
-    """The request's rows take the summary's id, so that neither is cut without the other."""
+    """Make an entry into a compaction, with the rows of the request for a summary and then of the summary.
+
+    The request's rows take the summary's id, so that neither can be cut without the other.
+    """
     entry.rows, entry.spots = [row._replace(id=entry.id) for row in request.rows], request.spots
     entry.keeps_from, entry.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True
     _add_summary_parts(entry)

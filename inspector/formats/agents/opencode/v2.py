@@ -1,4 +1,4 @@
-"""OpenCode 2.x messages: flat, each with a `type`."""
+"""This module reads the messages of OpenCode 2.x, each of which is a flat object with a `type`."""
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats.agents.opencode.entries import INTERRUPTED, OpenCodeEntry, call_id, reported_call, with_files
@@ -56,7 +56,10 @@ def _result(state: Record) -> Content:
 
 
 def _is_feedback(state: Record) -> bool:
-    """Whether the error is just what the user typed on refusing. One that a rule caused has the same type."""
+    """Return whether a tool's error is the text that the user typed when refusing the call.
+
+    A refusal by a permission rule has the same error type, and is told apart by its message.
+    """
     error = mapping(state.get("error"))
     message = string(error.get("message")).strip()
     return error.get("type") == "permission.rejected" and bool(message) and not message.startswith("Permission denied")

@@ -1,4 +1,7 @@
-"""The messages of a 2.x copy. OpenCode's own summary becomes a user's message, ahead of those that it kept."""
+"""This module builds the messages of an OpenCode 2.x copy.
+
+OpenCode's own summary becomes a user message, placed before the messages that its compaction kept.
+"""
 
 import secrets
 from itertools import count
@@ -17,7 +20,10 @@ def copy_v2(draft: Draft, store: OpenCodeStore, now: int) -> FlatCopy:
     numbers, time = count(), {"created": now}
 
     def renewed(message: Record) -> Record:
-        """Import skips any id that it knows. An id starts with its time, so that later messages sort after it."""
+        """Return the message with a new id and a time, because importing skips any id that OpenCode already has.
+
+        The id starts with the present time, so that later messages sort after it.
+        """
         nonlocal time
         time = message.get("time") or {"created": mapping(time).get("created", now)}
         prefix = f"{(now << 12) & (2**48 - 1):012x}{next(numbers):06x}"
@@ -25,12 +31,12 @@ def copy_v2(draft: Draft, store: OpenCodeStore, now: int) -> FlatCopy:
 
     def edited(message: Record, fates: list[Fate]) -> Record | None:
         if not fates:
-            # A compaction that is no summary of ours failed, or never finished.
+            # A compaction without rows failed or never finished, so it is left out.
             return message if draft.keep_removed and message.get("type") != "compaction" else None
         if message.get("type") != "assistant":
             return _cleared_text(message, fates[0].stub) if fates[0].stub else message
         message = _reply(draft, store, message, fates)
-        # Import skips a reply that never finished.
+        # Importing skips a reply without a completion time, so one is added.
         message["time"] = {"completed": now, **mapping(message["time"])}
         rows = [fate.row for fate in fates]
         return with_estimate_v2(draft, message, rows) if newest in rows else message
@@ -60,7 +66,7 @@ def _reply(draft: Draft, store: OpenCodeStore, message: Record, fates: list[Fate
     parts = dict(enumerate(mappings(message.get("content"))))
     for fate in fates:
         for at in store.spots[fate.row].parts:
-            # A call and its result share a part, so the other may have taken it already.
+            # A tool call and its result share one part, so the other row may already have removed it.
             if not fate.stays:
                 parts.pop(at, None)
             elif at in parts and (fate.stub or not draft.keep_removed):
@@ -71,7 +77,7 @@ def _reply(draft: Draft, store: OpenCodeStore, message: Record, fates: list[Fate
 
 
 def _bare_part(part: Record, fate: Fate) -> Record:
-    """The part with its stub, if it has one, and less the details for the screen, which repeat its text."""
+    """Return the part with its stub, if it has one, and without the display metadata that repeats its text."""
     if part.get("type") != "tool":
         return {**only(part, "type", "time"), "text": fate.stub} if fate.stub else part
     state = {**mapping(part.get("state"))}

@@ -1,7 +1,7 @@
-"""Compactions that OpenCode 1 passes over.
+"""This module handles void compactions: those that OpenCode 1 ignores, so that it sends the whole history.
 
-It reads a session backwards, as far as the first message that the newest compaction kept. Some versions gave a fork's
-messages new ids but left the old one in the compaction. OpenCode then never finds it, and sends every message.
+OpenCode reads a session backwards, as far as the first message that the newest compaction kept. Some versions gave a
+fork's messages new ids but left the old id in the compaction. OpenCode then never finds that message.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,10 @@ class _OpenCodeCompaction(NamedTuple):
 
 
 def as_opencode_reads(messages: list[Record]) -> tuple[list[Record], list[Problem]]:
-    """The messages with each void compaction as an ordinary exchange. A void newest one voids all before it too."""
+    """Return the messages with each void compaction turned into ordinary messages, and any problem to report.
+
+    If the newest compaction is void, all earlier ones are void too.
+    """
     compactions = _compactions(messages)
     is_all_sent = bool(compactions) and compactions[-1].is_stale
     void = {name for one in compactions if one.is_stale or is_all_sent for name in (one.request, one.summary)}
@@ -42,7 +45,10 @@ def _compactions(messages: list[Record]) -> list[_OpenCodeCompaction]:
 
 
 def doubt_inherited_usage(entries: list[OpenCodeEntry]) -> None:
-    """A fork inherits the usage of calls that were sent the compacted history, which is less than it sends itself."""
+    """Mark as doubted each call's input that is smaller than an earlier one, in a session with void compactions.
+
+    A fork inherits the usage of calls that were sent the compacted history, which is smaller than what the fork sends.
+    """
     largest = 0
     for entry in entries:
         if entry.call and entry.call.input:

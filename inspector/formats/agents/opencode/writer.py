@@ -1,4 +1,4 @@
-"""Write a session for OpenCode to import: under new ids, and stored in the order in which it is sent."""
+"""This module saves a session as a file for OpenCode to import, with new ids and its messages in the order sent."""
 
 import secrets
 import time
@@ -29,21 +29,23 @@ from inspector.model.session import Address, Author, Session
 
 _NOT_INHERITED = ("parentID", "revert", "share")
 _TIMED_PREFIX = 16
-"""An id starts with its kind and twelve digits of time, by which OpenCode sorts."""
+"""This many characters at the start of an id are its kind and twelve digits of time, by which OpenCode sorts."""
 
 
 @dataclass
 class _OpenCodeItem:
+    """An `_OpenCodeItem` is one 1.x message of the copy, with its rows."""
+
     message: Record
     rows: dict[int, tuple[int, ...]]
-    """The positions of each row's parts."""
+    """This maps each of the message's rows to the positions of its parts."""
 
 
 def write(draft: Draft) -> Output:
     store = draft.session.store
     assert isinstance(store, OpenCodeStore)
     now = time.time_ns() // 1_000_000
-    # Session ids sort newest first.
+    # The time in a session id is inverted, so that the newest session sorts first.
     session = f"ses_{~(now << 12) & (2**48 - 1):012x}{secrets.token_hex(7)}"
     messages, ours = _copy(draft, store, session) if store.is_v1 else copy_v2(draft, store, now)
     info = {key: value for key, value in store.info.items() if key not in _NOT_INHERITED}
@@ -89,7 +91,10 @@ def _copy(draft: Draft, store: OpenCodeStore, session: str) -> FlatCopy:
 
 
 def _items(draft: Draft, store: OpenCodeStore) -> list[_OpenCodeItem]:
-    """The copy's messages in reading order. One without rows, as of a newer kind, stays after its neighbour."""
+    """Return the copy's messages in reading order, including new dividers.
+
+    A message without rows, such as one of an unknown kind, stays after the message before it.
+    """
     by_id = {id_of(message): message for message in store.messages}
     with_rows: dict[str, set[int]] = {}
     for spot in store.spots:
@@ -117,7 +122,7 @@ def _items(draft: Draft, store: OpenCodeStore) -> list[_OpenCodeItem]:
 
 
 def _without_unsent(message: Record, rows: dict[int, tuple[int, ...]], with_rows: set[int]) -> _OpenCodeItem:
-    """The message less the parts that were undone or are ignored, whose rows are not among `rows`."""
+    """Return an item for the message without its undone or ignored parts, whose rows are not in `rows`."""
     gone = with_rows.difference(*rows.values())
     kept = {at: part for at, part in enumerate(parts_of(message)) if at not in gone}
     moved = {old: new for new, old in enumerate(kept)}
@@ -127,7 +132,10 @@ def _without_unsent(message: Record, rows: dict[int, tuple[int, ...]], with_rows
 
 
 def _renumber(items: list[_OpenCodeItem], session: str) -> dict[str, str]:
-    """Import skips any id that it knows. It sorts by time and then id, so neither may run backwards."""
+    """Give the items' messages and parts new ids in place, and return the map from old message ids to new ones.
+
+    Importing skips any id that OpenCode already has. OpenCode sorts by time and then by id, so both are made to ascend.
+    """
     times = [count(mapping(info_of(item.message).get("time")).get("created")) for item in items]
     prefixes = [id_of(item.message)[:_TIMED_PREFIX] for item in items]
     for at in range(1, len(items)):
@@ -154,11 +162,11 @@ def _new_id(prefix: str, position: int) -> str:
 
 
 def _split(draft: Draft, items: list[_OpenCodeItem]) -> tuple[list[Record], list[Record]]:
-    """The messages for OpenCode, and the originals of those that differ or are missing there."""
+    """Return the edited messages for OpenCode, and the originals of those that the edits changed or removed."""
     summaries = {cut.divider for cut in draft.cuts if cut.author is Author.AGENT} & set(draft.sent)
     # OpenCode itself skips what comes before its newest summary, so that history can stay.
     history = max((at for at, item in enumerate(items) if summaries.intersection(item.rows)), default=0) - 1
-    # Unless some of that history has been brought back. Its summaries then have to become ordinary messages.
+    # If some of that history has been brought back, OpenCode's compactions must become ordinary messages instead.
     is_plain = any(draft.is_sent(row) for item in items[: max(history, 0)] for row in item.rows)
     replies = [row for row in draft.sent if draft.messages[row].response]
     messages, originals, previous, newest = [], [], "", None
@@ -170,7 +178,8 @@ def _split(draft: Draft, items: list[_OpenCodeItem]) -> tuple[list[Record], list
             message = as_plain_message(message) if message and is_plain else message
         message = without_empty_texts(message) if message else None
         if message and not draft.keep_removed:
-            # Only its reported usage is still to be kept, or our estimate would reopen as the provider's figure.
+            # The original is kept only for its reported usage, without which our estimate would reopen as the
+            # provider's figure.
             original = message
         if message and replies and replies[-1] in item.rows:
             message, newest = with_estimate(draft, message, list(item.rows)), item
@@ -184,7 +193,7 @@ def _split(draft: Draft, items: list[_OpenCodeItem]) -> tuple[list[Record], list
 
 
 def _relinked(messages: list[Record]) -> list[Record]:
-    """A reply whose request was cut now answers the user message before it."""
+    """Return the messages with each reply whose request was cut linked to the nearest user message before it."""
     present, request, linked = set(map(id_of, messages)), "", []
     for message in messages:
         info = info_of(message)

@@ -1,4 +1,4 @@
-"""Qwen Code's sessions: Claude Code's envelope around the parts of Gemini's API."""
+"""This package is the format for Qwen Code, whose records resemble Claude Code's but hold parts of Gemini's API."""
 
 import json
 import re

@@ -1,4 +1,7 @@
-"""Lay a Qwen Code file out as a list of records: the path in use, with each compression's history matched to it."""
+"""This module reads a Qwen Code file into a list of records in reading order.
+
+It follows the branch in use, and matches the new history that each compaction stores against the records before it.
+"""
 
 import uuid
 from collections.abc import Hashable
@@ -28,22 +31,27 @@ class _QwenNode:
 
 
 class QwenHistory:
+    """A `QwenHistory` holds a file's records in reading order, its compactions, and which records are not sent."""
+
     def __init__(self, numbered: list[tuple[int, Record]]) -> None:
         self.records: list[Record] = []
-        """In reading order. A compression is there as the messages that it added."""
+        """These are the records in reading order. A compaction appears as the messages that it added."""
         self.lines: dict[str, int] = {}
         self.branches: set[str] = set()
-        """The records that are not on the path."""
+        """These are the ids of the records that are on side branches, and not on the path in use."""
         self.unsent: set[str] = set()
         self.unlinked: list[Record] = []
         self.compactions: list[RecordedCompaction] = []
         self.stubs: dict[tuple[str, str], tuple[str, int]] = {}
-        """What a compression left of an output and when, by its record and call."""
+        """This gives the stub that a compaction left of a tool output, and that compaction's line number.
+
+        The key is the id of the output's record and the id of its tool call.
+        """
         self.thoughts_dropped: dict[str, int] = {}
         self.problems: list[Problem] = []
         self.ours: Record | None = None
         self._start = 0
-        """Where the records begin that no compression has replaced."""
+        """This is the index of the first record that no compaction has replaced."""
         self._previous: Record = {}
         nodes = self._nodes(numbered)
         path = self._path(nodes)
@@ -69,7 +77,7 @@ class QwenHistory:
                 self.lines[identifier] = line
                 sessions.setdefault(string(record.get("sessionId")), line)
             elif (first := nodes[identifier].record) != record and parts_in(record):
-                # Fragments of one message.
+                # Records with the same id are fragments of one message, so their parts are joined.
                 message = {**mapping(first.get("message")), "parts": [*parts_in(first), *parts_in(record)]}
                 nodes[identifier].record = {**record, **first, "message": message}
         if len(sessions) > 1:
@@ -113,7 +121,11 @@ class QwenHistory:
             self.unsent.add(id_of(self._previous))
 
     def _compress(self, node: _QwenNode, history: list[Record], info: Record) -> None:
-        """The newest messages that are in the new history stay where they are. The rest of it is added among them."""
+        """Apply a compaction, given the whole new history that it stores.
+
+        The newest records that are also in that history stay where they are, and the older ones count as replaced. The
+        rest of the new history is inserted among them as new records.
+        """
         parts = [(at, part) for at, message in enumerate(history) for part in parts_of(message.get("parts"))]
         keys = [_key(part) for _, part in parts]
         live, end = self.records[self._start :], len(parts)
@@ -157,7 +169,7 @@ class QwenHistory:
 
 
 def _answers_itself(command: Record, previous: Record) -> bool:
-    """Whether the message before it was a slash command that never reached the model."""
+    """Return whether a `slash_command` record shows that the previous message was a command, and was never sent."""
     answers = mappings(command.get("outputHistoryItems"))
     return (
         command.get("phase") == "result"
@@ -175,14 +187,20 @@ def _key(part: Record) -> Hashable:
 
 
 def _places(wanted: list[Hashable], keys: list[Hashable], end: int) -> list[int] | None:
-    """The last places before `end` at which these keys come in this order."""
+    """Return the last positions before `end` at which the wanted keys occur in order, or None if they do not.
+
+    The positions are listed from last to first.
+    """
     earlier = iter(range(end - 1, -1, -1))
     places = [next((at for at in earlier if keys[at] == key), -1) for key in reversed(wanted)]
     return None if -1 in places else places
 
 
 def _messages(node: _QwenNode, history: list[Record], parts: list[tuple[int, int, Record]]) -> list[Record]:
-    """Records for parts that only a compression holds. Each is given with its place, and that of its message."""
+    """Return new records for the parts that only a compaction's history holds, one for each message.
+
+    Each of `parts` is a part's position in that history, its message's position, and the part itself.
+    """
     found: dict[int, Record] = {}
     for place, at, part in parts:
         role = "model" if history[at].get("role") == "model" else "user"

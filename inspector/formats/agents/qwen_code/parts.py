@@ -1,4 +1,4 @@
-"""The rows of one Qwen Code record."""
+"""This module splits one Qwen Code record into the pieces that become its rows."""
 
 from inspector import tools
 from inspector.files.json_values import Record, mapping, string
@@ -25,7 +25,11 @@ def parts_in(record: Record) -> list[Record]:
 
 
 def pieces(record: Record) -> list[RecordPiece]:
-    """Neighbouring texts are one row, and whatever follows a tool's result belongs to that."""
+    """Split a record into the pieces that become its rows.
+
+    Adjacent texts are one piece, as are adjacent thoughts. Any text or media after a tool result belongs to that
+    result.
+    """
     groups: list[list[Record]] = []
     for part in parts_in(record):
         shape, before = _shape(part), _shape(groups[-1][0]) if groups else ""

@@ -1,4 +1,4 @@
-"""Build a `Session` from a Qwen Code file."""
+"""This module builds a `Session` from a Qwen Code file."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -18,11 +18,13 @@ from inspector.model.session import Action, Address, Call, Session, Traits
 from inspector.tools.users_words import without_mid_turn_frame
 
 _MAIN_PROMPT = "########"
-"""In the id of a request of the conversation itself, as opposed to a side query."""
+"""A `prompt_id` holds this text if the request was part of the conversation, and not a side query."""
 
 
 @dataclass(eq=False, kw_only=True)
 class Chat(MemoryStore):
+    """A `Chat` is the `Store` of a Qwen Code session, which also keeps the parsed history for the writer."""
+
     history: QwenHistory
 
 
@@ -32,7 +34,11 @@ def read(source: Source, _: str | None) -> Session:
 
 
 def reported_call(record: Record) -> Call:
-    """Thoughts are a part of the candidates with some providers and not with others, which only the total shows."""
+    """Return the `Call` for a reply's `usageMetadata`.
+
+    Some providers include thinking in the count of candidate tokens and others do not. The total shows which is the
+    case.
+    """
     usage = mapping(record.get("usageMetadata"))
     size, total = count(usage.get("promptTokenCount")), count(usage.get("totalTokenCount"))
     thoughts, output = count(usage.get("thoughtsTokenCount")), count(usage.get("candidatesTokenCount"))

@@ -1,4 +1,4 @@
-"""Write a Qwen Code session as one chain of the messages that are sent."""
+"""This module saves a Qwen Code session as a single chain of the messages that are sent."""
 
 import re
 import sys
@@ -39,7 +39,7 @@ def write(draft: Draft) -> Output:
             pieces(record), fates, lambda part, fate: cleared_part(part, fate.stub, fate.message.error)
         )
         message = {**mapping(record.get("message")), "parts": parts}
-        # The rest is for the screen, and repeats the text.
+        # The rest of `toolCallResult` is for display and repeats the text, so it is left out.
         outcome = (
             {"toolCallResult": only(mapping(record["toolCallResult"]), "callId", "status")}
             if "toolCallResult" in record
@@ -49,12 +49,13 @@ def write(draft: Draft) -> Output:
 
     untitled = {key: record for key, record in store.records.items() if record.get("subtype") != "custom_title"}
     copy = flat_copy(draft, untitled, divider=user_record, edited=edited, id_key="uuid")
-    # A compression without a history changes only the size that Qwen Code believes, or it would compact on resuming.
+    # A compression record without a history only tells Qwen Code the new size. Without it, Qwen Code would compact on
+    # resuming.
     before = next((call.input for call in reversed(draft.session.calls) if call.input), draft.total)
     info = {"originalTokenCount": before, "newTokenCount": draft.total, "newTokenCountIsEstimated": True}
     size = _system("chat_compression", info={**info, "compressionStatus": 1}) | {edit_notes.KEY: copy.ours}
     title = _system("custom_title", customTitle=copy_title(draft), titleSource="manual")
-    # The title comes last, as lists read only a file's end.
+    # The title comes last, because session lists read only the end of a file.
     title |= {edit_notes.KEY: {"version": edit_notes.VERSION, "total": draft.total}}
 
     def lines() -> Iterator[Record]:
@@ -73,7 +74,10 @@ def write(draft: Draft) -> Output:
 
 
 def resume(session: Session) -> Resume | None:
-    """Qwen Code finds a session by the name of its file."""
+    """Return the command that resumes the session, or None if its file is not named after its id.
+
+    Qwen Code finds a session by its file name.
+    """
     path = session.address.path.absolute()
     return _command(session, session.id, path) if path.name == f"{session.id}.jsonl" else None
 
