@@ -1,10 +1,15 @@
 """Which thinking can be dropped without the provider refusing the next request."""
 
+import re
+
 import numpy as np
 
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.model.providers import is_claude, needs_thinking
+
+CLAUDES_SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]{100}')
+"""Matches a record, as JSON, whose thinking Claude signed. Other makers' gateways put nothing or an id there."""
 
 
 def why_thinking_must_stay(context: Context) -> str:
@@ -32,6 +37,28 @@ def droppable_thinking(context: Context) -> list[int]:
         # Dropping one invalidates all after it.
         return [row for row in rows if row > max(context.pinned.intersection(_sent_thinking(context)), default=-1)]
     return [row for row in rows if row not in context.pinned]
+
+
+def thinking_of_open_turn(context: Context) -> list[int]:
+    """Return the thinking that is sent from the turn in progress, which is none unless the agent is in mid-turn."""
+    rows = context.sent[context.kinds[context.sent] != Kind.SYSTEM]
+    thinking, step_has_results = [], False
+    for row in rows[::-1].tolist():
+        kind = context.kinds[row]
+        if kind == Kind.ASSISTANT and not step_has_results:
+            break
+        if kind == Kind.THINKING:
+            thinking.append(row)
+        # Words typed in mid-turn follow a tool result, so only a reply that called no tool ends the turn before.
+        step_has_results = kind == Kind.TOOL_RESULT or (step_has_results and bool(context.message(row).response))
+    return thinking[::-1]
+
+
+def waits_for_turn_to_end(context: Context) -> bool:
+    """Whether an edit would invalidate signed thinking of the turn in progress, which the provider wants back whole."""
+    session = context.session
+    thinking = thinking_of_open_turn(context) if session.traits.edits_drop_thinking else []
+    return any(CLAUDES_SIGNATURE.search(session.store.raw(context.message(row))) for row in thinking)
 
 
 def _sent_thinking(context: Context) -> list[int]:

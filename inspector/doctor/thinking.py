@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from inspector.compaction.unreadable import stand_ins
+from inspector.context.thinking import CLAUDES_SIGNATURE
 from inspector.context.view import Context
 from inspector.doctor.errors import Complaint
 from inspector.doctor.exam import Exam, Fault
@@ -17,8 +18,6 @@ from inspector.text import for_models
 from inspector.text.wording import plural
 
 _SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]')
-_FULL_SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]{100}')
-"""These patterns match a signature in a record's JSON. Other makers' gateways leave it empty, or put an id there."""
 _REMEDY = "Drop it; the replies and calls that it led to stay."
 
 
@@ -61,7 +60,7 @@ def _is_claudes(exam: Exam, row: int) -> bool:
     session = exam.session
     call = bisect_right(session.calls, row, key=lambda call: call.row) - 1
     model = session.calls[call].model.lower() if call >= 0 else ""
-    return (is_claude(model) or not model) and bool(_FULL_SIGNATURE.search(exam.record(row)))
+    return (is_claude(model) or not model) and bool(CLAUDES_SIGNATURE.search(exam.record(row)))
 
 
 def reasoning_faults(exam: Exam) -> Iterator[Fault]:

@@ -90,6 +90,8 @@ def _step(stage: str, context: Context, policy: Policy, window: int, progress: P
         return plans.snip_plan(context, window, policy.snip)
     if stage == "clear":
         return _clear(context, policy.clear)
+    if stage == "fit":
+        return plans.fit_plan(context, window, policy.fit, progress)
     if stage == "collapse":
         chosen = plans.range_to_collapse(context, window, policy.collapse)
         return _summarised(

@@ -7,15 +7,19 @@ import numpy as np
 
 from inspector.compaction.auto_snip import SnipRules, auto_snip, rows_to_snip
 from inspector.compaction.compress import all_but_newest
+from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, sharing
 from inspector.compaction.rules import safety_named
 from inspector.context.view import Context
+from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.replay.policy import Collapsing, Compressing, Snipping
+from inspector.replay.policy import Collapsing, Compressing, Fitting, Snipping
 
 SMALLEST_SAVING = 2000
 """A summary is not worth a call for less."""
+WELL_BELOW = 0.85
+"""A compaction that leaves more than this share of its threshold is not made, as it would soon be due again."""
 _COLLAPSED_SHARE, _SMALLEST_COLLAPSED = 0.15, 128
 
 
@@ -37,6 +41,16 @@ def _rules_once_due(window: int, stage: Snipping) -> SnipRules:
     # The ladder has already found the line crossed, by the size that the stage before left.
     target = min(stage.target, (stage.line(window) - 1) / window)
     return replace(snip_rules(stage), trigger=0.0, target=target)
+
+
+def fit_plan(context: Context, window: int, stage: Fitting, progress: Progress = no_progress) -> Proposal:
+    """Plan the fit stage. The proposal has no edits if the plan cannot get well below the stage's threshold."""
+    threshold = stage.line(window)
+    steps = plan_fit(context, round(min(stage.leaves, WELL_BELOW) * threshold), stage.keep_messages, progress=progress)
+    proposal = steps.proposal()
+    if proposal.edits and proposal.after.total > WELL_BELOW * threshold:
+        return Proposal.nothing(context, "target_out_of_reach", steps.shortfall)
+    return proposal
 
 
 def range_to_collapse(context: Context, window: int, stage: Collapsing) -> Range:

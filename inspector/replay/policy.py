@@ -67,6 +67,15 @@ class Collapsing(Triggered, frozen=True):
     keep_messages: Count = 12
 
 
+class Fitting(Triggered, frozen=True):
+    """This stage makes the same plan as the `fit` command. It is the stage that `connect --compact-at` switches on."""
+
+    at: Share = 0.7
+    leaves: Share = 0.6
+    """The size to fit to, as a share of this stage's threshold, so that it holds in a window of any size."""
+    keep_messages: Count = 12
+
+
 class Compressing(Triggered, frozen=True):
     """Whichever of the first three `keep` settings keeps most decides."""
 
@@ -99,11 +108,18 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     snip: Snipping = Snipping()
     clear: Clearing = Clearing()
     collapse: Collapsing = Collapsing()
+    fit: Fitting = Fitting()
     compress: Compressing = Compressing()
 
     @property
     def triggered(self) -> dict[str, Triggered]:
-        return {"snip": self.snip, "clear": self.clear, "collapse": self.collapse, "compress": self.compress}
+        return {
+            "snip": self.snip,
+            "clear": self.clear,
+            "collapse": self.collapse,
+            "fit": self.fit,
+            "compress": self.compress,
+        }
 
     def window_for(self, session_window: int) -> int:
         return session_window if self.window is None else self.window

@@ -1,0 +1,43 @@
+"""The policy that runs inside a connected agent. The replay and the agent's extension are given this same value."""
+
+from msgspec import structs
+
+from inspector.model.errors import EditError
+from inspector.replay.plans import WELL_BELOW
+from inspector.replay.policy import Budget, Fitting, Policy
+from inspector.replay.presets import preset
+from inspector.text.numbers import format_tokens
+
+
+def fitting_at(agent: str, threshold: int, target: int | None = None) -> Policy:
+    """Return the policy that fits a session to `target` tokens whenever it reaches `threshold`.
+
+    `agent` is the name of a format. In a window that is too small for the threshold, both sizes shrink in proportion.
+    """
+    if target is not None and target > WELL_BELOW * threshold:
+        most = format_tokens(int(WELL_BELOW * threshold))
+        raise EditError(f"Fit to {most} or less, or the session would soon reach {format_tokens(threshold)} again.")
+    usual = preset(agent).compress
+    leaves = Fitting().leaves if target is None else target / threshold
+    stage = Fitting(on=True, at=usual.at, reserve=usual.reserve, limit=threshold, leaves=leaves)
+    name = f"Fit to {format_tokens(round(leaves * threshold))} at {format_tokens(threshold)}"
+    return for_agent(Policy(name=name, fit=stage), agent)
+
+
+def for_agent(policy: Policy, agent: str) -> Policy:
+    """Return the policy as this agent can run it.
+
+    The agent's own summary stays where its preset has it, as the last resort. No hook sees each new output, so the
+    budget stage is off, and the window is always that of the session's model.
+    """
+    inside = structs.replace(policy, agent=agent, window=None, budget=Budget(), compress=preset(agent).compress)
+    if not any(stage.on for name, stage in inside.triggered.items() if name != "compress"):
+        raise EditError(
+            "This policy only compresses, as the agent does by itself. Switch on snip, clear, collapse or fit."
+        )
+    return inside
+
+
+def first_threshold(policy: Policy, window: int) -> int:
+    """Return the size at which the first of the stages that we run is due."""
+    return min(line for name, line in policy.lines(window).items() if name != "compress")
