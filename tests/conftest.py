@@ -40,3 +40,27 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     return folder
+
+
+@pytest.fixture
+def agent_home(tmp_path_factory, home):
+    """Return a function that makes an `AgentHome` for the named agent, or skips the test if that is not installed.
+
+    The first one is in the test's own home folder, so the product finds it there. Each further one has a new folder.
+    """
+    from tests.support.real_agents.home import AgentHome
+
+    made = []
+
+    def make(name, *model):
+        made.append(AgentHome(name, tmp_path_factory.mktemp("home") if made else home, *model))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+def pytest_itemcollected(item):
+    if "agent_home" in item.fixturenames:
+        item.add_marker("real_agent")
