@@ -20,7 +20,7 @@ from PIL import Image, ImageChops
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT))
 from inspector.cli.commands import COMMANDS  # noqa: E402
-from inspector.library.workers import WORTH_A_PROCESS  # noqa: E402
+from inspector.library.workers import SHARE_OF_A_PROCESS  # noqa: E402
 from tests.support.model_server import ModelServer  # noqa: E402
 
 _PASSED_ON = ("PATH", "LANG", "SYSTEMROOT", "WINDIR", "TEMP", "TMP", "TMPDIR")
@@ -145,7 +145,7 @@ def sums_up(user: User) -> None:
     """Enough sessions for the work to go to processes of their own."""
     (folder := user.home / "many").mkdir()
     demo = (user.home / _DEMO).read_bytes()
-    copies = 2 * WORTH_A_PROCESS // len(demo) + 1
+    copies = 2 * SHARE_OF_A_PROCESS // len(demo) + 1
     for number in range(copies):
         (folder / f"{number}.jsonl").write_bytes(demo)
     one, many = user.ask("report", _DEMO), user.ask("report", "many", "--threshold")

@@ -22,7 +22,9 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 SERVE = "TRANSCRIPT_INSPECTOR_WORKER"
 WORTH_A_PROCESS = 32_000_000
-"""Reading this many bytes takes about as long as starting a process, so each one is given twice as many."""
+"""Reading this many bytes takes about as long as starting a process."""
+SHARE_OF_A_PROCESS = 4 * WORTH_A_PROCESS
+"""A job is shared only among as many processes as get this many bytes each, so that starting them adds little."""
 _AHEAD = 16
 """How many results may wait for each worker, which is what keeps memory level."""
 _BEAT = 0.05
@@ -41,14 +43,21 @@ class _WorkerRequest(NamedTuple):
 def each(
     work: Callable[[Task, Progress], Result], tasks: Sequence[Task], weight: float, progress: Progress
 ) -> Generator[Result | WorkerFailure, None, None]:
-    """The results in the order of the tasks. `weight` is the work as bytes to read. Closing this ends the workers."""
-    if weight < WORTH_A_PROCESS:
+    """Yield the result of `work` for each task, in order. Closing the generator ends the worker processes.
+
+    `weight` is the size of the whole job, as bytes to read. A command does the work itself unless it can be shared
+    among several processes. The window's threads also start a single process, so as not to hold Python's lock.
+    """
+    processes = min(max(1, int(weight / SHARE_OF_A_PROCESS)), _cores(), len(tasks))
+    is_command = threading.current_thread() is threading.main_thread()
+    if weight < WORTH_A_PROCESS or (is_command and processes == 1):
         for done, task in enumerate(tasks):
             yield _attempt(work, task, lambda share: progress((done + share) / len(tasks)))  # noqa: B023
+            if is_command:
+                gc.collect(0)  # A command runs with the collector off, and a session's objects have cycles.
         return
     queue: SimpleQueue[_WorkerRequest | None] = SimpleQueue()
-    wanted = max(1, round(weight / (2 * WORTH_A_PROCESS)))
-    workers = [_Worker(queue) for _ in range(min(wanted, _cores(), len(tasks)))]
+    workers = [_Worker(queue) for _ in range(processes)]
     waiting: deque[Future[Any]] = deque()
     try:
         for done in range(len(tasks)):

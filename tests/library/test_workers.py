@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -30,9 +31,19 @@ def test_processes_give_the_same_figures(tmp_path, monkeypatch, started):
     items = items_in(named_places([tmp_path]))
     with monkeypatch.context() as patch:
         patch.setattr(workers, "WORTH_A_PROCESS", 1)
+        patch.setattr(workers, "SHARE_OF_A_PROCESS", 1)
         patch.setattr("inspector.library.cache.Cache.put", lambda *_: None)
         apart = overview_of(items, Scope())
     assert apart == overview_of(items, Scope()) and len(apart.sessions) == 4 and len(started) == 2
+
+
+def test_a_job_for_one_process_is_done_by_a_command_itself_but_not_by_a_thread_of_the_window(started):
+    def processes():
+        return set(workers.each(worker_tasks.do, ["pid"] * 3, workers.SHARE_OF_A_PROCESS, no_progress))
+
+    assert processes() == {os.getpid()} and not started
+    with ThreadPoolExecutor() as threads:
+        assert os.getpid() not in threads.submit(processes).result() and len(started) == 1
 
 
 def test_a_process_that_dies_costs_only_its_task(started):
