@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from inspector.model.errors import Progress
+from inspector.model.errors import Progress, no_progress
 from inspector.text.wording import escape_controls
 
 
@@ -33,12 +33,12 @@ def progress_line(doing: str) -> Iterator[Progress]:
 
     def show(share: float) -> None:
         nonlocal shown
-        if (text := f"{doing}… {share:4.0%}") != shown and sys.stderr.isatty():
+        if (text := f"{doing}… {share:4.0%}") != shown:
             shown = text
             print(text, end="\r", file=sys.stderr, flush=True)
 
     try:
-        yield show
+        yield show if sys.stderr.isatty() else no_progress
     finally:
         if shown:
             print(" " * len(shown), end="\r", file=sys.stderr, flush=True)

@@ -34,6 +34,8 @@ _SPACES = re.compile(r"\s+")
 _ESCAPE = re.compile(r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[\\/"'`nrt])""")
 _MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
 _TERM = re.compile(r'["“]([^"“”]+)["”](?!\S)|(\S+)')
+_DOT_ABOVE = "\u0307"
+"""This is the only character that folding removes."""
 _MOST_PLACES_TRIED = 200
 _MOST_ESCAPINGS = 2
 """A script's string inside JSON is escaped twice."""
@@ -105,7 +107,7 @@ class Matcher:
                 if match.end() > match.start():
                     yield match.span()
         elif self._wanted and self._wanted in (compared := text if self._match_case else folded(text)):
-            aligned = _Reading(text) if self._match_case else _aligned_with_folded(text)
+            aligned = _Reading(text) if self._match_case else _aligned(text, compared)
             for literal in re.finditer(re.escape(self._wanted), compared):
                 yield aligned.in_original(literal.span())
 
@@ -163,7 +165,7 @@ def searched_text(kind: Kind, text: str) -> str:
 
 def folded(text: str) -> str:
     """The text without letter case. Turkish pairs its four i's otherwise than other languages, so all are one."""
-    return text.lower() if text.isascii() else text.casefold().replace("\u0307", "").replace("ı", "i")
+    return text.lower() if text.isascii() else text.casefold().replace(_DOT_ABOVE, "").replace("ı", "i")
 
 
 def _values(value: Any) -> Iterator[str]:
@@ -215,10 +217,12 @@ class _Reading:
         return changes
 
 
-def _aligned_with_folded(text: str) -> _Reading:
-    """A reading whose places are those of `folded(text)`, where a letter may have become two, or none."""
-    uneven = "" if text.isascii() else "".join(letter for letter in set(text) if len(folded(letter)) != 1)
-    return _Reading(text).respelt(re.compile(f"[{uneven}]"), folded) if uneven else _Reading(text)
+def _aligned(text: str, folded_text: str) -> _Reading:
+    """Return a reading whose places are those of the folded text, where a letter may have become two, or none."""
+    if len(text) == len(folded_text) and _DOT_ABOVE not in text:
+        return _Reading(text)
+    uneven = "".join(letter for letter in set(text) if len(folded(letter)) != 1)
+    return _Reading(text).respelt(re.compile(f"[{uneven}]"), folded)
 
 
 def _meaning(escape: str) -> str:

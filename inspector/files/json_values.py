@@ -53,5 +53,5 @@ def seconds_of(value: Any) -> float:
     """The moment in an ISO 8601 text, as seconds since 1970, or 0. One without a zone is taken for UTC."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(string(value))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     return 0.0

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -50,18 +49,25 @@ def stray_byte(data: bytes) -> int | None:
 def parse(data: bytes) -> Any:
     """The value. What `msgspec` refuses goes to the standard library, which keeps the lone surrogates of real files."""
     check_size(data)
-    if data.count(b"{") + data.count(b"[") <= limits.NESTING:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            return msgspec.json.decode(data)
     try:
-        value = DECODER.decode(text_of(data))
+        try:
+            value = msgspec.json.decode(data)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            value = DECODER.decode(text_of(data))
     except RecursionError:
         raise DamagedRecordError(TOO_DEEP) from None
     except ValueError:
         raise DamagedRecordError("it is not valid JSON") from None
-    if is_too_deep(value):
+    if _has_many_brackets(data) and is_too_deep(value):
         raise DamagedRecordError(TOO_DEEP)
     return value
+
+
+def _has_many_brackets(data: bytes) -> bool:
+    """Return whether the JSON opens enough brackets to be nested too deeply. `replace` is twice as fast as `count`."""
+    if len(data) <= 2 * limits.NESTING:
+        return False
+    return len(data) - len(data.replace(b"{", b"").replace(b"[", b"")) > limits.NESTING
 
 
 def parse_to_show(data: bytes) -> Any:

@@ -24,7 +24,7 @@ from inspector.model.session import Problem
 T = TypeVar("T")
 _CHUNK = 256 * 1024
 """Small enough to stay in the processor's cache while its lines are parsed."""
-_HEAD_RECORDS = 200
+_HEAD_RECORDS, _SHORT_HEAD_RECORDS = 200, 20
 _EDGE = 4096
 _SQLITE = b"SQLite format 3\0"
 
@@ -132,13 +132,24 @@ class Source:
     @cached_property
     def head(self) -> list[dict[str, Any]]:
         """The first records that parse, for telling formats apart. A JSON document is one record."""
+        return self._first_records(_HEAD_RECORDS)
+
+    def with_short_head(self) -> "Source":
+        """Return this source with only a few records in its `head`, which are quicker to parse."""
+        short = copy.copy(self)
+        short.head = self._first_records(_SHORT_HEAD_RECORDS)
+        if len(short.head) < _SHORT_HEAD_RECORDS:
+            self.head = short.head
+        return short
+
+    def _first_records(self, count: int) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
         too_long = 0
         for data, line, offset in () if self.is_database else self.lines(end=2 * limits.LINE_BYTES):
             too_long = too_long or (0 if data else line)
             with suppress(DamagedRecordError):
                 found += _entries(_record, data, line, offset)
-            if len(found) >= _HEAD_RECORDS or line >= 10 * _HEAD_RECORDS:
+            if len(found) >= count or line >= 10 * _HEAD_RECORDS:
                 break
         if too_long and not found:
             raise ReadError(f"line {too_long} is longer than {limits.LINE_BYTES // limits.MIB} MiB")

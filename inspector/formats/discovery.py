@@ -9,10 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-import msgspec
-
-from inspector.files.limits import NESTING
-from inspector.files.records import is_too_deep
+from inspector.files.records import DamagedRecordError, parse
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
 from inspector.formats.format import Listing, Metadata, Records
@@ -190,13 +187,9 @@ def _records(data: bytes) -> Records:
     """The whole records in part of a file. Lines that were cut at either end do not parse."""
     found = []
     for line in data.removeprefix(b"\xef\xbb\xbf").split(b"\n"):
-        try:
-            record = msgspec.json.decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            continue
-        # Only a line with many brackets can be deep, and counting them is quicker than looking.
-        if isinstance(record, dict) and not (line.count(b"[") + line.count(b"{") > NESTING and is_too_deep(record)):
-            found.append(record)
+        with suppress(DamagedRecordError):
+            if isinstance(record := parse(line), dict):
+                found.append(record)
     return found
 
 

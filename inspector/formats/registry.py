@@ -1,7 +1,7 @@
 """Recognise a file by its content and hand it to the right reader."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -41,6 +41,7 @@ _FORMATS = {
     "openai": ("api_messages.openai", "OpenAI messages"),
 }
 NAMES = tuple(_FORMATS)
+_OF_AGENTS = tuple(name for name, (home, _) in _FORMATS.items() if home.startswith("agents."))
 _WOULD_BE_GARBLED = "A copy would garble the bytes that are not UTF-8. Convert the file to UTF-8, and open it again."
 UNFORESEEN: tuple[type[Exception], ...] = (
     ArithmeticError,
@@ -85,9 +86,7 @@ def rules_module(name: str) -> ModuleType | None:
 @cache
 def targets() -> "dict[str, Target]":
     """The agents that a session can be continued in, by the name of their format: those with a `create.py`."""
-    paths = {
-        name: f"inspector.formats.{home}.create" for name, (home, _) in _FORMATS.items() if home.startswith("agents.")
-    }
+    paths = {name: f"inspector.formats.{_FORMATS[name][0]}.create" for name in _OF_AGENTS}
     return {name: importlib.import_module(path).TARGET for name, path in paths.items() if find_spec(path)}
 
 
@@ -104,8 +103,8 @@ def agents_with_folders() -> list[str]:
     return sorted((agent_named(name) for name in NAMES if format_named(name).files), key=str.lower)
 
 
-def name_of(source: Source) -> str | None:
-    return next((name for name in NAMES if format_named(name).recognises(source)), None)
+def name_of(source: Source, among: Sequence[str] = NAMES) -> str | None:
+    return next((name for name in among if format_named(name).recognises(source)), None)
 
 
 def read_session(
@@ -143,7 +142,8 @@ def sessions_in(path: Path) -> list[Listing]:
 def _recognised(source: Source) -> Format:
     if not source.size:
         raise ReadError("it is empty")
-    found = name_of(source)
+    # An agent's first records give it away, while a list of API messages may show its kind only much later.
+    found = name_of(source.with_short_head(), _OF_AGENTS) or name_of(source)
     if found is None:
         raise ReadError("it is not a session of any agent that Transcript Inspector knows")
     return format_named(found)

@@ -99,7 +99,7 @@ def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -
         response, time = (reply.response or reply.id, reply.time) if reply else ("", "")
         moments.append(LONG_AGO if call.inherited else seconds_of(time))
         keys.append(_keys(call, response, time, session))
-    calls["time"], calls["keys"] = newest_known(np.array(moments)), np.array(keys, dtype=np.uint64).reshape(-1, 2)
+    calls["time"], calls["keys"] = newest_known(np.array(moments)), np.frombuffer(b"".join(keys), "<u8").reshape(-1, 2)
 
 
 def _add_remarks(calls: NDArray[Any], session: Session, spending: Spending) -> None:
@@ -135,14 +135,13 @@ def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:
         np.add.at(calls[column], following, costs)
 
 
-def _keys(call: Call, response: str, time: str, session: Session) -> tuple[int, ...]:
+def _keys(call: Call, response: str, time: str, session: Session) -> bytes:
     """A copy may give a reply a new id, or a new time, but not both. Without usage only the two together will do."""
     usage = call.input, call.output, call.cache_read, call.cache_write
-    alone = response, time or str(session.address)
     # Parallel subagents can be alike in time and usage, so a key of the format's own is the only one taken.
     known_by = (call.key, call.key) if call.key else (response, time or response)
-    marks = [(each, usage) if call.input else alone for each in known_by]
-    return tuple(int.from_bytes(hashlib.blake2b(ascii(mark).encode(), digest_size=8).digest()) for mark in marks)
+    marks = [(each, usage) if call.input else (response, time or str(session.address)) for each in known_by]
+    return b"".join([hashlib.blake2b(ascii(mark).encode(), digest_size=8).digest() for mark in marks])
 
 
 def _rows(session: Session, counts: Counts, names: dict[str, int], progress: Progress) -> NDArray[Any]:

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from inspector.files.json_values import seconds_of
 from inspector.model.providers import Claude, claude_of
 from inspector.model.session import Call, Session
 from inspector.tokens.price_extract import extracted
 
 MILLION = 1_000_000
+_HALF_HOUR = 1800
+"""No price changes within half an hour, so the calls of each one share a look at the list."""
 _BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
 _FASTER_SERVICES = ("fast", "priority", "ultrafast")
 FASTER_COSTS = 2
@@ -51,14 +54,17 @@ class Terms(NamedTuple):
 
 
 def terms_of(session: Session, call: Call) -> Terms:
-    moment = None
-    if call.row < len(session.messages):
-        with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(session.messages[call.row].time)
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-            # No price changes within half an hour, and this way few calls need a look at the list.
-            moment = moment.replace(minute=moment.minute // 30 * 30, second=0, microsecond=0)
+    seconds = seconds_of(session.messages[call.row].time) if call.row < len(session.messages) else 0
+    moment = _start_of_half_hour(int(seconds // _HALF_HOUR)) if seconds else None
     return Terms(call.model or session.model, moment, call.service)
+
+
+@lru_cache(maxsize=256)
+def _start_of_half_hour(number: int) -> datetime | None:
+    """Return the start of a half hour counted from 1970, or None if no date can hold it."""
+    with suppress(OverflowError):
+        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=number * _HALF_HOUR)
+    return None
 
 
 def next_prices(session: Session, context: int = 0) -> Prices | None:

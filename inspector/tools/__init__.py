@@ -5,12 +5,12 @@ Agents name their tools alike, so one set of rules serves them all. A parameter 
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from inspector.tools.scripts import script_calls
+from inspector.tools.scripts import ScriptCall, script_calls
 
 
 class Purpose(StrEnum):
@@ -43,6 +43,7 @@ _PATCHED_FILE = re.compile(
     r"(?:\r?$|(?(plain)$|(?<!\\)(?:\\++r)?(?(end)(?P=end)|\\n)))",
     re.MULTILINE,
 )
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _DOUBLED_BACKSLASH = re.compile(r"(?<=[^\\])\\{2,}|^\\{3}")
 
 
@@ -88,7 +89,7 @@ def strings_in(value: Any) -> Iterator[tuple[str, str]]:
 
 def arguments_text(value: Any) -> str:
     """Return a tool call's parsed arguments as compact JSON, which is the one spelling that rows and stubs use."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def patched_paths(text: str, only: str = "") -> list[str]:
@@ -105,9 +106,21 @@ def patch_headings(text: str) -> list[tuple[str, str]]:
     return [(match["verb"], _DOUBLED_BACKSLASH.sub(r"\\", match["path"])) for match in matches]
 
 
+@lru_cache(maxsize=1)
+def _parsed(text: str) -> tuple[Mapping[str, Any], Sequence[ScriptCall]]:
+    """Return a call's arguments, and its tool calls if it is a script. Callers ask several things about one call."""
+    return arguments(text), script_calls(text)
+
+
+def _arguments_of_each(text: str) -> list[Mapping[str, Any]]:
+    """Return the arguments of each tool call in a script, or else those of the call itself."""
+    given, calls = _parsed(text)
+    return [call.arguments for call in calls] or [given]
+
+
 def files_named(text: str) -> list[str]:
     """Return the paths that a tool call works on: its path argument, or else the files that its patch names."""
-    given = arguments(text)
+    given, _ = _parsed(text)
     named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str) and given[key]]
     return named[:1] or patched_paths(text)
 
@@ -117,20 +130,20 @@ def command(text: str) -> str:
 
     A script gives one line for each tool that it calls: that call's command, or else the tool's name.
     """
-    if calls := script_calls(text):
+    given, calls = _parsed(text)
+    if calls:
         return "\n".join(_command(call.arguments) or call.tool for call in calls)
-    return _command(arguments(text))
+    return _command(given)
 
 
 def shell_command(text: str) -> str:
     """Return the shell commands in a tool call's arguments. Unlike `command`, skip a script's calls that run none."""
-    givens: list[Mapping[str, Any]] = [call.arguments for call in script_calls(text)] or [arguments(text)]
-    return "\n".join(filter(None, map(_command, givens))).strip()
+    return "\n".join(filter(None, map(_command, _arguments_of_each(text)))).strip()
 
 
 def folder(text: str) -> str:
     """Return the working folder that a tool call's arguments name, or an empty string if they name none or several."""
-    givens: list[Mapping[str, Any]] = [call.arguments for call in script_calls(text)] or [arguments(text)]
+    givens = _arguments_of_each(text)
     named = {next((given[key] for key in _FOLDER_KEYS if isinstance(given.get(key), str)), "") for given in givens}
     return named.pop() if len(named) == 1 else ""
 

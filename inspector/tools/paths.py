@@ -14,6 +14,7 @@ def is_absolute(path: str) -> bool:
     return path.startswith(("/", "~/")) or _WINDOWS_ROOT.match(path) is not None
 
 
+@lru_cache(maxsize=1024)
 def joined(*parts: str) -> str:
     """Join and normalise paths. Each part is relative to the one before it, unless it is absolute."""
     parts = parts[max((at for at, part in enumerate(parts) if is_absolute(part)), default=0) :]
