@@ -7,7 +7,7 @@ from enum import StrEnum
 from inspector.compaction.proposal import Proposal
 from inspector.context.derive import after
 from inspector.context.view import Context
-from inspector.doctor import calls, filters, foreign, images, pairing, parts, size, thinking
+from inspector.doctor import calls, foreign, images, pairing, parts, size, thinking
 from inspector.doctor.errors import outside_cause
 from inspector.doctor.exam import Exam, Fault
 from inspector.text.wording import plural
@@ -32,7 +32,7 @@ _CHECKS: tuple[Callable[[Exam], Iterator[Fault]], ...] = (
     parts.stray_system_messages,
     thinking.thinking_faults,
     thinking.reasoning_faults,
-    filters.filtered_content,
+    parts.filtered_content,
     calls.stubs_in_arguments,
     size.void_compactions,
     size.oversized_request,

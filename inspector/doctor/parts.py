@@ -1,4 +1,4 @@
-"""These checks find parts of a message that a provider refuses, such as a bad PDF or an empty text."""
+"""These checks find message parts that a provider refuses, such as a bad PDF, an empty text or filtered content."""
 
 import base64
 import re
@@ -14,6 +14,10 @@ from inspector.text.wording import plural
 _PDF_MARGIN = 1024
 """PDF readers look this many bytes from either end of a file for its `%PDF-` and `%%EOF` marks."""
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_FILTER_KIND = "content_filter"
+_FILTER_MESSAGE = (
+    "The provider's content filter refuses the request. This is what came after the last request that it passed."
+)
 
 
 def pdf_faults(exam: Exam) -> Iterator[Fault]:
@@ -116,3 +120,32 @@ def stray_system_messages(exam: Exam) -> Iterator[Fault]:
     if rows := [row for row in stray if exam.refuses([row], Complaint.SYSTEM_MESSAGE)]:
         message = "A system message neither comes just before a reply nor ends the list."
         yield Fault("stray_system_message", rows, message, "Move its text into the request's system prompt.")
+
+
+def filtered_content(exam: Exam) -> Iterator[Fault]:
+    """Yield a fault for the newest rows if a content filter refused the request. The repair replaces their outputs.
+
+    Such a refusal is often a false alarm about a page or a file that was just read.
+    """
+    if not exam.complains(Complaint.FILTER):
+        return
+    failed = exam.unedited
+    new = _since_the_last_reply(failed)
+    outputs = [row for row in new if failed.message(row).shown_kind is Kind.TOOL_RESULT]
+    if outputs := [row for row in failed.still_live(outputs) if failed.message(row).takes_stub]:
+        if rows := exam.still_live(outputs):
+            remedy = f"Put a note in place of {plural(len(rows), 'output')}. If it is refused again, snip that turn."
+            # The usual stub would quote names from the output, which could set the filter off again.
+            repair = rewording(rows, lambda *_: for_models.FILTERED)
+            yield Fault(_FILTER_KIND, rows, _FILTER_MESSAGE, remedy, repair=repair)
+    elif new and exam.still_live(new) == failed.still_live(new):
+        yield Fault(_FILTER_KIND, new, _FILTER_MESSAGE, "Snip these rows, or go back to before them.")
+
+
+def _since_the_last_reply(exam: Exam) -> list[int]:
+    """Return the sent rows from the newest reply on.
+
+    The filter has passed the earlier rows, unless another model has been chosen since.
+    """
+    start = exam.session.calls[-1].row if exam.session.calls else 0
+    return [row for row in exam.rows if row >= start]
