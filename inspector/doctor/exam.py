@@ -36,8 +36,8 @@ class Fault:
     call_ids: Mapping[int, str] = field(default_factory=dict)
     """`call_ids` maps the rows of tool calls and results to the new ids that a saved copy gives them."""
     respellings: Mapping[str, str] = field(default_factory=dict)
-    """`respellings` maps ids and signatures, which are no part of any row's text, to what a saved copy has in
-    their place."""
+    """`respellings` maps ids and signatures, which are no part of any row's text,
+    to what a saved copy has in their place."""
 
 
 class Exam:

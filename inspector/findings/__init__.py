@@ -1,4 +1,4 @@
 """This private package finds the waste, the small talk and the secrets in a context.
 
-A finding only points at rows. `compaction.remedies` makes the edits that act on it.
+A finding only points at rows. `compaction.fix_findings` makes the edits that act on it.
 """

@@ -36,8 +36,8 @@ class _Look(NamedTuple):
     written: bool = False
     gaps: bool = False
     placed: bool = True
-    """`placed` is False if a shell command named the file by a relative path, as the shell's folder may have
-    changed."""
+    """`placed` is False if a shell command named the file by a relative path,
+    as the shell's folder may have changed."""
 
 
 def superseded_reads(exchanges: Sequence[Exchange]) -> Iterator[Finding]:

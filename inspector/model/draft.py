@@ -15,8 +15,8 @@ class Draft:
 
     session: Session
     messages: Sequence[Message]
-    """`messages` lists the session's rows, and then the summaries and markers of unsaved edits, whose `ref` is
-    their text."""
+    """`messages` lists the session's rows, and then the summaries and markers of unsaved edits,
+    whose `ref` is their text."""
     states: Sequence[State]
     tokens: Sequence[int]
     """`tokens` gives the tokens that each row adds to the next model call, which is 0 for a row that is not sent."""
@@ -29,8 +29,8 @@ class Draft:
     cuts: Sequence[Cut]
     """`cuts` lists the cuts that are in force: first those recorded in the file, then those of unsaved edits."""
     changed: frozenset[int]
-    """`changed` holds the rows that are sent differently from how the file has them, including new and restored
-    rows."""
+    """`changed` holds the rows that are sent differently from how the file has them,
+    including new and restored rows."""
     pinned: frozenset[int]
     total: int
     """`total` is the size of the next model call, in tokens."""
@@ -48,8 +48,8 @@ class Draft:
     failures: Sequence[str] = ()
     """`failures` holds the error messages of the last failed requests, if the copy still has their cause."""
     outdates_usage: bool = False
-    """`outdates_usage` is True if rows were brought back or the end was rewound, so the file's usage does not
-    lead to `total`."""
+    """`outdates_usage` is True if rows were brought back or the end was rewound,
+    so the file's usage does not lead to `total`."""
 
     @property
     def kept(self) -> Sequence[int]:

@@ -48,11 +48,13 @@ class Message(NamedTuple):
     """`id` is the file's id for the row's record. Rows from one record share it and are cut together."""
     kind: Kind
     ref: Any
-    """`ref` is what the format needs to load the row's text again. It compares equal only while the text is the
-    same."""
+    """`ref` is what the format needs to load the row's text again.
+
+    It compares equal only while the text is the same.
+    """
     size: int
-    """`size` is the rough length of the row's text in characters, without images, for a first estimate of its
-    tokens."""
+    """`size` is the rough length of the row's text in characters, without images,
+    for a first estimate of its tokens."""
     response: str = ""
     """`response` is the id of the model response that the row belongs to. All rows of one response share it."""
     tool: str = ""
@@ -62,8 +64,8 @@ class Message(NamedTuple):
     """`error` is True if the agent recorded this tool result as a failure."""
     images: int = 0
     hidden: int = 0
-    """`hidden` is the length of an opaque signature or ciphertext, which stands for tokens whose text the file
-    lacks."""
+    """`hidden` is the length of an opaque signature or ciphertext,
+    which stands for tokens whose text the file lacks."""
     time: str = ""
     """`time` is the time of the row in ISO 8601, or empty if the file gives none."""
     label: str = ""
@@ -78,17 +80,19 @@ class Message(NamedTuple):
     implied: int = 0
     """`implied` counts tokens that are sent for the row but are not in the file, such as a loaded tool's definition."""
     cut_with: str = ""
-    """`cut_with` is the id of an earlier record that the provider refuses without this row, so the two are cut
-    together."""
+    """`cut_with` is the id of an earlier record that the provider refuses without this row,
+    so the two are cut together."""
     by_provider: bool = False
-    """`by_provider` is True for the call or result of a tool that the provider ran itself. Neither can be
-    replaced by a stub."""
+    """`by_provider` is True for the call or result of a tool that the provider ran itself.
+
+    Neither can be replaced by a stub.
+    """
     command: bool = False
-    """`command` is True if the user typed the row for the agent's program and not for the model, like `/model`
-    or `!ls`."""
+    """`command` is True if the user typed the row for the agent's program and not for the model,
+    like `/model` or `!ls`."""
     holds_users_words: bool = False
-    """`holds_users_words` is True for a tool result that holds a person's words, such as an answer or a reason
-    for refusing."""
+    """`holds_users_words` is True for a tool result that holds a person's words,
+    such as an answer or a reason for refusing."""
     heard_once: bool = False
     """`heard_once` is True if a person typed the row in mid-turn and the model read it then.
 
@@ -114,8 +118,10 @@ class Message(NamedTuple):
 class Image(NamedTuple):
     media_type: str
     base64: str
-    """`base64` is the image's data. It is empty for an image that the file only links to, as links are never
-    followed."""
+    """`base64` is the image's data.
+
+    It is empty for an image that the file only links to, as links are never followed.
+    """
 
     @property
     def digest(self) -> str:

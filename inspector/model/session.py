@@ -39,25 +39,31 @@ class Call(NamedTuple):
     cache_write_1h: int = 0
     """`cache_write_1h` is the part of `cache_write` that was cached for an hour, which costs more."""
     service: str = ""
-    """`service` is the provider's name for a service tier with prices of its own, such as "fast", "priority" or
-    "flex"."""
+    """`service` is the provider's name for a service tier with prices of its own,
+    such as "fast", "priority" or "flex"."""
     total: int = 0
     """`total` is the input and output together, where the agent records a figure of its own for that sum."""
     doubted: int = 0
-    """`doubted` holds a reported input that cannot be the size of the context. `input` is then the true figure,
-    or None."""
+    """`doubted` holds a reported input that cannot be the size of the context.
+
+    `input` is then the true figure, or None.
+    """
     requests: int = 1
-    """`requests` is how many requests these figures are the sum of. It is 0 for a call that is counted in
-    another's sum."""
+    """`requests` is how many requests these figures are the sum of.
+
+    It is 0 for a call that is counted in another's sum.
+    """
     is_total: bool = False
-    """`is_total` is True if the figures are the usage of a whole run of the agent, in a file that has none for
-    each call."""
+    """`is_total` is True if the figures are the usage of a whole run of the agent,
+    in a file that has none for each call."""
     inherited: bool = False
-    """`inherited` is True if the call was made in another session, whose history this file repeats without the
-    call's time."""
+    """`inherited` is True if the call was made in another session,
+    whose history this file repeats without the call's time."""
     key: str = ""
-    """`key` is a lasting id for the call, if the format has one. With the usage, it identifies the call across
-    files."""
+    """`key` is a lasting id for the call, if the format has one.
+
+    With the usage, it identifies the call across files.
+    """
     miss_reason: str = ""
     """`miss_reason` is the provider's own word for why the call missed the prompt cache, such as "tools_changed"."""
 
@@ -174,32 +180,32 @@ class Traits:
     """
 
     edits_drop_thinking: bool = False
-    """`edits_drop_thinking` is True if the signature of thinking covers all earlier messages, so an edit drops
-    all later thinking."""
+    """`edits_drop_thinking` is True if the signature of thinking covers all earlier messages,
+    so an edit drops all later thinking."""
     thinking_lapses: bool = False
     """`thinking_lapses` is True if the provider discards earlier thinking once the user speaks again."""
     thinking_outlasts_interruptions: bool = False
-    """`thinking_outlasts_interruptions` is True if earlier thinking survives a request that follows a tool
-    result rather than a finished answer."""
+    """`thinking_outlasts_interruptions` is True if earlier thinking survives a request that follows a tool result
+    rather than a finished answer."""
     divider_place: DividerPlace = DividerPlace.AS_SHOWN
     cannot_save: str = ""
     """This sentence says why an edited copy of the session cannot be written. It is empty if a copy can be written."""
     brings_back: bool = False
-    """`brings_back` is True if a saved copy can make the agent send rows that the agent itself had compacted or
-    cleared."""
+    """`brings_back` is True if a saved copy can make the agent send rows
+    that the agent itself had compacted or cleared."""
     renames_calls: bool = False
     """`renames_calls` is True if the format's writer gives tool calls the new ids in `Draft.call_ids`."""
     request_to: str = ""
     """If the file is itself an API request, which no agent tidies before sending, this is "anthropic" or "openai"."""
     in_own_folder: bool = False
-    """`in_own_folder` is True if the session's files have a folder to themselves, so that a copy belongs beside
-    that folder."""
+    """`in_own_folder` is True if the session's files have a folder to themselves,
+    so that a copy belongs beside that folder."""
     unpairs_thinking: bool = False
-    """`unpairs_thinking` is True if a copy can drop encrypted reasoning, which a provider otherwise wants with
-    the item after it."""
+    """`unpairs_thinking` is True if a copy can drop encrypted reasoning,
+    which a provider otherwise wants with the item after it."""
     usual_overhead: int = 0
-    """`usual_overhead` is the size to assume for the system prompt and tools, in tokens, when no reported usage
-    shows it."""
+    """`usual_overhead` is the size to assume for the system prompt and tools, in tokens,
+    when no reported usage shows it."""
     usual_model: str = ""
     """`usual_model` is the model to count tokens for when the file names none."""
     window: int | None = None
@@ -231,8 +237,8 @@ class Saved:
     overhead: int
     calibration: Calibration
     complete: bool
-    """`complete` is False if rows were left out or brought back, so that usage from before the save does not
-    fit the rows."""
+    """`complete` is False if rows were left out or brought back,
+    so that usage from before the save does not fit the rows."""
 
 
 class Store(Protocol):
@@ -258,8 +264,10 @@ class Session:
     """`agent` is the agent's name as people write it, such as "Claude Code"."""
     store: Store
     messages: tuple[Message, ...] = ()
-    """`messages` lists the messages in reading order. A row is an index into it, which is shown to people
-    counted from 1."""
+    """`messages` lists the messages in reading order.
+
+    A row is an index into it, which is shown to people counted from 1.
+    """
     calls: tuple[Call, ...] = ()
     cuts: tuple[Cut, ...] = ()
     """`cuts` lists the recorded cuts in the order made. No row is removed by two of them."""
@@ -277,8 +285,8 @@ class Session:
     provider: str = ""
     """`provider` is the agent's name for the provider that serves the model, if its settings are keyed by that name."""
     overhead_text: str = ""
-    """`overhead_text` is the text of the system prompt and tool definitions, where the file has them outside
-    its rows."""
+    """`overhead_text` is the text of the system prompt and tool definitions,
+    where the file has them outside its rows."""
     overhead_names: OverheadNames = field(default_factory=OverheadNames)
     traits: Traits = field(default_factory=Traits)
     pinned: frozenset[int] = frozenset()
