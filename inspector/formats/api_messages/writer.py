@@ -5,12 +5,11 @@ from typing import Any
 
 from inspector.conversation.dividers import divider_text
 from inspector.files import records
-from inspector.files.json_values import Record, mappings
+from inspector.files.json_values import Record, listed, mappings
 from inspector.formats import edit_notes
-from inspector.formats.api_messages.envelope import ApiEnvelope, envelope_of
+from inspector.formats.api_messages.envelope import ApiEnvelope, envelope_of, is_message
 from inspector.formats.api_messages.pieces import REASONING_KEYS, ApiPiece, cleared
 from inspector.formats.api_messages.reader import Items
-from inspector.formats.api_messages.redaction import without_other_messages
 from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import edited_name
 from inspector.formats.writing.output import Output, document_writer, lines_writer
@@ -20,6 +19,9 @@ from inspector.model.message import Kind, State
 _GONE = object()
 _TIED_TO_REASONING = ("message", "function_call", "custom_tool_call")
 """The Responses API refuses an item of these types that has an id, unless the reasoning that led to it is sent too."""
+_REPLY = ("choices", "output", "content")
+_SENT_TOO = ("tools", "functions", "system", "instructions", "response_format", "text")
+"""These keys of a request are always kept, though they may hold example messages, as a tool's definition can."""
 
 
 def write(draft: Draft) -> Output:
@@ -28,7 +30,7 @@ def write(draft: Draft) -> Output:
     items = _items(draft, store)
     document = _unmarked(store.envelope.holding(items)) if store.envelope.key else None
     if document and not draft.keep_removed and (edited := ApiEnvelope.of(document)):
-        document = without_other_messages(edited)
+        document = _without_other_messages(edited)
     _mark(draft, (envelope_of([document]) if document else None) or ApiEnvelope(items))
     name = edited_name(draft.session.address.path, ".jsonl" if store.one_a_line else ".json")
     if store.one_a_line:
@@ -124,3 +126,29 @@ def _mark(draft: Draft, envelope: ApiEnvelope) -> None:
     if holder is not None:
         new_ids = dict(zip(draft.sent, (row.id for row in Items.of(envelope).rows), strict=False))
         holder[edit_notes.KEY] = edit_notes.dump_notes(replace(draft, keep_removed=False), draft.sent, new_ids)
+
+
+def _without_other_messages(envelope: ApiEnvelope) -> Record:
+    """Return the envelope's document with no messages in it but the request's own and their reply.
+
+    A log can hold the conversation more than once in a document, and an edit changes only the copy that was read.
+    """
+
+    def pruned(record: Record) -> Record:
+        own = [envelope.key, *_SENT_TOO] if record is envelope.request else []
+        if record is envelope.response:
+            own += _REPLY
+        kept: Record = {}
+        for key, value in record.items():
+            if value is envelope.request or value is envelope.response:
+                kept[key] = pruned(value)
+            elif key in own or not _holds_a_message(value):
+                kept[key] = listed(value)[:1] if key == "choices" and key in own else value
+        return kept
+
+    return pruned(envelope.document)
+
+
+def _holds_a_message(value: Any) -> bool:
+    inner = value.values() if isinstance(value, dict) else listed(value)
+    return is_message(value) or any(map(_holds_a_message, inner))
