@@ -78,7 +78,7 @@ class Headless:
     after_event: Callable[[Reply, dict[str, Any]], Reply]
     environment: Mapping[str, str] = field(default_factory=dict)
     mention_signs: str = ""
-    """These characters, such as `@`, make the program load the file or skill that the next word names.
+    """Each of these characters in a prompt makes the program load what the next word names, as `$` does a skill.
 
     They are listed only for a program that has no option to turn that off.
     """

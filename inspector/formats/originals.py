@@ -4,7 +4,7 @@ A flat copy (see `writing/flat_copy.py`) holds only what is sent. The records th
 apart, so that the cuts can be restored.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -97,7 +97,8 @@ def listing_beside(path: Path) -> tuple[str, int | None]:
     with suppress(OSError, ReadError), path.with_name(NOTES_FILE).open("rb") as file:
         header = mapping(records.parse(file.readline(limits.LINE_BYTES)))
         is_current = header.get("bytes") == path.stat().st_size
-        return string(header.get("title")), count(mapping(header.get("marks")).get("total")) * is_current or None
+        total = count(mapping(header.get("marks")).get("total")) if is_current else 0
+        return string(header.get("title")), total or None
     return "", None
 
 
@@ -122,11 +123,3 @@ def marked_origin(holder: Any) -> tuple[Author, int]:
     """
     is_ours = mapping(mapping(holder).get(edit_notes.KEY)).get("author") == Author.USER
     return Author.USER if is_ours else Author.AGENT, 0
-
-
-def each_once(records: Iterable[Record], id_of: Callable[[Record], str]) -> Mapping[str, Record]:
-    """Return the records keyed by id, where a later record with the same id replaces the first in its place.
-
-    A record without an id is keyed by its position.
-    """
-    return {id_of(record) or f"record-{at}": record for at, record in enumerate(records, 1)}
