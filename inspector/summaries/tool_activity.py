@@ -14,6 +14,7 @@ from inspector.summaries.commands import Runs, cause_in, quoted, run_of
 from inspector.text.for_models import OMISSION
 from inspector.text.wording import escape_controls, one_line, plural
 from inspector.tools import Purpose, shell
+from inspector.tools.changes import OLD_AND_NEW_KEYS, WHOLE_FILE_KEYS
 from inspector.tools.output import from_json_fields
 from inspector.tools.paths import base_name, is_absolute, is_project_code, is_prose, joined
 from inspector.tools.plans import TodoItem, plan_items
@@ -23,8 +24,8 @@ _DEFINED = re.compile(
     r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,})"
     r"(?: ?[({<:=]| (?:struct|interface|extends|implements)\b)"
 )
-_OLD_KEYS = ("old_string", "oldString", "oldText", "old_str", "search")
-_NEW_KEYS = ("new_string", "newString", "newText", "new_text", "new_str", "replace", "content", "file_text")
+_OLD_KEYS = {old for old, _ in OLD_AND_NEW_KEYS}
+_NEW_KEYS = {*(new for _, new in OLD_AND_NEW_KEYS), *WHOLE_FILE_KEYS}
 _TASK_NUMBER = re.compile(r"#(\w+)")
 _MOST_NAMES, _MOST_EDITS, _MOST_DONE = 10, 30, 4
 _SHORT_STATUS = re.compile(r"git status(?: -[\w=-]+)* (?:-s|--short|--porcelain)[\w= -]*(?:$|[;&\n])")

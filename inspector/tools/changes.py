@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from inspector import tools
 from inspector.tools.scripts import script_texts
 
-_BEFORE_AND_AFTER = (
+OLD_AND_NEW_KEYS = (
     ("old_string", "new_string"),
     ("oldString", "newString"),
     ("oldText", "newText"),
@@ -16,7 +16,9 @@ _BEFORE_AND_AFTER = (
     ("old_text", "new_text"),
     ("search", "replace"),
 )
-_WHOLE_FILE = ("content", "file_text")
+"""Each pair names the arguments in which some tool takes the old and the new text of an edit."""
+WHOLE_FILE_KEYS = ("content", "file_text")
+"""These are the arguments in which a tool takes the whole new text of a file."""
 _FILE_LINE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 # Matching lines takes quadratic time at worst.
@@ -61,10 +63,10 @@ def _replacements(given: Mapping[str, Any]) -> list[str]:
     several = given.get("edits")
     lines: list[str] = []
     for edit in several if isinstance(several, list) else [given]:
-        for before, after in _BEFORE_AND_AFTER if isinstance(edit, dict) else ():
+        for before, after in OLD_AND_NEW_KEYS if isinstance(edit, dict) else ():
             if isinstance(edit.get(before), str) and isinstance(edit.get(after), str):
                 lines += _compared(edit[before].splitlines(), edit[after].splitlines())
-    written = next((given[key] for key in _WHOLE_FILE if isinstance(given.get(key), str)), "")
+    written = next((given[key] for key in WHOLE_FILE_KEYS if isinstance(given.get(key), str)), "")
     return lines[1:] or [f"+{line}" for line in written.splitlines()]
 
 

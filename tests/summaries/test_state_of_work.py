@@ -176,3 +176,14 @@ def test_the_output_of_a_command_that_the_user_ran_is_no_request(summary_of):
     log = begun()
     log.user(f"I ran the following shell command:\n```sh\nfind .\n```\n\n{words('Path', 300)}")
     assert "[User]\n!find ." in summary_of(log) and words("Path", 3) not in summary_of(log)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("old_string", "new_string"), ("oldText", "newText"), ("old_text", "new_text"), ("search", "replace")],
+)
+def test_a_function_that_an_edit_only_kept_is_not_listed_as_newly_defined(summary_of, old, new):
+    log = begun(ClaudeLog)
+    kept = "def total_price(cart):"
+    log.reply(calls=[("Edit", {"path": "cart.py", old: kept, new: f"def add_tax(cart):\n    pass\n{kept}"}, "ok")])
+    assert section(summary_of(log), "Files changed") == ["- cart.py → defines add_tax"]
