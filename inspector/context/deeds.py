@@ -61,31 +61,6 @@ class Files(NamedTuple):
         return (*self.changed, *self.removed)
 
 
-class Deed(NamedTuple):
-    call: int
-    purpose: Purpose
-    title: str
-    command: str
-    files: Files
-    outcome: Outcome
-    polls: int | None
-    """For a poll, the row of the call that started its command."""
-
-
-def deed_of(context: Context, row: int) -> Deed:
-    """All that is known about a call. The functions below give its parts more cheaply."""
-    call = call_of(context, row)
-    return Deed(
-        call=call,
-        purpose=purpose_of(context, call),
-        title=title_of(context, call),
-        command=command_of(context, call),
-        files=files_of(context, [call]),
-        outcome=outcome_of(context, call),
-        polls=started_by(context, call),
-    )
-
-
 def call_of(context: Context, row: int) -> int:
     """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
     return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT.value else row
@@ -156,16 +131,13 @@ def failure_of(context: Context, row: int) -> str:
     return failure_line(text, context.message(row).error, quotes)
 
 
-def outcome_of(context: Context, row: int, before: int | None = None) -> Outcome:
-    """How a call ended. A command that outlasted its call, and each of its polls, has the outcome of the last poll.
-
-    With `before`, what is reported at that row or later is not yet known.
-    """
+def outcome_of(context: Context, row: int) -> Outcome:
+    """How a call ended. A command that outlasted its call, and each of its polls, has the outcome of the last poll."""
     result = result_of(context, first_call_of(context, row))
     if result is None:
         return Outcome(Status.UNANSWERED)
     if _left_running(context, result):
-        return _outcome_of_polls(context, result, before)
+        return _outcome_of_polls(context, result)
     if _is_refused(context, result):
         return Outcome(Status.REFUSED, row=result)
     failure = failure_of(context, result)
@@ -254,12 +226,10 @@ def _is_vouched_for(command: str, output: str) -> bool:
     return bool(command) and exited_well(output) and not shell.hides_status(command)
 
 
-def _outcome_of_polls(context: Context, result: int, before: int | None) -> Outcome:
+def _outcome_of_polls(context: Context, result: int) -> Outcome:
     pending, last, is_stopped = set(_left_running(context, result)), result, False
     failures = [(failure_of(context, result), result)]
     for report in reports_on(context, result):
-        if before is not None and report >= before:
-            break
         text, call = context.original(report).text, call_of(context, report)
         # A poll that failed by itself, such as one of a closed input, says nothing about the command.
         if context.message(report).error and not bad_status(text) and not text.startswith("Script failed"):

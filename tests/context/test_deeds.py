@@ -8,12 +8,12 @@ from inspector.compaction.work import drop_old_work
 from inspector.context.deeds import (
     Files,
     Status,
-    deed_of,
     ending_in_words,
     files_of,
     is_users_output,
     outcome_of,
     poll_headline,
+    started_by,
     title_of,
 )
 from inspector.findings.waste import waste
@@ -55,14 +55,13 @@ def test_a_command_has_the_outcome_of_its_last_poll(tmp_path):
         poll(7, "exited with code 130", typed="\x03"),
     )
     context, calls = calls_in(log, tmp_path)
-    test, push, serve, *polls, docs, _ = (deed_of(context, call) for call in calls)
-    assert test.outcome[:2] == (Status.FAILED, "--- FAIL: TestTide (0.1s)")
-    assert push.outcome == (Status.SUCCEEDED, "", calls[4] + 1)
-    assert (serve.outcome.status, docs.outcome.status) == (Status.RUNNING, Status.STOPPED)
-    assert [each.polls for each in polls] == [test.call, push.call, test.call]
-    assert (polls[1].title, polls[1].outcome) == ("Wait for `git push`", push.outcome)
+    test, push, serve, *polls, docs, _ = calls
+    assert outcome_of(context, test)[:2] == (Status.FAILED, "--- FAIL: TestTide (0.1s)")
+    assert outcome_of(context, push) == outcome_of(context, polls[1]) == (Status.SUCCEEDED, "", calls[4] + 1)
+    assert [outcome_of(context, call).status for call in (serve, docs)] == [Status.RUNNING, Status.STOPPED]
+    assert [started_by(context, each) for each in polls] == [test, push, test]
+    assert title_of(context, polls[1]) == "Wait for `git push`"
     assert title_of(context, calls[-1]) == "Stop `make docs`"
-    assert outcome_of(context, push.call, before=calls[4]).status is Status.RUNNING
 
 
 def test_a_command_inside_a_script_is_followed_through_both_kinds_of_poll(tmp_path):
@@ -78,7 +77,6 @@ def test_a_command_inside_a_script_is_followed_through_both_kinds_of_poll(tmp_pa
     )
     context, calls = calls_in(log, tmp_path)
     assert outcome_of(context, calls[0]).status is Status.FAILED
-    assert outcome_of(context, calls[0], before=calls[2]).status is Status.RUNNING
     assert [title_of(context, call) for call in calls] == ["Run `cargo test`", *["Wait for `cargo test`"] * 2]
 
 
@@ -135,7 +133,6 @@ def test_a_background_command_ends_in_a_notice(tmp_path, status, said, expected)
 def test_other_agents_polls(tmp_path, started, asked, going, ended, code):
     log = work(begun(), run("make", started), (*asked, going), (*asked, ended.format(code)))
     context, calls = calls_in(log, tmp_path)
-    assert outcome_of(context, calls[0], before=calls[2]).status is Status.RUNNING
     assert outcome_of(context, calls[0]).status is (Status.FAILED if code else Status.SUCCEEDED)
 
 
