@@ -135,6 +135,19 @@ def test_pinned_work_stays(tmp_path):
     assert drop_old_work(document.context, 0).after.is_sent[row]
 
 
+def test_a_rewound_branch_adds_no_file_and_no_error_to_its_turn(tmp_path, capsys):
+    log = ClaudeLog()
+    log.user("Request one")
+    log.reply(calls=[edit("/home/dev/shop/kept.py")])
+    log.reply("Answer one")
+    fork = log.leaf
+    two_turns(log).leaf = fork
+    log.user("Another way")
+    log.reply("Done")
+    turns = ask(capsys, "turns", log.write(tmp_path / "session.jsonl"))
+    assert [(turn["files_changed"], turn["errors"]) for turn in turns] == [(["kept.py"], 0), ([], 0)]
+
+
 def test_the_commands(tmp_path, capsys):
     path = two_turns(ClaudeLog()).write(tmp_path / "session.jsonl")
     first, _ = ask(capsys, "turns", path)

@@ -49,12 +49,10 @@ def count_calls(context: Context, span: range) -> int:
     return int((context.kinds[span.start : span.stop] == Kind.TOOL_CALL).sum())
 
 
-def work_of(
-    context: Context, span: range, progress: Progress = no_progress, with_abandoned: bool = False
-) -> WorkCounts:
-    """This reads every call and result. The files and errors of a rewound branch count only `with_abandoned`."""
+def work_of(context: Context, span: range, progress: Progress = no_progress) -> WorkCounts:
+    """Return the tool calls, changed files and errors of these rows. A rewound branch adds no file and no error."""
     rows, errors = np.arange(span.start, span.stop), 0
-    counted = (rows if with_abandoned else rows[~context.ledger.counts.timing.abandoned[rows]]).tolist()
+    counted = rows[~context.ledger.counts.timing.abandoned[rows]].tolist()
     for row in counted:
         progress(0)
         errors += bool(failure_of(context, row))
@@ -64,7 +62,7 @@ def work_of(
 def _facts(context: Context, number: int, tokens: int, costs: Costs) -> TurnFacts:
     session, turns = context.session, turns_of(context.ledger)
     turn = turns[number]
-    work, cost = work_of(context, turn.rows, with_abandoned=True), costs.of_rows(turn.rows)
+    work, cost = work_of(context, turn.rows), costs.of_rows(turn.rows)
     return TurnFacts(
         n=number + 1,
         tokens=tokens,
@@ -77,5 +75,5 @@ def _facts(context: Context, number: int, tokens: int, costs: Costs) -> TurnFact
         tool_calls=work.calls,
         files_changed=list(work.files),
         errors=work.errors,
-        steps=[row + 1 for row in turns.steps.tolist() if row in turn.rows],
+        steps=(turns.steps[(turns.steps >= turn.rows.start) & (turns.steps < turn.rows.stop)] + 1).tolist(),
     )
