@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    document = open_document(options, everything=options.kind == "markdown")
+    document = open_document(options)
     request = Export(options.kind, options.leave_out, options.include_cut, options.keep_secrets)
     exported = prepare_export(request, document.snapshot, no_progress)
     path = Path(options.output).absolute() if options.output else None

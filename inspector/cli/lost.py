@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    context = open_document(options, everything=True).context
+    context = open_document(options).context
     items, numbers, remark = what_was_lost(context), compactions(context.session), why_not_compared(context)
     if options.prompt:
         _print_prompt(as_prompt(items), options.json)

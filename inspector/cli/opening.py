@@ -4,15 +4,14 @@ import argparse
 import sys
 
 from inspector.document.document import Document
-from inspector.document.loading import count_everything, load
+from inspector.document.loading import load
 from inspector.model.errors import EditError
 from inspector.model.session import Address
 from inspector.text.failures import failed_requests
 from inspector.text.wording import one_line
 
 
-def open_document(options: argparse.Namespace, everything: bool = False) -> Document:
-    """`everything` also counts the rows that are no longer in the context exactly."""
+def open_document(options: argparse.Namespace) -> Document:
     if options.window == 0 and options.command != "replay":
         raise EditError("--window must be at least 1; only a replay takes 0.")
     if options.preset:
@@ -20,7 +19,7 @@ def open_document(options: argparse.Namespace, everything: bool = False) -> Docu
 
         preset(options.preset)  # A name that is not known is an error for every command.
     loaded = load(Address(options.file, options.session))
-    document = Document(count_everything(loaded) if everything else loaded, options.window)
+    document = Document(loaded, options.window)
     if not (options.json and options.command == "stats"):
         for problem in document.context.ledger.warnings:
             if not (problem.kind and options.command == "doctor"):

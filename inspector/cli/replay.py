@@ -73,7 +73,7 @@ def _check(options: argparse.Namespace) -> None:
 
 
 def _opened(options: argparse.Namespace, path: Path) -> Document:
-    return open_document(argparse.Namespace(**{**vars(options), "file": path}), everything=True)
+    return open_document(argparse.Namespace(**{**vars(options), "file": path}))
 
 
 def _subject(document: Document) -> Subject:

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.summary_file and not options.compaction:
         raise EditError("--summary-file goes with --compaction.")
-    document = open_document(options, everything=True)
+    document = open_document(options)
     snapshot, lines = document.snapshot, []
     proposal = plan(_request(document, options), snapshot)
     if not options.fit and target_if_too_large(proposal, snapshot):

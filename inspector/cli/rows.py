@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     as_sent = options.command == "context"
-    listing = RowListing(open_document(options, everything=not as_sent).context, as_sent)
+    listing = RowListing(open_document(options).context, as_sent)
     if options.json:
         print_json([listing.facts(row) for row in listing.rows])
         return

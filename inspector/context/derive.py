@@ -54,6 +54,8 @@ def derive(
 
     A replay makes its edits along the way, and gives in `made_at` the call that each came just before.
     """
+    if _sends_estimated_rows(ledger, edits):
+        ledger = ledger.fully_counted()
     call = ledger.next_call if call is None else call
     restored = {edit.cut for edit in edits if isinstance(edit, Restore)}
     rows = _Derivation.as_recorded(ledger, call, ledger.unexplained_at(call, restored))
@@ -68,9 +70,19 @@ def derive(
 
 def after(context: Context, *edits: Edit) -> Context:
     """A preview of some more edits. It goes on from the context, unless a restore has to go back before it."""
-    if any(isinstance(edit, Restore) for edit in edits):
+    if any(isinstance(edit, Restore) for edit in edits) or _sends_estimated_rows(context.ledger, edits):
         return derive(context.ledger, (*context.edits, *edits), context.call)
     return _Derivation.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
+
+
+def _sends_estimated_rows(ledger: Ledger, edits: Sequence[Edit]) -> bool:
+    """Return whether an edit brings back rows whose size is only estimated. Whatever is sent has to be counted."""
+    recorded, estimated = ledger.session.cuts, ledger.counts.estimated
+    rows = [row for edit in edits if isinstance(edit, BringBack) for row in edit.rows if row < len(estimated)]
+    for edit in edits:
+        if isinstance(edit, Restore) and edit.cut < len(recorded):
+            rows += recorded[edit.cut].rows
+    return bool(rows) and bool(estimated[rows].any())
 
 
 def divider_for(edit: Snip | Mark | Compress, last_replaced: float, number: int) -> tuple[Message, float]:

@@ -64,6 +64,10 @@ class _Renumbered(Counts):
         return self._whole.sizes[self._rows]
 
     @cached_property
+    def estimated(self) -> Flags:
+        return self._whole.estimated[self._rows]
+
+    @cached_property
     def tally(self) -> Tally:
         whole, rows = self._whole.tally, self._rows
         return Tally(self._session, whole.text[rows], whole.images[rows], whole.exact[rows], whole.documents[rows])

@@ -1,18 +1,20 @@
 """What can be worked out once for a session, whatever the edits."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector.context.unexplained import Unexplained, calls_covered
+from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.pairing import pairs
 from inspector.model.session import Action, Author, Problem, Session
 from inspector.text.for_models import FOLDER_UNNAMED
-from inspector.tokens.counts import Counts
+from inspector.tokens.counts import Counts, count_session
+from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import Purpose, purpose
 
@@ -23,6 +25,8 @@ _LONG_NAME = "2027-01-02T03-04-05-678Z_1a2b3c4d-5e6f-7a8b-9c0d-1e2f3a4b5c6d.cut"
 class Ledger:
     session: Session
     counts: Counts
+    _fully_counted: list["Ledger"] = field(default_factory=list, init=False, repr=False)
+    """It holds the result of `fully_counted`, once there is one."""
 
     @property
     def next_call(self) -> int:
@@ -32,6 +36,20 @@ class Ledger:
     def warnings(self) -> tuple[Problem, ...]:
         """What reading the file and counting it found wrong."""
         return (*self.session.problems, self.counts.warning) if self.counts.warning else self.session.problems
+
+    def fully_counted(self, progress: Progress = no_progress) -> "Ledger":
+        """Return the ledger of the same session in which no row is estimated. The first call reads every such row."""
+        if not self.counts.estimated.any():
+            return self
+        if not self._fully_counted:
+            counts = count_session(self.counts.tally, progress, everything=True)
+            self._fully_counted.append(Ledger(self.session, counts))
+        return self._fully_counted[0]
+
+    @property
+    def fullest_tally(self) -> Tally:
+        """Every row that has been counted so far, which a later reading of the file need not count again."""
+        return (self._fully_counted or [self])[0].counts.tally
 
     def prepare(self) -> None:
         """Work everything out now, on a worker's thread, rather than when the window first asks."""

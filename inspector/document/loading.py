@@ -20,19 +20,12 @@ class Loaded(NamedTuple):
 
 
 def load(address: Address, progress: Progress = no_progress, earlier: Loaded | None = None) -> Loaded:
-    """The present context is counted exactly; older rows are guessed until `count_everything`.
+    """Read a session and count its tokens. Rows that are no longer sent are only estimated.
 
     With `earlier`, only what was appended to the file since then is parsed and counted.
     """
     session, source = read_session(address, lambda share: progress(share * _READING_SHARE), earlier and earlier.source)
     window_of(session)  # For a rare model this imports the price list, which the window's thread must not wait for.
-    tally = earlier.ledger.counts.tally.carried_to(session) if earlier else Tally.guess(session)
+    tally = earlier.ledger.fullest_tally.carried_to(session) if earlier else Tally.guess(session)
     counts = count_session(tally, lambda share: progress(_READING_SHARE + share * (1 - _READING_SHARE)))
     return Loaded(Ledger(session, counts), source)
-
-
-def count_everything(loaded: Loaded, progress: Progress = no_progress) -> Loaded:
-    tally = loaded.ledger.counts.tally
-    if tally.exact.all():
-        return loaded
-    return Loaded(Ledger(tally.session, count_session(tally, progress, everything=True)), loaded.source)

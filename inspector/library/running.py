@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from inspector.document.document import Document
 from inspector.document.library import project_name
-from inspector.document.loading import Loaded, count_everything, load
+from inspector.document.loading import Loaded, load
 from inspector.formats.discovery import CandidateFile
 from inspector.formats.format import Listing
 from inspector.formats.writing.naming import copied_rows
@@ -87,7 +87,7 @@ class Monitor:
 
 
 def _read(earlier: Loaded | None, item: CollectedSession, progress: Progress) -> _Read:
-    loaded = count_everything(load(item.address, progress, earlier), progress)
+    loaded = load(item.address, progress, earlier)
     session = loaded.ledger.session
     # Nobody has resumed a copy that holds only what we wrote.
     if loaded.source.path != item.address.path or copied_rows(session) >= len(session.messages):

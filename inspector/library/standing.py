@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from inspector.doctor.diagnosis import diagnose
 from inspector.document.document import NEARLY_FULL, Document
-from inspector.document.loading import count_everything, load
+from inspector.document.loading import load
 from inspector.model.errors import Progress
 from inspector.model.session import Address, Call
 from inspector.text.failures import providers_words
@@ -88,7 +88,7 @@ def standing_of(document: Document) -> tuple[Standing, str]:
 
 
 def read_standing(address: Address, progress: Progress) -> Standing:
-    return standing_of(Document(count_everything(load(address, progress), progress)))[0]
+    return standing_of(Document(load(address, progress)))[0]
 
 
 def calls_left(calls: Sequence[Call], room: int) -> int | None:

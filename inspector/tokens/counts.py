@@ -23,6 +23,8 @@ _FEWEST_STEPS = 40
 _MOST_TOKENS_AT_ONCE = 2_000_000
 # A step's growth is shared among its rows only when it is this close to their estimate.
 _TOLERANCE, _SLACK = 0.3, 40
+# The same, for rows that are estimated from their length.
+_TOLERANCE_OF_ESTIMATES = 0.5
 # Even an empty thinking block has a signature of about this length.
 _EMPTY_SIGNATURE = 200
 
@@ -34,6 +36,8 @@ class Counts:
     calibration: Calibration
     sizes: Ints
     """Of each row before any cut."""
+    estimated: Flags
+    """The rows whose size is estimated from their length, as they are no longer sent."""
     overhead: int
     """The system prompt and tools."""
     measured: int
@@ -45,29 +49,36 @@ class Counts:
 
 
 def count_session(tally: Tally, progress: Progress = no_progress, everything: bool = False) -> Counts:
-    """Count the present context exactly; older rows too if `everything`, which does not change the present."""
+    """Return the size of every row. Rows that are no longer sent are estimated, unless `everything` is counted.
+
+    The result does not depend on which rows the tally has counted already, so every command and the window agree.
+    The rows that are sent have the same sizes with and without `everything`.
+    """
     session = tally.session
     timing = timing_of(session)
     steps = steps_of(session, timing)
     starts = _stretch_starts(session, steps)
     sample = _sample(steps, starts)
-    needed = _needed(tally, timing, steps, sample, starts)
-    tally = tally.counting(np.flatnonzero(needed | everything).tolist(), progress)
-    sample &= steps.sums((~needed | tally.documents).astype(np.float64)) == 0
+    needed = _needed(session, timing, steps, sample, starts)
+    estimated = ~(needed | everything)
+    tally = tally.counting(np.flatnonzero(~estimated).tolist(), progress)
+    used = tally.estimating(estimated, timing.kinds)
+    sample &= steps.sums((~needed | used.documents).astype(np.float64)) == 0
 
-    features, fixed = _features(tally, timing)
+    features, fixed = _features(used, timing)
     saved = session.saved
     calibration = saved.calibration if saved else starting_point(session.counted_model)
     if not saved or len(session.calls) > saved.call:
         columns = np.column_stack([steps.sums(column) for column in features.T])
         calibration = fit(columns[sample], (steps.growth - steps.sums(fixed))[sample], calibration)
-    estimates = _with_documents_measured(steps, features @ np.array(calibration) + fixed, tally.documents)
-    sizes = _reconciled(session, steps, estimates, features[:, 3] > 0)
-    timing = with_silent_lapses(session, timing, steps, sizes, tally.exact)
+    expected = _with_documents_measured(steps, features @ np.array(calibration) + fixed, used.documents)
+    fractions = _reconciled(session, steps, expected, estimated, features[:, 3] > 0)
+    sizes = np.maximum(_rounded(fractions * needed) + _rounded(fractions * ~needed), 1)
+    timing = with_silent_lapses(session, timing, steps, sizes, estimated)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
     measure = partial(_measure, calibration, session.counted_model)
     sizes, overhead, warning = fitted_to_input(session, timing, steps, Fitted(sizes, overhead), measure)
-    return Counts(tally, timing, calibration, sizes, overhead, int(sample.sum()), measure, warning)
+    return Counts(tally, timing, calibration, sizes, estimated, overhead, int(sample.sum()), measure, warning)
 
 
 def _stretch_starts(session: Session, steps: GrowthSteps) -> list[int]:
@@ -84,11 +95,19 @@ def _sample(steps: GrowthSteps, starts: list[int]) -> Flags:
     return sample
 
 
-def _needed(tally: Tally, timing: Timing, steps: GrowthSteps, sample: Flags, starts: list[int]) -> Flags:
+def _needed(session: Session, timing: Timing, steps: GrowthSteps, sample: Flags, starts: list[int]) -> Flags:
+    """Return the rows that are always counted: the present context, and what its calibration and threshold rest on.
+
+    The rows of a step share its reported growth, so a step is counted whole or not at all.
+    """
     needed = np.append(sample, True)[steps.of_row] & steps.counted
-    for call in (len(tally.session.calls), *steps.calls[[*starts, -1] if starts else []]):
+    for call in (len(session.calls), *steps.calls[[*starts, -1] if starts else []]):
         needed |= timing.counted_at(int(call))
-    guessed = Tally.guess(tally.session).text if tally.exact.any() else tally.text
+    for cut in [cut for cut in session.cuts if cut.automatic and cut.action is Action.COMPRESS][-1:]:
+        needed |= (timing.first_call == cut.call) & ~timing.abandoned
+    shares_growth = np.append(steps.clean, False)[steps.of_row] & steps.counted
+    needed |= shares_growth & np.isin(steps.of_row, steps.of_row[needed])
+    guessed = Tally.guess(session).text
     from_the_end = np.cumsum((guessed * needed)[::-1])[::-1] - guessed
     affordable: Flags = needed & (from_the_end < _MOST_TOKENS_AT_ONCE)
     return affordable
@@ -121,16 +140,20 @@ def _with_documents_measured(steps: GrowthSteps, estimates: Floats, documents: F
     return np.where(documents, estimates * factors[steps.of_row], estimates)
 
 
-def _reconciled(session: Session, steps: GrowthSteps, estimates: Floats, hidden: Flags) -> Ints:
+def _reconciled(session: Session, steps: GrowthSteps, estimates: Floats, uncounted: Flags, hidden: Flags) -> Floats:
     """Share each step's reported growth among its rows, unless it is too far off to be theirs alone."""
     expected = steps.sums(estimates)
-    agrees = steps.clean & (np.abs(steps.growth - expected) <= _TOLERANCE * expected + _SLACK)
+    allowed = steps.sums(estimates * np.where(uncounted, _TOLERANCE_OF_ESTIMATES, _TOLERANCE)) + _SLACK
+    agrees = steps.clean & (np.abs(steps.growth - expected) <= allowed)
     factors = np.append(np.where(agrees, steps.growth / np.maximum(expected, 1), 1.0), 1.0)
-    sizes = estimates * np.where(steps.counted, factors[steps.of_row], 1.0)
+    sizes: Floats = estimates * np.where(steps.counted, factors[steps.of_row], 1.0)
     _fit_last_reply(session, steps, sizes, hidden)
-    # Rounding the running sum keeps each step's total whole.
-    rounded: Ints = np.maximum(np.diff(np.round(np.cumsum(sizes)), prepend=0), 1).astype(np.int64)
-    return rounded
+    return sizes
+
+
+def _rounded(sizes: Floats) -> Ints:
+    """Return whole sizes. It is their running sum that is rounded, so that each step keeps its total."""
+    return np.diff(np.round(np.cumsum(sizes)), prepend=0).astype(np.int64)
 
 
 def _fit_last_reply(session: Session, steps: GrowthSteps, sizes: Floats, hidden: Flags) -> None:

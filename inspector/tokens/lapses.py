@@ -12,10 +12,12 @@ _SMALLEST_FALL = 1000
 _TOLERANCE = 0.15
 
 
-def with_silent_lapses(session: Session, timing: Timing, steps: GrowthSteps, sizes: Ints, exact: Flags) -> Timing:
+def with_silent_lapses(session: Session, timing: Timing, steps: GrowthSteps, sizes: Ints, estimated: Flags) -> Timing:
     """The timing with thinking lapsed wherever the input fell by the size of all of it, and stayed down."""
     missing = steps.sums(sizes.astype(np.float64)) - steps.growth
-    judged = (steps.sums((~exact).astype(np.float64)) == 0) & ~np.isin(steps.calls, [cut.call for cut in session.cuts])
+    # A fall that is smaller than the estimated rows of its step may be no more than their error.
+    is_clear = missing >= steps.sums((sizes * estimated).astype(np.float64))
+    judged = is_clear & ~np.isin(steps.calls, [cut.call for cut in session.cuts])
     thinking = timing.kinds == Kind.THINKING
     for step in np.flatnonzero(judged & (missing >= _SMALLEST_FALL)).tolist():
         call, before = int(steps.calls[step]), int(steps.calls[step - 1]) if step else 0

@@ -12,10 +12,12 @@ from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.documents import document_tokens
 from inspector.tokens.images import TYPICAL_TOKENS, image_tokens
-from inspector.tokens.timing import Flags, Floats
+from inspector.tokens.timing import Flags, Floats, Ints
 
 _CHARACTERS_PER_TOKEN = 3.8
 _TOKENS_AT_ONCE = 500_000
+_PRIOR_TOKENS = 1000
+"""Counted rows must hold about this many tokens before they say more about their kind than the usual ratio does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,16 @@ class Tally:
             exact[row], documents[row] = True, bool(content.documents)
         text[list(waiting)] += tokenizer.count_each(list(waiting.values()))
         return Tally(self.session, text, images, exact, documents)
+
+    def estimating(self, rows: Flags, kinds: Ints) -> "Tally":
+        """Return a tally in which these rows are estimated from their length, even if they have been counted.
+
+        The tokens for each character are those of the other rows of the same kind, which must all be counted.
+        """
+        guess = Tally.guess(self.session)
+        counted, guessed = (np.bincount(kinds, text * ~rows) + _PRIOR_TOKENS for text in (self.text, guess.text))
+        text = np.where(rows, guess.text * (counted / guessed)[kinds], self.text)
+        return Tally(self.session, text, np.where(rows, guess.images, self.images), ~rows, self.documents & ~rows)
 
     def carried_to(self, session: Session) -> "Tally":
         """For a later reading of the same file: rows that are unchanged keep their counts."""

@@ -4,7 +4,7 @@ from inspector import main
 from inspector.compaction.compress import builtin_summary, compress_range
 from inspector.compaction.restore import restore_cuts
 from inspector.document.document import Document
-from inspector.document.loading import count_everything, load
+from inspector.document.loading import load
 from inspector.model.session import Address
 from inspector.operations.delivery import deliver, prepare
 from inspector.operations.requests import Copy, Export
@@ -15,7 +15,7 @@ DEMO = resource("demo.jsonl.gz")
 
 
 def opened(path, session=None, window=None):
-    return Document(count_everything(load(Address(path, session))), window)
+    return Document(load(Address(path, session)), window)
 
 
 def save(loaded, context, folder=None, keep_removed=True, progress=lambda share: None):

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
-from inspector.document.loading import count_everything, load
+from inspector.compaction.going_back import compactions, undo_compaction
+from inspector.document.document import Document
+from inspector.document.loading import load
 from inspector.model.message import Kind
 from inspector.model.session import Address
 from inspector.tokens import tokenizer, vocabulary
@@ -70,9 +72,32 @@ def test_thinking_of_earlier_turns_counts_only_where_the_model_keeps_it(tmp_path
 
 
 def test_counting_old_rows_exactly_does_not_change_the_present():
-    quick = load(Address(DEMO))
-    assert not quick.ledger.counts.tally.exact.all()
-    assert count_everything(quick).ledger.totals[-1] == pytest.approx(quick.ledger.totals[-1], abs=1)
+    loaded = load(Address(DEMO))
+    quick, exact = Document(loaded), Document(loaded._replace(ledger=loaded.ledger.fully_counted()))
+    estimated = loaded.ledger.counts.estimated
+    assert estimated.any() and not (estimated & quick.context.is_sent).any()
+    assert quick.context.tokens.tolist() == exact.context.tokens.tolist()
+    assert (quick.context.total, quick.compacts_at) == (exact.context.total, exact.compacts_at)
+    assert quick.context.sizes[estimated].sum() == pytest.approx(exact.context.sizes[estimated].sum(), rel=0.1)
+
+
+def test_a_window_that_has_counted_more_rows_shows_the_sizes_that_a_command_prints():
+    earlier = load(Address(DEMO))
+    earlier.ledger.fully_counted()
+    again = load(Address(DEMO), earlier=earlier).ledger.counts
+    assert again.tally.exact.all()
+    assert again.sizes.tolist() == earlier.ledger.counts.sizes.tolist()
+
+
+def test_rows_that_are_brought_back_are_counted_exactly():
+    document = opened(DEMO)
+    ledger = document.loaded.ledger
+    document.apply(undo_compaction(document.context, compactions(document.session)[0]))
+    back = ledger.counts.estimated & (document.context.tokens[: len(ledger.counts.sizes)] > 0)
+    exact = ledger.fully_counted().counts.sizes[back].tolist()
+    assert document.context.tokens[back.nonzero()].tolist() == exact != ledger.counts.sizes[back].tolist()
+    document.undo()
+    assert document.context.ledger is ledger
 
 
 def counted_with_a_part(texts):

@@ -6,8 +6,8 @@ It reads whatever the agent adds to the file, and replaces the first estimates o
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from inspector.context.turns import turns_of
 from inspector.document.following import Reloaded, reload
-from inspector.document.loading import Loaded, count_everything
 from inspector.files.source import FileChange
 from inspector.model.edits import Snip
 from inspector.model.errors import InspectorError, Progress
@@ -138,21 +138,17 @@ class Follower(QObject):
         self._view.banners.put(_BANNER, text, [(choice, lambda: self.reload(dropping_edits))])
 
     def _count(self) -> None:
-        document = self._workspace.document
-        loaded = document.loaded
+        """Count the rows that are no longer sent in the background, so that bringing one back does not stall."""
+        ledger = self._workspace.document.loaded.ledger
 
-        def count(progress: Progress) -> Loaded:
-            exact = count_everything(loaded, progress)
-            exact.ledger.prepare()
-            return exact
+        def count(progress: Progress) -> None:
+            counted = ledger.fully_counted(progress)
+            counted.prepare()
+            _ = turns_of(counted).steps
 
-        def finished(exact: Loaded) -> None:
-            document.adopt(exact)
-            self._workspace.reloaded()
-
-        if not loaded.ledger.counts.tally.exact.all():
-            # Counting can fail only if the file has changed, which `check` then reports.
-            self._counting.start(count, finished, lambda _: self.check())
+        if ledger.counts.estimated.any():
+            # It can only fail if the file has changed, which the next check says.
+            self._counting.start(count, lambda _: None, lambda _: self.check())
 
 
 class _Sequel(QObject):

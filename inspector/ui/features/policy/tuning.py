@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from inspector.document.loading import Loaded, count_everything
+from inspector.document.loading import Loaded
 from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
@@ -27,11 +27,6 @@ class TuningResults(NamedTuple):
     tried: Outlook
     compared: Outlook | None
     compared_run: Run | None
-
-
-def evaluator_for(loaded: Loaded, progress: Progress) -> ReplayEvaluator:
-    counted = count_everything(loaded, lambda share: progress(share / 2))
-    return ReplayEvaluator(counted.ledger, lambda share: progress(0.5 + share / 2))
 
 
 class Tuning(QObject):
@@ -127,7 +122,7 @@ class Tuning(QObject):
         self._agent_policy = agent_policy
         if self.active and loaded is not self._read:
             self._read = loaded
-            self.reading.start(lambda progress: evaluator_for(loaded, progress), self._ready, self._failed)
+            self.reading.start(lambda progress: ReplayEvaluator(loaded.ledger, progress), self._ready, self._failed)
         self._changed()
 
     def _ready(self, evaluator: ReplayEvaluator) -> None:
