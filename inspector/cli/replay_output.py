@@ -59,6 +59,7 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
         "peak_tokens": result.peak,
         "overflows": result.overflows,
         "compactions": result.compactions,
+        "fits": result.fits,
         "tokens_sent": result.charges.sent,
         "tokens": {name: round(tokens) for name, tokens in result.charges.tokens._asdict().items()},
         "cost": {name: round(amount, 6) for name, amount in cost.items()} if cost else None,
@@ -77,7 +78,7 @@ def describe(subject: Subject, runs: Sequence[Run]) -> None:
     calls = plural(ledger.next_call, "call")
     say(f"{one_line(run.policy.name)}: {stages}; window {format_tokens(run.window)}, {calls}\n")
     for event in run.events[:_MOST_EVENTS_LISTED]:
-        what = f"{event.stage} {plural(len(event.edit.rows), 'message')}"
+        what = f"{event.stage} {plural(len(event.rows), 'message')}"
         say(f"  call {event.call + 1:<6}{what:<26}{format_estimate(event.before)} to {format_estimate(event.after)}")
     if len(run.events) > _MOST_EVENTS_LISTED:
         say(f"  and {len(run.events) - _MOST_EVENTS_LISTED:,} more; --csv lists them all")
@@ -107,6 +108,8 @@ def _describe_footing(policy: Policy, assumed: Assumptions, setting: AgentSettin
     summary = "{} ({} to {})".format(*map(format_tokens, (assumed.summary, assumed.summary_low, assumed.summary_high)))
     reread = "{} ({} to {})".format(*map(format_tokens, (assumed.reread, assumed.reread_low, assumed.reread_high)))
     say(f"Assumed: a summary takes {summary} tokens, and {reread} are read again after one.")
+    if policy.fit.on:
+        say("What a fit cuts counts as lost, although the agent can read it back.")
     if put_back := assumed.put_back_under(policy):
         say(f"The agent itself puts back {format_tokens(put_back)} with each summary.")
     if setting:

@@ -15,7 +15,7 @@ from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.unexplained import Unexplained
 from inspector.context.view import Context
-from inspector.model.edits import Compress, Snip
+from inspector.model.edits import AutomaticEdit, Clear, Compress, Drop, Snip
 from inspector.model.message import Kind, Message, State
 from inspector.tokens.timing import Ints
 
@@ -72,6 +72,17 @@ class IncrementalContext:
             self.stubs[row] = stub.text
         self._drop_thinking(after=min(stubs))
 
+    def apply(self, edit: AutomaticEdit) -> None:
+        if isinstance(edit, Clear):
+            pairs, measure = zip(edit.rows, edit.stubs, strict=True), self.ledger.measure
+            self.clear({row: Stub(text, measure(text, Kind(self.kinds[row]))) for row, text in pairs})
+        elif isinstance(edit, Drop):
+            for row in edit.rows:
+                self._set(row, _GONE, 0)
+            self._drop_thinking(after=min(edit.rows))
+        else:
+            self.replace(edit)
+
     def replace(self, edit: Snip | Compress) -> None:
         places = [self._places[row] for row in edit.rows]
         for row in edit.rows:
@@ -87,7 +98,7 @@ class IncrementalContext:
         self._places.append(place)
         self.kinds.append(message.kind)
         self.states.append(_LIVE)
-        self.tokens.append(self.ledger.counts.measure(message.ref, message.kind))
+        self.tokens.append(self.ledger.measure(message.ref, message.kind))
         self.total += self.tokens[divider]
         rows = np.array(self.rows)
         self.rows = array("q", rows[_taken(self.states, rows) != _GONE].tobytes())

@@ -162,6 +162,8 @@ class ReplaceImage:
 
 
 Cutting = Snip | Mark | Compress | Clear | Reword | Drop | Rewind
+AutomaticEdit = Snip | Compress | Clear | Drop
+"""These are the types of edit that a policy makes."""
 Edit = Cutting | Mask | Restore | BringBack | Pin | ReplaceImage
 DIVIDING = (Snip, Mark, Compress)
 """These are the types of edit that add a divider row, which is a summary or a marker."""

@@ -1,15 +1,17 @@
 """The replay itself: before each call the stages run in order, each on the size that the one before left."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
 from inspector.context.incremental import IncrementalContext, Stub
-from inspector.context.unexplained import bounded, calls_covered
-from inspector.model.edits import Clear, Compress, Snip
+from inspector.context.unexplained import Unexplained, bounded, calls_covered
+from inspector.model.edits import AutomaticEdit, Clear, Compress
 from inspector.model.errors import Progress, no_progress
 from inspector.replay.aging import Aging
 from inspector.replay.assumptions import Assumptions
+from inspector.replay.fitting import planned_fit
 from inspector.replay.planner import Planner, StagePlan
 from inspector.replay.plans import SMALLEST_SAVING
 from inspector.replay.policy import Policy, Triggered
@@ -33,7 +35,8 @@ def replay(
     progress: Progress = no_progress,
 ) -> Run:
     assumptions = assumptions or Assumptions()
-    ladder = _Ladder(timeline, policy, session_window, assumptions)
+    call = 0
+    ladder = _Ladder(timeline, policy, session_window, assumptions, lambda: progress(call / (timeline.calls + 1)))
     sizes, rereads = np.zeros((2, timeline.calls + 1), dtype=np.int64)
     for call in range(len(sizes)):
         if call % _CALLS_PER_REPORT == 0:
@@ -45,7 +48,14 @@ def replay(
 
 
 class _Ladder:
-    def __init__(self, timeline: Timeline, policy: Policy, session_window: int, assumptions: Assumptions) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        policy: Policy,
+        session_window: int,
+        assumptions: Assumptions,
+        check: Callable[[], object],
+    ) -> None:
         self.timeline, self.policy, self.assumptions = timeline, policy, assumptions
         self.window = policy.window_for(session_window)
         self.events: list[Event] = []
@@ -58,7 +68,13 @@ class _Ladder:
         self._previews = timeline.previews(policy.budget) if self.window else {}
         # Unbound, or the ladder would hold itself, and with it the whole session, until a full collection.
         own = type(self)
-        steps = {"snip": own._snip, "clear": own._clear, "collapse": own._collapse, "compress": own._compress}
+        steps = {
+            "snip": own._snip,
+            "clear": own._clear,
+            "collapse": own._collapse,
+            "fit": own._fit,
+            "compress": own._compress,
+        }
         lines = policy.lines(session_window)
         self.running_sum: RunningSum | None = None
         if policy.compress.running_sum and "compress" in lines:
@@ -74,6 +90,9 @@ class _Ladder:
         """The tokens that the agent is assumed to have read again, and to hold still."""
         self._reread_next = 0
         self._earlier_thinking = 0
+        self._check, self._compress_line = check, lines.get("compress")
+        self._has_stepped_aside = False
+        """Whether the fit stage has given up for the rest of this turn."""
 
     def climb(self) -> int:
         """Go on to the next call, and give its input."""
@@ -88,7 +107,7 @@ class _Ladder:
             self._cut_oversized()
         turn_start = self.timeline.turn_starts[context.call]
         if turn_start:
-            self._earlier_thinking = context.thinking
+            self._earlier_thinking, self._has_stepped_aside = context.thinking, False
         size = self._size()
         for name, stage, line, step in self._stages:
             if self._believed(size, stage) < line:
@@ -97,7 +116,7 @@ class _Ladder:
                 self.reached_a_line = True
                 step(self)
                 size = self._size()
-                stuck = name != "clear" and self._believed(size, stage) >= line
+                stuck = name not in ("clear", "fit") and self._believed(size, stage) >= line
                 self._wait_for[name] = _grown(size) if stuck else 0
         return size if self.running_sum is None else self._add_up(self.running_sum, turn_start)
 
@@ -140,6 +159,29 @@ class _Ladder:
     def _collapse(self) -> None:
         self._summarise("collapse", self._planner.collapse(self._size()))
 
+    def _fit(self) -> None:
+        """Fit, or step aside until the next turn. A fit that has stepped aside is tried once more before a summary."""
+        before, context = self._size(), self._context
+        if self._has_stepped_aside and not self._is_summary_due(before):
+            return
+        plan = planned_fit(self.timeline, self.events, context.call, self.window, self.policy.fit, self._check)
+        self._has_stepped_aside = plan is None
+        if plan:
+            for edit in plan.edits:
+                context.apply(edit)
+                if isinstance(edit, Compress):
+                    self._gap = self._gap_after(edit)
+            self._aging.start_over()
+            self._record("fit", plan.edits, before, plan.intact)
+
+    def _is_summary_due(self, size: int) -> bool:
+        line = self._compress_line
+        return (
+            line is not None
+            and self._believed(size, self.policy.compress) >= line
+            and size >= self._wait_for["compress"]
+        )
+
     def _compress(self) -> None:
         # Under a low line this is asked at almost every call, often with too little to take for any plan to pay.
         most = self._context.total - self.policy.compress.keep_tokens + max(0, self._gap.at(self._context.call))
@@ -149,27 +191,32 @@ class _Ladder:
     def _summarise(self, stage: str, plan: StagePlan | None, whatever_it_saves: bool = False) -> None:
         if plan is None:
             return
-        covered = calls_covered(self.timeline.ledger.counts.timing, np.array(plan.edit.rows))
-        gap = self._gap.summarised(*covered, self._context.call)
+        gap = self._gap_after(plan.edit)
         if whatever_it_saves or plan.replaced + gap.gone - self._gap.gone - plan.summary >= SMALLEST_SAVING:
             before, self._gap = self._size(), gap
             self._remove(stage, plan, before)
 
+    def _gap_after(self, summary: AutomaticEdit) -> Unexplained:
+        """Return the unexplained tokens once this summary has taken those of the calls that it covers."""
+        covered = calls_covered(self.timeline.ledger.counts.timing, np.array(summary.rows))
+        return self._gap.summarised(*covered, self._context.call)
+
     def _remove(self, stage: str, plan: StagePlan, before: int) -> None:
         self._context.replace(plan.edit)
         self._aging.start_over()
-        self._record(stage, plan.edit, before, plan.intact, plan.summary)
+        self._record(stage, (plan.edit,), before, plan.intact, plan.summary)
 
     def _replace_by_stubs(self, stage: str, stubs: dict[int, Stub]) -> None:
         if stubs:
             before = self._size()
             intact = before - self._context.tokens_from(min(stubs))
             self._context.clear(stubs)
-            self._record(stage, Clear(tuple(stubs), tuple(stub.text for stub in stubs.values())), before, intact)
+            edit = Clear(tuple(stubs), tuple(stub.text for stub in stubs.values()))
+            self._record(stage, (edit,), before, intact)
 
-    def _record(self, stage: str, edit: Snip | Compress | Clear, before: int, intact: int, summary: int = 0) -> None:
+    def _record(self, stage: str, edits: tuple[AutomaticEdit, ...], before: int, intact: int, summary: int = 0) -> None:
         # What was read again is history like any other, and leaves with the rows around it.
-        reached = self._newest_call(edit.rows) if self._rereads and stage != "budget" else -1
+        reached = max(self._newest_call(edit.rows) for edit in edits) if self._rereads and stage != "budget" else -1
         while self._rereads and self._rereads[0][0] <= reached:
             self.reread -= self._rereads.popleft()[1]
         lost = max(0, before - self._size() + summary)
@@ -179,7 +226,7 @@ class _Ladder:
         after = self._size()
         for name, size in self._wait_for.items():
             self._wait_for[name] = min(size, _grown(after))
-        self.events.append(Event(self._context.call, stage, edit, before, after, intact, summary))
+        self.events.append(Event(self._context.call, stage, edits, before, after, intact, summary))
         share = min(1.0, lost / max(1, before - self._overhead))
         self._reread_next += round(min(self.assumptions.reread * share, _MOST_REREAD * lost))
 

@@ -10,7 +10,7 @@ MOST_TOKENS = 100_000_000
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
 
-STAGES = ("budget", "snip", "clear", "collapse", "compress")
+STAGES = ("budget", "snip", "clear", "collapse", "fit", "compress")
 """In the order that they run before each call."""
 
 

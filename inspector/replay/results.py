@@ -23,11 +23,13 @@ class Result(NamedTuple):
     overflows: int
     """The calls that would not have fitted the window."""
     compactions: int
-    """Summaries, by collapsing or compressing."""
+    """`compactions` counts the fits, and the summaries of collapsing or compressing."""
     other_edits: int
     charges: Charges
     loss: Loss
     thrashes: bool = False
+    fits: int = 0
+    """`fits` is how many of the compactions were made by the fit stage."""
 
     @property
     def cost(self) -> float | None:
@@ -68,14 +70,15 @@ class ReplayEvaluator:
         )
 
     def result(self, run: Run) -> Result:
-        summaries = sum(bool(event.summary) for event in run.events)
+        compactions = sum(event.is_compaction for event in run.events)
         return Result(
             *_heights(run.series, run.window),
-            compactions=summaries,
-            other_edits=len(run.events) - summaries,
+            compactions=compactions,
+            other_edits=len(run.events) - compactions,
             charges=self._meter.replayed(run),
-            loss=self._uses.loss((event.call, event.edit.rows) for event in run.events),
+            loss=self._uses.loss((event.call, event.rows) for event in run.events),
             thrashes=thrashes(run),
+            fits=sum(event.stage == "fit" for event in run.events),
         )
 
     def outlook(

@@ -60,7 +60,9 @@ LINES = (
         lambda outlook, estimated: format_estimate(outlook.expected.peak, estimated),
     ),
     OVERFLOWS,
-    TableRow("Compactions", "Summaries, by collapsing or compressing.", _count(lambda result: result.compactions)),
+    TableRow(
+        "Compactions", "Fits, and summaries by collapsing or compressing.", _count(lambda result: result.compactions)
+    ),
     TableRow("Other edits", "Snips, clears and outputs cut to a preview.", _count(lambda result: result.other_edits)),
     TableRow("Tokens sent", "The input of all calls, summarising ones included.", _sent),
     TableRow(
@@ -80,7 +82,7 @@ LINES = (
     TableRow(
         "Needed later but lost",
         "Of the names and lines that tool calls took from earlier messages, the share that had been cut by then. "
-        "A summary may keep some of them.",
+        "A summary may keep some of them, and the agent can read back what a fit has cut.",
         lambda outlook, _: percent(outlook.expected.loss.share),
     ),
     TableRow("range", _RANGE, _span(lambda result: result.loss.share, percent), detail=True),

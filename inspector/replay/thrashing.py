@@ -19,7 +19,7 @@ def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) ->
 
 
 def thrashes(run: Run) -> bool:
-    """Whether summaries typically came within a few calls of each other."""
-    calls = [event.call for event in run.events if event.summary]
+    """Whether compactions typically came within a few calls of each other."""
+    calls = [event.call for event in run.events if event.is_compaction]
     pauses = sorted(later - earlier for earlier, later in pairwise(calls))
     return len(pauses) > 1 and pauses[len(pauses) // 2] < _FEWEST_CALLS_BETWEEN

@@ -31,7 +31,8 @@ def timeline(tmp_path_factory):
 def before_event(run, number):
     """The whole context, by the ordinary `derive`, just before one of the run's events."""
     earlier = run.events[:number]
-    edits, moments = [event.edit for event in earlier], [event.call for event in earlier]
+    edits = [edit for event in earlier for edit in event.edits]
+    moments = [event.call for event in earlier for _ in event.edits]
     return derive(run.timeline.ledger, edits, run.events[number].call, Author.REPLAY, moments)
 
 
@@ -73,7 +74,7 @@ def test_each_stage_sees_the_size_that_the_one_before_left(timeline):
 @pytest.mark.parametrize("idle", ["collapse", "compress"])
 def test_stages_fire_in_order_and_every_size_is_what_derive_gives(timeline, idle):
     run = replayed(timeline, *EVERY_STAGE, "reread=0", "summary=1000", f"{idle}=99%")
-    assert {event.stage for event in run.events} == set(STAGES) - {idle}
+    assert {event.stage for event in run.events} == set(STAGES) - {idle, "fit"}
     order = [(event.call, STAGES.index(event.stage)) for event in run.events]
     assert order == sorted(set(order))
     for call in range(timeline.calls + 1):
@@ -86,13 +87,13 @@ def test_the_edits_are_those_that_the_planners_propose_for_the_whole_context(tim
     for number, event in enumerate(run.events):
         context = before_event(run, number)
         if event.stage == "snip":
-            assert plans.snip_plan(context, 60_000, policy.snip).edits == (event.edit,)
+            assert plans.snip_plan(context, 60_000, policy.snip).edits == event.edits
         elif event.stage == "clear":
-            assert clear_old(context, keep_tokens=9000, keep_names=False).edits == (event.edit,)
+            assert clear_old(context, keep_tokens=9000, keep_names=False).edits == event.edits
         elif event.stage == "collapse":
-            assert plans.range_to_collapse(context, 60_000, policy.collapse).rows == event.edit.rows
+            assert plans.range_to_collapse(context, 60_000, policy.collapse).rows == event.rows
         elif event.stage == "compress":
-            assert plans.range_to_compress(context, policy.compress).rows == event.edit.rows
+            assert plans.range_to_compress(context, policy.compress).rows == event.rows
     assert len(fired(run, "clear")) > 5 and fired(run, "snip") and fired(run, "collapse")
 
 

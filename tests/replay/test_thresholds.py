@@ -111,7 +111,7 @@ def test_a_summary_has_one_size_as_a_preview_and_in_a_replay(tmp_path):
     timeline = timeline_of(with_unrecorded_text(), tmp_path)
     event = replayed(timeline, "compress=60k", "reread=0").events[0]
     before = derive(timeline.recorded, call=event.call)
-    preview = after(before, event.edit)
+    preview = after(before, *event.edits)
     assert before.unexplained > 8000 and before.total == event.before
     # A replay assumes the size of the summary, whose text it does not write.
     assert preview.total - preview.tokens[-1] + Assumptions().summary == event.after

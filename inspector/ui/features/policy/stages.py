@@ -20,6 +20,7 @@ STAGE_LABELS = {
     "snip": "Snip",
     "clear": "Clear",
     "collapse": "Collapse",
+    "fit": "Fit",
     "compress": "Compact",
 }
 _PURPOSES = {
@@ -27,6 +28,7 @@ _PURPOSES = {
     "snip": "Removes one safe run from the middle of the history, with no model call.",
     "clear": "Replaces old tool outputs by short stubs.",
     "collapse": "Summarises just enough of the oldest messages to come down to a target.",
+    "fit": "Cuts what is least likely to be needed, with no model call. The agent can read that text back.",
     "compress": "Summarises everything but the newest messages.",
 }
 _KEEPS = {
@@ -38,6 +40,7 @@ _KEEPS = {
         "least": "Wait until it frees, in tokens",
     },
     "collapse": {"target": "Come down to", "keep_messages": "Newest messages kept"},
+    "fit": {"leaves": "Share of its threshold left", "keep_messages": "Newest messages kept"},
     "compress": {
         "keep_messages": "Newest messages kept",
         "keep_tokens": "Newest tokens kept",
@@ -118,7 +121,7 @@ class Stages(QWidget):
         for field, text in _KEEPS[stage].items():
             setting, name = f"{stage}.{field}", f"{STAGE_LABELS[stage]}: {text.lower()}"
             step = 1 if field in ("keep_messages", "keep_results") else 1000
-            is_share = field in ("target", "keep_share")
+            is_share = field in ("target", "leaves", "keep_share")
             box = (
                 fields.share_field(tuning, setting, name)
                 if is_share

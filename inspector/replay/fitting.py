@@ -1,0 +1,67 @@
+"""This module runs the fit stage of a replay: it asks the real Fit planner, just as the hook inside an agent does."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple, cast
+from weakref import WeakKeyDictionary
+
+from inspector.context.beginning import Beginning
+from inspector.context.derive import after, derive
+from inspector.context.thinking import thinking_of_open_turn, waits_for_turn_to_end
+from inspector.context.view import Context
+from inspector.model.edits import AutomaticEdit, Pin
+from inspector.replay.plans import fit_plan
+from inspector.replay.policy import Fitting
+from inspector.replay.run import Event
+from inspector.replay.timeline import Timeline
+
+_MOST_REMEMBERED = 400
+
+
+class PlannedFit(NamedTuple):
+    edits: tuple[AutomaticEdit, ...]
+    """The edits have the row numbers of the whole session."""
+    intact: int
+    """`intact` counts the tokens before the first edited row, which the prompt cache still holds."""
+
+
+_remembered: WeakKeyDictionary[Timeline, dict[Hashable, PlannedFit | None]] = WeakKeyDictionary()
+
+
+def planned_fit(
+    timeline: Timeline, events: Sequence[Event], call: int, window: int, stage: Fitting, check: Callable[[], object]
+) -> PlannedFit | None:
+    """Return the fit that would be made just before `call`, after the replay's `events`, or None if it steps aside.
+
+    What the agent is assumed to have read again has no rows, so the planner does not see it. `check` is called often,
+    and raises an error to stop the work.
+    """
+    known = _remembered.setdefault(timeline, {})
+    history = tuple((event.call, edit) for event in events for edit in event.edits)
+    key = (history, call, stage.line(window), stage.leaves, stage.keep_messages)
+    try:
+        return known[key]
+    except KeyError:
+        if len(known) >= _MOST_REMEMBERED:
+            known.clear()
+    beginning = Beginning.before(timeline.ledger, call)
+    edits = [beginning.from_whole(edit) for _, edit in history]
+    context = derive(beginning, edits, call, made_at=[moment for moment, _ in history])
+    plan = known[key] = None if waits_for_turn_to_end(context) else _fit(beginning, context, window, stage, check)
+    return plan
+
+
+def _fit(
+    beginning: Beginning, context: Context, window: int, stage: Fitting, check: Callable[[], object]
+) -> PlannedFit | None:
+    if not context.session.traits.edits_drop_thinking and (thinking := thinking_of_open_turn(context)):
+        context = after(context, Pin((thinking[0],)))
+
+    def progress(_: float) -> None:
+        check()
+
+    proposal = fit_plan(context, window, stage, progress)
+    if not proposal.edits:
+        return None
+    untouched = context.places < context.places[proposal.touched].min()
+    edits = tuple(beginning.to_whole(cast(AutomaticEdit, edit)) for edit in proposal.edits)
+    return PlannedFit(edits, context.overhead + int(context.tokens[untouched].sum()))
