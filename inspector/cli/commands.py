@@ -38,6 +38,7 @@ COMMANDS = {
     "report": ("report", "tokens and cost over many sessions, and where to compact"),
     "search": ("search", "the messages of every session that hold a text"),
     "connect": ("connect", "install the extension that gives an agent /inspect"),
+    "run-policy": ("run_policy", "compact a running session, for the extension that connect installs"),
 }
 # The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)

@@ -26,10 +26,11 @@ def can_recall(session: Session) -> bool:
     return format_named(session.format).recall_folder is not None and not session.traits.cannot_save
 
 
-def recallable(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+def recallable(context: Context, edits: Sequence[Edit], folder: str = for_models.FOLDER_UNNAMED) -> tuple[Edit, ...]:
     """The edits, with a pointer to a file after each text that stands for something that was cut for space.
 
-    The newest such text also says which folder that is, unless the context says so already.
+    The newest such text also says which folder that is, unless the context says so already. A save names the folder
+    later, so only the edits for a running session give a `folder`.
     """
     if not can_recall(context.session) or any(masks.secrets for masks in context.masks):
         return tuple(edits)
@@ -38,9 +39,9 @@ def recallable(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
     first = 1 + max((file_number(text) or 0 for text in _recorded_texts(context)), default=0)
     pointed = [_pointed(context, edit, first) for edit in edits]
     taken = {row for edit in edits if isinstance(edit, Snip | Compress | Clear) for row in edit.rows}
-    if any(_names_a_usable_folder(context, text) for row, text in ours.items() if row not in taken):
+    if any(_names_a_usable_folder(context, text, folder) for row, text in ours.items() if row not in taken):
         return tuple(pointed)
-    return _with_notice(pointed)
+    return _with_notice(pointed, folder)
 
 
 def our_texts(context: Context) -> dict[int, str]:
@@ -65,10 +66,11 @@ def _recorded_texts(context: Context) -> list[str]:
     return [*dividers, *(stub for cut in cuts for stub in cut.stubs)]
 
 
-def _names_a_usable_folder(context: Context, text: str) -> bool:
+def _names_a_usable_folder(context: Context, text: str, folder: str) -> bool:
     """A save gives an older notice the new folder, unless that would invalidate the thinking after the notice."""
     folders = notices_in(text).values()
-    return for_models.FOLDER_UNNAMED in folders or (bool(folders) and not context.session.traits.edits_drop_thinking)
+    is_renamed = folder == for_models.FOLDER_UNNAMED and not context.session.traits.edits_drop_thinking
+    return folder in folders or (bool(folders) and is_renamed)
 
 
 def _pointed(context: Context, edit: Edit, first: int) -> Edit:
@@ -103,9 +105,9 @@ def _reads_a_file(context: Context, row: int) -> bool:
     return bool(shell.printed(command_of(context, row)))
 
 
-def _with_notice(edits: list[Edit]) -> tuple[Edit, ...]:
+def _with_notice(edits: list[Edit], folder: str) -> tuple[Edit, ...]:
     """The edits with the folder's notice after the newest pointer that no later edit among them takes away."""
-    notice = for_models.FOLDER_NOTICE.format(folder=for_models.FOLDER_UNNAMED)
+    notice = for_models.FOLDER_NOTICE.format(folder=folder)
     candidates, taken = [], set[int]()
     for at, edit in reversed(list(enumerate(edits))):
         if isinstance(edit, Clear):

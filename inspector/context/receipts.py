@@ -44,7 +44,7 @@ def fate_word(context: Context, row: int) -> str:
 def receipt(context: Context, cut: Cut) -> Receipt:
     what = f"{plural(cut.count, 'message') if cut.count else 'Earlier messages'} {cut_word(cut)}"
     who = {
-        Author.USER: "by you",
+        Author.USER: "by your policy" if cut.automatic else "by you",
         Author.REPLAY: "by the replay",
         Author.AGENT: f"by {context.session.agent}" + (", automatically" if cut.automatic else ""),
     }

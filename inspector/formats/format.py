@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from inspector.files.source import Source
+from inspector.formats.compaction_hook import CompactionHook
 from inspector.formats.extensions import Extension
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
@@ -178,3 +179,5 @@ class Format:
     """How its program writes a summary, if it can be run without tools."""
     extension: Extension | None = None
     """What `connect` installs, so that our program can be used from inside the agent."""
+    compaction_hook: CompactionHook | None = None
+    """How a policy compacts a running session, for an agent whose extension can do that."""

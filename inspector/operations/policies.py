@@ -56,8 +56,13 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def policy_edits(context: Context, policy: Policy, session_window: int, progress: Progress = no_progress) -> Proposal:
-    """One pass down the ladder, as one step. The user is about to speak, so no stage waits for a turn to start."""
+def policy_edits(
+    context: Context, policy: Policy, session_window: int, progress: Progress = no_progress, at_least: int = 0
+) -> Proposal:
+    """Return one pass through the policy's stages as one step. No stage waits for a turn to start.
+
+    Until a stage has made an edit, the context counts as `at_least` this many tokens, whatever our own count is.
+    """
     window, lines = policy.window_for(session_window), policy.lines(session_window)
     if not (lines or (window and policy.budget.on)):
         return Proposal.nothing(context, "policy_off", "This policy never compacts.")
@@ -66,7 +71,8 @@ def policy_edits(context: Context, policy: Policy, session_window: int, progress
     running_sum = present_sum(context, policy.compress).now if adds_up else None
     for stage, line in lines.items():
         now = steps[-1].after if steps else context
-        if (running_sum if stage == "compress" and running_sum is not None else now.total) >= line:
+        size = now.total if any(step.edits for step in steps) else max(now.total, at_least)
+        if (running_sum if stage == "compress" and running_sum is not None else size) >= line:
             steps.append(_step(stage, now, policy, window, progress))
     made = [step for step in steps if step.edits]
     if not made:

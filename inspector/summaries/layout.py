@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from inspector.summaries.dialogue import Remark, RemarkRole
 from inspector.summaries.tool_activity import ToolActivity, Topic
+from inspector.text import for_models
 from inspector.text.wording import plural
 
 STATE = "[Where things stood at the end]"
@@ -34,7 +35,7 @@ _FRAME = re.compile(
 
 
 def header(rows: Sequence[int]) -> str:
-    return f"[Summary of {plural(len(rows), 'earlier message')}. It is a record of what happened, not a new request.]"
+    return for_models.SUMMARY_HEADER.format(messages=plural(len(rows), "earlier message"))
 
 
 def quoted(role: RemarkRole, text: str) -> str:

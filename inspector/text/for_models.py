@@ -33,6 +33,8 @@ OMISSION = "[…]"
 SHORTENED = "{head}\n[{characters:,} characters left out]\n{tail}"
 
 SNIP_MARKER = "[{messages} removed here to free context.]"
+SUMMARY_MARK = "[Summary of "
+SUMMARY_HEADER = SUMMARY_MARK + "{messages}. It is a record of what happened, not a new request.]"
 GAP_MARKER = "[Earlier messages are left out here.]"
 WORK_MARKER = "[Removed to free context: {what}.{details}]"
 OWN_CALL, OWN_CALLS = "your call {calls}", "your calls {calls}"

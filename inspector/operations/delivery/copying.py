@@ -1,8 +1,6 @@
 """Deliver an edited session as a new session of the same agent. The original is never opened for writing."""
 
-import json
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,14 +21,12 @@ from inspector.model.masking import Masks, masked
 from inspector.model.message import Content, Kind
 from inspector.model.session import Action, Address, Author, Session
 from inspector.operations.delivery import disk, leftovers
-from inspector.operations.delivery.cut_text import cut_files, folders_named, naming_the_folder
+from inspector.operations.delivery.cut_text import cut_files, folder_texts, naming_the_folder
 from inspector.operations.delivery.outgoing import SUMMARY_MAY_QUOTE, for_a_copy, has_own_summary, is_redacted
 from inspector.operations.requests import Copy
 from inspector.operations.secrets import files_pointed_to
 from inspector.text import for_models
 from inspector.text.wording import plural
-
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,11 +138,7 @@ class _Copying:
     def _cut_texts(self, recall: Path | None, path: Path, output: Output, final: Context) -> dict[Path, str]:
         if recall is None:
             return {}
-        name = output.folder or path.stem
-        mark = {"version": 1, "path": str(path), "id": match[0] if (match := _UUID.search(name)) else name}
-        older = sorted(folders_named(final) - {str(recall)})
-        files = {recall / f"{number}.txt": text for number, text in self._cut_files.items()}
-        return {**files, recall / leftovers.MARK: json.dumps({**mark, "needs": older})}
+        return folder_texts(recall, self._cut_files, path, output.folder or path.stem, final)
 
     def _masked_files(self, new_paths: dict[str, Path]) -> dict[Path, str]:
         """A redacted copy gets its own masked copy of each file that it tells the model of."""

@@ -1,8 +1,11 @@
 """The plain files from which an agent can read back what was cut for space."""
 
+import json
+import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from inspector import tools
 from inspector.compaction.recall import divider_text, our_texts
@@ -11,12 +14,14 @@ from inspector.findings.secrets.found import masks_for, secrets_anywhere
 from inspector.model.masking import Masks
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
+from inspector.operations.delivery import disk, leftovers
 from inspector.text import for_models
 from inspector.text.pointers import file_number, notices_in
 from inspector.text.wording import plural
 
 # Three agents cut off any line of 2,000 characters or more when they read a file.
 _LONGEST_LINE = 1900
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def cut_files(context: Context) -> dict[int, str]:
@@ -26,6 +31,25 @@ def cut_files(context: Context) -> dict[int, str]:
         return {}
     masks = masks_for(secrets_anywhere(context))
     return {number: _wrapped(_file_text(context, some, masks)) for number, some in rows.items()}
+
+
+def folder_texts(folder: Path, files: Mapping[int, str], path: Path, name: str, context: Context) -> dict[Path, str]:
+    """Return all that goes into a folder of cut text: these files, and the mark by which `tidy` finds their session.
+
+    The session's file is at `path`, `name` holds its id, and `context` is what it sends.
+    """
+    mark = {"version": 1, "path": str(path), "id": match[0] if (match := _UUID.search(name)) else name}
+    older = sorted(_folders_named(context) - {str(folder)})
+    texts = {folder / f"{number}.txt": text for number, text in files.items()}
+    return {**texts, folder / leftovers.MARK: json.dumps({**mark, "needs": older})}
+
+
+def update_folder(folder: Path, context: Context) -> None:
+    """Bring the folder of cut text of a running session up to date with `context`."""
+    path = context.session.address.path
+    if files := cut_files(context):
+        disk.update_private_files(folder_texts(folder, files, path, path.stem, context), path.parent)
+        leftovers.remember(folder)
 
 
 def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
@@ -49,7 +73,7 @@ def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
     return Masks(phrases=tuple(phrases))
 
 
-def folders_named(context: Context) -> set[str]:
+def _folders_named(context: Context) -> set[str]:
     """The folders of cut text to which the context sends the model."""
     return {folder for row in our_texts(context) for folder in notices_in(context.content(row).text).values()}
 

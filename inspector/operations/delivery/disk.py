@@ -93,6 +93,16 @@ def private_files(texts: Mapping[Path, str]) -> Iterator[None]:
         raise
 
 
+def update_private_files(texts: Mapping[Path, str], under: Path) -> None:
+    """Write those of these texts that their files do not hold yet, in private folders below the folder `under`."""
+    with saving_in(under):
+        _write_privately({path: text for path, text in texts.items() if not _holds(path, text)})
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode("utf-8", "replace")
+
+
 def _write_privately(texts: Mapping[Path, str]) -> None:
     for path, text in texts.items():
         for folder in reversed([folder for folder in path.parents if not folder.exists()]):

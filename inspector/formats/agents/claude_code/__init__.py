@@ -13,6 +13,7 @@ from inspector.formats.agents.claude_code.headless import HEADLESS
 from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TITLES
 from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
 from inspector.formats.agents.claude_code.remedies import REMEDIES
+from inspector.formats.agents.claude_code.running import HOOK
 from inspector.formats.agents.claude_code.window import RESERVE
 from inspector.formats.agents.claude_code.writer import resume, write
 from inspector.formats.folders import Folders
@@ -32,10 +33,6 @@ from inspector.model.session import Session
 from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW
-
-# It ignores a smaller `autoCompactWindow`, and takes its percentage of that less the room for a reply.
-_SMALLEST_WINDOW, _REPLY_ROOM = 100_000, 20_000
-_PERCENT = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 
 
 def _recognises(source: Source) -> bool:
@@ -85,10 +82,8 @@ def _setting(wanted: WantedThreshold) -> AgentSetting:
     # It takes another maker's model for a Claude with the small window.
     size = max(wanted.window if is_claude(wanted.session.model) else 0, SMALLEST_USUAL_WINDOW)
     line = min(wanted.line, size - RESERVE)
-    values: dict[str, object] = {"autoCompactWindow": max(line + RESERVE, _SMALLEST_WINDOW)}
-    if line + RESERVE < _SMALLEST_WINDOW:
-        percent = 100 * line / (_SMALLEST_WINDOW - _REPLY_ROOM)
-        values["env"] = {_PERCENT: f"{max(percent, 1):.3g}"}
+    assumed, variables = window.compacting_at(line)
+    values = {"autoCompactWindow": assumed, **({"env": variables} if variables else {})}
     small = SMALLEST_USUAL_WINDOW - RESERVE
     note = f"It compacts at {format_tokens(line)} with every model"
     note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if line > small else "."
@@ -100,13 +95,13 @@ def _setting(wanted: WantedThreshold) -> AgentSetting:
 def _users_setting(user: Folders) -> UsersSetting | None:
     settings = user.settings(folders.projects_folder(user).parent / "settings.json")
     size = settings.get("autoCompactWindow")
-    if not isinstance(size, int) or not _SMALLEST_WINDOW <= size <= LARGE_CLAUDE_WINDOW:
+    if not isinstance(size, int) or not window.SMALLEST_WINDOW <= size <= LARGE_CLAUDE_WINDOW:
         return None
     line = size - RESERVE
     # For a very low line, the setting that we give has this second part.
     with suppress(ValueError):
-        if 1 <= (percent := float(string(mapping(settings.get("env")).get(_PERCENT)))) <= 100:
-            line = min(line, round(percent / 100 * (size - _REPLY_ROOM)))
+        if 1 <= (percent := float(string(mapping(settings.get("env")).get(window.PERCENT)))) <= 100:
+            line = min(line, round(percent / 100 * (size - window.REPLY_ROOM)))
     return UsersSetting(tokens=line)
 
 
@@ -147,4 +142,5 @@ FORMAT = Format(
     recall_obstacle=_recall_obstacle,
     resume=resume,
     remedies=REMEDIES,
+    compaction_hook=HOOK,
 )

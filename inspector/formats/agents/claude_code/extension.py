@@ -12,7 +12,7 @@ def _folder(folders: Folders) -> Path:
 
 
 def _files(installation: Installation) -> dict[str, bytes]:
-    modules = ["inspect"]
+    modules = ["inspect", "compact"] if installation.policy else ["inspect"]
     return {
         **scripts(__file__, [f"{name}.js" for name in modules], "hooks/"),
         "hooks/register.js": _registering(modules),

@@ -1,15 +1,16 @@
 """Put a thread's records in reading order, with each summary after what it replaced."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
 from inspector.formats.agents.claude_code.lines import ClaudeNode
+from inspector.formats.agents.claude_code.policy_runs import PolicyRun, policy_run
 from inspector.formats.agents.claude_code.thread import Stretch
 from inspector.formats.reading.tree import side_branches
-from inspector.model.message import Kind
+from inspector.model.message import Kind, Message
 
 
 class ClaudeCompaction(NamedTuple):
@@ -25,9 +26,19 @@ class ClaudeLayout:
     """What no compaction has replaced, in the order sent."""
     compactions: list[ClaudeCompaction] = field(default_factory=list)
     abandoned: set[str] = field(default_factory=set)
+    policy_runs: list[PolicyRun] = field(default_factory=list)
+    stands_for: dict[str, str] = field(default_factory=dict)
+    """The id of the original that is shown for each record that a run of our policy made the CLI write again."""
+    left_behind: set[str] = field(default_factory=set)
+    """The ids of the records in `live` that a run of our policy took out."""
 
 
-def lay_out(stretches: list[Stretch], written: Mapping[str, ClaudeNode], originals: list[ClaudeNode]) -> ClaudeLayout:
+def lay_out(
+    stretches: list[Stretch],
+    written: Mapping[str, ClaudeNode],
+    originals: list[ClaudeNode],
+    text_of: Callable[[Message], str],
+) -> ClaudeLayout:
     """The records in reading order. `originals` are the records that our own earlier edits wrapped."""
     layout = ClaudeLayout()
     changed = {node.id: node for node in originals if node.id in written}
@@ -39,17 +50,38 @@ def lay_out(stretches: list[Stretch], written: Mapping[str, ClaudeNode], origina
         for node in stretch.nodes:
             nodes += [changed.get(node.id, node), *removed.pop(node.id, ())]
         stretch.nodes = nodes
-        _add(layout, stretch, written)
+        run = None
+        if stretch.boundary and not stretch.kept:
+            held = [node for node in layout.live if node.id in written and node.id not in layout.left_behind]
+            run = policy_run(nodes, stretch.boundary, held, layout.stands_for, text_of)
+        if run:
+            _add_policy_run(layout, run, nodes)
+        else:
+            _add(layout, stretch, written)
     _add_abandoned(layout, [*written.values(), *(node for nodes in removed.values() for node in nodes)])
     return layout
 
 
+def _add_policy_run(layout: ClaudeLayout, run: PolicyRun, nodes: list[ClaudeNode]) -> None:
+    """Put the run's dividers among the earlier records, and then add the records that followed the run."""
+    dividers: dict[str, list[ClaudeNode]] = defaultdict(list)
+    for divider in run.dividers:
+        dividers[divider.follows].append(divider.node)
+    placed = {run.boundary.id, *run.stands_for, *(divider.node.id for divider in run.dividers)}
+    for shown in (layout.nodes, layout.live):
+        shown[:] = [each for node in shown for each in (node, *dividers.get(node.id, ()))]
+        shown += [node for node in nodes if node.id not in placed]
+    layout.policy_runs.append(run)
+    layout.stands_for |= run.stands_for
+    layout.left_behind.update(node.id for node in run.missing)
+
+
 def _add(layout: ClaudeLayout, stretch: Stretch, written: Container[str]) -> None:
-    wanted = {node.id for node in stretch.kept}
+    wanted = {layout.stands_for.get(node.id, node.id) for node in stretch.kept}
     # What one of our dividers replaced stays with it, so that it can still be restored.
     follows_divider = False
     for node in reversed(layout.live if wanted else ()):
-        if follows_divider and node.id not in written:
+        if follows_divider and (node.id not in written or node.id in layout.left_behind):
             wanted.add(node.id)
         elif node.rows and not node.standing:
             follows_divider = node.id in wanted and node.rows[0].kind in (Kind.SNIP_MARKER, Kind.SUMMARY)
@@ -70,6 +102,7 @@ def _add_abandoned(layout: ClaudeLayout, everything: list[ClaudeNode]) -> None:
     """Put each abandoned record after the thread's record that was written just before it."""
     on_thread = {node.id for node in layout.nodes}
     shown = (node for node in everything if node.place and (node.rows or node.id in on_thread))
+    shown = (node for node in shown if node.id not in layout.stands_for)
     following = side_branches(sorted(shown, key=attrgetter("line")), on_thread)
     layout.abandoned = {node.id for nodes in following.values() for node in nodes}
     if following:

@@ -14,6 +14,8 @@ from inspector.formats.agents.claude_code import attachments, markup, window
 from inspector.formats.reading.blocks import block_content, is_provider_tool
 from inspector.formats.reading.usage import Count, with_usable_usage
 from inspector.model.message import Kind, Message
+from inspector.text import for_models
+from inspector.text.pointers import file_number
 from inspector.tools.users_words import typed_in_mid_turn
 
 EDIT_NOTES = "transcript-inspector"
@@ -31,6 +33,7 @@ _BOOKKEEPING = frozenset(
 )
 _TOOL_TOKENS = 1000
 """The usual size of the definition that a `tool_reference` loads."""
+_BUILT_BY_A_PLUGIN = "hook"
 _NOTHING = Raw(b"")
 
 
@@ -111,6 +114,7 @@ class _Record(_ClaudeLink, gc=False, rename="camel"):
     after: str | None = None
     operation: str | None = None
     copy_of: Any = None
+    row_source: Any = None
     transcript_inspector: ClaudeAdditions | None = None
 
 
@@ -140,8 +144,10 @@ class ClaudeNode(Struct, gc=False):
     standing: bool = False
     failed: bool = False
     """It is no reply, but the error that a request got."""
-    is_copy: bool = False
-    """A plugin that compacted the session kept this record, so the CLI wrote it again. It was no request."""
+    copy_of: str = ""
+    """The uuid of the original, if the CLI wrote this record again because a plugin's compaction kept it."""
+    is_built: bool = False
+    """Whether a plugin built this record, as ours does for a divider or a stub."""
     wrapped: bool = False
     """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
 
@@ -218,7 +224,7 @@ def _node(record: _Record, place: Place) -> ClaudeNode:
     node = ClaudeNode(
         uuid, record.parent_uuid, record.type, place.line, bool(record.is_sidechain), place, record.subtype or ""
     )
-    node.is_copy = bool(record.copy_of)
+    node.copy_of, node.is_built = str(record.copy_of or ""), record.row_source == _BUILT_BY_A_PLUGIN
     if body and record.type in ("user", "assistant"):
         if record.type == "assistant":
             node.response, node.model, node.usage = body.id or uuid, body.model or "", body.usage
@@ -272,6 +278,9 @@ def _speaker(record: _Record, text: str) -> Kind:
         return Kind.SUMMARY
     if record.transcript_inspector and record.transcript_inspector.divider == "snip":
         return Kind.SNIP_MARKER
+    if record.row_source == _BUILT_BY_A_PLUGIN and file_number(text):
+        # A built record can hold nothing but its text, so our dividers are known by their pointer to the saved text.
+        return Kind.SUMMARY if f"\n{for_models.SUMMARY_MARK}" in f"\n{text}" else Kind.SNIP_MARKER
     return Kind.SYSTEM if record.is_meta or markup.is_injected(text) else Kind.USER
 
 

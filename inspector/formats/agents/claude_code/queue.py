@@ -26,7 +26,7 @@ def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) 
     for entry in entries:
         if isinstance(entry, QueueOperation):
             queue.operate(entry)
-        elif isinstance(entry, ClaudeNode) and entry.rows and not entry.sidechain:
+        elif isinstance(entry, ClaudeNode) and entry.rows and not (entry.sidechain or entry.copy_of):
             queue.note(entry)
     return {record: [typed.row for typed in messages] for record, messages in queue.placed.items()}
 

@@ -61,9 +61,10 @@ def read(source: Source, subagent_root: str | None) -> Session:
 
     thread = ClaudeThread([node for node in main if not node.wrapped], store.of_node)
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
-    layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped])
+    layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped], store.text)
+    store.stands_for, store.left_behind = layout.stands_for, layout.left_behind
     store.live, store.thread = layout.live, [node for node in layout.nodes if node.id not in layout.abandoned]
-    queued = {} if is_subagent else only_in_queue(entries, lambda row: store.content(row).text)
+    queued = {} if is_subagent else only_in_queue(entries, store.text)
     builder = _builder(layout, store, queued, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)
@@ -148,7 +149,7 @@ def _builder(
         builder.add_record(node.id, node.rows, abandoned)
         if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
             builder.add_failure(error, node.line)
-        if node.response and node.rows and not (node.failed or node.is_copy) and node.model != "<synthetic>":
+        if node.response and node.rows and not (node.failed or node.copy_of) and node.model != "<synthetic>":
             (rewound if abandoned else responses)[node.response].append(node)
     for nodes in responses.values():
         call, *others = _calls(nodes[-1].model, _reported(nodes[-1], has_notes))
@@ -172,8 +173,13 @@ def _error(store: Records, node: ClaudeNode) -> str:
 def _add_cuts(builder: SessionBuilder, layout: ClaudeLayout, store: Records) -> None:
     def origin(divider: Message) -> tuple[Author, int]:
         ours = mapping(store.record(divider.ref[0]).get(KEY))
-        return Author.USER if ours.get("divider") else Author.AGENT, count(ours.get("removedCount"))
+        return Author.USER if ours.get("divider") or divider.id in built else Author.AGENT, count(
+            ours.get("removedCount")
+        )
 
+    built = {node.id for node in layout.nodes if node.is_built}
+    for run in layout.policy_runs:
+        run.add_cuts(builder)
     builder.add_cleared_outputs(_microcompacted(builder, layout, store))
     for stretch, replaced in layout.compactions:
         assert stretch.boundary is not None

@@ -24,6 +24,10 @@ class Records:
     sidechains: list[ClaudeNode] = field(default_factory=list)
     """The first record of each subagent that an old version stored in this file."""
 
+    stands_for: dict[str, str] = field(default_factory=dict)
+    left_behind: set[str] = field(default_factory=set)
+    """These two are as in `ClaudeLayout`."""
+
     def record(self, place: Place) -> dict[str, Any]:
         record: dict[str, Any] = self.source.record_at(place)
         return record["record"] if record.get("type") == ORIGINAL else record
@@ -45,6 +49,9 @@ class Records:
             return block_content(record.get("content"))
         content = record["message"]["content"]
         return block_content(content[index] if isinstance(content, list) else content)
+
+    def text(self, message: Message) -> str:
+        return self.content(message).text
 
     def raw(self, message: Message) -> str:
         return records.pretty(self.record(message.ref[0]))

@@ -59,7 +59,7 @@ class ClaudeThread:
         newest: dict[str, tuple[ClaudeNode, int]] = {}
         requests, previous, first = 0, "", None
         for node in list(self.by_id.values()):
-            given = "" if node.is_copy else node.response
+            given = "" if node.copy_of else node.response
             if given in newest:
                 other, asked = newest[given]
                 is_new = given != previous and (asked < requests or _inputs_differ(other, node))
@@ -85,7 +85,7 @@ class ClaudeThread:
         for node in list(self.by_id.values()):
             if node.subtype == "compact_boundary":
                 boundary = node.line
-            elif node.is_copy and boundary:
+            elif node.copy_of and boundary:
                 parent = self.by_id.get(node.parent or "")
                 if parent is None or parent.line < boundary:
                     node = replace(node, parent=previous)

@@ -10,6 +10,9 @@ from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW
 
 RESERVE = 33_000
 """The CLI compacts this far short of the window that it assumes."""
+SMALLEST_WINDOW, REPLY_ROOM = 100_000, 20_000
+"""The CLI ignores a smaller `autoCompactWindow`, and takes `PERCENT` of that window less the room for a reply."""
+PERCENT = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 DEFAULT_MODEL = "claude-opus-5-6"
 """What 2.1.358 resumes a session with when nobody has chosen a model."""
 # Without `[1m]`, the newer models are compacted as if their window were this.
@@ -49,3 +52,10 @@ def compacts_by(session: Session) -> int | None:
     assumed = _DEFAULT_SHARE_OF_LARGE if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
     has_more_room = session.window is not None or "[1m]" in model or session.peak_tokens > assumed
     return None if has_more_room else assumed - RESERVE
+
+
+def compacting_at(threshold: int) -> tuple[int, dict[str, str]]:
+    """Return the `autoCompactWindow` that makes the CLI compact at a threshold, and any variable that it needs."""
+    if threshold + RESERVE >= SMALLEST_WINDOW:
+        return threshold + RESERVE, {}
+    return SMALLEST_WINDOW, {PERCENT: f"{max(100 * threshold / (SMALLEST_WINDOW - REPLY_ROOM), 1):.3g}"}

@@ -8,6 +8,7 @@ from inspector.formats.agents.pi.folders import files
 from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
+from inspector.formats.agents.pi.running import HOOK
 from inspector.formats.agents.pi.window import UNSTATED_WINDOW, listed_window
 from inspector.formats.agents.pi.writer import resume, write
 from inspector.formats.format import AgentSetting, Format, WantedThreshold
@@ -70,4 +71,5 @@ FORMAT = Format(
     extension=EXTENSION,
     recall_folder=cut_folder_beside,
     resume=resume,
+    compaction_hook=HOOK,
 )

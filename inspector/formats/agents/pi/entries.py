@@ -40,6 +40,8 @@ def entry_content(entry: Entry, block: int | None) -> Content:
     body = body_of(entry)
     if entry["type"] in _FRAMES:
         return Content(string(entry.get("summary")).join(_FRAMES[entry["type"]]))
+    if entry["type"] == "custom":
+        return Content(string(mapping(entry.get("data")).get("text")))  # It notes a divider that our policy made.
     if body.get("role") == "bashExecution":
         return Content(_shell_report(body))
     return blocks_content(blocks_of(body) if block is None else blocks_of(body)[block : block + 1])

@@ -12,7 +12,7 @@ def _folder(folders: Folders) -> Path:
 
 
 def _files(installation: Installation) -> dict[str, bytes]:
-    modules = ["inspect.ts"]
+    modules = ["inspect.ts", "compact.ts"] if installation.policy else ["inspect.ts"]
     package = {"name": NAME, "description": DESCRIPTION, "pi": {"extensions": [f"./{name}" for name in modules]}}
     return {**scripts(__file__, modules), "program.js": installation.as_module(), "package.json": json_file(package)}
 

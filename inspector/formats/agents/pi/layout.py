@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from inspector.files.json_values import listed, mapping
 from inspector.formats.agents.pi.lines import PiNode
+from inspector.formats.agents.pi.policy_runs import with_dividers_in_place
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree, flat_id
 from inspector.formats.reading.tree import side_branches
@@ -47,7 +48,7 @@ def lay_out(store: Entries, thread: PiThread) -> list[PiNode]:
     order = behind[None]
     for at, node in enumerate(thread.nodes):
         order += [*ahead.get(at, ()), *([] if node.id in moved else [node]), *behind.get(node.id, ())]
-    return order
+    return with_dividers_in_place(store, order, thread.nodes[thread.settled :])
 
 
 def _boundaries_by_first_kept(store: Entries, thread: PiThread) -> dict[int, list[PiNode]]:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from inspector.files import records
+from inspector.files.json_values import mapping, string
 from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place
 from inspector.formats import edit_notes
@@ -15,6 +16,8 @@ from inspector.model.message import Kind, Message
 
 EDIT_NOTES = "transcript-inspector"
 """The `customType` of the entry that ends what we wrote."""
+POLICY_RUN = "transcript-inspector.policy"
+"""The `customType` of the entry that describes one run of our policy inside pi."""
 DIVIDERS = {Kind.SNIP_MARKER: "transcript-inspector.snip", Kind.SUMMARY: "transcript-inspector.summary"}
 _DIVIDER_KINDS = {name: kind for kind, name in DIVIDERS.items()}
 _OPENCLAW_BOOKKEEPING = ("delivery-mirror", "gateway-injected")
@@ -83,6 +86,7 @@ class _PiEntry(_PiLink, gc=False, rename="camel"):
     custom_type: str | None = None
     content: str | list[_PiBlock] | None = None
     summary: str | None = None
+    data: Raw = _NOTHING
     model: str | None = None
     usage: PiUsage | None = None
     target_id: str | None = None
@@ -158,9 +162,15 @@ def _rows(entry: _PiEntry, ref: PiRef) -> tuple[Message, ...]:
     if entry.type == "compaction" or (entry.type == "branch_summary" and entry.summary):
         label = "" if entry.type == "compaction" else "branch summary"
         return (row._replace(kind=Kind.SUMMARY, size=len(entry.summary or ""), label=label),)
+    if entry.type == "custom" and entry.custom_type in _DIVIDER_KINDS:
+        return (row._replace(kind=_DIVIDER_KINDS[entry.custom_type], size=_noted_text_size(entry.data)),)
     if entry.type == "custom_message":
         return _message_rows(_PiBody("custom", entry.content, custom_type=entry.custom_type), row)
     return _message_rows(entry.message, row) if entry.type == "message" and entry.message else ()
+
+
+def _noted_text_size(data: Raw) -> int:
+    return len(string(mapping(records.parse(bytes(data)) if data else None).get("text")))
 
 
 def _message_rows(body: _PiBody, row: Message) -> tuple[Message, ...]:

@@ -9,6 +9,7 @@ from inspector.formats.agents.pi.entries import IMPORTED, blocks_content, blocks
 from inspector.formats.agents.pi.layout import BOUNDARIES, PiThread, lay_out, thread_through
 from inspector.formats.agents.pi.lines import EDIT_NOTES, PiNode, PiUsage, parse_line
 from inspector.formats.agents.pi.overhead import overhead_names
+from inspector.formats.agents.pi.policy_runs import add_policy_cuts
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.agents.pi.tree import Tree
 from inspector.formats.agents.pi.window import usual_window
@@ -41,8 +42,8 @@ def _session(store: Entries, thread: PiThread) -> Session:
     store.branches = tree.by_id.keys() - {node.id for node in thread.nodes}
     store.from_openclaw = any(node.from_openclaw for node in tree.nodes) or ".openclaw" in path.absolute().parts
     builder = _builder(store, thread)
-    _add_compactions(builder, store, thread)
     _add_context_edits(builder, store, thread)
+    _add_compactions(builder, store, thread)
     header = store.of_node(tree.header)
     named = store.of_node(next((node for node in reversed(tree.nodes) if node.type == "session_info"), None))
     model, provider = _model(store, thread)
@@ -101,7 +102,8 @@ def _add_compactions(builder: SessionBuilder, store: Entries, thread: PiThread) 
 
 
 def _add_context_edits(builder: SessionBuilder, store: Entries, thread: PiThread) -> None:
-    edits = [(at, store.of_node(node)) for at, node in thread.unsettled(["context_edit"])]
+    ours = add_policy_cuts(builder, store, thread.nodes, thread.settled)
+    edits = [(at, store.of_node(node)) for at, node in thread.unsettled(["context_edit"]) if at not in ours]
     targets = {node.id: node for node in thread.nodes}
     for name, (at, edit) in {str(edit.get("targetId")): (at, edit) for at, edit in edits}.items():
         if target := targets.get(name):

@@ -60,7 +60,8 @@ def flat_id(number: int) -> str:
 
 def _linked(node: PiNode, number: int) -> PiNode:
     identifier = flat_id(number)
-    rows = tuple(row._replace(id=identifier, response=identifier * (node.name == "assistant")) for row in node.rows)
+    response = identifier if node.name == "assistant" else ""
+    rows = tuple(row._replace(id=identifier, response=response) for row in node.rows)
     return replace(node, id=identifier, parent=flat_id(number - 1) if number > 1 else None, rows=rows)
 
 

@@ -16,7 +16,8 @@ from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import Entry, custom_message, edited, without_details
 from inspector.formats.agents.pi.layout import BOUNDARIES
-from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, PiNode
+from inspector.formats.agents.pi.lines import DIVIDERS, EDIT_NOTES, POLICY_RUN, PiNode
+from inspector.formats.agents.pi.policy_runs import is_noted_divider
 from inspector.formats.agents.pi.store import Entries
 from inspector.formats.writing.mending import with_call_ids
 from inspector.formats.writing.naming import copy_title
@@ -106,7 +107,7 @@ class _PiWriter:
         if node is None or node.rows:
             return bool(item.rows) if self.draft.keep_removed else self._is_sent(item)
         if self.draft.keep_removed:
-            return (node.type, node.name) != ("custom", EDIT_NOTES)
+            return node.type != "custom" or node.name not in (EDIT_NOTES, POLICY_RUN)
         # Labels and extensions' data can quote the messages around them.
         return item.id not in self.store.branches and (node.type in _SETTINGS or node.name == "system")
 
@@ -132,6 +133,10 @@ class _PiWriter:
         node, link = item.node, {"id": item.id, "parentId": parent}
         if node is None:
             return records.dump({**self._divider(item.rows[0]), **link, "timestamp": self.time})
+        if is_noted_divider(node):
+            # In the copy it is a message of its own, as its host gets its original content back.
+            divider = custom_message(node.name, self.draft.session.content(item.rows[0]).text)
+            return records.dump({**divider, **link, "timestamp": self.draft.messages[item.rows[0]].time})
         line = self.store.line(node)
         if self.store.tree.is_flat or node.parent != parent or node.original_rows is not None:
             line = records.patch(line, link)

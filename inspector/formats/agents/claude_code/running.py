@@ -1,0 +1,144 @@
+"""Turn a plan into the list of messages that Claude Code's `session.compact` hook hands back.
+
+The hook is given a handle for each message, which is the uuid of its record. A message that goes back by its handle
+stays whole. Any other is built from text, so we build only our dividers and the tool results that have a new stub.
+
+Attachments, skill bodies and words typed in mid-turn are *hidden records*: the hook is not given them. Each travels
+with the message before it, its *carrier*, and vanishes unless that message goes back by its handle.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from inspector.files.json_values import listed, mapping
+from inspector.formats.agents.claude_code.lines import CONVERSATION, ClaudeNode
+from inspector.formats.agents.claude_code.store import Records
+from inspector.formats.agents.claude_code.window import compacting_at
+from inspector.formats.compaction_hook import CompactionHook, FileBehindError, StepAsideError
+from inspector.model.draft import Draft
+from inspector.model.message import Kind
+
+_GOAL = "goal_status"
+_SKILL_BODY = "Base directory for this skill"
+_WRITTEN_AGAIN = ("prompt_snapshot", "session_context")
+"""The CLI writes these attachments again after any compaction."""
+
+
+class _ClaudeContext:
+    def __init__(self, now: Draft, request: Mapping[str, Any]) -> None:
+        assert isinstance(now.session.store, Records)
+        self._now, self._store = now, now.session.store
+        self._rows: dict[str, list[int]] = defaultdict(list)
+        """The rows that are sent now, by the id of their record."""
+        for row in now.sent:
+            self._rows[now.messages[row].id].append(row)
+        handles = [str(handle) for handle in listed(request.get("handles"))]
+        self._handles = {self._store.stands_for.get(handle, handle): handle for handle in handles}
+        """The handle of each message, by the id of the record that we show for it."""
+        if self._handles.keys() - {node.id for node in self._store.live}:
+            raise FileBehindError("Claude Code holds messages that are not in the session's file.")
+        self._held = [node for node in self._store.live if node.id in self._rows or self._is_silent(node)]
+        self._carriers = dict(self._hidden_with_carriers())
+        """The id of each hidden record's carrier, by the hidden record's id."""
+        self._needed = self._worth_keeping()
+
+    def essential(self) -> set[int]:
+        """Return the rows of skill bodies, of words typed in mid-turn and of an active goal, with their carriers."""
+        kept = [node.id for node in self._needed if not node.rows or self._is_essential(node)]
+        return self._rows_of([*kept, *self._goal_command(), *(self._carriers[each] for each in kept)])
+
+    def in_the_way(self, planned: Draft) -> set[int]:
+        changed = {each for each, rows in self._rows.items() if not planned.changed.isdisjoint(rows)}
+        kept = {each for each, rows in self._rows.items() if any(map(planned.is_sent, rows))}
+        unbuildable = [each for each in changed & kept if not self._is_one_result(each)]
+        unshakable = [each for each, carrier in self._carriers.items() if each in changed and carrier not in changed]
+        carriers = {self._carriers[node.id] for node in self._needed if node.id in kept}
+        if not (unbuildable or unshakable or carriers & changed):
+            return set()
+        # All the carriers are named at once, or each new plan would only move on to the next of them.
+        return self._rows_of([*unbuildable, *unshakable, *carriers])
+
+    def answer(self, planned: Draft) -> dict[str, Any]:
+        messages: list[dict[str, Any]] = []
+        for record, (row, *_) in groupby(planned.sent, lambda row: planned.messages[row].id):
+            message, text = planned.messages[row], planned.content(row).text if row in planned.changed else ""
+            if planned.is_new(row):
+                messages.append({"role": "user", "text": text, "toolUses": []})
+            elif row in planned.changed:
+                result = {"tool_use_id": message.tool_id, "text": text, "isError": message.error}
+                messages.append({"role": "user", "text": "", "toolUses": [], "toolResults": [result]})
+            elif record in self._handles:
+                messages.append({"handle": self._handles[record]})
+        return {"messages": messages}
+
+    def _is_silent(self, node: ClaudeNode) -> bool:
+        """Whether the CLI still holds this record, although it has no row."""
+        return not (node.rows or node.wrapped or node.id in self._store.left_behind)
+
+    def _hidden_with_carriers(self) -> Iterator[tuple[str, str]]:
+        messages = [node for node in self._held if node.id in self._handles]
+        if not messages:
+            raise StepAsideError("The session has no messages.")
+        seen = 0
+        for node in self._held:
+            if node.id in self._handles:
+                seen += 1
+            elif node.type not in CONVERSATION:
+                raise StepAsideError(f"Line {node.line} of the session is a record of a kind that we do not know.")
+            elif node.type in ("attachment", "system") or self._store.of_node(node).get("isMeta"):
+                # We show what a hook added to one of several parallel calls after them all, but it was written earlier.
+                earlier = (messages[at] for at in range(seen - 1, -1, -1))
+                yield node.id, next((each for each in earlier if each.line < node.line), messages[max(seen - 1, 0)]).id
+            elif any(row.kind is not Kind.THINKING for row in node.rows):
+                raise StepAsideError(f"Claude Code does not hold the message on line {node.line} of the session.")
+
+    def _worth_keeping(self) -> list[ClaudeNode]:
+        """Return the hidden records that may only leave if the plan takes them. Of several alike, the newest is enough.
+
+        An attachment of a kind that we do not know may hold some state of the CLI's, so it is among them.
+        """
+        newest: dict[str, ClaudeNode] = {}
+        for node in (node for node in self._held if node.id in self._carriers):
+            kind = str(self._attachment(node).get("type"))
+            if node.rows and not kind.endswith("_reminder"):
+                is_alike = node.rows[0].kind is Kind.SYSTEM and not node.rows[0].images
+                newest[self._now.content(self._rows[node.id][0]).text if is_alike else node.id] = node
+            elif node.type == "attachment" and not (node.rows or kind in _WRITTEN_AGAIN or kind.startswith("hook_")):
+                newest[kind if kind == _GOAL else str(self._attachment(node))] = node
+        return list(newest.values())
+
+    def _is_essential(self, hidden: ClaudeNode) -> bool:
+        carrier = self._now.messages[self._rows[self._carriers[hidden.id]][0]]
+        is_skill = carrier.tool == "Skill" or self._now.content(self._rows[hidden.id][0]).text.startswith(_SKILL_BODY)
+        return hidden.standing or hidden.rows[0].kind is Kind.USER or (hidden.type == "user" and is_skill)
+
+    def _goal_command(self) -> list[str]:
+        """Return the ids of the `/goal` command that is in force, and of the instructions that travel with it."""
+        statuses = [(at, self._attachment(node)) for at, node in enumerate(self._held) if node.id in self._carriers]
+        statuses = [(at, status) for at, status in statuses if status.get("type") == _GOAL]
+        if not statuses or statuses[-1][1].get("met"):
+            return []
+        # The status that sets a goal is written just before its command.
+        start = max((at for at, status in statuses if status.get("sentinel")), default=len(self._held))
+        command = next((node.id for node in self._held[start:] if node.id in self._handles), "")
+        return [command, *(each for each, carrier in self._carriers.items() if carrier == command)]
+
+    def _attachment(self, node: ClaudeNode) -> dict[str, Any]:
+        return mapping(self._store.of_node(node).get("attachment")) if node.type == "attachment" else {}
+
+    def _is_one_result(self, record: str) -> bool:
+        first, *others = (self._now.messages[row] for row in self._rows[record])
+        return first.kind is Kind.TOOL_RESULT and not others
+
+    def _rows_of(self, records: list[str]) -> set[int]:
+        return {row for record in records for row in self._rows.get(record, ())}
+
+
+def _variables(threshold: int) -> dict[str, str]:
+    window, others = compacting_at(threshold)
+    return {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": str(window), **others}
+
+
+HOOK = CompactionHook(_ClaudeContext, (2, 1, 358), (2, 2), _variables)
