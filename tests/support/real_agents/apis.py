@@ -66,7 +66,7 @@ def _anthropic_blocks(reply: Reply):
         yield (
             {"type": "thinking", "thinking": "", "signature": ""},
             {"type": "thinking_delta", "thinking": reply.thinking},
-            {"type": "signature_delta", "signature": "bW9jaw" + uuid.uuid4().hex},
+            {"type": "signature_delta", "signature": reply.signature or "bW9jaw" + uuid.uuid4().hex},
         )
     if reply.text:
         yield {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}

@@ -33,6 +33,8 @@ class Reply(NamedTuple):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     thinking: str = ""
+    signature: str = ""
+    """The signature of the thinking, in Anthropic's API. By default it is only a short id, as a gateway gives."""
     input_tokens: int | None = None
     """The size of the request that the stand-in reports. By default it is `Request.tokens`."""
 

@@ -65,8 +65,11 @@ def policy_run(
     `held` lists the records that the CLI held until then, and `stands_for` is that of all the earlier runs.
     """
     opening = list(takewhile(lambda node: node.copy_of or not node.response, after_boundary))
-    written = [node for node in opening if node.copy_of or node.is_built]
-    if not written or any(_is_agents_summary(node) for node in opening):
+    while opening and not (opening[-1].copy_of or opening[-1].is_built):
+        opening.pop()
+    # The CLI adds attachments of its own. Any other new record, such as its summary, shows that we did not compact.
+    written = [node for node in opening if node.copy_of or node.type != "attachment"]
+    if not written or not all(node.copy_of or node.is_built for node in written):
         return None
     places = {name: at for at, node in enumerate(held) for name in (node.copy_of, node.id) if name}
     results = {row.tool_id: at for at, node in enumerate(held) for row in node.rows if row.kind is Kind.TOOL_RESULT}
@@ -121,10 +124,6 @@ def _replaced(nodes: Sequence[ClaudeNode], stayed: set[str]) -> list[ClaudeNode]
 
 def _is_thinking(node: ClaudeNode) -> bool:
     return bool(node.rows) and all(row.kind is Kind.THINKING for row in node.rows)
-
-
-def _is_agents_summary(node: ClaudeNode) -> bool:
-    return not (node.copy_of or node.is_built) and any(row.kind is Kind.SUMMARY for row in node.rows)
 
 
 def _is_stub(text: str) -> bool:
