@@ -4,7 +4,7 @@ import heapq
 import os
 import time
 from array import array
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -359,8 +359,16 @@ def _day(moment: float) -> str:
     return UNDATED
 
 
-def overview_of(items: Sequence[CollectedSession], scope: Scope, progress: Progress = no_progress) -> Overview:
-    """`items` come newest first. A call that several files hold counts where it was made, or else in the oldest."""
+def overview_of(
+    items: Sequence[CollectedSession],
+    scope: Scope,
+    progress: Progress = no_progress,
+    on_added: Callable[[Overview], object] = lambda so_far: None,
+) -> Overview:
+    """Add up the sessions in `items`, which come newest first. `on_added` is called after each one that counts.
+
+    A call that several files hold counts where it was made, or else in the oldest file.
+    """
     seen, since = _Seen(), scope.since
     overview = Overview(has_older=any(item.last_active < since for item in items))
     for item, figures, subagents in _originals_first(_families(items, since, overview.unreadable, progress)):
@@ -376,6 +384,7 @@ def overview_of(items: Sequence[CollectedSession], scope: Scope, progress: Progr
         # A copy may be new although none of its calls is.
         if scope.takes(figures) and (recent.any() or not len(calls) or figures.is_copy):
             overview.add(item, figures, calls, new, recent)
+            on_added(overview)
     return overview
 
 

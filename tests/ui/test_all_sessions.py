@@ -139,6 +139,27 @@ def test_reading_can_be_cancelled_and_taken_up_again(driver, page, home, monkeyp
     assert page.totals.text().startswith("3 sessions")
 
 
+def test_the_first_totals_count_up_and_are_marked_as_unfinished(driver, home, monkeypatch):
+    def measure_only_the_older(address, progress):
+        while address.path.stem == "new":
+            progress(0.5)
+        return measure(address, progress)
+
+    driver.settle()
+    page, measure = driver.window.findChild(AllSessions), measuring.measure
+    aged(write(home, ".claude", coding_session(ClaudeLog(), 2), "old"), 90_000)
+    write(home, ".claude", coding_session(ClaudeLog(), 3), "new")
+    with monkeypatch.context() as patch:
+        patch.setattr(measuring, "measure", measure_only_the_older)
+        page.refresh()
+        driver.qtbot.waitUntil(lambda: page.totals.text().startswith("So far: 1 session"), timeout=60_000)
+        driver.press("Cancel", page)
+    assert page.totals.isVisible() and page.totals.text().startswith("So far")
+    driver.press("Read the rest")
+    driver.settle()
+    assert page.totals.text().startswith("2 sessions")
+
+
 def test_a_saved_copy_is_in_the_browser_at_once_wherever_it_went(driver, page, home, tmp_path):
     driver.window.run("sessions")
     driver.open(home / ".claude/projects/p/s.jsonl")

@@ -1,5 +1,6 @@
 """The start page of someone who has sessions: the choice of which count, the search, and what is shown of them."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
@@ -27,6 +28,7 @@ from inspector.ui.shell.window import MainWindow
 
 _PERIODS = {"0": "All time", "1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
 _TYPING_MILLISECONDS = 500
+_SECONDS_BETWEEN_TOTALS = 0.25
 _RECOUNT_MILLISECONDS = 10_000
 """The totals take in what running sessions have added this often, as they look at every session."""
 _NARROWEST, _ONE_ROW = 500, 980
@@ -41,6 +43,8 @@ class AllSessions(QWidget):
         self._window = window
         self._known: set[Address] = set()
         """The running sessions that the figures have taken in."""
+        self._has_figures = False
+        """Whether a finished reading has found sessions. Until then, the totals count up as sessions are read."""
         self.period = combo_box("Period", _PERIODS)
         self.period.setCurrentIndex(max(0, self.period.findData(window.settings.get("overview-period", ""))))
         self.project, self.agent = combo_box("Project", {"": "All projects"}), combo_box("Agent", {"": "All agents"})
@@ -94,7 +98,7 @@ class AllSessions(QWidget):
         self._carry_on.hide()
         self.pictures.now.look()
         self._known = self.pictures.now.addresses
-        first = self.totals.isHidden()
+        first = not self._has_figures
         self.reading.job.start(partial(self._read, self._window.places.all, self.scope, first), self._arrived)
 
     def focus_search(self) -> None:
@@ -167,8 +171,20 @@ class AllSessions(QWidget):
             # Long work needs its progress and its Cancel in sight.
             if recent or sum(item.size for item in items) > WORTH_A_PROCESS:
                 self.reading.job.post(partial(self._show_recent, Newest(recent)))
-        overview = overview_of(items, scope, progress)
+        due = time.monotonic()
+
+        def post_totals(so_far: Overview) -> None:
+            nonlocal due
+            if first and time.monotonic() >= due:
+                due = time.monotonic() + _SECONDS_BETWEEN_TOTALS
+                self.reading.job.post(partial(self._show_totals, f"So far: {totals(so_far)}"))
+
+        overview = overview_of(items, scope, progress, post_totals)
         return overview, newest_of(overview, in_period, progress)
+
+    def _show_totals(self, text: str) -> None:
+        self.totals.setText(text)
+        self.totals.show()
 
     def _show_recent(self, newest: Newest) -> None:
         self.pictures.recent.show_newest(newest)
@@ -176,8 +192,8 @@ class AllSessions(QWidget):
 
     def _arrived(self, found: tuple[Overview, Newest]) -> None:
         overview, newest = found
-        self.totals.setText(totals(overview) if overview.sessions else "No session fits this choice.")
-        self.totals.show()
+        self._has_figures |= bool(overview.sessions)
+        self._show_totals(totals(overview) if overview.sessions else "No session fits this choice.")
         _offer(self.project, overview.all_projects)
         _offer(self.agent, overview.all_agents)
         self.pictures.now.narrow_to(self.scope, newest.originals)
