@@ -17,9 +17,9 @@ from inspector.tools.plans import plan_items
 from inspector.tools.running import Poll, handles_left_running, poll_in
 
 _SPEAKERS = {
-    Kind.SYSTEM: "Context",
+    Kind.SYSTEM: "Injected",
     Kind.USER: "You",
-    Kind.ASSISTANT: "Agent",
+    Kind.ASSISTANT: "Reply",
     Kind.THINKING: "Thinking",
     Kind.TOOL_CALL: "Tool",
     Kind.TOOL_RESULT: "Result",

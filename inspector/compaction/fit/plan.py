@@ -133,8 +133,8 @@ class FitPlan:
         what = f"{format_tokens(self.target)} in {plural(len(steps), 'step')}"
         removed = [row for step in steps if step.stage in (Stage.WORK, Stage.SNIP, Stage.COMPRESS) for row in step.rows]
         edits, holds = merged(context, taken), tuple(cautions(context, removed))
-        fitted = Proposal(context, edits, "fitted", f"Fit to {what}", cautions=holds)
-        return fitted if self.size(fitted.after) <= self.target else replace(fitted, title=f"Move towards {what}")
+        fitted = Proposal(context, edits, "fitted", f"Best plan to reach {what}", cautions=holds)
+        return fitted if self.size(fitted.after) <= self.target else replace(fitted, title=f"Best plan towards {what}")
 
 
 def merged(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
