@@ -22,6 +22,7 @@ from inspector.tokens.windows import Window, window_of
 
 NEARLY_FULL = 0.85
 """From this share of the size at which the agent compacts, the window warns and offers to free space."""
+_STEPS_REMEMBERED = 3
 
 
 class UndoStep(NamedTuple):
@@ -82,6 +83,8 @@ class Document:
         if was_saved:
             self._saved = self.edits
         self.unedited: Context = derive(loaded.ledger)
+        self._contexts: dict[int, Context] = {}
+        """The contexts after each number of steps near the present one, so that undo and redo need not derive them."""
         self._derive()
 
     @property
@@ -133,10 +136,13 @@ class Document:
             raise EditError("The session changed after this edit was previewed; select it again.")
         self.done.append(UndoStep(proposal.title, proposal.edits))
         self.undone.clear()
+        self._contexts = {steps: context for steps, context in self._contexts.items() if steps < len(self.done)}
+        if proposal.before is self.context:
+            self._contexts[len(self.done)] = proposal.after
         self._derive()
 
     def replace_edits(self, steps: Sequence[UndoStep]) -> None:
-        self.done, self.undone = list(steps), []
+        self.done, self.undone, self._contexts = list(steps), [], {}
         self._derive()
 
     def undo(self) -> None:
@@ -150,7 +156,12 @@ class Document:
             self._derive()
 
     def _derive(self) -> None:
-        self.context: Context = derive(self.loaded.ledger, self.edits) if self.done else self.unedited
+        now = len(self.done)
+        near = {steps: context for steps, context in self._contexts.items() if abs(steps - now) <= _STEPS_REMEMBERED}
+        if now and now not in near:
+            near[now] = derive(self.loaded.ledger, self.edits)
+        self._contexts = near
+        self.context: Context = near[now] if now else self.unedited
 
 
 def _title(session: Session) -> str:

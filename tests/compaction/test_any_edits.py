@@ -103,6 +103,27 @@ def test_the_same_input_gives_the_same_plan(log, steps):
     play(log, steps, check)
 
 
+@given(logs(), gestures, st.lists(st.integers(0, 5), min_size=7, max_size=7))
+def test_a_remembered_context_is_the_one_that_the_edits_derive(log, steps, undos):
+    def check():
+        ours, afresh = document.context, derive(document.loaded.ledger, document.edits)
+        for name in ("edits", "added", "cuts", "pinned", "total"):
+            assert getattr(ours, name) == getattr(afresh, name)
+        for name in ("states", "sizes", "tokens", "places", "dropped"):
+            assert getattr(ours, name).tolist() == getattr(afresh, name).tolist()
+        assert sent(ours) == sent(afresh)
+
+    with tempfile.TemporaryDirectory() as folder:
+        document = opened(log.write(Path(folder) / "session.jsonl"))
+        for step, back in zip(steps, undos, strict=False):
+            if (proposal := propose(document.context, *step)).edits:
+                document.apply(proposal)
+            check()
+            for move in [document.undo] * back + [document.redo] * (back - back % 2):
+                move()
+                check()
+
+
 @given(logs(), st.integers(1, 100))
 def test_a_plan_reaches_its_target_or_says_why_not(log, percent):
     with tempfile.TemporaryDirectory() as folder:
