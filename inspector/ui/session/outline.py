@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -28,23 +29,26 @@ class Outline:
     A line above rows, for a turn or a step, is a heading. A turn with cards inside it has a heading for each section.
     """
 
-    def __init__(self, context: Context, visibility: Visibility) -> None:
+    def __init__(self, context: Context, visibility: Visibility, earlier: "Outline | None" = None) -> None:
+        """Work out the lines. If `earlier` lists the same rows, its grouping is reused, which makes folding quick."""
         self.context, self.visibility, self.turns = context, visibility, turns_of(context.ledger)
-        self.sections = Sections(context)
+        if earlier and earlier.context is context and earlier.visibility.shows_same_rows_as(visibility):
+            self._grouping: _Grouping = earlier._grouping
+        else:
+            self._grouping = _Grouping(context, visibility)
+        self.sections, order = self._grouping.sections, self._grouping.order
         self._unfolded = visibility.unfolded(self.sections)
-        self._order = order = visibility.rows(context)
+        self._order = order
         self.rows: Ints = order
         """For each line its row, or a heading's first."""
         self.levels: Ints = np.full(len(order), Level.ROW.value)
         self.lines: Ints = np.full(len(context.states), -1, dtype=np.int64)
         """For each row the line that shows it, or that it is folded into. -1 if it is hidden."""
         self.lines[order] = np.arange(len(order))
-        self._members, self._places, self._starts = order, context.places[order], self.sections.starts
+        self._members, self._places, self._starts = order, self._grouping.places, self.sections.starts
         if visibility.by_turn and len(order):
             self._fold()
-        self.tokens: Ints = np.bincount(
-            self.lines[order], np.where(context.is_sent, context.tokens, 0)[order], len(self.rows)
-        ).astype(np.int64)
+        self.tokens: Ints = np.bincount(self.lines[order], self._grouping.tokens, len(self.rows)).astype(np.int64)
         """What the rows that each line shows or holds add to the context."""
 
     def __len__(self) -> int:
@@ -131,23 +135,19 @@ class Outline:
         return found[:-1]
 
     def _fold(self) -> None:
-        context, order, sections, visibility = self.context, self._order, self.sections, self.visibility
-        places, filtered = self._places, bool(visibility.filters)
-        is_card = np.isin(order, sections.cards)
-        members = np.flatnonzero(~is_card)
-        self._members, self._places = order[members], places[members]
-        section = np.searchsorted(sections.starts, places, side="right") - 1
-        is_long = sections.have_steps()[section] & (not filtered)
-        self._starts = np.union1d(sections.starts, self.turns.steps)
-        step = np.searchsorted(self._starts, places, side="right") - 1
-
-        in_open_turn = self._unfolded[section] | filtered
-        is_open = in_open_turn & (~is_long | np.isin(self._starts, list(visibility.open_steps))[step])
-        hosts = order if filtered or not is_open.any() else _hosts(context)[order]
-        is_guest = is_open & (hosts != order) & (self.lines[hosts] >= 0)
-        turn_heads = members[np.diff(section[members], prepend=-1) > 0]
-        step_heads = members[(np.diff(step[members], prepend=-1) > 0) & (is_long & in_open_turn)[members]]
-        own = np.flatnonzero(is_card | is_open & ~is_guest)
+        grouping, order, filtered = self._grouping, self._order, bool(self.visibility.filters)
+        self._members, self._places, self._starts = grouping.member_rows, grouping.member_places, grouping.step_starts
+        in_open_turn = self._unfolded[grouping.section] | filtered
+        is_long = grouping.is_in_long_section & (not filtered)
+        in_open_step = np.isin(self._starts, list(self.visibility.open_steps))[grouping.step]
+        is_open = in_open_turn & (~is_long | in_open_step)
+        hosts = order if filtered or not is_open.any() else grouping.hosts
+        guests = np.flatnonzero(is_open & (hosts != order))
+        guests = guests[self.lines[hosts[guests]] >= 0]
+        is_open[guests] = False
+        turn_heads, step_heads = grouping.section_heads, grouping.step_heads
+        step_heads = step_heads[(is_long & in_open_turn)[step_heads]]
+        own = np.flatnonzero(grouping.is_card | is_open)
 
         keys = np.sort(np.concatenate((3 * turn_heads, 3 * step_heads + Level.STEP, 3 * own + Level.ROW)))
         self.rows, self.levels = order[keys // 3], keys % 3
@@ -156,7 +156,34 @@ class Outline:
             headings[heads] = np.flatnonzero(self.levels == level)
         self.lines[order] = np.maximum.accumulate(headings)
         self.lines[order[own]] = np.flatnonzero(self.levels == Level.ROW)
-        self.lines[order[is_guest]] = self.lines[hosts[is_guest]]
+        self.lines[order[guests]] = self.lines[hosts[guests]]
+
+
+class _Grouping:
+    """A `_Grouping` assigns the listed rows to their sections and steps, which folding a turn does not change.
+
+    Its arrays have one entry for each row of `order`, and a head is a position in `order`.
+    """
+
+    def __init__(self, context: Context, visibility: Visibility) -> None:
+        self._context = context
+        self.sections = sections = Sections(context)
+        self.order = order = visibility.rows(context)
+        self.places = places = context.places[order]
+        self.tokens = np.where(context.is_sent, context.tokens, 0)[order]
+        self.is_card = np.isin(order, sections.cards)
+        members = np.flatnonzero(~self.is_card)
+        self.member_rows, self.member_places = order[members], places[members]
+        self.step_starts = np.union1d(sections.starts, turns_of(context.ledger).steps)
+        self.section = np.searchsorted(sections.starts, places, side="right") - 1
+        self.step = np.searchsorted(self.step_starts, places, side="right") - 1
+        self.is_in_long_section = sections.have_steps()[self.section]
+        self.section_heads = members[np.diff(self.section[members], prepend=-1) > 0]
+        self.step_heads = members[np.diff(self.step[members], prepend=-1) > 0]
+
+    @cached_property
+    def hosts(self) -> Ints:
+        return _hosts(self._context)[self.order]
 
 
 def _hosts(context: Context) -> Ints:

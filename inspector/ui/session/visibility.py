@@ -60,6 +60,10 @@ class Visibility:
             shown[: len(flags)] &= flags[: len(shown)]
         return context.order[shown[context.order]]
 
+    def shows_same_rows_as(self, other: "Visibility") -> bool:
+        """Return whether `rows` gives the same for both, so that they differ at most in which turns are unfolded."""
+        return (self.folded, self.abandoned) == (other.folded, other.abandoned) and self.filters is other.filters
+
     def revealing(self, context: Context, row: int) -> "Visibility":
         """The same, with whatever fold hides this row opened. Filters stay."""
         row = context.ledger.heard_once.get(row, row)

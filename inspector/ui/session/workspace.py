@@ -114,7 +114,7 @@ class Workspace(QObject):
         """The lines in which the list has `shown`."""
         known = self._outline
         if known is None or known.context is not self.shown or known.visibility is not self.visibility:
-            known = self._outline = Outline(self.shown, self.visibility)
+            known = self._outline = Outline(self.shown, self.visibility, known)
         return known
 
     @property
