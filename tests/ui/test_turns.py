@@ -267,14 +267,13 @@ def test_the_bar_grows_rather_than_cut_off_a_warning(driver, tmp_path):
     driver.keys("Ctrl+A")
     driver.settle()
     assert bar.caution.wordWrap()
-
-    def shows_all_of_it():
-        for text in (bar.summary, bar.caution):
-            needs = text.fontMetrics().boundingRect(text.rect(), Qt.TextFlag.TextWordWrap, text.text())
-            assert needs.height() <= text.height() and text.visibleRegion().boundingRect() == text.rect()
-
-    # Qt passes the new height up through the layouts over several turns of the event loop.
-    driver.qtbot.waitUntil(shows_all_of_it)
+    proposal = driver.workspace.proposal
+    driver.workspace.cancel()
+    driver.settle()
+    driver.workspace.propose(proposal)  # No turn of the event loop follows.
+    for text in (bar.summary, bar.caution):
+        needs = text.fontMetrics().boundingRect(text.rect(), Qt.TextFlag.TextWordWrap, text.text())
+        assert needs.height() <= text.height() and text.visibleRegion().boundingRect() == text.rect()
 
 
 def test_many_turns_are_planned_in_the_background_unless_cancelled(driver, tmp_path):

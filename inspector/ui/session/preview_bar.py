@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy, QWidget
 
 from inspector.document.document import Document
 from inspector.operations.queries import price_of
@@ -150,7 +150,10 @@ class PreviewBar(QFrame):
         self.caution.setText(cautions_of(proposal, self._workspace) if proposal else "")
         self._refresh_modes()
         self._refresh_buttons()
+        # Left to itself, Qt would take a turn of the event loop for each of these, and paint the steps in between.
+        _lay_out(self._modes, self._second_row, self)
         self._wrap()
+        _lay_out(self._text, self, self.parentWidget())
 
     def _wrap(self) -> None:
         """Only a label that needs to wraps, as Qt lays out the whole window again for each one that may."""
@@ -196,6 +199,13 @@ class PreviewBar(QFrame):
         if document.session.traits.cannot_save:
             next_step = "This session cannot be saved. File > Continue In takes your edits to another agent."
         return _effect(document), next_step
+
+
+def _lay_out(*widgets: QWidget | None) -> None:
+    """Bring the layouts of these widgets up to date now, in order. One that is up to date costs nothing."""
+    for widget in widgets:
+        if widget and widget.isVisible() and (layout := widget.layout()):
+            layout.activate()
 
 
 def _effect(document: Document) -> str:
