@@ -74,6 +74,21 @@ def test_an_undone_compaction_that_does_not_fit_goes_on_to_free_space(driver):
     assert driver.workspace.context.total < driver.workspace.document.compacts_at
 
 
+def test_many_rows_are_planned_in_the_background_unless_that_is_cancelled(driver, monkeypatch):
+    panel, workspace = lost_panel(driver), driver.workspace
+    driver.press("Undo This Compaction", panel)
+    at_once = workspace.proposal
+    monkeypatch.setattr("inspector.ui.features.lost.returns._ROWS_AT_ONCE", 0)
+    driver.press("Undo This Compaction", panel)
+    assert workspace.proposal.outcome == "working"
+    driver.settle()
+    assert (workspace.proposal.edits, workspace.proposal.notes) == (at_once.edits, at_once.notes)
+    driver.press("Undo This Compaction", panel)
+    workspace.cancel()
+    driver.settle()
+    assert workspace.proposal is None
+
+
 def test_the_summary_can_be_reworded_and_still_leads_to_what_was_lost(driver):
     panel = lost_panel(driver)
     driver.press("Edit the Summary…", panel)

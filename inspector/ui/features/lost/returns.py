@@ -5,6 +5,7 @@ If the result would be large enough for the agent to compact it again, applying 
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject
@@ -20,8 +21,13 @@ from inspector.operations.results import Lost, Proposal
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Ints
 from inspector.ui.features.lost.dialog import RewordDialog
+from inspector.ui.kit.jobs import Job
+from inspector.ui.session.planning import worked_out
 from inspector.ui.session.workspace import Workspace
 from inspector.ui.shell.session_view import SessionView
+
+_ROWS_AT_ONCE = 1000
+_WORKING = "Working out what comes back…"
 
 
 class Returns(QObject):
@@ -31,7 +37,7 @@ class Returns(QObject):
         super().__init__(view)
         self._view, self._workspace = view, view.workspace
         self._too_large: tuple[Edit, ...] = ()
-        self._target = 0
+        self._target, self._job = 0, Job(self)
         view.workspace.applied.connect(self._fit_if_too_large)
 
     def compaction_at(self, row: int) -> int | None:
@@ -94,20 +100,21 @@ class Returns(QObject):
         return np.array(turn_at(context.ledger, int(context.places[row])).rows, dtype=np.int64)
 
     def plan_selection(self, workspace: Workspace) -> Proposal:
-        return self._checked(workspace.plan(requests.BringBackRows(workspace.selection)))
+        return self._planned(requests.BringBackRows(workspace.selection), len(workspace.selection))
 
     def bring_back(self, rows: Sequence[int] | Ints) -> None:
-        self._propose(requests.BringBackRows(rows))
+        self._propose(requests.BringBackRows(rows), len(rows))
 
     def bring_back_essentials(self, items: Sequence[Lost]) -> None:
-        self._propose(requests.BringBackLost(items))
+        self._propose(requests.BringBackLost(items), sum(len(item.rows) for item in items))
 
     def undo_compaction(self, number: int) -> None:
-        self._propose(requests.UndoCompaction(number))
+        self._propose(requests.UndoCompaction(number), len(self._workspace.context.cuts[number].rows))
 
     def continue_from(self, row: int) -> None:
         context = self._workspace.context
-        self._propose(requests.ContinueFrom(int(turns_of(context.ledger).numbers(context)[row])))
+        turn = int(turns_of(context.ledger).numbers(context)[row])
+        self._propose(requests.ContinueFrom(turn), len(context.states))
 
     def edit_summary(self, number: int) -> None:
         context = self._workspace.context
@@ -116,8 +123,29 @@ class Returns(QObject):
         else:
             RewordDialog(self._view, self._workspace, number).open()
 
-    def _propose(self, request: requests.Request) -> None:
-        self._workspace.propose(self._checked(self._workspace.plan(request)))
+    def _propose(self, request: requests.Request, rows: int) -> None:
+        self._workspace.propose(self._planned(request, rows))
+
+    def _planned(self, request: requests.Request, rows: int) -> Proposal:
+        """Return the proposal for a request that may touch this many rows.
+
+        For many rows, return a placeholder, which a job replaces unless the user has previewed something else by then.
+        """
+        workspace, snapshot = self._workspace, self._workspace.document.snapshot
+        self._job.cancel()
+        if rows <= _ROWS_AT_ONCE:
+            return self._checked(workspace.plan(request))
+
+        def show(proposal: Proposal) -> None:
+            if workspace.proposal and workspace.proposal.title == _WORKING:
+                workspace.propose(self._checked(proposal.on(workspace.context)), keep_selection=workspace.armed)
+
+        self._job.start(
+            partial(worked_out, request, snapshot),
+            show,
+            lambda error: show(Proposal.nothing(snapshot.context, "failed", str(error))),
+        )
+        return Proposal.nothing(snapshot.context, "working", _WORKING)
 
     def _checked(self, proposal: Proposal) -> Proposal:
         snapshot = self._workspace.document.snapshot
