@@ -3,14 +3,18 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import pytest
+from PySide6.QtCore import Qt, QTimer
 
+from inspector.ui.app import garbage
 from inspector.ui.app.garbage import Collector
 from inspector.ui.features.follow import Follower
 from inspector.ui.features.policy.tuning import Tuning
 from inspector.ui.kit.jobs import Job, wait_for_workers
 from tests.support.following import append_request
+from tests.support.logs import ClaudeLog, coding_session
 from tests.support.other_logs import OpenCodeLog
 
 
@@ -46,6 +50,29 @@ def test_readings_that_a_cycle_holds_are_collected_even_when_frozen(driver, foll
             readings.append(weakref.ref(cycle[0]))
             collector.collect()
         assert readings[0]() is None
+    finally:
+        gc.unfreeze()
+
+
+def test_a_closed_session_is_collected_once_the_user_turns_away_or_has_closed_several(driver, tmp_path, monkeypatch):
+    def is_collected_after(closings, state):
+        monkeypatch.setattr(garbage, "QGuiApplication", SimpleNamespace(applicationState=lambda: state))
+        for _ in range(closings):
+            driver.window.close_page(driver.open(path))
+        collector.collect()
+        return held() is None
+
+    path = coding_session(ClaudeLog()).write(tmp_path / "session.jsonl")
+    collector, states = Collector(driver.window), Qt.ApplicationState
+    collector.findChild(QTimer).stop()
+    try:
+        for closings, state in ((0, states.ApplicationInactive), (2, states.ApplicationActive)):
+            cycle = threading.Event()
+            cycle.itself, held = cycle, weakref.ref(cycle)
+            gc.freeze()
+            del cycle
+            assert not is_collected_after(1, states.ApplicationActive)
+            assert is_collected_after(closings, state)
     finally:
         gc.unfreeze()
 

@@ -7,7 +7,8 @@ import gc
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
 
 from inspector.ui.shell.window import MainWindow
 
@@ -22,13 +23,18 @@ _MOST_LINGERING = 3
 """A reading is freed as soon as it is replaced, unless a cycle holds it. Only a walk over everything frees that."""
 _MOST_RELOADS = 100
 """Reloads between full collections. Each can freeze some garbage along with its new objects."""
+_PATIENCE = 3
+"""A full collection stalls the window, so it waits until the user turns to another application.
+
+It waits no longer once this many times the garbage that calls for one has built up.
+"""
 
 
 class Collector(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         gc.disable()
-        self._session_closed = False
+        self._closed_sessions = 0
         self._readings: WeakSet[object] = WeakSet()
         """The readings that reloads have made since the last full collection, for as long as they live."""
         self._reloads = 0
@@ -39,7 +45,7 @@ class Collector(QObject):
         window.on_session(self._watch)
 
     def _note_closing(self) -> None:
-        self._session_closed = True
+        self._closed_sessions += 1
 
     def _watch(self, view: "SessionView") -> None:
         document = view.workspace.document
@@ -51,8 +57,10 @@ class Collector(QObject):
         view.workspace.renumbered.connect(note_reload)
 
     def collect(self) -> None:
-        if self._session_closed or len(self._readings) > _MOST_LINGERING or self._reloads >= _MOST_RELOADS:
-            self._session_closed, self._reloads = False, 0
+        is_in_use = QGuiApplication.applicationState() == Qt.ApplicationState.ApplicationActive
+        garbage = max(self._closed_sessions, self._reloads / _MOST_RELOADS)
+        if garbage >= (_PATIENCE if is_in_use else 1) or len(self._readings) > _MOST_LINGERING:
+            self._closed_sessions = self._reloads = 0
             self._readings.clear()
             gc.unfreeze()
             gc.collect()
