@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from statistics import median
 
 _BARE_WINDOW = """
@@ -270,13 +271,19 @@ def thresholds():
     drag("dragging")
 
 
-if __name__ == "__main__":
+@contextmanager
+def temporary_home():
     with tempfile.TemporaryDirectory() as home:
         for variable in [
             name for name in os.environ if name.startswith(("XDG_", "CLAUDE", "CODEX", "PI_", "GEMINI", "MINI_"))
         ]:
             del os.environ[variable]
         os.environ.update(HOME=home, USERPROFILE=home, OPENBLAS_NUM_THREADS="1")
+        yield
+
+
+if __name__ == "__main__":
+    with temporary_home():
         match sys.argv[1:]:
             case ["start"]:
                 compare("empty window", _OUR_WINDOW, _BARE_WINDOW)
