@@ -51,9 +51,15 @@ def lay_out(
             nodes += [changed.get(node.id, node), *removed.pop(node.id, ())]
         stretch.nodes = nodes
         run = None
-        if stretch.boundary and not stretch.kept:
+        if stretch.boundary and layout.live and not stretch.kept:
             held = [node for node in layout.live if node.id in written and node.id not in layout.left_behind]
-            run = policy_run(nodes, stretch.boundary, held, layout.stands_for, text_of)
+            run = policy_run(
+                [node for node in nodes if node is not stretch.boundary],
+                stretch.boundary,
+                held,
+                layout.stands_for,
+                text_of,
+            )
         if run:
             _add_policy_run(layout, run, nodes)
         else:
@@ -67,8 +73,10 @@ def _add_policy_run(layout: ClaudeLayout, run: PolicyRun, nodes: list[ClaudeNode
     dividers: dict[str, list[ClaudeNode]] = defaultdict(list)
     for divider in run.dividers:
         dividers[divider.follows].append(divider.node)
-    placed = {run.boundary.id, *run.stands_for, *(divider.node.id for divider in run.dividers)}
-    for shown in (layout.nodes, layout.live):
+    placed = {run.boundary.id, *run.stands_for, *(node.id for node in (*run.opening, *(d.node for d in run.dividers)))}
+    start = next(at for at, node in enumerate(layout.nodes) if node is layout.live[0])
+    for shown, first in ((layout.nodes, start), (layout.live, 0)):
+        shown[first:first] = run.opening
         shown[:] = [each for node in shown for each in (node, *dividers.get(node.id, ()))]
         shown += [node for node in nodes if node.id not in placed]
     layout.policy_runs.append(run)

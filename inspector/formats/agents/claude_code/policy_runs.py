@@ -27,20 +27,24 @@ class PolicyRun:
     stubs: dict[str, str] = field(default_factory=dict)
     """The new text of each cleared result, by the id of its original."""
     dividers: list["_RunDivider"] = field(default_factory=list)
+    opening: list[ClaudeNode] = field(default_factory=list)
+    """The attachments that the CLI put ahead of the whole conversation, as it had none of their kinds yet."""
     missing: list[ClaudeNode] = field(default_factory=list)
     """The earlier records that were not written again."""
 
     def add_cuts(self, builder: SessionBuilder) -> None:
-        when = self.boundary.line
+        when, adds = self.boundary.line, [node.id for node in self.opening]
         cleared = {row: stub for record, stub in self.stubs.items() for row in builder.rows_of([record])}
-        builder.add_cut_of_rows(Action.CLEAR, cleared, when, stubs=tuple(cleared.values()), **BY_POLICY)
+        builder.add_cut_of_rows(
+            Action.CLEAR, cleared, when, stubs=tuple(cleared.values()), adds=builder.rows_of(adds), **BY_POLICY
+        )
         for divider in self.dividers:
             action, replaced = DIVIDER_ACTIONS[divider.node.rows[0].kind], (node.id for node in divider.replaced)
-            builder.add_cut(action, replaced, when, divider=divider.node.id, **BY_POLICY)
+            builder.add_cut(action, replaced, when, divider=divider.node.id, adds=adds, **BY_POLICY)
         # A row that a divider took is passed over by these later cuts.
         thinking = {node.id for node in self.missing if _is_thinking(node)}
         builder.add_cut(
-            Action.DROP, (node.id for node in self.missing if node.id in thinking), when, author=Author.USER
+            Action.DROP, (node.id for node in self.missing if node.id in thinking), when, adds=adds, author=Author.USER
         )
         builder.add_cut(Action.DROP, (node.id for node in self.missing if node.id not in thinking), when)
 
@@ -64,16 +68,17 @@ def policy_run(
 
     `held` lists the records that the CLI held until then, and `stands_for` is that of all the earlier runs.
     """
-    opening = list(takewhile(lambda node: node.copy_of or not node.response, after_boundary))
-    while opening and not (opening[-1].copy_of or opening[-1].is_built):
-        opening.pop()
+    rewritten = list(takewhile(lambda node: node.copy_of or not node.response, after_boundary))
+    while rewritten and not (rewritten[-1].copy_of or rewritten[-1].is_built):
+        rewritten.pop()
     # The CLI adds attachments of its own. Any other new record, such as its summary, shows that we did not compact.
-    written = [node for node in opening if node.copy_of or node.type != "attachment"]
+    written = [node for node in rewritten if node.copy_of or node.type != "attachment"]
     if not written or not all(node.copy_of or node.is_built for node in written):
         return None
     places = {name: at for at, node in enumerate(held) for name in (node.copy_of, node.id) if name}
     results = {row.tool_id: at for at, node in enumerate(held) for row in node.rows if row.kind is Kind.TOOL_RESULT}
-    run, kept, gaps = PolicyRun(boundary), [-1], []
+    run = PolicyRun(boundary, opening=list(takewhile(lambda node: node is not written[0], rewritten)))
+    kept, gaps = [-1], []
     for node in written:
         row = node.rows[0] if len(node.rows) == 1 else None
         if node.copy_of:

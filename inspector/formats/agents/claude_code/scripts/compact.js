@@ -44,6 +44,7 @@ function notRun(error) {
 
 // Until the next turn, Claude Code goes back to its own threshold. Its summary runs now only if that is reached too.
 async function stepAside($, event, next, error) {
+  $.ui.log(notRun(error))
   const threshold = event.trigger === "auto" && armed?.threshold
   if (!threshold) return next(event)
   await disarm($)
@@ -70,6 +71,7 @@ export function register(on) {
       const held = new Map(event.messages.map(message => [message.handle, message]))
       const [{ transcriptPath }, { context }] = [await $.session.info(), await $.session.usage()]
       const answer = await ask($, "compact", { file: transcriptPath, window: context.window, handles: [...held.keys()] })
+      $.ui.log(answer.message)
       return { messages: answer.messages.map(message => held.get(message.handle) ?? message) }
     } catch (error) {
       return stepAside($, event, next, error)
