@@ -1,20 +1,38 @@
 """This module runs the fit stage of a replay: it asks the real Fit planner, just as the hook inside an agent does."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple, Protocol, cast
 from weakref import WeakKeyDictionary
 
+from inspector.compaction.proposal import Proposal
 from inspector.context.beginning import Beginning
 from inspector.context.derive import after, derive
 from inspector.context.thinking import thinking_of_open_turn, waits_for_turn_to_end
 from inspector.context.view import Context
 from inspector.model.edits import AutomaticEdit, Pin
+from inspector.model.errors import Progress
 from inspector.replay.plans import fit_plan
 from inspector.replay.policy import Fitting
 from inspector.replay.run import Event
 from inspector.replay.timeline import Timeline
 
 _MOST_REMEMBERED = 400
+
+
+class HookPlanner(Hashable, Protocol):
+    """A `HookPlanner` proposes the edits of a fit stage, or none to step aside. Equal ones share their cached plans."""
+
+    def plan(self, context: Context, progress: Progress) -> Proposal: ...
+
+
+class FitPlanner(NamedTuple):
+    """A `FitPlanner` is the usual `HookPlanner`, which makes the same plan as the `fit` command."""
+
+    window: int
+    stage: Fitting
+
+    def plan(self, context: Context, progress: Progress) -> Proposal:
+        return fit_plan(context, self.window, self.stage, progress)
 
 
 class PlannedFit(NamedTuple):
@@ -28,7 +46,7 @@ _remembered: WeakKeyDictionary[Timeline, dict[Hashable, PlannedFit | None]] = We
 
 
 def planned_fit(
-    timeline: Timeline, events: Sequence[Event], call: int, window: int, stage: Fitting, check: Callable[[], object]
+    timeline: Timeline, events: Sequence[Event], call: int, planner: HookPlanner, check: Callable[[], object]
 ) -> PlannedFit | None:
     """Return the fit that would be made just before `call`, after the replay's `events`, or None if it steps aside.
 
@@ -37,7 +55,7 @@ def planned_fit(
     """
     known = _remembered.setdefault(timeline, {})
     history = tuple((event.call, edit) for event in events for edit in event.edits)
-    key = (history, call, stage.line(window), stage.leaves, stage.keep_messages)
+    key = (history, call, planner)
     try:
         return known[key]
     except KeyError:
@@ -46,12 +64,12 @@ def planned_fit(
     beginning = Beginning.before(timeline.ledger, call)
     edits = [beginning.from_whole(edit) for _, edit in history]
     context = derive(beginning, edits, call, made_at=[moment for moment, _ in history])
-    plan = known[key] = None if waits_for_turn_to_end(context) else _fit(beginning, context, window, stage, check)
+    plan = known[key] = None if waits_for_turn_to_end(context) else _fit(beginning, context, planner, check)
     return plan
 
 
 def _fit(
-    beginning: Beginning, context: Context, window: int, stage: Fitting, check: Callable[[], object]
+    beginning: Beginning, context: Context, planner: HookPlanner, check: Callable[[], object]
 ) -> PlannedFit | None:
     if not context.session.traits.edits_drop_thinking and (thinking := thinking_of_open_turn(context)):
         context = after(context, Pin((thinking[0],)))
@@ -59,7 +77,7 @@ def _fit(
     def progress(_: float) -> None:
         check()
 
-    proposal = fit_plan(context, window, stage, progress)
+    proposal = planner.plan(context, progress)
     if not proposal.edits:
         return None
     untouched = context.places < context.places[proposal.touched].min()

@@ -1,7 +1,8 @@
 """The replay itself: before each call the stages run in order, each on the size that the one before left."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from inspector.model.edits import AutomaticEdit, Clear, Compress
 from inspector.model.errors import Progress, no_progress
 from inspector.replay.aging import Aging
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.fitting import planned_fit
+from inspector.replay.fitting import FitPlanner, HookPlanner, PlannedFit, planned_fit
 from inspector.replay.planner import Planner, StagePlan
 from inspector.replay.plans import SMALLEST_SAVING
 from inspector.replay.policy import Policy, Triggered
@@ -33,10 +34,14 @@ def replay(
     session_window: int,
     assumptions: Assumptions | None = None,
     progress: Progress = no_progress,
+    fitter: HookPlanner | None = None,
 ) -> Run:
+    """Run a session again under a policy. A `fitter` plans the fit stage in place of the Fit planner."""
     assumptions = assumptions or Assumptions()
     call = 0
-    ladder = _Ladder(timeline, policy, session_window, assumptions, lambda: progress(call / (timeline.calls + 1)))
+    fitter = fitter or FitPlanner(policy.window_for(session_window), policy.fit)
+    fit = partial(planned_fit, timeline, planner=fitter, check=lambda: progress(call / (timeline.calls + 1)))
+    ladder = _Ladder(timeline, policy, session_window, assumptions, fit)
     sizes, rereads = np.zeros((2, timeline.calls + 1), dtype=np.int64)
     for call in range(len(sizes)):
         if call % _CALLS_PER_REPORT == 0:
@@ -54,7 +59,7 @@ class _Ladder:
         policy: Policy,
         session_window: int,
         assumptions: Assumptions,
-        check: Callable[[], object],
+        plan_fit: Callable[[Sequence[Event], int], PlannedFit | None],
     ) -> None:
         self.timeline, self.policy, self.assumptions = timeline, policy, assumptions
         self.window = policy.window_for(session_window)
@@ -90,7 +95,7 @@ class _Ladder:
         """The tokens that the agent is assumed to have read again, and to hold still."""
         self._reread_next = 0
         self._earlier_thinking = 0
-        self._check, self._compress_line = check, lines.get("compress")
+        self._plan_fit, self._compress_line = plan_fit, lines.get("compress")
         self._has_stepped_aside = False
         """Whether the fit stage has given up for the rest of this turn."""
 
@@ -164,7 +169,7 @@ class _Ladder:
         before, context = self._size(), self._context
         if self._has_stepped_aside and not self._is_summary_due(before):
             return
-        plan = planned_fit(self.timeline, self.events, context.call, self.window, self.policy.fit, self._check)
+        plan = self._plan_fit(self.events, context.call)
         self._has_stepped_aside = plan is None
         if plan:
             for edit in plan.edits:

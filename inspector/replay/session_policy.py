@@ -32,6 +32,15 @@ def line_source(ledger: Ledger, window: Window) -> LineSource:
     return _policy_and_source(ledger, window)[1]
 
 
+def beside_agents_summary(policy: Policy, ledger: Ledger, window: Window) -> Policy:
+    """Return the policy with the compress stage that this session's agent would really fall back on.
+
+    Installing a policy does not change that stage, which follows the agent's version, its model and the user's setting.
+    """
+    own, source = _policy_and_source(ledger, window)
+    return structs.replace(policy, compress=(own if source == "setting" else default_policy(ledger, window)).compress)
+
+
 def default_policy(ledger: Ledger, window: Window) -> Policy:
     """The agent's preset, with the line of this version and model."""
     session = ledger.session

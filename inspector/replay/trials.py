@@ -126,14 +126,14 @@ def trials_of(
         if first.reached_a_line:
             runs = (replay(evaluator.timeline, policy, size, case, lambda _: progress(done)) for case in cases[1:])
             results[1:] = map(evaluator.result, runs)
-        found = _trial(line, results, first.series, line < lowest or results[0].thrashes)
+        found = trial_of(line, results, first.series, line < lowest or results[0].thrashes)
         # A line that was never reached stands for every higher one.
         untouched = untouched if first.reached_a_line else found
         return found
 
     tried = tuple(trial(policy, at / len(policies)) for at, policy in enumerate(policies))
     series, own = ledger.totals[:-1], session_policy(ledger, window)
-    recorded = _trial(int(series.max(initial=0)), [evaluator.recorded(size, case) for case in cases], series, False)
+    recorded = trial_of(int(series.max(initial=0)), [evaluator.recorded(size, case) for case in cases], series, False)
     summaries = [cut for cut in evaluator.timeline.taken_out if cut.action is Action.COMPRESS]
     present, source = own.compress.line(size), line_source(ledger, window)
     # No policy describes someone who compacts when they see fit, unless a setting has since taken that over.
@@ -162,7 +162,7 @@ def _cases(assumed: Assumptions) -> list[Assumptions]:
     return [assumed, mildest, structs.replace(assumed, summary=assumed.summary_high, reread=assumed.reread_high)]
 
 
-def _trial(line: int, results: Sequence[Result], series: Ints, thrashes: bool) -> Trial:
+def trial_of(line: int, results: Sequence[Result], series: Ints, thrashes: bool) -> Trial:
     costs = tuple(float(result.cost) for result in results if result.cost is not None)
     steps = np.array_split(series, min(len(series), CURVE_POINTS)) if len(series) else []
     return Trial(

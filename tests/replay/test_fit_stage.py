@@ -98,7 +98,7 @@ def test_the_first_thinking_of_the_open_turn_stays(tmp_path):
 
 def test_a_fit_that_cannot_get_well_below_is_tried_once_a_turn_and_once_more_before_the_summary(tmp_path, monkeypatch):
     asked, real = [], ladder.planned_fit
-    monkeypatch.setattr(ladder, "planned_fit", lambda *given: asked.append(given[2]) or real(*given))
+    monkeypatch.setattr(ladder, "planned_fit", lambda *given, **named: asked.append(given[2]) or real(*given, **named))
     timeline = timeline_of(long_log(45), tmp_path)
     run = replayed(timeline, "fit=14k", "compress=45k")
     summary, due = fired(run, "compress")[0], int((timeline.recorded.totals >= 14_000).argmax())

@@ -34,9 +34,17 @@ def main():
     tour.settle()
     press("Where to compact")
     page = window.page
-    page.tiles.show_tiles([tile._replace(title=f"Session {at}") for at, tile in enumerate(page.tiles.tiles, 1)])
-    page.tiles.show_choice(page.plots.chosen)
-    keep(page, "threshold")
+
+    def keep_without_titles(name):
+        chosen = page.tiles.chosen
+        page.tiles.show_tiles([tile._replace(title=f"Session {at}") for at, tile in enumerate(page.tiles.tiles, 1)])
+        page.tiles.show_choice(chosen)
+        keep(page, name)
+
+    keep_without_titles("threshold")
+    page.plots.moved.emit(page.plots.picture.lines.index(160_000))
+    press("Our compaction")
+    keep_without_titles("our-compaction")
     window.close_page(page)
 
     tour.trigger("demo", "drop-old-work")

@@ -22,6 +22,7 @@ from inspector.ui.features.policy.choices import PolicyChooser
 from inspector.ui.features.policy.results import ResultsTable
 from inspector.ui.features.policy.stages import Stages
 from inspector.ui.features.policy.tuning import Tuning
+from inspector.ui.features.policy.using import UseCard
 from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, column, frame, label, named, row
 
 _FAR_FROM_FULL, _SMALLEST_WINDOW = 0.3, 4000
@@ -62,8 +63,9 @@ class PolicyPanel(QWidget):
         )
         card = frame(column(self.results, self._comparing(), margins=(10, 8, 10, 8), spacing=6), "card")
         more = column(self._approximations, *sections, spacing=2)
+        self.use_card = UseCard(tuning)
         remarks = (self._trigger_note, self._problem, self._shrinking())
-        parts = (self._choosing(), Stages(tuning), *remarks, card, more, self._pasting(), STRETCH)
+        parts = (self._choosing(), Stages(tuning), *remarks, card, self.use_card, more, self._pasting(), STRETCH)
         body.setLayout(column(*parts, margins=(12, 10, 12, 10)))
         scroll = named(QScrollArea(widgetResizable=True), "Policy settings")
         scroll.setFrameShape(QFrame.Shape.NoFrame)
@@ -71,6 +73,7 @@ class PolicyPanel(QWidget):
         self.setLayout(column(scroll, self._footer(), spacing=0, grow=scroll))
         fields.follow(tuning, self, self._show_settings)
         tuning.judged.connect(self._show_settings)
+        self.use_card.follow_tuning()
 
     def _choosing(self) -> QWidget:
         tuning = self._tuning

@@ -37,6 +37,8 @@ class ResultsTable(QWidget):
         for signal in (tuning.judged, theme().changed):
             signal.connect(self._show_all)
         tuning.replayed.connect(self._show_at_once)
+        for signal in (tuning.settings_changed, tuning.replayed):
+            signal.connect(self._blank_while_fitting)
         self._show_all()
 
     def _add_line(self, at: int, line: TableRow) -> list[QLabel]:
@@ -85,6 +87,13 @@ class ResultsTable(QWidget):
         evaluator, run = self._tuning.evaluator, self._tuning.run
         if self._tuning.results and evaluator and run and run.timeline is evaluator.timeline:
             self._fill(TRIED, Outlook([evaluator.result(run)]))
+
+    def _blank_while_fitting(self) -> None:
+        """Take the last policy's figures away while one with the fit stage is replayed, as that takes seconds."""
+        tuning, run = self._tuning, self._tuning.run
+        if "fit" in tuning.lines and run and (run.policy, run.assumptions) != (tuning.policy, tuning.assumptions):
+            for _, labels in self._rows:
+                labels[TRIED + 1].setText("…")
 
     def _fill(self, place: int, outlook: Outlook | None) -> None:
         estimated = place != RECORDED or not self._tuning.workspace.context.ledger.reported.any()

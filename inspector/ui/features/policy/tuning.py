@@ -164,7 +164,8 @@ class Tuning(QObject):
             else:
                 self._rest.start()
 
-        if stages == self._quick:
+        # One quick replay with the fit stage says nothing of the next, in which it may have to plan.
+        if stages == self._quick and "fit" not in self.lines:
             done(work(no_progress))
         else:
             self._replaying.start(work, done, self._failed)

@@ -1,8 +1,10 @@
 """What the plots and the tiles draw of a piece of advice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from inspector.library.advice import Advice
+from inspector.library.comparing import Comparison
 from inspector.model.session import Address
 from inspector.replay.table import percent
 from inspector.replay.trials import Trial
@@ -33,21 +35,38 @@ def picture_of(advice: Advice) -> Picture | None:
     )
 
 
+def with_ours(picture: Picture, comparison: Comparison | None) -> Picture:
+    """Return the picture with our compaction marked, once that has been replayed on all the curves' sessions."""
+    marks = comparison.ours if comparison and len(comparison.sessions) == comparison.wanted else (None, None, None)
+    pairs = zip(picture.series, marks, strict=True)
+    return picture._replace(series=[replace(each, caption="with the summary", ours=mark) for each, mark in pairs])
+
+
 def tiles_of(advice: Advice, titles: Mapping[Address, str]) -> list[Tile]:
     if not advice.present:
         return []
+    return [
+        _tile(session.address, titles, now, [each.trials[at] for each in advice.candidates], advice.priced)
+        for at, (session, now) in enumerate(zip(advice.sessions, advice.present.trials, strict=True))
+    ]
 
+
+def tiles_of_ours(comparison: Comparison, titles: Mapping[Address, str]) -> list[Tile]:
+    """Return a tile for each session that has been replayed under our compaction. Each has that one threshold."""
+    return [
+        _tile(each.session.address, titles, each.now, [each.ours], comparison.priced) for each in comparison.sessions
+    ]
+
+
+def _tile(address: Address, titles: Mapping[Address, str], now: Trial, trials: Sequence[Trial], priced: bool) -> Tile:
     def cost(trial: Trial) -> str:
-        return format_money(trial.costs[0]) if advice.priced and trial.costs else _tokens(trial.sent[0])
+        return format_money(trial.costs[0]) if priced and trial.costs else _tokens(trial.sent[0])
 
-    tiles = []
-    for at, (session, now) in enumerate(zip(advice.sessions, advice.present.trials, strict=True)):
-        trials, title = [each.trials[at] for each in advice.candidates], titles[session.address]
-        tip = f"{title}\n{session.address.path}\nNow: {cost(now)}, with {plural(now.compactions[0], 'compaction')}."
-        notes = [(plural(each.compactions[0], "compaction"), cost(each)) for each in trials]
-        lines, curves = [each.line for each in trials], [each.curve for each in trials]
-        tiles.append(Tile(one_line(title), tip, now.curve, lines, curves, notes))
-    return tiles
+    title = titles[address]
+    tip = f"{title}\n{address.path}\nNow: {cost(now)}, with {plural(now.compactions[0], 'compaction')}."
+    notes = [(plural(each.compactions[0], "compaction"), cost(each)) for each in trials]
+    lines, curves = [each.line for each in trials], [each.curve for each in trials]
+    return Tile(one_line(title), tip, now.curve, lines, curves, notes)
 
 
 def _dollars(amount: float) -> str:

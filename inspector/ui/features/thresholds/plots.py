@@ -33,6 +33,10 @@ class Series:
     """The figure as the user compacts at present."""
     text: Callable[[float], str]
     ruled_out: Sequence[bool]
+    caption: str = ""
+    """A caption stands in the heading in place of the figure's range."""
+    ours: float | None = None
+    """`ours` is the figure under our own compaction at the chosen threshold, which is drawn as a diamond."""
 
     @cached_property
     def ticks(self) -> list[float]:
@@ -41,7 +45,7 @@ class Series:
         A threshold that is ruled out may leave the plot, as its hundreds of compactions would flatten all the others.
         """
         shown = [each for each, is_out in zip(self.values, self.ruled_out, strict=True) if not is_out] or self.values
-        top = max(self.now, *map(max, shown)) or 1
+        top = max(self.now, self.ours or 0, *map(max, shown)) or 1
         for steps in (5, 2, 1):
             ticks = list(MaxNLocator(steps, steps=[1, 2, 5, 10], integer=top > 1).tick_values(0, top))
             if len(set(map(self.text, ticks))) == len(ticks):
@@ -51,7 +55,7 @@ class Series:
     def reading(self, at: int) -> tuple[str, str]:
         """The expected figure at a threshold, and its range if it has one."""
         expected, low, high = map(self.text, self.values[at])
-        return expected, "" if low == high else f"{low} to {high}"
+        return expected, self.caption or ("" if low == high else f"{low} to {high}")
 
 
 class Picture(NamedTuple):
@@ -217,6 +221,10 @@ class Plots(QWidget):
         painter.setBrush(QColor(colour))
         if series.values[self.chosen][0] <= series.ticks[-1]:
             painter.drawEllipse(expected[self.chosen], 4.5, 4.5)
+        if series.ours is not None:
+            x, y = xs[self.chosen], _y_of(series.ours, series, box)
+            painter.setBrush(QColor(c.text))
+            painter.drawPolygon([QPointF(x - 7, y), QPointF(x, y - 7), QPointF(x + 7, y), QPointF(x, y + 7)])
 
     def _draw_axis(self, painter: QPainter, picture: Picture, box: QRectF) -> None:
         """The handle is a label of the axis, and the others give way to it."""
