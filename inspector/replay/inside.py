@@ -14,14 +14,19 @@ def fitting_at(agent: str, threshold: int, target: int | None = None) -> Policy:
 
     `agent` is the name of a format. In a window that is too small for the threshold, both sizes shrink in proportion.
     """
-    if target is not None and target > WELL_BELOW * threshold:
-        most = format_tokens(int(WELL_BELOW * threshold))
+    if target is not None and target > largest_target(threshold):
+        most = format_tokens(largest_target(threshold))
         raise EditError(f"Fit to {most} or less, or the session would soon reach {format_tokens(threshold)} again.")
     usual = preset(agent).compress
     leaves = Fitting().leaves if target is None else target / threshold
     stage = Fitting(on=True, at=usual.at, reserve=usual.reserve, limit=threshold, leaves=leaves)
     name = f"Fit to {format_tokens(round(leaves * threshold))} at {format_tokens(threshold)}"
     return for_agent(Policy(name=name, fit=stage), agent)
+
+
+def largest_target(threshold: int) -> int:
+    """Return the largest size to fit to that is still well below a threshold."""
+    return int(WELL_BELOW * threshold)
 
 
 def for_agent(policy: Policy, agent: str) -> Policy:

@@ -11,8 +11,7 @@ from inspector.context.ledger import Ledger
 from inspector.library.advice import Advice
 from inspector.library.comparing import Comparison, comparisons
 from inspector.model.errors import InspectorError, Progress
-from inspector.replay.inside import fitting_at
-from inspector.replay.plans import WELL_BELOW
+from inspector.replay.inside import fitting_at, largest_target
 from inspector.replay.policy import MOST_TOKENS, Fitting, Policy
 from inspector.replay.presets import preset
 from inspector.replay.table import percent
@@ -102,7 +101,7 @@ class OurCompaction(QWidget):
     def compare(self, advice: Advice, threshold: int, its_format: str, opened: tuple[Ledger, Window] | None) -> None:
         """Show the figures for this threshold, and start replaying if they are not known yet."""
         self._advice, self._threshold, self._format, self._opened = advice, threshold, its_format, opened
-        most = int(WELL_BELOW * threshold)
+        most = largest_target(threshold)
         with QSignalBlocker(self.target):
             self.target.setMaximum(most // _STEP * _STEP or most)
             if (size := int(round(self.leaves * threshold, -3))) != self.target.value():
