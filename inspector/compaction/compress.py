@@ -19,7 +19,7 @@ from inspector.tokens.timing import Flags, Ints
 
 KEEP_MESSAGES = 6
 _NO_RANGE = Range()
-_SMALLEST_BUDGET, _LARGEST_BUDGET = 400, 8000
+_SMALLEST_BUDGET, LARGEST_BUDGET = 400, 8000
 _FRAME = 40
 """Room for a summary's first line and a heading."""
 
@@ -63,12 +63,13 @@ def range_tokens(context: Context, chosen: Range) -> int:
 def default_budget(context: Context, chosen: Range) -> int:
     """A tenth of a small range and less of a large one. An earlier summary is dense already, so it counts in full."""
     size = range_tokens(context, chosen)
-    earlier = sum(int(context.tokens[row]) for row in chosen.rows if context.kinds[row] == Kind.SUMMARY)
+    rows = list(chosen.rows)
+    earlier = int(context.tokens[rows][context.kinds[rows] == Kind.SUMMARY].sum())
     wanted = min((size - earlier) / 10 + earlier, 3000 + size / 80)
     return round(
         min(
             max(round(wanted, -2), _SMALLEST_BUDGET),
-            _LARGEST_BUDGET,
+            LARGEST_BUDGET,
             max(0.6 * size, min(earlier + _FRAME, 0.95 * size)),
         )
     )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from inspector.context.ledger import Ledger
-from inspector.context.reopened import reopened_reasoning
+from inspector.context.reopened import reopened_span
 from inspector.context.unexplained import Unexplained, bounded, calls_covered
 from inspector.context.view import Context
 from inspector.model.edits import (
@@ -112,6 +112,8 @@ class _Derivation:
     added: list[Message] = field(default_factory=list)
     cuts: dict[int, Cut] = field(default_factory=dict)
     stubs: dict[int, str] = field(default_factory=dict)
+    last_answer: float = -1
+    """The place of the last finished answer, for a provider that ignores the reasoning before it."""
 
     @classmethod
     def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Derivation":
@@ -232,7 +234,9 @@ class _Derivation:
         if isinstance(edit, Rewind):
             self._rewind_gap(moment)
         self._drop_thinking(after=edit.before if isinstance(edit, Mark) else self.places[rows].min(), moment=moment)
-        self._count_reopened_reasoning()
+        # Rows that leave before the last answer reopen nothing, and a long fit removes hundreds of such runs.
+        if divider is None or self.places[np.append(rows, divider)].max() >= self.last_answer:
+            self._count_reopened_reasoning()
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
     def _rewind_gap(self, moment: int) -> None:
@@ -290,11 +294,14 @@ class _Derivation:
     def _count_reopened_reasoning(self) -> None:
         traits = self.ledger.session.traits
         if traits.thinking_lapses and traits.thinking_outlasts_interruptions:
-            reopened = reopened_reasoning(
-                self.ledger, self.call, self.cuts.values(), self.kinds, self.states, self.places
-            )
             lapsed = np.flatnonzero(self.ledger.counts.timing.lapses <= self.call)
-            self.tokens[lapsed] = np.where(reopened[lapsed], self.sizes[lapsed], 0)
+            if not len(lapsed):
+                return
+            arrays = self.kinds, self.states, self.places
+            self.last_answer, end = reopened_span(self.ledger, self.call, self.cuts.values(), *arrays)
+            places = self.places[lapsed]
+            reopened = (places > self.last_answer) & (places < end) & (self.states[lapsed] == State.LIVE)
+            self.tokens[lapsed] = np.where(reopened, self.sizes[lapsed], 0)
 
     def unexplained(self) -> int:
         gap = self.gap.at(self.call)

@@ -14,12 +14,13 @@ from inspector.model.session import Action, Author, Cut
 from inspector.tokens.timing import Flags, Floats, Ints
 
 
-def reopened_reasoning(
+def reopened_span(
     ledger: Ledger, call: int, cuts: Iterable[Cut], kinds: Ints, states: Ints, places: Floats
-) -> Flags:
-    """For each row, whether it is reasoning that the user's cuts have reopened since the last reported call.
+) -> tuple[float, float]:
+    """Return the places between which the user's cuts since the last reported call have reopened the reasoning.
 
-    What an earlier cut reopened is in that call's figure already.
+    They are the places of the last finished answer with those cuts and without them. What an earlier cut reopened is
+    in that call's figure already.
     """
     reported = int(np.flatnonzero(ledger.reported[: call + 1]).max(initial=-1))
     sent = states <= State.CLEARED
@@ -28,11 +29,8 @@ def reopened_reasoning(
         if cut.author is Author.USER and cut.action is not Action.CLEAR and cut.call > reported:
             before[list(cut.rows)] = True
             before[[] if cut.divider is None else [cut.divider]] = False
-    if np.array_equal(before, sent):
-        return np.zeros_like(sent)
-    is_open = (places > _last_answer(kinds, sent, places)) & (places < _last_answer(kinds, before, places))
-    reopened: Flags = is_open & (kinds == Kind.THINKING) & (states == State.LIVE)
-    return reopened
+    last = _last_answer(kinds, sent, places)
+    return last, last if np.array_equal(before, sent) else _last_answer(kinds, before, places)
 
 
 def _last_answer(kinds: Ints, sent: Flags, places: Floats) -> float:

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, groupby, pairwise
 
 import numpy as np
 
 from inspector.compaction.clear import PREVIEW_CHARACTERS, is_output
-from inspector.compaction.compress import builtin_summary, default_budget
+from inspector.compaction.compress import LARGEST_BUDGET, builtin_summary, default_budget
 from inspector.compaction.fit.choice import Choice
 from inspector.compaction.fit.need import Clearable, LineOrigin, source_of
-from inspector.compaction.ranges import whole_range
+from inspector.compaction.ranges import Range, whole_range
+from inspector.compaction.recall import POINTER_TOKENS
 from inspector.compaction.safety import Protection, RowGroups, default_grouping, with_dropped_thinking
 from inspector.compaction.stubs import preview_of
 from inspector.compaction.work import finished_work, step_numbers, work_in
@@ -34,6 +34,10 @@ _PREVIEW_SIZES = 40
 _CLOSE_SHARE = 0.002
 """A total this little under the target is not worth another trial."""
 _AIMED_TRIALS = 5
+_FILLER = "word"
+"""A stand-in for a summary repeats this, which is one token."""
+_Stretch = Sequence[list[int]]
+"""A stretch is an unbroken run of the groups of rows that one summary may stand for."""
 
 
 class Search:
@@ -153,32 +157,57 @@ class Search:
         self, choice: Choice, groups: Sequence[list[int]], spared: Collection[int], least: int
     ) -> Choice:
         """Oldest first. A summary can stand for file edits, errors, requests and earlier summaries too."""
-        for barred, run in groupby(groups, key=lambda group: any(row in spared for row in group)):
-            stretch = list(run)
-            if not barred and choice.total > self.target and choice.outcome.tokens[_rows_of(stretch)].sum() >= least:
-                choice = self._with_compression(choice, stretch)
+        runs = groupby(groups, key=lambda group: any(row in spared for row in group))
+        left = [list(run) for barred, run in runs if not barred]
+        most_at_once = len(left)
+        while choice.total > self.target:
+            if not (left := [stretch for stretch in left if choice.outcome.tokens[_rows_of(stretch)].sum() >= least]):
+                break
+            # Stretches that together hold less than the excess all have to go whole, so one trial serves for them.
+            held = [_tokens_left_of(choice, _rows_of(stretch)) for stretch in left[:most_at_once]]
+            count = int(np.cumsum(held).searchsorted(choice.total - self.target))
+            if count < 2:
+                choice = self._with_compression(choice, left.pop(0))
+            elif (trial := self._with_whole_stretches(choice, left[:count], held)).total > self.target:
+                choice, left = min(choice, trial, key=lambda each: each.total), left[count:]
+            else:
+                most_at_once = count // 2  # Thinking or unexplained tokens went with them.
         return choice
 
-    def _with_compression(self, choice: Choice, stretch: Sequence[list[int]]) -> Choice:
-        first = partial(self._compressed, choice, stretch)
+    def _with_whole_stretches(self, choice: Choice, stretches: Sequence[_Stretch], held: Sequence[int]) -> Choice:
+        """Return the choice with a summary for each of these stretches, unless that is more than it `held`."""
+        context, edits = choice.context, []
+        for stretch, tokens in zip(stretches, held, strict=False):
+            self.check()
+            chosen = whole_range(context, _rows_of(stretch), markers=True)
+            summary = builtin_summary(context, chosen).strip()
+            if summary and context.ledger.counts.measure(summary, Kind.SUMMARY) + POINTER_TOKENS < tokens:
+                edits.append(Compress(chosen.rows, summary))
+        return replace(choice, compressions=(*choice.compressions, *edits))
+
+    def _with_compression(self, choice: Choice, stretch: _Stretch) -> Choice:
+        """Return the choice with a summary of as much of this stretch as the target needs, if that makes it smaller."""
+        context = choice.context
+        filler = " ".join([_FILLER] * int(LARGEST_BUDGET / context.ledger.counts.calibration.scale))
+
+        def first(count: int) -> Choice:
+            chosen = whole_range(context, _rows_of(stretch[:count]), markers=True)
+            # A range this long is slow to summarise and fills its budget, so its trials make do with a stand-in.
+            is_long = default_budget(context, chosen) == LARGEST_BUDGET
+            return _with_summary(choice, chosen, filler if is_long else builtin_summary(context, chosen))
+
         best = self._fewest(choice, [int(choice.outcome.tokens[group].sum()) for group in stretch], first)
-        if best.total > self.target:
-            tighter = first(len(stretch), shorter_by=best.total - self.target)
+        if best is choice:
+            return choice
+        chosen, summary = Range(best.compressions[-1].rows), best.compressions[-1].summary
+        if summary == filler:
+            best = _with_summary(choice, chosen, summary := builtin_summary(context, chosen))
+        if 0 < best.total - self.target < (size := context.ledger.counts.measure(summary, Kind.SUMMARY)):
+            self.check()
+            budget = min(default_budget(context, chosen), max(size - best.total + self.target, _SMALLEST_SUMMARY))
+            tighter = _with_summary(choice, chosen, builtin_summary(context, chosen, budget))
             best = tighter if tighter.total <= self.target else best
         return best if best.total < choice.total else choice
-
-    def _compressed(self, choice: Choice, stretch: Sequence[list[int]], count: int, shorter_by: int = 0) -> Choice:
-        self.check()
-        context = choice.context
-        chosen = whole_range(context, _rows_of(stretch[:count]), markers=True)
-        budget = default_budget(context, chosen)
-        summary = builtin_summary(context, chosen, budget)
-        if shorter_by:
-            size = context.ledger.counts.measure(summary, Kind.SUMMARY)
-            summary = builtin_summary(context, chosen, min(budget, max(size - shorter_by, _SMALLEST_SUMMARY)))
-        if not summary.strip():
-            return choice
-        return replace(choice, compressions=(*choice.compressions, Compress(chosen.rows, summary.strip())))
 
     def _given_back(self, choice: Choice) -> Choice:
         """The last step can overshoot, which leaves room to keep what would be missed most after all."""
@@ -199,6 +228,20 @@ class Search:
                 return trial
             del back[len(back) * 2 // 3 :]
         return choice
+
+
+def _with_summary(choice: Choice, chosen: Range, summary: str) -> Choice:
+    """Return the choice with one more compression, or as it is if the summary is empty."""
+    summary = summary.strip()
+    return replace(choice, compressions=(*choice.compressions, Compress(chosen.rows, summary))) if summary else choice
+
+
+def _tokens_left_of(choice: Choice, rows: Sequence[int]) -> int:
+    """Return the tokens that a run of rows still has under a choice, with those of the markers that stand for any."""
+    outcome, added = choice.outcome, slice(len(choice.context.places), None)
+    places = outcome.places[added]
+    among = (places > outcome.places[rows[0]]) & (places < outcome.places[rows[-1]] + 1)
+    return int(outcome.tokens[list(rows)].sum() + outcome.tokens[added][among].sum())
 
 
 def _rows_of(groups: Iterable[Sequence[int]]) -> list[int]:
