@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,16 @@ from inspector.text.wording import escape_controls
 def print_json(value: Any) -> None:
     """In ASCII, which carries lone surrogates and shows terminal escapes as text."""
     print(json.dumps(value, indent=1, default=structs.asdict))
+
+
+def print_json_list(items: Iterable[Struct]) -> None:
+    """Print a long list as `print_json` does, but item by item. No field of an item may be a list or an object."""
+    # With `indent`, `json` would not use its fast encoder.
+    encode, opening = json.JSONEncoder(separators=(",\n  ", ": ")).encode, "["
+    for item in items:
+        sys.stdout.write(f"{opening}\n {{\n  {encode(structs.asdict(item))[1:-1]}\n }}")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
 
 
 def print_together(*results: Struct) -> None:

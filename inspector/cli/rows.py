@@ -5,7 +5,7 @@ import shutil
 
 from inspector.cli.opening import open_document
 from inspector.cli.options import add_file_options
-from inspector.cli.printing import print_json, say
+from inspector.cli.printing import print_json_list, say
 from inspector.context.receipts import fate_word
 from inspector.model.message import State
 from inspector.operations.facts.rows import RowListing
@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> None:
     as_sent = options.command == "context"
     listing = RowListing(open_document(options).context, as_sent)
     if options.json:
-        print_json([listing.facts(row) for row in listing.rows])
+        print_json_list(map(listing.facts, listing.rows))
         return
     width = shutil.get_terminal_size((140, 24)).columns
     for row in listing.rows:

@@ -36,10 +36,10 @@ def can_come_back(context: Context, row: int) -> bool:
         return False
     cut = context.cuts[number]
     if cut.action is Action.CLEAR:
-        return cut.author is Author.AGENT and context.states[row] == State.CLEARED
+        return cut.author is Author.AGENT and context.states.item(row) == State.CLEARED
     if _is_only_restored_whole(context, number):
         return False
-    if context.kinds[row] == Kind.THINKING:
+    if context.kinds.item(row) == Kind.THINKING:
         return not context.session.traits.edits_drop_thinking
     return not (row in context.dividers and cut.action is Action.DROP)
 
@@ -86,11 +86,11 @@ def _nothing_among(context: Context, selected: Sequence[int] | Ints) -> Proposal
 def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
     """A call needs its result, and a request its images. Some responses can only be sent whole."""
     session, partners, rows = context.session, context.ledger.partners, set(chosen)
-    for unit in _units_of(context, [row for row in chosen if context.states[row] in _GONE]):
+    for unit in _units_of(context, [row for row in chosen if context.states.item(row) in _GONE]):
         messages = [session.messages[row] for row in unit]
         picked = [row for row in unit if row in rows]
-        if any(context.kinds[row] in _NEVER_ALONE for row in picked) or _is_inseparable(session, messages):
-            rows.update(row for row in unit if context.states[row] in _GONE and can_come_back(context, row))
+        if any(context.kinds.item(row) in _NEVER_ALONE for row in picked) or _is_inseparable(session, messages):
+            rows.update(row for row in unit if context.states.item(row) in _GONE and can_come_back(context, row))
         rows.update(partners[row] for row in picked if row in partners and context.states[partners[row]] in _GONE)
     return rows
 
@@ -124,7 +124,7 @@ def sendable(context: Context, wanted: Iterable[int]) -> list[int]:
 
     for unit in _units_of(context, rows):
         rows -= {row for row in unit if context.message(row).tool_id and not is_there(partners.get(row))}
-        thinking = {row for row in unit if context.kinds[row] == Kind.THINKING}
+        thinking = {row for row in unit if context.kinds.item(row) == Kind.THINKING}
         reply = [row for row in unit if row not in thinking]
         if context.session.traits.edits_drop_thinking or not reply or not all(map(is_there, reply)):
             rows -= thinking
@@ -135,7 +135,7 @@ def returning(context: Context, rows: Iterable[int]) -> list[BringBack]:
     """An edit for each cut that removed some of these rows."""
     by_cut: dict[int, list[int]] = defaultdict(list)
     for row in rows:
-        if context.states[row] in _GONE and (number := context.taken_by(row)) is not None:
+        if context.states.item(row) in _GONE and (number := context.taken_by(row)) is not None:
             by_cut[number].append(row)
     return [BringBack(number, tuple(taken)) for number, taken in by_cut.items()]
 
@@ -191,7 +191,7 @@ def _is_mark(context: Context, row: int) -> bool:
 
 def _needs_marker(context: Context, previous: int | None, row: int) -> bool:
     """Whether `row` begins a reply that nothing in the user's role leads up to."""
-    if context.kinds[row] not in _BY_MODEL:
+    if context.kinds.item(row) not in _BY_MODEL:
         return False
     if previous is None:
         return True

@@ -43,7 +43,7 @@ def bulky_calls(context: Context, rows: Iterable[int], spared: Collection[int] =
     """
     ledger, count = context.ledger, len(context.ledger.units)
     bulky = [
-        row for row in rows if context.kinds[row] == Kind.TOOL_CALL.value and context.tokens[row] >= _SMALLEST_BULKY
+        row for row in rows if context.kinds.item(row) == Kind.TOOL_CALL and context.tokens[row] >= _SMALLEST_BULKY
     ]
     if not bulky:
         return []
@@ -92,7 +92,7 @@ def noted(context: Context, rows: Sequence[int], remarks: Mapping[int, str] | No
 
     A note of many calls only counts them, but for those that have `remarks`, which get a line each.
     """
-    calls = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL.value]
+    calls = [row for row in rows if context.kinds.item(row) == Kind.TOOL_CALL]
     if not calls:
         return snip_of(rows, Intent.SPACE)
     files = files_of(context, calls)

@@ -31,7 +31,7 @@ _SMALLEST_SAVING = 20
 def clear_rows(context: Context, rows: Sequence[int], keep_names: bool = True) -> Proposal:
     """What a person selected, pinned or not. A selected call stands for its result too."""
     partners = context.ledger.partners
-    results = [partners[row] for row in rows if context.kinds[row] == Kind.TOOL_CALL.value and row in partners]
+    results = [partners[row] for row in rows if context.kinds.item(row) == Kind.TOOL_CALL and row in partners]
     selected = sorted({*rows, *results})
     # An image or a PDF can be why requests are refused, however little it weighs.
     chosen = sorted({*clearable(context, selected), *(row for row in selected if _has_attachment(context, row))})
@@ -106,7 +106,7 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
 
 def is_output(context: Context, row: int) -> bool:
     """Whether a row is what a tool answered, or what a command of the user's printed, and a stub may stand for it."""
-    return _takes_stub(context, row) and (context.kinds[row] == Kind.TOOL_RESULT.value or is_users_output(context, row))
+    return _takes_stub(context, row) and (context.kinds.item(row) == Kind.TOOL_RESULT or is_users_output(context, row))
 
 
 def _takes_stub(context: Context, row: int) -> bool:
@@ -116,7 +116,7 @@ def _takes_stub(context: Context, row: int) -> bool:
 
 
 def _has_attachment(context: Context, row: int) -> bool:
-    if context.states[row] != State.LIVE or not _takes_stub(context, row):
+    if context.states.item(row) != State.LIVE or not _takes_stub(context, row):
         return False
     return bool(context.message(row).images or _documents(context, row))
 
@@ -184,7 +184,7 @@ def tool_sizes(context: Context) -> dict[str, int]:
     """The tokens that each tool's uncleared results hold, largest first."""
     sizes: Counter[str] = Counter()
     for row in _results(context, None):
-        sizes[tool_of(context, row)] += int(context.tokens[row]) * (context.states[row] == State.LIVE)
+        sizes[tool_of(context, row)] += int(context.tokens[row]) * (context.states.item(row) == State.LIVE)
     return {tool: int(tokens) for tool, tokens in sizes.most_common() if tool and tokens}
 
 
@@ -194,8 +194,8 @@ def described(context: Context, rows: Sequence[int]) -> str:
     kinds = Counter(
         context.message(row).kind for row in rows if partners.get(row, row) >= row or partners[row] not in among
     )
-    images = sum(context.message(row).images for row in rows if context.kinds[row] != Kind.TOOL_RESULT.value)
-    documents = sum(_documents(context, row) for row in rows if context.kinds[row] != Kind.TOOL_RESULT.value)
+    images = sum(context.message(row).images for row in rows if context.kinds.item(row) != Kind.TOOL_RESULT)
+    documents = sum(_documents(context, row) for row in rows if context.kinds.item(row) != Kind.TOOL_RESULT)
     numbers = {
         "output": kinds[Kind.TOOL_RESULT] + sum(is_users_output(context, row) for row in rows),
         "image": images,
@@ -270,7 +270,7 @@ def _cautions(context: Context, rows: Sequence[int]) -> tuple[str, ...]:
     first_call, pinned = context.ledger.counts.timing.first_call, pin_protections(context)
     numbers = {
         "unread output": sum(
-            first_call[row] >= context.call and context.kinds[row] == Kind.TOOL_RESULT.value for row in rows
+            first_call[row] >= context.call and context.kinds.item(row) == Kind.TOOL_RESULT for row in rows
         ),
         "error": sum(bool(failure_of(context, row)) for row in rows),
         "pinned message": sum(pinned.get(row) is Protection.PINNED for row in rows),

@@ -66,7 +66,7 @@ def undo_compaction(context: Context, number: int) -> Proposal:
     summaries = [row for cut in cuts if cut.divider is not None for row in _with_its_record(context, cut.divider)]
     # Some agents follow a summary with a stock reply to it.
     summaries += [
-        row for cut in cuts for row in cut.adds if row - 1 == cut.divider and context.kinds[row] == Kind.ASSISTANT
+        row for cut in cuts for row in cut.adds if row - 1 == cut.divider and context.kinds.item(row) == Kind.ASSISTANT
     ]
     # The agent has injected its standing context afresh.
     rows = sendable(context, (row for cut in cuts for row in cut.rows if not context.message(row).standing))
@@ -188,7 +188,7 @@ def _later_rows(context: Context, end: int, since: Iterable[Cut]) -> set[int] | 
     late = set(np.flatnonzero(context.places >= end).tolist())
     for cut in since:
         # A request that came with a compaction is shown where it belongs.
-        late.update(row for row in cut.adds if context.kinds[row] != Kind.USER)
+        late.update(row for row in cut.adds if context.kinds.item(row) != Kind.USER)
         late.update([] if cut.divider is None else [cut.divider])
     for cut in context.cuts.values():
         if cut.author is Author.AGENT or cut.divider is None or context.is_undone(cut):

@@ -22,5 +22,5 @@ def pinnable(context: Context, rows: Sequence[int]) -> list[int]:
     return [
         row
         for row in rows
-        if row in context.pinned or (context.is_sent[row] and context.kinds[row] != Kind.SNIP_MARKER)
+        if row in context.pinned or (context.is_sent[row] and context.kinds.item(row) != Kind.SNIP_MARKER)
     ]

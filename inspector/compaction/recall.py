@@ -51,7 +51,9 @@ def our_texts(context: Context) -> dict[int, str]:
         if cut.author is Author.USER and cut.intent is Intent.SPACE:
             if cut.divider is not None and context.states[cut.divider] == State.LIVE:
                 texts[cut.divider] = divider_text(context, cut.divider)
-            texts |= {row: context.stubs[row] for row in cut.rows if cut.stubs and context.states[row] == State.CLEARED}
+            texts |= {
+                row: context.stubs[row] for row in cut.rows if cut.stubs and context.states.item(row) == State.CLEARED
+            }
     return texts
 
 
@@ -89,7 +91,7 @@ def _stub_with_pointer(context: Context, row: int, stub: str, number: int) -> st
     stub = without_pointers(stub)
     if _reads_a_file(context, row):
         return stub + for_models.READ_AGAIN
-    is_output = context.kinds[row] == Kind.TOOL_RESULT.value or is_users_output(context, row)
+    is_output = context.kinds.item(row) == Kind.TOOL_RESULT or is_users_output(context, row)
     if not is_output or not context.message(row).size:
         return stub
     return stub + (for_models.WHOLE_SAVED_TO if keeps_part(stub) else for_models.SAVED_TO).format(number=number)
@@ -98,7 +100,7 @@ def _stub_with_pointer(context: Context, row: int, stub: str, number: int) -> st
 @cached_per_row
 def _reads_a_file(context: Context, row: int) -> bool:
     """Whether a result shows a file and nothing else. The file itself is then more use than an old copy of it."""
-    if context.kinds[row] != Kind.TOOL_RESULT.value or failure_of(context, row):
+    if context.kinds.item(row) != Kind.TOOL_RESULT or failure_of(context, row):
         return False
     if tools.purpose(tool_of(context, row)) is Purpose.READ:
         return any(map(_NAMES_A_FILE.search, tools.files_named(context.original(call_of(context, row)).text)))

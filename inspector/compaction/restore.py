@@ -19,7 +19,7 @@ def restore_cuts(context: Context, numbers: Sequence[int]) -> Proposal:
 
 def restore_cleared(context: Context, rows: Collection[int]) -> Proposal:
     """Only these rows. Each clear that holds one is restored, and made again without it."""
-    wanted = {row: context.cut_of(row) for row in rows if context.states[row] == State.CLEARED}
+    wanted = {row: context.cut_of(row) for row in rows if context.states.item(row) == State.CLEARED}
     numbers = sorted({n for n in wanted.values() if n is not None and not context.why_not_restorable(n)})
     if not numbers:
         return Proposal.nothing(context, "not_restorable", "None of these is a clear of yours that can be restored.")

@@ -116,7 +116,7 @@ def pin_protections(context: Context) -> dict[int, Protection]:
         return {}
     pinned = [row for row in context.pinned if row < len(context.states) and context.is_sent[row]]
     found: dict[int, Protection] = {}
-    thinking = [context.places[row] for row in pinned if context.kinds[row] == Kind.THINKING]
+    thinking = [context.places[row] for row in pinned if context.kinds.item(row) == Kind.THINKING]
     if thinking and context.session.traits.edits_drop_thinking:
         earlier = np.flatnonzero(context.is_sent & (context.places < max(thinking)))
         found = dict.fromkeys(earlier.tolist(), Protection.BEFORE_PINNED_THINKING)
@@ -162,6 +162,6 @@ def default_grouping(context: Context, keep_newest: int) -> RowGroups:
 
 @cached_per_row
 def _own_protection(context: Context, row: int) -> Protection | None:
-    if context.kinds[row] == Kind.TOOL_CALL and purpose_of(context, row) is Purpose.EDIT:
+    if context.kinds.item(row) == Kind.TOOL_CALL and purpose_of(context, row) is Purpose.EDIT:
         return Protection.FILE_EDIT
     return Protection.FAILURE if failure_of(context, row) else None

@@ -25,7 +25,7 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
         command, output, closing = _around_output(context, row)
         what = " and ".join([f"{_length(output)} of output", *attachments(context.original(row))])
         return command + for_models.CLEARED.format(what=what, details=mentions(names)) + closing
-    if context.kinds[row] != Kind.TOOL_RESULT.value:
+    if context.kinds.item(row) != Kind.TOOL_RESULT:
         content = context.original(row)
         note = for_models.CLEARED.format(what=" and ".join(attachments(content)), details="")
         return f"{content.text}\n{note}".lstrip()
@@ -69,7 +69,7 @@ def stub_without_quotes(context: Context, row: int) -> str:
 
 def bare_stub(context: Context, row: int) -> str:
     """A stub for a cleared row that holds nothing of it. Earlier releases cleared the arguments of calls too."""
-    if context.kinds[row] == Kind.TOOL_CALL.value:
+    if context.kinds.item(row) == Kind.TOOL_CALL:
         return _QUOTES_IN_AN_ARGUMENT.sub(r'"\1]"', context.stubs[row])
     return stub_for(context, row, quote=False)
 

@@ -96,7 +96,7 @@ def files_being_edited(context: Context) -> list[int]:
 @cached_per_row
 def _files_shown(context: Context, row: int) -> list[str]:
     """The files whose text a row holds, as an edit or as the result of a read."""
-    if purpose_of(context, row) is not (Purpose.EDIT if context.kinds[row] == Kind.TOOL_CALL.value else Purpose.READ):
+    if purpose_of(context, row) is not (Purpose.EDIT if context.kinds.item(row) == Kind.TOOL_CALL else Purpose.READ):
         return []
     paths = tools.files_named(context.original(call_of(context, row)).text) or shell.files_read(
         command_of(context, row)
@@ -142,7 +142,7 @@ def _commands(context: Context) -> dict[int, _Command]:
         for row in context.sent.tolist():
             if context.message(row).is_request:
                 runs.start_turn()
-            elif context.kinds[row] == Kind.TOOL_CALL.value and context.state(row) is State.LIVE:
+            elif context.kinds.item(row) == Kind.TOOL_CALL and context.state(row) is State.LIVE:
                 edits += any(map(is_project_code, files_of(context, [row]).changed))
                 if command_of(context, row) and (run := run_of(context, row, edits)):
                     runs.add(run)

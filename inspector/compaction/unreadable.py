@@ -22,7 +22,7 @@ def stand_ins(context: Context, progress: Progress = no_progress) -> dict[int, s
 
 
 def _is_unreadable(context: Context, row: int) -> bool:
-    return context.kinds[row] == Kind.SUMMARY and row in context.dividers and not context.content(row).text.strip()
+    return context.kinds.item(row) == Kind.SUMMARY and row in context.dividers and not context.content(row).text.strip()
 
 
 def _replaced_by(context: Context, summary: int) -> list[int]:
@@ -32,6 +32,6 @@ def _replaced_by(context: Context, summary: int) -> list[int]:
         for row in context.cuts[context.dividers[waiting.pop()]].rows:
             if _is_unreadable(context, row):
                 waiting.append(row)
-            elif context.states[row] == State.COMPRESSED:
+            elif context.states.item(row) == State.COMPRESSED:
                 rows.add(row)
     return sorted(rows, key=lambda row: context.places[row])

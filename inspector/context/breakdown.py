@@ -129,7 +129,7 @@ def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[B
         if (number := numbers[row]) not in titles:
             progress(number / len(turns))
             titles[number] = f"{number + 1:,}. {turn_title(context.session, turns[number])}"
-        names[row] = KIND_NAMES[Kind.SUMMARY] if context.kinds[row] == Kind.SUMMARY else titles[number]
+        names[row] = KIND_NAMES[Kind.SUMMARY] if context.kinds.item(row) == Kind.SUMMARY else titles[number]
     return scales.grouped(names)
 
 
@@ -165,7 +165,7 @@ def _overhead_share(name: str, of_share: Sequence[OverheadPart]) -> BreakdownSha
 
 
 def _files(context: Context, rows: Sequence[int], progress: Progress) -> dict[int, str]:
-    calls = [row for row in rows if context.kinds[row] == Kind.TOOL_CALL]
+    calls = [row for row in rows if context.kinds.item(row) == Kind.TOOL_CALL]
     names = {}
     for done, call in enumerate(calls):
         progress(done / len(calls))
@@ -192,6 +192,6 @@ def _title(context: Context, row: int) -> str:
     """A result is known by its call."""
     named = call_of(context, row)
     message = context.message(named)
-    cleared = " (cleared)" if context.states[row] == State.CLEARED else ""
+    cleared = " (cleared)" if context.states.item(row) == State.CLEARED else ""
     line = poll_headline(context, named) or headline(message, context.original(named), context.session.project)
     return f"{row + 1} {speaker(message)}{cleared}: {line}"

@@ -39,7 +39,7 @@ def _pointers(request: str) -> list[re.Match[str]]:
 
 
 def _fetches(context: Context, result: int, pointers: Sequence[re.Match[str]]) -> bool:
-    if context.kinds[result] != Kind.TOOL_RESULT or context.states[result] != State.LIVE:
+    if context.kinds.item(result) != Kind.TOOL_RESULT or context.states.item(result) != State.LIVE:
         return False
     purpose, call = purpose_of(context, result), call_of(context, result)
     if context.message(result).size < _SMALLEST_BRIEF or purpose in (Purpose.EDIT, Purpose.PLAN, Purpose.SEARCH):

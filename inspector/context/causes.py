@@ -103,10 +103,10 @@ def _family_and_subject(context: Context, row: int) -> tuple[_CauseWording, str]
     call = first_call_of(context, row)
     purpose, tool = purpose_of(context, call), tool_of(context, call)
     result = result_of(context, call_of(context, row))
-    if purpose is not Purpose.EDIT and result is not None and context.states[result] == State.CLEARED:
+    if purpose is not Purpose.EDIT and result is not None and context.states.item(result) == State.CLEARED:
         return _CLEARED, ""
     if purpose in (Purpose.READ, Purpose.EDIT):
-        request = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL else ""
+        request = context.original(call).text if context.kinds.item(call) == Kind.TOOL_CALL else ""
         return _BY_PURPOSE[purpose], file_of(tool, request, context.session.project)
     if purpose in _BY_PURPOSE:
         return _BY_PURPOSE[purpose], command_of(context, call)

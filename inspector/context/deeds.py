@@ -63,7 +63,7 @@ class Files(NamedTuple):
 
 def call_of(context: Context, row: int) -> int:
     """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
-    return context.ledger.partners.get(row, row) if context.kinds[row] == Kind.TOOL_RESULT.value else row
+    return context.ledger.partners.get(row, row) if context.kinds.item(row) == Kind.TOOL_RESULT else row
 
 
 def first_call_of(context: Context, row: int) -> int:
@@ -75,7 +75,7 @@ def first_call_of(context: Context, row: int) -> int:
 
 def result_of(context: Context, row: int) -> int | None:
     """The result of a call, or None if it has none. A result stands for itself."""
-    return row if context.kinds[row] == Kind.TOOL_RESULT.value else context.ledger.partners.get(row)
+    return row if context.kinds.item(row) == Kind.TOOL_RESULT else context.ledger.partners.get(row)
 
 
 def tool_of(context: Context, row: int) -> str:
@@ -92,7 +92,7 @@ def title_of(context: Context, row: int) -> str:
     call = call_of(context, row)
     if (starter := started_by(context, call)) is not None and (poll := _poll_of(context, call)):
         return poll_title(poll, command_of(context, starter), context.session.project)
-    text = context.original(call).text if context.kinds[call] == Kind.TOOL_CALL.value else ""
+    text = context.original(call).text if context.kinds.item(call) == Kind.TOOL_CALL else ""
     return call_title(tool_of(context, call), text, context.session.project)
 
 
@@ -100,7 +100,7 @@ def title_of(context: Context, row: int) -> str:
 def command_of(context: Context, row: int) -> str:
     """The shell command that a call starts, or nothing. A script gives a line for each of its commands."""
     call = call_of(context, row)
-    if context.kinds[call] != Kind.TOOL_CALL.value or tools.purpose(tool_of(context, call)) is not Purpose.COMMAND:
+    if context.kinds.item(call) != Kind.TOOL_CALL or tools.purpose(tool_of(context, call)) is not Purpose.COMMAND:
         return ""
     return tools.shell_command(context.original(call).text)
 
@@ -111,7 +111,7 @@ def purpose_of(context: Context, row: int) -> Purpose:
     call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
     if call != row:
         return purpose_of(context, call)
-    if purpose is not Purpose.COMMAND or context.kinds[row] != Kind.TOOL_CALL.value:
+    if purpose is not Purpose.COMMAND or context.kinds.item(row) != Kind.TOOL_CALL:
         return purpose
     if tools.patched_paths(context.original(row).text):
         return Purpose.EDIT
@@ -124,7 +124,7 @@ def purpose_of(context: Context, row: int) -> Purpose:
 @cached_per_row
 def failure_of(context: Context, row: int) -> str:
     """The line in which this very result says that it failed, or nothing. `outcome_of` also follows the polls."""
-    if context.kinds[row] != Kind.TOOL_RESULT.value:
+    if context.kinds.item(row) != Kind.TOOL_RESULT:
         return ""
     text, command = context.original(row).text, command_of(context, row)
     quotes = purpose_of(context, row) not in (Purpose.COMMAND, Purpose.OTHER) or _is_vouched_for(command, text)
@@ -146,7 +146,7 @@ def outcome_of(context: Context, row: int) -> Outcome:
 
 def files_of(context: Context, rows: Iterable[int]) -> Files:
     """The files that the calls among these rows changed and removed, less what a failure or a refusal prevented."""
-    calls = (row for row in rows if context.kinds[row] == Kind.TOOL_CALL.value)
+    calls = (row for row in rows if context.kinds.item(row) == Kind.TOOL_CALL)
     project = context.session.project
     had = (
         effect._replace(path=relative(effect.path, project)) for call in calls for effect in _effects_had(context, call)
@@ -210,7 +210,7 @@ def reports_on(context: Context, row: int) -> list[int]:
         kinds, present = timing.kinds[start:end], context.states[start:end] < State.ABANDONED
         askers = start + np.flatnonzero(((kinds == Kind.TOOL_CALL) | (kinds == Kind.SYSTEM)) & present)
         for later, handles in _handles_asked_for.among(context, askers).items():
-            report = later if context.kinds[later] == Kind.SYSTEM else result_of(context, later)
+            report = later if context.kinds.item(later) == Kind.SYSTEM else result_of(context, later)
             if report is None:
                 continue
             # A poll of several commands at once does not say which of them failed, so that is put down to the first.
@@ -256,14 +256,14 @@ def _named_the_handle(context: Context, row: int) -> int | None:
     handle = next(iter(_handles_asked_for(context, row)), "")
     recorded = min(row, len(context.session.messages))
     for earlier in range(recorded - 1, max(-1, recorded - _MOST_ROWS_TO_A_POLL), -1) if handle else ():
-        if context.kinds[earlier] == Kind.TOOL_RESULT.value and handle in _left_running(context, earlier):
+        if context.kinds.item(earlier) == Kind.TOOL_RESULT and handle in _left_running(context, earlier):
             return call_of(context, earlier)
     return None
 
 
 @cached_per_row
 def _handles_asked_for(context: Context, row: int) -> tuple[str, ...]:
-    if context.kinds[row] == Kind.SYSTEM.value and not context.message(row).standing:
+    if context.kinds.item(row) == Kind.SYSTEM and not context.message(row).standing:
         return running.handles_in_notice(context.original(row).text)
     poll = _poll_of(context, row)
     return poll.handles if poll else ()
@@ -279,7 +279,7 @@ def _poll_of(context: Context, row: int) -> running.Poll | None:
 
 @cached_per_row
 def _left_running(context: Context, row: int) -> tuple[str, ...]:
-    if context.kinds[row] != Kind.TOOL_RESULT.value or not running.may_poll(tool_of(context, row)):
+    if context.kinds.item(row) != Kind.TOOL_RESULT or not running.may_poll(tool_of(context, row)):
         return ()
     return running.handles_left_running(context.original(row).text)
 

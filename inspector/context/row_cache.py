@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Generic, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
+from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content
-from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Ints
 
 Fact = TypeVar("Fact")
@@ -23,28 +22,29 @@ class _RowCache(Generic[Fact]):
 
     def __init__(self, work_out: Callable[[Context, int], Fact]) -> None:
         self._work_out = work_out
-        self._tables: WeakKeyDictionary[Tally, tuple[Flags, NDArray[np.object_]]] = WeakKeyDictionary()
 
     def __call__(self, context: Context, row: int) -> Fact:
         ledger = context.ledger
         if row >= len(ledger.session.messages):
             return self._work_out(context, row)
         known, facts = self._table(ledger)
-        number = ledger.rows[row] if isinstance(ledger, Excerpt) else row
-        if not known[number]:
+        number = ledger.rows.item(row) if isinstance(ledger, Excerpt) else row
+        if not known.item(number):
             facts[number] = self._work_out(context, row)
             known[number] = True
         fact: Fact = facts[number]
         return fact
 
-    def among(self, context: Context, rows: Ints) -> dict[int, Fact]:
+    def among(self, context: Context, rows: Ints, progress: Progress = no_progress) -> dict[int, Fact]:
         """The facts of many rows at once, less those that are false, empty or None."""
         ledger = context.ledger
         known, facts = self._table(ledger)
         is_added = rows >= len(ledger.session.messages)
         recorded = rows[~is_added]
         numbers = ledger.rows[recorded] if isinstance(ledger, Excerpt) else recorded
-        for row in recorded[~known[numbers]].tolist():
+        unread = recorded[~known[numbers]].tolist()
+        for done, row in enumerate(unread):
+            progress(done / len(unread))
             self(context, row)
         true = facts[numbers].nonzero()[0]
         found = dict(zip(recorded[true].tolist(), facts[numbers[true]].tolist(), strict=True))
@@ -59,10 +59,10 @@ class _RowCache(Generic[Fact]):
     def _table(self, ledger: Ledger) -> tuple[Flags, NDArray[np.object_]]:
         """Which rows have been worked out, and their facts."""
         tally = (ledger.whole if isinstance(ledger, Excerpt) else ledger).counts.tally
-        table = self._tables.get(tally)
+        table = tally.row_facts.get(self)
         if table is None:
             rows = len(tally.session.messages)
-            table = self._tables[tally] = np.zeros(rows, dtype=np.bool_), np.empty(rows, dtype=np.object_)
+            table = tally.row_facts[self] = np.zeros(rows, dtype=np.bool_), np.empty(rows, dtype=np.object_)
         return table
 
 

@@ -44,7 +44,7 @@ def thinking_of_open_turn(context: Context) -> list[int]:
     rows = context.sent[context.kinds[context.sent] != Kind.SYSTEM]
     thinking, step_has_results = [], False
     for row in rows[::-1].tolist():
-        kind = context.kinds[row]
+        kind = context.kinds.item(row)
         if kind == Kind.ASSISTANT and not step_has_results:
             break
         if kind == Kind.THINKING:

@@ -95,9 +95,9 @@ class Turns:
         weights: dict[int, float] = {}
         for row in range(start + _STEP_ROWS, end - _STEP_ROWS // 2):
             message, first = self._session.messages[row], int(self._units[row])
-            if self._kinds[row] == Kind.TOOL_CALL and purpose(message.tool) is Purpose.PLAN:
+            if self._kinds.item(row) == Kind.TOOL_CALL and purpose(message.tool) is Purpose.PLAN:
                 weights[first] = np.inf
-            elif self._kinds[row] == Kind.ASSISTANT and message.size >= _SHORTEST_PROGRESS:
+            elif self._kinds.item(row) == Kind.ASSISTANT and message.size >= _SHORTEST_PROGRESS:
                 weights[first] = max(message.size, weights.get(first, 0))
         marks, found = np.array([row for row in sorted(weights) if self._is_free[row]], dtype=np.int64), [start]
         while len(marks := marks[np.searchsorted(marks, found[-1] + _STEP_ROWS) :]):

@@ -121,7 +121,7 @@ class Context:
         return recorded[row] if row < len(recorded) else self.added[row - len(recorded)]
 
     def state(self, row: int) -> State:
-        return State(self.states[row])
+        return State(self.states.item(row))
 
     def original(self, row: int) -> Content:
         """The row's own text, also when it has been cleared."""
@@ -129,7 +129,7 @@ class Context:
 
     def content(self, row: int) -> Content:
         """The row's text as the model gets it: its stub if it has been cleared, and without what has been masked."""
-        is_cleared = self.states[row] == State.CLEARED
+        is_cleared = self.states.item(row) == State.CLEARED
         content = Content(self.stubs[row]) if is_cleared else self.original(row).with_images(self.images)
         return content._replace(text=masked(content.text, self.masks)) if self.masks else content
 

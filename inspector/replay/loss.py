@@ -5,6 +5,7 @@ lost if every such message had been cut by then. No summary or preview gets cred
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline
 from inspector.text.lines import lines_in
-from inspector.text.names import names_in
+from inspector.text.names import names_among, names_in
 
 _NO_SUPPLIERS = (Kind.THINKING, Kind.SUMMARY, Kind.SNIP_MARKER)
 
@@ -61,20 +62,17 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
     """(piece, row) wherever a piece that a tool call holds occurs, and the same for the tool calls alone."""
     session, numbers = timeline.ledger.session, dict[str, int]()
     rows = [row for rows in timeline.arrivals for row in rows if session.messages[row].kind not in _NO_SUPPLIERS]
-    supplies, uses = [], []
+    supplies, uses = list[tuple[int, int]](), list[tuple[int, int]]()
     # From the end, so that only the pieces that are used later have to be noted.
     for done, row in enumerate(reversed(rows)):
         progress(done / len(rows))
         text = session.content(row).text
         if session.messages[row].kind is Kind.TOOL_CALL:
-            pieces = _pieces("\n".join(value for _, value in tools.strings_in(tools.arguments(text))) or text)
-            found = [(numbers.setdefault(piece, len(numbers)), row) for piece in pieces]
-            uses += found
+            text = "\n".join(value for _, value in tools.strings_in(tools.arguments(text))) or text
+            found = [numbers.setdefault(piece, len(numbers)) for piece in {*names_in(text), *lines_in(text)}]
+            uses += zip(found, repeat(row))
         else:
-            found = [(numbers[piece], row) for piece in _pieces(text) if piece in numbers]
-        supplies += found
+            pieces = {*names_among(text, numbers), *filter(numbers.__contains__, lines_in(text))}
+            found = [numbers[piece] for piece in pieces]
+        supplies += zip(found, repeat(row))
     return supplies, uses
-
-
-def _pieces(text: str) -> set[str]:
-    return {*names_in(text), *lines_in(text)}

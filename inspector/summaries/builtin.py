@@ -236,9 +236,9 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
         remarks += layout.read_back(remark.text, work) if remark.role is RemarkRole.SUMMARY else [remark]
     for done, row in enumerate(rows):
         progress(done / len(rows))
-        if context.kinds[row] == Kind.TOOL_CALL:
+        if context.kinds.item(row) == Kind.TOOL_CALL:
             work.add(context, row)
-        elif context.kinds[row] == Kind.USER:
+        elif context.kinds.item(row) == Kind.USER:
             work.start_turn()
     if edits := _last_edits(context, rows, work):
         remarks = [remark for remark in remarks if remark.role is not RemarkRole.EDIT]
@@ -247,7 +247,7 @@ def _read(context: Context, rows: list[int], progress: Progress) -> tuple[list[R
     items = work.items
     if items[Topic.OPEN] and _is_planned_later(context, rows):
         items[Topic.OPEN], items[Topic.DONE] = {}, {}
-    if talk := [row for row in rows if Kind.USER <= context.kinds[row] <= Kind.TOOL_CALL]:
+    if talk := [row for row in rows if Kind.USER <= context.kinds.item(row) <= Kind.TOOL_CALL]:
         items[Topic.NEXT] = dict.fromkeys(_last_steps(context, talk), "")
     # An agent that repeats itself word for word is giving a stock notice.
     last = {
@@ -263,7 +263,7 @@ def _last_edits(context: Context, rows: Sequence[int], work: ToolActivity) -> li
     """
     paths: dict[str, list[str]] = {}
     for row in reversed(rows[-_IN_HAND:]):
-        if context.kinds[row] == Kind.TOOL_CALL and (edit := written_by(context, row)):
+        if context.kinds.item(row) == Kind.TOOL_CALL and (edit := written_by(context, row)):
             path, text = edit
             if relative(path, context.session.project) not in work.items[Topic.REMOVED]:
                 paths.setdefault(text, []).append(path)
@@ -294,11 +294,11 @@ def _names_to_keep(text: str) -> list[str]:
 
 def _last_steps(context: Context, talk: list[int]) -> list[str]:
     """Return lines that say what the agent was doing when the range ended, or none if it had finished its answer."""
-    turn = list(takewhile(lambda row: context.kinds[row] != Kind.USER, reversed(talk)))
-    turn = [row for row in turn if context.kinds[row] != Kind.THINKING]
+    turn = list(takewhile(lambda row: context.kinds.item(row) != Kind.USER, reversed(talk)))
+    turn = [row for row in turn if context.kinds.item(row) != Kind.THINKING]
     if not turn:
         return ["The last request has no answer yet."] if context.message(talk[-1]).is_request else []
-    calls = list(takewhile(lambda row: context.kinds[row] == Kind.TOOL_CALL, turn))
+    calls = list(takewhile(lambda row: context.kinds.item(row) == Kind.TOOL_CALL, turn))
     if not calls:
         return []
     made = [title_of(context, row) for row in calls[:_LAST_CALLS]]

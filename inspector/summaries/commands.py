@@ -111,7 +111,7 @@ def run_of(context: Context, call: int, edits: int) -> CommandRun | None:
     if not command or shell.only_looks(command) or outcome.status in (Status.REFUSED, Status.UNANSWERED):
         return None
     rows = [row for row in (outcome.row, result_of(context, call)) if row is not None]
-    outputs = (_edges(context.content(row).text) for row in rows if context.states[row] == State.LIVE)
+    outputs = (_edges(context.content(row).text) for row in rows if context.states.item(row) == State.LIVE)
     status, jobs = outcome.status, jobs_in(command)
     if status is Status.FAILED:
         gist = next(filter(None, map(cause_in, outputs)), "")

@@ -99,9 +99,9 @@ def _turn(
 ) -> Iterator[tuple[int, RemarkRole, str]]:
     """Yield the row, the role and the text of each passage in one turn that a summary may quote."""
     answer = tuple(row for row in answer if row in rows and not _NO_ANSWER.fullmatch(context.content(row).text))
-    is_heard = any(Kind.ASSISTANT <= context.kinds[row] <= Kind.TOOL_CALL for row in rows)
+    is_heard = any(Kind.ASSISTANT <= context.kinds.item(row) <= Kind.TOOL_CALL for row in rows)
     for row in rows:
-        kind = context.kinds[row]
+        kind = context.kinds.item(row)
         if kind == Kind.SUMMARY:
             yield row, RemarkRole.SUMMARY, context.content(row).text
         elif kind == Kind.USER:
@@ -163,10 +163,10 @@ def _plans_carried_out(context: Context, rows: Sequence[int]) -> set[int]:
 
 def _plan_in(context: Context, row: int) -> str:
     """Return the plan that a tool call puts to the user, or that a request hands to the agent, or an empty string."""
-    if context.kinds[row] == Kind.USER:
+    if context.kinds.item(row) == Kind.USER:
         text = context.content(row).text
         return text if text.startswith(PLAN_HANDED_OVER) else ""
-    if context.kinds[row] != Kind.TOOL_CALL or tools.purpose(context.message(row).tool) is not tools.Purpose.PLAN:
+    if context.kinds.item(row) != Kind.TOOL_CALL or tools.purpose(context.message(row).tool) is not tools.Purpose.PLAN:
         return ""
     plan = tools.arguments(context.content(row).text).get("plan")
     return plan if isinstance(plan, str) else ""

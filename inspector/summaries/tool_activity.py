@@ -86,7 +86,7 @@ class ToolActivity:
         if status is Status.REFUSED:
             return
         purpose, failed = tools.purpose(context.message(call).tool), status is Status.FAILED
-        if context.states[call] == State.LIVE or purpose_of(context, call) is Purpose.EDIT:
+        if context.states.item(call) == State.LIVE or purpose_of(context, call) is Purpose.EDIT:
             self._touch(context, call)
         if purpose_of(context, call) is Purpose.EDIT:
             self._edit(arguments, cause_in(context.content(result).text, is_edit=True) if failed else None)

@@ -1,15 +1,21 @@
 """The lines by which one text is found again in another, such as a line of a file in a later edit."""
 
+import re
+
 from inspector.tools.escapes import from_json
 from inspector.tools.output import LINE_NUMBER
 
 SHORTEST_LINE = 30
 """A shorter line, such as `return nil, err`, is written from habit and shows no need of an earlier one."""
+# A pattern that starts with a line feed is far quicker to search for than one that starts with `^`.
+_NUMBER_OF_A_LINE = re.compile(LINE_NUMBER.pattern.replace("^", "\n", 1))
 
 
 def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list[str]:
     """Each distinct line that is long enough, without its indent, its number or, unless kept, a diff's sign."""
     if is_call or text.count("\\n") > text.count("\n"):
         text = from_json(text)
-    lines = (line.lstrip(" \t" if keep_signs else " \t+-").rstrip() for line in LINE_NUMBER.sub("", text).split("\n"))
-    return list(dict.fromkeys(line for line in lines if len(line) >= SHORTEST_LINE))
+    indent = " \t" if keep_signs else " \t+-"
+    long = "\n".join([line for line in text.split("\n") if len(line) >= SHORTEST_LINE])
+    lines = [line.lstrip(indent).rstrip() for line in _NUMBER_OF_A_LINE.sub("\n", f"\n{long}").split("\n")]
+    return [line for line in dict.fromkeys(lines) if len(line) >= SHORTEST_LINE]

@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterator
 from functools import lru_cache
+from itertools import chain
+from string import ascii_letters, digits
 
+from inspector.text.hints import hinted_matches
 from inspector.text.randomness import looks_random
 from inspector.tools.escapes import unescaped
 
@@ -14,6 +17,8 @@ _WORD = re.compile(
     r"(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}",
     re.ASCII,
 )
+_IN_A_WORD = f"{ascii_letters}{digits}_./\\:-".encode()
+_OTHERS_TO_SPACES = bytes(byte if byte in _IN_A_WORD else ord(" ") for byte in range(256))
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 # A search prints the lines around a match as `api.py-328-text`.
@@ -27,7 +32,7 @@ _CALL = r" [&*!]?[A-Za-z_][\w.:]*+(?:\(.{0,200}[(){},;]|\(|\{)\r?$"
 _ASSIGNED = re.compile(rf"=(?!{_CALL})[ \t]*+(?:{_QUOTED}\S*|[^\s=]\S*)", re.MULTILINE)
 _SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credential|cookie"
 _HINTS_OF_A_SECRET = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie", "bearer", "://")
-"""Whatever `_LABELLED_AS_SECRET` matches holds one of these."""
+"""Whatever `_LABELLED_AS_SECRET` matches starts with one of these, or with a hyphen and one of these."""
 _LABELLED_AS_SECRET = re.compile(
     # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
     rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))"""
@@ -50,7 +55,25 @@ _SHORTEST_KEY = 12
 
 def names_in(text: str) -> Counter[str]:
     """How often each name occurs, in order of first appearance."""
-    return Counter(filter(is_name, _WORD.findall(without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text))))))
+    return Counter(chain.from_iterable(map(_names_in_run, _runs_in(text))))
+
+
+def names_among(text: str, wanted: Container[str]) -> Iterator[str]:
+    """Yield each of the wanted names that a text holds. This is quicker than `names_in`, as it judges no other word."""
+    runs = b" ".join([run for run in set(_runs_in(text)) if len(run) >= _SHORTEST]).decode()
+    return filter(is_name, filter(wanted.__contains__, _WORD.findall(runs)))
+
+
+def _runs_in(text: str) -> list[bytes]:
+    """Split a text, less its values, into runs of the characters that a name can hold."""
+    plain = without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text)))
+    return plain.encode("ascii", "replace").translate(_OTHERS_TO_SPACES).split()
+
+
+@lru_cache(maxsize=1 << 16)
+def _names_in_run(run: bytes) -> tuple[str, ...]:
+    """Return the names in one of `_runs_in`. Most runs recur, so this is cached."""
+    return tuple(filter(is_name, _WORD.findall(run.decode())))
 
 
 def symbols_in(text: str) -> list[str]:
@@ -84,12 +107,11 @@ def _is_opaque(word: str) -> bool:
 
 def without_values(text: str, shows_gaps: bool = False) -> str:
     """The text less whatever stands after `=`, or after a word such as "password:", or for the user in an address."""
-    lines, lower = text.split("\n"), text.lower()
-    hints = [hint for hint in _HINTS_OF_A_SECRET if hint in lower]
-    lower_lines = lower.split("\n") if hints else []
-    for at in {at for hint in hints for at, line in enumerate(lower_lines) if hint in line}:
-        lines[at] = _LABELLED_AS_SECRET.sub(r"\g<label> … " if shows_gaps else r"\g<label> ", lines[at])
-    return _ASSIGNED.sub("=…" if shows_gaps else " ", "\n".join(lines))
+    parts, end = [], 0
+    for found in hinted_matches(_LABELLED_AS_SECRET, text, _HINTS_OF_A_SECRET):
+        parts += text[end : found.start()], found["label"] or "", " … " if shows_gaps else " "
+        end = found.end()
+    return _ASSIGNED.sub("=…" if shows_gaps else " ", "".join([*parts, text[end:]]))
 
 
 def without_secrets(text: str) -> str:

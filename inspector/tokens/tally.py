@@ -1,9 +1,10 @@
 """Raw tiktoken counts of a session's rows. Counting means loading text, so it is done only where it is asked for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
@@ -29,6 +30,8 @@ class Tally:
     """The other rows are guessed from their length."""
     documents: Flags
     """The rows that hold a PDF, whose guessed size is among `images`."""
+    row_facts: dict[object, tuple[Flags, NDArray[np.object_]]] = field(default_factory=dict, repr=False)
+    """The table of each `cached_per_row` function. It is kept here, as every ledger of one reading has this tally."""
 
     @classmethod
     def guess(cls, session: Session) -> "Tally":

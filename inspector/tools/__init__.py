@@ -36,9 +36,10 @@ REMOVING_WORDS = {"delete", "remove"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "filename", "file")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
+_PATCH_HEADING = re.compile(r"\*\*\* (?P<verb>Add|Update|Delete|Move) (?:File|to): ")
 # In an escaped patch a file's line ends as the one before it did; in a plain one, `\n` is a part of a Windows path.
 _PATCHED_FILE = re.compile(
-    r"(?:(?P<plain>^[ \t+]*+)|(?<!\\)(?P<end>\\++n))?\*\*\* (?P<verb>Add|Update|Delete|Move) (?:File|to): "
+    rf"(?:(?P<plain>^[ \t+]*+)|(?<!\\)(?P<end>\\++n))?{_PATCH_HEADING.pattern}"
     r"(?P<path>.+?)"
     r"(?:\r?$|(?(plain)$|(?<!\\)(?:\\++r)?(?(end)(?P=end)|\\n)))",
     re.MULTILINE,
@@ -102,8 +103,19 @@ def patched_paths(text: str, only: str = "") -> list[str]:
 
 def patch_headings(text: str) -> list[tuple[str, str]]:
     """Return the verb and the path of each heading of a patch. A "Move" gives the new path of the file before it."""
-    matches = _PATCHED_FILE.finditer(text) if " File: " in text else ()
-    return [(match["verb"], _DOUBLED_BACKSLASH.sub(r"\\", match["path"])) for match in matches]
+    if " File: " not in text:
+        return []
+    headings, end = [], 0
+    # The whole pattern is slow to search for, so it is tried only from just before each heading.
+    while heading := _PATCH_HEADING.search(text, end):
+        start = heading.start()
+        while start > end and text[start - 1] in " \t+\\n":
+            start -= 1
+        if (match := _PATCHED_FILE.search(text, start)) is None:
+            break
+        headings.append((match["verb"], _DOUBLED_BACKSLASH.sub(r"\\", match["path"])))
+        end = match.end()
+    return headings
 
 
 @lru_cache(maxsize=1)

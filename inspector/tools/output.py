@@ -88,7 +88,12 @@ def starts_with_wrapper(text: str) -> bool:
 
 def bad_status(output: str) -> re.Match[str] | None:
     """Find the line of an output that gives an exit status other than 0. Only the output's two ends are searched."""
-    return _BAD_STATUS.search(output[:_STATUS_REACH]) or _BAD_STATUS.search(output, max(0, len(output) - _STATUS_REACH))
+    for start in dict.fromkeys((0, max(0, len(output) - _STATUS_REACH))):
+        part = output[start : start + _STATUS_REACH]
+        # Every such line has one of these words, which are far quicker to search for.
+        if ("xit" in part or "failed" in part) and (found := _BAD_STATUS.search(output, start, start + _STATUS_REACH)):
+            return found
+    return None
 
 
 def exited_well(output: str) -> bool:

@@ -141,7 +141,7 @@ def _pieces(context: Context, row: int) -> Iterator[tuple[Clearable, Ints]]:
     if not blocks:
         yield (
             Clearable(row, 0, tokens, source),
-            _as_array(context.stubs[row], context.kinds[row] == Kind.TOOL_CALL.value),
+            _as_array(context.stubs[row], context.kinds.item(row) == Kind.TOOL_CALL),
         )
         return
     characters = [max(1, edges[block + 1] - edges[block]) for block in blocks]

@@ -98,7 +98,7 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
 
 
 def _saving(context: Context, piece: Clearable, pieces_in_row: int) -> float:
-    if context.kinds[piece.row] == Kind.TOOL_CALL.value:
+    if context.kinds.item(piece.row) == Kind.TOOL_CALL:
         stub: float = NOTE_TOKENS
     else:
         stub = bare_stub_tokens(context, piece.row) + POINTER_TOKENS if pieces_in_row == 1 else _GAP_TOKENS
@@ -110,7 +110,7 @@ def _with_calls_last(context: Context, order: list[tuple[Clearable, float]]) -> 
     units = context.ledger.units
     last = {units[piece.row]: at for at, (piece, _) in enumerate(order)}
     turns = [
-        last[units[piece.row]] if context.kinds[piece.row] == Kind.TOOL_CALL.value else at
+        last[units[piece.row]] if context.kinds.item(piece.row) == Kind.TOOL_CALL else at
         for at, (piece, _) in enumerate(order)
     ]
     moved = sorted(range(len(order)), key=lambda at: (turns[at], at != turns[at]))
@@ -165,5 +165,5 @@ def _cheapest_first(
 def _picture_cost(context: Context, row: int, chance: float) -> float:
     """A picture counts as text of its size. One that the user gave cannot be fetched again, so it is held longer."""
     age = context.call - context.ledger.counts.timing.first_call[row]
-    is_held = context.kinds[row] == Kind.USER.value and age <= _GIVEN_PICTURE_CALLS
+    is_held = context.kinds.item(row) == Kind.USER and age <= _GIVEN_PICTURE_CALLS
     return max(chance * _LINES_PER_TOKEN, _IN_USE if is_held else 0)

@@ -141,8 +141,8 @@ class Search:
     def _with_snips(self, choice: Choice, grouping: RowGroups, needed: Collection[int]) -> Choice:
         """Oldest first. No summary makes up for a snip, so it takes no request, nor the reply that one answers."""
         context, tokens = choice.context, choice.outcome.tokens
-        rows = [row for row in grouping.rows if context.kinds[row] != Kind.SYSTEM.value]
-        talk = [row for pair in pairwise(rows) if context.kinds[pair[1]] == Kind.USER for row in pair]
+        rows = [row for row in grouping.rows if context.kinds.item(row) != Kind.SYSTEM]
+        talk = [row for pair in pairwise(rows) if context.kinds.item(pair[1]) == Kind.USER for row in pair]
         grouping.protect(dict.fromkeys([*talk, *needed, *choice.removed], Protection.PINNED))
         runs = [run for run in grouping.safe_runs() if tokens[grouping.rows[run[0] : run[-1]]].sum() >= _SMALLEST_SNIP]
         numbered = [(number, group) for number, run in enumerate(runs) for group in grouping.groups(run)]
@@ -259,4 +259,4 @@ def _can_be_shortened(context: Context, row: int) -> bool:
 
 def _instructions(context: Context, rows: Sequence[int]) -> list[int]:
     """Injected context is either a short reminder, or instructions that the agent may still be following."""
-    return [row for row in rows if context.kinds[row] == Kind.SYSTEM.value and context.tokens[row] > _LONGEST_REMINDER]
+    return [row for row in rows if context.kinds.item(row) == Kind.SYSTEM and context.tokens[row] > _LONGEST_REMINDER]

@@ -127,7 +127,7 @@ def _snips(choice: Choice) -> Iterator[tuple[Stage, _StepPart]]:
         elif not work.isdisjoint(snip.rows):
             yield Stage.WORK, _StepPart(snip, saving, int(turns[snip.rows[0]]), _TURNS)
         else:
-            calls = [row for row in snip.rows if context.kinds[row] == Kind.TOOL_CALL.value]
+            calls = [row for row in snip.rows if context.kinds.item(row) == Kind.TOOL_CALL]
             largest = max(calls, key=context.tokens.__getitem__)
             files = {_file_of(context, call) for call in calls}
             subject = (files.pop() if len(files) == 1 else "") or largest
@@ -218,7 +218,7 @@ def _subject(context: Context, rows: Sequence[int], subject: str | int) -> str:
 @cached_per_row
 def _file_of(context: Context, call: int) -> str:
     """The one file that a call reads or changes, if there is just one."""
-    if context.kinds[call] != Kind.TOOL_CALL.value:
+    if context.kinds.item(call) != Kind.TOOL_CALL:
         return ""
     text = context.original(call).text
     files = set(tools.files_named(text) or shell.files_read(tools.command(text)))

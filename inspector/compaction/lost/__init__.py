@@ -23,9 +23,10 @@ NOTHING_ESSENTIAL = "None of your rules or decisions, and no file that was being
 def what_was_lost(context: Context, progress: Progress = no_progress) -> list[Lost]:
     """The items by kind, and within a kind the newest first. Rows that have been brought back are not among them."""
     numbers, remains, found = compactions(context.session), Remains(context), list[Lost]()
+    read: dict[int, list[str]] = {}
     for done, number in enumerate(numbers):
         progress(done / len(numbers))
-        found += _lost_in(remains, number, is_newest=number == numbers[-1])
+        found += _lost_in(remains, number, read, is_newest=number == numbers[-1])
     order, found = list(LostKind), [_as_redacted(context, item) for item in found]
     return sorted(found, key=lambda item: (order.index(item.kind), -item.cost, -max(item.rows, default=0)))
 
@@ -36,7 +37,7 @@ def _as_redacted(context: Context, item: Lost) -> Lost:
     return item._replace(title=title, reason=reason, quotes=tuple(quotes))
 
 
-def _lost_in(remains: Remains, number: int, is_newest: bool) -> list[Lost]:
+def _lost_in(remains: Remains, number: int, read: dict[int, list[str]], is_newest: bool) -> list[Lost]:
     context = remains.context
     rows = sorted(context.cuts[number].rows)
     # What the user brought back and then cut is no longer the agent's doing, and is not offered again.
@@ -47,7 +48,7 @@ def _lost_in(remains: Remains, number: int, is_newest: bool) -> list[Lost]:
     words = list(lost_words(remains, number, sorted([*gone, *heard])))
     finders = (answers_asked_for, *((request_in_hand, files_in_hand, answers_in_hand) if is_newest else ()))
     work = [item for find in finders for item in find(remains, number, rows) if gone.issuperset(item.rows)]
-    fetched = sorted(refetched(context, number, sorted(gone)), key=lambda item: -item.cost)
+    fetched = sorted(refetched(context, number, sorted(gone), read), key=lambda item: -item.cost)
     # A message is listed once, by the item that quotes most of it.
     decisions = [item for item in words if item.kind is LostKind.DECISION]
     items, listed = [], set[int]()

@@ -7,6 +7,7 @@ from inspector import tools
 from inspector.compaction.lost.item import LARGEST_ESSENTIAL, Lost, LostKind
 from inspector.compaction.lost.remains import Remains, bare_words
 from inspector.context.deeds import Status, files_of, is_users_output, outcome_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
 from inspector.model.message import Kind
@@ -73,7 +74,7 @@ def answers_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator
 
 def _answers_among(context: Context, rows: Sequence[int]) -> list[tuple[int, ...]]:
     """The rows of each final answer that lies wholly among these, oldest first."""
-    found = (turn_at(context.ledger, row).answer for row in rows if context.kinds[row] == Kind.ASSISTANT)
+    found = (turn_at(context.ledger, row).answer for row in rows if context.kinds.item(row) == Kind.ASSISTANT)
     taken = set(rows)
     return [answer for answer in dict.fromkeys(found) if answer and taken.issuperset(answer)]
 
@@ -89,7 +90,7 @@ def _answer(remains: Remains, cut: int, rows: tuple[int, ...], text: str, reason
 
 
 def _approved_plan(context: Context, row: int) -> str:
-    if context.kinds[row] != Kind.TOOL_CALL or tools.purpose(context.message(row).tool) is not tools.Purpose.PLAN:
+    if context.kinds.item(row) != Kind.TOOL_CALL or tools.purpose(context.message(row).tool) is not tools.Purpose.PLAN:
         return ""
     plan = tools.arguments(context.original(row).text).get("plan")
     return plan if isinstance(plan, str) and outcome_of(context, row).status is Status.SUCCEEDED else ""
@@ -98,18 +99,21 @@ def _approved_plan(context: Context, row: int) -> str:
 def answers_asked_for(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lost]:
     """The long answers that a request after the compaction points back to, as in "show me the review again"."""
     context = remains.context
-    later = (row for row in context.requests.tolist() if row > rows[-1] and context.message(row).is_request)
-    pointing = {
-        row: text for row in later if _POINTS_BACK.search(text := context.session.typed(row)[:_LONGEST_POINTER])
-    }
+    pointing = _pointing_back.among(context, context.requests[context.requests > rows[-1]])
     answers = _answers_among(context, rows) if pointing else []
     texts = {each: _text_of(context, each) for each in answers}
     topics = {each: _topics(text) for each, text in texts.items()}
-    for row, request in pointing.items() if answers else ():
-        asked = _topics(_POINTS_BACK.sub(" ", request))
+    for row, asked in pointing.items() if answers else ():
         best = max(reversed(answers), key=lambda each: len(asked & topics[each]))
         if len(asked & topics[best]) >= max(2, len(asked) / 2):
             yield from _answer(remains, cut, best, texts[best], f"You seem to come back to it at row {row + 1:,}.")
+
+
+@cached_per_row
+def _pointing_back(context: Context, row: int) -> set[str]:
+    """Return the topics of a request that points back to something said earlier. Any other row has none."""
+    request = context.session.typed(row)[:_LONGEST_POINTER] if context.message(row).is_request else ""
+    return _topics(_POINTS_BACK.sub(" ", request)) if _POINTS_BACK.search(request) else set()
 
 
 def _topics(text: str) -> set[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from inspector import tools
 from inspector.compaction.lost.item import Lost, LostKind
 from inspector.context.deeds import call_of, command_of, purpose_of, tool_of
+from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.session import Action
@@ -22,15 +23,22 @@ _SAME_SHARE = 0.6
 _SMALLEST_OUTPUT, _SMALLEST_COST = 100, 500
 
 
-def refetched(context: Context, number: int, rows: Sequence[int]) -> Iterator[Lost]:
-    """An item for each file or tool. Its cost counts only the lines that came again, and each of them once."""
-    sources = {line: row for row in rows if _only_fetches(context, row) for line in _lines(context, row)}
+def refetched(context: Context, number: int, rows: Sequence[int], read: dict[int, list[str]]) -> Iterator[Lost]:
+    """Yield an item for each file or tool. Its cost counts only the lines that came again, and each of them once.
+
+    The outputs that follow one compaction are those that the next one takes, so `read` carries their lines over.
+    """
+    taken = (row for row in rows if _only_fetches(context, row))
+    sources = {line: row for row in taken for line in (read[row] if row in read else _lines(context, row))}
+    read.clear()
     earlier: dict[str, set[int]] = defaultdict(set)
     later: dict[str, list[int]] = defaultdict(list)
     costs: Counter[str] = Counter()
     for row, is_kept in _sent_until_next_summary(context, number) if sources else ():
-        lines = _lines(context, row) if is_kept or _only_fetches(context, row) else []
-        again = Counter(sources.pop(line) for line in lines if line in sources)
+        if not (is_kept or _only_fetches(context, row)):
+            continue
+        lines = read[row] = _lines(context, row)
+        again = Counter(map(sources.pop, filter(sources.__contains__, lines)))
         if not is_kept and again and again.total() >= _SAME_SHARE * len(lines):
             source = again.most_common(1)[0][0]
             subject = _subject(context, source)
@@ -57,9 +65,14 @@ def _sent_until_next_summary(context: Context, number: int) -> Iterator[tuple[in
     yield from ((row, False) for row in np.flatnonzero(came).tolist())
 
 
+@cached_per_row
 def _only_fetches(context: Context, row: int) -> bool:
     """Running the tests again is new work, whatever they print."""
-    if context.kinds[row] != Kind.TOOL_RESULT or context.sizes[row] < _SMALLEST_OUTPUT or context.message(row).error:
+    if (
+        context.kinds.item(row) != Kind.TOOL_RESULT
+        or context.sizes[row] < _SMALLEST_OUTPUT
+        or context.message(row).error
+    ):
         return False
     purpose = purpose_of(context, row)
     if purpose is tools.Purpose.COMMAND:

@@ -32,7 +32,7 @@ class Remains:
         context = self.context
         texts = []
         for row in context.sent.tolist():
-            if context.kinds[row] in _TALK:
+            if context.kinds.item(row) in _TALK:
                 texts.append(context.content(row).text)
             elif context.message(row).holds_users_words and row not in context.stubs:
                 texts.append(context.session.typed(row))
@@ -41,5 +41,5 @@ class Remains:
     @cached_property
     def _work(self) -> str:
         context = self.context
-        rows = (row for row in context.sent.tolist() if context.kinds[row] in (Kind.TOOL_CALL, Kind.SYSTEM))
+        rows = (row for row in context.sent.tolist() if context.kinds.item(row) in (Kind.TOOL_CALL, Kind.SYSTEM))
         return "\n".join(context.content(row).text for row in rows if not context.message(row).standing)

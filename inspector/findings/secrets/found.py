@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from inspector import tools
 from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
@@ -20,9 +22,9 @@ def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no
     """Map each secret in the original text of these rows to the rows that hold it, unless an edit has masked it."""
     found: dict[Secret, list[int]] = defaultdict(list)
     first: dict[tuple[str, ...], Secret] = {}
-    for done, row in enumerate(rows):
-        progress(done / len(rows))
-        for secret in _secrets_of(context, row):
+    held = _secrets_of.among(context, np.array(rows, dtype=np.int64), progress)
+    for row in filter(held.__contains__, rows):
+        for secret in held[row]:
             found[first.setdefault(secret.parts, secret)].append(row)
     return {it: rows for it, rows in found.items() if all(masked(part, context.masks) == part for part in it.parts)}
 
@@ -91,5 +93,5 @@ def readable(value: Any, key: str = "") -> Iterator[str]:
 @cached_per_row
 def _secrets_of(context: Context, row: int) -> list[Secret]:
     text = context.original(row).text
-    is_json = context.kinds[row] in (Kind.TOOL_CALL, Kind.TOOL_RESULT) and text.startswith("{")
+    is_json = context.kinds.item(row) in (Kind.TOOL_CALL, Kind.TOOL_RESULT) and text.startswith("{")
     return secrets_in("\n".join(readable(text)) if is_json else text) if text else []

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.model.masking import REDACTED
 from inspector.storage import cache_folder
+from inspector.text.hints import hinted_matches
 from inspector.text.randomness import looks_random
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ _ASSIGNMENT = re.compile(
     r"(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|SECRET|TOKEN|API_?KEY|(?:SECRET|PRIVATE|ACCESS)_KEY)="
     r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&]{8,200})(?=\\?["']|\\n|[\s;]|$)"""
 )
+_END_OF_A_VARIABLE = re.compile(r"=(?<=[A-Z]{3}=)")
+"""Every `_ASSIGNMENT` holds this, which is far quicker to search for."""
 # A settings file, a header or a flag labels its value too. So does code, so here the value must also look random.
 _LABELLED = re.compile(
     r"(?:(?:password|passwd|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:api|auth|access|refresh)[_-]?token)"
@@ -44,7 +47,8 @@ _LABELLED = re.compile(
     r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&][^\s"'`\\(){}\[\]<>,;|]{7,199})(?=\\?["']|\\n|[\s,;`]|$)""",
     re.IGNORECASE,
 )
-_LABELS = ("pass", "secret", "key", "token", "bearer", "mysql", "mariadb")
+_LABELS = ("pass", "secret", "api", "private", "access", "auth", "refresh", "-password", "sshpass", "mysql", "mariadb")
+"""Every match of `_LABELLED` starts with one of these, or with a hyphen before it."""
 _PLACEHOLDER = re.compile(
     r"your|example|sample|dummy|fake|test|mock|change|placeholder|redacted|secret$|token$|password$|key$"
     r"|xxx|\*\*\*|\.\.\.|…|^[a-z]{1,11}$|^[/~.%]|://|^(?-i:[A-Z_]+)$|^\w+(?:\.[a-z_]\w*)+$",
@@ -106,15 +110,14 @@ def _scanned(text: str) -> Iterator[Secret]:
 
 def _assigned(text: str) -> Iterator[Secret]:
     """Yield the values that a text assigns to variables such as `DB_PASSWORD`, unless they look like placeholders."""
-    for match in _ASSIGNMENT.finditer(text) if "=" in text else ():
+    for match in _ASSIGNMENT.finditer(text) if _END_OF_A_VARIABLE.search(text) else ():
         if not _PLACEHOLDER.search(match["value"]):
             yield Secret("Password or key in a variable", (match["value"],))
 
 
 def _labelled(text: str) -> Iterator[Secret]:
     """Yield the random-looking values that follow a label such as `password:` or `--password`."""
-    lines = (line for line in text.split("\n") if any(map(line.lower().__contains__, _LABELS)))
-    for value in (match["value"] for line in lines for match in _LABELLED.finditer(line)):
+    for value in (match["value"] for match in hinted_matches(_LABELLED, text, _LABELS)):
         if not _PLACEHOLDER.search(value) and looks_random(value):
             yield Secret("Password or key in a setting", (value,))
 

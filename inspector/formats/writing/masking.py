@@ -5,10 +5,12 @@ The masks reach every text in the file, so no writer needs to know about them.
 
 import json
 import re
+import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from inspector.files import database
 from inspector.model.errors import SaveError
@@ -32,7 +34,12 @@ def mask_file(path: Path, several: Sequence[Masks]) -> None:
     elif path.suffix in _PLAIN_TEXT:
         path.write_bytes(masked(path.read_bytes().decode("utf-8", "replace"), several).encode())
     else:
-        path.write_bytes(b"\n".join(_masked_json(line, several) for line in path.read_bytes().split(b"\n")))
+        with path.open("r+b") as file, TemporaryFile(dir=path.parent) as rewritten:
+            rewritten.writelines(_masked_json(line, several) for line in file)
+            rewritten.seek(0)
+            file.seek(0)
+            shutil.copyfileobj(rewritten, file)
+            file.truncate()
 
 
 def _masked_json(line: bytes, several: Sequence[Masks]) -> bytes:

@@ -165,7 +165,7 @@ def _tried(
 def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], progress: Progress) -> Handover:
     """Fit plans in the old agent's tokens, so its target is scaled, and corrected by what the new file measures."""
     # Thinking stays behind anyway, so the plan must not count on dropping it.
-    if thinking := tuple(row for row in context.sent.tolist() if context.kinds[row] == Kind.THINKING):
+    if thinking := tuple(row for row in context.sent.tolist() if context.kinds.item(row) == Kind.THINKING):
         context = after(context, Drop(thinking))
     carried = int(context.tokens.sum()) - context.by_kind[Kind.SYSTEM]
     scale = carried / (whole.tokens - whole.arrived.context.overhead)

@@ -88,7 +88,7 @@ def _rows_by_file(context: Context) -> dict[int, list[int]]:
     for cut in context.cuts.values():
         if cut.author is Author.USER and cut.intent is Intent.SPACE:
             for row, text in _rows_and_their_texts(context, cut):
-                is_worth_reading = context.kinds[row] != Kind.THINKING and not context.message(row).standing
+                is_worth_reading = context.kinds.item(row) != Kind.THINKING and not context.message(row).standing
                 if (number := file_number(text)) and is_worth_reading and not _is_forgotten(context, row):
                     rows[number][row] = None
     return {number: sorted(some, key=context.places.__getitem__) for number, some in rows.items()}

@@ -36,7 +36,7 @@ def is_redacted(context: Context) -> bool:
 def for_a_copy(context: Context, leave_out: bool) -> Context:
     """The context as a copy will send it. An ordinary copy keeps everything, so that it can be restored."""
     if leave_out:
-        cleared = [row for row in _cleared_by_user(context) if context.states[row] == State.CLEARED]
+        cleared = [row for row in _cleared_by_user(context) if context.states.item(row) == State.CLEARED]
         bare = {row: stub for row in cleared if (stub := bare_stub(context, row)) != context.stubs[row]}
         context = after(context, Clear(tuple(bare), tuple(bare.values()))) if bare else context
     if leave_out or is_redacted(context):
@@ -98,7 +98,7 @@ def title_without_cut_text(context: Context, title: str) -> str:
     texts = (" ".join(context.content(row).text.split()) for row in context.sent.tolist())
     if not has_cuts(context) or any(words in text for text in texts):
         return masked(title, context.masks)
-    requests = (context.content(row).text for row in context.sent.tolist() if context.kinds[row] == Kind.USER)
+    requests = (context.content(row).text for row in context.sent.tolist() if context.kinds.item(row) == Kind.USER)
     return title_from(map(context.session.as_typed, requests)) or f"{context.session.agent} session"
 
 
@@ -125,7 +125,7 @@ def _without_pointers(context: Context, rows: Sequence[int]) -> list[tuple[str, 
     """Each line in these rows that sends the model to the original transcript or to saved text, with nothing."""
     lines = []
     for row in rows:
-        kind = context.kinds[row]
+        kind = context.kinds.item(row)
         if kind in (Kind.SUMMARY, Kind.SNIP_MARKER) or row in context.stubs or not context.message(row).tool_id:
             text = masked(context.stubs[row], context.masks) if row in context.stubs else context.content(row).text
             lines += pointers_in(text)
