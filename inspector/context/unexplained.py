@@ -55,7 +55,7 @@ def bounded(unexplained: int, rows: int, rows_measured: int) -> int:
 def calls_covered(timing: Timing, rows: Ints) -> tuple[int, int]:
     """The first and last call at which these rows entered the context. Dividers that edits added do not count."""
     recorded = rows[rows < len(timing.first_call)]
-    if np.isin(timing.kinds[recorded[-1:]], Kind.SUMMARY).all() and len(set(timing.first_call[recorded])) <= 1:
-        return 0, -1  # Rewording a summary takes nothing that came along with it.
     calls = timing.first_call[recorded]
+    if not len(calls) or (timing.kinds.item(recorded[-1]) == Kind.SUMMARY and calls.min() == calls.max()):
+        return 0, -1  # Rewording a summary takes nothing that came along with it.
     return int(calls.min()), int(calls.max())

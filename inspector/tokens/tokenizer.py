@@ -27,6 +27,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _elsewhere: Callable[[str], int | None] | None = None
 _lock = threading.Lock()
 _encoding: "tiktoken.Encoding | None" = None
+_has_built_a_part = False
 
 
 def count(text: str) -> int:
@@ -35,9 +36,14 @@ def count(text: str) -> int:
 
 
 def count_each(texts: Sequence[str]) -> list[int]:
-    """The same counts. For a command that needs only these, it avoids building the whole vocabulary."""
-    if _encoding or _elsewhere or not 0 < sum(map(len, texts)) < _MOST_FOR_A_PART:
+    """Return the `count` of each text. The first call builds only the part of the vocabulary that its texts need.
+
+    That is all that most commands count. A program that calls again is likely to go on, so it builds the whole.
+    """
+    global _has_built_a_part
+    if _encoding or _elsewhere or _has_built_a_part or not 0 < sum(map(len, texts)) < _MOST_FOR_A_PART:
         return [count(text) for text in texts]
+    _has_built_a_part = True
     pieces = [list(_pieces(text)) for text in texts]
     encode = _built(ranks_for("".join(chain.from_iterable(pieces)).encode())).encode_ordinary
     return [sum(len(encode(piece)) for piece in each) for each in pieces]
@@ -60,7 +66,9 @@ def load() -> "tiktoken.Encoding":
 def _built(ranks: dict[bytes, int]) -> "tiktoken.Encoding":
     import tiktoken
 
-    return tiktoken.Encoding("o200k_base", pat_str=WORD_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    encoding = tiktoken.Encoding("o200k_base", pat_str=WORD_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # Counting uses tiktoken's own copy, and this one holds 25 MB.
+    return encoding
 
 
 def _pieces(text: str) -> Iterator[str]:

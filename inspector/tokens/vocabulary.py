@@ -1,7 +1,7 @@
 """The bundled `o200k_base` table: whole, or only the part of it that some text could use."""
 
 import hashlib
-import itertools
+import io
 from binascii import a2b_base64
 
 from inspector.model.errors import InspectorError
@@ -12,7 +12,7 @@ TABLE_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d
 
 
 def all_ranks() -> dict[bytes, int]:
-    return dict(zip(map(a2b_base64, _table().split()[::2]), itertools.count()))
+    return {a2b_base64(line.partition(b" ")[0]): rank for rank, line in enumerate(io.BytesIO(_table()))}
 
 
 def ranks_for(text: bytes) -> dict[bytes, int]:

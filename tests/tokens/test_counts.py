@@ -104,8 +104,20 @@ def counted_with_a_part(texts):
     whole = [tokenizer.count(text) for text in texts]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tokenizer, "_encoding", None)
+        patch.setattr(tokenizer, "_has_built_a_part", False)
         assert tokenizer.count_each(texts) == whole
         assert tokenizer._encoding is None
+
+
+def test_a_program_that_counts_many_sessions_builds_a_part_of_the_vocabulary_only_once(monkeypatch):
+    whole = tokenizer.load()
+    built = []
+    monkeypatch.setattr(tokenizer, "_encoding", None)
+    monkeypatch.setattr(tokenizer, "_has_built_a_part", False)
+    monkeypatch.setattr(tokenizer, "_built", lambda ranks: built.append(len(ranks)) or whole)
+    for text in ("one session", "another", "a third", "a fourth"):
+        tokenizer.count_each([text])
+    assert len(built) == 2 and built[0] < built[1] / 10
 
 
 @settings(max_examples=12)
