@@ -3,8 +3,8 @@
     python -m tests.benchmarks.side_by_side OTHER_CHECKOUT FILE_OR_FOLDER... [-c "COMMAND FLAGS"]... [--runs N]
 
 `git worktree add OTHER_CHECKOUT COMMIT` makes the other checkout, which runs with this Python and its libraries. In a
-command, OUT stands for an empty folder. Each command starts in both checkouts at the same moment, so that a busy machine
-slows both alike. It gets a fresh home, which holds only what an installation makes once. This needs Linux.
+command, OUT stands for an empty folder. Each command starts in both checkouts at the same moment, so that a busy
+machine slows both alike. It gets a fresh home, which holds only what an installation makes once. This needs Linux.
 """
 
 import argparse
