@@ -36,9 +36,14 @@ def beside_agents_summary(policy: Policy, ledger: Ledger, window: Window) -> Pol
     """Return the policy with the compress stage that this session's agent would really fall back on.
 
     Installing a policy does not change that stage, which follows the agent's version, its model and the user's setting.
+    The extension overrides a setting that is below the fit stage's threshold, for as long as the policy can run.
     """
     own, source = _policy_and_source(ledger, window)
-    return structs.replace(policy, compress=(own if source == "setting" else default_policy(ledger, window)).compress)
+    stage = default_policy(ledger, window).compress
+    if source == "setting":
+        wanted = max(own.compress.line(window.size), policy.fit.line(window.size))
+        stage = structs.replace(stage, limit=min(wanted, stage.line(window.size)))
+    return structs.replace(policy, compress=stage)
 
 
 def default_policy(ledger: Ledger, window: Window) -> Policy:

@@ -13,6 +13,7 @@ from inspector.replay.assumptions import Assumptions
 from inspector.replay.inside import fitting_at
 from inspector.replay.ladder import replay
 from inspector.replay.results import ReplayEvaluator
+from inspector.replay.session_policy import beside_agents_summary
 from tests.support.logs import SIGNING, ClaudeLog, words
 from tests.support.opening import ask, opened
 from tests.support.replaying import WINDOW, fired, long_log, replayed, timeline_of
@@ -116,6 +117,15 @@ def test_a_fit_pays_for_no_model_call_but_loses_the_cache_from_its_first_edit(tm
     assert (result.compactions, result.fits, result.other_edits, result.charges.tokens.summaries) == (1, 1, 0, 0)
     cache_kept = evaluator.result(replace(run, events=(event._replace(intact=event.after),)))
     assert cache_kept.charges.tokens.cache_read - result.charges.tokens.cache_read == event.after - event.intact
+
+
+@pytest.mark.parametrize(("threshold", "fallback"), [(50_000, 87_000), (120_000, 120_000)])
+def test_the_summary_falls_due_at_the_users_setting_but_not_before_the_fit(home, tmp_path, threshold, fallback):
+    (home / ".claude").mkdir(exist_ok=True)
+    (home / ".claude/settings.json").write_text('{"autoCompactWindow": 120000}')
+    document = opened(long_log(5).write(tmp_path / "session.jsonl"))
+    policy = beside_agents_summary(fitting_at("claude-code", threshold), document.loaded.ledger, document.window)
+    assert policy.lines(document.window.size) == {"fit": threshold, "compress": fallback}
 
 
 def test_the_command_sets_and_sweeps_it(tmp_path, capsys):
