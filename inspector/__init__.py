@@ -7,7 +7,7 @@ in any release; programs should use the command line and its JSON, which stay co
 import os
 from collections.abc import Sequence
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__", "main"]
 
 
