@@ -1,8 +1,9 @@
 """The peak memory and CPU time of exporting long sessions as Markdown, through the command line. Linux only.
 
-usage: python -m tests.benchmarks.exporting [CHECKOUT...]     (other checkouts, to measure side by side)
+usage: python -m tests.benchmarks.exporting [--copies-of SESSION.jsonl] [CHECKOUT...]
 """
 
+import argparse
 import hashlib
 import os
 import subprocess
@@ -10,13 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.samples import DATA
-
 BAR_MIB = 250
 HERE = Path(__file__).resolve().parents[2]
 SESSIONS = {"long outputs": ["--outputs", "36"], "short rows": ["--rows", "44500"]}
-if DATA.exists():
-    SESSIONS["copies of a real session"] = ["--megabytes", "37"]
 
 
 def measure(checkout, session):
@@ -34,19 +31,25 @@ def measure(checkout, session):
     return peak
 
 
-def main(*others):
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("checkouts", nargs="*", help="other checkouts, to measure side by side")
+    parser.add_argument("--copies-of", help="also measure 37 MB of copies of this Claude Code session")
+    options, sessions = parser.parse_args(), dict(SESSIONS)
+    if options.copies_of:
+        sessions["copies of a real session"] = ["--megabytes", "37", "--copies-of", options.copies_of]
     worst = 0
     with tempfile.TemporaryDirectory() as folder:
         session = Path(folder, "session.jsonl")
-        for name, size in SESSIONS.items():
+        for name, size in sessions.items():
             # In a process of its own, or this one's peak memory would be passed on.
             subprocess.run([sys.executable, "-m", "tests.benchmarks.sessions", session, *size], check=True)
             print(f"{name}, {session.stat().st_size / 1e6:.0f} MB", flush=True)
             worst = max(worst, measure(HERE, session))
-            for checkout in others:
+            for checkout in options.checkouts:
                 measure(checkout, session)
     return worst > BAR_MIB
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

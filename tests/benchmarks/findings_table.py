@@ -1,12 +1,13 @@
-"""The tokens that each kind of finding would free in the real sample sessions, net of stubs and markers.
+"""The tokens that each kind of finding would free in a folder of sessions, net of stubs and markers.
 
-    python -m tests.benchmarks.findings_table [--list]
+    python -m tests.benchmarks.findings_table FOLDER [--list]
 
 Each session is taken at its largest context, which is when somebody would ask what can go.
 """
 
 import argparse
 from collections import Counter
+from pathlib import Path
 
 from inspector.compaction.fix_findings import remedy
 from inspector.context.derive import derive
@@ -17,7 +18,6 @@ from inspector.findings.noise.feedback import Lessons
 from inspector.findings.noise.scan import noise, scan
 from inspector.findings.waste import waste
 from tests.support.opening import opened
-from tests.support.samples import DATA
 
 
 def freed(context, findings):
@@ -33,11 +33,12 @@ def line(name, context_tokens, tokens, numbers):
 
 def main():
     parser = argparse.ArgumentParser()
+    parser.add_argument("folder", type=Path, help="with a folder of session files for each agent")
     parser.add_argument("--list", action="store_true", help="print each finding, to be read against the session")
-    listing = parser.parse_args().list
+    options = parser.parse_args()
     bank, all_tokens, all_numbers, contexts = Bank(BuiltInEmbedder()), Counter(), Counter(), []
     print(f"| Session | Context | {' | '.join(FindingKind)} |\n{'| --- ' * (len(FindingKind) + 2)}|")
-    for path in sorted((DATA / "real").glob("*/*.json*")):
+    for path in sorted(options.folder.glob("*/*.json*")):
         ledger = opened(path).context.ledger
         context = derive(ledger, call=int(ledger.totals.argmax()))
         findings = waste(context) + noise(context, scan(context, bank, Lessons()), bank.embedder.threshold)
@@ -45,7 +46,7 @@ def main():
         numbers = Counter(finding.kind for finding in findings)
         if findings:
             print(line(f"{path.parent.name}/{path.stem}", context.total, tokens, numbers))
-        for finding in findings if listing else ():
+        for finding in findings if options.list else ():
             print(f"    {finding.kind} {[row + 1 for row in finding.rows]} {finding.tokens}: {finding.reason}")
         all_tokens.update(tokens)
         all_numbers.update(numbers)

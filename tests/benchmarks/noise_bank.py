@@ -1,6 +1,6 @@
 """Precision and recall of the noise bank on model-labelled messages.
 
-    python -m tests.benchmarks.noise_bank [--set development] [--model NAME] [--sweep] [--mistakes]
+    python -m tests.benchmarks.noise_bank [--sessions FOLDER] [--set NAME] [--model NAME] [--sweep] [--mistakes]
 
 Prototypes, lexicon, rules and thresholds are chosen on the development set. Whoever changes them after looking at the
 held-out set's mistakes must write a new held-out set.
@@ -20,7 +20,6 @@ from inspector.findings.noise.bank import Bank
 from inspector.findings.noise.feedback import Lessons
 from inspector.findings.noise.model import embedder_for
 from inspector.model.session import Address
-from tests.support.samples import DATA
 
 SETS = Path(__file__).parent / "noise"
 
@@ -35,18 +34,19 @@ def written(name):
     return {line["text"]: line["label"] == "noise" for line in table(name)}
 
 
-def real(name):
-    """The same for messages of the sample sessions, which are read in place."""
-    return {_text(line["file"], line["id"], line["kind"]): line["label"] == "noise" for line in table(f"{name}-real")}
+def real(name, folder):
+    """Return whether each labelled message of the public sessions in `folder` is noise."""
+    lines = table(f"{name}-real")
+    return {_text(folder / line["file"], line["id"], line["kind"]): line["label"] == "noise" for line in lines}
 
 
 @cache
-def _session(file):
-    return load(Address(DATA / "real" / file)).ledger.session
+def _session(path):
+    return load(Address(path)).ledger.session
 
 
-def _text(file, record, kind):
-    session = _session(file)
+def _text(path, record, kind):
+    session = _session(path)
     row = next(row for row, message in enumerate(session.messages) if (message.id, message.kind.key) == (record, kind))
     return session.content(row).text.strip()
 
@@ -62,12 +62,14 @@ def precision_and_recall(labels, flags):
 
 def main():
     parser = argparse.ArgumentParser()
+    parser.add_argument("--sessions", type=Path, help="the samples of docs/public-sessions.md, for their messages too")
     parser.add_argument("--set", default="held-out", choices=["held-out", "held-out-memory", "development"])
     parser.add_argument("--model", default="")
     parser.add_argument("--sweep", action="store_true")
     parser.add_argument("--mistakes", action="store_true")
     options = parser.parse_args()
-    from_sessions = real(options.set) if (SETS / f"{options.set}-real.tsv").exists() else {}
+    has_real = options.sessions and (SETS / f"{options.set}-real.tsv").exists()
+    from_sessions = real(options.set, options.sessions) if has_real else {}
     labels = written(options.set) | from_sessions
     bank = Bank(embedder_for(options.model))
     matches = bank.judge(list(labels), Lessons())

@@ -1,7 +1,7 @@
 """Make a long Claude Code session for the benchmarks.
 
 python -m tests.benchmarks.sessions OUT.jsonl --rows 100000      short rows, compacted whenever the window fills
-python -m tests.benchmarks.sessions OUT.jsonl --megabytes 100    copies of a real session, from ../shared/data
+python -m tests.benchmarks.sessions OUT.jsonl --megabytes 100 --copies-of SESSION.jsonl    copies of a real session
 python -m tests.benchmarks.sessions OUT.jsonl --outputs 37       that many megabytes, nearly all of them tool output
 """
 
@@ -11,7 +11,6 @@ import re
 from pathlib import Path
 
 from tests.support.logs import ClaudeLog, words
-from tests.support.samples import DATA
 
 _IDS = re.compile(r'\b[0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|(?<="msg_)\w{8}|(?<="toolu_)\w{8}')
 
@@ -41,8 +40,8 @@ def of_outputs(path, megabytes):
     path.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), "utf-8")
 
 
-def of_size(path, megabytes):
-    text = (DATA / "real/claude-code/v2.1.39-subagents.jsonl").read_text(encoding="utf-8").rstrip("\n")
+def of_size(path, megabytes, original):
+    text = original.read_text(encoding="utf-8").rstrip("\n")
     leaf, copy = None, 0
     with path.open("w", encoding="utf-8") as file:
         while file.tell() < megabytes * 1e6:
@@ -63,10 +62,13 @@ if __name__ == "__main__":
     size.add_argument("--rows", type=int)
     size.add_argument("--megabytes", type=int)
     size.add_argument("--outputs", type=int)
+    parser.add_argument("--copies-of", type=Path, help="the Claude Code session that --megabytes repeats")
     options = parser.parse_args()
+    if bool(options.megabytes) != bool(options.copies_of):
+        parser.error("--megabytes and --copies-of go together")
     if options.rows:
         of_rows(options.out, options.rows)
     elif options.outputs:
         of_outputs(options.out, options.outputs)
     else:
-        of_size(options.out, options.megabytes)
+        of_size(options.out, options.megabytes, options.copies_of)

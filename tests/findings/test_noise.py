@@ -212,8 +212,7 @@ def test_the_held_out_texts_were_not_there_to_choose_from(name):
 def test_precision_and_recall_on_the_held_out_set(bank, with_real_sessions):
     labels = noise_bank.written("held-out")
     if with_real_sessions:
-        sample("real")
-        labels |= noise_bank.real("held-out")
+        labels |= noise_bank.real("held-out", sample("real"))
     flags = noise_bank.flagged(bank.judge(list(labels), NONE), bank.threshold(NONE))
     precision, recall = noise_bank.precision_and_recall(labels, flags)
     assert len(labels) >= 200 and precision >= 0.95 and recall >= 0.6
