@@ -1,3 +1,4 @@
+import functools
 import os
 
 import pytest
@@ -61,6 +62,14 @@ def agent_home(tmp_path_factory, home):
         each.close()
 
 
+@pytest.fixture(scope="session")
+def written_by(tmp_path_factory):
+    """Return a function that gives the path of a session which the named agent wrote. Tests must not change it."""
+    from tests.support.real_agents.written import write_session
+
+    return functools.cache(lambda name: write_session(name, tmp_path_factory.mktemp("written")))
+
+
 def pytest_itemcollected(item):
-    if "agent_home" in item.fixturenames:
+    if {"agent_home", "written_by"} & set(item.fixturenames):
         item.add_marker("real_agent")

@@ -9,13 +9,6 @@ from tests.support.real_agents.install import RELEASES
 from tests.support.real_agents.models import ANSWER, scripted
 from tests.support.real_agents.terminal import Terminal
 
-ALLOWING_THE_SHELL = {
-    "Claude Code": ["--allowedTools", "Bash"],
-    "Gemini CLI": ["--yolo"],
-    "Qwen Code": ["--yolo"],
-    "Copilot CLI": ["--allow-all-tools"],
-}
-
 
 def test_a_command_has_only_loopback_and_none_of_the_tests_variables(agent_home, monkeypatch):
     monkeypatch.setenv("A_PRIVATE_KEY", "private")
@@ -29,7 +22,7 @@ def test_a_command_has_only_loopback_and_none_of_the_tests_variables(agent_home,
 @pytest.mark.parametrize("name", RELEASES)
 def test_the_agent_runs_a_scripted_command_and_we_read_the_session_that_it_writes(name, agent_home):
     home = agent_home(name, scripted(["seq 7001 7003"]))
-    done = home.ask("Count for me", *ALLOWING_THE_SHELL.get(name, ()))
+    done = home.ask("Count for me", *home.setup.allowing_the_shell)
     assert done.returncode == 0, done.output
     _, second = (request for request in done.requests if request.tools)
     assert "7002" in second.outputs[0]

@@ -142,6 +142,20 @@ def test_the_command_line_prints_the_prompt_and_brings_the_same_things_back(tmp_
     assert RULE in str(ask(capsys, "context", copy)) and ask(capsys, "lost", copy, "--prompt") == {"prompt": ""}
 
 
+def test_an_answer_that_the_user_asks_for_again_is_listed(tmp_path, capsys):
+    log = ClaudeLog()
+    log.user("Please look at this branch.")
+    log.reply(f"{REVIEW} The heron ledger drifts at midnight.")
+    for turn in range(4):
+        log.user(f"Now tidy part {turn}.")
+        log.reply(f"Part {turn} is tidy.")
+    log.compact("Some parts were tidied.")
+    log.user("Go back to the review findings from earlier, about the heron ledger")
+    log.reply("I no longer have them.")
+    path = log.write(tmp_path / "session.jsonl")
+    assert [item["rows"] for item in ask(capsys, "lost", path) if "come back to it" in item["reason"]] == [[2]]
+
+
 def test_a_real_review_that_the_user_asked_for_again_is_listed(capsys):
     items = ask(capsys, "lost", sample("real/claude-code/v2.0.76-compact.jsonl"))
     assert [item["rows"] for item in items if "come back to it" in item["reason"]] == [[79]]

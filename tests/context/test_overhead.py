@@ -8,7 +8,7 @@ from tests.support.built import BUILT
 from tests.support.logs import ClaudeLog
 from tests.support.opening import ask, opened
 from tests.support.overhead_logs import equipped
-from tests.support.samples import SHARED
+from tests.support.real_agents.equipped import MEMORY, equipped_session
 
 
 def named(capsys, path):
@@ -70,10 +70,10 @@ def test_the_view_adds_up_to_the_overhead_and_injected_rows_in_every_format(tmp_
     assert all(share.tokens > 0 for share in shares)
 
 
-@pytest.mark.parametrize("file", ["claude-code-2.1.358.jsonl", "codex-0.177.jsonl", "pi-1.10.jsonl"])
-def test_what_the_real_agents_were_given_is_found_by_name(capsys, file):
-    if not (path := SHARED / "samples/overhead" / file).exists():
-        pytest.skip("the samples in ../shared are absent")
-    parts = named(capsys, path)
+@pytest.mark.parametrize("name", ["Claude Code", "Codex", "pi"])
+def test_what_the_real_agents_were_given_is_found_by_name(capsys, agent_home, name):
+    parts = named(capsys, equipped_session(agent_home(name)))
     assert {("skill", "release-notes"), ("skill", "tide-tables"), ("mcp", "tickets")} <= parts.keys()
-    assert [tokens for (kind, _), tokens in parts.items() if kind == "memory"] == [pytest.approx(393, rel=0.15)]
+    # The stand-in reports a token for every four characters.
+    memory = [tokens for (kind, _), tokens in parts.items() if kind == "memory"]
+    assert memory == [pytest.approx(len(MEMORY) / 4, rel=0.15)]

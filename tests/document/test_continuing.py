@@ -3,8 +3,6 @@
 import base64
 import io
 import json
-import os
-import subprocess
 from operator import itemgetter
 from pathlib import Path
 
@@ -25,9 +23,10 @@ from tests.support.codex_logs import CodexLog, records_of
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import ask, opened, sent
 from tests.support.other_logs import write_json
-from tests.support.samples import SHARED
+from tests.support.real_agents.resuming import resume
 
 TARGETS = ("claude-code", "codex", "pi")
+AGENTS = {"claude-code": "Claude Code", "codex": "Codex", "pi": "pi 0.73"}
 
 
 def continued(document, to, folder, **choices):
@@ -99,32 +98,33 @@ def test_a_round_through_every_agent_changes_nothing_more_and_keeps_one_note(tmp
     assert all_text(document).count(HANDOVER_MARK) == 1 and document.title.count("From ") == 1
 
 
-def test_the_real_agents_send_all_of_it_at_each_stop_of_the_round(tmp_path):
-    if not (SHARED / "resume").exists() or not all(os.environ.get(f"{n}_BIN") for n in ("CLAUDE", "CODEX", "PI")):
-        pytest.skip("needs ../shared/resume, CLAUDE_BIN, CODEX_BIN and PI_BIN")
+def test_the_real_agents_send_all_of_it_at_each_stop_of_the_round(agent_home, tmp_path):
     document = with_images(tmp_path / "original.jsonl")
     said = [text for kind, text in sent(document.context) if kind in ("user", "assistant", "tool_result")]
     for to in ("codex", "pi", "claude-code"):
         document = continued(document, to, tmp_path)[1]
-        request, at = resumed(to, document.session.address.path, tmp_path), 0
+        request, at = json.dumps(resume(agent_home(AGENTS[to]), document.session.address.path).messages), 0
         for text in (HANDOVER_MARK, *said):
             at = request.index(json.dumps(text)[1:-1], at)
         assert picture("red") in request and picture("blue") in request and "Private" not in request
 
 
-def resumed(name, path, folder):
-    """The agent's one request, as JSON."""
-    script = SHARED / "resume" / f"{name}.sh"
-    if name == "pi":
-        # The stand-in's model takes only text, so pi would hold the images back.
-        seeing = script.read_text().replace('"reasoning": true', '"reasoning": true, "input": ["text", "image"]')
-        for helper in ("sandbox.sh", "mock_llm.py"):
-            (folder / helper).symlink_to(script.with_name(helper))
-        script = folder / script.name
-        script.write_text(seeing)
-    done = subprocess.run(["bash", script, path], capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0 and (name == "claude-code" or "requests: 1 " in done.stderr), done.stderr
-    return done.stdout
+@pytest.mark.parametrize(
+    ("name", "to"),
+    [
+        ("Claude Code", "pi"),
+        ("Codex", "claude-code"),
+        ("pi", "codex"),
+        ("OpenCode 1", "claude-code"),
+        ("Gemini CLI", "codex"),
+    ],
+)
+def test_a_session_that_one_real_agent_wrote_resumes_in_another(name, to, written_by, agent_home, tmp_path):
+    original = opened(written_by(name))
+    request = resume(agent_home(AGENTS[to]), continued(original, to, tmp_path)[1].session.address.path)
+    said = [text for kind, text in sent(original.context) if kind in ("user", "assistant", "tool_result")]
+    assert "40300" in request.outputs[-1]
+    assert [text for text in said if json.dumps(text)[1:-1] not in request.text] == []
 
 
 def test_injected_context_stays_behind_unless_a_reply_answers_it(tmp_path):

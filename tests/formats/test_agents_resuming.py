@@ -1,6 +1,6 @@
-"""The real agents resume what we save, and send what `context` promised. Needs ../shared/resume."""
+"""The real agents resume what we save, and send what `context` promised."""
 
-import shutil
+import json
 import sqlite3
 from contextlib import closing
 
@@ -12,18 +12,42 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
 from inspector.formats.format import WantedThreshold
-from inspector.formats.originals import NOTES_FILE
 from inspector.formats.registry import format_named
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.model.session import Author
-from tests.support.agents import AGENTS, DATABASE, promised, resume, run
 from tests.support.built import BUILT
 from tests.support.opening import opened, row_with, save, sent
 from tests.support.other_logs import GeminiLog, write_lines
 from tests.support.part_logs import ODD, ClineLog, CopilotLog, QwenLog
+from tests.support.real_agents.comparing import assert_holds, history, promised
+from tests.support.real_agents.exchange import Refusal
+from tests.support.real_agents.models import SUMMARY, refusing
+from tests.support.real_agents.resuming import PROBE, place, resume, send
+from tests.support.real_agents.written import NEARLY_FULL
 from tests.support.returning import WAYS
-from tests.support.samples import SHARED
+from tests.support.samples import samples
+
+BUILT_FOR = {
+    "Gemini CLI": "gemini-cli/built",
+    "OpenCode 2": "opencode/second-story",
+    "Qwen Code": "qwen-code/built",
+    "Copilot CLI": "copilot-cli/built",
+    "Cline": "cline/built",
+}
+# The requests of these agents are compared piece by piece. The others add texts of their own in too many places.
+EXACT = [*BUILT_FOR, "OpenCode 1"]
+OTHERS = ["Claude Code", "Codex", "pi", "pi 0.73"]
+SAMPLES = [
+    ("Gemini CLI", "data/scripted/gemini-cli/*.jsonl"),
+    ("Gemini CLI", "data/real/gemini-cli/*.json"),
+    ("OpenCode 1", "data/real/opencode/*.json"),
+    ("OpenCode 1", "data/scripted/opencode/*-tail.json"),
+    ("OpenCode 2", "data/scripted/opencode/*2.2*"),
+    ("Qwen Code", "samples/qwen-code/*"),
+    ("Copilot CLI", "samples/copilot-cli/*"),
+    ("Cline", "samples/cline/**/*.messages.json"),
+]
 
 
 def edit_story(document):
@@ -51,16 +75,14 @@ def edit_sample(document):
     document.apply(Proposal(document.context, (Compress(last, "In short."),), "", ""))
 
 
-def check(agent, document, folder, keep_removed=True):
+def check(home, document, folder, keep_removed=True):
+    """Have the agent resume a copy, check what it sends and what it then writes, and return the continued session."""
     copy = save(document.loaded, document.context, folder / "copy", keep_removed).address.path
-    request, home = resume(agent, copy, folder)
-    assert request == promised(agent, document.context)
-    for notes in copy.parent.glob(NOTES_FILE):
-        # The scripts bring only the agent's own files along.
-        shutil.copy(notes, next(home.glob(agent.continued)).parent)
-    continued = opened(next(home.glob(agent.continued)))
+    request = history(home.name, resume(home, copy))
+    assert request == promised(home.name, document.context)
+    continued = opened(home.sessions[-1])
     *whole, (role, last) = request
-    again = promised(agent, continued.context)
+    again = promised(home.name, continued.context)
     assert again[: len(whole)] == whole and again[len(whole)][0] == role and again[len(whole)][1].startswith(last)
     assert len(continued.session.problems) <= len(document.session.problems)
     reported = {call.input for call in document.session.calls}
@@ -69,23 +91,53 @@ def check(agent, document, folder, keep_removed=True):
 
 
 @pytest.mark.parametrize("keep_removed", [True, False])
-@pytest.mark.parametrize("name", [name for name, agent in AGENTS.items() if agent.built])
-def test_a_snip_a_clear_and_a_summary_are_sent_as_promised(name, keep_removed, tmp_path):
-    agent = AGENTS[name]
-    BUILT[agent.built](tmp_path / "session")
+@pytest.mark.parametrize("name", BUILT_FOR)
+def test_a_snip_a_clear_and_a_summary_are_sent_as_promised(name, keep_removed, agent_home, tmp_path):
+    BUILT[BUILT_FOR[name]](tmp_path / "session")
     edit_story(document := opened(tmp_path / "session"))
-    context = check(agent, document, tmp_path, keep_removed).context
-    if keep_removed and agent.continued != DATABASE:
+    context = check(agent_home(name), document, tmp_path, keep_removed).context
+    if keep_removed and name != "OpenCode 2":  # Its database has no place for our notes.
         ours = [number for number, cut in context.cuts.items() if cut.author is Author.USER]
         assert [context.why_not_restorable(number) for number in ours] == [""] * 3
 
 
-@pytest.mark.parametrize(("name", "pattern"), [(name, each) for name in AGENTS for each in AGENTS[name].samples])
-def test_so_are_edits_of_what_the_agent_wrote_itself(name, pattern, tmp_path):
-    paths = sorted(SHARED.glob(pattern))
-    if not paths:
-        pytest.skip("the sample sessions in ../shared are absent")
-    for number, path in enumerate(paths):
+def assert_sent(home, document, folder):
+    copy = save(document.loaded, document.context, folder / "copy").address.path
+    if home.name in EXACT:
+        assert history(home.name, resume(home, copy)) == promised(home.name, document.context)
+    else:
+        assert_holds(resume(home, copy), document.context)
+
+
+@pytest.mark.parametrize("name", [*EXACT, *OTHERS])
+def test_so_are_edits_of_what_the_agent_wrote_itself(name, written_by, agent_home, tmp_path):
+    edit_sample(document := opened(written_by(name)))
+    assert len(document.edits) == 3
+    (check if name in EXACT else assert_sent)(agent_home(name), document, tmp_path)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", ["Claude Code", "Gemini CLI", "OpenCode 1", "OpenCode 2"])
+def test_what_the_agent_compacted_is_sent_again(name, way, written_by, agent_home, tmp_path):
+    document = opened(written_by(name))
+    document.apply(WAYS[way](document.context))
+    assert set(sent(document.context)) - set(sent(document.unedited))
+    assert_sent(agent_home(name), document, tmp_path)
+
+
+@pytest.mark.parametrize("name", NEARLY_FULL)
+def test_a_compaction_by_the_agent_is_read(name, written_by):
+    document = opened(written_by(name))
+    assert document.session.compactions == 1
+    # The size that made the agent compact was made up, and is rightly doubted.
+    assert [each for each in document.session.problems if "was set aside" not in each.message] == []
+    texts = "".join(text for _, text in sent(document.context))
+    assert SUMMARY in texts and "10900\n" not in texts and "40300" in texts
+
+
+@pytest.mark.parametrize(("name", "pattern"), SAMPLES)
+def test_edits_of_the_sample_sessions_are_sent_as_promised(name, pattern, agent_home, tmp_path):
+    for number, path in enumerate(samples(pattern)):
         (folder := tmp_path / str(number)).mkdir()
         if path.suffix == ".sql":
             with closing(sqlite3.connect(folder / "opencode.db")) as connection:
@@ -95,52 +147,43 @@ def test_so_are_edits_of_what_the_agent_wrote_itself(name, pattern, tmp_path):
         else:
             document = opened(path)
         edit_sample(document)
-        check(AGENTS[name], document, folder)
+        check(agent_home(name), document, folder)
 
 
 def written(log, folder):
-    """Under the name that Cline's script needs."""
+    """Write a log under a name from which Cline's other files can be found."""
     return log.write(folder / f"{getattr(log, 'id', 'session')}.messages.json")
 
 
 @pytest.mark.parametrize("name", ODD)
-def test_rare_records_are_read_as_the_agent_sends_them(name, tmp_path):
+def test_rare_records_are_read_as_the_agent_sends_them(name, agent_home, tmp_path):
     path = written(ODD[name](), tmp_path)
-    assert resume(AGENTS[name], path, tmp_path)[0] == promised(AGENTS[name], opened(path).context)
+    assert history(name, resume(agent_home(name), path)) == promised(name, opened(path).context)
 
 
 @pytest.mark.parametrize("way", ["rows", "undo", "continue"])
 @pytest.mark.parametrize("name", ODD)
-def test_what_the_agent_compacted_can_be_brought_back(name, way, tmp_path):
+def test_what_the_agent_compacted_can_be_brought_back(name, way, agent_home, tmp_path):
     document = opened(written(ODD[name](), tmp_path))
     document.apply(WAYS[way](document.context))
     assert set(sent(document.context)) - set(sent(document.unedited))
-    check(AGENTS[name], document, tmp_path)
+    check(agent_home(name), document, tmp_path)
 
 
-def test_copilot_takes_the_workspace_file_of_a_copy(tmp_path):
+def test_copilot_takes_the_workspace_file_of_a_copy(agent_home, tmp_path):
     document = opened(CopilotLog().write(tmp_path / "session"))
     copy = save(document.loaded, document.context).address.path
-    agent, step = AGENTS["Copilot CLI"], 'cd "$HOME"\n'
-    copying = (
-        f'{step}sed "s|^cwd: .*|cwd: $HOME|" "${{1%/*}}/workspace.yaml" >".copilot/session-state/$id/workspace.yaml"\n'
-    )
-    done, home = run(agent, copy, tmp_path, {agent.script: (step, copying)})
-    assert "Answer3" in done.stdout
-    assert opened(next(home.glob(agent.continued))).session.title == opened(copy).session.title != ""
-
-
-REFUSING = """        self.send_response(400)
-        reply, kind = json.dumps({"error": {"message": "Refused by the test", "code": 400}}), "application/json"
-"""
+    home = agent_home("Copilot CLI")
+    assert "Answer3" in resume(home, copy).text
+    assert opened(home.sessions[-1]).session.title == opened(copy).session.title != ""
 
 
 @pytest.mark.parametrize("name", [*ODD, "OpenCode 2"])
-def test_a_request_that_the_agent_saw_fail_is_reported(name, tmp_path):
-    agent, path = AGENTS[name], tmp_path / f"{ClineLog().id}.messages.json"
-    BUILT[agent.built](path)
-    _, home = run(agent, path, tmp_path, {"mock_llm.py": ("        self.send_response(200)\n", REFUSING)})
-    failures = opened(next(home.glob(agent.continued))).session.failures
+def test_a_request_that_the_agent_saw_fail_is_reported(name, agent_home, tmp_path):
+    home = agent_home(name, refusing(Refusal(400, "Refused by the test")))
+    BUILT[BUILT_FOR[name]](path := tmp_path / f"{ClineLog().id}.messages.json")
+    send(home, PROBE, *place(home, path))
+    failures = opened(home.sessions[-1]).session.failures
     assert failures and "Refused by the test" in failures[-1].message
 
 
@@ -157,42 +200,24 @@ def long_session(name, folder):
     return written(log, folder)
 
 
-# Where each script takes a setting.
-SETTINGS = {
-    "Gemini CLI": lambda text: ('{"security"', f'{text[:-1]}, "security"'),
-    "Qwen Code": lambda text: ('{"security"', f'{text[:-1]}, "security"'),
-    "Copilot CLI": lambda text: ("COPILOT_PROVIDER_MAX_PROMPT_TOKENS=200000", text),
-    "Cline": lambda text: (
-        '"$PYTHON" "$here',
-        f"""sed -i 's/"settings": *{{/&{text},/' .cline/data/settings/providers.json\n"$PYTHON" "$here""",
-    ),
-}
+def apply_setting(home, text):
+    if home.name == "Copilot CLI":
+        home.variables |= [text.split("=")]
+    elif home.name == "Cline":
+        provider = {"settings": json.loads(f"{{{text}}}")}
+        home.add_settings(".cline/data/settings/providers.json", {"providers": {"openai-compatible": provider}})
+    else:
+        home.add_settings(f".{home.setup.command}/settings.json", text)
 
 
-@pytest.mark.parametrize(("line", "compacts"), [(35_000, True), (55_000, False)])
-@pytest.mark.parametrize("name", SETTINGS)
-def test_the_setting_moves_where_the_agent_compacts(name, line, compacts, tmp_path):
-    agent, session = AGENTS[name], opened(path := long_session(name, tmp_path)).session
+@pytest.mark.parametrize(("threshold", "compacts"), [(35_000, True), (55_000, False)])
+@pytest.mark.parametrize("name", ["Gemini CLI", *ODD])
+def test_the_setting_moves_where_the_agent_compacts(name, threshold, compacts, agent_home, tmp_path):
+    home, session = agent_home(name), opened(path := long_session(name, tmp_path)).session
     window = 1_048_576 if name == "Gemini CLI" else 200_000
-    setting = format_named(session.format).setting(WantedThreshold(session, line, window, 0, 0, window, True, window))
-    done, _ = run(agent, path, tmp_path, {agent.script: SETTINGS[name](setting.text)})
-    assert done.returncode == 0 and ("requests: 1 " not in done.stderr) == compacts, done.stderr
-
-
-COMPACTED = {
-    "Gemini CLI": "data/scripted/gemini-cli/*.jsonl",
-    "OpenCode 1": "data/scripted/opencode/*-tail.json",
-    "OpenCode 2": "data/scripted/opencode/*2.2*.json",
-}
-
-
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("name", COMPACTED)
-def test_what_the_agent_compacted_is_sent_again(name, way, tmp_path):
-    documents = (opened(path) for path in sorted(SHARED.glob(COMPACTED[name])))
-    document = next((document for document in documents if document.session.compactions), None)
-    if document is None:
-        pytest.skip("the sample sessions in ../shared are absent")
-    document.apply(WAYS[way](document.context))
-    copy = save(document.loaded, document.context, tmp_path / "copy").address.path
-    assert resume(AGENTS[name], copy, tmp_path)[0] == promised(AGENTS[name], document.context)
+    setting = format_named(session.format).setting(
+        WantedThreshold(session, threshold, window, 0, 0, window, True, window)
+    )
+    apply_setting(home, setting.text)
+    done = send(home, PROBE, *place(home, path))
+    assert done.returncode == 0 and done.requests and (len(done.requests) > 1) == compacts, done.output

@@ -1,8 +1,4 @@
-"""The real agents resume what we save. Needs ../shared/resume, and CODEX_BIN and PI_BIN as its README says."""
-
-import json
-import os
-import subprocess
+"""The real Codex and pi resume what we save, in each version of their formats."""
 
 import pytest
 
@@ -10,23 +6,13 @@ from inspector.compaction.clear import clear_rows
 from inspector.compaction.snip import snip_range
 from tests.support.codex_logs import BareCodexLog, CodexLog, LegacyCodexLog
 from tests.support.logs import coding_session, words
-from tests.support.opening import opened, restore_cut, row_with, saved_and_reopened, sent, shown
+from tests.support.opening import opened, restore_cut, row_with, saved_and_reopened
 from tests.support.pi_logs import FlatPiLog, PiLog
+from tests.support.real_agents.comparing import assert_holds
+from tests.support.real_agents.resuming import resume
 from tests.support.returning import WAYS
-from tests.support.samples import SHARED
 
 NEARLY_FULL = {"codex": 248_000, "pi": 186_000}
-
-
-def resumed(document):
-    """The agent's first request, as JSON."""
-    name = document.session.format
-    script = SHARED / "resume" / f"{name}.sh"
-    if not script.exists() or not os.environ.get(f"{name.upper()}_BIN"):
-        pytest.skip(f"needs ../shared/resume and {name.upper()}_BIN")
-    done = subprocess.run([script, document.session.address.path], capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0 and "requests: 1 " in done.stderr, done.stderr
-    return done.stdout
 
 
 def nearly_full(kind, path):
@@ -43,15 +29,15 @@ def nearly_full(kind, path):
     return opened(log.write(path))
 
 
-def assert_sends_the_context(document, keep_removed):
-    saved = saved_and_reopened(document, keep_removed=keep_removed)
-    request, at = resumed(saved), 0
-    for kind, text in sent(document.context):
-        if kind not in ("thinking", "tool_call"):
-            at = request.index(json.dumps(text)[1:-1], at)
-    gone = [text for state, text in shown(document.context) if state != "live" and len(text) > 60]
-    assert [text for text in gone if text.removeprefix('{"text":').lstrip(' "')[:40] in request] == []
-    return saved
+@pytest.fixture
+def assert_sends_the_context(agent_home):
+    def check(document, keep_removed):
+        saved = saved_and_reopened(document, keep_removed=keep_removed)
+        home = agent_home({"codex": "Codex", "pi": "pi 0.73"}[document.session.format])
+        assert_holds(resume(home, saved.session.address.path), document.context)
+        return saved
+
+    return check
 
 
 @pytest.mark.parametrize(
@@ -65,7 +51,9 @@ def assert_sends_the_context(document, keep_removed):
         (PiLog, False),
     ],
 )
-def test_the_agent_sends_the_edited_context_in_order_and_does_not_compact(kind, keep_removed, tmp_path):
+def test_the_agent_sends_the_edited_context_in_order_and_does_not_compact(
+    kind, keep_removed, assert_sends_the_context, tmp_path
+):
     def rows(*texts):
         return [row_with(document.context, text) for text in texts]
 
@@ -82,7 +70,7 @@ def test_the_agent_sends_the_edited_context_in_order_and_does_not_compact(kind, 
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("kind", [CodexLog, PiLog])
-def test_what_the_agent_compacted_is_sent_again_in_order(kind, way, tmp_path):
+def test_what_the_agent_compacted_is_sent_again_in_order(kind, way, assert_sends_the_context, tmp_path):
     log = coding_session(kind("gpt-5.5"), turns=2)
     log.compact(words("Summary"), log.reply("Kept"))
     log.user("Go on")

@@ -1,4 +1,4 @@
-"""The one exam that every sample of every format sits: built sessions, the demo, and the public samples if present."""
+"""Every session sits this one exam: the built ones, those that the real agents write, and the samples."""
 
 import gzip
 import json
@@ -27,6 +27,7 @@ from inspector.model.session import Action, Address
 from inspector.text.for_models import GAP
 from tests.support.built import BUILT, edit
 from tests.support.opening import opened, save, saved_and_reopened, sent
+from tests.support.real_agents.install import RELEASES
 from tests.support.returning import WAYS
 from tests.support.samples import DATA, SHARED
 
@@ -48,6 +49,7 @@ SAMPLES += sorted(
     )
     for path in (SHARED / "samples").glob(pattern)
 )
+WRITTEN = [pytest.param(name, marks=pytest.mark.real_agent) for name in RELEASES]
 ABSENT = pytest.param("", marks=pytest.mark.skip("the sample sessions in ../shared/data are absent"))
 MOST_UNEXPLAINED = 0.15
 ROWS_CANNOT_EXPLAIN = {
@@ -81,21 +83,34 @@ class Candidate(NamedTuple):
         return path
 
 
-@pytest.fixture(scope="module", params=[*BUILT, *(SAMPLES or [ABSENT])])
+def copy_with_companions(source, path):
+    if source.suffix == ".sql":
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(source.read_text("utf-8"))
+    elif source.name == "opencode.db":
+        # The agent may have left its newest rows in the write-ahead log.
+        with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(path)) as copy:
+            original.backup(copy)
+    else:
+        shutil.copyfile(source, path)
+        # A fork finds its parent by name, and Cline's messages their companions.
+        for parent in (*source.parent.glob("rollout-*"), *source.parent.glob("*.compaction.json")):
+            shutil.copyfile(parent, path.with_name(parent.name))
+
+
+@pytest.fixture(scope="module", params=[*BUILT, *WRITTEN, *(SAMPLES or [ABSENT])])
 def candidate(request, tmp_path_factory):
     name, path = request.param, tmp_path_factory.mktemp("exam") / "unnamed"
     if name in BUILT:
         BUILT[name](path)
-    elif name.endswith(".sql"):
-        with closing(sqlite3.connect(path)) as connection:
-            connection.executescript((DATA / name).read_text("utf-8"))
+        format = name.split("/")[0]
+    elif name in RELEASES:
+        copy_with_companions(request.getfixturevalue("written_by")(name), path)
+        format = name.lower().rstrip(" .0123456789").replace(" ", "-")
     else:
-        shutil.copyfile(DATA / name, path)
-        # A fork finds its parent by name, and Cline's messages their companions.
-        for parent in (*(DATA / name).parent.glob("rollout-*"), *(DATA / name).parent.glob("*.compaction.json")):
-            shutil.copyfile(parent, path.with_name(parent.name))
-    folder = name.removeprefix("../").split("/")[name not in BUILT]
-    format = folder if name in BUILT else FOLDERS.get(folder, folder)
+        copy_with_companions(DATA / name, path)
+        folder = name.removeprefix("../").split("/")[1]
+        format = FOLDERS.get(folder, folder)
     return Candidate(format, path, [row.address.session for row in sessions_in(path)] or [None], name)
 
 
@@ -147,6 +162,8 @@ def test_the_rows_explain_most_of_what_was_reported(candidate, documents):
     """The parts always add up, because the last of them is whatever is left. That remainder has to be small."""
     if candidate.name in ROWS_CANNOT_EXPLAIN:
         pytest.skip(ROWS_CANNOT_EXPLAIN[candidate.name])
+    if candidate.name in RELEASES:
+        pytest.skip("the stand-in makes up its usage")
     for ledger in (document.loaded.ledger for document in documents):
         shares = np.abs(ledger.unexplained[ledger.reported]) / ledger.totals[ledger.reported]
         assert not len(shares) or np.median(shares) <= MOST_UNEXPLAINED

@@ -13,6 +13,7 @@ from inspector.conversation import escaping
 from inspector.model.edits import Clear
 from inspector.model.errors import SaveError
 from tests.support import api_rules
+from tests.support.built import BUILT
 from tests.support.logs import ClaudeLog
 from tests.support.opening import DEMO, ask, export, opened, row_with, sent
 from tests.support.other_logs import PNG, anthropic_messages, chat_messages, write_json
@@ -147,6 +148,13 @@ def test_an_empty_context_is_refused(tmp_path):
 def test_the_demo_is_valid_for_both_apis():
     document = opened(DEMO)
     assert all(len(requested(document, api)[0]["messages"]) > 10 for api in CHECKS)
+
+
+@pytest.mark.parametrize("name", BUILT)
+def test_a_session_of_every_format_is_valid_for_both_apis(name, tmp_path):
+    BUILT[name](tmp_path / "session")
+    document = opened(tmp_path / "session")
+    assert all(requested(document, api)[0]["messages"] for api in CHECKS)
 
 
 @pytest.mark.parametrize("name", ["real/gemini-cli/pomodoro.json", "real/opencode/v1.4.3-short.json"])

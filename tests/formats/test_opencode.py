@@ -14,7 +14,7 @@ from inspector.model.errors import ReadError, SaveError
 from inspector.model.message import Kind, State
 from tests.support.built import edit
 from tests.support.opening import opened, row_with, save, saved_and_reopened, sent, shown
-from tests.support.other_logs import PNG, OpenCodeLog, opencode_second, write_json
+from tests.support.other_logs import PNG, OpenCodeLog, opencode_second, opencode_second_story, write_json
 from tests.support.samples import sample
 
 
@@ -165,6 +165,30 @@ def test_the_second_generation(tmp_path):
     assert sent(document.context) == [("summary", "So far"), ("user", "Kept"), ("assistant", "Done")]
     assert [(call.input, call.output) for call in document.session.calls] == [(5500, 50)] * 2
     assert (document.session.compactions, document.session.project) == (1, "/home/dev/two")
+
+
+def test_a_database_of_both_generations_reads_like_their_exports(tmp_path):
+    old, new = OpenCodeLog(), opencode_second_story()
+    new["info"]["id"] = "ses_second"
+    path, session = old.database(tmp_path / "opencode.db"), new["info"]["id"]
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executescript(
+            """CREATE TABLE session_v2 (id, parent_id, project_id, directory, title, time_updated);
+            CREATE TABLE session_message (id, session_id, type, seq, time_created, data);
+            CREATE TABLE session_part (message_id, session_id, data);"""
+        )
+        connection.execute("INSERT INTO session_v2 VALUES (?, NULL, 'p', '/home/dev/two', 'Two', 1)", (session,))
+        for number, message in reversed(list(enumerate(new["messages"]))):
+            data = json.dumps({key: message[key] for key in message.keys() - {"id", "type"}})
+            values = message["id"], session, message["type"], number, data
+            connection.execute("INSERT INTO session_message VALUES (?, ?, ?, ?, 1, ?)", values)
+    for export in (old.export, new):
+        stored, exported = opened(path, export["info"]["id"]), opened(write_json(tmp_path / "export.json", export))
+        assert shown(stored.context) == shown(exported.context) and not stored.session.problems
+        assert stored.session.calls == exported.session.calls
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("INSERT INTO session_part VALUES ('m', ?, '{}')", (session,))
+    assert "session_part" in opened(path, session).session.problems[0].message
 
 
 def from_dump(tmp_path, name):

@@ -25,8 +25,8 @@ from tests.support.built import BUILT, edit
 from tests.support.codex_logs import THREAD, CodexLog, LegacyCodexLog
 from tests.support.logs import ClaudeLog, coding_session, words
 from tests.support.opening import opened, save
+from tests.support.part_logs import ClineLog
 from tests.support.pi_logs import PiLog
-from tests.support.samples import sample
 
 
 def overview(*places, **scope):
@@ -169,15 +169,24 @@ def test_the_cache_starts_afresh_when_our_code_or_the_price_list_changes(tmp_pat
     assert len(set(editions)) == 4 and cache.edition.__wrapped__() == editions[-1]
 
 
-def test_a_subagents_calls_count_with_the_session_that_started_it():
-    path = sample("scripted/claude-code/dddddddd-0000-4000-8000-000000000004.jsonl")
+def test_a_subagents_calls_count_with_the_session_that_started_it(tmp_path):
+    parent, child = coding_session(ClaudeLog()), coding_session(ClaudeLog(), turns=2)
+    path = parent.write(tmp_path / f"{parent.records[0]['sessionId']}.jsonl")
+    (folder := path.with_suffix("") / "subagents").mkdir(parents=True)
+    for record in child.records:
+        record |= {"isSidechain": True, "agentId": "a1"}
+        if record["type"] == "assistant":
+            record["message"]["id"] += "_of_the_subagent"
+    child.write(folder / "agent-a1.jsonl")
     theirs = sum(map(reported, path.with_suffix("").glob("subagents/*.jsonl")))
     found = overview(path)
     assert theirs and (found.parts["subagents"].tokens, found.total.tokens) == (theirs, theirs + reported(path))
 
 
-def test_files_that_only_accompany_a_session_are_no_sessions():
-    messages = sample("../samples/cline/v3.0.76-compact/1798212055137_qkcpe.messages.json")
+def test_files_that_only_accompany_a_session_are_no_sessions(tmp_path):
+    log = ClineLog(2).compact().talk()
+    messages = log.write(tmp_path / f"{log.id}.messages.json")
+    assert len(list(tmp_path.iterdir())) == 3
     found = overview(messages.parent)
     assert [entry.item.address.path.name for entry in found.sessions] == [messages.name] and not found.unreadable
 

@@ -11,13 +11,10 @@ from inspector.formats.registry import format_named
 from inspector.library.overview import Overview, SpendingShare
 from inspector.library.worth_doing import Suggestion, ranked, threshold_suggestions
 from tests.library.test_thresholds import advice, cheapest_at, trials
-from tests.replay.test_settings_in_agents import run
-from tests.summaries.test_real_agents import put
-from tests.support.agents import PROGRAMS
 from tests.support.growing import aged
 from tests.support.opening import ask
 from tests.support.overhead_logs import write_sessions
-from tests.support.samples import SHARED
+from tests.support.real_agents.equipped import MCP_SERVER, equipped_session
 
 DAY = 86400
 SKILLS = {"tides": 2000, "berths": 20, "notes": 20, "plug:maps": 20}
@@ -62,17 +59,16 @@ def test_turning_off_is_advised_from_five_sessions_and_only_where_it_is_proved(h
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "name"),
+    ("agent", "old", "new", "name"),
     [
-        ("codex-0.177", "cat VERSION", "cat /s/tide-tables/SKILL.md", "tide-tables"),
-        ("codex-0.177", '"exec_command"', '"find","namespace":"mcp__tickets"', "tickets"),
-        ("pi-1.10", "cat VERSION", "cat /s/tide-tables/SKILL.md", "tide-tables"),
-        ("pi-1.10", '"toolName":"bash"', '"toolName":"mcp__tickets__find"', "tickets"),
+        ("Codex", "cat VERSION", "cat /s/tide-tables/SKILL.md", "tide-tables"),
+        ("Codex", '"exec_command"', '"find","namespace":"mcp__tickets"', "tickets"),
+        ("pi", "cat VERSION", "cat /s/tide-tables/SKILL.md", "tide-tables"),
+        ("pi", '"toolName":"bash"', '"toolName":"mcp__tickets__find"', "tickets"),
     ],
 )
-def test_uses_are_seen_in_the_other_agents(tmp_path, capsys, file, old, new, name):
-    if not (sample := SHARED / f"samples/overhead/{file}.jsonl").exists():
-        pytest.skip("the samples in ../shared are absent")
+def test_uses_are_seen_in_the_other_agents(tmp_path, capsys, agent_home, agent, old, new, name):
+    sample = equipped_session(agent_home(agent))
     lines = (json.dumps(json.loads(line), separators=(",", ":")) for line in sample.read_bytes().splitlines())
     (changed := tmp_path / "s.jsonl").write_text("\n".join(lines).replace(old, new) + "\n")
     assert unused(ask(capsys, "report", sample)).keys() - unused(ask(capsys, "report", changed)).keys() == {name}
@@ -91,48 +87,35 @@ def test_the_warning_counts_the_sessions_near_the_limit_until_a_period_is_set(ho
     (line,) = ask(capsys, "report")["worth_doing"]
     assert line["headline"] == "Claude Code is about to delete 2 old sessions"
     assert line["detail"].endswith("in 3 days.")
-    put(home / ".claude/settings.json", line["setting"]["text"])
+    (home / ".claude/settings.json").write_text(line["setting"]["text"])
     assert ask(capsys, "report")["worth_doing"] == []
 
 
-SERVER = """
-import json, sys
-for message in map(json.loads, sys.stdin):
-    result = {"protocolVersion": "2024-11-05", "capabilities": {"tools": {}}}
-    result["serverInfo"] = {"name": "t", "version": "1"}
-    result["tools"] = [{"name": "find", "inputSchema": {"type": "object"}}]
-    if "id" in message:
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
-"""
 # Claude Code tidies up some seconds after its start, so its input is held open until it has.
 WAITING = """
 (echo '{"type": "user", "message": {"role": "user", "content": "hi"}}'
- for _ in $(seq 90); do [ -e ~/.claude/.last-cleanup ] && [ -s ~/requests ] && break; sleep 1; done; sleep 3) |
+ for _ in $(seq 90); do [ -e ~/.claude/.last-cleanup ] && break; sleep 1; done; sleep 3) |
 "$0" -p --input-format stream-json --output-format stream-json --verbose --mcp-config "$HOME/mcp.json"
 """
 
 
 @pytest.mark.parametrize("is_set", [False, True])
-def test_the_settings_work_in_claude_code(home, monkeypatch, is_set):
-    if not (claude := PROGRAMS.get("CLAUDE_BIN")):
-        pytest.skip("needs CLAUDE_BIN")
-    remedies = format_named("claude-code").remedies
+def test_the_settings_work_in_claude_code(agent_home, is_set):
+    home, remedies = agent_home("Claude Code"), format_named("claude-code").remedies
     expiry = remedies.expiry(Folders.of_user())
-    younger, older = (home / f".claude/projects/-old/{digit * 8}-0000-4000-8000-{digit * 12}.jsonl" for digit in "12")
-    for path, days in ((younger, expiry.days - 1), (older, expiry.days + 1)):
-        put(path, "{}\n")
-        aged(path, days * DAY)
-    put(home / ".claude/skills/tide-tables/SKILL.md", "---\nname: tide-tables\ndescription: Load tides.\n---\nDo it.")
-    put(home / "mcp.json", json.dumps({"mcpServers": {"tickets": {"command": sys.executable, "args": ["-c", SERVER]}}}))
+    younger, older = (
+        home.write(f".claude/projects/-old/{digit * 8}-0000-4000-8000-{digit * 12}.jsonl", "{}\n") for digit in "12"
+    )
+    aged(younger, (expiry.days - 1) * DAY)
+    aged(older, (expiry.days + 1) * DAY)
+    home.write(".claude/skills/tide-tables/SKILL.md", "---\nname: tide-tables\ndescription: Load tides.\n---\nDo it.")
+    home.write("mcp.json", {"mcpServers": {"tickets": {"command": sys.executable, "args": ["-c", MCP_SERVER]}}})
     if is_set:
-        values = json.loads(remedies.turn_off(["tide-tables"], ["tickets"]).text) | json.loads(expiry.remedy.text)
-        put(home / ".claude/settings.json", json.dumps(values))
-    monkeypatch.setitem(PROGRAMS, "SHELL_BIN", "bash")
-    variables = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:8765", "PORT": "8765"}
-    variables |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "ENABLE_TOOL_SEARCH": "true"}
-    run(home, "SHELL_BIN", "mock_anthropic.py", ["-c", WAITING, claude], **variables)
-    sent = (home / "requests").read_text()
-    assert "system" in sent and (home / ".claude/.last-cleanup").exists()
+        home.add_settings(".claude/settings.json", remedies.turn_off(["tide-tables"], ["tickets"]).text)
+        home.add_settings(".claude/settings.json", expiry.remedy.text)
+    home.variables["ENABLE_TOOL_SEARCH"] = "true"
+    sent = "".join(request.text for request in home.run("bash", "-c", WAITING, home.program).requests)
+    assert "system" in sent and (home.folder / ".claude/.last-cleanup").exists()
     assert ("tide-tables" in sent, "mcp__tickets__find" in sent) == (not is_set, not is_set)
     assert (younger.exists(), older.exists()) == (True, is_set)
 

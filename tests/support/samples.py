@@ -12,3 +12,8 @@ def sample(name):
     if not (DATA / name).exists():
         pytest.skip("the sample sessions in ../shared/data are absent")
     return DATA / name
+
+
+def samples(pattern):
+    """Return the files in ../shared that match a pattern, or skip the test if there are none."""
+    return sorted(SHARED.glob(pattern)) or pytest.skip("the sample sessions in ../shared are absent")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QListView
 from inspector.tokens import windows
 from inspector.ui.features.browser.panel import Browser
 from tests.support.logs import ClaudeLog, MiniCodeLog, coding_session
-from tests.support.samples import sample
+from tests.support.other_logs import AgentPalLog
 
 
 @pytest.fixture
@@ -33,8 +33,8 @@ def test_the_browser_filters_sorts_and_opens(driver, home):
     assert driver.workspace.document.session.agent == "MiniCode"
 
 
-def test_a_database_asks_which_session(driver):
-    driver.open(sample("scripted/agentpal/agentpal.db"))
+def test_a_database_asks_which_session(driver, tmp_path):
+    driver.open(AgentPalLog(3).database(tmp_path / "agentpal.db", ("web:one", "web:two")))
     dialog = driver.dialog(QDialog)
     choices = dialog.findChild(QListView)
     QTest.keyClick(choices, Qt.Key.Key_Down)

@@ -22,6 +22,8 @@ class Setup(NamedTuple):
     before_arguments: tuple[str, ...] = ()
     before_prompt: tuple[str, ...] = ("-p",)
     """To answer one prompt and end, the agent takes `before_arguments`, any arguments, these, and the prompt."""
+    allowing_the_shell: tuple[str, ...] = ()
+    """With these arguments, the agent runs shell commands without asking."""
 
 
 def _claude_code(project: Path) -> dict:
@@ -123,6 +125,7 @@ SETUPS = {
             **_switched_on("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
         },
         ".claude/projects/*/*.jsonl",
+        allowing_the_shell=("--allowedTools=Bash",),
     ),
     "Codex": Setup(
         "codex", _codex, {"MOCK_KEY": "dummy"}, ".codex/sessions/**/*.jsonl", ("exec", "--skip-git-repo-check"), ()
@@ -142,6 +145,7 @@ SETUPS = {
             "GEMINI_CLI_NO_RELAUNCH": "true",
         },
         ".gemini/tmp/project/chats/*.jsonl",
+        allowing_the_shell=("--yolo",),
     ),
     "Qwen Code": Setup(
         "qwen",
@@ -153,6 +157,7 @@ SETUPS = {
             "QWEN_USAGE_STATISTICS_ENABLED": "0",
         },
         ".qwen/projects/*/chats/*.jsonl",
+        allowing_the_shell=("--yolo",),
     ),
     "Copilot CLI": Setup(
         "copilot",
@@ -168,6 +173,7 @@ SETUPS = {
         },
         ".copilot/session-state/*/events.jsonl",
         ("--model", "mock-1"),
+        allowing_the_shell=("--allow-all-tools",),
     ),
     "Cline": Setup(
         "cline",

@@ -29,7 +29,7 @@ class StandIn(ThreadingHTTPServer):
             self.requests.append(request)
             answer = self.model(request)
         if isinstance(answer, Refusal):
-            error = {"type": answer.type, "message": answer.message, "code": answer.status}
+            error = {"type": answer.type, "message": answer.message}
             return answer.status, "application/json", json.dumps({"type": "error", "error": error})
         return 200, *response_to(request, answer)
 

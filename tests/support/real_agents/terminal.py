@@ -1,6 +1,7 @@
 """A terminal lets a test type into an agent's interactive screen and read it. It needs tmux."""
 
 import re
+import time
 from pathlib import Path
 
 from tests.support.real_agents.exchange import Request
@@ -10,7 +11,7 @@ _PATIENCE = 90
 
 
 class Terminal:
-    """A `Terminal` runs a command in the sandbox of `home`, until the home is closed. A home has at most one."""
+    """A `Terminal` runs a command in the sandbox of `home`, until either is closed. A home has one at a time."""
 
     def __init__(self, home: AgentHome, *command: str | Path) -> None:
         self._home = home
@@ -53,6 +54,22 @@ class Terminal:
 
         self._wait(found, f"no request has {text!r}")
         return found()
+
+    def wait_until_still(self, seconds: float = 2) -> None:
+        """Wait until neither the screen nor the list of requests has changed for this long."""
+        last, since = None, 0.0
+
+        def is_still() -> bool:
+            nonlocal last, since
+            if (now := (self.screen, len(self._home.requests))) != last:
+                last, since = now, time.monotonic()
+            return time.monotonic() - since >= seconds
+
+        self._wait(is_still, "the screen keeps changing")
+
+    def close(self) -> None:
+        """Hang up on the command, so that the home can have another terminal."""
+        self._tmux("kill-server")
 
     def _wait(self, holds, failure: str) -> None:
         wait_until(holds, lambda: f"{failure}:\n{self.screen}", _PATIENCE)
