@@ -12,6 +12,7 @@ from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content
+from inspector.tokens.tally import unchanged_rows
 from inspector.tokens.timing import Flags, Ints
 
 Fact = TypeVar("Fact")
@@ -20,8 +21,8 @@ Fact = TypeVar("Fact")
 class _RowCache(Generic[Fact]):
     """Facts go by the row's number in the whole session, as an excerpt renumbers its rows."""
 
-    def __init__(self, work_out: Callable[[Context, int], Fact]) -> None:
-        self._work_out = work_out
+    def __init__(self, work_out: Callable[[Context, int], Fact], outlasts_reloads: bool = False) -> None:
+        self._work_out, self.outlasts_reloads = work_out, outlasts_reloads
 
     def __call__(self, context: Context, row: int) -> Fact:
         ledger = context.ledger
@@ -56,6 +57,13 @@ class _RowCache(Generic[Fact]):
         known, _ = self._table(ledger)
         return ~known[ledger.rows[rows] if isinstance(ledger, Excerpt) else rows]
 
+    def carry_over(self, earlier: Ledger, later: Ledger) -> None:
+        """Give a later reading of a file the facts that are known about the rows that have not changed."""
+        (known, facts), (now_known, now_facts) = self._table(earlier), self._table(later)
+        same = unchanged_rows(earlier.session, later.session)
+        same = same[known[same]]
+        now_facts[same], now_known[same] = facts[same], True
+
     def _table(self, ledger: Ledger) -> tuple[Flags, NDArray[np.object_]]:
         """Which rows have been worked out, and their facts."""
         tally = (ledger.whole if isinstance(ledger, Excerpt) else ledger).counts.tally
@@ -84,3 +92,15 @@ def in_memory(context: Context) -> Context:
 def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
     """Cache a fact about a row's original text, which no edit changes. It must not hold a row number."""
     return _RowCache(work_out)
+
+
+def cached_across_reloads(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
+    """Cache a fact like `cached_per_row`, and keep it when the session grows. No other row may affect the fact."""
+    return _RowCache(work_out, outlasts_reloads=True)
+
+
+def carry_facts_over(earlier: Ledger, later: Ledger) -> None:
+    """Give a later reading of a file what the `cached_across_reloads` functions found in the earlier one."""
+    for cache in list(earlier.counts.tally.row_facts):
+        if isinstance(cache, _RowCache) and cache.outlasts_reloads:
+            cache.carry_over(earlier, later)

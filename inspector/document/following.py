@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from inspector.context.row_cache import carry_facts_over
 from inspector.context.turns import turns_of
 from inspector.document.document import UndoStep
 from inspector.document.loading import Loaded, load
@@ -29,6 +30,7 @@ def reload(
     """Only what was appended is parsed and counted, unless the file was rewritten."""
     session = earlier.ledger.session
     loaded = load(session.address, progress, earlier)
+    carry_facts_over(earlier.ledger, loaded.ledger)
     loaded.ledger.prepare()
     _ = turns_of(loaded.ledger).steps
     old_names, resolver = Names(session), Resolver(Names(loaded.ledger.session), loaded.ledger)

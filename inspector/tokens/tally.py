@@ -76,8 +76,13 @@ class Tally:
         fresh = Tally.guess(session)
         if session.counted_model != self.session.counted_model:
             return fresh
-        pairs = enumerate(zip(self.session.messages, session.messages, strict=False))
-        same = [row for row, (old, new) in pairs if (old.id, old.ref) == (new.id, new.ref)]
+        same = unchanged_rows(self.session, session)
         fresh.text[same], fresh.images[same] = self.text[same], self.images[same]
         fresh.exact[same], fresh.documents[same] = self.exact[same], self.documents[same]
         return fresh
+
+
+def unchanged_rows(earlier: Session, later: Session) -> Ints:
+    """Return the rows that have the same number and the same text in two readings of one file."""
+    pairs = enumerate(zip(earlier.messages, later.messages, strict=False))
+    return np.array([row for row, (old, new) in pairs if (old.id, old.ref) == (new.id, new.ref)], dtype=np.int64)

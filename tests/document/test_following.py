@@ -9,6 +9,8 @@ from inspector.document import recovery
 from inspector.document.following import reload
 from inspector.document.portable import Names, portable, resolved
 from inspector.document.recovery_files import new_recovery_path
+from inspector.findings.secrets import found
+from inspector.findings.secrets.scanner import Secret
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.opening import opened, restore_cut, row_with, sent
@@ -33,6 +35,28 @@ def follow(document, log):
     result = reload(document.loaded, document.done, document.undone)
     document.adopt(result.loaded, result.done, result.undone)
     return result
+
+
+def test_only_new_or_changed_rows_are_scanned_for_secrets_again(document, log, monkeypatch):
+    def rows_with_secrets():
+        scanned.clear()
+        return sorted(row for finding in found.secret_findings(document.context) for row in finding.rows)
+
+    scanned = []
+    monkeypatch.setattr(
+        found, "secrets_in", lambda text: scanned.append(text) or [Secret("Key", (text,))] * ("=" in text)
+    )
+    log.user("first=1")
+    follow(document, log)
+    before = rows_with_secrets()
+    log.user("second=2")
+    follow(document, log)
+    last = len(document.session.messages) - 1
+    assert last - 1 in before and rows_with_secrets() == [*before, last]
+    assert "second=2" in scanned and "first=1" not in scanned
+    log.records[-1]["message"]["content"] = "second"
+    follow(document, log)
+    assert rows_with_secrets() == before
 
 
 def test_edits_and_redo_survive_what_the_agent_appends(document, log, monkeypatch):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from inspector import tools
-from inspector.context.row_cache import cached_per_row
+from inspector.context.row_cache import cached_across_reloads
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
 from inspector.findings.secrets.scanner import Secret, secrets_in
@@ -90,7 +90,7 @@ def readable(value: Any, key: str = "") -> Iterator[str]:
         yield from readable(inner) if inner else [f"{key}: {value}"]
 
 
-@cached_per_row
+@cached_across_reloads
 def _secrets_of(context: Context, row: int) -> list[Secret]:
     text = context.original(row).text
     is_json = context.kinds.item(row) in (Kind.TOOL_CALL, Kind.TOOL_RESULT) and text.startswith("{")
