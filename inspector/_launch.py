@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from inspector.cli.commands import COMMANDS, PROGRAM, run_command, window_options
+from inspector.cli.options import with_current
 from inspector.model.errors import InspectorError
 
 
@@ -27,13 +28,16 @@ def launch(arguments: Sequence[str] | None) -> int:
     from inspector.ui.app.preflight import start_qt
 
     try:
+        options = with_current(options)
         start_qt(needs_display=options.screenshot is None)
     except InspectorError as error:
         print(f"{PROGRAM}: {error}", file=sys.stderr)
         return 1
     from inspector.ui.app.application import run_window
 
-    return run_window(options.files, options.demo, options.screenshot, options.window, options.session)
+    return run_window(
+        options.files, options.demo, options.screenshot, options.window, options.session, options.for_agent
+    )
 
 
 def _stand_in_for_closed_streams() -> None:

@@ -172,13 +172,28 @@ def connects(user: User) -> None:
         require(not any(map(Path.exists, installed.values())), "and removes what it installed")
 
 
+def inspects(user: User) -> None:
+    """An agent starts the command that was installed, and that command starts the window's process in turn."""
+    module = next(path for path in map(Path, user.ask("connect", "pi")["installed"]) if path.name == "program.js")
+    program = json.loads(module.read_text("utf-8").partition("program = ")[2].partition("\n")[0])
+
+    def answer(*options: str) -> Any:
+        command, environment = [*program, "inspect", _DEMO, "--json", *options], {**user.environment, "PATH": ""}
+        return json.loads(subprocess.check_output(command, cwd=user.home, env=environment, timeout=300))
+
+    require(answer("--size=50%")["saved_to"], "the installed command fits a session, with no PATH")
+    if sys.platform == "linux":
+        require("no display" in answer()["message"], "and asks for the window")
+    require("already fits" in user.run("inspect", _DEMO, "--size=100%"), "inspect leaves a session that fits")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the installed transcript-inspector")
     program = parser.parse_args().program.absolute()
     with tempfile.TemporaryDirectory() as home:
         user = User(program, Path(home))
-        for part in (draws, counts, edits, redacts, puts_back, converts, sums_up, summarises, connects):
+        for part in (draws, counts, edits, redacts, puts_back, converts, sums_up, summarises, connects, inspects):
             part(user)
         require(user.used >= set(COMMANDS), "every command was run")
 

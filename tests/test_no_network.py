@@ -23,6 +23,7 @@ OPTIONS = {
     "convert": ["--to", "codex", "--save"],
     "export": ["--as", "markdown"],
     "redact": ["--text", "tide", "--save"],
+    "inspect": ["--size", "50%"],
     "report": ["--threshold"],
 }
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inspector import __version__
-from inspector.cli.options import add_session_options
+from inspector.cli.options import add_session_options, with_current
 from inspector.model.errors import InspectorError
 from inspector.text.wording import one_line
 
@@ -39,6 +39,7 @@ COMMANDS = {
     "search": ("search", "the messages of every session that hold a text"),
     "connect": ("connect", "install the extension that gives an agent /inspect"),
     "run-policy": ("run_policy", "compact a running session, for the extension that connect installs"),
+    "inspect": ("inspect", "what /inspect runs: the window or a fit, and then the copy to move into"),
 }
 # The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
@@ -56,6 +57,7 @@ def window_options(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="sessions to open in the window")
     parser.add_argument("--demo", action="store_true", help="open the bundled session")
     parser.add_argument("--screenshot", type=Path, metavar="OUT.png", help="draw the window fully loaded, and exit")
+    parser.add_argument("--for-agent", type=Path, help=argparse.SUPPRESS)  # `inspect` waits for an answer.
     add_session_options(parser)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     return parser.parse_intermixed_args(arguments)
@@ -72,7 +74,7 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         parser = argparse.ArgumentParser(f"{PROGRAM} {name}", description=summary[0].upper() + summary[1:] + ".")
         parser.set_defaults(command=name)
         module.add_arguments(parser)
-        module.run(parser.parse_args(arguments))
+        module.run(with_current(parser.parse_args(arguments)))
         sys.stdout.flush()
     except InspectorError as error:
         print(f"{PROGRAM}: {one_line(str(error), 2000)}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """`connect`: install or remove the extension through which an agent starts our program."""
 
 import argparse
+import sys
 
 from inspector.cli.options import positive_count
 from inspector.cli.printing import print_json, say
@@ -10,6 +11,7 @@ from inspector.operations import connecting
 from inspector.replay.inside import fitting_at, for_agent
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
+from inspector.text.wording import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +39,9 @@ def run(options: argparse.Namespace) -> None:
     name, agent = options.agent, agent_named(options.agent)
     policy = _policy(options)
     changes = connecting.plan_removal(name) if options.remove else connecting.plan_connection(name, policy)
+    if not options.remove:
+        for warning in connecting.warnings_for(name):
+            print(f"warning: {one_line(warning, 600)}", file=sys.stderr)
     if not options.json:
         for line in changes.as_lines():
             say(line)

@@ -4,11 +4,14 @@ import argparse
 import re
 from pathlib import Path
 
+from inspector.model.errors import InspectorError
 from inspector.text.numbers import parse_tokens
+
+_CURRENT = Path("current")
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a session, or `current` in an agent's own shell")
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
     parser.add_argument("--preset", metavar="NAME", help="an agent's policy, named as its format is, or a .toml file")
     add_session_options(parser)
@@ -44,6 +47,30 @@ def add_range_option(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--range", type=row_range, metavar="A:B", help="rows A to B; it grows to whole responses with their results"
     )
+
+
+def with_current(options: argparse.Namespace) -> argparse.Namespace:
+    """Return the options with the running session in place of the word `current`, unless a file has that name."""
+    given = {name: value for name in ("file", "files", "more", "places") if (value := getattr(options, name, None))}
+    if not any(_CURRENT in (value if isinstance(value, list) else [value]) for value in given.values()):
+        return options
+    if _CURRENT.is_file() or ("places" in given and _CURRENT.is_dir()):
+        return options
+    from inspector.operations.current import current_session
+
+    path, session = current_session()
+    if session and "session" not in options:
+        raise InspectorError(
+            f"The current session is one of many in {path}, and this command cannot choose among them."
+        )
+    for name, value in given.items():
+        if isinstance(value, list):
+            setattr(options, name, [path if each == _CURRENT else each for each in value])
+        elif value == _CURRENT:
+            setattr(options, name, path)
+    if session and not options.session:
+        options.session = session
+    return options
 
 
 def token_count(text: str) -> int:

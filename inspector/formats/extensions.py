@@ -39,6 +39,29 @@ class SettingsEntry(NamedTuple):
     item: Any
 
 
+class Asked(NamedTuple):
+    """An `Asked` holds what the user asked for in a prompt that was meant for our program."""
+
+    session: Path | None
+    size: str
+
+
+class PromptHook(NamedTuple):
+    """A `PromptHook` speaks for an agent that runs no scripts, and gives our program each prompt as an event."""
+
+    read: Callable[[bytes], Asked | None]
+    """Returns what an event asks for, or None if its prompt is meant for the model."""
+    reply: Callable[[str, str | None], str]
+    """Returns the output that keeps the prompt from the model, and shows a message and any line to type."""
+
+
+class AgentVersion(NamedTuple):
+    """An `AgentVersion` is a version number, with the JSON key under which the agent's sessions record theirs."""
+
+    key: str
+    number: str
+
+
 @dataclass(frozen=True)
 class Extension:
     """An `Extension` describes the files that connect one agent to our program."""
@@ -53,6 +76,11 @@ class Extension:
     """Returns what must be added to the user's settings, for an agent that does not find the folder by itself."""
     cannot_compact: str = ""
     """A sentence on why a policy cannot run in this agent; empty if it can."""
+    hook: PromptHook | None = None
+    obstacle: Callable[[Folders], str] = lambda folders: ""
+    """Returns a sentence if one of the user's settings keeps the agent from running the extension."""
+    proved_version: AgentVersion | None = None
+    """The oldest version that is known to run the extension, for an agent whose older ones ignore it in silence."""
 
 
 def scripts(beside: str, names: Sequence[str], inside: str = "") -> dict[str, bytes]:

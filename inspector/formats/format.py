@@ -181,3 +181,5 @@ class Format:
     """What `connect` installs, so that our program can be used from inside the agent."""
     compaction_hook: CompactionHook | None = None
     """How a policy compacts a running session, for an agent whose extension can do that."""
+    session_variable: str = ""
+    """The environment variable in which the agent gives its shell the id or the path of the running session."""

@@ -15,7 +15,7 @@ from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Listing, UsersSetting
-from inspector.model.errors import Progress, ReadError, no_progress
+from inspector.model.errors import EmptySessionError, Progress, ReadError, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
 
@@ -122,7 +122,9 @@ def read_session(
             session = replace(session, traits=replace(session.traits, cannot_save=_WOULD_BE_GARBLED))
         problems = _sorted(found)
         if not session.messages:
-            raise ReadError("it holds no messages" + (f" ({problems[0].message.rstrip('.')})" if problems else ""))
+            raise EmptySessionError(
+                "it holds no messages" + (f" ({problems[0].message.rstrip('.')})" if problems else "")
+            )
     return replace(session, problems=problems), source
 
 
@@ -141,7 +143,7 @@ def sessions_in(path: Path) -> list[Listing]:
 
 def _recognised(source: Source) -> Format:
     if not source.size:
-        raise ReadError("it is empty")
+        raise EmptySessionError("it is empty")
     # An agent's first records give it away, while a list of API messages may show its kind only much later.
     found = name_of(source.with_short_head(), _OF_AGENTS) or name_of(source)
     if found is None:
@@ -157,7 +159,8 @@ def _naming(path: Path) -> Iterator[None]:
     except OSError as error:
         raise ReadError(f"Cannot open {path.name or path}: {(error.strerror or str(error)).lower()}.") from error
     except ReadError as error:
-        raise ReadError(f"Cannot open {path.name or path}: {str(error).rstrip('.')}.") from error
+        kind = EmptySessionError if isinstance(error, EmptySessionError) else ReadError
+        raise kind(f"Cannot open {path.name or path}: {str(error).rstrip('.')}.") from error
     except MemoryError:
         raise ReadError(f"Cannot open {path.name or path}: there is not enough memory for it.") from None
     except UNFORESEEN as error:

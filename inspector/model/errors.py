@@ -14,6 +14,10 @@ class ReadError(InspectorError):
     """A `ReadError` is raised when a file cannot be opened as a session."""
 
 
+class EmptySessionError(ReadError):
+    """An `EmptySessionError` is raised when a file holds no messages."""
+
+
 class SourceChangedError(ReadError):
     """A `SourceChangedError` is raised when a session's file no longer holds what it held when it was opened."""
 

@@ -1,13 +1,15 @@
 """Install an agent's extension, say how an agent is connected, and remove the extension again.
 
 Each operation is first worked out as `Changes`, which a front end shows, and `carry_out` then makes exactly those.
-The installed folder holds a receipt of all that was written, so that nothing else is ever replaced or deleted.
+The installed folder holds a manifest of all that was written, so that nothing else is ever replaced or deleted.
 """
 
 import hashlib
+import heapq
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,14 +19,15 @@ import msgspec
 from inspector.files.json_lists import Addition, add_item, has_item, remove_item
 from inspector.formats.extensions import Extension, Installation, SettingsEntry
 from inspector.formats.folders import Folders
-from inspector.formats.registry import NAMES, format_named
+from inspector.formats.registry import NAMES, agent_named, format_named
 from inspector.model.errors import InspectorError
 from inspector.replay.policy import Policy
 from inspector.replay.policy_file import policy_text, read_policy
 from inspector.storage import program_command, write_whole
 
 POLICY_FILE = "policy.toml"
-_RECEIPT_FILE = "installed.json"
+_MANIFEST_FILE = "installed.json"
+_REACH = 64 * 1024
 _NEW_SETTINGS = "{\n}\n"
 
 
@@ -34,8 +37,8 @@ class _AddedEntry(msgspec.Struct, frozen=True):
     made_file: bool
 
 
-class _Receipt(msgspec.Struct, frozen=True):
-    """A `_Receipt` lists what connecting wrote."""
+class _Manifest(msgspec.Struct, frozen=True):
+    """A `_Manifest` lists what connecting wrote."""
 
     files: dict[str, str]
     """The SHA-256 of each file, by its path inside the extension's folder."""
@@ -111,14 +114,29 @@ def extension_of(name: str) -> Extension:
 def connection_of(name: str) -> Connection:
     """Return how an agent is connected. A policy file that cannot be read counts as no policy, as it cannot run."""
     folder = _folder_of(name)
-    if (receipt := _receipt_in(folder)) is None:
+    if (manifest := _manifest_in(folder)) is None:
         return Connection(name, folder)
     policy, is_current = None, False
     with suppress(InspectorError):
-        policy = read_policy(folder / POLICY_FILE) if POLICY_FILE in receipt.files else None
+        policy = read_policy(folder / POLICY_FILE) if POLICY_FILE in manifest.files else None
         changes = plan_connection(name, policy)
         is_current = all(_content(path) == data for path, data in {**changes.written, **changes.edited}.items())
     return Connection(name, folder, True, is_current, policy)
+
+
+def warnings_for(name: str) -> list[str]:
+    """Return sentences on what may keep an agent from running its extension. The agent itself is never started."""
+    extension, folders = extension_of(name), Folders.of_user()
+    warnings = [extension.obstacle(folders)]
+    if (proved := extension.proved_version) and (files := format_named(name).files):
+        used = _newest_version(files(folders), proved.key)
+        if used and _as_numbers(used) < _as_numbers(proved.number):
+            agent = agent_named(name)
+            warnings.append(
+                f"Your newest sessions are from {agent} {used}. The extension is known to run from {proved.number} on, "
+                f"so update {agent} if it is not offered."
+            )
+    return list(filter(None, warnings))
 
 
 def plan_connection(name: str, policy: Policy | None = None) -> Changes:
@@ -127,22 +145,22 @@ def plan_connection(name: str, policy: Policy | None = None) -> Changes:
     if policy and extension.cannot_compact:
         raise InspectorError(extension.cannot_compact)
     with _explaining():
-        old = _receipt_in(folder)
+        old = _manifest_in(folder)
         if old is None and os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
             raise InspectorError(f"{folder} exists already, with files that are not ours. Move it away first.")
-        old = old or _Receipt({}, made_folders=sum(not os.path.lexists(parent) for parent in folder.parents))
+        old = old or _Manifest({}, made_folders=sum(not os.path.lexists(parent) for parent in folder.parents))
         installation = Installation(folder, program_command(), folder / POLICY_FILE if policy else None)
         # The agent loads nothing before the last of the extension's own files is there.
         files = {**({POLICY_FILE: policy_text(policy).encode()} if policy else {}), **extension.files(installation)}
         settings, entries = _with_entries(old.entries, extension.entries(installation))
-        receipt = _Receipt({inside: _digest(data) for inside, data in files.items()}, entries, old.made_folders)
+        manifest = _Manifest({inside: _digest(data) for inside, data in files.items()}, entries, old.made_folders)
         ours = _unchanged(folder, old)
         in_the_way = [
             path
             for inside, data in files.items()
             if (path := folder / inside) not in ours and os.path.lexists(path) and _content(path) != data
         ]
-        files = {_RECEIPT_FILE: msgspec.json.format(msgspec.json.encode(receipt)), **files}
+        files = {_MANIFEST_FILE: msgspec.json.format(msgspec.json.encode(manifest)), **files}
         written = {folder / inside: data for inside, data in files.items()}
         return Changes(
             name,
@@ -158,11 +176,11 @@ def plan_removal(name: str) -> Changes:
     """Return the changes that undo connecting. Whatever the user has added or edited since then stays."""
     folder = _folder_of(name)
     with _explaining():
-        if (receipt := _receipt_in(folder)) is None:
+        if (manifest := _manifest_in(folder)) is None:
             return Changes(name, folder)
-        settings, _ = _with_entries(receipt.entries, ())
-        ours = [*_unchanged(folder, receipt), folder / _RECEIPT_FILE]
-        inner = {parent for path in map(folder.joinpath, receipt.files) for parent in path.parents}
+        settings, _ = _with_entries(manifest.entries, ())
+        ours = [*_unchanged(folder, manifest), folder / _MANIFEST_FILE]
+        inner = {parent for path in map(folder.joinpath, manifest.files) for parent in path.parents}
         return Changes(
             name,
             folder,
@@ -171,13 +189,13 @@ def plan_removal(name: str) -> Changes:
             kept=sorted(path for path in folder.rglob("*") if path not in ours and not path.is_dir()),
             emptied=[
                 *sorted({folder, *inner} - set(folder.parents), reverse=True),
-                *folder.parents[: receipt.made_folders],
+                *folder.parents[: manifest.made_folders],
             ],
         )
 
 
 def carry_out(changes: Changes) -> None:
-    """Make the changes. The receipt is written first and deleted last, so that a failure can always be cleaned up."""
+    """Make the changes. The manifest is written first and deleted last, so that a failure can always be cleaned up."""
     with _explaining():
         for path, new_name in changes.set_aside.items():
             path.rename(new_name)
@@ -196,16 +214,32 @@ def _folder_of(name: str) -> Path:
     return extension_of(name).folder(Folders.of_user()).absolute()
 
 
-def _receipt_in(folder: Path) -> _Receipt | None:
+def _newest_version(sessions: Iterable[Path], key: str) -> str:
+    """Return the highest version number that the sessions written last give under this key, near either end."""
+    pattern, found = re.compile(rb'"%s": ?"(\d{1,6}\.\d{1,6}\.\d{1,6})' % key.encode()), []
+    with suppress(OSError):
+        for path in heapq.nlargest(3, filter(Path.is_file, sessions), key=lambda path: path.stat().st_mtime):
+            with path.open("rb") as file:
+                found += pattern.findall(file.read(_REACH))
+                file.seek(max(0, path.stat().st_size - _REACH))
+                found += pattern.findall(file.read(_REACH))
+    return max((version.decode() for version in found), key=_as_numbers, default="")
+
+
+def _as_numbers(version: str) -> list[int]:
+    return list(map(int, version.split(".")))
+
+
+def _manifest_in(folder: Path) -> _Manifest | None:
     try:
-        return msgspec.json.decode((folder / _RECEIPT_FILE).read_bytes(), type=_Receipt)
+        return msgspec.json.decode((folder / _MANIFEST_FILE).read_bytes(), type=_Manifest)
     except (OSError, msgspec.DecodeError, ValueError):
         return None
 
 
-def _unchanged(folder: Path, receipt: _Receipt) -> list[Path]:
+def _unchanged(folder: Path, manifest: _Manifest) -> list[Path]:
     """Return the files in the folder that still hold what we wrote."""
-    paths = {path: receipt.files.get(path.relative_to(folder).as_posix()) for path in sorted(folder.rglob("*"))}
+    paths = {path: manifest.files.get(path.relative_to(folder).as_posix()) for path in sorted(folder.rglob("*"))}
     return [path for path, digest in paths.items() if digest and digest == _digest(_content(path) or b"")]
 
 

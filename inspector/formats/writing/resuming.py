@@ -103,16 +103,17 @@ class Resume:
         parts = []
         if self.copy:
             path, (variable, usual_home, inside) = self.copy
-            home = f"$(if ($env:{variable}) {{ $env:{variable} }} else {{ Join-Path $HOME {_quoted(usual_home)} }})"
+            usual = f"Join-Path $HOME {quoted_for_powershell(usual_home)}"
+            home = f"$(if ($env:{variable}) {{ $env:{variable} }} else {{ {usual} }})"
             program = "Copy-Item -Recurse" if path.is_dir() else "Copy-Item"
             parts += [
-                f"$copy = Join-Path {home} {_quoted(f'{inside}/{path.name}')}",
+                f"$copy = Join-Path {home} {quoted_for_powershell(f'{inside}/{path.name}')}",
                 "$null = New-Item -ItemType Directory -Force -Path (Split-Path $copy) -ErrorAction Stop",
                 "if (-not (Test-Path -LiteralPath $copy)) "
-                f"{{ {program} -LiteralPath {_quoted(str(path))} -Destination $copy -ErrorAction Stop }}",
+                f"{{ {program} -LiteralPath {quoted_for_powershell(str(path))} -Destination $copy -ErrorAction Stop }}",
             ]
         if self.project:
-            parts.append(f"Set-Location -LiteralPath {_quoted(self.project)} -ErrorAction Stop")
+            parts.append(f"Set-Location -LiteralPath {quoted_for_powershell(self.project)} -ErrorAction Stop")
         first, *later = (" ".join(map(_quoted_if_needed, step)) for step in self.steps)
         return "; ".join([*parts, first + "".join(f"; if ($?) {{ {step}" for step in later) + " }" * len(later)])
 
@@ -145,9 +146,9 @@ def folder_resumed(path: Path, original: Path, folder: AgentFolder, command: Res
     return command if is_there else after_copying(path.parent, folder, command)
 
 
-def _quoted(text: str) -> str:
+def quoted_for_powershell(text: str) -> str:
     return "'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", text) + "'"
 
 
 def _quoted_if_needed(word: str) -> str:
-    return word if _PLAIN_IN_POWERSHELL.fullmatch(word) else _quoted(word)
+    return word if _PLAIN_IN_POWERSHELL.fullmatch(word) else quoted_for_powershell(word)

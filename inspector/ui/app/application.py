@@ -16,6 +16,7 @@ from inspector.ui import features
 from inspector.ui.app import crashes
 from inspector.ui.app.garbage import Collector
 from inspector.ui.kit.jobs import is_busy, note_frame, wait_for_workers
+from inspector.ui.shell.caller import Caller
 from inspector.ui.shell.open_tabs import remember_tabs, restore_tabs
 from inspector.ui.shell.opener import DEMO
 from inspector.ui.shell.window import MainWindow
@@ -41,16 +42,30 @@ class Application(QApplication):
 
 
 def run_window(
-    files: Sequence[Path], demo: bool, screenshot: Path | None, window_size: int | None, session: str | None
+    files: Sequence[Path],
+    demo: bool,
+    screenshot: Path | None,
+    window_size: int | None,
+    session: str | None,
+    for_agent: Path | None = None,
 ) -> int:
+    """Show the window until it is closed. `for_agent` is the session of an agent that waits for an answer."""
     application, window = start_window()
     crashes.install(window, fatal=screenshot is not None)
     addresses = [*(Address(file, session) for file in files), *([DEMO] if demo else [])]
-    QTimer.singleShot(0, window, lambda: _start(window, addresses, window_size, keeps_tabs=not screenshot))
+    if for_agent:
+        window.caller = Caller(Address(for_agent.absolute()))
+        addresses.append(window.caller.address)
+    keeps_tabs = not (screenshot or for_agent)
+    QTimer.singleShot(0, window, lambda: _start(window, addresses, window_size, keeps_tabs))
     if screenshot:
         _take_when_settled(window, screenshot)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     status = application.exec()
+    if window.caller:
+        from inspector.operations.inspecting import CLOSED_UNSAVED
+
+        window.caller.answer(CLOSED_UNSAVED)
     wait_for_workers(seconds=5)
     return status
 

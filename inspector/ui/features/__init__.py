@@ -5,7 +5,7 @@ AT_START = [f"{__name__}.{name}" for name in ("files", "appearance", "help", "al
 LATER = [
     f"{__name__}.{name}"
     for name in (
-        *("browser", "delivering", "work", "editing", "restoring", "pin", "search"),
+        *("browser", "delivering", "connect", "work", "editing", "restoring", "pin", "search"),
         *("clear", "compress", "breakdown", "space", "lost", "policy", "thresholds"),
         *("costs", "navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
     )

@@ -18,7 +18,7 @@ from inspector.ui.session.planning import cautions_of
 from inspector.ui.session.workspace import Workspace
 
 _GAP = 12
-_SAVE_TIP = "Apply the preview, save a new session beside the original, and copy the line that resumes it"
+_SAVE_TIP = "Apply the preview, save a new session beside the original, and carry on from that"
 _RESUME_TIP = "Copy the line that resumes this session"
 
 

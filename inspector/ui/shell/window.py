@@ -13,6 +13,7 @@ from inspector.ui.kit.jobs import cancel_jobs, note_frame
 from inspector.ui.kit.theme import theme
 from inspector.ui.kit.widgets import Tabs, menu_text
 from inspector.ui.shell.actions import Actions
+from inspector.ui.shell.caller import Caller
 from inspector.ui.shell.installer import Features
 from inspector.ui.shell.opener import Opener
 from inspector.ui.shell.page import Page
@@ -43,6 +44,8 @@ class MainWindow(QMainWindow):
         self.settings = Settings()
         theme().choose(self.settings.get("theme", "system"))
         self.close_guard: CloseGuard = lambda view, close: False
+        self.caller: Caller | None = None
+        """The agent that opened this window with `/inspect`, if one did."""
         self._installers: list[Callable[[SessionView], object]] = []
         self._sessions: set[Page] = set()
         self._is_half_closed = False

@@ -141,6 +141,7 @@ FORMAT = Format(
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,
     resume=resume,
+    session_variable="CLAUDE_CODE_SESSION_ID",
     remedies=REMEDIES,
     compaction_hook=HOOK,
 )

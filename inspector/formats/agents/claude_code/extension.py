@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from inspector.formats.agents.claude_code.folders import projects_folder
-from inspector.formats.extensions import DESCRIPTION, NAME, Extension, Installation, json_file, scripts
+from inspector.formats.extensions import DESCRIPTION, NAME, AgentVersion, Extension, Installation, json_file, scripts
 from inspector.formats.folders import Folders
 
 
@@ -29,8 +29,16 @@ def _registering(modules: list[str]) -> bytes:
     return f"{imports}\nexport function register(on) {{\n{calls}}}\n".encode()
 
 
+def _obstacle(folders: Folders) -> str:
+    settings = projects_folder(folders).parent / "settings.json"
+    is_off = folders.settings(settings).get("disableAllHooks") is True
+    return f"It will not run while {settings} sets disableAllHooks." if is_off else ""
+
+
 EXTENSION = Extension(
     _folder,
     _files,
     usage="Start Claude Code again. Then /inspect opens the window, and /inspect 50% fits the session without it.",
+    obstacle=_obstacle,
+    proved_version=AgentVersion("version", "2.1.358"),
 )

@@ -7,6 +7,7 @@ from typing import Any
 from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
+from inspector.formats.agents.codex.extension import EXTENSION
 from inspector.formats.agents.codex.folders import files, home_folder, resume
 from inspector.formats.agents.codex.headless import HEADLESS
 from inspector.formats.agents.codex.items import item_content
@@ -81,6 +82,8 @@ FORMAT = Format(
     setting=_setting,
     users_setting=_users_setting,
     headless=HEADLESS,
+    extension=EXTENSION,
     recall_folder=cut_folder_beside,
     resume=resume,
+    session_variable="CODEX_THREAD_ID",
 )

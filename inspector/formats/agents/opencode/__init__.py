@@ -90,4 +90,5 @@ FORMAT = Format(
     setting_reach="model",
     recall_folder=_recall_folder,
     resume=resume,
+    session_variable="OPENCODE_SESSION_ID",
 )

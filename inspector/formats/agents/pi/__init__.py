@@ -72,4 +72,5 @@ FORMAT = Format(
     recall_folder=cut_folder_beside,
     resume=resume,
     compaction_hook=HOOK,
+    session_variable="PI_SESSION_FILE",
 )

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -14,6 +13,7 @@ from inspector.operations.delivery.copying import prepare_copy
 from inspector.operations.requests import Copy
 from inspector.operations.resuming import Edited, work_in
 from inspector.ui.features.delivering.copying import SaveDialog
+from inspector.ui.features.delivering.handing_back import SavedCopy, WayBack
 from inspector.ui.features.delivering.resume_card import ResumeCard, ResumeLines
 from inspector.ui.kit.jobs import Job
 from inspector.ui.shell.opener import DEMOS
@@ -23,13 +23,6 @@ _POLL_MILLISECONDS = 1000
 _STILL_RUNNING_SECONDS = 3600
 """An agent that wrote this recently is taken to be running still. It only decides which line is copied first."""
 _BANNER = "outgrown"
-
-
-class _SavedCopy(NamedTuple):
-    original: Edited
-    copy: Delivered
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
 
 
 class Resumer(QObject):
@@ -47,11 +40,18 @@ class Resumer(QObject):
         # Also after an unexpected error, the session must not be held for ever.
         self._saving.busy_changed.connect(lambda busy: self._set_saving(busy or self._is_moving))
         self._set_saving(False)
+        self._way_back: WayBack | None = None
+        if (caller := view.main_window.caller) and caller.address == view.address:
+            self._offer_way_back(None)
 
     def save_and_resume(self) -> None:
         """With nothing to save, this only copies the line that resumes the session as it stands."""
         view, workspace = self._view, self._workspace
         if not view.bar.can_go_on:
+            return
+        way_back = self._way_back
+        if way_back and not view.bar.would_save:
+            way_back.take()
             return
         if not view.bar.would_save:
             self._show_card("", _is_running(Edited.of(workspace.document)), [view.resume.remark] if view.resume else [])
@@ -62,16 +62,25 @@ class Resumer(QObject):
             return
         edited, edits = Edited.of(workspace.document), workspace.document.edits
 
-        def save(progress: Progress) -> _SavedCopy:
+        def save(progress: Progress) -> SavedCopy | Edited:
             newest = edited.caught_up(progress)
+            if way_back and way_back.is_news(newest):
+                return newest
             prepared = prepare_copy(Copy(), newest.document().snapshot)
-            return _SavedCopy(newest, deliver(prepared, None, progress), prepared.losses, prepared.warnings)
+            return SavedCopy(newest, deliver(prepared, None, progress), prepared.losses, prepared.warnings)
 
-        def saved(result: _SavedCopy) -> None:
+        def saved(result: SavedCopy | Edited) -> None:
+            if isinstance(result, Edited):
+                assert way_back
+                way_back.tell_news(result)
+                return
             workspace.document.mark_saved(edits)
             workspace.changed.emit()
             view.main_window.places.add_saved(result.copy.address.path)
-            self._move_to(result, copies_line=True)
+            if way_back:
+                way_back.take_with(way_back.from_callers_session(result))
+            else:
+                self._move_to(result, copies_line=True)
 
         self._saving.start(save, saved, lambda error: self.ask_to_save().fail(error))
 
@@ -85,16 +94,34 @@ class Resumer(QObject):
             original = Edited.of(self._workspace.document)._replace(loaded=dialog.snapshot.loaded)
 
         def finished() -> None:
-            if dialog.result_of_save and then:
+            if dialog.result_of_save and self._way_back:
+                saved = self._way_back.from_callers_session(SavedCopy(original, dialog.result_of_save))
+                self._stay_in(saved, went_on=False)
+            elif dialog.result_of_save and then:
                 then()
             elif dialog.result_of_save:
-                self._move_to(_SavedCopy(original, dialog.result_of_save), copies_line=False)
+                self._move_to(SavedCopy(original, dialog.result_of_save), copies_line=False)
 
         dialog.delivered.connect(note_what_was_saved)
         dialog.delivered.connect(lambda copy: self._view.main_window.places.add_saved(copy.address.path))
         dialog.finished.connect(finished)
         dialog.open()
         return dialog
+
+    def _offer_way_back(self, saved: SavedCopy | None) -> None:
+        if (caller := self._view.main_window.caller) and caller.is_waiting:
+            self._remove_card()
+            self._way_back = WayBack(self._view, caller, self._saving, self._stay_in, saved)
+
+    def _stay_in(self, saved: SavedCopy, went_on: bool) -> None:
+        """Move the tab to a copy of the waiting agent's session that the agent has not been moved into."""
+
+        def arrived(resumer: Resumer) -> None:
+            resumer._offer_way_back(saved)
+            if went_on:
+                resumer._say_outgrown(saved.original)
+
+        self._move_to(saved, copies_line=False, then=arrived)
 
     def _set_saving(self, is_saving: bool) -> None:
         self._view.is_saving = is_saving
@@ -120,15 +147,21 @@ class Resumer(QObject):
         self._set_saving(True)
         self._view.main_window.opener.move(self._view, to if isinstance(to, Edited) else to.address, arrived, failed)
 
-    def _move_to(self, saved: _SavedCopy, copies_line: bool) -> None:
+    def _move_to(
+        self, saved: SavedCopy, copies_line: bool, then: Callable[["Resumer"], object] = lambda _: None
+    ) -> None:
         view = self._view
+
+        def arrived(resumer: Resumer) -> None:
+            resumer._arrive(saved, copies_line)
+            then(resumer)
 
         def failed(error: InspectorError) -> None:
             view.banners.put(_BANNER, f"It was saved as {saved.copy.address.path}, but that did not open. {error}")
 
-        self._move(saved.copy, lambda resumer: resumer._arrive(saved, copies_line), failed)
+        self._move(saved.copy, arrived, failed)
 
-    def _arrive(self, saved: _SavedCopy, copies_line: bool) -> None:
+    def _arrive(self, saved: SavedCopy, copies_line: bool) -> None:
         """This is the copy's tab, which has just taken the original's place."""
         copy = saved.copy
         self._view.resume = copy.how
@@ -177,6 +210,8 @@ class Resumer(QObject):
     def _say_outgrown(self, original: Edited) -> None:
         view, session = self._view, original.loaded.ledger.session
         self._remove_card()
+        if self._way_back:
+            self._way_back.hide()
         choices = [("Open the original", lambda: view.main_window.opener.open(session.address))]
         if self.original is not None:
             choices.insert(0, ("Save again", lambda: self._save_again(original)))
