@@ -1,5 +1,4 @@
 // Runs the user's policy before pi would write its summary. Our program does all the planning.
-import { VERSION } from "@earendil-works/pi-coding-agent"
 import { policy, program } from "./program.js"
 
 const PATIENCE_MS = 30000
@@ -9,6 +8,8 @@ export default function (pi) {
   let isAside = false // The policy could not run in this turn, so it waits for the turn to end.
 
   async function ask(job, request) {
+    // An older pi has no package of this name, and would not start at all if the import stood at the top.
+    const { VERSION } = await import("@earendil-works/pi-coding-agent")
     const [command, ...start] = program
     const asked = JSON.stringify({ ...request, version: VERSION })
     const run = await pi.exec(command, [...start, "run-policy", job, "pi", policy, asked], { timeout: PATIENCE_MS })
