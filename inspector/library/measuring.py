@@ -67,8 +67,9 @@ def measure(address: Address, progress: Progress) -> Figures:
 
 
 def _counts(session: Session) -> Counts:
+    """Size every row alike, by taking the guess from its length for its count."""
     guess = Tally.guess(session)
-    return count_session(replace(guess, exact=~guess.exact))
+    return count_session(replace(guess, exact=~guess.exact), everything=True)
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:
