@@ -1,8 +1,9 @@
 """The list that takes the overview's place: the hits of a search, or the sessions behind a figure."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -87,19 +88,23 @@ class SearchResults(QWidget):
         self._hits += 1
         self._count("Found in {}.")
         address = found.listing.address
-        passages = [self._passage(address, match) for match in found.matches]
-        if unquoted := sorted({*found.rows} - {match.row for match in found.matches}):
-            more = f"and {plural(len(unquoted), 'more message')}: open the session to find them"
-            passages.append(ListedLink(more, partial(self._open, address, unquoted[0]), lead=" "))
+        lines = self._passages(found)
+        passages = list(islice(lines, _FIRST_MATCHES + 2))
         if len(passages) > _FIRST_MATCHES + 1:
-            unfold = partial(self.list.unfold, passages[_FIRST_MATCHES:])
-            passages[_FIRST_MATCHES:] = [
-                ListedLink("", unfold, lead=f"Show {len(found.rows) - _FIRST_MATCHES:,} more…")
-            ]
+            folded, more = passages[_FIRST_MATCHES:], f"Show {len(found.rows) - _FIRST_MATCHES:,} more…"
+            passages[_FIRST_MATCHES:] = [ListedLink("", lambda: self.list.unfold([*folded, *lines]), lead=more)]
         agent = f"{found.listing.agent} subagent" if found.subagent_of else found.listing.agent
         listing = found.listing._replace(agent=agent)
         title = session_line(listing, partial(self._open, address, found.matches[0].row))._replace(heading=True)
         self.list.insert(len(self.list.lines), [title, *passages])
+
+    def _passages(self, hit: Hit) -> Iterator[ListedLink]:
+        """Yield the lines under a session's title. Most stay folded, so each is made only when it is shown."""
+        address = hit.listing.address
+        yield from (self._passage(address, match) for match in hit.matches)
+        if unquoted := sorted({*hit.rows} - {match.row for match in hit.matches}):
+            more = f"and {plural(len(unquoted), 'more message')}: open the session to find them"
+            yield ListedLink(more, partial(self._open, address, unquoted[0]), lead=" ")
 
     def _passage(self, address: Address, match: SearchMatch) -> ListedLink:
         passage = match.before + match.text + match.after
