@@ -52,6 +52,12 @@ def test_each_key_in_an_env_file_is_found_once_and_nothing_else():
         "commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904\nid 550e8400-e29b-41d4-a716-446655440000",
         "password: base64Password\napi_key = settings.oauth2_key\nsecret: ${{ secrets.S3_KEY }}",
         "mysql -uroot -P33060000 shop",
+        "password: string\n  password: SecretStr\npassword = hashed\npassword = new_value\npassword: required",
+        "def log_in(name, typed):\n    entered = typed.strip()\n    password = entered",
+        "POSTGRES_USER: bookshop\nPOSTGRES_PASSWORD: bookshop\nPWD=/home/me\nDB_PASSWORD=changeme",
+        "The password is incorrect. The password is stored in the vault, and the password is too short.",
+        '{"password": "Enter it again", "confirm_password": "Confirm password"}',
+        'print("Password: ", name, "and more")\nuse the --password option',
         "HF_TOKEN=[REDACTED] and hf_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
     ],
 )
@@ -74,6 +80,42 @@ def test_code_placeholders_and_hashes_are_no_secrets(text):
 )
 def test_a_random_value_is_a_secret_in_a_settings_file_a_flag_and_a_header(line):
     assert [secret.parts for secret in secrets_in(line % KEYS["DB_PASSWORD"])] == [(KEYS["DB_PASSWORD"],)]
+
+
+@pytest.mark.parametrize(
+    ("text", "password"),
+    [
+        ("[db]\npassword = correct horse\nport = 5432", "correct horse"),
+        ("DB_PASSWORD=letmein", "letmein"),
+        ("PGPASSWORD=greatest psql shop", "greatest"),
+        ('export WIFI_PASSPHRASE="my dog has fleas"', "my dog has fleas"),
+        ("    12→  smtp_pass: tiger-lily  # for mail", "tiger-lily"),
+        ("app.properties:7:spring.datasource.password=opensesame", "opensesame"),
+        ('{"user": "shop", "password": "purple monkey dishwasher"}', "purple monkey dishwasher"),
+        ("connect(user='shop', password='sunshine')", "sunshine"),
+        ("Server=db;User Id=sa;Password=bluefalcon;", "bluefalcon"),
+        ("sshpass -p swordfish ssh host", "swordfish"),
+        ("The password is swordfish.", "swordfish"),
+        ("the password for the staging box is correct horse battery staple, try it", "correct horse battery staple"),
+        ("My password is `open sesame` if you need it", "open sesame"),
+        ("I changed the admin password to Winter2031 yesterday", "Winter2031"),
+        ("Log in as bob with password hunter2 please", "hunter2"),
+    ],
+)
+def test_a_password_of_plain_words_is_found_where_a_name_or_a_sentence_announces_it(text, password):
+    assert [secret.parts for secret in secrets_in(text)] == [(password,)]
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_a_password_of_plain_words_is_masked_wherever_it_recurs(kind, tmp_path, capsys):
+    log = kind()
+    log.user("The password is swordfish.")
+    log.reply(calls=[("Bash", {"command": "cat db.ini"}, "password = correct horse")])
+    log.reply("Neither swordfish nor correct horse works")
+    path = log.write(tmp_path / "session.jsonl")
+    redacted(capsys, path, tmp_path / "out")
+    everything = everything_in(tmp_path / "out") + ask(capsys, "export", path, "--as", "markdown")["text"]
+    assert "swordfish" not in everything and "horse" not in everything and "Neither [REDACTED]" in everything
 
 
 def test_what_was_lost_does_not_quote_a_redacted_text(tmp_path):

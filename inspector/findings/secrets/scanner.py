@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from inspector.findings.secrets.passwords import chosen_passwords, is_placeholder
 from inspector.model.masking import REDACTED
 from inspector.storage import cache_folder
 from inspector.text.hints import hinted_matches
@@ -49,11 +50,8 @@ _LABELLED = re.compile(
 )
 _LABELS = ("pass", "secret", "api", "private", "access", "auth", "refresh", "-password", "sshpass", "mysql", "mariadb")
 """Every match of `_LABELLED` starts with one of these, or with a hyphen before it."""
-_PLACEHOLDER = re.compile(
-    r"your|example|sample|dummy|fake|test|mock|change|placeholder|redacted|secret$|token$|password$|key$"
-    r"|xxx|\*\*\*|\.\.\.|…|^[a-z]{1,11}$|^[/~.%]|://|^(?-i:[A-Z_]+)$|^\w+(?:\.[a-z_]\w*)+$",
-    re.IGNORECASE,
-)
+_ONE_WORD = re.compile(r"(?i:[a-z]{1,11})|[A-Z_]+")
+"""A value of this shape is left to `chosen_passwords`, as it is more often a word of the code than a key."""
 # The scanner hides the parts of a credential that are no use alone. Some of those are secret all the same.
 _SECRET_THOUGH_HIDDEN = re.compile(r"(?:secret(?:-access-key)?|passphrase|security-token)$")
 _ONLY_WORDS = re.compile(r"[a-z_./-]+|[A-Z_]+")
@@ -79,11 +77,22 @@ class Secret(NamedTuple):
 def secrets_in(text: str) -> list[Secret]:
     """Return each distinct secret in a text. The first call on a computer takes some seconds to compile the rules."""
     found: list[Secret] = []
-    for secret in (*_known_shapes(text), *_scanned(text), *_assigned(text), *_labelled(text)):
+    assigned = (Secret("Password or key in a variable", (value,)) for value in _assigned(text))
+    labelled = (Secret("Password or key in a setting", (value,)) for value in _labelled(text) if looks_random(value))
+    chosen = (Secret("Password", (value,)) for value in chosen_passwords(text))
+    for secret in (*_known_shapes(text), *_scanned(text), *assigned, *labelled, *chosen):
         is_new = not any(part in known or known in part for part in secret.parts for it in found for known in it.parts)
         if is_new and secret.parts and not any(REDACTED in part or part in REDACTED for part in secret.parts):
             found.append(secret)
     return found
+
+
+def suspected_values(text: str) -> set[str]:
+    """Return every value that a text labels as a key or a password, even one that reads like a variable's name.
+
+    The values include false alarms, so they are for deciding what not to quote, and never for masking.
+    """
+    return {*_assigned(text), *_labelled(text), *chosen_passwords(text)}
 
 
 def _known_shapes(text: str) -> Iterator[Secret]:
@@ -108,18 +117,19 @@ def _scanned(text: str) -> Iterator[Secret]:
             yield Secret(name.replace("-", " ").capitalize(), tuple(parts))
 
 
-def _assigned(text: str) -> Iterator[Secret]:
+def _assigned(text: str) -> Iterator[str]:
     """Yield the values that a text assigns to variables such as `DB_PASSWORD`, unless they look like placeholders."""
-    for match in _ASSIGNMENT.finditer(text) if _END_OF_A_VARIABLE.search(text) else ():
-        if not _PLACEHOLDER.search(match["value"]):
-            yield Secret("Password or key in a variable", (match["value"],))
+    matches = _ASSIGNMENT.finditer(text) if _END_OF_A_VARIABLE.search(text) else ()
+    return filter(_may_be_key, (match["value"] for match in matches))
 
 
-def _labelled(text: str) -> Iterator[Secret]:
-    """Yield the random-looking values that follow a label such as `password:` or `--password`."""
-    for value in (match["value"] for match in hinted_matches(_LABELLED, text, _LABELS)):
-        if not _PLACEHOLDER.search(value) and looks_random(value):
-            yield Secret("Password or key in a setting", (value,))
+def _labelled(text: str) -> Iterator[str]:
+    """Yield the values that follow a label such as `password:` or `--password`, unless they look like placeholders."""
+    return filter(_may_be_key, (match["value"] for match in hinted_matches(_LABELLED, text, _LABELS)))
+
+
+def _may_be_key(value: str) -> bool:
+    return not is_placeholder(value) and not _ONE_WORD.fullmatch(value)
 
 
 @cache

@@ -1,0 +1,121 @@
+"""This module finds passwords that a person chose, such as `letmein`, by the name or the words that announce them.
+
+Such a password does not look random, and code and prose put ordinary words in the same places, as in
+`password: string` and "the password is wrong". A false alarm is costly, because the word is then masked everywhere.
+"""
+
+import re
+from collections.abc import Iterator
+
+_SHORTEST = 6
+_HINTS = ("passw", "passphrase", "_pass", "-pass", ".pass", "sshpass", "pwd", "secret")
+"""Every line that announces a password holds one of these."""
+_KEY = r"(?:pass(?:word|wd|phrase)|[_.-](?:pass|pwd)|[a-z]_secret|secret_key)"
+_VARIABLE = r"(?-i:(?:PASS(?:WORD|WD|PHRASE)|_PASS|_PWD|SECRET(?:_KEY)?)=)"
+_QUOTED = r"""\\?(?P<quote>["'`])(?P<value>[^"'`\\\n]{1,100})\\?(?P=quote)(?![\w$])"""
+_WORD = r"""[^\s"'`\\(){}\[\]<>,;|=:]{1,100}"""
+_INTRODUCTION = (
+    r"(?:\bpass(?:word|phrase)(?: (?:for|of|to|on)(?: \S{1,60}){1,3}?)? (?:is|was)(?: now| still)?(?: set to)?:? "
+    r"|\b(?:set|reset|changed?) (?:\S{1,60} ){1,2}pass(?:word|phrase) to )"
+)
+_IN_A_VARIABLE = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        _VARIABLE + _QUOTED,
+        rf"""(?:{_VARIABLE}|--password=|sshpass -p ?|;password=)(?P<value>{_WORD})(?=\\?["'`]|\\n|[\s;]|$)""",
+    )
+]
+_IN_QUOTES = re.compile(
+    rf"""(?:{_KEY}(?:\\?["'])?[ \t]*+(?::=?|=>?)[ \t]*+|--password |sshpass -p |{_INTRODUCTION}){_QUOTED}""",
+    re.IGNORECASE,
+)
+# A line of a settings file may follow a listing's line number, a search's file name, or the sign of a diff or a list.
+_SETTING = re.compile(
+    r"(?:\S{0,200}\d[:-]|[ \t]*+\d++[→\t|:]|\w{1,30}: )?[ \t+-]*+(?:export )?"
+    rf"[\w.-]{{0,60}}{_KEY}[ \t]*+[:=][ \t]*+(?P<value>{_WORD}(?: (?!#){_WORD}){{0,5}})(?:[ \t]++#.*|\s*)",
+    re.IGNORECASE,
+)
+_SAID = re.compile(
+    rf"{_INTRODUCTION}(?P<value>{_WORD}?(?: {_WORD}?){{0,3}}?)(?=[.?,;]?\s*$|[.?,;] | (?:and|but|so|if|for|on|-) )",
+    re.IGNORECASE,
+)
+_AFTER_THE_WORD = re.compile(
+    rf"(?:{_INTRODUCTION}|\bpassword:? )(?P<value>[a-z][a-z_-]{{3,40}}\d[\w!@#*-]{{0,40}})(?=[.?,;)]?(?:\s|$))",
+    re.IGNORECASE,
+)
+"""A word that goes on with digits, such as `hunter2`, is no part of a sentence, wherever that ends."""
+_PLACEHOLDER_WORDS = "Your|Example|Sample|Dummy|Fake|Test|Mock|Change|Replace|Placeholder|Redacted"
+_PLACEHOLDER = re.compile(
+    rf"(?<![a-z])(?:my)?(?:{_PLACEHOLDER_WORDS})|(?-i:{_PLACEHOLDER_WORDS})|example|secret$|token$|password$|key$"
+    r"|xxx|\*\*\*|\.\.\.|…|^[/~.%]|://|^(?-i:[A-Z]*_[A-Z_]+)$|^\w+(?:\.[a-z_]\w*)+$",
+    re.IGNORECASE,
+)
+_NO_VALUE = re.compile(
+    r"^[-$#@&!*+?]|[{}<>•]|\$[A-Z(]|%[sdv(]|:$|^\w+(?:/[\w.-]+)+$"
+    r"|(?:password|passwd|passphrase|secret|wrong|invalid)(?![a-z]*\d)|(?:^|[^a-z]|my|db|new|old|user)(?:pass|pwd?)$",
+    re.IGNORECASE,
+)
+"""This pattern matches a template, a flag, a path, and words about a password that stand in its place."""
+_GRAMMAR = re.compile(
+    r"\b(?:an?|the|th[ie]se?|that|its?|my|our|their|no|not|any|some|all|is|are|was|be|been|has|have|must|should|can"
+    r"|cannot|will|may|do|does|if|or|and|but|as|at|by|in|of|on|to|for|from|with|too|very|only|also|just|still|now"
+    r"|always|never|already|what|where|when|which|then|here|there|enter|sent|set|used)\b",
+    re.IGNORECASE,
+)
+_USUAL_WORD = re.compile(
+    # These words describe a password.
+    r"(?:in|un)?(?:correct|secure|safe|known|set|changed|defined|available|necessary|used|hashed|encrypted)|empty"
+    r"|blank|weak|strong|short|long|enough|bad|good|right|fine|valid|same|different|given|shown|hidden|present|absent"
+    r"|missing|required|optional|mandatory|default|random|unique|public|private|plain|(?:plain|clear)?text|case"
+    r"|(?:case-)?(?:in)?sensitive|below|above|(?:some|no|any)thing|none|null|true|false"
+    # These are types, encodings, and words of a session file's own structure.
+    r"|string|bytes|bytearray|number|integer|boolean|object|varchar|value|input|field|prompt|request|message|content"
+    r"|(?:base|argon|pbkdf|sha|utf|u?int)-?\d[\w-]*"
+    # These are accounts, and products whose published default is their own name.
+    r"|assistant|system|user(?:name)?|admin(?:istrator)?|postgres(?:ql)?|mariadb|mongodb|rabbitmq|minioadmin|keycloak"
+    r"|grafana|elastic|localhost|development|production",
+    re.IGNORECASE,
+)
+_DESCRIBES = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|tten|ive|ous)", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"[a-z]+(?:_[a-z]+)+|_\w+|[A-Za-z][a-z]*(?:[A-Z][a-z]+)+")
+
+
+def chosen_passwords(text: str) -> Iterator[str]:
+    """Yield each value that a text announces as a password, unless it is a placeholder, a description or code."""
+    lower = text.lower()
+    hints = [hint for hint in _HINTS if hint in lower]
+    for line, in_lower in zip(text.split("\n"), lower.split("\n"), strict=True) if hints else ():
+        if any(map(in_lower.__contains__, hints)):
+            yield from (value for value in _announced_in(line, text) if _may_be_password(value, text))
+
+
+def is_placeholder(value: str) -> bool:
+    """Return whether a value only stands for a secret, as `your_api_key`, a path or a variable's name does."""
+    return _PLACEHOLDER.search(value) is not None
+
+
+def _announced_in(line: str, text: str) -> Iterator[str]:
+    """Yield the values that a line of a text announces. Only a variable's value may read like a sentence."""
+    yield from (match["value"] for form in _IN_A_VARIABLE for match in form.finditer(line))
+    values = [match["value"] for form in (_IN_QUOTES, _AFTER_THE_WORD) for match in form.finditer(line)]
+    if (setting := _SETTING.fullmatch(line)) and not _is_code(setting["value"], text):
+        values.append(setting["value"])
+    said = (match["value"] for match in _SAID.finditer(line) if not _AFTER_THE_WORD.match(match[0]))
+    values += [value for value in said if not any(map(_DESCRIBES.fullmatch, value.split()))]
+    yield from (value for value in values if not (" " in value and _GRAMMAR.search(value)))
+
+
+def _is_code(value: str, text: str) -> bool:
+    """Return whether an unquoted value is the name of a variable or a type, by its shape or by its use in the text."""
+    name = re.escape(value)
+    return bool(_IDENTIFIER.fullmatch(value) or re.search(rf"{name}(?: = |\.\w|[(\[)])|\({name},", text))
+
+
+def _may_be_password(value: str, text: str) -> bool:
+    if len(value) < _SHORTEST or value != value.strip() or is_placeholder(value) or _NO_VALUE.search(value):
+        return False
+    if all(map(_USUAL_WORD.fullmatch, value.rstrip(".!?").split())):
+        return False
+    # A password that is also the name of its user or its database is a local stand-in, and that name is no secret.
+    as_a_name = rf"""(?:user|db|database|name)\\?["']?[ \t]*[:=][ \t]*\\?["']?{re.escape(value)}(?![\w-])"""
+    return not re.search(as_a_name, text, re.IGNORECASE)
