@@ -119,7 +119,7 @@ def with_names(
     context: Context, snips: Sequence[Snip], known: set[str], per_row: int, characters: int = 100_000
 ) -> list[Snip]:
     """The snips with notes that keep some names of their rows. A name that is not `known` goes in its newest note."""
-    named, project = [], context.session.project.strip("/") + "/"
+    named, project = [], context.session.project.rstrip("/") + "/"
     for snip in reversed(snips):
         rows = [row for row in snip.rows if context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
         held = together([names_of(context, row) for row in rows])

@@ -1,5 +1,6 @@
 """The paths and symbols in a row, and which of them nothing else in the context would still tell the agent."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -8,11 +9,17 @@ from itertools import chain
 import numpy as np
 
 from inspector.compaction.blocks import blocks_of
+from inspector.context.deeds import call_of
 from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
+from inspector.findings.secrets.scanner import suspected_values
 from inspector.model.message import Kind, State
 from inspector.text.names import names_in
 from inspector.tools.escapes import from_json, starts_as_json
+
+_SECRET_STORE = re.compile(r"\.(?:netrc|pgpass|htpasswd|git-credentials)\b|/run/secrets/")
+_ASKS_FOR_A_SECRET = re.compile(r"passw|passphrase|secret|credential|token|api.?key|\b(?:pass show|op read) ", re.I)
+_LONGEST_BARE_SECRET = 300
 
 
 @cached_per_row
@@ -32,12 +39,34 @@ def together(counts: Sequence[Counter[str]]) -> Counter[str]:
 
 
 def names_sent(context: Context, without: Iterable[int]) -> set[str]:
-    """What the model would still see if these rows went. Thinking is left out, as it seldom survives an edit."""
+    """What the model would still see if these rows went. Thinking is left out, as it seldom survives an edit.
+
+    Any name that may be a secret is included too, so that no stub or note keeps it as a name that would be lost.
+    """
     staying = context.is_sent & (context.kinds != Kind.THINKING)
     staying[list(without)] = False
     cleared = context.states == State.CLEARED
     stubs = (_in_stub(context.stubs[row]) for row in np.flatnonzero(staying & cleared).tolist())
-    return set().union(*names_of.among(context, np.flatnonzero(staying & ~cleared)).values(), *stubs)
+    suspects = _suspected_names.among(context, np.flatnonzero(context.is_sent)).values()
+    return set().union(*names_of.among(context, np.flatnonzero(staying & ~cleared)).values(), *stubs, *suspects)
+
+
+@cached_per_row
+def _suspected_names(context: Context, row: int) -> set[str]:
+    """Return the names that a row shows to be possible secrets, although other rows may hold them with no label.
+
+    They are the values that it labels as secrets, and all that it printed if its tool call fetched a secret.
+    """
+    text = context.original(row).text
+    if context.kinds[row] == Kind.TOOL_RESULT.value:
+        sign = _ASKS_FOR_A_SECRET if len(text) <= _LONGEST_BARE_SECRET else _SECRET_STORE
+        if sign.search(context.original(call_of(context, row)).text[:_LONGEST_BARE_SECRET]):
+            return set(names_of(context, row))
+    return {
+        name
+        for value in suspected_values(from_json(text) if starts_as_json(text) else text)
+        for name in names_in(value)
+    }
 
 
 @lru_cache(maxsize=4096)

@@ -11,10 +11,16 @@ from inspector.text.hints import hinted_matches
 from inspector.text.randomness import looks_random
 from inspector.tools.escapes import unescaped
 
+_LETTERS = r"\wÀ-ÖØ-öø-ɏЀ-ӿ"
+"""These are the characters of a name. Scripts without spaces are left out, as their prose would run into a name."""
+_PART = rf"[{_LETTERS}]{{1,120}}"
+# A part of a path may be hidden, a package's scope, or a route's parameter, as in `.github`, `@types` and `[id]`.
+_NEXT_PART = rf"(?:/(?:\.\./)*[.@$+]?|[.-]|--(?=[\w-]*[/.]\w)|\\\.?){_PART}|/\[[\w.]{{1,60}}\]|/\(\w{{1,60}}\)(?=/)"
+_ROOT = r"""[A-Za-z]:\\|(?<![^\s"'`(\[])(?:(?:~|\.\.(?:/\.\.)*)?/\.?|[.@])(?=[\w.-]{1,120}/[\w.])"""
 # Most words are too short or too plain to be names, and looking ahead for that is far quicker than matching them.
 _WORD = re.compile(
-    r"(?<![\w])(?=[\w./\\:-]{6})(?![a-z]++(?![\w./\\:-]))"
-    r"(?:[A-Za-z]:\\)?[^\W\d]\w{0,120}(?:(?:[./-]|\\\.?)\w{1,120}){0,30}",
+    rf"(?<![{_LETTERS}])(?=[{_LETTERS}./\\:~@()\[\]$+-]{{6}})(?![a-z]++(?![{_LETTERS}./\\:-]))"
+    rf"(?:{_ROOT})?(?!\d){_PART}(?:{_NEXT_PART}){{0,30}}",
     re.ASCII,
 )
 _IN_A_WORD = f"{ascii_letters}{digits}_./\\:-".encode()

@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from inspector.compaction.clear import clear_rows
+from inspector.compaction.clear import clear_rows, stubs_for
 from inspector.text.lines import lines_in
 from inspector.text.names import names_in, symbols_in
 from tests.support.work import begun, document_of, result_of, run, work
@@ -110,3 +110,39 @@ def test_a_line_is_the_same_in_a_listing_a_diff_and_a_call():
         '{"old":"\\n' + line.replace('"', '\\"') + '\\n"}',
     )
     assert lines_in(listing) == lines_in(diff) == lines_in(call, is_call=True) == [line]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/home/me/.config/shop/settings.toml",
+        "~/.claude/settings.json",
+        ".github/workflows/release.yml",
+        "../../shared/types.ts",
+        "node_modules/@types/node/index.d.ts",
+        "app/(shop)/[slug]/page.tsx",
+        "src/routes/+page.svelte",
+        "docs/café/menú.md",
+        "styles/button--large.css",
+    ],
+)
+def test_a_path_is_one_name_from_its_start_to_its_end(path):
+    assert list(names_in(f"Look at {path}, please.")) == [path]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        run("cat db.yml", "password: blue_falcon_nest"),
+        run("env", "API_TOKEN=blue_falcon_nest"),
+        run("sshpass -p blue_falcon_nest ssh host", "Welcome"),
+        run("cat db-password.txt", "blue_falcon_nest"),
+        run("cat ~/.pgpass", "# A remark.\n" * 40 + "db:5432:shop:shop:blue_falcon_nest"),
+    ],
+)
+def test_no_stub_keeps_a_secret_that_reads_like_a_name_and_that_another_row_gives_away(source, tmp_path):
+    log = run("tail app.log", "A long line of the log.\n" * 40 + "open_ledger tried blue_falcon_nest")
+    context = document_of(work(begun(), source, log), tmp_path).context
+    rows = context.sent.tolist()
+    stubs = stubs_for(context, [result_of(context, "app.log")], removed=rows)
+    assert [stub.partition("Mentions: ")[2] for stub in stubs.values()] == ["open_ledger]"]
