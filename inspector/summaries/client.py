@@ -83,7 +83,8 @@ class Client:
         except Exception as error:
             # A server can send anything, and the SDKs pass on whatever that causes. The cause may quote the key.
             raise self._explained(sdk, error) from None
-        if read and was_cut_short(read, sent := tokenizer.count(request.instructions + request.text)):
+        may_truncate = self.endpoint.url not in MAKERS.values()
+        if may_truncate and read and was_cut_short(read, sent := tokenizer.count(request.instructions + request.text)):
             raise TooLongError(
                 f"{self.endpoint.host} cut the prompt short: it read {read:,} of about {sent:,} tokens. "
                 "Give the model a larger window there."

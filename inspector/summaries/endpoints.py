@@ -38,6 +38,12 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{host}" + ("" if usual else f":{parts.port}")
 
 
+def require_usable_window(window: int) -> None:
+    """Raise `SummaryError` if a model's context window is too small to write a summary in."""
+    if window < SMALLEST_WINDOW:
+        raise SummaryError(f"The model's window must be at least {SMALLEST_WINDOW:,} tokens.")
+
+
 def _parts(url: str) -> SplitResult:
     try:
         parts = urlsplit(url)
@@ -63,8 +69,8 @@ class Endpoint:
 
     def __post_init__(self) -> None:
         _parts(self.url)
-        if self.window is not None and self.window < SMALLEST_WINDOW:
-            raise SummaryError(f"The model's window must be at least {SMALLEST_WINDOW:,} tokens.")
+        if self.window is not None:
+            require_usable_window(self.window)
 
     @property
     def origin(self) -> str:
@@ -84,6 +90,17 @@ class Endpoint:
             return name == "localhost"
 
     @property
+    def is_cloud_model(self) -> bool:
+        """Return whether the model's tag is one of those that Ollama passes on to its own servers."""
+        tag = self.model.lower().partition(":")[2]
+        return tag == "cloud" or tag.endswith(("-cloud", ":cloud"))
+
+    @property
+    def keeps_text_here(self) -> bool:
+        """Return whether both the server and, as far as its name tells, the model are on this computer."""
+        return self.local and not self.is_cloud_model
+
+    @property
     def exposed(self) -> bool:
         """Return whether requests would travel unencrypted to another computer."""
         return not self.local and self.origin.startswith("http:")
@@ -91,8 +108,11 @@ class Endpoint:
     @property
     def destination(self) -> str:
         """Return words that tell the user where their text would be sent, and whether it leaves this computer."""
-        where = "on this computer" if self.local else "over the network" + (", unencrypted" if self.exposed else "")
-        return f"{self.host}, {where}"
+        if self.keeps_text_here:
+            return f"{self.host}, on this computer"
+        if self.local:
+            return f"{self.host}, which passes it on over the network to Ollama's cloud"
+        return f"{self.host}, over the network" + (", unencrypted" if self.exposed else "")
 
     @property
     def assumed_window(self) -> int:
@@ -100,7 +120,7 @@ class Endpoint:
 
         A local server may cut a long prompt without saying so, so its guess is the smallest usual window.
         """
-        return 4096 if self.local else 100_000 if self.url in MAKERS.values() else 32_000
+        return 4096 if self.keeps_text_here else 100_000 if self.url in MAKERS.values() else 32_000
 
 
 def _settings_path() -> Path:

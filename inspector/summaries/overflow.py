@@ -26,6 +26,8 @@ _LEAST_WINDOW = 500
 """A server's token count below this is ignored, as it is a placeholder or leaves out a cached part."""
 _USUAL_WINDOWS = tuple(2**power for power in range(11, 19))
 _NEAR = 8
+_ROUND_SIZES, _NEAR_A_ROUND_SIZE = (1000, 1024), 2
+"""A window that a user set is a multiple of one of these. A whole prompt has such a size about once in a hundred."""
 
 
 def says_too_long(status: int, message: str) -> bool:
@@ -41,7 +43,8 @@ def was_cut_short(read: int, sent: int) -> bool:
     """Return whether a server silently truncated the prompt, as Ollama does with one that exceeds its window.
 
     `read` is the server's token count of the prompt, and `sent` is ours. A server that truncates has read far too
-    little, or almost exactly a usual window's worth.
+    little, or almost exactly a window's worth.
     """
     fills_a_window = any(abs(read - window) <= _NEAR for window in _USUAL_WINDOWS)
-    return read >= _LEAST_WINDOW and (read < sent * _LEAST_SHARE or fills_a_window)
+    is_round = any(min(read % size, -read % size) <= _NEAR_A_ROUND_SIZE for size in _ROUND_SIZES)
+    return read >= _LEAST_WINDOW and (read < sent * _LEAST_SHARE or fills_a_window or is_round)

@@ -17,7 +17,7 @@ from inspector.formats import registry
 from inspector.formats.headless import Destination, Enough, Headless, Reply, UnsureError
 from inspector.model.errors import Progress, no_progress
 from inspector.summaries.client import TIMEOUT, ModelRequest, TooLongError, message_in
-from inspector.summaries.endpoints import SMALLEST_WINDOW, SummaryError
+from inspector.summaries.endpoints import SummaryError, require_usable_window
 from inspector.summaries.overflow import says_too_long
 from inspector.summaries.processes import started
 from inspector.text.wording import one_line
@@ -118,8 +118,7 @@ def prepare(
     """
     if model and not _MODEL_NAME.fullmatch(model):
         raise SummaryError(f"“{one_line(model, 40)}” is not the name of a model.")
-    if window < SMALLEST_WINDOW:
-        raise SummaryError(f"The model's window must be at least {SMALLEST_WINDOW:,} tokens.")
+    require_usable_window(window)
     with _run_of(agent, timeout, lambda _: progress(0.0)) as run:
         return OwnAgent(agent, run.destination(model), model, window, timeout)
 

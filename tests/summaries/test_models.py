@@ -13,6 +13,7 @@ from inspector.summaries import endpoints, keys
 from inspector.summaries.by_model import passages, write_summary
 from inspector.summaries.client import Client, ModelRequest
 from inspector.summaries.endpoints import Api, Endpoint, SummaryError
+from inspector.summaries.overflow import was_cut_short
 from inspector.tokens import tokenizer
 from tests.support.logs import ClaudeLog, words
 from tests.support.model_server import ModelServer
@@ -265,3 +266,18 @@ def test_the_choice_is_remembered_but_never_over_a_newer_or_damaged_file(server,
     with pytest.raises(SummaryError, match="not remembered"):
         endpoints.remember(endpoint(server))
     assert stored.read_text() == content
+
+
+@pytest.mark.parametrize("window", [3000, 10_000, 12_288, 40_960])
+def test_a_small_truncation_is_noticed_at_a_window_that_the_user_set(window):
+    assert was_cut_short(window, sent=window + 40) and was_cut_short(window - 1, sent=window - 300)
+    assert not was_cut_short(window - 137, sent=window - 100)
+
+
+@pytest.mark.parametrize(
+    ("model", "stays"),
+    [("gpt-oss:120b-cloud", False), ("glm-4.6:cloud", False), ("word-cloud", True), ("qwen3:8b", True)],
+)
+def test_a_cloud_model_of_ollama_is_not_said_to_be_on_this_computer(model, stays):
+    destination = Endpoint(Api.OPENAI, "http://localhost:11434/v1", model).destination
+    assert ("on this computer" in destination, "over the network" in destination) == (stays, not stays)

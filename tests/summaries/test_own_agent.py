@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from inspector import main
+from inspector.formats.agents.pi.headless import _script_that_registers
 from inspector.model.errors import CancelledError
 from inspector.summaries.client import ModelRequest
 from inspector.summaries.endpoints import SummaryError
@@ -132,3 +133,20 @@ def test_another_program_of_the_same_name_gets_no_text(agent, session, capsys):
 def test_flags_that_cannot_work(agent, session, capsys, flags, reason):
     assert main(["compress", str(session), "--auto", *flags]) == 1
     assert reason in capsys.readouterr().err and not agent.runs
+
+
+@pytest.mark.parametrize(
+    ("script", "may_register"),
+    [
+        ("for (const name of providers) pi.registerProvider(name, proxy);", True),
+        ("pi.registerProvider(`${maker}`, proxy);", True),
+        ('const NAME = "mo" + "ck";\npi.registerProvider(NAME, proxy);', True),
+        ('import { NAME } from "./names";\npi.registerProvider(NAME, proxy);', True),
+        ("const { registerProvider: add } = pi;", True),
+        ('// Uses registerProvider.\npi.registerProvider(\n  "other", proxy);', False),
+        ('const NAME = "other";\npi.registerProvider(NAME, proxy);', False),
+    ],
+)
+def test_an_extension_of_pi_may_register_any_provider_unless_it_spells_out_another(script, may_register, tmp_path):
+    (path := tmp_path / "extension.ts").write_text(script)
+    assert (_script_that_registers("mock", iter([path])) == path) == may_register

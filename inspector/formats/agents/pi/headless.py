@@ -18,6 +18,10 @@ _SWITCHES = (
     *("--no-session", "--offline"),
 )
 _SCRIPTS = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
+_QUOTED_NAME = r"""["'`][\w ./@-]+["'`]"""
+_CONSTANT = re.compile(rf"\bconst ([\w$]+)(?:: string)? = {_QUOTED_NAME}(?: as const)?(?:;|\r?$)", re.MULTILINE)
+_REGISTRATION = re.compile(rf"\bregisterProvider\b(?:\(\s*(?:(?P<quoted>{_QUOTED_NAME})|(?P<constant>[\w$]+))\s*,)?")
+_COMMENT_LINE = re.compile(r"^[ \t]*(?://|/?\*(?!.*\*/)).*", re.MULTILINE)
 
 
 def _arguments(_: HeadlessSetup) -> list[str]:
@@ -78,13 +82,23 @@ def _extension_places(setup: HeadlessSetup, folder: Path, settings: dict[str, An
 
 
 def _script_that_registers(provider: str, places: Iterator[Path]) -> Path | None:
-    """The extensions are read and not run, so any script counts that registers a provider and quotes this name."""
+    """Return an extension's script that may register this provider, or None if none can.
+
+    The scripts are read and not run, so one counts if it quotes this name, or registers a name that it computes.
+    """
     quoted = re.compile(rf"""["'`]{re.escape(provider)}["'`]""")
     for script in (script for place in places for script in _scripts_in(place)):
         text = script.read_text(encoding="utf-8", errors="replace")
-        if "registerProvider" in text and quoted.search(text):
+        if "registerProvider" in text and (quoted.search(text) or _computes_a_name(text)):
             return script
     return None
+
+
+def _computes_a_name(script: str) -> bool:
+    """Return whether a script registers a provider under anything but a quoted name, or a constant that holds one."""
+    constants = set(_CONSTANT.findall(script))
+    uses = _REGISTRATION.finditer(_COMMENT_LINE.sub("", script))
+    return any(not use["quoted"] and use["constant"] not in constants for use in uses)
 
 
 def _scripts_in(place: Path) -> Iterator[Path]:

@@ -170,7 +170,7 @@ class ModelDialog(Dialog):
         self.key.setPlaceholderText(f"From {found.source}" if found else "From the system keyring, if one is needed")
         notice = f"The text of {self._messages}, up to {self._tokens} tokens, will be sent to {endpoint.destination}."
         action = f"Send to {menu_text(one_line(endpoint.host, 40))}"
-        self._offer(notice, "" if endpoint.local else "warning", action, enabled=bool(endpoint.model))
+        self._offer(notice, "" if endpoint.keeps_text_here else "warning", action, enabled=bool(endpoint.model))
 
     def _forget_key_of_another_host(self) -> None:
         try:
