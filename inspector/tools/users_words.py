@@ -17,6 +17,14 @@ _ASKS = re.compile(
 )
 _PROPOSES_PLAN = re.compile(r"exit_?plan|plan_?exit", re.IGNORECASE)
 
+_REFUSED = r"(?:blocked|denied|rejected|declined|refused|vetoed|disallowed|not (?:approved|allowed|confirmed))"
+_REFUSED_BY_USER = rf"(?i:[\w \[\]-]{{0,40}}{_REFUSED} by (?:the )?user)"
+_USER_REFUSED = rf"(?:\[[\w -]{{1,30}}\] )?(?:The u|U)ser (?:has )?{_REFUSED}"
+_BEFORE_A_REASON = (
+    r"(?:.{0,300}?\b(?i:reason|feedback|guidance|comment|instructions?|note|said|says|saying):|:| [-—–] )"
+)
+_EXIT_STATUS = r"exited with code \d+\s*\Z"
+"""An output that ends in this way is from a program that ran, whatever the program printed."""
 _REFUSALS = [
     re.compile(wording, re.DOTALL)
     for wording in (
@@ -27,10 +35,13 @@ _REFUSALS = [
         r"The user rejected fetching \S+: (?P<words>.*)",
         r"Plan (?:rejected|not approved)\. User feedback:\s(?P<words>.*?)"
         r"(?:\n\n(?:The plan is stored at: |Please update the plan based on ).*)?\Z",
-        r"(?:Permission (?:to|for) [^\n]{1,200} denied|[\w ]{0,30}(?:rejected|aborted) by (?:the )?user)(?P<words>)",
+        r"Permission (?:to|for) [^\n]{1,200} denied(?P<words>)",
         r"Edit denied: [^\n]*(?:\nUser guidance: (?P<words>.*))?",
         r"(?:The user denied|User denied|This tool call was rejected by the user)"
-        r"(?:.{0,300}?<feedback>(?P<words>.*)</feedback>)?",
+        r".{0,300}?<feedback>(?P<words>.*)</feedback>",
+        # An extension chooses its own wording, so any opening counts that says that the user refused.
+        rf"(?:[\w ]{{0,30}}aborted by (?:the )?user|(?!.*{_EXIT_STATUS})(?:{_REFUSED_BY_USER}|{_USER_REFUSED}))"
+        rf"(?![\w-])(?:{_BEFORE_A_REASON}\s*(?P<words>\S.*))?",
     )
 ]
 _HOW_TO_CLARIFY = re.compile(r"(?<=^The user wants to clarify these questions\.).*?(?=Questions asked:)", re.DOTALL)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from inspector.tools.users_words import users_words, without_mid_turn_frame
+from inspector.tools.users_words import is_refusal, users_words, without_mid_turn_frame
 
 ASKED = {"questions": [{"id": "db", "question": "Which database?"}]}
 ONE = {"question": "Which database?"}
@@ -136,3 +136,31 @@ def test_nobody_speaks_in_a_stock_notice_a_quotation_or_another_tool(tool, given
 )
 def test_a_message_typed_in_mid_turn_loses_its_frame(text):
     assert without_mid_turn_frame(text) == "Stop"
+
+
+@pytest.mark.parametrize(
+    ("output", "said"),
+    [
+        ("Blocked by user: use the staging database", "use the staging database"),
+        ("Command rejected by the user. Reason: too risky", "too risky"),
+        ("[guard] User declined the edit.\nFeedback: keep the old name", "keep the old name"),
+        ("The user has refused this command, saying: not on Fridays", "not on Fridays"),
+        ("Write not approved by user - ask Dana first", "ask Dana first"),
+        ("Blocked by user", ""),
+    ],
+)
+def test_a_refusal_in_an_extensions_own_wording_is_recognised(output, said):
+    assert is_refusal(output) and users_words("bash", "{}", output) == said
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Access denied for user: root",
+        "User rejected the request: code 4001\n\nCommand exited with code 1",
+        "Exit code 1\nUser denied: no role",
+        "Request blocked by user-agent filter: curl",
+    ],
+)
+def test_a_programs_own_complaint_is_no_refusal(output):
+    assert not is_refusal(output)
