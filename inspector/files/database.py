@@ -95,6 +95,17 @@ def tables(connection: sqlite3.Connection) -> set[str]:
     return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
+def quoted(name: str) -> str:
+    """Return the name of a table or a column in the form in which it is safe inside SQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quoted_columns(connection: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Return the table and the name of every column outside SQLite's own tables, both quoted for SQL."""
+    own = [quoted(name) for name in tables(connection) if not name.startswith("sqlite_")]
+    return [(table, quoted(about[1])) for table in own for about in connection.execute(f"PRAGMA table_info({table})")]
+
+
 def select(connection: sqlite3.Connection, query: str, *values: Any) -> list[Record]:
     cursor = connection.execute(query, values)
     names = [column[0] for column in cursor.description]

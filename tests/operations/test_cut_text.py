@@ -2,8 +2,10 @@
 
 import json
 import re
+import sqlite3
 import sys
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,7 @@ from tests.support.codex_logs import CodexLog
 from tests.support.keys import everything_in
 from tests.support.logs import SIGNING, ClaudeLog, words
 from tests.support.opening import ask, opened, row_with, sent
+from tests.support.other_logs import OpenCodeLog
 from tests.support.pi_logs import PiLog
 
 LOGS = [ClaudeLog, CodexLog, PiLog]
@@ -184,6 +187,34 @@ def test_tidy_removes_only_our_files_and_only_once_their_session_is_gone(tmp_pat
 
     assert not Path(deleted["recall"]).exists() and list(own.parent.iterdir()) == [own] and not ask(capsys, "tidy")
     assert all(list(Path(result["recall"]).glob("*.txt")) for result in (kept, archived))
+
+
+@pytest.mark.parametrize(
+    ("kind", "place"),
+    [
+        (CodexLog, ".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-fork.jsonl"),
+        (PiLog, ".pi/agent/sessions/--shop--/fork.jsonl"),
+    ],
+)
+def test_tidy_keeps_the_folder_of_a_deleted_session_while_a_fork_names_it(kind, place, tmp_path, home, capsys):
+    result = ask(capsys, "clear", worked(kind).write(tmp_path / "session.jsonl"), "--auto", "--save")
+    (fork := home / place).parent.mkdir(parents=True)
+    Path(result["saved_to"]).rename(fork)
+    assert not ask(capsys, "tidy", "--remove") and list(Path(result["recall"]).glob("*.txt"))
+    fork.unlink()
+    assert [folder["path"] for folder in ask(capsys, "tidy")] == [result["recall"]]
+
+
+def test_tidy_keeps_a_folder_that_a_session_in_a_database_names(tmp_path, home, capsys):
+    result = ask(capsys, "clear", worked(PiLog).write(tmp_path / "session.jsonl"), "--auto", "--save")
+    (path := home / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
+    OpenCodeLog().database(path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute("UPDATE part SET data = ?", [Path(result["saved_to"]).read_text("utf-8")])
+        Path(result["saved_to"]).unlink()
+        assert not ask(capsys, "tidy")
+        connection.execute("DELETE FROM part")
+        assert len(ask(capsys, "tidy")) == 1
 
 
 def test_tidy_keeps_the_folder_of_a_deleted_session_while_a_later_copy_names_it(tmp_path, capsys):

@@ -60,16 +60,11 @@ def _mask_database(path: Path, several: Sequence[Masks]) -> None:
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.create_function("masked", 1, masked_value, deterministic=True)
         try:
-            for table in map(_quoted, (name for name in database.tables(connection) if not name.startswith("sqlite_"))):
-                for column in [_quoted(about[1]) for about in connection.execute(f"PRAGMA table_info({table})")]:
-                    new = f"masked(CAST({column} AS BLOB))"
-                    is_changed = f"CASE typeof({column}) WHEN 'text' THEN {new} END IS NOT NULL"
-                    connection.execute(f"UPDATE {table} SET {column} = {new} WHERE {is_changed}")
+            for table, column in database.quoted_columns(connection):
+                new = f"masked(CAST({column} AS BLOB))"
+                is_changed = f"CASE typeof({column}) WHEN 'text' THEN {new} END IS NOT NULL"
+                connection.execute(f"UPDATE {table} SET {column} = {new} WHERE {is_changed}")
             # The old text would otherwise linger in unused pages.
             connection.execute("VACUUM")
         except sqlite3.Error as error:
             raise SaveError(f"Nothing was saved: {error}.") from error
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

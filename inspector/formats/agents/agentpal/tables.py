@@ -121,7 +121,7 @@ def _replace_rows(target: sqlite3.Connection, session: str, records: Sequence[Re
     for record in records:
         before = present.pop(record["id"], None)
         if before is None:
-            names = ", ".join('"' + name.replace('"', '""') + '"' for name in record)
+            names = ", ".join(map(database.quoted, record))
             query = f"INSERT INTO memory_records ({names}) VALUES ({', '.join('?' * len(record))})"
             target.execute(query, list(_columns(record).values()))
         elif before != record:
