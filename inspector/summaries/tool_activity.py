@@ -7,18 +7,17 @@ from enum import StrEnum
 from typing import Any
 
 from inspector import tools
-from inspector.context.deeds import Status, files_of, outcome_of, purpose_of
+from inspector.context.deeds import Status, files_of, outcome_of, purpose_of, tool_of
 from inspector.context.view import Context
 from inspector.model.message import State
 from inspector.summaries.commands import Runs, cause_in, quoted, run_of
 from inspector.text.for_models import OMISSION
 from inspector.text.wording import escape_controls, one_line, plural
 from inspector.tools import Purpose, shell
-from inspector.tools.changes import OLD_AND_NEW_KEYS, WHOLE_FILE_KEYS
+from inspector.tools.changes import GAP, OLD_AND_NEW_KEYS, WHOLE_FILE_KEYS, changes, holds_patch
 from inspector.tools.output import from_json_fields
 from inspector.tools.paths import base_name, is_absolute, is_project_code, is_prose, joined
 from inspector.tools.plans import TodoItem, plan_items
-from inspector.tools.scripts import script_texts
 
 _DEFINED = re.compile(
     r"\b(?:def|defp|class|func(?: \([^()]{1,60}\))?|function|fn|struct|interface|enum|type) (\w{4,})"
@@ -89,7 +88,11 @@ class ToolActivity:
         if context.states.item(call) == State.LIVE or purpose_of(context, call) is Purpose.EDIT:
             self._touch(context, call)
         if purpose_of(context, call) is Purpose.EDIT:
-            self._edit(arguments, cause_in(context.content(result).text, is_edit=True) if failed else None)
+            self._edit(
+                tool_of(context, call),
+                arguments,
+                cause_in(context.content(result).text, is_edit=True) if failed else None,
+            )
         elif purpose is Purpose.COMMAND:
             self._command(context, call, failed)
         elif purpose is Purpose.READ and not failed:
@@ -148,7 +151,7 @@ class ToolActivity:
             if topic is Topic.CHANGED:
                 self.items[Topic.REMOVED].pop(path, None)
 
-    def _edit(self, arguments: str, failure: str | None) -> None:
+    def _edit(self, tool: str, arguments: str, failure: str | None) -> None:
         paths = [self._shown(path) for path in tools.files_named(arguments)]
         if failure is not None:
             self.items[Topic.FAILURE] = {f"The edit of {self._shown(', '.join(paths))}": self._shown(failure)}
@@ -156,7 +159,7 @@ class ToolActivity:
             return
         if self._failed_paths.intersection(paths):
             self.items[Topic.FAILURE], self._failed_paths = {}, set()
-        old, new = _old_and_new(arguments)
+        old, new = _old_and_new(tool, arguments)
         paths = [path for path in paths if path in self.items[Topic.CHANGED]]
         if len(paths) == 1 and not is_prose(paths[0]):
             self._files(Topic.CHANGED, paths, _newly_defined(old, new))
@@ -241,23 +244,22 @@ def written_by(context: Context, call: int) -> tuple[str, str] | None:
     if result is None or not context.is_sent[result] or purpose_of(context, call) is not Purpose.EDIT:
         return None
     arguments = context.content(call).text
-    paths, new = tools.files_named(arguments), _old_and_new(arguments)[1].strip("\n")
+    paths, new = tools.files_named(arguments), _old_and_new(tool_of(context, call), arguments)[1].strip("\n")
     if not (paths and new.strip()) or outcome_of(context, call).status is not Status.SUCCEEDED:
         return None
     return one_line(", ".join(paths), 400), escape_controls(new).rstrip()
 
 
-def _old_and_new(arguments: str) -> tuple[str, str]:
+def _old_and_new(tool: str, arguments: str) -> tuple[str, str]:
     """Return the text that an edit removed and the text that it put in.
 
     A patch's lines keep their `-` and `+` signs.
     """
-    texts = list(tools.strings_in(tools.arguments(arguments))) or [("", text) for text in script_texts(arguments)]
-    if tools.patched_paths(arguments):
-        patch = "\n".join(text for _, text in texts) or arguments
-        patch = patch if "\n*** " in patch else arguments
-        old, new = ("\n".join(re.findall(rf"^{start}.*", patch, re.MULTILINE)) for start in ("-", r"(?:\+|@@)"))
+    if holds_patch(tool, arguments):
+        lines = [line for file in changes(tool, arguments) for line in (GAP, *file.lines)]
+        old, new = ("\n".join(line for line in lines if line.startswith(signs)) for signs in ("-", ("+", GAP)))
         return old, re.sub(r"(?m)^@@.*(?:\n@@.*)*", OMISSION, new).removeprefix(OMISSION)
+    texts = list(tools.strings_in(tools.arguments(arguments)))
     return (
         "\n".join(text for key, text in texts if key in _OLD_KEYS),
         f"\n{OMISSION}\n".join(text for key, text in texts if key in _NEW_KEYS),

@@ -1,7 +1,6 @@
 """This module turns the arguments of a tool call that edits files into diffs, whichever form the tool takes them in."""
 
 import difflib
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -19,7 +18,6 @@ OLD_AND_NEW_KEYS = (
 """Each pair names the arguments in which some tool takes the old and the new text of an edit."""
 WHOLE_FILE_KEYS = ("content", "file_text")
 """These are the arguments in which a tool takes the whole new text of a file."""
-_FILE_LINE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 # Matching lines takes quadratic time at worst.
 _MOST_COMPARED = 1000
@@ -81,8 +79,8 @@ def _patched(text: str) -> Iterator[ChangedFile]:
     for patch in text.split(_BEGIN)[1:]:
         found: list[ChangedFile] = []
         for line in patch.partition(f"\n{_END}")[0].splitlines():
-            if named := _FILE_LINE.fullmatch(line):
-                found.append(ChangedFile(named[2], [], deletes_file=named[1] == "Delete"))
+            if line.startswith("*** ") and (headings := tools.patch_headings(line)):
+                found += [ChangedFile(path, [], deletes_file=verb == "Delete") for verb, path in headings]
             elif found and (found[-1].lines or line != GAP) and line != "*** End of File":
                 found[-1].lines.append(line if line.startswith(("+", "-", " ", GAP)) else f" {line}")
         yield from found

@@ -74,20 +74,15 @@ def secret_findings(context: Context, progress: Progress = no_progress) -> list[
     return findings
 
 
-def readable(value: Any, key: str = "") -> Iterator[str]:
+def readable(value: Any) -> Iterator[str]:
     """Yield each string in a JSON value as a `key: value` line, for the secret scanner to read.
 
     The scanner recognises some secrets only by the name before them.
     """
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from readable(item, name)
-    elif isinstance(value, list):
-        for item in value:
-            yield from readable(item, key)
-    elif isinstance(value, str) and not (len(value) > 2000 and is_machine_made(value)):
-        inner = tools.arguments(value) if value.startswith("{") else None
-        yield from readable(inner) if inner else [f"{key}: {value}"]
+    for key, text in tools.strings_in(value):
+        if not (len(text) > 2000 and is_machine_made(text)):
+            inner = tools.arguments(text) if text.startswith("{") else None
+            yield from readable(inner) if inner else [f"{key}: {text}"]
 
 
 @cached_across_reloads

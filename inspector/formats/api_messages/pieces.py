@@ -7,7 +7,7 @@ from inspector import tools
 from inspector.conversation.dividers import divider_in
 from inspector.files.json_values import Record, image_at, listed, mapping, string
 from inspector.formats.api_messages.envelope import role_of
-from inspector.formats.reading.blocks import block_content, cleared_block, is_provider_tool
+from inspector.formats.reading.blocks import block_content, cleared_block, is_provider_tool, joined
 from inspector.model.errors import SaveError
 from inspector.model.message import Content, Image, Kind
 
@@ -55,10 +55,7 @@ def is_reply(item: Record) -> bool:
 
 def content_of(value: Any) -> Content:
     if isinstance(value, list):
-        parts = [content_of(part) for part in value]
-        text = "\n".join(part.text for part in parts if part.text)
-        images = tuple(image for part in parts for image in part.images)
-        return Content(text, images, tuple(document for part in parts for document in part.documents))
+        return joined([content_of(part) for part in value])
     part = mapping(value)
     kind = string(part.get("type"))
     if kind in _TEXTS or kind == "refusal":

@@ -1,5 +1,6 @@
 """This module reads and clears the content blocks of Anthropic's Messages API, which several agents store unchanged."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from inspector import tools
@@ -18,10 +19,7 @@ def block_content(block: Any) -> Content:
     if block is None or isinstance(block, str):
         return Content(block or "")
     if isinstance(block, list):
-        parts = [block_content(part) for part in block]
-        text = "\n".join(part.text for part in parts if part.text)
-        images = tuple(image for part in parts for image in part.images)
-        return Content(text, images, tuple(document for part in parts for document in part.documents))
+        return joined([block_content(part) for part in block])
     if not isinstance(block, dict):
         return Content(tools.arguments_text(block))
     source = block["source"] if isinstance(block.get("source"), dict) else {}
@@ -47,6 +45,15 @@ def block_content(block: Any) -> Content:
             return Content(string(source.get("data")))
         case _:
             return Content(tools.arguments_text(block))
+
+
+def joined(parts: Sequence[Content]) -> Content:
+    """Return one `Content` with the texts of these parts, each on lines of its own, and all their images and PDFs."""
+    return Content(
+        "\n".join(part.text for part in parts if part.text),
+        tuple(image for part in parts for image in part.images),
+        tuple(document for part in parts for document in part.documents),
+    )
 
 
 def is_provider_tool(kind: str) -> bool:

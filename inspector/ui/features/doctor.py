@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
-from inspector.model.errors import InspectorError
 from inspector.operations.plan import examine, repairs
 from inspector.operations.results import Diagnosis, Fault, Proposal, Verdict, where
 from inspector.text.failures import failed_requests
@@ -47,7 +46,8 @@ class Doctor(QFrame):
         self.setAccessibleName("Doctor")
         self.hide()
         view.add_above_list(self)
-        self._preview.lost.connect(self._close)
+        self._preview.lost.connect(self._job.cancel)
+        self._preview.lost.connect(self.hide)
         self._preview.outdated.connect(self.open)
         view.workspace.changed.connect(self._refresh_banner)
         self._refresh_banner()
@@ -60,14 +60,7 @@ class Doctor(QFrame):
             diagnosis = examine(snapshot)
             return diagnosis, repairs(diagnosis)
 
-        self._job.start(work, lambda found: self._show(*found), self._failed)
-
-    def _failed(self, error: InspectorError) -> None:
-        self._preview.show(Proposal.nothing(self._workspace.context, "failed", str(error)))
-
-    def _close(self) -> None:
-        self._job.cancel()
-        self.hide()
+        self._job.start(work, lambda found: self._show(*found), self._preview.fail)
 
     def _show(self, diagnosis: Diagnosis, proposal: Proposal) -> None:
         self.diagnosis, self._boxes = diagnosis, []
@@ -109,7 +102,7 @@ class Doctor(QFrame):
         if (diagnosis := self.diagnosis) and self._preview.showing:
             skipped = [diagnosis.faults.index(fault) for fault, box in self._boxes if not box.isChecked()]
             self._preview.wait()
-            self._job.start(lambda _: repairs(diagnosis, skipped), self._preview.show, self._failed)
+            self._job.start(lambda _: repairs(diagnosis, skipped), self._preview.show, self._preview.fail)
 
     def _refresh_banner(self) -> None:
         """Update the banner about failed requests.

@@ -2,10 +2,8 @@
 
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from inspector.model.errors import InspectorError
 from inspector.operations.plan import plan
 from inspector.operations.requests import Redact
-from inspector.operations.results import Proposal
 from inspector.ui.kit.jobs import Job
 from inspector.ui.kit.widgets import label, named, row
 from inspector.ui.session.planning import PanelPreview
@@ -36,7 +34,8 @@ class RedactStrip(QFrame):
         self.setLayout(row(words, self.text, margins=(14, 5, 12, 5), grow=self.text))
         self.text.textEdited.connect(self._plan)
         self._preview.outdated.connect(self._plan)
-        self._preview.lost.connect(self._close)
+        self._preview.lost.connect(self._job.cancel)
+        self._preview.lost.connect(self.hide)
         self.hide()
 
     def open(self) -> None:
@@ -48,14 +47,7 @@ class RedactStrip(QFrame):
     def _plan(self) -> None:
         request, snapshot = Redact((self.text.text(),) if self.text.text() else ()), self._workspace.document.snapshot
         self._preview.wait()
-        self._job.start(lambda progress: plan(request, snapshot, progress), self._preview.show, self._failed)
-
-    def _failed(self, error: InspectorError) -> None:
-        self._preview.show(Proposal.nothing(self._workspace.context, "failed", str(error)))
-
-    def _close(self) -> None:
-        self._job.cancel()
-        self.hide()
+        self._job.start(lambda progress: plan(request, snapshot, progress), self._preview.show, self._preview.fail)
 
 
 def _open(view: SessionView) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from inspector.context.view import Context
 from inspector.document.document import Snapshot
-from inspector.model.errors import Progress
+from inspector.model.errors import InspectorError, Progress
 from inspector.operations.plan import plan
 from inspector.operations.queries import agents_warning
 from inspector.operations.requests import Request
@@ -48,6 +48,10 @@ class PanelPreview(QObject):
     def wait(self, text: str = "Working it out…") -> None:
         """Holds the place meanwhile, so that it can be cancelled and no outdated preview can be applied."""
         self.show(Proposal.nothing(self._workspace.context, "working", text))
+
+    def fail(self, error: InspectorError) -> None:
+        """Show why the plan could not be made, in place of its preview."""
+        self.show(Proposal.nothing(self._workspace.context, "failed", str(error)))
 
     def withdraw(self) -> None:
         """Cancel the preview if it is this one, even while the file is being read again."""

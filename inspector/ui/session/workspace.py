@@ -19,6 +19,8 @@ from inspector.tokens.timing import Flags, Ints
 from inspector.ui.session.outline import Outline
 from inspector.ui.session.visibility import Visibility
 
+COMPRESS_MODE = "compress"
+
 
 class Threshold(NamedTuple):
     name: str
@@ -180,6 +182,12 @@ class Workspace(QObject):
             self.cancel()
             self.set_mode("")
         self.select(rows, current, reveal=True)
+
+    def select_to_compress(self, rows: Sequence[int] | Ints) -> None:
+        """Select rows of the present context, and preview replacing them by a summary."""
+        self.show_context(None)
+        self.select(rows)
+        self.set_mode(COMPRESS_MODE)
 
     def look_at(self, row: int, reveal: bool = True, span: range | None = None, keep_selection: bool = False) -> None:
         """Move the cursor to a row, and show that in the detail pane.

@@ -1,42 +1,33 @@
 """This module writes another agent's conversation as a new rollout, which is what Codex calls a session file."""
 
-import os
-import tomllib
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 from inspector import tools
 from inspector.conversation.losses import Losses
 from inspector.conversation.turns import NeutralMessage, ToolUse
 from inspector.files import records
 from inspector.files.json_values import string
-from inspector.formats.agents.codex.folders import resume_command
+from inspector.formats.agents.codex.folders import home_folder, resume_command
 from inspector.formats.agents.codex.items import Item, message, shortened
-from inspector.formats.agents.codex.lines import HEADER, ITEM, ORIGINATOR
+from inspector.formats.agents.codex.lines import HEADER, ITEM, LONGEST_OUTPUT, ORIGINATOR, USUAL_WINDOW
+from inspector.formats.folders import Folders
 from inspector.formats.writing.output import Output, lines_writer, now
 from inspector.formats.writing.target import NewSession, Target
 from inspector.model.message import Content
 
 _EVENT = "event_msg"
-_USUAL_WINDOW = 258_400
-# These are in bytes: the longest output that Codex loads whole, and room for the note that replaces a middle.
-_LONGEST_OUTPUT, _ELLIPSIS = 48_000, 100
-
-
-def _home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+_ELLIPSIS = 100
+"""This many bytes are left for the note that replaces the middle of a long output."""
 
 
 def _provider() -> str:
     """Return the model provider in the user's Codex settings. Codex refuses to resume a thread that names another."""
-    try:
-        settings = tomllib.loads((_home() / "config.toml").read_text("utf-8-sig"))
-    except (OSError, ValueError):
-        settings = {}
+    folders = Folders.of_user()
+    settings = folders.settings(home_folder(folders) / "config.toml")
     return string(settings.get("model_provider")) or "openai"
 
 
@@ -62,7 +53,7 @@ def _records(new: NewSession, thread: str) -> Iterator[tuple[str, Item]]:
     info = {
         "total_token_usage": {**usage, "total_tokens": 0},
         "last_token_usage": {**usage, "total_tokens": new.tokens},
-        "model_context_window": _USUAL_WINDOW,
+        "model_context_window": USUAL_WINDOW,
     }
     yield _EVENT, {"type": "token_count", "info": info}
 
@@ -99,12 +90,12 @@ def _adapted(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage
     def as_loaded(use: ToolUse) -> ToolUse:
         text = use.result.text
         losses.add("failed tool result", "not flagged, as Codex has no such flag", use.failed)
-        if len(text.encode()) > _LONGEST_OUTPUT:
-            losses.add("tool result", f"cut in the middle, as Codex sends at most {_LONGEST_OUTPUT:,} bytes of one")
-            text = shortened({"output": text}, _LONGEST_OUTPUT - _ELLIPSIS)["output"]
+        if len(text.encode()) > LONGEST_OUTPUT:
+            losses.add("tool result", f"cut in the middle, as Codex sends at most {LONGEST_OUTPUT:,} bytes of one")
+            text = shortened({"output": text}, LONGEST_OUTPUT - _ELLIPSIS)["output"]
         return use._replace(result=use.result._replace(text=text), failed=False)
 
     return [replace(turn, uses=[as_loaded(use) for use in turn.uses]) for turn in turns]
 
 
-TARGET = Target(_create, lambda _: _home() / f"sessions/{datetime.now():%Y/%m/%d}", _adapted)
+TARGET = Target(_create, lambda _: home_folder(Folders.of_user()) / f"sessions/{datetime.now():%Y/%m/%d}", _adapted)

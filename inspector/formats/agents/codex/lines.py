@@ -28,7 +28,11 @@ EARLIER_EDIT = "transcript_inspector_edit"
 
 The record keeps only the items that no other line holds.
 """
+USUAL_WINDOW = 258_400
+"""Codex gives its own models a context window of this many tokens."""
 _OUTPUT_TOKENS = 12_000
+LONGEST_OUTPUT = _OUTPUT_TOKENS * items.BYTES_PER_TOKEN
+"""Codex loads a tool output of up to this many bytes whole, unless its record gives another limit."""
 _NOTHING = Raw(b"")
 
 

@@ -9,7 +9,7 @@ from inspector.files.source import Source
 from inspector.formats.agents.codex.folders import given_name, relatives
 from inspector.formats.agents.codex.history import CodexHistory
 from inspector.formats.agents.codex.lineage import Lineage
-from inspector.formats.agents.codex.lines import EDIT_NOTES, HEADER, ORIGINATOR
+from inspector.formats.agents.codex.lines import EDIT_NOTES, HEADER, ORIGINATOR, USUAL_WINDOW
 from inspector.formats.agents.codex.overhead import OVERHEAD_NAMES
 from inspector.formats.agents.codex.rows import as_typed
 from inspector.formats.agents.codex.store import Rollout
@@ -22,7 +22,6 @@ from inspector.model.session import Address, Call, Session, Traits
 
 _SECONDS_TO_COPY = 1
 _USUAL_OVERHEAD = 10_600
-_USUAL_WINDOW = 258_400
 
 
 def read(source: Source, _: str | None) -> Session:
@@ -70,7 +69,7 @@ def _session(lineage: Lineage, history: CodexHistory) -> Session:
             unpairs_thinking=True,
             renames_calls=True,
             usual_overhead=0 if holds_prompt else _USUAL_OVERHEAD,
-            window=_USUAL_WINDOW if gpt_of(model) else None,
+            window=USUAL_WINDOW if gpt_of(model) else None,
         ),
         problems=tuple(lineage.problems),
     )

@@ -9,12 +9,12 @@ from inspector.files.json_values import listed, mapping
 from inspector.files.records import DamagedRecordError
 from inspector.files.source import Place, Source
 from inspector.formats import edit_notes
+from inspector.formats.originals import marked_divider
 from inspector.formats.reading.blocks import block_content, is_signed
 from inspector.model.message import Content, Kind, Message
 
 OUR_DIVIDER = "transcript_inspector_divider"
 """We store a divider in a record of this type. It has no `message`, so MiniCode skips it."""
-_DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _KINDS = {
     "user": Kind.USER,
     "assistant": Kind.ASSISTANT,
@@ -52,7 +52,7 @@ def parse_line(data: bytes, line: int, offset: int) -> MiniCodeEntry:
         span = field(record, "contextCollapseSpan")
         return MiniCodeEntry(kind, identifier, place, _message(record, Kind.SUMMARY, identifier, place), span)
     ours = field(record, edit_notes.KEY)
-    divider = _DIVIDERS.get(str(ours.get("divider")))
+    divider = marked_divider(record)
     if kind == OUR_DIVIDER and divider:
         return MiniCodeEntry(kind, identifier, place, _message(record, divider, identifier, place), ours)
     if kind not in _KINDS:

@@ -1,7 +1,6 @@
 """This module reads the messages of OpenCode 1.x, each of which has the form `{info, parts}`."""
 
 from inspector.files.json_values import Record, count, mapping, mappings, string
-from inspector.formats import edit_notes
 from inspector.formats.agents.opencode.entries import INTERRUPTED, OpenCodeEntry, call_id, reported_call, with_files
 from inspector.formats.originals import divider_mark, marked_divider
 from inspector.model.message import Content, Kind
@@ -9,7 +8,6 @@ from inspector.model.session import Author
 
 STOCK_TEXTS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
 PART_IDS = ("id", "sessionID", "messageID")
-_DIVIDERS = {"snip": Kind.SNIP_MARKER, "compress": Kind.SUMMARY}
 _INLINED = ("text/plain", "application/x-directory")
 """An attached file of these media types gets no row, because OpenCode puts its content in a separate text part."""
 
@@ -87,7 +85,7 @@ def _add_request(entry: OpenCodeEntry) -> None:
     for at, part in enumerate(parts_of(entry.record)):
         kind = string(part.get("type"))
         if kind == "text":
-            divider = _DIVIDERS.get(string(mapping(mapping(part.get("metadata")).get(edit_notes.KEY)).get("divider")))
+            divider = marked_divider(part.get("metadata"))
             speaker = divider or (Kind.SYSTEM if part.get("synthetic") else Kind.USER)
             text = string(part.get("text"))
             entry.add(speaker, Content(text), at, abandoned=bool(part.get("ignored")) or not text)

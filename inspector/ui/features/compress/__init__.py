@@ -2,9 +2,9 @@
 
 from inspector.operations import requests as requests
 from inspector.operations.plan import range_of as range_of
-from inspector.ui.features.compress.composer import MODE, Composer
+from inspector.ui.features.compress.composer import Composer
 from inspector.ui.features.compress.panel import SummaryPanel
-from inspector.ui.session.workspace import Mode
+from inspector.ui.session.workspace import COMPRESS_MODE, Mode
 from inspector.ui.shell.actions import SessionAction
 from inspector.ui.shell.session_view import SessionView, has_selection
 from inspector.ui.shell.window import MainWindow
@@ -25,19 +25,19 @@ def _add_to(view: SessionView) -> None:
     composer = view.keep(Composer(workspace))
     panel = view.keep(SummaryPanel(composer, view.main_window.settings))
     tip = "Replace the selected messages by a summary"
-    workspace.add_mode(Mode(MODE, "Compress", tip, lambda _: composer.plan(), spans=True))
+    workspace.add_mode(Mode(COMPRESS_MODE, "Compress", tip, lambda _: composer.plan(), spans=True))
     view.add_panel(panel, "Summary")
     view.losses.append(lambda: "A summary of yours is not applied." if composer.has_unapplied_text else "")
 
     def show_tab() -> None:
-        wanted = workspace.mode == MODE or composer.shelved is not None
+        wanted = workspace.mode == COMPRESS_MODE or composer.shelved is not None
         if not wanted and view.panels.currentWidget() is panel:
             view.show_panel(view.detail)
         view.panels.setTabVisible(view.panels.indexOf(panel), wanted)
 
     def follow_mode() -> None:
         show_tab()
-        if workspace.mode == MODE:
+        if workspace.mode == COMPRESS_MODE:
             view.show_panel(panel)
 
     def follow_card() -> None:
@@ -54,7 +54,7 @@ def _add_to(view: SessionView) -> None:
 
 
 def _selection(view: SessionView) -> None:
-    view.workspace.set_mode(MODE)
+    view.workspace.set_mode(COMPRESS_MODE)
 
 
 def _show(view: SessionView) -> None:

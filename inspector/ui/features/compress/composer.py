@@ -1,7 +1,6 @@
 """This module manages the summary of a session's selection: who writes it, its text, and its preview."""
 
 import time
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -22,9 +21,8 @@ from inspector.summaries.own_agent import OwnAgent
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.compress.drafts import SummaryDraft, identity
 from inspector.ui.kit.jobs import Job
-from inspector.ui.session.workspace import Workspace
+from inspector.ui.session.workspace import COMPRESS_MODE, Workspace
 
-MODE = "compress"
 # The summariser first waits this many seconds, so that during a drag only the range where it rests is summarised.
 _SETTLE = 0.06
 
@@ -82,11 +80,6 @@ class Composer(QObject):
     @property
     def can_write(self) -> bool:
         return self.draft is not None and self.draft.text is not None and self.writing is None
-
-    def choose(self, rows: Sequence[int]) -> None:
-        self.workspace.show_context(None)
-        self.workspace.select(rows, reveal=False)
-        self.workspace.set_mode(MODE)
 
     def plan(self) -> Proposal | None:
         context, selection = self.workspace.context, self.workspace.selection
@@ -188,7 +181,7 @@ class Composer(QObject):
     def _proposal(self, draft: SummaryDraft) -> Proposal:
         context, selection = self.workspace.context, self.workspace.selection
         if draft.text is None or (self.writing and self.writing.draft is draft):
-            return Proposal.nothing(context, "waiting", f"Summarising {plural(len(draft.chosen.rows), 'message')}…")
+            return Proposal.nothing(context, "working", f"Summarising {plural(len(draft.chosen.rows), 'message')}…")
         return self.workspace.plan(requests.CompressRows(selection, draft.text, hurried=True))
 
     def _preview(self) -> None:
@@ -212,7 +205,9 @@ class Composer(QObject):
 
     def _follow_preview(self) -> None:
         workspace = self.workspace
-        if self.draft and (workspace.mode != MODE or workspace.proposal is None or not len(workspace.selection)):
+        if self.draft and (
+            workspace.mode != COMPRESS_MODE or workspace.proposal is None or not len(workspace.selection)
+        ):
             self._leave()
         if not len(workspace.selection):
             self.stop()

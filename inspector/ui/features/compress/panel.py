@@ -188,4 +188,4 @@ class SummaryPanel(QWidget):
 
     def _go_back(self) -> None:
         if shelved := self._composer.shelved:
-            self._composer.choose(shelved.chosen.rows)
+            self._composer.workspace.select_to_compress(shelved.chosen.rows)

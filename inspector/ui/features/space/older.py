@@ -12,7 +12,6 @@ from inspector.ui.kit.number_box import NumberBox
 from inspector.ui.kit.widgets import STRETCH, button, column, label, named, row, sentence
 
 _KEEP_TURNS = 2
-_COMPRESS_MODE = "compress"
 
 
 class FinishedWork(RequestMethod):
@@ -55,6 +54,4 @@ class Summary(RequestMethod):
 
     def _edit(self) -> None:
         """Select the summarised messages and switch to Compress, where the user can edit or rewrite the summary."""
-        self.workspace.show_context(None)
-        self.workspace.select(range_of(self.request(), self.workspace.context).rows, reveal=False)
-        self.workspace.set_mode(_COMPRESS_MODE)
+        self.workspace.select_to_compress(range_of(self.request(), self.workspace.context).rows)
