@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from inspector.conversation.dividers import divider_text
 from inspector.conversation.images import media_type
 from inspector.conversation.losses import Losses
 from inspector.files import records
@@ -16,6 +15,7 @@ from inspector.model.errors import Progress
 from inspector.model.message import Content, Kind, Message
 from inspector.model.pairing import pairs
 from inspector.model.providers import needs_thinking
+from inspector.text.dividers import divider_text
 from inspector.text.numbers import format_estimate
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")

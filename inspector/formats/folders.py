@@ -16,6 +16,7 @@ from inspector.files.json_values import Record, mapping
 T = TypeVar("T")
 _LARGEST_SETTINGS = 1024 * 1024
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*[}\]])')
 
 
 class Folders:
@@ -56,13 +57,15 @@ class Folders:
         return project / path if project else None
 
     def settings(self, path: Path) -> Record:
-        """A file of TOML, or of JSON that may have comments. It is empty if the file is absent or damaged."""
+        """A file of TOML, or of JSON with comments or trailing commas. It is empty if absent or damaged."""
         with suppress(OSError, ValueError, RecursionError):
             if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
                 text = path.read_text("utf-8-sig")
                 if path.suffix == ".toml":
                     return tomllib.loads(text)
-                return mapping(json.loads(_STRING_OR_COMMENT.sub(lambda match: match[1] or "", text)))
+                for extra in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+                    text = extra.sub(lambda match: match[1] or "", text)
+                return mapping(json.loads(text))
         return {}
 
     def glob(self, folder: Path, pattern: str) -> Iterator[Path]:

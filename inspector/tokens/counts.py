@@ -9,6 +9,7 @@ import numpy as np
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.session import Action, Calibration, Problem, Session
+from inspector.text.dividers import divider_text
 from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
@@ -76,7 +77,7 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     sizes = np.maximum(_rounded(fractions * needed) + _rounded(fractions * ~needed), 1)
     timing = with_silent_lapses(session, timing, steps, sizes, estimated)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
-    measure = partial(_measure, calibration, session.counted_model)
+    measure = partial(_measure, calibration, session.counted_model, bool(session.traits.request_to))
     sizes, overhead, warning = fitted_to_input(session, timing, steps, Fitted(sizes, overhead), measure)
     return Counts(tally, timing, calibration, sizes, estimated, overhead, int(sample.sum()), measure, warning)
 
@@ -181,7 +182,8 @@ def _overhead(
 
 
 @lru_cache(maxsize=4096)
-def _measure(calibration: Calibration, model: str, text: str, kind: Kind) -> int:
+def _measure(calibration: Calibration, model: str, heads_dividers: bool, text: str, kind: Kind) -> int:
+    text = divider_text(kind, text) if heads_dividers else text
     framing = calibration.per_tool_message if kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else calibration.per_message
     text, tags = as_sent(text, model) if kind is Kind.TOOL_CALL else (text, 0)
     return max(1, round((tokenizer.count(text) + tags) * calibration.scale + framing))

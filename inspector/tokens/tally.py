@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.session import Session
+from inspector.text.dividers import divider_text
 from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.documents import document_tokens
@@ -51,6 +52,8 @@ class Tally:
             sent, text[row] = content.text, 0
             if self.session.messages[row].kind is Kind.TOOL_CALL:
                 sent, text[row] = as_sent(sent, model)
+            elif self.session.traits.request_to and not self.session.messages[row].label:
+                sent = divider_text(self.session.messages[row].kind, sent)
             if at_once:
                 waiting[row] = sent
             else:

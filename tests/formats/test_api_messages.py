@@ -4,7 +4,7 @@ import pytest
 
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.snip import snip_range
-from inspector.model.edits import Clear
+from inspector.model.edits import Clear, Compress
 from inspector.model.message import Kind
 from tests.support import api_rules
 from tests.support.opening import opened, row_with, saved_and_reopened, sent
@@ -118,3 +118,13 @@ def test_the_real_completion_reopens_at_the_previewed_size(tmp_path):
     document = opened(sample("real/plain/openai-completions.json"))
     document.apply(snip_range(document.context, [30, 80]))
     assert saved_and_reopened(document, tmp_path).context.total == pytest.approx(document.context.total, rel=0.002)
+
+
+def test_the_preview_counts_the_heading_that_a_saved_summary_gets(tmp_path):
+    document = opened(write_json(tmp_path / "chat.json", [{"role": "user", "content": "Hello " * 200}, REPLY, *HELLO]))
+    document.apply(Proposal(document.context, (Compress((0, 1), "We met."),), "compressed", "Compress"))
+    copy = saved_and_reopened(document)
+    saved = copy.session.address.path.read_text("utf-8")
+    as_plain_text = opened(write_json(tmp_path / "plain.json", json.loads(saved.replace("[Summary of", "[summary of"))))
+    assert as_plain_text.context.message(0).kind is Kind.USER
+    assert document.context.total == copy.context.total == as_plain_text.context.total

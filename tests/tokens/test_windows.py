@@ -49,6 +49,22 @@ def test_pis_window_depends_on_the_provider(tmp_path, provider, model, expected)
     assert window(log, tmp_path) == read_metadata(log.records, log.records).window == expected
 
 
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ('"models": [{"id": "claude-sonnet-4-5", "contextWindow": 64000},], // Mine', 64_000),
+        ('"models": [{"id": "claude-sonnet-4-5"}]', 128_000),
+        ('"modelOverrides": {"claude-sonnet-4-5": {"contextWindow": 500000}}', 500_000),
+        ('"models": [{"id": "another", "contextWindow": 64000}], "modelOverrides": 3', 200_000),
+        ("damaged", 200_000),
+    ],
+)
+def test_pis_window_is_the_one_in_the_users_own_list_of_models(tmp_path, home, settings, expected):
+    (folder := home / ".pi/agent").mkdir(parents=True)
+    (folder / "models.json").write_text('{"providers": {"anthropic": {' + settings + "\n}}}")
+    assert window(coding_session(pi_log("anthropic", "claude-sonnet-4-5"), turns=1), tmp_path) == expected
+
+
 def window(log, folder):
     return opened(log.write(folder / "session.jsonl")).window.size
 

@@ -89,6 +89,12 @@ def test_saving_says_what_only_the_original_keeps(driver, log, tmp_path):
         assert any("that Claude Code has compacted" in text for text in texts) == leave_out
 
 
+def test_following_waits_while_the_built_in_summary_is_being_made(driver, path):
+    driver.workspace.select_to_compress(range(20, 28))
+    assert not driver.workspace.proposal.edits and driver.view.part(Follower)._in_the_middle_of_something()
+    driver.settle()
+
+
 def test_following_waits_while_a_plan_is_previewed(driver, log, path):
     driver.window.run("clear-old")
     driver.settle()

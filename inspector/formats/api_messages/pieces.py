@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from inspector import tools
-from inspector.conversation.dividers import divider_in
 from inspector.files.json_values import Record, image_at, listed, mapping, string
 from inspector.formats.api_messages.envelope import role_of
 from inspector.formats.reading.blocks import block_content, cleared_block, is_provider_tool, joined
 from inspector.model.errors import SaveError
 from inspector.model.message import Content, Image, Kind
+from inspector.text.dividers import divider_in
 
 _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from inspector import tools
-from inspector.conversation.dividers import removed_count
 from inspector.files.json_values import Record, count, listed, mapping, mappings, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
@@ -21,6 +20,7 @@ from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import claude_of, ignores_earlier_thinking, needs_thinking, signs_history
 from inspector.model.session import Action, Address, Author, Call, Problem, Session, Traits
+from inspector.text.dividers import removed_count
 from inspector.tools.users_words import without_mid_turn_frame
 
 _REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)

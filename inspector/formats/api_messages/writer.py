@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from inspector.conversation.dividers import divider_text
 from inspector.files import records
 from inspector.files.json_values import Record, listed, mappings
 from inspector.formats import edit_notes
@@ -15,6 +14,7 @@ from inspector.formats.writing.naming import edited_name
 from inspector.formats.writing.output import Output, document_writer, lines_writer
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
+from inspector.text.dividers import divider_text
 
 _GONE = object()
 _TIED_TO_REASONING = ("message", "function_call", "custom_tool_call")

@@ -32,9 +32,28 @@ def skills_read(session: Session) -> Iterator[str]:
 
     In such an agent, either the model reads the skill's `SKILL.md`, or the agent inserts a `<skill>` block.
     """
+    folders: set[str] = set()
     for row, message in enumerate(session.messages):
         if message.kind is Kind.TOOL_CALL and tools.purpose(message.tool) is not tools.Purpose.EDIT:
-            for before in _SKILL_FILE.split(session.content(row).text)[:-1]:
-                yield from _LAST_NAME.findall(before[-_LONGEST_NAME:])[:1]
+            folders.update(_skill_folders(session.content(row).text))
         elif message.kind is Kind.USER or message.label == "skill":
             yield from _SKILL_BLOCK.findall(session.content(row).text)
+    yield from folders
+    # A skill's folder need not have the skill's name. The list of skills gives both.
+    for part in _named_overhead(session) if folders else ():
+        if part.kind is OverheadKind.SKILL and not folders.isdisjoint(_skill_folders(part.text)):
+            yield part.name
+
+
+def _skill_folders(text: str) -> Iterator[str]:
+    """Yield the name of the folder of each `SKILL.md` that a text names."""
+    for before in _SKILL_FILE.split(text)[:-1]:
+        yield from _LAST_NAME.findall(before[-_LONGEST_NAME:])[:1]
+
+
+def _named_overhead(session: Session) -> Iterator[NamedText]:
+    names = session.overhead_names
+    yield from names.preamble(session).texts
+    for row, message in enumerate(session.messages):
+        if message.kind is Kind.SYSTEM and names.may_list(message.label):
+            yield from names.in_row(session, row)

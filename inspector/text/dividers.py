@@ -1,4 +1,7 @@
-"""Neither API takes a key of ours, so a summary or snip marker is a user message known by its first line."""
+"""This module words a summary or a snip marker as a user message that is recognised again by its first line.
+
+API messages need that, because neither API takes a key of ours.
+"""
 
 import re
 
@@ -9,7 +12,8 @@ _PLAIN_MARKER = re.compile(r"\[([\d,]{1,12}) messages? removed here to free cont
 
 
 def divider_text(kind: Kind, text: str) -> str:
-    return text if kind is Kind.SNIP_MARKER and _PLAIN_MARKER.fullmatch(text) else _HEADINGS[kind] + text
+    """Return a row's text with the heading that marks it as a divider, if it is one and needs a heading."""
+    return text if kind is Kind.SNIP_MARKER and _PLAIN_MARKER.fullmatch(text) else _HEADINGS.get(kind, "") + text
 
 
 def divider_in(text: str) -> tuple[Kind, str] | None:
