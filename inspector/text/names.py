@@ -23,8 +23,15 @@ _WORD = re.compile(
     rf"(?:{_ROOT})?(?!\d){_PART}(?:{_NEXT_PART}){{0,30}}",
     re.ASCII,
 )
-_IN_A_WORD = f"{ascii_letters}{digits}_./\\:-".encode()
-_OTHERS_TO_SPACES = bytes(byte if byte in _IN_A_WORD else ord(" ") for byte in range(256))
+# The bytes after the signs are those with which UTF-8 spells `_LETTERS`.
+_IN_A_WORD = f"{ascii_letters}{digits}_./\\:~@$+-".encode() + bytes(
+    [*range(0x80, 0xC0), *range(0xC3, 0xCA), *range(0xD0, 0xD4)]
+)
+_OTHERS_TO_SPACES, _OTHERS_BUT_BRACKETS_TO_SPACES = (
+    bytes(byte if byte in kept else ord(" ") for byte in range(256)) for kept in (_IN_A_WORD, _IN_A_WORD + b"()[]}*>%")
+)
+_BRACKET_IN_A_PATH = re.compile(r"/(?:\[|(?<=[)\]}*>%]/)\w)")
+"""In `app/[id]` a bracket is a part of the path, and in `$(pwd)/src` it shows that the path starts at no root."""
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 # A search prints the lines around a match as `api.py-328-text`.
@@ -66,20 +73,21 @@ def names_in(text: str) -> Counter[str]:
 
 def names_among(text: str, wanted: Container[str]) -> Iterator[str]:
     """Yield each of the wanted names that a text holds. This is quicker than `names_in`, as it judges no other word."""
-    runs = b" ".join([run for run in set(_runs_in(text)) if len(run) >= _SHORTEST]).decode()
+    runs = b" ".join([run for run in set(_runs_in(text)) if len(run) >= _SHORTEST]).decode(errors="ignore")
     return filter(is_name, filter(wanted.__contains__, _WORD.findall(runs)))
 
 
 def _runs_in(text: str) -> list[bytes]:
     """Split a text, less its values, into runs of the characters that a name can hold."""
     plain = without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text)))
-    return plain.encode("ascii", "replace").translate(_OTHERS_TO_SPACES).split()
+    table = _OTHERS_BUT_BRACKETS_TO_SPACES if _BRACKET_IN_A_PATH.search(plain) else _OTHERS_TO_SPACES
+    return plain.encode("utf-8", "replace").translate(table).split()
 
 
 @lru_cache(maxsize=1 << 16)
 def _names_in_run(run: bytes) -> tuple[str, ...]:
     """Return the names in one of `_runs_in`. Most runs recur, so this is cached."""
-    return tuple(filter(is_name, _WORD.findall(run.decode())))
+    return tuple(filter(is_name, _WORD.findall(run.decode(errors="ignore"))))
 
 
 def symbols_in(text: str) -> list[str]:

@@ -130,6 +130,10 @@ def test_a_path_is_one_name_from_its_start_to_its_end(path):
     assert list(names_in(f"Look at {path}, please.")) == [path]
 
 
+def test_a_path_below_a_variable_is_not_made_absolute():
+    assert list(names_in("${root}/src/app.py and $(pwd)/lib/db.py")) == ["src/app.py", "lib/db.py"]
+
+
 @pytest.mark.parametrize(
     "source",
     [
