@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 
 _SHORTEST = 6
+_NEARBY_LINES, _NEARBY_WIDTH = 20, 300
+"""So much of the text around a line is searched for other uses of its value."""
 _HINTS = ("passw", "passphrase", "_pass", "-pass", ".pass", "sshpass", "pwd", "secret")
 """Every line that announces a password holds one of these."""
 _KEY = r"(?:pass(?:word|wd|phrase)|[_.-](?:pass|pwd)|[a-z]_secret|secret_key)"
@@ -84,9 +86,11 @@ def chosen_passwords(text: str) -> Iterator[str]:
     """Yield each value that a text announces as a password, unless it is a placeholder, a description or code."""
     lower = text.lower()
     hints = [hint for hint in _HINTS if hint in lower]
-    for line, in_lower in zip(text.split("\n"), lower.split("\n"), strict=True) if hints else ():
+    lines = text.split("\n") if hints else []
+    for at, in_lower in enumerate(lower.split("\n") if hints else ()):
         if any(map(in_lower.__contains__, hints)):
-            yield from (value for value in _announced_in(line, text) if _may_be_password(value, text))
+            nearby = "\n".join(line[:_NEARBY_WIDTH] for line in lines[max(0, at - _NEARBY_LINES) : at + _NEARBY_LINES])
+            yield from (value for value in _announced_in(lines[at], nearby) if _may_be_password(value, nearby))
 
 
 def is_placeholder(value: str) -> bool:
@@ -94,28 +98,28 @@ def is_placeholder(value: str) -> bool:
     return _PLACEHOLDER.search(value) is not None
 
 
-def _announced_in(line: str, text: str) -> Iterator[str]:
-    """Yield the values that a line of a text announces. Only a variable's value may read like a sentence."""
+def _announced_in(line: str, nearby: str) -> Iterator[str]:
+    """Yield the values that a line announces. Only a variable's value may read like a sentence."""
     yield from (match["value"] for form in _IN_A_VARIABLE for match in form.finditer(line))
     values = [match["value"] for form in (_IN_QUOTES, _AFTER_THE_WORD) for match in form.finditer(line)]
-    if (setting := _SETTING.fullmatch(line)) and not _is_code(setting["value"], text):
+    if (setting := _SETTING.fullmatch(line)) and not _is_code(setting["value"], nearby):
         values.append(setting["value"])
     said = (match["value"] for match in _SAID.finditer(line) if not _AFTER_THE_WORD.match(match[0]))
     values += [value for value in said if not any(map(_DESCRIBES.fullmatch, value.split()))]
     yield from (value for value in values if not (" " in value and _GRAMMAR.search(value)))
 
 
-def _is_code(value: str, text: str) -> bool:
-    """Return whether an unquoted value is the name of a variable or a type, by its shape or by its use in the text."""
+def _is_code(value: str, nearby: str) -> bool:
+    """Return whether an unquoted value is the name of a variable or a type, by its shape or by its use nearby."""
     name = re.escape(value)
-    return bool(_IDENTIFIER.fullmatch(value) or re.search(rf"{name}(?: = |\.\w|[(\[)])|\({name},", text))
+    return bool(_IDENTIFIER.fullmatch(value) or re.search(rf"{name}(?: = |\.\w|[(\[)])|\({name},", nearby))
 
 
-def _may_be_password(value: str, text: str) -> bool:
+def _may_be_password(value: str, nearby: str) -> bool:
     if len(value) < _SHORTEST or value != value.strip() or is_placeholder(value) or _NO_VALUE.search(value):
         return False
     if all(map(_USUAL_WORD.fullmatch, value.rstrip(".!?").split())):
         return False
     # A password that is also the name of its user or its database is a local stand-in, and that name is no secret.
     as_a_name = rf"""(?:user|db|database|name)\\?["']?[ \t]*[:=][ \t]*\\?["']?{re.escape(value)}(?![\w-])"""
-    return not re.search(as_a_name, text, re.IGNORECASE)
+    return not re.search(as_a_name, nearby, re.IGNORECASE)
