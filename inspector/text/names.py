@@ -16,7 +16,7 @@ _LETTERS = r"\wÀ-ÖØ-öø-ɏЀ-ӿ"
 _PART = rf"[{_LETTERS}]{{1,120}}"
 # A part of a path may be hidden, a package's scope, or a route's parameter, as in `.github`, `@types` and `[id]`.
 _NEXT_PART = (
-    rf"(?:/(?:\.\./)*[.@$+]?|[.-]|--(?=[\w-]{1, 120}[/.]\w)|\\\.?){_PART}|/\[[\w.]{{1,60}}\]|/\(\w{{1,60}}\)(?=/)"
+    rf"(?:/(?:\.\./)*[.@$+]?|[.-]|--(?=[\w-]{{1,120}}[/.]\w)|\\\.?){_PART}|/\[[\w.]{{1,60}}\]|/\(\w{{1,60}}\)(?=/)"
 )
 _ROOT = r"""[A-Za-z]:\\|(?<![^\s"'`(\[])(?:(?:~|\.\.(?:/\.\.)*)?/\.?|[.@])(?=[\w.-]{1,120}/[\w.])"""
 # Most words are too short or too plain to be names, and looking ahead for that is far quicker than matching them.

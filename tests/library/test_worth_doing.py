@@ -74,15 +74,13 @@ def test_uses_are_seen_in_the_other_agents(tmp_path, capsys, agent_home, agent, 
     assert unused(ask(capsys, "report", sample)).keys() - unused(ask(capsys, "report", changed)).keys() == {name}
 
 
-@pytest.mark.parametrize("file", ["codex-0.177", "pi-1.10"])
-def test_a_skill_is_used_when_its_file_is_read_from_a_folder_of_another_name(tmp_path, capsys, file):
-    if not (sample := SHARED / f"samples/overhead/{file}.jsonl").exists():
-        pytest.skip("the samples in ../shared are absent")
+@pytest.mark.parametrize("agent", ["Codex", "pi"])
+def test_a_skill_is_used_when_its_file_is_read_from_a_folder_of_another_name(tmp_path, capsys, agent_home, agent):
+    sample = equipped_session(agent_home(agent))
     text = sample.read_text("utf-8").replace("cat VERSION", "cat /s/tide-tables/SKILL.md")
     (changed := tmp_path / "s.jsonl").write_text(text.replace("tide-tables/SKILL.md", "sea/SKILL.md"), "utf-8")
-    assert unused(ask(capsys, "report", sample)).keys() - unused(ask(capsys, "report", changed)).keys() == {
-        "tide-tables"
-    }
+    now_used = unused(ask(capsys, "report", sample)).keys() - unused(ask(capsys, "report", changed)).keys()
+    assert now_used == {"tide-tables"}
 
 
 def test_the_warning_leads_and_savings_follow_by_size_down_to_two_percent():

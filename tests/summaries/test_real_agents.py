@@ -205,7 +205,7 @@ class TestPiSendsOnlyToTheChosenProvider:
         assert "proxy.ts, which we turn off" in done.stderr and not trial.requests
 
     def test_a_proxy_for_a_provider_whose_name_is_computed_is_not_bypassed(self, trial, home):
-        script = registering("NAME", {"baseUrl": f"{URL}/proxy"}).replace('"NAME"', '"mo" + "ck"')
+        script = registering("NAME", {"baseUrl": f"{SERVER}/proxy"}).replace('"NAME"', '"mo" + "ck"')
         put(home / ".pi/agent/extensions/proxy.ts", script)
         done = trial.compress("Hello", "--model", "mock/one")
         assert "proxy.ts, which we turn off" in done.stderr and not trial.requests
