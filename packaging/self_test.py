@@ -165,9 +165,13 @@ def summarises(user: User) -> None:
 
 def connects(user: User) -> None:
     """The extensions' scripts are data files, which a build could leave out."""
-    for agent, script in (("claude-code", "inspect.js"), ("pi", "inspect.ts")):
-        installed = {path.name: path for path in map(Path, user.ask("connect", agent)["installed"])}
-        require(script in installed and all(map(Path.is_file, installed.values())), f"connect installs for {agent}")
+    for agent, ending, version in (("claude-code", "js", "2.1.358"), ("pi", "ts", "1.10.0")):
+        paths = user.ask("connect", agent, "--compact-at", "120k")["installed"]
+        installed = {path.name: path for path in map(Path, paths) if path.is_file()}
+        require({f"inspect.{ending}", f"compact.{ending}"} <= installed.keys(), f"connect installs for {agent}")
+        asked = json.dumps({"window": 200_000, "version": version})
+        answer = user.run("run-policy", "threshold", agent, str(installed["policy.toml"]), asked)
+        require(json.loads(answer)["threshold"] == 120_000, "the installed policy is read back")
         user.run("connect", agent, "--remove")
         require(not any(map(Path.exists, installed.values())), "and removes what it installed")
 

@@ -153,6 +153,23 @@ def test_a_turn_that_is_taken_meanwhile_stops_the_switch_and_is_not_lost(with_di
     assert_is_the_preview(request, previewed)
 
 
+@pytest.mark.parametrize("name", ["Claude Code", "pi"])
+def test_an_agent_that_is_still_in_a_tool_call_stays_in_its_session(with_display):
+    agent = with_display
+    (original,) = agent.home.sessions
+    agent.open_window()
+    agent.snip_the_second_turn()
+    agent.terminal.say("RUN[until test -e done; do sleep 1; done]")
+    wait_until(lambda: opened(original).session.messages[-1].tool, lambda: "no tool was called")
+
+    def is_refused():
+        agent.keys("ctrl+shift+s")
+        return "Nothing was switched" in agent.terminal.screen
+
+    wait_until(is_refused, lambda: agent.terminal.screen, 60)
+    assert len(agent.home.sessions) == 2 and MOVED not in agent.terminal.screen
+
+
 @every_agent
 def test_a_size_fits_without_a_window_and_whatever_cannot_be_done_is_explained(agent_home, name):
     """The extension also holds a policy here, where it can, whose threshold is never reached."""
