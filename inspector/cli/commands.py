@@ -90,6 +90,9 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 130
     finally:
+        # This files the command's objects as old, or the very next allocation would start a search through them all.
+        gc.freeze()
+        gc.unfreeze()
         gc.enable()
     return 0
 

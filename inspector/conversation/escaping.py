@@ -21,7 +21,7 @@ def inline(text: str) -> str:
 
 
 def code(text: str, language: str = "") -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = "`" * (1 + max(map(len, re.findall("```+", text)), default=2))
     body = escape_controls(text).removesuffix("\n")
     return f"{fence}{language}\n{body}\n{fence}"
 

@@ -10,7 +10,7 @@ from inspector.findings.exchanges import Exchange
 from inspector.findings.finding import Finding, FindingKind
 from inspector.model.message import State
 from inspector.tools import shell
-from inspector.tools.output import LINE_NUMBER
+from inspector.tools.output import without_line_numbers
 from inspector.tools.paths import is_absolute
 from inspector.tools.scripts import script_calls
 
@@ -74,7 +74,9 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
         return
     if path:
         output = exchange.output
-        lines = LINE_NUMBER.sub("", _AGENT_NOTE.sub("", output)).splitlines()
+        # The plain searches come first, as the patterns are slow on a whole context.
+        has_note = any(words in output for words in ("<system-reminder>", "[Showing lines", " more lines"))
+        lines = without_line_numbers(_AGENT_NOTE.sub("", output) if has_note else output).splitlines()
         whole = whole and len(lines) < _SILENT_LIMIT and not _ENDS_EARLY.search(output)
         text = "\n".join(filter(None, map(str.strip, lines)))
         gaps = pieced or _has_gaps(output)

@@ -79,7 +79,9 @@ class CommandRun:
         """Return whether this run did all that an earlier run did, so that the earlier outcome is out of date."""
         if self.subject == earlier.subject:
             return earlier.failed or not shell.publishes(earlier.command) or self.gist == earlier.gist
-        return bool(earlier.jobs) and not shell.publishes(earlier.command) and not self.not_covered(earlier)
+        return (
+            bool(earlier.jobs and self.jobs) and not self.not_covered(earlier) and not shell.publishes(earlier.command)
+        )
 
     def outdates(self, subject: str) -> bool:
         """Return whether this run makes out of date the command that an earlier summary lists under this subject."""
@@ -182,7 +184,7 @@ class Runs:
         if run.status is Status.SUCCEEDED:
             self._detours.pop(run.subject, None)
         self.standing = [each for each in self.standing if not run.speaks_for(each)]
-        for each in self.standing:
+        for each in self.standing if run.jobs else ():
             each.jobs = run.not_covered(each)
         self.standing.append(run)
         self._newest = [*self._newest[-_OUTDATED_AFTER:], run]

@@ -1,14 +1,10 @@
 """The lines by which one text is found again in another, such as a line of a file in a later edit."""
 
-import re
-
 from inspector.tools.escapes import from_json
-from inspector.tools.output import LINE_NUMBER
+from inspector.tools.output import without_line_numbers
 
 SHORTEST_LINE = 30
 """A shorter line, such as `return nil, err`, is written from habit and shows no need of an earlier one."""
-# A pattern that starts with a line feed is far quicker to search for than one that starts with `^`.
-_NUMBER_OF_A_LINE = re.compile(LINE_NUMBER.pattern.replace("^", "\n", 1))
 
 
 def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list[str]:
@@ -17,5 +13,5 @@ def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list
         text = from_json(text)
     indent = " \t" if keep_signs else " \t+-"
     long = "\n".join([line for line in text.split("\n") if len(line) >= SHORTEST_LINE])
-    lines = [line.lstrip(indent).rstrip() for line in _NUMBER_OF_A_LINE.sub("\n", f"\n{long}").split("\n")]
+    lines = [line.lstrip(indent).rstrip() for line in without_line_numbers(long).split("\n")]
     return [line for line in dict.fromkeys(lines) if len(line) >= SHORTEST_LINE]

@@ -21,6 +21,7 @@ EDITED = " (edited)"
 
 # Terminal controls, direction overrides and halves of surrogate pairs; not tab or line feed.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_ASCII = bytes(code for code in range(128) if _UNSAFE.match(chr(code)))
 _HEADLINE_LENGTH = 240
 
 
@@ -30,6 +31,8 @@ def plural(number: int, noun: str, several: str = "") -> str:
 
 def escape_controls(text: str) -> str:
     """The text with characters that would act, rather than show, replaced by visible ones."""
+    if text.isascii() and len(text.encode().translate(None, _UNSAFE_ASCII)) == len(text):
+        return text  # This is several times quicker than the search.
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
 
 

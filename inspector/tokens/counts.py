@@ -60,10 +60,11 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     steps = steps_of(session, timing)
     starts = _stretch_starts(session, steps)
     sample = _sample(steps, starts)
-    needed = _needed(session, timing, steps, sample, starts)
+    guess = Tally.guess(session) if tally.exact.any() else tally
+    needed = _needed(guess, timing, steps, sample, starts)
     estimated = ~(needed | everything)
     tally = tally.counting(np.flatnonzero(~estimated).tolist(), progress)
-    used = tally.estimating(estimated, timing.kinds)
+    used = tally.estimating(estimated, guess, timing.kinds)
     sample &= steps.sums((~needed | used.documents).astype(np.float64)) == 0
 
     features, fixed = _features(used, timing)
@@ -96,20 +97,19 @@ def _sample(steps: GrowthSteps, starts: list[int]) -> Flags:
     return sample
 
 
-def _needed(session: Session, timing: Timing, steps: GrowthSteps, sample: Flags, starts: list[int]) -> Flags:
+def _needed(guess: Tally, timing: Timing, steps: GrowthSteps, sample: Flags, starts: list[int]) -> Flags:
     """Return the rows that are always counted: the present context, and what its calibration and threshold rest on.
 
     The rows of a step share its reported growth, so a step is counted whole or not at all.
     """
-    needed = np.append(sample, True)[steps.of_row] & steps.counted
+    session, needed = guess.session, np.append(sample, True)[steps.of_row] & steps.counted
     for call in (len(session.calls), *steps.calls[[*starts, -1] if starts else []]):
         needed |= timing.counted_at(int(call))
     for cut in [cut for cut in session.cuts if cut.automatic and cut.action is Action.COMPRESS][-1:]:
         needed |= (timing.first_call == cut.call) & ~timing.abandoned
     shares_growth = np.append(steps.clean, False)[steps.of_row] & steps.counted
     needed |= shares_growth & np.isin(steps.of_row, steps.of_row[needed])
-    guessed = Tally.guess(session).text
-    from_the_end = np.cumsum((guessed * needed)[::-1])[::-1] - guessed
+    from_the_end = np.cumsum((guess.text * needed)[::-1])[::-1] - guess.text
     affordable: Flags = needed & (from_the_end < _MOST_TOKENS_AT_ONCE)
     return affordable
 

@@ -64,12 +64,11 @@ class Tally:
         text[list(waiting)] += tokenizer.count_each(list(waiting.values()))
         return Tally(self.session, text, images, exact, documents)
 
-    def estimating(self, rows: Flags, kinds: Ints) -> "Tally":
-        """Return a tally in which these rows are estimated from their length, even if they have been counted.
+    def estimating(self, rows: Flags, guess: "Tally", kinds: Ints) -> "Tally":
+        """Return a tally in which these rows are estimated from `guess`, even if they have been counted.
 
         The tokens for each character are those of the other rows of the same kind, which must all be counted.
         """
-        guess = Tally.guess(self.session)
         counted, guessed = (np.bincount(kinds, text * ~rows) + _PRIOR_TOKENS for text in (self.text, guess.text))
         text = np.where(rows, guess.text * (counted / guessed)[kinds], self.text)
         return Tally(self.session, text, np.where(rows, guess.images, self.images), ~rows, self.documents & ~rows)

@@ -27,7 +27,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _elsewhere: Callable[[str], int | None] | None = None
 _lock = threading.Lock()
 _encoding: "tiktoken.Encoding | None" = None
-_has_built_a_part = False
+_part: "tiktoken.Encoding | None" = None
+"""The encoding of the first `count_each`, until the whole is built."""
 
 
 def count(text: str) -> int:
@@ -40,13 +41,12 @@ def count_each(texts: Sequence[str]) -> list[int]:
 
     That is all that most commands count. A program that calls again is likely to go on, so it builds the whole.
     """
-    global _has_built_a_part
-    if _encoding or _elsewhere or _has_built_a_part or not 0 < sum(map(len, texts)) < _MOST_FOR_A_PART:
+    global _part
+    if _encoding or _elsewhere or _part or not 0 < sum(map(len, texts)) < _MOST_FOR_A_PART:
         return [count(text) for text in texts]
-    _has_built_a_part = True
     pieces = [list(_pieces(text)) for text in texts]
-    encode = _built(ranks_for("".join(chain.from_iterable(pieces)).encode())).encode_ordinary
-    return [sum(len(encode(piece)) for piece in each) for each in pieces]
+    _part = encoding = _built(ranks_for("".join(chain.from_iterable(pieces)).encode()))
+    return [sum(len(encoding.encode_ordinary(piece)) for piece in each) for each in pieces]
 
 
 def count_with(counter: Callable[[str], int | None] | None) -> None:
@@ -56,9 +56,10 @@ def count_with(counter: Callable[[str], int | None] | None) -> None:
 
 
 def load() -> "tiktoken.Encoding":
-    global _encoding
+    global _encoding, _part
     with _lock:
         if _encoding is None:
+            _part = None
             _encoding = _built(all_ranks())
         return _encoding
 

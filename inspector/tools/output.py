@@ -36,6 +36,8 @@ _CLOSING_OF_USERS_OUTPUT = re.compile(
 )
 # A digit after the colon makes it a time of day.
 LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[→\t]|\| ?|:(?!\d) ?)", re.MULTILINE)
+# A pattern that starts with a line feed is far quicker to search for than one that starts with `^`.
+_LINE_FEED_AND_NUMBER = re.compile(LINE_NUMBER.pattern.replace("^", "\n", 1))
 
 
 class Unwrapped(NamedTuple):
@@ -56,6 +58,10 @@ def unwrap(output: str) -> Unwrapped:
         if isinstance(fields.get("output"), str) and isinstance(fields.get("metadata"), dict):
             return Unwrapped(fields["output"], bool(fields["metadata"].get("exit_code")))
     return Unwrapped(output, False)
+
+
+def without_line_numbers(text: str) -> str:
+    return _LINE_FEED_AND_NUMBER.sub("\n", f"\n{text}")[1:]
 
 
 def opening(output: str) -> str:

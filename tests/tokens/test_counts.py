@@ -104,7 +104,7 @@ def counted_with_a_part(texts):
     whole = [tokenizer.count(text) for text in texts]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tokenizer, "_encoding", None)
-        patch.setattr(tokenizer, "_has_built_a_part", False)
+        patch.setattr(tokenizer, "_part", None)
         assert tokenizer.count_each(texts) == whole
         assert tokenizer._encoding is None
 
@@ -113,7 +113,7 @@ def test_a_program_that_counts_many_sessions_builds_a_part_of_the_vocabulary_onl
     whole = tokenizer.load()
     built = []
     monkeypatch.setattr(tokenizer, "_encoding", None)
-    monkeypatch.setattr(tokenizer, "_has_built_a_part", False)
+    monkeypatch.setattr(tokenizer, "_part", None)
     monkeypatch.setattr(tokenizer, "_built", lambda ranks: built.append(len(ranks)) or whole)
     for text in ("one session", "another", "a third", "a fourth"):
         tokenizer.count_each([text])

@@ -97,7 +97,7 @@ def suspected_values(text: str) -> set[str]:
 
 def _known_shapes(text: str) -> Iterator[Secret]:
     kinds = list(_SHAPES)
-    for match in _SHAPE.finditer(text) if any(opening in text for opening in _SHAPE_OPENINGS) else ():
+    for match in _SHAPE.finditer(text) if any(map(text.__contains__, _SHAPE_OPENINGS)) else ():
         before = text[max(0, match.start() - 2) : match.start()]
         stands_alone = not before[-1:].isalnum() or before[:1] == "\\"
         if stands_alone and len(set(match[0])) > 12:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from inspector.files import records
-from inspector.files.source import Source
+from inspector.files.source import Place, Source
 from inspector.formats import edit_notes
 from inspector.formats.agents.pi.entries import Entry, entry_content
 from inspector.formats.agents.pi.lines import PiNode, PiRef
@@ -20,6 +20,7 @@ class Entries:
     branches: set[str] = field(default_factory=set)
     """The ids of the entries on abandoned branches."""
     from_openclaw: bool = False
+    _last_read: tuple[Place, bool, Entry] | None = None
 
     def of_node(self, node: PiNode | None) -> Entry:
         return self.source.record_at(node.place) if node else {}
@@ -38,7 +39,11 @@ class Entries:
         return records.patch(data, {}, without=[edit_notes.KEY])
 
     def content(self, message: Message) -> Content:
-        return entry_content(self.entry(message.ref), message.ref.block)
+        # The blocks of one entry are mostly wanted one after another, so its line is parsed only once.
+        ref, last = message.ref, self._last_read
+        if last is None or last[:2] != (ref.place, ref.original):
+            self._last_read = last = ref.place, ref.original, self.entry(ref)
+        return entry_content(last[2], ref.block)
 
     def raw(self, message: Message) -> str:
         return records.pretty(self.entry(message.ref))
