@@ -46,7 +46,7 @@ def _lost_in(remains: Remains, number: int, read: dict[int, list[str]], is_newes
         return []
     heard = [row for row, before in context.ledger.heard_once.items() if before in gone]
     words = list(lost_words(remains, number, sorted([*gone, *heard])))
-    finders = (answers_asked_for, *((request_in_hand, files_in_hand, answers_in_hand) if is_newest else ()))
+    finders = (answers_asked_for, *((request_in_hand, files_in_hand) if is_newest else ()), answers_in_hand)
     work = [item for find in finders for item in find(remains, number, rows) if gone.issuperset(item.rows)]
     fetched = sorted(refetched(context, number, sorted(gone), read), key=lambda item: -item.cost)
     # A message is listed once, by the item that quotes most of it.

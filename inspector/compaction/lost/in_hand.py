@@ -1,4 +1,4 @@
-"""What the agent was in the middle of at its newest compaction: the request, the files, and its last answer or plan."""
+"""What the agent was in the middle of at a compaction: the request, the files, and its last answer or plan."""
 
 import re
 from collections.abc import Iterator, Sequence
