@@ -1,6 +1,6 @@
 """What is known about a row's text. A replay asks hundreds of times, so each fact is worked out once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Generic, TypeVar
 
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
-from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content
 from inspector.tokens.tally import unchanged_rows
 from inspector.tokens.timing import Flags, Ints
@@ -36,20 +35,26 @@ class _RowCache(Generic[Fact]):
         fact: Fact = facts[number]
         return fact
 
-    def among(self, context: Context, rows: Ints, progress: Progress = no_progress) -> dict[int, Fact]:
+    def among(self, context: Context, rows: Ints) -> dict[int, Fact]:
         """The facts of many rows at once, less those that are false, empty or None."""
         ledger = context.ledger
         known, facts = self._table(ledger)
         is_added = rows >= len(ledger.session.messages)
         recorded = rows[~is_added]
         numbers = ledger.rows[recorded] if isinstance(ledger, Excerpt) else recorded
-        unread = recorded[~known[numbers]].tolist()
-        for done, row in enumerate(unread):
-            progress(done / len(unread))
+        for row in recorded[~known[numbers]].tolist():
             self(context, row)
         true = facts[numbers].nonzero()[0]
         found = dict(zip(recorded[true].tolist(), facts[numbers[true]].tolist(), strict=True))
         return found | {row: fact for row in rows[is_added].tolist() if (fact := self._work_out(context, row))}
+
+    def store(self, context: Context, found: Mapping[int, Fact]) -> None:
+        """Cache the facts of some recorded rows, for a caller that can work out many at once."""
+        ledger = context.ledger
+        known, facts = self._table(ledger)
+        for row, fact in found.items():
+            number = ledger.rows.item(row) if isinstance(ledger, Excerpt) else row
+            facts[number], known[number] = fact, True
 
     def unread(self, context: Context, rows: Ints) -> Flags:
         """Which of these recorded rows have yet to be worked out."""

@@ -46,8 +46,9 @@ _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
 _CALL = r" [&*!]?[A-Za-z_][\w.:]*+(?:\(.{0,200}[(){},;]|\(|\{)\r?$"
 _ASSIGNED = re.compile(rf"=(?!{_CALL})[ \t]*+(?:{_QUOTED}\S*|[^\s=]\S*)", re.MULTILINE)
 _SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credential|cookie"
-_HINTS_OF_A_SECRET = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie", "bearer", "://")
-"""Whatever `_LABELLED_AS_SECRET` matches starts with one of these, or with a hyphen and one of these."""
+_SECRET_STEMS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie")
+_HINTS_OF_A_SECRET = (*_SECRET_STEMS, *(f"-{stem}" for stem in _SECRET_STEMS), "bearer", "://")
+"""Whatever `_LABELLED_AS_SECRET` matches starts with one of these."""
 _LABELLED_AS_SECRET = re.compile(
     # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
     rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))"""

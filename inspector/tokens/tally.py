@@ -61,7 +61,8 @@ class Tally:
             pictures = sum(image_tokens(image, model) for image in content.images)
             images[row] = pictures + sum(map(document_tokens, content.documents))
             exact[row], documents[row] = True, bool(content.documents)
-        text[list(waiting)] += tokenizer.count_each(list(waiting.values()))
+        stubs = (stub for cut in self.session.cuts for stub in cut.stubs)
+        text[list(waiting)] += tokenizer.count_each(list(waiting.values()), later=stubs)
         return Tally(self.session, text, images, exact, documents)
 
     def estimating(self, rows: Flags, guess: "Tally", kinds: Ints) -> "Tally":

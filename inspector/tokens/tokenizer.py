@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -27,8 +27,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _elsewhere: Callable[[str], int | None] | None = None
 _lock = threading.Lock()
 _encoding: "tiktoken.Encoding | None" = None
-_part: "tiktoken.Encoding | None" = None
-"""The encoding of the first `count_each`, until the whole is built."""
+_part: "tuple[tiktoken.Encoding, set[str]] | None" = None
+"""The encoding of the first `count_each`, with the later pieces that it can count, until the whole is built."""
 
 
 def count(text: str) -> int:
@@ -36,16 +36,19 @@ def count(text: str) -> int:
     return sum(map(_count_piece, _pieces(text)))
 
 
-def count_each(texts: Sequence[str]) -> list[int]:
+def count_each(texts: Sequence[str], later: Iterable[str] = ()) -> list[int]:
     """Return the `count` of each text. The first call builds only the part of the vocabulary that its texts need.
 
     That is all that most commands count. A program that calls again is likely to go on, so it builds the whole.
+    The part also serves for a `count` of any of the `later` texts.
     """
     global _part
     if _encoding or _elsewhere or _part or not 0 < sum(map(len, texts)) < _MOST_FOR_A_PART:
         return [count(text) for text in texts]
     pieces = [list(_pieces(text)) for text in texts]
-    _part = encoding = _built(ranks_for("".join(chain.from_iterable(pieces)).encode()))
+    later_pieces = {piece for text in later for piece in _pieces(text)}
+    encoding = _built(ranks_for("".join(chain(*pieces, later_pieces)).encode()))
+    _part = encoding, later_pieces
     return [sum(len(encoding.encode_ordinary(piece)) for piece in each) for each in pieces]
 
 
@@ -85,5 +88,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _count_piece(piece: str) -> int:
+    if (part := _part) and piece in part[1]:
+        return len(part[0].encode_ordinary(piece))
     answer = _elsewhere(piece) if _elsewhere else None
     return len((_encoding or load()).encode_ordinary(piece)) if answer is None else answer

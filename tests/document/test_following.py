@@ -44,7 +44,9 @@ def test_only_new_or_changed_rows_are_scanned_for_secrets_again(document, log, m
 
     scanned = []
     monkeypatch.setattr(
-        found, "secrets_in", lambda text: scanned.append(text) or [Secret("Key", (text,))] * ("=" in text)
+        found,
+        "secrets_in_each",
+        lambda texts: scanned.extend(texts) or [[Secret("Key", (text,))] * ("=" in text) for text in texts],
     )
     log.user("first=1")
     follow(document, log)

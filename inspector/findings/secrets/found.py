@@ -10,19 +10,24 @@ from inspector import tools
 from inspector.context.row_cache import cached_across_reloads
 from inspector.context.view import Context
 from inspector.findings.finding import Finding, FindingKind
-from inspector.findings.secrets.scanner import Secret, secrets_in
+from inspector.findings.secrets.scanner import Secret, secrets_in, secrets_in_each
 from inspector.model.errors import Progress, no_progress
 from inspector.model.masking import Masks, is_machine_made, masked
 from inspector.model.message import Kind
 from inspector.model.session import Author
 from inspector.text.wording import plural
+from inspector.tokens.timing import Ints
+
+_CHARACTERS_AT_ONCE = 100_000
 
 
 def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no_progress) -> dict[Secret, list[int]]:
     """Map each secret in the original text of these rows to the rows that hold it, unless an edit has masked it."""
     found: dict[Secret, list[int]] = defaultdict(list)
     first: dict[tuple[str, ...], Secret] = {}
-    held = _secrets_of.among(context, np.array(rows, dtype=np.int64), progress)
+    wanted = np.array(rows, dtype=np.int64)
+    _scan(context, wanted[wanted < len(context.session.messages)], progress)
+    held = _secrets_of.among(context, wanted)
     for row in filter(held.__contains__, rows):
         for secret in held[row]:
             found[first.setdefault(secret.parts, secret)].append(row)
@@ -85,8 +90,25 @@ def readable(value: Any) -> Iterator[str]:
             yield from readable(inner) if inner else [f"{key}: {text}"]
 
 
+def _scan(context: Context, rows: Ints, progress: Progress) -> None:
+    """Fill the cache of `_secrets_of` for these recorded rows, many at a time, which is quicker."""
+    unread = rows[_secrets_of.unread(context, rows)].tolist()
+    batch, characters = dict[int, str](), 0
+    for done, row in enumerate(unread, 1):
+        progress(done / len(unread))
+        batch[row] = text = _text_to_scan(context, row)
+        characters += len(text)
+        if characters >= _CHARACTERS_AT_ONCE or done == len(unread):
+            _secrets_of.store(context, dict(zip(batch, secrets_in_each(list(batch.values())), strict=True)))
+            batch, characters = {}, 0
+
+
 @cached_across_reloads
 def _secrets_of(context: Context, row: int) -> list[Secret]:
+    return secrets_in(_text_to_scan(context, row))
+
+
+def _text_to_scan(context: Context, row: int) -> str:
     text = context.original(row).text
-    is_json = context.kinds.item(row) in (Kind.TOOL_CALL, Kind.TOOL_RESULT) and text.startswith("{")
-    return secrets_in("\n".join(readable(text)) if is_json else text) if text else []
+    is_json = text.startswith("{") and context.kinds.item(row) in (Kind.TOOL_CALL, Kind.TOOL_RESULT)
+    return "\n".join(readable(text)) if is_json else text

@@ -6,11 +6,13 @@ created.
 
 import re
 import threading
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from inspector.findings.secrets.passwords import chosen_passwords, is_placeholder
+from inspector.findings.secrets.passwords import chosen_passwords, is_placeholder, password_hints
 from inspector.model.masking import REDACTED
 from inspector.storage import cache_folder
 from inspector.text.hints import hinted_matches
@@ -32,14 +34,14 @@ _SHAPES = {
     "Hugging Face token": r"hf_[A-Za-z0-9]{34,}",
 }
 _SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()), re.ASCII)
-_SHAPE_OPENINGS = ("sk-", "ya29.", "1//0", "AIza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "hf_")
+_SHAPE_OPENINGS = ("sk-", "ya29.", "1//0", "aiza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "hf_")
 # This is a line of an `.env` file, or a variable that is set for a command. Code puts spaces or brackets there.
 _ASSIGNMENT = re.compile(
     r"(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|SECRET|TOKEN|API_?KEY|(?:SECRET|PRIVATE|ACCESS)_KEY)="
     r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&]{8,200})(?=\\?["']|\\n|[\s;]|$)"""
 )
-_END_OF_A_VARIABLE = re.compile(r"=(?<=[A-Z]{3}=)")
-"""Every `_ASSIGNMENT` holds this, which is far quicker to search for."""
+_VARIABLES = ("pass", "_pass", "secret", "token", "api", "private", "access")
+"""Every match of `_ASSIGNMENT` starts with one of these."""
 # A settings file, a header or a flag labels its value too. So does code, so here the value must also look random.
 _LABELLED = re.compile(
     r"(?:(?:password|passwd|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:api|auth|access|refresh)[_-]?token)"
@@ -48,8 +50,8 @@ _LABELLED = re.compile(
     r"""(?:\\?["'])?(?P<value>[^\s"'`$\\(){}\[\]<>,;|&][^\s"'`\\(){}\[\]<>,;|]{7,199})(?=\\?["']|\\n|[\s,;`]|$)""",
     re.IGNORECASE,
 )
-_LABELS = ("pass", "secret", "api", "private", "access", "auth", "refresh", "-password", "sshpass", "mysql", "mariadb")
-"""Every match of `_LABELLED` starts with one of these, or with a hyphen before it."""
+_LABELS = ("pass", "secret", "api", "private", "access", "auth", "refresh", "--pass", "sshpass", "mysql", "mariadb")
+"""Every match of `_LABELLED` starts with one of these."""
 _ONE_WORD = re.compile(r"(?i:[a-z]{1,11})|[A-Z_]+")
 """A value of this shape is left to `chosen_passwords`, as it is more often a word of the code than a key."""
 # The scanner hides the parts of a credential that are no use alone. Some of those are secret all the same.
@@ -76,11 +78,31 @@ class Secret(NamedTuple):
 
 def secrets_in(text: str) -> list[Secret]:
     """Return each distinct secret in a text. The first call on a computer takes some seconds to compile the rules."""
+    return secrets_in_each([text])[0]
+
+
+def secrets_in_each(texts: Sequence[str]) -> list[list[Secret]]:
+    """Return `secrets_in` of each text. Our own patterns stay within a line, so they search all the texts at once."""
+    joined, ends = "\n".join(texts), list(accumulate(len(text) + 1 for text in texts))
+    found: list[list[Secret]] = [[] for _ in texts]
+    for at, secret in _known_shapes(joined):
+        found[bisect_right(ends, at)].append(secret)
+    for secrets, text in zip(found, texts, strict=True):
+        secrets += _scanned(text) if text else ()
+    for at, value in _values(_ASSIGNMENT, joined, _VARIABLES):
+        found[bisect_right(ends, at)].append(Secret("Password or key in a variable", (value,)))
+    for at, value in _values(_LABELLED, joined, _LABELS):
+        if looks_random(value):
+            found[bisect_right(ends, at)].append(Secret("Password or key in a setting", (value,)))
+    for number in {bisect_right(ends, at) for at in password_hints(joined)}:
+        found[number] += (Secret("Password", (value,)) for value in chosen_passwords(texts[number]))
+    return [secrets and _distinct(secrets) for secrets in found]
+
+
+def _distinct(secrets: Iterable[Secret]) -> list[Secret]:
+    """Return the secrets less those that overlap an earlier one, or that are masked already."""
     found: list[Secret] = []
-    assigned = (Secret("Password or key in a variable", (value,)) for value in _assigned(text))
-    labelled = (Secret("Password or key in a setting", (value,)) for value in _labelled(text) if looks_random(value))
-    chosen = (Secret("Password", (value,)) for value in chosen_passwords(text))
-    for secret in (*_known_shapes(text), *_scanned(text), *assigned, *labelled, *chosen):
+    for secret in secrets:
         is_new = not any(part in known or known in part for part in secret.parts for it in found for known in it.parts)
         if is_new and secret.parts and not any(REDACTED in part or part in REDACTED for part in secret.parts):
             found.append(secret)
@@ -92,16 +114,18 @@ def suspected_values(text: str) -> set[str]:
 
     The values include false alarms, so they are for deciding what not to quote, and never for masking.
     """
-    return {*_assigned(text), *_labelled(text), *chosen_passwords(text)}
+    labelled = (*_values(_ASSIGNMENT, text, _VARIABLES), *_values(_LABELLED, text, _LABELS))
+    return {*(value for _, value in labelled), *chosen_passwords(text)}
 
 
-def _known_shapes(text: str) -> Iterator[Secret]:
+def _known_shapes(text: str) -> Iterator[tuple[int, Secret]]:
+    """Yield each key that has one of `_SHAPES`, after its position."""
     kinds = list(_SHAPES)
-    for match in _SHAPE.finditer(text) if any(map(text.__contains__, _SHAPE_OPENINGS)) else ():
+    for match in hinted_matches(_SHAPE, text, _SHAPE_OPENINGS):
         before = text[max(0, match.start() - 2) : match.start()]
         stands_alone = not before[-1:].isalnum() or before[:1] == "\\"
         if stands_alone and len(set(match[0])) > 12:
-            yield Secret(kinds[(match.lastindex or 1) - 1], (match[0],))
+            yield match.start(), Secret(kinds[(match.lastindex or 1) - 1], (match[0],))
 
 
 def _scanned(text: str) -> Iterator[Secret]:
@@ -117,19 +141,11 @@ def _scanned(text: str) -> Iterator[Secret]:
             yield Secret(name.replace("-", " ").capitalize(), tuple(parts))
 
 
-def _assigned(text: str) -> Iterator[str]:
-    """Yield the values that a text assigns to variables such as `DB_PASSWORD`, unless they look like placeholders."""
-    matches = _ASSIGNMENT.finditer(text) if _END_OF_A_VARIABLE.search(text) else ()
-    return filter(_may_be_key, (match["value"] for match in matches))
-
-
-def _labelled(text: str) -> Iterator[str]:
-    """Yield the values that follow a label such as `password:` or `--password`, unless they look like placeholders."""
-    return filter(_may_be_key, (match["value"] for match in hinted_matches(_LABELLED, text, _LABELS)))
-
-
-def _may_be_key(value: str) -> bool:
-    return not is_placeholder(value) and not _ONE_WORD.fullmatch(value)
+def _values(pattern: re.Pattern[str], text: str, hints: tuple[str, ...]) -> Iterator[tuple[int, str]]:
+    """Yield the position and the value of each match of a pattern, unless that is a placeholder or a plain word."""
+    for match in hinted_matches(pattern, text, hints):
+        if not is_placeholder(value := match["value"]) and not _ONE_WORD.fullmatch(value):
+            yield match.start(), value
 
 
 @cache
