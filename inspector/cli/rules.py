@@ -16,6 +16,7 @@ from inspector.operations.queries import safety_of
 from inspector.operations.reporting import own_estimate
 from inspector.operations.results import Proposal
 from inspector.text.numbers import format_estimate, parse_share
+from inspector.tokens import tokenizer
 
 
 def add_pin_options(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,7 @@ def add_pin_options(parser: argparse.ArgumentParser) -> None:
 
 def open_pinned(options: argparse.Namespace) -> Document:
     """The pins are saved along with the edit."""
+    tokenizer.load()  # An edit counts new texts, so building only a part of the vocabulary first would be wasted.
     document = open_document(options)
     for ranges, pinned in ((options.unpin, False), (options.pin, True)):
         rows = [row for numbers in ranges for row in rows_in(document, numbers)]

@@ -163,7 +163,8 @@ def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, 
             rows[row] = message._replace(abandoned=True)
     for call, result, is_extra in pairs(rows):
         if not is_extra:
-            rows[result] = rows[result]._replace(tool=rows[result].tool or rows[call].tool)
+            if not rows[result].tool:
+                rows[result] = rows[result]._replace(tool=rows[call].tool)
             whole.update((call, result))
     ends = (message for message in reversed(rows) if message.response or message.kind is Kind.USER)
     newest = next((message.response for message in ends if not message.abandoned), "")

@@ -187,24 +187,24 @@ def _message_rows(body: _PiBody, row: Message) -> tuple[Message, ...]:
             row = row._replace(kind=kind, label=(body.custom_type or "") if kind is Kind.SYSTEM else "")
         case "toolResult":
             size, images = sum(len(block.text) for block in blocks), sum(block.type == "image" for block in blocks)
-            row = row._replace(kind=Kind.TOOL_RESULT, size=size, images=images, error=bool(body.is_error))
-            return (row._replace(tool=body.tool_name or "", tool_id=body.tool_call_id or ""),)
+            tool, tool_id, error = body.tool_name or "", body.tool_call_id or "", bool(body.is_error)
+            return (Message(row.id, Kind.TOOL_RESULT, row.ref, size, "", tool, tool_id, error, images, time=row.time),)
         case "bashExecution":
             unsent = bool(body.exclude_from_context)
             return (row._replace(size=len(body.output), label="shell command", abandoned=unsent),)
         case _:
             return ()
-    return tuple(
-        _block_row(block, body, row._replace(ref=row.ref._replace(block=at))) for at, block in enumerate(blocks)
-    )
+    return tuple([_block_row(block, at, body, row) for at, block in enumerate(blocks)])
 
 
-def _block_row(block: _PiBlock, body: _PiBody, row: Message) -> Message:
+def _block_row(block: _PiBlock, at: int, body: _PiBody, row: Message) -> Message:
+    """Return the row of the block at this position. `row` has what all the rows of the message share."""
+    ref = PiRef(row.ref.place, at, row.ref.original)
     if block.type == "toolCall":
-        return row._replace(kind=Kind.TOOL_CALL, size=len(block.arguments), tool=block.name, tool_id=block.id)
+        return row._replace(kind=Kind.TOOL_CALL, ref=ref, size=len(block.arguments), tool=block.name, tool_id=block.id)
     if block.type == "thinking":
         # With the Responses API the text is only a summary, and the signature is the reasoning itself.
         opaque = block.redacted or len(block.thinking) <= len('""') or "responses" in (body.api or "")
         hidden = len(block.thinking_signature) if opaque else 0
-        return row._replace(kind=Kind.THINKING, size=len(block.thinking), hidden=hidden)
-    return row._replace(size=len(block.text), images=int(block.type == "image"))
+        return row._replace(kind=Kind.THINKING, ref=ref, size=len(block.thinking), hidden=hidden)
+    return row._replace(ref=ref, size=len(block.text), images=int(block.type == "image"))

@@ -145,11 +145,13 @@ def _call(node: PiNode) -> Call:
     usage = node.usage or PiUsage()
     read, written = usage.cache_read or 0, usage.cache_write or 0
     total = 0 if usage.input is None else usage.input + read + written
-    call = Call(
-        0, total or None, usage.output or 0, read, written, usage.reasoning or usage.reasoning_tokens or 0, node.model
+    reasoning = usage.reasoning or usage.reasoning_tokens or 0
+    return Call(
+        *(0, total or None, usage.output or 0, read, written, reasoning, node.model),
+        total=usage.total_tokens or 0,
+        cache_write_1h=usage.cache_write_1h or 0,
+        inherited=node.model == IMPORTED,
     )
-    call = call._replace(total=usage.total_tokens or 0, cache_write_1h=usage.cache_write_1h or 0)
-    return call._replace(inherited=True) if node.model == IMPORTED else call
 
 
 def _model(store: Entries, thread: PiThread) -> tuple[str, str]:
