@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from inspector.cli.commands import COMMANDS
+from inspector.replay.inside import fitting_at
+from inspector.replay.policy_file import policy_text
 from tests.support.logs import ClaudeLog, coding_session
 from tests.support.model_server import ModelServer
 from tests.support.opening import DEMO, opened
@@ -48,11 +50,15 @@ def watched(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_command_touches_the_network(watched, tmp_path, command):
     demo = shutil.copy(DEMO, tmp_path)
-    subject = {"sessions": tmp_path, "connect": "pi"}.get(command, demo)
-    words = [command, "the"] if command == "search" else [command]
-    output, events = watched(
-        "-m", "inspector", *words, *([] if command == "tidy" else [subject]), *OPTIONS.get(command, ())
-    )
+    (policy := tmp_path / "policy.toml").write_text(policy_text(fitting_at("pi", 120_000, None)), "utf-8")
+    subjects = {
+        "sessions": [tmp_path],
+        "search": ["the", demo],
+        "tidy": [],
+        "connect": ["pi"],
+        "run-policy": ["threshold", "pi", policy, '{"window": 200000, "version": "1.10.0"}'],
+    }
+    output, events = watched("-m", "inspector", command, *subjects.get(command, [demo]), *OPTIONS.get(command, ()))
     assert output and events == []
 
 
