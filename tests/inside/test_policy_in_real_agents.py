@@ -183,5 +183,10 @@ def test_on_a_public_session_the_request_is_that_of_a_saved_copy(name, number, a
     before = home.write(path.with_name("before.jsonl"), "".join(lines[:ran]))
     plain = json.loads(home.inspector("fit", before, "--target", target, "--closest", "--save", "--json").stdout)
     fitted = home.ask("Go on.", *resuming(home, Path(plain["saved_to"]))).requests[0]
-    print(f"Tokens: {hooked.tokens} after the hook, {copy.tokens} in its copy, {fitted.tokens} in that of `fit`.")
-    assert abs(hooked.tokens - fitted.tokens) < 0.05 * fitted.tokens
+    assert without_reminders(hooked) == without_reminders(fitted)
+
+
+def without_reminders(request):
+    """Claude Code puts some reminders first after a compaction, and with the newest prompt otherwise."""
+    text = "\n".join(as_sent(request, without="Carry on."))
+    return re.sub(r"(?s)<system-reminder>.*?</system-reminder>\n?", "", text).splitlines()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
+from inspector.operations.running_policy import compact
 from tests.support.logs import ClaudeLog, words
 from tests.support.opening import opened, save, unnamed
 from tests.support.pi_logs import PiLog
@@ -81,13 +82,13 @@ def placed(home, records):
     return path
 
 
-def eventful_session(name, turns=14):
+def eventful_session(name, turns=range(14), log=None):
     """Return a long log with a skill and words typed in mid-turn, and for Claude Code an image and a goal."""
     is_claude = name == "Claude Code"
-    log = ClaudeLog() if is_claude else PiLog("mock-1")
+    log = log or (ClaudeLog() if is_claude else PiLog("mock-1"))
     log.provider = "mock"
     shell = AGENTS[name].shell
-    for turn in range(turns):
+    for turn in turns:
         if is_claude and turn == 2:
             status = {"type": "goal_status", "met": False, "sentinel": True, "condition": "THE-GOAL"}
             log.add("attachment", attachment=status)
@@ -123,3 +124,49 @@ def public_session(agent, number):
         if 80_000 < (size := opened(path).context.total) < 160_000 and (number := number - 1) < 0:
             return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()], size
     raise AssertionError("The corpus has too few such sessions.")
+
+
+def run_policy(log, path, policy, window=200_000):
+    """Write the log, run the policy on it, and add to the log what its agent would. Return the hook's answer."""
+    log.write(path)
+    request = {"file": str(path), "window": window}
+    if isinstance(log, PiLog):
+        answer = compact("pi", policy, {**request, "version": "1.10.0", "leaf": log.leaf})
+        for entry in answer["entries"]:
+            log.add(entry["type"], **{key: value for key, value in entry.items() if key != "type"})
+    else:
+        held = held_by_claude_code(path)
+        answer = compact("claude-code", policy, {**request, "version": "2.1.358", "handles": list(held)})
+        _compact_as_claude_code(log, held, answer["messages"])
+    log.context = opened(log.write(path)).context.total
+    return answer
+
+
+def held_by_claude_code(path):
+    """Return the records that travel with each message that Claude Code would give a hook, by its handle."""
+    records = {record["uuid"]: record for record in map(json.loads, path.read_bytes().splitlines()) if "uuid" in record}
+    store = opened(path).session.store
+    newest = {original: copy for copy, original in store.stands_for.items()}
+    ids = (newest.get(node.id, node.id) for node in store.live if node.id not in store.left_behind)
+    held, waiting = {}, []
+    for record in (records[each] for each in ids if each in records):
+        if record["type"] in ("user", "assistant") and not record.get("isMeta"):
+            held[record["uuid"]] = waiting = [*([] if held else waiting), record]
+        elif record.get("subtype") != "compact_boundary":
+            waiting.append(record)
+    return held
+
+
+def _compact_as_claude_code(log, held, messages):
+    previous, log.leaf = log.leaf, None
+    log.add("system", subtype="compact_boundary", logicalParentUuid=previous, compactMetadata={"trigger": "auto"})
+    for message in messages:
+        for record in held.get(message.get("handle"), ()):
+            fields = {key: value for key, value in record.items() if key not in ("type", "uuid", "parentUuid")}
+            log.add(record["type"], **{"copyOf": record["uuid"], **fields})
+        if "handle" not in message:
+            results = [
+                {"type": "tool_result", "tool_use_id": each["tool_use_id"], "content": each["text"]}
+                for each in message.get("toolResults", ())
+            ]
+            log.add("user", message={"role": "user", "content": results or message["text"]}, rowSource="hook")
