@@ -95,16 +95,16 @@ class _ClaudeContext:
                 raise StepAsideError(f"Claude Code does not hold the message on line {node.line} of the session.")
 
     def _worth_keeping(self) -> list[ClaudeNode]:
-        """Return the hidden records that may only leave if the plan takes them. Of several alike, the newest is enough.
+        """Return the hidden records that may only leave if the plan takes them.
 
-        An attachment of a kind that we do not know may hold some state of the CLI's, so it is among them.
+        An attachment of a kind that we do not know may hold some state of the CLI's, so it is among them. A reminder is
+        not, and nor is a standing attachment that a later one repeats.
         """
         newest: dict[str, ClaudeNode] = {}
         for node in (node for node in self._held if node.id in self._carriers):
             kind = str(self._attachment(node).get("type"))
             if node.rows and not kind.endswith("_reminder"):
-                is_alike = node.rows[0].kind is Kind.SYSTEM and not node.rows[0].images
-                newest[self._now.content(self._rows[node.id][0]).text if is_alike else node.id] = node
+                newest[self._now.content(self._rows[node.id][0]).text if node.standing else node.id] = node
             elif node.type == "attachment" and not (node.rows or kind in _WRITTEN_AGAIN or kind.startswith("hook_")):
                 newest[kind if kind == _GOAL else str(self._attachment(node))] = node
         return list(newest.values())
