@@ -47,10 +47,13 @@ def outcome_on(source, context, plans):
 
 
 def without_reminders(context):
-    """Return what is sent, less the reminders and the repeated listings that may leave with a cleared result."""
+    """Return the conversation in order, and the distinct texts of the injected context other than reminders.
+
+    Injected context moves with the message that it was written after, and a reminder leaves with a cleared result.
+    """
     rows = zip(sent(context), map(context.message, context.sent.tolist()), strict=True)
-    rows = [(each, message.standing) for each, message in rows if not message.label.endswith("reminder")]
-    return [each for each, standing in rows if not standing], {each for each, standing in rows if standing}
+    rows = [each for each, message in rows if not message.label.endswith("reminder")]
+    return [each for each in rows if each[0] != "system"], {each for each in rows if each[0] == "system"}
 
 
 def main(folder):
