@@ -15,6 +15,7 @@ from inspector.model.edits import Clear
 from inspector.model.errors import Progress, no_progress
 from inspector.operations.requests import AutoSnip, ClearOld, CompressOld
 from inspector.replay import plans
+from inspector.replay.inside import first_threshold, largest_target
 from inspector.replay.policy import Clearing, Compressing, Policy
 from inspector.replay.presets import preset
 from inspector.replay.running_sum import present_sum
@@ -89,6 +90,21 @@ def policy_edits(
         notes=(f"{story}.", *made[-1].notes),
         cautions=tuple(dict.fromkeys(caution for step in made for caution in step.cautions)),
     )
+
+
+def edits_inside(context: Context, policy: Policy, window: int, progress: Progress = no_progress) -> Proposal:
+    """Return what the policy does inside an agent that has reached its threshold, where compressing is the agent's job.
+
+    The proposal has no edits unless it gets well below that threshold.
+    """
+    threshold = first_threshold(policy, window)
+    ours = structs.replace(policy, compress=structs.replace(policy.compress, on=False))
+    # The agent's own count has reached the threshold, and ours may be a little lower.
+    proposal = policy_edits(context, ours, window, progress, at_least=threshold)
+    if proposal.edits and proposal.after.total > largest_target(threshold):
+        sizes = f"{format_estimate(proposal.after.total)}, too near its threshold of {format_tokens(threshold)}"
+        return Proposal.nothing(context, "target_out_of_reach", f"It would leave {sizes}.")
+    return proposal
 
 
 def _step(stage: str, context: Context, policy: Policy, window: int, progress: Progress) -> Proposal:

@@ -9,12 +9,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
-
 from inspector.compaction.flattening import flattened
 from inspector.compaction.recall import recallable
 from inspector.context.derive import after, derive
-from inspector.context.thinking import thinking_of_open_turn, waits_for_turn_to_end
+from inspector.context.thinking import thinking_to_spare, waits_for_turn_to_end
 from inspector.context.view import Context
 from inspector.doctor.diagnosis import described, diagnose
 from inspector.document.loading import load
@@ -24,7 +22,7 @@ from inspector.formats.registry import agent_named, format_named
 from inspector.model.edits import Pin
 from inspector.model.session import Address
 from inspector.operations.delivery.cut_text import update_folder
-from inspector.operations.policies import policy_edits
+from inspector.operations.policies import edits_inside
 from inspector.replay.inside import first_threshold
 from inspector.replay.plans import WELL_BELOW
 from inspector.replay.policy import Policy
@@ -35,9 +33,13 @@ _SECONDS_FOR_THE_FILE = 3.0
 
 
 def threshold_of(agent: str, policy: Policy, request: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the size at which the extension is to call `compact`, and the variables that make its agent do so."""
-    hook, threshold = _hook_of(agent, request), first_threshold(policy, _window_in(request))
-    return {"threshold": threshold, "variables": dict(hook.variables(threshold))}
+    """Return the size at which the extension is to call `compact`, and the variables that make its agent do so.
+
+    `usual` is the size at which the agent would write its own summary.
+    """
+    hook, window = _hook_of(agent, request), _window_in(request)
+    threshold = first_threshold(policy, window)
+    return {"threshold": threshold, "usual": policy.compress.line(window), "variables": dict(hook.variables(threshold))}
 
 
 def compact(agent: str, policy: Policy, request: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,29 +61,22 @@ def plan_inside(now: Context, running: RunningContext, policy: Policy, window: i
         )
     if waits_for_turn_to_end(now):
         raise StepAsideError("It waits for this turn to end, as an edit would invalidate the turn's signed thinking.")
-    # With a thinking budget, the provider wants a turn in progress to begin with its thinking.
-    opening = [] if now.session.traits.edits_drop_thinking else thinking_of_open_turn(now)[:1]
-    ours = structs.replace(policy, compress=structs.replace(policy.compress, on=False))
-    pinned = {*running.essential(), *opening}
+    pinned = {*running.essential(), *thinking_to_spare(now)}
     for _ in range(_MOST_PLANS):
-        # The agent's own count has reached the threshold, and ours may be a little lower.
-        proposal = policy_edits(after(now, Pin(tuple(pinned))), ours, window, at_least=threshold)
+        proposal = edits_inside(after(now, Pin(tuple(pinned))), policy, window)
         if not proposal.edits:
             raise StepAsideError(" ".join((proposal.title, *proposal.notes)))
         planned = after(now, *recallable(now, flattened(now, proposal.after), str(_recall_folder(now))))
         in_the_way = set(running.in_the_way(planned.draft(now)))
         if not in_the_way:
-            return _checked(now, planned, threshold)
+            return _unless_refused(now, planned)
         if in_the_way <= pinned:
             break
         pinned |= in_the_way
     raise StepAsideError(f"{now.session.agent} cannot make the planned edits without losing other messages.")
 
 
-def _checked(now: Context, planned: Context, threshold: int) -> Context:
-    if planned.total > WELL_BELOW * threshold:
-        sizes = f"{format_estimate(planned.total)}, too near its threshold of {format_tokens(threshold)}"
-        raise StepAsideError(f"It would leave {sizes}.")
+def _unless_refused(now: Context, planned: Context) -> Context:
     known = {(fault.kind, *fault.rows) for fault in diagnose(now).faults}
     for fault in diagnose(planned).faults:
         if fault.blocks and (fault.kind, *fault.rows) not in known:

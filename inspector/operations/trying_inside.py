@@ -6,17 +6,14 @@ thresholds, and only if that gets well below it.
 
 from typing import NamedTuple
 
-from msgspec import structs
-
 from inspector.compaction.proposal import Proposal
 from inspector.context.view import Context
 from inspector.library.comparing import more_or_less, percent_more
 from inspector.model.errors import Progress
-from inspector.operations.policies import policy_edits
+from inspector.operations.policies import edits_inside
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.inside import first_threshold
 from inspector.replay.ladder import replay
-from inspector.replay.plans import WELL_BELOW
 from inspector.replay.policy import Fitting, Policy
 from inspector.replay.results import ReplayEvaluator, Result
 from inspector.replay.session_policy import beside_agents_summary, session_policy
@@ -33,12 +30,7 @@ class _AllStages(NamedTuple):
     window: int
 
     def plan(self, context: Context, progress: Progress) -> Proposal:
-        threshold = first_threshold(self.policy, self.window)
-        ours = structs.replace(self.policy, compress=structs.replace(self.policy.compress, on=False))
-        proposal = policy_edits(context, ours, self.window, progress, at_least=threshold)
-        if proposal.after.total > WELL_BELOW * threshold:
-            return Proposal.nothing(context, "target_out_of_reach", "It cannot get well below its threshold.")
-        return proposal
+        return edits_inside(context, self.policy, self.window, progress)
 
 
 class InsideTrial(NamedTuple):

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from inspector.compaction.proposal import Proposal
 from inspector.context.beginning import Beginning
 from inspector.context.derive import after, derive
-from inspector.context.thinking import thinking_of_open_turn, waits_for_turn_to_end
+from inspector.context.thinking import thinking_to_spare, waits_for_turn_to_end
 from inspector.context.view import Context
 from inspector.model.edits import AutomaticEdit, Pin
 from inspector.model.errors import Progress
@@ -71,8 +71,8 @@ def planned_fit(
 def _fit(
     beginning: Beginning, context: Context, planner: HookPlanner, check: Callable[[], object]
 ) -> PlannedFit | None:
-    if not context.session.traits.edits_drop_thinking and (thinking := thinking_of_open_turn(context)):
-        context = after(context, Pin((thinking[0],)))
+    if thinking := thinking_to_spare(context):
+        context = after(context, Pin(thinking))
 
     def progress(_: float) -> None:
         check()

@@ -206,7 +206,7 @@ def test_it_steps_aside_if_the_file_never_catches_up(path, monkeypatch):
 def test_a_window_that_is_too_small_for_the_threshold_lowers_it(window, threshold, variables):
     request = {"version": "2.1.360", "window": window}
     answer = running_policy.threshold_of("claude-code", fitting_at("claude-code", 400_000), request)
-    assert answer == {"threshold": threshold, "variables": variables}
+    assert answer == {"threshold": threshold, "usual": window - 33_000, "variables": variables}
 
 
 def test_connect_installs_keeps_and_drops_a_policy(capsys):

@@ -147,9 +147,9 @@ def held_by_claude_code(path):
     records = {record["uuid"]: record for record in map(json.loads, path.read_bytes().splitlines()) if "uuid" in record}
     store = opened(path).session.store
     newest = {original: copy for copy, original in store.stands_for.items()}
-    ids = (newest.get(node.id, node.id) for node in store.live if node.id not in store.left_behind)
+    ids = {newest.get(node.id, node.id) for node in store.live if node.id not in store.left_behind}
     held, waiting = {}, []
-    for record in (records[each] for each in ids if each in records):
+    for record in (record for uuid, record in records.items() if uuid in ids):
         if record["type"] in ("user", "assistant") and not record.get("isMeta"):
             held[record["uuid"]] = waiting = [*([] if held else waiting), record]
         elif record.get("subtype") != "compact_boundary":

@@ -5,7 +5,7 @@ const PATIENCE_MS = 30000
 
 export default function (pi) {
   const thresholds = new Map() // Our program's answer for each window.
-  let isAside = false // The policy could not run in this turn, so it waits for the turn to end.
+  let isAside = false // The policy could not run in this turn, so it waits for the end or for pi's own threshold.
 
   async function ask(job, request) {
     // An older pi has no package of this name, and would not start at all if the import stood at the top.
@@ -23,15 +23,17 @@ export default function (pi) {
     const file = ctx.sessionManager.getSessionFile()
     const isMidTurn = event.toolResults.length > 0
     // Entries that another extension has just proposed are not in the file that we plan on.
-    if (!tokens || !file || event.outcome !== "completed" || event.entries.length || (isAside && isMidTurn)) return
-    isAside = false
+    if (!tokens || !file || event.outcome !== "completed" || event.entries.length) return
     try {
       if (!thresholds.has(window)) {
-        thresholds.set(window, Infinity)
-        thresholds.set(window, (await ask("threshold", { window })).threshold)
+        thresholds.set(window, { threshold: Infinity })
+        thresholds.set(window, await ask("threshold", { window }))
       }
-      if (tokens < thresholds.get(window)) return
+      const { threshold, usual } = thresholds.get(window)
+      isAside &&= isMidTurn
+      if (tokens < threshold || (isAside && tokens < usual)) return
       const answer = await ask("compact", { file, window, leaf: ctx.sessionManager.getLeafId() })
+      isAside = false
       ctx.ui.notify(answer.message, "info")
       return { entries: answer.entries }
     } catch (error) {
