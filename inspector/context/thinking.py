@@ -39,7 +39,7 @@ def droppable_thinking(context: Context) -> list[int]:
     return [row for row in rows if row not in context.pinned]
 
 
-def _thinking_of_open_turn(context: Context) -> list[int]:
+def thinking_of_open_turn(context: Context) -> list[int]:
     """Return the thinking that is sent from the turn in progress, which is none unless the agent is in mid-turn."""
     rows = context.sent[context.kinds[context.sent] != Kind.SYSTEM]
     thinking, step_has_results = [], False
@@ -56,13 +56,13 @@ def _thinking_of_open_turn(context: Context) -> list[int]:
 
 def thinking_to_spare(context: Context) -> tuple[int, ...]:
     """Return the thinking that opens the turn in progress, which a provider with a thinking budget wants back."""
-    return () if context.session.traits.edits_drop_thinking else tuple(_thinking_of_open_turn(context)[:1])
+    return () if context.session.traits.edits_drop_thinking else tuple(thinking_of_open_turn(context)[:1])
 
 
 def waits_for_turn_to_end(context: Context) -> bool:
     """Whether an edit would invalidate signed thinking of the turn in progress, which the provider wants back whole."""
     session = context.session
-    thinking = _thinking_of_open_turn(context) if session.traits.edits_drop_thinking else []
+    thinking = thinking_of_open_turn(context) if session.traits.edits_drop_thinking else []
     return any(CLAUDES_SIGNATURE.search(session.store.raw(context.message(row))) for row in thinking)
 
 

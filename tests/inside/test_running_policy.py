@@ -119,11 +119,16 @@ def test_a_result_is_not_cleared_from_under_the_notice_that_travels_with_it(path
         log.reply(calls=[("Bash", {"command": f"make {step}"}, words(f"Output{step}", 700))])
         if step == 4:
             log.attachment("The user changed NOTICED.py", "edited_text_file")
+        if step == 5:
+            error = {"role": "assistant", "model": "<synthetic>", "content": [{"type": "text", "text": "Overloaded"}]}
+            log.add("assistant", message=error, isApiErrorMessage=True)
+            log.attachment("The user changed AFTER-THE-ERROR.py", "edited_text_file")
         if step == 6:
             log.add("attachment", attachment={"type": "from_a_newer_version", "state": 1})
     run_policy(log, path, fitting("Claude Code", target=45_000))
     held = json.dumps(held_by_claude_code(path))
-    assert "NOTICED.py" in held and "from_a_newer_version" in held and "Output5 " not in held
+    assert "NOTICED.py" in held and "from_a_newer_version" in held and "AFTER-THE-ERROR.py" in held
+    assert "Output3 " not in held
 
 
 def test_pi_never_gets_our_words_inside_a_reply(path):

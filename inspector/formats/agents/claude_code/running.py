@@ -61,7 +61,8 @@ class _ClaudeContext:
         return self._rows_of([*unbuildable, *unshakable, *carriers])
 
     def answer(self, planned: Draft) -> dict[str, Any]:
-        messages: list[dict[str, Any]] = []
+        unsent = self._unsent_after()
+        messages: list[dict[str, Any]] = [{"handle": handle} for handle in unsent[""]]
         for record, (row, *_) in groupby(planned.sent, lambda row: planned.messages[row].id):
             message, text = planned.messages[row], planned.content(row).text if row in planned.changed else ""
             if planned.is_new(row):
@@ -70,12 +71,25 @@ class _ClaudeContext:
                 result = {"tool_use_id": message.tool_id, "text": text, "isError": message.error}
                 messages.append({"role": "user", "text": "", "toolUses": [], "toolResults": [result]})
             elif record in self._handles:
-                messages.append({"handle": self._handles[record]})
+                messages += [{"handle": handle} for handle in (self._handles[record], *unsent[record])]
         return {"messages": messages}
+
+    def _unsent_after(self) -> dict[str, list[str]]:
+        """Return the handles of the messages that the CLI holds but never sends, by the id of the message before them.
+
+        An error is one of these. It stays with that message, as it may carry hidden records of its own.
+        """
+        unsent, previous = defaultdict[str, list[str]](list), ""
+        for node in (node for node in self._store.live if node.id in self._handles):
+            if node.id in self._rows:
+                previous = node.id
+            else:
+                unsent[previous].append(self._handles[node.id])
+        return unsent
 
     def _is_silent(self, node: ClaudeNode) -> bool:
         """Whether the CLI still holds this record, although it has no row."""
-        return not (node.rows or node.wrapped or node.id in self._store.left_behind)
+        return not (node.rows or node.wrapped or node.id in self._store.left_behind or node.id in self._handles)
 
     def _hidden_with_carriers(self) -> Iterator[tuple[str, str]]:
         messages = [node for node in self._held if node.id in self._handles]
