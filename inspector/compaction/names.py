@@ -58,7 +58,7 @@ def _suspected_names(context: Context, row: int) -> set[str]:
     They are the values that it labels as secrets, and all that it printed if its tool call fetched a secret.
     """
     text = context.original(row).text
-    if context.kinds[row] == Kind.TOOL_RESULT.value:
+    if context.kinds.item(row) == Kind.TOOL_RESULT:
         sign = _ASKS_FOR_A_SECRET if len(text) <= _LONGEST_BARE_SECRET else _SECRET_STORE
         if sign.search(context.original(call_of(context, row)).text[:_LONGEST_BARE_SECRET]):
             return set(names_of(context, row))

@@ -1,7 +1,6 @@
 """Search for a slow pattern quickly, by trying it only where one of the words with which it starts may stand."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -13,23 +12,30 @@ _CHUNK = 32_000
 """The characters that are searched at once, few enough to stay in the processor's cache."""
 
 
-def hinted_matches(pattern: re.Pattern[str], text: str, hints: tuple[str, ...]) -> Iterator[re.Match[str]]:
-    """Yield what `pattern.finditer` would, provided that every match starts with one of these hints.
+Hinted = tuple[re.Pattern[str], tuple[str, ...]]
+"""A pattern, and hints with one of which every match starts.
 
-    A hint is three or more ASCII characters in lower case, and is found in any case.
-    """
+A hint is three or more ASCII characters in lower case, and is found in any case.
+"""
+
+
+def hinted_matches(text: str, *searches: Hinted) -> list[list[re.Match[str]]]:
+    """Return for each search what `finditer` of its pattern gives. One pass over the text serves them all."""
     if len(text) < _SHORT:
-        yield from pattern.finditer(text)
-        return
-    (is_first, is_second), end = _pairs_of(hints), 0
+        return [list(pattern.finditer(text)) for pattern, _ in searches]
+    results: list[list[re.Match[str]]] = [[] for _ in searches]
+    opens_any, _ = _pairs_of(sum((hints for _, hints in searches), ()))
     for offset in range(0, len(text), _CHUNK):
         data = text[offset : offset + _CHUNK + 3].encode("ascii", "replace").lower() + bytes(3)
         pairs: NDArray[np.uint16] = np.ndarray(len(data) - 1, "<u2", data, strides=(1,))
-        found = is_first.take(pairs[: min(_CHUNK, len(pairs) - 2)]).nonzero()[0]
-        for at in found[is_second.take(pairs[found + 2])].tolist():
-            if offset + at >= end and (match := pattern.match(text, offset + at)):
-                end = match.end()
-                yield match
+        starts = opens_any.take(pairs[: min(_CHUNK, len(pairs) - 2)]).nonzero()[0]
+        firsts, seconds = pairs[starts], pairs[starts + 2]
+        for (pattern, hints), found in zip(searches, results, strict=True):
+            is_first, is_second = _pairs_of(hints)
+            for at in starts[is_first.take(firsts) & is_second.take(seconds)].tolist():
+                if (not found or offset + at >= found[-1].end()) and (match := pattern.match(text, offset + at)):
+                    found.append(match)
+    return results
 
 
 @cache

@@ -124,8 +124,8 @@ def _is_opaque(word: str) -> bool:
 
 def without_values(text: str, shows_gaps: bool = False) -> str:
     """The text less whatever stands after `=`, or after a word such as "password:", or for the user in an address."""
-    parts, end = [], 0
-    for found in hinted_matches(_LABELLED_AS_SECRET, text, _HINTS_OF_A_SECRET):
+    parts, end = list[str](), 0
+    for found in hinted_matches(text, (_LABELLED_AS_SECRET, _HINTS_OF_A_SECRET))[0]:
         parts += text[end : found.start()], found["label"] or "", " … " if shows_gaps else " "
         end = found.end()
     return _ASSIGNED.sub("=…" if shows_gaps else " ", "".join([*parts, text[end:]]))

@@ -17,8 +17,7 @@ TEXTS = st.lists(st.sampled_from([*WORDS.split(), *KEYS, " ", " ", "\n", ": ", "
 
 
 HINTED = [
-    (scanner._LABELLED, scanner._LABELS),
-    (scanner._ASSIGNMENT, scanner._VARIABLES),
+    *scanner._ANNOUNCED,
     (scanner._SHAPE, scanner._SHAPE_OPENINGS),
     (names._LABELLED_AS_SECRET, names._HINTS_OF_A_SECRET),
 ]
@@ -27,9 +26,8 @@ HINTED = [
 @given(TEXTS, st.sampled_from([100, _CHUNK - 20, _CHUNK - 2]))
 def test_the_hints_of_each_pattern_find_all_its_matches(text, padding):
     text = "x " * (padding // 2) + text
-    for pattern, hints in HINTED:
-        found = [match.span() for match in hinted_matches(pattern, text, hints)]
-        assert found == [match.span() for match in pattern.finditer(text)]
+    for (pattern, _), found in zip(HINTED, hinted_matches(text, *HINTED), strict=True):
+        assert [match.span() for match in found] == [match.span() for match in pattern.finditer(text)]
 
 
 @settings(deadline=None)

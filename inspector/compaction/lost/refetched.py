@@ -28,8 +28,8 @@ def refetched(context: Context, number: int, rows: Sequence[int], read: dict[int
 
     The outputs that follow one compaction are those that the next one takes, so `read` carries their lines over.
     """
-    taken = (row for row in rows if _only_fetches(context, row))
-    sources = {line: row for row in taken for line in (read[row] if row in read else _lines(context, row))}
+    outputs = (row for row in rows if _only_fetches(context, row))
+    sources = {line: row for row in outputs for line in (read[row] if row in read else _lines(context, row))}
     read.clear()
     earlier: dict[str, set[int]] = defaultdict(set)
     later: dict[str, list[int]] = defaultdict(list)

@@ -12,10 +12,12 @@ from inspector.text.hints import hinted_matches
 _SHORTEST = 6
 _NEARBY_LINES, _NEARBY_WIDTH = 20, 300
 """So much of the text around a line is searched for other uses of its value."""
-_HINTS = ("passw", "passphrase", "sshpass", "_secret", "secret_key", "secret=")
-_HINTS += tuple(f"{sign}{word}" for sign in "_.-" for word in ("pass", "pwd"))
-"""Every line that announces a password holds one of these."""
-_HINT = re.compile("|".join(map(re.escape, _HINTS)), re.IGNORECASE)
+_HINTS = (
+    *("passw", "passphrase", "sshpass", "_secret", "secret_key", "secret="),
+    *(f"{sign}{word}" for sign in "_.-" for word in ("pass", "pwd")),
+)
+PASSWORD_HINT = re.compile("|".join(map(re.escape, _HINTS)), re.IGNORECASE), _HINTS
+"""Every line that announces a password has a match of this search."""
 _KEY = r"(?:pass(?:word|wd|phrase)|[_.-](?:pass|pwd)|[a-z]_secret|secret_key)"
 _VARIABLE = r"(?-i:(?:PASS(?:WORD|WD|PHRASE)|_PASS|_PWD|SECRET(?:_KEY)?)=)"
 _QUOTED = r"""\\?(?P<quote>["'`])(?P<value>[^"'`\\\n]{1,100})\\?(?P=quote)(?![\w$])"""
@@ -88,7 +90,7 @@ _IDENTIFIER = re.compile(r"[a-z]+(?:_[a-z]+)+|_\w+|[A-Za-z][a-z]*(?:[A-Z][a-z]+)
 
 def chosen_passwords(text: str) -> Iterator[str]:
     """Yield each value that a text announces as a password, unless it is a placeholder, a description or code."""
-    starts = password_hints(text)
+    starts = [match.start() for match in hinted_matches(text, PASSWORD_HINT)[0]]
     lines, at, counted_to, numbers = text.split("\n") if starts else [], 0, 0, []
     for start in starts:
         at, counted_to = at + text.count("\n", counted_to, start), start
@@ -96,11 +98,6 @@ def chosen_passwords(text: str) -> Iterator[str]:
     for at in dict.fromkeys(numbers):
         nearby = "\n".join(line[:_NEARBY_WIDTH] for line in lines[max(0, at - _NEARBY_LINES) : at + _NEARBY_LINES])
         yield from (value for value in _announced_in(lines[at], nearby) if _may_be_password(value, nearby))
-
-
-def password_hints(text: str) -> list[int]:
-    """Return the position of each word that may announce a password. A text without one has no `chosen_passwords`."""
-    return [match.start() for match in hinted_matches(_HINT, text, _HINTS)]
 
 
 def is_placeholder(value: str) -> bool:

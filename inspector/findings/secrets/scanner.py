@@ -12,7 +12,7 @@ from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from inspector.findings.secrets.passwords import chosen_passwords, is_placeholder, password_hints
+from inspector.findings.secrets.passwords import PASSWORD_HINT, chosen_passwords, is_placeholder
 from inspector.model.masking import REDACTED
 from inspector.storage import cache_folder
 from inspector.text.hints import hinted_matches
@@ -52,6 +52,8 @@ _LABELLED = re.compile(
 )
 _LABELS = ("pass", "secret", "api", "private", "access", "auth", "refresh", "--pass", "sshpass", "mysql", "mariadb")
 """Every match of `_LABELLED` starts with one of these."""
+_ANNOUNCED = (_ASSIGNMENT, _VARIABLES), (_LABELLED, _LABELS), PASSWORD_HINT
+"""These are the searches for a value that the words before it announce as a secret."""
 _ONE_WORD = re.compile(r"(?i:[a-z]{1,11})|[A-Z_]+")
 """A value of this shape is left to `chosen_passwords`, as it is more often a word of the code than a key."""
 # The scanner hides the parts of a credential that are no use alone. Some of those are secret all the same.
@@ -85,16 +87,17 @@ def secrets_in_each(texts: Sequence[str]) -> list[list[Secret]]:
     """Return `secrets_in` of each text. Our own patterns stay within a line, so they search all the texts at once."""
     joined, ends = "\n".join(texts), list(accumulate(len(text) + 1 for text in texts))
     found: list[list[Secret]] = [[] for _ in texts]
-    for at, secret in _known_shapes(joined):
+    shapes, assigned, labelled, hints = hinted_matches(joined, (_SHAPE, _SHAPE_OPENINGS), *_ANNOUNCED)
+    for at, secret in _known_shapes(shapes):
         found[bisect_right(ends, at)].append(secret)
     for secrets, text in zip(found, texts, strict=True):
         secrets += _scanned(text) if text else ()
-    for at, value in _values(_ASSIGNMENT, joined, _VARIABLES):
+    for at, value in _values(assigned):
         found[bisect_right(ends, at)].append(Secret("Password or key in a variable", (value,)))
-    for at, value in _values(_LABELLED, joined, _LABELS):
+    for at, value in _values(labelled):
         if looks_random(value):
             found[bisect_right(ends, at)].append(Secret("Password or key in a setting", (value,)))
-    for number in {bisect_right(ends, at) for at in password_hints(joined)}:
+    for number in {bisect_right(ends, hint.start()) for hint in hints}:
         found[number] += (Secret("Password", (value,)) for value in chosen_passwords(texts[number]))
     return [secrets and _distinct(secrets) for secrets in found]
 
@@ -114,15 +117,15 @@ def suspected_values(text: str) -> set[str]:
 
     The values include false alarms, so they are for deciding what not to quote, and never for masking.
     """
-    labelled = (*_values(_ASSIGNMENT, text, _VARIABLES), *_values(_LABELLED, text, _LABELS))
-    return {*(value for _, value in labelled), *chosen_passwords(text)}
+    assigned, labelled, hints = hinted_matches(text, *_ANNOUNCED)
+    return {*(value for _, value in _values(assigned + labelled)), *(chosen_passwords(text) if hints else ())}
 
 
-def _known_shapes(text: str) -> Iterator[tuple[int, Secret]]:
-    """Yield each key that has one of `_SHAPES`, after its position."""
+def _known_shapes(matches: Iterable[re.Match[str]]) -> Iterator[tuple[int, Secret]]:
+    """Yield the position and the secret of each match of `_SHAPE` that is a key."""
     kinds = list(_SHAPES)
-    for match in hinted_matches(_SHAPE, text, _SHAPE_OPENINGS):
-        before = text[max(0, match.start() - 2) : match.start()]
+    for match in matches:
+        before = match.string[max(0, match.start() - 2) : match.start()]
         stands_alone = not before[-1:].isalnum() or before[:1] == "\\"
         if stands_alone and len(set(match[0])) > 12:
             yield match.start(), Secret(kinds[(match.lastindex or 1) - 1], (match[0],))
@@ -141,9 +144,9 @@ def _scanned(text: str) -> Iterator[Secret]:
             yield Secret(name.replace("-", " ").capitalize(), tuple(parts))
 
 
-def _values(pattern: re.Pattern[str], text: str, hints: tuple[str, ...]) -> Iterator[tuple[int, str]]:
-    """Yield the position and the value of each match of a pattern, unless that is a placeholder or a plain word."""
-    for match in hinted_matches(pattern, text, hints):
+def _values(matches: Iterable[re.Match[str]]) -> Iterator[tuple[int, str]]:
+    """Yield the position and the value of each match, unless that is a placeholder or a plain word."""
+    for match in matches:
         if not is_placeholder(value := match["value"]) and not _ONE_WORD.fullmatch(value):
             yield match.start(), value
 
