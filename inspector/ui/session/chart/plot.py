@@ -117,7 +117,7 @@ def cut_marks(context: Context, c: Colours) -> dict[ChartSign, list[int]]:
 
 def _cut_mark(cut: Cut, c: Colours) -> ChartSign:
     if cut.author is Author.USER:
-        return ChartSign("Your saved edit", c.accent, "◆")
+        return ChartSign("Your policy ran" if cut.automatic else "Your saved edit", c.accent, "◆")
     colour = c.bands["summary" if cut.action is Action.COMPRESS else "snip_marker"]
     return ChartSign(cut_word(cut).capitalize(), colour, _CUT_SHAPES[cut.action])
 
