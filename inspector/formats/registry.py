@@ -103,8 +103,9 @@ def agents_with_folders() -> list[str]:
     return sorted((agent_named(name) for name in NAMES if format_named(name).files), key=str.lower)
 
 
-def name_of(source: Source, among: Sequence[str] = NAMES) -> str | None:
-    return next((name for name in among if format_named(name).recognises(source)), None)
+def name_of(source: Source, among: Sequence[str] = ()) -> str | None:
+    """Return the name of a file's format, or None. With `among`, only those formats are tried."""
+    return next((name for name in among or NAMES if format_named(name).recognises(source)), None)
 
 
 def read_session(
