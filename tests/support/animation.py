@@ -89,7 +89,7 @@ def main():
     every = Image.new("RGB", (pictures[0].width, pictures[0].height * len(pictures)))
     for at, picture in enumerate(pictures):
         every.paste(picture, (0, at * picture.height))
-    palette = every.quantize(255)
+    palette = every.quantize(255, Image.Quantize.FASTOCTREE)
     first, *others = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
     first.save(FOLDER / "main-job.gif", save_all=True, append_images=others, duration=durations, loop=0)
     wait_for_workers(seconds=5)
