@@ -1,4 +1,4 @@
-"""The program as a process of its own."""
+"""Run the program as a process of its own, and exit without Python's slow clean-up."""
 
 import atexit
 import os
@@ -23,7 +23,7 @@ def _run() -> None:
     try:
         status.append(main())
     except SystemExit as stop:
-        # From argparse. Python's own last flush would complain of a reader that has gone.
+        # argparse exits this way. Leave by the same route, or Python's last flush would complain of a closed pipe.
         status.append(int(stop.code or 0))
     sys.exit(status[0])
 

@@ -41,7 +41,10 @@ def launch(arguments: Sequence[str] | None) -> int:
 
 
 def _stand_in_for_closed_streams() -> None:
-    """Python gives None for a stream that the shell closed, and for all three in a windowed program on Windows."""
+    """Open the null device in place of each standard stream that is missing.
+
+    Python gives None for a stream that the shell closed, and for all three in a windowed program on Windows.
+    """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115

@@ -22,7 +22,7 @@ def program_command() -> tuple[str, ...]:
     """Return the arguments that start this very copy of the program, with no shell, `PATH` or `PYTHONPATH`."""
     if getattr(sys, "frozen", False):
         return (sys.executable,)
-    # First on the path, so that it is this copy of the package that starts and not another that is installed.
+    # The package's folder goes first on `sys.path`, so that this copy starts and not another that is installed.
     start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from inspector.__main__ import _run; _run()"
     return (sys.executable, "-P", "-c", start, str(Path(__file__).absolute().parents[1]))
 

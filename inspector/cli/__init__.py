@@ -1,1 +1,1 @@
-"""Private. The commands of `transcript-inspector`; no Qt. Their flags and JSON keys are public."""
+"""This private package holds the commands, and uses no Qt. Only their flags and JSON keys are public."""

@@ -1,4 +1,4 @@
-"""`clear`: replace tool outputs and images by stubs, and bulky calls by notes."""
+"""The `clear` command replaces tool outputs and images by stubs, and bulky tool calls by notes."""
 
 import argparse
 

@@ -1,4 +1,7 @@
-"""The list of commands. Each module has `add_arguments(parser)` and `run(options)`, and is imported only if used."""
+"""This module lists the commands and runs the chosen one.
+
+Each command's module has `add_arguments(parser)` and `run(options)`, and is imported only if it is used.
+"""
 
 import argparse
 import errno
@@ -41,7 +44,7 @@ COMMANDS = {
     "run-policy": ("run_policy", "compact a running session, for the extension that connect installs"),
     "inspect": ("inspect", "what /inspect runs: the window or a fit, and then the copy to move into"),
 }
-# The reader, such as `head`, has had enough. Windows reports a closed pipe as an invalid argument.
+# These errors mean that the output's reader, such as `head`, has closed the pipe. Windows reports that as EINVAL.
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
@@ -90,7 +93,8 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 130
     finally:
-        # This files the command's objects as old, or the very next allocation would start a search through them all.
+        # Move the command's objects to the oldest generation, or the next allocation would make the collector scan them
+        # all.
         gc.freeze()
         gc.unfreeze()
         gc.enable()
@@ -98,5 +102,8 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
 
 
 def _drop_output() -> None:
-    """Python would complain again when it flushes at exit."""
+    """Point standard output at the null device after a write to it has failed.
+
+    Otherwise Python would report the same failure again when it flushes the stream at exit.
+    """
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,4 @@
-"""`compress`: replace a range of messages by a summary."""
+"""The `compress` command replaces a range of messages by a summary."""
 
 import argparse
 import sys
@@ -89,7 +89,10 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _client(options: argparse.Namespace) -> Client | OwnAgent | None:
-    """Only the command line itself says where text goes: never a stored setting, and never a default."""
+    """Return the model or agent that the flags choose to write the summary, or None if they choose neither.
+
+    Only the flags say where text is sent: never a stored setting, and never a default.
+    """
     if options.summary_file:
         _refuse(options, (*_SERVER_FLAGS, *_MODEL_FLAGS), "{flag} does not go with --summary-file.")
     if options.agent is not None:

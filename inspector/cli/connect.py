@@ -1,4 +1,4 @@
-"""`connect`: install or remove the extension through which an agent starts our program."""
+"""The `connect` command installs or removes the extension through which an agent starts our program."""
 
 import argparse
 import sys

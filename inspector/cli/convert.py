@@ -1,4 +1,4 @@
-"""`convert`: the context as a new session of another agent."""
+"""The `convert` command turns a session's context into a new session of another agent."""
 
 import argparse
 import sys

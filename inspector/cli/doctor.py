@@ -1,4 +1,4 @@
-"""`doctor`: why the agent cannot carry on, and a mended copy."""
+"""The `doctor` command says why the agent cannot carry on with a session, and saves a mended copy."""
 
 import argparse
 

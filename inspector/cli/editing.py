@@ -1,4 +1,4 @@
-"""What every edit command does with its proposal: preview it, save it if asked, and report."""
+"""This module holds the ending that all edit commands share: preview the proposal, save it if asked, and report."""
 
 import argparse
 import sys
@@ -32,7 +32,11 @@ def finish_edit(
     lines: Sequence[str] = (),
     without_edits: bool = False,
 ) -> None:
-    """`details` and `lines` are what a command adds to the JSON and to the text. `without_edits` saves even so."""
+    """Print what a proposal does, as text or JSON, and save the edited copy if the flags ask for that.
+
+    `details` is what the command adds to the JSON, and `lines` what it adds to the text. With `without_edits`, a copy
+    is saved even if the proposal has no edits.
+    """
     saved, session = None, snapshot.context.session
     if proposal.edits or without_edits:
         prepared = prepare_copy(Copy(options.leave_out), snapshot.after(proposal))

@@ -1,4 +1,4 @@
-"""`export`: the session as Markdown, or its context as API messages."""
+"""The `export` command writes a session as Markdown, or its context as API messages."""
 
 import argparse
 import os
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     if path:
         say(f"Exported {path}")
     else:
-        # As UTF-8 whatever the terminal's encoding, since it is usually on its way to a file.
+        # Write UTF-8 whatever the terminal's encoding, since the output is usually redirected to a file.
         sys.stdout.buffer.writelines(map(str.encode, exported.pieces(no_progress)))
     if exported.losses:
         print("Not carried over as it was:", *exported.losses, sep="\n  ", file=sys.stderr)

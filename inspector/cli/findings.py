@@ -1,4 +1,4 @@
-"""`findings`: secrets, waste and noise."""
+"""The `findings` command lists the secrets, the waste and the noise in a session's context."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""`fit`: the plan that reaches a target and loses least."""
+"""The `fit` command plans the cuts that bring the context down to a target size while losing least."""
 
 import argparse
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""`inspect`: the command that a connected agent's extension runs."""
+"""The `inspect` command is run by a connected agent's extension when the user types `/inspect`."""
 
 import argparse
 import sys
@@ -32,7 +32,10 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _answer_hook(agent: str, event: bytes) -> None:
-    """A hook runs at every prompt, so nothing slow is imported unless the prompt may be for us."""
+    """Run `/inspect` and print the reply, if the prompt in an agent's hook event asks for that.
+
+    A hook runs at every prompt, so nothing slow is imported unless the prompt may be for us.
+    """
     if b"inspect" not in event:
         return
     from inspector.operations.connecting import extension_of

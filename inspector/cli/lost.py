@@ -1,4 +1,4 @@
-"""`lost`: what the agent's own summaries left out."""
+"""The `lost` command lists what the agent's own summaries left out."""
 
 import argparse
 import shutil

@@ -30,7 +30,7 @@ def open_document(options: argparse.Namespace) -> Document:
 
 
 def rows_in(document: Document, numbers: tuple[int, int]) -> range:
-    """The rows of a `--range`."""
+    """Return the row indexes for a `--range`, which counts from 1 and includes both ends."""
     count = len(document.session.messages)
     if numbers[1] > count:
         name = document.session.address.path.name

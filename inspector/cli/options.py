@@ -1,4 +1,4 @@
-"""Flags that several commands share."""
+"""This module declares the flags that several commands share, and parses their values."""
 
 import argparse
 import re
@@ -38,7 +38,7 @@ def add_save_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_safety_options(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that let out what otherwise never leaves the agent's own format."""
+    """Add the flags that let a conversion or an export include cut text and secrets, which it otherwise withholds."""
     parser.add_argument("--include-cut", action="store_true", help="let it hold or quote the text that you cut")
     parser.add_argument("--keep-secrets", action="store_true", help="do not mask the keys and passwords that are found")
 
@@ -80,7 +80,7 @@ def token_count(text: str) -> int:
 
 
 def positive_count(text: str) -> int:
-    """A token count of at least 1, for a flag where 0 would pass for none given."""
+    """Parse a token count that must be at least 1, for a flag where 0 would be mistaken for no value."""
     if not (count := token_count(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is too small; it must be at least 1")
     return count

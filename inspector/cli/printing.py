@@ -1,4 +1,4 @@
-"""Output that is safe whatever a transcript holds."""
+"""This module prints text and JSON so that no control character from a transcript can act on the terminal."""
 
 import json
 import sys
@@ -13,7 +13,7 @@ from inspector.text.wording import escape_controls
 
 
 def print_json(value: Any) -> None:
-    """In ASCII, which carries lone surrogates and shows terminal escapes as text."""
+    """Print a value as JSON in pure ASCII, which can carry lone surrogates and shows terminal escapes as text."""
     print(json.dumps(value, indent=1, default=structs.asdict))
 
 
@@ -38,7 +38,7 @@ def say(text: str = "") -> None:
 
 @contextmanager
 def progress_line(doing: str) -> Iterator[Progress]:
-    """Shows how far the work is, on a terminal, and wipes that afterwards."""
+    """Yield a progress callback that shows a percentage if standard error is a terminal, and erase it at the end."""
     shown = ""
 
     def show(share: float) -> None:

@@ -1,4 +1,4 @@
-"""`redact`: mask the secrets that are found, and any given text, everywhere in a copy."""
+"""The `redact` command masks the secrets that are found, and any given text, everywhere in a copy."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""`replay`: the session under another policy, or under a whole sweep of thresholds."""
+"""The `replay` command simulates a session under another policy, or under a whole sweep of thresholds."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""What `replay` prints, for scripts and for people."""
+"""This module formats the results of the `replay` command, as JSON for scripts and as tables for people."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""`report`: where the tokens and the money went over many sessions, and which threshold suits them."""
+"""The `report` command shows where tokens and money went over many sessions, and which threshold suits them."""
 
 import argparse
 from collections.abc import Iterable
@@ -107,7 +107,7 @@ def _groups(overview: Overview) -> dict[str, Iterable[SpendingShare]]:
 
 
 def _days(overview: Overview) -> list[SpendingShare]:
-    """The oldest comes first, after what has no date."""
+    """Return the spending of each day that has any, oldest first. The undated calls come before all days."""
     days = (share for share in overview.days.values() if share.tokens or share.cost)
     return sorted(days, key=lambda share: (share.name != UNDATED, share.name))
 
@@ -121,7 +121,10 @@ def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any
         return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
 
     def spent(share: SpendingShare) -> dict[str, Any]:
-        """Calls that cost nothing are of a model without a price."""
+        """Return the tokens and cost as JSON.
+
+        A cost of 0 becomes null, as it means that the model has no known price.
+        """
         return {"tokens": round(share.tokens), "cost": round(share.cost, 4) if share.cost else None}
 
     def shares(found: Iterable[SpendingShare], key: str = "") -> list[dict[str, Any]]:

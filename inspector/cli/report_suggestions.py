@@ -1,4 +1,4 @@
-"""The parts of `report` that say what is worth doing, and what was never used."""
+"""This module prints the sections "Never used" and "Worth doing" of the `report` command."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""`restore`: bring rows back, undo or reword a compaction, or go back to the end of a turn."""
+"""The `restore` command brings rows back, undoes or rewords a compaction, or goes back to the end of a turn."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`list` and `context`: the rows of a session."""
+"""The `list` command prints every row of a session, and `context` only those that are sent next."""
 
 import argparse
 import shutil

@@ -1,4 +1,4 @@
-"""The flags that `snip`, `clear`, `compress` and `fit` share."""
+"""This module holds the flags and the helpers that `snip`, `clear`, `compress` and `fit` share."""
 
 import argparse
 import re
@@ -25,7 +25,7 @@ def add_pin_options(parser: argparse.ArgumentParser) -> None:
 
 
 def open_pinned(options: argparse.Namespace) -> Document:
-    """The pins are saved along with the edit."""
+    """Open the session and apply `--pin` and `--unpin` to it, so that the pins are saved along with the edit."""
     tokenizer.load()  # An edit counts new texts, so building only a part of the vocabulary first would be wasted.
     document = open_document(options)
     for ranges, pinned in ((options.unpin, False), (options.pin, True)):
@@ -36,14 +36,20 @@ def open_pinned(options: argparse.Namespace) -> Document:
 
 
 def only_with(options: argparse.Namespace, flag: str, dependents: Sequence[str]) -> None:
-    """Ignoring a flag that was meant to spare something would cut more than was asked for."""
+    """Raise an error if one of the `dependents` flags was given without `flag`.
+
+    Silently ignoring a flag that was meant to spare something would cut more than was asked for.
+    """
     given = [name for name in dependents if getattr(options, name) is not None]
     if given and not getattr(options, flag):
         raise EditError(f"--{given[0].replace('_', '-')} only goes with --{flag}.")
 
 
 def in_own_estimate(proposal: Proposal, preset: str | None) -> tuple[list[Struct], list[str]]:
-    """The details and the lines of text for a preset that counts tokens in its own way."""
+    """Return the JSON details and the text lines that give a proposal's sizes as the preset's agent counts them.
+
+    Both lists are empty unless the preset counts tokens in its own way.
+    """
     safety = safety_of(preset)
     if not safety.agent:
         return [], []

@@ -1,4 +1,4 @@
-"""`search`: the messages of every session that hold a text."""
+"""The `search` command finds the messages that contain a text, in every session."""
 
 import argparse
 import sys

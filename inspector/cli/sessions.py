@@ -1,4 +1,4 @@
-"""`sessions`: what is in the agents' usual folders, in other folders, or in a database."""
+"""The `sessions` command lists the sessions in the agents' usual folders, in other folders, or in a database."""
 
 import argparse
 import sys

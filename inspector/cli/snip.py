@@ -1,4 +1,4 @@
-"""`snip`: remove a range of messages, or one that is safe to lose."""
+"""The `snip` command removes a range of messages, either one that the user names or one that is safe to lose."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""`stats`: how full the context is, and with what."""
+"""The `stats` command shows how full a session's context is, and what fills it."""
 
 import argparse
 

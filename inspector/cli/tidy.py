@@ -1,4 +1,4 @@
-"""`tidy`: our folders of cut text whose session is gone."""
+"""The `tidy` command lists or removes our folders of cut text whose session no longer exists."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""`turns`: each request with its work and its answer."""
+"""The `turns` command lists each of the user's requests, with the work that followed it and the answer."""
 
 import argparse
 import shutil

@@ -1,1 +1,1 @@
-"""Private. An open session with its edits: load, preview, apply, undo and save. No Qt."""
+"""This private package holds an open session with its edits: load, apply, undo, reload and recover. It uses no Qt."""

@@ -1,4 +1,4 @@
-"""An open session and the history of its edits."""
+"""This module defines `Document`, which is an open session with the undo history of its edits."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,19 +21,19 @@ from inspector.text.wording import EDITED, one_line
 from inspector.tokens.windows import Window, window_of
 
 NEARLY_FULL = 0.85
-"""From this share of the size at which the agent compacts, the window warns and offers to free space."""
+"""Once the context reaches this share of the agent's threshold, the window warns and offers to free space."""
 _STEPS_REMEMBERED = 3
 
 
 class UndoStep(NamedTuple):
-    """One gesture, which is undone as a whole."""
+    """An `UndoStep` holds the edits of one action by the user, which are undone and redone together."""
 
     title: str
     edits: tuple[Edit, ...]
 
 
 class Snapshot(NamedTuple):
-    """A document as it is at one moment. It never changes, so a worker's thread can use it."""
+    """A `Snapshot` is a document's state at one moment. It is immutable, so a worker thread can use it."""
 
     loaded: Loaded
     context: Context
@@ -43,14 +43,15 @@ class Snapshot(NamedTuple):
 
     @property
     def largest(self) -> int:
-        """The largest size with which the agent goes on as it is."""
+        """Return the largest context that the agent takes without compacting: its threshold, or else the window."""
         return self.compacts_at or self.window.size
 
     def after(self, proposal: Proposal) -> "Snapshot":
         return self._replace(context=proposal.after)
 
     def missed(self) -> str:
-        """A warning if the file has gone on since it was read, or nothing."""
+        """Return a warning if the session's file has grown or been rewritten since it was read, or else an empty text.
+        """
         change = self.loaded.source.change()
         if change is FileChange.GREW:
             agent = self.context.session.agent
@@ -74,7 +75,10 @@ class Document:
     def adopt(
         self, loaded: Loaded, done: Sequence[UndoStep] | None = None, undone: Sequence[UndoStep] | None = None
     ) -> None:
-        """Go on with better counts, or with a later reading and the steps renumbered for it."""
+        """Replace the loaded session by one with better token counts, or by a later reading of the same file.
+
+        For a later reading, `done` and `undone` are the undo and redo steps with their rows renumbered for it.
+        """
         was_saved = self.edits == self._saved
         self.loaded = loaded
         self._policy: tuple[Window, Policy] | None = None
@@ -84,7 +88,7 @@ class Document:
             self._saved = self.edits
         self.unedited: Context = derive(loaded.ledger)
         self._contexts: dict[int, Context] = {}
-        """The contexts after each number of steps near the present one, so that undo and redo need not derive them."""
+        """This caches the context for each nearby number of applied steps, so that undo and redo need not derive it."""
         self._derive()
 
     @property
@@ -97,14 +101,14 @@ class Document:
 
     @property
     def policy(self) -> Policy:
-        """The one that the session's own agent follows."""
+        """Return the compaction policy that the session's own agent follows."""
         if self._policy is None or self._policy[0] != self.window:
             self._policy = self.window, session_policy(self.loaded.ledger, self.window)
         return self._policy[1]
 
     @property
     def compacts_at(self) -> int | None:
-        """The size at which the session's own agent compacts, if it has one."""
+        """Return the threshold at which the session's own agent compacts, or None if no agent's policy is known."""
         return self.policy.compress.line(self.window.size) if self.policy.agent else None
 
     @property
@@ -112,7 +116,7 @@ class Document:
         return Snapshot(self.loaded, self.context, self.window, self.compacts_at, self.title)
 
     def adapted(self, policy: Policy) -> Policy:
-        """The preset of the session's own agent gets this session's line; any other policy stays as it is."""
+        """Return the policy, with this session's threshold in it if it is the preset of the session's own agent."""
         return self.policy if self.policy.agent and policy == preset(self.policy.agent) else policy
 
     @property
@@ -165,7 +169,10 @@ class Document:
 
 
 def _title(session: Session) -> str:
-    """The agent's own title, else the first thing that the user asked."""
+    """Return the title to show: the agent's own, else the user's first request, else the file's name.
+
+    The title of a saved copy is marked as edited.
+    """
     requests = (row for row, message in enumerate(session.messages) if message.kind is Kind.USER and message.size)
     try:
         title = one_line(session.title or title_from(map(session.typed, requests)), 100)

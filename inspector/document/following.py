@@ -16,7 +16,7 @@ class Reloaded(NamedTuple):
     done: list[UndoStep]
     undone: list[UndoStep]
     lost: int
-    """How many applied steps no longer fit, as when the agent has compacted their messages."""
+    """This counts the applied steps that no longer fit, as when the agent has compacted their messages."""
     old_names: Names
     resolver: Resolver
 
@@ -27,7 +27,10 @@ class Reloaded(NamedTuple):
 def reload(
     earlier: Loaded, done: Sequence[UndoStep], undone: Sequence[UndoStep], progress: Progress = no_progress
 ) -> Reloaded:
-    """Only what was appended is parsed and counted, unless the file was rewritten."""
+    """Read a session's file again, and carry the undo and redo steps over to the new reading.
+
+    Only what was appended is parsed and counted, unless the file was rewritten.
+    """
     session = earlier.ledger.session
     loaded = load(session.address, progress, earlier)
     carry_facts_over(earlier.ledger, loaded.ledger)

@@ -1,4 +1,4 @@
-"""The sessions on this computer."""
+"""This module finds the session files on this computer, and words their age, size and project for a list."""
 
 import os
 import re
@@ -31,7 +31,11 @@ _WORKTREE_LAYOUTS = (
 
 
 def session_files(places: Sequence[Path] = (), usual: bool = True) -> list[CandidateFile]:
-    """The files that may be sessions, newest first. A place is a folder or a file, and may be an agent's project."""
+    """Return the files that may be sessions, newest first.
+
+    Each of `places` is a folder or a file to look in, and may be an agent's project. With `usual`, the agents' usual
+    folders are searched too.
+    """
     return candidates(users_folders(places), places, usual)
 
 
@@ -43,7 +47,7 @@ def users_folders(places: Sequence[Path]) -> Folders:
 
 
 def families(addresses: Iterable[Address], originals: Mapping[Address, Address]) -> list[list[Address]]:
-    """Each original followed by its copies. A family stands where its first member did."""
+    """Group sessions into families, each an original followed by its copies, in order of their first appearance."""
     grouped: dict[Address, list[Address]] = {}
     for address in addresses:
         family = grouped.setdefault(originals.get(address, address), [])
@@ -52,7 +56,7 @@ def families(addresses: Iterable[Address], originals: Mapping[Address, Address])
 
 
 def fullness(listing: Listing) -> float | None:
-    """The newest reported call as a share of the window."""
+    """Return the size of a session's newest reported call as a share of its window, or None if none is reported."""
     return listing.tokens / window_for(listing.model, listing.window, listing.tokens).size if listing.tokens else None
 
 
@@ -62,7 +66,7 @@ def age(listing: Listing) -> str:
 
 
 def file_size(size: int) -> str:
-    """Empty for a session in a database, whose size is not known."""
+    """Format a number of bytes, such as "1.2 MB". Zero, the size of a session in a database, gives an empty text."""
     if size < 999_500:
         return f"{max(1, round(size / 1000))} kB" if size else ""
     value, unit = (size / 1e9, "GB") if size >= 999_500_000 else (size / 1e6, "MB")
@@ -70,28 +74,32 @@ def file_size(size: int) -> str:
 
 
 def last_call(listing: Listing) -> str:
-    """The size of the newest reported call. It is no percentage, as the context may have grown a lot since.
+    """Return a label such as "last call 90k" for the size of a session's newest reported call.
 
-    A copy records its size after the edit instead, until its agent makes a call.
+    It is no percentage, as the context may have grown a lot since. A copy records its size after the edit instead,
+    until its agent makes a call.
     """
     name = "recorded" if listing.title.endswith(EDITED) else "last call"
     return f"{name} {format_tokens(listing.tokens)}" if listing.tokens else ""
 
 
 def last_name(path: str) -> str:
-    """The last part of a path, from whichever system."""
+    """Return the last part of a path that was written on any operating system."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 @lru_cache(maxsize=4096)
 def project_name(folder: str) -> str:
-    """The name of the folder that an agent worked in. A git worktree has the name of its repository."""
+    """Return the name of the folder that an agent worked in. A git worktree has the name of its repository."""
     path = folder.replace("\\", "/").rstrip("/")
     return _repository_on_disk(path) or _repository_by_layout(path) or last_name(path)
 
 
 def _repository_on_disk(folder: str) -> str:
-    """A worktree's `.git` is a file that points into its repository. A session's word never sends us to a server."""
+    """Return the name of the repository that a git worktree's `.git` file points into, or else an empty text.
+
+    A network path is never opened, as a path taken from a session must not make us contact a server.
+    """
     link = Path(folder, ".git")
     with suppress(OSError, ValueError):
         if link.is_absolute() and not folder.startswith("//") and link.is_file():
@@ -102,5 +110,8 @@ def _repository_on_disk(folder: str) -> str:
 
 
 def _repository_by_layout(folder: str) -> str:
-    """Most worktrees are deleted when their work is done, so only the path is left to go by."""
+    """Guess a git worktree's repository from the shape of its path, or return an empty text.
+
+    Most worktrees are deleted when their work is done, so only the path is left to go by.
+    """
     return next((match[1] for layout in _WORKTREE_LAYOUTS if (match := re.search(layout, folder))), "")

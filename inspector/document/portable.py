@@ -1,4 +1,7 @@
-"""Edits that name rows by their records rather than their numbers, so that they outlive one reading of a file."""
+"""This module converts edits to and from a portable form, which names rows by their records and not by number.
+
+A portable edit stays valid when the file is read again, after a reload or a crash.
+"""
 
 import re
 from collections import Counter
@@ -36,7 +39,10 @@ from inspector.model.message import Image, Kind
 from inspector.model.session import Cut, Intent, Session
 
 RowName = tuple[str, int, int]
-"""A record's id, which of its rows, and its length. An unsaved divider has no id, and its number among those."""
+"""A `RowName` identifies a row by its record's id, its position among that record's rows, and its length.
+
+An unsaved divider is named by an empty id, its position among the unsaved dividers, and -1.
+"""
 _WITH_DIVIDER = ("snip", "compress", "mark")
 
 
@@ -45,7 +51,10 @@ class PortableEdit(msgspec.Struct, omit_defaults=True):
     rows: list[RowName] = []
     texts: list[str] = []
     cut: int | None = None
-    """For an edit that lifts an unsaved cut, its number among those. A recorded one is named by its `rows`."""
+    """An edit that restores from an unsaved cut has that cut's position among the unsaved ones here.
+
+    A cut that is recorded in the file is identified by `rows` instead.
+    """
     intent: Intent | None = None
 
 
@@ -76,20 +85,24 @@ def portable(steps: Sequence[UndoStep], names: Names) -> list[PortableStep]:
 
 
 def resolved(steps: Sequence[PortableStep], names: Names, ledger: Ledger) -> list[UndoStep]:
-    """The steps that still mean the same in this reading."""
+    """Return the portable steps as undo steps for this reading of the session, without those that no longer fit."""
     return Resolver(names, ledger).resolve(steps)
 
 
 class Resolver:
-    """Makes steps again, in order. One that no longer fits is left out whole, and so is any that builds on it."""
+    """A `Resolver` turns portable steps back into undo steps, in order, for a new reading of the session.
+
+    A step that no longer fits is left out whole, and so is any step that builds on it.
+    """
 
     def __init__(self, names: Names, ledger: Ledger) -> None:
         self._names, self._context = names, derive(ledger)
-        # For each unsaved divider and cut by its old number, its new row or number; None if it was left out.
+        # These map the old number of each unsaved divider and cut to its new row or number, or to None if it was left
+        # out.
         self._dividers: list[int | None] = []
         self._cuts: list[int | None] = []
         self._spared: list[int] = []
-        """The rows that a snip or summary which was left out would have taken."""
+        """These rows are still sent only because the snip or summary that took them was left out."""
 
     def resolve(self, steps: Sequence[PortableStep]) -> list[UndoStep]:
         return [made for step in steps if (made := self._step(step))]
@@ -145,7 +158,8 @@ class Resolver:
             return _mask(edit, rows, context)
         made = _cut(edit, rows, context)
         if isinstance(made, Snip | Compress):
-            # It was made around a gap. With those rows back, the session could begin with a reply.
+            # This cut was made around an earlier one that is now left out. With that one's rows back, the session could
+            # begin with a reply.
             back = [row for row in set(self._spared).difference(made.rows) if context.is_sent[row]]
             span, places = context.places[list(made.rows)], context.places[back]
             if ((places > span.min()) & (places < span.max())).any():
@@ -175,7 +189,7 @@ class Resolver:
 
 
 def _likeness(cut: Cut) -> list[str]:
-    """What tells a recorded cut from another of the same rows."""
+    """Return the texts that tell a recorded cut from another cut of the same rows: its action and its first stub."""
     return [cut.action, *cut.stubs[:1]]
 
 
@@ -215,9 +229,10 @@ def _portable(edit: Edit, names: Names) -> PortableEdit:
 
 
 def _portable_mask(edit: Mask, names: Names) -> PortableEdit:
-    """Each secret is given by its place in a row, so that a recovery file does not become one more copy of it.
+    """Return the portable form of a mask edit, which gives each secret by its position in a row.
 
-    The texts are those places, as "start:end", and then the secrets that no row holds.
+    A recovery file thus does not become one more copy of the secret. The edit's texts are those positions, as
+    "start:end", and then the secrets that no row holds.
     """
     session, waiting = names.session, list(edit.masks.secrets)
     rows, places = [], []
@@ -257,7 +272,7 @@ def _require_cuttable(rows: tuple[int, ...], context: Context) -> None:
 
 
 def _rewind(rows: tuple[int, ...], newest: int, context: Context) -> Rewind:
-    """Whatever the agent has written since the row `newest` is after the chosen turn too."""
+    """Rebuild a rewind so that it also takes whatever the agent has written after the row `newest`."""
     _require_cuttable(rows, context)
     since = (row for row in context.cuttable.tolist() if newest < row < len(context.session.messages))
     return Rewind((*rows, *since))

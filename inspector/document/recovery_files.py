@@ -1,4 +1,7 @@
-"""Where unsaved edits are kept. Apart from `recovery`, as the empty window must not wait for its imports."""
+"""This module names the recovery files, in which unsaved edits are kept.
+
+It is separate from `recovery`, so that the empty window does not wait for that module's imports.
+"""
 
 import hashlib
 import time
@@ -14,12 +17,15 @@ _ENDING = f".v{VERSION}.json"
 
 
 def recovery_paths(address: Address) -> list[Path]:
-    """A file for each window that has or had unsaved edits of this session, the one begun last first."""
+    """Return a session's recovery files, newest first. Each window that has or had unsaved edits of it has one."""
     return sorted(_folder().glob(f"{_digest(address)}*{_ENDING}"), reverse=True)
 
 
 def new_recovery_path(address: Address) -> Path:
-    """A name that no other window uses. It sorts after the older names, which end with the digest."""
+    """Return a path for a session's recovery file that no other window uses.
+
+    It sorts after older files, including those whose names end with the digest.
+    """
     return _folder() / f"{_digest(address)}_{time.time_ns():016x}{uuid.uuid4().hex[:8]}{_ENDING}"
 
 

@@ -20,12 +20,15 @@ _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*[}\]])')
 
 
 class Folders:
-    """One look at the disk. Each folder is listed once, so a later look needs a new object."""
+    """`Folders` is a cached view of the user's folders, environment variables and settings files, for finding sessions.
+
+    Each folder is listed only once, so seeing later changes needs a new object.
+    """
 
     def __init__(self, environment: Mapping[str, str], home: Path, projects: Sequence[Path] = ()) -> None:
         self.environment, self.home = environment, home
         self.projects = projects
-        """The folders in which an agent may have been started, for a setting that depends on that."""
+        """An agent may have been started in these folders, which matters for a setting that depends on the project."""
         self.unreadable: dict[Path, OSError] = {}
         self._listed: dict[Path, dict[str, os.DirEntry[str]]] = {}
         self._results: dict[tuple[object, Path], Any] = {}
@@ -36,28 +39,37 @@ class Folders:
 
     @property
     def homes(self) -> list[Path]:
-        """For an agent that prefers `HOME`, which on Windows may be set and differ from the user's profile."""
+        """Return the possible home folders, `HOME` first.
+
+        On Windows that may be set and differ from the user's profile.
+        """
         return list(dict.fromkeys((self.variable("HOME") or self.home, self.home)))
 
     def variable(self, name: str) -> Path | None:
-        """The folder that an environment variable names."""
+        """Return the folder that an environment variable names, or None if it is not set."""
         return self.expanded(self.environment.get(name, ""))
 
     def expanded(self, text: str) -> Path | None:
-        """The path in a variable or a setting, where `~` is the home folder. It may be relative."""
+        """Return the path in a variable or a setting, with `~` expanded, or None if it is empty. It may be relative."""
         if not (text := text.strip()) or "\0" in text:
             return None
         return self.home.joinpath(*re.split(r"[/\\]+", text)[1:]) if re.match(r"~(?:[/\\]|$)", text) else Path(text)
 
     def in_project(self, text: str, project: Path | None) -> Path | None:
-        """The path in a setting, where a relative one is inside the project, and so unknown without one."""
+        """Return the path in a setting, taking a relative one to be inside the project.
+
+        Without a project that gives None.
+        """
         path = self.expanded(text)
         if path is None or path.is_absolute():
             return path
         return project / path if project else None
 
     def settings(self, path: Path) -> Record:
-        """A file of TOML, or of JSON with comments or trailing commas. It is empty if absent or damaged."""
+        """Parse a settings file of TOML, or of JSON with comments or trailing commas.
+
+        An absent or damaged one gives {}.
+        """
         with suppress(OSError, ValueError, RecursionError):
             if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
                 text = path.read_text("utf-8-sig")
@@ -69,7 +81,7 @@ class Folders:
         return {}
 
     def glob(self, folder: Path, pattern: str) -> Iterator[Path]:
-        """As `Path.glob`, which would skip an unreadable folder in silence, or fail on it."""
+        """Yield the paths that match a pattern, like `Path.glob`, but note each unreadable folder and carry on."""
         part, _, rest = pattern.partition("/")
         if part == "**":
             yield from self.glob(folder, rest)
@@ -82,7 +94,7 @@ class Folders:
                 yield from self.glob(folder / name, rest) if rest else (folder / name,)
 
     def subfolders(self, folder: Path) -> list[str]:
-        """The names of the folders in one, less links, which could lead round in a circle."""
+        """Return the names of a folder's subfolders. Symbolic links are left out, as they could form a cycle."""
         return [name for name, entry in self.entries(folder).items() if entry.is_dir(follow_symlinks=False)]
 
     def entries(self, folder: Path) -> dict[str, os.DirEntry[str]]:
@@ -96,7 +108,7 @@ class Folders:
         return self._listed[folder]
 
     def looked_into(self) -> dict[Path, list[str]]:
-        """Each folder that was asked for so far, with the names in it. One that is not there has none."""
+        """Return each folder that was listed so far, with the names in it. A folder that does not exist has none."""
         return {folder: list(entries) for folder, entries in self._listed.items()}
 
     def note(self, path: Path, error: OSError) -> None:
@@ -107,7 +119,7 @@ class Folders:
             self.unreadable.setdefault(reachable, error)
 
     def once(self, work: Callable[["Folders", Path], T], folder: Path) -> T:
-        """The result of some work on a folder, which all the sessions in that folder share."""
+        """Return `work(self, folder)`, cached so that all the sessions in a folder share one result."""
         if (work, folder) not in self._results:
             self._results[work, folder] = work(self, folder)
         result: T = self._results[work, folder]

@@ -1,4 +1,4 @@
-"""What each agent's module provides, as a value named `FORMAT`."""
+"""This module defines `Format`, which each agent's package provides as `FORMAT`, and the values that it deals in."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -23,13 +23,13 @@ SMALLEST_USUAL_WINDOW = 200_000
 
 
 class Metadata(NamedTuple):
-    """What the first and last few records of a file tell."""
+    """`Metadata` holds the facts about a session that the first and last few records of its file give."""
 
     title: str = ""
     project: str = ""
     model: str = ""
     tokens: int | None = None
-    """The newest reported context size."""
+    """This is the newest reported size of the context."""
     window: int | None = None
 
 
@@ -37,7 +37,7 @@ Records = list[dict[str, Any]]
 
 
 class Listing(NamedTuple):
-    """What a session browser shows, found without reading the whole file."""
+    """A `Listing` holds what a list of sessions shows of one session, found without reading the whole file."""
 
     address: Address
     agent: str
@@ -47,65 +47,72 @@ class Listing(NamedTuple):
     project: str = ""
     model: str = ""
     tokens: int | None = None
-    """The newest reported context size."""
+    """This is the newest reported size of the context."""
     window: int | None = None
 
 
 class AgentSetting(NamedTuple):
-    """What to put in an agent's configuration."""
+    """An `AgentSetting` is a text for the user to put in an agent's configuration, with the place where it goes."""
 
     agent: str
     where: str
     text: str
     note: str = ""
     tokens: int = 0
-    """The size at which it makes the agent compact."""
+    """The setting makes the agent compact at this size."""
     needs_window: int = 0
-    """With a model that has a smaller window than this, it would make the agent compact again and again."""
+    """With a model whose window is smaller than this, the setting would make the agent compact again and again."""
 
 
 Reach = Literal["size", "share", "model"]
-"""What a setting holds for: all models at one size, or at their usual line if that comes first; all models at one share
-of their windows; or one model."""
+"""A `Reach` says which models an agent's threshold setting applies to.
+
+"size" gives all models one size, or their usual threshold if that comes first. "share" gives all models one share of
+their windows. "model" applies to one model.
+"""
 
 
 class UsersSetting(NamedTuple):
-    """Where the user's own settings have the agent compact. One of the fields is given."""
+    """A `UsersSetting` is the threshold that the user has configured in an agent, either in tokens or as a share."""
 
     tokens: int | None = None
     share: float | None = None
 
     @classmethod
     def of_share(cls, value: object) -> "UsersSetting | None":
-        """The setting for a value in an agent's file, unless that is no share."""
+        """Return the setting for a value from an agent's settings file, or None if it is not a share between 0 and 1.
+        """
         return cls(share=value) if isinstance(value, int | float) and value is not True and 0 < value <= 1 else None
 
 
 class WantedThreshold(NamedTuple):
-    """Where a session's agent should compact."""
+    """A `WantedThreshold` asks a format for the setting that makes a session's agent compact at a given size."""
 
     session: Session
     line: int
-    """This is never below `lowest_safe`."""
+    """This is the wanted threshold in tokens. It is never below `lowest_safe`."""
     window: int
     keep_tokens: int
     lowest_safe: int
-    """Below this line the agent would compact again and again."""
+    """Below this threshold the agent would compact again and again."""
     usual_line: int
-    """Where its preset has it compact."""
+    """This is the threshold at which the agent's preset compacts."""
     is_window_stated: bool
-    """The user or the file gave the window, so it is no guess from the model's name."""
+    """This is true if the user or the file gave the window, and false if it is a guess from the model's name."""
     smallest_window: int
-    """The smallest window among the models that the session has used."""
+    """This is the smallest window among the models that the session has used."""
 
     @property
     def cautious_window(self) -> int:
-        """The window to assume where a provider may give the model less than its maker does."""
+        """Return the window to assume in a setting, as a provider may give the model less than its maker does."""
         usual = GPT_INPUT_LIMIT if has_input_limit(self.session.model) else SMALLEST_USUAL_WINDOW
         return self.window if self.is_window_stated else min(self.window, usual)
 
     def as_share(self, line: int, smallest_usual_window: int) -> "WindowShare":
-        """A line as a share of the window. A share holds for every model, so it is raised until none would thrash."""
+        """Return the threshold `line` as a share of the window.
+
+        A share holds for every model, so it is raised until no model would compact again and again.
+        """
         smallest = min(self.smallest_window, smallest_usual_window)
         asked, least = round(line / self.window, 3), math.ceil(1000 * self.lowest_safe / smallest) / 1000
         share = max(asked, least)
@@ -117,7 +124,10 @@ class WantedThreshold(NamedTuple):
 
 
 class WindowShare(NamedTuple):
-    """A line for an agent whose setting is a share of the window. The fields after the first are `AgentSetting`'s."""
+    """A `WindowShare` is a threshold for an agent whose setting is a share of the window.
+
+    `value` is the share, and the other fields mean what they do in `AgentSetting`.
+    """
 
     value: float
     tokens: int
@@ -129,57 +139,71 @@ class WindowShare(NamedTuple):
 class Format:
     recognises: Callable[[Source], bool]
     read: Callable[[Source, str | None], Session]
-    """Takes the session's id, for a file that holds several."""
+    """This parses a file into a `Session`. The second argument is the session's id, for a file that holds several."""
     write: Callable[[Draft], Output] | None = None
-    """Without it, the sessions' `Traits.cannot_save` says why."""
+    """This turns an edited session into a new file. If it is None, the sessions' `Traits.cannot_save` says why."""
     sessions: Callable[[Source], list[Listing]] | None = None
-    """For a database: the sessions to choose from, newest first."""
+    """This lists the sessions in a database, newest first."""
     subagent: Callable[[Session, int], Address | None] | None = None
-    """The session of the subagent that a tool call started."""
+    """This returns the address of the session of the subagent that the tool call in a given row started."""
     subagent_files: Callable[[Path, Folders], Iterable[Path]] | None = None
-    """The files of a session's subagents, found from its path. It may be given the path of any other file."""
+    """This finds the files of a session's subagents from its path. It may be given the path of any other file."""
     subagents_inside: Callable[[Session], Iterable[str]] | None = None
-    """The ids by which `read` gives the subagents that are stored in the session's own file."""
+    """This lists the ids by which `read` gives the subagents that are stored in the session's own file."""
     output_folders: Callable[[Path, Folders], Iterable[Path]] | None = None
-    """Where the agent saves the outputs that were too long to send. It may be given the path of any other file."""
+    """This finds the folders in which the agent saved a session's outputs that were too long to send.
+
+    It may be given the path of any other file.
+    """
     has_text_elsewhere: Callable[[Source], bool] | None = None
-    """Whether `read` may take some rows from another file. It may be given any other file."""
+    """This says whether `read` may take some of a session's rows from another file. It may be given any other file."""
     files: Callable[[Folders], Iterable[Path]] | None = None
-    """The files in the agent's usual folders, those of subagents included."""
+    """This lists the session files in the agent's usual folders, those of subagents included."""
     read_metadata: Callable[[Records, Records], Metadata] | None = None
-    """Takes the first and the last records, which may overlap, be few or have any shape."""
+    """This extracts a session's `Metadata` from its first and last records, which may overlap, be few or have any
+    shape.
+    """
     metadata_beside: Callable[[Path, Metadata], Metadata] | None = None
-    """Adds what the agent keeps beside a session's file rather than in it."""
+    """This completes a session's `Metadata` with what the agent keeps beside its file rather than in it."""
     main_file: Callable[[Source], Path | None] | None = None
-    """For a file that only accompanies a session, the one to open instead. Such a file is not listed."""
+    """This returns the file to open in place of one that only accompanies a session. Such a companion is not listed."""
     recall_folder: Callable[[Session, Path], Path] | None = None
-    """Given the path of a copy, it names a new folder whose files the agent may read without asking."""
+    """Given the path of a copy, this names a new folder for its cut text, which the agent may read without asking."""
     recall_obstacle: Callable[[Session, Path], str] | None = None
-    """Given the same, it says why the agent cannot simply read that folder if it is outside the project, or nothing."""
+    """Given the path of a copy, this says why the agent cannot simply read its `recall_folder` outside the project.
+
+    It returns an empty text if the agent can.
+    """
     copy_is_context_only: bool = False
-    """A saved copy holds only what is sent: it has no place for compacted history, or for what the user cut."""
+    """If true, a saved copy holds only what is sent: it has no place for compacted history, or for what the user cut.
+    """
     drops_repeated_calls: bool = False
-    """The agent silently leaves out a tool call whose id an earlier one has."""
+    """If true, the agent silently leaves out a tool call whose id an earlier one has."""
     run_by: Callable[[Session], str] | None = None
-    """For a format that records other agents' runs, it names the agent that ran, as that agent's preset is named."""
+    """For a format that records other agents' sessions, this returns the preset name of the agent that ran one."""
     compacts_by: Callable[[Session], int | None] | None = None
-    """It gives the size at which the agent compacts this session at the latest, however large the window."""
+    """This returns the size at which the agent compacts a session at the latest, however large the window."""
     setting: Callable[[WantedThreshold], AgentSetting | None] | None = None
-    """What makes the agent compact where a policy does."""
+    """This returns the text for the agent's configuration that makes it compact at a wanted threshold."""
     setting_reach: Reach = "size"
     users_setting: Callable[[Folders], UsersSetting | None] | None = None
-    """It reads back what `setting` has the user paste, and takes nothing else from that file."""
+    """This reads the threshold that the user has set in the way that `setting` describes, and nothing else in that
+    file.
+    """
     long_cache: AgentSetting | None = None
-    """What makes the agent ask for a cache that lasts an hour. Advice takes it from `registry.long_cache_to_set`."""
+    """This setting makes the agent ask for a one-hour prompt cache.
+
+    Advice takes it from `registry.long_cache_to_set`.
+    """
     resume: Callable[[Session], Resume | None] | None = None
-    """It says how to carry on from a session as it stands, if the agent can. The session's id is a plain one."""
+    """This says how to resume a session as it stands, if the agent can. It is only given sessions with a plain id."""
     remedies: Remedies | None = None
-    """Its other settings that may be worth changing."""
+    """These are the agent's other settings that may be worth changing."""
     headless: Headless | None = None
-    """How its program writes a summary, if it can be run without tools."""
+    """This describes how to have the agent's own program write a summary, if it can be run without tools."""
     extension: Extension | None = None
-    """What `connect` installs, so that our program can be used from inside the agent."""
+    """`connect` installs this extension, so that our program can be used from inside the agent."""
     compaction_hook: CompactionHook | None = None
-    """How a policy compacts a running session, for an agent whose extension can do that."""
+    """This lets a policy compact a running session, for an agent whose extension can do that."""
     session_variable: str = ""
-    """The environment variable in which the agent gives its shell the id or the path of the running session."""
+    """In this environment variable, the agent gives its shell the id or the path of the running session."""

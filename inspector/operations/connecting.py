@@ -41,10 +41,10 @@ class _Manifest(msgspec.Struct, frozen=True):
     """A `_Manifest` lists what connecting wrote."""
 
     files: dict[str, str]
-    """The SHA-256 of each file, by its path inside the extension's folder."""
+    """This maps the path of each file inside the extension's folder to its SHA-256."""
     entries: tuple[_AddedEntry, ...] = ()
     made_folders: int = 0
-    """How many of the folders above the extension's own had to be made."""
+    """This counts the folders above the extension's own that had to be created."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class Connection:
     folder: Path
     is_connected: bool = False
     is_current: bool = False
-    """Whether connecting again would change nothing. It is false once our program has been upgraded or moved."""
+    """This is true if connecting again would change nothing, and false once our program has been upgraded or moved."""
     policy: Policy | None = None
-    """The policy that runs in place of the agent's own compaction."""
+    """This policy runs in place of the agent's own compaction."""
 
 
 @dataclass(frozen=True)
@@ -67,20 +67,20 @@ class Changes:
     format: str
     folder: Path
     written: Mapping[Path, bytes] = field(default_factory=dict)
-    """Our own files, each with its content."""
+    """This maps each of our own files to the content to write."""
     edited: Mapping[Path, bytes] = field(default_factory=dict)
-    """The user's settings files, each with its whole new content."""
+    """This maps each of the user's settings files to its whole new content."""
     deleted: Sequence[Path] = ()
     set_aside: Mapping[Path, Path] = field(default_factory=dict)
-    """The new name of each file that the user has changed and that is in the way."""
+    """This maps each file that the user has changed, and that is in the way, to the name that it is moved to."""
     kept: Sequence[Path] = ()
-    """The user's files that stay in the extension's folder after it is removed."""
+    """These files of the user's stay in the extension's folder after the extension is removed."""
     emptied: Sequence[Path] = ()
-    """The folders to delete if nothing is left in them, innermost first."""
+    """These folders are deleted if nothing is left in them, innermost first."""
 
     @property
     def installed(self) -> list[Path]:
-        """The files that hold a part of the extension afterwards."""
+        """Return the files that hold a part of the extension once these changes are made."""
         return [*self.written, *self.edited] if self.written else []
 
     @property
@@ -246,7 +246,10 @@ def _unchanged(folder: Path, manifest: _Manifest) -> list[Path]:
 def _with_entries(
     old: Sequence[_AddedEntry], new: Sequence[SettingsEntry]
 ) -> tuple[dict[Path, str | None], tuple[_AddedEntry, ...]]:
-    """Return each settings file's text with the new entries in place of the old (None: no file), and those entries."""
+    """Replace our old entries in the user's settings files by the new ones, in memory.
+
+    Return each file's new text, or None if the file should not exist, and the entries to record in the manifest.
+    """
     texts: dict[Path, str | None] = {}
     added, missing = [], list(new)
     for entry in old:
@@ -312,7 +315,7 @@ def _editing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _explaining() -> Iterator[None]:
-    """Turn a failure of the disk into a sentence."""
+    """Turn an `OSError` raised in the block into an `InspectorError` with a message for the user."""
     try:
         yield
     except OSError as error:

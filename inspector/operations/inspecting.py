@@ -37,11 +37,11 @@ class Answer(msgspec.Struct, frozen=True):
     """An `Answer` tells an agent's extension how `/inspect` ended."""
 
     message: str
-    """Sentences for the user."""
+    """These sentences are shown to the user."""
     saved_to: str | None = None
-    """The copy that the agent should move into, if there is one."""
+    """This is the path of the copy that the agent should move into, if there is one."""
     switch: str | None = None
-    """The line that moves the running agent into that copy, if the agent has such a line."""
+    """Typing this command moves the running agent into that copy, if the agent has such a command."""
 
 
 CLOSED_UNSAVED = Answer(f"The window was closed. {_UNCHANGED}")

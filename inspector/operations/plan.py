@@ -1,4 +1,4 @@
-"""A request and a snapshot of a document give a proposal. This is the only way from a front end to the planners."""
+"""This module turns a request and a document's snapshot into a proposal. Front ends reach the planners only here."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -47,11 +47,11 @@ _SAVING_SPACE = (
     requests.Remedy,
     requests.ApplyPolicy,
 )
-"""What these requests cut can be read back. A fit sees to that itself, as its target has to allow for the pointers."""
+"""The agent can read back what these requests cut. A fit adds its own pointers, as its target has to allow for them."""
 
 
 def plan(request: Request, snapshot: Snapshot, progress: Progress = no_progress) -> Proposal:
-    """What the request would do. Nothing changes until the proposal is applied to the document."""
+    """Return the proposal that says what a request would do. Nothing changes until it is applied to the document."""
     proposal = _proposal(request, snapshot, progress)
     if proposal.edits and isinstance(request, _SAVING_SPACE):
         return replace(proposal, edits=recallable(snapshot.context, proposal.edits))
@@ -62,24 +62,24 @@ def plan(request: Request, snapshot: Snapshot, progress: Progress = no_progress)
 
 
 def steps_to_fit(request: requests.Fit, snapshot: Snapshot, progress: Progress = no_progress) -> FitPlan:
-    """A fit as its steps, any of which the user can leave out before `FitPlan.proposal` makes the proposal."""
+    """Return the plan for a fit, whose steps the user can leave out before `FitPlan.proposal` makes the proposal."""
     rules = snip_rules(requests.AutoSnip(request.preset, keep_messages=request.keep_messages))
     target, size = request.target.within(rules.safety.usable_window(snapshot.window)), partial(size_to_fit, rules=rules)
     return plan_fit(snapshot.context, target, rules.keep_newest, request.spared, progress, size, request.apart)
 
 
 def examine(snapshot: Snapshot) -> Diagnosis:
-    """The doctor's verdict and the faults that a `Mend` repairs."""
+    """Return the doctor's diagnosis of a session: its verdict, and the faults that a `Mend` request repairs."""
     return diagnose(snapshot.context, snapshot.compacts_at)
 
 
 def repairs(diagnosis: Diagnosis, skipped: Collection[int] = ()) -> Proposal:
-    """The proposal of a `Mend`, for a front end that has the diagnosis already."""
+    """Return the proposal that repairs a diagnosis's faults, except those at the `skipped` positions."""
     return diagnosis.proposal([fault for at, fault in enumerate(diagnosis.faults) if at in skipped])
 
 
 def range_of(request: requests.CompressRows | requests.CompressOld, context: Context) -> Range:
-    """The rows that a summary has to stand for."""
+    """Return the range of rows that a compress request replaces by a summary."""
     if isinstance(request, requests.CompressOld):
         chosen = range_before_newest(request, context)
         # Injected context that only precedes the range is not worth a remark.
@@ -88,7 +88,7 @@ def range_of(request: requests.CompressRows | requests.CompressOld, context: Con
 
 
 def target_if_too_large(proposal: Proposal, snapshot: Snapshot) -> int | None:
-    """The size to fit to, if the agent would compact the result of this proposal at once."""
+    """Return the size to fit to if the agent would compact the result of this proposal at once, or else None."""
     return room_below(snapshot.largest) if proposal.edits and proposal.after.total > snapshot.largest else None
 
 

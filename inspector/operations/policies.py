@@ -1,4 +1,4 @@
-"""What a preset means to a request, and the edits that a whole policy would make before the next call."""
+"""This module fills in a request's settings from its preset, and plans the edits that a whole policy makes."""
 
 from dataclasses import replace
 from typing import Any
@@ -23,14 +23,20 @@ from inspector.text.numbers import format_estimate, format_tokens
 
 
 def snip_rules(request: AutoSnip) -> SnipRules:
-    """The rules of the request's preset, under its own settings. A preset that never snips has no threshold."""
+    """Return the rules for an automatic snip: those of the request's preset, overridden by the request's settings.
+
+    A preset that never snips has no threshold.
+    """
     rules = ON_REQUEST if request.preset is None else plans.snip_rules(preset(request.preset).snip)
     given = {"trigger": request.trigger, "target": request.target, "keep_newest": request.keep_messages}
     return replace(rules, **_given(given))
 
 
 def clear_settings(request: ClearOld, context: Context) -> dict[str, Any]:
-    """The arguments for `clear_old`. An agent that clears only certain tools clears their failures too."""
+    """Return the arguments for `clear_old`, from a request and its preset.
+
+    An agent that clears only certain tools clears their failures too.
+    """
     stage = Clearing() if request.preset is None else preset(request.preset).clear
     stage = structs.replace(stage, **_given({"keep_results": request.keep_results, "keep_tokens": request.keep_tokens}))
     own_tools = snip_rules(AutoSnip(request.preset)).safety.cleared_tools(context)
@@ -47,7 +53,7 @@ def clear_settings(request: ClearOld, context: Context) -> dict[str, Any]:
 
 
 def range_before_newest(request: CompressOld, context: Context) -> Range:
-    """The range that the request's preset would compress, just as a replay of that preset chooses it."""
+    """Return the range that the request's preset would compress, just as a replay of that preset chooses it."""
     stage = Compressing() if request.preset is None else preset(request.preset).compress
     given = _given({"keep_messages": request.keep_messages, "keep_tokens": request.keep_tokens})
     return plans.range_to_compress(context, structs.replace(stage, **given))
@@ -60,7 +66,7 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
 def policy_edits(
     context: Context, policy: Policy, session_window: int, progress: Progress = no_progress, at_least: int = 0
 ) -> Proposal:
-    """Return one pass through the policy's stages as one step. No stage waits for a turn to start.
+    """Return one proposal with the edits of each stage of the policy that is due. No stage waits for a turn to start.
 
     Until a stage has made an edit, the context counts as `at_least` this many tokens, whatever our own count is.
     """

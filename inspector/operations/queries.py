@@ -1,4 +1,7 @@
-"""What a front end may ask about a session. Nothing here makes an edit, and this is its only way to these answers."""
+"""This module answers a front end's questions about a session.
+
+It makes no edit, and is the only way to these answers.
+"""
 
 from inspector.compaction.auto_snip import ON_REQUEST, protections
 from inspector.compaction.bring_back import can_come_back, why_nothing_comes_back
@@ -47,17 +50,21 @@ USUAL_SNIP_TARGET, KEEP_NEWEST = ON_REQUEST.target, ON_REQUEST.keep_newest
 
 
 def protected_rows(request: AutoSnip, context: Context) -> dict[int, Protection]:
-    """Why this automatic snip would spare each row that it spares."""
+    """Return the rows that this automatic snip would spare, each with the reason."""
     return protections(context, snip_rules(request))
 
 
 def safety_of(preset: str | None) -> Safety:
-    """The rules by which a preset counts tokens and spares rows. An agent's own can give other sizes than ours."""
+    """Return the rules by which a preset counts tokens and spares rows.
+
+    An agent's rules can give other sizes than ours.
+    """
     return snip_rules(AutoSnip(preset)).safety
 
 
 def read_for_clearing(context: Context, progress: Progress = no_progress) -> None:
-    """Read all that is sent, after which a clear of a few rows is quick enough to follow the mouse."""
+    """Fill the caches for every sent row, so that previewing a clear of a few rows is quick enough to follow the mouse.
+    """
     for row in context.sent.tolist():
         progress(0)
         clearable(context, [row])
@@ -65,7 +72,7 @@ def read_for_clearing(context: Context, progress: Progress = no_progress) -> Non
 
 
 def read_for_dropping_work(context: Context, progress: Progress = no_progress) -> None:
-    """Read all that is sent, after which dropping the work of a few turns is quick enough to follow the mouse."""
+    """Fill the caches for every sent row, so that a preview of dropping a few turns' work can follow the mouse."""
     for row in context.sent.tolist():
         progress(0)
         names_of(context, row)

@@ -34,7 +34,7 @@ from inspector.tokens.prices import next_prices
 
 
 def cache_price(proposal: Proposal) -> EditPrice | None:
-    """What it costs that the edit voids the prompt cache. None if it changes nothing that is sent."""
+    """Return the cost of rewriting the prompt cache after an edit, or None if the edit changes nothing that is sent."""
     return price_of(proposal, next_prices(proposal.before.session, proposal.after.total)) if proposal.edits else None
 
 
@@ -83,7 +83,7 @@ def own_estimate(proposal: Proposal, safety: Safety) -> OwnEstimate:
 
 
 def fit_details(plan: FitPlan, proposal: Proposal, skipped: Collection[int]) -> FitDetails:
-    """`skipped` holds the numbers of the steps that the proposal leaves out, counted from 1."""
+    """Return what a fit adds to an edit's JSON. `skipped` numbers the steps that the proposal leaves out, from 1."""
     steps = [
         FitStep(
             n=number,
@@ -105,7 +105,7 @@ def fit_details(plan: FitPlan, proposal: Proposal, skipped: Collection[int]) -> 
 
 
 def snip_details(reasons: Mapping[int, Protection]) -> SnipDetails:
-    """Rows that follow each other and share a reason are listed together."""
+    """Return the protected rows for `snip --why`, with consecutive rows that share a reason grouped together."""
     runs: list[ProtectedRows] = []
     for row, reason in sorted(reasons.items()):
         if reasons.get(row - 1) is reason:

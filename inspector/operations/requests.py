@@ -1,4 +1,4 @@
-"""What a user can ask for. Each request is a frozen value, and `plan` turns it into a proposal.
+"""This module defines the requests that a user can make. Each is a frozen value, which `plan` turns into a proposal.
 
 Rows count from 0. A setting that is None takes its value from the request's preset, or else is the usual one.
 """
@@ -18,7 +18,10 @@ Rows = Sequence[int] | Ints
 
 @dataclass(frozen=True)
 class SnipRows:
-    """Remove rows that a person chose, with what cannot be sent without them. They are never offered to the model."""
+    """Remove rows that a person chose, and any rows that cannot be sent without them.
+
+    The model is never offered the removed text to read back.
+    """
 
     rows: Rows
     and_between: bool = False
@@ -27,7 +30,7 @@ class SnipRows:
 
 @dataclass(frozen=True)
 class AutoSnip:
-    """Remove one safe run from the middle of the history."""
+    """Remove one run of consecutive rows that is safe to lose from the middle of the history."""
 
     preset: str | None = None
     trigger: float | None = None
@@ -68,7 +71,7 @@ class ClearOld:
     keep_results: int | None = None
     keep_tokens: int | None = None
     tools: tuple[str, ...] = ()
-    """Only the outputs of these tools are cleared, if there are any."""
+    """If any tools are named here, only their outputs are cleared."""
     larger_than: int = 0
     arguments: bool = False
     images: bool = False
@@ -99,7 +102,7 @@ class CompressRows:
     """None asks for the built-in summary."""
     budget: int | None = None
     hurried: bool = False
-    """The preview follows the mouse or the keyboard, so its cautions may read only some of the outputs."""
+    """Set this while the preview follows the mouse or the keyboard. Its cautions may then rest on only some outputs."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class CompressOld:
 
 @dataclass(frozen=True)
 class Fit:
-    """Reach a size while losing least."""
+    """Bring the context down to a target size with the cuts that lose least."""
 
     target: Size
     preset: str | None = None
@@ -128,7 +131,7 @@ class Fit:
 
 @dataclass(frozen=True)
 class Remedy:
-    """Act on these findings."""
+    """Make the cut or the mask that each of these findings suggests."""
 
     findings: Sequence[Finding]
 
@@ -145,7 +148,7 @@ class Mend:
     """Make the doctor's repairs."""
 
     skipped: frozenset[int] = frozenset()
-    """The positions, in the diagnosis, of the faults to leave as they are."""
+    """The faults at these positions in the diagnosis are left as they are."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +166,7 @@ class PinRows:
 
 @dataclass(frozen=True)
 class RestoreCuts:
-    """Lift these cuts of the user's, which are given by their numbers."""
+    """Undo the user's cuts that have these numbers."""
 
     cuts: Sequence[int]
 
@@ -255,13 +258,13 @@ class Conversion:
     """Deliver the context as a new session of another agent."""
 
     to: str
-    """The name of the new agent's format."""
+    """This is the name of the new agent's format."""
     window: int | None = None
     fit: bool = False
     summarise: bool = True
     """Put our own summary in place of an encrypted one."""
     project: str = ""
-    """The folder that the new agent works in."""
+    """The new agent works in this folder."""
     include_cut: bool = False
     """Let the title, the stubs and the markers quote what the user cut."""
     keep_secrets: bool = False

@@ -1,4 +1,4 @@
-"""What the operations give back. The fields of each struct are the keys of the JSON that the manual documents."""
+"""This module defines the results of the operations. Each struct's fields are the documented keys of the JSON."""
 
 from msgspec import Struct
 
@@ -35,7 +35,7 @@ class CacheRewrite(Struct):
 
 
 class EditResult(Struct, kw_only=True):
-    """What an edit or a conversion did, or would do. Rows count from 1 in this and in every other result."""
+    """An `EditResult` reports what an edit or a conversion did, or would do. Rows count from 1 in every result."""
 
     outcome: str
     message: str
@@ -75,7 +75,7 @@ class FitObstacle(Struct):
 
 
 class FitDetails(Struct, kw_only=True):
-    """What a fit adds to its `EditResult`. Each of the other details does the same for its own operation."""
+    """`FitDetails` holds the keys that a fit adds to its `EditResult`, as the other details do for their operations."""
 
     target: int
     reached: bool

@@ -1,4 +1,4 @@
-"""Carry on from a session: the command for it, where it goes on, and a save that leaves nothing behind."""
+"""This module supports resuming a session: the command for it, the file it goes on in, and an up-to-date save."""
 
 from typing import NamedTuple
 
@@ -19,13 +19,14 @@ _WORK = (Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 
 
 def how_to_resume(session: Session) -> Resume | None:
-    """The way to carry on from a session as it stands, unless its agent cannot."""
+    """Return how to resume a session as it stands, or None if its agent cannot resume it."""
     resume = format_named(session.format).resume
     return resume(session) if resume and is_plain_id(session.id) else None
 
 
 def sequel_of(address: Address, how: Resume) -> Address | None:
-    """The other place in which the agent has this session. One that cannot be read just now does not count yet."""
+    """Return the address at which the agent continues this session, if that is another place and can be read just now.
+    """
     try:
         return how.sequel(address)
     except (OSError, InspectorError):
@@ -33,12 +34,12 @@ def sequel_of(address: Address, how: Resume) -> Address | None:
 
 
 def work_in(session: Session) -> int:
-    """How many replies, tool calls and results a session has. Merely leaving or entering it adds only other rows."""
+    """Count a session's replies, tool calls and results. Merely leaving or entering a session adds only other rows."""
     return sum(message.kind in _WORK for message in session.messages)
 
 
 class Edited(NamedTuple):
-    """A reading of a session with the user's edits. It never changes, so a worker's thread can use it."""
+    """An `Edited` is one reading of a session with the user's edits. It is immutable, so a worker thread can use it."""
 
     loaded: Loaded
     steps: tuple[UndoStep, ...]
@@ -54,7 +55,10 @@ class Edited(NamedTuple):
         return document
 
     def caught_up(self, progress: Progress) -> "Edited":
-        """The same edits on all that the file holds by now. It raises an error rather than drop one of them."""
+        """Return the same edits on top of all that the file holds by now.
+
+        Raise `SaveError` rather than drop an edit.
+        """
         change = self.loaded.source.change()
         if change is FileChange.REWRITTEN:
             raise SaveError("The file was rewritten after it was read. Reload it first.")

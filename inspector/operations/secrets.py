@@ -1,4 +1,4 @@
-"""All the secrets that a copy of a session would hold: in its rows, elsewhere in its file, and in files beside it."""
+"""This module finds all the secrets that a copy would hold: in its rows, elsewhere in its file, and in side files."""
 
 import os
 import re
@@ -27,15 +27,18 @@ _IN_A_FOLDER = (
 
 
 class SideFile(NamedTuple):
-    """A file that an agent keeps in a session's own folder."""
+    """A `SideFile` is a file, such as a long tool output, that an agent keeps in a session's own folder."""
 
     path: Path
     inside: Path
-    """Its path inside that folder."""
+    """This is the file's path relative to the session's folder."""
 
 
 def secrets_of_session(snapshot: Snapshot, progress: Progress) -> list[Secret]:
-    """Each secret that no edit has masked yet. An agent's file also holds text that no row shows, such as a diff."""
+    """Return each secret in a session that no edit has masked yet.
+
+    The whole file and its side files are searched, as they also hold text that no row shows, such as a diff.
+    """
     context = snapshot.context
     found = {it.parts: it for it in secrets_among(context, context.order.tolist(), lambda share: progress(share / 2))}
     beside = (file.path.read_text("utf-8", "replace") for file in files_pointed_to(context).values())
@@ -49,7 +52,7 @@ def secrets_of_session(snapshot: Snapshot, progress: Progress) -> list[Secret]:
 
 
 def files_pointed_to(context: Context, only_sent: bool = False) -> dict[str, SideFile]:
-    """The files that the rows name in a session's own folder, such as long outputs, by their paths as spelled there.
+    """Return the side files that the rows name, such as long outputs, keyed by their paths as the rows spell them.
 
     A copy still names the folder of the session that it was made from, so that folder counts too.
     """
@@ -65,7 +68,11 @@ def files_pointed_to(context: Context, only_sent: bool = False) -> dict[str, Sid
 
 
 def _side_file(session: Path, match: re.Match[str]) -> SideFile | None:
-    """The folder is beside the session, or else where the text says, with its own session beside it."""
+    """Return the side file that a matched path names, or None if it does not exist.
+
+    Its folder is looked for beside the session, and then where the path says, provided that a session of that name is
+    beside it there.
+    """
     inside, spelled = Path(match["inside"].replace("\\", "/")), Path(match["folder"])
     is_a_sessions = os.path.isfile(f"{spelled}{session.suffix}")  # noqa: PTH113 - a Path raises for a long name
     for folder in (session.parent / match["name"], *([spelled] if is_a_sessions else [])):
@@ -75,7 +82,7 @@ def _side_file(session: Path, match: re.Match[str]) -> SideFile | None:
 
 
 def _texts_in_file(snapshot: Snapshot) -> Iterator[str]:
-    """The text of each record. Of a database, which holds other sessions too, only this session's records count."""
+    """Yield the session's title and the text of each record. Of a database, only this session's records are read."""
     session, source = snapshot.context.session, snapshot.loaded.source
     yield session.title
     if source.is_database:

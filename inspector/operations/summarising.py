@@ -25,12 +25,12 @@ def summary_by_model(
 
 
 def masking_remark(context: Context, chosen: Range) -> str:
-    """A sentence on the secrets that a model will not get from this range, or nothing."""
+    """Return a sentence on how many secrets in this range are masked before a model gets it, or else an empty text."""
     number = count_in(context, in_order_sent(context, chosen.rows), secrets_anywhere(context))
     return f"{plural(number, 'secret')} {'is' if number == 1 else 'are'} masked in what is sent." if number else ""
 
 
 def why_no_use(context: Context, chosen: Range, summary: str) -> str:
-    """A sentence if this text cannot stand for the range, such as when it is no shorter, or nothing."""
+    """Return why a summary cannot replace the range, such as that it is no shorter, or an empty text if it can."""
     proposal = compress_range(context, chosen, summary, hurried=True)
     return "" if proposal.edits else proposal.title

@@ -1,4 +1,4 @@
-"""The one way to disk, for a copy, a conversion and an export.
+"""This package is the only way by which a copy, a conversion or an export is written to disk.
 
 `prepare` works out what would leave, with whatever must not get out already taken out, so that a front end can show it.
 `deliver` writes exactly that, reads it back, and only then gives it its name.
@@ -19,11 +19,14 @@ STILL_REFUSED = "The provider may still refuse this session:"
 __all__ = ["Delivered", "Handover", "Prepared", "PreparedCopy", "PreparedExport", "deliver", "prepare"]
 
 Prepared = PreparedCopy | Handover | PreparedExport
-"""Each has its `request`, the `snapshot` that it was made from, and `losses`: sentences on what does not go along."""
+"""A `Prepared` is a copy, a conversion or an export that is ready to be written.
+
+Each has its `request`, the `snapshot` that it was made from, and `losses`: sentences on what does not go along.
+"""
 
 
 def prepare(request: Delivery, snapshot: Snapshot, progress: Progress = no_progress) -> Prepared:
-    """What this request would deliver. Nothing is left on disk."""
+    """Work out what a copy, a conversion or an export would contain, without leaving anything on disk."""
     if isinstance(request, Copy):
         return prepare_copy(request, snapshot)
     if isinstance(request, Conversion):

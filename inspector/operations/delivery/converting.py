@@ -38,18 +38,18 @@ _EARLIER_ORIGIN = re.compile(r"^From [\w .()-]{1,40}: ")
 
 @dataclass(frozen=True, eq=False)
 class Handover:
-    """A conversion that has been tried out."""
+    """A `Handover` is a conversion to another agent that has been tried in a temporary file, and is ready to save."""
 
     request: Conversion
     snapshot: Snapshot
     title: str
     turns: list[NeutralMessage]
     losses: tuple[str, ...]
-    """Sentences on what does not go along."""
+    """These sentences tell the user what the new session lacks."""
     arrived: Document
-    """The new session as it reopens. Only its figures can be used, as its trial file is gone."""
+    """This is the trial session as it was read back. Only its figures can be used, as its file is gone."""
     has_stand_in: bool = False
-    """Whether there is an encrypted summary that ours can replace."""
+    """This is true if the session has an encrypted summary that one of ours can replace."""
     plan: FitPlan | None = None
 
     @property
@@ -62,12 +62,12 @@ class Handover:
 
     @property
     def line(self) -> int:
-        """The size at which the new agent compacts."""
+        """Return the threshold at which the new agent compacts."""
         return self.arrived.policy.compress.line(self.arrived.window.size)
 
     @property
     def too_large(self) -> str:
-        """A warning if the new agent would not take it as it is, or nothing."""
+        """Return a warning if the new agent would compact the converted session at once, or else an empty text."""
         if self.tokens < self.line:
             return ""
         still = "Even after Fit it is too large" if self.plan else "Too large"
@@ -77,14 +77,14 @@ class Handover:
 
     @property
     def fitted(self) -> str:
-        """A sentence on what Fit did, or nothing."""
+        """Return a sentence on what Fit cut from the new session, or an empty text if it cut nothing."""
         stages = {step.stage for step in self.plan.steps} if self.plan else set()
         steps = "; ".join(name.lower() for stage, name in STAGE_NAMES.items() if stage in stages)
         return steps and f"To fit, in the new session only: {steps}."
 
     @property
     def basis(self) -> str:
-        """Sentences on what the size and the window rest on."""
+        """Return sentences on the assumptions behind the new session's size and window."""
         prompt = format_estimate(self.arrived.context.overhead)
         assumed = "" if self.request.window else " The window is assumed; your model's may differ."
         return f"That includes {self.agent}'s usual system prompt and tools ({prompt}).{assumed}"
@@ -113,13 +113,13 @@ def prepare_conversion(request: Conversion, snapshot: Snapshot, progress: Progre
 
 
 def usual_project(session: Session, otherwise: Path) -> str:
-    """The session's own folder, if it names one that could be a folder here."""
+    """Return the session's project folder if that is a valid absolute path on this system, or else `otherwise`."""
     project = session.project
     return project if project.isprintable() and Path(project).is_absolute() else str(otherwise)
 
 
 def missing_project(project: str) -> str:
-    """A warning if the command could not enter the folder, or nothing."""
+    """Return a warning if the project folder does not exist on this computer, or else an empty text."""
     return "" if _is_folder(project) else f"There is no folder {one_line(project)} on this computer to resume in."
 
 
@@ -147,7 +147,8 @@ def write_conversion(handover: Handover, folder: Path | None, progress: Progress
 def _tried(
     context: Context, request: Conversion, snapshot: Snapshot, summaries: Mapping[int, str], progress: Progress
 ) -> Handover:
-    """Write the new session and read it back, so that the preview is the figure that it will reopen with."""
+    """Convert the context into a temporary file and read it back, so that the preview has the size it will reopen with.
+    """
     target, losses = targets()[request.to], Losses()
     turns = target.adapted(handed_over(context.draft(context), summaries, losses, progress), losses)
     if not turns:
@@ -163,7 +164,10 @@ def _tried(
 
 
 def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], progress: Progress) -> Handover:
-    """Fit plans in the old agent's tokens, so its target is scaled, and corrected by what the new file measures."""
+    """Return the conversion after a fit that brings it below the new agent's threshold, or as near as it can.
+
+    Fit plans in the old agent's tokens, so its target is scaled, and then corrected by what the new file measures.
+    """
     # Thinking stays behind anyway, so the plan must not count on dropping it.
     if thinking := tuple(row for row in context.sent.tolist() if context.kinds.item(row) == Kind.THINKING):
         context = after(context, Drop(thinking))
@@ -211,5 +215,5 @@ def _rows_read(context: Context) -> Iterator[object]:
 
 
 def _pieces(by_model: bool, content: Content) -> Iterator[object]:
-    """A message's text and images one by one, as some formats give each a row."""
+    """Yield a message's text and images one by one, as some formats give each a row of its own."""
     return ((by_model, piece) for piece in (content.text, *content.images) if piece)

@@ -34,10 +34,10 @@ class PreparedCopy:
     request: Copy
     snapshot: Snapshot
     context: Context
-    """What the copy sends, but for the path of its folder of cut text."""
+    """This is the context that the copy sends, except that the path of its folder of cut text is not filled in yet."""
     losses: tuple[str, ...]
     warnings: tuple[str, ...]
-    """Sentences on where something that the user wants to be rid of still is."""
+    """These sentences say where something that the user wants to be rid of can still be found."""
 
     @property
     def offers_cut_text(self) -> bool:
@@ -45,7 +45,7 @@ class PreparedCopy:
 
 
 def usual_folder(session: Session) -> Path:
-    """Where a copy is beside the original."""
+    """Return the folder in which a copy of this session is saved by default, which is beside the original."""
     folder = session.address.path.absolute().parent
     return folder.parent if session.traits.in_own_folder else folder
 
@@ -58,7 +58,7 @@ def prepare_copy(request: Copy, snapshot: Snapshot) -> PreparedCopy:
 
 
 def _lacks(context: Context, leave_out: bool) -> Iterator[str]:
-    """Sentences on what the user might expect in the new file and will not find."""
+    """Yield sentences on what the user might expect in the copy and will not find there."""
     session, cuts = context.session, context.cuts.values()
     is_context_only = format_named(session.format).copy_is_context_only
     compacted = sum(len(cut.rows) for cut in cuts if cut.author is Author.AGENT and cut.action is Action.COMPRESS)
@@ -81,7 +81,11 @@ def write_copy(prepared: PreparedCopy, folder: Path | None, progress: Progress) 
 
 
 class _Copying:
-    """One save. A writer chooses the copy's name, so the texts that hold its path are put in after it has finished."""
+    """`_Copying` carries out one save of a copy, along with its folder of cut text and its masked side files.
+
+    The format's writer chooses the copy's name, so the texts that hold its path are put in after the writer has
+    finished.
+    """
 
     def __init__(self, prepared: PreparedCopy, progress: Progress) -> None:
         self._prepared, self._context, self._progress = prepared, prepared.context, progress
@@ -109,17 +113,20 @@ class _Copying:
 
     def _output(self, diagnosis: Diagnosis) -> Output:
         context, keep_removed = self._context, not self._prepared.request.leave_out
-        # Changing a path in a text does to the thinking after it what any other change does, whatever the new path.
+        # The real paths are not known yet. Placeholders will do, as any change to a text invalidates the same later
+        # thinking.
         as_sent = self._naming(for_models.FOLDER_UNNAMED, {name: f"{name}." for name in self._pointed_to})
         draft = as_sent.draft(derive(context.ledger), keep_removed)
-        # An error is evidence for as long as its cause is there. It can quote what is being left out, though.
+        # Keep the provider's errors while their cause remains, but not when cut text is left out, as they can quote it.
         is_stuck = keep_removed and any(fault.blocks for fault in diagnosis.left_in_a_copy)
         failures = [failure.message for failure in context.session.failures] if is_stuck else []
         assert self._format.write
         return self._format.write(replace(draft, masks=context.masks, call_ids=diagnosis.call_ids, failures=failures))
 
     def _naming(self, recall: str, new_paths: dict[str, str]) -> Context:
-        """The context once it names this folder of cut text, and these new paths for the files beside the session."""
+        """Return the context with the path of the folder of cut text, and the side files' new paths, put into its
+        texts.
+        """
         context = self._context
         notices = naming_the_folder(context, set(self._cut_files), recall).phrases if self._cut_files else ()
         masks = Masks(phrases=(*notices, *new_paths.items()))
@@ -130,7 +137,10 @@ class _Copying:
         return place(self._context.session, path) if place and self._cut_files else None
 
     def _obstacle(self, recall: Path, path: Path) -> str:
-        """Every agent may read what is inside the project."""
+        """Return a sentence on why the agent cannot simply read the folder of cut text, or an empty text if it can.
+
+        Every agent may read what is inside the project.
+        """
         session, obstacle = self._context.session, self._format.recall_obstacle
         is_in_the_project = bool(session.project) and Path(os.path.normpath(recall)).is_relative_to(session.project)
         return obstacle(session, path) if obstacle and not is_in_the_project else ""
@@ -141,7 +151,7 @@ class _Copying:
         return folder_texts(recall, self._cut_files, path, output.folder or path.stem, final)
 
     def _masked_files(self, new_paths: dict[str, Path]) -> dict[Path, str]:
-        """A redacted copy gets its own masked copy of each file that it tells the model of."""
+        """Return the masked text of each side file that a redacted copy names to the model, by the file's new path."""
         texts = {name: file.path.read_text("utf-8", "replace") for name, file in self._pointed_to.items()}
         return {new_paths[name]: masked(text, self._context.masks) for name, text in texts.items()}
 

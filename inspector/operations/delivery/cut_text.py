@@ -1,4 +1,4 @@
-"""The plain files from which an agent can read back what was cut for space."""
+"""This module makes the plain text files from which an agent can read back what was cut for space."""
 
 import json
 import re
@@ -25,7 +25,10 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def cut_files(context: Context) -> dict[int, str]:
-    """The text of each file by its number, with every secret masked. Nothing that the user snipped is in them."""
+    """Return the content of each file of cut text by its number, with every secret masked.
+
+    Nothing that the user snipped by hand is in these files.
+    """
     rows = _rows_by_file(context)
     if not rows:
         return {}
@@ -53,7 +56,7 @@ def update_folder(folder: Path, context: Context) -> None:
 
 
 def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
-    """The masks after which the context names this folder as the one that holds these files.
+    """Return the masks that make the context's notices name `folder` as the place of the numbered `files` of cut text.
 
     An older notice is left alone if the new folder lacks a file, or if a change would invalidate later thinking.
     """
@@ -74,7 +77,7 @@ def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
 
 
 def _folders_named(context: Context) -> set[str]:
-    """The folders of cut text to which the context sends the model."""
+    """Return the folders of cut text that the context tells the model about."""
     return {folder for row in our_texts(context) for folder in notices_in(context.content(row).text).values()}
 
 
@@ -95,7 +98,7 @@ def _rows_by_file(context: Context) -> dict[int, list[int]]:
 
 
 def _rows_and_their_texts(context: Context, cut: Cut) -> Iterator[tuple[int, str]]:
-    """Each row of a cut, with the stub, marker or summary that stands for it."""
+    """Yield each row of a cut, with the stub, marker or summary that stands for it."""
     if cut.divider is None:
         return zip(cut.rows, cut.stubs, strict=False)
     text = divider_text(context, cut.divider)
@@ -103,7 +106,7 @@ def _rows_and_their_texts(context: Context, cut: Cut) -> Iterator[tuple[int, str
 
 
 def _is_forgotten(context: Context, row: int) -> bool:
-    """Whether the user cut the row by hand, or else the summary that stands for it."""
+    """Return whether the user removed the row by hand, or removed by hand a summary that stands for it."""
     seen = set()
     while (number := context.taken_by(row)) is not None and number not in seen:
         cut = context.cuts[number]
@@ -115,7 +118,10 @@ def _is_forgotten(context: Context, row: int) -> bool:
 
 
 def _file_text(context: Context, rows: list[int], masks: Masks) -> str:
-    """A single output stands alone, so that its lines have the numbers that its stub gives them."""
+    """Return the content of one file of cut text: the original text of these rows, masked, each under a heading.
+
+    A single row gets no heading, so that its lines have the numbers that its stub gives them.
+    """
     cleared_by_hand = {
         row: stub
         for cut in context.cuts.values()

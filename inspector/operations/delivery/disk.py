@@ -23,24 +23,24 @@ _CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is u
 _HIDDEN_PREFIX, _HIDDEN_SUFFIX = ".transcript-inspector-", ".tmp"
 
 Filler = Callable[[Path], None]
-"""It fills the empty file at this path."""
+"""A `Filler` is a callback that writes the content of the empty file at the given path."""
 
 
 class Delivered(NamedTuple):
-    """What was written, and how to carry on from it."""
+    """A `Delivered` describes a session or an export that has been written, and how to resume from it."""
 
     address: Address
     how: Resume | None = None
     advice: str = ""
-    """How to carry on from it without a command, or a remark on the command."""
+    """This tells the user how to resume where there is no command for it, or else is a remark on the command."""
     refused: tuple[str, ...] = ()
-    """A sentence for each thing in it that the provider would refuse."""
+    """These sentences name each thing in the new session that the provider would refuse."""
     tokens: int = 0
-    """The size of a copy's context."""
+    """This is the size of the context, for a copy."""
     recall: Path | None = None
-    """The folder from which the agent can read back what was cut."""
+    """The agent can read back what was cut from this folder."""
     recall_obstacle: str = ""
-    """A sentence on why the agent will not simply read that folder, if it will not."""
+    """This sentence says why the agent will not simply read the `recall` folder. It is empty if the agent will."""
 
     @classmethod
     def session(cls, output: Output, path: Path) -> "Delivered":
@@ -49,12 +49,12 @@ class Delivered(NamedTuple):
 
     @property
     def resume(self) -> str:
-        """The command that carries on from it, for PowerShell on Windows; empty if there is none."""
+        """Return the shell command that resumes the new session (for PowerShell on Windows), or an empty text."""
         return self.how.for_this_system() if self.how else ""
 
     @property
     def copies_first(self) -> bool:
-        """The command begins by copying the file to the agent's own folder."""
+        """Return whether the resume command begins by copying the file to the agent's own folder."""
         return bool(self.how and self.how.copy)
 
 
@@ -118,7 +118,10 @@ def _write_text(text: str, path: Path) -> None:
 def write_new_file(
     path: Path, write: Filler, like: os.stat_result, verify: Callable[[Path], None] | None = None
 ) -> None:
-    """All or nothing, never over another file, and never readable by more people than the file of `like`."""
+    """Write a new file atomically, after `verify` has accepted it, and never over another file.
+
+    `like` is the original's status, and the new file is readable by no more people than the original.
+    """
     with saving_in(path.parent):
         descriptor, name = tempfile.mkstemp(_HIDDEN_SUFFIX, _HIDDEN_PREFIX, path.parent)
         os.close(descriptor)
@@ -142,7 +145,10 @@ def write_new_folder(
     like: os.stat_result,
     verify: Callable[[Path], None],
 ) -> None:
-    """As `write_new_file`, for the folder of `path` with its `files`, and with private `texts` anywhere inside it."""
+    """Write the new folder that holds `path` atomically, with the guarantees of `write_new_file`.
+
+    The `files` get the original's permissions, and the `texts`, which may be anywhere inside the folder, are private.
+    """
     with _new_folder(path.parent) as temporary:
         for name, write in files.items():
             _fill(temporary / name, write)
@@ -153,7 +159,7 @@ def write_new_folder(
 
 @contextmanager
 def _new_folder(folder: Path) -> Iterator[Path]:
-    """Give a hidden folder to fill, which only the user can look into, and which gets its name if nothing fails."""
+    """Yield a hidden, private folder to fill, and rename it to `folder` if the block succeeds."""
     with saving_in(folder.parent):
         temporary = Path(tempfile.mkdtemp(_HIDDEN_SUFFIX, _HIDDEN_PREFIX, folder.parent))
         try:
@@ -168,7 +174,8 @@ def _new_folder(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def saving_in(folder: Path) -> Iterator[None]:
-    """Make the folder if need be, and turn any failure of the disk into a sentence."""
+    """Create the folder if need be, and turn an `OSError` in the block into a `SaveError` with a message for the user.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield
@@ -184,7 +191,7 @@ def _fill(path: Path, write: Filler) -> None:
 
 
 def _share(temporary: Path, like: os.stat_result) -> None:
-    """The agent has to be able to append to it, even if the original is read-only."""
+    """Give a new file the original's permissions, and always let its owner write, as the agent has to append to it."""
     # If the copy cannot have the original's group, drop the group's permissions, or other people could read it.
     mode = like.st_mode & (0o666 if temporary.stat().st_gid == like.st_gid else 0o606) | 0o600
     # A file system without permissions may refuse, and then the file stays as private as it was made.
@@ -193,7 +200,10 @@ def _share(temporary: Path, like: os.stat_result) -> None:
 
 
 def _name(temporary: Path, path: Path) -> None:
-    """Unlike a rename, a link never replaces anything, but not every file system has links."""
+    """Give a temporary file its final name without replacing an existing file.
+
+    A hard link does that atomically, and a rename is used on file systems that have no links.
+    """
     try:
         os.link(temporary, path)
     except OSError:

@@ -25,7 +25,7 @@ from inspector.operations.requests import Export
 from inspector.text.wording import EDITED
 
 ENDINGS = {"markdown": ".md", "openai": ".openai.json", "anthropic": ".anthropic.json"}
-"""The kinds of export, and how their files are named."""
+"""This maps each kind of export to the ending of its file's name."""
 _REQUESTS = {"openai": openai_request, "anthropic": anthropic_request}
 # JSON allows these as they are, but a terminal would act on them.
 _UNESCAPED_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -36,7 +36,7 @@ class PreparedExport:
     request: Export
     snapshot: Snapshot
     pieces: Callable[[Progress], Iterable[str]]
-    """Its text. That of Markdown is read from the session as it is asked for."""
+    """This yields the export's text in pieces. Markdown is read from the session only as the pieces are asked for."""
     losses: tuple[str, ...]
 
     def text(self, progress: Progress = no_progress) -> str:
@@ -65,7 +65,7 @@ def prepare_export(request: Export, snapshot: Snapshot, progress: Progress) -> P
 
 
 def _rows(request: Export, context: Context) -> list[int]:
-    """The rows that the export holds. API messages only ever have those that are sent."""
+    """Return the rows that an export includes. An export as API messages only ever has the rows that are sent."""
     if request.only_sent or request.kind != "markdown":
         return [row for row in context.order.tolist() if context.is_sent[row]]
     withheld = set() if request.include_cut else outgoing.cut_by_user(context)
@@ -90,7 +90,7 @@ def _markdown(
 
 
 def write_export(exported: PreparedExport, path: Path, progress: Progress) -> disk.Delivered:
-    """The file is readable by no more people than the session is."""
+    """Write an export to a new file, which is readable by no more people than the session is."""
 
     def write(temporary: Path) -> None:
         with temporary.open("wb") as file:
@@ -101,7 +101,7 @@ def write_export(exported: PreparedExport, path: Path, progress: Progress) -> di
 
 
 def free_path(snapshot: Snapshot, kind: str, folder: Path) -> Path:
-    """A name in the folder that no file has yet."""
+    """Return a path in the folder for an export of this session, numbered if need be so that no file has it yet."""
     stem = plain_stem(snapshot.loaded.source.path)
     paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{ENDINGS[kind]}" for number in count(1))
     return next(path for path in paths if not os.path.lexists(path))

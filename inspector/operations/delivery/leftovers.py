@@ -1,4 +1,7 @@
-"""Our folders of cut text whose session is gone. Several agents leave them behind when a session is deleted."""
+"""This module finds and removes our folders of cut text whose session no longer exists.
+
+Several agents leave such a folder behind when a session is deleted.
+"""
 
 import hashlib
 import json
@@ -28,19 +31,20 @@ _CLOCK_SLACK_SECONDS = 60
 class Leftover(NamedTuple):
     folder: Path
     size: int
-    """The bytes of our files in it."""
+    """This is the total size in bytes of our files in the folder."""
 
 
 def remember(folder: Path) -> None:
-    """Note a new folder, so that it can be found again. A save does not fail for want of that note."""
+    """Record the path of a new folder of cut text, so that `tidy` can find it. A failure to record it is ignored."""
     with suppress(OSError):
         write_json(_notes_folder() / f"{_digest(folder)}.json", {"version": 1, "folder": str(folder)})
 
 
 def leftovers() -> list[Leftover]:
-    """The folders whose copy is neither where it was saved nor among any agent's sessions, as an archived one is.
+    """Return the folders of cut text whose session is neither where it was saved nor among any agent's sessions.
 
-    A folder stays for as long as a later copy, or a fork that the agent made, still names it.
+    An archived session still counts as existing. A folder also stays for as long as a later copy, or a fork that the
+    agent made, still names it.
     """
     folders = [Path(name) for note in sorted(_notes_folder().glob("*.json")) if (name := read_json(note).get("folder"))]
     marks = {folder: read_json(folder / MARK) for folder in folders if not folder.is_symlink()}
@@ -68,7 +72,8 @@ def remove(chosen: Sequence[Leftover]) -> None:
 
 
 def _names_of_sessions() -> Iterator[str]:
-    """A session's id is in its path, unless the session is one of many in a database."""
+    """Yield the texts in which the id of an existing session can be found: each file's path, and each id in a database.
+    """
     for candidate in session_files():
         yield str(candidate.path)
         yield from (listing.address.session or "" for listing in sessions_in(candidate.path))
@@ -114,7 +119,10 @@ def _texts_with_a_notice(path: Path) -> Iterator[str]:
 
 
 def _our_files(folder: Path) -> list[Path]:
-    """The mark comes last, so that a removal that was interrupted can be finished."""
+    """Return the files that we wrote in a folder of cut text.
+
+    The `MARK` file comes last, so that a removal that was interrupted can be finished.
+    """
     return sorted(
         (path for path in folder.iterdir() if _OUR_FILE.fullmatch(path.name) and path.is_file()), reverse=True
     )

@@ -1,4 +1,7 @@
-"""What must not get out: the text that the user cut, secrets, and any hint at where the originals are."""
+"""This module takes out of a copy, a conversion or an export whatever must not leave with it.
+
+That is the text that the user cut, secrets, and any hint at where the originals are.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -34,7 +37,11 @@ def is_redacted(context: Context) -> bool:
 
 
 def for_a_copy(context: Context, leave_out: bool) -> Context:
-    """The context as a copy will send it. An ordinary copy keeps everything, so that it can be restored."""
+    """Return the context as a saved copy will send it.
+
+    With `leave_out`, stubs and markers lose what they quote of the cut text. An ordinary copy keeps everything, so that
+    it can be restored.
+    """
     if leave_out:
         cleared = [row for row in _cleared_by_user(context) if context.states.item(row) == State.CLEARED]
         bare = {row: stub for row in cleared if (stub := bare_stub(context, row)) != context.stubs[row]}
@@ -49,7 +56,11 @@ def for_a_copy(context: Context, leave_out: bool) -> Context:
 
 
 def for_elsewhere(context: Context, rows: Sequence[int], include_cut: bool) -> Context:
-    """The context as it may leave its agent's format, if these rows do. Only its texts change, and not its counts."""
+    """Return the context with its texts made safe for a conversion or an export of these rows.
+
+    Pointers to the originals are removed, and so are quotes of cut text unless `include_cut` is set. The token counts
+    do not change.
+    """
     if not include_cut:
         bare = {row: stub_without_quotes(context, row) for row in _cleared_by_user(context)}
         context = replace(context, stubs={**context.stubs, **bare})
@@ -58,14 +69,15 @@ def for_elsewhere(context: Context, rows: Sequence[int], include_cut: bool) -> C
 
 
 def with_secrets_masked(context: Context, rows: Sequence[int], losses: Losses, progress: Progress) -> Context:
-    """The context with every secret masked. `losses` is told how many of them these rows have."""
+    """Return the context with every secret masked, and add the number of secrets in these rows to `losses`."""
     secrets = secrets_anywhere(context, progress)
     losses.add("secret", f"masked as {REDACTED}", count_in(context, rows, secrets))
     return _with_masks(context, masks_for(secrets))
 
 
 def cut_by_user(context: Context) -> set[int]:
-    """The rows that the user removed, and those that could repeat them: voided thinking and abandoned branches."""
+    """Return the rows that the user removed, and those that could repeat them: dropped thinking and abandoned branches.
+    """
     cuts = [cut for cut in _users_cuts(context) if cut.intent not in (Intent.GAP, Intent.REPAIR)]
     removed = {row for cut in cuts if cut.action is not Action.CLEAR for row in cut.rows}
     abandoned = (context.states == State.ABANDONED).nonzero()[0].tolist() if cuts else []
@@ -90,7 +102,8 @@ def has_own_summary(context: Context) -> bool:
 
 
 def title_without_cut_text(context: Context, title: str) -> str:
-    """The title, if it cannot quote what the user cut. Otherwise the first request that is still sent.
+    """Return the title if it cannot quote what the user cut, or else one made from the first request that is still
+    sent.
 
     That each of its words is still sent somewhere is not enough, as it is their order that says something.
     """
@@ -107,13 +120,17 @@ def _users_cuts(context: Context) -> list[Cut]:
 
 
 def _cleared_by_user(context: Context) -> list[int]:
-    """The rows whose newest stub is from a clear of the user's. A repair's text is the row itself, and must stay."""
+    """Return the rows whose newest stub comes from a clear by the user.
+
+    A repair does not count, as its stub is the mended row itself and must stay.
+    """
     newest = {row: cut for cut in context.cuts.values() if cut.stubs for row in cut.rows}
     return sorted(row for row, cut in newest.items() if cut.author is Author.USER and cut.intent is not Intent.REPAIR)
 
 
 def _bare_markers(context: Context) -> Iterable[tuple[str, str]]:
-    """Each marker of the user's that names files or symbols of its rows, with a marker that only counts them."""
+    """Yield each of the user's snip markers that names files or symbols, paired with one that only counts the messages.
+    """
     for cut in _users_cuts(context):
         if cut.action is Action.SNIP and cut.divider is not None and cut.count:
             bare = for_models.SNIP_MARKER.format(messages=plural(cut.count, "message"))
@@ -122,7 +139,9 @@ def _bare_markers(context: Context) -> Iterable[tuple[str, str]]:
 
 
 def _without_pointers(context: Context, rows: Sequence[int]) -> list[tuple[str, str]]:
-    """Each line in these rows that sends the model to the original transcript or to saved text, with nothing."""
+    """Return the replacements that delete each line in these rows that points to the original transcript or to cut
+    text.
+    """
     lines = []
     for row in rows:
         kind = context.kinds.item(row)
@@ -134,5 +153,8 @@ def _without_pointers(context: Context, rows: Sequence[int]) -> list[tuple[str, 
 
 
 def _with_masks(context: Context, masks: Masks) -> Context:
-    """No provider gets this context as it is, so the masks need not drop any thinking or count any tokens."""
+    """Return the context with these masks applied to its texts, for a conversion or an export.
+
+    No provider gets this context as it is, so the masks need not drop any thinking or count any tokens.
+    """
     return after(context, Mask(masks, rows=(), freed=())) if masks else context

@@ -1,4 +1,5 @@
-"""What the commands that only look at a session report, with a module for each so that none imports another's needs.
+"""This package builds the results of the commands that only look at a session.
 
-The fields of each struct are the keys of the JSON that the manual documents. Rows count from 1 in them.
+Each command has its own module, so that none pays for another's imports. The fields of each struct are the keys of the
+JSON that the manual documents. Rows count from 1 in them.
 """

@@ -1,4 +1,4 @@
-"""The secrets, the waste and the noise in a context."""
+"""This module gathers the secrets, the waste and the noise in a context, for the `findings` command."""
 
 from typing import NamedTuple
 
@@ -25,11 +25,14 @@ class FindingFacts(Struct, kw_only=True):
 class Findings(NamedTuple):
     found: list[Finding]
     warnings: list[str]
-    """Sentences on what hampered the search for noise."""
+    """These sentences say what hampered the search for noise."""
 
 
 def all_findings(context: Context, noise_threshold: float | None = None) -> Findings:
-    """The window runs the same three searches side by side, so that waste does not wait for the slower two."""
+    """Search the context for secrets, waste and noise, one after another, and return all that is found.
+
+    The window runs the same three searches side by side, so that waste does not wait for the slower two.
+    """
     found = secret_findings(context) + waste(context)
     try:
         lessons, warnings = load_lessons(), []

@@ -1,4 +1,4 @@
-"""What the agent's own summaries left out."""
+"""This module builds the JSON of the `lost` command, which lists what the agent's own summaries left out."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The rows of a session: either all of them as they were recorded, or only those that are sent, as they are sent."""
+"""This module describes a session's rows for `list` (all, as recorded) and `context` (only those sent, as sent)."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class RowFacts(Struct, kw_only=True):
 
 
 class RowListing(NamedTuple):
-    """Its methods answer for one row, so that a long session can be printed as it is read."""
+    """A `RowListing` describes the rows of a context one at a time, so that a long session is printed as it is read."""
 
     context: Context
     as_sent: bool

@@ -1,4 +1,4 @@
-"""The sessions in which a search found its text."""
+"""This module builds the JSON of the `search` command, with an entry for each session in which the text was found."""
 
 from msgspec import Struct
 

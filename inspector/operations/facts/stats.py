@@ -1,4 +1,4 @@
-"""How full a session's context is, and with what. This module must stay quick to import."""
+"""This module works out how full a session's context is, and with what, for `stats`. It must stay quick to import."""
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from inspector.text.misses import miss_reason
 
 _PRESET_PART, _PRESET_PART_NAME = "preset_estimate", "The preset's own estimate"
 CONVERSATION = "the conversation so far"
-"""The name of the one entry in `Stats.overhead` that is not fixed."""
+"""This names the one entry in `Stats.overhead` that is not fixed overhead."""
 
 
 class ReadingWarning(Struct):
@@ -86,12 +86,15 @@ def stats_of(document: Document, preset: str | None = None) -> Stats:
 
 
 def part_names(context: Context) -> dict[str, str]:
-    """The name for people of each key that `Stats.parts` can have."""
+    """Return the display name of each key that `Stats.parts` can have."""
     return {**{part.key: part.name for part in parts(context)}, _PRESET_PART: _PRESET_PART_NAME}
 
 
 def _overhead(context: Context) -> list[OverheadEntry]:
-    """The conversation so far comes last, and brings the sum to the size of the first call."""
+    """Return the parts of the first call's fixed overhead, such as the system prompt and the tools.
+
+    A last entry, for the conversation so far, brings their sum to the size of the first call.
+    """
     named = overhead_parts(context.session, context.ledger.counts)
     entries = [OverheadEntry(part.kind, part.name or None, part.tokens) for part in named]
     rest = int(context.ledger.totals[first_call(context.session)]) - sum(part.tokens for part in named)
@@ -99,7 +102,10 @@ def _overhead(context: Context) -> list[OverheadEntry]:
 
 
 def _part_sizes(context: Context, preset: str | None) -> dict[str, int]:
-    """With a preset that counts in its own way, a last part brings the sum to that count."""
+    """Return the tokens in each part of the context, by the part's key.
+
+    With a preset that counts in its own way, a last part brings the sum to that count.
+    """
     sizes = {part.key: part.tokens for part in parts(context)}
     if preset:
         from inspector.operations.queries import safety_of

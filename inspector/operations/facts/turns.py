@@ -1,4 +1,4 @@
-"""Each turn's words, and what the work of a turn or a step came to."""
+"""This module describes each turn for the `turns` command, and counts the work done in a turn or a step."""
 
 from typing import NamedTuple
 
