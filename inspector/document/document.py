@@ -50,8 +50,7 @@ class Snapshot(NamedTuple):
         return self._replace(context=proposal.after)
 
     def missed(self) -> str:
-        """Return a warning if the session's file has grown or been rewritten since it was read, or else an empty text.
-        """
+        """Return a warning if the session's file has changed since it was read, or else an empty text."""
         change = self.loaded.source.change()
         if change is FileChange.GREW:
             agent = self.context.session.agent

@@ -21,7 +21,7 @@ from inspector.text.wording import one_line
 
 _NAME = re.compile(r".*\.(?:jsonl?|zst|gz|db|sqlite|jsonl\.(?:reset|deleted)\..+)", re.IGNORECASE | re.DOTALL)
 _SUBAGENTS_NAME = re.compile(r"agent-.*\.jsonl")
-"""The other files in a folder of subagents are notes on them."""
+"""Only files with such a name are sessions in a folder of subagents. The others are notes on them."""
 _SKIPPED_FOLDERS = ("node_modules", "tool-results", "__pycache__")
 # Most files tell enough in their first few records; one with a long preamble or a huge last output gets a second look.
 _REACHES = (24 * 1024, 512 * 1024)
@@ -32,15 +32,15 @@ _LARGEST_UNPACKED = 8 * 1024 * 1024
 class CandidateFile(NamedTuple):
     path: Path
     format: str | None
-    """Known when the file is in an agent's own folder."""
+    """The format's name is known here when the file is in an agent's own folder, and is otherwise None."""
     modified: float
     size: int
     subagents: "tuple[CandidateFile, ...]" = ()
-    """The files of its subagents, which are not listed on their own."""
+    """These are the files of the session's subagents, which are not listed on their own."""
     identity: object = None
-    """What is the same for every path that leads to this file."""
+    """This value is equal for every path that leads to the same file, so that a linked file is listed once."""
     fault: str = ""
-    """For a folder or file that could not be looked at, why not."""
+    """For a folder or file that could not be read, this says why."""
     likely_format: str | None = None
 
     @property
@@ -49,7 +49,7 @@ class CandidateFile(NamedTuple):
 
 
 def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True) -> list[CandidateFile]:
-    """The files that may be sessions, newest first, and then whatever could not be looked at.
+    """Return the files that may be sessions, newest first, and then the folders and files that could not be read.
 
     A place is a folder or a file. With `usual`, the agents' own folders are searched too.
     """
@@ -93,7 +93,10 @@ def _with_subagents(candidate: CandidateFile, folders: Folders) -> CandidateFile
 
 
 def _likely_format(path: Path) -> str | None:
-    """What a log's records tell, up to its first message. To ask every format instead would mean importing them all."""
+    """Guess a JSON Lines file's format from its records up to the first message, or return None.
+
+    Without the guess, every format would have to be imported to look for the file's subagents.
+    """
     with suppress(OSError, InspectorError), path.open("rb") as file:
         if file.peek(2).startswith(b'{"'):
             start = bytearray()
@@ -106,12 +109,12 @@ def _likely_format(path: Path) -> str | None:
 
 
 def unread(candidate: CandidateFile, name: str) -> Listing:
-    """What can be shown before the file has been looked at."""
+    """Return a listing for a file that has not been read yet, with its file name as the title."""
     return Listing(Address(candidate.path), agent_named(name), candidate.modified, candidate.size, candidate.path.name)
 
 
 def listings(candidate: CandidateFile) -> list[Listing]:
-    """The sessions in a file: one, any number for a database, or none."""
+    """Return a listing for each session in a file: one, any number for a database, or none."""
     if candidate.fault:
         return []
     try:
@@ -125,7 +128,7 @@ def listings(candidate: CandidateFile) -> list[Listing]:
 
 
 class _Ends(Source):
-    """Enough of a `Source` for a format to recognise a log by its first records."""
+    """`_Ends` is a stand-in for a `Source`, with just the first records, by which a format can recognise a file."""
 
     def __init__(self, path: Path, head: Records) -> None:
         self.path, self.head, self.is_database, self.was_array = path, head, False, False
@@ -177,14 +180,14 @@ def _only_accompanies(name: str, source: Source) -> bool:
 def _listing(candidate: CandidateFile, name: str, metadata: Metadata) -> Listing:
     if beside := format_named(name).metadata_beside:
         metadata = beside(candidate.path, metadata)
-    # A list of messages has no room for a title of ours.
+    # A copy that is a bare list of messages cannot store a title, so it is marked as edited by its file's name.
     title = as_edited(metadata.title) if has_edited_name(candidate.path) else one_line(metadata.title, 120)
     title = title or candidate.path.name
     return unread(candidate, name)._replace(**{**metadata._asdict(), "title": title})
 
 
 def _records(data: bytes) -> Records:
-    """The whole records in part of a file. Lines that were cut at either end do not parse."""
+    """Parse the complete JSON records in a piece of a file, skipping the lines that were cut off at either end."""
     found = []
     for line in data.removeprefix(b"\xef\xbb\xbf").split(b"\n"):
         with suppress(DamagedRecordError):

@@ -80,8 +80,7 @@ class UsersSetting(NamedTuple):
 
     @classmethod
     def of_share(cls, value: object) -> "UsersSetting | None":
-        """Return the setting for a value from an agent's settings file, or None if it is not a share between 0 and 1.
-        """
+        """Return the setting for a value from an agent's settings file, or None if it is not a valid share."""
         return cls(share=value) if isinstance(value, int | float) and value is not True and 0 < value <= 1 else None
 
 
@@ -160,7 +159,7 @@ class Format:
     files: Callable[[Folders], Iterable[Path]] | None = None
     """This lists the session files in the agent's usual folders, those of subagents included."""
     read_metadata: Callable[[Records, Records], Metadata] | None = None
-    """This extracts a session's `Metadata` from its first and last records, which may overlap, be few or have any
+    """This extracts `Metadata` from the first and last records, which may overlap, be few or have any
     shape.
     """
     metadata_beside: Callable[[Path, Metadata], Metadata] | None = None
@@ -175,7 +174,7 @@ class Format:
     It returns an empty text if the agent can.
     """
     copy_is_context_only: bool = False
-    """If true, a saved copy holds only what is sent: it has no place for compacted history, or for what the user cut.
+    """If true, a saved copy holds only what is sent: neither compacted history nor what the user cut.
     """
     drops_repeated_calls: bool = False
     """If true, the agent silently leaves out a tool call whose id an earlier one has."""
@@ -187,8 +186,7 @@ class Format:
     """This returns the text for the agent's configuration that makes it compact at a wanted threshold."""
     setting_reach: Reach = "size"
     users_setting: Callable[[Folders], UsersSetting | None] | None = None
-    """This reads the threshold that the user has set in the way that `setting` describes, and nothing else in that
-    file.
+    """This reads the threshold that the user has set as `setting` describes, and nothing else in that file.
     """
     long_cache: AgentSetting | None = None
     """This setting makes the agent ask for a one-hour prompt cache.

@@ -22,8 +22,8 @@ from inspector.tokens.doubts import with_sound_usage
 if TYPE_CHECKING:
     from inspector.formats.writing.target import Target
 
-# The name of each format, its module and its agent. They are tried in this order, the looser shapes last,
-# and imported only when their turn comes.
+# This maps each format's name to its module and its agent. The formats are tried in this order, the looser shapes last,
+# and each is imported only when its turn comes.
 _FORMATS = {
     "minicode": ("agents.minicode", "MiniCode"),
     "qwen-code": ("agents.qwen_code", "Qwen Code"),
@@ -52,7 +52,7 @@ UNFORESEEN: tuple[type[Exception], ...] = (
     TypeError,
     ValueError,
 )
-"""A last guard, which the fuzzer takes away. Each of these is a fault in a reader."""
+"""These exceptions mean a bug in a reader. They are turned into a `ReadError`, except while the readers are fuzzed."""
 
 
 def format_named(name: str) -> Format:
@@ -61,13 +61,13 @@ def format_named(name: str) -> Format:
 
 
 def users_settings() -> dict[str, UsersSetting]:
-    """Where the user has told each agent to compact, by the name of its format."""
+    """Return the threshold that the user has configured in each agent, by the name of its format."""
     folders, readers = Folders.of_user(), {name: format_named(name).users_setting for name in NAMES}
     return {name: setting for name, read in readers.items() if read and (setting := read(folders))}
 
 
 def long_cache_to_set(name: str) -> AgentSetting | None:
-    """A format's setting for a cache that lasts an hour, unless the user has it already."""
+    """Return an agent's setting for a one-hour prompt cache, or None if it has none or the user has set it already."""
     known = format_named(name)
     return None if known.remedies and known.remedies.has_long_cache(Folders.of_user()) else known.long_cache
 
@@ -78,20 +78,20 @@ def agent_named(name: str) -> str:
 
 @cache
 def rules_module(name: str) -> ModuleType | None:
-    """The `rules.py` in a format's folder, if it has one. Reading a session never needs it."""
+    """Import and return the `rules.py` in a format's folder, if it has one. Reading a session never needs it."""
     path = f"inspector.formats.{_FORMATS[name][0]}.rules" if name in _FORMATS else ""
     return importlib.import_module(path) if ".agents." in path and find_spec(path) else None
 
 
 @cache
 def targets() -> "dict[str, Target]":
-    """The agents that a session can be continued in, by the name of their format: those with a `create.py`."""
+    """Return the agents that a session can be continued in, by format name. They are those with a `create.py`."""
     paths = {name: f"inspector.formats.{_FORMATS[name][0]}.create" for name in _OF_AGENTS}
     return {name: importlib.import_module(path).TARGET for name, path in paths.items() if find_spec(path)}
 
 
 def preset_files() -> dict[str, Path]:
-    """The policy file of each agent that has one, by the name of its format."""
+    """Return the policy file of each agent that has one, by the name of its format."""
     files = {
         name: Path(__file__).parent.joinpath(*home.split("."), "preset.toml") for name, (home, _) in _FORMATS.items()
     }
@@ -99,7 +99,7 @@ def preset_files() -> dict[str, Path]:
 
 
 def agents_with_folders() -> list[str]:
-    """The agents whose usual folders are searched, as people write their names."""
+    """Return the display names of the agents whose usual folders are searched for sessions."""
     return sorted((agent_named(name) for name in NAMES if format_named(name).files), key=str.lower)
 
 
@@ -130,7 +130,7 @@ def read_session(
 
 
 def sessions_in(path: Path) -> list[Listing]:
-    """The choices in a database; none for a file that is one session."""
+    """List the sessions in a database. Any other file, which holds just one session, gives an empty list."""
     with _naming(path):
         if not path.is_file():
             return []
@@ -154,7 +154,10 @@ def _recognised(source: Source) -> Format:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """Readers raise the cause alone ("it is empty"); this makes it a sentence that names the file."""
+    """Turn any failure to read a file in the block into a `ReadError` whose message names the file.
+
+    Readers raise the cause alone, such as "it is empty".
+    """
     try:
         yield
     except OSError as error:
@@ -165,7 +168,7 @@ def _naming(path: Path) -> Iterator[None]:
     except MemoryError:
         raise ReadError(f"Cannot open {path.name or path}: there is not enough memory for it.") from None
     except UNFORESEEN as error:
-        # Its text may quote the session, so only its type is named.
+        # The exception's message may quote the session, so only its type is named.
         cause = f"it has a shape that Transcript Inspector did not foresee ({type(error).__name__})"
         raise ReadError(f"Cannot open {path.name or path}: {cause}.") from error
 

@@ -63,8 +63,7 @@ def safety_of(preset: str | None) -> Safety:
 
 
 def read_for_clearing(context: Context, progress: Progress = no_progress) -> None:
-    """Fill the caches for every sent row, so that previewing a clear of a few rows is quick enough to follow the mouse.
-    """
+    """Fill the caches for every sent row, so that a preview of clearing a few rows can follow the mouse."""
     for row in context.sent.tolist():
         progress(0)
         clearable(context, [row])

@@ -25,8 +25,7 @@ def how_to_resume(session: Session) -> Resume | None:
 
 
 def sequel_of(address: Address, how: Resume) -> Address | None:
-    """Return the address at which the agent continues this session, if that is another place and can be read just now.
-    """
+    """Return the address at which the agent continues this session, if that is elsewhere and readable just now."""
     try:
         return how.sequel(address)
     except (OSError, InspectorError):

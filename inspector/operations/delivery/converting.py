@@ -147,8 +147,7 @@ def write_conversion(handover: Handover, folder: Path | None, progress: Progress
 def _tried(
     context: Context, request: Conversion, snapshot: Snapshot, summaries: Mapping[int, str], progress: Progress
 ) -> Handover:
-    """Convert the context into a temporary file and read it back, so that the preview has the size it will reopen with.
-    """
+    """Convert the context into a temporary file and read it back, so that the preview's size is the real one."""
     target, losses = targets()[request.to], Losses()
     turns = target.adapted(handed_over(context.draft(context), summaries, losses, progress), losses)
     if not turns:

@@ -124,9 +124,7 @@ class _Copying:
         return self._format.write(replace(draft, masks=context.masks, call_ids=diagnosis.call_ids, failures=failures))
 
     def _naming(self, recall: str, new_paths: dict[str, str]) -> Context:
-        """Return the context with the path of the folder of cut text, and the side files' new paths, put into its
-        texts.
-        """
+        """Return the context with the paths of the folder of cut text and of the new side files in its texts."""
         context = self._context
         notices = naming_the_folder(context, set(self._cut_files), recall).phrases if self._cut_files else ()
         masks = Masks(phrases=(*notices, *new_paths.items()))

@@ -174,8 +174,7 @@ def _new_folder(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def saving_in(folder: Path) -> Iterator[None]:
-    """Create the folder if need be, and turn an `OSError` in the block into a `SaveError` with a message for the user.
-    """
+    """Create the folder if need be, and turn an `OSError` in the block into a `SaveError` for the user."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield

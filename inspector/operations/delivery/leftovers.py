@@ -72,8 +72,7 @@ def remove(chosen: Sequence[Leftover]) -> None:
 
 
 def _names_of_sessions() -> Iterator[str]:
-    """Yield the texts in which the id of an existing session can be found: each file's path, and each id in a database.
-    """
+    """Yield the texts that hold the ids of existing sessions: each file's path, and each id in a database."""
     for candidate in session_files():
         yield str(candidate.path)
         yield from (listing.address.session or "" for listing in sessions_in(candidate.path))

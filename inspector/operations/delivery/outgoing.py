@@ -76,8 +76,7 @@ def with_secrets_masked(context: Context, rows: Sequence[int], losses: Losses, p
 
 
 def cut_by_user(context: Context) -> set[int]:
-    """Return the rows that the user removed, and those that could repeat them: dropped thinking and abandoned branches.
-    """
+    """Return the rows that the user removed, and any that could repeat them: dropped thinking, abandoned branches."""
     cuts = [cut for cut in _users_cuts(context) if cut.intent not in (Intent.GAP, Intent.REPAIR)]
     removed = {row for cut in cuts if cut.action is not Action.CLEAR for row in cut.rows}
     abandoned = (context.states == State.ABANDONED).nonzero()[0].tolist() if cuts else []
@@ -102,8 +101,7 @@ def has_own_summary(context: Context) -> bool:
 
 
 def title_without_cut_text(context: Context, title: str) -> str:
-    """Return the title if it cannot quote what the user cut, or else one made from the first request that is still
-    sent.
+    """Return the title if it cannot quote what the user cut, or else one from the first request still sent.
 
     That each of its words is still sent somewhere is not enough, as it is their order that says something.
     """
@@ -129,8 +127,7 @@ def _cleared_by_user(context: Context) -> list[int]:
 
 
 def _bare_markers(context: Context) -> Iterable[tuple[str, str]]:
-    """Yield each of the user's snip markers that names files or symbols, paired with one that only counts the messages.
-    """
+    """Yield each of the user's markers that names files or symbols, paired with one that only counts messages."""
     for cut in _users_cuts(context):
         if cut.action is Action.SNIP and cut.divider is not None and cut.count:
             bare = for_models.SNIP_MARKER.format(messages=plural(cut.count, "message"))
@@ -139,9 +136,7 @@ def _bare_markers(context: Context) -> Iterable[tuple[str, str]]:
 
 
 def _without_pointers(context: Context, rows: Sequence[int]) -> list[tuple[str, str]]:
-    """Return the replacements that delete each line in these rows that points to the original transcript or to cut
-    text.
-    """
+    """Return the replacements that delete each line in these rows that points to a transcript or to cut text."""
     lines = []
     for row in rows:
         kind = context.kinds.item(row)

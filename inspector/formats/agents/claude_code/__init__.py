@@ -1,4 +1,4 @@
-"""Claude Code's session files."""
+"""This package reads and writes Claude Code's session files. In it, "the CLI" means Claude Code itself."""
 
 import json
 from contextlib import suppress
@@ -79,7 +79,7 @@ def _window(head: Records, tail: Records, model: str) -> int | None:
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting:
-    # It takes another maker's model for a Claude with the small window.
+    # Claude Code treats another maker's model as a Claude with the small window.
     size = max(wanted.window if is_claude(wanted.session.model) else 0, SMALLEST_USUAL_WINDOW)
     line = min(wanted.line, size - RESERVE)
     assumed, variables = window.compacting_at(line)
@@ -98,7 +98,7 @@ def _users_setting(user: Folders) -> UsersSetting | None:
     if not isinstance(size, int) or not window.SMALLEST_WINDOW <= size <= LARGE_CLAUDE_WINDOW:
         return None
     line = size - RESERVE
-    # For a very low line, the setting that we give has this second part.
+    # For a very low threshold, the setting that we recommend also has this percentage.
     with suppress(ValueError):
         if 1 <= (percent := float(string(mapping(settings.get("env")).get(window.PERCENT)))) <= 100:
             line = min(line, round(percent / 100 * (size - window.REPLY_ROOM)))
@@ -106,7 +106,10 @@ def _users_setting(user: Folders) -> UsersSetting | None:
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:
-    """Claude Code reads the folder of a session of its own from anywhere, and deletes it along with the session."""
+    """Return the folder for a copy's cut text, which is inside the copy's own session folder.
+
+    Claude Code reads such a folder from anywhere, and deletes it along with the session.
+    """
     return copy.with_suffix("") / "cut"
 
 

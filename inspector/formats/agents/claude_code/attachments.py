@@ -1,4 +1,7 @@
-"""Context that the CLI injects. Newer files store it as sent; older ones store only the data behind it."""
+"""This module reads Claude Code's attachments, which are the context that it injects into a conversation.
+
+Newer files store an attachment as it was sent, and older ones store only the data behind it.
+"""
 
 from typing import Any
 
@@ -21,11 +24,12 @@ _FIELD_SENT = {
 }
 _TASK_REMINDER_TOKENS = 150
 _HOOKS_WHOSE_OUTPUT_IS_SENT = ("SessionStart", "UserPromptSubmit")
-# These belong to one moment of the conversation. The CLI never sends them again, so they leave with their range.
+# These attachments belong to one moment of the conversation. The CLI never sends them again, so a cut removes them
+# along with the messages around them.
 _PASSING = ("edited_text_file", "queued_command", "file", "directory", "diagnostics")
 _PASSING_ENDINGS = ("_reminder", "_in_ide")
 SETTINGS = ("prompt_snapshot", "session_context", "command_permissions")
-"""Never sent as messages, and never quoting one."""
+"""Attachments of these types are never sent as messages, and never quote one."""
 
 
 def sent_content(attachment: dict[str, Any], rendered: Any) -> Content | None:
@@ -65,11 +69,14 @@ def is_standing(attachment: dict[str, Any]) -> bool:
 
 
 def is_typed_by_user(attachment: dict[str, Any]) -> bool:
-    """A prompt typed while the agent was busy. Hooks and finished tasks use the same queue."""
+    """Return whether an attachment is a prompt that the user typed while the agent was busy.
+
+    Hooks and finished tasks use the same queue, and do not count.
+    """
     is_prompt = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
     return attachment.get("type") == "queued_command" and is_prompt
 
 
 def wording_tokens(attachment: dict[str, Any]) -> int:
-    """The tokens of the text that the CLI puts around the data when it sends it, where that is worth counting."""
+    """Return the tokens of the text that the CLI puts around an attachment's data, where that is worth counting."""
     return _TASK_REMINDER_TOKENS if attachment.get("type") == "task_reminder" else 0

@@ -1,4 +1,7 @@
-"""Write another agent's conversation as a new session: one straight chain, with no model, usage or attachment."""
+"""This module writes another agent's conversation as a new Claude Code session.
+
+The session is one straight chain of records, with no model, usage or attachment.
+"""
 
 import os
 import re
@@ -23,7 +26,7 @@ _LONGEST_SLUG = 200
 
 
 def _slug(project: str) -> str:
-    """The project's folder name, with a dash for each UTF-16 unit that is no ASCII letter or digit."""
+    """Return the project's path with a dash for each UTF-16 unit that is not an ASCII letter or digit."""
     return re.sub("[^A-Za-z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", project)
 
 
@@ -71,7 +74,7 @@ def _result(use: ToolUse) -> Record:
 
 
 def _adapted(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
-    """The API refuses an image in a result that is flagged as a failure."""
+    """Return the turns with no failure flag on any tool result that has an image, which the API would refuse."""
 
     def accepted(use: ToolUse) -> ToolUse:
         refused = use.failed and bool(use.result.images)

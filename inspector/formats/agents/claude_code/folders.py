@@ -1,4 +1,4 @@
-"""Where Claude Code keeps its sessions, their subagents and their oversized outputs."""
+"""This module finds where Claude Code keeps its sessions, their subagents and their oversized outputs."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ def projects_folder(folders: Folders) -> Path:
 
 
 def is_at_home(path: Path) -> bool:
-    """Whether a session's file is in one of Claude Code's own project folders."""
+    """Return whether a session's file is in one of Claude Code's own project folders."""
     return path.parent.parent.resolve() == projects_folder(Folders.of_user()).resolve()
 
 
@@ -34,7 +34,10 @@ def subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
 
 
 def output_folders(path: Path, _: Folders) -> list[Path]:
-    """A subagent's outputs are with those of the session that started it."""
+    """Return the folder of a session's oversized outputs.
+
+    A subagent's are with those of the session that started it.
+    """
     session = next((folder.parent for folder in path.parents[:3] if folder.name == "subagents"), _own_folder(path))
     return [session / "tool-results"]
 
@@ -44,12 +47,12 @@ def _own_folder(path: Path) -> Path:
 
 
 def _subagents_in(session: Path, folders: Folders) -> Iterator[Path]:
-    """A workflow's agents are in a folder for each run, with a journal that is no conversation."""
+    """Yield the subagents' files under a session's folder, without a workflow's journal, which is no conversation."""
     return (path for path in folders.glob(session, "subagents/**/*.jsonl") if path.name != "journal.jsonl")
 
 
 def _older_subagents(folders: Folders, project: Path) -> dict[str, list[Path]]:
-    """Those that version 2.0 stored among the sessions, by the id of the session that started them."""
+    """Return the subagent files that version 2.0 stored among the sessions, by the id of their parent session."""
     found = defaultdict(list)
     for path in folders.glob(project, "agent-*.jsonl"):
         with suppress(OSError):

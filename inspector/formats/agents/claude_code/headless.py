@@ -1,4 +1,4 @@
-"""Claude Code's print mode."""
+"""This module has Claude Code write a summary in its non-interactive print mode, with no tools."""
 
 import os
 from typing import Any
@@ -9,7 +9,10 @@ from inspector.text.for_models import SUMMARISER
 
 
 def _arguments(_: HeadlessSetup) -> list[str]:
-    """`--bare` would not do: it also ignores a subscription's login. A version that lacks a flag refuses to start."""
+    """Return the flags that run Claude Code once, with no tools and no saved session.
+
+    `--bare` would not do, as it also ignores a subscription's login. A version that lacks a flag refuses to start.
+    """
     return [
         *("--print", "--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"),
         *("--no-session-persistence", "--system-prompt", SUMMARISER),
@@ -18,7 +21,7 @@ def _arguments(_: HeadlessSetup) -> list[str]:
 
 
 def _destination(setup: HeadlessSetup, model: str) -> Destination:
-    """Claude Code reports the model that it has applied, with any alias resolved, among its settings."""
+    """Ask Claude Code which model and server it would use. Its settings name the model with any alias resolved."""
     flags = ("--model", model) if model else ()
     events = setup.answers(
         [*_arguments(setup), *flags, "--input-format", "stream-json"],

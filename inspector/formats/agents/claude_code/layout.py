@@ -1,4 +1,4 @@
-"""Put a thread's records in reading order, with each summary after what it replaced."""
+"""This module puts a Claude Code session's records in reading order, with each summary after what it replaced."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
@@ -21,16 +21,16 @@ class ClaudeCompaction(NamedTuple):
 @dataclass
 class ClaudeLayout:
     nodes: list[ClaudeNode] = field(default_factory=list)
-    """The thread and, among it, the abandoned branches."""
+    """These are all the records in reading order: the conversation, with the abandoned branches among it."""
     live: list[ClaudeNode] = field(default_factory=list)
-    """What no compaction has replaced, in the order sent."""
+    """These are the records that no compaction has replaced, in the order sent."""
     compactions: list[ClaudeCompaction] = field(default_factory=list)
     abandoned: set[str] = field(default_factory=set)
     policy_runs: list[PolicyRun] = field(default_factory=list)
     stands_for: dict[str, str] = field(default_factory=dict)
-    """The id of the original that is shown for each record that a run of our policy made the CLI write again."""
+    """This maps the id of each record that the CLI wrote again after a run of our policy to the id of its original."""
     left_behind: set[str] = field(default_factory=set)
-    """The ids of the records in `live` that a run of our policy took out."""
+    """These are the ids of the records in `live` that a run of our policy took out."""
 
 
 def lay_out(
@@ -39,7 +39,7 @@ def lay_out(
     originals: list[ClaudeNode],
     text_of: Callable[[Message], str],
 ) -> ClaudeLayout:
-    """The records in reading order. `originals` are the records that our own earlier edits wrapped."""
+    """Return the session's records in reading order. `originals` are the records that our earlier edits wrapped."""
     layout = ClaudeLayout()
     changed = {node.id: node for node in originals if node.id in written}
     removed: dict[str | None, list[ClaudeNode]] = defaultdict(list)

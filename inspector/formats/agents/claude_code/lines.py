@@ -1,4 +1,7 @@
-"""One line of the file as a small `ClaudeNode`. This runs for every line, so it decodes only what it needs."""
+"""This module parses one line of a Claude Code file into a small `ClaudeNode`.
+
+It runs for every line, so it decodes only what it needs.
+"""
 
 from typing import Any
 
@@ -20,11 +23,11 @@ from inspector.tools.users_words import typed_in_mid_turn
 
 EDIT_NOTES = "transcript-inspector"
 ORIGINAL = "transcript-inspector-original"
-"""Wraps a record that an edit removed or changed. Having no `uuid` of its own, it is never sent."""
+"""A record of this type wraps one that an edit removed or changed. Having no `uuid` of its own, it is never sent."""
 QUEUE_OPERATION = "queue-operation"
 CONVERSATION = frozenset({"user", "assistant", "system", "attachment", "progress"})
 TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
-"""The best first."""
+"""This maps each type of record that holds a title to the title's key, with the preferred type first."""
 REQUEST_SHAPE = "api-request-shape"
 _BOOKKEEPING = frozenset(
     "mode permission-mode agent-name cost-state tools-used call-started atis-latch pr-link "  # noqa: SIM905
@@ -32,7 +35,7 @@ _BOOKKEEPING = frozenset(
     "api-request-route".split()
 )
 _TOOL_TOKENS = 1000
-"""The usual size of the definition that a `tool_reference` loads."""
+"""This is the usual size of the tool definition that a `tool_reference` block loads."""
 _BUILT_BY_A_PLUGIN = "hook"
 _NOTHING = Raw(b"")
 
@@ -86,7 +89,10 @@ class _ClaudeBody(Struct, gc=False):
 
 
 class ClaudeAdditions(Struct, gc=False):
-    """What we add to a record: that it is a divider, or beside an estimate the usage that was reported."""
+    """`ClaudeAdditions` holds the fields that we add to a record in a saved copy.
+
+    They mark a divider, or keep the usage that was reported where we have put an estimate in its place.
+    """
 
     divider: str = ""
     usage: ClaudeUsage | None = None
@@ -119,7 +125,7 @@ class _Record(_ClaudeLink, gc=False, rename="camel"):
 
 
 class ClaudeNode(Struct, gc=False):
-    """A record that is a link in the conversation."""
+    """A `ClaudeNode` is the parsed form of a record that has a `uuid`, and so is a link in the conversation's tree."""
 
     id: str
     parent: str | None
@@ -127,40 +133,40 @@ class ClaudeNode(Struct, gc=False):
     line: int
     sidechain: bool
     place: Place | None = None
-    """None for a record that is never needed again."""
+    """This is where the record is in the file. It is None for a record that is never needed again."""
     subtype: str = ""
     rows: tuple[Message, ...] = ()
-    """Each one's `ref` is the place, and the index of its block."""
+    """Each row's `ref` holds the record's place in the file and the index of the row's content block."""
     response: str = ""
     model: str = ""
     usage: ClaudeUsage | None = None
     miss_reason: str = ""
     ours: ClaudeAdditions | None = None
-    """On a reply, it means that `usage` is our estimate, written for the CLI to read."""
+    """These are our additions to a reply. If there are any, `usage` is our estimate, written for the CLI to read."""
     renamed: bool = False
-    """`response` is an id of ours, as the file gives several responses the same one."""
+    """If true, `response` is an id that we made up, as the file gives several responses the same one."""
     window: int | None = None
-    """What the record tells of the window of `model`: its size, or 0 for the usual one."""
+    """This is the window of `model` if the record reveals it, or 0 if it reveals that the window is the usual one."""
     standing: bool = False
     failed: bool = False
-    """It is no reply, but the error that a request got."""
+    """If true, the record is not a reply but the error that a request got."""
     copy_of: str = ""
-    """The uuid of the original, if the CLI wrote this record again because a plugin's compaction kept it."""
+    """This is the uuid of the original, if the CLI wrote this record again because a plugin's compaction kept it."""
     is_built: bool = False
-    """Whether a plugin built this record, as ours does for a divider or a stub."""
+    """If true, a plugin built this record, as ours does for a divider or a stub."""
     wrapped: bool = False
-    """It is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
+    """If true, the record is inside an `ORIGINAL` record, and `parent` names the record that it followed."""
 
 
 class SideRecord(Struct, gc=False):
-    """A record outside the conversation that matters for reading or saving."""
+    """A `SideRecord` is a record outside the conversation, such as a title, that matters for reading or saving."""
 
     type: str
     place: Place
 
 
 class QueueOperation(Struct, gc=False):
-    """A message entered or left the queue in which it waits while the agent is busy."""
+    """A `QueueOperation` records that a message entered or left the queue in which it waits while the agent is busy."""
 
     name: str
     text: str
@@ -206,7 +212,11 @@ def parse_line(data: bytes, line: int, offset: int) -> ClaudeNode | SideRecord |
 
 
 def _of_another_shape(data: bytes) -> _Record:
-    """A record type from a newer version may use our field names for anything."""
+    """Decode a record that does not fit our schema, or raise `DamagedRecordError`.
+
+    A message is decoded again with its usage repaired. Of any other type only the links are kept, as a newer version
+    may use our field names for anything.
+    """
     try:
         link = records.decode(_LINK, data)
     except msgspec.ValidationError:
@@ -265,7 +275,7 @@ def _row(record: _Record, node: ClaudeNode, block: _ClaudeBlock, ref: tuple[Plac
 
 
 def _ends_with_typed_words(content: Raw) -> bool:
-    """Whether a result carries words typed in mid-turn. Only one that ends with a reminder is looked through."""
+    """Return whether a tool result carries words typed in mid-turn. Only one that ends with a reminder is searched."""
     if b"</system-reminder>" not in bytes(memoryview(content)[-48:]) or b"The user sent " not in bytes(content):
         return False
     return bool(typed_in_mid_turn(block_content(records.parse(bytes(content))).text))
@@ -285,7 +295,7 @@ def _speaker(record: _Record, text: str) -> Kind:
 
 
 def _result_size(content: Raw) -> tuple[int, int, int]:
-    """Its characters, its images, and the tokens of the tools that it loads."""
+    """Return a tool result's size: its characters, its images, and the tokens of the tool definitions that it loads."""
     if bytes(memoryview(content)[:1]) != b"[":
         return len(content), 0, 0
     try:

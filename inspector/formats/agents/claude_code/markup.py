@@ -1,4 +1,4 @@
-"""The tags with which Claude Code sends commands, their output and its own notices as messages from the user."""
+"""This module reads the tags in which Claude Code sends commands, their output and its notices as user messages."""
 
 import re
 
@@ -17,12 +17,15 @@ def is_injected(text: str) -> bool:
 
 
 def is_command(text: str) -> bool:
-    """Whether the CLI carries it out itself. A slash command that prompts the model starts with its message instead."""
+    """Return whether a user message is a command that the CLI carries out itself, without the model.
+
+    A slash command that prompts the model starts with a `<command-message>` tag instead.
+    """
     return text[:80].lstrip().startswith(("<command-name>", "<bash-input>"))
 
 
 def as_typed(text: str) -> str:
-    """What the person typed: `/name args` for a slash command, and `!line` for a shell command."""
+    """Return a message as the person typed it: `/name args` for a slash command, and `!line` for a shell command."""
     text = _ADDED.sub("", without_mid_turn_frame(text)).strip()
     if text.startswith("<command-name>"):
         return " ".join(_WRAPPER.sub(" ", text).split())

@@ -17,7 +17,10 @@ _NOT_IN_TOOL_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 
 
 def _preamble(session: Session) -> Preamble:
-    """A request without tools is made on the side, as for a title, so the first one with tools is taken."""
+    """Return the system prompt and the tool definitions of the first recorded request that has tools.
+
+    A request without tools is one made on the side, as for a title.
+    """
     store = session.store
     assert isinstance(store, Records)
     shapes = (mapping(store.record(note.place).get("shape")) for note in store.request_shapes)

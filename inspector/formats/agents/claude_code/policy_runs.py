@@ -23,14 +23,14 @@ class PolicyRun:
 
     boundary: ClaudeNode
     stands_for: dict[str, str] = field(default_factory=dict)
-    """The id of the original, by the id of each copy or stub."""
+    """This maps the id of each copy or stub to the id of its original."""
     stubs: dict[str, str] = field(default_factory=dict)
-    """The new text of each cleared result, by the id of its original."""
+    """This maps the id of each cleared result's original to its stub."""
     dividers: list["_RunDivider"] = field(default_factory=list)
     opening: list[ClaudeNode] = field(default_factory=list)
-    """The attachments that the CLI put ahead of the whole conversation, as it had none of their kinds yet."""
+    """The CLI put these attachments ahead of the whole conversation, as it had none of their kinds yet."""
     missing: list[ClaudeNode] = field(default_factory=list)
-    """The earlier records that were not written again."""
+    """These earlier records were not written again."""
 
     def add_cuts(self, builder: SessionBuilder) -> None:
         when, adds = self.boundary.line, [node.id for node in self.opening]
@@ -53,7 +53,7 @@ class PolicyRun:
 class _RunDivider:
     node: ClaudeNode
     follows: str
-    """The id of the earlier record that it is shown after."""
+    """The divider is shown after the earlier record with this id."""
     replaced: list[ClaudeNode] = field(default_factory=list)
 
 

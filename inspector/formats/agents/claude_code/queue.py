@@ -1,6 +1,7 @@
-"""Words typed while the agent worked, which older versions keep only in the log of their queue.
+"""This module recovers the words that the user typed while Claude Code worked, from the log of its message queue.
 
-The model read them at the time, but the CLI does not send them again on resuming.
+Older versions keep them nowhere else. The model read them at the time, but the CLI does not send them again on
+resuming.
 """
 
 import re
@@ -12,7 +13,7 @@ from inspector.formats.agents.claude_code.lines import ClaudeNode, QueueOperatio
 from inspector.model.message import Kind, Message
 
 _NOT_FOR_THE_MODEL = re.compile(r'/[\w:-]+\s*\Z|\{"task_id"|<(?:[a-z]+-)+(?:notification|message)\b')
-"""A bare command, or a notice that a task or another agent put in the same queue."""
+"""This matches a bare slash command, or a notice that a task or another agent put in the same queue."""
 
 
 class _Typed(NamedTuple):
@@ -21,7 +22,7 @@ class _Typed(NamedTuple):
 
 
 def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) -> dict[str, list[Message]]:
-    """The rows for what no record of the conversation holds, by the id of the record that each precedes."""
+    """Return rows for the typed messages that only the queue's log holds, by the id of the reply that each precedes."""
     queue = _Queue(text_of)
     for entry in entries:
         if isinstance(entry, QueueOperation):
@@ -32,21 +33,27 @@ def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) 
 
 
 class _Queue:
-    """Follows the queue. Most operations do not name their message, and a queue is lost when the CLI exits."""
+    """`_Queue` replays Claude Code's message queue, to find which typed messages reached the model and when.
+
+    Most operations do not name their message, and a queue is lost when the CLI exits.
+    """
 
     def __init__(self, text_of: Callable[[Message], str]) -> None:
         self._text_of = text_of
         self._seen: set[tuple[str, str, str]] = set()
-        """The operations so far, as some files repeat their lines."""
+        """The operations so far are remembered, as some files repeat their lines."""
         self._waiting: list[_Typed] = []
         self._starts_turn = False
-        """Whether the next request comes out of the queue."""
+        """This is true if the next request comes out of the queue."""
         self._taken: list[_Typed] = []
-        """Handed to the model in mid-turn, which has not replied yet."""
+        """These messages were handed to the model in mid-turn, and it has not replied yet."""
         self.placed: dict[str, list[_Typed]] = {}
-        """What the model has replied to, by the id of that reply."""
+        """This holds the messages that the model has replied to, by the id of that reply."""
         self._newest: list[_Typed] = []
-        """The last list of `placed`, until the turn ends. Newer versions may yet write a record of these messages."""
+        """This is the last list in `placed`, until the turn ends.
+
+        Newer versions may yet write a record of its messages.
+        """
 
     def operate(self, operation: QueueOperation) -> None:
         text = operation.text.strip()
@@ -76,7 +83,10 @@ class _Queue:
             self._taken = []
 
     def _recorded(self, said: str, is_new_turn: bool) -> None:
-        """Forget the messages that a record holds. A request from outside the queue shows that it was lost."""
+        """Stop tracking the queued messages that a record of the conversation holds, so that none is shown twice.
+
+        A new request that did not come from the queue shows that the queue was lost, so it is emptied.
+        """
         lines = f"\n{markup.as_typed(said)}\n"
         held = [typed for typed in (*self._taken, *self._waiting) if f"\n{typed.text}\n" in lines]
         if is_new_turn:

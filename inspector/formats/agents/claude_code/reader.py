@@ -131,7 +131,10 @@ def subagent(session: Session, row: int) -> Address | None:
 
 
 def subagents_inside(session: Session) -> list[str]:
-    """A subagent's own file also begins with a side chain, which is then the session itself."""
+    """Return the root ids of the subagents that are stored in the session's own file.
+
+    A subagent's own file also begins with a side chain, but that is the session itself, and is left out.
+    """
     store, shown = session.store, {message.id for message in session.messages}
     return [root.id for root in store.sidechains if root.id not in shown] if isinstance(store, Records) else []
 
@@ -164,7 +167,7 @@ def _builder(
 
 
 def _error(store: Records, node: ClaudeNode) -> str:
-    """The CLI words some errors itself, and then keeps the provider's words beside its own."""
+    """Return the text of an error record, with the provider's own words added if the CLI has reworded them."""
     text = " ".join(store.content(row).text for row in node.rows)
     details = string(store.of_node(node).get("errorDetails"))
     return text if details in text else f"{text} {details}"
@@ -209,14 +212,21 @@ def _microcompacted(builder: SessionBuilder, layout: ClaudeLayout, store: Record
 
 
 def _reported(node: ClaudeNode, has_notes: bool) -> ClaudeUsage | None:
-    """In a fork of our copy, neither our estimate nor the usage beside it is a report on the rows that are left."""
+    """Return the usage that the provider reported for a reply, or None if it cannot be trusted.
+
+    In a fork of our copy, which lacks our notes, neither our estimate nor the usage beside it describes the rows that
+    are left.
+    """
     if node.ours is None:
         return node.usage
     return node.ours.usage if has_notes else None
 
 
 def _calls(model: str, whole: ClaudeUsage | None) -> list[Call]:
-    """The request that holds the context, and then the others that the reply was paid with, such as an advisor's."""
+    """Return the calls that a reply was billed for: first the one that holds the context, then any others.
+
+    An advisor tool's request is an example of such another call.
+    """
     if whole is None:
         return [Call(model=model, inherited=not model)]  # A converted session's replies name no model.
     # The top level can be a sum over several requests.
@@ -247,7 +257,7 @@ def _call(model: str, usage: ClaudeUsage, whole: ClaudeUsage) -> Call:
 
 
 def _window(layout: ClaudeLayout, builder: SessionBuilder, model: str) -> tuple[int | None, int]:
-    """The newest evidence of this model's window, and the first call that could prove a larger one."""
+    """Return the window that the newest evidence gives this model, and the first call that could prove a larger one."""
     for node in reversed([node for node in layout.nodes if node.window is not None]):
         if node.model == "<synthetic>":
             since = builder.calls_before(node.line)
@@ -259,7 +269,10 @@ def _window(layout: ClaudeLayout, builder: SessionBuilder, model: str) -> tuple[
 
 
 def _set_aside_undone(builder: SessionBuilder, thread: ClaudeThread) -> list[Problem]:
-    """After a compaction that the chain bypasses, usage is too low until a resume sends the whole history again."""
+    """Mark the usage after a compaction that the conversation later bypassed as doubtful, and return a warning.
+
+    That usage is too low until a resume sends the whole history again.
+    """
     undone = []
     for boundary in thread.bypassed():
         first = builder.calls_before(boundary.line)
@@ -276,13 +289,13 @@ def _set_aside_undone(builder: SessionBuilder, thread: ClaudeThread) -> list[Pro
 
 
 def _project(store: Records, layout: ClaudeLayout) -> str:
-    """The folder that the session started in, which is where the CLI looks for it."""
+    """Return the folder that the session started in, which is where the CLI looks for it."""
     folder = next((store.of_node(node).get("cwd") for node in layout.nodes if node.rows), "")
     return folder if isinstance(folder, str) else ""
 
 
 def _other_sessions(store: Records, layout: ClaudeLayout, newest: dict[str, Any]) -> Iterator[Problem]:
-    """In files that were joined, only the last session is on the thread."""
+    """Yield a warning if the file is several sessions joined together, of which only the last is the context."""
     first = layout.nodes[0] if layout.nodes else None
     if first and first.id in layout.abandoned and store.of_node(first).get("sessionId") != newest.get("sessionId"):
         yield several_sessions(None, "only the last is the context, and the others are shown as abandoned")

@@ -1,4 +1,4 @@
-"""Claude Code's settings for leaving out skills and servers, and for keeping old sessions."""
+"""This module gives Claude Code's settings for leaving out skills and servers, and for keeping old sessions."""
 
 import json
 from collections.abc import Sequence
@@ -14,7 +14,10 @@ _USUAL_DAYS, _TEN_YEARS = 30, 3650
 
 
 def _can_turn_off(kind: OverheadKind, name: str, label: str) -> bool:
-    """A denied server's instructions are still sent. The setting for skills is not proved for a plugin's."""
+    """Return whether a setting can remove this skill or MCP server text from the overhead.
+
+    A denied server's instructions are still sent, and the setting for skills is not proved for a plugin's skill.
+    """
     return ":" not in name if kind is OverheadKind.SKILL else label != "mcp instructions delta"
 
 

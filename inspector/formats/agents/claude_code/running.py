@@ -31,17 +31,17 @@ class _ClaudeContext:
         assert isinstance(now.session.store, Records)
         self._now, self._store = now, now.session.store
         self._rows: dict[str, list[int]] = defaultdict(list)
-        """The rows that are sent now, by the id of their record."""
+        """This maps each record's id to those of its rows that are sent now."""
         for row in now.sent:
             self._rows[now.messages[row].id].append(row)
         handles = [str(handle) for handle in listed(request.get("handles"))]
         self._handles = {self._store.stands_for.get(handle, handle): handle for handle in handles}
-        """The handle of each message, by the id of the record that we show for it."""
+        """This maps the id of the record that we show for each message to the message's handle."""
         if self._handles.keys() - {node.id for node in self._store.live}:
             raise FileBehindError("Claude Code holds messages that are not in the session's file.")
         self._held = [node for node in self._store.live if node.id in self._rows or self._is_silent(node)]
         self._carriers = dict(self._hidden_with_carriers())
-        """The id of each hidden record's carrier, by the hidden record's id."""
+        """This maps each hidden record's id to the id of its carrier."""
         self._needed = self._worth_keeping()
 
     def essential(self) -> set[int]:
@@ -88,7 +88,7 @@ class _ClaudeContext:
         return unsent
 
     def _is_silent(self, node: ClaudeNode) -> bool:
-        """Whether the CLI still holds this record, although it has no row."""
+        """Return whether a record has no row and no handle, but is still held by the CLI."""
         return not (node.rows or node.wrapped or node.id in self._store.left_behind or node.id in self._handles)
 
     def _hidden_with_carriers(self) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Load a row's text from its line, and remember what the writer needs."""
+"""This module loads a Claude Code row's text from its line in the file, and keeps what the writer needs."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,18 +15,18 @@ from inspector.model.message import Content, Message
 class Records:
     source: Source
     live: list[ClaudeNode] = field(default_factory=list)
-    """The records since the last compaction, in the order sent, those that we wrapped included."""
+    """These are the records since the last compaction, in the order sent, including those that we wrapped."""
     thread: list[ClaudeNode] = field(default_factory=list)
-    """The same with what the compactions replaced, in reading order."""
+    """These are the records of `live` and those that the compactions replaced, in reading order."""
     unknown: list[SideRecord] = field(default_factory=list)
     request_shapes: list[SideRecord] = field(default_factory=list)
-    """The records that hold a system prompt with its tool definitions."""
+    """These records each hold a system prompt with its tool definitions."""
     sidechains: list[ClaudeNode] = field(default_factory=list)
-    """The first record of each subagent that an old version stored in this file."""
+    """This lists the first record of each subagent that an old version stored in this file."""
 
     stands_for: dict[str, str] = field(default_factory=dict)
     left_behind: set[str] = field(default_factory=set)
-    """These two are as in `ClaudeLayout`."""
+    """`stands_for` and `left_behind` are those of the session's `ClaudeLayout`."""
 
     def record(self, place: Place) -> dict[str, Any]:
         record: dict[str, Any] = self.source.record_at(place)

@@ -17,13 +17,13 @@ from inspector.model.session import Problem
 
 @dataclass
 class Stretch:
-    """The records from the start, or from one compaction boundary, up to the next."""
+    """A `Stretch` is the part of a conversation from its start, or from one compaction boundary, up to the next."""
 
     nodes: list[ClaudeNode]
     boundary: ClaudeNode | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     kept: list[ClaudeNode] = field(default_factory=list)
-    """Earlier records that stay in the context. They are sent directly after the anchor."""
+    """These earlier records stay in the context after the compaction. They are sent directly after the anchor."""
     anchor: str | None = None
 
 
@@ -51,11 +51,15 @@ class ClaudeThread:
         self._boundaries = [node for node in self.nodes if node.subtype == "compact_boundary"]
         self._keepers = {kept.id: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
         self._left_at: dict[str, ClaudeNode] = {}
-        """For a boundary on a side branch, the preserved record from which the conversation went on."""
+        """This maps a boundary on a side branch to the preserved record from which the conversation went on.
+        """
         self._seen: set[str] = set()
 
     def _separate_responses(self) -> None:
-        """Some gateways give every response one id. A request in between, or another input, tells them apart."""
+        """Give distinct ids to different responses that share one, as they do behind some gateways.
+
+        A request in between, or a different input size, shows that they are different.
+        """
         newest: dict[str, tuple[ClaudeNode, int]] = {}
         requests, previous, first = 0, "", None
         for node in list(self.by_id.values()):
@@ -77,9 +81,10 @@ class ClaudeThread:
             self.problems.append(Problem(first.line, message, "repeated_id", first.id))
 
     def _detach_copies(self) -> None:
-        """After a plugin's compaction the kept records are written again, in the order sent, and still name old ones.
+        """Relink the records that the CLI wrote again after a plugin's compaction, so that they refer to no old record.
 
-        A result names its call above the boundary as its parent, and a reply has the id of its original.
+        They are written in the order sent, but a result still names its call above the boundary as its parent, and a
+        reply still has the id of its original.
         """
         boundary, previous = 0, ""
         for node in list(self.by_id.values()):
@@ -93,12 +98,15 @@ class ClaudeThread:
             previous = node.id
 
     def bypassed(self) -> list[ClaudeNode]:
-        """The compactions of this conversation that it then went on without, so that they are not in force."""
+        """Return the compaction boundaries that the conversation later went on without, which are not in force."""
         beside = (boundary for boundary in self._boundaries if boundary.id not in self._seen)
         return [boundary for boundary in beside if str(self._load(boundary).get("logicalParentUuid")) in self._seen]
 
     def stretches(self, last_prompt: dict[str, Any], line: int) -> list[Stretch]:
-        """Oldest first. `last_prompt` is the newest `last-prompt` record, which stands at `line`."""
+        """Return the conversation split at its compactions, oldest stretch first.
+
+        `last_prompt` is the newest `last-prompt` record, and `line` is its line in the file.
+        """
         stretches: list[Stretch] = []
         seen = self._seen
         leaf = self._leaf(last_prompt, line)
@@ -128,7 +136,7 @@ class ClaudeThread:
         return self._index[chain[0].id] if chain[0].subtype == "compact_boundary" else 0
 
     def _before(self, index: int) -> ClaudeNode | None:
-        """The record written last before this position. Progress reports trail behind, so they never count."""
+        """Return the last record before this position that is not a progress report, as those are written late."""
         return next((self.nodes[at] for at in range(index - 1, -1, -1) if self.nodes[at].type != "progress"), None)
 
     def _chain(self, leaf: ClaudeNode, seen: set[str], problems: list[Problem]) -> list[ClaudeNode]:
@@ -154,7 +162,10 @@ class ClaudeThread:
     def _summary_beside(
         self, parent: ClaudeNode, child: ClaudeNode, leaf: ClaudeNode, seen: set[str]
     ) -> ClaudeNode | None:
-        """The conversation can go on from a preserved record. The compaction is then on a side branch, yet in force."""
+        """Return the anchor of a compaction that preserved `parent` and has to be spliced in before `child`, or None.
+
+        The conversation can go on from a preserved record. The compaction is then on a side branch, yet in force.
+        """
         boundary = self._keepers.get(parent.id)
         if boundary is None or boundary.id in seen or boundary.line > leaf.line:
             return None
@@ -165,7 +176,7 @@ class ClaudeThread:
         return anchor
 
     def _with_parallel_calls(self, chain: list[ClaudeNode], seen: set[str]) -> list[ClaudeNode]:
-        """Each response in one piece with its results, including those that hang beside the chain."""
+        """Return the chain with each response in one piece with its results, even those off the chain."""
         on_chain = {node.id for node in chain}
         placed: set[str] = set()
         ordered = []
@@ -199,7 +210,7 @@ class ClaudeThread:
         return [node for _, node in sorted(group.values(), key=itemgetter(0))]
 
     def _hook_output(self, group: list[ClaudeNode], is_free: Callable[[ClaudeNode], bool]) -> list[ClaudeNode]:
-        """What a hook adds to a call or a result is written beside the chain, and sent all the same."""
+        """Return the attachments that hooks added to these calls and results. They are off the chain, yet are sent."""
         found: dict[str, ClaudeNode] = {}
         parents = [node for node in group if node.id in self._attached and any(row.tool_id for row in node.rows)]
         while parents:
@@ -223,7 +234,7 @@ class ClaudeThread:
         return None if logical is None or logical.id in seen else logical
 
     def _kept_by(self, boundary: ClaudeNode) -> tuple[list[ClaudeNode], str]:
-        """The records that a compaction preserves, and the uuid of the one that they are sent after."""
+        """Return the records that a compaction preserves, and the uuid of the record that they are sent after."""
         metadata = mapping(self._load(boundary).get("compactMetadata"))
         listed, segment = (mapping(metadata.get(key)) for key in ("preservedMessages", "preservedSegment"))
         uuids, anchor = listed.get("uuids"), str((listed or segment).get("anchorUuid"))
@@ -249,7 +260,10 @@ class ClaudeThread:
 
 
 def _inputs_differ(one: ClaudeNode, other: ClaudeNode) -> bool:
-    """A line that was written while its response was still streaming may have no usage yet."""
+    """Return whether two records report different input sizes, and so belong to different responses.
+
+    A record that was written while its response was still streaming may have no usage yet, and differs from none.
+    """
     usages = (usage for usage in (one.usage, other.usage) if usage)
     parts = ((usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens) for usage in usages)
     return len({sum(filter(None, each)) for each in parts} - {0}) > 1

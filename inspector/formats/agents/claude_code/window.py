@@ -1,4 +1,4 @@
-"""The window is not stated in the file, but some records give it away."""
+"""This module infers a Claude Code session's window, which its file does not state but some records reveal."""
 
 import re
 from typing import Any
@@ -11,10 +11,13 @@ from inspector.tokens.windows import LARGE_CLAUDE_WINDOW, SMALL_CLAUDE_WINDOW
 RESERVE = 33_000
 """The CLI compacts this far short of the window that it assumes."""
 SMALLEST_WINDOW, REPLY_ROOM = 100_000, 20_000
-"""The CLI ignores a smaller `autoCompactWindow`, and takes `PERCENT` of that window less the room for a reply."""
+"""The CLI ignores an `autoCompactWindow` below `SMALLEST_WINDOW`.
+
+The variable `PERCENT` sets its threshold as a percentage of that window less `REPLY_ROOM`.
+"""
 PERCENT = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 DEFAULT_MODEL = "claude-opus-5-6"
-"""What 2.1.358 resumes a session with when nobody has chosen a model."""
+"""Claude Code 2.1.358 resumes a session with this model when nobody has chosen one."""
 # Without `[1m]`, the newer models are compacted as if their window were this.
 _DEFAULT_SHARE_OF_LARGE = 400_000
 _SIGNATURE = re.compile(rb"Co-Authored-By: Claude (\w+) (\d)(?:\.(\d\d?))? \(1M context\)", re.IGNORECASE)
@@ -22,13 +25,16 @@ _REFUSAL = re.compile(rb"prompt is too long: \d+ tokens (?:>|\\u003e) (\d{5,8}) 
 
 
 def named(attachment: dict[str, Any]) -> tuple[str, int]:
-    """The model of a `model` attachment, which keeps the suffix that replies lack, and its window or 0."""
+    """Return the model that a `model` attachment names, and its window if it has the `[1m]` suffix, or else 0.
+
+    Replies lack that suffix.
+    """
     model = string(mapping(attachment.get("identity")).get("modelId"))
     return model.removesuffix("[1m]"), LARGE_CLAUDE_WINDOW if model.endswith("[1m]") else 0
 
 
 def signed(reply: bytes, model: str) -> int | None:
-    """The large window, if the model signs a commit as that variant of itself."""
+    """Return the large window if a reply signs a commit as the model's "(1M context)" variant, or else None."""
     signatures = _SIGNATURE.findall(reply) if b"(1M context)" in reply else ()
     names = {Claude(name.decode().lower(), (int(major), int(minor or 0))) for name, major, minor in signatures}
     return LARGE_CLAUDE_WINDOW if signatures and claude_of(model) in names else None
@@ -40,14 +46,20 @@ def refused_at(error: bytes) -> int | None:
 
 
 def usual(model: str) -> int | None:
-    """The window that the CLI gives a Claude without `[1m]`, which for 4.6 is less than the model can take."""
+    """Return the window that the CLI gives a Claude model without `[1m]`, or None for any other model.
+
+    For 4.6 that is less than the model can take.
+    """
     if not is_claude(model) or "[1m]" in model:
         return None
     return LARGE_CLAUDE_WINDOW if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
 
 
 def compacts_by(session: Session) -> int | None:
-    """Where the CLI compacts although the window is larger. It takes another maker's model for a small Claude."""
+    """Return the threshold at which the CLI compacts whatever the window, or None if the session has more room.
+
+    The CLI treats another maker's model as a Claude with the small window.
+    """
     model = session.counted_model
     assumed = _DEFAULT_SHARE_OF_LARGE if is_claude_from(model, 4, 7) else SMALL_CLAUDE_WINDOW
     has_more_room = session.window is not None or "[1m]" in model or session.peak_tokens > assumed

@@ -29,7 +29,7 @@ from inspector.text.wording import one_line
 _ENVELOPE = ("cwd", "version", "userType", "entrypoint", "gitBranch")
 _BOUNDARIES = ("compact_boundary", "microcompact_boundary")
 _UNSENT_HOOK_OUTPUT = ("hook_success", "hook_system_message")
-"""Attachments of these types that have no row."""
+"""The CLI does not send an attachment of these types that has no row."""
 _SENT_KEYS = ("message", "attachment", "rendered", "content", "origin", edit_notes.KEY)
 _SCREEN_TEXTS = ("toolUseResult", "planContent")
 _Item = PlannedRecord[ClaudeNode]
@@ -49,7 +49,10 @@ def resume(session: Session) -> Resume | None:
 
 
 def _command(original: Session, identifier: str, path: Path) -> Resume:
-    """By id the CLI only looks in its own project folders, and while it is running only in that of its project."""
+    """Return how to resume a Claude Code session: by its id where the CLI can find that, and otherwise by its path.
+
+    By id the CLI only looks in its own project folders, and while it is running only in that of its project.
+    """
     if not (is_at_home(path) and is_plain_id(identifier)):
         return in_project(original.project, "claude", "--resume", str(path))
     command = in_project(original.project, "claude", "--resume", identifier)
@@ -117,7 +120,7 @@ class _ClaudeWriter:
                 yield item
 
     def _keeps_silent(self, node: ClaudeNode, in_cut: bool) -> bool:
-        """Whether to keep a record that has no row. Hook output and recaps can quote the messages around them."""
+        """Return whether the copy keeps a record that has no row. Hook output and recaps can quote the cut messages."""
         if node.subtype in _BOUNDARIES or node.type in ("user", "assistant"):
             return False
         if node.type not in CONVERSATION:
@@ -146,7 +149,7 @@ class _ClaudeWriter:
         return records.dump(record)
 
     def _edited(self, line: bytes, item: _Item) -> bytes:
-        """The record less its removed blocks, and with stubs for its cleared ones."""
+        """Return a record's line without its removed blocks, and with stubs for its cleared ones."""
         draft, record = self.draft, records.parse(line)
         if "message" not in record:
             # An attachment has no room for a stub, so it becomes the message that the CLI would have made of it.
@@ -164,7 +167,10 @@ class _ClaudeWriter:
         return records.patch(line, {"message": {**record["message"], "content": kept}}, without=["toolUseResult"])
 
     def _with_usage(self, line: bytes, item: _Item) -> bytes:
-        """The CLI trusts the newest usage, and would compact a session that it still took to be full."""
+        """Return a reply's line with our estimate of the edited context as its usage, and the reported usage beside it.
+
+        The CLI trusts the newest usage, and would compact a session that it still took to be full.
+        """
         node = item.node
         if not (node and node.usage and node.response in self.sizes) or node.model == "<synthetic>":
             return line
@@ -178,7 +184,7 @@ class _ClaudeWriter:
         return records.patch(line, {"message": {**record["message"], "usage": usage}, edit_notes.KEY: ours})
 
     def _without_unsound_usage(self, line: bytes, item: _Item) -> bytes:
-        """Usage that was set aside, or that a fork has outdated, must not pass for reported in the copy."""
+        """Return a line marked as having no reported usage, if its usage was set aside or a fork has outdated it."""
         node = item.node
         call = self.calls.get(node.response) if node else None
         if not (node and call) or call.input or not (call.doubted or node.ours):
@@ -190,9 +196,9 @@ class _ClaudeWriter:
 
 
 def _sizes_after_responses(draft: Draft, real: Container[str], also: Container[str]) -> dict[str, int]:
-    """The context up to the end of each response since the first change, as a rewind can make any of them the newest.
+    """Return the size of the context at the end of each response since the first edit, by the response's id.
 
-    The CLI adds its own estimate of whatever follows.
+    A rewind can make any of them the newest. The CLI adds its own estimate of whatever follows.
     """
     changed = next((at for at, row in enumerate(draft.order) if row in draft.changed), len(draft.order))
     outdated = set(draft.order[changed:])
@@ -207,7 +213,10 @@ def _sizes_after_responses(draft: Draft, real: Container[str], also: Container[s
 
 
 def _without_screen_copies(line: bytes) -> bytes:
-    """The record less what only the screen shows, which can quote what was cut. Any unknown structure goes."""
+    """Return a record's line without the fields that only the CLI's screen shows, which can quote what was cut.
+
+    Any unknown field that holds an object or a list is removed too.
+    """
     structured = (
         key for key, value in records.members(line) if value.startswith((b"{", b"[")) and key not in _SENT_KEYS
     )

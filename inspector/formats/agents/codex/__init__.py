@@ -1,4 +1,4 @@
-"""Codex's rollouts."""
+"""This package reads and writes Codex's session files, which Codex calls rollouts."""
 
 import re
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _continues_another(source: Source) -> bool:
-    """A fork or a reverted thread names the file with its earlier messages in its header."""
+    """Return whether a file's header names another file for its earlier messages, as a fork or reverted thread does."""
     return bool(_HISTORY_BASE.search(next(source.blocks(0), b"")))
 
 

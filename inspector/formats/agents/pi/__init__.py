@@ -1,4 +1,4 @@
-"""The sessions of pi, and those that OpenClaw kept in the same form."""
+"""This package reads and writes the sessions of pi, and those that OpenClaw kept in the same form."""
 
 import json
 
@@ -28,7 +28,10 @@ def _recognises(source: Source) -> bool:
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
-    """The reserve is given for one model only, as it could exceed the whole window of another."""
+    """Return the setting that makes pi compact at the wanted threshold, or None if the session's model is unknown.
+
+    It sets a reserve for that one model only, as the reserve could exceed the whole window of another.
+    """
     session = wanted.session
     if not (session.provider and session.model):
         return None
@@ -50,7 +53,10 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
 
 
 def _window_to_reserve_from(wanted: WantedThreshold, listed: int | None) -> int:
-    """Too large a window gives a reserve that makes pi compact after every turn, so any doubt takes the smaller."""
+    """Return the window from which the threshold is subtracted to give pi's reserve.
+
+    Too large a window gives a reserve that makes pi compact after every turn, so in doubt the smaller is taken.
+    """
     if wanted.is_window_stated:
         return min(wanted.window, listed or wanted.window)
     if listed:

@@ -1,4 +1,4 @@
-"""Write another agent's conversation as a new session of version 3."""
+"""This module writes another agent's conversation as a new pi session, in version 3 of pi's format."""
 
 import re
 import secrets

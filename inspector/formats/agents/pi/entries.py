@@ -1,4 +1,4 @@
-"""What the model gets from one of pi's entries, and the same entry with stubs in it."""
+"""This module gives the content that the model gets from one of pi's entries, and puts stubs into an entry."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,9 +9,9 @@ from inspector.model.message import Content, Image
 
 Entry = dict[str, Any]
 IMPORTED = "imported"
-"""The model and provider of a reply that we converted from another agent's session."""
+"""A reply that we converted from another agent's session names this as its model and its provider."""
 
-# What pi puts around a summary when it sends it.
+# pi puts these texts before and after a summary when it sends it.
 _FRAMES = {
     "compaction": (
         "The conversation history before this point was compacted into the following summary:\n\n<summary>\n",
@@ -36,12 +36,13 @@ def blocks_of(body: Entry) -> list[Any]:
 
 
 def entry_content(entry: Entry, block: int | None) -> Content:
-    """What the model gets from one block of an entry, or for None from all of it."""
+    """Return the content that the model gets from one block of an entry, or from the whole entry if `block` is None."""
     body = body_of(entry)
     if entry["type"] in _FRAMES:
         return Content(string(entry.get("summary")).join(_FRAMES[entry["type"]]))
     if entry["type"] == "custom":
-        return Content(string(mapping(entry.get("data")).get("text")))  # It notes a divider that our policy made.
+        # This entry notes a divider that our policy made.
+        return Content(string(mapping(entry.get("data")).get("text")))
     if body.get("role") == "bashExecution":
         return Content(_shell_report(body))
     return blocks_content(blocks_of(body) if block is None else blocks_of(body)[block : block + 1])
@@ -79,7 +80,10 @@ def _shell_report(body: Entry) -> str:
 
 
 def edited(entry: Entry, kept: Mapping[int | None, str | None]) -> Entry:
-    """The entry with only the `kept` blocks, each with its stub if it is cleared. Block None is the whole."""
+    """Return an entry with only the `kept` blocks, each replaced by its stub if it has one.
+
+    The key None stands for the whole entry.
+    """
     body = body_of(entry)
     if entry["type"] in _FRAMES or body.get("role") == "bashExecution":
         envelope = {key: entry.get(key) for key in ("id", "parentId", "timestamp")}
@@ -91,7 +95,7 @@ def edited(entry: Entry, kept: Mapping[int | None, str | None]) -> Entry:
 
 
 def without_details(entry: Entry) -> Entry:
-    """The entry less its details, which are for display and for extensions, and are never sent."""
+    """Return an entry without its `details`, which are for display and for extensions, and are never sent."""
     return _with_body(entry, {key: value for key, value in body_of(entry).items() if key != "details"})
 
 
@@ -110,12 +114,12 @@ def _stubbed(block: Entry, stub: str | None) -> Entry:
 
 
 def custom_message(name: str, text: str) -> Entry:
-    """An entry that, unlike a summary, is sent word for word and can stand anywhere."""
+    """Return a new `custom_message` entry, which, unlike a summary, is sent word for word and can stand anywhere."""
     return {"type": "custom_message", "customType": name, "content": text, "display": True}
 
 
 def system_prompt(messages: Iterable[Entry]) -> str:
-    """The system prompt with the tool definitions. Each system message patches what the earlier ones said."""
+    """Return the system prompt and tool definitions that pi's system messages add up to, each patching those before."""
     texts: list[str] = []
     sections: dict[str, Any] = {}
     definitions: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Where pi keeps its sessions, and where OpenClaw keeps those in pi's form."""
+"""This module finds where pi keeps its sessions, and where OpenClaw keeps those in pi's form."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ _EARLIER_NAMES = (".clawdbot", ".moltbot")
 
 
 def files(folders: Folders) -> Iterator[Path]:
-    """Sessions stay where they were made, so every folder that could have been chosen is looked into."""
+    """Yield the session files of pi and OpenClaw.
+
+    Sessions stay where they were made, so every folder that a setting could have chosen is searched.
+    """
     chosen = (_configured(folders, project) for project in (None, *folders.projects))
     for sessions in dict.fromkeys((home_of(folders) / "sessions", _by_variable(folders), *chosen)):
         if sessions:
@@ -26,13 +29,13 @@ def files(folders: Folders) -> Iterator[Path]:
 
 
 def folder_for(project: str, folders: Folders) -> Path:
-    """Where pi keeps the sessions that are started in this folder."""
+    """Return the folder in which pi keeps the sessions that are started in this project."""
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
     return _by_variable(folders) or _configured(folders, Path(project)) or home_of(folders) / "sessions" / f"--{name}--"
 
 
 def openclaw_folders(folders: Folders) -> Iterator[Path]:
-    """A profile has a folder of its own, and so had each of OpenClaw's earlier names."""
+    """Yield the folders in which OpenClaw may keep its state, including one for each profile and each earlier name."""
     if chosen := folders.variable("OPENCLAW_STATE_DIR"):
         yield chosen
         return
@@ -50,7 +53,10 @@ def _by_variable(folders: Folders) -> Path | None:
 
 
 def _configured(folders: Folders, project: Path | None) -> Path | None:
-    """The setting `sessionDir`. A project's own comes first, and a relative one is inside the project."""
+    """Return the folder in pi's `sessionDir` setting, if any.
+
+    A project's own setting comes first, and a relative path is inside the project.
+    """
     places = [*([project / ".pi"] if project else []), home_of(folders)]
     given = (string(folders.settings(place / "settings.json").get("sessionDir")) for place in places)
     return folders.in_project(next(filter(None, given), ""), project)

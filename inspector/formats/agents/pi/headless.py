@@ -1,4 +1,4 @@
-"""pi's print mode."""
+"""This module has pi write a summary in its non-interactive print mode, with no tools."""
 
 import os
 import re
@@ -30,7 +30,10 @@ def _arguments(_: HeadlessSetup) -> list[str]:
 
 
 def _require_switches(setup: HeadlessSetup) -> None:
-    """An old version passes over a switch that it does not know, and other programs have this name too."""
+    """Raise `ValueError` unless the program's help lists every switch that we need to run it without tools.
+
+    An old version of pi ignores a switch that it does not know, and other programs are named `pi` too.
+    """
     known = setup.output_of(*_SWITCHES, "--help")
     if not all(switch in known for switch in _SWITCHES):
         raise ValueError("a switch is missing")

@@ -1,4 +1,4 @@
-"""Put the entries in reading order, with each summary after what it replaced."""
+"""This module puts a pi session's entries in reading order, with each summary after what it replaced."""
 
 from collections import defaultdict
 from collections.abc import Container
@@ -17,19 +17,25 @@ BOUNDARIES = ("compaction", "reset")
 
 
 class PiThread(NamedTuple):
-    """The conversation in the order that it happened."""
+    """A `PiThread` holds the entries of a pi conversation in the order that they happened."""
 
     nodes: list[PiNode]
     settled: int = 0
-    """How many of them we wrote. These are in reading order already, and our notes say what became of them."""
+    """This counts the leading nodes that we wrote in a copy.
+
+    They are in reading order, and our notes give their states.
+    """
 
     def unsettled(self, types: Container[str]) -> list[tuple[int, PiNode]]:
-        """The entries of these types that pi added after ours, each with its position."""
+        """Return the entries of these types that pi added after ours, each with its position."""
         return [(at, node) for at, node in enumerate(self.nodes) if at >= self.settled and node.type in types]
 
 
 def thread_through(tree: Tree, notes: PiNode, stored: Any) -> PiThread:
-    """What an edit removed hangs beside the path, as abandoned branches do, so our notes list those."""
+    """Return the conversation of a saved copy as it was before our edits, followed by what pi has added since.
+
+    What an edit removed is off the path, just as abandoned branches are, so our notes list the real branches.
+    """
     branches = set(map(str, listed(mapping(stored).get("branches"))))
     later = tree.path[tree.path.index(notes) :]
     others = branches | {node.id for node in later}
@@ -54,7 +60,8 @@ def lay_out(store: Entries, thread: PiThread) -> list[PiNode]:
 def _boundaries_by_first_kept(store: Entries, thread: PiThread) -> dict[int, list[PiNode]]:
     position = {node.id: at for at, node in enumerate(thread.nodes)}
     ahead: dict[int, list[PiNode]] = defaultdict(list)
-    # Only the newest decides the context, so an older one cannot be said to have taken what that keeps.
+    # Only the newest compaction decides the context, so an older one cannot be said to have taken what the newest
+    # keeps.
     kept_from = len(thread.nodes)
     for at in range(len(thread.nodes) - 1, thread.settled - 1, -1):
         if (node := thread.nodes[at]).type in BOUNDARIES:

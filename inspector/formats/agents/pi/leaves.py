@@ -1,4 +1,7 @@
-"""OpenClaw's additions to the tree: a `leaf` entry moves its end, and a side entry is written without becoming it."""
+"""This module follows OpenClaw's two additions to pi's tree of entries.
+
+A `leaf` entry moves the end of the conversation, and a side entry is appended without becoming that end.
+"""
 
 from msgspec.structs import replace
 
@@ -6,14 +9,14 @@ from inspector.formats.agents.pi.lines import PiNode
 
 
 def follow_leaves(entries: list[PiNode]) -> tuple[list[PiNode], str | None]:
-    """The entries less the `leaf` ones, each with the parent that it really continues, and the id of the path's end."""
+    """Return the entries without the `leaf` ones, each linked to its real parent, and the id of the path's end."""
     kept: list[PiNode] = []
     stands_for: dict[str | None, str | None] = {None: None}
     since_reset: set[str | None] = set()
     leaf = newest = None
     for node in entries:
         if node.type == "leaf":
-            # One that points back past a reset is ignored, as is one that points at nothing.
+            # A `leaf` entry that points back past a reset is ignored, as is one that points at nothing.
             if node.target in stands_for and (not since_reset or stands_for[node.target] in since_reset):
                 leaf = stands_for[node.target]
                 newest = node.append_to or node.target

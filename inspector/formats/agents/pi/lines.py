@@ -1,4 +1,7 @@
-"""One line of the file as a small `PiNode`. This runs for every line, so it decodes only what it needs."""
+"""This module parses one line of a pi file into a small `PiNode`.
+
+It runs for every line, so it decodes only what it needs.
+"""
 
 from typing import NamedTuple
 
@@ -15,9 +18,9 @@ from inspector.formats.reading.usage import Count, with_usable_usage
 from inspector.model.message import Kind, Message
 
 EDIT_NOTES = "transcript-inspector"
-"""The `customType` of the entry that ends what we wrote."""
+"""This is the `customType` of the entry that holds our notes, at the end of what we wrote in a copy."""
 POLICY_RUN = "transcript-inspector.policy"
-"""The `customType` of the entry that describes one run of our policy inside pi."""
+"""This is the `customType` of the entry that describes one run of our policy inside pi."""
 DIVIDERS = {Kind.SNIP_MARKER: "transcript-inspector.snip", Kind.SUMMARY: "transcript-inspector.summary"}
 _DIVIDER_KINDS = {name: kind for kind, name in DIVIDERS.items()}
 _OPENCLAW_BOOKKEEPING = ("delivery-mirror", "gateway-injected")
@@ -27,9 +30,9 @@ _NOTHING = Raw(b"")
 class PiRef(NamedTuple):
     place: Place
     block: int | None
-    """None for a row that is its whole entry."""
+    """This is the index of the row's content block, or None for a row that is its whole entry."""
     original: bool
-    """It is in the entry as it was before our edit, which the line holds too."""
+    """If true, the row is in the entry as it was before our edit, which the same line holds too."""
 
 
 class PiUsage(Struct, gc=False, rename="camel"):
@@ -98,22 +101,22 @@ class _PiEntry(_PiLink, gc=False, rename="camel"):
 class PiNode(Struct, gc=False):
     type: str
     id: str
-    """Empty in version 1, and for a record that is no entry of the tree."""
+    """The id is empty in version 1 of the format, and for a record that is not an entry of the tree."""
     parent: str | None
     place: Place
     name: str = ""
-    """A message's role, or a custom entry's type."""
+    """This is a message's role, or a custom entry's type."""
     rows: tuple[Message, ...] = ()
     model: str = ""
     usage: PiUsage | None = None
     from_openclaw: bool = False
     failed: bool = False
-    """It is a reply that ended in an error."""
+    """If true, the entry is a reply that ended in an error."""
     original_rows: tuple[Message, ...] | None = None
-    """Where we changed the entry, the rows that it had before."""
+    """If we changed the entry, these are the rows that it had before."""
     target: str | None = None
     append_to: str | None = None
-    """For a `leaf` entry: the new end of the path, and the entry that the next one will name as its parent."""
+    """In a `leaf` entry, `target` is the new end of the path, and `append_to` is the parent that the next will name."""
     is_side: bool = False
 
 
@@ -142,7 +145,11 @@ def parse_line(data: bytes, line: int, offset: int) -> PiNode:
 
 
 def _of_another_shape(data: bytes) -> _PiEntry:
-    """An entry type from a newer version may use our field names for anything."""
+    """Decode an entry that does not fit our schema, or raise `DamagedRecordError`.
+
+    A message is decoded again with its usage repaired. Of any other type only the links are kept, as a newer version
+    may use our field names for anything.
+    """
     try:
         link = records.decode(_LINK, data)
     except msgspec.ValidationError:

@@ -1,4 +1,4 @@
-"""What a file's first and last records tell the session browser."""
+"""This module finds a pi session's title, project, model and size in its first and last records, for a listing."""
 
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats import edit_notes
@@ -30,7 +30,7 @@ def read_metadata(head: Records, tail: Records) -> Metadata:
 
 
 def _model(entry: Record) -> tuple[str, str]:
-    """The provider and the model that a change of model or a reply names."""
+    """Return the provider and the model that an entry names, if it is a change of model or a reply."""
     if model := string(entry.get("modelId")):
         return string(entry.get("provider")), model
     return string(_reply(entry).get("provider")), string(_reply(entry).get("model"))

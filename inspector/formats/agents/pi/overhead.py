@@ -13,11 +13,11 @@ _ELEMENTS = {
     "project_context": (OverheadKind.MEMORY, "</project_instructions>", r'<project_instructions path="([^"\n]*)">'),
     "skills": (OverheadKind.SKILL, "</skill>", r"<skill>\s*<name>([^<]*)</name>"),
 }
-"""For each section that lists things: their kind, the tag that ends one, and the start that names it."""
+"""This maps each listing section of the prompt to its items' kind, their closing tag, and a pattern for their names."""
 
 
 def overhead_names(first_system_message: Entry) -> OverheadNames:
-    """The message is empty for a file that has none."""
+    """Return the means to name the parts of a pi session's overhead, from its first system message ({} if none)."""
     return OverheadNames(
         lambda _: Preamble(list(_texts(first_system_message)), is_whole=bool(first_system_message.get("toolsAdded"))),
         skills_used=skills_read,

@@ -1,4 +1,4 @@
-"""The notes that our policy leaves in a running pi session, from which its `context_edit` entries read as our cuts.
+"""This module reads the notes that our policy leaves in a pi session, which mark its `context_edit` entries as ours.
 
 One run appends its `context_edit` entries, then a `custom` entry with `RunNotes`, then a `custom` entry with a
 `NotedDivider` for each new marker or summary. pi ignores the `custom` entries.
@@ -17,15 +17,15 @@ from inspector.formats.reading.builder import DIVIDER_ACTIONS, SessionBuilder
 from inspector.model.session import Action, Author
 
 NotedRow = tuple[str, int]
-"""An entry's id, and which of that entry's rows is meant."""
+"""A `NotedRow` identifies a row by its entry's id and its position among that entry's rows."""
 
 
 class RunNotes(msgspec.Struct):
     version: int
     edits: int
-    """How many of the entries directly before this one are the run's `context_edit` entries."""
+    """This many of the entries directly before the notes are the run's `context_edit` entries."""
     cleared: list[tuple[NotedRow, str]]
-    """Each cleared row with its stub."""
+    """This pairs each cleared row with its stub."""
     dropped: list[NotedRow]
 
 
@@ -33,7 +33,7 @@ class NotedDivider(msgspec.Struct):
     version: int
     text: str
     follows: str
-    """The id of the entry that it is shown after."""
+    """The divider is shown after the entry with this id."""
     replaced: list[NotedRow]
 
 

@@ -77,7 +77,7 @@ def _session(store: Entries, thread: PiThread) -> Session:
 
 
 def _builder(store: Entries, thread: PiThread) -> SessionBuilder:
-    """Its clock is the position on the thread."""
+    """Return a `SessionBuilder` filled with the rows, calls and failures, each timed by its position on the thread."""
     builder, positions = SessionBuilder(), {node.id: at for at, node in enumerate(thread.nodes)}
     for node in store.order:
         builder.add_record(node.id, node.rows, abandoned=node.id in store.branches)
@@ -116,7 +116,7 @@ def _add_context_edits(builder: SessionBuilder, store: Entries, thread: PiThread
 def _replaced(
     messages: list[Message], store: Entries, rows: tuple[int, ...], target: PiNode, replacement: Any
 ) -> tuple[dict[int, str], list[int]]:
-    """The rows whose text changed, with the new text, and the rows that are gone."""
+    """Return the effect of a `context_edit` on an entry's rows: the new text of those changed, and the rows removed."""
     if replacement is None:
         return {}, list(rows)
     fixed = target.type not in ("message", "custom_message") or target.name == "bashExecution"
@@ -155,7 +155,7 @@ def _call(node: PiNode) -> Call:
 
 
 def _model(store: Entries, thread: PiThread) -> tuple[str, str]:
-    """The model that the next call would go to, and its provider."""
+    """Return the model that the next call would go to, and its provider."""
     node = next((node for node in reversed(thread.nodes) if node.type == "model_change" or _is_reply(node)), None)
     entry = store.of_node(node)
     if node and node.rows:

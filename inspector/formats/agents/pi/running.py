@@ -32,9 +32,9 @@ class _Hosted(NamedTuple):
     rows: list[int]
     host: str | None
     comes_first: bool
-    """Whether the dividers go before the host's own content."""
+    """If true, the dividers go before the host's own content."""
     unsent: list[int]
-    """The rows around the dividers that are not sent."""
+    """These rows around the dividers are not sent."""
 
 
 class _PiContext:
@@ -56,7 +56,7 @@ class _PiContext:
         order = [node for node in self._store.order if node.id in on_path]
         summary = max((at for at, node in enumerate(order) if node.type == "compaction"), default=-1)
         self._roles = {node.id: role for node in order[summary + 1 :] if (role := _editable_role(on_path[node.id]))}
-        """The role of each message that a `context_edit` can change, by its id."""
+        """This maps the id of each message that a `context_edit` can change to its role."""
         self._noted_dividers = {node.id for node in self._path if is_noted_divider(node)}
 
     def essential(self) -> set[int]:
@@ -146,7 +146,7 @@ class _PiContext:
         return before if are_markers and self._roles.get(before) == "toolResult" else None, False
 
     def _holds_skill(self, row: int) -> bool:
-        """Whether a row is a skill's body, which pi puts in a request or has the model read."""
+        """Return whether a row is a skill's body, which pi puts in a request, or a tool call that reads one."""
         now, message = self._now, self._now.messages[row]
         if message.kind is Kind.TOOL_CALL and tools.purpose(message.tool) is tools.Purpose.READ:
             return any(path.endswith("SKILL.md") for path in tools.files_named(now.content(row).text))

@@ -1,4 +1,4 @@
-"""Load a row's text from its line, and remember what the writer needs."""
+"""This module loads a pi row's text from its line in the file, and keeps what the writer needs."""
 
 from dataclasses import dataclass, field
 
@@ -16,9 +16,9 @@ class Entries:
     source: Source
     tree: Tree
     order: list[PiNode] = field(default_factory=list)
-    """The whole tree in reading order."""
+    """This lists all the entries of the tree in reading order."""
     branches: set[str] = field(default_factory=set)
-    """The ids of the entries on abandoned branches."""
+    """These are the ids of the entries on abandoned branches."""
     from_openclaw: bool = False
     _last_read: tuple[Place, bool, Entry] | None = None
 
@@ -30,7 +30,7 @@ class Entries:
         return entry[edit_notes.KEY]["original"] if ref.original else entry
 
     def line(self, node: PiNode) -> bytes:
-        """The entry that the node's rows are from."""
+        """Return the JSON of the entry that a node's rows come from. If we changed it, that may be its original."""
         data = self.source.line_at(node.place)
         if node.original_rows is None:
             return data

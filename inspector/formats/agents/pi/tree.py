@@ -1,4 +1,4 @@
-"""The file's entries as a tree, whatever its version, and the path that pi follows through it."""
+"""This module links a pi file's entries into a tree, whatever its version, and finds the path that pi follows."""
 
 from msgspec.structs import replace
 
@@ -27,7 +27,7 @@ class Tree:
         if self.has_leaves:
             entries, leaf = follow_leaves(entries)
         self.unlinked = [node for node in entries if not node.id]
-        """The records that have no place in the tree."""
+        """These records have no id, and so no place in the tree."""
         # Where an id repeats, the later line wins and the earlier keeps its place.
         self.by_id = {node.id: node for node in entries if node.id}
         self.nodes = list(self.by_id.values())
@@ -54,7 +54,7 @@ class Tree:
 
 
 def flat_id(number: int) -> str:
-    """Version 1 has no ids, and refers to entries by their number."""
+    """Return an id for the entry with this number in a file of version 1, which has no ids of its own."""
     return f"{number:08x}"
 
 
@@ -66,7 +66,7 @@ def _linked(node: PiNode, number: int) -> PiNode:
 
 
 def _each_once(nodes: list[PiNode]) -> list[PiNode]:
-    """Every entry has its time to the millisecond, so equal lines are one entry."""
+    """Return the nodes without repeated lines. Entries are timed to the millisecond, so equal lines are one entry."""
     first: dict[tuple[int, int, str], PiNode] = {}
     for node in nodes:
         first.setdefault((node.place.length, node.place.checksum, node.id), node)

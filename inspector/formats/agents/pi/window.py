@@ -30,7 +30,7 @@ def _users_window(provider: str, model: str) -> int | None:
 
 
 def usual_window(provider: str, model: str) -> int | None:
-    """The most input that the model takes in pi, or None if that is just the model's own window."""
+    """Return the most input that a model takes in pi, or None if that is just the model's own window."""
     listed = listed_window(provider, model)
     if has_input_limit(model) and listed in (None, _GPT_WITH_ROOM_FOR_A_REPLY):
         return GPT_INPUT_LIMIT

@@ -69,7 +69,7 @@ class _PiWriter:
         draft = self.draft
         yield self._header()
         if draft.keep_removed:
-            # pi takes the last line for the leaf, so these must not be last.
+            # pi takes the last line for the leaf, so these unlinked records must not be last.
             yield from (self.store.source.line_at(node.place) for node in self.store.tree.unlinked if not node.rows)
         leaf = None
         for item, parent, on_path in self._linked():
@@ -112,7 +112,7 @@ class _PiWriter:
         return item.id not in self.store.branches and (node.type in _SETTINGS or node.name == "system")
 
     def _linked(self) -> Iterator[tuple[_Item, str | None, bool]]:
-        """Each item with its new parent, and whether it is on the path."""
+        """Yield each item to write, with its new parent and whether it is on the path that pi will send."""
         written = {item.id for item in self.items}
         # What stands before pi's own summary is not sent, so it can stay where extensions look for it.
         summarised = bool(self.first and self.first.node and self._is_compaction(self.first.node))
@@ -150,16 +150,16 @@ class _PiWriter:
             line = records.patch(line, {"message": {**records.parse(line)["message"], "role": "custom"}})
         is_compaction = self._is_compaction(node) and item.id not in self.store.branches
         if is_compaction:
-            # It now stands ahead of what it kept. Naming itself, it keeps nothing that is before it.
+            # The compaction now stands ahead of what it kept. By naming itself, it keeps nothing that is before it.
             line = records.patch(line, {"firstKeptEntryId": item.id}, without=["firstKeptEntryIndex"])
         if self._is_sent(item) and any(self.draft.states[row] is not State.LIVE for row in item.rows):
             line = self._edited(line, item)
         elif is_compaction and self._is_sent(item) and item is not self.first:
-            # pi would send its own kind of summary first, ahead of the older messages that were brought back.
+            # pi would send a `compaction` entry first, ahead of the older messages that were brought back.
             summary = custom_message(DIVIDERS[Kind.SUMMARY], self.draft.original(item.rows[0]).text)
             line = self._in_place_of(line, {**summary, **link, "timestamp": records.parse(line).get("timestamp")})
         elif not self.draft.keep_removed and node.rows and node.name not in DIVIDERS.values():
-            # An edit's diff, for one, quotes lines of the file that no kept row shows.
+            # Details are dropped, as an edit's diff, for one, quotes lines of the file that no kept row shows.
             line = records.dump(without_details(records.parse(line)))
         line = self._with_sound_usage(line, self.doubted[item.id]) if item.id in self.doubted else line
         return self._with_usage(line, item) if item is self.last_reply else line
@@ -184,13 +184,16 @@ class _PiWriter:
         return records.patch(changed, {edit_notes.KEY: ours}) if self.draft.keep_removed else changed
 
     def _is_compaction(self, node: PiNode) -> bool:
-        """Whether it is pi's own summary, or was before we changed it."""
+        """Return whether an entry is pi's own summary, or was before we changed it."""
         if node.original_rows and node.rows[0].kind is Kind.SUMMARY:
             return self.store.entry(node.rows[0].ref).get("type") == "compaction"
         return node.type == "compaction"
 
     def _with_sound_usage(self, line: bytes, call: Call) -> bytes:
-        """pi takes parts that exceed the window for an overflow, and compacts."""
+        """Return a reply's line with its doubtful usage replaced by the corrected size of the call.
+
+        Otherwise pi would take usage that exceeds the window for an overflow, and compact.
+        """
         message = records.parse(line)["message"]
         size = call.input or 0
         read = min(call.cache_read, size)
@@ -198,9 +201,10 @@ class _PiWriter:
         return records.patch(line, {"message": {**message, "usage": {**mapping(message.get("usage")), **parts}}})
 
     def _with_usage(self, line: bytes, item: _Item) -> bytes:
-        """pi trusts the newest total, and would compact a session that it still took to be full.
+        """Return the newest reply's line with `totalTokens` set to the size of the edited context up to that reply.
 
-        The parts that it adds up for the cost stay as they were reported.
+        pi trusts the newest total, and would compact a session that it still took to be full. The parts that it adds up
+        for the cost stay as they were reported.
         """
         draft, message = self.draft, records.parse(line)["message"]
         end = draft.sent.index(max(filter(draft.is_sent, item.rows))) + 1
@@ -210,7 +214,7 @@ class _PiWriter:
 
 
 def _is_silent(item: _Item) -> bool:
-    """Whether it adds nothing to the context and changes nothing in it."""
+    """Return whether an item adds nothing to the context and changes nothing in it."""
     node = item.node
     if node is None or node.rows or node.type in (*BOUNDARIES, "context_edit"):
         return False
