@@ -1,1 +1,1 @@
-"""All of a user's sessions: where the tokens go, which threshold suits them, and what was said in them."""
+"""This package works on all of a user's sessions at once: their spending, the advice on thresholds, and search."""

@@ -1,4 +1,4 @@
-"""The advice for one setting of one agent, and how it is put into words. `thresholds.advise` makes it."""
+"""This module defines the advice on where an agent should compact, and words it. `thresholds.advise` makes it."""
 
 from typing import Literal, NamedTuple
 
@@ -16,41 +16,51 @@ _SOURCES = {"setting": "by your setting", "default": "by default", "recorded": "
 
 
 class Span(NamedTuple):
+    """A `Span` is an estimate: its expected value, and the low and high ends of its range."""
+
     expected: float
     low: float
     high: float
 
 
 class CandidateThreshold(NamedTuple):
-    """All the counted sessions under one threshold."""
+    """A `CandidateThreshold` is one threshold, with the figures of all the counted sessions replayed under it."""
 
     tokens: int
     cost: Span
-    """In US dollars, or in tokens sent unless `Advice.priced`. Its range is that of the assumptions."""
+    """`cost` is in US dollars, or in tokens sent if the advice is not priced.
+
+    Its range is that of the replay's assumptions.
+    """
     loss: Span
-    """The share of what the agent needed later that would be gone."""
+    """`loss` is the share of the things that the agent needed later which a compaction would have removed."""
     compactions: Span
     saving: Span
-    """The share of the present cost. Its range also allows for other sessions being unlike these."""
+    """`saving` is the share of the present cost that would be saved.
+
+    Its range also allows for future sessions being unlike the counted ones.
+    """
     trials: tuple[Trial, ...]
-    """There is one for each of `Advice.sessions`, with the curve to draw and the line to open it at."""
+    """`trials` has each session's own result under this threshold, in the order of `Advice.sessions`."""
     setting: AgentSetting | None = None
     ruled_out: str = ""
-    """Why it cannot be advised whatever it saves, as a sentence."""
+    """`ruled_out` says why this threshold cannot be advised, whatever it saves. It is empty if it can be."""
 
 
 class SetAside(NamedTuple):
+    """A `SetAside` is a session that the advice does not count, with the reason."""
+
     session: ReplayedSession
     reason: str
 
 
 class SettingPeriod(NamedTuple):
-    """What was recorded in the sessions on one side of a change of the setting."""
+    """A `SettingPeriod` adds up the recorded sessions from before, or from after, the user changed the threshold."""
 
     sessions: int
     calls: int
     cost: float
-    """In the unit of `CandidateThreshold.cost`."""
+    """`cost` has the same unit as `CandidateThreshold.cost`."""
     compactions: int
 
 
@@ -60,25 +70,36 @@ class SettingChange(NamedTuple):
 
 
 class Advice(NamedTuple):
+    """An `Advice` says which threshold to give one setting of one agent, and holds the evidence for that."""
+
     agent: str
     windows: tuple[int, ...]
-    """All that the setting affects, in rising order. The thresholds are those of the largest."""
+    """`windows` lists the sizes of the context windows that the setting affects, in rising order.
+
+    The candidate thresholds are those of the largest window.
+    """
     sessions: tuple[ReplayedSession, ...]
-    """Those that are counted, in the order given."""
+    """`sessions` are the sessions that count as evidence, in the order in which they were given."""
     set_aside: tuple[SetAside, ...] = ()
     candidates: tuple[CandidateThreshold, ...] = ()
-    """They are in rising order. There are none if no session is counted."""
+    """`candidates` are the thresholds that were tried, in rising order. There are none if no session counts."""
     present: CandidateThreshold | None = None
-    """As the user compacts now, by hand too. Its tokens are the highest line that any model has."""
+    """`present` has the figures for the way the user compacts now, including by hand.
+
+    If the threshold depends on the model, `present.tokens` is the highest.
+    """
     source: LineSource = "default"
-    """Where the present threshold comes from."""
+    """`source` says where the present threshold comes from, such as the user's setting or the agent's default."""
     recommended: CandidateThreshold | None = None
-    """None means to stay. With too few sessions it is only the best for those, and `verdict` is not `change`."""
+    """`recommended` is the best threshold, or None if the user should keep the present one.
+
+    With too few sessions it is only the best for those sessions, and `verdict` is not `change`.
+    """
     thin: bool = True
-    """There are too few sessions, or leaving one out moves the advice by more than a step."""
+    """`thin` is True if there are too few sessions, or if leaving one out moves the advice by more than a step."""
     priced: bool = True
     change: SettingChange | None = None
-    """Before and after, if the sessions show that the user's setting is new."""
+    """`change` compares the sessions before and after the user's setting, if they show that the setting is new."""
 
     @property
     def window(self) -> int:
@@ -104,7 +125,7 @@ class Advice(NamedTuple):
 
     @property
     def _present_lines(self) -> list[str]:
-        """The lowest and the highest line that `source` gives the sessions' models, or one if they are alike."""
+        """Return the lowest and highest present thresholds from `source` as text, or just one if they are equal."""
         lines = sorted(
             each.trials.present for each in self.sessions if each.trials and each.trials.source == self.source
         )
@@ -112,7 +133,7 @@ class Advice(NamedTuple):
 
     @property
     def reason(self) -> str:
-        """The sentences that go under the headline."""
+        """Return the sentences under the headline: the advice's effect, the present threshold and the evidence."""
         outcome = self.effect_of(self.recommended) if self.recommended else ""
         if self.verdict == "no_gain":
             outcome = f"No other safe threshold saves clearly more than it loses.{self._passed_over}"
@@ -122,7 +143,7 @@ class Advice(NamedTuple):
 
     @property
     def _passed_over(self) -> str:
-        """A further sentence on the highest threshold that would have paid if it were not ruled out."""
+        """Return a sentence on the highest threshold that would be worth using but is ruled out, or an empty text."""
         assert self.present
         for each in reversed(self.candidates):
             further_loss = each.loss.expected - self.present.loss.expected
@@ -132,7 +153,7 @@ class Advice(NamedTuple):
         return ""
 
     def effect_of(self, candidate: CandidateThreshold) -> str:
-        """What the user would notice under any candidate: the money, the compactions and the loss."""
+        """Return sentences on how a threshold would change the cost, the number of compactions and the loss."""
         assert self.present
         now, (saved, low, high) = self.present, (round(100 * share) for share in candidate.saving)
         what = "the cost" if self.priced else "the tokens sent"
@@ -173,7 +194,7 @@ class Advice(NamedTuple):
 
     @property
     def assumptions_sentence(self) -> str:
-        """What a compaction is taken to leave, and on whose word."""
+        """Return a sentence on what the replays assume that a compaction leaves, and where that figure comes from."""
         trials = next((each.trials for each in self.sessions), None)
         if not trials:
             return ""
@@ -183,7 +204,7 @@ class Advice(NamedTuple):
 
     @property
     def change_sentence(self) -> str:
-        """Before and after the user changed the setting, or nothing."""
+        """Return sentences that compare the cost before and after the user changed the setting, or an empty text."""
         if not self.change:
             return ""
         before, after = self.change

@@ -1,4 +1,7 @@
-"""Figures that were slow to work out, in a file for each. Losing or damaging one only costs the time to redo it."""
+"""This module caches figures that are slow to compute, in one file for each session and type of value.
+
+A lost or damaged cache file costs only the time to compute the figures again.
+"""
 
 import hashlib
 import os
@@ -23,7 +26,11 @@ _BLOCK = 4096
 
 
 class Cache(Generic[T]):
-    """One kind of value for each session. A `stamp` is whatever changes when the session does."""
+    """A `Cache` stores one value of a given type for each session, on disk.
+
+    A value is returned only if it was stored with the same `stamp`, which is any value that changes when the session
+    does.
+    """
 
     def __init__(self, kind: type[T]) -> None:
         self._name, self._decoder = kind.__name__.lower(), msgspec.msgpack.Decoder(kind)
@@ -31,7 +38,7 @@ class Cache(Generic[T]):
 
     def get(self, address: Address, stamp: object) -> T | None:
         try:
-            # zlib's own checksum tells a damaged file.
+            # zlib's own checksum detects a damaged file.
             data, heading = zlib.decompress(self._path(address).read_bytes()), _heading(stamp)
             return self._decoder.decode(data[len(heading) :]) if data.startswith(heading) else None
         except (OSError, zlib.error, msgspec.DecodeError):
@@ -48,7 +55,7 @@ class Cache(Generic[T]):
 
 
 def prune() -> None:
-    """Remove the files that were written longest ago, until the rest fit the limit."""
+    """Delete the oldest cache files until the rest fit in `MOST_BYTES`."""
     with suppress(OSError), os.scandir(_folder()) as entries:
         room = MOST_BYTES
         for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime):
@@ -67,9 +74,10 @@ def _heading(stamp: object) -> bytes:
 
 @cache
 def edition() -> str:
-    """A digest of our code and of the price list. Any change to either may change a figure, so it starts afresh.
+    """Return a digest of our code and of the price list, which every cache entry must match.
 
-    The desktop bundle has no source files, so it carries the digest of those that it was built from.
+    A change to either can change a figure, so it makes all entries stale. The desktop bundle has no source files, so it
+    carries the digest of those that it was built from.
     """
     package, digest = Path(inspector.__file__).parent, hashlib.sha256()
     if getattr(sys, "frozen", False):

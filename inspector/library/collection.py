@@ -1,4 +1,4 @@
-"""Which sessions there are, and a figure for each of them: from the cache, or else from a worker."""
+"""This module lists the user's sessions, and gets a value for each from the cache or else from a worker process."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
@@ -18,15 +18,15 @@ from inspector.model.session import Address
 
 T = TypeVar("T")
 _USUAL_SIZE = 500_000
-"""Of a session in a database that does not say."""
+"""A session in a database that gives no size is assumed to have this many bytes."""
 
 
 class CollectedSession(NamedTuple):
-    """A session, or a file that may be one."""
+    """A `CollectedSession` is a session that was found on disk, or a file not yet read that may hold one."""
 
     file: CandidateFile
     listing: Listing | None = None
-    """Only for a session in a database."""
+    """`listing` is set only for a session that is stored in a database."""
 
     @property
     def address(self) -> Address:
@@ -38,12 +38,12 @@ class CollectedSession(NamedTuple):
 
     @property
     def subagents(self) -> "list[CollectedSession]":
-        """Those that have files of their own."""
+        """Return the session's subagents that have files of their own."""
         return [CollectedSession(file) for file in self.file.subagents]
 
     @property
     def last_active(self) -> float:
-        """A subagent may have worked on after the session's own file last changed."""
+        """Return the last time that the session or any of its subagents was written to."""
         return max([self.modified, *(file.modified for file in self.file.subagents)])
 
     @property
@@ -52,15 +52,23 @@ class CollectedSession(NamedTuple):
 
     @property
     def stamp(self) -> object:
-        """What changes when the session does. A database's own time would outdate all its sessions at once."""
+        """Return a value that changes whenever the session does, to check cache entries against.
+
+        A session in a database uses its own time, as the database's time would outdate all its sessions at once.
+        """
         return self.modified, self.size, self.listing and self.listing.tokens
 
     def titled(self) -> Listing | None:
-        """What a list shows of it. This reads the file, as no title is kept."""
+        """Return the session's `Listing`, with its title, or None if the file cannot be listed.
+
+        The file is read for this, as titles are never cached.
+        """
         return self.listing or next(iter(listed(self.file)), None)
 
 
 class Unreadable(NamedTuple):
+    """An `Unreadable` names a session that could not be read, and says why."""
+
     address: Address
     cause: str
 
@@ -71,19 +79,22 @@ class Unreadable(NamedTuple):
 
 
 def named_places(places: Sequence[Path]) -> list[CandidateFile]:
-    """The files of these places, as a command is given them. None means the agents' usual folders."""
+    """Return the session files at the paths given to a command, or in the agents' usual folders if none is given."""
     for place in places:
         try:
             place.stat()
         except FileNotFoundError:
             raise ReadError(f"Cannot open {place.name}: no such file or directory.") from None
         except OSError:
-            continue  # It is named later, with the others that cannot be read.
+            continue  # Such a path is reported later, with the other unreadable ones.
     return session_files([place.absolute() for place in places], usual=not places)
 
 
 def items_in(files: Iterable[CandidateFile], progress: Progress = no_progress) -> list[CollectedSession]:
-    """The sessions in these files, newest first. One that cannot be listed is kept, to fail with its cause later."""
+    """Return the sessions in these files, newest first.
+
+    A file that cannot be listed is returned too, so that reading it later reports the cause.
+    """
     items = []
     for file in files:
         progress(0.0)
@@ -103,9 +114,10 @@ def figured(
     effort: float = 1,
     given: object = None,
 ) -> Generator[tuple[CollectedSession, T | Unreadable], None, None]:
-    """Each item with its value, one at a time. `effort` is the time that `work` takes, as a multiple of reading.
+    """Yield each session with the value that `work` computes for it, taken from the cache where possible.
 
-    `given` is whatever the values depend on besides the sessions.
+    `effort` is the time that `work` takes, as a multiple of the time to read the session. `given` is whatever else the
+    values depend on; a change to it makes the cached values stale.
     """
     cache, missing, done = Cache(kind), {}, 0
 

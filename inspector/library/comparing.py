@@ -29,7 +29,7 @@ _EFFORT = 12
 
 
 class PolicyTrial(Struct, frozen=True, array_like=True):
-    """A `PolicyTrial` holds the figures of one session under our compaction, in the expected case alone."""
+    """A `PolicyTrial` holds the figures of one session replayed with our compaction, under the expected assumptions."""
 
     trial: Trial
     fits: int
@@ -87,7 +87,7 @@ class Comparison(NamedTuple):
 
     @property
     def fallbacks(self) -> int:
-        """How many of the compactions under our policy were the agent's summary after all."""
+        """Return how many times our policy fell back on the agent's own summary."""
         return self.ours.compactions - sum(each.fits for each in self.sessions)
 
     def _totals(self, trials: Sequence[Trial]) -> Totals:
@@ -106,14 +106,14 @@ class Comparison(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """One sentence that says which way is cheaper, and by how much."""
+        """Return a sentence that compares the cost of our compaction with the agent's summary and with the present."""
         at, verb = format_tokens(self.threshold), "costs" if self.priced else "sends"
         against_summary, against_now = (more_or_less(self.ours.cost, each.cost) for each in (self.summary, self.now))
         return f"At {at}, our compaction {verb} {against_summary} {self.agent}'s summary, and {against_now} now."
 
     @property
     def scope(self) -> str:
-        """A sentence on which sessions the figures are for."""
+        """Return a sentence that says how many sessions the figures cover."""
         count = len(self.sessions)
         if not self.is_whole:
             return f"So far this is only the newest {count:,} of {plural(self.wanted, 'session')}."
@@ -122,7 +122,7 @@ class Comparison(NamedTuple):
 
     @property
     def warning(self) -> str:
-        """A sentence on the harm that our policy would do at this setting, or nothing."""
+        """Return a warning if our policy would compact repeatedly or overflow the window, or else an empty text."""
         if thrashing := sum(each.ours.thrashes for each in self.sessions):
             return f"In {plural(thrashing, 'session')} it would compact again and again, every few calls."
         overflowing = sum(each.ours.overflows > each.now.overflows for each in self.sessions)

@@ -1,4 +1,4 @@
-"""Which session each saved copy was made from, as far as the files tell."""
+"""This module works out which session each saved copy was made from, as far as the files show."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -17,9 +17,10 @@ from inspector.model.session import Address
 
 
 def originals_of(items: Sequence[CollectedSession], progress: Progress = no_progress) -> dict[Address, Address]:
-    """The original of each copy that has one among these. A copy of a copy belongs to the first original.
+    """Map the address of each saved copy to that of its original, where the original is among these sessions.
 
-    That is the session with which it shares the most calls. If it shares none, its file's name or its title may tell.
+    The original is the session with which the copy shares the most calls. If it shares none, the file names and then
+    the titles are compared. A copy of a copy belongs to the first original.
     """
     keys, homes, copies = {}, {}, []
     with closing(figures_of(items, progress)) as results:
@@ -33,7 +34,7 @@ def originals_of(items: Sequence[CollectedSession], progress: Progress = no_prog
         for key in set(keys.pop(copy).tolist()):
             holders[key].append(copy)
     shared: dict[CollectedSession, Counter[CollectedSession]] = {copy: Counter() for copy in copies}
-    for item, own in reversed(keys.items()):  # Among equals the oldest wins, as the others are its forks.
+    for item, own in reversed(keys.items()):  # In a tie the oldest session wins, as the others are its forks.
         progress(1.0)
         for key in holders.keys() & own.tolist():
             for copy in holders[key]:

@@ -1,4 +1,4 @@
-"""What the overview keeps of one session: numbers for each call and each heavy row, and no text."""
+"""This module defines what the overview caches of a session: numbers for its calls and large rows, but no text."""
 
 from typing import NamedTuple
 
@@ -22,55 +22,70 @@ CALL = np.dtype(
         ("model", "S64"),
     ]
 )
-"""A call. It is a repeat of another if either of its `keys` is. `rate` is the price of a token that it carried, less
-what cache misses and compactions added. `cost` includes the summarising calls before it, which are an estimate.
-`requests` is how many it counts as. A subagent's call has the row of the tool call that started it, or -1.
-`miss_cause` counts among `MISS_CAUSES`. `long_cache_saving` is what a cache of an hour would have saved, or lost."""
+"""`CALL` is the NumPy record type of one call to the model.
+
+A call repeats another if either of its two `keys` matches. `rate` is the price of each input token, without what cache
+misses and compactions added. `cost` includes an estimate for the summarising calls just before it. `requests` is the
+number of requests that it counts as. For a subagent's call, `row` is the tool call that started the subagent, or -1.
+`miss_cause` is an index into `MISS_CAUSES`. `long_cache_saving` is what a prompt cache of one hour would have saved,
+and can be negative.
+"""
 MISS_CAUSES = tuple(MissCause)
 LONG_AGO = 1.0
-"""The time of a call that a file repeats without saying when it was made. No period but all time takes it."""
+"""`LONG_AGO` stands for the time of a call that a file repeats from another session without its time.
+
+Such a call counts only when the chosen period is all time.
+"""
 ROW = np.dtype([(name, "<i4") for name in ("row", "kind", "tokens", "first", "end", "tool", "file")])
-"""A row that calls `first` up to `end` carried. `tool` and `file` count among `Figures.names`; 0 is none."""
+"""`ROW` is the NumPy record type of a row that was sent in the calls from `first` up to `end`.
+
+`tool` and `file` are indexes into `Figures.names`, where 0 means none.
+"""
 
 
 class OfferedText(NamedTuple):
-    """Some text that told the model of a skill or an MCP server, in the calls from `first` up to `end`."""
+    """An `OfferedText` is text that told the model of a skill or MCP server, in the calls from `first` up to `end`."""
 
     kind: OverheadKind
     name: str
     label: str
-    """The label of its row, if it has one."""
+    """`label` is the label of the row that holds the text, or empty if no row does."""
     tokens: int
     first: int
     end: int
 
 
 class Figures(Struct, array_like=True):
+    """`Figures` is all that the overview needs of one session. `calls` and `rows` are arrays of `CALL` and `ROW`."""
+
     format: str
     agent: str
     project: str
     model: str
     window: int
     tokens: int | None
-    """The newest reported context size."""
+    """`tokens` is the size of the context that the newest call reported."""
     peak: int
     names: list[str]
     calls: bytes
     rows: bytes
     subagents: list[bytes] = []
-    """The calls of each subagent that is stored in the same file."""
+    """`subagents` has an array of `CALL` for each subagent that is stored in the session's own file."""
     started: list[tuple[bytes, int]] = []
-    """The file of each other subagent that a tool call started, as the system encodes its path, and that call's row."""
+    """`started` has each subagent in another file: its encoded path, and the row of the tool call that started it."""
     inherits: bool = False
-    """It repeats calls that were made in another session."""
+    """`inherits` is True if the session repeats calls that were made in another session."""
     is_copy: bool = False
-    """We saved it, as an edited copy or for another agent."""
+    """`is_copy` is True if we saved the session, as an edited copy or as a conversion for another agent."""
     offers: list[OfferedText] = []
     used: set[tuple[OverheadKind, str]] = set()
-    """The skills and MCP servers that it or its subagents used."""
+    """`used` names the skills and MCP servers that the session or its subagents used."""
     left_by_compactions: tuple[int, ...] = ()
-    """For each of the agent's summaries, the new tokens in the next call: the summary, and what came back with it."""
+    """`left_by_compactions` gives, for each of the agent's summaries, the new tokens in the call after it.
+
+    Those are the summary, and whatever the agent put back with it.
+    """
 
 
 COMPANION = Figures("", "", "", "", 0, None, 0, [], b"", b"")
-"""Of a file that only accompanies a session, which counts under its own."""
+"""`COMPANION` stands in for the figures of a file that only accompanies a session which is counted elsewhere."""

@@ -1,4 +1,7 @@
-"""Work out a session's `Figures`. Rows are sized from their length and the reported growth, without a tokenizer."""
+"""This module computes a session's `Figures`.
+
+Rows are sized from their length and from the reported growth of the context, without a tokenizer.
+"""
 
 import hashlib
 import os
@@ -42,6 +45,7 @@ _OF_NO_FILE = (tools.Purpose.SEARCH, tools.Purpose.PLAN)
 
 
 def measure(address: Address, progress: Progress) -> Figures:
+    """Read a session and return its `Figures`, or `COMPANION` if the file only accompanies another session."""
     session, source = read_session(address, progress)
     if source.path != address.path:
         return COMPANION
@@ -67,13 +71,13 @@ def measure(address: Address, progress: Progress) -> Figures:
 
 
 def _counts(session: Session) -> Counts:
-    """Size every row alike, by taking the guess from its length for its count."""
+    """Return token counts for all the rows, treating the estimate from each row's length as its exact count."""
     guess = Tally.guess(session)
     return count_session(replace(guess, exact=~guess.exact), everything=True)
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:
-    """The session's calls in order, and then the other ones that it paid for."""
+    """Return a `CALL` record for each of the session's calls in order, and then for the others that it paid for."""
     spending, own = Spending(session, counts.sizes), len(session.calls)
     calls = np.zeros(len(spending.calls), dtype=CALL)
     rates = spending.rates(np.arange(len(calls)), spending.sizes)
@@ -93,7 +97,7 @@ def _calls(session: Session, counts: Counts) -> NDArray[Any]:
 
 
 def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -> None:
-    """Fill in when each call was made, and what tells it from the calls in other files."""
+    """Fill in each call's time, and the keys by which the same call is recognised in another file."""
     moments, keys = [], []
     for call in spending.calls:
         reply = session.messages[call.row] if call.row < len(session.messages) else None
@@ -104,7 +108,7 @@ def _add_identities(calls: NDArray[Any], session: Session, spending: Spending) -
 
 
 def _add_remarks(calls: NDArray[Any], session: Session, spending: Spending) -> None:
-    """Fill in how each call counts, and where its figures are not simply the reported ones."""
+    """Fill in how many requests each call counts as, and flag the calls with corrected or doubtful figures."""
     copied = copied_rows(session)
     calls["added_output"] = spending.added_output
     calls["aside"][len(session.calls) :] = True
@@ -128,7 +132,7 @@ def _add_cache_misses(calls: NDArray[Any], repaid: Repaid) -> None:
 
 
 def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:
-    """Put the estimate of each summarising call on the call that follows it."""
+    """Add the estimated tokens and cost of each summarising call to the call that follows it."""
     following, usage, costs = spending.summarising()
     np.add.at(calls["compacting"], following, usage.sum(axis=1))
     np.add.at(calls["summaries"], following, 1)
@@ -137,7 +141,11 @@ def _add_summaries(calls: NDArray[Any], spending: Spending) -> None:
 
 
 def _keys(call: Call, response: str, time: str, session: Session) -> bytes:
-    """A copy may give a reply a new id, or a new time, but not both. Without usage only the two together will do."""
+    """Return two hashes that identify a call across files: one from its reply's id, and one from its time.
+
+    A copy may give a reply a new id or a new time, but not both. Each hash also covers the call's usage; without usage,
+    both are made from the id and the time together.
+    """
     usage = call.input, call.output, call.cache_read, call.cache_write
     # Parallel subagents can be alike in time and usage, so a key of the format's own is the only one taken.
     known_by = (call.key, call.key) if call.key else (response, time or response)
@@ -146,6 +154,7 @@ def _keys(call: Call, response: str, time: str, session: Session) -> bytes:
 
 
 def _rows(session: Session, counts: Counts, names: dict[str, int], progress: Progress) -> NDArray[Any]:
+    """Return a `ROW` record for each tool call, tool result and other large row that was sent to the model."""
     messages, timing, calls = session.messages, counts.timing, len(session.calls)
     ends = np.minimum(timing.ends, calls)
     for cut, rows in zip(session.cuts, timing.cut_rows, strict=True):
@@ -168,5 +177,8 @@ def _rows(session: Session, counts: Counts, names: dict[str, int], progress: Pro
 
 
 def _name(name: str) -> str:
-    """A model can put anything where a path belongs, and that is no name to keep."""
+    """Return the name, or an empty text if it is too long or unprintable to be cached as a name.
+
+    A model can write any text where a path belongs.
+    """
     return name if len(name) <= _LONGEST_NAME and name.isprintable() else ""

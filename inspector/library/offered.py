@@ -1,4 +1,4 @@
-"""The skills and MCP servers that one session offered to the model, and those that were used in it."""
+"""This module finds the skills and MCP servers that one session offered to the model, and those that it used."""
 
 import numpy as np
 
@@ -14,7 +14,10 @@ _OPTIONAL = (OverheadKind.SKILL, OverheadKind.MCP)
 
 
 def offers_in(session: Session, counts: Counts) -> list[OfferedText]:
-    """A server may connect late, and a compaction may take a listing, so each offer has its own span of calls."""
+    """Return the texts that told the model of a skill or an MCP server, each with the calls that carried it.
+
+    The calls differ between offers, as a server may connect late and a compaction may remove a list of skills.
+    """
     timing, calls = counts.timing, len(session.calls)
     offers = [OfferedText(part.kind, part.name, "", part.tokens, 0, calls) for part in preamble_parts(session, counts)]
     for row in np.flatnonzero(timing.kinds == Kind.SYSTEM).tolist():
@@ -27,6 +30,7 @@ def offers_in(session: Session, counts: Counts) -> list[OfferedText]:
 
 
 def uses_in(session: Session, offers: list[OfferedText]) -> set[tuple[OverheadKind, str]]:
+    """Return the kind and name of each skill and MCP server that was used in the session."""
     names = session.overhead_names
     servers = {server_of(tool) for tool in {message.tool for message in session.messages}}
     if any(offer.kind is OverheadKind.MCP for offer in offers):

@@ -1,4 +1,4 @@
-"""Add up many sessions: where the tokens and the money went, and the sessions behind each figure."""
+"""This module adds up many sessions: where the tokens and the money went, and which sessions are behind each figure."""
 
 import heapq
 import os
@@ -37,19 +37,25 @@ PARTS = {
     "cache_misses": "Cache misses",
     "compactions": "Compactions",
 }
-"""Their costs add up to the whole. Of their tokens, the first four add up to the input."""
+"""`PARTS` names the categories of spending.
+
+All their costs add up to the total cost, and the tokens of the first four add up to the input tokens.
+"""
 UNDATED, UNNAMED_MODEL = "Undated", "Unnamed model"
 _QUARTER_HOUR = 900
-"""In every time zone, a day begins at a multiple of so many seconds."""
+"""In every time zone, a day begins at a multiple of this many seconds."""
 _CAUSES = 20
 _MOST_FILES = 4000
-"""Beyond this the lighter half is forgotten, so that memory stays level."""
+"""When more files than this are tallied, the half with fewer tokens is dropped, to bound the memory used."""
 _MOSTLY = 0.9
 _MOST_RECENT_KEYS = 20_000
 
 
 class Scope(NamedTuple):
-    """Which calls count. A project is the name of its folder or repository, in any letter case, or its path."""
+    """A `Scope` filters the overview's calls by their age in days, their project and their agent.
+
+    A project is given by the name of its folder or repository, or by its path, in any letter case.
+    """
 
     days: int = 0
     project: str = ""
@@ -67,7 +73,7 @@ class Scope(NamedTuple):
 
 
 class ListedSession(NamedTuple):
-    """A session that is listed."""
+    """A `ListedSession` is one of the overview's sessions, with the facts that lists and the threshold advice need."""
 
     item: CollectedSession
     agent: str
@@ -77,22 +83,24 @@ class ListedSession(NamedTuple):
     tokens: int | None
     peak: int
     own: float
-    """The share of its input that no older file holds."""
+    """`own` is the share of the session's input tokens that is in calls which no older file holds."""
     is_copy: bool = False
-    """It is a copy of ours in which the agent has made no call, so it is listed, but is no further session."""
+    """`is_copy` marks a saved copy in which the agent has made no call. It is listed, but not counted."""
     left_by_compactions: tuple[int, ...] = ()
 
     def listing(self) -> Listing:
-        """What a list shows of it. This reads its title from the file."""
+        """Return the `Listing` that a list of sessions shows, for which the title is read from the file."""
         item, titled = self.item, self.item.titled()
         title = titled.title if titled else item.address.path.name
-        # The browser's figure, which for a saved copy is its size after the edit.
+        # Prefer the size that the session browser shows, which for a saved copy is its size after the edit.
         facts = self.project, self.model, (titled and titled.tokens) or self.tokens, self.window
         return Listing(item.address, self.agent, item.modified, titled.size if titled else item.size, title, *facts)
 
 
 @dataclass(slots=True)
 class SpendingShare:
+    """A `SpendingShare` is the tokens and cost spent on one thing, such as a tool or a day, and each session's part."""
+
     name: str
     project: str = ""
     tokens: float = 0.0
@@ -105,20 +113,20 @@ class SpendingShare:
             self._by_session.extend((session, tokens, cost, row))
 
     def behind(self) -> list[tuple[int, float, float, int | None]]:
-        """Each session's number in `Overview.sessions`, its tokens, its cost, and its heaviest row if there is one."""
+        """Return each contributing session's index in `Overview.sessions`, tokens, cost, and costliest row or None."""
         lines = np.array(self._by_session).reshape(-1, 4).tolist()
         return [(int(session), tokens, cost, None if row < 0 else int(row)) for session, tokens, cost, row in lines]
 
 
 @dataclass(slots=True)
 class Misses(SpendingShare):
-    """The cache misses that have one cause. A session's heaviest row is the reply of its dearest miss."""
+    """`Misses` adds up the cache misses with one cause. Each session's row is the reply after its costliest miss."""
 
     count: int = 0
 
 
 def together(name: str, shares: Iterable[SpendingShare]) -> SpendingShare:
-    """The sum of these shares, in which each session stands once."""
+    """Return the sum of these shares as one share, in which each session appears once."""
     whole, sums = SpendingShare(name), dict[int, tuple[float, float]]()
     for session, tokens, cost, _ in (each for share in shares for each in share.behind()):
         tokens_so_far, cost_so_far = sums.get(session, (0.0, 0.0))
@@ -129,33 +137,36 @@ def together(name: str, shares: Iterable[SpendingShare]) -> SpendingShare:
 
 
 class CostCause(NamedTuple):
-    """One row that was sent again and again, or one call that missed the cache."""
+    """A `CostCause` is a single large expense: one row that was sent many times, or one call that missed the cache."""
 
     cost: float
     tokens: float
     session: int
     row: int
     kind: Kind | None
-    """None for a cache miss."""
+    """`kind` is the kind of the row, or None for a cache miss."""
     name: str
     size: int
     calls: int
     why: MissCause | None = None
-    """The cause of a cache miss."""
+    """`why` is the cause of the cache miss, or None for a row."""
 
 
 @dataclass
 class Adjustments:
-    """Where the totals are not just the sum of each reply's reported usage. Other tools may differ by these."""
+    """`Adjustments` counts the cases in which our totals are not the plain sum of each reply's reported usage.
+
+    Other tools' totals may differ from ours by these.
+    """
 
     corrected_outputs: int = 0
-    """The calls whose output count was logged before the reply was complete."""
+    """`corrected_outputs` counts the calls whose output tokens were logged before the reply was complete."""
     added_output_tokens: int = 0
     corrected_inputs: int = 0
     summaries: int = 0
     summaries_cost: float = 0.0
     calls_aside: int = 0
-    """The calls that were paid for, but are no part of a conversation."""
+    """`calls_aside` counts the calls that were paid for, but are no part of a conversation."""
     calls_in_totals: int = 0
     doubted_calls: int = 0
     guessed_prices: int = 0
@@ -174,13 +185,15 @@ class Adjustments:
 
 @dataclass
 class Overview:
+    """An `Overview` is the spending of many sessions, in total and by category, project, tool, file, day and model."""
+
     sessions: list[ListedSession] = field(default_factory=list)
-    """In the order counted, which `SpendingShare` and `CostCause` number them by."""
+    """`sessions` is in the order of counting. `SpendingShare` and `CostCause` refer to a session by its index here."""
     unreadable: list[Unreadable] = field(default_factory=list)
     all_projects: set[str] = field(default_factory=set)
     all_agents: set[str] = field(default_factory=set)
     has_older: bool = False
-    """Whether there are files from before the period, which were not read."""
+    """`has_older` is True if there are files from before the chosen period, which were not read."""
     has_copies: bool = False
     calls: int = 0
     repeated_calls: int = 0
@@ -196,14 +209,17 @@ class Overview:
     tools: dict[str, SpendingShare] = field(default_factory=dict)
     files: dict[tuple[str, str], SpendingShare] = field(default_factory=dict)
     misses: dict[MissCause, Misses] = field(default_factory=dict)
-    """They add up to the part "cache_misses"."""
+    """`misses` divides the part "cache_misses" by cause."""
     long_cache_savings: dict[str, SpendingShare] = field(default_factory=dict)
-    """For each format, what a cache of an hour would have saved after its dearer writes. The cost can be negative."""
+    """`long_cache_savings` gives, for each format, what a prompt cache of one hour would have saved.
+
+    Such a cache costs more to write, so the saving can be negative.
+    """
     days: dict[str, SpendingShare] = field(default_factory=dict)
-    """By the local date, as in 2026-01-31, or `UNDATED`."""
+    """`days` is keyed by the local date, as in 2026-01-31, or by `UNDATED`."""
     models: dict[str, SpendingShare] = field(default_factory=dict)
     by_day_and_model: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
-    """The tokens and the cost."""
+    """`by_day_and_model` maps a day and a model to the tokens sent and their cost."""
     offers: Offers = field(default_factory=Offers)
     _causes: list[CostCause] = field(default_factory=list)
 
@@ -217,15 +233,18 @@ class Overview:
 
     @property
     def priced(self) -> bool:
-        """Whether enough has a price for things to be weighed by cost rather than by tokens."""
+        """Return whether enough of the tokens have a known price to rank things by cost rather than by tokens."""
         return self.total.cost > 0 and self.unpriced_tokens <= (1 - _MOSTLY) * self.total.tokens
 
     def weight(self, tokens: float, cost: float) -> float:
-        """As a share of everything."""
+        """Return an amount's share of the total: by cost if the overview is `priced`, and by tokens otherwise."""
         return cost / self.total.cost if self.priced else tokens / max(self.total.tokens, 1)
 
     def split(self) -> dict[str, SpendingShare]:
-        """The parts that add up to the whole. The last three only have a share of the cost, not of the input."""
+        """Return the categories of spending that add up to the total, without the empty ones.
+
+        Without prices the last three of `PARTS` are left out, as they are a share of the cost but not of the input.
+        """
         keys = list(PARTS) if self.priced else list(PARTS)[:-3]
         return {key: part for key in keys if self.weight((part := self.parts[key]).tokens, part.cost) > 0}
 
@@ -242,13 +261,17 @@ class Overview:
         return sorted(self.misses.values(), key=lambda misses: -self.weight(misses.tokens, misses.cost))
 
     def long_cache_remedies(self) -> list[tuple[AgentSetting, SpendingShare]]:
-        """Each agent's setting for a cache of an hour, with what it would have saved, if that is anything."""
+        """Return each agent's setting for a prompt cache of one hour, with its saving, if it would save money."""
         from inspector.formats.registry import long_cache_to_set
 
         savings = ((name, share) for name, share in self.long_cache_savings.items() if share.cost > 0)
         return [(setting, share) for name, share in savings if (setting := long_cache_to_set(name))]
 
     def add(self, item: CollectedSession, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
+        """Add one session to the totals.
+
+        Only the calls that are both `new` (in no file counted so far) and `recent` (in the chosen period) count.
+        """
         counts = calls["requests"] > 0
         session, chosen = len(self.sessions), counts & new & recent
         counted, is_copy = calls[chosen], figures.is_copy and not (counts & new).any()
@@ -312,7 +335,7 @@ class Overview:
             )
 
     def _add_rows(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> NDArray[np.float64]:
-        """Returns the tokens and the cost of all tools together."""
+        """Add a session's rows to the tallies by tool and file, and return the tokens and cost of all its tool rows."""
         rows, project = np.frombuffer(figures.rows, ROW), project_name(figures.project)
         measured = counted & (calls["input"] > 0)
         running = np.cumsum(np.pad(np.array([measured, measured * calls["rate"]]), ((0, 0), (1, 0))), axis=1)
@@ -389,16 +412,21 @@ def overview_of(
 
 
 class _SessionFamily(NamedTuple):
+    """A `_SessionFamily` is a session's figures together with the calls of its subagents."""
+
     item: CollectedSession
     figures: Figures
     subagents: list[NDArray[Any]]
-    """The calls of each of its subagents."""
+    """`subagents` has an array of `CALL` for each subagent."""
 
 
 def _families(
     items: Sequence[CollectedSession], since: float, unreadable: list[Unreadable], progress: Progress
 ) -> Iterator[_SessionFamily]:
-    """The sessions that were active in the period, oldest first. What cannot be read is added to `unreadable`."""
+    """Yield the sessions that were active in the period, with their subagents, oldest first.
+
+    A session that cannot be read is added to `unreadable`.
+    """
     chosen = [item for item in reversed(items) if item.last_active >= since]
     known = {member.file.path for item in items for member in (item, *item.subagents)}
     members = [member for item in chosen for member in (item, *item.subagents)]
@@ -426,7 +454,10 @@ def _families(
 
 
 def _family(members: list[tuple[CollectedSession, Figures]]) -> _SessionFamily:
-    """The first leads the others. That is a subagent only if the session's own file cannot be read."""
+    """Combine a session, which is the first of `members`, with its subagents.
+
+    If the session's own file could not be read, its first subagent stands in for it.
+    """
     (item, figures), *subagents = members
     rows, theirs = _started(figures), [np.frombuffer(calls, CALL) for calls in figures.subagents]
     for subagent, own in subagents:
@@ -442,7 +473,10 @@ def _started(figures: Figures) -> dict[Path, int]:
 
 
 def _originals_first(families: Iterable[_SessionFamily]) -> Iterator[_SessionFamily]:
-    """An original that went on is newer than its copy or its spawned thread, but the calls they share are its own."""
+    """Yield the sessions that inherit no calls, and then the copies, forks and spawned threads.
+
+    An original that was continued is newer than its copy, but the calls that they share must count as its own.
+    """
     heirs = []
     for family in families:
         if family.figures.inherits:
@@ -465,14 +499,17 @@ def _measure(address: Address, progress: Progress) -> Figures:
 
 
 class _Seen:
-    """The keys of the calls so far, at eight bytes each: a set of them would take ten times that."""
+    """`_Seen` is the set of the keys of all calls counted so far.
+
+    Most are kept in a sorted array, at eight bytes each, as a Python set would take ten times that.
+    """
 
     def __init__(self) -> None:
         self._sorted = np.zeros(1, dtype=np.uint64)
         self._recent: set[int] = set()
 
     def take(self, keys: NDArray[np.uint64]) -> Flags:
-        """Which calls are new. All are known from now on."""
+        """Return which of these calls have not been seen before, and remember them all."""
         flat = keys.ravel().tolist()
         known = self._sorted[np.searchsorted(self._sorted, keys, side="right") - 1] == keys
         known |= np.array([key in self._recent for key in flat], dtype=np.bool_).reshape(keys.shape)

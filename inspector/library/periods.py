@@ -1,4 +1,4 @@
-"""The overview's days, gathered into so few days, weeks or months that a chart can give each a bar."""
+"""This module groups the overview's days into days, weeks, months or years, few enough for each to get a bar."""
 
 from collections.abc import Callable
 from datetime import date
@@ -10,11 +10,13 @@ _MOST_BARS = 92
 
 
 class Period(NamedTuple):
+    """A `Period` is the day, week, month or year that one bar of the spending chart stands for."""
+
     start: date
     days: list[str]
-    """Those of its keys in `Overview.days` that have any call."""
+    """`days` lists the keys in `Overview.days` that fall in the period and have any call."""
     by_model: dict[str, float]
-    """The cost, or the tokens if the overview is not `priced`."""
+    """`by_model` gives each model's cost in the period, or its tokens if the overview is not `priced`."""
 
 
 class _Unit(NamedTuple):
@@ -32,7 +34,7 @@ _UNITS = (
 
 
 def periods_of(overview: Overview) -> tuple[str, list[Period]]:
-    """The name of the unit, and every period from the first with a call to the last, the idle ones included."""
+    """Return the unit's name, such as "week", and every period from the first call to the last, idle ones included."""
     dates = {day: date.fromisoformat(day) for day, share in overview.days.items() if day != UNDATED and share.tokens}
     if not dates:
         return _UNITS[0].name, []

@@ -1,4 +1,4 @@
-"""Each long session replayed at every candidate threshold. `thresholds.advise` makes the advice from these."""
+"""This module replays each long session at every candidate threshold, as the input of `thresholds.advise`."""
 
 from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
@@ -19,28 +19,34 @@ from inspector.replay.trials import Trials, candidates_for, trials_of
 from inspector.tokens.windows import Window, window_of
 
 MOST_SESSIONS = 100
-"""More than the newest hundred of an agent would take long to replay, and say little more."""
+"""Only this many of an agent's newest sessions are replayed, as more would take long and add little."""
 _EFFORT = 6
 
 
 class ReplayedSession(NamedTuple):
-    """One session's part in the advice."""
+    """A `ReplayedSession` is one session with the results of replaying it at each candidate threshold."""
 
     address: Address
     agent: str
     window: int
     trials: Trials | None
-    """There are none if the session could not be replayed."""
+    """`trials` holds the results, or None if the session could not be replayed."""
     entry: ListedSession | None = None
-    """Its `listing()` reads the title from the file. A session that was replayed from an open ledger has none."""
+    """`entry` is the session's entry in the overview, or None if it was replayed as an open session."""
     set_aside: str = ""
-    """Why it is no evidence, whatever the other sessions are like. `Advice.set_aside` may name more sessions."""
+    """`set_aside` says why the session cannot count as evidence, or is empty if it can.
+
+    `Advice.set_aside` may add sessions that stand out only in comparison with the others.
+    """
     smallest_window: int = 0
-    """The smallest window of any session of this agent, short ones too, as one setting may hold for them all."""
+    """`smallest_window` is the smallest context window among all this agent's sessions, short ones included.
+
+    One setting may apply to them all.
+    """
 
 
 def long_sessions(entries: Sequence[ListedSession]) -> list[ListedSession]:
-    """The sessions that `replays` yields, newest first."""
+    """Return the sessions that are long enough to replay, newest first, and at most `MOST_SESSIONS` for each agent."""
     chosen: dict[str, list[ListedSession]] = defaultdict(list)
     for entry in _newest_first(entries):
         if _is_evidence(entry) and entry.peak >= candidates_for(entry.window)[0]:
@@ -82,7 +88,7 @@ def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress =
 
 
 def left_by_compactions(entries: Sequence[ListedSession]) -> dict[str, list[int]]:
-    """For each agent, the new tokens that each of the user's own compactions left."""
+    """Return, for each agent, the number of new tokens that each of its recorded compactions left in the context."""
     left = defaultdict[str, list[int]](list)
     for entry in filter(_is_evidence, entries):
         left[entry.agent] += entry.left_by_compactions
@@ -90,7 +96,7 @@ def left_by_compactions(entries: Sequence[ListedSession]) -> dict[str, list[int]
 
 
 def _is_evidence(entry: ListedSession) -> bool:
-    """A copy that mostly repeats another session is no further evidence."""
+    """Return whether a session adds evidence, which a copy or fork that mostly repeats another session does not."""
     return not entry.is_copy and entry.own >= 0.5
 
 

@@ -1,4 +1,4 @@
-"""The sessions that an agent is working in now, each read again as it grows."""
+"""This module finds the sessions that an agent is working in now, and reads each again as it grows."""
 
 import threading
 import time
@@ -21,14 +21,17 @@ from inspector.model.errors import Progress
 from inspector.model.session import Address
 
 MOST_RUNNING = 8
-"""No more than these are kept in memory. A folder that was just copied makes all its sessions look new."""
+"""At most this many running sessions are kept in memory.
+
+A limit is needed because all the sessions in a folder that was just copied look new.
+"""
 
 
 class RunningSession(NamedTuple):
     listing: Listing
     standing: Standing
     cause: str
-    """Why it is in trouble, if it is."""
+    """`cause` says why the session's requests fail, or is empty if they do not."""
     compactions: int
 
 
@@ -39,11 +42,11 @@ class _Read(NamedTuple):
 
 
 class Monitor:
-    """Keeps what it has read, so that a look costs next to nothing until a file changes."""
+    """A `Monitor` tracks the running sessions. It keeps what it has read, so polling is cheap until a file changes."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        """A cancelled look may still be ending when the next one starts."""
+        """The lock is needed because a cancelled `look` may still be running when the next one starts."""
         self._watch: Watch | None = None
         self._items: dict[CandidateFile, list[CollectedSession]] = {}
         self._read: dict[Address, _Read] = {}
@@ -54,7 +57,10 @@ class Monitor:
         progress: Progress,
         so_far: Callable[[list[RunningSession]], object] = lambda _: None,
     ) -> list[RunningSession]:
-        """The running sessions, newest first. `so_far` gets them after each reading, as a long one takes a while."""
+        """Return the running sessions, newest first, reading again those that have changed.
+
+        `so_far` is called with the list after each session is read, as a long one takes a while.
+        """
         with self._lock:
             items = self._active(places)
             self._read = {item.address: self._read[item.address] for item in items if item.address in self._read}
@@ -62,13 +68,13 @@ class Monitor:
                 known = self._read.get(item.address)
                 if known is None or known.stamp != item.stamp:
                     (read,) = workers.each(partial(_read, known.loaded if known else None), [item], 0, progress)
-                    # It is tried again when it changes, as its first message may be yet to come.
+                    # An unreadable file is tried again when it changes, as its first message may be yet to come.
                     self._read[item.address] = read if isinstance(read, _Read) else _Read(item.stamp, None, None)
                     so_far(self._running(items))
             return self._running(items)
 
     def rest(self) -> None:
-        """Give back the memory of the sessions, and keep only their figures."""
+        """Free the memory of the loaded sessions, and keep only their figures."""
         self._read = {address: read._replace(loaded=None) for address, read in list(self._read.items())}
 
     def _active(self, places: Sequence[Path]) -> list[CollectedSession]:
@@ -89,11 +95,11 @@ class Monitor:
 def _read(earlier: Loaded | None, item: CollectedSession, progress: Progress) -> _Read:
     loaded = load(item.address, progress, earlier)
     session = loaded.ledger.session
-    # Nobody has resumed a copy that holds only what we wrote.
+    # A copy that holds only what we wrote has not been resumed, so it is not running.
     if loaded.source.path != item.address.path or copied_rows(session) >= len(session.messages):
         return _Read(item.stamp, None, None)
     document = Document(loaded)
     standing, cause = standing_of(document)
-    project_name(session.project)  # It looks at the disk once, which the window's thread should not.
+    project_name(session.project)  # Cache the name now, to keep this disk access off the window's thread.
     listing = Listing(item.address, session.agent, item.modified, item.size, document.title, session.project)
     return _Read(item.stamp, RunningSession(listing, standing, cause, session.compactions), loaded)

@@ -1,4 +1,4 @@
-"""Find words or a phrase in every session and subagent, in any letter case and also in what was compacted."""
+"""This module searches every session and subagent for words or a phrase, in any case and in compacted rows too."""
 
 import hashlib
 import json
@@ -27,10 +27,13 @@ from inspector.model.session import Address, Session
 from inspector.text.headlines import shown_speaker
 
 PASSAGES = 50
-"""So many of a session's rows come with the words around the match."""
+"""At most this many of a session's matching rows are returned with the text around the match."""
 _SPOKEN = (Kind.USER, Kind.ASSISTANT)
 _SPELT_OTHERWISE = re.compile(r"[\x00-\x1f\"'`\\/,:{}\[\]]\s*")
-"""What JSON or a script escapes, and JSON's own punctuation, which is spaced at will."""
+"""This pattern matches the characters that a file may spell differently from the text that was searched for.
+
+JSON or a script escapes some of them, and JSON's own punctuation can have any spacing.
+"""
 _ESCAPE = re.compile(rb"\\u[0-9a-fA-F]{4}")
 _ESCAPES = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+")
 _LARGEST_OUTPUT = 64 * 1024 * 1024
@@ -39,22 +42,29 @@ _LONGEST_CLUE, _MOST_BYTES_A_LETTER = 64, 32
 
 
 class SearchMatch(NamedTuple):
+    """A `SearchMatch` is one matching row, with the matched text and the text before and after it."""
+
     row: int
     speaker: str
     gone: bool
-    """It is no longer in the context: compacted, snipped, cleared or abandoned."""
+    """`gone` is True if the text is no longer in the context: it was compacted, snipped, cleared or abandoned."""
     before: str
     text: str
     after: str
     in_saved_output: bool = False
-    """It is in the whole output, which the agent saved in a file. The row has only a part of that."""
+    """`in_saved_output` is True if the match is in a file to which the agent saved a long tool output.
+
+    The row itself has only a part of that output.
+    """
 
 
 class Hit(NamedTuple):
+    """A `Hit` is one session that a search found, with all its matching rows and the best of its matches."""
+
     listing: Listing
     rows: list[int]
     matches: list[SearchMatch]
-    """What the person and the agent said comes first, as a word in a tool's output is less often the one meant."""
+    """`matches` has the user's and the agent's words first, as a match in a tool's output is less often meant."""
     subagent_of: Address | None = None
 
 
@@ -65,14 +75,14 @@ def search_all(
     only_user: bool = False,
     with_repeats: bool = False,
 ) -> Generator[Hit | Unreadable, None, None]:
-    """The sessions with a row that holds all the terms, each as soon as those before it have been looked through.
+    """Yield a `Hit` for each session that has a row with all the terms, in order, as the search proceeds.
 
-    Saved copies come last, without the rows that were found in an original or an older copy, unless `with_repeats`.
-    `only_user` leaves out the subagents too, as their requests were written by an agent.
+    Saved copies come last, without the rows that were found in an original or an older copy, unless `with_repeats` is
+    set. `only_user` searches only what the user typed, so it skips subagents, whose requests an agent wrote.
     """
     if not any(folded(term).strip() for term in terms):
         raise InspectorError("Give some text to search for.")
-    # The moment tells this search from an earlier one, whose look at the saved outputs is outdated.
+    # The time makes each query unique, so that an earlier search's cached matches in saved outputs are not reused.
     work = partial(_search, _SearchQuery(tuple(map(folded, terms)), only_user, time.time_ns()))
     members = [(member, item) for item in items for member in (item, *([] if only_user else item.subagents))]
     tasks = [member for member, _ in members]
@@ -98,7 +108,10 @@ class _SearchQuery(NamedTuple):
 
 
 class _RowFingerprint(NamedTuple):
-    """What a row is known by in another file. A copy may give it a new id or a new time, but not both."""
+    """A `_RowFingerprint` identifies a row across files, by a digest of its text and by its id or its time.
+
+    A copy may give the row a new id or a new time, but not both.
+    """
 
     digest: bytes
     id: str
@@ -113,12 +126,15 @@ class _RowFingerprint(NamedTuple):
         return (self.digest, self.id), (self.digest, self.time)
 
     def is_among(self, keys: set[tuple[bytes, str]]) -> bool:
-        """A row that had no time may get both in a copy, so its text is enough."""
+        """Return whether this row repeats one of the rows that have these keys.
+
+        A row that had no time may get both a new id and a time in a copy, so then the same text is enough.
+        """
         return (self.digest, "") in keys or not keys.isdisjoint(self.keys)
 
 
 class _SessionMatches(NamedTuple):
-    """All the matches in one session."""
+    """`_SessionMatches` holds all the matches in one session, with the fingerprint of each matching row."""
 
     listing: Listing
     matches: list[SearchMatch]
@@ -142,7 +158,7 @@ def _without_repeats(copies: Sequence[_SessionMatches], seen: set[tuple[bytes, s
 
 
 def _search(wanted: _SearchQuery, item: CollectedSession, progress: Progress) -> list[_SessionMatches]:
-    """The matches in a session and in the subagents that are stored inside it."""
+    """Return the matches in a session, and in each subagent that is stored in the same file."""
     if item.file.fault:
         raise ReadError(item.file.fault)
     formats = [format_named(name) for name in item.file.possible_formats]
@@ -153,7 +169,7 @@ def _search(wanted: _SearchQuery, item: CollectedSession, progress: Progress) ->
     if not (outputs or _may_hold(item.address.path, formats, wanted.terms, progress)):
         return []
     session, source = read_session(item.address, progress)
-    if source.path != item.address.path:  # It only accompanies a session, which is searched under its own name.
+    if source.path != item.address.path:  # A companion file's session is searched under its own name.
         return []
     found, matcher = [], TermsMatcher(wanted.terms)
     for each in chain([session], () if wanted.only_user else stored_inside(session, source, progress)):
@@ -170,7 +186,10 @@ def _search(wanted: _SearchQuery, item: CollectedSession, progress: Progress) ->
 def _matches(
     session: Session, matcher: Matcher, outputs: Mapping[str, Passage], only_user: bool, progress: Progress
 ) -> list[tuple[SearchMatch, _RowFingerprint]]:
-    """A match and its mark for each row that matches, or names one of these outputs. What was said comes first."""
+    """Return a match and a fingerprint for each row that matches, or that names one of the matching saved `outputs`.
+
+    The user's and the agent's words come first.
+    """
     gone, pairs = {row for cut in session.cuts for row in cut.rows}, []
     for row, message in enumerate(session.messages):
         progress(1.0)
@@ -189,7 +208,10 @@ def _matches(
 
 @lru_cache(maxsize=256)
 def _in_saved_outputs(folder: Path, wanted: _SearchQuery) -> dict[str, Passage]:
-    """The first match in each file of this folder that has one, by its name. Many sessions may share the folder."""
+    """Return the first match in each file of a folder of saved tool outputs, by file name.
+
+    The result is cached, as many sessions may share the folder.
+    """
     found, matcher = {}, TermsMatcher(wanted.terms)
     for name, entry in Folders.of_user().entries(folder).items():
         with suppress(OSError):
@@ -202,7 +224,10 @@ def _in_saved_outputs(folder: Path, wanted: _SearchQuery) -> dict[str, Passage]:
 
 
 def _may_hold(path: Path, formats: Sequence[Format], terms: Sequence[str], progress: Progress) -> bool:
-    """Whether the file is worth parsing: a look at its bytes is ten times quicker."""
+    """Return False if the file's raw bytes show that it cannot hold all the terms, so that it need not be parsed.
+
+    Scanning the bytes is ten times quicker than parsing them.
+    """
     clues = {max(_SPELT_OTHERWISE.split(term), key=len)[:_LONGEST_CLUE].strip() for term in terms} - {""}
     # Whatever is wrong with the file, reading it will say so in full.
     with suppress(OSError, InspectorError):
@@ -226,5 +251,8 @@ def _holds(block: bytes, clue: str) -> bool:
 
 
 def _decoded(data: bytes) -> str:
-    """JSON inside JSON doubles the backslash."""
+    """Decode bytes as UTF-8, and replace JSON's Unicode escapes by their characters.
+
+    An escape may begin with several backslashes, as JSON inside JSON doubles them.
+    """
     return _ESCAPES.sub(lambda run: json.loads('"' + re.sub(r"\\+", r"\\", run[0]) + '"'), data.decode(errors="ignore"))

@@ -1,4 +1,4 @@
-"""Where a session stands now: the size that its gauge shows, the calls left until compaction, and any trouble."""
+"""This module works out a session's present state: its size, the calls left until it compacts, and any failure."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -18,24 +18,27 @@ from inspector.text.wording import plural
 _PACE_CALLS, _FEWEST_PACE_CALLS = 30, 3
 _FEW_CALLS, _MANY_CALLS = 10, 500
 _ALMOST_DUE = 0.95
-"""This is a share of the size at which the agent compacts."""
+"""A compaction counts as near once the context has reached this share of the threshold."""
 
 
 class Trouble(StrEnum):
     STUCK = "stuck"
-    """The next request would be refused too."""
+    """`STUCK` means that the last request failed, and the next one would be refused too."""
     FAILING = "failing"
-    """The last request failed, but the next one may not."""
+    """`FAILING` means that the last request failed, but the next one may succeed."""
 
 
 class Standing(Struct, array_like=True, frozen=True):
-    """It holds no text, so it may be cached."""
+    """A `Standing` says how full a session is, how soon it will compact, and whether its requests fail.
+
+    It holds none of the session's text, so it may be cached.
+    """
 
     tokens: int
     estimated: bool
     window: int
     compacts_at: int | None
-    """None if the agent does not compact at a size."""
+    """`compacts_at` is the agent's threshold in tokens, or None if it does not compact by the context's size."""
     calls_left: int | None
     trouble: Trouble | None
 
@@ -60,7 +63,7 @@ class Standing(Struct, array_like=True, frozen=True):
 
     @property
     def outlook(self) -> str:
-        """How far off the compaction is, in words."""
+        """Return words for how soon the agent will compact, such as "about 20 calls to compaction"."""
         if self.compacts_at is None:
             return ""
         if self.calls_left is None:
@@ -73,7 +76,7 @@ class Standing(Struct, array_like=True, frozen=True):
 
 
 def standing_of(document: Document) -> tuple[Standing, str]:
-    """The standing, and the cause of its trouble if it has any."""
+    """Return a session's `Standing`, and the reason why its requests fail, which is empty if they do not."""
     context, session = document.context, document.session
     compacts_at = None if document.policy.compress.running_sum else document.compacts_at
     left = None if compacts_at is None else calls_left(session.calls, compacts_at - context.total)
@@ -92,7 +95,10 @@ def read_standing(address: Address, progress: Progress) -> Standing:
 
 
 def calls_left(calls: Sequence[Call], room: int) -> int | None:
-    """How many calls fill this room at the pace of the newest ones. A step down is a cut, and no part of the pace."""
+    """Estimate how many more calls will add `room` tokens, from the growth of the newest calls, or return None.
+
+    A call that is smaller than the one before follows a cut, and is left out of the average.
+    """
     if room <= 0:
         return 0
     pairs = pairwise(call.input for call in calls)

@@ -1,4 +1,4 @@
-"""Which threshold suits a user's sessions: one value for each setting, from all the sessions that it affects."""
+"""This module chooses a threshold for each agent's setting, from replays of the sessions that the setting affects."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -18,17 +18,20 @@ from inspector.text.wording import plural
 from inspector.tokens.timing import Floats
 
 _ODD = 2
-"""A session is odd if it needs this many times the room that the typical one does."""
+"""A session is an outlier if its lowest safe threshold is over this many times that of the median session."""
 _MOST_ODD = 0.25
-"""Beyond this share of the sessions, they are simply how the user works."""
+"""Outliers are set aside only up to this share of the sessions. More than that is simply how the user works."""
 _MANY = 20
-"""Among this many sessions, a single one cannot veto what suits all the others."""
+"""With at least this many sessions, a single one cannot rule out a threshold that suits all the others."""
 _OVERSHOOT = 1.15
-"""A session that grew this far beyond a line was not run under it."""
+"""A session that grew to over this many times a threshold cannot have been run with that threshold set."""
 
 
 def advise(results: Iterable[ReplayedSession]) -> list[Advice]:
-    """The advice for each setting, the one with most sessions first. It reads no file, and one result will do."""
+    """Return an `Advice` for each setting that these replays bear on, the one with the most sessions first.
+
+    No file is read, and a single replayed session is enough.
+    """
     results = list(results)
     shared = {each.agent for each in results if each.trials and each.trials.reach != "model"}
     groups: dict[tuple[str, int], list[ReplayedSession]] = defaultdict(list)
@@ -39,7 +42,10 @@ def advise(results: Iterable[ReplayedSession]) -> list[Advice]:
 
 
 def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside], may_overrule: bool = True) -> Advice:
-    """With `may_overrule`, one session among many is set aside if it alone rules out a far better threshold."""
+    """Return the advice for one setting, from the sessions that count.
+
+    With `may_overrule`, one session among many is set aside if it alone rules out a far better threshold.
+    """
     group = counted or [each.session for each in set_aside]
     windows = tuple(sorted({each.window for each in group}))
     advice = Advice(group[0].agent, windows, tuple(counted), tuple(set_aside))
@@ -47,7 +53,7 @@ def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside
         return advice
     sessions = [_trials(each) for each in counted]
     widest = [each for each in sessions if each.window == advice.window]
-    # The setting is worded for the session that leaves it most freedom.
+    # The candidates and their settings come from the session that allows the widest range of thresholds.
     model = min(widest, key=lambda each: (-each.tried[-1].line, each.start if each.reach == "size" else 0))
     lines, present = [trial.line for trial in model.tried], max(each.present for each in widest)
     table = [[*(each.tried[each.place_of(line, advice.window)] for line in lines), each.now] for each in sessions]
@@ -97,7 +103,7 @@ def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside
 
 
 def _sifted(group: Sequence[ReplayedSession]) -> tuple[list[ReplayedSession], list[SetAside]]:
-    """The sessions that count, and the others with their reasons."""
+    """Split a group of sessions into those that count as evidence and those that are set aside, with the reasons."""
     reasons = {each.address: each.set_aside for each in group if each.set_aside}
 
     def left() -> list[ReplayedSession]:
@@ -116,7 +122,7 @@ def _sifted(group: Sequence[ReplayedSession]) -> tuple[list[ReplayedSession], li
 
 
 def _room_needed(session: Trials) -> int:
-    """The lowest threshold from which on a session is never harmed."""
+    """Return the lowest threshold at and above which the session never compacts again and again."""
     harmed = [at for at, trial in enumerate(session.tried) if trial.thrashes]
     above = session.tried[harmed[-1] + 1 if harmed else 0 :]
     return above[0].line if above else _ODD * session.window
@@ -133,7 +139,10 @@ def _oddity(session: Trials, typical: int) -> str:
 
 
 def _harms(trial: Trial, now: Trial) -> bool:
-    """A session that a candidate leaves at its present line is no worse off, however badly it does there."""
+    """Return whether a threshold makes a session compact again and again, or overflow more often than it does now.
+
+    A session whose own threshold stays the same is not harmed, however badly it does there.
+    """
     return trial.line != now.line and (trial.thrashes or trial.overflows > now.overflows)
 
 
@@ -145,6 +154,7 @@ def _harm(candidate: CandidateThreshold, now: CandidateThreshold) -> str:
 
 
 def _obstacle(line: int, setting: AgentSetting | None, smallest_window: int) -> str:
+    """Return why the agent cannot safely be set to this threshold, or an empty text if it can."""
     if setting and abs(setting.tokens - line) > line * ALIKE:
         return f"The nearest that the agent can safely be set to is {format_tokens(setting.tokens)}."
     if setting and setting.needs_window > smallest_window:
@@ -153,7 +163,11 @@ def _obstacle(line: int, setting: AgentSetting | None, smallest_window: int) -> 
 
 
 def _change(counted: Sequence[ReplayedSession], priced: bool) -> SettingChange | None:
-    """The setting is newer than the last session that outgrew it, and has been at work if a later one was compacted."""
+    """Return the figures from before and after the user set the present threshold, or None if no change shows.
+
+    The setting is taken to date from after the last session that grew well beyond it. It has taken effect if the agent
+    compacted a later session.
+    """
     dated = sorted(((each.entry.item.modified, at) for at, each in enumerate(counted) if each.entry))
     sessions = [_trials(counted[at]) for _, at in dated]
     outgrew = [at for at, each in enumerate(sessions) if each.recorded.line > _OVERSHOOT * each.present]

@@ -1,4 +1,7 @@
-"""List a file's sessions with their titles. A title can be a person's own words, so the cache never holds one."""
+"""This module lists a file's sessions with their titles.
+
+A title can be the user's own words, so the cache holds only its position in the file.
+"""
 
 import json
 import re
@@ -14,7 +17,10 @@ from inspector.model.session import Address
 from inspector.text.wording import EDITED, one_line
 
 _WORTH_CACHING = range(32 * 1024, 8 * 1024 * 1024 + 1)
-"""A smaller document is parsed at once, and a larger one is not parsed for a list at all."""
+"""Only the listings of JSON documents with a size in this range are cached.
+
+A smaller document is quick to parse, and a larger one is not parsed for a list at all.
+"""
 _SPACE = rb"(?:\s|\\[nrt])+"
 
 
@@ -25,17 +31,22 @@ class _ListingFacts(Struct, array_like=True):
     tokens: int | None
     window: int | None
     title_at: tuple[int, int] | None
-    """The offset and the length of the title in the file; None where the file's name is the title."""
+    """`title_at` is the offset and length of the title in the file, or None if the file's name is the title."""
     ending: str
-    """What we add to it: an ellipsis, or the mark of a saved copy."""
+    """`ending` is what we append to the title's text: an ellipsis, or the mark of a saved copy."""
 
 
 class Listed(Struct, array_like=True):
+    """`Listed` is the cache entry from which the listings of one file are rebuilt."""
+
     sessions: list[_ListingFacts]
 
 
 def listed(file: CandidateFile) -> list[Listing]:
-    """As `discovery.listings`. A JSON document has to be parsed whole, so its figures are cached."""
+    """Return a `Listing` for each session in a file, as `discovery.listings` does.
+
+    A JSON document has to be parsed whole, so its listings are cached.
+    """
     if file.path.suffix.lower() != ".json" or file.size not in _WORTH_CACHING:
         return listings(file)
     cache, address, stamp = Cache(Listed), Address(file.path), (file.format, file.modified, file.size)

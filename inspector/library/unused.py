@@ -1,4 +1,4 @@
-"""The skills and MCP servers that sessions carried and never used."""
+"""This module finds the skills and MCP servers that were offered to the model in many sessions, but never used."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -20,16 +20,16 @@ class _OfferKey(NamedTuple):
 
 @dataclass
 class Offered:
-    """One skill or MCP server, over all the sessions that offered it to the model."""
+    """An `Offered` is one skill or MCP server, with what its description cost in all the sessions that offered it."""
 
     format: str
     agent: str
     kind: OverheadKind
     name: str
     sessions: set[int] = field(default_factory=set)
-    """Their numbers in `Overview.sessions`."""
+    """`sessions` holds the indexes in `Overview.sessions` of the sessions that offered it."""
     by_label: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """The tokens sent and their cost, by the label of the rows that held its text."""
+    """`by_label` gives the tokens sent and their cost, by the label of the rows that held the description."""
 
     @property
     def tokens(self) -> float:
@@ -47,19 +47,25 @@ class Offered:
 
 @dataclass
 class Offers:
-    """Gathers what was offered and what was used, session by session."""
+    """`Offers` gathers, session by session, which skills and MCP servers were offered and which were used."""
 
     _offered: dict[_OfferKey, Offered] = field(default_factory=dict)
     _used: set[_OfferKey] = field(default_factory=set)
     _newest: dict[tuple[str, str], tuple[float, set[_OfferKey]]] = field(default_factory=dict)
-    """For each format and project, when a session last offered anything, and what."""
+    """`_newest` gives, for each format and project, the time and the offers of the newest session that had any."""
 
     def add_uses(self, figures: Figures) -> None:
-        """A setting holds for every project, so a use counts also in a session that the scope leaves out."""
+        """Record the skills and MCP servers that a session used.
+
+        Turning one off affects every project, so a use counts even in a session that the overview's filters leave out.
+        """
         self._used.update(_as_used(_OfferKey(figures.format, kind, name)) for kind, name in figures.used)
 
     def add(self, session: int, figures: Figures, calls: NDArray[Any], counted: Flags) -> None:
-        """`counted` marks the calls that count here. The offers are priced as the rest of each call's input is."""
+        """Add the tokens and cost of a session's offers, over the calls that `counted` marks.
+
+        The offers are priced at the same rate as the rest of each call's input.
+        """
         measured = counted & (calls["input"] > 0)
         if not figures.offers or not measured.any():
             return
@@ -78,12 +84,18 @@ class Offers:
             self._newest[place] = moment, keys
 
     def never_used(self) -> list[Offered]:
-        """The heaviest come first. One that no project's newest session offers is gone already, and is left out."""
+        """Return the skills and MCP servers that were offered but never used, costliest first.
+
+        One is listed only if the newest session of some project still offers it, as otherwise it has been removed.
+        """
         present = {key for _, keys in self._newest.values() for key in keys}
         unused = (each for key, each in self._offered.items() if key in present and _as_used(key) not in self._used)
         return sorted(unused, key=lambda each: (-each.cost, -each.tokens, each.name))
 
 
 def _as_used(key: _OfferKey) -> _OfferKey:
-    """A skill listed as `plugin:name` may be used by its name alone. A tool's name may have `_` for `-`."""
+    """Normalise the name of a skill or server, so that an offer and a use of it compare equal.
+
+    A skill listed as `plugin:name` may be used by its name alone, and a tool's name may have `_` for `-`.
+    """
     return key._replace(name=key.name.rpartition(":")[2].replace("-", "_").casefold())

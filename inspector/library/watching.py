@@ -1,7 +1,7 @@
-"""Notice which session files are written to, at a cost that does not grow with their number.
+"""This module notices which session files are being written to, at a cost that does not grow with their number.
 
-The files are asked rather than the system's notifications, which need a descriptor for each file on some systems and
-say nothing on network drives.
+It polls the files, because the system's notifications need a descriptor for each file on some systems, and do not work
+on network drives.
 """
 
 import os
@@ -16,37 +16,38 @@ from inspector.document.library import users_folders
 from inspector.formats.discovery import CandidateFile, candidates
 
 ACTIVE_SECONDS = 15 * 60
-"""A file that was written to this lately counts as active. An agent that waits for its user writes nothing."""
+"""A file counts as active for this long after a write, as an agent that waits for its user writes nothing."""
 _NEWEST, _TURN = 40, 700
-"""Each look takes in so many of the newest files, and then so many of the other paths in turn."""
+"""Each poll checks the `_NEWEST` newest files, and then the next `_TURN` of all the paths, in rotation."""
 _PASSING = ("-wal", "-shm", "-journal", ".tmp", ".lock")
 _DATABASES = (".db", ".sqlite")
 _Stamp = tuple[float, int] | None
 
 
 class Watch:
-    """The session files in the usual folders and these places, as they were at the last `look`."""
+    """A `Watch` polls the session files in the agents' usual folders and in `places`, each time `look` is called."""
 
     def __init__(self, places: Sequence[Path]) -> None:
         self.places = places
         self._stamps: dict[str, _Stamp] = {}
-        """Every path that is watched, as it was last seen."""
+        """`_stamps` has the modification time and size of every watched path, as last seen."""
         self._owners: dict[str, CandidateFile] = {}
-        """The session's file that each watched file belongs to."""
+        """`_owners` maps each watched file to the main file of the session that it belongs to."""
         self._names: dict[str, set[str]] = {}
-        """What each watched folder holds."""
+        """`_names` lists the entries of each watched folder."""
         self._active: dict[Path, CandidateFile] = {}
         self._often: dict[str, None] = {}
-        """The paths that every look takes in."""
+        """`_often` is the ordered set of the paths that every poll checks."""
         self._discover()
 
     def active(self) -> list[CandidateFile]:
-        """The files that were lately written to, or whose subagents were."""
+        """Return the session files that were recently written to, or whose subagents' files were."""
         since = time.time() - ACTIVE_SECONDS
         self._active = {path: file for path, file in self._active.items() if _last_written(file) >= since}
         return list(self._active.values())
 
     def look(self) -> None:
+        """Poll the next batch of paths for changes, and search the folders again if a new file has appeared."""
         for path in chain(self._often, islice(self._in_turn, min(_TURN, len(self._stamps)))):
             if (stamp := _stamp(path)) == self._stamps[path]:
                 continue
@@ -65,7 +66,7 @@ class Watch:
         since = time.time() - ACTIVE_SECONDS
         for at, file in enumerate(files):
             is_database = file.path.suffix.lower() in _DATABASES
-            # A database is written beside its own file.
+            # SQLite writes to a log file beside the database, so that file is watched too.
             stamps: dict[str, _Stamp] = {f"{file.path}-wal": None} if is_database else {}
             stamps[str(file.path)] = file.modified, file.size
             if _last_written(file) >= since:
@@ -81,19 +82,22 @@ class Watch:
         self._in_turn = cycle(list(self._stamps))
 
     def _watch_folders(self, listed: dict[Path, list[str]], since: float) -> None:
-        """A new session shows as a new name in a folder. An agent's own folder may not be there yet."""
+        """Watch these folders for new entries, which may be new sessions.
+
+        A folder that does not exist yet is watched too, as an agent may create it later.
+        """
         filled = {folder for folder, names in listed.items() if names}
         for folder, names in listed.items():
             stamp = _stamp(str(folder))
             if str(folder) in self._owners or (stamp is None and not filled.isdisjoint(folder.parents)):
                 continue
-            # It may have changed since it was listed, so the next look compares its names.
+            # The folder may have changed since it was listed, so the next poll compares its entries.
             self._stamps[str(folder)], self._names[str(folder)] = None, _lasting(names)
             if stamp and stamp[0] >= since:
                 self._watch_empty_files(folder)
 
     def _watch_empty_files(self, folder: Path) -> None:
-        """An empty file is no session yet, but its agent may be about to write."""
+        """Watch a folder's empty JSON files, which are not sessions yet, but which an agent may be about to write."""
         for path in (str(folder / name) for name in self._names[str(folder)] if name.endswith((".jsonl", ".json"))):
             if path not in self._stamps and _stamp(path) is None:
                 self._stamps[path] = None
@@ -116,7 +120,7 @@ def _last_written(file: CandidateFile) -> float:
 
 
 def _stamp(path: str) -> _Stamp:
-    """None for a path that is not there, or an empty file."""
+    """Return a path's modification time and size, or None if it does not exist or is an empty file."""
     try:
         status = os.stat(path)  # noqa: PTH116 - making a Path would take longer than asking
     except OSError:
@@ -131,5 +135,5 @@ def _names_in(folder: str) -> set[str]:
 
 
 def _lasting(names: Sequence[str]) -> set[str]:
-    """The names less those that come and go, as when we read a database ourselves."""
+    """Return the names without those of temporary files, which also appear when we read a database ourselves."""
     return {name for name in names if not name.endswith(_PASSING)}

@@ -1,4 +1,7 @@
-"""The statistics of the advice: which candidate is best, whether one session decides that, and how sure a saving is."""
+"""This module does the statistics of the threshold advice.
+
+It finds the best candidate threshold, whether a single session decides that, and how certain each saving is.
+"""
 
 import zlib
 from collections.abc import Sequence
@@ -12,32 +15,39 @@ from inspector.tokens.timing import Flags, Floats
 FEWEST_SESSIONS = 8
 _RESAMPLES = 200
 _DOUBT = 0.05
-"""A gain must hold in all but this share of the resamples."""
+"""A threshold's gain must hold in all but this share of the bootstrap resamples of the sessions."""
 _TAIL = 0.05
 _SPREAD = 1.645 * 2**0.5
-"""Standard errors on each side: nine times in ten, where the sessions to come vary as much as those at hand."""
+"""A saving's range reaches this many standard errors to each side.
+
+That gives a 90% interval, if the future sessions vary as much as the replayed ones.
+"""
 
 
 class Evidence(NamedTuple):
-    """The arrays are by session, threshold and case. The last threshold is the present one."""
+    """`Evidence` holds the results of all the replays as arrays, for the statistics.
+
+    `costs` and `lost` are indexed by session, threshold and set of assumptions. The last threshold is the present one.
+    """
 
     names: Sequence[str]
     projects: Sequence[str]
     costs: Floats
     lost: Floats
     used: Floats
-    """By session alone."""
+    """`used` counts, for each session, the things that the agent took from earlier messages."""
     harmed: Flags
-    """By session and candidate: it would thrash, or overflow more than it does now."""
+    """`harmed` says, by session and candidate, if the session would compact repeatedly or overflow more than now."""
     settable: Flags
-    """By candidate."""
+    """`settable` says, for each candidate threshold, whether the agent can safely be set to it."""
 
 
 def choices(evidence: Evidence, may_harm: int = 0) -> list[int | None]:
-    """The best candidate, and then the best with each session left out in turn. None means to stay.
+    """Return the index of the best candidate threshold, followed by the best with each session left out in turn.
 
-    A point of loss weighs like 1% of cost. Every candidate is judged, so one that fails leaves the next best.
-    It fails if it harms more than `may_harm` sessions.
+    None means that the present threshold should stay. Losing one more percentage point of what the agent needed later
+    counts the same as 1% more cost. A candidate that harms more than `may_harm` sessions is passed over for the next
+    best.
     """
     count, used = len(evidence.names), evidence.used[:, None]
     columns = np.broadcast_arrays(evidence.costs.mean(axis=2), evidence.lost.mean(axis=2), used)
@@ -61,9 +71,9 @@ def choices(evidence: Evidence, may_harm: int = 0) -> list[int | None]:
 
 
 def savings(evidence: Evidence) -> Floats:
-    """For each candidate, the share of the cost saved: expected, low and high.
+    """Return, for each candidate threshold, the share of the cost that it saves: expected, low and high.
 
-    The range covers the assumptions, and how far other sessions and other projects may differ from these.
+    The range covers the replay's assumptions, and how far other sessions and other projects may differ from these.
     """
     by_case, expected = _saved(evidence.costs.sum(axis=0).T), evidence.costs[..., 0]
     # Sessions of one project resemble each other, so they may be less evidence than their number suggests.
@@ -76,7 +86,10 @@ def savings(evidence: Evidence) -> Floats:
 
 
 def _usual_savings(costs: Floats) -> Floats:
-    """For each candidate, the least and the most that one session saves, less a share of the cost at either end."""
+    """Return, for each candidate threshold, the lowest and the highest saving of any single session.
+
+    The most extreme sessions, which make up the share `_TAIL` of the cost at either end, are left out.
+    """
     saved = _saved(costs)
     order = saved.argsort(axis=0)
     reached = costs[:, -1][order].cumsum(axis=0)
@@ -85,7 +98,7 @@ def _usual_savings(costs: Floats) -> Floats:
 
 
 def _standard_error(costs: Floats, groups: Sequence[str]) -> Floats:
-    """The jackknife's, from leaving out one group of sessions at a time."""
+    """Return the jackknife standard error of each candidate's saving, leaving out one group of sessions at a time."""
     names, places = np.unique(groups, return_inverse=True)
     sums = np.zeros((len(names), costs.shape[1]))
     np.add.at(sums, places, costs)

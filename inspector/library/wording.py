@@ -1,4 +1,4 @@
-"""The overview in words, the same in the window and the terminal."""
+"""This module puts the overview's figures into words, for both the window and the command line."""
 
 from inspector.document.library import last_name
 from inspector.library.overview import CostCause, Overview
@@ -18,6 +18,7 @@ _ROWS: dict[Kind | None, str] = {
 
 
 def roughly(tokens: float) -> str:
+    """Format a number of tokens as an estimate with two significant digits."""
     return format_estimate(float(f"{tokens:.2g}"))
 
 
@@ -39,7 +40,7 @@ def totals(overview: Overview) -> str:
 
 
 def caveats(overview: Overview) -> list[str]:
-    """What was corrected, estimated or left out, each in a sentence that begins with which of these it is."""
+    """Return a sentence for each way in which the totals were corrected or estimated, or leave something out."""
     made = overview.adjustments
     added = f"{format_estimate(made.added_output_tokens)} output tokens"
     summaries = f", {format_money(made.summaries_cost)}" if made.summaries_cost else ""
@@ -72,6 +73,7 @@ def caveats(overview: Overview) -> list[str]:
 
 
 def miss_remedies(overview: Overview) -> list[str]:
+    """Return advice to lengthen the prompt cache, for each agent where that would have saved money."""
     return [
         long_cache_advice(setting.text, setting.where, saving.cost, f"your {setting.agent} sessions")
         for setting, saving in overview.long_cache_remedies()
@@ -79,7 +81,7 @@ def miss_remedies(overview: Overview) -> list[str]:
 
 
 def short_cause(cause: CostCause) -> str:
-    """As `what_it_was`, for a narrow place."""
+    """Describe a large expense as `what_it_was` does, but in fewer words for a narrow column."""
     if cause.why:
         return f"Cache miss on {format_tokens(cause.size)}"
     tool, _, path = cause.name.partition(" ")
@@ -88,6 +90,7 @@ def short_cause(cause: CostCause) -> str:
 
 
 def what_it_was(cause: CostCause) -> str:
+    """Describe a large expense: a cache miss with its cause, or a row with its size and how often it was sent."""
     if cause.why:
         return f"Cache miss on {format_tokens(cause.size)} tokens: {CAUSE_NAMES[cause.why].lower()}"
     name = cause.name or _ROWS.get(cause.kind, "A tool's result")

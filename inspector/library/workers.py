@@ -1,4 +1,7 @@
-"""One piece of work for each session, on all cores. The processes are started as `tokens.counter` starts its own."""
+"""This module runs a function on many sessions, in a pool of worker processes.
+
+The processes are started in the same way as that of `tokens.counter`.
+"""
 
 import gc
 import os
@@ -26,7 +29,7 @@ WORTH_A_PROCESS = 32_000_000
 SHARE_OF_A_PROCESS = 4 * WORTH_A_PROCESS
 """A job is shared only among as many processes as get this many bytes each, so that starting them adds little."""
 _AHEAD = 16
-"""How many results may wait for each worker, which is what keeps memory level."""
+"""At most this many tasks for each worker are queued ahead of the consumer, which bounds the memory used."""
 _BEAT = 0.05
 
 
@@ -93,7 +96,10 @@ def _attempt(work: Callable[[Task, Progress], Result], task: Task, progress: Pro
 
 
 class _Worker(threading.Thread):
-    """Hands tasks to a process, and starts another if that one dies, as it may of a session too large for memory."""
+    """A `_Worker` is a thread that hands tasks to one process, and starts a new process if that one dies.
+
+    A process may die of a session that is too large for memory.
+    """
 
     def __init__(self, queue: SimpleQueue[_WorkerRequest | None]) -> None:
         super().__init__(daemon=True)
@@ -116,7 +122,7 @@ class _Worker(threading.Thread):
             except Exception:
                 self._discard()
                 with suppress(CancelledError):
-                    # Where no process can be started, the work is only slower.
+                    # If no process could be started, this thread does the work, which is only slower.
                     ended = WorkerFailure("The process that was reading it ended.")
                     outcome.set_result(ended if self._has_answered else _attempt(work, task, self._check))
         self._discard()
@@ -147,7 +153,10 @@ class _Worker(threading.Thread):
 
 
 def serve() -> None:
-    """Do what arrives on standard input until that closes. Ctrl+C is left to the parent, which ends its workers."""
+    """Run as a worker process: do each task that arrives on standard input, until that closes.
+
+    Ctrl+C is left to the parent process, which ends its workers.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)
@@ -161,14 +170,14 @@ def serve() -> None:
             os._exit(0)
 
     def beat(_: float) -> None:
-        """Writing fails once the parent is gone, so a crash leaves no process at work."""
+        """Send a heartbeat now and then. Writing fails once the parent is gone, which ends this process."""
         nonlocal last_beat
         if time.monotonic() - last_beat > 10 * _BEAT:
             last_beat = time.monotonic()
             send(())
 
     send(())
-    gc.disable()  # One collection after each session does, where many during it would take a sixth of the time.
+    gc.disable()  # Collect once after each session, as automatic collections would take a sixth of the time.
     with suppress(EOFError):
         while True:
             work, task = pickle.load(sys.stdin.buffer)

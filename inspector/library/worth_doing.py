@@ -1,4 +1,4 @@
-"""A few changes to the agents' settings, ranked by what they would have saved in the user's own sessions."""
+"""This module suggests changes to the agents' settings, ranked by what they would have saved in the user's sessions."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,29 +21,31 @@ if TYPE_CHECKING:
 
 LEAST_SHARE = 0.02
 FEWEST_SESSIONS = 5
-"""That a skill or server went unused says little in fewer sessions than this."""
+"""Turning off an unused skill or server is suggested only if at least this many sessions offered it."""
 _MOST_SAVINGS = 4
 _WARNING_DAYS = 7
 _DAY = 86400
 
 
 class Suggestion(NamedTuple):
+    """A `Suggestion` is one entry of the Worth doing list: a setting to change, and what that would have saved."""
+
     kind: Literal["expiry", "threshold", "long_cache", "unused"]
     headline: str
     detail: str
     remedy: SettingRemedy
     tokens: float = 0.0
     cost: float = 0.0
-    """What it would have saved. The warning about deletion saves nothing."""
+    """`tokens` and `cost` are what the change would have saved. The warning about deleted sessions saves nothing."""
     evidence: SpendingShare | None = None
-    """The sessions behind a longer cache."""
+    """For a longer prompt cache, `evidence` gives the saving in each session."""
     unused: tuple[Offered, ...] = ()
     files: tuple[Path, ...] = ()
-    """The sessions that are about to be deleted, oldest first."""
+    """For the warning about deletion, `files` lists the sessions that are about to be deleted, oldest first."""
 
 
 def suggestions(overview: Overview, user: Folders) -> list[Suggestion]:
-    """All that needs no replay, in no order. This looks at the agents' settings and folders."""
+    """Return all the suggestions that need no replay, unranked. The agents' settings and folders are read for this."""
     found = list(_long_caches(overview))
     for name in sorted({entry.item.file.format or "" for entry in overview.sessions} - {""}):
         if remedies := format_named(name).remedies:
@@ -52,7 +54,10 @@ def suggestions(overview: Overview, user: Folders) -> list[Suggestion]:
 
 
 def threshold_suggestions(overview: Overview, advice: "Iterable[Advice]") -> list[Suggestion]:
-    """Advice that rests on thin evidence is left to the screen that can explain it."""
+    """Return a suggestion for each advice to change a threshold.
+
+    Advice with thin evidence is left to the threshold screen, which can explain it.
+    """
     found = []
     counted = {overview.sessions[at].item.address: (sent, paid) for at, sent, paid, _ in overview.total.behind()}
     for each in advice:
@@ -71,14 +76,20 @@ def threshold_suggestions(overview: Overview, advice: "Iterable[Advice]") -> lis
 
 
 def ranked(overview: Overview, found: Sequence[Suggestion]) -> list[Suggestion]:
-    """A warning comes first, as a deletion cannot be undone. The largest savings follow, if they are worth it."""
+    """Return the suggestions to show: any warning about deletion, and then the largest savings that are worthwhile.
+
+    The warning comes first because a deletion cannot be undone.
+    """
     savings = [each for each in found if overview.weight(each.tokens, each.cost) >= LEAST_SHARE]
     savings.sort(key=lambda each: -overview.weight(each.tokens, each.cost))
     return [*(each for each in found if each.kind == "expiry"), *savings[:_MOST_SAVINGS]]
 
 
 def saving_of(overview: Overview, suggestion: Suggestion) -> tuple[str, str]:
-    """What it would have saved, and which share of everything that is. A warning has neither."""
+    """Return a suggestion's saving as two texts: the amount, and its share of the total.
+
+    Both are empty for a warning.
+    """
     if not (weight := overview.weight(suggestion.tokens, suggestion.cost)):
         return "", ""
     return format_money(suggestion.cost) if overview.priced else roughly(suggestion.tokens), share_of(weight)
@@ -93,7 +104,10 @@ def _long_caches(overview: Overview) -> Iterator[Suggestion]:
 
 
 def _unused(format_name: str, remedies: Remedies, overview: Overview) -> Iterator[Suggestion]:
-    """Only the text that the setting takes out counts as saved."""
+    """Yield a suggestion to turn off an agent's unused skills and MCP servers, if it has any.
+
+    Only the text that the setting removes from the requests counts as saved.
+    """
     chosen, tokens, cost = [], 0.0, 0.0
     for each in overview.offers.never_used():
         if each.format == format_name and len(each.sessions) >= FEWEST_SESSIONS:
@@ -115,6 +129,7 @@ def _unused(format_name: str, remedies: Remedies, overview: Overview) -> Iterato
 
 
 def _expiry(format_name: str, remedies: Remedies, user: Folders) -> Iterator[Suggestion]:
+    """Yield a warning if the agent is about to delete old sessions."""
     if not (expiry := remedies.expiry(user)):
         return
     days_left = {}

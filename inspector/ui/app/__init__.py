@@ -1,1 +1,1 @@
-"""Starts Qt and puts the window together with its features."""
+"""This package starts Qt, and builds the window with its features."""

@@ -1,4 +1,4 @@
-"""Start Qt, show the window, and keep it alive."""
+"""This module creates the Qt application, shows the window, and runs the event loop."""
 
 import atexit
 import signal
@@ -28,7 +28,10 @@ _FIRST_PAINT_MILLISECONDS = 100
 
 
 class Application(QApplication):
-    """The Finder names a file in an event to the application, where other desktops give an argument."""
+    """`Application` is a `QApplication` that emits `file_requested` when the macOS Finder asks it to open a file.
+
+    The Finder sends an event for that, where other desktops pass an argument.
+    """
 
     file_requested = Signal(str)
 
@@ -92,6 +95,7 @@ def start_window() -> tuple[QCoreApplication, MainWindow]:
 
 @cache
 def _start_counter() -> None:
+    """Start the process that counts tokens in the background, once."""
     from inspector.tokens import tokenizer
     from inspector.tokens.counter import Counter
 
@@ -114,6 +118,7 @@ def _start(window: MainWindow, addresses: Sequence[Address], window_size: int | 
 
 
 def _take_when_settled(window: MainWindow, path: Path) -> None:
+    """Save a screenshot of the window once its background work has ended, and then exit."""
     timer, quiet = QTimer(window, interval=60), 0
 
     def fail(reason: str) -> None:

@@ -1,4 +1,4 @@
-"""An unexpected exception shows a dialog and goes to a log, and the window lives on."""
+"""This module handles unexpected exceptions: it logs each and shows a dialog, and the window stays open."""
 
 import sys
 import traceback
@@ -18,7 +18,10 @@ _DIALOG = "unexpected-error"
 
 
 def install(window: QWidget, fatal: bool = False) -> None:
-    """With `fatal` nobody is there to close a dialog, so the application exits instead."""
+    """Install the handler for uncaught exceptions.
+
+    With `fatal`, nobody is there to close a dialog, so the handler prints the error and exits instead.
+    """
 
     def handle(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if fatal:
@@ -48,7 +51,7 @@ def show(window: QWidget, error: BaseException) -> None:
 
 
 def report(error: BaseException) -> str:
-    """Where it happened and its type. An exception's own text can quote a session, so it is left out."""
+    """Return an exception's traceback and type as text. Its message is left out, as that may quote a session."""
     lines = []
     for each in filter(None, (error.__cause__ or error.__context__, error)):
         for frame in traceback.extract_tb(each.__traceback__):
@@ -58,6 +61,7 @@ def report(error: BaseException) -> str:
 
 
 def log(error: BaseException) -> Path | None:
+    """Append a report of the exception to the error log, and return the log's path, or None if writing fails."""
     path = state_folder() / "errors.log"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

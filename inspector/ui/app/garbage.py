@@ -1,6 +1,6 @@
-"""Collect garbage on the window's thread only, and never for long.
+"""This module runs Python's garbage collector on the window's thread only, and keeps its pauses short.
 
-Python would collect on whichever thread is running, but a widget may only be destroyed on its own.
+Python would collect on whichever thread is running, but a widget may be destroyed only on the window's thread.
 """
 
 import gc
@@ -18,25 +18,33 @@ if TYPE_CHECKING:
 _INTERVAL = 500
 _WORTH_COLLECTING = 5000
 _A_SESSION = 50_000
-"""This many new objects are a session being loaded. They are not garbage, and walking them would stall the window."""
-_MOST_LINGERING = 3
-"""A reading is freed as soon as it is replaced, unless a cycle holds it. Only a walk over everything frees that."""
-_MOST_RELOADS = 100
-"""Reloads between full collections. Each can freeze some garbage along with its new objects."""
-_PATIENCE = 3
-"""A full collection stalls the window, so it waits until the user turns to another application.
+"""More new objects than this are taken to be a session that is loading.
 
-It waits no longer once this many times the garbage that calls for one has built up.
+They are frozen, not collected, as they are not garbage and scanning them would stall the window.
+"""
+_MOST_LINGERING = 3
+"""A full collection runs at once when more than this many reloaded versions of sessions are still in memory.
+
+An old version is freed as soon as it is replaced, unless a reference cycle holds it.
+"""
+_MOST_RELOADS = 100
+"""A full collection is due after this many reloads, as each can freeze some garbage along with its new objects."""
+_PATIENCE = 3
+"""While the user is in our window, a full collection waits until this many times the usual garbage has built up.
+
+It would stall the window, so it normally runs when the user turns to another application.
 """
 
 
 class Collector(QObject):
+    """A `Collector` turns off automatic garbage collection, and collects on a timer when that is worth the pause."""
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         gc.disable()
         self._closed_sessions = 0
         self._readings: WeakSet[object] = WeakSet()
-        """The readings that reloads have made since the last full collection, for as long as they live."""
+        """`_readings` holds weakly the versions of sessions that were reloaded since the last full collection."""
         self._reloads = 0
         timer = QTimer(self, interval=_INTERVAL)
         timer.timeout.connect(self.collect)

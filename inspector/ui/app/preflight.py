@@ -1,6 +1,6 @@
-"""Start Qt, or say what this computer lacks and how to get it.
+"""This module starts Qt, or else tells the user what this computer lacks and how to get it.
 
-Nothing is examined until Qt has failed, so a normal start pays nothing. Importing Qt can itself be the failure.
+Nothing is examined until Qt has failed, so a normal start is no slower. Importing Qt can itself be the failure.
 """
 
 import builtins
@@ -20,6 +20,8 @@ _WITHOUT_DISPLAY = (
 
 
 class Library(NamedTuple):
+    """A `Library` is a system library that Qt needs, with the name of its package in each Linux distribution."""
+
     file: str
     debian: str
     fedora: str
@@ -69,7 +71,7 @@ _DISPLAYS = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
 
 
 def start_qt(needs_display: bool) -> None:
-    """Make the `QApplication`. Without `needs_display` it draws offscreen when no display can be used."""
+    """Create the `QApplication`. Unless `needs_display` is set, it draws offscreen if no display can be used."""
     chosen, platforms = os.environ.get("QT_QPA_PLATFORM"), _platforms()
     if _is_linux() and needs_display and not platforms:
         raise InspectorError(f"There is no display for the window: DISPLAY is not set.\n{_WITHOUT_DISPLAY}")
@@ -87,9 +89,9 @@ def start_qt(needs_display: bool) -> None:
 
 
 def drop_import_hook() -> None:
-    """PySide inspects every module that is imported after it, for a `__feature__` syntax that we do not use.
+    """Remove PySide's import hook, which checks every later import for a `__feature__` syntax that we do not use.
 
-    That slows each import, and its probing of a library that is half imported can raise `ImportError`.
+    The hook slows each import, and can raise `ImportError` when it probes a library that is only half imported.
     """
     builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
@@ -114,7 +116,7 @@ def _make_application(options: Sequence[str], platforms: Sequence[str], quiet: b
         finally:
             os._exit(1)
 
-    # Elsewhere Qt needs nothing from the system, and its own dialog reaches someone who has no terminal.
+    # Off Linux, Qt needs no extra libraries, and its own error dialog reaches a user who has no terminal.
     if _is_linux():
         qInstallMessageHandler(hold)
     Application([*sys.argv[:1], *options])
@@ -122,12 +124,12 @@ def _make_application(options: Sequence[str], platforms: Sequence[str], quiet: b
     if said and not quiet:
         print(*said, sep="\n", file=sys.stderr)
     if QApplication.platformName() == "offscreen":
-        # It would complain of every request that only a window manager can meet.
+        # The offscreen platform would warn of every request that only a window manager can meet.
         QLoggingCategory.setFilterRules("default.warning=false")
 
 
 def _platforms() -> list[str]:
-    """The plugins that have a chance here, in Qt's order."""
+    """Return the names of Qt's platform plugins that might work on this computer, in the order that Qt tries them."""
     if chosen := os.environ.get("QT_QPA_PLATFORM"):
         return [name.partition(":")[0] for name in chosen.split(";")]
     # A Wayland desktop need not name its socket.
@@ -158,7 +160,10 @@ def _why_no_platform(platforms: Sequence[str], qt_said: str) -> str:
 
 
 def _missing(platforms: Sequence[str]) -> list[Library]:
-    """Every library that cannot be loaded. The loader names only the first, and one install should be enough."""
+    """Return every system library that these platforms need and that cannot be loaded.
+
+    The loader's own error names only the first, but the user should have to install packages only once.
+    """
     wanted = [*ALWAYS, *(library for name in platforms for library in BY_PLATFORM.get(name, ()))]
     return [library for library in wanted if _is_linux() and not _loads(library.file)]
 

@@ -1,7 +1,10 @@
-"""Each feature is a module with `install(window)`, which declares its actions and adds its widgets to sessions."""
+"""This package holds the window's features.
+
+Each is a module with `install(window)`, which declares its actions and adds its widgets to sessions.
+"""
 
 AT_START = [f"{__name__}.{name}" for name in ("files", "appearance", "help", "all_sessions")]
-"""The features that are light enough to import before the empty window shows."""
+"""`AT_START` names the features that are quick enough to import before the empty window shows."""
 LATER = [
     f"{__name__}.{name}"
     for name in (
@@ -10,4 +13,4 @@ LATER = [
         *("costs", "navigation", "subagents", "reading", "notices", "doctor", "redact", "follow", "recovery"),
     )
 ]
-"""The other features, in the order of their menu entries, modes and panels."""
+"""`LATER` names the other features, in the order of their menu entries, modes and panels."""

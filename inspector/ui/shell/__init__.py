@@ -1,1 +1,1 @@
-"""The main window: its pages, actions and settings, and the opening of sessions."""
+"""This package holds the main window, with its pages, actions and settings, and opens sessions in it."""

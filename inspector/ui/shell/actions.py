@@ -1,4 +1,4 @@
-"""Each action is declared once, and that builds its menu entry, shortcut and toolbar button."""
+"""This module builds each action's menu entry, shortcut and toolbar button from a single declaration."""
 
 import sys
 from collections.abc import Callable
@@ -23,29 +23,31 @@ SUBMENUS = {
     "export": ("file", "Export"),
     "theme": ("view", "&Theme"),
 }
-"""The menu that holds each, and its title."""
-# Command+M minimises a window there, and the key that a Mac calls Delete is Qt's Backspace.
+"""`SUBMENUS` gives each submenu's parent menu and its title."""
+# On a Mac, Command+M minimises the window, and the key labelled Delete is Qt's Backspace.
 _ON_A_MAC = {"Ctrl+M": ("Ctrl+K",), "Ctrl+Shift+M": ("Ctrl+Shift+K",), "Del": ("Backspace", "Del")}
 
 
 @dataclass(frozen=True)
 class _MenuAction(Generic[T]):
+    """A `_MenuAction` declares one command of the window: its text, its place in the menus, and its callback."""
+
     name: str
     menu: str
-    """A key of `MENUS` or `SUBMENUS`. It is empty for an action that has a control of its own on the screen."""
+    """`menu` is a key of `MENUS` or `SUBMENUS`, or empty for an action that has a control of its own on screen."""
     text: str
     run: Callable[[T], object]
     shortcut: str | QKeySequence.StandardKey | tuple[str | QKeySequence.StandardKey, ...] = ()
     group: int = 5
-    """Groups are ordered by number, with a line between them."""
+    """`group` orders the actions within a menu, with a separator between different groups."""
     enabled: Callable[[T], object] | None = None
     checked: Callable[[T], bool] | None = None
     icon: str = ""
-    """A name from `icons`. An action that has one is also on the toolbar."""
+    """`icon` is a name from `icons`. An action that has one is also on the toolbar."""
     short: str = ""
-    """Its text on the toolbar, if that is shorter."""
+    """`short` is the action's text on the toolbar, if that is shorter than `text`."""
     on_rows: bool = False
-    """Also offered by the transcript's context menu."""
+    """`on_rows` also puts the action in the context menu of the transcript's rows."""
 
     @property
     def top_menu(self) -> str:
@@ -53,7 +55,7 @@ class _MenuAction(Generic[T]):
 
 
 class SessionAction(_MenuAction["SessionView"]):
-    """Acts on the session in front, and is disabled when there is none."""
+    """A `SessionAction` is a command that acts on the session in front, and is disabled when there is none."""
 
 
 class WindowAction(_MenuAction["MainWindow"]):
@@ -61,6 +63,8 @@ class WindowAction(_MenuAction["MainWindow"]):
 
 
 class Actions:
+    """`Actions` holds all the window's commands by name, and keeps the menus and the toolbar in step with them."""
+
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
         self._declared: dict[str, SessionAction | WindowAction] = {}
@@ -114,10 +118,11 @@ class Actions:
                 self._made[name].setIcon(icon(action.icon))
 
     def for_rows(self) -> list[QAction]:
+        """Return the actions for the context menu of the transcript's rows."""
         return [self._made[action.name] for action in self._ordered() if action.on_rows]
 
     def unlisted_shortcuts(self) -> dict[str, str]:
-        """The keys of the actions that are in no menu, by what each does."""
+        """Return the shortcut of each action that is in no menu, keyed by the action's text."""
         made = (self._made[action.name] for action in self._ordered() if not action.menu)
         keys = {each.text().replace("&", "").rstrip("…"): each.shortcut() for each in made}
         return {

@@ -1,4 +1,4 @@
-"""The agent that opened the window with `/inspect` waits on standard output for one answer."""
+"""This module answers the agent that opened the window with `/inspect`, which waits on our standard output."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -14,10 +14,10 @@ class Caller:
 
     def __init__(self, address: Address) -> None:
         self.address = address
-        """The session that the agent is in."""
+        """`address` is the session that the agent is in."""
         self.is_waiting = True
         self.steps_known: int | None = None
-        """How far that session had got when the user was last told, as `steps_taken` counts it."""
+        """`steps_known` is the session's length, as `steps_taken` counts it, when the user was last told of it."""
 
     def answer(self, answer: "Answer") -> bool:
         """Send the answer, unless one has been sent, and return whether the agent was there to take it."""

@@ -1,4 +1,4 @@
-"""The panels of a session in a narrow window: a drawer under the list, which folds down to its tabs."""
+"""This module moves a session's side panels into a drawer under the list when the window is narrow."""
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget
@@ -9,7 +9,10 @@ _LEAST_HEIGHT = 120
 
 
 class Drawer(QObject):
-    """Beside the list, the panels are always open. Under it, they stay folded until one is asked for."""
+    """A `Drawer` lays out a session's panels, either beside the list or under it.
+
+    Beside the list they are always open. Under it they stay folded down to their tabs until one is asked for.
+    """
 
     changed = Signal()
 
@@ -18,7 +21,7 @@ class Drawer(QObject):
         self._panels, self._splitter = panels, splitter
         self.is_below, self._is_open = False, False
         self.sizes_beside = usual_sizes
-        """The widths of the list and the panels that the user chose, to go back to when there is room."""
+        """`sizes_beside` keeps the user's widths for the list and the panels, for when the window is wide again."""
         splitter.splitterMoved.connect(self._note_sizes)
         hiding = named(button("Hide", self.fold, "link"), "Hide the panel")
         self._fold_button = frame(row(hiding, margins=(0, 0, 10, 5)))
@@ -44,7 +47,7 @@ class Drawer(QObject):
             self._arrange()
 
     def fold(self) -> None:
-        """It goes back to the first tab, as any other panel would go on working out of sight."""
+        """Fold the drawer down to its tabs, and select the first tab, as any other panel would keep working unseen."""
         self._is_open = False
         self._panels.setCurrentIndex(0)
         self._arrange()
@@ -60,7 +63,7 @@ class Drawer(QObject):
     def _arrange(self) -> None:
         tabs = self._panels.tabBar().sizeHint().height()
         is_folded = self.is_below and not self._is_open
-        # A panel gives way, rather than make the window higher than the screen.
+        # A small minimum height lets a panel shrink, rather than make the window taller than the screen.
         self._panels.setMinimumHeight(tabs if is_folded else _LEAST_HEIGHT if self.is_below else 0)
         self._panels.setMaximumHeight(tabs if is_folded else ANY_SIZE)
         self._fold_button.setVisible(self.takes_room)

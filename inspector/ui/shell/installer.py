@@ -1,4 +1,4 @@
-"""Import the features and have each add itself to the window."""
+"""This module imports the feature modules, and has each add itself to the window."""
 
 import importlib
 from collections.abc import Sequence
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Features(QObject):
-    """Installs the `later` modules once the window, or its first session, is on screen, as they are slow to import."""
+    """`Features` installs the feature modules in the window: `at_start` at once, and `later` in the background.
+
+    The `later` modules are slow to import, so they wait until the window or its first session is on screen.
+    """
 
     def __init__(self, window: "MainWindow", at_start: Sequence[str], later: Sequence[str]) -> None:
         super().__init__(window)
@@ -23,7 +26,7 @@ class Features(QObject):
             importlib.import_module(module).install(window)
 
     def install_soon(self) -> None:
-        """Install one feature in each turn of the event loop."""
+        """Start installing the remaining features, one in each turn of the event loop."""
         if self._waiting and not self._job.busy:
             self._job.start(lambda _: import_libraries(for_features=True), self._continue)
 
@@ -40,5 +43,5 @@ class Features(QObject):
     def _install_next(self) -> None:
         importlib.import_module(self._waiting.pop(0)).install(self._window)
         if not self._waiting:
-            # Last, as importing the price list would slow every feature's turn.
+            # Prices are looked up last, as importing the price list would slow the installation of every feature.
             self._window.on_session(lambda view: view.bar.look_up_prices())

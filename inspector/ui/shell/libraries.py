@@ -1,4 +1,4 @@
-"""The slow imports, which a worker does ahead of the window's thread.
+"""This module lists the modules that are slow to import, so that a worker thread can import them in advance.
 
 None of them may import Qt. PySide sets up each class on first use, and a class that one thread is still setting up
 crashes another that uses it. So modules with widgets are only ever imported on the window's thread.
@@ -9,7 +9,10 @@ import threading
 from functools import cache
 
 IMPORTING = threading.RLock()
-"""Two threads that import the same circle of modules can each be handed a half-made one."""
+"""A thread holds this lock while it imports our slow modules.
+
+Without it, two threads that import modules which depend on each other could each get a half-initialised one.
+"""
 
 FOR_A_SESSION = (
     "inspector.context.costs",
@@ -43,7 +46,7 @@ def import_libraries(for_features: bool = False) -> None:
 
 @cache
 def _warm_up_matplotlib() -> None:
-    """Its first drawing finds the fonts and imports the rest."""
+    """Draw a tiny figure, so that matplotlib finds its fonts and finishes its imports before the first real chart."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 

@@ -1,4 +1,4 @@
-"""Bring back the sessions that were open when the program last ran."""
+"""This module stores which sessions are open, and opens them again when the program next starts."""
 
 import os
 from dataclasses import asdict, dataclass
@@ -23,7 +23,7 @@ class _Tab:
 
 
 def remember_tabs(window: "MainWindow") -> None:
-    """Store the tabs whenever they change, so that they also outlive a crash."""
+    """Store the open tabs in the settings whenever they change, so that they are restored even after a crash."""
 
     def store() -> None:
         pages = ((page, page.address) for page in window.pages)

@@ -1,4 +1,4 @@
-"""Open sessions in the background, and remember which were opened."""
+"""This module opens sessions in the background, and keeps the list of recently opened ones."""
 
 import importlib
 from collections.abc import Callable
@@ -46,11 +46,11 @@ _WIDGET_MODULES = (
     *("session.workspace", "session.transcript.painter", "session.transcript.view"),
     *("session.chart.canvas", "session.detail.pane", "shell.session_view"),
 )
-"""Imported one a turn, as together with building the widgets they would stall the window."""
+"""These modules are imported one in each turn of the event loop, as importing all at once would stall the window."""
 
 
 class LoadingPage(Page):
-    """Stands in for a session until it is read."""
+    """A `LoadingPage` shows a progress bar and a Cancel button in a session's tab until the session has been read."""
 
     def __init__(self, address: Address, cancel: Callable[["LoadingPage"], object]) -> None:
         super().__init__()
@@ -88,6 +88,7 @@ class Opener(QObject):
         self.recent_changed.emit()
 
     def ask(self) -> None:
+        """Show the file dialog, and open the files that the user chooses."""
         folder = self.recent[0].address.path.parent if self.recent else Path.home()
         dialog = file_dialog(self._window, "Open a session", folder, QFileDialog.FileMode.ExistingFiles)
         dialog.setNameFilters(["Sessions (*.jsonl *.json *.zst *.gz *.db *.sqlite)", "All files (*)"])
@@ -105,7 +106,10 @@ class Opener(QObject):
         row: int | None = None,
         then: Callable[["SessionView"], object] = lambda view: None,
     ) -> None:
-        """With `row`, the session opens at that row. `then` is given its view."""
+        """Open a session in a new tab, or bring its tab to the front if it is open already.
+
+        If `row` is given, the session shows that row. `then` is called with the session's view once it is open.
+        """
         window, address = self._window, address._replace(path=address.path.absolute())
         if already := next((page for page in window.pages if page.address == address), None):
             window.show_page(already)
@@ -130,14 +134,15 @@ class Opener(QObject):
         then: Callable[["SessionView"], object],
         failed: Callable[[InspectorError], object],
     ) -> None:
-        """Put another session in a view's tab, once that is read. `then` is given the new view.
+        """Load another session, and put it in the tab of `view`.
 
-        A view with work of the user's in it stays open, and the other session gets the tab beside it.
+        `then` is called with the new view. If `view` holds unsaved work it stays open, and the other session gets the
+        tab beside it.
         """
         window, window_size = self._window, view.workspace.document.chosen_window
         address = to if isinstance(to, Address) else to.loaded.ledger.session.address
         page = LoadingPage(address, window.close_page)
-        page.setParent(view)  # It is never shown, and is cancelled if the tab is closed.
+        page.setParent(view)  # The page is never shown. Closing the tab cancels its job.
 
         def work(progress: Progress) -> "SessionView | list[Listing]":
             document = _load(to, window_size, progress) if isinstance(to, Address) else to.document()
@@ -160,7 +165,10 @@ class Opener(QObject):
     def _prepare(
         self, page: LoadingPage, document: "Document | list[Listing]", progress: Progress
     ) -> "SessionView | list[Listing]":
-        """Runs on the worker, which has the window's thread build the widgets in short turns."""
+        """Build the view of a loaded session, or pass on a list of sessions to choose from.
+
+        This runs on the worker thread, and has the window's thread build the widgets in short steps.
+        """
         if isinstance(document, list):
             return document
         for module in _WIDGET_MODULES:
@@ -175,7 +183,7 @@ class Opener(QObject):
             def on_the_page() -> Part:
                 note_frame()
                 part = make()
-                part.setParent(page)  # Hidden there, and deleted with it if the user cancels now.
+                part.setParent(page)  # The part stays hidden, and is deleted with the page if the user cancels.
                 return part
 
             return page.job.post_and_wait(on_the_page, progress)
@@ -218,13 +226,14 @@ class Opener(QObject):
 
 
 def _look_at(view: "SessionView", row: int | None) -> None:
-    """The file may have changed since the row was found in it."""
+    """Show a row in the view, or the last row if the file has become shorter since that row was found."""
     if row is not None and (rows := len(view.workspace.shown.session.messages)):
         view.workspace.unfold_to(min(row, rows - 1))
         view.show_panel(view.detail)
 
 
 def _load(address: Address, window_size: int | None, progress: Progress) -> "Document | list[Listing]":
+    """Load a session as a `Document`, or return the sessions to choose from if the file holds several."""
     with IMPORTING:
         from inspector.context.turns import turns_of
         from inspector.document.document import Document
@@ -234,12 +243,12 @@ def _load(address: Address, window_size: int | None, progress: Progress) -> "Doc
 
     if address.session is None and len(choices := sessions_in(address.path)) > 1:
         for listing in choices:
-            fullness(listing)  # It may import the price list, which would stall the painting of the list.
+            fullness(listing)  # Import any price list now, so that painting the list does not stall.
         return choices
     loaded = load(address, progress)
     import_libraries()
     loaded.ledger.prepare()
     _ = turns_of(loaded.ledger).steps
     document = Document(loaded, window_size)
-    _ = document.window, document.context.order, document.context.by_kind  # Kept, and slow for a long session.
+    _ = document.window, document.context.order, document.context.by_kind  # Cache these slow values on the worker.
     return document

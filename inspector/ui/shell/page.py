@@ -1,4 +1,4 @@
-"""What the window needs to know of whatever is in a tab."""
+"""This module defines the base class of everything that the main window shows in a tab."""
 
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -9,7 +9,7 @@ _CENTRED_WIDTH = 500
 
 
 class Page(QFrame):
-    """The content of a tab. After its title or `unsaved` has changed, call the window's `refresh`."""
+    """A `Page` is the content of one tab. After its title or `unsaved` has changed, call the window's `refresh`."""
 
     @property
     def title(self) -> str:
@@ -17,7 +17,10 @@ class Page(QFrame):
 
     @property
     def address(self) -> Address | None:
-        """The session that it stands for. Opening that again brings this page to the front."""
+        """Return the address of the page's session, if any.
+
+        Opening that session again brings this page to the front.
+        """
         return None
 
     @property

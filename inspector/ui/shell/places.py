@@ -1,4 +1,4 @@
-"""Where the user's sessions are, besides the agents' usual folders."""
+"""This module keeps track of where to look for sessions, besides the agents' usual folders."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from inspector.ui.shell.settings import Settings
 
 
 class Places(QObject):
+    """`Places` holds the folders that the user has added, and the paths of the copies that this window has saved."""
+
     changed = Signal()
 
     def __init__(self, settings: Settings, parent: QObject) -> None:
@@ -21,7 +23,7 @@ class Places(QObject):
 
     @property
     def all(self) -> list[Path]:
-        """The added folders, and the copies that this window saved, wherever they went."""
+        """Return the added folders, followed by the paths of the copies that this window has saved."""
         return [*self.folders, *self._saved]
 
     def set_folders(self, folders: list[Path]) -> None:

@@ -1,4 +1,4 @@
-"""A list of sessions to choose from, for the browser and for a database that holds several."""
+"""This module shows a list of sessions to choose from, in the browser and for a database that holds several."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -24,17 +24,19 @@ ORDERS: dict[str, tuple[str, Callable[[Listing], Any]]] = {
     "Project": ("Project", lambda listing: (project_name(listing.project).casefold(), -listing.modified)),
     "Agent": ("Agent", lambda listing: (listing.agent.casefold(), -listing.modified)),
 }
-"""Each order's label and sort key, by the name that the settings store."""
+"""`ORDERS` gives the label and sort key of each way to sort the list, by the name that the settings store."""
 _NO_PARENT = QModelIndex()
 _BRANCH = 20
 
 
 class Sessions(QAbstractListModel):
+    """`Sessions` is the Qt model of a filtered and sorted list of sessions, with each copy under its original."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: list[Listing] = []
         self.originals: Mapping[Address, Address] = {}
-        """The session that each copy is listed under."""
+        """`originals` maps each saved copy to the session that it is listed under."""
         self.nested: set[Address] = set()
 
     def show(self, found: Iterable[Listing], wanted: str, order: str) -> None:
@@ -108,7 +110,7 @@ class _SessionPainter(QStyledItemDelegate):
 
 
 def draw_branch(painter: QPainter, box: QRect) -> int:
-    """Paint the hook that ties a copy to the line above it. Returns the width that it took."""
+    """Paint the elbow that ties a saved copy to its original above it in the list, and return the width used."""
     left, middle, colour = box.left() + 4, box.center().y() + 1, QColor(colours().muted)
     painter.fillRect(left, middle - 8, 1, 8, colour)
     painter.fillRect(left, middle, 9, 1, colour)
@@ -123,7 +125,10 @@ def _line(painter: QPainter, box: QRect, text: str, colour: str, end: str) -> No
 def choose_session(
     parent: QWidget, listings: Sequence[Listing], chosen: Callable[[Address], object], heading: str = ""
 ) -> None:
-    """Without a heading, the sessions are taken for all those of one database."""
+    """Open a dialog that lists sessions, and call `chosen` with the address of the one that the user picks.
+
+    The default heading says that they are all the sessions of one database.
+    """
     dialog = Dialog(parent, "Choose a session")
     sessions = Sessions(dialog)
     sessions.show(listings, "", NEWEST)

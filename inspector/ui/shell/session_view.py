@@ -1,4 +1,4 @@
-"""The page of one open session: its widgets, put together. Features add their own through its methods."""
+"""This module lays out the page of one open session. Features add their own widgets through its methods."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -30,18 +30,23 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _LEAST_WIDTH, _NARROW = 520, 900
-"""Below the second width the panels go under the list, and the header and the bar take two rows each."""
+"""A page narrower than `_NARROW` puts the panels under the list, and gives the header and the bar two rows each."""
 _WIDE_SIZES = [860, 420]
 _ROOM_FOR_ALL = 1000
-"""A narrow page that is less high than this has no room for the chart, the list and a panel at once."""
+"""A narrow page needs to be this many pixels tall to show the chart, the list and a panel at once."""
 
 
 class SessionView(Page):
+    """A `SessionView` is the page of one open session: its header, chart, list of rows, side panels and preview bar."""
+
     policy_offered = Signal(object, object)
-    """Another page asks that a policy be tried on the session, under some assumptions."""
+    """`policy_offered` is emitted with a policy and assumptions that another page wants tried on this session."""
 
     def __init__(self, workspace: Workspace, chart: Chart, transcript: TranscriptView, window: "MainWindow") -> None:
-        """It is given the parts that are slow to make, so that each can have a turn of its own."""
+        """Lay out the page.
+
+        The parts that are slow to build are passed in, so that each is built in a separate event.
+        """
         super().__init__()
         self.main_window = window
         self.workspace = workspace
@@ -55,17 +60,20 @@ class SessionView(Page):
         self.panels.setMinimumWidth(320)
         self.panels.addTab(self.detail, "Message")
         self.resume = how_to_resume(workspace.document.session)
-        """The way to carry on from the session as it is on disk, if there is one."""
+        """`resume` says how to resume the session as it is on disk, if that is possible."""
         self.is_saving = False
-        """While it is being saved and replaced by its copy, the file is not read again."""
+        """`is_saving` is True while the session is being saved and replaced by its copy.
+
+        The file is not reloaded then.
+        """
         self.delays: list[Callable[[], bool]] = []
-        """Each says whether following the file should wait a moment, as a reload would undo what a feature is at."""
+        """Each callback in `delays` returns True while a reload of the file would disturb its feature's work."""
         self.features = 0
-        """How many of the window's features have added themselves."""
+        """`features` counts the window's features that have added themselves to this page."""
         self.losses: list[Callable[[], str]] = []
-        """Each returns a sentence if closing would lose work of the user's besides edits."""
+        """Each callback in `losses` returns a warning if closing the page would lose work other than edits."""
         self.summary_editors: list[Callable[[], bool]] = []
-        """Each opens the summary in its feature's preview, if that is showing and has one."""
+        """Each callback in `summary_editors` opens an editor on its feature's previewed summary, if one is showing."""
         self._parts: dict[type, Any] = {}
 
         self._view_banner = Banners()
@@ -108,18 +116,18 @@ class SessionView(Page):
 
     @property
     def holds_work(self) -> bool:
-        """Whether replacing it would lose something of the user's: edits, a typed summary or an open dialog."""
+        """Return whether replacing this page would lose the user's work: edits, a typed summary or an open dialog."""
         has_dialog = any(dialog.isVisible() for dialog in self.findChildren(QDialog))
         return self.unsaved or has_dialog or any(loss() for loss in self.losses)
 
     def set_split(self, name: str, sizes: Sequence[int]) -> None:
-        """Set one of the `splitters` as it is in a wide window."""
+        """Set the sizes that one of the `splitters` has in a wide window."""
         self.splitters[name].setSizes(sizes)
         if name == "panels":
             self.drawer.sizes_beside = list(sizes)
 
     def look_like(self, other: "SessionView") -> None:
-        """Take on the view and the sizes of the page that this one replaces."""
+        """Copy the view mode and the splitters' sizes from the page that this one replaces."""
         if not other.is_narrow and other.shown_as != "reading":
             for name, splitter in other.splitters.items():
                 self.set_split(name, splitter.sizes())
@@ -138,7 +146,7 @@ class SessionView(Page):
         self._show_chart()
 
     def _share_height(self) -> None:
-        """Under the list, a message gets half of the height, and a panel of controls more."""
+        """Divide a narrow page's height: an open message gets about half, and a panel of controls more."""
         self._show_chart()
         if self.is_narrow:
             has_most = self._keyed.isHidden() and self.panels.currentWidget() is not self.detail
@@ -153,12 +161,16 @@ class SessionView(Page):
             self._share_height()
 
     def _show_chart(self) -> None:
-        """The chart gives way to an open drawer, unless the panel in that draws its own thresholds on it."""
+        """Show or hide the chart.
+
+        It is hidden in the reading view, and when an open drawer needs the room, unless the drawer's panel draws its
+        own thresholds on the chart.
+        """
         gives_way = self.drawer.takes_room and self.workspace.shows_agent_threshold and self.height() < _ROOM_FOR_ALL
         self._keyed.setVisible(self.shown_as != "reading" and not gives_way)
 
     def add_panel(self, panel: QWidget, title: str) -> None:
-        """A tab beside the message. A panel should do its work only while it is visible."""
+        """Add a side panel, as a tab beside Message. A panel should do its work only while it is visible."""
         panel.setAccessibleName(title)
         self.panels.addTab(panel, title)
 
@@ -179,7 +191,7 @@ class SessionView(Page):
             self.show_panel(self.detail)
 
     def set_reading_page(self, page: QWidget) -> None:
-        """What takes the place of the chart, the list and the panels while the session is shown as `reading`."""
+        """Set the widget that replaces the chart, the list and the panels while the session is shown as `reading`."""
         self._reading_page = page
         page.hide()
         self._list.addWidget(page, 1)
@@ -231,7 +243,7 @@ class SessionView(Page):
             self._view_banner.put("view", workspace.caption, [back], warning=False, dismiss=False)
 
     def offer_actions(self) -> None:
-        """A menu, at the pointer, of what can be done with the current row or the selection."""
+        """Open a context menu at the pointer, with the actions that apply to the current row or the selection."""
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([action for action in self.main_window.commands.for_rows() if action.isEnabled()])
@@ -239,7 +251,7 @@ class SessionView(Page):
 
 
 def has_selection(view: SessionView) -> bool:
-    """Whether rows are selected that can be edited, which those of a replay cannot."""
+    """Return whether any editable rows are selected. The rows of a replay cannot be edited."""
     return bool(len(view.workspace.selection)) and view.workspace.shown is view.workspace.context
 
 

@@ -1,4 +1,7 @@
-"""What the window remembers between runs. Keys are only ever added, so every release reads every earlier file."""
+"""This module stores the window's settings between runs, in a JSON file.
+
+Keys are only ever added, so every release can read every earlier file.
+"""
 
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -15,14 +18,17 @@ class Settings:
         self._values = read_json(self._path)
 
     def get(self, key: str, default: T, kind: Any = None) -> T:
-        """The stored value, if it is of the default's type or, when that is given, converts to `kind`."""
+        """Return the stored value for a key, or `default` if it is missing or has the wrong type.
+
+        The value must have the default's type or, if `kind` is given, must convert to `kind`.
+        """
         value = self._values.get(key)
         if kind is None:
             return value if isinstance(value, type(default)) else default
         return next(iter(_valid([value], kind)), default)
 
     def get_list(self, key: str, kind: type[T]) -> list[T]:
-        """The entries of a stored list that are of `kind`, so that a bad one does not lose the others."""
+        """Return the entries of a stored list that convert to `kind`, so that a bad entry loses no others."""
         return _valid(self.get(key, list[object]()), kind)
 
     def set(self, key: str, value: object) -> None:
@@ -38,7 +44,7 @@ class Settings:
 def _valid(values: list[object], kind: Any) -> list[Any]:
     if not values:
         return []
-    import msgspec  # Here, as it adds a twentieth to the time that an empty window takes.
+    import msgspec  # Imported late, as it would add 5% to the time that an empty window takes to open.
 
     valid = []
     for value in values:

@@ -1,4 +1,4 @@
-"""The page that the window shows when nothing else is open."""
+"""This module holds the start page, which the window shows when nothing else is open."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _RECENT_SHOWN = 5
 
 @dataclass(frozen=True)
 class Recent:
-    """A session that was opened, as the settings store it."""
+    """A `Recent` is a recently opened session, as the settings store it."""
 
     path: str
     session: str | None = None
@@ -42,27 +42,27 @@ class Recent:
 
     @property
     def has_unsaved_edits(self) -> bool:
-        from inspector.document.recovery_files import recovery_paths  # Here, as the empty window need not wait for it.
+        from inspector.document.recovery_files import recovery_paths  # Imported late, for a quicker start.
 
         return bool(recovery_paths(self.address))
 
 
 class StartPage(Page):
-    """A welcome, until the overview of the user's sessions takes its place."""
+    """The `StartPage` shows a welcome, until the overview of the user's sessions takes its place."""
 
     appeared = Signal()
-    """It has been painted, for the first time since it was shown."""
+    """`appeared` is emitted when the page is first painted after being shown."""
     hit_opened = Signal()
-    """A session was opened from a search, and `sought` says for what."""
+    """`hit_opened` is emitted when a session is opened from a search. `sought` has what was searched for."""
 
     def __init__(self, run: Callable[[str], object], open_address: Callable[[Address], object]) -> None:
         super().__init__()
         self._open = open_address
         self.has_recent = self._is_new = False
         self.stays = False
-        """Whether it keeps its tab when a session opens."""
+        """`stays` is True if the start page keeps its tab when a session opens."""
         self.sought: dict[Address, str] = {}
-        """What was searched for, by the session that is being opened at a hit. Find takes it from here."""
+        """`sought` maps each session that is being opened at a search hit to the search text, for Find to pick up."""
         self._overview: QWidget | None = None
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icon.png"))).pixmap(64, 64))
@@ -101,7 +101,7 @@ class StartPage(Page):
             self._overview.setVisible(shown)
 
     def show_unreadable(self, files: Sequence[str]) -> None:
-        """For someone none of whose sessions could be read."""
+        """List the files that could not be read on the welcome page, for a user who has no readable session."""
         self._unreadable.setText("\n".join(one_line(f"Could not read {file}", 300) for file in files[:_RECENT_SHOWN]))
         self._unreadable.setVisible(bool(files))
 

@@ -1,4 +1,4 @@
-"""The main window: tabs, and the wiring between them, the actions and the features."""
+"""This module holds the main window, which connects the tabs, the actions and the features."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, cast
@@ -26,26 +26,32 @@ if TYPE_CHECKING:
 
 _PREFERRED_SIZE = QSize(1280, 800)
 _ROOM_FOR_WORDS = 720
-"""In a narrower window the toolbar has only its icons."""
+"""In a window narrower than this, the toolbar shows only icons."""
 _FRAME = QSize(16, 48)
-"""Room for the title bar and borders, whose size is not known until the window is shown."""
+"""`_FRAME` is the room left for the title bar and borders, whose size is not known until the window is shown."""
 CloseGuard = Callable[["SessionView", Callable[[], object]], bool]
-"""Returns True to hold a session open; it calls its second argument if the session may close after all."""
+"""A `CloseGuard` is called before a session closes, and returns True to keep it open for now.
+
+It calls its second argument later if the session may close after all.
+"""
 
 
 class MainWindow(QMainWindow):
     session_closing = Signal(object)
     tabs_changed = Signal()
-    """A session was opened or closed, or the window is about to close. The tabs that close with it are no change."""
+    """`tabs_changed` is emitted when a session is opened or closed, and just before the window closes.
+
+    It is not emitted for the tabs that close with the window.
+    """
 
     def __init__(self, at_start: Sequence[str], later: Sequence[str]) -> None:
-        """The arguments name the modules of the features, as `Features` takes them."""
+        """Build the window. `at_start` and `later` name the feature modules to install, as `Features` takes them."""
         super().__init__()
         self.settings = Settings()
         theme().choose(self.settings.get("theme", "system"))
         self.close_guard: CloseGuard = lambda view, close: False
         self.caller: Caller | None = None
-        """The agent that opened this window with `/inspect`, if one did."""
+        """`caller` is the agent that opened this window with `/inspect`, if one did."""
         self._installers: list[Callable[[SessionView], object]] = []
         self._sessions: set[Page] = set()
         self._is_half_closed = False
@@ -77,17 +83,20 @@ class MainWindow(QMainWindow):
 
     @property
     def page(self) -> Page:
-        """The page in front. There always is one, as the start page takes the place of the last."""
+        """Return the page in front. There always is one, as the start page appears when the last other page closes."""
         return cast(Page, self.tabs.currentWidget())
 
     @property
     def views(self) -> list["SessionView"]:
-        """The pages that are sessions. Their class is not asked, as it is too slow to import for an empty window."""
+        """Return the pages that show a session.
+
+        They are tracked in a set, as their class is too slow to import for an empty window.
+        """
         return [cast("SessionView", page) for page in self.pages if page in self._sessions]
 
     @property
     def view(self) -> "SessionView | None":
-        """The page in front, if it is a session."""
+        """Return the page in front if it shows a session, or else None."""
         return cast("SessionView", self.page) if self.page in self._sessions else None
 
     @property
@@ -115,7 +124,7 @@ class MainWindow(QMainWindow):
             self.equip(view)
 
     def equip(self, view: "SessionView") -> None:
-        """Add the features that it does not have yet."""
+        """Install in a session's view the features that it does not have yet."""
         for installer in self._installers[view.features :]:
             view.features += 1
             installer(view)
@@ -127,7 +136,7 @@ class MainWindow(QMainWindow):
         workspace = view.workspace
         for signal in (workspace.changed, workspace.proposal_changed, workspace.shown_changed):
             signal.connect(self.refresh)
-        # A selection ends in a new proposal, and once a frame is enough.
+        # Skip the refresh while selecting: the selection ends in a new proposal, which refreshes anyway.
         workspace.current_changed.connect(lambda: None if workspace.selecting else self.refresh())
         in_front = self.page is replacing
         self._sessions.add(view)
@@ -143,7 +152,10 @@ class MainWindow(QMainWindow):
         self.features.install_soon()
 
     def close_page(self, page: Page, then: Callable[[], object] | None = None) -> bool:
-        """Returns False if the user is being asked first. `then` goes on closing the window after their answer."""
+        """Close a page and return True, or return False if the user must first be asked about unsaved work.
+
+        `then` is called if the page closes after their answer, and is used to go on closing the window.
+        """
 
         def close_now() -> None:
             self._remove(page)
@@ -215,13 +227,13 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        # As a copy: accepting a move would have the file manager delete the original.
+        # Accept the drop as a copy, since after a move the file manager would delete the original.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         self.opener.open_files([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
 
 def _shortened(title: str) -> str:
-    """A saved copy's tab must not look like its original's."""
+    """Shorten a title for its tab, but keep the ending that tells a saved copy from its original."""
     name = title.removesuffix(EDITED)
     return one_line(name, 32) + title[len(name) :]

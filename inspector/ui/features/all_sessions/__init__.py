@@ -1,6 +1,6 @@
-"""All sessions: the start page as an overview, and a search of every session.
+"""This feature turns the start page into an overview of all sessions, with a search across them.
 
-This module is imported before the empty window shows, so everything else waits until that has been painted.
+This module is imported before the empty window shows, so the rest of the feature waits until that has been painted.
 """
 
 import importlib
@@ -29,13 +29,13 @@ def install(window: "MainWindow") -> None:
 
 
 class _Loader(QObject):
-    """Builds the overview when the start page is first seen, and brings it up to date at each later sight."""
+    """The `_Loader` builds the overview when the start page is first shown, and refreshes it at each later showing."""
 
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window.start_page)
         self._window, self._job, self._wants_search = window, Job(self), False
         self._page: AllSessions | None = None
-        # Whoever had sessions last time should not see the welcome flash by.
+        # Hide the welcome if the user had sessions last time, so that it does not flash by.
         window.start_page.welcome.setHidden(window.settings.get("has-sessions", False))
         window.start_page.appeared.connect(lambda: QTimer.singleShot(0, self, self._look))
         window.places.changed.connect(lambda: self._look(again=True))
@@ -53,7 +53,7 @@ class _Loader(QObject):
         if not self._window.start_page.isVisible():
             return
         if self._page is None:
-            note_frame()  # Holds back the slower imports of the other features, so that these come first.
+            note_frame()  # Delay the other features' slower imports, so that these come first.
             self._load()
         elif again or not self._page.reading.job.busy:
             self._page.refresh()

@@ -1,4 +1,4 @@
-"""The optional alert that comes before an agent compacts."""
+"""This module holds the optional alert that warns the user shortly before an agent compacts."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class Alert(QCheckBox):
-    """It tells once of each coming compaction: on the desktop, in the task bar, and above the session in front."""
+    """`Alert` is the check box that turns on warnings of a coming compaction, and it gives those warnings.
+
+    Each is given once: as a desktop notification, in the task bar, and in a banner above the session in front.
+    """
 
     def __init__(self, window: MainWindow, open_session: Callable[[Address], object]) -> None:
         super().__init__("Alert me before a compaction")
@@ -32,6 +35,7 @@ class Alert(QCheckBox):
         self.toggled.connect(partial(window.settings.set, ALERT_SETTING))
 
     def consider(self, running: "Sequence[RunningSession]") -> None:
+        """Warn of each running session that is near a compaction, unless the user has been told of that one already."""
         for each in running if self.isChecked() else ():
             occasion = each.listing.address, each.compactions
             if each.standing.is_near_compaction and occasion not in self._told:

@@ -1,4 +1,7 @@
-"""A bar for each day, week or month, divided by model. Qt paints it, as the start page does not wait for matplotlib."""
+"""This module draws the spending chart: a bar for each day, week or month, divided by model.
+
+Qt paints it, so that the start page need not wait for matplotlib.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,7 +16,7 @@ from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import draw_elided, plain_tip, scaled
 
 OTHER_BAND = "overhead"
-"""The colour of the models that have none of their own."""
+"""`OTHER_BAND` is the colour shared by the models that are too little used to have their own."""
 _LEFT, _TOP, _RIGHT, _BOTTOM = 56, 10, 10, 24
 _WIDEST_BAR, _LABEL_WIDTH = 44, 72
 _MOST_STEPS = 4
@@ -33,7 +36,7 @@ class DayChart(QWidget):
         self.setMinimumHeight(170)
 
     def show_periods(self, unit: str, periods: list[Period], bands: Mapping[str, str], priced: bool) -> None:
-        """`bands` gives the largest models their colours, from the bottom of a bar up."""
+        """Show a bar for each period. `bands` gives the most used models their colours, from the bottom up."""
         self._unit, self.periods, self._bands, self._priced = unit, periods, bands, priced
         self._point_at(None)
 
@@ -45,7 +48,7 @@ class DayChart(QWidget):
         )
 
     def slot(self, at: int) -> QRectF:
-        """The column of the plot that belongs to a period."""
+        """Return the column of the plot that belongs to the period at this index."""
         area = self._area()
         width = area.width() / len(self.periods)
         return QRectF(area.left() + at * width, area.top(), width, area.height())
@@ -133,6 +136,6 @@ class DayChart(QWidget):
 
 
 def _round_step(least: float) -> float:
-    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
+    """Return the smallest round number (1, 2 or 5 times a power of ten) that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)

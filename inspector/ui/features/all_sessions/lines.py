@@ -1,4 +1,4 @@
-"""The one kind of list on the page: a name, a figure and a bar on each line, and a click leads on."""
+"""This module holds the list widget of the start page, in which each line is a link with a figure and a bar."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -18,23 +18,25 @@ _WIDE, _GAUGE = 440, 64
 
 
 class ListedLink(NamedTuple):
+    """A `ListedLink` is one line of a `LinkList`: its text, the callback for a click, and what is drawn beside it."""
+
     text: str
     run: Callable[[], object] | None = None
     note: str = ""
     value: str = ""
     share: float | None = None
-    """The length of its bar."""
+    """`share` is the length of the line's bar, from 0 to 1, or None for no bar."""
     band: str = ""
-    """The colour of its bar, as a key of `Colours.bands`; the accent if empty."""
+    """`band` is the bar's colour, as a key of `Colours.bands`. If it is empty, the accent colour is used."""
     tip: str = ""
     tag: str = ""
-    """A word that is never cut off, such as the mark of a saved copy."""
+    """`tag` is a word after the text that is never cut off, such as the mark of a saved copy."""
     lead: str = ""
-    """Makes it a passage under the line above, and says whose."""
+    """`lead` names the speaker of a quoted passage. A line that has one is indented under its session's line."""
     matches: Sequence[tuple[int, int]] = ()
     heading: bool = False
     nested: bool = False
-    """It belongs to a line above, as a copy does to its original."""
+    """`nested` draws the line as a branch of one above it, as for a copy under its original."""
 
 
 class _LinkModel(QAbstractListModel):
@@ -52,12 +54,12 @@ class _LinkModel(QAbstractListModel):
 
 class LinkList(QListView):
     shown = Signal()
-    """It has new lines."""
+    """`shown` is emitted when `show_lines` has replaced the lines."""
     left = Signal(int)
-    """An arrow key went past its last line (1) or its first (-1)."""
+    """`left` is emitted when an arrow key moves past the last line (with 1) or the first (with -1)."""
 
     def __init__(self, name: str, scrolls: bool = False, painter: "type[LinkPainter] | None" = None) -> None:
-        """Unless it `scrolls`, it is as tall as its lines."""
+        """Make an empty list. Unless `scrolls` is set, the list is always as tall as its lines."""
         super().__init__(uniformItemSizes=True)
         self.setMouseTracking(True)
         self._model, self._scrolls, self._painter = _LinkModel(self), scrolls, (painter or LinkPainter)(self)
@@ -75,7 +77,7 @@ class LinkList(QListView):
         return self._model.lines
 
     def show_lines(self, lines: Sequence[ListedLink]) -> None:
-        """The keyboard's place stays, as the lines may be renewed at any moment."""
+        """Replace all the lines, but keep the keyboard's position, as they may be replaced at any moment."""
         current = self.currentIndex().row()
         if len(lines) == len(self.lines):
             self._model.lines = lines
@@ -90,14 +92,14 @@ class LinkList(QListView):
         self.shown.emit()
 
     def insert(self, at: int, lines: Sequence[ListedLink]) -> None:
-        """The lines on screen and the keyboard's place stay where they are."""
+        """Insert lines at an index, without moving the lines on screen or the keyboard's position."""
         if lines:
             self._model.beginInsertRows(_NO_PARENT, at, at + len(lines) - 1)
             self._model.lines = [*self.lines[:at], *lines, *self.lines[at:]]
             self._model.endInsertRows()
 
     def unfold(self, lines: Sequence[ListedLink]) -> None:
-        """Put these in place of the line that was just chosen."""
+        """Replace the current line, such as "Show more", with these lines."""
         at = self.currentIndex().row()
         self._model.lines = [*self.lines[:at], lines[0], *self.lines[at + 1 :]]
         self.insert(at + 1, lines[1:])
@@ -166,7 +168,7 @@ class LinkPainter(QStyledItemDelegate):
             fill(painter, behind, tinted(colour.name(), 0.13), 4)
         taken = draw_elided(painter, box, line.value, font, c.text, right=True)
         if line.share is not None:
-            # Figures of any length leave the bars and notes of a list in line.
+            # Reserve a fixed width for the figure, so that the bars and notes of all the lines are aligned.
             taken = max(taken, option.fontMetrics.horizontalAdvance("100% full" if wide else "~$0.00"))
         box.adjust(0, 0, -taken - PAD * bool(taken), 0)
         if line.share is not None and wide:
@@ -201,7 +203,7 @@ class LinkPainter(QStyledItemDelegate):
 
 
 def _fitting(note: str, metrics: QFontMetrics, width: int) -> str:
-    """A note of several facts gives up those in its middle, and then its first, rather than cut one short."""
+    """Shorten a note of several facts to fit a width, by dropping the middle facts and then the first."""
     facts = note.split(" · ")
     choices = (note, " · ".join(dict.fromkeys((facts[0], facts[-1]))))
     return next((choice for choice in choices if metrics.horizontalAdvance(choice) < width), facts[-1])

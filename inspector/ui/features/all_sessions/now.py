@@ -1,4 +1,4 @@
-"""The top of the start page: the sessions that are running, kept up to date."""
+"""This module holds the Now section of the start page, which lists the running sessions and keeps them up to date."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -25,12 +25,15 @@ _LOOK_MILLISECONDS = 500
 
 
 class Now(QWidget):
-    """It looks only while the start page is in sight, or the alert is wanted."""
+    """`Now` is the section that lists the running sessions.
+
+    It polls them only while the start page is visible or the alert is turned on.
+    """
 
     members_changed = Signal()
-    """A session has begun or ceased to be listed here."""
+    """`members_changed` is emitted when a session joins or leaves the list."""
     grew = Signal()
-    """The size of a running session has changed."""
+    """`grew` is emitted when the size of a running session changes."""
 
     def __init__(self, window: MainWindow, open_session: Callable[[Address], object]) -> None:
         super().__init__()
@@ -88,7 +91,10 @@ class Now(QWidget):
             self.grew.emit()
 
     def _current(self, running: "list[RunningSession]") -> "list[RunningSession]":
-        """These come newest first. A copy that has gone on has left its original, and any earlier copy, behind."""
+        """Return the running sessions, which are given newest first, without those that a newer copy has superseded.
+
+        A copy in which the agent has gone on supersedes its original and any earlier copy.
+        """
         left, current = set[Address | None](), []
         for each in running:
             original = self._originals.get(each.listing.address)

@@ -1,4 +1,4 @@
-"""The start page of someone who has sessions: the choice of which count, the search, and what is shown of them."""
+"""This module holds the start page of a user who has sessions: the filters, the search field and the overview."""
 
 import time
 from collections.abc import Sequence
@@ -30,11 +30,11 @@ _PERIODS = {"0": "All time", "1": "Last 24 hours", "7": "Last 7 days", "30": "La
 _TYPING_MILLISECONDS = 500
 _SECONDS_BETWEEN_TOTALS = 0.25
 _RECOUNT_MILLISECONDS = 10_000
-"""The totals take in what running sessions have added this often, as they look at every session."""
+"""While sessions are running, the totals are recomputed only this often, as that looks at every session."""
 _NARROWEST, _ONE_ROW = 500, 980
-"""From the second width on, the heading, the choices and the search share a row."""
+"""On a page at least `_ONE_ROW` wide, the heading, the filters and the search field share one row."""
 _FIRST_LOOK = 60
-"""So many of the newest files are looked at for the recent list, before the figures are worked out."""
+"""The Recent list is first filled from this many of the newest files, before the figures are computed."""
 
 
 class AllSessions(QWidget):
@@ -42,9 +42,12 @@ class AllSessions(QWidget):
         super().__init__(window.start_page)
         self._window = window
         self._known: set[Address] = set()
-        """The running sessions that the figures have taken in."""
+        """`_known` holds the sessions that were running when the figures were last computed."""
         self._has_figures = False
-        """Whether a finished reading has found sessions. Until then, the totals count up as sessions are read."""
+        """`_has_figures` is True once a complete pass has found sessions.
+
+        Until then, the totals count up as sessions are read.
+        """
         self.period = combo_box("Period", _PERIODS)
         self.period.setCurrentIndex(max(0, self.period.findData(window.settings.get("overview-period", ""))))
         self.project, self.agent = combo_box("Project", {"": "All projects"}), combo_box("Agent", {"": "All agents"})
@@ -106,6 +109,7 @@ class AllSessions(QWidget):
         self.search.selectAll()
 
     def back(self) -> None:
+        """Leave the search results or other list, and show the overview again."""
         self._typing.stop()
         self.results.looking.job.cancel()
         self.search.clear()
@@ -113,7 +117,7 @@ class AllSessions(QWidget):
         self.search.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Keys that the search field and the lists have no use for."""
+        """Go back to the overview on Escape, and move from the search field into the lists on Down."""
         if event.key() == Qt.Key.Key_Escape:
             self.back()
         elif event.key() == Qt.Key.Key_Down and self.search.hasFocus():
@@ -122,7 +126,7 @@ class AllSessions(QWidget):
             super().keyPressEvent(event)
 
     def minimumSizeHint(self) -> QSize:
-        """The header folds when the page gets narrow, so its single row must not hold the window wide."""
+        """Let the page be narrower than the header's single row, which wraps when there is no room for it."""
         return QSize(_NARROWEST, super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -132,12 +136,12 @@ class AllSessions(QWidget):
             self._header.setStretch(at, 1 if one_row else 0)
 
     def _lists(self) -> list[LinkList]:
-        """The lists of sessions that are in sight, from the top."""
+        """Return the lists of sessions that are visible and not empty, from top to bottom."""
         lists = (self.results.list, self.pictures.now.list, self.pictures.recent)
         return [lines for lines in lists if lines.isVisible() and lines.lines]
 
     def _move_focus(self, start: QWidget, step: int) -> None:
-        """The arrow keys lead from the search field through the lists, as if they were one."""
+        """Move the focus down or up by one among the search field and the lists, as if they were a single list."""
         stops: list[QWidget] = [self.search, *self._lists()]
         if start in stops and 0 <= (at := stops.index(start) + step) < len(stops):
             stop = stops[at]
@@ -146,7 +150,7 @@ class AllSessions(QWidget):
                 stop.setCurrentIndex(stop.model().index(0 if step > 0 else len(stop.lines) - 1, 0))
 
     def _enter(self) -> None:
-        """With nothing to search for, Enter opens the session on top."""
+        """Run the search, or open the topmost session if the search field is empty."""
         if self.search.text().strip():
             self._search()
         elif (lists := self._lists()) and (run := lists[0].lines[0].run):
@@ -154,11 +158,14 @@ class AllSessions(QWidget):
 
     @property
     def _is_free(self) -> bool:
-        """Whether the page may read again without being asked: it is in sight, and was not told to stop."""
+        """Return whether the page may refresh by itself: it is visible and idle, and the user did not cancel it."""
         return self._window.start_page.isVisible() and not self.reading.job.busy and self._carry_on.isHidden()
 
     def _take_in_running(self) -> None:
-        """A session that has begun or ended changes the lists below, and may be the user's first."""
+        """Refresh the page if a session has started or stopped running.
+
+        That changes the lists below, and the session may be the user's first.
+        """
         if self._is_free and self.pictures.now.addresses != self._known:
             self.refresh()
 
@@ -168,7 +175,7 @@ class AllSessions(QWidget):
         if first:
             titled = ((item, item.titled()) for item in in_period[:_FIRST_LOOK])
             recent = list(islice(((item, each) for item, each in titled if each and scope.takes(each)), MOST_READ))
-            # Long work needs its progress and its Cancel in sight.
+            # Show the page early if the work will be long, so that its progress bar and Cancel are visible.
             if recent or sum(item.size for item in items) > WORTH_A_PROCESS:
                 self.reading.job.post(partial(self._show_recent, Newest(recent)))
         due = time.monotonic()
@@ -232,7 +239,7 @@ class AllSessions(QWidget):
         return self.results
 
     def _keep_tab(self) -> None:
-        """Someone who is working through a list wants to come back to it."""
+        """Keep the start page's tab open while it shows results, so that the user can come back to them."""
         self._window.start_page.stays = self._stack.currentWidget() is self.results
 
     def _open(self, address: Address, at: int | None) -> None:
@@ -245,7 +252,7 @@ class AllSessions(QWidget):
 
 
 def _offer(box: QComboBox, names: set[str]) -> None:
-    """The choice that was made stays, also when the period holds nothing of it."""
+    """Fill a filter's combo box with these names. The current choice stays, even if it is not among them."""
     chosen = box.currentData()
     wanted = sorted({*names, chosen} - {""}, key=str.casefold)
     if wanted != [box.itemData(at) for at in range(1, box.count())]:

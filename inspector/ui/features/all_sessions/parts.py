@@ -1,4 +1,4 @@
-"""The pieces that the page is made of: a card, and a line for a session."""
+"""This module builds the pieces that the start page's sections share: a card, and a list's line for a session."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -24,6 +24,7 @@ def card(heading: str | QWidget, content: QWidget | QLayout, *beside: QWidget) -
 
 
 def standing_tip(standing: "Standing") -> str:
+    """Return a tooltip that gives a session's size and its agent's threshold."""
     line = f" The agent compacts at {format_tokens(standing.compacts_at)}." if standing.compacts_at else ""
     return f"Its context holds {standing.size} tokens.{line}"
 

@@ -1,4 +1,4 @@
-"""The overview's cards, and the sessions that each figure leads to."""
+"""This module lays out the overview's cards, and lists the sessions behind a figure when it is clicked."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -28,11 +28,13 @@ from inspector.ui.shell.window import MainWindow
 _MOST_LINES = 7
 _MOST_SESSIONS = 300
 _WORTH_A_CARD = 0.03
-"""A list whose heaviest line is a smaller share of the whole than this explains nothing."""
+"""A card is left out if even its largest entry is less than this share of the total, as it would explain nothing."""
 _WIDE = 1000
 
 
 class Pictures(QWidget):
+    """`Pictures` is the scrolling body of the start page, with all the cards of the overview."""
+
     def __init__(self, window: MainWindow, open_at: Open, show_lines: ShowLines) -> None:
         super().__init__()
         self._window, self._open, self._show_lines = window, open_at, show_lines
@@ -76,7 +78,7 @@ class Pictures(QWidget):
         self.now.members_changed.connect(lambda: self.recent.leave_out(self.now.addresses))
 
     def minimumSizeHint(self) -> QSize:
-        """It rearranges itself for any width, so its present arrangement must not hold it wide."""
+        """Allow any width, as the cards are rearranged to fit it."""
         return QSize(0, super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -84,7 +86,7 @@ class Pictures(QWidget):
             self._arrange()
 
     def _arrange(self) -> None:
-        """Cards stand side by side only where there is room, and one that has no lines is left out."""
+        """Place the cards in as many columns as the width allows, and hide those that are empty."""
         wide, directions = self.width() >= _WIDE, QBoxLayout.Direction
         self._notes.setDirection(directions.LeftToRight if wide else directions.TopToBottom)
         for lines, each in self._cards.items():

@@ -1,4 +1,4 @@
-"""The newest sessions that are not running, each with its copies under it and the size that its gauge will show."""
+"""This module holds the Recent list: the newest sessions that are not running, with their sizes and saved copies."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -26,12 +26,14 @@ if TYPE_CHECKING:
 
 MOST_LINES = 8
 MOST_READ = 2 * MOST_LINES
-"""Those that are running are listed elsewhere, and others take their places."""
+"""More sessions are read than the list shows, as the running ones among them are listed elsewhere."""
 _MOST_COPIES = 3
 _UNSAVED = "has unsaved edits"
 
 
 class Newest(NamedTuple):
+    """`Newest` holds the sessions for the Recent list, and the original of each one that is a saved copy."""
+
     sessions: Sequence[tuple[CollectedSession, Listing]] = ()
     originals: Mapping[Address, Address] = {}
 
@@ -59,7 +61,10 @@ class RecentLines(LinkList):
         self._show()
 
     def size_them(self) -> None:
-        """A true size takes as long as opening the session, so it comes last, and is cached."""
+        """Work out in the background how full each listed session is.
+
+        An exact size takes as long as opening the session, so it is computed last, and cached.
+        """
         if items := [item for item, _ in self._shown() if (item.address, item.stamp) not in self._standings]:
             self._job.start(partial(self._size, items), lambda _: None)
 
@@ -85,7 +90,7 @@ class RecentLines(LinkList):
         return [pair for pair in self._newest.sessions if pair[0].address not in self._running][:MOST_LINES]
 
     def _show(self) -> None:
-        """Sessions with unsaved edits are always listed: first, if they are not among the newest."""
+        """Fill the list. A session with unsaved edits is always listed, and goes first if it is not a recent one."""
         unsaved = {each.address: each for each in self._window.opener.recent if each.has_unsaved_edits}
         lines, above = [], set[Address | None]()
         for item, listing in self._shown():

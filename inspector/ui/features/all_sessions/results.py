@@ -1,4 +1,4 @@
-"""The list that takes the overview's place: the hits of a search, or the sessions behind a figure."""
+"""This module holds the list that replaces the overview, to show search hits or the sessions behind a figure."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -27,7 +27,7 @@ _FIRST_MATCHES = 3
 
 class SearchResults(QWidget):
     def __init__(self, open_at: Callable[[Address, int, str], object], back: Callable[[], object]) -> None:
-        """`open_at` takes a session, the row of a hit in it, and what was searched for."""
+        """Make the empty list. `open_at` is called with a clicked hit's session, its row and the search text."""
         super().__init__()
         self._open_at, self._text = open_at, ""
         self._hits, self._unreadable = 0, list[Unreadable]()
@@ -41,7 +41,7 @@ class SearchResults(QWidget):
         self.setLayout(column(card(title, self.list, self.looking, self.only_user)))
 
     def show_lines(self, heading: str, status: str, make: Callable[[Progress], Sequence[ListedLink]]) -> None:
-        """`make` runs in the background, as titles are read from the files."""
+        """Show the lines that `make` returns. It runs in the background, as titles are read from the files."""
         self._begin(heading, status)
         self.only_user.hide()
         self.looking.job.start(make, self._listed)
@@ -66,7 +66,7 @@ class SearchResults(QWidget):
         self._open_at(address, at, self._text)
 
     def _note_stop(self) -> None:
-        """Whether by Cancel or by closing the tab, hits must not pass for all there are."""
+        """Say that a search was stopped early, so that its hits are not taken for all that there are."""
         if self._searching:
             self._searching = False
             self._count("Stopped. So far it was found in {}.")
@@ -141,5 +141,5 @@ def unreadable_line(file: Unreadable) -> ListedLink:
 
 
 def _name(path: Path) -> str:
-    """Many agents have a folder called `sessions`, so a folder is given by its whole path."""
+    """Return a file's name, or a folder's whole path, as many agents have a folder called `sessions`."""
     return path.name if path.suffix else str(path)

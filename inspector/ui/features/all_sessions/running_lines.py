@@ -1,4 +1,4 @@
-"""The list of running sessions: what each is on the left, and how full it is on the right."""
+"""This module draws the list of running sessions, with each title on the left and a gauge on the right."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -30,7 +30,10 @@ class RunningLines(LinkList):
         self.running: list[RunningSession] = []
 
     def show_running(self, running: "Sequence[RunningSession]") -> None:
-        """A newcomer goes on top. The others keep their order, so that none moves away under the pointer."""
+        """Show these sessions, with any new one on top.
+
+        The others keep their order, so that none moves away under the pointer.
+        """
         places = {each.listing.address: at for at, each in enumerate(self.running)}
         ordered = sorted(running, key=lambda each: places.get(each.listing.address, -1))
         lines = [self._line(each) for each in ordered]
@@ -75,7 +78,10 @@ class _RunningPainter(LinkPainter):
         draw_elided(painter, left, line.note, small, c.danger if standing.trouble else c.muted)
 
     def _mark(self, painter: QPainter, beside: QRect, font: QFont, in_trouble: bool) -> None:
-        """Trouble has a shape of its own, for eyes that cannot tell red from green."""
+        """Paint the status mark: a green dot, or a red disc with "!" if the session's requests fail.
+
+        The two differ in shape, for users who cannot tell red from green.
+        """
         c, size = colours(), _DOT + 6 if in_trouble else _DOT
         box = QRectF(0, 0, size, size)
         box.moveCenter(QRectF(beside.left() - _INDENT, beside.top(), _DOT, beside.height()).center())
@@ -86,7 +92,7 @@ class _RunningPainter(LinkPainter):
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "!")
 
     def _gauge(self, painter: QPainter, box: QRect, running: "RunningSession", font: QFont) -> int:
-        """Paint the size, the bar and the percentage at the right. Returns the width that they took."""
+        """Paint the size, the bar and the percentage at the right of the box, and return the width used."""
         c, standing, metrics = colours(), running.standing, self.view.fontMetrics()
         draw_elided(painter, box, f"{standing.share:.0%}", scaled(font, 1, bold=True), c.text, right=True)
         width = _BAR_WIDTHS[box.width() > _ROOMY]

@@ -1,4 +1,4 @@
-"""The cards of spending by day and model, and of the cache misses by cause."""
+"""This module holds two cards of the start page: spending by day and model, and cache misses by cause."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +19,7 @@ from inspector.ui.kit.theme import colours
 from inspector.ui.kit.widgets import STRETCH, column, label, row
 
 _BANDS = ("user", "tool_call", "assistant", "thinking", "tool_result")
-"""The colours of the largest models."""
+"""The most used models get these colours, in order."""
 _SWATCH = 10
 _CARDS_BESIDE, _MODELS_BESIDE = 1000, 700
 
@@ -81,7 +81,7 @@ class SpendingCards(QWidget):
 
 
 class _KeyPainter(LinkPainter):
-    """It begins each line with the colour that the line has in the chart."""
+    """A `_KeyPainter` paints the chart's legend, where each line begins with a swatch of its model's colour."""
 
     def paint_line(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         swatch = QRectF(option.rect.left() + PAD, option.rect.center().y() + 1 - _SWATCH / 2, _SWATCH, _SWATCH)

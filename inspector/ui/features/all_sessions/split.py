@@ -1,4 +1,4 @@
-"""Everything that was spent, as one bar divided by what it went on."""
+"""This module draws the total spending as one bar, divided into categories such as tools, conversation and output."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ _LOOKS = {
     "cache_misses": ("tool_call", "Cache misses", "The extra paid for text that had dropped out of the cache."),
     "compactions": ("summary", "Compactions", "Writing the summaries, and filling the cache again after them."),
 }
-"""Each part's colour, short name and meaning."""
+"""`_LOOKS` gives each category's colour, short name and tooltip."""
 
 
 class Split(QWidget):
@@ -61,7 +61,7 @@ class Split(QWidget):
         self._wrap_legend(list(self._parts))
 
     def _wrap_legend(self, keys: list[str]) -> None:
-        """The legend takes one row if it fits, and otherwise as many columns as do."""
+        """Lay out the legend in one row if it fits, and otherwise in as many columns as fit."""
         widths = [self._keys[key].sizeHint().width() + self._legend.spacing() for key in keys]
         columns = len(keys) if sum(widths) < self.width() else max(1, self.width() // max(widths, default=1))
         for at, key in enumerate(keys):

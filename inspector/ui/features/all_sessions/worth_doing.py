@@ -1,4 +1,7 @@
-"""The card that ranks a few changes of setting. Each leads to its evidence, and to the text to paste."""
+"""This module holds the Worth doing card, which ranks changes to the agents' settings by what they would save.
+
+Each suggestion links to its evidence, and to the text to paste.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,7 +39,10 @@ _FIGURE_WIDTH = 72
 
 
 class WorthDoing(QWidget):
-    """Its card is hidden while nothing is worth doing. The page places `never_used`, a link, where it likes."""
+    """`WorthDoing` is the card of suggested settings, which is hidden while there are none.
+
+    It also owns the link `never_used`, which the page places elsewhere.
+    """
 
     def __init__(
         self, window: MainWindow, show_lines: ShowLines, show_behind: Callable[[SpendingShare], object]
@@ -49,9 +55,9 @@ class WorthDoing(QWidget):
         self._quick: list[Suggestion] = []
         self._advice: list[Advice] = []
         self._settings: object = None
-        """The thresholds that the user has set in the agents, as last read."""
+        """`_settings` holds the thresholds that the user has set in the agents, as last read."""
         self._replayed: set[Address] | None = None
-        """The sessions that the advice rests on. Those that merely grow are not replayed again."""
+        """`_replayed` holds the sessions that the advice rests on. One that merely grows is not replayed again."""
         self._looking, self._replaying = Job(self), Job(self, patient=True)
         self.never_used = button("", lambda: self._show_unused(self._overview.offers.never_used()), "link")
         self._lines = frame(column())
@@ -81,12 +87,15 @@ class WorthDoing(QWidget):
         addresses = {entry.item.address for entry in sessions}
         if addresses != self._replayed and self._window.start_page.isVisible():
             if not addresses >= (self._replayed or addresses):
-                self._advice = []  # It rests on sessions that no longer count.
+                self._advice = []  # The old advice rests on sessions that no longer count.
             self._replayed = addresses
             self._replaying.start(partial(_replayed, sessions), self._take_advice)
 
     def _stop_unless_seen(self) -> None:
-        """A session that the user opens needs the processor more. What was replayed so far is cached."""
+        """Stop replaying when the start page is hidden, to leave the processor to the session that the user opens.
+
+        The replays that were finished are cached.
+        """
         if self._replaying.busy and not self._window.start_page.isVisible():
             self._replaying.cancel()
             self._replayed = None
@@ -96,7 +105,7 @@ class WorthDoing(QWidget):
         self._show()
 
     def _show(self) -> None:
-        """The lines are made again only if they read otherwise, so that a button keeps the focus."""
+        """Rank and show the suggestions. Widgets are rebuilt only if a text changed, so a button keeps the focus."""
         self.shown = ranked(self._overview, [*self._quick, *threshold_suggestions(self._overview, self._advice)])
         texts: list[tuple[str, ...]] = [
             (each.headline, each.detail, *saving_of(self._overview, each)) for each in self.shown
@@ -162,7 +171,7 @@ class WorthDoing(QWidget):
 
 
 class SettingDialog(Dialog):
-    """It shows what to paste. Transcript Inspector changes no agent's settings itself."""
+    """A `SettingDialog` shows the text of a suggested setting, for the user to paste into the agent's settings."""
 
     def __init__(self, parent: QWidget, suggestion: Suggestion) -> None:
         super().__init__(parent, "Setting")

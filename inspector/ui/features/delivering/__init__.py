@@ -1,4 +1,4 @@
-"""Save, continue in another agent and export, and ask before unsaved edits are closed."""
+"""This feature saves a session, continues it in another agent or exports it, and asks before edits are discarded."""
 
 from collections.abc import Callable
 from functools import partial
@@ -58,7 +58,7 @@ def install(window: MainWindow) -> None:
 
 
 def _name_the_action(window: MainWindow) -> None:
-    """With nothing to save, the same entry and the same key copy the command of the session as it stands."""
+    """Rename Save and Resume to Copy the Resume Command while there is nothing to save, as it then only copies."""
     only_copies = window.view is not None and window.view.resume is not None and not window.view.bar.would_save
     window.commands["resume"].setText("Copy the Res&ume Command" if only_copies else _SAVE_AND_RESUME)
 

@@ -1,4 +1,4 @@
-"""The controls for continuing in another agent, with a gauge of the session as that agent would have it."""
+"""This module holds the dialog that converts a session for another agent, with a gauge of its size in that agent."""
 
 from pathlib import Path
 
@@ -67,7 +67,7 @@ class ContinueDialog(DeliveryDialog[Handover]):
         )
 
     def place(self) -> None:
-        """The new session goes where its agent looks for the project's sessions."""
+        """Check the project's path and return None, as the session goes wherever its agent keeps that project's."""
         whole_path(self.project)
 
     def warnings(self) -> list[str]:
@@ -96,7 +96,7 @@ class ContinueDialog(DeliveryDialog[Handover]):
         text = one_line(f"Continue in {self._agent} with: {delivered.resume}", 2000)
         view.banners.put("continued", text, choices, warning=False)
         if self.snapshot.context.session.traits.cannot_save:
-            self.mark_saved()  # That is as saved as these edits can be.
+            self.mark_saved()  # This format cannot be saved, so the conversion counts as saving the edits.
 
     def _set_window(self, size: int) -> None:
         self._window = size

@@ -1,4 +1,4 @@
-"""The controls for saving a copy of the session."""
+"""This module holds the dialog that saves an edited copy of the session."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The one dialog that writes: it shows what would leave, writes that in the background, and says how to carry on."""
+"""This module holds the base class of the dialogs that save, convert and export a session."""
 
 import os
 import sys
@@ -45,7 +45,10 @@ _WIDTH, _LEAST_WIDTH = 620, 480
 
 
 class DeliveryDialog(Dialog, Generic[P]):
-    """A copy, a conversion and an export each add their own controls, and turn those into a request and a place."""
+    """A `DeliveryDialog` previews what would be written, writes it in the background, and says how to resume it.
+
+    Each subclass adds its own controls, and turns them into a `request` and a `place` to write to.
+    """
 
     delivered = Signal(object)
 
@@ -66,26 +69,26 @@ class DeliveryDialog(Dialog, Generic[P]):
             job.busy_changed.connect(self._show_busy)
 
     def request(self) -> Delivery:
-        """The request that the controls stand for."""
+        """Return the request that the dialog's controls describe."""
         raise NotImplementedError
 
     def place(self) -> Path | None:
-        """Where to write. It raises an `InspectorError` if what the user typed will not do."""
+        """Return where to write, or None for the usual place. Raise `InspectorError` if the typed path is bad."""
         raise NotImplementedError
 
     def show_prepared(self, prepared: P) -> None:
         """Bring the dialog's own controls up to date with what would be written."""
 
     def warnings(self) -> list[str]:
-        """Sentences for the user to read before anything is written."""
+        """Return the sentences that the user should read before anything is written."""
         return []
 
     def can_write(self) -> bool:
-        """What leaves the agent's own format is not written before the user has been shown what it loses."""
+        """Return whether writing may start. By default it waits until the user has been shown what would be lost."""
         return self.prepared is not None
 
     def finish(self, delivered: Delivered) -> None:
-        """Go on after the file has been written."""
+        """Do what follows a successful write, such as showing the resume command or closing the dialog."""
         raise NotImplementedError
 
     def lay_out(self, *controls: Item, other_button: Item = STRETCH) -> None:
@@ -103,13 +106,13 @@ class DeliveryDialog(Dialog, Generic[P]):
         self._fit()
 
     def option(self, text: str, tip: str = "", checked: bool = False) -> QCheckBox:
-        """A check box that changes what would be written."""
+        """Return a new check box that refreshes the preview whenever it is toggled."""
         box = check_box(text, tip, checked)
         box.toggled.connect(self.refresh)
         return box
 
     def safety_options(self) -> tuple[QCheckBox, QCheckBox]:
-        """The two ways to let out what stays behind by default: the text that the user cut, and secrets."""
+        """Return the two check boxes that let out what is withheld by default: the cut text, and secrets."""
         include_cut = self.option("&Include what I cut", "The title, stubs and markers may then quote it too")
         keep_secrets = self.option("Leave secrets &unmasked", "Otherwise each key or password that is found is masked")
         if not has_cuts(self.snapshot.context):
@@ -117,7 +120,7 @@ class DeliveryDialog(Dialog, Generic[P]):
         return include_cut, keep_secrets
 
     def refresh(self) -> None:
-        """Work out afresh what would be written."""
+        """Prepare again, in the background, what would be written with the present choices."""
         self.snapshot, self.prepared = self.view.workspace.document.snapshot, None
         request, snapshot = self.request(), self.snapshot
         self.error.hide()
@@ -129,7 +132,7 @@ class DeliveryDialog(Dialog, Generic[P]):
         self.say(self.warning, " ".join(filter(None, [*self.warnings(), self._missed])))
 
     def say(self, line: QLabel, text: str) -> None:
-        """Show a text, or hide the line if there is none."""
+        """Put a text in a label, or hide the label if the text is empty."""
         line.setText(escape_controls(text))
         line.setVisible(bool(text))
         QTimer.singleShot(0, self, self._fit)
@@ -163,7 +166,7 @@ class DeliveryDialog(Dialog, Generic[P]):
         self.done_button.setFocus()
 
     def _pending_preview(self) -> QWidget:
-        """A line that is shown if an edit is only previewed, and so would not be in the file."""
+        """Return a warning that is visible if an edit is only previewed, and so would not be in the file."""
         workspace = self.view.workspace
 
         def apply() -> None:
@@ -244,18 +247,21 @@ class DeliveryDialog(Dialog, Generic[P]):
             each.setText("Copied" if each is pressed else each.accessibleName())
 
     def _fit(self) -> None:
-        """A dialog that is already showing does not follow the height of its wrapped text by itself."""
+        """Resize the dialog to the height of its wrapped text, which Qt does not do once the dialog is showing."""
         width = self.width() if self.isVisible() else min(_WIDTH, self.view.window().width() - 24)
         self.resize(width, self.heightForWidth(width))
 
 
 def typed_path(field: QLineEdit) -> Path:
-    """The path in a field, where `~` is the home folder. Unlike `Path.expanduser`, this leaves `~nobody` as it is."""
+    """Return the path typed in a field, with `~` expanded. Unlike `Path.expanduser`, it accepts an unknown user."""
     return Path(os.path.expanduser(field.text().strip()))  # noqa: PTH111
 
 
 def whole_path(field: QLineEdit) -> Path:
-    """The path in a field. A relative one is refused, as a window has no folder that it could be relative to."""
+    """Return the absolute path typed in a field, or raise `InspectorError`.
+
+    A relative path is refused, as a window has no current folder that the user could know.
+    """
     if not (path := typed_path(field)).is_absolute() or "\0" in str(path):
         raise InspectorError(f"Give the {field.accessibleName().lower()}'s whole path.")
     return path

@@ -1,4 +1,4 @@
-"""The controls for an export, which goes to a new file or to the clipboard."""
+"""This module holds the dialog that exports a session, to a new file or to the clipboard."""
 
 import os
 from pathlib import Path
@@ -67,7 +67,7 @@ class ExportDialog(DeliveryDialog[PreparedExport]):
         self._settings.set(_FOLDER, str(delivered.address.path.parent))
         self.view.announce_export(delivered.address.path)
         if self._kind != "markdown" and self.snapshot.context.session.traits.cannot_save:
-            self.mark_saved()  # That is as saved as these edits can be.
+            self.mark_saved()  # This format cannot be saved, so the export counts as saving the edits.
         self.accept()
 
     def _choose(self) -> None:

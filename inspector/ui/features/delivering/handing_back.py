@@ -1,4 +1,4 @@
-"""In a window that `/inspect` opened, Save and resume names the copy to the waiting agent and closes the window."""
+"""This module hands a saved copy back to the agent that opened the window with `/inspect`, and closes the window."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class SavedCopy(NamedTuple):
 
 
 class WayBack:
-    """A `WayBack` belongs to a tab that shows the waiting agent's session, or a copy that was saved from it."""
+    """A `WayBack` returns the user to the waiting agent, from a tab with that agent's session or a copy of it."""
 
     def __init__(
         self,
@@ -34,9 +34,10 @@ class WayBack:
         stay: Callable[[SavedCopy, bool], object],
         saved: SavedCopy | None,
     ) -> None:
-        """Offer the way back in a tab, whose session is that of `saved` if it is a copy.
+        """Show a banner that offers to return to the agent.
 
-        `stay` is called if the window stays open, with the copy and with whether the agent has gone on without it.
+        `saved` is given if the tab shows a saved copy. `stay` is called if the window stays open, with the copy and
+        with whether the agent has gone on without it.
         """
         self._view, self._caller, self._job, self._stay, self._saved = view, caller, job, stay, saved
         session = view.workspace.document.session
@@ -65,7 +66,10 @@ class WayBack:
         self._view.banners.remove(_BANNER)
 
     def from_callers_session(self, saved: SavedCopy) -> SavedCopy:
-        """Return a copy of this tab as a copy of the agent's own session, as it is there that the agent may go on."""
+        """Return `saved` with the waiting agent's own session as its original, even if it is a copy of a copy.
+
+        That session is the one in which the agent may have gone on.
+        """
         return saved._replace(original=self._saved.original) if self._saved else saved
 
     def take(self) -> None:

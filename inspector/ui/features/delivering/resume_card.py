@@ -1,4 +1,4 @@
-"""The lines that carry on from a session, each with the place to paste it."""
+"""This module shows the commands that resume a session, each with where to paste it and a Copy button."""
 
 import sys
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _TERMINAL = "PowerShell" if sys.platform == "win32" else "a terminal"
 
 
 class ResumeLines(QWidget):
-    """One row for the agent that is still running, if it can change sessions, and one for a terminal."""
+    """`ResumeLines` shows the resume command for a terminal, and the one for a running agent if it has one."""
 
     def __init__(self, how: Resume, agent: str) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class ResumeLines(QWidget):
         self._agent = agent
 
     def copy_best(self, is_running: bool) -> str:
-        """Copy the line that suits, and return a sentence on where to paste it."""
+        """Copy the running agent's command if it applies, or else the terminal's, and return where to paste it."""
         is_switch = is_running and bool(self._switch)
         self._copy(self._switch if is_switch else self._command)
         return f"Paste the copied line into {self._agent if is_switch else _TERMINAL}."
@@ -51,7 +51,10 @@ class ResumeLines(QWidget):
 
 
 class ResumeCard(QFrame):
-    """It stands above the preview bar until the agent has gone on, or the user dismisses it."""
+    """A `ResumeCard` is the notice that says how to resume a session.
+
+    It stays above the preview bar until the agent has gone on, or the user dismisses it.
+    """
 
     dismissed = Signal()
 

@@ -1,4 +1,4 @@
-"""Save and resume in one step, move the tab to the copy, and see that the original does not go on unnoticed."""
+"""This module does Save and resume: it saves a copy, moves the tab to it, and warns if the original goes on."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -21,11 +21,13 @@ from inspector.ui.shell.session_view import SessionView
 
 _POLL_MILLISECONDS = 1000
 _STILL_RUNNING_SECONDS = 3600
-"""An agent that wrote this recently is taken to be running still. It only decides which line is copied first."""
+"""An agent that wrote this recently is taken to be running still, which only decides the command that is copied."""
 _BANNER = "outgrown"
 
 
 class Resumer(QObject):
+    """A `Resumer` saves one tab's session as a copy, moves the tab to that copy, and shows how to resume it."""
+
     def __init__(self, view: SessionView) -> None:
         super().__init__(view)
         self._view, self._workspace = view, view.workspace
@@ -45,7 +47,10 @@ class Resumer(QObject):
             self._offer_way_back(None)
 
     def save_and_resume(self) -> None:
-        """With nothing to save, this only copies the line that resumes the session as it stands."""
+        """Apply any preview, save a copy, and copy its resume command or hand it to the waiting agent.
+
+        With nothing to save, the session is resumed as it stands.
+        """
         view, workspace = self._view, self._workspace
         if not view.bar.can_go_on:
             return
@@ -85,7 +90,7 @@ class Resumer(QObject):
         self._saving.start(save, saved, lambda error: self.ask_to_save().fail(error))
 
     def ask_to_save(self, then: Callable[[], object] | None = None) -> SaveDialog:
-        """Open the Save dialog. After a save, `then` takes the place of moving the tab to the copy."""
+        """Open the Save dialog. After a save the tab moves to the copy, unless `then` is given to be called instead."""
         dialog = SaveDialog(self._view)
         original = Edited.of(self._workspace.document)
 
@@ -114,7 +119,7 @@ class Resumer(QObject):
             self._way_back = WayBack(self._view, caller, self._saving, self._stay_in, saved)
 
     def _stay_in(self, saved: SavedCopy, went_on: bool) -> None:
-        """Move the tab to a copy of the waiting agent's session that the agent has not been moved into."""
+        """Move the tab to a saved copy that the waiting agent has not switched to, and offer the way back there."""
 
         def arrived(resumer: Resumer) -> None:
             resumer._offer_way_back(saved)
@@ -162,7 +167,7 @@ class Resumer(QObject):
         self._move(saved.copy, arrived, failed)
 
     def _arrive(self, saved: SavedCopy, copies_line: bool) -> None:
-        """This is the copy's tab, which has just taken the original's place."""
+        """Set up the tab of a copy that has just replaced its original: show how to resume, and watch the original."""
         copy = saved.copy
         self._view.resume = copy.how
         self._set_saving(False)
@@ -179,7 +184,10 @@ class Resumer(QObject):
     def _show_card(
         self, news: str, is_running: bool | None, notes: Sequence[str], warnings: Sequence[str] = ()
     ) -> None:
-        """`is_running` decides which line is copied. With None, the clipboard is left as it is."""
+        """Show the card that says how to resume, and copy the command that suits whether the agent `is_running`.
+
+        If `is_running` is None, the clipboard is left as it is.
+        """
         self._remove_card()
         how, session = self._view.resume, self._workspace.document.session
         lines = ResumeLines(how, session.agent) if how else None
@@ -198,7 +206,7 @@ class Resumer(QObject):
             self._view.bar.show_resume_button(True)
 
     def _note_growth(self) -> None:
-        """Once the agent works in this session, the line has been used and the original is left for good."""
+        """Remove the resume card and stop watching the original, once the agent has worked in this session."""
         if (self.card or self.original) and work_in(self._workspace.document.session) > self._work_at_card:
             self._remove_card()
             if (watch := self.original) is not None:
@@ -224,7 +232,7 @@ class Resumer(QObject):
 
 
 class OriginalWatch(QObject):
-    """Looks at the original of a saved copy until its agent does more work there."""
+    """An `OriginalWatch` polls the original of a saved copy, and emits `went_on` if the agent does more work there."""
 
     went_on = Signal(object)
 
@@ -238,7 +246,7 @@ class OriginalWatch(QObject):
         self._timer.start()
 
     def check(self, last: bool = False) -> None:
-        """After the `last` check, the watch lets go of the original."""
+        """Read the original again if it has changed. After the `last` check, the watch deletes itself."""
         newest = self._newest
         has_changed = self._timer.isActive() and newest.source.change() in (FileChange.GREW, FileChange.REWRITTEN)
         if has_changed and (last or not self._reading.busy):

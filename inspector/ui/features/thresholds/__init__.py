@@ -1,4 +1,4 @@
-"""Where to compact: cost, loss and compactions at each threshold, on all sessions or on one."""
+"""This feature adds the Where to Compact screen, which shows the cost, loss and compactions at each threshold."""
 
 from inspector.ui.shell.actions import WindowAction
 from inspector.ui.shell.libraries import IMPORTING
@@ -10,7 +10,7 @@ def install(window: MainWindow) -> None:
 
 
 def _show(window: MainWindow) -> None:
-    """There is one such tab. The session in front, if any, becomes its "This session"."""
+    """Open the threshold screen, or bring its tab to the front. The session in front becomes its "This session"."""
     with IMPORTING:
         from inspector.ui.features.thresholds.page import ThresholdPage
 

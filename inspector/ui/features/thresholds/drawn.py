@@ -1,4 +1,4 @@
-"""What the plots and the tiles draw of a piece of advice."""
+"""This module turns an `Advice` into the values that the threshold screen's plots and tiles draw."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The work behind the screen, which runs off the window's thread."""
+"""This module replays sessions and computes the advice for the threshold screen, on a worker thread."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -19,11 +19,13 @@ from inspector.replay.results import ReplayEvaluator
 from inspector.tokens.windows import Window
 
 _FIRST_LOOK = 6
-"""The first curve comes from among so many of the newest files, before the others are even measured."""
+"""The first curve is drawn from one of this many newest files, before the other files are even measured."""
 _SECONDS_BETWEEN_PICTURES = 0.25
 
 
 class GatheredAdvice(NamedTuple):
+    """`GatheredAdvice` holds the advice for each setting, and the titles of the sessions behind it."""
+
     advice: Sequence[Advice] = ()
     titles: Mapping[Address, str] = {}
 
@@ -31,7 +33,7 @@ class GatheredAdvice(NamedTuple):
 def gather_all(
     places: Sequence[Path], so_far: Callable[[GatheredAdvice], object], progress: Progress
 ) -> GatheredAdvice:
-    """Replay the long sessions, newest first. `so_far` is given the advice as they come in."""
+    """Replay the long sessions, newest first, and return the advice. `so_far` gets the interim advice meanwhile."""
 
     def waiting(_: float) -> None:
         progress(0.0)
@@ -59,7 +61,10 @@ def gather_all(
 
 
 def gather_one(ledger: Ledger, window: Window, title: str, among: GatheredAdvice, progress: Progress) -> GatheredAdvice:
-    """A session that is `among` all those replayed keeps its figures, so that the two views of it agree."""
+    """Return the advice for one open session alone.
+
+    If the session is `among` those already replayed, its figures are reused, so that both views of it agree.
+    """
     known = (each for advice in among.advice for each in advice.sessions)
     replayed = next(
         (each for each in known if (each.address, each.window) == (ledger.session.address, window.size)), None

@@ -36,18 +36,18 @@ class _Question(NamedTuple):
 
 
 class OurCompaction(QWidget):
-    """`OurCompaction` has the size to fit to, and the table of figures for the chosen threshold.
+    """`OurCompaction` is the widget with the size to fit to, and the table that compares our compaction with others.
 
     It replays only the chosen setting, in the background. Its `bar` goes at the foot of the page.
     """
 
     changed = Signal()
-    """`changed` is emitted when there is another `comparison`."""
+    """`changed` is emitted when `comparison` may have changed."""
 
     def __init__(self) -> None:
         super().__init__()
         self.comparison: Comparison | None = None
-        """The figures of the current setting, or None until its first session has been replayed."""
+        """`comparison` has the current setting's figures, or is None until its first session has been replayed."""
         self.policy: Policy | None = None
         self.leaves = Fitting().leaves
         """`leaves` is the size to fit to as a share of the threshold, which is kept when the threshold moves."""

@@ -1,4 +1,4 @@
-"""The threshold screen. It shows what `library.advice` says, and decides nothing itself."""
+"""This module holds the threshold screen, which shows what `library.advice` says and decides nothing itself."""
 
 from functools import partial
 
@@ -42,7 +42,7 @@ from inspector.ui.shell.window import MainWindow
 
 _MOST_NAMED = 6
 _ONE_ROW = 900
-"""From this width on, the headline and the choices share a row."""
+"""On a page at least this wide, the headline and the filters share one row."""
 _NOTHING = "No session of yours is long enough for a threshold to matter. To try one on any session, come here from it."
 _WHICH_SESSIONS = "One setting holds for every project, so the start page's filters do not apply here."
 _WAITING = "Our compaction is replayed as soon as these curves are complete."
@@ -59,11 +59,11 @@ class ThresholdPage(Page):
         self.advice: Advice | None = None
         self._all, self._one = GatheredAdvice(), GatheredAdvice()
         self._is_whole = False
-        """Every long session has been replayed."""
+        """`_is_whole` is True once every long session has been replayed."""
         self._view: SessionView | None = None
-        """It is "This session"."""
+        """`_view` is the session that the user came from, which the filter calls "This session"."""
         self._wanted: int | None = None
-        """The threshold that the user chose. Until they do, the handle follows the advice."""
+        """`_wanted` is the threshold that the user chose. While it is None, the handle follows the advice."""
         self._agent = self._subject = self._problem = ""
         self.headline, self.reason = label(role="heading", scale=1.5), label(role="muted", wrap=True)
         self.subjects = named(QComboBox(), "Agent and window")
@@ -94,7 +94,7 @@ class ThresholdPage(Page):
         return "Where to compact"
 
     def come_from(self, view: SessionView | None) -> None:
-        """Each visit looks again, as there may be new sessions or a new setting."""
+        """Note which session the user came from, and replay again, as there may be new sessions or a new setting."""
         self._view, self._one = view, GatheredAdvice()
         self._replaying_one.job.cancel()
         if view:
@@ -108,7 +108,7 @@ class ThresholdPage(Page):
         self._header.setDirection(directions.LeftToRight if self.width() >= _ONE_ROW else directions.TopToBottom)
         self.ours.set_wide(self.width() >= _ONE_ROW)
         self.plots.fit_in(self.size())
-        # With room for its usual length, the sessions below do not jump during a drag.
+        # Reserve the text's usual height, so that the sessions below it do not jump during a drag.
         self.effect.setMinimumHeight(self.fontMetrics().lineSpacing() * (2 if self.width() >= _ONE_ROW else 3))
 
     def _lay_out(self) -> None:
@@ -140,7 +140,7 @@ class ThresholdPage(Page):
 
     @property
     def _format_for_ours(self) -> str | None:
-        """The format in which to try our compaction, or None if that is not chosen, is impossible or has to wait."""
+        """Return the format in which to try our compaction, or None if it is not chosen, cannot run or must wait."""
         is_filling = not self._is_one and not self._is_whole and self.replaying.job.busy
         return (
             format_that_runs_policies(self.advice.agent) if self.advice and self._is_ours and not is_filling else None
@@ -165,7 +165,7 @@ class ThresholdPage(Page):
         self._show()
 
     def _take_part(self, found: GatheredAdvice) -> None:
-        """A whole picture stays until the next is whole too."""
+        """Show the interim advice, unless complete advice from an earlier visit is on screen."""
         if not self._is_whole:
             self._all = found
             self._show()
@@ -243,7 +243,7 @@ class ThresholdPage(Page):
                 self._wanted, self.ours.leaves = policy.fit.limit, policy.fit.leaves
 
     def _show_words(self) -> None:
-        """Until every session is in, the headline does not pass for the advice."""
+        """Set the headline and the explanation. The headline gives no advice until every session is replayed."""
         advice, is_busy = self.advice, (self._replaying_one if self._is_one else self.replaying).job.busy
         is_whole = bool(advice) if self._is_one else self._is_whole
         self._carry_on.setVisible(not (is_whole or is_busy))
@@ -261,7 +261,7 @@ class ThresholdPage(Page):
             sentences = [_ABOUT_OURS]
         elif not is_whole:
             sentences = [advice.present_sentence, "These are only your newest sessions, so the advice may yet move."]
-        elif advice.recommended:  # Its effect stands under the plots.
+        elif advice.recommended:  # The advice's effect is shown under the plots.
             sentences = [advice.present_sentence, advice.evidence_sentence, advice.change_sentence]
         else:
             sentences = [advice.reason, advice.change_sentence]

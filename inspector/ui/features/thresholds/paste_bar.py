@@ -1,4 +1,4 @@
-"""The setting for the chosen threshold, in a bar that never scrolls out of sight."""
+"""This module holds the bar at the foot of the threshold screen, with the agent's setting for the chosen threshold."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame
@@ -22,7 +22,7 @@ class PasteBar(QFrame):
         self.setLayout(row(words, self._copy, margins=(16, 8, 16, 8), spacing=16, grow=words))
 
     def show_setting(self, agent: str, candidate: CandidateThreshold) -> None:
-        """The setting for a threshold that is ruled out is shown, but not offered."""
+        """Show the agent's setting for a threshold. If the threshold is ruled out, the Copy button is disabled."""
         setting = candidate.setting
         self._copy.setEnabled(not candidate.ruled_out)
         text = setting.text if setting else ""

@@ -1,4 +1,4 @@
-"""Figures drawn against the threshold, with one handle that moves through all of them."""
+"""This module plots the cost, loss and compactions against the threshold, with one handle that moves in all plots."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,32 +17,33 @@ from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import draw_elided, named, scaled
 
 _SIDE_BY_SIDE = 820
-"""On a narrower page the plots are stacked, and share one axis."""
+"""On a page narrower than this, the plots are stacked and share one axis."""
 _SHARE_OF_PAGE = 0.38
 _Align = Qt.AlignmentFlag
 
 
 @dataclass(frozen=True)
 class Series:
-    """One figure at each threshold."""
+    """A `Series` is the data of one plot: a figure, such as the cost, at each threshold."""
 
     title: str
     values: Sequence[tuple[float, float, float]]
-    """Each is expected, low and high."""
+    """`values` has the expected, low and high value at each threshold."""
     now: float
-    """The figure as the user compacts at present."""
+    """`now` is the figure for the way the user compacts at present."""
     text: Callable[[float], str]
     ruled_out: Sequence[bool]
     caption: str = ""
-    """A caption stands in the heading in place of the figure's range."""
+    """`caption`, if set, is shown in the plot's heading in place of the figure's range."""
     ours: float | None = None
     """`ours` is the figure under our own compaction at the chosen threshold, which is drawn as a diamond."""
 
     @cached_property
     def ticks(self) -> list[float]:
-        """They start at zero, so that a flat curve looks flat, and no two have the same text.
+        """Return the ticks of the vertical axis.
 
-        A threshold that is ruled out may leave the plot, as its hundreds of compactions would flatten all the others.
+        They start at zero, so that a flat curve looks flat, and no two have the same label. A threshold that is ruled
+        out may lie above the top tick, as its hundreds of compactions would flatten the rest of the curve.
         """
         shown = [each for each, is_out in zip(self.values, self.ruled_out, strict=True) if not is_out] or self.values
         top = max(self.now, self.ours or 0, *map(max, shown)) or 1
@@ -53,14 +54,16 @@ class Series:
         return [0, 1]
 
     def reading(self, at: int) -> tuple[str, str]:
-        """The expected figure at a threshold, and its range if it has one."""
+        """Return two texts for the threshold at this index: the expected figure, and its range or the caption."""
         expected, low, high = map(self.text, self.values[at])
         return expected, self.caption or ("" if low == high else f"{low} to {high}")
 
 
 class Picture(NamedTuple):
+    """A `Picture` is all that the plots show: the thresholds, each plot's data, and the present and advised marks."""
+
     lines: Sequence[int]
-    """The thresholds that can be chosen, in rising order."""
+    """`lines` lists the thresholds that can be chosen, in rising order."""
     series: Sequence[Series]
     present: int
     advised: int | None
@@ -68,10 +71,13 @@ class Picture(NamedTuple):
 
 
 class Plots(QWidget):
-    """The threshold's axis is logarithmic, as 50k more matters at 100k and hardly at 900k."""
+    """`Plots` is the widget that draws a `Picture`, and lets the user choose a threshold by dragging or with keys.
+
+    The threshold axis is logarithmic, as 50k more matters at 100k but hardly at 900k.
+    """
 
     moved = Signal(int)
-    """The user chose the threshold with this index."""
+    """`moved` is emitted with the index of the threshold that the user chose."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -97,7 +103,7 @@ class Plots(QWidget):
         return box.left() + box.width() * (log(line / low) / log(high / low) if high > low else 0.5)
 
     def boxes(self) -> list[QRectF]:
-        """The area inside the axes of each plot."""
+        """Return the area inside the axes of each plot."""
         text, count = self.fontMetrics().height(), len(self.picture.series) if self.picture else 0
         left, below = self.fontMetrics().horizontalAdvance("$1,000") + 10, 2 * text + 12
         if self._is_stacked:
@@ -108,7 +114,7 @@ class Plots(QWidget):
         return [QRectF(at * width + left, top, width - left - 24, self.height() - top - below) for at in range(count)]
 
     def fit_in(self, page: QSize) -> None:
-        """The height depends on the page alone, so that nothing moves under the pointer during a drag."""
+        """Choose the layout and height from the page's size alone, so that nothing moves during a drag."""
         self._is_stacked, text = page.width() < _SIDE_BY_SIDE, self.fontMetrics().height()
         self.setFixedHeight(max(text * (19 if self._is_stacked else 11), round(_SHARE_OF_PAGE * page.height())))
 
@@ -184,7 +190,7 @@ class Plots(QWidget):
             painter.drawText(place, _Align.AlignRight | _Align.AlignVCenter, series.text(tick))
 
     def _draw_marks(self, painter: QPainter, picture: Picture, box: QRectF, with_names: bool) -> None:
-        """The names stand above the plot, and move apart where they would meet."""
+        """Draw dashed lines at the present and advised thresholds, with their labels moved apart if they overlap."""
         c, metrics = colours(), painter.fontMetrics()
         wanted = ((picture.present, "now", c.muted), (picture.advised, picture.advised_as, c.good))
         marks = sorted((line, f"{name} {format_tokens(line)}", colour) for line, name, colour in wanted if line)
@@ -227,7 +233,7 @@ class Plots(QWidget):
             painter.drawPolygon([QPointF(x - 7, y), QPointF(x, y - 7), QPointF(x + 7, y), QPointF(x, y + 7)])
 
     def _draw_axis(self, painter: QPainter, picture: Picture, box: QRectF) -> None:
-        """The handle is a label of the axis, and the others give way to it."""
+        """Draw the threshold axis with its handle, and leave out any label that the handle would cover."""
         c, metrics = colours(), painter.fontMetrics()
 
         def place(text: str, line: int, padding: int) -> QRectF:

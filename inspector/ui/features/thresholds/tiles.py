@@ -1,4 +1,4 @@
-"""The sessions as small curves of their context, which change as the threshold moves."""
+"""This module shows each session as a tile, with a small curve of its context size under the chosen threshold."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,20 +15,22 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 class Tile(NamedTuple):
+    """A `Tile` holds what is drawn for one session, at each of the thresholds that can be chosen."""
+
     title: str
     tip: str
     present: Sequence[float]
-    """The context's size along the session, under the present setting."""
+    """`present` is the curve of the context's size through the session, under the present setting."""
     lines: Sequence[int]
-    """Where it is compacted at each threshold."""
+    """`lines` gives, for each choice of threshold, the size at which this session would be compacted."""
     curves: Sequence[Sequence[float]]
-    """The context's size at each threshold."""
+    """`curves` has the curve of the context's size for each choice of threshold."""
     notes: Sequence[tuple[str, str]]
-    """Two short figures for each threshold."""
+    """`notes` has two short texts for each choice of threshold: the number of compactions, and the cost."""
 
 
 class Tiles(QListView):
-    """Only those in sight are painted, so a hundred sessions are as quick as ten."""
+    """`Tiles` is the grid of the sessions' tiles. Only the visible ones are painted, so a long list stays quick."""
 
     opened = Signal(int)
 
@@ -53,7 +55,7 @@ class Tiles(QListView):
         self.clicked.connect(lambda index: self.opened.emit(index.row()))
 
     def show_tiles(self, tiles: Sequence[Tile]) -> None:
-        """The place and the current tile are kept, as tiles arrive while the user looks."""
+        """Replace the tiles, but keep the scroll position and the current tile, as more arrive while the user looks."""
         self.tiles, self.chosen = tiles, 0
         self._items.setRowCount(len(tiles))
         for at, tile in enumerate(tiles):
@@ -116,7 +118,10 @@ class _TilePainter(QStyledItemDelegate):
         self._draw_curves(painter, tile, QRectF(inside.left(), inside.top() + text + 3, inside.width(), _CURVE_HEIGHT))
 
     def _draw_curves(self, painter: QPainter, tile: Tile, box: QRectF) -> None:
-        """The scale is the same at every threshold, so that only what the threshold changes moves."""
+        """Draw a session's present curve in grey, and over it the curve under the chosen threshold.
+
+        The scale is the same at every threshold, so that only what the threshold changes moves.
+        """
         c, line = colours(), tile.lines[self._view.chosen]
         scale = box.height() / max(1, *tile.present, *tile.curves[-1], *tile.curves[self._view.chosen])
         left, bottom = box.left(), box.bottom()
