@@ -1,4 +1,4 @@
-"""The setting that makes an agent compress where a policy does, for the agents that document one."""
+"""This module works out the setting that makes an agent compress at a policy's threshold."""
 
 from inspector.context.ledger import Ledger
 from inspector.formats.format import AgentSetting, WantedThreshold
@@ -14,9 +14,10 @@ _ROUNDING = 10
 
 
 def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assumptions) -> AgentSetting | None:
-    """The setting never makes the agent thrash: a line that is too low is raised, and its note says so.
+    """Return the setting that makes the session's agent compress at the policy's threshold.
 
-    There is none if the session's agent has no safe setting, or if the policy never compresses.
+    A threshold so low that the agent would compact again and again is raised, and the setting's note says so. The
+    result is None if the agent has no safe setting, or if the policy never compresses.
     """
     session, lines = ledger.session, policy.lines(window)
     agent, setting_for = session.format, format_named(session.format).setting

@@ -1,4 +1,7 @@
-"""Which outputs `clear_old` would take, kept up to date call by call. A policy may ask before every call."""
+"""This module tracks, call by call, which tool outputs are old enough for `clear_old` to clear.
+
+A policy may ask before every call, so the answer is kept up to date and not computed afresh.
+"""
 
 from collections import deque
 from collections.abc import Iterable
@@ -12,12 +15,17 @@ _RESULT = int(Kind.TOOL_RESULT)
 
 
 class Aging:
+    """`Aging` tracks which tool outputs have become old enough for a replay's clear stage to replace by stubs."""
+
     def __init__(self, timeline: Timeline, context: IncrementalContext, stage: Clearing) -> None:
         self._timeline, self._context, self._stage = timeline, context, stage
         self.start_over()
 
     def start_over(self) -> None:
-        """Needed when rows have left, as older ones may be among the newest again."""
+        """Reset the tracking, so that the next `take_due` examines every row again.
+
+        Call this after rows have been removed, because an output that counted as old may now be one of the newest.
+        """
         self._seen = 0
         self._young: deque[int] = deque()
         self._young_tokens = 0
@@ -25,7 +33,7 @@ class Aging:
         self._saving = 0
 
     def take_due(self) -> dict[int, Stub]:
-        """The outputs to clear now: none until together they free the least that the stage asks for."""
+        """Return the stub for each output to clear now, or nothing until together they free `stage.least` tokens."""
         self._admit(self._context.rows[self._seen :])
         self._seen = len(self._context.rows)
         if self._saving < self._stage.least:

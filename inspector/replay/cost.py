@@ -1,4 +1,7 @@
-"""What a run costs. The recorded usage says when the cache was warm; a run's edits say how much of it they void."""
+"""This module computes what a replay costs, in tokens and in dollars.
+
+The recorded usage shows when the prompt cache was warm, and the replay's edits show how much of it they invalidate.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +26,10 @@ from inspector.tokens.timing import Floats
 
 
 class Bill(NamedTuple):
-    """In tokens or in US dollars. The first four are those of the agent's own calls."""
+    """A `Bill` splits spending by kind, either in tokens or in US dollars.
+
+    The first four fields cover the agent's own calls, and `summaries` covers the calls that write summaries.
+    """
 
     input: float
     output: float
@@ -39,12 +45,12 @@ class Bill(NamedTuple):
 class Charges(NamedTuple):
     tokens: Bill
     sent: int
-    """The input of every call, summarising ones included."""
+    """`sent` is the total of the input tokens of all calls, including those that write summaries."""
     dollars: Bill | None
 
 
 class Meter:
-    """Prices the runs of one session."""
+    """A `Meter` computes the tokens and the cost of one session, as it was recorded or as it was replayed."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
@@ -53,18 +59,18 @@ class Meter:
         self._recorded = ledger.totals[:-1].astype(np.float64)
         self._nearest = spending.nearest_calls() if calls else np.zeros(0, dtype=np.int64)
         self._usage = spending.usage[: len(self._nearest)]
-        # `_modelled` are the calls whose usage follows from the size of their context.
+        # `_modelled` marks the calls whose usage is computed from the size of their context.
         if (reported := ledger.reported[:-1]).any():
             self._modelled, self._written_share = reported, spending.written_share[:calls]
             self._reads = np.minimum(spending.usage[:calls, CACHE_READ], self._recorded)
         else:
-            # With no call's own usage to go by, all are estimated, and the cache is taken to have stayed warm.
+            # No call reported its usage, so all are estimated, and the cache is assumed to have stayed warm.
             self._modelled, self._written_share = ~reported, np.ones(calls)
             self._reads = np.minimum(previous(self._recorded), self._recorded)
             self._usage = np.zeros_like(self._usage)
 
     def recorded(self, assumptions: Assumptions) -> Charges:
-        """The usage as reported, and an estimate of the summarising calls, which agents leave out of it."""
+        """Return the charges of the session as it really ran, with an estimate for the unreported summarising calls."""
         summaries = self._spending.summaries(self._recorded, assumptions.summary)
         return self._charges(self._recorded, self._reads, previous(self._recorded), summaries, assumptions)
 
@@ -80,20 +86,23 @@ class Meter:
         return self._charges(sizes, np.minimum(cached, intact), cached, summaries, run.assumptions)
 
     def _cached(self, before: Floats) -> Floats:
-        """The share of the previous call that was really read, beyond the system prompt, which stays warm longest."""
+        """Estimate how many tokens each replayed call finds in the prompt cache, given the previous call's size.
+
+        The system prompt stays cached longest. Of the rest, a call finds the same share as the recorded call did.
+        """
         start = np.minimum(self._reads, self._timeline.ledger.counts.overhead)
         recorded = previous(self._recorded) - start
         cached = np.where(
             recorded > 0, start + (self._reads - start) * (before - start) / np.maximum(recorded, 1), self._reads
         )
-        # A miss that a recorded compaction caused would not have happened.
+        # A cache miss that a recorded compaction caused would not have happened in the replay.
         return np.maximum(np.where(self._timeline.disturbed[:-1] & self._reads.any(), before, cached), 0)
 
     def _charges(
         self, sizes: Floats, reads: Floats, cached: Floats, summaries: Sequence[Summarising], assumptions: Assumptions
     ) -> Charges:
         spending, own_prices = self._spending, structs.asdict(assumptions.price)
-        # Any other request held about what the nearest call did, so a policy shrinks the two alike.
+        # A request outside the conversation held about what the nearest call did, so a policy shrinks both alike.
         usage = self._usage * (sizes / np.maximum(self._recorded, 1))[self._nearest, None]
         usage[:, OUTPUT] = self._usage[:, OUTPUT]
         modelled = usage_table(sizes, reads, self._written_share, spending.outputs[: len(sizes)])

@@ -37,7 +37,7 @@ class FitPlanner(NamedTuple):
 
 class PlannedFit(NamedTuple):
     edits: tuple[AutomaticEdit, ...]
-    """The edits have the row numbers of the whole session."""
+    """`edits` holds the fit's edits, with the row numbers of the whole session."""
     intact: int
     """`intact` counts the tokens before the first edited row, which the prompt cache still holds."""
 

@@ -1,4 +1,4 @@
-"""The policy that runs inside a connected agent. The replay and the agent's extension are given this same value."""
+"""This module builds the policy that runs inside a connected agent. The replay and the extension both use it."""
 
 from msgspec import structs
 

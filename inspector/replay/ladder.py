@@ -1,4 +1,7 @@
-"""The replay itself: before each call the stages run in order, each on the size that the one before left."""
+"""This module runs a replay. Before each call, the policy's stages run in order, like the rungs of a ladder.
+
+Each stage sees the context that the previous stage left.
+"""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -20,8 +23,8 @@ from inspector.replay.run import Event, Run
 from inspector.replay.running_sum import RunningSum, SumPerCall
 from inspector.replay.timeline import Timeline
 
-# A planner that could not get below its line is asked again once the context has grown by this share,
-# and by enough to be worth an edit.
+# A stage that could not get below its threshold is tried again once the context has grown by this share, and by enough
+# to be worth an edit.
 _PATIENCE = 0.05
 # However much the agent is assumed to read again, it is never more than this share of what it lost.
 _MOST_REREAD = 0.5
@@ -53,6 +56,8 @@ def replay(
 
 
 class _Ladder:
+    """A `_Ladder` holds the state of one replay in progress, and runs the policy's stages before each call."""
+
     def __init__(
         self,
         timeline: Timeline,
@@ -71,7 +76,8 @@ class _Ladder:
         self._put_back = assumptions.put_back_under(policy)
         self._planner = Planner(timeline, self._context, policy, self.window, self._summary)
         self._previews = timeline.previews(policy.budget) if self.window else {}
-        # Unbound, or the ladder would hold itself, and with it the whole session, until a full collection.
+        # The methods are unbound. Bound ones would make a reference cycle, which would keep the whole session in memory
+        # until a full garbage collection.
         own = type(self)
         steps = {
             "snip": own._snip,
@@ -92,15 +98,15 @@ class _Ladder:
         self._gaps: list[int] = self._gap.by_call.tolist()
         self._rereads: deque[tuple[int, int]] = deque()
         self.reread = 0
-        """The tokens that the agent is assumed to have read again, and to hold still."""
+        """`reread` counts the tokens in the context that the agent is assumed to have read again after a cut."""
         self._reread_next = 0
         self._earlier_thinking = 0
         self._plan_fit, self._compress_line = plan_fit, lines.get("compress")
         self._has_stepped_aside = False
-        """Whether the fit stage has given up for the rest of this turn."""
+        """`_has_stepped_aside` is true once the fit stage has given up for the rest of this turn."""
 
     def climb(self) -> int:
-        """Go on to the next call, and give its input."""
+        """Advance to the next call, run the stages that are due, and return the call's input size in tokens."""
         context = self._context
         context.advance(self.timeline.arrivals[context.call + 1], self.timeline.departures[context.call + 1])
         if self._reread_next:
@@ -126,7 +132,10 @@ class _Ladder:
         return size if self.running_sum is None else self._add_up(self.running_sum, turn_start)
 
     def _add_up(self, running_sum: RunningSum, turn_start: bool) -> int:
-        """Compress if the sum is at its line, however little that saves. Then add this call, and give its input."""
+        """Add this call to the running sum, and return the call's input size.
+
+        If the sum has reached its threshold, the context is compressed first, however little that saves.
+        """
         call, stage = self._context.call, self.policy.compress
         is_due = running_sum.reached[call] >= self._sum_line and (turn_start or not stage.turn_start)
         self.reached_a_line |= bool(is_due)
@@ -139,6 +148,7 @@ class _Ladder:
         return size
 
     def _believed(self, size: int, stage: Triggered) -> int:
+        """Return the size that the stage compares with its threshold, which may count earlier thinking twice."""
         return size + min(self._earlier_thinking, self._context.thinking) if stage.recount_thinking else size
 
     def _size(self) -> int:
@@ -188,7 +198,7 @@ class _Ladder:
         )
 
     def _compress(self) -> None:
-        # Under a low line this is asked at almost every call, often with too little to take for any plan to pay.
+        # Under a low threshold this runs at almost every call, so skip planning when no summary could save enough.
         most = self._context.total - self.policy.compress.keep_tokens + max(0, self._gap.at(self._context.call))
         if most - self._summary >= SMALLEST_SAVING:
             self._summarise("compress", self._planner.compress(self._size()))
@@ -220,7 +230,7 @@ class _Ladder:
             self._record(stage, (edit,), before, intact)
 
     def _record(self, stage: str, edits: tuple[AutomaticEdit, ...], before: int, intact: int, summary: int = 0) -> None:
-        # What was read again is history like any other, and leaves with the rows around it.
+        # Text that the agent read again is ordinary history, so it is cut together with the rows around it.
         reached = max(self._newest_call(edit.rows) for edit in edits) if self._rereads and stage != "budget" else -1
         while self._rereads and self._rereads[0][0] <= reached:
             self.reread -= self._rereads.popleft()[1]

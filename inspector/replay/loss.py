@@ -1,7 +1,8 @@
-"""How much of what the agent went on to use would no longer have been in its context.
+"""This module measures loss: how much of what the agent went on to use had already been cut from its context.
 
-A use is a name (a path or a symbol) or a whole line in a tool call that some earlier message had supplied. It is
-lost if every such message had been cut by then. No summary or preview gets credit, so this is an upper bound.
+A piece is a name (a path or a symbol) or a whole line. A use is a piece in a tool call that some earlier message had
+supplied. The use is lost if every such message had been cut by then. No summary or preview gets credit for keeping a
+piece, so the loss is an upper bound.
 """
 
 from collections.abc import Iterable, Sequence
@@ -30,7 +31,10 @@ class Loss(NamedTuple):
 
 
 class Uses:
-    """Reads every row once; after that a run is judged in a few array operations."""
+    """`Uses` indexes the names and lines that tool calls took from earlier rows, to count how many a replay loses.
+
+    Building the index reads every row once. After that, judging a replay takes a few array operations.
+    """
 
     def __init__(self, timeline: Timeline, progress: Progress = no_progress) -> None:
         self._rows = len(timeline.ledger.session.messages)
@@ -48,7 +52,7 @@ class Uses:
         self._used, self._newest = used[supplied], newest[supplied]
 
     def loss(self, cuts: Iterable[tuple[int, Sequence[int]]]) -> Loss:
-        """`cuts` gives the rows that left or were cleared just before each call."""
+        """Count the uses that the cuts lose. Each cut is a call, with the rows removed or cleared just before it."""
         gone = [self._span - 1] * self._rows
         for call, rows in cuts:
             for row in rows:
@@ -59,11 +63,14 @@ class Uses:
 
 
 def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """(piece, row) wherever a piece that a tool call holds occurs, and the same for the tool calls alone."""
+    """Return two lists of (piece number, row): where each piece occurs, and where a tool call uses it.
+
+    A piece is a name or a line. It is listed only in rows up to the last tool call that uses it.
+    """
     session, numbers = timeline.ledger.session, dict[str, int]()
     rows = [row for rows in timeline.arrivals for row in rows if session.messages[row].kind not in _NO_SUPPLIERS]
     supplies, uses = list[tuple[int, int]](), list[tuple[int, int]]()
-    # From the end, so that only the pieces that are used later have to be noted.
+    # The rows are read from the end, so that only the pieces that are used later have to be noted.
     for done, row in enumerate(reversed(rows)):
         progress(done / len(rows))
         text = session.content(row).text

@@ -1,4 +1,7 @@
-"""Ask the planners about the rows that a replay holds. Moving one line leaves most questions as they were."""
+"""This module plans a replay's snips and summaries with the real planners, and caches the plans.
+
+The cache pays because moving one threshold leaves most of a replay's planning unchanged.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
@@ -23,15 +26,17 @@ _MOST_REMEMBERED = 4000
 
 class StagePlan(NamedTuple):
     edit: Snip | Compress
-    """With the session's row numbers."""
+    """`edit` is the planned edit, with the row numbers of the whole session."""
     replaced: int
     intact: int
-    """The tokens of its rows, and of what comes before them."""
+    """`intact` counts the tokens before the edit's first row, and `replaced` counts the tokens of its rows."""
     summary: int
 
 
 _Answer = tuple[Sequence[int], str, int]
-"""The rows of an excerpt, the text that takes their place, and its tokens if it is a summary."""
+"""An `_Answer` holds the rows to cut from an excerpt, the text that replaces them, and the summary's tokens (0 for a
+snip).
+"""
 _remembered: WeakKeyDictionary[Timeline, dict[Hashable, StagePlan | None]] = WeakKeyDictionary()
 
 
@@ -63,7 +68,7 @@ class Planner:
         def ask(context: Context) -> _Answer:
             return plans.range_to_compress(context, self._policy.compress).rows, stand_in(self._summary), self._summary
 
-        # What it keeps does not depend on where its line is.
+        # The cache key omits the threshold, because the rows that a compression keeps do not depend on it.
         return self._plan(
             ask, size, structs.replace(self._policy.compress, at=1.0, reserve=0, limit=None), self._summary
         )

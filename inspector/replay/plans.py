@@ -1,4 +1,7 @@
-"""What each stage asks of the planners. The replay and the edits for the present moment both go through here."""
+"""This module turns the settings of a policy's stage into the rows or the plan that the stage would cut.
+
+Both replaying a policy and applying it to the present context use these functions.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +20,7 @@ from inspector.model.message import Kind
 from inspector.replay.policy import Collapsing, Compressing, Fitting, Snipping
 
 SMALLEST_SAVING = 2000
-"""A summary is not worth a call for less."""
+"""A summary that saves fewer tokens than `SMALLEST_SAVING` is not worth a call to a model."""
 WELL_BELOW = 0.85
 """A compaction that leaves more than this share of its threshold is not made, as it would soon be due again."""
 _COLLAPSED_SHARE, _SMALLEST_COLLAPSED = 0.15, 128
@@ -32,13 +35,13 @@ def snip_plan(context: Context, window: int, stage: Snipping) -> Proposal:
 
 
 def snipped_rows(context: Context, window: int, stage: Snipping) -> Sequence[int]:
-    """The rows that `snip_plan` would take, without the cost of wording a proposal."""
+    """Return the rows that `snip_plan` would remove, without the cost of building a proposal."""
     rules = _rules_once_due(window, stage)
     return rows_to_snip(context, rules.excess(context.total, window), rules)
 
 
 def _rules_once_due(window: int, stage: Snipping) -> SnipRules:
-    # The ladder has already found the line crossed, by the size that the stage before left.
+    # The replay has already found the threshold crossed, so these rules must not test it again.
     target = min(stage.target, (stage.line(window) - 1) / window)
     return replace(snip_rules(stage), trigger=0.0, target=target)
 
@@ -54,14 +57,17 @@ def fit_plan(context: Context, window: int, stage: Fitting, progress: Progress =
 
 
 def range_to_collapse(context: Context, window: int, stage: Collapsing) -> Range:
-    """The oldest messages, as many as bring the context down to the target."""
+    """Return the range of oldest messages that must be summarised to bring the context down to the stage's target."""
     excess = context.total - min(stage.target * window, stage.line(window))
     wanted = max(excess, 2 * SMALLEST_SAVING) / (1 - _COLLAPSED_SHARE)
     return all_but_newest(context, stage.keep_messages, max(0, round(_movable_tokens(context) - wanted)))
 
 
 def collapsed_size(context: Context, chosen: Range, largest: int) -> int:
-    """An earlier summary in the range is dense already, and stays about as large."""
+    """Return the assumed tokens of the summary that collapses a range, up to `largest`.
+
+    An earlier summary inside the range is dense already, so it is assumed to keep its size.
+    """
     tokens, kinds = context.tokens[list(chosen.rows)], context.kinds[list(chosen.rows)]
     size = np.where(kinds == Kind.SUMMARY.value, tokens, tokens * _COLLAPSED_SHARE).sum()
     return min(largest, max(_SMALLEST_COLLAPSED, round(size)))
@@ -82,7 +88,10 @@ def _movable_tokens(context: Context) -> int:
 
 
 def _newest_requests(context: Context, chosen: Range, room: int) -> set[int]:
-    """Whole records only, and none that also carries a tool result."""
+    """Return the rows of the user's newest messages in the range, as many as fit in `room` tokens.
+
+    Only whole records are returned, and none that also carries a tool result.
+    """
     units = context.ledger.units
     rows = np.array(chosen.rows, dtype=np.int64)
     rows = rows[rows < len(units)]

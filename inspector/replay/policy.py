@@ -1,4 +1,7 @@
-"""A policy: when each stage of the ladder fires, and what it keeps. The field names are those of a policy file."""
+"""This module defines a policy, which says when each stage of compaction fires and what the stage keeps.
+
+The field names are also the keys of a policy file.
+"""
 
 from typing import Annotated
 
@@ -11,33 +14,36 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
 
 STAGES = ("budget", "snip", "clear", "collapse", "fit", "compress")
-"""In the order that they run before each call."""
+"""`STAGES` names the stages in the order that they run before each call."""
 
 
 class Budget(Struct, frozen=True, forbid_unknown_fields=True):
-    """Cuts a new tool output that is too large down to a preview."""
+    """The `Budget` stage cuts a new tool output that is too large down to a preview."""
 
     on: bool = False
     above: Count = 50_000
     keep: Count = 2_000
-    """Both are in characters, which is how agents limit an output."""
+    """An output longer than `above` characters is cut to `keep` characters. Agents also limit outputs by characters."""
 
 
 class Triggered(Struct, frozen=True, forbid_unknown_fields=True):
-    """A stage that fires when the context reaches a line."""
+    """`Triggered` is the base class of the stages that fire when the context reaches a threshold."""
 
     on: bool = False
     at: Share = 1.0
     reserve: Count = 0
-    """It fires no later than this many tokens short of the window, unless that would be under half of it."""
+    """The stage fires no later than `reserve` tokens short of the window, but `reserve` takes at most half the
+    window.
+    """
     limit: Count | None = None
-    """It fires at this size at the latest, however large the window."""
+    """The stage fires at `limit` tokens at the latest, however large the window is."""
     turn_start: bool = False
-    """It waits for the first call after the user has spoken."""
+    """If `turn_start` is set, the stage fires only on the first call after a message from the user."""
     recount_thinking: bool = False
-    """It adds the thinking of earlier turns to the size once more, as Codex does."""
+    """If `recount_thinking` is set, the thinking of earlier turns counts twice towards the threshold, as in Codex."""
 
     def line(self, window: int) -> int:
+        """Return the stage's threshold in tokens, which is the lowest that `at`, `reserve` and `limit` give."""
         return min(round(self.at * window), max(window - self.reserve, window // 2), self.limit or window)
 
 
@@ -46,7 +52,7 @@ class Snipping(Triggered, frozen=True):
     target: Share = 0.6
     keep_messages: Count = 12
     rules: str = "default"
-    """Ours, or the format of an agent that has safety rules of its own."""
+    """`rules` names the safety rules for a snip: "default" for ours, or the format of an agent that has its own."""
 
     def __post_init__(self) -> None:
         if self.rules != "default" and not rules_module(self.rules):
@@ -58,7 +64,7 @@ class Clearing(Triggered, frozen=True):
     keep_results: Count = 3
     keep_tokens: Count = 0
     least: Count = 10_000
-    """It waits until it can free this much, as every edit voids the prompt cache."""
+    """The stage waits until it can free `least` tokens, because every edit invalidates the prompt cache."""
 
 
 class Collapsing(Triggered, frozen=True):
@@ -68,16 +74,19 @@ class Collapsing(Triggered, frozen=True):
 
 
 class Fitting(Triggered, frozen=True):
-    """This stage makes the same plan as the `fit` command. It is the stage that `connect --compact-at` switches on."""
+    """The `Fitting` stage makes the same plan as the `fit` command. `connect --compact-at` switches it on."""
 
     at: Share = 0.7
     leaves: Share = 0.6
-    """The size to fit to, as a share of this stage's threshold, so that it holds in a window of any size."""
+    """`leaves` is the size to fit to. It is a share of the stage's threshold, so that it suits a window of any size."""
     keep_messages: Count = 12
 
 
 class Compressing(Triggered, frozen=True):
-    """Whichever of the first three `keep` settings keeps most decides."""
+    """The `Compressing` stage replaces all but the newest messages by a summary.
+
+    Of `keep_messages`, `keep_tokens` and `keep_share`, the one that keeps most decides how many messages stay.
+    """
 
     on: bool = True
     at: Share = 0.8
@@ -85,25 +94,27 @@ class Compressing(Triggered, frozen=True):
     keep_tokens: Count = 0
     keep_share: Share = 0.0
     keep_requests: Count = 0
-    """The user's own earlier messages stay too, newest first, up to this many tokens."""
+    """The user's own earlier messages stay too, newest first, up to `keep_requests` tokens."""
     puts_back: Count = 0
-    """The tokens that the agent itself adds after a summary, such as the files that it had open."""
+    """`puts_back` counts the tokens that the agent itself adds after a summary, such as the files that it had open."""
     running_sum: bool = False
-    """Its line is for the input and output of all calls since it last fired, and not for the context's size."""
+    """If `running_sum` is set, the threshold applies to the input and output of all calls since the stage last
+    fired, and not to the size of the context.
+    """
     sum_restarts_at: Count = 0
-    """The running sum starts again from this figure."""
+    """After a compression, the running sum starts again from `sum_restarts_at` tokens."""
     longest_summary: Annotated[int, Meta(ge=1, le=MOST_TOKENS)] | None = None
-    """A replay assumes no more tokens than this for a summary, where the agent asks for a short one."""
+    """`longest_summary` caps the tokens that a replay assumes for a summary, for an agent that asks for a short one."""
 
 
 class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = "Untitled"
     agent: str = ""
-    """The format of the agent that it imitates, if any."""
+    """`agent` names the format of the agent that the policy imitates, if any."""
     notes: tuple[str, ...] = ()
-    """Where it only approximates that agent."""
+    """`notes` tells the user where the policy only approximates that agent."""
     window: Count | None = None
-    """The session's own when absent; 0 turns automatic compaction off."""
+    """`window` is the context window in tokens. None means the session's own, and 0 turns automatic compaction off."""
     budget: Budget = Budget()
     snip: Snipping = Snipping()
     clear: Clearing = Clearing()
@@ -125,6 +136,6 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
         return session_window if self.window is None else self.window
 
     def lines(self, session_window: int) -> dict[str, int]:
-        """The size at which each stage that is switched on fires."""
+        """Return the threshold in tokens of each stage that is switched on, by the stage's name."""
         window = self.window_for(session_window)
         return {name: stage.line(window) for name, stage in self.triggered.items() if stage.on and window}

@@ -1,4 +1,4 @@
-"""A policy as a TOML file that people can read, edit and pass on."""
+"""This module reads and writes a policy as a TOML file that people can edit and pass on."""
 
 import re
 import tomllib
@@ -39,6 +39,7 @@ def read_policy(path: Path) -> Policy:
 
 
 def plainly(error: msgspec.ValidationError) -> str:
+    """Reword a validation error from msgspec for the user."""
     return re.sub(r" - at `\$\.(.*)`", r" in \1", str(error)).replace("`", "").replace("Object contains", "it has an")
 
 
@@ -49,6 +50,6 @@ def policy_text(policy: Policy) -> str:
 
 
 def _without_none(table: dict[str, Any]) -> dict[str, Any]:
-    """The table with its unset values left out, as TOML has no null."""
+    """Return the table without its None values, because TOML has no null."""
     given = {name: value for name, value in table.items() if value is not None}
     return {name: _without_none(value) if isinstance(value, dict) else value for name, value in given.items()}

@@ -1,4 +1,4 @@
-"""The policies that come with the application, and those that the user saved."""
+"""This module finds the presets: the policies that come with the application, and those that the user saved."""
 
 from functools import cache
 from pathlib import Path
@@ -13,12 +13,12 @@ DEFAULT = "default"
 
 
 def preset_names() -> list[str]:
-    """The bundled ones, ours first."""
+    """Return the names of the bundled presets, with the default one first."""
     return sorted(_bundled_files(), key=lambda name: (name != DEFAULT, name))
 
 
 def preset(name: str) -> Policy:
-    """A bundled policy, one of the user's own, or the file at this path."""
+    """Return the policy with this name: a bundled preset, one that the user saved, or the TOML file at this path."""
     key = name.strip().lower().replace(" ", "-")
     if key in preset_names():
         return _bundled(key)

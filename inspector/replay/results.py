@@ -1,4 +1,4 @@
-"""The figures by which runs are compared."""
+"""This module computes the figures by which replays are compared, such as peak size, cost and loss."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from inspector.tokens.timing import Ints
 class Result(NamedTuple):
     peak: int
     overflows: int
-    """The calls that would not have fitted the window."""
+    """`overflows` counts the calls whose input would not have fitted the window."""
     compactions: int
     """`compactions` counts the fits, and the summaries of collapsing or compressing."""
     other_edits: int
@@ -37,7 +37,9 @@ class Result(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """The results of one policy under every case of the assumptions, the expected one first."""
+    """An `Outlook` holds the results of one policy under every case of the assumptions, with the expected case
+    first.
+    """
 
     cases: Sequence[Result]
 
@@ -51,7 +53,10 @@ class Outlook(NamedTuple):
 
 
 class ReplayEvaluator:
-    """One session, read and ready to be replayed. Building it is slow; any thread may use it afterwards."""
+    """A `ReplayEvaluator` holds one session ready to be replayed, and computes the `Result` of each replay.
+
+    Building it is slow. Any thread may use it afterwards.
+    """
 
     def __init__(self, ledger: Ledger, progress: Progress = no_progress) -> None:
         self.timeline = Timeline(ledger)
@@ -84,7 +89,7 @@ class ReplayEvaluator:
     def outlook(
         self, policy: Policy, window: int, assumptions: Assumptions, progress: Progress = no_progress
     ) -> Outlook:
-        """The outlook has exactly one result for each case of the assumptions."""
+        """Replay the policy under each case of the assumptions, and return exactly one result for each."""
         cases, results = assumptions.cases(), list[Result]()
         for case in cases:
             run = replay(
@@ -92,7 +97,7 @@ class ReplayEvaluator:
             )
             results.append(self.result(run))
             if not run.reached_a_line:
-                # The assumptions play no part until a line is reached, so every case would run as this one did.
+                # The assumptions play no part until a threshold is reached, so every case would give this result.
                 return Outlook([results[-1]] * len(cases))
         return Outlook(results)
 

@@ -1,4 +1,7 @@
-"""Some agents compress on a running sum: the input and output of every call since the last compression."""
+"""This module computes the running sum on which some agents compress.
+
+The sum adds up the input and output tokens of every call since the last compression.
+"""
 
 from typing import NamedTuple
 
@@ -16,12 +19,12 @@ _BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
 
 
 class RunningSum(NamedTuple):
-    """Both arrays have an entry for each call and for the next one."""
+    """A `RunningSum` holds, for each call and for the next one, the tokens used since the last compression."""
 
     reached: Ints
-    """This is the sum that the trigger reads before the call."""
+    """`reached` is the sum that is compared with the threshold before the call."""
     carried: Ints
-    """This is the sum that the call adds to. It is the same, unless the sum has just started again."""
+    """`carried` is the sum that the call adds to. It equals `reached`, unless the sum has just started again."""
 
     @property
     def now(self) -> int:
@@ -29,7 +32,7 @@ class RunningSum(NamedTuple):
 
 
 class SumPerCall:
-    """It tells how much each recorded call adds to the sum, also when a replay gives the call another input."""
+    """`SumPerCall` tells how much each call adds to the running sum, even if a replay changes the call's input."""
 
     def __init__(self, ledger: Ledger) -> None:
         session, timing = ledger.session, ledger.counts.timing
@@ -46,13 +49,16 @@ class SumPerCall:
             self._requests[number] += 1
 
     def of(self, call: int, size: int | None = None) -> int:
-        """Give the tokens that a call adds if its input has this size, or else as it was recorded."""
+        """Return the tokens that a call adds to the sum if its input has this size, by default the recorded size."""
         size = self._inputs[call] if size is None else size
         return max(size, size * self._requests[call] + self._besides[call])
 
 
 def recorded_sum(ledger: Ledger, stage: Compressing) -> RunningSum:
-    """Add up the session as it ran. The sum starts again at the agent's compressions, and where edits were saved."""
+    """Return the running sum of the session as it really ran.
+
+    The sum starts again at each of the agent's compressions, and wherever edits were saved.
+    """
     session, spending = ledger.session, SumPerCall(ledger)
     restarts = {cut.call for cut in session.cuts if cut.action is Action.COMPRESS or cut.author is not Author.AGENT}
     if session.saved and not session.saved.complete:
@@ -66,7 +72,7 @@ def recorded_sum(ledger: Ledger, stage: Compressing) -> RunningSum:
 
 
 def present_sum(context: Context, stage: Compressing) -> RunningSum:
-    """Give the recorded sum, started again at the next call if there are edits to save."""
+    """Return the recorded running sum, started again at the next call if the context has edits to save."""
     found = recorded_sum(context.ledger, stage)
     if not all(isinstance(edit, Pin) for edit in context.edits):
         found.carried[-1] = stage.sum_restarts_at

@@ -1,4 +1,7 @@
-"""The policy that a session's own agent follows. The gauge, the chart and a replay all take their line from here."""
+"""This module works out the policy that a session's own agent follows.
+
+The gauge, the chart and the replay all take the agent's threshold from here.
+"""
 
 from typing import Literal
 
@@ -14,17 +17,22 @@ from inspector.replay.running_sum import recorded_sum
 from inspector.text.numbers import format_estimate, format_tokens
 from inspector.tokens.windows import Window
 
-# An agent judges by an estimate of its own, so sizes this near its line neither confirm nor contradict it.
+# An agent uses its own estimate of the size, so sizes this near its threshold neither confirm nor contradict it.
 _NEAR, _FAR = 0.02, 0.1
 
 
 LineSource = Literal["setting", "recorded", "default", "unread"]
-"""What gives a session's line: the user's setting, its own last compaction, the agent's default, or that default for an
-agent whose settings we do not read."""
+"""A `LineSource` says where a session's threshold comes from: the user's setting, the session's last compaction, the
+agent's default, or ("unread") the default of an agent whose settings we do not read.
+"""
 
 
 def session_policy(ledger: Ledger, window: Window) -> Policy:
-    """The default policy, with the line of the user's setting, or else the one at which this session was compacted."""
+    """Return the policy that the session's agent follows.
+
+    The policy is the agent's preset. Its threshold is moved to the user's setting if there is one, or else to where the
+    agent last compacted this session, if that contradicts the preset.
+    """
     return _policy_and_source(ledger, window)[0]
 
 
@@ -47,7 +55,7 @@ def beside_agents_summary(policy: Policy, ledger: Ledger, window: Window) -> Pol
 
 
 def default_policy(ledger: Ledger, window: Window) -> Policy:
-    """The agent's preset, with the line of this version and model."""
+    """Return the preset of the session's agent, with the threshold that this version and model use by default."""
     session = ledger.session
     its_format = format_named(session.format)
     run_by = its_format.run_by(session) if its_format.run_by else ""
@@ -56,7 +64,7 @@ def default_policy(ledger: Ledger, window: Window) -> Policy:
         policy = structs.replace(
             policy, compress=structs.replace(policy.compress, at=1.0, reserve=session.traits.reserve)
         )
-    # Someone who sets another window is asking about another model.
+    # A user who sets another window is asking about another model, so this model's limit does not apply.
     limit = its_format.compacts_by(session) if its_format.compacts_by and window.source != "user" else None
     if limit and limit < policy.compress.line(window.size):
         note = f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window."
@@ -84,7 +92,11 @@ def _with_stage(policy: Policy, stage: Compressing, note: str) -> Policy:
 
 
 def _line_shown_by(ledger: Ledger, stage: Compressing, usual: int) -> int | None:
-    """The size or sum at the newest automatic compaction, if that contradicts the usual line and still holds."""
+    """Return the threshold that the agent's newest automatic compaction reveals, if it contradicts `usual`.
+
+    The threshold is the context's size, or the running sum, when that compaction fired. The result is None if the
+    compaction agrees with `usual`, if the model has changed since, or if the session later grew well past that size.
+    """
     session = ledger.session
     cut = next((cut for cut in reversed(session.cuts) if _is_automatic(cut)), None)
     if cut is None or not cut.call or session.calls[cut.call - 1].model not in ("", session.model):
@@ -93,7 +105,7 @@ def _line_shown_by(ledger: Ledger, stage: Compressing, usual: int) -> int | None
     if not passed:
         return None
     if stage.running_sum:
-        # A sum is only as good as its worst part, and a copy may lack calls that the agent had added up.
+        # The sum cannot be trusted if any call is estimated, and a copy may lack calls that the agent had added up.
         if session.saved or not ledger.reported[: cut.call].all():
             return None
         reached, carried = recorded_sum(ledger, stage)

@@ -1,4 +1,4 @@
-"""Change one setting of a policy or of the assumptions by its name, as `--set` and the window's fields do."""
+"""This module changes a setting of a policy or of the assumptions by name, for `--set` and the window's fields."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _DECIMAL = re.compile(r"\d{1,12}(?:\.\d*)?|\.\d+")
 
 
 def values_of(settings: Policy | Assumptions) -> dict[str, Any]:
-    """Every setting's value, by names such as `compress.at`."""
+    """Return the value of every setting, keyed by a dotted name such as `compress.at`."""
     values = {}
     for name, value in msgspec.to_builtins(settings).items():
         if isinstance(value, dict):
@@ -43,7 +43,10 @@ def changed(settings: Settings, name: str, value: Any) -> Settings:
 
 
 def with_trigger(policy: Policy, stage: str, share: float) -> Policy:
-    """Switch a stage on and put its line exactly here. Its target, if it has one, keeps its distance below."""
+    """Return the policy with one stage switched on, and its threshold at exactly this share of the window.
+
+    If the stage has a target, the target stays the same distance below the threshold.
+    """
     before = policy.triggered[stage]
     fields: dict[str, Any] = {"on": True, "at": min(max(share, 0.0), 1.0), "reserve": 0, "limit": None}
     if (target := getattr(before, "target", None)) is not None:
@@ -54,9 +57,10 @@ def with_trigger(policy: Policy, stage: str, share: float) -> Policy:
 def with_assignments(
     policy: Policy, assumptions: Assumptions, assignments: Sequence[str], session_window: int
 ) -> tuple[Policy, Assumptions]:
-    """Each is NAME=VALUE. Setting a stage's trigger switches the stage on."""
+    """Return the policy and the assumptions with each NAME=VALUE applied. Setting a threshold switches its stage on."""
     pairs = [_parsed(assignment) for assignment in assignments]
-    # A trigger in tokens needs the window, and a target must not be moved by a trigger that is given after it.
+    # The window is set first, because a threshold in tokens needs it. Thresholds come next, because setting one would
+    # move a target that was already set.
     for name, value in sorted(pairs, key=lambda pair: (pair[0] != "window", not pair[0].endswith(".at"))):
         if name in values_of(assumptions):
             assumptions = changed(assumptions, name, value)
@@ -86,7 +90,7 @@ def _parsed(assignment: str) -> tuple[str, Any]:
 
 
 def _number(text: str) -> float | None:
-    """A plain decimal, as a price is, or else a count or a share."""
+    """Parse a plain decimal such as a price, a count such as 140k or a share such as 70%. Other text gives None."""
     if _DECIMAL.fullmatch(plain := ungrouped(text)):
         return float(plain)
     size = parse_size(text)
@@ -94,7 +98,10 @@ def _number(text: str) -> float | None:
 
 
 def _share(name: str, value: Any, window: int) -> float:
-    """A share such as 0.7 or 70%, or a size such as 140k. A bare 70 could mean either."""
+    """Convert a value that is a share (0.7) or a size in tokens (140,000) to a share of the window.
+
+    A number between 1 and 1,000 is refused, because a bare 70 could mean either.
+    """
     if isinstance(value, bool | str) or 1 < value < 1000 or value > max(window, 1):
         raise InspectorError(f"{name} takes a share such as 70%, or a size from 1,000 up to the window of {window:,}.")
     return float(value if value <= 1 else value / window)

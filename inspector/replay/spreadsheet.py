@@ -1,4 +1,4 @@
-"""Replays and sweeps as CSV."""
+"""This module writes the figures of replays and sweeps as CSV."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def replay_csv(run: Run, other: Run | None = None) -> str:
-    """A line for each call."""
+    """Return CSV with a line for each call, which gives its recorded size and its size in one or two replays."""
     ledger = run.timeline.recorded
     runs = [run] if other is None else [run, other]
     header = ["call", "time", "model", "recorded_tokens", "tokens", "events"]
@@ -44,7 +44,7 @@ def sweep_points(sweep: Sweep) -> list[dict[str, float | None]]:
 def sweep_csv(sweep: Sweep) -> str:
     points = sweep_points(sweep)
     for at, point in enumerate(points):
-        # Programs may read the older columns by their position.
+        # These columns come last, because programs may read the others by their position.
         later = {"tokens": point.pop("tokens"), "thrashes": int(bool(point.pop("thrashes")))}
         point |= {"recommended": int(at == sweep.best), **later}
     return _csv([list(points[0]), *(list(point.values()) for point in points)])
@@ -64,7 +64,10 @@ def _csv(lines: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula, and a session's text can be anything."""
+    """Return a value that is safe in a CSV cell: text is put on one line, and kept from looking like a formula.
+
+    A spreadsheet would run a formula, and a session's text can be anything.
+    """
     if not isinstance(value, str):
         return value
     # Where the list separator is a semicolon, a spreadsheet starts a new cell at one.

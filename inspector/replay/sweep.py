@@ -1,4 +1,4 @@
-"""Cost and loss across the thresholds of one stage, for one session or several, and which threshold to choose."""
+"""This module runs a sweep, which replays sessions at many thresholds of one stage and recommends the best."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from inspector.tokens.timing import Floats
 
 _LOWEST_SHARE, _LOWEST_LINE = 0.2, 50_000
 ALIKE = 0.05
-"""Costs within this share of each other are not told apart: the assumptions are no better than that."""
+"""Costs within the share `ALIKE` of each other count as equal, because the assumptions are no more exact than that."""
 
 
 class Subject(NamedTuple):
@@ -29,20 +29,23 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """Its arrays have a line for each share and a column for each case of the assumptions, the expected one first."""
+    """A `Sweep` holds the cost and the loss at each threshold that was tried, and chooses the best threshold.
+
+    Its arrays are indexed by threshold, and then by case of the assumptions, with the expected case first.
+    """
 
     stage: str
     window: int
-    """The one that the shares are of."""
+    """`window` is the context window in tokens. Each threshold in `shares` is a share of it."""
     shares: tuple[float, ...]
     priced: bool
-    """Otherwise `costs` holds the tokens sent."""
+    """`priced` is true if `costs` holds US dollars, and false if it holds the tokens sent."""
     costs: Floats
     losses: Floats
     overflows: Floats
     edits: Floats
     thrashing: Floats
-    """In how many of the sessions the agent would compact again and again."""
+    """`thrashing` counts the sessions in which the agent would compact again and again."""
 
     def line(self, at: int) -> int:
         return round(self.shares[at] * self.window)
@@ -52,22 +55,28 @@ class Sweep:
 
     @cached_property
     def safe(self) -> list[int]:
-        """Of the thresholds that do not thrash, those with no overflow, or else with the fewest."""
+        """Return the indexes of the thresholds with the fewest overflows, among those that do not thrash."""
         worst = {at: self.overflows[at].max() for at in range(len(self.shares)) if not self.thrashes(at)}
         return [at for at, overflows in worst.items() if overflows == min(worst.values())]
 
     @property
     def idle(self) -> bool:
+        """Return whether no threshold led to any edit."""
         return not self.edits.any()
 
     @cached_property
     def flat(self) -> bool:
+        """Return whether the safe thresholds all cost about the same."""
         costs = self.costs[self.safe, 0]
         return len(costs) > 1 and bool(costs.max() <= costs.min() * (1 + ALIKE))
 
     @cached_property
     def best(self) -> int | None:
-        """Averaged over the assumptions, with a point of loss weighed like 1% of cost. The latest wins a tie."""
+        """Return the index of the safe threshold with the lowest sum of cost and loss, or None if none can be chosen.
+
+        Both figures are averaged over the assumptions, and a percentage point of loss weighs as much as 1% of cost. The
+        highest threshold wins a tie.
+        """
         if self.idle or not self.safe:
             return None
         costs = self.costs.mean(axis=1)
@@ -76,7 +85,7 @@ class Sweep:
         return min((at for at in reversed(self.safe) if not self._outdone(at)), key=scores.__getitem__)
 
     def _outdone(self, at: int) -> bool:
-        """In the expected case, which is the one on show, another safe threshold both costs less and loses less."""
+        """Return whether another safe threshold both costs less and loses less in the expected case, which is shown."""
         return bool(
             ((self.costs[self.safe, 0] < self.costs[at, 0]) & (self.losses[self.safe, 0] < self.losses[at, 0])).any()
         )
@@ -87,7 +96,7 @@ class Sweep:
 
     @property
     def at_edge(self) -> bool:
-        """Whether the best is the first or last that was tried, so that a better one may lie beyond."""
+        """Return whether the best threshold is the lowest or highest tried, so that a better one may lie beyond it."""
         return self.best in (0, len(self.shares) - 1)
 
     @property
@@ -122,10 +131,10 @@ def sweep(
     stage: str = "compress",
     progress: Progress = no_progress,
 ) -> Sweep:
-    """The sessions' figures are added up.
+    """Replay the sessions at each threshold of one stage, and add up their figures.
 
-    An agent's setting is one size for all its sessions, so each is tried at the same sizes: shares of the first one's
-    window, unless the policy sets a window.
+    An agent's setting is one size for all its sessions, so every session is tried at the same sizes. These are shares
+    of the first session's window, unless the policy sets a window.
     """
     window = policy.window_for(subjects[0].window)
     if not window:
@@ -152,13 +161,16 @@ def sweep(
 
 
 def shares_of(window: int) -> tuple[float, ...]:
-    """The thresholds that a sweep tries. In a large window they start lower."""
+    """Return the thresholds that a sweep tries, as shares of the window. A large window starts at a lower share."""
     shares = (points / 100 for points in range(5, 100, 5))
     return tuple(share for share in shares if share >= _LOWEST_SHARE or share * window >= _LOWEST_LINE)
 
 
 def _with_line(policy: Policy, stage: str, share: float, window: int, own_window: int) -> Policy:
-    """A session with too small a window for the size is compacted at the highest share that is tried."""
+    """Return the policy with a stage's threshold at `share` of `window`, for a session whose window is `own_window`.
+
+    A session whose window is too small for that size is compacted at the highest share that a sweep tries.
+    """
     return with_trigger(policy, stage, share if own_window == window else min(share * window / own_window, 0.95))
 
 

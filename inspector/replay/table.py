@@ -1,4 +1,4 @@
-"""The table of results in words, the same in the window and the terminal."""
+"""This module defines the rows and the wording of the table of replay results, for the window and the terminal."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,12 +12,12 @@ class TableRow(NamedTuple):
     name: str
     explanation: str
     cell: Callable[[Outlook, bool], str]
-    """Takes the results, and whether their sizes are estimates."""
+    """`cell` formats the row's value, given a policy's results and whether their sizes are estimates."""
     needs_prices: bool = False
     detail: bool = False
-    """It belongs to the line above."""
+    """`detail` is true if the row gives a detail of the main row above it."""
     part: bool = False
-    """It is one part of the cost."""
+    """`part` is true if the row is one part of the cost."""
 
 
 def percent(share: float) -> str:

@@ -1,4 +1,4 @@
-"""A line that is too near the size left by a compaction makes the agent compact again and again."""
+"""This module detects thrashing, in which an agent compacts again and again because its threshold is too low."""
 
 from itertools import pairwise
 
@@ -7,19 +7,19 @@ from inspector.replay.policy import Policy
 from inspector.replay.run import Run
 
 _ROOM = 1.5
-"""A line must be this many times what a compaction leaves."""
+"""A safe threshold is at least `_ROOM` times the size that a compaction leaves."""
 _FEWEST_CALLS_BETWEEN = 8
 
 
 def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
-    """The lowest threshold at which compressing does not thrash, given the size of the system prompt."""
+    """Return the lowest threshold at which compressing does not thrash, given the size of the system prompt."""
     # An agent puts back the files that it would otherwise read again, so it needs at least the larger of the two.
     comes_back = max(assumptions.put_back_under(policy), assumptions.reread)
     return round(_ROOM * (overhead + policy.compress.keep_tokens + assumptions.summary + comes_back))
 
 
 def thrashes(run: Run) -> bool:
-    """Whether compactions typically came within a few calls of each other."""
+    """Return whether the replay's compactions typically came within a few calls of each other."""
     calls = [event.call for event in run.events if event.is_compaction]
     pauses = sorted(later - earlier for earlier, later in pairwise(calls))
     return len(pauses) > 1 and pauses[len(pauses) // 2] < _FEWEST_CALLS_BETWEEN

@@ -1,4 +1,4 @@
-"""A session with its recorded compactions taken out, laid out call by call. It is the same for every policy."""
+"""This module prepares a session for replays, by taking out its recorded compactions and listing its rows by call."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,6 +25,8 @@ _REMEMBERED_BUDGETS = 8
 
 @dataclass(frozen=True, eq=False)
 class _Uncompacted(Ledger):
+    """`_Uncompacted` is the ledger of a session without its compactions. Its unexplained tokens are given to it."""
+
     gaps: Ints
     as_reported: Flags
 
@@ -45,7 +47,10 @@ class _Uncompacted(Ledger):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Its lists by call have an entry for the next call too. Rows keep the numbers that they have in the session."""
+    """A `Timeline` is a session as it would have run with no compaction. Every replay of the session starts from it.
+
+    Its lists by call have an entry for the next call too. Rows keep the numbers that they have in the session.
+    """
 
     recorded: Ledger
     _previews: dict[Budget, dict[int, Stub]] = field(default_factory=dict, repr=False)
@@ -61,13 +66,13 @@ class Timeline:
 
     @cached_property
     def ledger(self) -> Ledger:
-        """What every call would have held if nothing had ever been compacted."""
+        """Return a ledger of what every call would have held if nothing had ever been compacted."""
         recorded = self.recorded
         kept = tuple(cut for cut in recorded.session.cuts if not _can_be_taken_out(cut))
         session = replace(recorded.session, cuts=kept, pinned=frozenset())
         timing = timing_of(session, recorded.counts.timing.lapses)
         for cut in self.taken_out:
-            # The summary and the context injected with it never came. What the user typed just afterwards did.
+            # Without the cut, its summary and injected context never arrive. The user's next message still does.
             came_with = [row for row in cut.adds if timing.kinds[row] != Kind.USER]
             timing.first_call[came_with if cut.divider is None else [*came_with, cut.divider]] = self.calls + 1
 
@@ -81,14 +86,19 @@ class Timeline:
         )
 
     def _gaps(self) -> Ints:
-        """The unexplained tokens, less the jump at each compaction, which drops hidden text and injects its own."""
+        """Return the unexplained tokens at each call, without the jumps that recorded compactions caused.
+
+        A compaction causes a jump because it drops hidden text and injects its own.
+        """
         changes = np.diff(self.recorded.unexplained, prepend=0)
         changes[self.disturbed] = 0
         return np.cumsum(changes)
 
     @cached_property
     def disturbed(self) -> Flags:
-        """The calls from each cut that was taken out up to the first that measured its effect."""
+        """Return a flag for each call, set from each recorded cut up to the first call that reported a size after
+        it.
+        """
         measured = np.append(np.flatnonzero(self.recorded.reported), self.calls)
         disturbed = np.zeros(self.calls + 1, dtype=np.bool_)
         for cut in self.taken_out:
@@ -97,13 +107,13 @@ class Timeline:
 
     @cached_property
     def arrivals(self) -> list[list[int]]:
-        """The rows that each call is the first to hold."""
+        """Return, for each call, the rows that it is the first to hold."""
         timing = self.ledger.counts.timing
         return self._by_call(np.where(timing.abandoned, self.calls + 1, timing.first_call))
 
     @cached_property
     def departures(self) -> list[list[int]]:
-        """The rows that stop counting at each call whatever the policy, such as thinking that lapses."""
+        """Return, for each call, the rows that stop counting there under any policy, such as thinking that lapses."""
         timing = self.ledger.counts.timing
         return self._by_call(np.where(timing.abandoned, self.calls + 1, np.maximum(timing.ends, timing.first_call)))
 
@@ -125,17 +135,17 @@ class Timeline:
 
     @cached_property
     def stubs(self) -> dict[int, Stub]:
-        """What clearing makes of each output that it would shrink. No stub depends on when that happens."""
+        """Return the stub for each tool output that clearing would shrink. A stub is the same at every call."""
         return self._stubs_of(clear_old(self.whole, keep_results=0, keep_names=False))
 
     def read_for_snips(self, rules: str) -> None:
-        """Have the planner read every row now, and not at whichever later threshold first makes a snip fire."""
+        """Fill the snip planner's cache for every row now, so that the first snip of a later replay is not slow."""
         if rules not in self._read_for:
             protections(self.whole, SnipRules(safety=safety_named(rules)))
             self._read_for.add(rules)
 
     def previews(self, budget: Budget) -> dict[int, Stub]:
-        """What the output budget makes of each output that it cuts."""
+        """Return the preview that replaces each tool output that is over the budget."""
         if not budget.on:
             return {}
         previews = self._previews.get(budget)
@@ -153,5 +163,9 @@ class Timeline:
 
 
 def _can_be_taken_out(cut: Cut) -> bool:
-    """A summary of rows that the file lacks is all there is of them, and an agent's drop is no compaction."""
+    """Return whether a replay can undo this recorded cut.
+
+    A summary of rows that the file lacks must stay, as nothing else is left of them. Rows that the agent dropped stay
+    dropped, because that was no compaction.
+    """
     return bool(cut.rows) and not (cut.action is Action.DROP and cut.author is Author.AGENT)

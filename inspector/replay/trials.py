@@ -1,4 +1,7 @@
-"""One session replayed at each candidate threshold, and as its user compacts now. Only the figures are kept."""
+"""This module replays one session at each candidate threshold, and at its present one, for the threshold advice.
+
+Only the figures of each replay are kept.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,62 +28,71 @@ from inspector.tokens.windows import Window
 
 _SMALL_STEPS = (1, 2, 4, 6, 8, 10, 12, 16, 20, 25, 30, 40)
 _STEPS = (*_SMALL_STEPS, 50, 60, 80, 100, 120, 140, 160, 200, 250, 300, 400, 500, 600, 800, 1000, 1500)
-"""In thousands of tokens. Every window has the same steps, so that sessions of several can be added up."""
+"""`_STEPS` lists the candidate thresholds in thousands of tokens. Every window uses the same ones, so that the
+figures of sessions with different windows can be added up.
+"""
 _LOWEST_SHARE, _LOWEST_LINE, _HIGHEST_SHARE = 0.2, 50_000, 0.95
 _LARGEST_START = 150_000
-"""No system prompt is this large, so a file whose first call is has lost its beginning."""
+"""No system prompt reaches `_LARGEST_START` tokens, so a file whose first call does has lost its beginning."""
 CURVE_POINTS = 64
 
 
 class Trial(NamedTuple):
-    """A session under one threshold. A triple has the expected case, and then the mildest and the harshest."""
+    """A `Trial` holds the figures of one session under one threshold.
+
+    Each triple gives a figure under the expected assumptions, then under the mildest, then under the harshest.
+    """
 
     line: int
-    """Where this session is compacted, which a small window may bring below the candidate."""
+    """`line` is the threshold for this session, which a small window may bring below the candidate."""
     costs: tuple[float, ...] | None
-    """A triple in US dollars, if the model has a price."""
+    """`costs` is a triple of the session's cost in US dollars, or None if the model has no price."""
     sent: tuple[int, ...]
-    """A triple of the input tokens of all calls."""
+    """`sent` is a triple of the input tokens of all calls."""
     lost: tuple[float, ...]
-    """A triple of how much of `Trials.used` had been cut before it was needed."""
+    """`lost` is a triple of how many of the uses in `Trials.used` had been cut before they were needed."""
     compactions: tuple[int, ...]
-    """A triple of the number of summaries."""
+    """`compactions` is a triple of the number of compactions."""
     overflows: int
     thrashes: bool
     curve: tuple[int, ...]
-    """The context's size at up to `CURVE_POINTS` even steps through the calls: the largest within each step."""
+    """`curve` gives the context's largest size in each of up to `CURVE_POINTS` equal stretches of the calls."""
 
 
 class Trials(Struct, frozen=True, array_like=True):
+    """`Trials` holds the figures of one session at every candidate threshold, for the threshold advice."""
+
     window: int
     reach: Reach
-    """Which sessions share this one's setting."""
+    """`reach` says which other sessions are affected by the setting that moves this session's threshold."""
     calls: int
     start: int
-    """The tokens that no compaction can remove, which are normally the system prompt and the tools."""
+    """`start` counts the tokens that no compaction can remove, which are normally the system prompt and the tools."""
     used: float
-    """How many things the agent took from earlier messages."""
+    """`used` counts the names and lines that the agent's tool calls took from earlier messages."""
     tried: tuple[Trial, ...]
-    """They are in rising order, and the last is at the latest line that the agent can be given."""
+    """`tried` holds a trial for each candidate threshold, in rising order up to the highest that the agent can use."""
     settings: tuple[AgentSetting | None, ...]
-    """There is one for each of `tried`."""
+    """`settings` holds, for each trial in `tried`, the agent's setting that gives its threshold, if there is one."""
     now: Trial
-    """As its user compacts at present."""
+    """`now` is the trial of the way that the user compacts at present."""
     present: int
-    """Where the agent compacts it at present."""
+    """`present` is the threshold at which the agent now compacts this session."""
     source: LineSource
     by_hand: bool
-    """Its user compacted it by hand before that line, so `now` is what was recorded."""
+    """`by_hand` is true if the user compacted this session manually. `now` then holds the recorded figures."""
     recorded: Trial
-    """What really happened. Its line is the largest context."""
+    """`recorded` holds the figures of the session as it really ran. Its `line` is the largest size of the context."""
     compacted_itself: bool
     assumptions: Assumptions
     left: int = 0
-    """The new tokens that a compaction is expected to leave: its summary, and what the agent puts back."""
+    """`left` counts the new tokens that a compaction is expected to leave: its summary, and what the agent puts
+    back.
+    """
 
     @property
     def set_aside(self) -> str:
-        """Why the session says nothing about a threshold, if so."""
+        """Return the reason to leave this session out of the threshold advice, or "" if there is none."""
         if self.start < min(_LARGEST_START, self.tried[-1].line):
             return ""
         return (
@@ -88,19 +100,19 @@ class Trials(Struct, frozen=True, array_like=True):
         )
 
     def place_of(self, tokens: int, window: int) -> int:
-        """Which of `tried` stands for a setting that compacts a session with this window at these tokens."""
+        """Return the index of the trial nearest to a setting that compacts at `tokens` in a window of `window`."""
         line = tokens * self.window / window if self.reach == "share" else tokens
         return min(range(len(self.tried)), key=lambda at: abs(self.tried[at].line - line))
 
 
 def candidates_for(window: int) -> list[int]:
-    """The thresholds that are tried in a window."""
+    """Return the candidate thresholds, in tokens, that are tried in a window of this size."""
     lowest, highest = min(_LOWEST_SHARE * window, _LOWEST_LINE), _HIGHEST_SHARE * window
     return [step * 1000 for step in _STEPS if lowest <= step * 1000 <= highest] or [max(1, round(highest))]
 
 
 def policy_at(ledger: Ledger, window: Window, line: int) -> Policy:
-    """The policy under which a session was tried at a `Trial.line`: its agent's own, but for where it compresses."""
+    """Return the default policy of the session's agent, with its threshold for compressing moved to `line` tokens."""
     return with_trigger(default_policy(ledger, window), "compress", line / window.size)
 
 
@@ -127,7 +139,7 @@ def trials_of(
             runs = (replay(evaluator.timeline, policy, size, case, lambda _: progress(done)) for case in cases[1:])
             results[1:] = map(evaluator.result, runs)
         found = trial_of(line, results, first.series, line < lowest or results[0].thrashes)
-        # A line that was never reached stands for every higher one.
+        # A threshold that was never reached gives the same figures as every higher one.
         untouched = untouched if first.reached_a_line else found
         return found
 
@@ -136,7 +148,7 @@ def trials_of(
     recorded = trial_of(int(series.max(initial=0)), [evaluator.recorded(size, case) for case in cases], series, False)
     summaries = [cut for cut in evaluator.timeline.taken_out if cut.action is Action.COMPRESS]
     present, source = own.compress.line(size), line_source(ledger, window)
-    # No policy describes someone who compacts when they see fit, unless a setting has since taken that over.
+    # No policy describes a user who compacts manually, unless a setting has since taken over from them.
     by_hand = any(not cut.automatic for cut in summaries) and (source != "setting" or recorded.line <= present)
     return Trials(
         window=size,
