@@ -1,6 +1,7 @@
 """This module sums up a range's shell commands: how builds and tests stand, what failed, and what worked instead."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from inspector import tools
@@ -173,21 +174,38 @@ class Runs:
     """`Runs` collects a range's shell commands in order, and keeps those whose outcome no later run has outdated."""
 
     def __init__(self) -> None:
-        self.standing: list[CommandRun] = []
+        self.standing: dict[CommandRun, None] = {}
+        """`standing` has as its keys the runs that are not outdated, oldest first."""
+        self._by_word: dict[str, set[CommandRun]] = defaultdict(set)
+        """`_by_word` indexes the standing runs by their subject, and by each word in the scope of a job of theirs."""
         self._newest: list[CommandRun] = []
         self._detours: dict[str, str] = {}
 
     def add(self, run: CommandRun) -> None:
         if run.status is Status.SUCCEEDED and (replaced := self._replaced_by(run)):
             self._detours[replaced.subject] = f"{replaced.ending}. What worked: {run.subject}"
-            self.standing = [each for each in self.standing if each is not replaced]
+            del self.standing[replaced]
         if run.status is Status.SUCCEEDED:
             self._detours.pop(run.subject, None)
-        self.standing = [each for each in self.standing if not run.speaks_for(each)]
-        for each in self.standing if run.jobs else ():
-            each.jobs = run.not_covered(each)
-        self.standing.append(run)
+        for each in self._within_reach_of(run):
+            if run.speaks_for(each):
+                del self.standing[each]
+            else:
+                each.jobs = run.not_covered(each)
+        self.standing[run] = None
+        for word in {run.subject}.union(*(job.scope for job in run.jobs)):
+            self._by_word[word].add(run)
         self._newest = [*self._newest[-_OUTDATED_AFTER:], run]
+
+    def _within_reach_of(self, run: CommandRun) -> set[CommandRun]:
+        """Return the standing runs that a run could outdate, so that a long range does not compare every pair."""
+        if any(not job.scope for job in run.jobs):
+            return {each for each in self.standing if each.jobs or each.subject == run.subject}
+        # A job covers only those whose scope has all its words, so its rarest word finds them all.
+        words = [run.subject, *(min(job.scope, key=lambda word: len(self._by_word[word])) for job in run.jobs)]
+        for word in words:
+            self._by_word[word] = set(filter(self.standing.__contains__, self._by_word[word]))
+        return set().union(*map(self._by_word.__getitem__, words))
 
     def _replaced_by(self, run: CommandRun) -> CommandRun | None:
         """Return the recent failed command that this run puts right, or None.
@@ -215,7 +233,7 @@ class Runs:
         """
         chosen = [run for run in self._newest if run.failed and run.jobs]
         for name in {job.name for run in self.standing for job in run.jobs}:
-            scopes = {run: len(job.scope) for run in self.standing[::-1] for job in run.jobs if job.name == name}
+            scopes = {run: len(job.scope) for run in reversed(self.standing) for job in run.jobs if job.name == name}
             newest, widest = next(iter(scopes)), min(scopes, key=scopes.__getitem__)
             chosen += [newest, widest]
         # An old failure that edits have followed is more likely mended than not.
