@@ -159,9 +159,7 @@ class Format:
     files: Callable[[Folders], Iterable[Path]] | None = None
     """This lists the session files in the agent's usual folders, those of subagents included."""
     read_metadata: Callable[[Records, Records], Metadata] | None = None
-    """This extracts `Metadata` from the first and last records, which may overlap, be few or have any
-    shape.
-    """
+    """This extracts `Metadata` from the first and last records, which may overlap, be few or have any shape."""
     metadata_beside: Callable[[Path, Metadata], Metadata] | None = None
     """This completes a session's `Metadata` with what the agent keeps beside its file rather than in it."""
     main_file: Callable[[Source], Path | None] | None = None
@@ -174,8 +172,7 @@ class Format:
     It returns an empty text if the agent can.
     """
     copy_is_context_only: bool = False
-    """If true, a saved copy holds only what is sent: neither compacted history nor what the user cut.
-    """
+    """If true, a saved copy holds only what is sent: neither compacted history nor what the user cut."""
     drops_repeated_calls: bool = False
     """If true, the agent silently leaves out a tool call whose id an earlier one has."""
     run_by: Callable[[Session], str] | None = None
@@ -186,8 +183,7 @@ class Format:
     """This returns the text for the agent's configuration that makes it compact at a wanted threshold."""
     setting_reach: Reach = "size"
     users_setting: Callable[[Folders], UsersSetting | None] | None = None
-    """This reads the threshold that the user has set as `setting` describes, and nothing else in that file.
-    """
+    """This reads the threshold that the user has set as `setting` describes, and nothing else in that file."""
     long_cache: AgentSetting | None = None
     """This setting makes the agent ask for a one-hour prompt cache.
 

@@ -51,8 +51,7 @@ class ClaudeThread:
         self._boundaries = [node for node in self.nodes if node.subtype == "compact_boundary"]
         self._keepers = {kept.id: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
         self._left_at: dict[str, ClaudeNode] = {}
-        """This maps a boundary on a side branch to the preserved record from which the conversation went on.
-        """
+        """This maps a boundary on a side branch to the preserved record from which the conversation went on."""
         self._seen: set[str] = set()
 
     def _separate_responses(self) -> None:

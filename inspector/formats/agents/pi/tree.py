@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from inspector.files.salvage import several_sessions
-from inspector.formats.agents.pi.leaves import follow_leaves
 from inspector.formats.agents.pi.lines import PiNode
 from inspector.formats.reading.tree import path_to
 from inspector.model.session import Problem
@@ -25,7 +24,7 @@ class Tree:
         self.has_leaves = any(node.type == "leaf" or node.is_side for node in entries)
         leaf = next((node.id for node in reversed(entries) if node.id), None)
         if self.has_leaves:
-            entries, leaf = follow_leaves(entries)
+            entries, leaf = _follow_leaves(entries)
         self.unlinked = [node for node in entries if not node.id]
         """These records have no id, and so no place in the tree."""
         # Where an id repeats, the later line wins and the earlier keeps its place.
@@ -51,6 +50,37 @@ class Tree:
             fault = f"{link.fault}{joined}. pi cannot read past it; a saved copy is mended"
             self._warn(self.by_id[link.node], fault, _BROKEN)
         return path
+
+
+def _follow_leaves(entries: list[PiNode]) -> tuple[list[PiNode], str | None]:
+    """Return the entries without the `leaf` ones, each linked to its real parent, and the id of the path's end.
+
+    OpenClaw adds two things to pi's tree. A `leaf` entry moves the end of the conversation, and a side entry is
+    appended without becoming that end.
+    """
+    kept: list[PiNode] = []
+    stands_for: dict[str | None, str | None] = {None: None}
+    since_reset: set[str | None] = set()
+    leaf = newest = None
+    for node in entries:
+        if node.type == "leaf":
+            # A `leaf` entry that points back past a reset is ignored, as is one that points at nothing.
+            if node.target in stands_for and (not since_reset or stands_for[node.target] in since_reset):
+                leaf = stands_for[node.target]
+                newest = node.append_to or node.target
+            stands_for[node.id] = leaf
+            continue
+        if node.id:
+            parent = stands_for.get(node.parent, node.parent)
+            is_astray = node.parent == newest or (bool(since_reset) and parent not in since_reset)
+            node = replace(node, parent=leaf if is_astray and not node.is_side else parent)
+            if node.type == "reset" or node.parent in since_reset:
+                since_reset = {node.id} if node.type == "reset" else since_reset
+                since_reset.add(node.id)
+            stands_for[node.id] = newest = node.id
+            leaf = leaf if node.is_side else node.id
+        kept.append(node)
+    return kept, leaf
 
 
 def flat_id(number: int) -> str:
