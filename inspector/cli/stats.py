@@ -51,7 +51,8 @@ def _describe(document: Document, stats: Stats) -> None:
         when = f"when the tokens of its calls add up to {format_tokens(line)}"
         say(f"{agent} compacts {when}. That running sum is {format_estimate(stats.running_sum)} now.\n")
     else:
-        say(f"{agent} compacts at {format_estimate(line)}.\n" if line else "")
+        ours = f"Your policy runs at {format_tokens(stats.policy_runs_at)}.\n" if stats.policy_runs_at else ""
+        say((f"{agent} compacts at {format_estimate(line)}.\n" if line else "") + ours)
     names = part_names(document.context)
     for key, tokens in stats.parts.items():
         if tokens:

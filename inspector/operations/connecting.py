@@ -21,6 +21,8 @@ from inspector.formats.extensions import Extension, Installation, SettingsEntry
 from inspector.formats.folders import Folders
 from inspector.formats.registry import NAMES, agent_named, format_named
 from inspector.model.errors import InspectorError
+from inspector.model.session import Session
+from inspector.replay.inside import first_threshold
 from inspector.replay.policy import Policy
 from inspector.replay.policy_file import policy_text, read_policy
 from inspector.storage import program_command, write_whole
@@ -118,10 +120,26 @@ def connection_of(name: str) -> Connection:
         return Connection(name, folder)
     policy, is_current = None, False
     with suppress(InspectorError):
-        policy = read_policy(folder / POLICY_FILE) if POLICY_FILE in manifest.files else None
+        policy = _policy_in(folder, manifest)
         changes = plan_connection(name, policy)
         is_current = all(_content(path) == data for path, data in {**changes.written, **changes.edited}.items())
     return Connection(name, folder, True, is_current, policy)
+
+
+def policy_threshold(session: Session, window: int) -> int | None:
+    """Return the size at which the user's policy runs in a session's agent, or None if no policy runs there.
+
+    Only two small files are read, so this is quick enough to ask while a session opens. No policy runs in a
+    session that cannot be resumed by itself, such as a subagent's.
+    """
+    if session.traits.cannot_save:
+        return None
+    # A hand-edited file may have no stage of ours switched on, which gives a `ValueError`.
+    with suppress(InspectorError, ValueError):
+        folder = _folder_of(session.format)
+        if (manifest := _manifest_in(folder)) and (policy := _policy_in(folder, manifest)):
+            return first_threshold(policy, window)
+    return None
 
 
 def warnings_for(name: str) -> list[str]:
@@ -235,6 +253,10 @@ def _manifest_in(folder: Path) -> _Manifest | None:
         return msgspec.json.decode((folder / _MANIFEST_FILE).read_bytes(), type=_Manifest)
     except (OSError, msgspec.DecodeError, ValueError):
         return None
+
+
+def _policy_in(folder: Path, manifest: _Manifest) -> Policy | None:
+    return read_policy(folder / POLICY_FILE) if POLICY_FILE in manifest.files else None
 
 
 def _unchanged(folder: Path, manifest: _Manifest) -> list[Path]:

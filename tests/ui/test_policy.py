@@ -273,7 +273,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
         view = driver.open(write_json(tmp_path / "session.json", OpenCodeLog(200, model="claude-sonnet-4-5").export))
     else:
         view = driver.open(long_log(70, compacts_at=60_000).write(tmp_path / "session.jsonl"))
-    ((name, line),), window = view.workspace.thresholds, view.workspace.window
+    ((name, line, _),), window = view.workspace.thresholds, view.workspace.window
     assert name == f"{agent} compacts" and line == pytest.approx(168_000 if agent == "OpenCode" else 61_000, abs=2000)
     size, percent = format_tokens(line), round(100 * line / window)
     assert f"{name} at {size}" in view.gauge.toolTip()

@@ -9,6 +9,7 @@ from inspector.context.view import Context
 from inspector.document.document import Document
 from inspector.model.misses import MissCause
 from inspector.model.overhead import OverheadKind
+from inspector.operations.connecting import policy_threshold
 from inspector.replay.running_sum import present_sum
 from inspector.text.misses import miss_reason
 
@@ -43,6 +44,7 @@ class Stats(Struct, kw_only=True):
     window: int
     window_source: str
     compacts_at: int | None
+    policy_runs_at: int | None
     running_sum: int | None
     context_tokens: int
     last_call_tokens: int | None
@@ -67,6 +69,7 @@ def stats_of(document: Document, preset: str | None = None) -> Stats:
         window=document.window.size,
         window_source=document.window.source,
         compacts_at=document.compacts_at,
+        policy_runs_at=policy_threshold(session, document.window.size),
         running_sum=present_sum(context, stage).now if stage.running_sum else None,
         context_tokens=sum(sizes.values()),
         last_call_tokens=next((call.input for call in reversed(session.calls) if call.input), None),

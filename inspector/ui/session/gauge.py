@@ -107,11 +107,11 @@ class Gauge(QWidget):
         painter.restore()
 
     def _paint_ticks(self, painter: QPainter) -> None:
-        bar = self.bar
-        ticks = [(threshold.tokens, colours().text, 1.5) for threshold in self._workspace.thresholds]
-        for tokens, colour, width in [*ticks, *([] if self.target is None else [(self.target, colours().accent, 3)])]:
+        bar, c = self.bar, colours()
+        ticks = [(each.tokens, c.accent if each.is_users else c.text, 1.5) for each in self._workspace.thresholds]
+        for tokens, colour, width in [*ticks, *([] if self.target is None else [(self.target, c.accent, 3)])]:
             x = min(self._x(tokens), self.width() - 1.5)
-            for pen in (QPen(QColor(colours().window), width + 2), QPen(QColor(colour), width)):
+            for pen in (QPen(QColor(c.window), width + 2), QPen(QColor(colour), width)):
                 painter.setPen(pen)
                 painter.drawLine(QPointF(x, bar.top() - 2), QPointF(x, bar.bottom() + 2))
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
 
 from inspector.context.costs import Costs
 from inspector.context.turns import turn_at
 from inspector.context.view import Context
 from inspector.document.document import NEARLY_FULL, Document, UndoStep
 from inspector.model.errors import InspectorError
+from inspector.operations.connecting import policy_threshold
 from inspector.operations.plan import plan
 from inspector.operations.requests import Request
 from inspector.operations.results import Proposal
@@ -25,6 +27,8 @@ COMPRESS_MODE = "compress"
 class Threshold(NamedTuple):
     name: str
     tokens: int
+    is_users: bool = False
+    """`is_users` is True for the threshold of the user's own policy inside the agent, which has its own colour."""
 
 
 class Mode(NamedTuple):
@@ -87,6 +91,11 @@ class Workspace(QObject):
         self._other: Context | None = None
         self._outline: Outline | None = None
         self._thresholds: list[Threshold] | None = None
+        self._policy_runs_at = policy_threshold(document.session, self.window)
+        # A policy is installed or stopped in a dialog or in another program, so the focus moves afterwards.
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.focusWindowChanged.connect(self._read_policy_threshold)
 
     @property
     def context(self) -> Context:
@@ -142,7 +151,13 @@ class Workspace(QObject):
         name = f"{self.document.session.agent} compacts" if policy.agent else "Time to compact"
         if policy.compress.running_sum:
             name += " with its running sum"
-        return [Threshold(name, policy.compress.line(self.window))]
+        users = [Threshold("Your policy runs", self._policy_runs_at, is_users=True)] if self._policy_runs_at else []
+        return [*users, Threshold(name, policy.compress.line(self.window))]
+
+    def _read_policy_threshold(self) -> None:
+        if (tokens := policy_threshold(self.document.session, self.window)) != self._policy_runs_at:
+            self._policy_runs_at = tokens
+            self.thresholds_changed.emit()
 
     def set_thresholds(self, thresholds: list[Threshold] | None) -> None:
         """Mark these on the gauge. None brings back the agent's threshold, which the chart then draws too."""
@@ -297,6 +312,7 @@ class Workspace(QObject):
 
     def set_window(self, size: int | None) -> None:
         self.document.chosen_window = size
+        self._read_policy_threshold()
         self.changed.emit()
         self.proposal_changed.emit()
 
@@ -329,6 +345,7 @@ class Workspace(QObject):
             self.renumbered.emit()
         elif self.proposal is not None:
             self.proposal = self.proposal.on(self.context)
+        self._read_policy_threshold()
         self.changed.emit()
         self.shown_changed.emit()
         self.selection_changed.emit()

@@ -27,7 +27,8 @@ _READOUT_HEIGHT = 140
 _DPI = 96
 _FEWEST_CALLS = 6
 _MOST_STRETCHES = 80
-_NEAR_THE_LINE = 0.6
+_NEAR = 0.6
+"""The y axis reaches up to a threshold once the session's peak is above this share of it."""
 
 
 class Chart(QWidget):
@@ -55,7 +56,7 @@ class Chart(QWidget):
         self._layers_stale = self._preview_stale = True
         self._on_screen: tuple[int, int] | None = None
         self._selected: list[tuple[int, int]] = []
-        self._agent_threshold = True
+        self._drawn_thresholds = self._thresholds()
         self._build_soon = QTimer(self, singleShot=True, interval=1)
         self._build_soon.timeout.connect(self.draw)
         self.setAccessibleName("Context at each call")
@@ -180,9 +181,11 @@ class Chart(QWidget):
             return float(self.axes.get_ylim()[1])
         peak = max(float(self.history.totals.max()), *(layer.ceiling() for layer in self.layers), 1)
         workspace = self.workspace
-        line = min([workspace.window, *(each.tokens for each in workspace.thresholds if each.tokens)])
-        # Far below the line where it would be compacted, a session would be a sliver, so the line is only pointed at.
-        return 1.08 * max(peak, workspace.window) if peak > _NEAR_THE_LINE * line else 1.15 * peak
+        # A session far below a threshold would be a sliver under it, so the key then only points at that threshold.
+        near = [each for each in workspace.thresholds if each.tokens and peak > _NEAR * each.tokens]
+        if peak > _NEAR * workspace.window or any(not each.is_users for each in near):
+            return 1.08 * max(peak, workspace.window)
+        return 1.15 * max([peak, *(each.tokens for each in near)])
 
     def _build(self) -> None:
         note_frame()
@@ -198,7 +201,8 @@ class Chart(QWidget):
         plot.style_token_axes(axes, c, self.next_call)
         plot.draw_bands(axes, workspace.context, self.history, self.right_edge, c)
         plot.draw_turns(axes, workspace.context, self.history, c)
-        plot.draw_limits(axes, workspace.window, self._thresholds(), c)
+        self._drawn_thresholds = self._thresholds()
+        plot.draw_limits(axes, workspace.window, self._drawn_thresholds, c)
         plot.draw_cuts(axes, workspace.context, c)
         self._artists = [artist for layer in self.layers for artist in layer.build(axes)]
         for artist in self._artists:
@@ -221,8 +225,8 @@ class Chart(QWidget):
         self.update()
 
     def _thresholds_changed(self) -> None:
-        if self._agent_threshold != self.workspace.shows_agent_threshold:
-            self._agent_threshold = self.workspace.shows_agent_threshold
+        if self._drawn_thresholds != self._thresholds():
+            self._drawn_thresholds = self._thresholds()
             self.rebuild()
 
     def paintEvent(self, event: QPaintEvent) -> None:

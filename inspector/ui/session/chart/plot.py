@@ -88,9 +88,9 @@ def draw_turns(axes: Axes, context: Context, history: UsageHistory, c: Colours) 
 def limit_marks(window: int, thresholds: Sequence[Threshold], ceiling: float, c: Colours) -> dict[ChartSign, int]:
     """The thresholds and the window, each with its tokens. One that is above the plot is only pointed at."""
     lines = {
-        ChartSign(f"{each.name} at {format_tokens(each.tokens)}", c.warning, "dotted"): each.tokens
-        for each in thresholds
-        if each.tokens
+        ChartSign(f"{name} at {format_tokens(tokens)}", c.accent if is_users else c.warning, "dotted"): tokens
+        for name, tokens, is_users in thresholds
+        if tokens
     }
     lines[ChartSign(f"Window {format_tokens(window)}", c.danger, "solid")] = window
     return {mark if tokens < ceiling else mark._replace(shape="↑"): tokens for mark, tokens in lines.items()}

@@ -19,6 +19,7 @@ from inspector.text.wording import one_line
 from inspector.tokens.timing import Ints
 from inspector.ui.kit.readings import Readings
 from inspector.ui.session.outline import Level
+from inspector.ui.session.transcript.clear_cards import clear_receipt, clears_by_line
 from inspector.ui.session.turn_facts import is_blank, span_name, step_title
 from inspector.ui.session.workspace import Workspace
 
@@ -53,6 +54,8 @@ class TranscriptModel(QAbstractListModel):
         self.context: Context = outline.context
         self.rows = outline.rows
         self.lines: Ints = outline.lines
+        self.clears = clears_by_line(outline)
+        """`clears` maps each line that has a card at its foot to the numbers of the clears that the card stands for."""
         # Turns keep their scale through an edit, so that their bars are seen to shrink.
         turn = int(outline.turns.tokens(self._workspace.document.unedited).max(initial=1))
         sizes = np.bincount(outline.lines + 1, self.context.sizes, len(outline) + 1)[1:]
@@ -72,7 +75,12 @@ class TranscriptModel(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.AccessibleTextRole:
             return None
-        context, outline, line = self.context, self.outline, index.row()
+        text, numbers = self._spoken(index.row()), self.clears.get(index.row())
+        return f"{text}. {clear_receipt(self.context, numbers)}" if numbers else text
+
+    def _spoken(self, line: int) -> str:
+        """Return the text that a screen reader says for a line."""
+        context, outline = self.context, self.outline
         row = int(self.rows[line])
         if span := outline.span(line):
             name = span_name(context, span)

@@ -8,12 +8,13 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from inspector.context.receipts import fate_word, receipt
+from inspector.context.receipts import Receipt, fate_word, receipt
 from inspector.model.message import Kind, State
 from inspector.text.headlines import shown_speaker
 from inspector.text.numbers import format_estimate
 from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.session.outline import Level
+from inspector.ui.session.transcript.clear_cards import clear_receipt, cleared_rows
 from inspector.ui.session.transcript.headings import (
     ARROW_WIDTH,
     Heading,
@@ -50,7 +51,8 @@ class LinePainter(QStyledItemDelegate):
             signal.connect(self._headings.clear)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, c, line, box = self._view, colours(), index.row(), option.rect
+        view, c, line = self._view, colours(), index.row()
+        box, clear_card = view.split_box(option.rect, line)
         context, row, span = view.rows.context, int(view.rows.rows[line]), view.rows.outline.span(line)
         selected, tint = bool(option.state & QStyle.StateFlag.State_Selected), view.preview.tint(line)
         heading = self._heading(line, span) if span else None
@@ -70,7 +72,7 @@ class LinePainter(QStyledItemDelegate):
         elif row in context.dividers:
             painter.fillRect(box, QColor(background))
             right = min((place.left() for place in links.values()), default=box.right())
-            self._paint_divider(painter, box, line, right, pens)
+            self._paint_divider(painter, box, line, right)
         else:
             note = view.preview.why_added(row) or view.note(row)
             key = (line, background, note, view.rows.headline(row), view.passages.get(row))
@@ -78,7 +80,7 @@ class LinePainter(QStyledItemDelegate):
                 painter, box, key, background, lambda on, area: self._paint_message(on, area, line, note, pens)
             )
         for link, place in links.items():
-            self._pens.text(painter, place.adjusted(0, 0, -1, 0), link.label, self._pens.plain, c.accent, right=True)
+            self._paint_link(painter, place, link.label)
         if tint is Tint.ADDED:
             margin = QRect(box.left(), box.top(), _HATCH_WIDTH, box.height())
             painter.fillRect(margin, QBrush(tinted(c.warning, 0.7), Qt.BrushStyle.BDiagPattern))
@@ -88,6 +90,8 @@ class LinePainter(QStyledItemDelegate):
             painter.setPen(tinted(c.accent, 0.9 if view.hasFocus() else 0.5))
             painter.setBrush(QBrush())
             painter.drawRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5))
+        if clear_card:
+            self._paint_clear_card(painter, clear_card, line)
         painter.restore()
 
     def _look(self, line: int, heading: Heading | None, selected: bool) -> tuple[str, Pens]:
@@ -132,15 +136,25 @@ class LinePainter(QStyledItemDelegate):
 
     def links(self, box: QRect, line: int) -> dict["CardLink", QRect]:
         """Where each of a line's links is."""
-        found, metrics = {}, QFontMetrics(self._pens.plain)
+        found = {}
         is_turn = int(self._view.rows.outline.levels[line]) == Level.TURN
         box, right = (halves(box)[1], box.right() - GAP) if is_turn else (box, box.right() - 2 * GAP)
         for link in self._view.links_on(line):
-            # Hide is as wide as Show, so that nothing moves under the pointer.
-            width = max(metrics.horizontalAdvance(label) for label in (link.label, "Show")) + 14
-            found[link] = QRect(right - width, box.top(), width, box.height())
-            right -= width
+            found[link] = self._link_box(box, right, link.label)
+            right = found[link].left()
         return found
+
+    def restore_link(self, card: QRect) -> QRect:
+        """Return the box of the Restore link on the card of a clear."""
+        return self._link_box(card, card.right() - 2 * GAP, "Restore")
+
+    def _link_box(self, box: QRect, right: int, label: str) -> QRect:
+        # Hide is as wide as Show, so that nothing moves under the pointer.
+        width = max(map(QFontMetrics(self._pens.plain).horizontalAdvance, (label, "Show"))) + 14
+        return QRect(right - width, box.top(), width, box.height())
+
+    def _paint_link(self, painter: QPainter, place: QRect, label: str) -> None:
+        self._pens.text(painter, place.adjusted(0, 0, -1, 0), label, self._pens.plain, colours().accent, right=True)
 
     def _paint_message(self, painter: QPainter, box: QRect, line: int, note: str, pens: Pens) -> None:
         rows, c = self._view.rows, colours()
@@ -199,18 +213,45 @@ class LinePainter(QStyledItemDelegate):
         )
         return figure.left() - 2
 
-    def _paint_divider(self, painter: QPainter, box: QRect, line: int, right: int, pens: Pens) -> None:
-        view, c = self._view, colours()
-        context, row = view.rows.context, int(view.rows.rows[line])
-        facts, sent = receipt(context, context.cuts[context.dividers[row]]), bool(context.is_sent[row])
-        colour = c.bands[context.message(row).kind.key] if sent else c.muted
-        card = QRectF(box).adjusted(8.5, 4.5, -8.5, -4.5)
+    def _paint_divider(self, painter: QPainter, box: QRect, line: int, right: int) -> None:
+        context, row = self._view.rows.context, int(self._view.rows.rows[line])
+        cut = context.cuts[context.dividers[row]]
+        facts = receipt(context, cut)
+        band = context.message(row).kind.key if context.is_sent[row] else None
+        self._paint_card(painter, box, right, facts, band, bool(cut.rows), is_current=line == self._view.current_line)
+
+    def _paint_clear_card(self, painter: QPainter, box: QRect, line: int) -> None:
+        context, numbers = self._view.rows.context, self._view.rows.clears[line]
+        painter.fillRect(box, QColor(colours().surface))
+        link = self.restore_link(box) if self._view.restorable_clears(line) else None
+        right = link.left() if link else box.right()
+        band = Kind.SNIP_MARKER.key if context.is_sent[cleared_rows(context, numbers)].any() else None
+        self._paint_card(painter, box, right, clear_receipt(context, numbers), band, points_up=True)
+        if link:
+            self._paint_link(painter, link, "Restore")
+
+    def _paint_card(
+        self,
+        painter: QPainter,
+        box: QRect,
+        right: int,
+        facts: Receipt,
+        band: str | None,
+        points_up: bool,
+        is_current: bool = False,
+    ) -> None:
+        """Paint a cut's card, with its words ending before `right`.
+
+        The card has the colour of the chart's `band`. Without one it is grey, as for a cut that a later one covers.
+        """
+        c, pens = colours(), self._pens
+        colour = c.bands[band] if band else c.muted
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(tinted(colour, 1 if line == view.current_line else 0.5), 1))
+        painter.setPen(QPen(tinted(colour, 1 if is_current else 0.5), 1))
         painter.setBrush(tinted(colour, 0.1))
-        painter.drawRoundedRect(card, 6, 6)
-        left, text = box.left() + 20, f"↑  {facts}" if context.cuts[context.dividers[row]].rows else str(facts)
+        painter.drawRoundedRect(QRectF(box).adjusted(8.5, 4.5, -8.5, -4.5), 6, 6)
+        left, text = box.left() + 20, f"↑  {facts}" if points_up else str(facts)
         room = QRect(left, box.top(), right - left - 6, box.height())
-        room.setLeft(left + GAP + pens.text(painter, room, text, pens.bold, c.text if sent else c.muted))
+        room.setLeft(left + GAP + pens.text(painter, room, text, pens.bold, c.text if band else c.muted))
         if room.width() >= QFontMetrics(pens.plain).horizontalAdvance(facts.who.partition(",")[0] + "…"):
-            pens.text(painter, room, facts.who, pens.plain, c.quiet if sent else c.muted)
+            pens.text(painter, room, facts.who, pens.plain, c.quiet if band else c.muted)

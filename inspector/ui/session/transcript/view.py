@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
@@ -122,6 +122,17 @@ class TranscriptView(QTableView):
             return [link for link in self.divider_links if link.applies(row)]
         return [link for link in self.turn_links if level == Level.TURN and line == self._hovered and link.applies(row)]
 
+    def split_box(self, box: QRect, line: int) -> tuple[QRect, QRect | None]:
+        """Return the part of a line's box that is its own, and the part for the card of a clear, if it has one."""
+        if line not in self.rows.clears:
+            return box, None
+        own = box.adjusted(0, 0, 0, -self._card_height)
+        return own, box.adjusted(0, own.height(), 0, 0)
+
+    def restorable_clears(self, line: int) -> list[int]:
+        """Return the numbers of the clears that Restore lifts on the card at the foot of a line."""
+        return [number for number in self.rows.clears.get(line, ()) if self._can_restore_cut(number)]
+
     def toggle_fold(self, divider: int) -> None:
         """The card stays where it is on screen, and the messages above it come and go."""
         above = int(self.rows.lines[divider]) - self.rowAt(0)
@@ -176,12 +187,21 @@ class TranscriptView(QTableView):
         return bool(self.rows.context.cuts[self.rows.context.dividers[divider]].rows)
 
     def _can_restore(self, divider: int) -> bool:
+        return self._can_restore_cut(self.rows.context.dividers[divider])
+
+    def _can_restore_cut(self, number: int) -> bool:
         context = self.rows.context
-        return context is self.workspace.context and not context.why_not_restorable(context.dividers[divider])
+        return context is self.workspace.context and not context.why_not_restorable(number)
 
     def _restore(self, divider: int) -> None:
-        context = self.workspace.context
-        self.workspace.apply(self.workspace.plan(requests.RestoreCuts([context.dividers[divider]])))
+        self._restore_cuts([self.workspace.context.dividers[divider]])
+
+    def _restore_cuts(self, numbers: list[int]) -> None:
+        self.workspace.apply(self.workspace.plan(requests.RestoreCuts(numbers)))
+
+    @property
+    def _card_height(self) -> int:
+        return self.fontMetrics().height() + 24
 
     def _size_lines(self) -> None:
         """The commonest height is the table's default, as each of the others has to be set."""
@@ -189,7 +209,8 @@ class TranscriptView(QTableView):
         heights = np.array([2 * text + 14, text + 12, text + 8])[outline.levels]
         cards = outline.lines[list(outline.context.dividers)]
         cards = cards[cards >= 0]
-        heights[cards[outline.levels[cards] == Level.ROW]] = text + 24
+        heights[cards[outline.levels[cards] == Level.ROW]] = self._card_height
+        heights[list(self.rows.clears)] += self._card_height
         usual = int(np.bincount(heights, minlength=1).argmax()) or text
         header.setUpdatesEnabled(False)
         header.setDefaultSectionSize(usual)
@@ -268,7 +289,12 @@ class TranscriptView(QTableView):
         index = self.indexAt(point)
         if (line := index.row()) < 0:
             return None
-        for link, place in self._painter.links(self.visualRect(index), line).items():
+        box, card = self.split_box(self.visualRect(index), line)
+        if card and card.contains(point):
+            numbers = self.restorable_clears(line)
+            on_link = numbers and self._painter.restore_link(card).contains(point)
+            return partial(self._restore_cuts, numbers) if on_link else None
+        for link, place in self._painter.links(box, line).items():
             if place.contains(point):
                 return partial(link.run, int(self.rows.rows[line]))
         level = self.rows.outline.levels[line]
