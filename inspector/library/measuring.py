@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 
 from inspector import tools
 from inspector.context.breakdown import file_of
+from inspector.context.overhead import preamble_parts, row_parts
 from inspector.files.json_values import seconds_of
 from inspector.formats.registry import read_session
 from inspector.formats.subagents import started_by_calls, stored_inside
 from inspector.formats.writing.naming import copied_rows
-from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
-from inspector.library.offered import offers_in, uses_in
+from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures, OfferedText
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
+from inspector.model.overhead import OverheadKind
 from inspector.model.pairing import pairs
 from inspector.model.session import Address, Call, Session
 from inspector.text.wording import EDITED
@@ -38,10 +39,12 @@ from inspector.tokens.spending import (
 )
 from inspector.tokens.tally import Tally
 from inspector.tokens.windows import window_of
+from inspector.tools.servers import server_of
 
 _HEAVY = 2000
 _LONGEST_NAME = 200
 _OF_NO_FILE = (tools.Purpose.SEARCH, tools.Purpose.PLAN)
+_OPTIONAL = (OverheadKind.SKILL, OverheadKind.MCP)
 
 
 def measure(address: Address, progress: Progress) -> Figures:
@@ -54,13 +57,13 @@ def measure(address: Address, progress: Progress) -> Figures:
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
     figures = Figures(session.format, *facts, list(names), calls.tobytes(), rows.tobytes())
-    figures.offers = offers_in(session, counts)
-    figures.used = uses_in(session, figures.offers)
+    figures.offers = _offers_in(session, counts)
+    figures.used = _uses_in(session, figures.offers)
     started = started_by_calls(session)
     for subagent in stored_inside(session, source, progress):
         theirs = _calls(subagent, _counts(subagent))
         theirs["row"] = started.get(subagent.address, -1)
-        figures.used |= uses_in(subagent, figures.offers)
+        figures.used |= _uses_in(subagent, figures.offers)
         figures.subagents.append(theirs.tobytes())
     figures.started = [(os.fsencode(path), row) for (path, _), row in started.items() if path != address.path]
     is_converted = any(call.inherited and not call.input for call in session.calls[:1])
@@ -182,3 +185,29 @@ def _name(name: str) -> str:
     A model can write any text where a path belongs.
     """
     return name if len(name) <= _LONGEST_NAME and name.isprintable() else ""
+
+
+def _offers_in(session: Session, counts: Counts) -> list[OfferedText]:
+    """Return the texts that told the model of a skill or an MCP server, each with the calls that carried it.
+
+    The calls differ between offers, as a server may connect late and a compaction may remove a list of skills.
+    """
+    timing, calls = counts.timing, len(session.calls)
+    offers = [OfferedText(part.kind, part.name, "", part.tokens, 0, calls) for part in preamble_parts(session, counts)]
+    for row in np.flatnonzero(timing.kinds == Kind.SYSTEM).tolist():
+        label = session.messages[row].label
+        if session.overhead_names.may_list(label):
+            first, end = int(timing.first_call[row]), min(int(timing.ends[row]), calls)
+            parts = row_parts(session, counts, row)
+            offers += [OfferedText(part.kind, part.name, label, part.tokens, first, end) for part in parts]
+    return [offer for offer in offers if offer.kind in _OPTIONAL and offer.first < offer.end]
+
+
+def _uses_in(session: Session, offers: list[OfferedText]) -> set[tuple[OverheadKind, str]]:
+    """Return the kind and name of each skill and MCP server that was used in the session."""
+    names = session.overhead_names
+    servers = {server_of(tool) for tool in {message.tool for message in session.messages}}
+    if any(offer.kind is OverheadKind.MCP for offer in offers):
+        servers.update(names.servers_used(session))
+    skills = {(OverheadKind.SKILL, name) for name in names.skills_used(session) if name}
+    return skills | {(OverheadKind.MCP, name) for name in servers if name}

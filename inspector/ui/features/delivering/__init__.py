@@ -6,20 +6,22 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMessageBox
 
+from inspector.document.library import file_size
 from inspector.formats.registry import agent_named, targets
+from inspector.operations.delivery.leftovers import Leftover, leftovers, remove
 from inspector.text.wording import one_line, plural
 from inspector.ui.features.delivering.converting import ContinueDialog
 from inspector.ui.features.delivering.exporting import ExportDialog
 from inspector.ui.features.delivering.resuming import Resumer
-from inspector.ui.features.delivering.tidying import offer_to_tidy
 from inspector.ui.kit.jobs import Job
-from inspector.ui.kit.widgets import message_box
+from inspector.ui.kit.widgets import message_box, tell
 from inspector.ui.shell.actions import SessionAction, WindowAction
 from inspector.ui.shell.session_view import SessionView
 from inspector.ui.shell.window import MainWindow
 
 _Button = QMessageBox.StandardButton
 _SAVE_AND_RESUME = "Save and Res&ume"
+_MOST_LISTED = 8
 _EXPORTS = {
     "markdown": "Session as &Markdown…",
     "openai": "Context as &OpenAI Messages…",
@@ -51,7 +53,7 @@ def install(window: MainWindow) -> None:
             SessionAction(f"export_{kind}", "export", text, partial(_export, kind=kind), group=3)
             for kind, text in _EXPORTS.items()
         ),
-        WindowAction("tidy", "file", "Remove Leftover Cut Text…", partial(offer_to_tidy, job=Job(window)), group=4),
+        WindowAction("tidy", "file", "Remove Leftover Cut Text…", partial(_offer_to_tidy, job=Job(window)), group=4),
     )
     window.commands.menus["file"].aboutToShow.connect(lambda: _name_the_action(window))
     window.close_guard = _ask_before_closing
@@ -103,3 +105,23 @@ def _ask_before_closing(view: SessionView, close: Callable[[], object]) -> bool:
     box.finished.connect(answered)
     box.open()
     return True
+
+
+def _offer_to_tidy(window: MainWindow, job: Job) -> None:
+    """Look for our folders of cut text whose session is gone, and offer to remove them."""
+
+    def ask(found: list[Leftover]) -> None:
+        if not found:
+            tell(window, "Every folder of cut text still has its session.")
+            return
+        size = file_size(sum(each.size for each in found))
+        listed = [str(each.folder) for each in found[:_MOST_LISTED]]
+        more = [f"and {len(found) - _MOST_LISTED:,} more"] if len(found) > _MOST_LISTED else []
+        question = f"Remove {plural(len(found), 'folder')} of cut text ({size}) whose session is gone?"
+        box = message_box(window, question, "\n".join([*listed, *more]))
+        removing = box.addButton("Remove", QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        removing.clicked.connect(lambda: job.start(lambda _: remove(found), lambda _: None))
+        box.open()
+
+    job.start(lambda _: leftovers(), ask)
