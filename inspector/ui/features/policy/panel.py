@@ -27,8 +27,8 @@ from inspector.ui.kit.widgets import STRETCH, ElidedLabel, button, code_font, co
 
 _FAR_FROM_FULL, _SMALLEST_WINDOW = 0.3, 4000
 _TUNED = ", as you tuned it"
-_COUNTS_TWICE = "It counts earlier thinking twice, so it can fire below the line."
-_ADDS_UP = "Its line is for the running sum of all calls since the last compaction, not for the context's size."
+_COUNTS_TWICE = "The agent counts earlier thinking twice, so it can compact below this threshold."
+_ADDS_UP = "This threshold applies to the sum of all calls since the last compaction, not to the context's size."
 
 
 class PolicyPanel(QWidget):
