@@ -1,1 +1,1 @@
-"""A session for use elsewhere: as Markdown to read, as the messages of an API request, or for another agent."""
+"""This package converts a session for use elsewhere: to Markdown, to an API request, or for another agent."""

@@ -1,4 +1,7 @@
-"""Untrusted text in Markdown. Emphasis, lists and code keep their look; HTML, images and links show as text."""
+"""This module escapes untrusted text for Markdown.
+
+Emphasis, lists and code keep their look, while HTML, images and links show as plain text.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,17 +9,18 @@ from collections.abc import Iterator
 from inspector.text.wording import escape_controls, one_line
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+#.-]*)[^`]*")
-# What could start HTML, an image or a link, bare addresses included.
+# This pattern matches whatever could start HTML, an image or a link, including a bare address.
 _UNSAFE = r"[\\`<>\[\]&|~$@]|:(?=//)|(?<=www)\."
 _SPAN_OR_MARKUP = re.compile(rf"(?<!`)(`[^`]+`)(?!`)|{_UNSAFE}", re.IGNORECASE)
 _ANY_MARKUP = re.compile(rf"{_UNSAFE}|[*#]|(?<![a-z0-9])_|_(?![a-z0-9])", re.IGNORECASE)
-# A rule, a heading's underline or a table's second line. In a table, a bar would cut a code span open.
+# This pattern matches a horizontal rule, a heading's underline or a table's second line. No table may form, because a
+# bar in it would cut a code span open.
 _RULE = re.compile(r"[\s:=*_+-]+")
 _HEADING = re.compile(r"^( {0,3})#{1,6} +(.*\S)\s*$")
 
 
 def inline(text: str) -> str:
-    """For a heading or a label: one line, with no markup at all."""
+    """Return the text on one line with all markup escaped, for a heading or a label."""
     return _ANY_MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
@@ -27,13 +31,13 @@ def code(text: str, language: str = "") -> str:
 
 
 def prose(text: str) -> str:
-    """As a quotation, so that nothing in it can pass for the export's own headings."""
+    """Return the text as an escaped block quotation, so that nothing in it can pass for the export's own headings."""
     lines = "\n".join(_blocks(escape_controls(text).strip("\n").split("\n"))).split("\n")
     return "\n".join(f"> {line}" if line else ">" for line in lines)
 
 
 def _blocks(lines: list[str]) -> Iterator[str]:
-    """Code is fenced afresh, so that no renderer can take it to end anywhere else."""
+    """Yield each line of prose escaped, and each code block in a new fence that no renderer can close early."""
     at = 0
     while at < len(lines):
         opening = _FENCE.fullmatch(lines[at])

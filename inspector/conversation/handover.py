@@ -1,4 +1,4 @@
-"""A context as the turns that any agent can carry on from."""
+"""This module converts a context to neutral messages from which a different agent can continue the session."""
 
 import secrets
 from collections.abc import Mapping
@@ -15,7 +15,10 @@ from inspector.text.for_models import EMPTY_RESULT, HANDOVER, HANDOVER_MARK, INJ
 
 
 def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, progress: Progress) -> list[NeutralMessage]:
-    """A `system` turn with our note, then the conversation. `summaries` has our text for rows that cannot be read."""
+    """Return the messages to give to another agent: a `system` note about the handover, then the conversation.
+
+    `summaries` gives our own text, by row, for each summary that cannot be read.
+    """
     messages, agent = list(draft.messages), draft.session.agent
     rows = _carried_rows(draft, losses)
     for row in rows:
@@ -46,7 +49,7 @@ def _note_unreadable(is_encrypted: bool, is_replaced: bool, losses: Losses) -> N
 
 
 def _carried_rows(draft: Draft, losses: Losses) -> list[int]:
-    """The rows sent, less thinking and the injected context that the conversation makes sense without."""
+    """Return the rows to hand over: those that are sent, less thinking and injected context that nothing needs."""
     messages, carried = draft.messages, []
     thinking = sum(messages[row].kind is Kind.THINKING for row in draft.sent)
     losses.add("thinking block", "left out, as only the model that wrote it can use it", thinking)
@@ -63,12 +66,15 @@ def _carried_rows(draft: Draft, losses: Losses) -> list[int]:
 
 
 def _is_our_note(draft: Draft, row: int) -> bool:
-    """Whether it is the note of an earlier handover, which the new one replaces."""
+    """Return whether the row is the note of an earlier handover, which the new note replaces."""
     return row in draft.sent[:5] and draft.content(row).text.startswith(HANDOVER_MARK)
 
 
 def _is_part_of_the_talk(draft: Draft, before: int | None, following: int | None) -> bool:
-    """Whether what was injected between these rows is a command's text or output, or all that a reply answers."""
+    """Return whether the context injected between two rows belongs to the conversation.
+
+    The context belongs if it is the text or output of the user's command, or if it is all that a reply answers.
+    """
     if before is None:
         return False
     if draft.messages[before].kind is Kind.USER:
@@ -108,7 +114,7 @@ def _with_replies_joined(turns: list[NeutralMessage]) -> list[NeutralMessage]:
 
 
 def _with_fresh_calls(turns: list[NeutralMessage]) -> list[NeutralMessage]:
-    """Give each call an id that no provider takes for its own, and each result some text."""
+    """Give each tool call a new id that no provider takes for its own, and give each empty result some text."""
     ids = (f"call_{secrets.token_hex(4)}_{number}" for number in count(1))
 
     def spoken(content: Content) -> Content:

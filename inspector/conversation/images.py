@@ -1,4 +1,4 @@
-"""Make images acceptable: labelled as what their bytes are, and within a provider's limits."""
+"""This module makes images acceptable to a provider, by finding their true type and scaling them to its limits."""
 
 import base64
 import io
@@ -21,7 +21,7 @@ _SMALLER_BY = 0.8
 
 
 def media_type(image: Image) -> str:
-    """By its first bytes; empty if they are of no type that the APIs take."""
+    """Return the image's media type as its first bytes show it, or "" if the APIs take no such type."""
     try:
         start = base64.b64decode(image.base64[:16])
     except ValueError:
@@ -32,7 +32,7 @@ def media_type(image: Image) -> str:
 
 
 def within(image: Image, edge: int, losses: Losses) -> Image | None:
-    """The image, scaled down if it has to be, or None if it cannot be decoded."""
+    """Return the image, scaled down if a side is over `edge` pixels, or None if it cannot be decoded."""
     size = dimensions(image)
     if size and max(size) <= edge:
         return image
@@ -43,7 +43,7 @@ def within(image: Image, edge: int, losses: Losses) -> Image | None:
 
 
 def decoded(image: Image) -> "PIL.Image.Image | None":
-    """All its pixels, which shows a file that was cut short."""
+    """Decode the whole image with Pillow, or return None if that fails, as it does for a truncated file."""
     import PIL.Image
 
     try:
@@ -59,7 +59,10 @@ def decoded(image: Image) -> "PIL.Image.Image | None":
 
 
 def redrawn(image: Image, edge: int, length: float = math.inf) -> Image | None:
-    """At most `edge` pixels a side and `length` characters of base64. It loses detail only as far as it has to."""
+    """Encode the image again with at most `edge` pixels a side and `length` characters of base64.
+
+    The image loses only as much detail as it must. The result is None if it cannot be decoded.
+    """
     import PIL.ImageOps
 
     if (picture := decoded(image)) is None:
@@ -78,7 +81,10 @@ def redrawn(image: Image, edge: int, length: float = math.inf) -> Image | None:
 
 
 def placeholder() -> Image:
-    """Takes the place of a broken image among sound ones, which a stub would all take."""
+    """Return a small picture of a notice, to replace one broken image in a row that also has sound ones.
+
+    A stub cannot be used there, because it would replace all the row's images.
+    """
     import PIL.Image
     import PIL.ImageDraw
 

@@ -1,4 +1,4 @@
-"""What an export could not carry over."""
+"""This module counts the things that an export had to leave out or change, and words them for the user."""
 
 from collections import Counter
 
@@ -6,6 +6,8 @@ from inspector.text.wording import plural
 
 
 class Losses:
+    """`Losses` counts what an export left out or changed, and gives a sentence for each kind of loss."""
+
     def __init__(self) -> None:
         self._numbers: Counter[tuple[str, str, str]] = Counter()
         self._remarks: list[str] = []

@@ -1,4 +1,4 @@
-"""The whole session as a document to read."""
+"""This module exports a session as a Markdown document for people to read."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,17 +26,17 @@ _MARKS = {
 
 @dataclass(frozen=True, eq=False)
 class Pages:
-    """What the document shows of a session."""
+    """`Pages` holds the rows of a session that a Markdown export shows, and renders them."""
 
     draft: Draft
     rows: Sequence[int]
     as_stubs: Container[int]
-    """The cleared rows of which it shows only the stub, and not the original text."""
+    """`as_stubs` holds the cleared rows for which the document shows only the stub, and not the original text."""
     receipts: Mapping[int, str]
-    """What each divider row says."""
+    """`receipts` gives, for each divider row, the line that describes its cut."""
 
     def markdown(self, title: str, progress: Progress) -> Iterator[str]:
-        """The document in pieces, so that a long one is never held whole."""
+        """Yield the Markdown text in pieces, so that a long document is never held in memory whole."""
         session, total = self.draft.session, format_estimate(self.draft.total).replace("~", "\\~")
         facts = [inline(fact) for fact in (session.agent, session.model, session.project) if fact]
         facts += [plural(len(self.rows), "message"), f"{total} tokens in the context"]
@@ -94,7 +94,10 @@ def _body(content: Content, kind: Kind) -> Iterator[str]:
 
 
 def _arguments(arguments: Record) -> Iterator[str]:
-    """A file's text or a script is unreadable as a JSON string, so it gets a block of its own."""
+    """Yield a tool call's arguments as code blocks.
+
+    An argument of several lines, such as a file or a script, gets its own block, as it is unreadable in JSON.
+    """
     long = {name: value for name, value in arguments.items() if isinstance(value, str) and "\n" in value}
     if short := {name: value for name, value in arguments.items() if name not in long}:
         yield code(records.pretty(short), "json")

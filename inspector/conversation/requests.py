@@ -1,4 +1,7 @@
-"""A conversation as the body of a request to each API, less the model and its settings."""
+"""This module builds the body of an OpenAI or Anthropic API request from a conversation.
+
+The body leaves out the model and its settings.
+"""
 
 from inspector import tools
 from inspector.conversation.images import within
@@ -13,11 +16,11 @@ WRAPPED = 'free-text arguments wrapped as {"input": ...}'
 _OPENING = "[The conversation starts here.]"
 NO_IMAGE = "[An image was left out here.]"
 LARGEST_REQUEST = CLAUDES_REQUEST_BYTES - 1_000_000
-"""The provider's limit has to hold the caller's tools and next message too."""
+"""`LARGEST_REQUEST` is our limit in bytes. It leaves room for the caller's tools and next message."""
 
 
 def openai_request(turns: list[NeutralMessage], losses: Losses) -> Record:
-    """For Chat Completions."""
+    """Return the conversation as the body of a request to OpenAI's Chat Completions API."""
     messages: list[Record] = []
     for turn in turns:
         if turn.role != "assistant":
@@ -44,7 +47,7 @@ def anthropic_request(turns: list[NeutralMessage], losses: Losses) -> Record:
 
 
 def with_images_scaled(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
-    """The turns with no image larger than Anthropic takes."""
+    """Return the messages with every image scaled down to the largest size that Anthropic takes."""
     edge = claudes_longest_edge(sum(len(content.images) for turn in turns for content in turn.contents))
 
     def fitted(content: Content) -> Content:
@@ -124,7 +127,7 @@ def _tool_result(use: ToolUse) -> Record:
 
 
 def _is_flagged(use: ToolUse) -> bool:
-    """A failure without text is rejected."""
+    """Return whether to mark a tool result as an error. The API rejects that mark on a result without text."""
     return use.failed and bool(use.result.text.strip())
 
 

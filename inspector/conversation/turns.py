@@ -1,4 +1,7 @@
-"""The current context, regrouped as both APIs demand: each reply whole, and followed at once by all its results."""
+"""This module regroups the rows of a context into messages that suit both the OpenAI and the Anthropic API.
+
+Both APIs demand that each reply is whole, and is followed at once by all its tool results.
+"""
 
 import json
 import re
@@ -32,7 +35,7 @@ class ToolUse(NamedTuple):
 
     @property
     def parsed(self) -> Record | None:
-        """The arguments, if they are an object in strict JSON."""
+        """Return the tool call's arguments as a dict, or None if they are not an object in strict JSON."""
         try:
             value: Any = records.parse(self.arguments.encode())
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
@@ -42,20 +45,22 @@ class ToolUse(NamedTuple):
 
     @property
     def input(self) -> Record:
-        """The arguments as an object, which free text is wrapped in."""
+        """Return the tool call's arguments as a dict. Free text is wrapped under the key "input"."""
         arguments = self.parsed
         return {"input": self.arguments} if arguments is None else arguments
 
 
 @dataclass
 class NeutralMessage:
+    """A `NeutralMessage` is one message in no provider's format. A reply carries its tool calls with their results."""
+
     role: str
-    """`system`, `user` or `assistant`."""
+    """`role` is "system", "user" or "assistant"."""
     said: list[Content] = field(default_factory=list)
-    """None of them blank."""
+    """`said` holds the message's texts and images. None of its items is blank."""
     uses: list[ToolUse] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
-    """Only for a model whose provider refuses a tool call without it."""
+    """`thinking` holds the reply's reasoning, but only for a model whose provider refuses a tool call without it."""
 
     @property
     def contents(self) -> list[Content]:
@@ -83,7 +88,7 @@ def regrouped(
     progress: Progress,
     with_thinking: bool = False,
 ) -> list[NeutralMessage]:
-    """The turns that these rows make."""
+    """Group these rows into neutral messages, and note in `losses` whatever has to be left out."""
     builder = _Builder(messages, rows, read, losses, with_thinking)
     for done, row in enumerate(rows):
         progress(done / len(rows))
@@ -94,7 +99,7 @@ def regrouped(
 
 
 def valid_text(text: str) -> str:
-    """The text without halves of surrogate pairs, for which the APIs reject a request."""
+    """Return the text with each lone surrogate replaced, because the APIs reject a request that holds one."""
     return _SURROGATE.sub("\ufffd", text)
 
 
@@ -153,7 +158,10 @@ class _Builder:
         self._reply(message).uses.append(use)
 
     def _reply(self, message: Message) -> NeutralMessage:
-        """Some agents store a result between two calls of one response."""
+        """Return the reply that this row belongs to, and start one if it is the reply's first row.
+
+        Replies are looked up by response id, because some agents store a result between two tool calls of one reply.
+        """
         turn = self._replies.get(message.response) if message.response else None
         if turn is None:
             turn = self._replies[message.response] = NeutralMessage("assistant")

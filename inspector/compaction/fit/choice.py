@@ -1,4 +1,4 @@
-"""One candidate answer while a plan is being searched for."""
+"""This module defines `Choice`, a candidate set of cuts that the search for a fit tries and measures."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -22,20 +22,27 @@ _NAMES_PER_ROW = 8
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Where they overlap, a compression takes the place of a snip, and either that of a clear."""
+    """A `Choice` is a candidate set of cuts for a fit. It computes the context and the size that they would leave.
+
+    Where cuts overlap, a compression overrides a snip, and either overrides a clear.
+    """
 
     ranking: Ranking
     size: Size
     clears: tuple[Clearable, ...] = ()
-    """Least missed first. A piece that is a tool call stands for the removal of that call with its result."""
+    """`clears` lists the pieces to clear, with the least needed first. A piece that is a tool call means that the
+    call is removed together with its result.
+    """
     work: tuple[tuple[int, ...], ...] = ()
-    """Runs of the work of finished turns and steps."""
+    """`work` lists the ranges of rows to snip that hold the tool activity of turns and steps that are finished."""
     runs: tuple[tuple[int, ...], ...] = ()
-    """Other runs to snip."""
+    """`runs` lists the other ranges of rows to snip."""
     compressions: tuple[Compress, ...] = ()
     thinking: tuple[int, ...] = ()
     previews: tuple[tuple[int, str], ...] = ()
-    """The huge outputs among the newest rows, which nothing else takes, each with the text that it is shortened to."""
+    """`previews` pairs each huge output among the newest rows with the shortened text that replaces it. No other cut
+    touches those rows.
+    """
 
     @property
     def context(self) -> Context:
@@ -43,7 +50,7 @@ class Choice:
 
     @cached_property
     def calls(self) -> list[tuple[int, ...]]:
-        """The runs that leave for their bulky arguments, and that nothing else takes."""
+        """Return the ranges of rows that are removed only because their tool calls have bulky arguments."""
         taken = set(chain(*self.work, *self.runs, *(edit.rows for edit in self.compressions)))
         kinds = self.context.kinds
         calls = [
@@ -57,7 +64,7 @@ class Choice:
 
     @cached_property
     def cleared(self) -> dict[int, set[int]]:
-        """The blocks that go, of each row that is not removed."""
+        """Return the numbers of the blocks to clear, for each row that is cleared and not removed."""
         blocks = defaultdict(set)
         for piece in self.clears:
             if piece.row not in self.removed:
@@ -66,7 +73,7 @@ class Choice:
 
     @cached_property
     def kept(self) -> dict[int, set[int]]:
-        """The blocks that stay, of each row that is cleared in part."""
+        """Return the numbers of the blocks that stay, for each row that is cleared only in part."""
         sent = self.ranking.blocks
         return {row: set(sent[row]) - gone for row, gone in self.cleared.items() if len(gone) < len(sent[row])}
 
@@ -76,7 +83,7 @@ class Choice:
 
     @cached_property
     def snips(self) -> list[Snip]:
-        """In reading order. Their markers keep names, as stubs do."""
+        """Return the choice's snips in reading order. Their markers list names from the removed rows, as stubs do."""
         context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
         left = (tuple(row for row in run if row not in compressed) for run in (*self.calls, *self.work, *self.runs))
         plain = [self._noted(rows) for rows in joined_neighbours(context, filter(None, left))]
@@ -87,7 +94,7 @@ class Choice:
         return with_names(context, plain, known, per_row=_NAMES_PER_ROW)
 
     def _noted(self, rows: tuple[int, ...]) -> Snip:
-        """Most runs are the same from one trial to the next, so the ranking keeps their notes."""
+        """Return the snip of these rows with its note. The ranking caches it, as most snips recur between trials."""
         with_remarks, notes = bool(self.work or self.runs), self.ranking.notes
         if (rows, with_remarks) not in notes:
             remarks = remarks_on_commands(self.context) if with_remarks else {}

@@ -1,4 +1,7 @@
-"""The chance that the agent will need a line again: a logistic model, whose weights are in `resources/`."""
+"""This module estimates the chance that the agent will need a line of text again.
+
+The estimate is a logistic model, whose weights are in `resources/`.
+"""
 
 import tomllib
 from collections.abc import Iterator
@@ -29,7 +32,7 @@ _SPOKEN = (Kind.USER, Kind.ASSISTANT, Kind.SUMMARY)
 
 
 class LineOrigin(StrEnum):
-    """Where a line comes from. Each has a weight of its own."""
+    """A `LineOrigin` is the kind of row that a line of text comes from. The model has a weight for each kind."""
 
     FILE = "file"
     SEARCH = "search"
@@ -46,7 +49,7 @@ LINE_FEATURES = ("copies", "length")
 
 
 class Clearable(NamedTuple):
-    """What can be cleared by itself: one block of a long output, or all of any other row."""
+    """A `Clearable` is a piece that can be cleared by itself: one block of a long output, or all of any other row."""
 
     row: int
     block: int
@@ -56,7 +59,10 @@ class Clearable(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LineIndex:
-    """A context's text as pieces and distinct lines. A copy is one line in one piece, and they are in piece order."""
+    """A `LineIndex` records which distinct lines of text occur in which pieces of a context.
+
+    A piece is a `Clearable`. A copy is one occurrence of a line in a piece, and copies are listed in piece order.
+    """
 
     pieces: list[Clearable]
     piece_features: Floats
@@ -65,14 +71,14 @@ class LineIndex:
     hashes: Ints
     lengths: Ints
     copies: Ints
-    """How many each line has."""
+    """`copies` counts, for each distinct line, the pieces that hold it."""
 
     @property
     def line_features(self) -> Floats:
         return np.column_stack([np.log(self.copies), np.log(self.lengths / _USUAL_LINE)])
 
     def chances(self) -> tuple[Floats, Floats]:
-        """The chance of being needed, for a usual line of each piece and for each line."""
+        """Return two arrays of the chance of being needed: for a typical line of each piece, and for each line."""
         weight = weights()
         by_piece = self.piece_features @ [weight[name] for name in PIECE_FEATURES]
         by_piece += [weight[piece.source] for piece in self.pieces]
@@ -87,7 +93,7 @@ def weights() -> dict[str, float]:
 
 
 def lines_of(context: Context, progress: Progress = no_progress) -> LineIndex:
-    """Of all that is sent but thinking, which seldom survives an edit."""
+    """Index the lines of every row that is sent, except thinking, which seldom survives an edit."""
     rows = context.sent[context.kinds[context.sent] != Kind.THINKING].tolist()
     born, mentioned = _first_calls(context), _mentioned(context, rows)
     asked = np.cumsum([context.message(row).is_request for row in rows]).tolist()
@@ -110,9 +116,10 @@ def lines_of(context: Context, progress: Progress = no_progress) -> LineIndex:
 
 
 def distinct_lines(text: str, is_call: bool) -> dict[int, int]:
-    """The length of each distinct line, by its hash.
+    """Return the length of each distinct line of the text, keyed by the line's hash.
 
-    A line that a diff adds or removes is not the file's own line, as the diff does not show the text as it stands.
+    A line that a diff adds or removes counts as different from the same line in the file, because the diff does not
+    show the text as it stands.
     """
     return {hash(line): len(line) for line in lines_in(text, is_call, keep_signs=True)}
 
@@ -135,7 +142,7 @@ def source_of(context: Context, row: int) -> LineOrigin:
 
 
 def _pieces(context: Context, row: int) -> Iterator[tuple[Clearable, Ints]]:
-    """Each piece that is still sent of a row, with its lines."""
+    """Yield each piece of a row that is still sent, with the hashes and lengths of its lines."""
     source, tokens, edges = source_of(context, row), int(context.tokens[row]), edges_of(context, row)
     blocks = range(len(edges) - 1) if context.state(row) is State.LIVE else blocks_in_stub(context, row)
     if not blocks:
@@ -162,12 +169,12 @@ def _as_array(text: str, is_call: bool) -> Ints:
 
 
 def _first_calls(context: Context) -> list[int]:
-    """For each row, the first call that carried it. The next call is the first for a divider that an edit added."""
+    """Return, for each row, the first call that carried it. For a divider that an edit added, that is the next call."""
     return [*context.ledger.counts.timing.first_call.tolist(), *[context.call] * len(context.added)]
 
 
 def _mentioned(context: Context, rows: list[int]) -> dict[str, float]:
-    """The names in what was said or planned, each from 1 down to 0 by how long ago that last was."""
+    """Return a score for each name in the messages and plans, which falls from 1 towards 0 as its last mention ages."""
     born = _first_calls(context)
     return {
         name: 1 / (1 + (context.call - born[row]) / _HALF_MENTION_CALLS)

@@ -1,4 +1,4 @@
-"""What is left when nothing more can go."""
+"""This module explains why a fit cannot reach its target, by sorting the tokens that remain by why they must stay."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -32,8 +32,8 @@ _KEYS = {
 def obstacles(
     left: Context, total: int, protected: Mapping[int, Protection], unticked: frozenset[int]
 ) -> tuple[Obstacle, ...]:
-    """They add up to `total`, which is the size of `left`."""
-    # What cannot be parted from a protected row is held back for the same reason.
+    """Return the tokens of `left`, the context after a fit, grouped by why they stay. The groups add up to `total`."""
+    # A row that cannot be parted from a protected row stays for the same reason as that row.
     units = left.ledger.units.tolist()
     held = {units[row]: "unticked" for row in unticked if row < len(units)}
     held |= {units[row]: _KEYS[reason] for row, reason in protected.items() if row < len(units)}

@@ -1,4 +1,7 @@
-"""A list of steps towards a target. No two share a row, so any of them can be left out."""
+"""This module defines a fit plan, which is a list of steps that bring a context towards a target size.
+
+No two steps share a row, so the user can leave out any of them.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +19,7 @@ from inspector.text.numbers import format_estimate, format_tokens
 from inspector.text.wording import plural
 
 Size = Callable[[Context], int]
-"""How a context is measured against the target."""
+"""A `Size` is a function that measures a context in tokens, for comparison with the target."""
 
 
 def own_size(context: Context) -> int:
@@ -24,7 +27,7 @@ def own_size(context: Context) -> int:
 
 
 class Stage(StrEnum):
-    """Gentlest first."""
+    """A `Stage` is one kind of cut in a fit plan. The members are listed with the gentlest first."""
 
     WASTE = "waste"
     THINKING = "thinking"
@@ -54,7 +57,9 @@ class PlannedStep(NamedTuple):
     title: str
     reason: str
     saving: int
-    """Net of its stubs, markers or summary. The steps of a plan add up to what it frees."""
+    """`saving` counts the tokens that the step frees, less those of its stubs, markers or summary. The savings of
+    all steps add up to what the plan frees.
+    """
 
     @property
     def rows(self) -> list[int]:
@@ -71,6 +76,8 @@ class PlannedStep(NamedTuple):
 
 
 class Obstacle(NamedTuple):
+    """An `Obstacle` is one kind of content that a fit cannot cut, such as pinned messages, with its size."""
+
     key: str
     name: str
     tokens: int
@@ -83,11 +90,11 @@ class FitPlan:
     steps: tuple[PlannedStep, ...] = ()
     size: Size = own_size
     obstacles: tuple[Obstacle, ...] = ()
-    """What would still be there after every step, largest first. Empty when the target is reached."""
+    """`obstacles` lists what would remain after every step, largest first. It is empty if the target is reached."""
 
     @property
     def shortfall(self) -> str:
-        """A sentence on what stands in the way, if anything does."""
+        """Return a message that says why the target is out of reach, or "" if the plan reaches it."""
         if not self.obstacles:
             return ""
         least = sum(obstacle.tokens for obstacle in self.obstacles)
@@ -98,24 +105,24 @@ class FitPlan:
         return f"{target} is out of reach; the closest is {closest}. What stays: {named}."
 
     def with_summaries(self, summaries: Mapping[int, str]) -> "FitPlan":
-        """The plan with the user's own text for the compressions at these positions."""
+        """Return the plan with the user's own summaries, which are keyed by the position of their step."""
         steps, measure = list(self.steps), self.context.ledger.counts.measure
         for at, summary in summaries.items():
             if edit := steps[at].compression:
                 saving = steps[at].saving + measure(edit.summary, Kind.SUMMARY) - measure(summary, Kind.SUMMARY)
                 reason = "With your own summary."
                 steps[at] = steps[at]._replace(edits=(replace(edit, summary=summary),), reason=reason, saving=saving)
-        # What stands in the way was measured with the built-in text.
+        # The obstacles are dropped, because they were measured with the built-in summaries.
         return replace(self, steps=tuple(steps), obstacles=()) if summaries else self
 
     def in_own_size(self) -> "FitPlan":
-        """The plan with savings that add up by its `size`, for a report that gives the totals in that measure."""
+        """Return the plan with its savings rescaled to the measure `size`, for a report whose totals use it."""
         freed = self.size(self.context) - self.size(self.proposal().after)
         savings = zip(self.steps, shared_out(freed, [step.saving for step in self.steps]), strict=True)
         return replace(self, steps=tuple(step._replace(saving=saving) for step, saving in savings))
 
     def proposal(self, skipped: Collection[int] = ()) -> Proposal:
-        """A proposal of every step but those at the `skipped` positions."""
+        """Return a proposal that makes every step except those at the `skipped` positions."""
         context = self.context
         if self.size(context) <= self.target:
             reason = (
@@ -138,13 +145,16 @@ class FitPlan:
 
 
 def merged(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """The edits as they are applied: the clears become one, with one receipt, and each cut points to its saved text."""
+    """Return the edits in the form in which they are applied.
+
+    All clears become one edit, so that they get one receipt, and each cut gets a pointer to its saved text.
+    """
     cleared = sorted(pair for e in edits if isinstance(e, Clear) for pair in zip(e.rows, e.stubs, strict=True))
     clear = [Clear(tuple(row for row, _ in cleared), tuple(stub for _, stub in cleared))] if cleared else []
     return recallable(context, [*clear, *(edit for edit in edits if not isinstance(edit, Clear) and edit != Drop(()))])
 
 
 def shared_out(total: int, shares: Sequence[int]) -> list[int]:
-    """Whole numbers in proportion to `shares` that add up to `total`."""
+    """Split `total` into whole numbers that are in proportion to `shares`."""
     sums = list(accumulate((max(share, 1) for share in shares), initial=0))
     return [total * upper // sums[-1] - total * lower // sums[-1] for lower, upper in pairwise(sums)]

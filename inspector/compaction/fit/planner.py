@@ -1,4 +1,4 @@
-"""Rank what could go, search for enough of it, and say why for each step."""
+"""This module makes a fit plan: it ranks what could be cut, searches for enough of it, and explains each step."""
 
 from inspector.compaction.auto_snip import DEFAULT_RULES, size_to_fit
 from inspector.compaction.fit.choice import Choice
@@ -16,7 +16,7 @@ _SHARE_TO_FILL = 0.8
 
 
 def room_below(limit: int) -> int:
-    """A size to fit to that leaves the agent room to work before it reaches this limit again."""
+    """Return a size to fit to that leaves the agent room to work before it reaches this limit again."""
     return int(round(limit * _SHARE_TO_FILL, -3)) or limit
 
 
@@ -29,9 +29,10 @@ def plan_fit(
     size: Size = size_to_fit,
     apart: frozenset[int] = frozenset(),
 ) -> FitPlan:
-    """If the target is out of reach, the plan comes as close as it can.
+    """Plan the cuts that bring the context down to `target` tokens, or as close to that as they can.
 
-    It leaves the `unticked` rows alone. Those `apart` may go, but in steps of their own, which can stay unticked.
+    The `unticked` rows are left alone. The rows in `apart` may be cut, but only in steps of their own, so that the user
+    can leave those steps unticked.
     """
     if size(context) <= target:
         return FitPlan(context, target, size=size)

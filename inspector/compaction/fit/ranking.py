@@ -1,4 +1,8 @@
-"""The order in which to clear: least expected loss for each token freed. It does not depend on the target."""
+"""This module ranks the pieces that a fit could clear, by the expected loss for each token freed.
+
+A piece's cost is the number of needed lines that clearing it is expected to lose, divided by the tokens freed. The
+ranking does not depend on the target.
+"""
 
 import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -24,13 +28,17 @@ from inspector.tools import Purpose
 
 _LINES_PER_TOKEN = 0.07
 _IN_USE = 0.04 * _LINES_PER_TOKEN
-"""Above this many needed lines for each token, the agent is likely to fetch the text again."""
+"""A piece whose cost reaches `_IN_USE` counts as still in use, because the agent would be likely to fetch it again."""
 _SPARE_COPY = 0.02
-"""What a copy counts for while another stays, so that the older of two goes first."""
+"""A line that has another copy counts for only this share of its worth, so that the older of two copies goes first."""
 _BEING_EDITED = 1.0
-"""This cost is above that of any other text, and below that of a plan or a brief."""
+"""`_BEING_EDITED` is the cost of a file that is being edited. It is above that of other text, but below a plan's or
+a brief's.
+"""
 _OWN_EDIT = 2
-"""An edit counts this many times, as it goes whole and takes with it the record of what the agent changed."""
+"""The loss of a tool call that edits a file is multiplied by `_OWN_EDIT`, because the call is removed whole and
+takes with it the record of what the agent changed.
+"""
 _GAP_TOKENS = 6
 _GIVEN_PICTURE_CALLS = 80
 # The names that a stub keeps take about this share of what it replaces.
@@ -40,28 +48,33 @@ _FINDING_SHARE = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Each list is least missed first."""
+    """A `Ranking` lists the pieces that a fit could clear as wasted, stale or in use, each with the cheapest first."""
 
     context: Context
-    """A copy that holds its texts."""
+    """`context` is a copy of the ranked context that keeps its texts in memory."""
     wasted: list[Clearable]
-    """A finding names a later row that stands in for these."""
+    """`wasted` lists the pieces that lose nothing when cleared, because a finding names a later row that replaces
+    them.
+    """
     stale: list[Clearable]
     in_use: list[Clearable]
     savings: Mapping[Clearable, float]
-    """Roughly what clearing each piece frees."""
+    """`savings` estimates the tokens that clearing each piece frees."""
     blocks: Mapping[int, list[int]]
-    """The blocks that are now sent of each row that can be cleared."""
+    """`blocks` gives, for each row that can be cleared, the numbers of its blocks that are still sent."""
     findings: Mapping[int, Finding]
     notes: dict[tuple[tuple[int, ...], bool], Snip] = field(default_factory=dict)
-    """The snips that have been worded so far, by their rows and by whether they remark on commands."""
+    """`notes` caches the snips worded so far, keyed by their rows and by whether they remark on commands."""
 
 
 _LATEST: WeakKeyDictionary[Context, tuple[list[int], Ranking]] = WeakKeyDictionary()
 
 
 def ranking_of(context: Context, rows: list[int], progress: Progress) -> Ranking:
-    """The ranking of what can be cleared among these rows. It is kept, as every step of a drag asks for the same."""
+    """Return the ranking of what can be cleared among these rows.
+
+    The last ranking of each context is cached, because dragging the target asks for it again and again.
+    """
     latest = _LATEST.get(context)
     if latest is None or latest[0] != rows:
         latest = _LATEST[context] = rows, _ranked(in_memory(context), rows, progress)
@@ -80,7 +93,8 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
     savings = {pieces[at]: _saving(context, pieces[at], len(blocks[pieces[at].row])) for at in candidates}
     lossless = {row for row in blocks if row in findings and findings[row].keeps is not None}
     old_plans, plans = _plans(context)
-    # The model only knows what gets quoted. A plan or a brief is followed, until a newer one replaces it.
+    # The logistic model predicts only which lines get quoted. A plan or a brief is followed without being quoted, until
+    # a newer one replaces it, so such rows get fixed costs.
     fixed = dict.fromkeys(files_being_edited(context), _BEING_EDITED) | dict.fromkeys(
         [*plans, *briefs(context)], np.inf
     )
@@ -106,7 +120,10 @@ def _saving(context: Context, piece: Clearable, pieces_in_row: int) -> float:
 
 
 def _with_calls_last(context: Context, order: list[tuple[Clearable, float]]) -> list[tuple[Clearable, float]]:
-    """A call takes its whole response along, so it waits for the last piece of that response, and costs as much."""
+    """Move each tool call in the order to just after the last piece of its response, and raise its cost to match.
+
+    Removing a tool call removes its whole response, so the call must wait until the rest of that could go.
+    """
     units = context.ledger.units
     last = {units[piece.row]: at for at, (piece, _) in enumerate(order)}
     turns = [
@@ -118,7 +135,9 @@ def _with_calls_last(context: Context, order: list[tuple[Clearable, float]]) -> 
 
 
 def _plans(context: Context) -> tuple[list[int], list[int]]:
-    """The rows of the plans that a later call of the same tool has replaced, and of those that stand."""
+    """Return two lists of rows: the agent's plans that a later call of the same tool replaced, and its current
+    plans.
+    """
     traffic = context.sent[np.isin(context.kinds[context.sent], (Kind.TOOL_CALL, Kind.TOOL_RESULT))].tolist()
     rows = [row for row in traffic if purpose_of(context, row) is Purpose.PLAN]
     newest = set({tool_of(context, row): call_of(context, row) for row in rows}.values())
@@ -133,10 +152,11 @@ def _cheapest_first(
     savings: Mapping[Clearable, float],
     fixed: Mapping[int, float],
 ) -> Iterator[tuple[Clearable, float]]:
-    """Each piece, with the needed lines that it is expected to lose for each token. `fixed` gives some by row.
+    """Yield each piece with its cost, cheapest first. `fixed` overrides the cost of the pieces of some rows.
 
-    A short line counts as much as a long one, as the lack of either makes the agent fetch the text again.
-    A line is lost only with its last copy, so a cost can rise as other pieces go. It is checked again when it comes up.
+    A short line counts as much as a long one, because the lack of either makes the agent fetch the text again. A line
+    is lost only with its last copy, so a cost can rise as other pieces go. Each cost is therefore computed again when
+    its piece reaches the front of the queue.
     """
     by_piece, worth = lines.chances()
     left = lines.copies.copy()
@@ -163,7 +183,10 @@ def _cheapest_first(
 
 
 def _picture_cost(context: Context, row: int, chance: float) -> float:
-    """A picture counts as text of its size. One that the user gave cannot be fetched again, so it is held longer."""
+    """Return the cost of clearing a picture, which counts as text of the same size.
+
+    A picture from the user cannot be fetched again, so it counts as in use while it is recent.
+    """
     age = context.call - context.ledger.counts.timing.first_call[row]
     is_held = context.kinds.item(row) == Kind.USER and age <= _GIVEN_PICTURE_CALLS
     return max(chance * _LINES_PER_TOKEN, _IN_USE if is_held else 0)

@@ -1,4 +1,4 @@
-"""Go through the stages, gentlest first, and take from each only as much as the target needs."""
+"""This module searches for the cuts of a fit. It tries each stage, gentlest first, until the target is reached."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -29,13 +29,13 @@ _SMALLEST_COMPRESSION = 2000
 _SMALLEST_SUMMARY = 150
 _LONGEST_REMINDER = 500
 _HUGE_SHARE, _HUGE_FILE_SHARE = 0.25, 0.5
-"""A new output that would fill this much of the target is shortened before older ones are cleared to make room."""
+"""A new output that fills this share of the target is shortened before older outputs are cleared to make room."""
 _PREVIEW_SIZES = 40
 _CLOSE_SHARE = 0.002
-"""A total this little under the target is not worth another trial."""
+"""The search stops trying once a total is within `_CLOSE_SHARE` below the target."""
 _AIMED_TRIALS = 5
 _FILLER = "word"
-"""A stand-in for a summary repeats this, which is one token."""
+"""`_FILLER` is a word of one token, which is repeated to make a placeholder summary of a given size."""
 _Stretch = Sequence[list[int]]
 """A stretch is an unbroken run of the groups of rows that one summary may stand for."""
 
@@ -44,7 +44,11 @@ class Search:
     def __init__(
         self, target: int, keep_newest: int, spared: Collection[int], newest: Sequence[int], check: Callable[[], None]
     ) -> None:
-        """`spared` rows stay, though a huge output among the `newest` is shortened. `check` raises to stop the work."""
+        """Set up a search for cuts that bring a context down to `target` tokens.
+
+        The `spared` rows stay, although a huge output among the `newest` rows may be shortened. `check` is called
+        often, and raises an error to stop the work.
+        """
         self.target, self.keep_newest, self.spared, self.newest, self.check = target, keep_newest, spared, newest, check
 
     def run(self, nothing: Choice) -> Choice:
@@ -76,7 +80,7 @@ class Search:
         return self._fewest(choice, savings, lambda count: replace(choice, clears=(*choice.clears, *pieces[:count])))
 
     def _without_thinking(self, choice: Choice) -> Choice:
-        """The choice with as much thinking dropped as the target needs, oldest first."""
+        """Return the choice with as much thinking dropped as the target needs, oldest first."""
         context = choice.context
         rows = [row for row in droppable_thinking(context) if context.tokens[row] and row not in self.spared]
         savings = context.tokens[rows].tolist()
@@ -87,7 +91,9 @@ class Search:
         return bool(context.tokens[row] >= share * self.target)
 
     def _with_previews(self, choice: Choice, rows: Sequence[int]) -> Choice:
-        """The choice with these outputs cut to one length, which is the longest that reaches the target."""
+        """Return the choice with these outputs shortened to one length, which is the longest that reaches the
+        target.
+        """
         context = choice.context
         if not rows:
             return choice
@@ -104,9 +110,10 @@ class Search:
         return self._fewest(choice, (-np.diff(left)).tolist(), first)
 
     def _fewest(self, start: Choice, savings: Sequence[float], first: Callable[[int], Choice]) -> Choice:
-        """The choice with about the fewest parts that reaches the target, or else the one with all of them.
+        """Return the choice with about the fewest cuts that reaches the target, or else the one with all the cuts.
 
-        Each trial counts all its stubs, so the rough `savings` of the parts aim it. Where they mislead, it bisects.
+        `first(n)` builds the choice with the first n cuts. Measuring a choice means counting all its stubs, so the
+        rough `savings` of the cuts guide the first trials. If they mislead, the search bisects.
         """
         sums, close = np.cumsum([0, *savings]), self.target * _CLOSE_SHARE
         too_few, enough, best = 0, len(savings) + 1, None
@@ -125,7 +132,7 @@ class Search:
         return best or trial
 
     def _without_work(self, choice: Choice, groups: Sequence[list[int]], needed: Collection[int]) -> Choice:
-        """The choice without the work of as many finished turns and steps as the target needs, oldest first."""
+        """Return the choice with the tool activity of finished turns and steps snipped, oldest first, as needed."""
         context, tokens = choice.context, choice.outcome.tokens
         numbers, is_finished = step_numbers(context), finished_work(context)
         free = _rows_of(group for group in groups if not any(row in needed for row in group))
@@ -139,7 +146,10 @@ class Search:
         return self._fewest(choice, savings, lambda count: replace(choice, work=tuple(chain(*steps[:count]))))
 
     def _with_snips(self, choice: Choice, grouping: RowGroups, needed: Collection[int]) -> Choice:
-        """Oldest first. No summary makes up for a snip, so it takes no request, nor the reply that one answers."""
+        """Return the choice with as many safe runs of rows snipped as the target needs, oldest first.
+
+        A snip leaves no summary, so it never takes a request, nor the reply that a request answers.
+        """
         context, tokens = choice.context, choice.outcome.tokens
         rows = [row for row in grouping.rows if context.kinds.item(row) != Kind.SYSTEM]
         talk = [row for pair in pairwise(rows) if context.kinds.item(pair[1]) == Kind.USER for row in pair]
@@ -156,7 +166,10 @@ class Search:
     def _with_compressions(
         self, choice: Choice, groups: Sequence[list[int]], spared: Collection[int], least: int
     ) -> Choice:
-        """Oldest first. A summary can stand for file edits, errors, requests and earlier summaries too."""
+        """Return the choice with as many stretches of rows summarised as the target needs, oldest first.
+
+        Unlike a snip, a summary may replace file edits, errors, requests and earlier summaries.
+        """
         runs = groupby(groups, key=lambda group: any(row in spared for row in group))
         left = [list(run) for barred, run in runs if not barred]
         most_at_once = len(left)
@@ -175,7 +188,7 @@ class Search:
         return choice
 
     def _with_whole_stretches(self, choice: Choice, stretches: Sequence[_Stretch], held: Sequence[int]) -> Choice:
-        """Return the choice with a summary for each of these stretches, unless that is more than it `held`."""
+        """Return the choice with each stretch summarised whole, if the summary is smaller than its tokens in `held`."""
         context, edits = choice.context, []
         for stretch, tokens in zip(stretches, held, strict=False):
             self.check()
@@ -192,7 +205,7 @@ class Search:
 
         def first(count: int) -> Choice:
             chosen = whole_range(context, _rows_of(stretch[:count]), markers=True)
-            # A range this long is slow to summarise and fills its budget, so its trials make do with a stand-in.
+            # A long range is slow to summarise and fills its budget anyway, so its trials use a placeholder.
             is_long = default_budget(context, chosen) == LARGEST_BUDGET
             return _with_summary(choice, chosen, filler if is_long else builtin_summary(context, chosen))
 
@@ -210,11 +223,11 @@ class Search:
         return best if best.total < choice.total else choice
 
     def _given_back(self, choice: Choice) -> Choice:
-        """The last step can overshoot, which leaves room to keep what would be missed most after all."""
+        """Return the choice with its most needed clears undone, as far as the last cut overshot the target."""
         slack, back = float(self.target - choice.total), []
         if slack <= self.target * _CLOSE_SHARE:
             return choice
-        # The earliest clear may be what frees the thinking after it.
+        # The earliest clear is never undone, as it may be the edit that frees the thinking after it.
         earliest = min(choice.cleared, default=None)
         for piece in reversed(choice.clears[len(choice.ranking.wasted) :]):
             if piece.row in choice.cleared and piece.row != earliest and choice.ranking.savings[piece] <= slack:
@@ -249,7 +262,7 @@ def _rows_of(groups: Iterable[Sequence[int]]) -> list[int]:
 
 
 def _can_be_shortened(context: Context, row: int) -> bool:
-    """Whether a row is a long output of text alone, which is whole or is a preview already."""
+    """Return whether a row is a long output of text alone, which is either whole or already a preview."""
     if context.tokens[row] < OVERSIZED_TOKENS or not is_output(context, row):
         return False
     if context.original(row).images or context.original(row).documents:
@@ -258,5 +271,5 @@ def _can_be_shortened(context: Context, row: int) -> bool:
 
 
 def _instructions(context: Context, rows: Sequence[int]) -> list[int]:
-    """Injected context is either a short reminder, or instructions that the agent may still be following."""
+    """Return the rows of injected context that are too long for reminders, and so may be instructions in force."""
     return [row for row in rows if context.kinds.item(row) == Kind.SYSTEM and context.tokens[row] > _LONGEST_REMINDER]

@@ -1,4 +1,7 @@
-"""Word a choice as a few steps that add up to its saving: the largest subjects by name, and the rest by their kind."""
+"""This module groups the cuts of a `Choice` into the few titled steps that the user sees in a fit plan.
+
+Each of the largest subjects, such as a file, gets a step of its own. The rest are grouped by their kind.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
@@ -22,7 +25,7 @@ from inspector.tools import paths, shell
 
 _MOST_NAMED = 5
 _SMALLEST_SHARE = 0.02
-"""Of the plan's saving. Anything smaller joins a step with others."""
+"""Cuts that free less than this share of the plan's saving are joined with others in one step."""
 _LONGEST_TITLE = 120
 
 
@@ -52,17 +55,20 @@ _COMPRESS_REASON = "Gentler steps were not enough."
 
 
 class _StepPart(NamedTuple):
-    """One cleared row or one snip."""
+    """A `_StepPart` is one cleared row or one snip, before it is grouped with others into a step."""
 
     edit: Clear | Snip
     saving: int
     subject: str | int
-    """A file, or else the number of its call, turn or run."""
+    """`subject` says what the part is about: the path of a file, or else the number of its tool call, turn or run."""
     family: _StepFamily
 
 
 def steps_of(choice: Choice, apart: Collection[int]) -> tuple[PlannedStep, ...]:
-    """No step mixes cleared rows or snips that are `apart` with others."""
+    """Group the cuts of a choice into the steps of a plan, whose savings add up to what the choice frees.
+
+    Clears and snips that touch the rows in `apart` never share a step with others.
+    """
     context, outcome = choice.context, choice.outcome
     freed = context.total - outcome.total
     parts: dict[tuple[Stage, bool], list[_StepPart]] = defaultdict(list)
@@ -89,14 +95,18 @@ def steps_of(choice: Choice, apart: Collection[int]) -> tuple[PlannedStep, ...]:
 
 
 def _divider_tokens(choice: Choice, edit: Snip | Compress) -> int:
-    """The size of an edit's marker or summary as it is sent, which is with its pointer to the saved text."""
+    """Return the tokens of an edit's marker or summary as it is sent, including its pointer to the saved text."""
     outcome = choice.outcome
     number = outcome.taken_by(edit.rows[-1])
     return 0 if number is None else int(outcome.tokens[outcome.cuts[number].divider])
 
 
 def _adding_up(steps: list[PlannedStep], freed: int) -> list[PlannedStep]:
-    """Tokens that the file does not explain can leave too: with a summary if there is one, or else with every cut."""
+    """Adjust the steps' savings so that they add up to `freed`.
+
+    A cut can also free tokens that the file does not explain. These are shared among the summaries if there are any,
+    and otherwise among all the steps.
+    """
     takers = [at for at, step in enumerate(steps) if step.compression] or range(len(steps))
     extras = shared_out(freed - sum(step.saving for step in steps), [steps[at].saving for at in takers])
     extra = dict(zip(takers, extras, strict=True))
@@ -108,7 +118,7 @@ def _clears(choice: Choice) -> Iterator[tuple[Stage, _StepPart]]:
     in_use = {piece.row for piece in set(ranking.in_use).intersection(choice.clears)}
     for row, stub in sorted(choice.stubs.items()):
         stage = Stage.IN_USE if row in in_use else Stage.STALE
-        # It is only waste while the row that stands in for it stays whole.
+        # A row is waste only while the later row that replaces it stays whole.
         keeps = ranking.findings[row].keeps if row in ranking.findings else None
         if keeps is not None and outcome.states[keeps] == State.LIVE:
             stage = Stage.WASTE
@@ -136,7 +146,10 @@ def _snips(choice: Choice) -> Iterator[tuple[Stage, _StepPart]]:
 
 
 def _grouped(parts: Sequence[_StepPart], least: float) -> list[tuple[list[_StepPart], _StepFamily | None]]:
-    """Groups of one subject, largest first, and then those of one family."""
+    """Divide the parts into the groups that become steps: a group for each large subject, then one for each family.
+
+    Families that save fewer than `least` tokens are pooled.
+    """
     by_subject = _gathered(parts, [part.subject for part in parts])
     named = [group for group in by_subject[:_MOST_NAMED] if _saving(group) >= least]
     rest = [part for group in by_subject[len(named) :] for part in group]
@@ -217,7 +230,7 @@ def _subject(context: Context, rows: Sequence[int], subject: str | int) -> str:
 
 @cached_per_row
 def _file_of(context: Context, call: int) -> str:
-    """The one file that a call reads or changes, if there is just one."""
+    """Return the path of the file that a tool call reads or changes, or "" unless there is exactly one."""
     if context.kinds.item(call) != Kind.TOOL_CALL:
         return ""
     text = context.original(call).text

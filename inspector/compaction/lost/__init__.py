@@ -1,4 +1,4 @@
-"""What the agent's own summaries left out: first the user's own words, then the work that was in hand."""
+"""This package finds what the agent's own summaries left out, such as the user's rules and the work in progress."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,10 @@ NOTHING_ESSENTIAL = "None of your rules or decisions, and no file that was being
 
 
 def what_was_lost(context: Context, progress: Progress = no_progress) -> list[Lost]:
-    """The items by kind, and within a kind the newest first. Rows that have been brought back are not among them."""
+    """Return what the agent's compactions lost, sorted by kind, then by cost, and then with the newest first.
+
+    Rows that have been brought back are not listed.
+    """
     numbers, remains, found = compactions(context.session), Remains(context), list[Lost]()
     read: dict[int, list[str]] = {}
     for done, number in enumerate(numbers):
@@ -32,7 +35,7 @@ def what_was_lost(context: Context, progress: Progress = no_progress) -> list[Lo
 
 
 def _as_redacted(context: Context, item: Lost) -> Lost:
-    """The items are found in the original texts, but must not show what the user has masked since."""
+    """Return the item with the user's masks applied to its texts, which were taken from the unmasked originals."""
     title, reason, *quotes = (masked(text, context.masks) for text in (item.title, item.reason, *item.quotes))
     return item._replace(title=title, reason=reason, quotes=tuple(quotes))
 
@@ -40,7 +43,7 @@ def _as_redacted(context: Context, item: Lost) -> Lost:
 def _lost_in(remains: Remains, number: int, read: dict[int, list[str]], is_newest: bool) -> list[Lost]:
     context = remains.context
     rows = sorted(context.cuts[number].rows)
-    # What the user brought back and then cut is no longer the agent's doing, and is not offered again.
+    # A row that the user brought back and then cut was not lost by the agent, so it is not offered again.
     gone = {row for row in rows if not context.is_sent[row] and context.taken_by(row) == number}
     if not gone:
         return []
@@ -60,7 +63,7 @@ def _lost_in(remains: Remains, number: int, read: dict[int, list[str]], is_newes
 
 
 def bring_back_essentials(context: Context, items: Sequence[Lost]) -> Proposal:
-    """One edit for the user's rules, decisions and request among these items, and for the files being edited."""
+    """Propose one edit that brings back the user's rules, decisions and request, and the last edits to files."""
     essential = [item for item in items if item.kind in ESSENTIAL]
     if rows := sorted({row for item in essential if item.tokens <= LARGEST_ESSENTIAL for row in item.rows}):
         return bring_back(context, rows)
@@ -69,7 +72,7 @@ def bring_back_essentials(context: Context, items: Sequence[Lost]) -> Proposal:
 
 
 def as_prompt(items: Sequence[Lost]) -> str:
-    """The same things as a message to paste into the running agent, oldest first. Empty if there are none."""
+    """Return the essential items as a message to paste into the running agent, or "" if there are none."""
     headings = {
         LostKind.RULE: for_models.LOST_RULES,
         LostKind.DECISION: for_models.LOST_DECISIONS,
@@ -85,7 +88,10 @@ def as_prompt(items: Sequence[Lost]) -> str:
 
 
 def why_not_compared(context: Context) -> str:
-    """A sentence if the list cannot be held against the newest summary, or is bound to be empty; else nothing."""
+    """Return why the lost items cannot be checked against the newest summary, or why there can be none.
+
+    The result is "" if the comparison works.
+    """
     session, numbers = context.session, compactions(context.session)
     if not numbers:
         return f"{session.agent} has not compacted this session."

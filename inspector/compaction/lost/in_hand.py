@@ -1,4 +1,6 @@
-"""What the agent was in the middle of at a compaction: the request, the files, and its last answer or plan."""
+"""This module finds the work in progress that a compaction lost: the request, the files, and the last answer or
+plan.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,7 +32,7 @@ _MARKUP = re.compile(r"^#+ |\*\*|`", re.MULTILINE)
 
 
 def request_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lost]:
-    """The request of a turn that the compaction broke into."""
+    """Yield the request that the agent was working on when it compacted, unless the context still quotes it."""
     context = remains.context
     turn = turn_at(context.ledger, rows[-1])
     if turn.answer and turn.answer[-1] <= rows[-1]:
@@ -47,7 +49,7 @@ def request_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator
 
 
 def files_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lost]:
-    """One item for the files that were edited last and have not been seen since, with the last edit of each."""
+    """Yield one item for the files that were edited last and not seen since, with the last edit of each."""
     context, newest = remains.context, rows[-_ROWS_IN_HAND:]
     there = set(files_of(context, range(newest[0], len(context.session.messages))).changed)
     edits = {path: row for row in newest for path in files_of(context, [row]).changed if path in there}
@@ -61,7 +63,7 @@ def files_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[L
 
 
 def answers_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lost]:
-    """The plan that the agent was following, and its last long answer, which the next request is likely to be about."""
+    """Yield the plan that the agent was following and its last long answer, which the next request may be about."""
     context = remains.context
     turn = turn_at(context.ledger, rows[-1])
     for row in [row for row in rows if row in turn.rows and _approved_plan(context, row)][-1:]:
@@ -73,7 +75,7 @@ def answers_in_hand(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator
 
 
 def _answers_among(context: Context, rows: Sequence[int]) -> list[tuple[int, ...]]:
-    """The rows of each final answer that lies wholly among these, oldest first."""
+    """Return the rows of each final answer that lies wholly within `rows`, oldest first."""
     found = (turn_at(context.ledger, row).answer for row in rows if context.kinds.item(row) == Kind.ASSISTANT)
     taken = set(rows)
     return [answer for answer in dict.fromkeys(found) if answer and taken.issuperset(answer)]
@@ -97,7 +99,7 @@ def _approved_plan(context: Context, row: int) -> str:
 
 
 def answers_asked_for(remains: Remains, cut: int, rows: Sequence[int]) -> Iterator[Lost]:
-    """The long answers that a request after the compaction points back to, as in "show me the review again"."""
+    """Yield the long answers that a request after the compaction points back to, as in "show me the review again"."""
     context = remains.context
     pointing = _pointing_back.among(context, context.requests[context.requests > rows[-1]])
     answers = _answers_among(context, rows) if pointing else []
@@ -117,6 +119,6 @@ def _pointing_back(context: Context, row: int) -> set[str]:
 
 
 def _topics(text: str) -> set[str]:
-    """The stems of the words that say what a text is about: long ones, and labels such as "P2"."""
+    """Return the stems of the words that say what a text is about: the long words, and labels such as "P2"."""
     words = (word for word in bare_words(text).split() if not word.isdigit())
     return {word.removesuffix("s")[:5] for word in words if len(word) > 3 or not word.isalpha()} - _FILLERS

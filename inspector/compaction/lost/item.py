@@ -1,11 +1,11 @@
-"""One thing that a compaction lost."""
+"""This module defines `Lost`, which describes one thing that the agent's compaction left out of its summary."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
 
 class LostKind(StrEnum):
-    """In the order listed."""
+    """A `LostKind` says what sort of thing a compaction lost. Lost items are shown in the order of these members."""
 
     RULE = "rule"
     DECISION = "decision"
@@ -24,22 +24,24 @@ LOST_NAMES = {
     LostKind.REFETCHED: "Fetched again",
 }
 ESSENTIAL = (LostKind.RULE, LostKind.DECISION, LostKind.REQUEST, LostKind.FILES)
-"""The kinds that are brought back together, or copied as a prompt."""
+"""`ESSENTIAL` lists the kinds of lost item that are brought back together, or copied as a prompt."""
 LARGEST_ESSENTIAL = 8000
-"""An item of more tokens than this, such as a request with a pasted log, comes back only by itself."""
+"""An item over `LARGEST_ESSENTIAL` tokens, such as a request with a pasted log, is not brought back with the others."""
 
 
 class Lost(NamedTuple):
     cut: int
-    """The number of the compaction's cut."""
+    """`cut` is the index, among the session's cuts, of the compaction that lost the item."""
     kind: LostKind
     rows: tuple[int, ...]
-    """The rows that bring it back. There are none for words that the agent's file keeps only outside its messages."""
+    """`rows` lists the rows that would bring the item back. It is empty if the file keeps the words outside its
+    messages.
+    """
     tokens: int
-    """The size of the rows."""
+    """`tokens` is the total size of `rows`."""
     title: str
     reason: str
     quotes: tuple[str, ...] = ()
-    """What a prompt says of it: the user's words, each answer with its question, or the paths of the files."""
+    """`quotes` holds the texts for a prompt: the user's words, each answer with its question, or the files' paths."""
     cost: int = 0
-    """The tokens that the agent spent on getting it again."""
+    """`cost` counts the tokens that the agent spent on fetching the item again."""

@@ -1,4 +1,4 @@
-"""Outputs that a compaction took and that the agent then had to fetch again."""
+"""This module finds the tool outputs that a compaction removed and that the agent then had to fetch again."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,9 +24,10 @@ _SMALLEST_OUTPUT, _SMALLEST_COST = 100, 500
 
 
 def refetched(context: Context, number: int, rows: Sequence[int], read: dict[int, list[str]]) -> Iterator[Lost]:
-    """Yield an item for each file or tool. Its cost counts only the lines that came again, and each of them once.
+    """Yield an item for each file or tool whose output the agent fetched again after compaction `number`.
 
-    The outputs that follow one compaction are those that the next one takes, so `read` carries their lines over.
+    An item's cost counts only the lines that came again, and each of them once. `read` caches the lines of the outputs
+    that follow this compaction, because the next compaction removes those same outputs.
     """
     outputs = (row for row in rows if _only_fetches(context, row))
     sources = {line: row for row in outputs for line in (read[row] if row in read else _lines(context, row))}
@@ -56,7 +57,7 @@ def refetched(context: Context, number: int, rows: Sequence[int], read: dict[int
 
 
 def _sent_until_next_summary(context: Context, number: int) -> Iterator[tuple[int, bool]]:
-    """The rows that the compaction kept or added, then those that came after it; each with whether it was kept."""
+    """Yield (row, is_kept) for the rows that a compaction kept or added, then for new rows up to the next one."""
     timing, cuts = context.ledger.counts.timing, context.session.cuts
     call = cuts[number].call
     end = next((cut.call for cut in cuts[number + 1 :] if cut.action is Action.COMPRESS), context.ledger.next_call)
@@ -67,7 +68,10 @@ def _sent_until_next_summary(context: Context, number: int) -> Iterator[tuple[in
 
 @cached_per_row
 def _only_fetches(context: Context, row: int) -> bool:
-    """Running the tests again is new work, whatever they print."""
+    """Return whether the row is a sizeable output of a tool call that only looked something up.
+
+    A command such as a test run does not count, because running it again is new work, whatever it prints.
+    """
     if (
         context.kinds.item(row) != Kind.TOOL_RESULT
         or context.sizes[row] < _SMALLEST_OUTPUT

@@ -1,4 +1,4 @@
-"""What the model still gets, against which the user's words and the agent's files are checked."""
+"""This module checks whether the context that remains after a compaction still holds a given text or file."""
 
 import re
 from functools import cached_property
@@ -11,20 +11,22 @@ _TALK = (Kind.USER, Kind.ASSISTANT, Kind.SUMMARY, Kind.SNIP_MARKER)
 
 
 def bare_words(text: str) -> str:
-    """The words of a text in lower case, as a summary that quotes it may change its punctuation and its layout."""
+    """Return only the words of a text, in lower case, so that a quote matches despite other punctuation or layout."""
     return f" {' '.join(_WORD.findall(text.lower()))} "
 
 
 class Remains:
+    """`Remains` searches the rows that the model is still sent, to tell whether some words or a file were lost."""
+
     def __init__(self, context: Context) -> None:
         self.context = context
 
     def says(self, text: str) -> bool:
-        """Whether a summary or a message that is still sent holds this text word for word."""
+        """Return whether a summary or a message that is still sent holds this text word for word."""
         return bare_words(text) in self._talk
 
     def shows(self, path: str) -> bool:
-        """Whether the agent has worked on a file, or been given it, in a row that is still sent."""
+        """Return whether a tool call or injected context that is still sent names this file."""
         return path in self._work or path.replace("/", "\\\\") in self._work
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The user's rules and decisions that a compaction took, and that nothing still says word for word."""
+"""This module finds the user's rules and decisions that a compaction removed and that the context no longer quotes."""
 
 import re
 import textwrap
@@ -38,10 +38,10 @@ _PASSING = re.compile(
 _FOR_THE_MOMENT = re.compile(r"\b(?:first|hang on|hold on|wait|a sec|let me|not yet)\b", re.IGNORECASE)
 _MARKUP = re.compile(r"^#+ |\*\*", re.MULTILINE)
 _ASKED = "(Asked: "
-"""Starts each answer, with its question, in the words of a tool result."""
+"""`_ASKED` starts each question with its answer, in the user's words as they are taken from a tool result."""
 _SHORTEST_RULE, _LONGEST_RULE, _LONGEST_REPLY = 12, 300, 400
 _LONGEST_OWN_TEXT = 1200
-"""In a longer request, such as a pasted review, only a sentence that opens as a rule is taken for one."""
+"""In a request longer than this, such as a pasted review, only a sentence that opens like a rule counts as one."""
 _QUESTION_WITH_OPTIONS = 1200
 
 
@@ -77,7 +77,10 @@ def _rules(remains: Remains, cut: int, row: int) -> Lost | None:
 
 
 def _said_in_result(remains: Remains, cut: int, result: int) -> Lost | None:
-    """An answer to the agent's question, the reason for a refusal, or words that were typed while a tool ran."""
+    """Return the user's lost words that a tool result holds, if any.
+
+    The words are an answer to the agent's question, the reason for a refusal, or a rule typed while a tool ran.
+    """
     context = remains.context
     words, call = context.session.typed(result), call_of(context, result)
     if words.startswith(_ASKED):
@@ -92,7 +95,10 @@ def _said_in_result(remains: Remains, cut: int, result: int) -> Lost | None:
 
 
 def _reply_to_question(remains: Remains, cut: int, row: int) -> Lost | None:
-    """A request such as "B, with British spelling", which means nothing without the answer that ended in a question."""
+    """Return a lost decision if this request answers a question with which the agent ended its previous turn.
+
+    A reply such as "B, with British spelling" means nothing alone, so the item includes the question.
+    """
     context = remains.context
     reply, turn = context.session.typed(row), turn_at(context.ledger, row)
     if not turn.rows.start or turn.request[:1] != (row,) or len(reply) > _LONGEST_REPLY:
@@ -116,13 +122,13 @@ def _reply_to_question(remains: Remains, cut: int, row: int) -> Lost | None:
 
 
 def _was_compacted(context: Context, row: int) -> bool:
-    """Whether it was the agent that took a row. What the user cut is not to be offered again."""
+    """Return whether the agent, and not the user, cut this row. What the user cut is not offered again."""
     number = context.taken_by(row)
     return number is not None and context.cuts[number].author is Author.AGENT
 
 
 def _lasts(reason: str) -> bool:
-    """Whether the reason for a refusal still matters once the next step has been taken."""
+    """Return whether the user's reason for refusing a tool call still matters after the next step."""
     return not (_asks(reason) or _PASSING.fullmatch(reason) or _FOR_THE_MOMENT.search(reason))
 
 
