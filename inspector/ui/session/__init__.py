@@ -1,1 +1,1 @@
-"""The shared state of one open session, and the widgets that show it."""
+"""This package holds the shared state of one open session, and the widgets that show it."""

@@ -1,4 +1,4 @@
-"""The context against its window: the figures, and a bar with the thresholds."""
+"""This module holds the gauge, which shows how much of the model's window the context fills."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
@@ -14,9 +14,15 @@ _BAR_HEIGHT = 12
 
 
 class Gauge(QWidget):
+    """A `Gauge` shows the context's size in figures and as a bar, with a tick at each threshold.
+
+    The user can drag along the bar to choose a size to fit the context to.
+    """
+
     target_moved = Signal(int)
-    """In tokens, while the user drags along the bar."""
+    """`target_moved` gives the target in tokens while the user drags along the bar."""
     target_chosen = Signal(int)
+    """`target_chosen` gives the target in tokens when the user ends the drag."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -42,12 +48,14 @@ class Gauge(QWidget):
 
     @property
     def reading(self) -> str:
+        """Return the context's size against the window, such as "~50k of 1M"."""
         workspace = self._workspace
         size = format_estimate(workspace.context.total, workspace.context.estimated)
         return f"{size} of {format_tokens(workspace.window)}"
 
     @property
     def shares(self) -> str:
+        """Return the share of the window that is used, and the share after any preview, such as "80% → 50%"."""
         now, then = self._totals()
         window = self._workspace.window
         return f"{now / window:.0%}" + (f" → {then / window:.0%}" if then != now else "")
@@ -57,6 +65,7 @@ class Gauge(QWidget):
         return QRectF(0, self.height() - _BAR_HEIGHT - 4, self.width(), _BAR_HEIGHT)
 
     def _totals(self) -> tuple[int, int]:
+        """Return the context's tokens now, and its tokens after the previewed edit."""
         workspace = self._workspace
         return workspace.context.total, (workspace.proposal.after if workspace.proposal else workspace.context).total
 
@@ -70,6 +79,7 @@ class Gauge(QWidget):
         return self.width() * min(1.0, max(0.0, tokens / self._workspace.window))
 
     def _level(self, tokens: int) -> str:
+        """Return the bar's colour for a size, which warns as the size nears or passes the highest threshold."""
         c = colours()
         limit = max((threshold.tokens for threshold in self._workspace.thresholds), default=self._workspace.window)
         return c.danger if tokens >= limit else c.bands["tool_call"] if tokens >= NEARLY_FULL * limit else c.accent

@@ -1,4 +1,4 @@
-"""The top of a session: what it is, and how full."""
+"""This module holds the header above a session, and the dialog that sets the size of the model's window."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
@@ -16,6 +16,8 @@ _VIEWS = {"turns": "Turns", "messages": "Messages", "reading": "Read"}
 
 
 class Header(QFrame):
+    """A `Header` shows a session's title, agent, model and window, the switch between views, and the gauge."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._is_narrow = workspace, False
@@ -35,7 +37,7 @@ class Header(QFrame):
         self._refresh()
 
     def set_narrow(self, is_narrow: bool) -> None:
-        """In a narrow window the gauge has a row to itself."""
+        """Lay the header out for a narrow or a wide window. In a narrow one, the gauge has a row to itself."""
         self._all.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
         self._all.setSpacing(4 if is_narrow else 28)
         self._first.setSpacing(10 if is_narrow else 28)
@@ -64,6 +66,8 @@ _SMALLEST, _LARGEST = 1000, 100_000_000
 
 
 class WindowDialog(Dialog):
+    """A `WindowDialog` lets the user set the size of the model's context window, or go back to the detected size."""
+
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
         super().__init__(parent, "Window size")
         self._workspace = workspace

@@ -1,4 +1,4 @@
-"""The lines of the list: turns, the steps of long ones, and the rows of those that are unfolded."""
+"""This module works out the lines of the list: turns, the steps of long turns, and the rows that are unfolded."""
 
 from dataclasses import replace
 from enum import IntEnum
@@ -18,15 +18,18 @@ _LARGEST_STOCK_RESULT = 300
 
 
 class Level(IntEnum):
+    """A `Level` says whether a line of the list is a turn's heading, a step's heading or a row."""
+
     TURN = 0
     STEP = 1
     ROW = 2
 
 
 class Outline:
-    """A line is a position in the list; a row is the session's own number, which folding and filters never change.
+    """An `Outline` maps between a context's rows and the lines of the list, under given folds and filters.
 
-    A line above rows, for a turn or a step, is a heading. A turn with cards inside it has a heading for each section.
+    A line is a position in the list. A row is the session's own number, which folding and filters never change. The
+    line for a turn or a step is called a heading. A turn with cards inside it has a heading for each section.
     """
 
     def __init__(self, context: Context, visibility: Visibility, earlier: "Outline | None" = None) -> None:
@@ -40,39 +43,43 @@ class Outline:
         self._unfolded = visibility.unfolded(self.sections)
         self._order = order
         self.rows: Ints = order
-        """For each line its row, or a heading's first."""
+        """`rows` holds the row of each line, which for a heading is the first row under it."""
         self.levels: Ints = np.full(len(order), Level.ROW.value)
         self.lines: Ints = np.full(len(context.states), -1, dtype=np.int64)
-        """For each row the line that shows it, or that it is folded into. -1 if it is hidden."""
+        """`lines` holds, for each row, the line that shows it or that it is folded into, or -1 if it is hidden."""
         self.lines[order] = np.arange(len(order))
         self._members, self._places, self._starts = order, self._grouping.places, self.sections.starts
         if visibility.by_turn and len(order):
             self._fold()
         self.tokens: Ints = np.bincount(self.lines[order], self._grouping.tokens, len(self.rows)).astype(np.int64)
-        """What the rows that each line shows or holds add to the context."""
+        """`tokens` holds, for each line, the tokens that its rows add to the context, folded ones included."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def span(self, line: int) -> range | None:
-        """The session's rows that a heading stands for. None for any other line."""
+        """Return the session's rows that a heading stands for, or None if the line is not a heading."""
         if (level := int(self.levels[line])) == Level.ROW:
             return None
         starts = self.sections.starts if level == Level.TURN else self._starts
-        # A whole number, or numpy would convert every start to compare it.
+        # The place is made an int, or numpy would convert every start to a float to compare it.
         after = int(starts.searchsorted(int(self.context.places[self.rows[line]]), side="right"))
         end = int(starts[after]) if after < len(starts) else len(self.context.session.messages)
         return range(int(starts[after - 1]), end)
 
     def rows_in(self, span: range) -> Ints:
-        """Those that are listed, with the markers among them. A card is a line of its own."""
+        """Return the rows of a span that are not hidden, with any snip markers among them.
+
+        In the outline of turns, cards are left out, as each has a line of its own.
+        """
         return self._members[slice(*self._places.searchsorted((span.start, span.stop)))]
 
     def section_at(self, row: int) -> range:
-        """The session's rows under the heading of the turn, or of the section of a turn, where a row is shown."""
+        """Return the session's rows in the turn, or the section of a turn, in which a row is shown."""
         return self.sections.rows_at(int(self.context.places[row]))
 
     def turn_number(self, row: int) -> int:
+        """Return the number, counted from 0, of the turn in which a row is shown."""
         return int(self.turns.starts.searchsorted(int(self.context.places[row]), side="right")) - 1
 
     def is_unfolded(self, line: int) -> bool:
@@ -85,7 +92,7 @@ class Outline:
         return span.start in self.visibility.open_steps
 
     def toggled(self, line: int) -> Visibility:
-        """The folds, with this heading unfolded if it was folded and the other way round."""
+        """Return the visibility with this heading unfolded if it was folded, and folded if it was not."""
         span, visibility = self.span(line), self.visibility
         if span is None:
             return visibility
@@ -94,23 +101,30 @@ class Outline:
         return replace(visibility, open_steps=visibility.open_steps ^ {span.start})
 
     def heading_above(self, line: int) -> int | None:
-        """The heading that a line is under."""
+        """Return the line of the heading that a line is under, or None if it is under none."""
         above = np.flatnonzero(self.levels[:line] < self.levels[line])
         span = self.span(int(above[-1])) if len(above) else None
         return int(above[-1]) if span and int(self.context.places[self.rows[line]]) in span else None
 
     def line_of(self, row: int, span: range | None = None) -> int:
-        """The line that holds a row or, given a span, the heading for that. -1 if the row is hidden."""
+        """Return the line that shows or holds a row, or -1 if the row is hidden.
+
+        If `span` is given, return the line of the heading for that span instead.
+        """
         line = int(self.lines[row]) if row < len(self.lines) else -1
         while span and line >= 0 and self.span(line) != span and (above := self.heading_above(line)) is not None:
             line = above
         return line
 
     def nearest_line(self, place: float) -> int:
+        """Return the first line at or after a position in reading order, or else the last line."""
         return min(int(np.searchsorted(self.context.places[self.rows], place)), len(self) - 1)
 
     def rows_of(self, lines: Ints) -> Ints:
-        """What selecting these lines selects. An unfolded heading stands for its rows unless some are picked."""
+        """Return the rows that are selected by selecting these lines.
+
+        An unfolded heading stands for all its rows, unless some of those are among the lines.
+        """
         if not self.visibility.by_turn:
             return self.rows[lines]
         chosen = np.zeros(len(self), dtype=np.bool_)
@@ -124,17 +138,18 @@ class Outline:
         return rows
 
     def whole_lines(self, rows: Ints) -> Ints:
-        """These rows, and all that are folded into the same lines."""
+        """Return these rows together with all the others that are folded into the same lines."""
         lines = self.lines[rows]
         return self.rows_of(lines[lines >= 0]) if self.visibility.by_turn else rows
 
     def holding(self, flags: Flags) -> Flags:
-        """For each line, whether a flagged row is shown by it or folded into it."""
+        """Return a flag for each line that says whether it shows a flagged row or has one folded into it."""
         found = np.zeros(len(self) + 1, dtype=np.bool_)
         found[self.lines[: len(flags)][flags[: len(self.lines)]]] = True
         return found[:-1]
 
     def _fold(self) -> None:
+        """Turn the flat list of rows into headings, cards and the rows of the unfolded headings."""
         grouping, order, filtered = self._grouping, self._order, bool(self.visibility.filters)
         self._members, self._places, self._starts = grouping.member_rows, grouping.member_places, grouping.step_starts
         in_open_turn = self._unfolded[grouping.section] | filtered
@@ -187,7 +202,11 @@ class _Grouping:
 
 
 def _hosts(context: Context) -> Ints:
-    """For each row, the row whose line it shares: its own, unless it has nothing to say."""
+    """Return, for each row, the row whose line shows it.
+
+    A row has its own line unless it has nothing to say. A blank result, or one that only confirms an edit or a plan,
+    shares its tool call's line, and hidden thinking shares the line of the reply that follows.
+    """
     ledger, hosts = context.ledger, np.arange(len(context.kinds))
     calls = ledger.call_of
     kinds, states, sizes = (column[: len(calls)] for column in (context.kinds, context.states, context.sizes))
@@ -196,7 +215,7 @@ def _hosts(context: Context) -> Ints:
     is_stock = ledger.blank | confirms[calls] & (sizes <= _LARGEST_STOCK_RESULT)
     results = np.flatnonzero(is_stock & ~ledger.failed & ~ledger.by_user & (states == states[calls]))
     hosts[results] = calls[results]
-    # Thinking that the provider hides goes with what it led to.
+    # Thinking that the provider hides shares the line of the next row, if that is of the same response.
     silent = ledger.blank & (kinds == Kind.THINKING)
     thinking, others = np.flatnonzero(silent), np.flatnonzero(~silent)
     if len(others):

@@ -1,4 +1,4 @@
-"""Previews that are worked out in the background."""
+"""This module helps panels and modes to preview edits that are planned in the background."""
 
 from collections.abc import Callable
 from weakref import WeakSet
@@ -16,16 +16,16 @@ from inspector.ui.kit.jobs import Job
 from inspector.ui.session.workspace import Workspace
 
 _QUICK_TO_READ = 50_000
-"""A context of so many tokens can be read within a frame or two."""
+"""A context of up to `_QUICK_TO_READ` tokens can be read within a frame or two, so it needs no job."""
 
 
 class PanelPreview(QObject):
-    """Knows whether the workspace still previews what its owner proposed."""
+    """A `PanelPreview` previews a panel's proposal in the workspace, and tells the panel when that preview ends."""
 
     lost = Signal()
-    """It was applied, cancelled or replaced."""
+    """`lost` is emitted when the preview has been applied, cancelled or replaced."""
     outdated = Signal()
-    """The file was read again while it was previewed."""
+    """`outdated` is emitted when the file was read again while the proposal was previewed."""
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
@@ -46,7 +46,7 @@ class PanelPreview(QObject):
         self._workspace.propose(proposal)
 
     def wait(self, text: str = "Working it out…") -> None:
-        """Holds the place meanwhile, so that it can be cancelled and no outdated preview can be applied."""
+        """Show a placeholder while the plan is made, so that it can be cancelled and no outdated plan is applied."""
         self.show(Proposal.nothing(self._workspace.context, "working", text))
 
     def fail(self, error: InspectorError) -> None:
@@ -54,7 +54,7 @@ class PanelPreview(QObject):
         self.show(Proposal.nothing(self._workspace.context, "failed", str(error)))
 
     def withdraw(self) -> None:
-        """Cancel the preview if it is this one, even while the file is being read again."""
+        """Cancel the workspace's preview if it is this panel's, even while the file is being read again."""
         if self.showing:
             self._renumbered = False
             self._workspace.cancel()
@@ -76,17 +76,23 @@ class PanelPreview(QObject):
 
 
 class SelectionPlanner(QObject):
-    """Plans for a mode whose first plan reads the whole context. That runs in a job, and later ones follow a drag."""
+    """A `SelectionPlanner` makes the proposals of a mode whose first plan must read the whole context.
+
+    The first plan runs in a job. Later plans of small selections are made at once, so that they follow a drag.
+    """
 
     def __init__(self, workspace: Workspace, mode: str, read: Callable[[Context, Progress], object]) -> None:
-        """`read` does the slow reading, which the plans for the same context then share."""
+        """Make a planner for the mode with this key. `read` does the slow reading, which one context's plans share."""
         super().__init__(workspace)
         self._workspace, self._mode, self._read = workspace, mode, read
         self._job = Job(self, patient=True)
         self._was_read: WeakSet[Context] = WeakSet()
 
     def plan(self, request: Request, is_small: bool) -> Proposal:
-        """The proposal for the selection, or one that holds its place. `is_small` says that it has few rows."""
+        """Return the proposal for the selection, or a placeholder while a job makes it.
+
+        `is_small` says that the selection has few enough rows to be planned on the window's thread.
+        """
         workspace = self._workspace
         context, selection, snapshot = workspace.context, workspace.selection, workspace.document.snapshot
         self._job.cancel()
@@ -107,14 +113,14 @@ class SelectionPlanner(QObject):
 
 
 def worked_out(request: Request, snapshot: Snapshot, progress: Progress) -> Proposal:
-    """The proposal with its effects already derived, which is too slow for the window's thread after many edits."""
+    """Plan a request and derive its effects, which after many edits is too slow for the window's thread."""
     proposal = plan(request, snapshot, progress)
     _ = proposal.touched
     return proposal
 
 
 def cautions_of(proposal: Proposal, workspace: Workspace) -> str:
-    """The warnings that the user should read before a proposal is applied, or nothing."""
+    """Return the warnings that the user should read before a proposal is applied, or an empty string."""
     holds = f"Holds {', '.join(proposal.cautions)}" if proposal.cautions else ""
     warning = agents_warning(proposal, workspace.document.window)
     return "  ".join(f"⚠ {text}" for text in (holds, warning) if text)

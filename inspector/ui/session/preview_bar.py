@@ -1,4 +1,4 @@
-"""The bar under a session: what the previewed edit would do, and the buttons that apply or drop it."""
+"""This module holds the bar under a session, which describes the previewed edit and offers to apply it."""
 
 from functools import partial
 
@@ -23,7 +23,10 @@ _RESUME_TIP = "Copy the line that resumes this session"
 
 
 class PreviewBar(QFrame):
-    """Two lines high, so that the list stays still. It grows rather than cut off the result or a warning."""
+    """A `PreviewBar` says what the previewed edit would do, and has the buttons to choose, cancel, apply and save it.
+
+    It is two lines high, so that the list stays still, but it grows rather than cut off the result or a warning.
+    """
 
     resume_requested = Signal()
 
@@ -57,28 +60,32 @@ class PreviewBar(QFrame):
         self.set_narrow(False)
 
     def set_narrow(self, is_narrow: bool) -> None:
-        """In a narrow window the ways to cut and to go on have a row of their own, while there is any to offer."""
+        """Lay the bar out for a narrow or a wide window.
+
+        In a narrow one, the buttons have a row of their own while there is a selection or a preview.
+        """
         self._is_narrow = is_narrow
         self._mode_row.setContentsMargins(0, 0, 0 if is_narrow else 8, 0)
         self._refresh()
 
     def offer_resuming(self, can_resume: bool, is_saving: bool) -> None:
-        """Say whether the session has a resume command as it stands, and whether it is being saved."""
+        """Tell the bar whether the session has a resume command as it stands, and whether it is being saved."""
         self._can_resume, self._is_saving = can_resume, is_saving
         self._refresh()
 
     def show_resume_button(self, is_wanted: bool) -> None:
-        """The button that only copies the line is needless while that line is on screen."""
+        """Allow or hide the Resume button, which is needless while the command that it copies is on screen."""
         self._wants_resume_button = is_wanted
         self._refresh()
 
     @property
     def would_save(self) -> bool:
-        """Whether there are edits to save, applied or previewed, and the format can hold them."""
+        """Return whether there are edits to save, applied or previewed, and the session can be saved."""
         document, proposal = self._workspace.document, self._workspace.proposal
         return bool(document.unsaved or (proposal and proposal.edits)) and not document.session.traits.cannot_save
 
     def look_up_prices(self) -> None:
+        """Look up the model's prices in the background, for the tool tip that gives an edit's cost."""
         session, total = self._workspace.document.session, self._workspace.context.total
         Job(self, patient=True).start(lambda _: next_prices(session, total), self._priced)
 
@@ -94,7 +101,7 @@ class PreviewBar(QFrame):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             choice.setToolTip(mode.tip)
             self._mode_row.addWidget(choice)
-        # A plan from elsewhere, such as a fit, is none of these.
+        # A plan from elsewhere, such as a fit, belongs to no mode, so no button is checked.
         by_selection = workspace.armed or (workspace.proposal is None and not len(workspace.selection))
         by_selection &= workspace.proposal is None or workspace.proposal.outcome != "restored"
         is_offered = bool(len(workspace.selection)) and workspace.shown is workspace.context
@@ -126,7 +133,10 @@ class PreviewBar(QFrame):
 
     @property
     def can_go_on(self) -> bool:
-        """Whether Save and resume can be chosen now. A plan that is still being worked out would not be in the copy."""
+        """Return whether the user can resume now, with a save first if there are edits.
+
+        That must wait for a save in progress, and for a plan that is still being made, which the copy would lack.
+        """
         proposal = self._workspace.proposal
         is_waiting = self._is_saving or (proposal is not None and proposal.outcome == "working")
         return not is_waiting and (self.would_save or (self._can_resume and not self._workspace.document.unsaved))
@@ -150,13 +160,13 @@ class PreviewBar(QFrame):
         self.caution.setText(cautions_of(proposal, self._workspace) if proposal else "")
         self._refresh_modes()
         self._refresh_buttons()
-        # Left to itself, Qt would take a turn of the event loop for each of these, and paint the steps in between.
+        # Left to itself, Qt would take a pass of the event loop for each layout, and paint the states in between.
         _lay_out(self._modes, self._second_row, self)
         self._wrap()
         _lay_out(self._text, self, self.parentWidget())
 
     def _wrap(self) -> None:
-        """Only a label that needs to wraps, as Qt lays out the whole window again for each one that may."""
+        """Turn word wrap on for just the labels that need it, as Qt lays out the window again for each that has it."""
         room, labels = self._text.width(), (self.summary, self.caution, self.remarks)
         widths = [each.fontMetrics().horizontalAdvance(each.text()) for each in labels]
         for each, width in zip(labels, widths, strict=True):
@@ -169,7 +179,7 @@ class PreviewBar(QFrame):
         self.remarks.setVisible(bool(widths[2]) or not widths[1])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The room for the text changes with the window, and as buttons come and go."""
+        """Wrap the text again when its room changes, as it does with the window and as buttons come and go."""
         if event.type() == QEvent.Type.Resize:
             self._wrap()
         return False
@@ -178,6 +188,7 @@ class PreviewBar(QFrame):
         self._wrap()
 
     def _describe(self, proposal: Proposal) -> tuple[str, str]:
+        """Return the bar's headline and remarks for a proposal."""
         if not proposal.edits or (proposal.outcome == "mended" and not proposal.freed):
             return proposal.title, " ".join(proposal.remarks)
         window = self._workspace.window
@@ -187,6 +198,7 @@ class PreviewBar(QFrame):
         return effect.format(title=proposal.title, size=size, shares=shares), " ".join(proposal.remarks)
 
     def _idle(self) -> tuple[str, str]:
+        """Return the bar's headline and remarks for when nothing is previewed."""
         workspace, document = self._workspace, self._workspace.document
         if workspace.shown is not workspace.context:
             return "This view cannot be edited", "Go back to the session to make changes."
@@ -209,6 +221,7 @@ def _lay_out(*widgets: QWidget | None) -> None:
 
 
 def _effect(document: Document) -> str:
+    """Return a headline that sums up the applied edits, such as "2 edits applied, ~40k freed"."""
     before, now = document.unedited, document.context
     if now.cuts.keys() == before.cuts.keys() and not now.images:
         pins = plural(len(now.pinned), "message")

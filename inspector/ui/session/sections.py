@@ -1,4 +1,4 @@
-"""Turns, split at the cards that fall inside them, so that the order in the list is the order in time."""
+"""This module splits turns at the cards that fall inside them, so that the list stays in the order of time."""
 
 import numpy as np
 
@@ -9,7 +9,10 @@ from inspector.tokens.timing import Flags, Ints
 
 
 class Sections:
-    """A section is a whole turn or, if the turn has cards inside it, its rows before, between or after those."""
+    """`Sections` divides a session's rows into the sections that get a heading in the list.
+
+    A section is a whole turn or, if the turn has cards inside it, its rows before, between or after those cards.
+    """
 
     def __init__(self, context: Context) -> None:
         turns, self._end = turns_of(context.ledger), len(context.session.messages)
@@ -20,28 +23,31 @@ class Sections:
         turn_starts = turns.starts[np.searchsorted(turns.starts, places, side="right") - 1]
         is_card = (context.kinds[dividers] == Kind.SUMMARY) | (context.places[firsts] <= turn_starts)
         self.cards: Ints = dividers[is_card]
-        """The dividers that show between folded sections: summaries, and snips that took a request."""
+        """`cards` lists the dividers that stay visible between folded sections.
+
+        They are the summaries, and the markers of snips that took a request.
+        """
         after_cards = places[is_card & (places > turn_starts)].astype(np.int64) + 1
         self.starts: Ints = np.union1d(turns.starts, after_cards[after_cards < self._end])
-        """The first row of each section."""
+        """`starts` holds the first row of each section."""
         opens_turn = np.isin(self.starts, turns.starts)
         self.continues: Flags = ~opens_turn
-        """For each section, whether an earlier one has the start of its turn."""
+        """`continues` flags each section that is not the first of its turn."""
         self.openers: Ints = np.flatnonzero(opens_turn)[np.cumsum(opens_turn) - 1]
-        """For each section, the number of the first section of its turn."""
+        """`openers` holds, for each section, the number of the first section of its turn."""
         self._turns = turns
 
     def number_at(self, row: int) -> int:
         return int(self.starts.searchsorted(row, side="right")) - 1
 
     def rows_at(self, row: int) -> range:
-        """The rows of the section that holds one of the session's rows."""
+        """Return the rows of the section that holds one of the session's rows."""
         number = self.number_at(row)
         end = int(self.starts[number + 1]) if number + 1 < len(self.starts) else self._end
         return range(int(self.starts[number]), end)
 
     def have_steps(self) -> Flags:
-        """For each section, whether it is long enough to divide into steps."""
+        """Return a flag for each section that says whether it is long enough to be divided into steps."""
         inner = np.setdiff1d(self._turns.steps, self.starts, assume_unique=True)
         found = np.zeros(len(self.starts), dtype=np.bool_)
         found[np.searchsorted(self.starts, inner, side="right") - 1] = True

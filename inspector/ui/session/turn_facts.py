@@ -1,4 +1,4 @@
-"""What is said of a turn or a step: its words, and what its work came to."""
+"""This module makes the names, titles and short descriptions of turns and steps."""
 
 from inspector.context.deeds import title_of
 from inspector.context.turns import Turn, turn_at, turns_of
@@ -18,18 +18,19 @@ _LONGEST_BLANK = 30
 
 
 def work_in_words(work: WorkCounts) -> str:
+    """Return the counts of tool calls and changed files as text, such as "12 tool calls · 3 files"."""
     counts = ((work.calls, "tool call"), (len(work.files), "file"))
     return " · ".join(plural(count, noun) for count, noun in counts if count)
 
 
 def section_turn(context: Context, span: range) -> Turn | None:
-    """The turn of which these rows are the whole, or a section. None if they are only a step."""
+    """Return the turn of which a span is the whole or a section, or None if the span is only a step."""
     turn = turn_at(context.ledger, span.start)
     return turn if span in (turn.rows, Sections(context).rows_at(span.start)) else None
 
 
 def span_name(context: Context, span: range) -> str:
-    """The name of a turn, a section or a step, such as "Turn 3, continued"."""
+    """Return the name of a turn, a section or a step, such as "Turn 3, continued"."""
     number = int(turns_of(context.ledger).starts.searchsorted(span.start, side="right"))
     if (turn := section_turn(context, span)) is None:
         return f"A step of turn {number:,}"
@@ -39,7 +40,7 @@ def span_name(context: Context, span: range) -> str:
 
 
 def why_unanswered(context: Context, turn: Turn, span: range) -> str:
-    """What stands in place of the answer for a section of a turn that has none."""
+    """Return the words to show in place of the answer, for a section of a turn that has none."""
     if _has_work(context, range(span.stop, turn.rows.stop)):
         return "Goes on below"
     if _has_work(context, span):
@@ -53,18 +54,22 @@ def _has_work(context: Context, span: range) -> bool:
 
 
 def by_agent(kinds: Ints) -> Flags:
-    """Which of these kinds are the agent's own: its replies, thinking, calls and their results."""
+    """Return a flag for each kind that says whether it is a reply, thinking, a tool call or a tool result."""
     return (kinds >= Kind.ASSISTANT) & (kinds <= Kind.TOOL_RESULT)
 
 
 def is_blank(session: Session, row: int) -> bool:
-    """Some models open a reply with a text of nothing but line breaks."""
+    """Return whether a row is a text of only white space, with which some models open a reply."""
     message = session.messages[row]
     return message.kind is Kind.ASSISTANT and message.size <= _LONGEST_BLANK and not session.content(row).text.strip()
 
 
 def step_title(context: Context, span: range) -> str:
-    """The agent's first words in it, or the item of its plan that it turned to, or else its first call."""
+    """Return a title for a step.
+
+    The title is the agent's first words in the step, or the item of its plan that it began, or else a description of
+    its first tool call.
+    """
     session = context.session
     opening = (row for row in span[:_STEP_OPENING] if context.kinds[row] in (Kind.ASSISTANT, Kind.TOOL_CALL))
     rows = [row for row in opening if not is_blank(session, row)]

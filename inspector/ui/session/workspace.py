@@ -1,4 +1,4 @@
-"""What the widgets of one open session share: the document, the selection, the folds and the previewed edit."""
+"""This module holds the state that the widgets of one open session share."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -25,6 +25,8 @@ COMPRESS_MODE = "compress"
 
 
 class Threshold(NamedTuple):
+    """A `Threshold` is a named size at which something compacts, which the gauge and the chart mark."""
+
     name: str
     tokens: int
     is_users: bool = False
@@ -32,26 +34,34 @@ class Threshold(NamedTuple):
 
 
 class Mode(NamedTuple):
-    """A thing to do with the selection, offered as a button on the preview bar."""
+    """A `Mode` is a kind of edit for the selection, such as Snip, which is offered as a button on the preview bar."""
 
     key: str
     label: str
     tip: str
     plan: Callable[["Workspace"], Proposal | None]
-    """Called whenever the selection changes, so it must be quick. It may `propose` later, from a job."""
+    """`plan` returns the proposal for the selection.
+
+    It is called whenever the selection changes, so it must be quick. It may call `propose` later, from a job.
+    """
     spans: bool = False
-    """It acts on everything from the first selected row to the last."""
+    """`spans` is True if the mode acts on everything from the first selected row to the last."""
     for_turns: bool = False
-    """It is what a selection in the outline previews, until the user chooses another."""
+    """`for_turns` is True for the mode that previews a selection in the outline until the user chooses another."""
     applies: Callable[["Workspace"], bool] = lambda workspace: True
-    """Whether it is worth offering for the selection. It is asked at every step of a drag, so it must be quick."""
+    """`applies` says whether to offer the mode for the selection. It must be quick, as each step of a drag calls it."""
 
 
 class Workspace(QObject):
+    """A `Workspace` holds one open session's document, selection, folds and previewed edit.
+
+    Widgets change these through its methods, and learn of each other's changes through its signals.
+    """
+
     changed = Signal()
-    """The edits, the counts, the window's size or the file itself."""
+    """`changed` is emitted when the edits, the token counts, the window's size or the file itself have changed."""
     renumbered = Signal()
-    """Just before `changed`, when the file was read again, so that row numbers kept elsewhere may be wrong."""
+    """`renumbered` is emitted just before `changed` if the file was read again, which may change row numbers."""
     applied = Signal()
     shown_changed = Signal()
     visibility_changed = Signal()
@@ -69,25 +79,27 @@ class Workspace(QObject):
         self.document = document
         self.selection: Ints = np.zeros(0, dtype=np.int64)
         self.armed = False
-        """Whether the selection is previewed. One that was only clicked, to read it, is not."""
+        """`armed` is True if an edit of the selection is previewed, and False if it was only clicked to be read."""
         self.current: int | None = None
-        """The row that the detail pane shows."""
+        """`current` is the row that the detail pane shows."""
         self.current_span: range | None = None
-        """The turn or step that it shows instead, of which `current` is the first row."""
+        """`current_span` is the turn or step that the pane shows in place of one row. `current` is its first row."""
         self.visibility = Visibility.at_first(document.context)
         self.proposal: Proposal | None = None
         self.modes: list[Mode] = []
         self.plan_for_removed: Callable[[Workspace], Proposal] | None = None
-        """Takes the mode's place for a selection of which nothing is sent."""
+        """`plan_for_removed` is used in place of the mode's `plan` when none of the selected rows is sent."""
         self._chosen_mode = ""
         self.call: int | None = None
-        """The call chosen on the chart; None for the present."""
+        """`call` is the call that is chosen on the chart, or None for the present."""
         self.costs: Costs | None = None
-        """What the recorded calls cost, once that has been worked out."""
+        """`costs` holds the cost of the recorded calls, and is None until that has been worked out."""
         self.keeps_names = True
-        """Whether the stubs of a clear keep the paths and symbols that would be nowhere else."""
+        """`keeps_names` is True if a clear's stubs keep the paths and symbols that would be nowhere else."""
         self.caption = ""
+        """`caption` describes the other context that the list shows, and is empty while it shows the present."""
         self.selecting = False
+        """`selecting` is True while `select` moves the cursor, so that the detail pane can tell a drag from a click."""
         self._other: Context | None = None
         self._outline: Outline | None = None
         self._thresholds: list[Threshold] | None = None
@@ -99,21 +111,21 @@ class Workspace(QObject):
 
     @property
     def context(self) -> Context:
-        """The present, with the applied edits."""
+        """Return the context of the next call, with the applied edits."""
         return self.document.context
 
     def plan(self, request: Request) -> Proposal:
-        """What a request that is quick to plan would do to the present. A slow one needs a job and a snapshot."""
+        """Return the proposal for a request that is quick to plan. A slow one needs a job and a snapshot instead."""
         return plan(request, self.document.snapshot)
 
     @property
     def shown(self) -> Context:
-        """What the transcript and the detail pane show."""
+        """Return the context that the list and the detail pane show, which is `context` or one from a replay."""
         return self._other or self.context
 
     @property
     def shown_costs(self) -> Costs | None:
-        """The recorded costs are not those of a replay."""
+        """Return the recorded costs, or None while another context is shown, to which they do not apply."""
         return self.costs if self._other is None else None
 
     def set_costs(self, costs: Costs) -> None:
@@ -122,7 +134,7 @@ class Workspace(QObject):
 
     @property
     def outline(self) -> Outline:
-        """The lines in which the list has `shown`."""
+        """Return the lines of the list for the shown context, which are cached until it or the folds change."""
         known = self._outline
         if known is None or known.context is not self.shown or known.visibility is not self.visibility:
             known = self._outline = Outline(self.shown, self.visibility, known)
@@ -130,21 +142,26 @@ class Workspace(QObject):
 
     @property
     def mode(self) -> str:
-        """The key of the mode that previews a selection."""
+        """Return the key of the mode that previews a selection."""
         usual = (mode.key for mode in self.modes if mode.for_turns == self.visibility.by_turn)
         return self._chosen_mode or next(usual, "")
 
     @property
     def window(self) -> int:
+        """Return the size of the model's context window, in tokens."""
         return self.document.window.size
 
     @property
     def is_nearly_full(self) -> bool:
-        """Whether the agent is close to compacting the session, or past that."""
+        """Return whether the context is close to the size at which the agent compacts, or past it."""
         return self.context.total >= NEARLY_FULL * self.document.snapshot.largest
 
     @property
     def thresholds(self) -> list[Threshold]:
+        """Return the thresholds to mark on the gauge.
+
+        Unless a panel has set others, they are the agent's own and that of any policy that runs inside the agent.
+        """
         if self._thresholds is not None:
             return self._thresholds
         policy = self.document.policy
@@ -155,12 +172,13 @@ class Workspace(QObject):
         return [*users, Threshold(name, policy.compress.line(self.window))]
 
     def _read_policy_threshold(self) -> None:
+        """Read the size at which the user's policy runs inside the agent, and announce it if it has changed."""
         if (tokens := policy_threshold(self.document.session, self.window)) != self._policy_runs_at:
             self._policy_runs_at = tokens
             self.thresholds_changed.emit()
 
     def set_thresholds(self, thresholds: list[Threshold] | None) -> None:
-        """Mark these on the gauge. None brings back the agent's threshold, which the chart then draws too."""
+        """Mark these thresholds on the gauge. None brings back the usual ones, which the chart then draws too."""
         self._thresholds = thresholds
         self.thresholds_changed.emit()
 
@@ -176,7 +194,10 @@ class Workspace(QObject):
         span: range | None = None,
         arm: bool = True,
     ) -> None:
-        """Select rows of `shown`, which the mode previews at once. Without `arm`, a panel's preview stays instead."""
+        """Select rows of `shown`, and preview the mode's edit of them.
+
+        If `arm` is False, nothing is previewed for the selection, and a panel's preview stays.
+        """
         self.selection = np.asarray(rows, dtype=np.int64)
         replan, self.armed = arm or self.armed, arm and bool(len(self.selection))
         self.selection_changed.emit()
@@ -192,7 +213,7 @@ class Workspace(QObject):
             self.proposal_changed.emit()
 
     def select_scattered(self, rows: Sequence[int] | Ints, current: int | None = None) -> None:
-        """Select rows that a panel picked out, leaving any mode that would take everything between them."""
+        """Select rows that a panel picked out, first leaving any mode that would take everything between them."""
         if any(mode.spans for mode in self.modes if mode.key == self.mode):
             self.cancel()
             self.set_mode("")
@@ -205,10 +226,10 @@ class Workspace(QObject):
         self.set_mode(COMPRESS_MODE)
 
     def look_at(self, row: int, reveal: bool = True, span: range | None = None, keep_selection: bool = False) -> None:
-        """Move the cursor to a row, and show that in the detail pane.
+        """Move the cursor to a row, and show that row in the detail pane.
 
-        A selection that the cursor leaves is given up with its preview, or the next key would cut rows out of sight.
-        A panel's preview, which has no selection, stays.
+        A selection that the cursor leaves is given up with its preview, or the next key would cut rows out of sight. A
+        panel's preview, which has no selection, stays.
         """
         if len(self.selection) and not keep_selection and row not in self.selection:
             self.select((), arm=False)
@@ -219,7 +240,7 @@ class Workspace(QObject):
             self.reveal_requested.emit(row)
 
     def look_at_line(self, row: int, reveal: bool = True, keep_selection: bool = False) -> None:
-        """Show the line that holds a row: the row, or the turn or step that it is folded into."""
+        """Move the cursor to the line that holds a row: the row itself, or the turn or step that it is folded into."""
         outline = self.outline
         line = outline.line_of(row)
         span = outline.span(line) if line >= 0 else None
@@ -234,7 +255,7 @@ class Workspace(QObject):
         self.look_at(row)
 
     def list_by_turn(self, by_turn: bool) -> None:
-        """Show the outline or the flat list. What is being previewed stays."""
+        """Switch the list to the outline of turns or to the flat list. The previewed edit stays."""
         self._chosen_mode = self.mode if self.armed else ""
         self.set_visibility(replace(self.visibility, by_turn=by_turn))
         self.mode_changed.emit()
@@ -265,13 +286,13 @@ class Workspace(QObject):
         self.mode_changed.emit()
 
     def set_mode(self, key: str) -> None:
-        """Choose what to do with the selection, and preview it."""
+        """Choose the mode with this key, and preview its edit of the selection."""
         self._chosen_mode, self.armed = key, bool(len(self.selection))
         self.mode_changed.emit()
         self._plan()
 
     def propose(self, proposal: Proposal | None, keep_selection: bool = False) -> None:
-        """Preview an edit of `context`. One that was planned for an earlier state of it is ignored."""
+        """Preview an edit of `context`, or nothing. A proposal that was planned for an earlier state is ignored."""
         if proposal is not None and not self.document.is_current(proposal):
             return
         if proposal is not None:
@@ -296,7 +317,7 @@ class Workspace(QObject):
             self.applied.emit()
 
     def undo(self) -> None:
-        # Undoing takes the card away, so the place is kept by the row above it.
+        # Undoing takes an added card away, so the cursor moves to the row above that card first.
         if self.current is not None and self.current >= len(self.document.session.messages):
             self.look_at(int(self.shown.places[self.current]), reveal=False)
         self.document.undo()
@@ -323,7 +344,10 @@ class Workspace(QObject):
             self.call_changed.emit()
 
     def show_context(self, context: Context | None, caption: str = "") -> None:
-        """Put another view of this session in the transcript, such as a replayed one. It cannot be edited."""
+        """Show another context of this session in the list, such as a replayed one, which cannot be edited.
+
+        None goes back to the present context.
+        """
         if context is None and self._other is None:
             return
         self._other, self.caption = context, caption
@@ -331,7 +355,10 @@ class Workspace(QObject):
         self.shown_changed.emit()
 
     def reloaded(self, new_row: Callable[[int], int | None] | None = None) -> None:
-        """Catch up after `document.adopt`. `new_row` renumbers the selection and folds if the file was read again."""
+        """Bring the workspace and its widgets up to date after `document.adopt`.
+
+        If the file was read again, `new_row` gives each row's new number, for the selection and the folds.
+        """
         on_heading = self.current_span is not None
         if new_row is not None:
             rows = (new_row(row) for row in self.selection.tolist()) if self._other is None else ()
@@ -370,6 +397,7 @@ class Workspace(QObject):
         self.proposal_changed.emit()
 
     def _plan(self) -> None:
+        """Preview the current mode's edit of the selection, or nothing if the selection is not armed."""
         mode = next((mode for mode in self.modes if mode.key == self.mode), None)
         is_wanted = self.armed and len(self.selection) and self._other is None
         plan = mode and mode.plan

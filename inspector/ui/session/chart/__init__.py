@@ -1,1 +1,1 @@
-"""The chart of the context at each call."""
+"""This package is the chart of the context's size at each call."""

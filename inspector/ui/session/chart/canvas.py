@@ -1,4 +1,4 @@
-"""The chart widget: matplotlib's bands, layers blitted over them, and pointer feedback painted on top."""
+"""This module holds the chart widget."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ from inspector.ui.session.chart.readout import lines_at, paint_readout, request_
 from inspector.ui.session.chart.sum_curve import AgentsSum
 from inspector.ui.session.workspace import Threshold, Workspace
 
-# In pixels. Fixed margins redraw in half the time of a constrained layout.
+# These margins are in pixels. Fixed margins redraw in half the time of a constrained layout.
 _LEFT, _UNDER_KEY, _RIGHT, _BOTTOM = 50, 9, 14, 24
 _READOUT_HEIGHT = 140
 _DPI = 96
@@ -32,12 +32,18 @@ _NEAR = 0.6
 
 
 class Chart(QWidget):
+    """A `Chart` shows the context's size at each call, as stacked bands.
+
+    matplotlib draws the bands, which are cached. The layers are drawn over that picture, and Qt paints the key, the
+    selection and the read-out on top.
+    """
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
         self.figure = Figure()
         self.axes = self.figure.add_axes((0, 0, 1, 1))
-        # Fixed, or each draw would measure every tick to place labels that the chart does not have.
+        # The labels' places are fixed, or each draw would measure every tick to place labels that the chart lacks.
         self.axes.set_title("", y=1)
         for axis in (self.axes.xaxis, self.axes.yaxis):
             axis.set_label_coords(0, 0)
@@ -76,11 +82,12 @@ class Chart(QWidget):
 
     @property
     def right_edge(self) -> float:
-        """The next call gets a short plateau, or the effect of an edit would have no width."""
+        """Return the x at which the plot ends. It is past the next call, or an edit's effect would have no width."""
         return self.next_call + 1 + max(0.5, 0.025 * self.next_call)
 
     @property
     def key(self) -> ChartKey:
+        """Return the chart's key, laid out for the present width."""
         if self._key is None or self._key.width != self.width():
             c = colours()
             marks = [
@@ -100,11 +107,13 @@ class Chart(QWidget):
         )
 
     def point_of(self, call: float, tokens: float = 0) -> QPointF:
+        """Return the point in the widget for a call and a number of tokens."""
         area, (low, high) = self.plot_area, self._x_limits()
         y = area.bottom() - area.height() * tokens / self._ceiling()
         return QPointF(area.left() + area.width() * (call + 1 - low) / (high - low), y)
 
     def x_at(self, point: QPointF) -> float:
+        """Return the value on the x axis at a point in the widget. Call `k` is at x = k + 1."""
         area, (low, high) = self.plot_area, self._x_limits()
         return low + (high - low) * (point.x() - area.left()) / area.width()
 
@@ -120,7 +129,7 @@ class Chart(QWidget):
         self.rebuild()
 
     def rebuild(self) -> None:
-        """Draw everything again, at the next paint."""
+        """Have everything drawn again at the next paint."""
         self._built_for = self._key = None
         self.update()
 
@@ -129,22 +138,26 @@ class Chart(QWidget):
         self.update()
 
     def zoom_by(self, factor: float, around: float | None = None) -> None:
+        """Multiply the width of the shown range by `factor`, keeping the x value `around` in its place."""
         low, high = self._x_limits()
         around = (low + high) / 2 if around is None else around
         factor = max(factor, _FEWEST_CALLS / (high - low))
         self.set_zoom(around - (around - low) * factor, around + (high - around) * factor)
 
     def pan_by(self, share: float) -> None:
+        """Move the shown range to the right by this share of its width."""
         low, high = self._x_limits()
         self.set_zoom(low + share * (high - low), high + share * (high - low))
 
     def set_zoom(self, low: float = 0, high: float = float("inf")) -> None:
+        """Show this range of the x axis, or all calls if none is given."""
         span = high - low
         low = min(max(low, 1), self.right_edge - span)
         self.zoom = None if span >= self.right_edge - 1 else (low, low + span)
         self.rebuild()
 
     def show_rows_on_screen(self, first: int, last: int) -> None:
+        """Mark under the plot the calls of the rows that the list has on screen."""
         self._on_screen = calls_of(self.workspace.shown, first, last) if first >= 0 else None
         self.update()
 
@@ -162,7 +175,7 @@ class Chart(QWidget):
                 self.axes.draw_artist(artist)
             pixels = self._canvas.buffer_rgba()
             drawn = QImage(pixels, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
-            # A copy in the screen's own layout, which every later paint takes as it is.
+            # The image is copied into the screen's pixel format, so that later paints need not convert it.
             self._image = drawn.convertToFormat(QImage.Format.Format_RGB32)
             self._image.setDevicePixelRatio(self.devicePixelRatioF())
         self._layers_stale = self._preview_stale = False
@@ -177,6 +190,7 @@ class Chart(QWidget):
         return self.workspace.thresholds if self.workspace.shows_agent_threshold else []
 
     def _ceiling(self) -> float:
+        """Return the number of tokens at the top of the y axis."""
         if self._built_for is not None:
             return float(self.axes.get_ylim()[1])
         peak = max(float(self.history.totals.max()), *(layer.ceiling() for layer in self.layers), 1)
@@ -188,6 +202,7 @@ class Chart(QWidget):
         return 1.15 * max([peak, *(each.tokens for each in near)])
 
     def _build(self) -> None:
+        """Draw the axes, the bands and the marks with matplotlib, and cache that picture for the layers."""
         note_frame()
         workspace, axes, c = self.workspace, self.axes, colours()
         width, height, area = self.width(), self.height(), self.plot_area
@@ -233,7 +248,7 @@ class Chart(QWidget):
         if self._is_built():
             self.draw()
         else:
-            # In a turn of its own, so that the rest of the window does not wait for it.
+            # The chart is built in a later pass of the event loop, so that the rest of the window need not wait.
             self._build_soon.start()
         with QPainter(self) as painter:
             if not self._is_built():
@@ -248,7 +263,7 @@ class Chart(QWidget):
                 lines = lines_at(self.workspace.context, self.history, call, self.workspace.window)
                 lines[1:1] = [("", name, value) for layer in self.layers for name, value in layer.readings(call)]
                 request = request_at(self.workspace.context, call)
-                # It covers the key only where the plot is too low to hold it.
+                # The read-out covers the key only where the plot is too low to hold it.
                 above = max(0, min(self.key.height, self.height() - _READOUT_HEIGHT))
                 room = QRectF(self.rect()).adjusted(0, above, 0, 0)
                 paint_readout(painter, self.font(), request, lines, self.point_of(call).x(), room)
@@ -272,6 +287,7 @@ class Chart(QWidget):
             self._paint_cursor(painter, workspace.call, c.accent)
 
     def _span(self, first: int, last: int) -> QRectF:
+        """Return the rectangle of the plot that covers the calls from `first` to `last`."""
         area = self.plot_area
         left = self.point_of(first).x()
         right = self.point_of(self.right_edge - 1 if last >= self.next_call else last).x()

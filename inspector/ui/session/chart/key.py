@@ -1,4 +1,4 @@
-"""The names of the chart's lines and marks. They stand above the plot, where no line can run through them."""
+"""This module lays out and paints the chart's key, which stands above the plot so that no curve runs through it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ _DASHES: dict[Shape, list[float]] = {"solid": [], "dotted": [1, 2], "dashed": [3
 
 
 class ChartSign(NamedTuple):
-    """A line or a sign on the chart, with its name."""
+    """A `ChartSign` is one entry of the chart's key: the name, colour and shape of a line or a marker."""
 
     name: str
     colour: str
@@ -30,7 +30,7 @@ class ChartSign(NamedTuple):
 
 
 def flowed(widths: Iterable[int], room: int, top: int, height: int) -> list[QRectF]:
-    """The places of entries that run from left to right, and on to a new row where the room ends."""
+    """Return the boxes for entries of these widths, laid out from left to right and wrapped at the width `room`."""
     places, x, y = [], MARGIN, top
     for width in widths:
         if x + width > room - 4 and x > MARGIN:
@@ -53,6 +53,8 @@ def paint_mark(painter: QPainter, mark: ChartSign, place: QRectF, font: QFont, t
 
 
 class ChartKey:
+    """A `ChartKey` holds the box of each entry of the chart's key, for one width of the chart."""
+
     def __init__(self, marks: Sequence[ChartSign], font: QFont, width: int) -> None:
         metrics, self.font, self.width = QFontMetrics(font), font, width
         places = flowed((mark.width(metrics) for mark in marks), width, top=1, height=metrics.height() + 2)

@@ -1,4 +1,4 @@
-"""Things drawn over the stacked bands. A layer redraws in a few milliseconds, as the bands are not drawn again."""
+"""This module holds the base class for what is drawn over the chart's bands, and the curve of the previewed edit."""
 
 from typing import TYPE_CHECKING
 
@@ -19,52 +19,65 @@ _EDITED = "With your edits"
 
 
 class Layer:
-    """Call `k` is at x = k + 1, and y is in tokens. After changing its artists' data, call `chart.redraw_layers`."""
+    """A `Layer` draws over the chart's bands, and can take the chart's mouse events.
+
+    It redraws in a few milliseconds, as the bands are not drawn again. Call `k` is at x = k + 1, and y is in tokens.
+    After changing its artists' data, a layer must call `chart.redraw_layers`.
+    """
 
     def build(self, axes: Axes) -> list[Artist]:
-        """Add artists to the axes. Called again whenever the chart is rebuilt: on an edit, a zoom or a new theme."""
+        """Add this layer's artists to the axes, and return them.
+
+        The chart calls this again whenever it is rebuilt, as after an edit, a zoom or a change of theme.
+        """
         return []
 
     def ceiling(self) -> float:
-        """How many tokens the y axis must show, when the chart is next rebuilt."""
+        """Return the number of tokens that the y axis must reach when the chart is next rebuilt."""
         return 0
 
     def marks(self) -> list[ChartSign]:
-        """The entries that the chart's key must have for this layer, when the chart is next rebuilt."""
+        """Return the entries that the chart's key must have for this layer when the chart is next rebuilt."""
         return []
 
     def press(self, event: QMouseEvent) -> bool:
-        """Return True to take this drag: `drag` and `release` follow, and the chart selects nothing."""
+        """Return True to take the drag that this press begins.
+
+        The chart then calls `drag` and `release` instead of selecting.
+        """
         return False
 
     def drag(self, event: QMouseEvent) -> None:
-        """The pointer moved during a drag that this layer took."""
+        """Handle a move of the pointer during a drag that this layer took."""
 
     def release(self, event: QMouseEvent) -> None:
-        """That drag ended."""
+        """Handle the end of a drag that this layer took."""
 
     def click(self, event: QMouseEvent) -> bool:
         """Return True to take a click that was no drag, so that the chart does not jump to its call."""
         return False
 
     def hover(self, event: QMouseEvent) -> bool:
-        """Return True over something of this layer's, having set the chart's cursor; the read-out then hides."""
+        """Return True if the pointer is over something of this layer's, which hides the read-out.
+
+        The layer then sets the chart's cursor itself.
+        """
         return False
 
     def readings(self, call: int) -> list[tuple[str, str]]:
-        """More lines for the read-out at a call, as (name, value)."""
+        """Return this layer's lines for the read-out at a call, each as a name and a value."""
         return []
 
 
 class PreviewCurve(Layer):
-    """Dashed: the context without what the applied and previewed edits take."""
+    """`PreviewCurve` is the dashed curve of the context's size without what the applied and previewed edits cut."""
 
     def __init__(self, chart: "Chart") -> None:
         self._chart = chart
         self.is_drawn = False
 
     def marks(self) -> list[ChartSign]:
-        """Its place in the key is kept while it is not drawn, so that a preview does not move the plot."""
+        """Return the curve's entry even while it is not drawn, so that a preview does not move the plot."""
         return [ChartSign(_EDITED, colours().text, "dashed")]
 
     def build(self, axes: Axes) -> list[Artist]:

@@ -1,4 +1,4 @@
-"""The legend of the chart's bands, which also says what fills the context now."""
+"""This module holds the legend of the chart's bands, which also gives each band's size in the next call."""
 
 from typing import NamedTuple
 
@@ -21,9 +21,11 @@ _INDENT = 12
 
 
 class Curve(NamedTuple):
+    """A `Curve` is the legend's entry for a curve that a feature draws over the bands."""
+
     name: str
     series: int
-    """Which of the theme's series colours."""
+    """`series` is an index into the theme's series colours."""
     dashed: bool
 
     @property
@@ -40,7 +42,7 @@ class Legend(QWidget):
         self.setFont(scaled(self.font(), 0.9))
         self.setAccessibleName("What fills the context")
         self.bands: list[ContextPart] = []
-        """The parts that can be seen at any call, with their tokens at the next."""
+        """`bands` lists the parts that are thick enough to see at some call, with their tokens in the next call."""
         workspace.changed.connect(self._refresh)
         self._refresh()
 
@@ -55,7 +57,7 @@ class Legend(QWidget):
     def _refresh(self) -> None:
         context = self._workspace.context
         past = history(context)
-        # A band too thin to see needs no key; the tool tip still lists it.
+        # A band too thin to see needs no entry in the legend; the tool tip still lists it.
         is_visible = past.parts.max(axis=1) >= max(1, _THINNEST * past.totals.max())
         is_visible |= abs(past.parts[:, -1]) >= max(1, _THINNEST * context.total)
         self.bands = [part for part, visible in zip(parts(context), is_visible, strict=True) if visible]

@@ -1,4 +1,4 @@
-"""Draw the bands, the window, the thresholds and the compactions with matplotlib."""
+"""This module draws the chart's bands, turns, thresholds and cuts with matplotlib."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ FONT_SIZE = 8.5
 _CUT_SHAPES: dict[Action, Shape] = {Action.COMPRESS: "▼", Action.SNIP: "■", Action.CLEAR: "●"}
 _MARKERS = {"▼": "v", "■": "s", "●": "o", "◆": "D"}
 _MOST_CUT_LINES = 5
-# In pixels.
+# A turn needs this many pixels of width for its seam and for its tick.
 _ROOM_FOR_A_SEAM, _ROOM_FOR_A_TICK = 14, 3
 
 
@@ -39,6 +39,7 @@ def style_axes(axes: Axes, c: Colours) -> None:
 
 
 def style_token_axes(axes: Axes, c: Colours, next_call: int) -> None:
+    """Style a pair of axes, and label them with tokens up the side and calls along the bottom."""
     style_axes(axes, c)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda tokens, _: format_tokens(tokens)))
@@ -56,6 +57,7 @@ def style_token_axes(axes: Axes, c: Colours, next_call: int) -> None:
 
 
 def draw_bands(axes: Axes, context: Context, history: UsageHistory, right_edge: float, c: Colours) -> None:
+    """Draw the parts of the context at each call as stacked bands, with the total as a curve on top."""
     low, high = axes.get_xlim()
     kept = thinned(history.totals, low - 1, high - 1)
     x = kept + 1.0
@@ -74,7 +76,7 @@ def draw_bands(axes: Axes, context: Context, history: UsageHistory, right_edge: 
 
 
 def draw_turns(axes: Axes, context: Context, history: UsageHistory, c: Colours) -> None:
-    """A tick where each turn starts, and while they are few a seam up through the bands."""
+    """Draw a tick where each turn starts and, if the turns are few, a seam up through the bands."""
     low, high = axes.get_xlim()
     calls = np.unique(context.ledger.counts.timing.first_call[turns_of(context.ledger).starts[1:]])
     calls = calls[(calls >= low) & (calls <= high)]
@@ -86,7 +88,10 @@ def draw_turns(axes: Axes, context: Context, history: UsageHistory, c: Colours) 
 
 
 def limit_marks(window: int, thresholds: Sequence[Threshold], ceiling: float, c: Colours) -> dict[ChartSign, int]:
-    """The thresholds and the window, each with its tokens. One that is above the plot is only pointed at."""
+    """Return the key's entries for the thresholds and the window, each with its tokens.
+
+    An entry whose size is above `ceiling` gets an arrow in place of a line.
+    """
     lines = {
         ChartSign(f"{name} at {format_tokens(tokens)}", c.accent if is_users else c.warning, "dotted"): tokens
         for name, tokens, is_users in thresholds
@@ -97,6 +102,7 @@ def limit_marks(window: int, thresholds: Sequence[Threshold], ceiling: float, c:
 
 
 def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Colours) -> None:
+    """Draw a horizontal line for each threshold and for the window, unless it is above the plot."""
     for mark, tokens in limit_marks(window, thresholds, axes.get_ylim()[1], c).items():
         if mark.shape == "↑":
             axes.plot([], [], "^", color=mark.colour, label=mark.name)
@@ -106,7 +112,10 @@ def draw_limits(axes: Axes, window: int, thresholds: Sequence[Threshold], c: Col
 
 
 def cut_marks(context: Context, c: Colours) -> dict[ChartSign, list[int]]:
-    """The calls of each kind of recorded cut. The user's unsaved cuts show as the dashed curve instead."""
+    """Return the key's entry for each kind of recorded cut, with the calls at which such cuts were made.
+
+    The user's unsaved cuts are not among them, as those show as the dashed curve.
+    """
     recorded = [cut for cut in context.session.cuts if cut.action in _CUT_SHAPES]
     cuts = {cut.call: cut for cut in sorted(recorded, key=lambda cut: cut.action is Action.COMPRESS)}
     marks: dict[ChartSign, list[int]] = {}
@@ -123,7 +132,7 @@ def _cut_mark(cut: Cut, c: Colours) -> ChartSign:
 
 
 def draw_cuts(axes: Axes, context: Context, c: Colours) -> None:
-    """A sign at the top for each recorded cut, and while they are few a line down from it."""
+    """Draw a marker at the top for each recorded cut and, if the cuts are few, a line down from it."""
     (low, high), along = axes.get_xlim(), axes.get_xaxis_transform()
     for mark, calls in cut_marks(context, c).items():
         x = [call + 0.5 for call in calls if low <= call + 0.5 <= high]
@@ -138,7 +147,10 @@ _BUCKETS = 400
 
 
 def thinned(values: Ints, low: float, high: float) -> Ints:
-    """The indexes worth drawing between two positions: all of them, or each bucket's lowest and highest."""
+    """Return the indexes of the values to draw between two positions.
+
+    If there are too many to see, they are divided into buckets, and only each bucket's lowest and highest are kept.
+    """
     start = min(max(0, int(low) - 1), len(values) - 1)
     end = max(min(len(values), int(high) + 2), start + 1)
     width = (end - start) // _BUCKETS

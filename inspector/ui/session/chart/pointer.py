@@ -1,4 +1,4 @@
-"""What the mouse does on the chart: hover reads, a click jumps, a drag selects, the wheel zooms."""
+"""This module handles the mouse on the chart."""
 
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,12 @@ _ZOOM_PER_NOTCH, _PAN_PER_NOTCH = 0.8, 0.1
 
 
 class Pointer:
+    """A `Pointer` turns the chart's mouse events into actions, unless a layer takes them.
+
+    Hovering shows the read-out, a click jumps to a call, a drag selects rows, a drag with another button pans, and the
+    wheel zooms.
+    """
+
     def __init__(self, chart: "Chart") -> None:
         self._chart = chart
         self.hovered: int | None = None

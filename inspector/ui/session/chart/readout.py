@@ -1,4 +1,4 @@
-"""The card that follows the pointer with the values at one call."""
+"""This module words and paints the read-out, the card that follows the pointer with the values at one call."""
 
 from contextlib import suppress
 
@@ -16,7 +16,7 @@ from inspector.ui.kit.theme import colours, tinted
 from inspector.ui.kit.widgets import draw_elided, scaled
 
 Line = tuple[str, str, str]
-"""A swatch colour (or nothing), a name and a value."""
+"""A `Line` of the read-out is a swatch's colour (or an empty string), a name and a value."""
 _PADDING, _SWATCH = 8, 8
 _LONGEST_READ = 300_000
 _SHORT_NAMES = {
@@ -32,6 +32,7 @@ def short_name(part: ContextPart) -> str:
 
 
 def lines_at(context: Context, history: UsageHistory, call: int, window: int) -> list[Line]:
+    """Return the read-out's lines for a call: its total, and then its parts from the top band down."""
     total = int(history.totals[call])
     name = "Next call" if call == context.ledger.next_call else f"Call {call + 1:,}"
     size = f"{total:,}" if history.reported[call] else format_estimate(total)
@@ -43,7 +44,7 @@ def lines_at(context: Context, history: UsageHistory, call: int, window: int) ->
 
 
 def request_at(context: Context, call: int) -> str:
-    """The turn that a call was made in, by its number and its request."""
+    """Return the number and the request of the turn in which a call was made, such as "Turn 3: Fix the build"."""
     session, turns = context.session, turns_of(context.ledger)
     newest = (session.calls[call].row if call < len(session.calls) else len(session.messages)) - 1
     number = max(int(np.searchsorted(turns.starts, newest, side="right")), 1)
@@ -55,7 +56,7 @@ def request_at(context: Context, call: int) -> str:
 
 
 def paint_readout(painter: QPainter, font: QFont, request: str, lines: list[Line], x: float, within: QRectF) -> None:
-    """The request and the total head the card, and the other lines fill two columns below."""
+    """Paint the read-out beside `x`, with the request and the total at the top and the other lines in two columns."""
     c, font = colours(), scaled(font, 0.92)
     metrics = QFontMetricsF(scaled(font, 1, bold=True))
     depth = len(lines) // 2

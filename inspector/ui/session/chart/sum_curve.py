@@ -1,4 +1,4 @@
-"""Draw the running sum, for an agent or a policy that compresses on that rather than on the context's size."""
+"""This module draws the running sum, for an agent or a policy that compresses on that instead of the context's size."""
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,10 +15,13 @@ SUM_NAME = "Running sum"
 
 
 class SumCurve:
-    """The curve climbs with every call and drops where the sum starts again."""
+    """A `SumCurve` plots a running sum, which climbs with every call and drops where the sum starts again."""
 
     def __init__(self, axes: Axes, colour: str, first_x: float) -> None:
-        """`first_x` is where a cut before the first call would be marked, so that each drop meets its marker."""
+        """Add an empty curve to the axes.
+
+        `first_x` is where a cut before the first call would be marked, so that each drop meets its marker.
+        """
         self._first_x = first_x
         (self.line,) = axes.plot([], [], color=colour, linewidth=1.4)
 
@@ -30,7 +33,7 @@ class SumCurve:
 
 
 class AgentsSum(Layer):
-    """This layer shows the sum of the session's own agent, unless a policy that is being tried has the chart."""
+    """`AgentsSum` is the layer with the running sum of the session's own agent. It hides while a policy is tried."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

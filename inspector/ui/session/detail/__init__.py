@@ -1,1 +1,1 @@
-"""One message in full."""
+"""This package is the side pane that shows one message, turn or step in full."""

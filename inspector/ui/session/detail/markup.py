@@ -1,4 +1,7 @@
-"""A message as HTML for Qt's text view. The text is untrusted: its own HTML, links and images stay text."""
+"""This module turns a message into HTML for Qt's text view.
+
+A session's text is untrusted, so its own HTML, links and images stay text.
+"""
 
 import html
 import re
@@ -50,6 +53,7 @@ def escaped(words: str) -> str:
 
 
 def prose(text: str, c: Colours) -> str:
+    """Return Markdown text as HTML."""
     return str(_markdown().render(escape_controls(text), {"colours": c}))
 
 
@@ -73,7 +77,7 @@ def _markdown() -> MarkdownIt:
 
 
 def output(text: str, c: Colours, path: str = "") -> str:
-    """A tool's result. `path` names the file that it shows, if any."""
+    """Return a tool's result as highlighted HTML. `path` names the file that the result shows, if any."""
     text = escape_controls(text)
     numbers = _NUMBERED.findall(text)
     if path and len(numbers) > text.count("\n") / 2:
@@ -83,7 +87,7 @@ def output(text: str, c: Colours, path: str = "") -> str:
 
 
 def action(tool: str, text: str, c: Colours, project: str) -> str:
-    """An edit as a diff, or a plan as a checklist. Empty for any other call."""
+    """Return HTML for a tool call: a diff for an edit, a checklist for a plan, and nothing for any other call."""
     if tools.purpose(tool) is tools.Purpose.PLAN and (items := plan_items(text)):
         return checklist(items, c)
     found = changes(tool, text)
@@ -91,7 +95,7 @@ def action(tool: str, text: str, c: Colours, project: str) -> str:
 
 
 def diff(change: ChangedFile, c: Colours, project: str, most: int, more: str = "") -> str:
-    """The first `most` lines of a change, under the name of its file. `more` is our own link to the rest."""
+    """Return HTML with a file's name and the first `most` lines of its change. `more` is our own link to the rest."""
     counts = ((c.good, "+", change.count_of("+")), (c.danger, "\N{MINUS SIGN}", change.count_of("-")))
     size = " ".join(f'<span style="color:{colour}">{sign}{count:,}</span>' for colour, sign, count in counts if count)
     title = f"<b>{escaped(relative(change.path, project))}</b>&nbsp; {'deleted' if change.deletes_file else size}"
@@ -120,7 +124,7 @@ def checklist(items: Sequence[TodoItem], c: Colours) -> str:
 
 
 def arguments(text: str, c: Colours) -> str:
-    """A tool call: each argument by name."""
+    """Return HTML that shows each argument of a tool call under its name."""
     given = tools.arguments(text)
     if not given:
         return block(text, c)
@@ -136,6 +140,7 @@ def arguments(text: str, c: Colours) -> str:
 
 
 def block(text: str, c: Colours, language: str = "", path: str = "") -> str:
+    """Return text as an HTML code block, highlighted for `language` or else for the file type of `path`."""
     body = _highlighted(escape_controls(text).rstrip("\n"), c, _lexer(language, path))
     return _panel(f"<pre>{body}</pre>", c)
 
@@ -146,18 +151,19 @@ def _panel(body: str, c: Colours) -> str:
 
 
 def request(text: str, c: Colours) -> str:
-    """What a person typed, as they typed it, with a slash command set off."""
+    """Return HTML that shows what a person typed without formatting it, except that a slash command is set off."""
     body = _SLASH_COMMAND.sub(r"<code><b>\g<0></b></code>", escaped(text))
     table = f'<table width="100%" cellpadding="8" bgcolor="{c.spoken}">'
     return f'{table}<tr><td style="white-space:pre-wrap">{body}</td></tr></table>'
 
 
 def note(text: str) -> str:
+    """Return HTML for a remark of our own, in muted text."""
     return f'<p class="muted">{escaped(text)}</p>'
 
 
 def _listing(text: str, c: Colours, lexer: Lexer | None) -> str:
-    """Line numbers are kept out of the lexer's way."""
+    """Return HTML for a file with line numbers, which are taken off for highlighting and then put back."""
     numbers = [match[1] if (match := _NUMBERED.match(line)) else "" for line in text.split("\n")]
     lines, width = _highlighted(_NUMBERED.sub("", text), c, lexer).split("\n"), max(map(len, numbers))
     numbered = (

@@ -1,4 +1,4 @@
-"""The note above a message or a turn that explains its cache miss."""
+"""This module holds the note above a message or a turn that explains its cache miss."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
@@ -26,7 +26,10 @@ class MissNote(QFrame):
         self.hide()
 
     def show_rows(self, span: range) -> None:
-        """Of several misses it shows the one chosen on the chart, or else the largest."""
+        """Show the cache miss in these rows, or hide the note if there is none.
+
+        Of several misses, the one that is chosen on the chart is shown, or else the largest.
+        """
         costs = self._workspace.shown_costs
         misses = costs.misses_in(span) if costs else []
         self.setVisible(bool(misses))
@@ -44,6 +47,7 @@ class MissNote(QFrame):
 
 
 def _remedy(costs: Costs, miss: Miss) -> str:
+    """Return advice to use the longer-lived cache if that would have prevented this miss and saved money."""
     would_help = miss.cause is MissCause.EXPIRED and miss.is_within_long_life and costs.long_cache_saving > 0
     if would_help and (setting := long_cache_to_set(costs.session.format)):
         return long_cache_advice(setting.text, setting.where, costs.long_cache_saving, "this session")

@@ -1,4 +1,4 @@
-"""Everything that the detail pane shows of one row, prepared off the window's thread."""
+"""This module prepares what the detail pane shows for a row, a turn or a step. It can run off the window's thread."""
 
 import base64
 import re
@@ -25,7 +25,7 @@ from inspector.ui.session.turn_facts import section_turn, why_unanswered
 
 MOST_PIXELS = 50_000_000
 FORMATTED_CHARACTERS = 12_000
-"""Qt lays out formatted text on the window's thread, so more than this is shown plain."""
+"""Only the first `FORMATTED_CHARACTERS` are formatted, because Qt lays out formatted text on the window's thread."""
 PLAIN_CHARACTERS = 400_000
 _LONGEST_PLAIN_LINE = 2000
 _LARGEST_SHOWN = QSize(2000, 2000)
@@ -35,13 +35,16 @@ _PATCH = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
 
 
 class DetailPage(NamedTuple):
+    """A `DetailPage` is the content of the detail pane: its HTML, and the images that the HTML refers to."""
+
     html: str
     images: list[QImage]
     whole: str
-    """Plain, when `html` has only the start; else empty."""
+    """`whole` is the plain text if `html` does not hold all of it, and is empty otherwise."""
 
 
 def page_of(context: Context, row: int, c: Colours) -> DetailPage:
+    """Return the page for one row."""
     message, content = context.message(row), context.original(row)
     parts = []
     if (redacted := masked(content.text, context.masks)) != content.text:
@@ -76,6 +79,7 @@ def page_of(context: Context, row: int, c: Colours) -> DetailPage:
 
 
 def pictures(given: Sequence[Image]) -> DetailPage:
+    """Return a page of these images, with a note if any of them cannot be shown."""
     images = [image for image in map(_decoded, given[:_MOST_IMAGES]) if not image.isNull()]
     parts = [f'<p><img src="image:{at}" width="{{image-width-{at}}}"></p>' for at in range(len(images))]
     if len(images) < len(given):
@@ -88,7 +92,11 @@ def _without_patches(text: str) -> str:
 
 
 def page_of_span(context: Context, span: range, c: Colours, progress: Progress) -> DetailPage:
-    """A turn's request, work and answer; or a step's work, and what the agent said on the way."""
+    """Return the page for a turn or a step.
+
+    A turn's page has its request, a count of its work, and its answer. A step's page has a count of its work, and what
+    the agent said on the way.
+    """
     request, *later, answer = _said(context, span)
     work, half = work_of(context, span, progress), FORMATTED_CHARACTERS // 2
     done = [plural(count, noun) for count, noun in ((work.calls, "tool call"), (work.errors, "error")) if count]
@@ -105,11 +113,12 @@ def page_of_span(context: Context, span: range, c: Colours, progress: Progress) 
 
 
 def words_of_span(context: Context, span: range) -> str:
+    """Return what the person and the agent said in a turn or a step, as plain text."""
     return "\n\n".join(filter(None, _said(context, span)))
 
 
 def _said(context: Context, span: range) -> list[str]:
-    """The request, whatever the person said during the work, and last the agent's words."""
+    """Return a span's request, then whatever the person said during the work, and last the agent's words."""
     session = context.session
     during = interjection_texts(session, turn_at(context.ledger, span.start))
     later = [text for row, text in during.items() if row in span]
@@ -120,7 +129,7 @@ def _said(context: Context, span: range) -> list[str]:
 
 
 def plain(text: str) -> str:
-    """Bounded, and with very long lines broken, as Qt lays out a line in one piece."""
+    """Return text for the plain view, cut to a limit and with very long lines broken, as Qt lays a line out whole."""
     lines = escape_controls(text[:PLAIN_CHARACTERS]).split("\n")
     pieces = (
         line[at : at + _LONGEST_PLAIN_LINE] for line in lines for at in range(0, len(line) or 1, _LONGEST_PLAIN_LINE)
@@ -130,6 +139,7 @@ def plain(text: str) -> str:
 
 
 def _path_read(context: Context, row: int) -> str:
+    """Return the path of the file that a result shows, if its tool call read one."""
     call = context.ledger.partners.get(row)
     if call is None or tools.purpose(context.message(call).tool) is not tools.Purpose.READ:
         return ""
@@ -137,7 +147,10 @@ def _path_read(context: Context, row: int) -> str:
 
 
 def _decoded(image: Image) -> QImage:
-    """Only the raster formats that `dimensions` knows: an SVG could refer to other files."""
+    """Decode an image, or return a null one if it is too large or of an unknown format.
+
+    Only the raster formats that `dimensions` knows are decoded, because an SVG could refer to other files.
+    """
     size = dimensions(image)
     if size is None or size[0] * size[1] > MOST_PIXELS:
         return QImage()

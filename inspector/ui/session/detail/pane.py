@@ -1,4 +1,4 @@
-"""The side pane that shows the current row in full."""
+"""This module holds the side pane that shows the current row, turn or step in full."""
 
 import time
 from contextlib import suppress
@@ -75,7 +75,7 @@ class DetailPane(QFrame):
         theme().changed.connect(self._recolour)
 
     def add_link(self, *links: QWidget) -> None:
-        """Under the row's facts, for something that a feature can do with the current row."""
+        """Add buttons under the row's facts, for something that a feature can do with the current row."""
         self._top.addLayout(row(*links, STRETCH, spacing=14))
 
     def copy(self) -> None:
@@ -90,7 +90,10 @@ class DetailPane(QFrame):
             self._refresh()
 
     def _follow(self) -> None:
-        """A range being dragged passes more messages than anyone can read, and each would cost the drag a frame."""
+        """Show the new current row, after a short wait if a range is being selected.
+
+        A drag passes more messages than anyone can read, and showing each would cost the drag a frame.
+        """
         if not (self._workspace.selecting and len(self._workspace.selection) > 1):
             self._refresh()
         elif not self._resting.busy:
@@ -125,7 +128,7 @@ class DetailPane(QFrame):
             self._job.start(lambda _: _page_with_ending(context, current, c), self._show, self._failed)
 
     def _subject(self) -> tuple[int | None, range | None]:
-        """The row that the pane shows, and the turn or step that it shows instead."""
+        """Return the current row, and the span of the turn or step that the pane shows in its place, if any."""
         current = self._workspace.current
         if current is None or self._workspace.shown.states[current] == State.ABSENT:
             return None, None
@@ -167,13 +170,17 @@ class DetailPane(QFrame):
 
 
 def _raw(context: Context, current: int) -> str:
+    """Return the record in the session's file that a row was read from."""
     if current >= len(context.session.messages):
         raise InspectorError("This has no record yet: it is written when you save.")
     return context.session.store.raw(context.message(current))
 
 
 def _page_with_ending(context: Context, current: int, c: Colours) -> DetailPage:
-    """A command that outlasted its call, and each of its polls, opens with how it ended."""
+    """Return a row's page.
+
+    For a command that outlasted its tool call, or a poll of one, it first says how that ended.
+    """
     page, ending = page_of(context, current, c), ending_in_words(context, current)
     return page._replace(html=markup.note(ending) + page.html) if ending and page.html else page
 
@@ -195,7 +202,7 @@ def _title(context: Context, current: int) -> str:
 
 
 def _size(outline: Outline, current: int) -> str:
-    """The figure that the list shows for a row, and its own size where that differs."""
+    """Return a row's tokens in words: the figure that the list shows, and the row's own size if that differs."""
     context, line = outline.context, outline.line_of(current)
     has_line = line >= 0 and outline.levels[line] == Level.ROW and outline.rows[line] == current
     size, own = int(context.sizes[current]), int(context.tokens[current])
@@ -208,6 +215,7 @@ def _size(outline: Outline, current: int) -> str:
 
 
 def _facts(outline: Outline, current: int) -> str:
+    """Return the text under a row's title: its number, size, images and time, and what became of it."""
     context = outline.context
     message, recorded = context.message(current), current < len(context.session.messages)
     facts = [f"Row {current + 1:,}"] if recorded else []
@@ -233,6 +241,7 @@ def _time(message: Message) -> str:
 
 
 def _fate(context: Context, current: int) -> str:
+    """Return a sentence on what was done to a row and by whom, or nothing for an ordinary row that is sent."""
     state, number = context.state(current), context.cut_of(current) if context.states[current] else None
     if current in context.dividers:
         facts = receipt(context, context.cuts[context.dividers[current]])

@@ -1,4 +1,4 @@
-"""A formatted text view that can load nothing but the images it is handed."""
+"""This module holds a view of formatted text that can load nothing but the images that it is given."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ _MARGIN = 12
 
 
 class SealedDocument(QTextDocument):
+    """A `SealedDocument` is a text document that never loads a file or an address that its HTML names."""
+
     def __init__(self, parent: QTextBrowser | None = None) -> None:
         super().__init__(parent)
         self.images: dict[str, QImage] = {}
@@ -21,7 +23,10 @@ class SealedDocument(QTextDocument):
         self.setUndoRedoEnabled(False)
 
     def prepare(self, html: str, images: list[QImage], room: int, ratio: float) -> str:
-        """Empty it and hand it the images, at most `room` wide. Returns the HTML to set, with their widths in it."""
+        """Empty the document, give it the images, and return the HTML with the images' widths filled in.
+
+        Each image is scaled to at most `room` pixels wide.
+        """
         self.clear()
         self.images = {}
         for at, image in enumerate(images):
@@ -49,6 +54,6 @@ class TextView(QTextBrowser):
         self.setFrameShape(QFrame.Shape.NoFrame)
 
     def show_html(self, html: str, images: list[QImage] | None = None) -> None:
-        """`html` comes from `markup`, which escapes all session text."""
+        """Show HTML and its images. The HTML must come from `markup`, which escapes all of a session's text."""
         room = max(50, self.width() - 2 * _MARGIN - 14)
         self.setHtml(self._document.prepare(html, images or [], room, self.devicePixelRatioF()))

@@ -1,1 +1,1 @@
-"""Widgets for reading and editing a summary before it is applied."""
+"""This package holds the widgets with which the user reads and edits a summary before it is applied."""

@@ -1,4 +1,4 @@
-"""Read and edit a summary that a plan wrote, while the preview behind follows."""
+"""This module holds the dialog in which the user reads and edits a summary that a plan wrote."""
 
 from collections.abc import Callable
 
@@ -21,10 +21,15 @@ from inspector.ui.session.summary.editor import SummaryEditor
 
 
 class SummaryDialog(Dialog):
+    """A `SummaryDialog` edits the summary of a previewed plan, and the preview behind it follows each change."""
+
     def __init__(
         self, parent: QWidget, context: Context, edit: Compress, by_user: bool, rewrite: Callable[[str | None], object]
     ) -> None:
-        """`rewrite` gets each usable text, and None for the built-in one."""
+        """Make the dialog for one edit's summary, which the user wrote earlier if `by_user` is set.
+
+        `rewrite` is called with each usable text, and with None to go back to the built-in summary.
+        """
         super().__init__(parent, "Summary in the Plan")
         self._rewrite, self._context, self._chosen = rewrite, context, Range(edit.rows)
         self._mentions: Mentions | None = None

@@ -1,4 +1,4 @@
-"""The files and names that the summary leaves out, each of which can be put back."""
+"""This module lists the files and names that a summary leaves out, so that the user can add them to it."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,7 @@ _MOST_SHOWN = 300
 
 class DroppedLists(QWidget):
     wanted = Signal(str)
+    """`wanted` gives the file or name that the user has chosen to add to the summary."""
 
     def __init__(self) -> None:
         super().__init__()

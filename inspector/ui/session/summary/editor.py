@@ -1,4 +1,4 @@
-"""A summary's text, with its headings in bold."""
+"""This module holds the editor for a summary's text, which shows its headings in bold."""
 
 import re
 
@@ -17,7 +17,7 @@ class SummaryEditor(QPlainTextEdit):
         _Headings(self.document())
 
     def add_name(self, name: str) -> None:
-        """Add a name to the list on the last line, starting one if need be."""
+        """Add a name to the "Also relevant" list on the summary's last line, starting that list if there is none."""
         listed = self.document().lastBlock().text().startswith(_ALSO)
         self.moveCursor(QTextCursor.MoveOperation.End)
         self.insertPlainText(f", {name}" if listed else f"\n\n{_ALSO}{name}")

@@ -1,1 +1,1 @@
-"""The list of messages."""
+"""This package is the list of a session's turns and messages."""

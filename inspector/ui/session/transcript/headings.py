@@ -1,4 +1,4 @@
-"""The line of a turn or a step: what it says, and how that is painted."""
+"""This module works out and paints a heading, which is the list's line for a turn or a step."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,49 +24,53 @@ if TYPE_CHECKING:
     from inspector.ui.session.transcript.view import TranscriptView
 
 ARROW_WIDTH = 52
-"""A click this far from the left folds or unfolds."""
+"""A click within about `ARROW_WIDTH` pixels of a heading's left edge folds or unfolds it."""
 _PADDING = 4
 _LARGE_CHANGE = 0.25
 """A preview tints a heading only if it changes at least this share of the heading's tokens."""
 
 
 class PreviewedChange(NamedTuple):
-    """What the preview does to the rows of a heading."""
+    """A `PreviewedChange` says what the previewed edit does to the rows of a heading."""
 
     after: int
-    """The tokens that it would leave."""
+    """`after` is how many tokens the rows would have after the edit."""
     removes: bool
-    """Whether none of the messages would be sent any more."""
+    """`removes` is True if none of the messages would be sent any more."""
 
 
 class Heading(NamedTuple):
+    """A `Heading` holds all that is painted on the line of a turn or a step."""
+
     level: Level
     number: int
     continues: bool
-    """Whether it is a later section of a turn that a card splits."""
+    """`continues` is True for a later section of a turn that a card splits."""
     unfolded: bool
     title: str
     answer: str
     work: WorkCounts
     by_kind: tuple[int, ...]
-    """The tokens that it adds to the context."""
+    """`by_kind` holds the tokens that the heading's rows add to the context, for each `Kind`."""
     size: int
-    """Those that it had before any cut."""
+    """`size` is how many tokens the rows had before any cut."""
     change: PreviewedChange | None
     gone: bool
-    """Whether none of its messages is sent."""
+    """`gone` is True if none of the heading's messages is sent."""
     dimmed: bool
-    """Whether nothing of it is sent but, at most, the request, injected context and an answer that a summary spared."""
+    """`dimmed` is True if at most the request, injected context and an answer that a summary spared are sent."""
     title_gone: bool
     answer_gone: bool
     badges: tuple[str, ...]
     passage: "Passage | None"
     cost: float | None
-    """What its calls cost when they were made."""
+    """`cost` is what the heading's calls cost when they were made, in dollars."""
     misses: int
+    """`misses` is how many of the heading's calls missed the prompt cache."""
 
     @property
     def changes_much(self) -> bool:
+        """Return whether the preview removes the heading's rows, or changes a large share of their tokens."""
         if self.change is None:
             return False
         tokens = sum(self.by_kind)
@@ -124,7 +128,7 @@ def heading_at(view: "TranscriptView", line: int, span: range) -> Heading:
 
 
 def _is_work_gone(context: Context, work: Ints, turn: Turn) -> bool:
-    """Whether the agent's rows have all been cut, or a summary took them all but for the answer."""
+    """Return whether all the agent's rows have been cut, or a summary took all but the answer."""
     sent = work[context.is_sent[work]]
     if not len(sent):
         return len(work) > 0
@@ -133,7 +137,7 @@ def _is_work_gone(context: Context, work: Ints, turn: Turn) -> bool:
 
 
 def _fate(context: Context, rows: Ints, work: Ints, dimmed: bool) -> str:
-    """The badge that says what became of these rows, of which `work` are the agent's."""
+    """Return the text of the badge that says what became of these rows, of which `work` are the agent's."""
     kinds, states = context.kinds[rows], context.states[rows]
     if len(rows) and not context.is_sent[rows].any():
         return fate_word(context, int(rows[-1]))
@@ -151,7 +155,7 @@ def _fate(context: Context, rows: Ints, work: Ints, dimmed: bool) -> str:
 
 
 def change_in(view: "TranscriptView", span: range) -> PreviewedChange | None:
-    """What the preview does to these rows. None if it leaves them as they are."""
+    """Return what the previewed edit does to a span of rows, or None if it leaves them as they are."""
     proposal = view.workspace.proposal
     if not (proposal and proposal.before is view.rows.context and proposal.touched[span.start : span.stop].any()):
         return None
@@ -165,7 +169,10 @@ def change_in(view: "TranscriptView", span: range) -> PreviewedChange | None:
 
 
 def figure_of(heading: Heading) -> str:
-    """Its tokens, and what the preview makes of them. A change that rounding would hide is given as a difference."""
+    """Return a heading's tokens as text, with what the preview makes of them.
+
+    A small change, which rounding would hide, is given as a difference.
+    """
     tokens = sum(heading.by_kind)
     if heading.change is None:
         return format_estimate(heading.size if heading.gone else tokens)
@@ -177,13 +184,17 @@ def figure_of(heading: Heading) -> str:
 
 
 def halves(box: QRect) -> tuple[QRect, QRect]:
-    """A turn's two lines of text."""
+    """Return the boxes for the upper and lower text of a turn's heading."""
     upper = QRect(box.left(), box.top() + _PADDING, box.width(), box.height() // 2 - _PADDING)
     return upper, upper.translated(0, upper.height())
 
 
 def paint_heading(painter: QPainter, box: QRect, heading: Heading, pens: Pens, largest: int, link_width: int) -> None:
-    """`link_width` is left free at the right of a turn's second line."""
+    """Paint the heading of a turn or a step.
+
+    `largest` is the number of tokens that fills a bar. `link_width` pixels are left free at the right of a turn's lower
+    text.
+    """
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if heading.level is Level.TURN:
         _paint_turn(painter, box, heading, pens, largest, link_width)
@@ -202,7 +213,10 @@ def paint_heading(painter: QPainter, box: QRect, heading: Heading, pens: Pens, l
 
 
 def _paint_turn(painter: QPainter, box: QRect, heading: Heading, pens: Pens, largest: int, link_width: int) -> None:
-    """In a narrow list the badges take the place of the counts on the second line, and leave the first to the title."""
+    """Paint a turn's heading, with its request above and its answer below.
+
+    In a narrow list, the badges take the place of the counts below, and leave the upper half to the request.
+    """
     upper, lower = halves(box)
     painter.fillRect(QRect(0, 0, box.width(), 1), tinted(colours().border, 0.55))
     _paint_arrow(painter, QPointF(14, upper.center().y() + 1), heading.unfolded)
@@ -240,7 +254,7 @@ def _title_style(heading: Heading, pens: Pens, usual: QFont) -> tuple[QFont, str
 
 
 def _paint_badges(painter: QPainter, box: QRect, right: int, heading: Heading, pens: Pens) -> int:
-    """Returns where the space to their left ends."""
+    """Paint a heading's badges leftwards from `right`, and return the x at which the free space now ends."""
     for badge in heading.badges:
         right = pens.badge(painter, box, right, badge)
     return right
@@ -253,7 +267,10 @@ def _paint_arrow(painter: QPainter, at: QPointF, down: bool) -> None:
 
 
 def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, largest: int) -> int:
-    """A bar in the chart's colours, faint where tokens were cut. Returns where the space to its left ends."""
+    """Paint a heading's tokens as a figure and a bar, and return the x at which the free space ends.
+
+    The bar has the chart's colours, and is faint where tokens were cut.
+    """
     c, tokens, full = colours(), sum(heading.by_kind), bar_width(box)
     left, thickness = box.right() - GAP - full, 8 if heading.level is Level.TURN else 6
     bar = QRectF(left, box.center().y() + 1 - thickness / 2, 0, thickness)
@@ -276,7 +293,7 @@ def _paint_size(painter: QPainter, box: QRect, heading: Heading, pens: Pens, lar
 
 
 def _paint_work(painter: QPainter, box: QRect, right: int, heading: Heading, pens: Pens) -> int:
-    """Returns where the space to its left ends."""
+    """Paint the counts of tool calls, files and faults, and return the x at which the free space now ends."""
     work = work_in_words(heading.work)
     counts = ((heading.misses, "cache miss", "cache misses"), (heading.work.errors, "error", "errors"))
     faults = " · ".join(plural(*each) for each in counts if each[0])

@@ -1,4 +1,4 @@
-"""The lines of the list, and their one-line texts."""
+"""This module holds the Qt model of the list, which reads and caches the text of each line."""
 
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -62,11 +62,11 @@ class TranscriptModel(QAbstractListModel):
         step = int(sizes[outline.levels == Level.STEP].max(initial=1))
         self.largest = {
             Level.TURN: turn,
-            # Steps share it, so that they are seen to add up, unless there are so many that none would show.
+            # Steps use the turns' scale, so that they are seen to add up, unless they are too small to show on it.
             Level.STEP: min(turn, 3 * step),
             Level.ROW: int(self.context.sizes.max(initial=1)),
         }
-        """What fills a bar."""
+        """`largest` gives the number of tokens that fills a bar, for each level of line."""
         self.endResetModel()
 
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
@@ -97,6 +97,7 @@ class TranscriptModel(QAbstractListModel):
         return f"{row + 1}, {', '.join(facts)}: {self.headline(row)}"
 
     def headline(self, row: int) -> str:
+        """Return a row's text in one line, or "…" while it is read in the background."""
         context = self.context
         message, session = context.message(row), context.session
         if context.states[row] == State.CLEARED or row >= len(session.messages):
@@ -107,6 +108,7 @@ class TranscriptModel(QAbstractListModel):
         return bool(self._blanks.get(row, lambda _: is_blank(self.context.session, row), at_once=True))
 
     def title(self, span: range, level: Level) -> str:
+        """Return the title of a turn or a step, or "…" while it is read in the background."""
         context = self.context
         if level is Level.STEP:
             return self._text((level, span), lambda _: one_line(step_title(context, span)), at_once=True)
@@ -115,7 +117,7 @@ class TranscriptModel(QAbstractListModel):
         return self._text((level, span), lambda _: turn_title(context.session, turn), is_light)
 
     def work(self, span: range) -> WorkCounts:
-        """Only the number of calls, until the rest has been read."""
+        """Return the counts of a span's work. Only its tool calls are counted until a job has read the rest."""
         context, calls = self.context, count_calls(self.context, span)
         found = self._work.get(span, lambda progress: work_of(context, span, progress), at_once=not calls)
         return (found or WorkCounts(0))._replace(calls=calls)
@@ -125,4 +127,5 @@ class TranscriptModel(QAbstractListModel):
 
 
 def _is_light(message: Message) -> bool:
+    """Return whether a message is quick enough to read on the window's thread."""
     return message.size <= _LOADS_AT_ONCE and not message.images

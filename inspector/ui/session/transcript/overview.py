@@ -1,4 +1,4 @@
-"""A strip beside the scroll bar that marks what is worth finding in the whole list."""
+"""This module holds the strip beside the list's scroll bar."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,10 @@ _SNAP = 4
 
 
 class OverviewStrip(QWidget):
-    """Each kind of mark has its own lane, so colour is never the only difference."""
+    """An `OverviewStrip` marks the errors, file edits, dividers and search hits in the whole list.
+
+    A click goes to the nearest mark. Each kind of mark has its own lane, so colour is never the only difference.
+    """
 
     def __init__(self, transcript: TranscriptView) -> None:
         super().__init__()
@@ -35,7 +38,7 @@ class OverviewStrip(QWidget):
         self.update()
 
     def _marks(self) -> list[tuple[Ints, str, int, int]]:
-        """Rows, a colour, and the left and width of their lane."""
+        """Return, for each kind of mark, its rows, its colour, and the left edge and width of its lane."""
         context, c = self._transcript.rows.context, colours()
         outline, dividers = self._transcript.rows.outline, np.array(list(context.dividers), dtype=np.int64)
         return [
@@ -51,7 +54,7 @@ class OverviewStrip(QWidget):
         ]
 
     def _placed(self, rows: Ints) -> tuple[Ints, Ints]:
-        """The rows among these that the list shows, and the height of each one's mark."""
+        """Return those of these rows that the list shows or holds, and the y of each one's mark."""
         model = self._transcript.rows
         rows = rows[rows < len(model.lines)]
         rows = rows[model.lines[rows] >= 0]

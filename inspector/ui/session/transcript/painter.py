@@ -1,4 +1,4 @@
-"""Paint one line of the list: a message, a heading, or a divider's card."""
+"""This module paints one line of the list, which is a message, a heading or a divider's card."""
 
 import math
 from collections.abc import Callable
@@ -95,7 +95,7 @@ class LinePainter(QStyledItemDelegate):
         painter.restore()
 
     def _look(self, line: int, heading: Heading | None, selected: bool) -> tuple[str, Pens]:
-        """A line's background, and the pens that are readable on it."""
+        """Return a line's background colour, and the pens that are readable on it."""
         outline, c = self._view.rows.outline, colours()
         context, row = outline.context, int(outline.rows[line])
         dimmed = heading.dimmed if heading else context.state(row) is not State.LIVE
@@ -112,7 +112,10 @@ class LinePainter(QStyledItemDelegate):
         return background, self._pens.for_line(background, dimmed)
 
     def _heading(self, line: int, span: range) -> Heading:
-        """Kept, but for what the preview leaves. One with a search hit shows the current hit, so it is not."""
+        """Return a line's heading from the cache, with the preview's change worked out afresh.
+
+        A heading with a search hit is never reused, as it shows whichever hit is current.
+        """
         if line not in self._headings or self._headings[line].passage:
             self._headings[line] = heading_at(self._view, line, span)
             return self._headings[line]
@@ -121,7 +124,10 @@ class LinePainter(QStyledItemDelegate):
     def _paint_kept(
         self, painter: QPainter, box: QRect, key: object, background: str, paint: Callable[[QPainter, QRect], None]
     ) -> None:
-        """From a kept picture, because a growing selection repaints every line on screen though few of them change."""
+        """Paint a line from the picture that is cached under `key`, which `paint` draws if there is none.
+
+        A growing selection repaints every line on screen, although few of them change.
+        """
         ratio = self._view.devicePixelRatioF()
         key = (key, box.width(), ratio)
         if key not in self._pictures:
@@ -135,7 +141,7 @@ class LinePainter(QStyledItemDelegate):
         painter.drawPixmap(box.topLeft(), self._pictures[key])
 
     def links(self, box: QRect, line: int) -> dict["CardLink", QRect]:
-        """Where each of a line's links is."""
+        """Return the links on a line, each with its box."""
         found = {}
         is_turn = int(self._view.rows.outline.levels[line]) == Level.TURN
         box, right = (halves(box)[1], box.right() - GAP) if is_turn else (box, box.right() - 2 * GAP)
@@ -192,14 +198,14 @@ class LinePainter(QStyledItemDelegate):
             pens.text(painter, text_box, rows.headline(row), font, colour)
 
     def _paint_size(self, painter: QPainter, box: QRect, line: int, colour: str, pens: Pens) -> int:
-        """Returns where the space to its left ends."""
+        """Paint a row's tokens as a figure and a bar, and return the x at which the free space ends."""
         rows = self._view.rows
         context, row = rows.context, int(rows.rows[line])
         sent, by_turn = context.is_sent[row], rows.outline.visibility.by_turn
         tokens = int(rows.outline.tokens[line] if sent else context.sizes[row])
         longest = min(_FLAT_BAR_WIDTH, bar_width(box))
         left = box.right() - GAP - (bar_width(box) if by_turn else longest)
-        # By square root, or one huge output would leave every other bar empty.
+        # The bar grows with the square root, or one huge output would leave every other bar empty.
         width = longest * math.sqrt(min(1.0, tokens / max(1, rows.largest[Level.ROW])))
         painter.fillRect(QRectF(left, box.center().y() - 2, width, 6), tinted(colour, 1 if sent else 0.35))
         figure = QRect(left - 8 - pens.digit * 7, box.top(), pens.digit * 7, box.height())

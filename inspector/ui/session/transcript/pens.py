@@ -1,4 +1,4 @@
-"""What the lines of the list are drawn with: fonts, shared columns, badges and search matches."""
+"""This module holds the fonts, colours and small drawing routines that all lines of the list share."""
 
 from copy import copy
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ _NARROW = 640
 
 
 def is_narrow(box: QRect) -> bool:
-    """Whether a line must leave out some of its columns to have room for its words."""
+    """Return whether a line must leave out some of its columns to have room for its words."""
     return box.width() < _NARROW
 
 
@@ -26,6 +26,8 @@ def bar_width(box: QRect) -> int:
 
 
 class Pens:
+    """`Pens` draws text, badges and search matches in fonts and colours that suit one line's background."""
+
     def __init__(self, font: QFont) -> None:
         self.plain, self.bold, self.small = font, scaled(font, 1, True), scaled(font, 0.88)
         self.italic, self.struck = QFont(font), QFont(font)
@@ -35,14 +37,14 @@ class Pens:
         self._background, self._is_dimmed = "", False
 
     def for_line(self, background: str, is_dimmed: bool) -> "Pens":
-        """The same pens, with the colours for a line that is sent or for one that is dimmed."""
+        """Return a copy of the pens for a line with this background, which is dimmed or not."""
         pens = copy(self)
         pens._background, pens._is_dimmed = background, is_dimmed
         return pens
 
     @property
     def dimmed(self) -> str:
-        """The colour of what is no longer sent. A tinted line needs a stronger one to stay readable."""
+        """Return the colour of text that is no longer sent. A tinted line gets a stronger one, to stay readable."""
         c = colours()
         return c.dimmed if self._background in (c.surface, c.dimmed_surface) else c.muted
 
@@ -51,17 +53,17 @@ class Pens:
         return self.ink(colours().quiet)
 
     def ink(self, colour: str) -> str:
-        """This colour, unless the line is dimmed."""
+        """Return the given colour, or the dimmed colour if the line is dimmed."""
         return self.dimmed if self._is_dimmed else colour
 
     def text(
         self, painter: QPainter, box: QRect, text: str, font: QFont | None = None, colour: str = "", right: bool = False
     ) -> int:
-        """Returns the width that it took."""
+        """Draw text, shortened to fit its box, and return the width that it took."""
         return draw_elided(painter, box, text, font or self.small, colour or self.quiet, right)
 
     def badge(self, painter: QPainter, box: QRect, right: int, text: str) -> int:
-        """Returns where the space to its left ends."""
+        """Draw a badge that ends at `right`, and return the x at which the free space to its left ends."""
         width = min(QFontMetrics(self.small).horizontalAdvance(text) + 14, box.width() // 3)
         height = QFontMetrics(self.small).height() + 2
         pill = QRect(right - width, box.top() + (box.height() - height) // 2, width, height)
@@ -72,6 +74,7 @@ class Pens:
         return pill.left() - 6
 
     def passage(self, painter: QPainter, box: QRect, passage: "Passage", font: QFont, colour: str) -> None:
+        """Draw a highlighted search match with the words around it."""
         metrics, c = QFontMetrics(font), colours()
         # In a narrow list the words before the match give way to it.
         room = max(box.width() // 4, box.width() - metrics.horizontalAdvance(passage.match + "……"))

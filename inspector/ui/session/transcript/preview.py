@@ -1,4 +1,4 @@
-"""How the previewed edit shows in the list."""
+"""This module works out which lines of the list the previewed edit touches."""
 
 from enum import Enum, auto
 
@@ -9,13 +9,17 @@ from inspector.ui.session.outline import Outline
 
 
 class Tint(Enum):
+    """A `Tint` says whether the previewed edit touches a line, and whether the user chose that line."""
+
     NONE = auto()
     CHOSEN = auto()
     ADDED = auto()
-    """The edit takes something here that was not chosen."""
+    """`ADDED` is for a line where the edit takes only rows that the user did not choose."""
 
 
 class Preview:
+    """A `Preview` gives each line's tint for one proposal, and the reason why an unchosen row is taken."""
+
     def __init__(self, outline: Outline, proposal: Proposal | None) -> None:
         self._outline, self._proposal = outline, proposal
         is_shown = proposal is not None and len(proposal.before.states) == len(outline.lines)
@@ -31,7 +35,7 @@ class Preview:
         return Tint.CHOSEN if self._chosen_lines[line] else Tint.ADDED if self._added_lines[line] else Tint.NONE
 
     def why_added(self, row: int) -> str:
-        """A few words on a row that the edit takes although it was not chosen."""
+        """Return a few words on why the edit takes a row that was not chosen, or nothing for any other row."""
         if self._proposal is None or row >= len(self._added) or not self._added[row]:
             return ""
         if row not in self._proposal.added:

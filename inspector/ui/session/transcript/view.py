@@ -1,4 +1,4 @@
-"""The list itself: selection and scrolling. A table, as only that resets at once with 100,000 lines."""
+"""This module holds the list widget, with its selection, scrolling, links and keys."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -29,19 +29,27 @@ _STEPS = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
 class CardLink(NamedTuple):
-    """A clickable word on a card or a turn. Both functions are given the divider, or the turn's first row."""
+    """A `CardLink` is a clickable word on a divider's card or on a turn's heading.
+
+    Both of its functions are given the divider's row, or the turn's first row.
+    """
 
     label: str
     applies: Callable[[int], object]
-    """Asked while painting, so it must be quick."""
+    """`applies` says whether to show the link. It is called while painting, so it must be quick."""
     run: Callable[[int], object]
 
 
 class TranscriptView(QTableView):
+    """A `TranscriptView` is the list of a session's turns and messages.
+
+    It is a table with one column, as no other Qt view resets at once with 100,000 lines.
+    """
+
     rows_on_screen = Signal(int, int)
-    """The first and last, or -1 for both."""
+    """`rows_on_screen` gives the first and the last row on screen, or -1 for both if the list is empty."""
     opened = Signal()
-    """The user asked to read the current row."""
+    """`opened` is emitted when the user asks to read the current row."""
     lines_changed = Signal()
     passages_changed = Signal()
 
@@ -59,9 +67,9 @@ class TranscriptView(QTableView):
             ),
             CardLink("Restore", self._can_restore, self._restore),
         ]
-        """From right to left. Features add their own."""
+        """`divider_links` lists the links on a divider's card, from right to left. Features add their own."""
         self.turn_links: list[CardLink] = []
-        """Shown on the turn under the pointer."""
+        """`turn_links` lists the links that are shown on the turn under the pointer."""
         self._notes: Callable[[int], str] | None = None
         self.passages: Mapping[int, Passage] = {}
         self._syncing = self._on_link = self._deliberate = False
@@ -100,12 +108,15 @@ class TranscriptView(QTableView):
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
 
     def set_notes(self, notes: Callable[[int], str] | None) -> None:
-        """A few words to show on each row that has any. Asked for while painting, so it must be quick."""
+        """Set the function that gives a row's badge of a few words.
+
+        It is called while painting, so it must be quick.
+        """
         self._notes = notes
         self.viewport().update()
 
     def set_passages(self, passages: Mapping[int, "Passage"]) -> None:
-        """Matches to show in their rows' lines."""
+        """Set the search match to show in the line of each of these rows."""
         self.passages = passages
         self.passages_changed.emit()
         self.viewport().update()
@@ -134,13 +145,13 @@ class TranscriptView(QTableView):
         return [number for number in self.rows.clears.get(line, ()) if self._can_restore_cut(number)]
 
     def toggle_fold(self, divider: int) -> None:
-        """The card stays where it is on screen, and the messages above it come and go."""
+        """Show or hide the messages that a divider replaced, while its card stays where it is on screen."""
         above = int(self.rows.lines[divider]) - self.rowAt(0)
         self.workspace.fold(self.workspace.visibility.folded ^ {divider})
         self.verticalScrollBar().setValue(int(self.rows.lines[divider]) - above)
 
     def toggle_heading(self, line: int) -> None:
-        """Unfold a turn or a step, or fold it. It moves up only if what it holds would not be seen."""
+        """Unfold a turn or a step, or fold it. The list scrolls only if the unfolded lines would be out of sight."""
         outline, top = self.rows.outline, self.rowAt(0)
         if (span := outline.span(line)) is None:
             return
@@ -150,7 +161,7 @@ class TranscriptView(QTableView):
         self.scrollTo(self.rows.index(line))
 
     def select_line(self, line: int, arm: bool = False) -> None:
-        """As a click does."""
+        """Select a line's rows, as a click on it does."""
         outline = self.rows.outline
         rows = outline.rows_of(np.array([line]))
         self.workspace.select(rows, int(outline.rows[line]), reveal=True, span=outline.span(line), arm=arm)
@@ -172,7 +183,7 @@ class TranscriptView(QTableView):
         self.lines_changed.emit()
 
     def reveal(self, row: int) -> None:
-        """Scroll to the line that holds a row. Its turn stays folded."""
+        """Scroll to the line that shows or holds a row, without unfolding the row's turn."""
         rows, workspace = self.rows, self.workspace
         if row >= len(rows.lines):
             return
@@ -204,7 +215,7 @@ class TranscriptView(QTableView):
         return self.fontMetrics().height() + 24
 
     def _size_lines(self) -> None:
-        """The commonest height is the table's default, as each of the others has to be set."""
+        """Set the height of each line. The commonest becomes the table's default, as the others are set one by one."""
         outline, header, text = self.rows.outline, self.verticalHeader(), self.fontMetrics().height()
         heights = np.array([2 * text + 14, text + 12, text + 8])[outline.levels]
         cards = outline.lines[list(outline.context.dividers)]
@@ -240,7 +251,7 @@ class TranscriptView(QTableView):
             self.workspace.look_at(row, reveal=False, span=span, keep_selection=True)
 
     def _show_current(self) -> None:
-        """The keyboard goes on from the outlined line."""
+        """Outline the current line, and move Qt's cursor there so that the keyboard goes on from it."""
         row, index = self.workspace.current, self.currentIndex()
         self.current_line = -1 if row is None else self.rows.outline.line_of(row, self.workspace.current_span)
         if self.current_line >= 0 and self.current_line != index.row() and not self._syncing:
@@ -285,7 +296,7 @@ class TranscriptView(QTableView):
         self.rows_on_screen.emit(int(outline.rows[first]), span[-1] if span else int(outline.rows[last]))
 
     def _target_at(self, point: QPoint) -> Callable[[], object] | None:
-        """What a click here does instead of selecting."""
+        """Return the action of the link or the fold arrow at a point, or None if a click there selects."""
         index = self.indexAt(point)
         if (line := index.row()) < 0:
             return None
@@ -316,7 +327,7 @@ class TranscriptView(QTableView):
             target()
             return
         super().mousePressEvent(event)
-        # Qt says nothing when the click leaves the same line selected.
+        # Qt emits no signal when the click leaves the same line selected.
         if self._deliberate and not self.workspace.armed:
             self._user_selected()
 
@@ -364,12 +375,12 @@ class TranscriptView(QTableView):
             super().keyPressEvent(event)
 
     def moveCursor(self, action: QAbstractItemView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """In a table, Home and End move along the line unless Control is held."""
+        """Make Home and End go to the first and last line, which a table otherwise does only with Control held."""
         to_an_end = action in (QAbstractItemView.CursorAction.MoveHome, QAbstractItemView.CursorAction.MoveEnd)
         return super().moveCursor(action, modifiers | _CONTROL if to_an_end else modifiers)
 
     def _go_sideways(self, line: int, deeper: bool) -> None:
-        """As in a tree: Right unfolds, and Left folds or goes up to the heading."""
+        """Handle Left and Right as a tree does: Right unfolds, and Left folds or goes up to the heading."""
         outline = self.rows.outline
         if outline.span(line) and outline.is_unfolded(line) != deeper:
             self.toggle_heading(line)
@@ -378,7 +389,7 @@ class TranscriptView(QTableView):
             self.select_line(above)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt's own would ask every line for its text."""
+        """Do nothing, because Qt's own search by typing would ask every line for its text."""
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         bar = self.verticalScrollBar()
