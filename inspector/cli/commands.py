@@ -15,7 +15,7 @@ from pathlib import Path
 
 from inspector import __version__
 from inspector.cli.options import add_session_options, with_current
-from inspector.model.errors import InspectorError
+from inspector.model.errors import InspectorError, cause_of
 from inspector.text.wording import one_line
 
 PROGRAM = "transcript-inspector"
@@ -87,7 +87,7 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
             _drop_output()
             return 0
         # Reading and saving raise errors of their own, so this is nearly always standard output on a full disk.
-        print(f"{PROGRAM}: The command could not finish: {(error.strerror or str(error)).lower()}.", file=sys.stderr)
+        print(f"{PROGRAM}: The command could not finish: {cause_of(error)}.", file=sys.stderr)
         _drop_output()
         return 1
     except KeyboardInterrupt:

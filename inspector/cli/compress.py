@@ -9,9 +9,9 @@ from pathlib import Path
 from inspector.cli.editing import finish_edit
 from inspector.cli.opening import rows_in
 from inspector.cli.options import add_file_options, add_range_option, add_save_options, positive_count, token_count
-from inspector.cli.rules import add_pin_options, count, open_pinned
+from inspector.cli.shared_flags import add_pin_options, count, open_pinned
 from inspector.context.view import Context
-from inspector.model.errors import EditError
+from inspector.model.errors import EditError, cause_of
 from inspector.operations import requests
 from inspector.operations.plan import plan, range_of
 from inspector.operations.queries import KEEP_MESSAGES
@@ -156,7 +156,7 @@ def read_summary(path: Path) -> str:
     try:
         return (sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()).decode("utf-8-sig")
     except OSError as error:
-        raise EditError(f"Cannot read the summary in {path}: {(error.strerror or str(error)).lower()}.") from error
+        raise EditError(f"Cannot read the summary in {path}: {cause_of(error)}.") from error
     except UnicodeDecodeError as error:
         raise EditError(f"Cannot read the summary in {path}: it is not UTF-8 text.") from error
 

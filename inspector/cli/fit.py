@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from inspector.cli.editing import finish_edit
 from inspector.cli.options import add_file_options, add_save_options
-from inspector.cli.rules import add_pin_options, count, in_own_estimate, open_pinned
+from inspector.cli.shared_flags import add_pin_options, count, in_own_estimate, open_pinned
 from inspector.model.errors import EditError
 from inspector.operations import requests
 from inspector.operations.plan import steps_to_fit

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from inspector.model.errors import Progress, no_progress
+from inspector.model.session import Address
 from inspector.text.wording import escape_controls
 
 
@@ -30,6 +31,11 @@ def print_json_list(items: Iterable[Struct]) -> None:
 def print_together(*results: Struct) -> None:
     """Print the fields of several results as one JSON object. A later field replaces an earlier one of its name."""
     print_json({key: value for result in results for key, value in structs.asdict(result).items()})
+
+
+def as_arguments(address: Address) -> str:
+    """Return the arguments that name a session on the command line."""
+    return str(address.path) + (f" --session {address.session}" if address.session else "")
 
 
 def say(text: str = "") -> None:

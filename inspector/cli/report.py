@@ -3,11 +3,12 @@
 import argparse
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from inspector.cli.options import add_place_options, positive_count
-from inspector.cli.printing import print_json, progress_line, say
-from inspector.cli.report_suggestions import print_suggestions, suggestions_as_json
+from inspector.cli.printing import as_arguments, print_json, progress_line, say
+from inspector.cli.report_suggestions import amounts_as_json, print_suggestions, suggestions_as_json
 from inspector.document.library import age, last_call
 from inspector.library.collection import items_in, named_places
 from inspector.library.overview import UNDATED, ListedSession, Overview, Scope, SpendingShare, overview_of
@@ -52,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
     if overview.unreadable:
         say("\nCould not be read")
     for address, cause in overview.unreadable:
-        say(f"  {_place(address)}: {cause}")
+        say(f"  {as_arguments(address)}: {cause}")
 
 
 def _print(overview: Overview) -> None:
@@ -82,7 +83,7 @@ def _print(overview: Overview) -> None:
         say("\nLargest single causes")
     for cause in overview.causes[:_SHOWN]:
         line(cause.tokens, cause.cost, what_it_was(cause))
-        say(f"{'':27}row {cause.row + 1} of {_place(overview.sessions[cause.session].item.address)}")
+        say(f"{'':27}row {cause.row + 1} of {as_arguments(overview.sessions[cause.session].item.address)}")
 
 
 def _print_advice(advice: "list[Advice] | None") -> None:
@@ -98,7 +99,7 @@ def _print_advice(advice: "list[Advice] | None") -> None:
         if each.change:
             say(f"    {each.change_sentence}")
         for session, reason in each.set_aside:
-            say(f"    Set aside: {_place(session.address)}. {reason}")
+            say(f"    Set aside: {as_arguments(session.address)}. {reason}")
 
 
 def _groups(overview: Overview) -> dict[str, Iterable[SpendingShare]]:
@@ -112,13 +113,8 @@ def _days(overview: Overview) -> list[SpendingShare]:
     return sorted(days, key=lambda share: (share.name != UNDATED, share.name))
 
 
-def _place(address: Address) -> str:
-    return str(address.path) + (f" --session {address.session}" if address.session else "")
-
-
 def _as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any]:
-    def amounts(tokens: float, cost: float) -> dict[str, Any]:
-        return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
+    amounts = partial(amounts_as_json, overview)
 
     def spent(share: SpendingShare) -> dict[str, Any]:
         """Return the tokens and cost as JSON.

@@ -30,14 +30,16 @@ def print_suggestions(overview: Overview, advice: "list[Advice] | None") -> None
         say(f"    {each.detail}\n    In {each.remedy.where}: {' '.join(each.remedy.text.split())}")
 
 
-def suggestions_as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any]:
-    def amounts(tokens: float, cost: float) -> dict[str, Any]:
-        return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
+def amounts_as_json(overview: Overview, tokens: float, cost: float) -> dict[str, Any]:
+    """Return tokens and their cost as JSON. The cost is null if no call in the overview has a known price."""
+    return {"tokens": round(tokens), "cost": round(cost, 4) if overview.total.cost else None}
 
+
+def suggestions_as_json(overview: Overview, advice: "list[Advice] | None") -> dict[str, Any]:
     return {
         "never_used": [
             {"agent": each.agent, "kind": each.kind.value, "name": each.name, "sessions": len(each.sessions)}
-            | amounts(each.tokens, each.cost)
+            | amounts_as_json(overview, each.tokens, each.cost)
             for each in overview.offers.never_used()
         ],
         "worth_doing": [

@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 
 from inspector.cli.options import add_place_options
-from inspector.cli.printing import print_json, say
+from inspector.cli.printing import as_arguments, print_json, say
 from inspector.cli.sessions import warn_unreadable
 from inspector.context.matching import terms_in
 from inspector.document.library import age, project_name
@@ -49,7 +49,7 @@ def _print(hit: Hit) -> None:
     listing = hit.listing
     agent = f"{listing.agent} subagent" if hit.subagent_of else listing.agent
     say(" · ".join(filter(None, (one_line(listing.title, 60), project_name(listing.project), agent, age(listing)))))
-    say(str(listing.address.path) + (f" --session {listing.address.session}" if listing.address.session else ""))
+    say(as_arguments(listing.address))
     for match in hit.matches[:_SHOWN]:
         who = match.speaker + (
             " (saved output)" if match.in_saved_output else " (out of context)" if match.gone else ""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from inspector.cli.options import add_place_options
-from inspector.cli.printing import print_json, say
+from inspector.cli.printing import as_arguments, print_json, say
 from inspector.document.library import age, file_size, last_call, project_name
 from inspector.formats.format import Listing
 from inspector.formats.registry import sessions_in
@@ -38,10 +38,7 @@ def run(options: argparse.Namespace) -> None:
         facts = f"{age(listing):>6}  {last_call(listing):<15}  {file_size(listing.size):>7}"
         project = one_line(project_name(listing.project), 18)
         say(f"{facts}  {listing.agent:<12} {project:<18} {one_line(listing.title, 60)}")
-        say(
-            f"{'':34}{listing.address.path}"
-            + (f" --session {listing.address.session}" if listing.address.session else "")
-        )
+        say(f"{'':34}{as_arguments(listing.address)}")
     if not found:
         say("No sessions found.")
 

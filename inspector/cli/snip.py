@@ -5,7 +5,7 @@ import argparse
 from inspector.cli.editing import finish_edit
 from inspector.cli.opening import rows_in
 from inspector.cli.options import add_file_options, add_range_option, add_save_options
-from inspector.cli.rules import (
+from inspector.cli.shared_flags import (
     add_pin_options,
     count,
     in_own_estimate,

@@ -15,7 +15,7 @@ from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, Format, Listing, UsersSetting
-from inspector.model.errors import EmptySessionError, Progress, ReadError, no_progress
+from inspector.model.errors import EmptySessionError, Progress, ReadError, cause_of, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
 
@@ -161,7 +161,7 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ReadError(f"Cannot open {path.name or path}: {(error.strerror or str(error)).lower()}.") from error
+        raise ReadError(f"Cannot open {path.name or path}: {cause_of(error)}.") from error
     except ReadError as error:
         kind = EmptySessionError if isinstance(error, EmptySessionError) else ReadError
         raise kind(f"Cannot open {path.name or path}: {str(error).rstrip('.')}.") from error

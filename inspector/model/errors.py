@@ -43,3 +43,8 @@ It raises `CancelledError` to stop the work.
 
 def no_progress(share: float) -> None:
     """Ignore a progress report. This is the default `Progress` callback."""
+
+
+def cause_of(error: OSError) -> str:
+    """Return the system's reason for a failure, worded to end a sentence, such as "permission denied"."""
+    return (error.strerror or str(error)).lower()

@@ -20,7 +20,7 @@ from inspector.files.json_lists import Addition, add_item, has_item, remove_item
 from inspector.formats.extensions import Extension, Installation, SettingsEntry
 from inspector.formats.folders import Folders
 from inspector.formats.registry import NAMES, agent_named, format_named
-from inspector.model.errors import InspectorError
+from inspector.model.errors import InspectorError, cause_of
 from inspector.model.session import Session
 from inspector.replay.inside import first_threshold
 from inspector.replay.policy import Policy
@@ -341,5 +341,5 @@ def _explaining() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = (error.strerror or str(error)).lower()
+        cause = cause_of(error)
         raise InspectorError(f"{error.filename or 'A file'} cannot be changed: {cause}.") from error

@@ -15,7 +15,15 @@ import msgspec
 from inspector.document.document import Document
 from inspector.document.loading import Loaded, load
 from inspector.files.source import FileChange
-from inspector.model.errors import EditError, EmptySessionError, InspectorError, Progress, ReadError, no_progress
+from inspector.model.errors import (
+    EditError,
+    EmptySessionError,
+    InspectorError,
+    Progress,
+    ReadError,
+    cause_of,
+    no_progress,
+)
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
 from inspector.operations import requests
@@ -88,7 +96,7 @@ def _is_empty(path: Path) -> bool:
     except (FileNotFoundError, EmptySessionError):
         return True
     except OSError as error:
-        raise ReadError(f"Cannot open {path.name}: {(error.strerror or str(error)).lower()}.") from error
+        raise ReadError(f"Cannot open {path.name}: {cause_of(error)}.") from error
 
 
 def _fit(path: Path, size: str, window_size: int | None) -> Answer:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from inspector.model.errors import InspectorError
+from inspector.model.errors import InspectorError, cause_of
 from inspector.replay.policy import Policy
 from inspector.text.wording import escape_controls
 
@@ -24,7 +24,7 @@ def read_policy(path: Path) -> Policy:
             raise InspectorError(f"{path.name} is too large to be a policy file.")
         fields = tomllib.loads(data.decode("utf-8-sig"))
     except OSError as error:
-        raise InspectorError(f"{path} cannot be read: {(error.strerror or str(error)).lower()}.") from error
+        raise InspectorError(f"{path} cannot be read: {cause_of(error)}.") from error
     except (ValueError, RecursionError) as error:
         raise InspectorError(f"{path.name} is not a policy file: {error}.") from error
     version = fields.pop("version", None)

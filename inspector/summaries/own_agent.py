@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from inspector import tools
 from inspector.formats import registry
 from inspector.formats.headless import Destination, Enough, Headless, Reply, UnsureError
-from inspector.model.errors import Progress, no_progress
+from inspector.model.errors import Progress, cause_of, no_progress
 from inspector.summaries.client import TIMEOUT, ModelRequest, TooLongError, message_in
 from inspector.summaries.endpoints import SummaryError, require_usable_window
 from inspector.summaries.overflow import says_too_long
@@ -130,7 +130,7 @@ def _run_of(agent: Installed, timeout: float, watch: Callable[[str], None]) -> I
         with TemporaryDirectory(prefix="transcript-inspector-", ignore_cleanup_errors=True) as folder:
             yield _AgentRun(agent, Path(folder), timeout, watch)
     except OSError as error:
-        cause = (error.strerror or str(error)).lower()
+        cause = cause_of(error)
         raise SummaryError(f"Cannot run {agent.path}: {cause}.") from error
     except UnsureError as error:
         raise SummaryError(f"{agent.name} gets no text. {one_line(str(error), 400)}") from error

@@ -23,7 +23,7 @@ from inspector.document.loading import Loaded
 from inspector.formats.registry import agent_named, targets
 from inspector.formats.writing.target import NewSession
 from inspector.model.edits import Drop
-from inspector.model.errors import Progress, SaveError
+from inspector.model.errors import Progress, SaveError, cause_of
 from inspector.model.masking import masked
 from inspector.model.message import Content, Kind
 from inspector.model.session import Address, Session
@@ -158,7 +158,7 @@ def _tried(
             target.create(NewSession(turns, "Trial", folder)).write(path)
             arrived = Document(_read_back(path, request.to, turns, progress), request.window)
     except OSError as error:
-        raise SaveError(f"The new session could not be tried out: {(error.strerror or str(error)).lower()}.") from error
+        raise SaveError(f"The new session could not be tried out: {cause_of(error)}.") from error
     return Handover(request, snapshot, "", turns, losses.sentences, arrived)
 
 

@@ -15,7 +15,7 @@ from inspector.context.view import Context
 from inspector.document.loading import Loaded, load
 from inspector.formats.writing.output import Output
 from inspector.formats.writing.resuming import Resume
-from inspector.model.errors import Progress, ReadError, SaveError
+from inspector.model.errors import Progress, ReadError, SaveError, cause_of
 from inspector.model.session import Address
 
 _CAUSES = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "your disk quota is used up"}
@@ -179,7 +179,7 @@ def saving_in(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        cause = _CAUSES.get(error.errno or 0) or (error.strerror or str(error)).lower()
+        cause = _CAUSES.get(error.errno or 0) or cause_of(error)
         raise SaveError(f"Nothing was saved in {folder}: {cause}.") from error
 
 

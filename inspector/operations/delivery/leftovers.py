@@ -16,7 +16,7 @@ from inspector.files import database
 from inspector.files.source import Source
 from inspector.formats.discovery import CandidateFile
 from inspector.formats.registry import sessions_in
-from inspector.model.errors import ReadError, SaveError
+from inspector.model.errors import ReadError, SaveError, cause_of
 from inspector.storage import read_json, state_folder, write_json
 from inspector.text.for_models import FOLDER_NOTICE
 
@@ -68,7 +68,7 @@ def remove(chosen: Sequence[Leftover]) -> None:
             if not any(folder.iterdir()):
                 folder.rmdir()
         except OSError as error:
-            raise SaveError(f"Cannot remove {folder}: {(error.strerror or str(error)).lower()}.") from error
+            raise SaveError(f"Cannot remove {folder}: {cause_of(error)}.") from error
 
 
 def _names_of_sessions() -> Iterator[str]:
