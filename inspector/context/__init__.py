@@ -1,1 +1,1 @@
-"""Private. The one answer that everything reads: each row's state and tokens, given a session and its edits."""
+"""This private package derives each row's state and tokens from a session and its edits. All views read the result."""

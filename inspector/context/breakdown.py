@@ -1,6 +1,6 @@
-"""What fills a context, by kind, turn, tool, file and message. Each of these views adds up to the gauge.
+"""Break a context's tokens down by kind, turn, tool, file or message. Each breakdown adds up to the context's total.
 
-One more view splits the fixed overhead by name, and adds up to that.
+One more breakdown splits only the fixed overhead by name, and adds up to that overhead.
 """
 
 from collections import defaultdict
@@ -39,27 +39,33 @@ class GroupBy(StrEnum):
 
 @dataclass(frozen=True)
 class BreakdownShare:
+    """A `BreakdownShare` is one entry of a breakdown, such as a tool or a file, with its tokens."""
+
     name: str
     tokens: int
     carried: int | None
-    """Its size at each call that it stayed for, summed up to and including this call. None where that is unknown."""
+    """This is the share's size at each call that held it, summed up to and including this call, or None if unknown."""
     rows: tuple[int, ...] = ()
     key: str = "other"
-    """As in `parts`: the kind that most of it is, or `overhead`, `unexplained` or `other`."""
+    """This key, as in `parts`, names the kind of most of the tokens, or is `overhead`, `unexplained` or `other`."""
     children: tuple["BreakdownShare", ...] = ()
-    """The tools of an MCP server, or the named parts of one kind of overhead."""
+    """The children are the tools of an MCP server, or the named parts of one kind of overhead."""
 
     is_part_of_overhead: bool = False
-    """It is a named part of the fixed overhead, which need not have rows."""
+    """This is true for a named part of the fixed overhead, which need not have rows."""
 
     @property
     def is_named(self) -> bool:
-        """False for what the grouping does not cover."""
+        """Return whether the share is one of the grouping's own entries, and not a remainder such as "other
+        messages".
+        """
         return self.is_part_of_overhead or (bool(self.rows) and self.key != "other")
 
 
 def breakdown(context: Context, grouping: GroupBy, progress: Progress = no_progress) -> list[BreakdownShare]:
-    """Heaviest first, then whatever the grouping does not cover."""
+    """Return the context's tokens grouped as asked, largest share first, followed by what the grouping
+    does not cover.
+    """
     if grouping is GroupBy.OVERHEAD:
         return _by_overhead(context)
     scales = _Scales(context)
@@ -86,7 +92,7 @@ def breakdown(context: Context, grouping: GroupBy, progress: Progress = no_progr
 
 
 def carried(context: Context) -> Ints:
-    """For each row that is sent, the tokens that it has put into all calls so far, this one included."""
+    """Return, for each row that is sent, the tokens that it has added to all calls up to and including this one."""
     first_call = np.append(context.ledger.counts.timing.first_call, np.full(len(context.added), context.call))
     since, size, paid = first_call.astype(np.int64), context.sizes.copy(), np.zeros_like(context.sizes)
     recorded = context.session.cuts
@@ -101,6 +107,8 @@ def carried(context: Context) -> Ints:
 
 
 class _Scales:
+    """`_Scales` sums the tokens of groups of rows into `BreakdownShare` values."""
+
     def __init__(self, context: Context) -> None:
         self.context, self.carried = context, carried(context)
 
@@ -122,7 +130,7 @@ def _heaviest_first(shares: Iterable[BreakdownShare]) -> list[BreakdownShare]:
 
 
 def _by_turn(scales: _Scales, rows: Sequence[int], progress: Progress) -> list[BreakdownShare]:
-    """A summary stands for many turns, so it is a line of its own."""
+    """Return a share for each turn. Summaries get a separate share, because a summary stands for many turns."""
     context, turns = scales.context, turns_of(scales.context.ledger)
     numbers, titles, names = turns.numbers(context).tolist(), {}, {}
     for row in rows:
@@ -145,7 +153,9 @@ def _by_tool(scales: _Scales, rows: Sequence[int]) -> list[BreakdownShare]:
 
 
 def _by_overhead(context: Context) -> list[BreakdownShare]:
-    """The overhead is that of the first call, whichever call the context is for."""
+    """Return a share for each kind of fixed overhead, as measured at the first call, whichever call
+    `context` is for.
+    """
     named, shares = overhead_parts(context.session, context.ledger.counts), []
     for kind, title in KIND_TITLES.items():
         of_kind = [part for part in named if part.kind is kind]
@@ -155,7 +165,7 @@ def _by_overhead(context: Context) -> list[BreakdownShare]:
 
 
 def _overhead_share(name: str, of_share: Sequence[OverheadPart]) -> BreakdownShare:
-    """It takes the colour of injected text, or of the system prompt, by where most of it is."""
+    """Combine overhead parts into one share, coloured as injected text if most of it is, else as the system prompt."""
     tokens, injected = sum(part.tokens for part in of_share), sum(part.tokens for part in of_share if part.rows)
     rows = tuple(sorted({row for part in of_share for row in part.rows}))
     key = Kind.SYSTEM.key if 2 * injected > tokens else "overhead"
@@ -175,7 +185,10 @@ def _files(context: Context, rows: Sequence[int], progress: Progress) -> dict[in
 
 
 def file_of(tool: str, request: str, project: str) -> str:
-    """The path of a search is only where it looked. A patch or a read of several files is a line of its own."""
+    """Return the file that a tool call is about, relative to the project, or "" if it is about none.
+
+    A call on several files gives "a.py and 2 more". A search gives "", because its path is only where it looked.
+    """
     if tools.purpose(tool) is tools.Purpose.SEARCH:
         return ""
     paths = tools.files_named(request) or list(
@@ -189,7 +202,7 @@ def file_of(tool: str, request: str, project: str) -> str:
 
 
 def _title(context: Context, row: int) -> str:
-    """A result is known by its call."""
+    """Return the row's number, speaker and headline as one label. A tool result is labelled by its tool call."""
     named = call_of(context, row)
     message = context.message(named)
     cleared = " (cleared)" if context.states.item(row) == State.CLEARED else ""

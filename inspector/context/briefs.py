@@ -1,4 +1,4 @@
-"""The brief of a task: the issue, plan or page that a request points to, and that the agent then read."""
+"""Find the brief of a task: the issue, plan or page that a request points to, and that the agent then read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,14 +18,14 @@ _POINTER = re.compile(
 )
 _ABOUT_A_TICKET = re.compile(r"issue|ticket|discussion|\bpr view|pull", re.IGNORECASE)
 _NO_BRIEFS = ("README.", "CHANGELOG.", "CLAUDE.", "AGENTS.", "REQUIREMENTS.TXT")
-"""A request that names one of these asks for a change to it."""
+"""Files with these names are never briefs, because a request that names one of them asks for a change to it."""
 _LONGEST_POINTING_REQUEST = 1500
-"""A longer request is its own brief."""
+"""Only requests up to this many characters are searched for a pointer. A longer request is its own brief."""
 _ROWS_TO_FETCH_IT, _SMALLEST_BRIEF = 40, 300
 
 
 def briefs_in(context: Context, rows: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Each request among these rows that has a brief, oldest first, with the row of the result that holds it."""
+    """Yield each request among these rows that has a brief, oldest first, with the tool result that holds the brief."""
     for at, row in enumerate(rows):
         if context.message(row).is_request and (pointers := _pointers(context.session.typed(row))):
             later = rows[at + 1 : at + _ROWS_TO_FETCH_IT]
@@ -47,7 +47,7 @@ def _fetches(context: Context, result: int, pointers: Sequence[re.Match[str]]) -
     text = context.original(call).text
     files = [*tools.files_named(text), *shell.files_read(command_of(context, call))]
     asked = f"{context.message(call).tool} {text[:1000]}"
-    # A subagent is told the request, and answers with something else.
+    # A subagent's prompt may repeat the pointer, but its answer is not the brief itself.
     is_delegated = "prompt" in (given := tools.arguments(text)) and "url" not in given
     if is_delegated or not any(_names(pointer, files, asked) for pointer in pointers):
         return False
@@ -55,7 +55,10 @@ def _fetches(context: Context, result: int, pointers: Sequence[re.Match[str]]) -
 
 
 def _names(pointer: re.Match[str], files: Sequence[str], asked: str) -> bool:
-    """Whether a call that reads these files, and whose name and arguments are `asked`, fetches what is pointed to."""
+    """Return whether a tool call fetches the document, ticket or page that `pointer` matched in a request.
+
+    `files` are the files that the tool call reads, and `asked` is its tool's name and arguments.
+    """
     if pointer["document"]:
         is_read = any(path.endswith(pointer["document"]) for path in files)
         return is_read and not pointer["document"].upper().startswith(_NO_BRIEFS)

@@ -35,12 +35,14 @@ class FullnessCause(NamedTuple):
 
 
 class _CauseWording(NamedTuple):
-    """The words for rows that are in the context for the same kind of reason."""
+    """A `_CauseWording` holds the words for one family of rows, such as file reads, in the sentence on
+    what is large.
+    """
 
     noun: str
-    """What is counted, such as "file read". Without `one` and `several` it is the whole name, and is not counted."""
+    """This names what is counted, such as "file read". If `one` is empty, it is the whole name and gets no count."""
     one: str = ""
-    """The words for a single call, with a place for its subject."""
+    """This template describes a single tool call, and has a placeholder for its subject."""
     several: str = ""
     is_of_files: bool = False
 
@@ -76,7 +78,7 @@ def why_it_is_full(context: Context, progress: Progress = no_progress) -> str:
 
 
 def largest_causes(context: Context, progress: Progress = no_progress) -> list[FullnessCause]:
-    """The few largest causes, from the largest family down. No token is counted in two of them."""
+    """Return up to three causes of the context's size, largest family of rows first. No token is counted twice."""
     families: dict[_CauseWording, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     rows = np.flatnonzero(context.tokens).tolist()
     for done, row in enumerate(rows):
@@ -95,7 +97,7 @@ def largest_causes(context: Context, progress: Progress = no_progress) -> list[F
 
 
 def _family_and_subject(context: Context, row: int) -> tuple[_CauseWording, str]:
-    """The subject is the file, command or tool that the row is about, if it has one."""
+    """Return the row's family and its subject, which is the file, command or tool that it is about, or ""."""
     if is_users_output(context, row):
         return _COMMANDS, users_command(context, row)
     if (kind := Kind(context.kinds[row])) in _BY_KIND:
@@ -114,7 +116,7 @@ def _family_and_subject(context: Context, row: int) -> tuple[_CauseWording, str]
 
 
 def _causes(context: Context, family: _CauseWording, subjects: dict[str, list[int]]) -> list[FullnessCause]:
-    """A subject that stands out in its family is a cause of its own, and the rest of the family is another."""
+    """Return a family as one cause, or as two if one subject stands out: that subject, and the rest of the family."""
     sizes = {subject: int(context.tokens[rows].sum()) for subject, rows in subjects.items()}
     if not family.one:
         return [FullnessCause(family.noun, sum(sizes.values()))]

@@ -1,4 +1,4 @@
-"""What one session's recorded calls cost, row by row, and its cache misses."""
+"""Work out what a session's recorded calls cost, which rows each cost belongs to, and which calls missed the cache."""
 
 import numpy as np
 
@@ -9,12 +9,18 @@ from inspector.tokens.spending import Spending
 
 
 def misses_of(ledger: Ledger) -> list[Miss]:
-    """This is quicker than `Costs`, as it prices no other call."""
+    """Return the session's prompt cache misses.
+
+    Only those calls are priced, so this is quicker than building `Costs`.
+    """
     return Repaid(ledger.session, Spending(ledger.session, ledger.counts.sizes)).misses
 
 
 class Costs:
-    """A call's cost belongs to the first row of its reply, as does that of a summary written just before it."""
+    """`Costs` holds the price of each call of a session and its cache misses, and looks them up by range of rows.
+
+    A call's cost belongs to the first row of its reply, as does the cost of a summary written just before the call.
+    """
 
     def __init__(self, ledger: Ledger) -> None:
         self.session = session = ledger.session
@@ -26,12 +32,16 @@ class Costs:
         following, _, summaries = spending.summarising()
         np.add.at(costs, following, summaries)
         self.of_calls = np.where(spending.measured, costs, 0)
-        """A call whose model has no price has NaN."""
+        """This array holds each call's cost in US dollars, or NaN if the call's model has no price."""
         self._rows = np.minimum([call.row for call in spending.calls], len(session.messages) - 1)
         self._is_total = np.array([call.is_total for call in spending.calls], dtype=np.bool_)
 
     def of_rows(self, span: range) -> float | None:
-        """It is None if they made no call with usage, or one without a price. A whole run's total is no row's."""
+        """Return the cost of the calls whose replies begin in these rows.
+
+        The result is None if none of those calls reported usage, or if one has no price. Usage that is the total of a
+        whole run belongs to no row.
+        """
         cost = float(self.of_calls[(self._rows >= span.start) & (self._rows < span.stop) & ~self._is_total].sum())
         return cost if cost > 0 else None
 

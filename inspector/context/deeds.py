@@ -1,6 +1,7 @@
-"""What each tool call did, and how it ended. Findings, summaries, the planners and the window all ask here.
+"""Work out what each tool call did and how it ended, for the findings, the summaries, the planners and the window.
 
-Every function takes the row of a call or of its result, and reads the original text, which no edit changes.
+The functions take the row of a tool call or of its result, and read the original text, which no edit changes. A poll is
+a later tool call that checks on a command which was left running, and names that command by a handle.
 """
 
 from collections.abc import Iterable
@@ -30,14 +31,14 @@ _STARTERS: WeakKeyDictionary[Ledger, dict[int, int | None]] = WeakKeyDictionary(
 
 class Status(StrEnum):
     SUCCEEDED = "succeeded"
-    """Nothing says that it failed."""
+    """Nothing in the session says that the tool call failed."""
     FAILED = "failed"
     REFUSED = "refused"
-    """The user, or a rule of theirs, did not let it run."""
+    """The user, or one of the user's rules, did not let the tool call run."""
     RUNNING = "running"
-    """The newest word of it is that it goes on."""
+    """The latest report on the command says that it is still running."""
     STOPPED = "stopped"
-    """The agent or the user ended it before it was done."""
+    """The agent or the user ended the command before it was done."""
     UNANSWERED = "unanswered"
     """The call has no result."""
 
@@ -45,13 +46,16 @@ class Status(StrEnum):
 class Outcome(NamedTuple):
     status: Status
     line: str = ""
-    """For a failure, the line of the output that says so. It may hold a secret."""
+    """For a failure, this is the line of the output that reports it. The line may hold a secret."""
     row: int | None = None
-    """The row that says how it ended: the call's own result, or that of a later poll, or a notice."""
+    """This row says how the tool call ended. It is the call's own result, a later poll's result, or a notice."""
 
 
 class Files(NamedTuple):
-    """Paths relative to the project. A file is listed by the last thing that was done to it."""
+    """`Files` lists the paths that tool calls changed or removed, relative to the project.
+
+    A file's last action counts.
+    """
 
     changed: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
@@ -62,19 +66,19 @@ class Files(NamedTuple):
 
 
 def call_of(context: Context, row: int) -> int:
-    """The call behind a result. Any other row, or a result that has lost its call, stands for itself."""
+    """Return the row of the tool call behind a result. Any other row, or a result without a call, gives itself."""
     return context.ledger.partners.get(row, row) if context.kinds.item(row) == Kind.TOOL_RESULT else row
 
 
 def first_call_of(context: Context, row: int) -> int:
-    """The call of a row or, if that polls a command which kept running, the call that started the command."""
+    """Return the tool call behind a row or, if that call polls a running command, the call that started the command."""
     call = call_of(context, row)
     starter = started_by(context, call)
     return call if starter is None else starter
 
 
 def result_of(context: Context, row: int) -> int | None:
-    """The result of a call, or None if it has none. A result stands for itself."""
+    """Return the row of a tool call's result, or None if it has none. A result gives its own row."""
     return row if context.kinds.item(row) == Kind.TOOL_RESULT else context.ledger.partners.get(row)
 
 
@@ -83,12 +87,12 @@ def tool_of(context: Context, row: int) -> str:
 
 
 def poll_headline(context: Context, row: int) -> str:
-    """For the call of a poll, a line that names its command. For any other row, nothing."""
+    """Return a headline that names the polled command if the row is a poll, and otherwise ""."""
     return title_of(context, row) if _poll_of(context, row) else ""
 
 
 def title_of(context: Context, row: int) -> str:
-    """What a call did, in a few words such as "Edit api.py". A poll names the command that it waits for."""
+    """Return what a tool call did in a few words, such as "Edit api.py". A poll names the command that it waits for."""
     call = call_of(context, row)
     if (starter := started_by(context, call)) is not None and (poll := _poll_of(context, call)):
         return poll_title(poll, command_of(context, starter), context.session.project)
@@ -98,7 +102,7 @@ def title_of(context: Context, row: int) -> str:
 
 @cached_per_row
 def command_of(context: Context, row: int) -> str:
-    """The shell command that a call starts, or nothing. A script gives a line for each of its commands."""
+    """Return the shell command that a tool call starts, or "". A script gives a line for each of its commands."""
     call = call_of(context, row)
     if context.kinds.item(call) != Kind.TOOL_CALL or tools.purpose(tool_of(context, call)) is not Purpose.COMMAND:
         return ""
@@ -107,7 +111,10 @@ def command_of(context: Context, row: int) -> str:
 
 @cached_per_row
 def purpose_of(context: Context, row: int) -> Purpose:
-    """What a tool call, or the call behind a result, is for. A shell command may patch, read or search."""
+    """Return the purpose of a tool call, or of the call behind a result.
+
+    A shell command that applies a patch, prints files or searches them counts as an edit, a read or a search.
+    """
     call, purpose = call_of(context, row), tools.purpose(tool_of(context, row))
     if call != row:
         return purpose_of(context, call)
@@ -123,7 +130,10 @@ def purpose_of(context: Context, row: int) -> Purpose:
 
 @cached_per_row
 def failure_of(context: Context, row: int) -> str:
-    """The line in which this very result says that it failed, or nothing. `outcome_of` also follows the polls."""
+    """Return the line in which this tool result reports a failure, or "".
+
+    Unlike `outcome_of`, it ignores later polls.
+    """
     if context.kinds.item(row) != Kind.TOOL_RESULT:
         return ""
     text, command = context.original(row).text, command_of(context, row)
@@ -132,7 +142,7 @@ def failure_of(context: Context, row: int) -> str:
 
 
 def outcome_of(context: Context, row: int) -> Outcome:
-    """How a call ended. A command that outlasted its call, and each of its polls, has the outcome of the last poll."""
+    """Return how a tool call ended. For a command that was left running, and for its polls, the later polls decide."""
     result = result_of(context, first_call_of(context, row))
     if result is None:
         return Outcome(Status.UNANSWERED)
@@ -145,7 +155,10 @@ def outcome_of(context: Context, row: int) -> Outcome:
 
 
 def files_of(context: Context, rows: Iterable[int]) -> Files:
-    """The files that the calls among these rows changed and removed, less what a failure or a refusal prevented."""
+    """Return the files that the tool calls among these rows changed and removed.
+
+    A change that a failure or a refusal prevented is left out.
+    """
     calls = (row for row in rows if context.kinds.item(row) == Kind.TOOL_CALL)
     project = context.session.project
     had = (
@@ -157,7 +170,7 @@ def files_of(context: Context, rows: Iterable[int]) -> Files:
 
 @cached_per_row
 def is_users_output(context: Context, row: int) -> bool:
-    """Whether a row holds the output of a shell command that the user ran. It is no request, whatever its kind."""
+    """Return whether a row holds the output of a shell command that the user ran. Such a row is never a request."""
     message = context.message(row)
     if message.kind not in (Kind.USER, Kind.SYSTEM) or message.standing:
         return False
@@ -165,7 +178,7 @@ def is_users_output(context: Context, row: int) -> bool:
 
 
 def users_command(context: Context, row: int) -> str:
-    """The shell command whose output `is_users_output` found in this row, or nothing if the session lacks it."""
+    """Return the command that produced a row for which `is_users_output` is true, or "" if the session lacks it."""
     text = context.original(row).text
     if context.message(row).label == "shell command":
         return command_in_users_report(text) or text.partition("\n")[0]
@@ -174,13 +187,13 @@ def users_command(context: Context, row: int) -> str:
 
 
 def users_command_title(context: Context, row: int) -> str:
-    """What the user is told that such a row is, such as "Your command `find .`"."""
+    """Return the title for the output of a command that the user ran, such as "Your command `find .`"."""
     command = one_line(users_command(context, row), 60)
     return f"Your command `{command}`" if command else "A command that you ran"
 
 
 def ending_in_words(context: Context, row: int) -> str:
-    """For a command that outlasted its call, or a poll of one, a sentence on how it ended. Otherwise nothing."""
+    """Return a sentence on how a command that was left running ended, given its row or a poll's. Other rows give ""."""
     result, starter = result_of(context, row), started_by(context, row)
     if result is None or (starter is None and not _left_running(context, result)):
         return ""
@@ -191,7 +204,7 @@ def ending_in_words(context: Context, row: int) -> str:
 
 
 def started_by(context: Context, row: int) -> int | None:
-    """For a poll, or a notice that a command has ended, the call that started the command. Otherwise None."""
+    """Return the tool call that started the command which this poll or notice reports on, or None for any other row."""
     known = _STARTERS.setdefault(context.ledger, {})
     chain, at = [], call_of(context, row)
     while at not in known and (earlier := _named_the_handle(context, at)) is not None:
@@ -203,7 +216,9 @@ def started_by(context: Context, row: int) -> int | None:
 
 
 def reports_on(context: Context, row: int) -> list[int]:
-    """The later rows that say how a call's command goes on: the results of its polls, and the notice of its end."""
+    """Return the later rows that report on a tool call's command: the results of its polls, and the
+    notice of its end.
+    """
     call, timing, reports = call_of(context, row), context.ledger.counts.timing, list[int]()
     start, own = call + 1, set(_left_running(context, result_of(context, call) or call))
     while start < (end := min(max([call, *reports[-1:]]) + _MOST_ROWS_TO_A_POLL, len(timing.kinds))):
@@ -213,7 +228,7 @@ def reports_on(context: Context, row: int) -> list[int]:
             report = later if context.kinds.item(later) == Kind.SYSTEM else result_of(context, later)
             if report is None:
                 continue
-            # A poll of several commands at once does not say which of them failed, so that is put down to the first.
+            # A poll of several commands does not say which of them failed, so a failure is blamed on the first.
             is_shared = bool(own.intersection(handles[1:])) and not failure_of(context, report)
             if is_shared or started_by(context, later) == call:
                 reports.append(report)
@@ -222,7 +237,7 @@ def reports_on(context: Context, row: int) -> list[int]:
 
 
 def _is_vouched_for(command: str, output: str) -> bool:
-    """Whether the exit status shows that a command worked, so that any error in its output was only logged."""
+    """Return whether the exit status proves that a command worked, so that any error in its output was only logged."""
     return bool(command) and exited_well(output) and not shell.hides_status(command)
 
 
@@ -246,13 +261,16 @@ def _outcome_of_polls(context: Context, result: int) -> Outcome:
     if _is_vouched_for(command_of(context, result), context.original(last).text):
         return Outcome(Status.SUCCEEDED, row=last)
     named = [(line, row) for line, row in failures if line]
-    # A program's own line says more than its exit status, even if an earlier poll caught it.
+    # A program's own error message says more than its exit status, even if an earlier poll showed the message.
     line, row = next((each for each in named if not bad_status(each[0])), named[-1] if named else ("", last))
     return Outcome(Status.FAILED if line else Status.SUCCEEDED, line, row)
 
 
 def _named_the_handle(context: Context, row: int) -> int | None:
-    """The newest call before a poll or a notice whose result gave its handle. Handles are used again, in time."""
+    """Return the newest earlier tool call whose result gave the handle that this poll or notice refers to, or None.
+
+    The newest is taken because agents reuse handles.
+    """
     handle = next(iter(_handles_asked_for(context, row)), "")
     recorded = min(row, len(context.session.messages))
     for earlier in range(recorded - 1, max(-1, recorded - _MOST_ROWS_TO_A_POLL), -1) if handle else ():
@@ -308,7 +326,7 @@ def _effects_had(context: Context, call: int) -> list[Effect]:
 
 
 def _is_blamed(effect: Effect, failure: str) -> bool:
-    """Whether the failure is that of the step itself, as in "rm: old.go: No such file or directory"."""
+    """Return whether the failure hit the step that would have had this effect, as in "rm: old.go: No such file"."""
     return failure.startswith(("rm:", "mv:", "cp:", "sed:", "cd:", "fatal:", "<tool_use_error>")) or (
         base_name(effect.path) in failure and any(words in failure for words in ("No such file", "denied"))
     )

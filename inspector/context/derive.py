@@ -1,6 +1,6 @@
-"""The one pure function: a session and a list of edits give each row's state and tokens.
+"""Derive each row's state and tokens from a session and a list of edits, with the pure function `derive`.
 
-A preview is this function with one more edit, and undo is one fewer.
+A preview is `derive` with one more edit, and undo is `derive` with one fewer.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ from inspector.model.session import Action, Author, Cut, DividerPlace
 from inspector.tokens.timing import NEVER, Flags, Floats, Ints
 
 _LONGEST_RESPONSE = 500
-"""In rows, with its results. It only bounds a search."""
+"""The search for a response's last tool result looks at most this many rows ahead."""
 _STATE_AFTER = {
     Action.SNIP: State.SNIPPED,
     Action.DROP: State.SNIPPED,
@@ -50,9 +50,9 @@ def derive(
     author: Author = Author.USER,
     made_at: Sequence[int] | None = None,
 ) -> Context:
-    """The input of `call` (the next one by default) after the recorded cuts and then `edits`.
+    """Return the context that is the input of `call` (by default the next), after the recorded cuts and then `edits`.
 
-    A replay makes its edits along the way, and gives in `made_at` the call that each came just before.
+    A replay makes its edits along the way, and gives in `made_at` the call that each edit came just before.
     """
     if _sends_estimated_rows(ledger, edits):
         ledger = ledger.fully_counted()
@@ -69,7 +69,11 @@ def derive(
 
 
 def after(context: Context, *edits: Edit) -> Context:
-    """A preview of some more edits. It goes on from the context, unless a restore has to go back before it."""
+    """Return the context with further edits applied, as for a preview.
+
+    The work continues from `context`, unless an edit restores a cut or brings back estimated rows. Then everything is
+    derived again.
+    """
     if any(isinstance(edit, Restore) for edit in edits) or _sends_estimated_rows(context.ledger, edits):
         return derive(context.ledger, (*context.edits, *edits), context.call)
     return _Derivation.of(context).edited(edits, [context.call] * len(edits), Author.USER, restored=set())
@@ -86,9 +90,10 @@ def _sends_estimated_rows(ledger: Ledger, edits: Sequence[Edit]) -> bool:
 
 
 def divider_for(edit: Snip | Mark | Compress, last_replaced: float, number: int) -> tuple[Message, float]:
-    """The row that stands for an edit, and its place in reading order. `number` counts dividers from 1.
+    """Return the divider row that stands for an edit, and its place in reading order.
 
-    It comes just after the last row that it replaces, and after any earlier divider there.
+    The divider comes just after the last row that it replaces, and after any earlier divider there. `number` counts
+    dividers from 1.
     """
     kind, text = (Kind.SUMMARY, edit.summary) if isinstance(edit, Compress) else (Kind.SNIP_MARKER, edit.note)
     return Message(f"edit-{number}", kind, text, len(text)), int(last_replaced) + 1 - 1 / (number + 1)
@@ -96,7 +101,7 @@ def divider_for(edit: Snip | Mark | Compress, last_replaced: float, number: int)
 
 @dataclass
 class _Derivation:
-    """The fields of a `Context` while they are being worked out."""
+    """A `_Derivation` is a mutable `Context` under construction, to which cuts and edits are applied one by one."""
 
     ledger: Ledger
     call: int
@@ -113,11 +118,11 @@ class _Derivation:
     cuts: dict[int, Cut] = field(default_factory=dict)
     stubs: dict[int, str] = field(default_factory=dict)
     last_answer: float = -1
-    """The place of the last finished answer, for a provider that ignores the reasoning before it."""
+    """This is the place of the last finished answer. Some providers ignore the reasoning before that answer."""
 
     @classmethod
     def as_recorded(cls, ledger: Ledger, call: int, gap: Unexplained) -> "_Derivation":
-        """Before any cut."""
+        """Start a derivation from the rows as they stand at `call`, before any cut is applied."""
         timing, sizes = ledger.counts.timing, ledger.counts.sizes
         states = np.where(
             timing.first_call > call, State.ABSENT, np.where(timing.abandoned, State.ABANDONED, State.LIVE)
@@ -174,7 +179,7 @@ class _Derivation:
         )
 
     def _extend(self, dividers: int) -> None:
-        """Into new arrays, so that no edit changes those of a ledger or of another context."""
+        """Make room for new dividers. Each array is copied, so that no edit changes a ledger or another context."""
         self.places = np.append(self.places, np.arange(dividers) + len(self.places))
         self.kinds = np.append(self.kinds, np.full(dividers, Kind.SNIP_MARKER, dtype=np.int64))
         self.states = np.append(self.states, np.full(dividers, State.ABSENT, dtype=np.int64))
@@ -193,7 +198,10 @@ class _Derivation:
             self.tokens[rows] = 0
 
     def restore(self, cut: Cut) -> None:
-        """A recorded cut is restored by never taking its rows; this deals with what else follows from that."""
+        """Hide the divider of a restored recorded cut, and drop the thinking that the restore invalidates.
+
+        The cut's rows need no change, because `derive` never applies a restored cut.
+        """
         if cut.divider is not None:
             self.states[cut.divider], self.tokens[cut.divider] = State.ABSENT, 0
         self._drop_thinking(after=min(cut.rows, default=self.recorded), moment=self.call)
@@ -201,7 +209,7 @@ class _Derivation:
     def _bring_back(self, edit: BringBack, moment: int) -> None:
         cut, wanted = self.cuts.get(edit.cut), set(edit.rows)
         if cut is None:
-            return  # It has been restored whole since.
+            return  # The whole cut has been restored since.
         stubs = tuple(stub for row, stub in zip(cut.rows, cut.stubs, strict=False) if row not in wanted)
         self.cuts[edit.cut] = replace(cut, rows=tuple(row for row in cut.rows if row not in wanted), stubs=stubs)
         rows = np.array([row for row in cut.rows if row in wanted], dtype=np.int64)
@@ -224,7 +232,7 @@ class _Derivation:
         divider = self._add_divider(edit, rows, in_force) if isinstance(edit, DIVIDING) else None
         if not in_force:
             return
-        # Thinking inside the range belongs to this cut, even if an earlier edit had already cost it.
+        # Thinking inside the range belongs to this cut, even if an earlier edit had already dropped it.
         self.states[rows[self.dropped[rows]]] = State.LIVE
         self.dropped[rows] = False
         cut = Cut(edit.action, edit.rows, moment, author, divider, stubs=stubs, intent=edit.intent)
@@ -234,13 +242,14 @@ class _Derivation:
         if isinstance(edit, Rewind):
             self._rewind_gap(moment)
         self._drop_thinking(after=edit.before if isinstance(edit, Mark) else self.places[rows].min(), moment=moment)
-        # Rows that leave before the last answer reopen nothing, and a long fit removes hundreds of such runs.
+        # Removing rows before the last answer makes no reasoning count again, so skip the check: a long fit removes
+        # hundreds of such ranges.
         if divider is None or self.places[np.append(rows, divider)].max() >= self.last_answer:
             self._count_reopened_reasoning()
         self.cuts[number] = replace(cut, tokens_before=before, tokens_after=self._total())
 
     def _rewind_gap(self, moment: int) -> None:
-        """Go back to the unexplained tokens of the call that wrote the newest row left."""
+        """Reset the unexplained tokens to those of the call that wrote the newest row left after a rewind."""
         ledger, saved = self.ledger, self.ledger.session.saved
         left = ledger.counts.timing.first_call[self.states[: self.recorded] <= State.CLEARED]
         call = max(int(left.max(initial=0)) - 1, 0)
@@ -273,10 +282,13 @@ class _Derivation:
         return row
 
     def _end_of_record(self, rows: Ints) -> float:
-        """The place of the last of these rows, or of its record's last row, as no file has room inside a record."""
+        """Return the place after which the divider for these rows goes.
+
+        That is the end of the last row's record, because no file has room for a divider inside a record.
+        """
         messages, last = self.ledger.session.messages, int(rows[self.places[rows].argmax()])
         if last < len(messages) and self.ledger.session.traits.divider_place is DividerPlace.AS_SHOWN:
-            # The other results of its response may yet be brought back, and nothing may part them from their calls.
+            # Go past the response's other results: they may be brought back, and must stay next to their tool calls.
             units, near = self.ledger.units, slice(last, min(last + _LONGEST_RESPONSE, len(messages)))
             results = (units[near] == units[last]) & (self.kinds[near] == Kind.TOOL_RESULT)
             last += int(np.flatnonzero(results).max(initial=0))

@@ -1,4 +1,4 @@
-"""A ledger of only some rows, so that a planner's cost follows the context's size and not the session's."""
+"""An `Excerpt` holds only some rows, so that a planner's work grows with the context and not with the session."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,17 +14,17 @@ from inspector.tokens.timing import NEVER, Flags, Ints, Timing
 
 @dataclass(frozen=True, eq=False)
 class Excerpt(Ledger):
-    """Some rows of `whole`, as a session of their own before its first call. Everything is renumbered from 0."""
+    """An `Excerpt` is a ledger of some rows of `whole`, renumbered from 0, as a session that has made no call yet."""
 
     whole: Ledger
     rows: Ints
-    """The number that each row has in `whole`."""
+    """This array gives the number that each row of the excerpt has in `whole`."""
     size: int
     gap: int
 
     @classmethod
     def of(cls, whole: Ledger, rows: Ints, call: int, size: int, gap: int) -> "Excerpt":
-        """These rows as they are at `call`, where the context has `size` tokens, `gap` of them unexplained."""
+        """Return an excerpt of these rows at `call`, where the context has `size` tokens, `gap` of them unexplained."""
         session = replace(whole.session, messages=tuple(whole.message_array[rows].tolist()), calls=(), cuts=())
         return cls(session, _Renumbered(whole.counts, session, rows, call), whole, rows, size, gap)
 
@@ -53,7 +53,7 @@ class Excerpt(Ledger):
 
 
 class _Renumbered(Counts):
-    """An excerpt's counts. Those by row are made when asked for, as a replay makes many excerpts and seldom asks."""
+    """`_Renumbered` is the `Counts` of an excerpt. Its arrays are built lazily, as a replay seldom needs them."""
 
     def __init__(self, whole: Counts, session: Session, rows: Ints, call: int) -> None:
         self._whole, self._session, self._rows, self._call = whole, session, rows, call

@@ -1,4 +1,7 @@
-"""The context at every call, for drawing. The last point is the next call, with the edits applied."""
+"""Compute the context's size at every call for the chart, and map between calls and rows.
+
+The last point of the chart is the next call, with the edits applied.
+"""
 
 from typing import NamedTuple
 
@@ -12,7 +15,7 @@ from inspector.tokens.timing import Flags, Ints
 
 class UsageHistory(NamedTuple):
     parts: Ints
-    """A line for each of `parts`, in its order, and a column for each call."""
+    """This table holds the tokens of each entry of `parts`, in that order, with a column for each call."""
     totals: Ints
     reported: Flags
 
@@ -25,7 +28,10 @@ def history(context: Context) -> UsageHistory:
 
 
 def without_edited_rows(unedited: Context, edited: Context) -> tuple[int, Ints] | None:
-    """The first call that the edits touch, and the context from there on had they been there all along."""
+    """Return the curve that the context's size would have followed had the edits been in force all along.
+
+    The result is the call at which the curve starts and the sizes from there on, or None if the edits change no tokens.
+    """
     ledger, count = edited.ledger, len(unedited.tokens)
     change = edited.tokens.copy()
     change[:count] -= unedited.tokens
@@ -33,7 +39,7 @@ def without_edited_rows(unedited: Context, edited: Context) -> tuple[int, Ints] 
     if not len(rows):
         return None
     first_call = ledger.counts.timing.first_call[np.minimum(edited.places[rows].astype(np.int64), count - 1)]
-    # Rows that a recorded cut had already taken were in the recorded curve until then.
+    # Restored rows were part of the recorded curve until they were cut, so they are added only from the last cut on.
     last_cut = max((cut.call for cut in ledger.session.cuts), default=0)
     first_call = np.where(change[rows] > 0, np.maximum(first_call, last_cut), first_call)
     curve = ledger.totals + np.cumsum(np.bincount(first_call, change[rows], ledger.next_call + 1)).astype(np.int64)
@@ -43,14 +49,17 @@ def without_edited_rows(unedited: Context, edited: Context) -> tuple[int, Ints] 
 
 
 def calls_of(context: Context, first_row: int, last_row: int) -> tuple[int, int]:
-    """The calls between which the context grew by these rows."""
+    """Return the two calls between which the rows from `first_row` to `last_row` entered the context."""
     first_call = context.ledger.counts.timing.first_call
     first, last = (int(first_call[min(int(context.places[row]), len(first_call) - 1)]) for row in (first_row, last_row))
     return max(min(first, last) - 1, 0), max(first, last)
 
 
 def stretches_of(context: Context, rows: Ints, most: int) -> list[tuple[int, int]]:
-    """As `calls_of`, for scattered rows. Beyond `most` stretches, those with the narrowest gaps are joined."""
+    """Return the ranges of calls in which these scattered rows entered the context.
+
+    If there are more than `most` ranges, those that lie closest together are joined.
+    """
     if not len(rows):
         return []
     first_call = context.ledger.counts.timing.first_call
@@ -67,7 +76,7 @@ def stretches_of(context: Context, rows: Ints, most: int) -> list[tuple[int, int
 
 
 def rows_between(context: Context, first_call: int, last_call: int) -> Ints:
-    """The rows by which the context grew from one call to a later one, in reading order."""
+    """Return the rows that entered the context between two calls, in reading order."""
     calls, order = context.session.calls, context.order
     start, end = (calls[call].row if call < len(calls) else len(context.places) for call in (first_call, last_call))
     places = context.places[order]

@@ -1,6 +1,6 @@
-"""`derive` in incremental form, for a replay: no step costs more than the rows that are still in the context.
+"""This module is the incremental form of `derive`, for a replay. A step only visits rows still in the context.
 
-Both must give the same rows and the same total at every call.
+It must give the same rows and the same total as `derive` at every call.
 """
 
 from array import array
@@ -29,17 +29,20 @@ class Stub(NamedTuple):
 
 
 class IncrementalContext:
-    """The context at the call that a replay has reached. Rows keep the numbers that they have in the session."""
+    """An `IncrementalContext` is the mutable context at the call that a replay has reached.
+
+    Rows keep the numbers that they have in the session.
+    """
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
         self.call = -1
         self.rows = array("q")
         self.total = 0
-        """The tokens of `rows`."""
+        """This is the sum of the tokens of `rows`."""
         self.thinking = 0
-        """The full size of the thinking that is sent, also where the provider has come to ignore it."""
-        # These are quick to read one row at a time, and numpy can take many rows from them without a conversion.
+        """This is the full size of the thinking that is sent, including thinking that the provider now ignores."""
+        # Python arrays are quick to read one row at a time, and numpy can index many rows in them without a conversion.
         self.kinds = array("q", self.ledger.counts.timing.kinds.astype(np.int64).tobytes())
         self.tokens = array("q", self.ledger.counts.sizes.astype(np.int64).tobytes())
         self._sizes = self.tokens[:]
@@ -50,10 +53,13 @@ class IncrementalContext:
         self._dividers: dict[int, Message] = {}
         self._signed: list[int] = []
         self._first_requests: list[int] = []
-        """They stay among `rows` once summarised, or a snip would take a later request for the first."""
+        """These are the user's rows that the first summary replaced.
+
+        They stay among `rows`, because a snip would otherwise mistake a later request for the first.
+        """
 
     def advance(self, arrivals: Sequence[int], departures: Sequence[int]) -> None:
-        """Go on to the next call, at which these rows first count, and these no longer do."""
+        """Move on to the next call, at which the rows in `arrivals` begin to count and those in `departures` stop."""
         self.call += 1
         tokens = self.tokens
         self.rows.extend(arrivals)
@@ -108,7 +114,7 @@ class IncrementalContext:
         return self.states[row] <= _CLEARED
 
     def tokens_from(self, first: int) -> int:
-        """The tokens of a row and of those that came after it."""
+        """Return the tokens of the row `first` and of all rows that entered the context after it."""
         tokens = 0
         for row in reversed(self.rows):
             tokens += self.tokens[row]
@@ -117,19 +123,21 @@ class IncrementalContext:
         return tokens
 
     def numbers(self) -> Ints:
-        """The rows in the context: the session's in order, then the dividers."""
+        """Return the numbers of the rows in the context: the session's own in order, then the added dividers."""
         rows = np.array(self.rows)
         rows.sort()
         present: Ints = rows[_taken(self.states, rows) != _GONE]
         return present
 
     def fingerprint(self, numbers: Ints) -> int:
-        """Equal in any two replays of a session that hold the same at the same call."""
+        """Return a hash that is equal in any two replays of a session that have the same context at the same call."""
         columns = (self._places, self.kinds, self.tokens)
         return hash((self.call, numbers.tobytes(), *(_taken(column, numbers).tobytes() for column in columns)))
 
     def excerpt(self, numbers: Ints, size: int) -> Context:
-        """A context for the planners with only these rows."""
+        """Return a `Context` for the planners that holds only these rows, renumbered from 0, and totals
+        `size` tokens.
+        """
         rows = numbers[: numbers.searchsorted(self._recorded)]
         states, tokens = _taken(self.states, numbers), _taken(self.tokens, numbers)
         cleared = (states == _CLEARED).nonzero()[0]

@@ -1,4 +1,4 @@
-"""What can be worked out once for a session, whatever the edits."""
+"""A `Ledger` holds a session, its token counts, and the cached facts about it that no edit can change."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -23,10 +23,12 @@ _LONG_NAME = "2027-01-02T03-04-05-678Z_1a2b3c4d-5e6f-7a8b-9c0d-1e2f3a4b5c6d.cut"
 
 @dataclass(frozen=True, eq=False)
 class Ledger:
+    """A `Ledger` is a counted session before any edit, from which `derive` builds each `Context`."""
+
     session: Session
     counts: Counts
     _fully_counted: list["Ledger"] = field(default_factory=list, init=False, repr=False)
-    """It holds the result of `fully_counted`, once there is one."""
+    """This list caches the result of `fully_counted`, once there is one."""
 
     @property
     def next_call(self) -> int:
@@ -34,7 +36,7 @@ class Ledger:
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        """What reading the file and counting it found wrong."""
+        """Return the problems that were found while the file was read and its tokens were counted."""
         return (*self.session.problems, self.counts.warning) if self.counts.warning else self.session.problems
 
     def fully_counted(self, progress: Progress = no_progress) -> "Ledger":
@@ -48,24 +50,27 @@ class Ledger:
 
     @property
     def fullest_tally(self) -> Tally:
-        """Every row that has been counted so far, which a later reading of the file need not count again."""
+        """Return the tally with every row counted so far, so that a reload of the file need not count them again."""
         return (self._fully_counted or [self])[0].counts.tally
 
     def prepare(self) -> None:
-        """Work everything out now, on a worker's thread, rather than when the window first asks."""
+        """Compute every cached property now, on a worker's thread, so that the window does not wait for one later."""
         for name, member in vars(Ledger).items():
             if isinstance(member, cached_property):
                 getattr(self, name)
 
     def measure(self, text: str, kind: Kind) -> int:
-        """The tokens of a text that an edit adds. A folder that only saving can name counts as a long path."""
+        """Return the tokens of a text that an edit adds.
+
+        A folder that is only named on saving counts as a long path.
+        """
         if FOLDER_UNNAMED in text:
             text = text.replace(FOLDER_UNNAMED, str(self.session.address.path.absolute().with_name(_LONG_NAME)))
         return self.counts.measure(text, kind)
 
     @cached_property
     def stub_sizes(self) -> tuple[Ints, ...]:
-        """The tokens of each recorded cut's stubs; empty unless it is a clear."""
+        """Return the tokens of each recorded cut's stubs. The array is empty for a cut that is not a clear."""
         messages, measure = self.session.messages, self.counts.measure
         return tuple(
             np.array(
@@ -77,7 +82,7 @@ class Ledger:
 
     @cached_property
     def by_kind(self) -> Ints:
-        """The recorded rows' tokens at every call and the next: one line for each `Kind`."""
+        """Return the recorded tokens as a table indexed by `Kind` and then by call, including the next call."""
         timing, calls = self.counts.timing, self.next_call + 1
         changes = np.zeros((len(Kind), calls + 1), dtype=np.int64)
 
@@ -100,14 +105,14 @@ class Ledger:
 
     @cached_property
     def unexplained(self) -> Ints:
-        """At every call and the next, the reported input less the rows and the overhead. It can be negative.
+        """Return the reported input less the rows and the overhead, at every call and the next. It can be negative.
 
         A call that reported nothing inherits the figure before it, less what a summary took in between.
         """
         return self._unexplained[0]
 
     def unexplained_at(self, call: int, restored: Collection[int] = ()) -> Unexplained:
-        """The unexplained tokens by origin, after the recorded summaries up to this call that are not restored."""
+        """Return the `Unexplained` tokens after the recorded summaries up to this call, except the `restored` ones."""
         found = Unexplained.of(self._unexplained[1])
         for moment, number in self._summaries:
             if moment <= call and number not in restored:
@@ -116,7 +121,10 @@ class Ledger:
 
     @cached_property
     def _summaries(self) -> list[tuple[int, int]]:
-        """The call and the number of each recorded summary, in order. A save that changed the rows counts as -1."""
+        """Return the call and the cut number of each recorded summary, in order.
+
+        A save that changed the rows is listed too, with the number -1.
+        """
         saved, cuts = self.session.saved, enumerate(self.session.cuts)
         found = [(cut.call, number) for number, cut in cuts if cut.action is Action.COMPRESS]
         rebuilt = [(saved.call, -1)] if saved and not saved.complete else []
@@ -130,7 +138,7 @@ class Ledger:
 
     @cached_property
     def _unexplained(self) -> tuple[Ints, Ints]:
-        """As it was, and as it would have been if summaries took none."""
+        """Return the unexplained tokens at each call twice: as they were, and as if no summary had taken any."""
         known, gaps = self._measured_gaps()
         newest = np.maximum.accumulate(np.where(known, np.arange(len(known)), 0))
         changes = np.diff(gaps[newest], prepend=0)
@@ -139,14 +147,14 @@ class Ledger:
             later = self._after_summary(state, call, number)
             taken, state = later.gone - state.gone, later
             gone[call:] += taken
-            # The next report shows the fall, which must not be taken for a change of its own.
+            # The next reported input shows what the summary took, and that fall must not be counted a second time.
             if (measured := call + int(known[call:].argmax())) < len(known) and known[measured]:
                 state.by_call[measured:] += taken
                 state.unsummarised[measured] += taken
         return state.by_call - gone, state.by_call
 
     def _measured_gaps(self) -> tuple[Flags, Ints]:
-        """The calls whose size is known, and at those what it holds beyond the rows and the overhead."""
+        """Return which calls have a known size, and how many tokens each held beyond its rows and the overhead."""
         session, counts = self.session, self.counts
         explained = self.by_kind.sum(axis=0) + counts.overhead
         inputs = np.array([*(call.input or 0 for call in session.calls), 0], dtype=np.int64)
@@ -162,7 +170,7 @@ class Ledger:
         return known, gaps
 
     def rows_measured(self, call: int) -> int:
-        """The tokens of the rows against which this call's unexplained figure was taken."""
+        """Return the tokens that the rows had when this call's unexplained tokens were measured."""
         saved = self.session.saved
         if saved and saved.complete and call >= saved.call and not self.reported[saved.call : call + 1].any():
             # Our saved edits are recorded cuts now, but the figure is still from before them.
@@ -171,14 +179,17 @@ class Ledger:
 
     @cached_property
     def totals(self) -> Ints:
-        """The context at every call and the next, as recorded."""
+        """Return the size of the context at every call and the next, as recorded and without edits."""
         rows = self.by_kind.sum(axis=0)
         totals: Ints = rows + self.counts.overhead + self.unexplained
         return totals
 
     @cached_property
     def units(self) -> Ints:
-        """For each row, the first row of what must be cut with it: a response with its results, or a record."""
+        """Return, for each row, the first row of its unit, which is the group of rows that must be cut together.
+
+        A unit is a response with its tool results, or the rows of one record.
+        """
         first: dict[tuple[str, str], int] = {}
         units = []
         for row, message in enumerate(self.session.messages):
@@ -194,7 +205,7 @@ class Ledger:
 
     @cached_property
     def partners(self) -> dict[int, int]:
-        """The result of each tool call, and the call of each result."""
+        """Return a mapping from each tool call's row to its result's row, and from each result's row to its call's."""
         messages, partners = self.session.messages, {}
         for call, result, _ in pairs(messages):
             if messages[call].tool_id:
@@ -205,14 +216,14 @@ class Ledger:
 
     @cached_property
     def call_of(self) -> Ints:
-        """For each result the row of its call, and for any other row itself."""
+        """Return, for each tool result, the row of its tool call. Any other row gives itself."""
         rows = np.arange(len(self.session.messages))
         rows[list(self.partners)] = list(self.partners.values())
         return np.minimum(rows, np.arange(len(rows)))
 
     @cached_property
     def message_array(self) -> NDArray[np.object_]:
-        """The session's rows as an array, from which many can be taken at once."""
+        """Return the session's rows as a numpy array, which can be indexed with many rows at once."""
         return np.fromiter(self.session.messages, dtype=np.object_)
 
     @cached_property
@@ -221,13 +232,16 @@ class Ledger:
 
     @cached_property
     def by_user(self) -> Flags:
-        """Whether a person speaks in each row: a `USER` row, or a tool result that holds their words."""
+        """Return whether a person speaks in each row: it is a `USER` row, or a tool result that holds their words."""
         spoken = [message.kind is Kind.USER or message.holds_users_words for message in self.session.messages]
         return np.array(spoken, dtype=np.bool_)
 
     @cached_property
     def heard_once(self) -> dict[int, int]:
-        """Each row that is `heard_once`, with the row that it came with. It is shown and summarised when that is."""
+        """Map each row that is marked `Message.heard_once` to the earlier row that it came with.
+
+        The marked row is shown and summarised whenever that earlier row is.
+        """
         found, before = {}, 0
         for row, message in enumerate(self.session.messages):
             if message.heard_once:
@@ -238,7 +252,7 @@ class Ledger:
 
     @cached_property
     def blank(self) -> Flags:
-        """Whether each row has nothing to read, like thinking that the provider hides."""
+        """Return whether each row has nothing to read, like thinking that the provider hides."""
         return np.array([not (message.size or message.images) for message in self.session.messages], dtype=np.bool_)
 
     @cached_property
@@ -247,7 +261,7 @@ class Ledger:
 
     @cached_property
     def calls_for(self) -> dict[Purpose, Ints]:
-        """The rows of the tool calls, by what their tool's name says that they do."""
+        """Return the rows of the tool calls, grouped by the purpose that their tool's name indicates."""
         rows: dict[Purpose, list[int]] = {each: [] for each in Purpose}
         for row, message in enumerate(self.session.messages):
             if message.kind is Kind.TOOL_CALL:

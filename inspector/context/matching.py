@@ -1,6 +1,6 @@
-"""The one rule of searching: what text a row is searched by, and what matches in it.
+"""This module decides which text of a row is searched, and what counts as a match in that text.
 
-Find in the window, its highlighting and the search of all sessions all use this, so they agree.
+Find in the window, its highlighting and the search of all sessions all use this module, so they agree.
 """
 
 import json
@@ -35,25 +35,28 @@ _ESCAPE = re.compile(r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA
 _MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
 _TERM = re.compile(r'["“]([^"“”]+)["”](?!\S)|(\S+)')
 _DOT_ABOVE = "\u0307"
-"""This is the only character that folding removes."""
+"""The combining dot above is the only character that `folded` removes."""
 _MOST_PLACES_TRIED = 200
 _MOST_ESCAPINGS = 2
-"""A script's string inside JSON is escaped twice."""
+"""Escapes are undone at most this many times, because a script's string inside JSON is escaped twice."""
 
 
 class SearchError(InspectorError):
-    """The pattern is wrong, or too slow."""
+    """A `SearchError` means that a regular expression is invalid or too slow."""
 
 
 class Passage(NamedTuple):
-    """A match with the words around it, each part safe to show on one line."""
+    """A `Passage` is a match with the words around it. Each part is safe to show on one line."""
 
     before: str
     match: str
     after: str
 
     def within(self, headline: str) -> "Passage":
-        """The row's usual line if that shows the match early on, as it reads better than raw text; else this one."""
+        """Return the match within the row's headline if it appears early there, and otherwise this passage.
+
+        A headline reads better than raw text.
+        """
         before, match, after = headline.partition(self.match) if self.match else ("", "", "")
         return Passage(before, match, after) if match and len(before) <= 2 * _BEFORE else self
 
@@ -64,7 +67,7 @@ class RowMatches(NamedTuple):
 
 
 class Matcher:
-    """Finds one text or pattern, both in a text as it stands and with that text's escapes undone.
+    """A `Matcher` finds one string or regular expression in a text, both as the text stands and unescaped.
 
     Scripts and JSON write a quote or a backslash with a backslash before it, and a person types it without.
     """
@@ -75,21 +78,27 @@ class Matcher:
         self._wanted = wanted if match_case else folded(wanted)
 
     def in_row(self, kind: Kind, text: str) -> RowMatches | None:
-        """How often a row matches, and where first. Raises `TimeoutError` if the pattern is too slow."""
+        """Return a row's number of matches and its first passage, or None. A slow pattern raises `TimeoutError`."""
         reading, spans = self._best(searched_text(kind, text), SECONDS_PER_TEXT)
         return RowMatches(len(spans), _passage(reading.text, *self._quoted(reading.text, spans))) if spans else None
 
     def spans(self, shown: str, seconds: float) -> list[Span]:
-        """Where a text that is on screen matches. Raises `TimeoutError` if the pattern is too slow."""
+        """Return the spans that match in a text on screen.
+
+        A pattern that takes over `seconds` raises `TimeoutError`.
+        """
         reading, spans = self._best(shown, seconds)
         return [reading.in_original(span) for span in spans]
 
     def _quoted(self, text: str, spans: list[Span]) -> Span:
-        """The match that a passage shows."""
+        """Return the match that the row's passage shows, which is the first."""
         return spans[0]
 
     def _best(self, text: str, seconds: float) -> tuple["_Reading", list[Span]]:
-        """The reading that matches most often. Among equals, JSON reads best unescaped and other text as it is."""
+        """Return the version of the text, raw or unescaped, that has the most matches, together with those matches.
+
+        In a tie, JSON is taken unescaped and other text as it stands, because those read best.
+        """
         readings = [_Reading(text)]
         while len(readings) <= _MOST_ESCAPINGS and _ESCAPE.search(readings[-1].text):
             readings.append(readings[-1].respelt(_ESCAPE, _meaning))
@@ -113,17 +122,19 @@ class Matcher:
 
 
 class TermsMatcher(Matcher):
-    """Finds the rows that hold all of several words or phrases, in any order."""
+    """A `TermsMatcher` finds the rows that hold all of several words or phrases, in any order."""
 
     def __init__(self, terms: Sequence[str], match_case: bool = False) -> None:
         self._each = [Matcher(term, match_case=match_case) for term in terms]
 
     def spans(self, shown: str, seconds: float) -> list[Span]:
-        """Where any of the terms stands, as what is on screen may be only a part of the row."""
+        """Return the spans of each term, even if others are missing, as the text on screen may be only part
+        of a row.
+        """
         return _joined(span for matcher in self._each for span in matcher.spans(shown, seconds))
 
     def _quoted(self, text: str, spans: list[Span]) -> Span:
-        """The first match that has the most terms close behind it."""
+        """Return the first of the matches that have the most search terms close after them."""
 
         def terms_near(span: Span) -> int:
             near = text[span[0] : span[1] + _AFTER // 2]
@@ -141,12 +152,12 @@ class TermsMatcher(Matcher):
 
 
 def terms_in(query: str) -> list[str]:
-    """The words of a query, of which those between quotation marks are one phrase."""
+    """Split a query into its distinct terms. Words between quotation marks form one term."""
     return list(dict.fromkeys(phrase or word for phrase, word in _TERM.findall(query)))
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:
-    """The spans in order, with those that overlap made one."""
+    """Return the spans sorted, with overlapping ones merged."""
     joined: list[Span] = []
     for start, end in sorted(spans):
         if joined and start < joined[-1][1]:
@@ -157,21 +168,21 @@ def _joined(spans: Iterable[Span]) -> list[Span]:
 
 
 def searched_text(kind: Kind, text: str) -> str:
-    """A tool call is searched by the values of its arguments, without their names. Any other row is searched whole."""
+    """Return the text of a row that is searched: a tool call's argument values, or any other row's whole text."""
     if kind is Kind.TOOL_CALL and (arguments := tools.arguments(text)):
         return "\n".join(_values(arguments))
     return text
 
 
 def folded(text: str) -> str:
-    """The text without letter case. Turkish pairs its four i's otherwise than other languages, so all are one."""
+    """Return the text case-folded. All four Turkish i's become "i", as Turkish pairs them unlike other languages."""
     return text.lower() if text.isascii() else text.casefold().replace(_DOT_ABOVE, "").replace("ı", "i")
 
 
 def _values(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            if not key.replace("-", "_").isidentifier():  # A path or a question is no argument's name.
+            if not key.replace("-", "_").isidentifier():  # A key that is a path or a question is data.
                 yield key
             yield from _values(inner)
     elif isinstance(value, list):
@@ -183,7 +194,7 @@ def _values(value: Any) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class _Reading:
-    """A text that may have been made by respelling parts of another, and knows where its places were in that one."""
+    """A `_Reading` is a version of a text, such as its unescaped form, that can map positions back to the original."""
 
     text: str
     source: "_Reading | None" = None
@@ -194,13 +205,16 @@ class _Reading:
         return _Reading(parts.sub(lambda part: respell(part[0]), self.text), self, parts, respell)
 
     def in_original(self, span: Span) -> Span:
-        """The span in the first text of all. One that ends inside a respelt part takes the whole part."""
+        """Map a span back to the original text.
+
+        A span that starts or ends inside a replaced part takes the whole part.
+        """
         if self.source is None:
             return span
         return self.source.in_original((self._source_of(span[0])[0], self._source_of(span[1] - 1)[1]))
 
     def _source_of(self, place: int) -> Span:
-        """What became the character at this place."""
+        """Return the span of `source` that became the character at this position."""
         start, end, source_start, source_end = self._changes[bisect_right(self._changes, place, key=itemgetter(0)) - 1]
         if start <= place < end:
             return source_start, source_end
@@ -208,7 +222,7 @@ class _Reading:
 
     @cached_property
     def _changes(self) -> list[tuple[int, int, int, int]]:
-        """The start and end of each respelt part, here and in the source."""
+        """Return the start and end of each replaced part in this text, followed by its start and end in `source`."""
         changes = [(0, 0, 0, 0)]
         for part in self.parts.finditer(self.source.text if self.source else ""):
             _, end, _, source_end = changes[-1]
@@ -218,7 +232,7 @@ class _Reading:
 
 
 def _aligned(text: str, folded_text: str) -> _Reading:
-    """Return a reading whose places are those of the folded text, where a letter may have become two, or none."""
+    """Return a reading that maps positions in the folded text back to `text`. Folding can add or remove letters."""
     if len(text) == len(folded_text) and _DOT_ABOVE not in text:
         return _Reading(text)
     uneven = "".join(letter for letter in set(text) if len(folded(letter)) != 1)
@@ -237,7 +251,7 @@ def _passage(text: str, start: int, end: int) -> Passage:
 
 
 def _compiled(pattern: str, match_case: bool) -> "regex.Pattern[str]":
-    import regex  # Unlike `re` it can be stopped, but only a pattern is worth the time to import it.
+    import regex  # Unlike `re`, it has a timeout. It is slow to import, so plain searches do without it.
 
     if _repeats(pattern) > _MOST_REPEATS:
         raise SearchError("This pattern repeats too many times.")
@@ -248,7 +262,10 @@ def _compiled(pattern: str, match_case: bool) -> "regex.Pattern[str]":
 
 
 def _repeats(pattern: str) -> int:
-    """At most how far compiling, which cannot be stopped, would unroll the counted repeats."""
+    """Return an upper bound on how many copies compiling makes of counted repeats such as `a{1000}`.
+
+    Compiling has no timeout, so this is checked beforehand.
+    """
     counts = [(bool(group), max(int(count), 1)) for group, count in _REPEAT.findall(pattern)]
     innermost = max((count for group, count in counts if not group), default=1)
     return innermost * math.prod(count for group, count in counts if group)

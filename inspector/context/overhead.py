@@ -24,7 +24,7 @@ KIND_TITLES = {
     OverheadKind.UNNAMED: "Not in the file",
 }
 _BYTES_PER_TOKEN = 4.5
-# No prompt is denser than this, so a call that would need it to be holds something that the file lacks.
+# No prompt has more tokens per byte than this, so any tokens beyond it belong to text that the file lacks.
 _MOST_TOKENS_PER_BYTE = 0.5
 
 
@@ -33,11 +33,11 @@ class OverheadPart(NamedTuple):
     name: str
     tokens: int
     rows: tuple[int, ...] = ()
-    """The rows of injected text that hold it. The system prompt and tool definitions have none."""
+    """These rows of injected text hold the part. The system prompt and the tool definitions have no rows."""
 
 
 class _Amount(NamedTuple):
-    """A named text's size, in bytes until it is scaled to tokens."""
+    """An `_Amount` is the size of one named text, in bytes until `_scaled` converts it to tokens."""
 
     kind: OverheadKind
     name: str
@@ -46,12 +46,15 @@ class _Amount(NamedTuple):
 
 
 def first_call(session: Session) -> int:
-    """The first call whose size was reported, or else the first of all."""
+    """Return the number of the first call whose size was reported, or 0 if none was."""
     return next((number for number, call in enumerate(session.calls) if call.input), 0)
 
 
 def overhead_parts(session: Session, counts: Counts) -> list[OverheadPart]:
-    """The parts, heaviest first. They add up to the system prompt, the tools and the first call's injected rows."""
+    """Return the named parts of the fixed overhead, largest first.
+
+    They add up to the system prompt, the tool definitions and the first call's injected rows.
+    """
     timing, preamble = counts.timing, session.overhead_names.preamble(session)
     rows = np.flatnonzero(timing.counted_at(first_call(session)) & (timing.kinds == Kind.SYSTEM)).tolist()
     total = counts.overhead + int(counts.sizes[rows].sum())
@@ -68,12 +71,12 @@ def overhead_parts(session: Session, counts: Counts) -> list[OverheadPart]:
 
 
 def row_parts(session: Session, counts: Counts, row: int) -> list[OverheadPart]:
-    """The parts of one row of injected text, which may come at any time."""
+    """Split the tokens of one row of injected text into named parts. The row need not belong to the first call."""
     return _merged(_scaled(_row_in_bytes(session, row), counts.sizes[row]))
 
 
 def preamble_parts(session: Session, counts: Counts) -> list[OverheadPart]:
-    """The named parts of the system prompt and tool definitions."""
+    """Return the named parts of the system prompt and the tool definitions, with their estimated tokens."""
     return _merged(_preamble_in_tokens(session.overhead_names.preamble(session), counts))
 
 
@@ -83,7 +86,7 @@ def _preamble_in_tokens(preamble: Preamble, counts: Counts) -> list[_Amount]:
 
 
 def _in_bytes(texts: Iterable[NamedText], rows: tuple[int, ...] = ()) -> list[_Amount]:
-    """Bytes follow tokens more closely than characters do, where a text is not in English."""
+    """Return each text's size in bytes, which follow tokens more closely than characters do outside English."""
     return [_Amount(kind, name, _length(text), rows) for kind, name, text in texts]
 
 
@@ -92,7 +95,7 @@ def _length(text: str) -> int:
 
 
 def _row_in_bytes(session: Session, row: int) -> list[_Amount]:
-    """What the named things leave of a row goes by the row's own label."""
+    """Return the size in bytes of each named text in a row, and of the remainder, which takes the row's label."""
     named = _in_bytes(session.overhead_names.in_row(session, row), (row,))
     rest = _length(session.content(row).text) - sum(amount.size for amount in named)
     label = session.messages[row].label or "injected text"
@@ -100,13 +103,13 @@ def _row_in_bytes(session: Session, row: int) -> list[_Amount]:
 
 
 def _scaled(amounts: list[_Amount], tokens: int, most_per_byte: float = np.inf) -> list[_Amount]:
-    """The amounts in tokens: they share `tokens`, or as many of them as their length can explain."""
+    """Convert the amounts to tokens by sharing `tokens` in proportion to size, at up to `most_per_byte` a byte."""
     per_byte = min(tokens / max(sum(amount.size for amount in amounts), 1), most_per_byte)
     return [amount._replace(size=amount.size * per_byte) for amount in amounts]
 
 
 def _merged(amounts: list[_Amount]) -> list[OverheadPart]:
-    """One part for each name. Rounding the running sum keeps the total whole."""
+    """Merge amounts of the same kind and name into parts. The running sum is rounded, which preserves the total."""
     groups: dict[tuple[OverheadKind, str], list[_Amount]] = defaultdict(list)
     for amount in amounts:
         groups[amount.kind, amount.name].append(amount)

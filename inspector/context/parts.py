@@ -1,4 +1,4 @@
-"""The lines that add up to the gauge."""
+"""Split a context's total into the parts that the gauge and the chart show."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,10 @@ class ContextPart(NamedTuple):
 
 
 def parts(context: Context) -> list[ContextPart]:
-    """In the order that the chart stacks them. Only the last can be negative."""
+    """Return the overhead, the tokens of each kind of row, and the unexplained tokens, as the chart stacks them.
+
+    Only the unexplained tokens can be negative.
+    """
     return [
         ContextPart("overhead", OVERHEAD_NAME, context.overhead),
         *(ContextPart(kind.key, KIND_NAMES[kind], tokens) for kind, tokens in context.by_kind.items()),

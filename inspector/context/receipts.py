@@ -1,4 +1,6 @@
-"""What is said of a cut: how many messages, the context before and after, who did it, and the word for it."""
+"""Describe a cut for the user: what it did to how many messages, the context's size before and
+after, and who made it.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +19,8 @@ _DONE = {
 
 
 class Receipt(NamedTuple):
+    """A `Receipt` describes a cut in three phrases, such as "4 messages snipped", "~90k to ~60k" and "by you"."""
+
     what: str
     sizes: str
     who: str
@@ -26,12 +30,15 @@ class Receipt(NamedTuple):
 
 
 def cut_word(cut: Cut) -> str:
-    """What a cut did to its rows. A summary of the user's compressed them; one of the agent's compacted them."""
+    """Return the verb for what a cut did, such as "snipped".
+
+    A user's summary "compressed", and any other "compacted".
+    """
     return "compacted" if cut.action is Action.COMPRESS and cut.author is not Author.USER else _DONE[cut.action]
 
 
 def fate_word(context: Context, row: int) -> str:
-    """What became of a row, in the word that its cut's divider uses. It is empty for a live row."""
+    """Return the word for what became of a row, as its cut's divider says it, or "" for a live row."""
     state = context.state(row)
     if state is State.COMPRESSED:
         number = context.taken_by(row)

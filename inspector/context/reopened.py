@@ -1,4 +1,4 @@
-"""Reasoning that counts again after a cut.
+"""Find the reasoning that counts towards the context again after a cut.
 
 Some providers ignore reasoning once a finished answer follows it. A cut that takes the last such answer reopens that
 work, and its reasoning is counted again.
@@ -34,7 +34,7 @@ def reopened_span(
 
 
 def _last_answer(kinds: Ints, sent: Flags, places: Floats) -> float:
-    """The place of the last reply that no more work follows, or -1."""
+    """Return the place of the last sent reply that ends the agent's work, or -1 if there is none."""
     rows = np.flatnonzero(sent & (kinds != Kind.SYSTEM) & (kinds != Kind.THINKING))
     rows = rows[np.argsort(places[rows], kind="stable")]
     following = np.append(kinds[rows][1:], Kind.USER)

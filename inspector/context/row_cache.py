@@ -1,4 +1,4 @@
-"""What is known about a row's text. A replay asks hundreds of times, so each fact is worked out once."""
+"""Cache facts about the text of each row, because a replay asks for the same facts hundreds of times."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -18,7 +18,10 @@ Fact = TypeVar("Fact")
 
 
 class _RowCache(Generic[Fact]):
-    """Facts go by the row's number in the whole session, as an excerpt renumbers its rows."""
+    """A `_RowCache` wraps a function of a context and a row, and caches its result, called a fact, for each row.
+
+    The key is the row's number in the whole session, because an excerpt renumbers its rows.
+    """
 
     def __init__(self, work_out: Callable[[Context, int], Fact], outlasts_reloads: bool = False) -> None:
         self._work_out, self.outlasts_reloads = work_out, outlasts_reloads
@@ -36,7 +39,7 @@ class _RowCache(Generic[Fact]):
         return fact
 
     def among(self, context: Context, rows: Ints) -> dict[int, Fact]:
-        """The facts of many rows at once, less those that are false, empty or None."""
+        """Return the facts of many rows by row, leaving out those that are false, empty or None."""
         ledger = context.ledger
         known, facts = self._table(ledger)
         is_added = rows >= len(ledger.session.messages)
@@ -57,20 +60,20 @@ class _RowCache(Generic[Fact]):
             facts[number], known[number] = fact, True
 
     def unread(self, context: Context, rows: Ints) -> Flags:
-        """Which of these recorded rows have yet to be worked out."""
+        """Return, for each of these recorded rows, whether its fact is not cached yet."""
         ledger = context.ledger
         known, _ = self._table(ledger)
         return ~known[ledger.rows[rows] if isinstance(ledger, Excerpt) else rows]
 
     def carry_over(self, earlier: Ledger, later: Ledger) -> None:
-        """Give a later reading of a file the facts that are known about the rows that have not changed."""
+        """Copy the cached facts of unchanged rows from an earlier ledger of a file to a later one."""
         (known, facts), (now_known, now_facts) = self._table(earlier), self._table(later)
         same = unchanged_rows(earlier.session, later.session)
         same = same[known[same]]
         now_facts[same], now_known[same] = facts[same], True
 
     def _table(self, ledger: Ledger) -> tuple[Flags, NDArray[np.object_]]:
-        """Which rows have been worked out, and their facts."""
+        """Return the cache's two arrays for this session: whether each row is cached, and each row's fact."""
         tally = (ledger.whole if isinstance(ledger, Excerpt) else ledger).counts.tally
         table = tally.row_facts.get(self)
         if table is None:
@@ -90,12 +93,15 @@ class _ContextInMemory(Context):
 
 
 def in_memory(context: Context) -> Context:
-    """The same context, holding each text that it has loaded, for a planner that reads them all many times."""
+    """Return a copy of the context that caches each text it loads, for a planner that reads the texts many times."""
     return _ContextInMemory(**{each.name: getattr(context, each.name) for each in fields(Context)})
 
 
 def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
-    """Cache a fact about a row's original text, which no edit changes. It must not hold a row number."""
+    """Decorate a function of a row's original text, which no edit changes, so that its result is cached for each row.
+
+    The result must not hold a row number, because excerpts share the cache and renumber their rows.
+    """
     return _RowCache(work_out)
 
 

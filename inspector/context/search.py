@@ -1,4 +1,4 @@
-"""Search the rows of one context. A pattern is given only so much time, and other threads run meanwhile."""
+"""Search the rows of one context. A regular expression has a time limit, and lets other threads run meanwhile."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,15 +16,15 @@ from inspector.model.message import Kind, State
 @dataclass(frozen=True)
 class Query:
     text: str = ""
-    """When empty, every row that passes the filters is a hit."""
+    """This is the text or pattern to find. When it is empty, every row that passes the filters is a hit."""
     is_pattern: bool = False
     match_case: bool = False
     kinds: frozenset[Kind] = frozenset()
-    """Empty for any kind."""
+    """Only rows of these kinds are searched. An empty set allows every kind."""
     tool: str = ""
     state: State | None = None
     any_order: bool = False
-    """The text is words and quoted phrases, which a row must all hold. A pattern takes no notice of this."""
+    """If this is true, `text` is a list of words and quoted phrases that a row must all hold. A pattern ignores it."""
 
     def __bool__(self) -> bool:
         return bool(self.text or self.tool or self.kinds) or self.state is not None
@@ -37,15 +37,19 @@ class Query:
 
 class Hits(NamedTuple):
     rows: tuple[int, ...] = ()
-    """In reading order."""
+    """These are the matching rows, in reading order."""
     matches: int = 0
-    """How often the text occurs in them."""
+    """This is the total number of matches in those rows."""
     passages: Mapping[int, Passage] = {}
-    """Each row's first match."""
+    """This maps each matching row to a passage that shows a match in it."""
 
 
 def search(context: Context, query: Query, progress: Progress = no_progress) -> Hits:
-    """A cleared row is searched by the text that it had. The user's messages include their words in results."""
+    """Return the rows of the context that match the query.
+
+    A cleared row is searched by its original text. A search of the user's messages includes the user's words inside
+    tool results.
+    """
     order = context.order
     if query.kinds:
         wanted = np.isin(context.kinds, list(query.kinds))

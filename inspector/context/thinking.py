@@ -1,4 +1,4 @@
-"""Which thinking can be dropped without the provider refusing the next request."""
+"""Decide which thinking can be dropped without the provider refusing the next request."""
 
 import re
 
@@ -9,11 +9,11 @@ from inspector.model.message import Kind, State
 from inspector.model.providers import is_claude, needs_thinking
 
 CLAUDES_SIGNATURE = re.compile(r'(?:[sS]ignature|[dD]ata)": "[^"]{100}')
-"""Matches a record, as JSON, whose thinking Claude signed. Other makers' gateways put nothing or an id there."""
+"""This matches the JSON of a record whose thinking Claude signed. Other gateways put nothing or a short id there."""
 
 
 def why_thinking_must_stay(context: Context) -> str:
-    """A sentence, or nothing if this session's thinking can be dropped."""
+    """Return a sentence on why this session's thinking cannot be dropped, or "" if it can."""
     session = context.session
     if needs_thinking(session.model):
         return "This model's provider refuses tool calls that come back without their thinking."
@@ -25,7 +25,10 @@ def why_thinking_must_stay(context: Context) -> str:
 
 
 def droppable_thinking(context: Context) -> list[int]:
-    """The thinking that is sent and not pinned, less that of a response whose tool calls are still being answered."""
+    """Return the thinking rows that can be dropped.
+
+    They are sent and not pinned, and do not belong to a response whose tool calls are still being answered.
+    """
     if why_thinking_must_stay(context):
         return []
     sent, rows = context.sent, _sent_thinking(context)
@@ -34,7 +37,7 @@ def droppable_thinking(context: Context) -> list[int]:
         units = context.ledger.units
         rows = [row for row in rows if units[row] != units[work[-1]]]
     if context.session.traits.edits_drop_thinking:
-        # Dropping one invalidates all after it.
+        # Dropping a thinking block invalidates all later ones, so only those after the last pinned block can go.
         return [row for row in rows if row > max(context.pinned.intersection(_sent_thinking(context)), default=-1)]
     return [row for row in rows if row not in context.pinned]
 
@@ -60,7 +63,10 @@ def thinking_to_spare(context: Context) -> tuple[int, ...]:
 
 
 def waits_for_turn_to_end(context: Context) -> bool:
-    """Whether an edit would invalidate signed thinking of the turn in progress, which the provider wants back whole."""
+    """Return whether edits must wait for the turn in progress to end, as they would invalidate its signed thinking.
+
+    The provider wants that thinking back unchanged.
+    """
     session = context.session
     thinking = thinking_of_open_turn(context) if session.traits.edits_drop_thinking else []
     return any(CLAUDES_SIGNATURE.search(session.store.raw(context.message(row))) for row in thinking)

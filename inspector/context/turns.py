@@ -1,4 +1,4 @@
-"""A session as people think of it: each request, with the work and the answer that follow it."""
+"""Divide a session into turns. A turn is a person's request, with the work and the answer that follow it."""
 
 from functools import cached_property
 from itertools import pairwise
@@ -23,19 +23,19 @@ _TURNS: WeakKeyDictionary[Ledger, "Turns"] = WeakKeyDictionary()
 
 
 class Turn(NamedTuple):
-    """Its rows are the session's own, whatever became of them."""
+    """A `Turn` lists the rows of one request, its work and its answer, whether or not they have since been cut."""
 
     rows: range
     request: tuple[int, ...]
-    """What the person said. Empty for whatever precedes the first request."""
+    """These rows hold the person's request. There are none in the turn that precedes the first request."""
     answer: tuple[int, ...]
-    """The agent's last words. Empty if it was interrupted, or is still at work."""
+    """These rows hold the agent's final reply. There are none if the agent was interrupted or is still at work."""
     interjections: tuple[int, ...] = ()
-    """The rows in which the person spoke during the work: answers, refusals, and words typed in mid-turn."""
+    """These are the rows in which the person spoke during the work: answers, refusals, and words typed in mid-turn."""
 
 
 class Turns:
-    """Where a session's turns lie, which no edit changes. `turns_of` gives it."""
+    """`Turns` is the sequence of a session's turns, which no edit changes. `turns_of` returns the cached instance."""
 
     def __init__(self, ledger: Ledger) -> None:
         timing, self._session = ledger.counts.timing, ledger.session
@@ -46,7 +46,7 @@ class Turns:
         asked = self._kinds[self._talk] == Kind.USER
         openings = self._talk[asked & ~np.append(False, asked)[:-1]]
         self.starts: Ints = np.union1d(openings[self._is_free[openings]], np.arange(min(1, len(self._kinds))))
-        """The first row of each turn."""
+        """This array holds the first row of each turn."""
         self._found: dict[int, Turn] = {}
 
     def __len__(self) -> int:
@@ -70,23 +70,26 @@ class Turns:
         return Turn(range(start, end), tuple(request.tolist()), tuple(answer.tolist()), tuple(later.tolist()))
 
     def numbers(self, context: Context) -> Ints:
-        """For every row of a context, its turn. A divider that an edit added is in the turn where it is shown."""
+        """Return the turn number of every row of a context.
+
+        A divider that an edit added is in the turn that shows it.
+        """
         return np.searchsorted(self.starts, context.places, side="right") - 1
 
     def tokens(self, context: Context) -> Ints:
-        """What each turn adds to the context."""
+        """Return the tokens that each turn adds to the context."""
         return np.bincount(self.numbers(context), context.tokens, minlength=len(self)).astype(np.int64)
 
     @cached_property
     def steps(self) -> Ints:
-        """The rows at which long turns divide: the agent's progress messages and plan steps."""
+        """Return the rows at which long turns divide into steps: the agent's progress messages and plan updates."""
         edges = pairwise([*self.starts.tolist(), len(self._kinds)])
         long = ((start, end) for start, end in edges if end - start > 2 * _STEP_ROWS)
         return np.array([row for start, end in long for row in self._divided(start, end)], dtype=np.int64)
 
     @cached_property
     def _is_free(self) -> Flags:
-        """Whether a turn or a step can start at each row without parting a call from its result."""
+        """Return whether a turn or a step can start at each row without separating a tool call from its result."""
         rows = np.arange(len(self._units))
         is_free: Flags = np.minimum.accumulate(self._units[::-1])[::-1] >= rows
         return is_free
@@ -118,7 +121,7 @@ def turn_at(ledger: Ledger, row: int) -> Turn:
 
 
 def turn_title(session: Session, turn: Turn) -> str:
-    """Its request in one line."""
+    """Return a one-line title for the turn, taken from its request."""
     if not turn.request:
         return "Before the first request"
     first = turn.request[0]
@@ -126,17 +129,17 @@ def turn_title(session: Session, turn: Turn) -> str:
 
 
 def request_text(session: Session, turn: Turn) -> str:
-    """All that the person typed, with slash commands as commands."""
+    """Return all that the person typed in the turn's request, with slash commands written as they were typed."""
     return "\n\n".join(filter(None, map(session.typed, turn.request)))
 
 
 def interjection_texts(session: Session, turn: Turn) -> dict[int, str]:
-    """What the person said during the work, by row."""
+    """Return what the person said during the turn's work, keyed by row."""
     return {row: text for row in turn.interjections if (text := session.typed(row))}
 
 
 def request_title(session: Session, turn: Turn) -> str:
-    """The part of a request that says most about the work."""
+    """Return the first message of the turn's request that makes a useful title, or else all its messages joined."""
     typed = [text for text in map(session.typed, turn.request) if text]
     return next((text for text in typed if title_from([text])), "") or " ".join(typed)
 

@@ -1,6 +1,6 @@
-"""The tokens that calls held beyond their rows and the system prompt, and what edits do to them.
+"""Track the unexplained tokens, which a call held beyond its rows and the system prompt, and how edits change them.
 
-They stand for text that the file lacks, or when negative for text that it has and that was not sent. A summary takes
+They stand for text that the file lacks or, when negative, for text that it has and that was not sent. A summary takes
 those that appeared during the calls which it covers. A snip or a clear takes none.
 """
 
@@ -13,10 +13,12 @@ from inspector.tokens.timing import Ints, Timing
 
 
 class Unexplained(NamedTuple):
+    """`Unexplained` holds the tokens of each call that neither its rows nor the overhead account for."""
+
     by_call: Ints
-    """At every call and the next, had no summary taken any."""
+    """This array holds the unexplained tokens at every call and the next, as if no summary had taken any."""
     unsummarised: Ints
-    """How many appeared at each call; 0 once a summary has covered it."""
+    """This array holds how many unexplained tokens appeared at each call, or 0 once a summary has covered the call."""
     gone: int = 0
 
     @classmethod
@@ -27,18 +29,18 @@ class Unexplained(NamedTuple):
         return int(self.by_call[call]) - self.gone if call >= 0 else 0
 
     def summarised(self, first: int, last: int, call: int) -> "Unexplained":
-        """After a summary of the calls `first` to `last`, made when the context was that of `call`."""
+        """Return the unexplained tokens that remain after the calls `first` to `last` are summarised at `call`."""
         covered = slice(first, min(last, call) + 1)
-        # Some of what appeared then may have left since, so it takes no more than is there.
+        # Some tokens that appeared in those calls may have left since, so a summary takes no more than remain.
         low, high = sorted((0, self.at(call)))
         return self._without(covered, min(max(int(self.unsummarised[covered].sum()), low), high))
 
     def emptied(self, call: int) -> "Unexplained":
-        """After the context of `call` was rebuilt from nothing."""
+        """Return a copy without any of the unexplained tokens up to `call`, whose context was rebuilt from nothing."""
         return self._without(slice(0, call + 1), self.at(call))
 
     def rewound(self, to: int, tokens: int, call: int) -> "Unexplained":
-        """After the context of `call` went back to that of the call `to`, which had `tokens`."""
+        """Return the unexplained tokens after a rewind from `call` to the call `to`, which had `tokens` of them."""
         return self._without(slice(to + 1, None), self.at(call) - tokens)
 
     def _without(self, calls: slice, tokens: int) -> "Unexplained":
@@ -48,12 +50,16 @@ class Unexplained(NamedTuple):
 
 
 def bounded(unexplained: int, rows: int, rows_measured: int) -> int:
-    """A negative figure means that the rows are overestimated, so it cannot outweigh what edits leave of them."""
+    """Return the unexplained tokens, with a negative figure limited so that it cannot outweigh the remaining rows.
+
+    A negative figure means that the rows are overestimated. `rows` is their tokens now, and `rows_measured` is their
+    tokens when the figure was measured.
+    """
     return max(unexplained, min(unexplained + rows_measured - rows, -(rows // 2))) if unexplained < 0 else unexplained
 
 
 def calls_covered(timing: Timing, rows: Ints) -> tuple[int, int]:
-    """The first and last call at which these rows entered the context. Dividers that edits added do not count."""
+    """Return the first and last call at which these rows entered the context, ignoring dividers that edits added."""
     recorded = rows[rows < len(timing.first_call)]
     calls = timing.first_call[recorded]
     if not len(calls) or (timing.kinds.item(recorded[-1]) == Kind.SUMMARY and calls.min() == calls.max()):

@@ -1,4 +1,4 @@
-"""A session under a list of edits. Built by `derive`; read by the list, the chart, the gauge and the writers."""
+"""This module defines `Context`, which `derive` builds and the list, the chart, the gauge and the writers read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,29 +18,32 @@ from inspector.tokens.timing import Flags, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """Its arrays have an entry for each of the session's rows, then one for each divider that the edits added."""
+    """A `Context` is the input of one call under a list of edits: each row's state, tokens and place in order.
+
+    Its arrays have an entry for each of the session's rows, then one for each divider that the edits added.
+    """
 
     ledger: Ledger
     edits: tuple[Edit, ...]
     call: int
-    """The call whose input this is: `ledger.next_call` for the present."""
+    """The context is the input of this call. For the present context it is `ledger.next_call`."""
     added: tuple[Message, ...]
     cuts: Mapping[int, Cut]
-    """The cuts in force, by the number that `Restore` takes."""
+    """These are the cuts in force, keyed by the number that `Restore` takes."""
     dropped: Ints
-    """Thinking that the edits made invalid."""
+    """These are the thinking rows that were dropped because an edit made them invalid."""
     kinds: Ints
     states: Ints
     sizes: Ints
-    """The tokens of each row in full."""
+    """This array holds the tokens of each row in full, whether or not the row is sent."""
     tokens: Ints
-    """What each row adds to this call: its size, its stub's size, or 0."""
+    """This array holds the tokens that each row adds to this call: its size, its stub's size, or 0."""
     places: Floats
-    """Sorts rows into reading order."""
+    """This array holds each row's sort key for reading order. An added divider has a fraction between two rows."""
     stubs: Mapping[int, str]
     pinned: frozenset[int]
     gap: Unexplained
-    """Where the unexplained tokens came from, which decides how many a further summary takes."""
+    """This records at which calls the unexplained tokens appeared, which decides how many a further summary takes."""
     unexplained: int
 
     @property
@@ -57,7 +60,7 @@ class Context:
 
     @property
     def estimated(self) -> bool:
-        """False only when `total` is a figure that the provider reported."""
+        """Return whether `total` is an estimate, as opposed to a figure that the provider reported."""
         return not (self.ledger.reported[self.call] and self.total == self.ledger.totals[self.call])
 
     @cached_property
@@ -71,32 +74,32 @@ class Context:
 
     @cached_property
     def order(self) -> Ints:
-        """Every row that is present, in reading order."""
+        """Return every row that is not `ABSENT`, in reading order."""
         order = np.argsort(self.places, kind="stable")
         present: Ints = order[self.states[order] != State.ABSENT.value]
         return present
 
     @cached_property
     def is_cuttable(self) -> Flags:
-        """Whether a cut can take each row: it is sent, or is thinking that an edit dropped."""
+        """Return whether a cut can take each row: the row is sent, or is thinking that an edit dropped."""
         held = self.is_sent.copy()
         held[self.dropped] = True
         return held
 
     @cached_property
     def cuttable(self) -> Ints:
-        """The rows that a cut can take, in reading order."""
+        """Return the rows that a cut can take, in reading order."""
         rows: Ints = self.order[self.is_cuttable[self.order]]
         return rows
 
     @cached_property
     def requests(self) -> Ints:
-        """The user's messages, sent or not, less those on abandoned branches."""
+        """Return the rows of the user's messages, sent or not, except those on abandoned branches."""
         return np.flatnonzero((self.kinds == Kind.USER.value) & (self.states != State.ABANDONED.value))
 
     @cached_property
     def sent(self) -> Ints:
-        """The rows that the model gets, in the order sent."""
+        """Return the rows that the model gets, in the order in which they are sent."""
         rows = self.order[self.is_sent[self.order]]
         where = self.session.traits.divider_place
         if where is DividerPlace.AS_SHOWN:
@@ -113,7 +116,7 @@ class Context:
 
     @cached_property
     def dividers(self) -> dict[int, int]:
-        """The number of the cut that each divider row stands for."""
+        """Return a mapping from each divider row to the number of the cut that it stands for."""
         return {cut.divider: number for number, cut in self.cuts.items() if cut.divider is not None}
 
     def message(self, row: int) -> Message:
@@ -124,11 +127,11 @@ class Context:
         return State(self.states.item(row))
 
     def original(self, row: int) -> Content:
-        """The row's own text, also when it has been cleared."""
+        """Return the row's original content, even if the row has been cleared."""
         return self.session.content(row) if row < len(self.session.messages) else Content(self.message(row).ref)
 
     def content(self, row: int) -> Content:
-        """The row's text as the model gets it: its stub if it has been cleared, and without what has been masked."""
+        """Return the row's content as the model gets it, with its stub, replaced images and masks applied."""
         is_cleared = self.states.item(row) == State.CLEARED
         content = Content(self.stubs[row]) if is_cleared else self.original(row).with_images(self.images)
         return content._replace(text=masked(content.text, self.masks)) if self.masks else content
@@ -139,32 +142,34 @@ class Context:
 
     @cached_property
     def images(self) -> dict[str, Image]:
-        """The images that edits put in place of the file's, by the digest of those."""
+        """Return the images that edits put in, keyed by the digest of the image that each one replaces."""
         return {edit.digest: edit.image for edit in self.edits if isinstance(edit, ReplaceImage)}
 
     @cached_property
     def rewritten_rows(self) -> list[int]:
-        """The rows that keep their state, but are sent with another image or with something masked."""
+        """Return the rows that keep their state, but are sent with another image or with something masked."""
         return sorted({row for edit in self.edits if isinstance(edit, ReplaceImage | Mask) for row in edit.rows})
 
     def cut_of(self, row: int) -> int | None:
-        """The number of the cut that a row stands for, or else of the newest one that took or cleared it."""
+        """Return the number of the cut that a divider row stands for. For any other row, return `taken_by`."""
         if row in self.dividers:
             return self.dividers[row]
         return self.taken_by(row)
 
     def taken_by(self, row: int) -> int | None:
-        """The number of the newest cut that took or cleared a row, be it a divider or not."""
+        """Return the number of the newest cut that took or cleared a row, even a divider row, or None if none did."""
         number = int(self._newest_cut[row])
         return None if number < 0 else number
 
     def is_undone(self, cut: Cut) -> bool:
-        """Whether its divider was dropped, as the rows that it stood for have come back or the session was rewound."""
+        """Return whether the cut's divider was dropped, because its rows were brought back or the session
+        was rewound.
+        """
         number = None if cut.divider is None else self.taken_by(cut.divider)
         return number is not None and self.cuts[number].action is Action.DROP
 
     def cleared_by(self, number: int) -> Ints:
-        """The rows that are sent with this cut's stub."""
+        """Return the rows that are sent with a stub of the cut that has this number."""
         return np.flatnonzero((self.states == State.CLEARED.value) & (self._newest_cut == number))
 
     @cached_property
@@ -176,14 +181,14 @@ class Context:
         return numbers
 
     def is_dropped(self, row: int) -> bool:
-        """Whether it is thinking that left by itself: on the user's say, or because an edit made it invalid."""
+        """Return whether the row is thinking that was dropped by itself, at the user's request or as invalid."""
         if self.kinds[row] != Kind.THINKING or self.states[row] != State.SNIPPED:
             return False
         number = self.cut_of(row)
         return number is None or self.cuts[number].action is Action.DROP
 
     def why_not_restorable(self, number: int) -> str:
-        """A sentence, or nothing when the cut can be restored."""
+        """Return a sentence on why the cut with this number cannot be restored, or "" if it can."""
         cut = self.cuts[number]
         if cut.author is not Author.USER:
             return "Only your own edits can be restored."
@@ -210,14 +215,14 @@ class Context:
         )
 
     def _replies_are_sent(self, thinking: tuple[int, ...]) -> bool:
-        """Whether the responses that this thinking led to are all still there for it to come back to."""
+        """Return whether all the responses that these thinking rows belong to are still sent."""
         units = self.ledger.units
         mates = np.isin(units, units[list(thinking)]) & (self.kinds[: len(units)] != Kind.THINKING)
         kept = self.is_sent[: len(units)] | (self.states[: len(units)] == State.ABANDONED)
         return bool(np.isin(units[list(thinking)], units[mates]).all() and kept[mates].all())
 
     def _would_open(self, cut: Cut) -> bool:
-        """Whether the first thing sent would be a reply of this cut's, because a later snip took all before it."""
+        """Return whether restoring the cut would make the session open with a reply, as a snip took all before it."""
         if cut.action is Action.CLEAR or not cut.rows or self.session.traits.divider_place is DividerPlace.FIRST:
             return False
         before = self.places < self.places[cut.rows[0]]

@@ -1,1 +1,1 @@
-"""Private. From a file's bytes to its JSON records, whichever agent wrote it."""
+"""This private package turns a file's bytes into JSON records, whichever agent wrote the file."""

@@ -31,7 +31,10 @@ _CAUSES = {
 
 @contextmanager
 def reading(path: Path, problems: list[Problem] | None = None) -> Iterator[sqlite3.Connection]:
-    """A consistent view of the database, with its write-ahead log. `problems` is told of text that is not UTF-8."""
+    """Open the database read-only, and yield a connection with a consistent view that includes the write-ahead log.
+
+    A warning is added to `problems` for each text that is read and is not UTF-8.
+    """
 
     def text_of(data: bytes) -> str:
         if problems is not None and records.stray_byte(data) is not None:
@@ -61,19 +64,29 @@ def reading(path: Path, problems: list[Problem] | None = None) -> Iterator[sqlit
 
 
 def uri_of(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so the server of a UNC path has to be part of the URI's path."""
+    """Return the `file://` URI by which SQLite opens the path.
+
+    SQLite refuses a host in a URI, so the server of a UNC path has to be part of the URI's path.
+    """
     written = path.as_posix()
     return f"file://{'' if written.startswith('/') else '/'}{quote(os.fsencode(written))}"
 
 
 def uses_log(path: Path) -> bool:
-    """Whether it is in WAL mode. Closing any handle on a file drops this process's locks on it, so ask beforehand."""
+    """Return whether the database is in WAL (write-ahead log) mode.
+
+    Call this before connecting, because closing any handle on a file drops this process's locks on that file.
+    """
     with open_shared(path) as file:
         return file.read(20)[18:] == b"\2\2"
 
 
 def _way_to_open(path: Path) -> str:
-    """Even read-only, SQLite creates the -wal and -shm files of a database in WAL mode, and writes to the second."""
+    """Return the URI parameter with which SQLite can read the database without creating or changing any file.
+
+    Even when read-only, SQLite otherwise creates the -wal and -shm files of a database in WAL mode, and writes to the
+    -shm file.
+    """
     log = Path(f"{path}-wal")
     if not uses_log(path) or (log.exists() and Path(f"{path}-shm").exists()):
         return "readonly_shm=1"
@@ -81,7 +94,7 @@ def _way_to_open(path: Path) -> str:
 
 
 def _holds_a_commit(log: Path) -> bool:
-    """SQLite would remove a log that holds none."""
+    """Return whether the write-ahead log holds a committed transaction. SQLite would remove a log that holds none."""
     with open_shared(log) as file:
         header = file.read(_LOG_HEADER)
         while len(frame := file.read(_FRAME_HEADER)) == _FRAME_HEADER and frame[8:16] == header[16:24]:
@@ -114,7 +127,7 @@ def select(connection: sqlite3.Connection, query: str, *values: Any) -> list[Rec
 
 
 def parsed(column: Any) -> Record | None:
-    """The object in a JSON column: an empty one for null, and None if it is damaged."""
+    """Return the object in a JSON column. Null gives an empty object, and damaged JSON or another type gives None."""
     try:
         value = records.parse(column.encode()) if isinstance(column, str) else column
     except records.DamagedRecordError:
@@ -123,7 +136,10 @@ def parsed(column: Any) -> Record | None:
 
 
 def chosen_session(wanted: str | None, ids: Sequence[str]) -> str:
-    """The wanted session, or the only one. `ids` are the choices, newest first."""
+    """Return the id of the wanted session, or of the only session if `wanted` is None.
+
+    Otherwise raise a `ReadError` that lists the choices in `ids`, which are ordered newest first.
+    """
     if not ids:
         raise ReadError("it holds no sessions")
     if wanted in ids or (wanted is None and len(ids) == 1):

@@ -1,4 +1,4 @@
-"""JSON that does not keep to one record a line: an array, a pretty-printed document, or several of either."""
+"""Parse files that do not hold one JSON record a line: an array, a pretty-printed document, or several of either."""
 
 import codecs
 import re
@@ -22,12 +22,15 @@ class JsonDocument(NamedTuple):
 
 
 def document_in(file: IO[bytes], head: bytes) -> JsonDocument | None:
-    """The file's document, or None for JSON lines. A shell's banner or a Markdown fence around it is skipped."""
+    """Parse the file as a JSON document, or return None if it is JSON lines.
+
+    `head` is the file's first bytes. A shell's banner or a Markdown fence around the document is skipped.
+    """
     start = len(head) - len(head.removeprefix(codecs.BOM_UTF8).lstrip())
     opening = _OPENING.search(head[start:])
     if opening is None or not _UNFINISHED_LINE.match(head, start + opening.start()):
         return None
-    # Then it may be JSON lines after all, with a damaged first one.
+    # If later lines start like records, the file may be JSON lines after all, with a damaged first line.
     has_lines = bool(_RECORD_LINE.search(head, start + opening.end()))
     try:
         return _parsed(_whole(file), start + opening.start(), has_banner=opening.start() > 0)

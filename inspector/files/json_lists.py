@@ -64,7 +64,7 @@ def _parse(text: str) -> Any:
 
 
 def _containers(value: Any, keys: Sequence[str]) -> list[Any]:
-    """Return the value and each one under it on the way to the list, which is empty if it is not there."""
+    """Return the value, then each value nested in it along `keys`. If they do not lead to a list, return `[[]]`."""
     found = [value]
     for key in keys:
         found.append(found[-1].get(key) if isinstance(found[-1], dict) else None)

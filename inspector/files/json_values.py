@@ -1,4 +1,4 @@
-"""Take a value from JSON that nobody has validated. One of the wrong type counts as absent."""
+"""These functions take typed values from JSON that nobody has validated. A value of the wrong type counts as absent."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -26,7 +26,10 @@ def mappings(value: Any) -> list[Record]:
 
 
 def as_count(value: Any) -> int | None:
-    """The value as a count, small enough that sums stay within 64 bits. Some tools write one in quotes."""
+    """Return the value as a non-negative integer, or None if it is not one or is so large that sums could pass 64 bits.
+
+    A string of digits is accepted, because some tools write counts in quotes.
+    """
     if isinstance(value, str) and value.isdecimal() and len(value) < 20:
         value = int(value)
     return int(value) if type(value) in (int, float) and 0 <= value < 2**45 else None
@@ -44,13 +47,16 @@ def iso_time(milliseconds: Any) -> str:
 
 
 def image_at(url: Any) -> Image:
-    """The image in a data URL. Any other URL gives one without data."""
+    """Return the image that a base64 data URL holds. Any other URL gives an `Image` without data."""
     head, _, data = string(url).partition(";base64,")
     return Image(head.removeprefix("data:"), data) if head.startswith("data:") and data else Image("", "")
 
 
 def seconds_of(value: Any) -> float:
-    """The moment in an ISO 8601 text, as seconds since 1970, or 0. One without a zone is taken for UTC."""
+    """Convert an ISO 8601 time to seconds since 1970, or to 0 if it is invalid.
+
+    A time without a zone is read as UTC.
+    """
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(string(value))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,24 +1,30 @@
-"""Limits far above what real sessions need, so that a hostile or broken file fails quickly. See docs/limits.md."""
+"""These size limits make a hostile or broken file fail quickly. They are far above what real sessions need.
+
+docs/limits.md describes them for users.
+"""
 
 MIB = 1024 * 1024
 FILE_BYTES = 32 * 1024 * MIB
-"""Of a log. Of a database only one session is read, so its size does not matter."""
+"""A session file may be at most this large. A database has no limit, because only one session is read from it."""
 LINE_BYTES = 128 * MIB
-"""A longer line is skipped with a warning."""
+"""A line that is longer than this is skipped with a warning."""
 DOCUMENT_BYTES = 512 * MIB
-"""A file that is one JSON document, or pretty-printed, has to be parsed whole."""
+"""A file that is one JSON document, or is pretty-printed, may be at most this large, as it has to be parsed whole."""
 VALUES = 20_000_000
-"""In one line or document, counted by its commas and opening brackets. Parsed, each takes up to 100 bytes."""
+"""One line or document may hold at most this many JSON values, counted by its commas and opening brackets.
+
+Each value takes up to 100 bytes of memory once it is parsed.
+"""
 NESTING = 200
-"""Well within Python's recursion limit, so that any code may walk a record."""
+"""JSON may be nested at most this deep. That is well within Python's recursion limit, so any code may walk a record."""
 UNPACKED_BYTES = 8192 * MIB
-"""After decompressing or transcoding."""
+"""A file may be at most this large after it is decompressed or converted to UTF-8."""
 UNPACKED_FREELY, UNPACKED_RATIO = 256 * MIB, 100
-"""Beyond the first, a file may only unpack to so many times its own bytes."""
+"""A compressed file may unpack to `UNPACKED_FREELY` bytes plus `UNPACKED_RATIO` times its compressed size."""
 SPARE_DISK_BYTES = 256 * MIB
-"""Unpacking stops rather than leave less than this in the temporary folder."""
+"""Unpacking stops when the temporary folder has less free space than this."""
 LINES_FREELY, BYTES_PER_LINE = 200_000, 24
-"""Beyond the first, lines must be this long on average. The shortest message has 28 bytes."""
+"""A file may have `LINES_FREELY` lines plus one for every `BYTES_PER_LINE` bytes. The shortest message has 28 bytes."""
 DAMAGED_LINES = 50_000
 PROBLEMS = 200
-"""Further warnings are only counted."""
+"""At most this many warnings about a file are listed. Further warnings are only counted."""

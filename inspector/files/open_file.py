@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import IO
 
 HOLDING_OBSTRUCTS = sys.platform == "win32"
-"""Windows lets nobody replace an open file or move its folder, however the file is shared."""
+"""This flag is true where holding a file open would obstruct its agent.
+
+Windows lets nobody replace an open file or move its folder, however the file is shared.
+"""
 _CHUNK = 1024 * 1024
 
 if sys.platform == "win32":
@@ -25,7 +28,7 @@ if sys.platform == "win32":
     _create_file.restype = wintypes.HANDLE
 
     def open_shared(path: Path) -> IO[bytes]:
-        """Open for reading. Python's own way would forbid others to move or delete the file meanwhile."""
+        """Open the file for reading, but let other programs move or delete it, which Python's `open` forbids."""
         handle = _create_file(str(path), _GENERIC_READ, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None)
         if handle == wintypes.HANDLE(-1).value:
             raise ctypes.WinError(ctypes.get_last_error())
@@ -34,12 +37,12 @@ if sys.platform == "win32":
 else:
 
     def open_shared(path: Path) -> IO[bytes]:
-        """Open for reading, which here never stops anybody else."""
+        """Open the file for reading. Outside Windows, an open file never obstructs another program."""
         return path.open("rb")
 
 
 class OpenFile:
-    """A file that several threads read. It is closed when its last reader lets go."""
+    """An `OpenFile` lets several threads read one file safely. The file is closed when nothing refers to the object."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._lock = file, threading.Lock()
@@ -55,7 +58,10 @@ class OpenFile:
             return self._file.read(length)
 
     def catch_up(self, original: IO[bytes]) -> bool:
-        """For a private copy: append what `original` has gained. False if that no longer starts with the copy."""
+        """Append to this private copy the bytes that `original` has gained since it was copied.
+
+        Return False if `original` no longer starts with the contents of the copy.
+        """
         original.seek(0)
         offset = 0
         while chunk := original.read(_CHUNK):

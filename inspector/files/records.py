@@ -1,4 +1,4 @@
-"""JSON records as bytes: parse them leniently, and change a few keys without respelling the rest."""
+"""Parse JSON records leniently, and change a few of a record's keys while its other values keep their exact bytes."""
 
 import json
 import re
@@ -21,11 +21,17 @@ TOO_DEEP = f"it is nested more than {limits.NESTING} deep"
 
 
 class DamagedRecordError(ReadError):
-    """One line cannot be used. Its text says why, to follow "Line 12 was skipped: "."""
+    """A `DamagedRecordError` means that one line of a file cannot be used.
+
+    Its message gives the reason, worded to follow "Line 12 was skipped: ".
+    """
 
 
 def _integer(digits: str) -> int | float:
-    """Python refuses to convert thousands of digits. JavaScript takes them for infinity."""
+    """Convert a JSON integer, and return infinity for one that is absurdly long.
+
+    Python refuses to convert thousands of digits, and JavaScript reads them as infinity.
+    """
     return int(digits) if len(digits) <= _LONGEST_INTEGER else float(digits)
 
 
@@ -33,12 +39,12 @@ DECODER = json.JSONDecoder(parse_int=_integer)
 
 
 def text_of(data: bytes) -> str:
-    """The text, with U+FFFD for bytes that are not UTF-8. A session that has any is never saved."""
+    """Decode the bytes as UTF-8, with U+FFFD for invalid bytes. A session that has invalid bytes is never saved."""
     return data.decode("utf-8", "replace")
 
 
 def stray_byte(data: bytes) -> int | None:
-    """The position of the first byte that is not UTF-8, if any."""
+    """Return the position of the first byte that is not valid UTF-8, or None if all are valid."""
     try:
         data.decode()
     except UnicodeDecodeError as error:
@@ -47,7 +53,10 @@ def stray_byte(data: bytes) -> int | None:
 
 
 def parse(data: bytes) -> Any:
-    """The value. What `msgspec` refuses goes to the standard library, which keeps the lone surrogates of real files."""
+    """Parse one JSON value, and raise `DamagedRecordError` if it is invalid, too large or nested too deeply.
+
+    Input that `msgspec` refuses is passed to the standard library, which accepts the lone surrogates of real files.
+    """
     check_size(data)
     try:
         try:
@@ -71,7 +80,10 @@ def _has_many_brackets(data: bytes) -> bool:
 
 
 def parse_to_show(data: bytes) -> Any:
-    """The value, with a note in place of any part that is too deep. `decode` skips over those."""
+    """Parse one JSON value for display, with a note in place of any part that is nested too deeply.
+
+    Such a record can be in an open session, because `decode` skips the fields that it is not asked for.
+    """
     try:
         return parse(data)
     except DamagedRecordError:
@@ -110,12 +122,17 @@ def is_too_deep(value: Any) -> bool:
 
 
 def decoder_of(shape: type[T]) -> "msgspec.json.Decoder[T]":
-    """A tool that has rewritten the file may spell a count as 12.0 or "12"."""
+    """Return a decoder for `shape` that also accepts a count written as 12.0 or "12", as tools that
+    rewrite files do.
+    """
     return msgspec.json.Decoder(shape, strict=False)
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
-    """The fast way to get a few fields. Raises `msgspec.ValidationError` for valid JSON of another shape."""
+    """Parse only the fields that the decoder's type declares, which is much faster than `parse`.
+
+    Valid JSON of another shape raises `msgspec.ValidationError`, and invalid JSON raises `DamagedRecordError`.
+    """
     if len(data) > limits.VALUES:
         check_size(data)
     try:
@@ -143,12 +160,12 @@ def pretty(value: Any) -> str:
 
 
 def _utf8(json_text: str) -> bytes:
-    # A lone surrogate can only stand inside a string, where this spells it as JSON's own escape.
+    # A lone surrogate can only be inside a string, where `backslashreplace` writes it as a valid JSON escape.
     return json_text.encode("utf-8", "backslashreplace")
 
 
 def members(record: bytes) -> Iterator[tuple[str, bytes]]:
-    """Each top-level key of an object, with its value as the file spells it."""
+    """Yield each top-level key of a JSON object, with the bytes of its value exactly as the file has them."""
     text = text_of(record)
     at = _skip(text, text.index("{") + 1)
     while text[at] != "}":
@@ -168,7 +185,10 @@ def _skip(text: str, at: int) -> int:
 
 
 def patch(record: bytes, changes: Mapping[str, Any], without: Iterable[str] = ()) -> bytes:
-    """The object with some keys set or removed. A value given as bytes is taken to be JSON already."""
+    """Return the JSON object with the keys in `changes` set and the keys in `without` removed.
+
+    The other values keep their exact bytes. A new value that is given as bytes is taken to be JSON already.
+    """
     spelled = dict(members(record))
     spelled.update({key: value if isinstance(value, bytes) else dump(value) for key, value in changes.items()})
     for key in without:

@@ -1,4 +1,4 @@
-"""What can be had of files that were joined, or saved in another encoding, and the warnings on them."""
+"""Recover the records on a malformed line, and word the warnings about files that were joined or wrongly encoded."""
 
 import re
 
@@ -11,8 +11,10 @@ _MOST_RECORDS = 1000
 
 
 def records_in(data: bytes) -> list[tuple[int, int]] | None:
-    """Where each record starts and ends, if the line holds nothing but whole records and filler between them."""
-    text = data.decode("latin-1")  # One character a byte, so that positions carry over.
+    """Return the start and end of each JSON record on a line, or None if the line holds more than
+    records and filler.
+    """
+    text = data.decode("latin-1")  # Latin-1 has one character for each byte, so positions are the same in both.
     spans: list[tuple[int, int]] = []
     end = 0
     while (filler := _FILLER.match(text, end)) and (start := filler.end()) < len(text):
@@ -31,7 +33,9 @@ def salvaged(line: int) -> Problem:
 
 
 class InvalidText(Problem):
-    """Some bytes are not text in the file's encoding, so a copy would hold other text than the original."""
+    """An `InvalidText` warns that some bytes are invalid in the file's encoding, so a saved copy would
+    alter the text.
+    """
 
 
 def not_utf8(line: int | None) -> InvalidText:

@@ -1,4 +1,4 @@
-"""An open session file, seen as numbered JSON lines. It is only ever read."""
+"""A `Source` is an open session file, seen as numbered JSON lines. The file is only ever read."""
 
 import codecs
 import copy
@@ -23,14 +23,16 @@ from inspector.model.session import Problem
 
 T = TypeVar("T")
 _CHUNK = 256 * 1024
-"""Small enough to stay in the processor's cache while its lines are parsed."""
+"""Files are read in chunks of this size, which stay in the processor's cache while their lines are parsed."""
 _HEAD_RECORDS, _SHORT_HEAD_RECORDS = 200, 20
 _EDGE = 4096
 _SQLITE = b"SQLite format 3\0"
 
 
 class Place(NamedTuple):
-    """Where a line is, with a checksum that tells if it is still the same."""
+    """A `Place` locates one line in a file, with a checksum that shows whether the line has changed
+    since it was read.
+    """
 
     line: int
     offset: int
@@ -43,21 +45,24 @@ class Place(NamedTuple):
 
 
 Parser = Callable[[bytes, int, int], T | None]
-"""Takes a line, its number and its offset. Returns what is worth keeping, or raises `DamagedRecordError`."""
+"""A `Parser` is a callback that takes a line's bytes, number and offset, and returns what to keep of it, or None.
+
+The callback raises `DamagedRecordError` for a line that it cannot use.
+"""
 
 
 class FileChange(Enum):
-    """What has happened to a file since it was read."""
+    """A `FileChange` says what has happened to a file since it was read."""
 
     NONE = auto()
     GREW = auto()
-    """Its agent wrote more. A database or a JSON document can only be said to have changed, which counts as this."""
+    """The agent has appended to the file. Any change to a database, a JSON document or an unpacked file also counts."""
     REWRITTEN = auto()
     REMOVED = auto()
 
 
 class _Scan(NamedTuple):
-    """The result for the whole lines before `offset`, from which a later reading can go on."""
+    """A `_Scan` caches a parser's results for the complete lines before `offset`, so a later scan can resume there."""
 
     entries: list[Any]
     problems: list[Problem]
@@ -68,7 +73,10 @@ class _Scan(NamedTuple):
 
 class Source:
     def __init__(self, path: Path, progress: Progress = no_progress, earlier: "Source | None" = None) -> None:
-        """With `earlier`, a reading of the same file, `scan` parses only what has been appended since."""
+        """Open the file at `path`, and unpack it if necessary.
+
+        If `earlier` is a previous `Source` of the same file, `scan` parses only what has been appended since.
+        """
         self.path, self.progress = path, progress
         self._found_rewritten = False
         if not stat.S_ISREG(path.stat().st_mode):
@@ -84,7 +92,7 @@ class Source:
                 Unpacked(original, False) if self.is_database else unpack(original, progress)
             )
             is_log = file is original and not self.is_database
-            # Kept, so that the text can still be shown and saved after the file is removed or replaced.
+            # The file or a copy stays open, so its text can still be shown and saved after it is removed or replaced.
             self._file: OpenFile
             if not open_file.HOLDING_OBSTRUCTS or file is not original:
                 self._file = OpenFile(file)
@@ -103,13 +111,16 @@ class Source:
         self._log_edges = self._edges(self.size) if is_log else None
 
     def with_lines(self, data: bytes) -> "Source":
-        """For a database whose rows are the records of a log: a source of these lines, which stay in memory."""
+        """Return a copy of this source that reads its lines from `data`, in memory.
+
+        A reader uses this for a database whose rows hold the records of a log.
+        """
         log = copy.copy(self)
         log._file, log.size, log._scans, log.problems = OpenFile(io.BytesIO(data)), len(data), {}, []
         return log
 
     def change(self) -> FileChange:
-        """What has happened to the file. It is cheap enough to ask every second."""
+        """Return what has happened to the file since it was read. The check is cheap enough to run every second."""
         try:
             status = self.path.stat()
             if self._found_rewritten:
@@ -131,7 +142,9 @@ class Source:
 
     @cached_property
     def head(self) -> list[dict[str, Any]]:
-        """The first records that parse, for telling formats apart. A JSON document is one record."""
+        """Return the first JSON objects in the file, from which its format is recognised. A JSON document is one
+        object.
+        """
         return self._first_records(_HEAD_RECORDS)
 
     def with_short_head(self) -> "Source":
@@ -156,7 +169,10 @@ class Source:
         return found
 
     def scan(self, parser: Parser[T]) -> list[T]:
-        """What `parser` keeps of every line. A damaged line costs only itself, and is noted in `problems`."""
+        """Run `parser` on every line, and return the results that are not None.
+
+        A damaged line is skipped and reported in `problems`, and the other lines are still read.
+        """
         before = self._scans.get(parser) or _Scan([], [], 0, 0)
         entries, problems, all_utf8 = list(before.entries), list(before.problems), before.all_utf8
         whole, line, size = None, before.line, self.size
@@ -186,7 +202,10 @@ class Source:
         return entries
 
     def lines(self, line: int = 0, offset: int = 0, end: int | None = None) -> Iterator[tuple[bytes, int, int]]:
-        """Each line that is not blank, with its number and offset. One over the size limit is given as empty."""
+        """Yield each non-blank line with its number and offset.
+
+        A line over the size limit is yielded as empty bytes.
+        """
         if offset == 0 and self._read(0, 3) == codecs.BOM_UTF8:
             offset = 3
         end = min(end or self.size, self.size)
@@ -211,13 +230,13 @@ class Source:
             offset += length + 1
 
     def blocks(self, overlap: int) -> Iterator[bytes]:
-        """The text as it stands, in pieces that each begin with the end of the one before."""
+        """Yield the file's unparsed bytes in blocks. Each block shares its last `overlap` bytes with the next one."""
         for offset in range(0, self.size, _CHUNK):
             self.progress(offset / self.size)
             yield self._read(offset, _CHUNK + overlap)
 
     def line_at(self, place: Place) -> bytes:
-        """The line at this place, without its ending."""
+        """Return the line at this place without its ending, or raise `SourceChangedError` if the line has changed."""
         try:
             data = self._read(place.offset, place.length)
         except OSError as error:
@@ -243,7 +262,7 @@ class Source:
         return end - offset
 
     def _edges(self, end: int) -> bytes:
-        """Enough of the start and end of what was read to tell an appended file from a rewritten one."""
+        """Return the first and last few kilobytes before `end`, which tell an appended file from a rewritten one."""
         return self._read(0, min(end, _EDGE)) + self._read(max(0, end - _EDGE), min(end, _EDGE))
 
     def _read(self, offset: int, length: int) -> bytes:
@@ -256,7 +275,7 @@ def _record(data: bytes, line: int, offset: int) -> dict[str, Any] | None:
 
 
 def _entries(parser: Parser[T], data: bytes, line: int, offset: int) -> list[T]:
-    """What the parser keeps of a line, or failing that of each whole record in it."""
+    """Return the parser's result for a line, or, if the line is damaged, its results for each whole record on it."""
     try:
         found = [parser(data, line, offset)]
     except DamagedRecordError:
@@ -268,7 +287,10 @@ def _entries(parser: Parser[T], data: bytes, line: int, offset: int) -> list[T]:
 
 
 def _stamp(database: Path | None, status: os.stat_result) -> tuple[int, ...]:
-    """A database in WAL mode is written beside its own file."""
+    """Return sizes and modification times that change whenever the file does.
+
+    A database's -wal file is included, because in WAL mode new data is written there first.
+    """
     stamp: tuple[int, ...] = (status.st_size, status.st_mtime_ns)
     if database and (log := Path(f"{database.resolve()}-wal")).exists() and (size := log.stat().st_size):
         stamp += (size, log.stat().st_mtime_ns)

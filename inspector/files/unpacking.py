@@ -20,9 +20,9 @@ _ARCHIVES = {b"PK\3\4": "zip", b"\xfd7zXZ": "xz", b"BZh9": "bzip2", b"7z\xbc\xaf
 
 class Unpacked(NamedTuple):
     file: IO[bytes]
-    """The original, or a private copy that has no name on disk."""
+    """This is the file to read: either the original, or an anonymous temporary file with the unpacked lines."""
     was_array: bool
-    """It was one JSON array, whose elements are now the lines."""
+    """This is true if the original was a JSON array, whose elements are now the lines of `file`."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -44,7 +44,7 @@ def unpack(file: IO[bytes], progress: Progress) -> Unpacked:
 
 
 def private_copy(file: IO[bytes], progress: Progress) -> IO[bytes]:
-    """A copy that has no name on disk, and goes when it is closed."""
+    """Copy the file to an anonymous temporary file, which is deleted when it is closed."""
     file.seek(0)
     return _copy(_chunks(file), progress)
 
@@ -114,11 +114,14 @@ def _decompressed(file: IO[bytes], progress: Progress) -> IO[bytes]:
 
 
 def _transcoded(file: IO[bytes], progress: Progress) -> IO[bytes]:
-    """The file as UTF-8. Half a surrogate pair becomes bytes that are not UTF-8, and gets their warning."""
+    """Return the file converted from UTF-16 or UTF-32 to UTF-8, or the file itself if it is UTF-8 already.
+
+    A lone surrogate becomes invalid UTF-8, so it gets the usual warning about such bytes.
+    """
     encoding = json.detect_encoding(_head(file))
     if encoding.startswith("utf-8"):
         return file
-    # It is never told that the end has come, where an agent may have written half a character.
+    # The decoder is never given `final=True`, because an agent may have written only half of the last character.
     decode = codecs.getincrementaldecoder(encoding)("surrogatepass").decode
     try:
         return _copy((decode(chunk).encode("utf-8", "surrogatepass") for chunk in _chunks(file)), progress)
