@@ -1,1 +1,1 @@
-"""Private. Pure planners: each looks at a context and proposes edits."""
+"""This private package holds the planners: pure functions that each take a context and propose edits to it."""

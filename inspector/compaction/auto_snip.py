@@ -1,4 +1,7 @@
-"""Choose one safe run from the middle of the history and snip it. Deterministic, and with no model."""
+"""This module plans an automatic snip, which removes one run of unprotected rows from the middle of the history.
+
+The choice is deterministic, and asks no model.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,9 +24,9 @@ from inspector.text.wording import plural
 @dataclass(frozen=True, slots=True)
 class SnipRules:
     trigger: float = 0.7
-    """The share of the window below which nothing is snipped."""
+    """`trigger` is the threshold, as a share of the window. Nothing is snipped while the context is smaller."""
     target: float = 0.6
-    """The share to come down to. A context that is below it already loses the whole run."""
+    """`target` is the share of the window to come down to. A context that is already below it loses the whole run."""
     keep_newest: int = 12
     safety: Safety = DEFAULT_SAFETY
     fewest_messages: int = 6
@@ -35,11 +38,14 @@ class SnipRules:
 
 DEFAULT_RULES = SnipRules()
 ON_REQUEST = replace(DEFAULT_RULES, trigger=0.0)
-"""Someone who asks for a snip wants one, however full the context is."""
+"""`ON_REQUEST` holds the rules for a snip that the user asked for, which is made however small the context is."""
 
 
 def auto_snip(context: Context, window: int, rules: SnipRules = DEFAULT_RULES, total: int | None = None) -> Proposal:
-    """`total` is the size that the agent believes, where that is known better than by the rules' own estimate."""
+    """Propose to snip the oldest rows of the largest unprotected run, as many as bring the context to its target.
+
+    `total` is the context's size as the agent sees it. By default, the rules estimate that size.
+    """
     total = rules.safety.size(context) if total is None else total
     if total / window < rules.trigger:
         reason = f"The context is {total / window:.0%} full, and these rules snip from {rules.trigger:.0%}."
@@ -50,7 +56,7 @@ def auto_snip(context: Context, window: int, rules: SnipRules = DEFAULT_RULES, t
 
 
 def rows_to_snip(context: Context, excess: int, rules: SnipRules) -> Sequence[int]:
-    """The choice without its wording, for a context that is `excess` tokens over its target. It may be empty."""
+    """Return the rows, if any, that an automatic snip takes from a context that is `excess` tokens over its target."""
     grouping = rules.safety.grouping(context, rules.keep_newest)
     run = None if _no_room(context, grouping.rows, rules) else _largest_run(context, grouping, rules)
     if not run:
@@ -60,14 +66,17 @@ def rows_to_snip(context: Context, excess: int, rules: SnipRules) -> Sequence[in
 
 
 def size_to_fit(context: Context, rules: SnipRules = DEFAULT_RULES) -> int:
-    """What a fit holds to its target. On an agent's own sessions, its estimate counts under our rules too."""
+    """Return the size of the context that a fit compares with its target.
+
+    If the session's agent has its own estimate of the size, that estimate counts even under our rules.
+    """
     return (
         rules.safety.size(context) if rules.safety.agent else safety_named(context.session.format).size_to_fit(context)
     )
 
 
 def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int, Protection]:
-    """Why an automatic snip would spare each row that it spares."""
+    """Return each row that an automatic snip would spare, with the reason."""
     grouping = rules.safety.grouping(context, rules.keep_newest)
     passed_over = sorted(set(context.sent.tolist()).difference(grouping.rows))
     return grouping.reasons() | {
@@ -76,7 +85,7 @@ def protections(context: Context, rules: SnipRules = DEFAULT_RULES) -> dict[int,
 
 
 def _largest_run(context: Context, grouping: RowGroups, rules: SnipRules) -> list[int] | None:
-    """The edges of its groups, if any run is worth a snip."""
+    """Return the group boundaries of the largest unprotected run, or None if no run is worth a snip."""
     long = [run for run in grouping.safe_runs() if run[-1] - run[0] >= rules.fewest_messages]
     sized = [
         (rules.safety.size_of_rows(context, grouping.rows[run[0] : run[-1]]), run[-1] - run[0], run) for run in long
@@ -127,7 +136,7 @@ def _snip(context: Context, rows: Sequence[int], excess: int, rules: SnipRules) 
     proposal = Proposal(context, (snip_of(rows, Intent.SPACE),), "snipped", title, cautions=holds)
     if excess <= 0:
         return replace(proposal, notes=(f"Under {rules.target:.0%} already, so it takes the whole safe run.",))
-    # Thinking that it makes invalid may well close the gap.
+    # The snip can free more than its own rows, by invalidating later thinking, and so still reach the target.
     if rules.safety.size_of_rows(context, rows) < excess and proposal.freed < excess:
         return replace(proposal, notes=(f"No safe run is long enough to reach {rules.target:.0%}.",))
     return proposal

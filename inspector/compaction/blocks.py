@@ -1,4 +1,4 @@
-"""Divide a long output into runs of whole lines, so that some can be cleared while the others stay."""
+"""This module divides a long tool output into blocks of whole lines, so that some can be cleared while others stay."""
 
 import re
 from collections.abc import Collection
@@ -19,7 +19,9 @@ _GAP = re.compile(rf"\n?{re.escape(for_models.GAP_MARK)}.*\]\n?")
 
 
 def block_edges(text: str) -> list[int]:
-    """Where each block starts, and the end of the text. A block ends at a blank line where one is near."""
+    """Return the offset at which each block starts, and then the text's length. Blocks end at blank lines if
+    possible.
+    """
     usual, edges = max(_USUAL_CHARACTERS, len(text) // _MOST_BLOCKS), [0]
     while len(text) - edges[-1] > 2 * usual:
         start, reach = edges[-1], edges[-1] + 2 * usual
@@ -38,7 +40,7 @@ def block_edges(text: str) -> list[int]:
 
 @cached_per_row
 def edges_of(context: Context, row: int) -> list[int]:
-    """The edges of a row's blocks. Only an output that is all text has more than one block."""
+    """Return the `block_edges` of a row. Only a tool result that is all text has more than one block."""
     content = context.original(row)
     is_text = context.message(row).kind is Kind.TOOL_RESULT and not (content.images or content.documents)
     return block_edges(content.text) if is_text else [0, len(content.text)]
@@ -50,7 +52,7 @@ def blocks_of(context: Context, row: int) -> list[str]:
 
 
 def blocks_in_stub(context: Context, row: int) -> list[int]:
-    """The blocks that an earlier clear in part has left. Any other stub has left none."""
+    """Return the numbers of the blocks that a partly cleared row's stub still holds. Any other stub holds none."""
     stub, at, kept = without_pointers(context.stubs[row]), 0, []
     if for_models.GAP_MARK not in stub:
         return []
@@ -64,6 +66,6 @@ def blocks_in_stub(context: Context, row: int) -> list[int]:
 
 
 def gaps_between(kept: Collection[int], blocks: int) -> list[range]:
-    """Each unbroken run of the blocks that are not kept."""
+    """Return each unbroken range of the block numbers that are not in `kept`."""
     runs = (list(run) for stays, run in groupby(range(blocks), key=kept.__contains__) if not stays)
     return [range(run[0], run[-1] + 1) for run in runs]

@@ -1,4 +1,4 @@
-"""Bring chosen rows back into the context, beside the summary that took their place."""
+"""This module plans how to bring removed rows back into the context, beside the summary that replaced them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ _GONE = (State.COMPRESSED, State.SNIPPED)
 
 
 def why_nothing_comes_back(session: Session) -> str:
-    """A sentence, or nothing if a copy of this session can send again what its agent took out."""
+    """Return why a copy of this session cannot send again what its agent took out, or "" if it can."""
     traits = session.traits
     if traits.brings_back and not traits.cannot_save:
         return ""
@@ -30,7 +30,10 @@ def why_nothing_comes_back(session: Session) -> str:
 
 
 def can_come_back(context: Context, row: int) -> bool:
-    """Whether a cut took the row, or the agent cleared it. What the agent has injected afresh is not wanted twice."""
+    """Return whether a row that a cut removed, or that the agent cleared, can be brought back.
+
+    Standing context cannot, because the agent has already injected it again.
+    """
     number = context.taken_by(row)
     if number is None or context.message(row).standing:
         return False
@@ -45,14 +48,17 @@ def can_come_back(context: Context, row: int) -> bool:
 
 
 def _is_only_restored_whole(context: Context, number: int | None) -> bool:
-    """Some agents place a divider by the rows that it names, so taking rows out of the user's cut would move it."""
+    """Return whether a cut of the user's can only be restored whole, and not row by row.
+
+    Some agents place a divider by the rows that it names, so taking rows out of the cut would move the divider.
+    """
     if number is None or context.session.traits.divider_place is DividerPlace.AS_SHOWN:
         return False
     return context.cuts[number].author is Author.USER and context.cuts[number].divider is not None
 
 
 def bring_back(context: Context, selected: Sequence[int] | Ints) -> Proposal:
-    """The selected rows that a cut took or the agent cleared, with what they cannot be sent without."""
+    """Propose to bring back the selected rows that were cut, with any rows that they cannot be sent without."""
     chosen = [row for row in np.asarray(selected, dtype=np.int64).tolist() if can_come_back(context, row)]
     if not chosen:
         return _nothing_among(context, selected)
@@ -84,7 +90,10 @@ def _nothing_among(context: Context, selected: Sequence[int] | Ints) -> Proposal
 
 
 def _with_what_they_need(context: Context, chosen: Sequence[int]) -> set[int]:
-    """A call needs its result, and a request its images. Some responses can only be sent whole."""
+    """Return the chosen rows together with the rows that they cannot be sent without.
+
+    A tool call needs its result, a request needs its images, and some responses can only be sent whole.
+    """
     session, partners, rows = context.session, context.ledger.partners, set(chosen)
     for unit in _units_of(context, [row for row in chosen if context.states.item(row) in _GONE]):
         messages = [session.messages[row] for row in unit]
@@ -106,7 +115,10 @@ def _is_inseparable(session: Session, unit: Sequence[Message]) -> bool:
 
 
 def _units_of(context: Context, rows: Iterable[int]) -> Iterable[list[int]]:
-    """The recorded rows of each response, with its results, or other record that holds one of these rows."""
+    """Return the rows of each unit that holds one of these rows.
+
+    A unit is a response with its tool results, or any other record.
+    """
     units = context.ledger.units
     members: dict[int, list[int]] = defaultdict(list)
     touched = np.isin(units, units[[row for row in rows if row < len(units)]]) & ~context.ledger.counts.timing.abandoned
@@ -116,7 +128,11 @@ def _units_of(context: Context, rows: Iterable[int]) -> Iterable[list[int]]:
 
 
 def sendable(context: Context, wanted: Iterable[int]) -> list[int]:
-    """The rows in reading order, less half a tool pair, signed thinking, and thinking whose response is not whole."""
+    """Return those of the wanted rows that a provider would accept again, in reading order.
+
+    The rows left out are tool calls and results that lack their partner, thinking that is signed over the history, and
+    thinking whose response is not whole.
+    """
     rows, partners = set(wanted), context.ledger.partners
 
     def is_there(row: int | None) -> bool:
@@ -132,7 +148,7 @@ def sendable(context: Context, wanted: Iterable[int]) -> list[int]:
 
 
 def returning(context: Context, rows: Iterable[int]) -> list[BringBack]:
-    """An edit for each cut that removed some of these rows."""
+    """Return a `BringBack` edit for each cut that removed some of these rows."""
     by_cut: dict[int, list[int]] = defaultdict(list)
     for row in rows:
         if context.states.item(row) in _GONE and (number := context.taken_by(row)) is not None:
@@ -141,7 +157,7 @@ def returning(context: Context, rows: Iterable[int]) -> list[BringBack]:
 
 
 def _restoring_if_whole(context: Context, edit: BringBack) -> BringBack | Restore:
-    """A cut of the user's that would be left with nothing is restored, so that its divider goes too."""
+    """Return a `Restore` in place of an edit that brings back all of a user's cut, so that the divider goes too."""
     is_whole = len(edit.rows) == len(context.cuts[edit.cut].rows) and not context.why_not_restorable(edit.cut)
     return Restore(edit.cut) if is_whole else edit
 
@@ -155,7 +171,10 @@ def _unclearing(context: Context, rows: Sequence[int]) -> Iterator[BringBack]:
 
 
 def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """The edits, then a marker for each gap that they open before a reply, less the markers of gaps that they close."""
+    """Return the edits, followed by further edits that keep the markers of gaps in the history right.
+
+    A marker is added for each gap that the edits open before a reply, and dropped for each gap that they close.
+    """
     if context.session.traits.divider_place is not DividerPlace.AS_SHOWN:
         return tuple(edits)  # Such an agent would not send a marker where it stands.
     now = after(context, *edits)
@@ -178,7 +197,10 @@ def with_markers(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
 
 
 def _start_of_record(context: Context, row: int) -> int:
-    """No file has room for a marker inside a record, which may open with thinking that is never sent."""
+    """Return the first row of this row's record, because no file has room for a marker inside a record.
+
+    The record may open with thinking that is never sent.
+    """
     while row and context.message(row - 1).id == context.message(row).id:
         row -= 1
     return row
@@ -190,7 +212,7 @@ def _is_mark(context: Context, row: int) -> bool:
 
 
 def _needs_marker(context: Context, previous: int | None, row: int) -> bool:
-    """Whether `row` begins a reply that nothing in the user's role leads up to."""
+    """Return whether `row` begins a reply that no message in the user's role leads up to."""
     if context.kinds.item(row) not in _BY_MODEL:
         return False
     if previous is None:

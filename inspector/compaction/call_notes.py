@@ -1,7 +1,7 @@
-"""The notes that stand for snipped rows, and how tool calls are removed whole, with their results.
+"""This module removes tool calls whole, with their results, and writes the notes that replace snipped rows.
 
 A model takes its own past calls as examples, and copies any marker that it finds in their arguments into the user's
-files. So a call keeps its arguments exactly, or it goes, and our words stand outside it.
+files. So a tool call either keeps its exact arguments or is removed, and our note stands outside it.
 """
 
 from collections import Counter
@@ -23,7 +23,7 @@ from inspector.text.wording import one_line, plural
 from inspector.tokens.timing import Ints
 
 NOTE_TOKENS = 50
-"""This is about what a note costs, with its pointer to the saved text."""
+"""`NOTE_TOKENS` is the rough size of a note, including its pointer to the saved text."""
 _SMALLEST_BULKY = 120
 _MOST_CALLS_NAMED, _MOST_FILES_NAMED = 3, 12
 _ENDINGS = {
@@ -37,9 +37,10 @@ _ENDINGS = {
 
 
 def bulky_calls(context: Context, rows: Iterable[int], spared: Collection[int] = ()) -> list[int]:
-    """The calls among these rows that are worth removing for their arguments, and whose whole response can go.
+    """Return the tool calls among these rows that have large arguments, and whose whole response can be removed.
 
-    A response stays if a call of it still waits, if a person speaks in a result of it, or if a row of it is `spared`.
+    A response must stay if one of its calls has no result yet, if one of its results holds the user's words, or if one
+    of its rows is `spared`.
     """
     ledger, count = context.ledger, len(context.ledger.units)
     bulky = [
@@ -59,15 +60,15 @@ def _can_go(context: Context, row: int) -> bool:
 
 
 def call_runs(context: Context, calls: Sequence[int] | Ints) -> list[tuple[int, ...]]:
-    """The rows that leave with these calls, in runs that one note each can stand for.
+    """Return the rows that must be removed with these tool calls, in runs that one note each can replace.
 
-    Calls that were made together go together, with all their results. What the agent said beside them stays.
+    Calls that were made together are removed together, with all their results. The agent's text beside them stays.
     """
     return joined_neighbours(context, [found.rows for found in whole_ranges(context, calls) if found.rows])
 
 
 def joined_neighbours(context: Context, runs: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
-    """The runs in reading order, with any two joined between which nothing is sent but injected context."""
+    """Return the runs of rows in reading order, joining any two that only injected context separates."""
     spoken = context.order[context.is_sent[context.order] & (context.kinds[context.order] != Kind.SYSTEM)]
     places = context.places[spoken]
     joined: list[tuple[int, ...]] = []
@@ -78,19 +79,21 @@ def joined_neighbours(context: Context, runs: Iterable[tuple[int, ...]]) -> list
 
 
 def without_calls(context: Context, calls: Sequence[int] | Ints) -> list[Snip]:
-    """The edits that remove these calls whole."""
+    """Return the snips that remove these tool calls whole, each with a note."""
     return [noted(context, rows) for rows in call_runs(context, calls)]
 
 
 def snip_of(rows: Sequence[int], intent: Intent = Intent.FORGET) -> Snip:
-    """A snip of these rows whose marker only counts them, as they may be cut for holding a secret."""
+    """Return a snip of these rows whose marker only counts them, because they may have been cut for holding a
+    secret.
+    """
     return Snip(tuple(rows), for_models.SNIP_MARKER.format(messages=plural(len(rows), "message")), intent)
 
 
 def noted(context: Context, rows: Sequence[int], remarks: Mapping[int, str] | None = None) -> Snip:
-    """A snip of these rows whose note says what their calls did, and how those ended.
+    """Return a snip of these rows, with a note that says what their tool calls did and how those ended.
 
-    A note of many calls only counts them, but for those that have `remarks`, which get a line each.
+    If there are many calls, the note only counts them, and adds a line for each call that has one in `remarks`.
     """
     calls = [row for row in rows if context.kinds.item(row) == Kind.TOOL_CALL]
     if not calls:
@@ -118,7 +121,10 @@ def noted(context: Context, rows: Sequence[int], remarks: Mapping[int, str] | No
 def with_names(
     context: Context, snips: Sequence[Snip], known: set[str], per_row: int, characters: int = 100_000
 ) -> list[Snip]:
-    """The snips with notes that keep some names of their rows. A name that is not `known` goes in its newest note."""
+    """Return the snips with some of the paths and symbols from their rows added to their notes.
+
+    Each name that is not in `known` is added to the newest note that has room for it, and then to `known`.
+    """
     named, project = [], context.session.project.rstrip("/") + "/"
     for snip in reversed(snips):
         rows = [row for row in snip.rows if context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
@@ -139,7 +145,10 @@ def _what_it_did(context: Context, call: int) -> str:
 
 
 def _exceptions(context: Context, calls: Sequence[int]) -> str:
-    """How many of the calls did not succeed, such as "; 2 failed, 1 was refused". Polls count with their command."""
+    """Return a phrase that counts the tool calls that did not succeed, such as "; 2 failed, 1 was refused".
+
+    Calls that only poll a running command count as part of that command.
+    """
     numbers = Counter(
         outcome_of(context, call).status for call in dict.fromkeys(first_call_of(context, c) for c in calls)
     )

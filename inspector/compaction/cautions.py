@@ -1,4 +1,4 @@
-"""What a person should know before removing some rows. Nothing here forbids an edit."""
+"""This module words the cautions that the user sees before removing some rows. A caution never forbids an edit."""
 
 from collections.abc import Sequence
 
@@ -17,9 +17,10 @@ _MOST_OUTPUTS_READ = 100
 
 
 def cautions(context: Context, rows: Sequence[int], hurried: bool = False) -> list[str]:
-    """Noun phrases for what the rows hold that the agent may miss.
+    """Return a noun phrase, such as "3 file edits", for each thing in these rows that the agent may miss.
 
-    `hurried` is for a preview that follows the mouse: it reads only so many new outputs, and says "at least".
+    Set `hurried` for a preview that follows the mouse. Only a limited number of new outputs are then read, and the
+    count of errors says "at least".
     """
     held = np.zeros(len(context.kinds), dtype=np.bool_)
     taken = np.fromiter(rows, np.int64, len(rows))
@@ -45,12 +46,15 @@ def cautions(context: Context, rows: Sequence[int], hurried: bool = False) -> li
 
 
 def answers_among(context: Context, rows: Ints) -> int:
-    """How many of these rows are tool results in which a person speaks."""
+    """Count the tool results among these rows that hold the user's own words."""
     return int(context.ledger.by_user[rows[context.kinds[rows] == Kind.TOOL_RESULT.value]].sum())
 
 
 def _errors(context: Context, rows: Ints, hurried: bool) -> str:
-    """What the agent flagged, and the outputs that say themselves that they failed, as `failure_of` judges."""
+    """Return a phrase that counts the errors among these rows, or "" if there are none.
+
+    An error is a row that the agent flagged, or an output whose text shows a failure according to `failure_of`.
+    """
     flagged = context.ledger.failed[rows]
     outputs = rows[~flagged & (context.kinds[rows] == Kind.TOOL_RESULT.value)]
     put_off = np.flatnonzero(failure_of.unread(context, outputs))[_MOST_OUTPUTS_READ if hurried else len(outputs) :]
@@ -59,7 +63,7 @@ def _errors(context: Context, rows: Ints, hurried: bool) -> str:
 
 
 def _file_edits(context: Context, held: Flags) -> int:
-    """Some agents patch files through their shell tool."""
+    """Count the tool calls among the `held` rows that edit a file, including those that do so through the shell."""
     edits, commands = (context.ledger.calls_for[purpose] for purpose in (Purpose.EDIT, Purpose.COMMAND))
     read = commands[held[commands]][:_MOST_COMMANDS_READ]
     return int(held[edits].sum()) + list(purpose_of.among(context, read).values()).count(Purpose.EDIT)

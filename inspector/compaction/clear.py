@@ -1,4 +1,7 @@
-"""Replace tool outputs and images by stubs. A call with bulky arguments goes whole, and leaves a note."""
+"""This module plans clears, which replace tool outputs and images by short stubs.
+
+A tool call with bulky arguments is removed whole instead, and leaves a note.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -24,12 +27,12 @@ from inspector.text.wording import plural
 KEEP_RESULTS = 3
 LIMIT_CHARACTERS, PREVIEW_CHARACTERS = 50_000, 2000
 _MOST_NAMES, _NAMES_SHARE = 40, 0.15
-# Less than this is not worth the loss, however small.
+# A clear that saves fewer tokens than this is not worth even a small loss.
 _SMALLEST_SAVING = 20
 
 
 def clear_rows(context: Context, rows: Sequence[int], keep_names: bool = True) -> Proposal:
-    """What a person selected, pinned or not. A selected call stands for its result too."""
+    """Propose to clear the rows that the user selected, even pinned ones. Selecting a tool call selects its result."""
     partners = context.ledger.partners
     results = [partners[row] for row in rows if context.kinds.item(row) == Kind.TOOL_CALL and row in partners]
     selected = sorted({*rows, *results})
@@ -53,10 +56,11 @@ def clear_old(
     keep_names: bool = True,
     errors: bool = True,
 ) -> Proposal:
-    """The results of `tools` (of all, by default), less the newest `keep_results` and `keep_tokens` of them.
+    """Propose to clear old tool results, but for the newest `keep_results` results and `keep_tokens` tokens.
 
-    Without `tools`, the output of older commands that the user ran goes too.
-    `arguments` removes those of their calls that have bulky arguments, and `images` the pictures in older messages.
+    `tools` limits the clear to the results of those tools. Without `tools`, the output of older commands that the user
+    ran is cleared too. `arguments` also removes the old tool calls that have bulky arguments, and `images` also clears
+    the pictures in older messages.
     """
     results = _results(context, tools)
     newer = np.cumsum(context.tokens[results][::-1])[::-1]
@@ -78,7 +82,7 @@ def clear_old(
 def cut_oversized(
     context: Context, limit_characters: int = LIMIT_CHARACTERS, preview_characters: int = PREVIEW_CHARACTERS
 ) -> Proposal:
-    """The output budget: every output over the limit, however new, keeps only a preview."""
+    """Propose to cut every unpinned output over `limit_characters` down to a preview, however new the output is."""
     pinned, limit = pin_protections(context), max(limit_characters, preview_characters + 200)
     live = np.flatnonzero(context.states == State.LIVE).tolist()
     # A message's size is only rough, but rules most rows out without loading them.
@@ -93,7 +97,7 @@ def cut_oversized(
 
 
 def clearable(context: Context, rows: Sequence[int]) -> list[int]:
-    """The rows that a stub would make smaller."""
+    """Return those of the rows that a stub would make smaller."""
     return [
         row
         for row in rows
@@ -105,12 +109,12 @@ def clearable(context: Context, rows: Sequence[int]) -> list[int]:
 
 
 def is_output(context: Context, row: int) -> bool:
-    """Whether a row is what a tool answered, or what a command of the user's printed, and a stub may stand for it."""
+    """Return whether a row is the output of a tool or of the user's own command, and may be replaced by a stub."""
     return _takes_stub(context, row) and (context.kinds.item(row) == Kind.TOOL_RESULT or is_users_output(context, row))
 
 
 def _takes_stub(context: Context, row: int) -> bool:
-    """Whether a stub may stand for the row. What a person said inside a tool's result is no output."""
+    """Return whether a stub may replace the row. A tool result that holds the user's words is never replaced."""
     message = context.message(row)
     return message.takes_stub and not message.holds_users_words
 
@@ -128,7 +132,7 @@ def _documents(context: Context, row: int) -> int:
 
 @cached_per_row
 def bare_stub_tokens(context: Context, row: int) -> float:
-    """The size of a row's stub without names; infinite for a row that cannot be cleared."""
+    """Return the tokens of a row's stub before names are added, or infinity if the row cannot be cleared."""
     message = context.message(row)
     if not (is_output(context, row) or (message.images and _takes_stub(context, row))):
         return float("inf")
@@ -145,10 +149,10 @@ def stubs_for(
     removed: Collection[int] = (),
     kept: Mapping[int, Collection[int]] | None = None,
 ) -> dict[int, str]:
-    """Each name that would otherwise leave the context is kept once, in the newest stub that has room for it.
+    """Return the stub for each of these rows, listing the paths and symbols that would otherwise leave the context.
 
-    `removed` rows are leaving at the same time, so the names in them do not count as staying. `kept` gives the blocks
-    that stay of the rows that are only cleared in part.
+    Each such name is kept once, in the newest stub that has room for it. The `removed` rows leave at the same time, so
+    their names do not count as staying. `kept` gives the blocks that stay of each row that is only partly cleared.
     """
     known, kept = names_sent(context, without=[*rows, *removed]), kept or {}
     for row in rows:
@@ -181,7 +185,7 @@ def stubs_for(
 
 
 def tool_sizes(context: Context) -> dict[str, int]:
-    """The tokens that each tool's uncleared results hold, largest first."""
+    """Return the tokens in each tool's uncleared results, largest first."""
     sizes: Counter[str] = Counter()
     for row in _results(context, None):
         sizes[tool_of(context, row)] += int(context.tokens[row]) * (context.states.item(row) == State.LIVE)
@@ -189,7 +193,7 @@ def tool_sizes(context: Context) -> dict[str, int]:
 
 
 def described(context: Context, rows: Sequence[int]) -> str:
-    """These rows in words, such as "12 outputs, 2 images and 3 bulky calls". A result counts with its call."""
+    """Describe these rows in a phrase such as "12 outputs and 3 bulky calls". A call and its result count as one."""
     partners, among = context.ledger.partners, set(rows)
     kinds = Counter(
         context.message(row).kind for row in rows if partners.get(row, row) >= row or partners[row] not in among
@@ -230,7 +234,7 @@ def _users_outputs(context: Context, before: int) -> list[int]:
 
 
 def _pictures(context: Context, before: int) -> list[int]:
-    """The rows with the user's images, up to the latest request: the agent may be working from that one's."""
+    """Return the user's rows with images, except the latest request, whose images the agent may still be using."""
     requests = np.flatnonzero((context.kinds == Kind.USER) & context.is_sent).tolist()
     latest = context.message(requests[-1]).id if requests else ""
     return [
@@ -279,7 +283,7 @@ def _cautions(context: Context, rows: Sequence[int]) -> tuple[str, ...]:
 
 
 def drop_thinking(context: Context, among: Collection[int] | None = None) -> Proposal:
-    """A proposal to drop all thinking that can go, or only what is among these rows."""
+    """Propose to drop all the thinking that can be dropped, or only that within the rows `among`."""
     if reason := why_thinking_must_stay(context):
         return Proposal.nothing(context, "thinking_needed", reason)
     rows = tuple(row for row in droppable_thinking(context) if among is None or row in among)

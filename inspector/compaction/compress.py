@@ -1,4 +1,4 @@
-"""Replace a range by a summary."""
+"""This module plans compressions, which replace a range of rows by a summary."""
 
 import numpy as np
 
@@ -21,11 +21,15 @@ KEEP_MESSAGES = 6
 _NO_RANGE = Range()
 _SMALLEST_BUDGET, LARGEST_BUDGET = 400, 8000
 _FRAME = 40
-"""Room for a summary's first line and a heading."""
+"""`_FRAME` is the number of tokens allowed for a summary's first line and a heading."""
 
 
 def all_but_newest(context: Context, keep_messages: int = KEEP_MESSAGES, keep_tokens: int = 0) -> Range:
-    """The largest run of whole tool rounds that avoids pinned rows and leaves at least this much after it."""
+    """Return the largest range to compress that avoids pinned rows and leaves the newest messages alone.
+
+    At least `keep_messages` messages and `keep_tokens` tokens stay after the range, which never parts a tool call from
+    its result.
+    """
     rows = context.cuttable
     standing, kinds = is_standing(context)[rows], context.kinds[rows]
     movable = context.is_sent[rows] & ~standing
@@ -46,7 +50,7 @@ def all_but_newest(context: Context, keep_messages: int = KEEP_MESSAGES, keep_to
 
 
 def _sealed(context: Context, rows: Ints) -> list[int]:
-    """Summaries that only the provider can read, and that therefore cannot be folded into ours."""
+    """Return the encrypted summaries among these rows. Only the provider can read them, so ours cannot include them."""
     return [row for row in rows[context.kinds[rows] == Kind.SUMMARY.value].tolist() if context.message(row).hidden]
 
 
@@ -61,7 +65,11 @@ def range_tokens(context: Context, chosen: Range) -> int:
 
 
 def default_budget(context: Context, chosen: Range) -> int:
-    """A tenth of a small range and less of a large one. An earlier summary is dense already, so it counts in full."""
+    """Return the default size in tokens for the summary of a range.
+
+    The size is a tenth of a small range, and less of a large one. An earlier summary in the range is dense already, so
+    it counts in full.
+    """
     size = range_tokens(context, chosen)
     rows = list(chosen.rows)
     earlier = int(context.tokens[rows][context.kinds[rows] == Kind.SUMMARY].sum())
@@ -78,7 +86,7 @@ def default_budget(context: Context, chosen: Range) -> int:
 def builtin_summary(
     context: Context, chosen: Range, budget: int | None = None, progress: Progress = no_progress
 ) -> str:
-    """A summary that needs no model. It holds no secret of its rows, and none of their pointers to saved text."""
+    """Summarise a range without a model. The summary omits the rows' secrets and their pointers to saved text."""
     summary = summarise(context, chosen.rows, default_budget(context, chosen) if budget is None else budget, progress)
     return masks_for(secrets_around(context, chosen.rows)).applied(without_pointers(summary))
 
@@ -96,7 +104,7 @@ def compress_range(context: Context, chosen: Range, summary: str, hurried: bool 
         notes += ("An earlier summary here is encrypted, so it cannot be folded in and what it says is lost.",)
     proposal = Proposal(context, edits, "compressed", f"Compress {messages}", notes, holds, chosen.added)
     size, replaced = context.ledger.counts.measure(summary, Kind.SUMMARY), range_tokens(context, chosen)
-    # Thinking that any edit would drop is no merit of the summary.
+    # The sizes are compared as well, because thinking that any edit would drop is no saving of the summary's.
     if size >= replaced or proposal.freed <= 0:
         new, old = format_estimate(size), format_estimate(replaced)
         reason = f"A summary of {new} tokens would not shrink the context: it replaces {old}."
@@ -105,7 +113,10 @@ def compress_range(context: Context, chosen: Range, summary: str, hurried: bool 
 
 
 def _held_back_by_pin(context: Context, chosen: Range) -> tuple[str, ...]:
-    """A summary stands for one unbroken range, so a small pin can keep much else out of it."""
+    """Return a note for each end of the range that a pinned message stopped, with the tokens left beyond it.
+
+    A summary replaces one unbroken range, so a small pin can keep much else out of it.
+    """
     if not context.pinned:
         return ()
     rows = context.cuttable
@@ -121,6 +132,6 @@ def _held_back_by_pin(context: Context, chosen: Range) -> tuple[str, ...]:
 
 
 def nothing_older(context: Context) -> Proposal:
-    """Why `all_but_newest` found no range."""
+    """Return an empty proposal that tells the user why `all_but_newest` found no range."""
     spared = "the newest or pinned" if context.pinned else "the newest"
     return Proposal.nothing(context, "nothing_to_compress", f"Nothing to compress: every message is among {spared}.")

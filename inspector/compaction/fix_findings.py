@@ -1,4 +1,4 @@
-"""The edit that answers some findings."""
+"""This module plans the edits that fix findings, such as repeated outputs or noise."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from inspector.findings.finding import Finding, FindingKind
 from inspector.model.edits import Clear, Drop, Edit
 from inspector.text.wording import plural
 
-# What the model is told, so that it looks further down and does not run the call again.
+# These reasons go into the stubs, so that the model looks further down and does not run the call again.
 _WHY = {
     FindingKind.REPEATED: "the same output comes again below",
     FindingKind.SUPERSEDED: "a newer copy of the file is below",
@@ -20,7 +20,10 @@ _WHY = {
 
 
 def remedy(context: Context, findings: Sequence[Finding]) -> Proposal:
-    """Noise is snipped, an oversized output keeps a preview, thinking is dropped and the rest is cleared."""
+    """Propose the edits that fix these findings.
+
+    Noise is snipped, an oversized output is cut to a preview, old thinking is dropped, and the rest is cleared.
+    """
     kinds = {row: finding.kind for finding in findings for row in finding.rows}
     noisy = [row for row, kind in kinds.items() if kind is FindingKind.NOISE]
     bulky = clearable(context, sorted(kinds.keys() - noisy))

@@ -1,4 +1,6 @@
-"""Restate the result of several edits in the simplest edits that give it, for an agent that makes them itself."""
+"""This module reduces several edits to the simplest ones with the same result, for an agent that applies them
+itself.
+"""
 
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Edit, Snip

@@ -1,4 +1,4 @@
-"""Undo or reword one of the agent's compactions, or go back to the context as it was after a turn."""
+"""This module plans how to undo or reword an agent's compaction, and how to go back to the end of an earlier turn."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ _NOT_IN_FILE = "This file no longer holds the messages that the summary replaced
 
 
 def compactions(session: Session) -> list[int]:
-    """The numbers of the cuts that are the agent's own summaries, oldest first."""
+    """Return the indexes of the cuts that are the agent's own summaries, oldest first."""
     return [number for number, cut in enumerate(session.cuts) if _is_compaction(cut)]
 
 
@@ -29,13 +29,13 @@ def _is_compaction(cut: Cut) -> bool:
 
 
 def _with_its_record(context: Context, divider: int) -> tuple[int, ...]:
-    """A summary's record can also hold the question that it answers, which must not be left behind."""
+    """Return all the rows of a summary's record, which may also hold the question that the summary answers."""
     units = context.ledger.units
     return tuple(np.flatnonzero(units == units[divider]).tolist()) if divider < len(units) else (divider,)
 
 
 def _chain(context: Context, number: int) -> list[int]:
-    """A cut, the one that took its divider, and so on up to one whose divider nothing took."""
+    """Return the index of a cut, then of the later cut that removed its divider, and so on to the last such cut."""
     chain = [number]
     while (divider := context.cuts[chain[-1]].divider) is not None:
         if (later := context.taken_by(divider)) is None or context.is_sent[divider] or later in chain:
@@ -45,7 +45,7 @@ def _chain(context: Context, number: int) -> list[int]:
 
 
 def why_not_undoable(context: Context, number: int) -> str:
-    """A sentence, or nothing if this compaction can be undone."""
+    """Return why this compaction cannot be undone, or "" if it can."""
     cuts = [context.cuts[each] for each in _chain(context, number)]
     if any(map(context.is_undone, cuts)):
         if cuts[-1].author is Author.AGENT and cuts[-1].action is Action.DROP:
@@ -59,7 +59,10 @@ def why_not_undoable(context: Context, number: int) -> str:
 
 
 def undo_compaction(context: Context, number: int) -> Proposal:
-    """Send what a summary replaced instead of it. Later summaries rest on it, so they are undone with it."""
+    """Propose to replace an agent's summary by the rows that it summarised.
+
+    Later summaries that include this one are undone with it.
+    """
     if reason := why_not_undoable(context, number):
         return Proposal.nothing(context, "cannot_undo", reason)
     cuts = [context.cuts[each] for each in _chain(context, number)]
@@ -68,7 +71,7 @@ def undo_compaction(context: Context, number: int) -> Proposal:
     summaries += [
         row for cut in cuts for row in cut.adds if row - 1 == cut.divider and context.kinds.item(row) == Kind.ASSISTANT
     ]
-    # The agent has injected its standing context afresh.
+    # Standing context is not brought back, because the agent has injected it again.
     rows = sendable(context, (row for cut in cuts for row in cut.rows if not context.message(row).standing))
     leaving = tuple(row for row in summaries if context.is_cuttable[row] or row in rows)
     edits = with_markers(context, [*returning(context, rows), *([Drop(leaving)] if leaving else [])])
@@ -88,7 +91,7 @@ def _out_of_reach(context: Context, edits: Sequence[Edit]) -> tuple[int, ...]:
 
 
 def _without(too_old: tuple[int, ...], proposal: Proposal) -> Proposal:
-    """Leave these rows where they are instead of bringing them back, and say so."""
+    """Return the proposal without the `too_old` rows, which the agent would not send, and with a note that says so."""
     if not too_old:
         return proposal
     agent = proposal.before.session.agent
@@ -105,7 +108,7 @@ def _without(too_old: tuple[int, ...], proposal: Proposal) -> Proposal:
 
 
 def summary_row(context: Context, number: int) -> int | None:
-    """The row that is sent for a compaction: its summary, or the user's rewording of that."""
+    """Return the row that is sent for a compaction, if any: its summary, or the user's rewording of the summary."""
     first, *later = (context.cuts[each] for each in _chain(context, number))
     row = (later[-1] if later else first).divider
     is_sent = row is not None and context.is_sent[row]
@@ -113,7 +116,7 @@ def summary_row(context: Context, number: int) -> int | None:
 
 
 def why_unreadable(context: Context, row: int | None) -> str:
-    """A sentence, or nothing if this row is a summary in plain text."""
+    """Return why the summary in this row cannot be read, or "" if it is plain text."""
     if row is not None and context.message(row).hidden:
         return "This summary is encrypted"
     return "" if row is not None and context.message(row).size else "The file does not hold this summary's text"
@@ -141,7 +144,7 @@ def edit_summary(context: Context, number: int, text: str) -> Proposal:
 
 
 def continue_from(context: Context, turn: int) -> Proposal:
-    """End the session with this turn, and lift whatever the agent has done to its context since."""
+    """Propose to end the session with this turn, and to undo the cuts that the agent has made since then."""
     rows = turns_of(context.ledger)[turn].rows
     since = {number: cut for number, cut in context.cuts.items() if _is_later(context.session, cut, rows)}
     late = _later_rows(context, rows.stop, since.values())
@@ -175,7 +178,7 @@ def continue_from(context: Context, turn: int) -> Proposal:
 
 
 def _is_later(session: Session, cut: Cut, turn: range) -> bool:
-    """Whether the agent made this cut after the turn's last reply, or if it has none, after its rows."""
+    """Return whether the agent made this cut after the turn's last reply, or after its rows if it has no reply."""
     replies = [call.row for call in session.calls]
     before, made = np.searchsorted(replies, (turn.start, turn.stop)).tolist()
     if cut.author is not Author.AGENT or cut.call != made:
@@ -184,7 +187,10 @@ def _is_later(session: Session, cut: Cut, turn: range) -> bool:
 
 
 def _later_rows(context: Context, end: int, since: Iterable[Cut]) -> set[int] | None:
-    """The rows that did not exist yet, wherever they are shown. None if a user's cut takes both kinds."""
+    """Return the rows that did not exist yet when the turn ended at row `end`, wherever they are shown.
+
+    The result is None if one of the user's cuts covers both earlier and later rows.
+    """
     late = set(np.flatnonzero(context.places >= end).tolist())
     for cut in since:
         # A request that came with a compaction is shown where it belongs.

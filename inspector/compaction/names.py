@@ -1,4 +1,4 @@
-"""The paths and symbols in a row, and which of them nothing else in the context would still tell the agent."""
+"""This module finds the names (paths and symbols) in rows, and chooses those that a stub or a note should keep."""
 
 import re
 from collections import Counter
@@ -35,13 +35,15 @@ def names_of(context: Context, row: int) -> Counter[str]:
 
 
 def together(counts: Sequence[Counter[str]]) -> Counter[str]:
+    """Add up several counts of names."""
     return counts[0] if len(counts) == 1 else Counter(chain.from_iterable(each.elements() for each in counts))
 
 
 def names_sent(context: Context, without: Iterable[int]) -> set[str]:
-    """What the model would still see if these rows went. Thinking is left out, as it seldom survives an edit.
+    """Return the names that the model would still see if the rows in `without` were cut.
 
-    Any name that may be a secret is included too, so that no stub or note keeps it as a name that would be lost.
+    Names in thinking do not count, as thinking seldom survives an edit. Any name that may be a secret is included, so
+    that no stub or note keeps it as a name that would be lost.
     """
     staying = context.is_sent & (context.kinds != Kind.THINKING)
     staying[list(without)] = False
@@ -75,11 +77,15 @@ def _in_stub(stub: str) -> tuple[str, ...]:
 
 
 def mentions(names: Sequence[str]) -> str:
+    """Return the sentence with which a stub or a note lists these names, or "" if there are none."""
     return f" Mentions: {' '.join(names)}" if names else ""
 
 
 def worth_keeping(names: Counter[str], known: set[str], most: int, characters: int = 100_000) -> list[str]:
-    """The unknown names that fit, in their original order. Paths and names that recur go first."""
+    """Return the names that are not `known`, in their original order, up to `most` names and `characters` in all.
+
+    If some must be left out, paths and names that recur are preferred.
+    """
     fresh = [name for name in names if name not in known]
     kept: set[str] = set()
     for name in sorted(fresh, key=lambda name: -(names[name] + ("/" in name or "\\" in name))):

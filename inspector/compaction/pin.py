@@ -1,4 +1,4 @@
-"""Pin messages, so that nothing automatic touches them."""
+"""This module plans pins, which protect messages from every automatic edit."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,9 @@ def pin_rows(context: Context, rows: Sequence[int], pinned: bool = True) -> Prop
 
 
 def pinnable(context: Context, rows: Sequence[int]) -> list[int]:
-    """The messages that the model still gets, and those that have a pin to take off."""
+    """Return those of the rows that can be pinned or unpinned: the messages that are still sent, and the pinned
+    ones.
+    """
     return [
         row
         for row in rows

@@ -1,4 +1,7 @@
-"""The price of an edit: it voids the prompt cache from that point, which the tokens freed then pay back."""
+"""This module prices an edit, which invalidates the prompt cache from the first change on.
+
+The tokens that the edit frees pay that price back over the following calls.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,17 +13,17 @@ from inspector.text.numbers import format_estimate, format_money
 from inspector.text.wording import plural
 from inspector.tokens.prices import Prices
 
-# As shares of the input price, for a model whose prices are not known.
+# These cache prices are shares of the input price, and are used for a model whose prices are not known.
 _USUAL_READ, _USUAL_WRITE = 0.1, 1.25
 
 
 class EditPrice(NamedTuple):
     rewritten: int
-    """The tokens from the first change on, which have to be cached again."""
+    """`rewritten` counts the tokens from the first change on, which have to be cached again."""
     cost: float | None
-    """What that costs beyond reading them from the cache, in US dollars."""
+    """`cost` is the extra price in US dollars of caching those tokens again, over reading them from the cache."""
     calls_to_pay_off: int | None
-    """None if the edit frees nothing."""
+    """`calls_to_pay_off` counts the calls until the freed tokens repay the cost. It is None if nothing is freed."""
 
     def __str__(self) -> str:
         if not self.rewritten:
@@ -31,7 +34,7 @@ class EditPrice(NamedTuple):
 
 
 def price_of(proposal: Proposal, prices: Prices | None) -> EditPrice | None:
-    """None if the edit changes nothing that is sent."""
+    """Return what a proposal costs in lost prompt cache, or None if it changes nothing that is sent."""
     before, after = proposal.before, proposal.after
     count = len(before.tokens)
     differs = np.append(before.tokens != after.tokens[:count], after.tokens[count:] > 0)

@@ -1,4 +1,4 @@
-"""What every planner returns, and so what the preview bar and the command line both show."""
+"""This module defines `Proposal`, which every planner returns, and which the preview bar and the commands show."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,26 +16,29 @@ from inspector.tokens.timing import Flags
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
+    """A `Proposal` is a set of edits that has not been applied yet, with the words that describe it to the user."""
+
     before: Context
     edits: tuple[Edit, ...]
-    """Applied, and undone, as one step. Empty when there is nothing to do."""
+    """`edits` are applied, and undone, as one step. There are none when there is nothing to do."""
     outcome: str
-    """For scripts: `snipped`, `cleared`, `compressed`, `fitted`, or a code for why nothing can be done."""
+    """`outcome` is a code for scripts, such as `snipped`, `cleared` or `fitted`, or one for why nothing can be done."""
     title: str
-    """For people: "Snip 12 messages", or a sentence on why nothing can be done."""
+    """`title` is the text for people, such as "Snip 12 messages", or a sentence on why nothing can be done."""
     notes: tuple[str, ...] = ()
-    """Sentences worth reading before it is applied."""
+    """`notes` holds sentences that the user should read before applying the proposal."""
     cautions: tuple[str, ...] = ()
-    """Noun phrases for what it removes that the agent may miss."""
+    """`cautions` holds a noun phrase for each removed thing that the agent may miss."""
     added: tuple[int, ...] = ()
-    """The rows that it takes although they were not selected."""
+    """`added` lists the rows that the proposal includes although the user did not select them."""
 
     @classmethod
     def nothing(cls, context: Context, outcome: str, reason: str) -> "Proposal":
+        """Return a proposal with no edits, whose title says why nothing can be done."""
         return cls(context, (), outcome, reason)
 
     def on(self, context: Context) -> "Proposal":
-        """The same edits on the same session, counted afresh."""
+        """Return the same edits as a proposal on another context of the same session, such as a recounted one."""
         return self if context is self.before else replace(self, before=context)
 
     @cached_property
@@ -44,12 +47,12 @@ class Proposal:
 
     @property
     def freed(self) -> int:
-        """Net of markers, stubs and summaries."""
+        """Return the tokens that the edits free, less those of the markers, stubs and summaries that they add."""
         return self.before.total - self.after.total
 
     @cached_property
     def rows(self) -> tuple[int, ...]:
-        """The rows that it removes or clears, in reading order."""
+        """Return the rows that the proposal removes or clears, in reading order."""
         taken = np.zeros(len(self.after.places), dtype=np.bool_)
         for edit in self.edits:
             if isinstance(edit, CUTTING):
@@ -58,13 +61,13 @@ class Proposal:
 
     @cached_property
     def returned(self) -> tuple[int, ...]:
-        """The rows that it sends again, or in full again, in reading order."""
+        """Return the rows that the proposal brings back or restores in full, in reading order."""
         order, after = self.before.order, self.after
         return tuple(order[(after.states[order] < self.before.states[order]) & after.is_sent[order]].tolist())
 
     @cached_property
     def touched(self) -> Flags:
-        """For each row as it is now, whether it would be sent differently."""
+        """Return a flag for each present row, which is set if the proposal changes how that row is sent."""
         count = len(self.before.states)
         differs: Flags = (self.before.states != self.after.states[:count]) | (
             self.before.tokens != self.after.tokens[:count]
@@ -76,7 +79,7 @@ class Proposal:
 
     @cached_property
     def remarks(self) -> tuple[str, ...]:
-        """The notes, and the side effects that follow from the agent's rules."""
+        """Return the notes, followed by sentences on side effects such as masked secrets or invalidated thinking."""
         is_masked = any(isinstance(edit, Compress) and REDACTED in edit.summary for edit in self.edits)
         notes = (*self.notes, f"Secrets in the summary are masked as {REDACTED}.") if is_masked else self.notes
         lost = self.after.dropped[self.before.is_sent[self.after.dropped]]

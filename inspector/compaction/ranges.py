@@ -1,4 +1,4 @@
-"""Turn a rough selection into ranges that can be cut without breaking the conversation."""
+"""This module turns a rough selection into ranges of rows that can be cut without breaking the conversation."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -15,28 +15,31 @@ _ROUNDS: WeakKeyDictionary[Context, Ints] = WeakKeyDictionary()
 
 
 class Range(NamedTuple):
+    """A `Range` is a run of rows that can be cut as a whole, with how it differs from the user's selection."""
+
     rows: tuple[int, ...] = ()
-    """The rows to remove, in reading order."""
+    """`rows` lists the rows to remove, in reading order."""
     added: tuple[int, ...] = ()
-    """Those of them that were not selected."""
+    """`added` lists the rows to remove that the user did not select."""
     stays: int = 0
-    """How many rows within it stay, because the agent would only send them again."""
+    """`stays` counts the rows within the range that stay, because the agent would only send them again."""
     thinking: tuple[int, ...] = ()
-    """Selected thinking that is not among `rows`, as the reply that it led to stays."""
+    """`thinking` lists the selected thinking that is not among `rows`, because the reply that it led to stays."""
 
 
 def whole_range(context: Context, selected: Sequence[int], markers: bool = False) -> Range:
-    """Everything sent from the first selected row to the last, grown as `whole_ranges` grows it."""
+    """Return one range from the first selected row to the last, widened as in `whole_ranges`."""
     return joined(whole_ranges(context, span(context, selected), markers))
 
 
 def span(context: Context, selected: Sequence[int]) -> Ints:
-    """Every row from the first selected one to the last, in reading order."""
+    """Return every row that is shown between the first selected row and the last, including those two."""
     chosen = context.places[np.asarray(selected, dtype=np.int64)]
     return np.flatnonzero((context.places >= chosen.min(initial=np.inf)) & (context.places <= chosen.max(initial=-1)))
 
 
 def joined(ranges: Sequence[Range]) -> Range:
+    """Merge several ranges into one."""
     return Range(
         rows=tuple(row for found in ranges for row in found.rows),
         added=tuple(row for found in ranges for row in found.added),
@@ -46,10 +49,10 @@ def joined(ranges: Sequence[Range]) -> Range:
 
 
 def whole_ranges(context: Context, selected: Sequence[int] | Ints, markers: bool = False) -> list[Range]:
-    """One for each unbroken run of a selection, grown to whole responses with their results.
+    """Return a range for each unbroken run of a selection, widened to whole responses with their tool results.
 
-    What a person or the agent said is never added: it stays, with its thinking, while the calls beside it go. Earlier
-    snip markers stay unless `markers` is set, so that each snip can be restored on its own.
+    Widening never adds what the user or the agent said. Such text stays, with its thinking, while the tool calls beside
+    it are removed. Earlier snip markers stay unless `markers` is set, so that each snip can be restored on its own.
     """
     rows, numbers = context.cuttable, _cuttable_rounds(context)
     asked = np.zeros(len(context.places), dtype=np.bool_)
@@ -77,31 +80,37 @@ def whole_ranges(context: Context, selected: Sequence[int] | Ints, markers: bool
 
 
 def is_standing(context: Context) -> Flags:
-    """Whether the agent would send each row again if it were cut. The dividers that edits added have an entry too."""
+    """Return a flag for each row, including added dividers, that is set if the agent would resend the row once cut."""
     return np.concatenate((context.ledger.standing, np.zeros(len(context.added), dtype=np.bool_)))
 
 
 def rounds(context: Context, rows: Ints) -> Ints:
-    """Number the stretches of `rows` that no cut may divide: a response, its results, and whatever lies between."""
+    """Return the number of each row's round, which is a stretch of rows that no cut may divide.
+
+    A round is a response, its tool results, and whatever lies between them.
+    """
     recorded = context.ledger.units
     units = np.concatenate((recorded, np.arange(len(recorded), len(context.kinds))))[rows]
     positions = np.arange(len(rows))
     last = np.zeros(len(context.kinds), dtype=np.int64)
-    last[units] = positions  # Of several for one unit, the last stays.
+    last[units] = positions  # For a unit with several rows, the last position wins.
     closes = np.maximum.accumulate(last[units]) == positions
     numbers: Ints = closes.cumsum() - closes
     return numbers
 
 
 def sharing(labels: Ints, chosen: Ints | Flags) -> Flags:
-    """Which entries have the same label as a chosen one. For small labels this is far quicker than `np.isin`."""
+    """Return a flag for each entry whose label is also that of a chosen entry.
+
+    For small labels this is far quicker than `np.isin`.
+    """
     marked = np.zeros(labels.max(initial=0) + 1, dtype=np.bool_)
     marked[labels[chosen]] = True
     return marked[labels]
 
 
 def _cuttable_rounds(context: Context) -> Ints:
-    """Kept, as every step of a drag asks about the same context."""
+    """Return the `rounds` of the cuttable rows. They are cached, as every step of a drag asks for them."""
     if context not in _ROUNDS:
         _ROUNDS[context] = rounds(context, context.cuttable)
     return _ROUNDS[context]

@@ -1,4 +1,7 @@
-"""Tell the model where it can read back what was cut for space. Saving writes the files that these texts name."""
+"""This module adds pointers to stubs, markers and summaries, which tell the model where to read back the cut text.
+
+Only text that was cut to free space gets a pointer. Saving the session writes the files that the pointers name.
+"""
 
 import re
 from collections.abc import Sequence
@@ -22,15 +25,15 @@ _NAMES_A_FILE = re.compile(r"[/\\.]")
 
 
 def can_recall(session: Session) -> bool:
-    """Whether we know a place from which this session's agent may read files."""
+    """Return whether we know a folder from which this session's agent may read back cut text."""
     return format_named(session.format).recall_folder is not None and not session.traits.cannot_save
 
 
 def recallable(context: Context, edits: Sequence[Edit], folder: str = for_models.FOLDER_UNNAMED) -> tuple[Edit, ...]:
-    """The edits, with a pointer to a file after each text that stands for something that was cut for space.
+    """Return the edits with a pointer to a saved file after each stub, marker or summary of a cut made for space.
 
-    The newest such text also says which folder that is, unless the context says so already. A save names the folder
-    later, so only the edits for a running session give a `folder`.
+    The newest of those texts also names the files' folder, unless the context names it already. Saving fills in the
+    folder's name later, so only the edits for a running session pass a `folder`.
     """
     if not can_recall(context.session) or any(masks.secrets for masks in context.masks):
         return tuple(edits)
@@ -45,7 +48,7 @@ def recallable(context: Context, edits: Sequence[Edit], folder: str = for_models
 
 
 def our_texts(context: Context) -> dict[int, str]:
-    """The stubs, markers and summaries that are sent for what the user cut for space, by their rows."""
+    """Return, by row, the stubs, markers and summaries that are sent for what the user cut to free space."""
     texts = {}
     for cut in context.cuts.values():
         if cut.author is Author.USER and cut.intent is Intent.SPACE:
@@ -69,7 +72,10 @@ def _recorded_texts(context: Context) -> list[str]:
 
 
 def _names_a_usable_folder(context: Context, text: str, folder: str) -> bool:
-    """A save gives an older notice the new folder, unless that would invalidate the thinking after the notice."""
+    """Return whether a text holds a notice of this folder, or a notice that saving will update.
+
+    Saving gives an older notice the new folder, unless that would invalidate the thinking after the notice.
+    """
     folders = notices_in(text).values()
     is_renamed = folder == for_models.FOLDER_UNNAMED and not context.session.traits.edits_drop_thinking
     return folder in folders or (bool(folders) and is_renamed)
@@ -99,7 +105,7 @@ def _stub_with_pointer(context: Context, row: int, stub: str, number: int) -> st
 
 @cached_per_row
 def _reads_a_file(context: Context, row: int) -> bool:
-    """Whether a result shows a file and nothing else. The file itself is then more use than an old copy of it."""
+    """Return whether a tool result shows only a file, which the agent had better read again than from an old copy."""
     if context.kinds.item(row) != Kind.TOOL_RESULT or failure_of(context, row):
         return False
     if tools.purpose(tool_of(context, row)) is Purpose.READ:
@@ -108,7 +114,7 @@ def _reads_a_file(context: Context, row: int) -> bool:
 
 
 def _with_notice(edits: list[Edit], folder: str) -> tuple[Edit, ...]:
-    """The edits with the folder's notice after the newest pointer that no later edit among them takes away."""
+    """Return the edits with the folder's notice added after the newest pointer that no later edit removes."""
     notice = for_models.FOLDER_NOTICE.format(folder=folder)
     candidates, taken = [], set[int]()
     for at, edit in reversed(list(enumerate(edits))):

@@ -1,4 +1,4 @@
-"""Mask secrets, and any text that the user gives, wherever a session has them."""
+"""This module plans the masking of secrets, and of any text that the user gives, throughout a session."""
 
 from collections.abc import Collection, Sequence
 
@@ -21,7 +21,7 @@ _SHORTEST_TEXT = 4
 
 
 def mask_of(context: Context, masks: Masks) -> Mask:
-    """The edit that applies these masks, with what it does to the size of each row that is sent."""
+    """Return the edit that applies these masks, with the tokens that it frees in each row that is sent."""
     rows, freed, measure = [], [], context.ledger.measure
     for row in context.sent.tolist():
         text, kind = context.content(row).text, context.message(row).kind
@@ -32,13 +32,16 @@ def mask_of(context: Context, masks: Masks) -> Mask:
 
 
 def masking(context: Context, masks: Masks) -> tuple[Edit, ...]:
-    """The edits that apply these masks: the mask itself, and a drop of the thinking that it would alter."""
+    """Return the edits that apply these masks: the mask itself, and a drop of the thinking that it would alter."""
     edits = (mask_of(context, masks),) if masks else ()
     return (*edits, *without_altered_thinking(after(context, *edits)))
 
 
 def without_altered_thinking(context: Context) -> tuple[Drop, ...]:
-    """Thinking is signed, so a provider refuses it once a word of it is masked. It has to leave instead."""
+    """Return an edit, if needed, that drops the thinking which the context's masks alter.
+
+    Thinking is signed, so a provider refuses it once a word of it is masked.
+    """
     if not context.masks or why_thinking_must_stay(context):
         return ()
     thinking = context.sent[context.kinds[context.sent] == Kind.THINKING].tolist()
@@ -47,7 +50,7 @@ def without_altered_thinking(context: Context) -> tuple[Drop, ...]:
 
 
 def redact(context: Context, secrets: Collection[Secret], texts: Sequence[str]) -> Proposal:
-    """A proposal to mask these secrets and these texts of the user's."""
+    """Propose to mask these secrets, and these texts that the user gave."""
     for text in texts:
         if len(text.strip()) < _SHORTEST_TEXT or text in REDACTED:
             raise EditError(f"A text to mask needs at least {_SHORTEST_TEXT} characters, and cannot be {REDACTED}.")

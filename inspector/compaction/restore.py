@@ -1,4 +1,4 @@
-"""Bring back what one of the user's own edits took."""
+"""This module plans how to restore what the user's own edits removed or cleared."""
 
 from collections.abc import Collection, Sequence
 
@@ -18,7 +18,7 @@ def restore_cuts(context: Context, numbers: Sequence[int]) -> Proposal:
 
 
 def restore_cleared(context: Context, rows: Collection[int]) -> Proposal:
-    """Only these rows. Each clear that holds one is restored, and made again without it."""
+    """Propose to restore just these cleared rows. Each clear that holds one is undone, and made again without it."""
     wanted = {row: context.cut_of(row) for row in rows if context.states.item(row) == State.CLEARED}
     numbers = sorted({n for n in wanted.values() if n is not None and not context.why_not_restorable(n)})
     if not numbers:

@@ -1,4 +1,7 @@
-"""The rules by which automatic edits size a context and spare its rows: ours, or those in an agent's `rules.py`."""
+"""This module holds the safety rules by which automatic edits measure a context and choose the rows to spare.
+
+The rules are either ours, or those in an agent's `rules.py`.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,18 +16,21 @@ MARKER_TOKENS = 70
 
 
 class Safety:
-    """Our own rules. An agent's are a subclass that predicts what that agent would do."""
+    """`Safety` holds our own rules for measuring a context and for sparing rows from automatic edits.
+
+    An agent's rules are a subclass that predicts what that agent would do.
+    """
 
     name = "default"
-    """As flags and policy files spell it."""
+    """`name` identifies these rules in flags and policy files."""
     agent = ""
     marker_tokens = MARKER_TOKENS
-    """How much more a snip takes, to make up for its marker."""
+    """`marker_tokens` is the number of extra tokens that a snip removes to make up for its marker."""
     most_messages: int | None = None
-    """The agent sends no more than this many of its newest messages."""
+    """`most_messages` is set for an agent that sends only this many of its newest messages."""
 
     def warning(self, proposal: Proposal, window: Window) -> str:
-        """Say what the agent will do of its own accord to the edited session, if that may surprise the user."""
+        """Return a warning if the agent will do something surprising to the edited session, or else ""."""
         return ""
 
     def usable_window(self, window: Window) -> int:
@@ -34,7 +40,7 @@ class Safety:
         return context.total
 
     def size_to_fit(self, context: Context) -> int:
-        """The size that a target has to hold for a session of this agent, under our rules."""
+        """Return the size that a fit under our rules compares with its target, for a session of this agent."""
         return context.total
 
     def size_of_rows(self, context: Context, rows: Sequence[int]) -> int:
@@ -44,15 +50,15 @@ class Safety:
         return default_grouping(context, keep_newest)
 
     def obstacle(self, context: Context, rows: list[int], keep_newest: int, fewest_messages: int) -> Proposal | None:
-        """Why no snip can fall among these rows, whichever of them are protected."""
+        """Return an empty proposal with the reason if these rules allow no snip among these rows at all, or None."""
         return None
 
     def snipped(self, context: Context, rows: Sequence[int], fewest_tokens: int) -> Sequence[int]:
-        """The rows that leave once these have been chosen; none if the snip is not worth making."""
+        """Return all the rows that a snip of the chosen rows removes, or none if the snip is not worth making."""
         return with_dropped_thinking(context, rows)
 
     def cleared_tools(self, context: Context) -> tuple[str, ...] | None:
-        """The tools whose old outputs are cleared, failures included, if only certain ones are."""
+        """Return the only tools whose old outputs these rules clear, failures included, or None for all tools."""
         return None
 
 
@@ -61,13 +67,13 @@ DEFAULT_SAFETY = Safety()
 
 @cache
 def safety_named(name: str) -> Safety:
-    """The rules of the format of this name, or ours if it has none."""
+    """Return the safety rules of the format with this name, or ours if it has none."""
     module = rules_module(name)
     return module.RULES if module else DEFAULT_SAFETY
 
 
 def agents_warning(proposal: Proposal, window: Window) -> str:
-    """Give the sentences that a preview shows on what the session's agent will do after this edit, if any."""
+    """Return a preview's warning about what the session's agent will do after this edit, or "" if there is none."""
     return safety_named(proposal.before.session.format).warning(proposal, window) if proposal.edits else ""
 
 

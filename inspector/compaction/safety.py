@@ -1,4 +1,4 @@
-"""Which messages an automatic snip must leave alone, and why."""
+"""This module decides which messages an automatic snip must leave alone, and why."""
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
@@ -16,7 +16,9 @@ from inspector.tools import Purpose
 
 
 class Protection(Enum):
-    """A short label for a row, and the sentence behind it."""
+    """A `Protection` is a reason why automatic edits spare a row. Each has a short label and a sentence for the
+    user.
+    """
 
     PINNED = ("pinned", "You pinned it, or a message that it cannot be parted from.")
     BEFORE_PINNED_THINKING = ("before a pin", "An edit here would invalidate thinking that you pinned.")
@@ -40,15 +42,18 @@ class Protection(Enum):
 
 
 class RowGroups:
-    """Rows divided into numbered groups. A replay asks for hundreds of these, so it makes no object for each group."""
+    """`RowGroups` divides rows into numbered groups that are cut whole, and records which groups are protected.
+
+    A replay builds hundreds of these, so no object is made for each group.
+    """
 
     def __init__(self, context: Context, rows: Ints, numbers: Ints) -> None:
-        """`numbers` gives each row's group, and rises from 0."""
+        """Divide `rows` into groups by `numbers`, which gives each row's group and rises from 0."""
         self.rows: list[int] = rows.tolist()
         self.edges: list[int] = [0, *np.bincount(numbers).cumsum().tolist()]
-        """Where in `rows` each group starts, and where the last one ends."""
+        """`edges` gives the index in `rows` at which each group starts, and then the end of the last group."""
         self.protected: dict[int, Protection] = {}
-        """By group. The first reason given is the one shown."""
+        """`protected` gives the reason for each protected group, by its number. The first reason given wins."""
         self._numbers = numbers
         self._places = np.full(len(context.kinds), -1)
         self._places[rows] = np.arange(len(rows))
@@ -67,21 +72,21 @@ class RowGroups:
         self.protected = near | own | self.protected
 
     def safe_runs(self) -> list[list[int]]:
-        """The edges of the groups in each unbroken run of unprotected ones."""
+        """Return, for each unbroken run of unprotected groups, the `edges` of those groups."""
         barriers = [-1, *sorted(self.protected), len(self.edges) - 1]
         return [self.edges[before + 1 : after + 1] for before, after in pairwise(barriers) if after > before + 1]
 
     def groups(self, edges: Sequence[int] | None = None) -> list[list[int]]:
-        """The rows of each group, or of each group in one run."""
+        """Return the rows of each group, or only of the groups within these `edges`."""
         return [self.rows[start:end] for start, end in pairwise(edges or self.edges)]
 
     def reasons(self) -> dict[int, Protection]:
-        """Why each protected row is protected, in reading order."""
+        """Return the reason for each protected row, in reading order."""
         numbered = zip(self.rows, self._numbers.tolist(), strict=True)
         return {row: self.protected[number] for row, number in numbered if number in self.protected}
 
     def _by_group(self, reasons: Mapping[int, Protection | None]) -> dict[int, Protection]:
-        """The reason of each group's first row that has one, from the last group to the first."""
+        """Convert reasons by row to reasons by group. A group gets the reason of its first row that has one."""
         rows, numbers = self.rows, self._numbers
         last_first = sorted(map(self._places.item, reasons), reverse=True)
         return {numbers.item(at): reason for at in last_first if at >= 0 and (reason := reasons[rows[at]])}
@@ -93,25 +98,34 @@ def movable_rows(context: Context) -> list[int]:
 
 
 def _movable(context: Context) -> Ints:
-    """What is sent, in reading order, less the rows that a snip passes over: markers and standing context."""
+    """Return the sent rows in reading order, less the markers and standing context, which a snip passes over."""
     movable = context.is_sent & ~is_standing(context) & (context.kinds != Kind.SNIP_MARKER.value)
     rows: Ints = context.order[movable[context.order]]
     return rows
 
 
 def whole_responses(context: Context, rows: Ints) -> RowGroups:
-    """Each group is a response with all its results and whatever lies between them, or a message by itself."""
+    """Group the rows so that each response is together with its results and whatever lies between them.
+
+    Any other message is a group by itself.
+    """
     return RowGroups(context, rows, rounds(context, rows))
 
 
 def with_dropped_thinking(context: Context, rows: Sequence[int]) -> tuple[int, ...]:
-    """The thinking that an earlier edit cost these responses goes into the same cut, as it does in a manual snip."""
+    """Return the rows together with the thinking that an earlier edit dropped from the same responses.
+
+    That thinking then belongs to the same cut, as it does in a manual snip.
+    """
     dropped = context.dropped[sharing(context.ledger.units, np.array(rows, dtype=np.int64))[context.dropped]]
     return tuple(sorted([*rows, *dropped.tolist()]))
 
 
 def pin_protections(context: Context) -> dict[int, Protection]:
-    """The rows that nothing automatic may change. A pin on a call holds for its result, and the other way round."""
+    """Return the rows that pins protect from automatic edits, each with its reason.
+
+    A pin on a tool call also protects its result, and the other way round.
+    """
     if not context.pinned:
         return {}
     pinned = [row for row in context.pinned if row < len(context.states) and context.is_sent[row]]
@@ -125,7 +139,10 @@ def pin_protections(context: Context) -> dict[int, Protection]:
 
 
 def essentials(context: Context, rows: Sequence[int] | Ints, keep_newest: int) -> dict[int, Protection]:
-    """What no automatic edit removes, not even in exchange for a summary."""
+    """Return the rows that no automatic edit removes, even for a summary, each with its reason.
+
+    These rows are the newest messages, the first and the latest request, and whatever is pinned.
+    """
     among = np.asarray(rows, dtype=np.int64)
     found = dict.fromkeys(among[max(0, len(rows) - keep_newest) :].tolist(), Protection.RECENT)
     if requests := among[context.kinds[among] == Kind.USER.value].tolist():
@@ -143,7 +160,7 @@ def _first_asked(context: Context, requests: Sequence[int]) -> int:
 
 
 def _first_request(context: Context, oldest_sent: int) -> int:
-    """The row of the session's first request, even if a summary has taken it."""
+    """Return the row of the session's first request, even if a summary has replaced it."""
     summarised = (context.kinds == Kind.USER.value) & (context.states == State.COMPRESSED.value)
     earlier = summarised[:oldest_sent].nonzero()[0].tolist()
     return next((row for row in earlier if context.message(row).is_request), oldest_sent)

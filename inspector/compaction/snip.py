@@ -1,4 +1,4 @@
-"""Snip a range that a person chose."""
+"""This module plans a manual snip, which removes the rows that the user selected and leaves a marker."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,12 @@ from inspector.tokens.timing import Ints
 
 
 def snip_range(context: Context, selected: Sequence[int]) -> Proposal:
-    """Everything from the first selected row to the last."""
+    """Propose to snip everything from the first selected row to the last."""
     return _snip(context, whole_ranges(context, span(context, selected)), hurried=False)
 
 
 def snip_selection(context: Context, selected: Sequence[int] | Ints) -> Proposal:
-    """Only the selected rows and what must go with them, with a marker for each run."""
+    """Propose to snip only the selected rows and those that must go with them, with a marker for each run."""
     return _snip(context, whole_ranges(context, selected), hurried=True)
 
 
@@ -33,6 +33,7 @@ def _snip(context: Context, ranges: list[Range], hurried: bool) -> Proposal:
 
 
 def nothing_in(context: Context, chosen: Range) -> Proposal:
+    """Return an empty proposal that tells the user why a range has no rows to cut."""
     if chosen.stays:
         return Proposal.nothing(
             context, "only_standing_context", "The agent would send this context again if it were cut."
@@ -43,7 +44,7 @@ def nothing_in(context: Context, chosen: Range) -> Proposal:
 
 
 def range_notes(context: Context, chosen: Range) -> tuple[str, ...]:
-    """Sentences on how the range differs from the selection."""
+    """Return sentences that tell the user how the range differs from their selection."""
     notes, added, partners = [], set(chosen.added), context.ledger.partners
     halves = sum(partners.get(row, row) not in added for row in added)
     if halves:

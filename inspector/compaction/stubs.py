@@ -1,4 +1,4 @@
-"""The short texts that stand in for cleared rows."""
+"""This module writes stubs, which are the short texts that the model gets in place of cleared rows."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ _LISTED_NUMBER = re.compile(r"^[ \t]*(\d{1,9})[→\t|:]", re.MULTILINE)
 
 
 def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool = True, why: str = "") -> str:
-    """The text that stands in for a cleared row. Without `quote` and `names` it holds nothing of a result."""
+    """Return the stub for a row. Without `quote` and `names`, the stub holds none of a tool result's text."""
     if is_users_output(context, row):
         command, output, closing = _around_output(context, row)
         what = " and ".join([f"{_length(output)} of output", *attachments(context.original(row))])
@@ -36,7 +36,10 @@ def stub_for(context: Context, row: int, names: Sequence[str] = (), quote: bool 
 
 
 def _around_output(context: Context, row: int) -> tuple[str, str, str]:
-    """What stands before a row's output, the output, and what follows it. A command that the user ran is no output."""
+    """Split a row's text into what comes before its output, the output, and what follows it.
+
+    Only a command that the user ran has text around its output, such as the command line itself.
+    """
     text = context.original(row).text
     place = output_in_users_report(text) if is_users_output(context, row) else slice(0, len(text))
     return text[: place.start], text[place], text[place.stop :]
@@ -60,7 +63,7 @@ def _length(text: str) -> str:
 
 
 def stub_without_quotes(context: Context, row: int) -> str:
-    """A cleared row's stub, less the names and the error that it quotes. Any part of the output that it keeps stays."""
+    """Return a cleared row's stub without the names and the error that it quotes. Kept parts of the output stay."""
     stub = context.stubs[row]
     if keeps_part(stub):
         return _QUOTES_IN_A_GAP.sub(r"\1]", stub)
@@ -68,14 +71,17 @@ def stub_without_quotes(context: Context, row: int) -> str:
 
 
 def bare_stub(context: Context, row: int) -> str:
-    """A stub for a cleared row that holds nothing of it. Earlier releases cleared the arguments of calls too."""
+    """Return a stub for a cleared row that quotes none of the cleared text.
+
+    The row may be a tool call, because earlier releases cleared arguments too.
+    """
     if context.kinds.item(row) == Kind.TOOL_CALL:
         return _QUOTES_IN_AN_ARGUMENT.sub(r'"\1]"', context.stubs[row])
     return stub_for(context, row, quote=False)
 
 
 def preview_of(context: Context, row: int, characters: int) -> str:
-    """The start of a row's output, and the end too, as that is where a command says how it went."""
+    """Return a preview of a row's output: its start, and also its end, where a command says how it went."""
     before, text, after = _around_output(context, row)
     characters = min(characters, len(text))
     head, tail = text[: characters - characters // 4], text[len(text) - characters // 4 :]
@@ -93,7 +99,7 @@ def _whole_lines(head: str, last_break: int, tail: str, first_break: int) -> tup
 
 
 def stub_with_gaps(context: Context, row: int, gaps: Mapping[range, Sequence[str]]) -> str:
-    """An output with a note in place of each of these runs of blocks. The note keeps the names given for its run."""
+    """Return a row's output with a note in place of each range of blocks in `gaps`, listing that range's names."""
     text, edges = context.original(row).text, edges_of(context, row)
     failure = failure_of(context, row)
     failed = for_models.FAILED_WITH.format(line=one_line(quotable(failure), 160)) if failure else ""
@@ -108,7 +114,7 @@ def stub_with_gaps(context: Context, row: int, gaps: Mapping[range, Sequence[str
 
 
 def _place(text: str, start: int, end: int) -> str:
-    """Which lines these are, by the file's own numbers where the output has them."""
+    """Return a phrase that says which lines lie between two offsets, by the file's own numbers if they are shown."""
     if text[start - 1 : start] not in ("", "\n") or (end < len(text) and text[end - 1] != "\n"):
         return plural(end - start, "character")
     numbers = _LISTED_NUMBER.findall(text, start, end)
@@ -120,5 +126,5 @@ def _place(text: str, start: int, end: int) -> str:
 
 
 def keeps_part(stub: str) -> bool:
-    """Whether a stub still holds some of its output, so that there is more to clear."""
+    """Return whether a stub still holds some of its output, so that there is more to clear."""
     return for_models.PREVIEW_MARK in stub or for_models.GAP_MARK in stub

@@ -1,4 +1,7 @@
-"""What the agent needs for the task in hand: its brief, the files being edited, and what its commands came to."""
+"""This module finds what the agent needs for its current task: the brief, the files being edited, and key commands.
+
+A brief is the issue, plan or specification that the agent fetched to learn its task.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -28,7 +31,7 @@ _MOST_WITH_SETTINGS, _LARGEST_WITH_SETTINGS = 2, 1000
 
 
 class _Fetch(NamedTuple):
-    """What a call got that could be a brief."""
+    """A `_Fetch` describes what a tool call fetched or read that could be the task's brief."""
 
     fetched: str
     paths: list[str]
@@ -41,13 +44,14 @@ class _Command(NamedTuple):
 
 
 _COMMANDS: WeakKeyDictionary[Context, dict[int, _Command]] = WeakKeyDictionary()
-"""Kept, as every step of a drag asks about the same context."""
+"""`_COMMANDS` caches the notable commands of each context, as every step of a drag asks for them."""
 
 
 def briefs(context: Context) -> list[int]:
-    """The results that hold the issue, plan or specification of the task in hand.
+    """Return the tool results that hold the issue, plan or specification of the current task.
 
-    A task goes back to the newest request that named its brief, as later ones tend to say no more than "go on".
+    The task is taken to start at the newest request that named a brief, because later requests tend to say no more than
+    "go on".
     """
     turns = turns_of(context.ledger)
     numbers = turns.numbers(context)
@@ -82,7 +86,9 @@ def _fetch_of(context: Context, result: int) -> _Fetch | None:
 
 
 def files_being_edited(context: Context) -> list[int]:
-    """The rows that show the files which the newest calls changed, newest first: their edits and their reads."""
+    """Return the rows that edit or read the files which the newest calls changed, newest first, up to a token
+    budget.
+    """
     recorded = context.sent[context.sent < len(context.ledger.units)]
     is_new = context.ledger.counts.timing.first_call[recorded] > context.call - _CALLS_SINCE_AN_EDIT
     paths = set(files_of(context, recorded[is_new].tolist()).changed)
@@ -95,7 +101,7 @@ def files_being_edited(context: Context) -> list[int]:
 
 @cached_per_row
 def _files_shown(context: Context, row: int) -> list[str]:
-    """The files whose text a row holds, as an edit or as the result of a read."""
+    """Return the files whose text a row holds, either as an edit or as the result of a read."""
     if purpose_of(context, row) is not (Purpose.EDIT if context.kinds.item(row) == Kind.TOOL_CALL else Purpose.READ):
         return []
     paths = tools.files_named(context.original(call_of(context, row)).text) or shell.files_read(
@@ -117,7 +123,11 @@ def _as_many_as_fit(context: Context, rows: Iterable[int], room: float) -> Itera
 
 
 def remarks_on_commands(context: Context) -> dict[int, str]:
-    """A line for each call that last built, tested, served or published, or that another replaced. It has no value."""
+    """Return a line for a snip's note about each notable command, keyed by the row of its tool call.
+
+    A command is notable if it was the last to build, test, serve or publish, or if another command replaced it. The
+    lines omit values, such as those of variables, which may be secret.
+    """
     return {
         call: quotable(remark, programs=[word for job in run.jobs for word in job.name.split()])
         for call, (run, remark) in _commands(context).items()
@@ -125,7 +135,10 @@ def remarks_on_commands(context: Context) -> dict[int, str]:
 
 
 def commands_with_settings(context: Context) -> list[int]:
-    """The newest calls that built, tested or served with variables set. A note would have to leave their values out."""
+    """Return the newest tool calls that built, tested or served with variables set, and did not fail.
+
+    These calls are worth keeping whole, because a note would have to leave the variables' values out.
+    """
     units, found = context.ledger.units, []
     for call, (run, _) in _commands(context).items():
         is_plain = without_secrets(command_of(context, call)) == command_of(context, call)

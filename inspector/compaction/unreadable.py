@@ -1,4 +1,4 @@
-"""Our own summary in place of one that only its provider can read."""
+"""This module writes our own summary to replace an agent's summary that only the provider can read."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from inspector.model.message import Kind, State
 
 
 def stand_ins(context: Context, progress: Progress = no_progress) -> dict[int, str]:
-    """For each such summary that is sent, a summary of the messages that it replaced, if the file still holds any."""
+    """Return our own summary for each unreadable summary that is sent, if the file still holds the rows behind it."""
     found = {}
     for summary in (row for row in context.sent.tolist() if _is_unreadable(context, row)):
         if rows := _replaced_by(context, summary):
@@ -26,7 +26,7 @@ def _is_unreadable(context: Context, row: int) -> bool:
 
 
 def _replaced_by(context: Context, summary: int) -> list[int]:
-    """The rows behind a summary, and behind any unreadable ones among those, in reading order."""
+    """Return the rows that a summary replaced, in reading order, expanding any unreadable summaries among them."""
     rows, waiting = set(), [summary]
     while waiting:
         for row in context.cuts[context.dividers[waiting.pop()]].rows:

@@ -1,4 +1,8 @@
-"""Drop the work of some turns, and keep what was asked and what was answered."""
+"""This module plans how to drop the work of some turns, while keeping their requests and answers.
+
+Work is what lies between a request and its answer: thinking, tool calls, their results and the remarks around them. A
+long turn is divided into steps.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -25,16 +29,19 @@ _WHAT_STAYS = "Requests and final answers stay word for word."
 _LITTLE_OF_THE_WORK = 0.2
 _NAMES_PER_ROW, _CHARACTERS_OF_NAMES = 2, 700
 _SHORTEST_REPORT = 60
-"""A message between calls that has fewer tokens only announces the next call."""
+"""A message between tool calls with fewer tokens than this only announces the next call, and is no report."""
 _CALLS_IN_A_LONG_TURN = 40
 _CALLS_IN_A_STEP = 15
-"""This many calls count as one step where the agent did not say when a step was finished."""
+"""Where the agent did not say when a step was finished, this many tool calls count as one step."""
 _WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
-"""Kept, as every step of a drag asks about the same context."""
+"""`_WORK` caches which rows of each context are work, as every step of a drag asks for that."""
 
 
 def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress = no_progress) -> Proposal:
-    """Of these rows, all but the user's words, the answers and what is pinned. A note stands for each run that goes."""
+    """Propose to drop these rows, except the user's words, the answers and what is pinned.
+
+    A note replaces each run of tool calls that is dropped.
+    """
     ranges = work_in(context, rows)
     snips, idle, remarks = [], set(joined(ranges).thinking), remarks_on_commands(context) if ranges else {}
     for done, found in enumerate(ranges):
@@ -59,9 +66,9 @@ def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress =
 
 
 def drop_old_work(context: Context, keep_turns: int) -> Proposal:
-    """Drop the work of all but the newest turns. If those hold nearly all of it, their steps count as turns.
+    """Propose to drop the work of all but the newest turns. If those hold nearly all of it, steps count as turns.
 
-    What the agent needs for the task in hand stays: its brief, and the settings with which its commands worked.
+    What the agent needs for its current task stays: the brief, and the settings with which its commands worked.
     """
     turns = turns_of(context.ledger)
     is_old = turns.numbers(context) < len(turns) - keep_turns
@@ -88,7 +95,10 @@ def drop_old_work(context: Context, keep_turns: int) -> Proposal:
 
 
 def work_of_finished_steps(context: Context, keep_steps: int) -> Flags:
-    """The rows of long turns before their newest steps. What the agent reported on the way stays, as no answer may."""
+    """Return a flag for each row of a long turn that comes before the newest `keep_steps` steps.
+
+    The agent's reports along the way are not flagged, because the turn may have no final answer to replace them.
+    """
     turns = turns_of(context.ledger)
     starts = np.union1d(turns.starts, turns.steps)
     in_long_turn = np.isin(turns.numbers(context), turns.starts.searchsorted(turns.steps, side="right") - 1)
@@ -100,7 +110,10 @@ def work_of_finished_steps(context: Context, keep_steps: int) -> Flags:
 
 
 def _before_newest_calls(context: Context, keep_calls: int) -> Flags:
-    """The rows before the newest calls, less reports, in long turns that have no steps as the agent was silent."""
+    """Return a flag for each row before the newest `keep_calls` tool calls, in long turns that have no steps.
+
+    Such a turn has no steps because the agent said too little. Any reports that it did make are not flagged.
+    """
     turns = turns_of(context.ledger)
     numbers = turns.numbers(context)
     long = np.flatnonzero(np.bincount(numbers[context.kinds == Kind.TOOL_CALL]) > _CALLS_IN_A_LONG_TURN)
@@ -113,20 +126,20 @@ def _before_newest_calls(context: Context, keep_calls: int) -> Flags:
 
 
 def _still_needed(context: Context) -> Flags:
-    """The rows of every response that holds a brief, or a command whose settings a note could not quote."""
+    """Return a flag for each row of a response that holds a brief, or a command whose settings a note cannot quote."""
     units = context.ledger.units
     rows = np.array([*briefs(context), *commands_with_settings(context)], dtype=np.int64)
     return np.append(sharing(units, rows), np.zeros(len(context.added), dtype=np.bool_))
 
 
 def step_numbers(context: Context) -> Ints:
-    """For every row, the number of its step. A turn that is too short to have steps counts as one."""
+    """Return the number of each row's step. A turn that is too short to have steps counts as one step."""
     turns = turns_of(context.ledger)
     return np.union1d(turns.starts, turns.steps).searchsorted(context.places, side="right") - 1
 
 
 def finished_work(context: Context) -> Flags:
-    """The rows of the earlier turns whose answer is still sent to speak for them, and of finished steps elsewhere."""
+    """Return a flag for each row of a finished step, or of an earlier turn whose answer is still sent."""
     turns = turns_of(context.ledger)
     *earlier, _ = np.unique(turns.numbers(context)[context.sent]).tolist() or [0]
     answered = [number for number in earlier if context.is_sent[list(turns[number].answer)].any()]
@@ -134,7 +147,7 @@ def finished_work(context: Context) -> Flags:
 
 
 def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
-    """Each unbroken run of work among these rows."""
+    """Return a range for each unbroken run of work among these rows."""
     chosen = np.zeros(len(context.kinds), dtype=np.bool_)
     chosen[np.asarray(rows, dtype=np.int64)] = True
     return whole_ranges(context, np.flatnonzero(chosen & _work_of(context)))
@@ -151,7 +164,10 @@ def _calls(context: Context, rows: Iterable[int]) -> list[int]:
 
 
 def _is_work(context: Context) -> Flags:
-    """For every row. A reply that calls no tool is an answer, also where the agent then went on by itself."""
+    """Return a flag for each row that is work, as opposed to a request, an answer or something pinned.
+
+    A reply that calls no tool is an answer, even if the agent then went on by itself.
+    """
     ledger = context.ledger
     kinds, units = context.kinds[: len(ledger.units)], ledger.units
     rows, calls = np.arange(len(units)), np.flatnonzero(kinds == Kind.TOOL_CALL)
