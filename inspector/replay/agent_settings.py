@@ -42,7 +42,7 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
         return None
     notes = [setting.note]
     if lines["compress"] < lowest:
-        notes.insert(0, f"Below {format_tokens(lowest)} it would compact again and again, so the line is raised.")
+        notes.insert(0, f"Below {format_tokens(lowest)} it would compact again and again, so the threshold is raised.")
     own = preset(agent).lines(window)
     if others := [stage for stage, size in lines.items() if stage != "compress" and own.get(stage) != size]:
         notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")

@@ -82,7 +82,7 @@ def _policy_and_source(ledger: Ledger, window: Window) -> tuple[Policy, LineSour
         return _with_stage(policy, stage, note), "setting"
     if window.source != "user" and (line := _line_shown_by(ledger, stage, stage.line(window.size))):
         stage = structs.replace(stage, at=1.0, reserve=0, limit=line, recount_thinking=False)
-        note = f"The line is where {agent} last compacted this session by itself: {format_estimate(line)}."
+        note = f"The threshold is where {agent} last compacted this session by itself: {format_estimate(line)}."
         return _with_stage(policy, stage, note), "recorded"
     return policy, "default" if read else "unread"
 
