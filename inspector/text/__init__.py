@@ -1,1 +1,1 @@
-"""Private. Wording for people and, apart from it, the text that is sent to models."""
+"""This private package holds the wording that people read and, separately, the text that is sent to models."""

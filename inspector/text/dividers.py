@@ -17,12 +17,13 @@ def divider_text(kind: Kind, text: str) -> str:
 
 
 def divider_in(text: str) -> tuple[Kind, str] | None:
+    """Return the kind and the bare text of a divider that `divider_text` worded, or None for any other text."""
     if _PLAIN_MARKER.fullmatch(text):
         return Kind.SNIP_MARKER, text
     return next(((kind, text.removeprefix(top)) for kind, top in _HEADINGS.items() if text.startswith(top)), None)
 
 
 def removed_count(text: str) -> int:
-    """How many messages a marker says were removed, or 0."""
+    """Return the number of messages that a plain snip marker says were removed, or 0 for any other text."""
     match = _PLAIN_MARKER.fullmatch(text)
     return int(match[1].replace(",", "") or 0) if match else 0

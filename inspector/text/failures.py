@@ -1,4 +1,4 @@
-"""Failed requests as people read them."""
+"""Describe a session's failed requests to the user."""
 
 import json
 import re
@@ -10,7 +10,7 @@ _MESSAGE = re.compile(r'"message":\s*("(?:[^"\\]|\\.)*")')
 
 
 def providers_words(error: str) -> str:
-    """The error on one line. Agents often pass on the provider's whole JSON, of which only the message is prose."""
+    """Return a provider's error as one readable line. If the error holds JSON, only the JSON's message is kept."""
     start, messages = error.find("{"), _MESSAGE.findall(error)
     try:
         return one_line(f"{error[:start]} {json.loads(messages[0])}" if start >= 0 and messages else error, 400)
@@ -19,7 +19,7 @@ def providers_words(error: str) -> str:
 
 
 def failed_requests(session: Session) -> str:
-    """A sentence if the session's last requests failed, or nothing."""
+    """Return a sentence that quotes the error if the session's last requests failed, and otherwise ""."""
     if not session.failures:
         return ""
     count, words = len(session.failures), providers_words(session.failures[-1].message)

@@ -1,4 +1,4 @@
-"""A row or a session in one line."""
+"""Describe a row, a tool call or a session in one line."""
 
 import re
 from collections.abc import Iterable
@@ -34,7 +34,11 @@ _LONGEST_SUBJECT = 100
 
 
 def title_from(requests: Iterable[str]) -> str:
-    """The first of these typed requests that says something about the work. Of a slash command, its arguments do."""
+    """Return the first of these typed requests that can serve as a title, or "" if none can.
+
+    A slash command is titled by its arguments, not by its name. A request that starts with a tag or with "!" is
+    skipped.
+    """
     for typed in requests:
         if (text := _SLASH_COMMAND.sub("", typed.strip())) and not text.startswith(("<", "!")):
             return text
@@ -48,12 +52,12 @@ def speaker(message: Message) -> str:
 
 
 def shown_speaker(message: Message) -> str:
-    """The speaker in a list of rows, where a result that holds the user's words is theirs."""
+    """Return the speaker's label for a list of rows. A tool result that holds the user's words is labelled "You"."""
     return _SPEAKERS[Kind.USER] if message.holds_users_words else speaker(message)
 
 
 def headline(message: Message, content: Content, project: str = "") -> str:
-    """One line that tells a row from its neighbours."""
+    """Return a one-line preview of a row, such as the start of its text or the subject of its tool call."""
     text = _subject(message.tool, content.text, project) if message.kind is Kind.TOOL_CALL else content.text
     if message.kind is Kind.TOOL_RESULT:
         text = output.opening(text) or _in_place_of_output(text)
@@ -67,7 +71,7 @@ def headline(message: Message, content: Content, project: str = "") -> str:
 
 
 def _in_place_of_output(wrapper: str) -> str:
-    """What the wrapper says of a command that printed nothing."""
+    """Return a note such as "(no output)" for a command that printed nothing, from the agent's wrapper text."""
     if handles_left_running(wrapper):
         return "(still running, with no output)"
     if status := output.bad_status(wrapper):
@@ -76,7 +80,7 @@ def _in_place_of_output(wrapper: str) -> str:
 
 
 def row_headline(session: Session, row: int) -> str:
-    """The line for a recorded row. A result in which a person speaks is told by their words."""
+    """Return the headline of a recorded row. A tool result in which the user speaks shows the user's words."""
     message = session.messages[row]
     if message.holds_users_words:
         return one_line(session.typed(row))
@@ -84,7 +88,7 @@ def row_headline(session: Session, row: int) -> str:
 
 
 def call_title(tool: str, arguments: str, project: str = "") -> str:
-    """What a tool call does, in a few words that stand alone, such as "Edit api.py" or "Run `make test`"."""
+    """Return a short title for a tool call, such as "Edit api.py" or "Run `make test`"."""
     if poll := poll_in(tool, arguments):
         return poll_title(poll)
     purpose = Purpose.EDIT if holds_patch(tool, arguments) else tools.purpose(tool)
@@ -96,14 +100,17 @@ def call_title(tool: str, arguments: str, project: str = "") -> str:
         return f"Remove {subject}"
     if purpose is Purpose.EDIT and "write" in tools.words_of(tool) and subject:
         return f"Write {subject}"
-    # A tool of a server that is called `list_issues` or `read_page` is best known by that name.
+    # An MCP server's tool, such as `list_issues` or `read_page`, is best known by its own name.
     if purpose in _VERBS and subject and "__" not in tool and not tools.words_of(tool) & {"ls", "list"}:
         return f"{_VERBS[purpose]} {subject}"
     return f"Use {name}: {subject}" if subject else f"Use {name}"
 
 
 def poll_title(poll: Poll, command: str = "", project: str = "") -> str:
-    """What a poll does to this command. Without the command, it can only speak of a task."""
+    """Return a title for a tool call that polls a running command, such as "Wait for `make`".
+
+    Without the command, the title says "a running task".
+    """
     verb = "Stop" if poll.stops else "Type into" if poll.typed else "Wait for"
     command = shell.essence(command)
     return f"{verb} {_as_code(command, project) if command else 'a running task'}"
@@ -114,7 +121,7 @@ def _as_code(command: str, project: str) -> str:
 
 
 def _subject(tool: str, arguments: str, project: str) -> str:
-    """What a call is about, without the name of its tool."""
+    """Return what a tool call is about, such as its files, pattern or command, without the name of its tool."""
     if poll := poll_in(tool, arguments):
         return poll_title(poll)
     if items := plan_items(arguments):
@@ -130,7 +137,7 @@ def _subject(tool: str, arguments: str, project: str) -> str:
 
 
 def _in_words(given: dict[str, Any]) -> str:
-    """A call's texts, the outermost first. If it has none, its numbers and switches with their names."""
+    """Join a tool call's string arguments, preferring top-level ones. If it has none, list its numbers and flags."""
     texts = [value for value in given.values() if isinstance(value, str) and value]
     texts = texts or [value for _, value in islice(tools.strings_in(given), 20) if value]
     settings = (f"{key.replace('_', ' ')} {value}" for key, value in given.items() if isinstance(value, int | float))

@@ -1,4 +1,4 @@
-"""Search for a slow pattern quickly, by trying it only where one of the words with which it starts may stand."""
+"""Speed up a slow regular expression by trying it only where one of its known prefixes, called hints, may start."""
 
 import re
 from functools import cache
@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SHORT = 100
-"""In a shorter text, the pattern's own search is the quicker."""
+"""A text with fewer characters than this is searched with the pattern directly, which is quicker there."""
 _CHUNK = 32_000
-"""The characters that are searched at once, few enough to stay in the processor's cache."""
+"""This many characters are searched at once, few enough to stay in the processor's cache."""
 
 
 Hinted = tuple[re.Pattern[str], tuple[str, ...]]
-"""A pattern, and hints with one of which every match starts.
+"""A `Hinted` pairs a pattern with its hints. Every match of the pattern must start with one of the hints.
 
 A hint is three or more ASCII characters in lower case, and is found in any case.
 """

@@ -1,14 +1,19 @@
-"""The lines by which one text is found again in another, such as a line of a file in a later edit."""
+"""Extract the distinctive lines of a text, by which it is recognised in another, such as a file's
+line in a later edit.
+"""
 
 from inspector.tools.escapes import from_json
 from inspector.tools.output import without_line_numbers
 
 SHORTEST_LINE = 30
-"""A shorter line, such as `return nil, err`, is written from habit and shows no need of an earlier one."""
+"""Lines with fewer characters are ignored: one like `return nil, err` is written from habit, not copied."""
 
 
 def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list[str]:
-    """Each distinct line that is long enough, without its indent, its number or, unless kept, a diff's sign."""
+    """Return each distinct line of the text that is long enough, without its indent and its line number.
+
+    A diff's leading + or - is removed too, unless `keep_signs` is set. A tool call's JSON is unescaped first.
+    """
     if is_call or text.count("\\n") > text.count("\n"):
         text = from_json(text)
     indent = " \t" if keep_signs else " \t+-"

@@ -1,4 +1,4 @@
-"""Cache misses in words, the same in the window and the terminal."""
+"""Describe prompt cache misses to the user, in the same words in the window and in the terminal."""
 
 import math
 
@@ -44,14 +44,17 @@ def miss_reason(miss: Miss) -> str:
 
 
 def _duration(seconds: float) -> str:
-    """Minutes are rounded up, so that a pause never reads as no longer than the cache's life."""
+    """Format a duration. Minutes are rounded up, so that a pause just over the cache's lifetime reads as longer."""
     if seconds <= 2 * 3600:
         return "an hour" if seconds == 3600 else plural(math.ceil(seconds / 60), "minute")
     return plural(round(seconds / 3600), "hour") if seconds < 2 * 86400 else plural(round(seconds / 86400), "day")
 
 
 def long_cache_advice(text: str, where: str, saving: float, over: str) -> str:
-    """`text` is the setting, and `where` the file that takes it. `over` names the sessions that the saving is of."""
+    """Return the advice to switch to a one-hour cache, with the dollars that it would have saved.
+
+    `text` is the setting, `where` is the file that takes it, and `over` names the sessions that the saving is for.
+    """
     return (
         f"A cache that lasts an hour would have saved {format_money(saving)} in {over}, after its dearer writes. "
         f"To ask for one, put {text} in {where}."

@@ -1,4 +1,7 @@
-"""What a name is: a path or a symbol, which a stub or a summary may keep. A value is none, as it may be a secret."""
+"""Find the names in a text, which are its paths and code symbols, and remove the values from a text.
+
+A stub or a summary may keep a name. A value, such as what follows `=`, is never a name, because it may be a secret.
+"""
 
 import re
 from collections import Counter
@@ -25,7 +28,7 @@ _WORD = re.compile(
     rf"(?:{_ROOT})?(?!\d){_PART}(?:{_NEXT_PART}){{0,30}}",
     re.ASCII,
 )
-# The bytes after the signs are those with which UTF-8 spells `_LETTERS`.
+# The ranges at the end are the bytes with which UTF-8 encodes `_LETTERS`.
 _IN_A_WORD = f"{ascii_letters}{digits}_./\\:~@$+-".encode() + bytes(
     [*range(0x80, 0xC0), *range(0xC3, 0xCA), *range(0xD0, 0xD4)]
 )
@@ -33,7 +36,10 @@ _OTHERS_TO_SPACES, _OTHERS_BUT_BRACKETS_TO_SPACES = (
     bytes(byte if byte in kept else ord(" ") for byte in range(256)) for kept in (_IN_A_WORD, _IN_A_WORD + b"()[]}*>%")
 )
 _BRACKET_IN_A_PATH = re.compile(r"/(?:\[|(?<=[)\]}*>%]/)\w)")
-"""In `app/[id]` a bracket is a part of the path, and in `$(pwd)/src` it shows that the path starts at no root."""
+"""This matches a path in which a bracket matters.
+
+In `app/[id]` the bracket is a part of the path, and in `$(pwd)/src` it shows that the path does not start at the root.
+"""
 _NAME_LIKE = re.compile(r"[_./\\]|[a-z][A-Z]")
 _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 # A search prints the lines around a match as `api.py-328-text`.
@@ -42,7 +48,7 @@ _LONG_WORD = re.compile(r"[\w+-]{8,}", re.ASCII)
 _SHORTEST, _LONGEST = 6, 160
 _STARTS_AS_A_KEY = re.compile(r"[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ")
 _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
-# In `total = compute_total(basket)` it is code that follows, and its function is no value.
+# This matches a function call after `=`, as in `total = compute_total(basket)`, which is code and not a value.
 _CALL = r" [&*!]?[A-Za-z_][\w.:]*+(?:\(.{0,200}[(){},;]|\(|\{)\r?$"
 _ASSIGNED = re.compile(rf"=(?!{_CALL})[ \t]*+(?:{_QUOTED}\S*|[^\s=]\S*)", re.MULTILINE)
 _SECRET_WORDS = r"pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credential|cookie"
@@ -50,13 +56,13 @@ _SECRET_STEMS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", 
 _HINTS_OF_A_SECRET = (*_SECRET_STEMS, *(f"-{stem}" for stem in _SECRET_STEMS), "bearer", "://")
 """Whatever `_LABELLED_AS_SECRET` matches starts with one of these."""
 _LABELLED_AS_SECRET = re.compile(
-    # `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not a count such as `"tokens": 12,`.
+    # This matches `api_key: …`, `"password": "…"`, `'secret' => …` and `<token>…`, but not `"tokens": 12,`.
     rf"""(?P<label>(?:{_SECRET_WORDS})(?!\w{{0,20}}(?:Error|Exception))"""
     rf"""(?:\w{{0,20}}|-\w{{1,20}}))["'`*]{{0,2}}(?:[ \t]*(?::=?|=>?)|>)[ \t]*+"""
     rf"(?!\d+[,}}])(?:{_QUOTED}\S*|[^\n]{{1,80}}\S*)"
-    # `--password …`, "the token is …" and `Bearer …`.
+    # This matches `--password …`, "the token is …" and `Bearer …`.
     rf"|(?:-(?:{_SECRET_WORDS})|\b(?:{_SECRET_WORDS}) is:?|\bbearer)[ \t]+(?:{_QUOTED}|\S+)"
-    # `postgres://user:…@host`.
+    # This matches the credentials in `postgres://user:…@host`.
     r"|://[^\s/]{1,200}@",
     re.IGNORECASE,
 )
@@ -70,7 +76,7 @@ _SHORTEST_KEY = 12
 
 
 def names_in(text: str) -> Counter[str]:
-    """How often each name occurs, in order of first appearance."""
+    """Return how often each path or symbol occurs in the text, in order of first appearance."""
     return Counter(chain.from_iterable(map(_names_in_run, _runs_in(text))))
 
 
@@ -81,7 +87,7 @@ def names_among(text: str, wanted: Container[str]) -> Iterator[str]:
 
 
 def _runs_in(text: str) -> list[bytes]:
-    """Split a text, less its values, into runs of the characters that a name can hold."""
+    """Remove the values from a text, and split the rest into runs of the characters that a name can hold."""
     plain = without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text)))
     table = _OTHERS_BUT_BRACKETS_TO_SPACES if _BRACKET_IN_A_PATH.search(plain) else _OTHERS_TO_SPACES
     return plain.encode("utf-8", "replace").translate(table).split()
@@ -89,26 +95,26 @@ def _runs_in(text: str) -> list[bytes]:
 
 @lru_cache(maxsize=1 << 16)
 def _names_in_run(run: bytes) -> tuple[str, ...]:
-    """Return the names in one of `_runs_in`. Most runs recur, so this is cached."""
+    """Return the names in one of the runs that `_runs_in` gives. Most runs recur, so the result is cached."""
     return tuple(filter(is_name, _WORD.findall(run.decode(errors="ignore"))))
 
 
 def symbols_in(text: str) -> list[str]:
-    """The names that are symbols of code, each once. A member comes with its owner, as in `self.base_price`."""
+    """Return each distinct code symbol in the text. A member comes with its owner, as in `self.base_price`."""
     names = (name for name in names_in(text) if not set(name) & set("/\\-"))
     return [name for name in names if _SYMBOL_LIKE.search(name.rpartition(".")[2])]
 
 
 @lru_cache(maxsize=1 << 16)
 def is_name(word: str) -> bool:
-    """Whether a word has the shape of a path or a symbol, and not that of a key, a hash or a password."""
+    """Return whether a word has the shape of a path or a symbol, and not that of a key, a hash or a password."""
     if not (_SHORTEST <= len(word) <= _LONGEST and _NAME_LIKE.search(word)):
         return False
     return not _is_opaque(word)
 
 
 def quotable(line: str, programs: Collection[str] = ()) -> str:
-    """The line as a stub or a note may quote it, with an ellipsis for each value and for each random-looking word.
+    """Return the line as a stub or a note may quote it, with an ellipsis for each value and each random-looking word.
 
     The names of these `programs` stay, however they look, and so does any path that a stub could keep as a name.
     """
@@ -123,7 +129,10 @@ def _is_opaque(word: str) -> bool:
 
 
 def without_values(text: str, shows_gaps: bool = False) -> str:
-    """The text less whatever stands after `=`, or after a word such as "password:", or for the user in an address."""
+    """Return the text without what follows `=` or a label such as "password:", and without the credentials in URLs.
+
+    With `shows_gaps`, an ellipsis marks each removal.
+    """
     parts, end = list[str](), 0
     for found in hinted_matches(text, (_LABELLED_AS_SECRET, _HINTS_OF_A_SECRET))[0]:
         parts += text[end : found.start()], found["label"] or "", " … " if shows_gaps else " "
@@ -132,7 +141,9 @@ def without_values(text: str, shows_gaps: bool = False) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """A command or a line of output with its other values, but none that is labelled as a secret or looks like one."""
+    """Return the text with an ellipsis for each value that is labelled as a secret or looks like one. Other values
+    stay.
+    """
 
     def masked(setting: re.Match[str]) -> str:
         value = setting["value"].strip("'\"")

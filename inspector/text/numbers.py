@@ -1,11 +1,11 @@
-"""Token counts, shares and money, as people read and type them."""
+"""Format and parse token counts, percentages and money, as people read and type them."""
 
 import re
 from typing import NamedTuple
 
 
 class Size(NamedTuple):
-    """A number of tokens or a share of the window. The other of the two is 0."""
+    """A `Size` is either a number of tokens or a share of the context window. The unused field is 0."""
 
     tokens: int = 0
     share: float = 0.0
@@ -15,7 +15,7 @@ class Size(NamedTuple):
 
 
 def format_tokens(tokens: float) -> str:
-    """A count in few characters: 812, 8.2k, 168k, 1.05M."""
+    """Format a token count compactly, as in 812, 8.2k, 168k or 1.05M."""
     size = abs(tokens)
     if size < 999.5:
         return str(round(tokens))
@@ -29,37 +29,43 @@ def format_tokens(tokens: float) -> str:
 
 
 def format_estimate(tokens: float, estimated: bool = True) -> str:
-    """A count with a tilde before it, unless it is a reported figure."""
+    """Format a token count compactly, with a tilde before it if it is an estimate."""
     return ("~" if estimated else "") + format_tokens(tokens)
 
 
 def format_money(dollars: float, estimated: bool = True) -> str:
-    """An amount of US dollars: <$0.01, ~$0.42, ~$12.30, ~$1,204. Only a scale or a range goes without the tilde."""
+    """Format US dollars, as in <$0.01, ~$0.42, ~$12.30 or ~$1,204. Only an axis or a range should omit the tilde."""
     if 0 < dollars < 0.005:
         return "<$0.01"
     return ("~" if estimated else "") + (f"${dollars:,.0f}" if dollars >= 99.995 else f"${dollars:.2f}")
 
 
 def parse_tokens(text: str) -> int | None:
-    """The count in 128000, 128,000, 128k or 1.5M. None for 0.5 or 1,5k, which would have to be guessed at."""
+    """Parse a token count such as 128000, 128,000, 128k or 1.5M.
+
+    Invalid or ambiguous text, such as 1,5k, gives None.
+    """
     match = re.fullmatch(r"(\d{1,10})(?:\.(\d{1,10}))? ?([km]?)", ungrouped(text.strip().lower()))
     if not match:
         return None
     decimals, places = match[2] or "", {"": 0, "k": 3, "m": 6}[match[3]]
-    # 128.000 is how much of the world writes 128,000.
+    # 128.000 is refused as ambiguous, because much of the world writes 128,000 that way.
     if (len(decimals) == 3 and not places) or len(decimals.rstrip("0")) > places:
         return None
     return int(match[1] + decimals.ljust(places, "0")[:places])
 
 
 def parse_share(text: str) -> float | None:
-    """The share in 70% or 62.5%. None above 100%."""
+    """Parse a percentage such as 70% or 62.5% into a fraction. Other text, or more than 100%, gives None."""
     match = re.fullmatch(r"(\d{1,3}(?:\.\d*)?|\.\d+)%", text.strip())
     return round(float(match[1]) / 100, 9) if match and float(match[1]) <= 100 else None
 
 
 def parse_size(text: str) -> Size | None:
-    """A count or a share. None for 1.0, which could be either."""
+    """Parse a token count or a percentage into a `Size`.
+
+    Invalid text gives None, as does 1.0, which could be either.
+    """
     if (share := parse_share(text)) is not None:
         return Size(share=share)
     tokens = parse_tokens(text)
@@ -67,5 +73,5 @@ def parse_size(text: str) -> Size | None:
 
 
 def ungrouped(text: str) -> str:
-    """The text without the marks that group thousands. Any other comma stays, as it may be a decimal one."""
+    """Return the text without its thousands separators. Any other comma stays, because it may be a decimal comma."""
     return re.sub(r"(?<=\d)(?<!\b0),(?=(?:\d\d,)*\d{3}(?!\d))|_", "", text)

@@ -19,21 +19,21 @@ _FOLDER = "<cut>"
 
 
 def file_number(text: str) -> int | None:
-    """The number of the file that a stub, marker or summary points to, if it does."""
+    """Return the number of the file of cut text that a stub, marker or summary points to, or None if there is none."""
     numbers = [number for pattern in _TO_FILES for number in pattern.findall(text)] if _FOLDER in text else []
     return int(numbers[-1]) if numbers else None
 
 
 def notices_in(text: str) -> dict[str, str]:
-    """Each notice in the text, with the folder that it names."""
+    """Map each notice in the text that says where cut text is stored to the folder that it names."""
     return {match[0]: match[1] for match in _NOTICE.finditer(text)} if _FOLDER in text else {}
 
 
 def pointers_in(text: str) -> list[str]:
-    """Each line that points to a file of cut text, or names the folder of those files."""
+    """Return each line of the text that points to a file of cut text, or names the folder of those files."""
     return [match[0] for match in _ANY.finditer(text)] if _FOLDER in text else []
 
 
 def without_pointers(text: str) -> str:
-    """The text without those lines, and without the advice to read a file again."""
+    """Return the text without the lines that `pointers_in` finds, and without the advice to read a file again."""
     return (_ANY.sub("", text) if _FOLDER in text else text).removesuffix(for_models.READ_AGAIN)

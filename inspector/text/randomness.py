@@ -13,24 +13,29 @@ from inspector.storage import resource
 
 TABLE_FILE = "letter-costs.txt"
 EDGE = "^"
-"""Stands in the table for the start and for the end of a word."""
+"""This character stands for the start and for the end of a word in the table of letter costs."""
 LETTERS = EDGE + ascii_lowercase
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HASH = re.compile(r"[0-9a-fA-F]{16}")
 _HEXADECIMAL = re.compile(r"(?=.*\d)(?:[0-9a-f]+|[0-9A-F]+)")
-# What it costs a name, in bits, to go on to another piece, and for that piece to be of a rarer kind.
+# These are the bits that a name pays for each further piece, and for a piece of a rarer kind.
 _NEXT_PIECE, _NUMBER, _CAPITALS, _ABBREVIATION, _COMPOUND = 1.0, 4.0, 4.0, 5.0, 2.0
 _END_OF_RUN = 3.0
 _EVIDENCE_FOR_A_PART = 15.0
-"""A part of a name is random if the random spelling is this many bits cheaper, whatever words stand around it."""
+"""A part of a name is random if its random spelling is this many bits cheaper, whatever words stand around it."""
 _EVIDENCE_FOR_A_STEP = 5.0
-"""The whole of a name needs this many bits for each dot or slash, as paths have many and keys have few."""
+"""A whole name is random if its random spelling is this many bits cheaper for each dot or slash that it has.
+
+Paths have many dots and slashes, and keys have few.
+"""
 _LONGEST_ABBREVIATION, _SHORTEST_COMPOUND, _LONGEST_COMPOUND = 3, 7, 16
 
 
 def looks_random(name: str) -> bool:
-    """Whether the name as a whole, or a long enough part of it, is more likely drawn at random than chosen."""
+    """Return whether the name as a whole, or a long enough part of it, is more likely random than
+    chosen by a person.
+    """
     if _HASH.search(name):
         return True
     whole = part = 0.0
@@ -44,7 +49,7 @@ def looks_random(name: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _evidence(run: str) -> float:
-    """How many bits more it takes to spell a run as words and numbers than as random characters."""
+    """Return how many more bits it takes to spell a run as words and numbers than as random characters."""
     if len(run) <= _LONGEST_ABBREVIATION and run in (run.lower(), run.upper()):
         return 0.0
     pieces = _PIECE.findall(run)
@@ -80,7 +85,10 @@ def _word_cost(word: str) -> float:
 
 @cache
 def _costs() -> dict[str, float]:
-    """The bits of the last of each three letters. A line of the table holds two letters, then half-bits in base 36."""
+    """Load the table that maps three letters to the cost in bits of the third after the first two.
+
+    A line of the file holds two letters, then the cost of each next letter in half-bits, as one base-36 digit.
+    """
     lines = resource(TABLE_FILE).read_text(encoding="ascii").splitlines()
     rows = (line.split() for line in lines if not line.startswith("#"))
     return {pair + letter: int(cost, 36) / 2 for pair, row in rows for letter, cost in zip(LETTERS, row, strict=True)}

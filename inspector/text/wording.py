@@ -1,4 +1,4 @@
-"""Names and untrusted text as people read them, the same in the window and the terminal."""
+"""This module holds the labels that the window and the terminal share, and makes untrusted text safe to show."""
 
 import re
 
@@ -17,9 +17,9 @@ KIND_NAMES = {
 OVERHEAD_NAME = "System prompt and tools"
 UNEXPLAINED_NAME = "Not explained by the file"
 EDITED = " (edited)"
-"""Ends the title of a saved copy."""
+"""This suffix ends the title of a saved copy."""
 
-# Terminal controls, direction overrides and halves of surrogate pairs; not tab or line feed.
+# This matches terminal controls, direction overrides and lone surrogates, but not tab or line feed.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSAFE_ASCII = bytes(code for code in range(128) if _UNSAFE.match(chr(code)))
 _HEADLINE_LENGTH = 240
@@ -30,7 +30,9 @@ def plural(number: int, noun: str, several: str = "") -> str:
 
 
 def escape_controls(text: str) -> str:
-    """The text with characters that would act, rather than show, replaced by visible ones."""
+    """Return the text with control characters, which could affect a terminal or the layout, replaced by
+    visible ones.
+    """
     if text.isascii() and len(text.encode().translate(None, _UNSAFE_ASCII)) == len(text):
         return text  # This is several times quicker than the search.
     return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))

@@ -1,1 +1,1 @@
-"""Private. Counting tokens, calibrating the counts on reported usage, and the size of the window."""
+"""This private package counts tokens, calibrates the counts on reported usage, and knows context windows and prices."""

@@ -1,14 +1,14 @@
-"""A tool call as its model gets it, which for Claude is not JSON."""
+"""Convert a tool call's arguments to the form in which its model gets them, which for Claude is not JSON."""
 
 from inspector import tools
 from inspector.model.providers import is_claude
 
-# About what an opening tag with the parameter's name and a closing tag take, in tiktoken's tokens.
+# An opening tag with the parameter's name and a closing tag take about this many of tiktoken's tokens.
 _TOKENS_PER_ARGUMENT = 10
 
 
 def as_sent(text: str, model: str) -> tuple[str, int]:
-    """The text to count for a call's arguments, and the tokens of its framing.
+    """Return the text to count for a tool call's arguments, and the tokens of the tags around them.
 
     Claude gets each value raw, so the escapes of JSON cost nothing.
     """

@@ -6,10 +6,10 @@ from inspector.model.providers import is_claude, is_claude_from
 from inspector.model.session import Calibration
 from inspector.tokens.timing import Floats
 
-# Where the fit starts, and stays when a file reports nothing. Claude's tokenizers are not public; the one that came
-# with Opus 4.7 makes about a third more tokens than the one before.
+# The fit starts from these figures, and keeps them when a file reports no usage. Claude's tokenizers are not public;
+# the one that came with Opus 4.7 makes about a third more tokens than the one before.
 _OLDER_CLAUDE, _NEWER_CLAUDE = Calibration(1.2, 5.0, 30.0, 0.25), Calibration(1.55, 5.0, 30.0, 0.25)
-# How far each figure may be expected to lie from its starting point, and the range that it can never leave.
+# These give how far each field of `Calibration` is expected to lie from its starting point, and its bounds.
 _SPREAD = np.array([0.2, 10.0, 25.0, 0.1])
 _LOWEST = np.array([0.6, 0.0, 0.0, 0.0])
 _HIGHEST = np.array([2.5, 60.0, 200.0, 1.0])
@@ -23,10 +23,11 @@ def starting_point(model: str) -> Calibration:
 
 
 def fit(features: Floats, growth: Floats, start: Calibration) -> Calibration:
-    """`features` has a row for each step and a column for each field of `Calibration`.
+    """Return the `Calibration` that best predicts each step's reported `growth` from its `features`.
 
-    Some steps hold text that the file lacks, so this is a robust regression: steps that the others cannot explain
-    lose their weight. It is drawn towards `start`, which decides when there are few steps.
+    A step is the growth between two reported calls. `features` has an entry for each step and a column for each field
+    of `Calibration`. Some steps hold text that the file lacks, so this is a robust regression: steps that the others
+    cannot explain lose their weight. The result is drawn towards `start`, which dominates when there are few steps.
     """
     if not len(growth):
         return start

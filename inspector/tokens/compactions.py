@@ -1,13 +1,14 @@
-"""How much an agent's own compactions left."""
+"""Measure how many tokens the agent's own compactions put in place of the rows that they took."""
 
 from inspector.model.session import Action, Author, Session
 from inspector.tokens.counts import Counts
 
 
 def left_by_compactions(session: Session, counts: Counts) -> tuple[int, ...]:
-    """For each summary that the next call measured, the tokens of it and of whatever the agent put back with it.
+    """Return the tokens that each of the agent's summaries added, with whatever the agent put back alongside it.
 
-    The system prompt, the rows that stayed and the context that the agent always sends are no part of that.
+    Only summaries whose next call reported its input are included. The system prompt, the rows that stayed and the
+    context that the agent always sends are not counted.
     """
     left = []
     for cut in session.cuts:

@@ -1,8 +1,8 @@
-"""tiktoken in a process of its own, for the window.
+"""Run tiktoken in a helper process, so that counting does not freeze the window.
 
-Building the encoding holds Python's lock for a sixth of a second, which no thread can hide. Out here it freezes
-nothing, and is done on another core while the file is being read. It is not started by `multiprocessing`, which
-would run the caller's script again, and with it a second window if that script calls `inspector.main` unguarded.
+Building the encoding holds Python's global lock for a sixth of a second, which no thread can hide. The helper builds it
+on another core while the file is being read. The helper is not started by `multiprocessing`, which would run the
+caller's script again, and with it a second window if that script calls `inspector.main` unguarded.
 """
 
 import os
@@ -17,11 +17,14 @@ from contextlib import suppress
 from inspector.storage import program_command
 
 SERVE = "TRANSCRIPT_INSPECTOR_COUNTER"
-"""In the environment, it makes the program serve counts. A desktop bundle has no other way to run Python."""
+"""Setting this environment variable makes the program serve counts. A desktop bundle has no other way to run Python."""
 
 
 class Counter:
-    """The process ends by itself when its input closes, also if the window crashes."""
+    """A `Counter` starts a helper process and asks it for token counts.
+
+    The process ends by itself when its input closes, even if the window crashes.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -30,7 +33,9 @@ class Counter:
             self._process = start_helper(SERVE)
 
     def count(self, piece: str) -> int | None:
-        """The tokens in a piece of text. None once the process has failed; the caller then counts for itself."""
+        """Return the tokens in a piece of text, or None if the helper has failed, so that the caller counts
+        by itself.
+        """
         with self._lock:
             process = self._process
             if process is None or process.stdin is None or process.stdout is None:
@@ -56,7 +61,10 @@ class Counter:
 
 
 def start_helper(role: str) -> "subprocess.Popen[bytes]":
-    """This program once more, with pipes, and with `role` in its environment to tell it what to serve."""
+    """Start this program again as a helper process with pipes.
+
+    The environment variable `role` tells it what to serve.
+    """
     return subprocess.Popen(
         program_command(),
         stdin=subprocess.PIPE,

@@ -1,4 +1,7 @@
-"""The size of every row in the provider's tokens."""
+"""Estimate the size of every row in the provider's tokens, by calibrating tiktoken's counts on reported usage.
+
+A step in this module is the growth of the context between two reported calls; see `GrowthSteps`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,11 +23,11 @@ from inspector.tokens.timing import Flags, Floats, Ints, Timing, timing_of
 from inspector.tokens.trimming import Fitted, fitted_to_input
 
 _FEWEST_STEPS = 40
-# No window holds this much, so it only limits files that never say what left the context.
+# No context window holds this much, so the limit only affects files that never say what left the context.
 _MOST_TOKENS_AT_ONCE = 2_000_000
 # A step's growth is shared among its rows only when it is this close to their estimate.
 _TOLERANCE, _SLACK = 0.3, 40
-# The same, for rows that are estimated from their length.
+# This wider tolerance applies to rows that are estimated from their length.
 _TOLERANCE_OF_ESTIMATES = 0.5
 # Even an empty thinking block has a signature of about this length.
 _EMPTY_SIGNATURE = 200
@@ -32,21 +35,23 @@ _EMPTY_SIGNATURE = 200
 
 @dataclass(frozen=True, eq=False)
 class Counts:
+    """`Counts` holds the calibrated tokens of a session's rows and overhead, before any edit."""
+
     tally: Tally
     timing: Timing
     calibration: Calibration
     sizes: Ints
-    """Of each row before any cut."""
+    """This array holds the tokens of each row before any cut."""
     estimated: Flags
-    """The rows whose size is estimated from their length, as they are no longer sent."""
+    """This array flags the rows whose size is estimated from their length, because they are no longer sent."""
     overhead: int
-    """The system prompt and tools."""
+    """This is the size of the system prompt and the tool definitions, in tokens."""
     measured: int
-    """How many steps of reported usage the calibration rests on."""
+    """This is the number of steps of reported usage that the calibration was fitted on."""
     measure: Callable[[str, Kind], int]
-    """The size of a row that is not in the file: a stub, a marker or a summary."""
+    """This function returns the tokens of a row that is not in the file: a stub, a marker or a summary."""
     warning: Problem | None = None
-    """It says that the rows were counted as shortened, because they far exceed the reported input."""
+    """This warning is set if rows were counted as shortened, because they far exceed the reported input."""
 
 
 def count_session(tally: Tally, progress: Progress = no_progress, everything: bool = False) -> Counts:
@@ -84,12 +89,13 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
 
 
 def _stretch_starts(session: Session, steps: GrowthSteps) -> list[int]:
-    """The first step of the session, and the first since the newest summary: where the context was smallest."""
+    """Return the session's first step and the first since the newest summary, where the context was smallest."""
     newest = max((cut.call for cut in session.cuts if cut.action is Action.COMPRESS), default=0)
     return [step for step in (0, int(np.searchsorted(steps.calls, newest))) if step < len(steps.calls)]
 
 
 def _sample(steps: GrowthSteps, starts: list[int]) -> Flags:
+    """Return the clean steps to calibrate on: those since the newest summary, but at least the newest few."""
     sample = steps.clean.copy()
     recent = np.flatnonzero(sample)[-_FEWEST_STEPS:]
     if len(recent):
@@ -115,12 +121,15 @@ def _needed(guess: Tally, timing: Timing, steps: GrowthSteps, sample: Flags, sta
 
 
 def _features(tally: Tally, timing: Timing) -> tuple[Floats, Floats]:
-    """A column for each field of `Calibration`, and the tokens that need no calibrating."""
+    """Return the rows' features, with a column for each field of `Calibration`, and their uncalibrated tokens.
+
+    Images, implied text and reported reasoning need no calibrating, and make up the second result.
+    """
     session = tally.session
     hidden = np.array([message.hidden for message in session.messages], dtype=np.float64)
     hidden = np.where(hidden > 0, np.maximum(hidden - _EMPTY_SIGNATURE, 1), 0)
     text, fixed = tally.text.copy(), tally.images + np.array([message.implied for message in session.messages])
-    # What hidden reasoning shows is only a summary of it, and is not what the model gets.
+    # The visible text of hidden reasoning is only a summary of it, and is not what the model gets.
     text[hidden > 0] = 0
     for call in session.calls:
         if call.reasoning and call.row < len(hidden) and hidden[call.row]:
@@ -134,7 +143,10 @@ def _features(tally: Tally, timing: Timing) -> tuple[Floats, Floats]:
 
 
 def _with_documents_measured(steps: GrowthSteps, estimates: Floats, documents: Flags) -> Floats:
-    """A PDF's pages say little of its size, so it gets whatever the other rows of its step do not explain."""
+    """Return the estimates with each PDF's row resized to the growth that the other rows of its step do not explain.
+
+    A PDF's number of pages says little about its tokens.
+    """
     guessed = steps.sums(estimates * documents)
     left = steps.growth - steps.sums(estimates * ~documents)
     factors = np.append(np.where(steps.clean & (guessed > 0) & (left > 0), left / np.maximum(guessed, 1), 1.0), 1.0)
@@ -153,12 +165,15 @@ def _reconciled(session: Session, steps: GrowthSteps, estimates: Floats, uncount
 
 
 def _rounded(sizes: Floats) -> Ints:
-    """Return whole sizes. It is their running sum that is rounded, so that each step keeps its total."""
+    """Round the sizes to integers. The running sum is rounded, so that each step keeps its total."""
     return np.diff(np.round(np.cumsum(sizes)), prepend=0).astype(np.int64)
 
 
 def _fit_last_reply(session: Session, steps: GrowthSteps, sizes: Floats, hidden: Flags) -> None:
-    """No later call has measured the newest reply, but its own output count has, where the agent filled that in."""
+    """Scale the newest reply's rows in `sizes` to its reported output tokens, if that figure is plausible.
+
+    No later call has measured that reply yet.
+    """
     if not len(steps.calls):
         return
     call = session.calls[steps.calls[-1]]
@@ -172,7 +187,10 @@ def _fit_last_reply(session: Session, steps: GrowthSteps, sizes: Floats, hidden:
 def _overhead(
     session: Session, timing: Timing, steps: GrowthSteps, starts: list[int], sizes: Ints, calibration: Calibration
 ) -> int:
-    """What a call held beyond its rows. The smaller reading is taken, as a file can begin in mid-conversation."""
+    """Return the tokens of the system prompt and tools, measured as a call's input less its rows where there is usage.
+
+    The smallest positive result at the `starts` is taken, because a file can begin in mid-conversation.
+    """
     if session.saved:
         return session.saved.overhead
     if not starts:

@@ -1,4 +1,4 @@
-"""Find reported usage that cannot be the size of the context, and set it aside before anything rests on it."""
+"""Find reported usage that cannot be the size of the context, and set it aside before any count is based on it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,15 +13,15 @@ from inspector.tokens.windows import model_window
 LARGEST_WINDOW = 10_500_000
 _SMALLEST_WINDOW = 200_000
 _LARGEST_OVERHEAD = 100_000
-# A sum over two calls is nearly twice one of them.
+# An input that is the sum over two calls is nearly twice the size of one call.
 _JUMP, _SMALLEST_JUMP = 1.8, 2000
-# Generous, so that a true figure is never taken for a jump.
+# These rates overestimate the rows, so that a true figure is never mistaken for a jump.
 _CHARACTERS_PER_TOKEN, _TOKENS_PER_IMAGE = 2.5, 4800
 _UNMISSABLE_GROWTH = 1000
 
 
 class Doubt(Enum):
-    """Why usage was set aside, as the end of a sentence."""
+    """A `Doubt` is a reason to set a call's usage aside. Its value completes the warning's sentence."""
 
     CACHE_TWICE = "it counts the cached tokens twice"
     TOTAL = "its parts add up to far more than its own total"
@@ -32,6 +32,7 @@ class Doubt(Enum):
 
 
 def doubting(call: Call, true_input: int | None = None) -> Call:
+    """Return the call with its reported input moved to `doubted`, and `true_input` in its place."""
     return call._replace(input=true_input, doubted=call.doubted or call.input or 0)
 
 
@@ -41,7 +42,7 @@ def warning(doubt: Doubt, calls: Sequence[int]) -> Problem:
 
 
 def with_sound_usage(session: Session) -> Session:
-    """The session with each impossible input corrected or made unknown, and a warning for each cause."""
+    """Return the session with each impossible input size corrected or made unknown, and a warning for each cause."""
     calls, found = list(session.calls), dict[Doubt, list[int]]()
 
     def set_aside(number: int, doubt: Doubt, true_input: int | None = None) -> None:
@@ -52,7 +53,7 @@ def with_sound_usage(session: Session) -> Session:
         for number, call in enumerate(calls):
             if call.input and _uncached(call) > call.cache_read + call.cache_write > 0:
                 set_aside(number, Doubt.CACHE_TWICE, _uncached(call))
-    # In a copy, the total is our own figure for the edited context.
+    # In a saved copy, the total of earlier calls is our own figure for the edited context, so those are skipped.
     for number in range(session.saved.call if session.saved else 0, len(calls)):
         call = calls[number]
         if call.input and call.output < call.total and call.input > _JUMP * call.total:
@@ -69,7 +70,10 @@ def _uncached(call: Call) -> int:
 
 
 def _counts_cache_twice(calls: Sequence[Call]) -> bool:
-    """Whether the "uncached" input is really the whole: then each call reads from the cache what the last one's was."""
+    """Return whether the calls count cached tokens twice, because their "uncached" input is really the whole input.
+
+    The sign is that each call reads about as much from the cache as the call before reported as uncached.
+    """
     pairs = [(before, call) for before, call in pairwise(calls) if call.cache_read]
     reads = [
         call.cache_read
@@ -81,7 +85,7 @@ def _counts_cache_twice(calls: Sequence[Call]) -> bool:
 
 
 class _Sequence:
-    """Holds each reported input against the last sound one and the rows added since."""
+    """A `_Sequence` checks each reported input against the last trusted one and the rows that were added since."""
 
     def __init__(self, session: Session, calls: list[Call]) -> None:
         self.session, self.calls = session, calls
@@ -123,14 +127,19 @@ class _Sequence:
         return self.session.window or model_window(self.calls[number].model or self.session.model) or LARGEST_WINDOW
 
     def _lasts(self, number: int, following: int | None, expected: float) -> bool:
-        """Whether the next call went on from this size, as it does when tools were loaded that the file lacks."""
+        """Return whether the next call continued from this call's size, as when tools that the file lacks
+        were loaded.
+        """
         if following is None:
             return False
         step = (self.calls[following].input or 0) - (self.calls[number].input or 0)
         return -expected / 2 <= step <= self._growth(number, following) + expected / 2
 
     def _could_have_grown(self, sound: int, number: int, following: int | None, expected: float) -> bool:
-        """For a jump that no later call can judge. Whatever is new cannot have been read from the cache."""
+        """Return whether a jump in the input could be real growth, when no later call can confirm it.
+
+        It could be if a PDF arrived, or if the extra tokens were not read from the cache, as new text cannot have been.
+        """
         call = self.calls[number]
         if following is not None and self.cut_at.isdisjoint(range(number + 1, following + 1)):
             return False
@@ -140,7 +149,7 @@ class _Sequence:
         return is_new and (call.input or 0) <= max(self._window(number), 1_000_000)
 
     def _growth(self, first: int | None, last: int) -> float:
-        """At most how many tokens came between two calls, or before one."""
+        """Return a generous estimate of the tokens added between two calls, or before `last` if `first` is None."""
         start = 0 if first is None else self.calls[first].row
         outputs = 0 if first is None else self.calls[first].output
         return self._sizes[self.calls[last].row] - self._sizes[start] + outputs

@@ -1,4 +1,4 @@
-"""An image costs by its area, whatever the length of its base64."""
+"""Estimate an image's tokens from its width and height. The length of its base64 data does not matter."""
 
 import base64
 import io
@@ -8,7 +8,7 @@ import warnings
 from inspector.model.message import Image
 from inspector.model.providers import is_claude_from
 
-# Anthropic's published rule. Other providers' figures are of the same order, and reported usage corrects the rest.
+# This is Anthropic's published rule. Other providers' figures are similar, and reported usage corrects the rest.
 _PIXELS_PER_TOKEN = 750
 _LONGEST_EDGE = 1568
 _MOST_TOKENS = 1600
@@ -19,7 +19,7 @@ FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 
 
 def dimensions(image: Image) -> tuple[int, int] | None:
-    """Read from the header alone; the pixels are never decoded."""
+    """Return the image's width and height, or None if it is unreadable. Only the header is parsed, never the pixels."""
     import PIL.Image
 
     try:

@@ -7,13 +7,16 @@ from inspector.model.session import Session
 from inspector.tokens.steps import GrowthSteps
 from inspector.tokens.timing import Flags, Ints, Timing, timing_of
 
-# A smaller fall cannot be told from the error of the counts.
+# A smaller fall in the reported input cannot be told from the error of the counts.
 _SMALLEST_FALL = 1000
 _TOLERANCE = 0.15
 
 
 def with_silent_lapses(session: Session, timing: Timing, steps: GrowthSteps, sizes: Ints, estimated: Flags) -> Timing:
-    """The timing with thinking lapsed wherever the input fell by the size of all of it, and stayed down."""
+    """Return the timing, updated for thinking that left the context with no record, as it can after a login.
+
+    The only sign is that the reported input fell by the size of all the thinking, and stayed down.
+    """
     missing = steps.sums(sizes.astype(np.float64)) - steps.growth
     # A fall that is smaller than the estimated rows of its step may be no more than their error.
     is_clear = missing >= steps.sums((sizes * estimated).astype(np.float64))

@@ -1,4 +1,4 @@
-"""Which calls paid again for text that the call before had sent, why they did, and what that cost."""
+"""Find the prompt cache misses: calls that paid again for text that the call before had sent, with cause and cost."""
 
 import numpy as np
 
@@ -9,12 +9,15 @@ from inspector.tokens.spending import CACHE_READ, CACHE_WRITE, INPUT, Spending, 
 from inspector.tokens.timing import Flags, Floats
 
 _SMALLEST_MISS = 2048
-"""Providers cache in blocks, so the end of a prompt is often paid for twice without anything being amiss."""
+"""Fewer tokens than this are no miss. Providers cache in blocks, so the end of a prompt is often paid for twice."""
 _RECORDED = (MissCause.MODEL_CHANGED, MissCause.TOOLS_CHANGED, MissCause.SYSTEM_CHANGED, MissCause.MESSAGES_CHANGED)
 
 
 class Repaid:
-    """What each of a session's own calls paid for again. After the agent's cut, that is no miss, but its cost."""
+    """`Repaid` holds the tokens that each call paid for again instead of reading them from the cache, and their cost.
+
+    Such a call is listed in `misses`, unless it follows a cut by the agent. Then the payment is the cost of that cut.
+    """
 
     def __init__(self, session: Session, spending: Spending) -> None:
         self._session, self._spending = session, spending
@@ -28,7 +31,7 @@ class Repaid:
         rates, written = spending.rates(paying, spending.sizes[paying]), spending.written_share[paying]
         fresh_rate = written * rates[:, CACHE_WRITE] + (1 - written) * rates[:, INPUT]
         self.costs: Floats = np.zeros(own)
-        """They are NaN for a model without a price."""
+        """This array holds each call's extra cost in US dollars, or NaN if its model has no price."""
         self.costs[paying] = self.tokens[paying] * np.maximum(fresh_rate - rates[:, CACHE_READ], 0)
         self.after_agents_cut = self._first_calls([cut.call for cut in session.cuts if cut.author is Author.AGENT])
         edits = [cut.call for cut in session.cuts if cut.author is not Author.AGENT]
@@ -36,7 +39,10 @@ class Repaid:
         self.misses = [self._miss(call) for call in np.flatnonzero(self.tokens * ~self.after_agents_cut).tolist()]
 
     def saved_by_long_life(self) -> Floats:
-        """What each call would have saved with a cache that lasts an hour. Most lose, as writing to it costs more."""
+        """Return the dollars that each call would have saved with a cache that lasts an hour.
+
+        Most figures are negative, because writing to that cache costs more.
+        """
         spending, own = self._spending, len(self._session.calls)
         surcharges, writes = spending.hour_surcharges(np.arange(own)), spending.usage[:own, CACHE_WRITE]
         saved: Floats = -writes * surcharges
@@ -47,7 +53,7 @@ class Repaid:
         return saved
 
     def _first_calls(self, moments: list[int]) -> Flags:
-        """Flags the first call that reported its usage from each of these calls on."""
+        """Return a flag for each call, set on the first call with reported usage at or after each of `moments`."""
         own = len(self._session.calls)
         return np.isin(np.arange(own), np.append(self._measured, own)[np.searchsorted(self._measured, moments)])
 
@@ -60,7 +66,10 @@ class Repaid:
         return Miss(call, cause, int(self.tokens[call]), None if np.isnan(cost) else cost, pause, life)
 
     def _cause(self, call: int, before: int, outlasted: bool) -> MissCause:
-        """A sure change comes before a pause, because a cache that lasted longer would not have helped then."""
+        """Return the likeliest cause of a call's cache miss.
+
+        A known change is preferred to a long pause, because a longer-lived cache would not have helped in that case.
+        """
         this, last = self._session.calls[call], self._session.calls[before]
         if this.model and last.model and this.model != last.model:
             return MissCause.MODEL_CHANGED

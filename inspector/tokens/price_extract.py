@@ -1,7 +1,7 @@
-"""An extract of the price list, which takes longer to import than a long session takes to count.
+"""Read Claude's prices from a bundled extract, as importing the whole price list is slower than counting a session.
 
-It holds the standard prices of Claude models, and is used only with the very list that it was made from.
-`python -m tests.support.price_extract` makes it again.
+The extract holds the standard prices, and is used only with the exact list that it was made from. `python -m
+tests.support.price_extract` regenerates it.
 """
 
 import json
@@ -14,17 +14,20 @@ from pathlib import Path
 from inspector.storage import resource
 
 Periods = dict[str, list[list[float]]]
-"""From each ISO date on, the tiers, each as its start, its four prices and that of a write for an hour."""
+"""`Periods` maps an ISO date to the price tiers that apply from that date on.
+
+A tier is a list of the input size at which it starts, its four `Prices`, and the price of a one-hour cache write.
+"""
 PATH = resource("price-extract.json")
 
 
 def extracted(model: str) -> Periods | None:
-    """The prices of a model, whose name may end in its date."""
+    """Return a model's prices from the extract, or None if it has none. A date at the end of the name is ignored."""
     return _models().get(re.sub(r"-\d{8}$", "", model))
 
 
 def list_checksum() -> int | None:
-    """It is None in the desktop bundle, which has no source files."""
+    """Return the checksum of the installed price list, or None in the desktop bundle, which has no source files."""
     package = find_spec("genai_prices")  # This does not import it.
     assert package and package.origin
     data = Path(package.origin).with_name("data.py")

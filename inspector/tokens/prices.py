@@ -1,4 +1,4 @@
-"""What a model's tokens cost, from the table that `genai-prices` ships. Nothing is fetched."""
+"""Look up what a model's tokens cost in the price list that `genai-prices` ships. Nothing is downloaded."""
 
 import re
 from collections.abc import Iterator
@@ -14,42 +14,48 @@ from inspector.tokens.price_extract import extracted
 
 MILLION = 1_000_000
 _HALF_HOUR = 1800
-"""No price changes within half an hour, so the calls of each one share a look at the list."""
+"""Call times are rounded down to this many seconds, so that calls share a lookup. No price changes in between."""
 _BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
 _FASTER_SERVICES = ("fast", "priority", "ultrafast")
 FASTER_COSTS = 2
-"""No listed faster service costs less than this many times the standard one, so an unlisted one is priced so."""
+"""An unlisted faster service is priced at this multiple of the standard one, as no listed one costs less."""
 
 
 class Prices(NamedTuple):
-    """In US dollars a token."""
+    """`Prices` holds what one token of each type costs, in US dollars."""
 
     input: float
     output: float
     cache_read: float
     cache_write: float
-    """The whole price of a token that is written to the cache; that of `input` where writing costs nothing more."""
+    """This is the whole price of a token that is written to the cache. It equals `input` if writing has no surcharge.
+    """
 
 
 class Tier(NamedTuple):
+    """A `Tier` holds a model's prices for calls above a certain input size."""
+
     above: int
-    """These prices hold for the whole of a call whose input is larger than this."""
+    """The tier's prices apply to the whole of a call whose input has more tokens than this."""
     prices: Prices
     cache_write_1h: float
-    """The price of a token that is written to the cache for an hour."""
+    """This is the price of a token that is written to the cache for an hour."""
 
     def scaled(self, above: int, inputs: float, output: float) -> "Tier":
-        """A tier whose prices of input, cached or not, and of output are these multiples of this one's."""
+        """Return a tier that starts at `above`, with all input prices times `inputs` and the output price times
+        `output`.
+        """
         prices = Prices._make(price * inputs for price in self.prices)._replace(output=self.prices.output * output)
         return Tier(above, prices, self.cache_write_1h * inputs)
 
 
 class Terms(NamedTuple):
-    """What a call's prices depend on, besides its size."""
+    """`Terms` holds what a call's prices depend on besides its size: the model, the time and the service level."""
 
     model: str
     moment: datetime | None = None
-    """None for now. Prices change over the months, and some makers' with the hour."""
+    """This is the call's time, or None for now. Prices change over the months, and some makers' with the time of day.
+    """
     service: str = ""
 
 
@@ -68,7 +74,10 @@ def _start_of_half_hour(number: int) -> datetime | None:
 
 
 def next_prices(session: Session, context: int = 0) -> Prices | None:
-    """Today's prices for the session's next call, in the mode and with the cache that its newest calls used."""
+    """Return today's prices for the session's next call of `context` tokens, or None if its model has no price.
+
+    The service level and the cache lifetime are those that the newest calls used.
+    """
     tiers = tiers_for(Terms(session.model, service=session.calls[-1].service if session.calls else ""))
     if not tiers:
         return None
@@ -80,7 +89,7 @@ def next_prices(session: Session, context: int = 0) -> Prices | None:
 
 @lru_cache(maxsize=4096)
 def tiers_for(terms: Terms) -> tuple[Tier, ...]:
-    """The list prices, from the smallest calls up; empty for an unknown model."""
+    """Return the price tiers for these terms, from the smallest calls up. An unknown model has none."""
     if terms.service or not (periods := extracted(terms.model)):
         return listed_tiers(terms)
     day = (terms.moment or datetime.now(UTC)).date().isoformat()
@@ -89,13 +98,13 @@ def tiers_for(terms: Terms) -> tuple[Tier, ...]:
 
 
 def listed_tiers(terms: Terms) -> tuple[Tier, ...]:
-    """As `tiers_for`, from the whole list."""
+    """Return the same tiers as `tiers_for`, but always from the whole price list and never from the extract."""
     model = listed_model(terms.model)
     if not model:
         return ()
     moment = terms.moment or datetime.now(UTC)
     if variants := _variants(model, terms.service):
-        # The list dates a service from when it learnt of it, so an earlier call takes its first price.
+        # The list dates a service from when it was added to the list, so an earlier call takes its first price.
         starts = [getattr(variant.constraint, "start_date", date.min) for variant in variants]
         moment = max(moment, datetime.combine(min(starts), time.min, UTC))
     tiers = _tiers(model.get_prices(moment, variants[0].when if variants else None))
@@ -107,7 +116,7 @@ def listed_tiers(terms: Terms) -> tuple[Tier, ...]:
 
 
 def is_guessed(terms: Terms) -> bool:
-    """Whether these are the terms of a faster service that the list has no price for, though it has the model."""
+    """Return whether the price is a guess, because the list has the model but not the faster service in `terms`."""
     model = terms.service in _FASTER_SERVICES and listed_model(terms.model)
     return bool(model) and not _variants(model, terms.service)
 
@@ -132,10 +141,10 @@ def _tiers(listed: Any) -> tuple[Tier, ...]:
 
 @lru_cache(maxsize=256)
 def listed_model(model: str) -> Any:
-    """The price list's entry for a model, or None."""
+    """Return the price list's entry for a model, or None if it has none."""
     if not model:
         return None
-    # Importing it takes a third of a second. It would go online only if an `UpdatePrices` were started.
+    # The import takes a third of a second. The library would go online only if an `UpdatePrices` were started.
     from genai_prices.data_snapshot import get_snapshot
 
     for name, provider in _spellings(model):
@@ -145,7 +154,10 @@ def listed_model(model: str) -> Any:
 
 
 def _spellings(model: str) -> Iterator[tuple[str, str | None]]:
-    """Agents add a window, such as [1m], or put a router's name for the maker in front. Clouds have their own ids."""
+    """Yield each name and provider under which the price list may have the model.
+
+    Agents append a window size, such as [1m], or put a router's name for the maker in front. Clouds have their own ids.
+    """
     name = re.sub(r"\[\w+\]$", "", model.strip()[:200])
     bare = name.rpartition("/")[2]
     if _BEDROCK_ID.search(bare):

@@ -1,4 +1,7 @@
-"""The growth between two reported calls is the provider's own count of the rows added between them."""
+"""Divide a session into steps, each of which is the growth of the context between two reported calls.
+
+That growth is the provider's own count of the rows that were added in between.
+"""
 
 from dataclasses import dataclass
 
@@ -10,19 +13,22 @@ from inspector.tokens.timing import NEVER, Flags, Floats, Ints, Timing
 
 @dataclass(frozen=True, eq=False)
 class GrowthSteps:
-    """Step `i` leads up to the reported call `calls[i]`. One more, open step holds what came after the last."""
+    """`GrowthSteps` holds how much the input grew between reported calls, and which rows arrived in each such step.
+
+    Step `i` leads up to the reported call `calls[i]`. One more, open step holds the rows after the last reported call.
+    """
 
     calls: Ints
     inputs: Ints
     growth: Ints
     clean: Flags
-    """Nothing but new rows changed the context in this step, so its growth is their size."""
+    """This array flags the steps in which only new rows changed the context, so that the growth is their size."""
     of_row: Ints
     counted: Flags
-    """The rows that reached the model in their step."""
+    """This array flags the rows that reached the model in their step."""
 
     def sums(self, values: Floats) -> Floats:
-        """The total of a per-row value in each closed step."""
+        """Return the sum of a per-row value over the counted rows of each step, without the final open step."""
         totals = np.bincount(self.of_row, weights=values * self.counted, minlength=len(self.calls) + 1)
         return totals[:-1].astype(np.float64)
 

@@ -1,4 +1,7 @@
-"""Raw tiktoken counts of a session's rows. Counting means loading text, so it is done only where it is asked for."""
+"""Count a session's rows with tiktoken, before any calibration.
+
+Counting a row means loading its text, so only the rows that are asked for are counted.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -19,20 +22,22 @@ from inspector.tokens.timing import Flags, Floats, Ints
 _CHARACTERS_PER_TOKEN = 3.8
 _TOKENS_AT_ONCE = 500_000
 _PRIOR_TOKENS = 1000
-"""Counted rows must hold about this many tokens before they say more about their kind than the usual ratio does."""
+"""A kind of row needs about this many counted tokens before its own ratio outweighs `_CHARACTERS_PER_TOKEN`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
+    """A `Tally` holds the raw tokens of each row's text and images, either counted or guessed."""
+
     session: Session
     text: Floats
     images: Floats
     exact: Flags
-    """The other rows are guessed from their length."""
+    """This array flags the rows that have been counted. The other rows are guessed from their length."""
     documents: Flags
-    """The rows that hold a PDF, whose guessed size is among `images`."""
+    """This array flags the rows that hold a PDF. The PDF's guessed tokens are included in `images`."""
     row_facts: dict[object, tuple[Flags, NDArray[np.object_]]] = field(default_factory=dict, repr=False)
-    """The table of each `cached_per_row` function. It is kept here, as every ledger of one reading has this tally."""
+    """This holds the cache of each `cached_per_row` function, as every ledger of one reading shares the tally."""
 
     @classmethod
     def guess(cls, session: Session) -> "Tally":
@@ -43,7 +48,8 @@ class Tally:
     def counting(self, rows: Iterable[int], progress: Progress = no_progress) -> "Tally":
         text, images, exact, documents = self.text.copy(), self.images.copy(), self.exact.copy(), self.documents.copy()
         wanted, model = [row for row in rows if not exact[row]], self.session.counted_model
-        # A little text is counted in one go, which is quicker; a lot is never all in memory.
+        # A small amount of text is counted in one batch, which is quicker. A large amount is counted row by row, to
+        # save memory.
         waiting: dict[int, str] = {}
         at_once = text[wanted].sum() < _TOKENS_AT_ONCE
         for done, row in enumerate(wanted):
@@ -75,7 +81,7 @@ class Tally:
         return Tally(self.session, text, np.where(rows, guess.images, self.images), ~rows, self.documents & ~rows)
 
     def carried_to(self, session: Session) -> "Tally":
-        """For a later reading of the same file: rows that are unchanged keep their counts."""
+        """Return a tally for a later reading of the same file, in which the unchanged rows keep their counts."""
         fresh = Tally.guess(session)
         if session.counted_model != self.session.counted_model:
             return fresh

@@ -1,4 +1,4 @@
-"""Which calls each row was part of. Call number `len(session.calls)` is the next one, not yet made."""
+"""Work out which calls each row was part of. Call number `len(session.calls)` is the next, not yet made."""
 
 from dataclasses import dataclass
 
@@ -16,23 +16,28 @@ NEVER = np.iinfo(np.int32).max
 
 @dataclass(frozen=True, eq=False)
 class Timing:
+    """A `Timing` holds, for each row, the calls at which it entered and left the context."""
+
     kinds: Ints
     abandoned: Flags
     first_call: Ints
-    """The first call whose input held the row."""
+    """This array holds, for each row, the first call whose input held it."""
     lapses: Ints
-    """The first call at which the provider ignored the row although the agent sent it, or `NEVER`."""
+    """This array holds the first call at which the provider ignored each row although it was sent, or `NEVER`."""
     ends: Ints
-    """The first call at which it no longer counted, for whatever recorded reason, or `NEVER`."""
+    """This array holds the first call at which each row no longer counted, for any recorded reason, or `NEVER`."""
     cut_rows: tuple[Ints, ...]
-    """The rows of each recorded cut."""
+    """These arrays hold the rows of each recorded cut."""
 
     def counted_at(self, call: int) -> Flags:
         return (self.first_call <= call) & (call < self.ends)
 
 
 def timing_of(session: Session, known_lapses: Ints | None = None) -> Timing:
-    """`known_lapses` are those of an earlier `Timing` of the same rows, which usage may have added to."""
+    """Work out the calls at which each row of the session entered and left the context.
+
+    `known_lapses`, if given, replaces `Timing.lapses`. It lets a caller add lapses that only the reported usage shows.
+    """
     messages = session.messages
     kinds = np.array([message.kind for message in messages], dtype=np.int64)
     abandoned = np.array([message.abandoned for message in messages], dtype=np.bool_)

@@ -1,4 +1,4 @@
-"""tiktoken's `o200k_base`, from the bundled table, so that counting never needs the network."""
+"""Count tokens with tiktoken's `o200k_base` encoding, built from a bundled table so that no network is needed."""
 
 import re
 import threading
@@ -11,7 +11,7 @@ from inspector.tokens.vocabulary import all_ranks, ranks_for
 if TYPE_CHECKING:
     import tiktoken
 
-# The encoding's definition of a word. tiktoken only offers it together with a download.
+# This pattern is how the encoding splits text into words. tiktoken only offers it together with a download.
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD, _SUFFIX = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 WORD_PATTERN = (
@@ -22,17 +22,17 @@ WORD_PATTERN = (
 # tiktoken panics on a very long run of one character, so long text is counted in pieces.
 _PIECE = 20_000
 _MOST_FOR_A_PART = 2_000_000
-"""More characters than this would use most of the vocabulary anyway."""
+"""A partial vocabulary is built only for fewer characters than this, as more would use most of it anyway."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _elsewhere: Callable[[str], int | None] | None = None
 _lock = threading.Lock()
 _encoding: "tiktoken.Encoding | None" = None
 _part: "tuple[tiktoken.Encoding, set[str]] | None" = None
-"""The encoding of the first `count_each`, with the later pieces that it can count, until the whole is built."""
+"""This holds the first `count_each`'s partial encoding and the later pieces it can count, until the whole is built."""
 
 
 def count(text: str) -> int:
-    """Text that spells a special token is counted as the ordinary text that it is."""
+    """Return the number of tokens in a text. Text that spells a special token is counted as ordinary text."""
     return sum(map(_count_piece, _pieces(text)))
 
 
@@ -53,7 +53,7 @@ def count_each(texts: Sequence[str], later: Iterable[str] = ()) -> list[int]:
 
 
 def count_with(counter: Callable[[str], int | None] | None) -> None:
-    """Have another process count, for as long as it answers."""
+    """Send all counting to this callback, which asks another process. If it returns None, this process counts."""
     global _elsewhere
     _elsewhere = counter
 

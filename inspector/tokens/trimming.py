@@ -18,7 +18,7 @@ from inspector.tokens.steps import GrowthSteps
 from inspector.tokens.timing import Flags, Floats, Ints, Timing
 
 _SMALLEST_FALL, _SHARE_OF_INPUT = 4000, 0.05
-"""A fall is taken for trimming if it is at least this many tokens, and this share of the input."""
+"""A fall in the input counts as shortened outputs if it is at least this many tokens and this share of the input."""
 _LEAST_SHARE_LEFT = 0.02
 _TOLERANCE = 0.1
 
@@ -30,18 +30,18 @@ class Fitted(NamedTuple):
 
 
 class _Measured(NamedTuple):
-    """The calls whose size is known, the newest last."""
+    """`_Measured` lists the calls whose input size is known, oldest first, with those sizes."""
 
     calls: Ints
     inputs: Ints
     rescaled: Floats
-    """For each, the share by which its model counts the same text as fewer tokens than the model before."""
+    """This is the share by which each call's model counts the same text as fewer tokens than the model before."""
 
 
 def fitted_to_input(
     session: Session, timing: Timing, steps: GrowthSteps, counted: Fitted, measure: Callable[[str, Kind], int]
 ) -> Fitted:
-    """The sizes and the overhead, reduced until they add up to no more than the newest known size."""
+    """Return the row sizes and the overhead, reduced until they add up to no more than the newest known input."""
     measured, present = _measured(session, timing, steps)
     if not len(measured.calls):
         return counted
@@ -53,13 +53,13 @@ def fitted_to_input(
     arrivals = np.searchsorted(measured.calls, timing.first_call)
     by_call = np.cumsum(np.bincount(arrivals, sizes, len(measured.calls)))[: len(measured.calls)]
     if counted.overhead >= (newest := measured.inputs[-1]) > 0:
-        # The system prompt and tools have shrunk too, by how much is not known, so they give their share.
+        # The system prompt and tools have shrunk too. The amount is unknown, so they are reduced in proportion.
         counted = counted._replace(overhead=int(counted.overhead * newest / (by_call[-1] + counted.overhead)))
     excess = by_call + counted.overhead - measured.inputs
     if excess[-1] <= 0:
         return counted
 
-    # An excess that went away again was not of these rows as they are now.
+    # Only an excess that lasts until the newest call counts, as one that went away says nothing of the present rows.
     falls = np.diff(np.maximum(np.minimum.accumulate(excess[::-1])[::-1], 0), prepend=0)
     falls -= measured.rescaled * (by_call + counted.overhead)
     is_far = falls >= np.maximum(_SMALLEST_FALL, _SHARE_OF_INPUT * measured.inputs)
@@ -69,7 +69,7 @@ def fitted_to_input(
         _take(left, least, _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step]), falls[step])
     trimmed = np.flatnonzero(left < sizes)
     _take(left, least, whole, excess[-1] - (sizes - left).sum())
-    # Rounding the running sum keeps the total whole.
+    # Rounding the running sum preserves the total.
     taken = np.diff(np.round(np.cumsum(sizes - left)), prepend=0).astype(np.int64)
     overhead = max(0, counted.overhead - (round(excess[-1]) - int(taken.sum())))
     far = round(falls[is_far].sum())
@@ -77,7 +77,10 @@ def fitted_to_input(
 
 
 def _measured(session: Session, timing: Timing, steps: GrowthSteps) -> tuple[_Measured, Flags]:
-    """The known sizes, and the rows of the newest. Usage from before a copy that changed the rows is not of them."""
+    """Return the calls whose size is known, and flags for the rows that the newest of them held.
+
+    If a saved copy changed the rows, usage from before the save is ignored, because it describes other rows.
+    """
     saved, calls, inputs = session.saved, steps.calls, steps.inputs
     if saved and not saved.complete:
         calls, inputs = calls[calls >= saved.call], inputs[calls >= saved.call]
@@ -92,7 +95,7 @@ def _measured(session: Session, timing: Timing, steps: GrowthSteps) -> tuple[_Me
 
 
 def _suspects(sizes: Floats, outputs: Flags, new: Flags, fall: float) -> Flags:
-    """The outputs that a fall was taken from: those that had just come, or one of its size, or else all of them."""
+    """Return the outputs to blame for a fall: the new ones if large enough, else the only one of its size, else all."""
     if sizes[outputs & new].sum() >= fall:
         return outputs & new
     alike = outputs & (sizes >= fall) & (sizes <= (1 + _TOLERANCE) * fall)
@@ -100,7 +103,7 @@ def _suspects(sizes: Floats, outputs: Flags, new: Flags, fall: float) -> Flags:
 
 
 def _take(sizes: Floats, least: Floats, rows: Flags, tokens: float) -> None:
-    """Take the tokens from these rows, from each by its size, as far as `least` allows."""
+    """Subtract `tokens` from these rows' `sizes` in place, in proportion to what each has above `least`."""
     spare = np.where(rows, sizes - least, 0)
     sizes -= spare * min(1.0, tokens / max(spare.sum(), 1))
 

@@ -1,4 +1,4 @@
-"""The bundled `o200k_base` table: whole, or only the part of it that some text could use."""
+"""Load the bundled `o200k_base` vocabulary, either whole or only the part that a given text could use."""
 
 import hashlib
 import io
@@ -8,7 +8,7 @@ from inspector.model.errors import InspectorError
 from inspector.storage import resource
 
 TABLE_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
-"""The digest that tiktoken itself pins for this table."""
+"""This is the digest that tiktoken itself pins for the table."""
 
 
 def all_ranks() -> dict[bytes, int]:
@@ -16,10 +16,10 @@ def all_ranks() -> dict[bytes, int]:
 
 
 def ranks_for(text: bytes) -> dict[bytes, int]:
-    """Every token that occurs in the text, and some more.
+    """Return the ranks of a subset of the vocabulary that includes every token which occurs in the text.
 
-    Byte-pair encoding only ever looks up pieces of its input, so these encode it exactly as the whole table does, and
-    are far quicker to build. A token is ruled out when the text lacks its first, middle or last three bytes.
+    Byte-pair encoding only ever looks up pieces of its input, so the subset encodes the text exactly as the whole table
+    does, and is far quicker to build. A token is ruled out when the text lacks its first, middle or last three bytes.
     """
     import numpy as np
 
@@ -33,7 +33,7 @@ def ranks_for(text: bytes) -> dict[bytes, int]:
     decoded = a2b_base64(table[is_token].tobytes().replace(b"=", b"A"))
 
     def triples(data: bytes) -> "np.typing.NDArray[np.uint32]":
-        """At each position, the three bytes there as one number, in the low bits."""
+        """Return, for each position, a number whose low 24 bits are the three bytes that start there."""
         return np.ndarray(len(data), dtype="<u4", buffer=data + bytes(4), strides=(1,))
 
     occurs, in_table = np.zeros(1 << 24, dtype=np.bool_), triples(decoded)
@@ -47,7 +47,10 @@ def ranks_for(text: bytes) -> dict[bytes, int]:
 
 
 def _table() -> bytes:
-    """Each line is a token in base64 and its rank, and the digest vouches that the ranks count up from 0."""
+    """Return the vocabulary file's bytes after checking their digest.
+
+    Each line is a token in base64 and its rank, and the digest guarantees that the ranks count up from 0.
+    """
     table = resource("o200k_base.tiktoken").read_bytes()
     if hashlib.sha256(table).hexdigest() != TABLE_SHA256:
         raise InspectorError("The bundled vocabulary is damaged; install Transcript Inspector again.")

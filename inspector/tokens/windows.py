@@ -1,4 +1,4 @@
-"""The size of the context window, and where that figure came from."""
+"""Find the size of a session's context window, and say where that figure came from."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from inspector.tokens.prices import listed_model
 
 DEFAULT_WINDOW = 128_000
 SMALL_CLAUDE_WINDOW, LARGE_CLAUDE_WINDOW = 200_000, 1_000_000
-# The price list lacks these, or has an outdated figure.
+# The price list lacks the windows of these models, or has an outdated figure.
 _OTHER_MODELS = (
     (r"gpt-.*-(?:chat|spark)|deepseek-(?:chat|reasoner)$", 128_000),
     ("codex", GPT_INPUT_LIMIT),
@@ -20,7 +20,7 @@ _OTHER_MODELS = (
     ("gemma-4", 256_000),
     ("gemini", 1_048_576),
 )
-# For a model that the price list lacks, the least that its maker's current generation has. Older ones have about 128k.
+# An unlisted model gets the smallest window of its maker's current generation. Older ones have about 128k.
 _CURRENT_GENERATIONS = (
     (r"kimi-(?:k2[.p]\d|k[3-9]|for-coding)|qwen-?(?:3[.p]\d|3-(?:coder|max)|[4-9](?!\d*b))|grok-[4-9]", 256_000),
     (r"deepseek-v[4-9]|glm-(?:4[.p][6-9]|[5-9])|minimax-m", 200_000),
@@ -31,18 +31,20 @@ _USUAL_SIZES = (128_000, 200_000, 272_000, 400_000, 1_000_000, 1_048_576, 2_000_
 class Window(NamedTuple):
     size: int
     source: str
-    """`user`, `file`, `model`, `usage` or `default`."""
+    """This says where the size came from: `user`, `file`, `model`, `usage` or `default`."""
     reason: str
-    """The source in words."""
+    """This explains the source to the user, as in "from the file"."""
 
 
 def window_of(session: Session, chosen: int | None = None) -> Window:
-    """The usable window of a session: the user's figure, else the file's, the agent's or the model's."""
+    """Return the session's context window: the size that the user chose, else the file's, the agent's
+    or the model's.
+    """
     peak = session.peak_tokens
     if session.window_since:
         peak = max((call.input or 0 for call in session.calls[session.window_since :]), default=0)
     if chosen:
-        # Someone who is moving to a smaller model means it, so they are told rather than overruled.
+        # A chosen size is kept even if a larger call succeeded, as the user may be moving to a smaller model.
         doubt = f", although a call of {format_tokens(peak)} succeeded" if peak > chosen else ""
         return Window(chosen, "user", f"set by you{doubt}")
     return window_for(session.model, session.window, peak, session.traits.window)
@@ -67,7 +69,10 @@ def window_for(model: str, in_file: int | None, peak: int, in_agent: int | None 
 
 @lru_cache(maxsize=256)
 def model_window(model: str) -> int | None:
-    """The most input that a model takes. The commonest go by rule, as the price list takes 0.4 s to import."""
+    """Return the most input tokens that a model takes, or None if that is unknown.
+
+    The commonest models are decided by rule, because the price list takes 0.4 s to import.
+    """
     name = model.lower()
     if "[1m]" in name:
         return LARGE_CLAUDE_WINDOW
