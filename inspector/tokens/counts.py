@@ -16,7 +16,6 @@ from inspector.text.dividers import divider_text
 from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
-from inspector.tokens.lapses import with_silent_lapses
 from inspector.tokens.steps import GrowthSteps, steps_of
 from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Flags, Floats, Ints, Timing, timing_of
@@ -31,6 +30,9 @@ _TOLERANCE, _SLACK = 0.3, 40
 _TOLERANCE_OF_ESTIMATES = 0.5
 # Even an empty thinking block has a signature of about this length.
 _EMPTY_SIGNATURE = 200
+# A smaller fall in the reported input cannot be told from the error of the counts.
+_SMALLEST_FALL = 1000
+_TOLERANCE_OF_FALLS = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,7 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     expected = _with_documents_measured(steps, features @ np.array(calibration) + fixed, used.documents)
     fractions = _reconciled(session, steps, expected, estimated, features[:, 3] > 0)
     sizes = np.maximum(_rounded(fractions * needed) + _rounded(fractions * ~needed), 1)
-    timing = with_silent_lapses(session, timing, steps, sizes, estimated)
+    timing = _with_silent_lapses(session, timing, steps, sizes, estimated)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
     measure = partial(_measure, calibration, session.counted_model, bool(session.traits.request_to))
     sizes, overhead, warning = fitted_to_input(session, timing, steps, Fitted(sizes, overhead), measure)
@@ -182,6 +184,28 @@ def _fit_last_reply(session: Session, steps: GrowthSteps, sizes: Floats, hidden:
     expected = sizes[reply].sum()
     if expected and abs(call.output - expected) <= (1.0 if hidden[reply].any() else _TOLERANCE) * call.output:
         sizes[reply] *= call.output / expected
+
+
+def _with_silent_lapses(session: Session, timing: Timing, steps: GrowthSteps, sizes: Ints, estimated: Flags) -> Timing:
+    """Return the timing, updated for thinking that left the context with no record, as it can after a login.
+
+    The only sign is that the reported input fell by the size of all the thinking, and stayed down.
+    """
+    missing = steps.sums(sizes.astype(np.float64)) - steps.growth
+    # A fall that is smaller than the estimated rows of its step may be no more than their error.
+    is_clear = missing >= steps.sums((sizes * estimated).astype(np.float64))
+    judged = is_clear & ~np.isin(steps.calls, [cut.call for cut in session.cuts])
+    thinking = timing.kinds == Kind.THINKING
+    for step in np.flatnonzero(judged & (missing >= _SMALLEST_FALL)).tolist():
+        call, before = int(steps.calls[step]), int(steps.calls[step - 1]) if step else 0
+        fall = missing[step] - sizes[timing.counted_at(before) & ~timing.counted_at(call)].sum()
+        came_back = (missing[step + 1 : step + 2] <= -fall / 2).any()
+        live = thinking & timing.counted_at(call)
+        # The newest reply's thinking may have stayed, or have gone with the rest.
+        rows = min((live, live & (timing.first_call < call)), key=lambda rows: abs(sizes[rows].sum() - fall))
+        if fall >= _SMALLEST_FALL and abs(sizes[rows].sum() - fall) <= _TOLERANCE_OF_FALLS * fall and not came_back:
+            timing = timing_of(session, np.where(rows, call, timing.lapses))
+    return timing
 
 
 def _overhead(

@@ -3,6 +3,8 @@
 Counting a row means loading its text, so only the rows that are asked for are counted.
 """
 
+import base64
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -15,10 +17,12 @@ from inspector.model.session import Session
 from inspector.text.dividers import divider_text
 from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
-from inspector.tokens.documents import document_tokens
 from inspector.tokens.images import TYPICAL_TOKENS, image_tokens
 from inspector.tokens.timing import Flags, Floats, Ints
 
+_PDF_PAGE = re.compile(rb"/Type\s*/Page\b")
+_TOKENS_PER_PAGE = 2000
+_BYTES_PER_PAGE = 50_000
 _CHARACTERS_PER_TOKEN = 3.8
 _TOKENS_AT_ONCE = 500_000
 _PRIOR_TOKENS = 1000
@@ -65,7 +69,7 @@ class Tally:
             else:
                 text[row] = text[row] + tokenizer.count(sent)
             pictures = sum(image_tokens(image, model) for image in content.images)
-            images[row] = pictures + sum(map(document_tokens, content.documents))
+            images[row] = pictures + sum(map(_document_tokens, content.documents))
             exact[row], documents[row] = True, bool(content.documents)
         stubs = (stub for cut in self.session.cuts for stub in cut.stubs)
         text[list(waiting)] += tokenizer.count_each(list(waiting.values()), later=stubs)
@@ -95,3 +99,13 @@ def unchanged_rows(earlier: Session, later: Session) -> Ints:
     """Return the rows that have the same number and the same text in two readings of one file."""
     pairs = enumerate(zip(earlier.messages, later.messages, strict=False))
     return np.array([row for row, (old, new) in pairs if (old.id, old.ref) == (new.id, new.ref)], dtype=np.int64)
+
+
+def _document_tokens(data: str) -> int:
+    """Guess the tokens of a base64 PDF from its pages. Reported usage replaces the guess where there is any."""
+    try:
+        content = base64.b64decode(data)
+    except ValueError:
+        return _TOKENS_PER_PAGE
+    # The pages of a PDF whose objects are compressed cannot be seen from outside.
+    return _TOKENS_PER_PAGE * (len(_PDF_PAGE.findall(content)) or len(content) // _BYTES_PER_PAGE + 1)
