@@ -24,8 +24,7 @@ from inspector.model.session import Address
 from inspector.operations.delivery.cut_text import update_folder
 from inspector.operations.policies import edits_inside
 from inspector.replay.inside import first_threshold
-from inspector.replay.plans import WELL_BELOW
-from inspector.replay.policy import Policy
+from inspector.replay.policy import WELL_BELOW, Policy
 from inspector.text.numbers import format_estimate, format_tokens
 
 _MOST_PLANS = 5

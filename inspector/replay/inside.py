@@ -3,8 +3,7 @@
 from msgspec import structs
 
 from inspector.model.errors import EditError
-from inspector.replay.plans import WELL_BELOW
-from inspector.replay.policy import Budget, Fitting, Policy
+from inspector.replay.policy import WELL_BELOW, Budget, Fitting, Policy
 from inspector.replay.presets import preset
 from inspector.text.numbers import format_tokens
 

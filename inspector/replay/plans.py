@@ -17,12 +17,10 @@ from inspector.compaction.rules import safety_named
 from inspector.context.view import Context
 from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
-from inspector.replay.policy import Collapsing, Compressing, Fitting, Snipping
+from inspector.replay.policy import WELL_BELOW, Collapsing, Compressing, Fitting, Snipping
 
 SMALLEST_SAVING = 2000
 """A summary that saves fewer tokens than `SMALLEST_SAVING` is not worth a call to a model."""
-WELL_BELOW = 0.85
-"""A compaction that leaves more than this share of its threshold is not made, as it would soon be due again."""
 _COLLAPSED_SHARE, _SMALLEST_COLLAPSED = 0.15, 128
 
 

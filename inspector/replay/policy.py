@@ -15,6 +15,8 @@ Count = Annotated[int, Meta(ge=0, le=MOST_TOKENS)]
 
 STAGES = ("budget", "snip", "clear", "collapse", "fit", "compress")
 """`STAGES` names the stages in the order that they run before each call."""
+WELL_BELOW = 0.85
+"""A compaction that leaves more than this share of its threshold is not made, as it would soon be due again."""
 
 
 class Budget(Struct, frozen=True, forbid_unknown_fields=True):
