@@ -3,12 +3,19 @@
 import hashlib
 import io
 from binascii import a2b_base64
+from typing import TYPE_CHECKING
 
 from inspector.model.errors import InspectorError
 from inspector.storage import resource
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 TABLE_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 """This is the digest that tiktoken itself pins for the table."""
+_HEAD = 6
+_FILLED = bytes.maketrans(b"= \n", b"AAA")
+_HASH_BITS, _HASH_FACTOR = 22, 0x9E3779B97F4A7C15
 
 
 def all_ranks() -> dict[bytes, int]:
@@ -19,31 +26,35 @@ def ranks_for(text: bytes) -> dict[bytes, int]:
     """Return the ranks of a subset of the vocabulary that includes every token which occurs in the text.
 
     Byte-pair encoding only ever looks up pieces of its input, so the subset encodes the text exactly as the whole table
-    does, and is far quicker to build. A token is ruled out when the text lacks its first, middle or last three bytes.
+    does, and is far quicker to build. A token is ruled out when the text lacks its head: its first six bytes at most.
     """
     import numpy as np
 
-    table = np.frombuffer(_table(), dtype=np.uint8)
-    spaces, ends = np.flatnonzero(table == ord(" ")), np.flatnonzero(table == ord("\n")) + 1
-    spelled = spaces - np.append(0, ends[:-1])
-    lengths = spelled // 4 * 3 - (table[spaces - 1] == ord("=")) - (table[spaces - 2] == ord("="))
-    starts = (np.cumsum(spelled) - spelled) // 4 * 3
-    # With the ranks left out and the padding filled in, the whole table decodes in one call.
-    is_token = np.repeat(np.tile([True, False], len(spaces)), np.column_stack([spelled, ends - spaces]).ravel())
-    decoded = a2b_base64(table[is_token].tobytes().replace(b"=", b"A"))
+    def windows(data: bytes, step: int = 1) -> "NDArray[np.uint64]":
+        """Return the eight bytes at every `step`th position as one number, with the first byte in the low bits."""
+        return np.ndarray(len(data) // step, dtype="<u8", buffer=data + bytes(8), strides=(step,))
 
-    def triples(data: bytes) -> "np.typing.NDArray[np.uint32]":
-        """Return, for each position, a number whose low 24 bits are the three bytes that start there."""
-        return np.ndarray(len(data), dtype="<u4", buffer=data + bytes(4), strides=(1,))
+    def hashed(numbers: "NDArray[np.uint64]", length: "int | NDArray[np.int64]") -> "NDArray[np.int64]":
+        """Return a multiplicative hash of the first `length` bytes of each number."""
+        hashes = numbers & np.asarray((1 << 8 * length) - 1, dtype=np.uint64)
+        hashes *= _HASH_FACTOR
+        hashes >>= 64 - _HASH_BITS
+        return hashes.view(np.int64)
 
-    occurs, in_table = np.zeros(1 << 24, dtype=np.bool_), triples(decoded)
-    occurs[triples(text) & 0xFFFFFF] = True
-    possible = np.ones(len(starts), dtype=np.bool_)
-    for offset in (0, (lengths - 3) // 2, lengths - 3):
-        possible &= occurs[in_table[starts + np.maximum(offset, 0)] & 0xFFFFFF]
-    ranks = np.flatnonzero(possible | (lengths < 3))
-    spans = zip(starts[ranks].tolist(), (starts + lengths)[ranks].tolist(), ranks.tolist(), strict=True)
-    return {decoded[start:end]: rank for start, end, rank in spans}
+    table = _table()
+    characters = np.frombuffer(table, dtype=np.uint8)
+    spaces, line_feeds = np.flatnonzero(characters <= ord(" ")).reshape(-1, 2).T
+    starts = np.append(0, line_feeds[:-1] + 1)
+    lengths = (spaces - starts) // 4 * 3 - (characters[spaces - 1] == ord("=")) - (characters[spaces - 2] == ord("="))
+    # A line's first eight characters spell six bytes. With the padding and the gaps filled in, all decode in one call.
+    heads = windows(a2b_base64(windows(table)[starts].tobytes().translate(_FILLED)), _HEAD)
+
+    occurs, in_text = np.zeros(1 << _HASH_BITS, dtype=np.bool_), windows(text)
+    for length in range(2, _HEAD + 1):
+        occurs[hashed(in_text, length)] = True
+    ranks = np.flatnonzero(occurs[hashed(heads, np.minimum(lengths, _HEAD, dtype=np.int64))] | (lengths == 1))
+    spans = zip(starts[ranks].tolist(), spaces[ranks].tolist(), ranks.tolist(), strict=True)
+    return {a2b_base64(table[start:end]): rank for start, end, rank in spans}
 
 
 def _table() -> bytes:
