@@ -9,14 +9,13 @@ from inspector.compaction.proposal import Proposal
 from inspector.context.derive import after
 from inspector.context.view import Context
 from inspector.model.edits import BringBack, Drop, Edit, Mark, Restore
-from inspector.model.message import Kind, Message, State
+from inspector.model.message import WRITTEN_BY_MODEL, Kind, Message, State
 from inspector.model.providers import is_claude, needs_thinking
 from inspector.model.session import Action, Author, DividerPlace, Intent, Session
 from inspector.text import for_models
 from inspector.text.wording import plural
 from inspector.tokens.timing import Ints
 
-_BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
 _NEVER_ALONE = (Kind.USER, Kind.THINKING, Kind.SUMMARY)
 _GONE = (State.COMPRESSED, State.SNIPPED)
 
@@ -213,9 +212,9 @@ def _is_mark(context: Context, row: int) -> bool:
 
 def _needs_marker(context: Context, previous: int | None, row: int) -> bool:
     """Return whether `row` begins a reply that no message in the user's role leads up to."""
-    if context.kinds.item(row) not in _BY_MODEL:
+    if context.kinds.item(row) not in WRITTEN_BY_MODEL:
         return False
     if previous is None:
         return True
     units = context.ledger.units
-    return context.kinds[previous] in (*_BY_MODEL, Kind.TOOL_RESULT) and bool(units[previous] != units[row])
+    return context.kinds[previous] in (*WRITTEN_BY_MODEL, Kind.TOOL_RESULT) and bool(units[previous] != units[row])

@@ -24,6 +24,10 @@ class Kind(IntEnum):
         return self.name.lower()
 
 
+WRITTEN_BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
+"""These are the kinds of row that a model's response holds."""
+
+
 class State(IntEnum):
     """A `State` says whether a row is still in the context, and if not, why. `LIVE` and `CLEARED` rows are sent."""
 

@@ -10,12 +10,10 @@ import numpy as np
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.edits import Pin
-from inspector.model.message import Kind
+from inspector.model.message import WRITTEN_BY_MODEL
 from inspector.model.session import Action, Author
 from inspector.replay.policy import Compressing
 from inspector.tokens.timing import Ints
-
-_BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
 
 
 class RunningSum(NamedTuple):
@@ -37,7 +35,7 @@ class SumPerCall:
     def __init__(self, ledger: Ledger) -> None:
         session, timing = ledger.session, ledger.counts.timing
         self._inputs: list[int] = ledger.totals.tolist()
-        by_model = np.isin(timing.kinds, _BY_MODEL)
+        by_model = np.isin(timing.kinds, WRITTEN_BY_MODEL)
         replies = np.bincount(timing.first_call[by_model], ledger.counts.sizes[by_model], ledger.next_call + 1)[1:]
         self._besides = [call.output or int(replies[number]) for number, call in enumerate(session.calls)]
         self._requests = [1] * ledger.next_call

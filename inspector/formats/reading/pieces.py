@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 from inspector.files.json_values import Record
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.memory_store import row_with_text
-from inspector.model.message import Content, Kind, Message
+from inspector.model.message import WRITTEN_BY_MODEL, Content, Kind, Message
 from inspector.model.session import Action
-
-_BY_MODEL = (Kind.ASSISTANT, Kind.THINKING, Kind.TOOL_CALL)
 
 
 class RecordPiece(NamedTuple):
@@ -54,4 +52,4 @@ def rows_of(
             calls.add(row.tool_id)
         elif kind is Kind.TOOL_RESULT and row.tool_id not in calls:
             row = row._replace(abandoned=True)
-        yield row._replace(response=response or identifier) if kind in _BY_MODEL and not row.abandoned else row
+        yield row._replace(response=response or identifier) if kind in WRITTEN_BY_MODEL and not row.abandoned else row

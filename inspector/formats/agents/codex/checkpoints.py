@@ -12,8 +12,8 @@ from inspector.files.json_values import string
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.lines import CodexRecord
 from inspector.formats.agents.codex.store import Rollout
-from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, CodexTranscript, CutByIds
-from inspector.model.message import Kind, Message
+from inspector.formats.agents.codex.transcript import CodexTranscript, CutByIds
+from inspector.model.message import WRITTEN_BY_MODEL, Kind, Message
 from inspector.model.session import Action
 
 _TOOL_KINDS = (Kind.TOOL_CALL, Kind.TOOL_RESULT)

@@ -7,8 +7,8 @@ from inspector.formats.agents.codex.checkpoints import apply_checkpoint
 from inspector.formats.agents.codex.lines import CHECKPOINT, EARLIER_EDIT, ITEM, CodexRecord
 from inspector.formats.agents.codex.responses import Responses
 from inspector.formats.agents.codex.store import Rollout
-from inspector.formats.agents.codex.transcript import WRITTEN_BY_MODEL, CodexTranscript, CutByIds
-from inspector.model.message import Kind, Message
+from inspector.formats.agents.codex.transcript import CodexTranscript, CutByIds
+from inspector.model.message import WRITTEN_BY_MODEL, Kind, Message
 
 
 class CodexHistory:

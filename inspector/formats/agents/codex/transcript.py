@@ -6,10 +6,8 @@ Rows are referred to by id and not by number, because a checkpoint can change th
 from dataclasses import dataclass, field
 
 from inspector.formats.agents.codex.rows import text_digest
-from inspector.model.message import Kind, Message
+from inspector.model.message import WRITTEN_BY_MODEL, Kind, Message
 from inspector.model.session import Action
-
-WRITTEN_BY_MODEL = (Kind.THINKING, Kind.ASSISTANT, Kind.TOOL_CALL)
 
 
 @dataclass
