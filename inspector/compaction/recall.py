@@ -29,17 +29,20 @@ def can_recall(session: Session) -> bool:
     return format_named(session.format).recall_folder is not None and not session.traits.cannot_save
 
 
-def recallable(context: Context, edits: Sequence[Edit], folder: str = for_models.FOLDER_UNNAMED) -> tuple[Edit, ...]:
+def recallable(
+    context: Context, edits: Sequence[Edit], folder: str = for_models.FOLDER_UNNAMED, last_number: int = 0
+) -> tuple[Edit, ...]:
     """Return the edits with a pointer to a saved file after each stub, marker or summary of a cut made for space.
 
     The newest of those texts also names the files' folder, unless the context names it already. Saving fills in the
-    folder's name later, so only the edits for a running session pass a `folder`.
+    folder's name later, so only the edits for a running session pass a `folder`. The new files are numbered after
+    `last_number`, and after those of the session's recorded cuts.
     """
     if not can_recall(context.session) or any(masks.secrets for masks in context.masks):
         return tuple(edits)
     ours = our_texts(context)
     # A file keeps its number from save to save, while rows are numbered afresh in each copy.
-    first = 1 + max((file_number(text) or 0 for text in _recorded_texts(context)), default=0)
+    first = 1 + max([last_number, *(file_number(text) or 0 for text in _recorded_texts(context))])
     pointed = [_pointed(context, edit, first) for edit in edits]
     taken = {row for edit in edits if isinstance(edit, Snip | Compress | Clear) for row in edit.rows}
     if any(_names_a_usable_folder(context, text, folder) for row, text in ours.items() if row not in taken):

@@ -21,7 +21,7 @@ from inspector.formats.compaction_hook import CompactionHook, FileBehindError, R
 from inspector.formats.registry import agent_named, format_named
 from inspector.model.edits import Pin
 from inspector.model.session import Address
-from inspector.operations.delivery.cut_text import update_folder
+from inspector.operations.delivery.cut_text import inherited_files, last_number_in_use, update_folder
 from inspector.operations.policies import edits_inside
 from inspector.replay.inside import first_threshold
 from inspector.replay.policy import WELL_BELOW, Policy
@@ -46,7 +46,7 @@ def compact(agent: str, policy: Policy, request: Mapping[str, Any]) -> dict[str,
     now, running = _read(Path(string(request.get("file"))), _hook_of(agent, request), request)
     planned = plan_inside(now, running, policy, _window_in(request))
     answer = running.answer(planned.draft(now))
-    update_folder(_recall_folder(now), planned)
+    update_folder(_recall_folder(now), planned, inherited_files(now))
     sizes = f"{format_estimate(now.total)} to {format_estimate(planned.total)}"
     return {**answer, "message": f"Your policy took this session from {sizes} tokens."}
 
@@ -61,11 +61,13 @@ def plan_inside(now: Context, running: RunningContext, policy: Policy, window: i
     if waits_for_turn_to_end(now):
         raise StepAsideError("It waits for this turn to end, as an edit would invalidate the turn's signed thinking.")
     pinned = {*running.essential(), *thinking_to_spare(now)}
+    folder = _recall_folder(now)
+    last_number = last_number_in_use(folder, now)
     for _ in range(_MOST_PLANS):
         proposal = edits_inside(after(now, Pin(tuple(pinned))), policy, window)
         if not proposal.edits:
             raise StepAsideError(" ".join((proposal.title, *proposal.notes)))
-        planned = after(now, *recallable(now, flattened(now, proposal.after), str(_recall_folder(now))))
+        planned = after(now, *recallable(now, flattened(now, proposal.after), str(folder), last_number))
         in_the_way = set(running.in_the_way(planned.draft(now)))
         if not in_the_way:
             return _unless_refused(now, planned)

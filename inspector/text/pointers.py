@@ -20,8 +20,13 @@ _FOLDER = "<cut>"
 
 def file_number(text: str) -> int | None:
     """Return the number of the file of cut text that a stub, marker or summary points to, or None if there is none."""
-    numbers = [number for pattern in _TO_FILES for number in pattern.findall(text)] if _FOLDER in text else []
-    return int(numbers[-1]) if numbers else None
+    numbers = file_numbers(text)
+    return numbers[-1] if numbers else None
+
+
+def file_numbers(text: str) -> list[int]:
+    """Return the number of every file of cut text that a text points to."""
+    return [int(number) for pattern in _TO_FILES for number in pattern.findall(text)] if _FOLDER in text else []
 
 
 def notices_in(text: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from inspector.model.message import Kind, State
 from inspector.model.session import Author
 from inspector.text.pointers import notices_in
 from tests.support.opening import opened, save, sent
-from tests.support.real_agents.exchange import Reply, ToolCall
+from tests.support.real_agents.exchange import Refusal, Reply, ToolCall
 from tests.support.real_agents.models import ANSWER, scripted
 from tests.support.real_agents.terminal import Terminal
 from tests.support.running_policy import (
@@ -124,6 +124,15 @@ def test_stepping_aside_in_many_turns_does_not_switch_off_claude_codes_own_summa
     connect(home, "--compact-at", "60k")
     requests = converse(home, [f"Request {number}" for number in range(6)])
     assert [at for at, request in enumerate(requests) if request.asks_for_summary] == [11]
+
+
+def test_a_request_that_is_refused_as_too_long_just_below_the_threshold_gets_claude_codes_own_summary(agent_home):
+    step = Reply(calls=(ToolCall("Bash", {"command": "echo hi"}),), input_tokens=125_000)
+    refusal = Refusal(400, "prompt is too long: 131000 tokens > 128000 maximum")
+    home = agent_home("Claude Code", scripted([step, step, step, refusal]))
+    connect(home, "--compact-at", "140k")
+    done = go_on(home, "Work.", first=True)
+    assert summaries(done.requests) == 1 and ANSWER in done.stdout
 
 
 def converse(home, prompts):

@@ -13,7 +13,7 @@ from inspector.model.message import Kind, State
 from inspector.operations import connecting, running_policy
 from inspector.replay.inside import fitting_at, for_agent
 from inspector.replay.policy import Clearing, Policy, Snipping
-from inspector.text.pointers import file_number, notices_in
+from inspector.text.pointers import file_number, file_numbers, notices_in
 from tests.support.logs import SIGNING, ClaudeLog, words
 from tests.support.opening import ask, opened, save, sent, shown
 from tests.support.pi_logs import PiLog
@@ -110,6 +110,48 @@ def test_a_fork_without_the_originals_still_knows_our_dividers_and_can_run_again
     assert kinds == planned and "summary" in kinds
     run_policy(eventful_session("Claude Code", range(14, 21), log), path, fitting("Claude Code", target=40_000))
     assert sent(opened(path).context) == sent(plans[1])
+
+
+def files_in(folder):
+    return {int(file.stem): file.read_text("utf-8") for file in folder.rglob("*.txt")}
+
+
+@both_agents
+def test_a_run_after_a_rewind_leaves_the_files_of_the_other_branch_alone(name, path):
+    log = eventful_session(name, range(3))
+    fork = log.leaf, log.context
+    run_policy(eventful_session(name, range(3, 14), log), path, fitting(name, target=30_000))
+    earlier = files_in(path.parent)
+    log.leaf, log.context = fork
+    run_policy(eventful_session(name, range(40, 51), log), path, fitting(name, target=30_000))
+    assert earlier.items() < files_in(path.parent).items()
+
+
+@pytest.mark.parametrize("target", [30_000, 45_000])
+def test_the_folder_of_a_fork_also_holds_the_files_that_its_parent_cut(target, path):
+    log = eventful_session("Claude Code")
+    run_policy(log, path, fitting("Claude Code", target=target))
+    parents = files_in(path.with_suffix(""))
+    start = next(at for at, record in enumerate(log.records) if record.get("subtype") == "compact_boundary")
+    log.records[:start] = [{"type": "mode"}] * start
+    fork = path.with_name("fork.jsonl")
+    run_policy(eventful_session("Claude Code", range(14, 21), log), fork, fitting("Claude Code", target=40_000))
+    files, context = files_in(fork.with_suffix("")), opened(fork).context
+    texts = [*(context.content(row).text for row in context.sent.tolist()), *files.values()]
+    assert parents.items() < files.items()
+    assert {number for text in texts for number in file_numbers(text)} == files.keys()
+
+
+@both_agents
+@pytest.mark.parametrize("edit", [["snip", "--range", "1:1", "--leave-out"], ["redact", "--text", "Out3x1"]])
+def test_a_copy_without_pointers_still_knows_the_dividers_of_a_run(name, edit, path, capsys):
+    def dividers(path):
+        return [kind for kind, _ in sent(opened(path).context) if kind in (Kind.SUMMARY.key, Kind.SNIP_MARKER.key)]
+
+    run_policy(eventful_session(name), path, fitting(name, target=28_000))
+    copy = Path(ask(capsys, edit[0], path, *edit[1:], "--save")["saved_to"])
+    assert "summary" in dividers(path) and set(dividers(copy)) >= set(dividers(path))
+    assert "<cut>" not in copy.read_text("utf-8")
 
 
 def test_a_result_is_not_cleared_from_under_the_notice_that_travels_with_it(path):

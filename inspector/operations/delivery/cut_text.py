@@ -1,6 +1,7 @@
 """This module makes the plain text files from which an agent can read back what was cut for space."""
 
 import json
+import os
 import re
 import textwrap
 from collections import defaultdict
@@ -16,7 +17,7 @@ from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
 from inspector.operations.delivery import disk, leftovers
 from inspector.text import for_models
-from inspector.text.pointers import file_number, notices_in
+from inspector.text.pointers import file_number, file_numbers, notices_in
 from inspector.text.wording import plural
 
 # Three agents cut off any line of 2,000 characters or more when they read a file.
@@ -47,10 +48,38 @@ def folder_texts(folder: Path, files: Mapping[int, str], path: Path, name: str, 
     return {**texts, folder / leftovers.MARK: json.dumps({**mark, "needs": older})}
 
 
-def update_folder(folder: Path, context: Context) -> None:
-    """Bring the folder of cut text of a running session up to date with `context`."""
+def inherited_files(context: Context) -> dict[int, str]:
+    """Return, by number, the files of cut text that the context points to although the session lacks their rows.
+
+    A fork that the agent made has its parent's stubs and markers, but not what they replaced. The files are read from
+    the folders of ours that the context names.
+    """
+    texts = [context.content(row).text for row in context.sent.tolist()]
+    named = (Path(folder) for text in reversed(texts) for folder in notices_in(text).values())
+    folders = [folder for folder in named if os.path.isfile(folder / leftovers.MARK)]
+    own = {file_number(text) for cut in context.session.cuts for _, text in _rows_and_their_texts(context, cut)}
+    files: dict[int, str] = {}
+    while texts:
+        for number in set(file_numbers(texts.pop())) - own - files.keys():
+            if path := next(filter(Path.is_file, (folder / f"{number}.txt" for folder in folders)), None):
+                files[number] = path.read_bytes().decode("utf-8", "replace")
+                texts.append(files[number])
+    return files
+
+
+def last_number_in_use(folder: Path, context: Context) -> int:
+    """Return the highest number that a file of a running session's cut text already has, or 0.
+
+    The folder also holds the files of branches that the user has left and may return to.
+    """
+    written = (int(path.stem) for path in folder.glob("*.txt") if path.stem.isdecimal())
+    return max([0, *written, *inherited_files(context)])
+
+
+def update_folder(folder: Path, context: Context, inherited: Mapping[int, str]) -> None:
+    """Bring the folder of cut text of a running session up to date with `context` and its `inherited_files`."""
     path = context.session.address.path
-    if files := cut_files(context):
+    if files := {**inherited, **cut_files(context)}:
         disk.update_private_files(folder_texts(folder, files, path, path.stem, context), path.parent)
         leftovers.remember(folder)
 

@@ -23,7 +23,7 @@ from inspector.formats.writing.plan import CopyPlan, PlannedRecord
 from inspector.formats.writing.resuming import Resume, in_project, is_plain_id
 from inspector.model.draft import Draft
 from inspector.model.message import Kind, State
-from inspector.model.session import Action, Session
+from inspector.model.session import Action, Cut, Session
 from inspector.text.wording import one_line
 
 _ENVELOPE = ("cwd", "version", "userType", "entrypoint", "gitBranch")
@@ -67,6 +67,7 @@ class _ClaudeWriter:
         self.id = str(uuid.uuid4())
         self.plan = CopyPlan(draft, lambda _: str(uuid.uuid4()))
         self.items = list(self._items())
+        self.recorded_cuts = {cut.divider: cut for cut in draft.session.cuts}
         neighbour = next((self.store.of_node(node) for node in reversed(self.store.live) if node.rows), {})
         self.envelope = {key: neighbour[key] for key in _ENVELOPE if key in neighbour}
         self.calls = {draft.messages[call.row].response: call for call in draft.session.calls}
@@ -81,6 +82,9 @@ class _ClaudeWriter:
         for item in self.items:
             line = self.store.line(item.node) if item.node else self._divider(item)
             line = records.patch(line, {"sessionId": self.id})
+            if item.node and item.node.is_built and item.rows and (cut := self.recorded_cuts.get(item.rows[0])):
+                # Our policy's divider is known only by its pointer to the saved text, which a copy may leave out.
+                line = records.patch(line, self._divider_fields(cut))
             if item.node and item.node.renamed:
                 line = records.patch(line, {"message": {**records.parse(line)["message"], "id": item.node.response}})
             if ids := {draft.messages[row].ref[1]: draft.call_ids[row] for row in item.rows if row in draft.call_ids}:
@@ -141,12 +145,16 @@ class _ClaudeWriter:
             **self.envelope,
             "type": "user",
             "message": {"role": "user", "content": self.draft.original(item.rows[0]).text},
-            **({"isCompactSummary": True} if cut.action is Action.COMPRESS else {}),
             "uuid": item.id,
             "timestamp": now(),
-            edit_notes.KEY: self.plan.divider_details(cut),
+            **self._divider_fields(cut),
         }
         return records.dump(record)
+
+    def _divider_fields(self, cut: Cut) -> dict[str, object]:
+        """Return the fields that mark a record as the summary or marker of this cut."""
+        summary = {"isCompactSummary": True} if cut.action is Action.COMPRESS else {}
+        return {**summary, edit_notes.KEY: self.plan.divider_details(cut)}
 
     def _edited(self, line: bytes, item: _Item) -> bytes:
         """Return a record's line without its removed blocks, and with stubs for its cleared ones."""

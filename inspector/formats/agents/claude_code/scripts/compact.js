@@ -4,6 +4,7 @@ import { policy, program } from "./program.js"
 const PATIENCE_MS = 30000
 const armings = new Map() // Our program's answer for each window: a threshold, and the variables that set it.
 let armed // While Claude Code compacts at our threshold: that threshold, and the user's own values of the variables.
+let isUnanswered = false // The newest request of this turn got no reply, as when the provider refuses it as too long.
 
 async function ask($, job, request) {
   const stdin = JSON.stringify({ ...request, version: (await $.session.version()).base })
@@ -19,6 +20,7 @@ async function setVariables($, values) {
 }
 
 async function arm($) {
+  isUnanswered = false
   const { window } = (await $.session.usage()).context
   if (!armings.has(window)) {
     armings.set(window, await ask($, "threshold", { window }).catch(error => void $.ui.log(notRun(error))))
@@ -46,10 +48,10 @@ function notRun(error) {
 async function stepAside($, event, next, error) {
   $.ui.log(notRun(error))
   const threshold = event.trigger === "auto" && armed?.threshold
-  if (!threshold) return next(event)
+  if (!threshold || isUnanswered) return next(event)
   await disarm($)
   const { totalTokens, autoCompactThreshold } = (await $.session.usage({ breakdown: "summary" })).context.breakdown
-  // Well below our threshold, only a request that the provider refused as too long can have caused this compaction.
+  // Well below our threshold, something else must have caused this compaction.
   const isOnlyOurs = totalTokens > 0.8 * threshold && totalTokens < autoCompactThreshold
   return isOnlyOurs ? { skip: notRun(error) } : next(event)
 }
@@ -63,6 +65,12 @@ export function register(on) {
   on("turn.start", async ($, event, next) => {
     if (!event.agentId) await arm($)
     return next(event)
+  })
+  on("turn.step", async function* ($, event, next) {
+    if (!event.agentId) isUnanswered = true
+    const response = yield* next(event)
+    if (!event.agentId) isUnanswered = response.stopReason === null
+    return response
   })
   on("session.compact", async ($, event, next) => {
     if (event.agentId || event.instructions) return next(event)
