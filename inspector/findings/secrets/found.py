@@ -55,12 +55,18 @@ def secrets_anywhere(context: Context, progress: Progress = no_progress) -> list
     return list({secret.parts: secret for secret in (*in_title, *in_rows)}.values())
 
 
-def count_in(context: Context, rows: Iterable[int], secrets: Sequence[Secret]) -> int:
-    """Return how many of these secrets occur in the original text of these rows."""
-    absent = list(secrets)
-    for row in rows if secrets else ():
+def count_in(context: Context, rows: Sequence[int], secrets: Sequence[Secret]) -> int:
+    """Return how many of these secrets occur in the original text of these rows.
+
+    The rows in which the scan found a secret are read first, as they usually hold them all.
+    """
+    absent = [masks_for([secret]) for secret in secrets]
+    holders = _secrets_of.among(context, np.array(rows, dtype=np.int64)) if secrets else {}
+    for row in sorted(rows, key=lambda row: row not in holders):
+        if not absent:
+            break
         text = context.original(row).text
-        absent = [secret for secret in absent if masks_for([secret]).applied(text) == text]
+        absent = [masks for masks in absent if masks.applied(text) == text]
     return len(secrets) - len(absent)
 
 
