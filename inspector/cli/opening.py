@@ -10,6 +10,9 @@ from inspector.model.session import Address
 from inspector.text.failures import failed_requests
 from inspector.text.wording import one_line
 
+_newest: list[Document] = []
+"""The document opened last is kept alive, so that the process can exit without freeing it object by object."""
+
 
 def open_document(options: argparse.Namespace) -> Document:
     if options.window == 0 and options.command != "replay":
@@ -18,8 +21,10 @@ def open_document(options: argparse.Namespace) -> Document:
         from inspector.replay.presets import preset
 
         preset(options.preset)  # A name that is not known is an error for every command.
+    _newest.clear()
     loaded = load(Address(options.file, options.session))
     document = Document(loaded, options.window)
+    _newest.append(document)
     if not (options.json and options.command == "stats"):
         for problem in document.context.ledger.warnings:
             if not (problem.kind and options.command == "doctor"):
