@@ -13,6 +13,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from inspector.files import limits, open_file, records
 from inspector.files.open_file import OpenFile
 from inspector.files.records import DamagedRecordError
@@ -29,7 +31,7 @@ _EDGE = 4096
 _SQLITE = b"SQLite format 3\0"
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     """A `Place` locates one line in a file, with a checksum that shows whether the line has changed
     since it was read.
     """

@@ -42,9 +42,12 @@ class SessionBuilder:
         numbers = self._records[record] = range(start, len(self.messages))
         return numbers
 
-    def add_call(self, reply: Hashable, call: Call, when: int) -> None:
-        """Add the model call that the record `reply` answers. `call.row` counts from that record's first row."""
-        self.calls.append(call._replace(row=self._records[reply].start + call.row))
+    def add_call(self, reply: Hashable, call: Call, when: int, **details: Any) -> None:
+        """Add the model call that the record `reply` answers. `call.row` counts from that record's first row.
+
+        `details` are other fields of `Call` to set.
+        """
+        self.calls.append(call._replace(row=self._records[reply].start + call.row, **details))
         insort(self._moments, when)
 
     def add_discarded_call(self, reply: Hashable, call: Call) -> None:

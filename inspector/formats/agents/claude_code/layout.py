@@ -48,7 +48,9 @@ def lay_out(
     for stretch in stretches:
         nodes = [] if layout.nodes else removed.pop(None, [])
         for node in stretch.nodes:
-            nodes += [changed.get(node.id, node), *removed.pop(node.id, ())]
+            nodes.append(changed.get(node.id, node))
+            if node.id in removed:
+                nodes += removed.pop(node.id)
         stretch.nodes = nodes
         run = None
         if stretch.boundary and layout.live and not stretch.kept:
@@ -109,8 +111,8 @@ def _add(layout: ClaudeLayout, stretch: Stretch, written: Container[str]) -> Non
 def _add_abandoned(layout: ClaudeLayout, everything: list[ClaudeNode]) -> None:
     """Put each abandoned record after the thread's record that was written just before it."""
     on_thread = {node.id for node in layout.nodes}
-    shown = (node for node in everything if node.place and (node.rows or node.id in on_thread))
-    shown = (node for node in shown if node.id not in layout.stands_for)
+    shown = [node for node in everything if node.place and (node.rows or node.id in on_thread)]
+    shown = [node for node in shown if node.id not in layout.stands_for]
     following = side_branches(sorted(shown, key=attrgetter("line")), on_thread)
     layout.abandoned = {node.id for nodes in following.values() for node in nodes}
     if following:

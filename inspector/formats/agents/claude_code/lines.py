@@ -187,7 +187,7 @@ def parse_line(data: bytes, line: int, offset: int) -> ClaudeNode | SideRecord |
         record = _of_another_shape(data)
     kind = record.type
     if kind == "progress" and record.uuid:
-        return ClaudeNode(record.uuid, record.parent_uuid, kind, line, bool(record.is_sidechain))
+        return ClaudeNode(record.uuid, record.parent_uuid, "progress", line, bool(record.is_sidechain))
     if kind in _BOOKKEEPING and kind != REQUEST_SHAPE:
         return None
     place = Place.of(data, line, offset)
@@ -264,7 +264,16 @@ def _row(record: _Record, node: ClaudeNode, block: _ClaudeBlock, ref: tuple[Plac
         kind, images = _speaker(record, block.text), block.type == "image"
         size += len(block.input) + len(block.content)
     return Message(
-        *(node.id, kind, ref, size, node.response, block.name, tool_id, bool(block.is_error), int(images), hidden),
+        node.id,
+        kind,
+        ref,
+        size,
+        node.response,
+        block.name,
+        tool_id,
+        bool(block.is_error),
+        int(images),
+        hidden,
         time=record.timestamp or "",
         abandoned=bool(record.is_api_error_message),
         implied=implied,

@@ -25,10 +25,11 @@ def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) 
     """Return rows for the typed messages that only the queue's log holds, by the id of the reply that each precedes."""
     queue = _Queue(text_of)
     for entry in entries:
-        if isinstance(entry, QueueOperation):
+        if isinstance(entry, ClaudeNode):
+            if entry.rows and not (entry.sidechain or entry.copy_of):
+                queue.note(entry)
+        elif isinstance(entry, QueueOperation):
             queue.operate(entry)
-        elif isinstance(entry, ClaudeNode) and entry.rows and not (entry.sidechain or entry.copy_of):
-            queue.note(entry)
     return {record: [typed.row for typed in messages] for record, messages in queue.placed.items()}
 
 

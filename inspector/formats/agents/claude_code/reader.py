@@ -45,7 +45,7 @@ _SUBAGENT_TOOLS = ("Task", "Agent")
 def read(source: Source, subagent_root: str | None) -> Session:
     entries = source.scan(parse_line)
     nodes = [entry for entry in entries if isinstance(entry, ClaudeNode)]
-    every_note = [entry for entry in entries if isinstance(entry, SideRecord)]
+    every_note = [entry for entry in entries if type(entry) is SideRecord]
     notes = {entry.type: entry for entry in every_note}
     store = Records(source, sidechains=[node for node in nodes if node.sidechain and node.parent is None])
     known = (*TITLES, EDIT_NOTES, REQUEST_SHAPE, "last-prompt")
@@ -157,7 +157,7 @@ def _builder(
     for nodes in responses.values():
         call, *others = _calls(nodes[-1].model, _reported(nodes[-1], has_notes))
         reason = max(node.miss_reason for node in nodes)
-        builder.add_call(nodes[0].id, call._replace(key=nodes[0].response, miss_reason=reason), nodes[0].line)
+        builder.add_call(nodes[0].id, call, nodes[0].line, key=nodes[0].response, miss_reason=reason)
         for other in others:
             builder.add_discarded_call(nodes[0].id, other)
     for nodes in (nodes for response, nodes in rewound.items() if response not in responses):

@@ -40,7 +40,12 @@ class ClaudeThread:
         self._responses: dict[str, list[ClaudeNode]] = defaultdict(list)
         self._results: dict[str, list[ClaudeNode]] = defaultdict(list)
         self._attached: dict[str | None, list[ClaudeNode]] = defaultdict(list)
+        self._boundaries: list[ClaudeNode] = []
         for node in self.nodes:
+            if node.place is None:  # Progress reports, which can be most of a file, hold nothing to index.
+                continue
+            if node.subtype == "compact_boundary":
+                self._boundaries.append(node)
             if node.response:
                 self._responses[node.response].append(node)
             elif node.type == "attachment":
@@ -48,7 +53,6 @@ class ClaudeThread:
             for row in node.rows:
                 if row.kind is Kind.TOOL_RESULT:
                     self._results[row.tool_id].append(node)
-        self._boundaries = [node for node in self.nodes if node.subtype == "compact_boundary"]
         self._keepers = {kept.id: boundary for boundary in self._boundaries for kept in self._kept_by(boundary)[0]}
         self._left_at: dict[str, ClaudeNode] = {}
         """This maps a boundary on a side branch to the preserved record from which the conversation went on."""
@@ -61,7 +65,7 @@ class ClaudeThread:
         """
         newest: dict[str, tuple[ClaudeNode, int]] = {}
         requests, previous, first = 0, "", None
-        for node in list(self.by_id.values()):
+        for node in self.by_id.values():
             given = "" if node.copy_of else node.response
             if given in newest:
                 other, asked = newest[given]
@@ -86,7 +90,7 @@ class ClaudeThread:
         reply still has the id of its original.
         """
         boundary, previous = 0, ""
-        for node in list(self.by_id.values()):
+        for node in self.by_id.values():
             if node.subtype == "compact_boundary":
                 boundary = node.line
             elif node.copy_of and boundary:
@@ -184,13 +188,13 @@ class ClaudeThread:
             return node.id not in placed and (node.id in on_chain or node.id not in seen)
 
         for node in chain:
-            if node.id in placed or node.type == "progress":
+            if node.type == "progress" or node.id in placed:
                 continue
             group = self._response_with_results(node, usable, on_chain) if node.response else [node]
             if len(group) > 1 and self._attached:
                 group += self._hook_output(group, lambda found: found.id not in on_chain and usable(found))
             ordered += group
-            placed.update(member.id for member in group)
+            placed.update([member.id for member in group])
         seen.update(placed)
         return ordered
 
