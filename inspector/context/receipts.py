@@ -30,9 +30,9 @@ class Receipt(NamedTuple):
 
 
 def cut_word(cut: Cut) -> str:
-    """Return the verb for what a cut did, such as "snipped".
+    """Return the past-tense verb that tells the user what a cut did, such as "snipped" or "cleared".
 
-    A user's summary "compressed", and any other "compacted".
+    For a summary, the verb is "compressed" if the user made the summary, and "compacted" otherwise.
     """
     return "compacted" if cut.action is Action.COMPRESS and cut.author is not Author.USER else _DONE[cut.action]
 

@@ -1,5 +1,6 @@
-"""This module computes a session's `Figures`.
+"""This module reduces a session to its `Figures`: the numbers that the start page and `report` add up and cache.
 
+They include the tokens and cost of each model call, and the sizes of the tool calls, results and other large rows.
 Rows are sized from their length and from the reported growth of the context, without a tokenizer.
 """
 
@@ -80,7 +81,11 @@ def _counts(session: Session) -> Counts:
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:
-    """Return a `CALL` record for each of the session's calls in order, and then for the others that it paid for."""
+    """Return an array with the tokens and cost of each model call that the session paid for, as `CALL` records.
+
+    The conversation's calls come first, in order. They are followed by the calls whose reply is not in the
+    conversation, such as those that failed or were rewound.
+    """
     spending, own = Spending(session, counts.sizes), len(session.calls)
     calls = np.zeros(len(spending.calls), dtype=CALL)
     rates = spending.rates(np.arange(len(calls)), spending.sizes)

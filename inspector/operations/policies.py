@@ -1,4 +1,9 @@
-"""This module fills in a request's settings from its preset, and plans the edits that a whole policy makes."""
+"""This module applies compaction policies to a session as it stands now.
+
+`policy_edits` and `edits_inside` plan the edits of all of a policy's stages that are due. The other functions serve a
+user's request for one automatic snip, clear or summary: each setting that the user left out is taken from the preset (a
+ready-made policy) that the request names.
+"""
 
 from dataclasses import replace
 from typing import Any

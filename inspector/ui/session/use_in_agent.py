@@ -62,7 +62,10 @@ class UseInAgent(QWidget):
             self.setLayout(row(words, self.stop, self.use, spacing=12, grow=words))
 
     def offer(self, its_format: str, policy: Policy, is_ready: bool = True) -> None:
-        """Offer a policy for an agent. Its button is disabled unless `is_ready`, as while its figures are awaited."""
+        """Set the policy that the "Use in ..." button would install, and the agent, named by its format, that gets it.
+
+        Pass False for `is_ready` to disable the button while the policy's cost and loss are still being worked out.
+        """
         is_other_agent = its_format != self._format
         self._format, self._offered, self._is_ready = its_format, policy, is_ready
         if is_other_agent:

@@ -15,9 +15,13 @@ class CodexHistory:
     """A `CodexHistory` is the result of replaying a rollout: its rows, responses, failures, window and title."""
 
     def __init__(self, rollout: Rollout, trust_notes: bool, by_text: bool = False) -> None:
-        """Replay every line of the rollout.
+        """Rebuild the conversation by going through every line of the rollout, which is Codex's session file.
 
-        Without `trust_notes`, our own checkpoints are read like any other. `by_text` is passed to `apply_checkpoint`.
+        A checkpoint is a line that replaces the whole history. Codex writes one when it compacts, and we write one when
+        we save edits, with notes that say what the user cut. With `trust_notes`, those cuts are rebuilt from the notes.
+        Without it, the notes are ignored and every checkpoint is read as Codex reads it.
+
+        With `by_text`, two summaries that have the same text count as one row, as the notes of older copies assume.
         """
         self.rollout, self.trust_notes, self._by_text = rollout, trust_notes, by_text
         self.transcript, self.responses = CodexTranscript(), Responses()
