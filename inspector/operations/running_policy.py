@@ -21,7 +21,7 @@ from inspector.formats.compaction_hook import CompactionHook, FileBehindError, R
 from inspector.formats.registry import agent_named, format_named
 from inspector.model.edits import Pin
 from inspector.model.session import Address
-from inspector.operations.delivery.cut_text import inherited_files, last_number_in_use, update_folder
+from inspector.operations.delivery.cut_text import last_number_in_use, update_folder
 from inspector.operations.policies import edits_inside
 from inspector.replay.inside import first_threshold
 from inspector.replay.policy import WELL_BELOW, Policy
@@ -46,7 +46,7 @@ def compact(agent: str, policy: Policy, request: Mapping[str, Any]) -> dict[str,
     now, running = _read(Path(string(request.get("file"))), _hook_of(agent, request), request)
     planned = plan_inside(now, running, policy, _window_in(request))
     answer = running.answer(planned.draft(now))
-    update_folder(_recall_folder(now), planned, inherited_files(now))
+    update_folder(_recall_folder(now), planned)
     sizes = f"{format_estimate(now.total)} to {format_estimate(planned.total)}"
     return {**answer, "message": f"Your policy took this session from {sizes} tokens."}
 

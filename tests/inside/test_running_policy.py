@@ -7,8 +7,10 @@ import pytest
 
 from inspector import main
 from inspector.compaction.restore import restore_cuts
+from inspector.context.derive import after
 from inspector.context.receipts import receipt
 from inspector.formats.compaction_hook import StepAsideError
+from inspector.model.edits import BringBack
 from inspector.model.message import Kind, State
 from inspector.operations import connecting, running_policy
 from inspector.replay.inside import fitting_at, for_agent
@@ -140,6 +142,20 @@ def test_the_folder_of_a_fork_also_holds_the_files_that_its_parent_cut(target, p
     texts = [*(context.content(row).text for row in context.sent.tolist()), *files.values()]
     assert parents.items() < files.items()
     assert {number for text in texts for number in file_numbers(text)} == files.keys()
+    document = opened(fork)
+    assert files_in(save(document.loaded, document.context).recall).keys() == files.keys()
+
+
+@both_agents
+def test_a_copy_names_its_own_folder_after_the_messages_of_a_marker_were_brought_back(name, path):
+    run_policy(eventful_session(name), path, fitting(name, target=28_000))
+    document = opened(path)
+    number, cut = next((number, cut) for number, cut in document.context.cuts.items() if cut.divider is not None)
+    spoken = tuple(row for row in cut.rows if document.context.kinds[row] != Kind.THINKING)
+    saved = save(document.loaded, after(document.context, BringBack(number, spoken)))
+    context = opened(saved.address.path).context
+    named = {folder for row in context.sent.tolist() for folder in notices_in(context.content(row).text).values()}
+    assert named == {str(saved.recall)}
 
 
 @both_agents

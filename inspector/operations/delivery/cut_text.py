@@ -1,11 +1,11 @@
 """This module makes the plain text files from which an agent can read back what was cut for space."""
 
 import json
-import os
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from inspector import tools
@@ -34,7 +34,8 @@ def cut_files(context: Context) -> dict[int, str]:
     if not rows:
         return {}
     masks = masks_for(secrets_anywhere(context))
-    return {number: _wrapped(_file_text(context, some, masks)) for number, some in rows.items()}
+    files = {number: _wrapped(_file_text(context, some, masks)) for number, some in rows.items()}
+    return _inherited_files(context, files.values()) | files
 
 
 def folder_texts(folder: Path, files: Mapping[int, str], path: Path, name: str, context: Context) -> dict[Path, str]:
@@ -48,16 +49,17 @@ def folder_texts(folder: Path, files: Mapping[int, str], path: Path, name: str, 
     return {**texts, folder / leftovers.MARK: json.dumps({**mark, "needs": older})}
 
 
-def inherited_files(context: Context) -> dict[int, str]:
-    """Return, by number, the files of cut text that the context points to although the session lacks their rows.
+def _inherited_files(context: Context, own_files: Iterable[str] = ()) -> dict[int, str]:
+    """Return, by number, the files of cut text that the context or `own_files` point to, but whose rows are absent.
 
     A fork that the agent made has its parent's stubs and markers, but not what they replaced. The files are read from
     the folders of ours that the context names.
     """
-    texts = [context.content(row).text for row in context.sent.tolist()]
+    texts = [*own_files, *(context.content(row).text for row in context.sent.tolist())]
     named = (Path(folder) for text in reversed(texts) for folder in notices_in(text).values())
-    folders = [folder for folder in named if os.path.isfile(folder / leftovers.MARK)]
-    own = {file_number(text) for cut in context.session.cuts for _, text in _rows_and_their_texts(context, cut)}
+    folders = list(filter(_is_ours, named))
+    cuts = (*context.session.cuts, *context.cuts.values())
+    own = {file_number(text) for cut in cuts for _, text in _rows_and_their_texts(context, cut)}
     files: dict[int, str] = {}
     while texts:
         for number in set(file_numbers(texts.pop())) - own - files.keys():
@@ -67,19 +69,26 @@ def inherited_files(context: Context) -> dict[int, str]:
     return files
 
 
+def _is_ours(folder: Path) -> bool:
+    """Return whether a folder holds our mark. Its path comes from the session, so it may not be a valid one."""
+    with suppress(OSError):
+        return (folder / leftovers.MARK).is_file()
+    return False
+
+
 def last_number_in_use(folder: Path, context: Context) -> int:
     """Return the highest number that a file of a running session's cut text already has, or 0.
 
     The folder also holds the files of branches that the user has left and may return to.
     """
     written = (int(path.stem) for path in folder.glob("*.txt") if path.stem.isdecimal())
-    return max([0, *written, *inherited_files(context)])
+    return max([0, *written, *_inherited_files(context)])
 
 
-def update_folder(folder: Path, context: Context, inherited: Mapping[int, str]) -> None:
-    """Bring the folder of cut text of a running session up to date with `context` and its `inherited_files`."""
+def update_folder(folder: Path, context: Context) -> None:
+    """Bring the folder of cut text of a running session up to date with `context`."""
     path = context.session.address.path
-    if files := {**inherited, **cut_files(context)}:
+    if files := cut_files(context):
         disk.update_private_files(folder_texts(folder, files, path, path.stem, context), path.parent)
         leftovers.remember(folder)
 
@@ -92,7 +101,9 @@ def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
     texts, notice = our_texts(context), for_models.FOLDER_NOTICE.format(folder=folder)
     pointers = {row: number for row, text in texts.items() if (number := file_number(text))}
     notices = {old: (row, name) for row in sorted(texts)[::-1] for old, name in notices_in(texts[row]).items()}
-    is_whole = files.issuperset(pointers.values())
+    # A divider whose rows are all here has no file only if none is worth reading, as after they were brought back.
+    complete = {cut.divider for cut in context.cuts.values() if not cut.missing}
+    is_whole = all(number in files for row, number in pointers.items() if row not in complete)
     phrases = [
         (old, notice)
         for old, (row, name) in notices.items()
