@@ -155,6 +155,14 @@ def test_a_folder_that_is_in_the_way_is_named_and_nothing_is_written(driver, pag
     dialog.reject()
 
 
+def test_a_setting_that_would_keep_the_policy_from_running_is_named_first(driver, page, home):
+    (home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    driver.press(USE)
+    dialog = driver.dialog(UseDialog)
+    assert any("disableAllHooks" in each.text() for each in dialog.words)
+    dialog.reject()
+
+
 def test_another_agent_is_said_to_allow_no_such_thing(driver, tmp_path):
     driver.open(coding_session(MiniCodeLog()).write(tmp_path / "session.jsonl"))
     page = open_screen(driver)

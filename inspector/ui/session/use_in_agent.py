@@ -80,6 +80,7 @@ class UseInAgent(QWidget):
         words = [
             (details, ""),
             (figures, "warning" if costs_more else ""),
+            *((warning, "warning") for warning in connecting.warnings_for(self._format)),
             (f"When it cannot run safely, {agent} writes its own summary as usual. {UNJUDGED}", "muted"),
         ]
         self._ask(self._offered, f"Use this compaction in {agent}?", "Use it", words)
