@@ -76,10 +76,10 @@ def file_size(size: int) -> str:
 def last_call(listing: Listing) -> str:
     """Return a label such as "last call 90k" for the size of a session's newest reported call.
 
-    It is no percentage, as the context may have grown a lot since. A copy records its size after the edit instead,
-    until its agent makes a call.
+    It is no percentage, as the context may have grown a lot since. A copy is labelled "about 90k", because it
+    holds our estimate of its size after the edit until its agent makes a call.
     """
-    name = "recorded" if listing.title.endswith(EDITED) else "last call"
+    name = "about" if listing.title.endswith(EDITED) else "last call"
     return f"{name} {format_tokens(listing.tokens)}" if listing.tokens else ""
 
 

@@ -2,6 +2,7 @@
 
 from inspector.ui.features.delivering.copying import SaveDialog
 from inspector.ui.features.doctor import Doctor
+from inspector.ui.session.preview_bar import PreviewBar
 from inspector.ui.shell.opener import DEMO, STUCK_DEMO
 from tests.support.opening import opened
 from tests.support.stuck import Claude, pdf, picture
@@ -30,6 +31,7 @@ def test_the_demo_is_healthy_and_leads_to_one_that_is_mended(driver):
     driver.press("Apply")
     driver.settle()
     assert not view.part(Doctor).isVisible() and "Save a new session" in view.banners.texts["failures"]
+    assert view.findChild(PreviewBar).summary.text() == "1 edit applied"
     driver.keys("Ctrl+Z")
     driver.settle()
     assert "3 requests failed" in view.banners.texts["failures"]

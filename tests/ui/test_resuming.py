@@ -6,7 +6,7 @@ import shutil
 from datetime import datetime
 
 import pytest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 from inspector.model.session import Address
 from inspector.ui.app.application import make_window
@@ -72,6 +72,14 @@ def test_one_press_applies_saves_copies_and_moves_the_tab(driver, path):
     go_on_in(copy, "in the copy")
     until(driver, lambda: last_said(driver) == "in the copy")
     assert driver.view.part(Resumer).card is None and not driver.view.banners.texts
+
+
+def test_a_line_says_copied_only_while_it_is_on_the_clipboard(driver, path):
+    save_and_resume(driver)
+    buttons = driver.view.part(Resumer).card.findChildren(QPushButton)
+    assert [each.text() for each in buttons].count("✓ Copied") == 1
+    QApplication.clipboard().setText("something else")
+    until(driver, lambda: all(each.text() != "✓ Copied" for each in buttons))
 
 
 def test_a_session_that_ended_long_ago_gets_the_line_for_a_terminal(driver, path):

@@ -228,4 +228,6 @@ def _effect(document: Document) -> str:
         return "Your edits cancel out" if now.pinned == before.pinned else f"{pins} pinned"
     freed = before.total - now.total
     edits, size = plural(len(document.done), "edit"), format_estimate(abs(freed))
-    return f"{edits} applied, {size} freed" if freed >= 0 else f"{edits} applied, {size} added"
+    if not freed:
+        return f"{edits} applied"
+    return f"{edits} applied, {size} {'freed' if freed > 0 else 'added'}"

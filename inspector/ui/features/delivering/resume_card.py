@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Signal, Slot
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QPushButton, QWidget
 
 from inspector.operations.resuming import Resume
@@ -37,6 +37,7 @@ class ResumeLines(QWidget):
             for side, widget in enumerate((label(place), copying, text)):
                 grid.addWidget(widget, at, side)
         self._agent = agent
+        QApplication.clipboard().dataChanged.connect(self._forget_copied)
 
     def copy_best(self, is_running: bool) -> str:
         """Copy the running agent's command if it applies, or else the terminal's, and return where to paste it."""
@@ -48,6 +49,13 @@ class ResumeLines(QWidget):
         QApplication.clipboard().setText(line)
         for each, copying in self._buttons.items():
             copying.setText("✓ Copied" if each == line else "Copy")
+
+    @Slot()
+    def _forget_copied(self) -> None:
+        """Take the tick off a line that is no longer on the clipboard."""
+        for line, copying in self._buttons.items():
+            if copying.text() != "Copy" and QApplication.clipboard().text() != line:
+                copying.setText("Copy")
 
 
 class ResumeCard(QFrame):
