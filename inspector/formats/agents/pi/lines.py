@@ -188,7 +188,7 @@ def _message_rows(body: _PiBody, row: Message) -> tuple[Message, ...]:
         case "assistant":
             bookkeeping = body.provider == "openclaw" and body.model in _OPENCLAW_BOOKKEEPING
             unsent = bookkeeping or body.stop_reason in ("aborted", "error")
-            row = row._replace(kind=Kind.ASSISTANT, response=row.id, abandoned=unsent)
+            row = Message(row.id, Kind.ASSISTANT, row.ref, 0, response=row.id, time=row.time, abandoned=unsent)
         case "custom" | "hookMessage":
             kind = _DIVIDER_KINDS.get(body.custom_type or "", Kind.SYSTEM)
             row = row._replace(kind=kind, label=(body.custom_type or "") if kind is Kind.SYSTEM else "")
@@ -206,12 +206,24 @@ def _message_rows(body: _PiBody, row: Message) -> tuple[Message, ...]:
 
 def _block_row(block: _PiBlock, at: int, body: _PiBody, row: Message) -> Message:
     """Return the row of the block at this position. `row` has what all the rows of the message share."""
-    ref = PiRef(row.ref.place, at, row.ref.original)
+    kind, size, hidden, tool, tool_id = row.kind, len(block.text), 0, "", ""
     if block.type == "toolCall":
-        return row._replace(kind=Kind.TOOL_CALL, ref=ref, size=len(block.arguments), tool=block.name, tool_id=block.id)
-    if block.type == "thinking":
+        kind, size, tool, tool_id = Kind.TOOL_CALL, len(block.arguments), block.name, block.id
+    elif block.type == "thinking":
         # With the Responses API the text is only a summary, and the signature is the reasoning itself.
         opaque = block.redacted or len(block.thinking) <= len('""') or "responses" in (body.api or "")
-        hidden = len(block.thinking_signature) if opaque else 0
-        return row._replace(kind=Kind.THINKING, ref=ref, size=len(block.thinking), hidden=hidden)
-    return row._replace(ref=ref, size=len(block.text), images=int(block.type == "image"))
+        kind, size, hidden = Kind.THINKING, len(block.thinking), len(block.thinking_signature) if opaque else 0
+    return Message(
+        row.id,
+        kind,
+        PiRef(row.ref.place, at, row.ref.original),
+        size,
+        row.response,
+        tool,
+        tool_id,
+        images=int(block.type == "image"),
+        hidden=hidden,
+        time=row.time,
+        label=row.label,
+        abandoned=row.abandoned,
+    )
