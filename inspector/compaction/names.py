@@ -54,7 +54,7 @@ def names_sent(context: Context, without: Iterable[int]) -> set[str]:
 
 
 @cached_per_row
-def _suspected_names(context: Context, row: int) -> set[str]:
+def _suspected_names(context: Context, row: int) -> tuple[str, ...]:
     """Return the names that a row shows to be possible secrets, although other rows may hold them with no label.
 
     They are the values that it labels as secrets, and all that it printed if its tool call fetched a secret.
@@ -63,12 +63,9 @@ def _suspected_names(context: Context, row: int) -> set[str]:
     if context.kinds.item(row) == Kind.TOOL_RESULT:
         sign = _ASKS_FOR_A_SECRET if len(text) <= _LONGEST_BARE_SECRET else _SECRET_STORE
         if sign.search(context.original(call_of(context, row)).text[:_LONGEST_BARE_SECRET]):
-            return set(names_of(context, row))
-    return {
-        name
-        for value in suspected_values(from_json(text) if starts_as_json(text) else text)
-        for name in names_in(value)
-    }
+            return tuple(names_of(context, row))
+    values = suspected_values(from_json(text) if starts_as_json(text) else text)
+    return tuple(name for value in values for name in names_in(value))
 
 
 @lru_cache(maxsize=4096)

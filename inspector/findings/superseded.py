@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from inspector import tools
 from inspector.findings.exchanges import Exchange
@@ -26,18 +27,22 @@ _ANCHOR = 160
 _MOST_COMPARED = 40
 
 
-class _Look(NamedTuple):
+@dataclass(eq=False)
+class _Look:
     """A `_Look` records what one tool call showed the model of a file, by reading it or by writing all of it."""
 
     exchange: Exchange
     text: str
-    lines: frozenset[str] = frozenset()
     whole: bool = False
     written: bool = False
     gaps: bool = False
     placed: bool = True
     """`placed` is False if a shell command named the file by a relative path,
     as the shell's folder may have changed."""
+
+    @cached_property
+    def lines(self) -> frozenset[str]:
+        return frozenset(self.text.splitlines())
 
 
 def superseded_reads(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
@@ -46,7 +51,7 @@ def superseded_reads(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
     for exchange in exchanges:
         for path, look in _looks(exchange):
             looks[exchange.resolved(path)].append(look)
-    for history in looks.values():
+    for history in map(looks.pop, list(looks)):  # Only one file's sets of lines are in memory at a time.
         for at, early in enumerate(history):
             newest_first = () if early.written else reversed(history[max(at + 1, len(history) - _MOST_COMPARED) :])
             if later := next((look for look in newest_first if _supersedes(look, early)), None):
@@ -80,7 +85,7 @@ def _looks(exchange: Exchange) -> Iterator[tuple[str, _Look]]:
         whole = whole and len(lines) < _SILENT_LIMIT and not _ENDS_EARLY.search(output)
         text = "\n".join(filter(None, map(str.strip, lines)))
         gaps = pieced or _has_gaps(output)
-        yield path, _Look(exchange, text, frozenset(text.splitlines()), whole, gaps=gaps, placed=placed)
+        yield path, _Look(exchange, text, whole, gaps=gaps, placed=placed)
 
 
 def _has_gaps(output: str) -> bool:

@@ -28,6 +28,7 @@ from inspector.tools import Purpose, shell
 WEIGHTS_FILE = "fit-weights.toml"
 _USUAL_LINE, _USUAL_TOKENS = 40, 1000
 _HALF_MENTION_CALLS = 20
+_NO_LINES = np.zeros((0, 2), dtype=np.int64)
 _SPOKEN = (Kind.USER, Kind.ASSISTANT, Kind.SUMMARY)
 
 
@@ -97,7 +98,7 @@ def lines_of(context: Context, progress: Progress = no_progress) -> LineIndex:
     rows = context.sent[context.kinds[context.sent] != Kind.THINKING].tolist()
     born, mentioned = _first_calls(context), _mentioned(context, rows)
     asked = np.cumsum([context.message(row).is_request for row in rows]).tolist()
-    pieces, features, held = [], [], [np.zeros((0, 2), dtype=np.int64)]
+    pieces, features, held = [], [], [_NO_LINES]
     for at, row in enumerate(rows):
         progress(at / len(rows))
         age, requests = log1p(context.call - born[row]), log1p(asked[-1] - asked[at])
@@ -165,7 +166,7 @@ def _lines_by_block(context: Context, row: int) -> tuple[Ints, ...]:
 
 def _as_array(text: str, is_call: bool) -> Ints:
     lines = distinct_lines(text, is_call)
-    return np.array([list(lines), list(lines.values())], dtype=np.int64).T
+    return np.array(list(lines.items()), dtype=np.int64) if lines else _NO_LINES
 
 
 def _first_calls(context: Context) -> list[int]:

@@ -160,7 +160,8 @@ def _cheapest_first(
     """
     by_piece, worth = lines.chances()
     left = lines.copies.copy()
-    held = np.split(lines.line_of_copy, np.searchsorted(lines.piece_of_copy, np.arange(1, len(lines.pieces))))
+    edges = np.searchsorted(lines.piece_of_copy, np.arange(len(lines.pieces) + 1)).tolist()
+    held = {at: lines.line_of_copy[edges[at] : edges[at + 1]] for at in candidates}
 
     def cost(at: int) -> float:
         piece, own = lines.pieces[at], held[at]
