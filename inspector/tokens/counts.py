@@ -113,6 +113,11 @@ def _needed(guess: Tally, timing: Timing, steps: GrowthSteps, sample: Flags, sta
     session, needed = guess.session, np.append(sample, True)[steps.of_row] & steps.counted
     for call in (len(session.calls), *steps.calls[[*starts, -1] if starts else []]):
         needed |= timing.counted_at(int(call))
+    # Thinking that has lapsed is still sent, and counts again after going back to its turn.
+    has_lapsed = timing.lapses <= len(session.calls)
+    for cut, rows in zip(session.cuts, timing.cut_rows, strict=True):
+        has_lapsed[rows] &= cut.action is Action.CLEAR
+    needed |= has_lapsed & ~timing.abandoned
     for cut in [cut for cut in session.cuts if cut.automatic and cut.action is Action.COMPRESS][-1:]:
         needed |= (timing.first_call == cut.call) & ~timing.abandoned
     shares_growth = np.append(steps.clean, False)[steps.of_row] & steps.counted
