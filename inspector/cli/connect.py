@@ -60,6 +60,8 @@ def run(options: argparse.Namespace) -> None:
         say(f"\n{agent} is connected. {connecting.extension_of(name).usage}")
         if policy:
             say(f'It runs your policy "{policy.name}". No real provider has judged the requests that this makes.')
+        elif options.no_policy:
+            say("It runs no policy of yours, and compacts by itself.")
 
 
 def _policy(options: argparse.Namespace) -> Policy | None:

@@ -236,7 +236,8 @@ def _newest_version(sessions: Iterable[Path], key: str) -> str:
     """Return the highest version number that the sessions written last give under this key, near either end."""
     pattern, found = re.compile(rb'"%s": ?"(\d{1,6}\.\d{1,6}\.\d{1,6})' % key.encode()), []
     with suppress(OSError):
-        for path in heapq.nlargest(3, filter(Path.is_file, sessions), key=lambda path: path.stat().st_mtime):
+        # The very newest files may be our own copies of old sessions, which keep the version of their originals.
+        for path in heapq.nlargest(20, filter(Path.is_file, sessions), key=lambda path: path.stat().st_mtime):
             with path.open("rb") as file:
                 found += pattern.findall(file.read(_REACH))
                 file.seek(max(0, path.stat().st_size - _REACH))
