@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -148,7 +149,7 @@ class ClaudeThread:
             self.by_id,
             lambda node: self._before(self._index[node.id]),
             seen,
-            lambda parent, child: self._summary_beside(parent, child, leaf, seen),
+            partial(self._summary_beside, leaf, seen),
         )
         for link in broken:
             line = self.by_id[link.node].line
@@ -163,7 +164,7 @@ class ClaudeThread:
         return chain
 
     def _summary_beside(
-        self, parent: ClaudeNode, child: ClaudeNode, leaf: ClaudeNode, seen: set[str]
+        self, leaf: ClaudeNode, seen: set[str], parent: ClaudeNode, child: ClaudeNode
     ) -> ClaudeNode | None:
         """Return the anchor of a compaction that preserved `parent` and has to be spliced in before `child`, or None.
 
