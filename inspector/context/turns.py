@@ -11,8 +11,8 @@ from inspector.context.ledger import Ledger
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.model.session import Session
-from inspector.text.headlines import headline, title_from
-from inspector.text.wording import one_line
+from inspector.text.headlines import headline
+from inspector.text.wording import one_line, title_from
 from inspector.tokens.timing import Flags, Ints
 from inspector.tools import Purpose, purpose
 

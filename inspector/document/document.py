@@ -16,8 +16,7 @@ from inspector.model.session import Session
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
 from inspector.replay.session_policy import session_policy
-from inspector.text.headlines import title_from
-from inspector.text.wording import EDITED, one_line
+from inspector.text.wording import EDITED, one_line, title_from
 from inspector.tokens.windows import Window, window_of
 
 NEARLY_FULL = 0.85

@@ -14,8 +14,7 @@ from inspector.formats.registry import format_named, read_session
 from inspector.model.errors import Progress, ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
-from inspector.text.headlines import title_from
-from inspector.text.wording import one_line
+from inspector.text.wording import one_line, title_from
 
 
 def stored_inside(session: Session, source: Source, progress: Progress) -> Iterator[Session]:

@@ -1,7 +1,6 @@
-"""Describe a row, a tool call or a session in one line."""
+"""Describe a row or a tool call in one line."""
 
 import re
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -26,23 +25,10 @@ _SPEAKERS = {
     Kind.SUMMARY: "Summary",
     Kind.SNIP_MARKER: "Snip",
 }
-_SLASH_COMMAND = re.compile(r"^/[\w:-]*(?:\s+|$)")
 _MARKDOWN = re.compile(r"\*\*|^```\w*$|`|^#{1,6} |^\|[-:| ]+$|\[([^][\n]{1,200})\]\([^()\s]{1,300}\)", re.MULTILINE)
 _MOST_READ = 2000
 _VERBS = {Purpose.READ: "Read", Purpose.EDIT: "Edit", Purpose.SEARCH: "Search for", Purpose.PLAN: "Plan:"}
 _LONGEST_SUBJECT = 100
-
-
-def title_from(requests: Iterable[str]) -> str:
-    """Return the first of these typed requests that can serve as a title, or "" if none can.
-
-    A slash command is titled by its arguments, not by its name. A request that starts with a tag or with "!" is
-    skipped.
-    """
-    for typed in requests:
-        if (text := _SLASH_COMMAND.sub("", typed.strip())) and not text.startswith(("<", "!")):
-            return text
-    return ""
 
 
 def speaker(message: Message) -> str:

@@ -1,6 +1,7 @@
 """This module holds the labels that the window and the terminal share, and makes untrusted text safe to show."""
 
 import re
+from collections.abc import Iterable
 
 from inspector.model.message import Kind
 
@@ -23,6 +24,7 @@ EDITED = " (edited)"
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSAFE_ASCII = bytes(code for code in range(128) if _UNSAFE.match(chr(code)))
 _HEADLINE_LENGTH = 240
+_SLASH_COMMAND = re.compile(r"^/[\w:-]*(?:\s+|$)")
 
 
 def plural(number: int, noun: str, several: str = "") -> str:
@@ -46,3 +48,15 @@ def _picture(match: re.Match[str]) -> str:
 def one_line(text: str, length: int = _HEADLINE_LENGTH) -> str:
     line = escape_controls(" ".join(text.lstrip()[: length * 4].split()))
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def title_from(requests: Iterable[str]) -> str:
+    """Return the first of these typed requests that can serve as a title, or "" if none can.
+
+    A slash command is titled by its arguments, not by its name. A request that starts with a tag or with "!" is
+    skipped.
+    """
+    for typed in requests:
+        if (text := _SLASH_COMMAND.sub("", typed.strip())) and not text.startswith(("<", "!")):
+            return text
+    return ""

@@ -7,8 +7,7 @@ from pathlib import Path
 from inspector.model.draft import Draft
 from inspector.model.message import Kind
 from inspector.model.session import Session
-from inspector.text.headlines import title_from
-from inspector.text.wording import EDITED, one_line
+from inspector.text.wording import EDITED, one_line, title_from
 
 _PACKED = (".gz", ".zst")
 # A copy's title is shortened to this length before its suffix is added, as session lists cut off the end of a long one.

@@ -19,9 +19,8 @@ from inspector.model.masking import REDACTED, Masks, masked
 from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
 from inspector.text import for_models
-from inspector.text.headlines import title_from
 from inspector.text.pointers import pointers_in
-from inspector.text.wording import plural
+from inspector.text.wording import plural, title_from
 
 SUMMARY_MAY_QUOTE = "A summary of yours may quote what it replaced; read it before you share the session."
 # Claude Code's summary ends with such a line. The path of a transcript holds the session's id.

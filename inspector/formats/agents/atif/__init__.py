@@ -8,8 +8,8 @@ from inspector.formats.agents.atif.steps import is_injected, is_subagents, is_te
 from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
-from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
+from inspector.text.wording import title_from
 
 
 def _read_metadata(head: Records, tail: Records) -> Metadata:

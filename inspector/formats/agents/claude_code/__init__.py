@@ -30,8 +30,8 @@ from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
 from inspector.model.providers import is_claude
 from inspector.model.session import Session
-from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
+from inspector.text.wording import title_from
 from inspector.tokens.windows import LARGE_CLAUDE_WINDOW
 
 

@@ -29,8 +29,8 @@ from inspector.formats.originals import listing_beside
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
-from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
+from inspector.text.wording import title_from
 
 _COMPACTS_AT = 0.9
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([\w-]+)"')

@@ -15,8 +15,8 @@ from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wa
 from inspector.formats.originals import listing_beside
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
-from inspector.text.headlines import title_from
 from inspector.text.numbers import format_tokens
+from inspector.text.wording import title_from
 
 _COMPACTS_AT = 0.8
 

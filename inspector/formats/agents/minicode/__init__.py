@@ -10,7 +10,7 @@ from inspector.formats.agents.minicode.writer import resume, write
 from inspector.formats.edit_notes import saved_total
 from inspector.formats.folders import Folders
 from inspector.formats.format import Format, Metadata, Records
-from inspector.text.headlines import title_from
+from inspector.text.wording import title_from
 
 _OWN_TYPES = ("tool_call", "tool_result", "thinking", "snip_boundary", "context_collapse", "compact_boundary", "rename")
 

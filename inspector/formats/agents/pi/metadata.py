@@ -7,7 +7,7 @@ from inspector.formats.agents.pi.window import usual_window
 from inspector.formats.format import Metadata, Records
 from inspector.formats.reading.usage import whole_input
 from inspector.formats.writing.naming import as_edited
-from inspector.text.headlines import title_from
+from inspector.text.wording import title_from
 
 
 def read_metadata(head: Records, tail: Records) -> Metadata:

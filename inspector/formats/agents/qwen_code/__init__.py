@@ -16,7 +16,7 @@ from inspector.formats.format import AgentSetting, Format, Metadata, Records, Us
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
-from inspector.text.headlines import title_from
+from inspector.text.wording import title_from
 
 _RESERVE = 33_000
 _SMALLEST_USUAL_WINDOW = 128_000
