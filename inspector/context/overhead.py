@@ -13,6 +13,7 @@ from inspector.model.message import Kind
 from inspector.model.overhead import NamedText, OverheadKind, Preamble
 from inspector.model.session import Session
 from inspector.tokens.counts import Counts
+from inspector.tokens.timing import rounded
 
 KIND_TITLES = {
     OverheadKind.PROMPT: "Prompts",
@@ -113,8 +114,7 @@ def _merged(amounts: list[_Amount]) -> list[OverheadPart]:
     groups: dict[tuple[OverheadKind, str], list[_Amount]] = defaultdict(list)
     for amount in amounts:
         groups[amount.kind, amount.name].append(amount)
-    running = np.cumsum([0, *(sum(amount.size for amount in group) for group in groups.values())])
-    sizes = np.diff(running.round()).astype(int).tolist()
+    sizes = rounded(np.array([sum(amount.size for amount in group) for group in groups.values()])).tolist()
     return [
         OverheadPart(kind, name, tokens, tuple(sorted({row for amount in group for row in amount.rows})))
         for ((kind, name), group), tokens in zip(groups.items(), sizes, strict=True)

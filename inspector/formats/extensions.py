@@ -1,6 +1,7 @@
 """What an agent's folder provides so that our program can be used from inside that agent."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,3 +91,8 @@ def scripts(beside: str, names: Sequence[str], inside: str = "") -> dict[str, by
 
 def json_file(value: object) -> bytes:
     return json.dumps(value, indent=2).encode() + b"\n"
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    """Return the first three numbers of an agent's version, in a form that can be compared."""
+    return tuple(map(int, re.findall(r"\d{1,9}", version)[:3]))

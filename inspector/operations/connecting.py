@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 from inspector.files.json_lists import Addition, add_item, has_item, remove_item
-from inspector.formats.extensions import Extension, Installation, SettingsEntry
+from inspector.formats.extensions import Extension, Installation, SettingsEntry, version_numbers
 from inspector.formats.folders import Folders
 from inspector.formats.registry import NAMES, agent_named, format_named
 from inspector.model.errors import InspectorError, cause_of
@@ -148,7 +148,7 @@ def warnings_for(name: str) -> list[str]:
     warnings = [extension.obstacle(folders)]
     if (proved := extension.proved_version) and (files := format_named(name).files):
         used = _newest_version(files(folders), proved.key)
-        if used and _as_numbers(used) < _as_numbers(proved.number):
+        if used and version_numbers(used) < version_numbers(proved.number):
             agent = agent_named(name)
             warnings.append(
                 f"Your newest sessions are from {agent} {used}. The extension is known to run from {proved.number} on, "
@@ -242,11 +242,7 @@ def _newest_version(sessions: Iterable[Path], key: str) -> str:
                 found += pattern.findall(file.read(_REACH))
                 file.seek(max(0, path.stat().st_size - _REACH))
                 found += pattern.findall(file.read(_REACH))
-    return max((version.decode() for version in found), key=_as_numbers, default="")
-
-
-def _as_numbers(version: str) -> list[int]:
-    return list(map(int, version.split(".")))
+    return max((version.decode() for version in found), key=version_numbers, default="")
 
 
 def _manifest_in(folder: Path) -> _Manifest | None:

@@ -3,7 +3,6 @@
 The session's file is only read. The one thing that is written is the folder of cut text that the model can read back.
 """
 
-import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,6 +17,7 @@ from inspector.doctor.diagnosis import described, diagnose
 from inspector.document.loading import load
 from inspector.files.json_values import count, string
 from inspector.formats.compaction_hook import CompactionHook, FileBehindError, RunningContext, StepAsideError
+from inspector.formats.extensions import version_numbers
 from inspector.formats.registry import agent_named, format_named
 from inspector.model.edits import Pin
 from inspector.model.session import Address
@@ -87,8 +87,7 @@ def _unless_refused(now: Context, planned: Context) -> Context:
 
 def _hook_of(agent: str, request: Mapping[str, Any]) -> CompactionHook:
     hook, name, version = format_named(agent).compaction_hook, agent_named(agent), string(request.get("version"))
-    numbers = tuple(map(int, re.findall(r"\d{1,9}", version)[:3]))
-    if hook is None or not hook.oldest_version <= numbers < hook.first_unknown_version:
+    if hook is None or not hook.oldest_version <= version_numbers(version) < hook.first_unknown_version:
         raise StepAsideError(
             f"This Transcript Inspector does not know how {name} {version or 'of this version'} compacts."
         )

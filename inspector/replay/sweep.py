@@ -13,11 +13,10 @@ from inspector.replay.policy import Policy
 from inspector.replay.results import ReplayEvaluator, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
-from inspector.replay.thrashing import lowest_safe_line
+from inspector.replay.thrashing import lowest_safe_line, lowest_tried
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Floats
 
-_LOWEST_SHARE, _LOWEST_LINE = 0.2, 50_000
 ALIKE = 0.05
 """Costs within the share `ALIKE` of each other count as equal, because the assumptions are no more exact than that."""
 
@@ -163,7 +162,7 @@ def sweep(
 def shares_of(window: int) -> tuple[float, ...]:
     """Return the thresholds that a sweep tries, as shares of the window. A large window starts at a lower share."""
     shares = (points / 100 for points in range(5, 100, 5))
-    return tuple(share for share in shares if share >= _LOWEST_SHARE or share * window >= _LOWEST_LINE)
+    return tuple(share for share in shares if share * window >= lowest_tried(window))
 
 
 def _with_line(policy: Policy, stage: str, share: float, window: int, own_window: int) -> Policy:

@@ -23,3 +23,8 @@ def thrashes(run: Run) -> bool:
     calls = [event.call for event in run.events if event.is_compaction]
     pauses = sorted(later - earlier for earlier, later in pairwise(calls))
     return len(pauses) > 1 and pauses[len(pauses) // 2] < _FEWEST_CALLS_BETWEEN
+
+
+def lowest_tried(window: int) -> float:
+    """Return the lowest threshold that is worth replaying in a window of this size."""
+    return min(0.2 * window, 50_000)

@@ -21,7 +21,7 @@ from inspector.replay.policy import Policy
 from inspector.replay.results import ReplayEvaluator, Result
 from inspector.replay.session_policy import LineSource, default_policy, line_source, session_policy
 from inspector.replay.settings import with_trigger
-from inspector.replay.thrashing import lowest_safe_line
+from inspector.replay.thrashing import lowest_safe_line, lowest_tried
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Ints
 from inspector.tokens.windows import Window
@@ -31,7 +31,7 @@ _STEPS = (*_SMALL_STEPS, 50, 60, 80, 100, 120, 140, 160, 200, 250, 300, 400, 500
 """`_STEPS` lists the candidate thresholds in thousands of tokens. Every window uses the same ones, so that the
 figures of sessions with different windows can be added up.
 """
-_LOWEST_SHARE, _LOWEST_LINE, _HIGHEST_SHARE = 0.2, 50_000, 0.95
+_HIGHEST_SHARE = 0.95
 _LARGEST_START = 150_000
 """No system prompt reaches `_LARGEST_START` tokens, so a file whose first call does has lost its beginning."""
 CURVE_POINTS = 64
@@ -107,7 +107,7 @@ class Trials(Struct, frozen=True, array_like=True):
 
 def candidates_for(window: int) -> list[int]:
     """Return the candidate thresholds, in tokens, that are tried in a window of this size."""
-    lowest, highest = min(_LOWEST_SHARE * window, _LOWEST_LINE), _HIGHEST_SHARE * window
+    lowest, highest = lowest_tried(window), _HIGHEST_SHARE * window
     return [step * 1000 for step in _STEPS if lowest <= step * 1000 <= highest] or [max(1, round(highest))]
 
 

@@ -18,7 +18,7 @@ from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
 from inspector.tokens.steps import GrowthSteps, steps_of
 from inspector.tokens.tally import Tally
-from inspector.tokens.timing import Flags, Floats, Ints, Timing, timing_of
+from inspector.tokens.timing import Flags, Floats, Ints, Timing, rounded, timing_of
 from inspector.tokens.trimming import Fitted, fitted_to_input
 
 _FEWEST_STEPS = 40
@@ -82,7 +82,7 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
         calibration = fit(columns[sample], (steps.growth - steps.sums(fixed))[sample], calibration)
     expected = _with_documents_measured(steps, features @ np.array(calibration) + fixed, used.documents)
     fractions = _reconciled(session, steps, expected, estimated, features[:, 3] > 0)
-    sizes = np.maximum(_rounded(fractions * needed) + _rounded(fractions * ~needed), 1)
+    sizes = np.maximum(rounded(fractions * needed) + rounded(fractions * ~needed), 1)
     timing = _with_silent_lapses(session, timing, steps, sizes, estimated)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
     measure = partial(_measure, calibration, session.counted_model, bool(session.traits.request_to))
@@ -169,11 +169,6 @@ def _reconciled(session: Session, steps: GrowthSteps, estimates: Floats, uncount
     sizes: Floats = estimates * np.where(steps.counted, factors[steps.of_row], 1.0)
     _fit_last_reply(session, steps, sizes, hidden)
     return sizes
-
-
-def _rounded(sizes: Floats) -> Ints:
-    """Round the sizes to integers. The running sum is rounded, so that each step keeps its total."""
-    return np.diff(np.round(np.cumsum(sizes)), prepend=0).astype(np.int64)
 
 
 def _fit_last_reply(session: Session, steps: GrowthSteps, sizes: Floats, hidden: Flags) -> None:

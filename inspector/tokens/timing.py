@@ -63,3 +63,8 @@ def timing_of(session: Session, known_lapses: Ints | None = None) -> Timing:
         if cut.action is not Action.CLEAR:
             ends[rows] = np.minimum(ends[rows], cut.call)
     return Timing(kinds, abandoned, first_call, lapses, ends, cut_rows)
+
+
+def rounded(sizes: Floats) -> Ints:
+    """Round sizes to whole tokens. It is their running sum that is rounded, so any run of them keeps its total."""
+    return np.diff(np.round(np.cumsum(sizes)), prepend=0).astype(np.int64)

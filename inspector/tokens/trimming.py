@@ -15,7 +15,7 @@ from inspector.text.numbers import format_estimate
 from inspector.text.wording import plural
 from inspector.tokens.calibration import starting_point
 from inspector.tokens.steps import GrowthSteps
-from inspector.tokens.timing import Flags, Floats, Ints, Timing
+from inspector.tokens.timing import Flags, Floats, Ints, Timing, rounded
 
 _SMALLEST_FALL, _SHARE_OF_INPUT = 4000, 0.05
 """A fall in the input counts as shortened outputs if it is at least this many tokens and this share of the input."""
@@ -69,8 +69,7 @@ def fitted_to_input(
         _take(left, least, _suspects(left, outputs & (arrivals <= step), arrivals == step, falls[step]), falls[step])
     trimmed = np.flatnonzero(left < sizes)
     _take(left, least, whole, excess[-1] - (sizes - left).sum())
-    # Rounding the running sum preserves the total.
-    taken = np.diff(np.round(np.cumsum(sizes - left)), prepend=0).astype(np.int64)
+    taken = rounded(sizes - left)
     overhead = max(0, counted.overhead - (round(excess[-1]) - int(taken.sum())))
     far = round(falls[is_far].sum())
     return Fitted(counted.sizes - taken, overhead, _warning(trimmed, far) if far else None)
