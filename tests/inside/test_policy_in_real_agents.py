@@ -9,8 +9,11 @@ from pathlib import Path
 import pytest
 
 from inspector.compaction.restore import restore_cuts
+from inspector.formats.registry import format_named
 from inspector.model.message import Kind, State
 from inspector.model.session import Author
+from inspector.operations.running_policy import plan_inside
+from inspector.replay.inside import fitting_at
 from inspector.text.pointers import notices_in
 from tests.support.opening import opened, save, sent
 from tests.support.real_agents.exchange import Refusal, Reply, ToolCall
@@ -23,6 +26,7 @@ from tests.support.running_policy import (
     connect,
     eventful_session,
     go_on,
+    held_by_claude_code,
     placed,
     public_session,
     resume,
@@ -184,14 +188,20 @@ def test_on_a_public_session_the_request_is_that_of_a_saved_copy(name, number, a
     hooked = home.ask("Go on.", *resuming(home, path)).requests[0]
     assert as_sent(hooked, without="Go on.") == as_sent(copy, without="Go on.")
 
-    # The command `fit`, on the session as it was when the hook ran, knows nothing of the rows that the hook must spare.
+    # That copy rests on our reading of what the agent wrote. This one is saved from the session before the hook ran.
     lines = path.read_text("utf-8").splitlines(keepends=True)
     ran = next(
         at for at in range(len(records), len(lines)) if re.search('"(compact_boundary|context_edit)"', lines[at])
     )
     before = home.write(path.with_name("before.jsonl"), "".join(lines[:ran]))
-    plain = json.loads(home.inspector("fit", before, "--target", target, "--closest", "--save", "--json").stdout)
-    fitted = home.ask("Go on.", *resuming(home, Path(plain["saved_to"]))).requests[0]
+    document, agent = opened(before), AGENTS[name].format
+    now = document.context
+    held = (
+        {"leaf": json.loads(lines[ran - 1])["id"]} if name == "pi" else {"handles": list(held_by_claude_code(before))}
+    )
+    running = format_named(agent).compaction_hook.running(now.draft(now), held)
+    planned = plan_inside(now, running, fitting_at(agent, round(0.9 * size), int(target)), 200_000)
+    fitted = resume(home, planned, document)
     assert without_reminders(hooked) == without_reminders(fitted)
 
 

@@ -60,7 +60,10 @@ def test_the_first_fit_is_what_the_policy_does_to_the_session_cut_off_at_that_ca
     del log.records[[record["uuid"] for record in log.records].index(reply) :]
     proposal = plan(ApplyPolicy(policy), opened(log.write(tmp_path / "cut-off.jsonl"), window=WINDOW).snapshot)
     assert first.stage == "fit" and first.call < timeline.calls - 20
-    assert first.edits == proposal.edits
+    # The cut-off file calibrates its sizes on fewer calls, so the two plans may differ in the last output they clear.
+    (cleared, *others), (cleared_when_cut_off, *others_when_cut_off) = first.edits, proposal.edits
+    assert len(set(cleared.rows) ^ set(cleared_when_cut_off.rows)) <= 1 and len(cleared.rows) > 10
+    assert others == others_when_cut_off
     assert first.after == pytest.approx(proposal.after.total, rel=0.005) and first.after <= target
 
 
