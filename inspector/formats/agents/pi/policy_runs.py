@@ -63,7 +63,8 @@ def runs_among(store: Entries, nodes: Sequence[PiNode], start: int) -> Iterator[
 def with_dividers_in_place(store: Entries, order: list[PiNode], later: Sequence[PiNode]) -> list[PiNode]:
     """Return the reading order with each noted divider among `later` moved to just after the rows that it replaced."""
     for node in filter(is_noted_divider, later):
-        if (divider := noted(store, node, NotedDivider)) and divider.follows in store.tree.by_id.keys() - {node.id}:
+        divider = noted(store, node, NotedDivider)
+        if divider and divider.follows != node.id and divider.follows in store.tree.by_id:
             order = [each for each in order if each is not node]
             order.insert(next((at + 1 for at, each in enumerate(order) if each.id == divider.follows), 0), node)
     return order
