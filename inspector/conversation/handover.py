@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count, groupby
 
+from msgspec import structs
+
 from inspector.conversation.losses import Losses
 from inspector.conversation.requests import LARGEST_REQUEST, NO_IMAGE, WRAPPED, with_images_scaled
 from inspector.conversation.turns import NeutralMessage, regrouped
@@ -23,10 +25,10 @@ def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, prog
     rows = _carried_rows(draft, losses)
     for row in rows:
         if messages[row].kind is Kind.SYSTEM:
-            messages[row] = messages[row]._replace(kind=Kind.USER)
+            messages[row] = structs.replace(messages[row], kind=Kind.USER)
         elif messages[row].kind is Kind.SUMMARY and (messages[row].hidden or not draft.content(row).text.strip()):
             _note_unreadable(bool(messages[row].hidden), row in summaries, losses)
-            messages[row] = messages[row]._replace(hidden=0)
+            messages[row] = structs.replace(messages[row], hidden=0)
 
     def read(row: int) -> Content:
         content, message = Content(summaries[row]) if row in summaries else draft.content(row), draft.messages[row]

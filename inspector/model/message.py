@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 
 class Kind(IntEnum):
     """A `Kind` says what a row is, such as a user's message, a tool call or a summary."""
@@ -45,7 +47,7 @@ class State(IntEnum):
         return self.name.lower()
 
 
-class Message(NamedTuple):
+class Message(Struct, frozen=True, gc=False):
     """A `Message` describes one row of a transcript without its text, which `Session.content` loads on demand."""
 
     id: str

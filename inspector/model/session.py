@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from inspector.model.message import Content, Kind, Message
 from inspector.model.overhead import OverheadNames
 
@@ -18,7 +20,7 @@ class Address(NamedTuple):
     session: str | None = None
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True, gc=False):
     """A `Call` is one request to the model, with the token usage that was reported for it.
 
     A session lists its calls in the order made, so their rows never decrease.

@@ -6,6 +6,8 @@ from enum import Enum
 from functools import cached_property
 from itertools import accumulate, pairwise
 
+from msgspec import structs
+
 from inspector.model.session import Call, Problem, Session
 from inspector.text.wording import plural
 from inspector.tokens.windows import model_window
@@ -33,7 +35,7 @@ class Doubt(Enum):
 
 def doubting(call: Call, true_input: int | None = None) -> Call:
     """Return the call with its reported input moved to `doubted`, and `true_input` in its place."""
-    return call._replace(input=true_input, doubted=call.doubted or call.input or 0)
+    return structs.replace(call, input=true_input, doubted=call.doubted or call.input or 0)
 
 
 def warning(doubt: Doubt, calls: Sequence[int]) -> Problem:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from inspector import main
 from inspector.compaction.compress import all_but_newest, compress_range
@@ -58,7 +59,7 @@ def test_an_encrypted_summary_is_spared_and_taking_it_by_hand_comes_with_a_warni
     ledger = opened(coding_session(log, 3).write(tmp_path / "session.jsonl")).context.ledger
     row, messages = row_with(derive(ledger), "Sealed"), list(ledger.session.messages)
     assert row in all_but_newest(derive(ledger)).rows
-    messages[row] = messages[row]._replace(hidden=900)
+    messages[row] = structs.replace(messages[row], hidden=900)
     context = derive(replace(ledger, session=replace(ledger.session, messages=tuple(messages))))
     assert all_but_newest(context).rows[0] > row
     by_hand = builtin_compression(context, whole_range(context, context.sent.tolist(), markers=True))

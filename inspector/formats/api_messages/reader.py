@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import structs
+
 from inspector import tools
 from inspector.files.json_values import Record, count, listed, mapping, mappings, string
 from inspector.files.source import Source
@@ -200,9 +202,9 @@ def _rows(store: Items, name: str) -> Iterator[Message]:
         if row.id != previous:
             is_instruction = name == "anthropic" and role_of(before) == "system"
             if is_instruction or before.get("type") == "reasoning":
-                row = row._replace(cut_with=previous)
+                row = structs.replace(row, cut_with=previous)
             before, previous = {} if row.standing or row.abandoned else store.records[row.id], row.id
-        yield row._replace(hidden=0) if sends_thinking_as_text and row.size else row
+        yield structs.replace(row, hidden=0) if sends_thinking_as_text and row.size else row
 
 
 def _signs_history(store: Items) -> bool:
@@ -226,7 +228,7 @@ def _builder(store: Items, name: str) -> SessionBuilder:
     for at, row in enumerate(_rows(store, name)):
         builder.add_record(at, [row])
     for call in store.calls:
-        builder.add_call(call.row, call._replace(row=0), call.row)
+        builder.add_call(call.row, structs.replace(call, row=0), call.row)
     for call in store.side_calls:
         builder.add_discarded_call(call.row, call)
     for at, row in enumerate(store.rows):

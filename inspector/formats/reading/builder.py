@@ -10,6 +10,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from inspector.model.message import Kind, Message
 from inspector.model.pairing import pairs
 from inspector.model.session import Action, Author, Call, Cut, Failure, Session
@@ -38,7 +40,7 @@ class SessionBuilder:
     def add_record(self, record: Hashable, rows: Iterable[Message], abandoned: bool = False) -> range:
         """Add a record's rows, and return their numbers."""
         start = len(self.messages)
-        self.messages += [row._replace(abandoned=True) for row in rows] if abandoned else rows
+        self.messages += [structs.replace(row, abandoned=True) for row in rows] if abandoned else rows
         numbers = self._records[record] = range(start, len(self.messages))
         return numbers
 
@@ -47,13 +49,13 @@ class SessionBuilder:
 
         `details` are other fields of `Call` to set.
         """
-        self.calls.append(call._replace(row=self._records[reply].start + call.row, **details))
+        self.calls.append(structs.replace(call, row=self._records[reply].start + call.row, **details))
         insort(self._moments, when)
 
     def add_discarded_call(self, reply: Hashable, call: Call) -> None:
         """Add a model call whose reply is no part of the conversation. A call with no reported input is ignored."""
         if call.input:
-            self._discarded.append(call._replace(row=self._records[reply].start))
+            self._discarded.append(structs.replace(call, row=self._records[reply].start))
 
     def add_failure(self, message: str, when: int) -> None:
         """Add a model call that failed after the records added so far. Do not add one that the user interrupted."""
@@ -143,7 +145,7 @@ def _with_users_words(session: Session) -> Session:
     rows, strict = list(session.messages), replace(session, said_in_result=users_words)
     for row, message in enumerate(rows):
         if message.kind is Kind.TOOL_RESULT and may_hold_words(message.tool, message.error) and strict.typed(row):
-            rows[row] = message._replace(holds_users_words=True)
+            rows[row] = structs.replace(message, holds_users_words=True)
     return replace(session, messages=tuple(rows), said_in_result=_words_or_whole)
 
 
@@ -163,11 +165,11 @@ def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, 
     for row, message in enumerate(rows) if drops_unpaired else ():
         is_call = message.kind is Kind.TOOL_CALL and message.response
         if is_call and calls.setdefault((message.response, message.tool_id, message.abandoned), row) != row:
-            rows[row] = message._replace(abandoned=True)
+            rows[row] = structs.replace(message, abandoned=True)
     for call, result, is_extra in pairs(rows):
         if not is_extra:
             if not rows[result].tool:
-                rows[result] = rows[result]._replace(tool=rows[call].tool)
+                rows[result] = structs.replace(rows[result], tool=rows[call].tool)
             whole.update((call, result))
     ends = (message for message in reversed(rows) if message.response or message.kind is Kind.USER)
     newest = next((message.response for message in ends if not message.abandoned), "")
@@ -176,7 +178,7 @@ def paired(messages: Iterable[Message], drops_unpaired: bool) -> tuple[Message, 
             message.kind is Kind.TOOL_CALL and message.response != newest
         )
         if needs_partner and row not in whole:
-            rows[row] = message._replace(abandoned=True)
+            rows[row] = structs.replace(message, abandoned=True)
     return tuple(rows)
 
 
@@ -203,5 +205,5 @@ def abandoning_uncut(session: Session, rows: Iterable[int]) -> Session:
     idle = set(rows).difference(*(cut.rows for cut in session.cuts if cut.action is not Action.CLEAR))
     if not idle:
         return session
-    messages = (m._replace(abandoned=True) if row in idle else m for row, m in enumerate(session.messages))
+    messages = (structs.replace(m, abandoned=True) if row in idle else m for row, m in enumerate(session.messages))
     return replace(session, messages=tuple(messages), cuts=tuple(c for c in session.cuts if c.divider not in idle))

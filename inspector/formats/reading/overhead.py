@@ -47,7 +47,7 @@ def skills_read(session: Session) -> Iterator[str]:
 
 def _skill_folders(text: str) -> Iterator[str]:
     """Yield the name of the folder of each `SKILL.md` that a text names."""
-    for before in _SKILL_FILE.split(text)[:-1]:
+    for before in _SKILL_FILE.split(text)[:-1] if "SKILL.md" in text else ():
         yield from _LAST_NAME.findall(before[-_LONGEST_NAME:])[:1]
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from inspector.files.json_values import Record
 from inspector.formats.reading.builder import SessionBuilder
 from inspector.formats.reading.memory_store import row_with_text
@@ -51,5 +53,9 @@ def rows_of(
         if kind is Kind.TOOL_CALL:
             calls.add(row.tool_id)
         elif kind is Kind.TOOL_RESULT and row.tool_id not in calls:
-            row = row._replace(abandoned=True)
-        yield row._replace(response=response or identifier) if kind in WRITTEN_BY_MODEL and not row.abandoned else row
+            row = structs.replace(row, abandoned=True)
+        yield (
+            structs.replace(row, response=response or identifier)
+            if kind in WRITTEN_BY_MODEL and not row.abandoned
+            else row
+        )

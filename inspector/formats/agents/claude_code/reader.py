@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from msgspec import structs
+
 from inspector import tools
 from inspector.files.json_values import count, listed, mapping, string
 from inspector.files.salvage import several_sessions
@@ -148,7 +150,7 @@ def _builder(
     for node in layout.nodes:
         abandoned = node.id in layout.abandoned
         for row in queued.get(node.id, ()):
-            builder.add_record(row.id, [row._replace(heard_once=not abandoned)])
+            builder.add_record(row.id, [structs.replace(row, heard_once=not abandoned)])
         builder.add_record(node.id, node.rows, abandoned)
         if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
             builder.add_failure(error, node.line)

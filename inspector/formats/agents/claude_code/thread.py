@@ -7,6 +7,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
+from msgspec import structs
 from msgspec.structs import replace
 
 from inspector.files.json_values import mapping
@@ -274,5 +275,5 @@ def _inputs_differ(one: ClaudeNode, other: ClaudeNode) -> bool:
 
 
 def _renamed(node: ClaudeNode, response: str) -> ClaudeNode:
-    rows = tuple(row._replace(response=response) for row in node.rows)
+    rows = tuple(structs.replace(row, response=response) for row in node.rows)
     return replace(node, response=response, rows=rows, renamed=True)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.lines import KINDS, CodexRecord
@@ -72,7 +73,7 @@ def follow_notes(transcript: CodexTranscript, line: CodexRecord, notes: Checkpoi
         if new.position is None or line.rows is None:
             transcript.register_text(KINDS[new.kind], new.text, line.time, new.id)
         else:
-            row = line.rows[new.position]._replace(id=new.id, kind=KINDS[new.kind])
+            row = structs.replace(line.rows[new.position], id=new.id, kind=KINDS[new.kind])
             transcript.register(row, line.digests[new.position])
         behind[new.after if new.after in known else None].append(new.id)
     order = [*behind[None], *(row for old in transcript.order for row in (old, *behind.get(old, ())))]

@@ -1,5 +1,7 @@
 """This module replays a rollout's lines as Codex does on resuming, to find the context and the model calls."""
 
+from msgspec import structs
+
 from inspector.files.json_values import mapping, string
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.checkpoint_notes import follow_notes, usable_notes
@@ -91,7 +93,7 @@ class CodexHistory:
         if row.kind is Kind.TOOL_CALL:
             self._calls.add(row.tool_id)
         orphan = row.kind is Kind.TOOL_RESULT and row.tool_id not in self._calls
-        transcript.register(row._replace(id=identifier, response=response, abandoned=orphan), digest)
+        transcript.register(structs.replace(row, id=identifier, response=response, abandoned=orphan), digest)
         transcript.order.append(identifier)
         if not orphan:
             transcript.live.append(identifier)
@@ -108,7 +110,7 @@ class CodexHistory:
             # The changed settings that Codex injected just before the turn are rolled back with it.
             while start > starts[0] and rows[start - 1].standing:
                 start -= 1
-            transcript.rows.update({row.id: row._replace(abandoned=True) for row in rows[start:]})
+            transcript.rows.update({row.id: structs.replace(row, abandoned=True) for row in rows[start:]})
             del transcript.live[start:]
             self._start_afresh()
 

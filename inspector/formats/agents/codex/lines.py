@@ -6,7 +6,7 @@ It runs for every line of the file, so it decodes only the fields that are neede
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from inspector.files import records
 from inspector.files.json_values import mapping
@@ -142,7 +142,7 @@ def _line(data: bytes, place: Place) -> CodexRecord:
             bytes(record.payload) or data, CodexRef(place, None, _output_limit(record.metadata)), line.time
         )
         if (stamp := record.transcript_inspector) and stamp.id:
-            row = row._replace(id=stamp.id, kind=KINDS.get(stamp.kind, row.kind))
+            row = structs.replace(row, id=stamp.id, kind=KINDS.get(stamp.kind, row.kind))
         line.type, line.rows, line.digests = ITEM, (row,), (digest,)
     elif record.type in (CHECKPOINT, EARLIER_EDIT):
         history = records.decode(_CHECKPOINT, bytes(record.payload)).replacement_history

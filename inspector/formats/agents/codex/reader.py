@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec import structs
+
 from inspector import tools
 from inspector.files.json_values import mapping, seconds_of, string
 from inspector.files.source import Source
@@ -113,7 +115,7 @@ def _with_inherited(builder: SessionBuilder, rollout: Rollout) -> Iterator[Call]
         started = seconds_of(next((line.time for line in rollout.lines if line.type == HEADER), ""))
     for call in builder.calls:
         is_copied = started and abs(seconds_of(builder.messages[call.row].time) - started) < _SECONDS_TO_COPY
-        yield call._replace(inherited=True) if is_copied or (is_converted and not call.model) else call
+        yield structs.replace(call, inherited=True) if is_copied or (is_converted and not call.model) else call
 
 
 def _overhead(header: dict[str, Any]) -> str:

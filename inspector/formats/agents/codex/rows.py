@@ -5,7 +5,7 @@ import zlib
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from inspector.files import records
 from inspector.files.records import DamagedRecordError
@@ -92,7 +92,7 @@ def item_row(data: bytes, ref: CodexRef, time: str) -> tuple[Message, int]:
         standing = item.type in items.SETTINGS or item.role in ("developer", "system")
         label = _label(item.type) if item.type in items.SETTINGS else UNKNOWN
         row = Message(identifier, Kind.SYSTEM, ref, len(data), time=time, label=label, standing=standing)
-        return row._replace(abandoned=item.type == "ghost_snapshot"), text_digest(item.type)
+        return structs.replace(row, abandoned=item.type == "ghost_snapshot"), text_digest(item.type)
     if item.type in items.ARGUMENTS:
         if item.type in ("function_call", "custom_tool_call") and not (item.name and call_id):
             raise DamagedRecordError("it is a tool call without a name or an id")

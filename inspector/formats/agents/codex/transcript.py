@@ -5,6 +5,8 @@ Rows are referred to by id and not by number, because a checkpoint can change th
 
 from dataclasses import dataclass, field
 
+from msgspec import structs
+
 from inspector.formats.agents.codex.rows import text_digest
 from inspector.model.message import WRITTEN_BY_MODEL, Kind, Message
 from inspector.model.session import Action
@@ -48,7 +50,7 @@ class CodexTranscript:
         The row is not yet in the reading order or the context.
         """
         identifier = self.unused_id(row.id)
-        self.rows[identifier] = row if row.id == identifier else row._replace(id=identifier)
+        self.rows[identifier] = row if row.id == identifier else structs.replace(row, id=identifier)
         self.digests[identifier] = digest
         return identifier
 
@@ -66,4 +68,4 @@ class CodexTranscript:
             row = self.rows[identifier]
             response = (response or identifier) if identifier in new and row.kind in WRITTEN_BY_MODEL else ""
             if response:
-                self.rows[identifier] = row._replace(response=response)
+                self.rows[identifier] = structs.replace(row, response=response)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from inspector.files import records
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
@@ -83,7 +85,7 @@ def _session(source: Source, history: CopilotHistory, subagent: str | None, even
         builder.add_record(key, rows)
         if is_reply and response == key and rows:
             call = usage.call_of(event)
-            builder.add_call(key, call._replace(model=call.model or setup.model), line)
+            builder.add_call(key, structs.replace(call, model=call.model or setup.model), line)
         elif kind == "user.message" and "transformedContent" in data:
             typed[string(data["transformedContent"])] = string(data.get("content"))
         elif kind == "session.error":

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.formats.agents.copilot_cli.events import data_of, id_of
 from inspector.formats.agents.copilot_cli.usage import reported_call, usage_in
@@ -25,9 +27,9 @@ def with_totals(session: Session, events: Sequence[Record]) -> Session:
         own = [numbers[id_of(reply)] for reply in replies if id_of(reply) in numbers]
         known = [calls[number] for number in own if calls[number].input]
         for number in own:
-            calls[number] = calls[number]._replace(requests=1 if calls[number].input else 0)
+            calls[number] = structs.replace(calls[number], requests=1 if calls[number].input else 0)
         if own and len(known) < len(replies) and session.address.session is None:
-            others += (rest._replace(row=calls[own[-1]].row) for rest in _unreported(totals, known))
+            others += (structs.replace(rest, row=calls[own[-1]].row) for rest in _unreported(totals, known))
     return replace(session, calls=tuple(calls), discarded_calls=tuple(others))
 
 
@@ -40,7 +42,7 @@ def _unreported(totals: _Totals, known: Sequence[Call]) -> Iterator[Call]:
     for model, total in totals.items():
         rest = _less(total, [call for call in known if (call.model if call.model in totals else commonest) == model])
         if rest.input:
-            yield rest._replace(requests=max(rest.requests, 1), is_total=True)
+            yield structs.replace(rest, requests=max(rest.requests, 1), is_total=True)
 
 
 def _runs(events: Sequence[Record]) -> Iterator[tuple[list[Record], _Totals]]:
@@ -69,7 +71,7 @@ def _totals_in(shutdown: Record) -> _Totals:
         call = reported_call(mapping(mapping(metrics).get("usage")))
         if call.input:
             requests = count(mapping(mapping(metrics).get("requests")).get("count"))
-            totals[model] = call._replace(model=string(model), requests=requests)
+            totals[model] = structs.replace(call, model=string(model), requests=requests)
     return totals
 
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import structs
+
 from inspector import tools
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
@@ -123,7 +125,7 @@ class _GeminiRows:
             self.builder.add_failure(text.removeprefix(_FAILED).removesuffix("]"), entry.step)
         first = next((at for at, row in enumerate(rows) if row.response), None)
         if entry.made_by_model and not entry.rewound and first is not None:
-            self.builder.add_call(entry, _call(record)._replace(row=first), entry.step)
+            self.builder.add_call(entry, structs.replace(_call(record), row=first), entry.step)
         elif entry.made_by_model and rows:
             self.builder.add_discarded_call(entry, _call(record))
 

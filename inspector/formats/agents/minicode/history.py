@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
+from msgspec import structs
+
 from inspector.formats.agents.minicode.lines import OUR_DIVIDER, MiniCodeEntry
 from inspector.formats.reading.builder import DIVIDER_ACTIONS
 from inspector.model.message import Kind, Message
@@ -124,7 +126,7 @@ def _add_stretch(history: MiniCodeHistory, entries: list[MiniCodeEntry]) -> None
         history.add(Removal(Action.COMPRESS, removed, summary, entries[0].place.line, entries[0].details))
         if summary is not None:
             entry = plain[summary]
-            history.shown[summary] = entry._replace(message=message_of(entry)._replace(kind=Kind.SUMMARY))
+            history.shown[summary] = entry._replace(message=structs.replace(message_of(entry), kind=Kind.SUMMARY))
             kept = next((identifier for identifier in history.live if identifier in plain), None)
             history.show(fresh.pop(0), history.place(kept) if kept else None)
     for identifier in fresh:
@@ -150,7 +152,7 @@ def _as_before(copy: MiniCodeEntry, earlier: MiniCodeEntry | None) -> MiniCodeEn
     """
     if earlier is None or (kind := message_of(earlier).kind) not in DIVIDER_ACTIONS:
         return copy
-    return copy._replace(message=message_of(copy)._replace(kind=kind))
+    return copy._replace(message=structs.replace(message_of(copy), kind=kind))
 
 
 def _add_collapses(history: MiniCodeHistory, collapses: list[MiniCodeEntry]) -> None:

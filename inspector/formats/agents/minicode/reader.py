@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from inspector.files.json_values import count, mapping
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
@@ -53,7 +55,7 @@ def _in_responses(messages: list[Message]) -> list[Message]:
         stage = stages.get(message.kind)
         if stage is not None and (previous is None or stage < previous or stage == previous != 2):
             response = message.id
-        grouped.append(message if stage is None else message._replace(response=response))
+        grouped.append(message if stage is None else structs.replace(message, response=response))
         previous = stage
     return grouped
 

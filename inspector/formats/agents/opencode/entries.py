@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from inspector import tools
 from inspector.files.json_values import Record, count, image_at, iso_time, mapping, string
 from inspector.formats.reading.memory_store import row_with_text
@@ -75,7 +77,9 @@ class OpenCodeEntry:
 
     def abandon(self, from_part: int = 0) -> None:
         spots = zip(self.rows, self.spots, strict=True)
-        self.rows = [row._replace(abandoned=True) if min(at, default=0) >= from_part else row for row, (_, at) in spots]
+        self.rows = [
+            structs.replace(row, abandoned=True) if min(at, default=0) >= from_part else row for row, (_, at) in spots
+        ]
         if all(row.abandoned for row in self.rows):
             self.discarded_call, self.call, self.keeps_from = self.discarded_call or self.call, None, None
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from msgspec import structs
+
 from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
@@ -94,7 +96,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     rows, calls = _discounting_reasoning(builder.messages, builder.calls)
     if needs_thinking(model):
         # Its text is what the model gets, whatever signature a gateway has put beside it.
-        rows = [row._replace(hidden=0) if row.size else row for row in builder.messages]
+        rows = [structs.replace(row, hidden=0) if row.size else row for row in builder.messages]
     builder.messages, builder.calls = rows, calls
     lapses = reasoning_lapses(model, rows, calls)
     traits = Traits(edits_drop_thinking=signs_history(model), thinking_lapses=lapses, brings_back=True)
@@ -157,5 +159,5 @@ def _discounting_reasoning(rows: list[Message], calls: list[Call]) -> tuple[list
     )
     if not ignored:
         return rows, calls
-    rows = [row._replace(hidden=1) if row.kind is Kind.THINKING else row for row in rows]
-    return rows, [call._replace(reasoning=0) for call in calls]
+    rows = [structs.replace(row, hidden=1) if row.kind is Kind.THINKING else row for row in rows]
+    return rows, [structs.replace(call, reasoning=0) for call in calls]

@@ -1,5 +1,7 @@
 """This module reads the messages of OpenCode 1.x, each of which has the form `{info, parts}`."""
 
+from msgspec import structs
+
 from inspector.files.json_values import Record, count, mapping, mappings, string
 from inspector.formats.agents.opencode.entries import INTERRUPTED, OpenCodeEntry, call_id, reported_call, with_files
 from inspector.formats.originals import divider_mark, marked_divider
@@ -129,7 +131,7 @@ def _add_summary(entry: OpenCodeEntry, request: OpenCodeEntry, marker: Record) -
 
     The request's rows take the summary's id, so that neither can be cut without the other.
     """
-    entry.rows, entry.spots = [row._replace(id=entry.id) for row in request.rows], request.spots
+    entry.rows, entry.spots = [structs.replace(row, id=entry.id) for row in request.rows], request.spots
     entry.keeps_from, entry.automatic = string(marker.get("tail_start_id")), marker.get("auto") is True
     _add_summary_parts(entry)
 
@@ -139,7 +141,7 @@ def _add_summary_parts(entry: OpenCodeEntry) -> None:
     for at, part in enumerate(parts):
         if part.get("type") == "reasoning":
             entry.add_reply_part(part, at)
-            entry.rows[-1] = entry.rows[-1]._replace(response="")
+            entry.rows[-1] = structs.replace(entry.rows[-1], response="")
     texts = {at: string(part.get("text")) for at, part in enumerate(parts) if part.get("type") == "text"}
     texts = {at: text for at, text in texts.items() if text}
     entry.add(Kind.SUMMARY, Content("\n".join(texts.values())), *texts)

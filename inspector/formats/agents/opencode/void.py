@@ -6,6 +6,8 @@ fork's messages new ids but left the old id in the compaction. OpenCode then nev
 
 from typing import NamedTuple
 
+from msgspec import structs
+
 from inspector.files.json_values import Record, string
 from inspector.formats.agents.opencode.entries import OpenCodeEntry
 from inspector.formats.agents.opencode.v1 import as_plain_message, id_of, info_of, marker_of
@@ -54,4 +56,4 @@ def doubt_inherited_usage(entries: list[OpenCodeEntry]) -> None:
         if entry.call and entry.call.input:
             largest = max(largest, entry.call.input)
             if entry.call.input < largest:
-                entry.call = entry.call._replace(input=None, doubted=entry.call.input)
+                entry.call = structs.replace(entry.call, input=None, doubted=entry.call.input)

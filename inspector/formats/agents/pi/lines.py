@@ -6,7 +6,7 @@ It runs for every line, so it decodes only what it needs.
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from inspector.files import records
 from inspector.files.json_values import mapping, string
@@ -168,9 +168,9 @@ def _rows(entry: _PiEntry, ref: PiRef) -> tuple[Message, ...]:
     row = Message(entry.id or "", Kind.SYSTEM, ref, 0, time=entry.timestamp or "")
     if entry.type == "compaction" or (entry.type == "branch_summary" and entry.summary):
         label = "" if entry.type == "compaction" else "branch summary"
-        return (row._replace(kind=Kind.SUMMARY, size=len(entry.summary or ""), label=label),)
+        return (structs.replace(row, kind=Kind.SUMMARY, size=len(entry.summary or ""), label=label),)
     if entry.type == "custom" and entry.custom_type in _DIVIDER_KINDS:
-        return (row._replace(kind=_DIVIDER_KINDS[entry.custom_type], size=_noted_text_size(entry.data)),)
+        return (structs.replace(row, kind=_DIVIDER_KINDS[entry.custom_type], size=_noted_text_size(entry.data)),)
     if entry.type == "custom_message":
         return _message_rows(_PiBody("custom", entry.content, custom_type=entry.custom_type), row)
     return _message_rows(entry.message, row) if entry.type == "message" and entry.message else ()
@@ -184,21 +184,21 @@ def _message_rows(body: _PiBody, row: Message) -> tuple[Message, ...]:
     blocks = [_PiBlock("text", Raw(body.content))] if isinstance(body.content, str) else body.content or []
     match body.role:
         case "user":
-            row = row._replace(kind=Kind.USER)
+            row = structs.replace(row, kind=Kind.USER)
         case "assistant":
             bookkeeping = body.provider == "openclaw" and body.model in _OPENCLAW_BOOKKEEPING
             unsent = bookkeeping or body.stop_reason in ("aborted", "error")
             row = Message(row.id, Kind.ASSISTANT, row.ref, 0, response=row.id, time=row.time, abandoned=unsent)
         case "custom" | "hookMessage":
             kind = _DIVIDER_KINDS.get(body.custom_type or "", Kind.SYSTEM)
-            row = row._replace(kind=kind, label=(body.custom_type or "") if kind is Kind.SYSTEM else "")
+            row = structs.replace(row, kind=kind, label=(body.custom_type or "") if kind is Kind.SYSTEM else "")
         case "toolResult":
             size, images = sum(len(block.text) for block in blocks), sum(block.type == "image" for block in blocks)
             tool, tool_id, error = body.tool_name or "", body.tool_call_id or "", bool(body.is_error)
             return (Message(row.id, Kind.TOOL_RESULT, row.ref, size, "", tool, tool_id, error, images, time=row.time),)
         case "bashExecution":
             unsent = bool(body.exclude_from_context)
-            return (row._replace(size=len(body.output), label="shell command", abandoned=unsent),)
+            return (structs.replace(row, size=len(body.output), label="shell command", abandoned=unsent),)
         case _:
             return ()
     return tuple([_block_row(block, at, body, row) for at, block in enumerate(blocks)])

@@ -1,5 +1,6 @@
 """This module links a pi file's entries into a tree, whatever its version, and finds the path that pi follows."""
 
+from msgspec import structs
 from msgspec.structs import replace
 
 from inspector.files.salvage import several_sessions
@@ -91,7 +92,7 @@ def flat_id(number: int) -> str:
 def _linked(node: PiNode, number: int) -> PiNode:
     identifier = flat_id(number)
     response = identifier if node.name == "assistant" else ""
-    rows = tuple(row._replace(id=identifier, response=response) for row in node.rows)
+    rows = tuple(structs.replace(row, id=identifier, response=response) for row in node.rows)
     return replace(node, id=identifier, parent=flat_id(number - 1) if number > 1 else None, rows=rows)
 
 

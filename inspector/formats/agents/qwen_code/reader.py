@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from inspector.files.json_values import Record, count, mapping, string
 from inspector.files.source import Source
 from inspector.formats.agents.qwen_code.history import QwenHistory
@@ -61,7 +63,7 @@ def _session(source: Source, history: QwenHistory, records: list[Record]) -> Ses
     for identifier, record in store.records.items():
         line, unsent = history.lines.get(identifier, 0), identifier in history.unsent
         rows = list(rows_of(identifier, pieces(record), string(record.get("timestamp")), calls))
-        rows = [row._replace(command=True) for row in rows] if unsent else rows
+        rows = [structs.replace(row, command=True) for row in rows] if unsent else rows
         builder.add_record(identifier, rows, abandoned=unsent or identifier in history.branches)
         is_reply = rows and record["type"] == "assistant" and ("model" in record or "usageMetadata" in record)
         if is_reply and identifier in history.branches:
