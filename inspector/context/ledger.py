@@ -237,20 +237,6 @@ class Ledger:
         return np.array(spoken, dtype=np.bool_)
 
     @cached_property
-    def heard_once(self) -> dict[int, int]:
-        """Map each row that is marked `Message.heard_once` to the earlier row that it came with.
-
-        The marked row is shown and summarised whenever that earlier row is.
-        """
-        found, before = {}, 0
-        for row, message in enumerate(self.session.messages):
-            if message.heard_once:
-                found[row] = before
-            elif not message.abandoned:
-                before = row
-        return found
-
-    @cached_property
     def blank(self) -> Flags:
         """Return whether each row has nothing to read, like thinking that the provider hides."""
         return np.array([not (message.size or message.images) for message in self.session.messages], dtype=np.bool_)

@@ -42,7 +42,6 @@ class Turns:
         self._kinds, self._units = np.where(timing.abandoned, Kind.SYSTEM, timing.kinds), ledger.units
         self._talk = np.flatnonzero((self._kinds != Kind.SYSTEM) & (self._kinds != Kind.THINKING))
         self._by_user = ledger.by_user & ~timing.abandoned
-        self._by_user[list(ledger.heard_once)] = True
         asked = self._kinds[self._talk] == Kind.USER
         openings = self._talk[asked & ~np.append(False, asked)[:-1]]
         self.starts: Ints = np.union1d(openings[self._is_free[openings]], np.arange(min(1, len(self._kinds))))

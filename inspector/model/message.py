@@ -99,11 +99,6 @@ class Message(Struct, frozen=True, gc=False):
     holds_users_words: bool = False
     """`holds_users_words` is True for a tool result that holds a person's words,
     such as an answer or a reason for refusing."""
-    heard_once: bool = False
-    """`heard_once` is True if a person typed the row in mid-turn and the model read it then.
-
-    Such a row is also `abandoned`, because a resumed agent omits it.
-    """
 
     @property
     def is_request(self) -> bool:

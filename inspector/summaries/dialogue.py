@@ -1,7 +1,6 @@
 """This module extracts what a summary can quote from a range: requests, answers, findings and earlier summaries."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import groupby
@@ -72,12 +71,9 @@ class Remark(NamedTuple):
 
 
 def in_order_sent(context: Context, rows: Sequence[int]) -> list[int]:
-    """Return the sent rows among these in the order sent, each followed by any mid-turn message read with it."""
-    typed: dict[int, list[int]] = defaultdict(list)
-    for row, before in context.ledger.heard_once.items():
-        typed[before].append(row)
-    chosen = context.sent[np.isin(context.sent, rows)].tolist()
-    return [each for row in chosen for each in (row, *typed.get(row, ()))]
+    """Return the sent rows among these, in the order sent."""
+    chosen: list[int] = context.sent[np.isin(context.sent, rows)].tolist()
+    return chosen
 
 
 def remarks_in(context: Context, rows: Sequence[int]) -> Iterator[Remark]:

@@ -8,8 +8,6 @@ import pytest
 from inspector.context.excerpt import Excerpt
 from inspector.context.search import Query, search
 from inspector.model.message import Kind, State
-from inspector.operations.delivery import prepare
-from inspector.operations.requests import Copy
 from inspector.summaries.builtin import summarise
 from inspector.summaries.by_model import passages
 from tests.support.codex_logs import CodexLog
@@ -18,6 +16,7 @@ from tests.support.opening import ask, opened, row_with, saved_and_reopened, sen
 from tests.support.other_logs import opencode_second, write_json
 from tests.support.part_logs import ClineLog, CopilotLog, QwenLog
 from tests.support.pi_logs import PiLog
+from tests.support.real_agents.resuming import resume
 from tests.support.work import read, run
 
 ANSWER = "(Asked: Which database?) The replica"
@@ -119,18 +118,49 @@ def queued(*steps):
     return log
 
 
-def test_words_that_only_the_queue_holds_are_shown_and_summarised_but_not_sent(tmp_path, capsys):
-    path = queued("enqueue Use tabs", "remove").write(tmp_path / "session.jsonl")
-    document = opened(path)
+def test_words_that_only_the_queue_holds_are_in_the_context_and_in_every_copy(tmp_path):
+    document = opened(queued("enqueue Use tabs", "remove").write(tmp_path / "session.jsonl"))
     context = document.context
     row = row_with(context, "Use tabs")
-    assert (row, context.kinds[row], context.state(row)) == (3, Kind.USER, State.ABANDONED)
-    assert ask(capsys, "turns", path)[0]["interjections"] == [{"n": 4, "text": "Use tabs"}]
+    assert (row, context.kinds[row], context.state(row)) == (3, Kind.USER, State.LIVE)
+    assert "forgets 1 message that you typed in mid-turn" in document.session.problems[0].message
     assert "Use tabs" in summarise(context, context.sent.tolist(), 2000)
     assert "[User]\nUse tabs" in passages(context, context.sent.tolist())
-    assert "Use tabs" not in summarise(context, [0, 4], 2000)
-    assert sent(saved_and_reopened(document).context) == sent(context)
-    assert "1 message typed in mid-turn" in prepare(Copy(), document.snapshot).losses[0]
+    copy = saved_and_reopened(document)
+    assert sent(copy.context) == sent(context) == sent(saved_and_reopened(copy).context)
+    assert not copy.session.problems
+
+
+def test_words_taken_from_the_queue_while_a_response_is_being_written_follow_that_response(tmp_path):
+    log = ClaudeLog()
+    log.user("Add refunds")
+    log.reply("Looking", calls=[read("a.py")])
+    log.records[-2:-2] = [
+        {"type": "queue-operation", "operation": name, "content": "Use tabs"} for name in ("enqueue", "remove")
+    ]
+    log.reply("Done")
+    document = opened(log.write(tmp_path / "session.jsonl"))
+    kinds = [Kind.USER, Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.USER, Kind.ASSISTANT]
+    assert [message.kind for message in document.session.messages] == kinds
+    assert sent(saved_and_reopened(document).context) == sent(document.context)
+
+
+def test_queued_words_are_compacted_with_the_reply_to_them(tmp_path):
+    log = queued("enqueue Use tabs", "remove")
+    log.compact("Refunds are added")
+    document = opened(log.write(tmp_path / "session.jsonl"))
+    for each in (document, saved_and_reopened(document)):
+        assert each.context.state(row_with(each.context, "Use tabs")) is State.COMPRESSED
+        assert not each.session.problems
+
+
+@pytest.mark.real_agent
+def test_claude_code_sends_queued_words_from_a_copy_and_not_from_the_original(agent_home, tmp_path):
+    path = queued("enqueue Use tabs", "remove").write(tmp_path / "session.jsonl")
+    copy = saved_and_reopened(opened(path)).session.address.path
+    before, after = (str(resume(agent_home("Claude Code"), each).body["messages"]) for each in (path, copy))
+    assert "Use tabs" not in before and after.count("Use tabs") == 1
+    assert after.index("a.py") < after.index("Use tabs") < after.index("Done")
 
 
 def attached(log):

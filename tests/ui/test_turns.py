@@ -292,23 +292,16 @@ def test_what_the_user_said_during_the_work_is_shown_as_theirs(driver, tmp_path)
     log = five_turns(ClaudeLog())
     log.user("Add refunds")
     log.reply(calls=[("ask_user", {"question": "Which database?"}, "User responded: The replica")])
-    log.records += [
-        {"type": "queue-operation", "operation": name, "content": "Use tabs"} for name in ("enqueue", "remove")
-    ]
     log.reply("Done")
     view = driver.open(log.write(tmp_path / "session.jsonl"), shown_as=None)
-    assert headings(driver)[-1].badges == ("+2 from you",)
-    answer, typed = (row_with(driver.workspace.context, text) for text in ("The replica", "Use tabs"))
+    assert headings(driver)[-1].badges == ("+1 from you",)
+    answer = row_with(driver.workspace.context, "The replica")
     context, span = driver.workspace.context, driver.workspace.current_span
-    assert words_of_span(context, span) == "Add refunds\n\n(Asked: Which database?) The replica\n\nUse tabs\n\nDone"
+    assert words_of_span(context, span) == "Add refunds\n\n(Asked: Which database?) The replica\n\nDone"
     view.show_as("messages")
     rows = view.transcript.rows
-    spoken = [
-        rows.data(rows.index(int(rows.lines[row])), Qt.ItemDataRole.AccessibleTextRole) for row in (answer, typed)
-    ]
-    assert ", You, live," in spoken[0]
-    assert spoken[0].endswith(": (Asked: Which database?) The replica")
-    assert ", You, not sent," in spoken[1]
+    spoken = rows.data(rows.index(int(rows.lines[answer])), Qt.ItemDataRole.AccessibleTextRole)
+    assert ", You, live," in spoken and spoken.endswith(": (Asked: Which database?) The replica")
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,7 @@ def _lost_in(remains: Remains, number: int, read: dict[int, list[str]], is_newes
     gone = {row for row in rows if not context.is_sent[row] and context.taken_by(row) == number}
     if not gone:
         return []
-    heard = [row for row, before in context.ledger.heard_once.items() if before in gone]
-    words = list(lost_words(remains, number, sorted([*gone, *heard])))
+    words = list(lost_words(remains, number, sorted(gone)))
     finders = (answers_asked_for, *((request_in_hand, files_in_hand) if is_newest else ()), answers_in_hand)
     work = [item for find in finders for item in find(remains, number, rows) if gone.issuperset(item.rows)]
     fetched = sorted(refetched(context, number, sorted(gone), read), key=lambda item: -item.cost)

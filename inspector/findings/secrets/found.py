@@ -38,10 +38,10 @@ def secrets_around(context: Context, rows: Iterable[int], progress: Progress = n
     """Return the secrets that these rows may hold, whether or not they can be recognised in these rows alone.
 
     A password can be labelled in one row and bare in another, so every row that is sent or that the user cut is
-    searched too. So are the words that were typed in mid-turn, which a summary quotes with the rows around them.
+    searched too.
     """
     cut = (row for cut in context.cuts.values() if cut.author is Author.USER for row in cut.rows)
-    around = {*rows, *context.sent.tolist(), *cut, *context.ledger.heard_once}
+    around = {*rows, *context.sent.tolist(), *cut}
     return list(secrets_among(context, sorted(around), progress))
 
 

@@ -64,8 +64,6 @@ def _lacks(context: Context, leave_out: bool) -> Iterator[str]:
     compacted = sum(len(cut.rows) for cut in cuts if cut.author is Author.AGENT and cut.action is Action.COMPRESS)
     if compacted and (is_context_only or leave_out):
         yield f"The copy leaves out the {plural(compacted, 'message')} that {session.agent} has compacted."
-    if typed := len(context.ledger.heard_once):
-        yield f"The copy leaves out {plural(typed, 'message')} typed in mid-turn, which a resumed agent omits anyway."
     if is_context_only and not leave_out:
         yield "This format has no place for what you cut, so that cannot be restored from the copy."
 

@@ -62,8 +62,6 @@ class Visibility:
         shown: Flags = (context.states != State.ABANDONED) | self.abandoned
         for divider in self.folded & context.dividers.keys():
             shown[np.array(context.cuts[context.dividers[divider]].rows, dtype=np.int64)] = False
-        for row, before in context.ledger.heard_once.items():
-            shown[row] = shown[before]
         for flags in self.filters.values():
             shown[: len(flags)] &= flags[: len(shown)]
         return context.order[shown[context.order]]
@@ -74,7 +72,6 @@ class Visibility:
 
     def revealing(self, context: Context, row: int) -> "Visibility":
         """Return a copy in which a row is not hidden by its divider or as an abandoned branch. Filters stay."""
-        row = context.ledger.heard_once.get(row, row)
         cut = context.cut_of(row)
         folded = self.folded if cut is None else self.folded - {context.cuts[cut].divider}
         return replace(self, folded=folded, abandoned=self.abandoned or context.state(row) is State.ABANDONED)

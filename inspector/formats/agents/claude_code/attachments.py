@@ -22,7 +22,7 @@ _FIELD_SENT = {
     "opened_file_in_ide": "filename",
     "directory": "content",
 }
-_TASK_REMINDER_TOKENS = 150
+_WORDING_TOKENS = {"task_reminder": 150, "queued_command": 60}
 _HOOKS_WHOSE_OUTPUT_IS_SENT = ("SessionStart", "UserPromptSubmit")
 # These attachments belong to one moment of the conversation. The CLI never sends them again, so a cut removes them
 # along with the messages around them.
@@ -79,4 +79,4 @@ def is_typed_by_user(attachment: dict[str, Any]) -> bool:
 
 def wording_tokens(attachment: dict[str, Any]) -> int:
     """Return the tokens of the text that the CLI puts around an attachment's data, where that is worth counting."""
-    return _TASK_REMINDER_TOKENS if attachment.get("type") == "task_reminder" else 0
+    return _WORDING_TOKENS.get(str(attachment.get("type")), 0)

@@ -37,9 +37,13 @@ def lay_out(
     stretches: list[Stretch],
     written: Mapping[str, ClaudeNode],
     originals: list[ClaudeNode],
+    queued: Mapping[str, list[ClaudeNode]],
     text_of: Callable[[Message], str],
 ) -> ClaudeLayout:
-    """Return the session's records in reading order. `originals` are the records that our earlier edits wrapped."""
+    """Return the session's records in reading order.
+
+    `originals` are the records that our earlier edits wrapped, and `queued` is the result of `only_in_queue`.
+    """
     layout = ClaudeLayout()
     changed = {node.id: node for node in originals if node.id in written}
     removed: dict[str | None, list[ClaudeNode]] = defaultdict(list)
@@ -67,7 +71,16 @@ def lay_out(
         else:
             _add(layout, stretch, written)
     _add_abandoned(layout, [*written.values(), *(node for nodes in removed.values() for node in nodes)])
+    if queued:
+        _add_queued(layout, queued)
     return layout
+
+
+def _add_queued(layout: ClaudeLayout, queued: Mapping[str, list[ClaudeNode]]) -> None:
+    """Put each message from the queue before the reply to it, with which it is also compacted or abandoned."""
+    for nodes in (layout.nodes, layout.live, *(compaction.replaced for compaction in layout.compactions)):
+        nodes[:] = [each for node in nodes for each in (*queued.get(node.id, ()), node)]
+    layout.abandoned.update([node.id for reply in layout.abandoned & queued.keys() for node in queued[reply]])
 
 
 def _add_policy_run(layout: ClaudeLayout, run: PolicyRun, nodes: list[ClaudeNode]) -> None:

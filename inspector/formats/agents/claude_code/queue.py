@@ -1,15 +1,16 @@
 """This module recovers the words that the user typed while Claude Code worked, from the log of its message queue.
 
-Older versions keep them nowhere else. The model read them at the time, but the CLI does not send them again on
-resuming.
+Older versions keep them nowhere else. The model read them at the time, so they are part of the context. The CLI forgets
+them on resuming, so a saved copy holds each as the attachment that newer versions write.
 """
 
 import re
+import uuid
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from inspector.formats.agents.claude_code import markup
-from inspector.formats.agents.claude_code.lines import ClaudeNode, QueueOperation
+from inspector.formats.agents.claude_code import attachments, markup
+from inspector.formats.agents.claude_code.lines import QUEUE_OPERATION, ClaudeNode, QueueOperation
 from inspector.model.message import Kind, Message
 
 _NOT_FOR_THE_MODEL = re.compile(r'/[\w:-]+\s*\Z|\{"task_id"|<(?:[a-z]+-)+(?:notification|message)\b')
@@ -18,11 +19,11 @@ _NOT_FOR_THE_MODEL = re.compile(r'/[\w:-]+\s*\Z|\{"task_id"|<(?:[a-z]+-)+(?:noti
 
 class _Typed(NamedTuple):
     text: str
-    row: Message
+    node: ClaudeNode
 
 
-def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) -> dict[str, list[Message]]:
-    """Return rows for the typed messages that only the queue's log holds, by the id of the reply that each precedes."""
+def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) -> dict[str, list[ClaudeNode]]:
+    """Return a node for each typed message that only the queue's log holds, by the id of the reply that it precedes."""
     queue = _Queue(text_of)
     for entry in entries:
         if isinstance(entry, ClaudeNode):
@@ -30,7 +31,12 @@ def only_in_queue(entries: Iterable[object], text_of: Callable[[Message], str]) 
                 queue.note(entry)
         elif isinstance(entry, QueueOperation):
             queue.operate(entry)
-    return {record: [typed.row for typed in messages] for record, messages in queue.placed.items()}
+    return {record: [typed.node for typed in messages] for record, messages in queue.placed.items() if messages}
+
+
+def as_attachment(prompt: object) -> dict[str, Any]:
+    """Return the attachment in which newer versions record a message that was typed in mid-turn."""
+    return {"type": "queued_command", "prompt": prompt, "commandMode": "prompt"}
 
 
 class _Queue:
@@ -44,6 +50,8 @@ class _Queue:
         self._seen: set[tuple[str, str, str]] = set()
         """The operations so far are remembered, as some files repeat their lines."""
         self._waiting: list[_Typed] = []
+        self._response = ""
+        """This is the newest response so far. A message that is taken while it is being written follows it."""
         self._starts_turn = False
         """This is true if the next request comes out of the queue."""
         self._taken: list[_Typed] = []
@@ -63,7 +71,7 @@ class _Queue:
         self._seen.add((operation.name, operation.time, text))
         if operation.name == "enqueue":
             if text and not markup.is_injected(text) and not _NOT_FOR_THE_MODEL.match(text):
-                self._waiting.append(_Typed(text, _row(operation)))
+                self._waiting.append(_Typed(text, _node(operation)))
         elif operation.name == "dequeue":
             # The oldest message starts a turn, and so gets a record of its own.
             self._waiting, self._starts_turn = self._waiting[1:], True
@@ -75,11 +83,13 @@ class _Queue:
 
     def note(self, node: ClaudeNode) -> None:
         self._starts_turn &= not node.response
+        starts_response = node.response not in ("", self._response)
+        self._response = node.response or self._response
         if not (self._waiting or self._taken or self._newest):
             return
         if said := "\n".join(self._text_of(row) for row in node.rows if row.kind is Kind.USER):
             self._recorded(said, is_new_turn=node.type == "user" and node.rows[0].kind is Kind.USER)
-        if self._taken and node.response:
+        if self._taken and starts_response:
             self.placed[node.id] = self._newest = self._taken
             self._taken = []
 
@@ -99,14 +109,16 @@ class _Queue:
         self._waiting = [] if is_lost else [typed for typed in self._waiting if typed not in held]
 
 
-def _row(operation: QueueOperation) -> Message:
-    return Message(
-        id=f"queued-{operation.place.line}",
+def _node(operation: QueueOperation) -> ClaudeNode:
+    place = operation.place
+    identifier = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{place.line} {operation.time} {operation.text!a}"))
+    row = Message(
+        id=identifier,
         kind=Kind.USER,
-        ref=(operation.place, 0),
+        ref=(place, 0),
         size=len(operation.text),
         images=operation.images,
         time=operation.time,
-        abandoned=True,
-        heard_once=True,
+        implied=attachments.wording_tokens(as_attachment(operation.text)),
     )
+    return ClaudeNode(identifier, None, "attachment", place.line, False, place, QUEUE_OPERATION, (row,))

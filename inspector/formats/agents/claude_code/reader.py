@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
-
-from msgspec import structs
 
 from inspector import tools
 from inspector.files.json_values import count, listed, mapping, string
@@ -18,6 +16,7 @@ from inspector.formats.agents.claude_code.folders import subagent_files
 from inspector.formats.agents.claude_code.layout import ClaudeLayout, lay_out
 from inspector.formats.agents.claude_code.lines import (
     EDIT_NOTES,
+    QUEUE_OPERATION,
     REQUEST_SHAPE,
     TITLES,
     ClaudeNode,
@@ -36,6 +35,7 @@ from inspector.model.errors import ReadError
 from inspector.model.message import Kind, Message
 from inspector.model.providers import claude_of, ignores_earlier_thinking, signs_history
 from inspector.model.session import Action, Address, Author, Call, Problem, Session, Traits
+from inspector.text.wording import plural
 from inspector.tokens.doubts import Doubt, doubting, warning
 
 _USUAL_OVERHEAD = 27_000
@@ -63,11 +63,11 @@ def read(source: Source, subagent_root: str | None) -> Session:
 
     thread = ClaudeThread([node for node in main if not node.wrapped], store.of_node)
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
-    layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped], store.text)
+    queued = {} if is_subagent else only_in_queue(entries, store.text)
+    layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped], queued, store.text)
     store.stands_for, store.left_behind = layout.stands_for, layout.left_behind
     store.live, store.thread = layout.live, [node for node in layout.nodes if node.id not in layout.abandoned]
-    queued = {} if is_subagent else only_in_queue(entries, store.text)
-    builder = _builder(layout, store, queued, has_notes=EDIT_NOTES in notes)
+    builder = _builder(layout, store, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)
     newest = next((store.of_node(node) for node in reversed(layout.nodes) if node.rows), {})
@@ -97,7 +97,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
             usual_overhead=noted or _USUAL_OVERHEAD,
             usual_model=window.DEFAULT_MODEL,
         ),
-        problems=(*thread.problems, *undone, *_other_sessions(store, layout, newest)),
+        problems=(*thread.problems, *undone, *_other_sessions(store, layout, newest), *_forgotten(layout)),
     )
     session = read_with_notes(note(EDIT_NOTES) or None, lambda _: builder.build(session, drops_unpaired=True))
     # The CLI never sends a record that exists only in our wrapper, even if our notes on it are lost.
@@ -141,16 +141,12 @@ def subagents_inside(session: Session) -> list[str]:
     return [root.id for root in store.sidechains if root.id not in shown] if isinstance(store, Records) else []
 
 
-def _builder(
-    layout: ClaudeLayout, store: Records, queued: Mapping[str, list[Message]], has_notes: bool
-) -> SessionBuilder:
+def _builder(layout: ClaudeLayout, store: Records, has_notes: bool) -> SessionBuilder:
     builder = SessionBuilder()
     responses: dict[str, list[ClaudeNode]] = defaultdict(list)
     rewound: dict[str, list[ClaudeNode]] = defaultdict(list)
     for node in layout.nodes:
         abandoned = node.id in layout.abandoned
-        for row in queued.get(node.id, ()):
-            builder.add_record(row.id, [structs.replace(row, heard_once=not abandoned)])
         builder.add_record(node.id, node.rows, abandoned)
         if node.failed and not abandoned and not _STOPPED.search(error := _error(store, node)):
             builder.add_failure(error, node.line)
@@ -301,6 +297,13 @@ def _other_sessions(store: Records, layout: ClaudeLayout, newest: dict[str, Any]
     first = layout.nodes[0] if layout.nodes else None
     if first and first.id in layout.abandoned and store.of_node(first).get("sessionId") != newest.get("sessionId"):
         yield several_sessions(None, "only the last is the context, and the others are shown as abandoned")
+
+
+def _forgotten(layout: ClaudeLayout) -> Iterator[Problem]:
+    """Yield a warning if the context holds words that the CLI would not send again on resuming this very file."""
+    if lines := [node.line for node in layout.live if node.subtype == QUEUE_OPERATION]:
+        typed = f"{plural(len(lines), 'message')} that you typed in mid-turn"
+        yield Problem(lines[0], f"Resuming this file, Claude Code forgets {typed}. A saved copy is mended.")
 
 
 def _descendants(nodes: list[ClaudeNode], root: str) -> list[ClaudeNode]:

@@ -13,7 +13,8 @@ from inspector.files.json_values import mapping
 from inspector.formats import edit_notes
 from inspector.formats.agents.claude_code.attachments import SETTINGS
 from inspector.formats.agents.claude_code.folders import is_at_home
-from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, ClaudeNode
+from inspector.formats.agents.claude_code.lines import CONVERSATION, EDIT_NOTES, ORIGINAL, QUEUE_OPERATION, ClaudeNode
+from inspector.formats.agents.claude_code.queue import as_attachment
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.reading.blocks import cleared_block
 from inspector.formats.writing.mending import with_call_ids
@@ -80,7 +81,7 @@ class _ClaudeWriter:
     def lines(self) -> Iterator[bytes]:
         draft, parent, written = self.draft, None, []
         for item in self.items:
-            line = self.store.line(item.node) if item.node else self._divider(item)
+            line = self._line(item.node) if item.node else self._divider(item)
             line = records.patch(line, {"sessionId": self.id})
             if item.node and item.node.is_built and item.rows and (cut := self.recorded_cuts.get(item.rows[0])):
                 # Our policy's divider is known only by its pointer to the saved text, which a copy may leave out.
@@ -137,19 +138,20 @@ class _ClaudeWriter:
             return False
         return not in_cut or kind in SETTINGS or (node.standing and self.draft.keep_removed)
 
+    def _line(self, node: ClaudeNode) -> bytes:
+        if node.subtype != QUEUE_OPERATION:
+            return self.store.line(node)
+        attachment = as_attachment(self.store.of_node(node).get("content"))
+        return self._new_record("attachment", node.id, node.rows[0].time or now(), {"attachment": attachment})
+
     def _divider(self, item: _Item) -> bytes:
-        cut = self.plan.new_cuts[item.rows[0]]
-        record = {
-            "parentUuid": None,
-            "isSidechain": False,
-            **self.envelope,
-            "type": "user",
-            "message": {"role": "user", "content": self.draft.original(item.rows[0]).text},
-            "uuid": item.id,
-            "timestamp": now(),
-            **self._divider_fields(cut),
-        }
-        return records.dump(record)
+        message = {"role": "user", "content": self.draft.original(item.rows[0]).text}
+        fields = {"message": message, **self._divider_fields(self.plan.new_cuts[item.rows[0]])}
+        return self._new_record("user", item.id, now(), fields)
+
+    def _new_record(self, kind: str, identifier: str, time: str, fields: dict[str, object]) -> bytes:
+        start = {"parentUuid": None, "isSidechain": False, **self.envelope, "type": kind}
+        return records.dump({**start, **fields, "uuid": identifier, "timestamp": time})
 
     def _divider_fields(self, cut: Cut) -> dict[str, object]:
         """Return the fields that mark a record as the summary or marker of this cut."""

@@ -59,8 +59,6 @@ def page_of(context: Context, row: int, c: Colours) -> DetailPage:
     if message.holds_users_words:
         parts.append(markup.request(context.session.typed(row)[:FORMATTED_CHARACTERS], c))
         parts.append(markup.note("You said this inside a tool's result:"))
-    elif message.heard_once:
-        parts.append(markup.note("You typed this in mid-turn. The model read it then, but a resumed agent omits it."))
     if not (content.text.strip() or content.images or message.hidden):
         parts.append(markup.note("This message is empty."))
     elif message.kind is Kind.TOOL_CALL:

@@ -81,7 +81,6 @@ def heading_at(view: "TranscriptView", line: int, span: range) -> Heading:
     model, outline = view.rows, view.rows.outline
     context, level, rows = model.context, Level(outline.levels[line]), outline.rows_in(span)
     turn, said = turn_at(context.ledger, span.start), rows[context.kinds[rows] != Kind.SNIP_MARKER]
-    said = said[~np.isin(said, list(context.ledger.heard_once))] if context.ledger.heard_once else said
     gone, tokens = not context.is_sent[said].any(), context.tokens[rows]
     hits = [row for row in rows.tolist() if row in view.passages] if view.passages else []
     unfolded, current = outline.is_unfolded(line), view.workspace.current
