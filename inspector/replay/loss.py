@@ -16,7 +16,7 @@ from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline
 from inspector.text.lines import lines_in
-from inspector.text.names import names_among, names_in
+from inspector.text.names import is_name, possible_names_in
 
 _NO_SUPPLIERS = (Kind.THINKING, Kind.SUMMARY, Kind.SNIP_MARKER)
 
@@ -76,10 +76,10 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
         text = session.content(row).text
         if session.messages[row].kind is Kind.TOOL_CALL:
             text = "\n".join(value for _, value in tools.strings_in(tools.arguments(text))) or text
-            found = [numbers.setdefault(piece, len(numbers)) for piece in {*names_in(text), *lines_in(text)}]
+            pieces = {*filter(is_name, possible_names_in(text)), *lines_in(text)}
+            found = [numbers.setdefault(piece, len(numbers)) for piece in pieces]
             uses += zip(found, repeat(row))
         else:
-            pieces = {*names_among(text, numbers), *filter(numbers.__contains__, lines_in(text))}
-            found = [numbers[piece] for piece in pieces]
+            found = [numbers[piece] for piece in numbers.keys() & {*possible_names_in(text), *lines_in(text)}]
         supplies += zip(found, repeat(row))
     return supplies, uses

@@ -2,11 +2,18 @@
 line in a later edit.
 """
 
+import re
+
 from inspector.tools.escapes import from_json
-from inspector.tools.output import without_line_numbers
+from inspector.tools.output import LINE_NUMBER
 
 SHORTEST_LINE = 30
 """Lines with fewer characters are ignored: one like `return nil, err` is written from habit, not copied."""
+# A pattern that starts with a line feed is far quicker to search for than one that starts with `^`.
+_WITH_SIGN, _WITHOUT_SIGN = (
+    re.compile(rf"\n(?:{LINE_NUMBER.pattern.removeprefix('^')})?+[{indent}]*+(.{{{SHORTEST_LINE},}})")
+    for indent in (" \t", " \t+-")
+)
 
 
 def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list[str]:
@@ -16,7 +23,5 @@ def lines_in(text: str, is_call: bool = False, keep_signs: bool = False) -> list
     """
     if is_call or text.count("\\n") > text.count("\n"):
         text = from_json(text)
-    indent = " \t" if keep_signs else " \t+-"
-    long = "\n".join([line for line in text.split("\n") if len(line) >= SHORTEST_LINE])
-    lines = [line.lstrip(indent).rstrip() for line in without_line_numbers(long).split("\n")]
+    lines = map(str.rstrip, (_WITH_SIGN if keep_signs else _WITHOUT_SIGN).findall(f"\n{text}"))
     return [line for line in dict.fromkeys(lines) if len(line) >= SHORTEST_LINE]

@@ -5,7 +5,7 @@ A stub or a summary may keep a name. A value, such as what follows `=`, is never
 
 import re
 from collections import Counter
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import chain
 from string import ascii_letters, digits
@@ -77,26 +77,32 @@ _SHORTEST_KEY = 12
 
 def names_in(text: str) -> Counter[str]:
     """Return how often each path or symbol occurs in the text, in order of first appearance."""
-    return Counter(chain.from_iterable(map(_names_in_run, _runs_in(text))))
+    return Counter(filter(is_name, chain.from_iterable(map(_words_in_run, _runs_in(without_values(_plain(text)))))))
 
 
-def names_among(text: str, wanted: Container[str]) -> Iterator[str]:
-    """Yield each of the wanted names that a text holds. This is quicker than `names_in`, as it judges no other word."""
-    runs = b" ".join([run for run in set(_runs_in(text)) if len(run) >= _SHORTEST]).decode(errors="ignore")
-    return filter(is_name, filter(wanted.__contains__, _WORD.findall(runs)))
+def possible_names_in(text: str) -> set[str]:
+    """Return every word of the text that may be a path or a symbol, to compare it with other texts.
+
+    This is far quicker than `names_in`, as it leaves values and random-looking words in. So these may be secrets, and
+    must never be shown or saved.
+    """
+    return set(chain.from_iterable(map(_words_in_run, set(_runs_in(_plain(text))))))
+
+
+def _plain(text: str) -> str:
+    return _LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text))
 
 
 def _runs_in(text: str) -> list[bytes]:
-    """Remove the values from a text, and split the rest into runs of the characters that a name can hold."""
-    plain = without_values(_LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text)))
-    table = _OTHERS_BUT_BRACKETS_TO_SPACES if _BRACKET_IN_A_PATH.search(plain) else _OTHERS_TO_SPACES
-    return plain.encode("utf-8", "replace").translate(table).split()
+    """Split a text into runs of the characters that a name can hold."""
+    table = _OTHERS_BUT_BRACKETS_TO_SPACES if _BRACKET_IN_A_PATH.search(text) else _OTHERS_TO_SPACES
+    return text.encode("utf-8", "replace").translate(table).split()
 
 
-@lru_cache(maxsize=1 << 16)
-def _names_in_run(run: bytes) -> tuple[str, ...]:
-    """Return the names in one of the runs that `_runs_in` gives. Most runs recur, so the result is cached."""
-    return tuple(filter(is_name, _WORD.findall(run.decode(errors="ignore"))))
+@lru_cache(maxsize=1 << 17)
+def _words_in_run(run: bytes) -> tuple[str, ...]:
+    """Return the possible names in one of the runs that `_runs_in` gives. Most runs recur, so the result is cached."""
+    return tuple(_WORD.findall(run.decode(errors="ignore"))) if len(run) >= _SHORTEST else ()
 
 
 def symbols_in(text: str) -> list[str]:

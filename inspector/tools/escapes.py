@@ -3,8 +3,6 @@ r"""This module tells the backslash of an escape, as in `a\nb`, from that of a W
 import re
 
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
-_JSON_ESCAPE = re.compile(r'\\([\\"/nrt])')
-_MEANINGS = {"n": "\n", "r": "\r", "t": "\t"}
 _RUN = re.compile(r"(?<![\w.:@$~%+\\-])[\w.:@$~%+-]*+\\[\w.:@$~%+\\-]*+")
 _SEPARATOR = re.compile(r"\\+")
 _ESCAPE = re.compile(r"\\+[nrt]?")
@@ -20,7 +18,10 @@ def starts_as_json(text: str) -> bool:
 
 def from_json(text: str) -> str:
     """Return JSON text with the escaped quotes, backslashes, tabs and line breaks of its strings decoded."""
-    return _JSON_ESCAPE.sub(lambda match: _MEANINGS.get(match[1], match[1]), text)
+    return "\\".join(
+        part.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t").replace('\\"', '"').replace("\\/", "/")
+        for part in text.split("\\\\")
+    )
 
 
 def unescaped(text: str) -> str:

@@ -37,6 +37,7 @@ def test_texts_that_are_scanned_together_keep_their_own_secrets(texts):
 
 
 @given(TEXTS)
-def test_the_wanted_names_of_a_text_are_among_its_names(text):
-    every = list(names.names_in(text))
-    assert set(names.names_among(text, {*every[::2], "password", "absent_name"})) == set(every[::2])
+def test_a_name_of_a_text_without_values_is_among_its_possible_names(text):
+    text = names.without_values(text.replace("\\", ""))
+    if text == names.without_values(text):
+        assert set(names.names_in(text)) <= names.possible_names_in(text)
