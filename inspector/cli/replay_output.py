@@ -42,7 +42,7 @@ def _run_as_json(subject: Subject, run: Run) -> dict[str, Any]:
             {"call": event.call + 1, "kind": event.stage, "tokens_before": event.before, "tokens_after": event.after}
             for event in run.events
         ],
-        **_figures(subject.evaluator.outlook(run.policy, subject.window, run.assumptions)),
+        **_figures(subject.evaluator.outlook_from(run)),
         "window": run.window,
         "policy": {"name": run.policy.name, "notes": list(run.policy.notes), **values_of(run.policy)},
         "agent_setting": setting._asdict() if setting else None,
@@ -93,7 +93,7 @@ def describe(subject: Subject, runs: Sequence[Run]) -> None:
 def _describe_results(subject: Subject, runs: Sequence[Run]) -> None:
     evaluator, ledger = subject.evaluator, subject.evaluator.timeline.recorded
     columns = [(Outlook([evaluator.recorded(runs[0].window, runs[0].assumptions)]), not ledger.reported.any())]
-    columns += [(evaluator.outlook(run.policy, subject.window, run.assumptions), True) for run in runs]
+    columns += [(evaluator.outlook_from(run), True) for run in runs]
     names = ["Recorded", *(one_line(run.policy.name, 16) for run in runs)]
     say("\n" + " " * 18 + "".join(f"{name:>18}" for name in names))
     priced = columns[0][0].expected.cost is not None

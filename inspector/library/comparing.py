@@ -187,5 +187,5 @@ def _policy_trial(
     run = replay(evaluator.timeline, beside_agents_summary(policy, ledger, window), window.size, assumptions, progress)
     result = evaluator.result(run)
     trial = trial_of(policy.fit.line(window.size), [result], run.series, result.thrashes)
-    has_grown = ledger.next_call != known_calls
-    return PolicyTrial(trial, result.fits, trials_of(evaluator, window, progress, assumptions) if has_grown else None)
+    renewed = trials_of(ledger.session, window, progress, assumptions) if ledger.next_call != known_calls else None
+    return PolicyTrial(trial, result.fits, renewed)

@@ -6,7 +6,6 @@ Rows are sized from their length and from the reported growth of the context, wi
 
 import hashlib
 import os
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -28,7 +27,7 @@ from inspector.model.pairing import pairs
 from inspector.model.session import Address, Call, Session
 from inspector.text.wording import EDITED
 from inspector.tokens.compactions import left_by_compactions
-from inspector.tokens.counts import Counts, count_session
+from inspector.tokens.counts import Counts, counts_from_length
 from inspector.tokens.misses import Repaid
 from inspector.tokens.prices import is_guessed, terms_of
 from inspector.tokens.spending import (
@@ -38,7 +37,6 @@ from inspector.tokens.spending import (
     newest_known,
     sent,
 )
-from inspector.tokens.tally import Tally
 from inspector.tokens.windows import window_of
 from inspector.tools.servers import server_of
 
@@ -53,7 +51,7 @@ def measure(address: Address, progress: Progress) -> Figures:
     session, source = read_session(address, progress)
     if source.path != address.path:
         return COMPANION
-    counts, names = _counts(session), {"": 0}
+    counts, names = counts_from_length(session), {"": 0}
     calls, rows = _calls(session, counts), _rows(session, counts, names, progress)
     newest = next((call.input for call in reversed(session.calls) if call.input), None)
     facts = session.agent, session.project, session.model, window_of(session).size, newest, session.peak_tokens
@@ -62,7 +60,7 @@ def measure(address: Address, progress: Progress) -> Figures:
     figures.used = _uses_in(session, figures.offers)
     started = started_by_calls(session)
     for subagent in stored_inside(session, source, progress):
-        theirs = _calls(subagent, _counts(subagent))
+        theirs = _calls(subagent, counts_from_length(subagent))
         theirs["row"] = started.get(subagent.address, -1)
         figures.used |= _uses_in(subagent, figures.offers)
         figures.subagents.append(theirs.tobytes())
@@ -72,12 +70,6 @@ def measure(address: Address, progress: Progress) -> Figures:
     figures.inherits = figures.is_copy or any(call.inherited for call in session.calls)
     figures.left_by_compactions = left_by_compactions(session, counts)
     return figures
-
-
-def _counts(session: Session) -> Counts:
-    """Return token counts for all the rows, treating the estimate from each row's length as its exact count."""
-    guess = Tally.guess(session)
-    return count_session(replace(guess, exact=~guess.exact), everything=True)
 
 
 def _calls(session: Session, counts: Counts) -> NDArray[Any]:

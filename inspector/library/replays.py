@@ -7,14 +7,12 @@ from functools import partial
 from itertools import starmap
 from typing import NamedTuple
 
-from inspector.document.loading import load
-from inspector.formats.registry import users_settings
+from inspector.formats.registry import read_session, users_settings
 from inspector.library.collection import CollectedSession, Unreadable, figured
 from inspector.library.overview import ListedSession
 from inspector.model.errors import Progress, no_progress
-from inspector.model.session import Address
+from inspector.model.session import Address, Session
 from inspector.replay.assumptions import FEWEST_COMPACTIONS, Assumptions, assumptions_from
-from inspector.replay.results import ReplayEvaluator
 from inspector.replay.trials import Trials, candidates_for, trials_of
 from inspector.tokens.windows import Window, window_of
 
@@ -81,9 +79,9 @@ def replays(
             yield from starmap(replayed, results)
 
 
-def replay_open(evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress) -> ReplayedSession:
+def replay_open(session: Session, window: Window, progress: Progress = no_progress) -> ReplayedSession:
     """Replay a session that is already open, however short it is."""
-    session, trials = evaluator.timeline.recorded.session, trials_of(evaluator, window, progress)
+    trials = trials_of(session, window, progress)
     return ReplayedSession(session.address, session.agent, window.size, trials, None, trials.set_aside, window.size)
 
 
@@ -101,9 +99,8 @@ def _is_evidence(entry: ListedSession) -> bool:
 
 
 def _trials_at(assumed: Mapping[str, Assumptions], address: Address, progress: Progress) -> Trials:
-    ledger = load(address, progress).ledger
-    session = ledger.session
-    return trials_of(ReplayEvaluator(ledger, progress), window_of(session), progress, assumed.get(session.agent))
+    session, _ = read_session(address, progress)
+    return trials_of(session, window_of(session), progress, assumed.get(session.agent))
 
 
 def _newest_first(entries: Sequence[ListedSession]) -> list[ListedSession]:

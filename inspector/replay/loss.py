@@ -6,7 +6,7 @@ piece, so the loss is an upper bound.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,9 @@ from inspector.model.message import Kind
 from inspector.replay.timeline import Timeline
 from inspector.text.lines import lines_in
 from inspector.text.names import is_name, possible_names_in
+from inspector.tokens.timing import Ints
 
+_PiecesByRow = dict[int, list[int]]
 _NO_SUPPLIERS = (Kind.THINKING, Kind.SUMMARY, Kind.SNIP_MARKER)
 
 
@@ -41,7 +43,7 @@ class Uses:
         # Pieces and calls share one sort key: a piece's number times `_span`, plus a call.
         self._span = span = timeline.calls + 2
         first_call = timeline.ledger.counts.timing.first_call
-        supplies, uses = (np.array(pairs, dtype=np.int64).reshape(-1, 2) for pairs in _occurrences(timeline, progress))
+        supplies, uses = (_pairs(pieces) for pieces in _occurrences(timeline, progress))
         keys = supplies[:, 0] * span + first_call[supplies[:, 1]]
         order = np.argsort(keys, kind="stable")
         keys, supplies = keys[order], supplies[order]
@@ -62,14 +64,14 @@ class Uses:
         return Loss(int((last_gone[self._newest] <= self._used).sum()), len(self._used))
 
 
-def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """Return two lists of (piece number, row): where each piece occurs, and where a tool call uses it.
+def _occurrences(timeline: Timeline, progress: Progress) -> tuple[_PiecesByRow, _PiecesByRow]:
+    """Return the numbers of the pieces that each row holds, and of those that each tool call uses.
 
     A piece is a name or a line. It is listed only in rows up to the last tool call that uses it.
     """
     session, numbers = timeline.ledger.session, dict[str, int]()
     rows = [row for rows in timeline.arrivals for row in rows if session.messages[row].kind not in _NO_SUPPLIERS]
-    supplies, uses = list[tuple[int, int]](), list[tuple[int, int]]()
+    supplies, uses = _PiecesByRow(), _PiecesByRow()
     # The rows are read from the end, so that only the pieces that are used later have to be noted.
     for done, row in enumerate(reversed(rows)):
         progress(done / len(rows))
@@ -77,9 +79,14 @@ def _occurrences(timeline: Timeline, progress: Progress) -> tuple[list[tuple[int
         if session.messages[row].kind is Kind.TOOL_CALL:
             text = "\n".join(value for _, value in tools.strings_in(tools.arguments(text))) or text
             pieces = {*filter(is_name, possible_names_in(text)), *lines_in(text)}
-            found = [numbers.setdefault(piece, len(numbers)) for piece in pieces]
-            uses += zip(found, repeat(row))
+            supplies[row] = uses[row] = [numbers.setdefault(piece, len(numbers)) for piece in pieces]
         else:
-            found = [numbers[piece] for piece in numbers.keys() & {*possible_names_in(text), *lines_in(text)}]
-        supplies += zip(found, repeat(row))
+            pieces = numbers.keys() & {*possible_names_in(text), *lines_in(text)}
+            supplies[row] = [numbers[piece] for piece in pieces]
     return supplies, uses
+
+
+def _pairs(pieces: _PiecesByRow) -> Ints:
+    """Return a table with a line for each occurrence of a piece, which holds the piece's number and its row."""
+    rows = np.repeat(np.fromiter(pieces, np.int64), [len(each) for each in pieces.values()])
+    return np.column_stack((np.fromiter(chain.from_iterable(pieces.values()), np.int64), rows))

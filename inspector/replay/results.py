@@ -90,15 +90,26 @@ class ReplayEvaluator:
         self, policy: Policy, window: int, assumptions: Assumptions, progress: Progress = no_progress
     ) -> Outlook:
         """Replay the policy under each case of the assumptions, and return exactly one result for each."""
-        cases, results = assumptions.cases(), list[Result]()
-        for case in cases:
+        first = replay(
+            self.timeline, policy, window, assumptions, lambda share: progress(share / len(assumptions.cases()))
+        )
+        return self.outlook_from(first, progress)
+
+    def outlook_from(self, first: Run, progress: Progress = no_progress) -> Outlook:
+        """Return the `outlook` of a policy that has already been replayed under the expected assumptions."""
+        cases, results = first.assumptions.cases(), [self.result(first)]
+        if not first.reached_a_line:
+            # The assumptions play no part until a threshold is reached, so every case would give this result.
+            return Outlook(results * len(cases))
+        for case in cases[1:]:
             run = replay(
-                self.timeline, policy, window, case, lambda share: progress((len(results) + share) / len(cases))
+                self.timeline,
+                first.policy,
+                first.window,
+                case,
+                lambda share: progress((len(results) + share) / len(cases)),
             )
             results.append(self.result(run))
-            if not run.reached_a_line:
-                # The assumptions play no part until a threshold is reached, so every case would give this result.
-                return Outlook([results[-1]] * len(cases))
         return Outlook(results)
 
 

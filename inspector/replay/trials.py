@@ -13,7 +13,7 @@ from inspector.context.ledger import Ledger
 from inspector.formats.format import AgentSetting, Reach
 from inspector.formats.registry import format_named
 from inspector.model.errors import Progress, no_progress
-from inspector.model.session import Action
+from inspector.model.session import Action, Session
 from inspector.replay.agent_settings import agent_setting
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
@@ -23,6 +23,8 @@ from inspector.replay.session_policy import LineSource, default_policy, line_sou
 from inspector.replay.settings import with_trigger
 from inspector.replay.thrashing import lowest_safe_line, lowest_tried
 from inspector.text.numbers import format_tokens
+from inspector.tokens.counts import count_session, counts_from_length
+from inspector.tokens.tally import Tally
 from inspector.tokens.timing import Ints
 from inspector.tokens.windows import Window
 
@@ -40,7 +42,9 @@ CURVE_POINTS = 64
 class Trial(NamedTuple):
     """A `Trial` holds the figures of one session under one threshold.
 
-    Each triple gives a figure under the expected assumptions, then under the mildest, then under the harshest.
+    Each triple gives a figure under the expected assumptions, then under the mildest, then under the harshest. If the
+    session thrashes at a threshold that is not its present one, that rules the threshold out, so only the expected
+    assumptions are replayed and each triple repeats their figure.
     """
 
     line: int
@@ -117,15 +121,20 @@ def policy_at(ledger: Ledger, window: Window, line: int) -> Policy:
 
 
 def trials_of(
-    evaluator: ReplayEvaluator, window: Window, progress: Progress = no_progress, assumptions: Assumptions | None = None
+    session: Session, window: Window, progress: Progress = no_progress, assumptions: Assumptions | None = None
 ) -> Trials:
-    ledger, size, assumptions = evaluator.timeline.recorded, window.size, assumptions or Assumptions()
-    its_format, usual = format_named(ledger.session.format), default_policy(ledger, window)
+    """Replay a session at each candidate threshold. If it reports its usage, its rows are sized without a tokenizer."""
+    counts = counts_from_length(session) if session.peak_tokens else count_session(Tally.guess(session))
+    ledger, size, assumptions = Ledger(session, counts), window.size, assumptions or Assumptions()
+    evaluator = ReplayEvaluator(ledger, lambda share: progress(share / 2))
+    its_format, usual = format_named(session.format), default_policy(ledger, window)
     reach: Reach = its_format.setting_reach if its_format.setting else "model"
     latest = max(usual.compress.line(size), 0 if reach == "size" else round(_HIGHEST_SHARE * size))
     lines = [*(line for line in candidates_for(size) if line < latest), latest]
     policies = [policy_at(ledger, window, line) for line in lines]
     lowest, cases = lowest_safe_line(ledger.counts.overhead, usual, assumptions), _cases(assumptions)
+    own, source = session_policy(ledger, window), line_source(ledger, window)
+    present = own.compress.line(size)
     untouched: Trial | None = None
 
     def trial(policy: Policy, done: float) -> Trial:
@@ -135,19 +144,19 @@ def trials_of(
             return untouched._replace(line=line, thrashes=line < lowest)
         first = replay(evaluator.timeline, policy, size, cases[0], lambda _: progress(done))
         results = [evaluator.result(first)] * len(cases)
-        if first.reached_a_line:
+        thrashes = line < lowest or results[0].thrashes
+        if first.reached_a_line and (line == present or not thrashes):
             runs = (replay(evaluator.timeline, policy, size, case, lambda _: progress(done)) for case in cases[1:])
             results[1:] = map(evaluator.result, runs)
-        found = trial_of(line, results, first.series, line < lowest or results[0].thrashes)
+        found = trial_of(line, results, first.series, thrashes)
         # A threshold that was never reached gives the same figures as every higher one.
         untouched = untouched if first.reached_a_line else found
         return found
 
-    tried = tuple(trial(policy, at / len(policies)) for at, policy in enumerate(policies))
-    series, own = ledger.totals[:-1], session_policy(ledger, window)
+    tried = tuple(trial(policy, 0.5 + at / len(policies) / 2) for at, policy in enumerate(policies))
+    series = ledger.totals[:-1]
     recorded = trial_of(int(series.max(initial=0)), [evaluator.recorded(size, case) for case in cases], series, False)
     summaries = [cut for cut in evaluator.timeline.taken_out if cut.action is Action.COMPRESS]
-    present, source = own.compress.line(size), line_source(ledger, window)
     # No policy describes a user who compacts manually, unless a setting has since taken over from them.
     by_hand = any(not cut.automatic for cut in summaries) and (source != "setting" or recorded.line <= present)
     return Trials(

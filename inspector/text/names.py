@@ -5,7 +5,7 @@ A stub or a summary may keep a name. A value, such as what follows `=`, is never
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import chain
 from string import ascii_letters, digits
@@ -46,6 +46,7 @@ _SYMBOL_LIKE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 _LINE_AFTER_A_FILE = re.compile(r"(\.[a-z]{1,5})-\d+-")
 _LONG_WORD = re.compile(r"[\w+-]{8,}", re.ASCII)
 _SHORTEST, _LONGEST = 6, 160
+_MOST_RUNS = 100_000
 _STARTS_AS_A_KEY = re.compile(r"[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ")
 _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*')"""
 # This matches a function call after `=`, as in `total = compute_total(basket)`, which is code and not a value.
@@ -77,7 +78,7 @@ _SHORTEST_KEY = 12
 
 def names_in(text: str) -> Counter[str]:
     """Return how often each path or symbol occurs in the text, in order of first appearance."""
-    return Counter(filter(is_name, chain.from_iterable(map(_words_in_run, _runs_in(without_values(_plain(text)))))))
+    return Counter(filter(is_name, _words_in(without_values(_plain(text)))))
 
 
 def possible_names_in(text: str) -> set[str]:
@@ -86,23 +87,31 @@ def possible_names_in(text: str) -> set[str]:
     This is far quicker than `names_in`, as it leaves values and random-looking words in. So these may be secrets, and
     must never be shown or saved.
     """
-    return set(chain.from_iterable(map(_words_in_run, set(_runs_in(_plain(text))))))
+    return set(_words_in(_plain(text)))
 
 
 def _plain(text: str) -> str:
     return _LINE_AFTER_A_FILE.sub(r"\1 ", unescaped(text))
 
 
-def _runs_in(text: str) -> list[bytes]:
-    """Split a text into runs of the characters that a name can hold."""
+def _words_in(text: str) -> Iterator[str]:
+    """Yield the words that may be names, by splitting the text into runs of the characters that a name can hold."""
     table = _OTHERS_BUT_BRACKETS_TO_SPACES if _BRACKET_IN_A_PATH.search(text) else _OTHERS_TO_SPACES
-    return text.encode("utf-8", "replace").translate(table).split()
+    runs = text.encode("utf-8", "replace").translate(table).split()
+    return chain.from_iterable(filter(None, map(_WORDS_BY_RUN.__getitem__, runs)))
 
 
-@lru_cache(maxsize=1 << 17)
-def _words_in_run(run: bytes) -> tuple[str, ...]:
-    """Return the possible names in one of the runs that `_runs_in` gives. Most runs recur, so the result is cached."""
-    return tuple(_WORD.findall(run.decode(errors="ignore"))) if len(run) >= _SHORTEST else ()
+class _WordsByRun(dict[bytes, tuple[str, ...]]):
+    """`_WordsByRun` remembers the possible names in each run, as most runs recur. It is quicker than `lru_cache`."""
+
+    def __missing__(self, run: bytes) -> tuple[str, ...]:
+        if len(self) >= _MOST_RUNS:
+            self.clear()
+        words = self[run] = tuple(_WORD.findall(run.decode(errors="ignore"))) if len(run) >= _SHORTEST else ()
+        return words
+
+
+_WORDS_BY_RUN = _WordsByRun()
 
 
 def symbols_in(text: str) -> list[str]:

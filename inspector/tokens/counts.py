@@ -4,7 +4,7 @@ A step in this module is the growth of the context between two reported calls; s
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -17,7 +17,7 @@ from inspector.tokens import tokenizer
 from inspector.tokens.arguments import as_sent
 from inspector.tokens.calibration import fit, starting_point
 from inspector.tokens.steps import GrowthSteps, steps_of
-from inspector.tokens.tally import Tally
+from inspector.tokens.tally import Tally, guessed_tokens
 from inspector.tokens.timing import Flags, Floats, Ints, Timing, rounded, timing_of
 from inspector.tokens.trimming import Fitted, fitted_to_input
 
@@ -85,9 +85,19 @@ def count_session(tally: Tally, progress: Progress = no_progress, everything: bo
     sizes = np.maximum(rounded(fractions * needed) + rounded(fractions * ~needed), 1)
     timing = _with_silent_lapses(session, timing, steps, sizes, estimated)
     overhead = _overhead(session, timing, steps, starts, sizes, calibration)
-    measure = partial(_measure, calibration, session.counted_model, bool(session.traits.request_to))
+    measure = _measurer(session, calibration, tokenizer.count)
     sizes, overhead, warning = fitted_to_input(session, timing, steps, Fitted(sizes, overhead), measure)
     return Counts(tally, timing, calibration, sizes, estimated, overhead, int(sample.sum()), measure, warning)
+
+
+def counts_from_length(session: Session) -> Counts:
+    """Return the size of every row from its length and the reported growth of the context, without a tokenizer.
+
+    This is for figures over many sessions, in which the errors of single rows cancel out.
+    """
+    guess = Tally.guess(session)
+    counts = count_session(replace(guess, exact=~guess.exact), everything=True)
+    return replace(counts, measure=_measurer(session, counts.calibration, guessed_tokens))
 
 
 def _stretch_starts(session: Session, steps: GrowthSteps) -> list[int]:
@@ -223,9 +233,16 @@ def _overhead(
     return min((tokens for tokens in beyond if tokens > 0), default=0)
 
 
+def _measurer(session: Session, calibration: Calibration, count: Callable[[str], float]) -> Callable[[str, Kind], int]:
+    """Return the function that gives the size of a new row of this session, given a way to count raw tokens."""
+    return partial(_measure, count, calibration, session.counted_model, bool(session.traits.request_to))
+
+
 @lru_cache(maxsize=4096)
-def _measure(calibration: Calibration, model: str, heads_dividers: bool, text: str, kind: Kind) -> int:
+def _measure(
+    count: Callable[[str], float], calibration: Calibration, model: str, heads_dividers: bool, text: str, kind: Kind
+) -> int:
     text = divider_text(kind, text) if heads_dividers else text
     framing = calibration.per_tool_message if kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else calibration.per_message
     text, tags = as_sent(text, model) if kind is Kind.TOOL_CALL else (text, 0)
-    return max(1, round((tokenizer.count(text) + tags) * calibration.scale + framing))
+    return max(1, round((count(text) + tags) * calibration.scale + framing))

@@ -1,7 +1,7 @@
-"""Read Claude's prices from a bundled extract, as importing the whole price list is slower than counting a session.
+"""Read common prices from a bundled extract, as importing the whole price list is slower than counting a session.
 
-The extract holds the standard prices, and is used only with the exact list that it was made from. `python -m
-tests.support.price_extract` regenerates it.
+The extract holds the standard prices of Claude and of GPT-5 and later. It is used only with the exact list that it was
+made from. `python -m tests.support.price_extract` regenerates it.
 """
 
 import json
@@ -22,8 +22,8 @@ PATH = resource("price-extract.json")
 
 
 def extracted(model: str) -> Periods | None:
-    """Return a model's prices from the extract, or None if it has none. A date at the end of the name is ignored."""
-    return _models().get(re.sub(r"-\d{8}$", "", model))
+    """Return a model's prices from the extract, or None if it has none. A date after Claude's name is ignored."""
+    return _models().get(re.sub(r"^(claude-.*)-\d{8}$", r"\1", model))
 
 
 def list_checksum() -> int | None:

@@ -16,6 +16,7 @@ MILLION = 1_000_000
 _HALF_HOUR = 1800
 """Call times are rounded down to this many seconds, so that calls share a lookup. No price changes in between."""
 _BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
+STANDARD_SERVICES = ("", "default")
 _FASTER_SERVICES = ("fast", "priority", "ultrafast")
 FASTER_COSTS = 2
 """An unlisted faster service is priced at this multiple of the standard one, as no listed one costs less."""
@@ -90,7 +91,7 @@ def next_prices(session: Session, context: int = 0) -> Prices | None:
 @lru_cache(maxsize=4096)
 def tiers_for(terms: Terms) -> tuple[Tier, ...]:
     """Return the price tiers for these terms, from the smallest calls up. An unknown model has none."""
-    if terms.service or not (periods := extracted(terms.model)):
+    if terms.service not in STANDARD_SERVICES or not (periods := extracted(terms.model)):
         return listed_tiers(terms)
     day = (terms.moment or datetime.now(UTC)).date().isoformat()
     tiers = periods[max(start for start in periods if start <= day)]

@@ -95,6 +95,10 @@ class Tally:
         return fresh
 
 
+def guessed_tokens(text: str) -> float:
+    return len(text) / _CHARACTERS_PER_TOKEN
+
+
 def unchanged_rows(earlier: Session, later: Session) -> Ints:
     """Return the rows that have the same number and the same text in two readings of one file."""
     pairs = enumerate(zip(earlier.messages, later.messages, strict=False))

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, date, datetime
+from itertools import product, starmap
 
 import pytest
 
@@ -11,7 +12,7 @@ from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Scope, overview_of
 from inspector.library.periods import periods_of
 from inspector.tokens.price_extract import PATH, extracted
-from inspector.tokens.prices import Terms, listed_tiers, tiers_for
+from inspector.tokens.prices import STANDARD_SERVICES, Terms, listed_tiers, tiers_for
 from tests.support.cache_logs import CachingLog
 from tests.support.opening import ask, opened, save
 
@@ -136,7 +137,11 @@ def test_a_long_span_is_gathered_into_weeks_or_months(tmp_path, days, unit, bars
 def test_the_extract_gives_the_prices_of_the_list():
     if not extracted("claude-opus-4-6"):
         pytest.skip("the extract is of another price list, so it is not used")
+    moments = [
+        None,
+        *(datetime(2026, month, 13, tzinfo=UTC) for month in range(1, 13)),
+        datetime(2026, 3, 12, 23, 30, tzinfo=UTC),
+    ]
     for model in json.loads(PATH.read_bytes())["models"]:
-        for name in (model, f"{model}-20251101"):
-            for moment in (None, datetime(2026, 3, 12, 23, 30, tzinfo=UTC), datetime(2026, 3, 13, tzinfo=UTC)):
-                assert tiers_for(Terms(name, moment)) == listed_tiers(Terms(name, moment))
+        for terms in starmap(Terms, product((model, f"{model}-20251101"), moments, STANDARD_SERVICES)):
+            assert tiers_for(terms) == listed_tiers(terms)

@@ -1,27 +1,34 @@
 """Write `resources/price-extract.json` from the installed price list."""
 
 import json
+import re
 from datetime import UTC, date, datetime, time
 
 from genai_prices.data_snapshot import get_snapshot
 
 from inspector.tokens.price_extract import PATH, list_checksum
-from inspector.tokens.prices import Terms, listed_model, listed_tiers
+from inspector.tokens.prices import STANDARD_SERVICES, Terms, listed_model, listed_tiers
 
 
-def periods(model):
-    dated = model.prices if isinstance(model.prices, list) else []
-    starts = sorted({date.min, *(each.constraint.start_date for each in dated if each.constraint)})
-    tiers = {start: listed_tiers(Terms(model.id, datetime.combine(start, time.min, UTC))) for start in starts}
-    return {str(start): [[t.above, *t.prices, t.cache_write_1h] for t in each] for start, each in tiers.items()}
+def periods(name, service=""):
+    model = listed_model(name)
+    dated = [*(model.prices if isinstance(model.prices, list) else ()), *(model.price_variants or ())]
+    found = {}
+    for start in sorted({date.min, *(each.constraint.start_date for each in dated if each.constraint)}):
+        tiers = listed_tiers(Terms(name, datetime.combine(start, time.min, UTC), service))
+        prices = [[tier.above, *tier.prices, tier.cache_write_1h] for tier in tiers]
+        if prices not in list(found.values())[-1:]:
+            found[str(start)] = prices
+    return found
 
 
 def main():
-    maker = next(provider for provider in get_snapshot().providers if provider.id == "anthropic")
-    models = [
-        model for model in maker.models if listed_model(model.id) is listed_model(f"{model.id}-20260101") is model
-    ]
-    lines = ",\n".join(f"{json.dumps(model.id)}: {json.dumps(periods(model))}" for model in models)
+    makers = {provider.id: [model.id for model in provider.models] for provider in get_snapshot().providers}
+    claudes = [name for name in makers["anthropic"] if listed_model(name) is listed_model(f"{name}-20260101")]
+    gpts = [name + end for name in makers["openai"] if re.match("gpt-[5-9]", name) for end in ("", "-codex")]
+    names = [name for name in dict.fromkeys(claudes + gpts) if listed_model(name) and "codex-codex" not in name]
+    names = [name for name in names if all(periods(name, service) == periods(name) for service in STANDARD_SERVICES)]
+    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(periods(name))}" for name in names)
     PATH.write_text(f'{{"checksum": {list_checksum()}, "models": {{\n{lines}\n}}}}\n', newline="\n")
 
 

@@ -1,9 +1,9 @@
 """This module turns an `Advice` into the values that the threshold screen's plots and tiles draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from inspector.library.advice import Advice
+from inspector.library.advice import Advice, CandidateThreshold, Span
 from inspector.library.comparing import Comparison
 from inspector.model.session import Address
 from inspector.replay.table import percent
@@ -19,12 +19,16 @@ def picture_of(advice: Advice) -> Picture | None:
         return None
     tried, amount = advice.candidates, _dollars if advice.priced else _tokens
     out = [bool(each.ruled_out) for each in tried]
+
+    def drawn(title: str, figure: Callable[[CandidateThreshold], Span], worded: Callable[[float], str]) -> Series:
+        # A threshold that is ruled out may not have been replayed under every assumption, so it has no range.
+        values = [Span(*[figure(each).expected] * 3) if each.ruled_out else figure(each) for each in tried]
+        return Series(title, values, figure(now).expected, worded, out)
+
     series = (
-        Series(
-            "Cost" if advice.priced else "Tokens sent", [each.cost for each in tried], now.cost.expected, amount, out
-        ),
-        Series("Needed later but lost", [each.loss for each in tried], now.loss.expected, _share, out),
-        Series("Compactions", [each.compactions for each in tried], now.compactions.expected, _count, out),
+        drawn("Cost" if advice.priced else "Tokens sent", lambda each: each.cost, amount),
+        drawn("Needed later but lost", lambda each: each.loss, _share),
+        drawn("Compactions", lambda each: each.compactions, _count),
     )
     return Picture(
         lines=[each.tokens for each in tried],

@@ -15,7 +15,6 @@ from inspector.library.replays import ReplayedSession, replay_open, replays
 from inspector.library.thresholds import advise
 from inspector.model.errors import Progress
 from inspector.model.session import Address
-from inspector.replay.results import ReplayEvaluator
 from inspector.tokens.windows import Window
 
 _FIRST_LOOK = 6
@@ -70,6 +69,5 @@ def gather_one(ledger: Ledger, window: Window, title: str, among: GatheredAdvice
         (each for each in known if (each.address, each.window) == (ledger.session.address, window.size)), None
     )
     if replayed is None:
-        evaluator = ReplayEvaluator(ledger, lambda share: progress(share / 2))
-        replayed = replay_open(evaluator, window, lambda share: progress(0.5 + share / 2))
+        replayed = replay_open(ledger.session, window, progress)
     return GatheredAdvice(advise([replayed]), {replayed.address: title})
