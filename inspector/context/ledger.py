@@ -190,16 +190,27 @@ class Ledger:
 
         A unit is a response with its tool results, or the rows of one record.
         """
-        first: dict[tuple[str, str], int] = {}
+        records, responses, tools = dict[str, int](), dict[str, int](), dict[str, int]()
         units = []
         for row, message in enumerate(self.session.messages):
-            keys = [("record", message.id), ("response", message.response), ("tool", message.tool_id)]
-            keys = [key for key in (*keys, ("record", message.cut_with)) if key[1] and not message.abandoned]
             if message.kind is Kind.TOOL_CALL:
                 # Some providers number their calls afresh in each response.
-                first.pop(("tool", message.tool_id), None)
-            unit = min((first[key] for key in keys if key in first), default=row)
-            first.update(dict.fromkeys(keys, unit))
+                tools.pop(message.tool_id, None)
+            if message.abandoned:
+                units.append(row)
+                continue
+            keys = (
+                (records, message.id),
+                (responses, message.response),
+                (tools, message.tool_id),
+                (records, message.cut_with),
+            )
+            unit = row
+            for first_rows, key in keys:
+                if key and (first := first_rows.get(key, row)) < unit:
+                    unit = first
+            for first_rows, key in keys:
+                first_rows[key] = unit
             units.append(unit)
         return np.array(units, dtype=np.int64)
 

@@ -1,7 +1,7 @@
 """Read common prices from a bundled extract, as importing the whole price list is slower than counting a session.
 
-The extract holds the standard prices of Claude and of GPT-5 and later. It is used only with the exact list that it was
-made from. `python -m tests.support.price_extract` regenerates it.
+The extract holds the prices of Claude and of GPT-5 and later. It is used only with the exact list that it was made
+from. `python -m tests.support.price_extract` regenerates it.
 """
 
 import json
@@ -21,9 +21,12 @@ A tier is a list of the input size at which it starts, its four `Prices`, and th
 PATH = resource("price-extract.json")
 
 
-def extracted(model: str) -> Periods | None:
-    """Return a model's prices from the extract, or None if it has none. A date after Claude's name is ignored."""
-    return _models().get(re.sub(r"^(claude-.*)-\d{8}$", r"\1", model))
+def extracted(model: str, service: str = "") -> Periods | None:
+    """Return a model's prices at a service level, or None if the extract does not cover them.
+
+    A date at the end of a Claude model's name is ignored.
+    """
+    return _models().get(re.sub(r"^(claude-.*)-\d{8}$", r"\1", model), {}).get(service)
 
 
 def list_checksum() -> int | None:
@@ -35,6 +38,6 @@ def list_checksum() -> int | None:
 
 
 @cache
-def _models() -> dict[str, Periods]:
+def _models() -> dict[str, dict[str, Periods]]:
     extract = json.loads(PATH.read_bytes())
     return extract["models"] if extract["checksum"] == list_checksum() else {}

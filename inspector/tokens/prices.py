@@ -16,7 +16,6 @@ MILLION = 1_000_000
 _HALF_HOUR = 1800
 """Call times are rounded down to this many seconds, so that calls share a lookup. No price changes in between."""
 _BEDROCK_ID = re.compile(r"-v\d+(:\d+)?$|^(\w+\.)?anthropic\.")
-STANDARD_SERVICES = ("", "default")
 _FASTER_SERVICES = ("fast", "priority", "ultrafast")
 FASTER_COSTS = 2
 """An unlisted faster service is priced at this multiple of the standard one, as no listed one costs less."""
@@ -91,7 +90,7 @@ def next_prices(session: Session, context: int = 0) -> Prices | None:
 @lru_cache(maxsize=4096)
 def tiers_for(terms: Terms) -> tuple[Tier, ...]:
     """Return the price tiers for these terms, from the smallest calls up. An unknown model has none."""
-    if terms.service not in STANDARD_SERVICES or not (periods := extracted(terms.model)):
+    if not (periods := extracted(terms.model, terms.service)):
         return listed_tiers(terms)
     day = (terms.moment or datetime.now(UTC)).date().isoformat()
     tiers = periods[max(start for start in periods if start <= day)]
@@ -111,13 +110,18 @@ def listed_tiers(terms: Terms) -> tuple[Tier, ...]:
     tiers = _tiers(model.get_prices(moment, variants[0].when if variants else None))
     if len(tiers) == 1 and claude_of(terms.model) == Claude("sonnet", (4, 0)):
         tiers += (tiers[0].scaled(200_000, inputs=2, output=1.5),)  # The list lacks its long-context prices.
-    if is_guessed(terms):
+    if lacks_faster_service(terms):
         return tuple(tier.scaled(tier.above, FASTER_COSTS, FASTER_COSTS) for tier in tiers)
     return tiers
 
 
 def is_guessed(terms: Terms) -> bool:
-    """Return whether the price is a guess, because the list has the model but not the faster service in `terms`."""
+    """Return whether the price for these terms is a guess. The extract holds no guesses."""
+    return not extracted(terms.model, terms.service) and lacks_faster_service(terms)
+
+
+def lacks_faster_service(terms: Terms) -> bool:
+    """Return whether the price list has the model, but not the faster service that the terms name."""
     model = terms.service in _FASTER_SERVICES and listed_model(terms.model)
     return bool(model) and not _variants(model, terms.service)
 

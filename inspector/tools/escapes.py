@@ -1,6 +1,7 @@
 r"""This module tells the backslash of an escape, as in `a\nb`, from that of a Windows path, as in `src\new.py`."""
 
 import re
+from functools import lru_cache
 
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _RUN = re.compile(r"(?<![\w.:@$~%+\\-])[\w.:@$~%+-]*+\\[\w.:@$~%+\\-]*+")
@@ -34,14 +35,14 @@ def unescaped(text: str) -> str:
 
 def _unescaped_line(line: str) -> str:
     may_escape = _ESCAPED_LINE.search(line) is not None
+    return _RUN.sub(lambda match: _unescaped_run(match[0], may_escape), line)
 
-    def plain(match: re.Match[str]) -> str:
-        run = match[0]
-        if _is_path(run) or not (may_escape or _lists_files(run)):
-            return _with_single_backslashes(run)
-        return _ESCAPE.sub(" ", run)
 
-    return _RUN.sub(plain, line)
+@lru_cache(maxsize=4096)
+def _unescaped_run(run: str, may_escape: bool) -> str:
+    if _is_path(run) or not (may_escape or _lists_files(run)):
+        return _with_single_backslashes(run)
+    return _ESCAPE.sub(" ", run)
 
 
 def _is_path(run: str) -> bool:

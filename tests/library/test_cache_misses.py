@@ -12,7 +12,7 @@ from inspector.library.collection import items_in, named_places
 from inspector.library.overview import Scope, overview_of
 from inspector.library.periods import periods_of
 from inspector.tokens.price_extract import PATH, extracted
-from inspector.tokens.prices import STANDARD_SERVICES, Terms, listed_tiers, tiers_for
+from inspector.tokens.prices import Terms, is_guessed, lacks_faster_service, listed_tiers, tiers_for
 from tests.support.cache_logs import CachingLog
 from tests.support.opening import ask, opened, save
 
@@ -143,5 +143,8 @@ def test_the_extract_gives_the_prices_of_the_list():
         datetime(2026, 3, 12, 23, 30, tzinfo=UTC),
     ]
     for model in json.loads(PATH.read_bytes())["models"]:
-        for terms in starmap(Terms, product((model, f"{model}-20251101"), moments, STANDARD_SERVICES)):
+        for terms in starmap(
+            Terms, product((model, f"{model}-20251101"), moments, ("", "default", "priority", "fast"))
+        ):
             assert tiers_for(terms) == listed_tiers(terms)
+            assert is_guessed(terms) == lacks_faster_service(terms)
