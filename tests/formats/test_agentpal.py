@@ -113,6 +113,25 @@ def test_what_is_left_out_is_not_even_in_free_pages(tmp_path):
     assert b"hunter2" not in copy.read_bytes()
 
 
+def test_what_is_left_out_is_not_in_the_sessions_logs_or_subagents_either(tmp_path):
+    path = AgentPalLog(3).database(tmp_path / "agentpal.db", sessions=("web:a", "web:b"))
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            """CREATE TABLE tool_call_logs (session_id, output);
+            INSERT INTO tool_call_logs VALUES ('web:a', 'Osprey'), ('sub:1', 'Osprey'), ('web:b', 'Heron');
+            CREATE TABLE sub_agent_tasks (id, parent_session_id, sub_session_id, task_prompt);
+            INSERT INTO sub_agent_tasks VALUES ('1', 'web:a', 'sub:1', 'Osprey'), ('2', 'sub:1', 'sub:2', 'Osprey'),
+                ('3', 'web:b', 'sub:3', 'Heron');
+            CREATE TABLE events (task_id, text); INSERT INTO events VALUES ('2', 'Osprey'), ('3', 'Heron');
+            INSERT INTO memory_records VALUES ('x', 'sub:2', 'user', 'Osprey', '2026-01-01', NULL);
+            INSERT INTO llm_call_logs VALUES ('web:a', 'qwen-max', 1, 900, 10, '2026-01-01');"""
+        )
+    document = snipped(opened(path, "web:a"), "Answer1")
+    whole, bare = (saved_and_reopened(document, keep_removed=keep).session.address.path for keep in (True, False))
+    assert [copy.read_bytes().count(word) for copy in (whole, bare) for word in (b"Osprey", b"Heron")] == [6, 3, 0, 3]
+    assert query(bare, "SELECT input_tokens FROM llm_call_logs") == [(900,)]
+
+
 def carried_on(document, tmp_path, turns):
     log = AgentPalLog()
     log.rows = json.loads(saved_and_reopened(document).session.address.path.read_text("utf-8"))

@@ -1,6 +1,6 @@
 """This module reads and copies AgentPal's database.
 
-It queries only `sessions`, `memory_records` and `llm_call_logs`.
+It reads only `sessions`, `memory_records` and `llm_call_logs`.
 """
 
 import json
@@ -17,6 +17,7 @@ from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.format import Listing
 from inspector.formats.writing.naming import as_edited
+from inspector.model.draft import Draft
 from inspector.model.errors import SaveError
 from inspector.model.session import Address, Problem
 from inspector.text.wording import one_line
@@ -100,13 +101,16 @@ def load(source: Source, wanted: str | None) -> Stored:
     return Stored([_record(row) for row in rows], identifier, string(models.get(identifier)), logs, problems)
 
 
-def write_copy(original: Path, copy: Path, session: str, records: Sequence[Record], edited: bool) -> None:
+def write_copy(draft: Draft, records: Sequence[Record], copy: Path) -> None:
     """Copy the whole database, and replace the session's message rows in the copy with `records`."""
+    original, session = draft.session.address.path, draft.session.id
     logged = database.uses_log(original)
     with closing(sqlite3.connect(copy, isolation_level=None)) as target, database.reading(original) as connection:
         try:
             connection.backup(target)
-            _replace_rows(target, session, records, edited)
+            _replace_rows(target, session, records, bool(draft.changed))
+            if not draft.keep_removed:
+                _delete_traces(target, session)
             # Text that was deleted or overwritten would otherwise linger in unused pages.
             target.execute("VACUUM")
             target.execute(f"PRAGMA journal_mode={'WAL' if logged else 'DELETE'}")
@@ -130,6 +134,23 @@ def _replace_rows(target: sqlite3.Connection, session: str, records: Sequence[Re
     if edited:
         target.execute("UPDATE sessions SET context_tokens = ? WHERE id = ?", (_TOKENS_AFTER_COMPRESSION, session))
     target.execute("COMMIT")
+
+
+def _delete_traces(target: sqlite3.Connection, session: str) -> None:
+    """Delete what the database holds of a session beside its messages and its usage, as it can quote what was cut.
+
+    That is its log of tool calls, its subagents with their sessions, and any other row that refers to one of those.
+    """
+    columns, sessions, tasks = database.quoted_columns(target), [session], []
+    for parent in sessions if "sub_agent_tasks" in database.tables(target) else ():
+        for task in database.select(target, "SELECT * FROM sub_agent_tasks WHERE parent_session_id = ?", parent):
+            tasks.append(task["id"])
+            sessions += {task["sub_session_id"]}.difference(sessions)
+    owners = {'"session_id"': sessions, '"parent_session_id"': sessions, '"task_id"': tasks}
+    for table, column in columns:
+        if table != '"llm_call_logs"' and column in owners:
+            gone = sessions[1:] if table == '"memory_records"' else owners[column]
+            target.executemany(f"DELETE FROM {table} WHERE {column} = ?", [(each,) for each in gone])
 
 
 def _record(row: Record) -> Record:

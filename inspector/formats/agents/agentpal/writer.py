@@ -20,8 +20,9 @@ _FOR_DISPLAY = ("thinking", "tool_calls")
 _SESSION_COLUMNS = ("session_id", "user_id", "channel", "memory_type")
 
 _ADVICE = (
-    "The copy lacks whatever AgentPal has written since you opened the database. To carry on from it, stop the server, "
-    "move the original away with its -wal and -shm files, and put the copy in its place."
+    "The copy is the whole database, with its other sessions. It lacks whatever AgentPal has written since you opened "
+    "the database. To carry on from it, stop the server, move the original away with its -wal and -shm files, and put "
+    "the copy in its place."
 )
 
 
@@ -36,9 +37,7 @@ def write(draft: Draft) -> Output:
     if not store.in_database:
         elements = [*records, *(store.others if draft.keep_removed else ())]
         return Output(edited_name(address.path, ".json"), document_writer(lambda: elements))
-    copy = partial(
-        tables.write_copy, address.path, session=draft.session.id, records=records, edited=bool(draft.changed)
-    )
+    copy = partial(tables.write_copy, draft, records)
     return Output(edited_name(address.path, ".db"), copy, lambda path: None, draft.session.id, _ADVICE)
 
 
