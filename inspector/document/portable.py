@@ -34,7 +34,7 @@ from inspector.model.edits import (
     Snip,
 )
 from inspector.model.errors import EditError
-from inspector.model.masking import Masks
+from inspector.model.masking import Masks, weak_password, weak_value
 from inspector.model.message import Image, Kind
 from inspector.model.session import Cut, Intent, Session
 
@@ -232,7 +232,7 @@ def _portable_mask(edit: Mask, names: Names) -> PortableEdit:
     """Return the portable form of a mask edit, which gives each secret by its position in a row.
 
     A recovery file thus does not become one more copy of the secret. The edit's texts are those positions, as
-    "start:end", and then the secrets that no row holds.
+    "start:end" or for a weak password "start:end:weak", and then the secrets that no row holds.
     """
     session, waiting = names.session, list(edit.masks.secrets)
     rows, places = [], []
@@ -241,16 +241,20 @@ def _portable_mask(edit: Mask, names: Names) -> PortableEdit:
         if not waiting:
             break
         text = session.content(row).text
-        for secret in [secret for secret in waiting if secret in text]:
-            waiting.remove(secret)
-            rows.append(names.name(row))
-            places.append(f"{text.index(secret)}:{text.index(secret) + len(secret)}")
+        for secret in list(waiting):
+            if (start := text.find(value := weak_value(secret) or secret)) >= 0:
+                waiting.remove(secret)
+                rows.append(names.name(row))
+                places.append(f"{start}:{start + len(value)}{'' if value == secret else ':weak'}")
     return PortableEdit("mask", rows, [*places, *waiting])
 
 
 def _mask(edit: PortableEdit, rows: tuple[int, ...], context: Context) -> Mask:
-    places = [re.fullmatch(r"(\d{1,12}):(\d{1,12})", text) for text in edit.texts[: len(rows)]]
-    found = [context.original(row).text[int(at[1]) : int(at[2])] for row, at in zip(rows, places, strict=False) if at]
+    found = []
+    for row, place in zip(rows, edit.texts, strict=False):
+        if at := re.fullmatch(r"(\d{1,12}):(\d{1,12})(:weak)?", place):
+            value = context.original(row).text[int(at[1]) : int(at[2])]
+            found.append(weak_password(value) if value and at[3] else value)
     secrets = (*found, *edit.texts[len(rows) :])
     if len(found) != len(rows) or not all(secrets):
         raise EditError("This edit is damaged.")

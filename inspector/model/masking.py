@@ -18,6 +18,20 @@ _SHORTEST_BEFORE_ELLIPSIS, _ELLIPSES = 8, ("…", "...")
 _SHORTEST_UNMISTAKABLE = 12
 _MACHINE_MADE = re.compile(r"[0-9a-f-]{36}|[\d:.T+-]{19,32}Z?|(?:data:[\w/+.-]+;base64,)?[\w+/=-]{200,}")
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9]+")
+_WEAK = re.compile(r'password="([^"]+)"')
+# These patterns must give the same result on a text and on its JSON-escaped form.
+_GAP, _QUOTE = r"(?:[ \t]|\\+t)*+", r"""\\*["'`]"""
+_PASSWORD_LABEL = re.compile(
+    r"(?:(?:pass(?:word|wd|phrase)|(?-i:_PASS|_PWD|SECRET(?:_KEY)?))"
+    rf"(?:{_QUOTE}{_GAP}(?::|=>?){_GAP}{_QUOTE}|{_GAP}(?::=?|=>?){_GAP}(?:{_QUOTE})?)"
+    r"|(?:--password |sshpass -p ?|pass(?:word|phrase)(?: [\w.@-]+){0,4} (?:is|was|now|still|to):? )"
+    rf"(?:{_QUOTE})?)\Z",
+    re.IGNORECASE,
+)
+_USER_IN_A_URL = re.compile(r"://[\w.%+-]*:\Z")
+_GOES_ON = re.compile(r"[\w(\[]|[.-]\w", re.ASCII)
+LONGEST_LABEL = 100
+"""The label of a weak password is looked for in so many characters before it."""
 
 _Span = tuple[int, int, str]
 """A `_Span` gives the start and the end of a part of a text, and the text that replaces that part."""
@@ -31,19 +45,24 @@ class Masks:
     """
 
     secrets: tuple[str, ...] = ()
-    """Each of these secrets is replaced by `REDACTED`, and so is a long piece of its start or its end."""
+    """Each of these secrets is replaced by `REDACTED`, and so is a long piece of its start or its end.
+
+    One in the form that `weak_password` gives is replaced only after a label.
+    """
     phrases: tuple[tuple[str, str], ...] = ()
     """Each pair holds a phrase to find and the text that replaces it."""
 
     def __bool__(self) -> bool:
         return bool(self.secrets or self.phrases)
 
-    def applied(self, text: str) -> str:
+    def applied(self, text: str, before: str = "") -> str:
         """Return the text with every secret and phrase replaced.
 
-        Of two matches that start together, the longer wins.
+        Of two matches that start together, the longer wins. `before` is what precedes the text in its file, such as
+        its key, which may label it as a password.
         """
-        spans = sorted((*self._secret_spans(text), *self._phrase_spans(text)), key=lambda span: (span[0], -span[1]))
+        spans = [*self._secret_spans(text), *self._weak_spans(text, before), *self._phrase_spans(text)]
+        spans.sort(key=lambda span: (span[0], -span[1]))
         parts, done = [], 0
         for start, end, replacement in spans:
             if start >= done:
@@ -64,6 +83,14 @@ class Masks:
                 if len(secret) >= _SHORTEST_UNMISTAKABLE or not is_machine_made(text):
                     yield start, end, REDACTED
 
+    def _weak_spans(self, text: str, before: str) -> Iterator[_Span]:
+        for password in self._weak_spellings:
+            for start in _starts(password, text):
+                end, label = start + len(password), (before + text[max(0, start - LONGEST_LABEL) : start])
+                in_a_url = text.startswith("@", end) and _USER_IN_A_URL.search(label)
+                if in_a_url or (not _GOES_ON.match(text, end) and _PASSWORD_LABEL.search(label[-LONGEST_LABEL:])):
+                    yield start, end, REDACTED
+
     def _phrase_spans(self, text: str) -> Iterator[_Span]:
         for opening, phrases in self._by_opening.items():
             for start in _starts(opening, text):
@@ -71,12 +98,11 @@ class Masks:
 
     @cached_property
     def _spellings(self) -> tuple[str, ...]:
-        """Return each secret as it is, and JSON-escaped once and twice, as a tool call's arguments may hold it."""
-        spellings = dict.fromkeys(self.secrets)
-        for _ in range(2):
-            escaped = (json.dumps(text, ensure_ascii=only_ascii) for text in spellings for only_ascii in (False, True))
-            spellings |= dict.fromkeys([text[1:-1] for text in escaped])
-        return tuple(spellings)
+        return _spellings_of(secret for secret in self.secrets if not weak_value(secret))
+
+    @cached_property
+    def _weak_spellings(self) -> tuple[str, ...]:
+        return _spellings_of(filter(None, map(weak_value, self.secrets)))
 
     @cached_property
     def _by_opening(self) -> dict[str, list[tuple[str, str]]]:
@@ -89,10 +115,22 @@ class Masks:
     @cached_property
     def _plain_runs(self) -> set[bytes]:
         """Return runs of letters and digits, at least one of which occurs in any text that these masks change."""
-        ends = [
-            end for secret in self.secrets for end in (secret[:_SHORTEST_BEFORE_ELLIPSIS], secret[-_SHORTEST_PIECE:])
-        ]
+        values = (weak_value(secret) or secret for secret in self.secrets)
+        ends = [end for value in values for end in (value[:_SHORTEST_BEFORE_ELLIPSIS], value[-_SHORTEST_PIECE:])]
         return {max(_PLAIN_RUN.findall(text), key=len, default="").encode() for text in (*ends, *self._by_opening)}
+
+
+def weak_password(value: str) -> str:
+    """Return the secret that stands for a password which is too short or too common a word to mask everywhere.
+
+    Such a password is masked only where a label or a URL shows that it is one.
+    """
+    return f'password="{value}"'
+
+
+def weak_value(secret: str) -> str:
+    """Return the value that `weak_password` was given, or "" for any other secret."""
+    return match[1] if (match := _WEAK.fullmatch(secret)) else ""
 
 
 def is_machine_made(text: str) -> bool:
@@ -100,11 +138,20 @@ def is_machine_made(text: str) -> bool:
     return _MACHINE_MADE.fullmatch(text) is not None
 
 
-def masked(text: str, several: Iterable[Masks]) -> str:
+def masked(text: str, several: Iterable[Masks], before: str = "") -> str:
     """Return the text after applying each `Masks` value in turn."""
     for masks in several:
-        text = masks.applied(text)
+        text = masks.applied(text, before)
     return text
+
+
+def _spellings_of(secrets: Iterable[str]) -> tuple[str, ...]:
+    """Return each secret as it is, and JSON-escaped once and twice, as a tool call's arguments may hold it."""
+    spellings = dict.fromkeys(secrets)
+    for _ in range(2):
+        escaped = (json.dumps(text, ensure_ascii=only_ascii) for text in spellings for only_ascii in (False, True))
+        spellings |= dict.fromkeys([text[1:-1] for text in escaped])
+    return tuple(spellings)
 
 
 def _pieces_of(secret: str, text: str) -> Iterator[tuple[int, int]]:

@@ -10,6 +10,7 @@ import pytest
 
 from inspector import main
 from inspector.document.portable import Names, portable, resolved
+from inspector.findings.secrets.found import masks_for
 from inspector.findings.secrets.scanner import secrets_in
 from inspector.model.masking import Masks
 from inspector.operations.plan import plan
@@ -48,13 +49,16 @@ def test_each_key_in_an_env_file_is_found_once_and_nothing_else():
     "text",
     [
         "password = get_password()\nconnect(PASSWORD=settings.db_password, TOKEN=token)",
-        "API_KEY=your_api_key_here\nSECRET=$OTHER_SECRET\nDB_PASSWORD=postgres\nTOKEN=<paste it here>",
+        "API_KEY=your_api_key_here\nSECRET=$OTHER_SECRET\nTOKEN=<paste it here>",
         "commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904\nid 550e8400-e29b-41d4-a716-446655440000",
         "password: base64Password\napi_key = settings.oauth2_key\nsecret: ${{ secrets.S3_KEY }}",
         "mysql -uroot -P33060000 shop",
         "password: string\n  password: SecretStr\npassword = hashed\npassword = new_value\npassword: required",
         "def log_in(name, typed):\n    entered = typed.strip()\n    password = entered",
-        "POSTGRES_USER: bookshop\nPOSTGRES_PASSWORD: bookshop\nPWD=/home/me\nDB_PASSWORD=changeme",
+        "PWD=/home/me\nUSE_PASSWORD=yes\nfirst_pass = 'lex'\npassword: str\nThe password is ok.",
+        "postgres://user:password@host/db and http://localhost:8080/@vite and redis://:${PASS}@cache",
+        '{"password": "Password", "confirm_password": "confirmPassword"}',
+        "def log_in(pw):\n    password = pw\nself.passphrase = password\nShowPassword = 0x2",
         "The password is incorrect. The password is stored in the vault, and the password is too short.",
         '{"password": "Enter it again", "confirm_password": "Confirm password"}',
         'print("Password: ", name, "and more")\nuse the --password option',
@@ -95,6 +99,7 @@ def test_a_random_value_is_a_secret_in_a_settings_file_a_flag_and_a_header(line)
         ("connect(user='shop', password='sunshine')", "sunshine"),
         ("Server=db;User Id=sa;Password=bluefalcon;", "bluefalcon"),
         ("sshpass -p swordfish ssh host", "swordfish"),
+        ("amqp://shop:swordfish@queue", "swordfish"),
         ("The password is swordfish.", "swordfish"),
         ("the password for the staging box is correct horse battery staple, try it", "correct horse battery staple"),
         ("My password is `open sesame` if you need it", "open sesame"),
@@ -116,6 +121,45 @@ def test_a_password_of_plain_words_is_masked_wherever_it_recurs(kind, tmp_path, 
     redacted(capsys, path, tmp_path / "out")
     everything = everything_in(tmp_path / "out") + ask(capsys, "export", path, "--as", "markdown")["text"]
     assert "swordfish" not in everything and "horse" not in everything and "Neither [REDACTED]" in everything
+
+
+@pytest.mark.parametrize(
+    ("line", "password"),
+    [
+        ("DB_PASSWORD=%s", "abc"),
+        ("DB_PASSWORD=%s", "changeme"),
+        ("PGPASSWORD=%s psql -U postgres", "postgres"),
+        ("POSTGRES_USER: bookshop\nPOSTGRES_PASSWORD: %s", "bookshop"),
+        ("mysql://root:%s@db/shop", "root"),
+        ("mysql://bookshop:%s@db/bookshop", "bookshop"),
+        ("https://bob:%s@example.org", "pw"),
+        ("redis://:%s@cache:6379", "secret"),
+        ("connect(user='admin', password='%s')", "admin"),
+        ('{"user": "bob", "password": "%s"}', "1234"),
+        ("sshpass -p %s ssh pi@host", "pi"),
+        ("The password for the router is %s.", "1234"),
+    ],
+)
+def test_a_short_or_common_password_is_masked_after_its_label_and_nowhere_else(line, password):
+    text = f"{line}\nThe word {password} stays."
+    masks = masks_for(secrets_in(text % password))
+    assert masks.applied(text % password) == text % "[REDACTED]"
+    assert masks.applied(json.dumps(text % password)) == json.dumps(text % "[REDACTED]")
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_a_weak_password_leaves_with_no_copy_or_export(kind, tmp_path, capsys):
+    log = kind()
+    log.user("Log in to the shop")
+    log.reply("I log in as tiger", calls=[("login", {"user": "tiger", "password": "tiger"}, "DB_PASSWORD=tiger")])
+    log.reply(calls=[("Bash", {"command": 'psql "postgres://tiger:tiger@db"'}, "ok")])
+    log.reply("Done")
+    path = log.write(tmp_path / "session.jsonl")
+    copy = redacted(capsys, path, tmp_path / "out")
+    sent = "\n".join(row["text"] for row in ask(capsys, "context", copy))
+    for text in (sent, ask(capsys, "export", path, "--as", "markdown")["text"]):
+        assert (text.count("tiger"), text.count("REDACTED")) == (3, 3)
+    assert ask(capsys, "redact", copy)["outcome"] == "no_secrets"
 
 
 def test_what_was_lost_does_not_quote_a_redacted_text(tmp_path):
@@ -261,6 +305,20 @@ def test_a_recovery_file_gives_the_redaction_again_without_holding_a_key(tmp_pat
     names = Names(document.session)
     (step,) = resolved(stored := portable(document.done, names), names, document.loaded.ledger)
     assert not keys_in(str(stored)) and set(step.edits[0].masks.secrets) == set(KEYS.values())
+
+
+def test_a_recovery_file_holds_no_weak_password(tmp_path):
+    log = ClaudeLog()
+    log.user("DB_PASSWORD=tiger")
+    document = opened(log.write(tmp_path / "session.jsonl"))
+    document.apply(plan(Redact(), document.snapshot))
+    names = Names(document.session)
+    (step,) = resolved(stored := portable(document.done, names), names, document.loaded.ledger)
+    assert (
+        "tiger" not in str(stored)
+       
+    assert step.edits[0].masks.applied("tiger, PASSWORD=tiger") == "tiger, PASSWORD=[REDACTED]"
+    )
 
 
 def test_no_stub_note_summary_or_saved_text_holds_a_key(tmp_path, capsys):

@@ -14,7 +14,7 @@ from tempfile import TemporaryFile
 
 from inspector.files import database
 from inspector.model.errors import SaveError
-from inspector.model.masking import Masks, masked
+from inspector.model.masking import LONGEST_LABEL, Masks, masked
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _PLAIN_TEXT = (".md", ".txt")
@@ -47,7 +47,8 @@ def _masked_json(line: bytes, several: Sequence[Masks]) -> bytes:
         if not any(masks.may_be_in(match[0]) for masks in several):
             return match[0]
         text = json.loads(match[0], strict=False)
-        return match[0] if (new := masked(text, several)) == text else json.dumps(new).encode()
+        before = line[max(0, match.start() - LONGEST_LABEL) : match.start() + 1].decode("utf-8", "replace")
+        return match[0] if (new := masked(text, several, before)) == text else json.dumps(new).encode()
 
     return _STRING.sub(masked_string, line) if any(masks.may_be_in(line) for masks in several) else line
 
