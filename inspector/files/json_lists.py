@@ -1,13 +1,11 @@
 """Add an item to a list in someone else's JSON file, and take it out again, without changing the rest of the text."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-_BETWEEN_VALUES = re.compile(r"[\s,:\ufeff]*")
-_DECODER = json.JSONDecoder()
+from inspector.files.records import member_places
 
 
 class Addition(NamedTuple):
@@ -23,9 +21,10 @@ class Addition(NamedTuple):
 
 def add_item(text: str, keys: Sequence[str], item: Any) -> tuple[str, Addition]:
     """Return the text with the item at the end of the list under `keys`. Any other shape raises `ValueError`."""
-    container, start, found = _parse(text), _skip(text, 0), 0
+    container, place, found = _parse(text), slice(text.find("{"), len(text.rstrip())), 0
     while found < len(keys) and isinstance(container, dict) and keys[found] in container:
-        container, start, found = container[keys[found]], _members(text, start)[keys[found]], found + 1
+        key, found = keys[found], found + 1
+        container, place = container[key], dict(member_places(text, place.start))[key]
     if not isinstance(container, list if found == len(keys) else dict):
         raise ValueError(f"it has no place for a list under {'.'.join(keys)}")
     nested: Any = [item]
@@ -34,7 +33,7 @@ def add_item(text: str, keys: Sequence[str], item: Any) -> tuple[str, Addition]:
     lines = json.dumps(nested, indent=2).split("\n")[1:-1]
     line_break = "\r\n" if "\r\n" in text else "\n"
     inserted = ("," if container else "") + "".join(line_break + "  " * found + line for line in lines)
-    end = len(text[: _DECODER.raw_decode(text, start)[1] - 1].rstrip())
+    end = len(text[: place.stop - 1].rstrip())
     return text[:end] + inserted + text[end:], Addition(tuple(keys), item, found, inserted)
 
 
@@ -69,19 +68,3 @@ def _containers(value: Any, keys: Sequence[str]) -> list[Any]:
     for key in keys:
         found.append(found[-1].get(key) if isinstance(found[-1], dict) else None)
     return found if isinstance(found[-1], list) else [[]]
-
-
-def _members(text: str, start: int) -> dict[str, int]:
-    """Return where each value begins in the object that begins at `start`."""
-    starts, at = {}, _skip(text, start + 1)
-    while text[at] != "}":
-        key, end = _DECODER.raw_decode(text, at)
-        starts[key] = _skip(text, end)
-        at = _skip(text, _DECODER.raw_decode(text, starts[key])[1])
-    return starts
-
-
-def _skip(text: str, at: int) -> int:
-    match = _BETWEEN_VALUES.match(text, at)
-    assert match
-    return match.end()

@@ -167,7 +167,13 @@ def _utf8(json_text: str) -> bytes:
 def members(record: bytes) -> Iterator[tuple[str, bytes]]:
     """Yield each top-level key of a JSON object, with the bytes of its value exactly as the file has them."""
     text = text_of(record)
-    at = _skip(text, text.index("{") + 1)
+    for key, place in member_places(text, text.index("{")):
+        yield key, _utf8(text[place])
+
+
+def member_places(text: str, start: int) -> Iterator[tuple[str, slice]]:
+    """Yield each key of the JSON object that begins at `start`, with the slice of the text that holds its value."""
+    at = _skip(text, start + 1)
     while text[at] != "}":
         key, at = DECODER.raw_decode(text, at)
         start = _skip(text, at)
@@ -175,7 +181,7 @@ def members(record: bytes) -> Iterator[tuple[str, bytes]]:
             _, end = DECODER.raw_decode(text, start)
         except RecursionError:
             raise DamagedRecordError(TOO_DEEP) from None
-        yield key, _utf8(text[start:end])
+        yield key, slice(start, end)
         at = _skip(text, end)
 
 

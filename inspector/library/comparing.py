@@ -92,7 +92,7 @@ class Comparison(NamedTuple):
 
     def _totals(self, trials: Sequence[Trial]) -> Totals:
         return Totals(
-            sum(trial.costs[0] if self.priced and trial.costs else trial.sent[0] for trial in trials),
+            sum(trial.spent(self.priced)[0] for trial in trials),
             sum(trial.lost[0] for trial in trials) / max(1, sum(each.used for each in self.sessions)),
             sum(trial.compactions[0] for trial in trials),
         )

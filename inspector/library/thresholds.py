@@ -62,7 +62,7 @@ def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside
     evidence = Evidence(
         names=[f"{each.address.path.name} {each.address.session}" for each in counted],
         projects=[each.entry.project if each.entry else "" for each in counted],
-        costs=np.array([[_costs(trial, priced) for trial in row] for row in table], dtype=np.float64),
+        costs=np.array([[trial.spent(priced) for trial in row] for row in table], dtype=np.float64),
         lost=np.array([[trial.lost for trial in row] for row in table], dtype=np.float64),
         used=np.array([each.used for each in sessions], dtype=np.float64),
         harmed=np.array([[_harms(trial, row[-1]) for trial in row[:-1]] for row in table]),
@@ -175,7 +175,7 @@ def _change(counted: Sequence[ReplayedSession], priced: bool) -> SettingChange |
         return None
 
     def period(some: Sequence[Trials]) -> SettingPeriod:
-        cost = sum(_costs(each.recorded, priced)[0] for each in some)
+        cost = sum(each.recorded.spent(priced)[0] for each in some)
         compactions = sum(each.recorded.compactions[0] for each in some)
         return SettingPeriod(len(some), sum(each.calls for each in some), cost, compactions)
 
@@ -185,10 +185,6 @@ def _change(counted: Sequence[ReplayedSession], priced: bool) -> SettingChange |
 def _trials(session: ReplayedSession) -> Trials:
     assert session.trials, "A session without trials is always set aside."
     return session.trials
-
-
-def _costs(trial: Trial, priced: bool) -> Sequence[float]:
-    return trial.costs if priced and trial.costs else trial.sent
 
 
 def _span(cases: Floats) -> Span:

@@ -16,10 +16,11 @@ from inspector.findings.secrets.scanner import Secret, secrets_in
 from inspector.model.errors import Progress
 from inspector.model.masking import masked
 from inspector.model.message import Kind
+from inspector.text.pointers import SESSION_ID
 from inspector.tools.escapes import from_json
 
 _RECORDS_AT_ONCE = 200
-_SESSION_ID, _END_OF_AN_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"-[0-9a-f]{12}[/\\]"
+_END_OF_AN_ID = r"-[0-9a-f]{12}[/\\]"
 _IN_A_FOLDER = (
     r"(?P<folder>(?:[A-Za-z]:\\|/)(?:(?! /)[^\n\"'`:]){{0,1000}}?[/\\](?P<name>{folder}))"
     r"[/\\](?P<inside>\w[\w/\\.-]*\w)"
@@ -57,7 +58,7 @@ def files_pointed_to(context: Context, only_sent: bool = False) -> dict[str, Sid
     A copy still names the folder of the session that it was made from, so that folder counts too.
     """
     session, files = context.session.address.path.absolute(), {}
-    named = re.compile(_IN_A_FOLDER.format(folder=f"{re.escape(session.stem)}|{_SESSION_ID}"))
+    named = re.compile(_IN_A_FOLDER.format(folder=f"{re.escape(session.stem)}|{SESSION_ID.pattern}"))
     rows = context.sent if only_sent else context.order
     for row in rows[context.kinds[rows] != Kind.TOOL_CALL].tolist():
         text = (context.content if only_sent else context.original)(row).text

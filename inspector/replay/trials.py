@@ -62,6 +62,10 @@ class Trial(NamedTuple):
     curve: tuple[int, ...]
     """`curve` gives the context's largest size in each of up to `CURVE_POINTS` equal stretches of the calls."""
 
+    def spent(self, priced: bool) -> Sequence[float]:
+        """Return the triple of costs if the advice is `priced`, and otherwise that of the tokens sent."""
+        return self.costs if priced and self.costs else self.sent
+
 
 class Trials(Struct, frozen=True, array_like=True):
     """`Trials` holds the figures of one session at every candidate threshold, for the threshold advice."""

@@ -4,6 +4,9 @@ import re
 
 from inspector.text import for_models
 
+SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+"""This matches the UUID by which agents name a session's file and its folder."""
+
 
 def _pattern(wording: str, **fields: str) -> re.Pattern[str]:
     pattern = re.escape(wording)

@@ -33,7 +33,7 @@ def outcome_on(source, context, plans):
             log.records.append(json.loads(line))
     if session.format == "pi":
         del log.records[0]
-    log.leaf = log.records[-1]["id"] if session.format == "pi" else session.store.live[-1].id
+    log.leaf = log.records[-1]["id"] if session.format == "pi" else session.store.layout.live[-1].id
     policy = fitting_at(session.format, round(0.95 * size), round(0.55 * size))
     with tempfile.TemporaryDirectory() as scratch:
         try:

@@ -146,8 +146,8 @@ def held_by_claude_code(path):
     """Return the records that travel with each message that Claude Code would give a hook, by its handle."""
     records = {record["uuid"]: record for record in map(json.loads, path.read_bytes().splitlines()) if "uuid" in record}
     store = opened(path).session.store
-    newest = {original: copy for copy, original in store.stands_for.items()}
-    ids = {newest.get(node.id, node.id) for node in store.live if node.id not in store.left_behind}
+    newest = {original: copy for copy, original in store.layout.stands_for.items()}
+    ids = {newest.get(node.id, node.id) for node in store.layout.live if node.id not in store.layout.left_behind}
     held, waiting = {}, []
     for record in (record for uuid, record in records.items() if uuid in ids):
         if record["type"] in ("user", "assistant") and not record.get("isMeta"):

@@ -1,7 +1,6 @@
 """This module makes the plain text files from which an agent can read back what was cut for space."""
 
 import json
-import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,12 +16,11 @@ from inspector.model.message import Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
 from inspector.operations.delivery import disk, leftovers
 from inspector.text import for_models
-from inspector.text.pointers import file_number, file_numbers, notices_in
+from inspector.text.pointers import SESSION_ID, file_number, file_numbers, notices_in
 from inspector.text.wording import plural
 
 # Three agents cut off any line of 2,000 characters or more when they read a file.
 _LONGEST_LINE = 1900
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def cut_files(context: Context) -> dict[int, str]:
@@ -43,7 +41,7 @@ def folder_texts(folder: Path, files: Mapping[int, str], path: Path, name: str, 
 
     The session's file is at `path`, `name` holds its id, and `context` is what it sends.
     """
-    mark = {"version": 1, "path": str(path), "id": match[0] if (match := _UUID.search(name)) else name}
+    mark = {"version": 1, "path": str(path), "id": match[0] if (match := SESSION_ID.search(name)) else name}
     older = sorted(_folders_named(context) - {str(folder)})
     texts = {folder / f"{number}.txt": text for number, text in files.items()}
     return {**texts, folder / leftovers.MARK: json.dumps({**mark, "needs": older})}

@@ -32,6 +32,11 @@ class ClaudeLayout:
     left_behind: set[str] = field(default_factory=set)
     """These are the ids of the records in `live` that a run of our policy took out."""
 
+    @property
+    def thread(self) -> list[ClaudeNode]:
+        """Return the records of `live` and those that the compactions replaced, in reading order."""
+        return [node for node in self.nodes if node.id not in self.abandoned]
+
 
 def lay_out(
     stretches: list[Stretch],

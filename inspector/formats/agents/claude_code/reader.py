@@ -65,8 +65,7 @@ def read(source: Source, subagent_root: str | None) -> Session:
     stretches = thread.stretches(note("last-prompt"), notes["last-prompt"].place.line if "last-prompt" in notes else 0)
     queued = {} if is_subagent else only_in_queue(entries, store.text)
     layout = lay_out(stretches, thread.by_id, [node for node in main if node.wrapped], queued, store.text)
-    store.stands_for, store.left_behind = layout.stands_for, layout.left_behind
-    store.live, store.thread = layout.live, [node for node in layout.nodes if node.id not in layout.abandoned]
+    store.layout = layout
     builder = _builder(layout, store, has_notes=EDIT_NOTES in notes)
     _add_cuts(builder, layout, store)
     undone = _set_aside_undone(builder, thread)

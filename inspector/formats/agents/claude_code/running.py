@@ -35,11 +35,11 @@ class _ClaudeContext:
         for row in now.sent:
             self._rows[now.messages[row].id].append(row)
         handles = [str(handle) for handle in listed(request.get("handles"))]
-        self._handles = {self._store.stands_for.get(handle, handle): handle for handle in handles}
+        self._handles = {self._store.layout.stands_for.get(handle, handle): handle for handle in handles}
         """This maps the id of the record that we show for each message to the message's handle."""
-        if self._handles.keys() - {node.id for node in self._store.live}:
+        if self._handles.keys() - {node.id for node in self._store.layout.live}:
             raise FileBehindError("Claude Code holds messages that are not in the session's file.")
-        self._held = [node for node in self._store.live if node.id in self._rows or self._is_silent(node)]
+        self._held = [node for node in self._store.layout.live if node.id in self._rows or self._is_silent(node)]
         self._carriers = dict(self._hidden_with_carriers())
         """This maps each hidden record's id to the id of its carrier."""
         self._needed = self._worth_keeping()
@@ -80,7 +80,7 @@ class _ClaudeContext:
         An error is one of these. It stays with that message, as it may carry hidden records of its own.
         """
         unsent, previous = defaultdict[str, list[str]](list), ""
-        for node in (node for node in self._store.live if node.id in self._handles):
+        for node in (node for node in self._store.layout.live if node.id in self._handles):
             if node.id in self._rows:
                 previous = node.id
             else:
@@ -89,7 +89,7 @@ class _ClaudeContext:
 
     def _is_silent(self, node: ClaudeNode) -> bool:
         """Return whether a record has no row and no handle, but is still held by the CLI."""
-        return not (node.rows or node.wrapped or node.id in self._store.left_behind or node.id in self._handles)
+        return not (node.rows or node.wrapped or node.id in self._store.layout.left_behind or node.id in self._handles)
 
     def _hidden_with_carriers(self) -> Iterator[tuple[str, str]]:
         messages = [node for node in self._held if node.id in self._handles]

@@ -6,6 +6,7 @@ from typing import Any
 from inspector.files import records
 from inspector.files.source import Place, Source
 from inspector.formats.agents.claude_code.attachments import sent_content
+from inspector.formats.agents.claude_code.layout import ClaudeLayout
 from inspector.formats.agents.claude_code.lines import ORIGINAL, QUEUE_OPERATION, ClaudeNode, SideRecord
 from inspector.formats.reading.blocks import block_content
 from inspector.model.message import Content, Message
@@ -14,19 +15,12 @@ from inspector.model.message import Content, Message
 @dataclass(eq=False)
 class Records:
     source: Source
-    live: list[ClaudeNode] = field(default_factory=list)
-    """These are the records since the last compaction, in the order sent, including those that we wrapped."""
-    thread: list[ClaudeNode] = field(default_factory=list)
-    """These are the records of `live` and those that the compactions replaced, in reading order."""
+    layout: ClaudeLayout = field(default_factory=ClaudeLayout)
     unknown: list[SideRecord] = field(default_factory=list)
     request_shapes: list[SideRecord] = field(default_factory=list)
     """These records each hold a system prompt with its tool definitions."""
     sidechains: list[ClaudeNode] = field(default_factory=list)
     """This lists the first record of each subagent that an old version stored in this file."""
-
-    stands_for: dict[str, str] = field(default_factory=dict)
-    left_behind: set[str] = field(default_factory=set)
-    """`stands_for` and `left_behind` are those of the session's `ClaudeLayout`."""
 
     def record(self, place: Place) -> dict[str, Any]:
         record: dict[str, Any] = self.source.record_at(place)

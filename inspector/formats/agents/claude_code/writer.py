@@ -69,10 +69,10 @@ class _ClaudeWriter:
         self.plan = CopyPlan(draft, lambda _: str(uuid.uuid4()))
         self.items = list(self._items())
         self.recorded_cuts = {cut.divider: cut for cut in draft.session.cuts}
-        neighbour = next((self.store.of_node(node) for node in reversed(self.store.live) if node.rows), {})
+        neighbour = next((self.store.of_node(node) for node in reversed(self.store.layout.live) if node.rows), {})
         self.envelope = {key: neighbour[key] for key in _ENVELOPE if key in neighbour}
         self.calls = {draft.messages[call.row].response: call for call in draft.session.calls}
-        estimated = {node.response for node in self.store.thread if node.ours}
+        estimated = {node.response for node in self.store.layout.thread if node.ours}
         doubted = {response for response, call in self.calls.items() if call.doubted}
         self.sizes = _sizes_after_responses(draft, self.calls.keys(), also=estimated | doubted)
         cleared = (draft.messages[row] for row in draft.sent if draft.states[row] is State.CLEARED)
@@ -116,8 +116,10 @@ class _ClaudeWriter:
         yield records.dump({"type": "last-prompt", "lastPrompt": prompt, "leafUuid": parent, "sessionId": self.id})
 
     def _items(self) -> Iterator[_Item]:
-        draft, in_cut, live = self.draft, False, {node.id for node in self.store.live}
-        for item in self.plan.items({node.id: node for node in self.store.thread if node.rows or node.id in live}):
+        draft, in_cut, live = self.draft, False, {node.id for node in self.store.layout.live}
+        for item in self.plan.items(
+            {node.id: node for node in self.store.layout.thread if node.rows or node.id in live}
+        ):
             node, own = item.node, [row for row in item.rows if draft.messages[row].kind is not Kind.THINKING]
             if own and node and not node.standing and node.id in live:
                 in_cut = any(draft.states[row] is not State.LIVE for row in own)

@@ -64,7 +64,7 @@ def tiles_of_ours(comparison: Comparison, titles: Mapping[Address, str]) -> list
 
 def _tile(address: Address, titles: Mapping[Address, str], now: Trial, trials: Sequence[Trial], priced: bool) -> Tile:
     def cost(trial: Trial) -> str:
-        return format_money(trial.costs[0]) if priced and trial.costs else _tokens(trial.sent[0])
+        return (format_money if priced else _tokens)(trial.spent(priced)[0])
 
     title = titles[address]
     tip = f"{title}\n{address.path}\nNow: {cost(now)}, with {plural(now.compactions[0], 'compaction')}."
