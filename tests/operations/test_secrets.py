@@ -314,11 +314,8 @@ def test_a_recovery_file_holds_no_weak_password(tmp_path):
     document.apply(plan(Redact(), document.snapshot))
     names = Names(document.session)
     (step,) = resolved(stored := portable(document.done, names), names, document.loaded.ledger)
-    assert (
-        "tiger" not in str(stored)
-       
+    assert "tiger" not in str(stored)
     assert step.edits[0].masks.applied("tiger, PASSWORD=tiger") == "tiger, PASSWORD=[REDACTED]"
-    )
 
 
 def test_no_stub_note_summary_or_saved_text_holds_a_key(tmp_path, capsys):
