@@ -45,7 +45,7 @@ class CandidateFile(NamedTuple):
 
     @property
     def possible_formats(self) -> Sequence[str]:
-        return [name] if (name := self.format or self.likely_format) else NAMES
+        return [name] if (name := self.format or self.likely_format) else [*NAMES]
 
 
 def candidates(folders: Folders, places: Sequence[Path] = (), usual: bool = True) -> list[CandidateFile]:

@@ -40,7 +40,7 @@ _FORMATS = {
     "anthropic": ("api_messages.anthropic", "Anthropic messages"),
     "openai": ("api_messages.openai", "OpenAI messages"),
 }
-NAMES = tuple(_FORMATS)
+NAMES = _FORMATS.keys()
 _OF_AGENTS = tuple(name for name, (home, _) in _FORMATS.items() if home.startswith("agents."))
 _WOULD_BE_GARBLED = "A copy would garble the bytes that are not UTF-8. Convert the file to UTF-8, and open it again."
 UNFORESEEN: tuple[type[Exception], ...] = (

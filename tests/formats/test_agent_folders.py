@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import inspector
-from inspector.compaction import rules
-from inspector.formats import discovery, registry
+from inspector.formats import registry
 
 PACKAGE = Path(inspector.__file__).parent
 AGENTS = sorted(path.parent.name for path in PACKAGE.glob("formats/agents/*/__init__.py"))
@@ -61,8 +60,6 @@ def test_the_reader_in_the_guide_needs_only_its_folder_and_one_line(tmp_path, mo
     (tmp_path / "parrot/__init__.py").write_text(guide.split("```python\n")[1].split("```")[0], "utf-8")
     monkeypatch.setattr("inspector.formats.agents.__path__", [str(PACKAGE / "formats/agents"), str(tmp_path)])
     monkeypatch.setitem(registry._FORMATS, "parrot", ("agents.parrot", "Parrot"))
-    for module in (registry, discovery, rules):
-        monkeypatch.setattr(module, "NAMES", tuple(registry._FORMATS))
     path = tmp_path / "session.jsonl"
     path.write_text(
         '{"parrot": "a", "who": "user", "text": "Hi"}\n{"parrot": "b", "text": "Hello", "input_tokens": 900}\n'
