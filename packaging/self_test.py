@@ -42,6 +42,7 @@ class User:
         self.environment |= dict.fromkeys(_HOMES, str(home))
         self.environment["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         self.environment["TRANSCRIPT_INSPECTOR_AGENT_PATH"] = ""
+        self.environment["TRANSCRIPT_INSPECTOR_SYSTEM_SETTINGS"] = ""
         for name in (_DEMO, _STUCK):
             (home / name).write_bytes(gzip.decompress((ROOT / "resources" / f"{name}.gz").read_bytes()))
 

@@ -8,6 +8,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # No test, nor any process that one starts, may find an agent that is installed on this machine. A test that needs one
 # names the folder of its own.
 os.environ["TRANSCRIPT_INSPECTOR_AGENT_PATH"] = ""
+# Nor may any read the settings that this machine's administrator has made for an agent.
+os.environ["TRANSCRIPT_INSPECTOR_SYSTEM_SETTINGS"] = ""
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -32,6 +34,7 @@ _PERSONAL = (
     "ANTHROPIC",
     "OPENAI",
     "OPENCODE_DB",
+    "OPENCODE_CONFIG",
 )
 
 

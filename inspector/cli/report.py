@@ -192,6 +192,7 @@ def _advice(advice: "Advice") -> dict[str, Any]:
         "message": f"{advice.headline}. {advice.reason}",
         "habit_tokens": now and now.tokens,
         "habit_source": now and advice.source,
+        "settings_file": advice.settings_file or None,
         "recommended_tokens": best and best.tokens,
         "gain": best and best.saving._asdict(),
         "loss": best and now and {"now": now.loss.expected, "recommended": best.loss.expected},

@@ -106,8 +106,8 @@ class Document:
 
     @property
     def compacts_at(self) -> int | None:
-        """Return the threshold at which the session's own agent compacts, or None if no agent's policy is known."""
-        return self.policy.compress.line(self.window.size) if self.policy.agent else None
+        """Return the threshold at which the session's own agent compacts, or None if it has none that we know."""
+        return self.policy.compress.line(self.window.size) if self.policy.agent and self.policy.compress.on else None
 
     @property
     def snapshot(self) -> Snapshot:

@@ -1,6 +1,5 @@
 """This module finds the session files on this computer, and words their age, size and project for a list."""
 
-import os
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,13 +10,13 @@ from pathlib import Path
 from inspector.formats.discovery import CandidateFile, candidates
 from inspector.formats.folders import Folders
 from inspector.formats.format import Listing
+from inspector.formats.projects import project_on_disk, repository_of_worktree
 from inspector.model.session import Address
 from inspector.text.numbers import format_tokens
 from inspector.text.wording import EDITED
 from inspector.tokens.windows import window_for
 
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "min"))
-_GIT_POINTER = re.compile(r"gitdir: (.+?)(?:/\.git|/\.bare|\.git)?/worktrees/[^/]+")
 _WORKTREE_LAYOUTS = (
     # ~/.tool/worktrees/090e/shop, ~/.tool/worktrees/shop/branch and ~/.worktrees/shop/branch
     r"^(?:\w:)?/(?:(?:Users|home)/[^/]+|root)/(?:\.[^/]+/|\.)?worktrees/(?:[0-9a-f]{4,}/)?([^/]+)",
@@ -92,21 +91,8 @@ def last_name(path: str) -> str:
 def project_name(folder: str) -> str:
     """Return the name of the folder that an agent worked in. A git worktree has the name of its repository."""
     path = folder.replace("\\", "/").rstrip("/")
-    return _repository_on_disk(path) or _repository_by_layout(path) or last_name(path)
-
-
-def _repository_on_disk(folder: str) -> str:
-    """Return the name of the repository that a git worktree's `.git` file points into, or else an empty text.
-
-    A network path is never opened, as a path taken from a session must not make us contact a server.
-    """
-    link = Path(folder, ".git")
-    with suppress(OSError, ValueError):
-        if link.is_absolute() and not folder.startswith("//") and link.is_file():
-            with link.open(encoding="utf-8", errors="replace") as file:
-                pointer = _GIT_POINTER.fullmatch(file.readline(4096).strip().replace("\\", "/"))
-            return last_name(os.path.normpath(Path(folder, pointer[1]))) if pointer else ""
-    return ""
+    repository = repository_of_worktree(found) if (found := project_on_disk(path)) else ""
+    return last_name(repository) or _repository_by_layout(path) or last_name(path)
 
 
 def _repository_by_layout(folder: str) -> str:

@@ -5,15 +5,19 @@ import fnmatch
 import json
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from inspector.files.json_values import Record, mapping
 
 T = TypeVar("T")
+SYSTEM_SETTINGS = "TRANSCRIPT_INSPECTOR_SYSTEM_SETTINGS"
+"""This variable names a folder to read in place of `/etc`. If it is empty, no system-wide settings are read."""
 _LARGEST_SETTINGS = 1024 * 1024
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*[}\]])')
@@ -65,17 +69,35 @@ class Folders:
             return path
         return project / path if project else None
 
-    def settings(self, path: Path) -> Record:
-        """Parse a settings file of TOML, or of JSON with comments or trailing commas.
+    def system_folders(self, name: str, on_mac: str, on_windows: tuple[str, str] | None = None) -> list[Path]:
+        """Return the folder in which an administrator puts an agent's settings, or no folder if none is to be read.
+
+        `name` is its name in `/etc`, and `on_mac` its name in Application Support, if it is there. `on_windows` is a
+        variable and a name inside that. A home folder that is not the account's own stands for another computer's, so
+        this computer's settings do not apply to it.
+        """
+        if SYSTEM_SETTINGS in self.environment:
+            return [root / name] if (root := self.variable(SYSTEM_SETTINGS)) else []
+        if sys.platform == "win32":
+            variable, name = on_windows or ("ProgramData", name)
+            return [root / name] if (root := self.variable(variable)) else []
+        if Path(os.path.realpath(self.home)) != _accounts_home():
+            return []
+        is_on_mac = sys.platform == "darwin" and on_mac
+        return [Path("/Library/Application Support", on_mac) if is_on_mac else Path("/etc", name)]
+
+    def settings(self, path: Path, is_strict: bool = False) -> Record:
+        """Parse a settings file of TOML or JSON. Unless `is_strict`, the JSON may have comments or trailing commas.
 
         An absent or damaged one gives {}.
         """
         with suppress(OSError, ValueError, RecursionError):
-            if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
+            # A file of the kernel's claims to be empty, and reading it may never end.
+            if path.is_file() and 0 < path.stat().st_size <= _LARGEST_SETTINGS:
                 text = path.read_text("utf-8-sig")
                 if path.suffix == ".toml":
                     return tomllib.loads(text)
-                for extra in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+                for extra in () if is_strict else (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
                     text = extra.sub(lambda match: match[1] or "", text)
                 return mapping(json.loads(text))
         return {}
@@ -124,3 +146,14 @@ class Folders:
             self._results[work, folder] = work(self, folder)
         result: T = self._results[work, folder]
         return result
+
+
+@cache
+def _accounts_home() -> Path | None:
+    """Return the home folder that the system has on record for the user, whatever `HOME` says."""
+    if sys.platform != "win32":
+        import pwd
+
+        with suppress(KeyError):
+            return Path(os.path.realpath(pwd.getpwuid(os.getuid()).pw_dir))
+    return None

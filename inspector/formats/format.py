@@ -12,6 +12,7 @@ from inspector.formats.extensions import Extension
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
 from inspector.formats.remedies import Remedies
+from inspector.formats.settings import Settings, UsersSetting
 from inspector.formats.writing.output import Output
 from inspector.formats.writing.resuming import Resume
 from inspector.model.draft import Draft
@@ -72,18 +73,6 @@ their windows. "model" applies to one model.
 """
 
 
-class UsersSetting(NamedTuple):
-    """A `UsersSetting` is the threshold that the user has configured in an agent, either in tokens or as a share."""
-
-    tokens: int | None = None
-    share: float | None = None
-
-    @classmethod
-    def of_share(cls, value: object) -> "UsersSetting | None":
-        """Return the setting for a value from an agent's settings file, or None if it is not a valid share."""
-        return cls(share=value) if isinstance(value, int | float) and value is not True and 0 < value <= 1 else None
-
-
 class WantedThreshold(NamedTuple):
     """A `WantedThreshold` asks a format for the setting that makes a session's agent compact at a given size."""
 
@@ -100,6 +89,13 @@ class WantedThreshold(NamedTuple):
     """This is true if the user or the file gave the window, and false if it is a guess from the model's name."""
     smallest_window: int
     """This is the smallest window among the models that the session has used."""
+    present: UsersSetting
+    """This is what the agent's settings say now."""
+
+    @property
+    def file(self) -> str:
+        """Return the file that must take the setting because it overrides the user's own, or else an empty text."""
+        return self.present.file
 
     @property
     def cautious_window(self) -> int:
@@ -182,12 +178,12 @@ class Format:
     setting: Callable[[WantedThreshold], AgentSetting | None] | None = None
     """This returns the text for the agent's configuration that makes it compact at a wanted threshold."""
     setting_reach: Reach = "size"
-    users_setting: Callable[[Folders], UsersSetting | None] | None = None
-    """This reads the threshold that the user has set as `setting` describes, and nothing else in that file."""
+    settings: Settings | None = None
+    """This reads the threshold that is set now, from the settings files that apply to a session."""
     long_cache: AgentSetting | None = None
     """This setting makes the agent ask for a one-hour prompt cache.
 
-    Advice takes it from `registry.long_cache_to_set`.
+    Advice offers it only where `registry.can_set_long_cache` is true.
     """
     resume: Callable[[Session], Resume | None] | None = None
     """This says how to resume a session as it stands, if the agent can. It is only given sessions with a plain id."""

@@ -14,7 +14,8 @@ from inspector.files import limits
 from inspector.files.salvage import InvalidText
 from inspector.files.source import Source
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Listing, UsersSetting
+from inspector.formats.format import Format, Listing
+from inspector.formats.settings import UsersSetting
 from inspector.model.errors import EmptySessionError, Progress, ReadError, cause_of, no_progress
 from inspector.model.session import Address, Problem, Session
 from inspector.tokens.doubts import with_sound_usage
@@ -60,16 +61,22 @@ def format_named(name: str) -> Format:
     return found
 
 
-def users_settings() -> dict[str, UsersSetting]:
-    """Return the threshold that the user has configured in each agent, by the name of its format."""
-    folders, readers = Folders.of_user(), {name: format_named(name).users_setting for name in NAMES}
-    return {name: setting for name, read in readers.items() if read and (setting := read(folders))}
+def users_setting(session: Session, window: int) -> UsersSetting | None:
+    """Return the threshold that the settings of a session's agent give it, or None if they leave the default."""
+    settings = format_named(session.format).settings
+    return settings.threshold_of(session, window) if settings else None
 
 
-def long_cache_to_set(name: str) -> AgentSetting | None:
-    """Return an agent's setting for a one-hour prompt cache, or None if it has none or the user has set it already."""
-    known = format_named(name)
-    return None if known.remedies and known.remedies.has_long_cache(Folders.of_user()) else known.long_cache
+def settings_stamp(agent: str, project: str) -> str:
+    """Return a text that changes whenever the threshold that is set for the named agent in a project may have."""
+    known = (format_named(name).settings for name in NAMES if agent_named(name) == agent)
+    return "".join(settings.stamp(Folders.of_user(), project) for settings in known if settings)
+
+
+def can_set_long_cache(name: str, project: str) -> bool:
+    """Return whether this format's `long_cache` would take effect in a project, which it does not if it is set."""
+    remedies = format_named(name).remedies
+    return remedies is not None and remedies.can_set_long_cache(Folders.of_user(), project)
 
 
 def agent_named(name: str) -> str:

@@ -39,5 +39,5 @@ class Remedies(NamedTuple):
     """This returns the setting that turns off the named skills (first argument) and MCP servers (second)."""
     expiry: Callable[[Folders], Expiry | None]
     """This returns which files the agent will delete, or None if the user has chosen how long sessions are kept."""
-    has_long_cache: Callable[[Folders], bool]
-    """This returns whether the user's settings already hold `Format.long_cache`."""
+    can_set_long_cache: Callable[[Folders, str], bool]
+    """This returns whether adding `Format.long_cache` to the user's settings would change anything in a project."""

@@ -100,6 +100,8 @@ class Advice(NamedTuple):
     priced: bool = True
     change: SettingChange | None = None
     """`change` compares the sessions before and after the user's setting, if they show that the setting is new."""
+    settings_file: str = ""
+    """`settings_file` is the file that sets these sessions' threshold, if that overrides the user's own."""
 
     @property
     def window(self) -> int:
@@ -113,7 +115,7 @@ class Advice(NamedTuple):
     def subject(self) -> str:
         *smaller, largest = map(format_tokens, self.windows)
         sizes = f"{', '.join(smaller)} and {largest} windows" if smaller else f"{largest} window"
-        return f"{self.agent}, {sizes}"
+        return f"{self.agent}, {sizes}" + (f", set in {self.settings_file}" if self.settings_file else "")
 
     @property
     def headline(self) -> str:
@@ -121,7 +123,8 @@ class Advice(NamedTuple):
             return "Too few sessions"
         if self.recommended:
             return f"Compact at {format_tokens(self.recommended.tokens)}"
-        return f"Stay at {self._present_lines[0]}" if len(self._present_lines) == 1 else "Stay as you are"
+        has_one = len(self._present_lines) == 1 and self.source != "off"
+        return f"Stay at {self._present_lines[0]}" if has_one else "Stay as you are"
 
     @property
     def _present_lines(self) -> list[str]:
@@ -179,6 +182,8 @@ class Advice(NamedTuple):
         line, how = " to ".join(self._present_lines), _SOURCES.get(self.source, "unless you have changed that")
         by_hand = sum(each.trials.by_hand for each in self.sessions if each.trials)
         also = f", and you compacted {plural(by_hand, 'session')} by hand" if by_hand else ""
+        if self.source == "off":
+            return f"{self.agent} is set never to compact by itself{also}."
         how += ", depending on the model" if len(self._present_lines) > 1 else ""
         return f"{self.agent} now compacts at {line} {how}{also}."
 

@@ -112,17 +112,18 @@ def figured(
     work: Callable[[Address, Progress], T],
     progress: Progress,
     effort: float = 1,
-    given: object = None,
+    given: Callable[[CollectedSession], object] | None = None,
 ) -> Generator[tuple[CollectedSession, T | Unreadable], None, None]:
     """Yield each session with the value that `work` computes for it, taken from the cache where possible.
 
-    `effort` is the time that `work` takes, as a multiple of the time to read the session. `given` is whatever else the
-    values depend on; a change to it makes the cached values stale.
+    `effort` is the time that `work` takes, as a multiple of the time to read the session. `given` returns whatever else
+    a session's value depends on; a change to that makes the cached value stale.
     """
     cache, missing, done = Cache(kind), {}, 0
+    others = {item.address: given(item) for item in items} if given else {}
 
     def stamp(item: CollectedSession) -> object:
-        return item.stamp if given is None else (item.stamp, given)
+        return item.stamp if given is None else (item.stamp, others[item.address])
 
     def report(_: float) -> None:
         progress(done / len(items))

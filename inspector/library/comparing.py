@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from inspector.context.ledger import Ledger
 from inspector.document.loading import load
-from inspector.formats.registry import users_settings
 from inspector.library.advice import Advice
 from inspector.library.collection import Unreadable, figured
 from inspector.library.replays import ReplayedSession
@@ -167,9 +166,9 @@ def _policy_trials(
     if opened:
         yield _policy_trial(*opened, policy, assumptions, calls[sessions[0].address], progress)
         return
-    items = [each.entry.item for each in sessions if each.entry]
-    work, given = partial(_policy_trial_at, policy, assumptions, calls), (users_settings(), policy, assumptions)
-    with closing(figured(items, PolicyTrial, work, progress, _EFFORT, given)) as results:
+    given = {each.entry.item: (each.entry.settings_stamp(), policy, assumptions) for each in sessions if each.entry}
+    work = partial(_policy_trial_at, policy, assumptions, calls)
+    with closing(figured(list(given), PolicyTrial, work, progress, _EFFORT, given.get)) as results:
         yield from (result for _, result in results)
 
 

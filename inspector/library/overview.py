@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from inspector.document.library import last_name, project_name, session_files
 from inspector.formats.format import AgentSetting, Listing
+from inspector.formats.registry import can_set_long_cache, format_named, settings_stamp
 from inspector.library.collection import CollectedSession, Unreadable, figured
 from inspector.library.figures import CALL, COMPANION, LONG_AGO, MISS_CAUSES, ROW, Figures
 from inspector.library.unused import Offers
@@ -87,6 +89,10 @@ class ListedSession(NamedTuple):
     is_copy: bool = False
     """`is_copy` marks a saved copy in which the agent has made no call. It is listed, but not counted."""
     left_by_compactions: tuple[int, ...] = ()
+
+    def settings_stamp(self) -> str:
+        """Return a text that changes whenever the threshold that is set for this session may have."""
+        return settings_stamp(self.agent, self.project)
 
     def listing(self) -> Listing:
         """Return the `Listing` that a list of sessions shows, for which the title is read from the file."""
@@ -213,8 +219,10 @@ class Overview:
     long_cache_savings: dict[str, SpendingShare] = field(default_factory=dict)
     """`long_cache_savings` gives, for each format, what a prompt cache of one hour would have saved.
 
-    Such a cache costs more to write, so the saving can be negative.
+    Such a cache costs more to write, so the saving can be negative. Only the projects in which the user's setting
+    would take effect are counted.
     """
+    _can_set_long_cache: Callable[[str, str], bool] = field(default_factory=lambda: cache(can_set_long_cache))
     days: dict[str, SpendingShare] = field(default_factory=dict)
     """`days` is keyed by the local date, as in 2026-01-31, or by `UNDATED`."""
     models: dict[str, SpendingShare] = field(default_factory=dict)
@@ -260,12 +268,14 @@ class Overview:
     def misses_by_weight(self) -> list[Misses]:
         return sorted(self.misses.values(), key=lambda misses: -self.weight(misses.tokens, misses.cost))
 
+    def settings_stamps(self) -> set[str]:
+        """Return a value that changes whenever the threshold that is set for any of the sessions may have."""
+        return {settings_stamp(*each) for each in {(entry.agent, entry.project) for entry in self.sessions}} - {""}
+
     def long_cache_remedies(self) -> list[tuple[AgentSetting, SpendingShare]]:
         """Return each agent's setting for a prompt cache of one hour, with its saving, if it would save money."""
-        from inspector.formats.registry import long_cache_to_set
-
         savings = ((name, share) for name, share in self.long_cache_savings.items() if share.cost > 0)
-        return [(setting, share) for name, share in savings if (setting := long_cache_to_set(name))]
+        return [(setting, share) for name, share in savings if (setting := format_named(name).long_cache)]
 
     def add(self, item: CollectedSession, figures: Figures, calls: NDArray[Any], new: Flags, recent: Flags) -> None:
         """Add one session to the totals.
@@ -319,9 +329,9 @@ class Overview:
 
     def _add_misses(self, session: int, format_name: str, calls: NDArray[Any]) -> None:
         saving = float(calls["long_cache_saving"].sum(dtype=np.float64))
-        self.long_cache_savings.setdefault(format_name, SpendingShare("A cache that lasts an hour")).add(
-            session, 0, saving
-        )
+        if saving and format_name and self._can_set_long_cache(format_name, self.sessions[session].project):
+            share = self.long_cache_savings.setdefault(format_name, SpendingShare("A cache that lasts an hour"))
+            share.add(session, 0, saving)
         missed = calls[calls["missed"] > 0]
         for number in set(missed["miss_cause"].tolist()):
             why = MISS_CAUSES[number]

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import starmap
 from typing import NamedTuple
 
-from inspector.formats.registry import read_session, users_settings
+from inspector.formats.registry import read_session
 from inspector.library.collection import CollectedSession, Unreadable, figured
 from inspector.library.overview import ListedSession
 from inspector.model.errors import Progress, no_progress
@@ -62,8 +62,10 @@ def replays(
     assumed = {
         agent: assumptions_from(sizes) for agent, sizes in sorted(left.items()) if len(sizes) >= FEWEST_COMPACTIONS
     }
-    work, given = partial(_trials_at, assumed), (users_settings(), assumed)
-    items = list(long)
+    work, items = partial(_trials_at, assumed), list(long)
+
+    def given(item: CollectedSession) -> object:
+        return long[item].settings_stamp(), assumed
 
     def replayed(item: CollectedSession, trials: Trials | Unreadable) -> ReplayedSession:
         entry = long[item]

@@ -34,10 +34,12 @@ def advise(results: Iterable[ReplayedSession]) -> list[Advice]:
     """
     results = list(results)
     shared = {each.agent for each in results if each.trials and each.trials.reach != "model"}
-    groups: dict[tuple[str, int], list[ReplayedSession]] = defaultdict(list)
+    groups: dict[tuple[str, int, str], list[ReplayedSession]] = defaultdict(list)
     for each in results:
-        groups[each.agent, 0 if each.agent in shared else each.window].append(each)
-    advice = (_advice_for(*_sifted(group)) for group in groups.values())
+        groups[
+            each.agent, 0 if each.agent in shared else each.window, each.trials.settings_file if each.trials else ""
+        ].append(each)
+    advice = (_advice_for(*_sifted(group))._replace(settings_file=key[2]) for key, group in groups.items())
     return sorted(advice, key=lambda each: (-len(each.sessions), each.subject))
 
 

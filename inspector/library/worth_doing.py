@@ -56,13 +56,15 @@ def suggestions(overview: Overview, user: Folders) -> list[Suggestion]:
 def threshold_suggestions(overview: Overview, advice: "Iterable[Advice]") -> list[Suggestion]:
     """Return a suggestion for each advice to change a threshold.
 
-    Advice with thin evidence is left to the threshold screen, which can explain it.
+    Advice with thin evidence is left to the threshold screen, which can explain it. So is that for a user who has
+    turned automatic compaction off.
     """
     found = []
     counted = {overview.sessions[at].item.address: (sent, paid) for at, sent, paid, _ in overview.total.behind()}
     for each in advice:
         now, best = each.present, each.recommended
-        if each.verdict != "change" or each.thin or not (now and now.cost.expected and best and best.setting):
+        is_wanted = each.verdict == "change" and not each.thin and each.source != "off"
+        if not (is_wanted and now and now.cost.expected and best and best.setting):
             continue
         # A replay covers whole sessions, of which the chosen period may hold only a part.
         held = sum(counted.get(session.address, (0.0, 0.0))[1 if each.priced else 0] for session in each.sessions)

@@ -2,7 +2,8 @@
 
 from inspector.context.ledger import Ledger
 from inspector.formats.format import AgentSetting, WantedThreshold
-from inspector.formats.registry import format_named
+from inspector.formats.registry import format_named, users_setting
+from inspector.formats.settings import UsersSetting
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
@@ -36,6 +37,7 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
         usual_line=preset(agent).compress.line(window),
         is_window_stated=found.source == "file" or window != found.size,
         smallest_window=min(window, found.size, *(model_window(model) or window for model in other_models)),
+        present=users_setting(session, window) or UsersSetting(),
     )
     setting = setting_for(wanted)
     if setting is None or 0 < setting.tokens < lowest - _ROUNDING:

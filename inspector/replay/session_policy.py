@@ -8,8 +8,7 @@ from typing import Literal
 from msgspec import structs
 
 from inspector.context.ledger import Ledger
-from inspector.formats.folders import Folders
-from inspector.formats.registry import format_named
+from inspector.formats.registry import format_named, users_setting
 from inspector.model.session import Action, Author, Cut
 from inspector.replay.policy import Compressing, Policy
 from inspector.replay.presets import DEFAULT, preset, preset_names
@@ -21,9 +20,9 @@ from inspector.tokens.windows import Window
 _NEAR, _FAR = 0.02, 0.1
 
 
-LineSource = Literal["setting", "recorded", "default", "unread"]
-"""A `LineSource` says where a session's threshold comes from: the user's setting, the session's last compaction, the
-agent's default, or ("unread") the default of an agent whose settings we do not read.
+LineSource = Literal["setting", "off", "recorded", "default", "unread"]
+"""A `LineSource` says where a session's threshold comes from: a setting, a setting that turns compaction off, the
+session's last compaction, the agent's default, or ("unread") the default of an agent whose settings we do not read.
 """
 
 
@@ -48,9 +47,9 @@ def beside_agents_summary(policy: Policy, ledger: Ledger, window: Window) -> Pol
     """
     own, source = _policy_and_source(ledger, window)
     stage = default_policy(ledger, window).compress
-    if source == "setting":
-        wanted = max(own.compress.line(window.size), policy.fit.line(window.size))
-        stage = structs.replace(stage, limit=min(wanted, stage.line(window.size)))
+    if source in ("setting", "off"):
+        overridden = min(policy.fit.line(window.size), stage.line(window.size))
+        stage = structs.replace(own.compress, at=1.0, reserve=0, limit=max(own.compress.line(window.size), overridden))
     return structs.replace(policy, compress=stage)
 
 
@@ -74,17 +73,19 @@ def default_policy(ledger: Ledger, window: Window) -> Policy:
 
 def _policy_and_source(ledger: Ledger, window: Window) -> tuple[Policy, LineSource]:
     policy, agent = default_policy(ledger, window), ledger.session.agent
-    stage, read = policy.compress, format_named(ledger.session.format).users_setting
-    if read and (setting := read(Folders.of_user())):
-        limit = min(filter(None, (setting.tokens, stage.limit)), default=None)
-        stage = structs.replace(stage, at=setting.share or stage.at, limit=limit)
-        note = f"With your settings {agent} compacts at {format_tokens(stage.line(window.size))}."
-        return _with_stage(policy, stage, note), "setting"
+    stage = policy.compress
+    if setting := users_setting(ledger.session, window.size):
+        if setting.is_exact or setting.is_off:
+            stage = structs.replace(stage, on=not setting.is_off, at=1.0, reserve=0)
+        stage = structs.replace(stage, at=setting.share or stage.at, limit=setting.tokens)
+        settings = f"the settings in {setting.file}" if setting.file else "your settings"
+        effect = f"compacts at {format_tokens(stage.line(window.size))}" if stage.on else "never compacts by itself"
+        return _with_stage(policy, stage, f"With {settings} {agent} {effect}."), "setting" if stage.on else "off"
     if window.source != "user" and (line := _line_shown_by(ledger, stage, stage.line(window.size))):
         stage = structs.replace(stage, at=1.0, reserve=0, limit=line, recount_thinking=False)
         note = f"The threshold is where {agent} last compacted this session by itself: {format_estimate(line)}."
         return _with_stage(policy, stage, note), "recorded"
-    return policy, "default" if read else "unread"
+    return policy, "default" if format_named(ledger.session.format).settings else "unread"
 
 
 def _with_stage(policy: Policy, stage: Compressing, note: str) -> Policy:

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from inspector.context.ledger import Ledger
 from inspector.formats.format import AgentSetting, Reach
-from inspector.formats.registry import format_named
+from inspector.formats.registry import format_named, users_setting
 from inspector.model.errors import Progress, no_progress
 from inspector.model.session import Action, Session
 from inspector.replay.agent_settings import agent_setting
@@ -97,6 +97,8 @@ class Trials(Struct, frozen=True, array_like=True):
     """`left` counts the new tokens that a compaction is expected to leave: its summary, and what the agent puts
     back.
     """
+    settings_file: str = ""
+    """`settings_file` is the file that sets this session's threshold, if that overrides the user's own."""
 
     @property
     def set_aside(self) -> str:
@@ -179,6 +181,7 @@ def trials_of(
         compacted_itself=any(cut.automatic for cut in summaries),
         assumptions=assumptions,
         left=assumptions.summary + assumptions.put_back_under(usual),
+        settings_file=setting.file if (setting := users_setting(ledger.session, size)) else "",
     )
 
 

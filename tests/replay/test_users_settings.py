@@ -1,12 +1,14 @@
 """The setting that the user was told to paste is read back."""
 
 import json
+import os
 
 import pytest
 
 from inspector.document.loading import load
-from inspector.formats.format import UsersSetting
-from inspector.formats.registry import users_settings
+from inspector.formats.folders import SYSTEM_SETTINGS, Folders
+from inspector.formats.projects import project_on_disk
+from inspector.formats.registry import can_set_long_cache, format_named, settings_stamp
 from inspector.model.session import Address
 from inspector.replay.agent_settings import agent_setting
 from inspector.replay.assumptions import Assumptions
@@ -22,10 +24,24 @@ def put(home, name, text):
 
 
 @pytest.fixture
-def ledger(tmp_path):
+def project(tmp_path):
+    (tmp_path / "shop/.claude").mkdir(parents=True)
+    return tmp_path / "shop"
+
+
+@pytest.fixture
+def etc(tmp_path, monkeypatch):
+    monkeypatch.setenv(SYSTEM_SETTINGS, str(tmp_path / "etc"))
+    return tmp_path / "etc"
+
+
+@pytest.fixture
+def ledger(tmp_path, project):
     log = ClaudeLog("claude-sonnet-4-5")
     log.user("Hello")
     log.reply("Hello")
+    for record in log.records:
+        record["cwd"] = str(project)
     log.write(tmp_path / "s.jsonl")
     return load(Address(tmp_path / "s.jsonl")).ledger
 
@@ -56,12 +72,77 @@ def test_a_setting_that_the_agent_ignores_leaves_the_default(home, ledger, text)
     assert line_and_source(ledger) == (167_000, "default")
 
 
-def test_other_agents_settings_are_read(home):
-    put(home, ".codex/config.toml", "[tui]\nmodel_auto_compact_token_limit = 90000\n")
-    put(home, ".gemini/settings.json", '{"model": {"compressionThreshold": 7}}')
-    assert users_settings() == {}
-    put(home, ".codex/config.toml", "model_auto_compact_token_limit = 90000\n[tui]\n")
-    put(home, ".gemini/settings.json", '{"model": {"compressionThreshold": 0.2}} // mine')
-    put(home, ".qwen/settings.json", '{"context": {"autoCompactThreshold": 0.6}}')
-    shares = {"gemini-cli": UsersSetting(share=0.2), "qwen-code": UsersSetting(share=0.6)}
-    assert users_settings() == {"codex": UsersSetting(tokens=90_000), **shares}
+def test_each_file_overrides_those_below_it_and_takes_the_new_setting(home, project, etc, ledger):
+    window, rising = window_of(ledger.session), [home / ".claude/settings.json"]
+    rising += [project / ".claude/settings.json", project / ".claude/settings.local.json"]
+    rising += [etc / "claude-code/managed-settings.json", etc / "claude-code/managed-settings.d/10.json"]
+    for size, path in zip(range(100_000, 150_000, 10_000), rising, strict=True):
+        put(path.parent, path.name, json.dumps({"autoCompactWindow": size}))
+        assert line_and_source(ledger) == (size - 33_000, "setting")
+        where = agent_setting(ledger, policy_at(ledger, window, 90_000), window.size, Assumptions()).where
+        assert where == ("~/.claude/settings.json" if path == rising[0] else str(path))
+
+
+@pytest.mark.parametrize("make", ["folder", "pipe", "huge", "deep", "binary", "loop"])
+def test_a_bad_project_file_leaves_the_users_setting(home, project, ledger, make):
+    put(home, ".claude/settings.json", '{"autoCompactWindow": 133000}')
+    path = project / ".claude/settings.json"
+    texts = {"huge": b'{"autoCompactWindow": 100000}' + b" " * 2**21, "deep": b"[" * 10**5, "binary": b"\xff\0"}
+    if make in texts:
+        path.write_bytes(texts[make])
+    elif make == "folder":
+        path.mkdir()
+    elif os.name == "posix":
+        os.mkfifo(path) if make == "pipe" else path.symlink_to(path)
+    assert line_and_source(ledger) == (100_000, "setting")
+
+
+def test_only_a_folder_of_this_computer_is_a_project(project, monkeypatch):
+    monkeypatch.chdir(project)
+    assert project_on_disk(str(project)) == project
+    for folder in (
+        "",
+        ".",
+        f"/{project}",
+        "\\\\server\\share",
+        f"{project}\0",
+        "/a" * 10**6,
+        f"{project}/gone",
+        "/\ud800",
+    ):
+        assert project_on_disk(folder) is None
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows names the folder in a variable")
+def test_a_home_that_is_not_the_accounts_has_no_system_settings(home):
+    import pwd
+
+    assert Folders({}, home).system_folders("agent", "Agent") == []
+    own = type(home)(pwd.getpwuid(os.getuid()).pw_dir)
+    assert len(Folders({}, own).system_folders("agent", "Agent")) == 1
+    assert Folders({SYSTEM_SETTINGS: ""}, own).system_folders("agent", "Agent") == []
+
+
+def test_cached_replays_go_stale_with_the_threshold_only_and_hold_no_key(project):
+    def stamp(values):
+        put(project, ".claude/settings.local.json", json.dumps(values))
+        return settings_stamp("Claude Code", str(project))
+
+    assert stamp({}) == stamp({"permissions": {"allow": ["Bash"]}}) != stamp({"autoCompactWindow": 133_000})
+    assert "made-up" not in stamp({"env": {"ANTHROPIC_API_KEY": "made-up"}})
+
+
+def test_the_long_cache_is_not_suggested_where_another_file_decides(project, etc):
+    assert can_set_long_cache("claude-code", str(project))
+    put(project, ".claude/settings.json", '{"promptCacheTtl": "5m"}')
+    assert not can_set_long_cache("claude-code", str(project))
+    assert can_set_long_cache("claude-code", "/elsewhere")
+    put(etc, "claude-code/managed-settings.json", '{"promptCacheTtl": "1h"}')
+    assert not can_set_long_cache("claude-code", "/elsewhere")
+
+
+def test_an_administrators_limit_on_old_sessions_ends_the_warning(etc):
+    expiry = format_named("claude-code").remedies.expiry
+    assert expiry(Folders.of_user())
+    put(etc, "claude-code/managed-settings.json", '{"cleanupPeriodDays": 90}')
+    assert expiry(Folders.of_user()) is None

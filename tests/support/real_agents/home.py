@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
+from inspector.formats.folders import SYSTEM_SETTINGS
 from inspector.summaries.own_agent import SEARCH_PATH
 from tests.support.real_agents.exchange import Model, Request
 from tests.support.real_agents.install import NODE_VARIABLE, RELEASES
@@ -64,6 +65,7 @@ class AgentHome:
             "PYTHONPATH": str(CHECKOUT),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
             SEARCH_PATH: "",
+            SYSTEM_SETTINGS: "",
             **self.setup.variables,
         }
         self._sandbox = Sandbox()
@@ -92,6 +94,13 @@ class AgentHome:
         else:
             added = json.loads(settings) if isinstance(settings, str) else settings
             self.write(name, _merged(json.loads(old or "{}"), added))
+
+    def use_own_etc(self) -> None:
+        """Make the folder `etc` in this home stand for `/etc`, inside this sandbox only, which hides the machine's."""
+        self.write("etc/passwd", f"root:x:0:0::{self.folder}:/bin/sh\n")
+        done = self.run("mount", "--bind", self.folder / "etc", "/etc")
+        assert done.returncode == 0, done.output
+        self.variables[SYSTEM_SETTINGS] = "/etc"
 
     @property
     def sessions(self) -> list[Path]:

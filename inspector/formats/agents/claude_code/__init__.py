@@ -1,7 +1,6 @@
 """This package reads and writes Claude Code's session files. In it, "the CLI" means Claude Code itself."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from inspector.files import records
@@ -14,25 +13,13 @@ from inspector.formats.agents.claude_code.lines import EDIT_NOTES, ORIGINAL, TIT
 from inspector.formats.agents.claude_code.reader import read, subagent, subagents_inside
 from inspector.formats.agents.claude_code.remedies import REMEDIES
 from inspector.formats.agents.claude_code.running import HOOK
-from inspector.formats.agents.claude_code.window import RESERVE
+from inspector.formats.agents.claude_code.settings import SETTINGS, USERS_FILE, setting_for
 from inspector.formats.agents.claude_code.writer import resume, write
-from inspector.formats.folders import Folders
-from inspector.formats.format import (
-    SMALLEST_USUAL_WINDOW,
-    AgentSetting,
-    Format,
-    Metadata,
-    Records,
-    UsersSetting,
-    WantedThreshold,
-)
+from inspector.formats.format import AgentSetting, Format, Metadata, Records
 from inspector.formats.reading.blocks import block_content
 from inspector.formats.reading.usage import anthropic_input
-from inspector.model.providers import is_claude
 from inspector.model.session import Session
-from inspector.text.numbers import format_tokens
 from inspector.text.wording import title_from
-from inspector.tokens.windows import LARGE_CLAUDE_WINDOW
 
 
 def _recognises(source: Source) -> bool:
@@ -78,33 +65,6 @@ def _window(head: Records, tail: Records, model: str) -> int | None:
     return window.usual(model)
 
 
-def _setting(wanted: WantedThreshold) -> AgentSetting:
-    # Claude Code treats another maker's model as a Claude with the small window.
-    size = max(wanted.window if is_claude(wanted.session.model) else 0, SMALLEST_USUAL_WINDOW)
-    line = min(wanted.line, size - RESERVE)
-    assumed, variables = window.compacting_at(line)
-    values = {"autoCompactWindow": assumed, **({"env": variables} if variables else {})}
-    small = SMALLEST_USUAL_WINDOW - RESERVE
-    note = f"It compacts at {format_tokens(line)} with every model"
-    note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if line > small else "."
-    if line < wanted.line:
-        note += " Claude Code will not wait any longer."
-    return AgentSetting("Claude Code", "~/.claude/settings.json", json.dumps(values), note, line)
-
-
-def _users_setting(user: Folders) -> UsersSetting | None:
-    settings = user.settings(folders.projects_folder(user).parent / "settings.json")
-    size = settings.get("autoCompactWindow")
-    if not isinstance(size, int) or not window.SMALLEST_WINDOW <= size <= LARGE_CLAUDE_WINDOW:
-        return None
-    line = size - RESERVE
-    # For a very low threshold, the setting that we recommend also has this percentage.
-    with suppress(ValueError):
-        if 1 <= (percent := float(string(mapping(settings.get("env")).get(window.PERCENT)))) <= 100:
-            line = min(line, round(percent / 100 * (size - window.REPLY_ROOM)))
-    return UsersSetting(tokens=line)
-
-
 def _recall_folder(session: Session, copy: Path) -> Path:
     """Return the folder for a copy's cut text, which is inside the copy's own session folder.
 
@@ -131,11 +91,11 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     drops_repeated_calls=True,
     compacts_by=window.compacts_by,
-    setting=_setting,
-    users_setting=_users_setting,
+    setting=setting_for,
+    settings=SETTINGS,
     long_cache=AgentSetting(
         "Claude Code",
-        "~/.claude/settings.json",
+        USERS_FILE,
         json.dumps({"promptCacheTtl": "1h"}),
         "It then asks for a cache that lasts an hour, which costs more to write.",
     ),

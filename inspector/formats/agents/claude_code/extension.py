@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from inspector.formats.agents.claude_code.folders import projects_folder
+from inspector.formats.agents.claude_code.settings import SETTINGS
 from inspector.formats.extensions import DESCRIPTION, NAME, AgentVersion, Extension, Installation, json_file, scripts
 from inspector.formats.folders import Folders
 
@@ -30,9 +31,10 @@ def _registering(modules: list[str]) -> bytes:
 
 
 def _obstacle(folders: Folders) -> str:
-    settings = projects_folder(folders).parent / "settings.json"
-    is_off = folders.settings(settings).get("disableAllHooks") is True
-    return f"It will not run while {settings} sets disableAllHooks." if is_off else ""
+    layers = SETTINGS.layers(folders, None)
+    is_off = layers.value("disableAllHooks") is True
+    file = layers.overriding or projects_folder(folders).parent / "settings.json"
+    return f"It will not run while {file} sets disableAllHooks." if is_off else ""
 
 
 EXTENSION = Extension(

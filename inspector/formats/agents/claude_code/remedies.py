@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from inspector.formats.agents.claude_code.folders import projects_folder
+from inspector.formats.agents.claude_code.settings import SETTINGS, USERS_FILE
 from inspector.formats.folders import Folders
 from inspector.formats.remedies import Expiry, Remedies, SettingRemedy
 from inspector.model.overhead import OverheadKind
 
-_WHERE = "~/.claude/settings.json"
 _USUAL_DAYS, _TEN_YEARS = 30, 3650
 
 
@@ -28,18 +27,22 @@ def _turn_off(skills: Sequence[str], servers: Sequence[str]) -> SettingRemedy:
     if servers:
         values["permissions"] = {"deny": [f"mcp__{server}" for server in servers]}
     note = "The model is then no longer told of these skills and tools. Take out any that you want to keep."
-    return SettingRemedy(_WHERE, json.dumps(values, indent=2, ensure_ascii=False), note)
+    return SettingRemedy(USERS_FILE, json.dumps(values, indent=2, ensure_ascii=False), note)
 
 
-def _users_value(user: Folders, key: str) -> Any:
-    return user.settings(projects_folder(user).parent / "settings.json").get(key)
+def _can_set_long_cache(user: Folders, project: str) -> bool:
+    layers = SETTINGS.in_project(user, project)
+    return layers.value("promptCacheTtl") != "1h" and not layers.overriding
 
 
 def _expiry(user: Folders) -> Expiry | None:
-    if _users_value(user, "cleanupPeriodDays") is not None:
+    # A project's own limit is no protection, as the agent deletes every project's sessions wherever it starts.
+    if SETTINGS.layers(user, None).value("cleanupPeriodDays") is not None:
         return None
-    remedy = SettingRemedy(_WHERE, json.dumps({"cleanupPeriodDays": _TEN_YEARS}), "It keeps sessions for ten years.")
+    remedy = SettingRemedy(
+        USERS_FILE, json.dumps({"cleanupPeriodDays": _TEN_YEARS}), "It keeps sessions for ten years."
+    )
     return Expiry(list(user.glob(projects_folder(user), "*/*.jsonl")), _USUAL_DAYS, remedy)
 
 
-REMEDIES = Remedies(_can_turn_off, _turn_off, _expiry, lambda user: _users_value(user, "promptCacheTtl") == "1h")
+REMEDIES = Remedies(_can_turn_off, _turn_off, _expiry, _can_set_long_cache)

@@ -8,17 +8,16 @@ from inspector.files.json_values import count, mapping, string
 from inspector.files.source import Source
 from inspector.formats import edit_notes
 from inspector.formats.agents.codex.extension import EXTENSION
-from inspector.formats.agents.codex.folders import files, home_folder, resume
+from inspector.formats.agents.codex.folders import files, resume
 from inspector.formats.agents.codex.headless import HEADLESS
 from inspector.formats.agents.codex.items import item_content
 from inspector.formats.agents.codex.lines import HEADER
 from inspector.formats.agents.codex.reader import read, subagent
 from inspector.formats.agents.codex.rows import is_typed
+from inspector.formats.agents.codex.settings import SETTINGS, setting_for
 from inspector.formats.agents.codex.writer import write
-from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, WantedThreshold
+from inspector.formats.format import Format, Metadata, Records
 from inspector.formats.writing.naming import as_edited, cut_folder_beside
-from inspector.text.numbers import format_tokens
 
 _HISTORY_BASE = re.compile(rb'"history_base": ?\{')
 
@@ -59,18 +58,6 @@ def _first(objects: Iterable[dict[str, Any]], key: str) -> Any:
     return next((found[key] for found in objects if found.get(key)), None)
 
 
-def _users_setting(user: Folders) -> UsersSetting | None:
-    limit = user.settings(home_folder(user) / "config.toml").get("model_auto_compact_token_limit")
-    return UsersSetting(tokens=limit) if isinstance(limit, int) and limit > 1 else None
-
-
-def _setting(wanted: WantedThreshold) -> AgentSetting:
-    line = min(wanted.line, wanted.usual_line)
-    note = f"It compacts at {format_tokens(line)} with every model, or at 90% of a window that is too small for that."
-    where = "~/.codex/config.toml, above the first [section]"
-    return AgentSetting("Codex", where, f"model_auto_compact_token_limit = {line}", note, line)
-
-
 FORMAT = Format(
     _recognises,
     read,
@@ -79,8 +66,8 @@ FORMAT = Format(
     has_text_elsewhere=_continues_another,
     files=files,
     read_metadata=_read_metadata,
-    setting=_setting,
-    users_setting=_users_setting,
+    setting=setting_for,
+    settings=SETTINGS,
     headless=HEADLESS,
     extension=EXTENSION,
     recall_folder=cut_folder_beside,

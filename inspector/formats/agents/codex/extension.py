@@ -8,6 +8,7 @@ from pathlib import Path
 
 from inspector.files.json_values import mapping, string
 from inspector.formats.agents.codex.folders import home_folder
+from inspector.formats.agents.codex.settings import SETTINGS
 from inspector.formats.extensions import NAME, AgentVersion, Asked, Extension, Installation, PromptHook, SettingsEntry
 from inspector.formats.folders import Folders
 from inspector.formats.writing.resuming import quoted_for_powershell
@@ -56,9 +57,10 @@ def _reply(message: str, switch: str | None) -> str:
 
 
 def _obstacle(folders: Folders) -> str:
-    settings = home_folder(folders) / "config.toml"
-    is_off = mapping(folders.settings(settings).get("features")).get("hooks") is False
-    return f"It will not run while {settings} says `hooks = false`." if is_off else ""
+    layers = SETTINGS.layers(folders, None)
+    is_off = layers.value("features", "hooks") is False
+    file = layers.overriding or home_folder(folders) / "config.toml"
+    return f"It will not run while {file} says `hooks = false`." if is_off else ""
 
 
 EXTENSION = Extension(

@@ -13,7 +13,8 @@ from inspector.formats.agents.gemini_cli import parts
 from inspector.formats.agents.gemini_cli.reader import is_request, project_of, read
 from inspector.formats.agents.gemini_cli.writer import own_chats_folder, resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, WantedThreshold
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
+from inspector.formats.gemini_settings import GeminiLike
 from inspector.formats.originals import size_if_just_saved
 from inspector.formats.reading.gemini_parts import call_id
 from inspector.formats.reading.memory_store import MemoryStore
@@ -112,9 +113,15 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, "", string(newest.get("model")), size_if_just_saved(tail) or reported)
 
 
-def _users_setting(user: Folders) -> UsersSetting | None:
-    settings = user.settings((user.variable("GEMINI_CLI_HOME") or user.home) / ".gemini" / "settings.json")
-    return UsersSetting.of_share(mapping(settings.get("model")).get("compressionThreshold"))
+_SETTINGS = GeminiLike(
+    home=lambda user: (user.variable("GEMINI_CLI_HOME") or user.home) / ".gemini",
+    project_folder=".gemini",
+    system_folder="gemini-cli",
+    system_folder_on_mac="GeminiCli",
+    variable_prefix="GEMINI_CLI",
+    asks_for_trust=True,
+    threshold_keys=("model", "compressionThreshold"),
+)
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
@@ -123,7 +130,8 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     if share.value > 1:
         return None
     text = json.dumps({"model": {"compressionThreshold": share.value}})
-    return AgentSetting("Gemini CLI", "~/.gemini/settings.json", text, share.note, share.tokens, share.needs_window)
+    where = wanted.file or "~/.gemini/settings.json"
+    return AgentSetting("Gemini CLI", where, text, share.note, share.tokens, share.needs_window)
 
 
 def _recall_folder(session: Session, copy: Path) -> Path:
@@ -152,7 +160,7 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=lambda path, metadata: metadata._replace(project=project_of(path)),
     setting=_setting,
-    users_setting=_users_setting,
+    settings=_SETTINGS.settings(),
     setting_reach="share",
     recall_folder=_recall_folder,
     recall_obstacle=_recall_obstacle,

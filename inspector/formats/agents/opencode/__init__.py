@@ -9,7 +9,7 @@ from inspector.formats.agents.opencode import tables
 from inspector.formats.agents.opencode.entries import call_id, newest_call
 from inspector.formats.agents.opencode.folders import data_folder, files
 from inspector.formats.agents.opencode.reader import OpenCodeStore, is_export, project_of, read
-from inspector.formats.agents.opencode.setting import setting_for
+from inspector.formats.agents.opencode.setting import SETTINGS, setting_for
 from inspector.formats.agents.opencode.spread import is_spread
 from inspector.formats.agents.opencode.v1 import info_of
 from inspector.formats.agents.opencode.writer import resume, write
@@ -88,6 +88,7 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     setting=setting_for,
     setting_reach="model",
+    settings=SETTINGS,
     recall_folder=_recall_folder,
     resume=resume,
     session_variable="OPENCODE_SESSION_ID",

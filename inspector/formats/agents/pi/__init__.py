@@ -9,6 +9,7 @@ from inspector.formats.agents.pi.headless import HEADLESS
 from inspector.formats.agents.pi.metadata import read_metadata
 from inspector.formats.agents.pi.reader import read
 from inspector.formats.agents.pi.running import HOOK
+from inspector.formats.agents.pi.settings import SETTINGS
 from inspector.formats.agents.pi.window import UNSTATED_WINDOW, listed_window
 from inspector.formats.agents.pi.writer import resume, write
 from inspector.formats.format import AgentSetting, Format, WantedThreshold
@@ -48,8 +49,9 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
         note += f", if pi gives that a window of {format_tokens(window)}. Set the window here if you know better."
     # Only the versions that store their system prompt have settings for one model.
     note += "" if session.overhead_text else " Update pi first: 0.73 ignores it, and 1.10 follows it."
-    text = json.dumps({"compaction": {"modelOverrides": {name: sizes}}})
-    return AgentSetting("pi", "~/.pi/agent/settings.json", text, note, window - reserve)
+    switch = {"enabled": True} if wanted.present.is_off else {}
+    text = json.dumps({"compaction": {**switch, "modelOverrides": {name: sizes}}})
+    return AgentSetting("pi", wanted.file or "~/.pi/agent/settings.json", text, note, window - reserve)
 
 
 def _window_to_reserve_from(wanted: WantedThreshold, listed: int | None) -> int:
@@ -73,6 +75,7 @@ FORMAT = Format(
     read_metadata=read_metadata,
     setting=_setting,
     setting_reach="model",
+    settings=SETTINGS,
     headless=HEADLESS,
     extension=EXTENSION,
     recall_folder=cut_folder_beside,

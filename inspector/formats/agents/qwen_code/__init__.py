@@ -11,8 +11,8 @@ from inspector.formats.agents.qwen_code import folders
 from inspector.formats.agents.qwen_code.parts import payload, pieces
 from inspector.formats.agents.qwen_code.reader import newest, read, reported_call, title_in
 from inspector.formats.agents.qwen_code.writer import resume, write
-from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, UsersSetting, WantedThreshold
+from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
+from inspector.formats.gemini_settings import GeminiLike
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
@@ -54,9 +54,15 @@ def _read_metadata(head: Records, tail: Records) -> Metadata:
     return Metadata(title, project, call.model, next(filter(None, sizes), None), window)
 
 
-def _users_setting(user: Folders) -> UsersSetting | None:
-    settings = user.settings(folders.home_folder(user) / "settings.json")
-    return UsersSetting.of_share(mapping(settings.get("context")).get("autoCompactThreshold"))
+_SETTINGS = GeminiLike(
+    home=folders.home_folder,
+    project_folder=".qwen",
+    system_folder="qwen-code",
+    system_folder_on_mac="QwenCode",
+    variable_prefix="QWEN_CODE",
+    asks_for_trust=False,
+    threshold_keys=("context", "autoCompactThreshold"),
+)
 
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
@@ -66,7 +72,8 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
         return None
     note = share.note + (" Qwen Code will not wait any longer." if latest < wanted.line else "")
     text = json.dumps({"context": {"autoCompactThreshold": share.value}})
-    return AgentSetting("Qwen Code", "~/.qwen/settings.json", text, note, share.tokens, share.needs_window)
+    where = wanted.file or "~/.qwen/settings.json"
+    return AgentSetting("Qwen Code", where, text, note, share.tokens, share.needs_window)
 
 
 FORMAT = Format(
@@ -79,7 +86,7 @@ FORMAT = Format(
     files=folders.files,
     read_metadata=_read_metadata,
     setting=_setting,
-    users_setting=_users_setting,
+    settings=_SETTINGS.settings(),
     setting_reach="share",
     recall_folder=folders.recall_folder,
     resume=resume,

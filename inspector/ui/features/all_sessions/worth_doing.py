@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication, QLayout, QPlainTextEdit, QWidget
 
 from inspector.document.library import session_files
 from inspector.formats.folders import Folders
-from inspector.formats.registry import users_settings
 from inspector.library.collection import items_in
 from inspector.library.overview import ListedSession, Overview, SpendingShare
 from inspector.library.unused import Offered
@@ -55,7 +54,7 @@ class WorthDoing(QWidget):
         self._quick: list[Suggestion] = []
         self._advice: list[Advice] = []
         self._settings: object = None
-        """`_settings` holds the thresholds that the user has set in the agents, as last read."""
+        """`_settings` stands for the thresholds that are set in the agents, as last read."""
         self._replayed: set[Address] | None = None
         """`_replayed` holds the sessions that the advice rests on. One that merely grows is not replayed again."""
         self._looking, self._replaying = Job(self), Job(self, patient=True)
@@ -73,7 +72,9 @@ class WorthDoing(QWidget):
         self._overview, unused = overview, overview.offers.never_used()
         self.never_used.setText(f"{plural(len(unused), 'skill or server', 'skills and servers')} never used")
         self.never_used.setVisible(bool(unused))
-        self._looking.start(lambda _: (suggestions(overview, Folders.of_user()), users_settings()), self._looked)
+        self._looking.start(
+            lambda _: (suggestions(overview, Folders.of_user()), overview.settings_stamps()), self._looked
+        )
 
     def _looked(self, found: tuple[list[Suggestion], object]) -> None:
         self._quick, settings = found

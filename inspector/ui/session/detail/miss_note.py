@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from inspector.context.costs import Costs
-from inspector.formats.registry import long_cache_to_set
+from inspector.formats.registry import can_set_long_cache, format_named
 from inspector.model.misses import Miss, MissCause
 from inspector.text.misses import long_cache_advice, miss_headline, miss_reason
 from inspector.ui.kit.widgets import STRETCH, button, column, label, row, scaled
@@ -49,6 +49,7 @@ class MissNote(QFrame):
 def _remedy(costs: Costs, miss: Miss) -> str:
     """Return advice to use the longer-lived cache if that would have prevented this miss and saved money."""
     would_help = miss.cause is MissCause.EXPIRED and miss.is_within_long_life and costs.long_cache_saving > 0
-    if would_help and (setting := long_cache_to_set(costs.session.format)):
+    session, setting = costs.session, format_named(costs.session.format).long_cache
+    if would_help and setting and can_set_long_cache(session.format, session.project):
         return long_cache_advice(setting.text, setting.where, costs.long_cache_saving, "this session")
     return ""
