@@ -12,7 +12,7 @@ from inspector.compaction.blocks import blocks_of
 from inspector.context.deeds import call_of
 from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
-from inspector.findings.secrets.scanner import suspected_values
+from inspector.findings.secrets.scanner import suspected_in_each
 from inspector.model.message import Kind, State
 from inspector.text.names import names_in
 from inspector.tools.escapes import from_json, starts_as_json
@@ -49,7 +49,8 @@ def names_sent(context: Context, without: Iterable[int]) -> set[str]:
     staying[list(without)] = False
     cleared = context.states == State.CLEARED
     stubs = (_in_stub(context.stubs[row]) for row in np.flatnonzero(staying & cleared).tolist())
-    suspects = _suspected_names.among(context, np.flatnonzero(context.is_sent)).values()
+    _suspected_names.fill(context, sent := np.flatnonzero(context.is_sent), _suspected_names_of_each)
+    suspects = _suspected_names.among(context, sent).values()
     return set().union(*names_of.among(context, np.flatnonzero(staying & ~cleared)).values(), *stubs, *suspects)
 
 
@@ -59,13 +60,24 @@ def _suspected_names(context: Context, row: int) -> tuple[str, ...]:
 
     They are the values that it labels as secrets, and all that it printed if its tool call fetched a secret.
     """
-    text = context.original(row).text
-    if context.kinds.item(row) == Kind.TOOL_RESULT:
-        sign = _ASKS_FOR_A_SECRET if len(text) <= _LONGEST_BARE_SECRET else _SECRET_STORE
-        if sign.search(context.original(call_of(context, row)).text[:_LONGEST_BARE_SECRET]):
-            return tuple(names_of(context, row))
-    values = suspected_values(from_json(text) if starts_as_json(text) else text)
-    return tuple(name for value in values for name in names_in(value))
+    return _suspected_names_of_each(context, [row])[0]
+
+
+def _suspected_names_of_each(context: Context, rows: list[int]) -> list[tuple[str, ...]]:
+    texts = [context.original(row).text for row in rows]
+    labelled = suspected_in_each([from_json(text) if starts_as_json(text) else text for text in texts])
+    return [
+        tuple(names_of(context, row) if _fetched_a_secret(context, row, text) else chain(*map(names_in, values)))
+        for row, text, values in zip(rows, texts, labelled, strict=True)
+    ]
+
+
+def _fetched_a_secret(context: Context, row: int, text: str) -> bool:
+    """Return whether a row, which has this text, is the result of a tool call that asked for a secret."""
+    if context.kinds.item(row) != Kind.TOOL_RESULT:
+        return False
+    sign = _ASKS_FOR_A_SECRET if len(text) <= _LONGEST_BARE_SECRET else _SECRET_STORE
+    return sign.search(context.original(call_of(context, row)).text[:_LONGEST_BARE_SECRET]) is not None
 
 
 @lru_cache(maxsize=4096)

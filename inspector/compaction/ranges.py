@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from inspector.context.row_cache import cached_per_context
 from inspector.context.view import Context
 from inspector.model.message import Kind
 from inspector.tokens.timing import Flags, Ints
-
-_ROUNDS: WeakKeyDictionary[Context, Ints] = WeakKeyDictionary()
 
 
 class Range(NamedTuple):
@@ -109,8 +107,6 @@ def sharing(labels: Ints, chosen: Ints | Flags) -> Flags:
     return marked[labels]
 
 
+@cached_per_context
 def _cuttable_rounds(context: Context) -> Ints:
-    """Return the `rounds` of the cuttable rows. They are cached, as every step of a drag asks for them."""
-    if context not in _ROUNDS:
-        _ROUNDS[context] = rounds(context, context.cuttable)
-    return _ROUNDS[context]
+    return rounds(context, context.cuttable)

@@ -5,13 +5,12 @@ A brief is the issue, plan or specification that the agent fetched to learn its 
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from inspector import tools
 from inspector.context.deeds import Status, call_of, command_of, failure_of, files_of, purpose_of, tool_of
-from inspector.context.row_cache import cached_per_row
+from inspector.context.row_cache import cached_per_context, cached_per_row
 from inspector.context.turns import request_text, turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
@@ -41,10 +40,6 @@ class _Fetch(NamedTuple):
 class _Command(NamedTuple):
     run: CommandRun
     remark: str
-
-
-_COMMANDS: WeakKeyDictionary[Context, dict[int, _Command]] = WeakKeyDictionary()
-"""`_COMMANDS` caches the notable commands of each context, as every step of a drag asks for them."""
 
 
 def briefs(context: Context) -> list[int]:
@@ -122,6 +117,7 @@ def _as_many_as_fit(context: Context, rows: Iterable[int], room: float) -> Itera
             yield row
 
 
+@cached_per_context
 def remarks_on_commands(context: Context) -> dict[int, str]:
     """Return a line for a snip's note about each notable command, keyed by the row of its tool call.
 
@@ -149,21 +145,21 @@ def commands_with_settings(context: Context) -> list[int]:
     return sorted(found)[-_MOST_WITH_SETTINGS:]
 
 
+@cached_per_context
 def _commands(context: Context) -> dict[int, _Command]:
-    if context not in _COMMANDS:
-        runs, newest, edits = Runs(), {}, 0
-        for row in context.sent.tolist():
-            if context.message(row).is_request:
-                runs.start_turn()
-            elif context.kinds.item(row) == Kind.TOOL_CALL and context.state(row) is State.LIVE:
-                edits += any(map(is_project_code, files_of(context, [row]).changed))
-                if command_of(context, row) and (run := run_of(context, row, edits)):
-                    runs.add(run)
-                    newest[run.subject] = row, run
-        items = [*runs.published()[-_MOST_PUBLISHED:], *runs.jobs(edits), *runs.detours()]
-        commits = {run.gist: (row, run) for row, run in newest.values()}
-        found = _COMMANDS[context] = {}
-        for subject, ending in items:
-            call, run = newest.get(subject) or commits[subject]
-            found[call] = _Command(run, f"{subject}: {ending}" if ending else subject)
-    return _COMMANDS[context]
+    runs, newest, edits = Runs(), {}, 0
+    for row in context.sent.tolist():
+        if context.message(row).is_request:
+            runs.start_turn()
+        elif context.kinds.item(row) == Kind.TOOL_CALL and context.state(row) is State.LIVE:
+            edits += any(map(is_project_code, files_of(context, [row]).changed))
+            if command_of(context, row) and (run := run_of(context, row, edits)):
+                runs.add(run)
+                newest[run.subject] = row, run
+    items = [*runs.published()[-_MOST_PUBLISHED:], *runs.jobs(edits), *runs.detours()]
+    commits = {run.gist: (row, run) for row, run in newest.values()}
+    found = {}
+    for subject, ending in items:
+        call, run = newest.get(subject) or commits[subject]
+        found[call] = _Command(run, f"{subject}: {ending}" if ending else subject)
+    return found

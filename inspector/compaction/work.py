@@ -6,7 +6,6 @@ long turn is divided into steps.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import Range, joined, sharing, whole_ranges
 from inspector.compaction.safety import pin_protections
 from inspector.compaction.task import briefs, commands_with_settings, remarks_on_commands
+from inspector.context.row_cache import cached_per_context
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.edits import Drop, Snip
@@ -33,8 +33,6 @@ _SHORTEST_REPORT = 60
 _CALLS_IN_A_LONG_TURN = 40
 _CALLS_IN_A_STEP = 15
 """Where the agent did not say when a step was finished, this many tool calls count as one step."""
-_WORK: WeakKeyDictionary[Context, Flags] = WeakKeyDictionary()
-"""`_WORK` caches which rows of each context are work, as every step of a drag asks for that."""
 
 
 def drop_work(context: Context, rows: Sequence[int] | Ints, progress: Progress = no_progress) -> Proposal:
@@ -153,17 +151,12 @@ def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
     return whole_ranges(context, np.flatnonzero(chosen & _work_of(context)))
 
 
-def _work_of(context: Context) -> Flags:
-    if context not in _WORK:
-        _WORK[context] = _is_work(context)
-    return _WORK[context]
-
-
 def _calls(context: Context, rows: Iterable[int]) -> list[int]:
     return [row for row in rows if context.message(row).kind is Kind.TOOL_CALL]
 
 
-def _is_work(context: Context) -> Flags:
+@cached_per_context
+def _work_of(context: Context) -> Flags:
     """Return a flag for each row that is work, as opposed to a request, an answer or something pinned.
 
     A reply that calls no tool is an answer, even if the agent then went on by itself.

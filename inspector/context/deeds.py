@@ -13,7 +13,7 @@ import numpy as np
 
 from inspector import tools
 from inspector.context.ledger import Ledger
-from inspector.context.row_cache import cached_per_row
+from inspector.context.row_cache import cached_per_context, cached_per_row
 from inspector.context.view import Context
 from inspector.model.message import Kind, State
 from inspector.text.headlines import call_title, poll_title
@@ -141,6 +141,7 @@ def failure_of(context: Context, row: int) -> str:
     return failure_line(text, context.message(row).error, quotes)
 
 
+@cached_per_context
 def outcome_of(context: Context, row: int) -> Outcome:
     """Return how a tool call ended. For a command that was left running, and for its polls, the later polls decide."""
     result = result_of(context, first_call_of(context, row))

@@ -1,8 +1,10 @@
-"""Cache facts about the text of each row, because a replay asks for the same facts hundreds of times."""
+"""Cache facts about each row and each context, because a replay or a fit asks for the same facts hundreds of times."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Generic, TypeVar
+from functools import wraps
+from typing import Generic, TypeVar, TypeVarTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +12,14 @@ from numpy.typing import NDArray
 from inspector.context.excerpt import Excerpt
 from inspector.context.ledger import Ledger
 from inspector.context.view import Context
+from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Content
 from inspector.tokens.tally import unchanged_rows
 from inspector.tokens.timing import Flags, Ints
 
 Fact = TypeVar("Fact")
+Key = TypeVarTuple("Key")
+_CHARACTERS_AT_ONCE = 100_000
 
 
 class _RowCache(Generic[Fact]):
@@ -51,13 +56,26 @@ class _RowCache(Generic[Fact]):
         found = dict(zip(recorded[true].tolist(), facts[numbers[true]].tolist(), strict=True))
         return found | {row: fact for row in rows[is_added].tolist() if (fact := self._work_out(context, row))}
 
-    def store(self, context: Context, found: Mapping[int, Fact]) -> None:
-        """Cache the facts of some recorded rows, for a caller that can work out many at once."""
-        ledger = context.ledger
-        known, facts = self._table(ledger)
-        for row, fact in found.items():
-            number = ledger.rows.item(row) if isinstance(ledger, Excerpt) else row
-            facts[number], known[number] = fact, True
+    def fill(
+        self,
+        context: Context,
+        rows: Ints,
+        work_out_each: Callable[[Context, list[int]], Sequence[Fact]],
+        progress: Progress = no_progress,
+    ) -> None:
+        """Cache the facts of these rows in batches, for a caller that can work out many at once more quickly."""
+        ledger, recorded = context.ledger, rows[rows < len(context.session.messages)]
+        (known, facts), unread = self._table(ledger), recorded[self.unread(context, recorded)].tolist()
+        batch, characters = list[int](), 0
+        for done, row in enumerate(unread, 1):
+            batch.append(row)
+            characters += context.message(row).size
+            if characters >= _CHARACTERS_AT_ONCE or done == len(unread):
+                progress(done / len(unread))
+                numbers = ledger.rows[batch].tolist() if isinstance(ledger, Excerpt) else batch
+                for number, fact in zip(numbers, work_out_each(context, batch), strict=True):
+                    facts[number], known[number] = fact, True
+                batch, characters = [], 0
 
     def unread(self, context: Context, rows: Ints) -> Flags:
         """Return, for each of these recorded rows, whether its fact is not cached yet."""
@@ -108,6 +126,23 @@ def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
 def cached_across_reloads(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:
     """Cache a fact like `cached_per_row`, and keep it when the session grows. No other row may affect the fact."""
     return _RowCache(work_out, outlasts_reloads=True)
+
+
+def cached_per_context(work_out: Callable[[Context, *Key], Fact]) -> Callable[[Context, *Key], Fact]:
+    """Decorate a function whose result depends on the edits too, so that it is cached for as long as the context lives.
+
+    The result must not hold the context, which would then never be freed.
+    """
+    tables: WeakKeyDictionary[Context, dict[Hashable, Fact]] = WeakKeyDictionary()
+
+    @wraps(work_out)
+    def cached(context: Context, *key: *Key) -> Fact:
+        facts = tables.setdefault(context, {})
+        if key not in facts:
+            facts[key] = work_out(context, *key)
+        return facts[key]
+
+    return cached
 
 
 def carry_facts_over(earlier: Ledger, later: Ledger) -> None:

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from inspector import tools
 from inspector.context.deeds import Status, outcome_of, result_of
+from inspector.context.row_cache import cached_per_context
 from inspector.context.view import Context
 from inspector.model.message import State
 from inspector.text.names import without_secrets
@@ -108,10 +109,18 @@ def run_of(context: Context, call: int, edits: int) -> CommandRun | None:
 
     No output that was cleared or cut is quoted.
     """
+    run = _run_of(context, call)
+    return run and replace(run, edits=edits)
+
+
+@cached_per_context
+def _run_of(context: Context, call: int) -> CommandRun | None:
     text, project = context.content(call).text, context.session.project
     whole = tools.shell_command(text)
-    command, outcome = shell.essence(whole), outcome_of(context, call)
-    if not command or shell.only_looks(command) or outcome.status in (Status.REFUSED, Status.UNANSWERED):
+    command = shell.essence(whole)
+    if not command or shell.only_looks(command):
+        return None
+    if (outcome := outcome_of(context, call)).status in (Status.REFUSED, Status.UNANSWERED):
         return None
     rows = [row for row in (outcome.row, result_of(context, call)) if row is not None]
     outputs = (_edges(context.content(row).text) for row in rows if context.states.item(row) == State.LIVE)
@@ -128,7 +137,7 @@ def run_of(context: Context, call: int, edits: int) -> CommandRun | None:
     folder = "" if folder == "." else folder
     shown = quoted(shell.as_one_line(command), project, _LONGEST_JOB if jobs else _LONGEST_COMMAND)
     subject = f"`{shown}` in {quoted(folder, project)}" if folder else f"`{shown}`"
-    return CommandRun(command, subject, status, quoted(gist, project, _LONGEST_GIST), edits, jobs, folder)
+    return CommandRun(command, subject, status, quoted(gist, project, _LONGEST_GIST), 0, jobs, folder)
 
 
 def quoted(text: str, project: str, most: int = 240) -> str:

@@ -16,9 +16,6 @@ from inspector.model.masking import Masks, is_machine_made, masked
 from inspector.model.message import Kind
 from inspector.model.session import Author
 from inspector.text.wording import plural
-from inspector.tokens.timing import Ints
-
-_CHARACTERS_AT_ONCE = 100_000
 
 
 def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no_progress) -> dict[Secret, list[int]]:
@@ -26,7 +23,7 @@ def secrets_among(context: Context, rows: Sequence[int], progress: Progress = no
     found: dict[Secret, list[int]] = defaultdict(list)
     first: dict[tuple[str, ...], Secret] = {}
     wanted = np.array(rows, dtype=np.int64)
-    _scan(context, wanted[wanted < len(context.session.messages)], progress)
+    _secrets_of.fill(context, wanted, _secrets_of_each, progress)
     held = _secrets_of.among(context, wanted)
     for row in filter(held.__contains__, rows):
         for secret in held[row]:
@@ -96,17 +93,8 @@ def readable(value: Any) -> Iterator[str]:
             yield from readable(inner) if inner else [f"{key}: {text}"]
 
 
-def _scan(context: Context, rows: Ints, progress: Progress) -> None:
-    """Fill the cache of `_secrets_of` for these recorded rows, many at a time, which is quicker."""
-    unread = rows[_secrets_of.unread(context, rows)].tolist()
-    batch, characters = dict[int, str](), 0
-    for done, row in enumerate(unread, 1):
-        progress(done / len(unread))
-        batch[row] = text = _text_to_scan(context, row)
-        characters += len(text)
-        if characters >= _CHARACTERS_AT_ONCE or done == len(unread):
-            _secrets_of.store(context, dict(zip(batch, secrets_in_each(list(batch.values())), strict=True)))
-            batch, characters = {}, 0
+def _secrets_of_each(context: Context, rows: list[int]) -> list[list[Secret]]:
+    return secrets_in_each([_text_to_scan(context, row) for row in rows])
 
 
 @cached_across_reloads

@@ -85,7 +85,7 @@ def secrets_in(text: str) -> list[Secret]:
 
 def secrets_in_each(texts: Sequence[str]) -> list[list[Secret]]:
     """Return `secrets_in` of each text. Our own patterns stay within a line, so they search all the texts at once."""
-    joined, ends = "\n".join(texts), list(accumulate(len(text) + 1 for text in texts))
+    joined, ends = _joined(texts)
     found: list[list[Secret]] = [[] for _ in texts]
     shapes, assigned, labelled, hints = hinted_matches(joined, (_SHAPE, _SHAPE_OPENINGS), *_ANNOUNCED)
     for at, secret in _known_shapes(shapes):
@@ -112,13 +112,24 @@ def _distinct(secrets: Iterable[Secret]) -> list[Secret]:
     return found
 
 
-def suspected_values(text: str) -> set[str]:
-    """Return every value that a text labels as a key or a password, even one that reads like a variable's name.
+def suspected_in_each(texts: Sequence[str]) -> list[set[str]]:
+    """Return every value that each text labels as a key or a password, even one that reads like a variable's name.
 
     The values include false alarms, so they are for deciding what not to quote, and never for masking.
     """
-    assigned, labelled, hints = hinted_matches(text, *_ANNOUNCED)
-    return {*(value for _, value in _values(assigned + labelled)), *(chosen_passwords(text) if hints else ())}
+    joined, ends = _joined(texts)
+    found: list[set[str]] = [set() for _ in texts]
+    assigned, labelled, hints = hinted_matches(joined, *_ANNOUNCED)
+    for at, value in _values(assigned + labelled):
+        found[bisect_right(ends, at)].add(value)
+    for number in {bisect_right(ends, hint.start()) for hint in hints}:
+        found[number].update(chosen_passwords(texts[number]))
+    return found
+
+
+def _joined(texts: Sequence[str]) -> tuple[str, list[int]]:
+    """Return the texts as the lines of one, and the offset in it at which each ends."""
+    return "\n".join(texts), list(accumulate(len(text) + 1 for text in texts))
 
 
 def _known_shapes(matches: Iterable[re.Match[str]]) -> Iterator[tuple[int, Secret]]:
