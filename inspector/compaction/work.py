@@ -70,7 +70,7 @@ def drop_old_work(context: Context, keep_turns: int) -> Proposal:
     """
     turns = turns_of(context.ledger)
     is_old = turns.numbers(context) < len(turns) - keep_turns
-    work, can_go = context.tokens * _work_of(context), ~_still_needed(context)
+    work, can_go = context.tokens * is_work(context), ~_still_needed(context)
     if keep_turns and work[is_old].sum() < _LITTLE_OF_THE_WORK * work.sum():
         in_steps = work_of_finished_steps(context, keep_turns) & ~is_old
         proposal = drop_work(context, np.flatnonzero((is_old | in_steps) & can_go))
@@ -148,7 +148,7 @@ def work_in(context: Context, rows: Sequence[int] | Ints) -> list[Range]:
     """Return a range for each unbroken run of work among these rows."""
     chosen = np.zeros(len(context.kinds), dtype=np.bool_)
     chosen[np.asarray(rows, dtype=np.int64)] = True
-    return whole_ranges(context, np.flatnonzero(chosen & _work_of(context)))
+    return whole_ranges(context, np.flatnonzero(chosen & is_work(context)))
 
 
 def _calls(context: Context, rows: Iterable[int]) -> list[int]:
@@ -156,7 +156,7 @@ def _calls(context: Context, rows: Iterable[int]) -> list[int]:
 
 
 @cached_per_context
-def _work_of(context: Context) -> Flags:
+def is_work(context: Context) -> Flags:
     """Return a flag for each row that is work, as opposed to a request, an answer or something pinned.
 
     A reply that calls no tool is an answer, even if the agent then went on by itself.
@@ -166,15 +166,15 @@ def _work_of(context: Context) -> Flags:
     rows, calls = np.arange(len(units)), np.flatnonzero(kinds == Kind.TOOL_CALL)
     last_call = np.full(len(units), -1)
     last_call[units[calls]] = calls
-    is_work = (kinds >= Kind.THINKING) & (kinds <= Kind.TOOL_RESULT) | (kinds == Kind.ASSISTANT) & (
+    work = (kinds >= Kind.THINKING) & (kinds <= Kind.TOOL_RESULT) | (kinds == Kind.ASSISTANT) & (
         rows < last_call[units]
     )
     # What is injected with a request, such as the text of a slash command, is part of the request.
     newest = np.maximum.accumulate(np.where(kinds == Kind.SYSTEM, 0, rows))
-    is_work |= (kinds == Kind.SYSTEM) & is_work[newest]
+    work |= (kinds == Kind.SYSTEM) & work[newest]
     pinned = np.array([row for row in pin_protections(context) if row < len(units)], dtype=np.int64)
     # An answer to the agent's question is the user's, and means nothing without the call that asked it.
-    is_work &= ~(sharing(units, pinned) | sharing(units, ledger.by_user & (kinds == Kind.TOOL_RESULT)))
+    work &= ~(sharing(units, pinned) | sharing(units, ledger.by_user & (kinds == Kind.TOOL_RESULT)))
     found: Flags = context.kinds == Kind.SNIP_MARKER
-    found[: len(units)] |= is_work
+    found[: len(units)] |= work
     return found

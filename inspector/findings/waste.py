@@ -1,7 +1,7 @@
 """This module runs the rules that find waste: outputs, images and thinking that the model no longer needs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -28,12 +28,13 @@ _OLD_IMAGE_CALLS = 10
 _SMALLEST_THINKING = 1000
 
 
-def waste(context: Context, progress: Progress = no_progress) -> list[Finding]:
+def waste(context: Context, progress: Progress = no_progress, without: Container[int] = ()) -> list[Finding]:
     """Return the findings of waste in a context, those with the most tokens first.
 
-    A row belongs to the first rule that claims it, and the rules that lose no information run first.
+    A row belongs to the first rule that claims it, and the rules that lose no information run first. The tool
+    results in `without` are not looked at.
     """
-    live = exchanges(context, progress)
+    live = [exchange for exchange in exchanges(context, progress) if exchange.result not in without]
     rules = _repeated(live), superseded_reads(live), retried_failures(live), _old_images(context), _oversized(live)
     taken = set(context.pinned)
     found = []

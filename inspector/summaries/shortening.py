@@ -5,6 +5,7 @@ import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from inspector.text.for_models import OMISSION
@@ -53,9 +54,7 @@ def shortened(text: str, most: int, size: Callable[[str], int]) -> str:
 
     The result is empty if not even the opening fits.
     """
-    blocks = list(_blocks(text))
-    _rank(blocks)
-    _tie(blocks)
+    blocks = _ranked_blocks(text)
     ranks = sorted({block.rank for block in blocks if block.rank <= most * _MOST_BYTES_PER_TOKEN * _CODE_COST})
     fitting = bisect_right(ranks, False, key=lambda rank: not fits(_up_to(blocks, rank), most, size))
     return _up_to(blocks, ranks[fitting - 1]) if fitting else ""
@@ -74,6 +73,15 @@ def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
     end = bisect_right(range(1, len(lines) + 1), most, key=lambda end: size(up_to(end)))
     end = next((at for at in range(end - 1, end * 2 // 3, -1) if not lines[at].strip()), end)
     return up_to(end) if end >= _FEWEST_LINES else ""
+
+
+@lru_cache(maxsize=32)
+def _ranked_blocks(text: str) -> list[_TextBlock]:
+    """Return the blocks of a text with their ranks. They are cached, as a summary tries a text at several lengths."""
+    blocks = list(_blocks(text))
+    _rank(blocks)
+    _tie(blocks)
+    return blocks
 
 
 def _up_to(blocks: list[_TextBlock], rank: int) -> str:

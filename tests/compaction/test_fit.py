@@ -1,5 +1,6 @@
 import pytest
 
+from inspector.compaction.fit import distant, need
 from inspector.compaction.fit.plan import Stage
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.pin import pin_rows
@@ -192,3 +193,36 @@ def test_planning_can_be_stopped(tmp_path):
 
 def test_a_session_without_tool_work_has_no_steps(tmp_path):
     assert plan_fit(document_of(begun(), tmp_path).context, 0).proposal().outcome == "target_out_of_reach"
+
+
+def many_turns(tmp_path, answer_words):
+    log = begun()
+    for number in range(40):
+        work(log, read(f"part{number}.py"), run(f"make part{number}")).reply(words(f"Answer {number}", answer_words))
+        log.user(f"Now part {number + 1}.")
+    return document_of(finish(log), tmp_path).context
+
+
+def test_rows_that_a_summary_is_sure_to_replace_are_not_ranked(tmp_path, monkeypatch):
+    def fitted():
+        context = many_turns(tmp_path, 400)
+        plan = plan_fit(context, context.overhead + 9000)
+        return plan.proposal().edits, need._lines_by_block.unread(context, context.sent).sum() / len(context.sent)
+
+    edits, unread = fitted()
+    monkeypatch.setattr(distant, "_NEAR_TOKENS", 0)
+    same_edits, now_unread = fitted()
+
+    assert same_edits == edits and unread == 0 and now_unread > 0.3
+
+
+def test_old_rows_are_ranked_after_all_if_no_summary_is_needed(tmp_path, monkeypatch):
+    context = many_turns(tmp_path, 150)
+    monkeypatch.setattr(distant, "_NEAR_TOKENS", 0)
+    monkeypatch.setattr(distant, "_NEAR_TARGETS", 0.5)
+    target = context.total // 2
+
+    plan = plan_fit(context, target)
+
+    assert distant.distant_rows(context, target, spared=())
+    assert Stage.COMPRESS not in stages(plan) and plan.proposal().after.total <= target

@@ -79,7 +79,7 @@ class Choice:
 
     @cached_property
     def stubs(self) -> dict[int, str]:
-        return stubs_for(self.context, list(self.cleared), removed=self.removed, kept=self.kept)
+        return stubs_for(self.context, list(self.cleared), removed=self.removed | self.ranking.distant, kept=self.kept)
 
     @cached_property
     def snips(self) -> list[Snip]:
@@ -89,7 +89,7 @@ class Choice:
         plain = [self._noted(rows) for rows in joined_neighbours(context, filter(None, left))]
         if not plain:
             return []
-        known = names_sent(context, without=[*self.cleared, *self.removed])
+        known = names_sent(context, without=[*self.cleared, *self.removed, *self.ranking.distant])
         known.update(*(names_by_block(context, row)[block] for row, kept in self.kept.items() for block in kept))
         return with_names(context, plain, known, per_row=_NAMES_PER_ROW)
 

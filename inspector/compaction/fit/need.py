@@ -4,7 +4,7 @@ The estimate is a logistic model, whose weights are in `resources/`.
 """
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -93,13 +93,15 @@ def weights() -> dict[str, float]:
     return dict(tomllib.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))["weights"])
 
 
-def lines_of(context: Context, progress: Progress = no_progress) -> LineIndex:
-    """Index the lines of every row that is sent, except thinking, which seldom survives an edit."""
+def lines_of(context: Context, progress: Progress = no_progress, without: Container[int] = ()) -> LineIndex:
+    """Index the lines of the sent rows, except those in `without` and thinking, which seldom survives an edit."""
     rows = context.sent[context.kinds[context.sent] != Kind.THINKING].tolist()
-    born, mentioned = _first_calls(context), _mentioned(context, rows)
+    born, mentioned = _first_calls(context), _mentioned(context, [row for row in rows if row not in without])
     asked = np.cumsum([context.message(row).is_request for row in rows]).tolist()
     pieces, features, held = [], [], [_NO_LINES]
     for at, row in enumerate(rows):
+        if row in without:
+            continue
         progress(at / len(rows))
         age, requests = log1p(context.call - born[row]), log1p(asked[-1] - asked[at])
         size, names = log((1 + context.sizes[row]) / _USUAL_TOKENS), names_by_block(context, row)

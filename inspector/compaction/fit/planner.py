@@ -2,9 +2,10 @@
 
 from inspector.compaction.auto_snip import DEFAULT_RULES, size_to_fit
 from inspector.compaction.fit.choice import Choice
+from inspector.compaction.fit.distant import bears_out, distant_rows
 from inspector.compaction.fit.obstacles import obstacles
 from inspector.compaction.fit.plan import FitPlan, Size
-from inspector.compaction.fit.ranking import ranking_of
+from inspector.compaction.fit.ranking import ranking_of, with_texts_kept
 from inspector.compaction.fit.search import Search
 from inspector.compaction.fit.steps import steps_of
 from inspector.compaction.safety import essentials, movable_rows, pin_protections
@@ -39,11 +40,16 @@ def plan_fit(
     rows = movable_rows(context)
     protected = essentials(context, rows, keep_newest)
     spared = unticked | protected.keys()
-    free = [row for row in rows if row not in spared]
-    ranking = ranking_of(context, free, lambda share: progress(share * _RANKING_SHARE))
     held = unticked | pin_protections(context).keys()
     newest = [row for row in protected if row not in held]
     search = Search(target, keep_newest, spared, newest, check=lambda: progress(_RANKING_SHARE))
-    choice = search.run(Choice(ranking, size))
+
+    def best(distant: frozenset[int]) -> Choice:
+        free = [row for row in rows if row not in spared and row not in distant]
+        ranking = ranking_of(context, free, distant, lambda share: progress(share * _RANKING_SHARE))
+        return search.run(Choice(ranking, size))
+
+    if not bears_out(choice := best(distant_rows(with_texts_kept(context), target, spared))):
+        choice = best(frozenset())
     in_the_way = obstacles(choice.outcome, choice.total, protected, unticked) if choice.total > target else ()
     return FitPlan(context, target, steps_of(choice, apart), size, in_the_way)

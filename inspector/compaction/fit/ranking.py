@@ -17,7 +17,7 @@ from inspector.compaction.fit.need import Clearable, LineIndex, LineOrigin, line
 from inspector.compaction.recall import POINTER_TOKENS
 from inspector.compaction.task import briefs, files_being_edited
 from inspector.context.deeds import call_of, purpose_of, tool_of
-from inspector.context.row_cache import in_memory
+from inspector.context.row_cache import cached_per_context, in_memory
 from inspector.context.view import Context
 from inspector.findings.finding import Finding
 from inspector.findings.waste import waste
@@ -63,28 +63,32 @@ class Ranking:
     blocks: Mapping[int, list[int]]
     """`blocks` gives, for each row that can be cleared, the numbers of its blocks that are still sent."""
     findings: Mapping[int, Finding]
+    distant: frozenset[int]
+    """`distant` holds the rows that were left out of the ranking, because a summary is going to replace them."""
     notes: dict[tuple[tuple[int, ...], bool], Snip] = field(default_factory=dict)
     """`notes` caches the snips worded so far, keyed by their rows and by whether they remark on commands."""
 
 
 _LATEST: WeakKeyDictionary[Context, tuple[list[int], Ranking]] = WeakKeyDictionary()
+with_texts_kept = cached_per_context(in_memory)
+"""This gives the one copy of a context in which all its fits share the texts that they have loaded."""
 
 
-def ranking_of(context: Context, rows: list[int], progress: Progress) -> Ranking:
-    """Return the ranking of what can be cleared among these rows.
+def ranking_of(context: Context, rows: list[int], distant: frozenset[int], progress: Progress) -> Ranking:
+    """Return the ranking of what can be cleared among these rows, as if the `distant` rows were gone.
 
     The last ranking of each context is cached, because dragging the target asks for it again and again.
     """
     latest = _LATEST.get(context)
-    if latest is None or latest[0] != rows:
-        latest = _LATEST[context] = rows, _ranked(in_memory(context), rows, progress)
+    if latest is None or latest[0] != rows or latest[1].distant != distant:
+        latest = _LATEST[context] = rows, _ranked(with_texts_kept(context), rows, distant, progress)
     return latest[1]
 
 
-def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Ranking:
-    found = waste(context, lambda share: progress(share * _FINDING_SHARE))
+def _ranked(context: Context, rows: Sequence[int], distant: frozenset[int], progress: Progress) -> Ranking:
+    found = waste(context, lambda share: progress(share * _FINDING_SHARE), distant)
     findings = {row: finding for finding in found for row in finding.rows}
-    lines = lines_of(context, lambda share: progress(_FINDING_SHARE + share * (1 - _FINDING_SHARE)))
+    lines = lines_of(context, lambda share: progress(_FINDING_SHARE + share * (1 - _FINDING_SHARE)), distant)
     calls = bulky_calls(context, rows, spared=set(context.sent.tolist()).difference(rows))
     pieces, blocks = lines.pieces, dict[int, list[int]]({row: [] for row in (*clearable(context, rows), *calls)})
     candidates = [at for at, piece in enumerate(pieces) if piece.row in blocks]
@@ -92,13 +96,8 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
         blocks[pieces[at].row].append(pieces[at].block)
     savings = {pieces[at]: _saving(context, pieces[at], len(blocks[pieces[at].row])) for at in candidates}
     lossless = {row for row in blocks if row in findings and findings[row].keeps is not None}
-    old_plans, plans = _plans(context)
-    # The logistic model predicts only which lines get quoted. A plan or a brief is followed without being quoted, until
-    # a newer one replaces it, so such rows get fixed costs.
-    fixed = dict.fromkeys(files_being_edited(context), _BEING_EDITED) | dict.fromkeys(
-        [*plans, *briefs(context)], np.inf
-    )
-    fixed |= dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
+    old_plans, _ = _plans(context)
+    fixed = needed_for_task(context) | dict.fromkeys(old_plans, 0.0) | dict.fromkeys(lossless, -1.0)
     order = _with_calls_last(context, list(_cheapest_first(context, lines, candidates, savings, fixed)))
     return Ranking(
         context=context,
@@ -108,7 +107,18 @@ def _ranked(context: Context, rows: Sequence[int], progress: Progress) -> Rankin
         savings=savings,
         blocks=blocks,
         findings=findings,
+        distant=distant,
     )
+
+
+def needed_for_task(context: Context) -> dict[int, float]:
+    """Return the fixed cost of clearing each row that holds a current plan, a brief or a file that is being edited.
+
+    The logistic model predicts only which lines get quoted. A plan or a brief is followed without being quoted, until a
+    newer one replaces it.
+    """
+    _, plans = _plans(context)
+    return dict.fromkeys(files_being_edited(context), _BEING_EDITED) | dict.fromkeys([*plans, *briefs(context)], np.inf)
 
 
 def _saving(context: Context, piece: Clearable, pieces_in_row: int) -> float:

@@ -25,7 +25,7 @@ from inspector.text import for_models
 
 # A marker takes some 20 tokens, and a history full of markers is hard to follow.
 _SMALLEST_SNIP = 300
-_SMALLEST_COMPRESSION = 2000
+SMALLEST_COMPRESSION = 2000
 _SMALLEST_SUMMARY = 150
 _LONGEST_REMINDER = 500
 _HUGE_SHARE, _HUGE_FILE_SHARE = 0.25, 0.5
@@ -56,15 +56,15 @@ class Search:
         choice = self._with_clears(nothing, ranking.wasted)
         grouping = default_grouping(context, self.keep_newest)
         groups = grouping.groups()
-        needed = {*self.spared, *(piece.row for piece in ranking.in_use), *_instructions(context, grouping.rows)}
+        needed = {*self.spared, *(piece.row for piece in ranking.in_use), *instructions(context, grouping.rows)}
         long = [row for row in self.newest if _can_be_shortened(context, row)]
         stages: list[Callable[[Choice], Choice]] = [
             self._without_thinking,
             lambda so_far: self._with_previews(so_far, [row for row in long if self._is_huge(context, row)]),
             lambda so_far: self._with_clears(so_far, ranking.stale),
-            lambda so_far: self._without_work(so_far, groups, needed),
-            lambda so_far: self._with_snips(so_far, grouping, needed),
-            lambda so_far: self._with_compressions(so_far, groups, needed, _SMALLEST_COMPRESSION),
+            lambda so_far: self._without_work(so_far, groups, needed | ranking.distant),
+            lambda so_far: self._with_snips(so_far, grouping, needed | ranking.distant),
+            lambda so_far: self._with_compressions(so_far, groups, needed, SMALLEST_COMPRESSION),
             lambda so_far: self._with_clears(so_far, ranking.in_use),
             lambda so_far: self._with_previews(so_far, long),
             # With nothing left to spare, a few long summaries do better than many short ones.
@@ -135,14 +135,14 @@ class Search:
         """Return the choice with the tool activity of finished turns and steps snipped, oldest first, as needed."""
         context, tokens = choice.context, choice.outcome.tokens
         numbers, is_finished = step_numbers(context), finished_work(context)
-        free = _rows_of(group for group in groups if not any(row in needed for row in group))
+        free = rows_of(group for group in groups if not any(row in needed for row in group))
         by_step = defaultdict(list)
         for found in work_in(context, [row for row in free if is_finished[row]]):
             rows = list(found.rows)
             if (context.kinds[rows] == Kind.TOOL_CALL).any() and tokens[rows].sum() >= _SMALLEST_SNIP:
                 by_step[numbers[rows[0]]].append(found.rows)
         steps = list(by_step.values())
-        savings = [int(tokens[_rows_of(runs)].sum()) for runs in steps]
+        savings = [int(tokens[rows_of(runs)].sum()) for runs in steps]
         return self._fewest(choice, savings, lambda count: replace(choice, work=tuple(chain(*steps[:count]))))
 
     def _with_snips(self, choice: Choice, grouping: RowGroups, needed: Collection[int]) -> Choice:
@@ -159,7 +159,7 @@ class Search:
 
         def first(count: int) -> Choice:
             taken = ([group for _, group in run] for _, run in groupby(numbered[:count], key=lambda pair: pair[0]))
-            return replace(choice, runs=tuple(with_dropped_thinking(context, _rows_of(run)) for run in taken))
+            return replace(choice, runs=tuple(with_dropped_thinking(context, rows_of(run)) for run in taken))
 
         return self._fewest(choice, [int(tokens[group].sum()) for _, group in numbered], first)
 
@@ -170,14 +170,13 @@ class Search:
 
         Unlike a snip, a summary may replace file edits, errors, requests and earlier summaries.
         """
-        runs = groupby(groups, key=lambda group: any(row in spared for row in group))
-        left = [list(run) for barred, run in runs if not barred]
+        left = stretches_without(groups, spared)
         most_at_once = len(left)
         while choice.total > self.target:
-            if not (left := [stretch for stretch in left if choice.outcome.tokens[_rows_of(stretch)].sum() >= least]):
+            if not (left := [stretch for stretch in left if choice.outcome.tokens[rows_of(stretch)].sum() >= least]):
                 break
             # Stretches that together hold less than the excess all have to go whole, so one trial serves for them.
-            held = [_tokens_left_of(choice, _rows_of(stretch)) for stretch in left[:most_at_once]]
+            held = [_tokens_left_of(choice, rows_of(stretch)) for stretch in left[:most_at_once]]
             count = int(np.cumsum(held).searchsorted(choice.total - self.target))
             if count < 2:
                 choice = self._with_compression(choice, left.pop(0))
@@ -192,7 +191,7 @@ class Search:
         context, edits = choice.context, []
         for stretch, tokens in zip(stretches, held, strict=False):
             self.check()
-            chosen = whole_range(context, _rows_of(stretch), markers=True)
+            chosen = whole_range(context, rows_of(stretch), markers=True)
             summary = builtin_summary(context, chosen).strip()
             if summary and context.ledger.counts.measure(summary, Kind.SUMMARY) + POINTER_TOKENS < tokens:
                 edits.append(Compress(chosen.rows, summary))
@@ -204,7 +203,7 @@ class Search:
         filler = " ".join([_FILLER] * int(LARGEST_BUDGET / context.ledger.counts.calibration.scale))
 
         def first(count: int) -> Choice:
-            chosen = whole_range(context, _rows_of(stretch[:count]), markers=True)
+            chosen = whole_range(context, rows_of(stretch[:count]), markers=True)
             # A long range is slow to summarise and fills its budget anyway, so its trials use a placeholder.
             is_long = default_budget(context, chosen) == LARGEST_BUDGET
             return _with_summary(choice, chosen, filler if is_long else builtin_summary(context, chosen))
@@ -257,7 +256,13 @@ def _tokens_left_of(choice: Choice, rows: Sequence[int]) -> int:
     return int(outcome.tokens[list(rows)].sum() + outcome.tokens[added][among].sum())
 
 
-def _rows_of(groups: Iterable[Sequence[int]]) -> list[int]:
+def stretches_without(groups: Sequence[list[int]], spared: Collection[int]) -> list[_Stretch]:
+    """Return the stretches between the groups that hold a spared row."""
+    runs = groupby(groups, key=lambda group: any(row in spared for row in group))
+    return [list(run) for barred, run in runs if not barred]
+
+
+def rows_of(groups: Iterable[Sequence[int]]) -> list[int]:
     return [row for group in groups for row in group]
 
 
@@ -270,6 +275,6 @@ def _can_be_shortened(context: Context, row: int) -> bool:
     return context.state(row) is State.LIVE or for_models.PREVIEW_MARK in context.stubs[row]
 
 
-def _instructions(context: Context, rows: Sequence[int]) -> list[int]:
+def instructions(context: Context, rows: Sequence[int]) -> list[int]:
     """Return the rows of injected context that are too long for reminders, and so may be instructions in force."""
     return [row for row in rows if context.kinds.item(row) == Kind.SYSTEM and context.tokens[row] > _LONGEST_REMINDER]
