@@ -67,7 +67,8 @@ class Files(NamedTuple):
 
 def call_of(context: Context, row: int) -> int:
     """Return the row of the tool call behind a result. Any other row, or a result without a call, gives itself."""
-    return context.ledger.partners.get(row, row) if context.kinds.item(row) == Kind.TOOL_RESULT else row
+    calls = context.ledger.call_of
+    return calls.item(row) if row < len(calls) else row
 
 
 def first_call_of(context: Context, row: int) -> int:

@@ -8,7 +8,7 @@ from itertools import count, groupby
 from msgspec import structs
 
 from inspector.conversation.losses import Losses
-from inspector.conversation.requests import LARGEST_REQUEST, NO_IMAGE, WRAPPED, with_images_scaled
+from inspector.conversation.requests import WRAPPED, with_acceptable_images
 from inspector.conversation.turns import NeutralMessage, regrouped
 from inspector.model.draft import Draft
 from inspector.model.errors import Progress
@@ -36,8 +36,8 @@ def handed_over(draft: Draft, summaries: Mapping[int, str], losses: Losses, prog
             return content._replace(text=INJECTED.format(agent=agent, text=content.text))
         return content._replace(text=draft.session.as_typed(content.text)) if message.command else content
 
-    turns = with_images_scaled(regrouped(messages, rows, read, losses, progress), losses)
-    turns = _with_fresh_calls(_with_replies_joined(_within_a_request(turns, losses)))
+    turns = with_acceptable_images(regrouped(messages, rows, read, losses, progress), losses)
+    turns = _with_fresh_calls(_with_replies_joined(turns))
     losses.add("tool call", WRAPPED, sum(use.parsed is None for turn in turns for use in turn.uses))
     return [NeutralMessage("system", [Content(HANDOVER.format(agent=agent))]), *turns] if turns else []
 
@@ -83,23 +83,6 @@ def _is_part_of_the_talk(draft: Draft, before: int | None, following: int | None
         return draft.session.as_typed(draft.content(before).text).startswith(("/", "!", "$"))
     is_answered = following is not None and draft.messages[following].kind in (Kind.ASSISTANT, Kind.TOOL_CALL)
     return is_answered and draft.messages[before].kind is Kind.ASSISTANT
-
-
-def _within_a_request(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
-    """Leave out the oldest images of a conversation that would be refused for its bytes."""
-    contents = [content for turn in turns for content in turn.contents]
-    excess = sum(len(image.base64) for content in contents for image in content.images) - LARGEST_REQUEST
-    excess += sum(len(content.text.encode()) for content in contents)
-
-    def lighter(content: Content) -> Content:
-        nonlocal excess
-        if excess <= 0 or not content.images:
-            return content
-        excess -= sum(len(image.base64) for image in content.images)
-        losses.add("image", "left out, oldest first, as a request takes at most 32 MB", len(content.images))
-        return Content(f"{content.text}\n{NO_IMAGE}".lstrip())
-
-    return [turn.mapped(lighter) for turn in turns]
 
 
 def _with_replies_joined(turns: list[NeutralMessage]) -> list[NeutralMessage]:

@@ -8,13 +8,13 @@ from inspector.conversation.images import within
 from inspector.conversation.losses import Losses
 from inspector.conversation.turns import NeutralMessage, ToolUse
 from inspector.files import records
-from inspector.files.json_values import Record, mappings
+from inspector.files.json_values import Record
 from inspector.model.message import Content
 from inspector.model.providers import CLAUDES_REQUEST_BYTES, claudes_longest_edge
 
 WRAPPED = 'free-text arguments wrapped as {"input": ...}'
 _OPENING = "[The conversation starts here.]"
-NO_IMAGE = "[An image was left out here.]"
+_NO_IMAGE = "[An image was left out here.]"
 LARGEST_REQUEST = CLAUDES_REQUEST_BYTES - 1_000_000
 """`LARGEST_REQUEST` is our limit in bytes. It leaves room for the caller's tools and next message."""
 
@@ -41,32 +41,38 @@ def openai_request(turns: list[NeutralMessage], losses: Losses) -> Record:
 
 
 def anthropic_request(turns: list[NeutralMessage], losses: Losses) -> Record:
-    request = _anthropic_request(with_images_scaled(turns, losses), losses)
-    _make_room(request, losses)
+    request = _anthropic_request(with_acceptable_images(turns, losses), losses)
+    if _excess(request) > 0:
+        losses.remark("Even without images the request is too large for the API, which takes at most 32 MB.")
     return request
 
 
-def with_images_scaled(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
-    """Return the messages with every image scaled down to the largest size that Anthropic takes."""
-    edge = claudes_longest_edge(sum(len(content.images) for turn in turns for content in turn.contents))
+def with_acceptable_images(turns: list[NeutralMessage], losses: Losses) -> list[NeutralMessage]:
+    """Return the messages with their images scaled down to what Anthropic takes, less the oldest of too many bytes."""
+    if not (images := sum(len(content.images) for turn in turns for content in turn.contents)):
+        return turns
+    edge = claudes_longest_edge(images)
 
     def fitted(content: Content) -> Content:
         return Content(content.text, tuple(filter(None, (within(image, edge, losses) for image in content.images))))
 
-    return [turn.mapped(fitted) for turn in turns]
+    turns = [turn.mapped(fitted) for turn in turns]
+    excess = _excess(_anthropic_request(turns, Losses()))
+
+    def lighter(content: Content) -> Content:
+        nonlocal excess
+        while excess > 0 and content.images:
+            excess -= len(content.images[0].base64)
+            losses.add("image", "left out, oldest first, as a request takes at most 32 MB")
+            content = Content(f"{content.text}\n{_NO_IMAGE}".lstrip(), content.images[1:])
+        return content
+
+    return [turn.mapped(lighter) for turn in turns]
 
 
-def _make_room(request: Record, losses: Losses) -> None:
-    """Leave out the oldest images until the request is small enough."""
-    excess = len(records.pretty(request).encode()) - LARGEST_REQUEST
-    blocks = (block for message in request["messages"] for block in message["content"])
-    for block in (each for outer in blocks for each in mappings(outer.get("content")) or [outer]):
-        if excess > 0 and block["type"] == "image":
-            excess -= len(block.pop("source")["data"])
-            block.update(type="text", text=NO_IMAGE)
-            losses.add("image", "left out, oldest first, as the API takes at most 32 MB")
-    if excess > 0:
-        losses.remark("Even without images the request is too large for the API, which takes at most 32 MB.")
+def _excess(request: Record) -> int:
+    """Return by how many bytes a request is too large."""
+    return len(records.pretty(request).encode()) - LARGEST_REQUEST
 
 
 def _anthropic_request(turns: list[NeutralMessage], losses: Losses) -> Record:

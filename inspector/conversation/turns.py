@@ -67,8 +67,8 @@ class NeutralMessage:
         return [*self.said, *(use.result for use in self.uses)]
 
     def mapped(self, change: Callable[[Content], Content]) -> "NeutralMessage":
-        uses = [use._replace(result=change(use.result)) for use in self.uses]
-        return replace(self, said=[change(content) for content in self.said], uses=uses)
+        said = [change(content) for content in self.said]
+        return replace(self, said=said, uses=[use._replace(result=change(use.result)) for use in self.uses])
 
 
 def conversation(draft: Draft, losses: Losses, progress: Progress) -> list[NeutralMessage]:

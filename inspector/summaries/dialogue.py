@@ -10,7 +10,7 @@ import numpy as np
 
 from inspector import tools
 from inspector.context.briefs import briefs_in
-from inspector.context.deeds import files_of, is_users_output, title_of, users_command
+from inspector.context.deeds import call_of, files_of, is_users_output, title_of, users_command
 from inspector.context.turns import turns_of
 from inspector.context.view import Context
 from inspector.model.message import Kind
@@ -194,7 +194,7 @@ def said_in_result(context: Context, row: int) -> str:
     if not context.message(row).holds_users_words or row in context.stubs:
         return ""
     tool, output = context.message(row).tool, context.content(row).text
-    words = context.session.said_in_result(tool, context.content(int(context.ledger.call_of[row])).text, output)
+    words = context.session.said_in_result(tool, context.content(call_of(context, row)).text, output)
     return f"(Refusing a call of {one_line(tool, 60)}) {words}" if words and is_refusal(output) else words
 
 
