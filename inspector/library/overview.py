@@ -222,7 +222,9 @@ class Overview:
     Such a cache costs more to write, so the saving can be negative. Only the projects in which the user's setting
     would take effect are counted.
     """
-    _can_set_long_cache: Callable[[str, str], bool] = field(default_factory=lambda: cache(can_set_long_cache))
+    _can_set_long_cache: Callable[[str, str], bool] = field(
+        default_factory=lambda: cache(can_set_long_cache), compare=False
+    )
     days: dict[str, SpendingShare] = field(default_factory=dict)
     """`days` is keyed by the local date, as in 2026-01-31, or by `UNDATED`."""
     models: dict[str, SpendingShare] = field(default_factory=dict)
