@@ -67,6 +67,8 @@ class _EditNotes(msgspec.Struct, rename="camel"):
     model: str = ""
     window: Tokens | None = None
     failures: list[str] = []
+    same_growth: bool = False
+    """This is True if the growth between the calls before the save still measures the rows that they added."""
 
 
 def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str]) -> dict[str, Any]:
@@ -123,6 +125,8 @@ def dump_notes(draft: Draft, written: Sequence[int], new_ids: Mapping[int, str])
         failures=list(draft.failures),
     )
     notes.complete &= not draft.images
+    is_whole = draft.keep_removed and not draft.images
+    notes.same_growth = is_whole and (earlier is None or earlier.same_growth)
     plain: dict[str, Any] = msgspec.to_builtins(notes)
     return plain
 
@@ -181,10 +185,10 @@ def _with_notes(session: Session, notes: _EditNotes) -> Session:
     # A reader may place a divider after the row that was last when we saved, so the saved length must cover it.
     length = max([length, *(cut.divider + 1 for cut in ours if cut.divider is not None)])
     # An agent's fork keeps our notes but not the rows that we cut, which the usage from before the save still counts.
-    complete = notes.complete and all(key in rows for cut in notes.cuts for key in cut.rows)
-    saved = Saved(
-        calls_up_to(notes.last), length, notes.total, notes.overhead, Calibration(*notes.calibration), complete
-    )
+    has_all = all(key in rows for cut in notes.cuts for key in cut.rows)
+    figures = notes.total, notes.overhead, Calibration(*notes.calibration)
+    same_growth = has_all and (notes.complete or notes.same_growth)
+    saved = Saved(calls_up_to(notes.last), length, *figures, has_all and notes.complete, same_growth)
     pinned = frozenset(rows[key] for key in notes.pinned if key in rows)
     # The replies that named the model, or proved the size of its window, may all have been cut.
     if session.model in ("", notes.model):

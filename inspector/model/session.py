@@ -150,6 +150,8 @@ class Problem(NamedTuple):
     """`record` is the id of the record that has the fault, for a problem that has a `kind`."""
     refused: bool = False
     """`refused` is True if the problem makes the provider refuse the session's next request."""
+    skipped: bool = False
+    """`skipped` is True if a part of the file could not be read, and so is missing from a saved copy."""
 
 
 class Failure(NamedTuple):
@@ -241,6 +243,9 @@ class Saved:
     complete: bool
     """`complete` is False if rows were left out or brought back,
     so that usage from before the save does not fit the rows."""
+    same_growth: bool = False
+    """`same_growth` is True if no row was left out or had its image replaced, so that the growth between two calls
+    from before the save still measures the rows between them."""
 
 
 class Store(Protocol):

@@ -42,7 +42,7 @@ def steps_of(session: Session, timing: Timing) -> GrowthSteps:
     clean = np.array([*(a == b for a, b in zip([None, *models], models, strict=False)), False], dtype=np.bool_)
     lapsed = timing.lapses[(timing.lapses != NEVER) & (timing.lapses > timing.first_call)]
     clean[np.searchsorted(calls, [*lapsed, *(cut.call for cut in session.cuts)])] = False
-    if session.saved and not session.saved.complete:
+    if session.saved and not session.saved.same_growth:
         clean[: np.searchsorted(calls, session.saved.call)] = False
     of_row = np.searchsorted(calls, timing.first_call)
     return GrowthSteps(calls, inputs, growth, clean[:-1] & (growth > 0), of_row, timing.ends > timing.first_call)

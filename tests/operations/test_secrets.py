@@ -162,6 +162,17 @@ def test_a_weak_password_leaves_with_no_copy_or_export(kind, tmp_path, capsys):
     assert ask(capsys, "redact", copy)["outcome"] == "no_secrets"
 
 
+def test_the_rows_of_a_redacted_copy_are_still_measured_by_the_reported_usage(tmp_path, capsys):
+    log = leaky()
+    for turn in range(6):
+        log.user(f"Build {turn}")
+        log.reply(calls=[("Bash", {"command": "make"}, words(f"Built{turn}", 200))])
+    log.reply("Done")
+    path = log.write(tmp_path / "session.jsonl")
+    before, after = (opened(each).context.ledger.counts for each in (path, redacted(capsys, path, tmp_path / "out")))
+    assert after.measured == before.measured > 0
+
+
 def test_what_was_lost_does_not_quote_a_redacted_text(tmp_path):
     log = ClaudeLog()
     log.user("Never tell anyone of Project Osprey.")
