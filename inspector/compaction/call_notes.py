@@ -125,14 +125,12 @@ def with_names(
 
     Each name that is not in `known` is added to the newest note that has room for it, and then to `known`.
     """
-    named, project = [], context.session.project.rstrip("/") + "/"
+    named = []
     for snip in reversed(snips):
         rows = [row for row in snip.rows if context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
         held = together([names_of(context, row) for row in rows])
         known.update(names_in(snip.note))
-        # A file of the project that is known by its relative path needs no full one.
-        known.update([name for name in held if name.startswith(project) and name.removeprefix(project) in known])
-        names = worth_keeping(held, known, per_row * len(snip.rows), characters)
+        names = worth_keeping(held, known, context.session.project, per_row * len(snip.rows), characters)
         known.update(names)
         named.append(replace(snip, note=f"{snip.note.removesuffix(']')}{mentions(names)}]"))
     return named[::-1]

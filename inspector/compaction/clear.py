@@ -96,15 +96,15 @@ def cut_oversized(
     return Proposal(context, (Clear(rows, stubs),), "cleared", title, cautions=_cautions(context, rows))
 
 
-def clearable(context: Context, rows: Sequence[int]) -> list[int]:
-    """Return those of the rows that a stub would make smaller."""
+def clearable(context: Context, rows: Sequence[int], least: int = _SMALLEST_SAVING) -> list[int]:
+    """Return those of the rows that a stub would make smaller by `least` tokens or more."""
     return [
         row
         for row in rows
         if (
             context.state(row) is State.LIVE or (context.state(row) is State.CLEARED and keeps_part(context.stubs[row]))
         )
-        and context.tokens[row] - bare_stub_tokens(context, row) >= _SMALLEST_SAVING
+        and context.tokens[row] - bare_stub_tokens(context, row) >= least
     ]
 
 
@@ -165,7 +165,7 @@ def stubs_for(
         room = round(_NAMES_SHARE * characters)
         if context.state(row) is State.CLEARED and row not in kept:
             room = min(room, len(context.stubs[row]) // 4)
-        found = worth_keeping(names, known, _MOST_NAMES, room)
+        found = worth_keeping(names, known, context.session.project, _MOST_NAMES, room)
         known.update(found)
         return found
 

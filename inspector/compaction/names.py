@@ -16,6 +16,7 @@ from inspector.findings.secrets.scanner import suspected_in_each
 from inspector.model.message import Kind, State
 from inspector.text.names import names_in
 from inspector.tools.escapes import from_json, starts_as_json
+from inspector.tools.paths import relative
 
 _SECRET_STORE = re.compile(r"\.(?:netrc|pgpass|htpasswd|git-credentials)\b|/run/secrets/")
 _ASKS_FOR_A_SECRET = re.compile(r"passw|passphrase|secret|credential|token|api.?key|\b(?:pass show|op read) ", re.I)
@@ -90,14 +91,20 @@ def mentions(names: Sequence[str]) -> str:
     return f" Mentions: {' '.join(names)}" if names else ""
 
 
-def worth_keeping(names: Counter[str], known: set[str], most: int, characters: int = 100_000) -> list[str]:
+def worth_keeping(names: Counter[str], known: set[str], project: str, most: int, characters: int) -> list[str]:
     """Return the names that are not `known`, in their original order, up to `most` names and `characters` in all.
 
-    If some must be left out, paths and names that recur are preferred.
+    A path inside the project is made relative to it. If some names must be left out, paths and names that recur are
+    preferred.
     """
-    fresh = [name for name in names if name not in known]
+    worth = {}
+    for name, count in names.items():
+        if name not in known:
+            is_path = "/" in name or "\\" in name
+            worth[relative(name, project) if is_path else name] = count + is_path
+    fresh = [name for name in worth if name not in known]
     kept: set[str] = set()
-    for name in sorted(fresh, key=lambda name: -(names[name] + ("/" in name or "\\" in name))):
+    for name in sorted(fresh, key=lambda name: -worth[name]):
         if len(kept) < most and len(name) < characters:
             kept.add(name)
             characters -= len(name) + 1

@@ -1,6 +1,6 @@
 """This module finds what the agent needs for its current task: the brief, the files being edited, and key commands.
 
-A brief is the issue, plan or specification that the agent fetched to learn its task.
+A brief is the issue, plan or specification that the agent fetched to learn its task, or a skill that it loaded.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,14 @@ from inspector.summaries.commands import CommandRun, Runs, run_of
 from inspector.text.names import quotable, without_secrets
 from inspector.tokens.timing import Ints
 from inspector.tools import Purpose, shell
-from inspector.tools.briefs import is_named_as_a_brief, is_tracked_item, prose_read, refers_to, what_is_fetched
+from inspector.tools.briefs import (
+    is_named_as_a_brief,
+    is_tracked_item,
+    loads_a_skill,
+    prose_read,
+    refers_to,
+    what_is_fetched,
+)
 from inspector.tools.paths import is_project_code, relative
 
 _SMALLEST_BRIEF = 80
@@ -43,7 +50,16 @@ class _Command(NamedTuple):
 
 
 def briefs(context: Context) -> list[int]:
-    """Return the tool results that hold the issue, plan or specification of the current task.
+    """Return the rows that hold the briefs of the current task, as far as there is room for them."""
+    kept: list[int] = []
+    for rows, share in zip(all_briefs(context), (_SHARE_FOR_NAMED_BRIEFS, _SHARE_FOR_BRIEFS), strict=True):
+        room = max(_ROOM_FOR_BRIEFS, share * context.total) - context.tokens[kept].sum()
+        kept += _as_many_as_fit(context, rows, room)
+    return kept
+
+
+def all_briefs(context: Context) -> tuple[list[int], list[int]]:
+    """Return the rows that hold the current task's briefs: those that a request names, and the others with its skills.
 
     The task is taken to start at the newest request that named a brief, because later requests tend to say no more than
     "go on".
@@ -61,12 +77,21 @@ def briefs(context: Context) -> list[int]:
             named.append(row)
         elif looks_like_a_brief or any(refers_to(request, fetched, []) for request in requests.values()):
             others.append(row)
+    start = numbers[named[-1]] if named else 0
+    skills = [row for row in _holds_a_skill.among(context, _results(context, Kind.SYSTEM)) if numbers[row] >= start]
+    others = [row for row in dict.fromkeys([*others, *skills[::-1]]) if row not in named]
     newest = {context.original(call_of(context, row)).text: row for row in sorted([*named, *others])}.values()
-    kept: list[int] = []
-    for rows, share in ((named[::-1], _SHARE_FOR_NAMED_BRIEFS), (others, _SHARE_FOR_BRIEFS)):
-        room = max(_ROOM_FOR_BRIEFS, share * context.total) - context.tokens[kept].sum()
-        kept += _as_many_as_fit(context, (row for row in rows if row in newest), room)
-    return kept
+    return [row for row in named[::-1] if row in newest], [row for row in others if row in newest]
+
+
+@cached_per_row
+def _holds_a_skill(context: Context, row: int) -> bool:
+    """Return whether a row holds a skill's instructions: it is the result of loading them, or was injected after it."""
+    result = row - 1 if row and context.kinds.item(row) == Kind.SYSTEM else row
+    if context.kinds.item(result) != Kind.TOOL_RESULT:
+        return False
+    fetch = _fetch_of(context, result) if result == row else None
+    return loads_a_skill(tool_of(context, result), fetch.paths if fetch else []) and not failure_of(context, result)
 
 
 @cached_per_row
@@ -105,8 +130,9 @@ def _files_shown(context: Context, row: int) -> list[str]:
     return [relative(path, context.session.project) for path in paths]
 
 
-def _results(context: Context) -> Ints:
-    is_result = context.is_sent & (context.kinds == Kind.TOOL_RESULT)
+def _results(context: Context, also: Kind = Kind.TOOL_RESULT) -> Ints:
+    """Return the tool results, and the rows of the kind `also`, that are sent and large enough to be a brief."""
+    is_result = context.is_sent & np.isin(context.kinds, (Kind.TOOL_RESULT, also))
     return np.flatnonzero(is_result & (context.tokens >= _SMALLEST_BRIEF))
 
 

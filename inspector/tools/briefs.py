@@ -39,6 +39,11 @@ def is_named_as_a_brief(path: str) -> bool:
     return _NAMED_AS_A_BRIEF.search("/".join(re.split(r"[/\\]", path)[-2:])) is not None
 
 
+def loads_a_skill(tool: str, paths: list[str]) -> bool:
+    """Return whether a tool call, which reads these prose files, loads the instructions of a skill."""
+    return "skill" in tools.words_of(tool) or any(base_name(path) == "SKILL.md" for path in paths)
+
+
 def what_is_fetched(tool: str, arguments: str, command: str) -> str:
     """Return the arguments or the command with which a tool call fetches from an issue tracker or the web.
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from inspector.compaction.clear import clear_rows
 from inspector.compaction.fit.plan import Stage
 from inspector.compaction.fit.planner import plan_fit
 from inspector.compaction.task import briefs
@@ -62,6 +63,46 @@ def test_a_long_brief_has_room_if_the_request_names_it(request_, stays, tmp_path
     context = document_of(finish(asked(request_, read("plan.md", source("plan", 700)), *others)), tmp_path).context
 
     assert briefs(context) == ([2] if stays else [])
+
+
+def test_a_brief_with_no_room_is_the_last_stale_output_to_go_and_loses_its_end_first(tmp_path):
+    others = (run(f"make a{number}", source(f"a{number}", 100)) for number in range(12))
+    log = asked("Implement plan.md", read("plan.md", source("plan", 900)), *others, *[run("make", "ok")] * 40)
+    context = document_of(finish(log), tmp_path).context
+    printed = int(context.tokens[4:27].sum())
+    assert not briefs(context)
+
+    assert is_whole(plan_fit(context, context.total - printed // 2).proposal().after, 2)
+    left = plan_fit(context, context.total - printed - 3000).proposal().after.content(2).text
+    assert "'plan', 0)" in left and "'plan', 899)" not in left
+
+
+@pytest.mark.parametrize("call", [("skill", {"name": "tides"}, BRIEF), run("cat .agents/tides/SKILL.md", BRIEF), None])
+def test_the_instructions_of_a_skill_are_kept_like_a_brief(call, tmp_path):
+    log = asked("Carry on", call or ("Skill", {"skill": "tides"}, "Launching skill: tides"))
+    if not call:
+        log.user(BRIEF)
+        log.records[-1]["isMeta"] = True
+    context = document_of(finish(work(log, *reads("a", 10))), tmp_path).context
+
+    for proposal in (plan_fit(context, context.total - 4000).proposal(), drop_old_work(context, 1)):
+        assert proposal.freed >= 4000 and is_whole(proposal.after, 2 if call else 3)
+
+
+def test_fit_leaves_a_result_that_its_stub_would_hardly_shorten(tmp_path):
+    done = "The file /home/dev/shop/src/billing/tides_of_the_month.py has been updated successfully. " * 2
+    context = document_of(finish(asked("Go", run("fix", done), *reads("a", 10))), tmp_path).context
+
+    after = plan_fit(context, context.total - 4000).proposal().after
+    assert clear_rows(context, [2]).edits and is_whole(after, 2)
+
+
+def test_a_stub_names_a_file_of_the_project_without_the_projects_folder(tmp_path):
+    project = document_of(begun(), tmp_path).session.project
+    found = "\n".join([words("Found", 300), f"{project}/src/tides.py", "/opt/other/moon.py"])
+    context = document_of(finish(asked("Go", run("make", found))), tmp_path).context
+
+    assert "Mentions: src/tides.py /opt/other/moon.py]" in clear_rows(context, [2]).after.stubs[2]
 
 
 def test_a_new_task_ends_the_brief_of_the_old_one(tmp_path):

@@ -15,7 +15,7 @@ from inspector.compaction.call_notes import NOTE_TOKENS, bulky_calls
 from inspector.compaction.clear import bare_stub_tokens, clearable
 from inspector.compaction.fit.need import Clearable, LineIndex, LineOrigin, lines_of
 from inspector.compaction.recall import POINTER_TOKENS
-from inspector.compaction.task import briefs, files_being_edited
+from inspector.compaction.task import all_briefs, briefs, files_being_edited
 from inspector.context.deeds import call_of, purpose_of, tool_of
 from inspector.context.row_cache import cached_per_context, in_memory
 from inspector.context.view import Context
@@ -35,6 +35,10 @@ _BEING_EDITED = 1.0
 """`_BEING_EDITED` is the cost of a file that is being edited. It is above that of other text, but below a plan's or
 a brief's.
 """
+_LONG_BRIEF = 0.99 * _IN_USE
+"""A brief for which there is no room costs at least this, so that it is the last of the stale pieces to go."""
+_SMALLEST_GAIN = 40
+"""A clear must free this many tokens, after its stub and its pointer, to be worth making."""
 _OWN_EDIT = 2
 """The loss of a tool call that edits a file is multiplied by `_OWN_EDIT`, because the call is removed whole and
 takes with it the record of what the agent changed.
@@ -90,7 +94,8 @@ def _ranked(context: Context, rows: Sequence[int], distant: frozenset[int], prog
     findings = {row: finding for finding in found for row in finding.rows}
     lines = lines_of(context, lambda share: progress(_FINDING_SHARE + share * (1 - _FINDING_SHARE)), distant)
     calls = bulky_calls(context, rows, spared=set(context.sent.tolist()).difference(rows))
-    pieces, blocks = lines.pieces, dict[int, list[int]]({row: [] for row in (*clearable(context, rows), *calls)})
+    outputs = clearable(context, rows, POINTER_TOKENS + _SMALLEST_GAIN)
+    pieces, blocks = lines.pieces, dict[int, list[int]]({row: [] for row in (*outputs, *calls)})
     candidates = [at for at, piece in enumerate(pieces) if piece.row in blocks]
     for at in candidates:
         blocks[pieces[at].row].append(pieces[at].block)
@@ -169,7 +174,7 @@ def _cheapest_first(
     its piece reaches the front of the queue.
     """
     by_piece, worth = lines.chances()
-    left = lines.copies.copy()
+    left, task = lines.copies.copy(), set[int]().union(*all_briefs(context))
     edges = np.searchsorted(lines.piece_of_copy, np.arange(len(lines.pieces) + 1)).tolist()
     held = {at: lines.line_of_copy[edges[at] : edges[at + 1]] for at in candidates}
 
@@ -180,7 +185,9 @@ def _cheapest_first(
         if context.message(piece.row).images:
             return _picture_cost(context, piece.row, float(by_piece[at]))
         loss = float(worth[own] @ np.where(left[own] == 1, 1, _SPARE_COPY))
-        return (loss * _OWN_EDIT if piece.source is LineOrigin.CHANGE else loss) / savings[piece]
+        # A brief says at its start what the task is, so it loses its end first.
+        least = _LONG_BRIEF - piece.block * 1e-9 if piece.row in task else 0
+        return max(least, (loss * _OWN_EDIT if piece.source is LineOrigin.CHANGE else loss) / savings[piece])
 
     queue = sorted((cost(at), at) for at in candidates)
     while queue:
