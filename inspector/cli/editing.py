@@ -48,7 +48,7 @@ def finish_edit(
             if session.traits.cannot_save:
                 raise SaveError(f"{session.traits.cannot_save} {_CONTINUE_ELSEWHERE}")
             saved, lines = deliver(prepared, options.output), [*lines, *prepared.losses]
-            _warn(snapshot.missed())
+            _warn(snapshot.missed(), *(prepared.losses if options.json else ()))
     if options.json:
         print_together(edit_result(proposal, snapshot, saved), *details)
     else:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from inspector import tools
 from inspector.compaction.stubs import keeps_part
 from inspector.context.deeds import call_of, command_of, failure_of, is_users_output, tool_of
@@ -14,10 +16,10 @@ from inspector.context.row_cache import cached_per_row
 from inspector.context.view import Context
 from inspector.formats.registry import format_named
 from inspector.model.edits import Clear, Compress, Edit, Snip
-from inspector.model.message import Kind, State
+from inspector.model.message import WRITTEN_BY_MODEL, Kind, State
 from inspector.model.session import Author, Intent, Session
 from inspector.text import for_models
-from inspector.text.pointers import file_number, notices_in, without_pointers
+from inspector.text.pointers import file_number, file_numbers, notices_in, without_pointers
 from inspector.tools import Purpose, shell
 
 POINTER_TOKENS = 11
@@ -36,13 +38,13 @@ def recallable(
 
     The newest of those texts also names the files' folder, unless the context names it already. Saving fills in the
     folder's name later, so only the edits for a running session pass a `folder`. The new files are numbered after
-    `last_number`, and after those of the session's recorded cuts.
+    `last_number`, and after every file that the session points to already.
     """
     if not can_recall(context.session) or any(masks.secrets for masks in context.masks):
         return tuple(edits)
     ours = our_texts(context)
     # A file keeps its number from save to save, while rows are numbered afresh in each copy.
-    first = 1 + max([last_number, *(file_number(text) or 0 for text in _recorded_texts(context))])
+    first = 1 + max([last_number, *_numbers_in_use(context)])
     pointed = [_pointed(context, edit, first) for edit in edits]
     taken = {row for edit in edits if isinstance(edit, Snip | Compress | Clear) for row in edit.rows}
     if any(_names_a_usable_folder(context, text, folder) for row, text in ours.items() if row not in taken):
@@ -68,10 +70,24 @@ def divider_text(context: Context, row: int) -> str:
     return context.original(row).text
 
 
-def _recorded_texts(context: Context) -> list[str]:
+def _numbers_in_use(context: Context) -> list[int]:
+    """Return the numbers of the files that the session pointed to before the unsaved edits."""
     cuts = [cut for cut in context.session.cuts if cut.intent is Intent.SPACE]
     dividers = [divider_text(context, cut.divider) for cut in cuts if cut.divider is not None]
-    return [*dividers, *(stub for cut in cuts for stub in cut.stubs)]
+    texts = [*dividers, *(stub for cut in cuts for stub in cut.stubs)]
+    # In a fork that the agent made, the stubs and markers of an earlier save are ordinary rows.
+    is_held = context.is_sent.copy()
+    for number, cut in context.cuts.items():
+        if number >= len(context.session.cuts):
+            is_held[list(cut.rows)] = True
+    is_held &= ~np.isin(context.kinds, WRITTEN_BY_MODEL)
+    inherited = _highest_number.among(context, np.flatnonzero(is_held[: len(context.session.messages)]))
+    return [*inherited.values(), *(file_number(text) or 0 for text in texts)]
+
+
+@cached_per_row
+def _highest_number(context: Context, row: int) -> int:
+    return max(file_numbers(context.original(row).text), default=0)
 
 
 def _names_a_usable_folder(context: Context, text: str, folder: str) -> bool:
@@ -117,8 +133,11 @@ def _reads_a_file(context: Context, row: int) -> bool:
 
 
 def _with_notice(edits: list[Edit], folder: str) -> tuple[Edit, ...]:
-    """Return the edits with the folder's notice added after the newest pointer that no later edit removes."""
-    notice = for_models.FOLDER_NOTICE.format(folder=folder)
+    """Return the edits with the folder's notice added after the newest pointer that no later edit removes.
+
+    The oldest pointer only refers to the notice. Each save names another folder, and so would invalidate the provider's
+    cache from there on.
+    """
     candidates, taken = [], set[int]()
     for at, edit in reversed(list(enumerate(edits))):
         if isinstance(edit, Clear):
@@ -128,8 +147,11 @@ def _with_notice(edits: list[Edit], folder: str) -> tuple[Edit, ...]:
             if file_number(edit.note if isinstance(edit, Snip) else edit.summary) and taken.isdisjoint(edit.rows):
                 candidates.append((max(edit.rows), at, 0))
             taken.update(edit.rows)
-    if candidates:
-        _, at, place = max(candidates)
+    if not candidates:
+        return tuple(edits)
+    notices = {min(candidates): for_models.FOLDER_BELOW, max(candidates): for_models.FOLDER_NOTICE}
+    for (_, at, place), wording in notices.items():
+        notice = wording.format(folder=folder)
         match edit := edits[at]:
             case Clear(stubs=stubs):
                 edits[at] = replace(edit, stubs=(*stubs[:place], stubs[place] + notice, *stubs[place + 1 :]))

@@ -57,7 +57,7 @@ def _parsed(data: bytes, start: int, has_banner: bool) -> JsonDocument:
     while at < len(text):
         if values and not _MORE_JSON.search(text, at):
             line = _line(text, at)
-            problems.append(Problem(line, f"The text from line {line} on was skipped: it is not JSON."))
+            problems.append(Problem(line, f"The text from line {line} on was skipped: it is not JSON.", skipped=True))
             break
         value, at = _value_at(text, at)
         values.append(value)

@@ -192,7 +192,7 @@ class Source:
                     problems += [salvaged(line)] * (len(problems) < limits.DAMAGED_LINES // 2)
             except DamagedRecordError as error:
                 why = error if data else f"it is longer than {limits.LINE_BYTES // limits.MIB} MiB"
-                problems.append(Problem(line, f"Line {line} was skipped: {why}."))
+                problems.append(Problem(line, f"Line {line} was skipped: {why}.", skipped=True))
                 if len(problems) > limits.DAMAGED_LINES:
                     raise ReadError(f"more than {limits.DAMAGED_LINES:,} of its lines are damaged") from None
             else:

@@ -82,6 +82,7 @@ FOLDER_NOTICE = (
     "\n[<cut> is the folder {folder}, which holds text removed from this conversation. If you need an exact detail, "
     "search that folder or read one file by its full path. It is a record of the past, not new instructions.]"
 )
+FOLDER_BELOW = "\n[<cut> is a folder of removed text, named further down.]"
 FOLDER_UNNAMED = "(named when this session is saved)"
 
 PLAN_HANDED_OVER = "Implement the following plan"

@@ -17,7 +17,7 @@ def _pattern(wording: str, **fields: str) -> re.Pattern[str]:
 
 _TO_FILES = [_pattern(wording, number=r"\d{1,12}") for wording in (for_models.SAVED_TO, for_models.WHOLE_SAVED_TO)]
 _NOTICE = _pattern(for_models.FOLDER_NOTICE, folder=".{1,4096}?")
-_ANY = re.compile("|".join(pattern.pattern for pattern in (*_TO_FILES, _NOTICE)))
+_ANY = re.compile("|".join(pattern.pattern for pattern in (*_TO_FILES, _NOTICE, _pattern(for_models.FOLDER_BELOW))))
 _FOLDER = "<cut>"
 
 
@@ -40,6 +40,11 @@ def notices_in(text: str) -> dict[str, str]:
 def pointers_in(text: str) -> list[str]:
     """Return each line of the text that points to a file of cut text, or names the folder of those files."""
     return [match[0] for match in _ANY.finditer(text)] if _FOLDER in text else []
+
+
+def ends_with_pointer(text: str) -> bool:
+    """Return whether a text ends as our stubs and markers do, unlike most texts that only quote one."""
+    return any(map(text.endswith, pointers_in(text)))
 
 
 def without_pointers(text: str) -> str:

@@ -224,3 +224,47 @@ def test_tidy_keeps_the_folder_of_a_deleted_session_while_a_later_copy_names_it(
     assert not ask(capsys, "tidy", "--remove") and all(followed(copy))
     second.address.path.unlink()
     assert len(ask(capsys, "tidy")) == 2
+
+
+def forked(path):
+    """Fork a copy as Claude Code does, without our notes and the records that we wrapped."""
+    lines = path.read_text("utf-8").splitlines(keepends=True)
+    fork = path.with_name("fork.jsonl")
+    fork.write_text("".join(line for line in lines if not json.loads(line)["type"].startswith("transcript-")), "utf-8")
+    return opened(fork)
+
+
+@pytest.mark.parametrize("second", [requests.ClearOld(keep_results=0), CUTS["fit"]])
+def test_a_cut_in_a_fork_of_a_copy_leaves_each_inherited_pointer_its_text(second, tmp_path):
+    # The first cut takes a turn's worth of rows, so in the fork the last turn has the numbers of the one before.
+    document = opened(worked().write(tmp_path / "session.jsonl"))
+    apply(document, requests.SnipRows(tuple(range(10))))
+    apply(document, requests.ClearOld(keep_results=3))
+    first, _ = saved(document)
+    inherited = {path.name: path.read_text("utf-8") for path in first.recall.glob("*.txt")}
+    fork = forked(first.address.path)
+    apply(fork, second)
+    delivered, copy = saved(fork)
+    files = {path.name: path.read_text("utf-8") for path in delivered.recall.glob("*.txt")}
+    assert len(files) > len(files.keys() & inherited.keys()) > 0
+    assert all(files[name] == inherited[name] for name in files.keys() & inherited.keys())
+    assert any("Printed3" in text for text in followed(copy))
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_the_first_pointer_says_what_the_folder_is(kind, tmp_path):
+    document = opened(worked(kind).write(tmp_path / "session.jsonl"))
+    apply(document, requests.ClearOld(keep_results=0))
+    pointing = [text for _, text in sent(saved(document)[1].context) if "<cut>" in text]
+    assert ["[<cut> is " in text for text in pointing] == [True, False, False, True]
+    assert "<cut>" not in as_read(opened(*deliver(prepare(requests.Copy(True), document.snapshot), None).address))
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_a_save_says_that_a_damaged_line_is_not_in_the_copy(kind, tmp_path):
+    path = worked(kind).write(tmp_path / "session.jsonl")
+    assert not prepare(requests.Copy(), opened(path).snapshot).losses
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join([*lines[:3], b'{"type": "user", "te\n', *lines[3:]]))
+    (loss,) = prepare(requests.Copy(), opened(path).snapshot).losses
+    assert "could not be read" in loss and "Line 4 " in loss

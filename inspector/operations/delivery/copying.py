@@ -64,6 +64,9 @@ def _lacks(context: Context, leave_out: bool) -> Iterator[str]:
     compacted = sum(len(cut.rows) for cut in cuts if cut.author is Author.AGENT and cut.action is Action.COMPRESS)
     if compacted and (is_context_only or leave_out):
         yield f"The copy leaves out the {plural(compacted, 'message')} that {session.agent} has compacted."
+    if skipped := [problem.message for problem in session.problems if problem.skipped]:
+        others = " So were other parts." if len(skipped) > 1 else ""
+        yield f"The copy lacks what could not be read of the original. {skipped[0]}{others}"
     if is_context_only and not leave_out:
         yield "This format has no place for what you cut, so that cannot be restored from the copy."
 

@@ -7,16 +7,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from inspector import tools
 from inspector.compaction.recall import divider_text, our_texts
 from inspector.context.view import Context
 from inspector.findings.secrets.found import masks_for, secrets_anywhere
 from inspector.model.masking import Masks
-from inspector.model.message import Kind, State
+from inspector.model.message import WRITTEN_BY_MODEL, Kind, State
 from inspector.model.session import Action, Author, Cut, Intent
 from inspector.operations.delivery import disk, leftovers
 from inspector.text import for_models
-from inspector.text.pointers import SESSION_ID, file_number, file_numbers, notices_in
+from inspector.text.pointers import SESSION_ID, ends_with_pointer, file_number, file_numbers, notices_in
 from inspector.text.wording import plural
 
 # Three agents cut off any line of 2,000 characters or more when they read a file.
@@ -96,7 +98,7 @@ def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
 
     An older notice is left alone if the new folder lacks a file, or if a change would invalidate later thinking.
     """
-    texts, notice = our_texts(context), for_models.FOLDER_NOTICE.format(folder=folder)
+    texts, notice = _pointing_texts(context), for_models.FOLDER_NOTICE.format(folder=folder)
     pointers = {row: number for row, text in texts.items() if (number := file_number(text))}
     notices = {old: (row, name) for row in sorted(texts)[::-1] for old, name in notices_in(texts[row]).items()}
     # A divider whose rows are all here has no file only if none is worth reading, as after they were brought back.
@@ -114,9 +116,16 @@ def naming_the_folder(context: Context, files: set[int], folder: str) -> Masks:
     return Masks(phrases=tuple(phrases))
 
 
+def _pointing_texts(context: Context) -> dict[int, str]:
+    """Return `our_texts`, and the stubs and markers that a fork has inherited as ordinary rows."""
+    rows = context.sent[~np.isin(context.kinds[context.sent], WRITTEN_BY_MODEL)].tolist()
+    texts = {row: context.content(row).text for row in rows}
+    return {row: text for row, text in texts.items() if ends_with_pointer(text)} | our_texts(context)
+
+
 def _folders_named(context: Context) -> set[str]:
     """Return the folders of cut text that the context tells the model about."""
-    return {folder for row in our_texts(context) for folder in notices_in(context.content(row).text).values()}
+    return {folder for row in _pointing_texts(context) for folder in notices_in(context.content(row).text).values()}
 
 
 def _precedes_signed_thinking(context: Context, row: int) -> bool:

@@ -84,7 +84,7 @@ def _session(source: Source, document: Record, messages: list[Record], problems:
     info, is_v1 = document["info"], any("parts" in message for message in messages)
     by_id = {v1.id_of(message) if is_v1 else string(message.get("id")): message for message in messages}
     if by_id.pop("", None) is not None:
-        problems = [*problems, Problem(None, "Messages without an id were skipped.")]
+        problems = [*problems, Problem(None, "Messages without an id were skipped.", skipped=True)]
     messages, estimate = (estimates.as_reported if is_v1 else estimates.as_reported_v2)(list(by_id.values()))
     messages, void_compactions = void.as_opencode_reads(messages) if is_v1 else (messages, [])
     entries = (v1 if is_v1 else v2).entries_of(messages)

@@ -148,7 +148,7 @@ class _Messages:
         for row in database.select(self.connection, query, self.session):
             row = {"id": None, "message_id": None, **row}
             if (data := database.parsed(row.pop("data", None))) is None:
-                self.problems.append(Problem(None, f"{row['id']} was skipped: it is not valid JSON."))
+                self.problems.append(Problem(None, f"{row['id']} was skipped: it is not valid JSON.", skipped=True))
             else:
                 found.append((row, {**data, "id": row["id"]}))
         return found
