@@ -21,8 +21,8 @@ from tests.support.opening import opened, row_with, save, sent
 from tests.support.other_logs import GeminiLog, write_lines
 from tests.support.part_logs import ODD, ClineLog, CopilotLog, QwenLog
 from tests.support.real_agents.comparing import assert_holds, history, promised
-from tests.support.real_agents.exchange import Refusal
-from tests.support.real_agents.models import SUMMARY, refusing
+from tests.support.real_agents.exchange import Refusal, Reply, ToolCall
+from tests.support.real_agents.models import SUMMARY, refusing, scripted
 from tests.support.real_agents.resuming import PROBE, place, resume, send
 from tests.support.real_agents.written import NEARLY_FULL
 from tests.support.returning import WAYS
@@ -168,6 +168,17 @@ def test_what_the_agent_compacted_can_be_brought_back(name, way, agent_home, tmp
     document.apply(WAYS[way](document.context))
     assert set(sent(document.context)) - set(sent(document.unedited))
     check(agent_home(name), document, tmp_path)
+
+
+def test_copilot_finds_its_to_do_list_in_a_copy(agent_home):
+    queries = "INSERT INTO todos (id, title) VALUES ('a', 'Tide' || 'Table')", "SELECT title FROM todos"
+    adding, reading = (ToolCall("sql", {"description": "To do", "query": query}) for query in queries)
+    home = agent_home("Copilot CLI", scripted([adding, Reply("Noted"), reading, Reply("Read"), reading]))
+    home.ask("Plan it")
+    document = opened(home.sessions[-1])
+    for keeps in (True, False):
+        copy = save(document.loaded, document.context, keep_removed=keeps).address.path
+        assert ("TideTable" in home.ask("Go on", f"--resume={copy.parent.name}").requests[-1].text) == keeps
 
 
 def test_copilot_takes_the_workspace_file_of_a_copy(agent_home, tmp_path):

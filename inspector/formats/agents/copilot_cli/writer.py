@@ -5,13 +5,15 @@ The log gets no field or event of ours, because older releases refuse what they 
 
 import json
 import shutil
+import sqlite3
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from inspector import tools
-from inspector.files import records
+from inspector.files import database, records
 from inspector.files.json_values import Record, mapping, mappings
 from inspector.formats.agents.copilot_cli.events import data_of, id_of, key_of, references, user_event
 from inspector.formats.agents.copilot_cli.reader import WORKSPACE, CopilotStore
@@ -26,7 +28,7 @@ from inspector.model.message import Kind
 from inspector.model.session import Author, Session
 
 LOG = "events.jsonl"
-_PLAN = "plan.md"
+_PLAN, _DATABASE = "plan.md", "session.db"
 _FOLDER = AgentFolder("COPILOT_HOME", ".copilot", "session-state")
 _SIGNED = ("reasoningOpaque", "encryptedContent", "reasoningBlocks")
 """These fields of signed reasoning are left out of a copy, as they are valid only in the original session."""
@@ -73,7 +75,7 @@ def write(draft: Draft) -> Output:
             f"{key}: {json.dumps(value, ensure_ascii=False)}".encode("utf-8", "replace") for key, value in about.items()
         ]
         notes = notes_writer(copy, session, title, LOG)
-        return {WORKSPACE: lines_writer(lambda: yaml), NOTES_FILE: notes, **_plan(draft)}
+        return {WORKSPACE: lines_writer(lambda: yaml), NOTES_FILE: notes, **_plan(draft), **_database(draft)}
 
     command = partial(_command, draft.session, session)
     return Output(LOG, lines_writer(lines), command, folder=session, companions=companions)
@@ -99,8 +101,7 @@ def _plan(draft: Draft) -> dict[str, Callable[[Path], None]]:
 
     The plan is not copied if the copy must hold nothing of what was cut and a cut tool call names the plan.
     """
-    plan = draft.session.address.path.with_name(_PLAN)
-    if not draft.session.traits.in_own_folder or plan.is_symlink() or not plan.is_file():
+    if not (plan := _beside(draft, _PLAN)):
         return {}
     cuts = () if draft.keep_removed else (cut for cut in draft.cuts if cut.author is Author.USER)
     calls = (row for cut in cuts for row in cut.rows if draft.messages[row].kind is Kind.TOOL_CALL)
@@ -110,6 +111,28 @@ def _plan(draft: Draft) -> dict[str, Callable[[Path], None]]:
         shutil.copyfile(plan, path)
 
     return {} if is_left_out else {_PLAN: copy}
+
+
+def _database(draft: Draft) -> dict[str, Callable[[Path], None]]:
+    """Return a writer that copies the database in which the agent keeps its to-do list, or an empty dict.
+
+    The database is not copied if the copy must hold nothing of what was cut, as it can quote any message.
+    """
+    original = _beside(draft, _DATABASE)
+    if not (original and draft.keep_removed):
+        return {}
+
+    def copy(path: Path) -> None:
+        with closing(sqlite3.connect(path)) as target, database.reading(original) as connection:
+            connection.backup(target)
+
+    return {_DATABASE: copy}
+
+
+def _beside(draft: Draft, name: str) -> Path | None:
+    """Return the path of a file in the session's own folder, or None if there is no such file."""
+    path = draft.session.address.path.with_name(name)
+    return path if draft.session.traits.in_own_folder and path.is_file() and not path.is_symlink() else None
 
 
 def _unsigned(event: Record) -> Record:
