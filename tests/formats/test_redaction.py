@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from inspector import main
+from tests.support.codex_logs import CodexLog
 from tests.support.logs import ClaudeLog, coding_session
-from tests.support.opening import ask
+from tests.support.opening import ask, opened, saved_and_reopened, sent
 from tests.support.other_logs import AgentPalLog, OpenCodeLog, write_json
+from tests.support.part_logs import ClineLog
 from tests.support.pi_logs import PiLog
 
 SECRET = "TOKEN=swordfish"
@@ -118,3 +120,28 @@ def test_the_terminal_says_what_a_copy_lacks_and_how_to_use_it(tmp_path, capsys)
 
     assert "cannot be restored from the copy" in said(proxy_log(tmp_path / "log"))
     assert "-wal" in said(agentpal_log().database(tmp_path / "agentpal.db"))
+
+
+def long_codex_output(path, long):
+    log, parts = CodexLog(), [{"type": "input_text", "text": text} for text in (long, SECRET)]
+    log.user("Build")
+    log.reply(calls=[("shell", {}, long), ("exec", "script", parts)])
+    log.reply("Done")
+    return log.write(path)
+
+
+def long_cline_output(path, long):
+    log, calls = ClineLog(0), [("call", {"path": "a.py"}, long)]
+    log.user("Build").reply("Building", calls=calls).results(calls).reply("Done")
+    return log.write(path.with_name(f"{log.id}.messages.json"))
+
+
+@pytest.mark.parametrize("write", [long_codex_output, long_cline_output])
+@pytest.mark.parametrize("filler", ["line\n", "é語😀a"])
+def test_the_unsent_middle_of_a_long_output_is_left_out_too(write, filler, tmp_path):
+    document = opened(write(tmp_path / "session.jsonl", filler * 9000 + SECRET + filler * 9000))
+    assert SECRET not in str(sent(document.context))
+    for keeps in (True, False):
+        copy = saved_and_reopened(document, keep_removed=keeps)
+        assert (SECRET in copy.session.address.path.read_text("utf-8")) == keeps
+        assert sent(copy.context) == sent(document.context)

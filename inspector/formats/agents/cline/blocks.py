@@ -101,7 +101,7 @@ def _output(block: Record) -> Content:
 
     A result that holds anything but texts and images is sent as JSON, escapes included.
     """
-    limit = _LONGEST_FILE if string(block.get("name")).lower() in _READING_TOOLS else _LONGEST_OUTPUT
+    limit = _limit_of(block)
     images: list[Image] = []
 
     def as_sent(value: Any) -> Any:
@@ -120,14 +120,34 @@ def _output(block: Record) -> Content:
     return Content(value if isinstance(value, str) else tools.arguments_text(value), tuple(images))
 
 
+def _limit_of(block: Record) -> int:
+    is_file = block.get("type") == "file" or string(block.get("name")).lower() in _READING_TOOLS
+    return _LONGEST_FILE if is_file else _LONGEST_OUTPUT
+
+
+def with_blank_middles(block: Record) -> Record:
+    """Return a block with spaces in place of the text that Cline never sends, so that it is still sent the same."""
+
+    def blanked(value: Any) -> Any:
+        if isinstance(value, list):
+            return [blanked(item) for item in value]
+        if isinstance(value, dict) and value.get("type") != "image":
+            return {key: blanked(item) for key, item in value.items()}
+        return _shortened(value, _limit_of(block), blanks=True) if isinstance(value, str) else value
+
+    is_shortened = block.get("type") in ("tool_result", "file") and "content" in block
+    return {**block, "content": blanked(block["content"])} if is_shortened else block
+
+
 def _image(block: Record) -> Image:
     return Image(string(block.get("mediaType")), string(block.get("data")))
 
 
-def _shortened(text: str, limit: int) -> str:
+def _shortened(text: str, limit: int, blanks: bool = False) -> str:
     """Return the text as Cline shortens it: over `limit` characters, a note replaces its middle.
 
-    Lengths are counted in UTF-16 units as in JavaScript, where an emoji counts as two.
+    Lengths are counted in UTF-16 units as in JavaScript, where an emoji counts as two. With `blanks`, the middle is
+    replaced by as many spaces instead.
     """
     units = text.encode("utf-16-le", "surrogatepass") if 2 * len(text) > limit else b""
     length, side = len(units) // 2, limit // 2
@@ -137,4 +157,5 @@ def _shortened(text: str, limit: int) -> str:
     for _ in range(2):
         note = f"\n\n...[truncated {length - 2 * side} chars]...\n\n"
         side = (limit - len(note)) // 2
+    note = " " * (length - 2 * side) if blanks else note
     return note.join(end.decode("utf-16-le", "replace") for end in (units[: 2 * side], units[-2 * side :]))

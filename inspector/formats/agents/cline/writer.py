@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from inspector import tools
-from inspector.files.json_values import Record, mapping, string
+from inspector.files.json_values import Record, mapping, mappings, string
 from inspector.formats import edit_notes
-from inspector.formats.agents.cline.blocks import is_for_display, metadata_of, pieces, user_message
+from inspector.formats.agents.cline.blocks import is_for_display, metadata_of, pieces, user_message, with_blank_middles
 from inspector.formats.agents.cline.reader import MANIFEST, MESSAGES, ClineStore
 from inspector.formats.originals import NOTES_FILE
 from inspector.formats.writing.flat_copy import Fate, edited_pieces, flat_copy, notes_writer, only
@@ -46,6 +46,9 @@ def write(draft: Draft) -> Output:
             return None  # The message holds only a result without its call, which a provider would refuse.
         if any(fate.stub or not fate.stays for fate in fates):
             message = {**message, "content": edited_pieces(pieces(message), fates, _cleared)}
+        if isinstance(message.get("content"), list) and not draft.keep_removed:
+            # No row shows the middle of a long output, so the user cannot tell whether it repeats what was cut.
+            message = {**message, "content": [with_blank_middles(block) for block in mappings(message["content"])]}
         if "metadata" in message and not draft.keep_removed:
             message = {**message, "metadata": only(metadata_of(message), "kind", "displayRole")}
         return message

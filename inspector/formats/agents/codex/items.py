@@ -56,11 +56,14 @@ def _text(part: Any) -> str:
     return string(mapping(part).get("text"))
 
 
-def shortened(item: Item, limit: int) -> Item:
-    """Return a tool output item as Codex loads it, with the middle removed from any text over `limit` bytes."""
-    output = item.get("output")
+def shortened(item: Item, limit: int, blanks: bool = False) -> Item:
+    """Return a tool output item as Codex loads it, with the middle removed from any text over `limit` bytes.
+
+    With `blanks`, spaces replace what would be removed, so that Codex loads the result just as it loads the item.
+    """
+    output, shorten = item.get("output"), _with_blank_middle if blanks else _without_middle
     if isinstance(output, str):
-        return {**item, "output": _without_middle(output, limit)}
+        return {**item, "output": shorten(output, limit)}
     if not isinstance(output, list):
         return item
     parts, omitted = [], 0
@@ -68,8 +71,10 @@ def shortened(item: Item, limit: int) -> Item:
         if not (text := _text(part)):
             parts.append(part)
         elif limit > 0:
-            parts.append({**part, "text": _without_middle(text, limit)})
+            parts.append({**part, "text": shorten(text, limit)})
             limit -= _tokens(len(text.encode("utf-8", "replace"))) * BYTES_PER_TOKEN
+        elif blanks:
+            parts.append({**part, "text": " "})
         else:
             omitted += 1
     note = [{"type": "input_text", "text": f"[omitted {omitted} text items ...]"}] if omitted else []
@@ -82,6 +87,15 @@ def _without_middle(text: str, limit: int) -> str:
         return text
     head, tail = (end.decode("utf-8", "ignore") for end in (data[: limit // 2], data[len(data) - limit // 2 :]))
     return f"{head}…{_tokens(len(data) - limit)} tokens truncated…{tail}"
+
+
+def _with_blank_middle(text: str, limit: int) -> str:
+    # Each end keeps three more bytes, as the edge of what is sent may fall inside a character.
+    data, side = text.encode("utf-8", "replace"), limit // 2 + 3
+    if len(data) <= 2 * side:
+        return text
+    head, tail = (end.decode("utf-8", "ignore") for end in (data[:side], data[-side:]))
+    return head + " " * (len(data) - len(f"{head}{tail}".encode())) + tail
 
 
 def _tokens(size: int) -> int:

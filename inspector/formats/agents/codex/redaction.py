@@ -46,6 +46,9 @@ def kept_lines(
             }
             if draft.states[row] is State.CLEARED:
                 changes["payload"] = item(row)
+            elif 0 < (limit := draft.messages[row].ref.limit) < line.place.length:
+                # No row shows the middle of a long output, so the user cannot tell whether it repeats what was cut.
+                changes["payload"] = items.shortened(records.parse(load(line))["payload"], limit, blanks=True)
             yield records.patch(load(line), changes)
         elif line.type in _SETTINGS or line.place in reports:
             yield load(line)
