@@ -5,13 +5,15 @@ Emphasis, lists and code keep their look, while HTML, images and links show as p
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from inspector.text.wording import escape_controls, one_line
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+#.-]*)[^`]*")
 # This pattern matches whatever could start HTML, an image or a link, including a bare address.
 _UNSAFE = r"[\\`<>\[\]&|~$@]|:(?=//)|(?<=www)\."
-_SPAN_OR_MARKUP = re.compile(rf"(?<!`)(`[^`]+`)(?!`)|{_UNSAFE}", re.IGNORECASE)
+# Looking ahead for a sign first halves the time of the search.
+_SPAN_OR_MARKUP = re.compile(rf"(?=[^\w ])(?:(?<!`)(`[^`]+`)(?!`)|{_UNSAFE})", re.IGNORECASE)
 _ANY_MARKUP = re.compile(rf"{_UNSAFE}|[*#]|(?<![a-z0-9])_|_(?![a-z0-9])", re.IGNORECASE)
 # This pattern matches a horizontal rule, a heading's underline or a table's second line. No table may form, because a
 # bar in it would cut a code span open.
@@ -19,6 +21,7 @@ _RULE = re.compile(r"[\s:=*_+-]+")
 _HEADING = re.compile(r"^( {0,3})#{1,6} +(.*\S)\s*$")
 
 
+@lru_cache(maxsize=1024)
 def inline(text: str) -> str:
     """Return the text on one line with all markup escaped, for a heading or a label."""
     return _ANY_MARKUP.sub(r"\\\g<0>", one_line(text))
@@ -59,4 +62,5 @@ def _line(line: str) -> str:
     if _RULE.fullmatch(line):
         return re.sub(r"\S", r"\\\g<0>", line)
     escaped = _SPAN_OR_MARKUP.sub(lambda match: match[1] or f"\\{match[0]}", line)
-    return _HEADING.sub(r"\1**\2**", escaped)
+    heading = _HEADING.match(escaped)
+    return f"{heading[1]}**{heading[2]}**" if heading else escaped

@@ -156,7 +156,12 @@ def dump(value: Any) -> bytes:
 
 
 def pretty(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
+    """Return a value as indented JSON."""
+    try:
+        # With `indent`, `json` is slow and leaves garbage that only a collection frees.
+        return msgspec.json.format(json.dumps(value, ensure_ascii=False), indent=2)
+    except (msgspec.DecodeError, UnicodeEncodeError):  # The value holds NaN or half a surrogate pair.
+        return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def _utf8(json_text: str) -> bytes:
