@@ -13,6 +13,7 @@ import numpy as np
 from inspector.compaction.names import mentions, names_of, together, worth_keeping
 from inspector.compaction.ranges import sharing, whole_ranges
 from inspector.context.deeds import Status, files_of, first_call_of, outcome_of, title_of
+from inspector.context.row_cache import cached_per_context
 from inspector.context.view import Context
 from inspector.model.edits import Snip
 from inspector.model.message import Kind
@@ -127,13 +128,19 @@ def with_names(
     """
     named = []
     for snip in reversed(snips):
-        rows = [row for row in snip.rows if context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
-        held = together([names_of(context, row) for row in rows])
-        known.update(names_in(snip.note))
+        held, in_note = _names_of_snip(context, snip)
+        known.update(in_note)
         names = worth_keeping(held, known, context.session.project, per_row * len(snip.rows), characters)
         known.update(names)
         named.append(replace(snip, note=f"{snip.note.removesuffix(']')}{mentions(names)}]"))
     return named[::-1]
+
+
+@cached_per_context
+def _names_of_snip(context: Context, snip: Snip) -> tuple[Counter[str], tuple[str, ...]]:
+    """Return the names in a snip's rows, and those in its note. A fit tries most of its snips many times."""
+    rows = [row for row in snip.rows if context.message(row).kind not in (Kind.THINKING, Kind.SYSTEM)]
+    return together([names_of(context, row) for row in rows]), tuple(names_in(snip.note))
 
 
 def _what_it_did(context: Context, call: int) -> str:

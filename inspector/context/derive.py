@@ -189,7 +189,7 @@ class _Derivation:
 
     def take(self, number: int, cut: Cut, rows: Ints, stub_sizes: Ints) -> None:
         self.cuts[number] = cut
-        sent = self.states[rows] <= State.CLEARED
+        sent = self.states[rows] <= State.CLEARED.value
         self.states[rows[sent]] = _STATE_AFTER[cut.action]
         if cut.action is Action.CLEAR:
             self.tokens[rows[sent]] = stub_sizes[sent]
@@ -290,7 +290,7 @@ class _Derivation:
         if last < len(messages) and self.ledger.session.traits.divider_place is DividerPlace.AS_SHOWN:
             # Go past the response's other results: they may be brought back, and must stay next to their tool calls.
             units, near = self.ledger.units, slice(last, min(last + _LONGEST_RESPONSE, len(messages)))
-            results = (units[near] == units[last]) & (self.kinds[near] == Kind.TOOL_RESULT)
+            results = (units[near] == units[last]) & (self.kinds[near] == Kind.TOOL_RESULT.value)
             last += int(np.flatnonzero(results).max(initial=0))
         while last + 1 < len(messages) and messages[last + 1].id == messages[last].id:
             last += 1

@@ -1,5 +1,7 @@
 """Cache facts about each row and each context, because a replay or a fit asks for the same facts hundreds of times."""
 
+import math
+import sys
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import wraps
@@ -100,19 +102,30 @@ class _RowCache(Generic[Fact]):
         return table
 
 
-@dataclass(frozen=True, eq=False)
-class _ContextInMemory(Context):
+@dataclass(eq=False)
+class _Memory:
+    room: float
     contents: dict[int, Content] = field(default_factory=dict)
 
+
+@dataclass(frozen=True, eq=False)
+class _ContextInMemory(Context):
+    memory: _Memory
+
     def original(self, row: int) -> Content:
-        if row not in self.contents:
-            self.contents[row] = super().original(row)
-        return self.contents[row]
+        memory = self.memory
+        if (content := memory.contents.get(row)) is None:
+            content = super().original(row)
+            if memory.room > 0:
+                memory.contents[row] = content
+                memory.room -= sys.getsizeof(content.text) + sum(len(image.base64) for image in content.images)
+        return content
 
 
-def in_memory(context: Context) -> Context:
-    """Return a copy of the context that caches each text it loads, for a planner that reads the texts many times."""
-    return _ContextInMemory(**{each.name: getattr(context, each.name) for each in fields(Context)})
+def in_memory(context: Context, most_bytes: float = math.inf) -> Context:
+    """Return a copy of the context that caches the texts it loads, for code that reads them more than once."""
+    values = {each.name: getattr(context, each.name) for each in fields(Context)}
+    return _ContextInMemory(**values, memory=_Memory(most_bytes))
 
 
 def cached_per_row(work_out: Callable[[Context, int], Fact]) -> _RowCache[Fact]:

@@ -120,7 +120,7 @@ class Context:
         return {cut.divider: number for number, cut in self.cuts.items() if cut.divider is not None}
 
     def message(self, row: int) -> Message:
-        recorded = self.session.messages
+        recorded = self.ledger.session.messages
         return recorded[row] if row < len(recorded) else self.added[row - len(recorded)]
 
     def state(self, row: int) -> State:

@@ -1,6 +1,6 @@
 """This module exports a session as a Markdown document for people to read."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from inspector import tools
@@ -29,6 +29,8 @@ class Pages:
     """`Pages` holds the rows of a session that a Markdown export shows, and renders them."""
 
     draft: Draft
+    read: Callable[[int], Content]
+    """`read` gives the original content of a row, before the draft's masks."""
     rows: Sequence[int]
     as_stubs: Container[int]
     """`as_stubs` holds the cleared rows for which the document shows only the stub, and not the original text."""
@@ -58,7 +60,8 @@ class Pages:
             yield f"---\n\n**{inline(receipt)}**"
         yield _heading(draft, row)
         if row not in self.as_stubs:
-            yield from _body(draft.original(row), message.kind)
+            content = self.read(row)
+            yield from _body(Content(draft.masked(content.text), content.images), message.kind)
         if draft.states[row] is State.CLEARED or row in self.as_stubs:
             yield "*The model gets this instead:*"
             yield code(draft.masked(draft.stubs[row]))

@@ -13,6 +13,7 @@ from inspector.compaction.fit.ranking import Ranking
 from inspector.compaction.names import names_by_block, names_sent
 from inspector.compaction.task import remarks_on_commands
 from inspector.context.derive import after
+from inspector.context.row_cache import cached_per_context
 from inspector.context.view import Context
 from inspector.model.edits import Clear, Compress, Drop, Snip
 from inspector.model.message import Kind
@@ -54,7 +55,7 @@ class Choice:
         taken = set(chain(*self.work, *self.runs, *(edit.rows for edit in self.compressions)))
         kinds = self.context.kinds
         calls = [
-            piece.row for piece in self.clears if kinds[piece.row] == Kind.TOOL_CALL.value and piece.row not in taken
+            piece.row for piece in self.clears if kinds.item(piece.row) == Kind.TOOL_CALL and piece.row not in taken
         ]
         return call_runs(self.context, calls) if calls else []
 
@@ -86,20 +87,13 @@ class Choice:
         """Return the choice's snips in reading order. Their markers list names from the removed rows, as stubs do."""
         context, compressed = self.context, {row for edit in self.compressions for row in edit.rows}
         left = (tuple(row for row in run if row not in compressed) for run in (*self.calls, *self.work, *self.runs))
-        plain = [self._noted(rows) for rows in joined_neighbours(context, filter(None, left))]
+        with_remarks = bool(self.work or self.runs)
+        plain = [_noted(context, rows, with_remarks) for rows in joined_neighbours(context, filter(None, left))]
         if not plain:
             return []
         known = names_sent(context, without=[*self.cleared, *self.removed, *self.ranking.distant])
         known.update(*(names_by_block(context, row)[block] for row, kept in self.kept.items() for block in kept))
         return with_names(context, plain, known, per_row=_NAMES_PER_ROW)
-
-    def _noted(self, rows: tuple[int, ...]) -> Snip:
-        """Return the snip of these rows with its note. The ranking caches it, as most snips recur between trials."""
-        with_remarks, notes = bool(self.work or self.runs), self.ranking.notes
-        if (rows, with_remarks) not in notes:
-            remarks = remarks_on_commands(self.context) if with_remarks else {}
-            notes[rows, with_remarks] = noted(self.context, rows, remarks)
-        return notes[rows, with_remarks]
 
     @cached_property
     def drop(self) -> Drop:
@@ -114,3 +108,9 @@ class Choice:
     @cached_property
     def total(self) -> int:
         return self.size(self.outcome)
+
+
+@cached_per_context
+def _noted(context: Context, rows: tuple[int, ...], with_remarks: bool) -> Snip:
+    """Return the snip of these rows with its note. It is cached, as most snips recur between trials."""
+    return noted(context, rows, remarks_on_commands(context) if with_remarks else {})

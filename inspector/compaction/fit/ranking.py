@@ -6,7 +6,7 @@ ranking does not depend on the target.
 
 import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,7 +21,6 @@ from inspector.context.row_cache import cached_per_context, in_memory
 from inspector.context.view import Context
 from inspector.findings.finding import Finding
 from inspector.findings.waste import waste
-from inspector.model.edits import Snip
 from inspector.model.errors import Progress
 from inspector.model.message import Kind
 from inspector.tools import Purpose
@@ -69,8 +68,6 @@ class Ranking:
     findings: Mapping[int, Finding]
     distant: frozenset[int]
     """`distant` holds the rows that were left out of the ranking, because a summary is going to replace them."""
-    notes: dict[tuple[tuple[int, ...], bool], Snip] = field(default_factory=dict)
-    """`notes` caches the snips worded so far, keyed by their rows and by whether they remark on commands."""
 
 
 _LATEST: WeakKeyDictionary[Context, tuple[list[int], Ranking]] = WeakKeyDictionary()
@@ -177,6 +174,7 @@ def _cheapest_first(
     left, task = lines.copies.copy(), set[int]().union(*all_briefs(context))
     edges = np.searchsorted(lines.piece_of_copy, np.arange(len(lines.pieces) + 1)).tolist()
     held = {at: lines.line_of_copy[edges[at] : edges[at + 1]] for at in candidates}
+    sharing = set(lines.piece_of_copy[lines.copies[lines.line_of_copy] > 1].tolist())
 
     def cost(at: int) -> float:
         piece, own = lines.pieces[at], held[at]
@@ -191,8 +189,8 @@ def _cheapest_first(
 
     queue = sorted((cost(at), at) for at in candidates)
     while queue:
-        _, at = heapq.heappop(queue)
-        now = cost(at)
+        before, at = heapq.heappop(queue)
+        now = cost(at) if at in sharing else before
         if queue and (now, at) > queue[0]:
             heapq.heappush(queue, (now, at))
         else:

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from inspector.context.receipts import receipt
+from inspector.context.row_cache import in_memory
 from inspector.context.view import Context
 from inspector.conversation.losses import Losses
 from inspector.conversation.markdown import Pages
@@ -19,6 +20,7 @@ from inspector.files import records
 from inspector.formats.writing.naming import plain_stem
 from inspector.model.errors import Progress, SaveError, no_progress
 from inspector.model.masking import masked
+from inspector.model.message import Content
 from inspector.model.session import Address, Author
 from inspector.operations.delivery import disk, outgoing
 from inspector.operations.requests import Export
@@ -27,6 +29,8 @@ from inspector.text.wording import EDITED
 ENDINGS = {"markdown": ".md", "openai": ".openai.json", "anthropic": ".anthropic.json"}
 """This maps each kind of export to the ending of its file's name."""
 _REQUESTS = {"openai": openai_request, "anthropic": anthropic_request}
+_BYTES_KEPT = 15_000_000
+"""This much of the text that the search for secrets loads is kept, so that Markdown need not load it again."""
 # JSON allows these as they are, but a terminal would act on them.
 _UNESCAPED_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -51,11 +55,12 @@ def prepare_export(request: Export, snapshot: Snapshot, progress: Progress) -> P
     rows = _rows(request, context)
     if not request.include_cut:
         outgoing.note_what_is_withheld(context, losses)
-    context = outgoing.for_elsewhere(context, rows, request.include_cut)
+    context = in_memory(outgoing.for_elsewhere(context, rows, request.include_cut), _BYTES_KEPT)
+    read = context.original
     if not request.keep_secrets:
         context = outgoing.with_secrets_masked(context, rows, losses, progress)
     if request.kind == "markdown":
-        pieces = _markdown(request, context, rows, snapshot.title, losses)
+        pieces = _markdown(request, context, read, rows, snapshot.title, losses)
         return PreparedExport(request, snapshot, pieces, losses.sentences)
     body = _REQUESTS[request.kind](conversation(context.draft(context), losses, progress), losses)
     if not body["messages"]:
@@ -73,7 +78,7 @@ def _rows(request: Export, context: Context) -> list[int]:
 
 
 def _markdown(
-    request: Export, context: Context, rows: list[int], title: str, losses: Losses
+    request: Export, context: Context, read: Callable[[int], Content], rows: list[int], title: str, losses: Losses
 ) -> Callable[[Progress], Iterable[str]]:
     if request.only_sent:
         # The title may quote the history that is left out.
@@ -84,7 +89,9 @@ def _markdown(
         title = outgoing.title_without_cut_text(context, title.removesuffix(EDITED))
         as_stubs = {row for cut in context.cuts.values() if cut.stubs and cut.author is Author.USER for row in cut.rows}
     receipts = {row: receipt(context, context.cuts[number]) for row, number in context.dividers.items()}
-    pages = Pages(context.draft(context), rows, as_stubs, {row: f"{it}, {it.who}" for row, it in receipts.items()})
+    pages = Pages(
+        context.draft(context), read, rows, as_stubs, {row: f"{it}, {it.who}" for row, it in receipts.items()}
+    )
     pages.note_losses(losses)
     return partial(pages.markdown, title)
 
