@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from inspector import tools
 from inspector.context.deeds import Status, outcome_of, result_of
@@ -140,6 +141,7 @@ def _run_of(context: Context, call: int) -> CommandRun | None:
     return CommandRun(command, subject, status, quoted(gist, project, _LONGEST_GIST), 0, jobs, folder)
 
 
+@lru_cache(maxsize=256)
 def quoted(text: str, project: str, most: int = 240) -> str:
     """Return a command, a path or a line of output as a summary shows it: on one short line, and without secrets."""
     return one_line(without_secrets(relative(text[: most * 8], project)), most)

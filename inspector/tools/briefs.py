@@ -1,6 +1,7 @@
 """This module recognises tool calls that fetch a brief: an issue, a plan or a specification that sets out a task."""
 
 import re
+from functools import lru_cache
 
 from inspector import tools
 from inspector.tools import Purpose, shell
@@ -73,5 +74,12 @@ def refers_to(request: str, fetched: str, paths: list[str]) -> bool:
         return True
     if not fetched:
         return False
-    items = {*_NUMBER_OF_AN_ITEM.findall(request), *_KEY_OF_AN_ITEM.findall(request)}
-    return not items.isdisjoint(_WORD.findall(fetched)) or any(each in fetched for each in _ADDRESS.findall(request))
+    items, addresses = _references_in(request)
+    return not items.isdisjoint(_WORD.findall(fetched)) or any(each in fetched for each in addresses)
+
+
+@lru_cache(maxsize=1024)
+def _references_in(request: str) -> tuple[frozenset[str], tuple[str, ...]]:
+    """Return the numbers and keys of items in a request, and its URLs. Each request is compared with every fetch."""
+    items = frozenset([*_NUMBER_OF_AN_ITEM.findall(request), *_KEY_OF_AN_ITEM.findall(request)])
+    return items, tuple(_ADDRESS.findall(request))

@@ -71,7 +71,8 @@ def _poll(tool: str, given: Mapping[str, Any]) -> Poll | None:
 def handles_left_running(output: str) -> tuple[str, ...]:
     """Return the handles of the commands that a tool result says are still running."""
     if output.startswith(_SCRIPT_REPORT):
-        return tuple(dict.fromkeys(first or second for first, second in _IN_SCRIPTS_REPORT.findall(output)))
+        named = _IN_SCRIPTS_REPORT.findall(output) if "session_id" in output or "SESSION_ID" in output else ()
+        return tuple(dict.fromkeys(first or second for first, second in named))
     # What follows the header is the command's own output, which may quote anything.
     header, is_divided, _ = output[: 2000 + _REACH].partition("\nOutput:\n")
     edges = header if is_divided else f"{output[:_REACH]}\n{output[-_REACH:]}"

@@ -1,6 +1,7 @@
 """This module works out from a shell command's text what it does, such as which files it reads or writes."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.tools.paths import joined
@@ -183,10 +184,11 @@ def files_written(command: str) -> list[str]:
     return [path for step in steps if step.program in WRITERS for path in step.writes_to]
 
 
-def _steps(command: str) -> list[str]:
+@lru_cache(maxsize=256)
+def _steps(command: str) -> tuple[str, ...]:
     """Split a command line into the texts of its simple commands, without quoted text or here-document bodies."""
     bare = _ERRORS_REDIRECTED.sub("", _QUOTED_OR_HERE.sub(lambda match: match["line"] or "''", command))
-    return [step.strip() for step in _STEP.split(bare) if step.strip()]
+    return tuple(filter(None, map(str.strip, _STEP.split(bare))))
 
 
 def _program(step: str) -> str:
