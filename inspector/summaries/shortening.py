@@ -75,7 +75,7 @@ def start_of_code(text: str, most: int, size: Callable[[str], int]) -> str:
     return up_to(end) if end >= _FEWEST_LINES else ""
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=256)
 def _ranked_blocks(text: str) -> list[_TextBlock]:
     """Return the blocks of a text with their ranks. They are cached, as a summary tries a text at several lengths."""
     blocks = list(_blocks(text))
