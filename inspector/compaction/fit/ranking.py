@@ -71,8 +71,12 @@ class Ranking:
 
 
 _LATEST: WeakKeyDictionary[Context, tuple[list[int], Ranking]] = WeakKeyDictionary()
-with_texts_kept = cached_per_context(in_memory)
-"""This gives the one copy of a context in which all its fits share the texts that they have loaded."""
+
+
+@cached_per_context
+def with_texts_kept(context: Context) -> Context:
+    """Return the one copy of a context in which all its fits share the texts that they have loaded."""
+    return in_memory(context)
 
 
 def ranking_of(context: Context, rows: list[int], distant: frozenset[int], progress: Progress) -> Ranking:
