@@ -17,7 +17,7 @@ from inspector.replay.inside import fitting_at
 from inspector.text.pointers import notices_in
 from tests.support.opening import opened, save, sent
 from tests.support.real_agents.exchange import Refusal, Reply, ToolCall
-from tests.support.real_agents.models import ANSWER, scripted
+from tests.support.real_agents.models import ANSWER, Ramp, scripted
 from tests.support.real_agents.terminal import Terminal
 from tests.support.running_policy import (
     AGENTS,
@@ -117,6 +117,36 @@ def test_claude_code_waits_for_the_end_of_a_turn_with_signed_thinking(agent_home
     assert requests[-1].text.count("QUJD" * 60) == 22
     (request,) = go_on(home, "Go on.").requests
     assert request.tokens < 42_000 and "QUJD" not in request.text
+
+
+@pytest.mark.parametrize("in_background", [False, True])
+def test_a_subagent_keeps_claude_codes_own_threshold_while_the_policy_runs(agent_home, in_background):
+    task = {"description": "Look", "prompt": "SUBTASK", "run_in_background": in_background}
+    starting = ToolCall("Agent", {**task, "subagent_type": "general-purpose"})
+    main = scripted([starting, *reading(range(26))])
+    sizes = [30_000, 70_000, 90_000, 110_000, 130_000, 150_000, 160_000, 170_000, 175_000, 180_000]
+    subagent = Ramp(sizes)
+
+    def model(request):
+        return (main if "Read every log." in str(request.turns[:2]) else subagent)(request)
+
+    home = agent_home("Claude Code", model)
+    write_logs(home, 26)
+    connect(home, "--compact-at", "60k", "--fit-to", "40k")
+    requests = home.ask("Read every log.", "--model", "claude-sonnet-4-6", "--allowedTools=Bash,Agent").requests
+    assert subagent.before_summary == sizes[:8]
+    own = [request for request in requests if "Read every log." in str(request.turns[:2])]
+    assert falls(own) and (in_background or falls(own)[0] < 64_000) and not summaries(own)
+
+
+def test_a_subagent_that_leaps_to_the_end_of_its_window_still_gets_its_summary(agent_home):
+    task = {"description": "Look", "prompt": "SUBTASK", "subagent_type": "general-purpose", "run_in_background": False}
+    main, subagent = scripted([ToolCall("Agent", task)]), Ramp([30_000, 195_000, 196_000, 197_000])
+    home = agent_home("Claude Code", lambda each: (main if "Delegate." in str(each.turns[:2]) else subagent)(each))
+    connect(home, "--compact-at", "60k")
+    requests = home.ask("Delegate.", "--model", "claude-sonnet-4-6", "--allowedTools=Bash,Agent").requests
+    assert subagent.before_summary == [30_000, 195_000]
+    assert ANSWER in requests[-1].outputs[-1]
 
 
 def test_stepping_aside_in_many_turns_does_not_switch_off_claude_codes_own_summary(agent_home):

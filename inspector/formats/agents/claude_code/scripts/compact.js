@@ -3,8 +3,9 @@ import { policy, program } from "./program.js"
 
 const PATIENCE_MS = 30000
 const armings = new Map() // Our program's answer for each window: a threshold, and the variables that set it.
-let armed // While Claude Code compacts at our threshold: that threshold, and the user's own values of the variables.
+let armed // While Claude Code compacts at our threshold: that threshold, our values of the variables, and the user's own.
 let isUnanswered = false // The newest request of this turn got no reply, as when the provider refuses it as too long.
+const betweenSteps = new Set() // The subagents that Claude Code is about to measure against its threshold.
 
 async function ask($, job, request) {
   const stdin = JSON.stringify({ ...request, version: (await $.session.version()).base })
@@ -31,8 +32,19 @@ async function arm($) {
     CLAUDE_CODE_AUTO_COMPACT_WINDOW: await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"),
     CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
   }
-  armed = { threshold: arming.threshold, own }
-  await setVariables($, arming.variables)
+  armed = { threshold: arming.threshold, ours: arming.variables, own }
+  await chooseVariables($)
+}
+
+// The variables hold for the whole process. A subagent must keep the user's threshold, as it gets a summary and no policy.
+async function chooseVariables($) {
+  if (armed) await setVariables($, betweenSteps.size ? armed.own : armed.ours)
+}
+
+async function noteSubagent($, agentId, isBetweenSteps) {
+  if (isBetweenSteps) betweenSteps.add(agentId)
+  else betweenSteps.delete(agentId)
+  await chooseVariables($)
 }
 
 async function disarm($) {
@@ -63,14 +75,20 @@ export function register(on) {
     return next(event)
   })
   on("turn.start", async ($, event, next) => {
-    if (!event.agentId) await arm($)
+    await (event.agentId ? noteSubagent($, event.agentId, true) : arm($))
     return next(event)
   })
   on("turn.step", async function* ($, event, next) {
-    if (!event.agentId) isUnanswered = true
+    if (event.agentId) await noteSubagent($, event.agentId, false)
+    else isUnanswered = true
     const response = yield* next(event)
-    if (!event.agentId) isUnanswered = response.stopReason === null
+    if (event.agentId) await noteSubagent($, event.agentId, true)
+    else isUnanswered = response.stopReason === null
     return response
+  })
+  on("turn.complete", async ($, event, next) => {
+    if (event.agentId) await noteSubagent($, event.agentId, false)
+    return next(event)
   })
   on("session.compact", async ($, event, next) => {
     if (event.agentId || event.instructions) return next(event)
