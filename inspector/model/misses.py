@@ -3,8 +3,22 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-SHORT_LIFE, LONG_LIFE = 300, 3600
-"""An unused prompt cache is sure to last this many seconds: by default, and when it was written to last an hour."""
+from inspector.model.providers import gpt_of
+
+LONG_LIFE = 3600
+"""A prompt cache that was written to last an hour is sure to last this many seconds."""
+
+
+def usual_life(model: str) -> int:
+    """Return the seconds for which the maker of a model says that its unused prompt cache lasts at least.
+
+    OpenAI promises 30 minutes from GPT-5.6 on, and DeepSeek says a few hours. Anthropic gives five minutes, as OpenAI
+    does for its earlier models. That also stands for the makers who name no time.
+    """
+    if (gpt_of(model) or (0, 0)) >= (5, 6):
+        return 30 * 60
+    # A router puts the maker's name first, and may send the call to any host.
+    return 2 * 3600 if model.lower().startswith("deepseek-") and "/" not in model else 5 * 60
 
 
 class MissCause(StrEnum):

@@ -45,8 +45,10 @@ def miss_reason(miss: Miss) -> str:
 
 def _duration(seconds: float) -> str:
     """Format a duration. Minutes are rounded up, so that a pause just over the cache's lifetime reads as longer."""
-    if seconds <= 2 * 3600:
-        return "an hour" if seconds == 3600 else plural(math.ceil(seconds / 60), "minute")
+    if seconds in (3600, 2 * 3600):
+        return "an hour" if seconds == 3600 else "two hours"
+    if seconds < 3 * 3600:
+        return plural(math.ceil(seconds / 60), "minute")
     return plural(round(seconds / 3600), "hour") if seconds < 2 * 86400 else plural(round(seconds / 86400), "day")
 
 

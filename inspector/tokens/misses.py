@@ -3,7 +3,7 @@
 import numpy as np
 
 from inspector.files.json_values import seconds_of
-from inspector.model.misses import LONG_LIFE, SHORT_LIFE, Miss, MissCause
+from inspector.model.misses import LONG_LIFE, Miss, MissCause, usual_life
 from inspector.model.session import Author, Session
 from inspector.tokens.spending import CACHE_READ, CACHE_WRITE, INPUT, Spending, newest_known, previous
 from inspector.tokens.timing import Flags, Floats
@@ -61,7 +61,8 @@ class Repaid:
         before = int(self._measured[np.searchsorted(self._measured, call) - 1])
         then, now = self._time_of(before), self._time_of(call)
         pause = now - then if 0 < then <= now else None
-        life = LONG_LIFE if self._spending.hour_share[before] > 0.5 else SHORT_LIFE
+        model = self._session.calls[before].model or self._session.model
+        life = LONG_LIFE if self._spending.hour_share[before] > 0.5 else usual_life(model)
         cause, cost = self._cause(call, before, (pause or 0) > life), float(self.costs[call])
         return Miss(call, cause, int(self.tokens[call]), None if np.isnan(cost) else cost, pause, life)
 

@@ -84,6 +84,29 @@ def test_the_first_call_after_a_saved_edit_is_put_down_to_the_edit(capsys, tmp_p
     assert [miss["cause"] for miss in ask(capsys, "stats", log.write(copy))["cache_misses"]] == ["edited"]
 
 
+@pytest.mark.parametrize(
+    ("model", "life", "words"),
+    [
+        ("gpt-5.5", 5, "5 minutes"),
+        ("gpt-5.6-sol", 30, "30 minutes"),
+        ("openai/gpt-6.1-sol", 30, "30 minutes"),
+        ("deepseek-v4-pro", 120, "two hours"),
+        ("deepseek-ai/deepseek-v4-pro", 5, "5 minutes"),
+    ],
+)
+def test_a_pause_is_the_cause_only_if_it_outlasted_that_makers_cache(capsys, tmp_path, model, life, words):
+    log = CachingLog()
+    log.turn()
+    for minutes in (life - 1, life + 1):
+        log.turn(minutes, cold=True)
+    for record in log.records:
+        if record["type"] == "assistant":
+            record["message"]["model"] = model
+    within, beyond = misses(capsys, log, tmp_path)
+    assert (within["cause"], beyond["cause"]) == ("unknown", "expired")
+    assert f"{life + 1} minutes after" in beyond["reason"] and beyond["reason"].endswith(f"last {words}.")
+
+
 @pytest.mark.parametrize("minutes", [10, 61])
 def test_a_long_cache_is_advised_only_if_it_saves_more_than_its_writes_cost(capsys, tmp_path, minutes):
     log = CachingLog()
