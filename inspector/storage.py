@@ -11,6 +11,10 @@ from typing import Any
 _NAME = "transcript-inspector"
 
 
+DEMO_FILES = ("demo.jsonl.gz", "stuck-demo.jsonl.gz")
+"""These resources are the made-up sessions that come with the application."""
+
+
 def resource(name: str) -> Path:
     """Return the path of a bundled resource, whether the application is installed or run from its source folder."""
     package = Path(__file__).parent

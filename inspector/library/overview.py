@@ -26,6 +26,7 @@ from inspector.model.errors import Progress, no_progress
 from inspector.model.message import Kind
 from inspector.model.misses import MissCause
 from inspector.model.session import Address
+from inspector.storage import DEMO_FILES, resource
 from inspector.text.misses import CAUSE_NAMES
 from inspector.text.wording import OVERHEAD_NAME
 from inspector.tokens.timing import Flags
@@ -404,11 +405,14 @@ def overview_of(
 
     A call that several files hold counts where it was made, or else in the oldest file.
     """
-    seen, since = _Seen(), scope.since
+    seen, since, demo_keys = _Seen(), scope.since, cache(_demo_keys)
     overview = Overview(has_older=any(item.last_active < since for item in items))
     for item, figures, subagents in _originals_first(_families(items, since, overview.unreadable, progress)):
         parts = [np.frombuffer(figures.calls, CALL), *subagents]
         calls, new = np.concatenate(parts), np.concatenate([seen.take(part["keys"]) for part in parts])
+        if figures.is_copy and new.any():
+            # No file is the original of a copy of a demo, but nobody paid for its calls.
+            new &= ~np.isin(calls["keys"], demo_keys()).any(axis=1)
         calls["by_subagent"][len(parts[0]) :] = True
         calls["time"][calls["time"] <= 0] = item.modified
         recent = calls["time"] >= since
@@ -421,6 +425,13 @@ def overview_of(
             overview.add(item, figures, calls, new, recent)
             on_added(overview)
     return overview
+
+
+def _demo_keys() -> NDArray[np.uint64]:
+    files = session_files([resource(name) for name in DEMO_FILES], usual=False)
+    demos = (figures for _, figures in figures_of([*map(CollectedSession, files)], no_progress))
+    calls = b"".join(figures.calls for figures in demos if not isinstance(figures, Unreadable))
+    return np.frombuffer(calls, CALL)["keys"].ravel()
 
 
 class _SessionFamily(NamedTuple):

@@ -7,6 +7,7 @@ from inspector.library.collection import items_in, named_places
 from inspector.library.copies import originals_of
 from inspector.library.search import search_all
 from inspector.model.message import Kind
+from inspector.storage import DEMO_FILES, resource
 from tests.support.built import BUILT
 from tests.support.growing import aged, append
 from tests.support.logs import ClaudeLog, coding_session
@@ -58,3 +59,10 @@ def test_a_copy_of_a_copy_belongs_to_the_first_and_what_is_new_in_it_is_found(tm
     second.path.write_bytes(second.path.read_bytes() + log.write(tmp_path / "more.txt").read_bytes())
     assert found_in() == {str(original), str(second.path)}
     assert [hit["path"] for hit in ask(capsys, "search", "Answer", first.path)] == [str(first.path)]
+
+
+@pytest.mark.parametrize("name", DEMO_FILES)
+def test_a_copy_of_a_demo_is_listed_but_cost_nothing(capsys, tmp_path, name):
+    ask(capsys, "redact", resource(name), "--text", "pilots", "-o", tmp_path)
+    report = ask(capsys, "report", tmp_path)
+    assert (report["sessions"], report["copies"], report["calls"], report["input_tokens"]) == (0, 1, 0, 0)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QProgressBar
 
 from inspector.model.errors import InspectorError, Progress
 from inspector.model.session import Address
-from inspector.storage import resource
+from inspector.storage import DEMO_FILES, resource
 from inspector.text.wording import one_line
 from inspector.ui.kit.jobs import Job, note_frame
 from inspector.ui.kit.widgets import (
@@ -38,8 +38,7 @@ if TYPE_CHECKING:
     from inspector.ui.shell.window import MainWindow
 
 Part = TypeVar("Part", bound=QObject)
-DEMO = Address(resource("demo.jsonl.gz"))
-STUCK_DEMO = Address(resource("stuck-demo.jsonl.gz"))
+DEMO, STUCK_DEMO = (Address(resource(name)) for name in DEMO_FILES)
 DEMOS = (DEMO, STUCK_DEMO)
 _MOST_RECENT = 10
 _WIDGET_MODULES = (
