@@ -53,3 +53,21 @@ def test_the_price_list_is_not_first_read_on_the_windows_thread(driver, home, mo
     driver.settle()
     driver.window.grab()
     assert threads and threading.main_thread() not in threads
+
+
+def test_the_highlight_moves_to_the_copy_after_save_and_resume(driver, home, log):
+    (home / ".claude/projects/p").mkdir(parents=True)
+    original = log.write(home / ".claude/projects/p/s.jsonl")
+    driver.window.run("sessions")
+    driver.open(original)
+    driver.settle()
+    browser = driver.window.findChild(Browser)
+
+    def highlighted():
+        return [browser.sessions.shown[index.row()].address.path for index in browser.list.selectedIndexes()]
+
+    assert highlighted() == [original]
+    driver.select_rows(3, 6)
+    driver.keys("Ctrl+Shift+S")
+    driver.settle()
+    assert highlighted() == [driver.view.address.path] != [original]

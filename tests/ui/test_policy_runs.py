@@ -65,6 +65,22 @@ def test_each_run_that_cleared_has_a_card_below_its_last_output_that_restores_it
     assert list(transcript.rows.clears) == lines and view.workspace.context.total == before.total
 
 
+@pytest.mark.parametrize("shown_as", ["turns", "messages"])
+def test_the_arrows_stop_on_a_card_of_cleared_outputs_and_a_key_restores_it(driver, tmp_path, shown_as):
+    view = driver.open(cleared_session(tmp_path, "pi", (range(14), range(14, 21))), shown_as=shown_as)
+    transcript, cut = view.transcript, clears(view.workspace.context)[0]
+    line = int(transcript.rows.lines[cut.rows[-1]])
+    transcript.setFocus()
+    transcript.select_line(line)
+    stops = []
+    for key in ("Down", "Down", "Up", "Up", "Down"):
+        driver.keys(key)
+        stops.append((transcript.current_line, transcript.current_card))
+    assert stops == [(line, line), (line + 1, None), (line, line), (line, None), (line, line)]
+    driver.keys("Ctrl+R")
+    assert (view.workspace.context.states[list(cut.rows)] == State.LIVE).all()
+
+
 def test_runs_that_end_in_one_line_share_a_card(driver, tmp_path):
     path, log = tmp_path / "11111111-1111-4111-8111-111111111111.jsonl", eventful_session("pi", range(1))
     log.user("Read every log.")

@@ -47,9 +47,11 @@ def _on_cleared_row(workspace: Workspace) -> bool:
 
 
 def _restore(view: SessionView) -> None:
-    """Restore the current row's cut or, on a cleared row, only the selected rows."""
+    """Restore the current row's cut or, on a cleared row, only the selected rows. A card restores all its clears."""
     workspace = view.workspace
-    if not _on_cleared_row(workspace):
+    if numbers := _clears_of_card(view):
+        workspace.apply(workspace.plan(requests.RestoreCuts(numbers)))
+    elif not _on_cleared_row(workspace):
         _restore_cut(view)
     elif workspace.current is not None and _can_restore(view):
         selected = workspace.selection.tolist()
@@ -66,7 +68,12 @@ def _restore_cut(view: SessionView) -> None:
 
 
 def _can_restore(view: SessionView) -> bool:
-    return _restorable_cut(view.workspace) is not None
+    return _restorable_cut(view.workspace) is not None or bool(_clears_of_card(view))
+
+
+def _clears_of_card(view: SessionView) -> list[int]:
+    line = view.transcript.current_card
+    return [] if line is None else view.transcript.restorable_clears(line)
 
 
 def _cleared_together(view: SessionView) -> int:

@@ -26,6 +26,9 @@ class _Dock(QDockWidget):
         window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self)
         window.installEventFilter(self)
         window.tabs.currentChanged.connect(self.uncover)
+        window.tabs.currentChanged.connect(
+            lambda: self._browser.highlight(window.view.address if window.view else None)
+        )
         self._settle()
 
     def choose(self, shown: bool) -> None:

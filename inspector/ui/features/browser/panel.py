@@ -49,6 +49,7 @@ class Browser(QFrame):
         self._job = Job(self)
         self._found: _Found = {}
         self._read: _Found = {}
+        self._in_front: Address | None = None
         self.setProperty("role", "surface")
         self.setMinimumWidth(240)
         self.filter = named(QLineEdit(placeholderText="Filter", clearButtonEnabled=True), "Filter the sessions")
@@ -89,14 +90,23 @@ class Browser(QFrame):
         """
         self._job.start(partial(self._search, self._places.all, dict(self._read)), self._group)
 
+    def highlight(self, address: Address | None) -> None:
+        """Highlight the session of the tab in front, now or as soon as it is listed."""
+        self._in_front = address
+        self._choose(address)
+
+    def _choose(self, address: Address | None) -> None:
+        at = next((at for at, listing in enumerate(self.sessions.shown) if listing.address == address), -1)
+        self.list.setCurrentIndex(self.sessions.index(at))
+
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Open the current session on Enter, and move from the filter into the list on Down."""
+        """Open the current session on Enter. In the filter, Enter opens the first, and Down moves into the list."""
         current = self.list.currentIndex()
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._open_at(current if current.isValid() else self.sessions.index(0))
+            self._open_at(current if current.isValid() and not self.filter.hasFocus() else self.sessions.index(0))
         elif event.key() == Qt.Key.Key_Down and self.filter.hasFocus():
             self.list.setFocus()
             self.list.setCurrentIndex(self.sessions.index(0))
@@ -153,13 +163,11 @@ class Browser(QFrame):
 
     def _show(self) -> None:
         current, scrolled = self.list.currentIndex(), self.list.verticalScrollBar().value()
-        chosen = self.sessions.shown[current.row()].address if current.isValid() else None
+        chosen = self.sessions.shown[current.row()].address if current.isValid() else self._in_front
         everything = [listing for found in self._found.values() for listing in found]
         self.sessions.show(everything, self.filter.text(), self.order.currentData())
         shown = self.sessions.shown
-        if chosen is not None:
-            at = next((at for at, listing in enumerate(shown) if listing.address == chosen), -1)
-            self.list.setCurrentIndex(self.sessions.index(at))
+        self._choose(chosen)
         self.list.doItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
         self.status.setText("Looking…" if self._job.busy else plural(len(shown), "session"))

@@ -86,7 +86,7 @@ class LinePainter(QStyledItemDelegate):
             painter.fillRect(margin, QBrush(tinted(c.warning, 0.7), Qt.BrushStyle.BDiagPattern))
         if selected:
             painter.fillRect(QRect(box.left(), box.top(), 3, box.height()), QColor(c.accent))
-        if line == view.current_line and (span or row not in context.dividers):
+        if line == view.current_line and line != view.current_card and (span or row not in context.dividers):
             painter.setPen(tinted(c.accent, 0.9 if view.hasFocus() else 0.5))
             painter.setBrush(QBrush())
             painter.drawRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5))
@@ -232,7 +232,9 @@ class LinePainter(QStyledItemDelegate):
         link = self.restore_link(box) if self._view.restorable_clears(line) else None
         right = link.left() if link else box.right()
         band = Kind.SNIP_MARKER.key if context.is_sent[cleared_rows(context, numbers)].any() else None
-        self._paint_card(painter, box, right, clear_receipt(context, numbers), band, points_up=True)
+        self._paint_card(
+            painter, box, right, clear_receipt(context, numbers), band, True, is_current=line == self._view.current_card
+        )
         if link:
             self._paint_link(painter, link, "Restore")
 

@@ -59,7 +59,7 @@ class TranscriptView(QTableView):
         self.rows = TranscriptModel(workspace)
         self._painter = LinePainter(self)
         self.preview = Preview(self.rows.outline, None)
-        self.current_line = self._hovered = -1
+        self.current_line = self._hovered = self._card_line = -1
         self.divider_links = [
             CardLink("Show", lambda row: row in workspace.visibility.folded and self._has_rows(row), self.toggle_fold),
             CardLink(
@@ -143,6 +143,16 @@ class TranscriptView(QTableView):
     def restorable_clears(self, line: int) -> list[int]:
         """Return the numbers of the clears that Restore lifts on the card at the foot of a line."""
         return [number for number in self.rows.clears.get(line, ()) if self._can_restore_cut(number)]
+
+    @property
+    def current_card(self) -> int | None:
+        """Return the line at whose foot the keyboard has stopped on the card of a clear, or None if it is on none."""
+        line = self._card_line
+        return (
+            line
+            if line == self.current_line and line in self.rows.clears and not len(self.workspace.selection)
+            else None
+        )
 
     def toggle_fold(self, divider: int) -> None:
         """Show or hide the messages that a divider replaced, while its card stays where it is on screen."""
@@ -254,6 +264,8 @@ class TranscriptView(QTableView):
         """Outline the current line, and move Qt's cursor there so that the keyboard goes on from it."""
         row, index = self.workspace.current, self.currentIndex()
         self.current_line = -1 if row is None else self.rows.outline.line_of(row, self.workspace.current_span)
+        if self.current_line != self._card_line:
+            self._card_line = -1
         if self.current_line >= 0 and self.current_line != index.row() and not self._syncing:
             self._syncing = True
             self.setAutoScroll(False)
@@ -366,6 +378,8 @@ class TranscriptView(QTableView):
             self.toggle_fold(int(outline.rows[line]))
         elif is_plain and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             self._go_sideways(line, deeper=key == Qt.Key.Key_Right)
+        elif is_plain and key in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self._step_by_card(key == Qt.Key.Key_Down):
+            return
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit()
         elif key in _JUMPS or (key in _STEPS and not self.workspace.armed):
@@ -378,6 +392,21 @@ class TranscriptView(QTableView):
         """Make Home and End go to the first and last line, which a table otherwise does only with Control held."""
         to_an_end = action in (QAbstractItemView.CursorAction.MoveHome, QAbstractItemView.CursorAction.MoveEnd)
         return super().moveCursor(action, modifiers | _CONTROL if to_an_end else modifiers)
+
+    def _step_by_card(self, down: bool) -> bool:
+        """Step onto the card of a clear that is next in that direction, or up off it. Return whether there was one."""
+        line = self.current_line if down else self.current_line - 1
+        if self.current_card is not None:
+            if not down:
+                self.select_line(self.current_line)
+            return not down
+        if line not in self.rows.clears:
+            return False
+        self._card_line = line
+        self.workspace.select((), arm=False)
+        self.workspace.look_at(int(self.rows.rows[line]), span=self.rows.outline.span(line))
+        self.workspace.current_changed.emit()  # The row can be the same, as the card has none of its own.
+        return True
 
     def _go_sideways(self, line: int, deeper: bool) -> None:
         """Handle Left and Right as a tree does: Right unfolds, and Left folds or goes up to the heading."""
