@@ -8,7 +8,7 @@ from inspector.cli.printing import say
 from inspector.formats.format import AgentSetting
 from inspector.replay.agent_settings import agent_setting
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.policy import Policy
+from inspector.replay.policy import Policy, stage_verb
 from inspector.replay.results import Outlook
 from inspector.replay.run import Run
 from inspector.replay.settings import values_of, with_trigger
@@ -69,7 +69,9 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
 
 def describe(subject: Subject, runs: Sequence[Run]) -> None:
     run, ledger = runs[0], subject.evaluator.timeline.recorded
-    lines = [f"{stage} at {format_tokens(line)}" for stage, line in run.policy.lines(subject.window).items()]
+    lines = [
+        f"{stage_verb(stage)} at {format_tokens(line)}" for stage, line in run.policy.lines(subject.window).items()
+    ]
     if run.running_sum:
         lines[-1] += " in the running sum"
     if run.policy.budget.on and run.policy.window != 0:
@@ -135,7 +137,7 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
     amount = partial(format_money, estimated=False) if sweep.priced else format_tokens
     spent = "Cost" if sweep.priced else "Tokens sent"
     say(f"Policy: {one_line(policy.name)}\n")
-    heading = f"{sweep.stage.title()} at"
+    heading = f"{stage_verb(sweep.stage).title()} at"
     say(f"{heading:>12}{spent:>13}{'range':>22}{'Needed later but lost':>23}{'Edits':>7}{'Overflows':>11}")
     for at, share in enumerate(sweep.shares):
         costs = sweep.costs[at]

@@ -154,7 +154,7 @@ def _summarised(context: Context, chosen: Range, budget: int | None, progress: P
 def _why_nothing(context: Context, lines: dict[str, int], steps: list[Proposal], running_sum: int | None) -> Proposal:
     if running_sum is not None and running_sum < lines["compress"] and not steps:
         size, start = format_estimate(running_sum), format_tokens(lines["compress"])
-        reason = f"Nothing is due: the running sum is {size}, and the policy compresses at {start}."
+        reason = f"Nothing is due: the running sum is {size}, and the policy compacts at {start}."
         return Proposal.nothing(context, "below_threshold", reason)
     if running_sum is None and lines and context.total < min(lines.values()):
         size, start = format_estimate(context.total), format_tokens(min(lines.values()))

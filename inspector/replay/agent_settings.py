@@ -47,5 +47,5 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
         notes.insert(0, f"Below {format_tokens(lowest)} it would compact again and again, so the threshold is raised.")
     own = preset(agent).lines(window)
     if others := [stage for stage, size in lines.items() if stage != "compress" and own.get(stage) != size]:
-        notes.append(f"It sets only where to compress, while these figures also assume: {', '.join(others)}.")
+        notes.append(f"It sets only where to compact, while these figures also assume: {', '.join(others)}.")
     return setting._replace(note=" ".join(notes), tokens=setting.tokens or line)

@@ -19,6 +19,11 @@ WELL_BELOW = 0.85
 """A compaction that leaves more than this share of its threshold is not made, as it would soon be due again."""
 
 
+def stage_verb(stage: str) -> str:
+    """Return the word for what a stage does. The `compress` stage is the agent's own summary, which compacts."""
+    return "compact" if stage == "compress" else stage
+
+
 class Budget(Struct, frozen=True, forbid_unknown_fields=True):
     """The `Budget` stage cuts a new tool output that is too large down to a preview."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from inspector.model.errors import InspectorError, Progress, no_progress
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.policy import Policy
+from inspector.replay.policy import Policy, stage_verb
 from inspector.replay.results import ReplayEvaluator, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
@@ -101,14 +101,15 @@ class Sweep:
     @property
     def verdict(self) -> str:
         if self.idle:
-            return f"The curve is flat: nothing is ever cut, even with {self.stage} at {format_tokens(self.line(0))}."
+            lowest = f"{stage_verb(self.stage)} at {format_tokens(self.line(0))}"
+            return f"The curve is flat: nothing is ever cut, even if you {lowest}."
         if self.best is None:
             return "No threshold is safe: at each of them the agent would compact again and again."
         what = "the cost" if self.priced else "the tokens sent"
-        choice = f"{self.stage} at {format_tokens(self.line(self.best))} ({self.shares[self.best]:.0%})"
+        choice = f"{stage_verb(self.stage)} at {format_tokens(self.line(self.best))} ({self.shares[self.best]:.0%})"
         if self.flat:
             flat = f"The curve is flat: the threshold changes {what} by under {ALIKE:.0%}."
-            return " ".join([flat, f"Least is lost with {choice}.", *self._caveats(self.best)])
+            return " ".join([flat, f"Least is lost if you {choice}.", *self._caveats(self.best)])
         extra = self.costs[self.best, 0] / self.costs[self.safe, 0].min() - 1
         standing = "at the lowest" if extra < 0.005 else f"{extra:.0%} above the lowest"
         loss = f"{percent(self.losses[self.best, 0])} of what was needed later would be lost"

@@ -38,9 +38,7 @@ def test_a_window_of_zero_turns_compaction_off(path, capsys):
 
 def test_text_gives_the_results_the_assumptions_and_the_agents_setting(path, capsys):
     text = printed(capsys, path, "--preset", "claude-code", "--set", "compress=45k")
-    assert all(
-        part in text for part in ("compress at 45k", "Recorded", "cache writes", "Assumed:", "autoCompactWindow")
-    )
+    assert all(part in text for part in ("compact at 45k", "Recorded", "cache writes", "Assumed:", "autoCompactWindow"))
 
 
 def test_a_printed_policy_can_be_used_as_a_preset(path, capsys, tmp_path):

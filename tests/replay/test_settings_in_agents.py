@@ -135,28 +135,28 @@ def test_gemini_cli(agent_home, setting, model):
     assert_compacts_at(THRESHOLD, home, "--yolo", "-m", model, *place(home, path), "-p", "Go")
 
 
-# Cline and Copilot CLI go by their own estimate, so the context really has to grow. Each then tells its threshold.
-@pytest.mark.parametrize("model", ["mock-1", "gpt-4o"])
-def test_cline(agent_home, setting, model):
+def test_cline_gets_no_setting_as_its_only_one_would_overflow_a_smaller_model(agent_home, setting):
     home = agent_home("Cline", refusing(Refusal(400, "Refused by the test")))
-    printed = setting(ClineLog(model="claude-sonnet-4-5").write(home.folder / "session.json"), 72_000)
-    provider = {"settings": {"model": model} | json.loads(f"{{{printed['text']}}}")}
+    assert setting(ClineLog(model="claude-sonnet-4-5").write(home.folder / "session.json")) is None
+    provider = {"settings": {"model": "gpt-4o", "contextWindow": 160_000}}
     home.add_settings(".cline/data/settings/providers.json", {"providers": {"openai-compatible": provider}})
-    long = "words " * 20_000
-    events = home.ask(long, "--json", "--system", long).stdout
-    assert set(re.findall(r'"triggerTokens":(\d+)', events)) == {"72000"}
+    home.write("project/AGENTS.md", "words " * 100_000)
+    # The window of gpt-4o is 128,000.
+    assert set(re.findall(r'"triggerTokens":(\d+)', home.ask("Go on", "--json").stdout)) == {"144000"}
 
 
-@pytest.mark.parametrize("model", ["mock-1", "gpt-4o"])
-def test_copilot_cli(agent_home, setting, model):
+@pytest.mark.parametrize(("model", "window"), [("mock-1", 128_000), ("gpt-4o", 64_000)])
+def test_copilot_cli(agent_home, setting, model, window):
+    """It goes by its own estimate, so the context really has to grow. The windows are those of its catalogue."""
     home, log = agent_home("Copilot CLI", scripted(f"seq {n}0000 {n}1100" for n in range(10, 32))), CopilotLog()
     for record in log.records:
         if "inputTokens" in (text := json.dumps(record)):
             record |= json.loads(text.replace('"inputTokens"', '"isByok": true, "inputTokens"'))
-    name, value = setting(log.write(home.folder / "session.jsonl"), 48_000)["text"].split("=")
-    home.variables |= {name: value, "COPILOT_MODEL": model}
+    name, share = setting(log.write(home.folder / "session.jsonl"), 48_000)["text"].split("=")
+    del home.variables["COPILOT_PROVIDER_MAX_PROMPT_TOKENS"]
+    home.variables |= {name: share, "COPILOT_MODEL": model}
     home.run(home.program, "--allow-all-tools", "-p", "Go")
     starts = [line for line in home.sessions[-1].read_text().splitlines() if '"session.compaction_start"' in line]
     first = json.loads(starts[0])["data"]
-    size = first["systemTokens"] + first["conversationTokens"] + first["toolDefinitionsTokens"]
-    assert 48_000 <= size <= 54_000
+    assert float(share) < 0.6 and first["tokenLimit"] == window
+    assert 0 <= first["currentTokens"] - float(share) * window <= 6000

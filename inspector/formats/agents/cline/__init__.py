@@ -24,15 +24,13 @@ from inspector.formats.agents.cline.reader import (
 )
 from inspector.formats.agents.cline.writer import resume, write
 from inspector.formats.folders import Folders
-from inspector.formats.format import AgentSetting, Format, Metadata, Records, WantedThreshold
+from inspector.formats.format import Format, Metadata, Records
 from inspector.formats.originals import listing_beside
 from inspector.model.errors import ReadError
 from inspector.model.message import Kind
 from inspector.model.session import Address, Call, Session
-from inspector.text.numbers import format_tokens
 from inspector.text.wording import title_from
 
-_COMPACTS_AT = 0.9
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([\w-]+)"')
 
 
@@ -109,21 +107,7 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
     return metadata._replace(title=title or metadata.title, project=project or metadata.project, tokens=tokens)
 
 
-def _setting(wanted: WantedThreshold) -> AgentSetting:
-    """Return the `contextWindow` setting that makes Cline compact at the wanted threshold.
-
-    The setting applies to all of a provider's models, so it never exceeds the window that they usually have.
-    """
-    window = min(round(wanted.line / _COMPACTS_AT), wanted.cautious_window, wanted.smallest_window)
-    line = round(window * _COMPACTS_AT)
-    note = (
-        f"It compacts at {format_tokens(line)} by its own estimate of three characters to a token, which is usually "
-        f"sooner. It takes {format_tokens(window)} for the window of each of that provider's models."
-    )
-    where = "your provider's “settings” in ~/.cline/data/settings/providers.json"
-    return AgentSetting("Cline", where, f'"contextWindow": {window}', note, line)
-
-
+# There is no `setting`: Cline's `contextWindow` would also replace the smaller window of the provider's other models.
 FORMAT = Format(
     _recognises,
     read,
@@ -135,7 +119,6 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=_metadata_beside,
     main_file=_main_file,
-    setting=_setting,
     recall_folder=lambda session, copy: copy.parent / "cut",
     resume=resume,
 )

@@ -15,10 +15,9 @@ from inspector.formats.format import AgentSetting, Format, Metadata, Records, Wa
 from inspector.formats.originals import listing_beside
 from inspector.model.message import Kind
 from inspector.model.session import Address, Session
-from inspector.text.numbers import format_tokens
 from inspector.text.wording import title_from
 
-_COMPACTS_AT = 0.8
+_USUAL_SHARE, _UNKNOWN_MODELS_WINDOW = 0.8, 128_000
 
 
 def _recognises(source: Source) -> bool:
@@ -70,14 +69,16 @@ def _metadata_beside(path: Path, metadata: Metadata) -> Metadata:
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     """Return the environment variable that makes Copilot CLI compact at the wanted threshold.
 
-    The variable works only with the user's own provider, so the result is None for GitHub's models.
+    It is a share of the window, which no model can overflow. It is proved only with the user's own provider, so the
+    result is None for GitHub's models.
     """
     if wanted.session.provider != OWN_PROVIDER:
         return None
-    window = min(round(wanted.line / _COMPACTS_AT), wanted.window)
-    line = round(window * _COMPACTS_AT)
-    note = f"It takes that for the window, and compacts at {format_tokens(line)} by its own estimate."
-    return AgentSetting("Copilot CLI", "its environment", f"COPILOT_PROVIDER_MAX_PROMPT_TOKENS={window}", note, line)
+    share = wanted.as_share(min(wanted.line, wanted.usual_line), _UNKNOWN_MODELS_WINDOW)
+    if share.value > _USUAL_SHARE:
+        return None
+    text, note = f"COPILOT_BACKGROUND_COMPACTION_THRESHOLD={share.value}", f"{share.note} It goes by its own estimate."
+    return AgentSetting("Copilot CLI", "its environment", text, note, share.tokens, share.needs_window)
 
 
 def _recall_obstacle(session: Session, copy: Path) -> str:
@@ -96,6 +97,7 @@ FORMAT = Format(
     read_metadata=_read_metadata,
     metadata_beside=_metadata_beside,
     setting=_setting,
+    setting_reach="share",
     recall_folder=lambda session, copy: copy.parent / "files" / "cut",
     recall_obstacle=_recall_obstacle,
     resume=resume,
