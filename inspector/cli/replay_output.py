@@ -70,7 +70,7 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
 def describe(subject: Subject, runs: Sequence[Run]) -> None:
     run, ledger = runs[0], subject.evaluator.timeline.recorded
     lines = [
-        f"{stage_verb(stage)} at {format_tokens(line)}" for stage, line in run.policy.lines(subject.window).items()
+        f"{stage_verb(stage)} at {format_tokens(size)}" for stage, size in run.policy.thresholds(subject.window).items()
     ]
     if run.running_sum:
         lines[-1] += " in the running sum"
@@ -124,7 +124,7 @@ def sweep_as_json(sweep: Sweep, subject: Subject, policy: Policy, assumptions: A
         "rung": sweep.stage,
         "points": sweep_points(sweep),
         "recommended": sweep.recommended,
-        "recommended_tokens": None if sweep.best is None else sweep.line(sweep.best),
+        "recommended_tokens": None if sweep.best is None else sweep.threshold(sweep.best),
         "at_edge": sweep.at_edge,
         "flat": sweep.flat,
         "message": sweep.verdict,
@@ -144,7 +144,7 @@ def describe_sweep(sweep: Sweep, subject: Subject, policy: Policy, assumptions: 
         figures = f"{'~' + amount(costs[0]):>13}{amount(costs.min()) + ' to ' + amount(costs.max()):>22}"
         counts = f"{percent(sweep.losses[at, 0]):>23}{sweep.edits[at, 0]:>7.0f}{sweep.overflows[at].max():>11.0f}"
         remark = "  <" if at == sweep.best else "  too low" if sweep.thrashes(at) else ""
-        say(f"{format_tokens(sweep.line(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
+        say(f"{format_tokens(sweep.threshold(at)):>7}{share:>5.0%}{figures}{counts}{remark}")
     say(f"\n{sweep.verdict}")
     _describe_footing(policy, assumptions, _recommended_setting(sweep, subject, policy, assumptions))
 

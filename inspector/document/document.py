@@ -107,7 +107,9 @@ class Document:
     @property
     def compacts_at(self) -> int | None:
         """Return the threshold at which the session's own agent compacts, or None if it has none that we know."""
-        return self.policy.compress.line(self.window.size) if self.policy.agent and self.policy.compress.on else None
+        return (
+            self.policy.compress.threshold(self.window.size) if self.policy.agent and self.policy.compress.on else None
+        )
 
     @property
     def snapshot(self) -> Snapshot:

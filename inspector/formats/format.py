@@ -77,13 +77,13 @@ class WantedThreshold(NamedTuple):
     """A `WantedThreshold` asks a format for the setting that makes a session's agent compact at a given size."""
 
     session: Session
-    line: int
+    threshold: int
     """This is the wanted threshold in tokens. It is never below `lowest_safe`."""
     window: int
     keep_tokens: int
     lowest_safe: int
     """Below this threshold the agent would compact again and again."""
-    usual_line: int
+    usual_threshold: int
     """This is the threshold at which the agent's preset compacts."""
     is_window_stated: bool
     """This is true if the user or the file gave the window, and false if it is a guess from the model's name."""
@@ -103,15 +103,15 @@ class WantedThreshold(NamedTuple):
         usual = GPT_INPUT_LIMIT if has_input_limit(self.session.model) else SMALLEST_USUAL_WINDOW
         return self.window if self.is_window_stated else min(self.window, usual)
 
-    def as_share(self, line: int, smallest_usual_window: int) -> "WindowShare":
-        """Return the threshold `line` as a share of the window.
+    def as_share(self, threshold: int, smallest_usual_window: int) -> "WindowShare":
+        """Return a threshold as a share of the window.
 
         A share holds for every model, so it is raised until no model would compact again and again.
         """
         smallest = min(self.smallest_window, smallest_usual_window)
-        asked, least = round(line / self.window, 3), math.ceil(1000 * self.lowest_safe / smallest) / 1000
+        asked, least = round(threshold / self.window, 3), math.ceil(1000 * self.lowest_safe / smallest) / 1000
         share = max(asked, least)
-        tokens = line if share == asked else round(share * self.window)
+        tokens = threshold if share == asked else round(share * self.window)
         note = f"It compacts at {format_tokens(tokens)} here, and at {share:.0%} of the window with every model."
         if share > asked:
             note += f" Any lower, a model with a window of {format_tokens(smallest)} would compact again and again."

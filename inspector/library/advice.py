@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from inspector.formats.format import AgentSetting
 from inspector.library.replays import ReplayedSession
 from inspector.library.weighing import FEWEST_SESSIONS
-from inspector.replay.session_policy import LineSource
+from inspector.replay.session_policy import ThresholdSource
 from inspector.replay.sweep import ALIKE
 from inspector.replay.table import percent
 from inspector.replay.trials import Trial
@@ -88,7 +88,7 @@ class Advice(NamedTuple):
 
     If the threshold depends on the model, `present.tokens` is the highest.
     """
-    source: LineSource = "default"
+    source: ThresholdSource = "default"
     """`source` says where the present threshold comes from, such as the user's setting or the agent's default."""
     recommended: CandidateThreshold | None = None
     """`recommended` is the best threshold, or None if the user should keep the present one.
@@ -123,16 +123,16 @@ class Advice(NamedTuple):
             return "Too few sessions"
         if self.recommended:
             return f"Compact at {format_tokens(self.recommended.tokens)}"
-        has_one = len(self._present_lines) == 1 and self.source != "off"
-        return f"Stay at {self._present_lines[0]}" if has_one else "Stay as you are"
+        has_one = len(self._present_thresholds) == 1 and self.source != "off"
+        return f"Stay at {self._present_thresholds[0]}" if has_one else "Stay as you are"
 
     @property
-    def _present_lines(self) -> list[str]:
+    def _present_thresholds(self) -> list[str]:
         """Return the lowest and highest present thresholds from `source` as text, or just one if they are equal."""
-        lines = sorted(
+        thresholds = sorted(
             each.trials.present for each in self.sessions if each.trials and each.trials.source == self.source
         )
-        return list(dict.fromkeys(map(format_tokens, (lines[0], lines[-1]))))
+        return list(dict.fromkeys(map(format_tokens, (thresholds[0], thresholds[-1]))))
 
     @property
     def reason(self) -> str:
@@ -151,8 +151,8 @@ class Advice(NamedTuple):
         for each in reversed(self.candidates):
             further_loss = each.loss.expected - self.present.loss.expected
             if each.ruled_out and each.saving.expected >= max(ALIKE, further_loss):
-                line, saved = format_tokens(each.tokens), each.saving.expected
-                return f" {line} would save {saved:.0%}, but is ruled out. {each.ruled_out}"
+                threshold, saved = format_tokens(each.tokens), each.saving.expected
+                return f" {threshold} would save {saved:.0%}, but is ruled out. {each.ruled_out}"
         return ""
 
     def effect_of(self, candidate: CandidateThreshold) -> str:
@@ -179,13 +179,16 @@ class Advice(NamedTuple):
     def present_sentence(self) -> str:
         if not self.present:
             return ""
-        line, how = " to ".join(self._present_lines), _SOURCES.get(self.source, "unless you have changed that")
+        threshold, how = (
+            " to ".join(self._present_thresholds),
+            _SOURCES.get(self.source, "unless you have changed that"),
+        )
         by_hand = sum(each.trials.by_hand for each in self.sessions if each.trials)
         also = f", and you compacted {plural(by_hand, 'session')} by hand" if by_hand else ""
         if self.source == "off":
             return f"{self.agent} is set never to compact by itself{also}."
-        how += ", depending on the model" if len(self._present_lines) > 1 else ""
-        return f"{self.agent} now compacts at {line} {how}{also}."
+        how += ", depending on the model" if len(self._present_thresholds) > 1 else ""
+        return f"{self.agent} now compacts at {threshold} {how}{also}."
 
     @property
     def evidence_sentence(self) -> str:

@@ -185,6 +185,6 @@ def _policy_trial(
     evaluator = ReplayEvaluator(ledger, lambda _: progress(0.0))
     run = replay(evaluator.timeline, beside_agents_summary(policy, ledger, window), window.size, assumptions, progress)
     result = evaluator.result(run)
-    trial = trial_of(policy.fit.line(window.size), [result], run.series, result.thrashes)
+    trial = trial_of(policy.fit.threshold(window.size), [result], run.series, result.thrashes)
     renewed = trials_of(ledger.session, window, progress, assumptions) if ledger.next_call != known_calls else None
     return PolicyTrial(trial, result.fits, renewed)

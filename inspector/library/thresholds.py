@@ -56,11 +56,16 @@ def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside
     sessions = [_trials(each) for each in counted]
     widest = [each for each in sessions if each.window == advice.window]
     # The candidates and their settings come from the session that allows the widest range of thresholds.
-    model = min(widest, key=lambda each: (-each.tried[-1].line, each.start if each.reach == "size" else 0))
-    lines, present = [trial.line for trial in model.tried], max(each.present for each in widest)
-    table = [[*(each.tried[each.place_of(line, advice.window)] for line in lines), each.now] for each in sessions]
+    model = min(widest, key=lambda each: (-each.tried[-1].threshold, each.start if each.reach == "size" else 0))
+    thresholds, present = [trial.threshold for trial in model.tried], max(each.present for each in widest)
+    table = [
+        [*(each.tried[each.place_of(threshold, advice.window)] for threshold in thresholds), each.now]
+        for each in sessions
+    ]
     priced, smallest = all(each.now.costs for each in sessions), min(each.smallest_window for each in counted)
-    obstacles = [_obstacle(line, setting, smallest) for line, setting in zip(lines, model.settings, strict=True)]
+    obstacles = [
+        _obstacle(threshold, setting, smallest) for threshold, setting in zip(thresholds, model.settings, strict=True)
+    ]
     evidence = Evidence(
         names=[f"{each.address.path.name} {each.address.session}" for each in counted],
         projects=[each.entry.project if each.entry else "" for each in counted],
@@ -74,19 +79,21 @@ def _advice_for(counted: Sequence[ReplayedSession], set_aside: Sequence[SetAside
     compactions = np.array([[trial.compactions for trial in row] for row in table], dtype=np.float64).sum(axis=0)
     saved = [*savings(evidence).tolist(), (0.0, 0.0, 0.0)]
     *plain, now = (
-        CandidateThreshold(line, _span(costs[at]), _span(losses[at]), _span(compactions[at]), Span(*saved[at]), trials)
-        for at, (line, trials) in enumerate(zip([*lines, present], zip(*table, strict=True), strict=True))
+        CandidateThreshold(
+            threshold, _span(costs[at]), _span(losses[at]), _span(compactions[at]), Span(*saved[at]), trials
+        )
+        for at, (threshold, trials) in enumerate(zip([*thresholds, present], zip(*table, strict=True), strict=True))
     )
     candidates = tuple(
         each._replace(setting=setting, ruled_out=_harm(each, now) or obstacle)
         for each, setting, obstacle in zip(plain, model.settings, obstacles, strict=True)
     )
     chosen = choices(evidence)
-    steps = [bisect_left(lines, present) if each is None else each for each in chosen]
+    steps = [bisect_left(thresholds, present) if each is None else each for each in chosen]
     for at, best in enumerate(chosen[1:] if may_overrule and len(counted) >= _MANY else ()):
         if best is not None and evidence.harmed[at, best] and abs(best - steps[0]) > 1:
             harm = "compact again and again" if table[at][best].thrashes else "overflow the window"
-            lone = SetAside(counted[at], f"It alone would {harm} at {format_tokens(lines[best])}.")
+            lone = SetAside(counted[at], f"It alone would {harm} at {format_tokens(thresholds[best])}.")
             rest = _advice_for([*counted[:at], *counted[at + 1 :]], [*set_aside, lone], may_overrule=False)
             return rest._replace(thin=rest.thin or len(counted) == _MANY)
     if may_overrule and len(counted) > _MANY:
@@ -127,11 +134,11 @@ def _room_needed(session: Trials) -> int:
     """Return the lowest threshold at and above which the session never compacts again and again."""
     harmed = [at for at, trial in enumerate(session.tried) if trial.thrashes]
     above = session.tried[harmed[-1] + 1 if harmed else 0 :]
-    return above[0].line if above else _ODD * session.window
+    return above[0].threshold if above else _ODD * session.window
 
 
 def _oddity(session: Trials, typical: int) -> str:
-    highest = max((trial.line for trial in session.tried if trial.thrashes), default=0)
+    highest = max((trial.threshold for trial in session.tried if trial.thrashes), default=0)
     if not highest:
         return "Its window is far larger than that of the other sessions."
     return (
@@ -145,7 +152,7 @@ def _harms(trial: Trial, now: Trial) -> bool:
 
     A session whose own threshold stays the same is not harmed, however badly it does there.
     """
-    return trial.line != now.line and (trial.thrashes or trial.overflows > now.overflows)
+    return trial.threshold != now.threshold and (trial.thrashes or trial.overflows > now.overflows)
 
 
 def _harm(candidate: CandidateThreshold, now: CandidateThreshold) -> str:
@@ -155,9 +162,9 @@ def _harm(candidate: CandidateThreshold, now: CandidateThreshold) -> str:
     return f"{plural(len(harmed), 'session')} would overflow the window." if harmed else ""
 
 
-def _obstacle(line: int, setting: AgentSetting | None, smallest_window: int) -> str:
+def _obstacle(threshold: int, setting: AgentSetting | None, smallest_window: int) -> str:
     """Return why the agent cannot safely be set to this threshold, or an empty text if it can."""
-    if setting and abs(setting.tokens - line) > line * ALIKE:
+    if setting and abs(setting.tokens - threshold) > threshold * ALIKE:
         return f"The nearest that the agent can safely be set to is {format_tokens(setting.tokens)}."
     if setting and setting.needs_window > smallest_window:
         return f"Your model with a {format_tokens(smallest_window)} window would compact again and again."
@@ -172,7 +179,7 @@ def _change(counted: Sequence[ReplayedSession], priced: bool) -> SettingChange |
     """
     dated = sorted(((each.entry.item.modified, at) for at, each in enumerate(counted) if each.entry))
     sessions = [_trials(counted[at]) for _, at in dated]
-    outgrew = [at for at, each in enumerate(sessions) if each.recorded.line > _OVERSHOOT * each.present]
+    outgrew = [at for at, each in enumerate(sessions) if each.recorded.threshold > _OVERSHOOT * each.present]
     if not outgrew or not any(each.compacted_itself for each in sessions[outgrew[-1] + 1 :]):
         return None
 

@@ -75,20 +75,20 @@ def policy_edits(
 
     Until a stage has made an edit, the context counts as `at_least` this many tokens, whatever our own count is.
     """
-    window, lines = policy.window_for(session_window), policy.lines(session_window)
-    if not (lines or (window and policy.budget.on)):
+    window, thresholds = policy.window_for(session_window), policy.thresholds(session_window)
+    if not (thresholds or (window and policy.budget.on)):
         return Proposal.nothing(context, "policy_off", "This policy never compacts.")
     steps = [cut_oversized(context, policy.budget.above, policy.budget.keep)] if policy.budget.on else []
-    adds_up = policy.compress.running_sum and "compress" in lines
+    adds_up = policy.compress.running_sum and "compress" in thresholds
     running_sum = present_sum(context, policy.compress).now if adds_up else None
-    for stage, line in lines.items():
+    for stage, threshold in thresholds.items():
         now = steps[-1].after if steps else context
         size = now.total if any(step.edits for step in steps) else max(now.total, at_least)
-        if (running_sum if stage == "compress" and running_sum is not None else size) >= line:
+        if (running_sum if stage == "compress" and running_sum is not None else size) >= threshold:
             steps.append(_step(stage, now, policy, window, progress))
     made = [step for step in steps if step.edits]
     if not made:
-        return _why_nothing(context, lines, steps, running_sum)
+        return _why_nothing(context, thresholds, steps, running_sum)
     if len(made) == 1:
         return made[0]
     story = ", then ".join([made[0].title, *(step.title[0].lower() + step.title[1:] for step in made[1:])])
@@ -151,13 +151,15 @@ def _summarised(context: Context, chosen: Range, budget: int | None, progress: P
     return compress_range(context, chosen, builtin_summary(context, chosen, budget, progress))
 
 
-def _why_nothing(context: Context, lines: dict[str, int], steps: list[Proposal], running_sum: int | None) -> Proposal:
-    if running_sum is not None and running_sum < lines["compress"] and not steps:
-        size, start = format_estimate(running_sum), format_tokens(lines["compress"])
+def _why_nothing(
+    context: Context, thresholds: dict[str, int], steps: list[Proposal], running_sum: int | None
+) -> Proposal:
+    if running_sum is not None and running_sum < thresholds["compress"] and not steps:
+        size, start = format_estimate(running_sum), format_tokens(thresholds["compress"])
         reason = f"Nothing is due: the running sum is {size}, and the policy compacts at {start}."
         return Proposal.nothing(context, "below_threshold", reason)
-    if running_sum is None and lines and context.total < min(lines.values()):
-        size, start = format_estimate(context.total), format_tokens(min(lines.values()))
+    if running_sum is None and thresholds and context.total < min(thresholds.values()):
+        size, start = format_estimate(context.total), format_tokens(min(thresholds.values()))
         reason = f"Nothing is due: the context holds {size}, and the policy starts at {start}."
         return Proposal.nothing(context, "below_threshold", reason)
     return steps[-1]

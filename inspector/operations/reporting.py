@@ -72,7 +72,7 @@ def conversion_result(handover: Handover, cautions: list[str], saved: Delivered 
 def conversion_details(handover: Handover) -> ConversionDetails:
     return ConversionDetails(
         window=handover.arrived.window.size,
-        compacts_at=handover.line,
+        compacts_at=handover.threshold,
         fits=not handover.too_large,
         losses=list(handover.losses),
     )

@@ -38,7 +38,11 @@ def threshold_of(agent: str, policy: Policy, request: Mapping[str, Any]) -> dict
     """
     hook, window = _hook_of(agent, request), _window_in(request)
     threshold = first_threshold(policy, window)
-    return {"threshold": threshold, "usual": policy.compress.line(window), "variables": dict(hook.variables(threshold))}
+    return {
+        "threshold": threshold,
+        "usual": policy.compress.threshold(window),
+        "variables": dict(hook.variables(threshold)),
+    }
 
 
 def compact(agent: str, policy: Policy, request: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from inspector.formats.settings import UsersSetting
 from inspector.replay.assumptions import Assumptions
 from inspector.replay.policy import Policy
 from inspector.replay.presets import preset
-from inspector.replay.thrashing import lowest_safe_line
+from inspector.replay.thrashing import lowest_safe_threshold
 from inspector.text.numbers import format_tokens
 from inspector.tokens.windows import model_window, window_of
 
@@ -20,21 +20,21 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
     A threshold so low that the agent would compact again and again is raised, and the setting's note says so. The
     result is None if the agent has no safe setting, or if the policy never compresses.
     """
-    session, lines = ledger.session, policy.lines(window)
+    session, thresholds = ledger.session, policy.thresholds(window)
     agent, setting_for = session.format, format_named(session.format).setting
-    lowest = lowest_safe_line(ledger.counts.overhead, policy, assumptions)
-    if "compress" not in lines or setting_for is None or lowest >= window:
+    lowest = lowest_safe_threshold(ledger.counts.overhead, policy, assumptions)
+    if "compress" not in thresholds or setting_for is None or lowest >= window:
         return None
     # The agent takes shares and reserves of its own window, whichever one the policy was tried in.
-    line, found = min(max(lines["compress"], lowest), window), window_of(session)
+    threshold, found = min(max(thresholds["compress"], lowest), window), window_of(session)
     other_models = session.called_models - {session.model}
     wanted = WantedThreshold(
         session,
-        line,
+        threshold,
         window,
         keep_tokens=policy.compress.keep_tokens,
         lowest_safe=lowest,
-        usual_line=preset(agent).compress.line(window),
+        usual_threshold=preset(agent).compress.threshold(window),
         is_window_stated=found.source == "file" or window != found.size,
         smallest_window=min(window, found.size, *(model_window(model) or window for model in other_models)),
         present=users_setting(session, window) or UsersSetting(),
@@ -43,9 +43,9 @@ def agent_setting(ledger: Ledger, policy: Policy, window: int, assumptions: Assu
     if setting is None or 0 < setting.tokens < lowest - _ROUNDING:
         return None
     notes = [setting.note]
-    if lines["compress"] < lowest:
+    if thresholds["compress"] < lowest:
         notes.insert(0, f"Below {format_tokens(lowest)} it would compact again and again, so the threshold is raised.")
-    own = preset(agent).lines(window)
-    if others := [stage for stage, size in lines.items() if stage != "compress" and own.get(stage) != size]:
+    own = preset(agent).thresholds(window)
+    if others := [stage for stage, size in thresholds.items() if stage != "compress" and own.get(stage) != size]:
         notes.append(f"It sets only where to compact, while these figures also assume: {', '.join(others)}.")
-    return setting._replace(note=" ".join(notes), tokens=setting.tokens or line)
+    return setting._replace(note=" ".join(notes), tokens=setting.tokens or threshold)

@@ -44,4 +44,4 @@ def for_agent(policy: Policy, agent: str) -> Policy:
 
 def first_threshold(policy: Policy, window: int) -> int:
     """Return the size at which the first of the stages that we run is due."""
-    return min(line for name, line in policy.lines(window).items() if name != "compress")
+    return min(threshold for name, threshold in policy.thresholds(window).items() if name != "compress")

@@ -52,7 +52,9 @@ def replay(
         sizes[call], rereads[call] = ladder.climb(), ladder.reread
     window = ladder.window or session_window
     events = tuple(ladder.events)
-    return Run(timeline, policy, assumptions, window, sizes, rereads, events, ladder.reached_a_line, ladder.running_sum)
+    return Run(
+        timeline, policy, assumptions, window, sizes, rereads, events, ladder.reached_a_threshold, ladder.running_sum
+    )
 
 
 class _Ladder:
@@ -69,7 +71,7 @@ class _Ladder:
         self.timeline, self.policy, self.assumptions = timeline, policy, assumptions
         self.window = policy.window_for(session_window)
         self.events: list[Event] = []
-        self.reached_a_line = False
+        self.reached_a_threshold = False
         self._context = IncrementalContext(timeline.ledger)
         self._aging = Aging(timeline, self._context, policy.clear)
         self._summary = min(assumptions.summary, policy.compress.longest_summary or assumptions.summary)
@@ -86,13 +88,15 @@ class _Ladder:
             "fit": own._fit,
             "compress": own._compress,
         }
-        lines = policy.lines(session_window)
+        thresholds = policy.thresholds(session_window)
         self.running_sum: RunningSum | None = None
-        if policy.compress.running_sum and "compress" in lines:
+        if policy.compress.running_sum and "compress" in thresholds:
             self.running_sum = RunningSum(*np.zeros((2, timeline.calls + 1), dtype=np.int64))
-            self._spending, self._sum_line = SumPerCall(timeline.recorded), lines.pop("compress")
-        self._stages = [(name, policy.triggered[name], line, steps[name]) for name, line in lines.items()]
-        self._wait_for = dict.fromkeys(lines, 0)
+            self._spending, self._sum_threshold = SumPerCall(timeline.recorded), thresholds.pop("compress")
+        self._stages = [
+            (name, policy.triggered[name], threshold, steps[name]) for name, threshold in thresholds.items()
+        ]
+        self._wait_for = dict.fromkeys(thresholds, 0)
         self._overhead = timeline.ledger.counts.overhead
         self._gap = timeline.ledger.unexplained_at(0)
         self._gaps: list[int] = self._gap.by_call.tolist()
@@ -101,7 +105,7 @@ class _Ladder:
         """`reread` counts the tokens in the context that the agent is assumed to have read again after a cut."""
         self._reread_next = 0
         self._earlier_thinking = 0
-        self._plan_fit, self._compress_line = plan_fit, lines.get("compress")
+        self._plan_fit, self._compress_threshold = plan_fit, thresholds.get("compress")
         self._has_stepped_aside = False
         """`_has_stepped_aside` is true once the fit stage has given up for the rest of this turn."""
 
@@ -120,14 +124,14 @@ class _Ladder:
         if turn_start:
             self._earlier_thinking, self._has_stepped_aside = context.thinking, False
         size = self._size()
-        for name, stage, line, step in self._stages:
-            if self._believed(size, stage) < line:
+        for name, stage, threshold, step in self._stages:
+            if self._believed(size, stage) < threshold:
                 self._wait_for[name] = 0
             elif (turn_start or not stage.turn_start) and size >= self._wait_for[name]:
-                self.reached_a_line = True
+                self.reached_a_threshold = True
                 step(self)
                 size = self._size()
-                stuck = name not in ("clear", "fit") and self._believed(size, stage) >= line
+                stuck = name not in ("clear", "fit") and self._believed(size, stage) >= threshold
                 self._wait_for[name] = _grown(size) if stuck else 0
         return size if self.running_sum is None else self._add_up(self.running_sum, turn_start)
 
@@ -137,8 +141,8 @@ class _Ladder:
         If the sum has reached its threshold, the context is compressed first, however little that saves.
         """
         call, stage = self._context.call, self.policy.compress
-        is_due = running_sum.reached[call] >= self._sum_line and (turn_start or not stage.turn_start)
-        self.reached_a_line |= bool(is_due)
+        is_due = running_sum.reached[call] >= self._sum_threshold and (turn_start or not stage.turn_start)
+        self.reached_a_threshold |= bool(is_due)
         if is_due and (plan := self._planner.compress(self._size())):
             self._summarise("compress", plan, whatever_it_saves=True)
             running_sum.carried[call] = stage.sum_restarts_at
@@ -190,10 +194,10 @@ class _Ladder:
             self._record("fit", plan.edits, before, plan.intact)
 
     def _is_summary_due(self, size: int) -> bool:
-        line = self._compress_line
+        threshold = self._compress_threshold
         return (
-            line is not None
-            and self._believed(size, self.policy.compress) >= line
+            threshold is not None
+            and self._believed(size, self.policy.compress) >= threshold
             and size >= self._wait_for["compress"]
         )
 

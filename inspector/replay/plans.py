@@ -40,13 +40,13 @@ def snipped_rows(context: Context, window: int, stage: Snipping) -> Sequence[int
 
 def _rules_once_due(window: int, stage: Snipping) -> SnipRules:
     # The replay has already found the threshold crossed, so these rules must not test it again.
-    target = min(stage.target, (stage.line(window) - 1) / window)
+    target = min(stage.target, (stage.threshold(window) - 1) / window)
     return replace(snip_rules(stage), trigger=0.0, target=target)
 
 
 def fit_plan(context: Context, window: int, stage: Fitting, progress: Progress = no_progress) -> Proposal:
     """Plan the fit stage. The proposal has no edits if the plan cannot get well below the stage's threshold."""
-    threshold = stage.line(window)
+    threshold = stage.threshold(window)
     steps = plan_fit(context, round(min(stage.leaves, WELL_BELOW) * threshold), stage.keep_messages, progress=progress)
     proposal = steps.proposal()
     if proposal.edits and proposal.after.total > WELL_BELOW * threshold:
@@ -56,7 +56,7 @@ def fit_plan(context: Context, window: int, stage: Fitting, progress: Progress =
 
 def range_to_collapse(context: Context, window: int, stage: Collapsing) -> Range:
     """Return the range of oldest messages that must be summarised to bring the context down to the stage's target."""
-    excess = context.total - min(stage.target * window, stage.line(window))
+    excess = context.total - min(stage.target * window, stage.threshold(window))
     wanted = max(excess, 2 * SMALLEST_SAVING) / (1 - _COLLAPSED_SHARE)
     return all_but_newest(context, stage.keep_messages, max(0, round(_movable_tokens(context) - wanted)))
 

@@ -49,7 +49,7 @@ class Triggered(Struct, frozen=True, forbid_unknown_fields=True):
     recount_thinking: bool = False
     """If `recount_thinking` is set, the thinking of earlier turns counts twice towards the threshold, as in Codex."""
 
-    def line(self, window: int) -> int:
+    def threshold(self, window: int) -> int:
         """Return the stage's threshold in tokens, which is the lowest that `at`, `reserve` and `limit` give."""
         return min(round(self.at * window), max(window - self.reserve, window // 2), self.limit or window)
 
@@ -142,7 +142,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     def window_for(self, session_window: int) -> int:
         return session_window if self.window is None else self.window
 
-    def lines(self, session_window: int) -> dict[str, int]:
+    def thresholds(self, session_window: int) -> dict[str, int]:
         """Return the threshold in tokens of each stage that is switched on, by the stage's name."""
         window = self.window_for(session_window)
-        return {name: stage.line(window) for name, stage in self.triggered.items() if stage.on and window}
+        return {name: stage.threshold(window) for name, stage in self.triggered.items() if stage.on and window}

@@ -98,7 +98,7 @@ class ReplayEvaluator:
     def outlook_from(self, first: Run, progress: Progress = no_progress) -> Outlook:
         """Return the `outlook` of a policy that has already been replayed under the expected assumptions."""
         cases, results = first.assumptions.cases(), [self.result(first)]
-        if not first.reached_a_line:
+        if not first.reached_a_threshold:
             # The assumptions play no part until a threshold is reached, so every case would give this result.
             return Outlook(results * len(cases))
         for case in cases[1:]:

@@ -54,8 +54,8 @@ class Run:
     rereads: Ints
     """`rereads` holds the part of each size that the agent is assumed to have read again after a cut."""
     events: tuple[Event, ...]
-    reached_a_line: bool
-    """`reached_a_line` is true if any stage reached its threshold, even if it then found no cut worth making."""
+    reached_a_threshold: bool
+    """`reached_a_threshold` is true if any stage reached its threshold, even if it then found no cut worth making."""
     running_sum: RunningSum | None = None
     """`running_sum` holds the sum at each call, if the policy compresses on a running sum."""
 

@@ -20,8 +20,8 @@ from inspector.tokens.windows import Window
 _NEAR, _FAR = 0.02, 0.1
 
 
-LineSource = Literal["setting", "off", "recorded", "default", "unread"]
-"""A `LineSource` says where a session's threshold comes from: a setting, a setting that turns compaction off, the
+ThresholdSource = Literal["setting", "off", "recorded", "default", "unread"]
+"""A `ThresholdSource` says where a session's threshold comes from: a setting, a setting that turns compaction off, the
 session's last compaction, the agent's default, or ("unread") the default of an agent whose settings we do not read.
 """
 
@@ -35,7 +35,7 @@ def session_policy(ledger: Ledger, window: Window) -> Policy:
     return _policy_and_source(ledger, window)[0]
 
 
-def line_source(ledger: Ledger, window: Window) -> LineSource:
+def threshold_source(ledger: Ledger, window: Window) -> ThresholdSource:
     return _policy_and_source(ledger, window)[1]
 
 
@@ -48,8 +48,10 @@ def beside_agents_summary(policy: Policy, ledger: Ledger, window: Window) -> Pol
     own, source = _policy_and_source(ledger, window)
     stage = default_policy(ledger, window).compress
     if source in ("setting", "off"):
-        overridden = min(policy.fit.line(window.size), stage.line(window.size))
-        stage = structs.replace(own.compress, at=1.0, reserve=0, limit=max(own.compress.line(window.size), overridden))
+        overridden = min(policy.fit.threshold(window.size), stage.threshold(window.size))
+        stage = structs.replace(
+            own.compress, at=1.0, reserve=0, limit=max(own.compress.threshold(window.size), overridden)
+        )
     return structs.replace(policy, compress=stage)
 
 
@@ -65,13 +67,13 @@ def default_policy(ledger: Ledger, window: Window) -> Policy:
         )
     # A user who sets another window is asking about another model, so this model's limit does not apply.
     limit = its_format.compacts_by(session) if its_format.compacts_by and window.source != "user" else None
-    if limit and limit < policy.compress.line(window.size):
+    if limit and limit < policy.compress.threshold(window.size):
         note = f"With this model {session.agent} compacts at {format_tokens(limit)}, well short of the window."
         return _with_stage(policy, structs.replace(policy.compress, limit=limit), note)
     return policy
 
 
-def _policy_and_source(ledger: Ledger, window: Window) -> tuple[Policy, LineSource]:
+def _policy_and_source(ledger: Ledger, window: Window) -> tuple[Policy, ThresholdSource]:
     policy, agent = default_policy(ledger, window), ledger.session.agent
     stage = policy.compress
     if setting := users_setting(ledger.session, window.size):
@@ -79,11 +81,13 @@ def _policy_and_source(ledger: Ledger, window: Window) -> tuple[Policy, LineSour
             stage = structs.replace(stage, on=not setting.is_off, at=1.0, reserve=0)
         stage = structs.replace(stage, at=setting.share or stage.at, limit=setting.tokens)
         settings = f"the settings in {setting.file}" if setting.file else "your settings"
-        effect = f"compacts at {format_tokens(stage.line(window.size))}" if stage.on else "never compacts by itself"
+        effect = (
+            f"compacts at {format_tokens(stage.threshold(window.size))}" if stage.on else "never compacts by itself"
+        )
         return _with_stage(policy, stage, f"With {settings} {agent} {effect}."), "setting" if stage.on else "off"
-    if window.source != "user" and (line := _line_shown_by(ledger, stage, stage.line(window.size))):
-        stage = structs.replace(stage, at=1.0, reserve=0, limit=line, recount_thinking=False)
-        note = f"The threshold is where {agent} last compacted this session by itself: {format_estimate(line)}."
+    if window.source != "user" and (threshold := _threshold_shown_by(ledger, stage, stage.threshold(window.size))):
+        stage = structs.replace(stage, at=1.0, reserve=0, limit=threshold, recount_thinking=False)
+        note = f"The threshold is where {agent} last compacted this session by itself: {format_estimate(threshold)}."
         return _with_stage(policy, stage, note), "recorded"
     return policy, "default" if format_named(ledger.session.format).settings else "unread"
 
@@ -92,7 +96,7 @@ def _with_stage(policy: Policy, stage: Compressing, note: str) -> Policy:
     return structs.replace(policy, compress=stage, notes=(note, *policy.notes))
 
 
-def _line_shown_by(ledger: Ledger, stage: Compressing, usual: int) -> int | None:
+def _threshold_shown_by(ledger: Ledger, stage: Compressing, usual: int) -> int | None:
     """Return the threshold that the agent's newest automatic compaction reveals, if it contradicts `usual`.
 
     The threshold is the context's size, or the running sum, when that compaction fired. The result is None if the

@@ -37,7 +37,7 @@ def sweep_points(sweep: Sweep) -> list[dict[str, float | None]]:
             figures = {name: cases[0], f"{name}_low": cases.min(), f"{name}_high": cases.max()}
             points[-1] |= {key: round(float(value), digits) for key, value in figures.items()}
         points[-1] |= {"overflows": int(sweep.overflows[at].max()), "edits": int(sweep.edits[at, 0])}
-        points[-1] |= {"tokens": sweep.line(at), "thrashes": sweep.thrashes(at)}
+        points[-1] |= {"tokens": sweep.threshold(at), "thrashes": sweep.thrashes(at)}
     return points
 
 

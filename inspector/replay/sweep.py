@@ -13,7 +13,7 @@ from inspector.replay.policy import Policy, stage_verb
 from inspector.replay.results import ReplayEvaluator, Result
 from inspector.replay.settings import with_trigger
 from inspector.replay.table import percent
-from inspector.replay.thrashing import lowest_safe_line, lowest_tried
+from inspector.replay.thrashing import lowest_safe_threshold, lowest_tried
 from inspector.text.numbers import format_tokens
 from inspector.tokens.timing import Floats
 
@@ -46,7 +46,7 @@ class Sweep:
     thrashing: Floats
     """`thrashing` counts the sessions in which the agent would compact again and again."""
 
-    def line(self, at: int) -> int:
+    def threshold(self, at: int) -> int:
         return round(self.shares[at] * self.window)
 
     def thrashes(self, at: int) -> bool:
@@ -101,12 +101,14 @@ class Sweep:
     @property
     def verdict(self) -> str:
         if self.idle:
-            lowest = f"{stage_verb(self.stage)} at {format_tokens(self.line(0))}"
+            lowest = f"{stage_verb(self.stage)} at {format_tokens(self.threshold(0))}"
             return f"The curve is flat: nothing is ever cut, even if you {lowest}."
         if self.best is None:
             return "No threshold is safe: at each of them the agent would compact again and again."
         what = "the cost" if self.priced else "the tokens sent"
-        choice = f"{stage_verb(self.stage)} at {format_tokens(self.line(self.best))} ({self.shares[self.best]:.0%})"
+        choice = (
+            f"{stage_verb(self.stage)} at {format_tokens(self.threshold(self.best))} ({self.shares[self.best]:.0%})"
+        )
         if self.flat:
             flat = f"The curve is flat: the threshold changes {what} by under {ALIKE:.0%}."
             return " ".join([flat, f"Least is lost if you {choice}.", *self._caveats(self.best)])
@@ -145,7 +147,7 @@ def sweep(
         progress(len(grid) / len(shares))
 
     for share in shares:
-        tried = [_with_line(policy, stage, share, window, policy.window_for(each.window)) for each in subjects]
+        tried = [_with_threshold(policy, stage, share, window, policy.window_for(each.window)) for each in subjects]
         outlooks = [
             each.evaluator.outlook(one, each.window, assumptions, report)
             for one, each in zip(tried, subjects, strict=True)
@@ -155,7 +157,7 @@ def sweep(
     figures = np.array([[_added_up(results, priced) for results in cases] for cases in grid], dtype=np.float64)
     if stage != "clear":
         overhead = max(each.evaluator.timeline.recorded.counts.overhead for each in subjects)
-        lowest = lowest_safe_line(overhead, policy if stage == "compress" else Policy(), assumptions)
+        lowest = lowest_safe_threshold(overhead, policy if stage == "compress" else Policy(), assumptions)
         figures[np.array(shares) * window < lowest, :, -1] = len(subjects)
     return Sweep(stage, window, shares, priced, *np.moveaxis(figures, 2, 0))
 
@@ -166,7 +168,7 @@ def shares_of(window: int) -> tuple[float, ...]:
     return tuple(share for share in shares if share * window >= lowest_tried(window))
 
 
-def _with_line(policy: Policy, stage: str, share: float, window: int, own_window: int) -> Policy:
+def _with_threshold(policy: Policy, stage: str, share: float, window: int, own_window: int) -> Policy:
     """Return the policy with a stage's threshold at `share` of `window`, for a session whose window is `own_window`.
 
     A session whose window is too small for that size is compacted at the highest share that a sweep tries.

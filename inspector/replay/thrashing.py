@@ -11,7 +11,7 @@ _ROOM = 1.5
 _FEWEST_CALLS_BETWEEN = 8
 
 
-def lowest_safe_line(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
+def lowest_safe_threshold(overhead: int, policy: Policy, assumptions: Assumptions) -> int:
     """Return the lowest threshold at which compressing does not thrash, given the size of the system prompt."""
     # An agent puts back the files that it would otherwise read again, so it needs at least the larger of the two.
     comes_back = max(assumptions.put_back_under(policy), assumptions.reread)

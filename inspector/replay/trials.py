@@ -19,9 +19,9 @@ from inspector.replay.assumptions import Assumptions
 from inspector.replay.ladder import replay
 from inspector.replay.policy import Policy
 from inspector.replay.results import ReplayEvaluator, Result
-from inspector.replay.session_policy import LineSource, default_policy, line_source, session_policy
+from inspector.replay.session_policy import ThresholdSource, default_policy, session_policy, threshold_source
 from inspector.replay.settings import with_trigger
-from inspector.replay.thrashing import lowest_safe_line, lowest_tried
+from inspector.replay.thrashing import lowest_safe_threshold, lowest_tried
 from inspector.text.numbers import format_tokens
 from inspector.tokens.counts import count_session, counts_from_length
 from inspector.tokens.tally import Tally
@@ -47,8 +47,8 @@ class Trial(NamedTuple):
     assumptions are replayed and each triple repeats their figure.
     """
 
-    line: int
-    """`line` is the threshold for this session, which a small window may bring below the candidate."""
+    threshold: int
+    """`threshold` is where this session is compacted. A small window may bring that below the candidate."""
     costs: tuple[float, ...] | None
     """`costs` is a triple of the session's cost in US dollars, or None if the model has no price."""
     sent: tuple[int, ...]
@@ -86,11 +86,11 @@ class Trials(Struct, frozen=True, array_like=True):
     """`now` is the trial of the way that the user compacts at present."""
     present: int
     """`present` is the threshold at which the agent now compacts this session."""
-    source: LineSource
+    source: ThresholdSource
     by_hand: bool
     """`by_hand` is true if the user compacted this session manually. `now` then holds the recorded figures."""
     recorded: Trial
-    """`recorded` holds the figures of the session as it really ran. Its `line` is the largest size of the context."""
+    """`recorded` holds the figures of the session as it really ran, with its largest context as `threshold`."""
     compacted_itself: bool
     assumptions: Assumptions
     left: int = 0
@@ -103,7 +103,7 @@ class Trials(Struct, frozen=True, array_like=True):
     @property
     def set_aside(self) -> str:
         """Return the reason to leave this session out of the threshold advice, or "" if there is none."""
-        if self.start < min(_LARGEST_START, self.tried[-1].line):
+        if self.start < min(_LARGEST_START, self.tried[-1].threshold):
             return ""
         return (
             f"Its first call already held {format_tokens(self.start)}, so the file seems to start in mid-conversation."
@@ -111,8 +111,8 @@ class Trials(Struct, frozen=True, array_like=True):
 
     def place_of(self, tokens: int, window: int) -> int:
         """Return the index of the trial nearest to a setting that compacts at `tokens` in a window of `window`."""
-        line = tokens * self.window / window if self.reach == "share" else tokens
-        return min(range(len(self.tried)), key=lambda at: abs(self.tried[at].line - line))
+        threshold = tokens * self.window / window if self.reach == "share" else tokens
+        return min(range(len(self.tried)), key=lambda at: abs(self.tried[at].threshold - threshold))
 
 
 def candidates_for(window: int) -> list[int]:
@@ -121,9 +121,9 @@ def candidates_for(window: int) -> list[int]:
     return [step * 1000 for step in _STEPS if lowest <= step * 1000 <= highest] or [max(1, round(highest))]
 
 
-def policy_at(ledger: Ledger, window: Window, line: int) -> Policy:
-    """Return the default policy of the session's agent, with its threshold for compressing moved to `line` tokens."""
-    return with_trigger(default_policy(ledger, window), "compress", line / window.size)
+def policy_at(ledger: Ledger, window: Window, threshold: int) -> Policy:
+    """Return the default policy of the session's agent, changed to compress at `threshold` tokens."""
+    return with_trigger(default_policy(ledger, window), "compress", threshold / window.size)
 
 
 def trials_of(
@@ -135,28 +135,28 @@ def trials_of(
     evaluator = ReplayEvaluator(ledger, lambda share: progress(share / 2))
     its_format, usual = format_named(session.format), default_policy(ledger, window)
     reach: Reach = its_format.setting_reach if its_format.setting else "model"
-    latest = max(usual.compress.line(size), 0 if reach == "size" else round(_HIGHEST_SHARE * size))
-    lines = [*(line for line in candidates_for(size) if line < latest), latest]
-    policies = [policy_at(ledger, window, line) for line in lines]
-    lowest, cases = lowest_safe_line(ledger.counts.overhead, usual, assumptions), _cases(assumptions)
-    own, source = session_policy(ledger, window), line_source(ledger, window)
-    present = own.compress.line(size)
+    latest = max(usual.compress.threshold(size), 0 if reach == "size" else round(_HIGHEST_SHARE * size))
+    thresholds = [*(threshold for threshold in candidates_for(size) if threshold < latest), latest]
+    policies = [policy_at(ledger, window, threshold) for threshold in thresholds]
+    lowest, cases = lowest_safe_threshold(ledger.counts.overhead, usual, assumptions), _cases(assumptions)
+    own, source = session_policy(ledger, window), threshold_source(ledger, window)
+    present = own.compress.threshold(size)
     untouched: Trial | None = None
 
     def trial(policy: Policy, done: float) -> Trial:
         nonlocal untouched
-        line = policy.compress.line(size)
-        if untouched and untouched.line <= line:
-            return untouched._replace(line=line, thrashes=line < lowest)
+        threshold = policy.compress.threshold(size)
+        if untouched and untouched.threshold <= threshold:
+            return untouched._replace(threshold=threshold, thrashes=threshold < lowest)
         first = replay(evaluator.timeline, policy, size, cases[0], lambda _: progress(done))
         results = [evaluator.result(first)] * len(cases)
-        thrashes = line < lowest or results[0].thrashes
-        if first.reached_a_line and (line == present or not thrashes):
+        thrashes = threshold < lowest or results[0].thrashes
+        if first.reached_a_threshold and (threshold == present or not thrashes):
             runs = (replay(evaluator.timeline, policy, size, case, lambda _: progress(done)) for case in cases[1:])
             results[1:] = map(evaluator.result, runs)
-        found = trial_of(line, results, first.series, thrashes)
+        found = trial_of(threshold, results, first.series, thrashes)
         # A threshold that was never reached gives the same figures as every higher one.
-        untouched = untouched if first.reached_a_line else found
+        untouched = untouched if first.reached_a_threshold else found
         return found
 
     tried = tuple(trial(policy, 0.5 + at / len(policies) / 2) for at, policy in enumerate(policies))
@@ -164,7 +164,7 @@ def trials_of(
     recorded = trial_of(int(series.max(initial=0)), [evaluator.recorded(size, case) for case in cases], series, False)
     summaries = [cut for cut in evaluator.timeline.taken_out if cut.action is Action.COMPRESS]
     # No policy describes a user who compacts manually, unless a setting has since taken over from them.
-    by_hand = any(not cut.automatic for cut in summaries) and (source != "setting" or recorded.line <= present)
+    by_hand = any(not cut.automatic for cut in summaries) and (source != "setting" or recorded.threshold <= present)
     return Trials(
         window=size,
         reach=reach,
@@ -173,7 +173,7 @@ def trials_of(
         used=evaluator.recorded(size, assumptions).loss.used,
         tried=tried,
         settings=tuple(agent_setting(ledger, policy, size, assumptions) for policy in policies),
-        now=recorded._replace(line=present) if by_hand else trial(own, 1.0),
+        now=recorded._replace(threshold=present) if by_hand else trial(own, 1.0),
         present=present,
         source=source,
         by_hand=by_hand,
@@ -190,11 +190,11 @@ def _cases(assumed: Assumptions) -> list[Assumptions]:
     return [assumed, mildest, structs.replace(assumed, summary=assumed.summary_high, reread=assumed.reread_high)]
 
 
-def trial_of(line: int, results: Sequence[Result], series: Ints, thrashes: bool) -> Trial:
+def trial_of(threshold: int, results: Sequence[Result], series: Ints, thrashes: bool) -> Trial:
     costs = tuple(float(result.cost) for result in results if result.cost is not None)
     steps = np.array_split(series, min(len(series), CURVE_POINTS)) if len(series) else []
     return Trial(
-        line,
+        threshold,
         costs if len(costs) == len(results) else None,
         tuple(result.charges.sent for result in results),
         tuple(float(result.loss.lost) for result in results),

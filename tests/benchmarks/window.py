@@ -259,7 +259,7 @@ def thresholds():
 
     def drag(name):
         box = plots.boxes()[0]
-        stops = [QPoint(round(plots.x_of(line, box)), round(box.center().y())) for line in plots.picture.lines]
+        stops = [QPoint(round(plots.x_of(line, box)), round(box.center().y())) for line in plots.picture.thresholds]
         QTest.mousePress(plots, Qt.MouseButton.LeftButton, pos=stops[0])
         bench.frames(name, [partial(QTest.mouseMove, plots, stop) for stop in [*stops[1:], *stops[-2::-1]] * 8])
         QTest.mouseRelease(plots, Qt.MouseButton.LeftButton, pos=stops[0])

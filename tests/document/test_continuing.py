@@ -72,7 +72,7 @@ def test_every_format_converts_with_its_pending_edits(name, to, tmp_path):
     edit(document)
     handover, new = continued(document, to, tmp_path / "new", include_cut=True)
     assert (new.session.format, new.context.total, new.session.problems) == (to, handover.tokens, ())
-    assert new.policy.compress.line(new.window.size) == handover.line
+    assert new.policy.compress.threshold(new.window.size) == handover.threshold
     assert new.title.startswith(f"From {document.session.agent}: ")
     text, at = all_text(new), 0
     assert text.startswith(HANDOVER_MARK + document.session.agent)

@@ -59,7 +59,7 @@ def test_every_profile_is_found_and_a_session_opens_by_id_or_key(home):
     ]
     assert requests(opened(path, "old")) == ["Earlier"]
     document = opened(path, "agent:main:main")
-    assert requests(document) == ["Now"] and document.policy.compress.line(document.window.size) == 24_000
+    assert requests(document) == ["Now"] and document.policy.compress.threshold(document.window.size) == 24_000
     assert candidates(Folders({"OPENCLAW_STATE_DIR": str(home / "elsewhere")}, home)) == []
 
 

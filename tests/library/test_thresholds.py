@@ -128,7 +128,7 @@ def test_one_setting_gets_one_value_for_all_the_windows_that_it_affects():
 
     (size,), (share,) = both("size"), both("share")
     assert (size.subject, size.recommended.tokens) == ("Agent, 200k and 1M windows", 250_000)
-    assert [each.recommended.trials[0].line for each in (size, share)] == [HABIT, 50_000]
+    assert [each.recommended.trials[0].threshold for each in (size, share)] == [HABIT, 50_000]
     assert [each.recommended.tokens for each in both("model")] == [250_000, 50_000]
 
 

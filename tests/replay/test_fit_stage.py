@@ -128,7 +128,7 @@ def test_the_summary_falls_due_at_the_users_setting_but_not_before_the_fit(home,
     (home / ".claude/settings.json").write_text('{"autoCompactWindow": 120000}')
     document = opened(long_log(5).write(tmp_path / "session.jsonl"))
     policy = beside_agents_summary(fitting_at("claude-code", threshold), document.loaded.ledger, document.window)
-    assert policy.lines(document.window.size) == {"fit": threshold, "compress": fallback}
+    assert policy.thresholds(document.window.size) == {"fit": threshold, "compress": fallback}
 
 
 def test_the_command_sets_and_sweeps_it(tmp_path, capsys):

@@ -18,7 +18,7 @@ def tuned(*assignments, name="default"):
 
 def test_the_presets_fire_where_their_agents_do():
     windows = {"codex": 258_400, "gemini-cli": 1_048_576, "default": 128_000}
-    lines = {name: preset(name).lines(windows.get(name, 200_000))["compress"] for name in preset_names()}
+    lines = {name: preset(name).thresholds(windows.get(name, 200_000))["compress"] for name in preset_names()}
     assert lines == {
         **{"default": 102_400, "agentpal": 160_000, "claude-code": 167_000, "codex": 244_800},
         **{"atif": 192_000, "openclaw": 180_000},
@@ -63,7 +63,7 @@ def test_a_bad_policy_file_is_explained(tmp_path, data, says):
 
 @pytest.mark.parametrize("text", ["compress.at=0.7", "compress.at=70%", "compress=140k", "Compress.At = 140,000"])
 def test_a_trigger_is_a_share_or_a_size_and_replaces_the_reserve(text):
-    assert tuned(text, name="claude-code").lines(200_000) == {"compress": 140_000}
+    assert tuned(text, name="claude-code").thresholds(200_000) == {"compress": 140_000}
 
 
 def test_a_target_moves_with_its_trigger_unless_it_is_given():

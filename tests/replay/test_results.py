@@ -146,7 +146,7 @@ def test_a_sweep_adds_sessions_up_and_early_thresholds_lose_more(evaluator):
     one, two = (sweep([Subject(evaluator, 120_000)] * count, preset("default"), assumed) for count in (1, 2))
     assert two.costs == pytest.approx(2 * one.costs) and two.losses == pytest.approx(one.losses)
     assert one.losses[0, 0] > one.losses[-1, 0] and not one.flat
-    assert f"Recommended: compact at {one.line(one.best) // 1000}k" in one.verdict
+    assert f"Recommended: compact at {one.threshold(one.best) // 1000}k" in one.verdict
 
 
 def test_a_sweep_says_so_when_no_threshold_is_ever_reached(evaluator):
@@ -183,7 +183,7 @@ def test_a_threshold_that_thrashes_is_never_recommended_and_an_edge_is_named():
 
 def test_a_line_near_the_system_prompt_thrashes(evaluator):
     swept = sweep([Subject(evaluator, 80_000)], preset("default"), Assumptions())
-    assert swept.line(0) < 1.5 * OVERHEAD and swept.thrashes(0) and not swept.thrashes(swept.best)
+    assert swept.threshold(0) < 1.5 * OVERHEAD and swept.thrashes(0) and not swept.thrashes(swept.best)
 
 
 @pytest.mark.parametrize("summary", [2_000, 20_000], ids=["the expected case compacts", "only a corner compacts"])

@@ -76,7 +76,7 @@ def test_there_is_no_setting_without_a_line_or_for_an_agent_that_has_none(settin
 
 
 def line_of(document):
-    return document.policy.lines(document.window.size)["compress"]
+    return document.policy.thresholds(document.window.size)["compress"]
 
 
 def test_the_window_and_the_line_are_two_figures(read):

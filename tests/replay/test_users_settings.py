@@ -12,7 +12,7 @@ from inspector.formats.registry import can_set_long_cache, format_named, setting
 from inspector.model.session import Address
 from inspector.replay.agent_settings import agent_setting
 from inspector.replay.assumptions import Assumptions
-from inspector.replay.session_policy import line_source, session_policy
+from inspector.replay.session_policy import session_policy, threshold_source
 from inspector.replay.trials import policy_at
 from inspector.tokens.windows import window_of
 from tests.support.logs import ClaudeLog
@@ -48,7 +48,7 @@ def ledger(tmp_path, project):
 
 def line_and_source(ledger):
     window = window_of(ledger.session)
-    return session_policy(ledger, window).compress.line(window.size), line_source(ledger, window)
+    return session_policy(ledger, window).compress.threshold(window.size), threshold_source(ledger, window)
 
 
 @pytest.mark.parametrize("line", [60_000, 108_000, 167_000])
@@ -59,7 +59,7 @@ def test_a_pasted_setting_gives_back_its_line(home, ledger, line):
     assert line_and_source(ledger) == (line, "setting")
 
 
-def test_a_setting_beyond_the_window_leaves_the_usual_line(home, ledger):
+def test_a_setting_beyond_the_window_leaves_the_usual_threshold(home, ledger):
     put(home, ".claude/settings.json", '{"autoCompactWindow": 500000}')
     assert line_and_source(ledger) == (167_000, "setting")
 

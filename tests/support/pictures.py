@@ -42,7 +42,7 @@ def main():
         keep(page, name)
 
     keep_without_titles("threshold")
-    page.plots.moved.emit(page.plots.picture.lines.index(160_000))
+    page.plots.moved.emit(page.plots.picture.thresholds.index(160_000))
     press("Our compaction")
     keep_without_titles("our-compaction")
     window.close_page(page)

@@ -51,4 +51,4 @@ def test_fit_and_our_summary_are_offered_when_they_are_needed(driver, tmp_path):
     QTest.keyClick(dialog.fit, Qt.Key.Key_Space)
     driver.settle()
     assert not dialog.too_large.isVisible() and "clear" in dialog.fitted.text()
-    assert dialog.prepared.tokens < dialog.prepared.line and not driver.workspace.document.done
+    assert dialog.prepared.tokens < dialog.prepared.threshold and not driver.workspace.document.done

@@ -42,7 +42,7 @@ def open_screen(driver):
 
 
 def move_to(page, threshold):
-    page.plots.moved.emit(page.plots.picture.lines.index(threshold))
+    page.plots.moved.emit(page.plots.picture.thresholds.index(threshold))
 
 
 @pytest.fixture

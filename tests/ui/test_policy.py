@@ -77,14 +77,14 @@ def name_the_file(driver, path):
 
 def test_dragging_a_threshold_line_moves_the_events(driver, tuning):
     chart, layer = driver.view.chart, driver.view.part(ReplayLayer)
-    assert tuning.lines == {"compress": 167_000} and not len(layer.markers["compress"].get_xdata())
+    assert tuning.thresholds == {"compress": 167_000} and not len(layer.markers["compress"].get_xdata())
     seen = []
     QTest.mousePress(chart, LEFT, pos=chart.point_of(80, 167_000).toPoint())
     for tokens in (100_000, 60_000):
         picture = chart.grab().toImage()
         QTest.mouseMove(chart, chart.point_of(80, tokens).toPoint())
         rested(driver)
-        line = tuning.lines["compress"]
+        line = tuning.thresholds["compress"]
         seen.append(list(layer.markers["compress"].get_xdata()))
         assert line == pytest.approx(tokens, abs=2000)
         assert seen[-1][0] == 1 + next(
@@ -110,10 +110,10 @@ def test_fields_sliders_and_presets_drive_the_replay(driver, tuning):
     QTest.keyClick(control(driver, "Clear threshold"), Qt.Key.Key_Left)
     assert rested(driver).lines["clear"] == 58_000
     type_into(driver, "Window in tokens", "0")
-    assert not tuning.run.events and not tuning.lines
+    assert not tuning.run.events and not tuning.thresholds
     type_into(driver, "Window in tokens", "60000")
     choose(driver, "Preset", "pi")
-    assert tuning.lines == {"compress": 60_000 - 16_384}
+    assert tuning.thresholds == {"compress": 60_000 - 16_384}
     choose(driver, "Second policy", "Gemini")
     assert cell(driver, "Compactions", "Second policy").text() == str(len(fired(tuning.compared_run, "compress")))
     assert int(cell(driver, "Overflows", "Recorded").text()) > 0
@@ -264,7 +264,7 @@ def test_a_tuned_policy_stays_in_the_list_when_another_is_chosen(driver, tuning)
     assert tuning.chosen.name == "Codex"
     box = control(driver, "Preset")
     box.activated.emit(box.findText("Claude Code, as you tuned it"))
-    assert tuning.lines == {"compress": 80_000}
+    assert tuning.thresholds == {"compress": 80_000}
 
 
 @pytest.mark.parametrize("agent", ["OpenCode", "Claude Code"])

@@ -35,7 +35,7 @@ def page(paths, driver):
 
 def point_of(page, at, plot=0):
     box = page.plots.boxes()[plot]
-    return QPoint(round(page.plots.x_of(page.plots.picture.lines[at], box)), round(box.center().y()))
+    return QPoint(round(page.plots.x_of(page.plots.picture.thresholds[at], box)), round(box.center().y()))
 
 
 def test_it_opens_at_the_advice_and_the_setting_follows_mouse_and_keys(driver, page, paths):
@@ -78,7 +78,7 @@ def test_a_session_opens_under_the_threshold_with_the_same_figures(driver, page,
     driver.settle()
     tuning = driver.view.part(Tuning)
     driver.qtbot.waitUntil(lambda: tuning.settled and tuning.results is not None, timeout=60_000)
-    assert driver.view.address.path == paths[1] and tuning.lines == {"compress": trial.line}
+    assert driver.view.address.path == paths[1] and tuning.thresholds == {"compress": trial.threshold}
     result = tuning.results.tried.cases[0]
     assert result.compactions == trial.compactions[0] > 0 and result.cost == pytest.approx(trial.costs[0], rel=0.01)
 

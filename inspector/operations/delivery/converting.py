@@ -61,19 +61,18 @@ class Handover:
         return self.arrived.context.total
 
     @property
-    def line(self) -> int:
+    def threshold(self) -> int:
         """Return the threshold at which the new agent compacts."""
-        return self.arrived.policy.compress.line(self.arrived.window.size)
+        return self.arrived.policy.compress.threshold(self.arrived.window.size)
 
     @property
     def too_large(self) -> str:
         """Return a warning if the new agent would compact the converted session at once, or else an empty text."""
-        if self.tokens < self.line:
+        if self.tokens < self.threshold:
             return ""
         still = "Even after Fit it is too large" if self.plan else "Too large"
-        return (
-            f"{still}: {self.agent} compacts at {format_tokens(self.line)}, so it would lose most of it to a summary."
-        )
+        threshold = format_tokens(self.threshold)
+        return f"{still}: {self.agent} compacts at {threshold}, so it would lose most of it to a summary."
 
     @property
     def fitted(self) -> str:
@@ -172,7 +171,7 @@ def _fitted(context: Context, whole: Handover, summaries: Mapping[int, str], pro
         context = after(context, Drop(thinking))
     carried = int(context.tokens.sum()) - context.by_kind[Kind.SYSTEM]
     scale = carried / (whole.tokens - whole.arrived.context.overhead)
-    goal, handover, target = room_below(whole.line), whole, context.total
+    goal, handover, target = room_below(whole.threshold), whole, context.total
     for _ in range(_FITTING_ROUNDS):
         target = max(1, target - math.ceil((handover.tokens - goal) * scale))
         plan = plan_fit(context, target, progress=progress, size=own_size)

@@ -169,7 +169,7 @@ class Workspace(QObject):
         if policy.compress.running_sum:
             name += " with its running sum"
         users = [Threshold("Your policy runs", self._policy_runs_at, is_users=True)] if self._policy_runs_at else []
-        return [*users, Threshold(name, policy.compress.line(self.window))]
+        return [*users, Threshold(name, policy.compress.threshold(self.window))]
 
     def _read_policy_threshold(self) -> None:
         """Read the size at which the user's policy runs inside the agent, and announce it if it has changed."""

@@ -53,8 +53,10 @@ def _references(step: Record, call: str) -> Iterator[Record]:
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     if not is_terminus(wanted.session.agent):
         return None
-    text = f"--agent-kwarg proactive_summarization_threshold={wanted.window - wanted.line}"
-    note = f"It compacts at {format_tokens(wanted.line)} with this window. This is from Harbor's code, and untried."
+    text = f"--agent-kwarg proactive_summarization_threshold={wanted.window - wanted.threshold}"
+    note = (
+        f"It compacts at {format_tokens(wanted.threshold)} with this window. This is from Harbor's code, and untried."
+    )
     return AgentSetting("Terminus 2", "the command `harbor run`", text, note)
 
 

@@ -79,8 +79,8 @@ def _switches_to_turn_on(layers: Layers) -> dict[str, Any]:
 
 def setting_for(wanted: WantedThreshold) -> AgentSetting:
     """Return the setting for a threshold, which also replaces each present setting that would beat it."""
-    line = min(wanted.line, _room(wanted.session, wanted.window) - RESERVE)
-    size, variables = compacting_at(line)
+    threshold = min(wanted.threshold, _room(wanted.session, wanted.window) - RESERVE)
+    size, variables = compacting_at(threshold)
     layers = SETTINGS.in_project(Folders.of_user(), wanted.session.project)
     values = {_WINDOW: size, **_switches_to_turn_on(layers)}
     neutral = {_WINDOW_VARIABLE: str(size), PERCENT: "100"}
@@ -90,12 +90,12 @@ def setting_for(wanted: WantedThreshold) -> AgentSetting:
     models = (name for file in files for name in mapping(file.at(_BY_MODEL)) if file.at(_BY_MODEL, name, _WINDOW))
     values[_BY_MODEL] = {name: {_WINDOW: size} for name in models}
     small = SMALL_CLAUDE_WINDOW - RESERVE
-    note = f"It compacts at {format_tokens(line)} with every model"
-    note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if line > small else "."
-    if line < wanted.line:
+    note = f"It compacts at {format_tokens(threshold)} with every model"
+    note += f" that has room; those with a 200k window stay at {format_tokens(small)}." if threshold > small else "."
+    if threshold < wanted.threshold:
         note += " Claude Code will not wait any longer."
     text = json.dumps({key: value for key, value in values.items() if value})
-    return AgentSetting("Claude Code", wanted.file or USERS_FILE, text, note, line)
+    return AgentSetting("Claude Code", wanted.file or USERS_FILE, text, note, threshold)
 
 
 SETTINGS = Settings(_layers, _threshold, (_WINDOW, _BY_MODEL, _ENABLED, "env"))

@@ -43,10 +43,12 @@ def _threshold(layers: Layers, session: Session, window: int) -> UsersSetting | 
 
 
 def setting_for(wanted: WantedThreshold) -> AgentSetting:
-    line = min(wanted.line, wanted.usual_line)
-    note = f"It compacts at {format_tokens(line)} with every model, or at 90% of a window that is too small for that."
+    threshold = min(wanted.threshold, wanted.usual_threshold)
+    note = (
+        f"It compacts at {format_tokens(threshold)} with every model, or at 90% of a window that is too small for that."
+    )
     where = f"{wanted.file or '~/.codex/config.toml'}, above the first [section]"
-    return AgentSetting("Codex", where, f"{_LIMIT} = {line}", note, line)
+    return AgentSetting("Codex", where, f"{_LIMIT} = {threshold}", note, threshold)
 
 
 SETTINGS = Settings(_layers, _threshold, (_LIMIT,))

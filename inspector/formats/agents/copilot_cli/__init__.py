@@ -74,7 +74,7 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     """
     if wanted.session.provider != OWN_PROVIDER:
         return None
-    share = wanted.as_share(min(wanted.line, wanted.usual_line), _UNKNOWN_MODELS_WINDOW)
+    share = wanted.as_share(min(wanted.threshold, wanted.usual_threshold), _UNKNOWN_MODELS_WINDOW)
     if share.value > _USUAL_SHARE:
         return None
     text, note = f"COPILOT_BACKGROUND_COMPACTION_THRESHOLD={share.value}", f"{share.note} It goes by its own estimate."

@@ -126,7 +126,7 @@ _SETTINGS = GeminiLike(
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     # Every Gemini has the same window.
-    share = wanted.as_share(wanted.line, smallest_usual_window=wanted.window)
+    share = wanted.as_share(wanted.threshold, smallest_usual_window=wanted.window)
     if share.value > 1:
         return None
     text = json.dumps({"model": {"compressionThreshold": share.value}})

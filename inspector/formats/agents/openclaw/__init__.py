@@ -69,11 +69,11 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
 
     OpenClaw's reserve is built in, so the threshold is moved by giving the model a smaller window.
     """
-    session, window = wanted.session, wanted.line + min(_RESERVE, wanted.line // 3)
+    session, window = wanted.session, wanted.threshold + min(_RESERVE, wanted.threshold // 3)
     if not (session.provider and session.model) or window > wanted.window:
         return None
     entry = f"the entry for {one_line(session.model, 60)} in models.providers.{one_line(session.provider, 40)}.models"
-    note = f"Put it in {entry}. It then compacts at {format_tokens(wanted.line)} with that model only."
+    note = f"Put it in {entry}. It then compacts at {format_tokens(wanted.threshold)} with that model only."
     return AgentSetting("OpenClaw", "~/.openclaw/openclaw.json", f'"contextTokens": {window}', note)
 
 

@@ -71,12 +71,12 @@ def _threshold(layers: Layers, session: Session, window: int) -> UsersSetting | 
     if _is_v1(session):
         most, reply = most or (window if has_input_limit(session.model) else None), min(reply or V1_RESERVE, V1_RESERVE)
         reserve = min(reply, V1_RESERVE_OF_INPUT) if reserve is None else reserve
-        line = most - reserve if most else (context or window) - reply
+        threshold = most - reserve if most else (context or window) - reply
     else:
         most = min(context or window, most or context or window)
-        line = _v2_threshold(most, reserve)
+        threshold = _v2_threshold(most, reserve)
     # A threshold beyond the window shows that our guess of the window is wrong, and not where the context stops.
-    return UsersSetting(tokens=max(line, 1), is_exact=True) if line <= window else None
+    return UsersSetting(tokens=max(threshold, 1), is_exact=True) if threshold <= window else None
 
 
 def _v2_threshold(limit: int, reserve: int | None) -> int:
@@ -94,21 +94,23 @@ def setting_for(wanted: WantedThreshold) -> AgentSetting | None:
     window = wanted.window if session.provider in _MAKERS else max(wanted.cautious_window, session.peak_tokens)
     reserve = _reserve(SETTINGS.in_project(Folders.of_user(), session.project), session)
     if not session.store.is_v1:
-        usual = max(round(wanted.line / _V2_SHARE), wanted.line + _V2_LEAST_RESERVE)
-        most = min(usual if reserve is None else wanted.line + reserve, window)
-        key, limit, line = "providers", {"input": most}, max(_v2_threshold(most, reserve), 1)
+        usual = max(round(wanted.threshold / _V2_SHARE), wanted.threshold + _V2_LEAST_RESERVE)
+        most = min(usual if reserve is None else wanted.threshold + reserve, window)
+        key, limit, threshold = "providers", {"input": most}, max(_v2_threshold(most, reserve), 1)
     elif _writes_long_replies(session.model):
         # OpenCode 1 needs all three limits. It never asks for a reply longer than its reserve.
-        line = min(wanted.line, window - (V1_RESERVE_OF_INPUT if has_input_limit(session.model) else V1_RESERVE))
-        most = line + (V1_RESERVE_OF_INPUT if reserve is None else reserve)
+        threshold = min(
+            wanted.threshold, window - (V1_RESERVE_OF_INPUT if has_input_limit(session.model) else V1_RESERVE)
+        )
+        most = threshold + (V1_RESERVE_OF_INPUT if reserve is None else reserve)
         key, limit = "provider", {"context": window, "input": most, "output": V1_RESERVE}
     else:
         return None
     switch = {"compaction": {"auto": True}} if wanted.present.is_off else {}
     text = json.dumps({key: {session.provider: {"models": {session.model: {"limit": limit}}}}, **switch})
     name = one_line(f"{session.provider}/{session.model}", 80)
-    note = f"In OpenCode {1 if session.store.is_v1 else 2} it compacts at {format_tokens(line)} with {name} only."
-    return AgentSetting("OpenCode", wanted.file or "opencode.json", text, note, line)
+    note = f"In OpenCode {1 if session.store.is_v1 else 2} it compacts at {format_tokens(threshold)} with {name} only."
+    return AgentSetting("OpenCode", wanted.file or "opencode.json", text, note, threshold)
 
 
 def _writes_long_replies(model: str) -> bool:

@@ -39,7 +39,7 @@ def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     listed = listed_window(session.provider, session.model)
     window = _window_to_reserve_from(wanted, listed)
     is_sure = bool(listed) or wanted.is_window_stated
-    reserve = max(window - wanted.line, 0 if is_sure else _USUAL_RESERVE)
+    reserve = max(window - wanted.threshold, 0 if is_sure else _USUAL_RESERVE)
     sizes = {"reserveTokens": reserve, **({"keepRecentTokens": wanted.keep_tokens} if wanted.keep_tokens else {})}
     name = f"{session.provider}/{session.model}"
     note = f"It compacts at {format_tokens(window - reserve)} with {one_line(name, 80)} only"
@@ -63,8 +63,8 @@ def _window_to_reserve_from(wanted: WantedThreshold, listed: int | None) -> int:
         return min(wanted.window, listed or wanted.window)
     if listed:
         return listed
-    line_if_unstated = UNSTATED_WINDOW - (wanted.cautious_window - wanted.line)
-    return wanted.cautious_window if line_if_unstated >= wanted.lowest_safe else UNSTATED_WINDOW
+    threshold_if_unstated = UNSTATED_WINDOW - (wanted.cautious_window - wanted.threshold)
+    return wanted.cautious_window if threshold_if_unstated >= wanted.lowest_safe else UNSTATED_WINDOW
 
 
 FORMAT = Format(

@@ -67,10 +67,10 @@ _SETTINGS = GeminiLike(
 
 def _setting(wanted: WantedThreshold) -> AgentSetting | None:
     latest = wanted.window - _RESERVE if wanted.window > _RESERVE else wanted.window
-    share = wanted.as_share(min(wanted.line, latest), _SMALLEST_USUAL_WINDOW)
+    share = wanted.as_share(min(wanted.threshold, latest), _SMALLEST_USUAL_WINDOW)
     if share.tokens > latest:
         return None
-    note = share.note + (" Qwen Code will not wait any longer." if latest < wanted.line else "")
+    note = share.note + (" Qwen Code will not wait any longer." if latest < wanted.threshold else "")
     text = json.dumps({"context": {"autoCompactThreshold": share.value}})
     where = wanted.file or "~/.qwen/settings.json"
     return AgentSetting("Qwen Code", where, text, note, share.tokens, share.needs_window)

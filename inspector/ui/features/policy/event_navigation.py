@@ -71,6 +71,6 @@ class EventNavigation(QObject):
             self._workspace.choose_call(None)
 
     def _mark_gauge(self) -> None:
-        lines = [Threshold(STAGE_LABELS[stage], tokens) for stage, tokens in self._tuning.lines.items()]
+        thresholds = [Threshold(STAGE_LABELS[stage], tokens) for stage, tokens in self._tuning.thresholds.items()]
         if self._tuning.active or not self._workspace.shows_agent_threshold:
-            self._workspace.set_thresholds(lines if self._tuning.active else None)
+            self._workspace.set_thresholds(thresholds if self._tuning.active else None)

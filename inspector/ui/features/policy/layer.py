@@ -150,7 +150,7 @@ class ReplayLayer(Layer):
             stage: TagPosition(
                 self._along[stage] * width, self._lines[stage][1].get_window_extent().width / scale, y * per_token
             )
-            for stage, y in reversed(self._tuning.lines.items())
+            for stage, y in reversed(self._tuning.thresholds.items())
         }
         for stage, left in clear_places(spots, curves, width).items():
             self._along[stage] = left / width
@@ -172,9 +172,9 @@ class ReplayLayer(Layer):
             marker.set(visible=bool(events), markersize=size, markeredgewidth=0.8 * large)
 
     def _update_lines(self) -> None:
-        lines = self._tuning.lines
+        thresholds = self._tuning.thresholds
         for stage in self._lines:
-            self._update_line(stage, lines.get(stage))
+            self._update_line(stage, thresholds.get(stage))
 
     def _update_line(self, stage: str, tokens: int | None) -> None:
         (line, tag), c = self._lines[stage], colours()
@@ -205,10 +205,10 @@ class ReplayLayer(Layer):
         return np.append(x[order], self._chart.right_edge), np.append(y[order], run.sizes[-1])
 
     def _stage_at(self, point: QPointF) -> str | None:
-        chart, lines = self._chart, self._tuning.lines
+        chart, thresholds = self._chart, self._tuning.thresholds
         if not self._lines or not chart.plot_area.adjusted(0, -_REACH, 0, _REACH).contains(point):
             return None
-        distances = {stage: abs(chart.point_of(0, tokens).y() - point.y()) for stage, tokens in lines.items()}
+        distances = {stage: abs(chart.point_of(0, tokens).y() - point.y()) for stage, tokens in thresholds.items()}
         for stage, distance in distances.items():
             tag = self._lines[stage][1].get_window_extent()
             if distance <= _TAG_REACH and tag.x0 <= point.x() * chart.devicePixelRatioF() <= tag.x1:
@@ -229,7 +229,7 @@ class ReplayLayer(Layer):
     def press(self, event: QMouseEvent) -> bool:
         self._held = self._stage_at(event.position())
         if self._held:
-            self._grip = self._tuning.lines[self._held] - self._chart.tokens_at(event.position())
+            self._grip = self._tuning.thresholds[self._held] - self._chart.tokens_at(event.position())
             self._refresh_lines()
         return self._held is not None
 

@@ -45,8 +45,8 @@ class PolicyPanel(QWidget):
 
     def hold_for_comparison(self) -> None:
         tuning = self._tuning
-        line = tuning.lines.get("compress")
-        name = f"Held at {line / tuning.window:.0%}" if line else "Held"
+        threshold = tuning.thresholds.get("compress")
+        name = f"Held at {threshold / tuning.window:.0%}" if threshold else "Held"
         tuning.compare_with(structs.replace(tuning.policy, name=name))
 
     def _build(self) -> None:

@@ -91,7 +91,7 @@ class ResultsTable(QWidget):
     def _blank_while_fitting(self) -> None:
         """Take the last policy's figures away while one with the fit stage is replayed, as that takes seconds."""
         tuning, run = self._tuning, self._tuning.run
-        if "fit" in tuning.lines and run and (run.policy, run.assumptions) != (tuning.policy, tuning.assumptions):
+        if "fit" in tuning.thresholds and run and (run.policy, run.assumptions) != (tuning.policy, tuning.assumptions):
             for _, labels in self._rows:
                 labels[TRIED + 1].setText("…")
 

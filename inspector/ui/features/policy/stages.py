@@ -104,7 +104,7 @@ class Stages(QWidget):
 
         def show(control: QSlider | QSpinBox) -> None:
             settings, window = tuning.policy.triggered[stage], tuning.window
-            percent = round(100 * (settings.line(window) / window if window else settings.at))
+            percent = round(100 * (settings.threshold(window) / window if window else settings.at))
             control.setEnabled(bool(window))
             _dim(control, not (settings.on and window))
             if control.value() != percent:

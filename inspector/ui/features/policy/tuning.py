@@ -69,8 +69,8 @@ class Tuning(QObject):
         return self.policy.window_for(self.workspace.window)
 
     @property
-    def lines(self) -> dict[str, int]:
-        return self.policy.lines(self.workspace.window)
+    def thresholds(self) -> dict[str, int]:
+        return self.policy.thresholds(self.workspace.window)
 
     @property
     def compared_run(self) -> Run | None:
@@ -150,7 +150,7 @@ class Tuning(QObject):
             return
         asked = timeline, policy, window, assumptions = self._question(self.evaluator)
         # The first replay with a given set of stages is slow, as it reads text that is cached for the later ones.
-        stages = (policy.budget, policy.snip.rules, *self.lines)
+        stages = (policy.budget, policy.snip.rules, *self.thresholds)
 
         def work(progress: Progress) -> tuple[Run, float]:
             start = time.thread_time()
@@ -165,7 +165,7 @@ class Tuning(QObject):
                 self._rest.start()
 
         # One quick replay with the fit stage says nothing of the next, in which it may have to plan.
-        if stages == self._quick and "fit" not in self.lines:
+        if stages == self._quick and "fit" not in self.thresholds:
             done(work(no_progress))
         else:
             self._replaying.start(work, done, self._failed)

@@ -43,7 +43,8 @@ class UseCard(QFrame):
         self._policy = _inside(tuning, its_format) if its_format else None
         # Some agents snip or clear by themselves, and only a stage that the user adds raises the question.
         is_added = any(
-            stage != "compress" and stage not in document.policy.lines(tuning.window) for stage in tuning.lines
+            stage != "compress" and stage not in document.policy.thresholds(tuning.window)
+            for stage in tuning.thresholds
         )
         self.setVisible(self._policy is not None or is_added)
         self.use.setVisible(self._policy is not None)
@@ -75,6 +76,8 @@ def _inside(tuning: Tuning, its_format: str) -> Policy | None:
         policy = for_agent(tuning.policy, its_format)
     except EditError:
         return None
-    lines = policy.lines(tuning.workspace.window)
-    stages = ", ".join(f"{stage} at {format_tokens(line)}" for stage, line in lines.items() if stage != "compress")
+    thresholds = policy.thresholds(tuning.workspace.window)
+    stages = ", ".join(
+        f"{stage} at {format_tokens(threshold)}" for stage, threshold in thresholds.items() if stage != "compress"
+    )
     return structs.replace(policy, name=stages[:1].upper() + stages[1:], notes=())

@@ -31,7 +31,7 @@ def picture_of(advice: Advice) -> Picture | None:
         drawn("Compactions", lambda each: each.compactions, _count),
     )
     return Picture(
-        lines=[each.tokens for each in tried],
+        thresholds=[each.tokens for each in tried],
         series=series,
         present=now.tokens,
         advised=advice.recommended.tokens if advice.recommended else None,
@@ -69,8 +69,8 @@ def _tile(address: Address, titles: Mapping[Address, str], now: Trial, trials: S
     title = titles[address]
     tip = f"{title}\n{address.path}\nNow: {cost(now)}, with {plural(now.compactions[0], 'compaction')}."
     notes = [(plural(each.compactions[0], "compaction"), cost(each)) for each in trials]
-    lines, curves = [each.line for each in trials], [each.curve for each in trials]
-    return Tile(one_line(title), tip, now.curve, lines, curves, notes)
+    thresholds, curves = [each.threshold for each in trials], [each.curve for each in trials]
+    return Tile(one_line(title), tip, now.curve, thresholds, curves, notes)
 
 
 def _dollars(amount: float) -> str:

@@ -184,7 +184,7 @@ class OurCompaction(QWidget):
             f"Whenever a session reaches {format_tokens(self._threshold)} tokens, it will be fitted to {target}, with "
             "no model call. The agent can read back what was cut."
         )
-        if self._threshold > preset(self._format).compress.line(self._advice.windows[0]):
+        if self._threshold > preset(self._format).compress.threshold(self._advice.windows[0]):
             details += " In a window that is too small for that, both sizes shrink in proportion."
         figures = " ".join(filter(None, (comparison.verdict, comparison.warning, comparison.scope)))
         self.use.confirm(details, figures, comparison.costs_more or bool(comparison.warning))

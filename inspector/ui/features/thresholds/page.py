@@ -229,7 +229,7 @@ class ThresholdPage(Page):
             self._set_aside.setVisible(bool(advice.set_aside))
         if picture:
             wanted = self._wanted or picture.advised or picture.present
-            self._show_choice(min(range(len(picture.lines)), key=lambda at: abs(picture.lines[at] - wanted)))
+            self._show_choice(min(range(len(picture.thresholds)), key=lambda at: abs(picture.thresholds[at] - wanted)))
 
     def _start_from_installed_policy(self) -> None:
         """Choose our compaction, at its setting, when the first agent that is shown already runs it."""
@@ -320,7 +320,7 @@ class ThresholdPage(Page):
     def _open(self, at: int) -> None:
         """Open a session with its Policy panel at the chosen threshold, and under the same assumptions."""
         assert self.advice
-        session, line = self.advice.sessions[at], self.advice.candidates[self.plots.chosen].trials[at].line
+        session, threshold = self.advice.sessions[at], self.advice.candidates[self.plots.chosen].trials[at].threshold
         ours = self.ours.policy if self.ours.comparison else None
         if self.ours.comparison:
             session = self.ours.comparison.sessions[at].session
@@ -331,8 +331,8 @@ class ThresholdPage(Page):
             if ours:
                 policy = beside_agents_summary(ours, document.loaded.ledger, document.window)
             else:
-                policy = policy_at(document.loaded.ledger, document.window, line)
-                policy = structs.replace(policy, name=f"{policy.name} at {format_tokens(line)}")
+                policy = policy_at(document.loaded.ledger, document.window, threshold)
+                policy = structs.replace(policy, name=f"{policy.name} at {format_tokens(threshold)}")
             view.policy_offered.emit(policy, session.trials.assumptions)
 
         self._window.opener.open(self._view.address if self._is_one and self._view else session.address, then=offer)

@@ -62,8 +62,8 @@ class Series:
 class Picture(NamedTuple):
     """A `Picture` is all that the plots show: the thresholds, each plot's data, and the present and advised marks."""
 
-    lines: Sequence[int]
-    """`lines` lists the thresholds that can be chosen, in rising order."""
+    thresholds: Sequence[int]
+    """`thresholds` lists the sizes that the user can choose from, in rising order."""
     series: Sequence[Series]
     present: int
     advised: int | None
@@ -96,11 +96,11 @@ class Plots(QWidget):
         self.chosen = at
         self.update()
 
-    def x_of(self, line: int, box: QRectF) -> float:
+    def x_of(self, threshold: int, box: QRectF) -> float:
         assert self.picture
-        lines, present = self.picture.lines, self.picture.present or self.picture.lines[-1]
-        low, high = min(lines[0], present), max(lines[-1], present)
-        return box.left() + box.width() * (log(line / low) / log(high / low) if high > low else 0.5)
+        thresholds, present = self.picture.thresholds, self.picture.present or self.picture.thresholds[-1]
+        low, high = min(thresholds[0], present), max(thresholds[-1], present)
+        return box.left() + box.width() * (log(threshold / low) / log(high / low) if high > low else 0.5)
 
     def boxes(self) -> list[QRectF]:
         """Return the area inside the axes of each plot."""
@@ -125,11 +125,13 @@ class Plots(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.picture and event.buttons() & Qt.MouseButton.LeftButton:
-            distances = [abs(self.x_of(line, self._dragged) - event.position().x()) for line in self.picture.lines]
+            distances = [
+                abs(self.x_of(threshold, self._dragged) - event.position().x()) for threshold in self.picture.thresholds
+            ]
             self._move_to(distances.index(min(distances)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        last, key = len(self.picture.lines) - 1 if self.picture else 0, Qt.Key
+        last, key = len(self.picture.thresholds) - 1 if self.picture else 0, Qt.Key
         targets = {key.Key_Left: self.chosen - 1, key.Key_Right: self.chosen + 1, key.Key_Home: 0, key.Key_End: last}
         if self.picture and event.key() in targets:
             self._move_to(min(max(targets[key(event.key())], 0), last))
@@ -169,7 +171,7 @@ class Plots(QWidget):
 
     def _draw_ground(self, painter: QPainter, picture: Picture, series: Series, box: QRectF) -> None:
         c, text = colours(), painter.fontMetrics().height()
-        xs = [self.x_of(line, box) for line in picture.lines]
+        xs = [self.x_of(threshold, box) for threshold in picture.thresholds]
         edges = [xs[0], *((one + other) / 2 for one, other in pairwise(xs)), xs[-1]]
         for at, is_out in enumerate(series.ruled_out):
             if is_out:
@@ -193,10 +195,12 @@ class Plots(QWidget):
         """Draw dashed lines at the present and advised thresholds, with their labels moved apart if they overlap."""
         c, metrics = colours(), painter.fontMetrics()
         wanted = ((picture.present, "now", c.muted), (picture.advised, picture.advised_as, c.good))
-        marks = sorted((line, f"{name} {format_tokens(line)}", colour) for line, name, colour in wanted if line)
+        marks = sorted(
+            (threshold, f"{name} {format_tokens(threshold)}", colour) for threshold, name, colour in wanted if threshold
+        )
         widths, free = [metrics.horizontalAdvance(name) + 8 for _, name, _ in marks], box.left() - 4
-        for at, (line, name, colour) in enumerate(marks):
-            x = self.x_of(line, box)
+        for at, (threshold, name, colour) in enumerate(marks):
+            x = self.x_of(threshold, box)
             painter.setPen(QPen(QColor(colour), 1.2, Qt.PenStyle.DashLine))
             painter.drawLine(QPointF(x, box.top() - 3), QPointF(x, box.bottom()))
             left = min(max(x - widths[at] / 2, free), box.right() + 22 - sum(widths[at:]))
@@ -206,7 +210,7 @@ class Plots(QWidget):
                 painter.drawText(place, _Align.AlignCenter, name)
 
     def _draw_curve(self, painter: QPainter, picture: Picture, series: Series, box: QRectF, colour: str) -> None:
-        c, xs = colours(), [self.x_of(line, box) for line in picture.lines]
+        c, xs = colours(), [self.x_of(threshold, box) for threshold in picture.thresholds]
         expected, low, high = (
             [QPointF(x, _y_of(value, series, box)) for x, value in zip(xs, values, strict=True)]
             for values in zip(*series.values, strict=True)
@@ -236,20 +240,20 @@ class Plots(QWidget):
         """Draw the threshold axis with its handle, and leave out any label that the handle would cover."""
         c, metrics = colours(), painter.fontMetrics()
 
-        def place(text: str, line: int, padding: int) -> QRectF:
+        def place(text: str, threshold: int, padding: int) -> QRectF:
             width = metrics.horizontalAdvance(text) + padding
-            left = min(self.x_of(line, box) - width / 2, box.right() + 22 - width)
+            left = min(self.x_of(threshold, box) - width / 2, box.right() + 22 - width)
             return QRectF(left, box.bottom() + 4, width, metrics.height() + 4)
 
-        grip = f"‹ {format_tokens(picture.lines[self.chosen])} ›"
-        handle, taken = place(grip, picture.lines[self.chosen], 12), QRectF()
+        grip = f"‹ {format_tokens(picture.thresholds[self.chosen])} ›"
+        handle, taken = place(grip, picture.thresholds[self.chosen], 12), QRectF()
         painter.setPen(QColor(c.muted))
-        for line in picture.lines:
-            if not (spot := place(format_tokens(line), line, 14)).intersects(taken):
-                taken, x = spot, self.x_of(line, box)
+        for threshold in picture.thresholds:
+            if not (spot := place(format_tokens(threshold), threshold, 14)).intersects(taken):
+                taken, x = spot, self.x_of(threshold, box)
                 painter.drawLine(QPointF(x, box.bottom()), QPointF(x, box.bottom() + 4))
                 if not spot.adjusted(5, 0, -5, 0).intersects(handle):
-                    painter.drawText(spot, _Align.AlignCenter, format_tokens(line))
+                    painter.drawText(spot, _Align.AlignCenter, format_tokens(threshold))
         caption = QRectF(box.left(), handle.bottom() + 2, box.width(), metrics.height())
         painter.drawText(caption, _Align.AlignCenter, "threshold, in tokens")
         painter.setPen(QPen(QColor(c.text), 1.5) if self.hasFocus() else Qt.PenStyle.NoPen)

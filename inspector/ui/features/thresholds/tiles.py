@@ -21,8 +21,8 @@ class Tile(NamedTuple):
     tip: str
     present: Sequence[float]
     """`present` is the curve of the context's size through the session, under the present setting."""
-    lines: Sequence[int]
-    """`lines` gives, for each choice of threshold, the size at which this session would be compacted."""
+    thresholds: Sequence[int]
+    """`thresholds` gives, for each choice of threshold, the size at which this session would be compacted."""
     curves: Sequence[Sequence[float]]
     """`curves` has the curve of the context's size for each choice of threshold."""
     notes: Sequence[tuple[str, str]]
@@ -122,7 +122,7 @@ class _TilePainter(QStyledItemDelegate):
 
         The scale is the same at every threshold, so that only what the threshold changes moves.
         """
-        c, line = colours(), tile.lines[self._view.chosen]
+        c, threshold = colours(), tile.thresholds[self._view.chosen]
         scale = box.height() / max(1, *tile.present, *tile.curves[-1], *tile.curves[self._view.chosen])
         left, bottom = box.left(), box.bottom()
 
@@ -133,7 +133,7 @@ class _TilePainter(QStyledItemDelegate):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tinted(c.muted, 0.18))
         painter.drawPolygon(QPolygonF([box.bottomLeft(), *points(tile.present), box.bottomRight()]))
-        if (y := bottom - line * scale) >= box.top():
+        if (y := bottom - threshold * scale) >= box.top():
             painter.setPen(QPen(tinted(c.accent, 0.5), 1, Qt.PenStyle.DotLine))
             painter.drawLine(QPointF(left, y), QPointF(box.right(), y))
         painter.setPen(QPen(QColor(c.accent), 1))
