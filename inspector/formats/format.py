@@ -12,7 +12,7 @@ from inspector.formats.extensions import Extension
 from inspector.formats.folders import Folders
 from inspector.formats.headless import Headless
 from inspector.formats.remedies import Remedies
-from inspector.formats.settings import Settings, UsersSetting
+from inspector.formats.settings import SettingsScheme, UsersSetting
 from inspector.formats.writing.output import Output
 from inspector.formats.writing.resuming import Resume
 from inspector.model.draft import Draft
@@ -178,7 +178,7 @@ class Format:
     setting: Callable[[WantedThreshold], AgentSetting | None] | None = None
     """This returns the text for the agent's configuration that makes it compact at a wanted threshold."""
     setting_reach: Reach = "size"
-    settings: Settings | None = None
+    settings: SettingsScheme | None = None
     """This reads the threshold that is set now, from the settings files that apply to a session."""
     long_cache: AgentSetting | None = None
     """This setting makes the agent ask for a one-hour prompt cache.

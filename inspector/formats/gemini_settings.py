@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.formats.folders import Folders
-from inspector.formats.settings import Layers, Settings, UsersSetting, nearest_rule
+from inspector.formats.settings import Layers, SettingsScheme, UsersSetting, nearest_rule
 from inspector.model.session import Session
 
 
@@ -21,8 +21,8 @@ class GeminiLike(NamedTuple):
     """If this is true, by default the agent ignores the settings of a project that the user has not trusted."""
     threshold_keys: tuple[str, str]
 
-    def settings(self) -> Settings:
-        return Settings(self._layers, self._threshold, self.threshold_keys[:1])
+    def settings(self) -> SettingsScheme:
+        return SettingsScheme(self._layers, self._threshold, self.threshold_keys[:1])
 
     def _layers(self, folders: Folders, project: Path | None) -> Layers:
         system = folders.system_folders(self.system_folder, self.system_folder_on_mac)

@@ -89,8 +89,8 @@ class UsersSetting(NamedTuple):
     """A new threshold must go in this file, which overrides the user's own. If it is empty, the user's own will do."""
 
 
-class Settings(NamedTuple):
-    """`Settings` says which settings files an agent reads, and how they set its threshold."""
+class SettingsScheme(NamedTuple):
+    """A `SettingsScheme` says which settings files an agent reads, and how they set its threshold."""
 
     layers: Callable[[Folders, Path | None], Layers]
     """This reads the files that apply in a project's folder, or outside any project."""

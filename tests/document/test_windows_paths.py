@@ -66,7 +66,8 @@ def test_a_patch_names_its_files(wrap, path):
 def test_a_stub_names_the_files_that_were_listed(tmp_path):
     context = session(tmp_path, run("dir /s /b", "\n".join([*FILES, *["plain words only"] * 400])))
     row = result_of(context, "dir /s")
-    assert clear_rows(context, [row]).after.stubs[row].endswith(f"Mentions: {' '.join(FILES)}]")
+    relative = r"src\routes.py tests\test_parser.py src\tests\new_user.ts"
+    assert clear_rows(context, [row]).after.stubs[row].endswith(f"Mentions: {relative}]")
 
 
 def test_every_spelling_of_a_file_is_one_file(tmp_path):

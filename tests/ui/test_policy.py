@@ -108,7 +108,7 @@ def test_fields_sliders_and_presets_drive_the_replay(driver, tuning):
     type_into(driver, "Clear threshold in percent", "30")
     assert control(driver, "Clear").isChecked() and fired(tuning.run, "clear")
     QTest.keyClick(control(driver, "Clear threshold"), Qt.Key.Key_Left)
-    assert rested(driver).lines["clear"] == 58_000
+    assert rested(driver).thresholds["clear"] == 58_000
     type_into(driver, "Window in tokens", "0")
     assert not tuning.run.events and not tuning.thresholds
     type_into(driver, "Window in tokens", "60000")
@@ -281,7 +281,7 @@ def test_the_gauge_the_chart_and_the_panel_show_one_threshold(driver, tmp_path, 
 
     driver.keys("Ctrl+4")
     for _ in ("as it opens", "after choosing the agent's preset again"):
-        assert rested(driver).lines["compress"] == line and f"Compact at {size}" in view.gauge.toolTip()
+        assert rested(driver).thresholds["compress"] == line and f"Compact at {size}" in view.gauge.toolTip()
         assert control(driver, "Compact threshold in percent").value() == percent
         assert any(f"compact {percent}% · {size}" in text.get_text() for text in view.chart.axes.texts)
         box = control(driver, "Preset")

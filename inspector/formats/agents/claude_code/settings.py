@@ -12,7 +12,7 @@ from inspector.formats.agents.claude_code.window import PERCENT, REPLY_ROOM, RES
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, WantedThreshold
 from inspector.formats.projects import checkout_of
-from inspector.formats.settings import Layers, Settings, SettingsFile, UsersSetting
+from inspector.formats.settings import Layers, SettingsFile, SettingsScheme, UsersSetting
 from inspector.model.providers import claude_of, is_claude, is_claude_from
 from inspector.model.session import Session
 from inspector.text.numbers import format_tokens
@@ -98,4 +98,4 @@ def setting_for(wanted: WantedThreshold) -> AgentSetting:
     return AgentSetting("Claude Code", wanted.file or USERS_FILE, text, note, threshold)
 
 
-SETTINGS = Settings(_layers, _threshold, (_WINDOW, _BY_MODEL, _ENABLED, "env"))
+SETTINGS = SettingsScheme(_layers, _threshold, (_WINDOW, _BY_MODEL, _ENABLED, "env"))

@@ -7,7 +7,7 @@ from inspector.formats.agents.codex.folders import home_folder
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, WantedThreshold
 from inspector.formats.projects import checkout_of, down_to, repository_of_worktree
-from inspector.formats.settings import Layers, Settings, UsersSetting
+from inspector.formats.settings import Layers, SettingsScheme, UsersSetting
 from inspector.model.session import Session
 from inspector.text.numbers import format_tokens
 
@@ -51,4 +51,4 @@ def setting_for(wanted: WantedThreshold) -> AgentSetting:
     return AgentSetting("Codex", where, f"{_LIMIT} = {threshold}", note, threshold)
 
 
-SETTINGS = Settings(_layers, _threshold, (_LIMIT,))
+SETTINGS = SettingsScheme(_layers, _threshold, (_LIMIT,))

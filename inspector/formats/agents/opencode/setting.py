@@ -11,7 +11,7 @@ from inspector.formats.agents.opencode.reader import V1_RESERVE, V1_RESERVE_OF_I
 from inspector.formats.folders import Folders
 from inspector.formats.format import AgentSetting, WantedThreshold
 from inspector.formats.projects import checkout_of, down_to, project_on_disk
-from inspector.formats.settings import Layers, Settings, SettingsFile, UsersSetting
+from inspector.formats.settings import Layers, SettingsFile, SettingsScheme, UsersSetting
 from inspector.model.providers import has_input_limit, is_claude_from
 from inspector.model.session import Session
 from inspector.text.numbers import format_tokens
@@ -118,4 +118,4 @@ def _writes_long_replies(model: str) -> bool:
     return has_input_limit(model) or is_claude_from(model, 4, 0) or model.startswith(("gemini-2.5", "gemini-3"))
 
 
-SETTINGS = Settings(_layers, _threshold, ("provider", "providers", "compaction"))
+SETTINGS = SettingsScheme(_layers, _threshold, ("provider", "providers", "compaction"))

@@ -6,7 +6,7 @@ from inspector.files.json_values import as_count
 from inspector.formats.agents.pi.folders import home_of
 from inspector.formats.agents.pi.window import listed_window
 from inspector.formats.folders import Folders
-from inspector.formats.settings import Layers, Settings, UsersSetting, nearest_rule
+from inspector.formats.settings import Layers, SettingsScheme, UsersSetting, nearest_rule
 from inspector.model.session import Session
 
 _RESERVE = "reserveTokens"
@@ -36,4 +36,4 @@ def _threshold(layers: Layers, session: Session, window: int) -> UsersSetting | 
     return UsersSetting(tokens=max(listed - reserve, 1), is_exact=True) if listed and reserve is not None else None
 
 
-SETTINGS = Settings(_layers, _threshold, ("compaction",))
+SETTINGS = SettingsScheme(_layers, _threshold, ("compaction",))
