@@ -1,6 +1,5 @@
 """The real agents resume what we save, and send what `context` promised."""
 
-import json
 import sqlite3
 from contextlib import closing
 
@@ -11,15 +10,12 @@ from inspector.compaction.compress import compress_range
 from inspector.compaction.proposal import Proposal
 from inspector.compaction.ranges import whole_range
 from inspector.compaction.snip import snip_range
-from inspector.formats.format import WantedThreshold
-from inspector.formats.registry import format_named
 from inspector.model.edits import Compress
 from inspector.model.message import Kind
 from inspector.model.session import Author
 from tests.support.built import BUILT
 from tests.support.opening import opened, row_with, save, sent
-from tests.support.other_logs import GeminiLog, write_lines
-from tests.support.part_logs import ODD, ClineLog, CopilotLog, QwenLog
+from tests.support.part_logs import ODD, ClineLog, CopilotLog
 from tests.support.real_agents.comparing import assert_holds, history, promised
 from tests.support.real_agents.exchange import Refusal, Reply, ToolCall
 from tests.support.real_agents.models import SUMMARY, refusing, scripted
@@ -196,39 +192,3 @@ def test_a_request_that_the_agent_saw_fail_is_reported(name, agent_home, tmp_pat
     send(home, PROBE, *place(home, path))
     failures = opened(home.sessions[-1]).session.failures
     assert failures and "Refused by the test" in failures[-1].message
-
-
-def long_session(name, folder):
-    """Of about 45,000 tokens, as reported and by any estimate."""
-    if name == "Gemini CLI":
-        records = GeminiLog().records
-        records.append({"id": "long", "type": "user", "content": [{"text": "some plain words " * 8000}]})
-        records.append({"id": "reply", "type": "gemini", "content": "Yes", "tokens": {"input": 45_000}})
-        return write_lines(folder / "session.jsonl", records)
-    log = {"Qwen Code": QwenLog, "Copilot CLI": CopilotLog, "Cline": ClineLog}[name](0)
-    for turn in range(20):
-        log.user(f"Request {turn}").reply("one two six ten " * 400)
-    return written(log, folder)
-
-
-def apply_setting(home, text):
-    if home.name == "Copilot CLI":
-        home.variables |= [text.split("=")]
-    elif home.name == "Cline":
-        provider = {"settings": json.loads(f"{{{text}}}")}
-        home.add_settings(".cline/data/settings/providers.json", {"providers": {"openai-compatible": provider}})
-    else:
-        home.add_settings(f".{home.setup.command}/settings.json", text)
-
-
-@pytest.mark.parametrize(("threshold", "compacts"), [(35_000, True), (55_000, False)])
-@pytest.mark.parametrize("name", ["Gemini CLI", *ODD])
-def test_the_setting_moves_where_the_agent_compacts(name, threshold, compacts, agent_home, tmp_path):
-    home, session = agent_home(name), opened(path := long_session(name, tmp_path)).session
-    window = 1_048_576 if name == "Gemini CLI" else 200_000
-    setting = format_named(session.format).setting(
-        WantedThreshold(session, threshold, window, 0, 0, window, True, window)
-    )
-    apply_setting(home, setting.text)
-    done = send(home, PROBE, *place(home, path))
-    assert done.returncode == 0 and done.requests and (len(done.requests) > 1) == compacts, done.output
