@@ -191,9 +191,9 @@ def file_of(tool: str, request: str, project: str) -> str:
     """
     if tools.purpose(tool) is tools.Purpose.SEARCH:
         return ""
-    paths = tools.files_named(request) or list(
-        dict.fromkeys(part.path for part in shell.printed(tools.command(request)))
-    )
+    paths = tools.files_named(request)
+    if not paths and (command := tools.command(request)):
+        paths = list(dict.fromkeys(part.path for part in shell.printed(command)))
     if not paths:
         return ""
     path = joined(project, tools.folder(request), paths[0])

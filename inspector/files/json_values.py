@@ -1,6 +1,5 @@
 """These functions take typed values from JSON that nobody has validated. A value of the wrong type counts as absent."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -57,7 +56,8 @@ def seconds_of(value: Any) -> float:
 
     A time without a zone is read as UTC.
     """
-    with suppress(ValueError, OverflowError):
+    try:
         moment = datetime.fromisoformat(string(value))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return 0.0
+    except (ValueError, OverflowError):
+        return 0.0

@@ -32,12 +32,12 @@ def fit(features: Floats, growth: Floats, start: Calibration) -> Calibration:
     if not len(growth):
         return start
     prior = np.array(start)
-    figures = prior
+    figures, pull, pull_to_prior = prior, np.diag(_SPREAD**-2), prior * _SPREAD**-2
     for _ in range(_ROUNDS):
         expected = features @ figures
         noise = 15 + 0.05 * expected
         weights = 1 / (noise**2 + ((growth - expected) / 2) ** 2)
         weighted = features.T * weights
-        normal = weighted @ features + np.diag(_SPREAD**-2)
-        figures = np.clip(np.linalg.solve(normal, weighted @ growth + prior * _SPREAD**-2), _LOWEST, _HIGHEST)
+        best = np.linalg.solve(weighted @ features + pull, weighted @ growth + pull_to_prior)
+        figures = np.minimum(np.maximum(best, _LOWEST), _HIGHEST)
     return Calibration(*(round(float(figure), 4) for figure in figures))

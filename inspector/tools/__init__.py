@@ -133,8 +133,10 @@ def _arguments_of_each(text: str) -> list[Mapping[str, Any]]:
 def files_named(text: str) -> list[str]:
     """Return the paths that a tool call works on: its path argument, or else the files that its patch names."""
     given, _ = _parsed(text)
-    named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str) and given[key]]
-    return named[:1] or patched_paths(text)
+    for key in _PATH_KEYS:
+        if (path := given.get(key)) and isinstance(path, str):
+            return [path]
+    return patched_paths(text)
 
 
 def command(text: str) -> str:

@@ -6,7 +6,8 @@ A script is only read, and never run.
 import re
 from typing import NamedTuple
 
-_CALL = re.compile(r"\btools\.(\w+)\(")
+# A pattern that starts with plain letters is searched for much faster than one that starts with `\b`.
+_CALL = re.compile(r"tools\.(?<!\wtools\.)(\w+)\(")
 # The end of the text closes a string too. Otherwise each quote inside a truncated string would start another search.
 _STRING = (
     r"""(?:"(?:[^"\\\n]|\\.)*+(?:"|\\?(?=\n|\Z))|'(?:[^'\\\n]|\\.)*+(?:'|\\?(?=\n|\Z))|`(?:[^`\\]|\\.)*+(?:`|\\?\Z))"""

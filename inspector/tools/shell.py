@@ -43,7 +43,6 @@ _CAPTION = re.compile(r"(?:echo|printf)(?: [^$`<>|&]*)?")
 _LEADING_CHANGE_OF_FOLDER = re.compile(r"^cd (\S+) *(?:&&|;|\n)\s*")
 _PLUMBING = re.compile(r" +2>&1| *\| *(?:head|tail)(?: -n)? -?\d+(?= *(?:$|;|&&))", re.MULTILINE)
 _MOST_READ = 4000
-_IN_TURN = re.compile(r"&&|[;\n]")
 
 
 class Printed(NamedTuple):
@@ -98,7 +97,8 @@ def _simple_command(words: list[str], writes_to: list[str], has_input: bool) -> 
 def printed(command: str) -> list[Printed]:
     """Return the files that a shell command prints, or an empty list if the command may do anything else."""
     found, folder = [], ""
-    for step in filter(None, map(str.strip, _IN_TURN.split(command))):
+    steps = command.replace("&&", "\n").replace(";", "\n").split("\n")
+    for step in filter(None, map(str.strip, steps)):
         if match := _CHANGE_OF_FOLDER.fullmatch(step):
             folder = joined(folder, match["path"].strip("'\""))
         elif match := next(filter(None, (pattern.fullmatch(step) for pattern in (_WHOLE, *_PARTS))), None):
