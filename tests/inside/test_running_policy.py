@@ -64,6 +64,19 @@ def test_each_of_several_runs_reads_back_as_it_was_planned_and_can_be_restored(n
     assert shown(opened(save(document.loaded, restored).address.path).context) == shown(restored)
 
 
+@pytest.mark.parametrize("target", [40_000, 28_000])
+def test_a_run_reads_back_around_words_that_only_an_older_versions_queue_holds(target, path, plans):
+    log = eventful_session("Claude Code")
+    at = next(at for at, record in enumerate(log.records) if "Out5x0 line" in json.dumps(record)) + 1
+    taken = next(at for at, record in enumerate(log.records) if "Out5x2 line" in json.dumps(record)) - 3
+    log.records.insert(taken, {"type": "queue-operation", "operation": "remove"})
+    log.records.insert(at, {"type": "queue-operation", "operation": "enqueue", "content": "Use tabs"})
+    run_policy(log, path, fitting("Claude Code", target=target))
+    document = opened(path)
+    assert ("user", "Use tabs") in sent(document.context)
+    assert sent(document.context) == sent(plans[0]) and not document.session.compactions
+
+
 @both_agents
 def test_every_pointer_leads_to_a_file_with_what_was_cut_and_the_session_is_only_read(name, path, plans):
     log = eventful_session(name)

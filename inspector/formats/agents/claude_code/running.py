@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import Any
 
 from inspector.files.json_values import listed, mapping
-from inspector.formats.agents.claude_code.lines import CONVERSATION, ClaudeNode
+from inspector.formats.agents.claude_code.lines import CONVERSATION, QUEUE_OPERATION, ClaudeNode
 from inspector.formats.agents.claude_code.store import Records
 from inspector.formats.agents.claude_code.window import compacting_at
 from inspector.formats.compaction_hook import CompactionHook, FileBehindError, StepAsideError
@@ -101,6 +101,9 @@ class _ClaudeContext:
                 seen += 1
             elif node.type not in CONVERSATION:
                 raise StepAsideError(f"Line {node.line} of the session is a record of a kind that we do not know.")
+            elif node.subtype == QUEUE_OPERATION:
+                # The CLI forgot these words when it resumed. We show them before the reply to them, so that must stay.
+                yield node.id, messages[min(seen, len(messages) - 1)].id
             elif node.type in ("attachment", "system") or self._store.of_node(node).get("isMeta"):
                 # We show what a hook added to one of several parallel calls after them all, but it was written earlier.
                 earlier = (messages[at] for at in range(seen - 1, -1, -1))
