@@ -37,6 +37,8 @@ def prepare(extra: str) -> None:
     install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extra}"]
     if subprocess.call(install, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The install failed; pip's reason is above.")
+    # pip compiles what it installs, but not a checkout, which Python would then compile during the first commands.
+    subprocess.call([PYTHON, "-m", "compileall", "-q", ROOT / "inspector"], stdout=sys.stderr)
     stamp.write_text(wanted)
 
 
