@@ -76,8 +76,8 @@ def _heading(stamp: object) -> bytes:
 def edition() -> str:
     """Return a digest of our code and of the price list, which every cache entry must match.
 
-    A change to either can change a figure, so it makes all entries stale. The desktop bundle has no source files, so it
-    carries the digest of those that it was built from.
+    A change to either can change a figure, so it makes all entries stale. A change is seen as Python sees it, by a
+    file's size and time. The desktop bundle has no source files, so it carries the digest of those it was built from.
     """
     package, digest = Path(inspector.__file__).parent, hashlib.sha256()
     if getattr(sys, "frozen", False):
@@ -85,7 +85,9 @@ def edition() -> str:
     prices = find_spec("genai_prices")  # This does not import it, which is slow.
     assert prices and prices.origin
     for root in (package, Path(prices.origin).parent):
-        for folder, _, names in sorted(os.walk(root)):
+        for folder, inner, names in os.walk(root):
+            inner[:] = sorted(name for name in inner if name != "__pycache__")
             for name in sorted(name for name in names if name.endswith((".py", ".toml", ".json")) and name[0] != "."):
-                digest.update(Path(folder, name).read_bytes())
+                status = os.stat(path := f"{folder}/{name}")  # noqa: PTH116 - a `Path` costs more than the call
+                digest.update(ascii((path, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:32]

@@ -161,7 +161,7 @@ def test_the_cache_starts_afresh_when_our_code_or_the_price_list_changes(tmp_pat
     monkeypatch.setattr("inspector.__file__", str(tmp_path / "inspector/__init__.py"))
     monkeypatch.setattr(cache, "find_spec", lambda _: SimpleNamespace(origin=str(prices.with_name("__init__.py"))))
     editions = []
-    for text in ("x = 1", "x = 2"):
+    for text in ("x = 1", "x = 20"):
         for path in (code, prices):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)

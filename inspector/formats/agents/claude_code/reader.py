@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from inspector import tools
@@ -126,8 +127,10 @@ def subagent(session: Session, row: int) -> Address | None:
         )
         return next(map(Address, noted), None)
     # A saved copy's subagents are still in the folder of the session that ran them.
-    pattern = f"*/subagents/agent-{agent}.jsonl"
-    found = next(path.parent.glob(pattern), None) or next(path.parent.glob(f"agent-{agent}.jsonl"), None)
+    name = f"agent-{agent}.jsonl"
+    # The usual places come first, as looking into every session's folder is slow in a large project.
+    usual = filter(Path.is_file, (path.parent / path.stem / "subagents" / name, path.parent / name))
+    found = next(usual, None) or next(path.parent.glob(f"*/subagents/{name}"), None)
     return Address(found) if found else None
 
 
