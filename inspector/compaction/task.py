@@ -1,6 +1,7 @@
 """This module finds what the agent needs for its current task: the brief, the files being edited, and key commands.
 
 A brief is the issue, plan or specification that the agent fetched to learn its task, or a skill that it loaded.
+A plan or a specification that the agent wrote to a file is a brief too.
 """
 
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,7 @@ from inspector.tools.briefs import (
     refers_to,
     what_is_fetched,
 )
-from inspector.tools.paths import is_project_code, relative
+from inspector.tools.paths import is_project_code, is_prose, relative
 
 _SMALLEST_BRIEF = 80
 _ROOM_FOR_BRIEFS, _SHARE_FOR_BRIEFS, _SHARE_FOR_NAMED_BRIEFS = 8000, 0.08, 0.2
@@ -66,7 +67,7 @@ def all_briefs(context: Context) -> tuple[list[int], list[int]]:
     """
     turns = turns_of(context.ledger)
     numbers = turns.numbers(context)
-    fetches = {row: fetch for row in _results(context).tolist() if (fetch := _fetch_of(context, row))}
+    fetches = {row: fetch for row in _large(context, Kind.TOOL_RESULT).tolist() if (fetch := _fetch_of(context, row))}
     named: list[int] = []
     others: list[int] = []
     requests = {turn: request_text(context.session, turns[turn]) for turn in set(numbers[list(fetches)].tolist())}
@@ -78,10 +79,20 @@ def all_briefs(context: Context) -> tuple[list[int], list[int]]:
         elif looks_like_a_brief or any(refers_to(request, fetched, []) for request in requests.values()):
             others.append(row)
     start = numbers[named[-1]] if named else 0
-    skills = [row for row in _holds_a_skill.among(context, _results(context, Kind.SYSTEM)) if numbers[row] >= start]
-    others = [row for row in dict.fromkeys([*others, *skills[::-1]]) if row not in named]
+    loaded = _holds_a_skill.among(context, _large(context, Kind.TOOL_RESULT, Kind.SYSTEM))
+    skills = [row for row in loaded if numbers[row] >= start]
+    written = [row for row in _writes_a_brief.among(context, _large(context, Kind.TOOL_CALL)) if numbers[row] >= start]
+    newest_first = sorted([*others, *written], reverse=True)
+    others = [row for row in dict.fromkeys([*newest_first, *skills[::-1]]) if row not in named]
     newest = {context.original(call_of(context, row)).text: row for row in sorted([*named, *others])}.values()
     return [row for row in named[::-1] if row in newest], [row for row in others if row in newest]
+
+
+@cached_per_row
+def _writes_a_brief(context: Context, call: int) -> bool:
+    """Return whether a tool call wrote to nothing but prose files that are named as plans or the like."""
+    paths = files_of(context, [call]).changed if purpose_of(context, call) is Purpose.EDIT else ()
+    return bool(paths) and all(is_prose(path) and is_named_as_a_brief(path) for path in paths)
 
 
 @cached_per_row
@@ -130,10 +141,9 @@ def _files_shown(context: Context, row: int) -> list[str]:
     return [relative(path, context.session.project) for path in paths]
 
 
-def _results(context: Context, also: Kind = Kind.TOOL_RESULT) -> Ints:
-    """Return the tool results, and the rows of the kind `also`, that are sent and large enough to be a brief."""
-    is_result = context.is_sent & np.isin(context.kinds, (Kind.TOOL_RESULT, also))
-    return np.flatnonzero(is_result & (context.tokens >= _SMALLEST_BRIEF))
+def _large(context: Context, *kinds: Kind) -> Ints:
+    """Return the rows of these kinds that are sent and large enough to be a brief."""
+    return np.flatnonzero(context.is_sent & np.isin(context.kinds, kinds) & (context.tokens >= _SMALLEST_BRIEF))
 
 
 def _as_many_as_fit(context: Context, rows: Iterable[int], room: float) -> Iterator[int]:

@@ -42,9 +42,37 @@ def test_the_brief_outlasts_newer_files_and_dropped_work(request_, call, tmp_pat
         assert proposal.freed >= 4000 and is_whole(proposal.after, 2)
 
 
+def write(path, text, *failed):
+    return ("Write", {"file_path": path, "content": text}, "Error: denied" if failed else "File created", *failed)
+
+
 @pytest.mark.parametrize(
     "call",
     [
+        write("docs/plans/tides.md", BRIEF),
+        ("apply_patch", {"input": f"*** Begin Patch\n*** Add File: PLAN.md\n+{BRIEF}\n*** End Patch"}, "Done"),
+    ],
+)
+def test_a_plan_that_the_agent_wrote_outlasts_newer_files_and_dropped_work(call, tmp_path):
+    context = document_of(finish(asked("Plan it and build it", call, *reads("a", 14))), tmp_path).context
+    printed = int(context.tokens[3:].sum())
+
+    for proposal in (plan_fit(context, context.total - printed // 2).proposal(), drop_old_work(context, 1)):
+        assert proposal.freed >= printed // 2 and is_whole(proposal.after, 1)
+
+
+def test_the_newest_briefs_get_the_room_whether_they_were_read_or_written(tmp_path):
+    log = asked("Go", read("old-spec.md", source("old", 200)), write("plan.md", source("plan", 200)))
+
+    assert briefs(document_of(finish(log), tmp_path).context) == [3]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        write("README.md", BRIEF),
+        write("src/tasks/plan.py", BRIEF),
+        write("plan.md", BRIEF, True),
         read("README.md", BRIEF),
         read("spec/tides_spec.rb", BRIEF),
         run("gh pr view 12 --json state,statusCheckRollup", BRIEF),
@@ -53,7 +81,7 @@ def test_the_brief_outlasts_newer_files_and_dropped_work(request_, call, tmp_pat
         ("WebFetch", {"url": "https://wiki.test/other"}, BRIEF),
     ],
 )
-def test_other_reading_is_no_brief(call, tmp_path):
+def test_other_reading_or_writing_is_no_brief(call, tmp_path):
     assert briefs(document_of(finish(asked("Fix #12", call)), tmp_path).context) == []
 
 
