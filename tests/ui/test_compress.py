@@ -242,11 +242,11 @@ def test_nothing_can_be_sent_until_the_agent_has_named_the_model(agent, driver, 
 
 
 def test_the_last_choice_between_agent_and_server_comes_first(agent, server, driver, panel):
+    agent.does("finish('Usage limit reached', True)")
     driver.press("Write with a model…")
     dialog = driver.dialog(ModelDialog)
     assert dialog.url.text() == server.url()
     dialog.service.setCurrentText("My Claude Code")
-    agent.does("finish('Usage limit reached', True)")
     builtin = previewed(driver)
     driver.settle()
     driver.press("Write it with my Claude Code", dialog)
