@@ -33,6 +33,17 @@ def subagent_files(path: Path, folders: Folders) -> Iterator[Path]:
     yield from (other for other in folders.once(_older_subagents, path.parent).get(path.stem, ()) if other != path)
 
 
+def file_of_subagent(path: Path, agent: str) -> Path | None:
+    """Return the file of the subagent with this id that the session at `path` started, or None if it is missing.
+
+    A saved copy's subagents are still in the folder of the session that ran them. The other sessions' folders are tried
+    last, as looking into them all is slow in a large project.
+    """
+    name = f"agent-{agent}.jsonl"
+    usual = filter(Path.is_file, (_own_folder(path) / "subagents" / name, path.parent / name))
+    return next(usual, None) or next(path.parent.glob(f"*/subagents/{name}"), None)
+
+
 def output_folders(path: Path, _: Folders) -> list[Path]:
     """Return the folder of a session's oversized outputs.
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from inspector import tools
@@ -13,7 +12,7 @@ from inspector.files.json_values import count, listed, mapping, string
 from inspector.files.salvage import several_sessions
 from inspector.files.source import Source
 from inspector.formats.agents.claude_code import markup, window
-from inspector.formats.agents.claude_code.folders import subagent_files
+from inspector.formats.agents.claude_code.folders import file_of_subagent, subagent_files
 from inspector.formats.agents.claude_code.layout import ClaudeLayout, lay_out
 from inspector.formats.agents.claude_code.lines import (
     EDIT_NOTES,
@@ -126,11 +125,7 @@ def subagent(session: Session, row: int) -> Address | None:
             each for each in files if folders.settings(each.with_suffix(".meta.json")).get("toolUseId") == call.tool_id
         )
         return next(map(Address, noted), None)
-    # A saved copy's subagents are still in the folder of the session that ran them.
-    name = f"agent-{agent}.jsonl"
-    # The usual places come first, as looking into every session's folder is slow in a large project.
-    usual = filter(Path.is_file, (path.parent / path.stem / "subagents" / name, path.parent / name))
-    found = next(usual, None) or next(path.parent.glob(f"*/subagents/{name}"), None)
+    found = file_of_subagent(path, agent)
     return Address(found) if found else None
 
 
