@@ -161,12 +161,13 @@ def test_the_cache_starts_afresh_when_our_code_or_the_price_list_changes(tmp_pat
     monkeypatch.setattr("inspector.__file__", str(tmp_path / "inspector/__init__.py"))
     monkeypatch.setattr(cache, "find_spec", lambda _: SimpleNamespace(origin=str(prices.with_name("__init__.py"))))
     editions = []
-    for text in ("x = 1", "x = 20"):
+    for text, modified in (("x = 1", 1e9), ("x = 2", 1e9 + 1), ("x = 20", 1e9 + 1)):
         for path in (code, prices):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
+            os.utime(path, (modified, modified))
             editions.append(cache.edition.__wrapped__())
-    assert len(set(editions)) == 4 and cache.edition.__wrapped__() == editions[-1]
+    assert len(set(editions)) == 6 and cache.edition.__wrapped__() == editions[-1]
 
 
 def test_a_subagents_calls_count_with_the_session_that_started_it(tmp_path):
